@@ -80,5 +80,4 @@ await Promise.all([
 
 writeFileSync("dist/cli/package.json", '{"type":"commonjs"}\n');
 writeFileSync("dist/cli/main.js", readFileSync("scripts/launcher.cjs"), { mode: 0o755 });
-execFileSync(process.execPath, ["scripts/warm-cache.cjs"], { stdio: ["ignore", "ignore", 2] });
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: ["ignore", 2, 2] });

@@ -34,7 +34,7 @@ jobs:
             echo "::error::Set the repository variable REVIEW_REPORT_PACKAGE to a pinned source. The top of this workflow says how."
             exit 1
           fi
-          npm install --global --install-links "$PACKAGE"
+          npm install --global --install-links --allow-git=root --allow-remote=root "$PACKAGE"
 
       # Every branch with its history, which brings the base and any ledger branch.
       - uses: actions/checkout@v4

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync } from "node:fs";
+import { cpSync, existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { finding, PROJECT, Repo, result, scratch } from "./support/repo.js";
@@ -80,9 +80,10 @@ test("the packed file gives the command, and the library with its types", () => 
   expect(run(user.dir, process.execPath, "use.js", repo.dir)).toBe("1 invalid_input\n");
 });
 
-test("a git+file URL installs the command globally", () => {
+test("the README's command for a Git URL installs the command globally", () => {
   const prefix = scratch();
-  run(prefix, "npm", "install", "--global", "--prefix", prefix, ...QUIET, `git+file://${projectCopy().dir}`);
+  const [, flags] = /^npm (install .*) git\+file:/m.exec(readFileSync(join(PROJECT, "README.md"), "utf8"));
+  run(prefix, "npm", ...flags.split(" "), "--prefix", prefix, ...QUIET, `git+file://${projectCopy().dir}`);
   const command = join(prefix, "bin/review-report");
   expectMainJob(command);
   expect(existsSync(join(dirname(command), "../lib/node_modules/review-report/dist/types/index.d.ts"))).toBe(

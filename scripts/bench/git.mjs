@@ -3,12 +3,15 @@ import { execFileSync, spawn } from "node:child_process";
 import { hash } from "node:crypto";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, rmSync } from "node:fs";
-import { devNull } from "node:os";
 import { join } from "node:path";
 
 // Extra certificates add tens of milliseconds to every start of Node, which would flatter each ratio.
 const inherited = Object.entries(process.env).filter(([key]) => !/^(?:GIT_|NODE_EXTRA_CA_CERTS$)/.test(key));
-export const env = { ...Object.fromEntries(inherited), GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
+export const env = {
+  ...Object.fromEntries(inherited),
+  GIT_CONFIG_GLOBAL: "/dev/null",
+  GIT_CONFIG_NOSYSTEM: "1",
+};
 
 const IDENTITY = { name: "Benchmark", email: "benchmark@example.invalid" };
 

@@ -1,6 +1,8 @@
 // Real repositories and the built command, for tests.
 import { execFileSync, spawn } from "node:child_process";
 import {
+  chmodSync,
+  cpSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
@@ -65,6 +67,19 @@ export function cli(cwd, args, { input = "", env = {}, ...options } = {}) {
     child.stdin.on("error", () => {});
     child.stdin.end(input);
   });
+}
+
+/** The environment that loads one of the scripts in this folder into the command. */
+export function preload(script, env = {}) {
+  return { ...env, NODE_OPTIONS: `--require ${JSON.stringify(join(PROJECT, "test/support", script))}` };
+}
+
+/** A copy of the built command, without its cache, that any user can run. Gives its folder. */
+export function commandCopy() {
+  const folder = scratch();
+  cpSync(dirname(CLI), folder, { recursive: true, filter: (path) => !path.endsWith("/cache") });
+  chmodSync(folder, 0o755);
+  return folder;
 }
 
 export class Repo {
@@ -221,6 +236,11 @@ export class Repo {
     const [, authority, page, annex] =
       /```review-report-json\n(.*)\n```\n([\s\S]*)```review-report-annex\n(.*)\n```\n$/.exec(text);
     return { text, page, authority: JSON.parse(authority), annex: JSON.parse(annex) };
+  }
+
+  /** The paths in the Git folder that match. */
+  gitFiles(pattern) {
+    return readdirSync(this.path(".git"), { recursive: true }).filter((path) => pattern.test(path));
   }
 
   /** Everything that a command could have written, for showing that it wrote nothing. */
