@@ -14,6 +14,7 @@ export function gateOf(kind: string): string {
 export interface RecordSummary {
   path: string;
   sha256: string;
+  /** A record that is too new to read gives the kind in its name, which may be none of these. */
   kind: LedgerRecord["kind"];
   gate: string;
   mode: "delivery" | "standalone" | null;
@@ -44,7 +45,7 @@ export function summarize(
   const { record } = member;
   const named = record ?? parseRecordName(member.path);
   const cycle = parseCyclePath(member.path);
-  const kind = named?.kind ?? (cycle ? CYCLE_KIND : "review-report");
+  const kind = (named?.kind ?? (cycle ? CYCLE_KIND : "review-report")) as RecordSummary["kind"];
   const isUndated = record?.kind === CYCLE_KIND && record.result.reviewed_at === null;
   return {
     path: member.path,

@@ -2,6 +2,7 @@ import { availableParallelism } from "node:os";
 import { type FileChange, RAW_DIFF } from "./diff.js";
 import { streamRaw, type VisitRaw } from "./raw-stream.js";
 import type { Repository } from "./repository.js";
+import { commitTime } from "./tree.js";
 
 /** A commit, and what it changed against one parent. A merge comes once for each parent that it differs from. */
 export interface CommitChanges {
@@ -131,7 +132,7 @@ export async function firstParents(repo: Repository, tip: string, after: string 
   ];
   return (await repo.git.fields(args, "\0")).map((entry) => {
     const [id = "", parents = "", seconds, author = "", subject = ""] = entry.split("\n");
-    return { id, parent: parents.split(" ")[0] || null, time: Number(seconds) * 1000, author, subject };
+    return { id, parent: parents.split(" ")[0] || null, time: commitTime(seconds ?? ""), author, subject };
   });
 }
 

@@ -70,6 +70,14 @@ export interface Commit {
   message: string;
 }
 
+/** The last second that has a year of four digits. */
+export const LATEST_TIME = Date.UTC(9999, 11, 31, 23, 59, 59);
+
+/** A commit's date in milliseconds. A commit can say anything, so this is kept to what a date can show. */
+export function commitTime(seconds: string): number {
+  return Math.min(Math.max(Number(seconds) * 1000 || 0, 0), LATEST_TIME);
+}
+
 export function parseCommit(bytes: Buffer): Commit {
   const text = bytes.toString();
   const split = text.indexOf("\n\n");

@@ -8,7 +8,7 @@ import { parseCyclePath } from "./cycle-name.js";
 import { approvalSchema, closeoutSchema, overrideSchema } from "./decisions.js";
 import { ANNEX_FENCE, AUTHORITY_FENCE } from "./encode.js";
 import { frontmatterMismatch } from "./frontmatter.js";
-import { type NamedKind, parseRecordName } from "./name.js";
+import { isNamedKind, type NamedKind, parseRecordName } from "./name.js";
 import type { Fault, LedgerRecord, OutcomeRecord, RecordHead, ReportRecord } from "./record.js";
 import {
   type Annex,
@@ -47,14 +47,20 @@ function decodeOrThrow(path: string, bytes: Buffer): LedgerRecord {
   if (cycle) return decodeCycle(path, cycle, bytes);
   const name = parseRecordName(path);
   if (!name) throw new Undecodable("the file name is not that of a record");
+  const { kind } = name;
+  if (!isNamedKind(kind))
+    throw new Undecodable(
+      `it is of the kind ${kind}, which is newer than this tool; upgrade review-report`,
+      "record_too_new",
+    );
   if (!isUtf8(bytes)) throw new Undecodable("it is not UTF-8");
   // The format comes first: a later one may lay everything else out differently.
   const annex = readAnnex(bytes);
   const { frontmatter, authority } = splitBlocks(bytes);
-  const record = assemble(name.kind, parseJson(authority, "the authority block"), annex);
+  const record = assemble(kind, parseJson(authority, "the authority block"), annex);
 
   const faults = inconsistencies(record, path, name);
-  const mismatch = frontmatterMismatch(frontmatter, name.kind, name.slug, record.authority);
+  const mismatch = frontmatterMismatch(frontmatter, kind, name.slug, record.authority);
   if (mismatch) faults.push({ code: "identity_mismatch", message: mismatch });
   const lead = faults.find(({ code }) => code === "fourth_review") ?? faults[0];
   if (lead) throw new Undecodable(faults.map(({ message }) => message).join("; "), lead.code);

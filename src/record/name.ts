@@ -19,18 +19,22 @@ export interface RecordName {
   lineagePrefix: string;
   reviewedAt: string;
   snapshot12: string;
-  kind: NamedKind;
+  /** It may be one that only a later release knows. */
+  kind: string;
 }
 
-const NAME = new RegExp(
-  `^(review-([0-9a-f]{20})|[a-z0-9-]{1,40}-([0-9a-f]{12}))-(\\d{8}T\\d{6}Z)-([0-9a-f]{12})-(${NAMED_KINDS.join("|")})\\.md$`,
-);
+const NAME =
+  /^(review-([0-9a-f]{20})|[a-z0-9-]{1,40}-([0-9a-f]{12}))-(\d{8}T\d{6}Z)-([0-9a-f]{12})-([a-z][a-z0-9-]{0,39})\.md$/;
+
+export function isNamedKind(kind: string): kind is NamedKind {
+  return NAMED_KINDS.some((known) => known === kind);
+}
 
 export function parseRecordName(path: string): RecordName | null {
   const match = NAME.exec(fileName(path));
   if (!match) return null;
-  const [, slug = "", long, short = "", reviewedAt = "", snapshot12 = "", kind] = match;
-  return { slug, lineagePrefix: long ?? short, reviewedAt, snapshot12, kind: kind as NamedKind };
+  const [, slug = "", long, short = "", reviewedAt = "", snapshot12 = "", kind = ""] = match;
+  return { slug, lineagePrefix: long ?? short, reviewedAt, snapshot12, kind };
 }
 
 export function recordName(slug: string, reviewedAt: string, snapshotHash: string, kind: RecordKind): string {

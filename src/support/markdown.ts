@@ -1,4 +1,4 @@
-import { printable } from "./text.js";
+import { printable, replaceEach } from "./text.js";
 
 // A plain code span stays one, since reviewers quote code; it cannot hold a tag, a cell border or a backslash.
 const CODE_SPAN = /(?<!`)`(?:[^`|\\<]|<(?![A-Za-z/!?])){1,500}`(?!`)/.source;
@@ -10,9 +10,7 @@ const ENTITIES: Record<string, string> = { "<": "&lt;", "&": "&amp;" };
 
 /** Users' text on one line of Markdown: in a heading, a link, a table cell or a sentence. */
 export function inline(text: string): string {
-  return printable(text)
-    .trim()
-    .replace(INLINE, (match, span?: string) => span ?? ENTITIES[match] ?? `\\${match}`)
+  return replaceEach(printable(text).trim(), INLINE, (match, span) => span ?? ENTITIES[match] ?? `\\${match}`)
     .replace(/^[#>+=:-]/, "\\$&")
     .replace(/^(\d+)([.)])(?= |$)/, "$1\\$2");
 }
@@ -61,7 +59,8 @@ export function fillTemplate(template: string, values: Record<string, string>): 
 
 /** One of our pages with the escapes taken out again, for a terminal. */
 export function unescaped(page: string): string {
-  return page.replace(
+  return replaceEach(
+    page,
     /\\([!-/:-@[-`{-~])|`[^`\n]*`|&(lt|amp);/g,
     (match, escaped?: string, entity?: string) =>
       entity ? (entity === "lt" ? "<" : "&") : (escaped ?? match),

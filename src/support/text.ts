@@ -1,25 +1,48 @@
 // Control characters, line separators, and the marks that reorder text on screen.
 const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;
 
+const UNSAFE_IN_FENCE = new RegExp(`\`|${UNPRINTABLE.source}`, "gu");
+
 function unicodeEscape(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
+const PIECES_AT_ONCE = 10_000;
+
+/** `replace` with a function first lists every match, which for a text of nothing else takes a hundred times its size. */
+export function replaceEach(
+  text: string,
+  pattern: RegExp,
+  replacement: (match: string, ...groups: (string | undefined)[]) => string,
+): string {
+  if (text.length < PIECES_AT_ONCE) return text.replace(pattern, replacement);
+  let [done, from] = ["", 0];
+  const pieces: string[] = [];
+  for (const match of text.matchAll(pattern)) {
+    pieces.push(text.slice(from, match.index), replacement(match[0], ...match.slice(1)));
+    from = match.index + match[0].length;
+    if (pieces.length >= PIECES_AT_ONCE) done += pieces.splice(0).join("");
+  }
+  return done + pieces.join("") + text.slice(from);
+}
+
 /** Users' text as one harmless line, for terminals and commit messages. */
 export function printable(text: string): string {
-  return text.replace(UNPRINTABLE, (character) => (character === "\n" ? "\\n" : unicodeEscape(character)));
+  return replaceEach(text, UNPRINTABLE, (character) =>
+    character === "\n" ? "\\n" : unicodeEscape(character),
+  );
 }
 
 /** Text of many lines with nothing left in it that a terminal would obey. */
 export function printableLines(text: string): string {
-  return text.replace(UNPRINTABLE, (character) =>
+  return replaceEach(text, UNPRINTABLE, (character) =>
     "\n\t".includes(character) ? character : unicodeEscape(character),
   );
 }
 
 /** JSON on one line that can neither close a Markdown fence nor drive a terminal. */
 export function jsonLine(value: unknown): string {
-  return JSON.stringify(value).replaceAll("`", "\\u0060").replace(UNPRINTABLE, unicodeEscape);
+  return replaceEach(JSON.stringify(value), UNSAFE_IN_FENCE, unicodeEscape);
 }
 
 /** JSON with the keys of every object sorted, so that equal values give equal text. */

@@ -4,26 +4,13 @@ import type { Repository } from "../../git/repository.js";
 import { ABSENT_MODE, FILE_MODE } from "../../git/tree.js";
 import { isCyclePath, isNavigationPath, isRecordPath } from "../../ledger/layout.js";
 import type { Lineage } from "../../ledger/lineage.js";
-import { SETTINGS_FILE, type Settings } from "../../ledger/settings.js";
+import type { Settings } from "../../ledger/settings.js";
 import { decodeRecord } from "../../record/decode.js";
 import { parseRecordName } from "../../record/name.js";
 import type { LedgerRecord } from "../../record/record.js";
 import { isContractFindingsPath } from "../../snapshot/delivery.js";
-import { globPattern } from "../../support/glob.js";
 import { fileName } from "../../support/paths.js";
 import type { Witness } from "./coverage.js";
-
-/** As in `.gitignore`: a pattern with no slash matches at any depth, and a folder matches all that is in it. */
-export function exemptionMatcher({ unreviewed_ok, allowed_signers }: Settings): (path: string) => boolean {
-  const patterns = unreviewed_ok.flatMap((typed) => {
-    const glob = typed.trim().replace(/\/$/, "");
-    const anchored = glob.includes("/") ? glob.replace(/^\.?\//, "") : `**/${glob}`;
-    return [globPattern(anchored), globPattern(`${anchored}/**`)];
-  });
-  // However wide a pattern is, the gate's own rules are always reviewed.
-  return (path) =>
-    path !== SETTINGS_FILE && path !== allowed_signers && patterns.some((pattern) => pattern.test(path));
-}
 
 function isPlainFile({ new_mode }: FileChange): boolean {
   return new_mode === FILE_MODE || new_mode === ABSENT_MODE;

@@ -16,7 +16,8 @@ import {
   type Witness,
 } from "./coverage.js";
 import type { Evidence } from "./evidence.js";
-import { exemptionMatcher, isBookkeeping, isCoveringHandoff, soundRecordChanges } from "./ignored.js";
+import { exemptionMatcher } from "./exemptions.js";
+import { isBookkeeping, isCoveringHandoff, soundRecordChanges } from "./ignored.js";
 
 export interface CheckedFile {
   path: string;

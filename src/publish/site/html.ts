@@ -1,4 +1,4 @@
-import { printableLines } from "../../support/text.js";
+import { printableLines, replaceEach } from "../../support/text.js";
 
 /** Text that is HTML already. Only `html` makes it, so anything else is escaped. */
 class Markup {
@@ -15,7 +15,7 @@ function render(part: Part): string {
   if (Array.isArray(part)) return part.map(render).join("");
   if (part === null || part === undefined || part === false) return "";
   const text = printableLines(String(part).replaceAll("\r\n", "\n"));
-  return text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  return replaceEach(text, /[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
 const withoutIndents = new WeakMap<TemplateStringsArray, string[]>();
