@@ -1,13 +1,14 @@
 import { spawnSync } from "node:child_process";
-import { chmodSync, cpSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { gitFailure } from "../src/git/process.js";
 import {
   CLI,
   cli,
+  commandCopy,
   finding,
-  PROJECT,
+  preload,
   Repo,
   result,
   scratch,
@@ -23,9 +24,6 @@ const PLACES = [
   ["a ledger branch", { ref: "ledger" }, "ledger"],
 ];
 
-const filesIn = (repo, pattern) =>
-  readdirSync(repo.path(".git"), { recursive: true }).filter((path) => pattern.test(path));
-
 /** A change to review, with some work staged and some not. */
 function busyRepo(settings) {
   const repo = Repo.withChange({ settings, files: { "a.txt": "1\n", "wiki-log.md": "# Log\n" } });
@@ -40,9 +38,9 @@ function copyOf(repo) {
 }
 
 async function expectRecovery(repo, ref, command) {
-  const saved = filesIn(repo, /pending\/\w{20}\/.*-review-report\.md$/).map((path) =>
-    repo.read(`.git/${path}`),
-  );
+  const saved = repo
+    .gitFiles(/pending\/\w{20}\/.*-review-report\.md$/)
+    .map((path) => repo.read(`.git/${path}`));
   const outcome =
     command === "resume" && saved.length > 0
       ? await repo.run("resume", ...GOAL)
@@ -51,7 +49,7 @@ async function expectRecovery(repo, ref, command) {
   expect([repo.reports(ref), repo.anchors().length]).toEqual([[outcome.json.report_path], 1]);
   for (const bytes of saved) expect(repo.record(outcome.json.report_path, ref).text).toBe(bytes);
   expect(repo.git("fsck", "--strict", "--no-dangling")).toBe("");
-  expect(filesIn(repo, /\.lock$|journal\/|pending\/.*\//)).toEqual([]);
+  expect(repo.gitFiles(/\.lock$|journal\/|pending\/.*\//)).toEqual([]);
   expect(repo.git("status", "--porcelain")).toBe("MM a.txt\n M wiki-log.md");
   expect([
     repo.git("show", ":a.txt"),
@@ -67,10 +65,7 @@ describe.each(PLACES)("SIGKILL during a write to %s", (_place, settings, ref) =>
     const template = busyRepo(settings);
     for (let step = 1; ; step++) {
       const repo = copyOf(template);
-      const env = {
-        KILL_AT_STEP: String(step),
-        NODE_OPTIONS: `--require ${JSON.stringify(join(PROJECT, "test/support/kill-at.cjs"))}`,
-      };
+      const env = preload("kill-at.cjs", { KILL_AT_STEP: String(step) });
       const { signal } = await cli(repo.dir, ["write", "-", ...GOAL], { input, env, detached: true });
       if (signal === null) return expect(step).toBeGreaterThan(12);
       await expectRecovery(repo, ref, step % 2 === 0 ? "resume" : "write");
@@ -136,9 +131,8 @@ describe("faults leave the report pending, and use no review", () => {
 
   test("a lock that replaced ours after a kill is not ours", async () => {
     const repo = busyRepo();
-    setHook(repo, "reference-transaction", "kill -9 0");
-    await cli(repo.dir, ["write", "-", ...GOAL], { input, detached: true });
-    setHook(repo, "reference-transaction", null);
+    const env = preload("kill-at.cjs", { KILL_AT_STEP: "1", KILL_AT_PATH: "index.new" });
+    await cli(repo.dir, ["write", "-", ...GOAL], { input, env, detached: true });
     repo.put({ ".git/index.lock": null }).put({ ".git/index.lock": "" });
     expect([(await repo.run("resume", ...GOAL)).code, repo.has(".git/index.lock")]).toEqual([5, true]);
   });
@@ -146,6 +140,7 @@ describe("faults leave the report pending, and use no review", () => {
   test("no Git identity", async () => {
     const repo = Repo.withChange();
     repo.git("config", "--remove-section", "user");
+    repo.git("config", "user.useConfigOnly", "true");
     await expectPending(repo, await repo.write(BLOCKED, ...GOAL), /no identity.*git config user\.name/);
     await expectResumed(repo.identify());
   });
@@ -219,10 +214,9 @@ describe("faults leave the report pending, and use no review", () => {
 
   test("a read-only .git: write refuses, and status still answers", () => {
     const repo = Repo.withChange().put({ ".git/result.json": input });
-    const tool = scratch();
-    cpSync(join(PROJECT, "dist/cli"), tool, { recursive: true });
+    const tool = commandCopy();
     writeFileSync(join(tool, "gitconfig"), "[safe]\ndirectory = *\n");
-    for (const folder of [tool, repo.dir]) chmodSync(folder, 0o755);
+    chmodSync(repo.dir, 0o755);
     // Permissions do not bind root, so root runs the command as nobody.
     const options = {
       cwd: repo.dir,
@@ -244,13 +238,13 @@ describe("faults leave the report pending, and use no review", () => {
   test("a pending report that was edited by hand is set aside, never retained", async () => {
     const repo = Repo.withChange();
     await repo.write(BLOCKED, ...GOAL, "--no-retain");
-    const file = `.git/${filesIn(repo, /-review-report\.md$/)[0]}`;
+    const file = `.git/${repo.gitFiles(/-review-report\.md$/)[0]}`;
     repo.put({ [file]: repo.read(file).replaceAll("sixth", "fifth") });
     expect(await repo.run("resume", ...GOAL)).toMatchObject({
       code: 7,
       json: { error: { code: "damaged_record" } },
     });
-    expect([repo.reports(), filesIn(repo, /set-aside.*-review-report\.md$/).length]).toEqual([[], 1]);
+    expect([repo.reports(), repo.gitFiles(/set-aside.*-review-report\.md$/).length]).toEqual([[], 1]);
     expect((await repo.retain(BLOCKED, ...GOAL)).review_ordinal).toBe(1);
   });
 
@@ -260,7 +254,7 @@ describe("faults leave the report pending, and use no review", () => {
     expect((await repo.write(result(), ...GOAL)).code).toBe(7);
     repo.commit({ "src/limit.js": "changed\n" });
     expect((await repo.run("resume", ...GOAL)).code).toBe(4);
-    expect(filesIn(repo, /set-aside.*-review-report\.md$/)).toHaveLength(1);
+    expect(repo.gitFiles(/set-aside.*-review-report\.md$/)).toHaveLength(1);
     expect((await repo.run("resume", ...GOAL)).json).toMatchObject({ state: "review_due", review_count: 0 });
   });
 });

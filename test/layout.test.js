@@ -52,3 +52,7 @@ test("records and gates are pure, only git/ and runner/ start processes, and onl
   ).toEqual(["git"]);
   expect(foldersMatching(/console\.|process\.(?:stdout|stderr|exit\()/)).toEqual(["cli"]);
 });
+
+test("nothing uses Node's name for the null device, which Git for Windows refuses", () => {
+  expect(matching(/\bdevNull\b/)).toEqual([]);
+});

@@ -1,7 +1,10 @@
 import { posix } from "node:path";
 import type { FileChange } from "../git/diff.js";
 import type { CommitPair } from "../git/history.js";
+import { emptyTree } from "../git/objects.js";
 import { shortRefName } from "../git/refs.js";
+import { TreeReader } from "../git/tree.js";
+import { compareTrees } from "../git/tree-diff.js";
 import type { Valid } from "../ledger/lineage.js";
 import { canonicalPatchHash } from "../record/identity.js";
 import { someOf } from "../support/text.js";
@@ -152,7 +155,15 @@ export async function compare({ reader, history }: Audit, comparisons: readonly 
   const isComparable = ({ from, to }: Comparison): boolean =>
     !missing.has(to) && (from ? !missing.has(from) : history.parents.has(to) || !reader.layout.shallow);
   const possible = comparisons.filter(isComparable);
-  for (const comparison of comparisons) if (!isComparable(comparison)) comparison.judge(null);
+  for (const { from, to, judge } of comparisons.filter((comparison) => !isComparable(comparison))) {
+    // A first commit is compared with the empty tree, which is no commit.
+    const isWhole = from === emptyTree(reader.objects.format) && !missing.has(to);
+    judge(
+      isWhole
+        ? await compareTrees(reader.objects, null, await new TreeReader(reader.objects).rootOf(to))
+        : null,
+    );
+  }
   await reader.diffEach(possible, (changes, index) => possible[index]?.judge(changes));
 }
 

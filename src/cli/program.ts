@@ -12,7 +12,7 @@ const DESCRIPTION =
 const FOOTER = `
 Example:
   review-report freeze --goal login-rate-limit
-  review-report write result.json --goal login-rate-limit
+  review-report write /tmp/result.json --goal login-rate-limit
 
 Exit codes:
   0 done   1 a check said no   2 bad input   3 three reviews used   4 stale

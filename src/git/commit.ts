@@ -1,20 +1,28 @@
 import { hasCode, ReviewReportError } from "../support/errors.js";
+import { waitingFor } from "../support/waiting.js";
 import type { Repository } from "./repository.js";
 
 const SIGNING_TIMEOUT_MS = 30_000;
 
-/** Makes a commit under the user's own identity, signed when `commit.gpgsign` says so. It runs no hook. */
+async function signOff(repo: Repository, message: string): Promise<string> {
+  const committer = (await repo.git.text(["var", "GIT_COMMITTER_IDENT"])).replace(/> \d+ [+-]\d+$/, ">");
+  // A trailer joins the last paragraph, unless that is the subject.
+  return `${message}${message.includes("\n\n") ? "" : "\n"}Signed-off-by: ${committer}\n`;
+}
+
+/**
+ * Makes a commit under the identity that `git commit` would use, signed when `commit.gpgsign` says so.
+ * It runs no hook. The message ends in a line end, and any body that it has is made of trailers.
+ */
 export async function createCommit(
   repo: Repository,
   tree: string,
   parents: readonly string[],
   message: string,
+  { signoff }: { signoff: boolean },
 ): Promise<string> {
   const signed = await repo.isEnabled("commit.gpgsign");
-  // Without useConfigOnly, Git makes an author up from the account and host name.
   const args = [
-    "-c",
-    "user.useConfigOnly=true",
     "-c",
     "i18n.commitEncoding=UTF-8",
     "commit-tree",
@@ -22,10 +30,13 @@ export async function createCommit(
     ...parents.flatMap((parent) => ["-p", parent]),
   ];
   try {
-    return await repo.git.text(signed ? [...args, "-S"] : args, {
-      input: message,
-      timeoutMs: signed ? SIGNING_TIMEOUT_MS : undefined,
-    });
+    const input = signoff ? await signOff(repo, message) : message;
+    if (!signed) return await repo.git.text(args, { input });
+    const signing = repo.git.text([...args, "-S"], { input, timeoutMs: SIGNING_TIMEOUT_MS });
+    return await waitingFor(
+      "the commit's signature; the signing program may be asking for a passphrase",
+      signing,
+    );
   } catch (error) {
     if (!hasCode(error, "git_failed")) throw error;
     if (/identity unknown|auto-detection is disabled|empty ident/.test(error.message)) {
@@ -35,8 +46,11 @@ export async function createCommit(
       });
     }
     if (!signed) throw error;
+    const usesSsh = (await repo.config()).get("gpg.format") === "ssh";
     throw new ReviewReportError("git_failed", `The commit could not be signed. ${error.message}`, {
-      hint: "A passphrase is never asked for: unlock the signing key first, for example with `ssh-add`.",
+      hint: usesSsh
+        ? "No passphrase is asked for: unlock the signing key first, for example with `ssh-add`."
+        : `GPG's own prompt gets ${SIGNING_TIMEOUT_MS / 1000} seconds. Check and unlock the key first, with \`git commit-tree -S -m test "$(git mktree </dev/null)"\`.`,
       cause: error,
     });
   }

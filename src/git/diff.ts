@@ -1,3 +1,4 @@
+import { commandBatches } from "./command-line.js";
 import type { Repository } from "./repository.js";
 
 /** One changed file. A side that does not exist has mode `000000` and an id of zeros. */
@@ -40,12 +41,13 @@ export async function diffTrees(
   return changes;
 }
 
-// Past this many paths, one look at everything is quicker, and fits any command line.
+// Past this many paths, one look at everything is quicker.
 const MOST_PATHSPECS = 50;
 
 /** Tracked files whose work-tree or staged content is not HEAD's: those among `paths`, or all. */
 export async function uncommittedFiles(repo: Repository, paths?: readonly string[]): Promise<string[]> {
-  const pathspecs = paths && paths.length <= MOST_PATHSPECS ? paths.map((path) => `:(literal)${path}`) : [];
+  const literals = paths && paths.length <= MOST_PATHSPECS ? paths.map((path) => `:(literal)${path}`) : [];
+  const pathspecs = commandBatches(literals, (pathspec) => [pathspec]).length === 1 ? literals : [];
   const args = [
     "status",
     "--porcelain",

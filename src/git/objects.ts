@@ -24,6 +24,11 @@ export function objectId(format: ObjectFormat, type: string, bytes: Buffer): str
   return hash(format, Buffer.concat([Buffer.from(`${type} ${bytes.length}\0`), bytes]));
 }
 
+/** The id of the tree with nothing in it, which Git knows whether or not it is stored. */
+export function emptyTree(format: ObjectFormat): string {
+  return objectId(format, "tree", Buffer.alloc(0));
+}
+
 export async function readObjects(
   reader: ObjectReader,
   ids: readonly string[],

@@ -1,7 +1,5 @@
+import { commandBatches } from "./command-line.js";
 import type { Content } from "./scratch.js";
-
-// Few enough paths for any command line.
-const PATHS_PER_CALL = 100;
 
 /** The change to these files as text for a reader, cut at a line end when it passes `maxBytes`. */
 export async function patchText(
@@ -13,8 +11,9 @@ export async function patchText(
   const command = ["-c", "core.quotePath=false", "diff-tree", "-r", "-p", "--no-renames", from, tree, "--"];
   const chunks: Buffer[] = [];
   let size = 0;
-  for (let start = 0; start < paths.length && size <= maxBytes; start += PATHS_PER_CALL) {
-    const pathspecs = paths.slice(start, start + PATHS_PER_CALL).map((path) => `:(literal)${path}`);
+  const literals = paths.map((path) => `:(literal)${path}`);
+  for (const pathspecs of commandBatches(literals, (pathspec) => [pathspec])) {
+    if (size > maxBytes) break;
     await repo.git.stream([...command, ...pathspecs], (chunk) => {
       if (size <= maxBytes) chunks.push(chunk);
       size += chunk.length;

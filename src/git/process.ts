@@ -1,5 +1,4 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { devNull } from "node:os";
 import { ReviewReportError, STORAGE_HINT } from "../support/errors.js";
 
 // Git sets these for its hooks, and they would point our commands at another index or repository.
@@ -15,9 +14,10 @@ export function gitEnvironment(): NodeJS.ProcessEnv {
   return {
     ...neutralEnvironment(),
     LANGUAGE: "en",
-    // Neither a replace ref nor a graft may stand in for what is really stored.
+    // Neither a replace ref nor a graft may stand in for what is really stored. Git for Windows knows
+    // the null device by this name too, and not by the one that Node gives.
     GIT_NO_REPLACE_OBJECTS: "1",
-    GIT_GRAFT_FILE: `${devNull}/none`,
+    GIT_GRAFT_FILE: "/dev/null/none",
     // Otherwise Git flushes after every commit that it lists to a pipe.
     GIT_FLUSH: "0",
     GIT_OPTIONAL_LOCKS: "0",

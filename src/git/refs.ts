@@ -1,20 +1,12 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readIfPresent } from "../support/files.js";
 import { type GitObject, readObjects } from "./objects.js";
 import type { Repository } from "./repository.js";
-import { parseCommit } from "./tree.js";
+import { commitTime, parseCommit } from "./tree.js";
 
 export interface Ref {
   name: string;
   id: string;
-}
-
-export interface RefUpdate {
-  name: string;
-  to: string;
-  /** The value that the ref must still have; null when it must not exist. */
-  from: string | null;
 }
 
 /** The rules of git-check-ref-format(1). */
@@ -43,38 +35,18 @@ export async function listRefs(repo: Repository, patterns: readonly string[]): P
   }));
 }
 
-/** The full name of the checked-out branch, or null on a detached HEAD. */
-export async function currentBranch(repo: Repository): Promise<string | null> {
-  // Nearly always the file says it outright. With a reftable it names a branch that cannot exist.
-  const named = /^ref: (refs\/heads\/.+)\n$/.exec(
-    readIfPresent(join(repo.layout.gitDir, "HEAD"))?.toString() ?? "",
-  )?.[1];
+/** The full name of the ref that a symbolic one points at; null when it is none. */
+export async function symbolicTarget(repo: Repository, name: string): Promise<string | null> {
+  const file = join(name === "HEAD" ? repo.layout.gitDir : repo.layout.commonDir, name);
+  // Nearly always the file says it outright. With a reftable, HEAD's names a branch that cannot exist.
+  const named = /^ref: (refs\/.+)\n$/.exec(readIfPresent(file)?.toString() ?? "")?.[1];
   if (named && isValidRefName(named)) return named;
-  return (await repo.git.text(["symbolic-ref", "--quiet", "HEAD"], { accept: [1] })) || null;
+  return (await repo.git.text(["symbolic-ref", "--quiet", name], { accept: [1] })) || null;
 }
 
-/** Updates refs in one transaction, in the order given. Gives Git's reason when it refuses, else null. */
-export async function updateRefs(repo: Repository, updates: readonly RefUpdate[]): Promise<string | null> {
-  if (updates.length === 0) return null;
-  const commands = updates.map(({ name, to, from }) =>
-    from ? `update ${name} ${to} ${from}` : `create ${name} ${to}`,
-  );
-  const input = ["start", ...commands, "commit", ""].join("\n");
-  const { status, stderr } = await repo.git.run(["update-ref", "-m", "review-report", "--stdin"], {
-    input,
-    accept: "any",
-  });
-  return status === 0 ? null : stderr.trim();
-}
-
-/** The lock file that a refusal of `updateRefs` is about, if any. A reftable has one for all refs, which Git does not name. */
-export function refusingLock({ layout }: Repository, refusal: string): string | undefined {
-  if (!refusal.includes("cannot lock references"))
-    return /Unable to create '(.*\.lock)': File exists/.exec(refusal)?.[1];
-  const [own, shared] = [layout.gitDir, layout.commonDir].map((dir) =>
-    join(dir, "reftable", "tables.list.lock"),
-  );
-  return own && existsSync(own) ? own : shared;
+/** The full name of the checked-out branch, or null on a detached HEAD. */
+export function currentBranch(repo: Repository): Promise<string | null> {
+  return symbolicTarget(repo, "HEAD");
 }
 
 const NEAR = 8;
@@ -108,7 +80,7 @@ export async function lastCommitOf(repo: Repository, tip: string, path: string):
   return (await repo.git.text(["rev-list", "-1", tip, "--", `:(literal)${path}`])) || null;
 }
 
-/** The commits after `base` up to `tip`, each with the time it was written, in seconds. */
+/** The commits after `base` up to `tip`, each with the time it was written, in milliseconds. */
 export async function commitsBetween(
   repo: Repository,
   base: string,
@@ -119,7 +91,7 @@ export async function commitsBetween(
     "\n",
   );
   return new Map(
-    lines.map((line) => [line.slice(0, line.indexOf(" ")), Number(line.slice(line.indexOf(" ")))]),
+    lines.map((line) => [line.slice(0, line.indexOf(" ")), commitTime(line.slice(line.indexOf(" ")))]),
   );
 }
 

@@ -1,42 +1,45 @@
-import { maskCredentials } from "../support/credentials.js";
-import { messageOf, ReviewReportError } from "../support/errors.js";
-import { shellWord } from "../support/text.js";
+import { hasCode } from "../support/errors.js";
+import { onStop } from "../support/stop.js";
+import { waitingFor } from "../support/waiting.js";
+import { commandBatches } from "./command-line.js";
 import type { Ref } from "./refs.js";
+import { remoteFailure, SILENCE_LIMIT_MS } from "./remote-failure.js";
 import type { Repository } from "./repository.js";
 
-const SILENCE_LIMIT_MS = 120_000;
-// Keeps every command line well inside the shortest limit of any system.
-const REFSPECS_PER_COMMAND = 200;
-
-async function runRemote(repo: Repository, remote: string, args: string[]): Promise<string> {
+async function runRemote(
+  repo: Repository,
+  remote: string,
+  args: string[],
+  hookEnv: NodeJS.ProcessEnv = {},
+): Promise<string> {
   const { simpleGit } = await import("simple-git");
-  const env = repo.git.env;
-  // The environment is the user's own, and their SSH command or credential helper is how they reach the remote.
+  const env = { ...repo.git.env, ...hookEnv };
+  const [command = ""] = args;
+  const stopping = new AbortController();
+  // The environment is the user's own, and their SSH command, askpass program or credential helper is how they reach the remote.
   const client = simpleGit({
     baseDir: repo.git.cwd,
+    abort: stopping.signal,
     allowEnvironment: Object.keys(env),
     allowConfig: ["*"],
     unsafe: { allowUnsafeConfigEnvCount: true },
     completion: { onClose: true, onExit: false },
     timeout: { block: SILENCE_LIMIT_MS },
-    errors: (error, { exitCode, stdErr }) =>
-      error ?? (exitCode === 0 ? undefined : Buffer.concat([...stdErr, Buffer.from(` (exit ${exitCode})`)])),
+    // A pre-push hook gives its reasons on either stream.
+    errors: (error, { exitCode, stdOut, stdErr }) =>
+      error ??
+      (exitCode === 0
+        ? undefined
+        : Buffer.concat([...stdOut, Buffer.from("\n"), ...stdErr, Buffer.from(` (exit ${exitCode})`)])),
   });
+  const forgetStop = onStop({ beforeEnd: () => stopping.abort() });
   try {
-    return await client.env(env).raw(args);
+    const what = `git ${command} with ${remote}${command === "push" ? ", and any pre-push hook" : ""}`;
+    return await waitingFor(what, client.env(env).raw(args));
   } catch (error) {
-    const lines = maskCredentials(messageOf(error)).split("\n");
-    const reason = lines
-      .filter((line) => line.trim() !== "" && !line.startsWith("hint:"))
-      .map((line) => line.trim());
-    throw new ReviewReportError(
-      "remote_failed",
-      `git ${args[0]} with ${remote} failed: ${reason.join(" ")}`,
-      {
-        hint: `No password is ever asked for. Check that \`git ls-remote ${shellWord(remote)}\` works without one, and that you may push there.`,
-        cause: error,
-      },
-    );
+    throw remoteFailure(command, remote, error);
+  } finally {
+    forgetStop();
   }
 }
 
@@ -65,15 +68,8 @@ export async function fetchRefs(
     "--no-auto-gc",
     "--refmap=",
   ];
-  for (let start = 0; start < refspecs.length; start += REFSPECS_PER_COMMAND) {
-    await runRemote(repo, remote, [
-      "fetch",
-      ...flags,
-      "--",
-      remote,
-      ...refspecs.slice(start, start + REFSPECS_PER_COMMAND),
-    ]);
-  }
+  for (const batch of commandBatches(refspecs, (refspec) => [refspec]))
+    await runRemote(repo, remote, ["fetch", ...flags, "--", remote, ...batch]);
 }
 
 export interface Push {
@@ -83,21 +79,31 @@ export interface Push {
   createOnly: boolean;
 }
 
-/** Pushes all of the refs or none, in batches of a few hundred. Nothing is ever forced. */
-export async function pushRefs(repo: Repository, remote: string, pushes: readonly Push[]): Promise<void> {
-  for (let start = 0; start < pushes.length; start += REFSPECS_PER_COMMAND) {
-    const batch = pushes.slice(start, start + REFSPECS_PER_COMMAND);
-    // A lease is safe only when empty: one that matches would accept a rewind.
-    const leases = batch
-      .filter(({ createOnly }) => createOnly)
-      .map(({ name }) => `--force-with-lease=${name}:`);
-    const flags = ["--atomic", "--no-follow-tags", "--recurse-submodules=no", ...leases];
-    await runRemote(repo, remote, [
-      "push",
-      ...flags,
-      "--",
-      remote,
-      ...batch.map(({ id, name }) => `${id}:${name}`),
-    ]);
+// A lease is safe only when empty: one that matches would accept a rewind.
+const leaseOf = ({ name, createOnly }: Push): string[] => (createOnly ? [`--force-with-lease=${name}:`] : []);
+const refspecOf = ({ id, name }: Push): string => `${id}:${name}`;
+
+/**
+ * Pushes as many refs at once as fit a command line, all or none. On a host that cannot do that, the
+ * create-only refs go first, so that whoever loses one of them moves no branch. Nothing is ever forced.
+ */
+export async function pushRefs(
+  repo: Repository,
+  remote: string,
+  pushes: readonly Push[],
+  hookEnv?: NodeJS.ProcessEnv,
+): Promise<void> {
+  const send = async (refs: readonly Push[], ...flags: string[]): Promise<void> => {
+    for (const batch of commandBatches(refs, (push) => [...leaseOf(push), refspecOf(push)])) {
+      const options = [...flags, "--no-follow-tags", "--recurse-submodules=no", ...batch.flatMap(leaseOf)];
+      await runRemote(repo, remote, ["push", ...options, "--", remote, ...batch.map(refspecOf)], hookEnv);
+    }
+  };
+  try {
+    await send(pushes, "--atomic");
+  } catch (error) {
+    if (!hasCode(error, "remote_failed") || !error.message.includes("does not support --atomic")) throw error;
+    await send(pushes.filter(({ createOnly }) => createOnly));
+    await send(pushes.filter(({ createOnly }) => !createOnly));
   }
 }

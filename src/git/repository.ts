@@ -1,9 +1,12 @@
 import { realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { invalidInput, ReviewReportError } from "../support/errors.js";
-import { unlessMissing } from "../support/files.js";
+import { makeFolder, unlessMissing, type WriteOptions, writeAtomically } from "../support/files.js";
+import { onStop } from "../support/stop.js";
+import { shellWord } from "../support/text.js";
 import { type ObjectFormat, ObjectStore } from "./objects.js";
 import { Git, gitEnvironment } from "./process.js";
+import { type SharedModes, sharedModes } from "./sharing.js";
 
 export interface RepositoryLayout {
   /** Where the command was started; the user's relative paths start here. */
@@ -16,6 +19,8 @@ export interface RepositoryLayout {
   commonDir: string;
   format: ObjectFormat;
   shallow: boolean;
+  /** The permissions that `core.sharedRepository` asks for in the Git folder. */
+  modes: SharedModes;
 }
 
 async function readConfig(git: Git): Promise<Map<string, string>> {
@@ -32,6 +37,7 @@ export class Repository {
   readonly git: Git;
   readonly objects: ObjectStore;
   private readonly cleanups: (() => void)[] = [];
+  private forgetStop: (() => void) | undefined;
 
   constructor(
     readonly layout: RepositoryLayout,
@@ -64,14 +70,24 @@ export class Repository {
     return join(this.layout.gitDir, "review-report", ...segments);
   }
 
+  makeStateFolder(path: string): void {
+    makeFolder(path, this.layout.modes.folderMode);
+  }
+
+  /** Writes a file of our own state, for all who share the repository. */
+  writeState(path: string, content: string | Uint8Array, options: WriteOptions = {}): void {
+    writeAtomically(path, content, { ...options, ...this.layout.modes });
+  }
+
   /** Git's configuration, by key. Section and variable names are in lower case. */
   config(): Promise<Map<string, string>> {
     this.settings ??= readConfig(this.git);
     return this.settings;
   }
 
-  async isEnabled(key: string): Promise<boolean> {
-    return /^(?:true|yes|on|[1-9]\d*)$/i.test((await this.config()).get(key) ?? "");
+  async isEnabled(key: string, byDefault = false): Promise<boolean> {
+    const value = (await this.config()).get(key);
+    return value === undefined ? byDefault : /^(?:true|yes|on|[1-9]\d*)$/i.test(value);
   }
 
   async remotes(): Promise<string[]> {
@@ -84,21 +100,38 @@ export class Repository {
     return (await this.remotes()).some((name) => config.get(`remote.${name}.mirror`) !== "true");
   }
 
+  /** The clean-up also runs when a signal ends the process. */
   onClose(cleanup: () => void): void {
+    this.forgetStop ??= onStop({ beforeEnd: () => this.close() });
     this.cleanups.push(cleanup);
   }
 
   close(): void {
     this.objects.close();
     for (const cleanup of this.cleanups.splice(0)) cleanup();
+    this.forgetStop?.();
+    this.forgetStop = undefined;
   }
 }
 
 export function requireFolder(folder: string): string {
-  if (unlessMissing(() => statSync(folder).isDirectory(), false)) return realpathSync(folder);
+  if (unlessMissing(() => statSync(folder).isDirectory(), false)) return realpathSync.native(folder);
   throw invalidInput(
     [{ path: "-C", message: `${folder} is not a folder` }],
     "Name the repository's folder, as in `review-report -C . list`.",
+  );
+}
+
+function unusable(cwd: string, complaint: string): ReviewReportError {
+  const foreign = /dubious ownership in repository at '(.*)'/.exec(complaint)?.[1];
+  return new ReviewReportError(
+    "not_a_repository",
+    `${cwd} is not in a Git repository that can be used: ${complaint.split("\n")[0]}`,
+    {
+      hint: foreign
+        ? `It belongs to another user. If you trust it, run \`git config --global --add safe.directory ${shellWord(foreign)}\`.`
+        : "Run the command inside a repository, name one with -C, or start one with `git init`.",
+    },
   );
 }
 
@@ -115,20 +148,11 @@ export async function openRepository(folder: string): Promise<Repository> {
   ];
   const git = new Git(cwd, env);
   const asking = git.run(["rev-parse", "--path-format=absolute", ...questions], { accept: [128] });
-  // Nearly every command needs it next, so it is read meanwhile.
   const config = readConfig(git);
   config.catch(() => {});
   const answer = await asking;
   const [gitDir, commonDir, format, shallow, inWorkTree, up = ""] = answer.stdout.toString().split("\n");
-  if (answer.status !== 0 || !gitDir || !commonDir) {
-    throw new ReviewReportError(
-      "not_a_repository",
-      `${cwd} is not in a Git repository that can be used: ${answer.stderr.split("\n")[0]}`,
-      {
-        hint: "Run the command inside a repository, name one with -C, or start one with `git init`.",
-      },
-    );
-  }
+  if (answer.status !== 0 || !gitDir || !commonDir) throw unusable(cwd, answer.stderr);
   const root = inWorkTree === "true" ? resolve(cwd, up) : null;
   return new Repository(
     {
@@ -138,6 +162,7 @@ export async function openRepository(folder: string): Promise<Repository> {
       commonDir,
       format: format === "sha256" ? format : "sha1",
       shallow: shallow === "true",
+      modes: sharedModes((await config).get("core.sharedrepository"), commonDir),
     },
     env,
     config,

@@ -2,7 +2,7 @@ import { copyFileSync, lstatSync, mkdirSync, mkdtempSync, rmSync, statSync, utim
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { listFolder, unlessMissing } from "../support/files.js";
-import { hasEnded, newOwnerName } from "../support/owner.js";
+import { newOwnerName, ownerState } from "../support/owner.js";
 import { Repository } from "./repository.js";
 
 const PREFIX = "review-report-";
@@ -17,7 +17,7 @@ export function temporaryFolder(repo: Repository): string {
 /** Removes this user's temporary folders whose command was killed. */
 export function removeAbandonedFolders(): void {
   for (const name of listFolder(tmpdir())) {
-    if (!name.startsWith(PREFIX) || !hasEnded(name.slice(PREFIX.length))) continue;
+    if (!name.startsWith(PREFIX) || ownerState(name.slice(PREFIX.length)) !== "ended") continue;
     const folder = join(tmpdir(), name);
     if (lstatSync(folder, { throwIfNoEntry: false })?.uid === process.getuid?.())
       rmSync(folder, { recursive: true, force: true });
@@ -33,7 +33,12 @@ export function copyIndex(from: string, to: string): void {
   }, undefined);
 }
 
-export const INDEX_SETTINGS = ["-c", "core.splitIndex=false", "-c", "core.safecrlf=false"];
+/** For work on a copy of the index, which is no business of the user's hooks. */
+export const INDEX_SETTINGS = [
+  "core.splitIndex=false",
+  "core.safecrlf=false",
+  "core.hooksPath=/dev/null",
+].flatMap((setting) => ["-c", setting]);
 
 /** The same repository with an index and an object folder of its own, so that nothing done in it is kept. */
 export function scratchView(repo: Repository): { view: Repository; index: string } {
@@ -58,38 +63,35 @@ export interface Content {
 }
 
 export interface StagingPlan {
-  /** What to start from: the user's index, or a commit (null before the first). */
-  from: "index" | { commit: string | null };
+  /** The commit to start from; null before the first. */
+  from: string | null;
   /** Pathspecs whose files are taken from the work tree, unless they are ignored. */
   pathspecs: readonly string[];
   /** Files that are taken even when they are ignored. */
   files: readonly string[];
 }
 
-/** What Git would store for the work tree, with line ends and filters applied, without storing it. */
-export async function stageWorkTree(repo: Repository, plan: StagingPlan): Promise<Content> {
-  const { view, index } = scratchView(repo);
-  if (plan.from === "index") copyIndex(join(repo.layout.gitDir, "index"), index);
-  else if (plan.from.commit) await view.git.run([...INDEX_SETTINGS, "read-tree", plan.from.commit]);
+async function add(view: Repository, pathspecs: readonly string[], ...flags: string[]): Promise<void> {
+  if (pathspecs.length === 0) return;
+  const args = ["add", "--all", "--sparse", ...flags, "--pathspec-from-file=-", "--pathspec-file-nul"];
+  // Exit 1 is an ignored folder, which adds nothing.
+  await view.git.run([...INDEX_SETTINGS, ...args], { input: pathspecs.join("\0"), accept: [1] });
+}
 
-  const add = async (pathspecs: readonly string[], ...flags: string[]): Promise<void> => {
-    if (pathspecs.length === 0) return;
-    const args = [
-      ...INDEX_SETTINGS,
-      "add",
-      "--all",
-      "--sparse",
-      ...flags,
-      "--pathspec-from-file=-",
-      "--pathspec-file-nul",
-    ];
-    // Exit 1 is an ignored folder, which adds nothing.
-    await view.git.run(args, { input: pathspecs.join("\0"), accept: [1] });
-  };
-  await add(plan.pathspecs);
+/** Stages files in a scratch view even when they are ignored, and gives all that the view has staged. */
+export async function addFiles(view: Repository, files: readonly string[]): Promise<Content> {
   await add(
-    plan.files.map((path) => `:(literal)${path}`),
+    view,
+    files.map((path) => `:(literal)${path}`),
     "--force",
   );
   return { repo: view, tree: await view.git.text([...INDEX_SETTINGS, "write-tree"]) };
+}
+
+/** What Git would store for these files of the work tree, with line ends and filters applied, without storing it. */
+export async function stageWorkTree(repo: Repository, plan: StagingPlan): Promise<Content> {
+  const { view } = scratchView(repo);
+  if (plan.from) await view.git.run([...INDEX_SETTINGS, "read-tree", plan.from]);
+  await add(view, plan.pathspecs);
+  return addFiles(view, plan.files);
 }

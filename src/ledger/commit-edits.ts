@@ -1,10 +1,11 @@
 import { createCommit } from "../git/commit.js";
-import { ObjectBatch } from "../git/object-batch.js";
-import { readBytes } from "../git/objects.js";
+import type { ObjectBatch } from "../git/object-batch.js";
 import type { Repository } from "../git/repository.js";
-import { FILE_MODE, isRegularFile, type TreeFile, TreeReader } from "../git/tree.js";
+import { FILE_MODE, type TreeFile, TreeReader } from "../git/tree.js";
 import { headlineOf, type LedgerRecord, labelOf } from "../record/record.js";
 import { printable, shorten } from "../support/text.js";
+import { editableOnly, type Place } from "./editable.js";
+import type { Ledger } from "./ledger.js";
 import type { FileEdit } from "./navigation.js";
 
 /** Starts the subject of every commit that we make. */
@@ -20,21 +21,24 @@ export interface EditedFile extends TreeFile {
 export interface EditedTree {
   tree: string;
   files: EditedFile[];
+  /** One for each edit that was left out. */
+  warnings: string[];
 }
 
 /** Applies edits to a commit's own tree, whatever is staged. The new objects join `batch`. */
 export async function editTree(
   repo: Repository,
   batch: ObjectBatch,
-  parent: string | null,
+  place: Place,
   edits: readonly FileEdit[],
 ): Promise<EditedTree> {
   const trees = new TreeReader(repo.objects);
-  const root = parent && (await trees.rootOf(parent));
+  const root = place.parent && (await trees.rootOf(place.parent));
+  const { allowed, warnings } = await editableOnly(repo, trees, place, edits);
   const files = await Promise.all(
-    edits.map(async (edit): Promise<EditedFile> => {
+    allowed.map(async ({ edit, committed }): Promise<EditedFile> => {
       const old = root ? await trees.find(root, edit.path) : null;
-      const bytes = edit.apply(old && isRegularFile(old.mode) ? await readBytes(repo.objects, old.id) : null);
+      const bytes = edit.apply(committed);
       return {
         edit,
         path: edit.path,
@@ -45,20 +49,23 @@ export async function editTree(
       };
     }),
   );
-  return { tree: await batch.addTree(root, new Map(files.map(({ path, id }) => [path, id]))), files };
+  return {
+    tree: await batch.addTree(root, new Map(files.map(({ path, id }) => [path, id]))),
+    files,
+    warnings,
+  };
 }
 
-/** A commit of `edits` on the first of `parents`. No ref moves. */
-export async function commitEdits(
-  repo: Repository,
+/** Stores `batch`, and commits a tree in it. No ref moves. */
+export async function commitTree(
+  { repo, settings }: Ledger,
+  batch: ObjectBatch,
+  tree: string,
   parents: readonly string[],
-  edits: readonly FileEdit[],
   message: string,
-  batch = new ObjectBatch(repo),
-): Promise<EditedTree & { commit: string }> {
-  const edited = await editTree(repo, batch, parents[0] ?? null, edits);
+): Promise<string> {
   await batch.store();
-  return { ...edited, commit: await createCommit(repo, edited.tree, parents, message) };
+  return createCommit(repo, tree, parents, message, settings);
 }
 
 export function commitMessage({ record, sha256 }: { record: LedgerRecord; sha256: string }): string {

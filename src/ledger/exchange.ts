@@ -1,17 +1,19 @@
 import { diffTrees } from "../git/diff.js";
+import { ObjectBatch } from "../git/object-batch.js";
 import { readBytes } from "../git/objects.js";
-import { contains, listRefs, mergeBase, updateRefs } from "../git/refs.js";
+import { updateRefs } from "../git/ref-transaction.js";
+import { contains, listRefs, mergeBase } from "../git/refs.js";
 import { fetchRefs, listRemoteRefs } from "../git/remote.js";
 import { ABSENT_MODE, listFiles, TreeReader } from "../git/tree.js";
 import { decodeRecord } from "../record/decode.js";
 import { hasCode } from "../support/errors.js";
+import { pause } from "../support/waiting.js";
 import { ANCHORS, FETCHED_ANCHORS } from "./anchors.js";
-import { commitEdits, WRITER_PREFIX } from "./commit-edits.js";
+import { commitTree, editTree, WRITER_PREFIX } from "./commit-edits.js";
 import { trackingRef } from "./find.js";
-import { pause } from "./journal.js";
 import { isEnvelopePath, isRecordPath } from "./layout.js";
 import type { Ledger } from "./ledger.js";
-import { envelopeEdits, type FileEdit, onePerFile } from "./navigation.js";
+import { envelopeEdits, type FileEdit, onePerFile, recordEdit } from "./navigation.js";
 
 /** What a remote holds, by ref name, as it has just told us. */
 export type RemoteState = Map<string, string>;
@@ -106,14 +108,9 @@ export async function joinTips(ledger: Ledger, ours: string, theirs: string): Pr
     if (await trees.find(await trees.rootOf(theirs), path)) continue;
     const bytes = await readBytes(repo.objects, id);
     const { record } = decodeRecord(path, bytes);
-    edits.push(...(record ? envelopeEdits(settings, path, bytes, record) : [{ path, apply: () => bytes }]));
+    edits.push(...(record ? envelopeEdits(settings, path, bytes, record) : [recordEdit(path, bytes)]));
   }
-  return (
-    await commitEdits(
-      repo,
-      [theirs, ours],
-      onePerFile(edits),
-      `${WRITER_PREFIX}join the records of two ledgers\n`,
-    )
-  ).commit;
+  const batch = new ObjectBatch(repo);
+  const { tree } = await editTree(repo, batch, { parent: theirs, staging: null }, onePerFile(edits));
+  return commitTree(ledger, batch, tree, [theirs, ours], `${WRITER_PREFIX}join the records of two ledgers\n`);
 }

@@ -98,7 +98,11 @@ export async function findLineage(ledger: Ledger, id: string, search: LineageSea
 }
 
 /** Every record that this clone's ledger holds, not yet read. */
-export async function indexLedger(ledger: Ledger, knownTips?: readonly Tip[]): Promise<CopyIndex> {
+export async function indexLedger(
+  ledger: Ledger,
+  knownTips?: readonly Tip[],
+  moreAnchors: readonly Ref[] = [],
+): Promise<CopyIndex> {
   const { repo } = ledger;
   const index = new CopyIndex();
   const folders = recordFolders(ledger.settings);
@@ -110,7 +114,7 @@ export async function indexLedger(ledger: Ledger, knownTips?: readonly Tip[]): P
   };
   const [refs] = await Promise.all([listing, addTips()]);
   await index.addTips(repo.objects, reviewBranchTips(refs), folders);
-  index.addAnchors(await readAnchors(repo.objects, refs, index.filesByName()));
+  index.addAnchors(await readAnchors(repo.objects, [...refs, ...moreAnchors], index.filesByName()));
   return index;
 }
 

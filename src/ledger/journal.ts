@@ -1,62 +1,99 @@
-import { linkSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { linkSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import type { StagedFile } from "../git/index-file.js";
 import type { Repository } from "../git/repository.js";
-import { ReviewReportError, systemCode } from "../support/errors.js";
-import { readIfPresent, writeAtomically } from "../support/files.js";
+import { systemCode } from "../support/errors.js";
+import { readIfPresent, rename, unlessMissing } from "../support/files.js";
 import { newOwnerName } from "../support/owner.js";
-import { shellWord } from "../support/text.js";
-import { INTENT_FILE, type Intent, LOCK_MARK, recover, settle } from "./recovery.js";
 
-/** Another of our writers will be done soon. Anyone else's lock may have been left for good. */
-const PATIENCE_MS = { ours: 120_000, foreign: 3_000 };
+export const INTENT_FILE = "intent.json";
+export const LOCK_MARK = "review-report";
+/** Starts the name of a journal that its owner has left for the next command to finish. */
+export const LEFT_OVER = "left-";
+const HEARTBEAT_MS = 1_000;
 
-export function pause(): Promise<void> {
-  return sleep(10 + Math.random() * 40);
+/** The index and work-tree files, changed ahead of moving `ref` to `commit`. */
+export interface CheckoutNote {
+  ref: string;
+  commit: string;
+  /** The worktree's index. */
+  index: string;
+  files: {
+    /** From the top of the work tree. */
+    path: string;
+    /** In base64; null when there was no file. */
+    before: string | null;
+    afterSha256: string;
+    /** The index entry as it was, and the blob that we stage. */
+    staged?: { before: StagedFile | null; afterId: string };
+  }[];
 }
 
-export function lockedOut(lock: string): ReviewReportError {
-  return new ReviewReportError("busy", `${lock} is held by another process.`, {
-    hint: `Wait for that process. If none is running, remove the lock with \`rm ${shellWord(lock)}\`.`,
-  });
+/**
+ * What a journal says its operation may have done. Paths in the Git folder are relative to the common
+ * directory, so that they hold when the repository is moved. Absolute ones are read as well.
+ */
+export interface Intent {
+  /** The content of each lock that the operation took itself. */
+  token: string;
+  locks: string[];
+  checkout?: CheckoutNote;
+  /** The locks that Git takes for us, in its order, each with the object id that it writes there, if any. */
+  refLocks?: { path: string; id: string | null }[];
+  /** The same locks once Git has them, each with its file's stamp. */
+  heldRefLocks?: { path: string; stamp: string | null }[];
+  /** The commit that is being pushed, ahead of moving its ref here. */
+  pushing?: string;
+  /** The cycle number that is on its way into a commit, and a hash of what that cycle says. */
+  cycle?: { lineage: string; number: number; words: string };
+}
+
+export function toNoted({ layout }: Repository, path: string): string {
+  return relative(layout.commonDir, path);
+}
+
+export function fromNoted({ layout }: Repository, path: string): string {
+  return resolve(layout.commonDir, path);
+}
+
+/** The locks that still hold the operation's token. */
+export function heldLocks(repo: Repository, { locks, token }: Intent): string[] {
+  return locks
+    .map((lock) => fromNoted(repo, lock))
+    .filter((lock) => readIfPresent(lock)?.toString() === token);
 }
 
 /** Says what an operation is about to do before it does it, so that a later command can clean up after a kill. */
 export class Journal {
   readonly folder: string;
   private intent: Intent;
+  private isOpen = true;
+  /** Shows that we are alive to those who cannot see our process, as from another container. */
+  private readonly heartbeat: NodeJS.Timeout;
 
   constructor(private readonly repo: Repository) {
     const owner = newOwnerName();
     this.folder = repo.sharedPath("journal", owner);
     this.intent = { token: `${LOCK_MARK} ${owner}\n`, locks: [] };
-    mkdirSync(this.folder, { recursive: true });
+    repo.onClose(() => this.close());
+    const beat = (): void => unlessMissing(() => utimesSync(this.folder, new Date(), new Date()), undefined);
+    this.heartbeat = setInterval(beat, HEARTBEAT_MS).unref();
+    repo.makeStateFolder(this.folder);
   }
 
-  note(step: Partial<Intent>): void {
-    const intent = { ...this.intent, ...step };
-    writeAtomically(join(this.folder, INTENT_FILE), JSON.stringify(intent));
+  /** `locks` are those that the step may take. */
+  note(step: Partial<Intent>, locks: readonly string[] = []): void {
+    const noted = new Set([...this.intent.locks, ...locks.map((lock) => toNoted(this.repo, lock))]);
+    const intent = { ...this.intent, ...step, locks: [...noted] };
+    this.repo.writeState(join(this.folder, INTENT_FILE), JSON.stringify(intent));
     this.intent = intent;
   }
 
-  /** Takes a lock file until the journal is closed. The file holds our token, which proves whose it is. */
-  async lock(path: string): Promise<void> {
-    this.note({ locks: [...this.intent.locks, path] });
+  /** Takes a lock file if it is free. The file holds our token, which proves whose it is. */
+  tryLock(path: string): boolean {
+    if (!this.intent.locks.includes(toNoted(this.repo, path))) this.note({}, [path]);
     const token = join(this.folder, "token");
-    writeFileSync(token, this.intent.token);
-    let holder: string | undefined;
-    let since = Date.now();
-    while (!this.tryLock(token, path)) {
-      const current = readIfPresent(path)?.toString("latin1", 0, 200);
-      if (current !== holder) [holder, since] = [current, Date.now()];
-      if (Date.now() - since > (holder?.startsWith(LOCK_MARK) ? PATIENCE_MS.ours : PATIENCE_MS.foreign))
-        throw lockedOut(path);
-      await pause();
-      await recover(this.repo);
-    }
-  }
-
-  private tryLock(token: string, path: string): boolean {
+    this.repo.writeState(token, this.intent.token);
     try {
       try {
         // A link appears with its content in one step, so no kill leaves a lock that cannot be proved ours.
@@ -72,23 +109,32 @@ export class Journal {
     }
   }
 
-  /** Marks the change as made, so that closing undoes nothing. */
-  commit(): void {
-    this.intent = { ...this.intent, checkout: undefined, refLocks: undefined };
+  unlock(): void {
+    for (const lock of heldLocks(this.repo, this.intent)) rmSync(lock, { force: true });
   }
 
-  async close(): Promise<void> {
-    await settle(this.repo, this.folder, this.intent);
-    rmSync(this.folder, { recursive: true, force: true });
+  /** Marks the noted checkout as landed or undone. */
+  settle(): void {
+    this.intent = { ...this.intent, checkout: undefined };
+  }
+
+  /** Lets go of every lock. A checkout that is not settled is left for the next command. */
+  close(): void {
+    if (!this.isOpen) return;
+    this.isOpen = false;
+    clearInterval(this.heartbeat);
+    this.unlock();
+    if (this.intent.checkout)
+      rename(this.folder, this.repo.sharedPath("journal", LEFT_OVER + newOwnerName()));
+    else rmSync(this.folder, { recursive: true, force: true });
   }
 }
 
-/** A failure is cleaned up in the same way as a kill, only at once. */
 export async function withJournal<T>(repo: Repository, work: (journal: Journal) => Promise<T>): Promise<T> {
   const journal = new Journal(repo);
   try {
     return await work(journal);
   } finally {
-    await journal.close();
+    journal.close();
   }
 }

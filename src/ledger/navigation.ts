@@ -15,6 +15,8 @@ import type { Settings } from "./settings.js";
  */
 export interface FileEdit {
   path: string;
+  /** A record is ours alone. Any other file may hold the user's own text. */
+  isRecord?: boolean;
   apply(old: Buffer | null): Buffer;
 }
 
@@ -174,10 +176,7 @@ export function onePerFile(edits: readonly FileEdit[]): FileEdit[] {
   const joined = new Map<string, FileEdit>();
   for (const edit of edits) {
     const earlier = joined.get(edit.path);
-    joined.set(
-      edit.path,
-      earlier ? { path: edit.path, apply: (old) => edit.apply(earlier.apply(old)) } : edit,
-    );
+    joined.set(edit.path, earlier ? { ...edit, apply: (old) => edit.apply(earlier.apply(old)) } : edit);
   }
   return [...joined.values()];
 }
@@ -192,5 +191,9 @@ export function envelopeEdits(
   const listings = navigationEdits(settings, [navigationEntry(path, record)]).filter((edit) =>
     record.envelope.includes(edit.path),
   );
-  return [{ path, apply: () => bytes }, ...listings];
+  return [recordEdit(path, bytes), ...listings];
+}
+
+export function recordEdit(path: string, bytes: Buffer): FileEdit {
+  return { path, isRecord: true, apply: () => bytes };
 }

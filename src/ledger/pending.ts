@@ -1,12 +1,12 @@
-import { mkdirSync, renameSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import * as z from "zod";
 import type { Repository } from "../git/repository.js";
 import { decodeRecord } from "../record/decode.js";
 import { sha256 } from "../record/identity.js";
 import type { LedgerRecord } from "../record/record.js";
 import { invalidInput, systemCode } from "../support/errors.js";
-import { listFolder, readIfPresent, unlessMissing, writeAtomically } from "../support/files.js";
+import { listFolder, readIfPresent, rename, unlessMissing } from "../support/files.js";
 import { inMiB, LIMITS } from "../support/limits.js";
 import { fileName } from "../support/paths.js";
 import { withJournal } from "./journal.js";
@@ -51,7 +51,7 @@ export function sealParcel(path: string, bytes: Buffer): Parcel {
   if (bytes.length > LIMITS.recordBytes) {
     throw invalidInput(
       [{ path: "record", message: `would be larger than the limit of ${inMiB(LIMITS.recordBytes)}` }],
-      "Narrow the target with --scope; see `review-report write --help`.",
+      "Shorten the longest texts, or narrow the target with --scope; see `review-report write --help`.",
     );
   }
   const { record, fault } = decodeRecord(path, bytes);
@@ -72,12 +72,12 @@ export async function savePending(
   await withJournal(repo, async (journal) => {
     // Both files appear at once, or neither does.
     const draft = join(journal.folder, "pending");
-    writeAtomically(join(draft, fileName(parcel.path)), parcel.bytes, { flush: true });
-    writeAtomically(
+    repo.writeState(join(draft, fileName(parcel.path)), parcel.bytes, { flush: true });
+    repo.writeState(
       join(draft, NOTE_FILE),
       JSON.stringify({ path: parcel.path, ref, remote, worktree: repo.layout.gitDir }),
     );
-    mkdirSync(dirname(folder), { recursive: true });
+    repo.makeStateFolder(dirname(folder));
     moveUnlessTaken(draft, folder);
   });
   return {
@@ -94,9 +94,10 @@ export async function savePending(
 /** The name of a pending folder is the hash of its bytes, so one that is there already holds the same. */
 function moveUnlessTaken(from: string, to: string): void {
   try {
-    renameSync(from, to);
+    rename(from, to);
   } catch (error) {
-    if (systemCode(error) !== "ENOTEMPTY" && systemCode(error) !== "EEXIST") throw error;
+    // Each system has its own code for a name that is taken.
+    if (!existsSync(to) && !["ENOTEMPTY", "EEXIST"].includes(systemCode(error) ?? "")) throw error;
     rmSync(from, { recursive: true, force: true });
   }
 }
@@ -107,6 +108,11 @@ function readNote(folder: string): z.infer<typeof noteSchema> | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** What tells a repository's worktrees apart wherever it is moved to. The main one has no name. */
+function worktreeName(gitDir: string): string {
+  return basename(dirname(gitDir)) === "worktrees" ? basename(gitDir) : "";
 }
 
 export function listPending(repo: Repository, lineage: string): Pending[] {
@@ -130,7 +136,7 @@ export function listPending(repo: Repository, lineage: string): Pending[] {
         parcel,
         ref: note?.ref ?? null,
         remote: note?.remote ?? null,
-        isOwn: !note || note.worktree === repo.layout.gitDir,
+        isOwn: !note || worktreeName(note.worktree) === worktreeName(repo.layout.gitDir),
       },
     ];
   });
@@ -140,14 +146,14 @@ export function listPending(repo: Repository, lineage: string): Pending[] {
 export async function clearPending(repo: Repository, { folder }: Pending): Promise<void> {
   // Moved first, so that no reader meets half of it.
   await withJournal(repo, async (journal) =>
-    unlessMissing(() => renameSync(folder, join(journal.folder, "retained")), undefined),
+    unlessMissing(() => rename(folder, join(journal.folder, "retained")), undefined),
   );
 }
 
 /** Keeps a record that went stale or lost a race, since a review's work is never deleted. Gives its new path. */
 export function setAside(repo: Repository, { folder, file, sha256: name, parcel }: Pending): string {
   const kept = repo.sharedPath("set-aside", parcel ? name : `${name}-edited-${Date.now()}`);
-  mkdirSync(dirname(kept), { recursive: true });
+  repo.makeStateFolder(dirname(kept));
   unlessMissing(() => moveUnlessTaken(folder, kept), undefined);
   return kept + file.slice(folder.length);
 }

@@ -1,45 +1,29 @@
-import { existsSync, readFileSync, renameSync, rmdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { indexPath } from "../git/index-file.js";
 import { contains } from "../git/refs.js";
 import type { Repository } from "../git/repository.js";
-import { sha256 } from "../record/identity.js";
-import { listFolder, readIfPresent, unlessMissing, writeAtomically } from "../support/files.js";
-import { hasEnded, newOwnerName } from "../support/owner.js";
+import { fileStamp, listFolder, readIfPresent, rename, unlessMissing } from "../support/files.js";
+import { newOwnerName, ownerState } from "../support/owner.js";
+import { undoCheckout } from "./checkout.js";
+import {
+  type CheckoutNote,
+  fromNoted,
+  heldLocks,
+  INTENT_FILE,
+  type Intent,
+  LEFT_OVER,
+  withJournal,
+} from "./journal.js";
 
-export const INTENT_FILE = "intent.json";
-export const OLD_INDEX_FILE = "index.old";
-export const LOCK_MARK = "review-report";
+/** An owner whose process we cannot see has ended when its journal has been still for this long. */
+export const SILENCE_MS = 10_000;
 
-/** What a journal says its operation may have done. */
-export interface Intent {
-  /** The content of each lock that the operation took itself. */
-  token: string;
-  locks: string[];
-  /** The index and work-tree files, changed ahead of moving `ref` to `commit`. */
-  checkout?: {
-    ref: string;
-    commit: string;
-    index: string;
-    files: { path: string; before: string | null; mode: number | undefined; afterSha256: string }[];
-  };
-  /** The locks that Git takes for us, in its order, each with the object id that it writes there, if any. */
-  refLocks?: { path: string; id: string | null }[];
-}
-
-/** Cleans up after every operation of ours that was killed. */
-export async function recover(repo: Repository): Promise<void> {
-  for (const owner of listFolder(repo.sharedPath("journal")).filter(hasEnded)) {
-    // Of several processes that find the same journal, only one can rename it.
-    const claimed = repo.sharedPath("journal", newOwnerName());
-    if (unlessMissing(() => renameSync(repo.sharedPath("journal", owner), claimed), false) === false)
-      continue;
-    const intent = readIntent(claimed);
-    if (intent) {
-      removeRefLocks(intent, statSync(join(claimed, INTENT_FILE)).mtimeMs);
-      await settle(repo, claimed, intent);
-    }
-    rmSync(claimed, { recursive: true, force: true });
-  }
+function hasEnded(repo: Repository, owner: string): boolean {
+  const state = owner.startsWith(LEFT_OVER) ? "ended" : ownerState(owner);
+  if (state !== "unknown") return state === "ended";
+  const touched = unlessMissing(() => statSync(repo.sharedPath("journal", owner)).mtimeMs, Date.now());
+  return Math.abs(Date.now() - touched) > SILENCE_MS;
 }
 
 function readIntent(folder: string): Intent | null {
@@ -51,40 +35,65 @@ function readIntent(folder: string): Intent | null {
   }
 }
 
-/** Undoes a checkout whose ref never moved, then lets go of the locks that still hold our token. */
-export async function settle(
-  repo: Repository,
-  folder: string,
-  { token, locks, checkout }: Intent,
-): Promise<void> {
-  const held = locks.filter((lock) => readIfPresent(lock)?.toString() === token);
-  try {
-    // Once someone has removed our index lock, the index and the files are theirs again.
-    if (!checkout || !held.includes(`${checkout.index}.lock`)) return;
-    const tip = await repo.objects.resolveCommit(checkout.ref);
-    if (!tip || !(await contains(repo, tip, checkout.commit))) undoCheckout(folder, checkout);
-  } finally {
-    for (const lock of held) rmSync(lock, { force: true });
+export interface OpenJournal {
+  folder: string;
+  intent: Intent;
+  /** Its process is out of our sight, so it may have been killed. */
+  isUnseen: boolean;
+}
+
+/** The operations that are under way, or were killed and are not yet cleaned up. */
+export function openJournals(repo: Repository): OpenJournal[] {
+  return listFolder(repo.sharedPath("journal")).flatMap((owner) => {
+    const folder = repo.sharedPath("journal", owner);
+    const intent = readIntent(folder);
+    return intent
+      ? [{ folder, intent, isUnseen: !owner.startsWith(LEFT_OVER) && ownerState(owner) === "unknown" }]
+      : [];
+  });
+}
+
+async function hasLanded(repo: Repository, { ref, commit }: CheckoutNote): Promise<boolean> {
+  const tip = await repo.objects.resolveCommit(ref);
+  return tip !== null && contains(repo, tip, commit);
+}
+
+/** Whether another operation has changed this work tree for a commit that has not landed. */
+export async function isHalfCheckedOut(repo: Repository): Promise<boolean> {
+  for (const { checkout } of openJournals(repo).map(({ intent }) => intent))
+    if (checkout && fromNoted(repo, checkout.index) === indexPath(repo) && !(await hasLanded(repo, checkout)))
+      return true;
+  return false;
+}
+
+/** Cleans up after every operation of ours that was killed. */
+export async function recover(repo: Repository): Promise<void> {
+  for (const owner of listFolder(repo.sharedPath("journal")).filter((name) => hasEnded(repo, name))) {
+    // Of several processes that find the same journal, only one can rename it.
+    const claimed = repo.sharedPath("journal", newOwnerName());
+    if (unlessMissing(() => rename(repo.sharedPath("journal", owner), claimed), false) === false) continue;
+    const intent = readIntent(claimed);
+    if (intent) await cleanUpAfter(repo, claimed, intent);
+    rmSync(claimed, { recursive: true, force: true });
   }
 }
 
-function undoCheckout(folder: string, { index, files }: NonNullable<Intent["checkout"]>): void {
-  unlessMissing(() => renameSync(join(folder, OLD_INDEX_FILE), index), undefined);
-  for (const { path, before, mode, afterSha256 } of files) {
-    const now = readIfPresent(path);
-    if (!now || sha256(now) !== afterSha256) continue;
-    if (before !== null) {
-      writeAtomically(path, Buffer.from(before, "base64"), { stagingFolder: folder, mode });
-      continue;
-    }
-    rmSync(path);
-    for (
-      let empty = dirname(path);
-      existsSync(empty) && listFolder(empty).length === 0;
-      empty = dirname(empty)
-    )
-      rmdirSync(empty);
-  }
+async function cleanUpAfter(repo: Repository, folder: string, intent: Intent): Promise<void> {
+  removeRefLocks(repo, intent, statSync(join(folder, INTENT_FILE)).mtimeMs);
+  const { checkout } = intent;
+  const index = checkout && fromNoted(repo, checkout.index);
+  const isHalfDone = checkout && index && existsSync(dirname(index)) && !(await hasLanded(repo, checkout));
+  const held = heldLocks(repo, intent);
+  // A journal without index entries has a copy of the whole index, which is good while its lock stands.
+  if (isHalfDone && held.includes(`${index}.lock`))
+    unlessMissing(() => rename(join(folder, "index.old"), index), undefined);
+  for (const lock of held) rmSync(lock, { force: true });
+  if (!isHalfDone) return;
+  await withJournal(repo, async (journal) => {
+    journal.note({ checkout });
+    // Only that worktree knows where its files are now.
+    if (index === indexPath(repo) && repo.layout.root) await undoCheckout(repo, journal, checkout);
+  });
 }
 
 // How soon Git takes its first lock after we start it, and each lock after the one before.
@@ -92,14 +101,20 @@ const START_MS = 2_000;
 const INSTANT_MS = 100;
 
 /**
- * A lock that holds the id we sent is ours. An empty one, as `HEAD.lock` always is, is ours only if
- * it was made the instant after the lock that Git takes before it. Any other is left alone.
+ * A lock is ours if we saw Git take it, or if it holds the id that we sent. An empty one, as `HEAD.lock`
+ * always is, is also ours if it was made the instant after the lock that Git takes before it. Any other is left alone.
  */
-function removeRefLocks({ refLocks = [] }: Intent, startedAt: number): void {
+function removeRefLocks(repo: Repository, { refLocks = [], heldRefLocks }: Intent, startedAt: number): void {
+  if (heldRefLocks) {
+    for (const { path, stamp } of heldRefLocks)
+      if (fileStamp(fromNoted(repo, path)) === stamp) rmSync(fromNoted(repo, path), { force: true });
+    return;
+  }
   let window: [number, number] | null = refLocks[0]?.path.includes("review-report")
     ? [startedAt, startedAt + START_MS]
     : null;
-  for (const { path, id } of refLocks) {
+  for (const { path: noted, id } of refLocks) {
+    const path = fromNoted(repo, noted);
     // Git commits a ref by renaming its lock, which keeps the content and the time.
     const file = [path, path.replace(/\.lock$/, "")].find((candidate) => existsSync(candidate)) ?? path;
     const content = readIfPresent(file)?.toString().trim();

@@ -1,20 +1,20 @@
 import { createCommit } from "../git/commit.js";
 import { ObjectBatch } from "../git/object-batch.js";
 import { readBytes } from "../git/objects.js";
-import { contains, type RefUpdate, shortRefName, updateRefs } from "../git/refs.js";
-import { type Push, pushRefs } from "../git/remote.js";
+import { type RefUpdate, updateRefs } from "../git/ref-transaction.js";
 import { parseCommit } from "../git/tree.js";
-import { hasCode, ReviewReportError } from "../support/errors.js";
-import { shellWord } from "../support/text.js";
-import { type Attempt, advanceRef, Overtaken } from "./advance.js";
+import { ReviewReportError } from "../support/errors.js";
+import { type Attempt, advanceRef } from "./advance.js";
 import { ANCHORS, anchorMessage, anchorSlot } from "./anchors.js";
-import { commitEdits, commitMessage, type EditedFile, editTree } from "./commit-edits.js";
+import { commitMessage, commitTree, type EditedFile, editTree } from "./commit-edits.js";
+import type { Place } from "./editable.js";
 import { fetchedRef, fetchLedger, joinTips, type RemoteState } from "./exchange.js";
 import { type FoundLineage, findLineage, trackingRef } from "./find.js";
 import type { Ledger } from "./ledger.js";
 import { isValid, type Member } from "./lineage.js";
 import { envelopeEdits } from "./navigation.js";
 import type { Parcel } from "./pending.js";
+import { pushRetention } from "./push.js";
 import { commitHolding, readBack } from "./read-back.js";
 
 export interface RetentionJob {
@@ -34,6 +34,8 @@ export interface Retention {
   ref: string;
   changedPaths: string[];
   pushedTo: string | null;
+  /** About navigation that was left as it is. */
+  warnings?: string[];
 }
 
 /** Another record holds the run. Null when its bytes cannot be read. */
@@ -65,13 +67,21 @@ export async function retain(ledger: Ledger, job: RetentionJob): Promise<Retenti
     throw new ReviewReportError("git_failed", `The read-back failed: ${fault.message}.`, {
       hint: "Check the repository with `git fsck`.",
     });
-  return { path: landed.path, commit: landed.commit, ref, changedPaths, pushedTo: remote };
+  return {
+    path: landed.path,
+    commit: landed.commit,
+    ref,
+    changedPaths,
+    pushedTo: remote,
+    warnings: landed.warnings,
+  };
 }
 
 interface Landed {
   commit: string;
   path: string;
   isNew: boolean;
+  warnings: string[];
 }
 
 async function attemptRetention(
@@ -86,7 +96,7 @@ async function attemptRetention(
   // The user's own branch is not fetched: moving its remote-tracking ref would defeat their --force-with-lease.
   const plan = {
     anchors: `${ANCHORS}/${record.lineage.slice(0, 20)}/`,
-    branches: attempt.checkedOut ? [] : [ref],
+    branches: attempt.staging ? [] : [ref],
   };
   const theirs = remote ? await fetchLedger(ledger, remote, plan) : null;
   const isCurrent =
@@ -112,9 +122,16 @@ async function attemptRetention(
   const anchorTree = slotTaken
     ? null
     : await batch.addTree(null, new Map([[parcel.path, batch.addBlob(parcel.bytes)]]));
-  const built = await buildOn(ledger, parcel, parent, batch, own, own?.tips.includes(ref) === true);
+  const built = await buildOn(
+    ledger,
+    parcel,
+    { parent, staging: attempt.staging },
+    batch,
+    own,
+    own?.tips.includes(ref) === true,
+  );
   const anchoring = anchorTree
-    ? createCommit(repo, anchorTree, [], anchorMessage(parcel.path, built.commit, ref))
+    ? createCommit(repo, anchorTree, [], anchorMessage(parcel.path, built.commit, ref), ledger.settings)
     : Promise.resolve(null);
   // The anchor goes first: if a kill splits the transaction, the record is kept and can be rolled forward.
   const first = anchoring.then((to): RefUpdate[] => (to ? [{ name: anchorRef, to, from: null }] : []));
@@ -122,13 +139,13 @@ async function attemptRetention(
 
   if (remote && theirs) {
     const id = (await anchoring) ?? own?.anchors.find(({ slot }) => slot === anchorSlot(record))?.commit;
-    const pushes = [
-      { name: ref, id: built.tip, createOnly: false },
-      ...(id && !theirs.has(anchorRef) ? [{ name: anchorRef, id, createOnly: true }] : []),
-    ];
+    const pushes = {
+      branch: { name: ref, id: built.tip, createOnly: false },
+      anchors: id && !theirs.has(anchorRef) ? [{ name: anchorRef, id, createOnly: true }] : [],
+    };
     if (theirs.has(anchorRef) && theirs.get(anchorRef) !== id && own?.standing === "forked")
       return { rival: null };
-    await push(ledger, remote, pushes, () => fetchLedger(ledger, remote, plan), theirs);
+    await pushRetention(ledger, attempt, { remote, plan, theirs, ...pushes });
   }
   await attempt.land(built.tip, built.files, first);
   const anchor = await anchoring;
@@ -141,11 +158,11 @@ async function attemptRetention(
 async function startingPoint(
   ledger: Ledger,
   { ref, remote }: RetentionJob,
-  { tip, checkedOut }: Attempt,
+  { tip, staging }: Attempt,
   lineage: FoundLineage,
   theirs: RemoteState | null,
 ): Promise<string | null> {
-  if (checkedOut) return tip;
+  if (staging) return tip;
   const remoteTip = theirs?.get(ref);
   if (tip) return (remoteTip && (await joinTips(ledger, tip, remoteTip))) || tip;
   const tracking = (remote ? [] : ["origin", ...ledger.remotes]).map((name) =>
@@ -156,16 +173,18 @@ async function startingPoint(
 
 /** The commit that holds the record, and the tip to move to. Whatever an earlier try made is used again. */
 async function buildOn(
-  { repo, settings }: Ledger,
+  ledger: Ledger,
   parcel: Parcel,
-  parent: string | null,
+  place: Place,
   batch: ObjectBatch,
   own: Member | undefined,
   isInRef: boolean,
 ): Promise<Landed & { tip: string; files: EditedFile[] }> {
+  const { repo, settings } = ledger;
+  const { parent } = place;
   const edits = envelopeEdits(settings, parcel.path, parcel.bytes, parcel.record);
+  const { tree, files, warnings } = await editTree(repo, batch, place, edits);
   if (own) {
-    const { tree, files } = await editTree(repo, batch, parent, edits);
     if (parent && (isInRef || files[0]?.oldId === files[0]?.id)) {
       await batch.store();
       const commit = await commitHolding(repo, parent, own);
@@ -178,7 +197,7 @@ async function buildOn(
       });
       // A new anchor must name a commit of the envelope alone, which a user's own commit of the file is not.
       if (own.anchors.length > 0 || faults.length === 0)
-        return { commit, path: own.path, isNew: false, tip: parent, files: [] };
+        return { commit, path: own.path, isNew: false, tip: parent, files: [], warnings: [] };
     }
     const named = own.anchors[0]?.reportCommit;
     const earlier =
@@ -186,46 +205,8 @@ async function buildOn(
         ? parseCommit(await readBytes(repo.objects, named))
         : null;
     if (named && earlier?.tree === tree && (earlier.parents[0] ?? null) === parent)
-      return { commit: named, path: parcel.path, isNew: true, tip: named, files };
+      return { commit: named, path: parcel.path, isNew: true, tip: named, files, warnings };
   }
-  const { commit, files } = await commitEdits(
-    repo,
-    parent ? [parent] : [],
-    edits,
-    commitMessage(parcel),
-    batch,
-  );
-  return { commit, path: parcel.path, isNew: true, tip: commit, files };
-}
-
-/** A push can land and still fail, so after any failure the remote is asked what it holds. */
-async function push(
-  ledger: Ledger,
-  remote: string,
-  pushes: Push[],
-  refetch: () => Promise<RemoteState>,
-  before: RemoteState,
-): Promise<void> {
-  try {
-    await pushRefs(ledger.repo, remote, pushes);
-  } catch (error) {
-    if (!hasCode(error, "remote_failed")) throw error;
-    const now = await refetch().catch(() => before);
-    if (pushes.some(({ name }) => now.get(name) !== before.get(name))) throw new Overtaken(`${remote} moved`);
-    const [branch] = pushes;
-    if (!branch || !/\((?:fetch first|non-fast-forward)\)/.test(error.message)) throw error;
-    const tracked = await ledger.repo.objects.resolveCommit(trackingRef(remote, branch.name));
-    // The remote has these commits and more on top, so there is nothing to push but the anchor.
-    if (tracked && (await contains(ledger.repo, tracked, branch.id)))
-      return pushRefs(ledger.repo, remote, pushes.slice(1));
-    const name = shortRefName(branch.name);
-    throw new ReviewReportError(
-      "remote_failed",
-      `${remote} rejected the push: its ${name} has commits that yours lacks.`,
-      {
-        hint: `Take them in with \`git pull --no-rebase ${shellWord(remote)} ${shellWord(name)}\`; or, if they are your own from before a rebase, replace them with \`git push --force-with-lease\`.`,
-        cause: error,
-      },
-    );
-  }
+  const commit = await commitTree(ledger, batch, tree, parent ? [parent] : [], commitMessage(parcel));
+  return { commit, path: parcel.path, isNew: true, tip: commit, files, warnings };
 }

@@ -53,6 +53,7 @@ const FIELDS: { [K in keyof Written]: () => z.ZodType<Written[K]> } = {
   ref: () => z.string().refine(isRetainableRef, "must be a branch name").nullable(),
   approved_refs: () => z.array(nonBlank),
   remote: () => nonBlank.nullable(),
+  signoff: () => z.boolean(),
   unreviewed_ok: () => z.array(nonBlank),
   validation_commands: () => z.array(z.union([nonBlank, z.array(z.string()).min(1)])),
   allowed_signers: () => pathField().nullable(),
@@ -83,6 +84,7 @@ export interface Settings {
   ref: string | null;
   approved_refs: string[];
   remote: string | null;
+  signoff: boolean;
   unreviewed_ok: string[];
   validation_commands: (string | string[])[];
   allowed_signers: string | null;
@@ -104,6 +106,7 @@ export const DEFAULT_SETTINGS: Settings = {
   ref: null,
   approved_refs: [],
   remote: null,
+  signoff: false,
   unreviewed_ok: [],
   validation_commands: [],
   allowed_signers: null,
@@ -141,6 +144,16 @@ export async function parseSettings(bytes: Buffer | null): Promise<Settings> {
       message: path === SETTINGS_FILE ? message : `${message} (in ${SETTINGS_FILE})`,
     }));
     throw invalidInput(inFile, HINT);
+  }
+}
+
+/** The `base` of a settings file. One that cannot be read has none: the command that needs the rest reports it. */
+export async function baseSetting(bytes: Buffer | null): Promise<string | null> {
+  try {
+    return bytes && /base/i.test(bytes.toString("latin1")) ? (await parseSettings(bytes)).base : null;
+  } catch (error) {
+    if (hasCode(error, "invalid_input")) return null;
+    throw error;
   }
 }
 

@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository, RepositoryLayout } from "../git/repository.js";
 import { DEEPEN_COMMAND } from "../snapshot/base.js";
-import { writeAtomically } from "../support/files.js";
 import type { Ledger } from "./ledger.js";
 
 export const NOT_FETCHED =
@@ -15,8 +14,8 @@ function fetchMark({ commonDir }: Clone): string {
   return join(commonDir, "review-report", "anchors-fetched");
 }
 
-export function markAnchorsFetched({ layout }: Repository): void {
-  writeAtomically(fetchMark(layout), "");
+export function markAnchorsFetched(repo: Repository): void {
+  repo.writeState(fetchMark(repo.layout), "");
 }
 
 /** What a clone cannot see. A plain one carries no anchors, so until they are fetched "no record" may only mean "none seen". */

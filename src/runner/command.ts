@@ -2,6 +2,7 @@ import type { ChildProcess } from "node:child_process";
 import spawn from "cross-spawn";
 import { neutralEnvironment } from "../git/process.js";
 import { systemCode } from "../support/errors.js";
+import { onStop } from "../support/stop.js";
 
 /** An outside command: a reviewer, a critic, a fixer or a validation. */
 export interface CommandRequest {
@@ -14,8 +15,6 @@ export interface CommandRequest {
   maxOutputBytes: number;
   /** Past the cap, end the command (the default), or let it go on and keep the end of its output. */
   overflow?: "fail" | "keep_tail";
-  /** Called when a signal is about to end this process while the command runs. */
-  beforeStop?(): void;
 }
 
 export interface CommandOutcome {
@@ -29,11 +28,8 @@ export interface CommandOutcome {
 }
 
 const STDERR_BYTES = 64 * 1024;
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** How long a finished command's pipes may stay open, held by a process that left its group. */
 const DRAIN_MS = 1_000;
-
-const running = new Map<ChildProcess, CommandRequest>();
 
 /** Each command leads its own process group, so that its children end with it. */
 function endGroup({ pid }: ChildProcess): void {
@@ -46,31 +42,6 @@ function endGroup({ pid }: ChildProcess): void {
       // The group has ended already.
     }
   }
-}
-
-/** A group of its own does not hear the terminal's Ctrl-C, so we pass the end on, then let the signal act. */
-function onStopSignal(signal: NodeJS.Signals): void {
-  const requests = [...running.values()];
-  for (const child of running.keys()) {
-    endGroup(child);
-    untrack(child);
-  }
-  if (process.listenerCount(signal) > 0) return;
-  try {
-    for (const request of requests) request.beforeStop?.();
-  } finally {
-    process.kill(process.pid, signal);
-  }
-}
-
-function track(child: ChildProcess, request: CommandRequest): void {
-  if (running.size === 0) for (const signal of STOP_SIGNALS) process.on(signal, onStopSignal);
-  running.set(child, request);
-}
-
-function untrack(child: ChildProcess): void {
-  running.delete(child);
-  if (running.size === 0) for (const signal of STOP_SIGNALS) process.off(signal, onStopSignal);
 }
 
 class Tail {
@@ -121,7 +92,8 @@ export function runCommand(request: CommandRequest): Promise<CommandOutcome> {
       failure ??= reason;
       endGroup(child);
     };
-    track(child, request);
+    // A group of its own does not hear the terminal's Ctrl-C.
+    const forgetStop = onStop({ atSignal: () => endGroup(child), beforeEnd: () => endGroup(child) });
 
     child.stdout?.on("data", (chunk: Buffer) => {
       stdout.add(chunk);
@@ -140,7 +112,7 @@ export function runCommand(request: CommandRequest): Promise<CommandOutcome> {
     });
     child.on("close", (status, signal) => {
       clearTimeout(timer);
-      untrack(child);
+      forgetStop();
       failure ??= signal && `was ended by ${signal}`;
       resolve({ status: failure ? null : status, failure, stdout: stdout.bytes(), stderr: stderr.bytes() });
     });

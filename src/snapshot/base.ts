@@ -1,4 +1,5 @@
-import { mergeBase } from "../git/refs.js";
+import { emptyTree } from "../git/objects.js";
+import { isValidRefName, mergeBase } from "../git/refs.js";
 import type { Repository } from "../git/repository.js";
 import { invalidInput, ReviewReportError } from "../support/errors.js";
 
@@ -8,7 +9,8 @@ export const DEEPEN_COMMAND = "git fetch --unshallow origin '+refs/heads/*:refs/
 
 export interface Base {
   name: string;
-  commit: string;
+  /** Null for the empty tree, which is what a first commit is compared with. */
+  commit: string | null;
 }
 
 export interface BaseChoice {
@@ -35,31 +37,50 @@ function incomplete(message: string): ReviewReportError {
   );
 }
 
-export async function resolveBase(
-  repo: Repository,
-  { given, remembered, configured }: BaseChoice,
-): Promise<Base> {
+/** Git would take a tag or a local branch named `origin/main` first, and the author of a change can make those. */
+function meanings(name: string): string[] {
+  const isShortName = isValidRefName(name) && !/^(?:HEAD$|refs\/|[0-9a-f]{40,}$)/.test(name);
+  return [...(isShortName ? [`refs/remotes/${name}`, `refs/heads/${name}`] : []), name];
+}
+
+/** Those of the names that exist, in order. */
+export async function existingBases(repo: Repository, names: readonly string[]): Promise<Base[]> {
+  const asked = names.flatMap((name) => meanings(name).map((meaning) => ({ name, meaning })));
+  const commits = await repo.objects.describe(asked.map(({ meaning }) => `${meaning}^{commit}`));
+  return names.flatMap((name): Base[] => {
+    if (name === emptyTree(repo.layout.format)) return [{ name, commit: null }];
+    const commit = commits.find((found, index) => found && asked[index]?.name === name);
+    return commit ? [{ name, commit: commit.id }] : [];
+  });
+}
+
+function baseNames({ given, remembered, configured }: BaseChoice): string[] {
+  if (given !== undefined) return [given];
   // A fresh clone has most branches only as remote-tracking ones.
   const orRemote = (name: string | null | undefined): string[] => (name ? [name, `origin/${name}`] : []);
-  const names =
-    given === undefined
-      ? [...orRemote(remembered), ...(configured ? orRemote(configured) : DEFAULT_BASES)]
-      : [given];
-  const commits = await repo.objects.describe(names.map((name) => `${name}^{commit}`));
-  for (const [index, name] of names.entries()) {
-    const commit = commits[index]?.id;
-    if (commit) return { name, commit };
-  }
-  if (repo.layout.shallow) throw incomplete(`The base (${names.join(", ")}) is not here.`);
+  return [...orRemote(remembered), ...(configured ? orRemote(configured) : DEFAULT_BASES)];
+}
+
+export async function findBase(repo: Repository, choice: BaseChoice): Promise<Base | undefined> {
+  return (await existingBases(repo, baseNames(choice)))[0];
+}
+
+export async function resolveBase(repo: Repository, choice: BaseChoice): Promise<Base> {
+  const base = await findBase(repo, choice);
+  if (base) return base;
+  const names = baseNames(choice).join(", ");
+  if (repo.layout.shallow) throw incomplete(`The base (${names}) is not here.`);
   const problem =
-    given === undefined
-      ? { path: "base", message: `none of ${names.join(", ")} exists; name the base with --base` }
-      : { path: "--base", message: `"${given}" names no commit` };
+    choice.given === undefined
+      ? { path: "base", message: `none of ${names} exists; name the base with --base` }
+      : { path: "--base", message: `"${choice.given}" names no commit` };
   throw invalidInput([problem], "See the branches with `git branch --all`, and pass one as --base.");
 }
 
-export async function fixedPoint(repo: Repository, base: Base, head: string): Promise<string> {
-  const commit = await mergeBase(repo, base.commit, head);
+/** What the change starts from: the merge base, or the empty tree. A null `head` is a branch with no commit yet. */
+export async function fixedPoint(repo: Repository, base: Base, head: string | null): Promise<string> {
+  if (base.commit === null) return emptyTree(repo.layout.format);
+  const commit = head && (await mergeBase(repo, base.commit, head));
   if (commit) return commit;
   if (repo.layout.shallow) throw incomplete(`No merge base with ${base.name} can be found.`);
   throw invalidInput(

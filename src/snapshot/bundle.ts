@@ -27,7 +27,7 @@ export async function captureBundle(
   const named = request.files.filter(onDisk);
   // Sources are staged in the same pass, before the scope that selects them is known.
   const staged = await stageWorkTree(repo, {
-    from: { commit: head },
+    from: head,
     pathspecs: named.filter(isFolder).map((path) => `:(literal)${path}`),
     files: [...named, ...sourceCandidates(named, rules.sources, request.sources)].filter(
       (path) => onDisk(path) && !isFolder(path),

@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { diffTrees, type FileChange } from "../git/diff.js";
+import { emptyTree } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { type Content, stageWorkTree } from "../git/scratch.js";
 import { ABSENT_MODE, TreeReader } from "../git/tree.js";
+import { stageUncommitted, type UntakenEdit } from "../git/uncommitted.js";
 import { type DeliverySnapshot, sealDelivery, type TargetRequest } from "../record/snapshot.js";
 import { hasCode, invalidInput } from "../support/errors.js";
 import { compareUtf8 } from "../support/paths.js";
@@ -12,8 +14,9 @@ import { type Capture, type CaptureRules, requireRecordable } from "./capture.js
 import { hashSources, sourceCandidates } from "./sources.js";
 
 export interface DeliveryCapture extends Capture<DeliverySnapshot> {
-  head: string;
   base: Base;
+  /** With `--worktree`, the edits that are not in the snapshot. */
+  untaken: UntakenEdit[];
   /** The records and navigation that the branch has added or changed since the base. */
   envelopeChanges: FileChange[];
 }
@@ -21,24 +24,24 @@ export interface DeliveryCapture extends Capture<DeliverySnapshot> {
 /** HEAD's tree, or with `--worktree` what committing everything would give. A named source need not be tracked. */
 async function contentOf(
   repo: Repository,
-  head: string,
+  head: string | null,
   request: TargetRequest,
-): Promise<{ content: Content; changed: string }> {
+): Promise<{ content: Content; changed: string; untaken: UntakenEdit[] }> {
   const trees = new TreeReader(repo.objects);
-  const tree = await trees.rootOf(head);
+  const tree = head ? await trees.rootOf(head) : emptyTree(repo.layout.format);
   const untracked: string[] = [];
   for (const path of request.sources) {
     if (!(await trees.find(tree, path)) && existsSync(join(repo.root, path))) untracked.push(path);
   }
   if (request.worktree) {
-    const all = await stageWorkTree(repo, { from: "index", pathspecs: ["."], files: untracked });
-    return { content: all, changed: all.tree };
+    const { untaken, ...content } = await stageUncommitted(repo, untracked);
+    return { content, changed: content.tree, untaken };
   }
-  if (untracked.length === 0) return { content: { repo, tree }, changed: tree };
-  return {
-    content: await stageWorkTree(repo, { from: { commit: head }, pathspecs: [], files: untracked }),
-    changed: tree,
-  };
+  const content =
+    untracked.length === 0
+      ? { repo, tree }
+      : await stageWorkTree(repo, { from: head, pathspecs: [], files: untracked });
+  return { content, changed: tree, untaken: [] };
 }
 
 async function scopedDiff(
@@ -67,17 +70,13 @@ export async function captureDelivery(
   givenBase?: string,
 ): Promise<DeliveryCapture> {
   const head = await repo.objects.resolveCommit("HEAD");
-  if (!head)
-    throw invalidInput(
-      [{ path: "HEAD", message: "has no commit yet, so there is no base to compare with" }],
-      "Make a first commit with `git commit`.",
-    );
+  const nothing = emptyTree(repo.layout.format);
   const base = await resolveBase(repo, {
     given: givenBase,
-    remembered: request.base,
+    remembered: head ? request.base : nothing,
     configured: rules.base,
   });
-  const [from, { content, changed }] = await Promise.all([
+  const [from, { content, changed, untaken }] = await Promise.all([
     fixedPoint(repo, base, head),
     contentOf(repo, head, request),
   ]);
@@ -95,15 +94,16 @@ export async function captureDelivery(
     locator: request.locator ?? "repo:.",
     actual_base_ref: base.name,
     fixed_point_sha: from,
-    head_identity: request.worktree ? `worktree:${head}` : head,
+    head_identity: `${request.worktree ? "worktree:" : ""}${head ?? "0".repeat(nothing.length)}`,
   };
   const sources = await hashSources(content, sourceCandidates(scope, rules.sources, request.sources));
   return {
     snapshot: sealDelivery(place, manifest, request.bounds ?? `bounds:v1:${goal}`, sources),
-    request: { ...request, base: isRelative(base.name) ? base.commit : base.name },
+    request: { ...request, base: isRelative(base.name) ? (base.commit ?? base.name) : base.name },
     content,
     head,
     base,
+    untaken,
     envelopeChanges: all.filter(({ path }) => rules.isEnvelope(path)),
   };
 }

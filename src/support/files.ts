@@ -1,5 +1,8 @@
 import {
+  chmodSync,
   closeSync,
+  existsSync,
+  fchmodSync,
   fsyncSync,
   mkdirSync,
   openSync,
@@ -7,6 +10,7 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
@@ -30,12 +34,42 @@ export function listFolder(path: string): string[] {
   return unlessMissing(() => readdirSync(path).sort(), []);
 }
 
+/** Differs whenever the file has been written or replaced. Null when there is none. */
+export function fileStamp(path: string): string | null {
+  const found = unlessMissing(() => statSync(path, { bigint: true }), null);
+  return found && `${found.ino}-${found.size}-${found.mtimeNs}`;
+}
+
+const RENAME_TRIES = 40;
+const RENAME_PAUSE_MS = 50;
+
+/** Windows refuses to rename over a file while an editor, an indexer or a virus scanner has it open. */
+export function rename(from: string, to: string): void {
+  for (let tries = 1; ; tries++) {
+    try {
+      renameSync(from, to);
+      return;
+    } catch (error) {
+      if (!["EPERM", "EBUSY"].includes(systemCode(error) ?? "") || tries === RENAME_TRIES) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RENAME_PAUSE_MS);
+    }
+  }
+}
+
+/** Makes a folder and its parents. Those that are new get `mode`, whatever the umask. */
+export function makeFolder(path: string, mode?: number): void {
+  if (mode !== undefined && !existsSync(dirname(path))) makeFolder(dirname(path), mode);
+  if (mkdirSync(path, { recursive: true }) && mode !== undefined) chmodSync(path, mode);
+}
+
 export interface WriteOptions {
   /** Where the unfinished copy lives, so that a kill leaves nothing beside the file. */
   stagingFolder?: string;
   /** Also survive a power cut. */
   flush?: boolean;
+  /** The file's permissions, whatever the umask. Default: those of the file that it replaces. */
   mode?: number;
+  folderMode?: number;
 }
 
 /** After a crash the file holds either its old content or all of the new. */
@@ -44,21 +78,23 @@ export function writeAtomically(
   content: string | Uint8Array,
   options: WriteOptions = {},
 ): void {
-  mkdirSync(dirname(path), { recursive: true });
+  makeFolder(dirname(path), options.folderMode);
+  const mode = options.mode ?? statSync(path, { throwIfNoEntry: false })?.mode;
   const unique = `${process.pid}-${Math.random().toString(36).slice(2)}`;
   const staged = join(
     options.stagingFolder ?? dirname(path),
     `.${basename(path).slice(0, 40)}.${unique}.tmp`,
   );
   try {
-    const file = openSync(staged, "wx", options.mode);
+    const file = openSync(staged, "wx", mode);
     try {
+      if (mode !== undefined) fchmodSync(file, mode);
       writeFileSync(file, content);
       if (options.flush) fsyncSync(file);
     } finally {
       closeSync(file);
     }
-    renameSync(staged, path);
+    rename(staged, path);
   } catch (error) {
     rmSync(staged, { force: true });
     if (systemCode(error) !== "EXDEV") throw error;

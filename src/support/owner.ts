@@ -36,15 +36,17 @@ export function newOwnerName(): string {
   ].join("-");
 }
 
-/** True only when the owner has provably ended. One on another machine never has. */
-export function hasEnded(ownerName: string): boolean {
+/** Of a process on another machine, or in a container since restarted, nothing can be known. */
+export function ownerState(ownerName: string): "ended" | "running" | "unknown" {
   const [host, pid, started] = ownerName.split("-");
-  if (host !== machine() || !Number(pid)) return false;
+  if (host !== machine() || !Number(pid)) return "unknown";
   try {
     process.kill(Number(pid), 0);
   } catch (error) {
-    return systemCode(error) === "ESRCH";
+    if (systemCode(error) === "ESRCH") return "ended";
   }
   const now = describeProcess(Number(pid));
-  return now.zombie || (now.started !== "0" && now.started !== started);
+  // Without a start time, the id may have gone to another process.
+  if (now.started === "0") return "unknown";
+  return now.zombie || now.started !== started ? "ended" : "running";
 }

@@ -62,7 +62,9 @@ export function envelopeOf(
     routing: report?.routing ?? null,
     finding_ids: report?.findings.map(({ id }) => id) ?? [],
     reused: outcome.reused,
-    warnings: [...new Set([...(record.annex?.warnings ?? []), ...outcome.warnings])],
+    warnings: [
+      ...new Set([...(record.annex?.warnings ?? []), ...outcome.warnings, ...(retention.warnings ?? [])]),
+    ],
     next: outcome.next,
   };
 }

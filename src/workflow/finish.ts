@@ -19,7 +19,7 @@ import { lineageWarnings } from "./warnings.js";
 export function nextAfterReport(situation: Situation, report: Valid): string {
   if (situation.goal === null) return `review-report show ${shortHash(report)}`;
   return resolveVerdict(report, situation.lineage).passes
-    ? "review-report check"
+    ? situation.gate
     : commandFor(situation, "fix start");
 }
 

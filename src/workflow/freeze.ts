@@ -18,6 +18,7 @@ import { closeRun, saveRun } from "./open-run.js";
 import { requireNoOverlap } from "./overlap.js";
 import { setAsideUnusable, sortPending } from "./pending-reports.js";
 import { budgetExhausted, commandFor, requireSoundLineage } from "./refusals.js";
+import { resultFileFor, writeCommand } from "./result-file.js";
 import { inspect, type Situation } from "./situation.js";
 import type { State } from "./state.js";
 import { askTarget, labelProblems, repositoryPath, type TargetOptions } from "./target.js";
@@ -52,6 +53,8 @@ export interface Frozen {
   computed_findings: Finding[];
   /** A result to fill in. */
   result_skeleton: Record<string, unknown>;
+  /** Where `next` expects the result: outside the work tree, so that it is never committed. */
+  result_file: string;
   /** No run was opened, since a report of this content is retained or pending. */
   reused: boolean;
   warnings: string[];
@@ -97,7 +100,7 @@ export async function freezeIn(
   const ordinal = done ? done.ordinal : goal === null ? null : lineage.count + 1;
   let step: Pick<Frozen, "state" | "next"> = {
     state: "review_running",
-    next: commandFor(situation, "write result.json"),
+    next: writeCommand(situation, snapshot.snapshot_hash),
   };
   if (freshReport)
     step = {
@@ -137,6 +140,7 @@ export async function freezeIn(
     skill_claims: skills.claims.filter(({ result }) => result === "to_verify"),
     computed_findings: skills.findings,
     result_skeleton: resultSkeleton(snapshot.snapshot_hash),
+    result_file: resultFileFor(snapshot.snapshot_hash),
     reused: Boolean(done),
     warnings: [...(await warnings).flat(), ...skills.warnings, ...notes],
     next: step.next,

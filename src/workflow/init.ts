@@ -104,9 +104,13 @@ export function initRepository(options: InitOptions = {}): Promise<Initialized> 
       outcome.created.push(path);
     }
     for (const [path, lines] of additions) {
-      const before = readIfPresent(join(repo.root, path))?.toString();
-      const after = withLines(before ?? "", lines);
-      if (after !== before) writeAtomically(join(repo.root, path), after);
+      // Latin-1 keeps every byte of the user's own lines, whatever their encoding.
+      const before = readIfPresent(join(repo.root, path))?.toString("latin1");
+      const after = withLines(
+        before ?? "",
+        lines.map((line) => Buffer.from(line).toString("latin1")),
+      );
+      if (after !== before) writeAtomically(join(repo.root, path), Buffer.from(after, "latin1"));
       outcome[after === before ? "kept" : before === undefined ? "created" : "updated"].push(path);
     }
     return outcome;

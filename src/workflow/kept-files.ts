@@ -2,14 +2,18 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../git/repository.js";
 import { identityHash } from "../record/identity.js";
-import { listFolder, readIfPresent, writeAtomically } from "../support/files.js";
+import { listFolder, readIfPresent } from "../support/files.js";
 
 /** What outside commands have finished for one version of a target. Each entry is a file, so a crash loses none of the others. */
 export class KeptFiles<Entries> {
   private readonly target: string;
   private readonly name: string;
 
-  constructor(repo: Repository, targetKey: string, version: readonly string[]) {
+  constructor(
+    private readonly repo: Repository,
+    targetKey: string,
+    version: readonly string[],
+  ) {
     this.target = repo.worktreePath("answers", targetKey);
     this.name = identityHash("kept-work", version).slice(0, 20);
   }
@@ -19,7 +23,7 @@ export class KeptFiles<Entries> {
   }
 
   save<K extends keyof Entries & string>(key: K, entry: Entries[K]): void {
-    writeAtomically(join(this.target, this.name, `${key}.json`), JSON.stringify(entry), { flush: true });
+    this.repo.writeState(join(this.target, this.name, `${key}.json`), JSON.stringify(entry), { flush: true });
   }
 
   /** Removes what was kept for the target's other versions. */

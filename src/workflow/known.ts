@@ -1,3 +1,4 @@
+import { configuredBase, otherBases } from "../ledger/base-choice.js";
 import { type FoundLineage, findLineage } from "../ledger/find.js";
 import { captureRules } from "../ledger/layout.js";
 import type { Ledger } from "../ledger/ledger.js";
@@ -5,13 +6,13 @@ import { listPending, type Pending } from "../ledger/pending.js";
 import { deliveryLineage, identityHash, standaloneLineage } from "../record/identity.js";
 import { type ReportRecord, snapshotOf } from "../record/record.js";
 import { EMPTY_REQUEST, type TargetRequest } from "../record/snapshot.js";
-import { isRelative } from "../snapshot/base.js";
+import { findBase, isRelative } from "../snapshot/base.js";
 import { bundleLocator, captureBundle } from "../snapshot/bundle.js";
 import type { Capture } from "../snapshot/capture.js";
 import { captureDelivery, type DeliveryCapture } from "../snapshot/delivery.js";
 import { driftSince, isFresh } from "../snapshot/freshness.js";
 import { sortedUnique } from "../support/paths.js";
-import { sortedJson } from "../support/text.js";
+import { shellFlag, sortedJson } from "../support/text.js";
 import { type OpenRun, readRun } from "./open-run.js";
 import type { AskedTarget } from "./target.js";
 
@@ -22,6 +23,10 @@ export interface Known {
   capture: Capture;
   /** The same capture, when the target is a delivery. */
   delivery: DeliveryCapture | null;
+  /** Nobody named the base, so it may not be the one that was meant. */
+  hasUsualBase: boolean;
+  /** The merge gate's command. It names the goal's base only when that is one which the gate would suggest. */
+  gate: string;
   lineage: FoundLineage;
   run: OpenRun | null;
   pending: Pending[];
@@ -77,14 +82,18 @@ export async function knowDelivery(
   const runKey = id.slice(0, 20);
   const run = readRun(repo, runKey);
   const given = asked.given.base ?? undefined;
-  const rules = captureRules(ledger.settings);
+  const ruling = configuredBase(repo, ledger.settings.base).then((base) => ({
+    ...captureRules(ledger.settings),
+    base,
+  }));
   // The newest report rarely asks for anything but the same, so the target is taken while the lineage is found.
   const likely = mergeRequest(run?.request, asked.given, inspection.excluded);
   const [early, lineage] = await Promise.all([
-    captureDelivery(repo, goal, likely, rules, given).catch(() => null),
+    ruling.then((rules) => captureDelivery(repo, goal, likely, rules, given)).catch(() => null),
     findLineage(ledger, id, { isDelivery: true, refs: [inspection.ref ?? null] }),
   ]);
   const pending = listPending(repo, id);
+  const rules = await ruling;
 
   const newest = [...lineage.reports, ...pending.filter(({ isOwn }) => isOwn).map(({ parcel }) => parcel)]
     .map((kept) => kept?.record)
@@ -112,7 +121,20 @@ export async function knowDelivery(
       : isLikely
         ? early
         : await take(given);
-  return { runKey, capture, delivery: capture, lineage, run, pending };
+  const usual = await findBase(repo, { configured: rules.base });
+  const isUsual = usual?.name === capture.base.name;
+  const isNearer = usual && !isUsual && (await otherBases(ledger, usual.name)).includes(capture.base.name);
+  const gate = `review-report check${isNearer && usual.commit !== capture.base.commit ? ` ${shellFlag("--base", capture.base.name)}` : ""}`;
+  return {
+    runKey,
+    capture,
+    delivery: capture,
+    hasUsualBase: isUsual && given === undefined,
+    gate,
+    lineage,
+    run,
+    pending,
+  };
 }
 
 export async function knowBundle(ledger: Ledger, asked: AskedTarget, inspection: Inspection): Promise<Known> {
@@ -136,5 +158,14 @@ export async function knowBundle(ledger: Ledger, asked: AskedTarget, inspection:
   const sources =
     run || asked.given.sources ? [] : (lineage.reports.at(-1)?.record.annex?.request.sources ?? []);
   if (sources.length > 0) capture = await captureBundle(repo, { ...capture.request, sources }, rules);
-  return { runKey, capture, delivery: null, lineage, run, pending: listPending(repo, id) };
+  return {
+    runKey,
+    capture,
+    delivery: null,
+    hasUsualBase: false,
+    gate: "review-report check",
+    lineage,
+    run,
+    pending: listPending(repo, id),
+  };
 }

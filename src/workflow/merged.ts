@@ -18,7 +18,7 @@ export async function isMerged(
 ): Promise<boolean> {
   const newest = newestOnContent(lineage);
   const snapshot = newest && snapshotOf(newest.record);
-  if (!newest || snapshot?.mode !== "delivery") return false;
+  if (!newest || snapshot?.mode !== "delivery" || !capture.base.commit) return false;
   const trees = new TreeReader(repo.objects);
   const base = await trees.rootOf(capture.base.commit);
 

@@ -1,8 +1,9 @@
 import { rmSync } from "node:fs";
+import { join } from "node:path";
 import type { Repository } from "../git/repository.js";
 import type { Validation } from "../record/findings.js";
 import { contentHash, type Snapshot, type TargetRequest } from "../record/snapshot.js";
-import { readIfPresent, writeAtomically } from "../support/files.js";
+import { readIfPresent } from "../support/files.js";
 
 /** A snapshot that a reviewer is looking at. It belongs to one worktree. */
 export interface OpenRun {
@@ -27,11 +28,15 @@ const runFile = (repo: Repository, key: string): string => repo.worktreePath("ru
 const checksFile = (repo: Repository, key: string): string => repo.worktreePath("runs", `${key}.checks.json`);
 
 export function readRun(repo: Repository, key: string): OpenRun | null {
-  return readState(runFile(repo, key));
+  const run = readState<OpenRun>(runFile(repo, key));
+  // A handoff in the work tree moves with it.
+  return run?.handoffFile && run.request.handoff
+    ? { ...run, handoffFile: join(repo.root, run.request.handoff) }
+    : run;
 }
 
 export function saveRun(repo: Repository, key: string, run: OpenRun): void {
-  writeAtomically(runFile(repo, key), JSON.stringify(run));
+  repo.writeState(runFile(repo, key), JSON.stringify(run));
 }
 
 export function closeRun(repo: Repository, key: string): void {
@@ -46,5 +51,5 @@ export function readChecks(repo: Repository, key: string, snapshot: Snapshot): V
 
 export function saveCheck(repo: Repository, key: string, snapshot: Snapshot, check: Validation): void {
   const checks = [...readChecks(repo, key, snapshot), check];
-  writeAtomically(checksFile(repo, key), JSON.stringify({ content: contentHash(snapshot), checks }));
+  repo.writeState(checksFile(repo, key), JSON.stringify({ content: contentHash(snapshot), checks }));
 }

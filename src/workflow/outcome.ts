@@ -1,8 +1,9 @@
 import { reviewedSection } from "../gates/reviewed-section.js";
 import { type DestinationOptions, resolveDestination } from "../ledger/destination.js";
+import { requireRoom } from "../ledger/editable.js";
 import type { FoundLineage } from "../ledger/find.js";
 import { findLineage } from "../ledger/find.js";
-import { placeRecord, requireWritable } from "../ledger/layout.js";
+import { placeRecord } from "../ledger/layout.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { isValid, type Valid } from "../ledger/lineage.js";
 import { listPending, type Parcel, savePending, sealParcel } from "../ledger/pending.js";
@@ -123,7 +124,7 @@ export async function retainOutcome(
 
   const saved = listPending(repo, lineage.id).find(({ parcel }) => parcel?.record.runId === runId);
   const parcel = saved?.parcel ?? draft(ledger, lineage, outcome, options.now ?? new Date());
-  if (repo.layout.root) requireWritable(repo.root, parcel.record.envelope);
+  await requireRoom(ledger, parcel, delivery);
   const pending = saved ?? (await savePending(repo, parcel, delivery));
   if (options.retain === false)
     throw stillPending(`The record is saved at ${pending.file}.`, `Retain it with \`${options.retry}\`.`);

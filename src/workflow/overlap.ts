@@ -14,7 +14,7 @@ import { headCommitOf } from "../record/snapshot.js";
 import { toStamp } from "../record/time.js";
 import type { DeliveryCapture } from "../snapshot/delivery.js";
 import { ReviewReportError } from "../support/errors.js";
-import { listFolder, writeAtomically } from "../support/files.js";
+import { listFolder } from "../support/files.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { shellFlag, someOf } from "../support/text.js";
 import { resolveVerdict } from "../verdict/resolve.js";
@@ -36,23 +36,21 @@ function notesFolder({ repo, branch }: Ledger): string {
 /** Notes which lineages hold this branch back, since a reset can take their reports off it. */
 export function noteOnBranch(ledger: Ledger, record: ReportRecord): void {
   const note = join(notesFolder(ledger), record.lineage);
-  if (mayHoldBack(record)) writeAtomically(note, "");
+  if (mayHoldBack(record)) ledger.repo.writeState(note, "");
   else rmSync(note, { force: true });
 }
 
 /** With a ledger branch, the lineages there that reviewed one of this branch's commits. */
 async function ledgerLineages(ledger: Ledger, capture: DeliveryCapture): Promise<Lineage[]> {
   const { repo, settings } = ledger;
-  if (!settings.ref) return [];
+  if (!settings.ref || !capture.head) return [];
   const commits = await commitsBetween(
     repo,
     capture.snapshot.normalized_target.fixed_point_sha,
     capture.head,
   );
   if (commits.size === 0) return [];
-  const since = toStamp(
-    new Date([...commits.values()].reduce((left, right) => Math.min(left, right)) * 1000),
-  );
+  const since = toStamp(new Date([...commits.values()].reduce((left, right) => Math.min(left, right))));
   const index = new CopyIndex();
   const tips = (await ledgerTips(ledger)).filter(({ commit }) => commit !== capture.head);
   await index.addTips(repo.objects, tips, recordFolders(settings), {

@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import { stagedFiles } from "../git/index-file.js";
+import { ObjectBatch } from "../git/object-batch.js";
 import { TreeReader } from "../git/tree.js";
 import { operationUnderWay } from "../git/worktrees.js";
 import { advanceRef } from "../ledger/advance.js";
-import { commitEdits, WRITER_PREFIX } from "../ledger/commit-edits.js";
+import { commitTree, editTree, WRITER_PREFIX } from "../ledger/commit-edits.js";
+import { NOT_TEXT } from "../ledger/editable.js";
 import { ledgerTips, trackingRef } from "../ledger/find.js";
 import { requireWritable } from "../ledger/layout.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
@@ -79,6 +81,10 @@ async function reindexWorkTree(ledger: Ledger): Promise<Reindexed> {
   );
   const changed = edits.flatMap(({ path, apply }) => {
     const before = readIfPresent(join(repo.root, path));
+    if (before?.includes(0)) {
+      warnings.push(`${path} was left as it is, because it ${NOT_TEXT}.`);
+      return [];
+    }
     const after = apply(before);
     return before?.equals(after) ? [] : [{ path, after }];
   });
@@ -98,7 +104,7 @@ export function reindexLedger(options: ReindexOptions = {}): Promise<Reindexed> 
       ledger.remotes.some((remote) => tip.ref === trackingRef(remote, ref)),
     );
     const paths = [settings.dir, settings.log ?? DEFAULT_SETTINGS.log ?? []].flat();
-    return advanceRef(ledger, ref, paths, async ({ tip, land }) => {
+    return advanceRef(ledger, ref, paths, async ({ tip, staging, land }) => {
       const parent = tip ?? tracked?.commit;
       const index = new CopyIndex();
       if (parent) await index.addTips(repo.objects, [{ ref, commit: parent }], [settings.dir]);
@@ -109,15 +115,25 @@ export function reindexLedger(options: ReindexOptions = {}): Promise<Reindexed> 
         const old = parent ? await trees.readFile(await trees.rootOf(parent), edit.path) : null;
         if (!old?.equals(edit.apply(old))) changed.push(edit);
       }
-      if (!parent || changed.length === 0) return { records, changed_paths: [], commit: null, ref, warnings };
-      const { commit, files } = await commitEdits(
-        repo,
+      const batch = new ObjectBatch(repo);
+      const edited = await editTree(repo, batch, { parent: parent ?? null, staging }, changed);
+      const outcome = {
+        records,
+        changed_paths: edited.files.map(({ path }) => path),
+        commit: null,
+        ref,
+        warnings: [...warnings, ...edited.warnings],
+      };
+      if (!parent || edited.files.length === 0) return { ...outcome, changed_paths: [] };
+      const commit = await commitTree(
+        ledger,
+        batch,
+        edited.tree,
         [parent],
-        changed,
         `${WRITER_PREFIX}rebuild the navigation and the log\n`,
       );
-      await land(commit, files);
-      return { records, changed_paths: changed.map(({ path }) => path), commit, ref, warnings };
+      await land(commit, edited.files);
+      return { ...outcome, commit };
     });
   });
 }

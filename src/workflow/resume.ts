@@ -39,14 +39,16 @@ export function resumeReview(options: ResumeOptions): Promise<Resumed> {
     if (pending.fresh.length === 0) await refuseUnusable(before, pending);
     const warnings = setAsideUnusable(before, pending);
 
-    const done = await restoreRecords(before, asked);
+    const done = await restoreRecords(before, asked, warnings);
     for (const saved of pending.fresh) {
       const delivered = await retainPending(before, saved, saved.parcel, {
         ref: asked.ref ?? saved.ref,
         remote: asked.remote ?? saved.remote,
       });
-      if (!("rival" in delivered)) done.push(saved.sha256);
-      else if (!saysTheSame(saved.parcel, delivered.rival))
+      if (!("rival" in delivered)) {
+        done.push(saved.sha256);
+        warnings.push(...(delivered.warnings ?? []));
+      } else if (!saysTheSame(saved.parcel, delivered.rival))
         throw rerolled(
           before,
           `Another writer has retained this ${labelOf(saved.parcel.record)} first`,
@@ -84,7 +86,7 @@ async function refuseUnusable(situation: Situation, { stale, edited }: SortedPen
       "damaged_record",
       "The pending report is not the one that was written, so it is not retained. No review was used.",
       {
-        hint: `Write the result again with \`${commandFor(situation, "write result.json")}\`.`,
+        hint: `Write the result again with \`${commandFor(situation, "write RESULT_FILE")}\`.`,
         problems,
       },
     );
@@ -108,7 +110,11 @@ async function refuseUnusable(situation: Situation, { stale, edited }: SortedPen
 }
 
 /** Rolls forward what is anchored but still pending, and puts back what the branch has lost. Gives their hashes. */
-async function restoreRecords(situation: Situation, asked: Destination): Promise<string[]> {
+async function restoreRecords(
+  situation: Situation,
+  asked: Destination,
+  warnings: string[],
+): Promise<string[]> {
   const { ledger, lineage, capture, delivery } = situation;
   // Reports do not belong on a branch that has nothing of their change.
   const isOnTarget =
@@ -118,12 +124,13 @@ async function restoreRecords(situation: Situation, asked: Destination): Promise
     const isPending = situation.pending.some(({ sha256 }) => sha256 === member.sha256);
     const isHome = member.anchors.some(({ retainedRef }) => retainedRef === ledger.branch);
     if (!isPending && !((isOnTarget || isHome) && isLost(ledger, member))) continue;
-    await ensureRetained(ledger, lineage, member, {
+    const retention = await ensureRetained(ledger, lineage, member, {
       ref: asked.ref,
       remote: isPending ? asked.remote : null,
       retry: commandFor(situation, "resume"),
     });
     restored.push(member.sha256);
+    warnings.push(...(retention.warnings ?? []));
   }
   return restored;
 }

@@ -3,7 +3,7 @@ import { shortRefName } from "../git/refs.js";
 import { ANCHORS } from "../ledger/anchors.js";
 import { defaultRef, isApproved } from "../ledger/destination.js";
 import { fetchLedger } from "../ledger/exchange.js";
-import type { FoundLineage } from "../ledger/find.js";
+import { type FoundLineage, findLineage } from "../ledger/find.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Member, Valid } from "../ledger/lineage.js";
 import {
@@ -47,10 +47,15 @@ function approvedRef(ledger: Ledger, record: LedgerRecord, { ref: asked, retry }
   });
 }
 
-export function stillPending(reason: string, hint: string, cause?: unknown): ReviewReportError {
+export function stillPending(
+  reason: string,
+  hint: string,
+  cause?: unknown,
+  counts = false,
+): ReviewReportError {
   return new ReviewReportError(
     "report_retention_pending",
-    `${reason} The record stays pending, and no review was used.`,
+    `${reason} The record stays pending, ${counts ? "though it has its anchor and counts already" : "and no review was used"}.`,
     { hint, cause },
   );
 }
@@ -73,8 +78,15 @@ async function retainOrStayPending(
       reason.replace(/[^.]$/, "$&."),
       `${error.hint.replace(/, then run the same command again\.$/, ".")} Then run \`${delivery.retry}\`.`,
       error,
+      await isAnchored(ledger, parcel),
     );
   }
+}
+
+/** The anchor can land without the branch, as on a host with no atomic push. */
+async function isAnchored(ledger: Ledger, { record, sha256 }: Parcel): Promise<boolean> {
+  const lineage = await findLineage(ledger, record.lineage, { isDelivery: true }).catch(() => null);
+  return lineage?.members.some((member) => member.sha256 === sha256 && member.anchors.length > 0) ?? false;
 }
 
 export function asMember({ path, sha256, record }: Parcel): Valid {

@@ -72,7 +72,6 @@ export async function runCheck(
     timeoutMs: request.timeoutSeconds * 1000,
     maxOutputBytes: KEPT_OUTPUT_BYTES,
     overflow: "keep_tail",
-    beforeStop: () => repo.close(),
   });
   if (outcome.failure?.startsWith("could not be started")) {
     throw invalidInput(

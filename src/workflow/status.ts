@@ -13,11 +13,12 @@ import { nextAfterReport } from "./finish.js";
 import { isMerged, newestOnContent } from "./merged.js";
 import { type SortedPending, sortPending } from "./pending-reports.js";
 import { commandFor, requireSoundLineage } from "./refusals.js";
+import { writeCommand } from "./result-file.js";
 import { isLost } from "./retention.js";
 import { inspect, type Situation } from "./situation.js";
 import { type State, stateOf } from "./state.js";
 import { askTarget, type TargetOptions } from "./target.js";
-import { lineageWarnings, uncommittedWarnings } from "./warnings.js";
+import { baseWarnings, lineageWarnings, uncommittedWarnings } from "./warnings.js";
 
 export interface Status {
   state: State;
@@ -112,7 +113,7 @@ export async function statusOf(situation: Situation): Promise<Status> {
         ? []
         : (report?.record.authority.findings.filter(({ id }) => !accepted.has(id)) ?? []),
     warnings: await statusWarnings(situation, pending, { merged, freshRun }),
-    next: isSettled && state !== "review_running" ? "review-report check" : nextCommand(situation, state),
+    next: isSettled && state !== "review_running" ? situation.gate : nextCommand(situation, state),
   };
 }
 
@@ -125,7 +126,9 @@ function nextCommand(situation: Situation, state: State): string {
     case "review_due":
       return commandFor(situation, canRun ? "run" : "freeze");
     case "review_running":
-      return commandFor(situation, canRun ? "run" : "write result.json");
+      return canRun
+        ? commandFor(situation, "run")
+        : writeCommand(situation, (situation.run ?? situation.capture).snapshot.snapshot_hash);
     case "report_retention_pending":
       return commandFor(situation, "resume");
     case "repair_active":
@@ -142,7 +145,7 @@ function nextCommand(situation: Situation, state: State): string {
       );
     }
     default:
-      return report && state !== "clean_handoff" ? nextAfterReport(situation, report) : "review-report check";
+      return report && state !== "clean_handoff" ? nextAfterReport(situation, report) : situation.gate;
   }
 }
 
@@ -172,6 +175,7 @@ async function statusWarnings(
   const { ledger, lineage, capture, run, asked } = situation;
   const warnings = [
     ...(await lineageWarnings(situation)),
+    ...(await baseWarnings(situation)),
     ...unseenWarnings(
       ledger,
       lineage.anchors.some(({ remote }) => remote !== null),

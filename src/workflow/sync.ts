@@ -176,10 +176,10 @@ async function branchPushes(
 /** Moves a branch so that it contains the remote's tip. Null when that is not ours to do. */
 async function takeIn(ledger: Ledger, ref: string, remoteTip: string): Promise<string | null> {
   try {
-    return await advanceRef(ledger, ref, [], async ({ tip, checkedOut, land }) => {
+    return await advanceRef(ledger, ref, [], async ({ tip, staging, land }) => {
       const joined = tip ? await joinTips(ledger, tip, remoteTip) : remoteTip;
       if (joined === tip) return tip;
-      if (joined === null || checkedOut) return null;
+      if (joined === null || staging) return null;
       await land(joined, []);
       return joined;
     });

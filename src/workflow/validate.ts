@@ -124,7 +124,7 @@ async function afterFixThree(
   const envelope = await retainOutcome(ledger, lineage, closeout, {
     ...options,
     state: "clean_handoff",
-    next: "review-report check",
+    next: situation.gate,
     retry: commandFor(situation, "resume"),
   });
   const noted = await noteChange(situation, {

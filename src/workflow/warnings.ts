@@ -1,8 +1,12 @@
 import { uncommittedFiles } from "../git/diff.js";
+import { hiddenEdits, type UntakenEdit } from "../git/uncommitted.js";
+import { nearerBaseWarnings } from "../ledger/base-choice.js";
+import { isEnvelopePath } from "../ledger/layout.js";
 import { snapshotOf } from "../record/record.js";
 import { invalidInput } from "../support/errors.js";
 import { someOf } from "../support/text.js";
 import { commandFor } from "./refusals.js";
+import { strayResultWarnings } from "./result-file.js";
 import { isLost } from "./retention.js";
 import type { Situation } from "./situation.js";
 
@@ -19,7 +23,37 @@ export async function targetWarnings(situation: Situation): Promise<string[]> {
       "The merge gate here counts only signed records, and commit.gpgsign is off. Turn it on with `git config commit.gpgsign true`.",
     );
   }
-  return [...warnings, ...(await uncommittedWarnings(situation))];
+  const more = await Promise.all([
+    uncommittedWarnings(situation),
+    baseWarnings(situation),
+    strayResultWarnings(situation),
+  ]);
+  return [...warnings, ...more.flat()];
+}
+
+export async function baseWarnings({ ledger, delivery, hasUsualBase }: Situation): Promise<string[]> {
+  if (!delivery?.head || !hasUsualBase) return [];
+  return nearerBaseWarnings(
+    ledger,
+    delivery.base,
+    delivery.snapshot.normalized_target.fixed_point_sha,
+    delivery.head,
+  );
+}
+
+const WHY_UNTAKEN: Record<UntakenEdit["cause"], string> = {
+  submodule: "they are inside a submodule. Commit them there",
+  repository: "that is a repository of its own. Add it with `git submodule add`, or ignore it",
+  masked: "a device stands in the file's place, as in a sandbox. Run the command where the file can be read",
+  "skip-worktree": "Git is told not to look. Undo that with `git update-index --no-skip-worktree FILE`",
+  "assume-unchanged": "Git is told not to look. Undo that with `git update-index --no-assume-unchanged FILE`",
+};
+
+function untakenWarnings(edits: readonly UntakenEdit[]): string[] {
+  return Object.entries(WHY_UNTAKEN).flatMap(([cause, why]) => {
+    const paths = edits.filter((edit) => edit.cause === cause).map(({ path }) => path);
+    return paths.length > 0 ? [`--worktree cannot take in edits at ${someOf(paths)}: ${why}.`] : [];
+  });
 }
 
 export async function uncommittedWarnings({
@@ -27,7 +61,11 @@ export async function uncommittedWarnings({
   capture: { snapshot, request },
   delivery,
 }: Situation): Promise<string[]> {
-  if (!delivery || request.worktree) return [];
+  if (!delivery) return [];
+  if (request.worktree) {
+    const edits = [...delivery.untaken, ...(await hiddenEdits(ledger.repo))];
+    return untakenWarnings(edits.filter(({ path }) => !isEnvelopePath(ledger.settings, path)));
+  }
   const sources = snapshot.source_paths_and_hashes.map(({ path }) => path);
   const dirty = await uncommittedFiles(ledger.repo, [
     ...snapshot.normalized_target.inclusive_scope,

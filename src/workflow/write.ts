@@ -1,7 +1,7 @@
 import { uniqueCandidates } from "../gates/five-lens/candidates.js";
 import { identifyFindings, type ReviewResult, sameFindings } from "../gates/five-lens/result.js";
 import { type DestinationOptions, resolveDestination } from "../ledger/destination.js";
-import { requireWritable } from "../ledger/layout.js";
+import { requireRoom } from "../ledger/editable.js";
 import { type Ledger, withLedger } from "../ledger/ledger.js";
 import { type Destination, savePending } from "../ledger/pending.js";
 import { recover } from "../ledger/recovery.js";
@@ -138,7 +138,7 @@ export async function writeIn(ledger: Ledger, options: WriteOptions): Promise<En
       supersedes,
       now: options.now ?? new Date(),
     });
-    requireWritable(ledger.repo.root, parcel.record.envelope);
+    await requireRoom(ledger, parcel, destination);
     saved = { ...(await savePending(ledger.repo, parcel, destination)), parcel };
     kept.dropAll();
   }

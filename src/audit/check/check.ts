@@ -1,12 +1,16 @@
+import { join } from "node:path";
 import { diffTrees } from "../../git/diff.js";
+import { contains } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
 import { TreeReader } from "../../git/tree.js";
+import { configuredBase, nearerBaseWarnings } from "../../ledger/base-choice.js";
 import { openLedger, type RepositoryOptions, withRepository } from "../../ledger/ledger.js";
 import type { Lineage } from "../../ledger/lineage.js";
-import { loadSettings, settingsAt } from "../../ledger/settings.js";
+import { baseSetting, SETTINGS_FILE, settingsAt } from "../../ledger/settings.js";
 import { unseenWarnings } from "../../ledger/visibility.js";
-import { type Base, fixedPoint, resolveBase } from "../../snapshot/base.js";
-import { hasCode, invalidInput } from "../../support/errors.js";
+import { type Base, findBase, fixedPoint, isRelative, resolveBase } from "../../snapshot/base.js";
+import { invalidInput } from "../../support/errors.js";
+import { readIfPresent } from "../../support/files.js";
 import { shellWord } from "../../support/text.js";
 import { allowedSignersAt } from "../signatures.js";
 import { isPassing } from "./coverage.js";
@@ -41,25 +45,32 @@ export async function resolveHead(repo: Repository, name = "HEAD"): Promise<stri
   );
 }
 
-/** A change must not choose its own base, so the `base` setting too is read from the usual base where there is one. */
-async function chooseBase(repo: Repository, trees: TreeReader, given: string | undefined): Promise<Base> {
-  try {
-    const usual = await resolveBase(repo, { given, configured: null });
-    const { base } = await settingsAt(trees, usual.commit);
-    return given === undefined && base ? await resolveBase(repo, { configured: base }) : usual;
-  } catch (error) {
-    if (given !== undefined || !hasCode(error, "invalid_input")) throw error;
-    return resolveBase(repo, {
-      configured: (await loadSettings(repo, () => repo.objects.resolveCommit("HEAD"))).base,
-    });
-  }
+/** The base that every command picks. A setting of the change's own that would leave nothing to check is passed over. */
+async function chooseBase(
+  repo: Repository,
+  trees: TreeReader,
+  options: CheckOptions,
+  head: string,
+): Promise<Base> {
+  if (options.base !== undefined) return resolveBase(repo, { given: options.base, configured: null });
+  const { root } = repo.layout;
+  const own = await baseSetting(
+    root && options.head === undefined
+      ? readIfPresent(join(root, SETTINGS_FILE))
+      : await trees.readFile(await trees.rootOf(head), SETTINGS_FILE),
+  );
+  const base = await resolveBase(repo, { configured: await configuredBase(repo, own) });
+  if (own === null || !(isRelative(own) || (base.commit && (await contains(repo, base.commit, head)))))
+    return base;
+  return (await findBase(repo, { configured: await configuredBase(repo, null) })) ?? base;
 }
 
 /** The merge gate: gives each file changed between the merge base and the head one status. It writes nothing. */
 export function checkChange(options: CheckOptions = {}): Promise<Checked> {
   return withRepository(options, async (repo) => {
     const trees = new TreeReader(repo.objects);
-    const [head, base] = [await resolveHead(repo, options.head), await chooseBase(repo, trees, options.base)];
+    const head = await resolveHead(repo, options.head);
+    const base = await chooseBase(repo, trees, options, head);
     const [ledger, mergeBase] = await Promise.all([
       openLedger(repo, settingsAt(trees, base.commit)),
       fixedPoint(repo, base, head),
@@ -82,6 +93,7 @@ export function checkChange(options: CheckOptions = {}): Promise<Checked> {
     });
     const ok = files.every(({ status }) => isPassing(status, options.strict ?? false));
     const warnings = [
+      ...(options.base === undefined ? await nearerBaseWarnings(ledger, base, mergeBase, head) : []),
       ...(changes.length === 0
         ? [`Nothing differs between ${base.name} and the head, so nothing was checked. Is --base right?`]
         : []),
@@ -90,6 +102,7 @@ export function checkChange(options: CheckOptions = {}): Promise<Checked> {
             `Only records signed by a key in ${ledger.settings.allowed_signers} count here. Fetch the anchors with \`review-report sync\`, or sign your own unsigned ones with \`git rebase --force-rebase --gpg-sign ${shellWord(base.name)}\`.`,
           ]
         : []),
+      ...evidence.tooNewWarnings(),
       ...unseenWarnings(ledger),
     ];
     return { ok, base: base.name, merge_base: mergeBase, head, files, records, warnings };

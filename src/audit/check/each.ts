@@ -1,6 +1,6 @@
 import type { FileChange } from "../../git/diff.js";
 import { diffEach, firstParents, type Landing } from "../../git/history.js";
-import { TreeReader } from "../../git/tree.js";
+import { LATEST_TIME, TreeReader } from "../../git/tree.js";
 import { openLedger, withRepository } from "../../ledger/ledger.js";
 import type { Lineage } from "../../ledger/lineage.js";
 import { DEFAULT_SETTINGS, SETTINGS_FILE, settingsAt } from "../../ledger/settings.js";
@@ -133,8 +133,13 @@ export async function checkEachCommit(options: CheckEachOptions = {}): Promise<C
     const paths = new Set(series.keys());
     const ledger = await openLedger(repo, settingsAt(trees, head));
     const warnings = unseenWarnings(ledger);
+    for (const { id } of all.filter(({ time }) => time === LATEST_TIME))
+      warnings.push(
+        `Commit ${id.slice(0, 12)} is dated after the year 9999, and counts as made at the end of it.`,
+      );
     const commits: CheckedCommit[] = [];
     let evidence = await Evidence.gather(ledger, head, diffs.flat(), null);
+    warnings.push(...evidence.tooNewWarnings());
     let current: { gate: Gate; signers: string | null } | undefined;
     for (const [index, landing] of landings.entries()) {
       const changes = diffs[index] ?? [];

@@ -1,5 +1,6 @@
 import type { FileChange } from "../../git/diff.js";
 import { type Signature, walkHistory } from "../../git/history.js";
+import { anchorsBeingPushed } from "../../ledger/anchors.js";
 import { indexLedger, ledgerTips } from "../../ledger/find.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { assembleLineage, type Lineage } from "../../ledger/lineage.js";
@@ -66,7 +67,11 @@ export class Evidence {
     const { repo, settings } = ledger;
     // Neither the branch that happens to be checked out nor its upstream is evidence.
     const ledgerRefs = settings.ref ? await ledgerTips({ ...ledger, branch: settings.ref }) : [];
-    const index = await indexLedger(ledger, [{ ref: HEAD_TIP, commit: head }, ...ledgerRefs]);
+    const index = await indexLedger(
+      ledger,
+      [{ ref: HEAD_TIP, commit: head }, ...ledgerRefs],
+      anchorsBeingPushed(),
+    );
     const paths = new Set(changes.map(({ path }) => path));
     const shipped = new Set(changes.map(({ new_id }) => new_id));
     // What was merged before can cover only the very same content.
@@ -92,6 +97,17 @@ export class Evidence {
     const counts = ({ sha256 }: StoredRecord): boolean =>
       !signedOnly || (this.signatures.get(sha256)?.status ?? "good") === "good";
     return this.groups.map((group) => assembleLineage(group.filter(counts).map((stored) => ({ ...stored }))));
+  }
+
+  /** The gate cannot go by these, and they are no sign of tampering. */
+  tooNewWarnings(): string[] {
+    return this.groups
+      .flat()
+      .flatMap(({ path, fault }) =>
+        fault?.code === "record_too_new"
+          ? [`${path} cannot be used (record_too_new): ${fault.message}.`]
+          : [],
+      );
   }
 
   /** The same records, for other allowed signers. */

@@ -27,7 +27,7 @@ function describe(frozen: Frozen): string[] {
     `Snapshot: ${frozen.snapshot_hash}`,
     ...(target.kind === "delivery-git-diff"
       ? [
-          `Base: ${target.actual_base_ref}; see the change with \`git diff ${target.fixed_point_sha.slice(0, 12)}${target.head_identity.startsWith("worktree:") ? "" : " HEAD"}\``,
+          `Base: ${target.actual_base_ref}; see the change with \`git diff ${target.fixed_point_sha.slice(0, target.fixed_point_sha === target.actual_base_ref ? undefined : 12)}${target.head_identity.startsWith("worktree:") ? "" : " HEAD"}\``,
         ]
       : []),
     ...section(`${count(frozen.files.length, "file")}:`, indented(frozen.files)),
@@ -49,7 +49,7 @@ function describe(frozen: Frozen): string[] {
     ...(frozen.reused
       ? []
       : [
-          "Fill in this result:",
+          `Fill in this result, and save it as ${frozen.result_file}:`,
           ...JSON.stringify(frozen.result_skeleton, null, 2).split("\n"),
           ...FINDING_SHAPE,
         ]),

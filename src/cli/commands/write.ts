@@ -51,7 +51,7 @@ export const command: CommandSpec<WriteFlags> = {
   details:
     "It freezes the target if no run is open. Repeating it is safe: the same result gives the same envelope. A report with findings is still exit 0. A product or deal review is named by the id inside it, and its target is --file or the review itself.",
   examples: [
-    "review-report write result.json --goal login-rate-limit",
+    "review-report write /tmp/result.json --goal login-rate-limit",
     "review-report write - --file docs/design.md < result.yaml",
     "review-report write offer.yaml --gate deal --reviewer deal-reviewer --requester negotiator",
   ],

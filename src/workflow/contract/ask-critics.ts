@@ -115,7 +115,6 @@ interface Batch {
   decisions: readonly Decision[];
   /** Ask again even those that have answered this very question. */
   force: boolean;
-  beforeStop(): void;
 }
 
 /** Runs the critics in one parallel batch. Until all have answered, each answer is kept for the next attempt. */
@@ -131,13 +130,7 @@ export async function askCritics(ledger: Ledger, prepared: Prepared, batch: Batc
     const question = sha256(JSON.stringify([command, request]));
     const earlier = kept.read(question);
     if (earlier) return earlier;
-    const outcome = await runOutside(
-      ledger,
-      command,
-      request,
-      { critic, model },
-      { beforeStop: batch.beforeStop },
-    );
+    const outcome = await runOutside(ledger, command, request, { critic, model });
     if ("failure" in outcome) return failed(critic, outcome.failure);
     const reply = await readReply(prepared, critic, outcome.stdout);
     if (reply.problems.length === 0) kept.save(question, reply);

@@ -153,5 +153,5 @@ export function findingsPath(contractPath: string, extension: "md" | "json"): st
 }
 
 export function saveContract({ path }: ContractFile, text: string): void {
-  writeAtomically(path, text, { mode: existsSync(path) ? statSync(path).mode : undefined });
+  writeAtomically(path, text);
 }

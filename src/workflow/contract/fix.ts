@@ -8,6 +8,7 @@ import type { DestinationOptions } from "../../ledger/destination.js";
 import { type Ledger, withLedger } from "../../ledger/ledger.js";
 import { SETTINGS_FILE } from "../../ledger/settings.js";
 import { hasCode, ReviewReportError } from "../../support/errors.js";
+import { onStop } from "../../support/stop.js";
 import { count } from "../../support/text.js";
 import {
   type ContractOptions,
@@ -80,13 +81,14 @@ async function runFixer(
     perfBudgetPolicy: perfPolicy(contract, conventions),
     blockers,
   };
+  const forgetStop = onStop({ beforeEnd: () => saveContract(loaded, loaded.text) });
   const outcome = await runOutside(
     ledger,
     fixer,
     request,
     { contract: path },
-    { overflow: "keep_tail", beforeStop: () => saveContract(loaded, loaded.text) },
-  );
+    { overflow: "keep_tail" },
+  ).finally(forgetStop);
   let faults = "failure" in outcome ? [outcome.failure] : [];
   try {
     const edited = await loadContract({ cwd: ledger.repo.layout.cwd, contract: path });

@@ -2,6 +2,7 @@ import { stampContract } from "../../gates/contract/stamp.js";
 import type { Repository } from "../../git/repository.js";
 import { hasCode } from "../../support/errors.js";
 import { readIfPresent } from "../../support/files.js";
+import { onStop } from "../../support/stop.js";
 import { count } from "../../support/text.js";
 import { type LoadedContract, loadContract, saveContract } from "./files.js";
 
@@ -37,7 +38,7 @@ export async function whileLocked<T>(
   repo: Repository,
   loaded: LoadedContract,
   now: Date,
-  work: (release: () => void) => Promise<T>,
+  work: () => Promise<T>,
 ): Promise<T> {
   const [user = "unknown"] = await namesOfUser(repo);
   const locked = stampContract(loaded.text, {
@@ -52,9 +53,11 @@ export async function whileLocked<T>(
     if (isUnedited) saveContract(loaded, loaded.text);
     return isUnedited;
   };
+  const forgetStop = onStop({ beforeEnd: release });
   try {
-    return await work(release);
+    return await work();
   } finally {
+    forgetStop();
     if (!release()) await unlockEdited(repo, loaded);
   }
 }

@@ -11,7 +11,7 @@ export async function runOutside(
   argv: readonly string[],
   request: object,
   values: Record<string, string>,
-  handling: Pick<CommandRequest, "beforeStop" | "overflow">,
+  handling: Pick<CommandRequest, "overflow"> = {},
 ): Promise<{ stdout: Buffer } | { failure: string }> {
   const { status, failure, stdout, stderr } = await runCommand({
     argv: argv.map((word) =>

@@ -63,12 +63,11 @@ export async function verifyIn(ledger: Ledger, options: ContractVerifyOptions): 
   if (toAsk.length > 0) {
     const decisions = await knownDecisions(ledger, prepared);
     options.onProgress?.([...locks, `Running ${toAsk.map(({ critic }) => critic).join(", ")}.`].join(" "));
-    const asked = await whileLocked(repo, loaded, started, (release) =>
+    const asked = await whileLocked(repo, loaded, started, () =>
       askCritics(ledger, prepared, {
         steps: toAsk,
         decisions,
         force: options.force ?? false,
-        beforeStop: release,
       }),
     );
     answers = new Map([...answers, ...asked.answers]);

@@ -1,15 +1,23 @@
-import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { type CycleDraft, renderCycle, saysTheSame } from "../../gates/cycle/file.js";
 import { resolveDestination } from "../../ledger/destination.js";
-import type { FoundLineage } from "../../ledger/find.js";
-import { withJournal } from "../../ledger/journal.js";
+import { requireRoom } from "../../ledger/editable.js";
+import { type FoundLineage, findLineage } from "../../ledger/find.js";
+import { type Journal, withJournal } from "../../ledger/journal.js";
 import { requireWritable } from "../../ledger/layout.js";
 import { type Ledger, withLedger } from "../../ledger/ledger.js";
 import { isValid, type Valid } from "../../ledger/lineage.js";
 import { readRecordFile } from "../../ledger/locate.js";
-import { type Destination, listPending, type Parcel, savePending, sealParcel } from "../../ledger/pending.js";
-import { recover } from "../../ledger/recovery.js";
+import { withLock } from "../../ledger/locks.js";
+import {
+  type Destination,
+  listPending,
+  type Parcel,
+  type Pending,
+  savePending,
+  sealParcel,
+} from "../../ledger/pending.js";
+import { openJournals, recover } from "../../ledger/recovery.js";
 import type { Retention } from "../../ledger/retain.js";
 import {
   type CycleName,
@@ -18,14 +26,14 @@ import {
   cyclePath,
   type WorkPackage,
 } from "../../record/cycle-name.js";
+import { sha256 } from "../../record/identity.js";
 import { allInputs, ReviewReportError } from "../../support/errors.js";
 import { writeAtomically } from "../../support/files.js";
-import { shellFlag } from "../../support/text.js";
+import { shellFlag, sortedJson } from "../../support/text.js";
 import { type Envelope, envelopeOf } from "../envelope.js";
-import { asMember, type Delivery, deliverPending, ensureRetained } from "../retention.js";
+import { asMember, type Delivery, deliverPending, ensureRetained, learnFromRemote } from "../retention.js";
 import { type Cycle, cyclesOf } from "./cycle-files.js";
 import { type CycleWriteOptions, readDraft, refuseFeedback } from "./cycle-input.js";
-import { currentLineage } from "./lineage.js";
 
 export interface CycleEnvelope extends Omit<Envelope, "report_commit" | "verified_ref"> {
   cycle_number: number;
@@ -42,6 +50,7 @@ interface Job {
   workPackage: WorkPackage;
   draft: CycleDraft;
   delivery: Delivery;
+  journal: Journal;
 }
 
 /** Writes a work package's next review cycle and commits it. Repeating the newest cycle's command returns that cycle. */
@@ -63,12 +72,9 @@ export function writeCycle(options: CycleWriteOptions): Promise<CycleEnvelope> {
     const workPackage = { mission: options.mission, slug: options.wpSlug };
     const delivery = { ...destination, retry: retryCommand(options, draft) };
     await recover(repo);
-    // The anchor settles a number between clones. Here, the lock also covers files that are not committed.
-    return withJournal(repo, async (journal) => {
-      mkdirSync(repo.sharedPath("locks"), { recursive: true });
-      await journal.lock(repo.sharedPath("locks", `${cycleLineage(workPackage).slice(0, 20)}.lock`));
-      return writeNext({ ledger, options, workPackage, draft, delivery }, journal.folder);
-    });
+    return withJournal(repo, (journal) =>
+      writeNext({ ledger, options, workPackage, draft, delivery, journal }),
+    );
   });
 }
 
@@ -109,15 +115,13 @@ function requireNewWords({ options, draft }: Job, cycles: readonly Cycle[]): voi
 
 function receipt(
   { options }: Job,
-  name: CycleName,
-  member: Valid,
-  lineage: FoundLineage,
+  { name, member, lineage, reused, warnings }: Claim,
   retention: Retention | null,
-  outcome: Pick<Envelope, "reused" | "warnings">,
 ): CycleEnvelope {
   const unretained = { path: member.path, commit: "", ref: "", changedPaths: [], pushedTo: null };
   const envelope = envelopeOf(member, lineage, retention ?? unretained, {
-    ...outcome,
+    reused,
+    warnings,
     state: retention ? "review_complete" : "report_retention_pending",
     next: `review-report cycle status ${shellFlag("--mission", options.mission)}`,
   });
@@ -152,11 +156,37 @@ function overriddenNumbers({ overrides }: FoundLineage): number[] {
   );
 }
 
-/** `taken` is a number that another clone was quicker to use. */
-async function writeNext(job: Job, stagingFolder: string, taken = 0): Promise<CycleEnvelope> {
+function wordsOf({ draft }: Job): string {
+  return sha256(sortedJson(draft));
+}
+
+/** The numbers that other writers are committing now. One who says the same is a repeat of this command. */
+function numbersUnderWay(job: Job): number[] {
+  return openJournals(job.ledger.repo).flatMap(({ intent: { cycle } }) =>
+    cycle?.lineage === cycleLineage(job.workPackage) && (job.options.again || cycle.words !== wordsOf(job))
+      ? [cycle.number]
+      : [],
+  );
+}
+
+/** A numbered cycle. One that is still to be committed has been saved as pending. */
+interface Claim extends Pick<Envelope, "reused" | "warnings"> {
+  name: CycleName;
+  member: Valid;
+  lineage: FoundLineage;
+  toCommit?: { pending: Pending; parcel: Parcel };
+}
+
+/** `taken` is a number that another writer was quicker to use. */
+async function claimNumber(job: Job, taken: number): Promise<Claim> {
   const { ledger, options, workPackage, draft, delivery } = job;
   const { repo } = ledger;
-  const lineage = await currentLineage(ledger, cycleLineage(workPackage), delivery);
+  // These are read first, since a cycle is in the ledger by the time that its writer is gone.
+  const underWay = numbersUnderWay(job);
+  const lineage = await findLineage(ledger, cycleLineage(workPackage), {
+    isDelivery: false,
+    refs: [delivery.ref],
+  });
   const { cycles, warnings } = cyclesOf(ledger, workPackage, lineage);
   const [slugId] = /^WP\d+/i.exec(workPackage.slug) ?? [];
   if (slugId && slugId.toLowerCase() !== draft.wp_id.toLowerCase())
@@ -168,29 +198,46 @@ async function writeNext(job: Job, stagingFolder: string, taken = 0): Promise<Cy
     newest.record &&
     saysTheSame(newest.record.result, draft);
   const repeated = isRepeat ? newest : undefined;
-  const outcome = { reused: repeated !== undefined, warnings };
-  if (repeated?.committed && repeated.member && isValid(repeated.member)) {
-    const retention =
-      options.commit === false ? null : await ensureRetained(ledger, lineage, repeated.member, delivery);
-    return receipt(job, repeated, repeated.member, lineage, retention, outcome);
-  }
+  const found = { lineage, reused: repeated !== undefined, warnings };
+  if (repeated?.committed && repeated.member && isValid(repeated.member))
+    return { ...found, name: repeated, member: repeated.member };
   if (!repeated) requireNewWords(job, cycles);
 
   const name = repeated ?? {
     ...workPackage,
-    number: Math.max(newest?.number ?? 0, taken, ...overriddenNumbers(lineage)) + 1,
+    number: Math.max(newest?.number ?? 0, taken, ...underWay, ...overriddenNumbers(lineage)) + 1,
   };
   const parcel = parcelFor(job, name, repeated);
-  if (repo.layout.root) requireWritable(repo.root, [parcel.path]);
-  if (options.commit === false) {
-    if (!repeated)
-      writeAtomically(join(repo.root, parcel.path), parcel.bytes, { stagingFolder, flush: true });
-    return receipt(job, name, asMember(parcel), lineage, null, outcome);
+  const claim = { ...found, name, member: asMember(parcel) };
+  if (options.commit !== false) {
+    await requireRoom(ledger, parcel, delivery);
+    job.journal.note({ cycle: { lineage: lineage.id, number: name.number, words: wordsOf(job) } });
+    return { ...claim, toCommit: { pending: await savePending(repo, parcel, delivery), parcel } };
   }
-  const delivered = await deliverPending(ledger, await savePending(repo, parcel, delivery), parcel, delivery);
-  if (!("rival" in delivered))
-    return receipt(job, name, asMember(parcel), lineage, delivered, { reused: false, warnings });
-  if (!repeated) return writeNext(job, stagingFolder, name.number);
+  requireWritable(repo.root, [parcel.path]);
+  if (!repeated)
+    writeAtomically(join(repo.root, parcel.path), parcel.bytes, {
+      stagingFolder: job.journal.folder,
+      flush: true,
+    });
+  return claim;
+}
+
+/** The anchor settles a number between clones. Here a lock covers its choice, also for files that are not committed. */
+async function writeNext(job: Job, taken = 0): Promise<CycleEnvelope> {
+  const { ledger, options, workPackage, delivery } = job;
+  const id = cycleLineage(workPackage);
+  if (delivery.remote) await learnFromRemote(ledger, delivery.remote, id);
+  const lock = ledger.repo.sharedPath("locks", `${id.slice(0, 20)}.lock`);
+  const claim = await withLock(ledger.repo, lock, () => claimNumber(job, taken));
+  if (options.commit === false) return receipt(job, claim, null);
+  if (!claim.toCommit)
+    return receipt(job, claim, await ensureRetained(ledger, claim.lineage, claim.member, delivery));
+  const { pending, parcel } = claim.toCommit;
+  const { name } = claim;
+  const delivered = await deliverPending(ledger, pending, parcel, delivery);
+  if (!("rival" in delivered)) return receipt(job, { ...claim, reused: false }, delivered);
+  if (!claim.reused) return writeNext(job, name.number);
   throw new ReviewReportError(
     "same_run_conflict",
     `The ledger holds another cycle ${name.number} than ${parcel.path}.`,

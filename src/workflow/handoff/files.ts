@@ -1,7 +1,7 @@
-import { mkdirSync, realpathSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { realpathSync, statSync } from "node:fs";
+import { join } from "node:path";
 import type { Repository } from "../../git/repository.js";
-import { withJournal } from "../../ledger/journal.js";
+import { withLock } from "../../ledger/locks.js";
 import { invalidInput } from "../../support/errors.js";
 import { listFolder, readIfPresent, unlessMissing, writeAtomically } from "../../support/files.js";
 import { decodeText } from "../../support/input.js";
@@ -53,17 +53,14 @@ export async function appendToHandoffs(
   files: readonly string[],
   entryFor: (handoff: Handoff) => string[] | null,
 ): Promise<void> {
-  await withJournal(repo, async (journal) => {
-    // Attempts are numbered without gaps, so writers of one lineage take turns.
-    const lock = repo.sharedPath("handoffs", `${lineage.slice(0, 20)}.lock`);
-    mkdirSync(dirname(lock), { recursive: true });
-    await journal.lock(lock);
+  // Attempts are numbered without gaps, so writers of one lineage take turns.
+  await withLock(repo, repo.sharedPath("handoffs", `${lineage.slice(0, 20)}.lock`), async (journal) => {
     for (const named of files) {
       const file = unlessMissing(() => realpathSync(named), named);
       const text = readIfPresent(file)?.toString() ?? "";
       const entry = entryFor(parseHandoff(text));
-      const mode = unlessMissing(() => statSync(file).mode, undefined);
-      if (entry) writeAtomically(file, appendEntry(text, entry), { stagingFolder: journal.folder, mode });
+      const modes = named.startsWith(repo.sharedPath()) ? repo.layout.modes : {};
+      if (entry) writeAtomically(file, appendEntry(text, entry), { stagingFolder: journal.folder, ...modes });
     }
   });
 }

@@ -153,7 +153,6 @@ export class Panel {
       ...commandLimits(settings.reviewers),
       read: (document) => task.read(document, { snapshotHash, roots: [folder, repo.root] }),
       explainsExit: task.explainsExit,
-      beforeStop: () => repo.close(),
     });
 
     // Whoever made the change, this reviewer may have read it.

@@ -1,0 +1,98 @@
+import { join, posix } from "node:path";
+import { readIfPresent, writeAtomically } from "../support/files.js";
+import type { Repository } from "./repository.js";
+import { temporaryFolder } from "./scratch.js";
+import { TreeReader } from "./tree.js";
+
+/** With any of these, a file in the work tree is not the bytes that Git stores, even apart from line ends. */
+const CONVERSIONS = ["filter", "working-tree-encoding", "ident"];
+
+/** For each path, the conversions that apply to it, as they are written in `.gitattributes`. */
+export type Conversions = Map<string, string[]>;
+
+function attributeFiles(paths: readonly string[]): string[] {
+  const folders = new Set(["."]);
+  for (const path of paths)
+    for (let folder = posix.dirname(path); folder !== "."; folder = posix.dirname(folder))
+      folders.add(folder);
+  return [...folders].map((folder) => posix.join(folder, ".gitattributes"));
+}
+
+async function checkAttributes(
+  repo: Repository,
+  workTree: string,
+  paths: readonly string[],
+): Promise<string[]> {
+  const { gitDir } = repo.layout;
+  const place = ["-C", workTree, `--git-dir=${gitDir}`, `--work-tree=${workTree}`];
+  return repo.git.fields([...place, "check-attr", "-z", "--stdin", ...CONVERSIONS], "\0", {
+    input: paths.join("\0"),
+    // The real index is slow to load, and holds attributes of its own.
+    env: { GIT_INDEX_FILE: repo.sharedPath("no-index") },
+  });
+}
+
+async function readConversions(
+  repo: Repository,
+  commit: string | null,
+  paths: readonly string[],
+  withWorkTree: boolean,
+): Promise<Conversions> {
+  const trees = new TreeReader(repo.objects);
+  const tree = commit && (await trees.rootOf(commit));
+  const files = await Promise.all(
+    attributeFiles(paths).map(async (path) => ({
+      path,
+      bytes: tree ? await trees.readFile(tree, path) : null,
+    })),
+  );
+  const { root } = repo.layout;
+  const isSameOnDisk =
+    root !== null &&
+    files.every(({ path, bytes }) => readIfPresent(join(root, path))?.toString() === bytes?.toString());
+  const workTrees = root && (isSameOnDisk || withWorkTree) ? [root] : [];
+  if (!isSameOnDisk) {
+    // Git reads a commit's own attributes only from version 2.40 on.
+    const copy = temporaryFolder(repo);
+    for (const { path, bytes } of files) if (bytes) writeAtomically(join(copy, path), bytes);
+    workTrees.push(copy);
+  }
+  const fields = (await Promise.all(workTrees.map((folder) => checkAttributes(repo, folder, paths)))).flat();
+  const found: Conversions = new Map();
+  for (let at = 0; at < fields.length; at += 3) {
+    const [path = "", name = "", value = ""] = fields.slice(at, at + 3);
+    if (/^(?:unspecified|unset)$/.test(value) || /^working-tree-encoding=utf-?8$/i.test(`${name}=${value}`))
+      continue;
+    found.set(path, [...(found.get(path) ?? []), value === "set" ? name : `${name}=${value}`]);
+  }
+  return found;
+}
+
+const answers = new WeakMap<Repository, { question: string; answer: Promise<Conversions> }>();
+
+/** What a checkout of `commit` would do to these paths and, with `withWorkTree`, what this work tree does. */
+export function conversionsOf(
+  repo: Repository,
+  commit: string | null,
+  paths: readonly string[],
+  withWorkTree: boolean,
+): Promise<Conversions> {
+  // A write asks before it saves the record, and again when it commits.
+  const question = JSON.stringify([commit, paths, withWorkTree]);
+  let last = answers.get(repo);
+  if (last?.question !== question)
+    last = { question, answer: readConversions(repo, commit, paths, withWorkTree) };
+  answers.set(repo, last);
+  return last.answer;
+}
+
+/** Those of the paths that an ignore rule matches, whether or not they exist. */
+export async function ignoredPaths(repo: Repository, paths: readonly string[]): Promise<Set<string>> {
+  if (paths.length === 0 || repo.layout.root === null) return new Set();
+  const input = paths.map((path) => `./${path}`).join("\0");
+  const ignored = await repo.git.fields(["check-ignore", "--no-index", "-z", "--stdin"], "\0", {
+    input,
+    accept: [1],
+  });
+  return new Set(ignored.map((path) => path.slice(2)));
+}

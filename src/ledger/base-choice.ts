@@ -1,0 +1,57 @@
+import { contains, mergeBase, shortRefName, symbolicTarget } from "../git/refs.js";
+import type { Repository } from "../git/repository.js";
+import { TreeReader } from "../git/tree.js";
+import { type Base, existingBases, findBase } from "../snapshot/base.js";
+import { count, shellFlag } from "../support/text.js";
+import { trackingRef } from "./find.js";
+import type { Ledger } from "./ledger.js";
+import { baseSetting, SETTINGS_FILE } from "./settings.js";
+
+/** The `base` setting that every command goes by: the checkout's own, else that of the default branch. */
+export async function configuredBase(repo: Repository, own: string | null): Promise<string | null> {
+  if (own !== null) return own;
+  const commit = (await findBase(repo, { configured: null }))?.commit;
+  if (!commit) return null;
+  const trees = new TreeReader(repo.objects);
+  return baseSetting(await trees.readFile(await trees.rootOf(commit), SETTINGS_FILE));
+}
+
+/** The branch's upstream, and the base's namesakes here and on every remote. A copy of the branch itself is none. */
+export async function otherBases({ repo, branch, remotes }: Ledger, base: string): Promise<string[]> {
+  const config = await repo.config();
+  const [remote, merge] = ["remote", "merge"].map(
+    (key) => branch && config.get(`branch.${shortRefName(branch)}.${key}`),
+  );
+  const upstream =
+    remote && merge && merge !== branch ? [remote === "." ? merge : trackingRef(remote, merge)] : [];
+  const name = shortRefName(
+    (base === "origin/HEAD" && (await symbolicTarget(repo, `refs/remotes/${base}`))) || base,
+  );
+  const owner = remotes.find((known) => name.startsWith(`${known}/`));
+  const plain = owner ? name.slice(owner.length + 1) : name;
+  const namesakes =
+    `refs/heads/${plain}` === branch ? [] : [...remotes.map((known) => `${known}/${plain}`), plain];
+  return [...new Set([...upstream.map(shortRefName), ...namesakes])].filter((other) => other !== name);
+}
+
+/** Says so when a base that nobody named makes other people's commits part of the change. */
+export async function nearerBaseWarnings(
+  ledger: Ledger,
+  base: Base,
+  fixedPoint: string,
+  head: string,
+): Promise<string[]> {
+  const { repo } = ledger;
+  if (base.commit === null) return [];
+  let nearest = { name: base.name, from: fixedPoint };
+  for (const { name, commit } of await existingBases(repo, await otherBases(ledger, base.name))) {
+    const from = commit && commit !== base.commit && (await mergeBase(repo, commit, head));
+    if (from && from !== head && from !== nearest.from && (await contains(repo, from, nearest.from)))
+      nearest = { name, from };
+  }
+  if (nearest.from === fixedPoint) return [];
+  const extra = Number(await repo.git.text(["rev-list", "--count", nearest.from, `^${fixedPoint}`]));
+  return [
+    `The base is ${base.name}, but ${nearest.name} is nearer, and already has ${count(extra, "commit")} of this change. If it merges into ${nearest.name}, pass ${shellFlag("--base", nearest.name)}, or set "base": ${JSON.stringify(nearest.name)} in ${SETTINGS_FILE}.`,
+  ];
+}
