@@ -13,4 +13,6 @@ subscribe(WAIT_CHANNEL, (wait) => printProgress((wait as { message: string }).me
 
 runProgram(process.argv.slice(2)).then((exitCode) => {
   process.exitCode = exitCode;
+  // All output is written by then, and this spares the time of taking the heap apart.
+  process.once("beforeExit", () => process.exit());
 });

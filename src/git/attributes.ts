@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { readIfPresent, writeAtomically } from "../support/files.js";
 import type { Repository } from "./repository.js";
@@ -32,6 +33,18 @@ async function checkAttributes(
   });
 }
 
+/** Most repositories have no filter and name no conversion anywhere, which spares a process. */
+async function mayConvert(repo: Repository, inTree: readonly (Buffer | null)[]): Promise<boolean> {
+  const config = await repo.config();
+  // A filter may be assigned in a system file that we cannot find. LFS is set up everywhere, and assigned in the tree.
+  if ([...config.keys()].some((key) => /^filter\.(?!lfs\.)|^core\.attributesfile$/.test(key))) return true;
+  const { XDG_CONFIG_HOME, HOME = "" } = repo.git.env;
+  const outside = [join(repo.layout.commonDir, "info"), join(XDG_CONFIG_HOME || join(HOME, ".config"), "git")]
+    .map((folder) => join(folder, "attributes"))
+    .filter((file) => existsSync(file));
+  return outside.length > 0 || inTree.some((bytes) => CONVERSIONS.some((name) => bytes?.includes(name)));
+}
+
 async function readConversions(
   repo: Repository,
   commit: string | null,
@@ -47,9 +60,10 @@ async function readConversions(
     })),
   );
   const { root } = repo.layout;
+  const onDisk = files.map(({ path }) => (root ? readIfPresent(join(root, path)) : null));
+  if (!(await mayConvert(repo, [...onDisk, ...files.map(({ bytes }) => bytes)]))) return new Map();
   const isSameOnDisk =
-    root !== null &&
-    files.every(({ path, bytes }) => readIfPresent(join(root, path))?.toString() === bytes?.toString());
+    root !== null && files.every(({ bytes }, index) => onDisk[index]?.toString() === bytes?.toString());
   const workTrees = root && (isSameOnDisk || withWorkTree) ? [root] : [];
   if (!isSameOnDisk) {
     // Git reads a commit's own attributes only from version 2.40 on.

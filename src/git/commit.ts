@@ -18,7 +18,7 @@ export async function createCommit(
   repo: Repository,
   tree: string,
   parents: readonly string[],
-  message: string,
+  message: string | Promise<string>,
   { signoff }: { signoff: boolean },
 ): Promise<string> {
   const signed = await repo.isEnabled("commit.gpgsign");
@@ -30,9 +30,9 @@ export async function createCommit(
     ...parents.flatMap((parent) => ["-p", parent]),
   ];
   try {
-    const input = signoff ? await signOff(repo, message) : message;
+    const input = Promise.resolve(message).then((text) => (signoff ? signOff(repo, text) : text));
     if (!signed) return await repo.git.text(args, { input });
-    const signing = repo.git.text([...args, "-S"], { input, timeoutMs: SIGNING_TIMEOUT_MS });
+    const signing = repo.git.text([...args, "-S"], { input: await input, timeoutMs: SIGNING_TIMEOUT_MS });
     return await waitingFor(
       "the commit's signature; the signing program may be asking for a passphrase",
       signing,

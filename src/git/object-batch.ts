@@ -6,6 +6,8 @@ import type { Repository } from "./repository.js";
 import { FILE_MODE, isRegularFile, parseTree, TREE_MODE, type TreeEntry } from "./tree.js";
 
 const PACK_TYPES = { tree: 2, blob: 3 } as const;
+// Git compresses them again anyway. The small window spares zlib most of its set-up.
+const UNCOMPRESSED = { level: 0, windowBits: 9, memLevel: 1 };
 
 /**
  * New blobs and trees, stored with one Git process. Only the folders along each path are read, so
@@ -45,12 +47,18 @@ export class ObjectBatch {
     return this.add("tree", Buffer.concat(kept));
   }
 
-  async store(): Promise<void> {
+  /** Git starts up meanwhile, if objects are still being added until `complete`. */
+  async store(complete?: Promise<unknown>): Promise<void> {
+    await this.repo.git.run(["unpack-objects", "-q"], {
+      input: Promise.resolve(complete).then(() => this.pack()),
+    });
+  }
+
+  private pack(): Buffer {
     const header = Buffer.from("PACK\0\0\0\x02\0\0\0\0", "latin1");
     header.writeUInt32BE(this.packed.size, 8);
     const pack = Buffer.concat([header, ...this.packed.values()]);
-    const input = Buffer.concat([pack, hash(this.repo.layout.format, pack, "buffer")]);
-    await this.repo.git.run(["unpack-objects", "-q"], { input });
+    return Buffer.concat([pack, hash(this.repo.layout.format, pack, "buffer")]);
   }
 
   private add(type: keyof typeof PACK_TYPES, bytes: Buffer): string {
@@ -59,7 +67,7 @@ export class ObjectBatch {
     const header = [(PACK_TYPES[type] << 4) | (bytes.length & 15)];
     for (let rest = bytes.length >>> 4; rest > 0; rest >>>= 7) header.push(rest & 127);
     const continued = header.map((byte, index) => (index < header.length - 1 ? byte | 128 : byte));
-    this.packed.set(id, Buffer.concat([Buffer.from(continued), deflateSync(bytes, { level: 0 })]));
+    this.packed.set(id, Buffer.concat([Buffer.from(continued), deflateSync(bytes, UNCOMPRESSED)]));
     return id;
   }
 }

@@ -57,12 +57,14 @@ interface Request {
 
 const HEADER = /^([0-9a-f]+) (blob|tree|commit|tag) (\d+)$/;
 const COMMAND = ["cat-file", "--batch-command", "--buffer"];
+const RECENT = { objects: 64, bytesEach: 256 * 1024 };
 
 /** One `git cat-file` for the life of a command, so that reading costs no further process. */
 export class ObjectStore implements ObjectReader {
   private child: ChildProcessWithoutNullStreams | undefined;
   private failure: unknown;
   private readonly requests: Request[] = [];
+  private readonly recent = new Map<string, GitObject>();
   private partialHeader = "";
   /** An object whose contents span chunks. `filled` also counts the line end that follows them. */
   private body: { object: GitObject; filled: number } | undefined;
@@ -73,7 +75,10 @@ export class ObjectStore implements ObjectReader {
   ) {}
 
   readEach(ids: readonly string[], visit: Request["visit"]): Promise<void> {
-    return this.ask(true, ids, visit);
+    const [only] = ids;
+    return only && ids.length === 1
+      ? this.readOne(only).then((object) => void visit(object, 0))
+      : this.ask(true, ids, visit);
   }
 
   /** The ids and sizes that revisions name, without contents; null for one that names nothing. */
@@ -97,6 +102,19 @@ export class ObjectStore implements ObjectReader {
 
   close(): void {
     this.child?.stdin.end();
+  }
+
+  /** The steps of one command read the same few commits and trees, and each question is a round trip. */
+  private async readOne(id: string): Promise<GitObject | null> {
+    let found = this.recent.get(id) ?? null;
+    if (found) return found;
+    await this.ask(true, [id], (object) => {
+      found = object;
+      if (object?.id !== id || object.size > RECENT.bytesEach) return;
+      if (this.recent.size === RECENT.objects) this.recent.clear();
+      this.recent.set(id, object);
+    });
+    return found;
   }
 
   private ask(withContents: boolean, names: readonly string[], visit: Request["visit"]): Promise<void> {

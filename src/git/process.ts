@@ -29,7 +29,8 @@ export function gitEnvironment(): NodeJS.ProcessEnv {
 }
 
 export interface RunOptions {
-  input?: string | Buffer;
+  /** With a promise, Git starts up while its input is still being made. */
+  input?: string | Buffer | Promise<string | Buffer>;
   env?: NodeJS.ProcessEnv;
   /** Exit codes besides 0 that are an answer rather than a failure. */
   accept?: readonly number[] | "any";
@@ -82,6 +83,7 @@ export class Git {
       const child = this.start(args, options.env);
       let stderr = "";
       const abandon = (error: unknown): void => {
+        clearTimeout(timer);
         child.kill();
         child.stdout.destroy();
         child.stderr.destroy();
@@ -114,7 +116,7 @@ export class Git {
           resolve({ status, stderr });
         else reject(gitFailure(args, stderr || `it ended with ${signal ?? status}`));
       });
-      child.stdin.end(options.input);
+      Promise.resolve(options.input).then((input) => child.stdin.end(input), abandon);
     });
   }
 

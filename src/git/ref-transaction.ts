@@ -22,10 +22,13 @@ export interface PreparedRefs {
 const ARGS = ["update-ref", "-m", "review-report", "--stdin"];
 const SLOW_STEP = "git update-ref, which runs the reference-transaction hook";
 
-/** Starts one transaction of updates, in the order given. If we die, Git aborts it. A text is Git's refusal. */
+/**
+ * Starts one transaction of updates, in the order given. If we die, Git aborts it. A text is Git's refusal.
+ * Git starts up while the updates are still being made.
+ */
 export async function prepareRefs(
   repo: Repository,
-  updates: readonly RefUpdate[],
+  updates: readonly RefUpdate[] | Promise<readonly RefUpdate[]>,
 ): Promise<PreparedRefs | string> {
   const child = repo.git.start(ARGS);
   const forgetStop = onStop({ beforeEnd: () => child.kill() });
@@ -51,10 +54,16 @@ export async function prepareRefs(
         resolve({ commit: () => finish("commit"), abort: () => finish("abort") });
     });
   });
-  const commands = updates.map(({ name, to, from }) =>
-    from ? `update ${name} ${to} ${from}` : `create ${name} ${to}`,
-  );
-  child.stdin.write(["start", ...commands, "prepare", ""].join("\n"));
+  ended.catch(() => {});
+  try {
+    const commands = (await updates).map(({ name, to, from }) =>
+      from ? `update ${name} ${to} ${from}` : `create ${name} ${to}`,
+    );
+    child.stdin.write(["start", ...commands, "prepare", ""].join("\n"));
+  } catch (error) {
+    child.stdin.end();
+    throw error;
+  }
   return waitingFor(
     SLOW_STEP,
     Promise.race([prepared, ended.then((refusal) => refusal ?? "it ended early")]),

@@ -115,13 +115,16 @@ async function begin(
   staging?.catch(() => {});
 
   const land: Attempt["land"] = async (commit, files, first) => {
-    const updates = [
-      ...((await first) ?? []),
-      ...(commit === tip ? [] : [{ name: ref, to: commit, from: tip }]),
-    ];
-    if (updates.length === 0) return;
-    await requireMovable();
-    const { refs, heldRefLocks } = await lockRefs(repo, journal, updates, checkedOut);
+    if (commit === tip && !(await first)?.length) return;
+    const plan = async (): Promise<RefUpdate[]> => {
+      const updates = [
+        ...((await first) ?? []),
+        ...(commit === tip ? [] : [{ name: ref, to: commit, from: tip }]),
+      ];
+      await requireMovable();
+      return updates;
+    };
+    const { refs, heldRefLocks } = await lockRefs(repo, journal, plan(), checkedOut && commit !== tip);
     // Git's lock on the ref keeps every other writer and commit out, and no hook runs until it is let go.
     const { ending } = await withoutStopping(async () => {
       try {
@@ -170,18 +173,20 @@ async function currentStaging(
 async function lockRefs(
   repo: Repository,
   journal: Journal,
-  updates: readonly RefUpdate[],
+  planned: Promise<readonly RefUpdate[]>,
   movesHead: boolean,
 ): Promise<{ refs: PreparedRefs; heldRefLocks: { path: string; stamp: string }[] }> {
   const { commonDir, gitDir } = repo.layout;
-  const locks = [
-    ...updates.map(({ name, to }) => ({ path: join(commonDir, `${name}.lock`), id: to })),
-    ...(movesHead && updates.at(-1)?.name === (await currentBranch(repo))
-      ? [{ path: join(gitDir, "HEAD.lock"), id: null }]
-      : []),
-  ];
-  journal.note({ refLocks: locks.map(({ path, id }) => ({ path: toNoted(repo, path), id })) });
-  const refs = await prepareRefs(repo, updates);
+  let locks: { path: string; id: string | null }[] = [];
+  const noted = planned.then((updates) => {
+    locks = [
+      ...updates.map(({ name, to }) => ({ path: join(commonDir, `${name}.lock`), id: to })),
+      ...(movesHead ? [{ path: join(gitDir, "HEAD.lock"), id: null }] : []),
+    ];
+    journal.note({ refLocks: locks.map(({ path, id }) => ({ path: toNoted(repo, path), id })) });
+    return updates;
+  });
+  const refs = await prepareRefs(repo, noted);
   if (typeof refs === "string") throw refFailure(repo, refs);
   const heldRefLocks = [...locks.map(({ path }) => path), ...reftableLocks(repo)].flatMap((path) => {
     const stamp = fileStamp(path);

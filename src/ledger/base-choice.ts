@@ -7,13 +7,19 @@ import { trackingRef } from "./find.js";
 import type { Ledger } from "./ledger.js";
 import { baseSetting, SETTINGS_FILE } from "./settings.js";
 
-/** The `base` setting that every command goes by: the checkout's own, else that of the default branch. */
-export async function configuredBase(repo: Repository, own: string | null): Promise<string | null> {
-  if (own !== null) return own;
-  const commit = (await findBase(repo, { configured: null }))?.commit;
-  if (!commit) return null;
+export interface UsualBase {
+  /** The `base` setting: the checkout's own, else that of the default branch. */
+  configured: string | null;
+  base: Base | undefined;
+}
+
+/** The base that every command goes by when nobody names one. */
+export async function usualBase(repo: Repository, own: string | null): Promise<UsualBase> {
+  const base = await findBase(repo, { configured: own });
+  if (own !== null || !base?.commit) return { configured: own, base };
   const trees = new TreeReader(repo.objects);
-  return baseSetting(await trees.readFile(await trees.rootOf(commit), SETTINGS_FILE));
+  const configured = await baseSetting(await trees.readFile(await trees.rootOf(base.commit), SETTINGS_FILE));
+  return configured === null ? { configured, base } : usualBase(repo, configured);
 }
 
 /** The branch's upstream, and the base's namesakes here and on every remote. A copy of the branch itself is none. */

@@ -152,6 +152,11 @@ export async function editableOnly(
   { parent, staging }: Place,
   edits: readonly FileEdit[],
 ): Promise<{ allowed: Pick<Survey, "edit" | "committed">[]; warnings: string[] }> {
+  if (staging)
+    requireWritable(
+      repo.root,
+      edits.map(({ path }) => path),
+    );
   const surveys = await survey(repo, trees, parent, edits, staging !== null);
   refuseRecords(surveys);
   const added = surveys

@@ -1,4 +1,4 @@
-import { linkSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { chmodSync, linkSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import type { StagedFile } from "../git/index-file.js";
 import type { Repository } from "../git/repository.js";
@@ -48,6 +48,19 @@ export interface Intent {
   cycle?: { lineage: string; number: number; words: string };
 }
 
+/** A journal's file has a line of JSON for each step. Null when the kill came before the first. */
+export function readIntent(folder: string): Intent | null {
+  let intent: Intent | null = null;
+  for (const line of readIfPresent(join(folder, INTENT_FILE))?.toString().split("\n") ?? []) {
+    try {
+      intent = Object.assign(intent ?? {}, JSON.parse(line));
+    } catch {
+      // A step that is not noted in full has not begun.
+    }
+  }
+  return intent;
+}
+
 export function toNoted({ layout }: Repository, path: string): string {
   return relative(layout.commonDir, path);
 }
@@ -84,16 +97,22 @@ export class Journal {
   /** `locks` are those that the step may take. */
   note(step: Partial<Intent>, locks: readonly string[] = []): void {
     const noted = new Set([...this.intent.locks, ...locks.map((lock) => toNoted(this.repo, lock))]);
-    const intent = { ...this.intent, ...step, locks: [...noted] };
-    this.repo.writeState(join(this.folder, INTENT_FILE), JSON.stringify(intent));
-    this.intent = intent;
+    const added = { ...step, token: this.intent.token, locks: [...noted] };
+    this.writeFile(INTENT_FILE, `${JSON.stringify(added)}\n`, "a");
+    this.intent = { ...this.intent, ...added };
+  }
+
+  private writeFile(name: string, text: string, flag: "a" | "w"): string {
+    const [file, { mode }] = [join(this.folder, name), this.repo.layout.modes];
+    writeFileSync(file, text, { flag });
+    if (mode) chmodSync(file, mode);
+    return file;
   }
 
   /** Takes a lock file if it is free. The file holds our token, which proves whose it is. */
   tryLock(path: string): boolean {
     if (!this.intent.locks.includes(toNoted(this.repo, path))) this.note({}, [path]);
-    const token = join(this.folder, "token");
-    this.repo.writeState(token, this.intent.token);
+    const token = this.writeFile("token", this.intent.token, "w");
     try {
       try {
         // A link appears with its content in one step, so no kill leaves a lock that cannot be proved ours.

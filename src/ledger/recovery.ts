@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
+import { existsSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { indexPath } from "../git/index-file.js";
 import { contains } from "../git/refs.js";
@@ -13,6 +13,7 @@ import {
   INTENT_FILE,
   type Intent,
   LEFT_OVER,
+  readIntent,
   withJournal,
 } from "./journal.js";
 
@@ -24,15 +25,6 @@ function hasEnded(repo: Repository, owner: string): boolean {
   if (state !== "unknown") return state === "ended";
   const touched = unlessMissing(() => statSync(repo.sharedPath("journal", owner)).mtimeMs, Date.now());
   return Math.abs(Date.now() - touched) > SILENCE_MS;
-}
-
-function readIntent(folder: string): Intent | null {
-  try {
-    return JSON.parse(readFileSync(join(folder, INTENT_FILE), "utf8"));
-  } catch {
-    // The kill came before the first step, or a power cut tore the file. Either way nothing is provable.
-    return null;
-  }
 }
 
 export interface OpenJournal {

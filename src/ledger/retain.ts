@@ -6,7 +6,7 @@ import { parseCommit } from "../git/tree.js";
 import { ReviewReportError } from "../support/errors.js";
 import { type Attempt, advanceRef } from "./advance.js";
 import { ANCHORS, anchorMessage, anchorSlot } from "./anchors.js";
-import { commitMessage, commitTree, type EditedFile, editTree } from "./commit-edits.js";
+import { commitMessage, type EditedFile, editTree } from "./commit-edits.js";
 import type { Place } from "./editable.js";
 import { fetchedRef, fetchLedger, joinTips, type RemoteState } from "./exchange.js";
 import { type FoundLineage, findLineage, trackingRef } from "./find.js";
@@ -122,7 +122,7 @@ async function attemptRetention(
   const anchorTree = slotTaken
     ? null
     : await batch.addTree(null, new Map([[parcel.path, batch.addBlob(parcel.bytes)]]));
-  const built = await buildOn(
+  const { commit, tip, ...rest } = await buildOn(
     ledger,
     parcel,
     { parent, staging: attempt.staging },
@@ -131,11 +131,18 @@ async function attemptRetention(
     own?.tips.includes(ref) === true,
   );
   const anchoring = anchorTree
-    ? createCommit(repo, anchorTree, [], anchorMessage(parcel.path, built.commit, ref), ledger.settings)
+    ? createCommit(
+        repo,
+        anchorTree,
+        [],
+        commit.then((id) => anchorMessage(parcel.path, id, ref)),
+        ledger.settings,
+      )
     : Promise.resolve(null);
   // The anchor goes first: if a kill splits the transaction, the record is kept and can be rolled forward.
   const first = anchoring.then((to): RefUpdate[] => (to ? [{ name: anchorRef, to, from: null }] : []));
   first.catch(() => {});
+  const built = { ...rest, commit: await commit, tip: tip ?? (await commit) };
 
   if (remote && theirs) {
     const id = (await anchoring) ?? own?.anchors.find(({ slot }) => slot === anchorSlot(record))?.commit;
@@ -171,7 +178,15 @@ async function startingPoint(
   return remoteTip ?? tracking.find(Boolean)?.commit ?? null;
 }
 
-/** The commit that holds the record, and the tip to move to. Whatever an earlier try made is used again. */
+interface Build extends Omit<Landed, "commit"> {
+  /** The commit that holds the record. Its anchor's is started before it is ready. */
+  commit: Promise<string>;
+  /** The tip to move to, when that is not the commit. */
+  tip?: string;
+  files: EditedFile[];
+}
+
+/** Whatever an earlier try made is used again. */
 async function buildOn(
   ledger: Ledger,
   parcel: Parcel,
@@ -179,14 +194,15 @@ async function buildOn(
   batch: ObjectBatch,
   own: Member | undefined,
   isInRef: boolean,
-): Promise<Landed & { tip: string; files: EditedFile[] }> {
+): Promise<Build> {
   const { repo, settings } = ledger;
   const { parent } = place;
   const edits = envelopeEdits(settings, parcel.path, parcel.bytes, parcel.record);
-  const { tree, files, warnings } = await editTree(repo, batch, place, edits);
+  const editing = editTree(repo, batch, place, edits);
+  await batch.store(editing);
+  const { tree, files, warnings } = await editing;
   if (own) {
     if (parent && (isInRef || files[0]?.oldId === files[0]?.id)) {
-      await batch.store();
       const commit = await commitHolding(repo, parent, own);
       const { faults } = await readBack(repo, {
         ref: parent,
@@ -197,7 +213,14 @@ async function buildOn(
       });
       // A new anchor must name a commit of the envelope alone, which a user's own commit of the file is not.
       if (own.anchors.length > 0 || faults.length === 0)
-        return { commit, path: own.path, isNew: false, tip: parent, files: [], warnings: [] };
+        return {
+          commit: Promise.resolve(commit),
+          path: own.path,
+          isNew: false,
+          tip: parent,
+          files: [],
+          warnings: [],
+        };
     }
     const named = own.anchors[0]?.reportCommit;
     const earlier =
@@ -205,8 +228,8 @@ async function buildOn(
         ? parseCommit(await readBytes(repo.objects, named))
         : null;
     if (named && earlier?.tree === tree && (earlier.parents[0] ?? null) === parent)
-      return { commit: named, path: parcel.path, isNew: true, tip: named, files, warnings };
+      return { commit: Promise.resolve(named), path: parcel.path, isNew: true, files, warnings };
   }
-  const commit = await commitTree(ledger, batch, tree, parent ? [parent] : [], commitMessage(parcel));
-  return { commit, path: parcel.path, isNew: true, tip: commit, files, warnings };
+  const commit = createCommit(repo, tree, parent ? [parent] : [], commitMessage(parcel), settings);
+  return { commit, path: parcel.path, isNew: true, files, warnings };
 }

@@ -1,4 +1,5 @@
 import {
+  type BigIntStats,
   chmodSync,
   closeSync,
   existsSync,
@@ -26,18 +27,25 @@ export function unlessMissing<T, F>(operation: () => T, fallback: F): T | F {
   }
 }
 
+/** Most of what is asked for is absent, and looking first is far quicker than an exception. */
+function ifPresent<T, F>(path: string, read: (found: BigIntStats) => T, fallback: F): T | F {
+  return unlessMissing(() => {
+    const found = statSync(path, { bigint: true, throwIfNoEntry: false });
+    return found ? read(found) : fallback;
+  }, fallback);
+}
+
 export function readIfPresent(path: string): Buffer | null {
-  return unlessMissing(() => readFileSync(path), null);
+  return ifPresent(path, () => readFileSync(path), null);
 }
 
 export function listFolder(path: string): string[] {
-  return unlessMissing(() => readdirSync(path).sort(), []);
+  return ifPresent(path, () => readdirSync(path).sort(), []);
 }
 
 /** Differs whenever the file has been written or replaced. Null when there is none. */
 export function fileStamp(path: string): string | null {
-  const found = unlessMissing(() => statSync(path, { bigint: true }), null);
-  return found && `${found.ino}-${found.size}-${found.mtimeNs}`;
+  return ifPresent(path, ({ ino, size, mtimeNs }) => `${ino}-${size}-${mtimeNs}`, null);
 }
 
 const RENAME_TRIES = 40;

@@ -1,4 +1,4 @@
-import { configuredBase, otherBases } from "../ledger/base-choice.js";
+import { otherBases, usualBase } from "../ledger/base-choice.js";
 import { type FoundLineage, findLineage } from "../ledger/find.js";
 import { captureRules } from "../ledger/layout.js";
 import type { Ledger } from "../ledger/ledger.js";
@@ -6,7 +6,7 @@ import { listPending, type Pending } from "../ledger/pending.js";
 import { deliveryLineage, identityHash, standaloneLineage } from "../record/identity.js";
 import { type ReportRecord, snapshotOf } from "../record/record.js";
 import { EMPTY_REQUEST, type TargetRequest } from "../record/snapshot.js";
-import { findBase, isRelative } from "../snapshot/base.js";
+import { isRelative } from "../snapshot/base.js";
 import { bundleLocator, captureBundle } from "../snapshot/bundle.js";
 import type { Capture } from "../snapshot/capture.js";
 import { captureDelivery, type DeliveryCapture } from "../snapshot/delivery.js";
@@ -82,18 +82,17 @@ export async function knowDelivery(
   const runKey = id.slice(0, 20);
   const run = readRun(repo, runKey);
   const given = asked.given.base ?? undefined;
-  const ruling = configuredBase(repo, ledger.settings.base).then((base) => ({
-    ...captureRules(ledger.settings),
-    base,
-  }));
+  const finding = findLineage(ledger, id, { isDelivery: true, refs: [inspection.ref ?? null] });
+  finding.catch(() => {});
+  const { configured, base: usual } = await usualBase(repo, ledger.settings.base);
+  const rules = { ...captureRules(ledger.settings), base: configured };
   // The newest report rarely asks for anything but the same, so the target is taken while the lineage is found.
   const likely = mergeRequest(run?.request, asked.given, inspection.excluded);
   const [early, lineage] = await Promise.all([
-    ruling.then((rules) => captureDelivery(repo, goal, likely, rules, given)).catch(() => null),
-    findLineage(ledger, id, { isDelivery: true, refs: [inspection.ref ?? null] }),
+    captureDelivery(repo, goal, likely, rules, given).catch(() => null),
+    finding,
   ]);
   const pending = listPending(repo, id);
-  const rules = await ruling;
 
   const newest = [...lineage.reports, ...pending.filter(({ isOwn }) => isOwn).map(({ parcel }) => parcel)]
     .map((kept) => kept?.record)
@@ -121,7 +120,6 @@ export async function knowDelivery(
       : isLikely
         ? early
         : await take(given);
-  const usual = await findBase(repo, { configured: rules.base });
   const isUsual = usual?.name === capture.base.name;
   const isNearer = usual && !isUsual && (await otherBases(ledger, usual.name)).includes(capture.base.name);
   const gate = `review-report check${isNearer && usual.commit !== capture.base.commit ? ` ${shellFlag("--base", capture.base.name)}` : ""}`;

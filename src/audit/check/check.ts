@@ -3,12 +3,12 @@ import { diffTrees } from "../../git/diff.js";
 import { contains } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
 import { TreeReader } from "../../git/tree.js";
-import { configuredBase, nearerBaseWarnings } from "../../ledger/base-choice.js";
+import { nearerBaseWarnings, usualBase } from "../../ledger/base-choice.js";
 import { openLedger, type RepositoryOptions, withRepository } from "../../ledger/ledger.js";
 import type { Lineage } from "../../ledger/lineage.js";
 import { baseSetting, SETTINGS_FILE, settingsAt } from "../../ledger/settings.js";
 import { unseenWarnings } from "../../ledger/visibility.js";
-import { type Base, findBase, fixedPoint, isRelative, resolveBase } from "../../snapshot/base.js";
+import { type Base, fixedPoint, isRelative, resolveBase } from "../../snapshot/base.js";
 import { invalidInput } from "../../support/errors.js";
 import { readIfPresent } from "../../support/files.js";
 import { shellWord } from "../../support/text.js";
@@ -59,10 +59,10 @@ async function chooseBase(
       ? readIfPresent(join(root, SETTINGS_FILE))
       : await trees.readFile(await trees.rootOf(head), SETTINGS_FILE),
   );
-  const base = await resolveBase(repo, { configured: await configuredBase(repo, own) });
+  const base = await resolveBase(repo, await usualBase(repo, own));
   if (own === null || !(isRelative(own) || (base.commit && (await contains(repo, base.commit, head)))))
     return base;
-  return (await findBase(repo, { configured: await configuredBase(repo, null) })) ?? base;
+  return (await usualBase(repo, null)).base ?? base;
 }
 
 /** The merge gate: gives each file changed between the merge base and the head one status. It writes nothing. */
