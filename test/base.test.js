@@ -31,6 +31,17 @@ describe("every command picks the same base", () => {
   });
 });
 
+test.each([
+  ["feature", "review-report check --base feature"],
+  ["HEAD^", "review-report check"],
+])("after a review against %s, the gate to run is `%s`", async (base, next) => {
+  const repo = Repo.withChange();
+  repo.git("switch", "-q", "-c", "mine");
+  repo.commit({ "mine.js": "x" });
+  expect((await repo.retain(result(), ...GOAL, "--base", base)).next).toBe(next);
+  expect((await repo.status(...GOAL)).next).toBe(next);
+});
+
 describe("a nearer base is named, with a remedy that works:", () => {
   const stack = (repo, name) => {
     repo.git("switch", "-q", "-c", name);
@@ -117,7 +128,7 @@ test.each([[[]], [["--object-format=sha256"]]])(
       hint: expect.stringContaining("--worktree"),
     });
     expect((await repo.run("freeze", ...GOAL, "--worktree")).json.files).toEqual(["SPEC.md", "a.js"]);
-    await repo.retain(result(), ...GOAL);
+    expect((await repo.retain(result(), ...GOAL)).next).toBe("review-report check --each");
     expect(repo.git("status", "--porcelain")).toBe("A  a.js\n?? SPEC.md");
     repo.commit();
     expect(await repo.status(...GOAL)).toMatchObject({ state: "review_routed", changed_since_review: [] });

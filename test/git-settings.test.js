@@ -77,6 +77,7 @@ test("a write starts Git's maintenance and does not wait for it, unless that is 
   }
   for (const [key, value] of Object.entries({ auto: "1", autoPackLimit: "1" }))
     repo.git("config", `gc.${key}`, value);
+  repo.git("config", "maintenance.strategy", "gc");
   const signals = new Repo(scratch());
   setHook(
     repo,

@@ -83,6 +83,16 @@ test("reindex catches the log up once the cause is gone, and resume gives the wa
   expect(repo.read(LOG)).toContain(report_path);
 });
 
+test("lists that a reset has left untracked, with only our lines in them, are put back", async () => {
+  const repo = Repo.withChange();
+  await repo.retain(result(), ...GOAL);
+  repo.git("reset", "-q", "HEAD^");
+  expect([(await repo.run("resume", ...GOAL)).json.warnings, repo.git("status", "--porcelain")]).toEqual([
+    [],
+    "",
+  ]);
+});
+
 test("a deletion that is staged while the push runs is kept", async () => {
   const repo = Repo.withChange({ files: TRACKED });
   repo.publish();
@@ -104,9 +114,13 @@ test("a record that a filter would convert is refused, and the hint's command li
     before,
   ]);
 
-  execSync(/`(.*)`/.exec(json.error.hint)[1], { cwd: repo.dir });
+  expect((await repo.run("freeze", ...GOAL)).json.warnings).toEqual([
+    expect.stringContaining(json.error.hint),
+  ]);
+  execSync(/`(.*)`/.exec(json.error.hint)[1], { cwd: repo.path("src") });
   expect((await repo.write(result(), ...GOAL)).code, "the exemption is not committed yet").toBe(2);
   repo.commit();
+  expect((await repo.run("freeze", ...GOAL)).json.warnings).toEqual([]);
   const { report_path, changed_paths } = await repo.retain(result(), ...GOAL);
   expect([changed_paths, repo.git("status", "--porcelain")]).toEqual([[report_path], ""]);
   expect(repo.worktree("--detach").read(report_path)).toBe(repo.record(report_path).text);

@@ -67,6 +67,27 @@ test("writers of one clone that push the checked-out branch at once are all reta
   ]).toEqual([repo.head(), 5, ""]);
 });
 
+test("after a rebase, the hint's forced push works with no upstream set", async () => {
+  const repo = Repo.withChange();
+  const origin = repo.publish();
+  repo.git("branch", "--unset-upstream");
+  repo.git("commit", "-q", "--amend", "-m", "Reworded");
+  const { hint } = (await repo.write(result(), ...GOAL, "--push")).json.error;
+  repo.git(.../`git (push .*?)`/.exec(hint)[1].split(" "));
+  expect([(await repo.run("resume", ...GOAL)).code, origin.reports("feature").length]).toEqual([0, 1]);
+});
+
+test("a hook that lets the tool's own pushes through has a blocked report counted", async () => {
+  const repo = Repo.withChange();
+  repo.publish();
+  setHook(repo, "pre-push", '[ -n "$REVIEW_REPORT_PUSHING" ]');
+  expect(await repo.retain(result([finding()]), ...GOAL, "--push")).toMatchObject({
+    verdict: "blocked",
+    pushed_to: "origin",
+  });
+  expect(() => repo.git("push", "origin", "feature:copy")).toThrow();
+});
+
 async function askingForPassword(repo) {
   const server = createServer((_request, response) =>
     response.writeHead(401, { "WWW-Authenticate": "Basic" }).end(),

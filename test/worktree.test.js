@@ -88,6 +88,7 @@ test("a committed result gets a warning whose remedy works, and another result.j
   repo.commit({ "result.json": JSON.stringify(result()), "data/result.json": '{"sum":3}' });
   const { warnings } = await freeze(repo);
   expect(warnings).toEqual([expect.stringMatching(/^result\.json looks like a review's result/)]);
+  expect((await repo.status(...GOAL)).warnings).toEqual(warnings);
   execFileSync("sh", ["-c", `${/`(.*)`/.exec(warnings[0])[1]} && git commit -qm Remove`], {
     cwd: repo.path("src"),
   });

@@ -47,8 +47,10 @@ export async function draftIndex(
   edits: readonly IndexEdit[],
 ): Promise<void> {
   copyIndex(indexPath(repo), draft);
+  // A draft is no business of the post-index-change hook.
+  const settings = [...INDEX_SETTINGS, "-c", `core.hooksPath=${draft}.hooks`];
   const update = async (flags: readonly string[], among: readonly IndexEdit[]): Promise<unknown> =>
-    repo.git.run([...INDEX_SETTINGS, "update-index", ...flags, "--", ...among.map(({ path }) => path)], {
+    repo.git.run([...settings, "update-index", ...flags, "--", ...among.map(({ path }) => path)], {
       env: { GIT_INDEX_FILE: draft },
     });
   const entries = edits.flatMap(({ entry }) => entry ?? []);

@@ -20,7 +20,7 @@ function hintFor(output: string, remote: string): string {
     /^error: failed to push some refs/m.test(output) &&
     !/^To |^fatal: the remote end hung up/m.test(output)
   )
-    return "Your pre-push hook refused the push, for the reason above. Mend what it reports; `git rev-parse --git-path hooks/pre-push` shows where it is.";
+    return "Your pre-push hook refused the push, for the reason above. Mend what it reports; `git rev-parse --git-path hooks/pre-push` shows where it is. If it refuses the report itself, as a gate does a blocked one, have it pass when REVIEW_REPORT_PUSHING is set.";
   if (/aborted by (?:the reference-transaction )?hook/.test(output)) return REF_HOOK_HINT;
   if (
     /could not read (?:Username|Password)|Authentication failed|Permission denied \(|Host key verification|error: 40[13]/.test(

@@ -33,12 +33,7 @@ export function copyIndex(from: string, to: string): void {
   }, undefined);
 }
 
-/** For work on a copy of the index, which is no business of the user's hooks. */
-export const INDEX_SETTINGS = [
-  "core.splitIndex=false",
-  "core.safecrlf=false",
-  "core.hooksPath=/dev/null",
-].flatMap((setting) => ["-c", setting]);
+export const INDEX_SETTINGS = ["-c", "core.splitIndex=false", "-c", "core.safecrlf=false"];
 
 /** The same repository with an index and an object folder of its own, so that nothing done in it is kept. */
 export function scratchView(repo: Repository): { view: Repository; index: string } {

@@ -42,14 +42,14 @@ export function isAnchorRef(name: string): boolean {
 const BEING_PUSHED = "REVIEW_REPORT_PUSHING";
 
 /** Nothing moves here until a push has landed, so this is how a `check` in the pre-push hook learns of the record. */
-export function anchorEnvironment(anchors: readonly Ref[]): NodeJS.ProcessEnv {
-  return { [BEING_PUSHED]: anchors.map(({ id, name }) => `${id}:${name}`).join(" ") };
+export function pushEnvironment(refs: readonly Ref[]): NodeJS.ProcessEnv {
+  return { [BEING_PUSHED]: refs.map(({ id, name }) => `${id}:${name}`).join(" ") };
 }
 
 /** The anchors of the push whose hook has started this process. */
 export function anchorsBeingPushed(): Ref[] {
   const named = (process.env[BEING_PUSHED] ?? "").matchAll(/([0-9a-f]{40,64}):(\S+)/g);
-  return [...named].map(([, id = "", name = ""]) => ({ id, name }));
+  return [...named].map(([, id = "", name = ""]) => ({ id, name })).filter(({ name }) => isAnchorRef(name));
 }
 
 function placeOf(ref: string): Pick<Anchor, "slot" | "remote"> {

@@ -22,8 +22,8 @@ export async function usualBase(repo: Repository, own: string | null): Promise<U
   return configured === null ? { configured, base } : usualBase(repo, configured);
 }
 
-/** The branch's upstream, and the base's namesakes here and on every remote. A copy of the branch itself is none. */
-export async function otherBases({ repo, branch, remotes }: Ledger, base: string): Promise<string[]> {
+/** The branch's upstream, and the base's namesakes here and on every remote. The branch itself is none, nor its pushed copy. */
+async function otherBases({ repo, branch, remotes }: Ledger, base: string): Promise<string[]> {
   const config = await repo.config();
   const [remote, merge] = ["remote", "merge"].map(
     (key) => branch && config.get(`branch.${shortRefName(branch)}.${key}`),
@@ -35,8 +35,10 @@ export async function otherBases({ repo, branch, remotes }: Ledger, base: string
   );
   const owner = remotes.find((known) => name.startsWith(`${known}/`));
   const plain = owner ? name.slice(owner.length + 1) : name;
-  const namesakes =
-    `refs/heads/${plain}` === branch ? [] : [...remotes.map((known) => `${known}/${plain}`), plain];
+  const namesakes = [
+    ...remotes.map((known) => `${known}/${plain}`),
+    ...(`refs/heads/${plain}` === branch ? [] : [plain]),
+  ];
   return [...new Set([...upstream.map(shortRefName), ...namesakes])].filter((other) => other !== name);
 }
 

@@ -8,7 +8,7 @@ import { invalidInput } from "../support/errors.js";
 import { readIfPresent } from "../support/files.js";
 import type { Staging } from "./checkout.js";
 import { defaultRef } from "./destination.js";
-import { requireWritable } from "./layout.js";
+import { placeRecord, requireWritable } from "./layout.js";
 import type { Ledger } from "./ledger.js";
 import { envelopeEdits, type FileEdit } from "./navigation.js";
 import type { Destination, Parcel } from "./pending.js";
@@ -22,7 +22,7 @@ export const NOT_TEXT = "is binary or UTF-16, and our lines are UTF-8";
 /** Why the state of this work tree forbids an edit of the navigation or the log, if it does. */
 export function localObjection(
   repo: Repository,
-  { path, isRecord }: FileEdit,
+  { path, isRecord, apply }: FileEdit,
   isCommitted: boolean,
   { entries }: Staging,
 ): string | undefined {
@@ -31,7 +31,9 @@ export function localObjection(
   const onDisk = readIfPresent(join(repo.root, path));
   if (entry === null) return "has an unresolved conflict";
   if (!entry && isCommitted) return "is staged for deletion";
-  if (!entry) return onDisk ? "is a file of yours that Git does not track" : undefined;
+  // A reset leaves our own file untracked, with nothing of the user's in it.
+  if (!entry)
+    return onDisk && !onDisk.equals(apply(null)) ? "is a file of yours that Git does not track" : undefined;
   // Hidden and absent is what a sparse checkout makes of a file. Then only its index entry changes.
   if (entry.hidden === "assume-unchanged" || (entry.hidden && onDisk)) return `is marked ${entry.hidden}`;
   if (!onDisk && !entry.hidden) return "is deleted in the work tree";
@@ -100,9 +102,37 @@ async function survey(
   );
 }
 
-function exemption(recordPath: string): string {
+function exemptionHint(recordPath: string): string {
   const names = parseCyclePath(recordPath) ? "review-cycle-*.md" : "*-????????T??????Z-*.md";
-  return `${names} -filter -ident !working-tree-encoding`;
+  const command = `printf '\\n%s\\n' '${names} -filter -ident !working-tree-encoding' >> "$(git rev-parse --show-cdup).gitattributes"`;
+  return `To store records as plain text, run \`${command}\`, and commit that on the branch that keeps them.`;
+}
+
+/** Warns before a review of what would refuse its report, since the remedy changes the target. */
+export async function conversionWarnings({ repo, settings, branch }: Ledger): Promise<string[]> {
+  const ref = settings.ref ?? branch;
+  const [none, now] = ["0".repeat(64), new Date()];
+  const sample = {
+    kind: "review-report",
+    subject: "a",
+    lineage: none,
+    snapshotHash: none,
+    now,
+    taken: [],
+  } as const;
+  const [path = ""] = placeRecord(settings, sample).envelope;
+  const found = await conversionsOf(
+    repo,
+    await repo.objects.resolveCommit(ref ?? "HEAD"),
+    [path],
+    ref === branch,
+  );
+  const conversion = found.get(path)?.find((name) => name !== "ident");
+  return conversion
+    ? [
+        `The report will be refused, since it would get the Git attribute ${conversion}. ${exemptionHint(path)}`,
+      ]
+    : [];
 }
 
 function refuseRecords(surveys: readonly Survey[]): void {
@@ -115,7 +145,7 @@ function refuseRecords(surveys: readonly Survey[]): void {
             message: `would get the Git attribute ${conversion}, and a record's bytes must not be converted`,
           },
         ],
-        `To store records as plain text, run \`printf '\\n%s\\n' '${exemption(edit.path)}' >> .gitattributes\`, and commit that on the branch that keeps them.`,
+        exemptionHint(edit.path),
       );
     }
     if (twin) {

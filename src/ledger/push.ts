@@ -3,7 +3,7 @@ import { listRemoteRefs, type Push, pushRefs } from "../git/remote.js";
 import { hasCode, ReviewReportError } from "../support/errors.js";
 import { shellWord } from "../support/text.js";
 import { type Attempt, Overtaken } from "./advance.js";
-import { anchorEnvironment } from "./anchors.js";
+import { pushEnvironment } from "./anchors.js";
 import { type FetchPlan, fetchLedger, type RemoteState } from "./exchange.js";
 import { trackingRef } from "./find.js";
 import type { Ledger } from "./ledger.js";
@@ -34,7 +34,7 @@ async function isOvertakenHere(
 export async function pushRetention(ledger: Ledger, attempt: Attempt, push: RetentionPush): Promise<void> {
   const { repo } = ledger;
   const { remote, plan, theirs, branch, anchors } = push;
-  const hookEnv = anchorEnvironment(anchors);
+  const hookEnv = pushEnvironment([branch, ...anchors]);
   attempt.journal.note({ pushing: branch.id });
   try {
     await pushRefs(repo, remote, [branch, ...anchors], hookEnv);
@@ -52,11 +52,12 @@ export async function pushRetention(ledger: Ledger, attempt: Attempt, push: Rete
     if (tracked && (await contains(repo, tracked, branch.id)))
       return pushRefs(repo, remote, anchors, hookEnv);
     const name = shortRefName(branch.name);
+    const where = `${shellWord(remote)} ${shellWord(name)}`;
     throw new ReviewReportError(
       "remote_failed",
       `${remote} rejected the push: its ${name} has commits that yours lacks.`,
       {
-        hint: `Take them in with \`git pull --no-rebase ${shellWord(remote)} ${shellWord(name)}\`; or, if they are your own from before a rebase, replace them with \`git push --force-with-lease\`.`,
+        hint: `Take them in with \`git pull --no-rebase ${where}\`; or, if they are your own from before a rebase, replace them with \`git push --force-with-lease ${where}\`.`,
         cause: error,
       },
     );

@@ -1,4 +1,5 @@
 import { resultSkeleton } from "../gates/five-lens/result.js";
+import { conversionWarnings } from "../ledger/editable.js";
 import { type Ledger, withLedger } from "../ledger/ledger.js";
 import { recover } from "../ledger/recovery.js";
 import { reportRunId } from "../record/encode.js";
@@ -88,7 +89,11 @@ export async function freezeIn(
     pending.fresh.find(({ parcel }) => parcel.record.kind === "review-report")?.parcel.record;
   const supersedes = [...(options.supersedes?.length ? options.supersedes : (run?.supersedes ?? []))];
   if (!done) await requireNoOverlap(situation, supersedes);
-  const warnings = Promise.all([targetWarnings(situation), lineageWarnings(situation)]);
+  const warnings = Promise.all([
+    targetWarnings(situation),
+    lineageWarnings(situation),
+    done || goal === null ? [] : conversionWarnings(ledger),
+  ]);
   warnings.catch(() => {});
 
   // A run that is still fresh keeps its hash, which a reviewer may be holding.

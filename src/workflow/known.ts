@@ -1,4 +1,4 @@
-import { otherBases, usualBase } from "../ledger/base-choice.js";
+import { usualBase } from "../ledger/base-choice.js";
 import { type FoundLineage, findLineage } from "../ledger/find.js";
 import { captureRules } from "../ledger/layout.js";
 import type { Ledger } from "../ledger/ledger.js";
@@ -6,7 +6,7 @@ import { listPending, type Pending } from "../ledger/pending.js";
 import { deliveryLineage, identityHash, standaloneLineage } from "../record/identity.js";
 import { type ReportRecord, snapshotOf } from "../record/record.js";
 import { EMPTY_REQUEST, type TargetRequest } from "../record/snapshot.js";
-import { isRelative } from "../snapshot/base.js";
+import { type Base, isRelative } from "../snapshot/base.js";
 import { bundleLocator, captureBundle } from "../snapshot/bundle.js";
 import type { Capture } from "../snapshot/capture.js";
 import { captureDelivery, type DeliveryCapture } from "../snapshot/delivery.js";
@@ -25,7 +25,7 @@ export interface Known {
   delivery: DeliveryCapture | null;
   /** Nobody named the base, so it may not be the one that was meant. */
   hasUsualBase: boolean;
-  /** The merge gate's command. It names the goal's base only when that is one which the gate would suggest. */
+  /** The merge gate's command. It names the goal's base when the gate would pick another. */
   gate: string;
   lineage: FoundLineage;
   run: OpenRun | null;
@@ -69,6 +69,13 @@ function isSameRequest(
 ): boolean {
   const isSameBase = givenBase !== undefined || request.base === null || request.base === taken.base;
   return isSameBase && sortedJson({ ...taken, base: null }) === sortedJson({ ...request, base: null });
+}
+
+/** A base that is no branch, such as `HEAD~1`, is not what the change merges into, so the gate is not narrowed to it. */
+function gateCommand({ base }: DeliveryCapture, usual: Base | undefined): string {
+  if (base.commit === null) return "review-report check --each";
+  const isUsual = base.commit === usual?.commit || isRelative(base.name) || base.commit.startsWith(base.name);
+  return `review-report check${isUsual ? "" : ` ${shellFlag("--base", base.name)}`}`;
 }
 
 export async function knowDelivery(
@@ -120,15 +127,12 @@ export async function knowDelivery(
       : isLikely
         ? early
         : await take(given);
-  const isUsual = usual?.name === capture.base.name;
-  const isNearer = usual && !isUsual && (await otherBases(ledger, usual.name)).includes(capture.base.name);
-  const gate = `review-report check${isNearer && usual.commit !== capture.base.commit ? ` ${shellFlag("--base", capture.base.name)}` : ""}`;
   return {
     runKey,
     capture,
     delivery: capture,
-    hasUsualBase: isUsual && given === undefined,
-    gate,
+    hasUsualBase: usual?.name === capture.base.name && given === undefined,
+    gate: gateCommand(capture, usual),
     lineage,
     run,
     pending,

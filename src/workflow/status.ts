@@ -13,7 +13,7 @@ import { nextAfterReport } from "./finish.js";
 import { isMerged, newestOnContent } from "./merged.js";
 import { type SortedPending, sortPending } from "./pending-reports.js";
 import { commandFor, requireSoundLineage } from "./refusals.js";
-import { writeCommand } from "./result-file.js";
+import { strayResultWarnings, writeCommand } from "./result-file.js";
 import { isLost } from "./retention.js";
 import { inspect, type Situation } from "./situation.js";
 import { type State, stateOf } from "./state.js";
@@ -176,6 +176,7 @@ async function statusWarnings(
   const warnings = [
     ...(await lineageWarnings(situation)),
     ...(await baseWarnings(situation)),
+    ...(await strayResultWarnings(situation)),
     ...unseenWarnings(
       ledger,
       lineage.anchors.some(({ remote }) => remote !== null),

@@ -9,7 +9,11 @@ let remaining = Number(process.env.KILL_AT_STEP);
 function countCalls(module, name, counts = () => true) {
   const real = module[name];
   module[name] = (...args) => {
-    if (counts(...args) && String(args).includes(KILL_AT_PATH) && --remaining === 0)
+    if (
+      counts(...args) &&
+      args.some((arg) => typeof arg === "string" && arg.includes(KILL_AT_PATH)) &&
+      --remaining === 0
+    )
       process.kill(KILL_WITH ? process.pid : 0, KILL_WITH ?? "SIGKILL");
     return real(...args);
   };
