@@ -19,6 +19,15 @@ async function killedWrite(repo, ...flags) {
   return repo;
 }
 
+/** An owner's name starts with its machine and container. */
+function moveOwnerOutOfSight(repo) {
+  const journals = repo.path(".git/review-report/journal");
+  const [owner] = readdirSync(journals);
+  const foreign = join(journals, owner.replace(/^\w+/, "0123456789ab"));
+  renameSync(join(journals, owner), foreign);
+  utimesSync(foreign, new Date(), new Date());
+}
+
 async function expectResumed(repo) {
   const outcome = await repo.run("resume", ...GOAL);
   expect(outcome).toMatchObject({ code: 0, json: { state: "review_routed", changed_paths: { length: 4 } } });
@@ -76,12 +85,12 @@ test.each([{}, { ref: "ledger" }])(
 );
 
 describe.each(["SIGTERM", "SIGINT", "SIGHUP"])("%s", (signal) => {
-  test.each(["index.new", "handoffs"])(
-    "under the lock for %s leaves no lock and nothing half done",
+  test.each(["wiki-log.md", "handoffs"])(
+    "while it writes %s leaves no lock and nothing half done",
     async (path) => {
       const repo = Repo.withChange();
       const env = preload("kill-at.cjs", { KILL_AT_STEP: "2", KILL_AT_PATH: path, KILL_WITH: signal });
-      if (path === "index.new") env.KILL_AT_STEP = "1";
+      if (path === "wiki-log.md") env.KILL_AT_STEP = "1";
       expect((await write(repo, { env })).signal).toBe(signal);
       await expect.poll(() => locksIn(repo), { timeout: 30_000 }).toEqual([]);
       expect(repo.git("status", "--porcelain")).toBe("");
@@ -107,6 +116,17 @@ describe.each(["SIGTERM", "SIGINT", "SIGHUP"])("%s", (signal) => {
     setHook(repo.put({ ".git/release": "" }), "reference-transaction", null);
     await expectResumed(repo);
   });
+});
+
+test("what the user stages while our copy of the index is being made is kept", async () => {
+  const repo = Repo.withChange().put({ "mine.txt": "x" });
+  // Git asks this program what has changed each time that it reads an index.
+  const stage = "env -u GIT_INDEX_FILE git -c core.fsmonitor=false add mine.txt";
+  setHook(repo, "monitor", `case "$GIT_INDEX_FILE" in *.new) mkdir .git/once && ${stage}; esac; exit 1`);
+  repo.git("config", "core.fsmonitor", ".git/hooks/monitor");
+  repo.git("status");
+  expect((await write(repo)).code).toBe(0);
+  expect(repo.git("status", "--porcelain")).toBe("A  mine.txt");
 });
 
 test("a program that handles the signal itself keeps its call running", () => {
@@ -138,15 +158,18 @@ describe("recovery after a kill", () => {
 
   test("works in a restarted container, after a wait that says what it is for", async () => {
     const repo = await killedWrite(Repo.withChange());
-    const journals = repo.path(".git/review-report/journal");
-    const [owner] = readdirSync(journals);
-    // An owner's name starts with its machine and container.
-    const foreign = join(journals, owner.replace(/^\w+/, "0123456789ab"));
-    renameSync(join(journals, owner), foreign);
-    utimesSync(foreign, new Date(), new Date());
+    moveOwnerOutOfSight(repo);
     expect((await expectResumed(repo)).stderr).toMatch(
       /^Waiting for the lock .*index\.lock.*another container/,
     );
+  });
+
+  test("never takes an unseen writer's half-made files for the user's own", async () => {
+    const repo = await killedWrite(Repo.withChange());
+    moveOwnerOutOfSight(repo);
+    for (const lock of locksIn(repo)) repo.put({ [`.git/${lock}`]: null });
+    const { changed_paths } = await repo.retain(result(), "--goal", "other");
+    expect([changed_paths.length, repo.git("status", "--porcelain")]).toEqual([4, ""]);
   });
 
   test("from another worktree frees the locks, and leaves the files to their own", async () => {
