@@ -156,6 +156,14 @@ describe("recovery after a kill", () => {
     expect([moved.read("HANDOFF.md").includes("review_routed"), repo.has(".")]).toEqual([true, false]);
   });
 
+  test("still knows a pending report as this worktree's own after a move", async () => {
+    const repo = Repo.withChange().put({ "src/limit.js": "uncommitted\n" });
+    await write(repo, {}, "--worktree", "--no-retain");
+    const moved = new Repo(join(scratch(), "moved"));
+    renameSync(repo.dir, moved.dir);
+    await expectResumed(moved);
+  });
+
   test("works in a restarted container, after a wait that says what it is for", async () => {
     const repo = await killedWrite(Repo.withChange());
     moveOwnerOutOfSight(repo);
