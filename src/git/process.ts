@@ -1,4 +1,8 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import {
+  type ChildProcessWithoutNullStreams,
+  type SpawnOptionsWithoutStdio,
+  spawn,
+} from "node:child_process";
 import { ReviewReportError, STORAGE_HINT } from "../support/errors.js";
 
 // Git sets these for its hooks, and they would point our commands at another index or repository.
@@ -62,12 +66,12 @@ export class Git {
     readonly env: NodeJS.ProcessEnv,
   ) {}
 
+  private settings(env?: NodeJS.ProcessEnv): SpawnOptionsWithoutStdio {
+    return { cwd: this.cwd, env: env ? { ...this.env, ...env } : this.env, windowsHide: true };
+  }
+
   start(args: readonly string[], env?: NodeJS.ProcessEnv): ChildProcessWithoutNullStreams {
-    const child = spawn("git", args, {
-      cwd: this.cwd,
-      env: env ? { ...this.env, ...env } : this.env,
-      windowsHide: true,
-    });
+    const child = spawn("git", args, this.settings(env));
     // A Git that exits early breaks the pipe; its exit code says why.
     child.stdin.on("error", () => {});
     return child;
@@ -80,7 +84,11 @@ export class Git {
     options: RunOptions = {},
   ): Promise<Omit<GitOutput, "stdout">> {
     return new Promise((resolve, reject) => {
-      const child = this.start(args, options.env);
+      // Most commands take no input, and a pipe takes time to set up.
+      const child =
+        options.input === undefined
+          ? spawn("git", args, { ...this.settings(options.env), stdio: ["ignore", "pipe", "pipe"] })
+          : this.start(args, options.env);
       let stderr = "";
       const abandon = (error: unknown): void => {
         clearTimeout(timer);
@@ -116,7 +124,7 @@ export class Git {
           resolve({ status, stderr });
         else reject(gitFailure(args, stderr || `it ended with ${signal ?? status}`));
       });
-      Promise.resolve(options.input).then((input) => child.stdin.end(input), abandon);
+      Promise.resolve(options.input).then((input) => child.stdin?.end(input), abandon);
     });
   }
 

@@ -26,14 +26,12 @@ function describeProcess(pid: number): { zombie: boolean; started: string } {
   return { zombie: fields[0] === "Z", started: fields[19] ?? "0" };
 }
 
+let self: string | undefined;
+
 /** A name that no other operation has, from which a later process can tell whether this one still runs. */
 export function newOwnerName(): string {
-  return [
-    machine(),
-    process.pid,
-    describeProcess(process.pid).started,
-    Math.random().toString(36).slice(2),
-  ].join("-");
+  self ??= [machine(), process.pid, describeProcess(process.pid).started].join("-");
+  return `${self}-${Math.random().toString(36).slice(2)}`;
 }
 
 /** Of a process on another machine, or in a container since restarted, nothing can be known. */
