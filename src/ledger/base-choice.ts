@@ -1,25 +1,19 @@
 import { contains, mergeBase, shortRefName, symbolicTarget } from "../git/refs.js";
 import type { Repository } from "../git/repository.js";
 import { TreeReader } from "../git/tree.js";
-import { type Base, existingBases, findBase } from "../snapshot/base.js";
+import { type Base, type BaseChoice, existingBases, findBase } from "../snapshot/base.js";
 import { count, shellFlag } from "../support/text.js";
 import { trackingRef } from "./find.js";
 import type { Ledger } from "./ledger.js";
 import { baseSetting, SETTINGS_FILE } from "./settings.js";
 
-export interface UsualBase {
-  /** The `base` setting: the checkout's own, else that of the default branch. */
-  configured: string | null;
-  base: Base | undefined;
-}
-
-/** The base that every command goes by when nobody names one. */
-export async function usualBase(repo: Repository, own: string | null): Promise<UsualBase> {
-  const base = await findBase(repo, { configured: own });
-  if (own !== null || !base?.commit) return { configured: own, base };
+/** The base that every command goes by when nobody names one. The setting is the checkout's `own`, else the default branch's. */
+export async function usualBase(repo: Repository, own: string | null): Promise<BaseChoice> {
+  const usual = await findBase(repo, { configured: own });
+  if (own !== null || !usual?.commit) return { configured: own, usual };
   const trees = new TreeReader(repo.objects);
-  const configured = await baseSetting(await trees.readFile(await trees.rootOf(base.commit), SETTINGS_FILE));
-  return configured === null ? { configured, base } : usualBase(repo, configured);
+  const configured = await baseSetting(await trees.readFile(await trees.rootOf(usual.commit), SETTINGS_FILE));
+  return configured === null ? { configured, usual } : usualBase(repo, configured);
 }
 
 /** The branch's upstream, and the base's namesakes here and on every remote. The branch itself is none, nor its pushed copy. */

@@ -48,7 +48,6 @@ export function isEnvelopePath(settings: Settings, path: string): boolean {
 export function captureRules(settings: Settings): CaptureRules {
   return {
     isEnvelope: (path) => isEnvelopePath(settings, path),
-    base: settings.base,
     sources: settings.sources,
   };
 }

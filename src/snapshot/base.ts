@@ -20,6 +20,8 @@ export interface BaseChoice {
   remembered?: string | null;
   /** From the settings. */
   configured: string | null;
+  /** What `configured` or the defaults come to, when that has been looked up already. */
+  usual?: Base | undefined;
 }
 
 /** A base such as `HEAD~2` names another commit once a report is committed. */
@@ -62,6 +64,7 @@ function baseNames({ given, remembered, configured }: BaseChoice): string[] {
 }
 
 export async function findBase(repo: Repository, choice: BaseChoice): Promise<Base | undefined> {
+  if (choice.usual && choice.given === undefined && !choice.remembered) return choice.usual;
   return (await existingBases(repo, baseNames(choice)))[0];
 }
 

@@ -7,7 +7,6 @@ import { LIMITS } from "../support/limits.js";
 export interface CaptureRules {
   /** Record files, navigation and the log, which are never part of a target. */
   isEnvelope(path: string): boolean;
-  base: string | null;
   /** Null for the usual ones. */
   sources: readonly string[] | null;
 }

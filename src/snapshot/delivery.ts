@@ -9,7 +9,7 @@ import { stageUncommitted, type UntakenEdit } from "../git/uncommitted.js";
 import { type DeliverySnapshot, sealDelivery, type TargetRequest } from "../record/snapshot.js";
 import { hasCode, invalidInput } from "../support/errors.js";
 import { compareUtf8 } from "../support/paths.js";
-import { type Base, fixedPoint, isRelative, resolveBase } from "./base.js";
+import { type Base, type BaseChoice, fixedPoint, isRelative, resolveBase } from "./base.js";
 import { type Capture, type CaptureRules, requireRecordable } from "./capture.js";
 import { hashSources, sourceCandidates } from "./sources.js";
 
@@ -67,15 +67,11 @@ export async function captureDelivery(
   goal: string,
   request: TargetRequest,
   rules: CaptureRules,
-  givenBase?: string,
+  choice: Omit<BaseChoice, "remembered">,
 ): Promise<DeliveryCapture> {
   const head = await repo.objects.resolveCommit("HEAD");
   const nothing = emptyTree(repo.layout.format);
-  const base = await resolveBase(repo, {
-    given: givenBase,
-    remembered: head ? request.base : nothing,
-    configured: rules.base,
-  });
+  const base = await resolveBase(repo, { ...choice, remembered: head ? request.base : nothing });
   const [from, { content, changed, untaken }] = await Promise.all([
     fixedPoint(repo, base, head),
     contentOf(repo, head, request),

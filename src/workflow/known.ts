@@ -91,12 +91,12 @@ export async function knowDelivery(
   const given = asked.given.base ?? undefined;
   const finding = findLineage(ledger, id, { isDelivery: true, refs: [inspection.ref ?? null] });
   finding.catch(() => {});
-  const { configured, base: usual } = await usualBase(repo, ledger.settings.base);
-  const rules = { ...captureRules(ledger.settings), base: configured };
+  const { configured, usual } = await usualBase(repo, ledger.settings.base);
+  const rules = captureRules(ledger.settings);
   // The newest report rarely asks for anything but the same, so the target is taken while the lineage is found.
   const likely = mergeRequest(run?.request, asked.given, inspection.excluded);
   const [early, lineage] = await Promise.all([
-    captureDelivery(repo, goal, likely, rules, given).catch(() => null),
+    captureDelivery(repo, goal, likely, rules, { given, configured, usual }).catch(() => null),
     finding,
   ]);
   const pending = listPending(repo, id);
@@ -110,7 +110,7 @@ export async function knowDelivery(
     inspection.excluded,
   );
   const take = (base: string | undefined): Promise<DeliveryCapture> =>
-    captureDelivery(repo, goal, request, rules, base);
+    captureDelivery(repo, goal, request, rules, { given: base, configured, usual });
   const isLikely = early && isSameRequest(early, request, given);
 
   // The same `--base HEAD~1` again means the commit it meant then, for as long as that review is fresh.

@@ -62,7 +62,7 @@ async function chooseBase(
   const base = await resolveBase(repo, await usualBase(repo, own));
   if (own === null || !(isRelative(own) || (base.commit && (await contains(repo, base.commit, head)))))
     return base;
-  return (await usualBase(repo, null)).base ?? base;
+  return (await usualBase(repo, null)).usual ?? base;
 }
 
 /** The merge gate: gives each file changed between the merge base and the head one status. It writes nothing. */
