@@ -105,6 +105,10 @@ describe("a nearer base is named, with a remedy that works:", () => {
 
 test.each([
   ["a setting", (repo) => repo.commit({ [SETTINGS]: '{"base":"feature"}' })],
+  [
+    "a setting that names a commit of its own",
+    (repo) => repo.commit({ [SETTINGS]: JSON.stringify({ base: repo.head() }) }),
+  ],
   ["a tag of the same name", (repo) => repo.git("tag", "origin/main")],
   ["a branch of the same name", (repo) => repo.git("branch", "origin/main")],
 ])("a change cannot move its base with %s", async (_how, move) => {

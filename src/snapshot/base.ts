@@ -11,6 +11,8 @@ export interface Base {
   name: string;
   /** Null for the empty tree, which is what a first commit is compared with. */
   commit: string | null;
+  /** False for a tag, a commit id, or a name such as `HEAD~2`. */
+  isBranch: boolean;
 }
 
 export interface BaseChoice {
@@ -50,9 +52,10 @@ export async function existingBases(repo: Repository, names: readonly string[]):
   const asked = names.flatMap((name) => meanings(name).map((meaning) => ({ name, meaning })));
   const commits = await repo.objects.describe(asked.map(({ meaning }) => `${meaning}^{commit}`));
   return names.flatMap((name): Base[] => {
-    if (name === emptyTree(repo.layout.format)) return [{ name, commit: null }];
-    const commit = commits.find((found, index) => found && asked[index]?.name === name);
-    return commit ? [{ name, commit: commit.id }] : [];
+    if (name === emptyTree(repo.layout.format)) return [{ name, commit: null, isBranch: false }];
+    const at = commits.findIndex((found, index) => found && asked[index]?.name === name);
+    const isBranch = /^refs\/(?:heads|remotes)\/|^@\{u/.test(asked[at]?.meaning ?? "") && !isRelative(name);
+    return commits[at] ? [{ name, commit: commits[at].id, isBranch }] : [];
   });
 }
 

@@ -74,7 +74,7 @@ function isSameRequest(
 /** A base that is no branch, such as `HEAD~1`, is not what the change merges into, so the gate is not narrowed to it. */
 function gateCommand({ base }: DeliveryCapture, usual: Base | undefined): string {
   if (base.commit === null) return "review-report check --each";
-  const isUsual = base.commit === usual?.commit || isRelative(base.name) || base.commit.startsWith(base.name);
+  const isUsual = !base.isBranch || base.commit === usual?.commit;
   return `review-report check${isUsual ? "" : ` ${shellFlag("--base", base.name)}`}`;
 }
 

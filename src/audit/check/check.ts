@@ -8,7 +8,7 @@ import { openLedger, type RepositoryOptions, withRepository } from "../../ledger
 import type { Lineage } from "../../ledger/lineage.js";
 import { baseSetting, SETTINGS_FILE, settingsAt } from "../../ledger/settings.js";
 import { unseenWarnings } from "../../ledger/visibility.js";
-import { type Base, fixedPoint, isRelative, resolveBase } from "../../snapshot/base.js";
+import { type Base, fixedPoint, resolveBase } from "../../snapshot/base.js";
 import { invalidInput } from "../../support/errors.js";
 import { readIfPresent } from "../../support/files.js";
 import { shellWord } from "../../support/text.js";
@@ -45,7 +45,7 @@ export async function resolveHead(repo: Repository, name = "HEAD"): Promise<stri
   );
 }
 
-/** The base that every command picks. A setting of the change's own that would leave nothing to check is passed over. */
+/** The base that every command picks. The change's own setting must name a branch that the change is not yet in. */
 async function chooseBase(
   repo: Repository,
   trees: TreeReader,
@@ -60,8 +60,9 @@ async function chooseBase(
       : await trees.readFile(await trees.rootOf(head), SETTINGS_FILE),
   );
   const base = await resolveBase(repo, await usualBase(repo, own));
-  if (own === null || !(isRelative(own) || (base.commit && (await contains(repo, base.commit, head)))))
-    return base;
+  const leavesNothing = async (): Promise<boolean> =>
+    base.commit !== null && contains(repo, base.commit, head);
+  if (own === null || (base.isBranch && !(await leavesNothing()))) return base;
   return (await usualBase(repo, null)).usual ?? base;
 }
 
