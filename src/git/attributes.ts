@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { readIfPresent, writeAtomically } from "../support/files.js";
+import { foldersAbove } from "../support/paths.js";
 import type { Repository } from "./repository.js";
 import { temporaryFolder } from "./scratch.js";
 import { TreeReader } from "./tree.js";
@@ -10,14 +11,6 @@ const CONVERSIONS = ["filter", "working-tree-encoding", "ident"];
 
 /** For each path, the conversions that apply to it, as they are written in `.gitattributes`. */
 export type Conversions = Map<string, string[]>;
-
-function attributeFiles(paths: readonly string[]): string[] {
-  const folders = new Set(["."]);
-  for (const path of paths)
-    for (let folder = posix.dirname(path); folder !== "."; folder = posix.dirname(folder))
-      folders.add(folder);
-  return [...folders].map((folder) => posix.join(folder, ".gitattributes"));
-}
 
 async function checkAttributes(
   repo: Repository,
@@ -54,10 +47,12 @@ async function readConversions(
   const trees = new TreeReader(repo.objects);
   const tree = commit && (await trees.rootOf(commit));
   const files = await Promise.all(
-    attributeFiles(paths).map(async (path) => ({
-      path,
-      bytes: tree ? await trees.readFile(tree, path) : null,
-    })),
+    foldersAbove(paths)
+      .map((folder) => posix.join(folder, ".gitattributes"))
+      .map(async (path) => ({
+        path,
+        bytes: tree ? await trees.readFile(tree, path) : null,
+      })),
   );
   const { root } = repo.layout;
   const onDisk = files.map(({ path }) => (root ? readIfPresent(join(root, path)) : null));

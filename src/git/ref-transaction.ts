@@ -91,3 +91,10 @@ export function refusingLock(repo: Repository, refusal: string): string | undefi
   const locks = reftableLocks(repo);
   return locks.find((lock) => existsSync(lock)) ?? locks.at(-1);
 }
+
+/** The way on, when Git's output says that the user's hook refused a transaction. */
+export function refHookHint(output: string): string | undefined {
+  return /aborted by (?:the reference-transaction )?hook/.test(output)
+    ? "Your reference-transaction hook refused. Mend what it reports; `git rev-parse --git-path hooks/reference-transaction` shows where it is."
+    : undefined;
+}

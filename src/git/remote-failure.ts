@@ -1,6 +1,7 @@
 import { maskCredentials } from "../support/credentials.js";
 import { messageOf, ReviewReportError } from "../support/errors.js";
 import { shellWord } from "../support/text.js";
+import { refHookHint } from "./ref-transaction.js";
 
 export const SILENCE_LIMIT_MS = 120_000;
 
@@ -21,7 +22,8 @@ function hintFor(output: string, remote: string): string {
     !/^To |^fatal: the remote end hung up/m.test(output)
   )
     return "Your pre-push hook refused the push, for the reason above. Mend what it reports; `git rev-parse --git-path hooks/pre-push` shows where it is. If it refuses the report itself, as a gate does a blocked one, have it pass when REVIEW_REPORT_PUSHING is set.";
-  if (/aborted by (?:the reference-transaction )?hook/.test(output)) return REF_HOOK_HINT;
+  const byRefHook = refHookHint(output);
+  if (byRefHook) return byRefHook;
   if (
     /could not read (?:Username|Password)|Authentication failed|Permission denied \(|Host key verification|error: 40[13]/.test(
       output,
@@ -30,9 +32,6 @@ function hintFor(output: string, remote: string): string {
     return `The remote did not accept your credentials, and no password is asked for on the terminal. Set up a credential helper or an SSH agent, so that ${probe} works without one, and check that you may push there.`;
   return `Check the connection and the remote's address with ${probe}.`;
 }
-
-export const REF_HOOK_HINT =
-  "Your reference-transaction hook refused. Mend what it reports; `git rev-parse --git-path hooks/reference-transaction` shows where it is.";
 
 export function remoteFailure(command: string, remote: string, cause: unknown): ReviewReportError {
   const output = maskCredentials(messageOf(cause));

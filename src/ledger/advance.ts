@@ -5,11 +5,11 @@ import {
   type PreparedRefs,
   prepareRefs,
   type RefUpdate,
+  refHookHint,
   reftableLocks,
   refusingLock,
 } from "../git/ref-transaction.js";
 import { currentBranch, shortRefName } from "../git/refs.js";
-import { REF_HOOK_HINT } from "../git/remote-failure.js";
 import type { Repository } from "../git/repository.js";
 import { operationUnderWay, useElsewhere } from "../git/worktrees.js";
 import { ReviewReportError } from "../support/errors.js";
@@ -22,7 +22,7 @@ import { localObjection } from "./editable.js";
 import { type Journal, toNoted, withJournal } from "./journal.js";
 import type { Ledger } from "./ledger.js";
 import { awaitRelease, UNSEEN_WRITER } from "./locks.js";
-import { isHalfCheckedOut, openJournals, recover } from "./recovery.js";
+import { hasUnseenWriter, isHalfCheckedOut, recover } from "./recovery.js";
 
 /** One try at moving a ref. */
 export interface Attempt {
@@ -93,10 +93,13 @@ async function begin(
 ): Promise<Attempt> {
   const branch = await currentBranch(repo);
   const checkedOut = branch === ref && repo.layout.root !== null;
+  const requireSameBranch = async (): Promise<void> => {
+    if ((await currentBranch(repo)) !== branch) throw new Overtaken("a switch of branches");
+  };
   // No lock is held in between, so this is asked at the start, and again before anything changes.
   const requireMovable = async (): Promise<void> => {
     if (checkedOut) await awaitRelease(repo, indexLock(repo));
-    if ((await currentBranch(repo)) !== branch) throw new Overtaken("a switch of branches");
+    await requireSameBranch();
     const operation = checkedOut ? operationUnderWay(repo) : undefined;
     if (operation)
       throw busy(
@@ -124,15 +127,14 @@ async function begin(
       await requireMovable();
       return updates;
     };
-    const { refs, heldRefLocks } = await lockRefs(repo, journal, plan(), checkedOut && commit !== tip);
+    const refs = await lockRefs(repo, journal, plan(), checkedOut && commit !== tip);
     // Git's lock on the ref keeps every other writer and commit out, and no hook runs until it is let go.
     const { ending } = await withoutStopping(async () => {
       try {
-        if (!staging || files.length === 0) journal.note({ heldRefLocks });
-        else {
-          if ((await currentBranch(repo)) !== branch) throw new Overtaken("a switch of branches");
+        if (staging && files.length > 0) {
+          await requireSameBranch();
           const now = await currentStaging(repo, paths, await staging, files);
-          if (!(await bringInStep(repo, journal, { ref, commit, heldRefLocks }, files, now)))
+          if (!(await bringInStep(repo, journal, { ref, commit }, files, now)))
             throw new Overtaken("another program that changes the index", indexLock(repo));
         }
         return { ending: refs.commit() };
@@ -151,8 +153,9 @@ async function begin(
 /** Another writer's half-made changes would pass for the user's own. */
 async function requireWholeCheckout(repo: Repository): Promise<void> {
   if (!(await isHalfCheckedOut(repo))) return;
-  const isUnseen = openJournals(repo).some((journal) => journal.isUnseen);
-  throw new Overtaken(isUnseen ? UNSEEN_WRITER : "another review-report command in this work tree");
+  throw new Overtaken(
+    hasUnseenWriter(repo) ? UNSEEN_WRITER : "another review-report command in this work tree",
+  );
 }
 
 /** What is staged now. A push or a signature can take minutes, in which the user may have gone on working. */
@@ -175,7 +178,7 @@ async function lockRefs(
   journal: Journal,
   planned: Promise<readonly RefUpdate[]>,
   movesHead: boolean,
-): Promise<{ refs: PreparedRefs; heldRefLocks: { path: string; stamp: string }[] }> {
+): Promise<PreparedRefs> {
   const { commonDir, gitDir } = repo.layout;
   let locks: { path: string; id: string | null }[] = [];
   const noted = planned.then((updates) => {
@@ -192,7 +195,13 @@ async function lockRefs(
     const stamp = fileStamp(path);
     return stamp ? [{ path: toNoted(repo, path), stamp }] : [];
   });
-  return { refs, heldRefLocks };
+  try {
+    journal.note({ heldRefLocks });
+  } catch (error) {
+    await refs.abort();
+    throw error;
+  }
+  return refs;
 }
 
 function refFailure(repo: Repository, refusal: string): Error {
@@ -200,8 +209,6 @@ function refFailure(repo: Repository, refusal: string): Error {
   if (lock || /File exists|reference already exists|but expected|unable to resolve reference/.test(refusal))
     return new Overtaken("other writers of the same branch", lock);
   return new ReviewReportError("git_failed", `git update-ref failed: ${refusal}`, {
-    hint: /aborted by .*hook/.test(refusal)
-      ? REF_HOOK_HINT
-      : "Remove the cause; `git fsck` checks the repository.",
+    hint: refHookHint(refusal) ?? "Remove the cause; `git fsck` checks the repository.",
   });
 }

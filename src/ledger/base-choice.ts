@@ -3,27 +3,25 @@ import type { Repository } from "../git/repository.js";
 import { TreeReader } from "../git/tree.js";
 import { type Base, type BaseChoice, existingBases, findBase } from "../snapshot/base.js";
 import { count, shellFlag } from "../support/text.js";
-import { trackingRef } from "./find.js";
+import { trackingRef, upstreamOf } from "./find.js";
 import type { Ledger } from "./ledger.js";
-import { baseSetting, SETTINGS_FILE } from "./settings.js";
+import { baseSetting, SETTINGS_FILE, settingsFileAt } from "./settings.js";
 
 /** The base that every command goes by when nobody names one. The setting is the checkout's `own`, else the default branch's. */
 export async function usualBase(repo: Repository, own: string | null): Promise<BaseChoice> {
   const usual = await findBase(repo, { configured: own });
   if (own !== null || !usual?.commit) return { configured: own, usual };
-  const trees = new TreeReader(repo.objects);
-  const configured = await baseSetting(await trees.readFile(await trees.rootOf(usual.commit), SETTINGS_FILE));
+  const configured = await baseSetting(await settingsFileAt(new TreeReader(repo.objects), usual.commit));
   return configured === null ? { configured, usual } : usualBase(repo, configured);
 }
 
 /** The branch's upstream, and the base's namesakes here and on every remote. The branch itself is none, nor its pushed copy. */
 async function otherBases({ repo, branch, remotes }: Ledger, base: string): Promise<string[]> {
-  const config = await repo.config();
-  const [remote, merge] = ["remote", "merge"].map(
-    (key) => branch && config.get(`branch.${shortRefName(branch)}.${key}`),
-  );
+  const pulled = branch && upstreamOf(await repo.config(), branch);
   const upstream =
-    remote && merge && merge !== branch ? [remote === "." ? merge : trackingRef(remote, merge)] : [];
+    pulled && pulled.merge !== branch
+      ? [pulled.remote === "." ? pulled.merge : trackingRef(pulled.remote, pulled.merge)]
+      : [];
   const name = shortRefName(
     (base === "origin/HEAD" && (await symbolicTarget(repo, `refs/remotes/${base}`))) || base,
   );

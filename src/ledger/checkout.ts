@@ -8,7 +8,7 @@ import { TreeReader } from "../git/tree.js";
 import { sha256 } from "../record/identity.js";
 import { fileStamp, listFolder, readIfPresent, rename, writeAtomically } from "../support/files.js";
 import type { EditedFile } from "./commit-edits.js";
-import { type CheckoutNote, type Intent, type Journal, toNoted } from "./journal.js";
+import { type CheckoutNote, type Journal, toNoted } from "./journal.js";
 import { requireWritable } from "./layout.js";
 
 /** The index entries at some paths, and the stamp that the index had before they were read. */
@@ -83,7 +83,7 @@ async function planFiles(
 export async function bringInStep(
   repo: Repository,
   journal: Journal,
-  { ref, commit, ...alsoNoted }: Pick<CheckoutNote, "ref" | "commit"> & Pick<Intent, "heldRefLocks">,
+  { ref, commit }: Pick<CheckoutNote, "ref" | "commit">,
   files: readonly EditedFile[],
   staging: Staging,
 ): Promise<boolean> {
@@ -99,7 +99,7 @@ export async function bringInStep(
     staged: { before: staging.entries.get(path) ?? null, afterId: entry.id },
   }));
   const checkout = { ref, commit, index: toNoted(repo, indexPath(repo)), files: undo };
-  journal.note({ ...alsoNoted, checkout }, [indexLock(repo)]);
+  journal.note({ checkout });
   let isPublished = false;
   try {
     for (const { path, after } of plans)

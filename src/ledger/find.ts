@@ -11,6 +11,17 @@ export function trackingRef(remote: string, ref: string): string {
   return `refs/remotes/${remote}/${shortRefName(ref).replace(/^refs\//, "")}`;
 }
 
+/** What a branch is set to pull from: a remote, and a ref's name there. */
+export function upstreamOf(
+  config: ReadonlyMap<string, string>,
+  branch: string,
+): { remote: string; merge: string } | null {
+  const [remote, merge] = ["remote", "merge"].map((key) =>
+    config.get(`branch.${shortRefName(branch)}.${key}`),
+  );
+  return remote && merge ? { remote, merge } : null;
+}
+
 async function resolveTips({ repo }: Ledger, refs: readonly string[]): Promise<Tip[]> {
   const names = [...new Set(refs)];
   const commits = await repo.objects.describe(names.map((ref) => `${ref}^{commit}`));
@@ -22,11 +33,9 @@ export async function ledgerTips(ledger: Ledger, others: readonly (string | null
   const refs = [ledger.branch, ledger.settings.ref, ...others].filter((ref) => ref !== null);
   const config = await ledger.repo.config();
   const tracking = refs.flatMap((ref) => {
-    const [remote, merge] = ["remote", "merge"].map((key) =>
-      config.get(`branch.${shortRefName(ref)}.${key}`),
-    );
+    const upstream = upstreamOf(config, ref);
     return [
-      ...(remote && merge ? [trackingRef(remote, merge)] : []),
+      ...(upstream ? [trackingRef(upstream.remote, upstream.merge)] : []),
       ...ledger.remotes.map((name) => trackingRef(name, ref)),
     ];
   });

@@ -94,10 +94,8 @@ export class Journal {
     repo.makeStateFolder(this.folder);
   }
 
-  /** `locks` are those that the step may take. */
-  note(step: Partial<Intent>, locks: readonly string[] = []): void {
-    const noted = new Set([...this.intent.locks, ...locks.map((lock) => toNoted(this.repo, lock))]);
-    const added = { ...step, token: this.intent.token, locks: [...noted] };
+  note(step: Partial<Intent>): void {
+    const added = { token: this.intent.token, locks: this.intent.locks, ...step };
     this.writeFile(INTENT_FILE, `${JSON.stringify(added)}\n`, "a");
     this.intent = { ...this.intent, ...added };
   }
@@ -111,7 +109,8 @@ export class Journal {
 
   /** Takes a lock file if it is free. The file holds our token, which proves whose it is. */
   tryLock(path: string): boolean {
-    if (!this.intent.locks.includes(toNoted(this.repo, path))) this.note({}, [path]);
+    const noted = toNoted(this.repo, path);
+    if (!this.intent.locks.includes(noted)) this.note({ locks: [...this.intent.locks, noted] });
     const token = this.writeFile("token", this.intent.token, "w");
     try {
       try {

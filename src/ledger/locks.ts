@@ -5,7 +5,7 @@ import { fileStamp, readIfPresent } from "../support/files.js";
 import { shellWord } from "../support/text.js";
 import { pause, waitingFor } from "../support/waiting.js";
 import { type Journal, LOCK_MARK, withJournal } from "./journal.js";
-import { openJournals, recover, SILENCE_MS } from "./recovery.js";
+import { hasUnseenWriter, openIntents, recover, SILENCE_MS } from "./recovery.js";
 
 /** Another of our writers will be done soon. Anyone else's lock may have been left for good. */
 const PATIENCE_MS = { ours: 120_000, foreign: 3_000 };
@@ -15,7 +15,7 @@ export const UNSEEN_WRITER = `a review-report command in another container or on
 /** Whether a lock is one of ours, or may be one that Git holds for another of our writers. */
 function mayBeOurs(repo: Repository, lock: string): boolean {
   if (readIfPresent(lock)?.toString("latin1", 0, 200).startsWith(LOCK_MARK)) return true;
-  return !lock.endsWith("index.lock") && openJournals(repo).some(({ intent }) => intent.refLocks);
+  return !lock.endsWith("index.lock") && openIntents(repo).some(({ refLocks }) => refLocks);
 }
 
 /** Returns once the lock is gone or has a new holder. One that stays is named in the error, and left alone. */
@@ -35,9 +35,8 @@ export async function awaitRelease(repo: Repository, lock: string): Promise<void
       await recover(repo);
     }
   };
-  const isUnseen = (): boolean => openJournals(repo).some((journal) => journal.isUnseen);
   await waitingFor(
-    () => `the lock ${lock}${isUnseen() ? `. It may belong to ${UNSEEN_WRITER}` : ""}`,
+    () => `the lock ${lock}${hasUnseenWriter(repo) ? `. It may belong to ${UNSEEN_WRITER}` : ""}`,
     watch(),
   );
 }

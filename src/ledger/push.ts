@@ -7,7 +7,7 @@ import { pushEnvironment } from "./anchors.js";
 import { type FetchPlan, fetchLedger, type RemoteState } from "./exchange.js";
 import { trackingRef } from "./find.js";
 import type { Ledger } from "./ledger.js";
-import { openJournals } from "./recovery.js";
+import { openIntents } from "./recovery.js";
 
 export interface RetentionPush {
   remote: string;
@@ -26,7 +26,7 @@ async function isOvertakenHere(
   { remote, branch }: RetentionPush,
 ): Promise<boolean> {
   const there = (await listRemoteRefs(repo, remote, [branch.name])).find(({ name }) => name === branch.name);
-  if (there && openJournals(repo).some(({ intent }) => intent.pushing === there.id)) return true;
+  if (there && openIntents(repo).some(({ pushing }) => pushing === there.id)) return true;
   return (await repo.objects.resolveCommit(branch.name)) !== tip;
 }
 

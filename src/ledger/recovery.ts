@@ -20,29 +20,29 @@ import {
 /** An owner whose process we cannot see has ended when its journal has been still for this long. */
 export const SILENCE_MS = 10_000;
 
+function stateOf(owner: string): ReturnType<typeof ownerState> {
+  return owner.startsWith(LEFT_OVER) ? "ended" : ownerState(owner);
+}
+
 function hasEnded(repo: Repository, owner: string): boolean {
-  const state = owner.startsWith(LEFT_OVER) ? "ended" : ownerState(owner);
+  const state = stateOf(owner);
   if (state !== "unknown") return state === "ended";
   const touched = unlessMissing(() => statSync(repo.sharedPath("journal", owner)).mtimeMs, Date.now());
   return Math.abs(Date.now() - touched) > SILENCE_MS;
 }
 
-export interface OpenJournal {
-  folder: string;
-  intent: Intent;
-  /** Its process is out of our sight, so it may have been killed. */
-  isUnseen: boolean;
+/** The operations that are under way, or were killed and are not yet cleaned up. */
+export function openIntents(repo: Repository): Intent[] {
+  return listFolder(repo.sharedPath("journal")).flatMap(
+    (owner) => readIntent(repo.sharedPath("journal", owner)) ?? [],
+  );
 }
 
-/** The operations that are under way, or were killed and are not yet cleaned up. */
-export function openJournals(repo: Repository): OpenJournal[] {
-  return listFolder(repo.sharedPath("journal")).flatMap((owner) => {
-    const folder = repo.sharedPath("journal", owner);
-    const intent = readIntent(folder);
-    return intent
-      ? [{ folder, intent, isUnseen: !owner.startsWith(LEFT_OVER) && ownerState(owner) === "unknown" }]
-      : [];
-  });
+/** Whether an operation's process is out of our sight, so that it may have been killed. */
+export function hasUnseenWriter(repo: Repository): boolean {
+  return listFolder(repo.sharedPath("journal")).some(
+    (owner) => stateOf(owner) === "unknown" && readIntent(repo.sharedPath("journal", owner)),
+  );
 }
 
 async function hasLanded(repo: Repository, { ref, commit }: CheckoutNote): Promise<boolean> {
@@ -52,7 +52,7 @@ async function hasLanded(repo: Repository, { ref, commit }: CheckoutNote): Promi
 
 /** Whether another operation has changed this work tree for a commit that has not landed. */
 export async function isHalfCheckedOut(repo: Repository): Promise<boolean> {
-  for (const { checkout } of openJournals(repo).map(({ intent }) => intent))
+  for (const { checkout } of openIntents(repo))
     if (checkout && fromNoted(repo, checkout.index) === indexPath(repo) && !(await hasLanded(repo, checkout)))
       return true;
   return false;

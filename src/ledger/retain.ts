@@ -188,14 +188,13 @@ interface Build extends Omit<Landed, "commit"> {
 
 /** Whatever an earlier try made is used again. */
 async function buildOn(
-  ledger: Ledger,
+  { repo, settings }: Ledger,
   parcel: Parcel,
   place: Place,
   batch: ObjectBatch,
   own: Member | undefined,
   isInRef: boolean,
 ): Promise<Build> {
-  const { repo, settings } = ledger;
   const { parent } = place;
   const edits = envelopeEdits(settings, parcel.path, parcel.bytes, parcel.record);
   const editing = editTree(repo, batch, place, edits);

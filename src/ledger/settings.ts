@@ -157,9 +157,13 @@ export async function baseSetting(bytes: Buffer | null): Promise<string | null> 
   }
 }
 
+export async function settingsFileAt(trees: TreeReader, commit: string): Promise<Buffer | null> {
+  return trees.readFile(await trees.rootOf(commit), SETTINGS_FILE);
+}
+
 /** The settings as a commit has them. */
 export async function settingsAt(trees: TreeReader, commit: string | null): Promise<Settings> {
-  return parseSettings(commit ? await trees.readFile(await trees.rootOf(commit), SETTINGS_FILE) : null);
+  return parseSettings(commit ? await settingsFileAt(trees, commit) : null);
 }
 
 const MISNAMED = [".review-report.yaml", ".review-report.yml"];

@@ -4,7 +4,7 @@ import { SUBMODULE_MODE, TREE_MODE, type TreeFile, TreeReader } from "../git/tre
 import { type HashedFile, sha256 } from "../record/identity.js";
 import { invalidInput } from "../support/errors.js";
 import { inMiB, LIMITS } from "../support/limits.js";
-import { sortedUnique } from "../support/paths.js";
+import { foldersAbove, sortedUnique } from "../support/paths.js";
 
 export function isNotesFile(path: string): boolean {
   return /(?:^|\/)implementation-notes\.md$/i.test(path);
@@ -13,18 +13,14 @@ export function isNotesFile(path: string): boolean {
 const BESIDE_NOTES = ["SPEC.md", "Spec.md", "spec.md", "PLAN.md", "Plan.md", "plan.md"];
 
 function usualSources(scope: readonly string[]): string[] {
-  const folders = new Set(["."]);
-  const beside: string[] = [];
-  for (const path of scope) {
-    for (let folder = posix.dirname(path); !folders.has(folder); folder = posix.dirname(folder))
-      folders.add(folder);
-    if (isNotesFile(path)) beside.push(path, ...BESIDE_NOTES.map((name) => posix.join(path, "..", name)));
-  }
+  const beside = scope
+    .filter(isNotesFile)
+    .flatMap((path) => [path, ...BESIDE_NOTES.map((name) => posix.join(path, "..", name))]);
   return [
     "SPEC.md",
     "CONTRIBUTING.md",
     "CLAUDE.md",
-    ...[...folders].map((folder) => posix.join(folder, "AGENTS.md")),
+    ...foldersAbove(scope).map((folder) => posix.join(folder, "AGENTS.md")),
     ...beside,
   ];
 }

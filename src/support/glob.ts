@@ -1,7 +1,7 @@
 const WILDCARDS: Record<string, string> = { "**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]" };
 
 /** `*` and `?` stay inside one folder; `**` crosses folders. Everything else is literal. */
-export function globPattern(glob: string): RegExp {
+function globPattern(glob: string): RegExp {
   return new RegExp(
     `^${glob.replace(/\*\*\/|\*\*|[*?]|[\\^$.+()[\]{}|]/g, (token) => WILDCARDS[token] ?? `\\${token}`)}$`,
     "s",

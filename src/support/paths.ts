@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, posix, relative, sep } from "node:path";
 
 /** Orders like UTF-8 bytes, which differs from JavaScript's default only for surrogates. */
 export function compareUtf8(left: string, right: string): number {
@@ -41,4 +41,13 @@ export function pathWithin(root: string, absolutePath: string): string | null {
   if (path === "") return ".";
   const portable = path.split(sep).join("/");
   return isAbsolute(path) || !isRepositoryPath(portable) ? null : portable;
+}
+
+/** The top ("."), and every folder above any of the paths. */
+export function foldersAbove(paths: readonly string[]): string[] {
+  const folders = new Set(["."]);
+  for (const path of paths)
+    for (let folder = posix.dirname(path); !folders.has(folder); folder = posix.dirname(folder))
+      folders.add(folder);
+  return [...folders];
 }

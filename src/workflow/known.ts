@@ -89,15 +89,15 @@ export async function knowDelivery(
   const runKey = id.slice(0, 20);
   const run = readRun(repo, runKey);
   const given = asked.given.base ?? undefined;
-  const finding = findLineage(ledger, id, { isDelivery: true, refs: [inspection.ref ?? null] });
-  finding.catch(() => {});
+  const lineageSearch = findLineage(ledger, id, { isDelivery: true, refs: [inspection.ref ?? null] });
+  lineageSearch.catch(() => {});
   const { configured, usual } = await usualBase(repo, ledger.settings.base);
   const rules = captureRules(ledger.settings);
   // The newest report rarely asks for anything but the same, so the target is taken while the lineage is found.
   const likely = mergeRequest(run?.request, asked.given, inspection.excluded);
   const [early, lineage] = await Promise.all([
     captureDelivery(repo, goal, likely, rules, { given, configured, usual }).catch(() => null),
-    finding,
+    lineageSearch,
   ]);
   const pending = listPending(repo, id);
 

@@ -6,7 +6,7 @@ import { TreeReader } from "../../git/tree.js";
 import { nearerBaseWarnings, usualBase } from "../../ledger/base-choice.js";
 import { openLedger, type RepositoryOptions, withRepository } from "../../ledger/ledger.js";
 import type { Lineage } from "../../ledger/lineage.js";
-import { baseSetting, SETTINGS_FILE, settingsAt } from "../../ledger/settings.js";
+import { baseSetting, SETTINGS_FILE, settingsAt, settingsFileAt } from "../../ledger/settings.js";
 import { unseenWarnings } from "../../ledger/visibility.js";
 import { type Base, fixedPoint, resolveBase } from "../../snapshot/base.js";
 import { invalidInput } from "../../support/errors.js";
@@ -57,7 +57,7 @@ async function chooseBase(
   const own = await baseSetting(
     root && options.head === undefined
       ? readIfPresent(join(root, SETTINGS_FILE))
-      : await trees.readFile(await trees.rootOf(head), SETTINGS_FILE),
+      : await settingsFileAt(trees, head),
   );
   const base = await resolveBase(repo, await usualBase(repo, own));
   const leavesNothing = async (): Promise<boolean> =>

@@ -17,7 +17,7 @@ import {
   savePending,
   sealParcel,
 } from "../../ledger/pending.js";
-import { openJournals, recover } from "../../ledger/recovery.js";
+import { openIntents, recover } from "../../ledger/recovery.js";
 import type { Retention } from "../../ledger/retain.js";
 import {
   type CycleName,
@@ -162,7 +162,7 @@ function wordsOf({ draft }: Job): string {
 
 /** The numbers that other writers are committing now. One who says the same is a repeat of this command. */
 function numbersUnderWay(job: Job): number[] {
-  return openJournals(job.ledger.repo).flatMap(({ intent: { cycle } }) =>
+  return openIntents(job.ledger.repo).flatMap(({ cycle }) =>
     cycle?.lineage === cycleLineage(job.workPackage) && (job.options.again || cycle.words !== wordsOf(job))
       ? [cycle.number]
       : [],
