@@ -118,6 +118,14 @@ test("a verify is retained once, a copy edit re-runs little, and promotion needs
   expect([refused.code, problemPaths(refused), c.calls()]).toEqual([2, [`${FILE}:5`], []]);
 });
 
+test("a verify says so when it leaves the log as it is", async () => {
+  const c = new ContractRepo();
+  c.repo.commit({ ".gitignore": "wiki-log.md", "wiki-log.md": "Private.\n" });
+  expect((await c.run("verify")).json.warnings).toContainEqual(
+    expect.stringContaining("wiki-log.md was left as it is"),
+  );
+});
+
 test("a fast verify is not retained and cannot be promoted", async () => {
   const c = new ContractRepo();
   expect(await c.run("verify", "--fast")).toMatchObject({

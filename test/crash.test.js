@@ -242,7 +242,9 @@ describe("faults leave the report pending, and use no review", () => {
     repo.put({ [file]: repo.read(file).replaceAll("sixth", "fifth") });
     expect(await repo.run("resume", ...GOAL)).toMatchObject({
       code: 7,
-      json: { error: { code: "damaged_record" } },
+      json: {
+        error: { code: "damaged_record", hint: expect.stringMatching(/write \S+review-result-\w+\.json/) },
+      },
     });
     expect([repo.reports(), repo.gitFiles(/set-aside.*-review-report\.md$/).length]).toEqual([[], 1]);
     expect((await repo.retain(BLOCKED, ...GOAL)).review_ordinal).toBe(1);

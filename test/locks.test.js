@@ -209,23 +209,32 @@ describe("recovery after a kill", () => {
     expect(repo.git("status", "--porcelain")).toBe(status);
   });
 
-  test("reads a journal that has absolute paths and a copy of the whole index", async () => {
-    const repo = Repo.withChange();
-    const [index, token] = [repo.path(".git/index"), "review-report elsewhere\n"];
-    const folder = ".git/review-report/journal/0123456789ab-1-1-a";
-    repo
-      .put({ [`${folder}/index.old`]: readFileSync(index), "wiki-log.md": "Ours.\n" })
-      .git("add", "wiki-log.md");
-    const files = [{ path: repo.path("wiki-log.md"), before: null, afterSha256: hash("sha256", "Ours.\n") }];
-    const checkout = { ref: "refs/heads/feature", commit: "1".repeat(40), index, files };
-    repo.put({
-      ".git/index.lock": token,
-      [`${folder}/intent.json`]: JSON.stringify({ token, locks: [`${index}.lock`], checkout }),
-    });
-    utimesSync(repo.path(folder), 0, 0);
-    await repo.run("freeze", ...GOAL);
-    expect([locksIn(repo), repo.git("status", "--porcelain")]).toEqual([[], ""]);
-  });
+  test.each([
+    ["its lock stands", true, ""],
+    ["its lock was removed", false, "A  wiki-log.md"],
+  ])(
+    "reads a journal that has absolute paths and a copy of the whole index, when %s",
+    async (_when, isLocked, status) => {
+      const repo = Repo.withChange();
+      const [index, token] = [repo.path(".git/index"), "review-report elsewhere\n"];
+      const folder = ".git/review-report/journal/0123456789ab-1-1-a";
+      repo
+        .put({ [`${folder}/index.old`]: readFileSync(index), "wiki-log.md": "Ours.\n" })
+        .git("add", "wiki-log.md");
+      const files = [
+        { path: repo.path("wiki-log.md"), before: null, afterSha256: hash("sha256", "Ours.\n") },
+      ];
+      const checkout = { ref: "refs/heads/feature", commit: "1".repeat(40), index, files };
+      repo.put({
+        ".git/index.lock": token,
+        [`${folder}/intent.json`]: JSON.stringify({ token, locks: [`${index}.lock`], checkout }),
+      });
+      if (!isLocked) repo.put({ ".git/index.lock": null });
+      utimesSync(repo.path(folder), 0, 0);
+      await repo.run("freeze", ...GOAL);
+      expect([locksIn(repo), repo.git("status", "--porcelain")]).toEqual([[], status]);
+    },
+  );
 });
 
 test("a writer that is alive keeps its journal fresh through a slow hook, and says what it waits for", async () => {

@@ -83,6 +83,20 @@ test("reindex catches the log up once the cause is gone, and resume gives the wa
   expect(repo.read(LOG)).toContain(report_path);
 });
 
+test("an approval and a closeout give the warning too", async () => {
+  const repo = Repo.withChange({ files: { ".gitignore": LOG } });
+  const warning = expect.arrayContaining([expect.stringContaining(`${LOG} was left as it is`)]);
+  await repo.exhaust();
+  repo.commit({ "src/limit.js": "mended\n" });
+  expect((await repo.run("validate", ...GOAL, "--", process.execPath, "-e", "0")).json).toMatchObject({
+    state: "clean_handoff",
+    warnings: warning,
+  });
+  expect(
+    (await repo.run("approve", ...GOAL, "--owner", "Tech lead", "--rationale", "Seen.")).json.warnings,
+  ).toEqual(warning);
+});
+
 test("lists that a reset has left untracked, with only our lines in them, are put back", async () => {
   const repo = Repo.withChange();
   await repo.retain(result(), ...GOAL);

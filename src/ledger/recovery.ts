@@ -74,11 +74,13 @@ async function cleanUpAfter(repo: Repository, folder: string, intent: Intent): P
   removeRefLocks(repo, intent, statSync(join(folder, INTENT_FILE)).mtimeMs);
   const { checkout } = intent;
   const index = checkout && fromNoted(repo, checkout.index);
-  const isHalfDone = checkout && index && existsSync(dirname(index)) && !(await hasLanded(repo, checkout));
   const held = heldLocks(repo, intent);
-  // A journal without index entries has a copy of the whole index, which is good while its lock stands.
-  if (isHalfDone && held.includes(`${index}.lock`))
-    unlessMissing(() => rename(join(folder, "index.old"), index), undefined);
+  // A journal without index entries has a copy of the whole index, which is good only while its lock stands.
+  const hasWholeIndex = checkout?.files.some(({ staged }) => !staged);
+  const canUndo =
+    checkout && index && existsSync(dirname(index)) && (!hasWholeIndex || held.includes(`${index}.lock`));
+  const isHalfDone = canUndo && !(await hasLanded(repo, checkout));
+  if (isHalfDone && hasWholeIndex) unlessMissing(() => rename(join(folder, "index.old"), index), undefined);
   for (const lock of held) rmSync(lock, { force: true });
   if (!isHalfDone) return;
   await withJournal(repo, async (journal) => {

@@ -58,6 +58,6 @@ export function approveTarget(options: ApproveOptions): Promise<Envelope> {
       retry: commandFor(situation, "resume"),
     });
     const { state } = await statusOf(await inspectAgain(situation, envelope.verified_ref));
-    return { ...envelope, state, warnings, next: situation.gate };
+    return { ...envelope, state, warnings: [...warnings, ...envelope.warnings], next: situation.gate };
   });
 }

@@ -16,7 +16,10 @@ export function resultFileFor(snapshotHash: string): string {
   return join(tmpdir(), `review-result-${snapshotHash.slice(0, 12)}.json`);
 }
 
-export function writeCommand(situation: Situation, snapshotHash: string): string {
+export function writeCommand(
+  situation: Situation,
+  snapshotHash: string = (situation.run ?? situation.capture).snapshot.snapshot_hash,
+): string {
   return commandFor(situation, `write ${shellWord(resultFileFor(snapshotHash))}`);
 }
 

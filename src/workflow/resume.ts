@@ -14,6 +14,7 @@ import { closeRun } from "./open-run.js";
 import { noteOnBranch } from "./overlap.js";
 import { type SortedPending, setAsideUnusable, sortPending } from "./pending-reports.js";
 import { commandFor, requireSoundLineage, rerolled, staleRun } from "./refusals.js";
+import { writeCommand } from "./result-file.js";
 import { ensureRetained, isLost } from "./retention.js";
 import { inspect, inspectAgain, type Situation } from "./situation.js";
 import { type Status, statusOf } from "./status.js";
@@ -86,7 +87,7 @@ async function refuseUnusable(situation: Situation, { stale, edited }: SortedPen
       "damaged_record",
       "The pending report is not the one that was written, so it is not retained. No review was used.",
       {
-        hint: `Write the result again with \`${commandFor(situation, "write RESULT_FILE")}\`.`,
+        hint: `Write the result again with \`${writeCommand(situation)}\`.`,
         problems,
       },
     );

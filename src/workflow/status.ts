@@ -126,9 +126,7 @@ function nextCommand(situation: Situation, state: State): string {
     case "review_due":
       return commandFor(situation, canRun ? "run" : "freeze");
     case "review_running":
-      return canRun
-        ? commandFor(situation, "run")
-        : writeCommand(situation, (situation.run ?? situation.capture).snapshot.snapshot_hash);
+      return canRun ? commandFor(situation, "run") : writeCommand(situation);
     case "report_retention_pending":
       return commandFor(situation, "resume");
     case "repair_active":

@@ -135,5 +135,10 @@ async function afterFixThree(
     validation,
   });
   const status = await statusOf(await inspectAgain(situation, envelope.verified_ref));
-  return { ...status, ...envelope, overridden: false, warnings: [...status.warnings, ...noted] };
+  return {
+    ...status,
+    ...envelope,
+    overridden: false,
+    warnings: [...status.warnings, ...envelope.warnings, ...noted],
+  };
 }

@@ -190,7 +190,7 @@ export async function settle(
     findings,
     findingsFile: findingsPath(loaded.label, "md"),
     envelope,
-    warnings,
+    warnings: [...warnings, ...(envelope?.warnings ?? [])],
     next: contractCommand(promotable ? "promote" : canFix ? "fix" : "verify", loaded),
   };
 }
