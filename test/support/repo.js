@@ -48,9 +48,9 @@ export function result(findings = [], extra = {}) {
 }
 
 /** Runs the built command. `json` is set when stdout is JSON. */
-export function cli(cwd, args, { input = "", env = {}, ...options } = {}) {
+export function cli(cwd, args, { input = "", env = {}, command = CLI, ...options } = {}) {
   return new Promise((done, fail) => {
-    const child = spawn(process.execPath, [CLI, ...args], {
+    const child = spawn(process.execPath, [command, ...args], {
       cwd,
       env: { ...process.env, ...env },
       ...options,

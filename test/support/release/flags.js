@@ -1,0 +1,22 @@
+// Every command's arguments and flags, read from its own help.
+import { cli, PROJECT } from "../repo.js";
+
+export async function flagLines(command, words = []) {
+  const { stdout } = await cli(PROJECT, [...words, "--help"], { command });
+  const listed = (heading) => new RegExp(`^${heading}:\\n((?: .*\\n)+)`, "m").exec(stdout)?.[1] ?? "";
+  const name = ["review-report", ...words].join(" ");
+  const usage = /^Usage: .*/.exec(stdout)[0];
+  const positional = usage.match(/<[^>]+>|\[(?!options|command\])[^\]]+\]/g) ?? [];
+  const flags = [...listed("Options").matchAll(/^ {2}(-\S+?(?:, -\S+)?)( <\S+>)?(?: {2}|$)/gm)];
+  const children = [...listed("Commands").matchAll(/^ {2}(?!help )([a-z-]+)/gm)];
+  return [
+    `${name} requires ${positional.filter((word) => word.startsWith("<")).length} arguments`,
+    ...positional.map(
+      (word, index) => `${name} takes argument ${index + 1}${word.includes("...") ? "…" : ""}`,
+    ),
+    ...flags.flatMap(([, spellings, value]) =>
+      spellings.split(", ").map((flag) => `${name} ${flag}${value ? " VALUE" : ""}`),
+    ),
+    ...(await Promise.all(children.map(([, child]) => flagLines(command, [...words, child])))).flat(),
+  ];
+}
