@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { readCandidates } from "../src/gates/five-lens/advisory.ts";
-import { FileIndex } from "../src/gates/five-lens/citations.ts";
-import { checkSkillEvidence } from "../src/gates/five-lens/skill-evidence.ts";
+import { readCandidates } from "../src/kinds/five-lens/advisory.js";
+import { FileIndex } from "../src/kinds/five-lens/citations.js";
+import { checkSkillEvidence } from "../src/kinds/five-lens/skill-evidence.js";
 import { finding, PROJECT, problemPaths, Repo, result } from "./support/repo.js";
 
 const sarif = (...runs) => ({

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { exemptionMatcher } from "../src/audit/check/exemptions.js";
-import { DEFAULT_SETTINGS } from "../src/ledger/settings.js";
+import { exemptionMatcher } from "../src/merge-gate/exemptions.js";
+import { DEFAULT_SETTINGS } from "../src/settings/settings.js";
 import { inline } from "../src/support/markdown.js";
 import { cli, DECISION, finding, Repo, result, scratch } from "./support/repo.js";
 

@@ -1,8 +1,8 @@
 import { symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { identifyFindings } from "../src/gates/five-lens/result.js";
-import { readReviewResult } from "../src/workflow/read-result.js";
+import { readReviewResult } from "../src/document/read.js";
+import { identifyFindings } from "../src/kinds/five-lens/result.js";
 import { cli, finding, problemPaths, Repo, result, scratch } from "./support/repo.js";
 
 const GOAL = ["--goal", "g"];

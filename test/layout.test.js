@@ -7,11 +7,16 @@ import { PROJECT } from "./support/repo.js";
 const LAYERS = [
   ["cli"],
   ["index.ts"],
-  ["workflow", "publish"],
-  ["audit"],
-  ["verdict", "runner"],
+  ["decision", "cycle", "contract", "upkeep", "publish", "merge-gate"],
+  ["lifecycle", "browse", "audit"],
+  ["review"],
+  ["document"],
+  ["submit"],
+  ["target"],
+  ["judge", "runner"],
   ["ledger"],
-  ["gates", "snapshot"],
+  ["kinds", "settings"],
+  ["snapshot"],
   ["record"],
   ["git"],
   ["support"],
@@ -40,10 +45,10 @@ test("imports run downward only", () => {
   expect(upward).toEqual([]);
 });
 
-test("records and gates are pure, only git/ and runner/ start processes, and only cli/ prints", () => {
+test("records, kinds and the judge are pure, only git/ and runner/ start processes, and only cli/ prints", () => {
   const foldersMatching = (pattern) => [...new Set(matching(pattern).map(folderOf))];
   expect(
-    foldersMatching(/"node:fs/).filter((folder) => ["record", "gates", "verdict"].includes(folder)),
+    foldersMatching(/"node:fs/).filter((folder) => ["record", "kinds", "judge"].includes(folder)),
   ).toEqual([]);
   expect(
     foldersMatching(/"(?:node:child_process|simple-git|cross-spawn|isomorphic-git)"/).filter(

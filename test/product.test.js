@@ -1,7 +1,6 @@
 import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { checkProductReview } from "../src/gates/product/rules.js";
 import {
   combineLanes,
   getContextPack,
@@ -12,6 +11,7 @@ import {
   showRecord,
   writeProductReview,
 } from "../src/index.js";
+import { checkProductReview } from "../src/kinds/product/rules.js";
 import { example, runExample } from "./support/examples.js";
 import { problemPaths, Repo } from "./support/repo.js";
 

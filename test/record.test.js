@@ -2,14 +2,14 @@ import fc from "fast-check";
 import matter from "gray-matter";
 import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
-import { reportPage } from "../src/gates/five-lens/page.js";
-import { placeRecord } from "../src/ledger/layout.js";
-import { navigationEdits, navigationEntry } from "../src/ledger/navigation.js";
-import { DEFAULT_SETTINGS } from "../src/ledger/settings.js";
+import { reportPage } from "../src/kinds/five-lens/page.js";
+import { navigationEdits, navigationEntry } from "../src/ledger/write/navigation.js";
 import { decodeRecord } from "../src/record/decode.js";
 import { encodeRecord, reportAuthority } from "../src/record/encode.js";
 import { deliveryLineage } from "../src/record/identity.js";
 import { EMPTY_REQUEST, sealDelivery } from "../src/record/snapshot.js";
+import { placeRecord } from "../src/settings/layout.js";
+import { DEFAULT_SETTINGS } from "../src/settings/settings.js";
 import { finding } from "./support/repo.js";
 import { anyText, UNPRINTABLE } from "./support/text.js";
 

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { finalMessage } from "../src/runner/agent-output.ts";
+import { finalMessage } from "../src/runner/agent-output.js";
 import { CLI, finding, LENSES, PROJECT, problemPaths, Repo, result, scratch } from "./support/repo.js";
 
 const tool = (name) => join(PROJECT, "node_modules/.bin", name);

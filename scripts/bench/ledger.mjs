@@ -45,7 +45,7 @@ async function importReports(dir, reviews, settings) {
       const batch = reviews.slice(start, start + BATCH).map((review) => {
         const parcel = makeReport(settings, review, previous);
         previous = parcel.sha256;
-        const edits = product.envelopeEdits(settings, parcel.path, parcel.bytes, parcel.record);
+        const edits = product.editsToAdd(settings, parcel.path, parcel.bytes, parcel.record);
         return { parcel, time: review.time, edits, files: [] };
       });
       // fast-import stores a blob as a delta of the one before it, so like files are sent together.

@@ -5,13 +5,13 @@ import { build } from "esbuild";
 export const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
 const MODULES = [
-  "gates/five-lens/page",
+  "kinds/five-lens/page",
   "ledger/anchors",
-  "ledger/commit-edits",
-  "ledger/layout",
-  "ledger/navigation",
-  "ledger/pending",
-  "ledger/settings",
+  "ledger/write/commit-edits",
+  "ledger/write/navigation",
+  "ledger/write/pending",
+  "settings/layout",
+  "settings/settings",
   "record/encode",
   "record/findings",
   "record/identity",

@@ -2,21 +2,21 @@ import { resolve } from "node:path";
 import { gitReader, type RepositoryReader } from "../git/reader.js";
 import { type Repository, requireFolder } from "../git/repository.js";
 import { readAnchors } from "../ledger/anchors.js";
-import { isHistoryRef } from "../ledger/history.js";
 import { type Ledger, type RepositoryOptions, withRepository } from "../ledger/ledger.js";
-import { loadSettings } from "../ledger/settings.js";
-import { CopyIndex, type Tip } from "../ledger/store.js";
-import { blindSpots, NOT_FETCHED } from "../ledger/visibility.js";
+import { isHistoryRef } from "../ledger/read/locate-in-history.js";
+import { RecordIndex, type Tip } from "../ledger/read/store.js";
+import { blindSpots, NOT_FETCHED } from "../ledger/read/visibility.js";
+import { loadSettings } from "../settings/settings.js";
 import { invalidInput, withSystemCode } from "../support/errors.js";
 import { compareUtf8 } from "../support/paths.js";
 import { count, someOf } from "../support/text.js";
 import { checkCheckpoint, readCheckpoint, saveCheckpoint } from "./checkpoint.js";
 import type { Audit } from "./context.js";
-import { History } from "./history.js";
 import { checkRecords } from "./records.js";
 import { checkAnchors, checkReplaceRefs } from "./refs.js";
 import { type AuditResult, auditResult } from "./result.js";
 import { allowedSignersAt, checkSignatures } from "./signatures.js";
+import { History } from "./trails.js";
 
 export interface AuditOptions extends RepositoryOptions {
   /** `isomorphic` reads with isomorphic-git and no Git binary, as a second opinion. */
@@ -80,7 +80,7 @@ async function runAudit(
     commits[index] ? [{ ref: name, commit: commits[index] }] : [],
   );
 
-  const index = new CopyIndex();
+  const index = new RecordIndex();
   const history = new History(reader, tips, index);
   const [anchors, settings] = await Promise.all([
     readAnchors(reader.objects, refs),

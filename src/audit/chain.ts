@@ -1,6 +1,5 @@
 import { anchorSlot } from "../ledger/anchors.js";
-import type { Lineage, Valid } from "../ledger/lineage.js";
-import { isValid } from "../ledger/lineage.js";
+import { type DecodedMember, isDecoded, type Lineage } from "../ledger/lineage.js";
 import type { Audit } from "./context.js";
 
 /** A record that is referred to and is not here. Where anchors or history are missing, it may just be unseen. */
@@ -58,7 +57,7 @@ export function checkChain(audit: Audit, lineage: Lineage): void {
       reportAbsent(audit, "ordinal_gap", path, "is a closeout, but review 3 is missing");
   }
 
-  for (const { path, record, anchors, standing } of members.filter(isValid)) {
+  for (const { path, record, anchors, standing } of members.filter(isDecoded)) {
     const slot = anchorSlot(record);
     for (const anchor of standing === "withdrawn" ? [] : anchors) {
       // The other side of a fork is kept beside its slot.
@@ -83,7 +82,7 @@ function namesReport({ members, overrides }: Lineage, sha256: string | null, ord
 
 function checkPredecessor(
   audit: Audit,
-  { path, record }: Valid,
+  { path, record }: DecodedMember,
   lineage: Lineage,
   known: ReadonlySet<string>,
 ): void {

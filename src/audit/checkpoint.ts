@@ -3,9 +3,9 @@ import * as z from "zod";
 import { sha256Field } from "../record/fields.js";
 import { invalidInput, messageOf } from "../support/errors.js";
 import { writeAtomically } from "../support/files.js";
-import { requireSchema } from "../support/validate.js";
+import { requireSchema } from "../support/schema-check.js";
 import { droppedFrom } from "./commits.js";
-import type { Audit, Kept } from "./context.js";
+import type { Audit, AuditedRecord } from "./context.js";
 
 const checkpointSchema = z.object({
   format: z.literal(1),
@@ -32,7 +32,7 @@ export function readCheckpoint(file: string, label: string): Checkpoint {
   return requireSchema(checkpointSchema, document, label, HINT);
 }
 
-export function saveCheckpoint({ history }: Audit, file: string, kept: readonly Kept[]): void {
+export function saveCheckpoint({ history }: Audit, file: string, kept: readonly AuditedRecord[]): void {
   const lines = kept
     .map(({ copy, sha256 }) =>
       JSON.stringify({ sha256, path: copy.path, in_history: history.trails.has(copy) }),
@@ -48,7 +48,7 @@ export function saveCheckpoint({ history }: Audit, file: string, kept: readonly 
 export function checkCheckpoint(
   audit: Audit,
   checkpoint: Checkpoint,
-  kept: readonly Kept[],
+  kept: readonly AuditedRecord[],
   withdrawn: ReadonlySet<string>,
 ): void {
   const bySha256 = new Map(kept.map((record) => [record.sha256, record]));

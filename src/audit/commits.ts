@@ -5,15 +5,15 @@ import { emptyTree } from "../git/objects.js";
 import { shortRefName } from "../git/refs.js";
 import { TreeReader } from "../git/tree.js";
 import { compareTrees } from "../git/tree-diff.js";
-import type { Valid } from "../ledger/lineage.js";
+import type { DecodedMember } from "../ledger/lineage.js";
 import { canonicalPatchHash } from "../record/identity.js";
 import { someOf } from "../support/text.js";
-import { type Audit, type Kept, noteUnseen } from "./context.js";
+import { type Audit, type AuditedRecord, noteUnseen } from "./context.js";
 
 // Checks of records against the commits that they and their anchors name.
 
 /** What a commit changed besides a record's envelope. A rebase can carry a record and its index to a moved folder. */
-export function beyondEnvelope(
+export function beyondFootprint(
   changed: readonly string[],
   path: string,
   envelope: readonly string[],
@@ -26,12 +26,12 @@ export function beyondEnvelope(
 
 function reportSmuggling(
   audit: Audit,
-  { copy, envelope }: Kept,
+  { copy, envelope }: AuditedRecord,
   commit: string,
   path: string,
   changed: readonly string[],
 ): void {
-  const beyond = beyondEnvelope(changed, path, envelope);
+  const beyond = beyondFootprint(changed, path, envelope);
   if (beyond.length === 0) return;
   const message = `its writer's commit ${commit.slice(0, 12)} changed more than the envelope: ${someOf(beyond.sort())}. If that was an amend, move your change into a commit of its own with \`git rebase --interactive\``;
   audit.problems.push({ code: "commit_exceeds_envelope", path: copy.path, message });
@@ -43,7 +43,7 @@ export interface Comparison extends CommitPair {
 }
 
 /** Checks each commit that claims to be a record's writer. Those that history did not show are left to `compare`. */
-export function writerComparisons(audit: Audit, kept: Kept): Comparison[] {
+export function writerComparisons(audit: Audit, kept: AuditedRecord): Comparison[] {
   const { copy } = kept;
   const arrivals = audit.history.trails.get(copy)?.arrivals ?? [];
   const named = new Set(copy.anchors.flatMap(({ reportCommit }) => reportCommit ?? []));
@@ -88,7 +88,7 @@ export function writerComparisons(audit: Audit, kept: Kept): Comparison[] {
 }
 
 /** The check that a delivery's manifest is the real difference between the commits that it names. */
-export function manifestComparison(audit: Audit, { path, record }: Valid): Comparison[] {
+export function manifestComparison(audit: Audit, { path, record }: DecodedMember): Comparison[] {
   const target = record.authority.normalized_target;
   if (!record.annex) {
     noteUnseen(
@@ -168,7 +168,7 @@ export async function compare({ reader, history }: Audit, comparisons: readonly 
 }
 
 /** The ref that a record was retained on, when that ref is still here and no history has the record any more. */
-export function droppedFrom({ history }: Audit, { copy }: Kept): string | undefined {
+export function droppedFrom({ history }: Audit, { copy }: AuditedRecord): string | undefined {
   if (history.trails.has(copy)) return undefined;
   const home = copy.anchors.find(({ retainedRef }) =>
     history.tips.some(({ ref }) => ref === retainedRef),
@@ -176,7 +176,7 @@ export function droppedFrom({ history }: Audit, { copy }: Kept): string | undefi
   return home ? shortRefName(home) : undefined;
 }
 
-export function noteOnlyAnchored(audit: Audit, record: Kept): void {
+export function noteOnlyAnchored(audit: Audit, record: AuditedRecord): void {
   const home = droppedFrom(audit, record);
   noteUnseen(
     audit,

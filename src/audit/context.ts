@@ -1,8 +1,8 @@
 import type { RepositoryReader } from "../git/reader.js";
-import type { Settings } from "../ledger/settings.js";
-import type { Copy } from "../ledger/store.js";
-import type { History } from "./history.js";
+import type { RecordFile } from "../ledger/read/store.js";
+import type { Settings } from "../settings/settings.js";
 import type { AuditProblem } from "./result.js";
+import type { History } from "./trails.js";
 
 /** What every check of an audit reads from and reports to. */
 export interface Audit {
@@ -24,8 +24,8 @@ export function noteUnseen(audit: Audit, what: string, path: string): void {
 }
 
 /** What later checks need of a record, so that the record itself can be let go. */
-export interface Kept {
-  copy: Copy;
+export interface AuditedRecord {
+  copy: RecordFile;
   sha256: string;
   envelope: readonly string[];
 }

@@ -1,6 +1,6 @@
 import { type Anchor, anchorSlot } from "../ledger/anchors.js";
-import { isValid } from "../ledger/lineage.js";
-import { type Copy, readGroups } from "../ledger/store.js";
+import { isDecoded } from "../ledger/lineage.js";
+import { type RecordFile, readGroups } from "../ledger/read/store.js";
 import { checkChain } from "./chain.js";
 import {
   type Comparison,
@@ -9,13 +9,13 @@ import {
   noteOnlyAnchored,
   writerComparisons,
 } from "./commits.js";
-import type { Audit, Kept } from "./context.js";
+import type { Audit, AuditedRecord } from "./context.js";
 import { checkVersions, type Version } from "./versions.js";
 
 /** What the checks of refs, signatures and checkpoints need to know of the records. */
 export interface Survey {
   records: number;
-  kept: Kept[];
+  kept: AuditedRecord[];
   /** For each anchor that holds a record, the slot that the record belongs in. */
   held: Map<Anchor, string>;
   /** By slot, the path of each record that history has and no anchor holds. */
@@ -41,7 +41,7 @@ function checkLineage(audit: Audit, survey: Survey, versions: readonly Version[]
   for (const hash of withdrawn) survey.withdrawn.add(hash);
   checkChain(audit, lineage);
   survey.records += lineage.members.length;
-  return lineage.members.filter(isValid).flatMap((member) => {
+  return lineage.members.filter(isDecoded).flatMap((member) => {
     const { sha256 } = member;
     const copy = versions.find((version) => version.sha256 === sha256 && version.path === member.path)?.copy;
     if (member.standing === "withdrawn" || !copy) {
@@ -60,7 +60,7 @@ function checkLineage(audit: Audit, survey: Survey, versions: readonly Version[]
 /** Reads every version of every record, and checks it against its lineage and the commits that it names. */
 export async function checkRecords(
   audit: Audit,
-  groups: readonly (readonly Copy[])[],
+  groups: readonly (readonly RecordFile[])[],
   onProgress?: (done: number, total: number) => void,
 ): Promise<Survey> {
   const survey: Survey = {
@@ -81,7 +81,7 @@ export async function checkRecords(
       audit.reader.objects,
       groups.slice(start, start + LINEAGES_AT_ONCE),
       (group) => {
-        const versions = group.map((stored) => Object.assign(stored, { copy: copies[done++] as Copy }));
+        const versions = group.map((stored) => Object.assign(stored, { copy: copies[done++] as RecordFile }));
         comparisons.push(...checkLineage(audit, survey, versions));
         onProgress?.(done, copies.length);
       },

@@ -1,17 +1,17 @@
 import type { Ref } from "../git/refs.js";
 import type { Anchor } from "../ledger/anchors.js";
-import type { Copy } from "../ledger/store.js";
+import type { RecordFile } from "../ledger/read/store.js";
 import type { Audit } from "./context.js";
 
 /** A replace ref makes plain Git show other content than is stored. The audit reads past it, and reports it. */
 export function checkReplaceRefs(
   { history, problems }: Audit,
   refs: readonly Ref[],
-  copies: () => Iterable<Copy>,
+  copies: () => Iterable<RecordFile>,
 ): void {
   for (const { name } of refs.filter((ref) => ref.name.startsWith("refs/replace/"))) {
     const id = name.slice("refs/replace/".length);
-    const isHidden = (copy: Copy): boolean =>
+    const isHidden = (copy: RecordFile): boolean =>
       copy.blob === id ||
       copy.anchors.some(({ commit }) => commit === id) ||
       (history.trails.get(copy)?.arrivals ?? []).some(({ commit }) => commit === id);

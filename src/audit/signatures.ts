@@ -4,10 +4,10 @@ import { type Signature, verifySignatures } from "../git/history.js";
 import type { Repository } from "../git/repository.js";
 import { temporaryFolder } from "../git/scratch.js";
 import { TreeReader } from "../git/tree.js";
-import type { Settings } from "../ledger/settings.js";
+import type { Settings } from "../settings/settings.js";
 import { invalidInput } from "../support/errors.js";
-import { beyondEnvelope } from "./commits.js";
-import type { Audit, Kept } from "./context.js";
+import { beyondFootprint } from "./commits.js";
+import type { Audit, AuditedRecord } from "./context.js";
 
 /** The `allowed_signers` file as a commit has it, where Git can read it. Null when there is no such setting. */
 export async function allowedSignersAt(
@@ -62,12 +62,12 @@ export async function signaturesOf(
 export async function checkSignatures(
   audit: Audit,
   repo: Repository,
-  kept: readonly Kept[],
+  kept: readonly AuditedRecord[],
   allowedSigners: string | null,
 ): Promise<void> {
   const vouching = kept.map(({ copy, envelope }) => {
     const writers = (audit.history.trails.get(copy)?.arrivals ?? []).filter(
-      ({ changed, path }) => changed && beyondEnvelope(changed, path, envelope).length === 0,
+      ({ changed, path }) => changed && beyondFootprint(changed, path, envelope).length === 0,
     );
     return [...writers, ...copy.anchors].map(({ commit }) => commit);
   });

@@ -1,17 +1,17 @@
 import * as z from "zod";
 import { isValidRefName } from "../git/refs.js";
 import { TreeReader } from "../git/tree.js";
+import { resolveVerdict } from "../judge/verdict.js";
 import { type RepositoryOptions, withLedger } from "../ledger/ledger.js";
-import { looseRecord } from "../ledger/locate.js";
-import { readBack } from "../ledger/read-back.js";
+import { looseRecord } from "../ledger/read/locate.js";
+import { type RecordOptions, withRecord } from "../ledger/read/open-record.js";
+import { readBack } from "../ledger/read/read-back.js";
 import { objectIdField, sha256Field } from "../record/fields.js";
 import { sha256 } from "../record/identity.js";
 import { type DocumentInput, parseDocument } from "../support/document.js";
 import { readInputFile } from "../support/input.js";
 import { fileName, isRepositoryPath } from "../support/paths.js";
-import { requireSchema } from "../support/validate.js";
-import { resolveVerdict } from "../verdict/resolve.js";
-import { type RecordOptions, withRecord } from "./open-record.js";
+import { requireSchema } from "../support/schema-check.js";
 import { type AuditProblem, type AuditResult, auditResult } from "./result.js";
 
 const NO_ANNEX = "has no annex, so its manifest and its place in the chain cannot be recomputed.";

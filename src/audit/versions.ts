@@ -1,15 +1,15 @@
 import { shortRefName } from "../git/refs.js";
-import { isRecordPath } from "../ledger/layout.js";
+import { resolveVerdict } from "../judge/verdict.js";
 import { assembleLineage, type Lineage } from "../ledger/lineage.js";
-import type { Copy, StoredRecord, Tip } from "../ledger/store.js";
+import type { RecordFile, StoredRecord, Tip } from "../ledger/read/store.js";
+import { isRecordPath } from "../settings/layout.js";
 import { fileName } from "../support/paths.js";
 import { shellWord, someOf } from "../support/text.js";
-import { resolveVerdict } from "../verdict/resolve.js";
 import type { Audit } from "./context.js";
 
 // A record has one name and one set of bytes. These checks find every other version, and every absence.
 
-export type Version = StoredRecord & { copy: Copy };
+export type Version = StoredRecord & { copy: RecordFile };
 
 const short = (commit: string): string => commit.slice(0, 12);
 const refsOf = (tips: readonly Tip[]): string =>
@@ -92,7 +92,7 @@ export function checkVersions(
   return { lineage, withdrawn };
 }
 
-async function reportDamaged(audit: Audit, copy: Copy, code: string, message: string): Promise<void> {
+async function reportDamaged(audit: Audit, copy: RecordFile, code: string, message: string): Promise<void> {
   const arrivals = audit.history.trails.get(copy)?.arrivals.map(({ commit }) => commit) ?? [];
   if (copy.anchors.length > 0 || (await audit.history.tipsWhere(arrivals, copy, true)).length > 0)
     audit.problems.push({ code, path: copy.path, message });
@@ -102,7 +102,7 @@ async function reportDamaged(audit: Audit, copy: Copy, code: string, message: st
     );
 }
 
-function restoreCommand({ history }: Audit, original: Copy, path: string): string {
+function restoreCommand({ history }: Audit, original: RecordFile, path: string): string {
   const [anchor] = original.anchors;
   const [arrival] = (history.trails.get(original)?.arrivals ?? [])
     .filter((known) => known.path === path)
@@ -116,8 +116,8 @@ function restoreCommand({ history }: Audit, original: Copy, path: string): strin
 
 async function reportChanged(
   audit: Audit,
-  original: Copy,
-  altered: readonly { copy: Copy; why: string | undefined }[],
+  original: RecordFile,
+  altered: readonly { copy: RecordFile; why: string | undefined }[],
 ): Promise<void> {
   const { history } = audit;
   const departures = [...(history.trails.get(original)?.departures ?? [])].sort();

@@ -1,7 +1,7 @@
-import type { Checked } from "../audit/check/check.js";
-import { type FileStatus, isPassing } from "../audit/check/coverage.js";
-import type { CheckedCommits } from "../audit/check/each.js";
-import type { CheckedFile, CheckedRecord } from "../audit/check/judge.js";
+import type { Checked } from "../merge-gate/check.js";
+import { type FileStatus, isPassing } from "../merge-gate/coverage.js";
+import type { CheckedCommits } from "../merge-gate/each.js";
+import type { CheckedFile, CheckedRecord } from "../merge-gate/merge-gate.js";
 import { labelOf } from "../record/record.js";
 import { csvDocument } from "../support/csv.js";
 import { bullets, code, inline, table, warningParagraphs } from "../support/markdown.js";

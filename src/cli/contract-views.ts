@@ -1,15 +1,11 @@
-import { openFindings, type Readiness } from "../gates/contract/readiness.js";
+import type { Promotion } from "../contract/decide.js";
+import type { FixedContract } from "../contract/fix.js";
+import type { ContractCheck, ContractCost, ContractPlan } from "../contract/inspect.js";
+import type { ContractStanding } from "../contract/save.js";
+import type { VerifiedContract } from "../contract/verify.js";
+import { openFindings, type Readiness } from "../kinds/contract/readiness.js";
+import type { ContractFinding } from "../kinds/contract/schemas.js";
 import { count, shorten, someOf } from "../support/text.js";
-import type {
-  ContractCheck,
-  ContractCost,
-  ContractFinding,
-  ContractPlan,
-  ContractStanding,
-  FixedContract,
-  Promotion,
-  VerifiedContract,
-} from "../workflow/contract/index.js";
 import { columns } from "./output.js";
 
 function findingLines(findings: readonly ContractFinding[]): string[] {

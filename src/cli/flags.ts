@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
+import type { ResultInput } from "../document/read.js";
 import { readLimited } from "../support/input.js";
-import type { ResultInput } from "../workflow/read-result.js";
-import type { TargetOptions } from "../workflow/target.js";
+import type { TargetOptions } from "../target/asked.js";
 
 /** Collects a flag that may be repeated. */
 export function repeated(value: string, earlier: string[] = []): string[] {

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
-import { foldKeyword } from "../support/validate.js";
+import { foldKeyword } from "../support/schema-check.js";
 
 /** `--gate`, in any letter case. The first of `gates` is the default. */
 export function gateFlag(gates: readonly [string, ...string[]]): Option {

@@ -1,11 +1,11 @@
-import { STATUS_WORDS } from "../publish/history.js";
+import { STATUS_WORDS } from "../browse/finding-trace.js";
 import {
   type LineageOptions,
   type LineageView,
   recordLabel,
   reviewHeadings,
   showLineage,
-} from "../publish/lineage.js";
+} from "../browse/timeline.js";
 import { isBlocking } from "../record/findings.js";
 import { count, shorten } from "../support/text.js";
 import type { Reply } from "./command.js";

@@ -1,10 +1,10 @@
 import type { AuditResult } from "../audit/result.js";
+import type { OverrideSummary } from "../judge/verdict.js";
+import type { Status } from "../lifecycle/status.js";
 import type { Finding } from "../record/findings.js";
+import type { Envelope } from "../submit/envelope.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { count, shorten, someOf } from "../support/text.js";
-import type { OverrideSummary } from "../verdict/resolve.js";
-import type { Envelope } from "../workflow/envelope.js";
-import type { Status } from "../workflow/status.js";
 import type { Reply } from "./command.js";
 import { columns } from "./output.js";
 

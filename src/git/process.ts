@@ -32,7 +32,7 @@ export function gitEnvironment(): NodeJS.ProcessEnv {
   };
 }
 
-export interface RunOptions {
+export interface GitRunOptions {
   /** With a promise, Git starts up while its input is still being made. */
   input?: string | Buffer | Promise<string | Buffer>;
   env?: NodeJS.ProcessEnv;
@@ -81,7 +81,7 @@ export class Git {
   stream(
     args: readonly string[],
     onData: (chunk: Buffer) => unknown,
-    options: RunOptions = {},
+    options: GitRunOptions = {},
   ): Promise<Omit<GitOutput, "stdout">> {
     return new Promise((resolve, reject) => {
       // Most commands take no input, and a pipe takes time to set up.
@@ -128,19 +128,19 @@ export class Git {
     });
   }
 
-  async run(args: readonly string[], options: RunOptions = {}): Promise<GitOutput> {
+  async run(args: readonly string[], options: GitRunOptions = {}): Promise<GitOutput> {
     const chunks: Buffer[] = [];
     const ending = await this.stream(args, (chunk) => chunks.push(chunk), options);
     return { ...ending, stdout: Buffer.concat(chunks) };
   }
 
   /** The output without its last line end. */
-  async text(args: readonly string[], options?: RunOptions): Promise<string> {
+  async text(args: readonly string[], options?: GitRunOptions): Promise<string> {
     return (await this.run(args, options)).stdout.toString().replace(/\n$/, "");
   }
 
   /** The output split at each separator, without the empty last field. */
-  async fields(args: readonly string[], separator: "\0" | "\n", options?: RunOptions): Promise<string[]> {
+  async fields(args: readonly string[], separator: "\0" | "\n", options?: GitRunOptions): Promise<string[]> {
     return (await this.run(args, options)).stdout.toString().split(separator).slice(0, -1);
   }
 }

@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { invalidInput, ReviewReportError } from "../support/errors.js";
-import { makeFolder, unlessMissing, type WriteOptions, writeAtomically } from "../support/files.js";
+import { type FileWriteOptions, makeFolder, unlessMissing, writeAtomically } from "../support/files.js";
 import { onStop } from "../support/stop.js";
 import { shellWord } from "../support/text.js";
 import { type ObjectFormat, ObjectStore } from "./objects.js";
@@ -75,7 +75,7 @@ export class Repository {
   }
 
   /** Writes a file of our own state, for all who share the repository. */
-  writeState(path: string, content: string | Uint8Array, options: WriteOptions = {}): void {
+  writeState(path: string, content: string | Uint8Array, options: FileWriteOptions = {}): void {
     writeAtomically(path, content, { ...options, ...this.layout.modes });
   }
 

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
-import type { WriteOptions } from "../support/files.js";
+import type { FileWriteOptions } from "../support/files.js";
 
 /** Empty when the umask decides. */
-export type SharedModes = Pick<WriteOptions, "mode" | "folderMode">;
+export type SharedModes = Pick<FileWriteOptions, "mode" | "folderMode">;
 
 const SET_GROUP_ID = 0o2000;
 

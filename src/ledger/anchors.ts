@@ -2,9 +2,9 @@ import type { ObjectReader } from "../git/objects.js";
 import type { Ref } from "../git/refs.js";
 import { listFiles, loneFileTree, parseCommit, type TreeFile } from "../git/tree.js";
 import type { LedgerRecord } from "../record/record.js";
+import { isRetainableRef } from "../settings/settings.js";
 import { fileName } from "../support/paths.js";
 import { detached } from "../support/text.js";
-import { isRetainableRef } from "./settings.js";
 
 export const ANCHORS = "refs/review-report";
 /** Fetched anchors land here, so that a fetch can never overwrite or prune our own. */

@@ -1,7 +1,7 @@
 import { currentBranch } from "../git/refs.js";
 import { openRepository, type Repository } from "../git/repository.js";
+import { loadSettings, type Settings } from "../settings/settings.js";
 import { withSystemCode } from "../support/errors.js";
-import { loadSettings, type Settings } from "./settings.js";
 
 /** What every library function takes. */
 export interface RepositoryOptions {

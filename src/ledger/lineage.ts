@@ -1,6 +1,6 @@
 import type { LedgerRecord, OverrideRecord, ReportRecord } from "../record/record.js";
 import { fileName } from "../support/paths.js";
-import type { StoredRecord } from "./store.js";
+import type { StoredRecord } from "./read/store.js";
 
 /** How a stored record stands among the others of its lineage. */
 export type Standing =
@@ -18,7 +18,7 @@ export interface Member extends StoredRecord {
   standing: Standing;
 }
 
-export interface Valid<R extends LedgerRecord = LedgerRecord> extends Member {
+export interface DecodedMember<R extends LedgerRecord = LedgerRecord> extends Member {
   record: R;
 }
 
@@ -26,22 +26,24 @@ export interface Lineage {
   /** Everything found, whatever its standing. */
   members: Member[];
   /** The records that count as evidence, oldest first. */
-  records: Valid[];
-  reports: Valid<ReportRecord>[];
-  overrides: Valid<OverrideRecord>[];
+  records: DecodedMember[];
+  reports: DecodedMember<ReportRecord>[];
+  overrides: DecodedMember<OverrideRecord>[];
   /** The highest ordinal used. No counter is stored anywhere. */
   count: number;
 }
 
-export function isValid(member: Member): member is Valid {
+export function isDecoded(member: Member): member is DecodedMember {
   return member.record !== null;
 }
 
 export function ofKind<K extends LedgerRecord["kind"]>(
-  members: readonly Valid[],
+  members: readonly DecodedMember[],
   kind: K,
-): Valid<LedgerRecord & { kind: K }>[] {
-  return members.filter((member): member is Valid<LedgerRecord & { kind: K }> => member.record.kind === kind);
+): DecodedMember<LedgerRecord & { kind: K }>[] {
+  return members.filter(
+    (member): member is DecodedMember<LedgerRecord & { kind: K }> => member.record.kind === kind,
+  );
 }
 
 /** Decides which of a lineage's stored records count, and in what order. Pure. */
@@ -56,7 +58,7 @@ export function assembleLineage(stored: readonly StoredRecord[]): Lineage {
     markForks(members);
   }
   const records = inOrder(
-    members.filter(isValid).filter(({ standing }) => standing === "stands" || standing === "forked"),
+    members.filter(isDecoded).filter(({ standing }) => standing === "stands" || standing === "forked"),
     members,
   );
   const reports = ofKind(records, "review-report");
@@ -84,8 +86,8 @@ function markOutranked(members: Member[]): void {
   }
 }
 
-function standingOverrides(members: readonly Member[]): Valid<OverrideRecord>[] {
-  return inOrder(ofKind(members.filter(isValid), "override"), members).filter(
+function standingOverrides(members: readonly Member[]): DecodedMember<OverrideRecord>[] {
+  return inOrder(ofKind(members.filter(isDecoded), "override"), members).filter(
     ({ standing }) => standing === "stands",
   );
 }
@@ -100,8 +102,8 @@ function markWithdrawn(members: Member[]): void {
 }
 
 function markForks(members: Member[]): void {
-  const runs = new Map<string, Valid[]>();
-  for (const member of members.filter(isValid)) {
+  const runs = new Map<string, DecodedMember[]>();
+  for (const member of members.filter(isDecoded)) {
     if (member.standing === "stands")
       runs.set(member.record.runId, [...(runs.get(member.record.runId) ?? []), member]);
   }
@@ -121,14 +123,14 @@ function markForks(members: Member[]): void {
 }
 
 /** Orders by the chain of previous records, since clocks differ; time only breaks ties. */
-function inOrder<T extends Valid>(records: T[], members: readonly Member[]): T[] {
+function inOrder<T extends DecodedMember>(records: T[], members: readonly Member[]): T[] {
   if (records.length < 2) return records;
-  const bySha256 = new Map(members.filter(isValid).map((member) => [member.sha256, member]));
+  const bySha256 = new Map(members.filter(isDecoded).map((member) => [member.sha256, member]));
   // The number of reports up to a record, then the number of other records since the last of them.
-  const positions = new Map<Valid, [reports: number, since: number]>();
-  const positionOf = (member: Valid): [number, number] => {
-    const unplaced: Valid[] = [];
-    let link: Valid | undefined = member;
+  const positions = new Map<DecodedMember, [reports: number, since: number]>();
+  const positionOf = (member: DecodedMember): [number, number] => {
+    const unplaced: DecodedMember[] = [];
+    let link: DecodedMember | undefined = member;
     for (; link && !positions.has(link); link = bySha256.get(link.record.previous ?? "")) unplaced.push(link);
     let position = (link && positions.get(link)) ?? [0, 0];
     for (const next of unplaced.reverse()) {

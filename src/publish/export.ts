@@ -1,9 +1,9 @@
-import { recordFilter } from "../audit/list.js";
+import { recordFilter } from "../browse/list.js";
 import { parseLocation } from "../record/findings.js";
 import { csvDocument } from "../support/csv.js";
 import { allInputs } from "../support/errors.js";
+import { keyword, requireSchema } from "../support/schema-check.js";
 import { jsonLine, printableLines } from "../support/text.js";
-import { keyword, requireSchema } from "../support/validate.js";
 import { type ExportedFinding, findingsOf } from "./exported-findings.js";
 import { statementsOf } from "./in-toto.js";
 import type { PublishedRecord } from "./published.js";

@@ -1,7 +1,7 @@
-import type { ContractSeverity } from "../gates/contract/readiness.js";
-import { findingSchema } from "../gates/contract/schemas.js";
+import type { OverrideSummary } from "../judge/verdict.js";
+import type { ContractSeverity } from "../kinds/contract/readiness.js";
+import { contractFindingSchema } from "../kinds/contract/schemas.js";
 import type { Route, Severity } from "../record/findings.js";
-import type { OverrideSummary } from "../verdict/resolve.js";
 import type { PublishedRecord } from "./published.js";
 
 /** A five-lens finding or a contract's, in the one shape that SARIF and CSV need. */
@@ -31,7 +31,7 @@ function contractFindings({ authority, overrides, overridden }: PublishedRecord)
   const listed = authority && "result" in authority ? authority.result.findings : [];
   const override = overridden ? overrides.findLast(({ form }) => form === "accept") : undefined;
   return (Array.isArray(listed) ? listed : []).flatMap((item): ExportedFinding[] => {
-    const finding = findingSchema.safeParse(item).data;
+    const finding = contractFindingSchema.safeParse(item).data;
     if (!finding || finding.status === "resolved") return [];
     const blocking = finding.severity === "blocker";
     const closed = finding.status === "open" ? null : { by: null, reason: `It was ${finding.status}.` };

@@ -1,9 +1,9 @@
-import type { RecordSummary } from "../audit/summary.js";
+import { earlierIds, type FindingStatus } from "../browse/finding-trace.js";
+import type { RecordSummary } from "../browse/summary.js";
+import type { Entry } from "../browse/timeline.js";
 import type { Lineage } from "../ledger/lineage.js";
 import { type Finding, isBlocking } from "../record/findings.js";
 import type { Annex, OutcomeAuthority, ReportAuthority } from "../record/schema.js";
-import { earlierIds, type FindingStatus } from "./history.js";
-import type { Entry } from "./lineage.js";
 
 export interface PublishedFinding extends Finding {
   blocking: boolean;

@@ -1,8 +1,8 @@
+import { recordLabel } from "../browse/timeline.js";
 import { LENS_TITLES, LENSES, type Lens, parseLocation } from "../record/findings.js";
 import { identityHash } from "../record/identity.js";
 import { isRepositoryPath } from "../support/paths.js";
 import { type ExportedFinding, findingsOf } from "./exported-findings.js";
-import { recordLabel } from "./lineage.js";
 import type { PublishedRecord } from "./published.js";
 import type { Selected } from "./select.js";
 

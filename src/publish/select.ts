@@ -1,10 +1,10 @@
-import { byTime, type RecordFilter, recordFilter } from "../audit/list.js";
-import { withRecord } from "../audit/open-record.js";
-import { forEachLineage } from "../ledger/find.js";
+import { byTime, type RecordFilter, recordFilter } from "../browse/list.js";
+import { type Entry, timelineOf } from "../browse/timeline.js";
 import { type RepositoryOptions, withLedger } from "../ledger/ledger.js";
-import { isValid, type Lineage, type Member } from "../ledger/lineage.js";
-import { unseenWarnings } from "../ledger/visibility.js";
-import { type Entry, timelineOf } from "./lineage.js";
+import { isDecoded, type Lineage, type Member } from "../ledger/lineage.js";
+import { forEachLineage } from "../ledger/read/find.js";
+import { withRecord } from "../ledger/read/open-record.js";
+import { unseenWarnings } from "../ledger/read/visibility.js";
 import { type PublishedRecord, publishRecord } from "./published.js";
 
 export interface Selection extends RepositoryOptions, RecordFilter {
@@ -24,7 +24,7 @@ export interface Selected {
 function followedRecords(timeline: readonly Entry[]): Set<Member> {
   const counted = timeline
     .map(({ member }) => member)
-    .filter(isValid)
+    .filter(isDecoded)
     .filter(({ standing, record }) => record.kind !== "override" && ["stands", "forked"].includes(standing));
   const newest = new Map(counted.map(({ record }) => [record.kind, record.runId]));
   return new Set(counted.filter(({ record }) => record.runId !== newest.get(record.kind)));

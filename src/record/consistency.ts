@@ -6,25 +6,19 @@ import { LENSES, routingOf } from "./findings.js";
 import {
   canonicalPatchHash,
   deliveryLineage,
-  gateLineage,
   outcomeRun,
   standaloneLineage,
+  subjectLineage,
 } from "./identity.js";
 import type { RecordName } from "./name.js";
-import {
-  type Fault,
-  type LedgerRecord,
-  type OutcomeRecord,
-  type ReportRecord,
-  snapshotOf,
-} from "./record.js";
+import { type Fault, type LedgerRecord, type ReportRecord, type ResultRecord, snapshotOf } from "./record.js";
 import { identify, manifestBundleHash } from "./snapshot.js";
 
 type Report = (holds: boolean, message: string, code?: Fault["code"]) => void;
 
 /** Recomputes everything in a well-shaped record that follows from something else in it. */
 export function inconsistencies(
-  record: ReportRecord | OutcomeRecord,
+  record: ReportRecord | ResultRecord,
   path: string,
   name: RecordName,
 ): Fault[] {
@@ -158,7 +152,7 @@ function checkFindings({ authority }: ReportRecord, expect: Report): void {
   );
 }
 
-function checkOutcome(record: OutcomeRecord, expect: Report): void {
+function checkOutcome(record: ResultRecord, expect: Report): void {
   const { kind, lineage, runId, subject, authority } = record;
   expect(authority.kind === kind, "the authority block is of another kind than the file name");
   expect(
@@ -170,7 +164,7 @@ function checkOutcome(record: OutcomeRecord, expect: Report): void {
   const ofDelivery = record.kind === "closeout" || record.kind === "approval";
   expect((authority.mode === "delivery") === ofDelivery, `the mode does not fit a record of kind ${kind}`);
   expect(
-    (ofDelivery ? deliveryLineage(subject) : gateLineage(kind, subject)) === lineage,
+    (ofDelivery ? deliveryLineage(subject) : subjectLineage(kind, subject)) === lineage,
     "review_lineage_id does not recompute",
   );
   if (record.kind !== "closeout") return;

@@ -1,8 +1,8 @@
 import { hasCode } from "../support/errors.js";
 import { type Frontmatter, readFrontmatter } from "../support/frontmatter.js";
 import { decodeText } from "../support/input.js";
+import { foldKeyword } from "../support/schema-check.js";
 import { isObject, shorten } from "../support/text.js";
-import { foldKeyword } from "../support/validate.js";
 
 export const CYCLE_VERDICTS = ["approved", "rejected"] as const;
 export type CycleVerdict = (typeof CYCLE_VERDICTS)[number];

@@ -1,4 +1,4 @@
-import { gateLineage } from "./identity.js";
+import { subjectLineage } from "./identity.js";
 
 export const CYCLE_KIND = "review-cycle";
 
@@ -42,5 +42,5 @@ export function cycleSubject({ mission, slug }: WorkPackage): string {
 }
 
 export function cycleLineage(workPackage: WorkPackage): string {
-  return gateLineage(CYCLE_KIND, cycleSubject(workPackage));
+  return subjectLineage(CYCLE_KIND, cycleSubject(workPackage));
 }

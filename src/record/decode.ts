@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import * as z from "zod";
+import { checkSchema } from "../support/schema-check.js";
 import { isObject, someOf } from "../support/text.js";
-import { checkSchema } from "../support/validate.js";
 import { inconsistencies } from "./consistency.js";
 import { decodeCycle } from "./cycle.js";
 import { parseCyclePath } from "./cycle-name.js";
@@ -9,7 +9,7 @@ import { approvalSchema, closeoutSchema, overrideSchema } from "./decisions.js";
 import { ANNEX_FENCE, AUTHORITY_FENCE } from "./encode.js";
 import { frontmatterMismatch } from "./frontmatter.js";
 import { isNamedKind, type NamedKind, parseRecordName } from "./name.js";
-import type { Fault, LedgerRecord, OutcomeRecord, RecordHead, ReportRecord } from "./record.js";
+import type { Fault, LedgerRecord, RecordHead, ReportRecord, ResultRecord } from "./record.js";
 import {
   type Annex,
   annexSchema,
@@ -158,7 +158,7 @@ function headOf(
   };
 }
 
-function assemble(kind: NamedKind, json: unknown, annex: Annex | null): ReportRecord | OutcomeRecord {
+function assemble(kind: NamedKind, json: unknown, annex: Annex | null): ReportRecord | ResultRecord {
   if (kind === "review-report") {
     const authority = shaped(reportAuthoritySchema, json, "the authority block");
     const subject = authority.delivery_goal_identity ?? authority.normalized_target.locator;

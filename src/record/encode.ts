@@ -1,6 +1,5 @@
 import { jsonLine, sortedJson } from "../support/text.js";
-import type { Finding, Validation } from "./findings.js";
-import { outcomesOf, routingOf } from "./findings.js";
+import { type Finding, outcomesOf, routingOf, type Validation } from "./findings.js";
 import { renderFrontmatter } from "./frontmatter.js";
 import { deliveryRun, outcomeRun, standaloneRun } from "./identity.js";
 import type { NamedKind, RecordKind } from "./name.js";

@@ -56,13 +56,13 @@ function buildEvidenceSchema() {
 /** The fields of a five-lens report's annex that show how its findings came about. */
 export const evidenceSchema = z.lazy(buildEvidenceSchema);
 
-export type Evidence = z.infer<typeof evidenceSchema>;
-export type SettledCandidate = NonNullable<Evidence["candidates"]>[number];
+export type ReviewEvidence = z.infer<typeof evidenceSchema>;
+export type SettledCandidate = NonNullable<ReviewEvidence["candidates"]>[number];
 /** Something that may be a finding. It becomes one only by a disposition. */
 export type Candidate = Omit<SettledCandidate, "disposition">;
-export type SkillClaim = NonNullable<Evidence["skill_claims"]>[number];
+export type SkillClaim = NonNullable<ReviewEvidence["skill_claims"]>[number];
 
-export function evidenceOf({ annex }: LedgerRecord): Evidence {
+export function evidenceOf({ annex }: LedgerRecord): ReviewEvidence {
   return annex?.candidates || annex?.skill_claims ? (evidenceSchema.safeParse(annex).data ?? {}) : {};
 }
 

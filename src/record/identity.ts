@@ -74,7 +74,7 @@ export function standaloneRun(lineage: string, snapshotHash: string): string {
 }
 
 /** The lineage of a product, deal or contract review, from the id in its document. */
-export function gateLineage(kind: string, id: string): string {
+export function subjectLineage(kind: string, id: string): string {
   return identityHash(`${kind}-lineage`, [id]);
 }
 

@@ -8,7 +8,7 @@ const GATE_KINDS = ["product-report", "deal-report", "contract-report"] as const
 const NAMED_KINDS = ["review-report", "closeout", "approval", "override", ...GATE_KINDS] as const;
 export const RECORD_KINDS = [...NAMED_KINDS, CYCLE_KIND] as const;
 
-export type GateKind = (typeof GATE_KINDS)[number];
+export type DocumentKindName = (typeof GATE_KINDS)[number];
 export type NamedKind = (typeof NAMED_KINDS)[number];
 export type RecordKind = (typeof RECORD_KINDS)[number];
 export type SlugStyle = "readable" | "lineage";

@@ -3,7 +3,7 @@ import type { CycleContent } from "./cycle-content.js";
 import type { CycleName } from "./cycle-name.js";
 import type { Approval, Closeout, Override } from "./decisions.js";
 import { type Finding, isBlocking } from "./findings.js";
-import type { GateKind } from "./name.js";
+import type { DocumentKindName } from "./name.js";
 import type { Annex, OutcomeAuthority, ReportAuthority } from "./schema.js";
 import type { Snapshot } from "./snapshot.js";
 
@@ -31,20 +31,20 @@ export interface ReportRecord extends RecordHead {
   annex: Annex | null;
 }
 
-interface Outcome<Kind, Result> extends RecordHead {
+interface RecordWithResult<Kind, Result> extends RecordHead {
   kind: Kind;
   authority: OutcomeAuthority;
   annex: Annex;
   result: Result;
 }
 
-export type CloseoutRecord = Outcome<"closeout", Closeout>;
-export type ApprovalRecord = Outcome<"approval", Approval>;
-export type OverrideRecord = Outcome<"override", Override>;
-export type GateRecord = Outcome<GateKind, Record<string, unknown>>;
-export type CycleRecord = Outcome<"review-cycle", CycleContent> & { cycle: CycleName };
-export type OutcomeRecord = CloseoutRecord | ApprovalRecord | OverrideRecord | GateRecord;
-export type LedgerRecord = ReportRecord | OutcomeRecord | CycleRecord;
+export type CloseoutRecord = RecordWithResult<"closeout", Closeout>;
+export type ApprovalRecord = RecordWithResult<"approval", Approval>;
+export type OverrideRecord = RecordWithResult<"override", Override>;
+export type DocumentRecord = RecordWithResult<DocumentKindName, Record<string, unknown>>;
+export type CycleRecord = RecordWithResult<"review-cycle", CycleContent> & { cycle: CycleName };
+export type ResultRecord = CloseoutRecord | ApprovalRecord | OverrideRecord | DocumentRecord;
+export type LedgerRecord = ReportRecord | ResultRecord | CycleRecord;
 
 export type FaultCode =
   | "record_malformed"

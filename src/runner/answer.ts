@@ -1,4 +1,4 @@
-import { DEFAULT_TIMEOUT_SECONDS } from "../ledger/reviewer-settings.js";
+import { DEFAULT_TIMEOUT_SECONDS } from "../settings/reviewers.js";
 import { maskCredentials } from "../support/credentials.js";
 import { parseDocument } from "../support/document.js";
 import { hasCode, type Problem } from "../support/errors.js";

@@ -45,14 +45,14 @@ export async function captureBundle(
   const byPath = new Map<string, TreeFile>();
   for (const file of inFolders.flat()) {
     if (
-      !rules.isEnvelope(file.path) &&
+      !rules.isLedgerPath(file.path) &&
       file.path !== request.handoff &&
       !request.excluded.includes(file.path)
     )
       byPath.set(file.path, file);
   }
   for (const root of roots)
-    if (root.mode !== TREE_MODE && !rules.isEnvelope(root.path)) byPath.set(root.path, root);
+    if (root.mode !== TREE_MODE && !rules.isLedgerPath(root.path)) byPath.set(root.path, root);
   const files = [...byPath.values()].sort((left, right) => compareUtf8(left.path, right.path));
   const scope = files.map(({ path }) => path);
   requireRecordable(scope);

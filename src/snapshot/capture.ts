@@ -6,7 +6,7 @@ import { LIMITS } from "../support/limits.js";
 /** What a target takes from the settings. */
 export interface CaptureRules {
   /** Record files, navigation and the log, which are never part of a target. */
-  isEnvelope(path: string): boolean;
+  isLedgerPath(path: string): boolean;
   /** Null for the usual ones. */
   sources: readonly string[] | null;
 }

@@ -18,7 +18,7 @@ export interface DeliveryCapture extends Capture<DeliverySnapshot> {
   /** With `--worktree`, the edits that are not in the snapshot. */
   untaken: UntakenEdit[];
   /** The records and navigation that the branch has added or changed since the base. */
-  envelopeChanges: FileChange[];
+  ledgerChanges: FileChange[];
 }
 
 /** HEAD's tree, or with `--worktree` what committing everything would give. A named source need not be tracked. */
@@ -82,7 +82,7 @@ export async function captureDelivery(
   ]);
 
   const manifest = (scoped ?? all)
-    .filter((change) => !rules.isEnvelope(change.path) && !isLeftOut(change, request))
+    .filter((change) => !rules.isLedgerPath(change.path) && !isLeftOut(change, request))
     .sort((left, right) => compareUtf8(left.path, right.path));
   const scope = manifest.map(({ path }) => path);
   requireRecordable(scope);
@@ -100,7 +100,7 @@ export async function captureDelivery(
     head,
     base,
     untaken,
-    envelopeChanges: all.filter(({ path }) => rules.isEnvelope(path)),
+    ledgerChanges: all.filter(({ path }) => rules.isLedgerPath(path)),
   };
 }
 

@@ -3,7 +3,7 @@ import { findFences } from "./fences.js";
 import { decodeText } from "./input.js";
 import { LIMITS } from "./limits.js";
 import { type Parsed, REPEATED_KEY, refuse, TOO_DEEP, TOO_MANY } from "./parsed.js";
-import { fieldPath } from "./validate.js";
+import { fieldPath } from "./schema-check.js";
 
 /** JSON or YAML as text or bytes, or a value that is parsed already. */
 export type DocumentInput = string | Uint8Array | object;

@@ -70,7 +70,7 @@ export function makeFolder(path: string, mode?: number): void {
   if (mkdirSync(path, { recursive: true }) && mode !== undefined) chmodSync(path, mode);
 }
 
-export interface WriteOptions {
+export interface FileWriteOptions {
   /** Where the unfinished copy lives, so that a kill leaves nothing beside the file. */
   stagingFolder?: string;
   /** Also survive a power cut. */
@@ -84,7 +84,7 @@ export interface WriteOptions {
 export function writeAtomically(
   path: string,
   content: string | Uint8Array,
-  options: WriteOptions = {},
+  options: FileWriteOptions = {},
 ): void {
   makeFolder(dirname(path), options.folderMode);
   const mode = options.mode ?? statSync(path, { throwIfNoEntry: false })?.mode;

@@ -2,7 +2,7 @@ import { isMap, isScalar, isSeq, Lexer, parseDocument, type Scalar } from "yaml"
 import { messageOf, type Problem } from "./errors.js";
 import { LIMITS } from "./limits.js";
 import { type Parsed, REPEATED_KEY, refuse, TOO_DEEP, TOO_MANY } from "./parsed.js";
-import { fieldPath } from "./validate.js";
+import { fieldPath } from "./schema-check.js";
 
 /** YAML would end "order #42 is late" at "order". Nobody means that as a comment, so the text is kept whole. */
 function keepNumberSign(node: Scalar, text: string): void {

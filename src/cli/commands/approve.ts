@@ -1,4 +1,4 @@
-import { type ApproveOptions, approveTarget } from "../../workflow/approve.js";
+import { type ApproveOptions, approveTarget } from "../../decision/approve.js";
 import type { CommandSpec } from "../command.js";
 import {
   addDecisionFlags,

@@ -1,6 +1,6 @@
 import { Option } from "commander";
-import { checkChange } from "../../audit/check/check.js";
-import { type CheckEachOptions, checkEachCommit } from "../../audit/check/each.js";
+import { checkChange } from "../../merge-gate/check.js";
+import { type CheckEachOptions, checkEachCommit } from "../../merge-gate/each.js";
 import { invalidInput } from "../../support/errors.js";
 import { CheckView, CommitsView } from "../check-views.js";
 import type { CommandSpec, Reply } from "../command.js";

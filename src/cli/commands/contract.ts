@@ -1,18 +1,16 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { DestinationOptions } from "../../ledger/destination.js";
-import { count } from "../../support/text.js";
+import { closeContractFindings, promoteContract } from "../../contract/decide.js";
+import { type ContractFixOptions, fixContract } from "../../contract/fix.js";
 import {
-  type ContractFixOptions,
   type ContractPlanOptions,
   checkContract,
   checkContractFindings,
-  closeContractFindings,
   contractCost,
-  fixContract,
   planContract,
-  promoteContract,
-  verifyContract,
-} from "../../workflow/contract/index.js";
+} from "../../contract/inspect.js";
+import { verifyContract } from "../../contract/verify.js";
+import type { DestinationOptions } from "../../ledger/write/destination.js";
+import { count } from "../../support/text.js";
 import type { CommandSpec } from "../command.js";
 import {
   checkLines,

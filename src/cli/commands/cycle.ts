@@ -1,11 +1,7 @@
+import type { CycleWriteOptions } from "../../cycle/input.js";
+import { type CycleStatusOptions, getCycleStatus, type PackageStatus } from "../../cycle/status.js";
+import { type CycleEnvelope, writeCycle } from "../../cycle/write.js";
 import type { AffectedFile } from "../../record/cycle-content.js";
-import type { CycleWriteOptions } from "../../workflow/gates/cycle-input.js";
-import {
-  type CycleStatusOptions,
-  getCycleStatus,
-  type PackageStatus,
-} from "../../workflow/gates/cycle-status.js";
-import { type CycleEnvelope, writeCycle } from "../../workflow/gates/cycle-write.js";
 import type { CommandSpec } from "../command.js";
 import { addDestinationFlags, repeated } from "../flags.js";
 import { columns } from "../output.js";

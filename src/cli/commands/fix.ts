@@ -1,4 +1,4 @@
-import { finishFix, startFix } from "../../workflow/fix.js";
+import { finishFix, startFix } from "../../lifecycle/fix.js";
 import type { CommandSpec } from "../command.js";
 import { addTargetFlags, type TargetFlags, targetOptions } from "../flags.js";
 import { statusLines } from "../views.js";

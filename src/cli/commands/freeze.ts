@@ -1,7 +1,7 @@
 import { LENSES, ROUTES, SEVERITIES } from "../../record/findings.js";
+import { type Frozen, freezeTarget } from "../../review/freeze.js";
 import { MAX_REVIEWS } from "../../support/limits.js";
 import { count } from "../../support/text.js";
-import { type Frozen, freezeTarget } from "../../workflow/freeze.js";
 import type { CommandSpec } from "../command.js";
 import { addTargetFlags, repeated, type TargetFlags, targetOptions } from "../flags.js";
 import { findingLines } from "../views.js";

@@ -1,4 +1,4 @@
-import { type InitOptions, initRepository } from "../../workflow/init.js";
+import { type InitOptions, initRepository } from "../../upkeep/init.js";
 import type { CommandSpec } from "../command.js";
 
 export const command: CommandSpec<InitOptions> = {

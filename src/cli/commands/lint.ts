@@ -1,6 +1,6 @@
+import { lintResult } from "../../document/lint.js";
+import { lintDealReview, lintProductReview, lintReviewerVerdict } from "../../document/read-gate.js";
 import { count } from "../../support/text.js";
-import { lintDealReview, lintProductReview, lintReviewerVerdict } from "../../workflow/gates/read.js";
-import { lintResult } from "../../workflow/lint.js";
 import type { CommandSpec } from "../command.js";
 import { resultInput } from "../flags.js";
 import { gateFlag } from "../gate-flag.js";

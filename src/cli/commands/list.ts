@@ -1,5 +1,5 @@
-import { type ListOptions, listRecords } from "../../audit/list.js";
-import type { RecordSummary } from "../../audit/summary.js";
+import { type ListOptions, listRecords } from "../../browse/list.js";
+import type { RecordSummary } from "../../browse/summary.js";
 import { labelOf } from "../../record/record.js";
 import { shorten } from "../../support/text.js";
 import type { CommandSpec } from "../command.js";

@@ -1,4 +1,4 @@
-import { type OverrideOptions, overrideRecord } from "../../workflow/override.js";
+import { type OverrideOptions, overrideRecord } from "../../decision/override.js";
 import type { CommandSpec } from "../command.js";
 import { addDecisionFlags, addDestinationFlags, repeated } from "../flags.js";
 import { envelopeReply } from "../views.js";

@@ -1,5 +1,5 @@
 import { count } from "../../support/text.js";
-import { type ReindexOptions, reindexLedger } from "../../workflow/reindex.js";
+import { type ReindexOptions, reindexLedger } from "../../upkeep/reindex.js";
 import type { CommandSpec } from "../command.js";
 
 export const command: CommandSpec<ReindexOptions> = {

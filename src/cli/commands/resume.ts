@@ -1,4 +1,4 @@
-import { type ResumeOptions, resumeReview } from "../../workflow/resume.js";
+import { type ResumeOptions, resumeReview } from "../../lifecycle/resume.js";
 import type { CommandSpec } from "../command.js";
 import { addDestinationFlags, addTargetFlags, type TargetFlags, targetOptions } from "../flags.js";
 import { statusLines } from "../views.js";

@@ -1,7 +1,7 @@
-import { describeCandidate } from "../../gates/five-lens/candidates.js";
+import { describeCandidate } from "../../kinds/five-lens/candidates.js";
+import type { Progress } from "../../review/run/panel.js";
+import { type RunOptions, runReview, type Undecided } from "../../review/run/run.js";
 import { count, shorten } from "../../support/text.js";
-import type { Progress } from "../../workflow/run/panel.js";
-import { type RunOptions, runReview, type Undecided } from "../../workflow/run/run.js";
 import type { CommandSpec } from "../command.js";
 import { addDestinationFlags, addTargetFlags, repeated, type TargetFlags, targetOptions } from "../flags.js";
 import { printProgress } from "../output.js";

@@ -1,4 +1,4 @@
-import { jsonSchema, SCHEMA_NAMES } from "../../workflow/schemas.js";
+import { jsonSchema, SCHEMA_NAMES } from "../../upkeep/schemas.js";
 import type { CommandSpec } from "../command.js";
 
 export const command: CommandSpec = {

@@ -1,4 +1,4 @@
-import { type ShownRecord, showRecord } from "../../audit/show.js";
+import { type ShownRecord, showRecord } from "../../browse/show.js";
 import { invalidInput } from "../../support/errors.js";
 import { unescaped } from "../../support/markdown.js";
 import type { CommandSpec, Reply } from "../command.js";
@@ -36,7 +36,7 @@ async function showLineage(options: { cwd: string; goal?: string; record?: strin
 }
 
 async function showContextPack(cwd: string, record: string): Promise<Reply> {
-  const { getContextPack } = await import("../../workflow/gates/context-pack.js");
+  const { getContextPack } = await import("../../document/context-pack.js");
   const pack = await getContextPack({ cwd, record });
   return { json: pack, lines: () => pack.page.trimEnd().split("\n") };
 }

@@ -1,4 +1,4 @@
-import { getStatus } from "../../workflow/status.js";
+import { getStatus } from "../../lifecycle/status.js";
 import type { CommandSpec } from "../command.js";
 import { addTargetFlags, type TargetFlags, targetOptions } from "../flags.js";
 import { statusLines } from "../views.js";

@@ -1,5 +1,5 @@
 import { count } from "../../support/text.js";
-import { type SyncOptions, syncLedger } from "../../workflow/sync.js";
+import { type SyncOptions, syncLedger } from "../../upkeep/sync.js";
 import type { CommandSpec } from "../command.js";
 
 export const command: CommandSpec<SyncOptions> = {

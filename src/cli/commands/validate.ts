@@ -1,4 +1,4 @@
-import { type ValidateOptions, validateTarget } from "../../workflow/validate.js";
+import { type ValidateOptions, validateTarget } from "../../lifecycle/validate.js";
 import type { CommandSpec } from "../command.js";
 import {
   addDestinationFlags,

@@ -1,5 +1,5 @@
+import { type WriteOptions, writeReview } from "../../review/write.js";
 import { invalidInput } from "../../support/errors.js";
-import { type WriteOptions, writeReview } from "../../workflow/write.js";
 import type { CommandSpec } from "../command.js";
 import {
   addDestinationFlags,
@@ -74,7 +74,7 @@ export const command: CommandSpec<WriteFlags> = {
     requireFlagsOfGate(flags);
     const options = { ...targetOptions(flags, cwd), ...(await resultInput(result, cwd)) };
     if (flags.gate === "five-lens") return envelopeReply(await writeReview(options));
-    const { writeDealReview, writeProductReview } = await import("../../workflow/gates/write-document.js");
+    const { writeDealReview, writeProductReview } = await import("../../document/write.js");
     return envelopeReply(await (flags.gate === "deal" ? writeDealReview : writeProductReview)(options));
   },
 };

@@ -1,12 +1,12 @@
 import { join, resolve } from "node:path";
 import { auditIn } from "../../audit/audit.js";
 import type { AuditProblem, AuditResult } from "../../audit/result.js";
-import { forEachLineage } from "../../ledger/find.js";
+import { type Entry, timelineOf, viewOf } from "../../browse/timeline.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../../ledger/ledger.js";
+import { forEachLineage } from "../../ledger/read/find.js";
 import { sha256 } from "../../record/identity.js";
 import { invalidInput } from "../../support/errors.js";
 import { count, jsonLine } from "../../support/text.js";
-import { type Entry, timelineOf, viewOf } from "../lineage.js";
 import { publishRecord } from "../published.js";
 import { ASSETS } from "./assets.js";
 import { auditByRecord, auditPage } from "./audit-page.js";

@@ -1,7 +1,7 @@
+import type { LineageView } from "../../browse/timeline.js";
 import { LENS_TITLES, LENSES, SEVERITIES } from "../../record/findings.js";
 import { MAX_REVIEWS } from "../../support/limits.js";
 import { count } from "../../support/text.js";
-import type { LineageView } from "../lineage.js";
 import { html, type Markup } from "./html.js";
 import { decidingRecord } from "./lineage-page.js";
 import { amount } from "./parts.js";

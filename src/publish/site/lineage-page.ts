@@ -1,7 +1,7 @@
+import { type FindingStatus, STATUS_WORDS, type TracedFinding } from "../../browse/finding-trace.js";
+import { type LineageView, recordLabel, reviewHeadings } from "../../browse/timeline.js";
 import { LENS_TITLES } from "../../record/findings.js";
 import { count, shorten } from "../../support/text.js";
-import { type FindingStatus, STATUS_WORDS, type TracedFinding } from "../history.js";
-import { type LineageView, recordLabel, reviewHeadings } from "../lineage.js";
 import { html, type Markup, type Part } from "./html.js";
 import {
   badge,

@@ -1,8 +1,8 @@
 import type { AuditResult } from "../../audit/result.js";
+import { recordLabel } from "../../browse/timeline.js";
 import { LENS_TITLES, LENSES, SEVERITIES } from "../../record/findings.js";
 import { sortedUnique } from "../../support/paths.js";
 import { shorten } from "../../support/text.js";
-import { recordLabel } from "../lineage.js";
 import { charts, type Tally } from "./charts.js";
 import { html, type Markup, type Part } from "./html.js";
 import { amount, type Badge, badgesOf, capitalised, page } from "./parts.js";

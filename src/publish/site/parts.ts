@@ -1,8 +1,8 @@
 import type { AuditProblem } from "../../audit/result.js";
-import type { RecordSummary } from "../../audit/summary.js";
+import type { RecordSummary } from "../../browse/summary.js";
+import type { OverrideSummary } from "../../judge/verdict.js";
 import { parseCyclePath } from "../../record/cycle-name.js";
 import { isObject } from "../../support/text.js";
-import type { OverrideSummary } from "../../verdict/resolve.js";
 import { html, type Markup, type Part } from "./html.js";
 
 // What more than one page shows.

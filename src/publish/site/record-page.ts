@@ -1,11 +1,11 @@
-import { nextStep } from "../../gates/five-lens/page.js";
+import { mostUrgentFirst, STATUS_WORDS } from "../../browse/finding-trace.js";
+import { recordLabel } from "../../browse/timeline.js";
+import { nextStep } from "../../kinds/five-lens/page.js";
 import { LENS_TITLES, LENSES } from "../../record/findings.js";
 import { changeStatus } from "../../record/identity.js";
 import { describeFindings } from "../../record/record.js";
 import { annexSchema, type ReportAuthority } from "../../record/schema.js";
 import { count } from "../../support/text.js";
-import { mostUrgentFirst, STATUS_WORDS } from "../history.js";
-import { recordLabel } from "../lineage.js";
 import type { PublishedFinding, PublishedRecord } from "../published.js";
 import type { RecordAudit } from "./audit-page.js";
 import { html, type Markup, type Part } from "./html.js";

@@ -1,0 +1,97 @@
+import { type RepositoryOptions, withLedger } from "../ledger/ledger.js";
+import { forEachLineage } from "../ledger/read/find.js";
+import { unseenWarnings } from "../ledger/read/visibility.js";
+import { RECORD_KINDS } from "../record/name.js";
+import { invalidInput } from "../support/errors.js";
+import { type PeriodOptions, parsePeriod } from "../support/period.js";
+import { foldKeyword } from "../support/schema-check.js";
+import { someOf } from "../support/text.js";
+import { kindName, type RecordSummary, summarize } from "./summary.js";
+
+export interface RecordFilter extends PeriodOptions {
+  /** A goal, a locator, or the id of a reviewed document. */
+  goal?: string;
+  /** `five-lens`, `product`, `deal`, and so on. */
+  gate?: string;
+  /** A recorded verdict, or `overridden`. */
+  verdict?: string;
+}
+
+export interface ListOptions extends RepositoryOptions, RecordFilter {}
+
+export interface RecordList {
+  /** Oldest first. */
+  records: RecordSummary[];
+  warnings: string[];
+}
+
+const HINT = "See `review-report list --help`.";
+
+interface Matcher {
+  matches(summary: RecordSummary): boolean;
+  /** Once every record has been tried: a goal or verdict that none of them has is probably mistyped. */
+  warnings(): string[];
+}
+
+function unheardOf(flag: string, typed: string | undefined, present: ReadonlySet<string>): string[] {
+  if (typed === undefined || present.size === 0 || present.has(typed)) return [];
+  return [`No record has the ${flag} "${typed}". The ledger has: ${someOf([...present].sort(), 10)}.`];
+}
+
+export function recordFilter(filter: RecordFilter): Matcher {
+  const { from, to } = parsePeriod(filter, HINT);
+  const [gate, verdict] = [filter.gate, filter.verdict].map((word) => word && foldKeyword(word));
+  const gates = RECORD_KINDS.map(kindName);
+  if (gate !== undefined && ![...gates, ...RECORD_KINDS].map(foldKeyword).includes(gate)) {
+    throw invalidInput(
+      [{ path: "--gate", message: `is "${filter.gate}"; allowed: ${gates.join(", ")}` }],
+      HINT,
+    );
+  }
+  const isDated = filter.since !== undefined || filter.until !== undefined;
+  const [goals, verdicts] = [new Set<string>(), new Set<string>()];
+  const isWanted = (summary: RecordSummary): boolean =>
+    (filter.goal === undefined || summary.subject === filter.goal) &&
+    (gate === undefined || [summary.gate, summary.kind].map(foldKeyword).includes(gate)) &&
+    (verdict === undefined ||
+      foldKeyword(summary.verdict) === verdict ||
+      (verdict === "overridden" && summary.overridden)) &&
+    (!isDated || (Date.parse(summary.reviewed_at) >= from && Date.parse(summary.reviewed_at) <= to));
+  return {
+    matches(summary) {
+      if (filter.goal !== undefined && summary.subject !== null) goals.add(summary.subject);
+      if (verdict !== undefined) verdicts.add(foldKeyword(summary.verdict));
+      if (summary.overridden) verdicts.add("overridden");
+      return isWanted(summary);
+    },
+    warnings: () => [...unheardOf("goal", filter.goal, goals), ...unheardOf("verdict", verdict, verdicts)],
+  };
+}
+
+export function byTime(left: RecordSummary, right: RecordSummary): number {
+  return Number(left.reviewed_at > right.reviewed_at) - Number(left.reviewed_at < right.reviewed_at);
+}
+
+/** Every record in the ledger, each verified as it is read. A damaged one is listed as damaged. */
+export async function listRecords(options: ListOptions = {}): Promise<RecordList> {
+  const wanted = recordFilter(options);
+  return withLedger(options, async (ledger) => {
+    const records: RecordSummary[] = [];
+    const warnings = unseenWarnings(ledger);
+    await forEachLineage(ledger, (lineage) => {
+      const summaries = [...new Set([...lineage.records, ...lineage.members])].map((member) =>
+        summarize(member, lineage),
+      );
+      // Cycles of one second, or of no known time, go by number, and before what was decided about them.
+      const place = ({ cycle_number }: RecordSummary): number => cycle_number ?? Number.MAX_SAFE_INTEGER;
+      for (const summary of summaries.sort((left, right) => place(left) - place(right))) {
+        if (summary.standing === "outranked")
+          warnings.push(
+            `${summary.path} differs from the bytes that its anchor holds, which are listed. See \`review-report audit\`.`,
+          );
+        else if (wanted.matches(summary)) records.push(summary);
+      }
+    });
+    return { records: records.sort(byTime), warnings: [...warnings, ...wanted.warnings()] };
+  });
+}

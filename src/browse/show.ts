@@ -1,0 +1,52 @@
+import { resolveVerdict } from "../judge/verdict.js";
+import { cyclePage } from "../kinds/cycle/page.js";
+import { readRecordFile } from "../ledger/read/locate.js";
+import { type RecordOptions, withRecord } from "../ledger/read/open-record.js";
+import { ANNEX_FENCE, AUTHORITY_FENCE } from "../record/encode.js";
+import type { Finding } from "../record/findings.js";
+import { sha256 } from "../record/identity.js";
+import type { Annex, OutcomeAuthority, ReportAuthority } from "../record/schema.js";
+import { type RecordSummary, summarize } from "./summary.js";
+
+export interface ShownRecord extends RecordSummary {
+  /** A five-lens report's findings; `open_findings` are the blocking ones that no override accepts. */
+  findings: Finding[];
+  open_findings: Finding[];
+  /** Both null when the record is damaged. */
+  authority: ReportAuthority | OutcomeAuthority | null;
+  annex: Annex | null;
+  /** The page for people, as it is stored. A cycle's is made from its file. */
+  page: string;
+  /** The refs whose tips hold the record, and its anchors. */
+  refs: string[];
+  warnings: string[];
+}
+
+function pageOf(bytes: Buffer): string {
+  const text = bytes.toString();
+  const opening = text.indexOf(`\n${AUTHORITY_FENCE}\n`);
+  const start = opening < 0 ? 0 : text.indexOf("\n```", opening + 1) + 4;
+  const end = text.indexOf(`\n${ANNEX_FENCE}\n`, start);
+  return text.slice(start, end < 0 ? undefined : end).trim();
+}
+
+/** One record, with its verdict and any overrides of it. */
+export function showRecord(options: RecordOptions): Promise<ShownRecord> {
+  return withRecord(options, async ({ member, lineage, ledger, bytes }) => {
+    const { record } = member;
+    const verdict = resolveVerdict(member, lineage);
+    const root = ledger?.repo.layout.root;
+    const onDisk = root && member.anchors.length > 0 && readRecordFile(root, member.path);
+    const isEdited = onDisk && sha256(onDisk) !== member.sha256;
+    return {
+      ...summarize(member, lineage, verdict),
+      findings: record?.kind === "review-report" ? record.authority.findings : [],
+      open_findings: verdict.open_findings,
+      authority: record?.authority ?? null,
+      annex: record?.annex ?? null,
+      page: record?.kind === "review-cycle" ? cyclePage(record) : record ? pageOf(await bytes()) : "",
+      refs: [...member.tips, ...member.anchors.map(({ ref }) => ref)],
+      warnings: isEdited ? [`The file ${member.path} differs from the retained bytes, which are shown.`] : [],
+    };
+  });
+}

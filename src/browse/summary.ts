@@ -1,0 +1,70 @@
+import { type OverrideSummary, resolveVerdict, type Verdict } from "../judge/verdict.js";
+import type { Lineage, Member, Standing } from "../ledger/lineage.js";
+import { CYCLE_KIND, parseCyclePath } from "../record/cycle-name.js";
+import { parseRecordName } from "../record/name.js";
+import { headlineOf, type LedgerRecord } from "../record/record.js";
+import { stampToIso } from "../record/time.js";
+
+/** The review kind that a record belongs to. A closeout, an approval and an override go by their own kind. */
+export function kindName(kind: string): string {
+  return kind === "review-report" ? "five-lens" : kind.replace(/^review-|-report$/, "");
+}
+
+/** One row of `list`. What only a readable record can tell is null for a damaged one. */
+export interface RecordSummary {
+  path: string;
+  sha256: string;
+  /** A record that is too new to read gives the kind in its name, which may be none of these. */
+  kind: LedgerRecord["kind"];
+  gate: string;
+  mode: "delivery" | "standalone" | null;
+  /** The goal, the locator, or the id of the reviewed document. */
+  subject: string | null;
+  goal: string | null;
+  review_lineage_id: string | null;
+  review_ordinal: number | null;
+  /** Null for any record but a review cycle. */
+  cycle_number: number | null;
+  /** ISO 8601, in UTC. Empty for a cycle that does not say when it was written. */
+  reviewed_at: string;
+  reviewer: string | null;
+  verdict: string;
+  passes: boolean;
+  overridden: boolean;
+  overrides: OverrideSummary[];
+  standing: Standing;
+  /** The outcome in a few words, or why the record is damaged. */
+  headline: string;
+}
+
+export function summarize(
+  member: Member,
+  lineage: Pick<Lineage, "overrides">,
+  verdict: Verdict = resolveVerdict(member, lineage),
+): RecordSummary {
+  const { record } = member;
+  const named = record ?? parseRecordName(member.path);
+  const cycle = parseCyclePath(member.path);
+  const kind = (named?.kind ?? (cycle ? CYCLE_KIND : "review-report")) as RecordSummary["kind"];
+  const isUndated = record?.kind === CYCLE_KIND && record.result.reviewed_at === null;
+  return {
+    path: member.path,
+    sha256: member.sha256,
+    kind,
+    gate: kindName(kind),
+    mode: record?.authority.mode ?? null,
+    subject: record?.subject ?? null,
+    goal: record?.authority.mode === "delivery" ? record.subject : null,
+    review_lineage_id: record?.lineage ?? null,
+    review_ordinal: record?.ordinal ?? null,
+    cycle_number: cycle?.number ?? null,
+    reviewed_at: named && !isUndated ? stampToIso(named.reviewedAt) : "",
+    reviewer: record?.reviewer ?? null,
+    verdict: verdict.verdict,
+    passes: verdict.passes,
+    overridden: verdict.overridden,
+    overrides: verdict.overrides,
+    standing: verdict.standing,
+    headline: verdict.damage ?? (record ? headlineOf(record) : ""),
+  };
+}

@@ -1,0 +1,146 @@
+import { resolveVerdict } from "../judge/verdict.js";
+import type { Decision, Verification } from "../kinds/contract/findings-file.js";
+import { applyDecisions, joinDecisions } from "../kinds/contract/merge.js";
+import { openFindings } from "../kinds/contract/readiness.js";
+import type { ContractFinding } from "../kinds/contract/schemas.js";
+import { stampContract } from "../kinds/contract/stamp.js";
+import { withLedger } from "../ledger/ledger.js";
+import { type DestinationOptions, resolveDestination } from "../ledger/write/destination.js";
+import { invalidInput, ReviewReportError } from "../support/errors.js";
+import { someOf } from "../support/text.js";
+import { labelProblems } from "../target/asked.js";
+import {
+  type ContractOptions,
+  contractCommand,
+  findingsPath,
+  loadOpenContract,
+  saveContract,
+} from "./files.js";
+import { UNLOCKED } from "./lock.js";
+import { type Prepared, prepare } from "./prepare.js";
+import {
+  type ContractStanding,
+  findContractLineage,
+  recordablePath,
+  recordOf,
+  saveVerification,
+  staleContract,
+} from "./save.js";
+
+// What people do with a verified contract.
+
+function notVerified({ loaded }: Prepared, why: string): ReviewReportError {
+  return new ReviewReportError("wrong_state", `${loaded.id} needs a full verify first: ${why}.`, {
+    hint: `Run \`${contractCommand("verify", loaded)}\`.`,
+  });
+}
+
+/** The last verify, provided that it is of this content. */
+function currentVerification(prepared: Prepared): Verification {
+  const { verification, reason } = prepared.input.prior;
+  if (!verification) throw notVerified(prepared, reason ?? "");
+  if (verification.contentSha256 === prepared.plan.fingerprint.content) return verification;
+  throw staleContract(prepared.loaded, `${prepared.loaded.label} has changed since it was verified.`);
+}
+
+export interface CloseFindingsOptions extends ContractOptions, DestinationOptions {
+  /** Their ids in the current findings. */
+  findings: readonly string[];
+  /** `acknowledged`: true, and accepted. `dismissed`: mistaken. */
+  status: Decision["status"];
+  owner: string;
+  rationale: string;
+}
+
+/** Closes findings in a person's name. They stay closed in later runs, under any number. */
+export function closeContractFindings(options: CloseFindingsOptions): Promise<ContractStanding> {
+  return withLedger(options, async (ledger) => {
+    await resolveDestination(ledger, options);
+    const prepared = await prepare(options);
+    const { loaded, usage, warnings } = prepared;
+    recordablePath(ledger, loaded);
+    const before = currentVerification(prepared);
+    const { status, owner = "", rationale = "" } = options;
+    const problems = labelProblems({ "--owner": owner, "--rationale": rationale });
+    const decided = options.findings.flatMap((id): Decision[] => {
+      const finding = before.findings.find((known) => known.id.toUpperCase() === id.trim().toUpperCase());
+      if (!finding) {
+        const known =
+          someOf(
+            before.findings.map((other) => other.id),
+            20,
+          ) || "none";
+        problems.push({ path: id, message: `is not a finding of ${loaded.id}; it has ${known}` });
+        return [];
+      }
+      const { critic, fragmentRef, message, severity } = finding;
+      if (finding.status !== status)
+        return [
+          {
+            critic,
+            fragmentRef,
+            message,
+            severity,
+            status,
+            owner,
+            rationale,
+            decidedAt: new Date().toISOString(),
+          },
+        ];
+      warnings.push(`${finding.id} was ${status} already; that decision stands.`);
+      return [];
+    });
+    if (problems.length > 0)
+      throw invalidInput(
+        problems,
+        `The findings are in ${findingsPath(loaded.label, "md")}; \`${contractCommand("verify", loaded)} --json\` lists them too.`,
+      );
+    const decisions = joinDecisions(before.decisions, decided);
+    const verification = { ...before, decisions, findings: applyDecisions(before.findings, decisions) };
+    return saveVerification(ledger, prepared, { verification, usage, warnings }, options);
+  });
+}
+
+export interface Promotion {
+  contractId: string;
+  /** False when blockers are open. */
+  promoted: boolean;
+  overridden: boolean;
+  readiness: string;
+  blockers: ContractFinding[];
+  report_path: string;
+  report_sha256: string;
+  warnings: string[];
+}
+
+/** Marks a contract promoted. The ledger decides, not the findings file, which anyone can edit. */
+export function promoteContract(options: ContractOptions): Promise<Promotion> {
+  return withLedger(options, async (ledger) => {
+    const lineage = await findContractLineage(ledger, (await loadOpenContract(options)).id);
+    const prepared = await prepare(options);
+    const { loaded, plan, warnings } = prepared;
+    const verification = currentVerification(prepared);
+    if (verification.verifyMode === "fast") throw notVerified(prepared, "a fast verify cannot be promoted");
+    if (plan.mode !== "cached")
+      throw staleContract(loaded, `The verify of ${loaded.id} is out of date: ${plan.reason}.`);
+    const record = recordOf(lineage, loaded, verification);
+    if (!record) throw notVerified(prepared, "the ledger here has no record of its last one");
+
+    const { passes, overridden, verdict } = resolveVerdict(record, lineage);
+    if (passes)
+      saveContract(
+        loaded,
+        stampContract(loaded.text, { status: "promoted", promotedAt: new Date().toISOString(), ...UNLOCKED }),
+      );
+    return {
+      contractId: loaded.id,
+      promoted: passes,
+      overridden,
+      readiness: verdict,
+      blockers: openFindings(verification.findings, "blocker"),
+      report_path: record.path,
+      report_sha256: record.sha256,
+      warnings,
+    };
+  });
+}

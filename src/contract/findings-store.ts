@@ -1,0 +1,60 @@
+import { basename } from "node:path";
+import {
+  encodeFindingsFile,
+  noPrior,
+  type Prior,
+  readPrior,
+  type Verification,
+} from "../kinds/contract/findings-file.js";
+import { findingsPage } from "../kinds/contract/page.js";
+import { readUsage, type Usage, usageKeys } from "../kinds/contract/usage.js";
+import { parseDocument } from "../support/document.js";
+import { hasCode } from "../support/errors.js";
+import { readIfPresent, writeAtomically } from "../support/files.js";
+import { type ContractFile, findingsPath } from "./files.js";
+
+export interface StoredFindings {
+  bytes: Buffer | null;
+  prior: Prior;
+  usage: Usage[];
+  /** Whether it holds token counts that cannot be read, or cannot be read at all. */
+  lacksUsage: boolean;
+  warnings: string[];
+}
+
+/** A findings file that cannot be read counts as absent. */
+export async function loadFindings(file: ContractFile): Promise<StoredFindings> {
+  const bytes = readIfPresent(findingsPath(file.path, "json"));
+  if (!bytes)
+    return {
+      bytes,
+      prior: noPrior("it has not been verified yet"),
+      usage: [],
+      lacksUsage: false,
+      warnings: [],
+    };
+  const label = findingsPath(file.label, "json");
+  const document = await parseDocument(bytes, label, "").catch((error: unknown) => {
+    if (!hasCode(error, "invalid_input")) throw error;
+  });
+  const isReadable = typeof document === "object" && document !== null;
+  const prior = isReadable ? readPrior(document) : noPrior("the findings file cannot be read");
+  const { runs, unreadable } = readUsage(document);
+  const warnings = prior.reason ? [`No critic's answer in ${label} is reused: ${prior.reason}.`] : [];
+  return { bytes, prior, usage: runs, lacksUsage: !isReadable || unreadable > 0, warnings };
+}
+
+function writeIfChanged(path: string, text: string): void {
+  if (readIfPresent(path)?.toString() !== text) writeAtomically(path, text);
+}
+
+/** The JSON goes first: the page is made from it, and any later verify makes it again. */
+export function saveFindings(file: ContractFile, verification: Verification, usage: readonly Usage[]): void {
+  const name = basename(file.path);
+  // The page is read from any folder, so it names the contract by its id where that works.
+  const handle = /[/\\]\.manifest[/\\]contracts[/\\][^/\\]+\.md$/.test(file.path)
+    ? name.slice(0, -3)
+    : file.handle;
+  writeIfChanged(findingsPath(file.path, "json"), encodeFindingsFile(verification, usageKeys(usage)));
+  writeIfChanged(findingsPath(file.path, "md"), findingsPage(verification, { file: name, handle }));
+}

@@ -1,0 +1,140 @@
+import brief from "../../templates/critics/fixer.md?raw";
+import type { Contract } from "../kinds/contract/contract.js";
+import { openFindings } from "../kinds/contract/readiness.js";
+import type { ContractFinding } from "../kinds/contract/schemas.js";
+import { stampContract } from "../kinds/contract/stamp.js";
+import { perfPolicy } from "../kinds/contract/validation.js";
+import { type Ledger, withLedger } from "../ledger/ledger.js";
+import type { DestinationOptions } from "../ledger/write/destination.js";
+import { SETTINGS_FILE } from "../settings/settings.js";
+import { hasCode, ReviewReportError } from "../support/errors.js";
+import { onStop } from "../support/stop.js";
+import { count } from "../support/text.js";
+import {
+  type ContractOptions,
+  contractCommand,
+  type LoadedContract,
+  loadContract,
+  loadOpenContract,
+  saveContract,
+} from "./files.js";
+import { runOutside } from "./outside.js";
+import { type ContractVerifyOptions, type VerifiedContract, verifyIn } from "./verify.js";
+
+export interface ContractFixOptions
+  extends ContractOptions,
+    DestinationOptions,
+    Pick<ContractVerifyOptions, "onProgress"> {
+  /** Count the passes from zero again. It is for a person who has looked at what was left. */
+  restart?: boolean;
+}
+
+export interface FixedContract extends VerifiedContract {
+  /** The fixer's passes in this call. */
+  passes: number;
+  /** Its passes on this contract, earlier calls included. */
+  verifyFixIterations: number;
+  maxFixIterations: number;
+  /** The cap is reached, and the open blockers are for a person. */
+  escalated: boolean;
+}
+
+const GATE_KEYS = ["id", "type", "changeType", "perfBudgetPolicy", "confidenceScore", "cosmetic"];
+
+/** Edits that would relax the gate rather than meet it. */
+function forbiddenEdits(before: Contract, after: Contract): string[] {
+  return [
+    ...GATE_KEYS.filter((key) => before.fields[key] !== after.fields[key]).map((key) => `changed ${key}`),
+    ...before.risks.filter((risk) => !after.risks.includes(risk)).map((risk) => `took away ${risk}`),
+    ...(after.isPromoted ? ["set the status to promoted"] : []),
+    ...(before.maxFixIterations === after.maxFixIterations ? [] : ["changed maxFixIterations"]),
+  ];
+}
+
+function fixerFailed(loaded: LoadedContract, messages: readonly string[]): ReviewReportError {
+  return new ReviewReportError(
+    "reviewer_failed",
+    "The fixer did not do its pass. The contract is as it was before that pass.",
+    {
+      hint: `Check reviewers.fixer in ${SETTINGS_FILE}, then run \`${contractCommand("fix", loaded)}\`; or edit the contract and run \`${contractCommand("verify", loaded)}\`.`,
+      problems: messages.map((message) => ({ path: "fixer", message })),
+    },
+  );
+}
+
+/** One pass over all the blockers. An edit that cannot be used is undone. */
+async function runFixer(
+  ledger: Ledger,
+  loaded: LoadedContract,
+  blockers: readonly ContractFinding[],
+  pass: number,
+): Promise<void> {
+  const { path, contract, conventions } = loaded;
+  const { fixer } = ledger.settings.reviewers;
+  if (!fixer) throw fixerFailed(loaded, ["has no command"]);
+  const request = {
+    brief,
+    contractId: loaded.id,
+    path,
+    pass,
+    changeType: contract.changeType,
+    perfBudgetPolicy: perfPolicy(contract, conventions),
+    blockers,
+  };
+  const forgetStop = onStop({ beforeEnd: () => saveContract(loaded, loaded.text) });
+  const outcome = await runOutside(
+    ledger,
+    fixer,
+    request,
+    { contract: path },
+    { overflow: "keep_tail" },
+  ).finally(forgetStop);
+  let faults = "failure" in outcome ? [outcome.failure] : [];
+  try {
+    const edited = await loadContract({ cwd: ledger.repo.layout.cwd, contract: path });
+    faults.push(...forbiddenEdits(contract, edited.contract));
+    // The count is ours, whatever the fixer wrote there.
+    if (faults.length === 0)
+      return saveContract(loaded, stampContract(edited.text, { verifyFixIterations: pass }));
+  } catch (error) {
+    if (!hasCode(error, "invalid_input")) throw error;
+    faults = [
+      ...faults,
+      ...error.problems.map((problem) => `left it unreadable: ${problem.path}: ${problem.message}`),
+    ];
+  }
+  saveContract(loaded, loaded.text);
+  throw fixerFailed(loaded, faults);
+}
+
+/** Verifies, lets the fixer at the open blockers, and verifies again, until none is left or the cap is reached. */
+export function fixContract(options: ContractFixOptions): Promise<FixedContract> {
+  return withLedger(options, async (ledger) => {
+    const { contract, conventions } = await loadOpenContract(options);
+    const cap = contract.maxFixIterations ?? conventions.maxFixIterations;
+    const earlier = options.restart ? 0 : contract.verifyFixIterations;
+    const warnings = new Set<string>();
+    for (let passes = 0; ; passes++) {
+      const verified = await verifyIn(ledger, options);
+      for (const warning of verified.warnings) warnings.add(warning);
+      const loaded = await loadOpenContract(options);
+      const blockers = verified.promotable ? [] : openFindings(verified.findings, "blocker");
+      const used = earlier + passes;
+      if (blockers.length === 0 || used >= cap) {
+        const escalated = blockers.length > 0;
+        const next = escalated ? contractCommand("verify", loaded) : verified.next;
+        return {
+          ...verified,
+          passes,
+          verifyFixIterations: used,
+          maxFixIterations: cap,
+          escalated,
+          warnings: [...warnings],
+          next,
+        };
+      }
+      options.onProgress?.(`Fix pass ${used + 1} of ${cap}: ${count(blockers.length, "blocker")}.`);
+      await runFixer(ledger, loaded, blockers, used + 1);
+    }
+  });
+}

@@ -1,0 +1,175 @@
+import { loadResult, type ResultInput, resultLabel } from "../document/read.js";
+import { fragmentsOf } from "../kinds/contract/contract.js";
+import { CRITICS, type CriticName, criticNamed, NOT_A_CRITIC } from "../kinds/contract/critics.js";
+import {
+  differs,
+  diffFragments,
+  type FragmentDiff,
+  type FragmentHashes,
+  fingerprintOf,
+} from "../kinds/contract/fingerprint.js";
+import type { CriticStep, Plan, RegressionDirective } from "../kinds/contract/plan.js";
+import { criticRequest } from "../kinds/contract/request.js";
+import { type Cost, sumUsage } from "../kinds/contract/usage.js";
+import { type ContractValidation, type ModelPlan, validateContract } from "../kinds/contract/validation.js";
+import type { RepositoryOptions } from "../ledger/ledger.js";
+import { invalidInput, type Problem } from "../support/errors.js";
+import { readCriticOutput } from "./critic-output.js";
+import {
+  type ContractOptions,
+  findingsPath,
+  listContracts,
+  loadContract,
+  locateContract,
+  workingFolder,
+} from "./files.js";
+import { loadFindings } from "./findings-store.js";
+import { decisionsInFile, type ModeOptions, prepare } from "./prepare.js";
+
+// The commands that write nothing, and need no repository.
+
+export interface ContractCheck extends ContractValidation {
+  contractId: string;
+  warnings: string[];
+}
+
+/** The deterministic layer: findings, size, models and readiness. */
+export async function checkContract(options: ContractOptions): Promise<ContractCheck> {
+  const { id, contract, conventions, warnings } = await loadContract(options);
+  return { contractId: id, ...validateContract(contract, conventions), warnings };
+}
+
+export function requireCritic(typed: string, flag: string): CriticName {
+  const name = criticNamed(typed);
+  if (name) return name;
+  throw invalidInput(
+    [{ path: flag, message: `"${typed}" ${NOT_A_CRITIC}` }],
+    "See `review-report contract --help`.",
+  );
+}
+
+export interface ContractPlanOptions extends ContractOptions, ModeOptions {
+  /** Also give what each critic that is to run would be sent. */
+  requests?: boolean;
+}
+
+export type PlannedCritic = Pick<CriticStep, "critic" | "action" | "reason" | "model" | "behaviors"> & {
+  request?: object;
+};
+
+export interface ContractPlan {
+  contractId: string;
+  mode: Plan["mode"];
+  cached: boolean;
+  reason: string;
+  critics: PlannedCritic[];
+  regression: RegressionDirective;
+  firstVerify: boolean;
+  diff: FragmentDiff;
+  localizedBehaviors: string[];
+  rerunCrossCutting: boolean;
+  currentHash: string;
+  currFragmentHashes: FragmentHashes;
+  currApiSurfaceHash: string;
+  pluginVersion: string;
+  modelPlan: ModelPlan;
+  warnings: string[];
+}
+
+/** What a verify would do now, and why. */
+export async function planContract(options: ContractPlanOptions): Promise<ContractPlan> {
+  const prepared = await prepare(options);
+  const { loaded, input, plan } = prepared;
+  const before = input.prior.verification;
+  const diff = diffFragments(before?.fragmentHashes, plan.fingerprint.fragments);
+  const running = plan.steps.filter(({ action }) => action === "run");
+  const localized = running
+    .filter(({ critic }) => CRITICS[critic].localized)
+    .flatMap(({ behaviors }) => behaviors);
+  return {
+    contractId: loaded.id,
+    mode: plan.mode,
+    cached: plan.mode === "cached",
+    reason: plan.reason,
+    critics: plan.steps.map((step) => {
+      const { critic, action, reason, model, behaviors } = step;
+      const request =
+        options.requests && action === "run" && criticRequest(input, plan, step, decisionsInFile(prepared));
+      return { critic, action, reason, model, behaviors, ...(request && { request }) };
+    }),
+    regression: plan.regression,
+    firstVerify: !before,
+    diff,
+    localizedBehaviors: [...new Set([...diff.changed, ...diff.added, ...localized])],
+    rerunCrossCutting:
+      differs(diff) ||
+      running.some(({ critic }) => ["edge-cases", "security", "scalability"].includes(critic)),
+    currentHash: loaded.contract.contractHash,
+    currFragmentHashes: plan.fingerprint.fragments,
+    currApiSurfaceHash: plan.fingerprint.apiSurface,
+    pluginVersion: input.version,
+    modelPlan: plan.validation.modelPlan,
+    warnings: prepared.warnings,
+  };
+}
+
+export interface FindingsCheckOptions extends ResultInput {
+  /** The contract that the findings are about, for checking their fragments. */
+  contract?: string;
+  /** The critic whose answer this is. */
+  critic?: string;
+}
+
+export interface FindingsCheck {
+  valid: boolean;
+  count: number;
+  /** The problems, each as one line. */
+  errors: string[];
+  problems: Problem[];
+  warnings: string[];
+}
+
+/** Checks a critic's answer. A file that cannot be opened is an error; one that is not JSON is invalid. */
+export async function checkContractFindings(options: FindingsCheckOptions): Promise<FindingsCheck> {
+  const hint = "`review-report schema critic-answer` prints what a critic must answer.";
+  const critic = options.critic === undefined ? undefined : requireCritic(options.critic, "--critic");
+  const contract =
+    options.contract === undefined
+      ? undefined
+      : (await loadContract({ cwd: options.cwd, contract: options.contract })).contract;
+  const asked = {
+    critic,
+    ...(contract && { fragments: fragmentsOf(contract), contentSha256: fingerprintOf(contract).content }),
+  };
+  const { answer, problems, warnings } = await readCriticOutput(
+    await loadResult(options, hint),
+    resultLabel(options),
+    asked,
+  );
+  const errors = problems.map(({ path, message }) => `${path} ${message}`);
+  return { valid: problems.length === 0, count: answer.findings.length, errors, problems, warnings };
+}
+
+export interface ContractCost extends Cost {
+  contracts: (Cost & { contract: string })[];
+  warnings: string[];
+}
+
+/** The recorded token use of one contract, or of all. */
+export async function contractCost(
+  options: RepositoryOptions & { contract?: string } = {},
+): Promise<ContractCost> {
+  const { contract, cwd } = options;
+  const files =
+    contract === undefined ? listContracts(workingFolder(options)) : [locateContract({ cwd, contract })];
+  const stored = await Promise.all(files.map(async (file) => ({ file, ...(await loadFindings(file)) })));
+  return {
+    ...sumUsage(stored.flatMap(({ usage }) => usage)),
+    contracts: stored.map(({ file, usage }) => ({ contract: file.handle, ...sumUsage(usage) })),
+    warnings: stored
+      .filter(({ lacksUsage }) => lacksUsage)
+      .map(
+        ({ file }) => `Token counts in ${findingsPath(file.label, "json")} cannot be read, and are left out.`,
+      ),
+  };
+}

@@ -1,0 +1,79 @@
+import type { Repository } from "../git/repository.js";
+import { stampContract } from "../kinds/contract/stamp.js";
+import { hasCode } from "../support/errors.js";
+import { readIfPresent } from "../support/files.js";
+import { onStop } from "../support/stop.js";
+import { count } from "../support/text.js";
+import { type LoadedContract, loadContract, saveContract } from "./files.js";
+
+const LOCK_MINUTES = 120;
+
+export const UNLOCKED = { lockedBy: null, lockedAt: null } as const;
+
+async function namesOfUser(repo: Repository): Promise<string[]> {
+  const config = await repo.config();
+  const { GIT_AUTHOR_EMAIL, GIT_AUTHOR_NAME } = process.env;
+  return [GIT_AUTHOR_EMAIL, config.get("user.email"), GIT_AUTHOR_NAME, config.get("user.name")].filter(
+    (name) => name !== undefined,
+  );
+}
+
+/** The lock is advice: Git decides between two people's edits. */
+export async function lockWarnings(
+  repo: Repository,
+  { contract: { fields } }: LoadedContract,
+  now: Date,
+): Promise<string[]> {
+  const minutes = Math.max(0, Math.floor((now.getTime() - Date.parse(String(fields.lockedAt))) / 60_000));
+  const holder = String(fields.lockedBy ?? "");
+  const isOwn = (await namesOfUser(repo)).some((name) => name.toLowerCase() === holder.toLowerCase());
+  if (!holder || isOwn || !(minutes < LOCK_MINUTES)) return [];
+  return [
+    `${holder} locked this contract ${count(minutes, "minute")} ago, and may be editing it. Check with them.`,
+  ];
+}
+
+/** Marks the contract as being verified during `work`. Afterwards it is as it was, but for any edits made meanwhile. */
+export async function whileLocked<T>(
+  repo: Repository,
+  loaded: LoadedContract,
+  now: Date,
+  work: () => Promise<T>,
+): Promise<T> {
+  const [user = "unknown"] = await namesOfUser(repo);
+  const locked = stampContract(loaded.text, {
+    status: "verifying",
+    lockedBy: user,
+    lockedAt: now.toISOString(),
+  });
+  const holds = (text: string): boolean => readIfPresent(loaded.path)?.toString() === text;
+  if (holds(loaded.text)) saveContract(loaded, locked);
+  const release = (): boolean => {
+    const isUnedited = holds(locked);
+    if (isUnedited) saveContract(loaded, loaded.text);
+    return isUnedited;
+  };
+  const forgetStop = onStop({ beforeEnd: release });
+  try {
+    return await work();
+  } finally {
+    forgetStop();
+    if (!release()) await unlockEdited(repo, loaded);
+  }
+}
+
+async function unlockEdited(repo: Repository, file: LoadedContract): Promise<void> {
+  try {
+    const { text, contract } = await loadContract({ cwd: repo.layout.cwd, contract: file.path });
+    saveContract(
+      file,
+      stampContract(text, {
+        ...UNLOCKED,
+        ...(contract.fields.status === "verifying" && { status: "draft" }),
+      }),
+    );
+  } catch (error) {
+    // A file in the middle of an edit is left alone. Its lock goes stale.
+    if (!hasCode(error, "invalid_input")) throw error;
+  }
+}

@@ -1,0 +1,54 @@
+import { type Decision, noPrior } from "../kinds/contract/findings-file.js";
+import { adoptDecisions } from "../kinds/contract/merge.js";
+import { type Plan, type PlanInput, planVerify } from "../kinds/contract/plan.js";
+import type { Usage } from "../kinds/contract/usage.js";
+import { type ContractOptions, type LoadedContract, loadOpenContract } from "./files.js";
+import { loadFindings } from "./findings-store.js";
+
+export interface ModeOptions {
+  /** Run edge-cases and security only. The outcome cannot be promoted. */
+  fast?: boolean;
+  /** Reuse nothing. It outranks `fast`. */
+  force?: boolean;
+}
+
+/** A contract, its earlier findings, and what a verify would do with them. */
+export interface Prepared {
+  loaded: LoadedContract;
+  input: PlanInput;
+  plan: Plan;
+  usage: Usage[];
+  /** The findings file as it was read. */
+  findingsBytes: Buffer | null;
+  warnings: string[];
+}
+
+export async function prepare(options: ContractOptions & ModeOptions): Promise<Prepared> {
+  const loaded = await loadOpenContract(options);
+  const { prior: stored, usage, warnings, bytes } = await loadFindings(loaded);
+  const owner = stored.verification?.contractId ?? loaded.id;
+  const prior = owner === loaded.id ? stored : noPrior(`the findings file is that of ${owner}`);
+  const { contract, conventions } = loaded;
+  const input = {
+    contract,
+    conventions,
+    prior,
+    version: PACKAGE_VERSION,
+    fast: options.fast,
+    force: options.force,
+  };
+  return {
+    loaded,
+    input,
+    plan: planVerify(input),
+    usage,
+    findingsBytes: bytes,
+    warnings: [...loaded.warnings, ...warnings],
+  };
+}
+
+export function decisionsInFile({ input: { prior }, plan }: Prepared): Decision[] {
+  return (
+    prior.verification?.decisions ?? adoptDecisions(prior.imported, plan.validation.deterministicFindings)
+  );
+}

@@ -1,0 +1,196 @@
+import * as z from "zod";
+import { resolveVerdict } from "../judge/verdict.js";
+import { readinessOf, retainedResult } from "../kinds/contract/conclude.js";
+import { type Decision, decisionSchema, type Verification } from "../kinds/contract/findings-file.js";
+import { contractPage } from "../kinds/contract/page.js";
+import { openFindings, type Readiness } from "../kinds/contract/readiness.js";
+import type { ContractFinding } from "../kinds/contract/schemas.js";
+import { stampContract } from "../kinds/contract/stamp.js";
+import type { Usage } from "../kinds/contract/usage.js";
+import type { Complexity } from "../kinds/contract/validation.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { type DecodedMember, ofKind } from "../ledger/lineage.js";
+import { type FoundLineage, findLineage } from "../ledger/read/find.js";
+import type { DestinationOptions } from "../ledger/write/destination.js";
+import { subjectLineage } from "../record/identity.js";
+import { type DocumentRecord, snapshotOf } from "../record/record.js";
+import { EMPTY_REQUEST } from "../record/snapshot.js";
+import { captureRules } from "../settings/layout.js";
+import { captureBundle } from "../snapshot/bundle.js";
+import { requireContent } from "../snapshot/capture.js";
+import type { Envelope } from "../submit/envelope.js";
+import { retainOutcome } from "../submit/result-draft.js";
+import { invalidInput, ReviewReportError } from "../support/errors.js";
+import { readIfPresent } from "../support/files.js";
+import { count, sortedJson } from "../support/text.js";
+import { labelProblems, repositoryPath } from "../target/asked.js";
+import { contractCommand, findingsPath, type LoadedContract, saveContract } from "./files.js";
+import { saveFindings } from "./findings-store.js";
+import { UNLOCKED } from "./lock.js";
+import type { Prepared } from "./prepare.js";
+
+const KIND = "contract-report";
+
+/** Where a contract stands. */
+export interface ContractStanding extends Readiness {
+  contractId: string;
+  verifyMode: "full" | "fast";
+  /** Whether it is promotable only because of an override of its record. */
+  overridden: boolean;
+  complexity: Complexity;
+  findings: ContractFinding[];
+  findingsFile: string;
+  /** The receipt for the retained record. A fast verify has none. */
+  envelope: Envelope | null;
+  warnings: string[];
+  next: string;
+}
+
+/** The contract's path in the repository. Refuses a contract that no record could name. */
+export function recordablePath({ repo }: Ledger, loaded: LoadedContract): string {
+  const path = repositoryPath(repo, loaded.path);
+  const problems = labelProblems({ id: loaded.id });
+  if (path === null) problems.push({ path: loaded.label, message: "is outside the repository" });
+  if (path !== null && problems.length === 0) return path;
+  throw invalidInput(
+    problems,
+    `Only a contract in this repository can be recorded. \`${contractCommand("check", loaded)}\` works anywhere.`,
+  );
+}
+
+export function findContractLineage(
+  ledger: Ledger,
+  id: string,
+  options: DestinationOptions = {},
+): Promise<FoundLineage> {
+  return findLineage(ledger, subjectLineage(KIND, id), { isDelivery: false, refs: [options.ref ?? null] });
+}
+
+function contractRecords(lineage: FoundLineage): DecodedMember<DocumentRecord>[] {
+  return ofKind(lineage.records, KIND);
+}
+
+/** The decisions in the newest record, for when the findings file is lost. */
+export function retainedDecisions(lineage: FoundLineage): Decision[] {
+  return (
+    z.array(decisionSchema).safeParse(contractRecords(lineage).at(-1)?.record.result.decisions).data ?? []
+  );
+}
+
+export function staleContract(loaded: LoadedContract, message: string): ReviewReportError {
+  return new ReviewReportError("stale_snapshot", message, {
+    hint: `Run \`${contractCommand("verify", loaded)}\`.`,
+  });
+}
+
+/** The record of this verify, if it is retained. Putting back an old findings file cannot hide a later blocker. */
+export function recordOf(
+  lineage: FoundLineage,
+  loaded: LoadedContract,
+  verification: Verification,
+): DecodedMember<DocumentRecord> | undefined {
+  const result = sortedJson(retainedResult(verification));
+  const ofContent = contractRecords(lineage).filter(
+    ({ record }) => record.result.contentSha256 === verification.contentSha256,
+  );
+  const own = ofContent.find(({ record }) => sortedJson(record.result) === result);
+  const newest = ofContent.at(-1);
+  if (!own || !newest || own === newest || resolveVerdict(newest, lineage).passes) return own;
+  throw new ReviewReportError(
+    "stale_snapshot",
+    `A later verify of this version of ${loaded.id} has open blockers.`,
+    {
+      hint: `Read them with \`review-report show ${newest.sha256.slice(0, 12)}\`, or verify anew with \`${contractCommand("verify", loaded)} --force\`.`,
+    },
+  );
+}
+
+function stamp(loaded: LoadedContract, verification: Verification): void {
+  const { promotable, readiness } = readinessOf(verification);
+  const text = stampContract(loaded.text, {
+    status: promotable ? "verified" : "draft",
+    complexity: verification.verifiedWith.complexity,
+    verifiedAt: promotable && readiness === "verified" ? verification.verifiedAt : null,
+    ...UNLOCKED,
+  });
+  if (text !== loaded.text) saveContract(loaded, text);
+}
+
+async function retain(
+  ledger: Ledger,
+  loaded: LoadedContract,
+  verification: Verification,
+  options: DestinationOptions,
+): Promise<Envelope> {
+  const lineage = await findContractLineage(ledger, loaded.id, options);
+  const result = retainedResult(verification);
+  const request = { ...EMPTY_REQUEST, files: [recordablePath(ledger, loaded)] };
+  // Stamps and layout change the file's bytes, not what was verified, so they must not make a new record.
+  const same = recordOf(lineage, loaded, verification);
+  let snapshot = same && snapshotOf(same.record);
+  if (!snapshot) {
+    const capture = await captureBundle(ledger.repo, request, {
+      ...captureRules(ledger.settings),
+      sources: [],
+    });
+    requireContent(capture);
+    snapshot = capture.snapshot;
+  }
+  const { readiness, openBlockers, openWarnings } = readinessOf(verification);
+  const headline = `${readiness}, ${count(openBlockers, "blocker")}, ${count(openWarnings, "warning")}`;
+  return retainOutcome(
+    ledger,
+    lineage,
+    {
+      kind: KIND,
+      subject: loaded.id,
+      snapshot,
+      result,
+      request,
+      reviewer: null,
+      headline,
+      page: contractPage(verification),
+    },
+    { ...options, retry: contractCommand("verify", loaded) },
+  );
+}
+
+/**
+ * Writes the findings files, stamps the contract, and retains a full verify. If it is cut short, the
+ * next verify finds the saved findings, starts no critic, and does the rest.
+ */
+export async function saveVerification(
+  ledger: Ledger,
+  { loaded, findingsBytes }: Prepared,
+  outcome: { verification: Verification; usage: readonly Usage[]; warnings: string[] },
+  options: DestinationOptions,
+): Promise<ContractStanding> {
+  const { verification, usage, warnings } = outcome;
+  const { verifyMode, findings } = verification;
+  if (readIfPresent(loaded.path)?.toString() !== loaded.text)
+    throw staleContract(loaded, `${loaded.label} has just changed.`);
+  if (String(readIfPresent(findingsPath(loaded.path, "json"))) !== String(findingsBytes)) {
+    throw new ReviewReportError("busy", `Another command has just written the findings of ${loaded.id}.`, {
+      hint: `Run the same command again; \`${contractCommand("plan", loaded)}\` shows where things stand.`,
+    });
+  }
+  saveFindings(loaded, verification, usage);
+  stamp(loaded, verification);
+  const envelope = verifyMode === "full" ? await retain(ledger, loaded, verification, options) : null;
+  const readiness = readinessOf(verification);
+  const promotable = envelope?.passes ?? false;
+  const canFix = ledger.settings.reviewers.fixer && openFindings(findings, "blocker").length > 0;
+  return {
+    contractId: loaded.id,
+    ...readiness,
+    promotable,
+    overridden: promotable && !readiness.promotable,
+    verifyMode,
+    complexity: verification.verifiedWith.complexity,
+    findings,
+    findingsFile: findingsPath(loaded.label, "md"),
+    envelope,
+    warnings: [...warnings, ...(envelope?.warnings ?? [])],
+    next: contractCommand(promotable ? "promote" : canFix ? "fix" : "verify", loaded),
+  };
+}

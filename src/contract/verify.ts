@@ -1,0 +1,109 @@
+import { conclude } from "../kinds/contract/conclude.js";
+import type { CriticName } from "../kinds/contract/critics.js";
+import type { Decision } from "../kinds/contract/findings-file.js";
+import { joinDecisions } from "../kinds/contract/merge.js";
+import type { CriticStep, Plan, RegressionDirective } from "../kinds/contract/plan.js";
+import { usageOfRun } from "../kinds/contract/usage.js";
+import { type Ledger, withLedger } from "../ledger/ledger.js";
+import { type DestinationOptions, resolveDestination } from "../ledger/write/destination.js";
+import { askCritics, takeAnswerFiles } from "./ask-critics.js";
+import type { ContractOptions } from "./files.js";
+import { lockWarnings, whileLocked } from "./lock.js";
+import { decisionsInFile, type ModeOptions, type Prepared, prepare } from "./prepare.js";
+import {
+  type ContractStanding,
+  findContractLineage,
+  recordablePath,
+  retainedDecisions,
+  saveVerification,
+  staleContract,
+} from "./save.js";
+
+export interface ContractVerifyOptions extends ContractOptions, ModeOptions, DestinationOptions {
+  /** Answers that are in files already, as pairs of a critic's name and a path. */
+  critics?: readonly (readonly [name: string, file: string])[];
+  /** Told, in a line, of each slow step before it starts. */
+  onProgress?(line: string): void;
+}
+
+export interface VerifiedContract extends ContractStanding {
+  mode: Plan["mode"];
+  cached: boolean;
+  criticsRun: CriticName[];
+  criticsReused: CriticName[];
+  criticsSkipped: { critic: CriticName; reason: string }[];
+  regression: RegressionDirective;
+}
+
+async function knownDecisions(ledger: Ledger, prepared: Prepared): Promise<Decision[]> {
+  if (prepared.input.prior.verification) return decisionsInFile(prepared);
+  return joinDecisions(
+    decisionsInFile(prepared),
+    retainedDecisions(await findContractLineage(ledger, prepared.loaded.id)),
+  );
+}
+
+export async function verifyIn(ledger: Ledger, options: ContractVerifyOptions): Promise<VerifiedContract> {
+  const { repo } = ledger;
+  const prepared = await prepare(options);
+  const { loaded, input, plan } = prepared;
+  const that = (action: CriticStep["action"]): CriticStep[] =>
+    plan.steps.filter((step) => step.action === action);
+  // All that can be refused is refused before a critic starts.
+  recordablePath(ledger, loaded);
+  await resolveDestination(ledger, options);
+  const given = await takeAnswerFiles(ledger, prepared, options.critics ?? []);
+  const started = new Date();
+  const locks = await lockWarnings(repo, loaded, started);
+  const warnings = [...prepared.warnings, ...locks, ...given.warnings];
+
+  let { answers } = given;
+  let latest = prepared;
+  const toAsk = that("run").filter(({ critic }) => !answers.has(critic));
+  if (toAsk.length > 0) {
+    const decisions = await knownDecisions(ledger, prepared);
+    options.onProgress?.([...locks, `Running ${toAsk.map(({ critic }) => critic).join(", ")}.`].join(" "));
+    const asked = await whileLocked(repo, loaded, started, () =>
+      askCritics(ledger, prepared, {
+        steps: toAsk,
+        decisions,
+        force: options.force ?? false,
+      }),
+    );
+    answers = new Map([...answers, ...asked.answers]);
+    warnings.push(...asked.warnings);
+    // Critics take minutes, in which someone may edit the contract or close a finding.
+    latest = await prepare(options);
+    if (latest.plan.fingerprint.content !== plan.fingerprint.content)
+      throw staleContract(
+        loaded,
+        `${loaded.label} changed while the critics were reading it, so their answers were not used.`,
+      );
+  }
+
+  const time = new Date().toISOString();
+  const verification =
+    (plan.mode === "cached" && input.prior.verification) ||
+    conclude(input, plan, {
+      id: loaded.id,
+      answers,
+      time,
+      decisions: await knownDecisions(ledger, latest),
+      head: await repo.objects.resolveCommit("HEAD"),
+    });
+  const usage = [...latest.usage, ...usageOfRun(plan.steps, answers, time)];
+  return {
+    ...(await saveVerification(ledger, latest, { verification, usage, warnings }, options)),
+    mode: plan.mode,
+    cached: plan.mode === "cached",
+    criticsRun: that("run").map(({ critic }) => critic),
+    criticsReused: that("reuse").map(({ critic }) => critic),
+    criticsSkipped: verification.criticsSkipped,
+    regression: plan.regression,
+  };
+}
+
+/** Runs the deterministic checks and the planned critics, and records the outcome. */
+export function verifyContract(options: ContractVerifyOptions): Promise<VerifiedContract> {
+  return withLedger(options, (ledger) => verifyIn(ledger, options));
+}

@@ -1,0 +1,125 @@
+import { realpathSync, statSync } from "node:fs";
+import { resolve, sep } from "node:path";
+import type { CycleDraft } from "../kinds/cycle/file.js";
+import { foldText } from "../kinds/document-rules.js";
+import type { RepositoryOptions } from "../ledger/ledger.js";
+import type { DestinationOptions } from "../ledger/write/destination.js";
+import {
+  type AffectedFile,
+  CYCLE_VERDICTS,
+  type CycleVerdict,
+  parsesAsCycle,
+  trimFeedback,
+} from "../record/cycle-content.js";
+import { parseCycleAddress, parseCyclePath } from "../record/cycle-name.js";
+import { allInputs, invalidInput, type Problem, type ReviewReportError } from "../support/errors.js";
+import { unlessMissing } from "../support/files.js";
+import { decodeText, readInputFile } from "../support/input.js";
+import { checkSchema, credentialProblems, keyword } from "../support/schema-check.js";
+import { labelProblems } from "../target/asked.js";
+
+export interface CycleWriteOptions extends RepositoryOptions, DestinationOptions {
+  mission: string;
+  /** The work package's id, such as `WP03`. */
+  wp: string;
+  /** The name of the work package's folder. */
+  wpSlug: string;
+  /** The file that holds the reviewer's words. */
+  feedbackFile: string;
+  /** Default: `rejected`. */
+  verdict?: CycleVerdict;
+  /** An approval needs one. */
+  reviewer?: string;
+  affectedFiles?: readonly AffectedFile[];
+  reproductionCommand?: string;
+  /** Record the words of an earlier cycle anew. */
+  again?: boolean;
+  /** False only writes the file. */
+  commit?: boolean;
+  /** The time of the review. Default: now. */
+  now?: Date;
+}
+
+const HINT = "See `review-report cycle write --help`.";
+const NO_REVIEWER = "unknown";
+
+export function refuseFeedback(
+  { feedbackFile }: CycleWriteOptions,
+  reason: string,
+  hint = HINT,
+): ReviewReportError {
+  return invalidInput([{ path: "--feedback", message: `"${feedbackFile}" ${reason}` }], hint);
+}
+
+async function readFeedback(options: CycleWriteOptions): Promise<string> {
+  const { cwd = process.cwd(), feedbackFile: name } = options;
+  const refuse = (reason: string): never => {
+    throw refuseFeedback(options, reason);
+  };
+  if (!name) throw invalidInput([{ path: "--feedback", message: "is missing; give a file" }], HINT);
+  const isCycle = "is an earlier cycle; give the reviewer's own words";
+  if (parseCycleAddress(name)) refuse(isCycle);
+  const file = resolve(cwd, name);
+  const found = unlessMissing(() => statSync(file), null) ?? refuse("does not exist");
+  if (!found.isFile()) refuse("is not a file");
+  if ([file, realpathSync(file)].some((path) => parseCyclePath(path.split(sep).join("/")))) refuse(isCycle);
+
+  const feedback = trimFeedback(decodeText(await readInputFile(cwd, name, HINT), "--feedback", HINT));
+  if (feedback === "") refuse("is empty");
+  if (parsesAsCycle(feedback))
+    refuse("has the frontmatter of an earlier cycle; give the reviewer's own words");
+  const secrets = credentialProblems(feedback, ["--feedback"]);
+  if (secrets.length > 0) throw invalidInput(secrets, HINT);
+  return feedback;
+}
+
+/** A mission and a slug each name one folder, on any system. */
+function folderNameProblems(path: string, name: string | undefined): Problem[] {
+  if (name && Buffer.byteLength(name) <= 255 && /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]*$(?<!\.)/u.test(name))
+    return [];
+  const rule = "one folder name, of letters and digits with dots, hyphens and underscores after the first";
+  return [{ path, message: name ? `must be ${rule}` : `is missing; give ${rule}` }];
+}
+
+function affectedProblems({ path, line_range: range }: AffectedFile): Problem[] {
+  const [, first = "0", last = first] = /^(\d+)(?:-(\d+))?$/.exec(range ?? "1") ?? [];
+  const isRange = Number(first) >= 1 && Number(last) >= Number(first);
+  return [
+    ...labelProblems({ "--affected-file": path }),
+    ...(isRange ? [] : [{ path: "--affected-file", message: `has the lines "${range}"; write 14 or 14-20` }]),
+  ];
+}
+
+async function readFlags(options: CycleWriteOptions): Promise<Omit<CycleDraft, "feedback">> {
+  const { wp = "", affectedFiles = [], reproductionCommand } = options;
+  const reviewer = options.reviewer?.trim() || NO_REVIEWER;
+  const verdict = checkSchema(keyword(CYCLE_VERDICTS), options.verdict ?? "rejected", "--verdict");
+  const problems = [
+    ...folderNameProblems("--mission", options.mission),
+    ...folderNameProblems("--wp-slug", options.wpSlug),
+    ...labelProblems({ "--wp": wp, "--reviewer": reviewer }),
+    ...verdict.problems,
+    ...affectedFiles.flatMap(affectedProblems),
+    ...credentialProblems(reproductionCommand, ["--reproduction-command"]),
+  ];
+  if (verdict.value === "approved" && foldText(reviewer) === NO_REVIEWER)
+    problems.push({ path: "--reviewer", message: "must name who approves; it cannot be blank or unknown" });
+  if (options.commit === false && (options.push || options.remote !== undefined || options.ref !== undefined))
+    problems.push({ path: "--no-commit", message: "cannot be given with --ref, --push or --remote" });
+  if (!verdict.value || problems.length > 0) throw invalidInput(problems, HINT);
+  return {
+    verdict: verdict.value,
+    wp_id: wp.trim(),
+    reviewer_agent: reviewer,
+    affected_files: affectedFiles.map(({ path, line_range }) => ({
+      path: path.trim(),
+      ...(line_range ? { line_range } : {}),
+    })),
+    reproduction_command: reproductionCommand?.trim() || null,
+  };
+}
+
+export async function readDraft(options: CycleWriteOptions): Promise<CycleDraft> {
+  const [flags, feedback] = await allInputs([readFlags(options), readFeedback(options)]);
+  return { ...flags, feedback };
+}

@@ -1,0 +1,223 @@
+import { readObjects } from "../git/objects.js";
+import { ABSENT_MODE, FILE_MODE } from "../git/tree.js";
+import { resolveVerdict } from "../judge/verdict.js";
+import { overridePage } from "../kinds/decisions/pages.js";
+import { type Ledger, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
+import { isDecoded } from "../ledger/lineage.js";
+import { findLineage } from "../ledger/read/find.js";
+import { type Located, locateRecord, recordNotFound } from "../ledger/read/locate.js";
+import { locateInHistory } from "../ledger/read/locate-in-history.js";
+import type { DestinationOptions } from "../ledger/write/destination.js";
+import { cycleAddress } from "../record/cycle-name.js";
+import type { Override } from "../record/decisions.js";
+import { isBlocking } from "../record/findings.js";
+import { deliveryRun } from "../record/identity.js";
+import { snapshotOf } from "../record/record.js";
+import { EMPTY_REQUEST, type Snapshot, sealDelivery } from "../record/snapshot.js";
+import type { Envelope } from "../submit/envelope.js";
+import { retainOutcome } from "../submit/result-draft.js";
+import { invalidInput, type Problem } from "../support/errors.js";
+import { fileName } from "../support/paths.js";
+import { commandLine } from "../support/text.js";
+import { decisionProblems } from "../target/asked.js";
+import { shortHash } from "../target/refusals.js";
+import { readHumanDecision } from "./human-decision.js";
+
+export interface OverrideOptions extends RepositoryOptions, DestinationOptions {
+  /** The record to override: its path, or the start of its SHA-256. */
+  record: string;
+  /** The person who answers for this. */
+  owner?: string;
+  rationale?: string;
+  /** What would undo the decision. At least one is needed. */
+  reverseIf?: readonly string[];
+  evidence?: readonly string[];
+  /** Accept only these blocking findings. Default: all of them. */
+  findings?: readonly string[];
+  /** End a fork in this report's favour. */
+  stands?: boolean;
+  /** Take a forged, damaged or leaking record out of the evidence. */
+  withdraw?: boolean;
+  /** A human-decision document that gives the owner, the rationale and the reversal conditions. */
+  from?: string;
+}
+
+const HINT = "See `review-report override --help`.";
+
+/** Retains a person's decision about a record. The record never changes, and no review is granted. */
+export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
+  return withLedger(options, async (ledger) => {
+    const located =
+      (await locateRecord(ledger, options.record)) ??
+      (options.withdraw ? await locateInHistory(ledger, options.record) : null);
+    if (!located)
+      throw recordNotFound(options.record, "is neither the path of a record nor the start of one's SHA-256");
+    const { member } = located;
+    const decision =
+      options.from === undefined
+        ? null
+        : await readHumanDecision(ledger.repo.layout.cwd, options.from, member.record?.subject);
+    const owner = options.owner ?? decision?.owner;
+    const rationale = options.rationale ?? decision?.rationale;
+    const reverseIf = [...(decision?.reverseIf ?? []), ...(options.reverseIf ?? [])];
+    const evidence = [...(decision?.evidence ?? []), ...(options.evidence ?? [])];
+    const form = options.withdraw ? "withdraw" : options.stands ? "stands" : "accept";
+
+    const problems = [...decisionProblems({ owner, rationale }), ...formProblems(located, form, options)];
+    if (reverseIf.length === 0)
+      problems.push({ path: "--reverse-if", message: "is missing; say what would undo this decision" });
+    for (const [path, texts] of Object.entries({ "--reverse-if": reverseIf, "--evidence": evidence })) {
+      if (texts.some((text) => text.trim() === "")) problems.push({ path, message: "must not be blank" });
+    }
+    if (problems.length > 0 || !owner || !rationale) throw invalidInput(problems, HINT);
+
+    const { lineageId, ordinal, subject, snapshot } = await placeOf(ledger, located);
+    const result: Override = {
+      form,
+      record_sha256: member.sha256,
+      record_name: fileName(member.path),
+      verdict: resolveVerdict(member, located.lineage).verdict,
+      review_ordinal: ordinal,
+      findings:
+        form === "accept"
+          ? blockingIds(located).filter((id) => !options.findings?.length || options.findings.includes(id))
+          : [],
+      owner: owner.trim(),
+      rationale: rationale.trim(),
+      reverse_if: reverseIf.map((text) => text.trim()),
+      evidence: evidence.map((text) => text.trim()),
+    };
+    const headline = `${{ accept: "accepted", stands: "stands", withdraw: "withdrawn" }[form]}, decided by ${result.owner}`;
+    const request = member.record?.annex?.request ?? EMPTY_REQUEST;
+    const outcome = {
+      kind: "override",
+      subject,
+      snapshot,
+      request,
+      result,
+      reviewer: result.owner,
+      headline,
+      page: overridePage(subject, result),
+    } as const;
+    // Work packages can hold cycles of the same bytes, which only the address tells apart.
+    const name =
+      member.record?.kind === "review-cycle" && form === "accept"
+        ? cycleAddress(member.record.cycle)
+        : shortHash(member);
+    const lineage = await findLineage(ledger, lineageId, { isDelivery: false });
+    return retainOutcome(ledger, lineage, outcome, {
+      ...options,
+      retry: repeatCommand(result, name),
+      next: commandLine(["review-report", "show", name]),
+    });
+  });
+}
+
+/** The same override as one command, which finishes it if it is left pending. */
+function repeatCommand(override: Override, record: string): string {
+  const each = (flag: string, values: readonly string[]): string[] =>
+    values.map((value) => `${flag}=${value}`);
+  const flags = [
+    ...(override.form === "accept" ? each("--finding", override.findings) : [`--${override.form}`]),
+    ...each("--owner", [override.owner]),
+    ...each("--rationale", [override.rationale]),
+    ...each("--reverse-if", override.reverse_if),
+    ...each("--evidence", override.evidence),
+  ];
+  return commandLine(["review-report", "override", record, ...flags]);
+}
+
+function blockingIds({ member: { record } }: Located): string[] {
+  return record?.kind === "review-report"
+    ? record.authority.findings.filter(isBlocking).map(({ id }) => id)
+    : [];
+}
+
+function formProblems(located: Located, form: Override["form"], options: OverrideOptions): Problem[] {
+  const { member, lineage } = located;
+  const problems: Problem[] = [];
+  const refuse = (path: string, message: string): void => void problems.push({ path, message });
+  if ([options.stands, options.withdraw, options.findings?.length].filter(Boolean).length > 1)
+    refuse("usage", "give only one of --finding, --stands and --withdraw");
+  const namesakes = lineage.members.filter(
+    (other) => other.standing !== "outranked" && fileName(other.path) === fileName(options.record),
+  );
+  if (namesakes.length > 1)
+    refuse(
+      options.record,
+      `is the name of ${namesakes.length} records; give one of ${namesakes.map(shortHash).join(", ")}`,
+    );
+  if (form === "withdraw") return problems;
+
+  const { passes, overridden, damage, verdict } = resolveVerdict(member, lineage);
+  const rivals = lineage.members.filter(
+    (other) => other.record?.runId === member.record?.runId && other.standing !== "outranked",
+  );
+  if (damage) refuse(options.record, `is damaged (${damage}); only --withdraw applies to it`);
+  else if (form === "stands") {
+    if (rivals.length < 2 || member.standing === "withdrawn")
+      refuse("--stands", "ends a fork, and this record is in none");
+  } else if (member.standing !== "stands")
+    refuse(options.record, `is ${member.standing}, so accepting it would have no effect`);
+  else if (passes && !overridden) refuse(options.record, `has the verdict ${verdict}, which blocks nothing`);
+  else {
+    const blocking = blockingIds(located);
+    for (const id of options.findings?.filter((named) => !blocking.includes(named)) ?? []) {
+      refuse(
+        "--finding",
+        `"${id}" is not a blocking finding of this record; those are: ${blocking.join(", ") || "none"}`,
+      );
+    }
+  }
+  return problems;
+}
+
+interface Place {
+  lineageId: string;
+  ordinal: number | null;
+  subject: string;
+  snapshot: Snapshot;
+}
+
+/** An override shares its record's lineage and target. Of a damaged record it takes what can still be told. */
+async function placeOf({ repo }: Ledger, { member, lineage }: Located): Promise<Place> {
+  const { record } = member;
+  if (record?.annex)
+    return {
+      lineageId: record.lineage,
+      ordinal: record.ordinal,
+      subject: record.subject,
+      snapshot: snapshotOf(record),
+    };
+
+  const kin = record ?? lineage.members.find(isDecoded)?.record;
+  const text = (await readObjects(repo.objects, [member.blob]))[0]?.bytes?.toString("latin1", 0, 4096) ?? "";
+  const lineageId =
+    kin?.lineage ??
+    text.match(/\b[0-9a-f]{64}\b/g)?.find((id) => id.startsWith(member.lineagePrefix)) ??
+    member.lineagePrefix.padEnd(64, "0");
+  const claims = (ordinal: number): boolean =>
+    text.includes(deliveryRun(lineageId, ordinal)) ||
+    member.anchors.some(({ slot }) => slot.endsWith(`/${ordinal}`));
+  // With no manifest to borrow, the target is the record's own file.
+  const zero = "0".repeat(member.blob.length);
+  const file = {
+    path: member.path,
+    old_mode: ABSENT_MODE,
+    new_mode: FILE_MODE,
+    old_id: zero,
+    new_id: member.blob,
+  };
+  const origin = {
+    locator: `record:${member.sha256}`,
+    actual_base_ref: "none",
+    fixed_point_sha: zero,
+    head_identity: zero,
+  };
+  return {
+    lineageId,
+    ordinal: record ? record.ordinal : ([1, 2, 3].find(claims) ?? null),
+    subject: kin?.subject ?? fileName(member.path),
+    snapshot: sealDelivery(origin, [file], `bounds:v1:record:${member.sha256}`, []),
+  };
+}

@@ -1,0 +1,144 @@
+import type { GateVerdict } from "../kinds/kind.js";
+import { JUDGES } from "../kinds/registry.js";
+import type { DecodedMember, Lineage, Member, Standing } from "../ledger/lineage.js";
+import type { Override } from "../record/decisions.js";
+import { type Finding, isBlocking } from "../record/findings.js";
+import type { DocumentRecord, LedgerRecord, OverrideRecord } from "../record/record.js";
+import { stampToIso } from "../record/time.js";
+import { someOf } from "../support/text.js";
+
+export interface OverrideSummary
+  extends Pick<Override, "form" | "owner" | "rationale" | "reverse_if" | "evidence" | "findings"> {
+  path: string;
+  sha256: string;
+  decided_at: string;
+}
+
+/** What a record concluded, and what people decided about that. Both are always shown. */
+export interface Verdict {
+  /** As recorded: `clean`, `findings` or `blocked` for a five-lens report, a gate's own word, or `damaged`. */
+  verdict: string;
+  /** Whether the work may go on, overrides included. */
+  passes: boolean;
+  /** Whether it passes only because of an override, or is a cycle that carries one of its own. */
+  overridden: boolean;
+  standing: Standing;
+  /** The blocking findings that no override accepts. */
+  open_findings: Finding[];
+  overrides: OverrideSummary[];
+  /** Why the record is damaged. */
+  damage: string | null;
+}
+
+function judgeGate(record: DocumentRecord): GateVerdict | { damage: string } {
+  const judged = JUDGES[record.kind]?.(record.result);
+  if (!judged) return { verdict: "unknown", passes: false };
+  if ("problems" in judged)
+    return {
+      damage: `its result is not valid: ${someOf(
+        judged.problems.map(({ path, message }) => `${path} ${message}`),
+        3,
+      )}`,
+    };
+  return judged.subject === record.subject
+    ? judged
+    : { damage: "its lineage is not that of the id in its result" };
+}
+
+function recordedVerdict(record: LedgerRecord): GateVerdict | { damage: string } {
+  switch (record.kind) {
+    case "review-report": {
+      const { findings } = record.authority;
+      if (findings.some(isBlocking)) return { verdict: "blocked", passes: false };
+      return { verdict: findings.length > 0 ? "findings" : "clean", passes: true };
+    }
+    case "closeout":
+      return { verdict: "validated", passes: true };
+    case "approval":
+      return { verdict: "approved", passes: true };
+    case "override":
+      return { verdict: record.result.form, passes: true };
+    case "review-cycle":
+      return { verdict: record.result.verdict, passes: record.result.verdict === "approved" };
+    default:
+      return judgeGate(record);
+  }
+}
+
+function summarize({ path, sha256, record }: DecodedMember<OverrideRecord>): OverrideSummary {
+  const { form, owner, rationale, reverse_if, evidence, findings } = record.result;
+  return {
+    path,
+    sha256,
+    decided_at: stampToIso(record.reviewedAt),
+    form,
+    owner,
+    rationale,
+    reverse_if,
+    evidence,
+    findings,
+  };
+}
+
+/** The override that another tool wrote into a cycle's own frontmatter. */
+function ownOverride({ path, sha256, record }: Member): OverrideSummary[] {
+  if (record?.kind !== "review-cycle" || !record.result.override) return [];
+  const { actor: owner, reason: rationale, at } = record.result.override;
+  const decided_at = at ?? record.result.reviewed_at ?? "";
+  return [
+    {
+      path,
+      sha256,
+      decided_at,
+      form: "accept",
+      owner,
+      rationale,
+      reverse_if: [],
+      evidence: [],
+      findings: [],
+    },
+  ];
+}
+
+/** The one resolver of records and overrides into a verdict. Every command asks it. */
+export function resolveVerdict(member: Member, lineage: Pick<Lineage, "overrides">): Verdict {
+  const { record, standing } = member;
+  // An edit must not be able to add an override to a cycle that is anchored without one.
+  const own = standing === "outranked" ? [] : ownOverride(member);
+  const overrides = own.concat(
+    lineage.overrides
+      .filter((override) => override.record.result.record_sha256 === member.sha256)
+      .map(summarize),
+  );
+  const recorded = record
+    ? recordedVerdict(record)
+    : { damage: member.fault?.message ?? "it cannot be read" };
+  if ("damage" in recorded || standing === "outranked") {
+    const damage = "damage" in recorded ? recorded.damage : "it differs from the bytes that its anchor holds";
+    return {
+      verdict: "damaged",
+      passes: false,
+      overridden: false,
+      standing: standing === "stands" ? "damaged" : standing,
+      open_findings: [],
+      overrides,
+      damage,
+    };
+  }
+  const accepting = overrides.filter(({ form }) => form === "accept");
+  const accepted = new Set(accepting.flatMap(({ findings }) => findings));
+  const open =
+    record?.kind === "review-report"
+      ? record.authority.findings.filter((finding) => isBlocking(finding) && !accepted.has(finding.id))
+      : [];
+  const overridden = own.length > 0 || (!recorded.passes && accepting.length > 0 && open.length === 0);
+  return {
+    verdict: recorded.verdict,
+    passes: (recorded.passes || overridden) && standing === "stands",
+    overridden,
+    standing,
+    open_findings: open,
+    overrides,
+    damage: null,
+  };
+}

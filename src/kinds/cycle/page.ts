@@ -1,0 +1,36 @@
+import template from "../../../templates/pages/cycle.md?raw";
+import { cycleAddress } from "../../record/cycle-name.js";
+import type { CycleRecord } from "../../record/record.js";
+import { bullets, code, fillTemplate, inline } from "../../support/markdown.js";
+import { fieldList, markdownSection } from "../page-parts.js";
+
+/** A fence longer than any in the text, so that the feedback stays text. */
+function fenced(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}text\n${text}\n${fence}`;
+}
+
+/** A cycle file holds no page of its own, so one is made when it is shown. */
+export function cyclePage({ cycle, subject, result }: CycleRecord): string {
+  const files = result.affected_files.map(({ path, line_range }) =>
+    code(line_range ? `${path}:${line_range}` : path),
+  );
+  return fillTemplate(template, {
+    number: String(cycle.number),
+    subject: inline(subject),
+    verdict: result.verdict + (result.cause ? `, as ${inline(result.cause)}` : ""),
+    facts: fieldList({
+      address: cycleAddress(cycle),
+      work_package: result.wp_id,
+      reviewer: result.reviewer_agent,
+      time: result.reviewed_at,
+    }),
+    files: markdownSection("Affected files", files.length > 0 && bullets(files)),
+    reproduction: markdownSection(
+      "Reproduction",
+      result.reproduction_command && fenced(result.reproduction_command),
+    ),
+    feedback: result.feedback === "" ? "None." : fenced(result.feedback),
+  }).trim();
+}

@@ -1,0 +1,147 @@
+import type { Problem } from "../../support/errors.js";
+import type { Validity } from "../../support/schema-check.js";
+import { isObject, someOf } from "../../support/text.js";
+import { checkDocument, type SoundFields } from "../document-rules.js";
+import type { Conclusion } from "../kind.js";
+import { DEAL_STATUSES, type DealReview, type DealStatus, dealReviewSchema, WRAPPER } from "./schema.js";
+
+type Grounds = Pick<
+  DealReview,
+  "tests" | "conditions_to_accept" | "unresolved_material_unknowns" | "precommitment_variances"
+>;
+
+function testsWith({ tests }: Grounds, status: "FAIL" | "UNKNOWN"): string[] {
+  return Object.entries(tests).flatMap(([name, test]) => (test.status === status ? [`tests.${name}`] : []));
+}
+
+function entriesWith<T>(path: string, items: readonly T[], matches: (item: T) => boolean): string[] {
+  return items.flatMap((item, index) => (matches(item) ? [`${path}[${index}]`] : []));
+}
+
+/** For each status, why the reviewer's own evidence rules it out; null where it holds. */
+function objections(evidence: Grounds): Record<DealStatus, string | null> {
+  const { conditions_to_accept: conditions, unresolved_material_unknowns: unknowns } = evidence;
+  const variances = (wanted: string): string[] =>
+    entriesWith(
+      "precommitment_variances",
+      evidence.precommitment_variances,
+      ({ status }) => status === wanted,
+    );
+
+  const fatal = [
+    ...Object.entries(evidence.tests).flatMap(([name, test]) =>
+      test.critical_failures.length > 0 ? [`tests.${name}.critical_failures`] : [],
+    ),
+    ...variances("unacceptable"),
+  ];
+  if (fatal.length > 0) {
+    const reason = `a critical failure or an unacceptable variance allows no other status (${someOf(fatal)})`;
+    return { FAIL: null, PASS: reason, CONDITIONAL: reason, INSUFFICIENT_INFORMATION: reason };
+  }
+
+  const failed = testsWith(evidence, "FAIL");
+  const needOverride = variances("requires_user_override");
+  const open = [
+    ...failed,
+    ...entriesWith("conditions_to_accept", conditions, ({ criticality }) => criticality === "critical"),
+    ...entriesWith("unresolved_material_unknowns", unknowns, (unknown) => unknown.required_before_acceptance),
+    ...needOverride,
+  ];
+  return {
+    FAIL:
+      failed.length > 0 ? null : "FAIL needs a critical failure, an unacceptable variance or a failed test",
+    INSUFFICIENT_INFORMATION:
+      unknowns.length + testsWith(evidence, "UNKNOWN").length > 0
+        ? null
+        : "INSUFFICIENT_INFORMATION needs a material unknown or an UNKNOWN test",
+    CONDITIONAL:
+      conditions.length + needOverride.length > 0
+        ? null
+        : "CONDITIONAL needs a condition, or a variance that requires the user's override",
+    PASS:
+      open.length === 0
+        ? null
+        : `PASS allows no failed test, critical condition, unknown required before acceptance or variance that requires an override (${someOf(open)})`,
+  };
+}
+
+function verdictProblems(review: SoundFields<DealReview>): Problem[] {
+  const { gate_result: gate, tests, conditions_to_accept, unresolved_material_unknowns } = review;
+  const { precommitment_variances } = review;
+  if (!gate) return [];
+  const problems: Problem[] = [];
+  let statuses = [gate.status];
+  if (tests && conditions_to_accept && unresolved_material_unknowns && precommitment_variances) {
+    const against = objections({
+      tests,
+      conditions_to_accept,
+      unresolved_material_unknowns,
+      precommitment_variances,
+    });
+    if (against[gate.status]) {
+      statuses = DEAL_STATUSES.filter((status) => !against[status]);
+      problems.push({
+        path: "gate_result.status",
+        message: `is ${gate.status}, but must be ${statuses.join(" or ")}: ${against[gate.status]}`,
+      });
+    }
+  }
+  if (
+    gate.recommendation === "accept" &&
+    !statuses.some((status) => status === "PASS" || status === "CONDITIONAL")
+  ) {
+    problems.push({
+      path: "gate_result.recommendation",
+      message: `is accept, which ${statuses.join(" or ")} never allows; allowed: counter, reject, get_information`,
+    });
+  }
+  return problems;
+}
+
+/** Checks a deal review, with or without its wrapper. Problems are named from inside the wrapper. */
+export function checkDealReview(input: unknown, label: string): Validity<DealReview> {
+  if (!isObject(input) || !(WRAPPER in input))
+    return checkDocument(dealReviewSchema(), input, label, verdictProblems);
+  const checked = checkDocument(dealReviewSchema(), input[WRAPPER], WRAPPER, verdictProblems);
+  const strays = Object.keys(input)
+    .filter((key) => key !== WRAPPER)
+    .map((path) => ({ path, message: `is not a known key; nothing may stand beside ${WRAPPER}` }));
+  return strays.length === 0 ? checked : { value: undefined, problems: [...strays, ...checked.problems] };
+}
+
+/** Only PASS passes: accepting a deal with conditions unresolved is the user's override. */
+export function concludeDeal({ negotiation_id, gate_result: { status } }: DealReview): Conclusion {
+  return { subject: negotiation_id, verdict: status, passes: status === "PASS" };
+}
+
+/** What stands between CONDITIONAL and PASS, although the reviewer made no condition of it. */
+function otherObstacles(review: DealReview): string[] {
+  return [
+    ...testsWith(review, "FAIL").map((test) => `The failed ${test} is resolved`),
+    ...review.unresolved_material_unknowns
+      .filter(({ required_before_acceptance }) => required_before_acceptance)
+      .map(({ unknown }) => `This unknown is answered: ${unknown}`),
+  ];
+}
+
+/** What must be settled before a deal is accepted. */
+export function openConditions(review: DealReview): string[] {
+  return [
+    ...review.conditions_to_accept.map(({ condition, criticality }) => `${condition} (${criticality})`),
+    ...review.precommitment_variances
+      .filter(({ status }) => status === "requires_user_override")
+      .map(({ criterion_id, variance }) => `The user overrides ${criterion_id}: ${variance}`),
+    ...(review.gate_result.status === "CONDITIONAL" ? otherObstacles(review) : []),
+  ];
+}
+
+export function dealWarnings(review: DealReview): string[] {
+  const { status, recommendation } = review.gate_result;
+  const unknown = testsWith(review, "UNKNOWN");
+  const warnings: string[] = [];
+  if (status === "INSUFFICIENT_INFORMATION" && recommendation !== "get_information")
+    warnings.push(`The recommendation is ${recommendation}; with ${status} it is normally get_information.`);
+  if (status === "PASS" && unknown.length > 0)
+    warnings.push(`The status is PASS, with a test left UNKNOWN: ${unknown.join(", ")}.`);
+  return warnings;
+}

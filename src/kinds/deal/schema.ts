@@ -1,0 +1,66 @@
+import * as z from "zod";
+import { keyword, nonBlank } from "../../support/schema-check.js";
+import { documentId } from "../document-id.js";
+import { onDemand } from "../document-rules.js";
+
+export const WRAPPER = "deal_review_result";
+export const DEAL_STATUSES = ["PASS", "CONDITIONAL", "FAIL", "INSUFFICIENT_INFORMATION"] as const;
+const TEST_STATUSES = ["PASS", "CONDITIONAL", "FAIL", "UNKNOWN"] as const;
+
+export const dealReviewSchema = onDemand(() => {
+  const test = z.strictObject({
+    status: keyword(TEST_STATUSES),
+    findings: z.array(nonBlank),
+    critical_failures: z.array(nonBlank).describe("Any entry makes the deal's status FAIL."),
+  });
+  return z.strictObject({
+    negotiation_id: documentId().describe("Reviews with one id form one lineage."),
+    request_id: nonBlank,
+    based_on_state_version: z.int().min(0, "must not be negative"),
+    offer_reviewed: nonBlank,
+    gate_result: z.strictObject({
+      status: keyword(DEAL_STATUSES),
+      recommendation: keyword(["accept", "counter", "reject", "get_information"]),
+      rationale: nonBlank,
+    }),
+    tests: z.strictObject({
+      interests: test,
+      batna: test,
+      independent_criteria: test,
+      hidden_timebombs: test,
+      priority_topics: test,
+      relationship: test,
+      implementation: test,
+      precommitment: test.extend({ status: keyword([...TEST_STATUSES, "NOT_APPLICABLE"]) }),
+    }),
+    conditions_to_accept: z.array(
+      z.strictObject({ condition: nonBlank, criticality: keyword(["critical", "important", "desirable"]) }),
+    ),
+    unresolved_material_unknowns: z.array(
+      z.strictObject({
+        unknown: nonBlank,
+        why_it_matters: nonBlank,
+        required_before_acceptance: z.boolean(),
+      }),
+    ),
+    precommitment_variances: z.array(
+      z.strictObject({
+        criterion_id: nonBlank,
+        prior_threshold: nonBlank,
+        current_offer: nonBlank,
+        variance: nonBlank,
+        status: keyword(["acceptable", "unacceptable", "requires_user_override"]),
+      }),
+    ),
+    evidence_warnings: z.array(
+      z.strictObject({
+        warning: nonBlank,
+        evidence_status: keyword(["KNOWN", "SUPPORTED_INFERENCE", "HYPOTHESIS", "UNKNOWN"]),
+      }),
+    ),
+    override_allowed: z.literal(true).describe("The user may always knowingly override."),
+  });
+});
+
+export type DealReview = z.output<ReturnType<typeof dealReviewSchema>>;
+export type DealStatus = (typeof DEAL_STATUSES)[number];

@@ -1,0 +1,47 @@
+import approvalTemplate from "../../../templates/pages/approval.md?raw";
+import closeoutTemplate from "../../../templates/pages/closeout.md?raw";
+import overrideTemplate from "../../../templates/pages/override.md?raw";
+import type { Approval, Closeout, Override } from "../../record/decisions.js";
+import { bullets, code, fillTemplate, inline, paragraph } from "../../support/markdown.js";
+import { describeValidation } from "../five-lens/page.js";
+
+// The pages of the records that close a delivery out, approve content, or override another record.
+
+export function closeoutPage(goal: string, { report_sha256, validation }: Closeout): string {
+  return fillTemplate(closeoutTemplate, {
+    goal: inline(goal),
+    validation: describeValidation(validation),
+    report_sha256,
+  });
+}
+
+export function approvalPage(goal: string, { owner, rationale }: Approval): string {
+  return fillTemplate(approvalTemplate, {
+    goal: inline(goal),
+    owner: inline(owner),
+    rationale: paragraph(rationale),
+  });
+}
+
+const EFFECTS: Record<Override["form"], string> = {
+  accept: "The work may go on despite that verdict.",
+  stands: "Of the reports that claim one run, that one stands. The others are kept, and set aside.",
+  withdraw: "That record is no longer evidence. If it used a review, the review stays used.",
+};
+
+export function overridePage(subject: string, override: Override): string {
+  const list = (items: readonly string[]): string => bullets(items.map((item) => paragraph(item, "  ")));
+  return fillTemplate(overrideTemplate, {
+    subject: inline(subject),
+    form: override.form,
+    effect: EFFECTS[override.form],
+    owner: inline(override.owner),
+    record: code(override.record_name),
+    verdict: inline(override.verdict),
+    findings: override.findings.map(code).join(", ") || "none named",
+    record_sha256: override.record_sha256,
+    rationale: paragraph(override.rationale),
+    reverse_if: list(override.reverse_if),
+    evidence: list(override.evidence),
+  });
+}

@@ -1,0 +1,153 @@
+import packTemplate from "../../../templates/pages/context-pack.md?raw";
+import pageTemplate from "../../../templates/pages/product.md?raw";
+import boundariesTemplate from "../../../templates/pages/product-boundaries.md?raw";
+import { code, fillTemplate, inline, paragraph, table, warningParagraphs } from "../../support/markdown.js";
+import { fieldList, markdownSection, textList, titled } from "../page-parts.js";
+import type { ProductReview } from "./schema.js";
+
+const MODES = { quick_gate: "Quick Gate", standard_gate: "Standard Gate", ux3_council: "Council" };
+const LANE_ORDER = ["user", "evidence", "business"] as const;
+
+/** The limits that an implementer works within. */
+export type Boundaries = Pick<
+  ProductReview,
+  "actor_boundary" | "execution_boundary" | "stop_conditions" | "human_approval_gates" | "high_risk_actions"
+>;
+
+type ApprovalGate = NonNullable<ProductReview["human_approval_gates"]>[number];
+
+function describeGate({ gate_id, accountable_owner, condition }: ApprovalGate): string {
+  return `${accountable_owner} (${gate_id}): ${condition}`;
+}
+
+function listSection(heading: string, items: readonly string[] = []): string {
+  return markdownSection(heading, items.length > 0 && textList(items));
+}
+
+function boundaries(review: Boundaries): string {
+  const { may_do, must_not_do, must_ask } = review.execution_boundary;
+  return fillTemplate(boundariesTemplate, {
+    actors: fieldList(review.actor_boundary),
+    may_do: textList(may_do),
+    must_not_do: textList(must_not_do),
+    must_ask: textList(must_ask),
+    stop_conditions: textList(review.stop_conditions),
+    approval_gates: listSection("Approval gates", review.human_approval_gates?.map(describeGate)),
+    high_risk_actions: listSection(
+      "High-risk actions",
+      review.high_risk_actions?.map(
+        ({ action, approval_gate, rollback_plan }) =>
+          `${action}\nApproval: ${describeGate(approval_gate)}\nRollback: ${rollback_plan}`,
+      ),
+    ),
+  }).trim();
+}
+
+function branch({ proof_step, reframed_question }: ProductReview): string {
+  if (proof_step) return `**Run only this proof step:** ${paragraph(proof_step)}`;
+  if (reframed_question) return `**Start no work. Ask instead:** ${paragraph(reframed_question)}`;
+  return "Work may go on within the execution boundary below.";
+}
+
+function council({ council_record: record }: ProductReview): string {
+  if (!record) return "";
+  const rows = record.challenges.map((challenge) =>
+    [challenge.reviewer, challenge.objection_to, challenge.counter_evidence, challenge.position_change].map(
+      inline,
+    ),
+  );
+  return [
+    "## Challenge round",
+    table(["Reviewer", "Objects to", "Counter-evidence", "Position"], rows),
+    fieldList({
+      independent_reviews: record.independent_review_ids,
+      unresolved_conflicts: record.unresolved_conflicts,
+    }),
+  ].join("\n\n");
+}
+
+function context(review: ProductReview): string {
+  const { human_judgment_boundary: judgment, product_organization: organization } = review;
+  return [
+    listSection("Unresolved assumptions", review.unresolved_assumptions ?? []),
+    listSection(
+      "Stakeholder effects",
+      review.stakeholder_effects?.map(({ stakeholder, effect }) => `${stakeholder}: ${effect}`),
+    ),
+    markdownSection(
+      "Human judgment",
+      judgment && fieldList({ ...judgment, approval_gates: judgment.approval_gates.map(describeGate) }),
+    ),
+    markdownSection("Organization", organization && fieldList(organization)),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+export function productHeadline(review: ProductReview): string {
+  return `${review.combined_verdict}, weakest flow ${review.weakest_flow}, ${review.evidence_tier}`;
+}
+
+export function productPage(review: ProductReview): string {
+  const lanes = LANE_ORDER.map((flow) => {
+    const { verdict, evidence_tier, ...reasons } = review.reviews[flow];
+    const name = titled(flow) + (flow === review.weakest_flow ? " (weakest)" : "");
+    return {
+      row: [name, code(verdict), evidence_tier],
+      text: `### ${titled(flow)}\n\n${fieldList(reasons)}`,
+    };
+  });
+  return fillTemplate(pageTemplate, {
+    id: inline(review.review_id),
+    verdict: code(review.combined_verdict),
+    weakest_flow: review.weakest_flow,
+    tier: review.evidence_tier,
+    confidence: review.confidence_level.replace("_", " "),
+    branch: branch(review),
+    next_action: paragraph(review.next_smallest_action),
+    direction: `${paragraph(review.product_direction)}\n\n${fieldList({
+      mode: MODES[review.mode],
+      stage: review.stage,
+      strongest_signal: review.strongest_signal,
+      riskiest_claim: review.riskiest_claim,
+      main_uncertainty: review.main_uncertainty,
+      "main trade-off": review.main_trade_off,
+      "human-owned decision": review.human_owned_decision,
+      decision_record: review.human_decision_record_id,
+      evidence_receipts: review.evidence_receipt_ids,
+    })}`,
+    lane_table: table(
+      ["Lane", "Verdict", "Evidence tier"],
+      lanes.map(({ row }) => row),
+    ),
+    lanes: lanes.map(({ text }) => text).join("\n\n"),
+    council: council(review),
+    boundaries: boundaries(review),
+    context: context(review),
+  });
+}
+
+export interface PackContent
+  extends Boundaries,
+    Pick<ProductReview, "review_id" | "product_direction" | "next_smallest_action"> {
+  report_path: string;
+  report_sha256: string;
+}
+
+/** `overrides` say who let the work go on against the review's own verdict. */
+export function contextPackPage(
+  pack: PackContent,
+  overrides: readonly string[],
+  warnings: readonly string[],
+): string {
+  return fillTemplate(packTemplate, {
+    warnings: warningParagraphs(warnings).join("\n\n"),
+    id: inline(pack.review_id),
+    direction: paragraph(pack.product_direction),
+    next_action: paragraph(pack.next_smallest_action),
+    overrides: listSection("Overridden", overrides),
+    boundaries: boundaries(pack),
+    path: code(pack.report_path),
+    sha256: pack.report_sha256,
+  });
+}

@@ -1,0 +1,134 @@
+import { listRefs, type Ref, shortRefName } from "../../git/refs.js";
+import { recordFolders } from "../../settings/layout.js";
+import { ANCHORS, type Anchor, FETCHED_ANCHORS, isAnchorRef, readAnchors } from "../anchors.js";
+import type { Ledger } from "../ledger.js";
+import { assembleLineage, type Lineage } from "../lineage.js";
+import { RecordIndex, readGroups, type StoredRecord, type Tip } from "./store.js";
+
+export const REVIEW_BRANCHES = "refs/heads/review";
+
+export function trackingRef(remote: string, ref: string): string {
+  return `refs/remotes/${remote}/${shortRefName(ref).replace(/^refs\//, "")}`;
+}
+
+/** What a branch is set to pull from: a remote, and a ref's name there. */
+export function upstreamOf(
+  config: ReadonlyMap<string, string>,
+  branch: string,
+): { remote: string; merge: string } | null {
+  const [remote, merge] = ["remote", "merge"].map((key) =>
+    config.get(`branch.${shortRefName(branch)}.${key}`),
+  );
+  return remote && merge ? { remote, merge } : null;
+}
+
+async function resolveTips({ repo }: Ledger, refs: readonly string[]): Promise<Tip[]> {
+  const names = [...new Set(refs)];
+  const commits = await repo.objects.describe(names.map((ref) => `${ref}^{commit}`));
+  return names.flatMap((ref, index) => (commits[index] ? [{ ref, commit: commits[index].id }] : []));
+}
+
+/** HEAD, the `ref` setting, any other refs named, and their remote-tracking branches. */
+export async function ledgerTips(ledger: Ledger, others: readonly (string | null)[] = []): Promise<Tip[]> {
+  const refs = [ledger.branch, ledger.settings.ref, ...others].filter((ref) => ref !== null);
+  const config = await ledger.repo.config();
+  const tracking = refs.flatMap((ref) => {
+    const upstream = upstreamOf(config, ref);
+    return [
+      ...(upstream ? [trackingRef(upstream.remote, upstream.merge)] : []),
+      ...ledger.remotes.map((name) => trackingRef(name, ref)),
+    ];
+  });
+  return resolveTips(ledger, [ledger.branch ?? "HEAD", ...refs, ...tracking]);
+}
+
+function reviewBranchPatterns({ remotes }: Ledger, glob: string): string[] {
+  return [REVIEW_BRANCHES, ...remotes.map((remote) => trackingRef(remote, REVIEW_BRANCHES))].map(
+    (prefix) => `${prefix}/${glob}`,
+  );
+}
+
+/** The branches among `refs` that standalone records are kept on by default. */
+export function reviewBranchTips(refs: readonly Ref[]): Tip[] {
+  return refs
+    .filter(({ name }) => !isAnchorRef(name) && /\/review\/[a-z0-9-]+-[0-9a-f]{12}$/.test(name))
+    .map(({ name, id }) => ({ ref: name, commit: id }));
+}
+
+export interface FoundLineage extends Lineage {
+  id: string;
+  anchors: Anchor[];
+  tips: Tip[];
+}
+
+export interface LineageSearch {
+  /** A delivery has no `review/` branches, so they need not be searched. */
+  isDelivery: boolean;
+  /** Further refs whose tips count. */
+  refs?: readonly (string | null)[];
+}
+
+/** One lineage's records: its anchors, local and fetched, and the tips. The cost of a delivery's does not grow with the ledger. */
+export async function findLineage(ledger: Ledger, id: string, search: LineageSearch): Promise<FoundLineage> {
+  const { repo } = ledger;
+  const prefix = id.slice(0, 12);
+  const anchorPatterns = [ANCHORS, ...ledger.remotes.map((remote) => `${FETCHED_ANCHORS}/${remote}`)].map(
+    (space) => `${space}/${id.slice(0, 20)}/`,
+  );
+  const index = new RecordIndex();
+  const tips: Tip[] = [];
+  const addTips = (found: readonly Tip[]): Promise<void> => {
+    const added = found.filter(
+      (tip, at) => ![...tips, ...found.slice(0, at)].some(({ ref }) => ref === tip.ref),
+    );
+    tips.push(...added);
+    return index.addTips(repo.objects, added, recordFolders(ledger.settings), { namePart: prefix });
+  };
+  const [refs] = await Promise.all([
+    listRefs(repo, [
+      ...anchorPatterns,
+      ...(search.isDelivery ? [] : reviewBranchPatterns(ledger, `*${prefix}*`)),
+    ]),
+    ledgerTips(ledger, search.refs).then(addTips),
+  ]);
+  const anchors = await readAnchors(repo.objects, refs);
+  const homes = anchors
+    .flatMap(({ retainedRef }) => retainedRef ?? [])
+    .filter((home) => !tips.some(({ ref }) => ref === home));
+  await addTips([...(homes.length > 0 ? await ledgerTips(ledger, homes) : []), ...reviewBranchTips(refs)]);
+  if (!search.isDelivery) await index.addCycles(repo.objects, tips, ledger.settings);
+  index.addAnchors(anchors);
+  let stored: StoredRecord[] = [];
+  await readGroups(repo.objects, [index.byLineage().get(prefix) ?? []], (group) => {
+    // An override of an unreadable record knows no more of its lineage than the name tells.
+    stored = group.filter(({ record }) => !record || record.kind === "override" || record.lineage === id);
+  });
+  return { ...assembleLineage(stored), id, anchors, tips };
+}
+
+/** Every record that this clone's ledger holds, not yet read. */
+export async function indexLedger(
+  ledger: Ledger,
+  knownTips?: readonly Tip[],
+  moreAnchors: readonly Ref[] = [],
+): Promise<RecordIndex> {
+  const { repo } = ledger;
+  const index = new RecordIndex();
+  const folders = recordFolders(ledger.settings);
+  const listing = listRefs(repo, [`${ANCHORS}/`, `${FETCHED_ANCHORS}/`, ...reviewBranchPatterns(ledger, "")]);
+  const addTips = async (): Promise<void> => {
+    const tips = knownTips ?? (await ledgerTips(ledger));
+    await index.addTips(repo.objects, tips, folders);
+    await index.addCycles(repo.objects, tips, ledger.settings);
+  };
+  const [refs] = await Promise.all([listing, addTips()]);
+  await index.addTips(repo.objects, reviewBranchTips(refs), folders);
+  index.addAnchors(await readAnchors(repo.objects, [...refs, ...moreAnchors], index.filesByName()));
+  return index;
+}
+
+/** Hands over every lineage in the ledger, one at a time. */
+export async function forEachLineage(ledger: Ledger, visit: (lineage: Lineage) => void): Promise<void> {
+  const index = await indexLedger(ledger);
+  await readGroups(ledger.repo.objects, index.byLineage().values(), (group) => visit(assembleLineage(group)));
+}

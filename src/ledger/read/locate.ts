@@ -1,0 +1,88 @@
+import { statSync } from "node:fs";
+import { basename, resolve, sep } from "node:path";
+import { cycleAddress, parseCycleAddress, parseCyclePath } from "../../record/cycle-name.js";
+import { sha256 } from "../../record/identity.js";
+import { parseRecordName } from "../../record/name.js";
+import { ReviewReportError } from "../../support/errors.js";
+import { readIfPresent, unlessMissing } from "../../support/files.js";
+import { LIMITS } from "../../support/limits.js";
+import { fileName } from "../../support/paths.js";
+import type { Ledger } from "../ledger.js";
+import { assembleLineage, type Lineage, type Member } from "../lineage.js";
+import { indexLedger } from "./find.js";
+import { readGroups, storedFrom } from "./store.js";
+
+export interface Located {
+  member: Member;
+  lineage: Lineage;
+}
+
+export function recordNotFound(
+  name: string,
+  why: string,
+  wanted = "a record's path, or the start of its SHA-256",
+): ReviewReportError {
+  return new ReviewReportError("record_not_found", "That does not name one record.", {
+    hint: `Give ${wanted}, as \`review-report list\` shows it.`,
+    problems: [{ path: name, message: why }],
+  });
+}
+
+function cycleAt(cwd: string, name: string): string | null {
+  const cycle = parseCycleAddress(name) ?? parseCyclePath(resolve(cwd, name).split(sep).join("/"));
+  return cycle && cycleAddress(cycle);
+}
+
+/** Finds the record that a path, a cycle's address or a SHA-256 prefix names. Null when the ledger has none. */
+export async function locateRecord(ledger: Ledger, name: string): Promise<Located | null> {
+  const parsed = parseRecordName(basename(name));
+  const prefix = /^[0-9a-f]{4,64}$/i.test(name) ? name.toLowerCase() : null;
+  const groups = [...(await indexLedger(ledger)).byLineage().values()];
+  const address = cycleAt(ledger.repo.layout.cwd, name);
+  const isNamed = ({ path }: { path: string }): boolean => {
+    if (parsed) return fileName(path) === basename(name);
+    const cycle = address && parseCyclePath(path);
+    return cycle ? cycleAddress(cycle) === address : path === name;
+  };
+
+  const found: Located[] = [];
+  await readGroups(
+    ledger.repo.objects,
+    prefix ? groups : groups.filter((copies) => copies.some(isNamed)),
+    (group) => {
+      const lineage = assembleLineage(group);
+      const members = lineage.members.filter((member) =>
+        prefix ? member.sha256.startsWith(prefix) : isNamed(member),
+      );
+      found.push(...members.map((member) => ({ member, lineage })));
+    },
+    { pick: (_copy, bytes) => prefix === null || sha256(bytes).startsWith(prefix) },
+  );
+  const distinct = new Set(found.map(({ member }) => member.lineagePrefix + member.sha256));
+  if (prefix && distinct.size > 1)
+    throw recordNotFound(name, `starts the SHA-256 of ${distinct.size} records; give more of it, or a path`);
+  // Of the copies under one name, the one in HEAD comes first, and an altered one last.
+  return found.find(({ member }) => member.standing !== "outranked") ?? found[0] ?? null;
+}
+
+/** A record file on disk, in the bytes that Git would store for it. Null when there is none. */
+export function readRecordFile(cwd: string, name: string): Buffer | null {
+  const file = resolve(cwd, name);
+  const found = unlessMissing(() => statSync(file), null);
+  if (!found?.isFile() || found.size > LIMITS.recordBytes) return null;
+  const bytes = readIfPresent(file);
+  return bytes?.includes("\r\n")
+    ? Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1")
+    : bytes;
+}
+
+/** A file that no ledger holds, as a lineage of one. */
+export function looseRecord(name: string, bytes: Buffer): Located {
+  const copy = { path: name, blob: sha256(bytes), lineagePrefix: "", anchors: [], tips: [] };
+  const lineage = assembleLineage([
+    storedFrom({ ...copy, path: parseCyclePath(name) ? name : basename(name) }, bytes),
+  ]);
+  const [member] = lineage.members;
+  if (!member) throw new Error("A lineage lost its only record.");
+  return { member: Object.assign(member, { path: name }), lineage };
+}

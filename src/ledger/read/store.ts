@@ -1,0 +1,209 @@
+import { type GitObject, type ObjectReader, objectId } from "../../git/objects.js";
+import {
+  FILE_MODE,
+  type FileFilter,
+  isRegularFile,
+  listFiles,
+  TREE_MODE,
+  type TreeFile,
+  TreeReader,
+} from "../../git/tree.js";
+import { cycleLineage, parseCyclePath } from "../../record/cycle-name.js";
+import { decodeRecord } from "../../record/decode.js";
+import { sha256 } from "../../record/identity.js";
+import { parseRecordName } from "../../record/name.js";
+import type { Fault, LedgerRecord } from "../../record/record.js";
+import { isCyclePath } from "../../settings/layout.js";
+import type { Settings } from "../../settings/settings.js";
+import { inMiB, LIMITS } from "../../support/limits.js";
+import { fileName } from "../../support/paths.js";
+import type { Anchor } from "../anchors.js";
+
+export interface Tip {
+  /** A full ref name, or `HEAD` when it is detached. */
+  ref: string;
+  commit: string;
+}
+
+/** A record file, and everywhere that these same bytes are kept under this name. */
+export interface RecordFile {
+  path: string;
+  blob: string;
+  /** The first 12 characters of the lineage that its name claims. */
+  lineagePrefix: string;
+  anchors: Anchor[];
+  /** The refs whose tips hold it. */
+  tips: string[];
+}
+
+/** A record is its bytes. Exactly one of `record` and `fault` is set. */
+export interface StoredRecord extends RecordFile {
+  sha256: string;
+  record: LedgerRecord | null;
+  fault: Fault | null;
+}
+
+/** Gathers copies, so that the same bytes in several places are read and counted once. */
+export class RecordIndex {
+  private readonly copies = new Map<string, RecordFile>();
+  /** Nearly every record is met again at the same path, in its anchor. */
+  private readonly byBlob = new Map<string, RecordFile>();
+
+  /** The copy for a file, or null when the file is not named like a record. */
+  add({ path, id, mode }: TreeFile): RecordFile | null {
+    const sameBytes = this.byBlob.get(id);
+    if (sameBytes?.path === path) return sameBytes;
+    const cycle = parseCyclePath(path);
+    // A cycle's file name does not tell its lineage, and two work packages can hold the same bytes.
+    const lineage = cycle && cycleLineage(cycle);
+    const key = id + (lineage ?? "") + fileName(path);
+    const known = this.copies.get(key);
+    if (known) return known;
+    const prefix = isRegularFile(mode) && (lineage ?? parseRecordName(path)?.lineagePrefix);
+    if (!prefix) return null;
+    const copy = { path, blob: id, lineagePrefix: prefix.slice(0, 12), anchors: [], tips: [] };
+    this.copies.set(key, copy);
+    if (!sameBytes) this.byBlob.set(id, copy);
+    return copy;
+  }
+
+  /** The files met so far, by name. */
+  filesByName(): Map<string, TreeFile> {
+    const files = new Map<string, TreeFile>();
+    for (const { path, blob } of this.copies.values())
+      files.set(fileName(path), { path, mode: FILE_MODE, id: blob });
+    return files;
+  }
+
+  addAnchors(anchors: readonly Anchor[]): void {
+    for (const anchor of anchors) {
+      const copy = anchor.file && this.add(anchor.file);
+      // A pushed-to array reserves room for 16 more, which a large ledger feels.
+      if (copy) copy.anchors = copy.anchors.concat(anchor);
+    }
+  }
+
+  /** Adds the records below `folders` in each tip. */
+  async addTips(
+    reader: ObjectReader,
+    tips: readonly Tip[],
+    folders: readonly string[],
+    filter?: FileFilter,
+  ): Promise<void> {
+    await this.addFiles(reader, tips, folders, filter, (path) => !parseCyclePath(path));
+  }
+
+  /** Adds the review cycles in each tip. Give HEAD first. */
+  async addCycles(reader: ObjectReader, tips: readonly Tip[], settings: Settings): Promise<void> {
+    const filter = { namePart: "review-cycle-" };
+    await this.addFiles(reader, tips, [settings.cycles_dir], filter, (path) => isCyclePath(settings, path));
+  }
+
+  private async addFiles(
+    reader: ObjectReader,
+    tips: readonly Tip[],
+    folders: readonly string[],
+    filter: FileFilter | undefined,
+    isWanted: (path: string) => boolean,
+  ): Promise<void> {
+    const trees = new TreeReader(reader);
+    const roots = new Map<string, TreeFile & { refs: string[] }>();
+    const found = await Promise.all(
+      tips.map(async ({ commit }) => {
+        const tree = await trees.rootOf(commit);
+        return Promise.all(folders.map((folder) => trees.find(tree, folder)));
+      }),
+    );
+    for (const [index, { ref }] of tips.entries()) {
+      for (const folder of found[index] ?? []) {
+        if (folder?.mode !== TREE_MODE) continue;
+        const key = folder.id + folder.path;
+        roots.set(key, { ...folder, refs: [...(roots.get(key)?.refs ?? []), ref] });
+      }
+    }
+    const listed = await listFiles(reader, [...roots.values()], filter);
+    for (const [index, { refs }] of [...roots.values()].entries()) {
+      for (const file of listed[index] ?? []) if (isWanted(file.path)) this.add(file)?.tips.push(...refs);
+    }
+  }
+
+  /** The copies, grouped by lineage, in the order first met. `everyVersion` keeps the older versions of an edited cycle too. */
+  byLineage({ everyVersion = false } = {}): Map<string, RecordFile[]> {
+    const groups = new Map<string, RecordFile[]>();
+    const looseCycles = new Set<string>();
+    const anchored = new Set<string>();
+    for (const { path, anchors } of this.copies.values())
+      if (anchors.length > 0 && parseCyclePath(path)) anchored.add(path);
+    for (const copy of this.copies.values()) {
+      // Other tools edit their cycles in place, so of one that we never anchored, the first version met is the cycle.
+      if (!everyVersion && parseCyclePath(copy.path) && !anchored.has(copy.path)) {
+        if (looseCycles.has(copy.path)) continue;
+        looseCycles.add(copy.path);
+      }
+      groups.get(copy.lineagePrefix)?.push(copy) ?? groups.set(copy.lineagePrefix, [copy]);
+    }
+    return groups;
+  }
+}
+
+export function storedFrom(copy: RecordFile, bytes: Buffer): StoredRecord {
+  const { record, fault } = decodeRecord(copy.path, bytes);
+  const { path, blob, lineagePrefix, anchors, tips } = copy;
+  return { path, blob, lineagePrefix, anchors, tips, sha256: sha256(bytes), record, fault };
+}
+
+function unreadable(copy: RecordFile, code: Fault["code"], message: string): StoredRecord {
+  // Its bytes cannot be hashed, so its object id stands in, which is enough for an override to name it.
+  return { ...copy, sha256: sha256(copy.blob), record: null, fault: { code, message } };
+}
+
+function toStored(
+  reader: ObjectReader,
+  copy: RecordFile,
+  object: GitObject | null,
+  distrust: boolean,
+): StoredRecord {
+  if (!object)
+    return unreadable(copy, "record_unreadable", `its object ${copy.blob} is missing from this clone`);
+  if (!object.bytes)
+    return unreadable(
+      copy,
+      "record_too_large",
+      `it is larger than the limit of ${inMiB(LIMITS.recordBytes)}`,
+    );
+  if (distrust && objectId(reader.format, object.type, object.bytes) !== copy.blob) {
+    return unreadable(copy, "record_unreadable", `the content of object ${copy.blob} does not match its id`);
+  }
+  return storedFrom(copy, object.bytes);
+}
+
+export interface ReadOptions {
+  /** Also check each object against its id, which Git does not. */
+  distrust?: boolean;
+  /** A first look at the bytes. A group in which it picks nothing is not decoded. */
+  pick?: (copy: RecordFile, bytes: Buffer) => boolean;
+}
+
+/** The one reader of stored records. It hands over a lineage at a time and keeps none, so memory does not grow with the ledger. */
+export async function readGroups(
+  reader: ObjectReader,
+  groups: Iterable<readonly RecordFile[]>,
+  visit: (group: StoredRecord[]) => void,
+  { distrust = false, pick }: ReadOptions = {},
+): Promise<void> {
+  const copies = [...groups].flat();
+  let group: { copy: RecordFile; object: GitObject | null }[] = [];
+  await reader.readEach(
+    copies.map(({ blob }) => blob),
+    (found, index) => {
+      const next = copies[index];
+      if (!next) return;
+      group.push({ copy: next, object: found });
+      if (copies[index + 1]?.lineagePrefix === next.lineagePrefix) return;
+      if (!pick || group.some(({ copy, object }) => !object?.bytes || pick(copy, object.bytes))) {
+        visit(group.map(({ copy, object }) => toStored(reader, copy, object, distrust)));
+      }
+      group = [];
+    },
+  );
+}

@@ -1,0 +1,31 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Repository, RepositoryLayout } from "../../git/repository.js";
+import { DEEPEN_COMMAND } from "../../snapshot/base.js";
+import type { Ledger } from "../ledger.js";
+
+export const NOT_FETCHED =
+  "The remote's anchors are not fetched, so reviews made elsewhere may be missing here. Fetch them with `review-report sync --no-push`.";
+export const INCOMPLETE = `This is a shallow clone, so its history is incomplete. Fetch the rest with \`${DEEPEN_COMMAND}\`.`;
+
+type Clone = Pick<RepositoryLayout, "commonDir" | "shallow">;
+
+function fetchMark({ commonDir }: Clone): string {
+  return join(commonDir, "review-report", "anchors-fetched");
+}
+
+export function markAnchorsFetched(repo: Repository): void {
+  repo.writeState(fetchMark(repo.layout), "");
+}
+
+/** What a clone cannot see. A plain one carries no anchors, so until they are fetched "no record" may only mean "none seen". */
+export function blindSpots(clone: Clone, mayLackAnchors: boolean): string[] {
+  return [
+    ...(mayLackAnchors && !existsSync(fetchMark(clone)) ? [NOT_FETCHED] : []),
+    ...(clone.shallow ? [INCOMPLETE] : []),
+  ];
+}
+
+export function unseenWarnings({ repo, mayLackAnchors }: Ledger, hasFetchedAnchors = false): string[] {
+  return blindSpots(repo.layout, mayLackAnchors && !hasFetchedAnchors);
+}

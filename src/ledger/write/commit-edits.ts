@@ -1,0 +1,75 @@
+import { createCommit } from "../../git/commit.js";
+import type { ObjectBatch } from "../../git/object-batch.js";
+import type { Repository } from "../../git/repository.js";
+import { FILE_MODE, type TreeFile, TreeReader } from "../../git/tree.js";
+import { headlineOf, type LedgerRecord, labelOf } from "../../record/record.js";
+import { printable, shorten } from "../../support/text.js";
+import type { Ledger } from "../ledger.js";
+import { editableOnly, type Place } from "./editable.js";
+import type { FileEdit } from "./navigation.js";
+
+/** Starts the subject of every commit that we make. */
+export const WRITER_PREFIX = "review-report: ";
+
+export interface EditedFile extends TreeFile {
+  edit: FileEdit;
+  /** The blob before the edit; null when the file is new. */
+  oldId: string | null;
+  bytes: Buffer;
+}
+
+export interface EditedTree {
+  tree: string;
+  files: EditedFile[];
+  /** One for each edit that was left out. */
+  warnings: string[];
+}
+
+/** Applies edits to a commit's own tree, whatever is staged. The new objects join `batch`. */
+export async function editTree(
+  repo: Repository,
+  batch: ObjectBatch,
+  place: Place,
+  edits: readonly FileEdit[],
+): Promise<EditedTree> {
+  const trees = new TreeReader(repo.objects);
+  const root = place.parent && (await trees.rootOf(place.parent));
+  const { allowed, warnings } = await editableOnly(repo, trees, place, edits);
+  const files = await Promise.all(
+    allowed.map(async ({ edit, committed }): Promise<EditedFile> => {
+      const old = root ? await trees.find(root, edit.path) : null;
+      const bytes = edit.apply(committed);
+      return {
+        edit,
+        path: edit.path,
+        mode: old?.mode ?? FILE_MODE,
+        id: batch.addBlob(bytes),
+        oldId: old?.id ?? null,
+        bytes,
+      };
+    }),
+  );
+  return {
+    tree: await batch.addTree(root, new Map(files.map(({ path, id }) => [path, id]))),
+    files,
+    warnings,
+  };
+}
+
+/** Stores `batch`, and commits a tree in it. No ref moves. */
+export async function commitTree(
+  { repo, settings }: Ledger,
+  batch: ObjectBatch,
+  tree: string,
+  parents: readonly string[],
+  message: string,
+): Promise<string> {
+  await batch.store();
+  return createCommit(repo, tree, parents, message, settings);
+}
+
+export function commitMessage({ record, sha256 }: { record: LedgerRecord; sha256: string }): string {
+  // Brackets go, so that a goal cannot say "[skip ci]".
+  const subject = printable(shorten(record.subject, 60)).replace(/\[(.*?)\]/g, "($1)");
+  return `${WRITER_PREFIX}${labelOf(record)} of ${subject}\n\nOutcome: ${printable(headlineOf(record))}\nRecord-SHA256: ${sha256}\n`;
+}

@@ -1,0 +1,90 @@
+import { fullRefName, shortRefName } from "../../git/refs.js";
+import { branchBeingRebased } from "../../git/worktrees.js";
+import { slugFor } from "../../record/name.js";
+import type { LedgerRecord } from "../../record/record.js";
+import { isRetainableRef } from "../../settings/settings.js";
+import { invalidInput, type Problem } from "../../support/errors.js";
+import { matchesGlob } from "../../support/glob.js";
+import type { Ledger } from "../ledger.js";
+import type { DecodedMember } from "../lineage.js";
+import { REVIEW_BRANCHES } from "../read/find.js";
+import type { Destination } from "./pending.js";
+
+/** Where a record is to be retained. */
+export interface DestinationOptions {
+  /** A branch other than the default. It must be approved. */
+  ref?: string;
+  /** Let the remote decide: push the ref and the anchor before anything moves here. */
+  push?: boolean;
+  /** The remote to push to. It implies `push`. */
+  remote?: string;
+}
+
+/** The named remote, else the setting, else the one that Git itself would use. */
+export async function chooseRemote(ledger: Ledger, named: string | undefined): Promise<string> {
+  const { remotes, branch, settings } = ledger;
+  const config = await ledger.repo.config();
+  const usual = [
+    config.get("remote.pushdefault"),
+    branch && config.get(`branch.${shortRefName(branch)}.remote`),
+    "origin",
+  ];
+  const remote =
+    named ??
+    settings.remote ??
+    usual.find((name) => name && remotes.includes(name)) ??
+    (remotes.length === 1 ? remotes[0] : undefined);
+  if (remote && remotes.includes(remote)) return remote;
+  const known = remotes.length > 0 ? `this repository has ${remotes.join(", ")}` : "this repository has none";
+  const problem: Problem = {
+    path: named === undefined ? "remote" : "--remote",
+    message: remote ? `"${remote}" is not a remote; ${known}` : `name one with --remote; ${known}`,
+  };
+  throw invalidInput([problem], "See the remotes with `git remote -v`, or add one with `git remote add`.");
+}
+
+export async function resolveDestination(ledger: Ledger, options: DestinationOptions): Promise<Destination> {
+  if (options.ref !== undefined && !isRetainableRef(options.ref)) {
+    throw invalidInput(
+      [{ path: "--ref", message: `"${options.ref}" is not a branch name` }],
+      "Name a branch; `git branch` lists them.",
+    );
+  }
+  const pushes = options.push || options.remote !== undefined || ledger.settings.remote !== null;
+  return {
+    ref: options.ref === undefined ? null : fullRefName(options.ref),
+    remote: pushes ? await chooseRemote(ledger, options.remote) : null,
+  };
+}
+
+/** The current branch for a delivery, which a detached HEAD lacks; else a branch of the record's own. */
+function usualRef(ledger: Ledger, { authority, subject, lineage }: LedgerRecord): string | null {
+  if (authority.mode === "delivery") return ledger.branch ?? branchBeingRebased(ledger.repo.layout.gitDir);
+  return `${REVIEW_BRANCHES}/${slugFor(ledger.settings.slug, subject, lineage)}-${authority.snapshot_hash.slice(0, 12)}`;
+}
+
+export function defaultRef(ledger: Ledger, record: LedgerRecord): string | null {
+  return ledger.settings.ref ?? usualRef(ledger, record);
+}
+
+export function isApproved(ledger: Ledger, record: LedgerRecord, ref: string): boolean {
+  const { ref: configured, approved_refs } = ledger.settings;
+  return (
+    ref === configured ||
+    ref === usualRef(ledger, record) ||
+    approved_refs.some((pattern) => matchesGlob(ref, fullRefName(pattern).replace(/\*+/g, "**")))
+  );
+}
+
+/** Whether the ref that a record belongs on has lost it, as a reset or a stale index can do. */
+export function isLost(ledger: Ledger, member: DecodedMember): boolean {
+  const home = member.anchors[0]?.retainedRef;
+  const isWrittenHere = member.anchors.every(({ remote }) => remote === null);
+  return (
+    member.tips.length === 0 ||
+    (isWrittenHere &&
+      Boolean(home) &&
+      home === defaultRef(ledger, member.record) &&
+      !member.tips.includes(home ?? ""))
+  );
+}

@@ -1,0 +1,55 @@
+import { dirname } from "node:path";
+import type { Repository } from "../../git/repository.js";
+import { ReviewReportError } from "../../support/errors.js";
+import { fileStamp, readIfPresent } from "../../support/files.js";
+import { shellWord } from "../../support/text.js";
+import { pause, waitingFor } from "../../support/waiting.js";
+import { type Journal, LOCK_MARK, withJournal } from "./journal.js";
+import { hasUnseenWriter, openIntents, recover, SILENCE_MS } from "./recovery.js";
+
+/** Another of our writers will be done soon. Anyone else's lock may have been left for good. */
+const PATIENCE_MS = { ours: 120_000, foreign: 3_000 };
+
+export const UNSEEN_WRITER = `a review-report command in another container or on another machine, which counts as killed after ${SILENCE_MS / 1000} silent seconds`;
+
+/** Whether a lock is one of ours, or may be one that Git holds for another of our writers. */
+function mayBeOurs(repo: Repository, lock: string): boolean {
+  if (readIfPresent(lock)?.toString("latin1", 0, 200).startsWith(LOCK_MARK)) return true;
+  return !lock.endsWith("index.lock") && openIntents(repo).some(({ refLocks }) => refLocks);
+}
+
+/** Returns once the lock is gone or has a new holder. One that stays is named in the error, and left alone. */
+export async function awaitRelease(repo: Repository, lock: string): Promise<void> {
+  const holder = fileStamp(lock);
+  if (holder === null) return;
+  const started = Date.now();
+  const watch = async (): Promise<void> => {
+    while (fileStamp(lock) === holder) {
+      const waited = Date.now() - started;
+      if (waited > PATIENCE_MS.foreign && (waited > PATIENCE_MS.ours || !mayBeOurs(repo, lock))) {
+        throw new ReviewReportError("busy", `${lock} is held by another process.`, {
+          hint: `Wait for that process. If none is running, remove the lock with \`rm ${shellWord(lock)}\`.`,
+        });
+      }
+      await pause();
+      await recover(repo);
+    }
+  };
+  await waitingFor(
+    () => `the lock ${lock}${hasUnseenWriter(repo) ? `. It may belong to ${UNSEEN_WRITER}` : ""}`,
+    watch(),
+  );
+}
+
+/** Runs `work` under a lock file in our own folder. The work must run no hook and reach no remote. */
+export function withLock<T>(
+  repo: Repository,
+  lock: string,
+  work: (journal: Journal) => Promise<T>,
+): Promise<T> {
+  return withJournal(repo, async (journal) => {
+    repo.makeStateFolder(dirname(lock));
+    while (!journal.tryLock(lock)) await awaitRelease(repo, lock);
+    return work(journal);
+  });
+}

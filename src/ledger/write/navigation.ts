@@ -1,0 +1,199 @@
+import { posix } from "node:path";
+import { parseCyclePath } from "../../record/cycle-name.js";
+import { headlineOf, type LedgerRecord, labelOf } from "../../record/record.js";
+import { stampToText } from "../../record/time.js";
+import { navigationPaths } from "../../settings/layout.js";
+import type { Settings } from "../../settings/settings.js";
+import { invalidInput } from "../../support/errors.js";
+import { inline } from "../../support/markdown.js";
+import { fileName } from "../../support/paths.js";
+import { isObject, shorten } from "../../support/text.js";
+
+/**
+ * A change to one file. It is a function, since it is applied to the committed, the staged and the
+ * work-tree copy alike, and applying it twice changes nothing more.
+ */
+export interface FileEdit {
+  path: string;
+  /** A record is ours alone. Any other file may hold the user's own text. */
+  isRecord?: boolean;
+  apply(old: Buffer | null): Buffer;
+}
+
+export interface NavigationEntry {
+  path: string;
+  /** A line of Markdown, around a link to the record. */
+  line(link: string): string;
+}
+
+export function navigationEntry(path: string, record: LedgerRecord): NavigationEntry {
+  const text = `${inline(shorten(record.subject, 100))}, ${labelOf(record)}`;
+  const [time, headline] = [stampToText(record.reviewedAt), inline(shorten(headlineOf(record), 100))];
+  return { path, line: (link) => `- ${time} · [${text}](${link}) · ${headline}` };
+}
+
+// Lists are edited as Latin-1, which keeps every byte of the user's own text whatever its encoding.
+const asBytes = (text: string): string => Buffer.from(text).toString("latin1");
+const RECORD_LINE = new RegExp(
+  asBytes(String.raw`^- \d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC · \[.*[^\\]\]\((\S+\.md)\) · `),
+);
+const MONTH_LINE = /^- \[\d{4}-\d\d\]\((\d{4}-\d\d\/index\.md)\)\s*$/;
+
+interface List {
+  heading: string;
+  /** Matches our own lines, and captures the link that identifies one. */
+  ours: RegExp;
+  limit?: number;
+  /** Drop our lines that are not among the new ones. */
+  replace: boolean;
+}
+
+/** Puts lines into a list in time order, and leaves all other text where it is. */
+function editList(path: string, list: List, added: readonly string[]): FileEdit {
+  const apply = (old: Buffer | null): Buffer => {
+    const text = old?.length ? old.toString("latin1") : `${list.heading}\n`;
+    const lineEnd = text.includes("\r\n") ? "\r" : "";
+    const lines = text.split("\n");
+    if (lines.at(-1) === "") lines.pop();
+    else lines.push(`${lines.pop()}${lineEnd}`);
+
+    const linkOf = (line: string): string | undefined => list.ours.exec(line)?.[1];
+    const links = lines.map(linkOf);
+    const byLink = new Map(list.replace ? [] : lines.map((line, index) => [links[index], line]));
+    byLink.delete(undefined);
+    for (const line of added.map(asBytes)) byLink.set(linkOf(line), line + lineEnd);
+    // A stable sort by time alone keeps records of one second in the order they came.
+    const byTime = (left: string, right: string): number =>
+      left.slice(0, 21) < right.slice(0, 21) ? -1 : left.slice(0, 21) > right.slice(0, 21) ? 1 : 0;
+    const ours = [...byLink.values()].sort(byTime).slice(-(list.limit ?? byLink.size));
+
+    // Our lines fill the places that ours had, from the end, so that notes between them stay put.
+    const places = links.flatMap((link, index) => (link === undefined ? [] : [index]));
+    if (places.length === 0)
+      return Buffer.from(
+        [...lines, ...(lines.at(-1)?.trim() && ours.length > 0 ? [lineEnd] : []), ...ours, ""].join("\n"),
+        "latin1",
+      );
+    const spare = Math.max(places.length - ours.length, 0);
+    let next = 0;
+    const merged = lines.flatMap((line, index) => {
+      if (links[index] === undefined) return [line];
+      const slot = next++ - spare;
+      return slot < 0 ? [] : ours.slice(slot, index === places.at(-1) ? undefined : slot + 1);
+    });
+    return Buffer.from([...merged, ""].join("\n"), "latin1");
+  };
+  return { path, apply };
+}
+
+function editMeta(path: string, names: readonly string[]): FileEdit {
+  const apply = (old: Buffer | null): Buffer => {
+    const text = old ? new TextDecoder().decode(old) : "{}\n";
+    let meta: unknown;
+    try {
+      meta = JSON.parse(text);
+    } catch {}
+    const pages: unknown = isObject(meta) ? (meta.pages ?? []) : undefined;
+    if (!isObject(meta) || !Array.isArray(pages)) {
+      throw invalidInput(
+        [{ path, message: "must be a JSON object whose `pages` is a list" }],
+        `Mend ${path} and commit it with \`git commit\`.`,
+      );
+    }
+    const listed = new Set<unknown>(pages);
+    const missing = names.filter((name) => !listed.has(name));
+    if (old && missing.length === 0) return old;
+    const json = `${JSON.stringify({ ...meta, pages: [...pages, ...missing] }, null, /^[ \t]+(?=")/m.exec(text)?.[0] ?? 2)}\n`;
+    return Buffer.from(text.includes("\r\n") ? json.replaceAll("\n", "\r\n") : json);
+  };
+  return { path, apply };
+}
+
+function linkFrom(file: string, target: string): string {
+  const relative = posix.relative(`/${posix.dirname(file)}`, `/${target}`);
+  return relative.replace(/[^\w./~-]/gu, (character) =>
+    Buffer.from(character).toString("hex").toUpperCase().replace(/../g, "%$&"),
+  );
+}
+
+/** The edits that list these records in the navigation and the log. With `replace`, these records and no others. */
+export function navigationEdits(
+  settings: Settings,
+  records: readonly NavigationEntry[],
+  replace = false,
+): FileEdit[] {
+  // Cycles lie in their users' own folders, where no index of ours belongs.
+  const entries = records.filter(({ path }) => !parseCyclePath(path));
+  const linesFor = (file: string, listed: readonly NavigationEntry[]): string[] =>
+    listed.map((entry) => entry.line(linkFrom(file, entry.path)));
+  const byFile = new Map<string, NavigationEntry[]>();
+  for (const entry of entries) {
+    const [file] = navigationPaths(settings, entry.path);
+    if (file) byFile.get(file)?.push(entry) ?? byFile.set(file, [entry]);
+  }
+
+  const edits: FileEdit[] = [];
+  const months: string[] = [];
+  for (const [file, listed] of byFile) {
+    const folder = posix.relative(`/${settings.dir}`, `/${posix.dirname(file)}`);
+    if (settings.navigation === "meta") {
+      edits.push(
+        editMeta(
+          file,
+          listed.map(({ path }) => fileName(path).replace(/\.md$/, "")),
+        ),
+      );
+      continue;
+    }
+    const isMonth = /^\d{4}-\d\d$/.test(folder);
+    edits.push(
+      editList(
+        file,
+        { heading: isMonth ? `# Reviews in ${folder}` : "# Reviews", ours: RECORD_LINE, replace },
+        linesFor(file, listed),
+      ),
+    );
+    if (isMonth) months.push(`- [${folder}](${folder}/index.md)`);
+  }
+  if (months.length > 0)
+    edits.push(
+      editList(`${settings.dir}/index.md`, { heading: "# Reviews", ours: MONTH_LINE, replace }, months),
+    );
+  if (settings.log && entries.length > 0) {
+    edits.push(
+      editList(
+        settings.log,
+        { heading: "# Review log", ours: RECORD_LINE, limit: settings.log_limit, replace },
+        linesFor(settings.log, entries),
+      ),
+    );
+  }
+  return onePerFile(edits);
+}
+
+/** Joins edits of the same file into one. */
+export function onePerFile(edits: readonly FileEdit[]): FileEdit[] {
+  const joined = new Map<string, FileEdit>();
+  for (const edit of edits) {
+    const earlier = joined.get(edit.path);
+    joined.set(edit.path, earlier ? { ...edit, apply: (old) => edit.apply(earlier.apply(old)) } : edit);
+  }
+  return [...joined.values()];
+}
+
+/** The edits that add a record: its own file, and whatever lists it within the envelope that it declares. */
+export function editsToAdd(
+  settings: Settings,
+  path: string,
+  bytes: Buffer,
+  record: LedgerRecord,
+): FileEdit[] {
+  const listings = navigationEdits(settings, [navigationEntry(path, record)]).filter((edit) =>
+    record.envelope.includes(edit.path),
+  );
+  return [recordEdit(path, bytes), ...listings];
+}
+
+export function recordEdit(path: string, bytes: Buffer): FileEdit {
+  return { path, isRecord: true, apply: () => bytes };
+}

@@ -1,0 +1,159 @@
+import { existsSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import * as z from "zod";
+import type { Repository } from "../../git/repository.js";
+import { decodeRecord } from "../../record/decode.js";
+import { sha256 } from "../../record/identity.js";
+import type { LedgerRecord } from "../../record/record.js";
+import { invalidInput, systemCode } from "../../support/errors.js";
+import { listFolder, readIfPresent, rename, unlessMissing } from "../../support/files.js";
+import { inMiB, LIMITS } from "../../support/limits.js";
+import { fileName } from "../../support/paths.js";
+import { withJournal } from "./journal.js";
+
+/** A complete record, and the bytes that are to be retained. */
+export interface EncodedRecord {
+  path: string;
+  bytes: Buffer;
+  sha256: string;
+  record: LedgerRecord;
+}
+
+/** Where the writer asked for a record to go. Null leaves it to the defaults. */
+export interface Destination {
+  ref: string | null;
+  remote: string | null;
+}
+
+/** A record that is saved under Git's common directory, and not yet verified in a ref. */
+export interface Pending extends Destination {
+  folder: string;
+  file: string;
+  sha256: string;
+  /** Null when the saved file is no longer what was written. */
+  encoded: EncodedRecord | null;
+  /** Whether this worktree wrote it. */
+  isOwn: boolean;
+}
+
+const NOTE_FILE = "pending.json";
+const noteSchema = z.lazy(() =>
+  z.object({
+    path: z.string(),
+    ref: z.string().nullable(),
+    remote: z.string().nullable(),
+    worktree: z.string(),
+  }),
+);
+
+/** Reads new bytes back through the one decoder, so that the writer can retain nothing that a reader would refuse. */
+export function validateEncoded(path: string, bytes: Buffer): EncodedRecord {
+  if (bytes.length > LIMITS.recordBytes) {
+    throw invalidInput(
+      [{ path: "record", message: `would be larger than the limit of ${inMiB(LIMITS.recordBytes)}` }],
+      "Shorten the longest texts, or narrow the target with --scope; see `review-report write --help`.",
+    );
+  }
+  const { record, fault } = decodeRecord(path, bytes);
+  if (!record) throw new Error(`A new record does not decode: ${fault.message}`);
+  return { path, bytes, sha256: sha256(bytes), record };
+}
+
+function lineageFolder(repo: Repository, lineage: string): string {
+  return repo.sharedPath("pending", lineage.slice(0, 20));
+}
+
+export async function savePending(
+  repo: Repository,
+  encoded: EncodedRecord,
+  { ref, remote }: Destination,
+): Promise<Pending> {
+  const folder = join(lineageFolder(repo, encoded.record.lineage), encoded.sha256);
+  await withJournal(repo, async (journal) => {
+    // Both files appear at once, or neither does.
+    const draft = join(journal.folder, "pending");
+    repo.writeState(join(draft, fileName(encoded.path)), encoded.bytes, { flush: true });
+    repo.writeState(
+      join(draft, NOTE_FILE),
+      JSON.stringify({ path: encoded.path, ref, remote, worktree: repo.layout.gitDir }),
+    );
+    repo.makeStateFolder(dirname(folder));
+    moveUnlessTaken(draft, folder);
+  });
+  return {
+    ref,
+    remote,
+    folder,
+    file: join(folder, fileName(encoded.path)),
+    sha256: encoded.sha256,
+    encoded,
+    isOwn: true,
+  };
+}
+
+/** The name of a pending folder is the hash of its bytes, so one that is there already holds the same. */
+function moveUnlessTaken(from: string, to: string): void {
+  try {
+    rename(from, to);
+  } catch (error) {
+    // Each system has its own code for a name that is taken.
+    if (!existsSync(to) && !["ENOTEMPTY", "EEXIST"].includes(systemCode(error) ?? "")) throw error;
+    rmSync(from, { recursive: true, force: true });
+  }
+}
+
+function readNote(folder: string): z.infer<typeof noteSchema> | undefined {
+  try {
+    return noteSchema.parse(JSON.parse(readIfPresent(join(folder, NOTE_FILE))?.toString() ?? ""));
+  } catch {
+    return undefined;
+  }
+}
+
+/** What tells a repository's worktrees apart wherever it is moved to. The main one has no name. */
+function worktreeName(gitDir: string): string {
+  return basename(dirname(gitDir)) === "worktrees" ? basename(gitDir) : "";
+}
+
+export function listPending(repo: Repository, lineage: string): Pending[] {
+  return listFolder(lineageFolder(repo, lineage)).flatMap((name): Pending[] => {
+    const folder = join(lineageFolder(repo, lineage), name);
+    const note = readNote(folder);
+    const file = join(folder, fileName(note?.path ?? ""));
+    const bytes = note ? readIfPresent(file) : null;
+    // Its writer has just finished with it.
+    if (!bytes && listFolder(folder).length === 0) return [];
+    const record = note && bytes && sha256(bytes) === name ? decodeRecord(note.path, bytes).record : null;
+    const encoded =
+      note && bytes && record?.envelope[0] === note.path
+        ? { path: note.path, bytes, sha256: name, record }
+        : null;
+    return [
+      {
+        folder,
+        file,
+        sha256: name,
+        encoded,
+        ref: note?.ref ?? null,
+        remote: note?.remote ?? null,
+        isOwn: !note || worktreeName(note.worktree) === worktreeName(repo.layout.gitDir),
+      },
+    ];
+  });
+}
+
+/** For a record that is now retained. */
+export async function clearPending(repo: Repository, { folder }: Pending): Promise<void> {
+  // Moved first, so that no reader meets half of it.
+  await withJournal(repo, async (journal) =>
+    unlessMissing(() => rename(folder, join(journal.folder, "retained")), undefined),
+  );
+}
+
+/** Keeps a record that went stale or lost a race, since a review's work is never deleted. Gives its new path. */
+export function setAside(repo: Repository, { folder, file, sha256: name, encoded }: Pending): string {
+  const kept = repo.sharedPath("set-aside", encoded ? name : `${name}-edited-${Date.now()}`);
+  repo.makeStateFolder(dirname(kept));
+  unlessMissing(() => moveUnlessTaken(folder, kept), undefined);
+  return kept + file.slice(folder.length);
+}

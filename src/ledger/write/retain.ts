@@ -1,0 +1,234 @@
+import { createCommit } from "../../git/commit.js";
+import { ObjectBatch } from "../../git/object-batch.js";
+import { readBytes } from "../../git/objects.js";
+import { type RefUpdate, updateRefs } from "../../git/ref-transaction.js";
+import { parseCommit } from "../../git/tree.js";
+import { ReviewReportError } from "../../support/errors.js";
+import { ANCHORS, anchorMessage, anchorSlot } from "../anchors.js";
+import type { Ledger } from "../ledger.js";
+import { isDecoded, type Member } from "../lineage.js";
+import { type FoundLineage, findLineage, trackingRef } from "../read/find.js";
+import { commitHolding, readBack } from "../read/read-back.js";
+import { type Attempt, advanceRef } from "./advance.js";
+import { commitMessage, type EditedFile, editTree } from "./commit-edits.js";
+import type { Place } from "./editable.js";
+import { fetchedRef, fetchLedger, joinTips, type RemoteState } from "./exchange.js";
+import { editsToAdd } from "./navigation.js";
+import type { EncodedRecord } from "./pending.js";
+import { pushRetention } from "./push.js";
+
+export interface RetentionJob {
+  encoded: EncodedRecord;
+  ref: string;
+  /** When set, the remote decides: nothing moves here until the push has landed. */
+  remote: string | null;
+  /** The lineage as the caller has just read it. It serves while the ref has not moved: a taken anchor fails the transaction anyway. */
+  known?: FoundLineage;
+  /** Runs before a record that nothing holds yet is committed, and throws if it must not be. */
+  recheck?: () => Promise<void>;
+}
+
+export interface Retention {
+  path: string;
+  commit: string;
+  ref: string;
+  changedPaths: string[];
+  pushedTo: string | null;
+  /** About navigation that was left as it is. */
+  warnings?: string[];
+}
+
+/** Another record holds the run. Null when its bytes cannot be read. */
+export interface LostRace {
+  rival: Member | null;
+}
+
+/**
+ * The one writer: commits a record with its navigation, anchors it, and reads it back. It is safe to
+ * repeat after a kill at any point, and does only what is still missing.
+ */
+export async function retain(ledger: Ledger, job: RetentionJob): Promise<Retention | LostRace> {
+  const { encoded, ref, remote } = job;
+  const landed = await advanceRef(ledger, ref, encoded.record.envelope, (attempt) =>
+    attemptRetention(ledger, job, attempt),
+  );
+  if ("rival" in landed) return landed;
+  const claim = {
+    ref,
+    commit: landed.commit,
+    path: landed.path,
+    sha256: encoded.sha256,
+    envelope: encoded.record.envelope,
+  };
+  const { changedPaths, faults } = await readBack(ledger.repo, claim);
+  // A commit that is not ours, such as a squash, may change anything besides.
+  const [fault] = faults.filter(({ code }) => landed.isNew || code !== "commit_exceeds_envelope");
+  if (fault)
+    throw new ReviewReportError("git_failed", `The read-back failed: ${fault.message}.`, {
+      hint: "Check the repository with `git fsck`.",
+    });
+  return {
+    path: landed.path,
+    commit: landed.commit,
+    ref,
+    changedPaths,
+    pushedTo: remote,
+    warnings: landed.warnings,
+  };
+}
+
+interface Landed {
+  commit: string;
+  path: string;
+  isNew: boolean;
+  warnings: string[];
+}
+
+async function attemptRetention(
+  ledger: Ledger,
+  job: RetentionJob,
+  attempt: Attempt,
+): Promise<Landed | LostRace> {
+  const { repo } = ledger;
+  const { encoded, ref, remote } = job;
+  const { record } = encoded;
+  const anchorRef = `${ANCHORS}/${anchorSlot(record)}`;
+  // The user's own branch is not fetched: moving its remote-tracking ref would defeat their --force-with-lease.
+  const plan = {
+    anchors: `${ANCHORS}/${record.lineage.slice(0, 20)}/`,
+    branches: attempt.staging ? [] : [ref],
+  };
+  const theirs = remote ? await fetchLedger(ledger, remote, plan) : null;
+  const isCurrent =
+    attempt.isFirst &&
+    !remote &&
+    (job.known?.tips.find((tip) => tip.ref === ref)?.commit ?? null) === attempt.tip;
+  const lineage =
+    (isCurrent && job.known) ||
+    (await findLineage(ledger, record.lineage, {
+      isDelivery: record.authority.mode === "delivery",
+      refs: [ref],
+    }));
+  const own = lineage.members.find(({ sha256 }) => sha256 === encoded.sha256);
+  const slotTaken = lineage.anchors.some((anchor) => anchor.slot === anchorSlot(record));
+  if (!own) {
+    const rival = lineage.members.find((member) => isDecoded(member) && member.record.runId === record.runId);
+    if (rival || slotTaken) return { rival: rival ?? null };
+    await job.recheck?.();
+  }
+
+  const parent = await startingPoint(ledger, job, attempt, lineage, theirs);
+  const batch = new ObjectBatch(repo);
+  const anchorTree = slotTaken
+    ? null
+    : await batch.addTree(null, new Map([[encoded.path, batch.addBlob(encoded.bytes)]]));
+  const { commit, tip, ...rest } = await buildOn(
+    ledger,
+    encoded,
+    { parent, staging: attempt.staging },
+    batch,
+    own,
+    own?.tips.includes(ref) === true,
+  );
+  const anchoring = anchorTree
+    ? createCommit(
+        repo,
+        anchorTree,
+        [],
+        commit.then((id) => anchorMessage(encoded.path, id, ref)),
+        ledger.settings,
+      )
+    : Promise.resolve(null);
+  // The anchor goes first: if a kill splits the transaction, the record is kept and can be rolled forward.
+  const first = anchoring.then((to): RefUpdate[] => (to ? [{ name: anchorRef, to, from: null }] : []));
+  first.catch(() => {});
+  const built = { ...rest, commit: await commit, tip: tip ?? (await commit) };
+
+  if (remote && theirs) {
+    const id = (await anchoring) ?? own?.anchors.find(({ slot }) => slot === anchorSlot(record))?.commit;
+    const pushes = {
+      branch: { name: ref, id: built.tip, createOnly: false },
+      anchors: id && !theirs.has(anchorRef) ? [{ name: anchorRef, id, createOnly: true }] : [],
+    };
+    if (theirs.has(anchorRef) && theirs.get(anchorRef) !== id && own?.standing === "forked")
+      return { rival: null };
+    await pushRetention(ledger, attempt, { remote, plan, theirs, ...pushes });
+  }
+  await attempt.land(built.tip, built.files, first);
+  const anchor = await anchoring;
+  if (remote && anchor)
+    await updateRefs(repo, [{ name: fetchedRef(remote, anchorRef), to: anchor, from: null }]);
+  return built;
+}
+
+/** The ref's tip. A new ref starts from its remote-tracking branch; a ledger branch takes in what its remote gained. */
+async function startingPoint(
+  ledger: Ledger,
+  { ref, remote }: RetentionJob,
+  { tip, staging }: Attempt,
+  lineage: FoundLineage,
+  theirs: RemoteState | null,
+): Promise<string | null> {
+  if (staging) return tip;
+  const remoteTip = theirs?.get(ref);
+  if (tip) return (remoteTip && (await joinTips(ledger, tip, remoteTip))) || tip;
+  const tracking = (remote ? [] : ["origin", ...ledger.remotes]).map((name) =>
+    lineage.tips.find((known) => known.ref === trackingRef(name, ref)),
+  );
+  return remoteTip ?? tracking.find(Boolean)?.commit ?? null;
+}
+
+interface Build extends Omit<Landed, "commit"> {
+  /** The commit that holds the record. Its anchor's is started before it is ready. */
+  commit: Promise<string>;
+  /** The tip to move to, when that is not the commit. */
+  tip?: string;
+  files: EditedFile[];
+}
+
+/** Whatever an earlier try made is used again. */
+async function buildOn(
+  { repo, settings }: Ledger,
+  encoded: EncodedRecord,
+  place: Place,
+  batch: ObjectBatch,
+  own: Member | undefined,
+  isInRef: boolean,
+): Promise<Build> {
+  const { parent } = place;
+  const edits = editsToAdd(settings, encoded.path, encoded.bytes, encoded.record);
+  const editing = editTree(repo, batch, place, edits);
+  await batch.store(editing);
+  const { tree, files, warnings } = await editing;
+  if (own) {
+    if (parent && (isInRef || files[0]?.oldId === files[0]?.id)) {
+      const commit = await commitHolding(repo, parent, own);
+      const { faults } = await readBack(repo, {
+        ref: parent,
+        commit,
+        path: own.path,
+        sha256: own.sha256,
+        envelope: encoded.record.envelope,
+      });
+      // A new anchor must name a commit of the envelope alone, which a user's own commit of the file is not.
+      if (own.anchors.length > 0 || faults.length === 0)
+        return {
+          commit: Promise.resolve(commit),
+          path: own.path,
+          isNew: false,
+          tip: parent,
+          files: [],
+          warnings: [],
+        };
+    }
+    const named = own.anchors[0]?.reportCommit;
+    const earlier =
+      named && (await repo.objects.resolveCommit(named))
+        ? parseCommit(await readBytes(repo.objects, named))
+        : null;
+    if (named && earlier?.tree === tree && (earlier.parents[0] ?? null) === parent)
+      return { commit: Promise.resolve(named), path: encoded.path, isNew: true, files, warnings };
+  }
+  const commit = createCommit(repo, tree, parent ? [parent] : [], commitMessage(encoded), settings);
+  return { commit, path: encoded.path, isNew: true, files, warnings };
+}

@@ -1,0 +1,57 @@
+import { withLedger } from "../ledger/ledger.js";
+import { recover } from "../ledger/write/recovery.js";
+import { ReviewReportError } from "../support/errors.js";
+import { askTarget, type TargetOptions } from "../target/asked.js";
+import type { Marks } from "../target/handoff/format.js";
+import { type Change, requireNoted } from "../target/handoff/note.js";
+import { loadTarget, type TargetView } from "../target/view.js";
+import { type Status, statusOf } from "./status.js";
+
+/** Records new marks in the handoff, which is their only store, and gives the status that follows from them. */
+export async function applyMarks(
+  view: TargetView,
+  marks: Marks,
+  extra: Pick<Change, "validation"> = {},
+): Promise<Status> {
+  const status = await statusOf({ ...view, marks });
+  await requireNoted(view, {
+    ...extra,
+    state: status.state,
+    snapshot: view.capture.snapshot,
+    count: view.lineage.count,
+    next: status.next,
+    marks,
+  });
+  return status;
+}
+
+function markFix(options: TargetOptions, active: boolean): Promise<Status> {
+  return withLedger(options, async (ledger) => {
+    await recover(ledger.repo);
+    const view = await loadTarget(ledger, askTarget(ledger.repo, options));
+    const { marks, lineage } = view;
+    const { state, merged, next } = await statusOf(view);
+    let obstacle: string | undefined;
+    if (view.goal === null) obstacle = "A standalone review has no fixes; they belong to a delivery.";
+    else if (lineage.count === 0) obstacle = "This goal has no review yet, so there is nothing to fix.";
+    else if (active && (merged || state === "clean_handoff" || state === "report_retention_pending")) {
+      obstacle = `No fix can start while this goal is ${merged ? "merged" : `in ${state}`}.`;
+    }
+    if (obstacle) throw new ReviewReportError("wrong_state", obstacle, { hint: `Go on with \`${next}\`.` });
+    return applyMarks(view, {
+      ...marks,
+      active,
+      started: active ? [...new Set([...marks.started, lineage.count])] : marks.started,
+    });
+  });
+}
+
+/** Marks that a repair has begun, so that a successor knows. The mark is optional. */
+export function startFix(options: TargetOptions): Promise<Status> {
+  return markFix(options, true);
+}
+
+/** Marks that the repair is over. */
+export function finishFix(options: TargetOptions): Promise<Status> {
+  return markFix(options, false);
+}

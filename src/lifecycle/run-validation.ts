@@ -1,0 +1,107 @@
+import { stripVTControlCharacters } from "node:util";
+import { disposableCheckout } from "../git/checkout.js";
+import { uncommittedFiles } from "../git/diff.js";
+import type { Validation } from "../record/findings.js";
+import { type CommandOutcome, runCommand } from "../runner/command.js";
+import { describeDrift } from "../snapshot/freshness.js";
+import { maskCredentials } from "../support/credentials.js";
+import { invalidInput, ReviewReportError } from "../support/errors.js";
+import { commandLine, someOf } from "../support/text.js";
+import { commandFor } from "../target/refusals.js";
+import { reloadTarget, type TargetView } from "../target/view.js";
+
+export interface ValidationRequest {
+  argv: readonly string[];
+  isolated: boolean;
+  timeoutSeconds: number;
+  /** The hash of the snapshot that the check is about. */
+  snapshotHash: string;
+}
+
+const KEPT_OUTPUT_BYTES = 64 * 1024;
+const EVIDENCE_LENGTH = 2_000;
+
+/** Where a checkout lay means nothing in another clone, and often names its user. */
+function relativeTo(folder: string, output: string): string {
+  const literal = folder.replace(/[^\w/]/g, "\\$&");
+  return output.replace(new RegExp(String.raw`(?<![\w./-])(?:file://)?${literal}(?![\w-]|\.\w)`, "g"), ".");
+}
+
+function evidenceOf({ status, failure, stdout, stderr }: CommandOutcome, folder: string): string {
+  // Masked before it is cut, so that no half of a secret is left.
+  const tails = [stdout, stderr].map((bytes) =>
+    maskCredentials(relativeTo(folder, stripVTControlCharacters(bytes.toString())))
+      .trim()
+      .slice(-EVIDENCE_LENGTH),
+  );
+  return [failure ? `The command ${failure}.` : `Exit ${status}.`, ...tails].filter(Boolean).join("\n");
+}
+
+/** Runs a command against the target, and proves that it left the target as it was. Gives the target as it is afterwards too. */
+export async function runValidation(
+  view: TargetView,
+  request: ValidationRequest,
+): Promise<{ validation: Validation; after: TargetView }> {
+  const { ledger, capture, delivery } = view;
+  const { repo } = ledger;
+  const { snapshot } = capture;
+  const command = commandLine(request.argv);
+  const files = [
+    ...snapshot.normalized_target.inclusive_scope,
+    ...snapshot.source_paths_and_hashes.map(({ path }) => path),
+  ];
+  // A committed target is a commit, which cannot change; what a command could change is its copy on disk.
+  const editedOnDisk = async (): Promise<string[]> =>
+    delivery && !capture.request.worktree && !request.isolated ? uncommittedFiles(repo, files) : [];
+
+  const dirty = await editedOnDisk();
+  if (dirty.length > 0) {
+    throw invalidInput(
+      dirty.map((path) => ({
+        path,
+        message: "has uncommitted edits, so the command would not test the target",
+      })),
+      `Commit them with \`git commit\`, or test the committed files with \`${commandFor(view, "validate", `--isolated -- ${command}`)}\`.`,
+    );
+  }
+  const checkout = request.isolated ? await disposableCheckout(capture.content, capture.head) : null;
+  const cwd = checkout?.folder ?? repo.root;
+  const outcome = await runCommand({
+    argv: request.argv,
+    cwd,
+    timeoutMs: request.timeoutSeconds * 1000,
+    maxOutputBytes: KEPT_OUTPUT_BYTES,
+    overflow: "keep_tail",
+  });
+  if (outcome.failure?.startsWith("could not be started")) {
+    throw invalidInput(
+      [{ path: "command", message: `${command} ${outcome.failure}` }],
+      `Give a program and its arguments, as in \`${commandFor(view, "validate", "-- npm test")}\`.`,
+    );
+  }
+
+  const after = await reloadTarget(view);
+  const inTarget = new Set(files);
+  const edited = checkout
+    ? (await checkout.changedFiles(false)).filter((path) => inTarget.has(path))
+    : await editedOnDisk();
+  const changed = edited.length > 0 ? someOf(edited) : describeDrift(await after.driftSince(snapshot));
+  if (changed) {
+    throw new ReviewReportError(
+      "stale_snapshot",
+      `The target changed while the command ran: ${changed}. The validation is void, and was not recorded.`,
+      {
+        hint: `See what changed with \`git status\`, then run a command that only reads with \`${commandFor(view, "validate", "-- COMMAND")}\`.`,
+      },
+    );
+  }
+  const validation: Validation = {
+    command,
+    isolation: checkout ? "disposable-checkout" : "proven-no-write",
+    before_hash: request.snapshotHash,
+    after_hash: request.snapshotHash,
+    outcome: outcome.status === 0 ? "passed" : "failed",
+    evidence: evidenceOf(outcome, cwd),
+  };
+  return { validation, after };
+}

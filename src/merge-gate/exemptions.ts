@@ -1,0 +1,29 @@
+import ignore from "ignore";
+import { SETTINGS_FILE, type Settings } from "../settings/settings.js";
+
+/** The `.gitignore` lines for a pattern. Some forms that people type mean nothing there, or less than they seem to. */
+function ignoreLines(pattern: string): string[] {
+  const line = pattern
+    .replace(/^\.\//, "/")
+    .replace(/^#/, "\\#")
+    .replace(/\/\*\*(?=[^/*])/g, "/**/*");
+  // Folders such as `[id]` are common, so brackets also match themselves.
+  return [line, line.replace(/(?<!\\)[[\]]/g, "\\$&")];
+}
+
+/**
+ * Whether `unreviewed_ok` exempts a path. The last pattern that matches decides. Each is matched on its
+ * own, since in one list Git's rules would ignore a `!` for a file inside a folder that is listed.
+ */
+export function exemptionMatcher({ unreviewed_ok, allowed_signers }: Settings): (path: string) => boolean {
+  const rules = unreviewed_ok.map((typed) => {
+    const [, negation, pattern = ""] = /^(!?)\s*(.*)$/s.exec(typed.trim()) ?? [];
+    const matcher = ignore({ ignorecase: false, allowRelativePaths: true }).add(ignoreLines(pattern));
+    return { exempts: !negation, matcher };
+  });
+  // However wide a pattern is, the gate's own rules are always reviewed.
+  return (path) =>
+    path !== SETTINGS_FILE &&
+    path !== allowed_signers &&
+    (rules.findLast(({ matcher }) => matcher.ignores(path))?.exempts ?? false);
+}

@@ -1,0 +1,29 @@
+import type { Repository } from "../git/repository.js";
+import { uniqueCandidates } from "../kinds/five-lens/candidates.js";
+import type { Candidate } from "../record/evidence.js";
+import { parseDocument } from "../support/document.js";
+import { allInputs, hasCode, invalidInput } from "../support/errors.js";
+import { readInputFile } from "../support/input.js";
+
+/** The candidates in the files that `--candidates` names. */
+export async function readCandidateFiles(
+  repo: Repository,
+  files: readonly string[] = [],
+): Promise<Candidate[]> {
+  if (files.length === 0) return [];
+  const { CANDIDATES_HINT: hint, readCandidates } = await import("../kinds/five-lens/advisory.js");
+  const readOne = async (file: string): Promise<Candidate[]> => {
+    try {
+      const document = await parseDocument(await readInputFile(repo.layout.cwd, file, hint), file, hint);
+      return readCandidates(document, file, [repo.root]);
+    } catch (error) {
+      if (!hasCode(error, "invalid_input")) throw error;
+      const inFile = error.problems.map(({ path, message }) => ({
+        path: path === file ? path : `${file}: ${path}`,
+        message,
+      }));
+      throw invalidInput(inFile, hint);
+    }
+  };
+  return uniqueCandidates((await allInputs(files.map(readOne))).flat());
+}

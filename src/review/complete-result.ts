@@ -1,0 +1,81 @@
+import { describeCandidate, disposeOfCandidates } from "../kinds/five-lens/candidates.js";
+import { evidenceSections } from "../kinds/five-lens/evidence-page.js";
+import { identifyFindings, type ReviewResult, sameFindings } from "../kinds/five-lens/result.js";
+import { type Candidate, computedFindingIds, evidenceOf, type ReviewEvidence } from "../record/evidence.js";
+import type { Finding } from "../record/findings.js";
+import type { LedgerRecord } from "../record/record.js";
+import type { Capture } from "../snapshot/capture.js";
+import { isNotesFile } from "../snapshot/sources.js";
+import { invalidInput } from "../support/errors.js";
+import { count, someOf } from "../support/text.js";
+import type { TargetView } from "../target/view.js";
+import { findingWarnings } from "./finding-warnings.js";
+import type { SkillCheck } from "./skill-check.js";
+
+/** A reviewer's result, with everything that code adds to it. */
+export interface CompletedResult {
+  findings: Finding[];
+  annex: ReviewEvidence;
+  /** Further sections of the page, as Markdown. */
+  sections: string[];
+  /** These are kept in the report, and repeated in its envelope. */
+  warnings: string[];
+}
+
+const DISPOSITION_HINT =
+  'Give each candidate an entry in `dispositions`: {"candidate": ID, "outcome": "accepted", "finding": ID}, or "rejected" with a "reason". Candidates come from `run`, and from each --candidates FILE. See `review-report schema result`.';
+
+export async function checkSkills(capture: Capture): Promise<SkillCheck> {
+  const sources = capture.snapshot.source_paths_and_hashes.map(({ path }) => path);
+  const notes = sources.filter(isNotesFile);
+  if (notes.length === 0) return { claims: [], findings: [], warnings: [] };
+  return (await import("./skill-check.js")).checkNotes(capture, notes);
+}
+
+/** Whether a record is the report of these findings of a reviewer. What code added to it does not count. */
+export function isReportOf(record: LedgerRecord | undefined, own: readonly Finding[]): boolean {
+  if (record?.kind !== "review-report") return false;
+  const computed = computedFindingIds(record);
+  const isOwn = ({ id }: Finding): boolean => !computed.has(id);
+  return sameFindings(record.authority.findings.filter(isOwn), own.filter(isOwn));
+}
+
+/** A warning of candidates that came after this content's report was written. */
+export function lateCandidates(
+  written: LedgerRecord | undefined,
+  candidates: readonly Candidate[],
+): string[] {
+  const known = new Set(written && evidenceOf(written).candidates?.map(({ id }) => id));
+  const late = written ? candidates.filter(({ id }) => !known.has(id)) : [];
+  if (late.length === 0) return [];
+  return [
+    `This content has its report already, which does not hold ${count(late.length, "candidate")} given now: ${someOf(late.map(describeCandidate), 3)}. Give them again at the next review.`,
+  ];
+}
+
+/** `written` is a report of this same content, whose candidates need no second disposition. */
+export async function completeResult(
+  view: TargetView,
+  result: ReviewResult,
+  candidates: readonly Candidate[],
+  written: LedgerRecord | undefined,
+): Promise<CompletedResult> {
+  const skills = await checkSkills(view.capture);
+  // A reviewer may repeat a computed finding, but cannot soften it.
+  const computed = new Set(skills.findings.map(({ id }) => id));
+  const findings = [
+    ...identifyFindings(result.findings).filter(({ id }) => !computed.has(id)),
+    ...skills.findings,
+  ];
+
+  const known = new Set(written && evidenceOf(written).candidates?.map(({ id }) => id));
+  const { settled, problems } = disposeOfCandidates(candidates, result.dispositions ?? [], findings, known);
+  if (problems.length > 0) throw invalidInput(problems, DISPOSITION_HINT);
+
+  const annex: ReviewEvidence = {
+    candidates: settled.length > 0 ? settled : undefined,
+    skill_claims: skills.claims.length > 0 ? skills.claims : undefined,
+  };
+  const warnings = written ? [] : [...(await findingWarnings(view, findings)), ...skills.warnings];
+  return { findings, annex, sections: evidenceSections(annex), warnings };
+}

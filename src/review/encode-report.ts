@@ -1,0 +1,74 @@
+import { reportPage } from "../kinds/five-lens/page.js";
+import type { ReviewResult } from "../kinds/five-lens/result.js";
+import { lastReportSha256 } from "../ledger/lineage.js";
+import { type EncodedRecord, validateEncoded } from "../ledger/write/pending.js";
+import { encodeRecord, reportAuthority } from "../record/encode.js";
+import { type Annex, FORMAT } from "../record/schema.js";
+import type { Snapshot } from "../record/snapshot.js";
+import { placeRecord } from "../settings/layout.js";
+import { readValidations } from "../target/open-run.js";
+import type { TargetView } from "../target/view.js";
+import type { CompletedResult } from "./complete-result.js";
+
+export interface ReportDraft {
+  snapshot: Snapshot;
+  result: ReviewResult;
+  completed: CompletedResult;
+  reviewer: string | undefined;
+  supersedes: readonly string[];
+  now: Date;
+}
+
+/** The bytes of the lineage's next report. */
+export function draftReport(
+  view: TargetView,
+  { snapshot, result, completed, ...draft }: ReportDraft,
+): EncodedRecord {
+  const { ledger, lineage, goal, subject } = view;
+  const kind = "review-report";
+  const taken = lineage.members.map(({ path }) => path);
+  const placement = placeRecord(ledger.settings, {
+    kind,
+    subject,
+    lineage: lineage.id,
+    snapshotHash: snapshot.snapshot_hash,
+    now: draft.now,
+    taken,
+  });
+  const validation = [
+    ...readValidations(ledger.repo, view.runKey, view.capture.snapshot),
+    ...(result.validation ?? []),
+  ];
+  const ordinal = goal === null ? null : lineage.count + 1;
+  const authority = reportAuthority(
+    { lineage: lineage.id, goal, ordinal, snapshot, findings: completed.findings, validation },
+    placement,
+  );
+
+  const notes = Object.entries(result.lens_notes ?? {}).flatMap(([lens, note]) =>
+    note?.trim() ? [[lens, note.trim()]] : [],
+  );
+  const annex: Annex = {
+    format: FORMAT,
+    subject,
+    manifest: snapshot.manifest,
+    previous_report_sha256: lastReportSha256(lineage),
+    request: view.capture.request,
+    reviewer: (draft.reviewer ?? result.reviewer)?.trim() || null,
+    summary: result.summary?.trim() || undefined,
+    lens_notes: notes.length > 0 ? Object.fromEntries(notes) : undefined,
+    supersedes: draft.supersedes.length > 0 ? [...draft.supersedes] : undefined,
+    warnings: completed.warnings.length > 0 ? completed.warnings : undefined,
+    ...completed.annex,
+  };
+  return validateEncoded(
+    placement.envelope[0] ?? "",
+    encodeRecord(
+      kind,
+      placement,
+      authority,
+      reportPage(authority, annex, snapshot, completed.sections),
+      annex,
+    ),
+  );
+}

@@ -1,0 +1,154 @@
+import type { State } from "../judge/state.js";
+import { resultSkeleton } from "../kinds/five-lens/result.js";
+import { type Ledger, withLedger } from "../ledger/ledger.js";
+import { conversionWarnings } from "../ledger/write/editable.js";
+import { recover } from "../ledger/write/recovery.js";
+import { reportRunId } from "../record/encode.js";
+import type { SkillClaim } from "../record/evidence.js";
+import type { Finding } from "../record/findings.js";
+import type { HashedFile } from "../record/identity.js";
+import { snapshotOf } from "../record/record.js";
+import type { DeliveryTarget, Snapshot, StandaloneTarget } from "../record/snapshot.js";
+import { requireContent } from "../snapshot/capture.js";
+import { driftedPaths } from "../snapshot/freshness.js";
+import { invalidInput } from "../support/errors.js";
+import { MAX_REVIEWS } from "../support/limits.js";
+import { askTarget, labelProblems, repositoryPath, type TargetOptions } from "../target/asked.js";
+import { noteChange } from "../target/handoff/note.js";
+import { closeRun, saveRun } from "../target/open-run.js";
+import { setAsideUnusable, sortPending } from "../target/pending-records.js";
+import { budgetExhausted, commandFor, requireSoundLineage } from "../target/refusals.js";
+import { resultFileFor, writeCommand } from "../target/result-file.js";
+import { loadTarget, type TargetView } from "../target/view.js";
+import { lineageWarnings, requireSourcesUnderPreset, targetWarnings } from "../target/warnings.js";
+import { checkSkills } from "./complete-result.js";
+import { nextAfterReport } from "./conclude.js";
+import { requireNoOverlap } from "./overlap.js";
+
+export interface FreezeOptions extends TargetOptions {
+  /** Blocked or exhausted goals whose files this new goal takes over. */
+  supersedes?: readonly string[];
+  /** Files that `worktree` leaves out, such as a result from an earlier review. */
+  exclude?: readonly string[];
+}
+
+/** What a reviewer needs to begin. */
+export interface Frozen {
+  /** `review_running`, unless this content has its report already. */
+  state: State;
+  mode: Snapshot["mode"];
+  review_lineage_id: string;
+  review_run_id: string;
+  review_ordinal: number | null;
+  review_count: number;
+  snapshot_hash: string;
+  target: Omit<DeliveryTarget, "inclusive_scope"> | Omit<StandaloneTarget, "inclusive_scope">;
+  files: string[];
+  sources: HashedFile[];
+  previous_findings: Finding[];
+  /** The files and sources that changed since the last review; null before the first. */
+  changed_since_previous: string[] | null;
+  /** The skill claims that code cannot decide, for the skill-adherence lens to verify. */
+  skill_claims: SkillClaim[];
+  /** What `write` will add to the result. Mending them first costs no review. */
+  computed_findings: Finding[];
+  /** A result to fill in. */
+  result_skeleton: Record<string, unknown>;
+  /** Where `next` expects the result: outside the work tree, so that it is never committed. */
+  result_file: string;
+  /** No run was opened, since a report of this content is retained or pending. */
+  reused: boolean;
+  warnings: string[];
+  next: string;
+}
+
+/** Opens a run on the target as it is now. It uses no review. */
+export function freezeTarget(options: FreezeOptions): Promise<Frozen> {
+  return withLedger(options, async (ledger) => (await freezeIn(ledger, options)).frozen);
+}
+
+export async function freezeIn(
+  ledger: Ledger,
+  options: FreezeOptions,
+): Promise<{ frozen: Frozen; view: TargetView }> {
+  const { repo } = ledger;
+  const problems = (options.supersedes ?? []).flatMap((goal) => labelProblems({ "--supersedes": goal }));
+  if (problems.length > 0) throw invalidInput(problems, "See `review-report freeze --help`.");
+  await recover(repo);
+  const excluded = (options.exclude ?? []).flatMap((file) => repositoryPath(repo, file) ?? []);
+  const view = await loadTarget(ledger, askTarget(repo, options), { excluded });
+  const { lineage, capture, freshReport, goal, run } = view;
+  requireContent(capture);
+  requireSourcesUnderPreset(view);
+  requireSoundLineage(lineage);
+  if (goal !== null && lineage.count >= MAX_REVIEWS) throw budgetExhausted(view);
+
+  const [pending, skills] = await Promise.all([sortPending(view), checkSkills(capture)]);
+  const done =
+    freshReport?.record ??
+    pending.fresh.find(({ encoded }) => encoded.record.kind === "review-report")?.encoded.record;
+  const supersedes = [...(options.supersedes?.length ? options.supersedes : (run?.supersedes ?? []))];
+  if (!done) await requireNoOverlap(view, supersedes);
+  const warnings = Promise.all([
+    targetWarnings(view),
+    lineageWarnings(view),
+    done || goal === null ? [] : conversionWarnings(ledger),
+  ]);
+  warnings.catch(() => {});
+
+  // A run that is still fresh keeps its hash, which a reviewer may be holding.
+  const kept =
+    run &&
+    (await view.isFresh(run.snapshot)) &&
+    run.snapshot.source_set_hash === capture.snapshot.source_set_hash;
+  const snapshot = done ? snapshotOf(done) : kept ? run.snapshot : capture.snapshot;
+  const ordinal = done ? done.ordinal : goal === null ? null : lineage.count + 1;
+  let step: Pick<Frozen, "state" | "next"> = {
+    state: "review_running",
+    next: writeCommand(view, snapshot.snapshot_hash),
+  };
+  if (freshReport)
+    step = {
+      state: goal === null ? "review_complete" : "review_routed",
+      next: nextAfterReport(view, freshReport),
+    };
+  else if (done) step = { state: "report_retention_pending", next: commandFor(view, "resume") };
+
+  const notes = setAsideUnusable(view, pending);
+  if (done) closeRun(repo, view.runKey);
+  else
+    saveRun(repo, view.runKey, {
+      snapshot,
+      request: capture.request,
+      handoffFile: view.handoffFile,
+      supersedes,
+    });
+  if (!done || view.marks.active)
+    notes.push(...(await noteChange(view, { ...step, snapshot, count: lineage.count })));
+
+  const previous = (freshReport ?? lineage.reports.at(-1))?.record;
+  const drift = previous && (await view.driftSince(snapshotOf(previous)));
+  const { inclusive_scope: files, ...target } = snapshot.normalized_target;
+  const frozen: Frozen = {
+    state: step.state,
+    mode: snapshot.mode,
+    review_lineage_id: lineage.id,
+    review_run_id: reportRunId(lineage.id, ordinal, snapshot.snapshot_hash),
+    review_ordinal: ordinal,
+    review_count: goal === null ? lineage.reports.length : lineage.count,
+    snapshot_hash: snapshot.snapshot_hash,
+    target,
+    files,
+    sources: snapshot.source_paths_and_hashes,
+    previous_findings: previous?.authority.findings ?? [],
+    changed_since_previous: drift ? driftedPaths(drift) : null,
+    skill_claims: skills.claims.filter(({ result }) => result === "to_verify"),
+    computed_findings: skills.findings,
+    result_skeleton: resultSkeleton(snapshot.snapshot_hash),
+    result_file: resultFileFor(snapshot.snapshot_hash),
+    reused: Boolean(done),
+    warnings: [...(await warnings).flat(), ...skills.warnings, ...notes],
+    next: step.next,
+  };
+  return { frozen, view };
+}

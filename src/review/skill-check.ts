@@ -1,0 +1,59 @@
+import { posix } from "node:path";
+import { listFiles, TreeReader } from "../git/tree.js";
+import { masked } from "../kinds/five-lens/candidates.js";
+import { FileIndex } from "../kinds/five-lens/citations.js";
+import { identifyFindings } from "../kinds/five-lens/result.js";
+import { checkSkillEvidence } from "../kinds/five-lens/skill-evidence.js";
+import type { SkillClaim } from "../record/evidence.js";
+import type { Finding } from "../record/findings.js";
+import type { Capture } from "../snapshot/capture.js";
+import { decodeText } from "../support/input.js";
+
+export interface SkillCheck {
+  claims: SkillClaim[];
+  findings: Finding[];
+  warnings: string[];
+}
+
+const HINT = "Mend that file, then run `review-report freeze` again.";
+
+/** Checks each of these notes, and the plan beside it, as the snapshot has them. */
+export async function checkNotes(
+  { content, snapshot }: Capture,
+  notesPaths: readonly string[],
+): Promise<SkillCheck> {
+  const { objects } = content.repo;
+  const trees = new TreeReader(objects);
+  const read = async (path: string): Promise<string | null> => {
+    const bytes = await trees.readFile(content.tree, path);
+    return bytes && decodeText(bytes, path, HINT);
+  };
+  const scope = snapshot.normalized_target.inclusive_scope;
+  const present = (await listFiles(objects, [{ path: ".", id: content.tree }])).flat();
+  const files = {
+    index: new FileIndex(new Set([...present.map(({ path }) => path), ...scope])),
+    changed: snapshot.mode === "delivery" ? new Set(scope) : null,
+  };
+  const checks = await Promise.all(
+    notesPaths.map(async (notesPath) => {
+      const usual = posix.join(notesPath, "../PLAN.md");
+      const plans = present
+        .map(({ path }) => path)
+        .filter((path) => path.toLowerCase() === usual.toLowerCase());
+      const planPath = plans.includes(usual) ? usual : (plans[0] ?? usual);
+      const [notes, plan] = await Promise.all([read(notesPath), read(planPath)]);
+      return checkSkillEvidence({ notesPath, notes: notes ?? "", planPath, plan }, files);
+    }),
+  );
+
+  const judged = masked(checks.flatMap(({ claims }) => claims));
+  const findings = identifyFindings(judged.flatMap(({ finding }) => finding ?? []));
+  let next = 0;
+  return {
+    claims: judged.map(({ claim, finding }) =>
+      finding ? { ...claim, finding: findings[next++]?.id } : claim,
+    ),
+    findings,
+    warnings: checks.flatMap(({ warnings }) => warnings),
+  };
+}

@@ -1,0 +1,114 @@
+import { lstatSync } from "node:fs";
+import { join, posix } from "node:path";
+import { parseCyclePath } from "../record/cycle-name.js";
+import type { Placement } from "../record/encode.js";
+import { parseRecordName, type RecordKind, recordName, slugFor } from "../record/name.js";
+import { stampToDate, toStamp } from "../record/time.js";
+import type { CaptureRules } from "../snapshot/capture.js";
+import { invalidInput } from "../support/errors.js";
+import { unlessMissing } from "../support/files.js";
+import { fileName, isInFolder } from "../support/paths.js";
+import { DEFAULT_SETTINGS, REVIEW_PHASE_PRESET, SETTINGS_FILE, type Settings } from "./settings.js";
+
+/** Where records are looked for. The usual folders always count, so that changing `dir` resets no count. */
+export function recordFolders(settings: Settings): string[] {
+  return [...new Set([settings.dir, DEFAULT_SETTINGS.dir, REVIEW_PHASE_PRESET.dir])];
+}
+
+/** `<cycles_dir>/<mission>/tasks/<work package>/review-cycle-<N>.md` */
+export function isCyclePath({ cycles_dir }: Pick<Settings, "cycles_dir">, path: string): boolean {
+  const name = isInFolder(path, cycles_dir) ? parseCyclePath(path) : null;
+  return name !== null && path === `${cycles_dir}/${name.mission}/tasks/${name.slug}/${fileName(path)}`;
+}
+
+/** A cycle is a record too, so writing one never makes a delivery's review stale. */
+export function isRecordPath(settings: Settings, path: string): boolean {
+  if (isCyclePath(settings, path)) return true;
+  return (
+    path.endsWith(".md") &&
+    parseRecordName(path) !== null &&
+    recordFolders(settings).some((folder) => isInFolder(path, folder))
+  );
+}
+
+/** Indexes count even when `navigation` is `none`, since `reindex` still builds them. */
+export function isNavigationPath(settings: Settings, path: string): boolean {
+  if (path === (settings.log ?? DEFAULT_SETTINGS.log)) return true;
+  if (!isInFolder(path, settings.dir)) return false;
+  const inside = path.slice(settings.dir.length + 1);
+  return (
+    settings.navigation === "meta" ? /^(?:\d{4}-\d\d\/)?meta\.json$/ : /^(?:\d{4}-\d\d\/)?index\.md$/
+  ).test(inside);
+}
+
+export function isLedgerPath(settings: Settings, path: string): boolean {
+  return isRecordPath(settings, path) || isNavigationPath(settings, path);
+}
+
+export function captureRules(settings: Settings): CaptureRules {
+  return {
+    isLedgerPath: (path) => isLedgerPath(settings, path),
+    sources: settings.sources,
+  };
+}
+
+/** The files that list a record: its folder's, then the one that lists the months. */
+export function navigationPaths(settings: Settings, recordPath: string): string[] {
+  const folder = posix.dirname(recordPath);
+  if (settings.navigation === "none") return [];
+  if (settings.navigation === "meta") return [`${folder}/meta.json`];
+  return [...new Set([`${folder}/index.md`, `${settings.dir}/index.md`])];
+}
+
+export interface NewRecord {
+  kind: RecordKind;
+  subject: string;
+  lineage: string;
+  snapshotHash: string;
+  now: Date;
+  /** The paths of the lineage's other records. */
+  taken: readonly string[];
+}
+
+/** Names a new record. Two records of one snapshot in one second would share a name, so the later waits a second. */
+export function placeRecord(settings: Settings, naming: NewRecord): Placement {
+  const slug = slugFor(settings.slug, naming.subject, naming.lineage);
+  const reviewedAt = toStamp(naming.now);
+  const name = recordName(slug, reviewedAt, naming.snapshotHash, naming.kind);
+  if (naming.taken.some((path) => fileName(path) === name))
+    return placeRecord(settings, { ...naming, now: new Date(naming.now.getTime() + 1000) });
+  const path = posix.join(
+    settings.dir,
+    settings.shard === "month" ? stampToDate(reviewedAt).slice(0, 7) : "",
+    name,
+  );
+  const envelope = [path, ...navigationPaths(settings, path), ...(settings.log ? [settings.log] : [])];
+  return { slug, domain: settings.domain, reviewedAt, envelope: [...new Set(envelope)] };
+}
+
+/** Refuses paths that could only be written through a link, or over something of another type. */
+export function requireWritable(root: string, paths: readonly string[]): void {
+  const problems = new Map<string, string>();
+  for (const path of paths) {
+    const segments = path.split("/");
+    for (let depth = 1; depth <= segments.length; depth++) {
+      const part = segments.slice(0, depth).join("/");
+      const found = unlessMissing(() => lstatSync(join(root, part), { throwIfNoEntry: false }), undefined);
+      if (!found) break;
+      const [fits, wanted] = part === path ? [found.isFile(), "a file"] : [found.isDirectory(), "a folder"];
+      if (fits) continue;
+      problems.set(
+        part,
+        found.isSymbolicLink()
+          ? "is a symbolic link, which could lead out of the repository"
+          : `must be ${wanted}`,
+      );
+      break;
+    }
+  }
+  if (problems.size === 0) return;
+  throw invalidInput(
+    [...problems].map(([path, message]) => ({ path, message })),
+    `Move it aside with \`git mv\`, or set another \`dir\` or \`log\` in ${SETTINGS_FILE}.`,
+  );
+}

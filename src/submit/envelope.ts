@@ -1,0 +1,70 @@
+import type { State } from "../judge/state.js";
+import { resolveVerdict } from "../judge/verdict.js";
+import type { DecodedMember, Lineage } from "../ledger/lineage.js";
+import type { Retention } from "../ledger/write/retain.js";
+import type { Routing } from "../record/findings.js";
+import type { LedgerRecord } from "../record/record.js";
+
+/** The receipt for a retained record. The commit, the ref and the record's own hash are not in the record. */
+export interface Envelope {
+  state: State;
+  kind: LedgerRecord["kind"];
+  mode: "delivery" | "standalone";
+  verdict: string;
+  /** Whether the work may go on, overrides included. */
+  passes: boolean;
+  report_path: string;
+  report_sha256: string;
+  report_commit: string;
+  /** A full ref name. */
+  verified_ref: string;
+  changed_paths: string[];
+  pushed_to: string | null;
+  review_lineage_id: string;
+  review_run_id: string;
+  review_ordinal: number | null;
+  snapshot_hash: string;
+  /** Null for any record but a five-lens report. */
+  routing: Routing | null;
+  finding_ids: string[];
+  /** The record was retained already, and this is its envelope again. */
+  reused: boolean;
+  warnings: string[];
+  /** The command to run next. */
+  next: string;
+}
+
+export function envelopeOf(
+  member: DecodedMember,
+  lineage: Pick<Lineage, "overrides">,
+  retention: Retention,
+  outcome: Pick<Envelope, "state" | "reused" | "warnings" | "next">,
+): Envelope {
+  const { record } = member;
+  const report = record.kind === "review-report" ? record.authority : null;
+  const { verdict, passes } = resolveVerdict(member, lineage);
+  return {
+    state: outcome.state,
+    kind: record.kind,
+    mode: record.authority.mode,
+    verdict,
+    passes,
+    report_path: retention.path,
+    report_sha256: member.sha256,
+    report_commit: retention.commit,
+    verified_ref: retention.ref,
+    changed_paths: retention.changedPaths,
+    pushed_to: retention.pushedTo,
+    review_lineage_id: record.lineage,
+    review_run_id: record.runId,
+    review_ordinal: record.ordinal,
+    snapshot_hash: record.authority.snapshot_hash,
+    routing: report?.routing ?? null,
+    finding_ids: report?.findings.map(({ id }) => id) ?? [],
+    reused: outcome.reused,
+    warnings: [
+      ...new Set([...(record.annex?.warnings ?? []), ...outcome.warnings, ...(retention.warnings ?? [])]),
+    ],
+    next: outcome.next,
+  };
+}

@@ -1,0 +1,209 @@
+import { existsSync, statSync } from "node:fs";
+import { posix, relative, resolve, sep } from "node:path";
+import type { Repository } from "../git/repository.js";
+import type { RepositoryOptions } from "../ledger/ledger.js";
+import { deliveryLineage } from "../record/identity.js";
+import type { TargetRequest } from "../record/snapshot.js";
+import { invalidInput, type Problem } from "../support/errors.js";
+import { LIMITS } from "../support/limits.js";
+import { pathWithin, sortedUnique } from "../support/paths.js";
+import { credentialProblems } from "../support/schema-check.js";
+import { shellFlag } from "../support/text.js";
+import { HANDOFF_HINT, readHandoff } from "./handoff/files.js";
+import type { Handoff } from "./handoff/format.js";
+
+/** What to review. Whatever is left out is taken from the open run or the newest report. */
+export interface TargetOptions extends RepositoryOptions {
+  /** A delivery's identity. It alone decides whose three reviews are counted. */
+  goal?: string;
+  /** A Markdown file that records each change of state, and can name the goal. */
+  handoff?: string;
+  base?: string;
+  /** Git pathspecs that narrow a delivery. */
+  scope?: readonly string[];
+  /** Take in uncommitted and untracked files. */
+  worktree?: boolean;
+  /** Files or folders, for a standalone review. */
+  files?: readonly string[];
+  /** Governing documents, besides the usual ones. */
+  sources?: readonly string[];
+  bounds?: string;
+  locator?: string;
+}
+
+/** A target whose flags are checked, with its paths relative to the repository. */
+export interface AskedTarget {
+  goal: string | null;
+  given: Partial<TargetRequest>;
+  /** The caller's handoff: its absolute path, and its content when it exists. */
+  handoffFile: string | null;
+  handoff: Handoff | null;
+  /** The flags that name this target again, for hints. */
+  flags: string;
+}
+
+const HINT = "Name a delivery with --goal or a bundle with --file; see `review-report freeze --help`.";
+
+/** Problems with short texts that end up in a record, such as a goal or a name. */
+export function labelProblems(labels: Record<string, string | undefined>): Problem[] {
+  return Object.entries(labels).flatMap(([path, text]) => {
+    if (text === undefined) return [];
+    if (text.trim() === "") return [{ path, message: "must not be blank" }];
+    if (text.length > LIMITS.labelLength)
+      return [{ path, message: `is longer than the limit of ${LIMITS.labelLength} characters` }];
+    return credentialProblems(text, [path]);
+  });
+}
+
+/** Problems with the owner and the rationale that every decision of a person needs. */
+export function decisionProblems({ owner, rationale }: { owner?: string; rationale?: string }): Problem[] {
+  return [
+    ...(owner === undefined
+      ? [{ path: "--owner", message: "is missing; name the person who answers for this" }]
+      : labelProblems({ "--owner": owner })),
+    ...(rationale?.trim() ? [] : [{ path: "--rationale", message: "is missing; say why" }]),
+  ];
+}
+
+/** The repository's name for a file that the user named, or null when it is outside. */
+export function repositoryPath(repo: Repository, path: string): string | null {
+  return pathWithin(repo.root, resolve(repo.layout.cwd, path));
+}
+
+function existingPaths(
+  repo: Repository,
+  flag: "--file" | "--source",
+  typed: readonly string[],
+  problems: Problem[],
+): string[] {
+  return sortedUnique(
+    typed.flatMap((name) => {
+      const path = name === "" || name.includes("\0") ? null : repositoryPath(repo, name);
+      const absolute = resolve(repo.root, path ?? "");
+      let fault: string | undefined;
+      if (path === null) fault = "is outside the repository";
+      else if (!existsSync(absolute)) fault = "does not exist";
+      else if (flag === "--source" && !statSync(absolute).isFile()) fault = "is not a file";
+      if (fault) problems.push({ path: flag, message: `"${name}" ${fault}` });
+      return path === null || fault ? [] : [path];
+    }),
+  );
+}
+
+/** A pathspec as typed in a subfolder, rewritten to mean the same from the top. */
+function pathspecFromTop(repo: Repository, pathspec: string, problems: Problem[]): string {
+  const [, magic = "", pattern = ""] = /^(:\([^)]*\)|:[/!^]*:?)?(.*)$/s.exec(pathspec) ?? [];
+  if (/^:[!^]*\/|[(,]top[,)]/.test(magic)) return pathspec;
+  const fromTop = relative(repo.root, resolve(repo.layout.cwd, pattern)).split(sep).join("/") || ".";
+  if (pathspec === "" || pathspec.includes("\0") || fromTop.split("/")[0] === "..") {
+    problems.push({ path: "--scope", message: `"${pathspec}" is not a path inside the repository` });
+  }
+  return magic + (magic === "" && fromTop.startsWith(":") ? `./${fromTop}` : fromTop);
+}
+
+function flagsOf(options: TargetOptions): string {
+  const each = (flag: string, values: readonly string[] | string | undefined): string[] =>
+    [values ?? []].flat().map((value) => shellFlag(flag, value));
+  return [
+    ...each("--goal", options.goal),
+    ...each("--handoff", options.handoff),
+    ...each("--file", options.files),
+    ...each("--base", options.base),
+    ...each("--scope", options.scope),
+    ...(options.worktree === undefined ? [] : [options.worktree ? "--worktree" : "--no-worktree"]),
+    ...each("--source", options.sources),
+    ...each("--bounds", options.bounds),
+    ...each("--locator", options.locator),
+  ].join(" ");
+}
+
+/** The goal that a handoff belongs to, and a problem when that is not the goal asked for. */
+function goalFromHandoff(handoff: Handoff | null, asked: string | undefined, label: string): string | null {
+  const named = handoff?.states.at(-1)?.goal ?? handoff?.namedGoal ?? undefined;
+  const goal = asked ?? named;
+  const refuse = (message: string): never => {
+    throw invalidInput([{ path: "--handoff", message: `${label} ${message}` }], HANDOFF_HINT);
+  };
+  if (goal === undefined)
+    return refuse(
+      handoff
+        ? "names no goal; pass --goal, or add a line `delivery_goal_identity: GOAL`"
+        : "does not exist; pass --goal to start it",
+    );
+  if (named !== undefined && named !== goal) refuse(`is the handoff of another goal, "${named}"`);
+  const lineage = handoff?.workflow.at(-1)?.lineage;
+  if (lineage && lineage !== deliveryLineage(goal)) refuse(`holds records of another goal than "${goal}"`);
+  return goal;
+}
+
+export function askTarget(repo: Repository, options: TargetOptions): AskedTarget {
+  const notLists = (["scope", "files", "sources"] as const).filter(
+    (key) => options[key] !== undefined && !Array.isArray(options[key]),
+  );
+  if (notLists.length > 0)
+    throw invalidInput(
+      notLists.map((path) => ({ path, message: "must be a list" })),
+      HINT,
+    );
+  const problems = labelProblems({
+    "--goal": options.goal,
+    "--base": options.base,
+    "--bounds": options.bounds,
+    "--locator": options.locator,
+  });
+  let given: Partial<TargetRequest> = {
+    base: options.base,
+    worktree: options.worktree,
+    bounds: options.bounds,
+    locator: options.locator,
+  };
+  if (options.scope?.length)
+    given.scope = options.scope.map((pathspec) => pathspecFromTop(repo, pathspec, problems));
+  if (options.files?.length) given.files = existingPaths(repo, "--file", options.files, problems);
+  if (options.sources?.length) given.sources = existingPaths(repo, "--source", options.sources, problems);
+  given = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
+
+  if (given.files) {
+    const deliveryFlags = {
+      "--goal": options.goal,
+      "--base": options.base,
+      "--scope": given.scope,
+      "--worktree": options.worktree,
+    };
+    for (const [path, value] of Object.entries(deliveryFlags)) {
+      if (value !== undefined)
+        problems.push({
+          path,
+          message: "belongs to a delivery, and --file to a standalone review; give one or the other",
+        });
+    }
+  } else if (options.goal === undefined && options.handoff === undefined) {
+    problems.push({ path: "target", message: "is missing; give --goal, --handoff or --file" });
+  }
+  // A handoff is never reviewed, so it must not be able to stand for a source file.
+  if (options.handoff !== undefined && !/^\.(?:md|mdx|markdown)$/i.test(posix.extname(options.handoff))) {
+    problems.push({ path: "--handoff", message: `"${options.handoff}" is not a Markdown file` });
+  }
+  if (problems.length > 0) throw invalidInput(problems, HINT);
+
+  const asked = {
+    goal: options.goal ?? null,
+    given,
+    handoffFile: null,
+    handoff: null,
+    flags: flagsOf(options),
+  };
+  if (options.handoff === undefined) return asked;
+  const handoffFile = resolve(repo.layout.cwd, options.handoff);
+  const path = repositoryPath(repo, options.handoff);
+  if (path) given.handoff = path;
+  if (given.files) return asked;
+
+  const handoff = readHandoff(handoffFile, options.handoff);
+  const last = handoff?.states.at(-1);
+  if (last?.goal === null && last.request.files.length > 0 && options.goal === undefined)
+    return { ...asked, given: { ...last.request, ...given } };
+  const goal = goalFromHandoff(handoff, options.goal, options.handoff);
+  const isOurs = handoffFile.startsWith(repo.sharedPath("handoffs") + sep);
+  return { ...asked, goal, handoff, handoffFile: isOurs ? null : handoffFile };
+}

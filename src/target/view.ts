@@ -1,0 +1,149 @@
+import { resolve } from "node:path";
+import type { FileChange } from "../git/diff.js";
+import type { Ledger } from "../ledger/ledger.js";
+import type { DecodedMember } from "../ledger/lineage.js";
+import type { FoundLineage } from "../ledger/read/find.js";
+import { type ReportRecord, snapshotOf } from "../record/record.js";
+import type { Snapshot } from "../record/snapshot.js";
+import type { DeliveryCapture } from "../snapshot/delivery.js";
+import { type Drift, driftSince, isFresh } from "../snapshot/freshness.js";
+import { pathWithin } from "../support/paths.js";
+import type { AskedTarget } from "./asked.js";
+import { branchLineages } from "./branch-records.js";
+import { readHandoff, readOwnHandoffs } from "./handoff/files.js";
+import type { Handoff, Marks } from "./handoff/format.js";
+import { type Inspection, type Known, knowBundle, knowDelivery } from "./take.js";
+
+/** Everything that is known of one target: in Git, pending, in the handoff, and in the work tree now. */
+export interface TargetView extends Known {
+  ledger: Ledger;
+  asked: AskedTarget;
+  goal: string | null;
+  /** The goal, or a standalone review's locator. */
+  subject: string;
+  handoffFile: string | null;
+  marks: Marks;
+  /** The state that the handoff last recorded, if any. */
+  notedState: string | null;
+  /** The newest report that still describes the target. */
+  freshReport: DecodedMember<ReportRecord> | null;
+  driftSince(frozen: Snapshot): Promise<Drift>;
+  isFresh(frozen: Snapshot): Promise<boolean>;
+}
+
+/** A path that comes from a record is followed only to a file that is this lineage's handoff already. */
+function rememberedHandoff({ repo }: Ledger, known: Known): { file: string; handoff: Handoff | null } | null {
+  const path = known.capture.request.handoff;
+  const file =
+    known.run?.handoffFile ??
+    (path && pathWithin(repo.root, resolve(repo.root, path)) === path ? resolve(repo.root, path) : null);
+  if (!file || !/\.(?:md|mdx|markdown)$/i.test(file)) return null;
+  const handoff = readHandoff(file, path ?? file);
+  return handoff?.states.at(-1)?.review_lineage_id === known.lineage.id ? { file, handoff } : null;
+}
+
+function readMarks(
+  handoffs: readonly (Handoff | null | undefined)[],
+  { id, count }: FoundLineage,
+): Pick<TargetView, "marks" | "notedState"> {
+  const entries = handoffs
+    .flatMap((handoff) => handoff?.states.at(-1) ?? [])
+    .filter((entry) => entry.review_lineage_id === id);
+  const newest = entries.sort((left, right) => left.at.localeCompare(right.at)).at(-1);
+  const started = [...new Set(entries.flatMap(({ fix }) => fix.started))]
+    .filter((ordinal) => ordinal <= count)
+    .sort();
+  // Marks made at another count belong to a repair that is over, or that Git knows nothing of.
+  const marks =
+    newest?.review_count === count ? { ...newest.fix, started } : { started, active: false, failing: [] };
+  return { marks, notedState: newest?.state ?? null };
+}
+
+/** Reads, and writes nothing. */
+export async function loadTarget(
+  ledger: Ledger,
+  asked: AskedTarget,
+  inspection: Inspection = {},
+): Promise<TargetView> {
+  const { goal } = asked;
+  const known =
+    goal === null
+      ? await knowBundle(ledger, asked, inspection)
+      : await knowDelivery(ledger, goal, asked, inspection);
+  const { capture, delivery, lineage } = known;
+  const caller =
+    goal === null
+      ? null
+      : asked.handoffFile
+        ? { file: asked.handoffFile, handoff: asked.handoff }
+        : rememberedHandoff(ledger, known);
+
+  let beneath: Promise<FileChange[]> | undefined;
+  const drifts = new Map<string, Promise<Drift>>();
+  const measure = async (frozen: Snapshot): Promise<Drift> => {
+    const baseMoved =
+      frozen.mode === "delivery" &&
+      frozen.normalized_target.fixed_point_sha !== delivery?.snapshot.normalized_target.fixed_point_sha;
+    if (delivery && baseMoved) beneath ??= changesBeneath(ledger, delivery, lineage);
+    return driftSince(frozen, capture, baseMoved ? await beneath : []);
+  };
+  const drift = (frozen: Snapshot): Promise<Drift> => {
+    const key = frozen.snapshot_hash + frozen.source_set_hash + frozen.accepted_bounds_hash;
+    const measured = drifts.get(key) ?? measure(frozen);
+    drifts.set(key, measured);
+    return measured;
+  };
+  const fresh = async (frozen: Snapshot): Promise<boolean> => isFresh(await drift(frozen), frozen.mode);
+
+  let freshReport: TargetView["freshReport"] = null;
+  for (const report of lineage.reports.toReversed()) {
+    if (!freshReport && (await fresh(snapshotOf(report.record)))) freshReport = report;
+  }
+  return {
+    ...known,
+    ledger,
+    asked,
+    goal,
+    subject: goal ?? capture.snapshot.normalized_target.locator,
+    handoffFile: caller?.file ?? null,
+    ...readMarks(
+      goal === null ? [] : [...readOwnHandoffs(ledger.repo, lineage.id), caller?.handoff],
+      lineage,
+    ),
+    freshReport,
+    driftSince: drift,
+    isFresh: fresh,
+  };
+}
+
+/** What other goals on this branch had reviewed by the time of this goal's newest report. */
+async function changesBeneath(
+  ledger: Ledger,
+  capture: DeliveryCapture,
+  own: FoundLineage,
+): Promise<FileChange[]> {
+  const until = own.reports.at(-1)?.record.reviewedAt ?? "";
+  const reports = (await branchLineages(ledger, capture)).flatMap((lineage) => lineage.records);
+  return reports.flatMap(({ record }) => {
+    const snapshot = snapshotOf(record);
+    return record.kind !== "override" &&
+      record.lineage !== own.id &&
+      record.reviewedAt <= until &&
+      snapshot.mode === "delivery"
+      ? snapshot.manifest
+      : [];
+  });
+}
+
+/** The same target after something has happened. The settled request stands in for the flags, since a relative base may mean another commit by now. */
+export function reloadTarget(
+  { ledger, asked, capture, handoffFile }: TargetView,
+  ref: string | null = null,
+): Promise<TargetView> {
+  const handoff = handoffFile && readHandoff(handoffFile, handoffFile);
+  return loadTarget(
+    ledger,
+    { ...asked, given: capture.request, handoffFile, handoff: handoff || null },
+    { excluded: capture.request.excluded, ref },
+  );
+}

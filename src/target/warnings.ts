@@ -1,0 +1,110 @@
+import { uncommittedFiles } from "../git/diff.js";
+import { hiddenEdits, type UntakenEdit } from "../git/uncommitted.js";
+import { nearerBaseWarnings } from "../ledger/read/base-choice.js";
+import { isLost } from "../ledger/write/destination.js";
+import { snapshotOf } from "../record/record.js";
+import { isLedgerPath } from "../settings/layout.js";
+import { invalidInput } from "../support/errors.js";
+import { someOf } from "../support/text.js";
+import { commandFor } from "./refusals.js";
+import { strayResultWarnings } from "./result-file.js";
+import type { TargetView } from "./view.js";
+
+/** What a reviewer should know about the target before trusting the snapshot. */
+export async function targetWarnings(view: TargetView): Promise<string[]> {
+  const { ledger, capture, delivery } = view;
+  const sources = capture.snapshot.source_paths_and_hashes.map(({ path }) => path);
+  const warnings =
+    sources.length === 0
+      ? ["No governing source was found, such as SPEC.md or AGENTS.md. Name one with --source."]
+      : [];
+  if (delivery && ledger.settings.allowed_signers && !(await ledger.repo.isEnabled("commit.gpgsign"))) {
+    warnings.push(
+      "The merge gate here counts only signed records, and commit.gpgsign is off. Turn it on with `git config commit.gpgsign true`.",
+    );
+  }
+  const more = await Promise.all([uncommittedWarnings(view), baseWarnings(view), strayResultWarnings(view)]);
+  return [...warnings, ...more.flat()];
+}
+
+export async function baseWarnings({ ledger, delivery, hasUsualBase }: TargetView): Promise<string[]> {
+  if (!delivery?.head || !hasUsualBase) return [];
+  return nearerBaseWarnings(
+    ledger,
+    delivery.base,
+    delivery.snapshot.normalized_target.fixed_point_sha,
+    delivery.head,
+  );
+}
+
+const WHY_UNTAKEN: Record<UntakenEdit["cause"], string> = {
+  submodule: "they are inside a submodule. Commit them there",
+  repository: "that is a repository of its own. Add it with `git submodule add`, or ignore it",
+  masked: "a device stands in the file's place, as in a sandbox. Run the command where the file can be read",
+  "skip-worktree": "Git is told not to look. Undo that with `git update-index --no-skip-worktree FILE`",
+  "assume-unchanged": "Git is told not to look. Undo that with `git update-index --no-assume-unchanged FILE`",
+};
+
+function untakenWarnings(edits: readonly UntakenEdit[]): string[] {
+  return Object.entries(WHY_UNTAKEN).flatMap(([cause, why]) => {
+    const paths = edits.filter((edit) => edit.cause === cause).map(({ path }) => path);
+    return paths.length > 0 ? [`--worktree cannot take in edits at ${someOf(paths)}: ${why}.`] : [];
+  });
+}
+
+export async function uncommittedWarnings({
+  ledger,
+  capture: { snapshot, request },
+  delivery,
+}: TargetView): Promise<string[]> {
+  if (!delivery) return [];
+  if (request.worktree) {
+    const edits = [...delivery.untaken, ...(await hiddenEdits(ledger.repo))];
+    return untakenWarnings(edits.filter(({ path }) => !isLedgerPath(ledger.settings, path)));
+  }
+  const sources = snapshot.source_paths_and_hashes.map(({ path }) => path);
+  const dirty = await uncommittedFiles(ledger.repo, [
+    ...snapshot.normalized_target.inclusive_scope,
+    ...sources,
+  ]);
+  return dirty.length === 0
+    ? []
+    : [`Uncommitted edits are not part of the target: ${someOf(dirty)}. Commit them, or pass --worktree.`];
+}
+
+export function requireSourcesUnderPreset({ ledger, capture }: TargetView): void {
+  if (ledger.settings.preset === null || capture.snapshot.source_paths_and_hashes.length > 0) return;
+  throw invalidInput(
+    [
+      {
+        path: "--source",
+        message: "is needed: the review-phase preset wants at least one governing source, and none was found",
+      },
+    ],
+    "Add a SPEC.md or AGENTS.md, or name a file with --source; see `review-report freeze --help`.",
+  );
+}
+
+/** What is amiss in the lineage, though it stops nothing. */
+export async function lineageWarnings(view: TargetView, exceptSha256?: string): Promise<string[]> {
+  const { ledger, lineage, freshReport } = view;
+  const mend = `Mend that with \`${commandFor(view, "resume")}\`.`;
+  const altered = lineage.members.filter(({ standing }) => standing === "outranked").map(({ path }) => path);
+  const lost = lineage.records.filter(
+    (member) => member.sha256 !== exceptSha256 && isLost(ledger, member) && !altered.includes(member.path),
+  );
+  const sources = freshReport ? (await view.driftSince(snapshotOf(freshReport.record))).sources : [];
+  return [
+    ...altered.map(
+      (path) => `${path} differs from the bytes that its anchor holds, and the anchor counts. ${mend}`,
+    ),
+    ...lost.map(
+      ({ path }) => `The branch has lost ${path}. Its anchor still holds it, and it still counts. ${mend}`,
+    ),
+    ...(sources.length > 0
+      ? [
+          `The sources have changed since this review: ${someOf(sources)}. Pass a new --bounds to review the files again.`,
+        ]
+      : []),
+  ];
+}

@@ -1,0 +1,139 @@
+import { join } from "node:path";
+import { stagedFiles } from "../git/index-file.js";
+import { ObjectBatch } from "../git/object-batch.js";
+import { TreeReader } from "../git/tree.js";
+import { operationUnderWay } from "../git/worktrees.js";
+import { type Ledger, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
+import { assembleLineage, isDecoded } from "../ledger/lineage.js";
+import { ledgerTips, trackingRef } from "../ledger/read/find.js";
+import { RecordIndex, readGroups } from "../ledger/read/store.js";
+import { advanceRef } from "../ledger/write/advance.js";
+import { commitTree, editTree, WRITER_PREFIX } from "../ledger/write/commit-edits.js";
+import { NOT_TEXT } from "../ledger/write/editable.js";
+import {
+  type FileEdit,
+  type NavigationEntry,
+  navigationEdits,
+  navigationEntry,
+} from "../ledger/write/navigation.js";
+import { requireWritable } from "../settings/layout.js";
+import { DEFAULT_SETTINGS } from "../settings/settings.js";
+import { readIfPresent, writeAtomically } from "../support/files.js";
+
+export interface ReindexOptions extends RepositoryOptions {
+  /** False only writes the files, from the records that are staged. During a merge or rebase that is what happens anyway. */
+  commit?: boolean;
+}
+
+export interface Reindexed {
+  records: number;
+  changed_paths: string[];
+  /** Null when nothing was committed. */
+  commit: string | null;
+  ref: string | null;
+  warnings: string[];
+}
+
+/** A list keeps both sides of a conflict. JSON keeps ours, and the rebuilding adds what the other side had. */
+function withoutConflicts(path: string, bytes: Buffer | null): Buffer | null {
+  const conflict =
+    /^<{7}(?: .*)?\r?\n([\s\S]*?)(?:^\|{7}.*\r?\n[\s\S]*?)?^={7}\r?\n([\s\S]*?)^>{7}.*\r?\n?/gm;
+  return (
+    bytes &&
+    Buffer.from(bytes.toString("latin1").replace(conflict, path.endsWith(".json") ? "$1" : "$1$2"), "latin1")
+  );
+}
+
+async function planEdits(
+  ledger: Ledger,
+  index: RecordIndex,
+): Promise<{ edits: FileEdit[]; records: number; warnings: string[] }> {
+  const entries: NavigationEntry[] = [];
+  const warnings: string[] = [];
+  await readGroups(ledger.repo.objects, index.byLineage().values(), (group) => {
+    const { records, members } = assembleLineage(group);
+    for (const member of new Set([...records, ...members])) {
+      if (isDecoded(member)) entries.push(navigationEntry(member.path, member.record));
+      else warnings.push(`${member.path} is damaged, and is not listed. See \`review-report audit\`.`);
+    }
+  });
+  // Where pull requests carry no navigation, this command is what builds it.
+  const { navigation, log } = ledger.settings;
+  const settings =
+    navigation === "none"
+      ? { ...ledger.settings, navigation: DEFAULT_SETTINGS.navigation, log: log ?? DEFAULT_SETTINGS.log }
+      : ledger.settings;
+  const edits = navigationEdits(settings, entries, true).map(({ path, apply }) => ({
+    path,
+    apply: (old: Buffer | null) => apply(withoutConflicts(path, old)),
+  }));
+  return { edits, records: entries.length, warnings };
+}
+
+async function reindexWorkTree(ledger: Ledger): Promise<Reindexed> {
+  const { repo, settings } = ledger;
+  const index = new RecordIndex();
+  for (const file of (await stagedFiles(repo, [settings.dir])).values()) if (file) index.add(file);
+  const { edits, records, warnings } = await planEdits(ledger, index);
+  requireWritable(
+    repo.root,
+    edits.map(({ path }) => path),
+  );
+  const changed = edits.flatMap(({ path, apply }) => {
+    const before = readIfPresent(join(repo.root, path));
+    if (before?.includes(0)) {
+      warnings.push(`${path} was left as it is, because it ${NOT_TEXT}.`);
+      return [];
+    }
+    const after = apply(before);
+    return before?.equals(after) ? [] : [{ path, after }];
+  });
+  for (const { path, after } of changed) writeAtomically(join(repo.root, path), after);
+  return { records, changed_paths: changed.map(({ path }) => path), commit: null, ref: null, warnings };
+}
+
+/** Rebuilds the navigation and the log from the records on the branch. Other text in those files stays. */
+export function reindexLedger(options: ReindexOptions = {}): Promise<Reindexed> {
+  return withLedger(options, async (ledger) => {
+    const { repo, settings } = ledger;
+    const ref = settings.ref ?? ledger.branch;
+    if (options.commit === false || ref === null || (ref === ledger.branch && operationUnderWay(repo)))
+      return reindexWorkTree(ledger);
+
+    const tracked = (await ledgerTips(ledger)).find((tip) =>
+      ledger.remotes.some((remote) => tip.ref === trackingRef(remote, ref)),
+    );
+    const paths = [settings.dir, settings.log ?? DEFAULT_SETTINGS.log ?? []].flat();
+    return advanceRef(ledger, ref, paths, async ({ tip, staging, land }) => {
+      const parent = tip ?? tracked?.commit;
+      const index = new RecordIndex();
+      if (parent) await index.addTips(repo.objects, [{ ref, commit: parent }], [settings.dir]);
+      const { edits, records, warnings } = await planEdits(ledger, index);
+      const trees = new TreeReader(repo.objects);
+      const changed: FileEdit[] = [];
+      for (const edit of edits) {
+        const old = parent ? await trees.readFile(await trees.rootOf(parent), edit.path) : null;
+        if (!old?.equals(edit.apply(old))) changed.push(edit);
+      }
+      const batch = new ObjectBatch(repo);
+      const edited = await editTree(repo, batch, { parent: parent ?? null, staging }, changed);
+      const outcome = {
+        records,
+        changed_paths: edited.files.map(({ path }) => path),
+        commit: null,
+        ref,
+        warnings: [...warnings, ...edited.warnings],
+      };
+      if (!parent || edited.files.length === 0) return { ...outcome, changed_paths: [] };
+      const commit = await commitTree(
+        ledger,
+        batch,
+        edited.tree,
+        [parent],
+        `${WRITER_PREFIX}rebuild the navigation and the log\n`,
+      );
+      await land(commit, edited.files);
+      return { ...outcome, commit };
+    });
+  });
+}

@@ -1,0 +1,190 @@
+import { walkHistory } from "../git/history.js";
+import { deleteRefs, listRefs, type Ref, shortRefName } from "../git/refs.js";
+import { type Push, pushRefs } from "../git/remote.js";
+import { ANCHORS, type Anchor } from "../ledger/anchors.js";
+import { type Ledger, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
+import type { Member } from "../ledger/lineage.js";
+import { forEachLineage, REVIEW_BRANCHES, reviewBranchTips, trackingRef } from "../ledger/read/find.js";
+import { markAnchorsFetched } from "../ledger/read/visibility.js";
+import { advanceRef } from "../ledger/write/advance.js";
+import { WRITER_PREFIX } from "../ledger/write/commit-edits.js";
+import { chooseRemote } from "../ledger/write/destination.js";
+import { fetchLedger, joinTips, type RemoteState } from "../ledger/write/exchange.js";
+import { recover } from "../ledger/write/recovery.js";
+import { isLedgerPath } from "../settings/layout.js";
+import { hasCode, type Problem, ReviewReportError } from "../support/errors.js";
+import { DECISION_FLAGS, shortHash } from "../target/refusals.js";
+
+export interface SyncOptions extends RepositoryOptions {
+  /** Default: the `remote` setting, else the one that Git itself would use. */
+  remote?: string;
+  /** False only fetches. */
+  push?: boolean;
+}
+
+export interface Synced {
+  remote: string;
+  /** The refs that were new here, and those that were new there. */
+  fetched: string[];
+  pushed: string[];
+  warnings: string[];
+}
+
+const TRIES = 4;
+
+/** Exchanges anchors and retained review refs with a remote. It never pushes a commit that holds anything but records. */
+export function syncLedger(options: SyncOptions = {}): Promise<Synced> {
+  return withLedger(options, async (ledger) => {
+    const { repo, settings } = ledger;
+    await recover(repo);
+    const remote = await chooseRemote(ledger, options.remote);
+    const own = new Set((await listRefs(repo, [`${ANCHORS}/`])).map(({ name }) => name));
+    const plan = {
+      anchors: `${ANCHORS}/`,
+      branches: [`${REVIEW_BRANCHES}/*`, ...(settings.ref ? [settings.ref] : [])],
+    };
+
+    for (let tries = 1; ; tries++) {
+      const theirs = await fetchLedger(ledger, remote, plan);
+      markAnchorsFetched(repo);
+      const survey = await surveyLedger(ledger, theirs);
+      // A withdrawn record that was purged here must not come back.
+      const unwanted = survey.withdrawn.flatMap(({ anchors }) =>
+        anchors.filter(({ slot }) => !own.has(`${ANCHORS}/${slot}`)).map(({ ref }) => ref),
+      );
+      await deleteRefs(repo, unwanted);
+      const warnings: string[] = [];
+      const branches = await branchPushes(ledger, remote, theirs, survey.withdrawn, warnings);
+      const pushes = options.push === false ? [] : [...survey.pushes, ...branches];
+      try {
+        await pushRefs(repo, remote, pushes);
+      } catch (error) {
+        // Someone else has pushed since we looked.
+        if (
+          hasCode(error, "remote_failed") &&
+          /stale info|fetch first|non-fast-forward|cannot lock ref|already exists|failed to update ref/.test(
+            error.message,
+          ) &&
+          tries < TRIES
+        )
+          continue;
+        throw error;
+      }
+      // Loose anchors slow every fetch and push down.
+      await repo.git.run(["pack-refs", "--all"], { accept: "any" });
+      if (survey.forks.length > 0) throw forkError(survey.forks);
+      const fetched = [...theirs.keys()].filter(
+        (name) => name.startsWith(`${ANCHORS}/`) && !own.has(name) && !unwanted.includes(name),
+      );
+      return { remote, fetched, pushed: pushes.map(({ name }) => name), warnings };
+    }
+  });
+}
+
+function forkError(forks: readonly Member[]): ReviewReportError {
+  const where = ({ anchors }: Member): string => anchors.map(({ ref }) => ref).join(", ") || "a branch";
+  const problems: Problem[] = forks.map((member) => ({
+    path: member.path,
+    message: `is one side of a fork (SHA-256 ${shortHash(member)}), kept in ${where(member)}`,
+  }));
+  return new ReviewReportError(
+    "same_run_conflict",
+    "Different reports claim one run. Both sides are kept, and everything else is in step.",
+    {
+      hint: `A person decides which stands, for example with \`review-report override ${forks[0] ? shortHash(forks[0]) : ""} --stands ${DECISION_FLAGS}\`; then run \`review-report sync\` again.`,
+      problems,
+    },
+  );
+}
+
+/** Where the remote can take an anchor that it lacks. The other side of a fork goes beside the slot, once a person has decided. */
+function anchorPush(member: Member, { ref, commit }: Anchor, theirs: RemoteState): Push[] {
+  const isThere = member.anchors.some((anchor) => theirs.get(`${ANCHORS}/${anchor.slot}`) === anchor.commit);
+  if (isThere || (theirs.has(ref) && member.standing === "forked")) return [];
+  return [{ name: theirs.has(ref) ? `${ref}-${shortHash(member)}` : ref, id: commit, createOnly: true }];
+}
+
+async function surveyLedger(
+  ledger: Ledger,
+  theirs: RemoteState,
+): Promise<{ pushes: Push[]; forks: Member[]; withdrawn: Member[] }> {
+  const survey = { pushes: [] as Push[], forks: [] as Member[], withdrawn: [] as Member[] };
+  await forEachLineage(ledger, ({ members }) => {
+    for (const member of members) {
+      const anchor = member.anchors.find(({ remote }) => remote === null);
+      if (member.standing === "forked") survey.forks.push(member);
+      if (member.standing === "withdrawn") survey.withdrawn.push(member);
+      else if (member.record && anchor) survey.pushes.push(...anchorPush(member, anchor, theirs));
+    }
+  });
+  return survey;
+}
+
+/** Brings each ledger and review branch up to the remote's, and gives the pushes of those that are ahead. */
+async function branchPushes(
+  ledger: Ledger,
+  remote: string,
+  theirs: RemoteState,
+  withdrawn: readonly Member[],
+  warnings: string[],
+): Promise<Push[]> {
+  const { repo, settings } = ledger;
+  const refs = await listRefs(repo, [`${REVIEW_BRANCHES}/`, ...(settings.ref ? [settings.ref] : [])]);
+  const reviewBranches = new Set(reviewBranchTips(refs).map(({ ref }) => ref));
+  const ahead: Ref[] = [];
+  for (const { name, id } of refs.filter(
+    (ref) => ref.name === settings.ref || reviewBranches.has(ref.name),
+  )) {
+    const remoteTip = theirs.get(name);
+    const tip = remoteTip && remoteTip !== id ? await takeIn(ledger, name, remoteTip) : id;
+    if (tip === null)
+      warnings.push(
+        `${shortRefName(name)} differs from ${remote}'s, and is in use or holds more than records. Bring it in step with \`git pull\`.`,
+      );
+    else if (tip !== remoteTip) ahead.push({ name, id: tip });
+  }
+
+  const published = [
+    ...(await listRefs(repo, [trackingRef(remote, "")])).map(({ id }) => id),
+    ...ahead.flatMap(({ name }) => theirs.get(name) ?? []),
+  ];
+  const unpublished = new Map<string, { parents: string[]; isOurs: boolean }>();
+  const secret = new Set(withdrawn.map(({ blob }) => blob));
+  await walkHistory(
+    repo,
+    ahead.length > 0 ? [...ahead.map(({ id }) => id), ...published.map((id) => `^${id}`)] : [],
+    ({ id, parents, subject, changes }) => {
+      const isOurs =
+        subject.startsWith(WRITER_PREFIX) &&
+        changes.every(({ path, new_id }) => isLedgerPath(settings, path) && !secret.has(new_id));
+      unpublished.set(id, { parents, isOurs: isOurs && unpublished.get(id)?.isOurs !== false });
+    },
+  );
+  return ahead.flatMap(({ name, id }) => {
+    const commits = new Set([id]);
+    for (const commit of commits)
+      for (const parent of unpublished.get(commit)?.parents ?? []) commits.add(parent);
+    if ([...commits].every((commit) => unpublished.get(commit)?.isOurs !== false))
+      return [{ name, id, createOnly: false }];
+    warnings.push(
+      `${shortRefName(name)} was not pushed: it has unpublished commits of yours, or a withdrawn record. Push it yourself with \`git push\` if you mean to.`,
+    );
+    return [];
+  });
+}
+
+/** Moves a branch so that it contains the remote's tip. Null when that is not ours to do. */
+async function takeIn(ledger: Ledger, ref: string, remoteTip: string): Promise<string | null> {
+  try {
+    return await advanceRef(ledger, ref, [], async ({ tip, staging, land }) => {
+      const joined = tip ? await joinTips(ledger, tip, remoteTip) : remoteTip;
+      if (joined === tip) return tip;
+      if (joined === null || staging) return null;
+      await land(joined, []);
+      return joined;
+    });
+  } catch (error) {
+    if (hasCode(error, "busy")) return null;
+    throw error;
+  }
+}
