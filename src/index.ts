@@ -41,9 +41,14 @@ export { type CycleEnvelope, writeCycle } from "./cycle/write.js";
 export { type ApproveOptions, approveTarget } from "./decision/approve.js";
 export { type OverrideOptions, overrideRecord } from "./decision/override.js";
 export { type ContextPack, getContextPack } from "./document/context-pack.js";
-export { type Lint, lintResult } from "./document/lint.js";
+export {
+  type Lint,
+  lintDealReview,
+  lintProductReview,
+  lintResult,
+  lintReviewerVerdict,
+} from "./document/lint.js";
 export type { ResultInput } from "./document/read.js";
-export { lintDealReview, lintProductReview, lintReviewerVerdict } from "./document/read-gate.js";
 export {
   type DealWriteOptions,
   type DocumentWriteOptions,

@@ -6,7 +6,7 @@ import { fragmentsOf, parseContract } from "../src/kinds/contract/contract.js";
 import { readConventions } from "../src/kinds/contract/conventions.js";
 import { encodeFindingsFile, noPrior, readPrior } from "../src/kinds/contract/findings-file.js";
 import { fingerprintOf } from "../src/kinds/contract/fingerprint.js";
-import { judgeContract } from "../src/kinds/contract/judge.js";
+import { judgeContract } from "../src/kinds/contract/kind.js";
 import { applyDecisions, mergeFindings } from "../src/kinds/contract/merge.js";
 import { findingsPage } from "../src/kinds/contract/page.js";
 import { planVerify } from "../src/kinds/contract/plan.js";

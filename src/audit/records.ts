@@ -48,7 +48,7 @@ function checkLineage(audit: Audit, survey: Survey, versions: readonly Version[]
       survey.excused.add(anchorSlot(member.record));
       return [];
     }
-    if (history.isForeignCycle(copy)) return [];
+    if (history.isForeign(copy)) return [];
     if (copy.anchors.length === 0) survey.unanchored.set(anchorSlot(member.record), copy.path);
     const record = { copy, sha256, envelope: member.record.envelope };
     survey.kept.push(record);

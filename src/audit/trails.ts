@@ -3,8 +3,7 @@ import type { RepositoryReader } from "../git/reader.js";
 import { ABSENT_MODE, isRegularFile, TreeReader } from "../git/tree.js";
 import type { RecordFile, RecordIndex, Tip } from "../ledger/read/store.js";
 import { WRITER_PREFIX } from "../ledger/write/commit-edits.js";
-import { parseCyclePath } from "../record/cycle-name.js";
-import { parseRecordName } from "../record/name.js";
+import { layoutOf } from "../record/storage.js";
 import { fileName } from "../support/paths.js";
 import { detached } from "../support/text.js";
 
@@ -61,9 +60,7 @@ export class History {
 
   private note({ id, parents, subject, changes }: CommitChanges): void {
     this.parents.set(id, parents);
-    const records = changes.filter(
-      ({ path }) => path.endsWith(".md") && (parseRecordName(path) || parseCyclePath(path)),
-    );
+    const records = changes.filter(({ path }) => path.endsWith(".md") && layoutOf(path).read(path));
     if (records.length === 0) return;
     const isMerge = parents.length > 1;
     const byWriter = !isMerge && subject.startsWith(WRITER_PREFIX);
@@ -112,11 +109,11 @@ export class History {
     return tips;
   }
 
-  /** Whether a copy is a cycle that another tool wrote, and is free to edit or delete. */
-  isForeignCycle(copy: RecordFile): boolean {
+  /** Whether a copy is a file that another tool wrote, and is free to edit or delete. */
+  isForeign(copy: RecordFile): boolean {
     const isOurs =
       copy.anchors.length > 0 || this.trails.get(copy)?.arrivals.some(({ byWriter }) => byWriter);
-    return !isOurs && parseCyclePath(copy.path) !== null;
+    return !isOurs && layoutOf(copy.path).isShared;
   }
 
   /** Whether a tip has this version at any path where it has ever been. */

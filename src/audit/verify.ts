@@ -8,6 +8,7 @@ import { type RecordOptions, withRecord } from "../ledger/read/open-record.js";
 import { readBack } from "../ledger/read/read-back.js";
 import { objectIdField, sha256Field } from "../record/fields.js";
 import { sha256 } from "../record/identity.js";
+import { layoutOf } from "../record/storage.js";
 import { type DocumentInput, parseDocument } from "../support/document.js";
 import { readInputFile } from "../support/input.js";
 import { fileName, isRepositoryPath } from "../support/paths.js";
@@ -21,8 +22,8 @@ export function verifyRecord(options: RecordOptions): Promise<AuditResult> {
   return withRecord(options, async ({ member, lineage, ledger, onDisk }) => {
     const { path } = member;
     const problems: AuditProblem[] = [];
-    // Another tool's cycle may be edited in place, and may be stored with either kind of line end.
-    const isForeignCycle = member.record?.kind === "review-cycle" && member.anchors.length === 0;
+    // Another tool's file may be edited in place, and may be stored with either kind of line end.
+    const isForeign = layoutOf(path).isShared && member.anchors.length === 0;
     const { damage } = resolveVerdict(member, lineage);
     if (damage) problems.push({ code: member.fault?.code ?? "record_modified", path, message: damage });
     if (member.standing === "forked")
@@ -34,7 +35,7 @@ export function verifyRecord(options: RecordOptions): Promise<AuditResult> {
       )
     ) {
       problems.push({ code: "record_modified", path, message: "a branch holds other bytes than its anchor" });
-    } else if (ledger && onDisk && !isForeignCycle && sha256(onDisk) !== member.sha256) {
+    } else if (ledger && onDisk && !isForeign && sha256(onDisk) !== member.sha256) {
       problems.push({
         code: "record_modified",
         path,

@@ -2,6 +2,7 @@ import { shortRefName } from "../git/refs.js";
 import { resolveVerdict } from "../judge/verdict.js";
 import { assembleLineage, type Lineage } from "../ledger/lineage.js";
 import type { RecordFile, StoredRecord, Tip } from "../ledger/read/store.js";
+import { layoutOf } from "../record/storage.js";
 import { isRecordPath } from "../settings/layout.js";
 import { fileName } from "../support/paths.js";
 import { shellWord, someOf } from "../support/text.js";
@@ -18,8 +19,8 @@ const refsOf = (tips: readonly Tip[]): string =>
 /** The versions that were written as such: those that an anchor holds, else those that arrived as a new file. */
 function originalsOf({ history }: Audit, versions: readonly Version[]): Version[] {
   if (versions.length === 1) return [...versions];
-  if (versions.some(({ record }) => record?.kind === "review-cycle")) {
-    const ours = versions.filter(({ copy }) => !history.isForeignCycle(copy));
+  if (versions.some(({ path }) => layoutOf(path).isShared)) {
+    const ours = versions.filter(({ copy }) => !history.isForeign(copy));
     // History comes newest first.
     return ours.length > 0 ? ours : versions.slice(0, 1);
   }
@@ -37,7 +38,7 @@ function originalsOf({ history }: Audit, versions: readonly Version[]): Version[
 /** A file elsewhere that is only named like a record, such as a test fixture, is not the ledger's. */
 function isInLedger({ history, settings }: Audit, { copy, record, anchors }: Version): boolean {
   const isHome = (path: string): boolean =>
-    isRecordPath(settings, path) || (record?.kind !== "review-cycle" && path === record?.envelope[0]);
+    isRecordPath(settings, path) || (!layoutOf(path).isShared && path === record?.envelope[0]);
   return (
     anchors.length > 0 ||
     isHome(copy.path) ||
@@ -77,7 +78,7 @@ export function checkVersions(
       const member = lineage.members.find(({ sha256 }) => sha256 === original.sha256);
       if (!member || member.standing === "withdrawn" || member.standing === "set_aside" || isExcused)
         continue;
-      if (audit.history.isForeignCycle(original.copy)) continue;
+      if (audit.history.isForeign(original.copy)) continue;
       const { damage } = resolveVerdict(member, lineage);
       if (damage)
         audit.later.push(() =>

@@ -1,12 +1,12 @@
 import { type RepositoryOptions, withLedger } from "../ledger/ledger.js";
 import { forEachLineage } from "../ledger/read/find.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
-import { RECORD_KINDS } from "../record/name.js";
+import { kindName, RECORD_KINDS } from "../record/storage.js";
 import { invalidInput } from "../support/errors.js";
 import { type PeriodOptions, parsePeriod } from "../support/period.js";
 import { foldKeyword } from "../support/schema-check.js";
 import { someOf } from "../support/text.js";
-import { kindName, type RecordSummary, summarize } from "./summary.js";
+import { type RecordSummary, summarize } from "./summary.js";
 
 export interface RecordFilter extends PeriodOptions {
   /** A goal, a locator, or the id of a reviewed document. */

@@ -1,5 +1,5 @@
 import { resolveVerdict } from "../judge/verdict.js";
-import { cyclePage } from "../kinds/cycle/page.js";
+import { kindOf } from "../kinds/registry.js";
 import { readRecordFile } from "../ledger/read/locate.js";
 import { type RecordOptions, withRecord } from "../ledger/read/open-record.js";
 import { ANNEX_FENCE, AUTHORITY_FENCE } from "../record/encode.js";
@@ -44,7 +44,7 @@ export function showRecord(options: RecordOptions): Promise<ShownRecord> {
       open_findings: verdict.open_findings,
       authority: record?.authority ?? null,
       annex: record?.annex ?? null,
-      page: record?.kind === "review-cycle" ? cyclePage(record) : record ? pageOf(await bytes()) : "",
+      page: record ? (kindOf(record).page(record) ?? pageOf(await bytes())) : "",
       refs: [...member.tips, ...member.anchors.map(({ ref }) => ref)],
       warnings: isEdited ? [`The file ${member.path} differs from the retained bytes, which are shown.`] : [],
     };

@@ -1,14 +1,10 @@
 import { type OverrideSummary, resolveVerdict, type Verdict } from "../judge/verdict.js";
 import type { Lineage, Member, Standing } from "../ledger/lineage.js";
-import { CYCLE_KIND, parseCyclePath } from "../record/cycle-name.js";
+import { CYCLE_KIND, parseCycleName } from "../record/cycle-name.js";
 import { parseRecordName } from "../record/name.js";
 import { headlineOf, type LedgerRecord } from "../record/record.js";
+import { kindName, layoutOf } from "../record/storage.js";
 import { stampToIso } from "../record/time.js";
-
-/** The review kind that a record belongs to. A closeout, an approval and an override go by their own kind. */
-export function kindName(kind: string): string {
-  return kind === "review-report" ? "five-lens" : kind.replace(/^review-|-report$/, "");
-}
 
 /** One row of `list`. What only a readable record can tell is null for a damaged one. */
 export interface RecordSummary {
@@ -44,8 +40,8 @@ export function summarize(
 ): RecordSummary {
   const { record } = member;
   const named = record ?? parseRecordName(member.path);
-  const cycle = parseCyclePath(member.path);
-  const kind = (named?.kind ?? (cycle ? CYCLE_KIND : "review-report")) as RecordSummary["kind"];
+  const cycle = parseCycleName(member.path);
+  const kind = (layoutOf(member.path).read(member.path)?.kind ?? "review-report") as RecordSummary["kind"];
   const isUndated = record?.kind === CYCLE_KIND && record.result.reviewed_at === null;
   return {
     path: member.path,

@@ -81,7 +81,7 @@ export function viewOf(lineage: Lineage, timeline = timelineOf(lineage)): Lineag
 }
 
 async function lineageNamed(ledger: Ledger, subject: string): Promise<Lineage> {
-  const delivery = await findLineage(ledger, deliveryLineage(subject), { isDelivery: true });
+  const delivery = await findLineage(ledger, deliveryLineage(subject), "delivery");
   if (delivery.members.length > 0) return delivery;
   const found: Lineage[] = [];
   await forEachLineage(ledger, (lineage) => {

@@ -64,3 +64,7 @@ export function addDecisionFlags(command: Command): Command {
     .option("--owner <name>", "the person who answers for this (required)")
     .option("--rationale <text>", "why (required)");
 }
+
+export function addKindFlag(command: Command, names: Iterable<string>): Command {
+  return command.option("--gate <name>", `the kind of review: ${[...names].join(", ")}`, "five-lens");
+}

@@ -6,16 +6,16 @@ import type { CriticStep } from "../kinds/contract/plan.js";
 import { criticRequest } from "../kinds/contract/request.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { sha256 } from "../record/identity.js";
+import { askAgent, callAtTop } from "../runner/agent.js";
 import { AnswerCache } from "../runner/answer-cache.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
 import { allInputs, invalidInput, type Problem, ReviewReportError } from "../support/errors.js";
 import { readInputFile } from "../support/input.js";
 import { REPEATED_KEY } from "../support/parsed.js";
 import { count } from "../support/text.js";
-import { noAnswer, readCriticOutput } from "./critic-output.js";
+import { checkCriticAnswer, noAnswer, readCriticOutput } from "./critic-output.js";
 import { contractCommand } from "./files.js";
 import { requireCritic } from "./inspect.js";
-import { runOutside } from "./outside.js";
 import type { Prepared } from "./prepare.js";
 
 export interface Answers {
@@ -23,23 +23,18 @@ export interface Answers {
   warnings: string[];
 }
 
-type Reply = CheckedAnswer & { critic: CriticName };
+type CriticReply = CheckedAnswer & { critic: CriticName };
 
-function failed(critic: CriticName, message: string): Reply {
+function failed(critic: CriticName, message: string): CriticReply {
   return { critic, ...noAnswer([{ path: "", message }]) };
 }
 
-async function readReply(prepared: Prepared, critic: CriticName, output: Uint8Array): Promise<Reply> {
-  const asked: CriticQuestion = {
-    critic,
-    fragments: fragmentsOf(prepared.loaded.contract),
-    contentSha256: prepared.plan.fingerprint.content,
-  };
-  return { critic, ...(await readCriticOutput(output, "its answer", asked)) };
+function questionFor({ loaded, plan }: Prepared, critic: CriticName): CriticQuestion {
+  return { critic, fragments: fragmentsOf(loaded.contract), contentSha256: plan.fingerprint.content };
 }
 
 /** A critic that gave no valid answer is never a pass. */
-function requireAnswers(replies: readonly Reply[], hint: string): Answers {
+function requireAnswers(replies: readonly CriticReply[], hint: string): Answers {
   const bad = replies.filter(({ problems }) => problems.length > 0);
   if (bad.length === 0)
     return {
@@ -74,13 +69,11 @@ export async function takeAnswerFiles(
       throw invalidInput([{ path: `reviewers.critics.${name}`, message: `must be spelled ${critic}` }], hint);
   }
   const given = await allInputs(
-    files.map(async ([name, path]) =>
-      readReply(
-        prepared,
-        requireCritic(name, "--critic"),
-        await readInputFile(ledger.repo.layout.cwd, path, hint),
-      ),
-    ),
+    files.map(async ([name, path]): Promise<CriticReply> => {
+      const critic = requireCritic(name, "--critic");
+      const saved = await readInputFile(ledger.repo.layout.cwd, path, hint);
+      return { critic, ...(await readCriticOutput(saved, "its answer", questionFor(prepared, critic))) };
+    }),
   );
   const twice = given.find(
     ({ critic }, index) => given.findIndex((other) => other.critic === critic) < index,
@@ -121,18 +114,22 @@ interface Batch {
 export async function askCritics(ledger: Ledger, prepared: Prepared, batch: Batch): Promise<Answers> {
   const { input, plan, loaded } = prepared;
   const head = await ledger.repo.objects.resolveCommit("HEAD");
-  const kept = new AnswerCache<Record<string, Reply>>(ledger.repo, sha256(loaded.path), [head ?? ""]);
+  const kept = new AnswerCache<Record<string, CriticReply>>(ledger.repo, sha256(loaded.path), [head ?? ""]);
   if (batch.force) kept.dropAll();
-  const ask = async (step: CriticStep): Promise<Reply> => {
+  const ask = async (step: CriticStep): Promise<CriticReply> => {
     const { critic, model } = step;
     const command = commandOf(ledger, critic) ?? [];
     const request = criticRequest(input, plan, step, batch.decisions);
     const question = sha256(JSON.stringify([command, request]));
     const earlier = kept.read(question);
     if (earlier) return earlier;
-    const outcome = await runOutside(ledger, command, request, { critic, model });
-    if ("failure" in outcome) return failed(critic, outcome.failure);
-    const reply = await readReply(prepared, critic, outcome.stdout);
+    const read = (document: object, output: string): CheckedAnswer =>
+      checkCriticAnswer(document, output, questionFor(prepared, critic));
+    const asked = await askAgent(ledger.settings, {
+      ...callAtTop(ledger, command, request, { critic, model }),
+      read,
+    });
+    const reply = "failure" in asked ? failed(critic, asked.failure) : { critic, ...asked.answer };
     if (reply.problems.length === 0) kept.save(question, reply);
     return reply;
   };

@@ -1,27 +1,32 @@
 import { type CheckedAnswer, type CriticQuestion, checkAnswer } from "../kinds/contract/answer.js";
 import { agentUsage } from "../kinds/contract/usage.js";
-import { finalMessage } from "../runner/agent-output.js";
-import { type DocumentInput, documentText, parseDocument } from "../support/document.js";
-import { hasCode, type Problem } from "../support/errors.js";
+import { agentDocument } from "../runner/agent.js";
+import { type DocumentInput, documentText } from "../support/document.js";
+import { type Problem, problemsOf } from "../support/errors.js";
 
 export function noAnswer(problems: Problem[]): CheckedAnswer {
   return { answer: { findings: [] }, problems, warnings: [] };
 }
 
-/** Checks what a critic printed or saved, whether bare or wrapped by an agent. */
+/** Checks a critic's answer. Its token counts are those of the agent's wrapper, when `output` has one. */
+export function checkCriticAnswer(document: object, output: string, asked: CriticQuestion): CheckedAnswer {
+  const checked = checkAnswer(document, asked);
+  return { ...checked, answer: { ...checked.answer, usage: agentUsage(output) ?? checked.answer.usage } };
+}
+
+/** The same, for an answer that was saved. */
 export async function readCriticOutput(
-  output: DocumentInput,
+  saved: DocumentInput,
   label: string,
   asked: CriticQuestion,
 ): Promise<CheckedAnswer> {
   try {
-    const text = documentText(output, label, "");
-    const final = finalMessage(text);
-    if ("failure" in final) return noAnswer([{ path: label, message: final.failure }]);
-    const checked = checkAnswer(await parseDocument(final.message, label, ""), asked);
-    return { ...checked, answer: { ...checked.answer, usage: agentUsage(text) ?? checked.answer.usage } };
+    const output = documentText(saved, label, "");
+    const found = await agentDocument(output, label);
+    return "failure" in found
+      ? noAnswer([{ path: label, message: found.failure }])
+      : checkCriticAnswer(found.answer, output, asked);
   } catch (error) {
-    if (!hasCode(error, "invalid_input")) throw error;
-    return noAnswer(error.problems);
+    return noAnswer(problemsOf(error));
   }
 }

@@ -5,10 +5,11 @@ import { openFindings } from "../kinds/contract/readiness.js";
 import type { ContractFinding } from "../kinds/contract/schemas.js";
 import { stampContract } from "../kinds/contract/stamp.js";
 import { withLedger } from "../ledger/ledger.js";
-import { type DestinationOptions, resolveDestination } from "../ledger/write/destination.js";
+import type { DestinationOptions } from "../ledger/write/destination.js";
+import { withSubmission } from "../submit/submission.js";
 import { invalidInput, ReviewReportError } from "../support/errors.js";
+import { labelProblems } from "../support/schema-check.js";
 import { someOf } from "../support/text.js";
-import { labelProblems } from "../target/asked.js";
 import {
   type ContractOptions,
   contractCommand,
@@ -54,11 +55,11 @@ export interface CloseFindingsOptions extends ContractOptions, DestinationOption
 
 /** Closes findings in a person's name. They stay closed in later runs, under any number. */
 export function closeContractFindings(options: CloseFindingsOptions): Promise<ContractStanding> {
-  return withLedger(options, async (ledger) => {
-    await resolveDestination(ledger, options);
+  return withSubmission(options, async (submission) => {
+    await submission.destination;
     const prepared = await prepare(options);
     const { loaded, usage, warnings } = prepared;
-    recordablePath(ledger, loaded);
+    recordablePath(submission.ledger, loaded);
     const before = currentVerification(prepared);
     const { status, owner = "", rationale = "" } = options;
     const problems = labelProblems({ "--owner": owner, "--rationale": rationale });
@@ -97,7 +98,7 @@ export function closeContractFindings(options: CloseFindingsOptions): Promise<Co
       );
     const decisions = joinDecisions(before.decisions, decided);
     const verification = { ...before, decisions, findings: applyDecisions(before.findings, decisions) };
-    return saveVerification(ledger, prepared, { verification, usage, warnings }, options);
+    return saveVerification(submission, prepared, { verification, usage, warnings });
   });
 }
 

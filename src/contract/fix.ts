@@ -4,9 +4,11 @@ import { openFindings } from "../kinds/contract/readiness.js";
 import type { ContractFinding } from "../kinds/contract/schemas.js";
 import { stampContract } from "../kinds/contract/stamp.js";
 import { perfPolicy } from "../kinds/contract/validation.js";
-import { type Ledger, withLedger } from "../ledger/ledger.js";
+import type { Ledger } from "../ledger/ledger.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
+import { askAgent, callAtTop } from "../runner/agent.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
+import { withSubmission } from "../submit/submission.js";
 import { hasCode, ReviewReportError } from "../support/errors.js";
 import { onStop } from "../support/stop.js";
 import { count } from "../support/text.js";
@@ -18,7 +20,6 @@ import {
   loadOpenContract,
   saveContract,
 } from "./files.js";
-import { runOutside } from "./outside.js";
 import { type ContractVerifyOptions, type VerifiedContract, verifyIn } from "./verify.js";
 
 export interface ContractFixOptions
@@ -82,13 +83,8 @@ async function runFixer(
     blockers,
   };
   const forgetStop = onStop({ beforeEnd: () => saveContract(loaded, loaded.text) });
-  const outcome = await runOutside(
-    ledger,
-    fixer,
-    request,
-    { contract: path },
-    { overflow: "keep_tail" },
-  ).finally(forgetStop);
+  const call = { ...callAtTop(ledger, fixer, request, { contract: path }), read: null };
+  const outcome = await askAgent(ledger.settings, call).finally(forgetStop);
   let faults = "failure" in outcome ? [outcome.failure] : [];
   try {
     const edited = await loadContract({ cwd: ledger.repo.layout.cwd, contract: path });
@@ -109,13 +105,13 @@ async function runFixer(
 
 /** Verifies, lets the fixer at the open blockers, and verifies again, until none is left or the cap is reached. */
 export function fixContract(options: ContractFixOptions): Promise<FixedContract> {
-  return withLedger(options, async (ledger) => {
+  return withSubmission(options, async (submission) => {
     const { contract, conventions } = await loadOpenContract(options);
     const cap = contract.maxFixIterations ?? conventions.maxFixIterations;
     const earlier = options.restart ? 0 : contract.verifyFixIterations;
     const warnings = new Set<string>();
     for (let passes = 0; ; passes++) {
-      const verified = await verifyIn(ledger, options);
+      const verified = await verifyIn(submission, options);
       for (const warning of verified.warnings) warnings.add(warning);
       const loaded = await loadOpenContract(options);
       const blockers = verified.promotable ? [] : openFindings(verified.findings, "blocker");
@@ -134,7 +130,7 @@ export function fixContract(options: ContractFixOptions): Promise<FixedContract>
         };
       }
       options.onProgress?.(`Fix pass ${used + 1} of ${cap}: ${count(blockers.length, "blocker")}.`);
-      await runFixer(ledger, loaded, blockers, used + 1);
+      await runFixer(submission.ledger, loaded, blockers, used + 1);
     }
   });
 }

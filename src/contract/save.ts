@@ -8,22 +8,23 @@ import type { ContractFinding } from "../kinds/contract/schemas.js";
 import { stampContract } from "../kinds/contract/stamp.js";
 import type { Usage } from "../kinds/contract/usage.js";
 import type { Complexity } from "../kinds/contract/validation.js";
-import type { Ledger } from "../ledger/ledger.js";
+import { type Ledger, repositoryPath } from "../ledger/ledger.js";
 import { type DecodedMember, ofKind } from "../ledger/lineage.js";
 import { type FoundLineage, findLineage } from "../ledger/read/find.js";
-import type { DestinationOptions } from "../ledger/write/destination.js";
 import { subjectLineage } from "../record/identity.js";
-import { type DocumentRecord, snapshotOf } from "../record/record.js";
+import type { DocumentRecord } from "../record/record.js";
 import { EMPTY_REQUEST } from "../record/snapshot.js";
 import { captureRules } from "../settings/layout.js";
 import { captureBundle } from "../snapshot/bundle.js";
 import { requireContent } from "../snapshot/capture.js";
-import type { Envelope } from "../submit/envelope.js";
-import { retainOutcome } from "../submit/result-draft.js";
+import { type Envelope, envelopeOf } from "../submit/envelope.js";
+import { isResultOf, resultDraft } from "../submit/result-draft.js";
+import type { Submission } from "../submit/submission.js";
+import { submit } from "../submit/submit.js";
 import { invalidInput, ReviewReportError } from "../support/errors.js";
 import { readIfPresent } from "../support/files.js";
+import { labelProblems } from "../support/schema-check.js";
 import { count, sortedJson } from "../support/text.js";
-import { labelProblems, repositoryPath } from "../target/asked.js";
 import { contractCommand, findingsPath, type LoadedContract, saveContract } from "./files.js";
 import { saveFindings } from "./findings-store.js";
 import { UNLOCKED } from "./lock.js";
@@ -58,12 +59,8 @@ export function recordablePath({ repo }: Ledger, loaded: LoadedContract): string
   );
 }
 
-export function findContractLineage(
-  ledger: Ledger,
-  id: string,
-  options: DestinationOptions = {},
-): Promise<FoundLineage> {
-  return findLineage(ledger, subjectLineage(KIND, id), { isDelivery: false, refs: [options.ref ?? null] });
+export function findContractLineage(ledger: Ledger, id: string): Promise<FoundLineage> {
+  return findLineage(ledger, subjectLineage(KIND, id), "standalone");
 }
 
 function contractRecords(lineage: FoundLineage): DecodedMember<DocumentRecord>[] {
@@ -116,43 +113,41 @@ function stamp(loaded: LoadedContract, verification: Verification): void {
   if (text !== loaded.text) saveContract(loaded, text);
 }
 
-async function retain(
-  ledger: Ledger,
+async function retainVerification(
+  submission: Submission,
   loaded: LoadedContract,
   verification: Verification,
-  options: DestinationOptions,
 ): Promise<Envelope> {
-  const lineage = await findContractLineage(ledger, loaded.id, options);
-  const result = retainedResult(verification);
+  const { ledger } = submission;
+  const lineage = await submission.find(subjectLineage(KIND, loaded.id), "standalone");
+  recordOf(lineage, loaded, verification);
   const request = { ...EMPTY_REQUEST, files: [recordablePath(ledger, loaded)] };
-  // Stamps and layout change the file's bytes, not what was verified, so they must not make a new record.
-  const same = recordOf(lineage, loaded, verification);
-  let snapshot = same && snapshotOf(same.record);
-  if (!snapshot) {
-    const capture = await captureBundle(ledger.repo, request, {
-      ...captureRules(ledger.settings),
-      sources: [],
-    });
-    requireContent(capture);
-    snapshot = capture.snapshot;
-  }
+  const capture = await captureBundle(ledger.repo, request, {
+    ...captureRules(ledger.settings),
+    sources: [],
+  });
+  requireContent(capture);
+
   const { readiness, openBlockers, openWarnings } = readinessOf(verification);
   const headline = `${readiness}, ${count(openBlockers, "blocker")}, ${count(openWarnings, "warning")}`;
-  return retainOutcome(
-    ledger,
-    lineage,
-    {
-      kind: KIND,
-      subject: loaded.id,
-      snapshot,
-      result,
-      request,
+  const content = {
+    kind: KIND,
+    subject: loaded.id,
+    ...capture,
+    result: retainedResult(verification),
+  } as const;
+  const submitted = await submit(submission, {
+    ...resultDraft(ledger, lineage, {
+      ...content,
       reviewer: null,
       headline,
       page: contractPage(verification),
-    },
-    { ...options, retry: contractCommand("verify", loaded) },
-  );
+    }),
+    // Stamps and layout change the file's bytes, not what was verified, so they must not make a new record.
+    isRepeat: (record) => isResultOf(record, content),
+    retry: contractCommand("verify", loaded),
+  });
+  return envelopeOf(submitted);
 }
 
 /**
@@ -160,10 +155,9 @@ async function retain(
  * next verify finds the saved findings, starts no critic, and does the rest.
  */
 export async function saveVerification(
-  ledger: Ledger,
+  submission: Submission,
   { loaded, findingsBytes }: Prepared,
   outcome: { verification: Verification; usage: readonly Usage[]; warnings: string[] },
-  options: DestinationOptions,
 ): Promise<ContractStanding> {
   const { verification, usage, warnings } = outcome;
   const { verifyMode, findings } = verification;
@@ -176,10 +170,10 @@ export async function saveVerification(
   }
   saveFindings(loaded, verification, usage);
   stamp(loaded, verification);
-  const envelope = verifyMode === "full" ? await retain(ledger, loaded, verification, options) : null;
+  const envelope = verifyMode === "full" ? await retainVerification(submission, loaded, verification) : null;
   const readiness = readinessOf(verification);
   const promotable = envelope?.passes ?? false;
-  const canFix = ledger.settings.reviewers.fixer && openFindings(findings, "blocker").length > 0;
+  const canFix = submission.ledger.settings.reviewers.fixer && openFindings(findings, "blocker").length > 0;
   return {
     contractId: loaded.id,
     ...readiness,

@@ -4,8 +4,9 @@ import type { Decision } from "../kinds/contract/findings-file.js";
 import { joinDecisions } from "../kinds/contract/merge.js";
 import type { CriticStep, Plan, RegressionDirective } from "../kinds/contract/plan.js";
 import { usageOfRun } from "../kinds/contract/usage.js";
-import { type Ledger, withLedger } from "../ledger/ledger.js";
-import { type DestinationOptions, resolveDestination } from "../ledger/write/destination.js";
+import type { Ledger } from "../ledger/ledger.js";
+import type { DestinationOptions } from "../ledger/write/destination.js";
+import { type Submission, withSubmission } from "../submit/submission.js";
 import { askCritics, takeAnswerFiles } from "./ask-critics.js";
 import type { ContractOptions } from "./files.js";
 import { lockWarnings, whileLocked } from "./lock.js";
@@ -43,7 +44,11 @@ async function knownDecisions(ledger: Ledger, prepared: Prepared): Promise<Decis
   );
 }
 
-export async function verifyIn(ledger: Ledger, options: ContractVerifyOptions): Promise<VerifiedContract> {
+export async function verifyIn(
+  submission: Submission,
+  options: ContractVerifyOptions,
+): Promise<VerifiedContract> {
+  const { ledger } = submission;
   const { repo } = ledger;
   const prepared = await prepare(options);
   const { loaded, input, plan } = prepared;
@@ -51,7 +56,7 @@ export async function verifyIn(ledger: Ledger, options: ContractVerifyOptions): 
     plan.steps.filter((step) => step.action === action);
   // All that can be refused is refused before a critic starts.
   recordablePath(ledger, loaded);
-  await resolveDestination(ledger, options);
+  await submission.destination;
   const given = await takeAnswerFiles(ledger, prepared, options.critics ?? []);
   const started = new Date();
   const locks = await lockWarnings(repo, loaded, started);
@@ -93,7 +98,7 @@ export async function verifyIn(ledger: Ledger, options: ContractVerifyOptions): 
     });
   const usage = [...latest.usage, ...usageOfRun(plan.steps, answers, time)];
   return {
-    ...(await saveVerification(ledger, latest, { verification, usage, warnings }, options)),
+    ...(await saveVerification(submission, latest, { verification, usage, warnings })),
     mode: plan.mode,
     cached: plan.mode === "cached",
     criticsRun: that("run").map(({ critic }) => critic),
@@ -105,5 +110,5 @@ export async function verifyIn(ledger: Ledger, options: ContractVerifyOptions): 
 
 /** Runs the deterministic checks and the planned critics, and records the outcome. */
 export function verifyContract(options: ContractVerifyOptions): Promise<VerifiedContract> {
-  return withLedger(options, (ledger) => verifyIn(ledger, options));
+  return withSubmission(options, (submission) => verifyIn(submission, options));
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Lineage, Member } from "../ledger/lineage.js";
 import { looseRecord, readRecordFile } from "../ledger/read/locate.js";
-import { type CycleName, parseCyclePath, type WorkPackage } from "../record/cycle-name.js";
+import { type CycleName, parseCycleName, type WorkPackage } from "../record/cycle-name.js";
 import { sha256 } from "../record/identity.js";
 import type { CycleRecord } from "../record/record.js";
 import { systemCode } from "../support/errors.js";
@@ -59,7 +59,7 @@ function retainedCycles({ members, overrides }: Lineage): Map<number, Cycle> {
   const rank = ({ standing }: Member): number => ["forked", "stands"].indexOf(standing);
   const byNumber = new Map<number, Cycle>();
   for (const member of members.toSorted((left, right) => rank(right) - rank(left))) {
-    const name = parseCyclePath(member.path);
+    const name = parseCycleName(member.path);
     if (!name) continue;
     const first = byNumber.get(name.number);
     if (!first) byNumber.set(name.number, cycleOf(name, member.path, member, true));
@@ -80,7 +80,7 @@ export function cyclesOf(
   const folder = `${settings.cycles_dir}/${mission}/tasks/${slug}`;
   for (const file of repo.layout.root ? listFolder(join(repo.root, folder)) : []) {
     const path = `${folder}/${file}`;
-    const name = parseCyclePath(path);
+    const name = parseCycleName(path);
     if (!name) {
       if (/^review.?cycle.?\d/i.test(file))
         warnings.push(`${path} is not named review-cycle-N.md, so it is not counted.`);

@@ -1,7 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
 import { resolve, sep } from "node:path";
 import type { CycleDraft } from "../kinds/cycle/file.js";
-import { foldText } from "../kinds/document-rules.js";
 import type { RepositoryOptions } from "../ledger/ledger.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
 import {
@@ -11,12 +10,12 @@ import {
   parsesAsCycle,
   trimFeedback,
 } from "../record/cycle-content.js";
-import { parseCycleAddress, parseCyclePath } from "../record/cycle-name.js";
+import { parseCycleName } from "../record/cycle-name.js";
 import { allInputs, invalidInput, type Problem, type ReviewReportError } from "../support/errors.js";
 import { unlessMissing } from "../support/files.js";
 import { decodeText, readInputFile } from "../support/input.js";
-import { checkSchema, credentialProblems, keyword } from "../support/schema-check.js";
-import { labelProblems } from "../target/asked.js";
+import { checkSchema, credentialProblems, keyword, labelProblems } from "../support/schema-check.js";
+import { foldText } from "../support/text.js";
 
 export interface CycleWriteOptions extends RepositoryOptions, DestinationOptions {
   mission: string;
@@ -58,11 +57,11 @@ async function readFeedback(options: CycleWriteOptions): Promise<string> {
   };
   if (!name) throw invalidInput([{ path: "--feedback", message: "is missing; give a file" }], HINT);
   const isCycle = "is an earlier cycle; give the reviewer's own words";
-  if (parseCycleAddress(name)) refuse(isCycle);
+  if (parseCycleName(name)) refuse(isCycle);
   const file = resolve(cwd, name);
   const found = unlessMissing(() => statSync(file), null) ?? refuse("does not exist");
   if (!found.isFile()) refuse("is not a file");
-  if ([file, realpathSync(file)].some((path) => parseCyclePath(path.split(sep).join("/")))) refuse(isCycle);
+  if ([file, realpathSync(file)].some((path) => parseCycleName(path.split(sep).join("/")))) refuse(isCycle);
 
   const feedback = trimFeedback(decodeText(await readInputFile(cwd, name, HINT), "--feedback", HINT));
   if (feedback === "") refuse("is empty");

@@ -4,7 +4,7 @@ import { assembleLineage, type Lineage } from "../ledger/lineage.js";
 import { indexLedger } from "../ledger/read/find.js";
 import { readGroups } from "../ledger/read/store.js";
 import type { CycleContent } from "../record/cycle-content.js";
-import { cycleAddress, cycleSubject, parseCyclePath, type WorkPackage } from "../record/cycle-name.js";
+import { cycleAddress, cycleSubject, parseCycleName, type WorkPackage } from "../record/cycle-name.js";
 import { compareUtf8 } from "../support/paths.js";
 import { type Cycle, cyclesOf, packagesOnDisk } from "./files.js";
 
@@ -74,7 +74,7 @@ export function getCycleStatus(options: CycleStatusOptions = {}): Promise<CycleS
       });
     };
     const packageOf = (copies: readonly { path: string }[]): WorkPackage | undefined =>
-      copies.map(({ path }) => parseCyclePath(path)).find(isWanted) ?? undefined;
+      copies.map(({ path }) => parseCycleName(path)).find(isWanted) ?? undefined;
 
     const groups = [...(await indexLedger(ledger)).byLineage().values()].filter(packageOf);
     await readGroups(ledger.repo.objects, groups, (group) => {

@@ -1,4 +1,4 @@
-import { humanDecisionSchema } from "../kinds/decisions/human-decision.js";
+import { humanDecisionSchema } from "../kinds/decisions/kind.js";
 import { parseDocument } from "../support/document.js";
 import { invalidInput } from "../support/errors.js";
 import { readInputFile } from "../support/input.js";
@@ -20,7 +20,7 @@ export async function readHumanDecision(
   reviewId: string | undefined,
 ): Promise<HumanDecision> {
   const document = requireSchema(
-    humanDecisionSchema,
+    humanDecisionSchema(),
     await parseDocument(await readInputFile(cwd, file, HINT), file, HINT),
     file,
     HINT,

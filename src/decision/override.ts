@@ -2,25 +2,25 @@ import { readObjects } from "../git/objects.js";
 import { ABSENT_MODE, FILE_MODE } from "../git/tree.js";
 import { resolveVerdict } from "../judge/verdict.js";
 import { overridePage } from "../kinds/decisions/pages.js";
-import { type Ledger, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
+import type { Ledger, RepositoryOptions } from "../ledger/ledger.js";
 import { isDecoded } from "../ledger/lineage.js";
-import { findLineage } from "../ledger/read/find.js";
 import { type Located, locateRecord, recordNotFound } from "../ledger/read/locate.js";
 import { locateInHistory } from "../ledger/read/locate-in-history.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
-import { cycleAddress } from "../record/cycle-name.js";
 import type { Override } from "../record/decisions.js";
 import { isBlocking } from "../record/findings.js";
 import { deliveryRun } from "../record/identity.js";
 import { snapshotOf } from "../record/record.js";
 import { EMPTY_REQUEST, type Snapshot, sealDelivery } from "../record/snapshot.js";
-import type { Envelope } from "../submit/envelope.js";
-import { retainOutcome } from "../submit/result-draft.js";
+import { addressOf, layoutOf } from "../record/storage.js";
+import { type Envelope, envelopeOf } from "../submit/envelope.js";
+import { resultDraft } from "../submit/result-draft.js";
+import { withSubmission } from "../submit/submission.js";
+import { submit } from "../submit/submit.js";
 import { invalidInput, type Problem } from "../support/errors.js";
 import { fileName } from "../support/paths.js";
-import { commandLine } from "../support/text.js";
+import { commandLine, shortHash } from "../support/text.js";
 import { decisionProblems } from "../target/asked.js";
-import { shortHash } from "../target/refusals.js";
 import { readHumanDecision } from "./human-decision.js";
 
 export interface OverrideOptions extends RepositoryOptions, DestinationOptions {
@@ -46,7 +46,8 @@ const HINT = "See `review-report override --help`.";
 
 /** Retains a person's decision about a record. The record never changes, and no review is granted. */
 export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
-  return withLedger(options, async (ledger) => {
+  return withSubmission(options, async (submission) => {
+    const { ledger } = submission;
     const located =
       (await locateRecord(ledger, options.record)) ??
       (options.withdraw ? await locateInHistory(ledger, options.record) : null);
@@ -89,42 +90,23 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
     };
     const headline = `${{ accept: "accepted", stands: "stands", withdraw: "withdrawn" }[form]}, decided by ${result.owner}`;
     const request = member.record?.annex?.request ?? EMPTY_REQUEST;
-    const outcome = {
+    const words = { reviewer: result.owner, headline, page: overridePage(subject, result) };
+    const lineage = await submission.find(lineageId, "standalone");
+    const draft = resultDraft(ledger, lineage, {
       kind: "override",
       subject,
       snapshot,
       request,
       result,
-      reviewer: result.owner,
-      headline,
-      page: overridePage(subject, result),
-    } as const;
-    // Work packages can hold cycles of the same bytes, which only the address tells apart.
+      ...words,
+    });
+    // Two lineages can hold shared files of the same bytes, which only the address tells apart.
     const name =
-      member.record?.kind === "review-cycle" && form === "accept"
-        ? cycleAddress(member.record.cycle)
-        : shortHash(member);
-    const lineage = await findLineage(ledger, lineageId, { isDelivery: false });
-    return retainOutcome(ledger, lineage, outcome, {
-      ...options,
-      retry: repeatCommand(result, name),
+      layoutOf(member.path).isShared && form === "accept" ? addressOf(member.path) : shortHash(member.sha256);
+    return envelopeOf(await submit(submission, draft), {
       next: commandLine(["review-report", "show", name]),
     });
   });
-}
-
-/** The same override as one command, which finishes it if it is left pending. */
-function repeatCommand(override: Override, record: string): string {
-  const each = (flag: string, values: readonly string[]): string[] =>
-    values.map((value) => `${flag}=${value}`);
-  const flags = [
-    ...(override.form === "accept" ? each("--finding", override.findings) : [`--${override.form}`]),
-    ...each("--owner", [override.owner]),
-    ...each("--rationale", [override.rationale]),
-    ...each("--reverse-if", override.reverse_if),
-    ...each("--evidence", override.evidence),
-  ];
-  return commandLine(["review-report", "override", record, ...flags]);
 }
 
 function blockingIds({ member: { record } }: Located): string[] {
@@ -145,7 +127,7 @@ function formProblems(located: Located, form: Override["form"], options: Overrid
   if (namesakes.length > 1)
     refuse(
       options.record,
-      `is the name of ${namesakes.length} records; give one of ${namesakes.map(shortHash).join(", ")}`,
+      `is the name of ${namesakes.length} records; give one of ${namesakes.map(({ sha256 }) => shortHash(sha256)).join(", ")}`,
     );
   if (form === "withdraw") return problems;
 

@@ -1,5 +1,7 @@
-import { hasCode, type Problem } from "../support/errors.js";
-import { loadResult, RESULT_HINT, type ResultInput, readReviewResult } from "./read.js";
+import type { Input } from "../kinds/kind.js";
+import { INPUTS } from "../kinds/registry.js";
+import { type Problem, problemsOf } from "../support/errors.js";
+import { inputHint, loadResult, type ResultInput, readInput, requireKindName } from "./read.js";
 
 export interface Lint {
   ok: boolean;
@@ -7,24 +9,35 @@ export interface Lint {
   warnings: string[];
 }
 
-/** Turns a reader's refusal into a list. A file that cannot be read at all is still an error. */
-export async function lintWith(
-  input: ResultInput,
-  read: (loaded: ResultInput) => Promise<string[]>,
-): Promise<Lint> {
-  const result = await loadResult(input, RESULT_HINT);
+export interface LintOptions extends ResultInput {
+  /** The kind of review, as `--gate` takes it. Default: `five-lens`. */
+  gate?: string;
+}
+
+/** Validates a result of any kind. It needs no repository, and writes nothing. A file that cannot be opened is an error. */
+export async function lintResult({ gate = "five-lens", ...input }: LintOptions): Promise<Lint> {
+  const name = requireKindName(INPUTS.keys(), gate, "lint");
+  const rules = INPUTS.get(name) as Input;
+  const result = await loadResult(input, inputHint(name));
   try {
-    return { ok: true, problems: [], warnings: await read({ ...input, result }) };
+    const value = await readInput(name, rules, { ...input, result });
+    return { ok: true, problems: [], warnings: rules.warnings?.(value) ?? [] };
   } catch (error) {
-    if (!hasCode(error, "invalid_input")) throw error;
-    return { ok: false, problems: error.problems, warnings: [] };
+    return { ok: false, problems: problemsOf(error), warnings: [] };
   }
 }
 
-/** Validates a five-lens result. It needs no repository, and writes nothing. */
-export function lintResult(input: ResultInput): Promise<Lint> {
-  return lintWith(input, async (loaded) => {
-    await readReviewResult(loaded);
-    return [];
-  });
+/** Validates a product review. */
+export function lintProductReview(input: ResultInput): Promise<Lint> {
+  return lintResult({ ...input, gate: "product" });
+}
+
+/** Validates one product reviewer's verdict, from either round. */
+export function lintReviewerVerdict(input: ResultInput): Promise<Lint> {
+  return lintResult({ ...input, gate: "product-reviewer" });
+}
+
+/** Validates a deal review. Its state version is compared with the ledger only when it is written. */
+export function lintDealReview(input: ResultInput): Promise<Lint> {
+  return lintResult({ ...input, gate: "deal" });
 }

@@ -1,8 +1,12 @@
-import { checkReviewResult, type ReviewResult } from "../kinds/five-lens/result.js";
+import { fiveLensInput } from "../kinds/five-lens/kind.js";
+import type { ReviewResult } from "../kinds/five-lens/result.js";
+import type { Input } from "../kinds/kind.js";
+import { INPUTS } from "../kinds/registry.js";
 import type { RepositoryOptions } from "../ledger/ledger.js";
 import { type DocumentInput, parseDocument } from "../support/document.js";
-import { invalidInput } from "../support/errors.js";
+import { invalidInput, invalidValue } from "../support/errors.js";
 import { readInputFile } from "../support/input.js";
+import { credentialProblems, keyword, requireSchema } from "../support/schema-check.js";
 import { isObject } from "../support/text.js";
 
 /** A result, given in one of two ways. */
@@ -25,29 +29,32 @@ export async function loadResult(input: ResultInput, hint: string): Promise<Docu
   throw invalidInput([{ path: "result", message: "is missing" }], hint);
 }
 
-/** A result of any kind, parsed but not yet checked. */
-export async function parseResult(input: ResultInput, hint: string): Promise<unknown> {
-  return parseDocument(await loadResult(input, hint), resultLabel(input), hint);
+/** The name that `--gate` was given, in any letter case. */
+export function requireKindName(names: Iterable<string>, typed: string, command: string): string {
+  const schema = keyword([...names] as [string, ...string[]]);
+  return requireSchema(schema, typed, "--gate", `See \`review-report ${command} --help\`.`);
 }
 
-export const RESULT_HINT =
-  "`review-report schema result` prints what a result must hold, and `review-report lint FILE` checks one.";
-
-function otherGate(document: unknown): "product" | "deal" | null {
-  if (!isObject(document) || "lens_outcomes" in document) return null;
-  if ("combined_verdict" in document) return "product";
-  return "deal_review_result" in document || "negotiation_id" in document ? "deal" : null;
+export function inputHint(name: string): string {
+  const [schema, flag] = name === "five-lens" ? ["result", ""] : [name, ` --gate ${name}`];
+  return `\`review-report schema ${schema}\` prints what it must hold, and \`review-report lint FILE${flag}\` checks it.`;
 }
 
-export async function readReviewResult(input: ResultInput): Promise<ReviewResult> {
-  const document = await parseResult(input, RESULT_HINT);
-  const gate = otherGate(document);
-  if (gate)
-    throw invalidInput(
-      [{ path: resultLabel(input), message: `is a ${gate} review; add --gate ${gate}` }],
-      RESULT_HINT,
-    );
-  const { value, problems } = checkReviewResult(document, resultLabel(input));
-  if (!value) throw invalidInput(problems, RESULT_HINT);
-  return value;
+/** The one reader of what a reviewer hands in. It lists every problem at once. */
+export async function readInput<T>(name: string, rules: Input<T>, input: ResultInput): Promise<T> {
+  const [label, hint] = [resultLabel(input), inputHint(name)];
+  const document = await parseDocument(await loadResult(input, hint), label, hint);
+  const { value, problems } = rules.check(document, label);
+  const secrets = credentialProblems(document);
+  if (value !== undefined && secrets.length === 0) return value;
+
+  const isOf = ({ telltaleKeys = [] }: Input): boolean =>
+    isObject(document) && telltaleKeys.some((key) => key in document);
+  const [meant] = (!isOf(rules) && [...INPUTS].find(([, other]) => isOf(other))) || [];
+  if (meant) throw invalidValue(label, `is a ${meant} review; add --gate ${meant}`, hint);
+  throw invalidInput([...problems, ...secrets], hint);
+}
+
+export function readReviewResult(input: ResultInput): Promise<ReviewResult> {
+  return readInput("five-lens", fiveLensInput, input);
 }

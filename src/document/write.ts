@@ -1,34 +1,27 @@
 import { objectId } from "../git/objects.js";
-import { dealHeadline, dealPage } from "../kinds/deal/page.js";
-import { dealWarnings } from "../kinds/deal/rules.js";
-import type { DealReview } from "../kinds/deal/schema.js";
-import { foldText } from "../kinds/document-rules.js";
-import { productHeadline, productPage } from "../kinds/product/page.js";
-import { type Ledger, withLedger } from "../ledger/ledger.js";
-import { type Lineage, ofKind } from "../ledger/lineage.js";
-import { type DestinationOptions, resolveDestination } from "../ledger/write/destination.js";
+import { DOCUMENT_KINDS, type NamedDocumentKind } from "../kinds/registry.js";
+import { type Ledger, repositoryPath } from "../ledger/ledger.js";
 import { sha256, subjectLineage } from "../record/identity.js";
-import { EMPTY_REQUEST, sealBundle, type TargetRequest } from "../record/snapshot.js";
+import { EMPTY_REQUEST, type Snapshot, sealBundle, type TargetRequest } from "../record/snapshot.js";
 import { captureRules } from "../settings/layout.js";
 import { captureBundle } from "../snapshot/bundle.js";
 import { requireContent } from "../snapshot/capture.js";
-import type { Envelope } from "../submit/envelope.js";
-import { type Outcome, retainOutcome } from "../submit/result-draft.js";
-import { allInputs, invalidInput } from "../support/errors.js";
-import { shellFlag, shellWord, sortedJson } from "../support/text.js";
-import { askTarget, labelProblems, repositoryPath, type TargetOptions } from "../target/asked.js";
-import { currentLineage } from "./current-lineage.js";
-import type { ResultInput } from "./read.js";
-import { readDealReview, readProductReview } from "./read-gate.js";
+import { type Envelope, envelopeOf } from "../submit/envelope.js";
+import { resultDraft } from "../submit/result-draft.js";
+import { type SubmitOptions, withSubmission } from "../submit/submission.js";
+import { submit } from "../submit/submit.js";
+import { allInputs, requireNoProblems, seeHelp } from "../support/errors.js";
+import { labelProblems } from "../support/schema-check.js";
+import { foldText, sortedJson } from "../support/text.js";
+import { askTarget, type TargetOptions } from "../target/asked.js";
+import { type ResultInput, readInput } from "./read.js";
 
 /** Without `files`, the snapshot is the review itself. */
 export interface DocumentWriteOptions
   extends ResultInput,
-    DestinationOptions,
+    SubmitOptions,
     Pick<TargetOptions, "files" | "sources" | "bounds" | "locator"> {
   reviewer?: string;
-  /** False saves the record as pending and stops, with the error `report_retention_pending`. */
-  retain?: boolean;
   /** The time of the review. Default: now. */
   now?: Date;
 }
@@ -38,36 +31,27 @@ export interface DealWriteOptions extends DocumentWriteOptions {
   requester?: string;
 }
 
-type Gate = "product" | "deal";
-
-interface Document extends Pick<Outcome, "subject" | "result" | "headline" | "page" | "warnings"> {
-  /** Throws when the lineage's earlier records rule this one out. */
-  admit?(lineage: Lineage): void;
-}
-
-async function checkPeople({ reviewer, requester }: DealWriteOptions): Promise<void> {
+async function checkPeople(name: string, { reviewer, requester }: DealWriteOptions): Promise<void> {
   const problems = labelProblems({ "--reviewer": reviewer, "--requester": requester });
-  if (reviewer && requester && foldText(reviewer) === foldText(requester)) {
-    const message =
-      "is also the --requester; a deal is reviewed by someone other than who asked for the review";
+  const message = `is also the --requester; a ${name} is reviewed by someone other than who asked for the review`;
+  if (reviewer && requester && foldText(reviewer) === foldText(requester))
     problems.push({ path: "--reviewer", message });
-  }
-  if (problems.length > 0) throw invalidInput(problems, "See `review-report write --help`.");
+  requireNoProblems(problems, seeHelp("write"));
 }
 
 async function requestOf(
   { repo }: Ledger,
-  gate: Gate,
+  name: string,
   options: DocumentWriteOptions,
 ): Promise<TargetRequest> {
   const { files, sources, bounds, locator, resultFile } = options;
-  // With no files, the gate stands in for the goal that a target would otherwise need.
+  // With no files, the kind's name stands in for the goal that a target would otherwise need.
   const { given } = askTarget(repo, {
     files,
     sources,
     bounds,
     locator,
-    goal: files?.length ? undefined : gate,
+    goal: files?.length ? undefined : name,
   });
   const excluded = resultFile !== undefined && given.files ? repositoryPath(repo, resultFile) : null;
   return { ...EMPTY_REQUEST, ...given, excluded: excluded ? [excluded] : [] };
@@ -75,10 +59,9 @@ async function requestOf(
 
 async function freezeDocument(
   { repo, settings }: Ledger,
-  gate: Gate,
   request: TargetRequest,
-  { subject, result }: Document,
-): Promise<Outcome["snapshot"]> {
+  { name, subject, result }: { name: string; subject: string; result: object },
+): Promise<Snapshot> {
   const isOnDisk = request.files.length + request.sources.length > 0;
   const capture = isOnDisk ? await captureBundle(repo, request, captureRules(settings)) : null;
   if (capture && request.files.length > 0) {
@@ -87,92 +70,46 @@ async function freezeDocument(
   }
   // Sorted JSON, so that the same review is the same snapshot however it was saved.
   const bytes = Buffer.from(sortedJson(result));
-  const id = objectId(repo.objects.format, "blob", bytes);
-  const locator = request.locator ?? `${gate}:${subject}`;
-  return sealBundle(
-    locator,
-    [{ path: `${gate}-review.json`, sha256: sha256(bytes), id }],
-    request.bounds ?? `bounds:v1:${locator}`,
-    capture?.snapshot.source_paths_and_hashes ?? [],
-  );
+  const file = {
+    path: `${name}-review.json`,
+    sha256: sha256(bytes),
+    id: objectId(repo.objects.format, "blob", bytes),
+  };
+  const locator = request.locator ?? `${name}:${subject}`;
+  const sources = capture?.snapshot.source_paths_and_hashes ?? [];
+  return sealBundle(locator, [file], request.bounds ?? `bounds:v1:${locator}`, sources);
 }
 
-function retryCommand(gate: Gate, options: DealWriteOptions): string {
-  const { files: file, sources: source, bounds, locator, reviewer, requester, remote } = options;
-  const flags = Object.entries({ gate, file, source, bounds, locator, reviewer, requester, remote }).flatMap(
-    ([name, values]) => [values ?? []].flat().map((value) => shellFlag(`--${name}`, value)),
-  );
-  const result = shellWord(options.resultFile ?? "-");
-  return ["review-report write", result, ...flags, ...(options.push ? ["--push"] : [])].join(" ");
-}
-
-function writeDocument(
-  gate: Gate,
-  options: DealWriteOptions,
-  read: () => Promise<Document>,
-): Promise<Envelope> {
-  return withLedger(options, async (ledger) => {
-    const [document, request, destination] = await allInputs([
-      read(),
-      requestOf(ledger, gate, options),
-      resolveDestination(ledger, options),
-      checkPeople(options),
+/** Validates a review of any kind that is one document, and retains it. */
+export function writeDocument(name: string, options: DealWriteOptions): Promise<Envelope> {
+  return withSubmission(options, async (submission) => {
+    const { ledger } = submission;
+    const { kind, rules } = DOCUMENT_KINDS.get(name) as NamedDocumentKind;
+    const [result, request] = await allInputs([
+      readInput(name, rules, options),
+      requestOf(ledger, name, options),
+      submission.destination,
+      checkPeople(name, options),
     ]);
-    const kind = `${gate}-report` as const;
-    const snapshot = await freezeDocument(ledger, gate, request, document);
-    const lineage = await currentLineage(ledger, subjectLineage(kind, document.subject), destination);
-    document.admit?.(lineage);
-    const { reviewer = null, requester } = options;
-    return retainOutcome(
-      ledger,
-      lineage,
-      { ...document, kind, snapshot, request, reviewer, requester },
-      { ...options, retry: retryCommand(gate, options) },
-    );
+    const { reviewer = null, requester, now } = options;
+    const { subject } = rules.conclude(result);
+    const snapshot = await freezeDocument(ledger, request, { name, subject, result });
+    const warnings = rules.warnings?.(result) ?? [];
+    if (requester !== undefined && reviewer === null)
+      warnings.push("No --reviewer was named, so the review's independence was not checked.");
+    const words = { headline: rules.headline(result), page: rules.page(result, requester), warnings };
+    const content = { kind, subject, snapshot, request, result, reviewer, requester, now, ...words };
+    const lineage = await submission.find(subjectLineage(kind, subject), "standalone");
+    return envelopeOf(await submit(submission, resultDraft(ledger, lineage, content)));
   });
 }
 
 /** Validates a product review, retains it in Git, and returns the envelope. Safe to repeat. */
 export function writeProductReview(options: DocumentWriteOptions): Promise<Envelope> {
-  return writeDocument("product", options, async () => {
-    const review = await readProductReview(options);
-    return {
-      subject: review.review_id,
-      result: review,
-      headline: productHeadline(review),
-      page: productPage(review),
-    };
-  });
-}
-
-function requireCurrentState(review: DealReview, lineage: Lineage): void {
-  const newest = ofKind(lineage.records, "deal-report").reduce(
-    (highest, { record }) => Math.max(highest, Number(record.result.based_on_state_version) || 0),
-    0,
-  );
-  if (review.based_on_state_version >= newest) return;
-  const message = `is ${review.based_on_state_version}, but must be ${newest} or later: a review of state version ${newest} is retained already`;
-  throw invalidInput(
-    [{ path: "based_on_state_version", message }],
-    `Review the current state. \`review-report list --gate deal ${shellFlag("--goal", review.negotiation_id)}\` shows the earlier reviews.`,
-  );
+  return writeDocument("product", options);
 }
 
 /** Validates a deal review, retains it in Git, and returns the envelope. Safe to repeat. */
 export function writeDealReview(options: DealWriteOptions): Promise<Envelope> {
-  return writeDocument("deal", options, async () => {
-    const review = await readDealReview(options);
-    const isUnchecked = options.requester !== undefined && options.reviewer === undefined;
-    return {
-      subject: review.negotiation_id,
-      result: review,
-      headline: dealHeadline(review),
-      page: dealPage(review, options.requester),
-      warnings: [
-        ...dealWarnings(review),
-        ...(isUnchecked ? ["No --reviewer was named, so the review's independence was not checked."] : []),
-      ],
-      admit: (lineage) => requireCurrentState(review, lineage),
-    };
-  });
+  return writeDocument("deal", options);
 }

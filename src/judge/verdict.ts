@@ -1,11 +1,11 @@
-import type { GateVerdict } from "../kinds/kind.js";
-import { JUDGES } from "../kinds/registry.js";
+import type { Conclusion } from "../kinds/kind.js";
+import { kindOf } from "../kinds/registry.js";
 import type { DecodedMember, Lineage, Member, Standing } from "../ledger/lineage.js";
 import type { Override } from "../record/decisions.js";
 import { type Finding, isBlocking } from "../record/findings.js";
-import type { DocumentRecord, LedgerRecord, OverrideRecord } from "../record/record.js";
+import type { Fault, LedgerRecord, OverrideRecord } from "../record/record.js";
 import { stampToIso } from "../record/time.js";
-import { someOf } from "../support/text.js";
+import { describeProblems } from "../support/errors.js";
 
 export interface OverrideSummary
   extends Pick<Override, "form" | "owner" | "rationale" | "reverse_if" | "evidence" | "findings"> {
@@ -16,7 +16,7 @@ export interface OverrideSummary
 
 /** What a record concluded, and what people decided about that. Both are always shown. */
 export interface Verdict {
-  /** As recorded: `clean`, `findings` or `blocked` for a five-lens report, a gate's own word, or `damaged`. */
+  /** As recorded: `clean`, `findings` or `blocked` for a five-lens report, another kind's own word, or `damaged`. */
   verdict: string;
   /** Whether the work may go on, overrides included. */
   passes: boolean;
@@ -30,39 +30,15 @@ export interface Verdict {
   damage: string | null;
 }
 
-function judgeGate(record: DocumentRecord): GateVerdict | { damage: string } {
-  const judged = JUDGES[record.kind]?.(record.result);
-  if (!judged) return { verdict: "unknown", passes: false };
-  if ("problems" in judged)
-    return {
-      damage: `its result is not valid: ${someOf(
-        judged.problems.map(({ path, message }) => `${path} ${message}`),
-        3,
-      )}`,
-    };
-  return judged.subject === record.subject
-    ? judged
-    : { damage: "its lineage is not that of the id in its result" };
-}
+/** As much of a record as its verdict rests on. */
+export type JudgedRecord = Pick<Member, "path" | "sha256" | "record" | "standing"> & { fault?: Fault | null };
 
-function recordedVerdict(record: LedgerRecord): GateVerdict | { damage: string } {
-  switch (record.kind) {
-    case "review-report": {
-      const { findings } = record.authority;
-      if (findings.some(isBlocking)) return { verdict: "blocked", passes: false };
-      return { verdict: findings.length > 0 ? "findings" : "clean", passes: true };
-    }
-    case "closeout":
-      return { verdict: "validated", passes: true };
-    case "approval":
-      return { verdict: "approved", passes: true };
-    case "override":
-      return { verdict: record.result.form, passes: true };
-    case "review-cycle":
-      return { verdict: record.result.verdict, passes: record.result.verdict === "approved" };
-    default:
-      return judgeGate(record);
-  }
+function recordedVerdict(record: LedgerRecord): Conclusion | { damage: string } {
+  const judged = kindOf(record).judge(record);
+  if ("problems" in judged)
+    return { damage: `its result is not valid: ${describeProblems(judged.problems, 3)}` };
+  const isOwn = (judged.subject ?? record.subject) === record.subject;
+  return isOwn ? judged : { damage: "its lineage is not that of the id in its result" };
 }
 
 function summarize({ path, sha256, record }: DecodedMember<OverrideRecord>): OverrideSummary {
@@ -81,7 +57,7 @@ function summarize({ path, sha256, record }: DecodedMember<OverrideRecord>): Ove
 }
 
 /** The override that another tool wrote into a cycle's own frontmatter. */
-function ownOverride({ path, sha256, record }: Member): OverrideSummary[] {
+function ownOverride({ path, sha256, record }: JudgedRecord): OverrideSummary[] {
   if (record?.kind !== "review-cycle" || !record.result.override) return [];
   const { actor: owner, reason: rationale, at } = record.result.override;
   const decided_at = at ?? record.result.reviewed_at ?? "";
@@ -101,7 +77,7 @@ function ownOverride({ path, sha256, record }: Member): OverrideSummary[] {
 }
 
 /** The one resolver of records and overrides into a verdict. Every command asks it. */
-export function resolveVerdict(member: Member, lineage: Pick<Lineage, "overrides">): Verdict {
+export function resolveVerdict(member: JudgedRecord, lineage: Pick<Lineage, "overrides">): Verdict {
   const { record, standing } = member;
   // An edit must not be able to add an override to a cycle that is anchored without one.
   const own = standing === "outranked" ? [] : ownOverride(member);

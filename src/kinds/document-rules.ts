@@ -1,13 +1,8 @@
-import type * as z from "zod";
+import * as z from "zod";
 import type { Problem } from "../support/errors.js";
+import { LIMITS } from "../support/limits.js";
 import { checkSchema, type Validity } from "../support/schema-check.js";
 import { isObject } from "../support/text.js";
-
-/** Builds a schema when it is first needed: every `write` loads the gates, and few use them. */
-export function onDemand<T>(build: () => T): () => T {
-  let built: T | undefined;
-  return () => (built ??= build());
-}
 
 /** The fields of a document that are valid by themselves. An optional one that was left out is null. */
 export type SoundFields<T> = { [K in keyof T]?: Exclude<T[K], undefined> };
@@ -39,7 +34,11 @@ export function givenExactlyWhen(path: string, value: unknown, holds: boolean, c
   return [{ path, message }];
 }
 
-/** How two pieces of free text are compared. */
-export function foldText(text: string): string {
-  return text.trim().normalize("NFC").toLowerCase();
+/** The id that a lineage comes from. Outer spaces are dropped, so that they cannot start a second lineage. */
+export function documentId(): z.ZodString {
+  return z
+    .string()
+    .trim()
+    .regex(/\S/, "must not be blank")
+    .max(LIMITS.labelLength, `is longer than the limit of ${LIMITS.labelLength} characters`);
 }

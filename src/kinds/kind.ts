@@ -1,33 +1,82 @@
-import type { DocumentKindName } from "../record/name.js";
+import type * as z from "zod";
+import type { Finding, Route, Severity } from "../record/findings.js";
+import type { DocumentRecord, LedgerRecord } from "../record/record.js";
+import type { OutcomeAuthority } from "../record/schema.js";
 import type { Problem } from "../support/errors.js";
 import type { Validity } from "../support/schema-check.js";
+import type { ContractSeverity } from "./contract/readiness.js";
 
-export interface GateVerdict {
+/** What a valid record concludes. */
+export interface Conclusion {
   /** The kind's own word, such as `stop_reframe` or `FAIL`. */
   verdict: string;
   /** Whether the work may go on without a person's override. */
   passes: boolean;
+  /** The id that its lineage comes from, when the result holds it. */
+  subject?: string;
 }
 
-/** Judges a stored result again: its verdict and the id that its lineage comes from, or why it is not valid. */
-export type Judge = (
-  result: Record<string, unknown>,
-) => (GateVerdict & { subject: string }) | { problems: Problem[] };
-
-export type Judges = Partial<Record<DocumentKindName, Judge>>;
-
-/** What a valid document concludes. */
-export interface Conclusion extends GateVerdict {
-  /** The id that its lineage comes from. */
-  subject: string;
+/** A document that a reviewer hands in, as `lint`, `schema` and `write` read it. */
+export interface Input<T = unknown> {
+  schema(): z.ZodType;
+  check(document: unknown, label: string): Validity<T>;
+  warnings?(value: T): string[];
+  /** Any of these keys shows that a document is meant to be of this kind. */
+  telltaleKeys?: readonly string[];
 }
 
-export function judgeWith<T>(
-  check: (input: unknown, label: string) => Validity<T>,
-  conclude: (document: T) => Conclusion,
-): Judge {
-  return (result) => {
-    const { value, problems } = check(result, "result");
-    return value === undefined ? { problems } : conclude(value);
+/** A kind that `write --gate` retains from one document. */
+export interface DocumentRules<T = Record<string, unknown>> extends Input<T> {
+  conclude(review: T): Required<Conclusion>;
+  /** The outcome in a few words, for the navigation and the commit message. */
+  headline(review: T): string;
+  /** The top of the record's page. */
+  page(review: T, requester: string | undefined): string;
+  /** It takes `--requester`, who must not be the reviewer. */
+  hasRequester?: boolean;
+  /** Why the results that the lineage holds rule this one out, if they do. */
+  objection?(review: T, earlier: readonly Record<string, unknown>[]): (Problem & { hint: string }) | null;
+}
+
+/** A finding in the one shape that SARIF and CSV need. */
+export interface ExportedFinding extends Omit<Finding, "lens" | "severity" | "return_route"> {
+  /** A lens, or a contract's critic. */
+  lens: string;
+  severity: Severity | ContractSeverity;
+  blocking: boolean;
+  status: string;
+  return_route: Route | null;
+  /** The document that `location` is a part of, where it does not name a file itself. */
+  file?: string;
+  /** Why it no longer stops the work. */
+  acceptance: { by: string | null; reason: string } | null;
+}
+
+/** All that the commands need of a kind. No part is optional, so one that is forgotten does not compile. */
+export interface ReviewKind<R = LedgerRecord> {
+  /** Judges a stored record again: what it concludes, or why it is not valid. */
+  judge(record: R): Conclusion | { problems: Problem[] };
+  /** The findings in its result, for the exports. Those of a five-lens report are in its authority block. */
+  findings(authority: OutcomeAuthority): ExportedFinding[];
+  /** The page for people, when the record's file holds none. */
+  page(record: R): string | null;
+  /** Null for a kind that has a command of its own. */
+  document: DocumentRules | null;
+  /** Its other inputs, by the name that `lint --gate` and `schema` take. */
+  inputs: Record<string, Input>;
+  /** Further names for `schema`. */
+  schemas: Record<string, () => z.ZodType>;
+}
+
+/** The parts of a kind that has a verdict and nothing more. */
+export const VERDICT_ONLY = { findings: () => [], page: () => null, document: null, inputs: {}, schemas: {} };
+
+export function documentKind<T extends Record<string, unknown>>(
+  document: DocumentRules<T>,
+): ReviewKind<DocumentRecord> {
+  const judge = ({ result }: DocumentRecord): Conclusion | { problems: Problem[] } => {
+    const { value, problems } = document.check(result, "result");
+    return value === undefined ? { problems } : document.conclude(value);
   };
+  return { ...VERDICT_ONLY, judge, document };
 }

@@ -1,11 +1,47 @@
-import { judgeContract } from "./contract/judge.js";
-import { checkDealReview, concludeDeal } from "./deal/rules.js";
-import { type Judges, judgeWith } from "./kind.js";
-import { checkProductReview, concludeProduct } from "./product/rules.js";
+import type { LedgerRecord } from "../record/record.js";
+import { type DocumentKindName, kindName, RECORD_KINDS, type RecordKind } from "../record/storage.js";
+import { contractKind } from "./contract/kind.js";
+import { cycleKind } from "./cycle/kind.js";
+import { dealKind } from "./deal/kind.js";
+import { overrideKind } from "./decisions/kind.js";
+import { fiveLensKind } from "./five-lens/kind.js";
+import { type DocumentRules, type Input, type ReviewKind, VERDICT_ONLY } from "./kind.js";
+import { productKind } from "./product/kind.js";
 
-/** The review kinds that this release can judge. A record of any other kind never passes. */
-export const JUDGES: Judges = {
-  "product-report": judgeWith(checkProductReview, concludeProduct),
-  "deal-report": judgeWith(checkDealReview, concludeDeal),
-  "contract-report": judgeContract,
+/** Every kind in the storage table must be here. */
+export const KINDS: { [K in RecordKind]: ReviewKind<LedgerRecord & { kind: K }> } = {
+  "review-report": fiveLensKind,
+  closeout: { ...VERDICT_ONLY, judge: () => ({ verdict: "validated", passes: true }) },
+  approval: { ...VERDICT_ONLY, judge: () => ({ verdict: "approved", passes: true }) },
+  override: overrideKind,
+  "product-report": productKind,
+  "deal-report": dealKind,
+  "contract-report": contractKind,
+  "review-cycle": cycleKind,
 };
+
+export function kindOf({ kind }: Pick<LedgerRecord, "kind">): ReviewKind {
+  return KINDS[kind];
+}
+
+export interface NamedDocumentKind {
+  kind: DocumentKindName;
+  rules: DocumentRules;
+}
+
+/** The kinds that `write --gate` retains from one document, by name. */
+export const DOCUMENT_KINDS = new Map(
+  RECORD_KINDS.flatMap((kind) => {
+    const rules = KINDS[kind].document;
+    return rules ? [[kindName(kind), { kind: kind as DocumentKindName, rules }] as const] : [];
+  }),
+);
+
+export const WRITABLE_KINDS = [kindName("review-report"), ...DOCUMENT_KINDS.keys()];
+
+/** Everything that `lint --gate` checks, by name. */
+export const INPUTS = new Map<string, Input>(
+  Object.entries(KINDS).flatMap(([kind, { document, inputs }]) =>
+    Object.entries({ ...(document && { [kindName(kind)]: document }), ...inputs }),
+  ),
+);

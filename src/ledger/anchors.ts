@@ -1,6 +1,7 @@
 import type { ObjectReader } from "../git/objects.js";
 import type { Ref } from "../git/refs.js";
 import { listFiles, loneFileTree, parseCommit, type TreeFile } from "../git/tree.js";
+import { lineageKey } from "../record/name.js";
 import type { LedgerRecord } from "../record/record.js";
 import { isRetainableRef } from "../settings/settings.js";
 import { fileName } from "../support/paths.js";
@@ -25,8 +26,13 @@ export interface Anchor {
   file: TreeFile | null;
 }
 
+/** Where a lineage's anchors are. */
+export function anchorFolder(lineage: string, space = ANCHORS): string {
+  return `${space}/${lineageKey(lineage)}/`;
+}
+
 export function anchorSlot({ lineage, ordinal, runId }: LedgerRecord): string {
-  return `${lineage.slice(0, 20)}/${ordinal ?? runId.slice(0, 12)}`;
+  return `${lineageKey(lineage)}/${ordinal ?? runId.slice(0, 12)}`;
 }
 
 const ANCHOR_SUBJECT = "review-report: anchor ";

@@ -1,7 +1,9 @@
+import { resolve } from "node:path";
 import { currentBranch } from "../git/refs.js";
 import { openRepository, type Repository } from "../git/repository.js";
 import { loadSettings, type Settings } from "../settings/settings.js";
 import { withSystemCode } from "../support/errors.js";
+import { pathWithin } from "../support/paths.js";
 
 /** What every library function takes. */
 export interface RepositoryOptions {
@@ -48,4 +50,9 @@ export function withLedger<T>(options: RepositoryOptions, work: (ledger: Ledger)
       ),
     ),
   );
+}
+
+/** The repository's name for a file that the user named, or null when it is outside. */
+export function repositoryPath(repo: Repository, path: string): string | null {
+  return pathWithin(repo.root, resolve(repo.layout.cwd, path));
 }

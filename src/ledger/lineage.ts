@@ -1,4 +1,5 @@
 import type { LedgerRecord, OverrideRecord, ReportRecord } from "../record/record.js";
+import { STORAGE } from "../record/storage.js";
 import { fileName } from "../support/paths.js";
 import type { StoredRecord } from "./read/store.js";
 
@@ -112,8 +113,8 @@ function markForks(members: Member[]): void {
   );
   for (const rivals of runs.values()) {
     if (rivals.length < 2) continue;
-    // A report's or a cycle's run is its number. Any other kind's run id is a hash of its result, so its twins say the same thing, and the first stands.
-    const twins = !["review-report", "review-cycle"].includes(rivals[0]?.record.kind ?? "");
+    // A run that is a hash of the result has only twins, which say the same thing, so the first stands.
+    const twins = rivals.every(({ record }) => !STORAGE[record.kind].isNumbered);
     const winner = twins
       ? inOrder(rivals, members)[0]?.sha256
       : favoured.findLast((sha256) => rivals.some((rival) => rival.sha256 === sha256));
@@ -161,4 +162,12 @@ export function lastReportSha256({ reports, overrides, count }: Lineage): string
     ({ record }) => record.result.form === "withdraw" && record.result.review_ordinal === count,
   );
   return withdrawal?.record.result.record_sha256 ?? last?.sha256 ?? null;
+}
+
+/** The record that has this one's run, whatever its standing. */
+export function runHolder(
+  { members }: Lineage,
+  { runId }: Pick<LedgerRecord, "runId">,
+): DecodedMember | undefined {
+  return members.filter(isDecoded).find(({ record }) => record.runId === runId);
 }

@@ -1,5 +1,4 @@
-import { withLedger } from "../ledger/ledger.js";
-import { recover } from "../ledger/write/recovery.js";
+import { withRecoveredLedger } from "../ledger/write/recovery.js";
 import { ReviewReportError } from "../support/errors.js";
 import { askTarget, type TargetOptions } from "../target/asked.js";
 import type { Marks } from "../target/handoff/format.js";
@@ -26,8 +25,7 @@ export async function applyMarks(
 }
 
 function markFix(options: TargetOptions, active: boolean): Promise<Status> {
-  return withLedger(options, async (ledger) => {
-    await recover(ledger.repo);
+  return withRecoveredLedger(options, async (ledger) => {
     const view = await loadTarget(ledger, askTarget(ledger.repo, options));
     const { marks, lineage } = view;
     const { state, merged, next } = await statusOf(view);

@@ -1,26 +1,30 @@
-import { sameFindings } from "../kinds/five-lens/result.js";
-import { withLedger } from "../ledger/ledger.js";
-import type { DecodedMember } from "../ledger/lineage.js";
-import { type DestinationOptions, isLost, resolveDestination } from "../ledger/write/destination.js";
-import { type Destination, setAside } from "../ledger/write/pending.js";
-import { recover } from "../ledger/write/recovery.js";
+import { type DecodedMember, type Member, ofKind, runHolder } from "../ledger/lineage.js";
+import { localFinder } from "../ledger/read/find.js";
+import { type DestinationOptions, isLost } from "../ledger/write/destination.js";
+import { setAside } from "../ledger/write/pending.js";
 import { labelOf, snapshotOf } from "../record/record.js";
-import { retainPending } from "../review/conclude.js";
 import { noteOnBranch } from "../review/overlap.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
-import { ensureRetained } from "../submit/retention.js";
+import { isTwin, storedDraft } from "../submit/stored-draft.js";
+import { type Submission, withSubmission } from "../submit/submission.js";
+import { type SubmitResult, submit } from "../submit/submit.js";
+import { followingTarget, notedInHandoff } from "../submit/target-draft.js";
 import { ReviewReportError } from "../support/errors.js";
 import { askTarget, type TargetOptions } from "../target/asked.js";
 import { noteChange } from "../target/handoff/note.js";
 import { isMerged } from "../target/merged.js";
 import { closeRun } from "../target/open-run.js";
 import { type SortedPending, setAsideUnusable, sortPending } from "../target/pending-records.js";
-import { commandFor, requireSoundLineage, rerolled, staleRun } from "../target/refusals.js";
+import { requireSoundLineage, rerolled, staleRun } from "../target/refusals.js";
 import { writeCommand } from "../target/result-file.js";
 import { loadTarget, reloadTarget, type TargetView } from "../target/view.js";
+import { finishUntargeted, namesDelivery, resumedAlone } from "./resume-untargeted.js";
 import { type Status, statusOf } from "./status.js";
 
-export interface ResumeOptions extends TargetOptions, DestinationOptions {}
+export interface ResumeOptions extends TargetOptions, DestinationOptions {
+  /** In place of a target: the start of the SHA-256 of a record that follows none, such as a deal review. */
+  record?: string;
+}
 
 /** A status, together with the envelope of the record that describes the target, when there is one. */
 export type Resumed = Partial<Omit<Envelope, keyof Status>> &
@@ -31,48 +35,36 @@ export type Resumed = Partial<Omit<Envelope, keyof Status>> &
 
 /** Says where a target stands, having finished whatever a kill or a failure left half done. It never starts a review. */
 export function resumeReview(options: ResumeOptions): Promise<Resumed> {
-  return withLedger(options, async (ledger) => {
-    await recover(ledger.repo);
-    const asked = await resolveDestination(ledger, options);
-    const before = await loadTarget(ledger, askTarget(ledger.repo, options), { ref: asked.ref });
+  return withSubmission(options, async (submission) => {
+    const { ledger } = submission;
+    const asked = await submission.destination;
+    // These come first, since a pending override may be what makes the target's lineage sound.
+    const others = await finishUntargeted(submission, options);
+    const last = others.at(-1);
+    if (last && !(await namesDelivery(ledger, options))) return resumedAlone(ledger, last, others);
+
+    const before = await loadTarget(ledger, askTarget(ledger.repo, options), {
+      find: localFinder(ledger, asked.ref),
+    });
     requireSoundLineage(before.lineage);
     const pending = await sortPending(before);
     if (pending.fresh.length === 0) await refuseUnusable(before, pending);
     const warnings = setAsideUnusable(before, pending);
 
-    const done = await restoreRecords(before, asked, warnings);
+    const done = [...others, ...(await restoreRecords(submission, before))];
     for (const saved of pending.fresh) {
-      const delivered = await retainPending(before, saved, saved.encoded, {
-        ref: asked.ref ?? saved.ref,
-        remote: asked.remote ?? saved.remote,
-      });
-      if (!("rival" in delivered)) {
-        done.push(saved.sha256);
-        warnings.push(...(delivered.warnings ?? []));
-      } else if (!saysTheSame(saved.encoded, delivered.rival))
-        throw rerolled(
-          before,
-          `Another writer has retained this ${labelOf(saved.encoded.record)} first`,
-          delivered.keptAt,
-        );
+      const draft = storedDraft(ledger, before.lineage, saved, asked);
+      done.push(
+        await submit(submission, { ...draft, ...notedInHandoff(before, labelOf(saved.encoded.record)) }),
+      );
     }
     const view =
       done.length > 0 || before.pending.length > 0 ? await reloadTarget(before, asked.ref) : before;
-    // Only an explicit flag pushes a record whose retention was complete.
-    const remote = options.push || options.remote !== undefined ? asked.remote : null;
-    return conclude(view, done, { ref: asked.ref, remote }, warnings);
+    return conclude(submission, view, done, [
+      ...warnings,
+      ...done.flatMap(({ retention }) => retention.warnings ?? []),
+    ]);
   });
-}
-
-function saysTheSame(
-  { record }: Pick<DecodedMember, "record">,
-  rival: { record: DecodedMember["record"] | null } | null | undefined,
-): boolean {
-  if (record.kind !== "review-report") return rival?.record?.runId === record.runId;
-  return (
-    rival?.record?.kind === "review-report" &&
-    sameFindings(record.authority.findings, rival.record.authority.findings)
-  );
 }
 
 /** Asked to finish a retention that can never be finished: say why, once. */
@@ -94,10 +86,10 @@ async function refuseUnusable(view: TargetView, { stale, edited }: SortedPending
   }
   for (const pending of stale) {
     const { record } = pending.encoded;
-    const rival = lineage.members.find((member) => member.record?.runId === record.runId);
+    const rival = runHolder(lineage, record);
     if (!rival)
       throw staleRun(view, await view.driftSince(snapshotOf(record)), setAside(ledger.repo, pending));
-    if (!saysTheSame(pending.encoded, rival))
+    if (!isTwin(record, rival.record))
       throw rerolled(
         view,
         `Another writer has retained this ${labelOf(record)} first`,
@@ -106,84 +98,69 @@ async function refuseUnusable(view: TargetView, { stale, edited }: SortedPending
   }
 }
 
-/** Rolls forward what is anchored but still pending, and puts back what the branch has lost. Gives their hashes. */
-async function restoreRecords(view: TargetView, asked: Destination, warnings: string[]): Promise<string[]> {
+/** The retention of one of the target's records. Only `mayPush` lets it reach the remote. */
+async function submitAgain(
+  submission: Submission,
+  view: TargetView,
+  member: DecodedMember,
+  mayPush: boolean,
+): Promise<SubmitResult> {
+  const { ref, remote } = await submission.destination;
+  const draft = storedDraft(view.ledger, view.lineage, member, { ref, remote: mayPush ? remote : null });
+  return submit(submission, { ...draft, ...followingTarget(view) });
+}
+
+/** Rolls forward what is anchored but still pending, and puts back what the branch has lost. */
+async function restoreRecords(submission: Submission, view: TargetView): Promise<SubmitResult[]> {
   const { ledger, lineage, capture, delivery } = view;
   // Reports do not belong on a branch that has nothing of their change.
   const isOnTarget =
     capture.snapshot.manifest.length > 0 && !(delivery && (await isMerged(ledger, lineage, delivery)));
-  const restored: string[] = [];
+  const restored: SubmitResult[] = [];
   for (const member of lineage.records) {
     const isPending = view.pending.some(({ sha256 }) => sha256 === member.sha256);
     const isHome = member.anchors.some(({ retainedRef }) => retainedRef === ledger.branch);
-    if (!isPending && !((isOnTarget || isHome) && isLost(ledger, member))) continue;
-    const retention = await ensureRetained(ledger, lineage, member, {
-      ref: asked.ref,
-      remote: isPending ? asked.remote : null,
-      retry: commandFor(view, "resume"),
-    });
-    restored.push(member.sha256);
-    warnings.push(...(retention.warnings ?? []));
+    if (isPending || ((isOnTarget || isHome) && isLost(ledger, member)))
+      restored.push(await submitAgain(submission, view, member, isPending));
   }
   return restored;
 }
 
 async function conclude(
+  submission: Submission,
   view: TargetView,
-  done: readonly string[],
-  destination: Destination,
-  warnings: string[],
+  done: readonly SubmitResult[],
+  more: readonly string[],
 ): Promise<Resumed> {
-  const { ledger, lineage, freshReport, run } = view;
+  const { ledger, lineage, capture, freshReport, run, notedState, marks } = view;
+  const isDone = ({ sha256 }: Member): boolean => done.some(({ member }) => member.sha256 === sha256);
   if (freshReport && run && (await view.isFresh(run.snapshot))) closeRun(ledger.repo, view.runKey);
   const status = await statusOf(view);
-  const retained = lineage.records.filter(({ sha256 }) => done.includes(sha256));
+  const { state, next } = status;
   const newest = lineage.reports.at(-1);
-  if (newest && done.includes(newest.sha256)) noteOnBranch(ledger, newest.record);
+  if (newest && isDone(newest)) noteOnBranch(ledger, newest.record);
 
   const member =
-    status.state === "clean_handoff"
-      ? lineage.records.findLast(({ record }) => record.kind === "closeout")
-      : (freshReport ?? retained.at(-1));
-  const retention =
-    member && !isLost(ledger, member)
-      ? await ensureRetained(ledger, lineage, member, {
-          ...destination,
-          retry: commandFor(view, "resume"),
-        })
-      : undefined;
-  const kept = member && retention && { record: member.record, sha256: member.sha256, ...retention };
-  if (
-    view.notedState !== status.state &&
-    (view.notedState !== null || kept) &&
-    view.capture.snapshot.manifest.length > 0
-  ) {
-    const snapshot = kept ? snapshotOf(kept.record) : view.capture.snapshot;
-    warnings.push(
-      ...(await noteChange(view, {
-        state: status.state,
-        snapshot,
-        count: lineage.count,
-        next: status.next,
-        marks: view.marks,
-        kept,
-      })),
-    );
+    state === "clean_handoff"
+      ? ofKind(lineage.records, "closeout").at(-1)
+      : (freshReport ?? lineage.records.findLast(isDone));
+  // Only an explicit flag pushes a record whose retention was complete.
+  const mayPush = Boolean(submission.options.push) || submission.options.remote !== undefined;
+  const found =
+    member && !isLost(ledger, member) ? await submitAgain(submission, view, member, mayPush) : undefined;
+  const approval = status.approved && mayPush && ofKind(lineage.records, "approval").at(-1);
+  if (approval) await submitAgain(submission, view, approval, true);
+  const kept = found && { ...found.member, ...found.retention };
+  const warnings = [...status.warnings, ...more];
+  if (notedState !== state && (notedState !== null || kept) && capture.snapshot.manifest.length > 0) {
+    const snapshot = kept ? snapshotOf(kept.record) : capture.snapshot;
+    warnings.push(...(await noteChange(view, { state, snapshot, count: lineage.count, next, marks, kept })));
   }
-
-  const envelope =
-    member &&
-    retention &&
-    envelopeOf(member, lineage, retention, {
-      ...status,
-      reused: !done.includes(member.sha256),
-      warnings: [...status.warnings, ...warnings],
-    });
   return {
     ...status,
-    warnings: [...status.warnings, ...warnings],
-    ...envelope,
+    warnings,
+    ...(found && member && envelopeOf({ ...found, reused: !isDone(member) }, { state, next, warnings })),
     overridden: status.overridden && (!member || member === freshReport),
-    retained: retained.map(({ path }) => path),
+    retained: done.map(({ retention }) => retention.path),
   };
 }

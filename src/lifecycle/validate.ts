@@ -1,13 +1,15 @@
 import { closeoutPage } from "../kinds/decisions/pages.js";
-import { withLedger } from "../ledger/ledger.js";
 import { lastReportSha256, ofKind } from "../ledger/lineage.js";
-import { type DestinationOptions, resolveDestination } from "../ledger/write/destination.js";
-import { recover } from "../ledger/write/recovery.js";
+import { localFinder } from "../ledger/read/find.js";
+import type { DestinationOptions } from "../ledger/write/destination.js";
 import type { Validation } from "../record/findings.js";
 import { mayCloseOut } from "../settings/settings.js";
 import { requireContent } from "../snapshot/capture.js";
-import type { Envelope } from "../submit/envelope.js";
-import { retainOutcome } from "../submit/result-draft.js";
+import { type Envelope, envelopeOf } from "../submit/envelope.js";
+import { resultDraft } from "../submit/result-draft.js";
+import { type Submission, withSubmission } from "../submit/submission.js";
+import { submit } from "../submit/submit.js";
+import { followingTarget } from "../submit/target-draft.js";
 import { invalidInput } from "../support/errors.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { credentialProblems } from "../support/schema-check.js";
@@ -42,7 +44,8 @@ export type Validated = Partial<Omit<Envelope, keyof Status>> &
 
 /** Runs a check on the target, and records it. After fix 3 a passing one closes the delivery out. */
 export function validateTarget(options: ValidateOptions): Promise<Validated> {
-  return withLedger(options, async (ledger) => {
+  return withSubmission(options, async (submission) => {
+    const { ledger } = submission;
     const { command: argv, isolated = false, timeoutSeconds = 3600 } = options;
     const problems =
       Array.isArray(argv) && argv[0]
@@ -52,9 +55,8 @@ export function validateTarget(options: ValidateOptions): Promise<Validated> {
       problems.push({ path: "--timeout", message: "must be from 1 to 86400 seconds" });
     if (problems.length > 0)
       throw invalidInput(problems, "For example, `review-report validate --goal GOAL -- npm test`.");
-    await recover(ledger.repo);
-    const { ref } = await resolveDestination(ledger, options);
-    const before = await loadTarget(ledger, askTarget(ledger.repo, options), { ref });
+    const find = localFinder(ledger, (await submission.destination).ref);
+    const before = await loadTarget(ledger, askTarget(ledger.repo, options), { find });
     requireContent(before.capture);
     const status = await statusOf(before);
     const focused =
@@ -70,7 +72,7 @@ export function validateTarget(options: ValidateOptions): Promise<Validated> {
       snapshotHash: status.snapshot_hash,
     });
     const outcome = { ok: validation.outcome === "passed", focused, validation };
-    if (focused) return { ...(await afterFixThree(after, validation, options)), ...outcome };
+    if (focused) return { ...(await afterFixThree(submission, after, validation, argv)), ...outcome };
     if (!after.freshReport && after.lineage.count < MAX_REVIEWS)
       saveValidation(ledger.repo, after.runKey, after.capture.snapshot, validation);
     else
@@ -89,15 +91,16 @@ function isClosedProperly({ ledger, lineage }: TargetView): boolean {
 
 /** A failure reopens fix 3 until that same command passes. A pass with nothing failing retains the closeout. */
 async function afterFixThree(
+  submission: Submission,
   view: TargetView,
   validation: Validation,
-  options: ValidateOptions,
+  argv: readonly string[],
 ): Promise<Status & Partial<Omit<Envelope, keyof Status>>> {
   const { ledger, lineage, capture, marks, subject } = view;
-  const others = marks.failing.filter((argv) => commandLine(argv) !== validation.command);
+  const others = marks.failing.filter((other) => commandLine(other) !== validation.command);
   const isAllowed = mayCloseOut(ledger.settings, validation.command);
   // A command that could never close the delivery out, such as a mistyped one, does not hold it open either.
-  const failing = validation.outcome === "passed" || !isAllowed ? others : [...others, [...options.command]];
+  const failing = validation.outcome === "passed" || !isAllowed ? others : [...others, [...argv]];
   if (failing.length > 0 || !isAllowed) {
     const status = await applyMarks(view, { ...marks, failing }, { validation });
     if (validation.outcome === "passed" || !isAllowed) {
@@ -111,34 +114,20 @@ async function afterFixThree(
   }
 
   const result = { report_sha256: lastReportSha256(lineage) ?? "", validation };
-  const closeout = {
-    kind: "closeout",
-    subject,
-    snapshot: capture.snapshot,
-    request: capture.request,
-    result,
-    reviewer: null,
-    headline: "validated",
-    page: closeoutPage(subject, result),
-  } as const;
-  const envelope = await retainOutcome(ledger, lineage, closeout, {
-    ...options,
-    state: "clean_handoff",
-    next: view.mergeGateCommand,
-    retry: commandFor(view, "resume"),
-  });
+  const words = { reviewer: null, headline: "validated", page: closeoutPage(subject, result) };
+  const draft = resultDraft(ledger, lineage, { kind: "closeout", subject, ...capture, result, ...words });
+  const submitted = await submit(submission, { ...draft, ...followingTarget(view) });
+  const step = { state: "clean_handoff", next: view.mergeGateCommand } as const;
   const noted = await noteChange(view, {
-    state: "clean_handoff",
+    ...step,
     snapshot: capture.snapshot,
     count: lineage.count,
-    next: envelope.next,
     validation,
   });
-  const status = await statusOf(await reloadTarget(view, envelope.verified_ref));
+  const status = await statusOf(await reloadTarget(view, submitted.retention.ref));
   return {
     ...status,
-    ...envelope,
+    ...envelopeOf(submitted, { ...step, warnings: [...status.warnings, ...noted] }),
     overridden: false,
-    warnings: [...status.warnings, ...envelope.warnings, ...noted],
   };
 }

@@ -6,7 +6,8 @@ import type { Lineage } from "../ledger/lineage.js";
 import { decodeRecord } from "../record/decode.js";
 import { parseRecordName } from "../record/name.js";
 import type { LedgerRecord } from "../record/record.js";
-import { isCyclePath, isNavigationPath, isRecordPath } from "../settings/layout.js";
+import { layoutOf } from "../record/storage.js";
+import { isNavigationPath, isRecordPath } from "../settings/layout.js";
 import type { Settings } from "../settings/settings.js";
 import { isContractFindingsPath } from "../snapshot/delivery.js";
 import { fileName } from "../support/paths.js";
@@ -21,7 +22,9 @@ export function isBookkeeping(settings: Settings, change: FileChange): boolean {
   const { path } = change;
   return (
     isPlainFile(change) &&
-    (isNavigationPath(settings, path) || isCyclePath(settings, path) || isContractFindingsPath(path))
+    (isNavigationPath(settings, path) ||
+      (layoutOf(path).isShared && isRecordPath(settings, path)) ||
+      isContractFindingsPath(path))
   );
 }
 

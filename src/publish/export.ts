@@ -1,12 +1,12 @@
 import { recordFilter } from "../browse/list.js";
+import type { ExportedFinding } from "../kinds/kind.js";
 import { parseLocation } from "../record/findings.js";
 import { csvDocument } from "../support/csv.js";
 import { allInputs } from "../support/errors.js";
 import { keyword, requireSchema } from "../support/schema-check.js";
 import { jsonLine, printableLines } from "../support/text.js";
-import { type ExportedFinding, findingsOf } from "./exported-findings.js";
 import { statementsOf } from "./in-toto.js";
-import type { PublishedRecord } from "./published.js";
+import { findingsOf, type PublishedRecord } from "./published.js";
 import { sarifLog } from "./sarif.js";
 import { type Selected, type Selection, selectRecords } from "./select.js";
 

@@ -1,6 +1,9 @@
 import { earlierIds, type FindingStatus } from "../browse/finding-trace.js";
 import type { RecordSummary } from "../browse/summary.js";
 import type { Entry } from "../browse/timeline.js";
+import type { OverrideSummary } from "../judge/verdict.js";
+import type { ExportedFinding } from "../kinds/kind.js";
+import { kindOf } from "../kinds/registry.js";
 import type { Lineage } from "../ledger/lineage.js";
 import { type Finding, isBlocking } from "../record/findings.js";
 import type { Annex, OutcomeAuthority, ReportAuthority } from "../record/schema.js";
@@ -43,4 +46,23 @@ export function publishRecord({ member, summary }: Entry, lineage: Lineage): Pub
     authority: record?.authority ?? null,
     annex: record?.annex ?? null,
   };
+}
+
+/** A record's findings, each with the override that accepts it. Some kinds judge a whole document, and have none. */
+export function findingsOf(record: PublishedRecord): ExportedFinding[] {
+  const { authority, overrides, overridden } = record;
+  const acceptanceBy = (override?: OverrideSummary): ExportedFinding["acceptance"] =>
+    override ? { by: override.owner, reason: `${override.owner}: ${override.rationale}` } : null;
+  const ofWhole = overridden ? acceptanceBy(overrides.findLast(({ form }) => form === "accept")) : null;
+  const inResult = authority && "result" in authority ? kindOf(record).findings(authority) : [];
+  return [
+    ...record.findings.map(({ accepted_by, ...finding }) => ({
+      ...finding,
+      acceptance: acceptanceBy(overrides.find(({ sha256 }) => sha256 === accepted_by)),
+    })),
+    ...inResult.map((finding) => ({
+      ...finding,
+      acceptance: finding.acceptance ?? (finding.blocking ? ofWhole : null),
+    })),
+  ];
 }

@@ -1,9 +1,9 @@
 import { recordLabel } from "../browse/timeline.js";
+import type { ExportedFinding } from "../kinds/kind.js";
 import { LENS_TITLES, LENSES, type Lens, parseLocation } from "../record/findings.js";
 import { identityHash } from "../record/identity.js";
 import { isRepositoryPath } from "../support/paths.js";
-import { type ExportedFinding, findingsOf } from "./exported-findings.js";
-import type { PublishedRecord } from "./published.js";
+import { findingsOf, type PublishedRecord } from "./published.js";
 import type { Selected } from "./select.js";
 
 const SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

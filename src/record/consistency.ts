@@ -13,6 +13,7 @@ import {
 import type { RecordName } from "./name.js";
 import { type Fault, type LedgerRecord, type ReportRecord, type ResultRecord, snapshotOf } from "./record.js";
 import { identify, manifestBundleHash } from "./snapshot.js";
+import { STORAGE } from "./storage.js";
 
 type Report = (holds: boolean, message: string, code?: Fault["code"]) => void;
 
@@ -161,10 +162,10 @@ function checkOutcome(record: ResultRecord, expect: Report): void {
   );
   // An override borrows the lineage of the record that it names, whatever that record's kind.
   if (record.kind === "override") return;
-  const ofDelivery = record.kind === "closeout" || record.kind === "approval";
-  expect((authority.mode === "delivery") === ofDelivery, `the mode does not fit a record of kind ${kind}`);
+  const { mode } = STORAGE[kind];
+  expect(authority.mode === mode, `the mode does not fit a record of kind ${kind}`);
   expect(
-    (ofDelivery ? deliveryLineage(subject) : subjectLineage(kind, subject)) === lineage,
+    (mode === "delivery" ? deliveryLineage(subject) : subjectLineage(kind, subject)) === lineage,
     "review_lineage_id does not recompute",
   );
   if (record.kind !== "closeout") return;

@@ -15,17 +15,11 @@ export interface CycleName extends WorkPackage {
 const PATH = /(?:^|\/)([^/]+)\/tasks\/([^/]+)\/review-cycle-(\d{1,15})\.md$/;
 const ADDRESS = /^review-cycle:\/\/([^/]+)\/([^/]+)\/review-cycle-(\d{1,15})\.md$/;
 
-function nameFrom(match: RegExpExecArray | null): CycleName | null {
-  const [, mission, slug, number] = match ?? [];
+/** Reads a cycle's path, or its address. */
+export function parseCycleName(text: string): CycleName | null {
+  if (!text.includes("/review-cycle-")) return null;
+  const [, mission, slug, number] = ADDRESS.exec(text) ?? PATH.exec(text) ?? [];
   return mission && slug ? { mission, slug, number: Number(number) } : null;
-}
-
-export function parseCyclePath(path: string): CycleName | null {
-  return path.includes("/review-cycle-") ? nameFrom(PATH.exec(path)) : null;
-}
-
-export function parseCycleAddress(address: string): CycleName | null {
-  return nameFrom(ADDRESS.exec(address));
 }
 
 /** The path below the cycles folder. */

@@ -4,11 +4,11 @@ import { checkSchema } from "../support/schema-check.js";
 import { isObject, someOf } from "../support/text.js";
 import { inconsistencies } from "./consistency.js";
 import { decodeCycle } from "./cycle.js";
-import { parseCyclePath } from "./cycle-name.js";
+import { CYCLE_KIND, parseCycleName } from "./cycle-name.js";
 import { approvalSchema, closeoutSchema, overrideSchema } from "./decisions.js";
 import { ANNEX_FENCE, AUTHORITY_FENCE } from "./encode.js";
 import { frontmatterMismatch } from "./frontmatter.js";
-import { isNamedKind, type NamedKind, parseRecordName } from "./name.js";
+import { parseRecordName } from "./name.js";
 import type { Fault, LedgerRecord, RecordHead, ReportRecord, ResultRecord } from "./record.js";
 import {
   type Annex,
@@ -18,6 +18,7 @@ import {
   reportAuthoritySchema,
   type SharedAuthority,
 } from "./schema.js";
+import { STORAGE } from "./storage.js";
 
 export type Decoded = { record: LedgerRecord; fault: null } | { record: null; fault: Fault };
 
@@ -42,13 +43,17 @@ export function decodeRecord(path: string, bytes: Buffer): Decoded {
   }
 }
 
+function isLedgerNamed(kind: string): kind is (ReportRecord | ResultRecord)["kind"] {
+  return Object.hasOwn(STORAGE, kind) && kind !== CYCLE_KIND;
+}
+
 function decodeOrThrow(path: string, bytes: Buffer): LedgerRecord {
-  const cycle = parseCyclePath(path);
+  const cycle = parseCycleName(path);
   if (cycle) return decodeCycle(path, cycle, bytes);
   const name = parseRecordName(path);
   if (!name) throw new Undecodable("the file name is not that of a record");
   const { kind } = name;
-  if (!isNamedKind(kind))
+  if (!isLedgerNamed(kind))
     throw new Undecodable(
       `it is of the kind ${kind}, which is newer than this tool; upgrade review-report`,
       "record_too_new",
@@ -158,7 +163,11 @@ function headOf(
   };
 }
 
-function assemble(kind: NamedKind, json: unknown, annex: Annex | null): ReportRecord | ResultRecord {
+function assemble(
+  kind: (ReportRecord | ResultRecord)["kind"],
+  json: unknown,
+  annex: Annex | null,
+): ReportRecord | ResultRecord {
   if (kind === "review-report") {
     const authority = shaped(reportAuthoritySchema, json, "the authority block");
     const subject = authority.delivery_goal_identity ?? authority.normalized_target.locator;

@@ -2,9 +2,10 @@ import { jsonLine, sortedJson } from "../support/text.js";
 import { type Finding, outcomesOf, routingOf, type Validation } from "./findings.js";
 import { renderFrontmatter } from "./frontmatter.js";
 import { deliveryRun, outcomeRun, standaloneRun } from "./identity.js";
-import type { NamedKind, RecordKind } from "./name.js";
+import type { ResultRecord } from "./record.js";
 import type { Annex, OutcomeAuthority, ReportAuthority, SharedAuthority } from "./schema.js";
 import type { Snapshot } from "./snapshot.js";
+import type { RecordKind } from "./storage.js";
 
 export const AUTHORITY_FENCE = "```review-report-json";
 export const ANNEX_FENCE = "```review-report-annex";
@@ -72,7 +73,7 @@ export function reportAuthority(content: ReportContent, placement: Placement): R
 }
 
 export interface OutcomeContent {
-  kind: Exclude<NamedKind, "review-report">;
+  kind: ResultRecord["kind"];
   lineage: string;
   snapshot: Snapshot;
   result: Record<string, unknown>;

@@ -1,6 +1,7 @@
 import { jsonLine } from "../support/text.js";
-import { type RecordKind, titleFor } from "./name.js";
+import { titleFor } from "./name.js";
 import type { SharedAuthority } from "./schema.js";
+import type { RecordKind } from "./storage.js";
 import { stampToDate } from "./time.js";
 
 // Frontmatter repeats the authority block, so it is rendered and compared, never interpreted as YAML.

@@ -1,16 +1,7 @@
 import slugify from "slugify";
 import { fileName } from "../support/paths.js";
-import { CYCLE_KIND } from "./cycle-name.js";
+import type { RecordKind } from "./storage.js";
 
-/** The kinds whose result is a document that a gate judges. */
-const GATE_KINDS = ["product-report", "deal-report", "contract-report"] as const;
-/** The kinds that the ledger names itself. A cycle keeps the name and the format that its users know. */
-const NAMED_KINDS = ["review-report", "closeout", "approval", "override", ...GATE_KINDS] as const;
-export const RECORD_KINDS = [...NAMED_KINDS, CYCLE_KIND] as const;
-
-export type DocumentKindName = (typeof GATE_KINDS)[number];
-export type NamedKind = (typeof NAMED_KINDS)[number];
-export type RecordKind = (typeof RECORD_KINDS)[number];
 export type SlugStyle = "readable" | "lineage";
 
 export interface RecordName {
@@ -26,8 +17,9 @@ export interface RecordName {
 const NAME =
   /^(review-([0-9a-f]{20})|[a-z0-9-]{1,40}-([0-9a-f]{12}))-(\d{8}T\d{6}Z)-([0-9a-f]{12})-([a-z][a-z0-9-]{0,39})\.md$/;
 
-export function isNamedKind(kind: string): kind is NamedKind {
-  return NAMED_KINDS.some((known) => known === kind);
+/** As much of a lineage's id as names its anchors and its files under the Git folder. */
+export function lineageKey(lineage: string): string {
+  return lineage.slice(0, 20);
 }
 
 export function parseRecordName(path: string): RecordName | null {
@@ -42,7 +34,7 @@ export function recordName(slug: string, reviewedAt: string, snapshotHash: strin
 }
 
 export function slugFor(style: SlugStyle, subject: string, lineage: string): string {
-  if (style === "lineage") return `review-${lineage.slice(0, 20)}`;
+  if (style === "lineage") return `review-${lineageKey(lineage)}`;
   // Strict slugify drops punctuation, where we want it to separate words.
   const words = slugify(subject.replace(/[\p{P}\p{Cc}]+/gu, " "), { lower: true, strict: true });
   return `${words.slice(0, 40).replace(/^-+|-+$/g, "") || "review"}-${lineage.slice(0, 12)}`;

@@ -3,9 +3,9 @@ import type { CycleContent } from "./cycle-content.js";
 import type { CycleName } from "./cycle-name.js";
 import type { Approval, Closeout, Override } from "./decisions.js";
 import { type Finding, isBlocking } from "./findings.js";
-import type { DocumentKindName } from "./name.js";
 import type { Annex, OutcomeAuthority, ReportAuthority } from "./schema.js";
 import type { Snapshot } from "./snapshot.js";
+import type { DocumentKindName } from "./storage.js";
 
 /** What the ledger needs to know of any record to name, order and count it. */
 export interface RecordHead {

@@ -6,40 +6,36 @@ import { encodeRecord, reportAuthority } from "../record/encode.js";
 import { type Annex, FORMAT } from "../record/schema.js";
 import type { Snapshot } from "../record/snapshot.js";
 import { placeRecord } from "../settings/layout.js";
+import { newRecordIn } from "../submit/result-draft.js";
 import { readValidations } from "../target/open-run.js";
 import type { TargetView } from "../target/view.js";
 import type { CompletedResult } from "./complete-result.js";
 
-export interface ReportDraft {
+interface NewReport {
+  ordinal: number | null;
   snapshot: Snapshot;
   result: ReviewResult;
   completed: CompletedResult;
-  reviewer: string | undefined;
   supersedes: readonly string[];
-  now: Date;
+  reviewer?: string;
+  now?: Date;
 }
 
 /** The bytes of the lineage's next report. */
-export function draftReport(
+export function encodeReport(
   view: TargetView,
-  { snapshot, result, completed, ...draft }: ReportDraft,
+  { ordinal, snapshot, result, completed, ...draft }: NewReport,
 ): EncodedRecord {
   const { ledger, lineage, goal, subject } = view;
   const kind = "review-report";
-  const taken = lineage.members.map(({ path }) => path);
-  const placement = placeRecord(ledger.settings, {
-    kind,
-    subject,
-    lineage: lineage.id,
-    snapshotHash: snapshot.snapshot_hash,
-    now: draft.now,
-    taken,
-  });
+  const placement = placeRecord(
+    ledger.settings,
+    newRecordIn(lineage, { kind, subject, snapshot, now: draft.now }),
+  );
   const validation = [
     ...readValidations(ledger.repo, view.runKey, view.capture.snapshot),
     ...(result.validation ?? []),
   ];
-  const ordinal = goal === null ? null : lineage.count + 1;
   const authority = reportAuthority(
     { lineage: lineage.id, goal, ordinal, snapshot, findings: completed.findings, validation },
     placement,
@@ -61,14 +57,6 @@ export function draftReport(
     warnings: completed.warnings.length > 0 ? completed.warnings : undefined,
     ...completed.annex,
   };
-  return validateEncoded(
-    placement.envelope[0] ?? "",
-    encodeRecord(
-      kind,
-      placement,
-      authority,
-      reportPage(authority, annex, snapshot, completed.sections),
-      annex,
-    ),
-  );
+  const page = reportPage(authority, annex, snapshot, completed.sections);
+  return validateEncoded(placement.envelope[0] ?? "", encodeRecord(kind, placement, authority, page, annex));
 }

@@ -1,26 +1,26 @@
 import type { State } from "../judge/state.js";
 import { resultSkeleton } from "../kinds/five-lens/result.js";
-import { type Ledger, withLedger } from "../ledger/ledger.js";
+import { type Ledger, repositoryPath } from "../ledger/ledger.js";
 import { conversionWarnings } from "../ledger/write/editable.js";
-import { recover } from "../ledger/write/recovery.js";
+import { withRecoveredLedger } from "../ledger/write/recovery.js";
 import { reportRunId } from "../record/encode.js";
 import type { SkillClaim } from "../record/evidence.js";
 import type { Finding } from "../record/findings.js";
 import type { HashedFile } from "../record/identity.js";
 import { snapshotOf } from "../record/record.js";
 import type { DeliveryTarget, Snapshot, StandaloneTarget } from "../record/snapshot.js";
-import { requireContent } from "../snapshot/capture.js";
 import { driftedPaths } from "../snapshot/freshness.js";
 import { invalidInput } from "../support/errors.js";
 import { MAX_REVIEWS } from "../support/limits.js";
-import { askTarget, labelProblems, repositoryPath, type TargetOptions } from "../target/asked.js";
+import { labelProblems } from "../support/schema-check.js";
+import { askTarget, type TargetOptions } from "../target/asked.js";
 import { noteChange } from "../target/handoff/note.js";
 import { closeRun, saveRun } from "../target/open-run.js";
-import { setAsideUnusable, sortPending } from "../target/pending-records.js";
-import { budgetExhausted, commandFor, requireSoundLineage } from "../target/refusals.js";
+import { setAsideUnusable, sortPending, writtenReport } from "../target/pending-records.js";
+import { budgetExhausted, commandFor, requireReviewable } from "../target/refusals.js";
 import { resultFileFor, writeCommand } from "../target/result-file.js";
 import { loadTarget, type TargetView } from "../target/view.js";
-import { lineageWarnings, requireSourcesUnderPreset, targetWarnings } from "../target/warnings.js";
+import { lineageWarnings, targetWarnings } from "../target/warnings.js";
 import { checkSkills } from "./complete-result.js";
 import { nextAfterReport } from "./conclude.js";
 import { requireNoOverlap } from "./overlap.js";
@@ -64,7 +64,7 @@ export interface Frozen {
 
 /** Opens a run on the target as it is now. It uses no review. */
 export function freezeTarget(options: FreezeOptions): Promise<Frozen> {
-  return withLedger(options, async (ledger) => (await freezeIn(ledger, options)).frozen);
+  return withRecoveredLedger(options, async (ledger) => (await freezeIn(ledger, options)).frozen);
 }
 
 export async function freezeIn(
@@ -74,19 +74,14 @@ export async function freezeIn(
   const { repo } = ledger;
   const problems = (options.supersedes ?? []).flatMap((goal) => labelProblems({ "--supersedes": goal }));
   if (problems.length > 0) throw invalidInput(problems, "See `review-report freeze --help`.");
-  await recover(repo);
   const excluded = (options.exclude ?? []).flatMap((file) => repositoryPath(repo, file) ?? []);
   const view = await loadTarget(ledger, askTarget(repo, options), { excluded });
   const { lineage, capture, freshReport, goal, run } = view;
-  requireContent(capture);
-  requireSourcesUnderPreset(view);
-  requireSoundLineage(lineage);
+  requireReviewable(view);
   if (goal !== null && lineage.count >= MAX_REVIEWS) throw budgetExhausted(view);
 
   const [pending, skills] = await Promise.all([sortPending(view), checkSkills(capture)]);
-  const done =
-    freshReport?.record ??
-    pending.fresh.find(({ encoded }) => encoded.record.kind === "review-report")?.encoded.record;
+  const done = writtenReport(view, pending)?.record;
   const supersedes = [...(options.supersedes?.length ? options.supersedes : (run?.supersedes ?? []))];
   if (!done) await requireNoOverlap(view, supersedes);
   const warnings = Promise.all([

@@ -11,8 +11,8 @@ import { sha256 } from "../record/identity.js";
 import { parseRecordName } from "../record/name.js";
 import { type ReportRecord, snapshotOf } from "../record/record.js";
 import { headCommitOf } from "../record/snapshot.js";
+import { STORAGE } from "../record/storage.js";
 import { toStamp } from "../record/time.js";
-import { recordFolders } from "../settings/layout.js";
 import type { DeliveryCapture } from "../snapshot/delivery.js";
 import { ReviewReportError } from "../support/errors.js";
 import { listFolder } from "../support/files.js";
@@ -53,7 +53,8 @@ async function ledgerLineages(ledger: Ledger, capture: DeliveryCapture): Promise
   const since = toStamp(new Date([...commits.values()].reduce((left, right) => Math.min(left, right))));
   const index = new RecordIndex();
   const tips = (await ledgerTips(ledger)).filter(({ commit }) => commit !== capture.head);
-  await index.addTips(repo.objects, tips, recordFolders(settings), {
+  await index.addTips(repo.objects, tips, settings, {
+    layouts: [STORAGE["review-report"].files],
     enter: (month) => month.replace("-", "") >= since.slice(0, 6),
   });
   const recent = [...index.byLineage().values()].filter((copies) =>
@@ -92,7 +93,7 @@ export async function requireNoOverlap(view: TargetView, supersedes: readonly st
 
   const problems = [];
   for (const id of new Set([...suspects, ...noted])) {
-    const lineage = id === own.id ? own : await findLineage(ledger, id, { isDelivery: true });
+    const lineage = id === own.id ? own : await findLineage(ledger, id, "delivery");
     const [last, newest] = [lineage.reports.at(-1), newestOnContent(lineage)];
     if (!last || !newest || superseded.has(last.record.subject) || shared(last.record).length === 0) continue;
     const isExhausted = lineage.count >= MAX_REVIEWS;

@@ -1,8 +1,8 @@
 import { lstatSync } from "node:fs";
 import { join, posix } from "node:path";
-import { parseCyclePath } from "../record/cycle-name.js";
 import type { Placement } from "../record/encode.js";
-import { parseRecordName, type RecordKind, recordName, slugFor } from "../record/name.js";
+import { recordName, slugFor } from "../record/name.js";
+import { type FileLayout, layoutOf, type RecordKind } from "../record/storage.js";
 import { stampToDate, toStamp } from "../record/time.js";
 import type { CaptureRules } from "../snapshot/capture.js";
 import { invalidInput } from "../support/errors.js";
@@ -10,24 +10,18 @@ import { unlessMissing } from "../support/files.js";
 import { fileName, isInFolder } from "../support/paths.js";
 import { DEFAULT_SETTINGS, REVIEW_PHASE_PRESET, SETTINGS_FILE, type Settings } from "./settings.js";
 
-/** Where records are looked for. The usual folders always count, so that changing `dir` resets no count. */
-export function recordFolders(settings: Settings): string[] {
-  return [...new Set([settings.dir, DEFAULT_SETTINGS.dir, REVIEW_PHASE_PRESET.dir])];
+/** Where a layout's files are looked for. The usual folders always count, so that changing `dir` resets no count. */
+export function recordFolders(settings: Settings, { folder }: FileLayout): string[] {
+  const usual = folder === "dir" ? [DEFAULT_SETTINGS.dir, REVIEW_PHASE_PRESET.dir] : [];
+  return [...new Set([settings[folder], ...usual])];
 }
 
-/** `<cycles_dir>/<mission>/tasks/<work package>/review-cycle-<N>.md` */
-export function isCyclePath({ cycles_dir }: Pick<Settings, "cycles_dir">, path: string): boolean {
-  const name = isInFolder(path, cycles_dir) ? parseCyclePath(path) : null;
-  return name !== null && path === `${cycles_dir}/${name.mission}/tasks/${name.slug}/${fileName(path)}`;
-}
-
-/** A cycle is a record too, so writing one never makes a delivery's review stale. */
 export function isRecordPath(settings: Settings, path: string): boolean {
-  if (isCyclePath(settings, path)) return true;
+  const layout = layoutOf(path);
   return (
     path.endsWith(".md") &&
-    parseRecordName(path) !== null &&
-    recordFolders(settings).some((folder) => isInFolder(path, folder))
+    layout.read(path) !== null &&
+    recordFolders(settings, layout).some((folder) => layout.liesIn(path, folder))
   );
 }
 
@@ -41,6 +35,7 @@ export function isNavigationPath(settings: Settings, path: string): boolean {
   ).test(inside);
 }
 
+/** Record files, the navigation and the log. Writing one never makes a review stale. */
 export function isLedgerPath(settings: Settings, path: string): boolean {
   return isRecordPath(settings, path) || isNavigationPath(settings, path);
 }

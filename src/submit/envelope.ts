@@ -1,9 +1,9 @@
 import type { State } from "../judge/state.js";
 import { resolveVerdict } from "../judge/verdict.js";
-import type { DecodedMember, Lineage } from "../ledger/lineage.js";
-import type { Retention } from "../ledger/write/retain.js";
 import type { Routing } from "../record/findings.js";
 import type { LedgerRecord } from "../record/record.js";
+import { shortHash } from "../support/text.js";
+import type { SubmitResult } from "./submit.js";
 
 /** The receipt for a retained record. The commit, the ref and the record's own hash are not in the record. */
 export interface Envelope {
@@ -34,17 +34,20 @@ export interface Envelope {
   next: string;
 }
 
+/** By default the review is complete, and the next step is to read it. */
 export function envelopeOf(
-  member: DecodedMember,
-  lineage: Pick<Lineage, "overrides">,
-  retention: Retention,
-  outcome: Pick<Envelope, "state" | "reused" | "warnings" | "next">,
+  { member, lineage, retention, reused }: SubmitResult,
+  {
+    state = "review_complete",
+    next,
+    warnings = [],
+  }: Partial<Pick<Envelope, "state" | "warnings" | "next">> = {},
 ): Envelope {
   const { record } = member;
   const report = record.kind === "review-report" ? record.authority : null;
   const { verdict, passes } = resolveVerdict(member, lineage);
   return {
-    state: outcome.state,
+    state,
     kind: record.kind,
     mode: record.authority.mode,
     verdict,
@@ -61,10 +64,8 @@ export function envelopeOf(
     snapshot_hash: record.authority.snapshot_hash,
     routing: report?.routing ?? null,
     finding_ids: report?.findings.map(({ id }) => id) ?? [],
-    reused: outcome.reused,
-    warnings: [
-      ...new Set([...(record.annex?.warnings ?? []), ...outcome.warnings, ...(retention.warnings ?? [])]),
-    ],
-    next: outcome.next,
+    reused,
+    warnings: [...new Set([...(record.annex?.warnings ?? []), ...warnings, ...(retention.warnings ?? [])])],
+    next: next ?? `review-report show ${shortHash(member.sha256)}`,
   };
 }

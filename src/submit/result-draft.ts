@@ -1,149 +1,123 @@
-import type { State } from "../judge/state.js";
+import { KINDS } from "../kinds/registry.js";
 import { reviewedSection } from "../kinds/reviewed-section.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { type DecodedMember, isDecoded } from "../ledger/lineage.js";
-import { type FoundLineage, findLineage } from "../ledger/read/find.js";
-import { type DestinationOptions, resolveDestination } from "../ledger/write/destination.js";
-import { requireRoom } from "../ledger/write/editable.js";
-import { type EncodedRecord, listPending, savePending, validateEncoded } from "../ledger/write/pending.js";
-import { recover } from "../ledger/write/recovery.js";
+import { type Lineage, runHolder } from "../ledger/lineage.js";
+import type { FoundLineage } from "../ledger/read/find.js";
+import { type EncodedRecord, validateEncoded } from "../ledger/write/pending.js";
 import { encodeRecord, type OutcomeContent, outcomeAuthority, outcomeRunId } from "../record/encode.js";
-import { FORMAT } from "../record/schema.js";
+import type { LedgerRecord } from "../record/record.js";
+import { type Annex, FORMAT } from "../record/schema.js";
 import type { TargetRequest } from "../record/snapshot.js";
+import { type RecordKind, STORAGE } from "../record/storage.js";
 import { stampToText } from "../record/time.js";
-import { placeRecord } from "../settings/layout.js";
-import { invalidInput, ReviewReportError } from "../support/errors.js";
+import { type NewRecord, placeRecord } from "../settings/layout.js";
+import { invalidValue, type Problem, refusal, requireNoProblems } from "../support/errors.js";
 import { inline } from "../support/markdown.js";
 import { credentialProblems } from "../support/schema-check.js";
-import { type Envelope, envelopeOf } from "./envelope.js";
-import { asMember, deliverPending, ensureRetained, stillPending } from "./retention.js";
+import { shortHash, sortedJson } from "../support/text.js";
+import type { RecordDraft } from "./submit.js";
 
-/** A record of any kind but a five-lens report. */
-export interface Outcome extends Omit<OutcomeContent, "lineage"> {
+/** A record of any kind that is a result and a page: all but five-lens reports and cycles. */
+export interface ResultContent extends Omit<OutcomeContent, "lineage"> {
   /** The goal, or the id of the reviewed document. */
   subject: string;
   request: TargetRequest;
   reviewer: string | null;
-  /** Who asked for the review, where a gate needs them to be someone else. */
+  /** Who asked for the review, where that must be someone else. */
   requester?: string;
   /** The outcome in a few words, for navigation and the commit message. */
   headline: string;
   /** The top of the page, from its title on. The files and hashes are added below it. */
   page: string;
   warnings?: string[];
-}
-
-export interface OutcomeRetention extends DestinationOptions {
-  /** What the envelope says afterwards. Defaults: `review_complete`, and a `show` of the record. */
-  state?: State;
-  next?: string;
-  /** The command that finishes a pending retention, for hints. */
-  retry: string;
-  /** False saves the record as pending and stops. */
-  retain?: boolean;
   now?: Date;
 }
 
-function draft({ settings }: Ledger, lineage: FoundLineage, outcome: Outcome, now: Date): EncodedRecord {
-  const { kind, subject, snapshot, reviewer } = outcome;
-  const taken = lineage.members.map(({ path }) => path);
-  const placement = placeRecord(settings, {
-    kind,
-    subject,
-    lineage: lineage.id,
-    snapshotHash: snapshot.snapshot_hash,
-    now,
-    taken,
-  });
-  const authority = outcomeAuthority({ ...outcome, lineage: lineage.id }, placement);
+function encodeResult({ settings }: Ledger, lineage: FoundLineage, content: ResultContent): EncodedRecord {
+  const { kind, subject, snapshot, reviewer, request, requester, headline, warnings } = content;
+  const placement = placeRecord(settings, newRecordIn(lineage, content));
+  const authority = outcomeAuthority({ ...content, lineage: lineage.id }, placement);
   const page = [
-    outcome.page.trim(),
+    content.page.trim(),
     "## What was reviewed",
     `${reviewer === null ? "" : `- Reviewer: ${inline(reviewer)}\n`}- Time: ${stampToText(placement.reviewedAt)}`,
     reviewedSection(authority, snapshot),
   ].join("\n\n");
-  const annex = {
+  const previous = lineage.records.findLast(({ record }) => STORAGE[record.kind].isChained);
+  const annex: Annex = {
     format: FORMAT,
     subject,
     manifest: snapshot.manifest,
-    // Another tool may edit its own cycle, which must not break the chain.
-    previous_report_sha256:
-      lineage.records.findLast(({ record }) => record.kind !== "review-cycle")?.sha256 ?? null,
-    request: outcome.request,
+    previous_report_sha256: previous?.sha256 ?? null,
+    request,
     reviewer,
-    ...(outcome.requester ? { requester: outcome.requester } : {}),
-    headline: outcome.headline,
-    ...(outcome.warnings?.length ? { warnings: outcome.warnings } : {}),
-  } as const;
+    requester: requester || undefined,
+    headline,
+    warnings: warnings?.length ? warnings : undefined,
+  };
   return validateEncoded(placement.envelope[0] ?? "", encodeRecord(kind, placement, authority, page, annex));
 }
 
-/** Retains an outcome through the one writer. The same result on the same snapshot is the same record. */
-export async function retainOutcome(
-  ledger: Ledger,
-  lineage: FoundLineage,
-  outcome: Outcome,
-  options: OutcomeRetention,
-): Promise<Envelope> {
-  const { repo } = ledger;
-  const secrets = credentialProblems(outcome.result);
-  if (secrets.length > 0)
-    throw invalidInput(secrets, `Take the credential out, then run \`${options.retry}\`.`);
-  const delivery = { ...(await resolveDestination(ledger, options)), retry: options.retry };
-  const runId = outcomeRunId({ ...outcome, lineage: lineage.id });
-  const summary = (
-    member: DecodedMember,
-    reused: boolean,
-  ): Pick<Envelope, "state" | "reused" | "warnings" | "next"> => ({
-    state: options.state ?? "review_complete",
-    reused,
-    warnings: [],
-    next: options.next ?? `review-report show ${member.sha256.slice(0, 12)}`,
-  });
-  await recover(repo);
+export function newRecordIn(
+  { id, members }: FoundLineage,
+  {
+    kind,
+    subject,
+    snapshot,
+    now = new Date(),
+  }: Pick<ResultContent, "subject" | "snapshot" | "now"> & { kind: RecordKind },
+): NewRecord {
+  const taken = members.map(({ path }) => path);
+  return { kind, subject, lineage: id, snapshotHash: snapshot.snapshot_hash, now, taken };
+}
 
-  const known = lineage.members.filter(isDecoded).filter(({ record }) => record.runId === runId);
-  const standing = known.find((member) => member.standing === "stands");
-  if (standing)
-    return envelopeOf(
-      standing,
-      lineage,
-      await ensureRetained(ledger, lineage, standing, delivery),
-      summary(standing, true),
-    );
-  if (known[0]) {
-    throw new ReviewReportError(
-      "same_run_conflict",
-      `This very record was retained before, and is ${known[0].standing}.`,
-      {
-        hint: `See why with \`review-report show ${known[0].sha256.slice(0, 12)}\`.`,
-      },
-    );
-  }
-
-  const saved = listPending(repo, lineage.id).find(({ encoded }) => encoded?.record.runId === runId);
-  const encoded = saved?.encoded ?? draft(ledger, lineage, outcome, options.now ?? new Date());
-  await requireRoom(ledger, encoded, delivery);
-  const pending = saved ?? (await savePending(repo, encoded, delivery));
-  if (options.retain === false)
-    throw stillPending(`The record is saved at ${pending.file}.`, `Retain it with \`${options.retry}\`.`);
-  const delivered = await deliverPending(ledger, pending, encoded, delivery);
-  if (!("rival" in delivered))
-    return envelopeOf(asMember(encoded), lineage, delivered, summary(asMember(encoded), false));
-  if (!delivered.rival) {
-    throw new ReviewReportError(
-      "damaged_record",
-      `This record's anchor exists, and cannot be read. The record is kept at ${delivered.keptAt}.`,
-      {
-        hint: "Find the cause with `review-report audit`.",
-      },
-    );
-  }
-  // Another process has just retained the same result.
-  return retainOutcome(
-    ledger,
-    await findLineage(ledger, lineage.id, { isDelivery: outcome.snapshot.mode === "delivery" }),
-    outcome,
-    options,
+/** Why the results in a lineage rule out one more of a kind, if its rules say so. */
+export function objectionTo(
+  { records }: Lineage,
+  { kind, result }: Pick<ResultContent, "result"> & { kind: RecordKind },
+): (Problem & { hint: string }) | null {
+  const earlier = records.flatMap(({ record }) =>
+    record.kind === kind && "result" in record ? [record.result] : [],
   );
+  return KINDS[kind].document?.objection?.(result, earlier) ?? null;
+}
+
+export function isResultOf(
+  record: LedgerRecord,
+  { kind, result }: Pick<ResultContent, "kind" | "result">,
+): boolean {
+  return record.kind === kind && sortedJson(record.result) === sortedJson(result);
+}
+
+/** The same result on the same snapshot is the same record. */
+export function resultDraft(ledger: Ledger, lineage: FoundLineage, content: ResultContent): RecordDraft {
+  requireNoProblems(
+    credentialProblems(content.result),
+    "Take the credential out, then run the same command again.",
+  );
+  const runId = outcomeRunId({ ...content, lineage: lineage.id });
+  return {
+    lineage,
+    isRepeat: (record) => record.runId === runId,
+    admit() {
+      const known = runHolder(lineage, { runId });
+      if (known) {
+        const hint = `See why with \`review-report show ${shortHash(known.sha256)}\`.`;
+        throw refusal(
+          "same_run_conflict",
+          `This very record was retained before, and is ${known.standing}.`,
+          hint,
+        );
+      }
+      const objection = objectionTo(lineage, content);
+      if (objection) throw invalidValue(objection.path, objection.message, objection.hint);
+    },
+    encode: () => encodeResult(ledger, lineage, content),
+    conflict: (keptAt) =>
+      refusal(
+        "damaged_record",
+        `This record's anchor exists, and cannot be read. The record is kept at ${keptAt}.`,
+        "Find the cause with `review-report audit`.",
+      ),
+  };
 }

@@ -1,50 +1,37 @@
+// Has the ledger retain a record, and turns each way in which that can fail into a refusal with a way on.
+
 import { readBytes } from "../git/objects.js";
 import { shortRefName } from "../git/refs.js";
-import { ANCHORS } from "../ledger/anchors.js";
 import type { Ledger } from "../ledger/ledger.js";
-import type { DecodedMember, Member } from "../ledger/lineage.js";
+import type { DecodedMember } from "../ledger/lineage.js";
 import { type FoundLineage, findLineage } from "../ledger/read/find.js";
 import { commitHolding, readBack } from "../ledger/read/read-back.js";
 import { defaultRef, isApproved, isLost } from "../ledger/write/destination.js";
-import { fetchLedger } from "../ledger/write/exchange.js";
-import {
-  clearPending,
-  type Destination,
-  type EncodedRecord,
-  listPending,
-  type Pending,
-  setAside,
-} from "../ledger/write/pending.js";
-import { type Retention, retain } from "../ledger/write/retain.js";
+import { clearPending, type Destination, type EncodedRecord, listPending } from "../ledger/write/pending.js";
+import { type LostRace, type Retention, type RetentionJob, retain } from "../ledger/write/retain.js";
 import type { LedgerRecord } from "../record/record.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
-import { hasCode, ReviewReportError, withSystemCode } from "../support/errors.js";
-import { shellFlag } from "../support/text.js";
+import { hasCode, ReviewReportError, refusal, withSystemCode } from "../support/errors.js";
 
-// The steps from a pending record to a retained one, shared by every kind.
-
-export interface Delivery extends Destination {
-  /** The command that finishes the job, for hints. */
-  retry: string;
-  known?: FoundLineage;
-  recheck?: () => Promise<void>;
+export interface RetentionRequest extends Destination, Pick<RetentionJob, "known" | "recheck"> {
+  /** The command that finishes the job, on the ref that was asked for or on another. */
+  retry(ref?: string): string;
 }
 
-function approvedRef(ledger: Ledger, record: LedgerRecord, { ref: asked, retry }: Delivery): string {
+function approvedRef(ledger: Ledger, record: LedgerRecord, { ref: asked, retry }: RetentionRequest): string {
   const usual = defaultRef(ledger, record);
   const ref = asked ?? usual;
   if (ref !== null && isApproved(ledger, record, ref)) return ref;
+
   const message =
     ref === null
       ? "HEAD is detached, so there is no current branch to retain the record on."
       : `${ref} is not an approved ref.`;
   const hint =
     usual === null
-      ? `Make a branch with \`git switch -c BRANCH\`, then run \`${retry}\`.`
-      : `Run \`${retry} ${shellFlag("--ref", shortRefName(usual))}\`, or add the ref to approved_refs in ${SETTINGS_FILE} and run it with that ref.`;
-  throw new ReviewReportError("retained_ref_approval_required", `${message} The record stays pending.`, {
-    hint,
-  });
+      ? `Make a branch with \`git switch -c BRANCH\`, then run \`${retry(ref === null ? undefined : "BRANCH")}\`.`
+      : `Run \`${retry(shortRefName(usual))}\`, or add the ref to approved_refs in ${SETTINGS_FILE} and run it with that ref.`;
+  throw refusal("retained_ref_approval_required", `${message} The record stays pending.`, hint);
 }
 
 export function stillPending(
@@ -53,81 +40,38 @@ export function stillPending(
   cause?: unknown,
   counts = false,
 ): ReviewReportError {
-  return new ReviewReportError(
-    "report_retention_pending",
-    `${reason} The record stays pending, ${counts ? "though it has its anchor and counts already" : "and no review was used"}.`,
-    { hint, cause },
-  );
+  const budget = counts ? "though it has its anchor and counts already" : "and no review was used";
+  return new ReviewReportError("report_retention_pending", `${reason} The record stays pending, ${budget}.`, {
+    hint,
+    cause,
+  });
 }
 
-async function retainOrStayPending(
+export async function retainOrStayPending(
   ledger: Ledger,
   encoded: EncodedRecord,
-  ref: string,
-  delivery: Delivery,
-): ReturnType<typeof retain> {
+  request: RetentionRequest,
+  ref = approvedRef(ledger, encoded.record, request),
+): Promise<Retention | LostRace> {
   try {
-    return await retain(ledger, { ...delivery, encoded, ref });
+    return await retain(ledger, { ...request, encoded, ref });
   } catch (thrown) {
     const error = withSystemCode(thrown);
     if (!hasCode(error, "git_failed", "io_failed", "busy", "remote_failed", "invalid_input")) throw error;
-    const reason = [error.message, ...error.problems.map(({ path, message }) => `${path} ${message}.`)].join(
-      " ",
+    const reason = [error.message, ...error.problems.map(({ path, message }) => `${path} ${message}.`)];
+    const remedy = error.hint.replace(/, then run the same command again\.$/, ".");
+    // The anchor can land without the branch, as on a host with no atomic push.
+    const lineage = await findLineage(ledger, encoded.record.lineage, "delivery").catch(() => null);
+    const counts = lineage?.members.some(
+      ({ sha256, anchors }) => sha256 === encoded.sha256 && anchors.length > 0,
     );
     throw stillPending(
-      reason.replace(/[^.]$/, "$&."),
-      `${error.hint.replace(/, then run the same command again\.$/, ".")} Then run \`${delivery.retry}\`.`,
+      reason.join(" ").replace(/[^.]$/, "$&."),
+      `${remedy} Then run \`${request.retry()}\`.`,
       error,
-      await isAnchored(ledger, encoded),
+      counts,
     );
   }
-}
-
-/** The anchor can land without the branch, as on a host with no atomic push. */
-async function isAnchored(ledger: Ledger, { record, sha256 }: EncodedRecord): Promise<boolean> {
-  const lineage = await findLineage(ledger, record.lineage, { isDelivery: true }).catch(() => null);
-  return lineage?.members.some((member) => member.sha256 === sha256 && member.anchors.length > 0) ?? false;
-}
-
-export function asMember({ path, sha256, record }: EncodedRecord): DecodedMember {
-  return {
-    path,
-    sha256,
-    record,
-    blob: "",
-    lineagePrefix: record.lineage.slice(0, 12),
-    anchors: [],
-    tips: [],
-    fault: null,
-    standing: "stands",
-  };
-}
-
-export type Delivered = Retention | { rival: Member | null; keptAt: string };
-
-/** Retains a pending record. One that loses its run to another is set aside. */
-export async function deliverPending(
-  ledger: Ledger,
-  pending: Pending,
-  encoded: EncodedRecord,
-  delivery: Delivery,
-): Promise<Delivered> {
-  const outcome = await retainOrStayPending(
-    ledger,
-    encoded,
-    approvedRef(ledger, encoded.record, delivery),
-    delivery,
-  );
-  if ("rival" in outcome) return { rival: outcome.rival, keptAt: setAside(ledger.repo, pending) };
-  await clearPending(ledger.repo, pending);
-  return outcome;
-}
-
-/** The ref in whose tip a record is retained: the one that its anchor names, if that still holds it. */
-function holderOf(member: Member): string | undefined {
-  return (
-    member.tips.find((ref) => member.anchors.some(({ retainedRef }) => retainedRef === ref)) ?? member.tips[0]
-  );
 }
 
 /**
@@ -138,62 +82,36 @@ export async function ensureRetained(
   ledger: Ledger,
   lineage: FoundLineage,
   member: DecodedMember,
-  delivery: Delivery,
+  request: RetentionRequest,
 ): Promise<Retention> {
   const { repo } = ledger;
-  const pending = listPending(repo, lineage.id).find(({ sha256 }) => sha256 === member.sha256);
-  const remote = delivery.remote ?? pending?.remote ?? null;
+  const { path, sha256, record, anchors, tips } = member;
+  const pending = listPending(repo, lineage.id).find((saved) => saved.sha256 === sha256);
+  const remote = request.remote ?? pending?.remote ?? null;
   const pushedTo =
-    member.anchors.find((anchor) => anchor.remote !== null && (remote === null || anchor.remote === remote))
-      ?.remote ?? null;
-  const holder = lineage.tips.find(({ ref }) => ref === holderOf(member));
-  const home = member.anchors[0]?.retainedRef;
+    anchors.find((anchor) => anchor.remote && anchor.remote === (remote ?? anchor.remote))?.remote ?? null;
+  const home = anchors[0]?.retainedRef;
+  // Of the refs that hold it, the one that an anchor names comes first.
+  const holding = tips.find((ref) => anchors.some(({ retainedRef }) => retainedRef === ref)) ?? tips[0];
+  const holder = lineage.tips.find(({ ref }) => ref === holding);
+  const isCutShort = pending && home && !tips.includes(home);
 
-  let retention: Retention;
-  if (
-    holder &&
-    !isLost(ledger, member) &&
-    (remote === null || pushedTo) &&
-    !(pending && home && !member.tips.includes(home))
-  ) {
-    const commit = await commitHolding(repo, holder.commit, member);
-    const { changedPaths } = await readBack(repo, {
-      ref: holder.ref,
-      commit,
-      path: member.path,
-      sha256: member.sha256,
-      envelope: member.record.envelope,
-    });
-    retention = { path: member.path, commit, ref: holder.ref, changedPaths, pushedTo };
+  let retention: Retention | LostRace;
+  if (holder && !isLost(ledger, member) && (remote === null || pushedTo) && !isCutShort) {
+    const place = { path, ref: holder.ref, commit: await commitHolding(repo, holder.commit, member) };
+    const { changedPaths } = await readBack(repo, { ...place, sha256, envelope: record.envelope });
+    retention = { ...place, changedPaths, pushedTo };
   } else {
-    const encoded = {
-      path: member.path,
-      bytes: await readBytes(repo.objects, member.blob),
-      sha256: member.sha256,
-      record: member.record,
-    };
-    const ref =
-      home && (pending || member.tips.includes(home)) && !delivery.ref
-        ? home
-        : approvedRef(ledger, member.record, delivery);
-    const outcome = await retainOrStayPending(ledger, encoded, ref, { ...delivery, remote });
-    if ("rival" in outcome) {
-      throw new ReviewReportError("same_run_conflict", `${remote} holds a different record for this run.`, {
-        hint: "See both sides with `review-report sync`.",
-      });
-    }
-    retention = outcome;
+    const encoded = { path, sha256, record, bytes: await readBytes(repo.objects, member.blob) };
+    const ref = home && (pending || tips.includes(home)) && !request.ref ? home : undefined;
+    retention = await retainOrStayPending(ledger, encoded, { ...request, remote }, ref);
   }
+  if ("rival" in retention)
+    throw refusal(
+      "same_run_conflict",
+      `${remote} holds a different record for this run.`,
+      "See both sides with `review-report sync`.",
+    );
   if (pending) await clearPending(repo, pending);
   return retention;
-}
-
-/** Fetches a lineage's anchors, so that the count is the remote's. If that fails, so will the push, with the record saved by then. */
-export async function learnFromRemote(ledger: Ledger, remote: string, lineage: string): Promise<void> {
-  const branches = ledger.settings.ref && ledger.settings.ref !== ledger.branch ? [ledger.settings.ref] : [];
-  try {
-    await fetchLedger(ledger, remote, { anchors: `${ANCHORS}/${lineage.slice(0, 20)}/`, branches });
-  } catch (error) {
-    if (!hasCode(error, "remote_failed")) throw error;
-  }
 }

@@ -1,4 +1,5 @@
 import { maskCredentials } from "./credentials.js";
+import { someOf } from "./text.js";
 
 export interface Problem {
   /** The field, flag or file at fault. */
@@ -59,10 +60,45 @@ export class ReviewReportError extends Error {
   }
 }
 
+export function refusal(
+  code: ErrorCode,
+  message: string,
+  hint: string,
+  problems?: Problem[],
+): ReviewReportError {
+  return new ReviewReportError(code, message, { hint, problems });
+}
+
 export function invalidInput(problems: Problem[], hint: string): ReviewReportError {
   const message =
     problems.length === 1 ? "The input has a problem." : `The input has ${problems.length} problems.`;
   return new ReviewReportError("invalid_input", message, { hint, problems });
+}
+
+export function requireNoProblems(problems: Problem[], hint: string): void {
+  if (problems.length > 0) throw invalidInput(problems, hint);
+}
+
+export function invalidValue(path: string, message: string, hint: string): ReviewReportError {
+  return invalidInput([{ path, message }], hint);
+}
+
+/** Gives `fallback` when the work fails in that one way. */
+export function unlessFailing<T, F>(code: ErrorCode, work: Promise<T>, fallback: F): Promise<T | F> {
+  return work.catch((error: unknown) => (hasCode(error, code) ? fallback : Promise.reject(error)));
+}
+
+/** What was wrong with the input. Any other error is thrown on. */
+export function problemsOf(error: unknown): Problem[] {
+  if (hasCode(error, "invalid_input")) return error.problems;
+  throw error;
+}
+
+export function describeProblems(problems: readonly Problem[], shown?: number): string {
+  return someOf(
+    problems.map(({ path, message }) => `${path} ${message}`),
+    shown,
+  );
 }
 
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is ReviewReportError {
@@ -107,4 +143,14 @@ export async function allInputs<T extends readonly unknown[] | []>(
   }
   if (failures.length > 0) throw refusals[0] ?? failures[0];
   return Promise.all(tasks);
+}
+
+/** Marks work that is awaited later, or not at all if something else fails first. */
+export function inBackground<T>(work: Promise<T>): Promise<T> {
+  work.catch(() => {});
+  return work;
+}
+
+export function seeHelp(command: string): string {
+  return `See \`review-report ${command} --help\`.`;
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { findCredential } from "./credentials.js";
 import { invalidInput, type Problem } from "./errors.js";
+import { LIMITS } from "./limits.js";
 import { isObject, shorten } from "./text.js";
 
 /** `findings[2].severity` */
@@ -97,4 +98,21 @@ export function credentialProblems(value: unknown, path: (string | number)[] = [
       message: `holds what looks like a credential (${credential}); say where it is instead of quoting it`,
     },
   ];
+}
+
+/** Problems with short texts that end up in a record, such as a goal or a name. */
+export function labelProblems(labels: Record<string, string | undefined>): Problem[] {
+  return Object.entries(labels).flatMap(([path, text]) => {
+    if (text === undefined) return [];
+    if (text.trim() === "") return [{ path, message: "must not be blank" }];
+    if (text.length > LIMITS.labelLength)
+      return [{ path, message: `is longer than the limit of ${LIMITS.labelLength} characters` }];
+    return credentialProblems(text, [path]);
+  });
+}
+
+/** Builds a schema when it is first needed: every `write` loads every kind, and few use them. */
+export function onDemand<T>(build: () => T): () => T {
+  let built: T | undefined;
+  return () => (built ??= build());
 }

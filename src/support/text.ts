@@ -95,3 +95,23 @@ export function someOf(items: readonly string[], shown = 5): string {
 export function detached(part: string): string {
   return Buffer.from(part).toString();
 }
+
+/** Flags as a hint prints them. A list repeats its flag, `true` is the bare flag, and an unset one is left out. */
+export function shellFlags(
+  flags: Record<string, string | readonly string[] | boolean | undefined>,
+): string[] {
+  return Object.entries(flags).flatMap(([name, given]) => {
+    if (typeof given === "boolean") return given ? [`--${name}`] : [];
+    return [given ?? []].flat().map((value) => shellFlag(`--${name}`, value));
+  });
+}
+
+/** The start of a hash, as names and messages give it. */
+export function shortHash(hash: string): string {
+  return hash.slice(0, 12);
+}
+
+/** How two pieces of free text are compared. */
+export function foldText(text: string): string {
+  return text.trim().normalize("NFC").toLowerCase();
+}

@@ -1,14 +1,13 @@
 import { existsSync, statSync } from "node:fs";
 import { posix, relative, resolve, sep } from "node:path";
 import type { Repository } from "../git/repository.js";
-import type { RepositoryOptions } from "../ledger/ledger.js";
+import { type RepositoryOptions, repositoryPath } from "../ledger/ledger.js";
 import { deliveryLineage } from "../record/identity.js";
 import type { TargetRequest } from "../record/snapshot.js";
 import { invalidInput, type Problem } from "../support/errors.js";
-import { LIMITS } from "../support/limits.js";
-import { pathWithin, sortedUnique } from "../support/paths.js";
-import { credentialProblems } from "../support/schema-check.js";
-import { shellFlag } from "../support/text.js";
+import { sortedUnique } from "../support/paths.js";
+import { labelProblems } from "../support/schema-check.js";
+import { shellFlags } from "../support/text.js";
 import { HANDOFF_HINT, readHandoff } from "./handoff/files.js";
 import type { Handoff } from "./handoff/format.js";
 
@@ -44,17 +43,6 @@ export interface AskedTarget {
 
 const HINT = "Name a delivery with --goal or a bundle with --file; see `review-report freeze --help`.";
 
-/** Problems with short texts that end up in a record, such as a goal or a name. */
-export function labelProblems(labels: Record<string, string | undefined>): Problem[] {
-  return Object.entries(labels).flatMap(([path, text]) => {
-    if (text === undefined) return [];
-    if (text.trim() === "") return [{ path, message: "must not be blank" }];
-    if (text.length > LIMITS.labelLength)
-      return [{ path, message: `is longer than the limit of ${LIMITS.labelLength} characters` }];
-    return credentialProblems(text, [path]);
-  });
-}
-
 /** Problems with the owner and the rationale that every decision of a person needs. */
 export function decisionProblems({ owner, rationale }: { owner?: string; rationale?: string }): Problem[] {
   return [
@@ -63,11 +51,6 @@ export function decisionProblems({ owner, rationale }: { owner?: string; rationa
       : labelProblems({ "--owner": owner })),
     ...(rationale?.trim() ? [] : [{ path: "--rationale", message: "is missing; say why" }]),
   ];
-}
-
-/** The repository's name for a file that the user named, or null when it is outside. */
-export function repositoryPath(repo: Repository, path: string): string | null {
-  return pathWithin(repo.root, resolve(repo.layout.cwd, path));
 }
 
 function existingPaths(
@@ -102,19 +85,9 @@ function pathspecFromTop(repo: Repository, pathspec: string, problems: Problem[]
 }
 
 function flagsOf(options: TargetOptions): string {
-  const each = (flag: string, values: readonly string[] | string | undefined): string[] =>
-    [values ?? []].flat().map((value) => shellFlag(flag, value));
-  return [
-    ...each("--goal", options.goal),
-    ...each("--handoff", options.handoff),
-    ...each("--file", options.files),
-    ...each("--base", options.base),
-    ...each("--scope", options.scope),
-    ...(options.worktree === undefined ? [] : [options.worktree ? "--worktree" : "--no-worktree"]),
-    ...each("--source", options.sources),
-    ...each("--bounds", options.bounds),
-    ...each("--locator", options.locator),
-  ].join(" ");
+  const { goal, handoff, files: file, base, scope, worktree, sources: source, bounds, locator } = options;
+  const tree = { worktree, "no-worktree": worktree === false };
+  return shellFlags({ goal, handoff, file, base, scope, ...tree, source, bounds, locator }).join(" ");
 }
 
 /** The goal that a handoff belongs to, and a problem when that is not the goal asked for. */

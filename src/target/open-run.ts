@@ -1,9 +1,13 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../git/repository.js";
+import type { Raised } from "../kinds/five-lens/answers.js";
+import type { Candidate } from "../record/evidence.js";
 import type { Validation } from "../record/findings.js";
 import { contentHash, type Snapshot, type TargetRequest } from "../record/snapshot.js";
+import { AnswerCache } from "../runner/answer-cache.js";
 import { readIfPresent } from "../support/files.js";
+import type { TargetView } from "./view.js";
 
 /** A snapshot that a reviewer is looking at. It belongs to one worktree. */
 export interface OpenRun {
@@ -53,4 +57,20 @@ export function readValidations(repo: Repository, key: string, snapshot: Snapsho
 export function saveValidation(repo: Repository, key: string, snapshot: Snapshot, check: Validation): void {
   const checks = [...readValidations(repo, key, snapshot), check];
   repo.writeState(validationsFile(repo, key), JSON.stringify({ content: contentHash(snapshot), checks }));
+}
+
+interface RunAnswers {
+  /** Every candidate of the run, each of which needs a disposition. */
+  candidates: Candidate[];
+  /** A reviewer changed the shared checkout, so each gets its own from now on. */
+  apart: true;
+  [answer: `answer-${string}`]: Raised;
+}
+
+export type RunAnswerCache = AnswerCache<RunAnswers>;
+
+/** What `run` has finished for one snapshot. */
+export function answersFor({ ledger, runKey }: TargetView, snapshot: Snapshot): RunAnswerCache {
+  const version = [snapshot.snapshot_hash, snapshot.source_set_hash, snapshot.accepted_bounds_hash];
+  return new AnswerCache(ledger.repo, runKey, version);
 }

@@ -1,47 +1,50 @@
-import { type EncodedRecord, type Pending, setAside } from "../ledger/write/pending.js";
-import { snapshotOf } from "../record/record.js";
+import { type DecodedMember, runHolder } from "../ledger/lineage.js";
+import { type IntactPending, isIntact, type Pending, setAside } from "../ledger/write/pending.js";
+import { type LedgerRecord, snapshotOf } from "../record/record.js";
+import { STORAGE } from "../record/storage.js";
 import type { TargetView } from "./view.js";
-
-export type Waiting = Pending & { encoded: EncodedRecord };
 
 export interface SortedPending {
   /** Still true of the target, and not yet in the ledger. */
-  fresh: Waiting[];
+  fresh: IntactPending[];
   /** This worktree's, and no longer true of the target, or beaten to their run. */
-  stale: Waiting[];
+  stale: IntactPending[];
   /** Edited since they were saved. */
   edited: Pending[];
 }
 
 /** Sorts the pending records that the ledger does not hold. One that is anchored already is rolled forward instead. */
 export async function sortPending(view: TargetView): Promise<SortedPending> {
-  const { members } = view.lineage;
   const sorted: SortedPending = { fresh: [], stale: [], edited: [] };
+  const isTrue = async (record: LedgerRecord): Promise<boolean> =>
+    !runHolder(view.lineage, record) &&
+    (!STORAGE[record.kind].followsTarget || view.isFresh(snapshotOf(record)));
   for (const pending of view.pending) {
-    const { encoded } = pending;
-    if (members.some(({ sha256 }) => sha256 === pending.sha256)) continue;
-    if (!encoded) {
-      sorted.edited.push(pending);
-      continue;
-    }
-    const isBeaten = members.some(({ record }) => record?.runId === encoded.record.runId);
-    if (!isBeaten && (encoded.record.kind === "override" || (await view.isFresh(snapshotOf(encoded.record)))))
-      sorted.fresh.push({ ...pending, encoded });
-    else if (pending.isOwn) sorted.stale.push({ ...pending, encoded });
+    if (view.lineage.members.some(({ sha256 }) => sha256 === pending.sha256)) continue;
+    if (!isIntact(pending)) sorted.edited.push(pending);
+    else if (await isTrue(pending.encoded.record)) sorted.fresh.push(pending);
+    else if (pending.isOwn) sorted.stale.push(pending);
   }
   return sorted;
 }
 
+/** The report that this content has already, retained or else pending. */
+export function writtenReport(
+  { freshReport }: TargetView,
+  { fresh }: SortedPending,
+): { stored: DecodedMember | IntactPending; record: LedgerRecord } | undefined {
+  const stored = fresh.find(({ encoded }) => encoded.record.kind === "review-report");
+  return freshReport
+    ? { stored: freshReport, record: freshReport.record }
+    : stored && { stored, record: stored.encoded.record };
+}
+
 /** Sets aside what can never be retained, and says where it went. */
 export function setAsideUnusable({ ledger }: TargetView, { stale, edited }: SortedPending): string[] {
+  const tell = (why: string) => (pending: Pending) =>
+    `A pending record ${why}. It is kept at ${setAside(ledger.repo, pending)}.`;
   return [
-    ...stale.map(
-      (pending) =>
-        `A pending record went stale or lost its run to another. It is kept at ${setAside(ledger.repo, pending)}.`,
-    ),
-    ...edited.map(
-      (pending) =>
-        `A pending record was edited after it was saved, so it cannot be retained. It is kept at ${setAside(ledger.repo, pending)}.`,
-    ),
+    ...stale.map(tell("went stale or lost its run to another")),
+    ...edited.map(tell("was edited after it was saved, so it cannot be retained")),
   ];
 }

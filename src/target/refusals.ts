@@ -1,7 +1,9 @@
 import type { Lineage, Member } from "../ledger/lineage.js";
+import { requireContent } from "../snapshot/capture.js";
 import { type Drift, describeDrift } from "../snapshot/freshness.js";
-import { type Problem, ReviewReportError } from "../support/errors.js";
+import { invalidInput, type Problem, ReviewReportError } from "../support/errors.js";
 import { MAX_REVIEWS } from "../support/limits.js";
+import { shortHash } from "../support/text.js";
 import type { TargetView } from "./view.js";
 
 export const DECISION_FLAGS = "--owner NAME --rationale WHY --reverse-if WHEN";
@@ -11,15 +13,11 @@ export function commandFor({ asked }: Pick<TargetView, "asked">, words: string, 
   return `review-report ${words} ${asked.flags}${tail && ` ${tail}`}`;
 }
 
-export function shortHash({ sha256 }: Pick<Member, "sha256">): string {
-  return sha256.slice(0, 12);
-}
-
 /** A fork or a damaged record makes the count unknowable, until a person decides. */
 export function requireSoundLineage({ members }: Lineage): void {
   const describe = (member: Member, message: string): Problem => ({
     path: member.path,
-    message: `${message} (SHA-256 ${shortHash(member)})`,
+    message: `${message} (SHA-256 ${shortHash(member.sha256)})`,
   });
   const damaged = members.filter(({ standing }) => standing === "damaged");
   const problems = damaged.map((member) => describe(member, member.fault?.message ?? ""));
@@ -34,7 +32,7 @@ export function requireSoundLineage({ members }: Lineage): void {
       "damaged_record",
       "A record of this lineage is damaged, and no anchor here holds its bytes.",
       {
-        hint: `Fetch the anchors with \`review-report sync\`, find the command that restores it with \`review-report audit\`, or end it with \`review-report override ${shortHash(damaged[0])} --withdraw ${DECISION_FLAGS}\`.`,
+        hint: `Fetch the anchors with \`review-report sync\`, find the command that restores it with \`review-report audit\`, or end it with \`review-report override ${shortHash(damaged[0].sha256)} --withdraw ${DECISION_FLAGS}\`.`,
         problems,
       },
     );
@@ -45,7 +43,7 @@ export function requireSoundLineage({ members }: Lineage): void {
     "same_run_conflict",
     "This lineage has a fork: different reports claim one run.",
     {
-      hint: `A person decides which stands, for example with \`review-report override ${shortHash(forked[0])} --stands ${DECISION_FLAGS}\`.`,
+      hint: `A person decides which stands, for example with \`review-report override ${shortHash(forked[0].sha256)} --stands ${DECISION_FLAGS}\`.`,
       problems: forked.map((member) => describe(member, "is one side of the fork")),
     },
   );
@@ -67,7 +65,9 @@ export function budgetExhausted(view: TargetView): ReviewReportError {
   const ways = [
     `focused validation of the fix, with \`${commandFor(view, "validate", "-- COMMAND")}\``,
     ...(last
-      ? [`an override of the findings, with \`review-report override ${shortHash(last)} ${DECISION_FLAGS}\``]
+      ? [
+          `an override of the findings, with \`review-report override ${shortHash(last.sha256)} ${DECISION_FLAGS}\``,
+        ]
       : []),
     `an approval of the content, with \`${commandFor(view, "approve", "--owner NAME --rationale WHY")}\``,
   ];
@@ -97,5 +97,22 @@ export function rerolled(view: TargetView, holder: string, keptAt?: string): Rev
     {
       hint: `See where things stand with \`${commandFor(view, "resume")}\`. ${again}.`,
     },
+  );
+}
+
+/** Refuses a target that no review could be written for. */
+export function requireReviewable({ ledger, capture, lineage }: TargetView): void {
+  requireContent(capture);
+
+  requireSoundLineage(lineage);
+  if (ledger.settings.preset === null || capture.snapshot.source_paths_and_hashes.length > 0) return;
+  throw invalidInput(
+    [
+      {
+        path: "--source",
+        message: "is needed: the review-phase preset wants at least one governing source, and none was found",
+      },
+    ],
+    "Add a SPEC.md or AGENTS.md, or name a file with --source; see `review-report freeze --help`.",
   );
 }

@@ -1,8 +1,9 @@
 import type { Ledger } from "../ledger/ledger.js";
 import { usualBase } from "../ledger/read/base-choice.js";
-import { type FoundLineage, findLineage } from "../ledger/read/find.js";
+import type { FindLineage, FoundLineage } from "../ledger/read/find.js";
 import { listPending, type Pending } from "../ledger/write/pending.js";
 import { deliveryLineage, identityHash, standaloneLineage } from "../record/identity.js";
+import { lineageKey } from "../record/name.js";
 import { type ReportRecord, snapshotOf } from "../record/record.js";
 import { EMPTY_REQUEST, type TargetRequest } from "../record/snapshot.js";
 import { captureRules } from "../settings/layout.js";
@@ -11,13 +12,14 @@ import { bundleLocator, captureBundle } from "../snapshot/bundle.js";
 import type { Capture } from "../snapshot/capture.js";
 import { captureDelivery, type DeliveryCapture } from "../snapshot/delivery.js";
 import { driftSince, isFresh } from "../snapshot/freshness.js";
+import { inBackground } from "../support/errors.js";
 import { sortedUnique } from "../support/paths.js";
 import { shellFlag, sortedJson } from "../support/text.js";
 import type { AskedTarget } from "./asked.js";
 import { type OpenRun, readRun } from "./open-run.js";
 
 /** A target as it is now, and what is stored of it. */
-export interface Known {
+export interface TakenTarget {
   /** Names the open run's file. */
   runKey: string;
   capture: Capture;
@@ -32,17 +34,17 @@ export interface Known {
   pending: Pending[];
 }
 
-export interface Inspection {
+export interface TargetSearch {
   /** Result and candidate files, relative to the repository. */
   excluded?: readonly string[];
-  /** A further ref whose tip counts. */
-  ref?: string | null;
+  /** Default: only what this clone has. */
+  find?: FindLineage;
 }
 
 function mergeRequest(
   remembered: TargetRequest | undefined,
   given: Partial<TargetRequest>,
-  excluded: readonly string[] = [],
+  excluded: readonly string[],
 ): TargetRequest {
   const base = remembered ?? EMPTY_REQUEST;
   return { ...base, ...given, base: base.base, excluded: sortedUnique([...base.excluded, ...excluded]) };
@@ -78,23 +80,22 @@ function gateCommand({ base }: DeliveryCapture, usual: Base | undefined): string
   return `review-report check${isUsual ? "" : ` ${shellFlag("--base", base.name)}`}`;
 }
 
-export async function knowDelivery(
+export async function takeDelivery(
   ledger: Ledger,
   goal: string,
   asked: AskedTarget,
-  inspection: Inspection,
-): Promise<Known> {
+  search: Required<TargetSearch>,
+): Promise<TakenTarget> {
   const { repo } = ledger;
   const id = deliveryLineage(goal);
-  const runKey = id.slice(0, 20);
+  const runKey = lineageKey(id);
   const run = readRun(repo, runKey);
   const given = asked.given.base ?? undefined;
-  const lineageSearch = findLineage(ledger, id, { isDelivery: true, refs: [inspection.ref ?? null] });
-  lineageSearch.catch(() => {});
+  const lineageSearch = inBackground(search.find(id, "delivery"));
   const { configured, usual } = await usualBase(repo, ledger.settings.base);
   const rules = captureRules(ledger.settings);
   // The newest report rarely asks for anything but the same, so the target is taken while the lineage is found.
-  const likely = mergeRequest(run?.request, asked.given, inspection.excluded);
+  const likely = mergeRequest(run?.request, asked.given, search.excluded);
   const [early, lineage] = await Promise.all([
     captureDelivery(repo, goal, likely, rules, { given, configured, usual }).catch(() => null),
     lineageSearch,
@@ -107,7 +108,7 @@ export async function knowDelivery(
   const request = mergeRequest(
     run?.request ?? (newest ? requestOf(newest) : asked.handoff?.states.at(-1)?.request),
     asked.given,
-    inspection.excluded,
+    search.excluded,
   );
   const take = (base: string | undefined): Promise<DeliveryCapture> =>
     captureDelivery(repo, goal, request, rules, { given: base, configured, usual });
@@ -139,7 +140,11 @@ export async function knowDelivery(
   };
 }
 
-export async function knowBundle(ledger: Ledger, asked: AskedTarget, inspection: Inspection): Promise<Known> {
+export async function takeBundle(
+  ledger: Ledger,
+  asked: AskedTarget,
+  search: Required<TargetSearch>,
+): Promise<TakenTarget> {
   const { repo } = ledger;
   const rules = captureRules(ledger.settings);
   // The lineage changes with the list of files, so the run goes by the locator: a new file must make it stale.
@@ -147,16 +152,12 @@ export async function knowBundle(ledger: Ledger, asked: AskedTarget, inspection:
     bundleLocator({ ...EMPTY_REQUEST, ...asked.given }),
   ]).slice(0, 20);
   const run = readRun(repo, runKey);
-  let capture = await captureBundle(
-    repo,
-    mergeRequest(run?.request, asked.given, inspection.excluded),
-    rules,
-  );
+  let capture = await captureBundle(repo, mergeRequest(run?.request, asked.given, search.excluded), rules);
   const id = standaloneLineage(
     capture.snapshot.normalized_target.locator,
     capture.snapshot.accepted_bounds_hash,
   );
-  const lineage = await findLineage(ledger, id, { isDelivery: false, refs: [inspection.ref ?? null] });
+  const lineage = await search.find(id, "standalone");
   const sources =
     run || asked.given.sources ? [] : (lineage.reports.at(-1)?.record.annex?.request.sources ?? []);
   if (sources.length > 0) capture = await captureBundle(repo, { ...capture.request, sources }, rules);

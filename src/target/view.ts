@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { FileChange } from "../git/diff.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { DecodedMember } from "../ledger/lineage.js";
-import type { FoundLineage } from "../ledger/read/find.js";
+import { type FoundLineage, localFinder } from "../ledger/read/find.js";
 import { type ReportRecord, snapshotOf } from "../record/record.js";
 import type { Snapshot } from "../record/snapshot.js";
 import type { DeliveryCapture } from "../snapshot/delivery.js";
@@ -12,10 +12,10 @@ import type { AskedTarget } from "./asked.js";
 import { branchLineages } from "./branch-records.js";
 import { readHandoff, readOwnHandoffs } from "./handoff/files.js";
 import type { Handoff, Marks } from "./handoff/format.js";
-import { type Inspection, type Known, knowBundle, knowDelivery } from "./take.js";
+import { type TakenTarget, type TargetSearch, takeBundle, takeDelivery } from "./take.js";
 
 /** Everything that is known of one target: in Git, pending, in the handoff, and in the work tree now. */
-export interface TargetView extends Known {
+export interface TargetView extends TakenTarget {
   ledger: Ledger;
   asked: AskedTarget;
   goal: string | null;
@@ -32,7 +32,10 @@ export interface TargetView extends Known {
 }
 
 /** A path that comes from a record is followed only to a file that is this lineage's handoff already. */
-function rememberedHandoff({ repo }: Ledger, known: Known): { file: string; handoff: Handoff | null } | null {
+function rememberedHandoff(
+  { repo }: Ledger,
+  known: TakenTarget,
+): { file: string; handoff: Handoff | null } | null {
   const path = known.capture.request.handoff;
   const file =
     known.run?.handoffFile ??
@@ -63,13 +66,12 @@ function readMarks(
 export async function loadTarget(
   ledger: Ledger,
   asked: AskedTarget,
-  inspection: Inspection = {},
+  { excluded = [], find = localFinder(ledger, null) }: TargetSearch = {},
 ): Promise<TargetView> {
+  const search = { excluded, find };
   const { goal } = asked;
   const known =
-    goal === null
-      ? await knowBundle(ledger, asked, inspection)
-      : await knowDelivery(ledger, goal, asked, inspection);
+    goal === null ? await takeBundle(ledger, asked, search) : await takeDelivery(ledger, goal, asked, search);
   const { capture, delivery, lineage } = known;
   const caller =
     goal === null
@@ -144,6 +146,6 @@ export function reloadTarget(
   return loadTarget(
     ledger,
     { ...asked, given: capture.request, handoffFile, handoff: handoff || null },
-    { excluded: capture.request.excluded, ref },
+    { excluded: capture.request.excluded, find: localFinder(ledger, ref) },
   );
 }

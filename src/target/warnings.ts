@@ -4,7 +4,6 @@ import { nearerBaseWarnings } from "../ledger/read/base-choice.js";
 import { isLost } from "../ledger/write/destination.js";
 import { snapshotOf } from "../record/record.js";
 import { isLedgerPath } from "../settings/layout.js";
-import { invalidInput } from "../support/errors.js";
 import { someOf } from "../support/text.js";
 import { commandFor } from "./refusals.js";
 import { strayResultWarnings } from "./result-file.js";
@@ -70,19 +69,6 @@ export async function uncommittedWarnings({
   return dirty.length === 0
     ? []
     : [`Uncommitted edits are not part of the target: ${someOf(dirty)}. Commit them, or pass --worktree.`];
-}
-
-export function requireSourcesUnderPreset({ ledger, capture }: TargetView): void {
-  if (ledger.settings.preset === null || capture.snapshot.source_paths_and_hashes.length > 0) return;
-  throw invalidInput(
-    [
-      {
-        path: "--source",
-        message: "is needed: the review-phase preset wants at least one governing source, and none was found",
-      },
-    ],
-    "Add a SPEC.md or AGENTS.md, or name a file with --source; see `review-report freeze --help`.",
-  );
 }
 
 /** What is amiss in the lineage, though it stops nothing. */

@@ -16,6 +16,7 @@ import {
   navigationEdits,
   navigationEntry,
 } from "../ledger/write/navigation.js";
+import { FILE_LAYOUTS } from "../record/storage.js";
 import { requireWritable } from "../settings/layout.js";
 import { DEFAULT_SETTINGS } from "../settings/settings.js";
 import { readIfPresent, writeAtomically } from "../support/files.js";
@@ -107,7 +108,11 @@ export function reindexLedger(options: ReindexOptions = {}): Promise<Reindexed> 
     return advanceRef(ledger, ref, paths, async ({ tip, staging, land }) => {
       const parent = tip ?? tracked?.commit;
       const index = new RecordIndex();
-      if (parent) await index.addTips(repo.objects, [{ ref, commit: parent }], [settings.dir]);
+      if (parent)
+        await index.addTips(repo.objects, [{ ref, commit: parent }], settings, {
+          layouts: FILE_LAYOUTS.filter(({ isIndexed }) => isIndexed),
+          folders: [settings.dir],
+        });
       const { edits, records, warnings } = await planEdits(ledger, index);
       const trees = new TreeReader(repo.objects);
       const changed: FileEdit[] = [];

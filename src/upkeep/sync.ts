@@ -2,7 +2,7 @@ import { walkHistory } from "../git/history.js";
 import { deleteRefs, listRefs, type Ref, shortRefName } from "../git/refs.js";
 import { type Push, pushRefs } from "../git/remote.js";
 import { ANCHORS, type Anchor } from "../ledger/anchors.js";
-import { type Ledger, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
+import type { Ledger, RepositoryOptions } from "../ledger/ledger.js";
 import type { Member } from "../ledger/lineage.js";
 import { forEachLineage, REVIEW_BRANCHES, reviewBranchTips, trackingRef } from "../ledger/read/find.js";
 import { markAnchorsFetched } from "../ledger/read/visibility.js";
@@ -10,10 +10,11 @@ import { advanceRef } from "../ledger/write/advance.js";
 import { WRITER_PREFIX } from "../ledger/write/commit-edits.js";
 import { chooseRemote } from "../ledger/write/destination.js";
 import { fetchLedger, joinTips, type RemoteState } from "../ledger/write/exchange.js";
-import { recover } from "../ledger/write/recovery.js";
+import { withRecoveredLedger } from "../ledger/write/recovery.js";
 import { isLedgerPath } from "../settings/layout.js";
 import { hasCode, type Problem, ReviewReportError } from "../support/errors.js";
-import { DECISION_FLAGS, shortHash } from "../target/refusals.js";
+import { shortHash } from "../support/text.js";
+import { DECISION_FLAGS } from "../target/refusals.js";
 
 export interface SyncOptions extends RepositoryOptions {
   /** Default: the `remote` setting, else the one that Git itself would use. */
@@ -34,9 +35,8 @@ const TRIES = 4;
 
 /** Exchanges anchors and retained review refs with a remote. It never pushes a commit that holds anything but records. */
 export function syncLedger(options: SyncOptions = {}): Promise<Synced> {
-  return withLedger(options, async (ledger) => {
+  return withRecoveredLedger(options, async (ledger) => {
     const { repo, settings } = ledger;
-    await recover(repo);
     const remote = await chooseRemote(ledger, options.remote);
     const own = new Set((await listRefs(repo, [`${ANCHORS}/`])).map(({ name }) => name));
     const plan = {
@@ -85,13 +85,13 @@ function forkError(forks: readonly Member[]): ReviewReportError {
   const where = ({ anchors }: Member): string => anchors.map(({ ref }) => ref).join(", ") || "a branch";
   const problems: Problem[] = forks.map((member) => ({
     path: member.path,
-    message: `is one side of a fork (SHA-256 ${shortHash(member)}), kept in ${where(member)}`,
+    message: `is one side of a fork (SHA-256 ${shortHash(member.sha256)}), kept in ${where(member)}`,
   }));
   return new ReviewReportError(
     "same_run_conflict",
     "Different reports claim one run. Both sides are kept, and everything else is in step.",
     {
-      hint: `A person decides which stands, for example with \`review-report override ${forks[0] ? shortHash(forks[0]) : ""} --stands ${DECISION_FLAGS}\`; then run \`review-report sync\` again.`,
+      hint: `A person decides which stands, for example with \`review-report override ${forks[0] ? shortHash(forks[0].sha256) : ""} --stands ${DECISION_FLAGS}\`; then run \`review-report sync\` again.`,
       problems,
     },
   );
@@ -101,7 +101,9 @@ function forkError(forks: readonly Member[]): ReviewReportError {
 function anchorPush(member: Member, { ref, commit }: Anchor, theirs: RemoteState): Push[] {
   const isThere = member.anchors.some((anchor) => theirs.get(`${ANCHORS}/${anchor.slot}`) === anchor.commit);
   if (isThere || (theirs.has(ref) && member.standing === "forked")) return [];
-  return [{ name: theirs.has(ref) ? `${ref}-${shortHash(member)}` : ref, id: commit, createOnly: true }];
+  return [
+    { name: theirs.has(ref) ? `${ref}-${shortHash(member.sha256)}` : ref, id: commit, createOnly: true },
+  ];
 }
 
 async function surveyLedger(

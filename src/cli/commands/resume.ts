@@ -6,9 +6,14 @@ import { statusLines } from "../views.js";
 export const command: CommandSpec<TargetFlags & ResumeOptions> = {
   name: "resume",
   summary: "Pick up cold: finish a pending retention, and say what to do next",
-  details: "It also puts back a report that the branch has lost. It never starts a review.",
+  details:
+    "It also puts back a report that the branch has lost, and never starts a review. A pending record of another kind, such as a deal review, goes by its id as --goal, or by --record; with no target, all of those are finished.",
   examples: ["review-report resume --handoff HANDOFF.md", "review-report resume --goal login-rate-limit"],
-  configure: (cli) => addDestinationFlags(addTargetFlags(cli)),
+  configure: (cli) =>
+    addDestinationFlags(addTargetFlags(cli)).option(
+      "--record <sha256>",
+      "finish this record, as a hint names it",
+    ),
   async run(flags, { cwd }) {
     const resumed = await resumeReview(targetOptions(flags, cwd));
     return {

@@ -25,7 +25,7 @@ export const tokensSchema = z.lazy(() =>
 export type ContractFinding = z.infer<typeof contractFindingSchema>;
 export type Tokens = z.infer<typeof tokensSchema>;
 
-const answerSchema = z.lazy(() =>
+export const criticAnswerSchema = z.lazy(() =>
   z.union([
     z.array(contractFindingSchema),
     z.strictObject({
@@ -40,5 +40,3 @@ const answerSchema = z.lazy(() =>
     }),
   ]),
 );
-
-export const CONTRACT_SCHEMAS: Record<string, z.ZodType> = { "critic-answer": answerSchema };

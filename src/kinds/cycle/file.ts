@@ -1,4 +1,4 @@
-import type { CycleContent, CycleVerdict } from "../../record/cycle-content.js";
+import type { AffectedFile, CycleContent, CycleVerdict } from "../../record/cycle-content.js";
 import type { CycleName } from "../../record/cycle-name.js";
 import { stampToIso, toStamp } from "../../record/time.js";
 import { writeFrontmatter } from "../../support/frontmatter.js";
@@ -30,4 +30,8 @@ export function renderCycle(
 export function saysTheSame(cycle: CycleContent, draft: CycleDraft): boolean {
   const keys = Object.keys(draft) as (keyof CycleDraft)[];
   return keys.every((key) => sortedJson(cycle[key]) === sortedJson(draft[key]));
+}
+
+export function describeAffected({ path, line_range: lines }: AffectedFile): string {
+  return lines ? `${path}:${lines}` : path;
 }

@@ -110,7 +110,7 @@ export function checkDealReview(input: unknown, label: string): Validity<DealRev
 }
 
 /** Only PASS passes: accepting a deal with conditions unresolved is the user's override. */
-export function concludeDeal({ negotiation_id, gate_result: { status } }: DealReview): Conclusion {
+export function concludeDeal({ negotiation_id, gate_result: { status } }: DealReview): Required<Conclusion> {
   return { subject: negotiation_id, verdict: status, passes: status === "PASS" };
 }
 

@@ -18,7 +18,6 @@ import { invalidInput, type Problem } from "../../support/errors.js";
 import { LIMITS } from "../../support/limits.js";
 import {
   checkSchema,
-  credentialProblems,
   fieldPath,
   foldKeyword,
   keyword,
@@ -102,12 +101,7 @@ export function checkReviewResult(document: unknown, label: string): Validity<Re
   const repeatedKeys: Problem[] = [];
   const folded = foldKeys(document, [], repeatedKeys);
   const checked = checkSchema(reviewResultSchema, folded, label);
-  const problems = [
-    ...repeatedKeys,
-    ...checked.problems,
-    ...contradictions(folded),
-    ...credentialProblems(folded),
-  ];
+  const problems = [...repeatedKeys, ...checked.problems, ...contradictions(folded)];
   return problems.length === 0 ? checked : { value: undefined, problems };
 }
 

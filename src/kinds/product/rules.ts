@@ -1,6 +1,7 @@
 import type { Problem } from "../../support/errors.js";
 import type { Validity } from "../../support/schema-check.js";
-import { checkDocument, foldText, givenExactlyWhen, type SoundFields } from "../document-rules.js";
+import { foldText } from "../../support/text.js";
+import { checkDocument, givenExactlyWhen, type SoundFields } from "../document-rules.js";
 import type { Conclusion } from "../kind.js";
 import {
   type ProductReview,
@@ -153,7 +154,7 @@ export function checkProductReview(input: unknown, label: string): Validity<Prod
   return checkDocument(productReviewSchema(), input, label, reviewProblems);
 }
 
-export function concludeProduct({ review_id, combined_verdict }: ProductReview): Conclusion {
+export function concludeProduct({ review_id, combined_verdict }: ProductReview): Required<Conclusion> {
   return { subject: review_id, verdict: combined_verdict, passes: combined_verdict === "continue" };
 }
 

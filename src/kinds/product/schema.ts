@@ -1,7 +1,6 @@
 import * as z from "zod";
-import { keyword, nonBlank } from "../../support/schema-check.js";
-import { documentId } from "../document-id.js";
-import { onDemand } from "../document-rules.js";
+import { keyword, nonBlank, onDemand } from "../../support/schema-check.js";
+import { documentId } from "../document-rules.js";
 import { FLOWS, PRODUCT_VERDICTS, TIERS } from "./weakest-flow.js";
 
 export const REVIEWERS = ["user_flow", "evidence_flow", "business_flow"] as const;

@@ -1,11 +1,15 @@
 import { listRefs, type Ref, shortRefName } from "../../git/refs.js";
-import { recordFolders } from "../../settings/layout.js";
-import { ANCHORS, type Anchor, FETCHED_ANCHORS, isAnchorRef, readAnchors } from "../anchors.js";
+import type { Snapshot } from "../../record/snapshot.js";
+import { FILE_LAYOUTS, STORAGE } from "../../record/storage.js";
+import { ANCHORS, type Anchor, anchorFolder, FETCHED_ANCHORS, isAnchorRef, readAnchors } from "../anchors.js";
 import type { Ledger } from "../ledger.js";
 import { assembleLineage, type Lineage } from "../lineage.js";
 import { RecordIndex, readGroups, type StoredRecord, type Tip } from "./store.js";
 
 export const REVIEW_BRANCHES = "refs/heads/review";
+const OWN_BRANCH_LAYOUTS = FILE_LAYOUTS.filter((layout) =>
+  Object.values(STORAGE).some(({ files, staysOnBranch }) => files === layout && !staysOnBranch),
+);
 
 export function trackingRef(remote: string, ref: string): string {
   return `refs/remotes/${remote}/${shortRefName(ref).replace(/^refs\//, "")}`;
@@ -61,42 +65,45 @@ export interface FoundLineage extends Lineage {
   tips: Tip[];
 }
 
-export interface LineageSearch {
-  /** A delivery has no `review/` branches, so they need not be searched. */
-  isDelivery: boolean;
-  /** Further refs whose tips count. */
-  refs?: readonly (string | null)[];
-}
+/** A delivery has no `review/` branches, so only a `standalone` search looks at those. */
+export type FindLineage = (id: string, mode: Snapshot["mode"]) => Promise<FoundLineage>;
 
 /** One lineage's records: its anchors, local and fetched, and the tips. The cost of a delivery's does not grow with the ledger. */
-export async function findLineage(ledger: Ledger, id: string, search: LineageSearch): Promise<FoundLineage> {
+export async function findLineage(
+  ledger: Ledger,
+  id: string,
+  mode: Snapshot["mode"],
+  furtherRef: string | null = null,
+): Promise<FoundLineage> {
   const { repo } = ledger;
   const prefix = id.slice(0, 12);
   const anchorPatterns = [ANCHORS, ...ledger.remotes.map((remote) => `${FETCHED_ANCHORS}/${remote}`)].map(
-    (space) => `${space}/${id.slice(0, 20)}/`,
+    (space) => anchorFolder(id, space),
   );
   const index = new RecordIndex();
   const tips: Tip[] = [];
+  // A delivery's records are all of the report's layout.
+  const layouts = mode === "delivery" ? [STORAGE["review-report"].files] : FILE_LAYOUTS;
   const addTips = (found: readonly Tip[]): Promise<void> => {
     const added = found.filter(
       (tip, at) => ![...tips, ...found.slice(0, at)].some(({ ref }) => ref === tip.ref),
     );
     tips.push(...added);
-    return index.addTips(repo.objects, added, recordFolders(ledger.settings), { namePart: prefix });
+    return index.addTips(repo.objects, added, ledger.settings, { layouts, lineagePrefix: prefix });
   };
+
   const [refs] = await Promise.all([
     listRefs(repo, [
       ...anchorPatterns,
-      ...(search.isDelivery ? [] : reviewBranchPatterns(ledger, `*${prefix}*`)),
+      ...(mode === "delivery" ? [] : reviewBranchPatterns(ledger, `*${prefix}*`)),
     ]),
-    ledgerTips(ledger, search.refs).then(addTips),
+    ledgerTips(ledger, [furtherRef]).then(addTips),
   ]);
   const anchors = await readAnchors(repo.objects, refs);
   const homes = anchors
     .flatMap(({ retainedRef }) => retainedRef ?? [])
     .filter((home) => !tips.some(({ ref }) => ref === home));
   await addTips([...(homes.length > 0 ? await ledgerTips(ledger, homes) : []), ...reviewBranchTips(refs)]);
-  if (!search.isDelivery) await index.addCycles(repo.objects, tips, ledger.settings);
   index.addAnchors(anchors);
   let stored: StoredRecord[] = [];
   await readGroups(repo.objects, [index.byLineage().get(prefix) ?? []], (group) => {
@@ -104,6 +111,11 @@ export async function findLineage(ledger: Ledger, id: string, search: LineageSea
     stored = group.filter(({ record }) => !record || record.kind === "override" || record.lineage === id);
   });
   return { ...assembleLineage(stored), id, anchors, tips };
+}
+
+/** Finds lineages in this clone alone, with a further ref whose tip counts. */
+export function localFinder(ledger: Ledger, ref: string | null): FindLineage {
+  return (id, mode) => findLineage(ledger, id, mode, ref);
 }
 
 /** Every record that this clone's ledger holds, not yet read. */
@@ -114,15 +126,11 @@ export async function indexLedger(
 ): Promise<RecordIndex> {
   const { repo } = ledger;
   const index = new RecordIndex();
-  const folders = recordFolders(ledger.settings);
   const listing = listRefs(repo, [`${ANCHORS}/`, `${FETCHED_ANCHORS}/`, ...reviewBranchPatterns(ledger, "")]);
-  const addTips = async (): Promise<void> => {
-    const tips = knownTips ?? (await ledgerTips(ledger));
-    await index.addTips(repo.objects, tips, folders);
-    await index.addCycles(repo.objects, tips, ledger.settings);
-  };
+  const addTips = async (): Promise<void> =>
+    index.addTips(repo.objects, knownTips ?? (await ledgerTips(ledger)), ledger.settings);
   const [refs] = await Promise.all([listing, addTips()]);
-  await index.addTips(repo.objects, reviewBranchTips(refs), folders);
+  await index.addTips(repo.objects, reviewBranchTips(refs), ledger.settings, { layouts: OWN_BRANCH_LAYOUTS });
   index.addAnchors(await readAnchors(repo.objects, [...refs, ...moreAnchors], index.filesByName()));
   return index;
 }

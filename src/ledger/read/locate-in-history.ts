@@ -1,12 +1,9 @@
-import { basename } from "node:path";
 import { walkHistory } from "../../git/history.js";
 import { listRefs } from "../../git/refs.js";
-import { parseCyclePath } from "../../record/cycle-name.js";
-import { fileName } from "../../support/paths.js";
 import { isAnchorRef } from "../anchors.js";
 import type { Ledger } from "../ledger.js";
 import { assembleLineage } from "../lineage.js";
-import type { Located } from "./locate.js";
+import { type Located, namedBy } from "./locate.js";
 import { RecordIndex, readGroups } from "./store.js";
 
 /** Refs that are no part of anyone's history. */
@@ -15,7 +12,9 @@ export function isHistoryRef(name: string): boolean {
 }
 
 /** Finds a record that the ledger no longer holds, in any commit of any ref. */
-export async function locateInHistory({ repo }: Ledger, name: string): Promise<Located | null> {
+export async function locateInHistory(ledger: Ledger, name: string): Promise<Located | null> {
+  const { repo } = ledger;
+  const hasName = namedBy(ledger, name);
   const tips = (await listRefs(repo, [])).filter((ref) => isHistoryRef(ref.name)).map(({ id }) => id);
   const index = new RecordIndex();
   await walkHistory(repo, tips, ({ changes }) => {
@@ -24,8 +23,7 @@ export async function locateInHistory({ repo }: Ledger, name: string): Promise<L
   let located: Located | null = null;
   await readGroups(repo.objects, index.byLineage().values(), (group) => {
     const isNamed = ({ path, sha256 }: { path: string; sha256: string }): boolean =>
-      (parseCyclePath(path) ? path === name : fileName(path) === basename(name)) ||
-      (name.length >= 8 && sha256.startsWith(name.toLowerCase()));
+      hasName({ path }) || (name.length >= 8 && sha256.startsWith(name.toLowerCase()));
     if (located || !group.some(isNamed)) return;
     const lineage = assembleLineage(group);
     // History comes newest first, so the last is the record as it was written.

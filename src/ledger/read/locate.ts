@@ -1,12 +1,10 @@
 import { statSync } from "node:fs";
 import { basename, resolve, sep } from "node:path";
-import { cycleAddress, parseCycleAddress, parseCyclePath } from "../../record/cycle-name.js";
 import { sha256 } from "../../record/identity.js";
-import { parseRecordName } from "../../record/name.js";
+import { addressOf, layoutOf } from "../../record/storage.js";
 import { ReviewReportError } from "../../support/errors.js";
 import { readIfPresent, unlessMissing } from "../../support/files.js";
 import { LIMITS } from "../../support/limits.js";
-import { fileName } from "../../support/paths.js";
 import type { Ledger } from "../ledger.js";
 import { assembleLineage, type Lineage, type Member } from "../lineage.js";
 import { indexLedger } from "./find.js";
@@ -28,23 +26,17 @@ export function recordNotFound(
   });
 }
 
-function cycleAt(cwd: string, name: string): string | null {
-  const cycle = parseCycleAddress(name) ?? parseCyclePath(resolve(cwd, name).split(sep).join("/"));
-  return cycle && cycleAddress(cycle);
+/** Whether a record is the one that the user named by a path or an address. */
+export function namedBy({ repo }: Ledger, name: string): (file: { path: string }) => boolean {
+  const addresses = [name, resolve(repo.layout.cwd, name).split(sep).join("/")].map(addressOf);
+  return ({ path }) => addresses.includes(addressOf(path));
 }
 
-/** Finds the record that a path, a cycle's address or a SHA-256 prefix names. Null when the ledger has none. */
+/** Finds the record that a path, an address or a SHA-256 prefix names. Null when the ledger has none. */
 export async function locateRecord(ledger: Ledger, name: string): Promise<Located | null> {
-  const parsed = parseRecordName(basename(name));
   const prefix = /^[0-9a-f]{4,64}$/i.test(name) ? name.toLowerCase() : null;
   const groups = [...(await indexLedger(ledger)).byLineage().values()];
-  const address = cycleAt(ledger.repo.layout.cwd, name);
-  const isNamed = ({ path }: { path: string }): boolean => {
-    if (parsed) return fileName(path) === basename(name);
-    const cycle = address && parseCyclePath(path);
-    return cycle ? cycleAddress(cycle) === address : path === name;
-  };
-
+  const isNamed = namedBy(ledger, name);
   const found: Located[] = [];
   await readGroups(
     ledger.repo.objects,
@@ -80,7 +72,7 @@ export function readRecordFile(cwd: string, name: string): Buffer | null {
 export function looseRecord(name: string, bytes: Buffer): Located {
   const copy = { path: name, blob: sha256(bytes), lineagePrefix: "", anchors: [], tips: [] };
   const lineage = assembleLineage([
-    storedFrom({ ...copy, path: parseCyclePath(name) ? name : basename(name) }, bytes),
+    storedFrom({ ...copy, path: layoutOf(name).isShared ? name : basename(name) }, bytes),
   ]);
   const [member] = lineage.members;
   if (!member) throw new Error("A lineage lost its only record.");

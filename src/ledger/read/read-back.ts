@@ -6,7 +6,7 @@ import { compareTrees } from "../../git/tree-diff.js";
 import { sha256 } from "../../record/identity.js";
 import type { Member } from "../lineage.js";
 
-export interface Claim {
+export interface RetentionClaim {
   ref: string;
   commit: string;
   path: string;
@@ -24,7 +24,7 @@ export interface ReadBack {
 /** Asks Git whether the ref contains the commit, the commit holds these exact bytes, and it changed only the envelope. */
 export async function readBack(
   repo: Repository,
-  { ref, commit, path, envelope, ...claim }: Claim,
+  { ref, commit, path, envelope, ...claim }: RetentionClaim,
 ): Promise<ReadBack> {
   const { tree, parents } = parseCommit(await readBytes(repo.objects, commit));
   const trees = new TreeReader(repo.objects);

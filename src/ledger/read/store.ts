@@ -8,13 +8,13 @@ import {
   type TreeFile,
   TreeReader,
 } from "../../git/tree.js";
-import { cycleLineage, parseCyclePath } from "../../record/cycle-name.js";
 import { decodeRecord } from "../../record/decode.js";
 import { sha256 } from "../../record/identity.js";
-import { parseRecordName } from "../../record/name.js";
 import type { Fault, LedgerRecord } from "../../record/record.js";
-import { isCyclePath } from "../../settings/layout.js";
+import { FILE_LAYOUTS, type FileLayout, layoutOf } from "../../record/storage.js";
+import { recordFolders } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
+import { addTo, groupBy } from "../../support/groups.js";
 import { inMiB, LIMITS } from "../../support/limits.js";
 import { fileName } from "../../support/paths.js";
 import type { Anchor } from "../anchors.js";
@@ -43,6 +43,13 @@ export interface StoredRecord extends RecordFile {
   fault: Fault | null;
 }
 
+/** Narrows a search of tips. By default it finds every record. */
+export interface TipSearch extends Pick<FileFilter, "enter"> {
+  layouts?: readonly FileLayout[];
+  folders?: readonly string[];
+  lineagePrefix?: string;
+}
+
 /** Gathers copies, so that the same bytes in several places are read and counted once. */
 export class RecordIndex {
   private readonly copies = new Map<string, RecordFile>();
@@ -53,15 +60,13 @@ export class RecordIndex {
   add({ path, id, mode }: TreeFile): RecordFile | null {
     const sameBytes = this.byBlob.get(id);
     if (sameBytes?.path === path) return sameBytes;
-    const cycle = parseCyclePath(path);
-    // A cycle's file name does not tell its lineage, and two work packages can hold the same bytes.
-    const lineage = cycle && cycleLineage(cycle);
-    const key = id + (lineage ?? "") + fileName(path);
+    const lineagePrefix = layoutOf(path).read(path)?.lineagePrefix.slice(0, 12);
+    if (!lineagePrefix) return null;
+    // A file's name need not tell its lineage, and two lineages can hold the same bytes.
+    const key = id + lineagePrefix + fileName(path);
     const known = this.copies.get(key);
-    if (known) return known;
-    const prefix = isRegularFile(mode) && (lineage ?? parseRecordName(path)?.lineagePrefix);
-    if (!prefix) return null;
-    const copy = { path, blob: id, lineagePrefix: prefix.slice(0, 12), anchors: [], tips: [] };
+    if (known || !isRegularFile(mode)) return known ?? null;
+    const copy = { path, blob: id, lineagePrefix, anchors: [], tips: [] };
     this.copies.set(key, copy);
     if (!sameBytes) this.byBlob.set(id, copy);
     return copy;
@@ -83,27 +88,27 @@ export class RecordIndex {
     }
   }
 
-  /** Adds the records below `folders` in each tip. */
+  /** Adds the records in each tip, where the settings keep them. Give HEAD first. */
   async addTips(
     reader: ObjectReader,
     tips: readonly Tip[],
-    folders: readonly string[],
-    filter?: FileFilter,
+    settings: Settings,
+    search: TipSearch = {},
   ): Promise<void> {
-    await this.addFiles(reader, tips, folders, filter, (path) => !parseCyclePath(path));
-  }
-
-  /** Adds the review cycles in each tip. Give HEAD first. */
-  async addCycles(reader: ObjectReader, tips: readonly Tip[], settings: Settings): Promise<void> {
-    const filter = { namePart: "review-cycle-" };
-    await this.addFiles(reader, tips, [settings.cycles_dir], filter, (path) => isCyclePath(settings, path));
+    for (const layout of search.layouts ?? FILE_LAYOUTS) {
+      const folders = search.folders ?? recordFolders(settings, layout);
+      const filter = { enter: search.enter, namePart: layout.namePart(search.lineagePrefix) };
+      const isWanted = (path: string): boolean =>
+        layoutOf(path) === layout && folders.some((folder) => layout.liesIn(path, folder));
+      await this.addFiles(reader, tips, folders, filter, isWanted);
+    }
   }
 
   private async addFiles(
     reader: ObjectReader,
     tips: readonly Tip[],
     folders: readonly string[],
-    filter: FileFilter | undefined,
+    filter: FileFilter,
     isWanted: (path: string) => boolean,
   ): Promise<void> {
     const trees = new TreeReader(reader);
@@ -127,21 +132,19 @@ export class RecordIndex {
     }
   }
 
-  /** The copies, grouped by lineage, in the order first met. `everyVersion` keeps the older versions of an edited cycle too. */
+  /** The copies, grouped by lineage, in the order first met. `everyVersion` keeps the older versions of an edited file too. */
   byLineage({ everyVersion = false } = {}): Map<string, RecordFile[]> {
     const groups = new Map<string, RecordFile[]>();
-    const looseCycles = new Set<string>();
-    const anchored = new Set<string>();
-    for (const { path, anchors } of this.copies.values())
-      if (anchors.length > 0 && parseCyclePath(path)) anchored.add(path);
-    for (const copy of this.copies.values()) {
-      // Other tools edit their cycles in place, so of one that we never anchored, the first version met is the cycle.
-      if (!everyVersion && parseCyclePath(copy.path) && !anchored.has(copy.path)) {
-        if (looseCycles.has(copy.path)) continue;
-        looseCycles.add(copy.path);
-      }
-      groups.get(copy.lineagePrefix)?.push(copy) ?? groups.set(copy.lineagePrefix, [copy]);
-    }
+    const shared = everyVersion
+      ? []
+      : [...this.copies.values()].filter(({ path }) => layoutOf(path).isShared);
+    // Of a file that another tool may edit, and that we never anchored, the first version met is the record.
+    const older = new Set(
+      [...groupBy(shared, ({ path }) => path).values()].flatMap((versions) =>
+        versions.some(({ anchors }) => anchors.length > 0) ? [] : versions.slice(1),
+      ),
+    );
+    for (const copy of this.copies.values()) if (!older.has(copy)) addTo(groups, copy.lineagePrefix, copy);
     return groups;
   }
 }

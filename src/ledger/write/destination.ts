@@ -2,9 +2,11 @@ import { fullRefName, shortRefName } from "../../git/refs.js";
 import { branchBeingRebased } from "../../git/worktrees.js";
 import { slugFor } from "../../record/name.js";
 import type { LedgerRecord } from "../../record/record.js";
+import { STORAGE } from "../../record/storage.js";
 import { isRetainableRef } from "../../settings/settings.js";
 import { invalidInput, type Problem } from "../../support/errors.js";
 import { matchesGlob } from "../../support/glob.js";
+import { shellFlags } from "../../support/text.js";
 import type { Ledger } from "../ledger.js";
 import type { DecodedMember } from "../lineage.js";
 import { REVIEW_BRANCHES } from "../read/find.js";
@@ -57,9 +59,10 @@ export async function resolveDestination(ledger: Ledger, options: DestinationOpt
   };
 }
 
-/** The current branch for a delivery, which a detached HEAD lacks; else a branch of the record's own. */
-function usualRef(ledger: Ledger, { authority, subject, lineage }: LedgerRecord): string | null {
-  if (authority.mode === "delivery") return ledger.branch ?? branchBeingRebased(ledger.repo.layout.gitDir);
+/** The current branch, which a detached HEAD lacks, or a branch of the record's own. */
+function usualRef(ledger: Ledger, { kind, authority, subject, lineage }: LedgerRecord): string | null {
+  if (authority.mode === "delivery" || STORAGE[kind].staysOnBranch)
+    return ledger.branch ?? branchBeingRebased(ledger.repo.layout.gitDir);
   return `${REVIEW_BRANCHES}/${slugFor(ledger.settings.slug, subject, lineage)}-${authority.snapshot_hash.slice(0, 12)}`;
 }
 
@@ -87,4 +90,9 @@ export function isLost(ledger: Ledger, member: DecodedMember): boolean {
       home === defaultRef(ledger, member.record) &&
       !member.tips.includes(home ?? ""))
   );
+}
+
+/** The flags that send a record to the same place again, to go at the end of a hint's command. */
+export function destinationFlags({ ref, push, remote }: DestinationOptions): string {
+  return ["", ...shellFlags({ ref, push, remote })].join(" ");
 }

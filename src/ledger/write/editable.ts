@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { conversionsOf, ignoredPaths } from "../../git/attributes.js";
 import type { Repository } from "../../git/repository.js";
 import { TREE_MODE, TreeReader } from "../../git/tree.js";
-import { parseCyclePath } from "../../record/cycle-name.js";
+import { layoutOf } from "../../record/storage.js";
 import { placeRecord, requireWritable } from "../../settings/layout.js";
 import { SETTINGS_FILE } from "../../settings/settings.js";
 import { invalidInput } from "../../support/errors.js";
@@ -103,8 +103,7 @@ async function survey(
 }
 
 function exemptionHint(recordPath: string): string {
-  const names = parseCyclePath(recordPath) ? "review-cycle-*.md" : "*-????????T??????Z-*.md";
-  const command = `printf '\\n%s\\n' '${names} -filter -ident !working-tree-encoding' >> "$(git rev-parse --show-cdup).gitattributes"`;
+  const command = `printf '\\n%s\\n' '${layoutOf(recordPath).glob} -filter -ident !working-tree-encoding' >> "$(git rev-parse --show-cdup).gitattributes"`;
   return `To store records as plain text, run \`${command}\`, and commit that on the branch that keeps them.`;
 }
 

@@ -44,8 +44,8 @@ export interface Intent {
   heldRefLocks?: { path: string; stamp: string | null }[];
   /** The commit that is being pushed, ahead of moving its ref here. */
   pushing?: string;
-  /** The cycle number that is on its way into a commit, and a hash of what that cycle says. */
-  cycle?: { lineage: string; number: number; words: string };
+  /** The number of a record that is on its way into a commit, and a hash of what that record says. */
+  claim?: { lineage: string; number: number; words: string };
 }
 
 /** A journal's file has a line of JSON for each step. Null when the kill came before the first. */

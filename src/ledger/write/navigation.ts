@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { parseCyclePath } from "../../record/cycle-name.js";
 import { headlineOf, type LedgerRecord, labelOf } from "../../record/record.js";
+import { layoutOf } from "../../record/storage.js";
 import { stampToText } from "../../record/time.js";
 import { navigationPaths } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
@@ -122,8 +122,7 @@ export function navigationEdits(
   records: readonly NavigationEntry[],
   replace = false,
 ): FileEdit[] {
-  // Cycles lie in their users' own folders, where no index of ours belongs.
-  const entries = records.filter(({ path }) => !parseCyclePath(path));
+  const entries = records.filter(({ path }) => layoutOf(path).isIndexed);
   const linesFor = (file: string, listed: readonly NavigationEntry[]): string[] =>
     listed.map((entry) => entry.line(linkFrom(file, entry.path)));
   const byFile = new Map<string, NavigationEntry[]>();

@@ -4,11 +4,13 @@ import * as z from "zod";
 import type { Repository } from "../../git/repository.js";
 import { decodeRecord } from "../../record/decode.js";
 import { sha256 } from "../../record/identity.js";
+import { lineageKey } from "../../record/name.js";
 import type { LedgerRecord } from "../../record/record.js";
 import { invalidInput, systemCode } from "../../support/errors.js";
 import { listFolder, readIfPresent, rename, unlessMissing } from "../../support/files.js";
 import { inMiB, LIMITS } from "../../support/limits.js";
 import { fileName } from "../../support/paths.js";
+import type { DecodedMember } from "../lineage.js";
 import { withJournal } from "./journal.js";
 
 /** A complete record, and the bytes that are to be retained. */
@@ -36,6 +38,12 @@ export interface Pending extends Destination {
   isOwn: boolean;
 }
 
+export type IntactPending = Pending & { encoded: EncodedRecord };
+
+export function isIntact(pending: Pending): pending is IntactPending {
+  return pending.encoded !== null;
+}
+
 const NOTE_FILE = "pending.json";
 const noteSchema = z.lazy(() =>
   z.object({
@@ -60,7 +68,7 @@ export function validateEncoded(path: string, bytes: Buffer): EncodedRecord {
 }
 
 function lineageFolder(repo: Repository, lineage: string): string {
-  return repo.sharedPath("pending", lineage.slice(0, 20));
+  return repo.sharedPath("pending", lineageKey(lineage));
 }
 
 export async function savePending(
@@ -80,15 +88,8 @@ export async function savePending(
     repo.makeStateFolder(dirname(folder));
     moveUnlessTaken(draft, folder);
   });
-  return {
-    ref,
-    remote,
-    folder,
-    file: join(folder, fileName(encoded.path)),
-    sha256: encoded.sha256,
-    encoded,
-    isOwn: true,
-  };
+  const file = join(folder, fileName(encoded.path));
+  return { ref, remote, folder, file, sha256: encoded.sha256, encoded, isOwn: true };
 }
 
 /** The name of a pending folder is the hash of its bytes, so one that is there already holds the same. */
@@ -115,9 +116,14 @@ function worktreeName(gitDir: string): string {
   return basename(dirname(gitDir)) === "worktrees" ? basename(gitDir) : "";
 }
 
-export function listPending(repo: Repository, lineage: string): Pending[] {
-  return listFolder(lineageFolder(repo, lineage)).flatMap((name): Pending[] => {
-    const folder = join(lineageFolder(repo, lineage), name);
+/** A lineage's pending records, or with none named, every lineage's. */
+export function listPending(repo: Repository, lineage?: string): Pending[] {
+  const keys = lineage === undefined ? listFolder(repo.sharedPath("pending")) : [lineage];
+  const folders = keys
+    .map((key) => lineageFolder(repo, key))
+    .flatMap((top) => listFolder(top).map((name) => join(top, name)));
+  return folders.flatMap((folder): Pending[] => {
+    const name = basename(folder);
     const note = readNote(folder);
     const file = join(folder, fileName(note?.path ?? ""));
     const bytes = note ? readIfPresent(file) : null;
@@ -128,17 +134,9 @@ export function listPending(repo: Repository, lineage: string): Pending[] {
       note && bytes && record?.envelope[0] === note.path
         ? { path: note.path, bytes, sha256: name, record }
         : null;
-    return [
-      {
-        folder,
-        file,
-        sha256: name,
-        encoded,
-        ref: note?.ref ?? null,
-        remote: note?.remote ?? null,
-        isOwn: !note || worktreeName(note.worktree) === worktreeName(repo.layout.gitDir),
-      },
-    ];
+    const { ref = null, remote = null } = note ?? {};
+    const isOwn = !note || worktreeName(note.worktree) === worktreeName(repo.layout.gitDir);
+    return [{ folder, file, sha256: name, encoded, ref, remote, isOwn }];
   });
 }
 
@@ -156,4 +154,8 @@ export function setAside(repo: Repository, { folder, file, sha256: name, encoded
   repo.makeStateFolder(dirname(kept));
   unlessMissing(() => moveUnlessTaken(folder, kept), undefined);
   return kept + file.slice(folder.length);
+}
+
+export function recordIn(stored: IntactPending | DecodedMember): LedgerRecord {
+  return "encoded" in stored ? stored.encoded.record : stored.record;
 }

@@ -5,6 +5,7 @@ import { contains } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
 import { fileStamp, listFolder, readIfPresent, rename, unlessMissing } from "../../support/files.js";
 import { newOwnerName, ownerState } from "../../support/owner.js";
+import { type Ledger, type RepositoryOptions, withLedger } from "../ledger.js";
 import { undoCheckout } from "./checkout.js";
 import {
   type CheckoutNote,
@@ -118,4 +119,15 @@ function removeRefLocks(repo: Repository, { refLocks = [], heldRefLocks }: Inten
     if (ours && file === path) rmSync(path, { force: true });
     window = ours ? [madeAt, madeAt + INSTANT_MS] : null;
   }
+}
+
+/** Opens the ledger for a command that writes. What a killed command left behind must not be taken for the user's work. */
+export function withRecoveredLedger<T>(
+  options: RepositoryOptions,
+  work: (ledger: Ledger) => Promise<T>,
+): Promise<T> {
+  return withLedger(options, async (ledger) => {
+    await recover(ledger.repo);
+    return work(ledger);
+  });
 }

@@ -4,9 +4,9 @@ import { readBytes } from "../../git/objects.js";
 import { type RefUpdate, updateRefs } from "../../git/ref-transaction.js";
 import { parseCommit } from "../../git/tree.js";
 import { ReviewReportError } from "../../support/errors.js";
-import { ANCHORS, anchorMessage, anchorSlot } from "../anchors.js";
+import { ANCHORS, anchorFolder, anchorMessage, anchorSlot } from "../anchors.js";
 import type { Ledger } from "../ledger.js";
-import { isDecoded, type Member } from "../lineage.js";
+import { type Member, runHolder } from "../lineage.js";
 import { type FoundLineage, findLineage, trackingRef } from "../read/find.js";
 import { commitHolding, readBack } from "../read/read-back.js";
 import { type Attempt, advanceRef } from "./advance.js";
@@ -95,7 +95,7 @@ async function attemptRetention(
   const anchorRef = `${ANCHORS}/${anchorSlot(record)}`;
   // The user's own branch is not fetched: moving its remote-tracking ref would defeat their --force-with-lease.
   const plan = {
-    anchors: `${ANCHORS}/${record.lineage.slice(0, 20)}/`,
+    anchors: anchorFolder(record.lineage),
     branches: attempt.staging ? [] : [ref],
   };
   const theirs = remote ? await fetchLedger(ledger, remote, plan) : null;
@@ -104,15 +104,11 @@ async function attemptRetention(
     !remote &&
     (job.known?.tips.find((tip) => tip.ref === ref)?.commit ?? null) === attempt.tip;
   const lineage =
-    (isCurrent && job.known) ||
-    (await findLineage(ledger, record.lineage, {
-      isDelivery: record.authority.mode === "delivery",
-      refs: [ref],
-    }));
+    (isCurrent && job.known) || (await findLineage(ledger, record.lineage, record.authority.mode, ref));
   const own = lineage.members.find(({ sha256 }) => sha256 === encoded.sha256);
   const slotTaken = lineage.anchors.some((anchor) => anchor.slot === anchorSlot(record));
   if (!own) {
-    const rival = lineage.members.find((member) => isDecoded(member) && member.record.runId === record.runId);
+    const rival = runHolder(lineage, record);
     if (rival || slotTaken) return { rival: rival ?? null };
     await job.recheck?.();
   }

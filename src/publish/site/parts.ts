@@ -1,7 +1,7 @@
 import type { AuditProblem } from "../../audit/result.js";
 import type { RecordSummary } from "../../browse/summary.js";
 import type { OverrideSummary } from "../../judge/verdict.js";
-import { parseCyclePath } from "../../record/cycle-name.js";
+import { parseCycleName } from "../../record/cycle-name.js";
 import { isObject } from "../../support/text.js";
 import { html, type Markup, type Part } from "./html.js";
 
@@ -90,7 +90,7 @@ export function recordId(sha256: string): string {
 export function overrideNotice(override: OverrideSummary): Markup {
   const title = `Override (${override.form})`;
   // One that is written into a cycle has no page of its own.
-  const link = parseCyclePath(override.path)
+  const link = parseCycleName(override.path)
     ? title
     : html`<a href="../records/${recordId(override.sha256)}.html">${title}</a>`;
   return notice(

@@ -14,12 +14,12 @@ import type { ReviewResult } from "../../kinds/five-lens/result.js";
 import type { Candidate } from "../../record/evidence.js";
 import type { Lens } from "../../record/findings.js";
 import { identityHash } from "../../record/identity.js";
-import { type Answered, askCommand, commandLimits } from "../../runner/answer.js";
+import { type Answered, askAgent } from "../../runner/agent.js";
 import { type Problem, ReviewReportError } from "../../support/errors.js";
 import { someOf } from "../../support/text.js";
+import type { RunAnswerCache } from "../../target/open-run.js";
 import { commandFor } from "../../target/refusals.js";
 import type { TargetView } from "../../target/view.js";
-import type { KeptWork } from "./kept.js";
 import type { MakeRequest, ReviewerRequest, Role } from "./request.js";
 
 export interface Reviewer<R extends Role = Lens | "advisory"> {
@@ -59,7 +59,7 @@ export class Panel {
 
   constructor(
     private readonly view: TargetView,
-    private readonly kept: KeptWork,
+    private readonly kept: RunAnswerCache,
     private readonly makeRequest: MakeRequest,
     private readonly report: (progress: Progress) => void,
   ) {
@@ -144,14 +144,14 @@ export class Panel {
     const [program = "", ...args] = task.argv;
     const started = performance.now();
     this.report({ role, step: "started" });
-    let answered = await askCommand({
+    let answered = await askAgent(settings, {
       // The checkout has no ignored files, and installed tools are such.
       argv: [program.includes("/") ? resolve(repo.root, program) : program, ...args],
       cwd: folder,
       input: `${JSON.stringify(task.request, null, 1)}\n`,
-      env: { PWD: folder, REVIEW_REPORT_ROLE: role, REVIEW_REPORT_ROOT: repo.root },
-      ...commandLimits(settings.reviewers),
-      read: (document) => task.read(document, { snapshotHash, roots: [folder, repo.root] }),
+      values: { role, root: repo.root },
+      read: (document) =>
+        task.read(document as Record<string, unknown>, { snapshotHash, roots: [folder, repo.root] }),
       explainsExit: task.explainsExit,
     });
 

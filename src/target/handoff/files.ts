@@ -2,6 +2,7 @@ import { realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../../git/repository.js";
 import { withLock } from "../../ledger/write/locks.js";
+import { lineageKey } from "../../record/name.js";
 import { invalidInput } from "../../support/errors.js";
 import { listFolder, readIfPresent, unlessMissing, writeAtomically } from "../../support/files.js";
 import { decodeText } from "../../support/input.js";
@@ -54,7 +55,7 @@ export async function appendToHandoffs(
   entryFor: (handoff: Handoff) => string[] | null,
 ): Promise<void> {
   // Attempts are numbered without gaps, so writers of one lineage take turns.
-  await withLock(repo, repo.sharedPath("handoffs", `${lineage.slice(0, 20)}.lock`), async (journal) => {
+  await withLock(repo, repo.sharedPath("handoffs", `${lineageKey(lineage)}.lock`), async (journal) => {
     for (const named of files) {
       const file = unlessMissing(() => realpathSync(named), named);
       const text = readIfPresent(file)?.toString() ?? "";

@@ -36,7 +36,8 @@ export function declarationLines(checkout, names) {
     const describeCall = (path, signature) => {
       for (const [index, parameter] of signature.getParameters().entries()) {
         const type = checker.getTypeOfSymbol(parameter);
-        describe(`${path}(${index})`, type);
+        // Spelled out, since a parameter may come to take a wider type.
+        describe(`${path}(${index})`, type.getNonNullableType(), true);
         // A new field is an addition, unless callers must give it.
         const fields = type.getNonNullableType();
         if (!fields.isObjectType() && !fields.isIntersectionType()) continue;

@@ -2,7 +2,9 @@ import template from "../../../templates/pages/cycle.md?raw";
 import { cycleAddress } from "../../record/cycle-name.js";
 import type { CycleRecord } from "../../record/record.js";
 import { bullets, code, fillTemplate, inline } from "../../support/markdown.js";
+import { type ReviewKind, VERDICT_ONLY } from "../kind.js";
 import { fieldList, markdownSection } from "../page-parts.js";
+import { describeAffected } from "./file.js";
 
 /** A fence longer than any in the text, so that the feedback stays text. */
 function fenced(text: string): string {
@@ -12,10 +14,8 @@ function fenced(text: string): string {
 }
 
 /** A cycle file holds no page of its own, so one is made when it is shown. */
-export function cyclePage({ cycle, subject, result }: CycleRecord): string {
-  const files = result.affected_files.map(({ path, line_range }) =>
-    code(line_range ? `${path}:${line_range}` : path),
-  );
+function cyclePage({ cycle, subject, result }: CycleRecord): string {
+  const files = result.affected_files.map(describeAffected).map(code);
   return fillTemplate(template, {
     number: String(cycle.number),
     subject: inline(subject),
@@ -34,3 +34,9 @@ export function cyclePage({ cycle, subject, result }: CycleRecord): string {
     feedback: result.feedback === "" ? "None." : fenced(result.feedback),
   }).trim();
 }
+
+export const cycleKind: ReviewKind<CycleRecord> = {
+  ...VERDICT_ONLY,
+  judge: ({ result: { verdict } }) => ({ verdict, passes: verdict === "approved" }),
+  page: cyclePage,
+};

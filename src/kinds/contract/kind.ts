@@ -1,0 +1,58 @@
+import * as z from "zod";
+import type { DocumentRecord } from "../../record/record.js";
+import type { OutcomeAuthority } from "../../record/schema.js";
+import type { Problem } from "../../support/errors.js";
+import { checkSchema, nonBlank } from "../../support/schema-check.js";
+import { type Conclusion, type ExportedFinding, type ReviewKind, VERDICT_ONLY } from "../kind.js";
+import { CONTRACT_SEVERITIES, computeReadiness, STATUSES } from "./readiness.js";
+import { contractFindingSchema, criticAnswerSchema } from "./schemas.js";
+
+// Only what the verdict rests on. Every `write` loads this file.
+const judgedSchema = z.lazy(() =>
+  z.object({
+    contractId: nonBlank,
+    verifyMode: z.literal("full"),
+    confidenceScore: z.number().min(0).max(1),
+    findings: z.array(z.object({ severity: z.enum(CONTRACT_SEVERITIES), status: z.enum(STATUSES) })),
+    readiness: z.string(),
+    promotable: z.boolean(),
+  }),
+);
+
+export function judgeContract(result: unknown): Conclusion | { problems: Problem[] } {
+  const { value, problems } = checkSchema(judgedSchema, result, "result");
+  if (!value) return { problems };
+  const { readiness, promotable } = computeReadiness(value.findings, value.confidenceScore);
+  if (value.readiness === readiness && value.promotable === promotable)
+    return { verdict: readiness, passes: promotable, subject: value.contractId };
+  return {
+    problems: [{ path: "readiness", message: `does not follow from the findings, which give ${readiness}` }],
+  };
+}
+
+function exportedFindings({ result, normalized_target: target }: OutcomeAuthority): ExportedFinding[] {
+  return (Array.isArray(result.findings) ? result.findings : []).flatMap((item): ExportedFinding[] => {
+    const finding = contractFindingSchema.safeParse(item).data;
+    if (!finding || finding.status === "resolved") return [];
+    const {
+      id,
+      critic: lens,
+      severity,
+      status,
+      fragmentRef: location,
+      message: impact,
+      suggestion: action,
+    } = finding;
+    const place = { return_route: null, location, file: target.inclusive_scope[0] };
+    const words = { impact, evidence: finding.references?.join(", ") ?? "", action };
+    const acceptance = status === "open" ? null : { by: null, reason: `It was ${status}.` };
+    return [{ id, lens, severity, blocking: severity === "blocker", status, ...place, ...words, acceptance }];
+  });
+}
+
+export const contractKind: ReviewKind<DocumentRecord> = {
+  ...VERDICT_ONLY,
+  judge: ({ result }) => judgeContract(result),
+  findings: exportedFindings,
+  schemas: { "critic-answer": () => criticAnswerSchema },
+};

@@ -1,0 +1,37 @@
+import * as z from "zod";
+import type { DocumentRecord } from "../../record/record.js";
+import { shellFlag } from "../../support/text.js";
+import { type DocumentRules, documentKind, type ReviewKind } from "../kind.js";
+import { dealHeadline, dealPage } from "./page.js";
+import { checkDealReview, concludeDeal, dealWarnings } from "./rules.js";
+import { type DealReview, dealReviewSchema, WRAPPER } from "./schema.js";
+
+/** A review of an earlier state must not follow one of a later state. */
+const outdatedState: DocumentRules<DealReview>["objection"] = (review, earlier) => {
+  const { based_on_state_version: version, negotiation_id: id } = review;
+  const newest = earlier.reduce(
+    (highest, other) => Math.max(highest, Number(other.based_on_state_version) || 0),
+    0,
+  );
+  if (version >= newest) return null;
+  return {
+    path: "based_on_state_version",
+    message: `is ${version}, but must be ${newest} or later: a review of state version ${newest} is retained already`,
+    hint: `Review the current state. \`review-report list --gate deal ${shellFlag("--goal", id)}\` shows the earlier reviews.`,
+  };
+};
+
+export const dealKind: ReviewKind<DocumentRecord> = {
+  ...documentKind({
+    schema: dealReviewSchema,
+    check: checkDealReview,
+    warnings: dealWarnings,
+    telltaleKeys: [WRAPPER, "negotiation_id"],
+    conclude: concludeDeal,
+    headline: dealHeadline,
+    page: dealPage,
+    hasRequester: true,
+    objection: outdatedState,
+  }),
+  schemas: { "deal-wrapped": () => z.strictObject({ [WRAPPER]: dealReviewSchema() }) },
+};

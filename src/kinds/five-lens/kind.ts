@@ -1,0 +1,26 @@
+import { evidenceSchema } from "../../record/evidence.js";
+import { isBlocking } from "../../record/findings.js";
+import type { ReportRecord } from "../../record/record.js";
+import { reportAuthoritySchema } from "../../record/schema.js";
+import { type Input, type ReviewKind, VERDICT_ONLY } from "../kind.js";
+import { checkReviewResult, type ReviewResult, reviewResultSchema } from "./result.js";
+
+export const fiveLensInput: Input<ReviewResult> = {
+  schema: () => reviewResultSchema,
+  check: checkReviewResult,
+  telltaleKeys: ["lens_outcomes"],
+};
+
+export const fiveLensKind: ReviewKind<ReportRecord> = {
+  ...VERDICT_ONLY,
+  judge({ authority: { findings } }) {
+    if (findings.some(isBlocking)) return { verdict: "blocked", passes: false };
+    return { verdict: findings.length > 0 ? "findings" : "clean", passes: true };
+  },
+  inputs: { "five-lens": fiveLensInput },
+  schemas: {
+    result: () => reviewResultSchema,
+    report: () => reportAuthoritySchema,
+    "annex-evidence": () => evidenceSchema,
+  },
+};

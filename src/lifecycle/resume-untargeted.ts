@@ -1,0 +1,104 @@
+// Records that follow no target, such as an override or a deal review, are true whatever the work tree holds.
+
+import { join, relative } from "node:path";
+import { resolveVerdict } from "../judge/verdict.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { type DecodedMember, isDecoded } from "../ledger/lineage.js";
+import { findLineage } from "../ledger/read/find.js";
+import { locateRecord, recordNotFound } from "../ledger/read/locate.js";
+import { type IntactPending, isIntact, listPending, recordIn } from "../ledger/write/pending.js";
+import { deliveryLineage } from "../record/identity.js";
+import { lineageKey } from "../record/name.js";
+import { labelOf } from "../record/record.js";
+import { STORAGE } from "../record/storage.js";
+import { envelopeOf } from "../submit/envelope.js";
+import { storedDraft } from "../submit/stored-draft.js";
+import type { Submission } from "../submit/submission.js";
+import { type SubmitResult, submit } from "../submit/submit.js";
+import { invalidValue, seeHelp } from "../support/errors.js";
+import { compareUtf8 } from "../support/paths.js";
+import { shellFlags } from "../support/text.js";
+import { readRun } from "../target/open-run.js";
+import type { Resumed, ResumeOptions } from "./resume.js";
+
+/** The record that `--record` names, pending or else retained. */
+async function namedRecord(ledger: Ledger, name: string): Promise<IntactPending | DecodedMember> {
+  const isHash = /^[0-9a-f]{4,64}$/i.test(name);
+  const pending = listPending(ledger.repo)
+    .filter(isIntact)
+    .filter(({ sha256 }) => isHash && sha256.startsWith(name.toLowerCase()));
+  const found = pending.length === 1 ? pending[0] : (await locateRecord(ledger, name))?.member;
+  if (!found || !("encoded" in found || isDecoded(found)))
+    throw recordNotFound(name, "does not name one sound record, pending or retained");
+  const record = recordIn(found);
+  if (!STORAGE[record.kind].followsTarget) return found;
+
+  const { root, layout } = ledger.repo;
+  const file = record.annex?.request.files.map((path) => relative(layout.cwd, join(root, path)) || ".");
+  const target = shellFlags(record.authority.mode === "delivery" ? { goal: record.subject } : { file });
+  throw invalidValue(
+    "--record",
+    `is a ${labelOf(record)}, which goes by its target`,
+    `Run \`review-report resume ${target.join(" ")}\`.`,
+  );
+}
+
+/** Retains the record that is named; else this worktree's pending ones of the subject `goal`, or with no target, all. */
+export async function finishUntargeted(
+  submission: Submission,
+  options: ResumeOptions,
+): Promise<SubmitResult[]> {
+  const { ledger } = submission;
+  const { record: name, goal, handoff, files = [] } = options;
+  const namesOtherTarget = handoff !== undefined || files.length > 0;
+  if (name !== undefined && (goal !== undefined || namesOtherTarget))
+    throw invalidValue("--record", "cannot be given with --goal, --handoff or --file", seeHelp("resume"));
+  const isWanted = ({ isOwn, encoded: { record } }: IntactPending): boolean =>
+    isOwn &&
+    !STORAGE[record.kind].followsTarget &&
+    (goal === undefined ? !namesOtherTarget : record.subject === goal);
+  const wanted =
+    name === undefined
+      ? listPending(ledger.repo)
+          .filter(isIntact)
+          .filter(isWanted)
+          .sort((left, right) => compareUtf8(recordIn(left).reviewedAt, recordIn(right).reviewedAt))
+      : [await namedRecord(ledger, name)];
+
+  const done: SubmitResult[] = [];
+  for (const stored of wanted) {
+    const lineage = await submission.find(recordIn(stored).lineage, "standalone");
+    done.push(await submit(submission, storedDraft(ledger, lineage, stored, await submission.destination)));
+  }
+  return done;
+}
+
+/** Whether the goal is also a delivery that has begun. */
+export async function namesDelivery(ledger: Ledger, { goal }: ResumeOptions): Promise<boolean> {
+  if (goal === undefined) return false;
+  const id = deliveryLineage(goal);
+  const hasBegun = readRun(ledger.repo, lineageKey(id)) !== null || listPending(ledger.repo, id).length > 0;
+  return hasBegun || (await findLineage(ledger, id, "delivery")).members.length > 0;
+}
+
+/** With no target, the status is that of the last record that was finished. */
+export async function resumedAlone(
+  ledger: Ledger,
+  last: SubmitResult,
+  done: readonly SubmitResult[],
+): Promise<Resumed> {
+  const { record } = last.member;
+  const lineage = await findLineage(ledger, record.lineage, "standalone", last.retention.ref);
+  return {
+    ...envelopeOf(last, { warnings: done.flatMap(({ retention }) => retention.warnings ?? []) }),
+    goal: record.authority.mode === "delivery" ? record.subject : null,
+    review_count: lineage.count || lineage.records.length - lineage.overrides.length,
+    repair_count: 0,
+    merged: false,
+    overridden: resolveVerdict(last.member, lineage).overridden,
+    approved: false,
+    changed_since_review: [],
+    open_findings: [],
+    retained: done.filter(({ reused }) => !reused).map(({ retention }) => retention.path),
+  };
+}

@@ -1,0 +1,82 @@
+// What must hold of a five-lens result and its flags before it becomes a report.
+
+import type { ReviewResult } from "../kinds/five-lens/result.js";
+import type { IntactPending } from "../ledger/write/pending.js";
+import type { Finding } from "../record/findings.js";
+import type { LedgerRecord } from "../record/record.js";
+import { invalidInput, ReviewReportError } from "../support/errors.js";
+import { MAX_REVIEWS } from "../support/limits.js";
+import { labelProblems } from "../support/schema-check.js";
+import { budgetExhausted, commandFor } from "../target/refusals.js";
+import type { TargetView } from "../target/view.js";
+import { isReportOf } from "./complete-result.js";
+import type { WriteOptions } from "./write.js";
+
+export async function checkFlags({
+  ordinal,
+  reviewer,
+  supersedes = [],
+  files = [],
+}: WriteOptions): Promise<void> {
+  const problems = [
+    ...labelProblems({ "--reviewer": reviewer }),
+    ...supersedes.flatMap((goal) => labelProblems({ "--supersedes": goal })),
+  ];
+  if (ordinal !== undefined && !(Number.isInteger(ordinal) && ordinal >= 1))
+    problems.push({ path: "--ordinal", message: "must be a whole number from 1" });
+  if (files.length > 0 && ordinal !== undefined)
+    problems.push({ path: "--ordinal", message: "belongs to a delivery; a standalone review has none" });
+  if (files.length > 0 && supersedes.length > 0)
+    problems.push({ path: "--supersedes", message: "belongs to a delivery" });
+  if (problems.length > 0) throw invalidInput(problems, "See `review-report write --help`.");
+}
+
+export function requireSeenSnapshot(
+  view: TargetView,
+  { snapshot_hash: seen }: ReviewResult,
+  written: LedgerRecord | undefined,
+): void {
+  const { run, capture } = view;
+  const known = [run?.snapshot, capture.snapshot, written?.authority].map((found) => found?.snapshot_hash);
+  if (!seen || known.includes(seen)) return;
+  throw new ReviewReportError(
+    "stale_snapshot",
+    `The result is about snapshot ${seen.slice(0, 12)}, but the target is ${(run ?? capture).snapshot.snapshot_hash.slice(0, 12)}. No review was used.`,
+    {
+      hint: `Run \`${commandFor(view, "freeze")}\` and review what it shows.`,
+    },
+  );
+}
+
+export function requireOrdinal(view: TargetView, asserted: number | undefined): void {
+  const { count } = view.lineage;
+  if (view.goal === null) return;
+  if (count >= MAX_REVIEWS || (asserted ?? 0) > MAX_REVIEWS) throw budgetExhausted(view);
+  if (asserted === undefined || asserted === count + 1) return;
+  const problems = [{ path: "--ordinal", message: `is ${asserted}, but the next review is ${count + 1}` }];
+  const hint = `See the count with \`${commandFor(view, "status")}\`.`;
+  if (asserted > count) throw invalidInput(problems, hint);
+  throw new ReviewReportError("same_run_conflict", `Review ${asserted} of this goal is retained already.`, {
+    hint,
+    problems,
+  });
+}
+
+/** An old result must not land on new code, unless the reviewer shows that they saw that code. */
+export function requireNewResult(
+  view: TargetView,
+  result: ReviewResult,
+  findings: readonly Finding[],
+  stale: readonly IntactPending[],
+): void {
+  if (view.run || result.snapshot_hash) return;
+  const earlier = [view.lineage.reports.at(-1)?.record, ...stale.map(({ encoded }) => encoded.record)];
+  if (!earlier.some((record) => isReportOf(record, findings))) return;
+  throw new ReviewReportError(
+    "stale_snapshot",
+    "This is the previous report's result again, but the content has changed since. No review was used.",
+    {
+      hint: `Run \`${commandFor(view, "freeze")}\` and review what it shows; then the same result is accepted.`,
+    },
+  );
+}

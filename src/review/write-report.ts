@@ -1,0 +1,86 @@
+import { readReviewResult } from "../document/read.js";
+import { uniqueCandidates } from "../kinds/five-lens/candidates.js";
+import { identifyFindings } from "../kinds/five-lens/result.js";
+import { repositoryPath } from "../ledger/ledger.js";
+import { labelOf, snapshotOf } from "../record/record.js";
+import type { Envelope } from "../submit/envelope.js";
+import type { Submission } from "../submit/submission.js";
+import { submit } from "../submit/submit.js";
+import { notedInHandoff } from "../submit/target-draft.js";
+import { allInputs, inBackground } from "../support/errors.js";
+import { askTarget } from "../target/asked.js";
+import { answersFor } from "../target/open-run.js";
+import { setAsideUnusable, sortPending, writtenReport } from "../target/pending-records.js";
+import { requireReviewable, rerolled, staleRun } from "../target/refusals.js";
+import { loadTarget, type TargetView } from "../target/view.js";
+import { targetWarnings } from "../target/warnings.js";
+import { readCandidateFiles } from "./candidate-files.js";
+import { completeResult, isReportOf, lateCandidates } from "./complete-result.js";
+import { concludeReport } from "./conclude.js";
+import { encodeReport } from "./encode-report.js";
+import { requireNoOverlap } from "./overlap.js";
+import type { WriteOptions } from "./write.js";
+import { checkFlags, requireNewResult, requireOrdinal, requireSeenSnapshot } from "./write-guards.js";
+
+/** The target of a review, without the files that carry the review itself. */
+export async function loadReviewTarget(
+  { ledger, find }: Submission,
+  options: WriteOptions,
+): Promise<TargetView> {
+  const files = [options.resultFile ?? [], options.candidates ?? []].flat();
+  const excluded = files.flatMap((file) => repositoryPath(ledger.repo, file) ?? []);
+  const view = await loadTarget(ledger, askTarget(ledger.repo, options), { excluded, find });
+  requireReviewable(view);
+  return view;
+}
+
+/** Makes a five-lens result the target's next report, or finds that it is already. */
+export async function writeReport(submission: Submission, options: WriteOptions): Promise<Envelope> {
+  const [result, view, , given] = await allInputs([
+    readReviewResult(options),
+    loadReviewTarget(submission, options),
+    submission.destination,
+    readCandidateFiles(submission.ledger.repo, options.candidates),
+    checkFlags(options),
+  ]);
+  const { lineage, run } = view;
+  const warnings = inBackground(targetWarnings(view));
+  if (run && !(await view.isFresh(run.snapshot))) throw staleRun(view, await view.driftSince(run.snapshot));
+  const pending = await sortPending(view);
+  const written = writtenReport(view, pending);
+  requireSeenSnapshot(view, result, written?.record);
+
+  const snapshot = run?.snapshot ?? view.capture.snapshot;
+  const answers = answersFor(view, snapshot);
+  const candidates = uniqueCandidates([...(answers.read("candidates") ?? []), ...given]);
+  const completed = await completeResult(view, result, candidates, written?.record);
+  const own = identifyFindings(result.findings);
+  if (written && !isReportOf(written.record, own)) {
+    const where = "file" in written.stored ? `pending at ${written.stored.file}` : written.stored.path;
+    throw rerolled(view, `This content already has its ${labelOf(written.record)}, ${where}`);
+  }
+
+  const ordinal = view.goal === null ? null : lineage.count + 1;
+  const noted = notedInHandoff(view, labelOf({ kind: "review-report", ordinal }));
+  const submitted = await submit(submission, {
+    ...noted,
+    lineage,
+    isRepeat: (record) => isReportOf(record, own) && view.isFresh(snapshotOf(record)),
+    admit: () => requireOrdinal(view, options.ordinal),
+    async encode() {
+      const supersedes = options.supersedes?.length ? options.supersedes : (run?.supersedes ?? []);
+      requireNewResult(view, result, own, pending.stale);
+      await requireNoOverlap(view, supersedes);
+      return encodeReport(view, { ...options, ordinal, snapshot, result, completed, supersedes });
+    },
+    async onPending(encoded, failure) {
+      answers.dropAll();
+      await noted.onPending?.(encoded, failure);
+    },
+  });
+  return concludeReport(view, submitted, [
+    ...(await warnings),
+    ...lateCandidates(written?.record, given),
+    ...setAsideUnusable(view, pending),
+  ]);
+}

@@ -1,0 +1,43 @@
+import { snapshotOf } from "../record/record.js";
+import { STORAGE } from "../record/storage.js";
+import { noteChange } from "../target/handoff/note.js";
+import { closeRun } from "../target/open-run.js";
+import { commandFor, rerolled, staleRun } from "../target/refusals.js";
+import { reloadTarget, type TargetView } from "../target/view.js";
+import type { RecordDraft } from "./submit.js";
+
+/** What a draft adds when its record speaks of a target: `resume` finishes it, unless the target has changed by then. */
+export function followingTarget(view: TargetView): Pick<RecordDraft, "retry" | "recheck"> {
+  return {
+    retry: commandFor(view, "resume"),
+    async recheck(record, setAside) {
+      const head = await view.ledger.repo.objects.resolveCommit("HEAD");
+      if (head === view.capture.head || !STORAGE[record.kind].followsTarget) return;
+      const [now, frozen] = [await reloadTarget(view), snapshotOf(record)];
+      if (!(await now.isFresh(frozen))) throw staleRun(view, await now.driftSince(frozen), setAside());
+    },
+  };
+}
+
+/** The same, for a record whose wait the handoff is told of, and whose rival ends the open run. */
+export function notedInHandoff(
+  view: TargetView,
+  label: string,
+): Pick<RecordDraft, "retry" | "recheck" | "onPending" | "conflict"> {
+  return {
+    ...followingTarget(view),
+    onPending: (kept, failure) =>
+      noteChange(view, {
+        state: failure?.code === "retained_ref_approval_required" ? failure.code : "report_retention_pending",
+        snapshot: snapshotOf(kept.record),
+        count: view.lineage.count,
+        next: commandFor(view, "resume"),
+        kept,
+        blocker: failure?.message,
+      }),
+    conflict(keptAt) {
+      closeRun(view.ledger.repo, view.runKey);
+      return rerolled(view, `Another writer has retained this ${label} first`, keptAt);
+    },
+  };
+}

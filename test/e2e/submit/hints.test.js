@@ -1,0 +1,215 @@
+// Every kind goes through one `submit`, so each failure has the same way on, whatever the kind.
+import { execSync } from "node:child_process";
+import { renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { ContractRepo } from "../../support/contract.js";
+import { example } from "../../support/examples.js";
+import { CLI, cli, DECISION, finding, Repo, result, scratch } from "../../support/repo.js";
+
+const GOAL = ["--goal", "g"];
+const SETTINGS = { approved_refs: ["audit/*"] };
+const deal = (version = 1) =>
+  example("deal.md", "yaml").replace(/(based_on_state_version:) \d+/, `$1 ${version}`);
+
+/** A command that reads this text from standard input, which no hint can do again. */
+const piping =
+  (repo, input, ...args) =>
+  (...flags) =>
+    cli(repo.dir, ["--json", ...args, ...flags], { input });
+
+// Each sets a repository up, and gives it with the command that retains one record, and that record's subject.
+const KINDS = {
+  "review-report": async () => {
+    const repo = Repo.withChange({ settings: SETTINGS });
+    return [repo, piping(repo, JSON.stringify(result()), "write", "-", ...GOAL), "g"];
+  },
+  approval: async () => {
+    const repo = Repo.withChange({ settings: SETTINGS });
+    return [repo, piping(repo, "", "approve", ...GOAL, "--owner", "Tech lead", "--rationale", "Small."), "g"];
+  },
+  closeout: async () => {
+    const repo = Repo.withChange({ settings: SETTINGS });
+    await repo.exhaust();
+    repo.commit({ "src/limit.js": "export const tries = 5;\n" });
+    return [repo, (...flags) => repo.run("validate", ...GOAL, ...flags, "--", "true"), "g"];
+  },
+  override: async () => {
+    const repo = Repo.withChange({ settings: SETTINGS });
+    const { report_path } = await repo.retain(result([finding()]), ...GOAL);
+    return [repo, piping(repo, "", "override", report_path, ...DECISION), "g"];
+  },
+  "product-report": async () => {
+    const repo = Repo.withChange({ settings: SETTINGS });
+    const review = example("product.md", "yaml");
+    return [
+      repo,
+      piping(repo, review, "write", "-", "--gate", "product"),
+      /^review_id: (.*)/m.exec(review)[1],
+    ];
+  },
+  "deal-report": async () => {
+    const repo = Repo.withChange({ settings: SETTINGS });
+    return [repo, piping(repo, deal(), "write", "-", "--gate", "deal"), "warehouse-lease"];
+  },
+  "contract-report": async () => {
+    const { repo } = new ContractRepo();
+    repo.commit({
+      ".review-report.json": JSON.stringify({ ...JSON.parse(repo.read(".review-report.json")), ...SETTINGS }),
+    });
+    return [repo, piping(repo, "", "contract", "verify", "RL-1"), "RL-1"];
+  },
+  "review-cycle": async () => {
+    const repo = Repo.withChange({ settings: SETTINGS });
+    const feedback = join(scratch(), "feedback.md");
+    writeFileSync(feedback, "Mend it.");
+    const flags = ["--mission", "m", "--wp", "WP01", "--wp-slug", "WP01-a", "--feedback", feedback];
+    return [repo, piping(repo, "", "cycle", "write", ...flags), "m/WP01-a"];
+  },
+};
+
+/** Runs `command` while the remote cannot be reached. */
+async function offline(origin, command) {
+  renameSync(origin.dir, `${origin.dir}-away`);
+  return command().finally(() => renameSync(`${origin.dir}-away`, origin.dir));
+}
+
+function runHint(repo, { json }) {
+  const [, words] = [...json.error.hint.matchAll(/`review-report ([^`]*)`/g)].at(-1);
+  execSync(`"${process.execPath}" "${CLI}" ${words}`, { cwd: repo.dir, stdio: "pipe" });
+}
+
+const ofKind = (repo, ref, kind) =>
+  repo
+    .git("ls-tree", "-r", "--name-only", ref)
+    .split("\n")
+    .filter((path) => new RegExp(`${kind}(-1)?\\.md$`).test(path));
+const pending = (repo) => repo.gitFiles(/pending\/.*\.md$/);
+
+describe.each(Object.entries(KINDS))("a record of the kind %s", (kind, arrange) => {
+  test("whose push fails is pushed by its hint, to the ref that was asked for", async () => {
+    const [repo, command] = await arrange();
+    const origin = repo.publish();
+    const failed = await offline(origin, () => command("--push", "--ref", "audit/1"));
+    expect([failed.code, failed.json.error.hint]).toEqual([
+      5,
+      expect.stringContaining("--ref audit/1 --push`"),
+    ]);
+
+    runHint(repo, failed);
+    expect([ofKind(origin, "audit/1", kind).length, origin.anchors().length, pending(repo)]).toEqual([
+      1,
+      1,
+      [],
+    ]);
+  });
+
+  test("that is pending is finished by `resume`, where it was first sent", async () => {
+    const [repo, command, subject] = await arrange();
+    const origin = repo.publish();
+    await offline(origin, () => command("--push", "--ref", "audit/1"));
+
+    const { code, json } = await repo.run("resume", "--goal", subject);
+    expect([code, json.retained, pending(repo)]).toEqual([0, ofKind(origin, "audit/1", kind), []]);
+    expect(json.retained).toHaveLength(1);
+  });
+
+  test("for a ref that is not approved is retained by its hint, which still pushes", async () => {
+    const [repo, command] = await arrange();
+    const origin = repo.publish();
+    const refused = await command("--remote", "origin", "--ref", "elsewhere");
+    expect(refused.code).toBe(6);
+
+    runHint(repo, refused);
+    expect([origin.anchors().length, pending(repo)]).toEqual([1, []]);
+  });
+});
+
+// Once a delivery is closed out, `validate` has nothing to repeat.
+test.each(Object.keys(KINDS).filter((kind) => kind !== "closeout"))(
+  "the hint of a repeat that could not push a retained %s pushes it",
+  async (kind) => {
+    const [repo, command] = await KINDS[kind]();
+    const origin = repo.publish();
+    await command();
+
+    runHint(repo, await offline(origin, () => command("--push")));
+    expect(origin.anchors()).toHaveLength(1);
+  },
+);
+
+describe("deal reviews", () => {
+  const write = (repo, version, ...flags) => repo.write(deal(version), "--gate", "deal", ...flags);
+
+  test("repeating an earlier one gives its envelope, while a new one of that state is refused", async () => {
+    const repo = Repo.withChange();
+    const first = await write(repo, 1);
+    await write(repo, 2);
+    expect(await write(repo, 1)).toMatchObject({ code: 0, json: { ...first.json, reused: true } });
+    expect((await write(repo, 1, "--bounds", "other", "--locator", "other")).code).toBe(2);
+  });
+
+  test("a pending one that a later state has overtaken is set aside, once", async () => {
+    const repo = Repo.withChange();
+    await write(repo, 1, "--no-retain");
+    await write(repo, 2);
+    expect((await write(repo, 1)).code).toBe(2);
+
+    const { code, json } = await repo.run("resume", "--goal", "warehouse-lease");
+    expect([code, json.error.message]).toEqual([4, expect.stringContaining("set-aside")]);
+    expect([pending(repo), repo.anchors().length]).toEqual([[], 1]);
+  });
+});
+
+describe("resume", () => {
+  test("with no target finishes every pending record that follows none, and needs no base", async () => {
+    const repo = Repo.withChange();
+    await repo.write(result(), ...GOAL, "--no-retain");
+    repo.git("branch", "-m", "main", "trunk");
+    await repo.write(deal(), "--gate", "deal", "--no-retain");
+    await repo.write(example("product.md", "yaml"), "--gate", "product", "--no-retain");
+
+    const { json } = await repo.run("resume");
+    expect(json).toMatchObject({
+      state: "review_complete",
+      goal: null,
+      review_count: 1,
+      retained: { length: 2 },
+    });
+    expect([pending(repo).length, (await repo.run("resume")).code]).toEqual([1, 2]);
+  });
+
+  test("of a name that is a deal's and a delivery's finishes the deal, and speaks of the delivery", async () => {
+    const repo = Repo.withChange();
+    await repo.run("freeze", "--goal", "warehouse-lease");
+    await repo.write(deal(), "--gate", "deal", "--no-retain");
+    expect((await repo.run("resume", "--goal", "warehouse-lease")).json).toMatchObject({
+      state: "review_running",
+      retained: [expect.stringContaining("-deal-report.md")],
+    });
+  });
+
+  test("finishes the pending override that ends a fork", async () => {
+    const repo = Repo.withChange();
+    const other = repo.clone();
+    await repo.retain(result([finding()]), ...GOAL);
+    const { report_sha256 } = await other.retain(result(), ...GOAL, "--base", "origin/main");
+    await other.run("sync", "--no-push");
+    other.put({ ".git/index.lock": "" });
+    expect((await other.run("override", report_sha256, "--stands", ...DECISION)).code).toBe(5);
+    other.put({ ".git/index.lock": null });
+
+    expect(await other.run("resume", ...GOAL)).toMatchObject({ code: 0, json: { verdict: "clean" } });
+  });
+
+  test("--record sends a report to its target's command, and refuses what names nothing", async () => {
+    const repo = Repo.withChange();
+    const { json } = await repo.write(result(), "--file", "src", "--no-retain");
+    const [hash] = /[0-9a-f]{64}/.exec(json.error.message);
+    runHint(repo, await repo.run("resume", "--record", hash.slice(0, 12)));
+    expect(pending(repo)).toEqual([]);
+
+    expect((await repo.run("resume", "--record", "0123abcd")).json.error.code).toBe("record_not_found");
+    expect((await repo.run("resume", "--record", hash, ...GOAL)).json.error.code).toBe("invalid_input");
+  });
+});
