@@ -1,9 +1,10 @@
 // The public library. It returns values, throws `ReviewReportError`, and never prints or exits.
 
 export { type AuditOptions, auditLedger } from "./audit/audit.js";
-export type { AuditProblem, AuditResult } from "./audit/result.js";
+export type { AuditCode, AuditProblem, AuditResult } from "./audit/result.js";
 export { type EnvelopeOptions, verifyEnvelope, verifyRecord } from "./audit/verify.js";
 export type { FindingStatus, TracedFinding } from "./browse/finding-trace.js";
+export type { RecordFilter } from "./browse/list.js";
 export { type ListOptions, listRecords, type RecordList } from "./browse/list.js";
 export { type ShownRecord, showRecord } from "./browse/show.js";
 export type { RecordSummary } from "./browse/summary.js";
@@ -16,6 +17,7 @@ export {
 } from "./contract/decide.js";
 export type { ContractOptions } from "./contract/files.js";
 export { type ContractFixOptions, type FixedContract, fixContract } from "./contract/fix.js";
+export type { PlannedCritic } from "./contract/inspect.js";
 export {
   type ContractCheck,
   type ContractCost,
@@ -28,6 +30,7 @@ export {
   type FindingsCheckOptions,
   planContract,
 } from "./contract/inspect.js";
+export type { ModeOptions } from "./contract/prepare.js";
 export type { ContractStanding } from "./contract/save.js";
 export { type ContractVerifyOptions, type VerifiedContract, verifyContract } from "./contract/verify.js";
 export type { CycleWriteOptions } from "./cycle/input.js";
@@ -41,6 +44,7 @@ export { type CycleEnvelope, writeCycle } from "./cycle/write.js";
 export { type ApproveOptions, approveTarget } from "./decision/approve.js";
 export { type OverrideOptions, overrideRecord } from "./decision/override.js";
 export { type ContextPack, getContextPack } from "./document/context-pack.js";
+export type { LintOptions } from "./document/lint.js";
 export {
   type Lint,
   lintDealReview,
@@ -56,13 +60,25 @@ export {
   writeProductReview,
 } from "./document/write.js";
 export type { State } from "./judge/state.js";
+export type { OverrideSummary } from "./judge/verdict.js";
+export type { CriticName } from "./kinds/contract/critics.js";
+export type { FragmentDiff, FragmentHashes } from "./kinds/contract/fingerprint.js";
+export type { CriticChoice, PlanMode, RegressionDirective } from "./kinds/contract/plan.js";
+export type { Readiness } from "./kinds/contract/readiness.js";
 export type { ContractFinding } from "./kinds/contract/schemas.js";
+export type { Cost, TokenTotals } from "./kinds/contract/usage.js";
+export type { Complexity, ContractValidation, ModelPlan, Sizing } from "./kinds/contract/validation.js";
 export type { DealReview } from "./kinds/deal/schema.js";
 export type { ReviewResult } from "./kinds/five-lens/result.js";
+export type { Boundaries, PackContent } from "./kinds/product/page.js";
 export type { ProductReview, ReviewerVerdict } from "./kinds/product/schema.js";
+export type { Flow, ProductVerdict, Tier } from "./kinds/product/weakest-flow.js";
 export { type Combined, combineLanes, type Lanes } from "./kinds/product/weakest-flow.js";
 export type { RepositoryOptions } from "./ledger/ledger.js";
+export type { Standing } from "./ledger/lineage.js";
 export type { RecordOptions } from "./ledger/read/open-record.js";
+export type { ReadBackCode } from "./ledger/read/read-back.js";
+export type { DestinationOptions } from "./ledger/write/destination.js";
 export { finishFix, startFix } from "./lifecycle/fix.js";
 export { type Resumed, type ResumeOptions, resumeReview } from "./lifecycle/resume.js";
 export { getStatus, type Status } from "./lifecycle/status.js";
@@ -75,23 +91,47 @@ export {
   type CheckedCommits,
   checkEachCommit,
 } from "./merge-gate/each.js";
-export type { CheckedFile, CheckedRecord } from "./merge-gate/merge-gate.js";
+export type { CheckedFile, CheckedRecord, GateVerdict } from "./merge-gate/merge-gate.js";
 export { type Exported, type ExportFormat, type ExportOptions, exportRecords } from "./publish/export.js";
 export type { PublishedFinding, PublishedRecord } from "./publish/published.js";
+export type { Selection } from "./publish/select.js";
 export { buildSite, type Site, type SiteOptions } from "./publish/site/build.js";
-export type { AffectedFile, CycleVerdict } from "./record/cycle-content.js";
+export type { AffectedFile, CycleContent, CycleVerdict } from "./record/cycle-content.js";
+export type { CycleName, WorkPackage } from "./record/cycle-name.js";
+export type { Approval, Closeout, Override } from "./record/decisions.js";
 export { type Decoded, decodeRecord } from "./record/decode.js";
-export type { Candidate, SettledCandidate, SkillClaim } from "./record/evidence.js";
+export type { Candidate, ReviewEvidence, SettledCandidate, SkillClaim } from "./record/evidence.js";
 export type { Finding, Lens, Route, Routing, Severity, Validation } from "./record/findings.js";
-export type { LedgerRecord } from "./record/record.js";
+export type { HashedFile } from "./record/identity.js";
+export type {
+  ApprovalRecord,
+  CloseoutRecord,
+  CycleRecord,
+  DocumentRecord,
+  Fault,
+  FaultCode,
+  LedgerRecord,
+  OverrideRecord,
+  RecordHead,
+  RecordWithResult,
+  ReportRecord,
+  ResultRecord,
+} from "./record/record.js";
+export type { Annex, OutcomeAuthority, ReportAuthority } from "./record/schema.js";
+export type { DeliveryTarget, StandaloneTarget } from "./record/snapshot.js";
+export type { DocumentKindName, RecordKind } from "./record/storage.js";
 export { type FreezeOptions, type Frozen, freezeTarget } from "./review/freeze.js";
 export type { Progress } from "./review/run/panel.js";
-export type { ReviewerRequest } from "./review/run/request.js";
+export type { ReviewerRequest, Role } from "./review/run/request.js";
 export { type RunOptions, runReview, type Undecided } from "./review/run/run.js";
 export { type WriteOptions, writeReview } from "./review/write.js";
 export type { Envelope } from "./submit/envelope.js";
+export type { SubmitOptions } from "./submit/submission.js";
+export type { DocumentInput } from "./support/document.js";
+export type { ErrorDetails } from "./support/errors.js";
 export { type ErrorCode, type Problem, ReviewReportError } from "./support/errors.js";
 export { LIMITS } from "./support/limits.js";
+export type { PeriodOptions } from "./support/period.js";
 export type { TargetOptions } from "./target/asked.js";
 export { type Initialized, type InitOptions, initRepository } from "./upkeep/init.js";
 export { type Reindexed, type ReindexOptions, reindexLedger } from "./upkeep/reindex.js";

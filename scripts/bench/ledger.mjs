@@ -43,10 +43,10 @@ async function importReports(dir, reviews, settings) {
   const marks = await fastImport(dir, async (stream) => {
     for (let start = 0; start < reviews.length; start += BATCH) {
       const batch = reviews.slice(start, start + BATCH).map((review) => {
-        const parcel = makeReport(settings, review, previous);
-        previous = parcel.sha256;
-        const edits = product.editsToAdd(settings, parcel.path, parcel.bytes, parcel.record);
-        return { parcel, time: review.time, edits, files: [] };
+        const encoded = makeReport(settings, review, previous);
+        previous = encoded.sha256;
+        const edits = product.editsToAdd(settings, encoded);
+        return { encoded, time: review.time, edits, files: [] };
       });
       // fast-import stores a blob as a delta of the one before it, so like files are sent together.
       for (const place of batch[0].edits.keys()) {
@@ -57,16 +57,16 @@ async function importReports(dir, reviews, settings) {
           files.push([path, await stream.blob(bytes)]);
         }
       }
-      for (const { parcel, time, files } of batch) {
+      for (const { encoded, time, files } of batch) {
         const commit = await stream.commit({
           ref: MAIN,
           time,
-          message: product.commitMessage(parcel),
+          message: product.commitMessage(encoded),
           files,
           from,
         });
         from = undefined;
-        retained.push({ slot: product.anchorSlot(parcel.record), time, commit, file: files[0] });
+        retained.push({ slot: product.anchorSlot(encoded.record), time, commit, file: files[0] });
       }
     }
   });

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { gitReader, type RepositoryReader } from "../git/reader.js";
+import type { Ref } from "../git/refs.js";
 import { type Repository, requireFolder } from "../git/repository.js";
 import { readAnchors } from "../ledger/anchors.js";
 import { type Ledger, type RepositoryOptions, withRepository } from "../ledger/ledger.js";
@@ -7,14 +8,14 @@ import { isHistoryRef } from "../ledger/read/locate-in-history.js";
 import { RecordIndex, type Tip } from "../ledger/read/store.js";
 import { blindSpots, NOT_FETCHED } from "../ledger/read/visibility.js";
 import { loadSettings } from "../settings/settings.js";
-import { invalidInput, withSystemCode } from "../support/errors.js";
+import { invalidValue, seeHelp, withSystemCode } from "../support/errors.js";
 import { compareUtf8 } from "../support/paths.js";
 import { count, someOf } from "../support/text.js";
 import { checkCheckpoint, readCheckpoint, saveCheckpoint } from "./checkpoint.js";
 import type { Audit } from "./context.js";
 import { checkRecords } from "./records.js";
 import { checkAnchors, checkReplaceRefs } from "./refs.js";
-import { type AuditResult, auditResult } from "./result.js";
+import { type AuditProblem, type AuditResult, auditResult } from "./result.js";
 import { allowedSignersAt, checkSignatures } from "./signatures.js";
 import { History } from "./trails.js";
 
@@ -34,21 +35,13 @@ export interface AuditOptions extends RepositoryOptions {
 /** Checks every record in every ref. It writes nothing to the repository, and runs nothing from it. */
 export async function auditLedger(options: AuditOptions = {}): Promise<AuditResult> {
   const { reader = "git" } = options;
-  const hint = "See `review-report audit --help`.";
+  const hint = seeHelp("audit");
   if (reader === "git")
     return withRepository(options, async (repo) => runAudit(await gitReader(repo), repo, options));
   if (reader !== "isomorphic")
-    throw invalidInput([{ path: "--reader", message: `is "${reader}"; allowed: git, isomorphic` }], hint);
-  if (options.requireSigned || options.allowedSigners)
-    throw invalidInput(
-      [
-        {
-          path: "--require-signed",
-          message: "needs Git's own verification, so it works only with the git reader",
-        },
-      ],
-      hint,
-    );
+    throw invalidValue("--reader", `is "${reader}"; allowed: git, isomorphic`, hint);
+  const needsGit = "needs Git's own verification, so it works only with the git reader";
+  if (options.requireSigned || options.allowedSigners) throw invalidValue("--require-signed", needsGit, hint);
   try {
     const { isomorphicReader } = await import("../git/isomorphic.js");
     return await runAudit(isomorphicReader(requireFolder(options.cwd ?? process.cwd())), null, options);
@@ -62,74 +55,57 @@ export async function auditIn({ repo }: Ledger, options: AuditOptions): Promise<
   return runAudit(await gitReader(repo), repo, options);
 }
 
+/** The commits that HEAD and every ref of anyone's history stand at. */
+async function historyTips(
+  reader: RepositoryReader,
+  refs: readonly Ref[],
+  head: string | null,
+): Promise<Tip[]> {
+  const named = refs.filter(({ name }) => isHistoryRef(name) && !name.endsWith("/HEAD"));
+  if (head) named.unshift({ name: "HEAD", id: head });
+  const commits = await reader.commitsOf(named.map(({ id }) => id));
+  return named.flatMap(({ name }, index) => (commits[index] ? [{ ref: name, commit: commits[index] }] : []));
+}
+
 async function runAudit(
   reader: RepositoryReader,
   repo: Repository | null,
   options: AuditOptions,
 ): Promise<AuditResult> {
+  const { checkpoint: earlier, saveCheckpoint: later, allowedSigners: signers } = options;
   const fromCwd = (path: string): string => resolve(options.cwd ?? "", path);
-  const checkpoint =
-    options.checkpoint === undefined ? null : readCheckpoint(fromCwd(options.checkpoint), options.checkpoint);
+  const checkpoint = earlier === undefined ? null : readCheckpoint(fromCwd(earlier), earlier);
   const [refs, head] = await Promise.all([reader.refs(), reader.head()]);
-  const named = [
-    ...(head ? [{ name: "HEAD", id: head }] : []),
-    ...refs.filter(({ name }) => isHistoryRef(name) && !name.endsWith("/HEAD")),
-  ];
-  const commits = await reader.commitsOf(named.map(({ id }) => id));
-  const tips = named.flatMap(({ name }, index): Tip[] =>
-    commits[index] ? [{ ref: name, commit: commits[index] }] : [],
-  );
-
   const index = new RecordIndex();
-  const history = new History(reader, tips, index);
-  const [anchors, settings] = await Promise.all([
-    readAnchors(reader.objects, refs),
-    loadSettings(reader, async () => head),
-    history.walk(),
-  ]);
+  const history = new History(reader, await historyTips(reader, refs, head), index);
+  const reading = [readAnchors(reader.objects, refs), loadSettings(reader, async () => head)] as const;
+  const [anchors, settings] = await Promise.all([...reading, history.walk()]);
   index.addAnchors(anchors);
+
   const warnings = blindSpots(reader.layout, reader.mayLackAnchors);
   const isPartial = reader.layout.shallow || (warnings.includes(NOT_FETCHED) && anchors.length === 0);
-  const audit: Audit = {
-    reader,
-    settings,
-    history,
-    problems: [],
-    warnings,
-    unseen: new Map(),
-    isPartial,
-    later: [],
-  };
-
+  const problems: AuditProblem[] = [];
+  const report: Audit["report"] = (code, path, message) => void problems.push({ code, path, message });
+  const unseen = new Map<string, string[]>();
+  const audit: Audit = { reader, settings, history, report, warnings, unseen, isPartial, later: [] };
   const groups = [...index.byLineage({ everyVersion: true }).values()];
-  const { records, kept, held, unanchored, excused, withdrawn } = await checkRecords(
-    audit,
-    groups,
-    options.onProgress,
-  );
-  checkAnchors(audit, anchors, held, unanchored, excused);
-  checkReplaceRefs(audit, refs, () => groups.flat());
-  if (repo && (options.requireSigned || options.allowedSigners !== undefined)) {
-    await checkSignatures(
-      audit,
-      repo,
-      kept,
-      options.allowedSigners === undefined
-        ? await allowedSignersAt(repo, head, settings)
-        : fromCwd(options.allowedSigners),
-    );
-  }
-  if (checkpoint) checkCheckpoint(audit, checkpoint, kept, withdrawn);
-  // Saving over a checkpoint that has just caught something would lose the evidence.
-  if (options.saveCheckpoint !== undefined && audit.problems.length > 0)
-    warnings.push("The checkpoint was not saved, since the audit found problems.");
-  else if (options.saveCheckpoint !== undefined) saveCheckpoint(audit, fromCwd(options.saveCheckpoint), kept);
+  const survey = await checkRecords(audit, groups, options.onProgress);
 
-  const unseen = [...audit.unseen].map(
-    ([what, paths]) => `For ${count(paths.length, "record")}, ${what}: ${someOf(paths.sort(), 3)}`,
-  );
-  const problems = audit.problems.sort((left, right) =>
-    compareUtf8(left.path + left.code + left.message, right.path + right.code + right.message),
-  );
-  return auditResult(records, problems, [...warnings, ...unseen].sort());
+  checkAnchors(audit, anchors, survey);
+  checkReplaceRefs(audit, refs, groups);
+  if (repo && (options.requireSigned || signers !== undefined)) {
+    const file = signers === undefined ? await allowedSignersAt(repo, head, settings) : fromCwd(signers);
+    await checkSignatures(audit, repo, survey.kept, file);
+  }
+  if (checkpoint) checkCheckpoint(audit, checkpoint, survey);
+  // Saving over a checkpoint that has just caught something would lose the evidence.
+  if (later !== undefined && problems.length > 0)
+    warnings.push("The checkpoint was not saved, since the audit found problems.");
+  else if (later !== undefined) saveCheckpoint(audit, fromCwd(later), survey.kept);
+
+  for (const [what, paths] of unseen)
+    warnings.push(`For ${count(paths.length, "record")}, ${what}: ${someOf(paths.sort(), 3)}`);
+  const order = ({ path, code, message }: AuditProblem): string => path + code + message;
+  problems.sort((left, right) => compareUtf8(order(left), order(right)));
+  return auditResult(survey.records, problems, warnings.sort());
 }

@@ -1,24 +1,26 @@
 import { anchorSlot } from "../ledger/anchors.js";
-import { type DecodedMember, isDecoded, type Lineage } from "../ledger/lineage.js";
+import { type DecodedMember, decisionsIn, isDecoded, type Lineage } from "../ledger/lineage.js";
+import { shortHash } from "../support/text.js";
 import type { Audit } from "./context.js";
+import type { AuditCode } from "./result.js";
 
 /** A record that is referred to and is not here. Where anchors or history are missing, it may just be unseen. */
-function reportAbsent(audit: Audit, code: string, path: string, message: string): void {
+function reportAbsent(audit: Audit, code: AuditCode, path: string, message: string): void {
   if (audit.isPartial) audit.warnings.push(`${path} ${message} in this clone, which is incomplete.`);
-  else audit.problems.push({ code, path, message });
+  else audit.report(code, path, message);
 }
 
 /** Checks that one lineage's records form one unbroken line, and that each anchor sits in its record's slot. */
 export function checkChain(audit: Audit, lineage: Lineage): void {
-  const { members, records, reports, overrides } = lineage;
-  const withdrawals = overrides.map(({ record }) => record.result).filter(({ form }) => form === "withdraw");
+  const { members, records, reports } = lineage;
+  const withdrawn = decisionsIn(lineage, "withdraw");
   const known = new Set([
     ...members.map(({ sha256 }) => sha256),
-    ...withdrawals.map(({ record_sha256 }) => record_sha256),
+    ...withdrawn.map((one) => one.record_sha256),
   ]);
   const used = new Set([
     ...reports.map(({ record }) => record.ordinal),
-    ...withdrawals.map(({ review_ordinal }) => review_ordinal),
+    ...withdrawn.map((one) => one.review_ordinal),
   ]);
   // A damaged record has been reported, and may be the very one that seems to be missing.
   const hasDamage = members.some(({ standing }) => standing === "damaged");
@@ -27,32 +29,22 @@ export function checkChain(audit: Audit, lineage: Lineage): void {
     const { path, record } = member;
     if (member.standing === "forked") {
       const rival = records.find((other) => other !== member && other.record.runId === record.runId);
-      audit.problems.push({
-        code: "same_run_conflict",
-        path,
-        message: `is one side of a fork: a different report claims the same run (SHA-256 ${member.sha256.slice(0, 12)} against ${rival?.sha256.slice(0, 12)})`,
-      });
+      const message = `is one side of a fork: a different report claims the same run (SHA-256 ${shortHash(member.sha256)} against ${shortHash(rival?.sha256 ?? "")})`;
+      audit.report("same_run_conflict", path, message);
     }
     if (hasDamage) continue;
     const preceding = (record.ordinal ?? 1) - 1;
-    if (preceding > 0 && !used.has(preceding))
-      reportAbsent(
-        audit,
-        "ordinal_gap",
-        path,
-        `is review ${record.ordinal}, but review ${preceding} is missing`,
-      );
-    else if (record.ordinal !== null && record.annex) checkPredecessor(audit, member, lineage, known);
-    else if (record.previous !== null && !known.has(record.previous))
-      reportAbsent(
-        audit,
-        "broken_chain",
-        path,
-        `follows the record ${record.previous.slice(0, 12)}, which is missing`,
-      );
+    if (preceding > 0 && !used.has(preceding)) {
+      const message = `is review ${record.ordinal}, but review ${preceding} is missing`;
+      reportAbsent(audit, "ordinal_gap", path, message);
+    } else if (record.ordinal !== null && record.annex) checkPredecessor(audit, member, lineage, known);
+    else if (record.previous !== null && !known.has(record.previous)) {
+      const message = `follows the record ${shortHash(record.previous)}, which is missing`;
+      reportAbsent(audit, "broken_chain", path, message);
+    }
 
     if (record.kind === "closeout" && used.has(3) && !namesReport(lineage, record.result.report_sha256, 3)) {
-      audit.problems.push({ code: "broken_chain", path, message: "does not name review 3 of its goal" });
+      audit.report("broken_chain", path, "does not name review 3 of its goal");
     } else if (record.kind === "closeout" && !used.has(3))
       reportAbsent(audit, "ordinal_gap", path, "is a closeout, but review 3 is missing");
   }
@@ -62,37 +54,27 @@ export function checkChain(audit: Audit, lineage: Lineage): void {
     for (const anchor of standing === "withdrawn" ? [] : anchors) {
       // The other side of a fork is kept beside its slot.
       if (anchor.slot !== slot && !anchor.slot.startsWith(`${slot}-`))
-        audit.problems.push({
-          code: "anchor_moved",
-          path,
-          message: `is held by ${anchor.ref}, which is the anchor of another run`,
-        });
+        audit.report("anchor_moved", path, `is held by ${anchor.ref}, which is the anchor of another run`);
     }
   }
 }
 
 function namesReport({ members, overrides }: Lineage, sha256: string | null, ordinal: number): boolean {
-  return (
-    members.some((member) => member.sha256 === sha256 && member.record?.ordinal === ordinal) ||
-    overrides.some(
-      ({ record: { result } }) => result.record_sha256 === sha256 && result.review_ordinal === ordinal,
-    )
+  if (members.some((member) => member.sha256 === sha256 && member.record?.ordinal === ordinal)) return true;
+  return overrides.some(
+    ({ record: { result } }) => result.record_sha256 === sha256 && result.review_ordinal === ordinal,
   );
 }
 
-function checkPredecessor(
-  audit: Audit,
-  { path, record }: DecodedMember,
-  lineage: Lineage,
-  known: ReadonlySet<string>,
-): void {
+function checkPredecessor(audit: Audit, member: DecodedMember, lineage: Lineage, known: Set<string>): void {
+  const { path, record } = member;
   const preceding = (record.ordinal ?? 1) - 1;
   if (preceding === 0 ? record.previous === null : namesReport(lineage, record.previous, preceding)) return;
   const here = lineage.reports.find((report) => report.record.ordinal === preceding);
   const named =
     record.previous === null
       ? "no report"
-      : `${known.has(record.previous) ? "the record" : "an unknown report,"} ${record.previous.slice(0, 12)}`;
+      : `${known.has(record.previous) ? "the record" : "an unknown report,"} ${shortHash(record.previous)}`;
   const message = `follows ${named}, which is not ${here ? `review ${preceding} as it is here, ${here.path}` : preceding === 0 ? "possible for review 1" : `review ${preceding}`}`;
-  audit.problems.push({ code: "broken_chain", path, message });
+  audit.report("broken_chain", path, message);
 }

@@ -1,11 +1,13 @@
 import { readFileSync } from "node:fs";
 import * as z from "zod";
 import { sha256Field } from "../record/fields.js";
-import { invalidInput, messageOf } from "../support/errors.js";
+import { invalidValue, messageOf } from "../support/errors.js";
 import { writeAtomically } from "../support/files.js";
 import { requireSchema } from "../support/schema-check.js";
+import { shortHash } from "../support/text.js";
 import { droppedFrom } from "./commits.js";
 import type { Audit, AuditedRecord } from "./context.js";
+import type { LedgerSurvey } from "./records.js";
 
 const checkpointSchema = z.object({
   format: z.literal(1),
@@ -24,32 +26,27 @@ export function readCheckpoint(file: string, label: string): Checkpoint {
   try {
     document = JSON.parse(new TextDecoder().decode(readFileSync(file)));
   } catch (error) {
-    throw invalidInput(
-      [{ path: label, message: `cannot be read as a checkpoint: ${messageOf(error)}` }],
-      HINT,
-    );
+    throw invalidValue(label, `cannot be read as a checkpoint: ${messageOf(error)}`, HINT);
   }
   return requireSchema(checkpointSchema, document, label, HINT);
 }
 
 export function saveCheckpoint({ history }: Audit, file: string, kept: readonly AuditedRecord[]): void {
-  const lines = kept
-    .map(({ copy, sha256 }) =>
-      JSON.stringify({ sha256, path: copy.path, in_history: history.trails.has(copy) }),
-    )
-    .sort();
-  writeAtomically(
-    file,
-    `{"format":1,"saved_at":"${new Date().toISOString()}","records":[\n${lines.join(",\n")}\n]}\n`,
-  );
+  const entries = kept.map(({ copy, sha256 }) => ({
+    sha256,
+    path: copy.path,
+    in_history: history.trails.has(copy),
+  }));
+  const lines = entries.map((entry) => JSON.stringify(entry)).sort();
+  const head = `"format":1,"saved_at":"${new Date().toISOString()}"`;
+  writeAtomically(file, `{${head},"records":[\n${lines.join(",\n")}\n]}\n`);
 }
 
 /** Whoever rewrites every ref leaves nothing in the repository to notice. A list kept elsewhere still does. */
 export function checkCheckpoint(
   audit: Audit,
   checkpoint: Checkpoint,
-  kept: readonly AuditedRecord[],
-  withdrawn: ReadonlySet<string>,
+  { kept, withdrawn }: LedgerSurvey,
 ): void {
   const bySha256 = new Map(kept.map((record) => [record.sha256, record]));
   for (const { sha256, path, in_history } of checkpoint.records) {
@@ -60,7 +57,7 @@ export function checkCheckpoint(
     const where = home
       ? `the history of ${home}; only its anchor still holds it`
       : `every ref here${audit.isPartial ? " (this clone is incomplete)" : ""}`;
-    const message = `was in the checkpoint of ${checkpoint.saved_at} (SHA-256 ${sha256.slice(0, 12)}), and is missing from ${where}: history was rewritten`;
-    audit.problems.push({ code: "missing_since_checkpoint", path, message });
+    const message = `was in the checkpoint of ${checkpoint.saved_at} (SHA-256 ${shortHash(sha256)}), and is missing from ${where}: history was rewritten`;
+    audit.report("missing_since_checkpoint", path, message);
   }
 }

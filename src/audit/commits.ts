@@ -7,162 +7,116 @@ import { TreeReader } from "../git/tree.js";
 import { compareTrees } from "../git/tree-diff.js";
 import type { DecodedMember } from "../ledger/lineage.js";
 import { canonicalPatchHash } from "../record/identity.js";
-import { someOf } from "../support/text.js";
+import { shortHash, someOf } from "../support/text.js";
 import { type Audit, type AuditedRecord, noteUnseen } from "./context.js";
 
 // Checks of records against the commits that they and their anchors name.
 
-/** What a commit changed besides a record's envelope. A rebase can carry a record and its index to a moved folder. */
+const UNSEEN = {
+  boundary: "the writer's commit is at the edge of this shallow clone, so what it changed is unknown",
+  writer: "the writer's commit is not here, as after a squash or a rebase",
+  annex:
+    "there is no annex, as in the $review-phase workflow's own reports, so the patch or bundle hash and the chain cannot be recomputed",
+  worktree: "a work tree was reviewed, so no commit holds the manifest's files",
+  reviewed:
+    "the reviewed commits are not here, as after a squash or a rebase, so the manifest was checked only against its own hash",
+};
+
+/** What a commit changed besides a record's own files. A rebase can carry a record and its index to a moved folder. */
 export function beyondFootprint(
   changed: readonly string[],
   path: string,
-  envelope: readonly string[],
+  footprint: readonly string[],
 ): string[] {
-  const isMovedIndex = (other: string): boolean =>
-    [posix.join(path, "../index.md"), posix.join(path, "../../index.md")].includes(other) &&
-    path !== envelope[0];
-  return changed.filter((other) => other !== path && !envelope.includes(other) && !isMovedIndex(other));
+  const moved =
+    path === footprint[0] ? [] : [posix.join(path, "../index.md"), posix.join(path, "../../index.md")];
+  return changed.filter((other) => other !== path && !footprint.includes(other) && !moved.includes(other));
 }
 
-function reportSmuggling(
-  audit: Audit,
-  { copy, envelope }: AuditedRecord,
-  commit: string,
-  path: string,
-  changed: readonly string[],
-): void {
-  const beyond = beyondFootprint(changed, path, envelope);
-  if (beyond.length === 0) return;
-  const message = `its writer's commit ${commit.slice(0, 12)} changed more than the envelope: ${someOf(beyond.sort())}. If that was an amend, move your change into a commit of its own with \`git rebase --interactive\``;
-  audit.problems.push({ code: "commit_exceeds_envelope", path: copy.path, message });
-}
-
-/** A diff that is still to be made, and what to do with it. Null changes mean that a commit is not here. */
+/** A diff that is still to be made, and what to do with it. */
 export interface Comparison extends CommitPair {
-  judge(changes: FileChange[] | null): void;
+  judge(changes: FileChange[]): void;
+  /** What to say of which record when a commit is not here. */
+  unseen: [what: string, path: string];
 }
 
 /** Checks each commit that claims to be a record's writer. Those that history did not show are left to `compare`. */
-export function writerComparisons(audit: Audit, kept: AuditedRecord): Comparison[] {
-  const { copy } = kept;
-  const arrivals = audit.history.trails.get(copy)?.arrivals ?? [];
+export function writerComparisons(audit: Audit, { copy, envelope }: AuditedRecord): Comparison[] {
+  const checkFootprint = (commit: string, path: string, changed: readonly string[]): void => {
+    const beyond = beyondFootprint(changed, path, envelope);
+    if (beyond.length === 0) return;
+    const message = `its writer's commit ${shortHash(commit)} changed more than the envelope: ${someOf(beyond.sort())}. If that was an amend, move your change into a commit of its own with \`git rebase --interactive\``;
+    audit.report("commit_exceeds_envelope", copy.path, message);
+  };
   const named = new Set(copy.anchors.flatMap(({ reportCommit }) => reportCommit ?? []));
-  for (const { commit, path, changed, byWriter } of arrivals) {
+  for (const { commit, path, changed, byWriter } of audit.history.arrivalsOf(copy)) {
     const isBoundary = audit.reader.layout.shallow && audit.history.parents.get(commit)?.length === 0;
-    if (changed && !isBoundary && (byWriter || named.has(commit)))
-      reportSmuggling(audit, kept, commit, path, changed);
-    if (isBoundary && (byWriter || named.has(commit)))
-      noteUnseen(
-        audit,
-        "the writer's commit is at the edge of this shallow clone, so what it changed is unknown",
-        copy.path,
-      );
+    const isWriters = byWriter || named.has(commit);
+    if (isWriters && isBoundary) noteUnseen(audit, UNSEEN.boundary, copy.path);
+    else if (isWriters && changed) checkFootprint(commit, path, changed);
     if (changed || isBoundary) named.delete(commit);
   }
-  return [...named].map((to) => ({
-    from: null,
-    to,
-    judge(changes) {
-      const path = copy.anchors[0]?.file?.path ?? copy.path;
-      if (!changes)
-        noteUnseen(audit, "the writer's commit is not here, as after a squash or a rebase", copy.path);
-      else if (
-        changes.some((change) => change.path === path && change.new_id !== copy.blob) ||
-        (changes.length > 0 && !changes.some((change) => change.path === path))
-      ) {
-        audit.problems.push({
-          code: "anchor_moved",
-          path: copy.path,
-          message: `its anchor names commit ${to.slice(0, 12)}, which did not add these bytes`,
-        });
-      } else
-        reportSmuggling(
-          audit,
-          kept,
-          to,
-          path,
-          changes.map((change) => change.path),
-        );
-    },
-  }));
+  const judge = (to: string, changes: FileChange[]): void => {
+    const path = copy.anchors[0]?.file?.path ?? copy.path;
+    const changed = changes.map((change) => change.path);
+    if (changes.length === 0 || changes[changed.indexOf(path)]?.new_id === copy.blob)
+      checkFootprint(to, path, changed);
+    else
+      audit.report(
+        "anchor_moved",
+        copy.path,
+        `its anchor names commit ${shortHash(to)}, which did not add these bytes`,
+      );
+  };
+  const unseen: Comparison["unseen"] = [UNSEEN.writer, copy.path];
+  return [...named].map((to) => ({ from: null, to, unseen, judge: (changes) => judge(to, changes) }));
 }
+
+// Which files of these sorts were the ledger's or a handoff depended on the settings of that day.
+const MAY_BE_LEFT_OUT = /\.(?:md|mdx|markdown|txt|log)$|\/meta\.json$|\.findings\.json$/i;
 
 /** The check that a delivery's manifest is the real difference between the commits that it names. */
 export function manifestComparison(audit: Audit, { path, record }: DecodedMember): Comparison[] {
   const target = record.authority.normalized_target;
-  if (!record.annex) {
-    noteUnseen(
-      audit,
-      "there is no annex, as in the $review-phase workflow's own reports, so the patch or bundle hash and the chain cannot be recomputed",
-      path,
-    );
+  if (!record.annex) noteUnseen(audit, UNSEEN.annex, path);
+  if (!record.annex || target.kind !== "delivery-git-diff" || record.kind === "override") return [];
+  const { fixed_point_sha: from, head_identity: to, inclusive_scope: scope, canonical_patch_hash } = target;
+  if (!/^[0-9a-f]{40,64}$/.test(to)) {
+    noteUnseen(audit, UNSEEN.worktree, path);
     return [];
   }
-  if (target.kind !== "delivery-git-diff" || record.kind === "override") return [];
-  if (!/^[0-9a-f]{40,64}$/.test(target.head_identity)) {
-    noteUnseen(audit, "a work tree was reviewed, so no commit holds the manifest's files", path);
-    return [];
-  }
-  const {
-    fixed_point_sha: from,
-    head_identity: to,
-    inclusive_scope: scope,
-    canonical_patch_hash: patchHash,
-  } = target;
   const isWhole = record.annex.request.scope.length === 0;
-  const judge = (changes: FileChange[] | null): void => {
-    if (!changes) {
-      noteUnseen(
-        audit,
-        "the reviewed commits are not here, as after a squash or a rebase, so the manifest was checked only against its own hash",
-        path,
-      );
-      return;
-    }
+  const judge = (changes: FileChange[]): void => {
     const inScope = new Set(scope);
-    // Which Markdown files were envelope or handoff depended on the settings of that day.
-    const omitted = isWhole
-      ? changes.filter(
-          (change) =>
-            !inScope.has(change.path) &&
-            !/\.(?:md|mdx|markdown|txt|log)$|\/meta\.json$|\.findings\.json$/i.test(change.path),
-        )
-      : [];
-    const isTrue = canonicalPatchHash(changes.filter((change) => inScope.has(change.path))) === patchHash;
+    const changed = isWhole ? changes.map((change) => change.path) : [];
+    const omitted = changed.filter((file) => !inScope.has(file) && !MAY_BE_LEFT_OUT.test(file));
+    const isTrue =
+      canonicalPatchHash(changes.filter((change) => inScope.has(change.path))) === canonical_patch_hash;
     if (isTrue && omitted.length === 0) return;
-    const how = isTrue
-      ? `it leaves out ${someOf(omitted.map((change) => change.path))}`
-      : "its files, modes or object ids are not theirs";
-    audit.problems.push({
-      code: "manifest_mismatch",
-      path,
-      message: `its manifest disagrees with the commits ${from.slice(0, 12)}..${to.slice(0, 12)} that it names: ${how}`,
-    });
+    const how = isTrue ? `it leaves out ${someOf(omitted)}` : "its files, modes or object ids are not theirs";
+    const message = `its manifest disagrees with the commits ${shortHash(from)}..${shortHash(to)} that it names: ${how}`;
+    audit.report("manifest_mismatch", path, message);
   };
-  return [{ from, to, judge }];
+  return [{ from, to, judge, unseen: [UNSEEN.reviewed, path] }];
 }
 
 /** Makes every diff with one request. */
-export async function compare({ reader, history }: Audit, comparisons: readonly Comparison[]): Promise<void> {
-  const unknown = [
-    ...new Set(
-      comparisons.flatMap(({ from, to }) => [from ?? to, to].filter((id) => !history.parents.has(id))),
-    ),
-  ];
+export async function compare(audit: Audit, comparisons: readonly Comparison[]): Promise<void> {
+  const { reader, history } = audit;
+  const named = new Set(comparisons.flatMap(({ from, to }) => [from ?? to, to]));
+  const unknown = [...named].filter((id) => !history.parents.has(id));
   const found = await reader.commitsOf(unknown);
   const missing = new Set(unknown.filter((id, index) => found[index] !== id));
   // A commit that no ref reaches can outlive its parent, and in a shallow clone it usually has.
   const isComparable = ({ from, to }: Comparison): boolean =>
     !missing.has(to) && (from ? !missing.has(from) : history.parents.has(to) || !reader.layout.shallow);
   const possible = comparisons.filter(isComparable);
-  for (const { from, to, judge } of comparisons.filter((comparison) => !isComparable(comparison))) {
+  for (const { from, to, judge, unseen } of comparisons.filter((comparison) => !isComparable(comparison))) {
     // A first commit is compared with the empty tree, which is no commit.
     const isWhole = from === emptyTree(reader.objects.format) && !missing.has(to);
-    judge(
-      isWhole
-        ? await compareTrees(reader.objects, null, await new TreeReader(reader.objects).rootOf(to))
-        : null,
-    );
+    const tree = isWhole && (await new TreeReader(reader.objects).rootOf(to));
+    if (tree) judge(await compareTrees(reader.objects, null, tree));
+    else noteUnseen(audit, ...unseen);
   }
   await reader.diffEach(possible, (changes, index) => possible[index]?.judge(changes));
 }
@@ -170,19 +124,15 @@ export async function compare({ reader, history }: Audit, comparisons: readonly 
 /** The ref that a record was retained on, when that ref is still here and no history has the record any more. */
 export function droppedFrom({ history }: Audit, { copy }: AuditedRecord): string | undefined {
   if (history.trails.has(copy)) return undefined;
-  const home = copy.anchors.find(({ retainedRef }) =>
-    history.tips.some(({ ref }) => ref === retainedRef),
-  )?.retainedRef;
+  const homes = copy.anchors.map(({ retainedRef }) => retainedRef);
+  const home = homes.find((named) => history.tips.some(({ ref }) => ref === named));
   return home ? shortRefName(home) : undefined;
 }
 
 export function noteOnlyAnchored(audit: Audit, record: AuditedRecord): void {
   const home = droppedFrom(audit, record);
-  noteUnseen(
-    audit,
-    home
-      ? `only the anchor holds it, and ${home} does not; \`review-report resume --goal GOAL\` puts it back`
-      : "only the anchor holds it, as when its branch was deleted or is not fetched",
-    record.copy.path,
-  );
+  const why = home
+    ? `and ${home} does not; \`review-report resume --goal GOAL\` puts it back`
+    : "as when its branch was deleted or is not fetched";
+  noteUnseen(audit, `only the anchor holds it, ${why}`, record.copy.path);
 }

@@ -1,7 +1,8 @@
 import type { RepositoryReader } from "../git/reader.js";
 import type { RecordFile } from "../ledger/read/store.js";
 import type { Settings } from "../settings/settings.js";
-import type { AuditProblem } from "./result.js";
+import { addTo } from "../support/groups.js";
+import type { AuditCode } from "./result.js";
 import type { History } from "./trails.js";
 
 /** What every check of an audit reads from and reports to. */
@@ -9,7 +10,7 @@ export interface Audit {
   reader: RepositoryReader;
   settings: Settings;
   history: History;
-  problems: AuditProblem[];
+  report(code: AuditCode, path: string, message: string): void;
   warnings: string[];
   /** The paths of the records that something could not be checked for, by what that is. */
   unseen: Map<string, string[]>;
@@ -20,7 +21,7 @@ export interface Audit {
 }
 
 export function noteUnseen(audit: Audit, what: string, path: string): void {
-  audit.unseen.get(what)?.push(path) ?? audit.unseen.set(what, [path]);
+  addTo(audit.unseen, what, path);
 }
 
 /** What later checks need of a record, so that the record itself can be let go. */

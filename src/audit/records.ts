@@ -1,6 +1,7 @@
 import { type Anchor, anchorSlot } from "../ledger/anchors.js";
 import { isDecoded } from "../ledger/lineage.js";
-import { type RecordFile, readGroups } from "../ledger/read/store.js";
+import { type RecordFile, readGroups, type StoredRecord } from "../ledger/read/store.js";
+import { inBackground } from "../support/errors.js";
 import { checkChain } from "./chain.js";
 import {
   type Comparison,
@@ -13,7 +14,7 @@ import type { Audit, AuditedRecord } from "./context.js";
 import { checkVersions, type Version } from "./versions.js";
 
 /** What the checks of refs, signatures and checkpoints need to know of the records. */
-export interface Survey {
+export interface LedgerSurvey {
   records: number;
   kept: AuditedRecord[];
   /** For each anchor that holds a record, the slot that the record belongs in. */
@@ -28,7 +29,7 @@ export interface Survey {
 /** The diffs that wait to be made hold parts of their records, so they are made after this many lineages. */
 const LINEAGES_AT_ONCE = 5_000;
 
-function checkLineage(audit: Audit, survey: Survey, versions: readonly Version[]): Comparison[] {
+function checkLineage(audit: Audit, survey: LedgerSurvey, versions: readonly Version[]): Comparison[] {
   const { history } = audit;
   for (const { anchors, record } of versions) {
     for (const anchor of anchors) {
@@ -62,8 +63,8 @@ export async function checkRecords(
   audit: Audit,
   groups: readonly (readonly RecordFile[])[],
   onProgress?: (done: number, total: number) => void,
-): Promise<Survey> {
-  const survey: Survey = {
+): Promise<LedgerSurvey> {
+  const survey: LedgerSurvey = {
     records: 0,
     kept: [],
     held: new Map(),
@@ -77,20 +78,17 @@ export async function checkRecords(
   let comparing = Promise.resolve();
   for (let start = 0; start < groups.length; start += LINEAGES_AT_ONCE) {
     const comparisons: Comparison[] = [];
-    await readGroups(
-      audit.reader.objects,
-      groups.slice(start, start + LINEAGES_AT_ONCE),
-      (group) => {
-        const versions = group.map((stored) => Object.assign(stored, { copy: copies[done++] as RecordFile }));
-        comparisons.push(...checkLineage(audit, survey, versions));
-        onProgress?.(done, copies.length);
-      },
-      { distrust: true },
-    );
+    const visit = (group: StoredRecord[]): void => {
+      const versions = group.map((stored) => Object.assign(stored, { copy: copies[done++] as RecordFile }));
+      comparisons.push(...checkLineage(audit, survey, versions));
+      onProgress?.(done, copies.length);
+    };
+    await readGroups(audit.reader.objects, groups.slice(start, start + LINEAGES_AT_ONCE), visit, {
+      distrust: true,
+    });
     // Git makes these diffs while the next records are read.
     await comparing;
-    comparing = compare(audit, comparisons);
-    comparing.catch(() => {});
+    comparing = inBackground(compare(audit, comparisons));
   }
   await comparing;
   for (const check of audit.later) await check();

@@ -1,5 +1,24 @@
+import type { ReadBackCode } from "../ledger/read/read-back.js";
+import type { FaultCode } from "../record/record.js";
+
+export type AuditCode =
+  | FaultCode
+  | ReadBackCode
+  | "record_modified"
+  | "record_deleted"
+  | "same_run_conflict"
+  | "ordinal_gap"
+  | "broken_chain"
+  | "anchor_moved"
+  | "replace_ref"
+  | "unsigned"
+  | "unknown_signer"
+  | "missing_since_checkpoint"
+  | "commit_missing"
+  | "envelope_mismatch";
+
 export interface AuditProblem {
-  code: string;
+  code: AuditCode;
   /** The record, ref or file at fault. */
   path: string;
   message: string;

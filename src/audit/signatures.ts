@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { type Signature, verifySignatures } from "../git/history.js";
 import type { Repository } from "../git/repository.js";
 import { temporaryFolder } from "../git/scratch.js";
-import { TreeReader } from "../git/tree.js";
+import { fileAt } from "../git/tree.js";
 import type { Settings } from "../settings/settings.js";
-import { invalidInput } from "../support/errors.js";
+import { invalidValue } from "../support/errors.js";
 import { beyondFootprint } from "./commits.js";
 import type { Audit, AuditedRecord } from "./context.js";
 
@@ -13,16 +13,14 @@ import type { Audit, AuditedRecord } from "./context.js";
 export async function allowedSignersAt(
   repo: Repository,
   commit: string | null,
-  { allowed_signers: path }: Settings,
+  settings: Settings,
 ): Promise<string | null> {
+  const path = settings.allowed_signers;
   if (path === null) return null;
-  const trees = new TreeReader(repo.objects);
-  const bytes = commit && (await trees.readFile(await trees.rootOf(commit), path));
+  const bytes = await fileAt(repo.objects, commit, path);
   if (!bytes) {
-    throw invalidInput(
-      [{ path: "allowed_signers", message: `names ${path}, which is not committed beside that setting` }],
-      "Commit the file with `git add` and `git commit`.",
-    );
+    const message = `names ${path}, which is not committed beside that setting`;
+    throw invalidValue("allowed_signers", message, "Commit the file with `git add` and `git commit`.");
   }
   const file = join(temporaryFolder(repo), "allowed-signers");
   writeFileSync(file, new TextDecoder().decode(bytes).replaceAll("\r\n", "\n"));
@@ -39,24 +37,23 @@ export async function signaturesOf(
   allowedSigners: string | null,
 ): Promise<Signature[]> {
   // One good signature is enough, so the later commits are tried only where the first fails.
-  const found = await verifySignatures(
-    repo,
-    vouching.flatMap((commits) => commits.slice(0, 1)),
-    allowedSigners,
-  );
-  const rest = vouching.flatMap((commits) =>
-    found.get(commits[0] ?? "")?.status === "good" ? [] : commits.slice(1),
+  const firsts = vouching.flatMap((commits) => commits.slice(0, 1));
+  const found = await verifySignatures(repo, firsts, allowedSigners);
+  const rest = vouching.flatMap(([first = "", ...others]) =>
+    found.get(first)?.status === "good" ? [] : others,
   );
   for (const [commit, signature] of await verifySignatures(repo, rest, allowedSigners))
     found.set(commit, signature);
   return vouching.map((commits) => {
-    const signatures = commits.flatMap((commit) => found.get(commit) ?? []);
-    return (
-      signatures.find(({ status }) => status === "good") ??
-      signatures.find(({ status }) => status === "unverified") ?? { status: "none", signer: null }
-    );
+    const signed = commits
+      .flatMap((commit) => found.get(commit) ?? [])
+      .filter(({ status }) => status !== "none");
+    return signed.find(({ status }) => status === "good") ?? signed[0] ?? { status: "none", signer: null };
   });
 }
+
+const UNSIGNED = "is not signed: no writer's commit or anchor of it here has a signature";
+const UNKNOWN_SIGNER = "is signed, but the signature is bad or its key is not an allowed signer";
 
 /** `--require-signed`: reports each record that no good signature vouches for. */
 export async function checkSignatures(
@@ -66,24 +63,14 @@ export async function checkSignatures(
   allowedSigners: string | null,
 ): Promise<void> {
   const vouching = kept.map(({ copy, envelope }) => {
-    const writers = (audit.history.trails.get(copy)?.arrivals ?? []).filter(
-      ({ changed, path }) => changed && beyondFootprint(changed, path, envelope).length === 0,
-    );
+    const writers = audit.history
+      .arrivalsOf(copy)
+      .filter(({ changed, path }) => changed && beyondFootprint(changed, path, envelope).length === 0);
     return [...writers, ...copy.anchors].map(({ commit }) => commit);
   });
   for (const [index, { status }] of (await signaturesOf(repo, vouching, allowedSigners)).entries()) {
     const path = kept[index]?.copy.path ?? "";
-    if (status === "none")
-      audit.problems.push({
-        code: "unsigned",
-        path,
-        message: "is not signed: no writer's commit or anchor of it here has a signature",
-      });
-    if (status === "unverified")
-      audit.problems.push({
-        code: "unknown_signer",
-        path,
-        message: "is signed, but the signature is bad or its key is not an allowed signer",
-      });
+    if (status === "none") audit.report("unsigned", path, UNSIGNED);
+    if (status === "unverified") audit.report("unknown_signer", path, UNKNOWN_SIGNER);
   }
 }

@@ -4,6 +4,7 @@ import { ABSENT_MODE, isRegularFile, TreeReader } from "../git/tree.js";
 import type { RecordFile, RecordIndex, Tip } from "../ledger/read/store.js";
 import { WRITER_PREFIX } from "../ledger/write/commit-edits.js";
 import { layoutOf } from "../record/storage.js";
+import { addTo } from "../support/groups.js";
 import { fileName } from "../support/paths.js";
 import { detached } from "../support/text.js";
 
@@ -50,6 +51,10 @@ export class History {
     );
   }
 
+  arrivalsOf(copy: RecordFile): Arrival[] {
+    return this.trails.get(copy)?.arrivals ?? [];
+  }
+
   private trailOf(path: string, mode: string, id: string): Trail | undefined {
     const copy = this.index.add({ path, mode, id: detached(id) });
     if (!copy) return undefined;
@@ -66,22 +71,14 @@ export class History {
     const byWriter = !isMerge && subject.startsWith(WRITER_PREFIX);
     const changed =
       !isMerge && (byWriter || changes.length <= MOST_CHANGES_KEPT) ? changes.map(({ path }) => path) : null;
-    const moved = new Set(
-      records
-        .filter(({ new_mode }) => isRegularFile(new_mode))
-        .map(({ path, new_id }) => new_id + fileName(path)),
-    );
+    const present = records.filter(({ new_mode }) => isRegularFile(new_mode));
+    const moved = new Set(present.map(({ path, new_id }) => new_id + fileName(path)));
     for (const { path, old_mode, old_id, new_mode, new_id } of records) {
       const trail = this.trailOf(path, new_mode, new_id);
       // Every later merge brings a record to one of its parents again, which says nothing new.
-      if (trail && (!isMerge || !trail.arrivals.some((arrival) => arrival.path === path)))
-        trail.arrivals = trail.arrivals.concat({
-          commit: id,
-          path,
-          replaced: old_mode !== ABSENT_MODE,
-          changed,
-          byWriter,
-        });
+      const arrival = { commit: id, path, replaced: old_mode !== ABSENT_MODE, changed, byWriter };
+      if (trail && (!isMerge || !trail.arrivals.some((earlier) => earlier.path === path)))
+        trail.arrivals = trail.arrivals.concat(arrival);
       if (old_mode !== ABSENT_MODE && !moved.has(old_id + fileName(path)))
         this.trailOf(path, old_mode, old_id)?.departures.push(id);
     }
@@ -97,8 +94,7 @@ export class History {
     if (!this.children) {
       this.children = new Map();
       for (const [child, parents] of this.parents)
-        for (const parent of parents)
-          this.children.get(parent)?.push(child) ?? this.children.set(parent, [child]);
+        for (const parent of parents) addTo(this.children, parent, child);
     }
     const descendants = new Set([commit]);
     for (const id of descendants) for (const child of this.children.get(id) ?? []) descendants.add(child);
@@ -111,18 +107,14 @@ export class History {
 
   /** Whether a copy is a file that another tool wrote, and is free to edit or delete. */
   isForeign(copy: RecordFile): boolean {
-    const isOurs =
-      copy.anchors.length > 0 || this.trails.get(copy)?.arrivals.some(({ byWriter }) => byWriter);
+    const isOurs = copy.anchors.length > 0 || this.arrivalsOf(copy).some(({ byWriter }) => byWriter);
     return !isOurs && layoutOf(copy.path).isShared;
   }
 
   /** Whether a tip has this version at any path where it has ever been. */
   async holds(tip: Tip, copy: RecordFile): Promise<boolean> {
     const root = await this.trees.rootOf(tip.commit);
-    for (const path of new Set([
-      copy.path,
-      ...(this.trails.get(copy)?.arrivals.map((arrival) => arrival.path) ?? []),
-    ])) {
+    for (const path of new Set([copy, ...this.arrivalsOf(copy)].map((place) => place.path))) {
       const file = await this.trees.find(root, path);
       if (file?.id === copy.blob && isRegularFile(file.mode)) return true;
     }

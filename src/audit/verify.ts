@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { isValidRefName } from "../git/refs.js";
-import { TreeReader } from "../git/tree.js";
+import { fileAt } from "../git/tree.js";
 import { resolveVerdict } from "../judge/verdict.js";
 import { type RepositoryOptions, withLedger } from "../ledger/ledger.js";
 import { looseRecord } from "../ledger/read/locate.js";
@@ -8,6 +8,7 @@ import { type RecordOptions, withRecord } from "../ledger/read/open-record.js";
 import { readBack } from "../ledger/read/read-back.js";
 import { objectIdField, sha256Field } from "../record/fields.js";
 import { sha256 } from "../record/identity.js";
+import { receiptFields } from "../record/record.js";
 import { layoutOf } from "../record/storage.js";
 import { type DocumentInput, parseDocument } from "../support/document.js";
 import { readInputFile } from "../support/input.js";
@@ -28,20 +29,15 @@ export function verifyRecord(options: RecordOptions): Promise<AuditResult> {
     if (damage) problems.push({ code: member.fault?.code ?? "record_modified", path, message: damage });
     if (member.standing === "forked")
       problems.push({ code: "same_run_conflict", path, message: "a different report claims the same run" });
-    if (
-      lineage.members.some(
-        (other) =>
-          other !== member && other.standing === "outranked" && fileName(other.path) === fileName(path),
-      )
-    ) {
+    const outranked = lineage.members.filter((other) => other !== member && other.standing === "outranked");
+    if (outranked.some((other) => fileName(other.path) === fileName(path)))
       problems.push({ code: "record_modified", path, message: "a branch holds other bytes than its anchor" });
-    } else if (ledger && onDisk && !isForeign && sha256(onDisk) !== member.sha256) {
+    else if (ledger && onDisk && !isForeign && sha256(onDisk) !== member.sha256)
       problems.push({
         code: "record_modified",
         path,
         message: "the file on disk is not the retained record",
       });
-    }
     const warnings = [
       ...(ledger ? [] : [`${path} is in no ledger here, so only its bytes were checked.`]),
       ...(member.record && !member.record.annex ? [`${path} ${NO_ANNEX}`] : []),
@@ -78,12 +74,8 @@ export function verifyEnvelope(options: EnvelopeOptions): Promise<AuditResult> {
   return withLedger(options, async ({ repo, remotes }) => {
     const label = options.envelopeFile ?? "envelope";
     const input = options.envelope ?? (await readInputFile(repo.layout.cwd, label, ENVELOPE_HINT));
-    const claim = requireSchema(
-      envelopeSchema,
-      await parseDocument(input, label, ENVELOPE_HINT),
-      label,
-      ENVELOPE_HINT,
-    );
+    const document = await parseDocument(input, label, ENVELOPE_HINT);
+    const claim = requireSchema(envelopeSchema, document, label, ENVELOPE_HINT);
     const { report_path: path, report_commit: commit } = claim;
     if (!(await repo.objects.resolveCommit(commit))) {
       const why = repo.layout.shallow
@@ -92,48 +84,26 @@ export function verifyEnvelope(options: EnvelopeOptions): Promise<AuditResult> {
       return auditResult(0, [{ code: "commit_missing", path, message: `commit ${commit} ${why}` }], []);
     }
 
-    const trees = new TreeReader(repo.objects);
-    const bytes = await trees.readFile(await trees.rootOf(commit), path);
+    const bytes = await fileAt(repo.objects, commit, path);
     const member = bytes && looseRecord(path, bytes).member;
     const record = member?.record;
     // Another clone has the branch only as a remote-tracking one.
-    const refs = [
-      claim.verified_ref,
-      ...remotes.map((remote) => claim.verified_ref.replace("refs/heads/", `refs/remotes/${remote}/`)),
-    ];
+    const { verified_ref: own, report_sha256: sha256 } = claim;
+    const refs = [own, ...remotes.map((remote) => own.replace("refs/heads/", `refs/remotes/${remote}/`))];
+    const envelope = record?.envelope ?? claim.changed_paths ?? [];
     const backs = await Promise.all(
-      refs.map((ref) =>
-        readBack(repo, {
-          ref,
-          commit,
-          path,
-          sha256: claim.report_sha256,
-          envelope: record?.envelope ?? claim.changed_paths ?? [],
-        }),
-      ),
+      refs.map((ref) => readBack(repo, { ref, commit, path, sha256, envelope })),
     );
     const back = backs.find(({ faults }) => faults.length === 0) ?? backs[0];
     const problems: AuditProblem[] = back?.faults.map((fault) => ({ ...fault, path })) ?? [];
     if (member?.fault) problems.push({ ...member.fault, path });
     if (!record) return auditResult(bytes ? 1 : 0, problems, []);
 
-    const report = record.kind === "review-report" ? record.authority : null;
-    const actual = {
-      review_lineage_id: record.lineage,
-      review_run_id: record.runId,
-      review_ordinal: record.ordinal,
-      snapshot_hash: record.authority.snapshot_hash,
-      finding_ids: report?.findings.map(({ id }) => id) ?? [],
-      routing: report?.routing ?? null,
-      changed_paths: back?.changedPaths,
-    };
+    const actual = { ...receiptFields(record), changed_paths: back?.changedPaths };
     for (const key of Object.keys(actual) as (keyof typeof actual)[]) {
       if (claim[key] === undefined || JSON.stringify(claim[key]) === JSON.stringify(actual[key])) continue;
-      problems.push({
-        code: "envelope_mismatch",
-        path,
-        message: `the envelope's ${key} is not the record's`,
-      });
+      const message = `the envelope's ${key} is not the record's`;
+      problems.push({ code: "envelope_mismatch", path, message });
     }
     return auditResult(1, problems, []);
   });

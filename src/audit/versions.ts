@@ -1,18 +1,19 @@
 import { shortRefName } from "../git/refs.js";
 import { resolveVerdict } from "../judge/verdict.js";
-import { assembleLineage, type Lineage } from "../ledger/lineage.js";
+import { assembleLineage, decisionsIn, type Lineage } from "../ledger/lineage.js";
 import type { RecordFile, StoredRecord, Tip } from "../ledger/read/store.js";
 import { layoutOf } from "../record/storage.js";
 import { isRecordPath } from "../settings/layout.js";
+import { groupBy } from "../support/groups.js";
 import { fileName } from "../support/paths.js";
-import { shellWord, someOf } from "../support/text.js";
+import { shellWord, shortHash, someOf } from "../support/text.js";
 import type { Audit } from "./context.js";
+import type { AuditCode } from "./result.js";
 
 // A record has one name and one set of bytes. These checks find every other version, and every absence.
 
 export type Version = StoredRecord & { copy: RecordFile };
 
-const short = (commit: string): string => commit.slice(0, 12);
 const refsOf = (tips: readonly Tip[]): string =>
   someOf(tips.filter(({ ref }) => ref !== "HEAD" || tips.length === 1).map(({ ref }) => shortRefName(ref)));
 
@@ -27,7 +28,7 @@ function originalsOf({ history }: Audit, versions: readonly Version[]): Version[
   const anchored = versions.filter(({ record, anchors }) => record && anchors.length > 0);
   if (anchored.length > 0) return anchored;
   const added = versions.filter(({ copy }) =>
-    history.trails.get(copy)?.arrivals.some(({ replaced, changed }) => !replaced && changed !== null),
+    history.arrivalsOf(copy).some(({ replaced, changed }) => !replaced && changed),
   );
   const others = versions.filter(({ copy }) =>
     history.trails.get(copy)?.arrivals.every(({ replaced }) => !replaced),
@@ -37,13 +38,9 @@ function originalsOf({ history }: Audit, versions: readonly Version[]): Version[
 
 /** A file elsewhere that is only named like a record, such as a test fixture, is not the ledger's. */
 function isInLedger({ history, settings }: Audit, { copy, record, anchors }: Version): boolean {
-  const isHome = (path: string): boolean =>
+  const isHome = ({ path }: { path: string }): boolean =>
     isRecordPath(settings, path) || (!layoutOf(path).isShared && path === record?.envelope[0]);
-  return (
-    anchors.length > 0 ||
-    isHome(copy.path) ||
-    (history.trails.get(copy)?.arrivals ?? []).some(({ path }) => isHome(path))
-  );
+  return anchors.length > 0 || [copy, ...history.arrivalsOf(copy)].some(isHome);
 }
 
 /** Sorts one lineage's files into records and altered copies, reports the damage, and gives the lineage of the originals. */
@@ -51,41 +48,27 @@ export function checkVersions(
   audit: Audit,
   group: readonly Version[],
 ): { lineage: Lineage; withdrawn: Set<string> } {
-  const byName = new Map<string, Version[]>();
-  for (const version of group)
-    byName.set(fileName(version.path), [...(byName.get(fileName(version.path)) ?? []), version]);
-  const files = [...byName].filter(([, versions]) => versions.some((version) => isInLedger(audit, version)));
-  const sorted = files.map(([name, versions]) => ({
-    name,
-    versions,
-    originals: originalsOf(audit, versions),
-  }));
-
+  const sorted = [...groupBy(group, ({ path }) => fileName(path)).values()]
+    .filter((versions) => versions.some((version) => isInLedger(audit, version)))
+    .map((versions) => ({ versions, originals: originalsOf(audit, versions) }));
   const lineage = assembleLineage(sorted.flatMap(({ originals }) => originals));
-  const withdrawals = lineage.overrides
-    .filter(({ record }) => record.result.form === "withdraw")
-    .map(({ record }) => record.result);
-  const withdrawn = new Set(withdrawals.map(({ record_sha256 }) => record_sha256));
+  const withdrawn = new Set(decisionsIn(lineage, "withdraw").map(({ record_sha256 }) => record_sha256));
+
   for (const { versions, originals } of sorted) {
-    const altered = versions.filter(
-      (version) => !originals.includes(version) && !withdrawn.has(version.sha256),
-    );
+    const others = versions.filter((version) => !originals.includes(version));
+    const altered = others.filter(({ sha256 }) => !withdrawn.has(sha256));
     // A copy that was withdrawn in a record's place ends the matter too.
-    const isExcused = versions.some(
-      (version) => withdrawn.has(version.sha256) && !originals.includes(version),
-    );
+    const isExcused = altered.length < others.length;
     for (const original of originals) {
       const member = lineage.members.find(({ sha256 }) => sha256 === original.sha256);
       if (!member || member.standing === "withdrawn" || member.standing === "set_aside" || isExcused)
         continue;
       if (audit.history.isForeign(original.copy)) continue;
       const { damage } = resolveVerdict(member, lineage);
-      if (damage)
-        audit.later.push(() =>
-          reportDamaged(audit, original.copy, member.fault?.code ?? "record_malformed", damage),
-        );
+      const code = member.fault?.code ?? "record_malformed";
+      if (damage) audit.later.push(() => reportDamaged(audit, original.copy, code, damage));
       else if (altered.length > 0 || audit.history.trails.get(original.copy)?.departures.length) {
-        const changes = altered.map(({ copy, fault }) => ({ copy, why: fault?.message }));
+        const changes = altered.map(({ copy, fault }) => ({ copy, fault }));
         audit.later.push(() => reportChanged(audit, original.copy, changes));
       }
     }
@@ -93,10 +76,15 @@ export function checkVersions(
   return { lineage, withdrawn };
 }
 
-async function reportDamaged(audit: Audit, copy: RecordFile, code: string, message: string): Promise<void> {
-  const arrivals = audit.history.trails.get(copy)?.arrivals.map(({ commit }) => commit) ?? [];
+async function reportDamaged(
+  audit: Audit,
+  copy: RecordFile,
+  code: AuditCode,
+  message: string,
+): Promise<void> {
+  const arrivals = audit.history.arrivalsOf(copy).map(({ commit }) => commit);
   if (copy.anchors.length > 0 || (await audit.history.tipsWhere(arrivals, copy, true)).length > 0)
-    audit.problems.push({ code, path: copy.path, message });
+    audit.report(code, copy.path, message);
   else
     audit.warnings.push(
       `${copy.path} was in history, was not a valid record (${message}), and has been removed.`,
@@ -105,11 +93,9 @@ async function reportDamaged(audit: Audit, copy: RecordFile, code: string, messa
 
 function restoreCommand({ history }: Audit, original: RecordFile, path: string): string {
   const [anchor] = original.anchors;
-  const [arrival] = (history.trails.get(original)?.arrivals ?? [])
-    .filter((known) => known.path === path)
-    .map(({ commit }) => commit)
-    .sort();
-  const source = anchor?.file?.path === path ? anchor.ref : arrival && short(arrival);
+  const arrivals = history.arrivalsOf(original).filter((known) => known.path === path);
+  const [arrival] = arrivals.map(({ commit }) => commit).sort();
+  const source = anchor?.file?.path === path ? anchor.ref : arrival && shortHash(arrival);
   return source
     ? `git restore --source=${shellWord(source)} -- ${shellWord(path)}`
     : `git cat-file blob ${original.blob} > ${shellWord(path)}`;
@@ -118,35 +104,32 @@ function restoreCommand({ history }: Audit, original: RecordFile, path: string):
 async function reportChanged(
   audit: Audit,
   original: RecordFile,
-  altered: readonly { copy: RecordFile; why: string | undefined }[],
+  altered: Pick<Version, "copy" | "fault">[],
 ): Promise<void> {
   const { history } = audit;
   const departures = [...(history.trails.get(original)?.departures ?? [])].sort();
   const mend = (path: string): string =>
     `Restore its bytes with \`${restoreCommand(audit, original, path)}\`, and commit that.`;
 
-  for (const { copy, why } of altered) {
-    const arrivals = (history.trails.get(copy)?.arrivals ?? []).map(({ commit }) => commit).sort();
+  for (const { copy, fault } of altered) {
+    const arrivals = history
+      .arrivalsOf(copy)
+      .map(({ commit }) => commit)
+      .sort();
     const tips = await history.tipsWhere(arrivals, copy, true);
     if (tips.length === 0 && copy.anchors.length === 0) continue;
     const how =
       departures.length > 0 || original.anchors.length === 0
-        ? `was modified by commit ${short(arrivals[0] ?? "")}`
+        ? `was modified by commit ${shortHash(arrivals[0] ?? "")}`
         : "is not the record that its anchor holds";
     const where = tips.length > 0 ? refsOf(tips) : someOf(copy.anchors.map(({ ref }) => ref));
-    audit.problems.push({
-      code: "record_modified",
-      path: copy.path,
-      message: `${how}, in ${where}${why ? `: ${why}` : ""}. ${mend(copy.path)}`,
-    });
+    const message = `${how}, in ${where}${fault ? `: ${fault.message}` : ""}. ${mend(copy.path)}`;
+    audit.report("record_modified", copy.path, message);
     return;
   }
   const lacking = await history.tipsWhere(departures, original, false);
   if (lacking.length > 0) {
-    audit.problems.push({
-      code: "record_deleted",
-      path: original.path,
-      message: `was deleted by commit ${short(departures[0] ?? "")}, and is missing from ${refsOf(lacking)}. ${mend(original.path)}`,
-    });
+    const message = `was deleted by commit ${shortHash(departures[0] ?? "")}, and is missing from ${refsOf(lacking)}. ${mend(original.path)}`;
+    audit.report("record_deleted", original.path, message);
   } else audit.warnings.push(`${original.path} was modified or deleted in history, and its bytes are back.`);
 }

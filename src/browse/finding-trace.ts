@@ -5,12 +5,6 @@ import type { ReportRecord } from "../record/record.js";
 
 export type FindingStatus = "new" | "still_open" | "gone";
 
-export const STATUS_WORDS: Record<FindingStatus, string> = {
-  new: "new",
-  still_open: "still open",
-  gone: "gone",
-};
-
 /** A finding in its latest wording, and what became of it. */
 export interface TracedFinding extends Finding {
   /** One entry for each review, oldest first. Null where neither it nor the review before has the finding. */
@@ -19,11 +13,6 @@ export interface TracedFinding extends Finding {
   status: FindingStatus;
   /** The SHA-256 of the newest report that has it. */
   last_seen_in: string;
-}
-
-export function mostUrgentFirst<T extends Finding>(findings: readonly T[]): T[] {
-  // It only sorts, so it gives back the objects that it was given.
-  return byUrgency(findings) as T[];
 }
 
 /** The review that a report follows. The two sides of a fork follow the same one, not each other. */
@@ -44,9 +33,9 @@ export function earlierIds({ reports }: Lineage, sha256: string): Set<string> {
 
 /** Follows each finding, by its id, through a lineage's reviews. Those that remain come first. */
 export function traceFindings({ reports }: Lineage): TracedFinding[] {
-  const steps = reports.map((report, index) => ({
+  const steps = reports.map((report, at) => ({
     now: idsOf(report),
-    before: idsOf(reviewBefore(reports, index)),
+    before: idsOf(reviewBefore(reports, at)),
   }));
   const traced = new Map<string, TracedFinding>();
   for (const { record, sha256 } of reports) {
@@ -59,7 +48,6 @@ export function traceFindings({ reports }: Lineage): TracedFinding[] {
       traced.set(finding.id, { ...finding, history, status, last_seen_in: sha256 });
     }
   }
-  return mostUrgentFirst([...traced.values()]).sort(
-    (left, right) => Number(left.status === "gone") - Number(right.status === "gone"),
-  );
+  const isGone = ({ status }: TracedFinding): number => Number(status === "gone");
+  return byUrgency([...traced.values()]).sort((left, right) => isGone(left) - isGone(right));
 }

@@ -2,11 +2,12 @@ import { type RepositoryOptions, withLedger } from "../ledger/ledger.js";
 import { forEachLineage } from "../ledger/read/find.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import { kindName, RECORD_KINDS } from "../record/storage.js";
-import { invalidInput } from "../support/errors.js";
+import { invalidValue, seeHelp } from "../support/errors.js";
+import { compareUtf8 } from "../support/paths.js";
 import { type PeriodOptions, parsePeriod } from "../support/period.js";
 import { foldKeyword } from "../support/schema-check.js";
 import { someOf } from "../support/text.js";
-import { type RecordSummary, summarize } from "./summary.js";
+import { byCycleNumber, type RecordSummary, summarize } from "./summary.js";
 
 export interface RecordFilter extends PeriodOptions {
   /** A goal, a locator, or the id of a reviewed document. */
@@ -25,7 +26,7 @@ export interface RecordList {
   warnings: string[];
 }
 
-const HINT = "See `review-report list --help`.";
+const HINT = seeHelp("list");
 
 interface Matcher {
   matches(summary: RecordSummary): boolean;
@@ -41,13 +42,9 @@ function unheardOf(flag: string, typed: string | undefined, present: ReadonlySet
 export function recordFilter(filter: RecordFilter): Matcher {
   const { from, to } = parsePeriod(filter, HINT);
   const [gate, verdict] = [filter.gate, filter.verdict].map((word) => word && foldKeyword(word));
-  const gates = RECORD_KINDS.map(kindName);
-  if (gate !== undefined && ![...gates, ...RECORD_KINDS].map(foldKeyword).includes(gate)) {
-    throw invalidInput(
-      [{ path: "--gate", message: `is "${filter.gate}"; allowed: ${gates.join(", ")}` }],
-      HINT,
-    );
-  }
+  const kinds = RECORD_KINDS.map(kindName);
+  if (gate !== undefined && ![...kinds, ...RECORD_KINDS].map(foldKeyword).includes(gate))
+    throw invalidValue("--gate", `is "${filter.gate}"; allowed: ${kinds.join(", ")}`, HINT);
   const isDated = filter.since !== undefined || filter.until !== undefined;
   const [goals, verdicts] = [new Set<string>(), new Set<string>()];
   const isWanted = (summary: RecordSummary): boolean =>
@@ -69,7 +66,7 @@ export function recordFilter(filter: RecordFilter): Matcher {
 }
 
 export function byTime(left: RecordSummary, right: RecordSummary): number {
-  return Number(left.reviewed_at > right.reviewed_at) - Number(left.reviewed_at < right.reviewed_at);
+  return compareUtf8(left.reviewed_at, right.reviewed_at);
 }
 
 /** Every record in the ledger, each verified as it is read. A damaged one is listed as damaged. */
@@ -79,12 +76,8 @@ export async function listRecords(options: ListOptions = {}): Promise<RecordList
     const records: RecordSummary[] = [];
     const warnings = unseenWarnings(ledger);
     await forEachLineage(ledger, (lineage) => {
-      const summaries = [...new Set([...lineage.records, ...lineage.members])].map((member) =>
-        summarize(member, lineage),
-      );
-      // Cycles of one second, or of no known time, go by number, and before what was decided about them.
-      const place = ({ cycle_number }: RecordSummary): number => cycle_number ?? Number.MAX_SAFE_INTEGER;
-      for (const summary of summaries.sort((left, right) => place(left) - place(right))) {
+      const members = new Set([...lineage.records, ...lineage.members]);
+      for (const summary of [...members].map((member) => summarize(member, lineage)).sort(byCycleNumber)) {
         if (summary.standing === "outranked")
           warnings.push(
             `${summary.path} differs from the bytes that its anchor holds, which are listed. See \`review-report audit\`.`,

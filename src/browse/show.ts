@@ -5,6 +5,7 @@ import { type RecordOptions, withRecord } from "../ledger/read/open-record.js";
 import { ANNEX_FENCE, AUTHORITY_FENCE } from "../record/encode.js";
 import type { Finding } from "../record/findings.js";
 import { sha256 } from "../record/identity.js";
+import { reportFindings } from "../record/record.js";
 import type { Annex, OutcomeAuthority, ReportAuthority } from "../record/schema.js";
 import { type RecordSummary, summarize } from "./summary.js";
 
@@ -34,14 +35,13 @@ function pageOf(bytes: Buffer): string {
 export function showRecord(options: RecordOptions): Promise<ShownRecord> {
   return withRecord(options, async ({ member, lineage, ledger, bytes }) => {
     const { record } = member;
-    const verdict = resolveVerdict(member, lineage);
     const root = ledger?.repo.layout.root;
     const onDisk = root && member.anchors.length > 0 && readRecordFile(root, member.path);
     const isEdited = onDisk && sha256(onDisk) !== member.sha256;
     return {
-      ...summarize(member, lineage, verdict),
-      findings: record?.kind === "review-report" ? record.authority.findings : [],
-      open_findings: verdict.open_findings,
+      ...summarize(member, lineage),
+      findings: reportFindings(record),
+      open_findings: resolveVerdict(member, lineage).open_findings,
       authority: record?.authority ?? null,
       annex: record?.annex ?? null,
       page: record ? (kindOf(record).page(record) ?? pageOf(await bytes())) : "",

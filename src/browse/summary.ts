@@ -1,4 +1,4 @@
-import { type OverrideSummary, resolveVerdict, type Verdict } from "../judge/verdict.js";
+import { type OverrideSummary, resolveVerdict } from "../judge/verdict.js";
 import type { Lineage, Member, Standing } from "../ledger/lineage.js";
 import { CYCLE_KIND, parseCycleName } from "../record/cycle-name.js";
 import { parseRecordName } from "../record/name.js";
@@ -33,11 +33,8 @@ export interface RecordSummary {
   headline: string;
 }
 
-export function summarize(
-  member: Member,
-  lineage: Pick<Lineage, "overrides">,
-  verdict: Verdict = resolveVerdict(member, lineage),
-): RecordSummary {
+export function summarize(member: Member, lineage: Pick<Lineage, "overrides">): RecordSummary {
+  const { damage, open_findings: _open, ...verdict } = resolveVerdict(member, lineage);
   const { record } = member;
   const named = record ?? parseRecordName(member.path);
   const cycle = parseCycleName(member.path);
@@ -56,11 +53,12 @@ export function summarize(
     cycle_number: cycle?.number ?? null,
     reviewed_at: named && !isUndated ? stampToIso(named.reviewedAt) : "",
     reviewer: record?.reviewer ?? null,
-    verdict: verdict.verdict,
-    passes: verdict.passes,
-    overridden: verdict.overridden,
-    overrides: verdict.overrides,
-    standing: verdict.standing,
-    headline: verdict.damage ?? (record ? headlineOf(record) : ""),
+    ...verdict,
+    headline: damage ?? (record ? headlineOf(record) : ""),
   };
+}
+
+/** Cycles form no chain and may be undated: they go by number, and before what was decided about them. */
+export function byCycleNumber(left: RecordSummary, right: RecordSummary): number {
+  return (left.cycle_number ?? Number.MAX_SAFE_INTEGER) - (right.cycle_number ?? Number.MAX_SAFE_INTEGER);
 }

@@ -6,11 +6,11 @@ import { withRecord } from "../ledger/read/open-record.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import { deliveryLineage } from "../record/identity.js";
 import { labelOf } from "../record/record.js";
-import { invalidInput, ReviewReportError } from "../support/errors.js";
-import { someOf } from "../support/text.js";
+import { invalidValue, refusal, seeHelp } from "../support/errors.js";
+import { shortHash, someOf } from "../support/text.js";
 import { type TracedFinding, traceFindings } from "./finding-trace.js";
 import { byTime } from "./list.js";
-import { type RecordSummary, summarize } from "./summary.js";
+import { byCycleNumber, type RecordSummary, summarize } from "./summary.js";
 
 export interface LineageOptions extends RepositoryOptions {
   /** A goal, a locator, or the id of a reviewed document. */
@@ -46,9 +46,7 @@ export function timelineOf(lineage: Lineage): Entry[] {
     const later = timeline.findIndex(({ summary }) => byTime(summary, entry.summary) > 0);
     timeline.splice(later < 0 ? timeline.length : later, 0, entry);
   }
-  // Cycles form no chain and may be undated: they go by number, and before what was decided about them.
-  const place = ({ summary }: Entry): number => summary.cycle_number ?? Number.MAX_SAFE_INTEGER;
-  return timeline.sort((left, right) => place(left) - place(right));
+  return timeline.sort((left, right) => byCycleNumber(left.summary, right.summary));
 }
 
 /** "review 2", "deal report". A record that cannot be read has only its name to go by. */
@@ -69,10 +67,7 @@ export function viewOf(lineage: Lineage, timeline = timelineOf(lineage)): Lineag
     review_lineage_id: record?.lineage ?? null,
     review_count: lineage.count || lineage.reports.length,
     records: timeline.map(({ summary }) => summary),
-    reviews: lineage.reports.map((report) => ({
-      sha256: report.sha256,
-      review_ordinal: report.record.ordinal,
-    })),
+    reviews: lineage.reports.map(({ sha256, record: { ordinal } }) => ({ sha256, review_ordinal: ordinal })),
     findings: traceFindings(lineage),
     warnings: timeline
       .filter(({ member }) => member.standing === "damaged")
@@ -91,11 +86,10 @@ async function lineageNamed(ledger: Ledger, subject: string): Promise<Lineage> {
   if (!first)
     throw recordNotFound(subject, ["has no record here.", ...unseenWarnings(ledger)].join(" "), "a subject");
   if (found.length === 1) return first;
-  const records = found.flatMap(({ members }) => members[0]?.sha256.slice(0, 12) ?? []);
-  throw new ReviewReportError("record_not_found", `That names ${found.length} lineages.`, {
-    hint: `Pick one by a record of it, as in \`review-report show ${records[0]} --lineage\`.`,
-    problems: [{ path: subject, message: `is the subject of the lineages of ${someOf(records)}` }],
-  });
+  const records = found.flatMap(({ members }) => members.slice(0, 1).map(({ sha256 }) => shortHash(sha256)));
+  const hint = `Pick one by a record of it, as in \`review-report show ${records[0]} --lineage\`.`;
+  const problems = [{ path: subject, message: `is the subject of the lineages of ${someOf(records)}` }];
+  throw refusal("record_not_found", `That names ${found.length} lineages.`, hint, problems);
 }
 
 /** One lineage: its records in order, and each finding as new, still open or gone in each review. */
@@ -108,8 +102,5 @@ export async function showLineage({ goal, record, cwd }: LineageOptions): Promis
     return withRecord({ cwd, record }, async ({ lineage, ledger }) => view(lineage, ledger));
   if (goal?.trim() && record === undefined)
     return withLedger({ cwd }, async (ledger) => view(await lineageNamed(ledger, goal), ledger));
-  throw invalidInput(
-    [{ path: "--goal", message: "give either a goal or a record" }],
-    "See `review-report show --help`.",
-  );
+  throw invalidValue("--goal", "give either a goal or a record", seeHelp("show"));
 }

@@ -31,3 +31,13 @@ export interface CommandSpec<Flags = never> {
   run?(flags: Flags, context: Context): Promise<Reply>;
   subcommands?: readonly CommandSpec[];
 }
+
+/** The reply for what the library resolves to. A result with `ok: false` is a check that said no. */
+export async function replyWith<T extends object>(
+  result: Promise<T>,
+  lines: (value: T) => readonly string[],
+  isOk = (value: T): boolean => !("ok" in value) || value.ok !== false,
+): Promise<Reply> {
+  const json = await result;
+  return { json, ok: isOk(json), lines: () => lines(json) };
+}

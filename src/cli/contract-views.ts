@@ -1,68 +1,58 @@
 import type { Promotion } from "../contract/decide.js";
 import type { FixedContract } from "../contract/fix.js";
-import type { ContractCheck, ContractCost, ContractPlan } from "../contract/inspect.js";
+import type { ContractCheck, ContractCost, ContractPlan, FindingsCheck } from "../contract/inspect.js";
 import type { ContractStanding } from "../contract/save.js";
 import type { VerifiedContract } from "../contract/verify.js";
 import { openFindings, type Readiness } from "../kinds/contract/readiness.js";
 import type { ContractFinding } from "../kinds/contract/schemas.js";
 import { count, shorten, someOf } from "../support/text.js";
-import { columns } from "./output.js";
+import { columns, problemLines } from "./output.js";
 
-function findingLines(findings: readonly ContractFinding[]): string[] {
+function briefLines(findings: readonly ContractFinding[]): string[] {
   return findings.flatMap(({ id, fragmentRef, message, suggestion, severity }) => [
     `  ${shorten(message, 400)} (${fragmentRef}, ${id})`,
     ...(severity === "blocker" ? [`    ${shorten(suggestion, 400)}`] : []),
   ]);
 }
 
-function openLines(
-  findings: readonly ContractFinding[],
-  { openBlockers, openWarnings }: Readiness,
-): string[] {
-  return [
-    `Blockers: ${openBlockers}`,
-    ...findingLines(openFindings(findings, "blocker")),
-    `Warnings: ${openWarnings}${openWarnings > 0 ? " (advisory: they never block)" : ""}`,
-    ...findingLines(openFindings(findings, "warning")),
-  ];
+function openLines(findings: readonly ContractFinding[]): string[] {
+  const [blockers, warnings] = [openFindings(findings, "blocker"), openFindings(findings, "warning")];
+  const advisory = `Warnings: ${warnings.length}${warnings.length > 0 ? " (advisory: they never block)" : ""}`;
+  return [`Blockers: ${blockers.length}`, ...briefLines(blockers), advisory, ...briefLines(warnings)];
 }
 
 function readinessLine({ readiness, reasons }: Readiness): string {
   return `Readiness: ${readiness}${reasons.length > 0 ? ` (${reasons.join("; ")})` : ""}`;
 }
 
-export function checkLines({
-  contractId,
-  deterministicFindings,
-  readiness,
-  sizing,
-}: ContractCheck): string[] {
+export function checkLines(checked: ContractCheck): string[] {
+  const { contractId, deterministicFindings: findings, readiness, sizing } = checked;
   return [
     `${contractId} ${readiness.promotable ? "passes" : "fails"} the deterministic checks.`,
     readinessLine(readiness),
     `Size: ${sizing.complexity} (${sizing.reasons.join("; ")})`,
-    ...openLines(deterministicFindings, readiness),
+    ...openLines(findings),
   ];
 }
 
 export function planLines({ contractId, mode, reason, critics, regression }: ContractPlan): string[] {
-  return [
-    `${contractId}: ${mode}, since ${reason}.`,
-    ...columns([
-      ["CRITIC", "ACTION", "MODEL", "BEHAVIORS", "WHY"],
-      ...critics.map((step) => [
-        step.critic,
-        step.action,
-        step.action === "skip" ? "" : step.model,
-        someOf(step.behaviors),
-        step.reason,
-      ]),
-    ]),
-    `Regression: ${regression}`,
-  ];
+  const rows = critics.map(({ critic, action, model, behaviors, reason: why }) => [
+    critic,
+    action,
+    action === "skip" ? "" : model,
+    someOf(behaviors),
+    why,
+  ]);
+  const steps = columns([["CRITIC", "ACTION", "MODEL", "BEHAVIORS", "WHY"], ...rows]);
+  return [`${contractId}: ${mode}, since ${reason}.`, ...steps, `Regression: ${regression}`];
 }
 
-function gateLine({ promotable, overridden, openBlockers }: ContractStanding): string {
+export function findingsCheckLines({ valid, count: findings, problems }: FindingsCheck): string[] {
+  if (valid) return [`Valid: ${count(findings, "finding")}.`];
+  return [`Invalid: ${count(problems.length, "problem")}.`, ...problemLines(problems)];
+}
+
+function promotableLine({ promotable, overridden, openBlockers }: ContractStanding): string {
   if (promotable)
     return `Promotable: yes (${overridden ? `an override accepts ${count(openBlockers, "blocker")}` : "0 blockers"})`;
   return `Not promotable: ${openBlockers > 0 ? `${count(openBlockers, "blocker")} to fix` : "this was a fast verify"}`;
@@ -72,9 +62,9 @@ export function standingLines(standing: ContractStanding, details: readonly stri
   const { findings, envelope, promotable, openBlockers, next } = standing;
   const byHand = !promotable && openBlockers > 0 && next.startsWith("review-report contract verify");
   return [
-    gateLine(standing),
+    promotableLine(standing),
     readinessLine(standing),
-    ...openLines(findings, standing),
+    ...openLines(findings),
     `Info: ${openFindings(findings, "info").length}`,
     ...details,
     `Findings: ${standing.findingsFile}`,
@@ -101,39 +91,26 @@ export function fixLines(fixed: FixedContract): string[] {
   return standingLines(fixed, fixed.escalated ? [used, handOver] : [used]);
 }
 
-export function promotionLines({
-  contractId,
-  promoted,
-  overridden,
-  blockers,
-  report_path,
-}: Promotion): string[] {
+export function promotionLines(promotion: Promotion): string[] {
+  const { contractId, promoted, overridden, blockers, report_path } = promotion;
   if (promoted)
     return [`Promoted ${contractId}${overridden ? ", on an override" : ""}.`, `Record: ${report_path}`];
-  return [`Not promoted: ${count(blockers.length, "blocker")} to fix`, ...findingLines(blockers)];
+  return [`Not promoted: ${count(blockers.length, "blocker")} to fix`, ...briefLines(blockers)];
 }
 
 export function costLines(cost: ContractCost): string[] {
   if (cost.runs === 0) return ["No token use is recorded."];
+  const used = cost.contracts.filter(({ runs }) => runs > 0).map((entry) => [entry.contract, entry] as const);
   const tables = {
-    CONTRACT: Object.fromEntries(
-      cost.contracts.filter(({ runs }) => runs > 0).map((entry) => [entry.contract, entry]),
-    ),
-    CRITIC: cost.byCritic,
-    MODEL: cost.byModel,
+    CONTRACT: used,
+    CRITIC: Object.entries(cost.byCritic),
+    MODEL: Object.entries(cost.byModel),
   };
-  return [
-    `${cost.inputTokens} input and ${cost.outputTokens} output tokens in ${count(cost.runs, "run")}`,
-    ...columns(
-      Object.entries(tables).flatMap(([title, totals]) => [
-        [],
-        [title, "INPUT", "OUTPUT"],
-        ...Object.entries(totals).map(([name, { inputTokens, outputTokens }]) => [
-          name,
-          `${inputTokens}`,
-          `${outputTokens}`,
-        ]),
-      ]),
-    ),
-  ];
+  const rows = Object.entries(tables).flatMap(([title, totals]) => [
+    [],
+    [title, "INPUT", "OUTPUT"],
+    ...totals.map(([name, { inputTokens, outputTokens }]) => [name, `${inputTokens}`, `${outputTokens}`]),
+  ]);
+  const total = `${cost.inputTokens} input and ${cost.outputTokens} output tokens`;
+  return [`${total} in ${count(cost.runs, "run")}`, ...columns(rows)];
 }

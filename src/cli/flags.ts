@@ -47,16 +47,11 @@ export function addDestinationFlags(command: Command): Command {
     .option("--remote <name>", "the remote to push to (implies --push)");
 }
 
-/** Standard input, which must be a pipe or a file: no command waits for typing. */
-export function readStandardInput(): Promise<Buffer> {
-  return process.stdin.isTTY
-    ? Promise.resolve(Buffer.alloc(0))
-    : readLimited(process.stdin, "standard input", "Give a file instead of `-`.");
-}
-
-/** A `RESULT` argument: a file, or `-` for standard input. */
+/** A file argument, or `-` for standard input, which must be a pipe or a file: no command waits for typing. */
 export async function resultInput(argument: string, cwd: string): Promise<ResultInput> {
-  return argument === "-" ? { cwd, result: await readStandardInput() } : { cwd, resultFile: argument };
+  if (argument !== "-") return { cwd, resultFile: argument };
+  const hint = "Give a file instead of `-`.";
+  return { cwd, result: process.stdin.isTTY ? "" : await readLimited(process.stdin, "standard input", hint) };
 }
 
 export function addDecisionFlags(command: Command): Command {
@@ -67,4 +62,28 @@ export function addDecisionFlags(command: Command): Command {
 
 export function addKindFlag(command: Command, names: Iterable<string>): Command {
   return command.option("--gate <name>", `the kind of review: ${[...names].join(", ")}`, "five-lens");
+}
+
+/** For a command that retains a record of a target. */
+export function addRecordFlags(command: Command): Command {
+  return addDestinationFlags(addTargetFlags(command));
+}
+
+export const SUPERSEDES_HELP = "take over the files of this blocked or exhausted goal (repeats)";
+
+/** For a command that retains a five-lens report. */
+export function addReportFlags(command: Command): Command {
+  return addRecordFlags(command)
+    .option("--reviewer <name>", "who reviewed; `run` names its programs by default")
+    .option("--candidates <file>", "advisory candidates, as SARIF or autoreview JSON (repeats)", repeated)
+    .option("--supersedes <goal>", SUPERSEDES_HELP, repeated);
+}
+
+export function addFilterFlags(command: Command): Command {
+  return command
+    .option("--goal <id>", "only this goal, locator or document id")
+    .option("--gate <name>", "only this kind, such as five-lens, product or override")
+    .option("--verdict <word>", "only this verdict, such as clean, findings, blocked or overridden")
+    .option("--since <date>", "from this day on (YYYY-MM-DD, UTC)")
+    .option("--until <date>", "up to and including this day");
 }

@@ -1,35 +1,21 @@
-import { STATUS_WORDS } from "../browse/finding-trace.js";
-import {
-  type LineageOptions,
-  type LineageView,
-  recordLabel,
-  reviewHeadings,
-  showLineage,
-} from "../browse/timeline.js";
+import { type LineageView, recordLabel, reviewHeadings } from "../browse/timeline.js";
 import { isBlocking } from "../record/findings.js";
-import { count, shorten } from "../support/text.js";
-import type { Reply } from "./command.js";
+import { isoToMinute } from "../record/time.js";
+import { count, shorten, shortHash, words } from "../support/text.js";
 import { columns } from "./output.js";
-import { overrideLines } from "./views.js";
+import { indented, overrideLines, verdictWords } from "./views.js";
 
 function timelineLines({ records }: LineageView): string[] {
-  const rows = columns(
-    records.map((record) => [
-      `  ${record.sha256.slice(0, 12)}`,
-      record.reviewed_at.slice(0, 16).replace("T", " ") || "undated",
-      recordLabel(record),
-      [
-        record.verdict,
-        ...(record.overridden ? ["overridden"] : []),
-        ...(["stands", "damaged"].includes(record.standing) ? [] : [record.standing]),
-      ].join(", "),
-      record.headline === record.verdict ? "" : shorten(record.headline, 100),
-    ]),
-  );
-  return records.flatMap((record, index) => [
-    rows[index] ?? "",
-    ...overrideLines(record.overrides).map((line) => `    ${line}`),
+  const rows = records.map((record) => [
+    shortHash(record.sha256),
+    isoToMinute(record.reviewed_at) || "undated",
+    recordLabel(record),
+    verdictWords(record),
+    record.headline === record.verdict ? "" : shorten(record.headline, 100),
   ]);
+  return indented(
+    columns(rows).flatMap((row, at) => [row, ...indented(overrideLines(records[at]?.overrides ?? []))]),
+  );
 }
 
 function findingTable(view: LineageView): string[] {
@@ -38,32 +24,19 @@ function findingTable(view: LineageView): string[] {
   const [header = "", ...rows] = columns([
     [...reviewHeadings(view).map((heading) => heading.toUpperCase()), "SEVERITY", "FINDING"],
     ...view.findings.map((finding) => [
-      ...finding.history.map((status) => (status ? STATUS_WORDS[status] : "-")),
+      ...finding.history.map((status) => (status ? words(status) : "-")),
       `${finding.severity}${isBlocking(finding) ? ", blocking" : ""}`,
       `${finding.id} at ${shorten(finding.location, 200)}`,
     ]),
   ]);
   const indent = " ".repeat(header.indexOf("FINDING"));
-  return [
-    "",
-    header,
-    ...view.findings.flatMap(({ impact }, index) => [rows[index] ?? "", indent + shorten(impact, 300)]),
-  ];
+  const impacts = view.findings.map(({ impact }) => indent + shorten(impact, 300));
+  return ["", header, ...rows.flatMap((row, index) => [row, impacts[index] ?? ""])];
 }
 
-export async function lineageReply(options: LineageOptions): Promise<Reply> {
-  const view = await showLineage(options);
+export function lineageLines(view: LineageView): string[] {
   const gone = view.findings.filter(({ status }) => status === "gone").length;
-  const tally =
-    view.reviews.length === 0
-      ? count(view.records.length, "record")
-      : `${count(view.review_count, "review")}, ${count(view.findings.length, "finding")}, ${gone} gone`;
-  return {
-    json: view,
-    lines: () => [
-      `${view.subject ?? "Unreadable lineage"}: ${tally}`,
-      ...timelineLines(view),
-      ...findingTable(view),
-    ],
-  };
+  const reviews = `${count(view.review_count, "review")}, ${count(view.findings.length, "finding")}, ${gone} gone`;
+  const tally = view.reviews.length === 0 ? count(view.records.length, "record") : reviews;
+  return [`${view.subject ?? "Unreadable lineage"}: ${tally}`, ...timelineLines(view), ...findingTable(view)];
 }

@@ -29,32 +29,22 @@ export function columns(rows: readonly (readonly string[])[]): string[] {
   const widths: number[] = [];
   for (const row of cells)
     for (const [index, cell] of row.entries()) widths[index] = Math.max(widths[index] ?? 0, cell.length);
-  return cells.map((row) =>
-    row
-      .map((cell, index) => cell.padEnd(Math.min(widths[index] ?? 0, 72)))
-      .join("  ")
-      .trimEnd(),
-  );
+  const padded = (cell: string, index: number): string => cell.padEnd(Math.min(widths[index] ?? 0, 72));
+  return cells.map((row) => row.map(padded).join("  ").trimEnd());
 }
 
-/** A line of progress on stderr, which never mixes with a result. */
-export function printProgress(line: string): void {
-  printLines(process.stderr, [line]);
+/** Lines on stderr, where they never mix with a result. */
+export function printProgress(...lines: string[]): void {
+  printLines(process.stderr, lines);
 }
 
-export function printReply(reply: Reply, json: boolean): number {
-  if (json) printJson(reply.json);
-  else {
-    if (reply.document) process.stdout.write(reply.document());
-    else printLines(process.stdout, reply.lines());
-    const warnings =
-      "warnings" in reply.json && Array.isArray(reply.json.warnings) ? reply.json.warnings : [];
-    printLines(
-      process.stderr,
-      warnings.map((warning) => `warning: ${warning}`),
-    );
-  }
-  return reply.ok === false ? EXIT.refused : EXIT.done;
+export function printReply({ json: value, lines, document, ok }: Reply, json: boolean): number {
+  if (json) printJson(value);
+  else if (document) process.stdout.write(document());
+  else printLines(process.stdout, lines());
+  const warnings = !json && "warnings" in value && Array.isArray(value.warnings) ? value.warnings : [];
+  for (const warning of warnings) printProgress(`warning: ${warning}`);
+  return ok === false ? EXIT.refused : EXIT.done;
 }
 
 export function printFailure(thrown: unknown, json: boolean): number {
@@ -66,18 +56,8 @@ export function printFailure(thrown: unknown, json: boolean): number {
     problems: known?.problems ?? [],
   };
   if (json) printJson({ state: known?.state ?? "review_failed", error });
-  else
-    printLines(process.stderr, [
-      `error: ${error.message}`,
-      ...problemLines(error.problems),
-      `hint: ${error.hint}`,
-    ]);
-  if (!known && thrown instanceof Error)
-    printLines(
-      process.stderr,
-      maskCredentials(thrown.stack ?? "")
-        .split("\n")
-        .slice(1),
-    );
+  else printProgress(`error: ${error.message}`, ...problemLines(error.problems), `hint: ${error.hint}`);
+  const stack = !known && thrown instanceof Error ? maskCredentials(thrown.stack ?? "") : "";
+  printProgress(...stack.split("\n").slice(1));
   return known ? EXIT_BY_CODE[known.code] : EXIT.bug;
 }

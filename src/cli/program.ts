@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { Command, CommanderError } from "commander";
-import { invalidInput, withSystemCode } from "../support/errors.js";
+import { invalidValue, withSystemCode } from "../support/errors.js";
+import { joinBlocks } from "../support/markdown.js";
 import type { CommandSpec, Reply } from "./command.js";
 import { EXIT } from "./exit-codes.js";
 import { printFailure, printReply } from "./output.js";
@@ -30,15 +31,11 @@ function addCommonFlags(command: Command): Command {
 }
 
 function addCommand(parent: Command, spec: CommandSpec, deliver: (reply: Reply) => void): void {
-  const command = parent
-    .command(spec.name)
-    .summary(spec.summary)
-    .description(`${spec.summary}.${spec.details ? `\n\n${spec.details}` : ""}`);
+  const { name, summary, details, examples } = spec;
+  const command = parent.command(name).summary(summary);
+  command.description(joinBlocks([`${summary}.`, details]));
   spec.configure?.(command);
-  addCommonFlags(command).addHelpText(
-    "after",
-    `\nExample:\n${spec.examples.map((example) => `  ${example}`).join("\n")}`,
-  );
+  addCommonFlags(command).addHelpText("after", ["\nExample:", ...examples].join("\n  "));
   for (const child of spec.subcommands ?? []) addCommand(command, child, deliver);
   if (!spec.run) return;
   command.action(async () => {
@@ -81,13 +78,8 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
   } catch (error) {
     if (!(error instanceof CommanderError)) return printFailure(withSystemCode(error), json);
     if (error.exitCode === 0) return EXIT.done;
-    const message =
-      error.code === "commander.help"
-        ? "no command was given"
-        : error.message.replace(/^error: /, "").replace("\n", " ");
-    return printFailure(
-      invalidInput([{ path: "usage", message }], `See \`${entered.join(" ")} --help\`.`),
-      json,
-    );
+    const said = error.message.replace(/^error: /, "").replace("\n", " ");
+    const message = error.code === "commander.help" ? "no command was given" : said;
+    return printFailure(invalidValue("usage", message, `See \`${entered.join(" ")} --help\`.`), json);
   }
 }

@@ -1,11 +1,11 @@
 import type { AuditResult } from "../audit/result.js";
+import type { RecordSummary } from "../browse/summary.js";
 import type { OverrideSummary } from "../judge/verdict.js";
 import type { Status } from "../lifecycle/status.js";
 import type { Finding } from "../record/findings.js";
 import type { Envelope } from "../submit/envelope.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { count, shorten, someOf } from "../support/text.js";
-import type { Reply } from "./command.js";
 import { columns } from "./output.js";
 
 // Text that more than one command prints.
@@ -44,37 +44,39 @@ export function envelopeLines(envelope: Envelope): string[] {
   ];
 }
 
-export function envelopeReply(envelope: Envelope): Reply {
-  return { json: envelope, lines: () => envelopeLines(envelope) };
+/** A title above its lines, or nothing when there are none. */
+export function titledLines(title: string, lines: readonly string[]): string[] {
+  return lines.length > 0 ? [title, ...lines] : [];
+}
+
+export function jsonLines(value: unknown): string[] {
+  return JSON.stringify(value, null, 2).split("\n");
 }
 
 export function statusLines(status: Status): string[] {
-  const counts =
-    status.goal === null
-      ? count(status.review_count, "review")
-      : `${status.review_count} of ${MAX_REVIEWS} reviews used, ${count(status.repair_count, "repair")}`;
+  const { review_count: reviews, report_path: path, changed_since_review: changed } = status;
+  const used = `${reviews} of ${MAX_REVIEWS} reviews used, ${count(status.repair_count, "repair")}`;
   return [
-    `${status.state}: ${counts}${status.merged ? ", merged" : ""}`,
-    ...(status.report_path
-      ? [`Report: ${status.report_path} (${status.verdict}${status.overridden ? ", overridden" : ""})`]
-      : []),
-    ...(status.changed_since_review.length > 0
-      ? [`Changed since the last review: ${someOf(status.changed_since_review)}`]
-      : []),
+    `${status.state}: ${status.goal === null ? count(reviews, "review") : used}${status.merged ? ", merged" : ""}`,
+    ...(path ? [`Report: ${path} (${status.verdict}${status.overridden ? ", overridden" : ""})`] : []),
+    ...(changed.length > 0 ? [`Changed since the last review: ${someOf(changed)}`] : []),
     ...(status.approved ? ["A person has approved the content as it is now."] : []),
-    ...(status.open_findings.length > 0 ? ["Open findings:", ...findingLines(status.open_findings)] : []),
+    ...titledLines("Open findings:", findingLines(status.open_findings)),
     `Next: ${status.next}`,
   ];
 }
 
-export function auditReply(result: AuditResult): Reply {
-  const summary = `${result.ok ? "OK" : "FAILED"}: ${count(result.records, "record")} checked, ${count(result.problems.length, "problem")}`;
-  return {
-    json: result,
-    ok: result.ok,
-    lines: () => [
-      ...result.problems.map(({ code, path, message }) => `${path}: ${message} [${code}]`),
-      summary,
-    ],
-  };
+/** The recorded verdict, and whatever was decided about it. */
+export function verdictWords({ verdict, overridden, standing }: RecordSummary): string {
+  const isPlain = standing === "stands" || standing === "damaged";
+  return `${verdict}${overridden ? ", overridden" : ""}${isPlain ? "" : `, ${standing}`}`;
+}
+
+export function auditLines({ ok, records, problems }: AuditResult): string[] {
+  const summary = `${ok ? "OK" : "FAILED"}: ${count(records, "record")} checked, ${count(problems.length, "problem")}`;
+  return [...problems.map(({ code, path, message }) => `${path}: ${message} [${code}]`), summary];
+}
+
+export function indented(lines: readonly string[]): string[] {
+  return lines.map((line) => `  ${line}`);
 }

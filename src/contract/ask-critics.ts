@@ -9,7 +9,7 @@ import { sha256 } from "../record/identity.js";
 import { askAgent, callAtTop } from "../runner/agent.js";
 import { AnswerCache } from "../runner/answer-cache.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
-import { allInputs, invalidInput, type Problem, ReviewReportError } from "../support/errors.js";
+import { allInputs, invalidValue, refusal } from "../support/errors.js";
 import { readInputFile } from "../support/input.js";
 import { REPEATED_KEY } from "../support/parsed.js";
 import { count } from "../support/text.js";
@@ -36,19 +36,17 @@ function questionFor({ loaded, plan }: Prepared, critic: CriticName): CriticQues
 /** A critic that gave no valid answer is never a pass. */
 function requireAnswers(replies: readonly CriticReply[], hint: string): Answers {
   const bad = replies.filter(({ problems }) => problems.length > 0);
-  if (bad.length === 0)
-    return {
-      answers: new Map(replies.map(({ critic, answer }) => [critic, answer])),
-      warnings: replies.flatMap(({ warnings }) => warnings),
-    };
-  const problems: Problem[] = bad.flatMap(({ critic, problems }) =>
+  const answers = new Map(replies.map(({ critic, answer }) => [critic, answer]));
+  if (bad.length === 0) return { answers, warnings: replies.flatMap(({ warnings }) => warnings) };
+  const problems = bad.flatMap(({ critic, problems }) =>
     problems.map(({ path, message }) => ({ path: critic, message: `${path} ${message}`.trim() })),
   );
   const names = bad.map(({ critic }) => critic).join(", ");
-  throw new ReviewReportError(
+  throw refusal(
     "reviewer_failed",
     `${count(bad.length, "critic")} gave no usable answer: ${names}. There is no verdict, and the earlier findings stand.`,
-    { hint, problems },
+    hint,
+    problems,
   );
 }
 
@@ -65,8 +63,7 @@ export async function takeAnswerFiles(
   const hint = `Set reviewers.critic in ${SETTINGS_FILE}, or give each answer with --critic NAME=FILE. \`${contractCommand("plan", prepared.loaded)} --requests --json\` prints the questions, and \`review-report contract check-findings FILE\` checks an answer.`;
   for (const name of Object.keys(ledger.settings.reviewers.critics ?? {})) {
     const critic = requireCritic(name, "reviewers.critics");
-    if (critic !== name)
-      throw invalidInput([{ path: `reviewers.critics.${name}`, message: `must be spelled ${critic}` }], hint);
+    if (critic !== name) throw invalidValue(`reviewers.critics.${name}`, `must be spelled ${critic}`, hint);
   }
   const given = await allInputs(
     files.map(async ([name, path]): Promise<CriticReply> => {
@@ -75,30 +72,19 @@ export async function takeAnswerFiles(
       return { critic, ...(await readCriticOutput(saved, "its answer", questionFor(prepared, critic))) };
     }),
   );
-  const twice = given.find(
-    ({ critic }, index) => given.findIndex((other) => other.critic === critic) < index,
-  );
-  if (twice) throw invalidInput([{ path: "--critic", message: `${twice.critic} ${REPEATED_KEY}` }], hint);
+  const twice = given.find(({ critic }, at) => given.slice(0, at).some((other) => other.critic === critic));
+  if (twice) throw invalidValue("--critic", `${twice.critic} ${REPEATED_KEY}`, hint);
 
   const { steps } = prepared.plan;
   const isGiven = ({ critic }: CriticStep): boolean => given.some((reply) => reply.critic === critic);
-  const missing = steps.filter(
-    (step) => step.action === "run" && !isGiven(step) && !commandOf(ledger, step.critic),
-  );
-  const taken = requireAnswers(
-    [
-      ...given,
-      ...missing.map(({ critic }) =>
-        failed(critic, "is planned, and has neither a command nor an answer file"),
-      ),
-    ],
-    hint,
-  );
+  const missing = steps
+    .filter((step) => step.action === "run" && !isGiven(step) && !commandOf(ledger, step.critic))
+    .map(({ critic }) => failed(critic, "is planned, and has neither a command nor an answer file"));
+  const taken = requireAnswers([...given, ...missing], hint);
   for (const { critic, action, reason } of steps.filter((step) => step.action !== "run" && isGiven(step))) {
     taken.answers.delete(critic);
-    taken.warnings.push(
-      `The answer of ${critic} was not used: ${reason}.${action === "reuse" ? " --force takes it." : ""}`,
-    );
+    const remedy = action === "reuse" ? " --force takes it." : "";
+    taken.warnings.push(`The answer of ${critic} was not used: ${reason}.${remedy}`);
   }
   return taken;
 }
@@ -133,10 +119,8 @@ export async function askCritics(ledger: Ledger, prepared: Prepared, batch: Batc
     if (reply.problems.length === 0) kept.save(question, reply);
     return reply;
   };
-  const answers = requireAnswers(
-    await Promise.all(batch.steps.map(ask)),
-    `Mend the critic's command or prompt, then run \`${contractCommand("verify", loaded)}\` again; the other answers are kept. \`review-report schema critic-answer\` prints what it must answer.`,
-  );
+  const hint = `Mend the critic's command or prompt, then run \`${contractCommand("verify", loaded)}\` again; the other answers are kept. \`review-report schema critic-answer\` prints what it must answer.`;
+  const answers = requireAnswers(await Promise.all(batch.steps.map(ask)), hint);
   kept.dropAll();
   return answers;
 }

@@ -7,7 +7,7 @@ import { stampContract } from "../kinds/contract/stamp.js";
 import { withLedger } from "../ledger/ledger.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
 import { withSubmission } from "../submit/submission.js";
-import { invalidInput, ReviewReportError } from "../support/errors.js";
+import { type ReviewReportError, refusal, requireNoProblems } from "../support/errors.js";
 import { labelProblems } from "../support/schema-check.js";
 import { someOf } from "../support/text.js";
 import {
@@ -31,9 +31,8 @@ import {
 // What people do with a verified contract.
 
 function notVerified({ loaded }: Prepared, why: string): ReviewReportError {
-  return new ReviewReportError("wrong_state", `${loaded.id} needs a full verify first: ${why}.`, {
-    hint: `Run \`${contractCommand("verify", loaded)}\`.`,
-  });
+  const message = `${loaded.id} needs a full verify first: ${why}.`;
+  return refusal("wrong_state", message, `Run \`${contractCommand("verify", loaded)}\`.`);
 }
 
 /** The last verify, provided that it is of this content. */
@@ -48,7 +47,7 @@ export interface CloseFindingsOptions extends ContractOptions, DestinationOption
   /** Their ids in the current findings. */
   findings: readonly string[];
   /** `acknowledged`: true, and accepted. `dismissed`: mistaken. */
-  status: Decision["status"];
+  status: "acknowledged" | "dismissed";
   owner: string;
   rationale: string;
 }
@@ -63,39 +62,20 @@ export function closeContractFindings(options: CloseFindingsOptions): Promise<Co
     const before = currentVerification(prepared);
     const { status, owner = "", rationale = "" } = options;
     const problems = labelProblems({ "--owner": owner, "--rationale": rationale });
+    const [ids, decidedAt] = [before.findings.map(({ id }) => id), new Date().toISOString()];
     const decided = options.findings.flatMap((id): Decision[] => {
       const finding = before.findings.find((known) => known.id.toUpperCase() === id.trim().toUpperCase());
-      if (!finding) {
-        const known =
-          someOf(
-            before.findings.map((other) => other.id),
-            20,
-          ) || "none";
-        problems.push({ path: id, message: `is not a finding of ${loaded.id}; it has ${known}` });
-        return [];
-      }
+      const known = someOf(ids, 20) || "none";
+      if (!finding) problems.push({ path: id, message: `is not a finding of ${loaded.id}; it has ${known}` });
+      else if (finding.status === status)
+        warnings.push(`${finding.id} was ${status} already; that decision stands.`);
+      if (!finding || finding.status === status) return [];
       const { critic, fragmentRef, message, severity } = finding;
-      if (finding.status !== status)
-        return [
-          {
-            critic,
-            fragmentRef,
-            message,
-            severity,
-            status,
-            owner,
-            rationale,
-            decidedAt: new Date().toISOString(),
-          },
-        ];
-      warnings.push(`${finding.id} was ${status} already; that decision stands.`);
-      return [];
+      return [{ critic, fragmentRef, message, severity, status, owner, rationale, decidedAt }];
     });
-    if (problems.length > 0)
-      throw invalidInput(
-        problems,
-        `The findings are in ${findingsPath(loaded.label, "md")}; \`${contractCommand("verify", loaded)} --json\` lists them too.`,
-      );
+    const hint = `The findings are in ${findingsPath(loaded.label, "md")}; \`${contractCommand("verify", loaded)} --json\` lists them too.`;
+    requireNoProblems(problems, hint);
+
     const decisions = joinDecisions(before.decisions, decided);
     const verification = { ...before, decisions, findings: applyDecisions(before.findings, decisions) };
     return saveVerification(submission, prepared, { verification, usage, warnings });
@@ -128,11 +108,8 @@ export function promoteContract(options: ContractOptions): Promise<Promotion> {
     if (!record) throw notVerified(prepared, "the ledger here has no record of its last one");
 
     const { passes, overridden, verdict } = resolveVerdict(record, lineage);
-    if (passes)
-      saveContract(
-        loaded,
-        stampContract(loaded.text, { status: "promoted", promotedAt: new Date().toISOString(), ...UNLOCKED }),
-      );
+    const stamp = { status: "promoted", promotedAt: new Date().toISOString(), ...UNLOCKED };
+    if (passes) saveContract(loaded, stampContract(loaded.text, stamp));
     return {
       contractId: loaded.id,
       promoted: passes,

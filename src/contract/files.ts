@@ -5,7 +5,7 @@ import { type Contract, parseContract } from "../kinds/contract/contract.js";
 import { type Conventions, readConventions } from "../kinds/contract/conventions.js";
 import type { RepositoryOptions } from "../ledger/ledger.js";
 import { parseDocument } from "../support/document.js";
-import { allInputs, invalidInput, ReviewReportError } from "../support/errors.js";
+import { allInputs, invalidValue, refusal } from "../support/errors.js";
 import { listFolder, writeAtomically } from "../support/files.js";
 import { decodeText, readInputFile } from "../support/input.js";
 import { shellWord, someOf } from "../support/text.js";
@@ -47,9 +47,8 @@ export function workingFolder({ cwd }: RepositoryOptions): string {
 function findInManifest(folder: string, ...names: string[]): string | null {
   const path = names.map((name) => join(folder, ".manifest", name)).find(existsSync);
   if (path) return path;
-  return existsSync(join(folder, ".git")) || dirname(folder) === folder
-    ? null
-    : findInManifest(dirname(folder), ...names);
+  const isTop = existsSync(join(folder, ".git")) || dirname(folder) === folder;
+  return isTop ? null : findInManifest(dirname(folder), ...names);
 }
 
 function isFile(path: string): boolean {
@@ -77,7 +76,7 @@ function statedId({ path }: ContractFile): string | undefined {
 export function locateContract(options: ContractOptions): ContractFile {
   const [cwd, typed] = [workingFolder(options), options.contract];
   const refuse = (message: string): never => {
-    throw invalidInput([{ path: typed || "contract", message }], FIND_HINT);
+    throw invalidValue(typed || "contract", message, FIND_HINT);
   };
   if (SIBLING.test(typed) || SIBLING.test(`${typed}.md`))
     refuse("is a file that belongs to a contract, not the contract itself");
@@ -87,17 +86,13 @@ export function locateContract(options: ContractOptions): ContractFile {
 
   const all = listContracts(cwd);
   const id = typed.replace(/\.md$/i, "");
-  let found = all.filter(({ handle }) => handle === id);
-  if (found.length === 0)
-    found = all.filter((file) =>
-      [file.handle, statedId(file)].some((name) => name?.toLowerCase() === id.toLowerCase()),
-    );
-  const [match, ...others] = found;
+  const exact = all.filter(({ handle }) => handle === id);
+  const isCalled = (file: ContractFile): boolean =>
+    [file.handle, statedId(file)].some((name) => name?.toLowerCase() === id.toLowerCase());
+  const [match, ...others] = exact.length > 0 ? exact : all.filter(isCalled);
   const names = (files: ContractFile[]): string => someOf(files.map(({ handle }) => handle));
-  if (!match)
-    return refuse(
-      `is not a file, and not a contract in .manifest/contracts/${all.length > 0 ? `, which has ${names(all)}` : ""}`,
-    );
+  const present = all.length > 0 ? `, which has ${names(all)}` : "";
+  if (!match) return refuse(`is not a file, and not a contract in .manifest/contracts/${present}`);
   return others.length > 0 ? refuse(`could be any of ${names([match, ...others])}`) : match;
 }
 
@@ -127,14 +122,8 @@ export async function loadContract(options: ContractOptions): Promise<LoadedCont
     loadConventions(cwd, file),
   ]);
   const id = contract.id ?? basename(file.path).replace(/\.md$/i, "");
-  return {
-    ...file,
-    id,
-    text,
-    contract,
-    conventions,
-    warnings: [...contract.warnings, ...conventions.warnings],
-  };
+  const warnings = [...contract.warnings, ...conventions.warnings];
+  return { ...file, id, text, contract, conventions, warnings };
 }
 
 /** A contract that may still change. */
@@ -142,10 +131,9 @@ export async function loadOpenContract(options: ContractOptions): Promise<Loaded
   const loaded = await loadContract(options);
   if (!loaded.contract.isPromoted) return loaded;
   const line = loaded.text.split("\n").findIndex((text) => /^\W*status\W*:/i.test(text)) + 1;
-  throw new ReviewReportError("wrong_state", `${loaded.id} is promoted already.`, {
-    hint: `To revise it, set its status to draft, then run \`${contractCommand("verify", loaded)}\`.`,
-    problems: [{ path: `${loaded.label}:${line || 1}`, message: "status is promoted" }],
-  });
+  const hint = `To revise it, set its status to draft, then run \`${contractCommand("verify", loaded)}\`.`;
+  const problems = [{ path: `${loaded.label}:${line || 1}`, message: "status is promoted" }];
+  throw refusal("wrong_state", `${loaded.id} is promoted already.`, hint, problems);
 }
 
 export function findingsPath(contractPath: string, extension: "md" | "json"): string {

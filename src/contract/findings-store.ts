@@ -9,7 +9,7 @@ import {
 import { findingsPage } from "../kinds/contract/page.js";
 import { readUsage, type Usage, usageKeys } from "../kinds/contract/usage.js";
 import { parseDocument } from "../support/document.js";
-import { hasCode } from "../support/errors.js";
+import { unlessFailing } from "../support/errors.js";
 import { readIfPresent, writeAtomically } from "../support/files.js";
 import { type ContractFile, findingsPath } from "./files.js";
 
@@ -25,18 +25,11 @@ export interface StoredFindings {
 /** A findings file that cannot be read counts as absent. */
 export async function loadFindings(file: ContractFile): Promise<StoredFindings> {
   const bytes = readIfPresent(findingsPath(file.path, "json"));
-  if (!bytes)
-    return {
-      bytes,
-      prior: noPrior("it has not been verified yet"),
-      usage: [],
-      lacksUsage: false,
-      warnings: [],
-    };
+  const none = noPrior("it has not been verified yet");
+  if (!bytes) return { bytes, prior: none, usage: [], lacksUsage: false, warnings: [] };
+
   const label = findingsPath(file.label, "json");
-  const document = await parseDocument(bytes, label, "").catch((error: unknown) => {
-    if (!hasCode(error, "invalid_input")) throw error;
-  });
+  const document = await unlessFailing("invalid_input", parseDocument(bytes, label, ""), undefined);
   const isReadable = typeof document === "object" && document !== null;
   const prior = isReadable ? readPrior(document) : noPrior("the findings file cannot be read");
   const { runs, unreadable } = readUsage(document);
@@ -52,9 +45,8 @@ function writeIfChanged(path: string, text: string): void {
 export function saveFindings(file: ContractFile, verification: Verification, usage: readonly Usage[]): void {
   const name = basename(file.path);
   // The page is read from any folder, so it names the contract by its id where that works.
-  const handle = /[/\\]\.manifest[/\\]contracts[/\\][^/\\]+\.md$/.test(file.path)
-    ? name.slice(0, -3)
-    : file.handle;
+  const hasId = /[/\\]\.manifest[/\\]contracts[/\\][^/\\]+\.md$/.test(file.path);
+  const handle = hasId ? name.slice(0, -3) : file.handle;
   writeIfChanged(findingsPath(file.path, "json"), encodeFindingsFile(verification, usageKeys(usage)));
   writeIfChanged(findingsPath(file.path, "md"), findingsPage(verification, { file: name, handle }));
 }

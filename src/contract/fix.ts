@@ -5,27 +5,23 @@ import type { ContractFinding } from "../kinds/contract/schemas.js";
 import { stampContract } from "../kinds/contract/stamp.js";
 import { perfPolicy } from "../kinds/contract/validation.js";
 import type { Ledger } from "../ledger/ledger.js";
-import type { DestinationOptions } from "../ledger/write/destination.js";
 import { askAgent, callAtTop } from "../runner/agent.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
 import { withSubmission } from "../submit/submission.js";
-import { hasCode, ReviewReportError } from "../support/errors.js";
+import { problemsOf, type ReviewReportError, refusal } from "../support/errors.js";
 import { onStop } from "../support/stop.js";
 import { count } from "../support/text.js";
 import {
-  type ContractOptions,
   contractCommand,
   type LoadedContract,
   loadContract,
   loadOpenContract,
   saveContract,
 } from "./files.js";
+import type { ModeOptions } from "./prepare.js";
 import { type ContractVerifyOptions, type VerifiedContract, verifyIn } from "./verify.js";
 
-export interface ContractFixOptions
-  extends ContractOptions,
-    DestinationOptions,
-    Pick<ContractVerifyOptions, "onProgress"> {
+export interface ContractFixOptions extends Omit<ContractVerifyOptions, keyof ModeOptions | "critics"> {
   /** Count the passes from zero again. It is for a person who has looked at what was left. */
   restart?: boolean;
 }
@@ -53,13 +49,11 @@ function forbiddenEdits(before: Contract, after: Contract): string[] {
 }
 
 function fixerFailed(loaded: LoadedContract, messages: readonly string[]): ReviewReportError {
-  return new ReviewReportError(
+  return refusal(
     "reviewer_failed",
     "The fixer did not do its pass. The contract is as it was before that pass.",
-    {
-      hint: `Check reviewers.fixer in ${SETTINGS_FILE}, then run \`${contractCommand("fix", loaded)}\`; or edit the contract and run \`${contractCommand("verify", loaded)}\`.`,
-      problems: messages.map((message) => ({ path: "fixer", message })),
-    },
+    `Check reviewers.fixer in ${SETTINGS_FILE}, then run \`${contractCommand("fix", loaded)}\`; or edit the contract and run \`${contractCommand("verify", loaded)}\`.`,
+    messages.map((message) => ({ path: "fixer", message })),
   );
 }
 
@@ -73,19 +67,12 @@ async function runFixer(
   const { path, contract, conventions } = loaded;
   const { fixer } = ledger.settings.reviewers;
   if (!fixer) throw fixerFailed(loaded, ["has no command"]);
-  const request = {
-    brief,
-    contractId: loaded.id,
-    path,
-    pass,
-    changeType: contract.changeType,
-    perfBudgetPolicy: perfPolicy(contract, conventions),
-    blockers,
-  };
+  const about = { changeType: contract.changeType, perfBudgetPolicy: perfPolicy(contract, conventions) };
+  const request = { brief, contractId: loaded.id, path, pass, ...about, blockers };
   const forgetStop = onStop({ beforeEnd: () => saveContract(loaded, loaded.text) });
   const call = { ...callAtTop(ledger, fixer, request, { contract: path }), read: null };
   const outcome = await askAgent(ledger.settings, call).finally(forgetStop);
-  let faults = "failure" in outcome ? [outcome.failure] : [];
+  const faults = "failure" in outcome ? [outcome.failure] : [];
   try {
     const edited = await loadContract({ cwd: ledger.repo.layout.cwd, contract: path });
     faults.push(...forbiddenEdits(contract, edited.contract));
@@ -93,11 +80,9 @@ async function runFixer(
     if (faults.length === 0)
       return saveContract(loaded, stampContract(edited.text, { verifyFixIterations: pass }));
   } catch (error) {
-    if (!hasCode(error, "invalid_input")) throw error;
-    faults = [
-      ...faults,
-      ...error.problems.map((problem) => `left it unreadable: ${problem.path}: ${problem.message}`),
-    ];
+    faults.push(
+      ...problemsOf(error).map((problem) => `left it unreadable: ${problem.path}: ${problem.message}`),
+    );
   }
   saveContract(loaded, loaded.text);
   throw fixerFailed(loaded, faults);
@@ -119,15 +104,8 @@ export function fixContract(options: ContractFixOptions): Promise<FixedContract>
       if (blockers.length === 0 || used >= cap) {
         const escalated = blockers.length > 0;
         const next = escalated ? contractCommand("verify", loaded) : verified.next;
-        return {
-          ...verified,
-          passes,
-          verifyFixIterations: used,
-          maxFixIterations: cap,
-          escalated,
-          warnings: [...warnings],
-          next,
-        };
+        const counts = { passes, verifyFixIterations: used, maxFixIterations: cap };
+        return { ...verified, ...counts, escalated, warnings: [...warnings], next };
       }
       options.onProgress?.(`Fix pass ${used + 1} of ${cap}: ${count(blockers.length, "blocker")}.`);
       await runFixer(submission.ledger, loaded, blockers, used + 1);

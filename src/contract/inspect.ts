@@ -8,12 +8,12 @@ import {
   type FragmentHashes,
   fingerprintOf,
 } from "../kinds/contract/fingerprint.js";
-import type { CriticStep, Plan, RegressionDirective } from "../kinds/contract/plan.js";
+import type { CriticChoice, PlanMode, RegressionDirective } from "../kinds/contract/plan.js";
 import { criticRequest } from "../kinds/contract/request.js";
 import { type Cost, sumUsage } from "../kinds/contract/usage.js";
 import { type ContractValidation, type ModelPlan, validateContract } from "../kinds/contract/validation.js";
 import type { RepositoryOptions } from "../ledger/ledger.js";
-import { invalidInput, type Problem } from "../support/errors.js";
+import { invalidValue, type Problem, seeHelp } from "../support/errors.js";
 import { readCriticOutput } from "./critic-output.js";
 import {
   type ContractOptions,
@@ -42,10 +42,7 @@ export async function checkContract(options: ContractOptions): Promise<ContractC
 export function requireCritic(typed: string, flag: string): CriticName {
   const name = criticNamed(typed);
   if (name) return name;
-  throw invalidInput(
-    [{ path: flag, message: `"${typed}" ${NOT_A_CRITIC}` }],
-    "See `review-report contract --help`.",
-  );
+  throw invalidValue(flag, `"${typed}" ${NOT_A_CRITIC}`, seeHelp("contract"));
 }
 
 export interface ContractPlanOptions extends ContractOptions, ModeOptions {
@@ -53,13 +50,11 @@ export interface ContractPlanOptions extends ContractOptions, ModeOptions {
   requests?: boolean;
 }
 
-export type PlannedCritic = Pick<CriticStep, "critic" | "action" | "reason" | "model" | "behaviors"> & {
-  request?: object;
-};
+export type PlannedCritic = CriticChoice & { request?: object };
 
 export interface ContractPlan {
   contractId: string;
-  mode: Plan["mode"];
+  mode: PlanMode;
   cached: boolean;
   reason: string;
   critics: PlannedCritic[];
@@ -83,9 +78,10 @@ export async function planContract(options: ContractPlanOptions): Promise<Contra
   const before = input.prior.verification;
   const diff = diffFragments(before?.fragmentHashes, plan.fingerprint.fragments);
   const running = plan.steps.filter(({ action }) => action === "run");
-  const localized = running
-    .filter(({ critic }) => CRITICS[critic].localized)
-    .flatMap(({ behaviors }) => behaviors);
+  const localized = running.flatMap(({ critic, behaviors }) => (CRITICS[critic].localized ? behaviors : []));
+  const isCrossCutting = running.some(({ critic }) =>
+    ["edge-cases", "security", "scalability"].includes(critic),
+  );
   return {
     contractId: loaded.id,
     mode: plan.mode,
@@ -101,9 +97,7 @@ export async function planContract(options: ContractPlanOptions): Promise<Contra
     firstVerify: !before,
     diff,
     localizedBehaviors: [...new Set([...diff.changed, ...diff.added, ...localized])],
-    rerunCrossCutting:
-      differs(diff) ||
-      running.some(({ critic }) => ["edge-cases", "security", "scalability"].includes(critic)),
+    rerunCrossCutting: differs(diff) || isCrossCutting,
     currentHash: loaded.contract.contractHash,
     currFragmentHashes: plan.fingerprint.fragments,
     currApiSurfaceHash: plan.fingerprint.apiSurface,
@@ -133,19 +127,17 @@ export interface FindingsCheck {
 export async function checkContractFindings(options: FindingsCheckOptions): Promise<FindingsCheck> {
   const hint = "`review-report schema critic-answer` prints what a critic must answer.";
   const critic = options.critic === undefined ? undefined : requireCritic(options.critic, "--critic");
-  const contract =
-    options.contract === undefined
-      ? undefined
-      : (await loadContract({ cwd: options.cwd, contract: options.contract })).contract;
-  const asked = {
-    critic,
-    ...(contract && { fragments: fragmentsOf(contract), contentSha256: fingerprintOf(contract).content }),
+  const { cwd, contract: named } = options;
+  const contract = named !== undefined && (await loadContract({ cwd, contract: named })).contract;
+  const about = contract && {
+    fragments: fragmentsOf(contract),
+    contentSha256: fingerprintOf(contract).content,
   };
-  const { answer, problems, warnings } = await readCriticOutput(
-    await loadResult(options, hint),
-    resultLabel(options),
-    asked,
-  );
+  const saved = await loadResult(options, hint);
+  const { answer, problems, warnings } = await readCriticOutput(saved, resultLabel(options), {
+    critic,
+    ...about,
+  });
   const errors = problems.map(({ path, message }) => `${path} ${message}`);
   return { valid: problems.length === 0, count: answer.findings.length, errors, problems, warnings };
 }
@@ -163,13 +155,12 @@ export async function contractCost(
   const files =
     contract === undefined ? listContracts(workingFolder(options)) : [locateContract({ cwd, contract })];
   const stored = await Promise.all(files.map(async (file) => ({ file, ...(await loadFindings(file)) })));
+  const unread = stored.flatMap(({ file, lacksUsage }) =>
+    lacksUsage ? [findingsPath(file.label, "json")] : [],
+  );
   return {
     ...sumUsage(stored.flatMap(({ usage }) => usage)),
     contracts: stored.map(({ file, usage }) => ({ contract: file.handle, ...sumUsage(usage) })),
-    warnings: stored
-      .filter(({ lacksUsage }) => lacksUsage)
-      .map(
-        ({ file }) => `Token counts in ${findingsPath(file.label, "json")} cannot be read, and are left out.`,
-      ),
+    warnings: unread.map((file) => `Token counts in ${file} cannot be read, and are left out.`),
   };
 }

@@ -1,6 +1,7 @@
 import type { Repository } from "../git/repository.js";
+import type { Contract } from "../kinds/contract/contract.js";
 import { stampContract } from "../kinds/contract/stamp.js";
-import { hasCode } from "../support/errors.js";
+import { unlessFailing } from "../support/errors.js";
 import { readIfPresent } from "../support/files.js";
 import { onStop } from "../support/stop.js";
 import { count } from "../support/text.js";
@@ -13,18 +14,13 @@ export const UNLOCKED = { lockedBy: null, lockedAt: null } as const;
 async function namesOfUser(repo: Repository): Promise<string[]> {
   const config = await repo.config();
   const { GIT_AUTHOR_EMAIL, GIT_AUTHOR_NAME } = process.env;
-  return [GIT_AUTHOR_EMAIL, config.get("user.email"), GIT_AUTHOR_NAME, config.get("user.name")].filter(
-    (name) => name !== undefined,
-  );
+  const names = [GIT_AUTHOR_EMAIL, config.get("user.email"), GIT_AUTHOR_NAME, config.get("user.name")];
+  return names.filter((name) => name !== undefined);
 }
 
 /** The lock is advice: Git decides between two people's edits. */
-export async function lockWarnings(
-  repo: Repository,
-  { contract: { fields } }: LoadedContract,
-  now: Date,
-): Promise<string[]> {
-  const minutes = Math.max(0, Math.floor((now.getTime() - Date.parse(String(fields.lockedAt))) / 60_000));
+export async function lockWarnings(repo: Repository, { fields }: Contract): Promise<string[]> {
+  const minutes = Math.max(0, Math.floor((Date.now() - Date.parse(String(fields.lockedAt))) / 60_000));
   const holder = String(fields.lockedBy ?? "");
   const isOwn = (await namesOfUser(repo)).some((name) => name.toLowerCase() === holder.toLowerCase());
   if (!holder || isOwn || !(minutes < LOCK_MINUTES)) return [];
@@ -37,15 +33,11 @@ export async function lockWarnings(
 export async function whileLocked<T>(
   repo: Repository,
   loaded: LoadedContract,
-  now: Date,
   work: () => Promise<T>,
 ): Promise<T> {
   const [user = "unknown"] = await namesOfUser(repo);
-  const locked = stampContract(loaded.text, {
-    status: "verifying",
-    lockedBy: user,
-    lockedAt: now.toISOString(),
-  });
+  const lockedAt = new Date().toISOString();
+  const locked = stampContract(loaded.text, { status: "verifying", lockedBy: user, lockedAt });
   const holds = (text: string): boolean => readIfPresent(loaded.path)?.toString() === text;
   if (holds(loaded.text)) saveContract(loaded, locked);
   const release = (): boolean => {
@@ -63,17 +55,9 @@ export async function whileLocked<T>(
 }
 
 async function unlockEdited(repo: Repository, file: LoadedContract): Promise<void> {
-  try {
-    const { text, contract } = await loadContract({ cwd: repo.layout.cwd, contract: file.path });
-    saveContract(
-      file,
-      stampContract(text, {
-        ...UNLOCKED,
-        ...(contract.fields.status === "verifying" && { status: "draft" }),
-      }),
-    );
-  } catch (error) {
-    // A file in the middle of an edit is left alone. Its lock goes stale.
-    if (!hasCode(error, "invalid_input")) throw error;
-  }
+  const loading = loadContract({ cwd: repo.layout.cwd, contract: file.path });
+  // A file in the middle of an edit is left alone. Its lock goes stale.
+  const edited = await unlessFailing("invalid_input", loading, null);
+  const status = edited?.contract.fields.status === "verifying" && { status: "draft" };
+  if (edited) saveContract(file, stampContract(edited.text, { ...UNLOCKED, ...status }));
 }

@@ -29,26 +29,13 @@ export async function prepare(options: ContractOptions & ModeOptions): Promise<P
   const owner = stored.verification?.contractId ?? loaded.id;
   const prior = owner === loaded.id ? stored : noPrior(`the findings file is that of ${owner}`);
   const { contract, conventions } = loaded;
-  const input = {
-    contract,
-    conventions,
-    prior,
-    version: PACKAGE_VERSION,
-    fast: options.fast,
-    force: options.force,
-  };
-  return {
-    loaded,
-    input,
-    plan: planVerify(input),
-    usage,
-    findingsBytes: bytes,
-    warnings: [...loaded.warnings, ...warnings],
-  };
+  const { fast, force } = options;
+  const input = { contract, conventions, prior, version: PACKAGE_VERSION, fast, force };
+  const plan = planVerify(input);
+  return { loaded, input, plan, usage, findingsBytes: bytes, warnings: [...loaded.warnings, ...warnings] };
 }
 
 export function decisionsInFile({ input: { prior }, plan }: Prepared): Decision[] {
-  return (
-    prior.verification?.decisions ?? adoptDecisions(prior.imported, plan.validation.deterministicFindings)
-  );
+  const { verification, imported } = prior;
+  return verification?.decisions ?? adoptDecisions(imported, plan.validation.deterministicFindings);
 }

@@ -21,10 +21,10 @@ import { type Envelope, envelopeOf } from "../submit/envelope.js";
 import { isResultOf, resultDraft } from "../submit/result-draft.js";
 import type { Submission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
-import { invalidInput, ReviewReportError } from "../support/errors.js";
+import { invalidInput, type ReviewReportError, refusal } from "../support/errors.js";
 import { readIfPresent } from "../support/files.js";
 import { labelProblems } from "../support/schema-check.js";
-import { count, sortedJson } from "../support/text.js";
+import { count, shortHash, sortedJson } from "../support/text.js";
 import { contractCommand, findingsPath, type LoadedContract, saveContract } from "./files.js";
 import { saveFindings } from "./findings-store.js";
 import { UNLOCKED } from "./lock.js";
@@ -53,31 +53,22 @@ export function recordablePath({ repo }: Ledger, loaded: LoadedContract): string
   const problems = labelProblems({ id: loaded.id });
   if (path === null) problems.push({ path: loaded.label, message: "is outside the repository" });
   if (path !== null && problems.length === 0) return path;
-  throw invalidInput(
-    problems,
-    `Only a contract in this repository can be recorded. \`${contractCommand("check", loaded)}\` works anywhere.`,
-  );
+  const hint = `Only a contract in this repository can be recorded. \`${contractCommand("check", loaded)}\` works anywhere.`;
+  throw invalidInput(problems, hint);
 }
 
 export function findContractLineage(ledger: Ledger, id: string): Promise<FoundLineage> {
   return findLineage(ledger, subjectLineage(KIND, id), "standalone");
 }
 
-function contractRecords(lineage: FoundLineage): DecodedMember<DocumentRecord>[] {
-  return ofKind(lineage.records, KIND);
-}
-
 /** The decisions in the newest record, for when the findings file is lost. */
-export function retainedDecisions(lineage: FoundLineage): Decision[] {
-  return (
-    z.array(decisionSchema).safeParse(contractRecords(lineage).at(-1)?.record.result.decisions).data ?? []
-  );
+export function retainedDecisions({ records }: FoundLineage): Decision[] {
+  const newest = ofKind(records, KIND).at(-1);
+  return z.array(decisionSchema).safeParse(newest?.record.result.decisions).data ?? [];
 }
 
 export function staleContract(loaded: LoadedContract, message: string): ReviewReportError {
-  return new ReviewReportError("stale_snapshot", message, {
-    hint: `Run \`${contractCommand("verify", loaded)}\`.`,
-  });
+  return refusal("stale_snapshot", message, `Run \`${contractCommand("verify", loaded)}\`.`);
 }
 
 /** The record of this verify, if it is retained. Putting back an old findings file cannot hide a later blocker. */
@@ -87,19 +78,15 @@ export function recordOf(
   verification: Verification,
 ): DecodedMember<DocumentRecord> | undefined {
   const result = sortedJson(retainedResult(verification));
-  const ofContent = contractRecords(lineage).filter(
+  const verifies = ofKind(lineage.records, KIND);
+  const ofContent = verifies.filter(
     ({ record }) => record.result.contentSha256 === verification.contentSha256,
   );
   const own = ofContent.find(({ record }) => sortedJson(record.result) === result);
   const newest = ofContent.at(-1);
   if (!own || !newest || own === newest || resolveVerdict(newest, lineage).passes) return own;
-  throw new ReviewReportError(
-    "stale_snapshot",
-    `A later verify of this version of ${loaded.id} has open blockers.`,
-    {
-      hint: `Read them with \`review-report show ${newest.sha256.slice(0, 12)}\`, or verify anew with \`${contractCommand("verify", loaded)} --force\`.`,
-    },
-  );
+  const hint = `Read them with \`review-report show ${shortHash(newest.sha256)}\`, or verify anew with \`${contractCommand("verify", loaded)} --force\`.`;
+  throw refusal("stale_snapshot", `A later verify of this version of ${loaded.id} has open blockers.`, hint);
 }
 
 function stamp(loaded: LoadedContract, verification: Verification): void {
@@ -164,9 +151,8 @@ export async function saveVerification(
   if (readIfPresent(loaded.path)?.toString() !== loaded.text)
     throw staleContract(loaded, `${loaded.label} has just changed.`);
   if (String(readIfPresent(findingsPath(loaded.path, "json"))) !== String(findingsBytes)) {
-    throw new ReviewReportError("busy", `Another command has just written the findings of ${loaded.id}.`, {
-      hint: `Run the same command again; \`${contractCommand("plan", loaded)}\` shows where things stand.`,
-    });
+    const hint = `Run the same command again; \`${contractCommand("plan", loaded)}\` shows where things stand.`;
+    throw refusal("busy", `Another command has just written the findings of ${loaded.id}.`, hint);
   }
   saveFindings(loaded, verification, usage);
   stamp(loaded, verification);

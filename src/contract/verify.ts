@@ -2,7 +2,7 @@ import { conclude } from "../kinds/contract/conclude.js";
 import type { CriticName } from "../kinds/contract/critics.js";
 import type { Decision } from "../kinds/contract/findings-file.js";
 import { joinDecisions } from "../kinds/contract/merge.js";
-import type { CriticStep, Plan, RegressionDirective } from "../kinds/contract/plan.js";
+import type { CriticStep, PlanMode, RegressionDirective } from "../kinds/contract/plan.js";
 import { usageOfRun } from "../kinds/contract/usage.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
@@ -28,7 +28,7 @@ export interface ContractVerifyOptions extends ContractOptions, ModeOptions, Des
 }
 
 export interface VerifiedContract extends ContractStanding {
-  mode: Plan["mode"];
+  mode: PlanMode;
   cached: boolean;
   criticsRun: CriticName[];
   criticsReused: CriticName[];
@@ -38,10 +38,8 @@ export interface VerifiedContract extends ContractStanding {
 
 async function knownDecisions(ledger: Ledger, prepared: Prepared): Promise<Decision[]> {
   if (prepared.input.prior.verification) return decisionsInFile(prepared);
-  return joinDecisions(
-    decisionsInFile(prepared),
-    retainedDecisions(await findContractLineage(ledger, prepared.loaded.id)),
-  );
+  const lineage = await findContractLineage(ledger, prepared.loaded.id);
+  return joinDecisions(decisionsInFile(prepared), retainedDecisions(lineage));
 }
 
 export async function verifyIn(
@@ -58,8 +56,7 @@ export async function verifyIn(
   recordablePath(ledger, loaded);
   await submission.destination;
   const given = await takeAnswerFiles(ledger, prepared, options.critics ?? []);
-  const started = new Date();
-  const locks = await lockWarnings(repo, loaded, started);
+  const locks = await lockWarnings(repo, loaded.contract);
   const warnings = [...prepared.warnings, ...locks, ...given.warnings];
 
   let { answers } = given;
@@ -68,22 +65,14 @@ export async function verifyIn(
   if (toAsk.length > 0) {
     const decisions = await knownDecisions(ledger, prepared);
     options.onProgress?.([...locks, `Running ${toAsk.map(({ critic }) => critic).join(", ")}.`].join(" "));
-    const asked = await whileLocked(repo, loaded, started, () =>
-      askCritics(ledger, prepared, {
-        steps: toAsk,
-        decisions,
-        force: options.force ?? false,
-      }),
-    );
+    const batch = { steps: toAsk, decisions, force: options.force ?? false };
+    const asked = await whileLocked(repo, loaded, () => askCritics(ledger, prepared, batch));
     answers = new Map([...answers, ...asked.answers]);
     warnings.push(...asked.warnings);
     // Critics take minutes, in which someone may edit the contract or close a finding.
     latest = await prepare(options);
-    if (latest.plan.fingerprint.content !== plan.fingerprint.content)
-      throw staleContract(
-        loaded,
-        `${loaded.label} changed while the critics were reading it, so their answers were not used.`,
-      );
+    const edited = `${loaded.label} changed while the critics were reading it, so their answers were not used.`;
+    if (latest.plan.fingerprint.content !== plan.fingerprint.content) throw staleContract(loaded, edited);
   }
 
   const time = new Date().toISOString();

@@ -33,10 +33,8 @@ interface Wanted {
   taken: number;
 }
 
-export async function claimNumber(
-  ledger: Ledger,
-  { options, workPackage, draft, ref, taken }: Wanted,
-): Promise<Claim> {
+export async function claimNumber(ledger: Ledger, wanted: Wanted): Promise<Claim> {
+  const { options, workPackage, draft, ref, taken } = wanted;
   const { repo, settings } = ledger;
   const [id, words] = [cycleLineage(workPackage), sha256(sortedJson(draft))];
   // Read first, since a cycle is in the ledger by the time that its writer is gone. One who says the same is a repeat.
@@ -55,12 +53,11 @@ export async function claimNumber(
   const repeated = isRepeat && !options.again ? newest : undefined;
   // Old words under a new number would pass for a new review.
   const earlier = cycles.findLast(({ record }) => record?.result.feedback === draft.feedback);
-  if (earlier && !repeated && !options.again)
-    throw refuseFeedback(
-      options,
-      `holds the very words of an earlier cycle, ${earlier.path}`,
-      "Give this review's own feedback, or add --again to record the same words anew; see `review-report cycle write --help`.",
-    );
+  if (earlier && !repeated && !options.again) {
+    const hint =
+      "Give this review's own feedback, or add --again to record the same words anew; see `review-report cycle write --help`.";
+    throw refuseFeedback(options, `holds the very words of an earlier cycle, ${earlier.path}`, hint);
+  }
 
   // A withdrawn cycle's number stays used, even when its file has been purged.
   const overridden = lineage.overrides.map(({ record }) =>
@@ -70,11 +67,7 @@ export async function claimNumber(
   const name = { ...workPackage, number };
   const path = repeated?.path ?? `${settings.cycles_dir}/${cyclePath(name)}`;
   // An earlier try of this command may have left its file behind.
-  const encode = onDemand(() =>
-    validateEncoded(
-      path,
-      (repeated && readRecordFile(repo.root, path)) ?? renderCycle(name, draft, options.now ?? new Date()),
-    ),
-  );
+  const bytes = repeated && readRecordFile(repo.root, path);
+  const encode = onDemand(() => validateEncoded(path, bytes ?? renderCycle(name, draft, options.now)));
   return { name, lineage, repeated, encode, note: { lineage: id, number, words }, warnings };
 }

@@ -1,7 +1,7 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { Ledger } from "../ledger/ledger.js";
-import type { Lineage, Member } from "../ledger/lineage.js";
+import { decisionsIn, type Lineage, type Member } from "../ledger/lineage.js";
 import { looseRecord, readRecordFile } from "../ledger/read/locate.js";
 import { type CycleName, parseCycleName, type WorkPackage } from "../record/cycle-name.js";
 import { sha256 } from "../record/identity.js";
@@ -53,9 +53,7 @@ function cycleOf(name: CycleName, path: string, member: Member | null, committed
 }
 
 function retainedCycles({ members, overrides }: Lineage): Map<number, Cycle> {
-  const decided = new Set(
-    overrides.flatMap(({ record: { result } }) => (result.form === "stands" ? [result.record_sha256] : [])),
-  );
+  const decided = new Set(decisionsIn({ overrides }, "stands").map(({ record_sha256 }) => record_sha256));
   const rank = ({ standing }: Member): number => ["forked", "stands"].indexOf(standing);
   const byNumber = new Map<number, Cycle>();
   for (const member of members.toSorted((left, right) => rank(right) - rank(left))) {
@@ -70,14 +68,10 @@ function retainedCycles({ members, overrides }: Lineage): Map<number, Cycle> {
 }
 
 /** A work package's cycles, from the ledger and the work tree. An anchored cycle outranks an edit of its file. */
-export function cyclesOf(
-  { repo, settings }: Ledger,
-  { mission, slug }: WorkPackage,
-  lineage: Lineage,
-): PackageCycles {
+export function cyclesOf({ repo, settings }: Ledger, of: WorkPackage, lineage: Lineage): PackageCycles {
   const byNumber = retainedCycles(lineage);
   const warnings: string[] = [];
-  const folder = `${settings.cycles_dir}/${mission}/tasks/${slug}`;
+  const folder = `${settings.cycles_dir}/${of.mission}/tasks/${of.slug}`;
   for (const file of repo.layout.root ? listFolder(join(repo.root, folder)) : []) {
     const path = `${folder}/${file}`;
     const name = parseCycleName(path);

@@ -11,7 +11,15 @@ import {
   trimFeedback,
 } from "../record/cycle-content.js";
 import { parseCycleName } from "../record/cycle-name.js";
-import { allInputs, invalidInput, type Problem, type ReviewReportError } from "../support/errors.js";
+import {
+  allInputs,
+  invalidInput,
+  invalidValue,
+  type Problem,
+  type ReviewReportError,
+  requireNoProblems,
+  seeHelp,
+} from "../support/errors.js";
 import { unlessMissing } from "../support/files.js";
 import { decodeText, readInputFile } from "../support/input.js";
 import { checkSchema, credentialProblems, keyword, labelProblems } from "../support/schema-check.js";
@@ -39,15 +47,11 @@ export interface CycleWriteOptions extends RepositoryOptions, DestinationOptions
   now?: Date;
 }
 
-const HINT = "See `review-report cycle write --help`.";
+const HINT = seeHelp("cycle write");
 const NO_REVIEWER = "unknown";
 
-export function refuseFeedback(
-  { feedbackFile }: CycleWriteOptions,
-  reason: string,
-  hint = HINT,
-): ReviewReportError {
-  return invalidInput([{ path: "--feedback", message: `"${feedbackFile}" ${reason}` }], hint);
+export function refuseFeedback(options: CycleWriteOptions, reason: string, hint = HINT): ReviewReportError {
+  return invalidValue("--feedback", `"${options.feedbackFile}" ${reason}`, hint);
 }
 
 async function readFeedback(options: CycleWriteOptions): Promise<string> {
@@ -55,7 +59,7 @@ async function readFeedback(options: CycleWriteOptions): Promise<string> {
   const refuse = (reason: string): never => {
     throw refuseFeedback(options, reason);
   };
-  if (!name) throw invalidInput([{ path: "--feedback", message: "is missing; give a file" }], HINT);
+  if (!name) throw invalidValue("--feedback", "is missing; give a file", HINT);
   const isCycle = "is an earlier cycle; give the reviewer's own words";
   if (parseCycleName(name)) refuse(isCycle);
   const file = resolve(cwd, name);
@@ -68,7 +72,7 @@ async function readFeedback(options: CycleWriteOptions): Promise<string> {
   if (parsesAsCycle(feedback))
     refuse("has the frontmatter of an earlier cycle; give the reviewer's own words");
   const secrets = credentialProblems(feedback, ["--feedback"]);
-  if (secrets.length > 0) throw invalidInput(secrets, HINT);
+  requireNoProblems(secrets, HINT);
   return feedback;
 }
 
@@ -112,7 +116,7 @@ async function readFlags(options: CycleWriteOptions): Promise<Omit<CycleDraft, "
     reviewer_agent: reviewer,
     affected_files: affectedFiles.map(({ path, line_range }) => ({
       path: path.trim(),
-      ...(line_range ? { line_range } : {}),
+      ...(line_range && { line_range }),
     })),
     reproduction_command: reproductionCommand?.trim() || null,
   };

@@ -1,10 +1,15 @@
 import { type OverrideSummary, resolveVerdict } from "../judge/verdict.js";
 import { type RepositoryOptions, withLedger } from "../ledger/ledger.js";
 import { assembleLineage, type Lineage } from "../ledger/lineage.js";
-import { indexLedger } from "../ledger/read/find.js";
-import { readGroups } from "../ledger/read/store.js";
+import { indexLedger, readLineages } from "../ledger/read/find.js";
 import type { CycleContent } from "../record/cycle-content.js";
-import { cycleAddress, cycleSubject, parseCycleName, type WorkPackage } from "../record/cycle-name.js";
+import {
+  type CycleName,
+  cycleAddress,
+  cycleSubject,
+  parseCycleName,
+  type WorkPackage,
+} from "../record/cycle-name.js";
 import { compareUtf8 } from "../support/paths.js";
 import { type Cycle, cyclesOf, packagesOnDisk } from "./files.js";
 
@@ -35,12 +40,8 @@ export interface CycleStatus {
 type Judged = Pick<PackageStatus, "verdict" | "cause" | "overridden" | "overrides">;
 
 function judge({ member, record, contested }: Cycle, lineage: Lineage): Judged {
-  const unknown = (cause: string): Judged => ({
-    verdict: "unknown",
-    cause,
-    overridden: false,
-    overrides: [],
-  });
+  const plain = { overridden: false, overrides: [] };
+  const unknown = (cause: string): Judged => ({ verdict: "unknown", cause, ...plain });
   if (!member) return unknown("it is not a file that can be read");
   if (contested) return unknown("two different cycles have this number");
   const { overridden, overrides, standing, damage } = resolveVerdict(member, lineage);
@@ -53,7 +54,7 @@ export function getCycleStatus(options: CycleStatusOptions = {}): Promise<CycleS
   return withLedger(options, async (ledger) => {
     const status: CycleStatus = { packages: [], warnings: [] };
     const seen = new Set<string>();
-    const isWanted = (found: WorkPackage | null): found is WorkPackage =>
+    const isWanted = (found: WorkPackage | null): boolean =>
       found !== null && (options.mission ?? found.mission) === found.mission;
     const add = (workPackage: WorkPackage, lineage: Lineage): void => {
       if (seen.has(cycleSubject(workPackage))) return;
@@ -73,18 +74,14 @@ export function getCycleStatus(options: CycleStatusOptions = {}): Promise<CycleS
         committed: newest.committed,
       });
     };
-    const packageOf = (copies: readonly { path: string }[]): WorkPackage | undefined =>
-      copies.map(({ path }) => parseCycleName(path)).find(isWanted) ?? undefined;
-
+    const packageOf = (files: readonly { path: string }[]): CycleName | undefined =>
+      files.map(({ path }) => parseCycleName(path)).find(isWanted) ?? undefined;
     const groups = [...(await indexLedger(ledger)).byLineage().values()].filter(packageOf);
-    await readGroups(ledger.repo.objects, groups, (group) => {
-      const workPackage = packageOf(group);
-      if (workPackage) add(workPackage, assembleLineage(group));
-    });
+    for (const lineage of await readLineages(ledger.repo, groups))
+      add(packageOf(lineage.members) as CycleName, lineage);
     for (const workPackage of packagesOnDisk(ledger).filter(isWanted)) add(workPackage, assembleLineage([]));
-    status.packages.sort(
-      (left, right) => compareUtf8(left.mission, right.mission) || compareUtf8(left.wp_slug, right.wp_slug),
-    );
+    const order = ({ mission, wp_slug }: PackageStatus): string => `${mission}\0${wp_slug}`;
+    status.packages.sort((left, right) => compareUtf8(order(left), order(right)));
     return status;
   });
 }

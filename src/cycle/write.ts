@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type CycleDraft, describeAffected, saysTheSame } from "../kinds/cycle/file.js";
-import type { DecodedMember } from "../ledger/lineage.js";
+import { isDecoded } from "../ledger/lineage.js";
 import { destinationFlags } from "../ledger/write/destination.js";
 import { type Journal, withJournal } from "../ledger/write/journal.js";
 import { withLock } from "../ledger/write/locks.js";
@@ -52,14 +52,10 @@ export function writeCycle(options: CycleWriteOptions): Promise<CycleEnvelope> {
 /** A lost number is found again only by the command itself, so that is what hints repeat. */
 function commandOf({ options, draft }: Job, again = options.again): string {
   const { mission, wp, wpSlug, feedbackFile: feedback, verdict, reviewer, reproductionCommand } = options;
-  const files = {
-    "affected-file": draft.affected_files.map(describeAffected),
-    "reproduction-command": reproductionCommand,
-  };
-  return [
-    "review-report cycle write",
-    ...shellFlags({ mission, wp, "wp-slug": wpSlug, feedback, verdict, reviewer, ...files, again }),
-  ].join(" ");
+  const review = { mission, wp, "wp-slug": wpSlug, feedback, verdict, reviewer };
+  const files = draft.affected_files.map(describeAffected);
+  const details = { "affected-file": files, "reproduction-command": reproductionCommand, again };
+  return ["review-report cycle write", ...shellFlags({ ...review, ...details })].join(" ");
 }
 
 function receipt({ options }: Job, { name, warnings }: Claim, submitted: SubmitResult): CycleEnvelope {
@@ -77,20 +73,24 @@ function receipt({ options }: Job, { name, warnings }: Claim, submitted: SubmitR
 async function writeNext(job: Job, taken = 0): Promise<CycleEnvelope> {
   const { submission, options, workPackage, draft, journal } = job;
   const { ledger } = submission;
+  const { repo } = ledger;
   const id = cycleLineage(workPackage);
   const ref = options.commit === false ? null : await submission.fetch(id);
-  const lock = ledger.repo.sharedPath("locks", `${lineageKey(id)}.lock`);
-  const claim = await withLock(ledger.repo, lock, async () => {
+  const lock = repo.sharedPath("locks", `${lineageKey(id)}.lock`);
+  const claim = await withLock(repo, lock, async () => {
     const claimed = await claimNumber(ledger, { ...job, ref, taken });
     if (options.commit !== false) journal.note({ claim: claimed.note });
-    else if (!claimed.repeated) writeFile(job, claimed);
+    else if (!claimed.repeated) {
+      const file = claimed.encode();
+      requireWritable(repo.root, [file]);
+      writeAtomically(join(repo.root, file.path), file.bytes, { stagingFolder: journal.folder, flush: true });
+    }
     return claimed;
   });
   const { name, lineage, repeated } = claim;
   if (options.commit === false) {
-    const member = repeated?.member?.record
-      ? (repeated.member as DecodedMember)
-      : { ...claim.encode(), standing: "stands" as const };
+    const written = repeated?.member && isDecoded(repeated.member) ? repeated.member : claim.encode();
+    const member = { ...written, standing: "stands" } as const;
     const retention = { path: member.path, commit: "", ref: "", changedPaths: [], pushedTo: null };
     return receipt(job, claim, { member, lineage, retention, reused: repeated !== undefined });
   }
@@ -113,18 +113,4 @@ async function writeNext(job: Job, taken = 0): Promise<CycleEnvelope> {
     if (error !== conflict || repeated) throw error;
     return writeNext(job, name.number);
   }
-}
-
-function writeFile(
-  {
-    submission: {
-      ledger: { repo },
-    },
-    journal,
-  }: Job,
-  claim: Claim,
-): void {
-  const { path, bytes } = claim.encode();
-  requireWritable(repo.root, [path]);
-  writeAtomically(join(repo.root, path), bytes, { stagingFolder: journal.folder, flush: true });
 }

@@ -8,11 +8,12 @@ import { isResultOf, resultDraft } from "../submit/result-draft.js";
 import { withSubmission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
 import { followingTarget } from "../submit/target-draft.js";
-import { invalidInput } from "../support/errors.js";
-import { askTarget, decisionProblems, type TargetOptions } from "../target/asked.js";
+import { requireNoProblems, seeHelp } from "../support/errors.js";
+import { askTarget, type TargetOptions } from "../target/asked.js";
 import { requireSoundLineage } from "../target/refusals.js";
 import { loadTarget, reloadTarget } from "../target/view.js";
 import { targetWarnings } from "../target/warnings.js";
+import { decisionProblems } from "./human-decision.js";
 
 export interface ApproveOptions extends TargetOptions, DestinationOptions {
   /** The person who answers for this. */
@@ -25,12 +26,11 @@ export function approveTarget(options: ApproveOptions): Promise<Envelope> {
   return withSubmission(options, async (submission) => {
     const { ledger, find } = submission;
     const problems = decisionProblems(options);
-    if (options.files?.length)
-      problems.push({
-        path: "--file",
-        message: "is for standalone reviews; an approval is of a delivery, named by --goal",
-      });
-    if (problems.length > 0) throw invalidInput(problems, "See `review-report approve --help`.");
+    if (options.files?.length) {
+      const message = "is for standalone reviews; an approval is of a delivery, named by --goal";
+      problems.push({ path: "--file", message });
+    }
+    requireNoProblems(problems, seeHelp("approve"));
     const view = await loadTarget(ledger, askTarget(ledger.repo, options), { find });
     const { lineage, capture, subject } = view;
     requireContent(capture);

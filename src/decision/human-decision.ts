@@ -1,8 +1,8 @@
 import { humanDecisionSchema } from "../kinds/decisions/kind.js";
 import { parseDocument } from "../support/document.js";
-import { invalidInput } from "../support/errors.js";
+import { invalidValue, type Problem } from "../support/errors.js";
 import { readInputFile } from "../support/input.js";
-import { requireSchema } from "../support/schema-check.js";
+import { labelProblems, requireSchema } from "../support/schema-check.js";
 
 export interface HumanDecision {
   owner: string;
@@ -17,28 +17,16 @@ const HINT = "`review-report schema human-decision` prints what the document mus
 export async function readHumanDecision(
   cwd: string,
   file: string,
-  reviewId: string | undefined,
+  reviewId?: string,
 ): Promise<HumanDecision> {
-  const document = requireSchema(
-    humanDecisionSchema(),
-    await parseDocument(await readInputFile(cwd, file, HINT), file, HINT),
-    file,
-    HINT,
-  );
+  const parsed = await parseDocument(await readInputFile(cwd, file, HINT), file, HINT);
+  const document = requireSchema(humanDecisionSchema(), parsed, file, HINT);
   if (document.review_id !== reviewId) {
-    throw invalidInput(
-      [
-        {
-          path: "review_id",
-          message: `is "${document.review_id}", but the record is of "${reviewId ?? "nothing readable"}"`,
-        },
-      ],
-      "Find the right record with `review-report list`.",
-    );
+    const message = `is "${document.review_id}", but the record is of "${reviewId ?? "nothing readable"}"`;
+    throw invalidValue("review_id", message, "Find the right record with `review-report list`.");
   }
-  const about = [document.decision_id, document.decision_type, document.decided_at]
-    .filter(Boolean)
-    .join(", ");
+  const { decision_id: id, decision_type: type, decided_at: time } = document;
+  const about = [id, type, time].filter(Boolean).join(", ");
   return {
     owner: document.accountable_owner,
     rationale: document.rationale,
@@ -48,4 +36,13 @@ export async function readHumanDecision(
       ...(document.options_considered ?? []).map((option) => `Option considered: ${option}`),
     ],
   };
+}
+
+/** Problems with the owner and the rationale that every decision of a person needs. */
+export function decisionProblems({ owner, rationale }: { owner?: string; rationale?: string }): Problem[] {
+  const problems = labelProblems({ "--owner": owner });
+  if (owner === undefined)
+    problems.push({ path: "--owner", message: "is missing; name the person who answers for this" });
+  if (!rationale?.trim()) problems.push({ path: "--rationale", message: "is missing; say why" });
+  return problems;
 }

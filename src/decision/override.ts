@@ -10,18 +10,17 @@ import type { DestinationOptions } from "../ledger/write/destination.js";
 import type { Override } from "../record/decisions.js";
 import { isBlocking } from "../record/findings.js";
 import { deliveryRun } from "../record/identity.js";
-import { snapshotOf } from "../record/record.js";
+import { reportFindings, snapshotOf } from "../record/record.js";
 import { EMPTY_REQUEST, type Snapshot, sealDelivery } from "../record/snapshot.js";
 import { addressOf, layoutOf } from "../record/storage.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
 import { resultDraft } from "../submit/result-draft.js";
 import { withSubmission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
-import { invalidInput, type Problem } from "../support/errors.js";
+import { invalidInput, type Problem, seeHelp } from "../support/errors.js";
 import { fileName } from "../support/paths.js";
 import { commandLine, shortHash } from "../support/text.js";
-import { decisionProblems } from "../target/asked.js";
-import { readHumanDecision } from "./human-decision.js";
+import { decisionProblems, readHumanDecision } from "./human-decision.js";
 
 export interface OverrideOptions extends RepositoryOptions, DestinationOptions {
   /** The record to override: its path, or the start of its SHA-256. */
@@ -42,7 +41,7 @@ export interface OverrideOptions extends RepositoryOptions, DestinationOptions {
   from?: string;
 }
 
-const HINT = "See `review-report override --help`.";
+const HINT = seeHelp("override");
 
 /** Retains a person's decision about a record. The record never changes, and no review is granted. */
 export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
@@ -54,10 +53,11 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
     if (!located)
       throw recordNotFound(options.record, "is neither the path of a record nor the start of one's SHA-256");
     const { member } = located;
+    const { from, findings: only = [] } = options;
     const decision =
-      options.from === undefined
+      from === undefined
         ? null
-        : await readHumanDecision(ledger.repo.layout.cwd, options.from, member.record?.subject);
+        : await readHumanDecision(ledger.repo.layout.cwd, from, member.record?.subject);
     const owner = options.owner ?? decision?.owner;
     const rationale = options.rationale ?? decision?.rationale;
     const reverseIf = [...(decision?.reverseIf ?? []), ...(options.reverseIf ?? [])];
@@ -73,16 +73,14 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
     if (problems.length > 0 || !owner || !rationale) throw invalidInput(problems, HINT);
 
     const { lineageId, ordinal, subject, snapshot } = await placeOf(ledger, located);
+    const blocking = blockingIds(located).filter((id) => only.length === 0 || only.includes(id));
     const result: Override = {
       form,
       record_sha256: member.sha256,
       record_name: fileName(member.path),
       verdict: resolveVerdict(member, located.lineage).verdict,
       review_ordinal: ordinal,
-      findings:
-        form === "accept"
-          ? blockingIds(located).filter((id) => !options.findings?.length || options.findings.includes(id))
-          : [],
+      findings: form === "accept" ? blocking : [],
       owner: owner.trim(),
       rationale: rationale.trim(),
       reverse_if: reverseIf.map((text) => text.trim()),
@@ -91,15 +89,8 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
     const headline = `${{ accept: "accepted", stands: "stands", withdraw: "withdrawn" }[form]}, decided by ${result.owner}`;
     const request = member.record?.annex?.request ?? EMPTY_REQUEST;
     const words = { reviewer: result.owner, headline, page: overridePage(subject, result) };
-    const lineage = await submission.find(lineageId, "standalone");
-    const draft = resultDraft(ledger, lineage, {
-      kind: "override",
-      subject,
-      snapshot,
-      request,
-      result,
-      ...words,
-    });
+    const content = { kind: "override", subject, snapshot, request, result, ...words } as const;
+    const draft = resultDraft(ledger, await submission.find(lineageId, "standalone"), content);
     // Two lineages can hold shared files of the same bytes, which only the address tells apart.
     const name =
       layoutOf(member.path).isShared && form === "accept" ? addressOf(member.path) : shortHash(member.sha256);
@@ -109,10 +100,8 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
   });
 }
 
-function blockingIds({ member: { record } }: Located): string[] {
-  return record?.kind === "review-report"
-    ? record.authority.findings.filter(isBlocking).map(({ id }) => id)
-    : [];
+function blockingIds({ member }: Located): string[] {
+  return reportFindings(member.record).flatMap((finding) => (isBlocking(finding) ? [finding.id] : []));
 }
 
 function formProblems(located: Located, form: Override["form"], options: OverrideOptions): Problem[] {
@@ -121,20 +110,15 @@ function formProblems(located: Located, form: Override["form"], options: Overrid
   const refuse = (path: string, message: string): void => void problems.push({ path, message });
   if ([options.stands, options.withdraw, options.findings?.length].filter(Boolean).length > 1)
     refuse("usage", "give only one of --finding, --stands and --withdraw");
-  const namesakes = lineage.members.filter(
-    (other) => other.standing !== "outranked" && fileName(other.path) === fileName(options.record),
-  );
+  const originals = lineage.members.filter(({ standing }) => standing !== "outranked");
+  const namesakes = originals.filter(({ path }) => fileName(path) === fileName(options.record));
+  const hashes = namesakes.map(({ sha256 }) => shortHash(sha256)).join(", ");
   if (namesakes.length > 1)
-    refuse(
-      options.record,
-      `is the name of ${namesakes.length} records; give one of ${namesakes.map(({ sha256 }) => shortHash(sha256)).join(", ")}`,
-    );
+    refuse(options.record, `is the name of ${namesakes.length} records; give one of ${hashes}`);
   if (form === "withdraw") return problems;
 
   const { passes, overridden, damage, verdict } = resolveVerdict(member, lineage);
-  const rivals = lineage.members.filter(
-    (other) => other.record?.runId === member.record?.runId && other.standing !== "outranked",
-  );
+  const rivals = originals.filter(({ record }) => record?.runId === member.record?.runId);
   if (damage) refuse(options.record, `is damaged (${damage}); only --withdraw applies to it`);
   else if (form === "stands") {
     if (rivals.length < 2 || member.standing === "withdrawn")
@@ -145,10 +129,8 @@ function formProblems(located: Located, form: Override["form"], options: Overrid
   else {
     const blocking = blockingIds(located);
     for (const id of options.findings?.filter((named) => !blocking.includes(named)) ?? []) {
-      refuse(
-        "--finding",
-        `"${id}" is not a blocking finding of this record; those are: ${blocking.join(", ") || "none"}`,
-      );
+      const message = `"${id}" is not a blocking finding of this record; those are: ${blocking.join(", ") || "none"}`;
+      refuse("--finding", message);
     }
   }
   return problems;
@@ -163,14 +145,11 @@ interface Place {
 
 /** An override shares its record's lineage and target. Of a damaged record it takes what can still be told. */
 async function placeOf({ repo }: Ledger, { member, lineage }: Located): Promise<Place> {
-  const { record } = member;
-  if (record?.annex)
-    return {
-      lineageId: record.lineage,
-      ordinal: record.ordinal,
-      subject: record.subject,
-      snapshot: snapshotOf(record),
-    };
+  const { record, path, blob } = member;
+  if (record?.annex) {
+    const { lineage: lineageId, ordinal, subject } = record;
+    return { lineageId, ordinal, subject, snapshot: snapshotOf(record) };
+  }
 
   const kin = record ?? lineage.members.find(isDecoded)?.record;
   const text = (await readObjects(repo.objects, [member.blob]))[0]?.bytes?.toString("latin1", 0, 4096) ?? "";
@@ -183,23 +162,13 @@ async function placeOf({ repo }: Ledger, { member, lineage }: Located): Promise<
     member.anchors.some(({ slot }) => slot.endsWith(`/${ordinal}`));
   // With no manifest to borrow, the target is the record's own file.
   const zero = "0".repeat(member.blob.length);
-  const file = {
-    path: member.path,
-    old_mode: ABSENT_MODE,
-    new_mode: FILE_MODE,
-    old_id: zero,
-    new_id: member.blob,
-  };
-  const origin = {
-    locator: `record:${member.sha256}`,
-    actual_base_ref: "none",
-    fixed_point_sha: zero,
-    head_identity: zero,
-  };
+  const file = { path, old_mode: ABSENT_MODE, new_mode: FILE_MODE, old_id: zero, new_id: blob };
+  const locator = `record:${member.sha256}`;
+  const origin = { locator, actual_base_ref: "none", fixed_point_sha: zero, head_identity: zero };
   return {
     lineageId,
     ordinal: record ? record.ordinal : ([1, 2, 3].find(claims) ?? null),
     subject: kin?.subject ?? fileName(member.path),
-    snapshot: sealDelivery(origin, [file], `bounds:v1:record:${member.sha256}`, []),
+    snapshot: sealDelivery(origin, [file], `bounds:v1:${locator}`, []),
   };
 }

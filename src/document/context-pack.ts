@@ -3,7 +3,7 @@ import { contextPackPage, type PackContent } from "../kinds/product/page.js";
 import { checkProductReview } from "../kinds/product/rules.js";
 import { ofKind } from "../ledger/lineage.js";
 import { type RecordOptions, withRecord } from "../ledger/read/open-record.js";
-import { ReviewReportError } from "../support/errors.js";
+import { refusal } from "../support/errors.js";
 import { shellWord } from "../support/text.js";
 
 /** What an implementer needs from a product review. */
@@ -20,22 +20,17 @@ export interface ContextPack extends PackContent {
 export function getContextPack(options: RecordOptions): Promise<ContextPack> {
   return withRecord(options, async ({ member, lineage, ledger }) => {
     const refuse = (reason: string): never => {
-      throw new ReviewReportError("wrong_state", `There is no context pack: ${reason}`, {
-        hint: `Read the record with \`review-report show ${shellWord(options.record)}\`.`,
-      });
+      const hint = `Read the record with \`review-report show ${shellWord(options.record)}\`.`;
+      throw refusal("wrong_state", `There is no context pack: ${reason}`, hint);
     };
     const { verdict, passes, overridden, overrides, standing, damage } = resolveVerdict(member, lineage);
     if (standing !== "stands") refuse(`the record is ${standing}${damage ? `, as ${damage}` : ""}.`);
     const { record } = member;
     const review = record?.kind === "product-report" && checkProductReview(record.result, "result").value;
     if (!review) return refuse("only a product review has one.");
-    if (!passes) {
-      refuse(
-        review.proof_step
-          ? `the verdict is ${verdict}. Run only this proof step: ${review.proof_step}`
-          : `the verdict is ${verdict}. Start no work, and ask instead: ${review.reframed_question}`,
-      );
-    }
+    const proof = review.proof_step && `Run only this proof step: ${review.proof_step}`;
+    const instead = proof || `Start no work, and ask instead: ${review.reframed_question}`;
+    if (!passes) refuse(`the verdict is ${verdict}. ${instead}`);
 
     const content: PackContent = {
       review_id: review.review_id,
@@ -63,13 +58,7 @@ export function getContextPack(options: RecordOptions): Promise<ContextPack> {
     const warnings = ledger ? [] : [`${member.path} is in no ledger here, so later reviews cannot be seen.`];
     if (newest && newest.sha256 !== member.sha256)
       warnings.push(`A later review, ${newest.path}, says ${resolveVerdict(newest, lineage).verdict}.`);
-    return {
-      ...content,
-      verdict,
-      overridden,
-      overrides,
-      page: contextPackPage(content, decisions, warnings),
-      warnings,
-    };
+    const page = contextPackPage(content, decisions, warnings);
+    return { ...content, verdict, overridden, overrides, page, warnings };
   });
 }

@@ -26,7 +26,7 @@ export async function loadResult(input: ResultInput, hint: string): Promise<Docu
   if (input.result !== undefined) return input.result;
   if (input.resultFile !== undefined)
     return readInputFile(input.cwd ?? process.cwd(), input.resultFile, hint);
-  throw invalidInput([{ path: "result", message: "is missing" }], hint);
+  throw invalidValue("result", "is missing", hint);
 }
 
 /** The name that `--gate` was given, in any letter case. */

@@ -46,13 +46,8 @@ async function requestOf(
 ): Promise<TargetRequest> {
   const { files, sources, bounds, locator, resultFile } = options;
   // With no files, the kind's name stands in for the goal that a target would otherwise need.
-  const { given } = askTarget(repo, {
-    files,
-    sources,
-    bounds,
-    locator,
-    goal: files?.length ? undefined : name,
-  });
+  const goal = files?.length ? undefined : name;
+  const { given } = askTarget(repo, { files, sources, bounds, locator, goal });
   const excluded = resultFile !== undefined && given.files ? repositoryPath(repo, resultFile) : null;
   return { ...EMPTY_REQUEST, ...given, excluded: excluded ? [excluded] : [] };
 }

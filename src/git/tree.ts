@@ -160,3 +160,13 @@ export async function listFiles(
   }
   return files;
 }
+
+/** A file as a commit has it. Null when there is no such commit yet, or no such file. */
+export async function fileAt(
+  reader: ObjectReader,
+  commit: string | null,
+  path: string,
+): Promise<Buffer | null> {
+  const trees = new TreeReader(reader);
+  return commit ? trees.readFile(await trees.rootOf(commit), path) : null;
+}

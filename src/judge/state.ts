@@ -1,19 +1,16 @@
 import type { Routing } from "../record/findings.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 
-const STATES = [
-  "review_due",
-  "review_running",
-  "report_retention_pending",
-  "review_routed",
-  "review_complete",
-  "repair_active",
-  "debug_active",
-  "focused_validation",
-  "clean_handoff",
-] as const;
-
-export type State = (typeof STATES)[number];
+export type State =
+  | "review_due"
+  | "review_running"
+  | "report_retention_pending"
+  | "review_routed"
+  | "review_complete"
+  | "repair_active"
+  | "debug_active"
+  | "focused_validation"
+  | "clean_handoff";
 
 export interface StateFacts {
   isDelivery: boolean;

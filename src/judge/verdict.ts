@@ -3,7 +3,7 @@ import { kindOf } from "../kinds/registry.js";
 import type { DecodedMember, Lineage, Member, Standing } from "../ledger/lineage.js";
 import type { Override } from "../record/decisions.js";
 import { type Finding, isBlocking } from "../record/findings.js";
-import type { Fault, LedgerRecord, OverrideRecord } from "../record/record.js";
+import { type Fault, type LedgerRecord, type OverrideRecord, reportFindings } from "../record/record.js";
 import { stampToIso } from "../record/time.js";
 import { describeProblems } from "../support/errors.js";
 
@@ -43,17 +43,8 @@ function recordedVerdict(record: LedgerRecord): Conclusion | { damage: string } 
 
 function summarize({ path, sha256, record }: DecodedMember<OverrideRecord>): OverrideSummary {
   const { form, owner, rationale, reverse_if, evidence, findings } = record.result;
-  return {
-    path,
-    sha256,
-    decided_at: stampToIso(record.reviewedAt),
-    form,
-    owner,
-    rationale,
-    reverse_if,
-    evidence,
-    findings,
-  };
+  const decided_at = stampToIso(record.reviewedAt);
+  return { path, sha256, decided_at, form, owner, rationale, reverse_if, evidence, findings };
 }
 
 /** The override that another tool wrote into a cycle's own frontmatter. */
@@ -61,19 +52,8 @@ function ownOverride({ path, sha256, record }: JudgedRecord): OverrideSummary[] 
   if (record?.kind !== "review-cycle" || !record.result.override) return [];
   const { actor: owner, reason: rationale, at } = record.result.override;
   const decided_at = at ?? record.result.reviewed_at ?? "";
-  return [
-    {
-      path,
-      sha256,
-      decided_at,
-      form: "accept",
-      owner,
-      rationale,
-      reverse_if: [],
-      evidence: [],
-      findings: [],
-    },
-  ];
+  const unsaid = { reverse_if: [], evidence: [], findings: [] };
+  return [{ path, sha256, decided_at, form: "accept", owner, rationale, ...unsaid }];
 }
 
 /** The one resolver of records and overrides into a verdict. Every command asks it. */
@@ -81,40 +61,24 @@ export function resolveVerdict(member: JudgedRecord, lineage: Pick<Lineage, "ove
   const { record, standing } = member;
   // An edit must not be able to add an override to a cycle that is anchored without one.
   const own = standing === "outranked" ? [] : ownOverride(member);
-  const overrides = own.concat(
-    lineage.overrides
-      .filter((override) => override.record.result.record_sha256 === member.sha256)
-      .map(summarize),
+  const decided = lineage.overrides.filter(
+    (override) => override.record.result.record_sha256 === member.sha256,
   );
+  const overrides = own.concat(decided.map(summarize));
   const recorded = record
     ? recordedVerdict(record)
     : { damage: member.fault?.message ?? "it cannot be read" };
   if ("damage" in recorded || standing === "outranked") {
     const damage = "damage" in recorded ? recorded.damage : "it differs from the bytes that its anchor holds";
-    return {
-      verdict: "damaged",
-      passes: false,
-      overridden: false,
-      standing: standing === "stands" ? "damaged" : standing,
-      open_findings: [],
-      overrides,
-      damage,
-    };
+    const failed = { verdict: "damaged", passes: false, overridden: false, open_findings: [] };
+    return { ...failed, standing: standing === "stands" ? "damaged" : standing, overrides, damage };
   }
+
   const accepting = overrides.filter(({ form }) => form === "accept");
   const accepted = new Set(accepting.flatMap(({ findings }) => findings));
-  const open =
-    record?.kind === "review-report"
-      ? record.authority.findings.filter((finding) => isBlocking(finding) && !accepted.has(finding.id))
-      : [];
+  const open = reportFindings(record).filter((finding) => isBlocking(finding) && !accepted.has(finding.id));
   const overridden = own.length > 0 || (!recorded.passes && accepting.length > 0 && open.length === 0);
-  return {
-    verdict: recorded.verdict,
-    passes: (recorded.passes || overridden) && standing === "stands",
-    overridden,
-    standing,
-    open_findings: open,
-    overrides,
-    damage: null,
-  };
+  const { verdict } = recorded;
+  const passes = (recorded.passes || overridden) && standing === "stands";
+  return { verdict, passes, overridden, standing, open_findings: open, overrides, damage: null };
 }

@@ -25,6 +25,8 @@ export interface Input<T = unknown> {
   telltaleKeys?: readonly string[];
 }
 
+export type Objection = Problem & { hint: string };
+
 /** A kind that `write --gate` retains from one document. */
 export interface DocumentRules<T = Record<string, unknown>> extends Input<T> {
   conclude(review: T): Required<Conclusion>;
@@ -35,7 +37,7 @@ export interface DocumentRules<T = Record<string, unknown>> extends Input<T> {
   /** It takes `--requester`, who must not be the reviewer. */
   hasRequester?: boolean;
   /** Why the results that the lineage holds rule this one out, if they do. */
-  objection?(review: T, earlier: readonly Record<string, unknown>[]): (Problem & { hint: string }) | null;
+  objection?(review: T, earlier: readonly Record<string, unknown>[]): Objection | null;
 }
 
 /** A finding in the one shape that SARIF and CSV need. */

@@ -1,13 +1,14 @@
 import { bullets, paragraph } from "../support/markdown.js";
+import { capitalised, words } from "../support/text.js";
 
 /** Users' texts as a list. */
 export function textList(items: readonly string[]): string {
   return bullets(items.map((item) => paragraph(item, "  ")));
 }
 
-/** A key or a keyword as words: `main_trade_off` is "Main trade off". */
+/** `main_trade_off` is "Main trade off". */
 export function titled(key: string): string {
-  return key.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+  return capitalised(words(key));
 }
 
 /** A labelled line for each field that has a value. */
@@ -24,4 +25,8 @@ export function fieldList(fields: Record<string, string | readonly string[] | nu
 /** A section, or nothing when it has no content. */
 export function markdownSection(heading: string, content: string | false | null | undefined): string {
   return content ? `## ${heading}\n\n${content}` : "";
+}
+
+export function listSection(heading: string, items: readonly string[] = []): string {
+  return markdownSection(heading, items.length > 0 && textList(items));
 }

@@ -5,7 +5,7 @@ import { lineageKey } from "../record/name.js";
 import type { LedgerRecord } from "../record/record.js";
 import { isRetainableRef } from "../settings/settings.js";
 import { fileName } from "../support/paths.js";
-import { detached } from "../support/text.js";
+import { detached, shortHash } from "../support/text.js";
 
 export const ANCHORS = "refs/review-report";
 /** Fetched anchors land here, so that a fetch can never overwrite or prune our own. */
@@ -27,12 +27,12 @@ export interface Anchor {
 }
 
 /** Where a lineage's anchors are. */
-export function anchorFolder(lineage: string, space = ANCHORS): string {
-  return `${space}/${lineageKey(lineage)}/`;
+export function anchorFolder(lineage: string): string {
+  return `${ANCHORS}/${lineageKey(lineage)}/`;
 }
 
 export function anchorSlot({ lineage, ordinal, runId }: LedgerRecord): string {
-  return `${lineageKey(lineage)}/${ordinal ?? runId.slice(0, 12)}`;
+  return `${lineageKey(lineage)}/${ordinal ?? shortHash(runId)}`;
 }
 
 const ANCHOR_SUBJECT = "review-report: anchor ";
@@ -106,4 +106,8 @@ export async function readAnchors(
     const { reportCommit = null, retainedRef = null, file = null } = contents.get(commit) ?? {};
     return { ref, slot, remote, commit, reportCommit, retainedRef, file };
   });
+}
+
+export function fetchedRef(remote: string, anchorRef: string): string {
+  return `${FETCHED_ANCHORS}/${remote}${anchorRef.slice(ANCHORS.length)}`;
 }

@@ -42,14 +42,10 @@ export async function openLedger(repo: Repository, settings: Settings | Promise<
 }
 
 export function withLedger<T>(options: RepositoryOptions, work: (ledger: Ledger) => Promise<T>): Promise<T> {
-  return withRepository(options, async (repo) =>
-    work(
-      await openLedger(
-        repo,
-        loadSettings(repo, () => repo.objects.resolveCommit("HEAD")),
-      ),
-    ),
-  );
+  return withRepository(options, async (repo) => {
+    const settings = loadSettings(repo, () => repo.objects.resolveCommit("HEAD"));
+    return work(await openLedger(repo, settings));
+  });
 }
 
 /** The repository's name for a file that the user named, or null when it is outside. */

@@ -1,6 +1,8 @@
+import type { Override } from "../record/decisions.js";
 import type { LedgerRecord, OverrideRecord, ReportRecord } from "../record/record.js";
 import { STORAGE } from "../record/storage.js";
-import { fileName } from "../support/paths.js";
+import { groupBy } from "../support/groups.js";
+import { compareUtf8, fileName } from "../support/paths.js";
 import type { StoredRecord } from "./read/store.js";
 
 /** How a stored record stands among the others of its lineage. */
@@ -49,48 +51,35 @@ export function ofKind<K extends LedgerRecord["kind"]>(
 
 /** Decides which of a lineage's stored records count, and in what order. Pure. */
 export function assembleLineage(stored: readonly StoredRecord[]): Lineage {
-  const members = stored.map(
-    (entry): Member =>
-      Object.assign(entry, { standing: entry.record ? ("stands" as const) : ("damaged" as const) }),
-  );
+  const standingOf = ({ record }: StoredRecord): Standing => (record ? "stands" : "damaged");
+  const members = stored.map((entry): Member => Object.assign(entry, { standing: standingOf(entry) }));
   if (members.length > 1) {
     markOutranked(members);
     markWithdrawn(members);
     markForks(members);
   }
-  const records = inOrder(
-    members.filter(isDecoded).filter(({ standing }) => standing === "stands" || standing === "forked"),
-    members,
-  );
-  const reports = ofKind(records, "review-report");
-  const overrides = ofKind(records, "override");
+  const counted = members
+    .filter(isDecoded)
+    .filter(({ standing }) => standing === "stands" || standing === "forked");
+  const records = inOrder(counted, members);
+  const [reports, overrides] = [ofKind(records, "review-report"), ofKind(records, "override")];
   // A withdrawn ordinal stays used, even when its record has been purged.
-  const ordinals = [
-    ...reports.map(({ record }) => record.ordinal ?? 0),
-    ...overrides.map(({ record }) => record.result.review_ordinal ?? 0),
-  ];
-  return {
-    members,
-    records,
-    reports,
-    overrides,
-    count: ordinals.reduce((highest, ordinal) => Math.max(highest, ordinal), 0),
-  };
+  let count = 0;
+  for (const { record } of reports) count = Math.max(count, record.ordinal ?? 0);
+  for (const { record } of overrides) count = Math.max(count, record.result.review_ordinal ?? 0);
+  return { members, records, reports, overrides, count };
 }
 
 function markOutranked(members: Member[]): void {
-  const anchored = new Set(
-    members.filter(({ record, anchors }) => record && anchors.length > 0).map(({ path }) => fileName(path)),
-  );
-  for (const member of members) {
-    if (member.anchors.length === 0 && anchored.has(fileName(member.path))) member.standing = "outranked";
-  }
+  const anchored = members.filter(({ record, anchors }) => record && anchors.length > 0);
+  const names = new Set(anchored.map(({ path }) => fileName(path)));
+  for (const member of members)
+    if (member.anchors.length === 0 && names.has(fileName(member.path))) member.standing = "outranked";
 }
 
 function standingOverrides(members: readonly Member[]): DecodedMember<OverrideRecord>[] {
-  return inOrder(ofKind(members.filter(isDecoded), "override"), members).filter(
-    ({ standing }) => standing === "stands",
-  );
+  const overrides = inOrder(ofKind(members.filter(isDecoded), "override"), members);
+  return overrides.filter(({ standing }) => standing === "stands");
 }
 
 function markWithdrawn(members: Member[]): void {
@@ -103,15 +92,11 @@ function markWithdrawn(members: Member[]): void {
 }
 
 function markForks(members: Member[]): void {
-  const runs = new Map<string, DecodedMember[]>();
-  for (const member of members.filter(isDecoded)) {
-    if (member.standing === "stands")
-      runs.set(member.record.runId, [...(runs.get(member.record.runId) ?? []), member]);
-  }
-  const favoured = standingOverrides(members).flatMap(({ record }) =>
-    record.result.form === "stands" ? [record.result.record_sha256] : [],
+  const standing = members.filter(isDecoded).filter((member) => member.standing === "stands");
+  const favoured = decisionsIn({ overrides: standingOverrides(members) }, "stands").map(
+    (one) => one.record_sha256,
   );
-  for (const rivals of runs.values()) {
+  for (const rivals of groupBy(standing, ({ record }) => record.runId).values()) {
     if (rivals.length < 2) continue;
     // A run that is a hash of the result has only twins, which say the same thing, so the first stands.
     const twins = rivals.every(({ record }) => !STORAGE[record.kind].isNumbered);
@@ -143,14 +128,10 @@ function inOrder<T extends DecodedMember>(records: T[], members: readonly Member
     }
     return position;
   };
-  const compare = (left: string, right: string): number => Number(left > right) - Number(left < right);
+  const tieBreak = ({ record, sha256 }: T): string => record.reviewedAt + sha256;
   return records.toSorted((left, right) => {
     const [a, b] = [positionOf(left), positionOf(right)];
-    return (
-      a[0] - b[0] ||
-      a[1] - b[1] ||
-      compare(left.record.reviewedAt + left.sha256, right.record.reviewedAt + right.sha256)
-    );
+    return a[0] - b[0] || a[1] - b[1] || compareUtf8(tieBreak(left), tieBreak(right));
   });
 }
 
@@ -158,10 +139,10 @@ function inOrder<T extends DecodedMember>(records: T[], members: readonly Member
 export function lastReportSha256({ reports, overrides, count }: Lineage): string | null {
   const last = reports.at(-1);
   if (last?.record.ordinal === count) return last.sha256;
-  const withdrawal = overrides.findLast(
-    ({ record }) => record.result.form === "withdraw" && record.result.review_ordinal === count,
+  const withdrawal = decisionsIn({ overrides }, "withdraw").findLast(
+    ({ review_ordinal }) => review_ordinal === count,
   );
-  return withdrawal?.record.result.record_sha256 ?? last?.sha256 ?? null;
+  return withdrawal?.record_sha256 ?? last?.sha256 ?? null;
 }
 
 /** The record that has this one's run, whatever its standing. */
@@ -170,4 +151,9 @@ export function runHolder(
   { runId }: Pick<LedgerRecord, "runId">,
 ): DecodedMember | undefined {
   return members.filter(isDecoded).find(({ record }) => record.runId === runId);
+}
+
+/** What the overrides of one form say. */
+export function decisionsIn({ overrides }: Pick<Lineage, "overrides">, form: Override["form"]): Override[] {
+  return overrides.map(({ record }) => record.result).filter((result) => result.form === form);
 }

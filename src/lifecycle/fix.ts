@@ -1,26 +1,17 @@
 import { withRecoveredLedger } from "../ledger/write/recovery.js";
-import { ReviewReportError } from "../support/errors.js";
+import type { Validation } from "../record/findings.js";
+import { refusal } from "../support/errors.js";
 import { askTarget, type TargetOptions } from "../target/asked.js";
 import type { Marks } from "../target/handoff/format.js";
-import { type Change, requireNoted } from "../target/handoff/note.js";
+import { requireNoted } from "../target/handoff/note.js";
 import { loadTarget, type TargetView } from "../target/view.js";
 import { type Status, statusOf } from "./status.js";
 
 /** Records new marks in the handoff, which is their only store, and gives the status that follows from them. */
-export async function applyMarks(
-  view: TargetView,
-  marks: Marks,
-  extra: Pick<Change, "validation"> = {},
-): Promise<Status> {
+export async function applyMarks(view: TargetView, marks: Marks, validation?: Validation): Promise<Status> {
   const status = await statusOf({ ...view, marks });
-  await requireNoted(view, {
-    ...extra,
-    state: status.state,
-    snapshot: view.capture.snapshot,
-    count: view.lineage.count,
-    next: status.next,
-    marks,
-  });
+  const { state, next, review_count: count } = status;
+  await requireNoted(view, { state, next, count, snapshot: view.capture.snapshot, marks, validation });
   return status;
 }
 
@@ -35,12 +26,9 @@ function markFix(options: TargetOptions, active: boolean): Promise<Status> {
     else if (active && (merged || state === "clean_handoff" || state === "report_retention_pending")) {
       obstacle = `No fix can start while this goal is ${merged ? "merged" : `in ${state}`}.`;
     }
-    if (obstacle) throw new ReviewReportError("wrong_state", obstacle, { hint: `Go on with \`${next}\`.` });
-    return applyMarks(view, {
-      ...marks,
-      active,
-      started: active ? [...new Set([...marks.started, lineage.count])] : marks.started,
-    });
+    if (obstacle) throw refusal("wrong_state", obstacle, `Go on with \`${next}\`.`);
+    const started = active ? [...new Set([...marks.started, lineage.count])] : marks.started;
+    return applyMarks(view, { ...marks, active, started });
   });
 }
 

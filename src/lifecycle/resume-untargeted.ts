@@ -3,18 +3,23 @@
 import { join, relative } from "node:path";
 import { resolveVerdict } from "../judge/verdict.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { type DecodedMember, isDecoded } from "../ledger/lineage.js";
 import { findLineage } from "../ledger/read/find.js";
 import { locateRecord, recordNotFound } from "../ledger/read/locate.js";
-import { type IntactPending, isIntact, listPending, recordIn } from "../ledger/write/pending.js";
+import {
+  type IntactPending,
+  isIntact,
+  type KeptRecord,
+  listPending,
+  recordIn,
+} from "../ledger/write/pending.js";
 import { deliveryLineage } from "../record/identity.js";
 import { lineageKey } from "../record/name.js";
 import { labelOf } from "../record/record.js";
 import { STORAGE } from "../record/storage.js";
 import { envelopeOf } from "../submit/envelope.js";
-import { storedDraft } from "../submit/stored-draft.js";
+import { submitStored } from "../submit/stored.js";
 import type { Submission } from "../submit/submission.js";
-import { type SubmitResult, submit } from "../submit/submit.js";
+import type { SubmitResult } from "../submit/submit.js";
 import { invalidValue, seeHelp } from "../support/errors.js";
 import { compareUtf8 } from "../support/paths.js";
 import { shellFlags } from "../support/text.js";
@@ -22,25 +27,23 @@ import { readRun } from "../target/open-run.js";
 import type { Resumed, ResumeOptions } from "./resume.js";
 
 /** The record that `--record` names, pending or else retained. */
-async function namedRecord(ledger: Ledger, name: string): Promise<IntactPending | DecodedMember> {
-  const isHash = /^[0-9a-f]{4,64}$/i.test(name);
-  const pending = listPending(ledger.repo)
+async function namedRecord(ledger: Ledger, name: string): Promise<KeptRecord> {
+  const [pending, another] = listPending(ledger.repo)
     .filter(isIntact)
-    .filter(({ sha256 }) => isHash && sha256.startsWith(name.toLowerCase()));
-  const found = pending.length === 1 ? pending[0] : (await locateRecord(ledger, name))?.member;
-  if (!found || !("encoded" in found || isDecoded(found)))
-    throw recordNotFound(name, "does not name one sound record, pending or retained");
+    .filter(({ sha256 }) => name.length >= 4 && sha256.startsWith(name.toLowerCase()));
+  const retained = pending ? null : await locateRecord(ledger, name);
+  const found = another
+    ? null
+    : (pending ?? retained?.lineage.records.find((one) => one === retained.member));
+  if (!found) throw recordNotFound(name, "does not name one record that is pending, or retained and counts");
   const record = recordIn(found);
   if (!STORAGE[record.kind].followsTarget) return found;
 
   const { root, layout } = ledger.repo;
   const file = record.annex?.request.files.map((path) => relative(layout.cwd, join(root, path)) || ".");
   const target = shellFlags(record.authority.mode === "delivery" ? { goal: record.subject } : { file });
-  throw invalidValue(
-    "--record",
-    `is a ${labelOf(record)}, which goes by its target`,
-    `Run \`review-report resume ${target.join(" ")}\`.`,
-  );
+  const message = `is a ${labelOf(record)}, which goes by its target`;
+  throw invalidValue("--record", message, `Run \`review-report resume ${target.join(" ")}\`.`);
 }
 
 /** Retains the record that is named; else this worktree's pending ones of the subject `goal`, or with no target, all. */
@@ -57,18 +60,13 @@ export async function finishUntargeted(
     isOwn &&
     !STORAGE[record.kind].followsTarget &&
     (goal === undefined ? !namesOtherTarget : record.subject === goal);
-  const wanted =
-    name === undefined
-      ? listPending(ledger.repo)
-          .filter(isIntact)
-          .filter(isWanted)
-          .sort((left, right) => compareUtf8(recordIn(left).reviewedAt, recordIn(right).reviewedAt))
-      : [await namedRecord(ledger, name)];
+  const waiting = listPending(ledger.repo).filter(isIntact).filter(isWanted);
+  waiting.sort((left, right) => compareUtf8(recordIn(left).reviewedAt, recordIn(right).reviewedAt));
 
   const done: SubmitResult[] = [];
-  for (const stored of wanted) {
+  for (const stored of name === undefined ? waiting : [await namedRecord(ledger, name)]) {
     const lineage = await submission.find(recordIn(stored).lineage, "standalone");
-    done.push(await submit(submission, storedDraft(ledger, lineage, stored, await submission.destination)));
+    done.push(await submitStored(submission, { lineage }, stored));
   }
   return done;
 }

@@ -1,15 +1,15 @@
-import { type DecodedMember, type Member, ofKind, runHolder } from "../ledger/lineage.js";
+import { type Member, ofKind, runHolder } from "../ledger/lineage.js";
 import { localFinder } from "../ledger/read/find.js";
 import { type DestinationOptions, isLost } from "../ledger/write/destination.js";
-import { setAside } from "../ledger/write/pending.js";
+import { type Destination, recordIn, setAside } from "../ledger/write/pending.js";
 import { labelOf, snapshotOf } from "../record/record.js";
 import { noteOnBranch } from "../review/overlap.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
-import { isTwin, storedDraft } from "../submit/stored-draft.js";
+import { isTwin, submitStored } from "../submit/stored.js";
 import { type Submission, withSubmission } from "../submit/submission.js";
-import { type SubmitResult, submit } from "../submit/submit.js";
+import { type RecordRoute, resubmit, type SubmitResult } from "../submit/submit.js";
 import { followingTarget, notedInHandoff } from "../submit/target-draft.js";
-import { ReviewReportError } from "../support/errors.js";
+import { refusal } from "../support/errors.js";
 import { askTarget, type TargetOptions } from "../target/asked.js";
 import { noteChange } from "../target/handoff/note.js";
 import { isMerged } from "../target/merged.js";
@@ -43,27 +43,19 @@ export function resumeReview(options: ResumeOptions): Promise<Resumed> {
     const last = others.at(-1);
     if (last && !(await namesDelivery(ledger, options))) return resumedAlone(ledger, last, others);
 
-    const before = await loadTarget(ledger, askTarget(ledger.repo, options), {
-      find: localFinder(ledger, asked.ref),
-    });
+    const find = localFinder(ledger, asked.ref);
+    const before = await loadTarget(ledger, askTarget(ledger.repo, options), { find });
     requireSoundLineage(before.lineage);
     const pending = await sortPending(before);
     if (pending.fresh.length === 0) await refuseUnusable(before, pending);
     const warnings = setAsideUnusable(before, pending);
 
     const done = [...others, ...(await restoreRecords(submission, before))];
-    for (const saved of pending.fresh) {
-      const draft = storedDraft(ledger, before.lineage, saved, asked);
-      done.push(
-        await submit(submission, { ...draft, ...notedInHandoff(before, labelOf(saved.encoded.record)) }),
-      );
-    }
-    const view =
-      done.length > 0 || before.pending.length > 0 ? await reloadTarget(before, asked.ref) : before;
-    return conclude(submission, view, done, [
-      ...warnings,
-      ...done.flatMap(({ retention }) => retention.warnings ?? []),
-    ]);
+    for (const saved of pending.fresh)
+      done.push(await submitStored(submission, notedInHandoff(before, recordIn(saved)), saved));
+    const view = done.length + before.pending.length > 0 ? await reloadTarget(before, asked.ref) : before;
+    warnings.push(...done.flatMap(({ retention }) => retention.warnings ?? []));
+    return conclude(submission, view, done, warnings);
   });
 }
 
@@ -75,39 +67,25 @@ async function refuseUnusable(view: TargetView, { stale, edited }: SortedPending
       path: setAside(ledger.repo, pending),
       message: "was edited after it was saved, and is set aside here",
     }));
-    throw new ReviewReportError(
-      "damaged_record",
-      "The pending report is not the one that was written, so it is not retained. No review was used.",
-      {
-        hint: `Write the result again with \`${writeCommand(view)}\`.`,
-        problems,
-      },
-    );
+    const message =
+      "The pending report is not the one that was written, so it is not retained. No review was used.";
+    const hint = `Write the result again with \`${writeCommand(view)}\`.`;
+    throw refusal("damaged_record", message, hint, problems);
   }
   for (const pending of stale) {
     const { record } = pending.encoded;
     const rival = runHolder(lineage, record);
-    if (!rival)
-      throw staleRun(view, await view.driftSince(snapshotOf(record)), setAside(ledger.repo, pending));
-    if (!isTwin(record, rival.record))
-      throw rerolled(
-        view,
-        `Another writer has retained this ${labelOf(record)} first`,
-        setAside(ledger.repo, pending),
-      );
+    if (!rival) throw await staleRun(view, snapshotOf(record), setAside(ledger.repo, pending));
+    if (!isTwin(record, rival.record)) {
+      const holder = `Another writer has retained this ${labelOf(record)} first`;
+      throw rerolled(view, holder, setAside(ledger.repo, pending));
+    }
   }
 }
 
-/** The retention of one of the target's records. Only `mayPush` lets it reach the remote. */
-async function submitAgain(
-  submission: Submission,
-  view: TargetView,
-  member: DecodedMember,
-  mayPush: boolean,
-): Promise<SubmitResult> {
-  const { ref, remote } = await submission.destination;
-  const draft = storedDraft(view.ledger, view.lineage, member, { ref, remote: mayPush ? remote : null });
-  return submit(submission, { ...draft, ...followingTarget(view) });
+/** The route of a record that the ledger holds. Only `mayPush` lets it reach the remote. */
+function routeAgain(view: TargetView, { ref, remote }: Destination, mayPush: boolean): RecordRoute {
+  return { ...followingTarget(view), destination: { ref, remote: mayPush ? remote : null } };
 }
 
 /** Rolls forward what is anchored but still pending, and puts back what the branch has lost. */
@@ -121,7 +99,9 @@ async function restoreRecords(submission: Submission, view: TargetView): Promise
     const isPending = view.pending.some(({ sha256 }) => sha256 === member.sha256);
     const isHome = member.anchors.some(({ retainedRef }) => retainedRef === ledger.branch);
     if (isPending || ((isOnTarget || isHome) && isLost(ledger, member)))
-      restored.push(await submitAgain(submission, view, member, isPending));
+      restored.push(
+        await resubmit(submission, routeAgain(view, await submission.destination, isPending), member),
+      );
   }
   return restored;
 }
@@ -129,8 +109,8 @@ async function restoreRecords(submission: Submission, view: TargetView): Promise
 async function conclude(
   submission: Submission,
   view: TargetView,
-  done: readonly SubmitResult[],
-  more: readonly string[],
+  done: SubmitResult[],
+  more: string[],
 ): Promise<Resumed> {
   const { ledger, lineage, capture, freshReport, run, notedState, marks } = view;
   const isDone = ({ sha256 }: Member): boolean => done.some(({ member }) => member.sha256 === sha256);
@@ -140,16 +120,14 @@ async function conclude(
   const newest = lineage.reports.at(-1);
   if (newest && isDone(newest)) noteOnBranch(ledger, newest.record);
 
-  const member =
-    state === "clean_handoff"
-      ? ofKind(lineage.records, "closeout").at(-1)
-      : (freshReport ?? lineage.records.findLast(isDone));
+  const closeout = state === "clean_handoff" ? ofKind(lineage.records, "closeout").at(-1) : undefined;
+  const member = closeout ?? freshReport ?? lineage.records.findLast(isDone);
   // Only an explicit flag pushes a record whose retention was complete.
   const mayPush = Boolean(submission.options.push) || submission.options.remote !== undefined;
-  const found =
-    member && !isLost(ledger, member) ? await submitAgain(submission, view, member, mayPush) : undefined;
+  const route = routeAgain(view, await submission.destination, mayPush);
+  const found = member && !isLost(ledger, member) ? await resubmit(submission, route, member) : undefined;
   const approval = status.approved && mayPush && ofKind(lineage.records, "approval").at(-1);
-  if (approval) await submitAgain(submission, view, approval, true);
+  if (approval) await resubmit(submission, route, approval);
   const kept = found && { ...found.member, ...found.retention };
   const warnings = [...status.warnings, ...more];
   if (notedState !== state && (notedState !== null || kept) && capture.snapshot.manifest.length > 0) {

@@ -2,10 +2,11 @@ import { stripVTControlCharacters } from "node:util";
 import { disposableCheckout } from "../git/checkout.js";
 import { uncommittedFiles } from "../git/diff.js";
 import type { Validation } from "../record/findings.js";
+import { filesAndSources } from "../record/snapshot.js";
 import { type CommandOutcome, runCommand } from "../runner/command.js";
 import { describeDrift } from "../snapshot/freshness.js";
 import { maskCredentials } from "../support/credentials.js";
-import { invalidInput, ReviewReportError } from "../support/errors.js";
+import { invalidValue, refusal, requireNoProblems } from "../support/errors.js";
 import { commandLine, someOf } from "../support/text.js";
 import { commandFor } from "../target/refusals.js";
 import { reloadTarget, type TargetView } from "../target/view.js";
@@ -14,7 +15,7 @@ export interface ValidationRequest {
   argv: readonly string[];
   isolated: boolean;
   timeoutSeconds: number;
-  /** The hash of the snapshot that the check is about. */
+  /** The hash of the snapshot that the validation is about. */
   snapshotHash: string;
 }
 
@@ -27,7 +28,7 @@ function relativeTo(folder: string, output: string): string {
   return output.replace(new RegExp(String.raw`(?<![\w./-])(?:file://)?${literal}(?![\w-]|\.\w)`, "g"), ".");
 }
 
-function evidenceOf({ status, failure, stdout, stderr }: CommandOutcome, folder: string): string {
+function outputOf({ status, failure, stdout, stderr }: CommandOutcome, folder: string): string {
   // Masked before it is cut, so that no half of a secret is left.
   const tails = [stdout, stderr].map((bytes) =>
     maskCredentials(relativeTo(folder, stripVTControlCharacters(bytes.toString())))
@@ -46,54 +47,38 @@ export async function runValidation(
   const { repo } = ledger;
   const { snapshot } = capture;
   const command = commandLine(request.argv);
-  const files = [
-    ...snapshot.normalized_target.inclusive_scope,
-    ...snapshot.source_paths_and_hashes.map(({ path }) => path),
-  ];
+  const files = filesAndSources(snapshot);
   // A committed target is a commit, which cannot change; what a command could change is its copy on disk.
   const editedOnDisk = async (): Promise<string[]> =>
     delivery && !capture.request.worktree && !request.isolated ? uncommittedFiles(repo, files) : [];
 
-  const dirty = await editedOnDisk();
-  if (dirty.length > 0) {
-    throw invalidInput(
-      dirty.map((path) => ({
-        path,
-        message: "has uncommitted edits, so the command would not test the target",
-      })),
-      `Commit them with \`git commit\`, or test the committed files with \`${commandFor(view, "validate", `--isolated -- ${command}`)}\`.`,
-    );
-  }
+  const message = "has uncommitted edits, so the command would not test the target";
+  const dirty = (await editedOnDisk()).map((path) => ({ path, message }));
+  const isolating = commandFor(view, "validate", `--isolated -- ${command}`);
+  requireNoProblems(
+    dirty,
+    `Commit them with \`git commit\`, or test the committed files with \`${isolating}\`.`,
+  );
+
   const checkout = request.isolated ? await disposableCheckout(capture.content, capture.head) : null;
   const cwd = checkout?.folder ?? repo.root;
-  const outcome = await runCommand({
-    argv: request.argv,
-    cwd,
-    timeoutMs: request.timeoutSeconds * 1000,
-    maxOutputBytes: KEPT_OUTPUT_BYTES,
-    overflow: "keep_tail",
-  });
+  const limits = { timeoutMs: request.timeoutSeconds * 1000, maxOutputBytes: KEPT_OUTPUT_BYTES };
+  const outcome = await runCommand({ argv: request.argv, cwd, ...limits, overflow: "keep_tail" });
   if (outcome.failure?.startsWith("could not be started")) {
-    throw invalidInput(
-      [{ path: "command", message: `${command} ${outcome.failure}` }],
-      `Give a program and its arguments, as in \`${commandFor(view, "validate", "-- npm test")}\`.`,
-    );
+    const hint = `Give a program and its arguments, as in \`${commandFor(view, "validate", "-- npm test")}\`.`;
+    throw invalidValue("command", `${command} ${outcome.failure}`, hint);
   }
 
   const after = await reloadTarget(view);
   const inTarget = new Set(files);
-  const edited = checkout
-    ? (await checkout.changedFiles(false)).filter((path) => inTarget.has(path))
-    : await editedOnDisk();
+  const edited = (await (checkout?.changedFiles(false) ?? editedOnDisk())).filter((path) =>
+    inTarget.has(path),
+  );
   const changed = edited.length > 0 ? someOf(edited) : describeDrift(await after.driftSince(snapshot));
   if (changed) {
-    throw new ReviewReportError(
-      "stale_snapshot",
-      `The target changed while the command ran: ${changed}. The validation is void, and was not recorded.`,
-      {
-        hint: `See what changed with \`git status\`, then run a command that only reads with \`${commandFor(view, "validate", "-- COMMAND")}\`.`,
-      },
-    );
+    const message = `The target changed while the command ran: ${changed}. The validation is void, and was not recorded.`;
+    const hint = `See what changed with \`git status\`, then run a command that only reads with \`${commandFor(view, "validate", "-- COMMAND")}\`.`;
+    throw refusal("stale_snapshot", message, hint);
   }
   const validation: Validation = {
     command,
@@ -101,7 +86,7 @@ export async function runValidation(
     before_hash: request.snapshotHash,
     after_hash: request.snapshotHash,
     outcome: outcome.status === 0 ? "passed" : "failed",
-    evidence: evidenceOf(outcome, cwd),
+    evidence: outputOf(outcome, cwd),
   };
   return { validation, after };
 }

@@ -5,9 +5,9 @@ import { type DecodedMember, ofKind } from "../ledger/lineage.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import { isLost } from "../ledger/write/destination.js";
 import type { Finding, Routing } from "../record/findings.js";
-import { snapshotOf } from "../record/record.js";
+import { reportFindings, snapshotOf } from "../record/record.js";
 import { contentHash } from "../record/snapshot.js";
-import { nextAfterReport } from "../review/conclude.js";
+import { stepAfterReport } from "../review/conclude.js";
 import { lensesWithoutCommand } from "../settings/reviewers.js";
 import { describeDrift, driftedPaths } from "../snapshot/freshness.js";
 import { MAX_REVIEWS } from "../support/limits.js";
@@ -51,9 +51,7 @@ export interface Status {
 
 /** Where a target stands. It writes nothing. */
 export function getStatus(options: TargetOptions): Promise<Status> {
-  return withLedger(options, async (ledger) =>
-    statusOf(await loadTarget(ledger, askTarget(ledger.repo, options))),
-  );
+  return withLedger(options, (ledger) => loadTarget(ledger, askTarget(ledger.repo, options)).then(statusOf));
 }
 
 async function newestFresh(
@@ -94,6 +92,7 @@ export async function statusOf(view: TargetView): Promise<Status> {
   const drift = report && !freshReport && !merged && (await view.driftSince(snapshotOf(report.record)));
   const verdict = report && resolveVerdict(report, lineage);
   const accepted = new Set(verdict?.overrides.flatMap(({ findings }) => findings));
+  const isClosed = state === "clean_handoff" || approval !== undefined;
   const isSettled = merged || (approval !== undefined && state !== "report_retention_pending");
   return {
     state,
@@ -111,20 +110,20 @@ export async function statusOf(view: TargetView): Promise<Status> {
     approved: approval !== undefined,
     changed_since_review: drift ? driftedPaths(drift) : [],
     routing: report?.record.authority.routing ?? null,
-    open_findings:
-      state === "clean_handoff" || approval
-        ? []
-        : (report?.record.authority.findings.filter(({ id }) => !accepted.has(id)) ?? []),
+    open_findings: isClosed ? [] : reportFindings(report?.record).filter(({ id }) => !accepted.has(id)),
     warnings: await statusWarnings(view, pending, { merged, freshRun }),
     next: isSettled && state !== "review_running" ? view.mergeGateCommand : nextCommand(view, state),
   };
 }
 
 function nextCommand(view: TargetView, state: State): string {
+  const { reviewers, validation_commands: allowed } = view.ledger.settings;
+  const validate = (command: string | string[]): string =>
+    commandFor(view, "validate", `-- ${Array.isArray(command) ? commandLine(command) : command}`);
   const [failing] = view.marks.failing;
   const report = view.freshReport ?? view.lineage.reports.at(-1);
   // `run` both starts a review and takes up an unfinished one.
-  const canRun = lensesWithoutCommand(view.ledger.settings.reviewers).length === 0;
+  const canRun = lensesWithoutCommand(reviewers).length === 0;
   switch (state) {
     case "review_due":
       return commandFor(view, canRun ? "run" : "freeze");
@@ -134,24 +133,18 @@ function nextCommand(view: TargetView, state: State): string {
       return commandFor(view, "resume");
     case "repair_active":
     case "debug_active":
-      return failing
-        ? commandFor(view, "validate", `-- ${commandLine(failing)}`)
-        : commandFor(view, "fix done");
-    case "focused_validation": {
-      const [allowed = "COMMAND"] = view.ledger.settings.validation_commands;
-      return commandFor(view, "validate", `-- ${Array.isArray(allowed) ? commandLine(allowed) : allowed}`);
-    }
+      return failing ? validate(failing) : commandFor(view, "fix done");
+    case "focused_validation":
+      return validate(allowed[0] ?? "COMMAND");
     default:
-      return report && state !== "clean_handoff" ? nextAfterReport(view, report) : view.mergeGateCommand;
+      return report && state !== "clean_handoff" ? stepAfterReport(view, report).next : view.mergeGateCommand;
   }
 }
 
 async function repairCount(view: TargetView, merged: boolean): Promise<number> {
   const { lineage, marks, capture } = view;
   const repaired = new Set(marks.started);
-  const versions = lineage.records
-    .filter(({ record }) => record.kind !== "override")
-    .map(({ record }) => record);
+  const versions = lineage.records.map(({ record }) => record).filter(({ kind }) => kind !== "override");
   for (const { record } of lineage.reports) {
     const snapshot = snapshotOf(record);
     const following = versions[versions.indexOf(record) + 1];
@@ -169,44 +162,29 @@ async function statusWarnings(
   pending: SortedPending,
   facts: { merged: boolean; freshRun: boolean },
 ): Promise<string[]> {
-  const { ledger, lineage, capture, run, asked } = view;
-  const warnings = [
-    ...(await lineageWarnings(view)),
-    ...(await baseWarnings(view)),
-    ...(await strayResultWarnings(view)),
-    ...unseenWarnings(
-      ledger,
-      lineage.anchors.some(({ remote }) => remote !== null),
-    ),
-  ];
+  const { ledger, lineage, capture, run, asked, freshReport } = view;
+  const hasFetched = lineage.anchors.some(({ remote }) => remote !== null);
+  const found = await Promise.all([lineageWarnings(view), baseWarnings(view), strayResultWarnings(view)]);
+  const warnings = [...found.flat(), ...unseenWarnings(ledger, hasFetched)];
+  const warn = (warning: string): number => warnings.push(warning);
   // The usual reason why a fix seems to have changed nothing.
-  if (view.freshReport && !resolveVerdict(view.freshReport, lineage).passes)
+  if (freshReport && !resolveVerdict(freshReport, lineage).passes)
     warnings.push(...(await uncommittedWarnings(view)));
   if (facts.merged)
-    warnings.push(
-      `This goal's change is merged into ${view.delivery?.base.name}, so it keeps its last state.`,
-    );
+    warn(`This goal's change is merged into ${view.delivery?.base.name}, so it keeps its last state.`);
   else if (capture.snapshot.manifest.length === 0)
-    warnings.push("The target is empty here: no file differs from the base.");
-  if (run && !facts.freshRun)
-    warnings.push(
-      `The open run is stale. Changed since it was frozen: ${describeDrift(await view.driftSince(run.snapshot))}.`,
-    );
-  warnings.push(
-    ...pending.stale.map(
-      ({ file }) =>
-        `The pending record ${file} went stale or lost its run to another, and will be set aside.`,
-    ),
-    ...pending.edited.map(
-      ({ file }) => `The pending record ${file} was edited after it was saved, and cannot be retained.`,
-    ),
-    ...(asked.handoff?.ignoredLines ?? []).map(
-      (line) => `The handoff's record on line ${line} is torn or malformed, and is ignored.`,
-    ),
-  );
+    warn("The target is empty here: no file differs from the base.");
+  const drift = run && !facts.freshRun && describeDrift(await view.driftSince(run.snapshot));
+  if (drift) warn(`The open run is stale. Changed since it was frozen: ${drift}.`);
+  for (const { file } of pending.stale)
+    warn(`The pending record ${file} went stale or lost its run to another, and will be set aside.`);
+  for (const { file } of pending.edited)
+    warn(`The pending record ${file} was edited after it was saved, and cannot be retained.`);
+  for (const line of asked.handoff?.ignoredLines ?? [])
+    warn(`The handoff's record on line ${line} is torn or malformed, and is ignored.`);
   const claimed = asked.handoff?.claimedCounts.find((claim) => claim !== lineage.count);
   if (claimed !== undefined)
-    warnings.push(
+    warn(
       `The handoff claims ${count(claimed, "review")}, but Git holds ${lineage.count}. Git outranks the handoff.`,
     );
   return warnings;

@@ -10,7 +10,7 @@ import { resultDraft } from "../submit/result-draft.js";
 import { type Submission, withSubmission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
 import { followingTarget } from "../submit/target-draft.js";
-import { invalidInput } from "../support/errors.js";
+import { requireNoProblems } from "../support/errors.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { credentialProblems } from "../support/schema-check.js";
 import { commandLine } from "../support/text.js";
@@ -42,7 +42,10 @@ export type Validated = Partial<Omit<Envelope, keyof Status>> &
     validation: Validation;
   };
 
-/** Runs a check on the target, and records it. After fix 3 a passing one closes the delivery out. */
+const NOT_KEPT = "This content has its record already, which never changes, so this validation is not kept.";
+const NOT_ALLOWED = "This command is not in validation_commands, so it does not close the delivery out.";
+
+/** Runs a command on the target, and records it. After fix 3 a passing one closes the delivery out. */
 export function validateTarget(options: ValidateOptions): Promise<Validated> {
   return withSubmission(options, async (submission) => {
     const { ledger } = submission;
@@ -53,32 +56,20 @@ export function validateTarget(options: ValidateOptions): Promise<Validated> {
         : [{ path: "command", message: "is missing; give a program and its arguments after --" }];
     if (!(timeoutSeconds > 0 && timeoutSeconds <= 86_400))
       problems.push({ path: "--timeout", message: "must be from 1 to 86400 seconds" });
-    if (problems.length > 0)
-      throw invalidInput(problems, "For example, `review-report validate --goal GOAL -- npm test`.");
+    requireNoProblems(problems, "For example, `review-report validate --goal GOAL -- npm test`.");
     const find = localFinder(ledger, (await submission.destination).ref);
     const before = await loadTarget(ledger, askTarget(ledger.repo, options), { find });
     requireContent(before.capture);
     const status = await statusOf(before);
-    const focused =
-      before.lineage.count >= MAX_REVIEWS &&
-      !before.freshReport &&
-      !status.merged &&
-      !(status.state === "clean_handoff" && isClosedProperly(before));
-
-    const { validation, after } = await runValidation(before, {
-      argv,
-      isolated,
-      timeoutSeconds,
-      snapshotHash: status.snapshot_hash,
-    });
+    const isClosed = status.merged || (status.state === "clean_handoff" && isClosedProperly(before));
+    const focused = before.lineage.count >= MAX_REVIEWS && !before.freshReport && !isClosed;
+    const request = { argv, isolated, timeoutSeconds, snapshotHash: status.snapshot_hash };
+    const { validation, after } = await runValidation(before, request);
     const outcome = { ok: validation.outcome === "passed", focused, validation };
     if (focused) return { ...(await afterFixThree(submission, after, validation, argv)), ...outcome };
     if (!after.freshReport && after.lineage.count < MAX_REVIEWS)
       saveValidation(ledger.repo, after.runKey, after.capture.snapshot, validation);
-    else
-      status.warnings.push(
-        "This content has its record already, which never changes, so this validation is not kept.",
-      );
+    else status.warnings.push(NOT_KEPT);
     return { ...status, ...outcome };
   });
 }
@@ -102,14 +93,10 @@ async function afterFixThree(
   // A command that could never close the delivery out, such as a mistyped one, does not hold it open either.
   const failing = validation.outcome === "passed" || !isAllowed ? others : [...others, [...argv]];
   if (failing.length > 0 || !isAllowed) {
-    const status = await applyMarks(view, { ...marks, failing }, { validation });
-    if (validation.outcome === "passed" || !isAllowed) {
-      status.warnings.push(
-        isAllowed
-          ? `Fix 3 stays open until this passes too: ${failing.map(commandLine).join("; ")}. If it never can, a person can end that with \`${commandFor(view, "approve", "--owner NAME --rationale WHY")}\`.`
-          : "This command is not in validation_commands, so it does not close the delivery out.",
-      );
-    }
+    const status = await applyMarks(view, { ...marks, failing }, validation);
+    const stillOpen = `Fix 3 stays open until this passes too: ${failing.map(commandLine).join("; ")}. If it never can, a person can end that with \`${commandFor(view, "approve", "--owner NAME --rationale WHY")}\`.`;
+    if (validation.outcome === "passed" || !isAllowed)
+      status.warnings.push(isAllowed ? stillOpen : NOT_ALLOWED);
     return status;
   }
 
@@ -118,12 +105,8 @@ async function afterFixThree(
   const draft = resultDraft(ledger, lineage, { kind: "closeout", subject, ...capture, result, ...words });
   const submitted = await submit(submission, { ...draft, ...followingTarget(view) });
   const step = { state: "clean_handoff", next: view.mergeGateCommand } as const;
-  const noted = await noteChange(view, {
-    ...step,
-    snapshot: capture.snapshot,
-    count: lineage.count,
-    validation,
-  });
+  const { snapshot } = capture;
+  const noted = await noteChange(view, { ...step, snapshot, count: lineage.count, validation });
   const status = await statusOf(await reloadTarget(view, submitted.retention.ref));
   return {
     ...status,

@@ -6,6 +6,7 @@ import type { DecodedMember, Lineage } from "../ledger/lineage.js";
 import { snapshotOf } from "../record/record.js";
 import { mayCloseOut, type Settings } from "../settings/settings.js";
 import { type Match, matchChange, type Reviewed, sameChange } from "../snapshot/match.js";
+import { addTo } from "../support/groups.js";
 
 /** From the best to the worst. */
 const FILE_STATUSES = [
@@ -69,8 +70,7 @@ export function entriesByPath(
       const by = witnessOf(member, lineage, settings);
       const snapshot = snapshotOf(member.record);
       for (const change of by && snapshot.mode === "delivery" ? snapshot.manifest : []) {
-        if (by && paths.has(change.path))
-          entries.get(change.path)?.push({ change, by }) ?? entries.set(change.path, [{ change, by }]);
+        if (by && paths.has(change.path)) addTo(entries, change.path, { change, by });
       }
     }
   }
@@ -107,9 +107,8 @@ export async function coverageOf(
     (shipped.new_mode !== ABSENT_MODE && entry.change.new_id === shipped.new_id) ||
     (await matchChange(repo, shipped, [entry])) !== null;
 
-  for (const lineage of new Set(
-    entries.filter(({ by }) => by.status === "blocked").map(({ by }) => by.lineage),
-  )) {
+  const blocked = entries.filter(({ by }) => by.status === "blocked");
+  for (const lineage of new Set(blocked.map(({ by }) => by.lineage))) {
     for (const entry of entries.filter(({ by }) => by.lineage === lineage).reverse()) {
       if (!(await covers(entry))) continue;
       if (entry.by.status === "blocked") return { status: "blocked", witnesses: [entry.by] };
@@ -119,12 +118,11 @@ export async function coverageOf(
 
   // A link of a chain is barred, as a whole file is, when its newest record in some lineage is blocked.
   const isLatest = (entry: Entry): boolean =>
-    entries.findLast(
-      ({ by, change }) => by.lineage === entry.by.lineage && sameChange(change, entry.change),
-    ) === entry;
-  const barred = entries.filter((entry) => entry.by.status === "blocked" && isLatest(entry));
+    entry ===
+    entries.findLast(({ by, change }) => by.lineage === entry.by.lineage && sameChange(change, entry.change));
+  const barred = blocked.filter(isLatest);
   const open = entries
-    .filter(({ change }) => !barred.some((entry) => sameChange(entry.change, change)))
+    .filter(({ change }) => !barred.some((bar) => sameChange(bar.change, change)))
     .reverse();
   let usable: Entry[] = [];
   for (const tier of TIERS) {
@@ -134,16 +132,11 @@ export async function coverageOf(
     if (match) return coveredBy(match);
   }
   const throughBlocked = barred.length > 0 ? await matchChange(repo, shipped, [...usable, ...barred]) : null;
-  if (throughBlocked)
-    return {
-      status: "blocked",
-      witnesses: throughBlocked.chain.map(({ by }) => by).filter(({ status }) => status === "blocked"),
-    };
+  const blockers = throughBlocked?.chain.map(({ by }) => by).filter(({ status }) => status === "blocked");
+  if (blockers) return { status: "blocked", witnesses: blockers };
 
   const outrun = entries.findLast((entry) => isEarlierVersion(entry, shipped));
-  return outrun
-    ? { status: "changed_since_review", witnesses: [outrun.by] }
-    : { status: "unreviewed", witnesses: [] };
+  return { status: outrun ? "changed_since_review" : "unreviewed", witnesses: outrun ? [outrun.by] : [] };
 }
 
 /** A chain is as good as its weakest link. */

@@ -1,25 +1,26 @@
 import { allowedSignersAt } from "../audit/signatures.js";
 import type { FileChange } from "../git/diff.js";
 import { diffEach, firstParents, type Landing } from "../git/history.js";
-import { LATEST_TIME, TreeReader } from "../git/tree.js";
+import { LATEST_TIME } from "../git/tree.js";
 import type { OverrideSummary } from "../judge/verdict.js";
 import { openLedger, withRepository } from "../ledger/ledger.js";
-import type { Lineage } from "../ledger/lineage.js";
 import { INCOMPLETE, unseenWarnings } from "../ledger/read/visibility.js";
 import { toStamp } from "../record/time.js";
 import { DEFAULT_SETTINGS, SETTINGS_FILE, settingsAt } from "../settings/settings.js";
 import { resolveBase } from "../snapshot/base.js";
-import { hasCode, ReviewReportError } from "../support/errors.js";
+import { refusal, seeHelp, unlessFailing } from "../support/errors.js";
+import { groupBy } from "../support/groups.js";
 import { type PeriodOptions, parsePeriod } from "../support/period.js";
+import { shortHash } from "../support/text.js";
 import { type CheckOptions, resolveHead } from "./check.js";
 import { type FileStatus, isPassing, worst } from "./coverage.js";
 import { GateRecords } from "./gate-records.js";
-import { type CheckedFile, type CheckedRecord, MergeGate } from "./merge-gate.js";
+import { type GateVerdict, MergeGate } from "./merge-gate.js";
 
 /** `base` here is where to stop: its own commits get no row. */
 export interface CheckEachOptions extends CheckOptions, PeriodOptions {}
 
-export interface CheckedCommit {
+export interface CheckedCommit extends GateVerdict {
   commit: string;
   /** When it was committed, as ISO 8601. */
   date: string;
@@ -33,8 +34,6 @@ export interface CheckedCommit {
   signed: boolean;
   override: string | null;
   record: string | null;
-  files: CheckedFile[];
-  records: CheckedRecord[];
 }
 
 export interface CheckedCommits {
@@ -66,11 +65,7 @@ function seriesAround(change: FileChange, series: readonly FileChange[]): FileCh
   return wider;
 }
 
-function rowOf(
-  landing: Landing,
-  { files, records: all }: Pick<CheckedCommit, "files" | "records">,
-  strict: boolean,
-): CheckedCommit {
+function rowOf(landing: Landing, { files, records: all }: GateVerdict, strict: boolean): CheckedCommit {
   const joined = (texts: readonly (string | null)[]): string | null =>
     [...new Set(texts.filter(Boolean))].join("; ") || null;
   const describe = ({ owner, rationale }: OverrideSummary): string => `${owner}: ${rationale}`;
@@ -98,44 +93,31 @@ function rowOf(
 
 /** Was everything that landed in a period reviewed? One row per first-parent commit, each under the settings of its parent. */
 export async function checkEachCommit(options: CheckEachOptions = {}): Promise<CheckedCommits> {
-  const { from, to } = parsePeriod(options, "See `review-report check --help`.");
+  const { from, to } = parsePeriod(options, seeHelp("check"));
   return withRepository(options, async (repo) => {
-    const trees = new TreeReader(repo.objects);
     const head = await resolveHead(repo, options.head);
     const stop =
-      options.base === undefined
-        ? null
-        : (await resolveBase(repo, { given: options.base, configured: null })).commit;
-    const all = await firstParents(repo, head, stop);
+      options.base === undefined ? null : await resolveBase(repo, { given: options.base, configured: null });
+    const all = await firstParents(repo, head, stop?.commit ?? null);
     const inPeriod = ({ time }: Landing): boolean => time >= from && time <= to;
-    if (repo.layout.shallow && all[0]?.parent === null && all[0].time >= from) {
-      throw new ReviewReportError("incomplete_history", "This clone's history ends inside that period.", {
-        hint: INCOMPLETE,
-      });
-    }
+    if (repo.layout.shallow && all[0]?.parent === null && all[0].time >= from)
+      throw refusal("incomplete_history", "This clone's history ends inside that period.", INCOMPLETE);
     // A series of commits can cross either end of the period.
-    const landings = all.slice(
-      Math.max(all.findIndex(inPeriod) - LONGEST_SERIES, 0),
-      all.findLastIndex(inPeriod) + LONGEST_SERIES,
-    );
-    const diffs: FileChange[][] = [];
-    await diffEach(
-      repo,
-      landings.map(({ id, parent }) => ({ from: parent, to: id })),
-      (changes, index) => {
-        diffs[index] = changes;
-      },
-    );
-    const series = new Map<string, FileChange[]>();
-    for (const change of diffs.flat())
-      series.get(change.path)?.push(change) ?? series.set(change.path, [change]);
+    const first = Math.max(all.findIndex(inPeriod) - LONGEST_SERIES, 0);
+    const landings = all.slice(first, all.findLastIndex(inPeriod) + LONGEST_SERIES);
 
+    const diffs: FileChange[][] = [];
+    const pairs = landings.map(({ id, parent }) => ({ from: parent, to: id }));
+    await diffEach(repo, pairs, (changes, index) => {
+      diffs[index] = changes;
+    });
+    const series = groupBy(diffs.flat(), ({ path }) => path);
     const paths = new Set(series.keys());
-    const ledger = await openLedger(repo, settingsAt(trees, head));
+    const ledger = await openLedger(repo, settingsAt(repo.objects, head));
     const warnings = unseenWarnings(ledger);
     for (const { id } of all.filter(({ time }) => time === LATEST_TIME))
       warnings.push(
-        `Commit ${id.slice(0, 12)} is dated after the year 9999, and counts as made at the end of it.`,
+        `Commit ${shortHash(id)} is dated after the year 9999, and counts as made at the end of it.`,
       );
     const commits: CheckedCommit[] = [];
     let evidence = await GateRecords.gather(ledger, head, diffs.flat(), null);
@@ -145,29 +127,23 @@ export async function checkEachCommit(options: CheckEachOptions = {}): Promise<C
       const changes = diffs[index] ?? [];
       if (inPeriod(landing)) {
         if (!current) {
-          const settings = await settingsAt(trees, landing.parent).catch((error: unknown) => {
-            if (!hasCode(error, "invalid_input")) throw error;
-            warnings.push(
-              `The settings before ${landing.id.slice(0, 12)} cannot be read, so the defaults apply there.`,
-            );
-            return DEFAULT_SETTINGS;
-          });
+          const read = await unlessFailing("invalid_input", settingsAt(repo.objects, landing.parent), null);
+          const unread = `The settings before ${shortHash(landing.id)} cannot be read, so the defaults apply there.`;
+          if (!read) warnings.push(unread);
+          const settings = read ?? DEFAULT_SETTINGS;
           const allowedSigners = await allowedSignersAt(repo, landing.parent, settings);
           evidence = evidence.withoutSignatures();
-          current = {
-            gate: new MergeGate(repo, evidence, { settings, allowedSigners, paths }),
-            signers: settings.allowed_signers,
-          };
+          const gate = new MergeGate(repo, evidence, { settings, allowedSigners, paths });
+          current = { gate, signers: settings.allowed_signers };
         }
         // What was last touched a quarter of a year before a commit is not what it carries.
-        const since = toStamp(new Date(landing.time - 92 * 86_400_000));
-        const isSpent = ({ records }: Lineage): boolean =>
-          records.every(({ record }) => record.reviewedAt < since);
+        const [since, until] = [landing.time - 92 * 86_400_000, landing.time].map((time) =>
+          toStamp(new Date(time)),
+        ) as [string, string];
         const judged = await current.gate.judge(changes, {
-          isSpent,
+          isSpent: ({ records }) => records.every(({ record }) => record.reviewedAt < since),
           isEarlierVersion: ({ change, by }, shipped) =>
-            change.old_id === shipped.old_id &&
-            by.member.record.reviewedAt <= toStamp(new Date(landing.time)),
+            change.old_id === shipped.old_id && by.member.record.reviewedAt <= until,
           widen: (change) => seriesAround(change, series.get(change.path) ?? []),
         });
         commits.push(rowOf(landing, judged, options.strict ?? false));

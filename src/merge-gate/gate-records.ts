@@ -1,14 +1,18 @@
+import { posix } from "node:path";
 import { beyondFootprint } from "../audit/commits.js";
 import { signaturesOf } from "../audit/signatures.js";
 import type { FileChange } from "../git/diff.js";
-import { type Signature, walkHistory } from "../git/history.js";
+import { type CommitChanges, type Signature, walkHistory } from "../git/history.js";
 import { anchorsBeingPushed } from "../ledger/anchors.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { assembleLineage, type Lineage } from "../ledger/lineage.js";
+import { assembleLineage, type Lineage, type Member } from "../ledger/lineage.js";
 import { indexLedger, ledgerTips } from "../ledger/read/find.js";
 import { type RecordFile, readGroups, type StoredRecord } from "../ledger/read/store.js";
 import { ANNEX_FENCE } from "../record/encode.js";
 import type { Settings } from "../settings/settings.js";
+import { addTo } from "../support/groups.js";
+import { sortedUnique } from "../support/paths.js";
+import { jsonIn } from "../support/text.js";
 
 const HEAD_TIP = "the head";
 
@@ -19,13 +23,10 @@ const SCOPE_END = Buffer.from('],"canonical_patch_hash"');
 function mayConcern(bytes: Buffer, paths: ReadonlySet<string>): boolean {
   const start = bytes.indexOf(SCOPE_START);
   const end = bytes.indexOf(SCOPE_END, start);
-  try {
-    return (JSON.parse(bytes.toString("utf8", start + SCOPE_START.length, end + 1)) as string[]).some(
-      (path) => paths.has(path),
-    );
-  } catch {
-    return !bytes.includes('"kind":"standalone-artifact"');
-  }
+  const scope = jsonIn(bytes.toString("utf8", start + SCOPE_START.length, end + 1));
+  return Array.isArray(scope)
+    ? scope.some((path) => paths.has(path))
+    : !bytes.includes('"kind":"standalone-artifact"');
 }
 
 const NEW_ID = '"new_id":"';
@@ -39,12 +40,8 @@ function holdsAny(bytes: Buffer, ids: ReadonlySet<string>): boolean {
 }
 
 /** A record that the head holds, and that the change did not add. With a ledger branch the head holds none. */
-export function isMergedBefore(
-  { ref }: Settings,
-  { path, tips }: RecordFile,
-  changed: ReadonlySet<string>,
-): boolean {
-  return ref === null && tips.includes(HEAD_TIP) && !changed.has(path);
+export function isMergedBefore({ ref }: Settings, file: RecordFile, changed: ReadonlySet<string>): boolean {
+  return ref === null && file.tips.includes(HEAD_TIP) && !changed.has(file.path);
 }
 
 /** The lineages that a gate may rest on: those in the head's tree, the ledger ref and the anchors that concern some changed file. */
@@ -67,29 +64,22 @@ export class GateRecords {
     const { repo, settings } = ledger;
     // Neither the branch that happens to be checked out nor its upstream is evidence.
     const ledgerRefs = settings.ref ? await ledgerTips({ ...ledger, branch: settings.ref }) : [];
-    const index = await indexLedger(
-      ledger,
-      [{ ref: HEAD_TIP, commit: head }, ...ledgerRefs],
-      anchorsBeingPushed(),
-    );
+    const tips = [{ ref: HEAD_TIP, commit: head }, ...ledgerRefs];
+    const index = await indexLedger(ledger, tips, anchorsBeingPushed());
     const paths = new Set(changes.map(({ path }) => path));
     const shipped = new Set(changes.map(({ new_id }) => new_id));
     // What was merged before can cover only the very same content.
-    const pick = (copy: RecordFile, bytes: Buffer): boolean =>
-      paths.has(copy.path) ||
-      (outside && isMergedBefore(settings, copy, paths)
+    const pick = (copy: RecordFile, bytes: Buffer): boolean => {
+      if (paths.has(copy.path)) return true;
+      return outside && isMergedBefore(settings, copy, paths)
         ? holdsAny(bytes, shipped)
-        : mayConcern(bytes, paths));
+        : mayConcern(bytes, paths);
+    };
     const groups: StoredRecord[][] = [];
-    await readGroups(repo.objects, index.byLineage().values(), (group) => groups.push(group), {
-      distrust: true,
-      pick,
-    });
-    return new GateRecords(ledger, groups, [
-      head,
-      ...ledgerRefs.map(({ commit }) => commit),
-      ...(outside ? [`^${outside}`] : []),
-    ]);
+    const keep = (group: StoredRecord[]): number => groups.push(group);
+    await readGroups(repo.objects, index.byLineage().values(), keep, { distrust: true, pick });
+    const history = [...tips.map(({ commit }) => commit), ...(outside ? [`^${outside}`] : [])];
+    return new GateRecords(ledger, groups, history);
   }
 
   /** With `signedOnly`, a record whose signature has been looked at and found wanting is as good as absent. */
@@ -101,13 +91,8 @@ export class GateRecords {
 
   /** The gate cannot go by these, and they are no sign of tampering. */
   tooNewWarnings(): string[] {
-    return this.groups
-      .flat()
-      .flatMap(({ path, fault }) =>
-        fault?.code === "record_too_new"
-          ? [`${path} cannot be used (record_too_new): ${fault.message}.`]
-          : [],
-      );
+    const tooNew = this.groups.flat().filter(({ fault }) => fault?.code === "record_too_new");
+    return tooNew.map(({ path, fault }) => `${path} cannot be used (record_too_new): ${fault?.message}.`);
   }
 
   /** The same records, for other allowed signers. */
@@ -125,50 +110,39 @@ export class GateRecords {
     const members = [...new Set(lineages)]
       .flatMap((lineage) => lineage.members)
       .filter(({ sha256 }) => !this.signatures.has(sha256));
-    const byAnchor = await signaturesOf(
-      repo,
-      members.map(({ anchors }) => anchors.map(({ commit }) => commit)),
-      allowedSigners,
-    );
-    for (const [index, signature] of byAnchor.entries())
-      this.signatures.set(members[index]?.sha256 ?? "", signature);
+    const learn = async (of: readonly Member[], commitsOf: (member: Member) => string[]): Promise<void> => {
+      for (const [index, signature] of (
+        await signaturesOf(repo, of.map(commitsOf), allowedSigners)
+      ).entries()) {
+        const hash = of[index]?.sha256 ?? "";
+        if (signature.status !== "none" || !this.signatures.has(hash)) this.signatures.set(hash, signature);
+      }
+    };
+    await learn(members, ({ anchors }) => anchors.map(({ commit }) => commit));
 
     // A clone that lacks the anchors may still have the writers' commits.
-    const rest = members.filter(
-      ({ sha256, anchors }) =>
-        this.signatureOf(sha256).status !== "good" && (allowedSigners !== null || anchors.length === 0),
+    const unproven = members.filter(({ sha256 }) => this.signatureOf(sha256).status !== "good");
+    const rest = unproven.filter(({ anchors }) => allowedSigners !== null || anchors.length === 0);
+    const writers = rest.length > 0 && (await this.writersOf(rest));
+    if (writers) await learn(rest, ({ blob }) => writers.get(blob) ?? []);
+    return members.length > 0;
+  }
+
+  /** By blob, the commits that added one of these records and nothing beyond its own files. */
+  private async writersOf(members: readonly Member[]): Promise<Map<string, string[]>> {
+    const writers = new Map<string, string[]>();
+    const footprints = new Map(members.map(({ blob, record }) => [blob, record?.envelope]));
+    const note = ({ id, parents, changes }: CommitChanges): void => {
+      const changed = changes.map(({ path }) => path);
+      for (const { path, new_id } of parents.length > 1 ? [] : changes) {
+        const footprint = footprints.get(new_id);
+        if (footprint && beyondFootprint(changed, path, footprint).length === 0) addTo(writers, new_id, id);
+      }
+    };
+    const folders = sortedUnique(members.map(({ path }) => posix.dirname(path))).filter(
+      (path) => !path.includes("\n"),
     );
-    if (rest.length === 0) return members.length > 0;
-    const writers = new Map(rest.map(({ blob }): [string, string[]] => [blob, []]));
-    const byBlob = new Map(rest.map((member) => [member.blob, member]));
-    await walkHistory(
-      repo,
-      this.history,
-      ({ id, parents, changes }) => {
-        for (const { path, new_id } of parents.length > 1 ? [] : changes) {
-          const envelope = byBlob.get(new_id)?.record?.envelope;
-          if (
-            envelope &&
-            beyondFootprint(
-              changes.map((change) => change.path),
-              path,
-              envelope,
-            ).length === 0
-          )
-            writers.get(new_id)?.push(id);
-        }
-      },
-      [...new Set(rest.map(({ path }) => path.slice(0, path.lastIndexOf("/"))))].filter(
-        (folder) => !folder.includes("\n"),
-      ),
-    );
-    const byWriter = await signaturesOf(
-      repo,
-      rest.map(({ blob }) => writers.get(blob) ?? []),
-      allowedSigners,
-    );
-    for (const [index, signature] of byWriter.entries())
-      if (signature.status !== "none") this.signatures.set(rest[index]?.sha256 ?? "", signature);
-    return true;
+    await walkHistory(this.ledger.repo, this.history, note, folders);
+    return writers;
   }
 }

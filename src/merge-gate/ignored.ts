@@ -2,7 +2,7 @@ import type { FileChange } from "../git/diff.js";
 import { readObjects } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { ABSENT_MODE, FILE_MODE } from "../git/tree.js";
-import type { Lineage } from "../ledger/lineage.js";
+import { decisionsIn, type Lineage } from "../ledger/lineage.js";
 import { decodeRecord } from "../record/decode.js";
 import { parseRecordName } from "../record/name.js";
 import type { LedgerRecord } from "../record/record.js";
@@ -20,11 +20,9 @@ function isPlainFile({ new_mode }: FileChange): boolean {
 /** Navigation, the log, cycle files and contract findings, which the tools write and nobody reviews. */
 export function isBookkeeping(settings: Settings, change: FileChange): boolean {
   const { path } = change;
+  const isShared = layoutOf(path).isShared && isRecordPath(settings, path);
   return (
-    isPlainFile(change) &&
-    (isNavigationPath(settings, path) ||
-      (layoutOf(path).isShared && isRecordPath(settings, path)) ||
-      isContractFindingsPath(path))
+    isPlainFile(change) && (isNavigationPath(settings, path) || isShared || isContractFindingsPath(path))
   );
 }
 
@@ -35,20 +33,12 @@ export async function soundRecordChanges(
   changes: readonly FileChange[],
   lineages: readonly Lineage[],
 ): Promise<Set<FileChange>> {
-  const named = changes.filter(
-    (change) => change.path.endsWith(".md") && parseRecordName(change.path) && isPlainFile(change),
-  );
+  const named = changes.filter((change) => parseRecordName(change.path) && isPlainFile(change));
   if (named.length === 0) return new Set();
-  const members = new Map(
-    lineages
-      .flatMap((lineage) => lineage.members)
-      .map((member) => [member.blob + fileName(member.path), member]),
-  );
-  const withdrawn = new Set(
-    lineages
-      .flatMap(({ overrides }) => overrides)
-      .flatMap(({ record: { result } }) => (result.form === "withdraw" ? [result.record_name] : [])),
-  );
+  const known = lineages.flatMap((lineage) => lineage.members);
+  const members = new Map(known.map((member) => [member.blob + fileName(member.path), member]));
+  const withdrawals = lineages.flatMap((lineage) => decisionsIn(lineage, "withdraw"));
+  const withdrawn = new Set(withdrawals.map(({ record_name }) => record_name));
   const added = new Set(named.map(({ new_id, path }) => new_id + fileName(path)));
   const removed = new Set(named.map(({ old_id, path }) => old_id + fileName(path)));
 
@@ -61,18 +51,12 @@ export async function soundRecordChanges(
   for (const change of named) {
     const { path, old_id, old_mode, new_id, new_mode } = change;
     const name = fileName(path);
-    const [before, after] = await Promise.all([
-      recordAt(path, old_mode, old_id),
-      recordAt(path, new_mode, new_id),
-    ]);
+    const [before, after] = [await recordAt(path, old_mode, old_id), await recordAt(path, new_mode, new_id)];
     const member = members.get(new_id + name);
     const isRestored = member !== undefined && member.anchors.length > 0;
     if (before && !withdrawn.has(name) && !added.has(old_id + name) && !isRestored) continue;
-    const belongs =
-      isRecordPath(settings, path) ||
-      (after ?? before)?.envelope[0] === path ||
-      removed.has(new_id + name) ||
-      added.has(old_id + name);
+    const isMoved = removed.has(new_id + name) || added.has(old_id + name);
+    const belongs = isRecordPath(settings, path) || (after ?? before)?.envelope[0] === path || isMoved;
     if (belongs && (new_mode === ABSENT_MODE || (after && member?.standing !== "outranked")))
       sound.add(change);
   }
@@ -90,8 +74,7 @@ export async function isCoveringHandoff(
     .map(({ member }) => member.record.lineage);
   if (lineages.length === 0 || !isPlainFile(change) || !/\.(?:md|mdx|markdown)$/i.test(change.path))
     return false;
-  const [object] = await readObjects(repo.objects, [
-    change.new_mode === ABSENT_MODE ? change.old_id : change.new_id,
-  ]);
+  const blob = change.new_mode === ABSENT_MODE ? change.old_id : change.new_id;
+  const [object] = await readObjects(repo.objects, [blob]);
   return lineages.some((lineage) => object?.bytes?.includes(lineage));
 }

@@ -1,5 +1,4 @@
 import type { FileChange } from "../git/diff.js";
-import type { Signature } from "../git/history.js";
 import type { Repository } from "../git/repository.js";
 import type { OverrideSummary } from "../judge/verdict.js";
 import type { Lineage } from "../ledger/lineage.js";
@@ -39,9 +38,14 @@ export interface CheckedRecord {
   partial: boolean;
   /** True only for a signature that Git verified. */
   signed: boolean;
-  signature: Signature["status"];
+  signature: "good" | "unverified" | "none";
   signer: string | null;
   overrides: OverrideSummary[];
+}
+
+export interface GateVerdict {
+  files: CheckedFile[];
+  records: CheckedRecord[];
 }
 
 /** The rules of one base commit, applied to the evidence. */
@@ -64,14 +68,8 @@ export class MergeGate {
     this.entries = entriesByPath(this.lineages, this.rules.settings, this.rules.paths);
   }
 
-  /**
-   * Gives each change its status.
-   * Signatures are costly, so only those that could sway the outcome are verified, until none is left.
-   */
-  async judge(
-    changes: readonly FileChange[],
-    timing: Timing,
-  ): Promise<{ files: CheckedFile[]; records: CheckedRecord[] }> {
+  /** Gives each change its status. Signatures are costly, so only those that could sway the outcome are verified. */
+  async judge(changes: readonly FileChange[], timing: Timing): Promise<GateVerdict> {
     const { allowedSigners } = this.rules;
     for (;;) {
       const coverage = await this.cover(changes, timing);
@@ -82,14 +80,12 @@ export class MergeGate {
       const blockers = changes
         .flatMap(({ path }) => this.entries.get(path) ?? [])
         .filter(({ by }) => by.status === "blocked" && !timing.isSpent(by.lineage));
-      const doubtful =
-        allowedSigners === null
-          ? []
-          : [...this.lineages.filter(mayHide), ...blockers.map(({ by }) => by.lineage)];
-      const learned = await this.evidence.verify(
-        [...witnesses.map(({ lineage }) => lineage), ...doubtful],
-        allowedSigners,
-      );
+      const doubtful = [...this.lineages.filter(mayHide), ...blockers.map(({ by }) => by.lineage)];
+      const swaying = [
+        ...witnesses.map(({ lineage }) => lineage),
+        ...(allowedSigners === null ? [] : doubtful),
+      ];
+      const learned = await this.evidence.verify(swaying, allowedSigners);
       if (learned && allowedSigners !== null) {
         this.reload();
         continue;

@@ -1,8 +1,7 @@
 import { recordFilter } from "../browse/list.js";
-import type { ExportedFinding } from "../kinds/kind.js";
 import { parseLocation } from "../record/findings.js";
 import { csvDocument } from "../support/csv.js";
-import { allInputs } from "../support/errors.js";
+import { allInputs, seeHelp } from "../support/errors.js";
 import { keyword, requireSchema } from "../support/schema-check.js";
 import { jsonLine, printableLines } from "../support/text.js";
 import { statementsOf } from "./in-toto.js";
@@ -28,53 +27,40 @@ export interface Exported {
   warnings: string[];
 }
 
-type Cell = string | number | boolean | null;
-
-const CSV_COLUMNS: Record<string, (finding: ExportedFinding, record: PublishedRecord) => Cell> = {
-  reviewed_at: (_, record) => record.reviewed_at,
-  gate: (_, record) => record.gate,
-  subject: (_, record) => record.subject,
-  review_ordinal: (_, record) => record.review_ordinal,
-  reviewer: (_, record) => record.reviewer,
-  verdict: (_, record) => record.verdict,
-  overridden: (_, record) => record.overridden,
-  finding_id: (finding) => finding.id,
-  status: (finding) => finding.status,
-  lens: (finding) => finding.lens,
-  severity: (finding) => finding.severity,
-  blocking: (finding) => finding.blocking,
-  return_route: (finding) => finding.return_route,
-  location: (finding) => finding.location,
-  line: (finding) => parseLocation(finding.location).line,
-  impact: (finding) => finding.impact,
-  evidence: (finding) => finding.evidence,
-  action: (finding) => finding.action,
-  accepted_by: (finding) => finding.acceptance?.by ?? null,
-  record_path: (_, record) => record.path,
-  record_sha256: (_, record) => record.sha256,
-};
+const CSV_COLUMNS = [
+  "reviewed_at gate subject review_ordinal reviewer verdict overridden",
+  "finding_id status lens severity blocking return_route location line impact evidence action accepted_by",
+  "record_path record_sha256",
+].flatMap((names) => names.split(" "));
 
 function findingRows(record: PublishedRecord): string[][] {
-  return findingsOf(record).map((finding) =>
-    Object.values(CSV_COLUMNS).map((cell) => String(cell(finding, record) ?? "")),
-  );
+  const place = { record_path: record.path, record_sha256: record.sha256 };
+  return findingsOf(record).map(({ id, acceptance, ...finding }) => {
+    const derived = {
+      finding_id: id,
+      line: parseLocation(finding.location).line,
+      accepted_by: acceptance?.by,
+    };
+    const cells: Record<string, unknown> = { ...record, ...place, ...finding, ...derived };
+    return CSV_COLUMNS.map((column) => String(cells[column] ?? ""));
+  });
 }
 
-function jsonLines(values: readonly object[]): string {
+function asJsonLines(values: readonly object[]): string {
   return values.map((value) => `${jsonLine(value)}\n`).join("");
 }
 
 const WRITERS: Record<ExportFormat, (selected: Selected) => string> = {
   sarif: (selected) => `${printableLines(JSON.stringify(sarifLog(selected), null, 2))}\n`,
-  "in-toto": ({ records }) => jsonLines(records.flatMap(statementsOf)),
-  csv: ({ records }) => csvDocument(Object.keys(CSV_COLUMNS), records.flatMap(findingRows)),
-  jsonl: ({ records }) => jsonLines(records),
+  "in-toto": ({ records }) => asJsonLines(records.flatMap(statementsOf)),
+  csv: ({ records }) => csvDocument(CSV_COLUMNS, records.flatMap(findingRows)),
+  jsonl: ({ records }) => asJsonLines(records),
 };
 
 /** The ledger in another tool's format. A damaged record is warned of, and the rest is still exported. */
 export async function exportRecords(options: ExportOptions): Promise<Exported> {
   const readFormat = async (): Promise<ExportFormat> =>
-    requireSchema(keyword(EXPORT_FORMATS), options.format, "--format", "See `review-report export --help`.");
+    requireSchema(keyword(EXPORT_FORMATS), options.format, "--format", seeHelp("export"));
   const [format] = await allInputs([readFormat(), (async () => recordFilter(options))()]);
   const selected = await selectRecords(options);
   return {

@@ -1,9 +1,7 @@
+import { ABSENT_MODE, SUBMODULE_MODE } from "../git/tree.js";
 import type { PublishedRecord } from "./published.js";
 
 const PREDICATE_TYPE = "urn:review-report:record:v1";
-
-const SUBMODULE_MODE = "160000";
-const ABSENT_MODE = "000000";
 
 interface Subject {
   name: string;
@@ -27,12 +25,8 @@ export function statementsOf(record: PublishedRecord): object[] {
   const files = reviewedFiles(record);
   // A change that only deletes, or a report with no manifest, has no file to name.
   const snapshot = { name: "snapshot", digest: { sha256: record.authority.snapshot_hash } };
+  const subject = files.length > 0 ? files : [snapshot];
   return [
-    {
-      _type: "https://in-toto.io/Statement/v1",
-      subject: files.length > 0 ? files : [snapshot],
-      predicateType: PREDICATE_TYPE,
-      predicate: record,
-    },
+    { _type: "https://in-toto.io/Statement/v1", subject, predicateType: PREDICATE_TYPE, predicate: record },
   ];
 }

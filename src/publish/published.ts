@@ -6,6 +6,7 @@ import type { ExportedFinding } from "../kinds/kind.js";
 import { kindOf } from "../kinds/registry.js";
 import type { Lineage } from "../ledger/lineage.js";
 import { type Finding, isBlocking } from "../record/findings.js";
+import { reportFindings } from "../record/record.js";
 import type { Annex, OutcomeAuthority, ReportAuthority } from "../record/schema.js";
 
 export interface PublishedFinding extends Finding {
@@ -29,12 +30,11 @@ export function publishRecord({ member, summary }: Entry, lineage: Lineage): Pub
   const counts = summary.standing === "stands" || summary.standing === "forked";
   const record = counts ? member.record : null;
   const earlier = earlierIds(lineage, member.sha256);
+  const accepting = summary.overrides.filter(({ form }) => form === "accept");
   const acceptances = new Map(
-    summary.overrides.flatMap(({ form, findings, sha256 }) =>
-      form === "accept" ? findings.map((id) => [id, sha256] as const) : [],
-    ),
+    accepting.flatMap(({ findings, sha256 }) => findings.map((id) => [id, sha256])),
   );
-  const findings = record?.kind === "review-report" ? record.authority.findings : [];
+  const findings = reportFindings(record);
   return {
     ...summary,
     findings: findings.map((finding) => ({
@@ -55,14 +55,10 @@ export function findingsOf(record: PublishedRecord): ExportedFinding[] {
     override ? { by: override.owner, reason: `${override.owner}: ${override.rationale}` } : null;
   const ofWhole = overridden ? acceptanceBy(overrides.findLast(({ form }) => form === "accept")) : null;
   const inResult = authority && "result" in authority ? kindOf(record).findings(authority) : [];
-  return [
-    ...record.findings.map(({ accepted_by, ...finding }) => ({
-      ...finding,
-      acceptance: acceptanceBy(overrides.find(({ sha256 }) => sha256 === accepted_by)),
-    })),
-    ...inResult.map((finding) => ({
-      ...finding,
-      acceptance: finding.acceptance ?? (finding.blocking ? ofWhole : null),
-    })),
-  ];
+  const inAuthority = record.findings.map(({ accepted_by: by, ...finding }) => ({
+    ...finding,
+    acceptance: acceptanceBy(overrides.find(({ sha256 }) => sha256 === by)),
+  }));
+  for (const finding of inResult) if (finding.blocking) finding.acceptance ??= ofWhole;
+  return [...inAuthority, ...inResult];
 }

@@ -3,6 +3,7 @@ import type { ExportedFinding } from "../kinds/kind.js";
 import { LENS_TITLES, LENSES, type Lens, parseLocation } from "../record/findings.js";
 import { identityHash } from "../record/identity.js";
 import { isRepositoryPath } from "../support/paths.js";
+import { shortHash } from "../support/text.js";
 import { findingsOf, type PublishedRecord } from "./published.js";
 import type { Selected } from "./select.js";
 
@@ -75,11 +76,12 @@ function rule(id: string): object {
 
 function resultOf(finding: ExportedFinding, record: PublishedRecord): object {
   const { impact, evidence, action, acceptance, file, ...properties } = finding;
+  const { subject, review_ordinal, path: record_path, sha256: record_sha256 } = record;
   const paragraphs = [
     impact,
     ...(evidence ? [`Evidence: ${evidence}`] : []),
     `Action: ${action}`,
-    `Finding ${finding.id} in ${recordLabel(record)} of ${record.subject} (${record.sha256.slice(0, 12)}).`,
+    `Finding ${finding.id} in ${recordLabel(record)} of ${record.subject} (${shortHash(record.sha256)}).`,
   ];
   return {
     ruleId: ruleId(finding, record),
@@ -93,13 +95,7 @@ function resultOf(finding: ExportedFinding, record: PublishedRecord): object {
     suppressions: acceptance
       ? [{ kind: "external", status: "accepted", justification: acceptance.reason }]
       : [],
-    properties: {
-      ...properties,
-      subject: record.subject,
-      review_ordinal: record.review_ordinal,
-      record_path: record.path,
-      record_sha256: record.sha256,
-    },
+    properties: { ...properties, subject, review_ordinal, record_path, record_sha256 },
   };
 }
 

@@ -1,4 +1,4 @@
-import { hasCode } from "../support/errors.js";
+import { problemsOf } from "../support/errors.js";
 import { type Frontmatter, readFrontmatter } from "../support/frontmatter.js";
 import { decodeText } from "../support/input.js";
 import { foldKeyword } from "../support/schema-check.js";
@@ -94,8 +94,7 @@ function frontmatterOf(bytes: Buffer): Frontmatter {
       ? { fields: null, fault: "it has no frontmatter at its start: a title stands above it", body: text }
       : readCycleFrontmatter(text);
   } catch (error) {
-    if (!hasCode(error, "invalid_input")) throw error;
-    return { fields: null, fault: `it ${error.problems[0]?.message}`, body: "" };
+    return { fields: null, fault: `it ${problemsOf(error)[0]?.message}`, body: "" };
   }
 }
 

@@ -4,7 +4,7 @@ import { CYCLE_KIND, type CycleName, cycleAddress, cycleLineage, cycleSubject } 
 import { sharedAuthority } from "./encode.js";
 import { identityHash, sha256 } from "./identity.js";
 import type { CycleRecord } from "./record.js";
-import { FORMAT } from "./schema.js";
+import { type Annex, FORMAT } from "./schema.js";
 import { EMPTY_REQUEST, sealBundle } from "./snapshot.js";
 import { toStamp } from "./time.js";
 
@@ -26,31 +26,9 @@ export function decodeCycle(path: string, name: CycleName, bytes: Buffer): Cycle
   const manifest = [{ path, sha256: sha256(bytes), id: objectId("sha1", "blob", bytes) }];
   const snapshot = sealBundle(locator, manifest, `bounds:v1:${locator}`, []);
   const envelope = [path];
-  return {
-    kind: CYCLE_KIND,
-    cycle: name,
-    lineage,
-    runId,
-    ordinal: null,
-    previous: null,
-    reviewedAt,
-    subject,
-    reviewer,
-    envelope,
-    result,
-    authority: {
-      ...sharedAuthority(lineage, runId, snapshot, { reviewedAt, envelope }),
-      kind: CYCLE_KIND,
-      result,
-    },
-    annex: {
-      format: FORMAT,
-      subject,
-      manifest,
-      previous_report_sha256: null,
-      request: EMPTY_REQUEST,
-      reviewer,
-      headline: headline(name, result),
-    },
-  };
+  const head = { lineage, runId, ordinal: null, previous: null, reviewedAt, subject, reviewer, envelope };
+  const authority = { ...sharedAuthority(lineage, runId, snapshot, head), kind: CYCLE_KIND, result };
+  const about = { subject, manifest, previous_report_sha256: null, request: EMPTY_REQUEST, reviewer };
+  const annex: Annex = { format: FORMAT, ...about, headline: headline(name, result) };
+  return { kind: CYCLE_KIND, cycle: name, ...head, result, authority, annex };
 }

@@ -18,7 +18,7 @@ export const overrideSchema = z.lazy(() =>
     record_name: textField,
     verdict: textField,
     review_ordinal: z.int().min(1).max(3).nullable(),
-    /** The blocking findings that `accept` covers; empty for a gate that has none. */
+    /** The blocking findings that `accept` covers; empty for a kind that has none. */
     findings: z.array(findingIdField),
     owner: textField,
     rationale: textField,

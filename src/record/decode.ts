@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import * as z from "zod";
+import { describeProblems } from "../support/errors.js";
 import { checkSchema } from "../support/schema-check.js";
-import { isObject, someOf } from "../support/text.js";
+import { isObject, jsonIn } from "../support/text.js";
 import { inconsistencies } from "./consistency.js";
 import { decodeCycle } from "./cycle.js";
 import { CYCLE_KIND, parseCycleName } from "./cycle-name.js";
@@ -18,7 +19,7 @@ import {
   reportAuthoritySchema,
   type SharedAuthority,
 } from "./schema.js";
-import { STORAGE } from "./storage.js";
+import { type RecordKind, STORAGE } from "./storage.js";
 
 export type Decoded = { record: LedgerRecord; fault: null } | { record: null; fault: Fault };
 
@@ -43,7 +44,9 @@ export function decodeRecord(path: string, bytes: Buffer): Decoded {
   }
 }
 
-function isLedgerNamed(kind: string): kind is (ReportRecord | ResultRecord)["kind"] {
+type LedgerNamed = ReportRecord | ResultRecord;
+
+function isLedgerNamed(kind: string): kind is LedgerNamed["kind"] {
   return Object.hasOwn(STORAGE, kind) && kind !== CYCLE_KIND;
 }
 
@@ -53,11 +56,10 @@ function decodeOrThrow(path: string, bytes: Buffer): LedgerRecord {
   const name = parseRecordName(path);
   if (!name) throw new Undecodable("the file name is not that of a record");
   const { kind } = name;
-  if (!isLedgerNamed(kind))
-    throw new Undecodable(
-      `it is of the kind ${kind}, which is newer than this tool; upgrade review-report`,
-      "record_too_new",
-    );
+  if (!isLedgerNamed(kind)) {
+    const message = `it is of the kind ${kind}, which is newer than this tool; upgrade review-report`;
+    throw new Undecodable(message, "record_too_new");
+  }
   if (!isUtf8(bytes)) throw new Undecodable("it is not UTF-8");
   // The format comes first: a later one may lay everything else out differently.
   const annex = readAnnex(bytes);
@@ -65,7 +67,7 @@ function decodeOrThrow(path: string, bytes: Buffer): LedgerRecord {
   const record = assemble(kind, parseJson(authority, "the authority block"), annex);
 
   const faults = inconsistencies(record, path, name);
-  const mismatch = frontmatterMismatch(frontmatter, kind, name.slug, record.authority);
+  const mismatch = frontmatterMismatch(frontmatter, { kind, slug: name.slug, authority: record.authority });
   if (mismatch) faults.push({ code: "identity_mismatch", message: mismatch });
   const lead = faults.find(({ code }) => code === "fourth_review") ?? faults[0];
   if (lead) throw new Undecodable(faults.map(({ message }) => message).join("; "), lead.code);
@@ -81,26 +83,23 @@ const RULE = Buffer.from("\n---\n");
 /** The single line of a fence that opens just before `start`, and where the fence ends. */
 function fencedLine(bytes: Buffer, start: number, what: string): { line: string; end: number } {
   const lineEnd = bytes.indexOf(10, start);
-  if (lineEnd < 0 || !/^```\n?$/.test(bytes.toString("latin1", lineEnd + 1, lineEnd + 5))) {
+  if (lineEnd < 0 || !/^```\n?$/.test(bytes.toString("latin1", lineEnd + 1, lineEnd + 5)))
     throw new Undecodable(`${what} is not one line of JSON in a closed fence`);
-  }
   return { line: bytes.toString("utf8", start, lineEnd), end: lineEnd + 4 };
 }
 
 function splitBlocks(bytes: Buffer): { frontmatter: string; authority: string } {
-  if (START.compare(bytes, 0, Math.min(START.length, bytes.length)) !== 0) {
+  if (!bytes.subarray(0, START.length).equals(START)) {
+    const isCrlf = bytes.includes("---\r\n");
     throw new Undecodable(
-      bytes.includes("---\r\n")
-        ? "it has CRLF line ends, and a record has LF"
-        : "it does not start with frontmatter",
+      isCrlf ? "it has CRLF line ends, and a record has LF" : "it does not start with frontmatter",
     );
   }
   const opening = bytes.indexOf(AUTHORITY_OPENING);
   if (opening < 0) throw new Undecodable("no authority block follows the frontmatter");
   const { line, end } = fencedLine(bytes, opening + AUTHORITY_OPENING.length, "the authority block");
-  if (bytes.includes(AUTHORITY_TAG, end) || bytes.includes(RULE, end)) {
+  if (bytes.includes(AUTHORITY_TAG, end) || bytes.includes(RULE, end))
     throw new Undecodable("it has a second authority block or frontmatter");
-  }
   return { frontmatter: bytes.toString("utf8", START.length, opening), authority: line };
 }
 
@@ -110,21 +109,17 @@ function readAnnex(bytes: Buffer): Annex | null {
   const { line, end } = fencedLine(bytes, opening + ANNEX_OPENING.length, "the annex");
   const annex = parseJson(line, "the annex");
   if (isObject(annex) && typeof annex.format === "number" && annex.format > FORMAT) {
-    throw new Undecodable(
-      `it has format ${annex.format} and is newer than this tool, which reads format ${FORMAT}; upgrade review-report`,
-      "record_too_new",
-    );
+    const message = `it has format ${annex.format} and is newer than this tool, which reads format ${FORMAT}; upgrade review-report`;
+    throw new Undecodable(message, "record_too_new");
   }
   if (end + 1 < bytes.length) throw new Undecodable("there is text after the annex");
   return shaped(annexSchema, annex, "the annex");
 }
 
 function parseJson(line: string, what: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    throw new Undecodable(`${what} is not valid JSON`);
-  }
+  const value = jsonIn(line);
+  if (value === undefined) throw new Undecodable(`${what} is not valid JSON`);
+  return value;
 }
 
 // Compiling a schema costs about as much as interpreting it a few dozen times.
@@ -141,20 +136,17 @@ function compiledOnceHot<T>(schema: z.ZodType<T>): z.ZodType<T> {
 function shaped<T>(schema: z.ZodType<T>, input: unknown, what: string): T {
   const { value, problems } = checkSchema(compiledOnceHot(schema), input, "it");
   if (value !== undefined) return value;
-  const reasons = problems.map(({ path, message }) => `${path} ${message}`);
-  throw new Undecodable(`${what} is not well formed: ${someOf(reasons, 3)}`);
+  throw new Undecodable(`${what} is not well formed: ${describeProblems(problems, 3)}`);
 }
 
 function headOf(
   authority: SharedAuthority,
   annex: Annex | null,
   subject: string,
-  ordinal: number | null,
-): RecordHead {
+): Omit<RecordHead, "ordinal"> {
   return {
     lineage: authority.review_lineage_id,
     runId: authority.review_run_id,
-    ordinal,
     previous: annex?.previous_report_sha256 ?? null,
     reviewedAt: authority.reviewed_at,
     subject,
@@ -163,28 +155,27 @@ function headOf(
   };
 }
 
-function assemble(
-  kind: (ReportRecord | ResultRecord)["kind"],
-  json: unknown,
-  annex: Annex | null,
-): ReportRecord | ResultRecord {
+/** The results that the ledger itself acts on. Any other is its kind's to judge. */
+const RESULT_SCHEMAS: Partial<Record<RecordKind, z.ZodType>> = {
+  closeout: closeoutSchema,
+  approval: approvalSchema,
+  override: overrideSchema,
+};
+
+function assemble(kind: LedgerNamed["kind"], json: unknown, annex: Annex | null): LedgerNamed {
   if (kind === "review-report") {
     const authority = shaped(reportAuthoritySchema, json, "the authority block");
-    const subject = authority.delivery_goal_identity ?? authority.normalized_target.locator;
-    return Object.assign(headOf(authority, annex, subject, authority.review_ordinal), {
-      kind,
+    const head = headOf(
       authority,
       annex,
-    });
+      authority.delivery_goal_identity ?? authority.normalized_target.locator,
+    );
+    return Object.assign(head, { kind, ordinal: authority.review_ordinal, authority, annex });
   }
   if (!annex) throw new Undecodable("it has no annex");
   const authority = shaped(outcomeAuthoritySchema, json, "the authority block");
-  const outcome = { ...headOf(authority, annex, annex.subject, null), authority, annex };
-  if (kind === "closeout")
-    return { ...outcome, kind, result: shaped(closeoutSchema, authority.result, "the result") };
-  if (kind === "approval")
-    return { ...outcome, kind, result: shaped(approvalSchema, authority.result, "the result") };
-  if (kind === "override")
-    return { ...outcome, kind, result: shaped(overrideSchema, authority.result, "the result") };
-  return { ...outcome, kind, result: authority.result };
+  const schema = RESULT_SCHEMAS[kind];
+  const result = schema ? shaped(schema, authority.result, "the result") : authority.result;
+  const head = headOf(authority, annex, annex.subject);
+  return { ...head, kind, ordinal: null, authority, annex, result } as ResultRecord;
 }

@@ -96,7 +96,7 @@ export function encodeRecord(
   page: string,
   annex: Annex,
 ): Buffer {
-  const frontmatter = renderFrontmatter(kind, placement.slug, placement.domain, authority);
+  const frontmatter = renderFrontmatter({ kind, slug: placement.slug, authority }, placement.domain);
   const block = (fence: string, value: unknown): string => `${fence}\n${jsonLine(value)}\n\`\`\`\n`;
   return Buffer.from(
     `---\n${frontmatter}\n---\n\n${block(AUTHORITY_FENCE, authority)}\n${page.trim()}\n\n${block(ANNEX_FENCE, annex)}`,

@@ -4,16 +4,7 @@ import { findingIdField, findingSchema, LENSES, SEVERITIES } from "./findings.js
 import type { LedgerRecord } from "./record.js";
 
 export const DISPOSITIONS = ["accepted", "rejected"] as const;
-/** Each but the first is a finding. */
-const CLAIM_RESULTS = [
-  "to_verify",
-  "missing",
-  "extra",
-  "repeated",
-  "contradicted",
-  "unknown_status",
-  "no_reason",
-] as const;
+const CLAIM_FAULTS = ["missing", "extra", "repeated", "contradicted", "unknown_status", "no_reason"] as const;
 
 function buildEvidenceSchema() {
   const candidate = z.object({
@@ -47,7 +38,7 @@ function buildEvidenceSchema() {
     reason: z.string().optional(),
     /** The cited files that are in the change. */
     changed_files: z.array(textField),
-    result: z.enum(CLAIM_RESULTS),
+    result: z.enum(["to_verify", ...CLAIM_FAULTS]),
     finding: findingIdField.optional(),
   });
   return z.object({ candidates: z.array(candidate).optional(), skill_claims: z.array(claim).optional() });

@@ -26,12 +26,8 @@ export function perLens<T>(make: (lens: Lens) => T): Record<Lens, T> {
   return Object.fromEntries(LENSES.map((lens) => [lens, make(lens)])) as Record<Lens, T>;
 }
 
-export const findingIdField = z
-  .string()
-  .regex(
-    /^[a-z0-9][a-z0-9._-]*$/,
-    "must be letters, digits, dots, hyphens and underscores, and start with a letter or digit",
-  );
+const ID_RULE = "must be letters, digits, dots, hyphens and underscores, and start with a letter or digit";
+export const findingIdField = z.string().regex(/^[a-z0-9][a-z0-9._-]*$/, ID_RULE);
 
 export const findingSchema = z.strictObject({
   id: findingIdField,

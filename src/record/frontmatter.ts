@@ -1,4 +1,4 @@
-import { jsonLine } from "../support/text.js";
+import { jsonIn, jsonLine } from "../support/text.js";
 import { titleFor } from "./name.js";
 import type { SharedAuthority } from "./schema.js";
 import type { RecordKind } from "./storage.js";
@@ -6,12 +6,14 @@ import { stampToDate } from "./time.js";
 
 // Frontmatter repeats the authority block, so it is rendered and compared, never interpreted as YAML.
 
-function frontmatterFields(
-  kind: RecordKind,
-  slug: string,
-  domain: string,
-  authority: SharedAuthority,
-): [string, string | []][] {
+/** All that a record's frontmatter follows from, but for its domain. */
+interface Described {
+  kind: RecordKind;
+  slug: string;
+  authority: SharedAuthority;
+}
+
+function frontmatterFields({ kind, slug, authority }: Described, domain: string): [string, string | []][] {
   const date = stampToDate(authority.reviewed_at);
   return [
     ["title", titleFor(slug, kind)],
@@ -33,41 +35,26 @@ function frontmatterFields(
 }
 
 /** The lines between the two `---`. */
-export function renderFrontmatter(
-  kind: RecordKind,
-  slug: string,
-  domain: string,
-  authority: SharedAuthority,
-): string {
-  return frontmatterFields(kind, slug, domain, authority)
-    .map(([key, value]) => `${key}: ${jsonLine(value)}`)
-    .join("\n");
+export function renderFrontmatter(record: Described, domain: string): string {
+  const lines = frontmatterFields(record, domain).map(([key, value]) => `${key}: ${jsonLine(value)}`);
+  return lines.join("\n");
 }
 
 function stringOf(json: string): string | undefined {
-  try {
-    const value: unknown = JSON.parse(json);
-    return typeof value === "string" ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = jsonIn(json);
+  return typeof value === "string" ? value : undefined;
 }
 
 /** How stored frontmatter differs from what its authority block implies. Any domain is allowed. */
-export function frontmatterMismatch(
-  text: string,
-  kind: RecordKind,
-  slug: string,
-  authority: SharedAuthority,
-): string | undefined {
+export function frontmatterMismatch(text: string, record: Described): string | undefined {
   let usual = "";
-  for (const [key, value] of frontmatterFields(kind, slug, "project", authority))
+  for (const [key, value] of frontmatterFields(record, "project"))
     usual += typeof value === "string" ? `\n${key}: "${value}"` : `\n${key}: []`;
-  if (usual === `\n${text}` && !/["\\\n]/.test(authority.accepted_bounds_identity)) return undefined;
+  if (usual === `\n${text}` && !/["\\\n]/.test(record.authority.accepted_bounds_identity)) return undefined;
 
   const lines = text.split("\n");
   const domain = stringOf(lines[1]?.slice("domain: ".length) ?? "") || "project";
-  const fields = frontmatterFields(kind, slug, domain, authority);
+  const fields = frontmatterFields(record, domain);
   if (lines.length !== fields.length)
     return `the frontmatter has ${lines.length} lines, not ${fields.length}`;
   const wrong = fields.find(([key, value], index) => {

@@ -1,5 +1,6 @@
 import slugify from "slugify";
 import { fileName } from "../support/paths.js";
+import { shortHash } from "../support/text.js";
 import type { RecordKind } from "./storage.js";
 
 export type SlugStyle = "readable" | "lineage";
@@ -30,14 +31,14 @@ export function parseRecordName(path: string): RecordName | null {
 }
 
 export function recordName(slug: string, reviewedAt: string, snapshotHash: string, kind: RecordKind): string {
-  return `${slug}-${reviewedAt}-${snapshotHash.slice(0, 12)}-${kind}.md`;
+  return `${slug}-${reviewedAt}-${shortHash(snapshotHash)}-${kind}.md`;
 }
 
 export function slugFor(style: SlugStyle, subject: string, lineage: string): string {
   if (style === "lineage") return `review-${lineageKey(lineage)}`;
   // Strict slugify drops punctuation, where we want it to separate words.
   const words = slugify(subject.replace(/[\p{P}\p{Cc}]+/gu, " "), { lower: true, strict: true });
-  return `${words.slice(0, 40).replace(/^-+|-+$/g, "") || "review"}-${lineage.slice(0, 12)}`;
+  return `${words.slice(0, 40).replace(/^-+|-+$/g, "") || "review"}-${shortHash(lineage)}`;
 }
 
 export function titleFor(slug: string, kind: RecordKind): string {

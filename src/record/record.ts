@@ -2,7 +2,7 @@ import { count } from "../support/text.js";
 import type { CycleContent } from "./cycle-content.js";
 import type { CycleName } from "./cycle-name.js";
 import type { Approval, Closeout, Override } from "./decisions.js";
-import { type Finding, isBlocking } from "./findings.js";
+import { type Finding, isBlocking, type Routing } from "./findings.js";
 import type { Annex, OutcomeAuthority, ReportAuthority } from "./schema.js";
 import type { Snapshot } from "./snapshot.js";
 import type { DocumentKindName } from "./storage.js";
@@ -31,7 +31,7 @@ export interface ReportRecord extends RecordHead {
   annex: Annex | null;
 }
 
-interface RecordWithResult<Kind, Result> extends RecordHead {
+export interface RecordWithResult<Kind, Result> extends RecordHead {
   kind: Kind;
   authority: OutcomeAuthority;
   annex: Annex;
@@ -62,27 +62,17 @@ export interface Fault {
 }
 
 export function snapshotOf({ authority, annex }: LedgerRecord): Snapshot {
-  const {
-    mode,
-    normalized_target,
-    accepted_bounds_identity,
-    accepted_bounds_hash,
-    snapshot_hash,
-    source_paths_and_hashes,
-    source_set_hash,
-  } = authority;
-  const manifest = annex?.manifest ?? [];
+  const { mode, normalized_target, snapshot_hash, source_paths_and_hashes, source_set_hash } = authority;
+  const { accepted_bounds_identity, accepted_bounds_hash } = authority;
+  const target = { mode, normalized_target, snapshot_hash, manifest: annex?.manifest ?? [] };
+  const scope = { accepted_bounds_identity, accepted_bounds_hash, source_paths_and_hashes, source_set_hash };
   // Decoding has checked that the mode, the target and the manifest are of one sort.
-  return {
-    mode,
-    normalized_target,
-    manifest,
-    accepted_bounds_identity,
-    accepted_bounds_hash,
-    snapshot_hash,
-    source_paths_and_hashes,
-    source_set_hash,
-  } as Snapshot;
+  return { ...target, ...scope } as Snapshot;
+}
+
+/** A five-lens report's findings. Any other record has none of that shape. */
+export function reportFindings(record: LedgerRecord | null | undefined): Finding[] {
+  return record?.kind === "review-report" ? record.authority.findings : [];
 }
 
 /** What a record is, in a few words: "review 2", "standalone review", "deal report". */
@@ -102,4 +92,23 @@ export function headlineOf(record: LedgerRecord): string {
   return record.kind === "review-report"
     ? describeFindings(record.authority.findings)
     : (record.annex.headline ?? "recorded");
+}
+
+type ReceiptFields = Pick<
+  ReportAuthority,
+  "review_lineage_id" | "review_run_id" | "review_ordinal" | "snapshot_hash"
+>;
+
+/** What an envelope repeats of its record. Only a five-lens report has a routing. */
+export function receiptFields(
+  record: LedgerRecord,
+): ReceiptFields & { routing: Routing | null; finding_ids: string[] } {
+  return {
+    review_lineage_id: record.lineage,
+    review_run_id: record.runId,
+    review_ordinal: record.ordinal,
+    snapshot_hash: record.authority.snapshot_hash,
+    routing: record.kind === "review-report" ? record.authority.routing : null,
+    finding_ids: reportFindings(record).map(({ id }) => id),
+  };
 }

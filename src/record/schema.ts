@@ -39,11 +39,7 @@ export const reportAuthoritySchema = z.strictObject({
 });
 
 export const outcomeAuthoritySchema = z.lazy(() =>
-  z.strictObject({
-    ...sharedAuthority,
-    kind: textField,
-    result: z.record(z.string(), z.unknown()),
-  }),
+  z.strictObject({ ...sharedAuthority, kind: textField, result: z.record(z.string(), z.unknown()) }),
 );
 
 /** Unknown keys are kept, so that a later release can add one without a new format. */

@@ -6,6 +6,7 @@ import {
   boundsHash,
   bundleHash,
   canonicalPatchHash,
+  changeStatus,
   type HashedFile,
   identityHash,
   scopeHash,
@@ -101,6 +102,20 @@ export interface StandaloneSnapshot extends SnapshotIdentity {
 /** Exactly what a reviewer saw. */
 export type Snapshot = DeliverySnapshot | StandaloneSnapshot;
 
+function deliveryHash(target: DeliveryTarget, scope: string): string {
+  const place = [target.locator, target.actual_base_ref, target.fixed_point_sha, target.head_identity];
+  return identityHash("delivery-snapshot", [...place, scope, target.canonical_patch_hash]);
+}
+
+function standaloneHash(target: StandaloneTarget, scope: string): string {
+  const files = [
+    identityHash("ordered-files", target.ordered_file_identities),
+    scope,
+    target.ordered_bundle_content_hash,
+  ];
+  return identityHash("standalone-snapshot", [target.locator, ...files, "no-git-fixed-point"]);
+}
+
 /** The hashes that follow from a target, its bounds and its sources. Writing and verifying both use this. */
 export function identify(
   target: DeliveryTarget | StandaloneTarget,
@@ -109,22 +124,7 @@ export function identify(
 ): SnapshotIdentity {
   const scope = scopeHash(target.inclusive_scope);
   const snapshot_hash =
-    target.kind === "delivery-git-diff"
-      ? identityHash("delivery-snapshot", [
-          target.locator,
-          target.actual_base_ref,
-          target.fixed_point_sha,
-          target.head_identity,
-          scope,
-          target.canonical_patch_hash,
-        ])
-      : identityHash("standalone-snapshot", [
-          target.locator,
-          identityHash("ordered-files", target.ordered_file_identities),
-          scope,
-          target.ordered_bundle_content_hash,
-          "no-git-fixed-point",
-        ]);
+    target.kind === "delivery-git-diff" ? deliveryHash(target, scope) : standaloneHash(target, scope);
   return {
     accepted_bounds_identity: bounds,
     accepted_bounds_hash: boundsHash(bounds, scope),
@@ -173,12 +173,21 @@ export function manifestBundleHash(manifest: readonly BundleEntry[]): string {
 
 /** A hash of the reviewed content alone, whatever commit it is on. */
 export function contentHash({ normalized_target: target }: Snapshot): string {
-  return target.kind === "delivery-git-diff"
-    ? target.canonical_patch_hash
-    : target.ordered_bundle_content_hash;
+  return "canonical_patch_hash" in target ? target.canonical_patch_hash : target.ordered_bundle_content_hash;
 }
 
 /** The commit that a delivery was frozen on. */
 export function headCommitOf(target: DeliveryTarget): string {
   return target.head_identity.replace(/^worktree:/, "");
+}
+
+export function changeInWords(change: FileChange): string {
+  return { A: "added", D: "deleted", M: "modified", T: "changed type" }[changeStatus(change)];
+}
+
+export function filesAndSources({
+  normalized_target: target,
+  source_paths_and_hashes: sources,
+}: Snapshot): string[] {
+  return [...target.inclusive_scope, ...sources.map(({ path }) => path)];
 }

@@ -25,3 +25,8 @@ export function isRealStamp(stamp: string): boolean {
   const day = Number(stamp.slice(6, 8));
   return STAMP.test(stamp) && (day <= 28 || new Date(stampToIso(stamp)).getUTCDate() === day);
 }
+
+/** `YYYY-MM-DD HH:MM`, from ISO 8601. */
+export function isoToMinute(iso: string): string {
+  return iso.slice(0, 16).replace("T", " ");
+}

@@ -2,7 +2,7 @@ import type { Repository } from "../git/repository.js";
 import { uniqueCandidates } from "../kinds/five-lens/candidates.js";
 import type { Candidate } from "../record/evidence.js";
 import { parseDocument } from "../support/document.js";
-import { allInputs, hasCode, invalidInput } from "../support/errors.js";
+import { allInputs, invalidInput, problemsOf } from "../support/errors.js";
 import { readInputFile } from "../support/input.js";
 
 /** The candidates in the files that `--candidates` names. */
@@ -17,12 +17,9 @@ export async function readCandidateFiles(
       const document = await parseDocument(await readInputFile(repo.layout.cwd, file, hint), file, hint);
       return readCandidates(document, file, [repo.root]);
     } catch (error) {
-      if (!hasCode(error, "invalid_input")) throw error;
-      const inFile = error.problems.map(({ path, message }) => ({
-        path: path === file ? path : `${file}: ${path}`,
-        message,
-      }));
-      throw invalidInput(inFile, hint);
+      const place = (path: string): string => (path === file ? path : `${file}: ${path}`);
+      const problems = problemsOf(error).map(({ path, message }) => ({ path: place(path), message }));
+      throw invalidInput(problems, hint);
     }
   };
   return uniqueCandidates((await allInputs(files.map(readOne))).flat());

@@ -6,7 +6,7 @@ import type { Finding } from "../record/findings.js";
 import type { LedgerRecord } from "../record/record.js";
 import type { Capture } from "../snapshot/capture.js";
 import { isNotesFile } from "../snapshot/sources.js";
-import { invalidInput } from "../support/errors.js";
+import { requireNoProblems } from "../support/errors.js";
 import { count, someOf } from "../support/text.js";
 import type { TargetView } from "../target/view.js";
 import { findingWarnings } from "./finding-warnings.js";
@@ -40,17 +40,16 @@ export function isReportOf(record: LedgerRecord | undefined, own: readonly Findi
   return sameFindings(record.authority.findings.filter(isOwn), own.filter(isOwn));
 }
 
+function candidateIds(written: LedgerRecord | undefined): Set<string> {
+  return new Set(written && evidenceOf(written).candidates?.map(({ id }) => id));
+}
+
 /** A warning of candidates that came after this content's report was written. */
-export function lateCandidates(
-  written: LedgerRecord | undefined,
-  candidates: readonly Candidate[],
-): string[] {
-  const known = new Set(written && evidenceOf(written).candidates?.map(({ id }) => id));
-  const late = written ? candidates.filter(({ id }) => !known.has(id)) : [];
-  if (late.length === 0) return [];
-  return [
-    `This content has its report already, which does not hold ${count(late.length, "candidate")} given now: ${someOf(late.map(describeCandidate), 3)}. Give them again at the next review.`,
-  ];
+export function lateCandidates(written: LedgerRecord | undefined, given: readonly Candidate[]): string[] {
+  const known = candidateIds(written);
+  const late = written ? given.filter(({ id }) => !known.has(id)) : [];
+  const warning = `This content has its report already, which does not hold ${count(late.length, "candidate")} given now: ${someOf(late.map(describeCandidate), 3)}. Give them again at the next review.`;
+  return late.length > 0 ? [warning] : [];
 }
 
 /** `written` is a report of this same content, whose candidates need no second disposition. */
@@ -63,14 +62,11 @@ export async function completeResult(
   const skills = await checkSkills(view.capture);
   // A reviewer may repeat a computed finding, but cannot soften it.
   const computed = new Set(skills.findings.map(({ id }) => id));
-  const findings = [
-    ...identifyFindings(result.findings).filter(({ id }) => !computed.has(id)),
-    ...skills.findings,
-  ];
-
-  const known = new Set(written && evidenceOf(written).candidates?.map(({ id }) => id));
+  const own = identifyFindings(result.findings).filter(({ id }) => !computed.has(id));
+  const findings = [...own, ...skills.findings];
+  const known = candidateIds(written);
   const { settled, problems } = disposeOfCandidates(candidates, result.dispositions ?? [], findings, known);
-  if (problems.length > 0) throw invalidInput(problems, DISPOSITION_HINT);
+  requireNoProblems(problems, DISPOSITION_HINT);
 
   const annex: ReviewEvidence = {
     candidates: settled.length > 0 ? settled : undefined,

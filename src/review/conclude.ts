@@ -10,10 +10,14 @@ import type { TargetView } from "../target/view.js";
 import { lineageWarnings } from "../target/warnings.js";
 import { noteOnBranch } from "./overlap.js";
 
+export type Step = Pick<Envelope, "state" | "next">;
+
 /** After a report: fix what blocks, else go to the merge gate. */
-export function nextAfterReport(view: TargetView, report: JudgedRecord): string {
-  if (view.goal === null) return `review-report show ${shortHash(report.sha256)}`;
-  return resolveVerdict(report, view.lineage).passes ? view.mergeGateCommand : commandFor(view, "fix start");
+export function stepAfterReport(view: TargetView, report: JudgedRecord): Step {
+  if (view.goal === null)
+    return { state: "review_complete", next: `review-report show ${shortHash(report.sha256)}` };
+  const { passes } = resolveVerdict(report, view.lineage);
+  return { state: "review_routed", next: passes ? view.mergeGateCommand : commandFor(view, "fix start") };
 }
 
 /** Closes the run, tells the handoff, and gives the envelope of a report that is now verified in a ref. */
@@ -24,16 +28,12 @@ export async function concludeReport(
 ): Promise<Envelope> {
   const { member, retention } = submitted;
   const { record, sha256 } = member;
-  const state = view.goal === null ? "review_complete" : "review_routed";
-  const next = nextAfterReport(view, member);
+  const step = stepAfterReport(view, member);
   const count = Math.max(view.lineage.count, record.ordinal ?? 0);
   if (record.kind === "review-report" && record.ordinal === count) noteOnBranch(view.ledger, record);
   closeRun(view.ledger.repo, view.runKey);
   const kept = { record, sha256, ...retention };
-  const noted = await noteChange(view, { state, snapshot: snapshotOf(record), count, next, kept });
-  return envelopeOf(submitted, {
-    state,
-    next,
-    warnings: [...warnings, ...(await lineageWarnings(view, sha256)), ...noted],
-  });
+  const noted = await noteChange(view, { ...step, snapshot: snapshotOf(record), count, kept });
+  const more = await lineageWarnings(view, sha256);
+  return envelopeOf(submitted, { ...step, warnings: [...warnings, ...more, ...noted] });
 }

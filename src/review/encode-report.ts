@@ -5,8 +5,7 @@ import { type EncodedRecord, validateEncoded } from "../ledger/write/pending.js"
 import { encodeRecord, reportAuthority } from "../record/encode.js";
 import { type Annex, FORMAT } from "../record/schema.js";
 import type { Snapshot } from "../record/snapshot.js";
-import { placeRecord } from "../settings/layout.js";
-import { newRecordIn } from "../submit/result-draft.js";
+import { placeIn } from "../submit/result-draft.js";
 import { readValidations } from "../target/open-run.js";
 import type { TargetView } from "../target/view.js";
 import type { CompletedResult } from "./complete-result.js";
@@ -28,10 +27,7 @@ export function encodeReport(
 ): EncodedRecord {
   const { ledger, lineage, goal, subject } = view;
   const kind = "review-report";
-  const placement = placeRecord(
-    ledger.settings,
-    newRecordIn(lineage, { kind, subject, snapshot, now: draft.now }),
-  );
+  const placement = placeIn(ledger, lineage, { kind, subject, snapshot, now: draft.now });
   const validation = [
     ...readValidations(ledger.repo, view.runKey, view.capture.snapshot),
     ...(result.validation ?? []),

@@ -27,11 +27,7 @@ function lineCount(bytes: Buffer): number {
   return lines;
 }
 
-async function misplaced(
-  { capture }: TargetView,
-  findings: readonly Finding[],
-  locate: Locate,
-): Promise<string[]> {
+async function misplaced({ capture }: TargetView, findings: Finding[], locate: Locate): Promise<string[]> {
   const files = await Promise.all(findings.map(locate));
   const lengths = new Map<string, number>();
   const blobs = new Set(files.flatMap((file) => (file && isRegularFile(file.mode) ? [file.id] : [])));
@@ -52,29 +48,24 @@ async function misplaced(
       : [`${cites}, but that file has ${count(length, "line")} in the snapshot.`];
   });
   const rest = warnings.splice(MOST_MISPLACED).length;
-  return rest > 0
-    ? [...warnings, `And ${rest} more findings cite places that are not in the snapshot.`]
-    : warnings;
+  if (rest > 0) warnings.push(`And ${rest} more findings cite places that are not in the snapshot.`);
+  return warnings;
 }
 
 async function vanished(view: TargetView, findings: readonly Finding[], locate: Locate): Promise<string[]> {
   const previous = view.lineage.reports.at(-1);
   if (!previous) return [];
   // Other words give a finding another id, but it has not gone while its lens blocks at the same place.
-  const marks = ({ id, lens, location }: Finding): string[] => [
-    id,
-    JSON.stringify([lens, parseLocation(location)]),
-  ];
+  const placeOf = ({ lens, location }: Finding): string => JSON.stringify([lens, parseLocation(location)]);
   const before = new Set(previous.record.authority.findings.map(({ id }) => id));
+  const blockers = findings.filter(isBlocking);
   const standing = new Set(
-    findings
-      .filter(isBlocking)
-      .flatMap((finding) => (before.has(finding.id) ? [finding.id] : marks(finding))),
+    blockers.flatMap((one) => (before.has(one.id) ? [one.id] : [one.id, placeOf(one)])),
   );
   const computed = computedFindingIds(previous.record);
-  const gone = resolveVerdict(previous, view.lineage).open_findings.filter(
-    (finding) =>
-      isBlocking(finding) && !computed.has(finding.id) && !marks(finding).some((mark) => standing.has(mark)),
+  const open = resolveVerdict(previous, view.lineage).open_findings;
+  const gone = open.filter(
+    (one) => !computed.has(one.id) && !standing.has(one.id) && !standing.has(placeOf(one)),
   );
   if (gone.length === 0) return [];
 
@@ -93,7 +84,7 @@ async function vanished(view: TargetView, findings: readonly Finding[], locate: 
 }
 
 /** Findings that cite no place in the snapshot, and blocking ones that went away without a repair. */
-export async function findingWarnings(view: TargetView, findings: readonly Finding[]): Promise<string[]> {
+export async function findingWarnings(view: TargetView, findings: Finding[]): Promise<string[]> {
   const locate = locator(view);
   return (await Promise.all([vanished(view, findings, locate), misplaced(view, findings, locate)])).flat();
 }

@@ -2,6 +2,7 @@ import type { State } from "../judge/state.js";
 import { resultSkeleton } from "../kinds/five-lens/result.js";
 import { type Ledger, repositoryPath } from "../ledger/ledger.js";
 import { conversionWarnings } from "../ledger/write/editable.js";
+import { recordIn } from "../ledger/write/pending.js";
 import { withRecoveredLedger } from "../ledger/write/recovery.js";
 import { reportRunId } from "../record/encode.js";
 import type { SkillClaim } from "../record/evidence.js";
@@ -10,9 +11,8 @@ import type { HashedFile } from "../record/identity.js";
 import { snapshotOf } from "../record/record.js";
 import type { DeliveryTarget, Snapshot, StandaloneTarget } from "../record/snapshot.js";
 import { driftedPaths } from "../snapshot/freshness.js";
-import { invalidInput } from "../support/errors.js";
+import { inBackground, requireNoProblems, seeHelp } from "../support/errors.js";
 import { MAX_REVIEWS } from "../support/limits.js";
-import { labelProblems } from "../support/schema-check.js";
 import { askTarget, type TargetOptions } from "../target/asked.js";
 import { noteChange } from "../target/handoff/note.js";
 import { closeRun, saveRun } from "../target/open-run.js";
@@ -22,8 +22,9 @@ import { resultFileFor, writeCommand } from "../target/result-file.js";
 import { loadTarget, type TargetView } from "../target/view.js";
 import { lineageWarnings, targetWarnings } from "../target/warnings.js";
 import { checkSkills } from "./complete-result.js";
-import { nextAfterReport } from "./conclude.js";
+import { type Step, stepAfterReport } from "./conclude.js";
 import { requireNoOverlap } from "./overlap.js";
+import { supersedesProblems } from "./write-guards.js";
 
 export interface FreezeOptions extends TargetOptions {
   /** Blocked or exhausted goals whose files this new goal takes over. */
@@ -36,7 +37,7 @@ export interface FreezeOptions extends TargetOptions {
 export interface Frozen {
   /** `review_running`, unless this content has its report already. */
   state: State;
-  mode: Snapshot["mode"];
+  mode: "delivery" | "standalone";
   review_lineage_id: string;
   review_run_id: string;
   review_ordinal: number | null;
@@ -67,57 +68,41 @@ export function freezeTarget(options: FreezeOptions): Promise<Frozen> {
   return withRecoveredLedger(options, async (ledger) => (await freezeIn(ledger, options)).frozen);
 }
 
+function stepAfterFreeze(view: TargetView, snapshot: Snapshot, isWritten: boolean): Step {
+  if (view.freshReport) return stepAfterReport(view, view.freshReport);
+  if (isWritten) return { state: "report_retention_pending", next: commandFor(view, "resume") };
+  return { state: "review_running", next: writeCommand(view, snapshot) };
+}
+
 export async function freezeIn(
   ledger: Ledger,
   options: FreezeOptions,
 ): Promise<{ frozen: Frozen; view: TargetView }> {
   const { repo } = ledger;
-  const problems = (options.supersedes ?? []).flatMap((goal) => labelProblems({ "--supersedes": goal }));
-  if (problems.length > 0) throw invalidInput(problems, "See `review-report freeze --help`.");
+  requireNoProblems(supersedesProblems(options), seeHelp("freeze"));
   const excluded = (options.exclude ?? []).flatMap((file) => repositoryPath(repo, file) ?? []);
   const view = await loadTarget(ledger, askTarget(repo, options), { excluded });
-  const { lineage, capture, freshReport, goal, run } = view;
+  const { lineage, capture, freshReport, goal, run, handoffFile } = view;
   requireReviewable(view);
   if (goal !== null && lineage.count >= MAX_REVIEWS) throw budgetExhausted(view);
 
   const [pending, skills] = await Promise.all([sortPending(view), checkSkills(capture)]);
-  const done = writtenReport(view, pending)?.record;
+  const written = writtenReport(view, pending);
+  const done = written && recordIn(written);
   const supersedes = [...(options.supersedes?.length ? options.supersedes : (run?.supersedes ?? []))];
   if (!done) await requireNoOverlap(view, supersedes);
-  const warnings = Promise.all([
-    targetWarnings(view),
-    lineageWarnings(view),
-    done || goal === null ? [] : conversionWarnings(ledger),
-  ]);
-  warnings.catch(() => {});
+  const conversions = done || goal === null ? [] : conversionWarnings(ledger);
+  const warnings = inBackground(Promise.all([targetWarnings(view), lineageWarnings(view), conversions]));
 
   // A run that is still fresh keeps its hash, which a reviewer may be holding.
-  const kept =
-    run &&
-    (await view.isFresh(run.snapshot)) &&
-    run.snapshot.source_set_hash === capture.snapshot.source_set_hash;
+  const hasSameSources = run?.snapshot.source_set_hash === capture.snapshot.source_set_hash;
+  const kept = run && hasSameSources && (await view.isFresh(run.snapshot));
   const snapshot = done ? snapshotOf(done) : kept ? run.snapshot : capture.snapshot;
   const ordinal = done ? done.ordinal : goal === null ? null : lineage.count + 1;
-  let step: Pick<Frozen, "state" | "next"> = {
-    state: "review_running",
-    next: writeCommand(view, snapshot.snapshot_hash),
-  };
-  if (freshReport)
-    step = {
-      state: goal === null ? "review_complete" : "review_routed",
-      next: nextAfterReport(view, freshReport),
-    };
-  else if (done) step = { state: "report_retention_pending", next: commandFor(view, "resume") };
-
+  const step = stepAfterFreeze(view, snapshot, done !== undefined);
   const notes = setAsideUnusable(view, pending);
   if (done) closeRun(repo, view.runKey);
-  else
-    saveRun(repo, view.runKey, {
-      snapshot,
-      request: capture.request,
-      handoffFile: view.handoffFile,
-      supersedes,
-    });
+  else saveRun(repo, view.runKey, { snapshot, request: capture.request, handoffFile, supersedes });
   if (!done || view.marks.active)
     notes.push(...(await noteChange(view, { ...step, snapshot, count: lineage.count })));
 

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { commitsBetween } from "../git/refs.js";
 import { resolveVerdict } from "../judge/verdict.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { assembleLineage, type Lineage } from "../ledger/lineage.js";
-import { findLineage, ledgerTips } from "../ledger/read/find.js";
-import { RecordIndex, readGroups } from "../ledger/read/store.js";
+import type { DecodedMember, Lineage } from "../ledger/lineage.js";
+import { findLineage, ledgerTips, readLineages } from "../ledger/read/find.js";
+import { RecordIndex } from "../ledger/read/store.js";
 import { isBlocking } from "../record/findings.js";
 import { sha256 } from "../record/identity.js";
 import { parseRecordName } from "../record/name.js";
@@ -14,7 +14,7 @@ import { headCommitOf } from "../record/snapshot.js";
 import { STORAGE } from "../record/storage.js";
 import { toStamp } from "../record/time.js";
 import type { DeliveryCapture } from "../snapshot/delivery.js";
-import { ReviewReportError } from "../support/errors.js";
+import { refusal } from "../support/errors.js";
 import { listFolder } from "../support/files.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { shellFlag, someOf } from "../support/text.js";
@@ -44,11 +44,8 @@ export function noteOnBranch(ledger: Ledger, record: ReportRecord): void {
 async function ledgerLineages(ledger: Ledger, capture: DeliveryCapture): Promise<Lineage[]> {
   const { repo, settings } = ledger;
   if (!settings.ref || !capture.head) return [];
-  const commits = await commitsBetween(
-    repo,
-    capture.snapshot.normalized_target.fixed_point_sha,
-    capture.head,
-  );
+  const from = capture.snapshot.normalized_target.fixed_point_sha;
+  const commits = await commitsBetween(repo, from, capture.head);
   if (commits.size === 0) return [];
   const since = toStamp(new Date([...commits.values()].reduce((left, right) => Math.min(left, right))));
   const index = new RecordIndex();
@@ -60,15 +57,12 @@ async function ledgerLineages(ledger: Ledger, capture: DeliveryCapture): Promise
   const recent = [...index.byLineage().values()].filter((copies) =>
     copies.some(({ path }) => (parseRecordName(path)?.reviewedAt ?? "") >= since),
   );
-  const lineages: Lineage[] = [];
-  await readGroups(repo.objects, recent, (group) => lineages.push(assembleLineage(group)));
-  return lineages.filter(({ reports }) =>
-    reports.some(
-      ({ record: { authority } }) =>
-        authority.normalized_target.kind === "delivery-git-diff" &&
-        commits.has(headCommitOf(authority.normalized_target)),
-    ),
-  );
+  const lineages = await readLineages(repo, recent);
+  const isOfBranch = ({ record }: DecodedMember): boolean => {
+    const target = record.authority.normalized_target;
+    return target.kind === "delivery-git-diff" && commits.has(headCommitOf(target));
+  };
+  return lineages.filter(({ reports }) => reports.some(isOfBranch));
 }
 
 /** Refuses a new goal on files that a blocked or exhausted lineage on this unmerged branch covers. */
@@ -97,26 +91,18 @@ export async function requireNoOverlap(view: TargetView, supersedes: readonly st
     const [last, newest] = [lineage.reports.at(-1), newestOnContent(lineage)];
     if (!last || !newest || superseded.has(last.record.subject) || shared(last.record).length === 0) continue;
     const isExhausted = lineage.count >= MAX_REVIEWS;
-    if (
-      (!isExhausted && resolveVerdict(newest, lineage).passes) ||
-      (await isMerged(ledger, lineage, delivery))
-    )
-      continue;
+    const isSettled = !isExhausted && resolveVerdict(newest, lineage).passes;
+    if (isSettled || (await isMerged(ledger, lineage, delivery))) continue;
     const why = isExhausted ? `has had its ${MAX_REVIEWS} reviews` : "has blocking findings";
-    problems.push({
-      path: "--goal",
-      goal: last.record.subject,
-      message: `the goal "${last.record.subject}" ${why}, and covers ${someOf(shared(last.record))}`,
-    });
+    const message = `the goal "${last.record.subject}" ${why}, and covers ${someOf(shared(last.record))}`;
+    problems.push({ path: "--goal", goal: last.record.subject, message });
   }
   if (problems.length === 0) return;
   const flags = problems.map(({ goal }) => shellFlag("--supersedes", goal)).join(" ");
-  throw new ReviewReportError(
+  throw refusal(
     "goal_overlap",
     "Another goal on this branch already covers these files, and a new goal does not start its count again.",
-    {
-      hint: `Go on with that goal, or put the takeover on record with \`${commandFor(view, "freeze", flags)}\`.`,
-      problems,
-    },
+    `Go on with that goal, or put the takeover on record with \`${commandFor(view, "freeze", flags)}\`.`,
+    problems,
   );
 }

@@ -18,10 +18,7 @@ export interface SkillCheck {
 const HINT = "Mend that file, then run `review-report freeze` again.";
 
 /** Checks each of these notes, and the plan beside it, as the snapshot has them. */
-export async function checkNotes(
-  { content, snapshot }: Capture,
-  notesPaths: readonly string[],
-): Promise<SkillCheck> {
+export async function checkNotes({ content, snapshot }: Capture, notesPaths: string[]): Promise<SkillCheck> {
   const { objects } = content.repo;
   const trees = new TreeReader(objects);
   const read = async (path: string): Promise<string | null> => {
@@ -29,17 +26,15 @@ export async function checkNotes(
     return bytes && decodeText(bytes, path, HINT);
   };
   const scope = snapshot.normalized_target.inclusive_scope;
-  const present = (await listFiles(objects, [{ path: ".", id: content.tree }])).flat();
-  const files = {
-    index: new FileIndex(new Set([...present.map(({ path }) => path), ...scope])),
-    changed: snapshot.mode === "delivery" ? new Set(scope) : null,
-  };
+  const present = (await listFiles(objects, [{ path: ".", id: content.tree }]))
+    .flat()
+    .map(({ path }) => path);
+  const changed = snapshot.mode === "delivery" ? new Set(scope) : null;
+  const files = { index: new FileIndex(new Set([...present, ...scope])), changed };
   const checks = await Promise.all(
     notesPaths.map(async (notesPath) => {
       const usual = posix.join(notesPath, "../PLAN.md");
-      const plans = present
-        .map(({ path }) => path)
-        .filter((path) => path.toLowerCase() === usual.toLowerCase());
+      const plans = present.filter((path) => path.toLowerCase() === usual.toLowerCase());
       const planPath = plans.includes(usual) ? usual : (plans[0] ?? usual);
       const [notes, plan] = await Promise.all([read(notesPath), read(planPath)]);
       return checkSkillEvidence({ notesPath, notes: notes ?? "", planPath, plan }, files);
@@ -49,11 +44,8 @@ export async function checkNotes(
   const judged = masked(checks.flatMap(({ claims }) => claims));
   const findings = identifyFindings(judged.flatMap(({ finding }) => finding ?? []));
   let next = 0;
-  return {
-    claims: judged.map(({ claim, finding }) =>
-      finding ? { ...claim, finding: findings[next++]?.id } : claim,
-    ),
-    findings,
-    warnings: checks.flatMap(({ warnings }) => warnings),
-  };
+  const claims = judged.map(({ claim, finding }) =>
+    finding ? { ...claim, finding: findings[next++]?.id } : claim,
+  );
+  return { claims, findings, warnings: checks.flatMap(({ warnings }) => warnings) };
 }

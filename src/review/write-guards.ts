@@ -1,34 +1,31 @@
 // What must hold of a five-lens result and its flags before it becomes a report.
 
-import type { ReviewResult } from "../kinds/five-lens/result.js";
+import { identifyFindings, type ReviewResult } from "../kinds/five-lens/result.js";
 import type { IntactPending } from "../ledger/write/pending.js";
-import type { Finding } from "../record/findings.js";
 import type { LedgerRecord } from "../record/record.js";
-import { invalidInput, ReviewReportError } from "../support/errors.js";
+import { invalidInput, type Problem, refusal, requireNoProblems, seeHelp } from "../support/errors.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { labelProblems } from "../support/schema-check.js";
-import { budgetExhausted, commandFor } from "../target/refusals.js";
+import { shortHash } from "../support/text.js";
+import { budgetExhausted, commandFor, staleResult } from "../target/refusals.js";
 import type { TargetView } from "../target/view.js";
 import { isReportOf } from "./complete-result.js";
 import type { WriteOptions } from "./write.js";
 
-export async function checkFlags({
-  ordinal,
-  reviewer,
-  supersedes = [],
-  files = [],
-}: WriteOptions): Promise<void> {
-  const problems = [
-    ...labelProblems({ "--reviewer": reviewer }),
-    ...supersedes.flatMap((goal) => labelProblems({ "--supersedes": goal })),
-  ];
+export function supersedesProblems({ supersedes = [] }: Pick<WriteOptions, "supersedes">): Problem[] {
+  return supersedes.flatMap((goal) => labelProblems({ "--supersedes": goal }));
+}
+
+export async function checkFlags(options: WriteOptions): Promise<void> {
+  const { ordinal, reviewer, supersedes = [], files = [] } = options;
+  const problems = [...labelProblems({ "--reviewer": reviewer }), ...supersedesProblems(options)];
   if (ordinal !== undefined && !(Number.isInteger(ordinal) && ordinal >= 1))
     problems.push({ path: "--ordinal", message: "must be a whole number from 1" });
   if (files.length > 0 && ordinal !== undefined)
     problems.push({ path: "--ordinal", message: "belongs to a delivery; a standalone review has none" });
   if (files.length > 0 && supersedes.length > 0)
     problems.push({ path: "--supersedes", message: "belongs to a delivery" });
-  if (problems.length > 0) throw invalidInput(problems, "See `review-report write --help`.");
+  requireNoProblems(problems, seeHelp("write"));
 }
 
 export function requireSeenSnapshot(
@@ -39,12 +36,10 @@ export function requireSeenSnapshot(
   const { run, capture } = view;
   const known = [run?.snapshot, capture.snapshot, written?.authority].map((found) => found?.snapshot_hash);
   if (!seen || known.includes(seen)) return;
-  throw new ReviewReportError(
-    "stale_snapshot",
-    `The result is about snapshot ${seen.slice(0, 12)}, but the target is ${(run ?? capture).snapshot.snapshot_hash.slice(0, 12)}. No review was used.`,
-    {
-      hint: `Run \`${commandFor(view, "freeze")}\` and review what it shows.`,
-    },
+  const target = shortHash((run ?? capture).snapshot.snapshot_hash);
+  throw staleResult(
+    view,
+    `The result is about snapshot ${shortHash(seen)}, but the target is ${target}. No review was used.`,
   );
 }
 
@@ -56,27 +51,16 @@ export function requireOrdinal(view: TargetView, asserted: number | undefined): 
   const problems = [{ path: "--ordinal", message: `is ${asserted}, but the next review is ${count + 1}` }];
   const hint = `See the count with \`${commandFor(view, "status")}\`.`;
   if (asserted > count) throw invalidInput(problems, hint);
-  throw new ReviewReportError("same_run_conflict", `Review ${asserted} of this goal is retained already.`, {
-    hint,
-    problems,
-  });
+  throw refusal("same_run_conflict", `Review ${asserted} of this goal is retained already.`, hint, problems);
 }
 
 /** An old result must not land on new code, unless the reviewer shows that they saw that code. */
-export function requireNewResult(
-  view: TargetView,
-  result: ReviewResult,
-  findings: readonly Finding[],
-  stale: readonly IntactPending[],
-): void {
+export function requireNewResult(view: TargetView, result: ReviewResult, stale: IntactPending[]): void {
   if (view.run || result.snapshot_hash) return;
   const earlier = [view.lineage.reports.at(-1)?.record, ...stale.map(({ encoded }) => encoded.record)];
-  if (!earlier.some((record) => isReportOf(record, findings))) return;
-  throw new ReviewReportError(
-    "stale_snapshot",
-    "This is the previous report's result again, but the content has changed since. No review was used.",
-    {
-      hint: `Run \`${commandFor(view, "freeze")}\` and review what it shows; then the same result is accepted.`,
-    },
-  );
+  if (!earlier.some((record) => isReportOf(record, identifyFindings(result.findings)))) return;
+  const message =
+    "This is the previous report's result again, but the content has changed since. No review was used.";
+  const hint = `Run \`${commandFor(view, "freeze")}\` and review what it shows; then the same result is accepted.`;
+  throw refusal("stale_snapshot", message, hint);
 }

@@ -2,6 +2,7 @@ import { readReviewResult } from "../document/read.js";
 import { uniqueCandidates } from "../kinds/five-lens/candidates.js";
 import { identifyFindings } from "../kinds/five-lens/result.js";
 import { repositoryPath } from "../ledger/ledger.js";
+import { recordIn } from "../ledger/write/pending.js";
 import { labelOf, snapshotOf } from "../record/record.js";
 import type { Envelope } from "../submit/envelope.js";
 import type { Submission } from "../submit/submission.js";
@@ -45,42 +46,39 @@ export async function writeReport(submission: Submission, options: WriteOptions)
   ]);
   const { lineage, run } = view;
   const warnings = inBackground(targetWarnings(view));
-  if (run && !(await view.isFresh(run.snapshot))) throw staleRun(view, await view.driftSince(run.snapshot));
+  if (run && !(await view.isFresh(run.snapshot))) throw await staleRun(view, run.snapshot);
   const pending = await sortPending(view);
-  const written = writtenReport(view, pending);
-  requireSeenSnapshot(view, result, written?.record);
+  const kept = writtenReport(view, pending);
+  const written = kept && recordIn(kept);
+  requireSeenSnapshot(view, result, written);
 
   const snapshot = run?.snapshot ?? view.capture.snapshot;
   const answers = answersFor(view, snapshot);
   const candidates = uniqueCandidates([...(answers.read("candidates") ?? []), ...given]);
-  const completed = await completeResult(view, result, candidates, written?.record);
+  const completed = await completeResult(view, result, candidates, written);
   const own = identifyFindings(result.findings);
-  if (written && !isReportOf(written.record, own)) {
-    const where = "file" in written.stored ? `pending at ${written.stored.file}` : written.stored.path;
-    throw rerolled(view, `This content already has its ${labelOf(written.record)}, ${where}`);
+  if (kept && written && !isReportOf(written, own)) {
+    const where = "file" in kept ? `pending at ${kept.file}` : kept.path;
+    throw rerolled(view, `This content already has its ${labelOf(written)}, ${where}`);
   }
 
   const ordinal = view.goal === null ? null : lineage.count + 1;
-  const noted = notedInHandoff(view, labelOf({ kind: "review-report", ordinal }));
+  const route = notedInHandoff(view, { kind: "review-report", ordinal });
   const submitted = await submit(submission, {
-    ...noted,
-    lineage,
+    ...route,
     isRepeat: (record) => isReportOf(record, own) && view.isFresh(snapshotOf(record)),
     admit: () => requireOrdinal(view, options.ordinal),
     async encode() {
       const supersedes = options.supersedes?.length ? options.supersedes : (run?.supersedes ?? []);
-      requireNewResult(view, result, own, pending.stale);
+      requireNewResult(view, result, pending.stale);
       await requireNoOverlap(view, supersedes);
       return encodeReport(view, { ...options, ordinal, snapshot, result, completed, supersedes });
     },
     async onPending(encoded, failure) {
       answers.dropAll();
-      await noted.onPending?.(encoded, failure);
+      await route.onPending?.(encoded, failure);
     },
   });
-  return concludeReport(view, submitted, [
-    ...(await warnings),
-    ...lateCandidates(written?.record, given),
-    ...setAsideUnusable(view, pending),
-  ]);
+  const remarks = [...lateCandidates(written, given), ...setAsideUnusable(view, pending)];
+  return concludeReport(view, submitted, [...(await warnings), ...remarks]);
 }

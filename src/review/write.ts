@@ -24,16 +24,8 @@ export interface WriteOptions extends TargetOptions, ResultInput, SubmitOptions 
   now?: Date;
 }
 
-const FIVE_LENS_FLAGS = [
-  "goal",
-  "handoff",
-  "base",
-  "scope",
-  "worktree",
-  "ordinal",
-  "candidates",
-  "supersedes",
-] as const;
+const DELIVERY_FLAGS = ["goal", "handoff", "base", "scope", "worktree"] as const;
+const FIVE_LENS_FLAGS = [...DELIVERY_FLAGS, "ordinal", "candidates", "supersedes"] as const;
 
 /** A flag that the kind would ignore is refused, so that nobody believes it was recorded. */
 function strayFlags(options: WriteOptions, name: string): Problem[] {

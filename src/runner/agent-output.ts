@@ -1,19 +1,17 @@
 import type { DocumentInput } from "../support/document.js";
-import { isObject } from "../support/text.js";
+import { isObject, jsonIn } from "../support/text.js";
 
 type AgentEvent = Record<string, unknown>;
 
 /** The events in a text that is one JSON value or JSON Lines; none when it is anything else. */
 function eventsIn(text: string): AgentEvent[] {
-  for (const parts of [[text], text.split("\n").filter((line) => line.trim() !== "")]) {
-    try {
-      const values = parts.flatMap((part): unknown => JSON.parse(part));
-      return values.filter(isObject).filter(({ type }) => typeof type === "string");
-    } catch {
-      // Not that form.
-    }
-  }
-  return [];
+  const whole = jsonIn(text);
+  const lines = text.split("\n").filter((line) => line.trim() !== "");
+  const values = whole === undefined ? lines.map(jsonIn) : [whole];
+  if (values.includes(undefined)) return [];
+  return values
+    .flat()
+    .filter((value): value is AgentEvent => isObject(value) && typeof value.type === "string");
 }
 
 /**

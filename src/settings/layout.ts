@@ -5,7 +5,7 @@ import { recordName, slugFor } from "../record/name.js";
 import { type FileLayout, layoutOf, type RecordKind } from "../record/storage.js";
 import { stampToDate, toStamp } from "../record/time.js";
 import type { CaptureRules } from "../snapshot/capture.js";
-import { invalidInput } from "../support/errors.js";
+import { type Problem, requireNoProblems } from "../support/errors.js";
 import { unlessMissing } from "../support/files.js";
 import { fileName, isInFolder } from "../support/paths.js";
 import { DEFAULT_SETTINGS, REVIEW_PHASE_PRESET, SETTINGS_FILE, type Settings } from "./settings.js";
@@ -29,10 +29,9 @@ export function isRecordPath(settings: Settings, path: string): boolean {
 export function isNavigationPath(settings: Settings, path: string): boolean {
   if (path === (settings.log ?? DEFAULT_SETTINGS.log)) return true;
   if (!isInFolder(path, settings.dir)) return false;
-  const inside = path.slice(settings.dir.length + 1);
-  return (
-    settings.navigation === "meta" ? /^(?:\d{4}-\d\d\/)?meta\.json$/ : /^(?:\d{4}-\d\d\/)?index\.md$/
-  ).test(inside);
+  const names =
+    settings.navigation === "meta" ? /^(?:\d{4}-\d\d\/)?meta\.json$/ : /^(?:\d{4}-\d\d\/)?index\.md$/;
+  return names.test(path.slice(settings.dir.length + 1));
 }
 
 /** Record files, the navigation and the log. Writing one never makes a review stale. */
@@ -41,10 +40,7 @@ export function isLedgerPath(settings: Settings, path: string): boolean {
 }
 
 export function captureRules(settings: Settings): CaptureRules {
-  return {
-    isLedgerPath: (path) => isLedgerPath(settings, path),
-    sources: settings.sources,
-  };
+  return { isLedgerPath: (path) => isLedgerPath(settings, path), sources: settings.sources };
 }
 
 /** The files that list a record: its folder's, then the one that lists the months. */
@@ -72,19 +68,16 @@ export function placeRecord(settings: Settings, naming: NewRecord): Placement {
   const name = recordName(slug, reviewedAt, naming.snapshotHash, naming.kind);
   if (naming.taken.some((path) => fileName(path) === name))
     return placeRecord(settings, { ...naming, now: new Date(naming.now.getTime() + 1000) });
-  const path = posix.join(
-    settings.dir,
-    settings.shard === "month" ? stampToDate(reviewedAt).slice(0, 7) : "",
-    name,
-  );
+  const month = settings.shard === "month" ? stampToDate(reviewedAt).slice(0, 7) : "";
+  const path = posix.join(settings.dir, month, name);
   const envelope = [path, ...navigationPaths(settings, path), ...(settings.log ? [settings.log] : [])];
   return { slug, domain: settings.domain, reviewedAt, envelope: [...new Set(envelope)] };
 }
 
 /** Refuses paths that could only be written through a link, or over something of another type. */
-export function requireWritable(root: string, paths: readonly string[]): void {
-  const problems = new Map<string, string>();
-  for (const path of paths) {
+export function requireWritable(root: string, files: readonly { path: string }[]): void {
+  const problems = new Map<string, Problem>();
+  for (const { path } of files) {
     const segments = path.split("/");
     for (let depth = 1; depth <= segments.length; depth++) {
       const part = segments.slice(0, depth).join("/");
@@ -92,18 +85,11 @@ export function requireWritable(root: string, paths: readonly string[]): void {
       if (!found) break;
       const [fits, wanted] = part === path ? [found.isFile(), "a file"] : [found.isDirectory(), "a folder"];
       if (fits) continue;
-      problems.set(
-        part,
-        found.isSymbolicLink()
-          ? "is a symbolic link, which could lead out of the repository"
-          : `must be ${wanted}`,
-      );
+      const link = "is a symbolic link, which could lead out of the repository";
+      problems.set(part, { path: part, message: found.isSymbolicLink() ? link : `must be ${wanted}` });
       break;
     }
   }
-  if (problems.size === 0) return;
-  throw invalidInput(
-    [...problems].map(([path, message]) => ({ path, message })),
-    `Move it aside with \`git mv\`, or set another \`dir\` or \`log\` in ${SETTINGS_FILE}.`,
-  );
+  const hint = `Move it aside with \`git mv\`, or set another \`dir\` or \`log\` in ${SETTINGS_FILE}.`;
+  requireNoProblems([...problems.values()], hint);
 }

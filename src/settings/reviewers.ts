@@ -1,7 +1,10 @@
 import * as z from "zod";
 import { LENSES, type Lens, perLens } from "../record/findings.js";
+import { onDemand } from "../support/schema-check.js";
+import type { Settings } from "./settings.js";
 
-function buildReviewersSchema() {
+/** The `reviewers` setting: the outside commands that do the reviewing. */
+export const reviewersSchema = onDemand(() => {
   const argv = z.array(z.string()).min(1).describe("A program and its arguments. No shell reads them.");
   return z
     .strictObject({
@@ -16,13 +19,10 @@ function buildReviewersSchema() {
       max_output_bytes: z.int().min(1),
     })
     .partial();
-}
-
-/** The `reviewers` setting: the outside commands that do the reviewing. */
-export const reviewersSchema = z.lazy(buildReviewersSchema);
+});
 
 export const DEFAULT_TIMEOUT_SECONDS = 900;
 
-export function lensesWithoutCommand(reviewers: z.infer<typeof reviewersSchema>): Lens[] {
+export function lensesWithoutCommand(reviewers: Settings["reviewers"]): Lens[] {
   return LENSES.filter((lens) => !reviewers[lens] && !reviewers.lenses);
 }

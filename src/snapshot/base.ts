@@ -1,10 +1,11 @@
 import { emptyTree } from "../git/objects.js";
 import { isValidRefName, mergeBase } from "../git/refs.js";
 import type { Repository } from "../git/repository.js";
-import { invalidInput, ReviewReportError } from "../support/errors.js";
+import { invalidValue, type ReviewReportError, refusal } from "../support/errors.js";
 
 const DEFAULT_BASES = ["origin/HEAD", "origin/main", "origin/master", "main", "master"];
 
+const BASE_HINT = "See the branches with `git branch --all`, and pass one as --base.";
 export const DEEPEN_COMMAND = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'";
 
 export interface Base {
@@ -32,12 +33,10 @@ export function isRelative(base: string): boolean {
 }
 
 function incomplete(message: string): ReviewReportError {
-  return new ReviewReportError(
+  return refusal(
     "incomplete_history",
     `${message} This is a shallow clone, so its history is incomplete.`,
-    {
-      hint: `Fetch the rest with \`${DEEPEN_COMMAND}\`.`,
-    },
+    `Fetch the rest with \`${DEEPEN_COMMAND}\`.`,
   );
 }
 
@@ -76,11 +75,9 @@ export async function resolveBase(repo: Repository, choice: BaseChoice): Promise
   if (base) return base;
   const names = baseNames(choice).join(", ");
   if (repo.layout.shallow) throw incomplete(`The base (${names}) is not here.`);
-  const problem =
-    choice.given === undefined
-      ? { path: "base", message: `none of ${names} exists; name the base with --base` }
-      : { path: "--base", message: `"${choice.given}" names no commit` };
-  throw invalidInput([problem], "See the branches with `git branch --all`, and pass one as --base.");
+  if (choice.given !== undefined)
+    throw invalidValue("--base", `"${choice.given}" names no commit`, BASE_HINT);
+  throw invalidValue("base", `none of ${names} exists; name the base with --base`, BASE_HINT);
 }
 
 /** What the change starts from: the merge base, or the empty tree. A null `head` is a branch with no commit yet. */
@@ -89,8 +86,5 @@ export async function fixedPoint(repo: Repository, base: Base, head: string | nu
   const commit = head && (await mergeBase(repo, base.commit, head));
   if (commit) return commit;
   if (repo.layout.shallow) throw incomplete(`No merge base with ${base.name} can be found.`);
-  throw invalidInput(
-    [{ path: "--base", message: `${base.name} shares no history with the change` }],
-    "See the branches with `git branch --all`, and pass one as --base.",
-  );
+  throw invalidValue("--base", `${base.name} shares no history with the change`, BASE_HINT);
 }

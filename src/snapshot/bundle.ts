@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../git/repository.js";
 import { stageWorkTree } from "../git/scratch.js";
-import { listFiles, TREE_MODE, type TreeFile, TreeReader } from "../git/tree.js";
+import { listFiles, TREE_MODE, TreeReader } from "../git/tree.js";
 import { type StandaloneSnapshot, sealBundle, type TargetRequest } from "../record/snapshot.js";
 import { compareUtf8, sortedUnique } from "../support/paths.js";
 import { type Capture, type CaptureRules, requireRecordable } from "./capture.js";
@@ -35,24 +35,15 @@ export async function captureBundle(
   });
 
   const trees = new TreeReader(staged.repo.objects);
-  const roots = (await Promise.all(named.map((path) => trees.find(staged.tree, path)))).filter(
-    (root) => root !== null,
-  );
-  const inFolders = await listFiles(
-    staged.repo.objects,
-    roots.filter(({ mode }) => mode === TREE_MODE),
-  );
-  const byPath = new Map<string, TreeFile>();
-  for (const file of inFolders.flat()) {
-    if (
-      !rules.isLedgerPath(file.path) &&
-      file.path !== request.handoff &&
-      !request.excluded.includes(file.path)
-    )
-      byPath.set(file.path, file);
-  }
-  for (const root of roots)
-    if (root.mode !== TREE_MODE && !rules.isLedgerPath(root.path)) byPath.set(root.path, root);
+  const found = await Promise.all(named.map((path) => trees.find(staged.tree, path)));
+  const roots = found.filter((root) => root !== null);
+  const folders = roots.filter(({ mode }) => mode === TREE_MODE);
+  const inFolders = (await listFiles(staged.repo.objects, folders)).flat();
+  const wanted = [
+    ...inFolders.filter(({ path }) => path !== request.handoff && !request.excluded.includes(path)),
+    ...roots.filter(({ mode }) => mode !== TREE_MODE),
+  ].filter(({ path }) => !rules.isLedgerPath(path));
+  const byPath = new Map(wanted.map((file) => [file.path, file]));
   const files = [...byPath.values()].sort((left, right) => compareUtf8(left.path, right.path));
   const scope = files.map(({ path }) => path);
   requireRecordable(scope);
@@ -63,10 +54,6 @@ export async function captureBundle(
   ]);
   const manifest = files.map(({ path, id }, index) => ({ path, sha256: hashes[index]?.hash ?? "", id }));
   const locator = bundleLocator(request);
-  return {
-    snapshot: sealBundle(locator, manifest, request.bounds ?? `bounds:v1:${locator}`, sources),
-    request,
-    content: staged,
-    head,
-  };
+  const snapshot = sealBundle(locator, manifest, request.bounds ?? `bounds:v1:${locator}`, sources);
+  return { snapshot, request, content: staged, head };
 }

@@ -1,6 +1,6 @@
 import type { Content } from "../git/scratch.js";
 import type { Snapshot, TargetRequest } from "../record/snapshot.js";
-import { invalidInput, ReviewReportError } from "../support/errors.js";
+import { invalidValue, refusal, requireNoProblems } from "../support/errors.js";
 import { LIMITS } from "../support/limits.js";
 
 /** What a target takes from the settings. */
@@ -24,21 +24,11 @@ export interface Capture<S extends Snapshot = Snapshot> {
 
 export function requireRecordable(paths: readonly string[]): void {
   const hint = "Narrow the target, as in `review-report freeze --goal GOAL --scope src`.";
-  if (paths.length > LIMITS.filesInScope) {
-    throw invalidInput(
-      [{ path: "target", message: `has ${paths.length} files; the limit is ${LIMITS.filesInScope}` }],
-      hint,
-    );
-  }
-  const garbled = paths.filter((path) => path.includes("\ufffd"));
-  if (garbled.length === 0) return;
-  throw invalidInput(
-    garbled.map((path) => ({
-      path,
-      message: "has a name that is not UTF-8, which a record cannot hold; rename it",
-    })),
-    hint,
-  );
+  const tooMany = `has ${paths.length} files; the limit is ${LIMITS.filesInScope}`;
+  if (paths.length > LIMITS.filesInScope) throw invalidValue("target", tooMany, hint);
+  const message = "has a name that is not UTF-8, which a record cannot hold; rename it";
+  const garbled = paths.filter((path) => path.includes("\ufffd")).map((path) => ({ path, message }));
+  requireNoProblems(garbled, hint);
 }
 
 /** An empty target is never reviewed: a wrong base must not earn a clean report. */
@@ -55,8 +45,5 @@ export function requireContent({ snapshot, request }: Capture): void {
           "is empty: --file names no file that Git would keep",
           "Name a file with --file; `git status --ignored` shows what Git ignores.",
         ];
-  throw new ReviewReportError("empty_target", "There is nothing to review.", {
-    hint,
-    problems: [{ path: "target", message }],
-  });
+  throw refusal("empty_target", "There is nothing to review.", hint, [{ path: "target", message }]);
 }

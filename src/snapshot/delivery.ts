@@ -7,7 +7,7 @@ import { type Content, stageWorkTree } from "../git/scratch.js";
 import { ABSENT_MODE, TreeReader } from "../git/tree.js";
 import { stageUncommitted, type UntakenEdit } from "../git/uncommitted.js";
 import { type DeliverySnapshot, sealDelivery, type TargetRequest } from "../record/snapshot.js";
-import { hasCode, invalidInput } from "../support/errors.js";
+import { hasCode, invalidValue } from "../support/errors.js";
 import { compareUtf8 } from "../support/paths.js";
 import { type Base, type BaseChoice, fixedPoint, isRelative, resolveBase } from "./base.js";
 import { type Capture, type CaptureRules, requireRecordable } from "./capture.js";
@@ -37,28 +37,14 @@ async function contentOf(
     const { untaken, ...content } = await stageUncommitted(repo, untracked);
     return { content, changed: content.tree, untaken };
   }
-  const content =
-    untracked.length === 0
-      ? { repo, tree }
-      : await stageWorkTree(repo, { from: head, pathspecs: [], files: untracked });
+  const staging = { from: head, pathspecs: [], files: untracked };
+  const content = untracked.length === 0 ? { repo, tree } : await stageWorkTree(repo, staging);
   return { content, changed: tree, untaken: [] };
 }
 
-async function scopedDiff(
-  repo: Repository,
-  from: string,
-  to: string,
-  scope: readonly string[],
-): Promise<FileChange[]> {
-  try {
-    return await diffTrees(repo, from, to, scope);
-  } catch (error) {
-    if (!hasCode(error, "git_failed") || !/pathspec|outside repository/i.test(error.message)) throw error;
-    throw invalidInput(
-      [{ path: "--scope", message: error.message }],
-      "See the pathspec syntax with `git help glossary`.",
-    );
-  }
+function blameScope(error: unknown): never {
+  if (!hasCode(error, "git_failed") || !/pathspec|outside repository/i.test(error.message)) throw error;
+  throw invalidValue("--scope", error.message, "See the pathspec syntax with `git help glossary`.");
 }
 
 /** The change from the merge base to HEAD, or to the work tree. `request.base` is the remembered base. */
@@ -78,7 +64,7 @@ export async function captureDelivery(
   ]);
   const [all, scoped] = await Promise.all([
     diffTrees(content.repo, from, changed),
-    request.scope.length > 0 ? scopedDiff(content.repo, from, changed, request.scope) : null,
+    request.scope.length > 0 ? diffTrees(content.repo, from, changed, request.scope).catch(blameScope) : null,
   ]);
 
   const manifest = (scoped ?? all)
@@ -111,9 +97,6 @@ export function isContractFindingsPath(path: string): boolean {
 
 /** The handoff and a contract's findings are never reviewed; nor is a result or candidate file that `--worktree` would pick up. */
 export function isLeftOut({ path, old_mode }: FileChange, request: TargetRequest): boolean {
-  return (
-    path === request.handoff ||
-    isContractFindingsPath(path) ||
-    (request.worktree && old_mode === ABSENT_MODE && request.excluded.includes(path))
-  );
+  if (path === request.handoff || isContractFindingsPath(path)) return true;
+  return request.worktree && old_mode === ABSENT_MODE && request.excluded.includes(path);
 }

@@ -5,6 +5,7 @@ import {
   type Snapshot,
   type StandaloneSnapshot,
 } from "../record/snapshot.js";
+import { groupBy } from "../support/groups.js";
 import { sortedUnique } from "../support/paths.js";
 import { someOf } from "../support/text.js";
 import type { Capture } from "./capture.js";
@@ -55,10 +56,7 @@ export async function driftSince(
   let files: string[];
   if (contentHash(frozen) === contentHash(current)) files = [];
   else if (frozen.manifest.length === 0)
-    files = sortedUnique([
-      ...frozen.normalized_target.inclusive_scope,
-      ...current.normalized_target.inclusive_scope,
-    ]);
+    files = sortedUnique([frozen, current].flatMap((one) => one.normalized_target.inclusive_scope));
   else if (frozen.mode === "delivery" && current.mode === "delivery")
     files = await changedFiles(frozen, current, now, beneath);
   else files = differingPaths(bundleHashes(frozen), bundleHashes(current));
@@ -88,25 +86,18 @@ async function changedFiles(
   now: Capture,
   beneath: readonly FileChange[],
 ): Promise<string[]> {
-  const unseen = new Map(
-    frozen.manifest
-      .filter((change) => !isLeftOut(change, now.request))
-      .map((change) => [change.path, change]),
-  );
+  const reviewed = frozen.manifest.filter((change) => !isLeftOut(change, now.request));
+  const unseen = new Map(reviewed.map((change) => [change.path, change]));
   const baseMoved = frozen.normalized_target.fixed_point_sha !== current.normalized_target.fixed_point_sha;
-  const earlier = new Map<string, FileChange[]>();
-  for (const change of baseMoved ? beneath : [])
-    earlier.set(change.path, [...(earlier.get(change.path) ?? []), change]);
+  const earlier = groupBy(baseMoved ? beneath : [], ({ path }) => path);
 
   const changed: string[] = [];
   for (const shipped of current.manifest) {
     const own = unseen.get(shipped.path);
     unseen.delete(shipped.path);
     if (own && sameChange(own, shipped)) continue;
-    const entries = [...(own ? [own] : []), ...(earlier.get(shipped.path) ?? [])].map((change) => ({
-      change,
-      by: change === own,
-    }));
+    const changes = [own ?? [], earlier.get(shipped.path) ?? []].flat();
+    const entries = changes.map((change) => ({ change, by: change === own }));
     const match = baseMoved ? await matchChange(now.content.repo, shipped, entries) : null;
     if (!match || (own && !match.chain.at(-1)?.by)) changed.push(shipped.path);
   }

@@ -3,6 +3,7 @@ import { mergeFile } from "../git/merge-file.js";
 import { objectId, readObjects } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { isRegularFile } from "../git/tree.js";
+import { groupBy } from "../support/groups.js";
 
 /** One manifest entry for a file, and whatever the caller wants to know it by. */
 export interface Reviewed<T> {
@@ -25,10 +26,7 @@ export function sameChange(left: FileChange, right: FileChange): boolean {
 }
 
 /** The shortest chain of entries from `start` to each state that it can reach: a to b, then b to c. */
-function chainsFrom<T>(
-  start: string,
-  byStart: ReadonlyMap<string, Reviewed<T>[]>,
-): Map<string, Reviewed<T>[]> {
+function chainsFrom<T>(start: string, byStart: Map<string, Reviewed<T>[]>): Map<string, Reviewed<T>[]> {
   const chains = new Map<string, Reviewed<T>[]>([[start, []]]);
   for (const [state, chain] of chains) {
     for (const entry of byStart.get(state) ?? []) {
@@ -48,10 +46,7 @@ export async function matchChange<T>(
   shipped: FileChange,
   entries: readonly Reviewed<T>[],
 ): Promise<Match<T> | null> {
-  const byStart = new Map<string, Reviewed<T>[]>();
-  for (const entry of entries)
-    byStart.set(before(entry.change), [...(byStart.get(before(entry.change)) ?? []), entry]);
-
+  const byStart = groupBy(entries, ({ change }) => before(change));
   const exact = chainsFrom(before(shipped), byStart).get(after(shipped));
   if (exact) return { how: "exact", chain: exact };
   if (!isRegularFile(shipped.old_mode) || !isRegularFile(shipped.new_mode)) return null;
@@ -72,9 +67,8 @@ async function carriedChain<T>(
 ): Promise<Reviewed<T>[] | undefined> {
   const origin = chains[0]?.[0]?.change;
   if (!origin || !isRegularFile(origin.old_mode)) return undefined;
-  const [oldBase, newBase, result] = (
-    await readObjects(repo.objects, [origin.old_id, shipped.old_id, shipped.new_id])
-  ).map((blob) => blob?.bytes);
+  const blobs = await readObjects(repo.objects, [origin.old_id, shipped.old_id, shipped.new_id]);
+  const [oldBase, newBase, result] = blobs.map((blob) => blob?.bytes);
   if (!oldBase || !newBase || !result) return undefined;
 
   let backedOut: Promise<Buffer | null> | undefined;

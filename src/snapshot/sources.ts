@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Content } from "../git/scratch.js";
 import { SUBMODULE_MODE, TREE_MODE, type TreeFile, TreeReader } from "../git/tree.js";
 import { type HashedFile, sha256 } from "../record/identity.js";
-import { invalidInput } from "../support/errors.js";
+import { invalidValue } from "../support/errors.js";
 import { inMiB, LIMITS } from "../support/limits.js";
 import { foldersAbove, sortedUnique } from "../support/paths.js";
 
@@ -16,13 +16,8 @@ function usualSources(scope: readonly string[]): string[] {
   const beside = scope
     .filter(isNotesFile)
     .flatMap((path) => [path, ...BESIDE_NOTES.map((name) => posix.join(path, "..", name))]);
-  return [
-    "SPEC.md",
-    "CONTRIBUTING.md",
-    "CLAUDE.md",
-    ...foldersAbove(scope).map((folder) => posix.join(folder, "AGENTS.md")),
-    ...beside,
-  ];
+  const agents = foldersAbove(scope).map((folder) => posix.join(folder, "AGENTS.md"));
+  return ["SPEC.md", "CONTRIBUTING.md", "CLAUDE.md", ...agents, ...beside];
 }
 
 /** The paths that govern a review of `scope`, if they are present. */
@@ -38,29 +33,25 @@ export function sourceCandidates(
 export async function hashFiles({ repo }: Content, files: readonly TreeFile[]): Promise<HashedFile[]> {
   const hashes = new Map<string, string>();
   const blobs = files.filter(({ mode }) => mode !== SUBMODULE_MODE);
-  await repo.objects.readEach(
-    blobs.map(({ id }) => id),
-    (object, index) => {
-      if (object?.bytes) hashes.set(object.id, sha256(object.bytes));
-      else {
-        const message = object
-          ? `is larger than the limit of ${inMiB(LIMITS.recordBytes)}`
-          : "is missing from Git's object store";
-        throw invalidInput(
-          [{ path: blobs[index]?.path ?? "", message }],
-          "Leave that file out, or check the repository with `git fsck`.",
-        );
-      }
-    },
-  );
+  const ids = blobs.map(({ id }) => id);
+  await repo.objects.readEach(ids, (object, index) => {
+    if (!object?.bytes) {
+      const tooLarge = `is larger than the limit of ${inMiB(LIMITS.recordBytes)}`;
+      const hint = "Leave that file out, or check the repository with `git fsck`.";
+      throw invalidValue(
+        blobs[index]?.path ?? "",
+        object ? tooLarge : "is missing from Git's object store",
+        hint,
+      );
+    }
+    hashes.set(object.id, sha256(object.bytes));
+  });
   return files.map(({ path, id }) => ({ path, hash: hashes.get(id) ?? sha256(id) }));
 }
 
 export async function hashSources(content: Content, candidates: readonly string[]): Promise<HashedFile[]> {
   const trees = new TreeReader(content.repo.objects);
   const found = await Promise.all(candidates.map((path) => trees.find(content.tree, path)));
-  return hashFiles(
-    content,
-    found.filter((file): file is TreeFile => file !== null && file.mode !== TREE_MODE),
-  );
+  const files = found.filter((file): file is TreeFile => file !== null && file.mode !== TREE_MODE);
+  return hashFiles(content, files);
 }

@@ -1,7 +1,7 @@
 import type { State } from "../judge/state.js";
 import { resolveVerdict } from "../judge/verdict.js";
 import type { Routing } from "../record/findings.js";
-import type { LedgerRecord } from "../record/record.js";
+import { type LedgerRecord, receiptFields } from "../record/record.js";
 import { shortHash } from "../support/text.js";
 import type { SubmitResult } from "./submit.js";
 
@@ -36,15 +36,12 @@ export interface Envelope {
 
 /** By default the review is complete, and the next step is to read it. */
 export function envelopeOf(
-  { member, lineage, retention, reused }: SubmitResult,
-  {
-    state = "review_complete",
-    next,
-    warnings = [],
-  }: Partial<Pick<Envelope, "state" | "warnings" | "next">> = {},
+  submitted: SubmitResult,
+  step: Partial<Pick<Envelope, "state" | "warnings" | "next">> = {},
 ): Envelope {
+  const { member, lineage, retention, reused } = submitted;
+  const { state = "review_complete", next, warnings = [] } = step;
   const { record } = member;
-  const report = record.kind === "review-report" ? record.authority : null;
   const { verdict, passes } = resolveVerdict(member, lineage);
   return {
     state,
@@ -58,12 +55,7 @@ export function envelopeOf(
     verified_ref: retention.ref,
     changed_paths: retention.changedPaths,
     pushed_to: retention.pushedTo,
-    review_lineage_id: record.lineage,
-    review_run_id: record.runId,
-    review_ordinal: record.ordinal,
-    snapshot_hash: record.authority.snapshot_hash,
-    routing: report?.routing ?? null,
-    finding_ids: report?.findings.map(({ id }) => id) ?? [],
+    ...receiptFields(record),
     reused,
     warnings: [...new Set([...(record.annex?.warnings ?? []), ...warnings, ...(retention.warnings ?? [])])],
     next: next ?? `review-report show ${shortHash(member.sha256)}`,

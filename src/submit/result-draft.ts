@@ -1,17 +1,24 @@
+import type { Objection } from "../kinds/kind.js";
 import { KINDS } from "../kinds/registry.js";
 import { reviewedSection } from "../kinds/reviewed-section.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { type Lineage, runHolder } from "../ledger/lineage.js";
+import { type Lineage, ofKind, runHolder } from "../ledger/lineage.js";
 import type { FoundLineage } from "../ledger/read/find.js";
 import { type EncodedRecord, validateEncoded } from "../ledger/write/pending.js";
-import { encodeRecord, type OutcomeContent, outcomeAuthority, outcomeRunId } from "../record/encode.js";
+import {
+  encodeRecord,
+  type OutcomeContent,
+  outcomeAuthority,
+  outcomeRunId,
+  type Placement,
+} from "../record/encode.js";
 import type { LedgerRecord } from "../record/record.js";
 import { type Annex, FORMAT } from "../record/schema.js";
 import type { TargetRequest } from "../record/snapshot.js";
 import { type RecordKind, STORAGE } from "../record/storage.js";
 import { stampToText } from "../record/time.js";
 import { type NewRecord, placeRecord } from "../settings/layout.js";
-import { invalidValue, type Problem, refusal, requireNoProblems } from "../support/errors.js";
+import { invalidValue, refusal, requireNoProblems } from "../support/errors.js";
 import { inline } from "../support/markdown.js";
 import { credentialProblems } from "../support/schema-check.js";
 import { shortHash, sortedJson } from "../support/text.js";
@@ -33,9 +40,9 @@ export interface ResultContent extends Omit<OutcomeContent, "lineage"> {
   now?: Date;
 }
 
-function encodeResult({ settings }: Ledger, lineage: FoundLineage, content: ResultContent): EncodedRecord {
+function encodeResult(ledger: Ledger, lineage: FoundLineage, content: ResultContent): EncodedRecord {
   const { kind, subject, snapshot, reviewer, request, requester, headline, warnings } = content;
-  const placement = placeRecord(settings, newRecordIn(lineage, content));
+  const placement = placeIn(ledger, lineage, content);
   const authority = outcomeAuthority({ ...content, lineage: lineage.id }, placement);
   const page = [
     content.page.trim(),
@@ -58,43 +65,30 @@ function encodeResult({ settings }: Ledger, lineage: FoundLineage, content: Resu
   return validateEncoded(placement.envelope[0] ?? "", encodeRecord(kind, placement, authority, page, annex));
 }
 
-export function newRecordIn(
-  { id, members }: FoundLineage,
-  {
-    kind,
-    subject,
-    snapshot,
-    now = new Date(),
-  }: Pick<ResultContent, "subject" | "snapshot" | "now"> & { kind: RecordKind },
-): NewRecord {
+type Nameable = Pick<NewRecord, "kind" | "subject"> & Pick<ResultContent, "snapshot" | "now">;
+
+export function placeIn({ settings }: Ledger, { id, members }: FoundLineage, record: Nameable): Placement {
+  const { snapshot, now = new Date() } = record;
   const taken = members.map(({ path }) => path);
-  return { kind, subject, lineage: id, snapshotHash: snapshot.snapshot_hash, now, taken };
+  return placeRecord(settings, { ...record, lineage: id, snapshotHash: snapshot.snapshot_hash, now, taken });
 }
 
+type KindAndResult = Pick<ResultContent, "result"> & { kind: RecordKind };
+
 /** Why the results in a lineage rule out one more of a kind, if its rules say so. */
-export function objectionTo(
-  { records }: Lineage,
-  { kind, result }: Pick<ResultContent, "result"> & { kind: RecordKind },
-): (Problem & { hint: string }) | null {
-  const earlier = records.flatMap(({ record }) =>
-    record.kind === kind && "result" in record ? [record.result] : [],
-  );
+export function objectionTo({ records }: Lineage, { kind, result }: KindAndResult): Objection | null {
+  const earlier = ofKind(records, kind).flatMap(({ record }) => ("result" in record ? [record.result] : []));
   return KINDS[kind].document?.objection?.(result, earlier) ?? null;
 }
 
-export function isResultOf(
-  record: LedgerRecord,
-  { kind, result }: Pick<ResultContent, "kind" | "result">,
-): boolean {
-  return record.kind === kind && sortedJson(record.result) === sortedJson(result);
+export function isResultOf(record: LedgerRecord, { kind, result }: KindAndResult): boolean {
+  return record.kind === kind && "result" in record && sortedJson(record.result) === sortedJson(result);
 }
 
 /** The same result on the same snapshot is the same record. */
 export function resultDraft(ledger: Ledger, lineage: FoundLineage, content: ResultContent): RecordDraft {
-  requireNoProblems(
-    credentialProblems(content.result),
-    "Take the credential out, then run the same command again.",
-  );
+  const problems = credentialProblems(content.result);
+  requireNoProblems(problems, "Take the credential out, then run the same command again.");
   const runId = outcomeRunId({ ...content, lineage: lineage.id });
   return {
     lineage,
@@ -103,21 +97,16 @@ export function resultDraft(ledger: Ledger, lineage: FoundLineage, content: Resu
       const known = runHolder(lineage, { runId });
       if (known) {
         const hint = `See why with \`review-report show ${shortHash(known.sha256)}\`.`;
-        throw refusal(
-          "same_run_conflict",
-          `This very record was retained before, and is ${known.standing}.`,
-          hint,
-        );
+        const message = `This very record was retained before, and is ${known.standing}.`;
+        throw refusal("same_run_conflict", message, hint);
       }
       const objection = objectionTo(lineage, content);
       if (objection) throw invalidValue(objection.path, objection.message, objection.hint);
     },
     encode: () => encodeResult(ledger, lineage, content),
-    conflict: (keptAt) =>
-      refusal(
-        "damaged_record",
-        `This record's anchor exists, and cannot be read. The record is kept at ${keptAt}.`,
-        "Find the cause with `review-report audit`.",
-      ),
+    conflict(keptAt) {
+      const message = `This record's anchor exists, and cannot be read. The record is kept at ${keptAt}.`;
+      return refusal("damaged_record", message, "Find the cause with `review-report audit`.");
+    },
   };
 }

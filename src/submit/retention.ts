@@ -11,7 +11,7 @@ import { clearPending, type Destination, type EncodedRecord, listPending } from 
 import { type LostRace, type Retention, type RetentionJob, retain } from "../ledger/write/retain.js";
 import type { LedgerRecord } from "../record/record.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
-import { hasCode, ReviewReportError, refusal, withSystemCode } from "../support/errors.js";
+import { type ErrorDetails, hasCode, ReviewReportError, refusal, withSystemCode } from "../support/errors.js";
 
 export interface RetentionRequest extends Destination, Pick<RetentionJob, "known" | "recheck"> {
   /** The command that finishes the job, on the ref that was asked for or on another. */
@@ -34,17 +34,10 @@ function approvedRef(ledger: Ledger, record: LedgerRecord, { ref: asked, retry }
   throw refusal("retained_ref_approval_required", `${message} The record stays pending.`, hint);
 }
 
-export function stillPending(
-  reason: string,
-  hint: string,
-  cause?: unknown,
-  counts = false,
-): ReviewReportError {
+export function stillPending(reason: string, details: ErrorDetails, counts = false): ReviewReportError {
   const budget = counts ? "though it has its anchor and counts already" : "and no review was used";
-  return new ReviewReportError("report_retention_pending", `${reason} The record stays pending, ${budget}.`, {
-    hint,
-    cause,
-  });
+  const message = `${reason} The record stays pending, ${budget}.`;
+  return new ReviewReportError("report_retention_pending", message, details);
 }
 
 export async function retainOrStayPending(
@@ -62,15 +55,9 @@ export async function retainOrStayPending(
     const remedy = error.hint.replace(/, then run the same command again\.$/, ".");
     // The anchor can land without the branch, as on a host with no atomic push.
     const lineage = await findLineage(ledger, encoded.record.lineage, "delivery").catch(() => null);
-    const counts = lineage?.members.some(
-      ({ sha256, anchors }) => sha256 === encoded.sha256 && anchors.length > 0,
-    );
-    throw stillPending(
-      reason.join(" ").replace(/[^.]$/, "$&."),
-      `${remedy} Then run \`${request.retry()}\`.`,
-      error,
-      counts,
-    );
+    const own = lineage?.members.find(({ sha256 }) => sha256 === encoded.sha256);
+    const details = { hint: `${remedy} Then run \`${request.retry()}\`.`, cause: error };
+    throw stillPending(reason.join(" ").replace(/[^.]$/, "$&."), details, Boolean(own?.anchors.length));
   }
 }
 
@@ -106,12 +93,10 @@ export async function ensureRetained(
     const ref = home && (pending || tips.includes(home)) && !request.ref ? home : undefined;
     retention = await retainOrStayPending(ledger, encoded, { ...request, remote }, ref);
   }
-  if ("rival" in retention)
-    throw refusal(
-      "same_run_conflict",
-      `${remote} holds a different record for this run.`,
-      "See both sides with `review-report sync`.",
-    );
+  if ("rival" in retention) {
+    const message = `${remote} holds a different record for this run.`;
+    throw refusal("same_run_conflict", message, "See both sides with `review-report sync`.");
+  }
   if (pending) await clearPending(repo, pending);
   return retention;
 }

@@ -1,5 +1,5 @@
 import type { JudgedRecord } from "../judge/verdict.js";
-import { runHolder } from "../ledger/lineage.js";
+import { type DecodedMember, type Lineage, runHolder } from "../ledger/lineage.js";
 import { type FoundLineage, findLineage } from "../ledger/read/find.js";
 import { destinationFlags } from "../ledger/write/destination.js";
 import { requireRoom } from "../ledger/write/editable.js";
@@ -7,6 +7,7 @@ import {
   clearPending,
   type Destination,
   type EncodedRecord,
+  type IntactPending,
   isIntact,
   listPending,
   savePending,
@@ -19,9 +20,17 @@ import { shortHash } from "../support/text.js";
 import { ensureRetained, type RetentionRequest, retainOrStayPending, stillPending } from "./retention.js";
 import type { Submission } from "./submission.js";
 
-/** A record that is yet to be retained. Each kind makes its own, and `submit` does the rest. */
-export interface RecordDraft {
+/** The lineage that a record joins, and how it gets there. */
+export interface RecordRoute {
   lineage: FoundLineage;
+  /** The command that finishes the job, without `--ref` and `--push`. Default: `resume --record`. */
+  retry?: string;
+  /** In place of the command's own. */
+  destination?: Destination;
+}
+
+/** A record that is yet to be retained. Each kind makes its own, and `submit` does the rest. */
+export interface RecordDraft extends RecordRoute {
   /** Whether a record, retained or pending, is this very draft. */
   isRepeat(record: LedgerRecord): boolean | Promise<boolean>;
   /** Throws when the lineage rules the draft out. A repeat of a retained record is never asked. */
@@ -33,10 +42,6 @@ export interface RecordDraft {
   recheck?(record: LedgerRecord, setAside: () => string): Promise<void>;
   /** Told once the record is pending, and again if it stays so. */
   onPending?(encoded: EncodedRecord, failure?: ReviewReportError): Promise<unknown>;
-  /** The command that finishes the job, without `--ref` and `--push`. Default: `resume --record`. */
-  retry?: string;
-  /** In place of the command's own. */
-  destination?: Destination;
 }
 
 /** A record that is verified in a ref. */
@@ -48,70 +53,76 @@ export interface SubmitResult {
   reused: boolean;
 }
 
-async function findRepeat<T>(
-  draft: RecordDraft,
-  among: readonly T[],
-  recordOf: (item: T) => LedgerRecord,
-): Promise<T | undefined> {
-  for (const item of among.toReversed()) if (await draft.isRepeat(recordOf(item))) return item;
-  return undefined;
+async function requestFor(
+  submission: Submission,
+  route: RecordRoute,
+  sha256: string,
+): Promise<RetentionRequest> {
+  const { options } = submission;
+  const command = route.retry ?? `review-report resume --record ${shortHash(sha256)}`;
+  const retry = (ref = options.ref): string => command + destinationFlags({ ...options, ref });
+  return { ...(route.destination ?? (await submission.destination)), retry };
+}
+
+/** Finishes whatever is missing of the retention of a record that the ledger holds. */
+export async function resubmit(
+  submission: Submission,
+  route: RecordRoute,
+  member: DecodedMember,
+): Promise<SubmitResult> {
+  const request = await requestFor(submission, route, member.sha256);
+  const retention = await ensureRetained(submission.ledger, route.lineage, member, request);
+  return { member, lineage: route.lineage, retention, reused: true };
+}
+
+async function retainedRepeat(draft: RecordDraft, { records }: Lineage): Promise<DecodedMember | null> {
+  for (const member of records.toReversed())
+    if (member.standing === "stands" && (await draft.isRepeat(member.record))) return member;
+  return null;
+}
+
+/** The pending record that an earlier try left behind, else a new one. */
+async function pendingFor({ ledger, destination }: Submission, draft: RecordDraft): Promise<IntactPending> {
+  for (const pending of listPending(ledger.repo, draft.lineage.id).filter(isIntact)) {
+    const { record } = pending.encoded;
+    if (!runHolder(draft.lineage, record) && (await draft.isRepeat(record))) return pending;
+  }
+  const [encoded, asked] = [await draft.encode(), await destination];
+  await requireRoom(ledger, encoded, asked);
+  return savePending(ledger.repo, encoded, asked);
 }
 
 /** The one way from a draft of any kind to a retained record. It is safe to repeat, and does only what is missing. */
 export async function submit(submission: Submission, draft: RecordDraft): Promise<SubmitResult> {
   const { ledger, options } = submission;
-  const { lineage } = draft;
-  const asked = draft.destination ?? (await submission.destination);
-  const jobFor = ({ sha256 }: { sha256: string }): RetentionRequest => {
-    const command = draft.retry ?? `review-report resume --record ${shortHash(sha256)}`;
-    return { ...asked, retry: (ref = options.ref) => command + destinationFlags({ ...options, ref }) };
-  };
-  const reuse = async (found: FoundLineage): Promise<SubmitResult | undefined> => {
-    const standing = found.records.filter(({ standing }) => standing === "stands");
-    const member = await findRepeat(draft, standing, ({ record }) => record);
-    return (
-      member && {
-        member,
-        lineage: found,
-        retention: await ensureRetained(ledger, found, member, jobFor(member)),
-        reused: true,
-      }
-    );
-  };
+  const repeat = await retainedRepeat(draft, draft.lineage);
+  if (repeat) return resubmit(submission, draft, repeat);
 
-  const reused = await reuse(lineage);
-  if (reused) return reused;
   draft.admit?.();
-
-  const waiting = listPending(ledger.repo, lineage.id)
-    .filter(isIntact)
-    .filter(({ encoded }) => !runHolder(lineage, encoded.record));
-  const saved = await findRepeat(draft, waiting, ({ encoded }) => encoded.record);
-  const encoded = saved?.encoded ?? (await draft.encode());
-  if (!saved) await requireRoom(ledger, encoded, asked);
-  const pending = saved ?? (await savePending(ledger.repo, encoded, asked));
-  const job = { ...jobFor(encoded), remote: asked.remote ?? pending.remote };
+  const pending = await pendingFor(submission, draft);
+  const { encoded } = pending;
+  const { ref, remote, retry } = await requestFor(submission, draft, encoded.sha256);
   await draft.onPending?.(encoded);
-  if (options.retain === false)
-    throw stillPending(`It is saved at ${pending.file}.`, `Retain it with \`${job.retry()}\`.`);
+  const saved = `The record is saved at ${pending.file}.`;
+  if (options.retain === false) throw stillPending(saved, { hint: `Retain it with \`${retry()}\`.` });
 
   const putAside = (): string => setAside(ledger.repo, pending);
   const recheck = async (): Promise<void> => draft.recheck?.(encoded.record, putAside);
-  const retention = await retainOrStayPending(ledger, encoded, { ...job, known: lineage, recheck }).catch(
-    async (error: unknown) => {
-      if (hasCode(error, "report_retention_pending", "retained_ref_approval_required"))
-        await draft.onPending?.(encoded, error);
-      throw error;
-    },
-  );
+  const request = { ref, remote: remote ?? pending.remote, retry, known: draft.lineage, recheck };
+  const retention = await retainOrStayPending(ledger, encoded, request).catch(async (error: unknown) => {
+    if (hasCode(error, "report_retention_pending", "retained_ref_approval_required"))
+      await draft.onPending?.(encoded, error);
+    throw error;
+  });
   if (!("rival" in retention)) {
     await clearPending(ledger.repo, pending);
-    return { member: { ...encoded, standing: "stands" }, lineage, retention, reused: false };
+    return { member: { ...encoded, standing: "stands" }, lineage: draft.lineage, retention, reused: false };
   }
 
   // A rival that says the same is a repeat of this very command, not a conflict.
   const keptAt = putAside();
-  const twin = await reuse(await findLineage(ledger, lineage.id, "standalone", asked.ref));
-  if (twin) return twin;
-  throw draft.conflict(keptAt);
+  const lineage = await findLineage(ledger, draft.lineage.id, "standalone", ref);
+  const twin = await retainedRepeat(draft, lineage);
+  if (!twin) throw draft.conflict(keptAt);
+  return resubmit(submission, { ...draft, lineage }, twin);
 }

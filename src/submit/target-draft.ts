@@ -1,4 +1,4 @@
-import { snapshotOf } from "../record/record.js";
+import { type LedgerRecord, labelOf, snapshotOf } from "../record/record.js";
 import { STORAGE } from "../record/storage.js";
 import { noteChange } from "../target/handoff/note.js";
 import { closeRun } from "../target/open-run.js";
@@ -6,15 +6,18 @@ import { commandFor, rerolled, staleRun } from "../target/refusals.js";
 import { reloadTarget, type TargetView } from "../target/view.js";
 import type { RecordDraft } from "./submit.js";
 
+type TargetRoute = Pick<RecordDraft, "lineage" | "retry" | "recheck" | "onPending">;
+
 /** What a draft adds when its record speaks of a target: `resume` finishes it, unless the target has changed by then. */
-export function followingTarget(view: TargetView): Pick<RecordDraft, "retry" | "recheck"> {
+export function followingTarget(view: TargetView): TargetRoute {
   return {
+    lineage: view.lineage,
     retry: commandFor(view, "resume"),
     async recheck(record, setAside) {
       const head = await view.ledger.repo.objects.resolveCommit("HEAD");
       if (head === view.capture.head || !STORAGE[record.kind].followsTarget) return;
       const [now, frozen] = [await reloadTarget(view), snapshotOf(record)];
-      if (!(await now.isFresh(frozen))) throw staleRun(view, await now.driftSince(frozen), setAside());
+      if (!(await now.isFresh(frozen))) throw await staleRun(now, frozen, setAside());
     },
   };
 }
@@ -22,8 +25,8 @@ export function followingTarget(view: TargetView): Pick<RecordDraft, "retry" | "
 /** The same, for a record whose wait the handoff is told of, and whose rival ends the open run. */
 export function notedInHandoff(
   view: TargetView,
-  label: string,
-): Pick<RecordDraft, "retry" | "recheck" | "onPending" | "conflict"> {
+  of: Pick<LedgerRecord, "kind" | "ordinal">,
+): TargetRoute & Pick<RecordDraft, "conflict"> {
   return {
     ...followingTarget(view),
     onPending: (kept, failure) =>
@@ -37,7 +40,7 @@ export function notedInHandoff(
       }),
     conflict(keptAt) {
       closeRun(view.ledger.repo, view.runKey);
-      return rerolled(view, `Another writer has retained this ${label} first`, keptAt);
+      return rerolled(view, `Another writer has retained this ${labelOf(of)} first`, keptAt);
     },
   };
 }

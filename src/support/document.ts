@@ -1,4 +1,4 @@
-import { invalidInput, messageOf, type Problem } from "./errors.js";
+import { messageOf, type Problem, requireNoProblems } from "./errors.js";
 import { findFences } from "./fences.js";
 import { decodeText } from "./input.js";
 import { LIMITS } from "./limits.js";
@@ -11,21 +11,16 @@ export type DocumentInput = string | Uint8Array | object;
 const HAS_COMMENT = "is not valid JSON: it has a comment, which JSON does not allow";
 
 export function documentText(input: DocumentInput, label: string, hint: string): string {
-  return decodeText(
-    typeof input === "string" || input instanceof Uint8Array ? input : JSON.stringify(input),
-    label,
-    hint,
-  );
+  const isText = typeof input === "string" || input instanceof Uint8Array;
+  return decodeText(isText ? input : JSON.stringify(input), label, hint);
 }
 
 /** The one reader of JSON and YAML input. The document may stand alone, or in one code fence among prose. */
 export async function parseDocument(input: DocumentInput, label: string, hint: string): Promise<unknown> {
   const { value, problems } = await parseText(documentText(input, label, hint));
-  if (problems.length === 0) return value;
-  throw invalidInput(
-    problems.map(({ path, message }) => ({ path: path || label, message })),
-    hint,
-  );
+  const named = problems.map(({ path, message }) => ({ path: path || label, message }));
+  requireNoProblems(named, hint);
+  return value;
 }
 
 async function parseText(text: string): Promise<Parsed> {
@@ -38,9 +33,8 @@ async function parseText(text: string): Promise<Parsed> {
   if (fences.length > 1) return refuse(`holds ${fences.length} code blocks; give exactly one`);
   if (!fence.closed) return refuse(`is cut off: the code block on line ${fence.start + 1} is never closed`);
   const prose = [...lines.slice(0, fence.start), ...lines.slice(fence.end + 1)];
-  if (prose.some((line) => /^\{\s*(?:"|$)/.test(line))) {
+  if (prose.some((line) => /^\{\s*(?:"|$)/.test(line)))
     return refuse("holds JSON both inside and outside a code block; give exactly one");
-  }
   // Blank lines stand in for the prose, so that line numbers in messages are the file's.
   return parseBare("\n".repeat(fence.start + 1) + fence.body);
 }

@@ -95,10 +95,8 @@ export function problemsOf(error: unknown): Problem[] {
 }
 
 export function describeProblems(problems: readonly Problem[], shown?: number): string {
-  return someOf(
-    problems.map(({ path, message }) => `${path} ${message}`),
-    shown,
-  );
+  const sentences = problems.map(({ path, message }) => `${path} ${message}`);
+  return someOf(sentences, shown);
 }
 
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is ReviewReportError {
@@ -130,17 +128,12 @@ export function withSystemCode(error: unknown): unknown {
 export async function allInputs<T extends readonly unknown[] | []>(
   tasks: T,
 ): Promise<{ -readonly [K in keyof T]: Awaited<T[K]> }> {
-  const failures = (await Promise.allSettled(tasks)).flatMap((outcome): unknown[] =>
-    outcome.status === "rejected" ? [outcome.reason] : [],
-  );
+  const outcomes = await Promise.allSettled(tasks);
+  const failures = outcomes.flatMap((outcome): unknown[] => ("reason" in outcome ? [outcome.reason] : []));
   const refusals = failures.filter((failure) => hasCode(failure, "invalid_input", "empty_target"));
-  if (refusals.length > 1) {
-    const hints = new Set(refusals.map((refusal) => refusal.hint));
-    throw invalidInput(
-      refusals.flatMap((refusal) => refusal.problems),
-      [...hints].join(" "),
-    );
-  }
+  const problems = refusals.flatMap((refused) => refused.problems);
+  if (refusals.length > 1)
+    throw invalidInput(problems, [...new Set(refusals.map(({ hint }) => hint))].join(" "));
   if (failures.length > 0) throw refusals[0] ?? failures[0];
   return Promise.all(tasks);
 }
@@ -153,4 +146,12 @@ export function inBackground<T>(work: Promise<T>): Promise<T> {
 
 export function seeHelp(command: string): string {
   return `See \`review-report ${command} --help\`.`;
+}
+
+/** Says which file the problems are in, where that is not their path already. */
+export function inFile(problems: readonly Problem[], file: string): Problem[] {
+  return problems.map(({ path, message }) => ({
+    path,
+    message: path === file ? message : `${message} (in ${file})`,
+  }));
 }

@@ -89,10 +89,8 @@ export function writeAtomically(
   makeFolder(dirname(path), options.folderMode);
   const mode = options.mode ?? statSync(path, { throwIfNoEntry: false })?.mode;
   const unique = `${process.pid}-${Math.random().toString(36).slice(2)}`;
-  const staged = join(
-    options.stagingFolder ?? dirname(path),
-    `.${basename(path).slice(0, 40)}.${unique}.tmp`,
-  );
+  const name = `.${basename(path).slice(0, 40)}.${unique}.tmp`;
+  const staged = join(options.stagingFolder ?? dirname(path), name);
   try {
     const file = openSync(staged, "wx", mode);
     try {

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { resolve } from "node:path";
-import { invalidInput, messageOf, systemCode } from "./errors.js";
+import { invalidValue, messageOf, systemCode } from "./errors.js";
 import { inMiB, LIMITS } from "./limits.js";
 
 const REASONS: Record<string, string> = {
@@ -26,7 +26,7 @@ export async function readLimited(
     }
   } catch (error) {
     const message = REASONS[systemCode(error) ?? ""] ?? `cannot be read: ${messageOf(error)}`;
-    throw invalidInput([{ path: label, message }], hint);
+    throw invalidValue(label, message, hint);
   }
   requireWithinLimit(size, label, hint);
   return Buffer.concat(chunks);
@@ -39,10 +39,7 @@ export function readInputFile(cwd: string, path: string, hint: string): Promise<
 
 function requireWithinLimit(size: number, label: string, hint: string): void {
   if (size <= LIMITS.inputBytes) return;
-  throw invalidInput(
-    [{ path: label, message: `is larger than the limit of ${inMiB(LIMITS.inputBytes)}` }],
-    hint,
-  );
+  throw invalidValue(label, `is larger than the limit of ${inMiB(LIMITS.inputBytes)}`, hint);
 }
 
 /** UTF-8 text without its byte-order mark, with LF line ends. */
@@ -53,10 +50,9 @@ export function decodeText(input: string | Uint8Array, label: string, hint: stri
   try {
     text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
-    throw invalidInput([{ path: label, message: "is not UTF-8 text; save it as UTF-8" }], hint);
+    throw invalidValue(label, "is not UTF-8 text; save it as UTF-8", hint);
   }
-  if (text.includes("\0")) {
-    throw invalidInput([{ path: label, message: "holds NUL bytes, as UTF-16 does; save it as UTF-8" }], hint);
-  }
+  if (text.includes("\0"))
+    throw invalidValue(label, "holds NUL bytes, as UTF-16 does; save it as UTF-8", hint);
   return text.replace(/\r\n?/g, "\n");
 }

@@ -59,10 +59,19 @@ export function fillTemplate(template: string, values: Record<string, string>): 
 
 /** One of our pages with the escapes taken out again, for a terminal. */
 export function unescaped(page: string): string {
-  return replaceEach(
-    page,
-    /\\([!-/:-@[-`{-~])|`[^`\n]*`|&(lt|amp);/g,
-    (match, escaped?: string, entity?: string) =>
-      entity ? (entity === "lt" ? "<" : "&") : (escaped ?? match),
+  const escapes = /\\([!-/:-@[-`{-~])|`[^`\n]*`|&(lt|amp);/g;
+  return replaceEach(page, escapes, (match, escaped, entity) =>
+    entity ? (entity === "lt" ? "<" : "&") : (escaped ?? match),
   );
+}
+
+/** A table of users' texts. */
+export function textTable(header: readonly string[], rows: readonly (readonly string[])[]): string {
+  const cells = rows.map((row) => row.map(inline));
+  return table(header, cells);
+}
+
+/** Blocks with a blank line between them. Empty ones leave no gap. */
+export function joinBlocks(blocks: readonly (string | false | null | undefined)[]): string {
+  return blocks.filter(Boolean).join("\n\n");
 }

@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { systemCode } from "./errors.js";
+import { shortHash } from "./text.js";
 
 /** Linux tells more about a process than its id. Elsewhere these reads fail, and the id has to do. */
 function fromProc(read: () => string): string {
@@ -16,7 +17,7 @@ function fromProc(read: () => string): string {
 let machineName: string | undefined;
 
 function machine(): string {
-  machineName ??= hash("sha256", hostname() + fromProc(() => readlinkSync("/proc/self/ns/pid"))).slice(0, 12);
+  machineName ??= shortHash(hash("sha256", hostname() + fromProc(() => readlinkSync("/proc/self/ns/pid"))));
   return machineName;
 }
 

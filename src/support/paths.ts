@@ -5,9 +5,8 @@ import { basename, dirname, isAbsolute, join, posix, relative, sep } from "node:
 export function compareUtf8(left: string, right: string): number {
   const shared = Math.min(left.length, right.length);
   for (let index = 0; index < shared; index++) {
-    if (left.charCodeAt(index) !== right.charCodeAt(index)) {
+    if (left.charCodeAt(index) !== right.charCodeAt(index))
       return (left.codePointAt(index) ?? 0) - (right.codePointAt(index) ?? 0);
-    }
   }
   return left.length - right.length;
 }

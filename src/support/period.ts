@@ -1,4 +1,4 @@
-import { invalidInput, type Problem } from "./errors.js";
+import { type Problem, requireNoProblems } from "./errors.js";
 
 export interface PeriodOptions {
   /** `YYYY-MM-DD` in UTC, or an ISO 8601 instant. Both ends are included. */
@@ -21,16 +21,14 @@ export function parsePeriod({ since, until }: PeriodOptions, hint: string): Peri
     const value = Date.parse(`${day}T${time}${zone.toUpperCase()}`);
     // `Date` rolls 30 February over into March.
     if (Number.isNaN(value) || !new Date(day).toISOString().startsWith(day)) {
-      problems.push({
-        path: flag,
-        message: `is "${text}"; write a date as YYYY-MM-DD, or an instant as YYYY-MM-DDTHH:MM:SSZ`,
-      });
+      const message = `is "${text}"; write a date as YYYY-MM-DD, or an instant as YYYY-MM-DDTHH:MM:SSZ`;
+      problems.push({ path: flag, message });
     }
     return value;
   };
   const from = since === undefined ? -Infinity : instant("--since", since, "00:00:00");
   const to = until === undefined ? Infinity : instant("--until", until, "23:59:59.999");
   if (from > to) problems.push({ path: "--until", message: "is before --since" });
-  if (problems.length > 0) throw invalidInput(problems, hint);
+  requireNoProblems(problems, hint);
   return { from, to };
 }

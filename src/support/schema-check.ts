@@ -92,12 +92,8 @@ export function credentialProblems(value: unknown, path: (string | number)[] = [
     return Object.entries(value).flatMap(([key, item]) => credentialProblems(item, [...path, key]));
   const credential = typeof value === "string" ? findCredential(value) : undefined;
   if (!credential) return [];
-  return [
-    {
-      path: fieldPath(path),
-      message: `holds what looks like a credential (${credential}); say where it is instead of quoting it`,
-    },
-  ];
+  const message = `holds what looks like a credential (${credential}); say where it is instead of quoting it`;
+  return [{ path: fieldPath(path), message }];
 }
 
 /** Problems with short texts that end up in a record, such as a goal or a name. */

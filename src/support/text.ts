@@ -50,10 +50,8 @@ export function sortedJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(sortedJson).join(",")}]`;
   if (!isObject(value)) return JSON.stringify(value) ?? "null";
   const keys = Object.keys(value).filter((key) => value[key] !== undefined);
-  return `{${keys
-    .sort()
-    .map((key) => `${JSON.stringify(key)}:${sortedJson(value[key])}`)
-    .join(",")}}`;
+  const fields = keys.sort().map((key) => `${JSON.stringify(key)}:${sortedJson(value[key])}`);
+  return `{${fields.join(",")}}`;
 }
 
 export function isObject(value: unknown): value is Record<string, unknown> {
@@ -114,4 +112,27 @@ export function shortHash(hash: string): string {
 /** How two pieces of free text are compared. */
 export function foldText(text: string): string {
   return text.trim().normalize("NFC").toLowerCase();
+}
+
+/** The value in a text that may be torn or foreign. Undefined when it is no JSON. */
+export function jsonIn(text: string | Buffer | null | undefined): unknown {
+  try {
+    return JSON.parse(text?.toString() ?? "");
+  } catch {
+    return undefined;
+  }
+}
+
+/** A key or a keyword as words. */
+export function words(key: string): string {
+  return key.replaceAll("_", " ");
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** A text's UTF-8 bytes, one to a character. A file that is edited as Latin-1 keeps every byte, whatever its encoding. */
+export function asLatin1(text: string): string {
+  return Buffer.from(text).toString("latin1");
 }

@@ -4,7 +4,7 @@ import type { Repository } from "../git/repository.js";
 import { type RepositoryOptions, repositoryPath } from "../ledger/ledger.js";
 import { deliveryLineage } from "../record/identity.js";
 import type { TargetRequest } from "../record/snapshot.js";
-import { invalidInput, type Problem } from "../support/errors.js";
+import { invalidValue, type Problem, requireNoProblems } from "../support/errors.js";
 import { sortedUnique } from "../support/paths.js";
 import { labelProblems } from "../support/schema-check.js";
 import { shellFlags } from "../support/text.js";
@@ -43,34 +43,18 @@ export interface AskedTarget {
 
 const HINT = "Name a delivery with --goal or a bundle with --file; see `review-report freeze --help`.";
 
-/** Problems with the owner and the rationale that every decision of a person needs. */
-export function decisionProblems({ owner, rationale }: { owner?: string; rationale?: string }): Problem[] {
-  return [
-    ...(owner === undefined
-      ? [{ path: "--owner", message: "is missing; name the person who answers for this" }]
-      : labelProblems({ "--owner": owner })),
-    ...(rationale?.trim() ? [] : [{ path: "--rationale", message: "is missing; say why" }]),
-  ];
-}
-
-function existingPaths(
-  repo: Repository,
-  flag: "--file" | "--source",
-  typed: readonly string[],
-  problems: Problem[],
-): string[] {
-  return sortedUnique(
-    typed.flatMap((name) => {
-      const path = name === "" || name.includes("\0") ? null : repositoryPath(repo, name);
-      const absolute = resolve(repo.root, path ?? "");
-      let fault: string | undefined;
-      if (path === null) fault = "is outside the repository";
-      else if (!existsSync(absolute)) fault = "does not exist";
-      else if (flag === "--source" && !statSync(absolute).isFile()) fault = "is not a file";
-      if (fault) problems.push({ path: flag, message: `"${name}" ${fault}` });
-      return path === null || fault ? [] : [path];
-    }),
-  );
+function existingPaths(repo: Repository, flag: string, typed: string[], problems: Problem[]): string[] {
+  const paths = typed.flatMap((name) => {
+    const path = name === "" || name.includes("\0") ? null : repositoryPath(repo, name);
+    const absolute = resolve(repo.root, path ?? "");
+    let fault: string | undefined;
+    if (path === null) fault = "is outside the repository";
+    else if (!existsSync(absolute)) fault = "does not exist";
+    else if (flag === "--source" && !statSync(absolute).isFile()) fault = "is not a file";
+    if (fault) problems.push({ path: flag, message: `"${name}" ${fault}` });
+    return path === null || fault ? [] : [path];
+  });
+  return sortedUnique(paths);
 }
 
 /** A pathspec as typed in a subfolder, rewritten to mean the same from the top. */
@@ -78,9 +62,8 @@ function pathspecFromTop(repo: Repository, pathspec: string, problems: Problem[]
   const [, magic = "", pattern = ""] = /^(:\([^)]*\)|:[/!^]*:?)?(.*)$/s.exec(pathspec) ?? [];
   if (/^:[!^]*\/|[(,]top[,)]/.test(magic)) return pathspec;
   const fromTop = relative(repo.root, resolve(repo.layout.cwd, pattern)).split(sep).join("/") || ".";
-  if (pathspec === "" || pathspec.includes("\0") || fromTop.split("/")[0] === "..") {
+  if (pathspec === "" || pathspec.includes("\0") || fromTop.split("/")[0] === "..")
     problems.push({ path: "--scope", message: `"${pathspec}" is not a path inside the repository` });
-  }
   return magic + (magic === "" && fromTop.startsWith(":") ? `./${fromTop}` : fromTop);
 }
 
@@ -95,14 +78,10 @@ function goalFromHandoff(handoff: Handoff | null, asked: string | undefined, lab
   const named = handoff?.states.at(-1)?.goal ?? handoff?.namedGoal ?? undefined;
   const goal = asked ?? named;
   const refuse = (message: string): never => {
-    throw invalidInput([{ path: "--handoff", message: `${label} ${message}` }], HANDOFF_HINT);
+    throw invalidValue("--handoff", `${label} ${message}`, HANDOFF_HINT);
   };
-  if (goal === undefined)
-    return refuse(
-      handoff
-        ? "names no goal; pass --goal, or add a line `delivery_goal_identity: GOAL`"
-        : "does not exist; pass --goal to start it",
-    );
+  const unnamed = "names no goal; pass --goal, or add a line `delivery_goal_identity: GOAL`";
+  if (goal === undefined) return refuse(handoff ? unnamed : "does not exist; pass --goal to start it");
   if (named !== undefined && named !== goal) refuse(`is the handoff of another goal, "${named}"`);
   const lineage = handoff?.workflow.at(-1)?.lineage;
   if (lineage && lineage !== deliveryLineage(goal)) refuse(`holds records of another goal than "${goal}"`);
@@ -110,62 +89,35 @@ function goalFromHandoff(handoff: Handoff | null, asked: string | undefined, lab
 }
 
 export function askTarget(repo: Repository, options: TargetOptions): AskedTarget {
-  const notLists = (["scope", "files", "sources"] as const).filter(
-    (key) => options[key] !== undefined && !Array.isArray(options[key]),
-  );
-  if (notLists.length > 0)
-    throw invalidInput(
-      notLists.map((path) => ({ path, message: "must be a list" })),
-      HINT,
-    );
-  const problems = labelProblems({
-    "--goal": options.goal,
-    "--base": options.base,
-    "--bounds": options.bounds,
-    "--locator": options.locator,
-  });
-  let given: Partial<TargetRequest> = {
-    base: options.base,
-    worktree: options.worktree,
-    bounds: options.bounds,
-    locator: options.locator,
-  };
+  const { goal: named, base, worktree, bounds, locator } = options;
+  const notLists = (["scope", "files", "sources"] as const)
+    .filter((key) => options[key] !== undefined && !Array.isArray(options[key]))
+    .map((path) => ({ path, message: "must be a list" }));
+  requireNoProblems(notLists, HINT);
+  const labels = { "--goal": named, "--base": base, "--bounds": bounds, "--locator": locator };
+  const problems = labelProblems(labels);
+  let given: Partial<TargetRequest> = { base, worktree, bounds, locator };
   if (options.scope?.length)
     given.scope = options.scope.map((pathspec) => pathspecFromTop(repo, pathspec, problems));
-  if (options.files?.length) given.files = existingPaths(repo, "--file", options.files, problems);
-  if (options.sources?.length) given.sources = existingPaths(repo, "--source", options.sources, problems);
+  if (options.files?.length) given.files = existingPaths(repo, "--file", [...options.files], problems);
+  if (options.sources?.length)
+    given.sources = existingPaths(repo, "--source", [...options.sources], problems);
   given = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
 
   if (given.files) {
-    const deliveryFlags = {
-      "--goal": options.goal,
-      "--base": options.base,
-      "--scope": given.scope,
-      "--worktree": options.worktree,
-    };
-    for (const [path, value] of Object.entries(deliveryFlags)) {
-      if (value !== undefined)
-        problems.push({
-          path,
-          message: "belongs to a delivery, and --file to a standalone review; give one or the other",
-        });
-    }
+    const deliveryFlags = { "--goal": named, "--base": base, "--scope": given.scope, "--worktree": worktree };
+    const message = "belongs to a delivery, and --file to a standalone review; give one or the other";
+    for (const [path, value] of Object.entries(deliveryFlags))
+      if (value !== undefined) problems.push({ path, message });
   } else if (options.goal === undefined && options.handoff === undefined) {
     problems.push({ path: "target", message: "is missing; give --goal, --handoff or --file" });
   }
   // A handoff is never reviewed, so it must not be able to stand for a source file.
-  if (options.handoff !== undefined && !/^\.(?:md|mdx|markdown)$/i.test(posix.extname(options.handoff))) {
+  if (options.handoff !== undefined && !/^\.(?:md|mdx|markdown)$/i.test(posix.extname(options.handoff)))
     problems.push({ path: "--handoff", message: `"${options.handoff}" is not a Markdown file` });
-  }
-  if (problems.length > 0) throw invalidInput(problems, HINT);
+  requireNoProblems(problems, HINT);
 
-  const asked = {
-    goal: options.goal ?? null,
-    given,
-    handoffFile: null,
-    handoff: null,
-    flags: flagsOf(options),
-  };
+  const asked = { goal: named ?? null, given, handoffFile: null, handoff: null, flags: flagsOf(options) };
   if (options.handoff === undefined) return asked;
   const handoffFile = resolve(repo.layout.cwd, options.handoff);
   const path = repositoryPath(repo, options.handoff);

@@ -1,7 +1,8 @@
 import { ABSENT_MODE } from "../git/tree.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { assembleLineage, type Lineage } from "../ledger/lineage.js";
-import { RecordIndex, readGroups } from "../ledger/read/store.js";
+import type { Lineage } from "../ledger/lineage.js";
+import { readLineages } from "../ledger/read/find.js";
+import { RecordIndex } from "../ledger/read/store.js";
 import type { DeliveryCapture } from "../snapshot/delivery.js";
 
 /** The lineages of the records that this branch has added since its base, as far as the branch holds them. */
@@ -10,11 +11,5 @@ export async function branchLineages({ repo }: Ledger, capture: DeliveryCapture)
   for (const { path, new_mode, new_id } of capture.ledgerChanges) {
     if (new_mode !== ABSENT_MODE) index.add({ path, mode: new_mode, id: new_id });
   }
-  const lineages: Lineage[] = [];
-  await readGroups(
-    capture.request.worktree ? capture.content.repo.objects : repo.objects,
-    index.byLineage().values(),
-    (group) => lineages.push(assembleLineage(group)),
-  );
-  return lineages;
+  return readLineages(capture.request.worktree ? capture.content.repo : repo, index.byLineage().values());
 }

@@ -7,6 +7,7 @@ import type { Validation } from "../record/findings.js";
 import { contentHash, type Snapshot, type TargetRequest } from "../record/snapshot.js";
 import { AnswerCache } from "../runner/answer-cache.js";
 import { readIfPresent } from "../support/files.js";
+import { jsonIn } from "../support/text.js";
 import type { TargetView } from "./view.js";
 
 /** A snapshot that a reviewer is looking at. It belongs to one worktree. */
@@ -19,13 +20,8 @@ export interface OpenRun {
 }
 
 /** These files are written whole or not at all, so one that does not parse was lost to a power cut. */
-function readState<T>(file: string): T | null {
-  try {
-    return JSON.parse(readIfPresent(file)?.toString() ?? "null");
-  } catch (error) {
-    if (error instanceof SyntaxError) return null;
-    throw error;
-  }
+function readState<T>(file: string): T | undefined {
+  return jsonIn(readIfPresent(file)) as T | undefined;
 }
 
 const runFile = (repo: Repository, key: string): string => repo.worktreePath("runs", `${key}.json`);
@@ -33,7 +29,7 @@ const validationsFile = (repo: Repository, key: string): string =>
   repo.worktreePath("runs", `${key}.checks.json`);
 
 export function readRun(repo: Repository, key: string): OpenRun | null {
-  const run = readState<OpenRun>(runFile(repo, key));
+  const run = readState<OpenRun>(runFile(repo, key)) ?? null;
   // A handoff in the work tree moves with it.
   return run?.handoffFile && run.request.handoff
     ? { ...run, handoffFile: join(repo.root, run.request.handoff) }

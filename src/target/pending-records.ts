@@ -1,5 +1,11 @@
-import { type DecodedMember, runHolder } from "../ledger/lineage.js";
-import { type IntactPending, isIntact, type Pending, setAside } from "../ledger/write/pending.js";
+import { runHolder } from "../ledger/lineage.js";
+import {
+  type IntactPending,
+  isIntact,
+  type KeptRecord,
+  type Pending,
+  setAside,
+} from "../ledger/write/pending.js";
 import { type LedgerRecord, snapshotOf } from "../record/record.js";
 import { STORAGE } from "../record/storage.js";
 import type { TargetView } from "./view.js";
@@ -29,14 +35,8 @@ export async function sortPending(view: TargetView): Promise<SortedPending> {
 }
 
 /** The report that this content has already, retained or else pending. */
-export function writtenReport(
-  { freshReport }: TargetView,
-  { fresh }: SortedPending,
-): { stored: DecodedMember | IntactPending; record: LedgerRecord } | undefined {
-  const stored = fresh.find(({ encoded }) => encoded.record.kind === "review-report");
-  return freshReport
-    ? { stored: freshReport, record: freshReport.record }
-    : stored && { stored, record: stored.encoded.record };
+export function writtenReport({ freshReport }: TargetView, { fresh }: SortedPending): KeptRecord | undefined {
+  return freshReport ?? fresh.find(({ encoded }) => encoded.record.kind === "review-report");
 }
 
 /** Sets aside what can never be retained, and says where it went. */

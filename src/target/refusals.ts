@@ -1,7 +1,8 @@
 import type { Lineage, Member } from "../ledger/lineage.js";
+import type { Snapshot } from "../record/snapshot.js";
 import { requireContent } from "../snapshot/capture.js";
-import { type Drift, describeDrift } from "../snapshot/freshness.js";
-import { invalidInput, type Problem, ReviewReportError } from "../support/errors.js";
+import { describeDrift } from "../snapshot/freshness.js";
+import { invalidValue, type Problem, type ReviewReportError, refusal } from "../support/errors.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { shortHash } from "../support/text.js";
 import type { TargetView } from "./view.js";
@@ -22,41 +23,42 @@ export function requireSoundLineage({ members }: Lineage): void {
   const damaged = members.filter(({ standing }) => standing === "damaged");
   const problems = damaged.map((member) => describe(member, member.fault?.message ?? ""));
   if (damaged.some(({ fault }) => fault?.code === "record_too_new")) {
-    throw new ReviewReportError("record_too_new", "A record of this lineage is newer than this tool.", {
-      hint: "Install a newer review-report; `review-report --version` shows this one.",
-      problems,
-    });
+    const hint = "Install a newer review-report; `review-report --version` shows this one.";
+    throw refusal("record_too_new", "A record of this lineage is newer than this tool.", hint, problems);
   }
   if (damaged[0]) {
-    throw new ReviewReportError(
-      "damaged_record",
-      "A record of this lineage is damaged, and no anchor here holds its bytes.",
-      {
-        hint: `Fetch the anchors with \`review-report sync\`, find the command that restores it with \`review-report audit\`, or end it with \`review-report override ${shortHash(damaged[0].sha256)} --withdraw ${DECISION_FLAGS}\`.`,
-        problems,
-      },
-    );
+    const message = "A record of this lineage is damaged, and no anchor here holds its bytes.";
+    const hint = `Fetch the anchors with \`review-report sync\`, find the command that restores it with \`review-report audit\`, or end it with \`review-report override ${shortHash(damaged[0].sha256)} --withdraw ${DECISION_FLAGS}\`.`;
+    throw refusal("damaged_record", message, hint, problems);
   }
   const forked = members.filter(({ standing }) => standing === "forked");
   if (!forked[0]) return;
-  throw new ReviewReportError(
+  throw refusal(
     "same_run_conflict",
     "This lineage has a fork: different reports claim one run.",
-    {
-      hint: `A person decides which stands, for example with \`review-report override ${shortHash(forked[0].sha256)} --stands ${DECISION_FLAGS}\`.`,
-      problems: forked.map((member) => describe(member, "is one side of the fork")),
-    },
+    `A person decides which stands, for example with \`review-report override ${shortHash(forked[0].sha256)} --stands ${DECISION_FLAGS}\`.`,
+    forked.map((member) => describe(member, "is one side of the fork")),
   );
 }
 
-export function staleRun(view: TargetView, drift: Drift, keptAt?: string): ReviewReportError {
-  const kept = keptAt ? ` The report is kept at ${keptAt}.` : "";
-  return new ReviewReportError(
+export function staleResult(view: TargetView, message: string): ReviewReportError {
+  return refusal(
     "stale_snapshot",
-    `The target changed after it was frozen: ${describeDrift(drift)}. No review was used.${kept}`,
-    {
-      hint: `Run \`${commandFor(view, "freeze")}\` and review what it shows.`,
-    },
+    message,
+    `Run \`${commandFor(view, "freeze")}\` and review what it shows.`,
+  );
+}
+
+/** The refusal of a snapshot that the target has moved on from. */
+export async function staleRun(
+  view: TargetView,
+  frozen: Snapshot,
+  keptAt?: string,
+): Promise<ReviewReportError> {
+  const changed = `The target changed after it was frozen: ${describeDrift(await view.driftSince(frozen))}.`;
+  return staleResult(
+    view,
+    `${changed} No review was used.${keptAt ? ` The report is kept at ${keptAt}.` : ""}`,
   );
 }
 
@@ -64,26 +66,16 @@ export function budgetExhausted(view: TargetView): ReviewReportError {
   const last = view.lineage.reports.at(-1);
   const ways = [
     `focused validation of the fix, with \`${commandFor(view, "validate", "-- COMMAND")}\``,
-    ...(last
-      ? [
-          `an override of the findings, with \`review-report override ${shortHash(last.sha256)} ${DECISION_FLAGS}\``,
-        ]
-      : []),
+    last &&
+      `an override of the findings, with \`review-report override ${shortHash(last.sha256)} ${DECISION_FLAGS}\``,
     `an approval of the content, with \`${commandFor(view, "approve", "--owner NAME --rationale WHY")}\``,
   ];
-  const { count } = view.lineage;
-  const used =
-    count >= MAX_REVIEWS ? `has had its ${MAX_REVIEWS} reviews` : `can have at most ${MAX_REVIEWS} reviews`;
-  return new ReviewReportError(
-    "review_budget_exhausted",
-    `The goal "${view.subject}" ${used}. There is never a fourth.`,
-    {
-      hint:
-        count >= MAX_REVIEWS
-          ? `The ways on are ${ways.join("; or ")}.`
-          : `See which review is next with \`${commandFor(view, "status")}\`.`,
-    },
-  );
+  const [used, hint] =
+    view.lineage.count >= MAX_REVIEWS
+      ? ["has had its", `The ways on are ${ways.filter(Boolean).join("; or ")}.`]
+      : ["can have at most", `See which review is next with \`${commandFor(view, "status")}\`.`];
+  const message = `The goal "${view.subject}" ${used} ${MAX_REVIEWS} reviews. There is never a fourth.`;
+  return refusal("review_budget_exhausted", message, hint);
 }
 
 export function rerolled(view: TargetView, holder: string, keptAt?: string): ReviewReportError {
@@ -91,13 +83,9 @@ export function rerolled(view: TargetView, holder: string, keptAt?: string): Rev
     view.goal === null
       ? "Pass a new --bounds to review the same files again"
       : "Only changed content earns another review: commit the change, or pass --worktree";
-  return new ReviewReportError(
-    "same_run_conflict",
-    `${holder}, with a different result. A verdict cannot be rolled again.${keptAt ? ` This result is kept at ${keptAt}.` : ""}`,
-    {
-      hint: `See where things stand with \`${commandFor(view, "resume")}\`. ${again}.`,
-    },
-  );
+  const message = `${holder}, with a different result. A verdict cannot be rolled again.${keptAt ? ` This result is kept at ${keptAt}.` : ""}`;
+  const hint = `See where things stand with \`${commandFor(view, "resume")}\`. ${again}.`;
+  return refusal("same_run_conflict", message, hint);
 }
 
 /** Refuses a target that no review could be written for. */
@@ -106,13 +94,8 @@ export function requireReviewable({ ledger, capture, lineage }: TargetView): voi
 
   requireSoundLineage(lineage);
   if (ledger.settings.preset === null || capture.snapshot.source_paths_and_hashes.length > 0) return;
-  throw invalidInput(
-    [
-      {
-        path: "--source",
-        message: "is needed: the review-phase preset wants at least one governing source, and none was found",
-      },
-    ],
-    "Add a SPEC.md or AGENTS.md, or name a file with --source; see `review-report freeze --help`.",
-  );
+  const message =
+    "is needed: the review-phase preset wants at least one governing source, and none was found";
+  const hint = "Add a SPEC.md or AGENTS.md, or name a file with --source; see `review-report freeze --help`.";
+  throw invalidValue("--source", message, hint);
 }

@@ -34,17 +34,15 @@ export interface TakenTarget {
   pending: Pending[];
 }
 
-export interface TargetSearch {
+export interface TargetSearch extends AskedTarget {
   /** Result and candidate files, relative to the repository. */
-  excluded?: readonly string[];
-  /** Default: only what this clone has. */
-  find?: FindLineage;
+  excluded: readonly string[];
+  find: FindLineage;
 }
 
 function mergeRequest(
   remembered: TargetRequest | undefined,
-  given: Partial<TargetRequest>,
-  excluded: readonly string[],
+  { given, excluded }: TargetSearch,
 ): TargetRequest {
   const base = remembered ?? EMPTY_REQUEST;
   return { ...base, ...given, base: base.base, excluded: sortedUnique([...base.excluded, ...excluded]) };
@@ -53,22 +51,12 @@ function mergeRequest(
 /** A `$review-phase` report has no annex, but its authority block tells most of how it was asked for. */
 function requestOf(record: ReportRecord): TargetRequest {
   const { normalized_target: target, accepted_bounds_identity: bounds } = record.authority;
-  return (
-    record.annex?.request ?? {
-      ...EMPTY_REQUEST,
-      base: "actual_base_ref" in target ? target.actual_base_ref : null,
-      bounds,
-      locator: target.locator,
-    }
-  );
+  const base = "actual_base_ref" in target ? target.actual_base_ref : null;
+  return record.annex?.request ?? { ...EMPTY_REQUEST, base, bounds, locator: target.locator };
 }
 
-/** Whether a capture is what `request` would give. A given base outranks the remembered one. */
-function isSameRequest(
-  { request: taken }: DeliveryCapture,
-  request: TargetRequest,
-  givenBase: string | undefined,
-): boolean {
+/** Whether a request gives what `taken` gave. A given base outranks the remembered one. */
+function isSameRequest(taken: TargetRequest, request: TargetRequest, givenBase: string | undefined): boolean {
   const isSameBase = givenBase !== undefined || request.base === null || request.base === taken.base;
   return isSameBase && sortedJson({ ...taken, base: null }) === sortedJson({ ...request, base: null });
 }
@@ -80,95 +68,52 @@ function gateCommand({ base }: DeliveryCapture, usual: Base | undefined): string
   return `review-report check${isUsual ? "" : ` ${shellFlag("--base", base.name)}`}`;
 }
 
-export async function takeDelivery(
-  ledger: Ledger,
-  goal: string,
-  asked: AskedTarget,
-  search: Required<TargetSearch>,
-): Promise<TakenTarget> {
+export async function takeDelivery(ledger: Ledger, goal: string, search: TargetSearch): Promise<TakenTarget> {
   const { repo } = ledger;
   const id = deliveryLineage(goal);
   const runKey = lineageKey(id);
   const run = readRun(repo, runKey);
-  const given = asked.given.base ?? undefined;
-  const lineageSearch = inBackground(search.find(id, "delivery"));
+  const given = search.given.base ?? undefined;
+  const finding = inBackground(search.find(id, "delivery"));
   const { configured, usual } = await usualBase(repo, ledger.settings.base);
-  const rules = captureRules(ledger.settings);
-  // The newest report rarely asks for anything but the same, so the target is taken while the lineage is found.
-  const likely = mergeRequest(run?.request, asked.given, search.excluded);
-  const [early, lineage] = await Promise.all([
-    captureDelivery(repo, goal, likely, rules, { given, configured, usual }).catch(() => null),
-    lineageSearch,
-  ]);
-  const pending = listPending(repo, id);
+  const take = (request: TargetRequest, base: string | undefined): Promise<DeliveryCapture> =>
+    captureDelivery(repo, goal, request, captureRules(ledger.settings), { given: base, configured, usual });
 
+  // The newest report rarely asks for anything but the same, so the target is taken while the lineage is found.
+  const early = await take(mergeRequest(run?.request, search), given).catch(() => null);
+  const lineage = await finding;
+  const pending = listPending(repo, id);
   const newest = [...lineage.reports, ...pending.filter(({ isOwn }) => isOwn).map(({ encoded }) => encoded)]
     .map((kept) => kept?.record)
     .findLast((record) => record?.kind === "review-report");
-  const request = mergeRequest(
-    run?.request ?? (newest ? requestOf(newest) : asked.handoff?.states.at(-1)?.request),
-    asked.given,
-    search.excluded,
-  );
-  const take = (base: string | undefined): Promise<DeliveryCapture> =>
-    captureDelivery(repo, goal, request, rules, { given: base, configured, usual });
-  const isLikely = early && isSameRequest(early, request, given);
+  const remembered = run?.request ?? (newest ? requestOf(newest) : search.handoff?.states.at(-1)?.request);
+  const request = mergeRequest(remembered, search);
 
   // The same `--base HEAD~1` again means the commit it meant then, for as long as that review is fresh.
   const earlier = run?.snapshot ?? (newest && snapshotOf(newest));
-  const isRepeat =
-    given !== undefined &&
-    isRelative(given) &&
-    earlier?.mode === "delivery" &&
-    earlier.normalized_target.actual_base_ref === given;
-  const pinned = isRepeat ? await take(undefined) : null;
-  const capture =
-    pinned && earlier && isFresh(await driftSince(earlier, pinned), "delivery")
-      ? pinned
-      : isLikely
-        ? early
-        : await take(given);
-  return {
-    runKey,
-    capture,
-    delivery: capture,
-    hasUsualBase: usual?.name === capture.base.name && given === undefined,
-    mergeGateCommand: gateCommand(capture, usual),
-    lineage,
-    run,
-    pending,
-  };
+  const earlierBase = earlier?.mode === "delivery" && earlier.normalized_target.actual_base_ref;
+  const pinned = given === earlierBase && isRelative(given) ? await take(request, undefined) : null;
+  let capture = pinned && earlier && isFresh(await driftSince(earlier, pinned), "delivery") ? pinned : null;
+  capture ??= early && isSameRequest(early.request, request, given) ? early : await take(request, given);
+
+  const hasUsualBase = usual?.name === capture.base.name && given === undefined;
+  const mergeGateCommand = gateCommand(capture, usual);
+  return { runKey, capture, delivery: capture, hasUsualBase, mergeGateCommand, lineage, run, pending };
 }
 
-export async function takeBundle(
-  ledger: Ledger,
-  asked: AskedTarget,
-  search: Required<TargetSearch>,
-): Promise<TakenTarget> {
-  const { repo } = ledger;
-  const rules = captureRules(ledger.settings);
+export async function takeBundle({ repo, settings }: Ledger, search: TargetSearch): Promise<TakenTarget> {
+  const rules = captureRules(settings);
   // The lineage changes with the list of files, so the run goes by the locator: a new file must make it stale.
-  const runKey = identityHash("standalone-open-run", [
-    bundleLocator({ ...EMPTY_REQUEST, ...asked.given }),
-  ]).slice(0, 20);
+  const locator = bundleLocator({ ...EMPTY_REQUEST, ...search.given });
+  const runKey = lineageKey(identityHash("standalone-open-run", [locator]));
   const run = readRun(repo, runKey);
-  let capture = await captureBundle(repo, mergeRequest(run?.request, asked.given, search.excluded), rules);
-  const id = standaloneLineage(
-    capture.snapshot.normalized_target.locator,
-    capture.snapshot.accepted_bounds_hash,
-  );
-  const lineage = await search.find(id, "standalone");
-  const sources =
-    run || asked.given.sources ? [] : (lineage.reports.at(-1)?.record.annex?.request.sources ?? []);
-  if (sources.length > 0) capture = await captureBundle(repo, { ...capture.request, sources }, rules);
-  return {
-    runKey,
-    capture,
-    delivery: null,
-    hasUsualBase: false,
-    mergeGateCommand: "review-report check",
-    lineage,
-    run,
-    pending: listPending(repo, id),
-  };
+  let capture = await captureBundle(repo, mergeRequest(run?.request, search), rules);
+  const { normalized_target: target, accepted_bounds_hash: bounds } = capture.snapshot;
+  const lineage = await search.find(standaloneLineage(target.locator, bounds), "standalone");
+
+  const sources = lineage.reports.at(-1)?.record.annex?.request.sources;
+  if (sources?.length && !run && !search.given.sources)
+    capture = await captureBundle(repo, { ...capture.request, sources }, rules);
+  const noBase = { delivery: null, hasUsualBase: false, mergeGateCommand: "review-report check" };
+  return { runKey, capture, ...noBase, lineage, run, pending: listPending(repo, lineage.id) };
 }

@@ -53,32 +53,26 @@ function readMarks(
     .flatMap((handoff) => handoff?.states.at(-1) ?? [])
     .filter((entry) => entry.review_lineage_id === id);
   const newest = entries.sort((left, right) => left.at.localeCompare(right.at)).at(-1);
-  const started = [...new Set(entries.flatMap(({ fix }) => fix.started))]
-    .filter((ordinal) => ordinal <= count)
-    .sort();
+  const ordinals = new Set(entries.flatMap(({ fix }) => fix.started));
+  const started = [...ordinals].filter((ordinal) => ordinal <= count).sort();
   // Marks made at another count belong to a repair that is over, or that Git knows nothing of.
   const marks =
     newest?.review_count === count ? { ...newest.fix, started } : { started, active: false, failing: [] };
   return { marks, notedState: newest?.state ?? null };
 }
 
-/** Reads, and writes nothing. */
+/** Reads, and writes nothing. By default it knows only what this clone has. */
 export async function loadTarget(
   ledger: Ledger,
   asked: AskedTarget,
-  { excluded = [], find = localFinder(ledger, null) }: TargetSearch = {},
+  more: Partial<TargetSearch> = {},
 ): Promise<TargetView> {
-  const search = { excluded, find };
-  const { goal } = asked;
-  const known =
-    goal === null ? await takeBundle(ledger, asked, search) : await takeDelivery(ledger, goal, asked, search);
+  const { goal, handoffFile: file, handoff } = asked;
+  const search = { ...asked, excluded: [], find: localFinder(ledger, null), ...more };
+  const known = await (goal === null ? takeBundle(ledger, search) : takeDelivery(ledger, goal, search));
   const { capture, delivery, lineage } = known;
-  const caller =
-    goal === null
-      ? null
-      : asked.handoffFile
-        ? { file: asked.handoffFile, handoff: asked.handoff }
-        : rememberedHandoff(ledger, known);
+  const caller = goal === null ? null : file ? { file, handoff } : rememberedHandoff(ledger, known);
+  const handoffs = goal === null ? [] : [...readOwnHandoffs(ledger.repo, lineage.id), caller?.handoff];
 
   let beneath: Promise<FileChange[]> | undefined;
   const drifts = new Map<string, Promise<Drift>>();
@@ -108,10 +102,7 @@ export async function loadTarget(
     goal,
     subject: goal ?? capture.snapshot.normalized_target.locator,
     handoffFile: caller?.file ?? null,
-    ...readMarks(
-      goal === null ? [] : [...readOwnHandoffs(ledger.repo, lineage.id), caller?.handoff],
-      lineage,
-    ),
+    ...readMarks(handoffs, lineage),
     freshReport,
     driftSince: drift,
     isFresh: fresh,
@@ -125,27 +116,19 @@ async function changesBeneath(
   own: FoundLineage,
 ): Promise<FileChange[]> {
   const until = own.reports.at(-1)?.record.reviewedAt ?? "";
-  const reports = (await branchLineages(ledger, capture)).flatMap((lineage) => lineage.records);
-  return reports.flatMap(({ record }) => {
-    const snapshot = snapshotOf(record);
-    return record.kind !== "override" &&
-      record.lineage !== own.id &&
-      record.reviewedAt <= until &&
-      snapshot.mode === "delivery"
-      ? snapshot.manifest
-      : [];
-  });
+  return (await branchLineages(ledger, capture))
+    .flatMap(({ records }) => records.map(({ record }) => record))
+    .filter(
+      ({ kind, lineage, reviewedAt }) => kind !== "override" && lineage !== own.id && reviewedAt <= until,
+    )
+    .map(snapshotOf)
+    .flatMap((snapshot) => (snapshot.mode === "delivery" ? snapshot.manifest : []));
 }
 
 /** The same target after something has happened. The settled request stands in for the flags, since a relative base may mean another commit by now. */
-export function reloadTarget(
-  { ledger, asked, capture, handoffFile }: TargetView,
-  ref: string | null = null,
-): Promise<TargetView> {
-  const handoff = handoffFile && readHandoff(handoffFile, handoffFile);
-  return loadTarget(
-    ledger,
-    { ...asked, given: capture.request, handoffFile, handoff: handoff || null },
-    { excluded: capture.request.excluded, find: localFinder(ledger, ref) },
-  );
+export function reloadTarget(view: TargetView, ref: string | null = null): Promise<TargetView> {
+  const { ledger, asked, capture, handoffFile } = view;
+  const handoff = handoffFile ? readHandoff(handoffFile, handoffFile) : null;
+  const search = { excluded: capture.request.excluded, find: localFinder(ledger, ref) };
+  return loadTarget(ledger, { ...asked, given: capture.request, handoffFile, handoff }, search);
 }

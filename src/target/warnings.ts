@@ -3,37 +3,31 @@ import { hiddenEdits, type UntakenEdit } from "../git/uncommitted.js";
 import { nearerBaseWarnings } from "../ledger/read/base-choice.js";
 import { isLost } from "../ledger/write/destination.js";
 import { snapshotOf } from "../record/record.js";
+import { filesAndSources } from "../record/snapshot.js";
 import { isLedgerPath } from "../settings/layout.js";
 import { someOf } from "../support/text.js";
 import { commandFor } from "./refusals.js";
 import { strayResultWarnings } from "./result-file.js";
 import type { TargetView } from "./view.js";
 
+const NO_SOURCE = "No governing source was found, such as SPEC.md or AGENTS.md. Name one with --source.";
+const UNSIGNED =
+  "The merge gate here counts only signed records, and commit.gpgsign is off. Turn it on with `git config commit.gpgsign true`.";
+
 /** What a reviewer should know about the target before trusting the snapshot. */
 export async function targetWarnings(view: TargetView): Promise<string[]> {
   const { ledger, capture, delivery } = view;
-  const sources = capture.snapshot.source_paths_and_hashes.map(({ path }) => path);
-  const warnings =
-    sources.length === 0
-      ? ["No governing source was found, such as SPEC.md or AGENTS.md. Name one with --source."]
-      : [];
-  if (delivery && ledger.settings.allowed_signers && !(await ledger.repo.isEnabled("commit.gpgsign"))) {
-    warnings.push(
-      "The merge gate here counts only signed records, and commit.gpgsign is off. Turn it on with `git config commit.gpgsign true`.",
-    );
-  }
+  const { settings, repo } = ledger;
+  const isUnsigned = delivery && settings.allowed_signers && !(await repo.isEnabled("commit.gpgsign"));
   const more = await Promise.all([uncommittedWarnings(view), baseWarnings(view), strayResultWarnings(view)]);
-  return [...warnings, ...more.flat()];
+  const isUngoverned = capture.snapshot.source_paths_and_hashes.length === 0;
+  return [...(isUngoverned ? [NO_SOURCE] : []), ...(isUnsigned ? [UNSIGNED] : []), ...more.flat()];
 }
 
 export async function baseWarnings({ ledger, delivery, hasUsualBase }: TargetView): Promise<string[]> {
   if (!delivery?.head || !hasUsualBase) return [];
-  return nearerBaseWarnings(
-    ledger,
-    delivery.base,
-    delivery.snapshot.normalized_target.fixed_point_sha,
-    delivery.head,
-  );
+  const { base, snapshot, head } = delivery;
+  return nearerBaseWarnings(ledger, base, snapshot.normalized_target.fixed_point_sha, head);
 }
 
 const WHY_UNTAKEN: Record<UntakenEdit["cause"], string> = {
@@ -51,24 +45,16 @@ function untakenWarnings(edits: readonly UntakenEdit[]): string[] {
   });
 }
 
-export async function uncommittedWarnings({
-  ledger,
-  capture: { snapshot, request },
-  delivery,
-}: TargetView): Promise<string[]> {
+export async function uncommittedWarnings({ ledger, delivery }: TargetView): Promise<string[]> {
   if (!delivery) return [];
+  const { snapshot, request } = delivery;
   if (request.worktree) {
     const edits = [...delivery.untaken, ...(await hiddenEdits(ledger.repo))];
     return untakenWarnings(edits.filter(({ path }) => !isLedgerPath(ledger.settings, path)));
   }
-  const sources = snapshot.source_paths_and_hashes.map(({ path }) => path);
-  const dirty = await uncommittedFiles(ledger.repo, [
-    ...snapshot.normalized_target.inclusive_scope,
-    ...sources,
-  ]);
-  return dirty.length === 0
-    ? []
-    : [`Uncommitted edits are not part of the target: ${someOf(dirty)}. Commit them, or pass --worktree.`];
+  const dirty = await uncommittedFiles(ledger.repo, filesAndSources(snapshot));
+  if (dirty.length === 0) return [];
+  return [`Uncommitted edits are not part of the target: ${someOf(dirty)}. Commit them, or pass --worktree.`];
 }
 
 /** What is amiss in the lineage, though it stops nothing. */
@@ -76,21 +62,19 @@ export async function lineageWarnings(view: TargetView, exceptSha256?: string): 
   const { ledger, lineage, freshReport } = view;
   const mend = `Mend that with \`${commandFor(view, "resume")}\`.`;
   const altered = lineage.members.filter(({ standing }) => standing === "outranked").map(({ path }) => path);
-  const lost = lineage.records.filter(
-    (member) => member.sha256 !== exceptSha256 && isLost(ledger, member) && !altered.includes(member.path),
+  const others = lineage.records.filter(
+    ({ sha256, path }) => sha256 !== exceptSha256 && !altered.includes(path),
   );
+  const lost = others.filter((member) => isLost(ledger, member)).map(({ path }) => path);
   const sources = freshReport ? (await view.driftSince(snapshotOf(freshReport.record))).sources : [];
+  const drifted = `The sources have changed since this review: ${someOf(sources)}. Pass a new --bounds to review the files again.`;
   return [
     ...altered.map(
       (path) => `${path} differs from the bytes that its anchor holds, and the anchor counts. ${mend}`,
     ),
     ...lost.map(
-      ({ path }) => `The branch has lost ${path}. Its anchor still holds it, and it still counts. ${mend}`,
+      (path) => `The branch has lost ${path}. Its anchor still holds it, and it still counts. ${mend}`,
     ),
-    ...(sources.length > 0
-      ? [
-          `The sources have changed since this review: ${someOf(sources)}. Pass a new --bounds to review the files again.`,
-        ]
-      : []),
+    ...(sources.length > 0 ? [drifted] : []),
   ];
 }

@@ -11,8 +11,9 @@ import {
   SETTINGS_FILE,
   type Settings,
 } from "../settings/settings.js";
-import { invalidInput, type Problem } from "../support/errors.js";
+import { type Problem, requireNoProblems, seeHelp } from "../support/errors.js";
 import { readIfPresent, writeAtomically } from "../support/files.js";
+import { asLatin1 } from "../support/text.js";
 
 export interface InitOptions extends RepositoryOptions {
   /** Leave each commit the report alone, so that parallel pull requests do not conflict. */
@@ -37,7 +38,7 @@ function chosenSettings({ pullRequests, ledgerBranch, preset }: InitOptions): Pa
     problems.push({ path: "--preset", message: `is "${preset}"; allowed: review-phase` });
   if (ledgerBranch !== undefined && !isRetainableRef(ledgerBranch))
     problems.push({ path: "--ledger-branch", message: `"${ledgerBranch}" is not a branch name` });
-  if (problems.length > 0) throw invalidInput(problems, "See `review-report init --help`.");
+  requireNoProblems(problems, seeHelp("init"));
   return {
     ...(preset === undefined ? { dir: "reports" } : REVIEW_PHASE_PRESET),
     ...(pullRequests ? { navigation: "none", log: null } : {}),
@@ -63,9 +64,8 @@ function withLines(text: string, lines: readonly string[]): string {
   const present = new Set(text.split(/\r?\n/));
   const lineEnd = text.includes("\r\n") ? "\r\n" : "\n";
   const missing = lines.filter((line) => !present.has(line)).map((line) => line + lineEnd);
-  return missing.length === 0 || text === "" || text.endsWith("\n")
-    ? text + missing.join("")
-    : text + lineEnd + missing.join("");
+  const isOpen = missing.length > 0 && text !== "" && !text.endsWith("\n");
+  return text + (isOpen ? lineEnd : "") + missing.join("");
 }
 
 /** Sets a repository up. Every other command works without it. It never overwrites a file, and commits nothing. */
@@ -74,13 +74,12 @@ export function initRepository(options: InitOptions = {}): Promise<Initialized> 
     const outcome: Initialized = { created: [], updated: [], kept: [], warnings: [] };
     const chosen = chosenSettings(options);
     const settingsText = `${JSON.stringify(chosen, null, 2)}\n`;
-    const hasSettings = existsSync(join(repo.root, SETTINGS_FILE));
+    const exists = (path: string): boolean => existsSync(join(repo.root, path));
+    const hasSettings = exists(SETTINGS_FILE);
     const settings = hasSettings ? existing : await parseSettings(Buffer.from(settingsText));
-    if (hasSettings && (options.pullRequests || options.ledgerBranch || options.preset)) {
-      outcome.warnings.push(
-        `${SETTINGS_FILE} exists, so the flags changed nothing. To apply them, add these keys to it: ${JSON.stringify(chosen)}`,
-      );
-    }
+    const unused = `${SETTINGS_FILE} exists, so the flags changed nothing. To apply them, add these keys to it: ${JSON.stringify(chosen)}`;
+    if (hasSettings && (options.pullRequests || options.ledgerBranch || options.preset))
+      outcome.warnings.push(unused);
 
     const files = new Map([
       [SETTINGS_FILE, settingsText],
@@ -89,27 +88,22 @@ export function initRepository(options: InitOptions = {}): Promise<Initialized> 
       [".github/workflows/review-report.yml", workflow],
     ]);
     const additions = new Map([[".gitattributes", attributeLines(settings)]]);
-    if (existsSync(join(repo.root, ".prettierignore"))) {
-      additions.set(".prettierignore", [
-        `${pattern(settings.dir)}/`,
-        ...(settings.log ? [pattern(settings.log)] : []),
-      ]);
-    }
-    const missing = [...files].filter(([path]) => !existsSync(join(repo.root, path)));
-    requireWritable(repo.root, [...missing.map(([path]) => path), ...additions.keys()]);
+    const unformatted = [`${pattern(settings.dir)}/`, ...(settings.log ? [pattern(settings.log)] : [])];
+    if (exists(".prettierignore")) additions.set(".prettierignore", unformatted);
+    const missing = [...files].filter(([path]) => !exists(path));
+    requireWritable(
+      repo.root,
+      [...missing, ...additions].map(([path]) => ({ path })),
+    );
 
-    outcome.kept.push(...[...files.keys()].filter((path) => existsSync(join(repo.root, path))));
+    outcome.kept.push(...[...files.keys()].filter(exists));
     for (const [path, text] of missing) {
       writeAtomically(join(repo.root, path), text);
       outcome.created.push(path);
     }
     for (const [path, lines] of additions) {
-      // Latin-1 keeps every byte of the user's own lines, whatever their encoding.
       const before = readIfPresent(join(repo.root, path))?.toString("latin1");
-      const after = withLines(
-        before ?? "",
-        lines.map((line) => Buffer.from(line).toString("latin1")),
-      );
+      const after = withLines(before ?? "", lines.map(asLatin1));
       if (after !== before) writeAtomically(join(repo.root, path), Buffer.from(after, "latin1"));
       outcome[after === before ? "kept" : before === undefined ? "created" : "updated"].push(path);
     }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { stagedFiles } from "../git/index-file.js";
 import { ObjectBatch } from "../git/object-batch.js";
-import { TreeReader } from "../git/tree.js";
+import { fileAt } from "../git/tree.js";
 import { operationUnderWay } from "../git/worktrees.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
 import { assembleLineage, isDecoded } from "../ledger/lineage.js";
@@ -39,16 +39,15 @@ export interface Reindexed {
 function withoutConflicts(path: string, bytes: Buffer | null): Buffer | null {
   const conflict =
     /^<{7}(?: .*)?\r?\n([\s\S]*?)(?:^\|{7}.*\r?\n[\s\S]*?)?^={7}\r?\n([\s\S]*?)^>{7}.*\r?\n?/gm;
-  return (
-    bytes &&
-    Buffer.from(bytes.toString("latin1").replace(conflict, path.endsWith(".json") ? "$1" : "$1$2"), "latin1")
-  );
+  const sides = path.endsWith(".json") ? "$1" : "$1$2";
+  return bytes && Buffer.from(bytes.toString("latin1").replace(conflict, sides), "latin1");
 }
 
-async function planEdits(
-  ledger: Ledger,
-  index: RecordIndex,
-): Promise<{ edits: FileEdit[]; records: number; warnings: string[] }> {
+interface IndexPlan extends Pick<Reindexed, "records" | "warnings"> {
+  edits: FileEdit[];
+}
+
+async function planEdits(ledger: Ledger, index: RecordIndex): Promise<IndexPlan> {
   const entries: NavigationEntry[] = [];
   const warnings: string[] = [];
   await readGroups(ledger.repo.objects, index.byLineage().values(), (group) => {
@@ -59,11 +58,9 @@ async function planEdits(
     }
   });
   // Where pull requests carry no navigation, this command is what builds it.
-  const { navigation, log } = ledger.settings;
-  const settings =
-    navigation === "none"
-      ? { ...ledger.settings, navigation: DEFAULT_SETTINGS.navigation, log: log ?? DEFAULT_SETTINGS.log }
-      : ledger.settings;
+  const { navigation, log } = DEFAULT_SETTINGS;
+  const turnedOn = ledger.settings.navigation === "none" && { navigation, log: ledger.settings.log ?? log };
+  const settings = { ...ledger.settings, ...turnedOn };
   const edits = navigationEdits(settings, entries, true).map(({ path, apply }) => ({
     path,
     apply: (old: Buffer | null) => apply(withoutConflicts(path, old)),
@@ -76,16 +73,11 @@ async function reindexWorkTree(ledger: Ledger): Promise<Reindexed> {
   const index = new RecordIndex();
   for (const file of (await stagedFiles(repo, [settings.dir])).values()) if (file) index.add(file);
   const { edits, records, warnings } = await planEdits(ledger, index);
-  requireWritable(
-    repo.root,
-    edits.map(({ path }) => path),
-  );
+  requireWritable(repo.root, edits);
   const changed = edits.flatMap(({ path, apply }) => {
     const before = readIfPresent(join(repo.root, path));
-    if (before?.includes(0)) {
-      warnings.push(`${path} was left as it is, because it ${NOT_TEXT}.`);
-      return [];
-    }
+    if (before?.includes(0)) warnings.push(`${path} was left as it is, because it ${NOT_TEXT}.`);
+    if (before?.includes(0)) return [];
     const after = apply(before);
     return before?.equals(after) ? [] : [{ path, after }];
   });
@@ -108,37 +100,23 @@ export function reindexLedger(options: ReindexOptions = {}): Promise<Reindexed> 
     return advanceRef(ledger, ref, paths, async ({ tip, staging, land }) => {
       const parent = tip ?? tracked?.commit;
       const index = new RecordIndex();
-      if (parent)
-        await index.addTips(repo.objects, [{ ref, commit: parent }], settings, {
-          layouts: FILE_LAYOUTS.filter(({ isIndexed }) => isIndexed),
-          folders: [settings.dir],
-        });
+      const search = { layouts: FILE_LAYOUTS.filter(({ isIndexed }) => isIndexed), folders: [settings.dir] };
+      if (parent) await index.addTips(repo.objects, [{ ref, commit: parent }], settings, search);
       const { edits, records, warnings } = await planEdits(ledger, index);
-      const trees = new TreeReader(repo.objects);
       const changed: FileEdit[] = [];
       for (const edit of edits) {
-        const old = parent ? await trees.readFile(await trees.rootOf(parent), edit.path) : null;
+        const old = await fileAt(repo.objects, parent ?? null, edit.path);
         if (!old?.equals(edit.apply(old))) changed.push(edit);
       }
       const batch = new ObjectBatch(repo);
       const edited = await editTree(repo, batch, { parent: parent ?? null, staging }, changed);
-      const outcome = {
-        records,
-        changed_paths: edited.files.map(({ path }) => path),
-        commit: null,
-        ref,
-        warnings: [...warnings, ...edited.warnings],
-      };
-      if (!parent || edited.files.length === 0) return { ...outcome, changed_paths: [] };
-      const commit = await commitTree(
-        ledger,
-        batch,
-        edited.tree,
-        [parent],
-        `${WRITER_PREFIX}rebuild the navigation and the log\n`,
-      );
+      const outcome = { records, ref, warnings: [...warnings, ...edited.warnings] };
+      if (!parent || edited.files.length === 0) return { ...outcome, changed_paths: [], commit: null };
+
+      const message = `${WRITER_PREFIX}rebuild the navigation and the log\n`;
+      const commit = await commitTree(ledger, batch, edited.tree, [parent], message);
       await land(commit, edited.files);
-      return { ...outcome, commit };
+      return { ...outcome, changed_paths: edited.files.map(({ path }) => path), commit };
     });
   });
 }

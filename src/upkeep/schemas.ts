@@ -4,7 +4,7 @@ import { lensAnswerSchema, verifierAnswerSchema } from "../kinds/five-lens/answe
 import { INPUTS, KINDS } from "../kinds/registry.js";
 import { annexSchema } from "../record/schema.js";
 import { settingsSchema } from "../settings/settings.js";
-import { invalidInput } from "../support/errors.js";
+import { invalidValue } from "../support/errors.js";
 
 const SCHEMAS = new Map<string, () => z.ZodType>([
   ...[...INPUTS].map(([name, { schema }]) => [name, schema] as const),
@@ -12,7 +12,7 @@ const SCHEMAS = new Map<string, () => z.ZodType>([
   ["lens-answer", () => lensAnswerSchema],
   ["advisory-answer", () => autoreviewSchema],
   ["verifier-answer", () => verifierAnswerSchema],
-  ["settings", () => settingsSchema],
+  ["settings", settingsSchema],
   ["annex", () => annexSchema],
 ]);
 
@@ -22,8 +22,6 @@ export const SCHEMA_NAMES: readonly string[] = [...SCHEMAS.keys()];
 export function jsonSchema(name: string): Record<string, unknown> {
   const schema = SCHEMAS.get(name.toLowerCase());
   if (schema) return z.toJSONSchema(schema(), { unrepresentable: "any" });
-  throw invalidInput(
-    [{ path: "NAME", message: `is "${name}"; allowed: ${SCHEMA_NAMES.join(", ")}` }],
-    "For example, `review-report schema result`.",
-  );
+  const message = `is "${name}"; allowed: ${SCHEMA_NAMES.join(", ")}`;
+  throw invalidValue("NAME", message, "For example, `review-report schema result`.");
 }

@@ -12,7 +12,7 @@ import { chooseRemote } from "../ledger/write/destination.js";
 import { fetchLedger, joinTips, type RemoteState } from "../ledger/write/exchange.js";
 import { withRecoveredLedger } from "../ledger/write/recovery.js";
 import { isLedgerPath } from "../settings/layout.js";
-import { hasCode, type Problem, ReviewReportError } from "../support/errors.js";
+import { hasCode, type Problem, type ReviewReportError, refusal, unlessFailing } from "../support/errors.js";
 import { shortHash } from "../support/text.js";
 import { DECISION_FLAGS } from "../target/refusals.js";
 
@@ -32,6 +32,8 @@ export interface Synced {
 }
 
 const TRIES = 4;
+const PUSHED_MEANWHILE =
+  /stale info|fetch first|non-fast-forward|cannot lock ref|already exists|failed to update ref/;
 
 /** Exchanges anchors and retained review refs with a remote. It never pushes a commit that holds anything but records. */
 export function syncLedger(options: SyncOptions = {}): Promise<Synced> {
@@ -39,10 +41,7 @@ export function syncLedger(options: SyncOptions = {}): Promise<Synced> {
     const { repo, settings } = ledger;
     const remote = await chooseRemote(ledger, options.remote);
     const own = new Set((await listRefs(repo, [`${ANCHORS}/`])).map(({ name }) => name));
-    const plan = {
-      anchors: `${ANCHORS}/`,
-      branches: [`${REVIEW_BRANCHES}/*`, ...(settings.ref ? [settings.ref] : [])],
-    };
+    const plan = { anchors: `${ANCHORS}/`, branches: [`${REVIEW_BRANCHES}/*`, settings.ref ?? []].flat() };
 
     for (let tries = 1; ; tries++) {
       const theirs = await fetchLedger(ledger, remote, plan);
@@ -59,23 +58,15 @@ export function syncLedger(options: SyncOptions = {}): Promise<Synced> {
       try {
         await pushRefs(repo, remote, pushes);
       } catch (error) {
-        // Someone else has pushed since we looked.
-        if (
-          hasCode(error, "remote_failed") &&
-          /stale info|fetch first|non-fast-forward|cannot lock ref|already exists|failed to update ref/.test(
-            error.message,
-          ) &&
-          tries < TRIES
-        )
-          continue;
+        const isRace = hasCode(error, "remote_failed") && PUSHED_MEANWHILE.test(error.message);
+        if (isRace && tries < TRIES) continue;
         throw error;
       }
       // Loose anchors slow every fetch and push down.
       await repo.git.run(["pack-refs", "--all"], { accept: "any" });
       if (survey.forks.length > 0) throw forkError(survey.forks);
-      const fetched = [...theirs.keys()].filter(
-        (name) => name.startsWith(`${ANCHORS}/`) && !own.has(name) && !unwanted.includes(name),
-      );
+      const anchors = [...theirs.keys()].filter((name) => name.startsWith(`${ANCHORS}/`));
+      const fetched = anchors.filter((name) => !own.has(name) && !unwanted.includes(name));
       return { remote, fetched, pushed: pushes.map(({ name }) => name), warnings };
     }
   });
@@ -87,14 +78,9 @@ function forkError(forks: readonly Member[]): ReviewReportError {
     path: member.path,
     message: `is one side of a fork (SHA-256 ${shortHash(member.sha256)}), kept in ${where(member)}`,
   }));
-  return new ReviewReportError(
-    "same_run_conflict",
-    "Different reports claim one run. Both sides are kept, and everything else is in step.",
-    {
-      hint: `A person decides which stands, for example with \`review-report override ${forks[0] ? shortHash(forks[0].sha256) : ""} --stands ${DECISION_FLAGS}\`; then run \`review-report sync\` again.`,
-      problems,
-    },
-  );
+  const message = "Different reports claim one run. Both sides are kept, and everything else is in step.";
+  const hint = `A person decides which stands, for example with \`review-report override ${forks[0] ? shortHash(forks[0].sha256) : ""} --stands ${DECISION_FLAGS}\`; then run \`review-report sync\` again.`;
+  return refusal("same_run_conflict", message, hint, problems);
 }
 
 /** Where the remote can take an anchor that it lacks. The other side of a fork goes beside the slot, once a person has decided. */
@@ -106,11 +92,14 @@ function anchorPush(member: Member, { ref, commit }: Anchor, theirs: RemoteState
   ];
 }
 
-async function surveyLedger(
-  ledger: Ledger,
-  theirs: RemoteState,
-): Promise<{ pushes: Push[]; forks: Member[]; withdrawn: Member[] }> {
-  const survey = { pushes: [] as Push[], forks: [] as Member[], withdrawn: [] as Member[] };
+interface SyncSurvey {
+  pushes: Push[];
+  forks: Member[];
+  withdrawn: Member[];
+}
+
+async function surveyLedger(ledger: Ledger, theirs: RemoteState): Promise<SyncSurvey> {
+  const survey: SyncSurvey = { pushes: [], forks: [], withdrawn: [] };
   await forEachLineage(ledger, ({ members }) => {
     for (const member of members) {
       const anchor = member.anchors.find(({ remote }) => remote === null);
@@ -134,15 +123,12 @@ async function branchPushes(
   const refs = await listRefs(repo, [`${REVIEW_BRANCHES}/`, ...(settings.ref ? [settings.ref] : [])]);
   const reviewBranches = new Set(reviewBranchTips(refs).map(({ ref }) => ref));
   const ahead: Ref[] = [];
-  for (const { name, id } of refs.filter(
-    (ref) => ref.name === settings.ref || reviewBranches.has(ref.name),
-  )) {
+  for (const { name, id } of refs) {
+    if (name !== settings.ref && !reviewBranches.has(name)) continue;
     const remoteTip = theirs.get(name);
     const tip = remoteTip && remoteTip !== id ? await takeIn(ledger, name, remoteTip) : id;
-    if (tip === null)
-      warnings.push(
-        `${shortRefName(name)} differs from ${remote}'s, and is in use or holds more than records. Bring it in step with \`git pull\`.`,
-      );
+    const inUse = `${shortRefName(name)} differs from ${remote}'s, and is in use or holds more than records. Bring it in step with \`git pull\`.`;
+    if (tip === null) warnings.push(inUse);
     else if (tip !== remoteTip) ahead.push({ name, id: tip });
   }
 
@@ -152,16 +138,15 @@ async function branchPushes(
   ];
   const unpublished = new Map<string, { parents: string[]; isOurs: boolean }>();
   const secret = new Set(withdrawn.map(({ blob }) => blob));
-  await walkHistory(
-    repo,
-    ahead.length > 0 ? [...ahead.map(({ id }) => id), ...published.map((id) => `^${id}`)] : [],
-    ({ id, parents, subject, changes }) => {
-      const isOurs =
-        subject.startsWith(WRITER_PREFIX) &&
-        changes.every(({ path, new_id }) => isLedgerPath(settings, path) && !secret.has(new_id));
-      unpublished.set(id, { parents, isOurs: isOurs && unpublished.get(id)?.isOurs !== false });
-    },
-  );
+  const range = [...ahead.map(({ id }) => id), ...published.map((id) => `^${id}`)];
+  await walkHistory(repo, ahead.length > 0 ? range : [], ({ id, parents, subject, changes }) => {
+    const isRecords = changes.every(
+      ({ path, new_id }) => isLedgerPath(settings, path) && !secret.has(new_id),
+    );
+    const isOurs = subject.startsWith(WRITER_PREFIX) && isRecords && unpublished.get(id)?.isOurs !== false;
+    unpublished.set(id, { parents, isOurs });
+  });
+
   return ahead.flatMap(({ name, id }) => {
     const commits = new Set([id]);
     for (const commit of commits)
@@ -176,17 +161,13 @@ async function branchPushes(
 }
 
 /** Moves a branch so that it contains the remote's tip. Null when that is not ours to do. */
-async function takeIn(ledger: Ledger, ref: string, remoteTip: string): Promise<string | null> {
-  try {
-    return await advanceRef(ledger, ref, [], async ({ tip, staging, land }) => {
-      const joined = tip ? await joinTips(ledger, tip, remoteTip) : remoteTip;
-      if (joined === tip) return tip;
-      if (joined === null || staging) return null;
-      await land(joined, []);
-      return joined;
-    });
-  } catch (error) {
-    if (hasCode(error, "busy")) return null;
-    throw error;
-  }
+function takeIn(ledger: Ledger, ref: string, remoteTip: string): Promise<string | null> {
+  const moving = advanceRef(ledger, ref, [], async ({ tip, staging, land }) => {
+    const joined = tip ? await joinTips(ledger, tip, remoteTip) : remoteTip;
+    if (joined === tip) return tip;
+    if (joined === null || staging) return null;
+    await land(joined, []);
+    return joined;
+  });
+  return unlessFailing("busy", moving, null);
 }

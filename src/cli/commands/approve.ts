@@ -1,13 +1,7 @@
 import { type ApproveOptions, approveTarget } from "../../decision/approve.js";
-import type { CommandSpec } from "../command.js";
-import {
-  addDecisionFlags,
-  addDestinationFlags,
-  addTargetFlags,
-  type TargetFlags,
-  targetOptions,
-} from "../flags.js";
-import { envelopeReply } from "../views.js";
+import { type CommandSpec, replyWith } from "../command.js";
+import { addDecisionFlags, addRecordFlags, type TargetFlags, targetOptions } from "../flags.js";
+import { envelopeLines } from "../views.js";
 
 export const command: CommandSpec<TargetFlags & ApproveOptions> = {
   name: "approve",
@@ -16,6 +10,6 @@ export const command: CommandSpec<TargetFlags & ApproveOptions> = {
   examples: [
     'review-report approve --goal login-rate-limit --owner "Tech lead" --rationale "Only a comment changed."',
   ],
-  configure: (cli) => addDestinationFlags(addTargetFlags(addDecisionFlags(cli))),
-  run: async (flags, { cwd }) => envelopeReply(await approveTarget(targetOptions(flags, cwd))),
+  configure: (cli) => addRecordFlags(addDecisionFlags(cli)),
+  run: (flags, { cwd }) => replyWith(approveTarget(targetOptions(flags, cwd)), envelopeLines),
 };

@@ -1,8 +1,8 @@
 import { setFlagsFromString } from "node:v8";
 import { type AuditOptions, auditLedger } from "../../audit/audit.js";
-import type { CommandSpec } from "../command.js";
+import { type CommandSpec, replyWith } from "../command.js";
 import { progressBar } from "../progress-bar.js";
-import { auditReply } from "../views.js";
+import { auditLines } from "../views.js";
 
 export const command: CommandSpec<AuditOptions> = {
   name: "audit",
@@ -24,10 +24,6 @@ export const command: CommandSpec<AuditOptions> = {
     // Left alone, V8 lets garbage reach several times what a large ledger's audit really holds.
     setFlagsFromString("--heap-growing-percent=20");
     const bar = progressBar("Auditing");
-    try {
-      return auditReply(await auditLedger({ ...flags, cwd, onProgress: bar.show }));
-    } finally {
-      bar.clear();
-    }
+    return replyWith(auditLedger({ ...flags, cwd, onProgress: bar.show }).finally(bar.clear), auditLines);
   },
 };

@@ -1,22 +1,17 @@
 import { Option } from "commander";
 import { checkChange } from "../../merge-gate/check.js";
 import { type CheckEachOptions, checkEachCommit } from "../../merge-gate/each.js";
-import { invalidInput } from "../../support/errors.js";
-import { CheckView, CommitsView } from "../check-views.js";
+import { invalidValue, seeHelp } from "../../support/errors.js";
+import { type CheckView, changeView, commitsView } from "../check-views.js";
 import type { CommandSpec, Reply } from "../command.js";
 
 const FORMATS = ["text", "github", "markdown", "csv"] as const;
 
 type Format = (typeof FORMATS)[number];
 
-function reply(json: { ok: boolean }, view: CheckView | CommitsView, format: Format): Reply {
-  const document = format === "markdown" || format === "csv" ? (): string => view[format]() : undefined;
-  return {
-    json,
-    ok: json.ok,
-    document,
-    lines: () => (format === "github" ? view.annotations() : view.lines()),
-  };
+function reply(json: { ok: boolean }, view: CheckView, format: Format): Reply {
+  const document = format === "markdown" || format === "csv" ? view[format] : undefined;
+  return { json, ok: json.ok, document, lines: format === "github" ? view.annotations : view.lines };
 }
 
 export const command: CommandSpec<CheckEachOptions & { each?: boolean; format: Format }> = {
@@ -38,17 +33,11 @@ export const command: CommandSpec<CheckEachOptions & { each?: boolean; format: F
       .option("--until <date>", "with --each, up to and including this day")
       .addOption(new Option("--format <name>", "github gives annotations").choices(FORMATS).default("text")),
   async run({ each, format, ...flags }, { cwd }) {
-    if (each) {
-      const commits = await checkEachCommit({ ...flags, cwd });
-      return reply(commits, new CommitsView(commits), format);
-    }
-    if (flags.since !== undefined || flags.until !== undefined) {
-      throw invalidInput(
-        [{ path: "usage", message: "--since and --until go with --each" }],
-        "See `review-report check --help`.",
-      );
-    }
+    if (each)
+      return checkEachCommit({ ...flags, cwd }).then((json) => reply(json, commitsView(json), format));
+    if (flags.since !== undefined || flags.until !== undefined)
+      throw invalidValue("usage", "--since and --until go with --each", seeHelp("check"));
     const checked = await checkChange({ ...flags, cwd });
-    return reply(checked, new CheckView(checked, flags.strict ?? false), format);
+    return reply(checked, changeView(checked, flags.strict ?? false), format);
   },
 };

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { closeContractFindings, promoteContract } from "../../contract/decide.js";
+import { type CloseFindingsOptions, closeContractFindings, promoteContract } from "../../contract/decide.js";
 import { type ContractFixOptions, fixContract } from "../../contract/fix.js";
 import {
   type ContractPlanOptions,
@@ -8,13 +8,12 @@ import {
   contractCost,
   planContract,
 } from "../../contract/inspect.js";
-import { verifyContract } from "../../contract/verify.js";
-import type { DestinationOptions } from "../../ledger/write/destination.js";
-import { count } from "../../support/text.js";
-import type { CommandSpec } from "../command.js";
+import { type ContractVerifyOptions, verifyContract } from "../../contract/verify.js";
+import { type CommandSpec, replyWith } from "../command.js";
 import {
   checkLines,
   costLines,
+  findingsCheckLines,
   fixLines,
   planLines,
   promotionLines,
@@ -22,7 +21,8 @@ import {
   verifyLines,
 } from "../contract-views.js";
 import { addDestinationFlags, resultInput } from "../flags.js";
-import { printProgress, problemLines } from "../output.js";
+import { printProgress } from "../output.js";
+import { jsonLines } from "../views.js";
 
 function takeContract(cli: Command): Command {
   return cli.argument("<contract>", "an id in .manifest/contracts/, or a path");
@@ -40,16 +40,20 @@ function answerFile(value: string, earlier: [string, string][] = []): [string, s
   return [...earlier, [name, file]];
 }
 
+function progress(json: boolean): Pick<ContractVerifyOptions, "onProgress"> {
+  return json ? {} : { onProgress: printProgress };
+}
+
+const CRITIC_HELP = "take this critic's answer from a file (repeats)";
+
 const check: CommandSpec = {
   name: "check",
   summary: "Run the deterministic checks, and write nothing",
   details: "It exits 1 when there are blockers, and 2 when the contract cannot be read.",
   examples: ["review-report contract check SC-005"],
   configure: takeContract,
-  async run(_flags, { cwd, args: [contract = ""] }) {
-    const checked = await checkContract({ cwd, contract });
-    return { json: checked, ok: checked.readiness.promotable, lines: () => checkLines(checked) };
-  },
+  run: (_flags, { cwd, args: [contract = ""] }) =>
+    replyWith(checkContract({ cwd, contract }), checkLines, ({ readiness }) => readiness.promotable),
 };
 
 const plan: CommandSpec<ContractPlanOptions> = {
@@ -58,13 +62,8 @@ const plan: CommandSpec<ContractPlanOptions> = {
   examples: ["review-report contract plan SC-005", "review-report contract plan SC-005 --requests --json"],
   configure: (cli) =>
     takeModes(cli).option("--requests", "print the plan as JSON, with each critic's request"),
-  async run(flags, { cwd, args: [contract = ""] }) {
-    const planned = await planContract({ ...flags, cwd, contract });
-    return {
-      json: planned,
-      lines: () => (flags.requests ? JSON.stringify(planned, null, 2).split("\n") : planLines(planned)),
-    };
-  },
+  run: (flags, { cwd, args: [contract = ""] }) =>
+    replyWith(planContract({ ...flags, cwd, contract }), flags.requests ? jsonLines : planLines),
 };
 
 const checkFindings: CommandSpec<{ contract?: string; critic?: string }> = {
@@ -78,16 +77,8 @@ const checkFindings: CommandSpec<{ contract?: string; critic?: string }> = {
       .option("--critic <name>", "also require that every finding is this critic's, and open")
       .option("--contract <contract>", "also require that every fragment is in this contract"),
   async run(flags, { cwd, args: [file = ""] }) {
-    const checked = await checkContractFindings({ ...flags, ...(await resultInput(file, cwd)) });
-    const { valid, problems } = checked;
-    return {
-      json: checked,
-      ok: valid,
-      lines: () =>
-        valid
-          ? [`Valid: ${count(checked.count, "finding")}.`]
-          : [`Invalid: ${count(problems.length, "problem")}.`, ...problemLines(problems)],
-    };
+    const checked = checkContractFindings({ ...flags, ...(await resultInput(file, cwd)) });
+    return replyWith(checked, findingsCheckLines, ({ valid }) => valid);
   },
 };
 
@@ -101,40 +92,24 @@ const verify: CommandSpec<{ critic?: [string, string][] }> = {
     "review-report contract verify SC-005 --fast --critic edge-cases=ec.json --critic security=sec.json",
   ],
   configure: (cli) =>
-    addDestinationFlags(
-      takeModes(cli).option(
-        "--critic <name=file>",
-        "take this critic's answer from a file (repeats)",
-        answerFile,
-      ),
-    ),
-  async run({ critic, ...flags }, { cwd, json, args: [contract = ""] }) {
-    const verified = await verifyContract({
-      ...flags,
-      cwd,
-      contract,
-      critics: critic,
-      onProgress: json ? undefined : printProgress,
-    });
-    return {
-      json: verified,
-      ok: verified.promotable || verified.openBlockers === 0,
-      lines: () => verifyLines(verified),
-    };
+    addDestinationFlags(takeModes(cli).option("--critic <name=file>", CRITIC_HELP, answerFile)),
+  run({ critic: critics, ...flags }, { cwd, json, args: [contract = ""] }) {
+    const verified = verifyContract({ ...flags, cwd, contract, critics, ...progress(json) });
+    return replyWith(
+      verified,
+      verifyLines,
+      ({ promotable, openBlockers }) => promotable || openBlockers === 0,
+    );
   },
 };
 
-interface DecisionFlags extends DestinationOptions {
-  owner: string;
-  rationale: string;
-}
+const CLOSINGS = {
+  acknowledge: ["acknowledged", "Accept findings as they are", "Rare, and harmless"],
+  dismiss: ["dismissed", "Close findings that are mistaken", "AC3 covers this"],
+} as const;
 
-function closing(
-  name: string,
-  status: "acknowledged" | "dismissed",
-  summary: string,
-  example: string,
-): CommandSpec<DecisionFlags> {
+function closing(name: keyof typeof CLOSINGS): CommandSpec<CloseFindingsOptions> {
+  const [status, summary, example] = CLOSINGS[name];
   return {
     name,
     summary,
@@ -149,15 +124,14 @@ function closing(
           .requiredOption("--owner <name>", "the person who answers for this (required)")
           .requiredOption("--rationale <text>", "why (required)"),
       ),
-    async run(flags, { cwd, args: [contract = "", ...findings] }) {
-      const standing = await closeContractFindings({ ...flags, cwd, contract, findings, status });
-      return {
-        json: standing,
-        lines: () => standingLines(standing, [`Now ${status}: ${findings.join(", ")}`]),
-      };
-    },
+    run: (flags, { cwd, args: [contract = "", ...findings] }) =>
+      replyWith(closeContractFindings({ ...flags, cwd, contract, findings, status }), (standing) =>
+        standingLines(standing, [`Now ${status}: ${findings.join(", ")}`]),
+      ),
   };
 }
+
+const closings = [closing("acknowledge"), closing("dismiss")];
 
 const promote: CommandSpec = {
   name: "promote",
@@ -166,10 +140,8 @@ const promote: CommandSpec = {
     "It exits 1 when blockers are open, 2 without a full verify, and 4 when the verify is out of date.",
   examples: ["review-report contract promote SC-005"],
   configure: takeContract,
-  async run(_flags, { cwd, args: [contract = ""] }) {
-    const promotion = await promoteContract({ cwd, contract });
-    return { json: promotion, ok: promotion.promoted, lines: () => promotionLines(promotion) };
-  },
+  run: (_flags, { cwd, args: [contract = ""] }) =>
+    replyWith(promoteContract({ cwd, contract }), promotionLines, ({ promoted }) => promoted),
 };
 
 const fix: CommandSpec<ContractFixOptions> = {
@@ -180,15 +152,12 @@ const fix: CommandSpec<ContractFixOptions> = {
   examples: ["review-report contract fix SC-005"],
   configure: (cli) =>
     addDestinationFlags(takeContract(cli).option("--restart", "count the passes from zero again")),
-  async run(flags, { cwd, json, args: [contract = ""] }) {
-    const fixed = await fixContract({
-      ...flags,
-      cwd,
-      contract,
-      onProgress: json ? undefined : printProgress,
-    });
-    return { json: fixed, ok: fixed.promotable, lines: () => fixLines(fixed) };
-  },
+  run: (flags, { cwd, json, args: [contract = ""] }) =>
+    replyWith(
+      fixContract({ ...flags, cwd, contract, ...progress(json) }),
+      fixLines,
+      ({ promotable }) => promotable,
+    ),
 };
 
 const cost: CommandSpec = {
@@ -196,10 +165,7 @@ const cost: CommandSpec = {
   summary: "Sum the tokens that critics reported",
   examples: ["review-report contract cost", "review-report contract cost SC-005"],
   configure: (cli) => cli.argument("[contract]", "an id or a path (default: every contract)"),
-  async run(_flags, { cwd, args: [contract] }) {
-    const summed = await contractCost({ cwd, contract });
-    return { json: summed, lines: () => costLines(summed) };
-  },
+  run: (_flags, { cwd, args: [contract] }) => replyWith(contractCost({ cwd, contract }), costLines),
 };
 
 export const command: CommandSpec = {
@@ -212,15 +178,5 @@ export const command: CommandSpec = {
     "review-report contract verify SC-005",
     "review-report contract promote SC-005",
   ],
-  subcommands: [
-    check,
-    plan,
-    checkFindings,
-    verify,
-    closing("acknowledge", "acknowledged", "Accept findings as they are", "Rare, and harmless"),
-    closing("dismiss", "dismissed", "Close findings that are mistaken", "AC3 covers this"),
-    promote,
-    fix,
-    cost,
-  ],
+  subcommands: [check, plan, checkFindings, verify, ...closings, promote, fix, cost],
 };

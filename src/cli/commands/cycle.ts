@@ -1,8 +1,8 @@
 import type { CycleWriteOptions } from "../../cycle/input.js";
-import { type CycleStatusOptions, getCycleStatus, type PackageStatus } from "../../cycle/status.js";
+import { type CycleStatus, type CycleStatusOptions, getCycleStatus } from "../../cycle/status.js";
 import { type CycleEnvelope, writeCycle } from "../../cycle/write.js";
 import type { AffectedFile } from "../../record/cycle-content.js";
-import type { CommandSpec } from "../command.js";
+import { type CommandSpec, replyWith } from "../command.js";
 import { addDestinationFlags, repeated } from "../flags.js";
 import { columns } from "../output.js";
 import { envelopeLines } from "../views.js";
@@ -37,44 +37,35 @@ const write: CommandSpec<WriteFlags> = {
     "Repeating the command that wrote the newest cycle returns that cycle. A rejection is still exit 0.",
   examples: [WRITE_EXAMPLE],
   configure: (cli) =>
-    addDestinationFlags(
-      cli
-        .option("--mission <slug>", "the mission's folder (required)")
-        .option("--wp <id>", "the work package's id (required)")
-        .option("--wp-slug <slug>", "the work package's folder (required)")
-        .option("--feedback <file>", "the reviewer's words (required)")
-        .option("--verdict <word>", "approved or rejected (default: rejected)")
-        .option("--reviewer <name>", "who reviewed; an approval needs one")
-        .option(
-          "--affected-file <path[:lines]>",
-          "a file that the feedback is about, such as src/a.ts:14-20 (repeats)",
-          repeated,
-        )
-        .option(
-          "--reproduction-command <command>",
-          "a command that shows the problem; it is recorded, never run",
-        )
-        .option("--again", "record the words of an earlier cycle anew")
-        .option("--no-commit", "only write the file"),
+    addDestinationFlags(cli)
+      .option("--mission <slug>", "the mission's folder (required)")
+      .option("--wp <id>", "the work package's id (required)")
+      .option("--wp-slug <slug>", "the work package's folder (required)")
+      .option("--feedback <file>", "the reviewer's words (required)")
+      .option("--verdict <word>", "approved or rejected (default: rejected)")
+      .option("--reviewer <name>", "who reviewed; an approval needs one")
+      .option(
+        "--affected-file <path[:lines]>",
+        "what it is about, such as src/a.ts:14-20 (repeats)",
+        repeated,
+      )
+      .option("--reproduction-command <command>", "shows the problem; it is recorded, never run")
+      .option("--again", "record the words of an earlier cycle anew")
+      .option("--no-commit", "only write the file"),
+  run: ({ feedback: feedbackFile, affectedFile: typed = [], ...flags }, { cwd }) =>
+    replyWith(
+      writeCycle({ ...flags, cwd, feedbackFile, affectedFiles: typed.map(affectedFile) }),
+      cycleLines,
     ),
-  async run({ feedback, affectedFile: typed = [], ...flags }, { cwd }) {
-    const envelope = await writeCycle({
-      ...flags,
-      cwd,
-      feedbackFile: feedback,
-      affectedFiles: typed.map(affectedFile),
-    });
-    return { json: envelope, lines: () => cycleLines(envelope) };
-  },
 };
 
-function row(status: PackageStatus): string[] {
-  const verdict = [
-    status.verdict + (status.cause ? ` (${status.cause})` : ""),
-    ...(status.overridden ? ["overridden"] : []),
-    ...(status.committed ? [] : ["not committed"]),
-  ];
-  return [status.mission, status.wp_slug, String(status.cycles), String(status.latest), verdict.join(", ")];
+function packageLines({ packages }: CycleStatus): string[] {
+  const rows = packages.map(({ mission, wp_slug, cycles, latest, verdict, cause, overridden, committed }) => {
+    const remarks = `${cause ? ` (${cause})` : ""}${overridden ? ", overridden" : ""}${committed ? "" : ", not committed"}`;
+    return [mission, wp_slug, String(cycles), String(latest), verdict + remarks];
+  });
+  const header = ["MISSION", "WORK PACKAGE", "CYCLES", "LATEST", "VERDICT"];
+  return rows.length === 0 ? ["No cycle was found here."] : columns([header, ...rows]);
 }
 
 const status: CommandSpec<CycleStatusOptions> = {
@@ -82,17 +73,7 @@ const status: CommandSpec<CycleStatusOptions> = {
   summary: "Give the newest cycle's verdict for each work package",
   examples: [STATUS_EXAMPLE],
   configure: (cli) => cli.option("--mission <slug>", "only this mission"),
-  async run(flags, { cwd }) {
-    const found = await getCycleStatus({ ...flags, cwd });
-    const header = ["MISSION", "WORK PACKAGE", "CYCLES", "LATEST", "VERDICT"];
-    return {
-      json: found,
-      lines: () =>
-        found.packages.length === 0
-          ? ["No cycle was found here."]
-          : columns([header, ...found.packages.map(row)]),
-    };
-  },
+  run: (flags, { cwd }) => replyWith(getCycleStatus({ ...flags, cwd }), packageLines),
 };
 
 export const command: CommandSpec = {

@@ -1,5 +1,6 @@
 import { EXPORT_FORMATS, type ExportOptions, exportRecords } from "../../publish/export.js";
 import type { CommandSpec } from "../command.js";
+import { addFilterFlags } from "../flags.js";
 
 export const command: CommandSpec<ExportOptions> = {
   name: "export",
@@ -11,15 +12,10 @@ export const command: CommandSpec<ExportOptions> = {
     "review-report export --format csv --since 2026-01-01 > findings.csv",
   ],
   configure: (cli) =>
-    cli
+    addFilterFlags(cli)
       .option("--format <name>", `${EXPORT_FORMATS.join(", ")} (required)`)
       .option("--record <record>", "only this record: a path, or the start of a SHA-256")
-      .option("--latest", "leave out each review that a later one follows")
-      .option("--goal <id>", "only this goal, locator or document id")
-      .option("--gate <name>", "only this kind of record, as in `list`")
-      .option("--verdict <word>", "only this verdict, as in `list`")
-      .option("--since <date>", "only records of this day or later (YYYY-MM-DD, UTC)")
-      .option("--until <date>", "only records of this day or earlier"),
+      .option("--latest", "leave out each review that a later one follows"),
   async run(flags, { cwd }) {
     const exported = await exportRecords({ ...flags, cwd });
     return { json: exported, lines: () => [], document: () => exported.document };

@@ -1,5 +1,5 @@
 import { finishFix, startFix } from "../../lifecycle/fix.js";
-import type { CommandSpec } from "../command.js";
+import { type CommandSpec, replyWith } from "../command.js";
 import { addTargetFlags, type TargetFlags, targetOptions } from "../flags.js";
 import { statusLines } from "../views.js";
 
@@ -9,10 +9,7 @@ function mark(name: string, summary: string, apply: typeof startFix): CommandSpe
     summary,
     examples: [`review-report fix ${name} --goal login-rate-limit`],
     configure: addTargetFlags,
-    async run(flags, { cwd }) {
-      const status = await apply(targetOptions(flags, cwd));
-      return { json: status, lines: () => statusLines(status) };
-    },
+    run: (flags, { cwd }) => replyWith(apply(targetOptions(flags, cwd)), statusLines),
   };
 }
 

@@ -1,10 +1,11 @@
 import { LENSES, ROUTES, SEVERITIES } from "../../record/findings.js";
+import type { DeliveryTarget } from "../../record/snapshot.js";
 import { type Frozen, freezeTarget } from "../../review/freeze.js";
 import { MAX_REVIEWS } from "../../support/limits.js";
-import { count } from "../../support/text.js";
-import type { CommandSpec } from "../command.js";
-import { addTargetFlags, repeated, type TargetFlags, targetOptions } from "../flags.js";
-import { findingLines } from "../views.js";
+import { count, shortHash } from "../../support/text.js";
+import { type CommandSpec, replyWith } from "../command.js";
+import { addTargetFlags, repeated, SUPERSEDES_HELP, type TargetFlags, targetOptions } from "../flags.js";
+import { findingLines, indented, jsonLines, titledLines } from "../views.js";
 
 const FINDING_SHAPE = [
   "Each finding is an object with:",
@@ -14,45 +15,34 @@ const FINDING_SHAPE = [
   "  location, impact, evidence, action   as text",
 ];
 
+function baseLine(target: Omit<DeliveryTarget, "inclusive_scope">): string {
+  const { actual_base_ref: base, fixed_point_sha: from, head_identity: head } = target;
+  const range = `${from === base ? from : shortHash(from)}${head.startsWith("worktree:") ? "" : " HEAD"}`;
+  return `Base: ${base}; see the change with \`git diff ${range}\``;
+}
+
 function describe(frozen: Frozen): string[] {
-  const { target, review_ordinal: ordinal } = frozen;
+  const { target, review_ordinal: ordinal, computed_findings: computed } = frozen;
   const review = ordinal === null ? "a standalone review" : `review ${ordinal} of ${MAX_REVIEWS}`;
-  const section = (title: string, items: readonly string[]): string[] =>
-    items.length > 0 ? [title, ...items] : [];
-  const indented = (items: readonly string[]): string[] => items.map((item) => `  ${item}`);
+  const claims = frozen.skill_claims.map(
+    ({ task, skill, status, how, reason }) => `${task} ${skill} (${status}): ${reason ?? how}`,
+  );
+  const toFill = [
+    `Fill in this result, and save it as ${frozen.result_file}:`,
+    ...jsonLines(frozen.result_skeleton),
+  ];
+  const reused = `This content already has ${review} (${frozen.state}), so no run was opened.`;
   return [
-    frozen.reused
-      ? `This content already has ${review} (${frozen.state}), so no run was opened.`
-      : `Frozen for ${review}.`,
+    frozen.reused ? reused : `Frozen for ${review}.`,
     `Snapshot: ${frozen.snapshot_hash}`,
-    ...(target.kind === "delivery-git-diff"
-      ? [
-          `Base: ${target.actual_base_ref}; see the change with \`git diff ${target.fixed_point_sha.slice(0, target.fixed_point_sha === target.actual_base_ref ? undefined : 12)}${target.head_identity.startsWith("worktree:") ? "" : " HEAD"}\``,
-        ]
-      : []),
-    ...section(`${count(frozen.files.length, "file")}:`, indented(frozen.files)),
-    ...section("Sources:", indented(frozen.sources.map(({ path }) => path))),
-    ...section(
-      "Skill claims to verify:",
-      indented(
-        frozen.skill_claims.map(
-          ({ task, skill, status, how, reason }) => `${task} ${skill} (${status}): ${reason ?? how}`,
-        ),
-      ),
-    ),
-    ...section(
-      "Findings that `write` will add, unless you mend them first:",
-      findingLines(frozen.computed_findings),
-    ),
-    ...section("Findings of the last review:", findingLines(frozen.previous_findings)),
-    ...section("Changed since then:", indented(frozen.changed_since_previous ?? [])),
-    ...(frozen.reused
-      ? []
-      : [
-          `Fill in this result, and save it as ${frozen.result_file}:`,
-          ...JSON.stringify(frozen.result_skeleton, null, 2).split("\n"),
-          ...FINDING_SHAPE,
-        ]),
+    ...(target.kind === "delivery-git-diff" ? [baseLine(target)] : []),
+    ...titledLines(`${count(frozen.files.length, "file")}:`, indented(frozen.files)),
+    ...titledLines("Sources:", indented(frozen.sources.map(({ path }) => path))),
+    ...titledLines("Skill claims to verify:", indented(claims)),
+    ...titledLines("Findings that `write` will add, unless you mend them first:", findingLines(computed)),
+    ...titledLines("Findings of the last review:", findingLines(frozen.previous_findings)),
+    ...titledLines("Changed since then:", indented(frozen.changed_since_previous ?? [])),
+    ...(frozen.reused ? [] : [...toFill, ...FINDING_SHAPE]),
     `Next: ${frozen.next}`,
   ];
 }
@@ -65,18 +55,11 @@ export const command: CommandSpec<TargetFlags & { supersedes?: string[]; exclude
   examples: ["review-report freeze --goal login-rate-limit", "review-report freeze --file docs/design.md"],
   configure: (cli) =>
     addTargetFlags(cli)
-      .option(
-        "--supersedes <goal>",
-        "take over the files of this blocked or exhausted goal (repeats)",
-        repeated,
-      )
+      .option("--supersedes <goal>", SUPERSEDES_HELP, repeated)
       .option(
         "--exclude <file>",
-        "with --worktree, leave out this untracked result or candidate file (repeats)",
+        "with --worktree, leave out this result or candidate file (repeats)",
         repeated,
       ),
-  async run(flags, { cwd }) {
-    const frozen = await freezeTarget(targetOptions(flags, cwd));
-    return { json: frozen, lines: () => describe(frozen) };
-  },
+  run: (flags, { cwd }) => replyWith(freezeTarget(targetOptions(flags, cwd)), describe),
 };

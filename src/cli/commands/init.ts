@@ -1,5 +1,12 @@
-import { type InitOptions, initRepository } from "../../upkeep/init.js";
-import type { CommandSpec } from "../command.js";
+import { type Initialized, type InitOptions, initRepository } from "../../upkeep/init.js";
+import { type CommandSpec, replyWith } from "../command.js";
+
+function describe(done: Initialized): string[] {
+  const fates = ["created", "updated", "kept"] as const;
+  const next =
+    "Next: commit these files, then run `review-report freeze --goal GOAL` on a branch with a change.";
+  return [...fates.flatMap((fate) => done[fate].map((path) => `${fate.padEnd(7)} ${path}`)), next];
+}
 
 export const command: CommandSpec<InitOptions> = {
   name: "init",
@@ -9,23 +16,8 @@ export const command: CommandSpec<InitOptions> = {
   examples: ["review-report init --pull-requests"],
   configure: (cli) =>
     cli
-      .option(
-        "--pull-requests",
-        "keep no shared index or log, so that parallel pull requests do not conflict",
-      )
+      .option("--pull-requests", "keep no shared index or log, on which pull requests would conflict")
       .option("--ledger-branch <name>", "keep every record on this branch")
       .option("--preset <name>", "review-phase: the folders and names of the $review-phase workflow"),
-  async run(flags, { cwd }) {
-    const outcome = await initRepository({ ...flags, cwd });
-    const lines = (["created", "updated", "kept"] as const).flatMap((what) =>
-      outcome[what].map((path) => `${what.padEnd(7)} ${path}`),
-    );
-    return {
-      json: outcome,
-      lines: () => [
-        ...lines,
-        "Next: commit these files, then run `review-report freeze --goal GOAL` on a branch with a change.",
-      ],
-    };
-  },
+  run: (flags, { cwd }) => replyWith(initRepository({ ...flags, cwd }), describe),
 };

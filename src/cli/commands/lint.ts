@@ -1,9 +1,15 @@
-import { type LintOptions, lintResult } from "../../document/lint.js";
+import { type Lint, type LintOptions, lintResult } from "../../document/lint.js";
 import { INPUTS } from "../../kinds/registry.js";
 import { count } from "../../support/text.js";
-import type { CommandSpec } from "../command.js";
+import { type CommandSpec, replyWith } from "../command.js";
 import { addKindFlag, resultInput } from "../flags.js";
 import { problemLines } from "../output.js";
+
+function describe({ ok, problems }: Lint): string[] {
+  return ok
+    ? ["The result is valid."]
+    : [`The result has ${count(problems.length, "problem")}:`, ...problemLines(problems)];
+}
 
 export const command: CommandSpec<LintOptions> = {
   name: "lint",
@@ -12,15 +18,6 @@ export const command: CommandSpec<LintOptions> = {
   examples: ["review-report lint result.json", "review-report lint offer.yaml --gate deal"],
   configure: (cli) =>
     addKindFlag(cli.argument("<file>", "a JSON or YAML file, or - for standard input"), INPUTS.keys()),
-  async run({ gate }, { cwd, args: [file = ""] }) {
-    const lint = await lintResult({ gate, ...(await resultInput(file, cwd)) });
-    return {
-      json: lint,
-      ok: lint.ok,
-      lines: () =>
-        lint.ok
-          ? ["The result is valid."]
-          : [`The result has ${count(lint.problems.length, "problem")}:`, ...problemLines(lint.problems)],
-    };
-  },
+  run: async ({ gate }, { cwd, args: [file = ""] }) =>
+    replyWith(lintResult({ gate, ...(await resultInput(file, cwd)) }), describe),
 };

@@ -1,13 +1,13 @@
 import { type OverrideOptions, overrideRecord } from "../../decision/override.js";
-import type { CommandSpec } from "../command.js";
+import { type CommandSpec, replyWith } from "../command.js";
 import { addDecisionFlags, addDestinationFlags, repeated } from "../flags.js";
-import { envelopeReply } from "../views.js";
+import { envelopeLines } from "../views.js";
 
 export const command: CommandSpec<OverrideOptions & { finding?: string[] }> = {
   name: "override",
   summary: "Record a person's decision about a record",
   details:
-    "Plain, it accepts a failed gate or all blocking findings. The record itself never changes, and no fourth review is granted.",
+    "Plain, it accepts a failing verdict or all blocking findings. The record itself never changes, and no fourth review is granted.",
   examples: [
     'review-report override 3fa9c1 --owner "Tech lead" --rationale "The path is unreachable." --reverse-if "It becomes reachable."',
   ],
@@ -21,6 +21,6 @@ export const command: CommandSpec<OverrideOptions & { finding?: string[] }> = {
         .option("--withdraw", "take a forged, damaged or leaking record out of the evidence")
         .option("--from <file>", "take the owner, rationale and conditions from a human-decision document"),
     ),
-  run: async ({ finding, ...flags }, { cwd, args: [record = ""] }) =>
-    envelopeReply(await overrideRecord({ ...flags, cwd, record, findings: finding })),
+  run: ({ finding, ...flags }, { cwd, args: [record = ""] }) =>
+    replyWith(overrideRecord({ ...flags, cwd, record, findings: finding }), envelopeLines),
 };

@@ -1,6 +1,15 @@
-import { count } from "../../support/text.js";
-import { type ReindexOptions, reindexLedger } from "../../upkeep/reindex.js";
-import type { CommandSpec } from "../command.js";
+import { count, shortHash } from "../../support/text.js";
+import { type Reindexed, type ReindexOptions, reindexLedger } from "../../upkeep/reindex.js";
+import { type CommandSpec, replyWith } from "../command.js";
+import { indented } from "../views.js";
+
+function describe({ records, changed_paths: paths, commit }: Reindexed): string[] {
+  const done = commit ? `Committed as ${shortHash(commit)}:` : "Written, and not yet added:";
+  return [
+    `Indexed ${count(records, "record")}. ${paths.length > 0 ? done : "Nothing needed to change."}`,
+    ...indented(paths),
+  ];
+}
 
 export const command: CommandSpec<ReindexOptions> = {
   name: "reindex",
@@ -9,18 +18,5 @@ export const command: CommandSpec<ReindexOptions> = {
     "It commits the result. During a merge or rebase it resolves those files in the work tree instead, for you to add.",
   examples: ["review-report reindex"],
   configure: (cli) => cli.option("--no-commit", "only write the files"),
-  async run(flags, { cwd }) {
-    const outcome = await reindexLedger({ ...flags, cwd });
-    const { records, changed_paths: paths, commit } = outcome;
-    const ending =
-      paths.length === 0
-        ? "Nothing needed to change."
-        : commit
-          ? `Committed as ${commit.slice(0, 12)}:`
-          : "Written, and not yet added:";
-    return {
-      json: outcome,
-      lines: () => [`Indexed ${count(records, "record")}. ${ending}`, ...paths.map((path) => `  ${path}`)],
-    };
-  },
+  run: (flags, { cwd }) => replyWith(reindexLedger({ ...flags, cwd }), describe),
 };

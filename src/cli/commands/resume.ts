@@ -1,7 +1,12 @@
-import { type ResumeOptions, resumeReview } from "../../lifecycle/resume.js";
-import type { CommandSpec } from "../command.js";
-import { addDestinationFlags, addTargetFlags, type TargetFlags, targetOptions } from "../flags.js";
+import { type Resumed, type ResumeOptions, resumeReview } from "../../lifecycle/resume.js";
+import { type CommandSpec, replyWith } from "../command.js";
+import { addRecordFlags, type TargetFlags, targetOptions } from "../flags.js";
 import { statusLines } from "../views.js";
+
+const describe = (resumed: Resumed): string[] => [
+  ...resumed.retained.map((path) => `Retained ${path}`),
+  ...statusLines(resumed),
+];
 
 export const command: CommandSpec<TargetFlags & ResumeOptions> = {
   name: "resume",
@@ -10,15 +15,6 @@ export const command: CommandSpec<TargetFlags & ResumeOptions> = {
     "It also puts back a report that the branch has lost, and never starts a review. A pending record of another kind, such as a deal review, goes by its id as --goal, or by --record; with no target, all of those are finished.",
   examples: ["review-report resume --handoff HANDOFF.md", "review-report resume --goal login-rate-limit"],
   configure: (cli) =>
-    addDestinationFlags(addTargetFlags(cli)).option(
-      "--record <sha256>",
-      "finish this record, as a hint names it",
-    ),
-  async run(flags, { cwd }) {
-    const resumed = await resumeReview(targetOptions(flags, cwd));
-    return {
-      json: resumed,
-      lines: () => [...resumed.retained.map((path) => `Retained ${path}`), ...statusLines(resumed)],
-    };
-  },
+    addRecordFlags(cli).option("--record <sha256>", "finish this record, as a hint names it"),
+  run: (flags, { cwd }) => replyWith(resumeReview(targetOptions(flags, cwd)), describe),
 };

@@ -1,11 +1,12 @@
 import { describeCandidate } from "../../kinds/five-lens/candidates.js";
 import type { Progress } from "../../review/run/panel.js";
 import { type RunOptions, runReview, type Undecided } from "../../review/run/run.js";
+import type { Envelope } from "../../submit/envelope.js";
 import { count, shorten } from "../../support/text.js";
-import type { CommandSpec } from "../command.js";
-import { addDestinationFlags, addTargetFlags, repeated, type TargetFlags, targetOptions } from "../flags.js";
+import { type CommandSpec, replyWith } from "../command.js";
+import { addReportFlags, type TargetFlags, targetOptions } from "../flags.js";
 import { printProgress } from "../output.js";
-import { envelopeReply, findingLines } from "../views.js";
+import { envelopeLines, findingLines, jsonLines, titledLines } from "../views.js";
 
 function showProgress({ role, step, seconds, candidates }: Progress): void {
   const time = seconds === undefined ? "" : ` after ${seconds} s`;
@@ -13,20 +14,19 @@ function showProgress({ role, step, seconds, candidates }: Progress): void {
   printProgress(`${role}: ${step === "kept" ? "kept from an earlier attempt" : step}${time}${raised}`);
 }
 
-function describe({
-  candidates,
-  skill_claims: claims,
-  computed_findings: computed,
-  ...run
-}: Undecided): string[] {
+function describe(run: Envelope | Undecided): string[] {
+  if (!("candidates" in run)) return envelopeLines(run);
+  const { candidates, skill_claims, computed_findings } = run;
+  const claims = skill_claims.map(
+    ({ task, skill, status, how }) => `  ${task} ${skill}, ${status}: ${shorten(how, 200)}`,
+  );
   return [
     `${run.state}: ${count(candidates.length, "candidate")}, and no verifier is configured, so you decide.`,
     ...candidates.map((candidate) => `  ${candidate.id} (${describeCandidate(candidate)})`),
-    ...(claims.length > 0 ? ["Skill claims that code could not decide:"] : []),
-    ...claims.map(({ task, skill, status, how }) => `  ${task} ${skill}, ${status}: ${shorten(how, 200)}`),
-    ...(computed.length > 0 ? ["Findings that `write` will add:", ...findingLines(computed)] : []),
+    ...titledLines("Skill claims that code could not decide:", claims),
+    ...titledLines("Findings that `write` will add:", findingLines(computed_findings)),
     "Fill in this result. Keeping a proposed finding accepts it; to reject one, remove it and add a disposition.",
-    ...JSON.stringify(run.result_skeleton, null, 2).split("\n"),
+    ...jsonLines(run.result_skeleton),
     `Next: ${run.next}`,
   ];
 }
@@ -43,19 +43,7 @@ export const command: CommandSpec<TargetFlags & RunOptions> = {
     "review-report run --goal login-rate-limit --candidates scan.sarif",
   ],
   configure: (cli) =>
-    addDestinationFlags(addTargetFlags(cli))
-      .option("--reviewer <name>", "who reviewed (default: the programs that ran)")
-      .option("--fresh", "ask every reviewer again, rather than keep earlier answers")
-      .option("--candidates <file>", "more candidates, as SARIF or autoreview JSON (repeats)", repeated)
-      .option(
-        "--supersedes <goal>",
-        "take over the files of a blocked or exhausted goal (repeats)",
-        repeated,
-      ),
-  async run(flags, { cwd }) {
-    const outcome = await runReview({ ...targetOptions(flags, cwd), onProgress: showProgress });
-    return "candidates" in outcome
-      ? { json: outcome, lines: () => describe(outcome) }
-      : envelopeReply(outcome);
-  },
+    addReportFlags(cli).option("--fresh", "ask every reviewer again, rather than keep earlier answers"),
+  run: (flags, { cwd }) =>
+    replyWith(runReview({ ...targetOptions(flags, cwd), onProgress: showProgress }), describe),
 };

@@ -1,13 +1,11 @@
 import { jsonSchema, SCHEMA_NAMES } from "../../upkeep/schemas.js";
-import type { CommandSpec } from "../command.js";
+import { type CommandSpec, replyWith } from "../command.js";
+import { jsonLines } from "../views.js";
 
 export const command: CommandSpec = {
   name: "schema",
   summary: "Print a JSON Schema",
   examples: ["review-report schema result"],
   configure: (cli) => cli.argument("<name>", SCHEMA_NAMES.join(", ")),
-  async run(_flags, { args: [name = ""] }) {
-    const schema = jsonSchema(name);
-    return { json: schema, lines: () => JSON.stringify(schema, null, 2).split("\n") };
-  },
+  run: (_flags, { args: [name = ""] }) => replyWith(Promise.resolve(jsonSchema(name)), jsonLines),
 };

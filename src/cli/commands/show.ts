@@ -1,18 +1,20 @@
 import { type ShownRecord, showRecord } from "../../browse/show.js";
-import { invalidInput } from "../../support/errors.js";
+import { showLineage } from "../../browse/timeline.js";
+import { getContextPack } from "../../document/context-pack.js";
+import { invalidValue, seeHelp } from "../../support/errors.js";
 import { unescaped } from "../../support/markdown.js";
-import type { CommandSpec, Reply } from "../command.js";
-import { findingLines, overrideLines } from "../views.js";
+import { type CommandSpec, replyWith } from "../command.js";
+import { lineageLines } from "../lineage-view.js";
+import { findingLines, overrideLines, verdictWords } from "../views.js";
 
 function describe(shown: ShownRecord): string[] {
-  const standing = shown.standing === "stands" || shown.standing === "damaged" ? "" : `, ${shown.standing}`;
   const detail = shown.headline.replace(new RegExp(`^${shown.verdict}(?:, |$)`), "");
   // A cycle's page holds its feedback in a code block, as typed.
   const page = shown.kind === "review-cycle" ? shown.page : unescaped(shown.page);
   return [
     shown.path,
     `SHA-256: ${shown.sha256}`,
-    `Verdict: ${shown.verdict}${shown.overridden ? ", overridden" : ""}${standing}${detail && ` (${detail})`}`,
+    `Verdict: ${verdictWords(shown)}${detail && ` (${detail})`}`,
     ...overrideLines(shown.overrides),
     "",
     // The `$review-phase` workflow's reports have no page to speak of.
@@ -20,28 +22,11 @@ function describe(shown: ShownRecord): string[] {
   ];
 }
 
-interface ShowFlags {
-  goal?: string;
-  lineage?: boolean;
-  contextPack?: boolean;
-}
-
 function refuse(path: string, message: string): never {
-  throw invalidInput([{ path, message }], "See `review-report show --help`.");
+  throw invalidValue(path, message, seeHelp("show"));
 }
 
-async function showLineage(options: { cwd: string; goal?: string; record?: string }): Promise<Reply> {
-  const { lineageReply } = await import("../lineage-view.js");
-  return lineageReply(options);
-}
-
-async function showContextPack(cwd: string, record: string): Promise<Reply> {
-  const { getContextPack } = await import("../../document/context-pack.js");
-  const pack = await getContextPack({ cwd, record });
-  return { json: pack, lines: () => pack.page.trimEnd().split("\n") };
-}
-
-export const command: CommandSpec<ShowFlags> = {
+export const command: CommandSpec<{ goal?: string; lineage?: boolean; contextPack?: boolean }> = {
   name: "show",
   summary: "Show a record, with its verdict and any override",
   examples: [
@@ -59,11 +44,11 @@ export const command: CommandSpec<ShowFlags> = {
     if (goal !== undefined && record !== undefined) refuse("--goal", "cannot be given with a record");
     if (contextPack && (lineage || goal !== undefined))
       refuse("--context-pack", "is of one record, not of a lineage");
-    if (goal !== undefined) return showLineage({ cwd, goal });
+    if (goal !== undefined) return replyWith(showLineage({ cwd, goal }), lineageLines);
     if (record === undefined) refuse("record", "is missing; give a path, the start of a SHA-256, or --goal");
-    if (lineage) return showLineage({ cwd, record });
-    if (contextPack) return showContextPack(cwd, record);
-    const shown = await showRecord({ cwd, record });
-    return { json: shown, lines: () => describe(shown) };
+    if (lineage) return replyWith(showLineage({ cwd, record }), lineageLines);
+    if (contextPack)
+      return replyWith(getContextPack({ cwd, record }), ({ page }) => page.trimEnd().split("\n"));
+    return replyWith(showRecord({ cwd, record }), describe);
   },
 };

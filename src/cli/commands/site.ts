@@ -1,7 +1,12 @@
 import { pathToFileURL } from "node:url";
-import { buildSite, type SiteOptions } from "../../publish/site/build.js";
+import { buildSite, type Site, type SiteOptions } from "../../publish/site/build.js";
 import { count } from "../../support/text.js";
-import type { CommandSpec } from "../command.js";
+import { type CommandSpec, replyWith } from "../command.js";
+
+function describe({ records, damaged, lineages, index }: Site): string[] {
+  const published = `${count(records, "record")}${damaged > 0 ? ` (${damaged} damaged)` : ""}`;
+  return [`Published ${published} in ${count(lineages, "lineage")}.`, `Open ${pathToFileURL(index)}`];
+}
 
 export const command: CommandSpec<SiteOptions> = {
   name: "site",
@@ -13,15 +18,5 @@ export const command: CommandSpec<SiteOptions> = {
     cli
       .option("--out <dir>", "the folder to write (required)")
       .option("--title <text>", 'the name at the top of each page (default: "Review ledger")'),
-  async run(flags, { cwd }) {
-    const site = await buildSite({ ...flags, cwd });
-    const damaged = site.damaged > 0 ? ` (${site.damaged} damaged)` : "";
-    return {
-      json: site,
-      lines: () => [
-        `Published ${count(site.records, "record")}${damaged} in ${count(site.lineages, "lineage")}.`,
-        `Open ${pathToFileURL(site.index)}`,
-      ],
-    };
-  },
+  run: (flags, { cwd }) => replyWith(buildSite({ ...flags, cwd }), describe),
 };

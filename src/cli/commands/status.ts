@@ -1,5 +1,5 @@
 import { getStatus } from "../../lifecycle/status.js";
-import type { CommandSpec } from "../command.js";
+import { type CommandSpec, replyWith } from "../command.js";
 import { addTargetFlags, type TargetFlags, targetOptions } from "../flags.js";
 import { statusLines } from "../views.js";
 
@@ -9,8 +9,5 @@ export const command: CommandSpec<TargetFlags> = {
   details: "It writes nothing.",
   examples: ["review-report status --goal login-rate-limit"],
   configure: addTargetFlags,
-  async run(flags, { cwd }) {
-    const status = await getStatus(targetOptions(flags, cwd));
-    return { json: status, lines: () => statusLines(status) };
-  },
+  run: (flags, { cwd }) => replyWith(getStatus(targetOptions(flags, cwd)), statusLines),
 };

@@ -1,6 +1,6 @@
 import { count } from "../../support/text.js";
 import { type SyncOptions, syncLedger } from "../../upkeep/sync.js";
-import type { CommandSpec } from "../command.js";
+import { type CommandSpec, replyWith } from "../command.js";
 
 export const command: CommandSpec<SyncOptions> = {
   name: "sync",
@@ -12,13 +12,8 @@ export const command: CommandSpec<SyncOptions> = {
     cli
       .option("--remote <name>", "the remote (default: the `remote` setting, or Git's own choice)")
       .option("--no-push", "only fetch"),
-  async run(flags, { cwd }) {
-    const synced = await syncLedger({ ...flags, cwd });
-    return {
-      json: synced,
-      lines: () => [
-        `Fetched ${count(synced.fetched.length, "anchor")} from ${synced.remote}, and pushed ${count(synced.pushed.length, "ref")}.`,
-      ],
-    };
-  },
+  run: (flags, { cwd }) =>
+    replyWith(syncLedger({ ...flags, cwd }), ({ remote, fetched, pushed }) => [
+      `Fetched ${count(fetched.length, "anchor")} from ${remote}, and pushed ${count(pushed.length, "ref")}.`,
+    ]),
 };

@@ -1,8 +1,8 @@
 import { verifyEnvelope, verifyRecord } from "../../audit/verify.js";
-import { invalidInput } from "../../support/errors.js";
-import type { CommandSpec } from "../command.js";
-import { readStandardInput } from "../flags.js";
-import { auditReply } from "../views.js";
+import { invalidValue, seeHelp } from "../../support/errors.js";
+import { type CommandSpec, replyWith } from "../command.js";
+import { resultInput } from "../flags.js";
+import { auditLines } from "../views.js";
 
 export const command: CommandSpec<{ envelope?: string }> = {
   name: "verify",
@@ -13,19 +13,12 @@ export const command: CommandSpec<{ envelope?: string }> = {
     cli
       .argument("[record]", "a path, or the start of a SHA-256")
       .option("--envelope <file>", "what `write --json` printed, or - for standard input"),
-  async run({ envelope }, { cwd, args: [record] }) {
-    if (record !== undefined && envelope === undefined)
-      return auditReply(await verifyRecord({ cwd, record }));
-    if (record !== undefined || envelope === undefined) {
-      throw invalidInput(
-        [{ path: "usage", message: "give either a record or --envelope" }],
-        "See `review-report verify --help`.",
-      );
-    }
-    return auditReply(
-      await verifyEnvelope(
-        envelope === "-" ? { cwd, envelope: await readStandardInput() } : { cwd, envelopeFile: envelope },
-      ),
-    );
+  async run({ envelope: file }, { cwd, args: [record] }) {
+    if (record !== undefined && file === undefined)
+      return replyWith(verifyRecord({ cwd, record }), auditLines);
+    if (record !== undefined || file === undefined)
+      throw invalidValue("usage", "give either a record or --envelope", seeHelp("verify"));
+    const { result: envelope, resultFile: envelopeFile } = await resultInput(file, cwd);
+    return replyWith(verifyEnvelope({ cwd, envelope, envelopeFile }), auditLines);
   },
 };

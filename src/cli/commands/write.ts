@@ -1,17 +1,15 @@
 import { WRITABLE_KINDS } from "../../kinds/registry.js";
 import { type WriteOptions, writeReview } from "../../review/write.js";
-import type { CommandSpec } from "../command.js";
+import { type CommandSpec, replyWith } from "../command.js";
 import {
-  addDestinationFlags,
   addKindFlag,
-  addTargetFlags,
-  repeated,
+  addReportFlags,
   resultInput,
   type TargetFlags,
   targetOptions,
   wholeNumber,
 } from "../flags.js";
-import { envelopeReply } from "../views.js";
+import { envelopeLines } from "../views.js";
 
 export const command: CommandSpec<TargetFlags & WriteOptions> = {
   name: "write",
@@ -24,22 +22,14 @@ export const command: CommandSpec<TargetFlags & WriteOptions> = {
     "review-report write offer.yaml --gate deal --reviewer deal-reviewer --requester negotiator",
   ],
   configure: (cli) =>
-    addKindFlag(
-      addDestinationFlags(
-        addTargetFlags(cli.argument("<result>", "a JSON or YAML file, or - for standard input")),
-      ),
-      WRITABLE_KINDS,
-    )
+    addKindFlag(addReportFlags(cli), WRITABLE_KINDS)
+      .argument("<result>", "a JSON or YAML file, or - for standard input")
       .option("--no-retain", "only save the report as pending (exit 5); `resume` retains it")
       .option("--ordinal <n>", "assert that this is review n", wholeNumber)
-      .option("--reviewer <name>", "who reviewed")
-      .option("--requester <name>", "who asked for a deal review; it must not be the reviewer")
-      .option("--candidates <file>", "advisory candidates, as SARIF or autoreview JSON (repeats)", repeated)
-      .option(
-        "--supersedes <goal>",
-        "take over the files of this blocked or exhausted goal (repeats)",
-        repeated,
-      ),
+      .option("--requester <name>", "who asked for a deal review; it must not be the reviewer"),
   run: async (flags, { cwd, args: [result = ""] }) =>
-    envelopeReply(await writeReview({ ...targetOptions(flags, cwd), ...(await resultInput(result, cwd)) })),
+    replyWith(
+      writeReview({ ...targetOptions(flags, cwd), ...(await resultInput(result, cwd)) }),
+      envelopeLines,
+    ),
 };

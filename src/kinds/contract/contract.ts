@@ -1,5 +1,6 @@
 import { sha256 } from "../../record/identity.js";
-import { invalidInput, type Problem } from "../../support/errors.js";
+import { invalidValue, type Problem, requireNoProblems } from "../../support/errors.js";
+import { addTo } from "../../support/groups.js";
 import { decodeText } from "../../support/input.js";
 import { inMiB } from "../../support/limits.js";
 import { type Behavior, isBehaviorField, readBehavior } from "./behavior.js";
@@ -107,10 +108,7 @@ function readBody(
 /** Reads a contract, or throws every problem with its line. */
 export function parseContract(bytes: Uint8Array, label: string, hint: string): Contract {
   if (bytes.length > MAX_CONTRACT_BYTES)
-    throw invalidInput(
-      [{ path: label, message: `is larger than the limit of ${inMiB(MAX_CONTRACT_BYTES)}` }],
-      hint,
-    );
+    throw invalidValue(label, `is larger than the limit of ${inMiB(MAX_CONTRACT_BYTES)}`, hint);
   const problems: Problem[] = [];
   const complain: Complain = (line, message) => problems.push({ path: `${label}:${line}`, message });
   const lines = decodeText(bytes, label, hint).replaceAll("\u00a0", " ").split("\n");
@@ -119,12 +117,12 @@ export function parseContract(bytes: Uint8Array, label: string, hint: string): C
   else if (close < 0) complain(1, "the frontmatter is never closed by a second --- line");
   if (lines.length > MAX_CONTRACT_LINES + 1)
     complain(MAX_CONTRACT_LINES + 1, `the contract passes the limit of ${MAX_CONTRACT_LINES} lines`);
-  if (problems.length > 0) throw invalidInput(problems, hint);
+  requireNoProblems(problems, hint);
 
   const warnings: string[] = [];
   const frontmatter = readContractHead(lines.slice(1, close), complain, warnings);
   const body = readBody(readLines(lines.slice(close + 1), close + 2, complain), complain, warnings);
-  if (problems.length > 0) throw invalidInput(problems, hint);
+  requireNoProblems(problems, hint);
   return { ...frontmatter, ...body, warnings, contractHash: `sha256:${sha256(bytes).slice(0, 16)}` };
 }
 
@@ -135,12 +133,7 @@ export function sectionText({ sections }: Contract, name: string): string {
 /** The criteria of each behavior that has any. */
 export function criteriaByBehavior({ criteria }: Contract): Map<string, Criterion[]> {
   const grouped = new Map<string, Criterion[]>();
-  for (const criterion of criteria) {
-    for (const id of criterion.behaviors) {
-      if (!grouped.has(id)) grouped.set(id, []);
-      grouped.get(id)?.push(criterion);
-    }
-  }
+  for (const criterion of criteria) for (const id of criterion.behaviors) addTo(grouped, id, criterion);
   return grouped;
 }
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { invalidInput } from "../../support/errors.js";
+import { inFile, requireNoProblems } from "../../support/errors.js";
 import { checkSchema, keyword, nonBlank } from "../../support/schema-check.js";
 import { isObject } from "../../support/text.js";
 import { BUDGET_FIELDS } from "./behavior.js";
@@ -82,15 +82,7 @@ export function readConventions(document: unknown, label: string, hint: string):
     else if (typeof model === "string" && model.trim()) criticModels[name] = model;
     else problems.push({ path, message: "must be a model's name" });
   }
-  if (problems.length > 0) {
-    throw invalidInput(
-      problems.map(({ path, message }) => ({
-        path,
-        message: path === label ? message : `${message} (in ${label})`,
-      })),
-      hint,
-    );
-  }
+  requireNoProblems(inFile(problems, label), hint);
   return {
     criticModels,
     perfBudget: given.perfBudget ?? "warn",

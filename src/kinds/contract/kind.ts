@@ -34,16 +34,8 @@ function exportedFindings({ result, normalized_target: target }: OutcomeAuthorit
   return (Array.isArray(result.findings) ? result.findings : []).flatMap((item): ExportedFinding[] => {
     const finding = contractFindingSchema.safeParse(item).data;
     if (!finding || finding.status === "resolved") return [];
-    const {
-      id,
-      critic: lens,
-      severity,
-      status,
-      fragmentRef: location,
-      message: impact,
-      suggestion: action,
-    } = finding;
-    const place = { return_route: null, location, file: target.inclusive_scope[0] };
+    const { id, critic: lens, severity, status, message: impact, suggestion: action } = finding;
+    const place = { return_route: null, location: finding.fragmentRef, file: target.inclusive_scope[0] };
     const words = { impact, evidence: finding.references?.join(", ") ?? "", action };
     const acceptance = status === "open" ? null : { by: null, reason: `It was ${status}.` };
     return [{ id, lens, severity, blocking: severity === "blocker", status, ...place, ...words, acceptance }];

@@ -1,7 +1,9 @@
 import findingsTemplate from "../../../templates/pages/contract-findings.md?raw";
 import recordTemplate from "../../../templates/pages/contract-report.md?raw";
-import { bullets, code, fillTemplate, inline } from "../../support/markdown.js";
+import { groupBy } from "../../support/groups.js";
+import { bullets, code, fillTemplate, inline, joinBlocks } from "../../support/markdown.js";
 import { count, jsonLine, shellWord, shorten, someOf } from "../../support/text.js";
+import { markdownSection } from "../page-parts.js";
 import { readinessOf } from "./conclude.js";
 import type { Verification } from "./findings-file.js";
 import { decisionFinder } from "./merge.js";
@@ -43,15 +45,8 @@ function tag(finding: ContractFinding): string {
   return `_(${place(finding)} · ${finding.critic} · ${inline(finding.id)})_`;
 }
 
-function section(title: string, body: string): string {
-  return body && `## ${title}\n\n${body}`;
-}
-
 function byCritic(findings: readonly ContractFinding[]): [ContractFinding["critic"], ContractFinding[]][] {
-  return [...new Set(findings.map(({ critic }) => critic))].map((critic) => [
-    critic,
-    findings.filter((finding) => finding.critic === critic),
-  ]);
+  return [...groupBy(findings, ({ critic }) => critic)];
 }
 
 function findingSections({ findings, decisions }: Verification, fullText: string): string {
@@ -77,18 +72,17 @@ function findingSections({ findings, decisions }: Verification, fullText: string
       `${oneLine(finding.message, 200)} This ${finding.severity} was ${decision.status} ${by} ${tag(finding)}`,
     ];
   });
-  return [
-    section("Must fix (blockers)", blockers.join("\n")),
-    section("Worth a look (warnings, which do not block)", warnings.join("\n\n")),
-    section("FYI (info)", notes.length > 0 ? `${bullets(notes)}\n\nThe full text is in ${fullText}.` : ""),
-    section("Closed", bullets(closed, "")),
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+  const info = notes.length > 0 && `${bullets(notes)}\n\nThe full text is in ${fullText}.`;
+  return joinBlocks([
+    markdownSection("Must fix (blockers)", blockers.join("\n")),
+    markdownSection("Worth a look (warnings, which do not block)", warnings.join("\n\n")),
+    markdownSection("FYI (info)", info),
+    markdownSection("Closed", bullets(closed, "")),
+  ]);
 }
 
-/** The gate in a few words. */
-function gateSummary(verification: Verification): string {
+/** Whether it can be promoted, in a few words. */
+function promotableSummary(verification: Verification): string {
   const { promotable, openBlockers } = readinessOf(verification);
   if (promotable) return "yes, with no open blocker";
   return openBlockers > 0
@@ -101,7 +95,7 @@ function sharedValues(verification: Verification, fullText: string): Record<stri
   const { promotable, readiness, reasons } = readinessOf(verification);
   return {
     title: title ? `${inline(title)} (${inline(contractId)})` : inline(contractId),
-    gate: `${promotable ? "✅" : "❌"} ${gateSummary(verification)}`,
+    gate: `${promotable ? "✅" : "❌"} ${promotableSummary(verification)}`,
     standing: `Readiness is ${code(readiness)}${reasons.length > 0 ? `: ${reasons.join("; ")}` : ""}. The change is ${verifiedWith.complexity}.`,
     findings: findingSections(verification, fullText),
     critics: bullets([
@@ -135,23 +129,16 @@ export function findingsPage(verification: Verification, naming: ContractNames):
   const { readiness, promotable, openBlockers, openWarnings } = readinessOf(verification);
   const id = /^[A-Za-z]+-[\w-]+$/.test(contractId) ? contractId : jsonLine(contractId);
   const { pluginVersion } = verifiedWith;
-  const head = {
-    contractId: id,
-    verifiedAt,
-    pluginVersion,
-    readiness,
-    promotable,
-    openBlockers,
-    openWarnings,
-    verifyMode,
-  };
+  const head = { contractId: id, verifiedAt, pluginVersion, readiness, promotable };
   const page = fillTemplate(findingsTemplate, {
     ...sharedValues(verification, code(naming.file.replace(/(?:\.md)?$/i, ".findings.json"))),
     file: code(naming.file),
     next: bullets(nextSteps(verification, naming)),
     convergence: blockerHistory.length > 1 ? `Blockers across runs: ${blockerHistory.join(" → ")}.` : "",
   });
-  const lines = Object.entries(head).map(([key, value]) => `${key}: ${value}`);
+  const lines = Object.entries({ ...head, openBlockers, openWarnings, verifyMode }).map(
+    ([key, value]) => `${key}: ${value}`,
+  );
   return `---\n${lines.join("\n")}\n---\n\n${page}`;
 }
 

@@ -8,6 +8,7 @@ import { type Relevance, relevanceOf } from "./relevance.js";
 import type { ContractFinding } from "./schemas.js";
 import { type ContractValidation, perfPolicy, validateContract } from "./validation.js";
 
+export type PlanMode = "force" | "fast" | "cached" | "incremental" | "full";
 export type RegressionDirective = "rescan" | "reason-only" | "reuse";
 
 export interface PlanInput {
@@ -20,13 +21,16 @@ export interface PlanInput {
   fast?: boolean;
 }
 
-export interface CriticStep {
+export interface CriticChoice {
   critic: CriticName;
   action: "run" | "reuse" | "skip";
   reason: string;
   model: string;
   /** The behaviors that it is to judge now. */
   behaviors: string[];
+}
+
+export interface CriticStep extends CriticChoice {
   /** Other fragments on which it has findings that an edit to those behaviors could have settled. */
   recheck: string[];
   /** Its earlier findings that still stand. */
@@ -36,7 +40,7 @@ export interface CriticStep {
 }
 
 export interface Plan {
-  mode: "force" | "fast" | "cached" | "incremental" | "full";
+  mode: PlanMode;
   reason: string;
   steps: CriticStep[];
   regression: RegressionDirective;

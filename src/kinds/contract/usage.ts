@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isObject } from "../../support/text.js";
+import { isObject, jsonIn } from "../../support/text.js";
 import type { CriticAnswer } from "./answer.js";
 import type { CriticName } from "./critics.js";
 import type { CriticStep } from "./plan.js";
@@ -45,17 +45,11 @@ const agentEventSchema = z.object({
 
 /** The counts on the last line of Claude Code's or Codex's JSON output. A model cannot know its own. */
 export function agentUsage(output: string): Tokens | undefined {
-  try {
-    const { usage } = agentEventSchema.parse(
-      [JSON.parse(output.trim().split("\n").at(-1) ?? "")].flat().at(-1),
-    );
-    return {
-      inputTokens: usage.input_tokens + usage.cache_creation_input_tokens + usage.cache_read_input_tokens,
-      outputTokens: usage.output_tokens,
-    };
-  } catch {
-    return undefined;
-  }
+  const last = [jsonIn(output.trim().split("\n").at(-1))].flat().at(-1);
+  const usage = agentEventSchema.safeParse(last).data?.usage;
+  if (!usage) return undefined;
+  const inputTokens = usage.input_tokens + usage.cache_creation_input_tokens + usage.cache_read_input_tokens;
+  return { inputTokens, outputTokens: usage.output_tokens };
 }
 
 /** Every run's counts in a parsed findings file, oldest first, and how many could not be read. */

@@ -24,7 +24,7 @@ export interface ModelPlan {
 export interface ContractValidation {
   protocolVersion: number;
   contractHash: string;
-  changeType: Contract["changeType"];
+  changeType: "feature" | "bug-fix";
   deterministicFindings: ContractFinding[];
   sizing: Sizing;
   modelPlan: ModelPlan;

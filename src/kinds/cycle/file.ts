@@ -12,18 +12,11 @@ export interface CycleDraft
   reviewer_agent: string;
 }
 
-export function renderCycle(
-  { mission, number }: CycleName,
-  { feedback, ...said }: CycleDraft,
-  now: Date,
-): Buffer {
-  const fields = {
-    ...said,
-    cycle_number: number,
-    mission_slug: mission,
-    reviewed_at: stampToIso(toStamp(now)),
-  };
-  return Buffer.from(writeFrontmatter(fields, feedback));
+export function renderCycle(name: CycleName, { feedback, ...said }: CycleDraft, now = new Date()): Buffer {
+  const place = { cycle_number: name.number, mission_slug: name.mission };
+  return Buffer.from(
+    writeFrontmatter({ ...said, ...place, reviewed_at: stampToIso(toStamp(now)) }, feedback),
+  );
 }
 
 /** Whether the same command wrote this cycle. */

@@ -3,12 +3,13 @@ import {
   bullets,
   fillTemplate,
   inline,
+  joinBlocks,
   paragraph,
-  table,
+  textTable,
   warningParagraphs,
 } from "../../support/markdown.js";
 import { count } from "../../support/text.js";
-import { fieldList, markdownSection, textList, titled } from "../page-parts.js";
+import { fieldList, listSection, markdownSection, titled } from "../page-parts.js";
 import { dealWarnings, openConditions } from "./rules.js";
 import type { DealReview, DealStatus } from "./schema.js";
 
@@ -32,9 +33,11 @@ export function dealHeadline(review: DealReview): string {
   return `${status}, ${recommendationOf(review)}${conditions}`;
 }
 
-function tableSection(heading: string, header: readonly string[], rows: readonly string[][]): string {
-  const cells = rows.map((row) => row.map(inline));
-  return markdownSection(heading, rows.length > 0 && table(header, cells));
+/** A table of some fields of each item, under these column titles. */
+function tableSection<T>(heading: string, items: readonly T[], columns: Record<string, keyof T>): string {
+  const text = (value: unknown): string => (value === true ? "yes" : value === false ? "no" : String(value));
+  const rows = items.map((item) => Object.values(columns).map((key) => text(item[key])));
+  return markdownSection(heading, rows.length > 0 && textTable(Object.keys(columns), rows));
 }
 
 export function dealPage(review: DealReview, requester: string | undefined): string {
@@ -48,6 +51,11 @@ export function dealPage(review: DealReview, requester: string | undefined): str
       ...test.findings.map((finding) => paragraph(finding, "  ")),
     ],
   }));
+  const testRow = ({ name, status, critical_failures: { length } }: (typeof tests)[number]): string[] => [
+    name,
+    status,
+    length > 0 ? count(length, "failure") : "none",
+  ];
   return fillTemplate(template, {
     id: inline(review.negotiation_id),
     status,
@@ -55,48 +63,29 @@ export function dealPage(review: DealReview, requester: string | undefined): str
     meaning: MEANINGS[status],
     rationale: paragraph(rationale),
     warnings: warningParagraphs(dealWarnings(review)).join("\n\n"),
-    conditions: markdownSection("Conditions to accept", conditions.length > 0 && textList(conditions)),
+    conditions: listSection("Conditions to accept", conditions),
     offer: `${paragraph(review.offer_reviewed)}\n\n${fieldList({
       request: review.request_id,
       requested_by: requester,
       state_version: String(review.based_on_state_version),
     })}`,
-    test_table: table(
-      ["Test", "Status", "Critical failures"],
-      tests.map(({ name, status, critical_failures: { length } }) => [
-        name,
-        status,
-        length > 0 ? count(length, "failure") : "none",
-      ]),
-    ),
-    tests: tests
-      .filter(({ notes }) => notes.length > 0)
-      .map(({ name, notes }) => `### ${name}\n\n${bullets(notes)}`)
-      .join("\n\n"),
-    unknowns: tableSection(
-      "Material unknowns",
-      ["Unknown", "Why it matters", "Required before acceptance"],
-      review.unresolved_material_unknowns.map((item) => [
-        item.unknown,
-        item.why_it_matters,
-        item.required_before_acceptance ? "yes" : "no",
-      ]),
-    ),
-    variances: tableSection(
-      "Pre-commitment variances",
-      ["Criterion", "Prior threshold", "Current offer", "Variance", "Status"],
-      review.precommitment_variances.map((item) => [
-        item.criterion_id,
-        item.prior_threshold,
-        item.current_offer,
-        item.variance,
-        item.status,
-      ]),
-    ),
-    evidence_warnings: tableSection(
-      "Evidence warnings",
-      ["Warning", "Evidence"],
-      review.evidence_warnings.map(({ warning, evidence_status }) => [warning, evidence_status]),
-    ),
+    test_table: textTable(["Test", "Status", "Critical failures"], tests.map(testRow)),
+    tests: joinBlocks(tests.map(({ name, notes }) => notes.length > 0 && `### ${name}\n\n${bullets(notes)}`)),
+    unknowns: tableSection("Material unknowns", review.unresolved_material_unknowns, {
+      Unknown: "unknown",
+      "Why it matters": "why_it_matters",
+      "Required before acceptance": "required_before_acceptance",
+    }),
+    variances: tableSection("Pre-commitment variances", review.precommitment_variances, {
+      Criterion: "criterion_id",
+      "Prior threshold": "prior_threshold",
+      "Current offer": "current_offer",
+      Variance: "variance",
+      Status: "status",
+    }),
+    evidence_warnings: tableSection("Evidence warnings", review.evidence_warnings, {
+      Warning: "warning",
+      Evidence: "evidence_status",
+    }),
   });
 }

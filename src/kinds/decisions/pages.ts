@@ -2,25 +2,20 @@ import approvalTemplate from "../../../templates/pages/approval.md?raw";
 import closeoutTemplate from "../../../templates/pages/closeout.md?raw";
 import overrideTemplate from "../../../templates/pages/override.md?raw";
 import type { Approval, Closeout, Override } from "../../record/decisions.js";
-import { bullets, code, fillTemplate, inline, paragraph } from "../../support/markdown.js";
+import { code, fillTemplate, inline, paragraph } from "../../support/markdown.js";
 import { describeValidation } from "../five-lens/page.js";
+import { textList } from "../page-parts.js";
 
 // The pages of the records that close a delivery out, approve content, or override another record.
 
 export function closeoutPage(goal: string, { report_sha256, validation }: Closeout): string {
-  return fillTemplate(closeoutTemplate, {
-    goal: inline(goal),
-    validation: describeValidation(validation),
-    report_sha256,
-  });
+  const values = { goal: inline(goal), validation: describeValidation(validation), report_sha256 };
+  return fillTemplate(closeoutTemplate, values);
 }
 
 export function approvalPage(goal: string, { owner, rationale }: Approval): string {
-  return fillTemplate(approvalTemplate, {
-    goal: inline(goal),
-    owner: inline(owner),
-    rationale: paragraph(rationale),
-  });
+  const values = { goal: inline(goal), owner: inline(owner), rationale: paragraph(rationale) };
+  return fillTemplate(approvalTemplate, values);
 }
 
 const EFFECTS: Record<Override["form"], string> = {
@@ -30,7 +25,6 @@ const EFFECTS: Record<Override["form"], string> = {
 };
 
 export function overridePage(subject: string, override: Override): string {
-  const list = (items: readonly string[]): string => bullets(items.map((item) => paragraph(item, "  ")));
   return fillTemplate(overrideTemplate, {
     subject: inline(subject),
     form: override.form,
@@ -41,7 +35,7 @@ export function overridePage(subject: string, override: Override): string {
     findings: override.findings.map(code).join(", ") || "none named",
     record_sha256: override.record_sha256,
     rationale: paragraph(override.rationale),
-    reverse_if: list(override.reverse_if),
-    evidence: list(override.evidence),
+    reverse_if: textList(override.reverse_if),
+    evidence: textList(override.evidence),
   });
 }

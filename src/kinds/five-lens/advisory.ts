@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Candidate } from "../../record/evidence.js";
-import { invalidInput } from "../../support/errors.js";
+import { invalidValue } from "../../support/errors.js";
 import { LIMITS } from "../../support/limits.js";
 import { keyword, nonBlank, requireSchema } from "../../support/schema-check.js";
 import { isObject } from "../../support/text.js";
@@ -68,8 +68,9 @@ export function readCandidates(
     ? sarifCandidates(requireSchema(sarifSchema, document, label, CANDIDATES_HINT), roots)
     : autoreviewCandidates(document, label, roots);
   if (raised.length <= LIMITS.findings) return identifyCandidates(masked(raised), lens);
-  throw invalidInput(
-    [{ path: label, message: `has ${raised.length} candidates; the limit is ${LIMITS.findings}` }],
+  throw invalidValue(
+    label,
+    `has ${raised.length} candidates; the limit is ${LIMITS.findings}`,
     CANDIDATES_HINT,
   );
 }

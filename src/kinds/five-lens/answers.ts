@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Candidate } from "../../record/evidence.js";
 import { LENSES, type Lens, outcomesOf } from "../../record/findings.js";
-import { invalidInput, type Problem } from "../../support/errors.js";
+import { invalidInput, type Problem, seeHelp } from "../../support/errors.js";
 import { LIMITS } from "../../support/limits.js";
 import { keyword, requireSchema } from "../../support/schema-check.js";
 import { shorten } from "../../support/text.js";
@@ -49,7 +49,7 @@ export interface LensQuestion {
 }
 
 function refuse(problems: Problem[]): never {
-  throw invalidInput(problems, "See `review-report run --help`.");
+  throw invalidInput(problems, seeHelp("run"));
 }
 
 function requireSnapshot(seen: unknown, { snapshotHash }: LensQuestion): void {
@@ -127,14 +127,9 @@ export function readVerifierAnswer(
     ...written,
     ...candidates.flatMap(({ id, proposed }) => (proposed && named.has(id) ? [proposed] : [])),
   ];
+  const result = { snapshot_hash: asked.snapshotHash, summary, findings, dispositions };
   const { value, problems: ofResult } = checkReviewResult(
-    {
-      snapshot_hash: asked.snapshotHash,
-      summary,
-      lens_outcomes: outcomesOf(findings),
-      findings,
-      dispositions,
-    },
+    { ...result, lens_outcomes: outcomesOf(findings) },
     WHOLE,
   );
   const problems = [...ofResult, ...disposeOfCandidates(candidates, dispositions, findings).problems];

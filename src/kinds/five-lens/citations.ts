@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { parseLocation } from "../../record/findings.js";
+import { addTo } from "../../support/groups.js";
 
 const LONGEST_PATH = 1024;
 
@@ -13,11 +14,7 @@ export class FileIndex {
   constructor(paths: Iterable<string>) {
     for (const path of paths) {
       if (path.includes(" ", path.lastIndexOf("/"))) this.spaced.add(posix.basename(path));
-      for (const name of new Set(path.split("/"))) {
-        const sharing = this.byName.get(name);
-        if (sharing) sharing.push(path);
-        else this.byName.set(name, [path]);
-      }
+      for (const name of new Set(path.split("/"))) addTo(this.byName, name, path);
     }
   }
 

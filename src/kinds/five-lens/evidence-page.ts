@@ -29,18 +29,11 @@ function claimRow({ task, skill, status, result, finding }: SkillClaim): string[
 export function evidenceSections({ candidates = [], skill_claims: claims = [] }: ReviewEvidence): string[] {
   const accepted = candidates.filter(({ disposition }) => disposition.outcome === "accepted").length;
   const faulty = claims.filter(({ finding }) => finding).length;
+  const tally = `${accepted} accepted, ${candidates.length - accepted} rejected.`;
+  const checked = `Code found fault with ${faulty} of ${claims.length}, and left the rest to the skill-adherence lens.`;
+  const [raised, claimed] = [candidates.map(candidateRow), claims.map(claimRow)];
   return [
-    ...section(
-      "Candidates",
-      `${accepted} accepted, ${candidates.length - accepted} rejected.`,
-      ["From", "Where", "Candidate", "Disposition"],
-      candidates.map(candidateRow),
-    ),
-    ...section(
-      "Skill evidence",
-      `Code found fault with ${faulty} of ${claims.length}, and left the rest to the skill-adherence lens.`,
-      ["Task", "Skill", "Status", "Check"],
-      claims.map(claimRow),
-    ),
+    ...section("Candidates", tally, ["From", "Where", "Candidate", "Disposition"], raised),
+    ...section("Skill evidence", checked, ["Task", "Skill", "Status", "Check"], claimed),
   ];
 }

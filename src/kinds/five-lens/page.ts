@@ -49,7 +49,7 @@ export function nextStep({ routing, findings, review_ordinal: ordinal }: ReportA
 }
 
 /** Blocking findings first, then by severity. */
-export function byUrgency(findings: readonly Finding[]): Finding[] {
+export function byUrgency<T extends Finding>(findings: readonly T[]): T[] {
   const rank = (finding: Finding): number =>
     (isBlocking(finding) ? 0 : SEVERITIES.length) + SEVERITIES.indexOf(finding.severity);
   return findings.toSorted((left, right) => rank(left) - rank(right));

@@ -14,7 +14,7 @@ import {
   VALIDATION_OUTCOMES,
 } from "../../record/findings.js";
 import { identityHash } from "../../record/identity.js";
-import { invalidInput, type Problem } from "../../support/errors.js";
+import { type Problem, requireNoProblems } from "../../support/errors.js";
 import { LIMITS } from "../../support/limits.js";
 import {
   checkSchema,
@@ -24,7 +24,7 @@ import {
   nonBlank,
   type Validity,
 } from "../../support/schema-check.js";
-import { count, isObject } from "../../support/text.js";
+import { count, isObject, sortedJson } from "../../support/text.js";
 
 const lowerCased = (input: unknown): unknown =>
   typeof input === "string" ? input.trim().toLowerCase() : input;
@@ -108,7 +108,7 @@ export function checkReviewResult(document: unknown, label: string): Validity<Re
 export function requireFoldedKeys(document: unknown, hint: string): unknown {
   const repeated: Problem[] = [];
   const folded = foldKeys(document, [], repeated);
-  if (repeated.length > 0) throw invalidInput(repeated, hint);
+  requireNoProblems(repeated, hint);
   return folded;
 }
 
@@ -205,29 +205,13 @@ export function identifyFindings(findings: readonly ResultFinding[]): Finding[] 
 
 /** Two results are the same when their findings are, in any order: the lens outcomes follow from those. */
 export function sameFindings(left: readonly Finding[], right: readonly Finding[]): boolean {
-  const describe = (finding: Finding): string =>
-    JSON.stringify([
-      finding.id,
-      finding.lens,
-      finding.severity,
-      finding.location,
-      finding.impact,
-      finding.evidence,
-      finding.action,
-      finding.return_route,
-    ]);
   if (left.length !== right.length) return false;
-  const known = new Set(left.map(describe));
-  return right.every((finding) => known.has(describe(finding)));
+  const known = new Set(left.map(sortedJson));
+  return right.every((finding) => known.has(sortedJson(finding)));
 }
 
 /** A result to fill in. Its outcomes are not valid words, so that it cannot pass as a clean review untouched. */
 export function resultSkeleton(snapshotHash: string): Record<string, unknown> {
-  return {
-    snapshot_hash: snapshotHash,
-    reviewer: "",
-    summary: "",
-    lens_outcomes: perLens(() => LENS_OUTCOMES.join(" | ")),
-    findings: [],
-  };
+  const lens_outcomes = perLens(() => LENS_OUTCOMES.join(" | "));
+  return { snapshot_hash: snapshotHash, reviewer: "", summary: "", lens_outcomes, findings: [] };
 }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { SkillClaim } from "../../record/evidence.js";
-import { invalidInput } from "../../support/errors.js";
+import { invalidValue } from "../../support/errors.js";
 import { LIMITS } from "../../support/limits.js";
 import { sortedUnique } from "../../support/paths.js";
 import { foldKeyword } from "../../support/schema-check.js";
@@ -105,13 +105,9 @@ export function checkSkillEvidence(
   const { rows, fault } = readEvidence(documents.notes);
   const claimed = rows.reduce((sum, { tasks, skills }) => sum + tasks.length * skills.length, 0);
   if (Math.max(claimed, planned.size) > LIMITS.findings)
-    throw invalidInput(
-      [
-        {
-          path: claimed > planned.size ? notesPath : planPath,
-          message: `has more than the limit of ${LIMITS.findings} pairs of task and skill`,
-        },
-      ],
+    throw invalidValue(
+      claimed > planned.size ? notesPath : planPath,
+      `has more than the limit of ${LIMITS.findings} pairs of task and skill`,
       "Split the work, then run `review-report freeze` again.",
     );
   const seen = new Set<string>();

@@ -1,8 +1,17 @@
 import packTemplate from "../../../templates/pages/context-pack.md?raw";
 import pageTemplate from "../../../templates/pages/product.md?raw";
 import boundariesTemplate from "../../../templates/pages/product-boundaries.md?raw";
-import { code, fillTemplate, inline, paragraph, table, warningParagraphs } from "../../support/markdown.js";
-import { fieldList, markdownSection, textList, titled } from "../page-parts.js";
+import {
+  code,
+  fillTemplate,
+  inline,
+  joinBlocks,
+  paragraph,
+  table,
+  textTable,
+  warningParagraphs,
+} from "../../support/markdown.js";
+import { fieldList, listSection, markdownSection, textList, titled } from "../page-parts.js";
 import type { ProductReview } from "./schema.js";
 
 const MODES = { quick_gate: "Quick Gate", standard_gate: "Standard Gate", ux3_council: "Council" };
@@ -20,8 +29,8 @@ function describeGate({ gate_id, accountable_owner, condition }: ApprovalGate): 
   return `${accountable_owner} (${gate_id}): ${condition}`;
 }
 
-function listSection(heading: string, items: readonly string[] = []): string {
-  return markdownSection(heading, items.length > 0 && textList(items));
+function describeRisk(risk: NonNullable<ProductReview["high_risk_actions"]>[number]): string {
+  return `${risk.action}\nApproval: ${describeGate(risk.approval_gate)}\nRollback: ${risk.rollback_plan}`;
 }
 
 function boundaries(review: Boundaries): string {
@@ -33,13 +42,7 @@ function boundaries(review: Boundaries): string {
     must_ask: textList(must_ask),
     stop_conditions: textList(review.stop_conditions),
     approval_gates: listSection("Approval gates", review.human_approval_gates?.map(describeGate)),
-    high_risk_actions: listSection(
-      "High-risk actions",
-      review.high_risk_actions?.map(
-        ({ action, approval_gate, rollback_plan }) =>
-          `${action}\nApproval: ${describeGate(approval_gate)}\nRollback: ${rollback_plan}`,
-      ),
-    ),
+    high_risk_actions: listSection("High-risk actions", review.high_risk_actions?.map(describeRisk)),
   }).trim();
 }
 
@@ -51,37 +54,31 @@ function branch({ proof_step, reframed_question }: ProductReview): string {
 
 function council({ council_record: record }: ProductReview): string {
   if (!record) return "";
-  const rows = record.challenges.map((challenge) =>
-    [challenge.reviewer, challenge.objection_to, challenge.counter_evidence, challenge.position_change].map(
-      inline,
-    ),
-  );
-  return [
+  const rows = record.challenges.map((one) => [
+    one.reviewer,
+    one.objection_to,
+    one.counter_evidence,
+    one.position_change,
+  ]);
+  const { independent_review_ids: independent_reviews, unresolved_conflicts } = record;
+  const challenges = textTable(["Reviewer", "Objects to", "Counter-evidence", "Position"], rows);
+  return joinBlocks([
     "## Challenge round",
-    table(["Reviewer", "Objects to", "Counter-evidence", "Position"], rows),
-    fieldList({
-      independent_reviews: record.independent_review_ids,
-      unresolved_conflicts: record.unresolved_conflicts,
-    }),
-  ].join("\n\n");
+    challenges,
+    fieldList({ independent_reviews, unresolved_conflicts }),
+  ]);
 }
 
 function context(review: ProductReview): string {
   const { human_judgment_boundary: judgment, product_organization: organization } = review;
-  return [
+  const effects = review.stakeholder_effects?.map(({ stakeholder, effect }) => `${stakeholder}: ${effect}`);
+  const judged = judgment && { ...judgment, approval_gates: judgment.approval_gates.map(describeGate) };
+  return joinBlocks([
     listSection("Unresolved assumptions", review.unresolved_assumptions ?? []),
-    listSection(
-      "Stakeholder effects",
-      review.stakeholder_effects?.map(({ stakeholder, effect }) => `${stakeholder}: ${effect}`),
-    ),
-    markdownSection(
-      "Human judgment",
-      judgment && fieldList({ ...judgment, approval_gates: judgment.approval_gates.map(describeGate) }),
-    ),
+    listSection("Stakeholder effects", effects),
+    markdownSection("Human judgment", judged && fieldList(judged)),
     markdownSection("Organization", organization && fieldList(organization)),
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+  ]);
 }
 
 export function productHeadline(review: ProductReview): string {

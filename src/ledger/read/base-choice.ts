@@ -1,7 +1,7 @@
 import { contains, mergeBase, shortRefName, symbolicTarget } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
-import { TreeReader } from "../../git/tree.js";
-import { baseSetting, SETTINGS_FILE, settingsFileAt } from "../../settings/settings.js";
+import { fileAt } from "../../git/tree.js";
+import { baseSetting, SETTINGS_FILE } from "../../settings/settings.js";
 import { type Base, type BaseChoice, existingBases, findBase } from "../../snapshot/base.js";
 import { count, shellFlag } from "../../support/text.js";
 import type { Ledger } from "../ledger.js";
@@ -11,7 +11,7 @@ import { trackingRef, upstreamOf } from "./find.js";
 export async function usualBase(repo: Repository, own: string | null): Promise<BaseChoice> {
   const usual = await findBase(repo, { configured: own });
   if (own !== null || !usual?.commit) return { configured: own, usual };
-  const configured = await baseSetting(await settingsFileAt(new TreeReader(repo.objects), usual.commit));
+  const configured = await baseSetting(await fileAt(repo.objects, usual.commit, SETTINGS_FILE));
   return configured === null ? { configured, usual } : usualBase(repo, configured);
 }
 
@@ -19,8 +19,8 @@ export async function usualBase(repo: Repository, own: string | null): Promise<B
 async function otherBases({ repo, branch, remotes }: Ledger, base: string): Promise<string[]> {
   const pulled = branch && upstreamOf(await repo.config(), branch);
   const upstream =
-    pulled && pulled.merge !== branch
-      ? [pulled.remote === "." ? pulled.merge : trackingRef(pulled.remote, pulled.merge)]
+    pulled && pulled.ref !== branch
+      ? [pulled.remote === "." ? pulled.ref : trackingRef(pulled.remote, pulled.ref)]
       : [];
   const name = shortRefName(
     (base === "origin/HEAD" && (await symbolicTarget(repo, `refs/remotes/${base}`))) || base,

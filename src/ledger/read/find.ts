@@ -1,10 +1,27 @@
 import { listRefs, type Ref, shortRefName } from "../../git/refs.js";
+import type { Repository } from "../../git/repository.js";
 import type { Snapshot } from "../../record/snapshot.js";
 import { FILE_LAYOUTS, STORAGE } from "../../record/storage.js";
-import { ANCHORS, type Anchor, anchorFolder, FETCHED_ANCHORS, isAnchorRef, readAnchors } from "../anchors.js";
+import { shortHash } from "../../support/text.js";
+import {
+  ANCHORS,
+  type Anchor,
+  anchorFolder,
+  FETCHED_ANCHORS,
+  fetchedRef,
+  isAnchorRef,
+  readAnchors,
+} from "../anchors.js";
 import type { Ledger } from "../ledger.js";
 import { assembleLineage, type Lineage } from "../lineage.js";
-import { RecordIndex, readGroups, type StoredRecord, type Tip } from "./store.js";
+import {
+  type ReadOptions,
+  type RecordFile,
+  RecordIndex,
+  readGroups,
+  type StoredRecord,
+  type Tip,
+} from "./store.js";
 
 export const REVIEW_BRANCHES = "refs/heads/review";
 const OWN_BRANCH_LAYOUTS = FILE_LAYOUTS.filter((layout) =>
@@ -19,11 +36,9 @@ export function trackingRef(remote: string, ref: string): string {
 export function upstreamOf(
   config: ReadonlyMap<string, string>,
   branch: string,
-): { remote: string; merge: string } | null {
-  const [remote, merge] = ["remote", "merge"].map((key) =>
-    config.get(`branch.${shortRefName(branch)}.${key}`),
-  );
-  return remote && merge ? { remote, merge } : null;
+): { remote: string; ref: string } | null {
+  const [remote, ref] = ["remote", "merge"].map((key) => config.get(`branch.${shortRefName(branch)}.${key}`));
+  return remote && ref ? { remote, ref } : null;
 }
 
 async function resolveTips({ repo }: Ledger, refs: readonly string[]): Promise<Tip[]> {
@@ -39,7 +54,7 @@ export async function ledgerTips(ledger: Ledger, others: readonly (string | null
   const tracking = refs.flatMap((ref) => {
     const upstream = upstreamOf(config, ref);
     return [
-      ...(upstream ? [trackingRef(upstream.remote, upstream.merge)] : []),
+      ...(upstream ? [trackingRef(upstream.remote, upstream.ref)] : []),
       ...ledger.remotes.map((name) => trackingRef(name, ref)),
     ];
   });
@@ -47,9 +62,8 @@ export async function ledgerTips(ledger: Ledger, others: readonly (string | null
 }
 
 function reviewBranchPatterns({ remotes }: Ledger, glob: string): string[] {
-  return [REVIEW_BRANCHES, ...remotes.map((remote) => trackingRef(remote, REVIEW_BRANCHES))].map(
-    (prefix) => `${prefix}/${glob}`,
-  );
+  const own = `${REVIEW_BRANCHES}/${glob}`;
+  return [own, ...remotes.map((remote) => trackingRef(remote, own))];
 }
 
 /** The branches among `refs` that standalone records are kept on by default. */
@@ -76,10 +90,10 @@ export async function findLineage(
   furtherRef: string | null = null,
 ): Promise<FoundLineage> {
   const { repo } = ledger;
-  const prefix = id.slice(0, 12);
-  const anchorPatterns = [ANCHORS, ...ledger.remotes.map((remote) => `${FETCHED_ANCHORS}/${remote}`)].map(
-    (space) => anchorFolder(id, space),
-  );
+  const prefix = shortHash(id);
+  const own = anchorFolder(id);
+  const patterns = [own, ...ledger.remotes.map((remote) => fetchedRef(remote, own))];
+  if (mode !== "delivery") patterns.push(...reviewBranchPatterns(ledger, `*${prefix}*`));
   const index = new RecordIndex();
   const tips: Tip[] = [];
   // A delivery's records are all of the report's layout.
@@ -93,10 +107,7 @@ export async function findLineage(
   };
 
   const [refs] = await Promise.all([
-    listRefs(repo, [
-      ...anchorPatterns,
-      ...(mode === "delivery" ? [] : reviewBranchPatterns(ledger, `*${prefix}*`)),
-    ]),
+    listRefs(repo, patterns),
     ledgerTips(ledger, [furtherRef]).then(addTips),
   ]);
   const anchors = await readAnchors(repo.objects, refs);
@@ -139,4 +150,15 @@ export async function indexLedger(
 export async function forEachLineage(ledger: Ledger, visit: (lineage: Lineage) => void): Promise<void> {
   const index = await indexLedger(ledger);
   await readGroups(ledger.repo.objects, index.byLineage().values(), (group) => visit(assembleLineage(group)));
+}
+
+/** Each group of files as its lineage. For a whole ledger, `forEachLineage` needs less memory. */
+export async function readLineages(
+  repo: Repository,
+  groups: Iterable<RecordFile[]>,
+  options?: ReadOptions,
+): Promise<Lineage[]> {
+  const lineages: Lineage[] = [];
+  await readGroups(repo.objects, groups, (group) => lineages.push(assembleLineage(group)), options);
+  return lineages;
 }

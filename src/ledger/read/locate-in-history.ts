@@ -1,10 +1,11 @@
 import { walkHistory } from "../../git/history.js";
 import { listRefs } from "../../git/refs.js";
+import { sha256 } from "../../record/identity.js";
 import { isAnchorRef } from "../anchors.js";
 import type { Ledger } from "../ledger.js";
-import { assembleLineage } from "../lineage.js";
+import { readLineages } from "./find.js";
 import { type Located, namedBy } from "./locate.js";
-import { RecordIndex, readGroups } from "./store.js";
+import { type RecordFile, RecordIndex } from "./store.js";
 
 /** Refs that are no part of anyone's history. */
 export function isHistoryRef(name: string): boolean {
@@ -20,15 +21,12 @@ export async function locateInHistory(ledger: Ledger, name: string): Promise<Loc
   await walkHistory(repo, tips, ({ changes }) => {
     for (const { path, new_mode, new_id } of changes) index.add({ path, mode: new_mode, id: new_id });
   });
-  let located: Located | null = null;
-  await readGroups(repo.objects, index.byLineage().values(), (group) => {
-    const isNamed = ({ path, sha256 }: { path: string; sha256: string }): boolean =>
-      hasName({ path }) || (name.length >= 8 && sha256.startsWith(name.toLowerCase()));
-    if (located || !group.some(isNamed)) return;
-    const lineage = assembleLineage(group);
-    // History comes newest first, so the last is the record as it was written.
-    const member = lineage.members.findLast(isNamed);
-    located = member ? { member, lineage } : null;
-  });
-  return located;
+  const isNamed = (file: { path: string; sha256: string }): boolean =>
+    hasName(file) || (name.length >= 8 && file.sha256.startsWith(name.toLowerCase()));
+  const pick = ({ path }: RecordFile, bytes: Buffer): boolean => isNamed({ path, sha256: sha256(bytes) });
+  const lineages = await readLineages(repo, index.byLineage().values(), { pick });
+  const lineage = lineages.find(({ members }) => members.some(isNamed));
+  // History comes newest first, so the last is the record as it was written.
+  const member = lineage?.members.findLast(isNamed);
+  return lineage && member ? { member, lineage } : null;
 }

@@ -2,13 +2,13 @@ import { statSync } from "node:fs";
 import { basename, resolve, sep } from "node:path";
 import { sha256 } from "../../record/identity.js";
 import { addressOf, layoutOf } from "../../record/storage.js";
-import { ReviewReportError } from "../../support/errors.js";
+import { type ReviewReportError, refusal } from "../../support/errors.js";
 import { readIfPresent, unlessMissing } from "../../support/files.js";
 import { LIMITS } from "../../support/limits.js";
 import type { Ledger } from "../ledger.js";
 import { assembleLineage, type Lineage, type Member } from "../lineage.js";
-import { indexLedger } from "./find.js";
-import { readGroups, storedFrom } from "./store.js";
+import { indexLedger, readLineages } from "./find.js";
+import { type RecordFile, storedFrom } from "./store.js";
 
 export interface Located {
   member: Member;
@@ -20,10 +20,8 @@ export function recordNotFound(
   why: string,
   wanted = "a record's path, or the start of its SHA-256",
 ): ReviewReportError {
-  return new ReviewReportError("record_not_found", "That does not name one record.", {
-    hint: `Give ${wanted}, as \`review-report list\` shows it.`,
-    problems: [{ path: name, message: why }],
-  });
+  const hint = `Give ${wanted}, as \`review-report list\` shows it.`;
+  return refusal("record_not_found", "That does not name one record.", hint, [{ path: name, message: why }]);
 }
 
 /** Whether a record is the one that the user named by a path or an address. */
@@ -37,19 +35,16 @@ export async function locateRecord(ledger: Ledger, name: string): Promise<Locate
   const prefix = /^[0-9a-f]{4,64}$/i.test(name) ? name.toLowerCase() : null;
   const groups = [...(await indexLedger(ledger)).byLineage().values()];
   const isNamed = namedBy(ledger, name);
-  const found: Located[] = [];
-  await readGroups(
-    ledger.repo.objects,
-    prefix ? groups : groups.filter((copies) => copies.some(isNamed)),
-    (group) => {
-      const lineage = assembleLineage(group);
-      const members = lineage.members.filter((member) =>
-        prefix ? member.sha256.startsWith(prefix) : isNamed(member),
-      );
-      found.push(...members.map((member) => ({ member, lineage })));
-    },
-    { pick: (_copy, bytes) => prefix === null || sha256(bytes).startsWith(prefix) },
+  const pick = (_file: RecordFile, bytes: Buffer): boolean =>
+    prefix === null || sha256(bytes).startsWith(prefix);
+  const lineages = await readLineages(
+    ledger.repo,
+    groups.filter((files) => prefix || files.some(isNamed)),
+    { pick },
   );
+  const found = lineages
+    .flatMap((lineage) => lineage.members.map((member) => ({ member, lineage })))
+    .filter(({ member }) => (prefix ? member.sha256.startsWith(prefix) : isNamed(member)));
   const distinct = new Set(found.map(({ member }) => member.lineagePrefix + member.sha256));
   if (prefix && distinct.size > 1)
     throw recordNotFound(name, `starts the SHA-256 of ${distinct.size} records; give more of it, or a path`);
@@ -63,18 +58,13 @@ export function readRecordFile(cwd: string, name: string): Buffer | null {
   const found = unlessMissing(() => statSync(file), null);
   if (!found?.isFile() || found.size > LIMITS.recordBytes) return null;
   const bytes = readIfPresent(file);
-  return bytes?.includes("\r\n")
-    ? Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1")
-    : bytes;
+  return bytes && Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1");
 }
 
 /** A file that no ledger holds, as a lineage of one. */
 export function looseRecord(name: string, bytes: Buffer): Located {
-  const copy = { path: name, blob: sha256(bytes), lineagePrefix: "", anchors: [], tips: [] };
-  const lineage = assembleLineage([
-    storedFrom({ ...copy, path: layoutOf(name).isShared ? name : basename(name) }, bytes),
-  ]);
-  const [member] = lineage.members;
-  if (!member) throw new Error("A lineage lost its only record.");
-  return { member: Object.assign(member, { path: name }), lineage };
+  const copy = { blob: sha256(bytes), lineagePrefix: "", anchors: [], tips: [] };
+  const path = layoutOf(name).isShared ? name : basename(name);
+  const lineage = assembleLineage([storedFrom({ ...copy, path }, bytes)]);
+  return { member: Object.assign(lineage.members[0] as Member, { path: name }), lineage };
 }

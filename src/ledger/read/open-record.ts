@@ -28,13 +28,9 @@ export async function withRecord<T>(
   try {
     return await withLedger(options, async (ledger) => {
       const located = await locateRecord(ledger, name);
+      const { objects } = ledger.repo;
       if (located)
-        return work({
-          ...located,
-          ledger,
-          bytes: () => readBytes(ledger.repo.objects, located.member.blob),
-          onDisk,
-        });
+        return work({ ...located, ledger, bytes: () => readBytes(objects, located.member.blob), onDisk });
       if (onDisk) return loose(onDisk);
       throw recordNotFound(name, "is neither the path of a record nor the start of one's SHA-256");
     });

@@ -4,6 +4,7 @@ import type { Repository } from "../../git/repository.js";
 import { parseCommit, TreeReader } from "../../git/tree.js";
 import { compareTrees } from "../../git/tree-diff.js";
 import { sha256 } from "../../record/identity.js";
+import { someOf } from "../../support/text.js";
 import type { Member } from "../lineage.js";
 
 export interface RetentionClaim {
@@ -15,17 +16,17 @@ export interface RetentionClaim {
   envelope: readonly string[];
 }
 
+export type ReadBackCode = "commit_not_in_ref" | "bytes_differ" | "commit_exceeds_envelope";
+
 export interface ReadBack {
   changedPaths: string[];
   /** Each way in which the claim is not true. */
-  faults: { code: "commit_not_in_ref" | "bytes_differ" | "commit_exceeds_envelope"; message: string }[];
+  faults: { code: ReadBackCode; message: string }[];
 }
 
 /** Asks Git whether the ref contains the commit, the commit holds these exact bytes, and it changed only the envelope. */
-export async function readBack(
-  repo: Repository,
-  { ref, commit, path, envelope, ...claim }: RetentionClaim,
-): Promise<ReadBack> {
+export async function readBack(repo: Repository, claim: RetentionClaim): Promise<ReadBack> {
+  const { ref, commit, path, envelope } = claim;
   const { tree, parents } = parseCommit(await readBytes(repo.objects, commit));
   const trees = new TreeReader(repo.objects);
   const tip = await repo.objects.resolveCommit(ref);
@@ -43,18 +44,10 @@ export async function readBack(
   if (!inRef) faults.push({ code: "commit_not_in_ref", message: `${ref} does not contain commit ${commit}` });
   if (!bytes || sha256(bytes) !== claim.sha256)
     faults.push({ code: "bytes_differ", message: `commit ${commit} does not hold these bytes at this path` });
-  if (beyond.length > 0)
-    faults.push({
-      code: "commit_exceeds_envelope",
-      message: `commit ${commit} also changes ${beyond.slice(0, 5).join(", ")}`,
-    });
-  return {
-    changedPaths: [
-      ...envelope.filter((name) => changedPaths.includes(name)),
-      ...changedPaths.filter((name) => !envelope.includes(name)),
-    ],
-    faults,
-  };
+  const excess = `commit ${commit} also changes ${someOf(beyond)}`;
+  if (beyond.length > 0) faults.push({ code: "commit_exceeds_envelope", message: excess });
+  const inOrder = new Set([...envelope.filter((name) => changedPaths.includes(name)), ...changedPaths]);
+  return { changedPaths: [...inOrder], faults };
 }
 
 /** The commit that put a record into a tip that holds it: the writer's own, unless history was rewritten or the folder moved. */

@@ -10,7 +10,7 @@ import {
 } from "../../git/tree.js";
 import { decodeRecord } from "../../record/decode.js";
 import { sha256 } from "../../record/identity.js";
-import type { Fault, LedgerRecord } from "../../record/record.js";
+import type { Fault, FaultCode, LedgerRecord } from "../../record/record.js";
 import { FILE_LAYOUTS, type FileLayout, layoutOf } from "../../record/storage.js";
 import { recordFolders } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
@@ -155,28 +155,24 @@ export function storedFrom(copy: RecordFile, bytes: Buffer): StoredRecord {
   return { path, blob, lineagePrefix, anchors, tips, sha256: sha256(bytes), record, fault };
 }
 
-function unreadable(copy: RecordFile, code: Fault["code"], message: string): StoredRecord {
-  // Its bytes cannot be hashed, so its object id stands in, which is enough for an override to name it.
-  return { ...copy, sha256: sha256(copy.blob), record: null, fault: { code, message } };
-}
-
+/** With a `format`, the object is checked against its id. */
 function toStored(
-  reader: ObjectReader,
   copy: RecordFile,
   object: GitObject | null,
-  distrust: boolean,
+  format: ObjectReader["format"] | null,
 ): StoredRecord {
-  if (!object)
-    return unreadable(copy, "record_unreadable", `its object ${copy.blob} is missing from this clone`);
+  // Its bytes cannot be hashed, so its object id stands in, which is enough for an override to name it.
+  const unreadable = (message: string, code: FaultCode = "record_unreadable"): StoredRecord => ({
+    ...copy,
+    sha256: sha256(copy.blob),
+    record: null,
+    fault: { code, message },
+  });
+  if (!object) return unreadable(`its object ${copy.blob} is missing from this clone`);
   if (!object.bytes)
-    return unreadable(
-      copy,
-      "record_too_large",
-      `it is larger than the limit of ${inMiB(LIMITS.recordBytes)}`,
-    );
-  if (distrust && objectId(reader.format, object.type, object.bytes) !== copy.blob) {
-    return unreadable(copy, "record_unreadable", `the content of object ${copy.blob} does not match its id`);
-  }
+    return unreadable(`it is larger than the limit of ${inMiB(LIMITS.recordBytes)}`, "record_too_large");
+  if (format && objectId(format, object.type, object.bytes) !== copy.blob)
+    return unreadable(`the content of object ${copy.blob} does not match its id`);
   return storedFrom(copy, object.bytes);
 }
 
@@ -196,17 +192,14 @@ export async function readGroups(
 ): Promise<void> {
   const copies = [...groups].flat();
   let group: { copy: RecordFile; object: GitObject | null }[] = [];
-  await reader.readEach(
-    copies.map(({ blob }) => blob),
-    (found, index) => {
-      const next = copies[index];
-      if (!next) return;
-      group.push({ copy: next, object: found });
-      if (copies[index + 1]?.lineagePrefix === next.lineagePrefix) return;
-      if (!pick || group.some(({ copy, object }) => !object?.bytes || pick(copy, object.bytes))) {
-        visit(group.map(({ copy, object }) => toStored(reader, copy, object, distrust)));
-      }
-      group = [];
-    },
-  );
+  const blobs = copies.map(({ blob }) => blob);
+  await reader.readEach(blobs, (found, index) => {
+    const next = copies[index];
+    if (!next) return;
+    group.push({ copy: next, object: found });
+    if (copies[index + 1]?.lineagePrefix === next.lineagePrefix) return;
+    if (!pick || group.some(({ copy, object }) => !object?.bytes || pick(copy, object.bytes)))
+      visit(group.map(({ copy, object }) => toStored(copy, object, distrust ? reader.format : null)));
+    group = [];
+  });
 }

@@ -12,7 +12,7 @@ import {
 import { currentBranch, shortRefName } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
 import { operationUnderWay, useElsewhere } from "../../git/worktrees.js";
-import { ReviewReportError } from "../../support/errors.js";
+import { inBackground, type ReviewReportError, refusal } from "../../support/errors.js";
 import { fileStamp } from "../../support/files.js";
 import { withoutStopping } from "../../support/stop.js";
 import { pause, waitingFor } from "../../support/waiting.js";
@@ -81,7 +81,7 @@ export async function advanceRef<T>(
 }
 
 function busy(ref: string, reason: string, hint: string): ReviewReportError {
-  return new ReviewReportError("busy", `${shortRefName(ref)} cannot be moved: ${reason}.`, { hint });
+  return refusal("busy", `${shortRefName(ref)} cannot be moved: ${reason}.`, hint);
 }
 
 async function begin(
@@ -101,12 +101,10 @@ async function begin(
     if (checkedOut) await awaitRelease(repo, indexLock(repo));
     await requireSameBranch();
     const operation = checkedOut ? operationUnderWay(repo) : undefined;
-    if (operation)
-      throw busy(
-        ref,
-        `${operation} is under way on it`,
-        "Finish or abort that first; `git status` says how.",
-      );
+    if (operation) {
+      const reason = `${operation} is under way on it`;
+      throw busy(ref, reason, "Finish or abort that first; `git status` says how.");
+    }
     const use = checkedOut ? undefined : await useElsewhere(repo, ref);
     if (use) throw busy(ref, use, "Free the branch first; `git worktree list` shows where it is in use.");
   };
@@ -114,8 +112,7 @@ async function begin(
   if (checkedOut) await requireWholeCheckout(repo);
   const tip = await repo.objects.resolveCommit(ref);
   // Reading a large index takes a while, so it runs beside the building of the commit.
-  const staging = checkedOut ? readStaging(repo, paths) : null;
-  staging?.catch(() => {});
+  const staging = checkedOut ? inBackground(readStaging(repo, paths)) : null;
 
   const land: Attempt["land"] = async (commit, files, first) => {
     if (commit === tip && !(await first)?.length) return;
@@ -142,8 +139,8 @@ async function begin(
         return { ending: refs.abort().then(() => Promise.reject(error)) };
       }
     });
-    const refusal = await ending;
-    if (refusal !== null) throw refFailure(repo, refusal);
+    const complaint = await ending;
+    if (complaint !== null) throw refFailure(repo, complaint);
     journal.closeCheckout();
     await startMaintenance(repo);
   };
@@ -204,11 +201,10 @@ async function lockRefs(
   return refs;
 }
 
-function refFailure(repo: Repository, refusal: string): Error {
-  const lock = refusingLock(repo, refusal);
-  if (lock || /File exists|reference already exists|but expected|unable to resolve reference/.test(refusal))
+function refFailure(repo: Repository, complaint: string): Error {
+  const lock = refusingLock(repo, complaint);
+  if (lock || /File exists|reference already exists|but expected|unable to resolve reference/.test(complaint))
     return new Overtaken("other writers of the same branch", lock);
-  return new ReviewReportError("git_failed", `git update-ref failed: ${refusal}`, {
-    hint: refHookHint(refusal) ?? "Remove the cause; `git fsck` checks the repository.",
-  });
+  const hint = refHookHint(complaint) ?? "Remove the cause; `git fsck` checks the repository.";
+  return refusal("git_failed", `git update-ref failed: ${complaint}`, hint);
 }

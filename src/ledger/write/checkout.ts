@@ -87,10 +87,7 @@ export async function bringInStep(
   files: readonly EditedFile[],
   staging: Staging,
 ): Promise<boolean> {
-  requireWritable(
-    repo.root,
-    files.map(({ path }) => path),
-  );
+  requireWritable(repo.root, files);
   const plans = await planFiles(repo, files, staging);
   const undo = plans.map(({ path, before, after, entry }) => ({
     path,
@@ -120,10 +117,8 @@ export async function undoCheckout(
   journal: Journal,
   { files }: CheckoutNote,
 ): Promise<void> {
-  const { stamp, entries } = await readStaging(
-    repo,
-    files.flatMap(({ path, staged }) => (staged ? [path] : [])),
-  );
+  const stagedPaths = files.flatMap(({ path, staged }) => (staged ? [path] : []));
+  const { stamp, entries } = await readStaging(repo, stagedPaths);
   const trees = new TreeReader(repo.objects);
   const head = await repo.objects.resolveCommit("HEAD");
   const edits: IndexEdit[] = [];

@@ -39,14 +39,8 @@ export async function editTree(
     allowed.map(async ({ edit, committed }): Promise<EditedFile> => {
       const old = root ? await trees.find(root, edit.path) : null;
       const bytes = edit.apply(committed);
-      return {
-        edit,
-        path: edit.path,
-        mode: old?.mode ?? FILE_MODE,
-        id: batch.addBlob(bytes),
-        oldId: old?.id ?? null,
-        bytes,
-      };
+      const file = { path: edit.path, mode: old?.mode ?? FILE_MODE, id: batch.addBlob(bytes) };
+      return { ...file, edit, oldId: old?.id ?? null, bytes };
     }),
   );
   return {

@@ -4,9 +4,9 @@ import { slugFor } from "../../record/name.js";
 import type { LedgerRecord } from "../../record/record.js";
 import { STORAGE } from "../../record/storage.js";
 import { isRetainableRef } from "../../settings/settings.js";
-import { invalidInput, type Problem } from "../../support/errors.js";
+import { invalidValue } from "../../support/errors.js";
 import { matchesGlob } from "../../support/glob.js";
-import { shellFlags } from "../../support/text.js";
+import { shellFlags, shortHash } from "../../support/text.js";
 import type { Ledger } from "../ledger.js";
 import type { DecodedMember } from "../lineage.js";
 import { REVIEW_BRANCHES } from "../read/find.js";
@@ -26,31 +26,22 @@ export interface DestinationOptions {
 export async function chooseRemote(ledger: Ledger, named: string | undefined): Promise<string> {
   const { remotes, branch, settings } = ledger;
   const config = await ledger.repo.config();
-  const usual = [
-    config.get("remote.pushdefault"),
-    branch && config.get(`branch.${shortRefName(branch)}.remote`),
-    "origin",
-  ];
-  const remote =
-    named ??
-    settings.remote ??
-    usual.find((name) => name && remotes.includes(name)) ??
-    (remotes.length === 1 ? remotes[0] : undefined);
+  const own = branch && config.get(`branch.${shortRefName(branch)}.remote`);
+  const usual = [config.get("remote.pushdefault"), own, "origin"].find(
+    (name) => name && remotes.includes(name),
+  );
+  const remote = named ?? settings.remote ?? usual ?? (remotes.length === 1 ? remotes[0] : undefined);
   if (remote && remotes.includes(remote)) return remote;
   const known = remotes.length > 0 ? `this repository has ${remotes.join(", ")}` : "this repository has none";
-  const problem: Problem = {
-    path: named === undefined ? "remote" : "--remote",
-    message: remote ? `"${remote}" is not a remote; ${known}` : `name one with --remote; ${known}`,
-  };
-  throw invalidInput([problem], "See the remotes with `git remote -v`, or add one with `git remote add`.");
+  const message = remote ? `"${remote}" is not a remote; ${known}` : `name one with --remote; ${known}`;
+  const hint = "See the remotes with `git remote -v`, or add one with `git remote add`.";
+  throw invalidValue(named === undefined ? "remote" : "--remote", message, hint);
 }
 
 export async function resolveDestination(ledger: Ledger, options: DestinationOptions): Promise<Destination> {
   if (options.ref !== undefined && !isRetainableRef(options.ref)) {
-    throw invalidInput(
-      [{ path: "--ref", message: `"${options.ref}" is not a branch name` }],
-      "Name a branch; `git branch` lists them.",
-    );
+    const message = `"${options.ref}" is not a branch name`;
+    throw invalidValue("--ref", message, "Name a branch; `git branch` lists them.");
   }
   const pushes = options.push || options.remote !== undefined || ledger.settings.remote !== null;
   return {
@@ -63,7 +54,7 @@ export async function resolveDestination(ledger: Ledger, options: DestinationOpt
 function usualRef(ledger: Ledger, { kind, authority, subject, lineage }: LedgerRecord): string | null {
   if (authority.mode === "delivery" || STORAGE[kind].staysOnBranch)
     return ledger.branch ?? branchBeingRebased(ledger.repo.layout.gitDir);
-  return `${REVIEW_BRANCHES}/${slugFor(ledger.settings.slug, subject, lineage)}-${authority.snapshot_hash.slice(0, 12)}`;
+  return `${REVIEW_BRANCHES}/${slugFor(ledger.settings.slug, subject, lineage)}-${shortHash(authority.snapshot_hash)}`;
 }
 
 export function defaultRef(ledger: Ledger, record: LedgerRecord): string | null {
@@ -72,24 +63,18 @@ export function defaultRef(ledger: Ledger, record: LedgerRecord): string | null 
 
 export function isApproved(ledger: Ledger, record: LedgerRecord, ref: string): boolean {
   const { ref: configured, approved_refs } = ledger.settings;
-  return (
-    ref === configured ||
-    ref === usualRef(ledger, record) ||
-    approved_refs.some((pattern) => matchesGlob(ref, fullRefName(pattern).replace(/\*+/g, "**")))
-  );
+  if (ref === configured || ref === usualRef(ledger, record)) return true;
+  return approved_refs.some((pattern) => matchesGlob(ref, fullRefName(pattern).replace(/\*+/g, "**")));
 }
 
 /** Whether the ref that a record belongs on has lost it, as a reset or a stale index can do. */
 export function isLost(ledger: Ledger, member: DecodedMember): boolean {
   const home = member.anchors[0]?.retainedRef;
   const isWrittenHere = member.anchors.every(({ remote }) => remote === null);
-  return (
-    member.tips.length === 0 ||
-    (isWrittenHere &&
-      Boolean(home) &&
-      home === defaultRef(ledger, member.record) &&
-      !member.tips.includes(home ?? ""))
-  );
+  if (member.tips.length === 0) return true;
+  return home
+    ? isWrittenHere && home === defaultRef(ledger, member.record) && !member.tips.includes(home)
+    : false;
 }
 
 /** The flags that send a record to the same place again, to go at the end of a hint's command. */

@@ -6,7 +6,7 @@ import { TREE_MODE, TreeReader } from "../../git/tree.js";
 import { layoutOf } from "../../record/storage.js";
 import { placeRecord, requireWritable } from "../../settings/layout.js";
 import { SETTINGS_FILE } from "../../settings/settings.js";
-import { invalidInput } from "../../support/errors.js";
+import { invalidValue } from "../../support/errors.js";
 import { readIfPresent } from "../../support/files.js";
 import type { Ledger } from "../ledger.js";
 import type { Staging } from "./checkout.js";
@@ -88,16 +88,12 @@ async function survey(
     edits.map(async (edit) => {
       const committed = root ? await trees.readFile(root, edit.path) : null;
       const twin = await caseTwin(trees, root, edit.path);
-      return {
-        edit,
-        committed,
-        // `ident` rewrites nothing but this word.
-        conversion: conversions
-          .get(edit.path)
-          ?.find((name) => name !== "ident" || edit.apply(committed).includes("$Id")),
-        // Twin folders merge harmlessly in someone else's checkout, while twin files overwrite each other.
-        twin: ignoresCase || twin?.length === edit.path.length ? twin : undefined,
-      };
+      // `ident` rewrites nothing but this word.
+      const converts = (name: string): boolean => name !== "ident" || edit.apply(committed).includes("$Id");
+      const conversion = conversions.get(edit.path)?.find(converts);
+      // Twin folders merge harmlessly in someone else's checkout, while twin files overwrite each other.
+      const isHarmful = ignoresCase || twin?.length === edit.path.length;
+      return { edit, committed, conversion, twin: isHarmful ? twin : undefined };
     }),
   );
 }
@@ -111,66 +107,43 @@ function exemptionHint(recordPath: string): string {
 export async function conversionWarnings({ repo, settings, branch }: Ledger): Promise<string[]> {
   const ref = settings.ref ?? branch;
   const [none, now] = ["0".repeat(64), new Date()];
-  const sample = {
-    kind: "review-report",
-    subject: "a",
-    lineage: none,
-    snapshotHash: none,
-    now,
-    taken: [],
-  } as const;
-  const [path = ""] = placeRecord(settings, sample).envelope;
-  const found = await conversionsOf(
-    repo,
-    await repo.objects.resolveCommit(ref ?? "HEAD"),
-    [path],
-    ref === branch,
-  );
+  const sample = { subject: "a", lineage: none, snapshotHash: none, now, taken: [] };
+  const [path = ""] = placeRecord(settings, { kind: "review-report", ...sample }).envelope;
+  const tip = await repo.objects.resolveCommit(ref ?? "HEAD");
+  const found = await conversionsOf(repo, tip, [path], ref === branch);
   const conversion = found.get(path)?.find((name) => name !== "ident");
-  return conversion
-    ? [
-        `The report will be refused, since it would get the Git attribute ${conversion}. ${exemptionHint(path)}`,
-      ]
-    : [];
+  if (!conversion) return [];
+  return [
+    `The report will be refused, since it would get the Git attribute ${conversion}. ${exemptionHint(path)}`,
+  ];
 }
+
+const clash = (twin: string): string => `would clash with ${twin} on a disk that ignores letter case`;
 
 function refuseRecords(surveys: readonly Survey[]): void {
   for (const { edit, conversion, twin } of surveys.filter(({ edit }) => edit.isRecord)) {
-    if (conversion) {
-      throw invalidInput(
-        [
-          {
-            path: edit.path,
-            message: `would get the Git attribute ${conversion}, and a record's bytes must not be converted`,
-          },
-        ],
-        exemptionHint(edit.path),
-      );
-    }
-    if (twin) {
-      throw invalidInput(
-        [{ path: edit.path, message: `would clash with ${twin} on a disk that ignores letter case` }],
+    const converted = `would get the Git attribute ${conversion}, and a record's bytes must not be converted`;
+    if (conversion) throw invalidValue(edit.path, converted, exemptionHint(edit.path));
+    if (twin)
+      throw invalidValue(
+        edit.path,
+        clash(twin),
         `Use that spelling, or set another \`dir\` in ${SETTINGS_FILE}.`,
       );
-    }
   }
 }
 
 /** Refuses, before anything is saved, a record that could not be retained where it is meant to go. */
-export async function requireRoom(
-  ledger: Ledger,
-  { path, bytes, record }: EncodedRecord,
-  destination: Destination,
-): Promise<void> {
+export async function requireRoom(ledger: Ledger, encoded: EncodedRecord, asked: Destination): Promise<void> {
+  const { record } = encoded;
   const { repo, settings, branch } = ledger;
-  if (repo.layout.root) requireWritable(repo.root, record.envelope);
-  const ref = destination.ref ?? defaultRef(ledger, record);
+  const named = record.envelope.map((file) => ({ path: file }));
+  if (repo.layout.root) requireWritable(repo.root, named);
+  const ref = asked.ref ?? defaultRef(ledger, record);
   if (ref === null) return;
-  const edits = editsToAdd(settings, path, bytes, record);
-  const [tip, isCheckedOut] = [
-    await repo.objects.resolveCommit(ref),
-    ref === branch && repo.layout.root !== null,
-  ];
+  const edits = editsToAdd(settings, encoded);
+  const tip = await repo.objects.resolveCommit(ref);
+  const isCheckedOut = ref === branch && repo.layout.root !== null;
   refuseRecords(await survey(repo, new TreeReader(repo.objects), tip, edits, isCheckedOut));
 }
 
@@ -181,11 +154,7 @@ export async function editableOnly(
   { parent, staging }: Place,
   edits: readonly FileEdit[],
 ): Promise<{ allowed: Pick<Survey, "edit" | "committed">[]; warnings: string[] }> {
-  if (staging)
-    requireWritable(
-      repo.root,
-      edits.map(({ path }) => path),
-    );
+  if (staging) requireWritable(repo.root, edits);
   const surveys = await survey(repo, trees, parent, edits, staging !== null);
   refuseRecords(surveys);
   const added = surveys
@@ -203,20 +172,17 @@ export async function editableOnly(
   const objection = ({ edit, committed, conversion, twin }: Survey): string | undefined => {
     if (edit.isRecord) return undefined;
     if (conversion) return `has the Git attribute ${conversion}`;
-    if (twin) return `would clash with ${twin} on a disk that ignores letter case`;
+    if (twin) return clash(twin);
     if (committed?.includes(0)) return NOT_TEXT;
     if (isIgnored(edit.path)) return "is ignored by Git";
     return staged ? localObjection(repo, edit, committed !== null, staged) : undefined;
   };
   const judged = surveys.map((found) => ({ ...found, reason: objection(found) }));
-  return {
-    allowed: judged.filter(({ reason }) => !reason),
-    warnings: judged.flatMap(({ edit, reason }) =>
-      reason
-        ? [
-            `${edit.path} was left as it is, because it ${reason}. Once that has changed, \`review-report reindex\` brings it up to date; the \`log\` and \`navigation\` settings turn such files off.`,
-          ]
-        : [],
-    ),
-  };
+  const remedy =
+    "Once that has changed, `review-report reindex` brings it up to date; the `log` and `navigation` settings turn such files off.";
+  const skipped = judged.filter(({ reason }) => reason);
+  const warnings = skipped.map(
+    ({ edit, reason }) => `${edit.path} was left as it is, because it ${reason}. ${remedy}`,
+  );
+  return { allowed: judged.filter(({ reason }) => !reason), warnings };
 }

@@ -5,6 +5,7 @@ import type { Repository } from "../../git/repository.js";
 import { systemCode } from "../../support/errors.js";
 import { readIfPresent, rename, unlessMissing } from "../../support/files.js";
 import { newOwnerName } from "../../support/owner.js";
+import { isObject, jsonIn } from "../../support/text.js";
 
 export const INTENT_FILE = "intent.json";
 export const LOCK_MARK = "review-report";
@@ -50,15 +51,10 @@ export interface Intent {
 
 /** A journal's file has a line of JSON for each step. Null when the kill came before the first. */
 export function readIntent(folder: string): Intent | null {
-  let intent: Intent | null = null;
-  for (const line of readIfPresent(join(folder, INTENT_FILE))?.toString().split("\n") ?? []) {
-    try {
-      intent = Object.assign(intent ?? {}, JSON.parse(line));
-    } catch {
-      // A step that is not noted in full has not begun.
-    }
-  }
-  return intent;
+  const lines = readIfPresent(join(folder, INTENT_FILE))?.toString().split("\n") ?? [];
+  // A step that is not noted in full has not begun.
+  const steps = lines.map(jsonIn).filter(isObject);
+  return steps.length > 0 ? Object.assign({}, ...steps) : null;
 }
 
 export function toNoted({ layout }: Repository, path: string): string {

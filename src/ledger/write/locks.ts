@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import type { Repository } from "../../git/repository.js";
-import { ReviewReportError } from "../../support/errors.js";
+import { refusal } from "../../support/errors.js";
 import { fileStamp, readIfPresent } from "../../support/files.js";
 import { shellWord } from "../../support/text.js";
 import { pause, waitingFor } from "../../support/waiting.js";
@@ -27,9 +27,8 @@ export async function awaitRelease(repo: Repository, lock: string): Promise<void
     while (fileStamp(lock) === holder) {
       const waited = Date.now() - started;
       if (waited > PATIENCE_MS.foreign && (waited > PATIENCE_MS.ours || !mayBeOurs(repo, lock))) {
-        throw new ReviewReportError("busy", `${lock} is held by another process.`, {
-          hint: `Wait for that process. If none is running, remove the lock with \`rm ${shellWord(lock)}\`.`,
-        });
+        const hint = `Wait for that process. If none is running, remove the lock with \`rm ${shellWord(lock)}\`.`;
+        throw refusal("busy", `${lock} is held by another process.`, hint);
       }
       await pause();
       await recover(repo);

@@ -4,10 +4,12 @@ import { layoutOf } from "../../record/storage.js";
 import { stampToText } from "../../record/time.js";
 import { navigationPaths } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
-import { invalidInput } from "../../support/errors.js";
+import { invalidValue } from "../../support/errors.js";
+import { groupBy } from "../../support/groups.js";
 import { inline } from "../../support/markdown.js";
-import { fileName } from "../../support/paths.js";
-import { isObject, shorten } from "../../support/text.js";
+import { compareUtf8, fileName } from "../../support/paths.js";
+import { asLatin1, isObject, jsonIn, shorten } from "../../support/text.js";
+import type { EncodedRecord } from "./pending.js";
 
 /**
  * A change to one file. It is a function, since it is applied to the committed, the staged and the
@@ -32,10 +34,8 @@ export function navigationEntry(path: string, record: LedgerRecord): NavigationE
   return { path, line: (link) => `- ${time} · [${text}](${link}) · ${headline}` };
 }
 
-// Lists are edited as Latin-1, which keeps every byte of the user's own text whatever its encoding.
-const asBytes = (text: string): string => Buffer.from(text).toString("latin1");
 const RECORD_LINE = new RegExp(
-  asBytes(String.raw`^- \d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC · \[.*[^\\]\]\((\S+\.md)\) · `),
+  asLatin1(String.raw`^- \d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC · \[.*[^\\]\]\((\S+\.md)\) · `),
 );
 const MONTH_LINE = /^- \[\d{4}-\d\d\]\((\d{4}-\d\d\/index\.md)\)\s*$/;
 
@@ -61,19 +61,16 @@ function editList(path: string, list: List, added: readonly string[]): FileEdit 
     const links = lines.map(linkOf);
     const byLink = new Map(list.replace ? [] : lines.map((line, index) => [links[index], line]));
     byLink.delete(undefined);
-    for (const line of added.map(asBytes)) byLink.set(linkOf(line), line + lineEnd);
+    for (const line of added.map(asLatin1)) byLink.set(linkOf(line), line + lineEnd);
     // A stable sort by time alone keeps records of one second in the order they came.
     const byTime = (left: string, right: string): number =>
-      left.slice(0, 21) < right.slice(0, 21) ? -1 : left.slice(0, 21) > right.slice(0, 21) ? 1 : 0;
+      compareUtf8(left.slice(0, 21), right.slice(0, 21));
     const ours = [...byLink.values()].sort(byTime).slice(-(list.limit ?? byLink.size));
 
     // Our lines fill the places that ours had, from the end, so that notes between them stay put.
     const places = links.flatMap((link, index) => (link === undefined ? [] : [index]));
-    if (places.length === 0)
-      return Buffer.from(
-        [...lines, ...(lines.at(-1)?.trim() && ours.length > 0 ? [lineEnd] : []), ...ours, ""].join("\n"),
-        "latin1",
-      );
+    const gap = lines.at(-1)?.trim() && ours.length > 0 ? [lineEnd] : [];
+    if (places.length === 0) return Buffer.from([...lines, ...gap, ...ours, ""].join("\n"), "latin1");
     const spare = Math.max(places.length - ours.length, 0);
     let next = 0;
     const merged = lines.flatMap((line, index) => {
@@ -86,19 +83,15 @@ function editList(path: string, list: List, added: readonly string[]): FileEdit 
   return { path, apply };
 }
 
-function editMeta(path: string, names: readonly string[]): FileEdit {
+function editMeta(path: string, records: readonly NavigationEntry[]): FileEdit {
+  const names = records.map((record) => fileName(record.path).replace(/\.md$/, ""));
   const apply = (old: Buffer | null): Buffer => {
     const text = old ? new TextDecoder().decode(old) : "{}\n";
-    let meta: unknown;
-    try {
-      meta = JSON.parse(text);
-    } catch {}
+    const meta = jsonIn(text);
     const pages: unknown = isObject(meta) ? (meta.pages ?? []) : undefined;
     if (!isObject(meta) || !Array.isArray(pages)) {
-      throw invalidInput(
-        [{ path, message: "must be a JSON object whose `pages` is a list" }],
-        `Mend ${path} and commit it with \`git commit\`.`,
-      );
+      const message = "must be a JSON object whose `pages` is a list";
+      throw invalidValue(path, message, `Mend ${path} and commit it with \`git commit\`.`);
     }
     const listed = new Set<unknown>(pages);
     const missing = names.filter((name) => !listed.has(name));
@@ -123,50 +116,27 @@ export function navigationEdits(
   replace = false,
 ): FileEdit[] {
   const entries = records.filter(({ path }) => layoutOf(path).isIndexed);
-  const linesFor = (file: string, listed: readonly NavigationEntry[]): string[] =>
-    listed.map((entry) => entry.line(linkFrom(file, entry.path)));
-  const byFile = new Map<string, NavigationEntry[]>();
-  for (const entry of entries) {
-    const [file] = navigationPaths(settings, entry.path);
-    if (file) byFile.get(file)?.push(entry) ?? byFile.set(file, [entry]);
-  }
+  const list = (file: string, shape: Omit<List, "replace">, lines: string[]): FileEdit =>
+    editList(file, { ...shape, replace }, lines);
+  const recordList = (file: string, listed: NavigationEntry[], heading: string, limit?: number): FileEdit => {
+    const lines = listed.map((entry) => entry.line(linkFrom(file, entry.path)));
+    return list(file, { heading, ours: RECORD_LINE, limit }, lines);
+  };
 
   const edits: FileEdit[] = [];
   const months: string[] = [];
-  for (const [file, listed] of byFile) {
+  for (const [file, listed] of groupBy(entries, ({ path }) => navigationPaths(settings, path)[0])) {
+    if (!file) continue;
     const folder = posix.relative(`/${settings.dir}`, `/${posix.dirname(file)}`);
-    if (settings.navigation === "meta") {
-      edits.push(
-        editMeta(
-          file,
-          listed.map(({ path }) => fileName(path).replace(/\.md$/, "")),
-        ),
-      );
-      continue;
-    }
-    const isMonth = /^\d{4}-\d\d$/.test(folder);
-    edits.push(
-      editList(
-        file,
-        { heading: isMonth ? `# Reviews in ${folder}` : "# Reviews", ours: RECORD_LINE, replace },
-        linesFor(file, listed),
-      ),
-    );
+    const isMonth = settings.navigation !== "meta" && /^\d{4}-\d\d$/.test(folder);
+    if (settings.navigation === "meta") edits.push(editMeta(file, listed));
+    else edits.push(recordList(file, listed, isMonth ? `# Reviews in ${folder}` : "# Reviews"));
     if (isMonth) months.push(`- [${folder}](${folder}/index.md)`);
   }
   if (months.length > 0)
-    edits.push(
-      editList(`${settings.dir}/index.md`, { heading: "# Reviews", ours: MONTH_LINE, replace }, months),
-    );
-  if (settings.log && entries.length > 0) {
-    edits.push(
-      editList(
-        settings.log,
-        { heading: "# Review log", ours: RECORD_LINE, limit: settings.log_limit, replace },
-        linesFor(settings.log, entries),
-      ),
-    );
-  }
+    edits.push(list(`${settings.dir}/index.md`, { heading: "# Reviews", ours: MONTH_LINE }, months));
+  if (settings.log && entries.length > 0)
+    edits.push(recordList(settings.log, entries, "# Review log", settings.log_limit));
   return onePerFile(edits);
 }
 
@@ -183,14 +153,10 @@ export function onePerFile(edits: readonly FileEdit[]): FileEdit[] {
 /** The edits that add a record: its own file, and whatever lists it within the envelope that it declares. */
 export function editsToAdd(
   settings: Settings,
-  path: string,
-  bytes: Buffer,
-  record: LedgerRecord,
+  { path, bytes, record }: Omit<EncodedRecord, "sha256">,
 ): FileEdit[] {
-  const listings = navigationEdits(settings, [navigationEntry(path, record)]).filter((edit) =>
-    record.envelope.includes(edit.path),
-  );
-  return [recordEdit(path, bytes), ...listings];
+  const listings = navigationEdits(settings, [navigationEntry(path, record)]);
+  return [recordEdit(path, bytes), ...listings.filter((edit) => record.envelope.includes(edit.path))];
 }
 
 export function recordEdit(path: string, bytes: Buffer): FileEdit {

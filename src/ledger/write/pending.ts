@@ -6,10 +6,11 @@ import { decodeRecord } from "../../record/decode.js";
 import { sha256 } from "../../record/identity.js";
 import { lineageKey } from "../../record/name.js";
 import type { LedgerRecord } from "../../record/record.js";
-import { invalidInput, systemCode } from "../../support/errors.js";
+import { invalidValue, systemCode } from "../../support/errors.js";
 import { listFolder, readIfPresent, rename, unlessMissing } from "../../support/files.js";
 import { inMiB, LIMITS } from "../../support/limits.js";
 import { fileName } from "../../support/paths.js";
+import { jsonIn } from "../../support/text.js";
 import type { DecodedMember } from "../lineage.js";
 import { withJournal } from "./journal.js";
 
@@ -57,10 +58,9 @@ const noteSchema = z.lazy(() =>
 /** Reads new bytes back through the one decoder, so that the writer can retain nothing that a reader would refuse. */
 export function validateEncoded(path: string, bytes: Buffer): EncodedRecord {
   if (bytes.length > LIMITS.recordBytes) {
-    throw invalidInput(
-      [{ path: "record", message: `would be larger than the limit of ${inMiB(LIMITS.recordBytes)}` }],
-      "Shorten the longest texts, or narrow the target with --scope; see `review-report write --help`.",
-    );
+    const hint =
+      "Shorten the longest texts, or narrow the target with --scope; see `review-report write --help`.";
+    throw invalidValue("record", `would be larger than the limit of ${inMiB(LIMITS.recordBytes)}`, hint);
   }
   const { record, fault } = decodeRecord(path, bytes);
   if (!record) throw new Error(`A new record does not decode: ${fault.message}`);
@@ -75,16 +75,14 @@ export async function savePending(
   repo: Repository,
   encoded: EncodedRecord,
   { ref, remote }: Destination,
-): Promise<Pending> {
+): Promise<IntactPending> {
   const folder = join(lineageFolder(repo, encoded.record.lineage), encoded.sha256);
   await withJournal(repo, async (journal) => {
     // Both files appear at once, or neither does.
     const draft = join(journal.folder, "pending");
     repo.writeState(join(draft, fileName(encoded.path)), encoded.bytes, { flush: true });
-    repo.writeState(
-      join(draft, NOTE_FILE),
-      JSON.stringify({ path: encoded.path, ref, remote, worktree: repo.layout.gitDir }),
-    );
+    const note = { path: encoded.path, ref, remote, worktree: repo.layout.gitDir };
+    repo.writeState(join(draft, NOTE_FILE), JSON.stringify(note));
     repo.makeStateFolder(dirname(folder));
     moveUnlessTaken(draft, folder);
   });
@@ -103,14 +101,6 @@ function moveUnlessTaken(from: string, to: string): void {
   }
 }
 
-function readNote(folder: string): z.infer<typeof noteSchema> | undefined {
-  try {
-    return noteSchema.parse(JSON.parse(readIfPresent(join(folder, NOTE_FILE))?.toString() ?? ""));
-  } catch {
-    return undefined;
-  }
-}
-
 /** What tells a repository's worktrees apart wherever it is moved to. The main one has no name. */
 function worktreeName(gitDir: string): string {
   return basename(dirname(gitDir)) === "worktrees" ? basename(gitDir) : "";
@@ -124,7 +114,7 @@ export function listPending(repo: Repository, lineage?: string): Pending[] {
     .flatMap((top) => listFolder(top).map((name) => join(top, name)));
   return folders.flatMap((folder): Pending[] => {
     const name = basename(folder);
-    const note = readNote(folder);
+    const note = noteSchema.safeParse(jsonIn(readIfPresent(join(folder, NOTE_FILE)))).data;
     const file = join(folder, fileName(note?.path ?? ""));
     const bytes = note ? readIfPresent(file) : null;
     // Its writer has just finished with it.
@@ -156,6 +146,8 @@ export function setAside(repo: Repository, { folder, file, sha256: name, encoded
   return kept + file.slice(folder.length);
 }
 
-export function recordIn(stored: IntactPending | DecodedMember): LedgerRecord {
+export type KeptRecord = IntactPending | DecodedMember;
+
+export function recordIn(stored: KeptRecord): LedgerRecord {
   return "encoded" in stored ? stored.encoded.record : stored.record;
 }

@@ -53,13 +53,8 @@ export async function pushRetention(ledger: Ledger, attempt: Attempt, push: Rete
       return pushRefs(repo, remote, anchors, hookEnv);
     const name = shortRefName(branch.name);
     const where = `${shellWord(remote)} ${shellWord(name)}`;
-    throw new ReviewReportError(
-      "remote_failed",
-      `${remote} rejected the push: its ${name} has commits that yours lacks.`,
-      {
-        hint: `Take them in with \`git pull --no-rebase ${where}\`; or, if they are your own from before a rebase, replace them with \`git push --force-with-lease ${where}\`.`,
-        cause: error,
-      },
-    );
+    const hint = `Take them in with \`git pull --no-rebase ${where}\`; or, if they are your own from before a rebase, replace them with \`git push --force-with-lease ${where}\`.`;
+    const message = `${remote} rejected the push: its ${name} has commits that yours lacks.`;
+    throw new ReviewReportError("remote_failed", message, { hint, cause: error });
   }
 }

@@ -1,10 +1,10 @@
 import { createCommit } from "../../git/commit.js";
 import { ObjectBatch } from "../../git/object-batch.js";
 import { readBytes } from "../../git/objects.js";
-import { type RefUpdate, updateRefs } from "../../git/ref-transaction.js";
+import { updateRefs } from "../../git/ref-transaction.js";
 import { parseCommit } from "../../git/tree.js";
-import { ReviewReportError } from "../../support/errors.js";
-import { ANCHORS, anchorFolder, anchorMessage, anchorSlot } from "../anchors.js";
+import { inBackground, refusal } from "../../support/errors.js";
+import { ANCHORS, anchorFolder, anchorMessage, anchorSlot, fetchedRef } from "../anchors.js";
 import type { Ledger } from "../ledger.js";
 import { type Member, runHolder } from "../lineage.js";
 import { type FoundLineage, findLineage, trackingRef } from "../read/find.js";
@@ -12,7 +12,7 @@ import { commitHolding, readBack } from "../read/read-back.js";
 import { type Attempt, advanceRef } from "./advance.js";
 import { commitMessage, type EditedFile, editTree } from "./commit-edits.js";
 import type { Place } from "./editable.js";
-import { fetchedRef, fetchLedger, joinTips, type RemoteState } from "./exchange.js";
+import { fetchLedger, joinTips, type RemoteState } from "./exchange.js";
 import { editsToAdd } from "./navigation.js";
 import type { EncodedRecord } from "./pending.js";
 import { pushRetention } from "./push.js";
@@ -53,28 +53,16 @@ export async function retain(ledger: Ledger, job: RetentionJob): Promise<Retenti
     attemptRetention(ledger, job, attempt),
   );
   if ("rival" in landed) return landed;
-  const claim = {
-    ref,
-    commit: landed.commit,
-    path: landed.path,
-    sha256: encoded.sha256,
-    envelope: encoded.record.envelope,
-  };
+  const { commit, path, warnings } = landed;
+  const claim = { ref, commit, path, sha256: encoded.sha256, envelope: encoded.record.envelope };
   const { changedPaths, faults } = await readBack(ledger.repo, claim);
   // A commit that is not ours, such as a squash, may change anything besides.
   const [fault] = faults.filter(({ code }) => landed.isNew || code !== "commit_exceeds_envelope");
-  if (fault)
-    throw new ReviewReportError("git_failed", `The read-back failed: ${fault.message}.`, {
-      hint: "Check the repository with `git fsck`.",
-    });
-  return {
-    path: landed.path,
-    commit: landed.commit,
-    ref,
-    changedPaths,
-    pushedTo: remote,
-    warnings: landed.warnings,
-  };
+  if (fault) {
+    const hint = "Check the repository with `git fsck`.";
+    throw refusal("git_failed", `The read-back failed: ${fault.message}.`, hint);
+  }
+  return { path, commit, ref, changedPaths, pushedTo: remote, warnings };
 }
 
 interface Landed {
@@ -94,10 +82,7 @@ async function attemptRetention(
   const { record } = encoded;
   const anchorRef = `${ANCHORS}/${anchorSlot(record)}`;
   // The user's own branch is not fetched: moving its remote-tracking ref would defeat their --force-with-lease.
-  const plan = {
-    anchors: anchorFolder(record.lineage),
-    branches: attempt.staging ? [] : [ref],
-  };
+  const plan = { anchors: anchorFolder(record.lineage), branches: attempt.staging ? [] : [ref] };
   const theirs = remote ? await fetchLedger(ledger, remote, plan) : null;
   const isCurrent =
     attempt.isFirst &&
@@ -115,29 +100,16 @@ async function attemptRetention(
 
   const parent = await startingPoint(ledger, job, attempt, lineage, theirs);
   const batch = new ObjectBatch(repo);
-  const anchorTree = slotTaken
-    ? null
-    : await batch.addTree(null, new Map([[encoded.path, batch.addBlob(encoded.bytes)]]));
-  const { commit, tip, ...rest } = await buildOn(
-    ledger,
-    encoded,
-    { parent, staging: attempt.staging },
-    batch,
-    own,
-    own?.tips.includes(ref) === true,
-  );
+  const lone = slotTaken ? null : new Map([[encoded.path, batch.addBlob(encoded.bytes)]]);
+  const anchorTree = lone && (await batch.addTree(null, lone));
+  const place = { parent, staging: attempt.staging };
+  const { commit, tip, ...rest } = await buildOn(ledger, job, place, batch, own);
+  const message = inBackground(commit.then((id) => anchorMessage(encoded.path, id, ref)));
   const anchoring = anchorTree
-    ? createCommit(
-        repo,
-        anchorTree,
-        [],
-        commit.then((id) => anchorMessage(encoded.path, id, ref)),
-        ledger.settings,
-      )
+    ? createCommit(repo, anchorTree, [], message, ledger.settings)
     : Promise.resolve(null);
   // The anchor goes first: if a kill splits the transaction, the record is kept and can be rolled forward.
-  const first = anchoring.then((to): RefUpdate[] => (to ? [{ name: anchorRef, to, from: null }] : []));
-  first.catch(() => {});
+  const first = inBackground(anchoring.then((to) => (to ? [{ name: anchorRef, to, from: null }] : [])));
   const built = { ...rest, commit: await commit, tip: tip ?? (await commit) };
 
   if (remote && theirs) {
@@ -185,37 +157,25 @@ interface Build extends Omit<Landed, "commit"> {
 /** Whatever an earlier try made is used again. */
 async function buildOn(
   { repo, settings }: Ledger,
-  encoded: EncodedRecord,
+  { encoded, ref }: RetentionJob,
   place: Place,
   batch: ObjectBatch,
   own: Member | undefined,
-  isInRef: boolean,
 ): Promise<Build> {
   const { parent } = place;
-  const edits = editsToAdd(settings, encoded.path, encoded.bytes, encoded.record);
+  const edits = editsToAdd(settings, encoded);
   const editing = editTree(repo, batch, place, edits);
   await batch.store(editing);
   const { tree, files, warnings } = await editing;
   if (own) {
-    if (parent && (isInRef || files[0]?.oldId === files[0]?.id)) {
+    if (parent && (own.tips.includes(ref) || files[0]?.oldId === files[0]?.id)) {
       const commit = await commitHolding(repo, parent, own);
-      const { faults } = await readBack(repo, {
-        ref: parent,
-        commit,
-        path: own.path,
-        sha256: own.sha256,
-        envelope: encoded.record.envelope,
-      });
-      // A new anchor must name a commit of the envelope alone, which a user's own commit of the file is not.
+      const { path, sha256 } = own;
+      const claim = { ref: parent, commit, path, sha256, envelope: encoded.record.envelope };
+      const { faults } = await readBack(repo, claim);
+      // A new anchor must name a commit of the record's own files alone, which a user's commit of the file is not.
       if (own.anchors.length > 0 || faults.length === 0)
-        return {
-          commit: Promise.resolve(commit),
-          path: own.path,
-          isNew: false,
-          tip: parent,
-          files: [],
-          warnings: [],
-        };
+        return { commit: Promise.resolve(commit), path, isNew: false, tip: parent, files: [], warnings: [] };
     }
     const named = own.anchors[0]?.reportCommit;
     const earlier =

@@ -3,8 +3,9 @@ import type { Member } from "../../ledger/lineage.js";
 import { parseRecordName } from "../../record/name.js";
 import { fileName } from "../../support/paths.js";
 import { count } from "../../support/text.js";
+import { page } from "./frame.js";
 import { html, type Markup } from "./html.js";
-import { amount, notice, page, problemText, prose, section } from "./parts.js";
+import { amount, notice, problemText, prose, section } from "./parts.js";
 
 export interface RecordAudit {
   problems: AuditProblem[];
@@ -42,10 +43,6 @@ export function auditByRecord(audit: AuditResult): (member: Member) => RecordAud
   };
 }
 
-function auditHeadline({ ok, problems }: AuditResult): string {
-  return ok ? "Audit passed" : `Audit failed: ${count(problems.length, "problem")}`;
-}
-
 /** `links` gives the page of each record that has a problem. */
 export function auditPage(
   site: string,
@@ -56,15 +53,12 @@ export function auditPage(
     const [link, path] = [links.get(problem), html`<code>${problem.path}</code>`];
     return html`<li>${link ? html`<a href="${link}">${path}</a>` : path}<p>${problemText(problem)}</p></li>`;
   };
+  const headline = audit.ok ? "Audit passed." : `Audit failed: ${count(audit.problems.length, "problem")}.`;
   const warnings = audit.warnings.map((warning) => html`<li>${prose(warning)}</li>`);
   return page({ site, title: "Audit", root: "" }, [
     html`<h1>Audit</h1>
       <p class="lead">What <code>review-report audit</code> found when this site was made.</p>`,
-    notice(
-      audit.ok ? "good" : "bad",
-      `${auditHeadline(audit)}.`,
-      `Records checked: ${amount(audit.records)}.`,
-    ),
+    notice(audit.ok ? "good" : "bad", headline, `Records checked: ${amount(audit.records)}.`),
     !audit.ok && section("Problems", html`<ul class="card rows">${audit.problems.map(problemItem)}</ul>`),
     warnings.length > 0 && section("Warnings", html`<ul class="card rows">${warnings}</ul>`),
   ]);

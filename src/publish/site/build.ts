@@ -5,7 +5,8 @@ import { type Entry, timelineOf, viewOf } from "../../browse/timeline.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../../ledger/ledger.js";
 import { forEachLineage } from "../../ledger/read/find.js";
 import { sha256 } from "../../record/identity.js";
-import { invalidInput } from "../../support/errors.js";
+import { invalidValue } from "../../support/errors.js";
+import { compareUtf8 } from "../../support/paths.js";
 import { count, jsonLine } from "../../support/text.js";
 import { publishRecord } from "../published.js";
 import { ASSETS } from "./assets.js";
@@ -82,9 +83,7 @@ async function writeLineages(
     written.lineages++;
   });
   // Reversed first, so that records of one second also come newest first.
-  written.list
-    .reverse()
-    .sort(({ row: left }, { row: right }) => Number(left.time < right.time) - Number(left.time > right.time));
+  written.list.reverse().sort((left, right) => compareUtf8(right.row.time, left.row.time));
   return written;
 }
 
@@ -95,8 +94,7 @@ function dataScript(name: string, value: unknown): string {
 
 /** Writes the ledger as static pages that need no server and no network. The repository is only read. */
 export async function buildSite(options: SiteOptions): Promise<Site> {
-  if (!options.out?.trim())
-    throw invalidInput([{ path: "--out", message: "is missing; give the folder to write" }], OUT_HINT);
+  if (!options.out?.trim()) throw invalidValue("--out", "is missing; give the folder to write", OUT_HINT);
   const site = options.title?.trim() || "Review ledger";
   const folder = new SiteFolder(resolve(options.cwd ?? ".", options.out), options.out);
   return withLedger(options, async (ledger) => {

@@ -36,10 +36,8 @@ export class Tally {
     const byReview = deciding?.kind === "review-report" && !deciding.overridden;
     this.deliveries++;
     if (deciding?.passes) this.passing++;
-    this.increment(
-      String(view.review_count),
-      !deciding?.passes ? "failing" : byReview ? "passed" : "settled",
-    );
+    const ending = byReview ? "passed" : "settled";
+    this.increment(String(view.review_count), deciding?.passes ? ending : "failing");
   }
 
   at(bar: string, series: string): number {

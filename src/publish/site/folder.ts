@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { invalidInput } from "../../support/errors.js";
+import { invalidValue } from "../../support/errors.js";
 import { listFolder, unlessMissing } from "../../support/files.js";
 
 export const OUT_HINT = "Name a new or empty folder, as in `review-report site --out review-site`.";
@@ -32,7 +32,7 @@ export class SiteFolder {
     typed: string,
   ) {
     const reason = whyNotOurs(path);
-    if (reason) throw invalidInput([{ path: "--out", message: `${typed} ${reason}` }], OUT_HINT);
+    if (reason) throw invalidValue("--out", `${typed} ${reason}`, OUT_HINT);
   }
 
   /** The mark comes first, so that an interrupted run can be repeated. */

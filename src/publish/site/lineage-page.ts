@@ -1,15 +1,14 @@
-import { type FindingStatus, STATUS_WORDS, type TracedFinding } from "../../browse/finding-trace.js";
+import type { FindingStatus, TracedFinding } from "../../browse/finding-trace.js";
 import { type LineageView, recordLabel, reviewHeadings } from "../../browse/timeline.js";
 import { LENS_TITLES } from "../../record/findings.js";
-import { count, shorten } from "../../support/text.js";
+import { capitalised, count, shorten, words } from "../../support/text.js";
+import { page } from "./frame.js";
 import { html, type Markup, type Part } from "./html.js";
 import {
   badge,
   badgesOf,
-  capitalised,
   notice,
   overrideNotice,
-  page,
   prose,
   recordId,
   section,
@@ -30,9 +29,9 @@ export function decidingRecord(records: readonly SiteRecord[]): SiteRecord | und
 
 function changesIn({ reviews, findings }: LineageView, record: SiteRecord): string | null {
   const column = reviews.findIndex(({ sha256 }) => sha256 === record.sha256);
-  const tallies = Object.entries(STATUS_WORDS).flatMap(([status, text]) => {
+  const tallies = Object.keys(TONES).flatMap((status) => {
     const number = findings.filter(({ history }) => history[column] === status).length;
-    return number > 0 ? [`${number} ${text}`] : [];
+    return number > 0 ? [`${number} ${words(status)}`] : [];
   });
   return column > 0 && tallies.length > 0 ? ` · ${tallies.join(", ")}` : null;
 }
@@ -53,7 +52,7 @@ function findingTable(view: LineageView): Part {
   const link = (sha256: string, { id }: TracedFinding): string =>
     `../records/${recordId(sha256)}.html#finding-${id}`;
   const cell = (finding: TracedFinding, status: FindingStatus | null, column: number): Markup => {
-    const mark = status && badge({ text: STATUS_WORDS[status], tone: TONES[status] });
+    const mark = status && badge({ text: words(status), tone: TONES[status] });
     const target = status !== "gone" && view.reviews[column]?.sha256;
     const content = mark && target ? html`<a href="${link(target, finding)}">${mark}</a>` : mark;
     return html`<td data-label="${headings[column]}">${content}</td>`;

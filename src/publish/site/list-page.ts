@@ -2,10 +2,11 @@ import type { AuditResult } from "../../audit/result.js";
 import { recordLabel } from "../../browse/timeline.js";
 import { LENS_TITLES, LENSES, SEVERITIES } from "../../record/findings.js";
 import { sortedUnique } from "../../support/paths.js";
-import { shorten } from "../../support/text.js";
+import { capitalised, shorten } from "../../support/text.js";
 import { charts, type Tally } from "./charts.js";
+import { page } from "./frame.js";
 import { html, type Markup, type Part } from "./html.js";
-import { amount, type Badge, badgesOf, capitalised, page } from "./parts.js";
+import { amount, type Badge, badgesOf } from "./parts.js";
 import type { SiteRecord } from "./record-page.js";
 
 /** What the list's script knows of a record. */

@@ -1,8 +1,10 @@
 import type { AuditProblem } from "../../audit/result.js";
 import type { RecordSummary } from "../../browse/summary.js";
 import type { OverrideSummary } from "../../judge/verdict.js";
+import { titled } from "../../kinds/page-parts.js";
 import { parseCycleName } from "../../record/cycle-name.js";
-import { isObject } from "../../support/text.js";
+import { isoToMinute } from "../../record/time.js";
+import { isObject, words } from "../../support/text.js";
 import { html, type Markup, type Part } from "./html.js";
 
 // What more than one page shows.
@@ -12,14 +14,6 @@ export type Tone = "good" | "note" | "bad" | "quiet";
 export interface Badge {
   text: string;
   tone: Tone;
-}
-
-export function words(key: string): string {
-  return key.replaceAll("_", " ");
-}
-
-export function capitalised(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 export function amount(number: number): string {
@@ -49,7 +43,7 @@ export function badge({ text, tone }: Badge): Markup {
 
 export function time(iso: string): Markup {
   if (iso === "") return html`undated`;
-  return html`<time datetime="${iso}">${iso.slice(0, 16).replace("T", " ")} UTC</time>`;
+  return html`<time datetime="${iso}">${isoToMinute(iso)} UTC</time>`;
 }
 
 /** Users' text, with what they put between backticks set as code. */
@@ -69,7 +63,7 @@ export function jsonValue(value: unknown): Markup {
   const entries = typeof value === "object" && value !== null ? Object.entries(value) : null;
   if (value === null || entries?.length === 0) return html`<span class="faint">none</span>`;
   if (!entries) return prose(String(value));
-  if (isObject(value)) return facts(entries.map(([key, item]) => [capitalised(words(key)), jsonValue(item)]));
+  if (isObject(value)) return facts(entries.map(([key, item]) => [titled(key), jsonValue(item)]));
   const isNested = entries.some(([, item]) => isObject(item));
   return html`<ul class="${isNested ? "items" : "plain"}">${entries.map(([, item]) => html`<li>${jsonValue(item)}</li>`)}</ul>`;
 }
@@ -93,56 +87,15 @@ export function overrideNotice(override: OverrideSummary): Markup {
   const link = parseCycleName(override.path)
     ? title
     : html`<a href="../records/${recordId(override.sha256)}.html">${title}</a>`;
-  return notice(
-    "note",
-    link,
-    facts([
-      ["Owner", html`${override.owner}, ${time(override.decided_at)}`],
-      ["Rationale", prose(override.rationale)],
-      ["Reverse if", override.reverse_if.length > 0 && jsonValue(override.reverse_if)],
-      ["Evidence", override.evidence.length > 0 && jsonValue(override.evidence)],
-    ]),
-  );
+  const details = facts([
+    ["Owner", html`${override.owner}, ${time(override.decided_at)}`],
+    ["Rationale", prose(override.rationale)],
+    ["Reverse if", override.reverse_if.length > 0 && jsonValue(override.reverse_if)],
+    ["Evidence", override.evidence.length > 0 && jsonValue(override.evidence)],
+  ]);
+  return notice("note", link, details);
 }
 
 export function problemText({ code, message }: AuditProblem): Markup {
   return html`${prose(message)} <code>${code}</code>`;
-}
-
-export interface Frame {
-  /** The name of the site. */
-  site: string;
-  title: string;
-  /** The way from this page to the top folder. */
-  root: "" | "../";
-  scripts?: readonly string[];
-}
-
-// Even markup that escaped could then neither run nor reach the network.
-const POLICY =
-  "default-src 'none'; script-src 'self' file:; style-src 'self' file:; img-src data:; base-uri 'none'; form-action 'none'";
-
-export function page({ site, title, root, scripts = [] }: Frame, body: Part): string {
-  return html`<!doctype html>
-    <html lang="en">
-    <head>
-    <meta charset="utf-8">
-    <meta http-equiv="Content-Security-Policy" content="${POLICY}">
-    <meta name="viewport" content="width=device-width, initial-scale=1">
-    <title>${title === site ? site : `${title} · ${site}`}</title>
-    <link rel="icon" href="data:,">
-    <link rel="stylesheet" href="${root}assets/site.css">
-    ${scripts.map((script) => html`<script defer src="${root}assets/${script}"></script>`)}
-    </head>
-    <body>
-    <a class="skip" href="#main">Skip to the content</a>
-    <header class="top"><nav aria-label="Site">
-    <a class="brand" href="${root}index.html">${site}</a>
-    <a href="${root}index.html#records">Records</a> <a href="${root}audit.html">Audit</a>
-    </nav></header>
-    <main id="main">${body}</main>
-    <footer>A copy made by review-report. The ledger itself is in Git: check it with <code>review-report audit</code>.</footer>
-    </body>
-    </html>
-  `.source;
 }

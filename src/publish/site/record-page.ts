@@ -1,30 +1,28 @@
-import { mostUrgentFirst, STATUS_WORDS } from "../../browse/finding-trace.js";
 import { recordLabel } from "../../browse/timeline.js";
-import { nextStep } from "../../kinds/five-lens/page.js";
+import { byUrgency, nextStep } from "../../kinds/five-lens/page.js";
+import { titled } from "../../kinds/page-parts.js";
 import { LENS_TITLES, LENSES } from "../../record/findings.js";
-import { changeStatus } from "../../record/identity.js";
 import { describeFindings } from "../../record/record.js";
 import { annexSchema, type ReportAuthority } from "../../record/schema.js";
-import { count } from "../../support/text.js";
+import { changeInWords } from "../../record/snapshot.js";
+import { capitalised, count, words } from "../../support/text.js";
 import type { PublishedFinding, PublishedRecord } from "../published.js";
 import type { RecordAudit } from "./audit-page.js";
+import { page } from "./frame.js";
 import { html, type Markup, type Part } from "./html.js";
 import {
   amount,
   badge,
   badgesOf,
-  capitalised,
   facts,
   jsonValue,
   notice,
   overrideNotice,
-  page,
   problemText,
   prose,
   recordId,
   section,
   time,
-  words,
 } from "./parts.js";
 
 /** A record with all that its pages need. */
@@ -36,7 +34,7 @@ export interface SiteRecord extends PublishedRecord {
 }
 
 const MOST_FILES_SHOWN = 1000;
-const CHANGES = { A: "added", D: "deleted", M: "modified", T: "type changed" };
+const NO_EVIDENCE = "It is no longer evidence, so its content is not shown.";
 
 function findingCard(finding: PublishedFinding): Markup {
   const accepted = finding.accepted_by && `${recordId(finding.accepted_by)}.html`;
@@ -44,7 +42,7 @@ function findingCard(finding: PublishedFinding): Markup {
     <p class="tags"><span class="severity ${finding.severity}">${finding.severity}</span>
     ${finding.blocking && badge({ text: "blocking", tone: accepted ? "quiet" : "bad" })}
     ${accepted && html`<a class="badge note" href="${accepted}">accepted by an override</a>`}
-    <span class="faint">${LENS_TITLES[finding.lens]} · ${STATUS_WORDS[finding.status]}</span>
+    <span class="faint">${LENS_TITLES[finding.lens]} · ${words(finding.status)}</span>
     <a class="id" href="#finding-${finding.id}">${finding.id}</a></p>
     <h3>${prose(finding.impact)}</h3>
     ${facts([
@@ -65,7 +63,7 @@ function reportSections(authority: ReportAuthority, { findings, annex }: SiteRec
   });
   return [
     section("Lenses", html`<ul class="lenses">${lenses}</ul>`),
-    findings.length > 0 && section("Findings", mostUrgentFirst(findings).map(findingCard)),
+    findings.length > 0 && section("Findings", byUrgency(findings).map(findingCard)),
     authority.validation.length > 0 && valueSection("Validation", authority.validation),
   ];
 }
@@ -78,7 +76,7 @@ function fileList({ authority, annex }: SiteRecord): Markup {
   const paths = authority?.normalized_target.inclusive_scope ?? [];
   const items = paths.slice(0, MOST_FILES_SHOWN).map((path, index) => {
     const entry = annex?.manifest[index];
-    const change = entry && "new_id" in entry && CHANGES[changeStatus(entry)];
+    const change = entry && "new_id" in entry && changeInWords(entry);
     return html`<li><code>${path}</code> <span class="faint">${change}</span></li>`;
   });
   const rest = paths.length - items.length;
@@ -113,13 +111,7 @@ function auditNotices({ audit, verdict, standing, headline }: SiteRecord): Part 
   const whole = html`<a href="../audit.html">See the whole audit</a>${audit.hasOtherWarnings && ", which has warnings"}.`;
   return [
     isDamaged && notice("bad", "Damaged.", html`${prose(capitalised(headline))}. Its content is not shown.`),
-    !isDamaged &&
-      !counts &&
-      notice(
-        "quiet",
-        `${capitalised(words(standing))}.`,
-        "It is no longer evidence, so its content is not shown.",
-      ),
+    !isDamaged && !counts && notice("quiet", `${titled(standing)}.`, NO_EVIDENCE),
     audit.problems.map((problem) => notice("bad", "Audit failed.", problemText(problem))),
     counts &&
       audit.problems.length === 0 &&
@@ -149,7 +141,7 @@ export function recordPage(site: string, record: SiteRecord): string {
     annex?.warnings?.map((warning) => notice("note", "Warning.", prose(warning))),
     report && reportSections(report, record),
     authority && "result" in authority && valueSection("Result", authority.result),
-    extras.map(([key, value]) => valueSection(capitalised(words(key)), value)),
+    extras.map(([key, value]) => valueSection(titled(key), value)),
     section(authority ? "What was reviewed" : "Where it is kept", identities(record)),
   ]);
 }

@@ -15,8 +15,8 @@ import type { Candidate } from "../../record/evidence.js";
 import type { Lens } from "../../record/findings.js";
 import { identityHash } from "../../record/identity.js";
 import { type Answered, askAgent } from "../../runner/agent.js";
-import { type Problem, ReviewReportError } from "../../support/errors.js";
-import { someOf } from "../../support/text.js";
+import { type Problem, type ReviewReportError, refusal } from "../../support/errors.js";
+import { shortHash, someOf } from "../../support/text.js";
 import type { RunAnswerCache } from "../../target/open-run.js";
 import { commandFor } from "../../target/refusals.js";
 import type { TargetView } from "../../target/view.js";
@@ -69,7 +69,7 @@ export class Panel {
   /** Starts, all at once, each reviewer that has no kept answer, and waits for the last of them. */
   async hear(reviewers: readonly Reviewer[]): Promise<(Raised & Reviewer)[]> {
     const keyOf = ({ role, argv }: Reviewer): `answer-${string}` =>
-      `answer-${role}-${identityHash("reviewer", argv).slice(0, 12)}`;
+      `answer-${role}-${shortHash(identityHash("reviewer", argv))}`;
     const earlier = reviewers.map((reviewer) => this.kept.read(keyOf(reviewer)));
     const isShared = !this.isApart && earlier.filter((answer) => !answer).length > 1;
     const sofar = [...earlier];
@@ -88,9 +88,8 @@ export class Panel {
         isShared,
         read: (document, asked) => {
           isAnalyser ||= isSarif(document);
-          return role === "advisory"
-            ? readToolAnswer(document, asked, null)
-            : readLensAnswer(document, asked, role);
+          if (role === "advisory") return readToolAnswer(document, asked, null);
+          return readLensAnswer(document, asked, role);
         },
         explainsExit: ({ candidates }) => isAnalyser && candidates.length > 0,
       });
@@ -157,13 +156,11 @@ export class Panel {
 
     // Whoever made the change, this reviewer may have read it.
     const touched = await touchedFiles();
-    if (touched.length > 0 && task.isShared) this.kept.save("apart", true);
     if (touched.length > 0) {
-      const who = task.isShared
-        ? "ran while it or another reviewer changed the shared checkout"
-        : "changed the checkout";
+      if (task.isShared) this.kept.save("apart", true);
+      const who = task.isShared ? "ran while it or another reviewer changed the shared" : "changed the";
       const also = "failure" in answered ? `; it also ${answered.failure}` : "";
-      answered = { failure: `${who} (${someOf(touched)}), so its answer is void${also}` };
+      answered = { failure: `${who} checkout (${someOf(touched)}), so its answer is void${also}` };
     }
     const seconds = Math.round((performance.now() - started) / 100) / 10;
     if ("failure" in answered) this.report({ role, step: "failed", seconds, failure: answered.failure });
@@ -177,13 +174,8 @@ export class Panel {
   private failure(problems: Problem[]): ReviewReportError {
     const who = problems.map(({ path }) => path).join(", ");
     const apart = !this.isApart && this.kept.read("apart");
-    return new ReviewReportError(
-      "reviewer_failed",
-      `No usable answer came from: ${who}. No review was used.`,
-      {
-        hint: `Mend the cause, then run \`${commandFor(this.view, "run")}\` again. The other answers are kept${apart ? ", and each of these gets a checkout of its own, which shows who changes it" : ""}.`,
-        problems,
-      },
-    );
+    const message = `No usable answer came from: ${who}. No review was used.`;
+    const hint = `Mend the cause, then run \`${commandFor(this.view, "run")}\` again. The other answers are kept${apart ? ", and each of these gets a checkout of its own, which shows who changes it" : ""}.`;
+    return refusal("reviewer_failed", message, hint, problems);
   }
 }

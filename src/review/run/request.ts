@@ -15,7 +15,6 @@ import type { Finding, Lens } from "../../record/findings.js";
 import type { HashedFile } from "../../record/identity.js";
 import type { TargetView } from "../../target/view.js";
 import type { Frozen } from "../freeze.js";
-import type { SkillCheck } from "../skill-check.js";
 
 export type Role = Lens | "advisory" | "verifier";
 
@@ -48,33 +47,18 @@ export type MakeRequest = (role: Role, candidates?: Candidate[]) => ReviewerRequ
 
 const PATCH_BYTES = 1024 * 1024;
 
-const BRIEFS: Record<Role, string> = {
-  standards,
-  skill_adherence: skillAdherence,
-  architecture,
-  simplify,
-  spec,
-  advisory,
-  verifier,
-};
-
+const LENS_BRIEFS = { standards, skill_adherence: skillAdherence, architecture, simplify, spec };
+const BRIEFS: Record<Role, string> = { ...LENS_BRIEFS, advisory, verifier };
 const OTHER_SCHEMAS: Partial<Record<Role, z.ZodType>> = {
   advisory: autoreviewSchema,
   verifier: verifierAnswerSchema,
 };
 
-export async function requestMaker(
-  frozen: Frozen,
-  view: TargetView,
-  skills: SkillCheck,
-): Promise<MakeRequest> {
+export async function requestMaker(frozen: Frozen, view: TargetView): Promise<MakeRequest> {
   const { capture, delivery, subject } = view;
   const base = delivery?.snapshot.normalized_target.fixed_point_sha ?? null;
   const patch = base === null ? null : await patchText(capture.content, base, frozen.files, PATCH_BYTES);
-  const skillWork = {
-    skill_claims: skills.claims.filter(({ result }) => result === "to_verify"),
-    computed_findings: skills.findings,
-  };
+  const skillWork = { skill_claims: frozen.skill_claims, computed_findings: frozen.computed_findings };
   return (role, candidates) => ({
     role,
     brief: `${BRIEFS[role]}\n${common}`,

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Repository } from "../../git/repository.js";
 import { withLock } from "../../ledger/write/locks.js";
 import { lineageKey } from "../../record/name.js";
-import { invalidInput } from "../../support/errors.js";
+import { invalidValue } from "../../support/errors.js";
 import { listFolder, readIfPresent, unlessMissing, writeAtomically } from "../../support/files.js";
 import { decodeText } from "../../support/input.js";
 import { LIMITS } from "../../support/limits.js";
@@ -16,15 +16,11 @@ export const HANDOFF_HINT =
 export function readHandoff(file: string, label: string): Handoff | null {
   const found = unlessMissing(() => statSync(file), null);
   if (!found) return null;
-  if (!found.isFile() || found.size > LIMITS.inputBytes) {
-    throw invalidInput(
-      [{ path: label, message: found.isFile() ? "is larger than the input limit" : "is not a file" }],
-      HANDOFF_HINT,
-    );
-  }
-  return parseHandoff(
-    decodeText(withoutTornCharacter(readIfPresent(file) ?? Buffer.alloc(0)), label, HANDOFF_HINT),
-  );
+  if (!found.isFile()) throw invalidValue(label, "is not a file", HANDOFF_HINT);
+  if (found.size > LIMITS.inputBytes)
+    throw invalidValue(label, "is larger than the input limit", HANDOFF_HINT);
+  const bytes = withoutTornCharacter(readIfPresent(file) ?? Buffer.alloc(0));
+  return parseHandoff(decodeText(bytes, label, HANDOFF_HINT));
 }
 
 /** A tear can fall inside a character. */

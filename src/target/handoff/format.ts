@@ -2,7 +2,7 @@ import * as z from "zod";
 import { targetRequestSchema } from "../../record/snapshot.js";
 import { type Fence, findFences } from "../../support/fences.js";
 import { checkSchema } from "../../support/schema-check.js";
-import { isObject, jsonLine } from "../../support/text.js";
+import { isObject, jsonIn, jsonLine } from "../../support/text.js";
 
 const HANDOFF_HEADING = "Review Phase Runtime Handoffs";
 const WORKFLOW_TAG = "review-handoff-v1";
@@ -59,29 +59,19 @@ function linesOf(text: string): string[] {
 }
 
 function readStateFence({ body }: Fence): StateRecord | undefined {
-  try {
-    return checkSchema(stateRecordSchema, JSON.parse(body), "the record").value;
-  } catch {
-    return undefined;
-  }
+  return checkSchema(stateRecordSchema, jsonIn(body), "the record").value;
 }
 
 /** These fields are hashes and numbers, one to a line. A YAML parser would retype a hash that looks like a number. */
 function readWorkflowFence({ body }: Fence): WorkflowRecord | undefined {
   const field = (key: string, value: string): string | undefined =>
     new RegExp(`^[ \\t]+${key}:[ \\t]*["']?(${value})["']?[ \\t]*$`, "m").exec(body)?.[1];
-  const [lineage, attempt, count] = [
-    field("review_lineage_id", "[0-9a-f]{64}"),
-    field("attempt", "\\d+"),
-    field("recovered_review_count", "\\d+"),
-  ];
+  const [lineage, runId = null] = ["review_lineage_id", "review_run_id"].map((key) =>
+    field(key, "[0-9a-f]{64}"),
+  );
+  const [attempt, count] = ["attempt", "recovered_review_count"].map((key) => field(key, "\\d+"));
   if (!lineage || !attempt) return undefined;
-  return {
-    lineage,
-    runId: field("review_run_id", "[0-9a-f]{64}") ?? null,
-    count: count ? Number(count) : null,
-    attempt: Number(attempt),
-  };
+  return { lineage, runId, count: count ? Number(count) : null, attempt: Number(attempt) };
 }
 
 const GOAL_LINE = /^[\s>+*_`-]{0,20}delivery_goal_identity[*_`]{0,3}[ \t]?:(?:[*_]{2}|`(?= ))?(.*)$/i;
@@ -94,13 +84,8 @@ function namedGoal(lines: readonly string[]): string | null {
 /** Never throws: a record that is torn or malformed is left out. */
 export function parseHandoff(text: string): Handoff {
   const lines = linesOf(text);
-  const handoff: Handoff = {
-    states: [],
-    workflow: [],
-    namedGoal: namedGoal(lines),
-    claimedCounts: [],
-    ignoredLines: [],
-  };
+  const goal = namedGoal(lines);
+  const handoff: Handoff = { states: [], workflow: [], namedGoal: goal, claimedCounts: [], ignoredLines: [] };
   let previous: { count: number | null; end: number } | undefined;
   for (const fence of findFences(lines)) {
     if ((fence.tag !== WORKFLOW_TAG && fence.tag !== STATE_TAG) || fence.body.endsWith(TORN_MARK)) continue;
@@ -119,15 +104,14 @@ export function parseHandoff(text: string): Handoff {
   return handoff;
 }
 
+const KEYWORD =
+  /^[a-z]+(?:[_-][a-z]+)+$|^(?:delivery|standalone|complete|retryable|failed|blocked|checkpoint|router|none)$/;
+
 /** Block YAML whose scalars are JSON, so that no text needs YAML's quoting rules. */
 function toYaml(fields: Record<string, unknown>, indent = ""): string[] {
   return Object.entries(fields).flatMap(([key, value]) => {
     if (isObject(value)) return [`${indent}${key}:`, ...toYaml(value, `${indent}  `)];
-    const isKeyword =
-      typeof value === "string" &&
-      /^[a-z]+(?:[_-][a-z]+)+$|^(?:delivery|standalone|complete|retryable|failed|blocked|checkpoint|router|none)$/.test(
-        value,
-      );
+    const isKeyword = typeof value === "string" && KEYWORD.test(value);
     return [`${indent}${key}: ${isKeyword ? value : jsonLine(value)}`];
   });
 }
@@ -141,31 +125,19 @@ export function renderEntry(workflow: Record<string, unknown> | null, state: Sta
 export function appendEntry(text: string, entry: readonly string[]): string {
   const lines = linesOf(text);
   const fences = findFences(lines);
-  const fenced = new Set(
-    fences.flatMap(({ start, end }) =>
-      Array.from({ length: end - start + 1 }, (_, offset) => start + offset),
-    ),
+  const levels = lines.map((line) => /^(#{1,6})[ \t]/.exec(line)?.[1]?.length ?? 0);
+  for (const { start, end } of fences) levels.fill(0, start, end + 1);
+  const isOurs = (line: string): boolean => line.toLowerCase().includes(HANDOFF_HEADING.toLowerCase());
+  const heading = lines.findLastIndex((line, index) => levels[index] && isOurs(line));
+  const next = levels.findIndex(
+    (level, index) => index > heading && level > 0 && level <= (levels[heading] ?? 0),
   );
-  const levelOf = (index: number): number =>
-    fenced.has(index) ? 0 : (/^(#{1,6})[ \t]/.exec(lines[index] ?? "")?.[1]?.length ?? 0);
-  const heading = lines.findLastIndex(
-    (line, index) => levelOf(index) > 0 && line.toLowerCase().includes(HANDOFF_HEADING.toLowerCase()),
-  );
-  const next =
-    heading < 0
-      ? -1
-      : lines.findIndex(
-          (_line, index) => index > heading && levelOf(index) > 0 && levelOf(index) <= levelOf(heading),
-        );
-
   const lineEnd = text.includes("\r\n") ? "\r\n" : "\n";
+
   if (next >= 0) {
     const offset = text.split("\n", next).join("\n").length + 1;
-    return (
-      text.slice(0, offset) +
-      [...entry.slice(lines[next - 1]?.trim() ? 0 : 1), "", ""].join(lineEnd) +
-      text.slice(offset)
-    );
+    const inserted = [...entry.slice(lines[next - 1]?.trim() ? 0 : 1), "", ""].join(lineEnd);
+    return text.slice(0, offset) + inserted + text.slice(offset);
   }
   const torn = fences.find(({ closed }) => !closed);
   const added = [

@@ -113,23 +113,18 @@ export async function requireNoted(view: TargetView, change: Change): Promise<vo
     request: view.capture.request,
     fix: change.marks ?? { started: view.marks.started, active: false, failing: [] },
   };
-  const gist = (record: StateRecord | undefined): string =>
-    JSON.stringify([
-      record?.state,
-      record?.review_count,
-      record?.snapshot_hash,
-      record?.report_sha256,
-      record?.fix,
-    ]);
-  const files = [
-    ownHandoffFile(ledger.repo, lineage.id, runId),
-    ...(view.handoffFile ? [view.handoffFile] : []),
-  ];
+  const gist = ({
+    state: name,
+    review_count,
+    snapshot_hash,
+    report_sha256,
+    fix,
+  }: Partial<StateRecord> = {}): string =>
+    JSON.stringify([name, review_count, snapshot_hash, report_sha256, fix]);
+  const files = [ownHandoffFile(ledger.repo, lineage.id, runId), view.handoffFile ?? []].flat();
   await appendToHandoffs(ledger.repo, lineage.id, files, (handoff) => {
     if (gist(handoff.states.at(-1)) === gist(state) && !change.blocker) return null;
-    const attempts = handoff.workflow
-      .filter((record) => record.runId === runId)
-      .map(({ attempt }) => attempt);
+    const attempts = handoff.workflow.map((record) => (record.runId === runId ? record.attempt : 0));
     return renderEntry(workflowFields(view, change, runId, Math.max(0, ...attempts) + 1), state);
   });
 }
