@@ -1,8 +1,13 @@
 import { defineConfig } from "vitest/config";
 
+const project = (name, more) => ({
+  extends: true,
+  test: { name, include: [`test/${name}/**/*.test.js`], ...more },
+});
+
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.js"],
+    projects: [project("unit"), project("e2e", { globalSetup: "test/support/build.js" })],
     // Most tests wait on real processes, and no test is a measure of speed.
     testTimeout: 180_000,
     hookTimeout: 180_000,

@@ -1,19 +1,9 @@
-// Builds the bundled command, the library and its types. Installs the dependencies first when they
-// are missing, so that a fresh clone and a `git+` install need no separate step.
+// Builds the bundled command, the library and its types.
 
-import { execFileSync, execSync } from "node:child_process";
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { fileURLToPath } from "node:url";
-
-process.chdir(fileURLToPath(new URL("..", import.meta.url)));
-
-if (!existsSync("node_modules/esbuild") || !existsSync("node_modules/typescript")) {
-  // Under `npm install --global`, npm hands its own flags down through the environment.
-  const inherited = /^npm_config_(global|prefix|location|omit|dry_run)$/i;
-  const env = Object.fromEntries(Object.entries(process.env).filter(([key]) => !inherited.test(key)));
-  execSync("npm ci --ignore-scripts --include=dev --no-audit --no-fund", { env, stdio: ["ignore", 2, 2] });
-}
+import "./dependencies.mjs";
 
 const { build } = await import("esbuild");
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));

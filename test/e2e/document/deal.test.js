@@ -1,0 +1,51 @@
+import { expect, test } from "vitest";
+import { listRecords, showRecord, writeDealReview } from "../../../dist/library/index.js";
+import { BASE, deal, unknown, YAML } from "../../support/deal-review.js";
+import { runExample } from "../../support/examples.js";
+import { problemPaths, Repo } from "../../support/repo.js";
+
+test("the documented example is retained, and its accept is shown with its conditions", async () => {
+  const repo = Repo.withChange().put({ "offer.yaml": YAML });
+  expect(runExample("deal.md", repo)).toMatch(/deal report +CONDITIONAL +warehouse-lease/);
+  const again = await writeDealReview({ cwd: repo.dir, result: BASE });
+  expect(again).toMatchObject({ reused: true, passes: false });
+  const { page, headline, annex } = await showRecord({ cwd: repo.dir, record: again.report_path });
+  for (const text of [page, headline])
+    expect(text).toMatch(/accept only on conditions[\s\S]*Cap the tenant's share/);
+  expect(annex).toMatchObject({ reviewer: "deal-reviewer", requester: "negotiator" });
+});
+
+test("an older state, also one known only to the remote, and a reviewer who asked for the review are refused", async () => {
+  const repo = Repo.withChange();
+  const other = repo.publish().clone();
+  await writeDealReview({ cwd: repo.dir, result: BASE, push: true });
+  const older = { ...BASE, based_on_state_version: 3 };
+  const before = repo.fingerprint();
+  const runs = await Promise.all([
+    repo.write(older, "--gate", "deal"),
+    other.write(older, "--gate", "deal", "--push"),
+    repo.write(BASE, "--gate", "deal", "--reviewer", "Agent", "--requester", " agent"),
+  ]);
+  expect(runs.map((run) => [run.code, ...problemPaths(run)])).toEqual([
+    [2, "based_on_state_version"],
+    [2, "based_on_state_version"],
+    [2, "--reviewer"],
+  ]);
+  expect(repo.fingerprint()).toEqual(before);
+});
+
+test("a record that is only saved is retained by the same write", async () => {
+  const options = { cwd: Repo.withChange().dir, result: deal("PASS", "accept") };
+  await expect(writeDealReview({ ...options, retain: false })).rejects.toMatchObject({
+    code: "report_retention_pending",
+  });
+  expect((await listRecords(options)).records).toEqual([]);
+  expect(await writeDealReview(options)).toMatchObject({ verdict: "PASS", passes: true, reused: false });
+});
+
+test("a conditional accept names a failed test and a required unknown beside its conditions", async () => {
+  const { dir: cwd } = Repo.withChange();
+  const result = { ...deal("CONDITIONAL", "accept", "a failed test and a condition"), ...unknown(true) };
+  const { report_path } = await writeDealReview({ cwd, result });
+  expect((await showRecord({ cwd, record: report_path })).headline).toMatch(/Cap repairs.*batna.*Zoning/);
+});

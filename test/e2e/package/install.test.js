@@ -1,0 +1,101 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { finding, PROJECT, Repo, result, scratch } from "../../support/repo.js";
+
+// npm hands its own settings to `npm test`, and they would steer the installs below.
+const env = Object.fromEntries(
+  Object.entries(process.env).filter(
+    ([key]) => !/^npm_(?!config_(?:registry|cache|cafile|userconfig)$)/i.test(key),
+  ),
+);
+const npmEnv = { ...env, NODE_EXTRA_CA_CERTS: process.env.CA_CERTS_FOR_NPM };
+const run = (cwd, command, ...args) =>
+  execFileSync(command, args, {
+    cwd,
+    env: command === "npm" ? npmEnv : env,
+    encoding: "utf8",
+    stdio: "pipe",
+  });
+const QUIET = ["--prefer-offline", "--no-audit", "--no-fund"];
+
+/** The project's files as a repository of their own, since packing rebuilds `dist` under the other tests. */
+function projectCopy() {
+  const copy = Repo.init();
+  for (const entry of [
+    "package.json",
+    "package-lock.json",
+    "tsconfig.json",
+    ".gitignore",
+    "src",
+    "scripts",
+    "templates",
+  ]) {
+    cpSync(join(PROJECT, entry), copy.path(entry), { recursive: true });
+  }
+  copy.commit();
+  return copy;
+}
+
+function expectMainJob(command) {
+  const repo = Repo.withChange().put({ ".git/result.json": JSON.stringify(result([finding()])) });
+  const envelope = JSON.parse(run(repo.dir, command, "write", ".git/result.json", "--goal", "g", "--json"));
+  expect(repo.reports()).toEqual([envelope.report_path]);
+  return repo;
+}
+
+const USE_OF_LIBRARY = `
+import { getStatus, ReviewReportError, type Status } from "review-report";
+const status: Status = await getStatus({ cwd: process.argv[2], goal: "g" });
+// @ts-expect-error A count is a number, which shows that the types are really there.
+const text: string = status.review_count;
+const refusal = await getStatus({ cwd: process.argv[2] }).catch((error: unknown) => error);
+console.log(text, refusal instanceof ReviewReportError && refusal.code);
+`;
+
+test("the packed file gives the command, and the library with its types", () => {
+  const copy = projectCopy();
+  const tarball = copy.path(
+    run(copy.dir, "npm", "pack", "--silent", ...QUIET)
+      .trim()
+      .split("\n")
+      .at(-1),
+  );
+  const user = new Repo(scratch()).put({ "package.json": '{"type":"module"}', "use.ts": USE_OF_LIBRARY });
+  run(user.dir, "npm", "install", ...QUIET, tarball);
+  const repo = expectMainJob(user.path("node_modules/.bin/review-report"));
+  run(
+    user.dir,
+    join(PROJECT, "node_modules/.bin/tsc"),
+    "--strict",
+    "--module",
+    "nodenext",
+    "--target",
+    "es2022",
+    "--types",
+    "node",
+    "use.ts",
+  );
+  expect(run(user.dir, process.execPath, "use.js", repo.dir)).toBe("1 invalid_input\n");
+});
+
+test("the README's command for a Git URL installs the command globally", () => {
+  const prefix = scratch();
+  const [, flags] = /^npm (install .*) git\+file:/m.exec(readFileSync(join(PROJECT, "README.md"), "utf8"));
+  run(prefix, "npm", ...flags.split(" "), "--prefix", prefix, ...QUIET, `git+file://${projectCopy().dir}`);
+  const command = join(prefix, "bin/review-report");
+  expectMainJob(command);
+  expect(existsSync(join(dirname(command), "../lib/node_modules/review-report/dist/types/index.d.ts"))).toBe(
+    true,
+  );
+});
+
+test("the demo takes a scratch repository through a review", () => {
+  const output = execFileSync(process.execPath, ["scripts/demo.mjs"], {
+    cwd: PROJECT,
+    env: { ...env, TMPDIR: scratch() },
+    encoding: "utf8",
+  });
+  expect(output).toContain("Retained review 2 of 3: clean");
+});

@@ -1,0 +1,56 @@
+import { expect, test } from "vitest";
+import { jsonSchema, lintDealReview } from "../../../src/index.js";
+import { BASE, batna, deal } from "../../support/deal-review.js";
+
+const lint = (result) => lintDealReview({ result });
+
+test.each([
+  ["nothing", ["PASS"]],
+  ["a critical failure", ["FAIL"]],
+  ["an unacceptable variance", ["FAIL"]],
+  ["a failed test", ["FAIL"]],
+  ["a failed test and a condition", ["CONDITIONAL", "FAIL"]],
+  ["an unknown test", ["PASS", "INSUFFICIENT_INFORMATION"]],
+  ["a critical condition", ["CONDITIONAL"]],
+  ["a desirable condition", ["PASS", "CONDITIONAL"]],
+  ["a required unknown", ["INSUFFICIENT_INFORMATION"]],
+  ["another unknown", ["PASS", "INSUFFICIENT_INFORMATION"]],
+  ["a variance to override", ["CONDITIONAL"]],
+  ["an acceptable variance", ["PASS"]],
+])("%s allows exactly %j", async (evidence, allowed) => {
+  for (const status of ["PASS", "CONDITIONAL", "FAIL", "INSUFFICIENT_INFORMATION"]) {
+    const refusal = {
+      path: "gate_result.status",
+      message: expect.stringContaining(`must be ${allowed.join(" or ")}:`),
+    };
+    expect((await lint(deal(status, "counter", evidence))).problems).toEqual(
+      allowed.includes(status) ? [] : [refusal],
+    );
+  }
+});
+
+test.each([
+  ["FAIL", "accept", "a failed test", ["gate_result.recommendation"], 0],
+  ["INSUFFICIENT_INFORMATION", "accept", "a required unknown", ["gate_result.recommendation"], 0],
+  ["PASS", "accept", "a critical failure", ["gate_result.status", "gate_result.recommendation"], 0],
+  ["INSUFFICIENT_INFORMATION", "get_information", "a required unknown", [], 0],
+  ["INSUFFICIENT_INFORMATION", "reject", "a required unknown", [], 1],
+  ["CONDITIONAL", "accept", "a critical condition", [], 0],
+  ["pass", "Accept", "nothing", [], 0],
+  ["PASS", "accept", "an unknown test", [], 1],
+])("%s with %s on %s", async (status, recommendation, evidence, paths, warnings) => {
+  const linted = await lint(deal(status, recommendation, evidence));
+  expect([linted.problems.map(({ path }) => path), linted.warnings.length]).toEqual([paths, warnings]);
+});
+
+test("scores, a missing test and a test that cannot be skipped are refused by name", async () => {
+  const { relationship: _, ...tests } = batna("NOT_APPLICABLE").tests;
+  const { problems } = await lint({ total: 8, deal_review_result: { ...BASE, tests, score: 87 } });
+  expect(problems.map(({ path }) => path)).toEqual([
+    "total",
+    "tests.batna.status",
+    "tests.relationship",
+    "score",
+  ]);
+  expect(jsonSchema("deal").required).toEqual(Object.keys(BASE));
+});
