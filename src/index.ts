@@ -117,7 +117,7 @@ export type {
   ReportRecord,
   ResultRecord,
 } from "./record/record.js";
-export type { Annex, OutcomeAuthority, ReportAuthority } from "./record/schema.js";
+export type { Annex, ReportAuthority, ResultAuthority } from "./record/schema.js";
 export type { DeliveryTarget, StandaloneTarget } from "./record/snapshot.js";
 export type { DocumentKindName, RecordKind } from "./record/storage.js";
 export { type FreezeOptions, type Frozen, freezeTarget } from "./review/freeze.js";

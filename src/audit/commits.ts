@@ -41,9 +41,9 @@ export interface Comparison extends CommitPair {
 }
 
 /** Checks each commit that claims to be a record's writer. Those that history did not show are left to `compare`. */
-export function writerComparisons(audit: Audit, { copy, envelope }: AuditedRecord): Comparison[] {
+export function writerComparisons(audit: Audit, { copy, footprint }: AuditedRecord): Comparison[] {
   const checkFootprint = (commit: string, path: string, changed: readonly string[]): void => {
-    const beyond = beyondFootprint(changed, path, envelope);
+    const beyond = beyondFootprint(changed, path, footprint);
     if (beyond.length === 0) return;
     const message = `its writer's commit ${shortHash(commit)} changed more than the envelope: ${someOf(beyond.sort())}. If that was an amend, move your change into a commit of its own with \`git rebase --interactive\``;
     audit.report("commit_exceeds_envelope", copy.path, message);

@@ -28,5 +28,5 @@ export function noteUnseen(audit: Audit, what: string, path: string): void {
 export interface AuditedRecord {
   copy: RecordFile;
   sha256: string;
-  envelope: readonly string[];
+  footprint: readonly string[];
 }

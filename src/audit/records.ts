@@ -51,7 +51,7 @@ function checkLineage(audit: Audit, survey: LedgerSurvey, versions: readonly Ver
     }
     if (history.isForeign(copy)) return [];
     if (copy.anchors.length === 0) survey.unanchored.set(anchorSlot(member.record), copy.path);
-    const record = { copy, sha256, envelope: member.record.envelope };
+    const record = { copy, sha256, footprint: member.record.envelope };
     survey.kept.push(record);
     if (member.standing === "stands" && !history.trails.has(copy)) noteOnlyAnchored(audit, record);
     return [...writerComparisons(audit, record), ...manifestComparison(audit, member)];

@@ -62,10 +62,10 @@ export async function checkSignatures(
   kept: readonly AuditedRecord[],
   allowedSigners: string | null,
 ): Promise<void> {
-  const vouching = kept.map(({ copy, envelope }) => {
+  const vouching = kept.map(({ copy, footprint }) => {
     const writers = audit.history
       .arrivalsOf(copy)
-      .filter(({ changed, path }) => changed && beyondFootprint(changed, path, envelope).length === 0);
+      .filter(({ changed, path }) => changed && beyondFootprint(changed, path, footprint).length === 0);
     return [...writers, ...copy.anchors].map(({ commit }) => commit);
   });
   for (const [index, { status }] of (await signaturesOf(repo, vouching, allowedSigners)).entries()) {

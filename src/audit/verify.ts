@@ -90,9 +90,9 @@ export function verifyEnvelope(options: EnvelopeOptions): Promise<AuditResult> {
     // Another clone has the branch only as a remote-tracking one.
     const { verified_ref: own, report_sha256: sha256 } = claim;
     const refs = [own, ...remotes.map((remote) => own.replace("refs/heads/", `refs/remotes/${remote}/`))];
-    const envelope = record?.envelope ?? claim.changed_paths ?? [];
+    const footprint = record?.envelope ?? claim.changed_paths ?? [];
     const backs = await Promise.all(
-      refs.map((ref) => readBack(repo, { ref, commit, path, sha256, envelope })),
+      refs.map((ref) => readBack(repo, { ref, commit, path, sha256, footprint })),
     );
     const back = backs.find(({ faults }) => faults.length === 0) ?? backs[0];
     const problems: AuditProblem[] = back?.faults.map((fault) => ({ ...fault, path })) ?? [];

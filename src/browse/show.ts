@@ -6,7 +6,7 @@ import { ANNEX_FENCE, AUTHORITY_FENCE } from "../record/encode.js";
 import type { Finding } from "../record/findings.js";
 import { sha256 } from "../record/identity.js";
 import { reportFindings } from "../record/record.js";
-import type { Annex, OutcomeAuthority, ReportAuthority } from "../record/schema.js";
+import type { Annex, ReportAuthority, ResultAuthority } from "../record/schema.js";
 import { type RecordSummary, summarize } from "./summary.js";
 
 export interface ShownRecord extends RecordSummary {
@@ -14,7 +14,7 @@ export interface ShownRecord extends RecordSummary {
   findings: Finding[];
   open_findings: Finding[];
   /** Both null when the record is damaged. */
-  authority: ReportAuthority | OutcomeAuthority | null;
+  authority: ReportAuthority | ResultAuthority | null;
   annex: Annex | null;
   /** The page for people, as it is stored. A cycle's is made from its file. */
   page: string;

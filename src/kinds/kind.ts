@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import type { Finding, Route, Severity } from "../record/findings.js";
 import type { DocumentRecord, LedgerRecord } from "../record/record.js";
-import type { OutcomeAuthority } from "../record/schema.js";
+import type { ResultAuthority } from "../record/schema.js";
 import type { Problem } from "../support/errors.js";
 import type { Validity } from "../support/schema-check.js";
 import type { ContractSeverity } from "./contract/readiness.js";
@@ -59,7 +59,7 @@ export interface ReviewKind<R = LedgerRecord> {
   /** Judges a stored record again: what it concludes, or why it is not valid. */
   judge(record: R): Conclusion | { problems: Problem[] };
   /** The findings in its result, for the exports. Those of a five-lens report are in its authority block. */
-  findings(authority: OutcomeAuthority): ExportedFinding[];
+  findings(authority: ResultAuthority): ExportedFinding[];
   /** The page for people, when the record's file holds none. */
   page(record: R): string | null;
   /** Null for a kind that has a command of its own. */

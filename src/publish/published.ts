@@ -7,7 +7,7 @@ import { kindOf } from "../kinds/registry.js";
 import type { Lineage } from "../ledger/lineage.js";
 import { type Finding, isBlocking } from "../record/findings.js";
 import { reportFindings } from "../record/record.js";
-import type { Annex, OutcomeAuthority, ReportAuthority } from "../record/schema.js";
+import type { Annex, ReportAuthority, ResultAuthority } from "../record/schema.js";
 
 export interface PublishedFinding extends Finding {
   blocking: boolean;
@@ -21,7 +21,7 @@ export interface PublishedFinding extends Finding {
 export interface PublishedRecord extends RecordSummary {
   findings: PublishedFinding[];
   /** Both null when the record is damaged, or is no longer evidence. */
-  authority: ReportAuthority | OutcomeAuthority | null;
+  authority: ReportAuthority | ResultAuthority | null;
   annex: Annex | null;
 }
 

@@ -25,10 +25,10 @@ export function decodeCycle(path: string, name: CycleName, bytes: Buffer): Cycle
   const [subject, locator, reviewer] = [cycleSubject(name), cycleAddress(name), result.reviewer_agent];
   const manifest = [{ path, sha256: sha256(bytes), id: objectId("sha1", "blob", bytes) }];
   const snapshot = sealBundle(locator, manifest, `bounds:v1:${locator}`, []);
-  const envelope = [path];
-  const head = { lineage, runId, ordinal: null, previous: null, reviewedAt, subject, reviewer, envelope };
-  const authority = { ...sharedAuthority(lineage, runId, snapshot, head), kind: CYCLE_KIND, result };
+  const placement = { reviewedAt, footprint: [path] };
+  const head = { lineage, runId, ordinal: null, previous: null, reviewedAt, subject, reviewer };
+  const authority = { ...sharedAuthority(lineage, runId, snapshot, placement), kind: CYCLE_KIND, result };
   const about = { subject, manifest, previous_report_sha256: null, request: EMPTY_REQUEST, reviewer };
   const annex: Annex = { format: FORMAT, ...about, headline: headline(name, result) };
-  return { kind: CYCLE_KIND, cycle: name, ...head, result, authority, annex };
+  return { kind: CYCLE_KIND, cycle: name, ...head, envelope: [path], result, authority, annex };
 }

@@ -15,8 +15,8 @@ import {
   type Annex,
   annexSchema,
   FORMAT,
-  outcomeAuthoritySchema,
   reportAuthoritySchema,
+  resultAuthoritySchema,
   type SharedAuthority,
 } from "./schema.js";
 import { type RecordKind, STORAGE } from "./storage.js";
@@ -173,7 +173,7 @@ function assemble(kind: LedgerNamed["kind"], json: unknown, annex: Annex | null)
     return Object.assign(head, { kind, ordinal: authority.review_ordinal, authority, annex });
   }
   if (!annex) throw new Undecodable("it has no annex");
-  const authority = shaped(outcomeAuthoritySchema, json, "the authority block");
+  const authority = shaped(resultAuthoritySchema, json, "the authority block");
   const schema = RESULT_SCHEMAS[kind];
   const result = schema ? shaped(schema, authority.result, "the result") : authority.result;
   const head = headOf(authority, annex, annex.subject);

@@ -3,7 +3,7 @@ import { type Finding, outcomesOf, routingOf, type Validation } from "./findings
 import { renderFrontmatter } from "./frontmatter.js";
 import { deliveryRun, outcomeRun, standaloneRun } from "./identity.js";
 import type { ResultRecord } from "./record.js";
-import type { Annex, OutcomeAuthority, ReportAuthority, SharedAuthority } from "./schema.js";
+import type { Annex, ReportAuthority, ResultAuthority, SharedAuthority } from "./schema.js";
 import type { Snapshot } from "./snapshot.js";
 import type { RecordKind } from "./storage.js";
 
@@ -16,14 +16,14 @@ export interface Placement {
   domain: string;
   reviewedAt: string;
   /** The record's path, then the navigation paths, then the log's. */
-  envelope: string[];
+  footprint: string[];
 }
 
 export function sharedAuthority(
   lineage: string,
   runId: string,
   snapshot: Snapshot,
-  placement: Pick<Placement, "reviewedAt" | "envelope">,
+  placement: Pick<Placement, "reviewedAt" | "footprint">,
 ): SharedAuthority {
   return {
     review_lineage_id: lineage,
@@ -34,7 +34,7 @@ export function sharedAuthority(
     mode: snapshot.mode,
     normalized_target: snapshot.normalized_target,
     snapshot_hash: snapshot.snapshot_hash,
-    excluded_envelope: placement.envelope,
+    excluded_envelope: placement.footprint,
     source_paths_and_hashes: snapshot.source_paths_and_hashes,
     source_set_hash: snapshot.source_set_hash,
   };
@@ -72,20 +72,20 @@ export function reportAuthority(content: ReportContent, placement: Placement): R
   };
 }
 
-export interface OutcomeContent {
+export interface ResultFields {
   kind: ResultRecord["kind"];
   lineage: string;
   snapshot: Snapshot;
   result: Record<string, unknown>;
 }
 
-export function outcomeRunId({ kind, lineage, snapshot, result }: OutcomeContent): string {
+export function resultRunId({ kind, lineage, snapshot, result }: ResultFields): string {
   return outcomeRun(kind, lineage, snapshot.snapshot_hash, sortedJson(result));
 }
 
-export function outcomeAuthority(content: OutcomeContent, placement: Placement): OutcomeAuthority {
+export function resultAuthority(content: ResultFields, placement: Placement): ResultAuthority {
   const { kind, lineage, snapshot, result } = content;
-  return { ...sharedAuthority(lineage, outcomeRunId(content), snapshot, placement), kind, result };
+  return { ...sharedAuthority(lineage, resultRunId(content), snapshot, placement), kind, result };
 }
 
 /** The bytes of a record of any kind. `page` is Markdown in which users' text is escaped already. */

@@ -3,7 +3,7 @@ import type { CycleContent } from "./cycle-content.js";
 import type { CycleName } from "./cycle-name.js";
 import type { Approval, Closeout, Override } from "./decisions.js";
 import { type Finding, isBlocking, type Routing } from "./findings.js";
-import type { Annex, OutcomeAuthority, ReportAuthority } from "./schema.js";
+import type { Annex, ReportAuthority, ResultAuthority } from "./schema.js";
 import type { Snapshot } from "./snapshot.js";
 import type { DocumentKindName } from "./storage.js";
 
@@ -20,7 +20,7 @@ export interface RecordHead {
   /** The goal, the locator, or the id of the reviewed document. */
   subject: string;
   reviewer: string | null;
-  /** The paths that the record's commit may change, its own first. */
+  /** Its footprint: the paths that the record's commit may change, its own first. */
   envelope: string[];
 }
 
@@ -33,7 +33,7 @@ export interface ReportRecord extends RecordHead {
 
 export interface RecordWithResult<Kind, Result> extends RecordHead {
   kind: Kind;
-  authority: OutcomeAuthority;
+  authority: ResultAuthority;
   annex: Annex;
   result: Result;
 }

@@ -38,7 +38,7 @@ export const reportAuthoritySchema = z.strictObject({
   preceding_repair_ordinal: z.int().nullable(),
 });
 
-export const outcomeAuthoritySchema = z.lazy(() =>
+export const resultAuthoritySchema = z.lazy(() =>
   z.strictObject({ ...sharedAuthority, kind: textField, result: z.record(z.string(), z.unknown()) }),
 );
 
@@ -62,6 +62,6 @@ export const annexSchema = z.looseObject({
 });
 
 export type ReportAuthority = z.infer<typeof reportAuthoritySchema>;
-export type OutcomeAuthority = z.infer<typeof outcomeAuthoritySchema>;
+export type ResultAuthority = z.infer<typeof resultAuthoritySchema>;
 export type SharedAuthority = Pick<ReportAuthority, keyof typeof sharedAuthority>;
 export type Annex = z.infer<typeof annexSchema>;

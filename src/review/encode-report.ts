@@ -54,5 +54,5 @@ export function encodeReport(
     ...completed.annex,
   };
   const page = reportPage(authority, annex, snapshot, completed.sections);
-  return validateEncoded(placement.envelope[0] ?? "", encodeRecord(kind, placement, authority, page, annex));
+  return validateEncoded(placement.footprint[0] ?? "", encodeRecord(kind, placement, authority, page, annex));
 }

@@ -70,8 +70,8 @@ export function placeRecord(settings: Settings, naming: NewRecord): Placement {
     return placeRecord(settings, { ...naming, now: new Date(naming.now.getTime() + 1000) });
   const month = settings.shard === "month" ? stampToDate(reviewedAt).slice(0, 7) : "";
   const path = posix.join(settings.dir, month, name);
-  const envelope = [path, ...navigationPaths(settings, path), ...(settings.log ? [settings.log] : [])];
-  return { slug, domain: settings.domain, reviewedAt, envelope: [...new Set(envelope)] };
+  const footprint = [path, ...navigationPaths(settings, path), ...(settings.log ? [settings.log] : [])];
+  return { slug, domain: settings.domain, reviewedAt, footprint: [...new Set(footprint)] };
 }
 
 /** Refuses paths that could only be written through a link, or over something of another type. */

@@ -7,10 +7,10 @@ import type { FoundLineage } from "../ledger/read/find.js";
 import { type EncodedRecord, validateEncoded } from "../ledger/write/pending.js";
 import {
   encodeRecord,
-  type OutcomeContent,
-  outcomeAuthority,
-  outcomeRunId,
   type Placement,
+  type ResultFields,
+  resultAuthority,
+  resultRunId,
 } from "../record/encode.js";
 import type { LedgerRecord } from "../record/record.js";
 import { type Annex, FORMAT } from "../record/schema.js";
@@ -25,7 +25,7 @@ import { shortHash, sortedJson } from "../support/text.js";
 import type { RecordDraft } from "./submit.js";
 
 /** A record of any kind that is a result and a page: all but five-lens reports and cycles. */
-export interface ResultContent extends Omit<OutcomeContent, "lineage"> {
+export interface ResultContent extends Omit<ResultFields, "lineage"> {
   /** The goal, or the id of the reviewed document. */
   subject: string;
   request: TargetRequest;
@@ -43,7 +43,7 @@ export interface ResultContent extends Omit<OutcomeContent, "lineage"> {
 function encodeResult(ledger: Ledger, lineage: FoundLineage, content: ResultContent): EncodedRecord {
   const { kind, subject, snapshot, reviewer, request, requester, headline, warnings } = content;
   const placement = placeIn(ledger, lineage, content);
-  const authority = outcomeAuthority({ ...content, lineage: lineage.id }, placement);
+  const authority = resultAuthority({ ...content, lineage: lineage.id }, placement);
   const page = [
     content.page.trim(),
     "## What was reviewed",
@@ -62,7 +62,7 @@ function encodeResult(ledger: Ledger, lineage: FoundLineage, content: ResultCont
     headline,
     warnings: warnings?.length ? warnings : undefined,
   };
-  return validateEncoded(placement.envelope[0] ?? "", encodeRecord(kind, placement, authority, page, annex));
+  return validateEncoded(placement.footprint[0] ?? "", encodeRecord(kind, placement, authority, page, annex));
 }
 
 type Nameable = Pick<NewRecord, "kind" | "subject"> & Pick<ResultContent, "snapshot" | "now">;
@@ -89,7 +89,7 @@ export function isResultOf(record: LedgerRecord, { kind, result }: KindAndResult
 export function resultDraft(ledger: Ledger, lineage: FoundLineage, content: ResultContent): RecordDraft {
   const problems = credentialProblems(content.result);
   requireNoProblems(problems, "Take the credential out, then run the same command again.");
-  const runId = outcomeRunId({ ...content, lineage: lineage.id });
+  const runId = resultRunId({ ...content, lineage: lineage.id });
   return {
     lineage,
     isRepeat: (record) => record.runId === runId,

@@ -86,7 +86,7 @@ export async function ensureRetained(
   let retention: Retention | LostRace;
   if (holder && !isLost(ledger, member) && (remote === null || pushedTo) && !isCutShort) {
     const place = { path, ref: holder.ref, commit: await commitHolding(repo, holder.commit, member) };
-    const { changedPaths } = await readBack(repo, { ...place, sha256, envelope: record.envelope });
+    const { changedPaths } = await readBack(repo, { ...place, sha256, footprint: record.envelope });
     retention = { ...place, changedPaths, pushedTo };
   } else {
     const encoded = { path, sha256, record, bytes: await readBytes(repo.objects, member.blob) };

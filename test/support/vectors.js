@@ -33,7 +33,7 @@ export function withoutPage(content, reviewedAt) {
     slug,
     domain: "project",
     reviewedAt,
-    envelope: [`${FOLDER}/${name}`, `${FOLDER}/meta.json`, "apps/wiki/log.md"],
+    footprint: [`${FOLDER}/${name}`, `${FOLDER}/meta.json`, "apps/wiki/log.md"],
   };
   const authority = reportAuthority({ ...content, findings: [], validation: [] }, placement);
   const bytes = encodeRecord("review-report", placement, authority, "", {});

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { DocumentRecord } from "../../record/record.js";
-import type { OutcomeAuthority } from "../../record/schema.js";
+import type { ResultAuthority } from "../../record/schema.js";
 import type { Problem } from "../../support/errors.js";
 import { checkSchema, nonBlank } from "../../support/schema-check.js";
 import { type Conclusion, type ExportedFinding, type ReviewKind, VERDICT_ONLY } from "../kind.js";
@@ -30,7 +30,7 @@ export function judgeContract(result: unknown): Conclusion | { problems: Problem
   };
 }
 
-function exportedFindings({ result, normalized_target: target }: OutcomeAuthority): ExportedFinding[] {
+function exportedFindings({ result, normalized_target: target }: ResultAuthority): ExportedFinding[] {
   return (Array.isArray(result.findings) ? result.findings : []).flatMap((item): ExportedFinding[] => {
     const finding = contractFindingSchema.safeParse(item).data;
     if (!finding || finding.status === "resolved") return [];

@@ -13,7 +13,7 @@ export interface RetentionClaim {
   path: string;
   sha256: string;
   /** The paths that the commit may change. */
-  envelope: readonly string[];
+  footprint: readonly string[];
 }
 
 export type ReadBackCode = "commit_not_in_ref" | "bytes_differ" | "commit_exceeds_envelope";
@@ -24,9 +24,9 @@ export interface ReadBack {
   faults: { code: ReadBackCode; message: string }[];
 }
 
-/** Asks Git whether the ref contains the commit, the commit holds these exact bytes, and it changed only the envelope. */
+/** Asks Git whether the ref contains the commit, the commit holds these exact bytes, and it changed only the footprint. */
 export async function readBack(repo: Repository, claim: RetentionClaim): Promise<ReadBack> {
-  const { ref, commit, path, envelope } = claim;
+  const { ref, commit, path, footprint } = claim;
   const { tree, parents } = parseCommit(await readBytes(repo.objects, commit));
   const trees = new TreeReader(repo.objects);
   const tip = await repo.objects.resolveCommit(ref);
@@ -39,14 +39,14 @@ export async function readBack(repo: Repository, claim: RetentionClaim): Promise
       : compareTrees(repo.objects, parents[0] ? await trees.rootOf(parents[0]) : null, tree),
   ]);
   const changedPaths = changes?.map((change) => change.path) ?? [path];
-  const beyond = changedPaths.filter((changed) => changed !== path && !envelope.includes(changed));
+  const beyond = changedPaths.filter((changed) => changed !== path && !footprint.includes(changed));
   const faults: ReadBack["faults"] = [];
   if (!inRef) faults.push({ code: "commit_not_in_ref", message: `${ref} does not contain commit ${commit}` });
   if (!bytes || sha256(bytes) !== claim.sha256)
     faults.push({ code: "bytes_differ", message: `commit ${commit} does not hold these bytes at this path` });
   const excess = `commit ${commit} also changes ${someOf(beyond)}`;
   if (beyond.length > 0) faults.push({ code: "commit_exceeds_envelope", message: excess });
-  const inOrder = new Set([...envelope.filter((name) => changedPaths.includes(name)), ...changedPaths]);
+  const inOrder = new Set([...footprint.filter((name) => changedPaths.includes(name)), ...changedPaths]);
   return { changedPaths: [...inOrder], faults };
 }
 

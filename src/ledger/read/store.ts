@@ -17,6 +17,7 @@ import type { Settings } from "../../settings/settings.js";
 import { addTo, groupBy } from "../../support/groups.js";
 import { inMiB, LIMITS } from "../../support/limits.js";
 import { fileName } from "../../support/paths.js";
+import { shortHash } from "../../support/text.js";
 import type { Anchor } from "../anchors.js";
 
 export interface Tip {
@@ -60,7 +61,7 @@ export class RecordIndex {
   add({ path, id, mode }: TreeFile): RecordFile | null {
     const sameBytes = this.byBlob.get(id);
     if (sameBytes?.path === path) return sameBytes;
-    const lineagePrefix = layoutOf(path).read(path)?.lineagePrefix.slice(0, 12);
+    const lineagePrefix = shortHash(layoutOf(path).read(path)?.lineagePrefix ?? "");
     if (!lineagePrefix) return null;
     // A file's name need not tell its lineage, and two lineages can hold the same bytes.
     const key = id + lineagePrefix + fileName(path);

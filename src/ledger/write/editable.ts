@@ -108,7 +108,7 @@ export async function conversionWarnings({ repo, settings, branch }: Ledger): Pr
   const ref = settings.ref ?? branch;
   const [none, now] = ["0".repeat(64), new Date()];
   const sample = { subject: "a", lineage: none, snapshotHash: none, now, taken: [] };
-  const [path = ""] = placeRecord(settings, { kind: "review-report", ...sample }).envelope;
+  const [path = ""] = placeRecord(settings, { kind: "review-report", ...sample }).footprint;
   const tip = await repo.objects.resolveCommit(ref ?? "HEAD");
   const found = await conversionsOf(repo, tip, [path], ref === branch);
   const conversion = found.get(path)?.find((name) => name !== "ident");

@@ -132,7 +132,7 @@ export class Journal {
     this.intent = { ...this.intent, checkout: undefined };
   }
 
-  /** Lets go of every lock. A checkout that is not settled is left for the next command. */
+  /** Lets go of every lock. A checkout that is not closed is left for the next command. */
   close(): void {
     if (!this.isOpen) return;
     this.isOpen = false;

@@ -150,7 +150,7 @@ export function onePerFile(edits: readonly FileEdit[]): FileEdit[] {
   return [...joined.values()];
 }
 
-/** The edits that add a record: its own file, and whatever lists it within the envelope that it declares. */
+/** The edits that add a record: its own file, and whatever lists it within its footprint. */
 export function editsToAdd(
   settings: Settings,
   { path, bytes, record }: Omit<EncodedRecord, "sha256">,

@@ -54,7 +54,7 @@ export async function retain(ledger: Ledger, job: RetentionJob): Promise<Retenti
   );
   if ("rival" in landed) return landed;
   const { commit, path, warnings } = landed;
-  const claim = { ref, commit, path, sha256: encoded.sha256, envelope: encoded.record.envelope };
+  const claim = { ref, commit, path, sha256: encoded.sha256, footprint: encoded.record.envelope };
   const { changedPaths, faults } = await readBack(ledger.repo, claim);
   // A commit that is not ours, such as a squash, may change anything besides.
   const [fault] = faults.filter(({ code }) => landed.isNew || code !== "commit_exceeds_envelope");
@@ -171,7 +171,7 @@ async function buildOn(
     if (parent && (own.tips.includes(ref) || files[0]?.oldId === files[0]?.id)) {
       const commit = await commitHolding(repo, parent, own);
       const { path, sha256 } = own;
-      const claim = { ref: parent, commit, path, sha256, envelope: encoded.record.envelope };
+      const claim = { ref: parent, commit, path, sha256, footprint: encoded.record.envelope };
       const { faults } = await readBack(repo, claim);
       // A new anchor must name a commit of the record's own files alone, which a user's commit of the file is not.
       if (own.anchors.length > 0 || faults.length === 0)

@@ -50,7 +50,7 @@ function forge(repo, path, change) {
     slug,
     domain: "project",
     reviewedAt: content.reviewedAt,
-    envelope: [forged, ...record.envelope.slice(1)],
+    footprint: [forged, ...record.envelope.slice(1)],
   };
   const annex = { ...record.annex, manifest: content.snapshot.manifest };
   repo.put({

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { decodeRecord } from "../../../src/record/decode.js";
-import { encodeRecord, outcomeAuthority } from "../../../src/record/encode.js";
+import { encodeRecord, resultAuthority } from "../../../src/record/encode.js";
 import { parseRecordName, recordName } from "../../../src/record/name.js";
 import { snapshotOf } from "../../../src/record/record.js";
 import { DECISION, finding, Repo, result, scratch, setHook } from "../../support/repo.js";
@@ -115,7 +115,7 @@ test("a closeout that does not follow review 3 covers nothing", async () => {
   };
   const { slug } = parseRecordName(report_path);
   const path = report_path.replace(/[^/]+$/, recordName(slug, reviewedAt, hash, "closeout"));
-  const placement = { slug, domain: "project", reviewedAt, envelope: [path] };
+  const placement = { slug, domain: "project", reviewedAt, footprint: [path] };
   const content = {
     kind: "closeout",
     lineage: record.lineage,
@@ -126,7 +126,7 @@ test("a closeout that does not follow review 3 covers nothing", async () => {
     [path]: encodeRecord(
       "closeout",
       placement,
-      outcomeAuthority(content, placement),
+      resultAuthority(content, placement),
       "# Forged",
       record.annex,
     ),

@@ -84,7 +84,7 @@ function report(texts = PLAIN, edit = (authority) => authority) {
     reportPage(authority, annex, snapshot, []),
     annex,
   );
-  return { path: placement.envelope[0], bytes, authority, annex };
+  return { path: placement.footprint[0], bytes, authority, annex };
 }
 
 const anyTexts = fc.record(Object.fromEntries(Object.keys(PLAIN).map((key) => [key, anyText])), {
