@@ -38,7 +38,8 @@ export function summarize(member: Member, lineage: Pick<Lineage, "overrides">): 
   const { record } = member;
   const named = record ?? parseRecordName(member.path);
   const cycle = parseCycleName(member.path);
-  const kind = (layoutOf(member.path).read(member.path)?.kind ?? "review-report") as RecordSummary["kind"];
+  const kind = ((record ?? layoutOf(member.path).read(member.path))?.kind ??
+    "review-report") as RecordSummary["kind"];
   const isUndated = record?.kind === CYCLE_KIND && record.result.reviewed_at === null;
   return {
     path: member.path,

@@ -22,6 +22,7 @@ export async function readCriticOutput(
 ): Promise<CheckedAnswer> {
   try {
     const output = documentText(saved, label, "");
+    if (output.trim() === "") return noAnswer([{ path: label, message: "is empty" }]);
     const found = await agentDocument(output, label);
     return "failure" in found
       ? noAnswer([{ path: label, message: found.failure }])

@@ -4,6 +4,7 @@ import { requireFolder } from "../git/repository.js";
 import { type Contract, parseContract } from "../kinds/contract/contract.js";
 import { type Conventions, readConventions } from "../kinds/contract/conventions.js";
 import type { RepositoryOptions } from "../ledger/ledger.js";
+import { type DestinationOptions, destinationFlags } from "../ledger/write/destination.js";
 import { parseDocument } from "../support/document.js";
 import { allInputs, invalidValue, refusal } from "../support/errors.js";
 import { listFolder, writeAtomically } from "../support/files.js";
@@ -22,6 +23,8 @@ export interface ContractFile {
   label: string;
   /** What to give a command to name it again. */
   handle: string;
+  /** Where its record was asked to go, for hints. */
+  destinationFlags?: string;
 }
 
 export interface LoadedContract extends ContractFile {
@@ -96,8 +99,8 @@ export function locateContract(options: ContractOptions): ContractFile {
   return others.length > 0 ? refuse(`could be any of ${names([match, ...others])}`) : match;
 }
 
-export function contractCommand(name: string, { handle }: ContractFile): string {
-  return `review-report contract ${name} ${shellWord(handle)}`;
+export function contractCommand(name: string, { handle, destinationFlags = "" }: ContractFile): string {
+  return `review-report contract ${name} ${shellWord(handle)}${name === "verify" || name === "fix" ? destinationFlags : ""}`;
 }
 
 /** The settings above the contract, else those above the working folder. */
@@ -111,7 +114,7 @@ async function loadConventions(cwd: string, file: ContractFile): Promise<Convent
   return readConventions(isEmpty ? null : await parseDocument(text, label, hint), label, hint);
 }
 
-export async function loadContract(options: ContractOptions): Promise<LoadedContract> {
+export async function loadContract(options: ContractOptions & DestinationOptions): Promise<LoadedContract> {
   const [cwd, file] = [workingFolder(options), locateContract(options)];
   const hint = `Mend the contract, then run \`${contractCommand("check", file)}\`.`;
   const [{ text, contract }, conventions] = await allInputs([
@@ -123,7 +126,7 @@ export async function loadContract(options: ContractOptions): Promise<LoadedCont
   ]);
   const id = contract.id ?? basename(file.path).replace(/\.md$/i, "");
   const warnings = [...contract.warnings, ...conventions.warnings];
-  return { ...file, id, text, contract, conventions, warnings };
+  return { ...file, id, text, contract, conventions, warnings, destinationFlags: destinationFlags(options) };
 }
 
 /** A contract that may still change. */

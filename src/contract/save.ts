@@ -132,7 +132,6 @@ async function retainVerification(
     }),
     // Stamps and layout change the file's bytes, not what was verified, so they must not make a new record.
     isRepeat: (record) => isResultOf(record, content),
-    retry: contractCommand("verify", loaded),
   });
   return envelopeOf(submitted);
 }

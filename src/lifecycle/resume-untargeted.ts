@@ -5,6 +5,7 @@ import { resolveVerdict } from "../judge/verdict.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { findLineage } from "../ledger/read/find.js";
 import { locateRecord, recordNotFound } from "../ledger/read/locate.js";
+import { destinationFlags } from "../ledger/write/destination.js";
 import {
   type IntactPending,
   isIntact,
@@ -27,7 +28,7 @@ import { readRun } from "../target/open-run.js";
 import type { Resumed, ResumeOptions } from "./resume.js";
 
 /** The record that `--record` names, pending or else retained. */
-async function namedRecord(ledger: Ledger, name: string): Promise<KeptRecord> {
+async function namedRecord({ ledger, options }: Submission, name: string): Promise<KeptRecord> {
   const [pending, another] = listPending(ledger.repo)
     .filter(isIntact)
     .filter(({ sha256 }) => name.length >= 4 && sha256.startsWith(name.toLowerCase()));
@@ -43,7 +44,8 @@ async function namedRecord(ledger: Ledger, name: string): Promise<KeptRecord> {
   const file = record.annex?.request.files.map((path) => relative(layout.cwd, join(root, path)) || ".");
   const target = shellFlags(record.authority.mode === "delivery" ? { goal: record.subject } : { file });
   const message = `is a ${labelOf(record)}, which goes by its target`;
-  throw invalidValue("--record", message, `Run \`review-report resume ${target.join(" ")}\`.`);
+  const command = `review-report resume ${target.join(" ")}${destinationFlags(options)}`;
+  throw invalidValue("--record", message, `Run \`${command}\`.`);
 }
 
 /** Retains the record that is named; else this worktree's pending ones of the subject `goal`, or with no target, all. */
@@ -64,7 +66,7 @@ export async function finishUntargeted(
   waiting.sort((left, right) => compareUtf8(recordIn(left).reviewedAt, recordIn(right).reviewedAt));
 
   const done: SubmitResult[] = [];
-  for (const stored of name === undefined ? waiting : [await namedRecord(ledger, name)]) {
+  for (const stored of name === undefined ? waiting : [await namedRecord(submission, name)]) {
     const lineage = await submission.find(recordIn(stored).lineage, "standalone");
     done.push(await submitStored(submission, { lineage }, stored));
   }

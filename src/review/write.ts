@@ -44,9 +44,10 @@ function strayFlags(options: WriteOptions, name: string): Problem[] {
 
 /** Validates a result, retains its report in Git, and returns the envelope. Safe to repeat. */
 export async function writeReview(options: WriteOptions): Promise<Envelope> {
-  const name =
-    options.gate === undefined ? "five-lens" : requireKindName(WRITABLE_KINDS, options.gate, "write");
-  requireNoProblems(strayFlags(options, name), seeHelp("write"));
-  if (DOCUMENT_KINDS.has(name)) return writeDocument(name, options);
+  if (options.gate !== undefined) {
+    const name = requireKindName(WRITABLE_KINDS, options.gate, "write");
+    requireNoProblems(strayFlags(options, name), seeHelp("write"));
+    if (DOCUMENT_KINDS.has(name)) return writeDocument(name, options);
+  }
   return withSubmission(options, (submission) => writeReport(submission, options));
 }

@@ -12,7 +12,7 @@ type TargetRoute = Pick<RecordDraft, "lineage" | "retry" | "recheck" | "onPendin
 export function followingTarget(view: TargetView): TargetRoute {
   return {
     lineage: view.lineage,
-    retry: commandFor(view, "resume"),
+    retry: `review-report resume ${view.asked.flags}`,
     async recheck(record, setAside) {
       const head = await view.ledger.repo.objects.resolveCommit("HEAD");
       if (head === view.capture.head || !STORAGE[record.kind].followsTarget) return;

@@ -2,6 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { posix, relative, resolve, sep } from "node:path";
 import type { Repository } from "../git/repository.js";
 import { type RepositoryOptions, repositoryPath } from "../ledger/ledger.js";
+import { type DestinationOptions, destinationFlags } from "../ledger/write/destination.js";
 import { deliveryLineage } from "../record/identity.js";
 import type { TargetRequest } from "../record/snapshot.js";
 import { invalidValue, type Problem, requireNoProblems } from "../support/errors.js";
@@ -39,6 +40,8 @@ export interface AskedTarget {
   handoff: Handoff | null;
   /** The flags that name this target again, for hints. */
   flags: string;
+  /** The same for where its records were asked to go. */
+  destinationFlags: string;
 }
 
 const HINT = "Name a delivery with --goal or a bundle with --file; see `review-report freeze --help`.";
@@ -88,7 +91,7 @@ function goalFromHandoff(handoff: Handoff | null, asked: string | undefined, lab
   return goal;
 }
 
-export function askTarget(repo: Repository, options: TargetOptions): AskedTarget {
+export function askTarget(repo: Repository, options: TargetOptions & DestinationOptions): AskedTarget {
   const { goal: named, base, worktree, bounds, locator } = options;
   const notLists = (["scope", "files", "sources"] as const)
     .filter((key) => options[key] !== undefined && !Array.isArray(options[key]))
@@ -117,7 +120,8 @@ export function askTarget(repo: Repository, options: TargetOptions): AskedTarget
     problems.push({ path: "--handoff", message: `"${options.handoff}" is not a Markdown file` });
   requireNoProblems(problems, HINT);
 
-  const asked = { goal: named ?? null, given, handoffFile: null, handoff: null, flags: flagsOf(options) };
+  const forHints = { flags: flagsOf(options), destinationFlags: destinationFlags(options) };
+  const asked = { goal: named ?? null, given, handoffFile: null, handoff: null, ...forHints };
   if (options.handoff === undefined) return asked;
   const handoffFile = resolve(repo.layout.cwd, options.handoff);
   const path = repositoryPath(repo, options.handoff);

@@ -9,9 +9,10 @@ import type { TargetView } from "./view.js";
 
 export const DECISION_FLAGS = "--owner NAME --rationale WHY --reverse-if WHEN";
 
-/** The command for this target, as a hint or a `next` gives it. */
+/** The command for this target, as a hint or a `next` gives it. One that retains a record keeps `--ref` and `--push`. */
 export function commandFor({ asked }: Pick<TargetView, "asked">, words: string, tail = ""): string {
-  return `review-report ${words} ${asked.flags}${tail && ` ${tail}`}`;
+  const destination = /^(?:write|run|resume|validate|approve)\b/.test(words) ? asked.destinationFlags : "";
+  return `review-report ${words} ${asked.flags}${destination}${tail && ` ${tail}`}`;
 }
 
 /** A fork or a damaged record makes the count unknowable, until a person decides. */
@@ -67,7 +68,7 @@ export function budgetExhausted(view: TargetView): ReviewReportError {
   const ways = [
     `focused validation of the fix, with \`${commandFor(view, "validate", "-- COMMAND")}\``,
     last &&
-      `an override of the findings, with \`review-report override ${shortHash(last.sha256)} ${DECISION_FLAGS}\``,
+      `an override of the findings, with \`review-report override ${shortHash(last.sha256)} ${DECISION_FLAGS}${view.asked.destinationFlags}\``,
     `an approval of the content, with \`${commandFor(view, "approve", "--owner NAME --rationale WHY")}\``,
   ];
   const [used, hint] =

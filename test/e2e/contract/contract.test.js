@@ -380,3 +380,12 @@ test("committing a contract's findings does not make a delivery's review stale",
   expect(await repo.status("--goal", "g")).toMatchObject({ state: "review_routed", repair_count: 0 });
   expect((await repo.run("check")).code).toBe(0);
 });
+
+test("an empty answer is named for what it is: a file that is empty, or a critic that printed nothing", async () => {
+  const c = new ContractRepo();
+  const file = c.answer("security", "\n");
+  expect((await c.repo.run("contract", "check-findings", file)).json.errors).toEqual([`${file} is empty`]);
+  expect((await c.run("verify")).json.error.problems).toEqual([
+    { path: "security", message: "printed nothing" },
+  ]);
+});

@@ -1,5 +1,11 @@
 import { expect, test } from "vitest";
-import { listRecords, showRecord, writeDealReview } from "../../../dist/library/index.js";
+import {
+  lintResult,
+  listRecords,
+  showRecord,
+  writeDealReview,
+  writeReview,
+} from "../../../dist/library/index.js";
 import { BASE, deal, unknown, YAML } from "../../support/deal-review.js";
 import { runExample } from "../../support/examples.js";
 import { problemPaths, Repo } from "../../support/repo.js";
@@ -48,4 +54,19 @@ test("a conditional accept names a failed test and a required unknown beside its
   const result = { ...deal("CONDITIONAL", "accept", "a failed test and a condition"), ...unknown(true) };
   const { report_path } = await writeDealReview({ cwd, result });
   expect((await showRecord({ cwd, record: report_path })).headline).toMatch(/Cap repairs.*batna.*Zoning/);
+});
+
+test("`writeReview` and `lintResult` take the kind as `gate`, and name the right one for a stray document", async () => {
+  const cwd = Repo.withChange().dir;
+  const envelope = await writeReview({ cwd, gate: "Deal", result: YAML });
+  expect(await writeDealReview({ cwd, result: YAML })).toEqual({ ...envelope, reused: true });
+  expect((await lintResult({ gate: "product", result: YAML })).problems).toEqual([
+    { path: "result", message: "is a deal review; add --gate deal" },
+  ]);
+  await expect(writeReview({ cwd, gate: "deal", goal: "g", result: YAML })).rejects.toMatchObject({
+    problems: [{ path: "--goal" }],
+  });
+  await expect(writeReview({ cwd, gate: "cycle", result: YAML })).rejects.toMatchObject({
+    problems: [{ path: "--gate" }],
+  });
 });

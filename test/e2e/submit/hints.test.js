@@ -138,6 +138,54 @@ test.each(Object.keys(KINDS).filter((kind) => kind !== "closeout"))(
   },
 );
 
+describe("a refusal that comes before any record keeps the destination too:", () => {
+  const FLAGS = ["--ref", "audit/1", "--push"];
+  const KEPT = "--ref audit/1 --push";
+  const published = (reviewers) => {
+    const repo = Repo.withChange({ settings: { ...SETTINGS, reviewers } });
+    repo.publish();
+    return repo;
+  };
+
+  test("a reviewer that fails", async () => {
+    const { json } = await published({ lenses: ["false"] }).run("run", ...GOAL, ...FLAGS);
+    expect(json.error.hint).toContain(`\`review-report run --goal g ${KEPT}\``);
+  });
+
+  test("a run with no verifier", async () => {
+    const sarif = JSON.stringify({
+      version: "2.1.0",
+      runs: [{ tool: { driver: { name: "scan" } }, results: [] }],
+    });
+    const { json } = await published({ lenses: ["echo", sarif] }).run("run", ...GOAL, ...FLAGS);
+    expect(json.next).toMatch(new RegExp(`^review-report write \\S+ --goal g ${KEPT}$`));
+  });
+
+  test("a validation of uncommitted edits", async () => {
+    const repo = published({}).put({ "src/limit.js": "edited\n" });
+    const { json } = await repo.run("validate", ...GOAL, ...FLAGS, "--", "true");
+    expect(json.error.hint).toContain(`\`review-report validate --goal g ${KEPT} --isolated -- true\``);
+  });
+
+  test("a critic that fails", async () => {
+    const contract = new ContractRepo();
+    contract.repo.publish();
+    contract.script("security", "exit 1");
+    expect((await contract.run("verify", ...FLAGS)).json.error.hint).toContain(
+      `\`review-report contract verify RL-1 ${KEPT}\``,
+    );
+  });
+
+  test("but a command that takes no destination is given none", async () => {
+    const { json } = await published({}).write(
+      result([], { snapshot_hash: "0".repeat(64) }),
+      ...GOAL,
+      ...FLAGS,
+    );
+    expect(json.error.hint).toContain("`review-report freeze --goal g`");
+  });
+});
+
 describe("deal reviews", () => {
   const write = (repo, version, ...flags) => repo.write(deal(version), "--gate", "deal", ...flags);
 
