@@ -52,7 +52,7 @@ export function timelineOf(lineage: Lineage): Entry[] {
 /** "review 2", "deal report". A record that cannot be read has only its name to go by. */
 export function recordLabel({ kind, subject, review_ordinal: ordinal, cycle_number }: RecordSummary): string {
   if (cycle_number !== null) return `cycle ${cycle_number}`;
-  return subject === null ? kind.replace("-", " ") : labelOf({ kind, ordinal });
+  return subject === null ? kind.replaceAll("-", " ") : labelOf({ kind, ordinal });
 }
 
 /** The heading of a review's column. Standalone reviews have no ordinal, so they go by their place. */

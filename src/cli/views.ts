@@ -28,7 +28,7 @@ export function overrideLines(overrides: readonly OverrideSummary[]): string[] {
 
 export function envelopeLines(envelope: Envelope): string[] {
   const { kind, review_ordinal: ordinal, routing, finding_ids: ids } = envelope;
-  const what = ordinal === null ? `the ${kind.replace("-", " ")}` : `review ${ordinal} of ${MAX_REVIEWS}`;
+  const what = ordinal === null ? `the ${kind.replaceAll("-", " ")}` : `review ${ordinal} of ${MAX_REVIEWS}`;
   const findings =
     routing && ids.length > 0 ? `, ${count(ids.length, "finding")}, routed to ${routing.primary}` : "";
   return [

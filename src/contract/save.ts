@@ -117,12 +117,8 @@ async function retainVerification(
 
   const { readiness, openBlockers, openWarnings } = readinessOf(verification);
   const headline = `${readiness}, ${count(openBlockers, "blocker")}, ${count(openWarnings, "warning")}`;
-  const content = {
-    kind: KIND,
-    subject: loaded.id,
-    ...capture,
-    result: retainedResult(verification),
-  } as const;
+  const result = retainedResult(verification);
+  const content = { kind: KIND, subject: loaded.id, ...capture, result } as const;
   const submitted = await submit(submission, {
     ...resultDraft(ledger, lineage, {
       ...content,

@@ -42,7 +42,7 @@ export function writeCycle(options: CycleWriteOptions): Promise<CycleEnvelope> {
       throw refusal(
         "retained_ref_approval_required",
         "HEAD is detached, so there is no current branch to commit the cycle on. Nothing was written.",
-        "Make a branch with `git switch -c BRANCH`, or only write the file with --no-commit.",
+        "Make a branch with `git switch -c BRANCH` and run the same command again, or only write the file with --no-commit.",
       );
     const workPackage = { mission: options.mission, slug: options.wpSlug };
     return withJournal(repo, (journal) => writeNext({ submission, options, workPackage, draft, journal }));

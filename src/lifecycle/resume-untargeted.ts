@@ -33,9 +33,8 @@ async function namedRecord({ ledger, options }: Submission, name: string): Promi
     .filter(isIntact)
     .filter(({ sha256 }) => name.length >= 4 && sha256.startsWith(name.toLowerCase()));
   const retained = pending ? null : await locateRecord(ledger, name);
-  const found = another
-    ? null
-    : (pending ?? retained?.lineage.records.find((one) => one === retained.member));
+  const counted = retained?.lineage.records.find((one) => one === retained.member);
+  const found = another ? null : (pending ?? counted);
   if (!found) throw recordNotFound(name, "does not name one record that is pending, or retained and counts");
   const record = recordIn(found);
   if (!STORAGE[record.kind].followsTarget) return found;
@@ -51,10 +50,10 @@ async function namedRecord({ ledger, options }: Submission, name: string): Promi
 /** Retains the record that is named; else this worktree's pending ones of the subject `goal`, or with no target, all. */
 export async function finishUntargeted(
   submission: Submission,
-  options: ResumeOptions,
+  asked: ResumeOptions,
 ): Promise<SubmitResult[]> {
   const { ledger } = submission;
-  const { record: name, goal, handoff, files = [] } = options;
+  const { record: name, goal, handoff, files = [] } = asked;
   const namesOtherTarget = handoff !== undefined || files.length > 0;
   if (name !== undefined && (goal !== undefined || namesOtherTarget))
     throw invalidValue("--record", "cannot be given with --goal, --handoff or --file", seeHelp("resume"));

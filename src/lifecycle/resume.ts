@@ -1,11 +1,12 @@
 import { type Member, ofKind, runHolder } from "../ledger/lineage.js";
 import { localFinder } from "../ledger/read/find.js";
-import { type DestinationOptions, isLost } from "../ledger/write/destination.js";
-import { type Destination, recordIn, setAside } from "../ledger/write/pending.js";
+import { type Destination, type DestinationOptions, isLost } from "../ledger/write/destination.js";
+import { recordIn, setAside } from "../ledger/write/pending.js";
 import { labelOf, snapshotOf } from "../record/record.js";
 import { noteOnBranch } from "../review/overlap.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
-import { isTwin, submitStored } from "../submit/stored.js";
+import { isTwin } from "../submit/retention.js";
+import { submitStored } from "../submit/stored.js";
 import { type Submission, withSubmission } from "../submit/submission.js";
 import { type RecordRoute, resubmit, type SubmitResult } from "../submit/submit.js";
 import { followingTarget, notedInHandoff } from "../submit/target-draft.js";

@@ -67,9 +67,10 @@ export function validateTarget(options: ValidateOptions): Promise<Validated> {
     const { validation, after } = await runValidation(before, request);
     const outcome = { ok: validation.outcome === "passed", focused, validation };
     if (focused) return { ...(await afterFixThree(submission, after, validation, argv)), ...outcome };
+    const pushing = ` Push that record with \`${commandFor(after, "resume")}\`.`;
     if (!after.freshReport && after.lineage.count < MAX_REVIEWS)
       saveValidation(ledger.repo, after.runKey, after.capture.snapshot, validation);
-    else status.warnings.push(NOT_KEPT);
+    else status.warnings.push(NOT_KEPT + (options.push || options.remote ? pushing : ""));
     return { ...status, ...outcome };
   });
 }

@@ -42,5 +42,5 @@ export function slugFor(style: SlugStyle, subject: string, lineage: string): str
 }
 
 export function titleFor(slug: string, kind: RecordKind): string {
-  return `${slug} ${kind.replace("-", " ")}`;
+  return `${slug} ${kind.replaceAll("-", " ")}`;
 }

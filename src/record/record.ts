@@ -78,7 +78,7 @@ export function reportFindings(record: LedgerRecord | null | undefined): Finding
 /** What a record is, in a few words: "review 2", "standalone review", "deal report". */
 export function labelOf({ kind, ordinal }: Pick<LedgerRecord, "kind" | "ordinal">): string {
   if (kind === "review-report") return ordinal === null ? "standalone review" : `review ${ordinal}`;
-  return kind.replace("-", " ");
+  return kind.replaceAll("-", " ");
 }
 
 export function describeFindings(findings: readonly Finding[]): string {

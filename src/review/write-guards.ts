@@ -37,10 +37,8 @@ export function requireSeenSnapshot(
   const known = [run?.snapshot, capture.snapshot, written?.authority].map((found) => found?.snapshot_hash);
   if (!seen || known.includes(seen)) return;
   const target = shortHash((run ?? capture).snapshot.snapshot_hash);
-  throw staleResult(
-    view,
-    `The result is about snapshot ${shortHash(seen)}, but the target is ${target}. No review was used.`,
-  );
+  const about = `The result is about snapshot ${shortHash(seen)}, but the target is ${target}.`;
+  throw staleResult(view, `${about} No review was used.`);
 }
 
 export function requireOrdinal(view: TargetView, asserted: number | undefined): void {

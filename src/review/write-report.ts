@@ -24,10 +24,8 @@ import type { WriteOptions } from "./write.js";
 import { checkFlags, requireNewResult, requireOrdinal, requireSeenSnapshot } from "./write-guards.js";
 
 /** The target of a review, without the files that carry the review itself. */
-export async function loadReviewTarget(
-  { ledger, find }: Submission,
-  options: WriteOptions,
-): Promise<TargetView> {
+export async function loadReviewTarget(submission: Submission, options: WriteOptions): Promise<TargetView> {
+  const { ledger, find } = submission;
   const files = [options.resultFile ?? [], options.candidates ?? []].flat();
   const excluded = files.flatMap((file) => repositoryPath(ledger.repo, file) ?? []);
   const view = await loadTarget(ledger, askTarget(ledger.repo, options), { excluded, find });

@@ -30,16 +30,14 @@ const FIVE_LENS_FLAGS = [...DELIVERY_FLAGS, "ordinal", "candidates", "supersedes
 /** A flag that the kind would ignore is refused, so that nobody believes it was recorded. */
 function strayFlags(options: WriteOptions, name: string): Problem[] {
   const requesting = [...DOCUMENT_KINDS].flatMap(([other, { rules }]) => (rules.hasRequester ? [other] : []));
-  const takers = [
-    ...FIVE_LENS_FLAGS.map((flag) => [flag, ["five-lens"]] as const),
-    ["requester", requesting] as const,
+  const stray = (flag: keyof WriteOptions, takers: string[]): Problem[] => {
+    const message = `belongs to a ${takers.join(" or ")} review, not to --gate ${name}`;
+    return options[flag] === undefined || takers.includes(name) ? [] : [{ path: `--${flag}`, message }];
+  };
+  return [
+    ...FIVE_LENS_FLAGS.flatMap((flag) => stray(flag, ["five-lens"])),
+    ...stray("requester", requesting),
   ];
-  return takers
-    .filter(([flag, names]) => options[flag] !== undefined && !names.some((taker) => taker === name))
-    .map(([flag, names]) => ({
-      path: `--${flag}`,
-      message: `belongs to a ${names.join(" or ")} review, not to --gate ${name}`,
-    }));
 }
 
 /** Validates a result, retains its report in Git, and returns the envelope. Safe to repeat. */

@@ -2,26 +2,37 @@
 
 import { readBytes } from "../git/objects.js";
 import { shortRefName } from "../git/refs.js";
+import { sameFindings } from "../kinds/five-lens/result.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { DecodedMember } from "../ledger/lineage.js";
 import { type FoundLineage, findLineage } from "../ledger/read/find.js";
 import { commitHolding, readBack } from "../ledger/read/read-back.js";
-import { defaultRef, isApproved, isLost } from "../ledger/write/destination.js";
-import { clearPending, type Destination, type EncodedRecord, listPending } from "../ledger/write/pending.js";
+import { type Destination, defaultRef, isApproved, isLost } from "../ledger/write/destination.js";
+import {
+  clearPending,
+  type EncodedRecord,
+  isIntact,
+  listPending,
+  recordIn,
+  setAside,
+} from "../ledger/write/pending.js";
 import { type LostRace, type Retention, type RetentionJob, retain } from "../ledger/write/retain.js";
 import type { LedgerRecord } from "../record/record.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
 import { type ErrorDetails, hasCode, ReviewReportError, refusal, withSystemCode } from "../support/errors.js";
+import { sortedJson } from "../support/text.js";
 
 export interface RetentionRequest extends Destination, Pick<RetentionJob, "known" | "recheck"> {
   /** The command that finishes the job, on the ref that was asked for or on another. */
   retry(ref?: string): string;
+  home: string | undefined;
 }
 
-function approvedRef(ledger: Ledger, record: LedgerRecord, { ref: asked, retry }: RetentionRequest): string {
-  const usual = defaultRef(ledger, record);
+function approvedRef(ledger: Ledger, record: LedgerRecord, request: RetentionRequest): string {
+  const { ref: asked, retry, home } = request;
+  const usual = home ?? defaultRef(ledger, record);
   const ref = asked ?? usual;
-  if (ref !== null && isApproved(ledger, record, ref)) return ref;
+  if (ref !== null && (ref === usual || isApproved(ledger, record, ref))) return ref;
 
   const message =
     ref === null
@@ -61,6 +72,17 @@ export async function retainOrStayPending(
   }
 }
 
+/** Whether two records of one run say the same. */
+export function isTwin(left: LedgerRecord, right: LedgerRecord): boolean {
+  if (left.runId !== right.runId) return false;
+  if (left.kind === "review-report" && right.kind === "review-report")
+    return sameFindings(left.authority.findings, right.authority.findings);
+  // The time is in a record's name or its result, and says nothing of the review.
+  const said = (record: LedgerRecord): string =>
+    sortedJson("result" in record && { ...record.result, reviewed_at: null });
+  return said(left) === said(right);
+}
+
 /**
  * The retention of a record that the ledger knows. It only reads, unless the record's ref has lost it,
  * a kill cut its retention short, or the remote lacks it.
@@ -73,7 +95,8 @@ export async function ensureRetained(
 ): Promise<Retention> {
   const { repo } = ledger;
   const { path, sha256, record, anchors, tips } = member;
-  const pending = listPending(repo, lineage.id).find((saved) => saved.sha256 === sha256);
+  const waiting = listPending(repo, lineage.id);
+  const pending = waiting.find((saved) => saved.sha256 === sha256);
   const remote = request.remote ?? pending?.remote ?? null;
   const pushedTo =
     anchors.find((anchor) => anchor.remote && anchor.remote === (remote ?? anchor.remote))?.remote ?? null;
@@ -98,5 +121,8 @@ export async function ensureRetained(
     throw refusal("same_run_conflict", message, "See both sides with `review-report sync`.");
   }
   if (pending) await clearPending(repo, pending);
+  // Nothing is left for a pending twin to do.
+  for (const twin of waiting.filter(isIntact))
+    if (twin !== pending && isTwin(record, recordIn(twin))) setAside(repo, twin);
   return retention;
 }

@@ -1,23 +1,12 @@
-import { sameFindings } from "../kinds/five-lens/result.js";
 import { runHolder } from "../ledger/lineage.js";
 import { type KeptRecord, setAside } from "../ledger/write/pending.js";
 import { type LedgerRecord, labelOf } from "../record/record.js";
+import { STORAGE } from "../record/storage.js";
 import { type ReviewReportError, refusal } from "../support/errors.js";
-import { sortedJson } from "../support/text.js";
 import { objectionTo } from "./result-draft.js";
+import { isTwin } from "./retention.js";
 import type { Submission } from "./submission.js";
 import { type RecordDraft, type RecordRoute, resubmit, type SubmitResult, submit } from "./submit.js";
-
-/** Whether two records of one run say the same. */
-export function isTwin(left: LedgerRecord, right: LedgerRecord): boolean {
-  if (left.runId !== right.runId) return false;
-  if (left.kind === "review-report" && right.kind === "review-report")
-    return sameFindings(left.authority.findings, right.authority.findings);
-  // The time is in a record's name or its result, and says nothing of the review.
-  const said = (record: LedgerRecord): string =>
-    sortedJson("result" in record && { ...record.result, reviewed_at: null });
-  return said(left) === said(right);
-}
 
 function lostRun(record: LedgerRecord, keptAt: string): ReviewReportError {
   const message = `Another writer has retained this ${labelOf(record)} first, with a different result. This result is kept at ${keptAt}.`;
@@ -34,7 +23,10 @@ export async function submitStored(
   const { ref, remote } = await submission.destination;
   const { record } = stored.encoded;
   const putAside = (): string => setAside(submission.ledger.repo, stored);
-  const submitted = await submit(submission, {
+  // A report goes where its target is now. Any other record belongs on the branch that it was written on.
+  const home = !STORAGE[record.kind].followsTarget && stored.home;
+  return submit(submission, {
+    home: home && (await submission.ledger.repo.objects.resolveCommit(home)) ? home : undefined,
     destination: { ref: ref ?? stored.ref, remote },
     isRepeat: (other) => isTwin(record, other),
     admit() {
@@ -48,7 +40,4 @@ export async function submitStored(
     conflict: (keptAt) => lostRun(record, keptAt),
     ...route,
   });
-  // A twin was retained in its place, and it must not wait for ever.
-  if (submitted.member.sha256 !== stored.sha256) putAside();
-  return submitted;
 }

@@ -1,9 +1,12 @@
 import { anchorFolder } from "../ledger/anchors.js";
 import type { Ledger, RepositoryOptions } from "../ledger/ledger.js";
 import { type FindLineage, findLineage } from "../ledger/read/find.js";
-import { type DestinationOptions, resolveDestination } from "../ledger/write/destination.js";
+import {
+  type Destination,
+  type DestinationOptions,
+  resolveDestination,
+} from "../ledger/write/destination.js";
 import { fetchLedger } from "../ledger/write/exchange.js";
-import type { Destination } from "../ledger/write/pending.js";
 import { withRecoveredLedger } from "../ledger/write/recovery.js";
 import { inBackground, unlessFailing } from "../support/errors.js";
 

@@ -1,11 +1,11 @@
 import type { JudgedRecord } from "../judge/verdict.js";
+import type { Ledger } from "../ledger/ledger.js";
 import { type DecodedMember, type Lineage, runHolder } from "../ledger/lineage.js";
 import { type FoundLineage, findLineage } from "../ledger/read/find.js";
-import { destinationFlags } from "../ledger/write/destination.js";
+import { type Destination, destinationFlags, isApproved } from "../ledger/write/destination.js";
 import { requireRoom } from "../ledger/write/editable.js";
 import {
   clearPending,
-  type Destination,
   type EncodedRecord,
   type IntactPending,
   isIntact,
@@ -27,6 +27,8 @@ export interface RecordRoute {
   retry?: string;
   /** In place of the command's own. */
   destination?: Destination;
+  /** In place of the default ref. */
+  home?: string;
 }
 
 /** A record that is yet to be retained. Each kind makes its own, and `submit` does the rest. */
@@ -61,7 +63,7 @@ async function requestFor(
   const { options } = submission;
   const command = route.retry ?? `review-report resume --record ${shortHash(sha256)}`;
   const retry = (ref = options.ref): string => command + destinationFlags({ ...options, ref });
-  return { ...(route.destination ?? (await submission.destination)), retry };
+  return { ...(route.destination ?? (await submission.destination)), home: route.home, retry };
 }
 
 /** Finishes whatever is missing of the retention of a record that the ledger holds. */
@@ -89,7 +91,13 @@ async function pendingFor({ ledger, destination }: Submission, draft: RecordDraf
   }
   const [encoded, asked] = [await draft.encode(), await destination];
   await requireRoom(ledger, encoded, asked);
-  return savePending(ledger.repo, encoded, asked);
+  return savePending(ledger, encoded, asked);
+}
+
+/** A repeat goes where the record was first sent, unless it says otherwise, or that ref was refused. */
+function withRemembered(ledger: Ledger, asked: RetentionRequest, saved: IntactPending): RetentionRequest {
+  if (!asked.ref && saved.ref && !isApproved(ledger, saved.encoded.record, saved.ref)) return asked;
+  return { ...asked, ref: asked.ref ?? saved.ref, remote: asked.remote ?? saved.remote };
 }
 
 /** The one way from a draft of any kind to a retained record. It is safe to repeat, and does only what is missing. */
@@ -101,14 +109,14 @@ export async function submit(submission: Submission, draft: RecordDraft): Promis
   draft.admit?.();
   const pending = await pendingFor(submission, draft);
   const { encoded } = pending;
-  const { ref, remote, retry } = await requestFor(submission, draft, encoded.sha256);
+  const asked = withRemembered(ledger, await requestFor(submission, draft, encoded.sha256), pending);
   await draft.onPending?.(encoded);
   const saved = `The record is saved at ${pending.file}.`;
-  if (options.retain === false) throw stillPending(saved, { hint: `Retain it with \`${retry()}\`.` });
+  if (options.retain === false) throw stillPending(saved, { hint: `Retain it with \`${asked.retry()}\`.` });
 
   const putAside = (): string => setAside(ledger.repo, pending);
   const recheck = async (): Promise<void> => draft.recheck?.(encoded.record, putAside);
-  const request = { ref, remote: remote ?? pending.remote, retry, known: draft.lineage, recheck };
+  const request = { ...asked, known: draft.lineage, recheck };
   const retention = await retainOrStayPending(ledger, encoded, request).catch(async (error: unknown) => {
     if (hasCode(error, "report_retention_pending", "retained_ref_approval_required"))
       await draft.onPending?.(encoded, error);
@@ -121,7 +129,7 @@ export async function submit(submission: Submission, draft: RecordDraft): Promis
 
   // A rival that says the same is a repeat of this very command, not a conflict.
   const keptAt = putAside();
-  const lineage = await findLineage(ledger, draft.lineage.id, "standalone", ref);
+  const lineage = await findLineage(ledger, draft.lineage.id, "standalone", asked.ref);
   const twin = await retainedRepeat(draft, lineage);
   if (!twin) throw draft.conflict(keptAt);
   return resubmit(submission, { ...draft, lineage }, twin);

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { autoreviewSchema } from "../kinds/five-lens/advisory.js";
 import { lensAnswerSchema, verifierAnswerSchema } from "../kinds/five-lens/answers.js";
 import { INPUTS, KINDS } from "../kinds/registry.js";
+import { evidenceSchema } from "../record/evidence.js";
 import { annexSchema } from "../record/schema.js";
 import { settingsSchema } from "../settings/settings.js";
 import { invalidValue } from "../support/errors.js";
@@ -14,6 +15,7 @@ const SCHEMAS = new Map<string, () => z.ZodType>([
   ["verifier-answer", () => verifierAnswerSchema],
   ["settings", settingsSchema],
   ["annex", () => annexSchema],
+  ["annex-evidence", () => evidenceSchema],
 ]);
 
 export const SCHEMA_NAMES: readonly string[] = [...SCHEMAS.keys()];

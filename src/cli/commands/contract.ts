@@ -152,12 +152,10 @@ const fix: CommandSpec<ContractFixOptions> = {
   examples: ["review-report contract fix SC-005"],
   configure: (cli) =>
     addDestinationFlags(takeContract(cli).option("--restart", "count the passes from zero again")),
-  run: (flags, { cwd, json, args: [contract = ""] }) =>
-    replyWith(
-      fixContract({ ...flags, cwd, contract, ...progress(json) }),
-      fixLines,
-      ({ promotable }) => promotable,
-    ),
+  run(flags, { cwd, json, args: [contract = ""] }) {
+    const fixed = fixContract({ ...flags, cwd, contract, ...progress(json) });
+    return replyWith(fixed, fixLines, ({ promotable }) => promotable);
+  },
 };
 
 const cost: CommandSpec = {

@@ -1,4 +1,3 @@
-import { evidenceSchema } from "../../record/evidence.js";
 import { isBlocking } from "../../record/findings.js";
 import type { ReportRecord } from "../../record/record.js";
 import { reportAuthoritySchema } from "../../record/schema.js";
@@ -18,9 +17,5 @@ export const fiveLensKind: ReviewKind<ReportRecord> = {
     return { verdict: findings.length > 0 ? "findings" : "clean", passes: true };
   },
   inputs: { "five-lens": fiveLensInput },
-  schemas: {
-    result: () => reviewResultSchema,
-    report: () => reportAuthoritySchema,
-    "annex-evidence": () => evidenceSchema,
-  },
+  schemas: { result: () => reviewResultSchema, report: () => reportAuthoritySchema },
 };

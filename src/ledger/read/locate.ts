@@ -37,11 +37,8 @@ export async function locateRecord(ledger: Ledger, name: string): Promise<Locate
   const isNamed = namedBy(ledger, name);
   const pick = (_file: RecordFile, bytes: Buffer): boolean =>
     prefix === null || sha256(bytes).startsWith(prefix);
-  const lineages = await readLineages(
-    ledger.repo,
-    groups.filter((files) => prefix || files.some(isNamed)),
-    { pick },
-  );
+  const possible = groups.filter((files) => prefix || files.some(isNamed));
+  const lineages = await readLineages(ledger.repo, possible, { pick });
   const found = lineages
     .flatMap((lineage) => lineage.members.map((member) => ({ member, lineage })))
     .filter(({ member }) => (prefix ? member.sha256.startsWith(prefix) : isNamed(member)));

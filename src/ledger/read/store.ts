@@ -136,15 +136,11 @@ export class RecordIndex {
   /** The copies, grouped by lineage, in the order first met. `everyVersion` keeps the older versions of an edited file too. */
   byLineage({ everyVersion = false } = {}): Map<string, RecordFile[]> {
     const groups = new Map<string, RecordFile[]>();
-    const shared = everyVersion
-      ? []
-      : [...this.copies.values()].filter(({ path }) => layoutOf(path).isShared);
+    const shared = [...this.copies.values()].filter(({ path }) => !everyVersion && layoutOf(path).isShared);
     // Of a file that another tool may edit, and that we never anchored, the first version met is the record.
-    const older = new Set(
-      [...groupBy(shared, ({ path }) => path).values()].flatMap((versions) =>
-        versions.some(({ anchors }) => anchors.length > 0) ? [] : versions.slice(1),
-      ),
-    );
+    const files = [...groupBy(shared, ({ path }) => path).values()];
+    const unanchored = files.filter((versions) => versions.every(({ anchors }) => anchors.length === 0));
+    const older = new Set(unanchored.flatMap((versions) => versions.slice(1)));
     for (const copy of this.copies.values()) if (!older.has(copy)) addTo(groups, copy.lineagePrefix, copy);
     return groups;
   }
@@ -163,12 +159,9 @@ function toStored(
   format: ObjectReader["format"] | null,
 ): StoredRecord {
   // Its bytes cannot be hashed, so its object id stands in, which is enough for an override to name it.
-  const unreadable = (message: string, code: FaultCode = "record_unreadable"): StoredRecord => ({
-    ...copy,
-    sha256: sha256(copy.blob),
-    record: null,
-    fault: { code, message },
-  });
+  const unreadable = (message: string, code: FaultCode = "record_unreadable"): StoredRecord => {
+    return { ...copy, record: null, sha256: sha256(copy.blob), fault: { code, message } };
+  };
   if (!object) return unreadable(`its object ${copy.blob} is missing from this clone`);
   if (!object.bytes)
     return unreadable(`it is larger than the limit of ${inMiB(LIMITS.recordBytes)}`, "record_too_large");

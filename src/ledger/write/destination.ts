@@ -10,7 +10,12 @@ import { shellFlags, shortHash } from "../../support/text.js";
 import type { Ledger } from "../ledger.js";
 import type { DecodedMember } from "../lineage.js";
 import { REVIEW_BRANCHES } from "../read/find.js";
-import type { Destination } from "./pending.js";
+
+/** Where the writer asked for a record to go. Null leaves it to the defaults. */
+export interface Destination {
+  ref: string | null;
+  remote: string | null;
+}
 
 /** Where a record is to be retained. */
 export interface DestinationOptions {

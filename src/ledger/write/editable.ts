@@ -10,9 +10,9 @@ import { invalidValue } from "../../support/errors.js";
 import { readIfPresent } from "../../support/files.js";
 import type { Ledger } from "../ledger.js";
 import type { Staging } from "./checkout.js";
-import { defaultRef } from "./destination.js";
+import { type Destination, defaultRef } from "./destination.js";
 import { editsToAdd, type FileEdit } from "./navigation.js";
-import type { Destination, EncodedRecord } from "./pending.js";
+import type { EncodedRecord } from "./pending.js";
 
 // The rule: no write changes what Git would track, or the meaning of a file that is not ours. A record that
 // cannot keep it is refused. The navigation and the log may hold the user's own text, and are left out.

@@ -11,7 +11,9 @@ import { listFolder, readIfPresent, rename, unlessMissing } from "../../support/
 import { inMiB, LIMITS } from "../../support/limits.js";
 import { fileName } from "../../support/paths.js";
 import { jsonIn } from "../../support/text.js";
+import type { Ledger } from "../ledger.js";
 import type { DecodedMember } from "../lineage.js";
+import { type Destination, defaultRef } from "./destination.js";
 import { withJournal } from "./journal.js";
 
 /** A complete record, and the bytes that are to be retained. */
@@ -22,12 +24,6 @@ export interface EncodedRecord {
   record: LedgerRecord;
 }
 
-/** Where the writer asked for a record to go. Null leaves it to the defaults. */
-export interface Destination {
-  ref: string | null;
-  remote: string | null;
-}
-
 /** A record that is saved under Git's common directory, and not yet verified in a ref. */
 export interface Pending extends Destination {
   folder: string;
@@ -35,6 +31,8 @@ export interface Pending extends Destination {
   sha256: string;
   /** Null when the saved file is no longer what was written. */
   encoded: EncodedRecord | null;
+  /** The ref that it would have gone to by default when it was saved. */
+  home: string | null;
   /** Whether this worktree wrote it. */
   isOwn: boolean;
 }
@@ -46,14 +44,10 @@ export function isIntact(pending: Pending): pending is IntactPending {
 }
 
 const NOTE_FILE = "pending.json";
-const noteSchema = z.lazy(() =>
-  z.object({
-    path: z.string(),
-    ref: z.string().nullable(),
-    remote: z.string().nullable(),
-    worktree: z.string(),
-  }),
-);
+const noteSchema = z.lazy(() => {
+  const orNull = z.string().nullable().default(null);
+  return z.object({ path: z.string(), ref: orNull, remote: orNull, home: orNull, worktree: z.string() });
+});
 
 /** Reads new bytes back through the one decoder, so that the writer can retain nothing that a reader would refuse. */
 export function validateEncoded(path: string, bytes: Buffer): EncodedRecord {
@@ -72,22 +66,24 @@ function lineageFolder(repo: Repository, lineage: string): string {
 }
 
 export async function savePending(
-  repo: Repository,
+  ledger: Ledger,
   encoded: EncodedRecord,
-  { ref, remote }: Destination,
+  asked: Destination,
 ): Promise<IntactPending> {
+  const { repo } = ledger;
+  const place = { ...asked, home: defaultRef(ledger, encoded.record) };
   const folder = join(lineageFolder(repo, encoded.record.lineage), encoded.sha256);
   await withJournal(repo, async (journal) => {
     // Both files appear at once, or neither does.
     const draft = join(journal.folder, "pending");
     repo.writeState(join(draft, fileName(encoded.path)), encoded.bytes, { flush: true });
-    const note = { path: encoded.path, ref, remote, worktree: repo.layout.gitDir };
+    const note = { path: encoded.path, ...place, worktree: repo.layout.gitDir };
     repo.writeState(join(draft, NOTE_FILE), JSON.stringify(note));
     repo.makeStateFolder(dirname(folder));
     moveUnlessTaken(draft, folder);
   });
   const file = join(folder, fileName(encoded.path));
-  return { ref, remote, folder, file, sha256: encoded.sha256, encoded, isOwn: true };
+  return { ...place, folder, file, sha256: encoded.sha256, encoded, isOwn: true };
 }
 
 /** The name of a pending folder is the hash of its bytes, so one that is there already holds the same. */
@@ -124,9 +120,9 @@ export function listPending(repo: Repository, lineage?: string): Pending[] {
       note && bytes && record?.envelope[0] === note.path
         ? { path: note.path, bytes, sha256: name, record }
         : null;
-    const { ref = null, remote = null } = note ?? {};
+    const { ref = null, remote = null, home = null } = note ?? {};
     const isOwn = !note || worktreeName(note.worktree) === worktreeName(repo.layout.gitDir);
-    return [{ folder, file, sha256: name, encoded, ref, remote, isOwn }];
+    return [{ folder, file, sha256: name, encoded, ref, remote, home, isOwn }];
   });
 }
 

@@ -101,9 +101,6 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Envel
   const dispositions = candidates.flatMap(({ id, proposed }) =>
     proposed ? [] : [{ candidate: id, ...toFill }],
   );
-  return {
-    ...frozen,
-    candidates,
-    result_skeleton: { ...frozen.result_skeleton, lens_notes, findings, dispositions },
-  };
+  const result_skeleton = { ...frozen.result_skeleton, lens_notes, findings, dispositions };
+  return { ...frozen, candidates, result_skeleton };
 }

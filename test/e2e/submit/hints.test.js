@@ -3,6 +3,7 @@ import { execSync } from "node:child_process";
 import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { writeReview } from "../../../dist/library/index.js";
 import { ContractRepo } from "../../support/contract.js";
 import { example } from "../../support/examples.js";
 import { CLI, cli, DECISION, finding, Repo, result, scratch } from "../../support/repo.js";
@@ -114,6 +115,17 @@ describe.each(Object.entries(KINDS))("a record of the kind %s", (kind, arrange) 
     expect(json.retained).toHaveLength(1);
   });
 
+  test("that is pending goes to the same ref when its command is repeated without flags", async () => {
+    const [repo, command] = await arrange();
+    const origin = repo.publish();
+    const branches = origin.git("for-each-ref", "refs/heads/main", "refs/heads/feature");
+    await offline(origin, () => command("--push", "--ref", "audit/1"));
+
+    expect((await command()).code).toBe(0);
+    expect(ofKind(origin, "audit/1", kind)).toHaveLength(1);
+    expect(origin.git("for-each-ref", "refs/heads/main", "refs/heads/feature")).toBe(branches);
+  });
+
   test("for a ref that is not approved is retained by its hint, which still pushes", async () => {
     const [repo, command] = await arrange();
     const origin = repo.publish();
@@ -209,7 +221,53 @@ describe("deal reviews", () => {
   });
 });
 
+test("a repeat without flags forgets a refused ref, and the push that went with it", async () => {
+  const [repo, command] = await KINDS["review-report"]();
+  const origin = repo.publish();
+  await command("--push", "--ref", "elsewhere");
+  expect((await command()).json).toMatchObject({ verified_ref: "refs/heads/feature", pushed_to: null });
+  expect(origin.anchors()).toEqual([]);
+});
+
+test("a repeated closeout that is asked to push names the command that does", async () => {
+  const [repo, command] = await KINDS.closeout();
+  const origin = repo.publish();
+  await command();
+  runHint(repo, { json: { error: { hint: (await command("--push")).json.warnings.at(-1) } } });
+  expect(ofKind(origin, "feature", "closeout")).toHaveLength(1);
+});
+
+test("a pending record whose twin another clone has pushed does not wait for ever", async () => {
+  const [repo, command] = await KINDS["deal-report"]();
+  const origin = repo.publish();
+  await writeReview({ cwd: repo.dir, gate: "deal", result: deal(), retain: false, now: new Date(0) }).catch(
+    () => {},
+  );
+  expect(pending(repo)).toHaveLength(1);
+  await origin.clone().retain(deal(), "--gate", "deal", "--push");
+
+  expect([(await command("--push")).json.reused, pending(repo)]).toEqual([true, []]);
+});
+
 describe("resume", () => {
+  test.each(["override", "review-cycle"])(
+    "on another branch sends a pending %s to its own, and pushes no other",
+    async (kind) => {
+      const [repo, command] = await KINDS[kind]();
+      const origin = repo.publish();
+      await offline(origin, () => command("--push"));
+      repo.git("switch", "-q", "main");
+      const published = repo.head();
+      repo.commit({ "unpublished.txt": "Not yet.\n" });
+
+      expect((await repo.run("resume")).json).toMatchObject({
+        verified_ref: "refs/heads/feature",
+        pushed_to: "origin",
+      });
+      expect([ofKind(origin, "feature", kind).length, origin.head("main")]).toEqual([1, published]);
+    },
+  );
+
   test("with no target finishes every pending record that follows none, and needs no base", async () => {
     const repo = Repo.withChange();
     await repo.write(result(), ...GOAL, "--no-retain");
