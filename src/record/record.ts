@@ -67,7 +67,8 @@ export function snapshotOf({ authority, annex }: LedgerRecord): Snapshot {
   const target = { mode, normalized_target, snapshot_hash, manifest: annex?.manifest ?? [] };
   const scope = { accepted_bounds_identity, accepted_bounds_hash, source_paths_and_hashes, source_set_hash };
   // Decoding has checked that the mode, the target and the manifest are of one sort.
-  return { ...target, ...scope } as Snapshot;
+  // This runs for every record that is read, and a spread is much slower.
+  return Object.assign(target, scope) as Snapshot;
 }
 
 /** A five-lens report's findings. Any other record has none of that shape. */
