@@ -4,8 +4,7 @@ export { type AuditOptions, auditLedger } from "./audit/audit.js";
 export type { AuditCode, AuditProblem, AuditResult } from "./audit/result.js";
 export { type EnvelopeOptions, verifyEnvelope, verifyRecord } from "./audit/verify.js";
 export type { FindingStatus, TracedFinding } from "./browse/finding-trace.js";
-export type { RecordFilter } from "./browse/list.js";
-export { type ListOptions, listRecords, type RecordList } from "./browse/list.js";
+export { type ListOptions, listRecords, type RecordFilter, type RecordList } from "./browse/list.js";
 export { type ShownRecord, showRecord } from "./browse/show.js";
 export type { RecordSummary } from "./browse/summary.js";
 export { type LineageOptions, type LineageView, showLineage } from "./browse/timeline.js";
@@ -17,7 +16,6 @@ export {
 } from "./contract/decide.js";
 export type { ContractOptions } from "./contract/files.js";
 export { type ContractFixOptions, type FixedContract, fixContract } from "./contract/fix.js";
-export type { PlannedCritic } from "./contract/inspect.js";
 export {
   type ContractCheck,
   type ContractCost,
@@ -28,6 +26,7 @@ export {
   contractCost,
   type FindingsCheck,
   type FindingsCheckOptions,
+  type PlannedCritic,
   planContract,
 } from "./contract/inspect.js";
 export type { ModeOptions } from "./contract/prepare.js";
@@ -44,9 +43,9 @@ export { type CycleEnvelope, writeCycle } from "./cycle/write.js";
 export { type ApproveOptions, approveTarget } from "./decision/approve.js";
 export { type OverrideOptions, overrideRecord } from "./decision/override.js";
 export { type ContextPack, getContextPack } from "./document/context-pack.js";
-export type { LintOptions } from "./document/lint.js";
 export {
   type Lint,
+  type LintOptions,
   lintDealReview,
   lintProductReview,
   lintResult,
@@ -72,8 +71,14 @@ export type { DealReview } from "./kinds/deal/schema.js";
 export type { ReviewResult } from "./kinds/five-lens/result.js";
 export type { Boundaries, PackContent } from "./kinds/product/page.js";
 export type { ProductReview, ReviewerVerdict } from "./kinds/product/schema.js";
-export type { Flow, ProductVerdict, Tier } from "./kinds/product/weakest-flow.js";
-export { type Combined, combineLanes, type Lanes } from "./kinds/product/weakest-flow.js";
+export {
+  type Combined,
+  combineLanes,
+  type Flow,
+  type Lanes,
+  type ProductVerdict,
+  type Tier,
+} from "./kinds/product/weakest-flow.js";
 export type { RepositoryOptions } from "./ledger/ledger.js";
 export type { Standing } from "./ledger/lineage.js";
 export type { RecordOptions } from "./ledger/read/open-record.js";
@@ -128,8 +133,7 @@ export { type WriteOptions, writeReview } from "./review/write.js";
 export type { Envelope } from "./submit/envelope.js";
 export type { SubmitOptions } from "./submit/submission.js";
 export type { DocumentInput } from "./support/document.js";
-export type { ErrorDetails } from "./support/errors.js";
-export { type ErrorCode, type Problem, ReviewReportError } from "./support/errors.js";
+export { type ErrorCode, type ErrorDetails, type Problem, ReviewReportError } from "./support/errors.js";
 export { LIMITS } from "./support/limits.js";
 export type { PeriodOptions } from "./support/period.js";
 export type { TargetOptions } from "./target/asked.js";

@@ -9,7 +9,7 @@ import { locateInHistory } from "../ledger/read/locate-in-history.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
 import type { Override } from "../record/decisions.js";
 import { isBlocking } from "../record/findings.js";
-import { deliveryRun } from "../record/identity.js";
+import { defaultBounds, deliveryRun } from "../record/identity.js";
 import { reportFindings, snapshotOf } from "../record/record.js";
 import { EMPTY_REQUEST, type Snapshot, sealDelivery } from "../record/snapshot.js";
 import { addressOf, layoutOf } from "../record/storage.js";
@@ -169,6 +169,6 @@ async function placeOf({ repo }: Ledger, { member, lineage }: Located): Promise<
     lineageId,
     ordinal: record ? record.ordinal : ([1, 2, 3].find(claims) ?? null),
     subject: kin?.subject ?? fileName(member.path),
-    snapshot: sealDelivery(origin, [file], `bounds:v1:${locator}`, []),
+    snapshot: sealDelivery(origin, [file], defaultBounds(locator), []),
   };
 }

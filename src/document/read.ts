@@ -4,7 +4,7 @@ import type { Input } from "../kinds/kind.js";
 import { INPUTS } from "../kinds/registry.js";
 import type { RepositoryOptions } from "../ledger/ledger.js";
 import { type DocumentInput, parseDocument } from "../support/document.js";
-import { invalidInput, invalidValue } from "../support/errors.js";
+import { invalidInput, invalidValue, seeHelp } from "../support/errors.js";
 import { readInputFile } from "../support/input.js";
 import { credentialProblems, keyword, requireSchema } from "../support/schema-check.js";
 import { isObject } from "../support/text.js";
@@ -32,7 +32,7 @@ export async function loadResult(input: ResultInput, hint: string): Promise<Docu
 /** The name that `--gate` was given, in any letter case. */
 export function requireKindName(names: Iterable<string>, typed: string, command: string): string {
   const schema = keyword([...names] as [string, ...string[]]);
-  return requireSchema(schema, typed, "--gate", `See \`review-report ${command} --help\`.`);
+  return requireSchema(schema, typed, "--gate", seeHelp(command));
 }
 
 export function inputHint(name: string): string {

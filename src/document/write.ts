@@ -72,7 +72,7 @@ async function freezeDocument(
   };
   const locator = request.locator ?? `${name}:${subject}`;
   const sources = capture?.snapshot.source_paths_and_hashes ?? [];
-  return sealBundle(locator, [file], request.bounds ?? `bounds:v1:${locator}`, sources);
+  return sealBundle(locator, [file], request.bounds, sources);
 }
 
 /** Validates a review of any kind that is one document, and retains it. */

@@ -24,7 +24,7 @@ export function decodeCycle(path: string, name: CycleName, bytes: Buffer): Cycle
   const reviewedAt = toStamp(new Date(result.reviewed_at ?? 0));
   const [subject, locator, reviewer] = [cycleSubject(name), cycleAddress(name), result.reviewer_agent];
   const manifest = [{ path, sha256: sha256(bytes), id: objectId("sha1", "blob", bytes) }];
-  const snapshot = sealBundle(locator, manifest, `bounds:v1:${locator}`, []);
+  const snapshot = sealBundle(locator, manifest, null, []);
   const placement = { reviewedAt, footprint: [path] };
   const head = { lineage, runId, ordinal: null, previous: null, reviewedAt, subject, reviewer };
   const authority = { ...sharedAuthority(lineage, runId, snapshot, placement), kind: CYCLE_KIND, result };

@@ -87,3 +87,8 @@ export function outcomeRun(
 ): string {
   return identityHash(`${kind}-run`, [lineage, snapshotHash, sha256(sortedResultJson)]);
 }
+
+/** The bounds of a goal or a locator, when the user names none. */
+export function defaultBounds(subject: string): string {
+  return `bounds:v1:${subject}`;
+}

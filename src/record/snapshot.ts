@@ -7,6 +7,7 @@ import {
   bundleHash,
   canonicalPatchHash,
   changeStatus,
+  defaultBounds,
   type HashedFile,
   identityHash,
   scopeHash,
@@ -152,7 +153,7 @@ export function sealDelivery(
 export function sealBundle(
   locator: string,
   manifest: BundleEntry[],
-  bounds: string,
+  bounds: string | null,
   sources: HashedFile[],
 ): StandaloneSnapshot {
   const paths = manifest.map(({ path }) => path);
@@ -164,7 +165,8 @@ export function sealBundle(
     ordered_bundle_content_hash: manifestBundleHash(manifest),
     git_fixed_point: null,
   };
-  return { mode: "standalone", normalized_target: target, manifest, ...identify(target, bounds, sources) };
+  const identities = identify(target, bounds ?? defaultBounds(locator), sources);
+  return { mode: "standalone", normalized_target: target, manifest, ...identities };
 }
 
 export function manifestBundleHash(manifest: readonly BundleEntry[]): string {

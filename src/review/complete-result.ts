@@ -15,6 +15,8 @@ import type { SkillCheck } from "./skill-check.js";
 /** A reviewer's result, with everything that code adds to it. */
 export interface CompletedResult {
   findings: Finding[];
+  /** The reviewer's findings alone, with their ids. */
+  own: Finding[];
   annex: ReviewEvidence;
   /** Further sections of the page, as Markdown. */
   sections: string[];
@@ -62,8 +64,8 @@ export async function completeResult(
   const skills = await checkSkills(view.capture);
   // A reviewer may repeat a computed finding, but cannot soften it.
   const computed = new Set(skills.findings.map(({ id }) => id));
-  const own = identifyFindings(result.findings).filter(({ id }) => !computed.has(id));
-  const findings = [...own, ...skills.findings];
+  const own = identifyFindings(result.findings);
+  const findings = [...own.filter(({ id }) => !computed.has(id)), ...skills.findings];
   const known = candidateIds(written);
   const { settled, problems } = disposeOfCandidates(candidates, result.dispositions ?? [], findings, known);
   requireNoProblems(problems, DISPOSITION_HINT);
@@ -73,5 +75,5 @@ export async function completeResult(
     skill_claims: skills.claims.length > 0 ? skills.claims : undefined,
   };
   const warnings = written ? [] : [...(await findingWarnings(view, findings)), ...skills.warnings];
-  return { findings, annex, sections: evidenceSections(annex), warnings };
+  return { findings, own, annex, sections: evidenceSections(annex), warnings };
 }

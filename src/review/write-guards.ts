@@ -1,7 +1,8 @@
 // What must hold of a five-lens result and its flags before it becomes a report.
 
-import { identifyFindings, type ReviewResult } from "../kinds/five-lens/result.js";
+import type { ReviewResult } from "../kinds/five-lens/result.js";
 import type { IntactPending } from "../ledger/write/pending.js";
+import type { Finding } from "../record/findings.js";
 import type { LedgerRecord } from "../record/record.js";
 import { invalidInput, type Problem, refusal, requireNoProblems, seeHelp } from "../support/errors.js";
 import { MAX_REVIEWS } from "../support/limits.js";
@@ -52,11 +53,11 @@ export function requireOrdinal(view: TargetView, asserted: number | undefined): 
   throw refusal("same_run_conflict", `Review ${asserted} of this goal is retained already.`, hint, problems);
 }
 
-/** An old result must not land on new code, unless the reviewer shows that they saw that code. */
-export function requireNewResult(view: TargetView, result: ReviewResult, stale: IntactPending[]): void {
-  if (view.run || result.snapshot_hash) return;
+/** An old result that names no snapshot must not land on new code. */
+export function requireNewResult(view: TargetView, own: readonly Finding[], stale: IntactPending[]): void {
+  if (view.run) return;
   const earlier = [view.lineage.reports.at(-1)?.record, ...stale.map(({ encoded }) => encoded.record)];
-  if (!earlier.some((record) => isReportOf(record, identifyFindings(result.findings)))) return;
+  if (!earlier.some((record) => isReportOf(record, own))) return;
   const message =
     "This is the previous report's result again, but the content has changed since. No review was used.";
   const hint = `Run \`${commandFor(view, "freeze")}\` and review what it shows; then the same result is accepted.`;

@@ -1,6 +1,5 @@
 import { readReviewResult } from "../document/read.js";
 import { uniqueCandidates } from "../kinds/five-lens/candidates.js";
-import { identifyFindings } from "../kinds/five-lens/result.js";
 import { repositoryPath } from "../ledger/ledger.js";
 import { recordIn } from "../ledger/write/pending.js";
 import { labelOf, snapshotOf } from "../record/record.js";
@@ -54,8 +53,7 @@ export async function writeReport(submission: Submission, options: WriteOptions)
   const answers = answersFor(view, snapshot);
   const candidates = uniqueCandidates([...(answers.read("candidates") ?? []), ...given]);
   const completed = await completeResult(view, result, candidates, written);
-  const own = identifyFindings(result.findings);
-  if (kept && written && !isReportOf(written, own)) {
+  if (kept && written && !isReportOf(written, completed.own)) {
     const where = "file" in kept ? `pending at ${kept.file}` : kept.path;
     throw rerolled(view, `This content already has its ${labelOf(written)}, ${where}`);
   }
@@ -64,11 +62,11 @@ export async function writeReport(submission: Submission, options: WriteOptions)
   const route = notedInHandoff(view, { kind: "review-report", ordinal });
   const submitted = await submit(submission, {
     ...route,
-    isRepeat: (record) => isReportOf(record, own) && view.isFresh(snapshotOf(record)),
+    isRepeat: (record) => isReportOf(record, completed.own) && view.isFresh(snapshotOf(record)),
     admit: () => requireOrdinal(view, options.ordinal),
     async encode() {
       const supersedes = options.supersedes?.length ? options.supersedes : (run?.supersedes ?? []);
-      requireNewResult(view, result, pending.stale);
+      if (!result.snapshot_hash) requireNewResult(view, completed.own, pending.stale);
       await requireNoOverlap(view, supersedes);
       return encodeReport(view, { ...options, ordinal, snapshot, result, completed, supersedes });
     },

@@ -54,6 +54,6 @@ export async function captureBundle(
   ]);
   const manifest = files.map(({ path, id }, index) => ({ path, sha256: hashes[index]?.hash ?? "", id }));
   const locator = bundleLocator(request);
-  const snapshot = sealBundle(locator, manifest, request.bounds ?? `bounds:v1:${locator}`, sources);
+  const snapshot = sealBundle(locator, manifest, request.bounds, sources);
   return { snapshot, request, content: staged, head };
 }

@@ -6,6 +6,7 @@ import type { Repository } from "../git/repository.js";
 import { type Content, stageWorkTree } from "../git/scratch.js";
 import { ABSENT_MODE, TreeReader } from "../git/tree.js";
 import { stageUncommitted, type UntakenEdit } from "../git/uncommitted.js";
+import { defaultBounds } from "../record/identity.js";
 import { type DeliverySnapshot, sealDelivery, type TargetRequest } from "../record/snapshot.js";
 import { hasCode, invalidValue } from "../support/errors.js";
 import { compareUtf8 } from "../support/paths.js";
@@ -80,7 +81,7 @@ export async function captureDelivery(
   };
   const sources = await hashSources(content, sourceCandidates(scope, rules.sources, request.sources));
   return {
-    snapshot: sealDelivery(place, manifest, request.bounds ?? `bounds:v1:${goal}`, sources),
+    snapshot: sealDelivery(place, manifest, request.bounds ?? defaultBounds(goal), sources),
     request: { ...request, base: isRelative(base.name) ? (base.commit ?? base.name) : base.name },
     content,
     head,
