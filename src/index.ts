@@ -4,6 +4,7 @@ export { type AuditOptions, auditLedger } from "./audit/audit.js";
 export type { AuditCode, AuditProblem, AuditResult } from "./audit/result.js";
 export { type EnvelopeOptions, verifyEnvelope, verifyRecord } from "./audit/verify.js";
 export type { FindingStatus, TracedFinding } from "./browse/finding-trace.js";
+export { type FindingList, type FindingsOptions, listFindings } from "./browse/findings.js";
 export { type ListOptions, listRecords, type RecordFilter, type RecordList } from "./browse/list.js";
 export { type ShownRecord, showRecord } from "./browse/show.js";
 export type { RecordSummary } from "./browse/summary.js";
@@ -41,6 +42,7 @@ export {
 } from "./cycle/status.js";
 export { type CycleEnvelope, writeCycle } from "./cycle/write.js";
 export { type ApproveOptions, approveTarget } from "./decision/approve.js";
+export { type DecidedFinding, type DecideFindingOptions, decideFinding } from "./decision/decide-finding.js";
 export { type OverrideOptions, overrideRecord } from "./decision/override.js";
 export { type ContextPack, getContextPack } from "./document/context-pack.js";
 export {
@@ -58,6 +60,12 @@ export {
   writeDealReview,
   writeProductReview,
 } from "./document/write.js";
+export type { CheckedFile, CheckedRecord, GateVerdict } from "./facts/merge-gate.js";
+export type { DecidedState, FindingState } from "./judge/fate.js";
+export type { FileStatus } from "./judge/file-status.js";
+export type { JudgedFinding } from "./judge/hearing.js";
+export type { NextBy } from "./judge/next.js";
+export type { Obstacle } from "./judge/obstacles.js";
 export type { State } from "./judge/state.js";
 export type { OverrideSummary } from "./judge/verdict.js";
 export type { CriticName } from "./kinds/contract/critics.js";
@@ -84,19 +92,19 @@ export type { Standing } from "./ledger/lineage.js";
 export type { RecordOptions } from "./ledger/read/open-record.js";
 export type { ReadBackCode } from "./ledger/read/read-back.js";
 export type { DestinationOptions } from "./ledger/write/destination.js";
+export { type Diff, type DiffOptions, getDiff } from "./lifecycle/diff.js";
 export { finishFix, startFix } from "./lifecycle/fix.js";
+export type { Next } from "./lifecycle/next-command.js";
 export { type Resumed, type ResumeOptions, resumeReview } from "./lifecycle/resume.js";
 export { getStatus, type Status } from "./lifecycle/status.js";
 export { type Validated, type ValidateOptions, validateTarget } from "./lifecycle/validate.js";
 export { type Checked, type CheckOptions, checkChange } from "./merge-gate/check.js";
-export type { FileStatus } from "./merge-gate/coverage.js";
 export {
   type CheckEachOptions,
   type CheckedCommit,
   type CheckedCommits,
   checkEachCommit,
 } from "./merge-gate/each.js";
-export type { CheckedFile, CheckedRecord, GateVerdict } from "./merge-gate/merge-gate.js";
 export { type Exported, type ExportFormat, type ExportOptions, exportRecords } from "./publish/export.js";
 export type { PublishedFinding, PublishedRecord } from "./publish/published.js";
 export type { Selection } from "./publish/select.js";
@@ -125,7 +133,9 @@ export type {
 export type { Annex, ReportAuthority, ResultAuthority } from "./record/schema.js";
 export type { DeliveryTarget, StandaloneTarget } from "./record/snapshot.js";
 export type { DocumentKindName, RecordKind } from "./record/storage.js";
+export type { ReviewStart } from "./review/ask.js";
 export { type FreezeOptions, type Frozen, freezeTarget } from "./review/freeze.js";
+export type { KnownFindings } from "./review/known-findings.js";
 export type { Progress } from "./review/run/panel.js";
 export type { ReviewerRequest, Role } from "./review/run/request.js";
 export { type RunOptions, runReview, type Undecided } from "./review/run/run.js";

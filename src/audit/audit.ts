@@ -7,6 +7,7 @@ import { type Ledger, type RepositoryOptions, withRepository } from "../ledger/l
 import { isHistoryRef } from "../ledger/read/locate-in-history.js";
 import { RecordIndex, type Tip } from "../ledger/read/store.js";
 import { blindSpots, NOT_FETCHED } from "../ledger/read/visibility.js";
+import { allowedSignersAt } from "../ledger/read/vouching.js";
 import { loadSettings } from "../settings/settings.js";
 import { invalidValue, seeHelp, withSystemCode } from "../support/errors.js";
 import { compareUtf8 } from "../support/paths.js";
@@ -16,7 +17,7 @@ import type { Audit } from "./context.js";
 import { checkRecords } from "./records.js";
 import { checkAnchors, checkReplaceRefs } from "./refs.js";
 import { type AuditProblem, type AuditResult, auditResult } from "./result.js";
-import { allowedSignersAt, checkSignatures } from "./signatures.js";
+import { checkSignatures } from "./signatures.js";
 import { History } from "./trails.js";
 
 export interface AuditOptions extends RepositoryOptions {

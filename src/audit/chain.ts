@@ -1,7 +1,7 @@
 import { anchorSlot } from "../ledger/anchors.js";
-import { type DecodedMember, decisionsIn, isDecoded, type Lineage } from "../ledger/lineage.js";
+import { areNamesakes, type DecodedMember, decisionsIn, isDecoded, type Lineage } from "../ledger/lineage.js";
 import { shortHash } from "../support/text.js";
-import type { Audit } from "./context.js";
+import { type Audit, noteUnseen } from "./context.js";
 import type { AuditCode } from "./result.js";
 
 /** A record that is referred to and is not here. Where anchors or history are missing, it may just be unseen. */
@@ -32,6 +32,9 @@ export function checkChain(audit: Audit, lineage: Lineage): void {
       const message = `is one side of a fork: a different report claims the same run (SHA-256 ${shortHash(member.sha256)} against ${shortHash(rival?.sha256 ?? "")})`;
       audit.report("same_run_conflict", path, message);
     }
+    const namesake = records.length > 1 && records.find((other) => areNamesakes(member, other));
+    if (namesake && member.standing === "stands")
+      noteUnseen(audit, "another delivery, of other files, chose the same goal name", path);
     if (hasDamage) continue;
     const preceding = (record.ordinal ?? 1) - 1;
     if (preceding > 0 && !used.has(preceding)) {

@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import type { FileChange } from "../git/diff.js";
 import type { CommitPair } from "../git/history.js";
 import { emptyTree } from "../git/objects.js";
@@ -6,6 +5,7 @@ import { shortRefName } from "../git/refs.js";
 import { TreeReader } from "../git/tree.js";
 import { compareTrees } from "../git/tree-diff.js";
 import type { DecodedMember } from "../ledger/lineage.js";
+import { beyondFootprint } from "../ledger/read/vouching.js";
 import { canonicalPatchHash } from "../record/identity.js";
 import { shortHash, someOf } from "../support/text.js";
 import { type Audit, type AuditedRecord, noteUnseen } from "./context.js";
@@ -15,23 +15,13 @@ import { type Audit, type AuditedRecord, noteUnseen } from "./context.js";
 const UNSEEN = {
   boundary: "the writer's commit is at the edge of this shallow clone, so what it changed is unknown",
   writer: "the writer's commit is not here, as after a squash or a rebase",
+  amended: "the writer's commit was amended, and holds other changes too",
   annex:
     "there is no annex, as in the $review-phase workflow's own reports, so the patch or bundle hash and the chain cannot be recomputed",
   worktree: "a work tree was reviewed, so no commit holds the manifest's files",
   reviewed:
     "the reviewed commits are not here, as after a squash or a rebase, so the manifest was checked only against its own hash",
 };
-
-/** What a commit changed besides a record's own files. A rebase can carry a record and its index to a moved folder. */
-export function beyondFootprint(
-  changed: readonly string[],
-  path: string,
-  footprint: readonly string[],
-): string[] {
-  const moved =
-    path === footprint[0] ? [] : [posix.join(path, "../index.md"), posix.join(path, "../../index.md")];
-  return changed.filter((other) => other !== path && !footprint.includes(other) && !moved.includes(other));
-}
 
 /** A diff that is still to be made, and what to do with it. */
 export interface Comparison extends CommitPair {
@@ -45,10 +35,13 @@ export function writerComparisons(audit: Audit, { copy, footprint }: AuditedReco
   const checkFootprint = (commit: string, path: string, changed: readonly string[]): void => {
     const beyond = beyondFootprint(changed, path, footprint);
     if (beyond.length === 0) return;
-    const message = `its writer's commit ${shortHash(commit)} changed more than the envelope: ${someOf(beyond.sort())}. If that was an amend, move your change into a commit of its own with \`git rebase --interactive\``;
-    audit.report("commit_exceeds_envelope", copy.path, message);
+    const message = `its writer's commit ${shortHash(commit)} changed more than the envelope: ${someOf(beyond.sort())}`;
+    // An amended commit keeps the writer's subject, and is the user's own: the gate judges what it changed.
+    if (anchored.includes(commit)) audit.report("commit_exceeds_envelope", copy.path, message);
+    else noteUnseen(audit, UNSEEN.amended, copy.path);
   };
-  const named = new Set(copy.anchors.flatMap(({ reportCommit }) => reportCommit ?? []));
+  const anchored = copy.anchors.flatMap(({ reportCommit }) => reportCommit ?? []);
+  const named = new Set(anchored);
   for (const { commit, path, changed, byWriter } of audit.history.arrivalsOf(copy)) {
     const isBoundary = audit.reader.layout.shallow && audit.history.parents.get(commit)?.length === 0;
     const isWriters = byWriter || named.has(commit);

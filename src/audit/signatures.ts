@@ -1,56 +1,6 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { type Signature, verifySignatures } from "../git/history.js";
 import type { Repository } from "../git/repository.js";
-import { temporaryFolder } from "../git/scratch.js";
-import { fileAt } from "../git/tree.js";
-import type { Settings } from "../settings/settings.js";
-import { invalidValue } from "../support/errors.js";
-import { beyondFootprint } from "./commits.js";
+import { beyondFootprint, signaturesOf } from "../ledger/read/vouching.js";
 import type { Audit, AuditedRecord } from "./context.js";
-
-/** The `allowed_signers` file as a commit has it, where Git can read it. Null when there is no such setting. */
-export async function allowedSignersAt(
-  repo: Repository,
-  commit: string | null,
-  settings: Settings,
-): Promise<string | null> {
-  const path = settings.allowed_signers;
-  if (path === null) return null;
-  const bytes = await fileAt(repo.objects, commit, path);
-  if (!bytes) {
-    const message = `names ${path}, which is not committed beside that setting`;
-    throw invalidValue("allowed_signers", message, "Commit the file with `git add` and `git commit`.");
-  }
-  const file = join(temporaryFolder(repo), "allowed-signers");
-  writeFileSync(file, new TextDecoder().decode(bytes).replaceAll("\r\n", "\n"));
-  return file;
-}
-
-/**
- * The best signature of each record, among the commits that vouch for it alone: its anchors, and its
- * writer's commits. A signed squash does not count, since its signer may never have seen the record.
- */
-export async function signaturesOf(
-  repo: Repository,
-  vouching: readonly (readonly string[])[],
-  allowedSigners: string | null,
-): Promise<Signature[]> {
-  // One good signature is enough, so the later commits are tried only where the first fails.
-  const firsts = vouching.flatMap((commits) => commits.slice(0, 1));
-  const found = await verifySignatures(repo, firsts, allowedSigners);
-  const rest = vouching.flatMap(([first = "", ...others]) =>
-    found.get(first)?.status === "good" ? [] : others,
-  );
-  for (const [commit, signature] of await verifySignatures(repo, rest, allowedSigners))
-    found.set(commit, signature);
-  return vouching.map((commits) => {
-    const signed = commits
-      .flatMap((commit) => found.get(commit) ?? [])
-      .filter(({ status }) => status !== "none");
-    return signed.find(({ status }) => status === "good") ?? signed[0] ?? { status: "none", signer: null };
-  });
-}
 
 const UNSIGNED = "is not signed: no writer's commit or anchor of it here has a signature";
 const UNKNOWN_SIGNER = "is signed, but the signature is bad or its key is not an allowed signer";

@@ -1,3 +1,6 @@
+import type { JudgedLineage } from "../facts/judge-ledger.js";
+import type { FindingState } from "../judge/fate.js";
+import type { JudgedFinding } from "../judge/hearing.js";
 import { byUrgency } from "../kinds/five-lens/page.js";
 import type { DecodedMember, Lineage } from "../ledger/lineage.js";
 import type { Finding } from "../record/findings.js";
@@ -11,6 +14,8 @@ export interface TracedFinding extends Finding {
   history: (FindingStatus | null)[];
   /** The last entry of `history` that is not null. */
   status: FindingStatus;
+  state: FindingState;
+  blocking: boolean;
   /** The SHA-256 of the newest report that has it. */
   last_seen_in: string;
 }
@@ -32,22 +37,29 @@ export function earlierIds({ reports }: Lineage, sha256: string): Set<string> {
 }
 
 /** Follows each finding, by its id, through a lineage's reviews. Those that remain come first. */
-export function traceFindings({ reports }: Lineage): TracedFinding[] {
+export function traceFindings(judged: JudgedLineage): TracedFinding[] {
+  const { reports } = judged.lineage;
   const steps = reports.map((report, at) => ({
     now: idsOf(report),
     before: idsOf(reviewBefore(reports, at)),
   }));
   const traced = new Map<string, TracedFinding>();
-  for (const { record, sha256 } of reports) {
-    for (const finding of record.authority.findings) {
-      const history = steps.map(({ now, before }): FindingStatus | null => {
+  for (const report of reports) {
+    for (const finding of report.record.authority.findings) {
+      const { state, blocking } = judged.findingIn(report, finding.id) as JudgedFinding;
+      const lastRaised = steps.findLastIndex(({ now }) => now.has(finding.id));
+      const history = steps.map(({ now, before }, at): FindingStatus | null => {
         if (now.has(finding.id)) return before.has(finding.id) ? "still_open" : "new";
+        // Leaving a finding out does not always close it.
+        if (state === "open" && at > lastRaised) return "still_open";
         return before.has(finding.id) ? "gone" : null;
       });
       const status = history.findLast((step) => step !== null) ?? "new";
-      traced.set(finding.id, { ...finding, history, status, last_seen_in: sha256 });
+      traced.set(finding.id, { ...finding, history, status, state, blocking, last_seen_in: report.sha256 });
     }
   }
   const isGone = ({ status }: TracedFinding): number => Number(status === "gone");
-  return byUrgency([...traced.values()]).sort((left, right) => isGone(left) - isGone(right));
+  return byUrgency([...traced.values()], ({ blocking }) => blocking).sort(
+    (left, right) => isGone(left) - isGone(right),
+  );
 }

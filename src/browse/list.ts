@@ -1,5 +1,5 @@
+import { forEachJudged, type JudgedLineage } from "../facts/judge-ledger.js";
 import { type RepositoryOptions, withLedger } from "../ledger/ledger.js";
-import { forEachLineage } from "../ledger/read/find.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import { kindName, RECORD_KINDS } from "../record/storage.js";
 import { invalidValue, seeHelp } from "../support/errors.js";
@@ -34,9 +34,14 @@ interface Matcher {
   warnings(): string[];
 }
 
-function unheardOf(flag: string, typed: string | undefined, present: ReadonlySet<string>): string[] {
+export function unheardOf(
+  noun: string,
+  flag: string,
+  typed: string | undefined,
+  present: ReadonlySet<string>,
+): string[] {
   if (typed === undefined || present.size === 0 || present.has(typed)) return [];
-  return [`No record has the ${flag} "${typed}". The ledger has: ${someOf([...present].sort(), 10)}.`];
+  return [`No ${noun} has the ${flag} "${typed}". The ledger has: ${someOf([...present].sort(), 10)}.`];
 }
 
 export function recordFilter(filter: RecordFilter): Matcher {
@@ -61,7 +66,10 @@ export function recordFilter(filter: RecordFilter): Matcher {
       if (summary.overridden) verdicts.add("overridden");
       return isWanted(summary);
     },
-    warnings: () => [...unheardOf("goal", filter.goal, goals), ...unheardOf("verdict", verdict, verdicts)],
+    warnings: () => [
+      ...unheardOf("record", "goal", filter.goal, goals),
+      ...unheardOf("record", "verdict", verdict, verdicts),
+    ],
   };
 }
 
@@ -75,16 +83,18 @@ export async function listRecords(options: ListOptions = {}): Promise<RecordList
   return withLedger(options, async (ledger) => {
     const records: RecordSummary[] = [];
     const warnings = unseenWarnings(ledger);
-    await forEachLineage(ledger, (lineage) => {
+    const visit = (judged: JudgedLineage): void => {
+      const { lineage } = judged;
       const members = new Set([...lineage.records, ...lineage.members]);
-      for (const summary of [...members].map((member) => summarize(member, lineage)).sort(byCycleNumber)) {
+      for (const summary of [...members].map((member) => summarize(member, judged)).sort(byCycleNumber)) {
         if (summary.standing === "outranked")
           warnings.push(
             `${summary.path} differs from the bytes that its anchor holds, which are listed. See \`review-report audit\`.`,
           );
         else if (wanted.matches(summary)) records.push(summary);
       }
-    });
+    };
+    await forEachJudged(ledger, visit, { verdictsOnly: true });
     return { records: records.sort(byTime), warnings: [...warnings, ...wanted.warnings()] };
   });
 }

@@ -1,4 +1,5 @@
-import { resolveVerdict } from "../judge/verdict.js";
+import { judgeLineage } from "../facts/judge-ledger.js";
+import type { JudgedFinding } from "../judge/hearing.js";
 import { kindOf } from "../kinds/registry.js";
 import { readRecordFile } from "../ledger/read/locate.js";
 import { type RecordOptions, withRecord } from "../ledger/read/open-record.js";
@@ -10,9 +11,11 @@ import type { Annex, ReportAuthority, ResultAuthority } from "../record/schema.j
 import { type RecordSummary, summarize } from "./summary.js";
 
 export interface ShownRecord extends RecordSummary {
-  /** A five-lens report's findings; `open_findings` are the blocking ones that no override accepts. */
+  /** A five-lens report's findings; `open_findings` are the blockers that stand against its content. */
   findings: Finding[];
   open_findings: Finding[];
+  /** What has become of each of its findings since. */
+  finding_states: JudgedFinding[];
   /** Both null when the record is damaged. */
   authority: ReportAuthority | ResultAuthority | null;
   annex: Annex | null;
@@ -38,10 +41,12 @@ export function showRecord(options: RecordOptions): Promise<ShownRecord> {
     const root = ledger?.repo.layout.root;
     const onDisk = root && member.anchors.length > 0 && readRecordFile(root, member.path);
     const isEdited = onDisk && sha256(onDisk) !== member.sha256;
+    const judged = await judgeLineage(ledger, lineage);
     return {
-      ...summarize(member, lineage),
+      ...summarize(member, judged),
       findings: reportFindings(record),
-      open_findings: resolveVerdict(member, lineage).open_findings,
+      open_findings: judged.verdictOf(member).open_findings,
+      finding_states: reportFindings(record).flatMap(({ id }) => judged.findingIn(member, id) ?? []),
       authority: record?.authority ?? null,
       annex: record?.annex ?? null,
       page: record ? (kindOf(record).page(record) ?? pageOf(await bytes())) : "",

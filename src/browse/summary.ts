@@ -1,5 +1,7 @@
-import { type OverrideSummary, resolveVerdict } from "../judge/verdict.js";
-import type { Lineage, Member, Standing } from "../ledger/lineage.js";
+import type { JudgedLineage } from "../facts/judge-ledger.js";
+import type { JudgedFinding } from "../judge/hearing.js";
+import type { OverrideSummary } from "../judge/verdict.js";
+import type { Member, Standing } from "../ledger/lineage.js";
 import { CYCLE_KIND, parseCycleName } from "../record/cycle-name.js";
 import { parseRecordName } from "../record/name.js";
 import { headlineOf, type LedgerRecord } from "../record/record.js";
@@ -28,13 +30,15 @@ export interface RecordSummary {
   passes: boolean;
   overridden: boolean;
   overrides: OverrideSummary[];
+  /** The blockers that are closed for it with no reviewed change to their own file. */
+  closed_findings: JudgedFinding[];
   standing: Standing;
   /** The outcome in a few words, or why the record is damaged. */
   headline: string;
 }
 
-export function summarize(member: Member, lineage: Pick<Lineage, "overrides">): RecordSummary {
-  const { damage, open_findings: _open, ...verdict } = resolveVerdict(member, lineage);
+export function summarize(member: Member, judged: JudgedLineage): RecordSummary {
+  const { damage, open_findings: _open, ...verdict } = judged.verdictOf(member);
   const { record } = member;
   const named = record ?? parseRecordName(member.path);
   const cycle = parseCycleName(member.path);
@@ -55,7 +59,7 @@ export function summarize(member: Member, lineage: Pick<Lineage, "overrides">): 
     reviewed_at: named && !isUndated ? stampToIso(named.reviewedAt) : "",
     reviewer: record?.reviewer ?? null,
     ...verdict,
-    headline: damage ?? (record ? headlineOf(record) : ""),
+    headline: damage ?? (record ? headlineOf(record, judged.blocksIn(member)) : ""),
   };
 }
 

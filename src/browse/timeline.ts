@@ -1,3 +1,4 @@
+import { type JudgedLineage, judgeLineage } from "../facts/judge-ledger.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
 import type { Lineage, Member } from "../ledger/lineage.js";
 import { findLineage, forEachLineage } from "../ledger/read/find.js";
@@ -38,8 +39,9 @@ export interface Entry {
 }
 
 /** A lineage's records in the order of their chain, with those that do not count put in by their time. */
-export function timelineOf(lineage: Lineage): Entry[] {
-  const entryOf = (member: Member): Entry => ({ member, summary: summarize(member, lineage) });
+export function timelineOf(judged: JudgedLineage): Entry[] {
+  const { lineage } = judged;
+  const entryOf = (member: Member): Entry => ({ member, summary: summarize(member, judged) });
   const counted = new Set<Member>(lineage.records);
   const timeline = lineage.records.map(entryOf);
   for (const entry of lineage.members.filter((member) => !counted.has(member)).map(entryOf)) {
@@ -60,7 +62,8 @@ export function reviewHeadings({ reviews }: LineageView): string[] {
   return reviews.map(({ review_ordinal: ordinal }, index) => `Review ${ordinal ?? index + 1}`);
 }
 
-export function viewOf(lineage: Lineage, timeline = timelineOf(lineage)): LineageView {
+export function viewOf(judged: JudgedLineage, timeline = timelineOf(judged)): LineageView {
+  const { lineage } = judged;
   const record = lineage.records[0]?.record ?? lineage.members.find((member) => member.record)?.record;
   return {
     subject: record?.subject ?? null,
@@ -68,7 +71,7 @@ export function viewOf(lineage: Lineage, timeline = timelineOf(lineage)): Lineag
     review_count: lineage.count || lineage.reports.length,
     records: timeline.map(({ summary }) => summary),
     reviews: lineage.reports.map(({ sha256, record: { ordinal } }) => ({ sha256, review_ordinal: ordinal })),
-    findings: traceFindings(lineage),
+    findings: traceFindings(judged),
     warnings: timeline
       .filter(({ member }) => member.standing === "damaged")
       .map(({ member }) => `${member.path} is damaged, so its findings are missing from this history.`),
@@ -94,8 +97,8 @@ async function lineageNamed(ledger: Ledger, subject: string): Promise<Lineage> {
 
 /** One lineage: its records in order, and each finding as new, still open or gone in each review. */
 export async function showLineage({ goal, record, cwd }: LineageOptions): Promise<LineageView> {
-  const view = (lineage: Lineage, ledger: Ledger | null): LineageView => {
-    const shown = viewOf(lineage);
+  const view = async (lineage: Lineage, ledger: Ledger | null): Promise<LineageView> => {
+    const shown = viewOf(await judgeLineage(ledger, lineage));
     return { ...shown, warnings: [...shown.warnings, ...(ledger ? unseenWarnings(ledger) : [])] };
   };
   if (record !== undefined && goal === undefined)

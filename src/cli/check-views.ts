@@ -1,7 +1,9 @@
+import type { CheckedFile, CheckedRecord } from "../facts/merge-gate.js";
+import { type FileStatus, isPassing } from "../judge/file-status.js";
+import { type JudgedFinding, needsShowing } from "../judge/hearing.js";
+import { isOpenBlocker } from "../judge/judge.js";
 import type { Checked } from "../merge-gate/check.js";
-import { type FileStatus, isPassing } from "../merge-gate/coverage.js";
-import type { CheckedCommits } from "../merge-gate/each.js";
-import type { CheckedFile, CheckedRecord } from "../merge-gate/merge-gate.js";
+import type { CheckedCommit, CheckedCommits } from "../merge-gate/each.js";
 import { labelOf } from "../record/record.js";
 import { csvDocument } from "../support/csv.js";
 import {
@@ -13,16 +15,16 @@ import {
   textTable,
   warningParagraphs,
 } from "../support/markdown.js";
-import { count, printable, shellFlag, shorten, shortHash } from "../support/text.js";
+import { count, printable, shorten, shortHash } from "../support/text.js";
 import { columns } from "./output.js";
-import { indented, overrideLines } from "./views.js";
+import { closedLines, indented, judgedLines, nextLine, overrideLines, titledLines } from "./views.js";
 
 const REASONS: Partial<Record<FileStatus, string>> = {
   validated: "Only focused validation covers this content, and --strict wants a review or an approval.",
   overridden: "Its blocking findings are overridden, and --strict wants a review or an approval.",
   changed_since_review: "This file has changed since it was reviewed.",
   unreviewed: "No review covers this change. Review it, or take it out of the branch.",
-  blocked: "The newest review of this content has blocking findings.",
+  blocked: "A review of this content has blocking findings.",
 };
 
 function whoReviewed(record: CheckedRecord): string {
@@ -50,15 +52,34 @@ function summaryOf(failing: number, all: number, noun: string): string {
     : `FAILED: ${failing} of ${count(all, noun)} not covered`;
 }
 
-function nextAfter(records: readonly CheckedRecord[], failing: readonly CheckedFile[]): string {
-  const goal = (records.find(({ path }) => failing.some(({ record }) => record === path)) ?? records[0])
-    ?.goal;
-  if (goal === undefined) return "review-report freeze --goal GOAL";
-  // A goal remembers its flags, and would go on looking at only a part of the change.
-  const isPartial = records.some((record) => record.goal === goal && record.partial);
-  const target = shellFlag("--goal", goal) + (isPartial ? " --scope :/ --no-worktree" : "");
-  if (!failing.every(({ status }) => isPassing(status, false))) return `review-report status ${target}`;
-  return `review-report approve ${target} --owner NAME --rationale WHY`;
+function reasonFor({ status, reason }: CheckedFile): string {
+  return reason ?? REASONS[status] ?? "";
+}
+
+/** What a reader must know of a record beyond who made it. */
+function remarksOn({ overrides, supersedes, validation }: CheckedRecord): string[] {
+  const lines = validation?.unreviewed_lines;
+  const unseen = typeof lines === "number" ? count(lines, "changed line") : "the last fix";
+  return [
+    ...overrideLines(overrides),
+    ...(validation ? [`Validated with: ${validation.command}. No reviewer saw ${unseen}.`] : []),
+    ...supersedes.map(
+      ({ goal, blocked }) => `It takes over the goal ${goal}${blocked ? ", which was blocked" : ""}.`,
+    ),
+  ];
+}
+
+function gateFindingLines(findings: readonly JudgedFinding[]): string[] {
+  const debt = findings.filter(({ blocking, state }) => !blocking && state === "open").length;
+  return [
+    ...titledLines("Open blockers:", judgedLines(findings.filter(isOpenBlocker))),
+    ...closedLines(findings.filter(needsShowing)),
+    ...(debt > 0
+      ? [
+          `${count(debt, "open finding")} that ${debt === 1 ? "does" : "do"} not block; see \`review-report findings\`.`,
+        ]
+      : []),
+  ];
 }
 
 /** No line starts with users' text, and `##[` is broken up, so none can be read as a workflow command. */
@@ -66,26 +87,44 @@ function commandData(text: string): string {
   return printable(text.replace(/[%\r\n]/g, encodeURIComponent)).replaceAll("##[", "## [");
 }
 
-function annotationOf({ path, status, record }: CheckedFile): string {
+function annotationOf(checked: CheckedFile): string {
+  const { path, status, record } = checked;
   const file = commandData(path).replace(/[:,]/g, encodeURIComponent);
-  return `::error file=${file},title=${status}::${commandData(`${REASONS[status]}${record ? ` See ${record}.` : ""}`)}`;
+  return `::error file=${file},title=${status}::${commandData(`${reasonFor(checked)}${record ? ` See ${record}.` : ""}`)}`;
 }
 
 const MOST_ROWS = 500;
 
-export function changeView({ ok, files, records, warnings }: Checked, strict: boolean): CheckView {
+function blockersCell(findings: readonly JudgedFinding[]): string {
+  return findings
+    .filter((one) => isOpenBlocker(one) || needsShowing(one))
+    .map(({ id, state }) => `${id} (${state})`)
+    .join("; ");
+}
+
+export function changeView(checked: Checked, strict: boolean): CheckView {
+  const { files, records, findings, problems, warnings, next } = checked;
   const failing = files.filter(({ status }) => !isPassing(status, strict));
   const shown = [
     ...failing,
     ...files.filter(({ status }) => status !== "ignored" && isPassing(status, strict)),
   ];
   const ignored = files.length - shown.length;
-  const summary =
+  const covered =
     summaryOf(failing.length, shown.length, "file") + (ignored > 0 ? `, ${ignored} ignored` : "");
-  const about = (record: CheckedRecord): string[] => [
-    whoReviewed(record),
-    ...overrideLines(record.overrides),
-  ];
+  const summary =
+    problems.length > 0
+      ? `${covered.replace(/^OK/, "FAILED")}, ${count(problems.length, "problem")} with records`
+      : covered;
+  const faults = problems.map(({ path, message }) => `${path} ${message}.`);
+  // A record that is at fault needs no review, whatever its file's status says.
+  const reasons = new Set(
+    failing
+      .filter(({ path }) => !problems.some((one) => one.path === path))
+      .map((file) => `${file.status}: ${reasonFor(file)}`),
+  );
+  const told = gateFindingLines(findings);
+  const about = (record: CheckedRecord): string[] => [whoReviewed(record), ...remarksOn(record)];
   const row = ({ path, status, record }: CheckedFile, index: number): string[] => [
     code(path),
     index < failing.length ? `**${status}**` : status,
@@ -96,14 +135,18 @@ export function changeView({ ok, files, records, warnings }: Checked, strict: bo
       ...columns(shown.map(({ status, path }) => [status, path])),
       ...records.flatMap((record) => [
         `Record: ${whoReviewed(record)}`,
-        ...indented([record.path, ...overrideLines(record.overrides)]),
+        ...indented([record.path, ...remarksOn(record)]),
       ]),
+      ...told,
       summary,
-      ...new Set(failing.map(({ status }) => `${status}: ${REASONS[status]}`)),
-      ...(ok ? [] : [`Next: ${nextAfter(records, failing)}`]),
+      ...reasons,
+      ...faults,
+      ...(next === null ? [] : [nextLine(checked)]),
     ],
     annotations: () => [
       ...failing.map(annotationOf),
+      ...faults.map((fault) => `::error title=Record::${commandData(fault)}`),
+      ...(told.length > 0 ? [`::notice title=Findings::${commandData(told.join("\n"))}`] : []),
       ...records.map((record) => `::notice title=Review::${commandData(about(record).join("\n"))}`),
       ...warnings.map((warning) => `::warning::${commandData(warning)}`),
       summary,
@@ -113,38 +156,59 @@ export function changeView({ ok, files, records, warnings }: Checked, strict: bo
         `## Review gate: ${summary}`,
         shown.length > 0 && table(["File", "Status", "Record"], shown.slice(0, MOST_ROWS).map(row)),
         shown.length > MOST_ROWS && `And ${shown.length - MOST_ROWS} more.`,
-        bullets(records.flatMap(about).map(inline), ""),
+        bullets([...reasons, ...faults, ...records.flatMap(about)].map(inline), ""),
+        told
+          .slice(0, MOST_ROWS)
+          .map((line) => inline(line.trim()))
+          .join("  \n"),
         bullets(warningParagraphs(warnings), ""),
-        !ok && `Next: ${code(nextAfter(records, failing))}`,
+        next !== null && nextLine({ ...checked, next: code(next) }),
       ])}\n`,
     csv: () =>
       csvDocument(
-        ["path", "status", "record"],
-        files.map(({ path, status, record }) => [path, status, record ?? ""]),
+        ["path", "status", "record", "findings"],
+        files.map(({ path, status, record }) => [
+          path,
+          status,
+          record ?? "",
+          status === "ignored" ? "" : blockersCell(findings.filter(({ file }) => (file ?? path) === path)),
+        ]),
       ),
   };
 }
 
 const NARROW = ["commit", "date", "author", "status", "reviewer", "signed", "override", "record"] as const;
-const HEADER = [...NARROW, "subject"] as const;
+const HEADER = [...NARROW, "subject", "late", "findings"] as const;
 
 export function commitsView({ commits }: CheckedCommits): CheckView {
   const failing = commits.filter(({ ok }) => !ok);
   const summary = summaryOf(failing.length, commits.length, "commit");
-  const rows = commits.map((row) =>
-    HEADER.map((key) => (key === "signed" ? (row.signed ? "yes" : "no") : (row[key] ?? ""))),
-  );
-  const narrowed = ([commit = "", date = "", ...rest]: string[]): string[] => [
-    shortHash(commit),
-    date.slice(0, 10),
-    ...rest.slice(0, 5).map((cell) => shorten(cell, 40)),
-    rest[5] ?? "",
-  ];
+  const cellsOf = (row: CheckedCommit): Record<(typeof HEADER)[number], string | null> => ({
+    ...row,
+    signed: row.signed ? "yes" : "no",
+    late: row.late ? "yes" : "no",
+    findings: blockersCell(row.findings),
+  });
+  const rows = commits.map(cellsOf).map((cells) => HEADER.map((key) => cells[key] ?? ""));
+  const narrowed = (row: CheckedCommit): string[] => {
+    const { author, reviewer, signed, override, record, findings } = cellsOf(row);
+    const middle = [author, `${row.status}${row.late ? ", late" : ""}`, reviewer, signed, override];
+    return [
+      shortHash(row.commit),
+      row.date.slice(0, 10),
+      ...middle.map((cell) => shorten(cell ?? "", 40)),
+      record ?? "",
+      findings ?? "",
+    ];
+  };
   const errors = failing.map(
     ({ commit, status }) => `::error title=${status}::Commit ${commit} is ${status}.`,
   );
   return {
-    lines: () => [...columns([NARROW.map((name) => name.toUpperCase()), ...rows.map(narrowed)]), summary],
+    lines: () => [
+      ...columns([[...NARROW, "findings"].map((name) => name.toUpperCase()), ...commits.map(narrowed)]),
+      summary,
+    ],
     annotations: () => [...errors, summary],
     markdown: () => `## Review gate: ${summary}\n\n${textTable(HEADER, rows)}\n`,
     csv: () => csvDocument(HEADER, rows),

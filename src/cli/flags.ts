@@ -20,7 +20,10 @@ export interface TargetFlags extends Omit<TargetOptions, "files" | "sources" | "
 
 export function addTargetFlags(command: Command): Command {
   return command
-    .option("--goal <id>", "a delivery's identity; it gets at most three reviews")
+    .option(
+      "--goal <id>",
+      "a delivery's identity; it gets at most three reviews (default: the one in progress on this branch)",
+    )
     .option("--handoff <file>", "a Markdown file that records each state, and can name the goal")
     .option("--base <ref>", "what the delivery is compared with (default: origin/HEAD, main or master)")
     .option("--scope <pathspec>", "narrow the delivery to these files (repeats)", repeated)
@@ -69,6 +72,7 @@ export function addRecordFlags(command: Command): Command {
   return addDestinationFlags(addTargetFlags(command));
 }
 
+export const FOLLOW_UP_HELP = "start a new goal that takes over this one, which must have no open blocker";
 export const SUPERSEDES_HELP = "take over the files of this blocked or exhausted goal (repeats)";
 
 /** For a command that retains a five-lens report. */

@@ -1,5 +1,4 @@
 import { type LineageView, recordLabel, reviewHeadings } from "../browse/timeline.js";
-import { isBlocking } from "../record/findings.js";
 import { isoToMinute } from "../record/time.js";
 import { count, shorten, shortHash, words } from "../support/text.js";
 import { columns } from "./output.js";
@@ -22,10 +21,11 @@ function findingTable(view: LineageView): string[] {
   if (view.reviews.length === 0) return [];
   if (view.findings.length === 0) return ["", "No review has a finding."];
   const [header = "", ...rows] = columns([
-    [...reviewHeadings(view).map((heading) => heading.toUpperCase()), "SEVERITY", "FINDING"],
+    [...reviewHeadings(view).map((heading) => heading.toUpperCase()), "STATE", "SEVERITY", "FINDING"],
     ...view.findings.map((finding) => [
       ...finding.history.map((status) => (status ? words(status) : "-")),
-      `${finding.severity}${isBlocking(finding) ? ", blocking" : ""}`,
+      finding.state,
+      `${finding.severity}${finding.blocking ? ", blocking" : ""}`,
       `${finding.id} at ${shorten(finding.location, 200)}`,
     ]),
   ]);

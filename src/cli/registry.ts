@@ -4,6 +4,7 @@ import type { CommandSpec } from "./command.js";
 export const COMMANDS: Record<string, () => Promise<{ command: CommandSpec }>> = {
   init: () => import("./commands/init.js"),
   freeze: () => import("./commands/freeze.js"),
+  diff: () => import("./commands/diff.js"),
   write: () => import("./commands/write.js"),
   status: () => import("./commands/status.js"),
   resume: () => import("./commands/resume.js"),
@@ -13,6 +14,7 @@ export const COMMANDS: Record<string, () => Promise<{ command: CommandSpec }>> =
   lint: () => import("./commands/lint.js"),
   schema: () => import("./commands/schema.js"),
   list: () => import("./commands/list.js"),
+  findings: () => import("./commands/findings.js"),
   show: () => import("./commands/show.js"),
   verify: () => import("./commands/verify.js"),
   check: () => import("./commands/check.js"),

@@ -1,8 +1,11 @@
 import type { AuditResult } from "../audit/result.js";
 import type { RecordSummary } from "../browse/summary.js";
+import { type JudgedFinding, needsShowing } from "../judge/hearing.js";
+import type { NextBy } from "../judge/next.js";
 import type { OverrideSummary } from "../judge/verdict.js";
 import type { Status } from "../lifecycle/status.js";
 import type { Finding } from "../record/findings.js";
+import { STORAGE } from "../record/storage.js";
 import type { Envelope } from "../submit/envelope.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { count, shorten, someOf } from "../support/text.js";
@@ -18,6 +21,33 @@ export function findingLines(findings: readonly Finding[]): string[] {
   ]);
 }
 
+function fateWords({ state, file, file_unchanged, blocking, owner, reason }: JudgedFinding): string {
+  const why = reason === null ? "" : `: ${shorten(reason, 300)}`;
+  if (owner !== null) return `${state}, decided by ${owner}${why}`;
+  const isOdd = blocking && file_unchanged && state !== "open";
+  return `${state}${isOdd ? `, although ${file ?? "what was reviewed"} did not change` : ""}${why}`;
+}
+
+/** Findings with their goals and states. */
+export function judgedLines(findings: readonly JudgedFinding[]): string[] {
+  return findings.flatMap((finding) => [
+    `  ${finding.id} (${finding.severity}, ${finding.blocking ? "blocking" : finding.return_route}) at ${shorten(finding.location, 200)}, of ${finding.goal}: ${fateWords(finding)}`,
+    `    ${shorten(finding.impact, 300)}`,
+    ...(finding.state === "open" ? [`    Action: ${shorten(finding.action, 300)}`] : []),
+  ]);
+}
+
+export function closedLines(findings: readonly JudgedFinding[]): string[] {
+  return titledLines(
+    "Blockers that were closed with no reviewed change to their file:",
+    judgedLines(findings),
+  );
+}
+
+export function nextLine({ next, next_by }: { next: string | null; next_by: NextBy | null }): string {
+  return `Next${next_by === "person" ? ", for a person" : ""}: ${next}`;
+}
+
 export function overrideLines(overrides: readonly OverrideSummary[]): string[] {
   return overrides.flatMap((override) => [
     `Override (${override.form}${override.findings.length > 0 ? ` ${override.findings.join(", ")}` : ""}) by ${override.owner} at ${override.decided_at}: ${override.rationale}`,
@@ -31,8 +61,9 @@ export function envelopeLines(envelope: Envelope): string[] {
   const what = ordinal === null ? `the ${kind.replaceAll("-", " ")}` : `review ${ordinal} of ${MAX_REVIEWS}`;
   const findings =
     routing && ids.length > 0 ? `, ${count(ids.length, "finding")}, routed to ${routing.primary}` : "";
+  const isHeldBack = routing && !envelope.passes && envelope.verdict !== "blocked";
   return [
-    `${envelope.reused ? "Already retained" : "Retained"} ${what}: ${envelope.verdict}${findings}`,
+    `${envelope.reused ? "Already retained" : "Retained"} ${what}: ${envelope.verdict}${findings}${isHeldBack ? ", but an earlier blocker is open" : ""}`,
     ...columns([
       ["  State", envelope.state],
       ["  Report", envelope.report_path],
@@ -40,7 +71,7 @@ export function envelopeLines(envelope: Envelope): string[] {
       ["  Commit", envelope.report_commit],
       ["  Ref", envelope.verified_ref + (envelope.pushed_to ? `, pushed to ${envelope.pushed_to}` : "")],
     ]),
-    `Next: ${envelope.next}`,
+    nextLine(envelope),
   ];
 }
 
@@ -58,18 +89,39 @@ export function statusLines(status: Status): string[] {
   const used = `${reviews} of ${MAX_REVIEWS} reviews used, ${count(status.repair_count, "repair")}`;
   return [
     `${status.state}: ${status.goal === null ? count(reviews, "review") : used}${status.merged ? ", merged" : ""}`,
+    ...(status.goal === null ? [] : [`Goal: ${status.goal}`]),
     ...(path ? [`Report: ${path} (${status.verdict}${status.overridden ? ", overridden" : ""})`] : []),
     ...(changed.length > 0 ? [`Changed since the last review: ${someOf(changed)}`] : []),
     ...(status.approved ? ["A person has approved the content as it is now."] : []),
-    ...titledLines("Open findings:", findingLines(status.open_findings)),
-    `Next: ${status.next}`,
+    ...titledLines("Open findings:", judgedLines(status.findings.filter(({ state }) => state === "open"))),
+    ...closedLines(status.findings.filter(needsShowing)),
+    nextLine(status),
+    ...status.alternatives.map((command) => `Or: ${command}`),
   ];
 }
 
 /** The recorded verdict, and whatever was decided about it. */
-export function verdictWords({ verdict, overridden, standing }: RecordSummary): string {
+export function verdictWords({
+  kind,
+  verdict,
+  passes,
+  overridden,
+  standing,
+  closed_findings,
+}: RecordSummary): string {
   const isPlain = standing === "stands" || standing === "damaged";
-  return `${verdict}${overridden ? ", overridden" : ""}${isPlain ? "" : `, ${standing}`}`;
+  const isHeldBack =
+    STORAGE[kind]?.followsTarget && standing === "stands" && !passes && verdict !== "blocked";
+  const closed = closed_findings
+    .filter(({ owner }) => owner === null)
+    .map(({ id, state }) => `${id} ${state}`);
+  const remarks = [
+    overridden && "overridden",
+    !isPlain && standing,
+    isHeldBack && "an earlier blocker is open",
+    someOf(closed, 2),
+  ];
+  return [verdict, ...remarks.filter(Boolean)].join(", ");
 }
 
 export function auditLines({ ok, records, problems }: AuditResult): string[] {

@@ -1,17 +1,26 @@
+import { isOpenBlocker } from "../judge/judge.js";
 import { approvalPage } from "../kinds/decisions/pages.js";
+import { runHolder } from "../ledger/lineage.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
 import { statusOf } from "../lifecycle/status.js";
+import { resultRunId } from "../record/encode.js";
 import { snapshotOf } from "../record/record.js";
+import { type Snapshot, sealDelivery } from "../record/snapshot.js";
 import { requireContent } from "../snapshot/capture.js";
+import type { DeliveryCapture } from "../snapshot/delivery.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
-import { isResultOf, resultDraft } from "../submit/result-draft.js";
+import { isResultOf, type ResultContent, resultDraft } from "../submit/result-draft.js";
 import { withSubmission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
 import { followingTarget } from "../submit/target-draft.js";
 import { requireNoProblems, seeHelp } from "../support/errors.js";
-import { askTarget, type TargetOptions } from "../target/asked.js";
+import { shorten } from "../support/text.js";
+import { annexNotes } from "../target/annex-notes.js";
+import type { TargetOptions } from "../target/asked.js";
+import { askOrFind } from "../target/in-progress.js";
+import { gateOn, judgeGoal } from "../target/judged.js";
 import { requireSoundLineage } from "../target/refusals.js";
-import { loadTarget, reloadTarget } from "../target/view.js";
+import { loadTarget, reloadTarget, type TargetView } from "../target/view.js";
 import { targetWarnings } from "../target/warnings.js";
 import { decisionProblems } from "./human-decision.js";
 
@@ -31,22 +40,75 @@ export function approveTarget(options: ApproveOptions): Promise<Envelope> {
       problems.push({ path: "--file", message });
     }
     requireNoProblems(problems, seeHelp("approve"));
-    const view = await loadTarget(ledger, askTarget(ledger.repo, options), { find });
-    const { lineage, capture, subject } = view;
+    const view = await loadTarget(ledger, await askOrFind(ledger, options), { find });
+    const { lineage, capture, subject, delivery } = view;
     requireContent(capture);
     requireSoundLineage(lineage);
 
     const result = { owner: options.owner.trim(), rationale: options.rationale.trim() };
-    const content = { kind: "approval", subject, ...capture, result, reviewer: result.owner } as const;
-    const words = { headline: `approved by ${result.owner}`, page: approvalPage(subject, result) };
+    const [judged, gated] = await Promise.all([judgeGoal(view), gateOn(view, delivery as DeliveryCapture)]);
+    const scope = new Set(capture.snapshot.normalized_target.inclusive_scope);
+    const lifted = [...judged.findings.filter(isOpenBlocker), ...gated.answer.bars].filter(
+      ({ file }) => file === null || scope.has(file),
+    );
+    const notes = await annexNotes(view, judged.family, lifted);
+    const words = {
+      reviewer: result.owner,
+      headline: `approved by ${result.owner}`,
+      page: approvalPage(subject, result),
+    };
+    const content = { kind: "approval", subject, ...capture, result, notes, ...words } as const;
     const warnings = await targetWarnings(view);
+    // An approval lifts only the blockers that came before it, so one that meets a blocker is never a repeat.
+    const isNew = lifted.length > 0;
+    const snapshot = isNew ? apartFromEarlier(view, content) : capture.snapshot;
     const submitted = await submit(submission, {
-      ...resultDraft(ledger, lineage, { ...content, ...words }),
+      ...resultDraft(ledger, lineage, { ...content, snapshot }),
       ...followingTarget(view),
       // Its own commit has moved HEAD, so a repeat is known by content, not by the snapshot's hash.
-      isRepeat: (record) => isResultOf(record, content) && view.isFresh(snapshotOf(record)),
+      isRepeat: (record) =>
+        !(isNew && runHolder(lineage, record)) &&
+        isResultOf(record, content) &&
+        view.isFresh(snapshotOf(record)),
     });
-    const { state } = await statusOf(await reloadTarget(view, submitted.retention.ref));
-    return envelopeOf(submitted, { state, warnings, next: view.mergeGateCommand });
+    const after = await reloadTarget(view, submitted.retention.ref);
+    const { state, next, next_by } = await statusOf(after);
+    const verdict = (await judgeGoal(after)).verdictOf(submitted.member);
+    const over = verdict.closed_findings.filter(
+      ({ closed_by, state: fate }) => closed_by === submitted.member.path && fate === "accepted",
+    );
+    const overruled = over.map(
+      ({ id, impact }) => `This approval overrides the blocking finding ${id}: ${shorten(impact, 200)}`,
+    );
+    return envelopeOf(submitted, {
+      state,
+      next,
+      next_by,
+      judged: verdict,
+      warnings: [...overruled, ...warnings],
+    });
   });
+}
+
+/** With a ledger branch HEAD does not move, so the same approval again would be the same run. A locator tells them apart. */
+function apartFromEarlier({ lineage }: TargetView, content: ResultContent): Snapshot {
+  const { snapshot } = content;
+  if (
+    snapshot.mode !== "delivery" ||
+    !runHolder(lineage, { runId: resultRunId({ ...content, lineage: lineage.id }) })
+  )
+    return snapshot;
+  const { locator, actual_base_ref, fixed_point_sha, head_identity } = snapshot.normalized_target;
+  const place = {
+    locator: `${locator}#${lineage.members.length}`,
+    actual_base_ref,
+    fixed_point_sha,
+    head_identity,
+  };
+  return sealDelivery(
+    place,
+    snapshot.manifest,
+    snapshot.accepted_bounds_identity,
+    snapshot.source_paths_and_hashes,
+  );
 }

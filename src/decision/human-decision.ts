@@ -39,10 +39,13 @@ export async function readHumanDecision(
 }
 
 /** Problems with the owner and the rationale that every decision of a person needs. */
-export function decisionProblems({ owner, rationale }: { owner?: string; rationale?: string }): Problem[] {
+export function decisionProblems(
+  { owner, rationale }: { owner?: string; rationale?: string },
+  flag = "--rationale",
+): Problem[] {
   const problems = labelProblems({ "--owner": owner });
   if (owner === undefined)
     problems.push({ path: "--owner", message: "is missing; name the person who answers for this" });
-  if (!rationale?.trim()) problems.push({ path: "--rationale", message: "is missing; say why" });
+  if (!rationale?.trim()) problems.push({ path: flag, message: "is missing; say why" });
   return problems;
 }

@@ -1,25 +1,25 @@
+import { type JudgedLineage, judgeLineage } from "../facts/judge-ledger.js";
 import { readObjects } from "../git/objects.js";
 import { ABSENT_MODE, FILE_MODE } from "../git/tree.js";
-import { resolveVerdict } from "../judge/verdict.js";
+import type { DecidedState } from "../judge/fate.js";
 import { overridePage } from "../kinds/decisions/pages.js";
 import type { Ledger, RepositoryOptions } from "../ledger/ledger.js";
-import { isDecoded } from "../ledger/lineage.js";
+import { isDecoded, type Member } from "../ledger/lineage.js";
 import { type Located, locateRecord, recordNotFound } from "../ledger/read/locate.js";
 import { locateInHistory } from "../ledger/read/locate-in-history.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
 import type { Override } from "../record/decisions.js";
-import { isBlocking } from "../record/findings.js";
 import { defaultBounds, deliveryRun } from "../record/identity.js";
 import { reportFindings, snapshotOf } from "../record/record.js";
 import { EMPTY_REQUEST, type Snapshot, sealDelivery } from "../record/snapshot.js";
 import { addressOf, layoutOf } from "../record/storage.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
 import { resultDraft } from "../submit/result-draft.js";
-import { withSubmission } from "../submit/submission.js";
+import { type Submission, withSubmission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
 import { invalidInput, type Problem, seeHelp } from "../support/errors.js";
 import { fileName } from "../support/paths.js";
-import { commandLine, shortHash } from "../support/text.js";
+import { commandLine, shortHash, words } from "../support/text.js";
 import { decisionProblems, readHumanDecision } from "./human-decision.js";
 
 export interface OverrideOptions extends RepositoryOptions, DestinationOptions {
@@ -64,7 +64,11 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
     const evidence = [...(decision?.evidence ?? []), ...(options.evidence ?? [])];
     const form = options.withdraw ? "withdraw" : options.stands ? "stands" : "accept";
 
-    const problems = [...decisionProblems({ owner, rationale }), ...formProblems(located, form, options)];
+    const judged = await judgeLineage(ledger, located.lineage);
+    const problems = [
+      ...decisionProblems({ owner, rationale }),
+      ...formProblems(judged, member, form, options),
+    ];
     if (reverseIf.length === 0)
       problems.push({ path: "--reverse-if", message: "is missing; say what would undo this decision" });
     for (const [path, texts] of Object.entries({ "--reverse-if": reverseIf, "--evidence": evidence })) {
@@ -72,40 +76,79 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
     }
     if (problems.length > 0 || !owner || !rationale) throw invalidInput(problems, HINT);
 
-    const { lineageId, ordinal, subject, snapshot } = await placeOf(ledger, located);
-    const blocking = blockingIds(located).filter((id) => only.length === 0 || only.includes(id));
-    const result: Override = {
+    const blocking = blockingIds(judged, member).filter((id) => only.length === 0 || only.includes(id));
+    return retainOverride(submission, judged, member, {
       form,
-      record_sha256: member.sha256,
-      record_name: fileName(member.path),
-      verdict: resolveVerdict(member, located.lineage).verdict,
-      review_ordinal: ordinal,
       findings: form === "accept" ? blocking : [],
       owner: owner.trim(),
       rationale: rationale.trim(),
       reverse_if: reverseIf.map((text) => text.trim()),
       evidence: evidence.map((text) => text.trim()),
-    };
-    const headline = `${{ accept: "accepted", stands: "stands", withdraw: "withdrawn" }[form]}, decided by ${result.owner}`;
-    const request = member.record?.annex?.request ?? EMPTY_REQUEST;
-    const words = { reviewer: result.owner, headline, page: overridePage(subject, result) };
-    const content = { kind: "override", subject, snapshot, request, result, ...words } as const;
-    const draft = resultDraft(ledger, await submission.find(lineageId, "standalone"), content);
-    // Two lineages can hold shared files of the same bytes, which only the address tells apart.
-    const name =
-      layoutOf(member.path).isShared && form === "accept" ? addressOf(member.path) : shortHash(member.sha256);
-    return envelopeOf(await submit(submission, draft), {
-      next: commandLine(["review-report", "show", name]),
     });
   });
 }
 
-function blockingIds({ member }: Located): string[] {
-  return reportFindings(member.record).flatMap((finding) => (isBlocking(finding) ? [finding.id] : []));
+/** What a person says in an override. `decision` is what an acceptance means for its findings. */
+export type Decided = Pick<
+  Override,
+  "form" | "findings" | "owner" | "rationale" | "reverse_if" | "evidence"
+> & { decision?: DecidedState };
+
+export async function retainOverride(
+  submission: Submission,
+  judged: JudgedLineage,
+  member: Member,
+  { decision, form, ...said }: Decided,
+): Promise<Envelope> {
+  const { ledger } = submission;
+  const { lineageId, ordinal, subject, snapshot } = await placeOf(ledger, {
+    member,
+    lineage: judged.lineage,
+  });
+  const about = {
+    record_sha256: member.sha256,
+    record_name: fileName(member.path),
+    verdict: judged.verdictOf(member).verdict,
+  };
+  const result: Override = { form, ...about, review_ordinal: ordinal, ...said };
+  const outcome = decision
+    ? words(decision)
+    : { accept: "accepted", stands: "stands", withdraw: "withdrawn" }[form];
+  const request = member.record?.annex?.request ?? EMPTY_REQUEST;
+  const told = {
+    reviewer: result.owner,
+    headline: `${outcome}, decided by ${result.owner}`,
+    page: overridePage(subject, result, decision),
+  };
+  const content = {
+    kind: "override",
+    subject,
+    snapshot,
+    request,
+    result,
+    notes: { decision },
+    ...told,
+  } as const;
+  const draft = resultDraft(ledger, await submission.find(lineageId, "standalone"), content);
+  // Two lineages can hold shared files of the same bytes, which only the address tells apart.
+  const name =
+    layoutOf(member.path).isShared && form === "accept" ? addressOf(member.path) : shortHash(member.sha256);
+  return envelopeOf(await submit(submission, draft), { next: commandLine(["review-report", "show", name]) });
 }
 
-function formProblems(located: Located, form: Override["form"], options: OverrideOptions): Problem[] {
-  const { member, lineage } = located;
+function blockingIds(judged: JudgedLineage, member: Member): string[] {
+  return reportFindings(member.record)
+    .filter(judged.blocksIn(member))
+    .map(({ id }) => id);
+}
+
+function formProblems(
+  judged: JudgedLineage,
+  member: Member,
+  form: Override["form"],
+  options: OverrideOptions,
+): Problem[] {
+  const { lineage } = judged;
   const problems: Problem[] = [];
   const refuse = (path: string, message: string): void => void problems.push({ path, message });
   if ([options.stands, options.withdraw, options.findings?.length].filter(Boolean).length > 1)
@@ -117,7 +160,7 @@ function formProblems(located: Located, form: Override["form"], options: Overrid
     refuse(options.record, `is the name of ${namesakes.length} records; give one of ${hashes}`);
   if (form === "withdraw") return problems;
 
-  const { passes, overridden, damage, verdict } = resolveVerdict(member, lineage);
+  const { passes, overridden, damage, verdict, open_findings: open } = judged.verdictOf(member);
   const rivals = originals.filter(({ record }) => record?.runId === member.record?.runId);
   if (damage) refuse(options.record, `is damaged (${damage}); only --withdraw applies to it`);
   else if (form === "stands") {
@@ -126,8 +169,13 @@ function formProblems(located: Located, form: Override["form"], options: Overrid
   } else if (member.standing !== "stands")
     refuse(options.record, `is ${member.standing}, so accepting it would have no effect`);
   else if (passes && !overridden) refuse(options.record, `has the verdict ${verdict}, which blocks nothing`);
+  else if (open[0] && verdict !== "blocked")
+    refuse(
+      options.record,
+      `is held back by the earlier finding ${open[0].id}; decide that with \`review-report findings accept ${open[0].id}\``,
+    );
   else {
-    const blocking = blockingIds(located);
+    const blocking = blockingIds(judged, member);
     for (const id of options.findings?.filter((named) => !blocking.includes(named)) ?? []) {
       const message = `"${id}" is not a blocking finding of this record; those are: ${blocking.join(", ") || "none"}`;
       refuse("--finding", message);

@@ -3,7 +3,7 @@ import { join, posix } from "node:path";
 import { readIfPresent, writeAtomically } from "../support/files.js";
 import { foldersAbove } from "../support/paths.js";
 import type { Repository } from "./repository.js";
-import { temporaryFolder } from "./scratch.js";
+import { type Content, temporaryFolder } from "./scratch.js";
 import { TreeReader } from "./tree.js";
 
 /** With any of these, a file in the work tree is not the bytes that Git stores, even apart from line ends. */
@@ -16,10 +16,11 @@ async function checkAttributes(
   repo: Repository,
   workTree: string,
   paths: readonly string[],
+  names: readonly string[] = CONVERSIONS,
 ): Promise<string[]> {
   const { gitDir } = repo.layout;
   const place = ["-C", workTree, `--git-dir=${gitDir}`, `--work-tree=${workTree}`];
-  return repo.git.fields([...place, "check-attr", "-z", "--stdin", ...CONVERSIONS], "\0", {
+  return repo.git.fields([...place, "check-attr", "-z", "--stdin", ...names], "\0", {
     input: paths.join("\0"),
     // The real index is slow to load, and holds attributes of its own.
     env: { GIT_INDEX_FILE: repo.sharedPath("no-index") },
@@ -38,21 +39,44 @@ async function mayConvert(repo: Repository, inTree: readonly (Buffer | null)[]):
   return outside.length > 0 || inTree.some((bytes) => CONVERSIONS.some((name) => bytes?.includes(name)));
 }
 
+type AttributeFile = { path: string; bytes: Buffer | null };
+
+function attributeFiles(
+  repo: Repository,
+  tree: string | null,
+  paths: readonly string[],
+): Promise<AttributeFile[]> {
+  const trees = new TreeReader(repo.objects);
+  const names = foldersAbove(paths).map((folder) => posix.join(folder, ".gitattributes"));
+  return Promise.all(
+    names.map(async (path) => ({ path, bytes: tree ? await trees.readFile(tree, path) : null })),
+  );
+}
+
+/** Git reads a commit's own attributes only from version 2.40 on. */
+function workTreeWith(repo: Repository, files: readonly AttributeFile[]): string {
+  const copy = temporaryFolder(repo);
+  for (const { path, bytes } of files) if (bytes) writeAtomically(join(copy, path), bytes);
+  return copy;
+}
+
+/** Whether a tree's own attributes say `merge=union` of a path. */
+export async function mergesByUnion({ repo, tree }: Content, path: string): Promise<boolean> {
+  const files = await attributeFiles(repo, tree, [path]);
+  if (!files.some(({ bytes }) => bytes?.includes("merge=union"))) return false;
+  return (await checkAttributes(repo, workTreeWith(repo, files), [path], ["merge"]))[2] === "union";
+}
+
 async function readConversions(
   repo: Repository,
   commit: string | null,
   paths: readonly string[],
   withWorkTree: boolean,
 ): Promise<Conversions> {
-  const trees = new TreeReader(repo.objects);
-  const tree = commit && (await trees.rootOf(commit));
-  const files = await Promise.all(
-    foldersAbove(paths)
-      .map((folder) => posix.join(folder, ".gitattributes"))
-      .map(async (path) => ({
-        path,
-        bytes: tree ? await trees.readFile(tree, path) : null,
-      })),
+  const files = await attributeFiles(
+    repo,
+    commit && (await new TreeReader(repo.objects).rootOf(commit)),
+    paths,
   );
   const { root } = repo.layout;
   const onDisk = files.map(({ path }) => (root ? readIfPresent(join(root, path)) : null));
@@ -60,12 +84,7 @@ async function readConversions(
   const isSameOnDisk =
     root !== null && files.every(({ bytes }, index) => onDisk[index]?.toString() === bytes?.toString());
   const workTrees = root && (isSameOnDisk || withWorkTree) ? [root] : [];
-  if (!isSameOnDisk) {
-    // Git reads a commit's own attributes only from version 2.40 on.
-    const copy = temporaryFolder(repo);
-    for (const { path, bytes } of files) if (bytes) writeAtomically(join(copy, path), bytes);
-    workTrees.push(copy);
-  }
+  if (!isSameOnDisk) workTrees.push(workTreeWith(repo, files));
   const fields = (await Promise.all(workTrees.map((folder) => checkAttributes(repo, folder, paths)))).flat();
   const found: Conversions = new Map();
   for (let at = 0; at < fields.length; at += 3) {

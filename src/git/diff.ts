@@ -60,3 +60,26 @@ export async function uncommittedFiles(repo: Repository, paths?: readonly string
   const wanted = paths && new Set(paths);
   return wanted ? changed.filter((path) => wanted.has(path)) : changed;
 }
+
+/** By old path, the new path of each file that Git takes for renamed between two commits. */
+export async function renamesBetween(
+  repo: Repository,
+  from: string,
+  to: string,
+): Promise<Map<string, string>> {
+  const args = [
+    "diff-tree",
+    "-r",
+    "-z",
+    "--name-status",
+    "--find-renames",
+    "--diff-filter=R",
+    from,
+    to,
+    "--",
+  ];
+  const fields = await repo.git.fields(args, "\0", { accept: [128] });
+  const renames = new Map<string, string>();
+  for (let at = 0; at + 2 < fields.length; at += 3) renames.set(fields[at + 1] ?? "", fields[at + 2] ?? "");
+  return renames;
+}

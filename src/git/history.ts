@@ -109,13 +109,22 @@ export async function diffEach(
   );
 }
 
-export interface Landing {
-  id: string;
+export interface Landing extends Omit<AuthoredCommit, "changes"> {
   parent: string | null;
-  /** When it was committed, in milliseconds. */
-  time: number;
-  author: string;
-  subject: string;
+}
+
+const AUTHORED = "%H%n%P%n%at%n%ct%n%an <%ae>%n%s";
+
+function parseAuthored(entry: string): Omit<AuthoredCommit, "changes"> {
+  const [id = "", parents = "", written = "", time = "", author = "", subject = ""] = entry.split("\n");
+  return {
+    id,
+    parents: parents.split(" ").filter(Boolean),
+    written: commitTime(written),
+    time: commitTime(time),
+    author,
+    subject,
+  };
 }
 
 /** The first-parent commits up to `tip`, oldest first. */
@@ -125,15 +134,47 @@ export async function firstParents(repo: Repository, tip: string, after: string 
     "--first-parent",
     "--reverse",
     "-z",
-    "--format=%H%n%P%n%ct%n%an <%ae>%n%s",
+    `--format=${AUTHORED}`,
     tip,
     ...(after ? [`^${after}`] : []),
     "--",
   ];
-  return (await repo.git.fields(args, "\0")).map((entry) => {
-    const [id = "", parents = "", seconds, author = "", subject = ""] = entry.split("\n");
-    return { id, parent: parents.split(" ")[0] || null, time: commitTime(seconds ?? ""), author, subject };
+  return (await repo.git.fields(args, "\0"))
+    .map(parseAuthored)
+    .map((commit) => Object.assign(commit, { parent: commit.parents[0] ?? null }));
+}
+
+export interface AuthoredCommit extends CommitChanges {
+  /** `Name <address>` */
+  author: string;
+  /** When it was written and when it was committed, in milliseconds. A rebase keeps the first. */
+  written: number;
+  time: number;
+}
+
+/** The commits that `revisions` reach, newest first. A merge is given no changes. */
+export async function authoredCommits(
+  repo: Repository,
+  revisions: readonly string[],
+): Promise<AuthoredCommit[]> {
+  const commits: AuthoredCommit[] = [];
+  const args = [
+    ...PLAIN_LOG,
+    ...RAW_DIFF,
+    "--root",
+    "--diff-merges=off",
+    "--topo-order",
+    `--format=${AUTHORED}`,
+  ];
+  await streamRaw(repo, [...args, "--stdin"], `${revisions.join("\n")}\n`, (header, changes) => {
+    commits.push({ ...parseAuthored(header), changes });
   });
+  return commits;
+}
+
+/** The commits that a branch has stood at, as far as its reflog tells. */
+export function reflogOf(repo: Repository, branch: string): Promise<string[]> {
+  return repo.git.fields(["rev-list", "--walk-reflogs", branch, "--"], "\n", { accept: [128] });
 }
 
 export interface Signature {

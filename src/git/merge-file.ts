@@ -1,23 +1,107 @@
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { deflateSync } from "node:zlib";
+import { objectId } from "./objects.js";
 import type { Repository } from "./repository.js";
 import { temporaryFolder } from "./scratch.js";
 
-/** Git's three-way merge of a text, or null when it has a conflict or the file is binary. */
-export async function mergeFile(
-  repo: Repository,
-  ours: Buffer,
-  base: Buffer,
-  theirs: Buffer,
-): Promise<Buffer | null> {
+export type MergeSides = [ours: Buffer, base: Buffer, theirs: Buffer];
+
+function asFiles(repo: Repository, texts: readonly Buffer[]): string[] {
   const folder = temporaryFolder(repo);
-  const files = [ours, base, theirs].map((bytes, index) => {
+  return texts.map((bytes, index) => {
     const file = join(folder, String(index));
     writeFileSync(file, bytes);
     return file;
   });
-  const { status, stdout } = await repo.git.run(["merge-file", "--stdout", "--quiet", ...files], {
-    accept: "any",
+}
+
+/** `git merge-file`, which diffs with Myers. The text is null for a binary file, and has markers unless it is clean. */
+export async function mergeFile(
+  repo: Repository,
+  sides: MergeSides,
+  flags: readonly string[] = [],
+): Promise<{ text: Buffer | null; isClean: boolean }> {
+  const args = ["-c", "merge.conflictStyle=merge", "merge-file", "--stdout", "--quiet", ...flags];
+  const { status, stdout } = await repo.git.run([...args, ...asFiles(repo, sides)], { accept: "any" });
+  return { text: status < 128 ? stdout : null, isClean: status === 0 };
+}
+
+/**
+ * The merge that `git merge` and `git rebase` make, or null when it has a conflict. They diff with
+ * histogram, which `merge-file` learns only in Git 2.44, so the texts become commits in an empty repository.
+ */
+export async function mergeAsCommits(
+  repo: Repository,
+  [ours, base, theirs]: MergeSides,
+): Promise<Buffer | null> {
+  const folder = temporaryFolder(repo);
+  mkdirSync(join(folder, "refs"));
+  writeFileSync(join(folder, "HEAD"), "ref: refs/heads/main\n");
+  const store = (type: string, bytes: Buffer): string => {
+    const id = objectId("sha1", type, bytes);
+    const place = join(folder, "objects", id.slice(0, 2));
+    mkdirSync(place, { recursive: true });
+    const object = Buffer.concat([Buffer.from(`${type} ${bytes.length}\0`), bytes]);
+    writeFileSync(join(place, id.slice(2)), deflateSync(object, { level: 0 }));
+    return id;
+  };
+  const commit = (text: Buffer, parent?: string): string => {
+    const tree = store(
+      "tree",
+      Buffer.concat([Buffer.from("100644 file\0"), Buffer.from(store("blob", text), "hex")]),
+    );
+    const people = "author - <-> 1 +0000\ncommitter - <-> 1 +0000";
+    return store("commit", Buffer.from(`tree ${tree}\n${parent ? `parent ${parent}\n` : ""}${people}\n\n`));
+  };
+  const root = commit(base);
+  const git = [
+    `--git-dir=${folder}`,
+    "-c",
+    "core.bare=true",
+    "-c",
+    "core.attributesFile=",
+    "-c",
+    "merge.default=text",
+  ];
+  const { GIT_OBJECT_DIRECTORY: scratch } = repo.git.env;
+  const env = scratch ? { GIT_OBJECT_DIRECTORY: undefined, GIT_ALTERNATE_OBJECT_DIRECTORIES: undefined } : {};
+  const sides = [commit(ours, root), commit(theirs, root)];
+  const merged = await repo.git.run([...git, "merge-tree", "--write-tree", ...sides], { accept: [1], env });
+  if (merged.status !== 0) return null;
+  const file = `${merged.stdout.toString().trim()}:file`;
+  return (await repo.git.run([...git, "cat-file", "blob", file], { env })).stdout;
+}
+
+/** Lines that a diff replaces, each counted from 0. */
+export interface Hunk {
+  oldStart: number;
+  oldCount: number;
+  newStart: number;
+  newCount: number;
+}
+
+export async function lineHunks(repo: Repository, from: Buffer, to: Buffer): Promise<Hunk[]> {
+  const plain = ["--no-index", "--no-ext-diff", "--no-textconv", "--no-color", "--text", "--histogram"];
+  const args = [
+    "diff",
+    ...plain,
+    "--unified=0",
+    "--inter-hunk-context=0",
+    "--",
+    ...asFiles(repo, [from, to]),
+  ];
+  const patch = await repo.git.text(args, { accept: [1] });
+  return [...patch.matchAll(/(?<=\n)@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/g)].map((header) => {
+    const [oldLine = 0, oldCount = 0, newLine = 0, newCount = 0] = header
+      .slice(1)
+      .map((part) => Number(part ?? 1));
+    // An empty side is named by the line before it.
+    return {
+      oldStart: oldLine - Math.sign(oldCount),
+      oldCount,
+      newStart: newLine - Math.sign(newCount),
+      newCount,
+    };
   });
-  return status === 0 ? stdout : null;
 }

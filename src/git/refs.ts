@@ -80,19 +80,13 @@ export async function lastCommitOf(repo: Repository, tip: string, path: string):
   return (await repo.git.text(["rev-list", "-1", tip, "--", `:(literal)${path}`])) || null;
 }
 
-/** The commits after `base` up to `tip`, each with the time it was written, in milliseconds. */
-export async function commitsBetween(
-  repo: Repository,
-  base: string,
-  tip: string,
-): Promise<Map<string, number>> {
-  const lines = await repo.git.fields(
-    ["rev-list", "--no-commit-header", "--format=%H %at", tip, `^${base}`],
-    "\n",
-  );
-  return new Map(
-    lines.map((line) => [line.slice(0, line.indexOf(" ")), commitTime(line.slice(line.indexOf(" ")))]),
-  );
+/** The refs below the prefixes whose commit was made at `time` or later. */
+export async function refsSince(repo: Repository, prefixes: readonly string[], time: number): Promise<Ref[]> {
+  const format = "--format=%(committerdate:unix) %(objectname) %(refname)";
+  return (await repo.git.fields(["for-each-ref", format, ...prefixes], "\n")).flatMap((line) => {
+    const [seconds = "", id = "", name = ""] = line.split(" ");
+    return commitTime(seconds) >= time ? [{ id, name }] : [];
+  });
 }
 
 export async function deleteRefs(repo: Repository, names: readonly string[]): Promise<void> {

@@ -1,6 +1,6 @@
 import { copyFileSync, lstatSync, mkdirSync, mkdtempSync, rmSync, statSync, utimesSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { listFolder, unlessMissing } from "../support/files.js";
 import { newOwnerName, ownerState } from "../support/owner.js";
 import { Repository } from "./repository.js";
@@ -45,7 +45,13 @@ export function scratchView(repo: Repository): { view: Repository; index: string
     GIT_INDEX_FILE: index,
     GIT_OBJECT_DIRECTORY: join(folder, "objects"),
     // Quoted, since the variable is a list and a path can hold its separator.
-    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(repo.layout.commonDir, "objects")),
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: [
+      join(repo.layout.commonDir, "objects"),
+      repo.git.env.GIT_OBJECT_DIRECTORY ?? [],
+    ]
+      .flat()
+      .map((objects) => JSON.stringify(objects))
+      .join(delimiter),
   });
   repo.onClose(() => view.close());
   return { view, index };

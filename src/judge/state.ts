@@ -21,6 +21,7 @@ export interface StateFacts {
   pending: boolean;
   freshReport: boolean;
   freshRun: boolean;
+  /** Its change is merged, and the branch holds no other. */
   merged: boolean;
   /** `fix start` was marked, or a focused validation failed. */
   fixing: boolean;

@@ -2,10 +2,11 @@ import type { Conclusion } from "../kinds/kind.js";
 import { kindOf } from "../kinds/registry.js";
 import type { DecodedMember, Lineage, Member, Standing } from "../ledger/lineage.js";
 import type { Override } from "../record/decisions.js";
-import { type Finding, isBlocking } from "../record/findings.js";
-import { type Fault, type LedgerRecord, type OverrideRecord, reportFindings } from "../record/record.js";
+import type { Finding } from "../record/findings.js";
+import type { Fault, LedgerRecord, OverrideRecord } from "../record/record.js";
 import { stampToIso } from "../record/time.js";
 import { describeProblems } from "../support/errors.js";
+import type { JudgedFinding } from "./hearing.js";
 
 export interface OverrideSummary
   extends Pick<Override, "form" | "owner" | "rationale" | "reverse_if" | "evidence" | "findings"> {
@@ -23,11 +24,23 @@ export interface Verdict {
   /** Whether it passes only because of an override, or is a cycle that carries one of its own. */
   overridden: boolean;
   standing: Standing;
-  /** The blocking findings that no override accepts. */
+  /** The blockers that stand against its content: its own that nobody has decided, and earlier ones that it did not close. */
   open_findings: Finding[];
+  /** The blockers that are closed for it with no reviewed change to their own file. */
+  closed_findings: JudgedFinding[];
   overrides: OverrideSummary[];
   /** Why the record is damaged. */
   damage: string | null;
+}
+
+/** What the life of findings adds to the verdict of a five-lens report, a closeout or an approval. */
+export interface Blockers {
+  /** How many it raised itself. */
+  raised: number;
+  open: Finding[];
+  closed: JudgedFinding[];
+  /** It is an approval over an open blocker. */
+  isLifted: boolean;
 }
 
 /** As much of a record as its verdict rests on. */
@@ -56,8 +69,12 @@ function ownOverride({ path, sha256, record }: JudgedRecord): OverrideSummary[] 
   return [{ path, sha256, decided_at, form: "accept", owner, rationale, ...unsaid }];
 }
 
-/** The one resolver of records and overrides into a verdict. Every command asks it. */
-export function resolveVerdict(member: JudgedRecord, lineage: Pick<Lineage, "overrides">): Verdict {
+/** A record's verdict under its overrides. Only `judge` knows the blockers, and without them a blocked report never passes. */
+export function resolveVerdict(
+  member: JudgedRecord,
+  lineage: Pick<Lineage, "overrides">,
+  blockers?: Blockers,
+): Verdict {
   const { record, standing } = member;
   // An edit must not be able to add an override to a cycle that is anchored without one.
   const own = standing === "outranked" ? [] : ownOverride(member);
@@ -70,15 +87,32 @@ export function resolveVerdict(member: JudgedRecord, lineage: Pick<Lineage, "ove
     : { damage: member.fault?.message ?? "it cannot be read" };
   if ("damage" in recorded || standing === "outranked") {
     const damage = "damage" in recorded ? recorded.damage : "it differs from the bytes that its anchor holds";
-    const failed = { verdict: "damaged", passes: false, overridden: false, open_findings: [] };
+    const failed = {
+      verdict: "damaged",
+      passes: false,
+      overridden: false,
+      open_findings: [],
+      closed_findings: [],
+    };
     return { ...failed, standing: standing === "stands" ? "damaged" : standing, overrides, damage };
   }
 
-  const accepting = overrides.filter(({ form }) => form === "accept");
-  const accepted = new Set(accepting.flatMap(({ findings }) => findings));
-  const open = reportFindings(record).filter((finding) => isBlocking(finding) && !accepted.has(finding.id));
-  const overridden = own.length > 0 || (!recorded.passes && accepting.length > 0 && open.length === 0);
-  const { verdict } = recorded;
-  const passes = (recorded.passes || overridden) && standing === "stands";
-  return { verdict, passes, overridden, standing, open_findings: open, overrides, damage: null };
+  const { raised = 0, open = [], closed = [], isLifted = false } = blockers ?? {};
+  const isAccepted =
+    record?.kind === "review-report"
+      ? raised > 0
+      : !recorded.passes && overrides.some(({ form }) => form === "accept");
+  const overridden = own.length > 0 || ((isAccepted || isLifted) && open.length === 0);
+  const verdict = raised > 0 ? "blocked" : recorded.verdict;
+  const passes = (recorded.passes || overridden) && open.length === 0 && standing === "stands";
+  return {
+    verdict,
+    passes,
+    overridden,
+    standing,
+    open_findings: open,
+    closed_findings: closed,
+    overrides,
+    damage: null,
+  };
 }

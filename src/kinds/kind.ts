@@ -47,6 +47,8 @@ export interface ExportedFinding extends Omit<Finding, "lens" | "severity" | "re
   severity: Severity | ContractSeverity;
   blocking: boolean;
   status: string;
+  /** Only a five-lens finding has a life of its own. */
+  state?: string;
   return_route: Route | null;
   /** The document that `location` is a part of, where it does not name a file itself. */
   file?: string;

@@ -91,12 +91,20 @@ function markWithdrawn(members: Member[]): void {
   }
 }
 
+/** Two reports for one run that share no file are of two deliveries that chose one name. They are no fork, and both stand. */
+export function areNamesakes({ record: one }: DecodedMember, { record: other }: DecodedMember): boolean {
+  if (one.runId !== other.runId || one.ordinal === null) return false;
+  const files = new Set(one.authority.normalized_target.inclusive_scope);
+  return !other.authority.normalized_target.inclusive_scope.some((path) => files.has(path));
+}
+
 function markForks(members: Member[]): void {
   const standing = members.filter(isDecoded).filter((member) => member.standing === "stands");
   const favoured = decisionsIn({ overrides: standingOverrides(members) }, "stands").map(
     (one) => one.record_sha256,
   );
-  for (const rivals of groupBy(standing, ({ record }) => record.runId).values()) {
+  for (const claims of groupBy(standing, ({ record }) => record.runId).values()) {
+    const rivals = claims.filter((one) => claims.some((other) => other !== one && !areNamesakes(one, other)));
     if (rivals.length < 2) continue;
     // A run that is a hash of the result has only twins, which say the same thing, so the first stands.
     const twins = rivals.every(({ record }) => !STORAGE[record.kind].isNumbered);

@@ -1,9 +1,11 @@
+import { isOpenBlocker } from "../judge/judge.js";
 import { withRecoveredLedger } from "../ledger/write/recovery.js";
 import type { Validation } from "../record/findings.js";
 import { refusal } from "../support/errors.js";
-import { askTarget, type TargetOptions } from "../target/asked.js";
+import type { TargetOptions } from "../target/asked.js";
 import type { Marks } from "../target/handoff/format.js";
 import { requireNoted } from "../target/handoff/note.js";
+import { askOrFind } from "../target/in-progress.js";
 import { loadTarget, type TargetView } from "../target/view.js";
 import { type Status, statusOf } from "./status.js";
 
@@ -17,13 +19,18 @@ export async function applyMarks(view: TargetView, marks: Marks, validation?: Va
 
 function markFix(options: TargetOptions, active: boolean): Promise<Status> {
   return withRecoveredLedger(options, async (ledger) => {
-    const view = await loadTarget(ledger, askTarget(ledger.repo, options));
+    const view = await loadTarget(ledger, await askOrFind(ledger, options));
     const { marks, lineage } = view;
-    const { state, merged, next } = await statusOf(view);
+    const { state, next, findings, ...status } = await statusOf(view);
+    const isBlocked = findings.some(isOpenBlocker);
+    const merged = status.merged && !isBlocked;
     let obstacle: string | undefined;
     if (view.goal === null) obstacle = "A standalone review has no fixes; they belong to a delivery.";
     else if (lineage.count === 0) obstacle = "This goal has no review yet, so there is nothing to fix.";
-    else if (active && (merged || state === "clean_handoff" || state === "report_retention_pending")) {
+    else if (
+      active &&
+      (merged || (state === "clean_handoff" && !isBlocked) || state === "report_retention_pending")
+    ) {
       obstacle = `No fix can start while this goal is ${merged ? "merged" : `in ${state}`}.`;
     }
     if (obstacle) throw refusal("wrong_state", obstacle, `Go on with \`${next}\`.`);
@@ -33,11 +40,11 @@ function markFix(options: TargetOptions, active: boolean): Promise<Status> {
 }
 
 /** Marks that a repair has begun, so that a successor knows. The mark is optional. */
-export function startFix(options: TargetOptions): Promise<Status> {
+export function startFix(options: TargetOptions = {}): Promise<Status> {
   return markFix(options, true);
 }
 
 /** Marks that the repair is over. */
-export function finishFix(options: TargetOptions): Promise<Status> {
+export function finishFix(options: TargetOptions = {}): Promise<Status> {
   return markFix(options, false);
 }

@@ -73,8 +73,11 @@ export async function finishUntargeted(
 }
 
 /** Whether the goal is also a delivery that has begun. */
-export async function namesDelivery(ledger: Ledger, { goal }: ResumeOptions): Promise<boolean> {
-  if (goal === undefined) return false;
+export async function namesDelivery(
+  ledger: Ledger,
+  { goal, handoff, files }: ResumeOptions,
+): Promise<boolean> {
+  if (goal === undefined) return handoff !== undefined || Boolean(files?.length);
   const id = deliveryLineage(goal);
   const hasBegun = readRun(ledger.repo, lineageKey(id)) !== null || listPending(ledger.repo, id).length > 0;
   return hasBegun || (await findLineage(ledger, id, "delivery")).members.length > 0;
@@ -85,11 +88,12 @@ export async function resumedAlone(
   ledger: Ledger,
   last: SubmitResult,
   done: readonly SubmitResult[],
+  next?: string,
 ): Promise<Resumed> {
   const { record } = last.member;
   const lineage = await findLineage(ledger, record.lineage, "standalone", last.retention.ref);
   return {
-    ...envelopeOf(last, { warnings: done.flatMap(({ retention }) => retention.warnings ?? []) }),
+    ...envelopeOf(last, { next, warnings: done.flatMap(({ retention }) => retention.warnings ?? []) }),
     goal: record.authority.mode === "delivery" ? record.subject : null,
     review_count: lineage.count || lineage.records.length - lineage.overrides.length,
     repair_count: 0,
@@ -98,6 +102,9 @@ export async function resumedAlone(
     approved: false,
     changed_since_review: [],
     open_findings: [],
+    findings: [],
+    mergeable: false,
+    alternatives: [],
     retained: done.filter(({ reused }) => !reused).map(({ retention }) => retention.path),
   };
 }

@@ -3,7 +3,6 @@ import { localFinder } from "../ledger/read/find.js";
 import { type Destination, type DestinationOptions, isLost } from "../ledger/write/destination.js";
 import { recordIn, setAside } from "../ledger/write/pending.js";
 import { labelOf, snapshotOf } from "../record/record.js";
-import { noteOnBranch } from "../review/overlap.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
 import { isTwin } from "../submit/retention.js";
 import { submitStored } from "../submit/stored.js";
@@ -11,14 +10,16 @@ import { type Submission, withSubmission } from "../submit/submission.js";
 import { type RecordRoute, resubmit, type SubmitResult } from "../submit/submit.js";
 import { followingTarget, notedInHandoff } from "../submit/target-draft.js";
 import { refusal } from "../support/errors.js";
-import { askTarget, type TargetOptions } from "../target/asked.js";
+import type { TargetOptions } from "../target/asked.js";
 import { noteChange } from "../target/handoff/note.js";
-import { isMerged } from "../target/merged.js";
+import { askOrFind, goalsInProgress, namesNoTarget } from "../target/in-progress.js";
+import { isMerged, judgeGoal } from "../target/judged.js";
 import { closeRun } from "../target/open-run.js";
 import { type SortedPending, setAsideUnusable, sortPending } from "../target/pending-records.js";
 import { requireSoundLineage, rerolled, staleRun } from "../target/refusals.js";
 import { writeCommand } from "../target/result-file.js";
 import { loadTarget, reloadTarget, type TargetView } from "../target/view.js";
+import { putBackDeleted } from "./put-back.js";
 import { finishUntargeted, namesDelivery, resumedAlone } from "./resume-untargeted.js";
 import { type Status, statusOf } from "./status.js";
 
@@ -35,17 +36,27 @@ export type Resumed = Partial<Omit<Envelope, keyof Status>> &
   };
 
 /** Says where a target stands, having finished whatever a kill or a failure left half done. It never starts a review. */
-export function resumeReview(options: ResumeOptions): Promise<Resumed> {
+export function resumeReview(options: ResumeOptions = {}): Promise<Resumed> {
   return withSubmission(options, async (submission) => {
     const { ledger } = submission;
     const asked = await submission.destination;
     // These come first, since a pending override may be what makes the target's lineage sound.
-    const others = await finishUntargeted(submission, options);
+    const finished = await finishUntargeted(submission, options);
+    const isOfBranch = options.record === undefined && !options.files?.length;
+    const others = [...finished, ...(isOfBranch ? await putBackDeleted(submission, options.base) : [])];
     const last = others.at(-1);
-    if (last && !(await namesDelivery(ledger, options))) return resumedAlone(ledger, last, others);
+    const isUnnamed = isOfBranch && namesNoTarget(options);
+    const goals = last && isUnnamed ? await goalsInProgress(ledger, options.base) : [];
+    if (
+      last &&
+      goals.length !== 1 &&
+      (isUnnamed || finished.length > 0) &&
+      !(await namesDelivery(ledger, options))
+    )
+      return resumedAlone(ledger, last, others, finished.includes(last) ? undefined : "review-report check");
 
     const find = localFinder(ledger, asked.ref);
-    const before = await loadTarget(ledger, askTarget(ledger.repo, options), { find });
+    const before = await loadTarget(ledger, await askOrFind(ledger, options), { find });
     requireSoundLineage(before.lineage);
     const pending = await sortPending(before);
     if (pending.fresh.length === 0) await refuseUnusable(before, pending);
@@ -94,7 +105,7 @@ async function restoreRecords(submission: Submission, view: TargetView): Promise
   const { ledger, lineage, capture, delivery } = view;
   // Reports do not belong on a branch that has nothing of their change.
   const isOnTarget =
-    capture.snapshot.manifest.length > 0 && !(delivery && (await isMerged(ledger, lineage, delivery)));
+    capture.snapshot.manifest.length > 0 && !(delivery && (await isMerged(ledger, lineage, view.usual)));
   const restored: SubmitResult[] = [];
   for (const member of lineage.records) {
     const isPending = view.pending.some(({ sha256 }) => sha256 === member.sha256);
@@ -117,9 +128,7 @@ async function conclude(
   const isDone = ({ sha256 }: Member): boolean => done.some(({ member }) => member.sha256 === sha256);
   if (freshReport && run && (await view.isFresh(run.snapshot))) closeRun(ledger.repo, view.runKey);
   const status = await statusOf(view);
-  const { state, next } = status;
-  const newest = lineage.reports.at(-1);
-  if (newest && isDone(newest)) noteOnBranch(ledger, newest.record);
+  const { state, next, next_by } = status;
 
   const closeout = state === "clean_handoff" ? ofKind(lineage.records, "closeout").at(-1) : undefined;
   const member = closeout ?? freshReport ?? lineage.records.findLast(isDone);
@@ -135,10 +144,13 @@ async function conclude(
     const snapshot = kept ? snapshotOf(kept.record) : capture.snapshot;
     warnings.push(...(await noteChange(view, { state, snapshot, count: lineage.count, next, marks, kept })));
   }
+  const judged = member && (await judgeGoal(view)).verdictOf(member);
   return {
     ...status,
     warnings,
-    ...(found && member && envelopeOf({ ...found, reused: !isDone(member) }, { state, next, warnings })),
+    ...(found &&
+      judged &&
+      envelopeOf({ ...found, reused: !isDone(member) }, { state, next, next_by, judged, warnings })),
     overridden: status.overridden && (!member || member === freshReport),
     retained: done.map(({ retention }) => retention.path),
   };

@@ -1,26 +1,28 @@
+import { newestOnContent } from "../facts/landed.js";
+import type { JudgedFinding } from "../judge/hearing.js";
+import { gatePasses, isOpenBlocker } from "../judge/judge.js";
 import { type State, stateOf } from "../judge/state.js";
-import { resolveVerdict } from "../judge/verdict.js";
 import { withLedger } from "../ledger/ledger.js";
 import { type DecodedMember, ofKind } from "../ledger/lineage.js";
-import { unseenWarnings } from "../ledger/read/visibility.js";
 import { isLost } from "../ledger/write/destination.js";
-import type { Finding, Routing } from "../record/findings.js";
-import { reportFindings, snapshotOf } from "../record/record.js";
+import { type Finding, plainFinding, type Routing } from "../record/findings.js";
+import { snapshotOf } from "../record/record.js";
 import { contentHash } from "../record/snapshot.js";
-import { stepAfterReport } from "../review/conclude.js";
-import { lensesWithoutCommand } from "../settings/reviewers.js";
-import { describeDrift, driftedPaths } from "../snapshot/freshness.js";
+import { driftedPaths } from "../snapshot/freshness.js";
 import { MAX_REVIEWS } from "../support/limits.js";
-import { commandLine, count } from "../support/text.js";
-import { askTarget, type TargetOptions } from "../target/asked.js";
-import { isMerged, newestOnContent } from "../target/merged.js";
-import { type SortedPending, sortPending } from "../target/pending-records.js";
+import { shortHash } from "../support/text.js";
+import type { TargetOptions } from "../target/asked.js";
+import { askOrFind } from "../target/in-progress.js";
+import { type BranchGate, gateOn, isMerged, judgeGoal } from "../target/judged.js";
+import { sortPending } from "../target/pending-records.js";
 import { commandFor, requireSoundLineage } from "../target/refusals.js";
-import { strayResultWarnings, writeCommand } from "../target/result-file.js";
+import { writeCommand } from "../target/result-file.js";
 import { loadTarget, type TargetView } from "../target/view.js";
-import { baseWarnings, lineageWarnings, uncommittedWarnings } from "../target/warnings.js";
+import { type Next, reviewWord } from "./next-command.js";
+import { statusWarnings } from "./status-warnings.js";
+import { wayOn } from "./way-on.js";
 
-export interface Status {
+export interface Status extends Next {
   state: State;
   mode: "delivery" | "standalone";
   goal: string | null;
@@ -42,16 +44,20 @@ export interface Status {
   /** The files and sources that are not as the newest report had them. */
   changed_since_review: string[];
   routing: Routing | null;
-  /** That report's findings, less those that an override accepts. */
+  /** The goal's open findings, from any of its reviews or from a goal that it took over. */
   open_findings: Finding[];
+  /** All of its findings, each with its state. */
+  findings: JudgedFinding[];
+  /** Whether `check` passes the branch as it is committed. False in a standalone review. */
+  mergeable: boolean;
   warnings: string[];
-  /** The command to run next. */
-  next: string;
 }
 
 /** Where a target stands. It writes nothing. */
-export function getStatus(options: TargetOptions): Promise<Status> {
-  return withLedger(options, (ledger) => loadTarget(ledger, askTarget(ledger.repo, options)).then(statusOf));
+export function getStatus(options: TargetOptions = {}): Promise<Status> {
+  return withLedger(options, async (ledger) =>
+    statusOf(await loadTarget(ledger, await askOrFind(ledger, options))),
+  );
 }
 
 async function newestFresh(
@@ -64,36 +70,43 @@ async function newestFresh(
   return undefined;
 }
 
-export async function statusOf(view: TargetView): Promise<Status> {
+/** `known` is the gate's answer, when the caller has it already. */
+export async function statusOf(view: TargetView, known?: BranchGate): Promise<Status> {
   const { ledger, lineage, capture, delivery, run, freshReport, marks } = view;
   requireSoundLineage(lineage);
-  const [pending, closeout, approval, merged, freshRun] = await Promise.all([
+  const [pending, closeout, approval, merged, freshRun, judged, gated] = await Promise.all([
     sortPending(view),
     newestFresh(view, "closeout"),
     newestFresh(view, "approval"),
-    delivery !== null && isMerged(ledger, lineage, delivery),
+    delivery !== null && isMerged(ledger, lineage, view.usual),
     run !== null && view.isFresh(run.snapshot),
+    judgeGoal(view),
+    delivery && (known ?? gateOn(view, delivery)),
   ]);
+  const passes = gated !== null && gatePasses(gated.answer);
   const report = freshReport ?? lineage.reports.at(-1);
   const current = closeout ?? freshReport;
   const isUnverified = current ? !merged && isLost(ledger, current) : false;
+  const isOver = merged && passes;
   const state = stateOf({
     isDelivery: delivery !== null,
     count: lineage.count,
-    closedOut: closeout ? !isUnverified : merged && newestOnContent(lineage)?.record.kind === "closeout",
+    closedOut: closeout ? !isUnverified : isOver && newestOnContent(lineage)?.record.kind === "closeout",
     pending: isUnverified || pending.fresh.length > 0,
     freshReport: freshReport !== null,
     freshRun,
-    merged,
-    fixing: !merged && !approval && (marks.active || marks.failing.length > 0),
+    merged: isOver,
+    fixing: !isOver && !approval && (marks.active || marks.failing.length > 0),
     lastRoute: lineage.reports.at(-1)?.record.authority.routing.primary ?? null,
   });
 
-  const drift = report && !freshReport && !merged && (await view.driftSince(snapshotOf(report.record)));
-  const verdict = report && resolveVerdict(report, lineage);
-  const accepted = new Set(verdict?.overrides.flatMap(({ findings }) => findings));
-  const isClosed = state === "clean_handoff" || approval !== undefined;
-  const isSettled = merged || (approval !== undefined && state !== "report_retention_pending");
+  const drift = report && !freshReport && !isOver && (await view.driftSince(snapshotOf(report.record)));
+  const verdict = report && judged.verdictOf(report);
+  const isPending = pending.fresh.length > 0 || (isUnverified && !passes);
+  const next = gated
+    ? await wayOn(view, { judged, gated, merged, freshRun, isPending, settledBy: approval ?? closeout })
+    : nextAlone(view, state);
+  const open = judged.findings.filter((finding) => finding.state === "open");
   return {
     state,
     mode: capture.snapshot.mode,
@@ -110,35 +123,34 @@ export async function statusOf(view: TargetView): Promise<Status> {
     approved: approval !== undefined,
     changed_since_review: drift ? driftedPaths(drift) : [],
     routing: report?.record.authority.routing ?? null,
-    open_findings: isClosed ? [] : reportFindings(report?.record).filter(({ id }) => !accepted.has(id)),
-    warnings: await statusWarnings(view, pending, { merged, freshRun }),
-    next: isSettled && state !== "review_running" ? view.mergeGateCommand : nextCommand(view, state),
+    open_findings: open.map(plainFinding),
+    findings: withBars(judged.findings, gated),
+    mergeable: passes && !gated.isUncommitted,
+    warnings: await statusWarnings(view, pending, {
+      merged,
+      freshRun,
+      gated,
+      isBlocked: open.some(isOpenBlocker),
+    }),
+    ...next,
   };
 }
 
-function nextCommand(view: TargetView, state: State): string {
-  const { reviewers, validation_commands: allowed } = view.ledger.settings;
-  const validate = (command: string | string[]): string =>
-    commandFor(view, "validate", `-- ${Array.isArray(command) ? commandLine(command) : command}`);
-  const [failing] = view.marks.failing;
-  const report = view.freshReport ?? view.lineage.reports.at(-1);
-  // `run` both starts a review and takes up an unfinished one.
-  const canRun = lensesWithoutCommand(reviewers).length === 0;
-  switch (state) {
-    case "review_due":
-      return commandFor(view, canRun ? "run" : "freeze");
-    case "review_running":
-      return canRun ? commandFor(view, "run") : writeCommand(view);
-    case "report_retention_pending":
-      return commandFor(view, "resume");
-    case "repair_active":
-    case "debug_active":
-      return failing ? validate(failing) : commandFor(view, "fix done");
-    case "focused_validation":
-      return validate(allowed[0] ?? "COMMAND");
-    default:
-      return report && state !== "clean_handoff" ? stepAfterReport(view, report).next : view.mergeGateCommand;
-  }
+/** Another goal's blocker is this one's concern when it bars one of its files. */
+function withBars(findings: JudgedFinding[], gated: BranchGate | null): JudgedFinding[] {
+  const isOwn = ({ id, goal }: JudgedFinding): boolean =>
+    findings.some((own) => own.id === id && own.goal === goal);
+  return [...findings, ...(gated?.answer.bars.filter((bar) => !isOwn(bar)) ?? [])];
+}
+
+/** A standalone review has no gate, and no limit. */
+function nextAlone(view: TargetView, state: State): Next {
+  const review = reviewWord(view.ledger.settings);
+  let next =
+    state === "review_running" && review === "freeze" ? writeCommand(view) : commandFor(view, review);
+  if (state === "report_retention_pending") next = commandFor(view, "resume");
+  else if (view.freshReport) next = `review-report show ${shortHash(view.freshReport.sha256)}`;
+  return { next, next_by: "agent", alternatives: [] };
 }
 
 async function repairCount(view: TargetView, merged: boolean): Promise<number> {
@@ -155,37 +167,4 @@ async function repairCount(view: TargetView, merged: boolean): Promise<number> {
     if (changed) repaired.add(record.ordinal ?? 0);
   }
   return Math.min(repaired.size, MAX_REVIEWS);
-}
-
-async function statusWarnings(
-  view: TargetView,
-  pending: SortedPending,
-  facts: { merged: boolean; freshRun: boolean },
-): Promise<string[]> {
-  const { ledger, lineage, capture, run, asked, freshReport } = view;
-  const hasFetched = lineage.anchors.some(({ remote }) => remote !== null);
-  const found = await Promise.all([lineageWarnings(view), baseWarnings(view), strayResultWarnings(view)]);
-  const warnings = [...found.flat(), ...unseenWarnings(ledger, hasFetched)];
-  const warn = (warning: string): number => warnings.push(warning);
-  // The usual reason why a fix seems to have changed nothing.
-  if (freshReport && !resolveVerdict(freshReport, lineage).passes)
-    warnings.push(...(await uncommittedWarnings(view)));
-  if (facts.merged)
-    warn(`This goal's change is merged into ${view.delivery?.base.name}, so it keeps its last state.`);
-  else if (capture.snapshot.manifest.length === 0)
-    warn("The target is empty here: no file differs from the base.");
-  const drift = run && !facts.freshRun && describeDrift(await view.driftSince(run.snapshot));
-  if (drift) warn(`The open run is stale. Changed since it was frozen: ${drift}.`);
-  for (const { file } of pending.stale)
-    warn(`The pending record ${file} went stale or lost its run to another, and will be set aside.`);
-  for (const { file } of pending.edited)
-    warn(`The pending record ${file} was edited after it was saved, and cannot be retained.`);
-  for (const line of asked.handoff?.ignoredLines ?? [])
-    warn(`The handoff's record on line ${line} is torn or malformed, and is ignored.`);
-  const claimed = asked.handoff?.claimedCounts.find((claim) => claim !== lineage.count);
-  if (claimed !== undefined)
-    warn(
-      `The handoff claims ${count(claimed, "review")}, but Git holds ${lineage.count}. Git outranks the handoff.`,
-    );
-  return warnings;
 }

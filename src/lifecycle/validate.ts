@@ -1,8 +1,9 @@
-import { closeoutPage } from "../kinds/decisions/pages.js";
-import { lastReportSha256, ofKind } from "../ledger/lineage.js";
+import { isOpenBlocker } from "../judge/judge.js";
+import { ofKind } from "../ledger/lineage.js";
 import { localFinder } from "../ledger/read/find.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
 import type { Validation } from "../record/findings.js";
+import type { Annex } from "../record/schema.js";
 import { mayCloseOut } from "../settings/settings.js";
 import { requireContent } from "../snapshot/capture.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
@@ -14,11 +15,13 @@ import { requireNoProblems } from "../support/errors.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { credentialProblems } from "../support/schema-check.js";
 import { commandLine } from "../support/text.js";
-import { askTarget, type TargetOptions } from "../target/asked.js";
+import type { TargetOptions } from "../target/asked.js";
 import { noteChange } from "../target/handoff/note.js";
+import { askOrFind } from "../target/in-progress.js";
 import { saveValidation } from "../target/open-run.js";
 import { commandFor } from "../target/refusals.js";
 import { loadTarget, reloadTarget, type TargetView } from "../target/view.js";
+import { closeoutContent, closeoutNotes } from "./closeout.js";
 import { applyMarks } from "./fix.js";
 import { runValidation } from "./run-validation.js";
 import { type Status, statusOf } from "./status.js";
@@ -30,6 +33,8 @@ export interface ValidateOptions extends TargetOptions, DestinationOptions {
   isolated?: boolean;
   /** Default: an hour. */
   timeoutSeconds?: number;
+  /** For a blocker whose fix lies outside its own file: `ID=PATH`, where PATH is the changed file that holds the fix. */
+  fixed?: readonly string[];
 }
 
 /** A status, together with the closeout's envelope when this validation retained one. */
@@ -43,6 +48,7 @@ export type Validated = Partial<Omit<Envelope, keyof Status>> &
   };
 
 const NOT_KEPT = "This content has its record already, which never changes, so this validation is not kept.";
+const MERGED = "A merged goal is never closed out again, so this validation is not kept.";
 const NOT_ALLOWED = "This command is not in validation_commands, so it does not close the delivery out.";
 
 /** Runs a command on the target, and records it. After fix 3 a passing one closes the delivery out. */
@@ -58,18 +64,22 @@ export function validateTarget(options: ValidateOptions): Promise<Validated> {
       problems.push({ path: "--timeout", message: "must be from 1 to 86400 seconds" });
     requireNoProblems(problems, "For example, `review-report validate --goal GOAL -- npm test`.");
     const find = localFinder(ledger, (await submission.destination).ref);
-    const before = await loadTarget(ledger, askTarget(ledger.repo, options), { find });
+    const before = await loadTarget(ledger, await askOrFind(ledger, options), { find });
     requireContent(before.capture);
     const status = await statusOf(before);
-    const isClosed = status.merged || (status.state === "clean_handoff" && isClosedProperly(before));
+    const isClosed =
+      status.merged ||
+      (status.state === "clean_handoff" && isClosedProperly(before) && !status.findings.some(isOpenBlocker));
     const focused = before.lineage.count >= MAX_REVIEWS && !before.freshReport && !isClosed;
+    const notes = await closeoutNotes(before, options.fixed ?? [], focused);
     const request = { argv, isolated, timeoutSeconds, snapshotHash: status.snapshot_hash };
     const { validation, after } = await runValidation(before, request);
     const outcome = { ok: validation.outcome === "passed", focused, validation };
-    if (focused) return { ...(await afterFixThree(submission, after, validation, argv)), ...outcome };
+    if (focused) return { ...(await afterFixThree(submission, after, validation, argv, notes)), ...outcome };
     const pushing = ` Push that record with \`${commandFor(after, "resume")}\`.`;
     if (!after.freshReport && after.lineage.count < MAX_REVIEWS)
       saveValidation(ledger.repo, after.runKey, after.capture.snapshot, validation);
+    else if (status.merged && !after.freshReport) status.warnings.push(MERGED);
     else status.warnings.push(NOT_KEPT + (options.push || options.remote ? pushing : ""));
     return { ...status, ...outcome };
   });
@@ -87,8 +97,9 @@ async function afterFixThree(
   view: TargetView,
   validation: Validation,
   argv: readonly string[],
+  notes: Partial<Annex>,
 ): Promise<Status & Partial<Omit<Envelope, keyof Status>>> {
-  const { ledger, lineage, capture, marks, subject } = view;
+  const { ledger, lineage, capture, marks } = view;
   const others = marks.failing.filter((other) => commandLine(other) !== validation.command);
   const isAllowed = mayCloseOut(ledger.settings, validation.command);
   // A command that could never close the delivery out, such as a mistyped one, does not hold it open either.
@@ -101,14 +112,16 @@ async function afterFixThree(
     return status;
   }
 
-  const result = { report_sha256: lastReportSha256(lineage) ?? "", validation };
-  const words = { reviewer: null, headline: "validated", page: closeoutPage(subject, result) };
-  const draft = resultDraft(ledger, lineage, { kind: "closeout", subject, ...capture, result, ...words });
+  const draft = resultDraft(ledger, lineage, closeoutContent(view, validation, notes));
   const submitted = await submit(submission, { ...draft, ...followingTarget(view) });
-  const step = { state: "clean_handoff", next: view.mergeGateCommand } as const;
-  const { snapshot } = capture;
-  const noted = await noteChange(view, { ...step, snapshot, count: lineage.count, validation });
   const status = await statusOf(await reloadTarget(view, submitted.retention.ref));
+  const step = { state: status.state, next: status.next, next_by: status.next_by };
+  const noted = await noteChange(view, {
+    ...step,
+    snapshot: capture.snapshot,
+    count: lineage.count,
+    validation,
+  });
   return {
     ...status,
     ...envelopeOf(submitted, { ...step, warnings: [...status.warnings, ...noted] }),

@@ -1,21 +1,22 @@
 import { join } from "node:path";
-import { allowedSignersAt } from "../audit/signatures.js";
-import { diffTrees } from "../git/diff.js";
-import { contains } from "../git/refs.js";
+import { judgeProposal } from "../facts/judge-change.js";
+import type { GateVerdict } from "../facts/merge-gate.js";
+import { contains, fullRefName } from "../git/refs.js";
 import type { Repository } from "../git/repository.js";
 import { fileAt } from "../git/tree.js";
+import { gatePasses } from "../judge/judge.js";
+import type { NextBy } from "../judge/next.js";
+import type { Obstacle } from "../judge/obstacles.js";
 import { openLedger, type RepositoryOptions, withRepository } from "../ledger/ledger.js";
-import type { Lineage } from "../ledger/lineage.js";
 import { nearerBaseWarnings, usualBase } from "../ledger/read/base-choice.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
+import { unpushedWarnings } from "../lifecycle/status-warnings.js";
 import { baseSetting, SETTINGS_FILE, settingsAt } from "../settings/settings.js";
 import { type Base, fixedPoint, resolveBase } from "../snapshot/base.js";
 import { invalidValue } from "../support/errors.js";
 import { readIfPresent } from "../support/files.js";
 import { shellWord } from "../support/text.js";
-import { isPassing, type Timing } from "./coverage.js";
-import { GateRecords, isMergedBefore } from "./gate-records.js";
-import { type GateVerdict, MergeGate } from "./merge-gate.js";
+import { nextAtGate } from "./next.js";
 
 export interface CheckOptions extends RepositoryOptions {
   /** What the change merges into. The settings are read from there. */
@@ -31,7 +32,12 @@ export interface Checked extends GateVerdict {
   base: string;
   merge_base: string;
   head: string;
+  /** Faults of the records that fail the change whatever its files' statuses are. */
+  problems: Obstacle[];
   warnings: string[];
+  /** The command to run next, and who runs it. Both are null when nothing is left to do but merge. */
+  next: string | null;
+  next_by: NextBy | null;
 }
 
 export async function resolveHead(repo: Repository, name = "HEAD"): Promise<string> {
@@ -63,27 +69,36 @@ export function checkChange(options: CheckOptions = {}): Promise<Checked> {
       openLedger(repo, settingsAt(repo.objects, base.commit)),
       fixedPoint(repo, base, head),
     ]);
-    const changes = await diffTrees(repo, mergeBase, head);
-    const paths = new Set(changes.map(({ path }) => path));
-    const evidence = await GateRecords.gather(ledger, head, changes, mergeBase);
-    const allowedSigners = await allowedSignersAt(repo, base.commit, ledger.settings);
+    const named = options.head ?? "HEAD";
+    const isCheckedOut = repo.layout.root !== null && head === (await repo.objects.resolveCommit("HEAD"));
+    const branch = isCheckedOut ? ledger.branch : fullRefName(named);
+    const judged = await judgeProposal(ledger, { base, from: mergeBase, head, branch });
+    const { files, records, findings, answer, gate } = judged;
+    const ok = gatePasses(answer, options.strict);
 
-    const isSpent = ({ records }: Lineage): boolean =>
-      records.every((member) => isMergedBefore(ledger.settings, member, paths));
-    const isEarlierVersion: Timing["isEarlierVersion"] = ({ change, by }, shipped) =>
-      change.old_id === shipped.old_id || by.member.tips.length > 0;
-    const gate = new MergeGate(repo, evidence, { settings: ledger.settings, allowedSigners, paths });
-    const { files, records } = await gate.judge(changes, { isSpent, isEarlierVersion });
-    const ok = files.every(({ status }) => isPassing(status, options.strict ?? false));
     const warnings =
       options.base === undefined ? await nearerBaseWarnings(ledger, base, mergeBase, head) : [];
-    if (changes.length === 0)
+    if (files.length === 0)
       warnings.push(
         `Nothing differs between ${base.name} and the head, so nothing was checked. Is --base right?`,
       );
     const onlySigned = `Only records signed by a key in ${ledger.settings.allowed_signers} count here. Fetch the anchors with \`review-report sync\`, or sign your own unsigned ones with \`git rebase --force-rebase --gpg-sign ${shellWord(base.name)}\`.`;
-    if (allowedSigners !== null && !ok) warnings.push(onlySigned);
-    warnings.push(...evidence.tooNewWarnings(), ...unseenWarnings(ledger));
-    return { ok, base: base.name, merge_base: mergeBase, head, files, records, warnings };
+    if (gate.allowedSigners !== null && !ok) warnings.push(onlySigned);
+    // Records from elsewhere are worth fetching when none here speaks of the change.
+    const unseen = unseenWarnings(ledger, ok || records.length > 0);
+    warnings.push(...gate.evidence.tooNewWarnings(), ...unseen, ...unpushedWarnings(ledger, answer));
+    const next = await nextAtGate(ledger, { ...judged, base, isUncommitted: false }, { ok, isCheckedOut });
+    return {
+      ok,
+      base: base.name,
+      merge_base: mergeBase,
+      head,
+      files,
+      records,
+      findings,
+      problems: answer.obstacles,
+      warnings,
+      ...next,
+    };
   });
 }

@@ -1,21 +1,26 @@
-import { allowedSignersAt } from "../audit/signatures.js";
+import { GateRecords, HEAD_TIP, mayConcern } from "../facts/gate-records.js";
+import { GitFacts } from "../facts/git-facts.js";
+import { type GateVerdict, MergeGate } from "../facts/merge-gate.js";
 import type { FileChange } from "../git/diff.js";
 import { diffEach, firstParents, type Landing } from "../git/history.js";
 import { LATEST_TIME } from "../git/tree.js";
+import { type FileStatus, isPassing, worst } from "../judge/file-status.js";
 import type { OverrideSummary } from "../judge/verdict.js";
-import { openLedger, withRepository } from "../ledger/ledger.js";
+import { anchorsBeingPushed } from "../ledger/anchors.js";
+import { type Ledger, openLedger, withRepository } from "../ledger/ledger.js";
+import { indexLedger, ledgerTips } from "../ledger/read/find.js";
+import type { RecordFile } from "../ledger/read/store.js";
 import { INCOMPLETE, unseenWarnings } from "../ledger/read/visibility.js";
-import { toStamp } from "../record/time.js";
+import { allowedSignersAt } from "../ledger/read/vouching.js";
+import { isLedgerPath } from "../settings/layout.js";
 import { DEFAULT_SETTINGS, SETTINGS_FILE, settingsAt } from "../settings/settings.js";
 import { resolveBase } from "../snapshot/base.js";
 import { refusal, seeHelp, unlessFailing } from "../support/errors.js";
-import { groupBy } from "../support/groups.js";
 import { type PeriodOptions, parsePeriod } from "../support/period.js";
 import { shortHash } from "../support/text.js";
 import { type CheckOptions, resolveHead } from "./check.js";
-import { type FileStatus, isPassing, worst } from "./coverage.js";
-import { GateRecords } from "./gate-records.js";
-import { type GateVerdict, MergeGate } from "./merge-gate.js";
+import { CommitJudge } from "./commit-judge.js";
+import { Landings, LONGEST_SERIES } from "./series.js";
 
 /** `base` here is where to stop: its own commits get no row. */
 export interface CheckEachOptions extends CheckOptions, PeriodOptions {}
@@ -29,6 +34,8 @@ export interface CheckedCommit extends GateVerdict {
   ok: boolean;
   /** The worst of its files'. */
   status: FileStatus;
+  /** Its review was recorded after it had landed. */
+  late: boolean;
   /** These sum up `records`, joined by "; ". */
   reviewer: string | null;
   signed: boolean;
@@ -43,29 +50,11 @@ export interface CheckedCommits {
   warnings: string[];
 }
 
-const LONGEST_SERIES = 50;
-
-/**
- * After a rebase merge or a fast-forward, one reviewed change lands as several commits. This gives the
- * unbroken runs of a file's changes that one is part of. A run that comes back to a state covers nothing.
- */
-function seriesAround(change: FileChange, series: readonly FileChange[]): FileChange[] {
-  const at = series.indexOf(change);
-  const wider: FileChange[] = [];
-  for (let first = at; first >= Math.max(at - LONGEST_SERIES, 0); first--) {
-    const states = new Set([series[first]?.old_id]);
-    for (const [offset, last] of series.slice(first, at + LONGEST_SERIES).entries()) {
-      if (states.has(last.new_id)) break;
-      states.add(last.new_id);
-      const start = series[first] ?? change;
-      if (first + offset >= at && offset > 0)
-        wider.push({ ...last, old_id: start.old_id, old_mode: start.old_mode });
-    }
-  }
-  return wider;
-}
-
-function rowOf(landing: Landing, { files, records: all }: GateVerdict, strict: boolean): CheckedCommit {
+function rowOf(
+  landing: Landing,
+  { files, records: all, findings, late }: GateVerdict & { late: boolean },
+  strict: boolean,
+): CheckedCommit {
   const joined = (texts: readonly (string | null)[]): string | null =>
     [...new Set(texts.filter(Boolean))].join("; ") || null;
   const describe = ({ owner, rationale }: OverrideSummary): string => `${owner}: ${rationale}`;
@@ -82,13 +71,32 @@ function rowOf(landing: Landing, { files, records: all }: GateVerdict, strict: b
     subject: landing.subject,
     ok: isPassing(status, strict),
     status,
+    late,
     reviewer: joined(records.map(({ reviewer }) => reviewer)),
     signed: records.length > 0 && records.every(({ signed }) => signed),
     override: joined(records.flatMap(({ overrides }) => overrides.map(describe))),
     record: joined(records.map(({ path }) => path)),
     files,
     records,
+    findings,
   };
+}
+
+/** The records in the head, the ledger branch and the anchors that concern some changed file. */
+async function gatherFor(ledger: Ledger, head: string, { paths }: Landings): Promise<GateRecords> {
+  const { ref } = ledger.settings;
+  const tips = [
+    { ref: HEAD_TIP, commit: head },
+    ...(ref ? await ledgerTips({ ...ledger, branch: ref }) : []),
+  ];
+  const pick = (file: RecordFile, bytes: Buffer): boolean => paths.has(file.path) || mayConcern(bytes, paths);
+  const index = await indexLedger(ledger, tips, anchorsBeingPushed());
+  return GateRecords.read(
+    ledger.repo,
+    index,
+    pick,
+    tips.map(({ commit }) => commit),
+  );
 }
 
 /** Was everything that landed in a period reviewed? One row per first-parent commit, each under the settings of its parent. */
@@ -111,45 +119,38 @@ export async function checkEachCommit(options: CheckEachOptions = {}): Promise<C
     await diffEach(repo, pairs, (changes, index) => {
       diffs[index] = changes;
     });
-    const series = groupBy(diffs.flat(), ({ path }) => path);
-    const paths = new Set(series.keys());
     const ledger = await openLedger(repo, settingsAt(repo.objects, head));
+    const line = new Landings(landings, diffs, (path) => isLedgerPath(ledger.settings, path));
     const warnings = unseenWarnings(ledger);
     for (const { id } of all.filter(({ time }) => time === LATEST_TIME))
       warnings.push(
         `Commit ${shortHash(id)} is dated after the year 9999, and counts as made at the end of it.`,
       );
     const commits: CheckedCommit[] = [];
-    let evidence = await GateRecords.gather(ledger, head, diffs.flat(), null);
+    let evidence = await gatherFor(ledger, head, line);
     warnings.push(...evidence.tooNewWarnings());
-    let current: { gate: MergeGate; signers: string | null } | undefined;
-    for (const [index, landing] of landings.entries()) {
-      const changes = diffs[index] ?? [];
+    const facts = new GitFacts(repo, head, async () => [head]);
+    const commitJudge = new CommitJudge(ledger, line, evidence.groups);
+    let gate: MergeGate | undefined;
+    for (const [place, landing] of landings.entries()) {
       if (inPeriod(landing)) {
-        if (!current) {
+        if (!gate) {
           const read = await unlessFailing("invalid_input", settingsAt(repo.objects, landing.parent), null);
           const unread = `The settings before ${shortHash(landing.id)} cannot be read, so the defaults apply there.`;
           if (!read) warnings.push(unread);
           const settings = read ?? DEFAULT_SETTINGS;
-          const allowedSigners = await allowedSignersAt(repo, landing.parent, settings);
           evidence = evidence.withoutSignatures();
-          const gate = new MergeGate(repo, evidence, { settings, allowedSigners, paths });
-          current = { gate, signers: settings.allowed_signers };
+          gate = new MergeGate(
+            evidence,
+            facts,
+            settings,
+            await allowedSignersAt(repo, landing.parent, settings),
+          );
         }
-        // What was last touched a quarter of a year before a commit is not what it carries.
-        const [since, until] = [landing.time - 92 * 86_400_000, landing.time].map((time) =>
-          toStamp(new Date(time)),
-        ) as [string, string];
-        const judged = await current.gate.judge(changes, {
-          isSpent: ({ records }) => records.every(({ record }) => record.reviewedAt < since),
-          isEarlierVersion: ({ change, by }, shipped) =>
-            change.old_id === shipped.old_id && by.member.record.reviewedAt <= until,
-          widen: (change) => seriesAround(change, series.get(change.path) ?? []),
-        });
-        commits.push(rowOf(landing, judged, options.strict ?? false));
+        commits.push(rowOf(landing, await commitJudge.judge(gate, place), options.strict ?? false));
       }
-      if (changes.some(({ path }) => path === SETTINGS_FILE || path === current?.signers))
-        current = undefined;
+      const rules = [SETTINGS_FILE, gate?.settings.allowed_signers];
+      if (line.changesAt(place).some(({ path }) => rules.includes(path))) gate = undefined;
     }
     if (commits.length === 0) warnings.push("No commit landed in that period.");
     return { ok: commits.every(({ ok }) => ok), commits, warnings };

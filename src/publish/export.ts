@@ -30,7 +30,7 @@ export interface Exported {
 const CSV_COLUMNS = [
   "reviewed_at gate subject review_ordinal reviewer verdict overridden",
   "finding_id status lens severity blocking return_route location line impact evidence action accepted_by",
-  "record_path record_sha256",
+  "record_path record_sha256 state",
 ].flatMap((names) => names.split(" "));
 
 function findingRows(record: PublishedRecord): string[][] {

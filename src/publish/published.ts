@@ -1,11 +1,13 @@
 import { earlierIds, type FindingStatus } from "../browse/finding-trace.js";
 import type { RecordSummary } from "../browse/summary.js";
 import type { Entry } from "../browse/timeline.js";
+import { findingsIn, type JudgedLineage } from "../facts/judge-ledger.js";
+import type { FindingState } from "../judge/fate.js";
+import type { JudgedFinding } from "../judge/hearing.js";
 import type { OverrideSummary } from "../judge/verdict.js";
 import type { ExportedFinding } from "../kinds/kind.js";
 import { kindOf } from "../kinds/registry.js";
-import type { Lineage } from "../ledger/lineage.js";
-import { type Finding, isBlocking } from "../record/findings.js";
+import { type Finding, plainFinding } from "../record/findings.js";
 import { reportFindings } from "../record/record.js";
 import type { Annex, ReportAuthority, ResultAuthority } from "../record/schema.js";
 
@@ -13,6 +15,11 @@ export interface PublishedFinding extends Finding {
   blocking: boolean;
   /** Whether the review before had it too. */
   status: Exclude<FindingStatus, "gone">;
+  /** What has become of it since. */
+  state: FindingState;
+  /** The person who decided it, and why; or the note of the reviewer who resolved it. */
+  owner: string | null;
+  reason: string | null;
   /** The SHA-256 of the override that accepts it. */
   accepted_by: string | null;
 }
@@ -25,24 +32,44 @@ export interface PublishedRecord extends RecordSummary {
   annex: Annex | null;
 }
 
-export function publishRecord({ member, summary }: Entry, lineage: Lineage): PublishedRecord {
+/** `withOpen` adds the findings of earlier reviews that are still open, though this one does not repeat them. */
+export function publishRecord(
+  { member, summary }: Entry,
+  judged: JudgedLineage,
+  withOpen = false,
+): PublishedRecord {
+  const { lineage } = judged;
   // A record is withdrawn because it is forged or leaks, so its content must not spread any further.
   const counts = summary.standing === "stands" || summary.standing === "forked";
   const record = counts ? member.record : null;
   const earlier = earlierIds(lineage, member.sha256);
-  const accepting = summary.overrides.filter(({ form }) => form === "accept");
-  const acceptances = new Map(
-    accepting.flatMap(({ findings, sha256 }) => findings.map((id) => [id, sha256])),
-  );
-  const findings = reportFindings(record);
+  const publish = (
+    finding: Finding,
+    { state, owner, reason, closed_by }: JudgedFinding,
+    isNew: boolean,
+  ): PublishedFinding => ({
+    ...finding,
+    blocking: judged.blocksIn(member)(finding),
+    status: isNew ? "new" : "still_open",
+    state,
+    owner,
+    reason,
+    accepted_by: lineage.overrides.find(({ path }) => path === closed_by)?.sha256 ?? null,
+  });
+  const own = reportFindings(record);
+  const ids = new Set(own.map(({ id }) => id));
+  const left =
+    withOpen && record?.kind === "review-report"
+      ? findingsIn(judged).filter(({ id, state }) => state === "open" && !ids.has(id))
+      : [];
   return {
     ...summary,
-    findings: findings.map((finding) => ({
-      ...finding,
-      blocking: isBlocking(finding),
-      status: earlier.has(finding.id) ? "still_open" : "new",
-      accepted_by: acceptances.get(finding.id) ?? null,
-    })),
+    findings: [
+      ...own.map((finding) =>
+        publish(finding, judged.findingIn(member, finding.id) as JudgedFinding, !earlier.has(finding.id)),
+      ),
+      ...left.map((finding) => publish(plainFinding(finding), finding, false)),
+    ],
     authority: record?.authority ?? null,
     annex: record?.annex ?? null,
   };
@@ -55,10 +82,16 @@ export function findingsOf(record: PublishedRecord): ExportedFinding[] {
     override ? { by: override.owner, reason: `${override.owner}: ${override.rationale}` } : null;
   const ofWhole = overridden ? acceptanceBy(overrides.findLast(({ form }) => form === "accept")) : null;
   const inResult = authority && "result" in authority ? kindOf(record).findings(authority) : [];
-  const inAuthority = record.findings.map(({ accepted_by: by, ...finding }) => ({
-    ...finding,
-    acceptance: acceptanceBy(overrides.find(({ sha256 }) => sha256 === by)),
-  }));
+  const inAuthority = record.findings.map(({ accepted_by: _override, owner, reason, ...finding }) => {
+    const unreviewed =
+      finding.state === "fixed_unreviewed"
+        ? { by: null, reason: "Fixed, and no reviewer has seen the fix." }
+        : null;
+    return {
+      ...finding,
+      acceptance: owner === null ? unreviewed : { by: owner, reason: `${owner}: ${reason}` },
+    };
+  });
   for (const finding of inResult) if (finding.blocking) finding.acceptance ??= ofWhole;
   return [...inAuthority, ...inResult];
 }

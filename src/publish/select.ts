@@ -1,8 +1,8 @@
 import { byTime, type RecordFilter, recordFilter } from "../browse/list.js";
 import { type Entry, timelineOf } from "../browse/timeline.js";
+import { forEachJudged, type JudgedLineage, judgeLineage } from "../facts/judge-ledger.js";
 import { type RepositoryOptions, withLedger } from "../ledger/ledger.js";
-import { isDecoded, type Lineage, type Member } from "../ledger/lineage.js";
-import { forEachLineage } from "../ledger/read/find.js";
+import { isDecoded, type Member } from "../ledger/lineage.js";
 import { withRecord } from "../ledger/read/open-record.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import { type PublishedRecord, publishRecord } from "./published.js";
@@ -10,7 +10,7 @@ import { type PublishedRecord, publishRecord } from "./published.js";
 export interface Selection extends RepositoryOptions, RecordFilter {
   /** Only this record: a path, or the start of a SHA-256. */
   record?: string;
-  /** Leave out each record that a later one of its kind follows. Overrides all stay. */
+  /** Leave out each record that a later one of its kind follows. Overrides all stay, and so do open findings. */
   latest?: boolean;
 }
 
@@ -35,8 +35,8 @@ export async function selectRecords(selection: Selection): Promise<Selected> {
   const wanted = recordFilter(selection);
   const records: PublishedRecord[] = [];
   const warnings: string[] = [];
-  const take = (lineage: Lineage, only?: Member): void => {
-    const timeline = timelineOf(lineage);
+  const take = (judged: JudgedLineage, only?: Member): void => {
+    const timeline = timelineOf(judged);
     const followed = followedRecords(selection.latest ? timeline : []);
     for (const entry of timeline) {
       const { member, summary } = entry;
@@ -45,7 +45,7 @@ export async function selectRecords(selection: Selection): Promise<Selected> {
       if (summary.verdict === "damaged" && summary.standing !== "withdrawn")
         warnings.push(`${summary.path} is damaged: ${summary.headline}. See \`review-report audit\`.`);
       if (summary.standing !== "outranked" && wanted.matches(summary))
-        records.push(publishRecord(entry, lineage));
+        records.push(publishRecord(entry, judged, selection.latest));
     }
   };
 
@@ -53,8 +53,11 @@ export async function selectRecords(selection: Selection): Promise<Selected> {
   if (record === undefined) {
     await withLedger({ cwd }, (ledger) => {
       warnings.push(...unseenWarnings(ledger));
-      return forEachLineage(ledger, take);
+      return forEachJudged(ledger, take);
     });
-  } else await withRecord({ cwd, record }, async ({ member, lineage }) => take(lineage, member));
+  } else
+    await withRecord({ cwd, record }, async ({ member, lineage, ledger }) =>
+      take(await judgeLineage(ledger, lineage), member),
+    );
   return { records: records.sort(byTime), warnings: [...warnings, ...wanted.warnings()] };
 }

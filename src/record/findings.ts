@@ -58,8 +58,19 @@ export type Finding = z.infer<typeof findingSchema>;
 export type Validation = z.infer<typeof validationSchema>;
 export type Routing = z.infer<typeof routingSchema>;
 
+/** Whether its route blocks. The `blocking_severity` setting can make more findings block. */
 export function isBlocking({ return_route }: Finding): boolean {
   return return_route === "debugging" || return_route === "implementation";
+}
+
+export function isAtLeast(severity: Severity, floor: Severity): boolean {
+  return SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(floor);
+}
+
+/** The test for a blocker, when a finding as severe as any of `floors` blocks whatever its route. */
+export function blockingAt(...floors: (Severity | null | undefined)[]): (finding: Finding) => boolean {
+  return (finding) =>
+    isBlocking(finding) || floors.some((floor) => floor && isAtLeast(finding.severity, floor));
 }
 
 export function routingOf(findings: readonly Finding[]): Routing {
@@ -79,4 +90,24 @@ export function parseLocation(location: string): { file: string; line: number | 
   const text = location.trim().replaceAll("`", "");
   const match = /(?::L?|#L|,? \(?lines? )(\d+)(?!\d*\.[a-z])/i.exec(text);
   return { file: text.slice(0, match?.index).replace(/^\.\//, ""), line: match ? Number(match[1]) : null };
+}
+
+/** The paths that a location may mean, the likeliest first. A file may be followed by a remark or by more files. */
+export function pathsMeantBy(location: string): string[] {
+  const { file } = parseLocation(location);
+  return [file.replace(/\/$/, ""), file.split(/[,;:#]| \(| in /)[0] ?? ""];
+}
+
+/** A finding as a report has it, without whatever was added to it. */
+export function plainFinding({
+  id,
+  lens,
+  severity,
+  location,
+  impact,
+  evidence,
+  action,
+  return_route,
+}: Finding): Finding {
+  return { id, lens, severity, location, impact, evidence, action, return_route };
 }

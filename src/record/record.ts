@@ -2,7 +2,7 @@ import { count } from "../support/text.js";
 import type { CycleContent } from "./cycle-content.js";
 import type { CycleName } from "./cycle-name.js";
 import type { Approval, Closeout, Override } from "./decisions.js";
-import { type Finding, isBlocking, type Routing } from "./findings.js";
+import { blockingAt, type Finding, type Routing } from "./findings.js";
 import type { Annex, ReportAuthority, ResultAuthority } from "./schema.js";
 import type { Snapshot } from "./snapshot.js";
 import type { DocumentKindName } from "./storage.js";
@@ -82,16 +82,22 @@ export function labelOf({ kind, ordinal }: Pick<LedgerRecord, "kind" | "ordinal"
   return kind.replaceAll("-", " ");
 }
 
-export function describeFindings(findings: readonly Finding[]): string {
+export function describeFindings<T extends Finding>(
+  findings: readonly T[],
+  blocks: (finding: T) => boolean,
+): string {
   if (findings.length === 0) return "clean";
-  const blocking = findings.filter(isBlocking).length;
+  const blocking = findings.filter(blocks).length;
   return `${count(findings.length, "finding")}, ${blocking || "none"} blocking`;
 }
 
 /** What a record concluded, in a few words, as it stood when written. */
-export function headlineOf(record: LedgerRecord): string {
+export function headlineOf(
+  record: LedgerRecord,
+  blocks = blockingAt(record.annex?.blocking_severity),
+): string {
   return record.kind === "review-report"
-    ? describeFindings(record.authority.findings)
+    ? describeFindings(record.authority.findings, blocks)
     : (record.annex.headline ?? "recorded");
 }
 

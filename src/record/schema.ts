@@ -1,6 +1,14 @@
 import * as z from "zod";
-import { sha256Field, textField } from "./fields.js";
-import { findingSchema, LENS_OUTCOMES, perLens, routingSchema, validationSchema } from "./findings.js";
+import { objectIdField, sha256Field, textField } from "./fields.js";
+import {
+  findingIdField,
+  findingSchema,
+  LENS_OUTCOMES,
+  perLens,
+  routingSchema,
+  SEVERITIES,
+  validationSchema,
+} from "./findings.js";
 import {
   bundleEntrySchema,
   changeEntrySchema,
@@ -59,6 +67,24 @@ export const annexSchema = z.looseObject({
   supersedes: z.array(textField).optional(),
   /** What the writer warned of, such as a blocking finding that vanished. */
   warnings: z.array(textField).optional(),
+  /** The setting of that name when a report was written. */
+  blocking_severity: z.enum(SEVERITIES).optional(),
+  /** The reviews of other goals that this record answers: those of a goal it took over, or that an approval lifts. */
+  follows: z.array(z.object({ goal: textField, record: sha256Field })).optional(),
+  /** Earlier findings that the reviewer saw mended, each with the report that raised it. */
+  resolved: z
+    .array(z.object({ id: findingIdField, note: textField, goal: textField, record: sha256Field }))
+    .optional(),
+  /** What `validate --fixed` said. A closeout without this key closes every blocker before it. */
+  fixed: z.array(z.object({ id: findingIdField, path: textField })).optional(),
+  /** How many lines a closeout covers that no reviewer saw. */
+  unreviewed_lines: z.int().optional(),
+  /** What an `accept` override means for its findings. Default: `accepted`. */
+  decision: textField.optional(),
+  /** A mark of each of the change's commits, which a rebase keeps. */
+  commits: z.array(textField).optional(),
+  /** The newest commit of the change that the default base held already. */
+  landed: objectIdField.optional(),
 });
 
 export type ReportAuthority = z.infer<typeof reportAuthoritySchema>;

@@ -1,23 +1,26 @@
-import { type JudgedRecord, resolveVerdict } from "../judge/verdict.js";
+import type { Verdict } from "../judge/verdict.js";
 import { snapshotOf } from "../record/record.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
 import type { SubmitResult } from "../submit/submit.js";
 import { shortHash } from "../support/text.js";
 import { noteChange } from "../target/handoff/note.js";
+import { judgeGoal } from "../target/judged.js";
 import { closeRun } from "../target/open-run.js";
 import { commandFor } from "../target/refusals.js";
 import type { TargetView } from "../target/view.js";
 import { lineageWarnings } from "../target/warnings.js";
-import { noteOnBranch } from "./overlap.js";
 
 export type Step = Pick<Envelope, "state" | "next">;
 
-/** After a report: fix what blocks, else go to the merge gate. */
-export function stepAfterReport(view: TargetView, report: JudgedRecord): Step {
+/** After a report: fix what blocks, else go to the merge gate. Once a fix has been tried, only `status` can tell. */
+export function stepAfterReport(view: TargetView, { sha256 }: { sha256: string }, { passes }: Verdict): Step {
   if (view.goal === null)
-    return { state: "review_complete", next: `review-report show ${shortHash(report.sha256)}` };
-  const { passes } = resolveVerdict(report, view.lineage);
-  return { state: "review_routed", next: passes ? view.mergeGateCommand : commandFor(view, "fix start") };
+    return { state: "review_complete", next: `review-report show ${shortHash(sha256)}` };
+  const wasTried = view.freshReport?.sha256 === sha256 && view.marks.started.includes(view.lineage.count);
+  return {
+    state: "review_routed",
+    next: passes ? view.mergeGateCommand : commandFor(view, wasTried ? "status" : "fix start"),
+  };
 }
 
 /** Closes the run, tells the handoff, and gives the envelope of a report that is now verified in a ref. */
@@ -28,12 +31,12 @@ export async function concludeReport(
 ): Promise<Envelope> {
   const { member, retention } = submitted;
   const { record, sha256 } = member;
-  const step = stepAfterReport(view, member);
+  const judged = (await judgeGoal(view, { added: member, supersedes: [] })).verdictOf(member);
+  const step = stepAfterReport(view, member, judged);
   const count = Math.max(view.lineage.count, record.ordinal ?? 0);
-  if (record.kind === "review-report" && record.ordinal === count) noteOnBranch(view.ledger, record);
   closeRun(view.ledger.repo, view.runKey);
   const kept = { record, sha256, ...retention };
   const noted = await noteChange(view, { ...step, snapshot: snapshotOf(record), count, kept });
   const more = await lineageWarnings(view, sha256);
-  return envelopeOf(submitted, { ...step, warnings: [...warnings, ...more, ...noted] });
+  return envelopeOf(submitted, { ...step, judged, warnings: [...warnings, ...more, ...noted] });
 }

@@ -10,12 +10,14 @@ import { readValidations } from "../target/open-run.js";
 import type { TargetView } from "../target/view.js";
 import type { CompletedResult } from "./complete-result.js";
 
-interface NewReport {
+export interface NewReport {
   ordinal: number | null;
   snapshot: Snapshot;
   result: ReviewResult;
   completed: CompletedResult;
   supersedes: readonly string[];
+  /** Further keys of the annex. */
+  notes: Partial<Annex>;
   reviewer?: string;
   now?: Date;
 }
@@ -52,6 +54,7 @@ export function encodeReport(
     supersedes: draft.supersedes.length > 0 ? [...draft.supersedes] : undefined,
     warnings: completed.warnings.length > 0 ? completed.warnings : undefined,
     ...completed.annex,
+    ...draft.notes,
   };
   const page = reportPage(authority, annex, snapshot, completed.sections);
   return validateEncoded(placement.footprint[0] ?? "", encodeRecord(kind, placement, authority, page, annex));

@@ -1,10 +1,11 @@
 import { isRegularFile, type TreeFile, TreeReader } from "../git/tree.js";
-import { resolveVerdict } from "../judge/verdict.js";
-import { computedFindingIds } from "../record/evidence.js";
-import { type Finding, isBlocking, parseLocation } from "../record/findings.js";
-import { labelOf, snapshotOf } from "../record/record.js";
-import { driftedPaths } from "../snapshot/freshness.js";
-import { count, shorten } from "../support/text.js";
+import type { Verdict } from "../judge/verdict.js";
+import type { EncodedRecord } from "../ledger/write/pending.js";
+import { blockingAt, type Finding, isBlocking, parseLocation, pathsMeantBy } from "../record/findings.js";
+import { labelOf } from "../record/record.js";
+import { SETTINGS_FILE } from "../settings/settings.js";
+import { count, shorten, someOf } from "../support/text.js";
+import { judgingSettings } from "../target/judged.js";
 import type { TargetView } from "../target/view.js";
 
 const MOST_MISPLACED = 50;
@@ -14,10 +15,8 @@ type Locate = (finding: Finding) => Promise<TreeFile | null>;
 function locator({ capture: { content } }: TargetView): Locate {
   const trees = new TreeReader(content.repo.objects);
   return async ({ location }) => {
-    const { file } = parseLocation(location);
-    // A file may be followed by a remark or by more files.
-    const [first = ""] = file.split(/[,;:#]| \(| in /);
-    return (await trees.find(content.tree, file.replace(/\/$/, ""))) ?? trees.find(content.tree, first);
+    const [whole = "", first = ""] = pathsMeantBy(location);
+    return (await trees.find(content.tree, whole)) ?? trees.find(content.tree, first);
   };
 }
 
@@ -52,39 +51,42 @@ async function misplaced({ capture }: TargetView, findings: Finding[], locate: L
   return warnings;
 }
 
-async function vanished(view: TargetView, findings: readonly Finding[], locate: Locate): Promise<string[]> {
-  const previous = view.lineage.reports.at(-1);
-  if (!previous) return [];
-  // Other words give a finding another id, but it has not gone while its lens blocks at the same place.
-  const placeOf = ({ lens, location }: Finding): string => JSON.stringify([lens, parseLocation(location)]);
-  const before = new Set(previous.record.authority.findings.map(({ id }) => id));
-  const blockers = findings.filter(isBlocking);
-  const standing = new Set(
-    blockers.flatMap((one) => (before.has(one.id) ? [one.id] : [one.id, placeOf(one)])),
-  );
-  const computed = computedFindingIds(previous.record);
-  const open = resolveVerdict(previous, view.lineage).open_findings;
-  const gone = open.filter(
-    (one) => !computed.has(one.id) && !standing.has(one.id) && !standing.has(placeOf(one)),
-  );
-  if (gone.length === 0) return [];
-
-  const drift = await view.driftSince(snapshotOf(previous.record));
-  const changed = new Set(driftedPaths(drift));
-  const files = await Promise.all(gone.map(locate));
-  const present = new Set(findings.map(({ id }) => id));
-  return gone.flatMap(({ id, impact }, index) => {
-    const file = files[index];
-    if (!file || !isRegularFile(file.mode) || changed.has(file.path)) return [];
-    const fate = present.has(id) ? "no longer blocks" : "has vanished";
-    return [
-      `The blocking finding ${id} of ${labelOf(previous.record)} ${fate}, although ${file.path} did not change: ${shorten(impact, 200)}`,
-    ];
-  });
+/** Findings that cite no place in the snapshot, and critical ones that do not block. */
+export async function findingWarnings(view: TargetView, findings: Finding[]): Promise<string[]> {
+  const blocks = blockingAt((await judgingSettings(view)).blocking_severity);
+  const harmless = findings
+    .filter((finding) => finding.severity === "critical" && !blocks(finding))
+    .map(({ id }) => id);
+  const critical = `Critical, but not routed to block: ${someOf(harmless)}. To make every critical finding block, set "blocking_severity": "critical" in ${SETTINGS_FILE}.`;
+  return [...(harmless.length > 0 ? [critical] : []), ...(await misplaced(view, findings, locator(view)))];
 }
 
-/** Findings that cite no place in the snapshot, and blocking ones that went away without a repair. */
-export async function findingWarnings(view: TargetView, findings: Finding[]): Promise<string[]> {
-  const locate = locator(view);
-  return (await Promise.all([vanished(view, findings, locate), misplaced(view, findings, locate)])).flat();
+/** What a report's verdict does to earlier blockers without a repair: those that it drops, and those that it cannot close. */
+export function blockerWarnings(
+  { open_findings, closed_findings }: Verdict,
+  { path }: EncodedRecord,
+  own: readonly Finding[],
+): string[] {
+  // Other words give a finding another id, but it has not gone while its lens blocks at the same place.
+  const placeOf = ({ lens, location }: Finding): string => JSON.stringify([lens, parseLocation(location)]);
+  const places = new Set(own.filter(isBlocking).map(placeOf));
+  const ids = new Set(own.map(({ id }) => id));
+  const dropped = closed_findings.filter((one) => one.closed_by === path && !places.has(placeOf(one)));
+  return [
+    ...dropped.map(({ id, review_ordinal: ordinal, file, impact, state }) => {
+      const fate = ids.has(id)
+        ? "no longer blocks"
+        : state === "dropped"
+          ? "has vanished"
+          : "is said to be resolved";
+      const label = labelOf({ kind: "review-report", ordinal });
+      return `The blocking finding ${id} of ${label} ${fate}, although ${file ?? "the reviewed files"} did not change: ${shorten(impact, 200)}`;
+    }),
+    ...open_findings
+      .filter((one) => !own.some((mine) => mine.id === one.id && mine.return_route === one.return_route))
+      .map(
+        ({ id, impact }) =>
+          `The blocking finding ${id} stays open, since this review saw no change that could fix it: ${shorten(impact, 200)}`,
+      ),
+  ];
 }

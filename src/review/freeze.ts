@@ -1,3 +1,4 @@
+import type { NextBy } from "../judge/next.js";
 import type { State } from "../judge/state.js";
 import { resultSkeleton } from "../kinds/five-lens/result.js";
 import { type Ledger, repositoryPath } from "../ledger/ledger.js";
@@ -11,33 +12,36 @@ import type { HashedFile } from "../record/identity.js";
 import { snapshotOf } from "../record/record.js";
 import type { DeliveryTarget, Snapshot, StandaloneTarget } from "../record/snapshot.js";
 import { driftedPaths } from "../snapshot/freshness.js";
-import { inBackground, requireNoProblems, seeHelp } from "../support/errors.js";
+import { inBackground } from "../support/errors.js";
 import { MAX_REVIEWS } from "../support/limits.js";
-import { askTarget, type TargetOptions } from "../target/asked.js";
 import { noteChange } from "../target/handoff/note.js";
+import { requireNoHolder } from "../target/holders.js";
+import { type JudgedGoal, judgeGoal, lastReviewOf } from "../target/judged.js";
 import { closeRun, saveRun } from "../target/open-run.js";
 import { setAsideUnusable, sortPending, writtenReport } from "../target/pending-records.js";
 import { budgetExhausted, commandFor, requireReviewable } from "../target/refusals.js";
 import { resultFileFor, writeCommand } from "../target/result-file.js";
 import { loadTarget, type TargetView } from "../target/view.js";
-import { lineageWarnings, targetWarnings } from "../target/warnings.js";
+import { lineageWarnings, openingWarnings, targetWarnings } from "../target/warnings.js";
+import { type AskedReview, askReview, type ReviewStart } from "./ask.js";
 import { checkSkills } from "./complete-result.js";
 import { type Step, stepAfterReport } from "./conclude.js";
-import { requireNoOverlap } from "./overlap.js";
-import { supersedesProblems } from "./write-guards.js";
+import { type KnownFindings, knownFindings } from "./known-findings.js";
 
-export interface FreezeOptions extends TargetOptions {
-  /** Blocked or exhausted goals whose files this new goal takes over. */
-  supersedes?: readonly string[];
+export interface FreezeOptions extends ReviewStart {
   /** Files that `worktree` leaves out, such as a result from an earlier review. */
   exclude?: readonly string[];
 }
 
 /** What a reviewer needs to begin. */
-export interface Frozen {
+export interface Frozen extends KnownFindings {
   /** `review_running`, unless this content has its report already. */
   state: State;
   mode: "delivery" | "standalone";
+  /** The goal that was named, found or made. Null in a standalone review. */
+  goal: string | null;
+  /** The goals that this review takes over. */
+  supersedes: string[];
   review_lineage_id: string;
   review_run_id: string;
   review_ordinal: number | null;
@@ -46,6 +50,7 @@ export interface Frozen {
   target: Omit<DeliveryTarget, "inclusive_scope"> | Omit<StandaloneTarget, "inclusive_scope">;
   files: string[];
   sources: HashedFile[];
+  /** Those of the last review, which for a follow-up is that of the goal before it. */
   previous_findings: Finding[];
   /** The files and sources that changed since the last review; null before the first. */
   changed_since_previous: string[] | null;
@@ -59,59 +64,83 @@ export interface Frozen {
   result_file: string;
   /** No run was opened, since a report of this content is retained or pending. */
   reused: boolean;
+  /** The commands that print the change, and what its author has changed since the last review. */
+  diff_command: string;
+  diff_since_command: string | null;
   warnings: string[];
   next: string;
+  next_by: NextBy;
 }
 
 /** Opens a run on the target as it is now. It uses no review. */
-export function freezeTarget(options: FreezeOptions): Promise<Frozen> {
-  return withRecoveredLedger(options, async (ledger) => (await freezeIn(ledger, options)).frozen);
+export function freezeTarget(options: FreezeOptions = {}): Promise<Frozen> {
+  return withRecoveredLedger(
+    options,
+    async (ledger) => (await freezeIn(ledger, await askReview(ledger, options), options.exclude)).frozen,
+  );
 }
 
-function stepAfterFreeze(view: TargetView, snapshot: Snapshot, isWritten: boolean): Step {
-  if (view.freshReport) return stepAfterReport(view, view.freshReport);
+function stepAfterFreeze(view: TargetView, judged: JudgedGoal, snapshot: Snapshot, isWritten: boolean): Step {
+  if (view.freshReport) return stepAfterReport(view, view.freshReport, judged.verdictOf(view.freshReport));
   if (isWritten) return { state: "report_retention_pending", next: commandFor(view, "resume") };
   return { state: "review_running", next: writeCommand(view, snapshot) };
 }
 
 export async function freezeIn(
   ledger: Ledger,
-  options: FreezeOptions,
+  review: AskedReview,
+  exclude: readonly string[] = [],
 ): Promise<{ frozen: Frozen; view: TargetView }> {
   const { repo } = ledger;
-  requireNoProblems(supersedesProblems(options), seeHelp("freeze"));
-  const excluded = (options.exclude ?? []).flatMap((file) => repositoryPath(repo, file) ?? []);
-  const view = await loadTarget(ledger, askTarget(repo, options), { excluded });
+  const excluded = exclude.flatMap((file) => repositoryPath(repo, file) ?? []);
+  const view = await loadTarget(ledger, review.asked, { excluded });
   const { lineage, capture, freshReport, goal, run, handoffFile } = view;
   requireReviewable(view);
-  if (goal !== null && lineage.count >= MAX_REVIEWS) throw budgetExhausted(view);
+  if (goal !== null && lineage.count >= MAX_REVIEWS) throw await budgetExhausted(view);
 
   const [pending, skills] = await Promise.all([sortPending(view), checkSkills(capture)]);
   const written = writtenReport(view, pending);
   const done = written && recordIn(written);
-  const supersedes = [...(options.supersedes?.length ? options.supersedes : (run?.supersedes ?? []))];
-  if (!done) await requireNoOverlap(view, supersedes);
+  const supersedes = [...(review.supersedes ?? run?.supersedes ?? [])];
+  const judged = await judgeGoal(view, { supersedes });
+  if (!done) await requireNoHolder(view, judged);
   const conversions = done || goal === null ? [] : conversionWarnings(ledger);
-  const warnings = inBackground(Promise.all([targetWarnings(view), lineageWarnings(view), conversions]));
+  const warnings = inBackground(
+    Promise.all([
+      done ? [] : openingWarnings(view),
+      targetWarnings(view),
+      lineageWarnings(view),
+      conversions,
+    ]),
+  );
 
   // A run that is still fresh keeps its hash, which a reviewer may be holding.
   const hasSameSources = run?.snapshot.source_set_hash === capture.snapshot.source_set_hash;
   const kept = run && hasSameSources && (await view.isFresh(run.snapshot));
   const snapshot = done ? snapshotOf(done) : kept ? run.snapshot : capture.snapshot;
   const ordinal = done ? done.ordinal : goal === null ? null : lineage.count + 1;
-  const step = stepAfterFreeze(view, snapshot, done !== undefined);
+  const step = stepAfterFreeze(view, judged, snapshot, done !== undefined);
   const notes = setAsideUnusable(view, pending);
   if (done) closeRun(repo, view.runKey);
-  else saveRun(repo, view.runKey, { snapshot, request: capture.request, handoffFile, supersedes });
+  else
+    saveRun(repo, view.runKey, {
+      goal: goal ?? undefined,
+      snapshot,
+      request: capture.request,
+      handoffFile,
+      supersedes,
+    });
   if (!done || view.marks.active)
     notes.push(...(await noteChange(view, { ...step, snapshot, count: lineage.count })));
 
-  const previous = (freshReport ?? lineage.reports.at(-1))?.record;
+  const previous = (freshReport ?? lastReviewOf(judged))?.record;
   const drift = previous && (await view.driftSince(snapshotOf(previous)));
   const { inclusive_scope: files, ...target } = snapshot.normalized_target;
   const frozen: Frozen = {
     state: step.state,
     mode: snapshot.mode,
+    goal,
+    supersedes,
     review_lineage_id: lineage.id,
     review_run_id: reportRunId(lineage.id, ordinal, snapshot.snapshot_hash),
     review_ordinal: ordinal,
@@ -121,14 +150,18 @@ export async function freezeIn(
     files,
     sources: snapshot.source_paths_and_hashes,
     previous_findings: previous?.authority.findings ?? [],
+    ...(await knownFindings(view, judged)),
     changed_since_previous: drift ? driftedPaths(drift) : null,
     skill_claims: skills.claims.filter(({ result }) => result === "to_verify"),
     computed_findings: skills.findings,
     result_skeleton: resultSkeleton(snapshot.snapshot_hash),
     result_file: resultFileFor(snapshot.snapshot_hash),
     reused: Boolean(done),
+    diff_command: commandFor(view, "diff"),
+    diff_since_command: previous ? commandFor(view, "diff", "--since-review") : null,
     warnings: [...(await warnings).flat(), ...skills.warnings, ...notes],
     next: step.next,
+    next_by: "agent",
   };
   return { frozen, view };
 }

@@ -8,6 +8,7 @@ import { invalidInput, type Problem, refusal, requireNoProblems, seeHelp } from 
 import { MAX_REVIEWS } from "../support/limits.js";
 import { labelProblems } from "../support/schema-check.js";
 import { shortHash } from "../support/text.js";
+import { runsAnywhere } from "../target/open-run.js";
 import { budgetExhausted, commandFor, staleResult } from "../target/refusals.js";
 import type { TargetView } from "../target/view.js";
 import { isReportOf } from "./complete-result.js";
@@ -42,10 +43,10 @@ export function requireSeenSnapshot(
   throw staleResult(view, `${about} No review was used.`);
 }
 
-export function requireOrdinal(view: TargetView, asserted: number | undefined): void {
+export async function requireOrdinal(view: TargetView, asserted: number | undefined): Promise<void> {
   const { count } = view.lineage;
   if (view.goal === null) return;
-  if (count >= MAX_REVIEWS || (asserted ?? 0) > MAX_REVIEWS) throw budgetExhausted(view);
+  if (count >= MAX_REVIEWS || (asserted ?? 0) > MAX_REVIEWS) throw await budgetExhausted(view);
   if (asserted === undefined || asserted === count + 1) return;
   const problems = [{ path: "--ordinal", message: `is ${asserted}, but the next review is ${count + 1}` }];
   const hint = `See the count with \`${commandFor(view, "status")}\`.`;
@@ -62,4 +63,14 @@ export function requireNewResult(view: TargetView, own: readonly Finding[], stal
     "This is the previous report's result again, but the content has changed since. No review was used.";
   const hint = `Run \`${commandFor(view, "freeze")}\` and review what it shows; then the same result is accepted.`;
   throw refusal("stale_snapshot", message, hint);
+}
+
+/** A result that names no snapshot may be of the content that another worktree has frozen. */
+export async function requireOnlyRun(view: TargetView): Promise<void> {
+  for (const { snapshot } of view.goal === null ? [] : runsAnywhere(view.ledger.repo, view.runKey)) {
+    if (await view.isFresh(snapshot)) continue;
+    const message = `This goal has an open run on other content in another worktree (snapshot ${shortHash(snapshot.snapshot_hash)}), and the result names no snapshot. No review was used.`;
+    const hint = `Write it in the worktree that was reviewed; \`git worktree list\` shows them. To review this one, run \`${commandFor(view, "freeze")}\`, and put its snapshot_hash in the result.`;
+    throw refusal("stale_snapshot", message, hint);
+  }
 }

@@ -1,48 +1,87 @@
 import { readReviewResult } from "../document/read.js";
 import { uniqueCandidates } from "../kinds/five-lens/candidates.js";
 import { repositoryPath } from "../ledger/ledger.js";
-import { recordIn } from "../ledger/write/pending.js";
+import { type EncodedRecord, recordIn } from "../ledger/write/pending.js";
 import { labelOf, snapshotOf } from "../record/record.js";
 import type { Envelope } from "../submit/envelope.js";
 import type { Submission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
 import { notedInHandoff } from "../submit/target-draft.js";
 import { allInputs, inBackground } from "../support/errors.js";
-import { askTarget } from "../target/asked.js";
+import { annexNotes } from "../target/annex-notes.js";
+import type { AskedTarget } from "../target/asked.js";
+import { requireNoHolder } from "../target/holders.js";
+import { askOrFind } from "../target/in-progress.js";
+import { judgeGoal, judgingSettings } from "../target/judged.js";
 import { answersFor } from "../target/open-run.js";
 import { setAsideUnusable, sortPending, writtenReport } from "../target/pending-records.js";
 import { requireReviewable, rerolled, staleRun } from "../target/refusals.js";
 import { loadTarget, type TargetView } from "../target/view.js";
-import { targetWarnings } from "../target/warnings.js";
+import { openingWarnings, targetWarnings } from "../target/warnings.js";
 import { readCandidateFiles } from "./candidate-files.js";
 import { completeResult, isReportOf, lateCandidates } from "./complete-result.js";
 import { concludeReport } from "./conclude.js";
-import { encodeReport } from "./encode-report.js";
-import { requireNoOverlap } from "./overlap.js";
+import { encodeReport, type NewReport } from "./encode-report.js";
+import { blockerWarnings } from "./finding-warnings.js";
+import { readResolutions } from "./known-findings.js";
 import type { WriteOptions } from "./write.js";
-import { checkFlags, requireNewResult, requireOrdinal, requireSeenSnapshot } from "./write-guards.js";
+import {
+  checkFlags,
+  requireNewResult,
+  requireOnlyRun,
+  requireOrdinal,
+  requireSeenSnapshot,
+} from "./write-guards.js";
 
 /** The target of a review, without the files that carry the review itself. */
-export async function loadReviewTarget(submission: Submission, options: WriteOptions): Promise<TargetView> {
+export async function loadReviewTarget(
+  submission: Submission,
+  options: WriteOptions,
+  asked: Promise<AskedTarget>,
+): Promise<TargetView> {
   const { ledger, find } = submission;
   const files = [options.resultFile ?? [], options.candidates ?? []].flat();
   const excluded = files.flatMap((file) => repositoryPath(ledger.repo, file) ?? []);
-  const view = await loadTarget(ledger, askTarget(ledger.repo, options), { excluded, find });
+  const view = await loadTarget(ledger, await asked, { excluded, find });
   requireReviewable(view);
   return view;
+}
+
+/** The report's bytes. What it does to earlier blockers is known only once it is judged, and is then written into it. */
+async function encodeNext(
+  view: TargetView,
+  options: WriteOptions,
+  report: Pick<NewReport, "ordinal" | "snapshot" | "result" | "completed">,
+): Promise<EncodedRecord> {
+  const { result, completed } = report;
+  const supersedes = options.supersedes?.length ? options.supersedes : (view.run?.supersedes ?? []);
+  const judged = await judgeGoal(view, { supersedes });
+  await requireNoHolder(view, judged);
+  const resolved = await readResolutions(view, judged, { ...result, findings: completed.findings });
+  const notes = {
+    ...(await annexNotes(view, judged.family)),
+    resolved: resolved.length > 0 ? resolved : undefined,
+    blocking_severity: (await judgingSettings(view)).blocking_severity ?? undefined,
+  };
+  const draft = { ...options, ...report, supersedes, notes, now: options.now ?? new Date() };
+  const encoded = encodeReport(view, draft);
+  if (!judged.findings.some(({ blocking }) => blocking)) return encoded;
+  const verdict = (await judgeGoal(view, { added: encoded, supersedes })).verdictOf(encoded);
+  const warnings = [...blockerWarnings(verdict, encoded, completed.findings), ...completed.warnings];
+  return encodeReport(view, { ...draft, completed: { ...completed, warnings } });
 }
 
 /** Makes a five-lens result the target's next report, or finds that it is already. */
 export async function writeReport(submission: Submission, options: WriteOptions): Promise<Envelope> {
   const [result, view, , given] = await allInputs([
     readReviewResult(options),
-    loadReviewTarget(submission, options),
+    loadReviewTarget(submission, options, askOrFind(submission.ledger, options)),
     submission.destination,
     readCandidateFiles(submission.ledger.repo, options.candidates),
     checkFlags(options),
   ]);
   const { lineage, run } = view;
-  const warnings = inBackground(targetWarnings(view));
+  const warnings = inBackground(Promise.all([openingWarnings(view), targetWarnings(view), view.past()]));
   if (run && !(await view.isFresh(run.snapshot))) throw await staleRun(view, run.snapshot);
   const pending = await sortPending(view);
   const kept = writtenReport(view, pending);
@@ -65,16 +104,18 @@ export async function writeReport(submission: Submission, options: WriteOptions)
     isRepeat: (record) => isReportOf(record, completed.own) && view.isFresh(snapshotOf(record)),
     admit: () => requireOrdinal(view, options.ordinal),
     async encode() {
-      const supersedes = options.supersedes?.length ? options.supersedes : (run?.supersedes ?? []);
-      if (!result.snapshot_hash) requireNewResult(view, completed.own, pending.stale);
-      await requireNoOverlap(view, supersedes);
-      return encodeReport(view, { ...options, ordinal, snapshot, result, completed, supersedes });
+      if (!result.snapshot_hash) {
+        requireNewResult(view, completed.own, pending.stale);
+        await requireOnlyRun(view);
+      }
+      return encodeNext(view, options, { ordinal, snapshot, result, completed });
     },
     async onPending(encoded, failure) {
       answers.dropAll();
       await route.onPending?.(encoded, failure);
     },
   });
+  const [opening, ofTarget] = await warnings;
   const remarks = [...lateCandidates(written, given), ...setAsideUnusable(view, pending)];
-  return concludeReport(view, submitted, [...(await warnings), ...remarks]);
+  return concludeReport(view, submitted, [...opening, ...ofTarget, ...remarks]);
 }

@@ -4,6 +4,7 @@ import * as z from "zod";
 import type { ObjectReader } from "../git/objects.js";
 import { fullRefName, isValidRefName } from "../git/refs.js";
 import { fileAt } from "../git/tree.js";
+import { SEVERITIES } from "../record/findings.js";
 import { parseDocument } from "../support/document.js";
 import { inFile, invalidInput, invalidValue, problemsOf, unlessFailing } from "../support/errors.js";
 import { readIfPresent } from "../support/files.js";
@@ -51,6 +52,8 @@ const FIELDS = {
   remote: field(() => nonBlank.nullable(), null),
   signoff: field(() => z.boolean(), false),
   unreviewed_ok: field(() => z.array(nonBlank), []),
+  blocking_severity: field(() => keyword(SEVERITIES).nullable(), null),
+  exempt: field(() => z.array(z.strictObject({ author: nonBlank, paths: z.array(nonBlank).min(1) })), []),
   validation_commands: field(() => z.array(z.union([nonBlank, z.array(z.string()).min(1)])), []),
   allowed_signers: field(() => pathField().nullable(), null),
   reviewers: field(reviewersSchema, {}),

@@ -20,6 +20,8 @@ export interface Capture<S extends Snapshot = Snapshot> {
   content: Content;
   /** HEAD's commit when the target was taken; null before the first commit. */
   head: string | null;
+  /** A delivery's changed files that are never reviewed. */
+  leftOut?: ReadonlySet<string>;
 }
 
 export function requireRecordable(paths: readonly string[]): void {

@@ -4,7 +4,7 @@ import { diffTrees, type FileChange } from "../git/diff.js";
 import { emptyTree } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { type Content, stageWorkTree } from "../git/scratch.js";
-import { ABSENT_MODE, TreeReader } from "../git/tree.js";
+import { TreeReader } from "../git/tree.js";
 import { stageUncommitted, type UntakenEdit } from "../git/uncommitted.js";
 import { defaultBounds } from "../record/identity.js";
 import { type DeliverySnapshot, sealDelivery, type TargetRequest } from "../record/snapshot.js";
@@ -18,8 +18,19 @@ export interface DeliveryCapture extends Capture<DeliverySnapshot> {
   base: Base;
   /** With `--worktree`, the edits that are not in the snapshot. */
   untaken: UntakenEdit[];
-  /** The records and navigation that the branch has added or changed since the base. */
-  ledgerChanges: FileChange[];
+  /** The tree that the change leads to, and all that differs there, whatever the scope. */
+  tree: string;
+  changes: FileChange[];
+}
+
+export interface DeliveryRules extends Pick<CaptureRules, "sources"> {
+  /** The paths among a delivery's changes that are never reviewed. */
+  leftOut(
+    repo: Repository,
+    changes: readonly FileChange[],
+    request: TargetRequest,
+    base: Base,
+  ): Promise<Set<string>>;
 }
 
 /** HEAD's tree, or with `--worktree` what committing everything would give. A named source need not be tracked. */
@@ -53,7 +64,7 @@ export async function captureDelivery(
   repo: Repository,
   goal: string,
   request: TargetRequest,
-  rules: CaptureRules,
+  rules: DeliveryRules,
   choice: Omit<BaseChoice, "remembered">,
 ): Promise<DeliveryCapture> {
   const head = await repo.objects.resolveCommit("HEAD");
@@ -68,8 +79,9 @@ export async function captureDelivery(
     request.scope.length > 0 ? diffTrees(content.repo, from, changed, request.scope).catch(blameScope) : null,
   ]);
 
+  const leftOut = await rules.leftOut(content.repo, all, request, base);
   const manifest = (scoped ?? all)
-    .filter((change) => !rules.isLedgerPath(change.path) && !isLeftOut(change, request))
+    .filter(({ path }) => !leftOut.has(path))
     .sort((left, right) => compareUtf8(left.path, right.path));
   const scope = manifest.map(({ path }) => path);
   requireRecordable(scope);
@@ -87,17 +99,8 @@ export async function captureDelivery(
     head,
     base,
     untaken,
-    ledgerChanges: all.filter(({ path }) => rules.isLedgerPath(path)),
+    leftOut,
+    tree: changed,
+    changes: all,
   };
-}
-
-/** What `contract verify` writes beside a contract. */
-export function isContractFindingsPath(path: string): boolean {
-  return /(?:^|\/)\.manifest\/contracts\/[^/]+\.findings\.(?:md|json)$/.test(path);
-}
-
-/** The handoff and a contract's findings are never reviewed; nor is a result or candidate file that `--worktree` would pick up. */
-export function isLeftOut({ path, old_mode }: FileChange, request: TargetRequest): boolean {
-  if (path === request.handoff || isContractFindingsPath(path)) return true;
-  return request.worktree && old_mode === ABSENT_MODE && request.excluded.includes(path);
 }

@@ -1,4 +1,4 @@
-import type { FileChange } from "../git/diff.js";
+import { type FileChange, renamesBetween } from "../git/diff.js";
 import {
   contentHash,
   type DeliverySnapshot,
@@ -9,8 +9,8 @@ import { groupBy } from "../support/groups.js";
 import { sortedUnique } from "../support/paths.js";
 import { someOf } from "../support/text.js";
 import type { Capture } from "./capture.js";
-import { isLeftOut } from "./delivery.js";
-import { matchChange, sameChange } from "./match.js";
+import { sameChange, stateAfter } from "./chain.js";
+import { matchChange } from "./match.js";
 
 /** How a target differs from an earlier snapshot of it. */
 export interface Drift {
@@ -86,9 +86,13 @@ async function changedFiles(
   now: Capture,
   beneath: readonly FileChange[],
 ): Promise<string[]> {
-  const reviewed = frozen.manifest.filter((change) => !isLeftOut(change, now.request));
-  const unseen = new Map(reviewed.map((change) => [change.path, change]));
-  const baseMoved = frozen.normalized_target.fixed_point_sha !== current.normalized_target.fixed_point_sha;
+  const [from, to] = [frozen.normalized_target.fixed_point_sha, current.normalized_target.fixed_point_sha];
+  const baseMoved = from !== to;
+  const scope = new Set(current.normalized_target.inclusive_scope);
+  const reviewed = frozen.manifest.filter(({ path }) => scope.has(path) || !now.leftOut?.has(path));
+  const mayBeRenamed = baseMoved && reviewed.some(({ path }) => !scope.has(path));
+  const renames = mayBeRenamed ? await renamesBetween(now.content.repo, from, to) : undefined;
+  const unseen = new Map(reviewed.map((change) => [renames?.get(change.path) ?? change.path, change]));
   const earlier = groupBy(baseMoved ? beneath : [], ({ path }) => path);
 
   const changed: string[] = [];
@@ -97,8 +101,8 @@ async function changedFiles(
     unseen.delete(shipped.path);
     if (own && sameChange(own, shipped)) continue;
     const changes = [own ?? [], earlier.get(shipped.path) ?? []].flat();
-    const entries = changes.map((change) => ({ change, by: change === own }));
-    const match = baseMoved ? await matchChange(now.content.repo, shipped, entries) : null;
+    const entries = changes.map((change) => ({ change, by: change === own, goal: stateAfter(change) }));
+    const match = baseMoved ? await matchChange(now.content, shipped, entries) : null;
     if (!match || (own && !match.chain.at(-1)?.by)) changed.push(shipped.path);
   }
   return sortedUnique([...changed, ...unseen.keys()]);

@@ -1,109 +1,194 @@
+import { mergesByUnion } from "../git/attributes.js";
 import type { FileChange } from "../git/diff.js";
-import { mergeFile } from "../git/merge-file.js";
-import { objectId, readObjects } from "../git/objects.js";
+import { type MergeSides, mergeAsCommits, mergeFile } from "../git/merge-file.js";
+import { readObjects } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
-import { isRegularFile } from "../git/tree.js";
-import { groupBy } from "../support/groups.js";
+import type { Content } from "../git/scratch.js";
+import { ABSENT_MODE, isRegularFile } from "../git/tree.js";
+import { sha256 } from "../record/identity.js";
+import {
+  byStartState,
+  chainsFrom,
+  exactMatch,
+  type Match,
+  type Reviewed,
+  stateAfter,
+  stateBefore,
+} from "./chain.js";
+import { type LineBalance, lineBalance, linesLeft, mayGive } from "./lines.js";
+import { recoverBlob } from "./recover.js";
 
-/** One manifest entry for a file, and whatever the caller wants to know it by. */
-export interface Reviewed<T> {
-  change: FileChange;
-  by: T;
+/** A chain of entries, with the file's text at both ends of it. */
+interface Leg<T> {
+  chain: Reviewed<T>[];
+  first: FileChange;
+  last: FileChange;
+  from: Buffer;
+  to: Buffer;
 }
 
-export interface Match<T> {
-  /** `carried` when the base has since edited the file too. */
-  how: "exact" | "carried";
-  /** The entries that lead, in order, to the shipped content. */
+/** The file after some legs. */
+interface Reached<T> {
+  text: Buffer;
+  mode: string;
   chain: Reviewed<T>[];
 }
 
-const before = (change: FileChange): string => change.old_mode + change.old_id;
-const after = (change: FileChange): string => change.new_mode + change.new_id;
-
-export function sameChange(left: FileChange, right: FileChange): boolean {
-  return before(left) === before(right) && after(left) === after(right);
+interface Shipped {
+  /** The head, whose attributes say how the file merges. */
+  content: Content;
+  change: FileChange;
+  start: Buffer;
+  end: Buffer;
 }
 
-/** The shortest chain of entries from `start` to each state that it can reach: a to b, then b to c. */
-function chainsFrom<T>(start: string, byStart: Map<string, Reviewed<T>[]>): Map<string, Reviewed<T>[]> {
-  const chains = new Map<string, Reviewed<T>[]>([[start, []]]);
-  for (const [state, chain] of chains) {
-    for (const entry of byStart.get(state) ?? []) {
-      if (!chains.has(after(entry.change))) chains.set(after(entry.change), [...chain, entry]);
-    }
-  }
-  chains.delete(start);
-  return chains;
-}
+const NOTHING = Buffer.alloc(0);
+const MERGES_PER_LEG = 8;
 
-/**
- * The one judge of whether a shipped change to a file is one that was reviewed. Content decides, not
- * commits. Among equal matches the earlier entry wins.
- */
+/** The one answer to whether a shipped change to a file is one that was reviewed. Content decides, not commits. */
 export async function matchChange<T>(
-  repo: Repository,
-  shipped: FileChange,
+  content: Content,
+  change: FileChange,
   entries: readonly Reviewed<T>[],
 ): Promise<Match<T> | null> {
-  const byStart = groupBy(entries, ({ change }) => before(change));
-  const exact = chainsFrom(before(shipped), byStart).get(after(shipped));
-  if (exact) return { how: "exact", chain: exact };
-  if (!isRegularFile(shipped.old_mode) || !isRegularFile(shipped.new_mode)) return null;
+  const exact = exactMatch(change, entries);
+  if (exact || !isRegularFile(change.new_mode)) return exact;
+  const isNew = change.old_mode === ABSENT_MODE;
+  const own = entries.filter(({ goal }) => goal !== undefined);
+  const isSeveral = new Set(own.map(({ goal }) => goal)).size > 1;
+  if (isNew ? !isSeveral : !isRegularFile(change.old_mode)) return null;
+  const [before, after] = await readObjects(content.repo.objects, [change.old_id, change.new_id]);
+  const [start, end] = [isNew ? NOTHING : before?.bytes, after?.bytes];
+  if (!start || !end) return null;
 
-  for (const start of byStart.keys()) {
-    if (start === before(shipped)) continue;
-    const chain = await carriedChain(repo, shipped, [...chainsFrom(start, byStart).values()]);
-    if (chain) return { how: "carried", chain };
+  const shipped = { content, change, start, end };
+  const legs = await legsOf(shipped, entries, isSeveral);
+  const wanted = lineBalance(start, end);
+  const origin = { text: start, mode: change.old_mode, chain: [] };
+  for (const leg of legs.filter((one) => mayGive(wanted, [one]))) {
+    for await (const reached of merges(shipped, origin, leg))
+      if (isShipped(shipped, reached)) return { how: "carried", chain: reached.chain };
+  }
+  const parts = legs.filter(({ chain }) => chain.every(({ goal }) => goal !== undefined));
+  const chain = isSeveral && mayGive(wanted, parts) ? await composed(shipped, origin, parts) : null;
+  return chain && { how: "carried", chain };
+}
+
+function isShipped({ change, end }: Shipped, { text, mode }: Reached<unknown>): boolean {
+  return mode === change.new_mode && text.equals(end);
+}
+
+/** Every chain whose two ends can be read. One from the shipped change's own start is of use only as a part. */
+async function legsOf<T>(
+  shipped: Shipped,
+  entries: readonly Reviewed<T>[],
+  asParts: boolean,
+): Promise<Leg<T>[]> {
+  const {
+    content: { repo },
+    start,
+    end,
+  } = shipped;
+  const texts = new Map<string, Buffer | null>();
+  const read = async (mode: string, id: string): Promise<Buffer | null> => {
+    if (!isRegularFile(mode)) return mode === ABSENT_MODE ? NOTHING : null;
+    if (!texts.has(id)) texts.set(id, (await readObjects(repo.objects, [id]))[0]?.bytes ?? null);
+    return texts.get(id) ?? null;
+  };
+  const byStart = byStartState(entries);
+  // A start that is gone may be the end of another chain, so those come last.
+  const ends = new Set(entries.map(({ change }) => stateAfter(change)));
+  const starts = [...byStart].sort(([left], [right]) => Number(ends.has(left)) - Number(ends.has(right)));
+  const legs: Leg<T>[] = [];
+  for (const [state, [entry]] of starts) {
+    const first = entry?.change;
+    if (!first || (!asParts && (state === stateBefore(shipped.change) || first.old_mode === ABSENT_MODE)))
+      continue;
+    const from = await read(first.old_mode, first.old_id);
+    for (const chain of from ? chainsFrom(state, byStart).values() : []) {
+      const { change: last, goal } = chain.at(-1) as Reviewed<T>;
+      if (!from || !isRegularFile(last.new_mode)) continue;
+      const to =
+        (await read(last.new_mode, last.new_id)) ??
+        (await recoverBlob(repo, last.new_id, { origin: from, start, end }, goal !== undefined));
+      texts.set(last.new_id, to);
+      if (to) legs.push({ chain, first, last, from, to });
+    }
+  }
+  return legs;
+}
+
+/** Each clean merge that Git could make of two texts. A side that changed nothing needs none, which suits a binary file too. */
+async function* cleanMerges(content: Content, path: string, sides: MergeSides): AsyncGenerator<Buffer> {
+  const [ours, base, theirs] = sides;
+  if (base.equals(theirs) || base.equals(ours)) return yield base.equals(theirs) ? ours : theirs;
+  const { repo } = content;
+  const { text, isClean } = await mergeFile(repo, sides);
+  if (!text) return;
+  if (isClean) yield text;
+  const byHistogram = await mergeAsCommits(repo, sides);
+  if (byHistogram && !(isClean && byHistogram.equals(text))) yield byHistogram;
+  if (isClean || !(await mergesByUnion(content, path))) return;
+  // A merge and a rebase put the two sides in opposite orders.
+  for (const order of [sides, [theirs, base, ours] satisfies MergeSides])
+    yield (await mergeFile(repo, order, ["--union"])).text ?? text;
+}
+
+async function* merges<T>(
+  { content, change }: Shipped,
+  onto: Reached<T>,
+  leg: Leg<T>,
+): AsyncGenerator<Reached<T>> {
+  const { first, last } = leg;
+  if ((first.old_mode === ABSENT_MODE) !== (onto.mode === ABSENT_MODE)) return;
+  const mode = last.new_mode === first.old_mode ? onto.mode : last.new_mode;
+  for await (const text of cleanMerges(content, change.path, [leg.to, leg.from, onto.text]))
+    yield { text, mode, chain: [...onto.chain, ...leg.chain] };
+}
+
+/** Several goals' changes, merged one after another. The merge that leaves the fewest lines to explain is tried first. */
+async function composed<T>(
+  shipped: Shipped,
+  origin: Reached<T>,
+  legs: readonly Leg<T>[],
+): Promise<Reviewed<T>[] | null> {
+  const balances = legs.map(({ from, to }) => lineBalance(from, to));
+  const tries: { onto: Reached<T>; leg: Leg<T>; left: number }[] = [];
+  const seen = new Set<string>();
+  const goOnFrom = (onto: Reached<T>): void => {
+    const state = onto.mode + sha256(onto.text);
+    if (seen.has(state)) return;
+    seen.add(state);
+    const used = new Set(onto.chain.map(({ goal }) => goal));
+    const wanted = lineBalance(onto.text, shipped.end);
+    for (const [index, leg] of legs.entries()) {
+      if (!leg.chain.some(({ goal }) => used.has(goal)))
+        tries.push({ onto, leg, left: linesLeft(wanted, balances[index] as LineBalance) });
+    }
+  };
+  goOnFrom(origin);
+  for (let budget = legs.length * MERGES_PER_LEG; budget > 0; budget--) {
+    const best = tries.sort((one, other) => other.left - one.left).pop();
+    if (!best) break;
+    for await (const reached of merges(shipped, best.onto, best.leg)) {
+      if (isShipped(shipped, reached)) return reached.chain;
+      goOnFrom(reached);
+    }
   }
   return null;
 }
 
-/** Of chains that share a start, one whose clean merge onto the new base is exactly the shipped file. */
-async function carriedChain<T>(
+/** Whether a text has a change in it already. Null when Git cannot tell: the two conflict, or a blob is gone. */
+export async function holdsChange(
   repo: Repository,
-  shipped: FileChange,
-  chains: readonly Reviewed<T>[][],
-): Promise<Reviewed<T>[] | undefined> {
-  const origin = chains[0]?.[0]?.change;
-  if (!origin || !isRegularFile(origin.old_mode)) return undefined;
-  const blobs = await readObjects(repo.objects, [origin.old_id, shipped.old_id, shipped.new_id]);
-  const [oldBase, newBase, result] = blobs.map((blob) => blob?.bytes);
-  if (!oldBase || !newBase || !result) return undefined;
-
-  let backedOut: Promise<Buffer | null> | undefined;
-  for (const chain of chains) {
-    const end = chain.at(-1)?.change;
-    const mergedMode = end?.new_mode === origin.old_mode ? shipped.old_mode : end?.new_mode;
-    if (!end || mergedMode !== shipped.new_mode) continue;
-    let reviewed = (await readObjects(repo.objects, [end.new_id]))[0]?.bytes;
-    if (!reviewed) {
-      // The reviewed blob is gone, as after a squash: merge the base's edit back out, and let the id vouch for it.
-      backedOut ??= merge(repo, result, newBase, oldBase);
-      reviewed = await backedOut;
-      if (!reviewed || objectId(repo.layout.format, "blob", reviewed) !== end.new_id) continue;
-    }
-    if (!isPartOf(lineBalance(newBase, result), lineBalance(oldBase, reviewed))) continue;
-    if ((await merge(repo, reviewed, oldBase, newBase))?.equals(result)) return chain;
-  }
-  return undefined;
-}
-
-/** A side that changed nothing needs no merge, which also lets a binary file survive a change of mode. */
-async function merge(repo: Repository, ours: Buffer, base: Buffer, theirs: Buffer): Promise<Buffer | null> {
-  if (base.equals(theirs)) return ours;
-  return base.equals(ours) ? theirs : mergeFile(repo, ours, base, theirs);
-}
-
-/** How many more times each line occurs after a change than before it. */
-function lineBalance(from: Buffer, to: Buffer): Map<string, number> {
-  const balance = new Map<string, number>();
-  for (const line of to.toString("latin1").split("\n")) balance.set(line, (balance.get(line) ?? 0) + 1);
-  for (const line of from.toString("latin1").split("\n")) balance.set(line, (balance.get(line) ?? 0) - 1);
-  return balance;
-}
-
-/** A quick test that spares most merges: a carried change adds or drops only lines that the reviewed one did. */
-function isPartOf(shipped: ReadonlyMap<string, number>, reviewed: ReadonlyMap<string, number>): boolean {
-  return [...shipped].every(([line, gained]) => gained === 0 || (reviewed.get(line) ?? 0) !== 0);
+  blob: string,
+  change: FileChange,
+): Promise<boolean | null> {
+  if (!isRegularFile(change.old_mode) || !isRegularFile(change.new_mode)) return null;
+  const [text, before, after] = (await readObjects(repo.objects, [blob, change.old_id, change.new_id])).map(
+    (object) => object?.bytes,
+  );
+  if (!text || !before || !after) return null;
+  const merged = await mergeFile(repo, [text, before, after]);
+  return merged.isClean ? text.equals(merged.text ?? NOTHING) : null;
 }

@@ -1,5 +1,6 @@
+import type { NextBy } from "../judge/next.js";
 import type { State } from "../judge/state.js";
-import { resolveVerdict } from "../judge/verdict.js";
+import { resolveVerdict, type Verdict } from "../judge/verdict.js";
 import type { Routing } from "../record/findings.js";
 import { type LedgerRecord, receiptFields } from "../record/record.js";
 import { shortHash } from "../support/text.js";
@@ -32,17 +33,19 @@ export interface Envelope {
   warnings: string[];
   /** The command to run next. */
   next: string;
+  /** Who runs it: a person when only a decision leads on. */
+  next_by: NextBy;
 }
 
 /** By default the review is complete, and the next step is to read it. */
 export function envelopeOf(
   submitted: SubmitResult,
-  step: Partial<Pick<Envelope, "state" | "warnings" | "next">> = {},
+  step: Partial<Pick<Envelope, "state" | "warnings" | "next" | "next_by">> & { judged?: Verdict } = {},
 ): Envelope {
   const { member, lineage, retention, reused } = submitted;
-  const { state = "review_complete", next, warnings = [] } = step;
+  const { state = "review_complete", next, next_by = "agent", warnings = [] } = step;
   const { record } = member;
-  const { verdict, passes } = resolveVerdict(member, lineage);
+  const { verdict, passes } = step.judged ?? resolveVerdict(member, lineage);
   return {
     state,
     kind: record.kind,
@@ -59,5 +62,6 @@ export function envelopeOf(
     reused,
     warnings: [...new Set([...(record.annex?.warnings ?? []), ...warnings, ...(retention.warnings ?? [])])],
     next: next ?? `review-report show ${shortHash(member.sha256)}`,
+    next_by,
   };
 }

@@ -37,10 +37,12 @@ export interface ResultContent extends Omit<ResultFields, "lineage"> {
   /** The top of the page, from its title on. The files and hashes are added below it. */
   page: string;
   warnings?: string[];
+  /** Further keys of the annex. */
+  notes?: Partial<Annex>;
   now?: Date;
 }
 
-function encodeResult(ledger: Ledger, lineage: FoundLineage, content: ResultContent): EncodedRecord {
+export function encodeResult(ledger: Ledger, lineage: FoundLineage, content: ResultContent): EncodedRecord {
   const { kind, subject, snapshot, reviewer, request, requester, headline, warnings } = content;
   const placement = placeIn(ledger, lineage, content);
   const authority = resultAuthority({ ...content, lineage: lineage.id }, placement);
@@ -61,6 +63,7 @@ function encodeResult(ledger: Ledger, lineage: FoundLineage, content: ResultCont
     requester: requester || undefined,
     headline,
     warnings: warnings?.length ? warnings : undefined,
+    ...content.notes,
   };
   return validateEncoded(placement.footprint[0] ?? "", encodeRecord(kind, placement, authority, page, annex));
 }

@@ -36,7 +36,7 @@ export interface RecordDraft extends RecordRoute {
   /** Whether a record, retained or pending, is this very draft. */
   isRepeat(record: LedgerRecord): boolean | Promise<boolean>;
   /** Throws when the lineage rules the draft out. A repeat of a retained record is never asked. */
-  admit?(): void;
+  admit?(): void | Promise<void>;
   encode(): EncodedRecord | Promise<EncodedRecord>;
   /** The refusal when a different record has taken the run, and this one is set aside at `keptAt`. */
   conflict(keptAt: string): ReviewReportError;
@@ -106,7 +106,7 @@ export async function submit(submission: Submission, draft: RecordDraft): Promis
   const repeat = await retainedRepeat(draft, draft.lineage);
   if (repeat) return resubmit(submission, draft, repeat);
 
-  draft.admit?.();
+  await draft.admit?.();
   const pending = await pendingFor(submission, draft);
   const { encoded } = pending;
   const asked = withRemembered(ledger, await requestFor(submission, draft, encoded.sha256), pending);

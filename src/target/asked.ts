@@ -14,7 +14,7 @@ import type { Handoff } from "./handoff/format.js";
 
 /** What to review. Whatever is left out is taken from the open run or the newest report. */
 export interface TargetOptions extends RepositoryOptions {
-  /** A delivery's identity. It alone decides whose three reviews are counted. */
+  /** A delivery's identity. It alone decides whose three reviews are counted. Default: the goal in progress on this branch. */
   goal?: string;
   /** A Markdown file that records each change of state, and can name the goal. */
   handoff?: string;
@@ -38,7 +38,10 @@ export interface AskedTarget {
   /** The caller's handoff: its absolute path, and its content when it exists. */
   handoffFile: string | null;
   handoff: Handoff | null;
-  /** The flags that name this target again, for hints. */
+  /** What a follow-up takes from the goal before it. */
+  inherited?: TargetRequest;
+  /** The options as they were given, and the flags that name this target again, for hints. */
+  options: TargetOptions & DestinationOptions;
   flags: string;
   /** The same for where its records were asked to go. */
   destinationFlags: string;
@@ -74,6 +77,12 @@ function flagsOf(options: TargetOptions): string {
   const { goal, handoff, files: file, base, scope, worktree, sources: source, bounds, locator } = options;
   const tree = { worktree, "no-worktree": worktree === false };
   return shellFlags({ goal, handoff, file, base, scope, ...tree, source, bounds, locator }).join(" ");
+}
+
+/** The same target, with some flags changed in its hints. */
+export function askedWith(asked: AskedTarget, changed: TargetOptions): AskedTarget {
+  const options = { ...asked.options, ...changed };
+  return { ...asked, goal: options.goal ?? asked.goal, options, flags: flagsOf(options) };
 }
 
 /** The goal that a handoff belongs to, and a problem when that is not the goal asked for. */
@@ -112,15 +121,13 @@ export function askTarget(repo: Repository, options: TargetOptions & Destination
     const message = "belongs to a delivery, and --file to a standalone review; give one or the other";
     for (const [path, value] of Object.entries(deliveryFlags))
       if (value !== undefined) problems.push({ path, message });
-  } else if (options.goal === undefined && options.handoff === undefined) {
-    problems.push({ path: "target", message: "is missing; give --goal, --handoff or --file" });
   }
   // A handoff is never reviewed, so it must not be able to stand for a source file.
   if (options.handoff !== undefined && !/^\.(?:md|mdx|markdown)$/i.test(posix.extname(options.handoff)))
     problems.push({ path: "--handoff", message: `"${options.handoff}" is not a Markdown file` });
   requireNoProblems(problems, HINT);
 
-  const forHints = { flags: flagsOf(options), destinationFlags: destinationFlags(options) };
+  const forHints = { options, flags: flagsOf(options), destinationFlags: destinationFlags(options) };
   const asked = { goal: named ?? null, given, handoffFile: null, handoff: null, ...forHints };
   if (options.handoff === undefined) return asked;
   const handoffFile = resolve(repo.layout.cwd, options.handoff);

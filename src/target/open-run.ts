@@ -4,14 +4,18 @@ import type { Repository } from "../git/repository.js";
 import type { Raised } from "../kinds/five-lens/answers.js";
 import type { Candidate } from "../record/evidence.js";
 import type { Validation } from "../record/findings.js";
+import { defaultBounds, deliveryLineage } from "../record/identity.js";
+import { lineageKey } from "../record/name.js";
 import { contentHash, type Snapshot, type TargetRequest } from "../record/snapshot.js";
 import { AnswerCache } from "../runner/answer-cache.js";
-import { readIfPresent } from "../support/files.js";
+import { listFolder, readIfPresent } from "../support/files.js";
 import { jsonIn } from "../support/text.js";
 import type { TargetView } from "./view.js";
 
 /** A snapshot that a reviewer is looking at. It belongs to one worktree. */
 export interface OpenRun {
+  /** Absent in a standalone review, and in a run that an earlier release opened. */
+  goal?: string;
   snapshot: Snapshot;
   request: TargetRequest;
   /** The caller's handoff, which may lie outside the repository. */
@@ -34,6 +38,27 @@ export function readRun(repo: Repository, key: string): OpenRun | null {
   return run?.handoffFile && run.request.handoff
     ? { ...run, handoffFile: join(repo.root, run.request.handoff) }
     : run;
+}
+
+/** This worktree's open runs of deliveries, by goal. */
+export function openDeliveries(repo: Repository): Map<string, OpenRun> {
+  const keys = listFolder(repo.worktreePath("runs")).flatMap(
+    (name) => /^([0-9a-f]+)\.json$/.exec(name)?.[1] ?? [],
+  );
+  const runs = keys.flatMap((key) => {
+    const run = readRun(repo, key);
+    const goal = run?.goal ?? run?.snapshot.accepted_bounds_identity.slice(defaultBounds("").length);
+    return run && goal && lineageKey(deliveryLineage(goal)) === key ? [[goal, run] as const] : [];
+  });
+  return new Map(runs);
+}
+
+/** A goal's open runs in every worktree of the repository. */
+export function runsAnywhere({ layout: { commonDir } }: Repository, key: string): OpenRun[] {
+  const linked = listFolder(join(commonDir, "worktrees")).map((name) => join(commonDir, "worktrees", name));
+  return [commonDir, ...linked].flatMap(
+    (gitDir) => readState<OpenRun>(join(gitDir, "review-report", "runs", `${key}.json`)) ?? [],
+  );
 }
 
 export function saveRun(repo: Repository, key: string, run: OpenRun): void {

@@ -1,10 +1,17 @@
+import type { JudgedFinding } from "../judge/hearing.js";
+import { isOpenBlocker } from "../judge/judge.js";
 import type { Lineage, Member } from "../ledger/lineage.js";
-import type { Snapshot } from "../record/snapshot.js";
+import { sha256 } from "../record/identity.js";
+import { contentHash, filesAndSources, type Snapshot } from "../record/snapshot.js";
 import { requireContent } from "../snapshot/capture.js";
 import { describeDrift } from "../snapshot/freshness.js";
 import { invalidValue, type Problem, type ReviewReportError, refusal } from "../support/errors.js";
 import { MAX_REVIEWS } from "../support/limits.js";
-import { shortHash } from "../support/text.js";
+import { shellFlag, shortHash } from "../support/text.js";
+import { askedWith } from "./asked.js";
+import { HANDOFF_HINT } from "./handoff/files.js";
+import { newGoalName } from "./in-progress.js";
+import { isMerged, judgeGoal } from "./judged.js";
 import type { TargetView } from "./view.js";
 
 export const DECISION_FLAGS = "--owner NAME --rationale WHY --reverse-if WHEN";
@@ -63,17 +70,37 @@ export async function staleRun(
   );
 }
 
-export function budgetExhausted(view: TargetView): ReviewReportError {
-  const last = view.lineage.reports.at(-1);
+/** The command that starts a new goal in place of a merged one. It is the same each time for the same change. */
+export function newGoalCommand(view: TargetView, words = "freeze"): string {
+  const goal = newGoalName(
+    view.subject,
+    sha256(view.lineage.id + contentHash(view.capture.snapshot)).slice(0, 6),
+  );
+  return commandFor({ asked: askedWith(view.asked, { goal, handoff: undefined }) }, words);
+}
+
+export function decideCommand({ id, goal }: JudgedFinding, verb = "dismiss"): string {
+  return `review-report findings ${verb} ${id} ${shellFlag("--goal", goal)} --owner NAME --reason WHY`;
+}
+
+async function waysOnAfterThree(view: TargetView): Promise<string> {
+  if (await isMerged(view.ledger, view.lineage, view.usual))
+    return `That goal is merged, so other work needs a new name: \`${newGoalCommand(view)}\`.`;
+  const blocker = (await judgeGoal(view)).findings.find(isOpenBlocker);
   const ways = [
+    !blocker && `a follow-up review, with \`${commandFor(view, "freeze", "--follow-up")}\``,
     `focused validation of the fix, with \`${commandFor(view, "validate", "-- COMMAND")}\``,
-    last &&
-      `an override of the findings, with \`review-report override ${shortHash(last.sha256)} ${DECISION_FLAGS}${view.asked.destinationFlags}\``,
+    blocker &&
+      `an override of the findings, with \`review-report override ${shortHash(blocker.record_sha256)} ${DECISION_FLAGS}${view.asked.destinationFlags}\``,
     `an approval of the content, with \`${commandFor(view, "approve", "--owner NAME --rationale WHY")}\``,
   ];
+  return `The ways on are ${ways.filter(Boolean).join("; or ")}.`;
+}
+
+export async function budgetExhausted(view: TargetView): Promise<ReviewReportError> {
   const [used, hint] =
     view.lineage.count >= MAX_REVIEWS
-      ? ["has had its", `The ways on are ${ways.filter(Boolean).join("; or ")}.`]
+      ? ["has had its", await waysOnAfterThree(view)]
       : ["can have at most", `See which review is next with \`${commandFor(view, "status")}\`.`];
   const message = `The goal "${view.subject}" ${used} ${MAX_REVIEWS} reviews. There is never a fourth.`;
   return refusal("review_budget_exhausted", message, hint);
@@ -92,8 +119,12 @@ export function rerolled(view: TargetView, holder: string, keptAt?: string): Rev
 /** Refuses a target that no review could be written for. */
 export function requireReviewable({ ledger, capture, lineage }: TargetView): void {
   requireContent(capture);
-
   requireSoundLineage(lineage);
+  const { handoff, worktree } = capture.request;
+  if (worktree && handoff && filesAndSources(capture.snapshot).includes(handoff)) {
+    const message = `${handoff} is a governing source or a file of the project, and writing to it would change what is reviewed`;
+    throw invalidValue("--handoff", message, HANDOFF_HINT);
+  }
   if (ledger.settings.preset === null || capture.snapshot.source_paths_and_hashes.length > 0) return;
   const message =
     "is needed: the review-phase preset wants at least one governing source, and none was found";

@@ -1,6 +1,7 @@
 import type { Ledger } from "../ledger/ledger.js";
 import { usualBase } from "../ledger/read/base-choice.js";
 import type { FindLineage, FoundLineage } from "../ledger/read/find.js";
+import { deliveryRules } from "../ledger/read/own-files.js";
 import { listPending, type Pending } from "../ledger/write/pending.js";
 import { deliveryLineage, identityHash, standaloneLineage } from "../record/identity.js";
 import { lineageKey } from "../record/name.js";
@@ -27,6 +28,8 @@ export interface TakenTarget {
   delivery: DeliveryCapture | null;
   /** Nobody named the base, so it may not be the one that was meant. */
   hasUsualBase: boolean;
+  /** The default base, if there is one. */
+  usual: Base | undefined;
   /** The merge gate's command. It names the goal's base when the gate would pick another. */
   mergeGateCommand: string;
   lineage: FoundLineage;
@@ -49,7 +52,7 @@ function mergeRequest(
 }
 
 /** A `$review-phase` report has no annex, but its authority block tells most of how it was asked for. */
-function requestOf(record: ReportRecord): TargetRequest {
+export function requestOf(record: ReportRecord): TargetRequest {
   const { normalized_target: target, accepted_bounds_identity: bounds } = record.authority;
   const base = "actual_base_ref" in target ? target.actual_base_ref : null;
   return record.annex?.request ?? { ...EMPTY_REQUEST, base, bounds, locator: target.locator };
@@ -77,7 +80,7 @@ export async function takeDelivery(ledger: Ledger, goal: string, search: TargetS
   const finding = inBackground(search.find(id, "delivery"));
   const { configured, usual } = await usualBase(repo, ledger.settings.base);
   const take = (request: TargetRequest, base: string | undefined): Promise<DeliveryCapture> =>
-    captureDelivery(repo, goal, request, captureRules(ledger.settings), { given: base, configured, usual });
+    captureDelivery(repo, goal, request, deliveryRules(ledger), { given: base, configured, usual });
 
   // The newest report rarely asks for anything but the same, so the target is taken while the lineage is found.
   const early = await take(mergeRequest(run?.request, search), given).catch(() => null);
@@ -86,7 +89,9 @@ export async function takeDelivery(ledger: Ledger, goal: string, search: TargetS
   const newest = [...lineage.reports, ...pending.filter(({ isOwn }) => isOwn).map(({ encoded }) => encoded)]
     .map((kept) => kept?.record)
     .findLast((record) => record?.kind === "review-report");
-  const remembered = run?.request ?? (newest ? requestOf(newest) : search.handoff?.states.at(-1)?.request);
+  const remembered =
+    run?.request ??
+    (newest ? requestOf(newest) : (search.inherited ?? search.handoff?.states.at(-1)?.request));
   const request = mergeRequest(remembered, search);
 
   // The same `--base HEAD~1` again means the commit it meant then, for as long as that review is fresh.
@@ -98,7 +103,7 @@ export async function takeDelivery(ledger: Ledger, goal: string, search: TargetS
 
   const hasUsualBase = usual?.name === capture.base.name && given === undefined;
   const mergeGateCommand = gateCommand(capture, usual);
-  return { runKey, capture, delivery: capture, hasUsualBase, mergeGateCommand, lineage, run, pending };
+  return { runKey, capture, delivery: capture, hasUsualBase, usual, mergeGateCommand, lineage, run, pending };
 }
 
 export async function takeBundle({ repo, settings }: Ledger, search: TargetSearch): Promise<TakenTarget> {
@@ -114,6 +119,11 @@ export async function takeBundle({ repo, settings }: Ledger, search: TargetSearc
   const sources = lineage.reports.at(-1)?.record.annex?.request.sources;
   if (sources?.length && !run && !search.given.sources)
     capture = await captureBundle(repo, { ...capture.request, sources }, rules);
-  const noBase = { delivery: null, hasUsualBase: false, mergeGateCommand: "review-report check" };
+  const noBase = {
+    delivery: null,
+    hasUsualBase: false,
+    usual: undefined,
+    mergeGateCommand: "review-report check",
+  };
   return { runKey, capture, ...noBase, lineage, run, pending: listPending(repo, lineage.id) };
 }

@@ -1,15 +1,17 @@
 import { resolve } from "node:path";
+import { type BranchPast, type BranchRange, readBranchPast } from "../facts/branch.js";
 import type { FileChange } from "../git/diff.js";
+import { fullRefName } from "../git/refs.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { DecodedMember } from "../ledger/lineage.js";
 import { type FoundLineage, localFinder } from "../ledger/read/find.js";
 import { type ReportRecord, snapshotOf } from "../record/record.js";
 import type { Snapshot } from "../record/snapshot.js";
-import type { DeliveryCapture } from "../snapshot/delivery.js";
+import type { Base } from "../snapshot/base.js";
 import { type Drift, driftSince, isFresh } from "../snapshot/freshness.js";
+import { inBackground } from "../support/errors.js";
 import { pathWithin } from "../support/paths.js";
 import type { AskedTarget } from "./asked.js";
-import { branchLineages } from "./branch-records.js";
 import { readHandoff, readOwnHandoffs } from "./handoff/files.js";
 import type { Handoff, Marks } from "./handoff/format.js";
 import { type TakenTarget, type TargetSearch, takeBundle, takeDelivery } from "./take.js";
@@ -27,6 +29,8 @@ export interface TargetView extends TakenTarget {
   notedState: string | null;
   /** The newest report that still describes the target. */
   freshReport: DecodedMember<ReportRecord> | null;
+  /** What has happened on this branch since the default base. */
+  past(): Promise<BranchPast>;
   driftSince(frozen: Snapshot): Promise<Drift>;
   isFresh(frozen: Snapshot): Promise<boolean>;
 }
@@ -74,13 +78,18 @@ export async function loadTarget(
   const caller = goal === null ? null : file ? { file, handoff } : rememberedHandoff(ledger, known);
   const handoffs = goal === null ? [] : [...readOwnHandoffs(ledger.repo, lineage.id), caller?.handoff];
 
+  let read: Promise<BranchPast> | undefined;
+  const past = (): Promise<BranchPast> => {
+    read ??= inBackground(readBranchPast(ledger, rangeOf(ledger, known)));
+    return read;
+  };
   let beneath: Promise<FileChange[]> | undefined;
   const drifts = new Map<string, Promise<Drift>>();
   const measure = async (frozen: Snapshot): Promise<Drift> => {
     const baseMoved =
       frozen.mode === "delivery" &&
       frozen.normalized_target.fixed_point_sha !== delivery?.snapshot.normalized_target.fixed_point_sha;
-    if (delivery && baseMoved) beneath ??= changesBeneath(ledger, delivery, lineage);
+    if (delivery && baseMoved) beneath ??= past().then((found) => changesBeneath(found, lineage));
     return driftSince(frozen, capture, baseMoved ? await beneath : []);
   };
   const drift = (frozen: Snapshot): Promise<Drift> => {
@@ -104,23 +113,40 @@ export async function loadTarget(
     handoffFile: caller?.file ?? null,
     ...readMarks(handoffs, lineage),
     freshReport,
+    past,
     driftSince: drift,
     isFresh: fresh,
   };
 }
 
+/** Work on the default base itself, as with `--base HEAD~1`, has only its own base to go by. */
+function rangeOf(ledger: Ledger, { delivery, usual }: TakenTarget): BranchRange {
+  if (!delivery) return { base: null, from: "", head: null, paths: new Set() };
+  const {
+    head,
+    base,
+    snapshot: { normalized_target: target },
+  } = delivery;
+  const isOnBase =
+    !usual?.commit || (usual.commit === head && base.commit !== head) || isCheckedOut(ledger, usual);
+  return {
+    base: isOnBase ? base.commit : usual.commit,
+    from: target.fixed_point_sha,
+    head,
+    paths: new Set(target.inclusive_scope),
+  };
+}
+
+export function isCheckedOut({ branch }: Ledger, base: Base): boolean {
+  return fullRefName(base.name) === branch;
+}
+
 /** What other goals on this branch had reviewed by the time of this goal's newest report. */
-async function changesBeneath(
-  ledger: Ledger,
-  capture: DeliveryCapture,
-  own: FoundLineage,
-): Promise<FileChange[]> {
+function changesBeneath({ goals }: BranchPast, own: FoundLineage): FileChange[] {
   const until = own.reports.at(-1)?.record.reviewedAt ?? "";
-  return (await branchLineages(ledger, capture))
-    .flatMap(({ records }) => records.map(({ record }) => record))
-    .filter(
-      ({ kind, lineage, reviewedAt }) => kind !== "override" && lineage !== own.id && reviewedAt <= until,
-    )
+  return [...goals.values()]
+    .flat()
+    .filter(({ lineage, reviewedAt }) => lineage !== own.id && reviewedAt <= until)
     .map(snapshotOf)
     .flatMap((snapshot) => (snapshot.mode === "delivery" ? snapshot.manifest : []));
 }

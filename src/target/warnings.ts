@@ -5,8 +5,10 @@ import { isLost } from "../ledger/write/destination.js";
 import { snapshotOf } from "../record/record.js";
 import { filesAndSources } from "../record/snapshot.js";
 import { isLedgerPath } from "../settings/layout.js";
-import { someOf } from "../support/text.js";
-import { commandFor } from "./refusals.js";
+import { MAX_REVIEWS } from "../support/limits.js";
+import { count, someOf } from "../support/text.js";
+import { isMerged } from "./judged.js";
+import { commandFor, newGoalCommand } from "./refusals.js";
 import { strayResultWarnings } from "./result-file.js";
 import type { TargetView } from "./view.js";
 
@@ -16,12 +18,23 @@ const UNSIGNED =
 
 /** What a reviewer should know about the target before trusting the snapshot. */
 export async function targetWarnings(view: TargetView): Promise<string[]> {
-  const { ledger, capture, delivery } = view;
+  const { ledger, delivery } = view;
   const { settings, repo } = ledger;
   const isUnsigned = delivery && settings.allowed_signers && !(await repo.isEnabled("commit.gpgsign"));
   const more = await Promise.all([uncommittedWarnings(view), baseWarnings(view), strayResultWarnings(view)]);
-  const isUngoverned = capture.snapshot.source_paths_and_hashes.length === 0;
-  return [...(isUngoverned ? [NO_SOURCE] : []), ...(isUnsigned ? [UNSIGNED] : []), ...more.flat()];
+  return [...(isUnsigned ? [UNSIGNED] : []), ...more.flat()];
+}
+
+/** What is worth saying once, as a review begins: afterwards it changes nothing that the reader could do. */
+export async function openingWarnings(view: TargetView): Promise<string[]> {
+  const { ledger, capture, lineage, run, usual, asked } = view;
+  if (run) return [];
+  const isFirst = lineage.reports.length === 0 && !asked.inherited;
+  const isUngoverned = isFirst && capture.snapshot.source_paths_and_hashes.length === 0;
+  const left = count(MAX_REVIEWS - lineage.count, "review");
+  const isReused = view.delivery && !view.freshReport && (await isMerged(ledger, lineage, usual));
+  const reused = `The goal "${view.subject}" is merged already, and has only ${left} left. Other work should have a name of its own: \`${isReused && newGoalCommand(view)}\`.`;
+  return [...(isUngoverned ? [NO_SOURCE] : []), ...(isReused ? [reused] : [])];
 }
 
 export async function baseWarnings({ ledger, delivery, hasUsualBase }: TargetView): Promise<string[]> {

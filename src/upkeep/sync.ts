@@ -1,7 +1,8 @@
 import { walkHistory } from "../git/history.js";
+import { updateRefs } from "../git/ref-transaction.js";
 import { deleteRefs, listRefs, type Ref, shortRefName } from "../git/refs.js";
 import { type Push, pushRefs } from "../git/remote.js";
-import { ANCHORS, type Anchor } from "../ledger/anchors.js";
+import { ANCHORS, type Anchor, fetchedRef, isAnchorRef } from "../ledger/anchors.js";
 import type { Ledger, RepositoryOptions } from "../ledger/ledger.js";
 import type { Member } from "../ledger/lineage.js";
 import { forEachLineage, REVIEW_BRANCHES, reviewBranchTips, trackingRef } from "../ledger/read/find.js";
@@ -62,6 +63,11 @@ export function syncLedger(options: SyncOptions = {}): Promise<Synced> {
         if (isRace && tries < TRIES) continue;
         throw error;
       }
+      const sent = pushes.filter(({ name }) => isAnchorRef(name));
+      await updateRefs(
+        repo,
+        sent.map(({ name, id }) => ({ name: fetchedRef(remote, name), to: id, from: null })),
+      );
       // Loose anchors slow every fetch and push down.
       await repo.git.run(["pack-refs", "--all"], { accept: "any" });
       if (survey.forks.length > 0) throw forkError(survey.forks);

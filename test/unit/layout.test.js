@@ -13,6 +13,7 @@ const LAYERS = [
   ["document"],
   ["submit"],
   ["target"],
+  ["facts"],
   ["judge", "runner"],
   ["ledger"],
   ["kinds", "settings"],

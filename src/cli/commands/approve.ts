@@ -6,7 +6,8 @@ import { envelopeLines } from "../views.js";
 export const command: CommandSpec<TargetFlags & ApproveOptions> = {
   name: "approve",
   summary: "Record a person's approval of a delivery's content",
-  details: "For a small follow-up that needs no review. It uses none of the three.",
+  details:
+    "For a small follow-up that needs no review. It uses none of the three. Over an open blocker, the gate shows it as overridden.",
   examples: [
     'review-report approve --goal login-rate-limit --owner "Tech lead" --rationale "Only a comment changed."',
   ],

@@ -18,7 +18,7 @@ export const command: CommandSpec<CheckEachOptions & { each?: boolean; format: F
   name: "check",
   summary: "The merge gate: fail when a changed file is not what was reviewed",
   details:
-    "A file passes as reviewed, carried, approved, validated, overridden or ignored. It fails as changed_since_review, unreviewed or blocked. The settings come from the base, so that a change cannot relax its own gate.",
+    "A file passes as reviewed, carried, approved, exempt, validated, overridden or ignored. It fails as changed_since_review, unreviewed or blocked. The settings come from the base, so that a change cannot relax its own gate.",
   examples: [
     "review-report check --base origin/main",
     "review-report check --each --since 2026-07-01 --until 2026-09-30 --format csv",

@@ -15,7 +15,7 @@ export const command: CommandSpec<ExportOptions> = {
     addFilterFlags(cli)
       .option("--format <name>", `${EXPORT_FORMATS.join(", ")} (required)`)
       .option("--record <record>", "only this record: a path, or the start of a SHA-256")
-      .option("--latest", "leave out each review that a later one follows"),
+      .option("--latest", "leave out each review that a later one follows, but not its open findings"),
   async run(flags, { cwd }) {
     const exported = await exportRecords({ ...flags, cwd });
     return { json: exported, lines: () => [], document: () => exported.document };

@@ -1,11 +1,17 @@
 import { LENSES, ROUTES, SEVERITIES } from "../../record/findings.js";
-import type { DeliveryTarget } from "../../record/snapshot.js";
-import { type Frozen, freezeTarget } from "../../review/freeze.js";
+import { type FreezeOptions, type Frozen, freezeTarget } from "../../review/freeze.js";
 import { MAX_REVIEWS } from "../../support/limits.js";
-import { count, shortHash } from "../../support/text.js";
+import { count, someOf } from "../../support/text.js";
 import { type CommandSpec, replyWith } from "../command.js";
-import { addTargetFlags, repeated, SUPERSEDES_HELP, type TargetFlags, targetOptions } from "../flags.js";
-import { findingLines, indented, jsonLines, titledLines } from "../views.js";
+import {
+  addTargetFlags,
+  FOLLOW_UP_HELP,
+  repeated,
+  SUPERSEDES_HELP,
+  type TargetFlags,
+  targetOptions,
+} from "../flags.js";
+import { findingLines, indented, jsonLines, judgedLines, titledLines } from "../views.js";
 
 const FINDING_SHAPE = [
   "Each finding is an object with:",
@@ -15,14 +21,31 @@ const FINDING_SHAPE = [
   "  location, impact, evidence, action   as text",
 ];
 
-function baseLine(target: Omit<DeliveryTarget, "inclusive_scope">): string {
-  const { actual_base_ref: base, fixed_point_sha: from, head_identity: head } = target;
-  const range = `${from === base ? from : shortHash(from)}${head.startsWith("worktree:") ? "" : " HEAD"}`;
-  return `Base: ${base}; see the change with \`git diff ${range}\``;
+function diffLines({ target, diff_command: whole, diff_since_command: since }: Frozen): string[] {
+  const base =
+    target.kind === "delivery-git-diff"
+      ? [`Base: ${target.actual_base_ref}; see the change with \`${whole}\``]
+      : [];
+  return [...base, ...(since ? [`See what changed since the last review with \`${since}\``] : [])];
+}
+
+function knownLines({
+  open_findings: open,
+  decided_findings: decided,
+  other_findings: others,
+}: Frozen): string[] {
+  const lines = [
+    ...titledLines("Open findings:", judgedLines(open)),
+    ...titledLines("Decided by a person:", judgedLines(decided)),
+    ...titledLines("Other goals' open findings on these files:", judgedLines(others)),
+  ];
+  const advice =
+    'Reuse a listed id only for that same finding. Name one that is mended in "resolved": [{"id": ID, "note": WHY}].';
+  return lines.length > 0 ? [...lines, advice] : [];
 }
 
 function describe(frozen: Frozen): string[] {
-  const { target, review_ordinal: ordinal, computed_findings: computed } = frozen;
+  const { goal, supersedes, review_ordinal: ordinal, computed_findings: computed } = frozen;
   const review = ordinal === null ? "a standalone review" : `review ${ordinal} of ${MAX_REVIEWS}`;
   const claims = frozen.skill_claims.map(
     ({ task, skill, status, how, reason }) => `${task} ${skill} (${status}): ${reason ?? how}`,
@@ -34,28 +57,36 @@ function describe(frozen: Frozen): string[] {
   const reused = `This content already has ${review} (${frozen.state}), so no run was opened.`;
   return [
     frozen.reused ? reused : `Frozen for ${review}.`,
+    ...(goal === null
+      ? []
+      : [`Goal: ${goal}${supersedes.length > 0 ? `, which takes over ${someOf(supersedes)}` : ""}`]),
     `Snapshot: ${frozen.snapshot_hash}`,
-    ...(target.kind === "delivery-git-diff" ? [baseLine(target)] : []),
+    ...diffLines(frozen),
     ...titledLines(`${count(frozen.files.length, "file")}:`, indented(frozen.files)),
     ...titledLines("Sources:", indented(frozen.sources.map(({ path }) => path))),
     ...titledLines("Skill claims to verify:", indented(claims)),
     ...titledLines("Findings that `write` will add, unless you mend them first:", findingLines(computed)),
-    ...titledLines("Findings of the last review:", findingLines(frozen.previous_findings)),
-    ...titledLines("Changed since then:", indented(frozen.changed_since_previous ?? [])),
+    ...knownLines(frozen),
+    ...titledLines("Changed since the last review:", indented(frozen.changed_since_previous ?? [])),
     ...(frozen.reused ? [] : [...toFill, ...FINDING_SHAPE]),
     `Next: ${frozen.next}`,
   ];
 }
 
-export const command: CommandSpec<TargetFlags & { supersedes?: string[]; exclude?: string[] }> = {
+export const command: CommandSpec<TargetFlags & FreezeOptions> = {
   name: "freeze",
   summary: "Open a run: fix the snapshot that is to be reviewed",
   details:
-    "It prints the files, the sources, the last review's findings and a result to fill in. It uses no review.",
-  examples: ["review-report freeze --goal login-rate-limit", "review-report freeze --file docs/design.md"],
+    "It prints the files, the sources, the earlier findings and a result to fill in. It uses no review. With no target it takes the goal in progress on this branch, or makes one.",
+  examples: [
+    "review-report freeze",
+    "review-report freeze --goal login-rate-limit --follow-up",
+    "review-report freeze --file docs/design.md",
+  ],
   configure: (cli) =>
     addTargetFlags(cli)
       .option("--supersedes <goal>", SUPERSEDES_HELP, repeated)
+      .option("--follow-up", FOLLOW_UP_HELP)
       .option(
         "--exclude <file>",
         "with --worktree, leave out this result or candidate file (repeats)",

@@ -12,7 +12,7 @@ export const command: CommandSpec<TargetFlags & ResumeOptions> = {
   name: "resume",
   summary: "Pick up cold: finish a pending retention, and say what to do next",
   details:
-    "It also puts back a report that the branch has lost, and never starts a review. A pending record of another kind, such as a deal review, goes by its id as --goal, or by --record; with no target, all of those are finished.",
+    "It also puts back a record that the branch has lost or deleted, and never starts a review. A pending record of another kind, such as a deal review, goes by its id as --goal, or by --record; with no target, all of those are finished.",
   examples: ["review-report resume --handoff HANDOFF.md", "review-report resume --goal login-rate-limit"],
   configure: (cli) =>
     addRecordFlags(cli).option("--record <sha256>", "finish this record, as a hint names it"),

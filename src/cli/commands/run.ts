@@ -4,7 +4,7 @@ import { type RunOptions, runReview, type Undecided } from "../../review/run/run
 import type { Envelope } from "../../submit/envelope.js";
 import { count, shorten } from "../../support/text.js";
 import { type CommandSpec, replyWith } from "../command.js";
-import { addReportFlags, type TargetFlags, targetOptions } from "../flags.js";
+import { addReportFlags, FOLLOW_UP_HELP, type TargetFlags, targetOptions } from "../flags.js";
 import { printProgress } from "../output.js";
 import { envelopeLines, findingLines, jsonLines, titledLines } from "../views.js";
 
@@ -43,7 +43,9 @@ export const command: CommandSpec<TargetFlags & RunOptions> = {
     "review-report run --goal login-rate-limit --candidates scan.sarif",
   ],
   configure: (cli) =>
-    addReportFlags(cli).option("--fresh", "ask every reviewer again, rather than keep earlier answers"),
+    addReportFlags(cli)
+      .option("--follow-up", FOLLOW_UP_HELP)
+      .option("--fresh", "ask every reviewer again, rather than keep earlier answers"),
   run: (flags, { cwd }) =>
     replyWith(runReview({ ...targetOptions(flags, cwd), onProgress: showProgress }), describe),
 };

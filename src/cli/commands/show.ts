@@ -5,7 +5,7 @@ import { invalidValue, seeHelp } from "../../support/errors.js";
 import { unescaped } from "../../support/markdown.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { lineageLines } from "../lineage-view.js";
-import { findingLines, overrideLines, verdictWords } from "../views.js";
+import { closedLines, findingLines, indented, overrideLines, titledLines, verdictWords } from "../views.js";
 
 function describe(shown: ShownRecord): string[] {
   const detail = shown.headline.replace(new RegExp(`^${shown.verdict}(?:, |$)`), "");
@@ -16,6 +16,15 @@ function describe(shown: ShownRecord): string[] {
     `SHA-256: ${shown.sha256}`,
     `Verdict: ${verdictWords(shown)}${detail && ` (${detail})`}`,
     ...overrideLines(shown.overrides),
+    ...closedLines(shown.closed_findings),
+    ...titledLines(
+      "Earlier blockers that it does not close:",
+      findingLines(shown.open_findings.filter(({ id }) => !shown.findings.some((own) => own.id === id))),
+    ),
+    ...titledLines(
+      "Its findings now:",
+      indented(shown.finding_states.map(({ id, state }) => `${id}: ${state}`)),
+    ),
     "",
     // The `$review-phase` workflow's reports have no page to speak of.
     ...(shown.annex ? page.replaceAll("\t", "  ").split("\n") : findingLines(shown.findings)),

@@ -7,7 +7,7 @@ export const command: CommandSpec<TargetFlags> = {
   name: "status",
   summary: "Say a target's state, its counts and the next command",
   details: "It writes nothing.",
-  examples: ["review-report status --goal login-rate-limit"],
+  examples: ["review-report status", "review-report status --goal login-rate-limit"],
   configure: addTargetFlags,
   run: (flags, { cwd }) => replyWith(getStatus(targetOptions(flags, cwd)), statusLines),
 };

@@ -1,6 +1,6 @@
 import { type Validated, type ValidateOptions, validateTarget } from "../../lifecycle/validate.js";
 import { type CommandSpec, replyWith } from "../command.js";
-import { addRecordFlags, type TargetFlags, targetOptions, wholeNumber } from "../flags.js";
+import { addRecordFlags, repeated, type TargetFlags, targetOptions, wholeNumber } from "../flags.js";
 import { indented, statusLines } from "../views.js";
 
 function describe(validated: Validated): string[] {
@@ -13,13 +13,18 @@ export const command: CommandSpec<TargetFlags & ValidateOptions & { timeout?: nu
   name: "validate",
   summary: "Run a check on the target, and record it",
   details:
-    "Before a review, the check goes into that review's report. After fix 3, a passing one closes the delivery out. It exits 1 when the command fails, and 4 when the command changes the target.",
+    "Before a review, the check goes into that review's report. After fix 3, a passing one closes the delivery out, unless that would leave a blocker open. It exits 1 when the command fails, and 4 when the command changes the target.",
   examples: ["review-report validate --goal login-rate-limit -- npm test"],
   configure: (cli) =>
     addRecordFlags(cli)
       .argument(
         "<command...>",
         "after --: a program and its arguments, run at the top of the work tree with no shell",
+      )
+      .option(
+        "--fixed <id=path>",
+        "the changed file that fixes a blocker whose own file is unchanged (repeats)",
+        repeated,
       )
       .option("--isolated", "run it in a disposable checkout of the target")
       .option("--timeout <seconds>", "end the command after this long (default: 3600)", wholeNumber),

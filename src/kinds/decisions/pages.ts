@@ -2,14 +2,29 @@ import approvalTemplate from "../../../templates/pages/approval.md?raw";
 import closeoutTemplate from "../../../templates/pages/closeout.md?raw";
 import overrideTemplate from "../../../templates/pages/override.md?raw";
 import type { Approval, Closeout, Override } from "../../record/decisions.js";
-import { code, fillTemplate, inline, paragraph } from "../../support/markdown.js";
+import type { Annex } from "../../record/schema.js";
+import { bullets, code, fillTemplate, inline, paragraph } from "../../support/markdown.js";
+import { count } from "../../support/text.js";
 import { describeValidation } from "../five-lens/page.js";
 import { textList } from "../page-parts.js";
 
 // The pages of the records that close a delivery out, approve content, or override another record.
 
-export function closeoutPage(goal: string, { report_sha256, validation }: Closeout): string {
-  const values = { goal: inline(goal), validation: describeValidation(validation), report_sha256 };
+export function closeoutPage(
+  goal: string,
+  { report_sha256, validation }: Closeout,
+  { fixed = [], unreviewed_lines: lines }: Partial<Annex>,
+): string {
+  const facts = [
+    ...fixed.map(({ id, path }) => `The fix of ${code(id)} is said to be in ${code(path)}`),
+    ...(lines === undefined ? [] : [`No reviewer has seen ${count(lines, "changed line")}`]),
+  ];
+  const values = {
+    goal: inline(goal),
+    validation: describeValidation(validation),
+    report_sha256,
+    facts: bullets(facts, ""),
+  };
   return fillTemplate(closeoutTemplate, values);
 }
 
@@ -24,11 +39,16 @@ const EFFECTS: Record<Override["form"], string> = {
   withdraw: "That record is no longer evidence. If it used a review, the review stays used.",
 };
 
-export function overridePage(subject: string, override: Override): string {
+const DECISIONS: Record<string, string> = {
+  false_positive: "Those findings are false positives.",
+  closed: "Those findings no longer apply.",
+};
+
+export function overridePage(subject: string, override: Override, decision = ""): string {
   return fillTemplate(overrideTemplate, {
     subject: inline(subject),
     form: override.form,
-    effect: EFFECTS[override.form],
+    effect: DECISIONS[decision] ?? EFFECTS[override.form],
     owner: inline(override.owner),
     record: code(override.record_name),
     verdict: inline(override.verdict),

@@ -14,6 +14,7 @@ import {
   identifyFindings,
   type ReviewResult,
   requireFoldedKeys,
+  resolvedSchema,
   resultFindingSchema,
 } from "./result.js";
 
@@ -34,6 +35,7 @@ export const verifierAnswerSchema = z.strictObject({
     .array(resultFindingSchema)
     .nullish()
     .describe("Findings that you wrote or rewrote, each with an id. Proposed ones need not be repeated."),
+  resolved: resolvedSchema,
 });
 
 /** What a lens or the advisory command had to say. */
@@ -117,7 +119,12 @@ export function readVerifierAnswer(
   asked: LensQuestion,
   candidates: readonly Candidate[],
 ): ReviewResult {
-  const { summary, dispositions, findings: given } = readOwnFormat(verifierAnswerSchema, document, asked);
+  const {
+    summary,
+    dispositions,
+    resolved,
+    findings: given,
+  } = readOwnFormat(verifierAnswerSchema, document, asked);
   const written = identifyFindings(
     (given ?? []).map((finding) => ({ ...finding, location: withoutRoots(finding.location, asked.roots) })),
   );
@@ -127,7 +134,7 @@ export function readVerifierAnswer(
     ...written,
     ...candidates.flatMap(({ id, proposed }) => (proposed && named.has(id) ? [proposed] : [])),
   ];
-  const result = { snapshot_hash: asked.snapshotHash, summary, findings, dispositions };
+  const result = { snapshot_hash: asked.snapshotHash, summary, findings, dispositions, resolved };
   const { value, problems: ofResult } = checkReviewResult(
     { ...result, lens_outcomes: outcomesOf(findings) },
     WHOLE,

@@ -1,4 +1,4 @@
-import { isBlocking } from "../../record/findings.js";
+import { blockingAt } from "../../record/findings.js";
 import type { ReportRecord } from "../../record/record.js";
 import { reportAuthoritySchema } from "../../record/schema.js";
 import { type Input, type ReviewKind, VERDICT_ONLY } from "../kind.js";
@@ -12,8 +12,8 @@ export const fiveLensInput: Input<ReviewResult> = {
 
 export const fiveLensKind: ReviewKind<ReportRecord> = {
   ...VERDICT_ONLY,
-  judge({ authority: { findings } }) {
-    if (findings.some(isBlocking)) return { verdict: "blocked", passes: false };
+  judge({ authority: { findings }, annex }) {
+    if (findings.some(blockingAt(annex?.blocking_severity))) return { verdict: "blocked", passes: false };
     return { verdict: findings.length > 0 ? "findings" : "clean", passes: true };
   },
   inputs: { "five-lens": fiveLensInput },

@@ -1,6 +1,7 @@
 import findingTemplate from "../../../templates/pages/finding.md?raw";
 import template from "../../../templates/pages/report.md?raw";
 import {
+  blockingAt,
   type Finding,
   isBlocking,
   LENS_TITLES,
@@ -19,6 +20,7 @@ import {
   code,
   fillTemplate,
   inline,
+  joinBlocks,
   paragraph,
   table,
   warningParagraphs,
@@ -35,9 +37,13 @@ const FIRST_STEP: Record<Routing["primary"], string> = {
 };
 
 /** What to do about a report, in words. */
-export function nextStep({ routing, findings, review_ordinal: ordinal }: ReportAuthority): string {
-  const steps = [FIRST_STEP[routing.primary]];
-  if (ordinal !== null && findings.some(isBlocking)) {
+export function nextStep(
+  { routing, findings, review_ordinal: ordinal }: ReportAuthority,
+  annex: Annex | null,
+): string {
+  const isBlocked = findings.some(blockingAt(annex?.blocking_severity));
+  const steps = [FIRST_STEP[isBlocked && !findings.some(isBlocking) ? "implementation" : routing.primary]];
+  if (ordinal !== null && isBlocked) {
     steps.push(
       ordinal < MAX_REVIEWS
         ? `Then review ${ordinal + 1} of ${MAX_REVIEWS} is due.`
@@ -49,19 +55,19 @@ export function nextStep({ routing, findings, review_ordinal: ordinal }: ReportA
 }
 
 /** Blocking findings first, then by severity. */
-export function byUrgency<T extends Finding>(findings: readonly T[]): T[] {
-  const rank = (finding: Finding): number =>
-    (isBlocking(finding) ? 0 : SEVERITIES.length) + SEVERITIES.indexOf(finding.severity);
+export function byUrgency<T extends Finding>(findings: readonly T[], blocks: (finding: T) => boolean): T[] {
+  const rank = (finding: T): number =>
+    (blocks(finding) ? 0 : SEVERITIES.length) + SEVERITIES.indexOf(finding.severity);
   return findings.toSorted((left, right) => rank(left) - rank(right));
 }
 
-function findingSection(finding: Finding, index: number): string {
+function findingSection(finding: Finding, index: number, isBlocker: boolean): string {
   const title = shorten(finding.impact.split("\n")[0] ?? "", 120);
   return fillTemplate(findingTemplate, {
     number: String(index + 1),
     title: inline(title),
     severity: finding.severity,
-    blocking: isBlocking(finding) ? "blocking" : "not blocking",
+    blocking: isBlocker ? "blocking" : "not blocking",
     lens: LENS_TITLES[finding.lens],
     route: finding.return_route,
     id: finding.id,
@@ -76,17 +82,23 @@ export function describeValidation(check: Validation): string {
   return `**${check.outcome}:** ${code(check.command)} (${check.isolation})  \n  ${paragraph(check.evidence, "  ")}`;
 }
 
-function lensTable({ findings }: ReportAuthority, { lens_notes: notes }: Annex): string {
+function lensTable({ findings }: ReportAuthority, { lens_notes: notes, blocking_severity }: Annex): string {
   const rows = LENSES.map((lens) => {
-    const row = [LENS_TITLES[lens], describeFindings(findings.filter((finding) => finding.lens === lens))];
+    const row = [
+      LENS_TITLES[lens],
+      describeFindings(
+        findings.filter((finding) => finding.lens === lens),
+        blockingAt(blocking_severity),
+      ),
+    ];
     return notes ? [...row, inline(notes[lens]?.replace(/\s+/g, " ") ?? "")] : row;
   });
   return table(notes ? ["Lens", "Outcome", "Notes"] : ["Lens", "Outcome"], rows);
 }
 
-function verdictLine(findings: readonly Finding[]): string {
+function verdictLine(findings: readonly Finding[], blocks: (finding: Finding) => boolean): string {
   if (findings.length === 0) return "**Verdict: clean.** No lens has a finding.";
-  return `**Verdict: ${findings.some(isBlocking) ? "blocked" : "not blocked"}.** ${describeFindings(findings)}.`;
+  return `**Verdict: ${findings.some(blocks) ? "blocked" : "not blocked"}.** ${describeFindings(findings, blocks)}.`;
 }
 
 /** The page for people. `sections` is further Markdown that follows the findings. */
@@ -97,15 +109,23 @@ export function reportPage(
   sections: readonly string[],
 ): string {
   const { findings, review_ordinal: ordinal, delivery_goal_identity: goal } = authority;
+  const blocks = blockingAt(annex.blocking_severity);
+  const resolved = annex.resolved?.map(
+    ({ id, goal: of, note }) => `${code(id)} of ${inline(of)}: ${paragraph(note, "  ")}`,
+  );
   return fillTemplate(template, {
     title: `${ordinal === null ? "Review" : `Review ${ordinal} of ${MAX_REVIEWS}`}: ${inline(annex.subject)}`,
-    verdict: verdictLine(findings),
-    next_step: nextStep(authority),
+    verdict: verdictLine(findings, blocks),
+    next_step: nextStep(authority, annex),
     summary: paragraph(annex.summary ?? ""),
     warnings: bullets(warningParagraphs(annex.warnings ?? []), ""),
     lenses: lensTable(authority, annex),
-    findings: byUrgency(findings).map(findingSection).join("\n").trim() || "None.",
-    sections: sections.join("\n\n"),
+    findings:
+      byUrgency(findings, blocks)
+        .map((one, index) => findingSection(one, index, blocks(one)))
+        .join("\n")
+        .trim() || "None.",
+    sections: joinBlocks([resolved && `## Resolved\n\n${bullets(resolved)}`, ...sections]),
     validation: bullets(authority.validation.map(describeValidation), "No check was recorded."),
     reviewer: annex.reviewer === null ? "not named" : inline(annex.reviewer),
     reviewed_at: stampToText(authority.reviewed_at),

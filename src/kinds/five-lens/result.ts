@@ -58,6 +58,19 @@ export const dispositionSchema = z
     if (outcome === "rejected" && !reason?.trim()) refuse("reason", "is missing; say why it is rejected");
   });
 
+export const resolvedSchema = z
+  .array(
+    z.strictObject({
+      id: z.preprocess(lowerCased, findingIdField),
+      note: nonBlank.describe("What in the snapshot shows that it is mended."),
+      goal: nonBlank.nullish().describe("Only when several goals have a finding of that id."),
+    }),
+  )
+  .nullish()
+  .describe(
+    "Earlier findings that are mended now: this goal's, or any goal's debt on a file that this change changes.",
+  );
+
 const hashField = z.preprocess(lowerCased, sha256Field);
 
 export const reviewResultSchema = z.strictObject({
@@ -69,6 +82,7 @@ export const reviewResultSchema = z.strictObject({
     .describe("A lens is `findings` exactly when a finding names it."),
   lens_notes: z.strictObject(perLens(() => z.string().nullish())).nullish(),
   findings: z.array(resultFindingSchema).max(LIMITS.findings),
+  resolved: resolvedSchema,
   dispositions: z.array(dispositionSchema).nullish().describe("One for each candidate."),
   validation: z
     .array(

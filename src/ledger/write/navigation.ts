@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { parseRecordName } from "../../record/name.js";
 import { headlineOf, type LedgerRecord, labelOf } from "../../record/record.js";
 import { layoutOf } from "../../record/storage.js";
 import { stampToText } from "../../record/time.js";
@@ -8,7 +9,7 @@ import { invalidValue } from "../../support/errors.js";
 import { groupBy } from "../../support/groups.js";
 import { inline } from "../../support/markdown.js";
 import { compareUtf8, fileName } from "../../support/paths.js";
-import { asLatin1, isObject, jsonIn, shorten } from "../../support/text.js";
+import { asLatin1, isObject, jsonIn, shorten, sortedJson } from "../../support/text.js";
 import type { EncodedRecord } from "./pending.js";
 
 /**
@@ -102,6 +103,23 @@ function editMeta(path: string, records: readonly NavigationEntry[]): FileEdit {
   return { path, apply };
 }
 
+/** What a list or a `meta.json` says, apart from all that we put there. */
+export function usersPartOf(path: string, bytes: Buffer): string {
+  const meta =
+    fileName(path) === "meta.json" && jsonIn(bytes.length > 0 ? new TextDecoder().decode(bytes) : "{}");
+  if (isObject(meta)) {
+    const pages = [meta.pages ?? []].flat().filter((page) => !parseRecordName(`${page}.md`));
+    return sortedJson({ ...meta, pages });
+  }
+  const isOurs = (line: string): boolean =>
+    [RECORD_LINE, MONTH_LINE, /^(?:# Reviews(?: in [\d-]+)?|# Review log)?$/].some((ours) => ours.test(line));
+  return bytes
+    .toString("latin1")
+    .split(/\r?\n/)
+    .filter((line) => !isOurs(line))
+    .join("\n");
+}
+
 function linkFrom(file: string, target: string): string {
   const relative = posix.relative(`/${posix.dirname(file)}`, `/${target}`);
   return relative.replace(/[^\w./~-]/gu, (character) =>
@@ -156,7 +174,11 @@ export function editsToAdd(
   { path, bytes, record }: Omit<EncodedRecord, "sha256">,
 ): FileEdit[] {
   const listings = navigationEdits(settings, [navigationEntry(path, record)]);
-  return [recordEdit(path, bytes), ...listings.filter((edit) => record.envelope.includes(edit.path))];
+  // A list that is itself under review must stay as it was reviewed.
+  const { inclusive_scope: reviewed } = record.authority.normalized_target;
+  const isOurs = (edit: FileEdit): boolean =>
+    record.envelope.includes(edit.path) && !reviewed.includes(edit.path);
+  return [recordEdit(path, bytes), ...listings.filter(isOurs)];
 }
 
 export function recordEdit(path: string, bytes: Buffer): FileEdit {

@@ -2,8 +2,8 @@ import { join, resolve } from "node:path";
 import { auditIn } from "../../audit/audit.js";
 import type { AuditProblem, AuditResult } from "../../audit/result.js";
 import { type Entry, timelineOf, viewOf } from "../../browse/timeline.js";
+import { forEachJudged } from "../../facts/judge-ledger.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../../ledger/ledger.js";
-import { forEachLineage } from "../../ledger/read/find.js";
 import { sha256 } from "../../record/identity.js";
 import { invalidValue } from "../../support/errors.js";
 import { compareUtf8 } from "../../support/paths.js";
@@ -60,11 +60,11 @@ async function writeLineages(
 ): Promise<Written> {
   const auditOf = auditByRecord(audit);
   const written: Written = { list: [], tally: new Tally(), lineages: 0, damaged: 0, problemPages: new Map() };
-  await forEachLineage(ledger, (lineage) => {
-    const timeline = timelineOf(lineage);
+  await forEachJudged(ledger, (judged) => {
+    const timeline = timelineOf(judged);
     const records = timeline.map(
       (entry): SiteRecord => ({
-        ...publishRecord(entry, lineage),
+        ...publishRecord(entry, judged),
         id: pageId(entry),
         lineagePage: entry.member.lineagePrefix,
         audit: auditOf(entry.member),
@@ -77,7 +77,7 @@ async function writeLineages(
       if (record.verdict === "damaged") written.damaged++;
       for (const problem of record.audit.problems) written.problemPages.set(problem, name);
     }
-    const view = viewOf(lineage, timeline);
+    const view = viewOf(judged, timeline);
     folder.write(`lineages/${records[0]?.lineagePage}.html`, lineagePage(site, view, records));
     written.tally.add(view, records);
     written.lineages++;

@@ -7,11 +7,13 @@ import { html, type Markup, type Part } from "./html.js";
 import {
   badge,
   badgesOf,
+  closedNotice,
   notice,
   overrideNotice,
   prose,
   recordId,
   section,
+  stateBadge,
   type Tone,
   time,
 } from "./parts.js";
@@ -43,7 +45,7 @@ function timelineItem(view: LineageView, record: SiteRecord): Markup {
     ${badges.map(badge)}${record.audit.problems.length > 0 && badge({ text: "audit failed", tone: "bad" })}</p>
     <p>${prose(capitalised(record.headline))}${changesIn(view, record)}</p>
     <p class="faint">${time(record.reviewed_at)}${record.reviewer !== null && html` · by ${record.reviewer}`}</p>
-    ${record.overrides.map(overrideNotice)}</li>`;
+    ${record.overrides.map(overrideNotice)}${record.closed_findings.map(closedNotice)}</li>`;
 }
 
 function findingTable(view: LineageView): Part {
@@ -53,13 +55,14 @@ function findingTable(view: LineageView): Part {
     `../records/${recordId(sha256)}.html#finding-${id}`;
   const cell = (finding: TracedFinding, status: FindingStatus | null, column: number): Markup => {
     const mark = status && badge({ text: words(status), tone: TONES[status] });
-    const target = status !== "gone" && view.reviews[column]?.sha256;
+    const lastRaised = view.reviews.findIndex(({ sha256 }) => sha256 === finding.last_seen_in);
+    const target = status !== "gone" && view.reviews[Math.min(column, lastRaised)]?.sha256;
     const content = mark && target ? html`<a href="${link(target, finding)}">${mark}</a>` : mark;
     return html`<td data-label="${headings[column]}">${content}</td>`;
   };
   const row = (finding: TracedFinding): Markup => html`<tr>
     <th scope="row"><a href="${link(finding.last_seen_in, finding)}">${prose(shorten(finding.impact, 200))}</a>
-    <p class="tags"><span class="severity ${finding.severity}">${finding.severity}</span>
+    <p class="tags"><span class="severity ${finding.severity}">${finding.severity}</span> ${stateBadge(finding.state)}
     <span class="faint">${LENS_TITLES[finding.lens]}</span> <code>${shorten(finding.location, 200)}</code></p></th>
     ${finding.history.map((status, column) => cell(finding, status, column))}</tr>`;
   return html`<div class="card flush"><table class="history">

@@ -1,10 +1,12 @@
 import type { AuditProblem } from "../../audit/result.js";
 import type { RecordSummary } from "../../browse/summary.js";
+import type { FindingState } from "../../judge/fate.js";
+import type { JudgedFinding } from "../../judge/hearing.js";
 import type { OverrideSummary } from "../../judge/verdict.js";
 import { titled } from "../../kinds/page-parts.js";
 import { parseCycleName } from "../../record/cycle-name.js";
 import { isoToMinute } from "../../record/time.js";
-import { isObject, words } from "../../support/text.js";
+import { isObject, shorten, words } from "../../support/text.js";
 import { html, type Markup, type Part } from "./html.js";
 
 // What more than one page shows.
@@ -98,4 +100,17 @@ export function overrideNotice(override: OverrideSummary): Markup {
 
 export function problemText({ code, message }: AuditProblem): Markup {
   return html`${prose(message)} <code>${code}</code>`;
+}
+
+export function stateBadge(state: FindingState): Markup {
+  return badge({ text: words(state), tone: state === "fixed" || state === "removed" ? "good" : "note" });
+}
+
+/** A blocker that a verdict leaves behind with no reviewed change to its file. */
+export function closedNotice({ id, state, location, impact }: JudgedFinding): Markup {
+  return notice(
+    "note",
+    `The blocker ${id} is ${words(state)}.`,
+    html`${prose(shorten(impact, 300))} <code>${shorten(location, 200)}</code>`,
+  );
 }

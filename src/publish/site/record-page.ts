@@ -14,6 +14,7 @@ import {
   amount,
   badge,
   badgesOf,
+  closedNotice,
   facts,
   jsonValue,
   notice,
@@ -22,6 +23,7 @@ import {
   prose,
   recordId,
   section,
+  stateBadge,
   time,
 } from "./parts.js";
 
@@ -40,7 +42,8 @@ function findingCard(finding: PublishedFinding): Markup {
   const accepted = finding.accepted_by && `${recordId(finding.accepted_by)}.html`;
   return html`<article class="card finding" id="finding-${finding.id}">
     <p class="tags"><span class="severity ${finding.severity}">${finding.severity}</span>
-    ${finding.blocking && badge({ text: "blocking", tone: accepted ? "quiet" : "bad" })}
+    ${finding.blocking && badge({ text: "blocking", tone: finding.state === "open" ? "bad" : "quiet" })}
+    ${stateBadge(finding.state)}
     ${accepted && html`<a class="badge note" href="${accepted}">accepted by an override</a>`}
     <span class="faint">${LENS_TITLES[finding.lens]} · ${words(finding.status)}</span>
     <a class="id" href="#finding-${finding.id}">${finding.id}</a></p>
@@ -50,6 +53,10 @@ function findingCard(finding: PublishedFinding): Markup {
       ["Evidence", prose(finding.evidence)],
       ["Action", prose(finding.action)],
       ["Route", words(finding.return_route)],
+      [
+        finding.owner === null ? "Resolved" : `Decided by ${finding.owner}`,
+        finding.reason !== null && prose(finding.reason),
+      ],
     ])}</article>`;
 }
 
@@ -59,11 +66,12 @@ function reportSections(authority: ReportAuthority, { findings, annex }: SiteRec
     const tone = own.some(({ blocking }) => blocking) ? "bad" : own.length > 0 ? "note" : "good";
     const note = annex?.lens_notes?.[lens];
     return html`<li class="card ${tone}"><strong>${LENS_TITLES[lens]}</strong>
-      <span>${describeFindings(own)}</span>${note && html`<p>${prose(note)}</p>`}</li>`;
+      <span>${describeFindings(own, ({ blocking }) => blocking)}</span>${note && html`<p>${prose(note)}</p>`}</li>`;
   });
   return [
     section("Lenses", html`<ul class="lenses">${lenses}</ul>`),
-    findings.length > 0 && section("Findings", byUrgency(findings).map(findingCard)),
+    findings.length > 0 &&
+      section("Findings", byUrgency(findings, ({ blocking }) => blocking).map(findingCard)),
     authority.validation.length > 0 && valueSection("Validation", authority.validation),
   ];
 }
@@ -99,6 +107,11 @@ function identities(record: SiteRecord): Markup {
     ["Head", code(delivery?.head_identity)],
     ["Bounds", code(authority?.accepted_bounds_identity)],
     ["Supersedes", record.annex?.supersedes && jsonValue(record.annex.supersedes)],
+    [
+      "Resolves",
+      record.annex?.resolved && jsonValue(record.annex.resolved.map(({ id, note }) => `${id}: ${note}`)),
+    ],
+    ["Lines that no reviewer saw", record.annex?.unreviewed_lines?.toString()],
     ["Snapshot", code(authority?.snapshot_hash)],
     ["Record", code(record.path)],
     ["SHA-256", code(record.sha256)],
@@ -134,10 +147,11 @@ export function recordPage(site: string, record: SiteRecord): string {
       <p class="lead">${badgesOf(record).map(badge)} ${time(record.reviewed_at)}
       ${record.reviewer !== null && html` · by ${record.reviewer}`}</p>`,
     annex?.summary && html`<p>${prose(annex.summary)}</p>`,
-    report && html`<p><strong>Next step at the time:</strong> ${nextStep(report)}</p>`,
+    report && html`<p><strong>Next step at the time:</strong> ${nextStep(report, annex)}</p>`,
     annex?.headline && html`<p>${prose(capitalised(annex.headline))}</p>`,
     auditNotices(record),
     record.overrides.map(overrideNotice),
+    record.closed_findings.map(closedNotice),
     annex?.warnings?.map((warning) => notice("note", "Warning.", prose(warning))),
     report && reportSections(report, record),
     authority && "result" in authority && valueSection("Result", authority.result),

@@ -20,6 +20,7 @@ import { shortHash, someOf } from "../../support/text.js";
 import type { RunAnswerCache } from "../../target/open-run.js";
 import { commandFor } from "../../target/refusals.js";
 import type { TargetView } from "../../target/view.js";
+import { type KnownFindings, resolutionsIn } from "../known-findings.js";
 import type { MakeRequest, ReviewerRequest, Role } from "./request.js";
 
 export interface Reviewer<R extends Role = Lens | "advisory"> {
@@ -114,13 +115,21 @@ export class Panel {
     return heard;
   }
 
-  async verify(argv: readonly string[], candidates: Candidate[]): Promise<ReviewResult> {
+  async verify(
+    argv: readonly string[],
+    candidates: Candidate[],
+    known: KnownFindings,
+  ): Promise<ReviewResult> {
     const answered = await this.ask({
       request: this.makeRequest("verifier", candidates),
       argv,
       desk: this.desk(),
       isShared: false,
-      read: (document, asked) => readVerifierAnswer(document, asked, candidates),
+      read: (document, asked) => {
+        const result = readVerifierAnswer(document, asked, candidates);
+        resolutionsIn(result, [...known.open_findings, ...known.decided_findings], known.other_findings);
+        return result;
+      },
     });
     if ("answer" in answered) return answered.answer;
     throw this.failure([{ path: "verifier", message: answered.failure }]);

@@ -15,11 +15,12 @@ import type { Finding, Lens } from "../../record/findings.js";
 import type { HashedFile } from "../../record/identity.js";
 import type { TargetView } from "../../target/view.js";
 import type { Frozen } from "../freeze.js";
+import type { KnownFindings } from "../known-findings.js";
 
 export type Role = Lens | "advisory" | "verifier";
 
 /** What a reviewer gets on standard input, as JSON. */
-export interface ReviewerRequest {
+export interface ReviewerRequest extends KnownFindings {
   role: Role;
   brief: string;
   snapshot_hash: string;
@@ -70,6 +71,9 @@ export async function requestMaker(frozen: Frozen, view: TargetView): Promise<Ma
     files: frozen.files,
     sources: frozen.sources,
     previous_findings: frozen.previous_findings,
+    open_findings: frozen.open_findings,
+    decided_findings: frozen.decided_findings,
+    other_findings: frozen.other_findings,
     changed_since_previous: frozen.changed_since_previous,
     ...(role === "skill_adherence" || role === "verifier" ? skillWork : {}),
     candidates,

@@ -12,9 +12,10 @@ import type { Envelope } from "../../submit/envelope.js";
 import { submitStored } from "../../submit/stored.js";
 import { type Submission, withSubmission } from "../../submit/submission.js";
 import { notedInHandoff } from "../../submit/target-draft.js";
-import { allInputs, requireNoProblems } from "../../support/errors.js";
+import { allInputs, inBackground, requireNoProblems } from "../../support/errors.js";
 import { answersFor, readRun } from "../../target/open-run.js";
 import { sortPending, writtenReport } from "../../target/pending-records.js";
+import { askReview } from "../ask.js";
 import { readCandidateFiles } from "../candidate-files.js";
 import { lateCandidates } from "../complete-result.js";
 import { concludeReport } from "../conclude.js";
@@ -30,6 +31,8 @@ export interface RunOptions
     WriteOptions,
     Exclude<keyof ResultInput, "cwd"> | "retain" | "ordinal" | "gate" | "requester"
   > {
+  /** Start a new goal that takes over this one, which must have no open blocker. */
+  followUp?: boolean;
   /** Ask every reviewer again, rather than keep the answers of an earlier attempt. */
   fresh?: boolean;
   onProgress?(progress: Progress): void;
@@ -41,7 +44,7 @@ export interface Undecided extends Frozen {
 }
 
 /** Runs the configured reviewers on one snapshot, and retains what the verifier accepts. Safe to repeat. */
-export function runReview(options: RunOptions): Promise<Envelope | Undecided> {
+export function runReview(options: RunOptions = {}): Promise<Envelope | Undecided> {
   return withSubmission(options, (submission) => runIn(submission, options));
 }
 
@@ -60,10 +63,15 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Envel
   const { ledger } = submission;
   const { repo, settings } = ledger;
   // Reviewers are slow and may cost money, so everything that can be refused is refused first.
+  const review = inBackground(askReview(ledger, options));
   const [reviewers, given, before] = await allInputs([
     configuredReviewers(ledger),
     readCandidateFiles(repo, options.candidates),
-    loadReviewTarget(submission, options),
+    loadReviewTarget(
+      submission,
+      options,
+      review.then(({ asked }) => asked),
+    ),
     submission.destination,
     checkFlags(options),
   ]);
@@ -73,7 +81,7 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Envel
     return concludeReport(before, submitted, lateCandidates(recordIn(written), given));
   }
 
-  const { frozen, view } = await freezeIn(ledger, { ...options, exclude: options.candidates });
+  const { frozen, view } = await freezeIn(ledger, await review, options.candidates);
   const kept = answersFor(view, (readRun(repo, view.runKey) ?? view.capture).snapshot);
   if (options.fresh) kept.dropAll();
   else kept.dropEarlier();
@@ -86,15 +94,20 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Envel
   const { verifier } = settings.reviewers;
   const lens_notes = Object.fromEntries(heard.flatMap(({ role, notes }) => (notes ? [[role, notes]] : [])));
   if (verifier) {
-    const verified = await panel.verify(verifier, candidates);
+    const verified = await panel.verify(verifier, candidates, frozen);
     // Arguments can hold secrets, so only the programs are named.
     const programs = new Set([...heard, { argv: verifier }].map(({ argv }) => basename(argv[0] ?? "")));
     const reviewer = `review-report run (${[...programs].join(", ")})`;
-    return writeReport(submission, {
+    const result = { ...verified, reviewer, lens_notes };
+    const decided = {
       ...options,
+      ...view.asked.options,
+      supersedes: frozen.supersedes,
       candidates: [],
-      result: { ...verified, reviewer, lens_notes },
-    });
+      result,
+    };
+    const envelope = await writeReport(submission, decided);
+    return { ...envelope, warnings: [...new Set([...frozen.warnings, ...envelope.warnings])] };
   }
   const findings = candidates.flatMap(({ proposed }) => proposed ?? []);
   const toFill = { outcome: DISPOSITIONS.join(" | "), finding: "", reason: "" };

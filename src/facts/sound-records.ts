@@ -1,30 +1,15 @@
 import type { FileChange } from "../git/diff.js";
 import { readObjects } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
-import { ABSENT_MODE, FILE_MODE } from "../git/tree.js";
+import { ABSENT_MODE } from "../git/tree.js";
 import { decisionsIn, type Lineage } from "../ledger/lineage.js";
+import { isPlainFile } from "../ledger/read/own-files.js";
 import { decodeRecord } from "../record/decode.js";
 import { parseRecordName } from "../record/name.js";
 import type { LedgerRecord } from "../record/record.js";
-import { layoutOf } from "../record/storage.js";
-import { isNavigationPath, isRecordPath } from "../settings/layout.js";
+import { isRecordPath } from "../settings/layout.js";
 import type { Settings } from "../settings/settings.js";
-import { isContractFindingsPath } from "../snapshot/delivery.js";
 import { fileName } from "../support/paths.js";
-import type { Witness } from "./coverage.js";
-
-function isPlainFile({ new_mode }: FileChange): boolean {
-  return new_mode === FILE_MODE || new_mode === ABSENT_MODE;
-}
-
-/** Navigation, the log, cycle files and contract findings, which the tools write and nobody reviews. */
-export function isBookkeeping(settings: Settings, change: FileChange): boolean {
-  const { path } = change;
-  const isShared = layoutOf(path).isShared && isRecordPath(settings, path);
-  return (
-    isPlainFile(change) && (isNavigationPath(settings, path) || isShared || isContractFindingsPath(path))
-  );
-}
 
 /** The changes that add a valid record, move one, restore one, or remove one that is withdrawn or was never valid. */
 export async function soundRecordChanges(
@@ -61,20 +46,4 @@ export async function soundRecordChanges(
       sound.add(change);
   }
   return sound;
-}
-
-/** Whether a file is the handoff of a record that covers the change, and really holds that lineage's records. */
-export async function isCoveringHandoff(
-  repo: Repository,
-  change: FileChange,
-  witnesses: readonly Witness[],
-): Promise<boolean> {
-  const lineages = witnesses
-    .filter(({ member }) => member.record.annex?.request.handoff === change.path)
-    .map(({ member }) => member.record.lineage);
-  if (lineages.length === 0 || !isPlainFile(change) || !/\.(?:md|mdx|markdown)$/i.test(change.path))
-    return false;
-  const blob = change.new_mode === ABSENT_MODE ? change.old_id : change.new_id;
-  const [object] = await readObjects(repo.objects, [blob]);
-  return lineages.some((lineage) => object?.bytes?.includes(lineage));
 }

@@ -1,26 +1,23 @@
 import { posix } from "node:path";
-import { beyondFootprint } from "../audit/commits.js";
-import { signaturesOf } from "../audit/signatures.js";
-import type { FileChange } from "../git/diff.js";
 import { type CommitChanges, type Signature, walkHistory } from "../git/history.js";
-import { anchorsBeingPushed } from "../ledger/anchors.js";
-import type { Ledger } from "../ledger/ledger.js";
+import type { Repository } from "../git/repository.js";
+import { goalsNamedBy } from "../judge/docket.js";
 import { assembleLineage, type Lineage, type Member } from "../ledger/lineage.js";
-import { indexLedger, ledgerTips } from "../ledger/read/find.js";
-import { type RecordFile, readGroups, type StoredRecord } from "../ledger/read/store.js";
+import { type ReadOptions, type RecordIndex, readGroups, type StoredRecord } from "../ledger/read/store.js";
+import { beyondFootprint, signaturesOf } from "../ledger/read/vouching.js";
 import { ANNEX_FENCE } from "../record/encode.js";
-import type { Settings } from "../settings/settings.js";
+import { deliveryLineage } from "../record/identity.js";
 import { addTo } from "../support/groups.js";
 import { sortedUnique } from "../support/paths.js";
-import { jsonIn } from "../support/text.js";
+import { jsonIn, shortHash } from "../support/text.js";
 
-const HEAD_TIP = "the head";
+export const HEAD_TIP = "the head";
 
 const SCOPE_START = Buffer.from('"inclusive_scope":');
 const SCOPE_END = Buffer.from('],"canonical_patch_hash"');
 
 /** A first look that spares decoding most of a ledger. Whatever it cannot tell, it lets through. */
-function mayConcern(bytes: Buffer, paths: ReadonlySet<string>): boolean {
+export function mayConcern(bytes: Buffer, paths: ReadonlySet<string>): boolean {
   const start = bytes.indexOf(SCOPE_START);
   const end = bytes.indexOf(SCOPE_END, start);
   const scope = jsonIn(bytes.toString("utf8", start + SCOPE_START.length, end + 1));
@@ -31,7 +28,8 @@ function mayConcern(bytes: Buffer, paths: ReadonlySet<string>): boolean {
 
 const NEW_ID = '"new_id":"';
 
-function holdsAny(bytes: Buffer, ids: ReadonlySet<string>): boolean {
+/** Whether a record reviewed any of these blobs. */
+export function holdsAny(bytes: Buffer, ids: ReadonlySet<string>): boolean {
   const annex = bytes.toString("latin1", Math.max(bytes.lastIndexOf(ANNEX_FENCE), 0));
   for (let at = annex.indexOf(NEW_ID); at >= 0; at = annex.indexOf(NEW_ID, at + 1)) {
     if (ids.has(annex.slice(at + NEW_ID.length, annex.indexOf('"', at + NEW_ID.length)))) return true;
@@ -39,54 +37,67 @@ function holdsAny(bytes: Buffer, ids: ReadonlySet<string>): boolean {
   return false;
 }
 
-/** A record that the head holds, and that the change did not add. With a ledger branch the head holds none. */
-export function isMergedBefore({ ref }: Settings, file: RecordFile, changed: ReadonlySet<string>): boolean {
-  return ref === null && file.tips.includes(HEAD_TIP) && !changed.has(file.path);
+/** The start of the lineage id of each goal that these records name. */
+export function prefixesNamedBy(group: readonly StoredRecord[]): string[] {
+  const goals = group.flatMap(({ record }) => (record ? goalsNamedBy(record) : []));
+  return goals.length === 0 ? [] : [...new Set(goals)].map((goal) => shortHash(deliveryLineage(goal)));
 }
 
-/** The lineages that a gate may rest on: those in the head's tree, the ledger ref and the anchors that concern some changed file. */
+export type RecordGroup = readonly StoredRecord[];
+
+/** The records that a gate may rest on, and their signatures. */
 export class GateRecords {
   private readonly signatures = new Map<string, Signature>();
+  private readonly assembled = new Map<RecordGroup, Lineage>();
 
   private constructor(
-    private readonly ledger: Ledger,
-    private readonly groups: StoredRecord[][],
+    private readonly repo: Repository,
+    private readonly byPrefix: ReadonlyMap<string, RecordGroup>,
     private readonly history: readonly string[],
   ) {}
 
-  /** `outside` is a commit whose history holds no writer's commit that matters. */
-  static async gather(
-    ledger: Ledger,
-    head: string,
-    changes: readonly FileChange[],
-    outside: string | null,
+  /** Reads the lineages that `pick` wants, and the goals that those name. `history` is where their writers' commits may be. */
+  static async read(
+    repo: Repository,
+    index: RecordIndex,
+    pick: ReadOptions["pick"],
+    history: readonly string[],
   ): Promise<GateRecords> {
-    const { repo, settings } = ledger;
-    // Neither the branch that happens to be checked out nor its upstream is evidence.
-    const ledgerRefs = settings.ref ? await ledgerTips({ ...ledger, branch: settings.ref }) : [];
-    const tips = [{ ref: HEAD_TIP, commit: head }, ...ledgerRefs];
-    const index = await indexLedger(ledger, tips, anchorsBeingPushed());
-    const paths = new Set(changes.map(({ path }) => path));
-    const shipped = new Set(changes.map(({ new_id }) => new_id));
-    // What was merged before can cover only the very same content.
-    const pick = (copy: RecordFile, bytes: Buffer): boolean => {
-      if (paths.has(copy.path)) return true;
-      return outside && isMergedBefore(settings, copy, paths)
-        ? holdsAny(bytes, shipped)
-        : mayConcern(bytes, paths);
-    };
-    const groups: StoredRecord[][] = [];
-    const keep = (group: StoredRecord[]): number => groups.push(group);
-    await readGroups(repo.objects, index.byLineage().values(), keep, { distrust: true, pick });
-    const history = [...tips.map(({ commit }) => commit), ...(outside ? [`^${outside}`] : [])];
-    return new GateRecords(ledger, groups, history);
+    const files = index.byLineage();
+    const groups = new Map<string, RecordGroup>();
+    const keep = (group: RecordGroup): unknown => groups.set(group[0]?.lineagePrefix ?? "", group);
+    await readGroups(repo.objects, files.values(), keep, { distrust: true, pick });
+    for (const group of groups.values()) {
+      const named = prefixesNamedBy(group).flatMap((prefix) =>
+        groups.has(prefix) ? [] : [files.get(prefix) ?? []],
+      );
+      if (named.length > 0) await readGroups(repo.objects, named, keep, { distrust: true });
+    }
+    return new GateRecords(repo, groups, history);
+  }
+
+  get groups(): RecordGroup[] {
+    return [...this.byPrefix.values()];
+  }
+
+  /** These, and the goals without which they cannot be judged. */
+  withNamed(groups: Iterable<RecordGroup>): RecordGroup[] {
+    const all = new Set(groups);
+    for (const group of all)
+      for (const prefix of prefixesNamedBy(group)) all.add(this.byPrefix.get(prefix) ?? group);
+    return [...all];
   }
 
   /** With `signedOnly`, a record whose signature has been looked at and found wanting is as good as absent. */
-  lineages(signedOnly: boolean): Lineage[] {
+  lineageOf(group: RecordGroup, signedOnly: boolean): Lineage {
     const counts = ({ sha256 }: StoredRecord): boolean =>
       !signedOnly || (this.signatures.get(sha256)?.status ?? "good") === "good";
-    return this.groups.map((group) => assembleLineage(group.filter(counts).map((stored) => ({ ...stored }))));
+    const counted = group.filter(counts);
+    const lineage =
+      (counted.length === group.length && this.assembled.get(group)) ||
+      assembleLineage(counted.map((stored) => ({ ...stored })));
+    if (counted.length === group.length) this.assembled.set(group, lineage);
+    return lineage;
   }
 
   /** The gate cannot go by these, and they are no sign of tampering. */
@@ -97,7 +108,7 @@ export class GateRecords {
 
   /** The same records, for other allowed signers. */
   withoutSignatures(): GateRecords {
-    return new GateRecords(this.ledger, this.groups, this.history);
+    return new GateRecords(this.repo, this.byPrefix, this.history);
   }
 
   signatureOf(sha256: string): Signature {
@@ -106,7 +117,7 @@ export class GateRecords {
 
   /** Verifies the signatures of these lineages' records, which costs a process each. Says whether any was new. */
   async verify(lineages: Iterable<Lineage>, allowedSigners: string | null): Promise<boolean> {
-    const { repo } = this.ledger;
+    const { repo } = this;
     const members = [...new Set(lineages)]
       .flatMap((lineage) => lineage.members)
       .filter(({ sha256 }) => !this.signatures.has(sha256));
@@ -142,7 +153,7 @@ export class GateRecords {
     const folders = sortedUnique(members.map(({ path }) => posix.dirname(path))).filter(
       (path) => !path.includes("\n"),
     );
-    await walkHistory(this.ledger.repo, this.history, note, folders);
+    await walkHistory(this.repo, this.history, note, folders);
     return writers;
   }
 }

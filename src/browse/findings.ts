@@ -1,0 +1,81 @@
+import { ledgerFindings } from "../facts/judge-ledger.js";
+import { FINDING_STATES } from "../judge/fate.js";
+import type { JudgedFinding } from "../judge/hearing.js";
+import { isOpenBlocker } from "../judge/judge.js";
+import { byUrgency } from "../kinds/five-lens/page.js";
+import { type RepositoryOptions, repositoryPath, withLedger } from "../ledger/ledger.js";
+import { unseenWarnings } from "../ledger/read/visibility.js";
+import { LENSES, pathsMeantBy, SEVERITIES } from "../record/findings.js";
+import { allInputs, invalidValue, seeHelp } from "../support/errors.js";
+import { compareUtf8, isInFolder } from "../support/paths.js";
+import { keyword, requireSchema } from "../support/schema-check.js";
+import { foldText } from "../support/text.js";
+import { unheardOf } from "./list.js";
+
+export interface FindingsOptions extends RepositoryOptions {
+  /** A state, or `all`. Default: `open`. */
+  state?: string;
+  /** The goal that raised it, or one that took that goal over. */
+  goal?: string;
+  /** The file that it cites, or a folder above that. */
+  file?: string;
+  severity?: string;
+  lens?: string;
+  reviewer?: string;
+}
+
+export interface FindingList {
+  /** Open blockers first, then by severity, then oldest first. */
+  findings: JudgedFinding[];
+  warnings: string[];
+}
+
+export function isOfGoal({ goal, inherited_by }: JudgedFinding, name: string): boolean {
+  return goal === name || inherited_by.includes(name);
+}
+
+/** The findings of every five-lens review, each with its state as the checkout has it. It writes nothing. */
+export function listFindings(options: FindingsOptions = {}): Promise<FindingList> {
+  return withLedger(options, async (ledger) => {
+    const read = async <const T extends readonly [string, ...string[]]>(
+      flag: string,
+      typed: string | undefined,
+      allowed: T,
+    ): Promise<T[number] | undefined> =>
+      typed === undefined ? undefined : requireSchema(keyword(allowed), typed, flag, seeHelp("findings"));
+    const [state = "open", severity, lens] = await allInputs([
+      read("--state", options.state, [...FINDING_STATES, "all"]),
+      read("--severity", options.severity, SEVERITIES),
+      read("--lens", options.lens, LENSES),
+    ]);
+    const { goal, file, reviewer } = options;
+    const place = file !== undefined && ledger.repo.layout.root ? repositoryPath(ledger.repo, file) : file;
+    if (place === null)
+      throw invalidValue("--file", `"${file}" is outside the repository`, seeHelp("findings"));
+    const isThere = (path: string): boolean => path === place || isInFolder(path, place ?? ".");
+    const isWanted = (finding: JudgedFinding): boolean =>
+      (state === "all" || finding.state === state) &&
+      (goal === undefined || isOfGoal(finding, goal)) &&
+      (place === undefined ||
+        (finding.file === null ? pathsMeantBy(finding.location) : [finding.file]).some(isThere)) &&
+      (severity ?? finding.severity) === finding.severity &&
+      (lens ?? finding.lens) === finding.lens &&
+      (reviewer === undefined || foldText(finding.reviewer ?? "") === foldText(reviewer));
+
+    const all = await ledgerFindings(ledger);
+    const found = all.filter(isWanted).sort((left, right) => compareUtf8(left.raised_at, right.raised_at));
+    const unknown =
+      found.length > 0
+        ? []
+        : [
+            ...unheardOf(
+              "finding",
+              "goal",
+              goal,
+              new Set(all.flatMap((one) => [one.goal, ...one.inherited_by])),
+            ),
+            ...unheardOf("finding", "reviewer", reviewer, new Set(all.flatMap((one) => one.reviewer ?? []))),
+          ];
+    return { findings: byUrgency(found, isOpenBlocker), warnings: [...unknown, ...unseenWarnings(ledger)] };
+  });
+}

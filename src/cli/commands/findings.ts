@@ -1,0 +1,70 @@
+import { type FindingList, type FindingsOptions, listFindings } from "../../browse/findings.js";
+import { type DecideFindingOptions, decideFinding } from "../../decision/decide-finding.js";
+import { type DecidedState, FINDING_STATES } from "../../judge/fate.js";
+import { isOpenBlocker } from "../../judge/judge.js";
+import { LENSES, SEVERITIES } from "../../record/findings.js";
+import { count } from "../../support/text.js";
+import { type CommandSpec, replyWith } from "../command.js";
+import { addDestinationFlags } from "../flags.js";
+import { envelopeLines, judgedLines } from "../views.js";
+
+function describe({ findings }: FindingList): string[] {
+  const blockers = findings.filter(isOpenBlocker).length;
+  return [
+    ...judgedLines(findings).map((line) => line.slice(2)),
+    `${count(findings.length, "finding")}, ${blockers || "none"} blocking`,
+  ];
+}
+
+function decide(
+  name: string,
+  decision: DecidedState,
+  summary: string,
+  reason: string,
+): CommandSpec<DecideFindingOptions> {
+  return {
+    name,
+    summary,
+    details:
+      "It is a person's decision. It is kept as an override of the report, and holds for later reviews while the file is unchanged.",
+    examples: [`review-report findings ${name} spec-3fa9c1d2 --owner "Tech lead" --reason "${reason}"`],
+    configure: (cli) =>
+      addDestinationFlags(
+        cli
+          .argument("<id>", "the finding's id")
+          .option("--owner <name>", "the person who answers for this (required)")
+          .option("--reason <text>", "why (required)")
+          .option("--goal <id>", "its goal, when several have a finding of that id"),
+      ),
+    run: (flags, { cwd, args: [id = ""] }) =>
+      replyWith(decideFinding({ ...flags, cwd, id, decision }), (decided) => [
+        ...judgedLines([decided.finding]),
+        ...envelopeLines(decided),
+      ]),
+  };
+}
+
+export const command: CommandSpec<FindingsOptions> = {
+  name: "findings",
+  summary: "List the findings and what became of them, or record a decision about one",
+  examples: ["review-report findings", "review-report findings --state all --goal login-rate-limit"],
+  configure: (cli) =>
+    cli
+      .option("--state <state>", `${FINDING_STATES.join(", ")} or all (default: open)`)
+      .option("--goal <id>", "only those of this goal, and those that it inherits")
+      .option("--file <path>", "only those that cite this file, or one in this folder")
+      .option("--severity <word>", SEVERITIES.join(", "))
+      .option("--lens <name>", LENSES.join(", "))
+      .option("--reviewer <name>", "only those that this reviewer raised"),
+  run: (flags, { cwd }) => replyWith(listFindings({ ...flags, cwd }), describe),
+  subcommands: [
+    decide("dismiss", "false_positive", "Record that a finding is wrong", "Row zero is the header."),
+    decide(
+      "accept",
+      "accepted",
+      "Record that a finding is true, and that the work ships with it",
+      "The path is internal.",
+    ),
+    decide("close", "closed", "Record that a finding no longer applies", "That feature is gone."),
+  ],
+};

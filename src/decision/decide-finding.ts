@@ -1,0 +1,106 @@
+import { isOfGoal } from "../browse/findings.js";
+import { judgeLineage, ledgerFindings } from "../facts/judge-ledger.js";
+import { DECIDED_STATES, type DecidedState } from "../judge/fate.js";
+import type { JudgedFinding } from "../judge/hearing.js";
+import type { RepositoryOptions } from "../ledger/ledger.js";
+import { type Located, locateRecord } from "../ledger/read/locate.js";
+import type { DestinationOptions } from "../ledger/write/destination.js";
+import type { Envelope } from "../submit/envelope.js";
+import { withSubmission } from "../submit/submission.js";
+import { refusal, requireNoProblems, seeHelp } from "../support/errors.js";
+import { fileName } from "../support/paths.js";
+import { keyword, requireSchema } from "../support/schema-check.js";
+import { foldText, shellFlag, shorten } from "../support/text.js";
+import { decisionProblems } from "./human-decision.js";
+import { retainOverride } from "./override.js";
+
+export interface DecideFindingOptions extends RepositoryOptions, DestinationOptions {
+  id: string;
+  decision: DecidedState;
+  /** The person who answers for this. */
+  owner: string;
+  reason: string;
+  /** Needed when several goals have a finding of that id. */
+  goal?: string;
+}
+
+/** The envelope of the override that holds the decision, and the finding as it stands now. */
+export interface DecidedFinding extends Envelope {
+  finding: JudgedFinding;
+}
+
+const REVERSE_IF: Record<DecidedState, string> = {
+  false_positive: "The finding turns out to be true.",
+  accepted: "The risk turns out to be larger than was thought.",
+  closed: "The finding turns out to apply still.",
+};
+
+function pickFinding(all: readonly JudgedFinding[], id: string, goal: string | undefined): JudgedFinding {
+  const ofGoal = all.filter((finding) => goal === undefined || isOfGoal(finding, goal));
+  const named = ofGoal.filter((finding) => finding.id === id);
+  const open = named.filter(({ state }) => state === "open");
+  const [only, another] = open.length === 1 ? open : named;
+  if (only && !another) return only;
+  const candidates = only ? named : ofGoal.filter(({ state }) => state === "open");
+  const problems = candidates.map((one) => ({
+    path: one.id,
+    message: `of the goal ${one.goal}, ${one.state}, at ${shorten(one.location, 100)}: ${shorten(one.impact, 100)}`,
+  }));
+  if (!only) {
+    const message = `No finding${goal === undefined ? "" : ` of the goal "${goal}"`} has the id "${id}". ${problems.length > 0 ? "These are open:" : "None is open."}`;
+    throw refusal(
+      "record_not_found",
+      message,
+      "See them all with `review-report findings --state all`.",
+      problems,
+    );
+  }
+  const hint = `Add the goal, as in ${shellFlag("--goal", only.goal)}. See them with \`review-report findings --state all\`.`;
+  throw refusal(
+    "record_not_found",
+    `${named.length} goals have a finding with the id "${id}".`,
+    hint,
+    problems,
+  );
+}
+
+/** Records a person's decision about one finding, as an override of the report that raised it. */
+export function decideFinding(options: DecideFindingOptions): Promise<DecidedFinding> {
+  return withSubmission(options, async (submission) => {
+    const { ledger } = submission;
+    const { owner, reason, goal } = options;
+    const problems = decisionProblems({ owner, rationale: reason }, "--reason");
+    requireNoProblems(problems, seeHelp("findings"));
+    const decision = requireSchema(
+      keyword(DECIDED_STATES),
+      options.decision,
+      "decision",
+      seeHelp("findings"),
+    );
+    const id = foldText(String(options.id));
+    const before = pickFinding(await ledgerFindings(ledger), id, goal);
+    const { member, lineage } = (await locateRecord(ledger, before.record_sha256)) as Located;
+    // Going back to an earlier decision must be a record of its own.
+    const replaced = before.owner !== null && before.state !== decision && before.closed_by;
+    const last =
+      lineage.overrides.find(({ path }) => path === before.closed_by)?.record.result.evidence ?? [];
+    const envelope = await retainOverride(submission, await judgeLineage(ledger, lineage), member, {
+      form: "accept",
+      findings: [id],
+      owner: owner.trim(),
+      rationale: reason.trim(),
+      reverse_if: [REVERSE_IF[decision]],
+      evidence: replaced ? [`It replaces the decision in ${fileName(replaced)}.`] : last,
+      decision,
+    });
+    const finding = {
+      ...before,
+      state: decision,
+      closed_by: envelope.report_path,
+      owner: owner.trim(),
+      reason: reason.trim(),
+    };
+    const isAtGate = before.blocking && before.state === "open" && before.review_ordinal !== null;
+    return { ...envelope, finding, next: isAtGate ? "review-report check" : "review-report findings" };
+  });
+}

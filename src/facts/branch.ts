@@ -1,0 +1,157 @@
+// What has happened on the checked-out branch. Git is the only memory of that.
+
+import { diffTrees, type FileChange } from "../git/diff.js";
+import { type AuthoredCommit, authoredCommits, reflogOf } from "../git/history.js";
+import { readObjects } from "../git/objects.js";
+import { mergeBase, refsSince } from "../git/refs.js";
+import { commitTime, isRegularFile, type TreeFile } from "../git/tree.js";
+import { ANCHORS, FETCHED_ANCHORS, readAnchors } from "../ledger/anchors.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { usualBase } from "../ledger/read/base-choice.js";
+import { ledgerTips } from "../ledger/read/find.js";
+import { RecordIndex, readGroups } from "../ledger/read/store.js";
+import { identityHash } from "../record/identity.js";
+import { parseRecordName } from "../record/name.js";
+import type { LedgerRecord } from "../record/record.js";
+import { headCommitOf } from "../record/snapshot.js";
+import { layoutOf, STORAGE } from "../record/storage.js";
+import { toStamp } from "../record/time.js";
+import { isRecordPath } from "../settings/layout.js";
+import type { Settings } from "../settings/settings.js";
+import { type Base, findBase } from "../snapshot/base.js";
+import { addTo } from "../support/groups.js";
+import { shortHash } from "../support/text.js";
+
+export interface BranchPast {
+  /** The commits since the base, newest first. */
+  commits: AuthoredCommit[];
+  /** Those, and the ones that only the reflog still reaches. */
+  everyCommit: Set<string>;
+  /** By goal, its records of work on this branch. */
+  goals: Map<string, LedgerRecord[]>;
+}
+
+export interface BranchRange {
+  /** The base's commit, and where the branch left it. The first is null for the empty tree. */
+  base: string | null;
+  from: string;
+  head: string | null;
+  /** The files that the branch changes now. */
+  paths: ReadonlySet<string>;
+}
+
+export const MOST_COMMITS_LISTED = 100;
+
+/** Clocks differ between the machine that made a commit and the one that reviewed it. */
+const CLOCK_SLACK_MS = 86_400_000;
+
+/** What tells a commit apart, and survives a rebase. */
+export function commitMark({ author, written, subject }: Omit<AuthoredCommit, "changes">): string {
+  return shortHash(identityHash("commit", [author, String(written), subject]));
+}
+
+export function recordFilesAdded(settings: readonly Settings[], changes: readonly FileChange[]): TreeFile[] {
+  const isRecord = (path: string): boolean =>
+    !layoutOf(path).isShared && settings.some((one) => isRecordPath(one, path));
+  return changes.flatMap(({ path, new_mode: mode, new_id: id }) =>
+    isRegularFile(mode) && isRecord(path) ? [{ path, mode, id }] : [],
+  );
+}
+
+/** The records, in anchors or on a ledger branch, that are no older than `time`. */
+async function addRecent(ledger: Ledger, index: RecordIndex, time: number): Promise<void> {
+  const { repo, settings } = ledger;
+  const since = toStamp(new Date(Math.max(time - CLOCK_SLACK_MS, 0)));
+  const refs = await refsSince(repo, [`${ANCHORS}/`, `${FETCHED_ANCHORS}/`], time - CLOCK_SLACK_MS);
+  index.addAnchors(await readAnchors(repo.objects, refs));
+  if (!settings.ref) return;
+  const recent = new RecordIndex();
+  await recent.addTips(repo.objects, await ledgerTips({ ...ledger, branch: settings.ref }), settings, {
+    layouts: [STORAGE["review-report"].files],
+    enter: (month) => month.replace("-", "") >= since.slice(0, 6),
+  });
+  for (const file of recent.filesByName().values())
+    if ((parseRecordName(file.path)?.reviewedAt ?? "") >= since) index.add(file);
+}
+
+function reachedFrom(head: string, all: readonly AuthoredCommit[]): AuthoredCommit[] {
+  const reached = new Set([head]);
+  return all.filter(({ id, parents }) => reached.has(id) && parents.every((parent) => reached.add(parent)));
+}
+
+export async function readBranchPast(
+  ledger: Ledger,
+  { base, from, head, paths }: BranchRange,
+): Promise<BranchPast> {
+  const { repo, settings, branch } = ledger;
+  const goals = new Map<string, LedgerRecord[]>();
+  if (!head) return { commits: [], everyCommit: new Set(), goals };
+  const former = branch ? await reflogOf(repo, branch) : [];
+  const all = await authoredCommits(repo, [...new Set([head, ...former]), ...(base ? [`^${base}`] : [])]);
+  const commits = reachedFrom(head, all);
+  const everyCommit = new Set(all.map(({ id }) => id));
+  const current = new Set(commits.map(({ id }) => id));
+
+  const index = new RecordIndex();
+  const filesOf = (some: readonly AuthoredCommit[]): TreeFile[] =>
+    recordFilesAdded(
+      [settings],
+      some.flatMap(({ changes }) => changes),
+    );
+  const [committed, everCommitted] = [commits, all].map(
+    (some) => new Set(filesOf(some).map((file) => index.add(file)?.blob)),
+  );
+  // Uncommitted work is reviewed at a commit that the base may have.
+  const [start] = await readObjects(repo.objects, [from]);
+  const started =
+    start?.type === "commit"
+      ? /^committer .* (\d+) \S+$/m.exec(start.bytes?.toString() ?? "")?.[1]
+      : undefined;
+  const times = all.length > 0 ? all.map(({ time }) => time) : [commitTime(started ?? "0")];
+  await addRecent(
+    ledger,
+    index,
+    times.reduce((left, right) => Math.min(left, right)),
+  );
+
+  await readGroups(repo.objects, index.byLineage().values(), (group) => {
+    for (const { record, blob } of group) {
+      const target = record?.authority.normalized_target;
+      if (!record || record.kind === "override" || target?.kind !== "delivery-git-diff") continue;
+      const reviewed = headCommitOf(target);
+      const isOfWorkTree = reviewed === from && target.head_identity !== from;
+      const wasHere = everCommitted?.has(blob) || everyCommit.has(reviewed) || isOfWorkTree;
+      if (
+        committed?.has(blob) ||
+        current.has(reviewed) ||
+        (wasHere && target.inclusive_scope.some((path) => paths.has(path)))
+      )
+        addTo(goals, record.subject, record);
+    }
+  });
+  return { commits, everyCommit, goals };
+}
+
+/** The checkout's change against its base. With no base to be found, it is no change at all. */
+export async function checkoutRange(
+  ledger: Ledger,
+  given?: string,
+): Promise<(BranchRange & { changes: FileChange[]; usual: Base | undefined }) | null> {
+  const { repo, settings } = ledger;
+  const [head, choice] = await Promise.all([
+    repo.objects.resolveCommit("HEAD"),
+    usualBase(repo, settings.base),
+  ]);
+  if (!head) return null;
+  const base = (await findBase(repo, { ...choice, given }))?.commit ?? head;
+  const from = (await mergeBase(repo, base, head)) ?? head;
+  const changes = from === head ? [] : await diffTrees(repo, from, head);
+  return {
+    base: from === head ? head : base,
+    from,
+    head,
+    changes,
+    paths: new Set(changes.map(({ path }) => path)),
+    usual: choice.usual,
+  };
+}

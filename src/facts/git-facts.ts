@@ -1,0 +1,128 @@
+import { type FileChange, renamesBetween } from "../git/diff.js";
+import { readObjects } from "../git/objects.js";
+import { lastCommitOf } from "../git/refs.js";
+import type { Repository } from "../git/repository.js";
+import { parseCommit, TREE_MODE, type TreeFile, TreeReader } from "../git/tree.js";
+import type { Facts } from "../judge/case.js";
+import type { DecodedMember } from "../ledger/lineage.js";
+import { type Match, type Reviewed, stateAfter, stateBefore } from "../snapshot/chain.js";
+import { holdsChange, matchChange } from "../snapshot/match.js";
+import { hashSources } from "../snapshot/sources.js";
+import { hasLanded, type LandingBases } from "./landed.js";
+
+/** For a record that lies in no repository. */
+export const NO_FACTS: Facts = {
+  carried: () => null,
+  fileAt: () => null,
+  sourceHash: () => null,
+  holds: () => null,
+  renamed: () => null,
+  survives: () => false,
+  hasLanded: () => false,
+};
+
+const MOST_RENAMES_FOLLOWED = 20;
+
+/**
+ * Git's answers to the judge's questions. The judge cannot wait for Git, so a new question is first
+ * answered with a no, and noted. `settle` then asks Git, and runs the judge again.
+ */
+export class GitFacts implements Facts {
+  private readonly known = new Map<string, unknown>();
+  private readonly open = new Map<string, () => Promise<unknown>>();
+  private readonly renames = new Map<string, Promise<Map<string, string>>>();
+  private readonly trees: TreeReader;
+
+  constructor(
+    private readonly repo: Repository,
+    /** The commit or tree whose attributes say how files merge. */
+    private readonly head: string,
+    private readonly bases: LandingBases,
+  ) {
+    this.trees = new TreeReader(repo.objects);
+  }
+
+  async settle<T>(work: (facts: Facts) => T): Promise<T> {
+    for (;;) {
+      const answer = work(this);
+      if (this.open.size === 0) return answer;
+      for (const [key, find] of this.open) this.known.set(key, await find());
+      this.open.clear();
+    }
+  }
+
+  private ask<T>(key: string, find: () => Promise<T>): T | null {
+    if (this.known.has(key)) return this.known.get(key) as T;
+    this.open.set(key, find);
+    return null;
+  }
+
+  private async treeOf(head: string): Promise<string> {
+    const [object] = await readObjects(this.repo.objects, [head]);
+    return object?.type === "commit" && object.bytes ? parseCommit(object.bytes).tree : head;
+  }
+
+  private async find(head: string, path: string): Promise<TreeFile | null> {
+    const file = await this.trees.find(await this.treeOf(head), path);
+    return file?.mode === TREE_MODE ? null : file;
+  }
+
+  private renamesOf(from: string, to: string): Promise<Map<string, string>> {
+    const found = this.renames.get(from + to) ?? renamesBetween(this.repo, from, to);
+    this.renames.set(from + to, found);
+    return found;
+  }
+
+  carried<T>(shipped: FileChange, entries: readonly Reviewed<T>[]): Match<T> | null {
+    const name = (change: FileChange): string => stateBefore(change) + stateAfter(change);
+    const key = `carried ${shipped.path} ${name(shipped)} ${entries.map(({ change, goal }) => name(change) + goal)}`;
+    const match = this.ask(key, async () => {
+      const numbered = entries.map((entry, index) => ({ ...entry, by: index }));
+      return matchChange({ repo: this.repo, tree: await this.treeOf(this.head) }, shipped, numbered);
+    });
+    return match && { how: match.how, chain: match.chain.flatMap(({ by }) => entries[by] ?? []) };
+  }
+
+  fileAt(head: string, path: string): TreeFile | null {
+    return this.ask(`file ${head} ${path}`, () => this.find(head, path));
+  }
+
+  sourceHash(head: string, path: string): string | null {
+    return this.ask(`source ${head} ${path}`, async () => {
+      const [source] = await hashSources({ repo: this.repo, tree: await this.treeOf(head) }, [path]);
+      return source?.hash ?? null;
+    });
+  }
+
+  holds(blob: string, change: FileChange): boolean | null {
+    return this.ask(`holds ${blob} ${change.old_id} ${change.new_id}`, () =>
+      holdsChange(this.repo, blob, change),
+    );
+  }
+
+  renamed(path: string, from: string, to: string): string | null {
+    return this.ask(`renamed ${from} ${to} ${path}`, async () =>
+      (await this.find(to, path)) ? null : ((await this.renamesOf(from, to)).get(path) ?? null),
+    );
+  }
+
+  survives(path: string): boolean {
+    const follow = async (): Promise<boolean> => {
+      const tip = await this.repo.objects.resolveCommit("HEAD");
+      let name: string | undefined = path;
+      for (let step = 0; tip && name && step < MOST_RENAMES_FOLLOWED; step++) {
+        if (step > 0 && (await this.find(this.head, name))) return true;
+        const deleter: string | null = await lastCommitOf(this.repo, tip, name);
+        name = deleter ? (await this.renamesOf(`${deleter}^`, deleter)).get(name) : undefined;
+      }
+      return false;
+    };
+    return this.ask(`survives ${path}`, follow) ?? false;
+  }
+
+  hasLanded(member: DecodedMember): boolean {
+    return (
+      this.ask(`landed ${member.sha256}`, () => hasLanded(this.repo, this.trees, member, this.bases)) ?? false
+    );
+  }
+}

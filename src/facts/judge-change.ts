@@ -1,0 +1,133 @@
+import { diffTrees, type FileChange } from "../git/diff.js";
+import { type AuthoredCommit, authoredCommits } from "../git/history.js";
+import type { Content } from "../git/scratch.js";
+import { ABSENT_MODE, type TreeFile } from "../git/tree.js";
+import type { Bearing, Keeping } from "../judge/case.js";
+import { anchorsBeingPushed } from "../ledger/anchors.js";
+import type { Ledger } from "../ledger/ledger.js";
+import type { Lineage, Member } from "../ledger/lineage.js";
+import { usualBase } from "../ledger/read/base-choice.js";
+import { indexLedger, ledgerTips } from "../ledger/read/find.js";
+import { readableSettingsAt } from "../ledger/read/own-files.js";
+import type { RecordFile } from "../ledger/read/store.js";
+import { allowedSignersAt } from "../ledger/read/vouching.js";
+import { parseRecordName } from "../record/name.js";
+import { toStamp } from "../record/time.js";
+import type { Settings } from "../settings/settings.js";
+import type { Base } from "../snapshot/base.js";
+import { recordFilesAdded } from "./branch.js";
+import { GateRecords, HEAD_TIP, holdsAny, mayConcern } from "./gate-records.js";
+import { GitFacts } from "./git-facts.js";
+import { landingBases } from "./landed.js";
+import { type Gated, MergeGate } from "./merge-gate.js";
+
+/** A change that is yet to be merged. */
+export interface Proposal {
+  base: Base;
+  /** The merge base. */
+  from: string;
+  /** Null before the first commit. */
+  head: string | null;
+  /** The branch whose tip the head is, if any. */
+  branch: string | null;
+  /** Uncommitted work on top of the head: where it can be read, and all that then differs. */
+  uncommitted?: { content: Content; changes: FileChange[] };
+}
+
+export interface JudgedProposal extends Gated {
+  gate: MergeGate;
+}
+
+const BASE_TIP = "the base";
+
+/** The records that a change's commits add or find, some of which its head may lack. */
+export function recordsTouched(
+  settings: readonly Settings[],
+  changes: readonly FileChange[],
+  commits: readonly AuthoredCommit[],
+): TreeFile[] {
+  const found = changes.map((change) => ({ ...change, new_mode: change.old_mode, new_id: change.old_id }));
+  return recordFilesAdded(settings, [...found, ...commits.flatMap((commit) => commit.changes)]);
+}
+
+/** The merge gate's answer, for `check` and `status` alike. The ledger's settings are the base's. */
+export async function judgeProposal(ledger: Ledger, proposal: Proposal): Promise<JudgedProposal> {
+  const { repo, settings } = ledger;
+  const { base, from, head, branch, uncommitted } = proposal;
+  const range = head ? [head, ...(base.commit ? [`^${base.commit}`] : [])] : [];
+  const [changes, commits, proposed, { usual }] = await Promise.all([
+    uncommitted?.changes ?? (head ? diffTrees(repo, from, head) : []),
+    head ? authoredCommits(repo, range) : [],
+    readableSettingsAt(repo, head),
+    usualBase(repo, settings.base),
+  ]);
+  const paths = new Set(changes.map(({ path }) => path));
+
+  // Neither the branch that happens to be checked out nor its upstream is evidence.
+  const ref = settings.ref ?? proposed.ref;
+  const ledgerRefs = ref ? await ledgerTips({ ...ledger, branch: ref }) : [];
+  const headTips = head ? [{ ref: HEAD_TIP, commit: head }] : [];
+  const baseTips = base.commit && base.commit !== from ? [{ ref: BASE_TIP, commit: base.commit }] : [];
+  const pushing = anchorsBeingPushed();
+  const index = await indexLedger(ledger, [...headTips, ...baseTips, ...ledgerRefs], pushing);
+  if (proposed.dir !== settings.dir)
+    await index.addTips(repo.objects, [...headTips, ...ledgerRefs], proposed);
+  const touched = new Set(
+    recordsTouched([settings, proposed], changes, commits).map((file) => index.add(file)?.blob),
+  );
+
+  const isInHead = ({ tips }: RecordFile): boolean => tips.includes(HEAD_TIP);
+  const isMergedBefore = (file: RecordFile): boolean => isInHead(file) && !paths.has(file.path);
+  const begun = toStamp(new Date(commits.reduce((time, { written }) => Math.min(time, written), Date.now())));
+  const isOwn = (file: RecordFile): boolean =>
+    paths.has(file.path) ||
+    touched.has(file.blob) ||
+    (!isInHead(file) &&
+      !file.tips.includes(BASE_TIP) &&
+      (parseRecordName(file.path)?.reviewedAt ?? "") >= begun);
+  const shipped = new Set(
+    changes.flatMap(({ new_mode, new_id }) => (new_mode === ABSENT_MODE ? [] : [new_id])),
+  );
+  const hasDeletions = changes.some(({ new_mode }) => new_mode === ABSENT_MODE);
+  const pick = (file: RecordFile, bytes: Buffer): boolean =>
+    isOwn(file) ||
+    holdsAny(bytes, shipped) ||
+    ((hasDeletions || !isMergedBefore(file)) && mayConcern(bytes, paths));
+  const evidence = await GateRecords.read(repo, index, pick, [
+    ...range,
+    ...ledgerRefs.map(({ commit }) => commit),
+  ]);
+
+  const keeping = (member: Member): Keeping => {
+    const { tips, anchors, blob } = member;
+    if (!isInHead(member) && touched.has(blob)) return "deleted";
+    if (isMergedBefore(member) || tips.includes(BASE_TIP)) return "base";
+    if (isInHead(member)) return "added";
+    const isShared = anchors.some(
+      ({ remote, commit }) => remote !== null || pushing.some(({ id }) => id === commit),
+    );
+    if (isShared || tips.some((tip) => tip.startsWith("refs/remotes/"))) return "shared";
+    return !ref && branch && anchors.some(({ retainedRef }) => retainedRef === branch) ? "lost" : "local";
+  };
+  const bearing = ({ members }: Lineage): Bearing =>
+    members.some(isOwn) ? "own" : members.every(isMergedBefore) ? "spent" : "near";
+
+  const content = uncommitted?.content ?? { repo, tree: head ?? from };
+  const facts = new GitFacts(content.repo, content.tree, landingBases(repo, base, usual));
+  const gate = new MergeGate(evidence, facts, settings, await allowedSignersAt(repo, base.commit, settings));
+  const { groups } = evidence;
+  const stored = groups.map((group) => evidence.lineageOf(group, false));
+  const unspent = groups.filter((group) => !group.every(isMergedBefore));
+  const judged = await gate.judge(
+    groups,
+    { from, head: content.tree, changes, bearing },
+    {
+      ownFiles: await gate.ownFiles(content.repo, changes, unspent, proposed),
+      commits,
+      isEarlierVersion: (entry, by, { old_id }) =>
+        entry.old_id === old_id || by.tips.some((tip) => tip !== BASE_TIP),
+      delivery: { stored, keeping },
+    },
+  );
+  return { ...judged, gate };
+}

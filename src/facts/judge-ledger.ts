@@ -1,0 +1,158 @@
+import { emptyTree } from "../git/objects.js";
+import type { Bearing, Case } from "../judge/case.js";
+import { goalOf } from "../judge/docket.js";
+import type { JudgedFinding } from "../judge/hearing.js";
+import { findingKey, type Judgement, judge } from "../judge/judge.js";
+import type { Verdict } from "../judge/verdict.js";
+import type { Ledger } from "../ledger/ledger.js";
+import type { Lineage, Member } from "../ledger/lineage.js";
+import { indexLedger, readLineages } from "../ledger/read/find.js";
+import type { ReadOptions, RecordFile } from "../ledger/read/store.js";
+import { blockingAt, type Finding } from "../record/findings.js";
+import { reportFindings } from "../record/record.js";
+import { DEFAULT_SETTINGS, type Settings } from "../settings/settings.js";
+import { inBackground } from "../support/errors.js";
+import { checkoutRange, readBranchPast } from "./branch.js";
+import { mayConcern, prefixesNamedBy } from "./gate-records.js";
+import { GitFacts, NO_FACTS } from "./git-facts.js";
+import { landingBases } from "./landed.js";
+
+/** One lineage, with the judge's answer on it. */
+export interface JudgedLineage {
+  lineage: Lineage;
+  verdictOf(member: Member): Verdict;
+  /** The test for which of a report's findings are blockers. */
+  blocksIn(report: Member): (finding: Finding) => boolean;
+  /** A finding of one of its reports, as it stands now. */
+  findingIn(report: Member, id: string): JudgedFinding | undefined;
+}
+
+const LINEAGES_AT_ONCE = 500;
+const LINK_KEYS = ['"supersedes":', '"follows":', '"resolved":'].map((key) => Buffer.from(key));
+
+function answerOn(lineage: Lineage, settings: Settings, { verdicts, byReport }: Judgement): JudgedLineage {
+  return {
+    lineage,
+    verdictOf: (member) => verdicts.get(member) as Verdict,
+    blocksIn: ({ record }) => blockingAt(record?.annex?.blocking_severity, settings.blocking_severity),
+    findingIn: ({ sha256 }, id) => byReport.get(findingKey(sha256, id)),
+  };
+}
+
+/** A finding that several of its reports raise comes once. */
+export function findingsIn(judged: JudgedLineage): JudgedFinding[] {
+  const all = judged.lineage.reports.flatMap((report) =>
+    reportFindings(report.record).flatMap(({ id }) => judged.findingIn(report, id) ?? []),
+  );
+  return [...new Set(all)];
+}
+
+/** Judges lineages of a ledger against the checkout, each together with the goals that bear on it. */
+class LedgerJudge {
+  /** The lineages that name another goal, and those that they name. */
+  private readonly linked = new Map<string, Lineage>();
+
+  private constructor(
+    private readonly ledger: Ledger,
+    readonly files: ReadonlyMap<string, RecordFile[]>,
+    private readonly facts: GitFacts,
+    private readonly asked: Pick<Case, "change" | "verdictsOnly">,
+  ) {}
+
+  /** A verdict rests only on earlier records. What became of a finding also rests on later goals, and on the checkout. */
+  static async open(ledger: Ledger, verdictsOnly: boolean): Promise<LedgerJudge> {
+    const { repo } = ledger;
+    const [index, range] = await Promise.all([
+      indexLedger(ledger),
+      verdictsOnly ? null : checkoutRange(ledger),
+    ]);
+    const head = range?.head ?? (await repo.objects.resolveCommit("HEAD")) ?? emptyTree(repo.layout.format);
+    const own = range && (await readBranchPast(ledger, range)).goals;
+    const bearing = (lineage: Lineage): Bearing => (own?.has(goalOf(lineage) ?? "") ? "own" : "apart");
+    const change = range ? { from: range.from, head, changes: range.changes, bearing } : undefined;
+    const opened = new LedgerJudge(
+      ledger,
+      index.byLineage(),
+      new GitFacts(repo, head, landingBases(repo, range?.usual)),
+      { change, verdictsOnly },
+    );
+    const pick = (_file: RecordFile, bytes: Buffer): boolean => LINK_KEYS.some((key) => bytes.includes(key));
+    for (const lineage of verdictsOnly ? [] : await readLineages(repo, opened.files.values(), { pick }))
+      opened.linked.set(prefixOf(lineage), lineage);
+    return opened;
+  }
+
+  async judge(about: readonly Lineage[]): Promise<JudgedLineage[]> {
+    const { repo, settings } = this.ledger;
+    const all = new Map([...this.linked, ...about.map((lineage) => [prefixOf(lineage), lineage] as const)]);
+    for (const { members } of all.values()) {
+      const missing = prefixesNamedBy(members).filter((prefix) => !all.has(prefix));
+      for (const lineage of missing.length > 0
+        ? await readLineages(
+            repo,
+            missing.map((prefix) => this.files.get(prefix) ?? []),
+          )
+        : [])
+        for (const kept of [all, this.linked]) kept.set(prefixOf(lineage), lineage);
+    }
+    const asked = { ...this.asked, lineages: [...all.values()], about, settings };
+    const judgement = await this.facts.settle((facts) => judge({ ...asked, facts }));
+    return about.map((lineage) => answerOn(lineage, settings, judgement));
+  }
+}
+
+function prefixOf({ members }: Lineage): string {
+  return members[0]?.lineagePrefix ?? "";
+}
+
+export interface LedgerQuestion extends Pick<ReadOptions, "pick"> {
+  /** Spares a second reading of the ledger. `findingIn` then finds nothing. */
+  verdictsOnly?: boolean;
+}
+
+/** Hands over every lineage in the ledger with its answer. Only a batch is held at a time. */
+export async function forEachJudged(
+  ledger: Ledger,
+  visit: (judged: JudgedLineage) => void,
+  { verdictsOnly = false, pick }: LedgerQuestion = {},
+): Promise<void> {
+  const opened = await LedgerJudge.open(ledger, verdictsOnly);
+  const groups = [...opened.files.values()];
+  const read = (start: number): Promise<Lineage[]> =>
+    inBackground(readLineages(ledger.repo, groups.slice(start, start + LINEAGES_AT_ONCE), { pick }));
+  let reading = read(0);
+  for (let start = 0; start < groups.length; start += LINEAGES_AT_ONCE) {
+    const batch = await reading;
+    reading = read(start + LINEAGES_AT_ONCE);
+    for (const judged of await opened.judge(batch)) visit(judged);
+  }
+}
+
+/** One lineage. With no ledger, it is a loose file. */
+export async function judgeLineage(ledger: Ledger | null, lineage: Lineage): Promise<JudgedLineage> {
+  const hasFindings = lineage.reports.some(({ record }) => record.authority.findings.length > 0);
+  if (ledger && (hasFindings || prefixesNamedBy(lineage.members).length > 0))
+    return (await (await LedgerJudge.open(ledger, false)).judge([lineage]))[0] as JudgedLineage;
+  const settings = ledger?.settings ?? DEFAULT_SETTINGS;
+  return answerOn(
+    lineage,
+    settings,
+    judge({ lineages: [lineage], about: [lineage], settings, facts: NO_FACTS }),
+  );
+}
+
+/** Every finding in the ledger, each once, or only those of the reviews of some of `paths`. */
+export async function ledgerFindings(ledger: Ledger, paths?: ReadonlySet<string>): Promise<JudgedFinding[]> {
+  const found = new Map<string, JudgedFinding>();
+  const pick = (_file: RecordFile, bytes: Buffer): boolean =>
+    !bytes.includes('"findings":[],"routing"') && (!paths || mayConcern(bytes, paths));
+  await forEachJudged(
+    ledger,
+    (judged) => {
+      for (const finding of findingsIn(judged))
+        found.set(findingKey(finding.record_sha256, finding.id), finding);
+    },
+    { pick },
+  );
+  return [...found.values()];
+}

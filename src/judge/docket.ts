@@ -1,0 +1,146 @@
+import type { FileChange } from "../git/diff.js";
+import type { DecodedMember, Lineage } from "../ledger/lineage.js";
+import { blockingAt, type Finding, pathsMeantBy } from "../record/findings.js";
+import { type LedgerRecord, reportFindings } from "../record/record.js";
+import type { Annex } from "../record/schema.js";
+import { mayCloseOut, type Settings } from "../settings/settings.js";
+import { addTo } from "../support/groups.js";
+import { MAX_REVIEWS } from "../support/limits.js";
+import { versionIn } from "./versions.js";
+
+/** A finding, as one review raised it. A later review that repeats it makes another. */
+export interface Raising {
+  finding: Finding;
+  review: DecodedMember;
+  blocking: boolean;
+  /** The reviewed file that its location cites. With none, its file is all of them. */
+  cited: FileChange | null;
+}
+
+export function goalOf({ records }: Lineage): string | undefined {
+  return records[0]?.record.subject;
+}
+
+/** The goals that a lineage has taken over itself. */
+export function supersededBy({ reports }: Pick<Lineage, "reports">): string[] {
+  return reports.flatMap(({ record }) => record.annex?.supersedes ?? []);
+}
+
+function namedReviews(annex: Annex | null): { goal: string; record: string }[] {
+  return annex?.follows || annex?.resolved ? [...(annex.follows ?? []), ...(annex.resolved ?? [])] : [];
+}
+
+/** The goals without which a record cannot be judged. */
+export function goalsNamedBy({ annex }: LedgerRecord): string[] {
+  return [...(annex?.supersedes ?? []), ...namedReviews(annex).map(({ goal }) => goal)];
+}
+
+/** The records of a case, and which of them follows which. */
+export class Docket {
+  private readonly homes = new Map<DecodedMember, Lineage>();
+  private readonly byGoal = new Map<string, Lineage>();
+  private readonly bySha256 = new Map<string, DecodedMember>();
+  /** By a review's hash, the records of other goals that name it. */
+  private readonly naming = new Map<string, DecodedMember[]>();
+  private readonly successors = new Map<Lineage, Lineage[]>();
+  private readonly raised = new Map<DecodedMember, Map<string, Raising>>();
+
+  constructor(
+    readonly lineages: readonly Lineage[],
+    readonly settings: Settings,
+  ) {
+    for (const lineage of lineages) {
+      for (const member of lineage.records) {
+        const { annex, authority, subject } = member.record;
+        this.homes.set(member, lineage);
+        this.bySha256.set(member.sha256, member);
+        if (authority.mode === "delivery") this.byGoal.set(subject, lineage);
+        for (const { record } of namedReviews(annex)) addTo(this.naming, record, member);
+      }
+    }
+    for (const lineage of lineages)
+      for (const earlier of this.takenOverBy(lineage)) addTo(this.successors, earlier, lineage);
+  }
+
+  lineageOf(member: DecodedMember): Lineage {
+    return this.homes.get(member) as Lineage;
+  }
+
+  /** Directly, or through another. */
+  takenOverBy(lineage: Lineage): Lineage[] {
+    const family = new Set([lineage]);
+    for (const one of family)
+      for (const goal of supersededBy(one)) family.add(this.byGoal.get(goal) ?? lineage);
+    return [...family].slice(1);
+  }
+
+  successorsOf(lineage: Lineage): Lineage[] {
+    return this.successors.get(lineage) ?? [];
+  }
+
+  /** Whether a record came after a review, and answers it. */
+  follows(later: DecodedMember, review: DecodedMember): boolean {
+    const [own, theirs] = [this.lineageOf(later), this.lineageOf(review)];
+    if (own === theirs)
+      return (
+        later.record.runId !== review.record.runId && own.records.indexOf(later) > own.records.indexOf(review)
+      );
+    // An older takeover does not list the reviews that it knew, so the clock has to tell.
+    return (
+      later.record.annex?.follows?.some(({ record }) => record === review.sha256) ??
+      (this.successorsOf(theirs).includes(own) && later.record.reviewedAt >= review.record.reviewedAt)
+    );
+  }
+
+  /** The reviews, closeouts and approvals that follow a review or resolve one of its findings, in order. */
+  after(review: DecodedMember): DecodedMember[] {
+    const home = this.lineageOf(review);
+    const following = [home, ...this.successorsOf(home)]
+      .flatMap(({ records }) => records)
+      .filter((later) => this.follows(later, review));
+    return [...new Set([...following, ...(this.naming.get(review.sha256) ?? [])])].filter(
+      ({ record, standing }) => standing === "stands" && record.kind !== "override",
+    );
+  }
+
+  /** The reviews that a record follows. */
+  before(member: DecodedMember): DecodedMember[] {
+    const home = this.lineageOf(member);
+    const family = [...this.takenOverBy(home).reverse(), home].flatMap(({ reports }) => reports);
+    const named =
+      member.record.annex?.follows?.flatMap(({ record }) => this.bySha256.get(record) ?? []) ?? [];
+    return [...new Set([...named, ...family])].filter((review) => this.follows(member, review));
+  }
+
+  /** By id. */
+  raisedBy(review: DecodedMember): Map<string, Raising> {
+    let raised = this.raised.get(review);
+    if (raised) return raised;
+    raised = new Map();
+    const { record } = review;
+    const blocks = blockingAt(record.annex?.blocking_severity, this.settings.blocking_severity);
+    for (const finding of reportFindings(record)) {
+      const files = versionIn(record).byPath;
+      const cited =
+        pathsMeantBy(finding.location)
+          .map((path) => files.get(path))
+          .find(Boolean) ?? null;
+      raised.set(finding.id, { finding, review, blocking: blocks(finding), cited });
+    }
+    this.raised.set(review, raised);
+    return raised;
+  }
+
+  blockersOf(review: DecodedMember): Raising[] {
+    return [...this.raisedBy(review).values()].filter(({ blocking }) => blocking);
+  }
+
+  /** Whether a record that is no review is evidence. A closeout must follow review 3, with a command that the settings allow. */
+  counts(member: DecodedMember): boolean {
+    const { record } = member;
+    if (record.kind !== "closeout") return true;
+    const { report_sha256, validation } = record.result;
+    const followsLast = this.bySha256.get(report_sha256)?.record.ordinal === MAX_REVIEWS;
+    return followsLast && mayCloseOut(this.settings, validation.command);
+  }
+}

@@ -1,0 +1,204 @@
+import type { FileChange } from "../git/diff.js";
+import type { DecodedMember } from "../ledger/lineage.js";
+import { isAtLeast } from "../record/findings.js";
+import type { Facts } from "./case.js";
+import type { Docket, Raising } from "./docket.js";
+import type { Present } from "./present.js";
+import { type Comparisons, compareRecords, type Difference, versionIn } from "./versions.js";
+
+export const DECIDED_STATES = ["accepted", "false_positive", "closed"] as const;
+export const FINDING_STATES = [
+  "open",
+  "fixed",
+  "dropped",
+  "fixed_unreviewed",
+  "removed",
+  ...DECIDED_STATES,
+] as const;
+
+export type FindingState = (typeof FINDING_STATES)[number];
+export type DecidedState = (typeof DECIDED_STATES)[number];
+
+/** What has become of one raising. */
+export interface Fate {
+  state: FindingState;
+  /** The record that closed it. */
+  by: DecodedMember | null;
+  /** What the reviewer said who named it in `resolved`. */
+  note?: string;
+}
+
+/** Where a finding's file, or all the reviewed files, stand now. */
+export interface Whereabouts {
+  isUnchanged: boolean;
+  isGone: boolean;
+  /** The changes that still have the reviewed content. */
+  asReviewed: FileChange[];
+}
+
+const OPEN: Fate = { state: "open", by: null };
+
+/** The life of each finding in a docket. */
+export class Fates {
+  private readonly compared = new Map<string, Comparisons>();
+  private readonly located = new Map<Present, Map<FileChange | DecodedMember, Whereabouts>>();
+  private readonly decided = new Map<DecodedMember, Map<string, Fate>>();
+
+  constructor(
+    private readonly docket: Docket,
+    private readonly facts: Facts,
+    /** Whether a record's work is in the content that is being judged. */
+    private readonly isHere: (member: DecodedMember) => boolean,
+  ) {}
+
+  /** `until` leaves out the records that come after it. A person's decision counts whenever it was made. */
+  of(raising: Raising, present: Present, until?: DecodedMember): Fate {
+    const isInTime = (later: DecodedMember): boolean =>
+      !until || later === until || this.docket.follows(until, later);
+    let closed: Fate | null = null;
+    for (const later of this.docket.after(raising.review).filter(isInTime))
+      closed ??= this.closing(raising, later, present);
+    const decision = this.decisionOn(raising);
+    if (decision && !(decision.state === "accepted" && closed?.note)) return decision;
+    return closed ?? (this.isRemoved(raising, present) ? { state: "removed", by: null } : OPEN);
+  }
+
+  whereabouts({ review, cited }: Raising, present: Present): Whereabouts {
+    const known = this.located.get(present) ?? new Map<FileChange | DecodedMember, Whereabouts>();
+    this.located.set(present, known);
+    let found = known.get(cited ?? review);
+    if (found) return found;
+    const files = cited ? [cited] : [...versionIn(review.record).byPath.values()];
+    const now = files.map((entry) => ({ entry, ...present.of(entry, review) }));
+    found = {
+      isUnchanged: now.every(({ how }) => how === "same"),
+      isGone: now.every(({ how }) => how === "gone"),
+      // A new mode alone leaves the reviewed text in place.
+      asReviewed: now.flatMap(({ entry, how, change }) =>
+        change && (how === "same" || change.new_id === entry.new_id) ? [change] : [],
+      ),
+    };
+    known.set(cited ?? review, found);
+    return found;
+  }
+
+  /** The newest decision on this raising, or on the same finding in another review while its file was unchanged. */
+  decisionOn(raising: Raising): Fate | null {
+    const { review, finding } = raising;
+    const decisionsFrom = (reviews: DecodedMember[], isEarlier: boolean): Fate[] =>
+      reviews.flatMap((other) => {
+        const decision = this.decisionsIn(other).get(finding.id);
+        const twin = decision && this.docket.raisedBy(other).get(finding.id);
+        if (!twin) return [];
+        const [first, second] = isEarlier ? [twin, raising] : [raising, twin];
+        const isWorse = isEarlier && !isAtLeast(twin.finding.severity, finding.severity);
+        return !isWorse && this.isRepeatedUnchanged(first, second) ? [decision] : [];
+      });
+    const later = this.docket.after(review).filter((other) => this.docket.follows(other, review));
+    return (
+      decisionsFrom(later, false).at(-1) ??
+      this.decisionsIn(review).get(finding.id) ??
+      decisionsFrom(this.docket.before(review), true).at(-1) ??
+      null
+    );
+  }
+
+  /** By id, what the overrides of one review decide. The last word counts. */
+  private decisionsIn(review: DecodedMember): Map<string, Fate> {
+    let decisions = this.decided.get(review);
+    if (decisions) return decisions;
+    decisions = new Map();
+    for (const by of this.docket.lineageOf(review).overrides) {
+      const { result, annex } = by.record;
+      const state = DECIDED_STATES.find((known) => known === annex.decision) ?? "accepted";
+      if (result.form === "accept" && result.record_sha256 === review.sha256)
+        for (const id of result.findings) decisions.set(id, { state, by });
+    }
+    this.decided.set(review, decisions);
+    return decisions;
+  }
+
+  private isRepeatedUnchanged(first: Raising, second: Raising): boolean {
+    const { files } = this.compare(first.review, second.review);
+    const own = first.cited && files.get(first.cited.path);
+    if (first.finding.lens !== second.finding.lens) return false;
+    if (own) return own.how === "same" && own.change === second.cited;
+    return second.cited === null && [...files.values()].every(({ how }) => how === "same");
+  }
+
+  private compare(review: DecodedMember, later: DecodedMember): Comparisons {
+    const key = review.sha256 + later.sha256;
+    const found = this.compared.get(key) ?? compareRecords(this.facts, review.record, later.record);
+    this.compared.set(key, found);
+    return found;
+  }
+
+  /** What one later record does to a raising, as long as the content has not gone back to what was reviewed. */
+  private closing(raising: Raising, by: DecodedMember, present: Present): Fate | null {
+    const {
+      finding: { id },
+      review,
+      cited,
+      blocking,
+    } = raising;
+    const { kind, annex } = by.record;
+    const isFollowing = this.docket.follows(by, review);
+    const note = annex?.resolved?.find(
+      (one) => one.id === id && (isFollowing || one.record === review.sha256),
+    )?.note;
+    if (!blocking && note === undefined) return null;
+
+    const { files, differences } = this.compare(review, by);
+    const isItsFile = (one: Difference): boolean =>
+      "reviewed" in one && one.reviewed !== null && (!cited || one.reviewed === cited);
+    const own = differences.filter(isItsFile);
+    const stands = (found: readonly Difference[]): boolean =>
+      found.some((one) => this.stillDiffers(one, review, by, present));
+    if (!blocking) {
+      // Another goal's word counts once its work is here.
+      const isHere = isFollowing || this.isHere(by);
+      return isHere && (own.length === 0 || stands(own)) ? { state: "fixed", by, note } : null;
+    }
+
+    const wasSeen = (entry: FileChange): boolean =>
+      files.get(entry.path)?.how !== "gone" || (!cited && present.of(entry, review).how === "gone");
+    const isInScope = cited ? wasSeen(cited) : [...versionIn(review.record).byPath.values()].every(wasSeen);
+    if (!isFollowing || !isInScope || !this.docket.counts(by)) return null;
+    if (kind === "review-report" && this.docket.raisedBy(by).get(id)?.blocking) return null;
+    const byItsFile = kind === "review-report" ? "fixed" : "fixed_unreviewed";
+    if (own.length > 0) return stands(own) ? { state: byItsFile, by, note } : null;
+    if (kind === "approval") return { state: "accepted", by };
+    if (kind === "review-report")
+      return stands(differences) ? { state: note ? "fixed" : "dropped", by, note } : null;
+    const fixes = annex?.fixed?.filter((fix) => fix.id === id);
+    const named = differences.filter(({ path }) => fixes?.some((fix) => fix.path === path) ?? true);
+    return stands(named) ? { state: "fixed_unreviewed", by } : null;
+  }
+
+  private stillDiffers(
+    difference: Difference,
+    review: DecodedMember,
+    later: DecodedMember,
+    present: Present,
+  ): boolean {
+    if ("sourceHash" in difference) return present.sourceHash(difference.path) !== difference.sourceHash;
+    const { reviewed, later: made } = difference;
+    if (made && present.awaits(made, later)) return true;
+    return reviewed
+      ? present.of(reviewed, review).how !== "same"
+      : made !== null && present.of(made, later).how !== "gone";
+  }
+
+  /** Its change is gone, or its file is back at an earlier version that did not have the finding. */
+  private isRemoved(raising: Raising, present: Present): boolean {
+    const { review, cited, finding } = raising;
+    const { isGone, isUnchanged } = this.whereabouts(raising, present);
+    if (isGone || isUnchanged || !cited) return isGone;
+    return this.docket.before(review).some((earlier) => {
+      const entry = versionIn(earlier.record).byPath.get(cited.path);
+      return (
+        entry && !this.docket.raisedBy(earlier).has(finding.id) && present.of(entry, earlier).how === "same"
+      );
+    });
+  }
+}

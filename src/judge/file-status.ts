@@ -1,0 +1,24 @@
+/** From the best to the worst. */
+const FILE_STATUSES = [
+  "ignored",
+  "reviewed",
+  "carried",
+  "approved",
+  "exempt",
+  "validated",
+  "overridden",
+  "changed_since_review",
+  "unreviewed",
+  "blocked",
+] as const;
+
+export type FileStatus = (typeof FILE_STATUSES)[number];
+
+export function worst(statuses: readonly FileStatus[]): FileStatus {
+  return FILE_STATUSES.findLast((status) => statuses.includes(status)) ?? "ignored";
+}
+
+/** `strict` also fails content that no reviewer passed and no person approved or exempted. */
+export function isPassing(status: FileStatus, strict: boolean): boolean {
+  return FILE_STATUSES.indexOf(status) <= FILE_STATUSES.indexOf(strict ? "exempt" : "overridden");
+}

@@ -1,0 +1,112 @@
+import { MAX_REVIEWS } from "../support/limits.js";
+import type { JudgedFinding } from "./hearing.js";
+import { type GateAnswer, gatePasses, isOpenBlocker } from "./judge.js";
+import { isRestorable, type Obstacle } from "./obstacles.js";
+
+/** Who takes a step. It is a person when only a decision leads on. */
+export type NextBy = "agent" | "person";
+
+/** One step, before it is put into a command. */
+export type NextStep =
+  | {
+      do:
+        | "merge"
+        | "commit"
+        | "resume"
+        | "write"
+        | "fix_start"
+        | "fix_done"
+        | "new_goal"
+        | "sign"
+        | "approve"
+        | "fetch";
+    }
+  | { do: "review" | "follow_up"; supersedes: string[] }
+  /** With no command, any that the settings allow. */
+  | { do: "validate"; command?: string[] }
+  | { do: "mend"; obstacle: Obstacle }
+  | { do: "decide"; finding: JudgedFinding }
+  | { do: "hand_over"; goal: string };
+
+/** Another goal on the branch that shares a file with this one, and that a review must take over on record. */
+export interface Holder {
+  goal: string;
+  files: string[];
+  blockers: JudgedFinding[];
+  isExhausted: boolean;
+  isNewer: boolean;
+}
+
+export interface StepFacts {
+  gate: GateAnswer;
+  /** The goal's own findings, and those that it inherits. */
+  findings: readonly JudgedFinding[];
+  goal: string;
+  count: number;
+  marks: { started: readonly number[]; active: boolean; failing: readonly string[][] };
+  /** A record is saved, and not yet in its ref. */
+  isPending: boolean;
+  /** The gate has judged work that is not yet committed. */
+  isUncommitted: boolean;
+  /** The remote's anchors have never been fetched. */
+  mayLackRecords: boolean;
+  merged: boolean;
+  freshRun: boolean;
+  /** This content has its review, and the target as it is asked for holds every file that fails. */
+  isReviewed: boolean;
+  /** That review, or a closeout or approval of this content, passes but has no signature that counts. */
+  isUnsigned: boolean;
+  /** The newest review raised a blocker that nobody has decided. */
+  lastBlocked: boolean;
+  /** The goal on this branch that has taken this one's place. */
+  successor: string | null;
+  holders: readonly Holder[];
+}
+
+/** A review needs the other goals on these files out of its way. A blocked one is never offered for a takeover. */
+function reviewStep(kind: "review" | "follow_up", holders: readonly Holder[]): NextStep {
+  const blocked = holders.filter(({ blockers }) => blockers.length > 0);
+  const newer = blocked.find(({ isNewer }) => isNewer);
+  if (newer) return { do: "hand_over", goal: newer.goal };
+  const finding = blocked[0]?.blockers[0];
+  return finding ? { do: "decide", finding } : { do: kind, supersedes: holders.map(({ goal }) => goal) };
+}
+
+export function stepPast(obstacle: Obstacle, mayLackRecords: boolean): NextStep {
+  return obstacle.code === "ordinal_gap" && mayLackRecords ? { do: "fetch" } : { do: "mend", obstacle };
+}
+
+/** The step that leads on from where a delivery stands, and any other that would do as well. */
+export function stepsFrom(facts: StepFacts): [NextStep, ...NextStep[]] {
+  const { gate, findings, count, marks, holders } = facts;
+  const [obstacle] = gate.obstacles;
+  if (facts.isPending) return [{ do: "resume" }];
+  if (obstacle) return [stepPast(obstacle, facts.mayLackRecords)];
+  if (gatePasses(gate)) return [{ do: facts.isUncommitted ? "commit" : "merge" }];
+  if (facts.successor !== null) return [{ do: "hand_over", goal: facts.successor }];
+  if (marks.failing[0] && !facts.merged) return [{ do: "validate", command: marks.failing[0] }];
+  if (marks.active && count > 0) return [{ do: "fix_done" }];
+  const hasReviewLeft = count < MAX_REVIEWS;
+  if (facts.freshRun && hasReviewLeft && holders.length === 0) return [{ do: "write" }];
+
+  const open = findings.filter(isOpenBlocker);
+  if (gate.namesakes.includes(facts.goal) && open.length === 0) return [reviewStep("follow_up", holders)];
+  if (hasReviewLeft && !facts.isReviewed) return [reviewStep("review", holders)];
+
+  // Nothing but a change to its file, or a person, ends one of these.
+  const isForeign = ({ id, goal }: JudgedFinding): boolean =>
+    !open.some((own) => own.id === id && own.goal === goal);
+  const stuck = open.find(({ file_unchanged }) => file_unchanged) ?? gate.bars.find(isForeign);
+  if (stuck) return [marks.started.includes(count) ? { do: "decide", finding: stuck } : { do: "fix_start" }];
+  if (facts.isUnsigned) return [{ do: "sign" }];
+  if (facts.merged && !hasReviewLeft) return [{ do: "new_goal" }];
+  const followUp = reviewStep("follow_up", holders);
+  if (hasReviewLeft) return [open[0] ? { do: "decide", finding: open[0] } : followUp];
+  if (open.length > 0) return [{ do: "validate" }, { do: "approve" }];
+  return facts.lastBlocked ? [{ do: "validate" }, followUp] : [followUp, { do: "validate" }];
+}
+
+export function takerOf(step: NextStep): NextBy {
+  const needsDecision = step.do === "mend" && !isRestorable(step.obstacle);
+  return needsDecision || ["decide", "sign", "approve"].includes(step.do) ? "person" : "agent";
+}

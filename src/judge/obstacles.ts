@@ -1,0 +1,74 @@
+import { decisionsIn, type Lineage, type Member } from "../ledger/lineage.js";
+import { layoutOf } from "../record/storage.js";
+import { MAX_REVIEWS } from "../support/limits.js";
+import type { GateQuestion } from "./case.js";
+import { goalOf } from "./docket.js";
+
+/** A fault of the records that a merge would carry into the ledger, or that would make another clone answer otherwise. */
+export interface Obstacle {
+  code: "record_lost" | "record_deleted" | "record_damaged" | "same_run_conflict" | "ordinal_gap";
+  path: string;
+  sha256: string;
+  goal: string | null;
+  message: string;
+}
+
+/** Whether `resume` ends it. */
+export function isRestorable({ code }: Obstacle): boolean {
+  return code === "record_lost" || code === "record_deleted";
+}
+
+type Delivery = NonNullable<GateQuestion["delivery"]>;
+
+function obstacleTo(
+  member: Member,
+  lineage: Lineage,
+  { keeping }: Delivery,
+  matters: boolean,
+): Obstacle | null {
+  const { record, standing } = member;
+  const kept = keeping(member);
+  const counts = standing === "stands" || standing === "forked";
+  const as = (code: Obstacle["code"], message: string, { path, sha256 } = member): Obstacle => ({
+    code,
+    path,
+    sha256,
+    goal: record?.subject ?? null,
+    message,
+  });
+  if (layoutOf(member.path).isShared) return null;
+  if (counts && kept === "lost" && matters)
+    return as("record_lost", "is no longer on this branch, and only its anchor here holds it");
+  if (counts && kept === "deleted") return as("record_deleted", "is removed or altered by this change");
+  if (kept !== "added") return null;
+  if (standing === "damaged")
+    return as("record_damaged", `is named like a record, but ${member.fault?.message}`);
+  if (standing === "forked") {
+    // What has been merged should stand.
+    const merged = lineage.records.find(
+      (rival) => rival.record.runId === record?.runId && keeping(rival) === "base",
+    );
+    return as(
+      "same_run_conflict",
+      "is one side of a fork: different reports of the same files claim one run",
+      merged,
+    );
+  }
+  const preceding = record?.kind === "closeout" ? MAX_REVIEWS : (record?.ordinal ?? 1) - 1;
+  const isUsed =
+    lineage.members.some((other) => other.record?.ordinal === preceding || other.standing === "damaged") ||
+    decisionsIn(lineage, "withdraw").some(({ review_ordinal }) => review_ordinal === preceding);
+  if (!counts || preceding === 0 || isUsed) return null;
+  return as("ordinal_gap", `follows review ${preceding}, which is not here and may have had a blocker`);
+}
+
+/** `restsOn` has the goals that decide some file's status. */
+export function obstaclesIn(delivery: Delivery, restsOn: ReadonlySet<string | undefined>): Obstacle[] {
+  const found = delivery.stored.flatMap((lineage) =>
+    lineage.members.flatMap(
+      (member) => obstacleTo(member, lineage, delivery, restsOn.has(goalOf(lineage))) ?? [],
+    ),
+  );
+  // Putting a record back often ends the others too.
+  return found.sort((left, right) => Number(isRestorable(right)) - Number(isRestorable(left)));
+}

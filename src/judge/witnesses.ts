@@ -1,0 +1,136 @@
+import type { FileChange } from "../git/diff.js";
+import { areNamesakes, type DecodedMember } from "../ledger/lineage.js";
+import { labelOf } from "../record/record.js";
+import { exactMatch, type Reviewed, sameChange, stateAfter, stateBefore } from "../snapshot/chain.js";
+import { addTo } from "../support/groups.js";
+import { capitalised, someOf } from "../support/text.js";
+import type { GateQuestion, JudgedChange } from "./case.js";
+import type { Hearing } from "./hearing.js";
+import { asInHead } from "./present.js";
+import { counterpartOf, isEmptyFile, isSameWork, nameAfter, versionIn } from "./versions.js";
+
+/** A record, as evidence of content. */
+export interface Witness {
+  member: DecodedMember;
+  /** What it makes of the files that it covers. A blocked review covers none. */
+  status: "reviewed" | "approved" | "validated" | "overridden" | "blocked";
+}
+
+/** Why a passing record covers nothing here, and what that makes of its files. */
+export interface Objected {
+  status: "changed_since_review" | "unreviewed";
+  reason: string;
+}
+
+/** The records of a case that speak of the change's files, and whether each may vouch for them. */
+export class Witnesses {
+  private readonly entries = new Map<string, Reviewed<DecodedMember>[]>();
+  private readonly objections = new Map<DecodedMember, Objected | null>();
+
+  constructor(
+    private readonly hearing: Hearing,
+    private readonly change: JudgedChange,
+    private readonly gate: GateQuestion,
+    private readonly isIgnored: (path: string) => boolean,
+  ) {
+    const { version, asked } = hearing;
+    for (const lineage of asked.lineages) {
+      const bearing = change.bearing(lineage);
+      for (const member of lineage.records) {
+        const { annex, authority, kind, lineage: goal } = member.record;
+        if (!annex || authority.mode !== "delivery" || kind === "override") continue;
+        const own = versionIn(member.record);
+        for (const entry of own.byPath.values()) {
+          const path = bearing === "own" ? nameAfter(asked.facts, entry, own, version) : entry.path;
+          const shipped = version.byPath.get(path);
+          if (bearing !== "spent" || (shipped && sameChange(entry, shipped)))
+            addTo(this.entries, path, {
+              change: entry,
+              by: member,
+              goal: bearing === "own" ? goal : undefined,
+            });
+        }
+      }
+    }
+  }
+
+  /** The entries for a file, oldest first within a goal. */
+  of(path: string): Reviewed<Witness>[] {
+    return (this.entries.get(path) ?? []).flatMap(({ change, by: member, goal }) => {
+      const status = this.statusOf(member);
+      return status ? [{ change, by: { member, status }, goal }] : [];
+    });
+  }
+
+  /** A review that raised a blocker vouches for its files only if a person decided all its blockers. */
+  private statusOf(member: DecodedMember): Witness["status"] | null {
+    const { docket, fates } = this.hearing;
+    const blockers = docket.blockersOf(member);
+    if (blockers.some((raising) => !fates.decisionOn(raising))) return "blocked";
+    if (member.standing !== "stands" || !docket.counts(member)) return null;
+    if (member.record.kind === "review-report") return blockers.length > 0 ? "overridden" : "reviewed";
+    if (member.record.kind === "closeout") return "validated";
+    return this.hearing.verdictOf(member, docket.lineageOf(member)).overridden ? "overridden" : "approved";
+  }
+
+  objectionTo(member: DecodedMember): Objected | null {
+    if (!this.objections.has(member)) this.objections.set(member, this.findObjection(member));
+    return this.objections.get(member) ?? null;
+  }
+
+  private findObjection(member: DecodedMember): Objected | null {
+    const { record } = member;
+    const label = `${capitalised(labelOf(record))} of ${record.subject}`;
+    if (this.gate.delivery?.keeping(member) === "lost")
+      return { status: "unreviewed", reason: `${label} covers this, but the branch has lost that record.` };
+    if (this.isSecondOfName(member))
+      return {
+        status: "unreviewed",
+        reason: `Another delivery has been merged under the name ${record.subject}, so this one needs a name of its own.`,
+      };
+    const missing = [...versionIn(record).byPath.values()].filter((part) => this.isMissing(part, member));
+    if (missing.length === 0) return null;
+    const reason = `${label} vouches for its change as a whole, and this part of it is missing: ${someOf(missing.map(({ path }) => path))}.`;
+    return { status: "changed_since_review", reason };
+  }
+
+  /** Before a merge: whether a namesake of the record's delivery has landed first. */
+  isSecondOfName(member: DecodedMember): boolean {
+    const { facts } = this.hearing.asked;
+    const { reports } = this.hearing.docket.lineageOf(member);
+    const isSecond = (own: DecodedMember): boolean =>
+      reports.some((other) => areNamesakes(own, other) && facts.hasLanded(other) && !facts.hasLanded(own));
+    return this.gate.delivery !== undefined && reports.some(isSecond) && !facts.hasLanded(member);
+  }
+
+  /** Whether the head has one of a record's files as it was before, and no passing record has undone it. */
+  private isMissing(part: FileChange, owner: DecodedMember): boolean {
+    const {
+      version,
+      head,
+      asked: { facts },
+    } = this.hearing;
+    if (isEmptyFile(part) || this.isIgnored(part.path)) return false;
+    const { how, change: now } = counterpartOf(facts, part, versionIn(owner.record), version);
+    if (how === "same" || (now && stateAfter(now) !== stateBefore(part))) return false;
+    const found = now ? "without" : asInHead(facts, this.change.head, part);
+    const blob = found === "edited" && facts.fileAt(this.change.head, part.path)?.id;
+    const isLacking = found === "without" || (blob && facts.holds(blob, part) === false);
+    return Boolean(isLacking) && !head?.awaits(part, owner) && !this.isUndone(part, owner);
+  }
+
+  private isUndone(part: FileChange, owner: DecodedMember): boolean {
+    const { path, old_mode, old_id, new_mode, new_id } = part;
+    const reverse = { path, old_mode: new_mode, old_id: new_id, new_mode: old_mode, new_id: old_id };
+    const later = this.of(path).filter(
+      ({ by }) =>
+        by.status !== "blocked" &&
+        by.member !== owner &&
+        by.member.record.reviewedAt >= owner.record.reviewedAt,
+    );
+    return (
+      exactMatch(reverse, later) !== null ||
+      later.some(({ change }) => isSameWork(this.hearing.asked.facts, reverse, change))
+    );
+  }
+}

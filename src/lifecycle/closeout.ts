@@ -1,0 +1,119 @@
+import type { JudgedFinding } from "../judge/hearing.js";
+import { isOpenBlocker } from "../judge/judge.js";
+import { closeoutPage } from "../kinds/decisions/pages.js";
+import { repositoryPath } from "../ledger/ledger.js";
+import { lastReportSha256 } from "../ledger/lineage.js";
+import type { Validation } from "../record/findings.js";
+import { snapshotOf } from "../record/record.js";
+import type { Annex } from "../record/schema.js";
+import { driftedPaths } from "../snapshot/freshness.js";
+import { encodeResult, type ResultContent } from "../submit/result-draft.js";
+import { invalidValue, type Problem, refusal, requireNoProblems, seeHelp } from "../support/errors.js";
+import { commandLine, shellWord, shorten, someOf } from "../support/text.js";
+import { annexNotes } from "../target/annex-notes.js";
+import { judgeGoal } from "../target/judged.js";
+import { commandFor, decideCommand } from "../target/refusals.js";
+import type { TargetView } from "../target/view.js";
+import { linesSince } from "./diff.js";
+
+export function closeoutContent(
+  { lineage, capture, subject }: TargetView,
+  validation: Validation,
+  notes: Partial<Annex>,
+): ResultContent {
+  const result = { report_sha256: lastReportSha256(lineage) ?? "", validation };
+  const page = closeoutPage(subject, result, notes);
+  return {
+    kind: "closeout",
+    subject,
+    ...capture,
+    result,
+    notes,
+    reviewer: null,
+    headline: "validated",
+    page,
+  };
+}
+
+function readFixes(
+  view: TargetView,
+  typed: readonly string[],
+  blockers: readonly JudgedFinding[],
+  changed: readonly string[],
+): NonNullable<Annex["fixed"]> {
+  const problems: Problem[] = [];
+  const fixes = typed.map((text) => {
+    const [, name = "", file = ""] = /^([^=]*)=(.+)$/s.exec(text) ?? [];
+    const [id, path] = [name.trim().toLowerCase(), repositoryPath(view.ledger.repo, file) ?? file];
+    const refuse = (message: string): number => problems.push({ path: "--fixed", message });
+    if (!file) refuse(`"${text}" is not ID=PATH`);
+    else if (!blockers.some((blocker) => blocker.id === id))
+      refuse(
+        `"${id}" is no open blocker of this goal; those are: ${
+          someOf(
+            blockers.map((blocker) => blocker.id),
+            20,
+          ) || "none"
+        }`,
+      );
+    else if (!changed.includes(path))
+      refuse(`${path} has not changed since the last review; these have: ${someOf(changed, 20) || "none"}`);
+    return { id, path };
+  });
+  requireNoProblems(problems, seeHelp("validate"));
+  return fixes;
+}
+
+/** What a closeout of this content would keep in its annex. It is refused, before any command runs, if it would leave a blocker open. */
+export async function closeoutNotes(
+  view: TargetView,
+  typed: readonly string[],
+  focused: boolean,
+): Promise<Partial<Annex>> {
+  const { ledger, lineage, capture } = view;
+  if (!focused && typed.length > 0)
+    throw invalidValue(
+      "--fixed",
+      "belongs to the validation of a change that follows review 3",
+      seeHelp("validate"),
+    );
+  if (!focused) return {};
+  const judged = await judgeGoal(view);
+  const last = lineage.reports.at(-1)?.record;
+  const changed = last ? driftedPaths(await view.driftSince(snapshotOf(last))) : [];
+  const fixed = readFixes(view, typed, judged.findings.filter(isOpenBlocker), changed);
+  const notes = {
+    ...(await annexNotes(view, judged.family)),
+    fixed,
+    unreviewed_lines: last && (await linesSince(view, last)),
+  };
+
+  // The judge is asked about the very record, with a validation that stands in for the one to come.
+  const hash = capture.snapshot.snapshot_hash;
+  const [allowed = "true"] = ledger.settings.validation_commands;
+  const trial: Validation = {
+    command: Array.isArray(allowed) ? commandLine(allowed) : allowed.trim(),
+    isolation: "proven-no-write",
+    before_hash: hash,
+    after_hash: hash,
+    outcome: "passed",
+    evidence: "-",
+  };
+  const added = encodeResult(ledger, lineage, closeoutContent(view, trial, notes));
+  const open = (await judgeGoal(view, { added })).findings.filter(isOpenBlocker);
+  if (!open[0]) return notes;
+  const problems = open.map(({ id, file, impact }) => ({
+    path: id,
+    message: `${file ?? "what was reviewed"} has no change in this target that could fix it: ${shorten(impact, 200)}`,
+  }));
+  const elsewhere =
+    changed[0] &&
+    ` If the fix is in another file, name it, as in \`${commandFor(view, "validate", `--fixed ${shellWord(`${open[0].id}=${changed[0]}`)} -- COMMAND`)}\`.`;
+  const hint = `Fix it and commit that.${elsewhere ?? ""} If the finding is wrong, a person can say so with \`${decideCommand(open[0])}\`.`;
+  throw refusal(
+    "wrong_state",
+    "A closeout would leave a blocker open, so the command was not run.",
+    hint,
+    problems,
+  );
+}

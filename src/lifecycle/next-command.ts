@@ -1,0 +1,94 @@
+import type { NextBy, NextStep } from "../judge/next.js";
+import { isRestorable, type Obstacle } from "../judge/obstacles.js";
+import { lensesWithoutCommand } from "../settings/reviewers.js";
+import type { Settings } from "../settings/settings.js";
+import { commandLine, shellFlag, shellFlags, shellWord, shortHash, words } from "../support/text.js";
+import { askedWith, type TargetOptions } from "../target/asked.js";
+import { commandFor, DECISION_FLAGS, decideCommand, newGoalCommand } from "../target/refusals.js";
+import { writeCommand } from "../target/result-file.js";
+import type { TargetView } from "../target/view.js";
+
+/** The next step, as every command prints it. */
+export interface Next {
+  /** The command to run next. Words in capitals are for a value that only its runner knows. */
+  next: string;
+  /** Who runs it: a person when only a decision leads on. */
+  next_by: NextBy;
+  /** Other commands that lead on as well. */
+  alternatives: string[];
+}
+
+/** `run` both starts a review and takes up an unfinished one. */
+export function reviewWord({ reviewers }: Settings): "run" | "freeze" {
+  return lensesWithoutCommand(reviewers).length === 0 ? "run" : "freeze";
+}
+
+export const FETCH_COMMAND = "review-report sync --no-push";
+
+export function mendCommand({ code, path, sha256, goal }: Obstacle): string {
+  const decide = (form: string): string =>
+    `review-report override ${shortHash(sha256)} ${form} ${DECISION_FLAGS}`;
+  if (code === "record_lost") return `review-report resume ${shellFlag("--goal", goal ?? "")}`;
+  if (code === "record_deleted") return "review-report resume";
+  if (code === "record_damaged") return `git rm -- ${shellWord(`:/${path}`)}`;
+  return decide(code === "same_run_conflict" ? "--stands" : "--withdraw");
+}
+
+function commitCommand({ capture: { request }, subject }: TargetView): string {
+  const carriers = [...request.excluded, request.handoff ?? []]
+    .flat()
+    .map((path) => `:(top,exclude,literal)${path}`);
+  return `${commandLine(["git", "add", "--all", "--", ":/", ...carriers])} && ${commandLine(["git", "commit", `--message=${subject}`])}`;
+}
+
+/** `wider` is the flags that make the target take in every file that fails, and `settings` are the gate's. */
+export function commandOf(
+  view: TargetView,
+  step: NextStep,
+  wider: TargetOptions,
+  settings: Settings,
+): string {
+  const whole = { asked: askedWith(view.asked, wider) };
+  const review = reviewWord(view.ledger.settings);
+  switch (step.do) {
+    case "merge":
+      return view.mergeGateCommand;
+    case "commit":
+      return commitCommand(view);
+    case "resume":
+      return commandFor(view, "resume");
+    case "fetch":
+      return FETCH_COMMAND;
+    case "mend":
+      return isRestorable(step.obstacle) &&
+        (step.obstacle.goal === view.goal || step.obstacle.code === "record_deleted")
+        ? commandFor(view, "resume")
+        : mendCommand(step.obstacle);
+    case "write":
+      return review === "run" ? commandFor(view, "run") : writeCommand(view);
+    case "fix_start":
+    case "fix_done":
+      return commandFor(view, words(step.do));
+    case "review":
+    case "follow_up":
+      return commandFor(
+        whole,
+        review,
+        shellFlags({ "follow-up": step.do === "follow_up", supersedes: step.supersedes }).join(" "),
+      );
+    case "new_goal":
+      return newGoalCommand(view, review);
+    case "validate": {
+      const command = step.command ?? settings.validation_commands[0] ?? "COMMAND";
+      return commandFor(whole, "validate", `-- ${Array.isArray(command) ? commandLine(command) : command}`);
+    }
+    case "approve":
+      return commandFor(whole, "approve", "--owner NAME --rationale WHY");
+    case "decide":
+      return decideCommand(step.finding) + view.asked.destinationFlags;
+    case "sign":
+      return `git rebase --force-rebase --gpg-sign ${shellWord(view.delivery?.base.name ?? "")}`;
+    case "hand_over":
+      return `review-report status ${shellFlag("--goal", step.goal)}`;
+  }
+}

@@ -1,0 +1,40 @@
+import { checkoutRange, recordFilesAdded } from "../facts/branch.js";
+import { recordsTouched } from "../facts/judge-change.js";
+import { authoredCommits } from "../git/history.js";
+import { readBytes } from "../git/objects.js";
+import { findLineage, indexLedger, readLineages } from "../ledger/read/find.js";
+import { retainOrStayPending } from "../submit/retention.js";
+import type { Submission } from "../submit/submission.js";
+import type { SubmitResult } from "../submit/submit.js";
+
+/** Puts back each record that the branch's commits have deleted or altered, as a revert does, unless it was withdrawn. */
+export async function putBackDeleted(
+  submission: Submission,
+  base: string | undefined,
+): Promise<SubmitResult[]> {
+  const { ledger } = submission;
+  const { repo, settings, branch } = ledger;
+  const range = branch && (await checkoutRange(ledger, base));
+  if (!range || range.from === range.head || !range.head) return [];
+  const commits = await authoredCommits(repo, [range.head, `^${range.base}`]);
+  const touched = recordsTouched([settings], range.changes, commits);
+  const here = new Set(recordFilesAdded([settings], range.changes).map(({ id }) => id));
+  const missing = touched.filter(({ id }) => !here.has(id));
+  if (missing.length === 0) return [];
+
+  const index = await indexLedger(ledger);
+  const files = new Set(missing.map((file) => index.add(file)?.blob));
+  const groups = [...index.byLineage().values()].filter((group) => group.some(({ blob }) => files.has(blob)));
+  const restored: SubmitResult[] = [];
+  for (const { records } of await readLineages(repo, groups)) {
+    for (const member of records.filter(({ blob, tips }) => files.has(blob) && !tips.includes(branch))) {
+      const { path, sha256, record, blob } = member;
+      const encoded = { path, sha256, record, bytes: await readBytes(repo.objects, blob) };
+      const request = { ref: branch, remote: null, home: branch, retry: () => "review-report resume" };
+      const retention = await retainOrStayPending(ledger, encoded, request);
+      const lineage = await findLineage(ledger, record.lineage, record.authority.mode);
+      if (!("rival" in retention)) restored.push({ member, lineage, retention, reused: false });
+    }
+  }
+  return restored;
+}

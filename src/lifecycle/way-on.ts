@@ -1,0 +1,82 @@
+import { goalOf } from "../judge/docket.js";
+import { isPassing } from "../judge/file-status.js";
+import { gatePasses } from "../judge/judge.js";
+import { type StepFacts, stepsFrom, takerOf } from "../judge/next.js";
+import type { DecodedMember } from "../ledger/lineage.js";
+import { NOT_FETCHED, unseenWarnings } from "../ledger/read/visibility.js";
+import type { TargetOptions } from "../target/asked.js";
+import { holdersOf } from "../target/holders.js";
+import { goalsInProgress } from "../target/in-progress.js";
+import type { BranchGate, JudgedGoal } from "../target/judged.js";
+import { openDeliveries } from "../target/open-run.js";
+import type { TargetView } from "../target/view.js";
+import { commandOf, type Next } from "./next-command.js";
+
+/** What `status` knows of a delivery before it asks for the next step. */
+export interface DeliveryFacts extends Pick<StepFacts, "isPending" | "merged" | "freshRun"> {
+  judged: JudgedGoal;
+  gated: BranchGate;
+  /** A closeout or an approval of this very content. */
+  settledBy: DecodedMember | undefined;
+}
+
+/** The flags that bring the failing files into a target that leaves some of them out. */
+function widerFlags({ delivery }: TargetView, { files, base }: BranchGate): TargetOptions {
+  const scope = new Set(delivery?.snapshot.normalized_target.inclusive_scope);
+  const isOutside = files.some(({ path, status }) => !isPassing(status, false) && !scope.has(path));
+  if (!delivery || (!isOutside && base === delivery.base)) return {};
+  return {
+    ...(delivery.request.scope.length > 0 && isOutside && { scope: [":/"] }),
+    ...(delivery.request.worktree && isOutside && { worktree: false }),
+    ...(base.commit !== delivery.base.commit && { base: base.name }),
+  };
+}
+
+/** The goal that has taken this one's place on the branch: one that took it over, or any other once it is merged. */
+async function successorOf(
+  view: TargetView,
+  { family }: JudgedGoal,
+  merged: boolean,
+): Promise<string | null> {
+  const { ledger, goal } = view;
+  const records = [...(await view.past()).goals.values()]
+    .flat()
+    .filter(({ annex }) => annex?.supersedes?.includes(goal ?? ""));
+  const runs = [...openDeliveries(ledger.repo)].filter(([, run]) => run.supersedes.includes(goal ?? ""));
+  const named = new Set([...records.map(({ subject }) => subject), ...runs.map(([name]) => name)]);
+  if (named.size === 0 && !merged) return null;
+  const earlier = new Set([goal, ...family.map(goalOf)]);
+  const others = (await goalsInProgress(ledger)).filter((other) => !earlier.has(other));
+  return others.findLast((other) => named.has(other)) ?? others.at(-1) ?? null;
+}
+
+export async function wayOn(view: TargetView, known: DeliveryFacts): Promise<Next> {
+  const { ledger, lineage, marks, freshReport, subject } = view;
+  const { judged, gated, settledBy, merged } = known;
+  const { settings, allowedSigners, evidence } = gated.gate;
+  const isStopped = !gatePasses(gated.answer);
+  const wider = widerFlags(view, gated);
+  const [last, current] = [lineage.reports.at(-1), settledBy ?? freshReport];
+  const [step, ...others] = stepsFrom({
+    ...known,
+    gate: gated.answer,
+    findings: judged.findings,
+    goal: subject,
+    count: lineage.count,
+    marks,
+    isUncommitted: gated.isUncommitted,
+    mayLackRecords: unseenWarnings(ledger).includes(NOT_FETCHED),
+    freshRun: known.freshRun && Object.keys(wider).length === 0,
+    isReviewed: freshReport !== null && Object.keys(wider).length === 0,
+    isUnsigned:
+      allowedSigners !== null &&
+      current !== null &&
+      judged.verdictOf(current).passes &&
+      evidence.signatureOf(current.sha256).status !== "good",
+    lastBlocked: last !== undefined && !judged.verdictOf(last).passes,
+    successor: isStopped ? await successorOf(view, judged, merged) : null,
+    holders: isStopped ? await holdersOf(view, judged) : [],
+  });
+  const [next = "", ...alternatives] = [step, ...others].map((one) => commandOf(view, one, wider, settings));
+  return { next, next_by: takerOf(step), alternatives };
+}

@@ -1,0 +1,91 @@
+import { ledgerFindings } from "../facts/judge-ledger.js";
+import { goalOf } from "../judge/docket.js";
+import type { JudgedFinding } from "../judge/hearing.js";
+import { byUrgency } from "../kinds/five-lens/page.js";
+import type { ReviewResult } from "../kinds/five-lens/result.js";
+import type { Annex } from "../record/schema.js";
+import { type Problem, requireNoProblems } from "../support/errors.js";
+import { someOf } from "../support/text.js";
+import type { JudgedGoal } from "../target/judged.js";
+import type { TargetView } from "../target/view.js";
+
+/** What reviewers are told of earlier findings. */
+export interface KnownFindings {
+  /** The goal's findings that are still open, from any of its reviews or from a goal that it took over. */
+  open_findings: JudgedFinding[];
+  /** Those that a person has decided, with the reason. */
+  decided_findings: JudgedFinding[];
+  /** Other goals' open findings on the files in scope. */
+  other_findings: JudgedFinding[];
+}
+
+function byWeight(findings: JudgedFinding[]): JudgedFinding[] {
+  return byUrgency(findings, ({ blocking }) => blocking);
+}
+
+async function otherFindings(view: TargetView, { family }: JudgedGoal): Promise<JudgedFinding[]> {
+  if (!view.delivery) return [];
+  const scope = new Set(view.delivery.snapshot.normalized_target.inclusive_scope);
+  const own = new Set([view.goal, ...family.map(goalOf)]);
+  const found = await ledgerFindings(view.ledger, scope);
+  return found.filter(
+    ({ state, goal, file }) => state === "open" && !own.has(goal) && (file === null || scope.has(file)),
+  );
+}
+
+export async function knownFindings(view: TargetView, judged: JudgedGoal): Promise<KnownFindings> {
+  return {
+    open_findings: byWeight(judged.findings.filter(({ state }) => state === "open")),
+    decided_findings: judged.findings.filter(({ owner }) => owner !== null),
+    other_findings: byWeight(await otherFindings(view, judged)),
+  };
+}
+
+export type Resolution = NonNullable<Annex["resolved"]>[number];
+
+/** Finds the finding that each entry of a result's `resolved` names: one of `own`, else another goal's debt. */
+export function resolutionsIn(
+  { resolved, findings }: Pick<ReviewResult, "resolved"> & { findings: readonly { id?: string | null }[] },
+  own: readonly JudgedFinding[],
+  others: readonly JudgedFinding[],
+): Resolution[] {
+  const debt = others.filter(({ blocking }) => !blocking);
+  const raised = new Set(findings.map(({ id }) => id));
+  const problems: Problem[] = [];
+  const found = (resolved ?? []).flatMap(({ id, note, goal }, index): Resolution[] => {
+    const isNamed = (finding: JudgedFinding): boolean =>
+      finding.id === id && (!goal || finding.goal === goal);
+    const named = own.some(isNamed) ? own.filter(isNamed).slice(-1) : debt.filter(isNamed);
+    const refuse = (message: string): [] => {
+      problems.push({ path: `resolved[${index}].id`, message: `"${id}" ${message}` });
+      return [];
+    };
+    const candidates = [...own.filter(({ state }) => state === "open"), ...debt].map((finding) => finding.id);
+    if (!named[0])
+      return refuse(
+        `is no finding of this goal, nor debt on a file that it changes; open are: ${someOf(candidates, 20) || "none"}`,
+      );
+    if (named.length > 1)
+      return refuse(
+        `is a finding of several goals; add one of these as \`goal\`: ${someOf(
+          named.map((one) => one.goal),
+          20,
+        )}`,
+      );
+    if (raised.has(id)) return refuse("is also in `findings`; a finding is either mended or still there");
+    return [{ id, note: note.trim(), goal: named[0].goal, record: named[0].record_sha256 }];
+  });
+  requireNoProblems(problems, "See the ids with `review-report findings`.");
+  return found;
+}
+
+export async function readResolutions(
+  view: TargetView,
+  judged: JudgedGoal,
+  result: Parameters<typeof resolutionsIn>[0],
+): Promise<Resolution[]> {
+  const isOwn = ({ id, goal }: NonNullable<ReviewResult["resolved"]>[number]): boolean =>
+    judged.findings.some((finding) => finding.id === id && (!goal || finding.goal === goal));
+  const others = (result.resolved ?? []).every(isOwn) ? [] : await otherFindings(view, judged);
+  return resolutionsIn(result, judged.findings, others);
+}

@@ -1,0 +1,54 @@
+// What object ids alone tell of whether a change is one that was reviewed. Pure.
+
+import type { FileChange } from "../git/diff.js";
+import { groupBy } from "../support/groups.js";
+
+/** One manifest entry for a file, and whatever the caller wants to know it by. */
+export interface Reviewed<T> {
+  change: FileChange;
+  by: T;
+  /**
+   * Set when its record comes with the shipped change, which makes it worth a wider search. Entries of one
+   * goal are versions of one change, so no two of them are ever combined.
+   */
+  goal?: string;
+}
+
+export interface Match<T> {
+  /** `carried` when the base, or another reviewed change, has since edited the file too. */
+  how: "exact" | "carried";
+  /** The entries that lead, in order, to the shipped content. */
+  chain: Reviewed<T>[];
+}
+
+export const stateBefore = (change: FileChange): string => change.old_mode + change.old_id;
+export const stateAfter = (change: FileChange): string => change.new_mode + change.new_id;
+
+export function sameChange(left: FileChange, right: FileChange): boolean {
+  return stateBefore(left) === stateBefore(right) && stateAfter(left) === stateAfter(right);
+}
+
+export function byStartState<T>(entries: readonly Reviewed<T>[]): Map<string, Reviewed<T>[]> {
+  return groupBy(entries, ({ change }) => stateBefore(change));
+}
+
+/** The shortest chain of entries from `start` to each state that it can reach: a to b, then b to c. */
+export function chainsFrom<T>(
+  start: string,
+  byStart: Map<string, Reviewed<T>[]>,
+): Map<string, Reviewed<T>[]> {
+  const chains = new Map<string, Reviewed<T>[]>([[start, []]]);
+  for (const [state, chain] of chains) {
+    for (const entry of byStart.get(state) ?? []) {
+      if (!chains.has(stateAfter(entry.change))) chains.set(stateAfter(entry.change), [...chain, entry]);
+    }
+  }
+  chains.delete(start);
+  return chains;
+}
+
+/** Among equal chains the earlier entry wins. */
+export function exactMatch<T>(shipped: FileChange, entries: readonly Reviewed<T>[]): Match<T> | null {
+  const chain = chainsFrom(stateBefore(shipped), byStartState(entries)).get(stateAfter(shipped));
+  return chain ? { how: "exact", chain } : null;
+}

@@ -1,0 +1,81 @@
+// A new goal must not be a way round another goal's blockers or its limit.
+
+import type { BranchPast } from "../facts/branch.js";
+import { newestOnContent } from "../facts/landed.js";
+import { goalOf } from "../judge/docket.js";
+import { isOpenBlocker } from "../judge/judge.js";
+import type { Holder } from "../judge/next.js";
+import type { LedgerRecord } from "../record/record.js";
+import { refusal } from "../support/errors.js";
+import { MAX_REVIEWS } from "../support/limits.js";
+import { sortedUnique } from "../support/paths.js";
+import { shellFlag, shellFlags, someOf } from "../support/text.js";
+import { findGoal, isMerged, type JudgedGoal, judgeGoal } from "./judged.js";
+import { commandFor } from "./refusals.js";
+import type { TargetView } from "./view.js";
+
+/** The goals that the records on this branch have taken over. */
+function takenOverOn({ goals }: BranchPast, own: string | null): Set<string> {
+  const records = [...goals].flatMap(([goal, found]) => (goal === own ? [] : found));
+  return new Set(records.flatMap(({ annex }) => annex?.supersedes ?? []));
+}
+
+/** The blocked or exhausted unmerged goals on this branch that share a file with the target, and that it has not taken over. */
+export async function holdersOf(view: TargetView, { family }: JudgedGoal): Promise<Holder[]> {
+  const { ledger, delivery, goal: own, usual } = view;
+  if (!delivery) return [];
+  const past = await view.past();
+  const settled = new Set([own, ...family.map(goalOf), ...takenOverOn(past, own)]);
+  const scope = new Set(delivery.snapshot.normalized_target.inclusive_scope);
+  const shared = (records: readonly LedgerRecord[]): string[] =>
+    sortedUnique(
+      records
+        .flatMap(({ authority }) => authority.normalized_target.inclusive_scope)
+        .filter((path) => scope.has(path)),
+    );
+  const holders: Holder[] = [];
+  for (const [goal, seen] of past.goals) {
+    const mayShare = shared(seen).length > 0 || seen.some(({ annex }) => annex?.supersedes);
+    if (settled.has(goal) || !mayShare) continue;
+    const lineage = await findGoal(ledger, goal);
+    const judged = await judgeGoal(view, { lineage });
+    const files = shared(
+      [lineage, ...judged.family].flatMap(({ reports }) => reports.map(({ record }) => record)),
+    );
+    const [blockers, isExhausted] = [judged.findings.filter(isOpenBlocker), lineage.count >= MAX_REVIEWS];
+    if (
+      files.length === 0 ||
+      (blockers.length === 0 && !isExhausted) ||
+      (await isMerged(ledger, lineage, usual))
+    )
+      continue;
+    const [theirs = "", ours = ""] = [lineage, view.lineage].map(
+      (one) => newestOnContent(one)?.record.reviewedAt,
+    );
+    holders.push({ goal, files, blockers, isExhausted, isNewer: theirs + goal > ours + own });
+  }
+  return holders;
+}
+
+export async function requireNoHolder(view: TargetView, judged: JudgedGoal): Promise<void> {
+  const holders = await holdersOf(view, judged);
+  if (holders.length === 0) return;
+  const problems = holders.map(({ goal, files, blockers }) => {
+    const why = blockers.length > 0 ? "has blocking findings" : `has had its ${MAX_REVIEWS} reviews`;
+    return { path: "--goal", message: `the goal "${goal}" ${why}, and covers ${someOf(files)}` };
+  });
+  const blocked = holders.find(({ blockers }) => blockers.length > 0);
+  const takeover = commandFor(
+    view,
+    "freeze",
+    shellFlags({ supersedes: holders.map(({ goal }) => goal) }).join(" "),
+  );
+  throw refusal(
+    "goal_overlap",
+    "Another goal on this branch already covers these files, and a new goal does not start its count again.",
+    blocked
+      ? `Go on with that goal, as \`review-report status ${shellFlag("--goal", blocked.goal)}\` says.`
+      : `Nothing of it blocks, so put the takeover on record with \`${takeover}\`.`,
+    problems,
+  );
+}
