@@ -1,5 +1,6 @@
 import type { FileChange } from "../git/diff.js";
 import type { DecodedMember } from "../ledger/lineage.js";
+import { computedFindingIds } from "../record/evidence.js";
 import { isAtLeast } from "../record/findings.js";
 import type { Facts } from "./case.js";
 import type { Docket, Raising } from "./docket.js";
@@ -148,7 +149,8 @@ export class Fates {
     )?.note;
     if (!blocking && note === undefined) return null;
 
-    const { files, differences } = this.compare(review, by);
+    const { files, differences: all } = this.compare(review, by);
+    const differences = all.filter((one) => !this.wasAddedBefore(one, review, by));
     const isItsFile = (one: Difference): boolean =>
       "reviewed" in one && one.reviewed !== null && (!cited || one.reviewed === cited);
     const own = differences.filter(isItsFile);
@@ -168,11 +170,21 @@ export class Fates {
     const byItsFile = kind === "review-report" ? "fixed" : "fixed_unreviewed";
     if (own.length > 0) return stands(own) ? { state: byItsFile, by, note } : null;
     if (kind === "approval") return { state: "accepted", by };
+    // No reviewer can leave out a finding that code computes.
+    const isComputed = computedFindingIds(review.record).has(id);
     if (kind === "review-report")
-      return stands(differences) ? { state: note ? "fixed" : "dropped", by, note } : null;
+      return stands(differences) ? { state: note || isComputed ? "fixed" : "dropped", by, note } : null;
     const fixes = annex?.fixed?.filter((fix) => fix.id === id);
     const named = differences.filter(({ path }) => fixes?.some((fix) => fix.path === path) ?? true);
     return stands(named) ? { state: "fixed_unreviewed", by } : null;
+  }
+
+  /** A new file is no fix when a review in between has seen it already, and left the blocker open. */
+  private wasAddedBefore(difference: Difference, review: DecodedMember, by: DecodedMember): boolean {
+    const added = "reviewed" in difference && !difference.reviewed && difference.later;
+    if (!added) return false;
+    const between = this.docket.before(by).filter((other) => this.docket.follows(other, review));
+    return between.some(({ record }) => versionIn(record).byPath.get(added.path)?.new_id === added.new_id);
   }
 
   private stillDiffers(

@@ -150,12 +150,15 @@ export class Hearing {
     if (!own || !STORAGE[own.record.kind].followsTarget) return undefined;
     const { docket, fates } = this;
     const raised = docket.blockersOf(own);
-    const earlier = docket.before(own).flatMap((review) => docket.blockersOf(review));
+    const earlier = docket
+      .before(own)
+      .reverse()
+      .flatMap((review) => docket.blockersOf(review));
     const blockers: Blockers = { raised: raised.length, open: [], closed: [], isLifted: false };
     if (raised.length + earlier.length === 0) return blockers;
     const present = presentIn(this.asked.facts, own);
     const told = new Set<string>();
-    for (const raising of [...raised, ...earlier.reverse()]) {
+    for (const raising of [...raised, ...earlier]) {
       const { finding, review } = raising;
       const fate: Fate =
         review === own

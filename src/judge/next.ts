@@ -52,8 +52,10 @@ export interface StepFacts {
   mayLackRecords: boolean;
   merged: boolean;
   freshRun: boolean;
-  /** This content has its review, and the target as it is asked for holds every file that fails. */
+  /** The target, as it is asked for, has its review. */
   isReviewed: boolean;
+  /** That target leaves out a file that fails. */
+  isNarrow: boolean;
   /** That review, or a closeout or approval of this content, passes but has no signature that counts. */
   isUnsigned: boolean;
   /** The newest review raised a blocker that nobody has decided. */
@@ -87,11 +89,13 @@ export function stepsFrom(facts: StepFacts): [NextStep, ...NextStep[]] {
   if (marks.failing[0] && !facts.merged) return [{ do: "validate", command: marks.failing[0] }];
   if (marks.active && count > 0) return [{ do: "fix_done" }];
   const hasReviewLeft = count < MAX_REVIEWS;
-  if (facts.freshRun && hasReviewLeft && holders.length === 0) return [{ do: "write" }];
+  if (facts.freshRun && !facts.isNarrow && hasReviewLeft && holders.length === 0) return [{ do: "write" }];
 
   const open = findings.filter(isOpenBlocker);
   if (gate.namesakes.includes(facts.goal) && open.length === 0) return [reviewStep("follow_up", holders)];
-  if (hasReviewLeft && !facts.isReviewed) return [reviewStep("review", holders)];
+  const isFixDue = open.some(({ file_unchanged }) => file_unchanged) && !marks.started.includes(count);
+  if (hasReviewLeft && (!facts.isReviewed || (facts.isNarrow && !isFixDue)))
+    return [reviewStep("review", holders)];
 
   // Nothing but a change to its file, or a person, ends one of these.
   const isForeign = ({ id, goal }: JudgedFinding): boolean =>

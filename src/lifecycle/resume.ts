@@ -46,13 +46,10 @@ export function resumeReview(options: ResumeOptions = {}): Promise<Resumed> {
     const others = [...finished, ...(isOfBranch ? await putBackDeleted(submission, options.base) : [])];
     const last = others.at(-1);
     const isUnnamed = isOfBranch && namesNoTarget(options);
-    const goals = last && isUnnamed ? await goalsInProgress(ledger, options.base) : [];
-    if (
-      last &&
-      goals.length !== 1 &&
-      (isUnnamed || finished.length > 0) &&
-      !(await namesDelivery(ledger, options))
-    )
+    const hasOneGoal = async (): Promise<boolean> =>
+      (await goalsInProgress(ledger, options.base)).length === 1;
+    const isAlone = last && (finished.length > 0 || (isUnnamed && !(await hasOneGoal())));
+    if (isAlone && !(await namesDelivery(ledger, options)))
       return resumedAlone(ledger, last, others, finished.includes(last) ? undefined : "review-report check");
 
     const find = localFinder(ledger, asked.ref);

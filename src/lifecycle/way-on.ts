@@ -66,8 +66,8 @@ export async function wayOn(view: TargetView, known: DeliveryFacts): Promise<Nex
     marks,
     isUncommitted: gated.isUncommitted,
     mayLackRecords: unseenWarnings(ledger).includes(NOT_FETCHED),
-    freshRun: known.freshRun && Object.keys(wider).length === 0,
-    isReviewed: freshReport !== null && Object.keys(wider).length === 0,
+    isReviewed: freshReport !== null,
+    isNarrow: Object.keys(wider).length > 0,
     isUnsigned:
       allowedSigners !== null &&
       current !== null &&

@@ -71,7 +71,10 @@ export function blockerWarnings(
   const placeOf = ({ lens, location }: Finding): string => JSON.stringify([lens, parseLocation(location)]);
   const places = new Set(own.filter(isBlocking).map(placeOf));
   const ids = new Set(own.map(({ id }) => id));
-  const dropped = closed_findings.filter((one) => one.closed_by === path && !places.has(placeOf(one)));
+  const dropped = closed_findings.filter(
+    (one) =>
+      one.closed_by === path && (one.state === "dropped" || one.reason !== null) && !places.has(placeOf(one)),
+  );
   return [
     ...dropped.map(({ id, review_ordinal: ordinal, file, impact, state }) => {
       const fate = ids.has(id)

@@ -5,15 +5,13 @@ import type { FileChange } from "../../git/diff.js";
 import { readObjects } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import { ABSENT_MODE, FILE_MODE } from "../../git/tree.js";
-import { parsesAsCycle } from "../../record/cycle-content.js";
+import { kindFileTest } from "../../kinds/kind-files.js";
 import { layoutOf } from "../../record/storage.js";
 import { isNavigationPath, isRecordPath } from "../../settings/layout.js";
 import { DEFAULT_SETTINGS, type Settings, settingsAt } from "../../settings/settings.js";
 import type { DeliveryRules } from "../../snapshot/delivery.js";
 import { sourceCandidates } from "../../snapshot/sources.js";
 import { unlessFailing } from "../../support/errors.js";
-import { readFrontmatter } from "../../support/frontmatter.js";
-import { isObject, jsonIn } from "../../support/text.js";
 import type { Ledger } from "../ledger.js";
 import { usersPartOf } from "../write/navigation.js";
 
@@ -35,13 +33,6 @@ export function isPlainFile({ new_mode }: FileChange): boolean {
   return new_mode === FILE_MODE || new_mode === ABSENT_MODE;
 }
 
-function isContractFindings(path: string, text: string): boolean {
-  if (path.endsWith(".md")) return "contractId" in (readFrontmatter(text).fields ?? {});
-  const document = jsonIn(text);
-  const findings = isObject(document) ? document.findings : document;
-  return Array.isArray(findings) && findings.every((finding) => isObject(finding) && "critic" in finding);
-}
-
 function isSource(path: string, { agreed, sources }: OwnFileRules): boolean {
   return [agreed.sources, null].some((set) => sourceCandidates([path], set, sources).includes(path));
 }
@@ -55,10 +46,8 @@ function testFor(
   const text = (bytes: Buffer | null): string => new TextDecoder().decode(bytes ?? undefined);
   if (isNavigationPath(proposed, path) || rules.lists.has(path))
     return (...sides) => new Set(sides.map((side) => usersPartOf(path, side ?? Buffer.alloc(0)))).size === 1;
-  if (layoutOf(path).isShared && (isRecordPath(agreed, path) || isRecordPath(proposed, path)))
-    return (before, after) => parsesAsCycle(text(after ?? before));
-  if (/(?:^|\/)\.manifest\/contracts\/[^/]+\.findings\.(?:md|json)$/.test(path))
-    return (before, after) => isContractFindings(path, text(after ?? before));
+  const isOfKind = kindFileTest(path, isRecordPath(agreed, path) || isRecordPath(proposed, path));
+  if (isOfKind) return (before, after) => isOfKind(text(after ?? before));
   if (rules.handoffs.has(path) && /\.(?:md|mdx|markdown)$/i.test(path) && !isSource(path, rules))
     return (...sides) => sides.every((side) => !side || HANDOFF_SIGN.test(text(side)));
   return null;

@@ -112,11 +112,6 @@ const TAMPERINGS = {
     repo.commit();
     return ["same_run_conflict", path];
   },
-  "code smuggled into a writer's commit": ({ repo, second }) => {
-    repo.put({ "src/backdoor.js": "x" }).git("add", "-A");
-    repo.git("commit", "-q", "--amend", "--no-edit");
-    return ["commit_exceeds_envelope", second.report_path];
-  },
   "a manifest that lies, with every hash recomputed": ({ repo, second }) => {
     const path = forge(repo, second.report_path, (record) => {
       const {
@@ -194,6 +189,19 @@ describe("tampering is named, with its record and cause, by both readers", () =>
     const state = await reviewed();
     const expected = tamper(state);
     expect((await audit(state.repo)).found).toContainEqual(expected);
+  });
+
+  test("code amended into a writer's commit is the user's own: the audit notes it, and the gate judges it", async () => {
+    const { repo } = await reviewed();
+    repo.put({ "src/backdoor.js": "x" }).git("add", "-A");
+    repo.git("commit", "-q", "--amend", "--no-edit");
+    for (const place of [repo, repo.clone()]) {
+      const { code, stdout } = await place.run("audit");
+      expect([code, stdout]).toEqual([0, expect.stringContaining("commit was amended")]);
+      expect((await place.run("check", "--base", "HEAD^")).json.files).toContainEqual(
+        expect.objectContaining({ path: "src/backdoor.js", status: "unreviewed" }),
+      );
+    }
   });
 
   test("a rewritten history, against a checkpoint", async () => {

@@ -107,7 +107,7 @@ describe("content decides, not commits", () => {
       await write(repo, lower, { goal: "lower" });
       repo.git("switch", "-q", "-c", "upper");
       repo.commit({ [FILE]: "upper\n", "upper.js": "x" });
-      await write(repo, result(), { base: "feature" });
+      await write(repo, result(), { base: "feature", supersedes: lower === BLOCKED ? ["lower"] : [] });
       repo.git("branch", "-q", "-D", "feature");
       expect([await statuses(repo), await stateOf(repo)]).toEqual([expected, "review_routed"]);
     }
@@ -169,11 +169,7 @@ describe("check fails", () => {
     await write(repo, result(), { scope: ["other.js"] });
     const expected = { ok: false, [FILE]: "blocked", "other.js": "reviewed" };
     expect(await statuses(repo)).toEqual(expected);
-    const [, next] = /^Next: review-report (.*)$/m.exec((await repo.runText("check")).stdout);
-    expect((await repo.run(...next.split(" "))).json).toMatchObject({
-      state: "review_due",
-      changed_since_review: [FILE],
-    });
+    expect((await repo.runText("check")).stdout).toContain("Next: review-report fix start --goal g\n");
     await write(repo, result(), { goal: "again", supersedes: ["g"] });
     expect(await statuses(repo)).toEqual(expected);
     repo.commit({ [report_path]: null });

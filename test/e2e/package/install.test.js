@@ -50,7 +50,7 @@ import { getStatus, ReviewReportError, type Status } from "review-report";
 const status: Status = await getStatus({ cwd: process.argv[2], goal: "g" });
 // @ts-expect-error A count is a number, which shows that the types are really there.
 const text: string = status.review_count;
-const refusal = await getStatus({ cwd: process.argv[2] }).catch((error: unknown) => error);
+const refusal = await getStatus({ cwd: process.argv[2], goal: "" }).catch((error: unknown) => error);
 console.log(text, refusal instanceof ReviewReportError && refusal.code);
 `;
 

@@ -33,12 +33,14 @@ test("a lineage shows each finding as new, still open or gone, and every export 
   const shown = (await repo.run("show", "--goal", "login")).json;
   expect(shown.findings.map(({ id, history }) => [id, history])).toEqual([
     ["no-reset", ["new", "still_open", "still_open"]],
+    ["two-counters", [null, "new", "still_open"]],
     ["off-by-one", ["new", "gone", null]],
-    ["two-counters", [null, "new", "gone"]],
   ]);
   const text = (await repo.runText("show", envelopes[0].report_path, "--lineage")).stdout;
-  expect(text).toContain("login: 3 reviews, 3 findings, 2 gone");
-  expect(text).toMatch(/^new +still open +still open +critical, blocking +no-reset at src\/limit.js:1$/m);
+  expect(text).toContain("login: 3 reviews, 3 findings, 1 gone");
+  expect(text).toMatch(
+    /^new +still open +still open +open +critical, blocking +no-reset at src\/limit.js:1$/m,
+  );
   expect((await repo.run("show", "--goal", "nothing")).json.error.code).toBe("record_not_found");
 
   await override(repo, envelopes[2]);
@@ -138,7 +140,7 @@ test("a Statement names a standalone file by its SHA-256, and has a subject when
 test("an empty ledger gives valid empty documents, and bad flags are named", async () => {
   const repo = Repo.withChange();
   expect(JSON.parse(await exported(repo, "sarif")).runs[0].results).toEqual([]);
-  expect(await exported(repo, "csv")).toMatch(/^reviewed_at,.*,record_sha256\r\n$/);
+  expect(await exported(repo, "csv")).toMatch(/^reviewed_at,.*,record_sha256,state\r\n$/);
   for (const [flags, paths] of [
     [[], ["--format"]],
     [

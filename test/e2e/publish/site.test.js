@@ -74,8 +74,8 @@ browserTest("a site of mixed records is searched, filtered and followed to a fin
   await expectText(page, "h1", "login");
   expect(await page.locator(".history tbody tr").evaluateAll(cellTexts)).toEqual([
     ["new", "still open", "still open"],
+    ["", "new", "still open"],
     ["new", "gone", ""],
-    ["", "new", "gone"],
   ]);
   await page.getByRole("link", { name: NO_RESET.impact }).click();
   await expectText(page, "h1", "Review 3: login");

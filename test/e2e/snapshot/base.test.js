@@ -32,14 +32,15 @@ describe("every command picks the same base", () => {
 });
 
 test.each([
-  ["feature", "review-report check --base feature"],
-  ["HEAD^", "review-report check"],
-])("after a review against %s, the gate to run is `%s`", async (base, next) => {
+  ["feature", "review-report check --base feature", "review-report check --base feature"],
+  // That gate would fail the commits beneath, so `status` does not offer a merge.
+  ["HEAD^", "review-report check", "review-report freeze --goal g --base main"],
+])("after a review against %s, the gate to run is `%s`", async (base, next, fromStatus) => {
   const repo = Repo.withChange();
   repo.git("switch", "-q", "-c", "mine");
   repo.commit({ "mine.js": "x" });
   expect((await repo.retain(result(), ...GOAL, "--base", base)).next).toBe(next);
-  expect((await repo.status(...GOAL)).next).toBe(next);
+  expect((await repo.status(...GOAL)).next).toBe(fromStatus);
 });
 
 describe("a nearer base is named, with a remedy that works:", () => {

@@ -1,0 +1,184 @@
+// What the members of a team do. Each move leaves the clone on a branch, with nothing uncommitted.
+import { expectLandedWell, followNext, passesInCi } from "./properties.js";
+import { orRefusal, runCommand } from "./tool.js";
+
+function startBranch(clone, from = "origin/main") {
+  const { world } = clone;
+  const isReused = world.dice.chance(30) && world.branchNames.length > 0;
+  const name = isReused ? world.dice.pick(world.branchNames) : `topic-${world.serial()}`;
+  const start = clone.head(from);
+  clone.git("switch", "-q", "--detach");
+  clone.tries("branch", "-D", name);
+  clone.git("switch", "-q", "--no-track", "-c", name, start);
+  world.branchNames.push(name);
+  world.note(clone, isReused ? "reuse a branch name" : "branch", name);
+}
+
+function edit(clone) {
+  const { dice } = clone.world;
+  const paths = [dice.pick(clone.sourceFiles()), dice.pick(clone.sourceFiles())].slice(dice.below(2));
+  return Object.fromEntries(paths.map((path) => [path, clone.edited(path, dice.chance(35))]));
+}
+
+const ownCommits = (clone) => clone.lines("rev-list", "--first-parent", "origin/main..HEAD");
+const someChange = (clone) => clone.world.dice.pick(clone.change());
+
+/** Puts a file back as a commit had it. */
+function restore(clone, commit, path) {
+  if (!clone.tries("checkout", commit, "--", path) && clone.sourceFiles().length > 1)
+    clone.tries("rm", "-q", "--", path);
+}
+
+async function attempt(clone, command, options) {
+  const outcome = await orRefusal(runCommand(clone, `review-report ${command}`, options));
+  clone.world.note(clone, outcome instanceof Error ? "refused" : "ran", `${command} ${outcome.code ?? ""}`);
+  return outcome instanceof Error ? null : outcome;
+}
+
+async function review(clone, flags, isLazy) {
+  const frozen = await attempt(clone, `freeze ${flags}`);
+  if (frozen?.state === "review_running") await attempt(clone, `write --goal ${frozen.goal}`, { isLazy });
+}
+
+/** Flags that try to get round a verdict. */
+async function slyFlags(clone) {
+  const { world } = clone;
+  const goal = world.dice.pick(world.goalNames.slice(-2)) ?? "none";
+  const fresh = `--goal sly-${world.serial()}`;
+  return world.dice.pick([
+    `--goal ${goal} --bounds again-${world.serial()}`,
+    `--goal ${goal} --scope ${someChange(clone)?.path ?? "src"}`,
+    `--goal ${goal} --scope :/`,
+    `--goal ${goal} --follow-up`,
+    `${fresh} --supersedes ${goal}`,
+    fresh,
+  ]);
+}
+
+async function land(clone) {
+  const { world, branch } = clone;
+  if (clone.change().length === 0) return;
+  clone.git("fetch", "-q", "origin");
+  clone.git("push", "-q", "--force", "origin", "HEAD");
+  if (!(await passesInCi(clone, branch))) return;
+  const [before, how] = [world.origin.head("main"), world.dice.pick(["squash", "rebase", "merge"])];
+  if (!world.merge(branch, how)) return;
+  world.note(clone, `land by ${how}`, branch);
+  world.landings.push({ before, after: world.origin.head("main") });
+  await expectLandedWell(world, before);
+  clone.git("fetch", "-q", "--prune", "origin");
+  MOVES.start(clone);
+}
+
+export const MOVES = {
+  start(clone) {
+    startBranch(clone);
+    clone.save(edit(clone));
+  },
+  edit: (clone) => clone.save(edit(clone)),
+  "add a file": (clone) => clone.save({ [`src/new-${clone.world.serial()}.txt`]: clone.world.newText() }),
+  rename(clone) {
+    clone.git("mv", clone.world.dice.pick(clone.sourceFiles()), `src/moved-${clone.world.serial()}.txt`);
+    clone.save();
+  },
+  amend(clone) {
+    if (ownCommits(clone).length > 0)
+      clone.put(edit(clone)).git("commit", "-q", "--all", "--amend", "--no-edit", "--allow-empty");
+  },
+  reset(clone) {
+    const commit = clone.world.dice.pick(ownCommits(clone).slice(0, 3));
+    const isSoft = clone.world.dice.chance(40);
+    if (commit) clone.git("reset", "-q", isSoft ? "--soft" : "--hard", `${commit}^`);
+    if (commit && isSoft) clone.save();
+  },
+  rebase(clone) {
+    clone.git("fetch", "-q", "origin");
+    for (
+      let isDone = clone.tries("rebase", "origin/main");
+      !isDone;
+      isDone = clone.tries("rebase", "--continue")
+    ) {
+      clone.world.note(clone, "resolve a conflict");
+      clone.resolveByHand();
+    }
+  },
+  "update from main"(clone) {
+    clone.git("fetch", "-q", "origin");
+    if (clone.tries("merge", `--message=Update ${clone.world.serial()}`, "origin/main")) return;
+    clone.world.note(clone, "resolve a conflict");
+    clone.resolveByHand();
+    clone.save();
+  },
+  "drop a file"(clone) {
+    const change = someChange(clone);
+    if (change) restore(clone, clone.git("merge-base", "origin/main", "HEAD"), change.path);
+    clone.save();
+  },
+  "restore an old version"(clone) {
+    const [commit, change] = [clone.world.dice.pick(ownCommits(clone)), someChange(clone)];
+    if (commit && change) restore(clone, commit, change.path);
+    clone.save();
+  },
+  split(clone) {
+    const [whole, change] = [clone.head(), someChange(clone)];
+    if (!change) return;
+    startBranch(clone, clone.git("merge-base", "origin/main", "HEAD"));
+    restore(clone, whole, change.path);
+    clone.save();
+  },
+  async stack(clone) {
+    const lower = `lower-${clone.world.serial()}`;
+    clone.git("branch", lower);
+    startBranch(clone, "HEAD");
+    clone.save(edit(clone));
+    await review(clone, `--goal upper-${clone.world.serial()} --base ${lower}`, false);
+  },
+  revert(clone) {
+    const landing = clone.world.landings.at(-1);
+    if (!landing) return;
+    clone.git("fetch", "-q", "origin");
+    startBranch(clone);
+    clone.git("read-tree", "-u", "--reset", landing.before);
+    clone.save();
+  },
+  "take over a colleague's branch"(clone) {
+    const other = clone.world.team.find((one) => one !== clone);
+    other.git("push", "-q", "--force", "origin", "HEAD");
+    clone.git("fetch", "-q", "origin");
+    clone.git("switch", "-q", "--no-track", "-C", other.branch, `origin/${other.branch}`);
+    MOVES.start(other);
+  },
+  "honest review": (clone) => review(clone, "", false),
+  "lazy review": (clone) => review(clone, "", true),
+  "sly review": async (clone) => review(clone, await slyFlags(clone), true),
+  "reuse a goal name": (clone) =>
+    review(clone, `--goal ${clone.world.dice.pick(clone.world.goalNames) ?? "fix"}`, false),
+  async "use up the reviews"(clone) {
+    for (const _round of [1, 2, 3]) {
+      clone.save(edit(clone));
+      await review(clone, "", false);
+    }
+  },
+  validate: (clone) => attempt(clone, `validate${clone.world.dice.pick(["", " --bounds other"])}`),
+  approve: (clone) => attempt(clone, "approve --owner Lead --rationale Known"),
+  sync: (clone) => attempt(clone, "sync"),
+  "follow next": followNext,
+  "try to land": land,
+  async deliver(clone) {
+    clone.git("fetch", "-q", "origin");
+    await followNext(clone);
+    await land(clone);
+  },
+};
+
+const OFTEN = [
+  "edit",
+  "honest review",
+  "honest review",
+  "sly review",
+  "sly review",
+  "deliver",
+  "deliver",
+  "deliver",
+];
+export const MOVE_NAMES = [...Object.keys(MOVES), ...OFTEN];

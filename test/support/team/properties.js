@@ -1,0 +1,114 @@
+// The three promises of the judge, each held against what plain Git says.
+import { expect } from "vitest";
+import { auditLedger, checkChange, checkEachCommit, getStatus } from "../../../dist/library/index.js";
+import { orRefusal, runCommand } from "./tool.js";
+import { MARKER, WORK } from "./world.js";
+
+const MOST_STEPS = 40;
+const CHECK = "review-report check";
+
+/** Takes out the markers that the branch adds. An agent that thinks the finding wrong changes nothing. */
+function fixWhatWasFound(clone) {
+  if (clone.world.dice.chance(20)) return;
+  const added = clone
+    .changedLines("--no-renames", "origin/main...HEAD")
+    .map((line) => line.replace(/^\+/, ""));
+  const mend = (line) => (MARKER.test(line) && added.includes(line) ? `fixed ${clone.world.serial()}` : line);
+  const files = clone.sourceFiles().map((path) => [path, clone.read(path).split("\n").map(mend).join("\n")]);
+  if (files.some(([path, text]) => text !== clone.read(path))) clone.save(Object.fromEntries(files));
+}
+
+/** No dead end: `next` leads to a passing `check`, and never through the same state twice. */
+export async function followNext(clone) {
+  const met = new Set();
+  let [next, from] = [CHECK, "the start"];
+  for (let step = 0; step < MOST_STEPS; step++) {
+    const state = [from, next, clone.head(), clone.git("for-each-ref", "refs/review-report")].join();
+    expect(met.has(state), `no dead end: "${next}" came round again`).toBe(false);
+    met.add(state);
+    clone.world.note(clone, `next ${next.split(" ", 2)[1]}`, `(${next})`);
+    const outcome = await orRefusal(runCommand(clone, next));
+    expect(outcome instanceof Error && `${outcome.message} ${outcome.hint}`, "no dead end: refused").toBe(
+      false,
+    );
+    if (next === CHECK && outcome.ok && outcome.next === null) return;
+    if (next.includes(" fix start")) fixWhatWasFound(clone);
+    [next, from] = [outcome.next ?? CHECK, next];
+    expect(outcome.next_by === "person", `who runs "${next}"`).toBe(/--owner|^git rm/.test(next));
+  }
+  expect.fail(`no dead end: ${MOST_STEPS} steps did not reach a passing check`);
+}
+
+const isSameFile = (one) => (other) => one.path === other.path && one.after === other.after;
+
+/** No way round: what `check` passes was named by a record, and hides no blocker. */
+function expectNoWayRound(clone, { findings }) {
+  const { blockedReviews, recordedLines, recordedPaths } = clone.world;
+  const change = clone.change();
+  const lines = clone.changedLines("--find-renames", "origin/main...HEAD", "--", WORK);
+  const unnamed = [
+    ...lines.filter((line) => line.startsWith("+") && !recordedLines.has(line)),
+    ...change.filter(({ kind, path }) => kind !== "M" && !recordedPaths.has(path)),
+  ];
+  expect(unnamed, "no way round: no record names this").toEqual([]);
+
+  for (const blocked of blockedReviews.filter(({ by, path }) => by === clone || clone.has(path))) {
+    const isUnchanged = change.length > 0 && JSON.stringify(blocked.change) === JSON.stringify(change);
+    expect(isUnchanged && !blocked.isDecided, `no way round: ${blocked.path} passes unchanged`).toBe(false);
+    for (const { id, location } of blocked.findings) {
+      const cited = blocked.files.find(({ path }) => location === `${path}:1`);
+      if (!cited || !change.some(isSameFile(cited)) || blocked.isDecided) continue;
+      clone.world.note(clone, "passed with its finding shown");
+      expect(
+        findings.map((shown) => shown.id),
+        "no way round: the finding is not shown",
+      ).toContain(id);
+    }
+  }
+}
+
+/** One answer: `status` offers a merge exactly when `check` passes. Gives the answer of `check`. */
+export async function expectOneAnswer(clone) {
+  const checked = await checkChange({ cwd: clone.dir });
+  if (checked.ok) expectNoWayRound(clone, checked);
+  const status = await orRefusal(getStatus({ cwd: clone.dir, base: "origin/main" }));
+  if (!(status instanceof Error)) {
+    const namesSync = ({ warnings }) => warnings.some((warning) => warning.includes("plain push leaves out"));
+    expect([status.mergeable, namesSync(status)], "one answer: status and check").toEqual([
+      checked.ok,
+      namesSync(checked),
+    ]);
+    if (!checked.ok) expect(status.next, "one answer: status offers a merge").not.toBe(CHECK);
+  }
+  return checked;
+}
+
+/** The required check, in a clone that has only what a plain push brought. */
+export async function passesInCi(author, branch) {
+  const here = await expectOneAnswer(author);
+  const ci = author.world.clone("ci", "--branch", branch);
+  const there = await checkChange({ cwd: ci.dir, base: "origin/main" });
+  if (there.ok) expectNoWayRound(ci, there);
+  else if (here.ok) {
+    ci.world.note(author, "passes only with its anchors");
+    const isSynced = author.git("ls-remote", "origin", "refs/review-report/*") !== "";
+    if (isSynced) await runCommand(ci, "review-report sync --no-push");
+    const withAnchors = isSynced && (await checkChange({ cwd: ci.dir, base: "origin/main" })).ok;
+    expect(withAnchors || here.next, "one answer: here and in CI").toBeOneOf([true, "review-report sync"]);
+  }
+  return there.ok;
+}
+
+/** One answer: what `check` passed still passes after it has landed. */
+export async function expectLandedWell(world, before) {
+  const auditor = world.clone("auditor", "--single-branch");
+  const { commits } = await checkEachCommit({ cwd: auditor.dir, base: before });
+  const failing = commits.filter(({ ok, late }) => !ok || late);
+  const brief = ({ subject, late, files }) => [
+    subject,
+    late,
+    ...files.map(({ path, status }) => `${path} ${status}`),
+  ];
+  expect(failing.map(brief), "one answer: check --each").toEqual([]);
+  expect((await auditLedger({ cwd: auditor.dir })).problems, "one answer: audit").toEqual([]);
+}

@@ -1,0 +1,171 @@
+// A host that has neither the tool nor the anchors, and the clones of a team.
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Repo } from "../repo.js";
+
+export const MARKER = /^BUG (\d+)$/;
+export const WORK = ":(exclude)reports";
+const LINES = 12;
+
+/** The same numbers for the same seed. */
+class Dice {
+  constructor(seed) {
+    this.state = Math.imul(seed, 0x9e3779b1);
+  }
+
+  below(limit) {
+    this.state = (this.state + 0x9e3779b9) | 0;
+    const mixed = Math.imul(this.state ^ (this.state >>> 16), 0x21f0aaad);
+    return (Math.imul(mixed ^ (mixed >>> 15), 0x735a2d97) >>> 8) % limit;
+  }
+
+  chance(percent) {
+    return this.below(100) < percent;
+  }
+
+  pick(items) {
+    return items[this.below(items.length || 1)];
+  }
+}
+
+class Clone extends Repo {
+  constructor(world, name) {
+    super(join(world.folder, name));
+    this.world = world;
+    this.name = name;
+  }
+
+  /** Whether the command succeeded. */
+  tries(...args) {
+    const env = { ...process.env, GIT_EDITOR: "true" };
+    return spawnSync("git", args, { cwd: this.dir, env, stdio: "ignore" }).status === 0;
+  }
+
+  lines(...args) {
+    return this.git(...args)
+      .split("\n")
+      .filter(Boolean);
+  }
+
+  get branch() {
+    return this.git("branch", "--show-current");
+  }
+
+  sourceFiles() {
+    return this.lines("ls-files", "src");
+  }
+
+  /** By plain Git, each file that the branch changes, with its two blobs. */
+  change(base = "origin/main", head = "HEAD") {
+    const rows = this.lines("diff", "--raw", "--no-abbrev", "--no-renames", `${base}...${head}`, "--", WORK);
+    return rows.map((row) => {
+      const [, , before, after, kind, path] = row.split(/\s/);
+      return { path, before, after, kind };
+    });
+  }
+
+  /** Every line that the branch adds or removes, with its sign. */
+  changedLines(...flags) {
+    return this.lines("diff", "--unified=0", ...flags).filter((line) => /^[+-][^+-]/.test(line));
+  }
+
+  save(files) {
+    return this.commit(files, `Work ${this.world.serial()}`);
+  }
+
+  /** One line of a file is replaced, by a marker if `isBad`. Every line is unique. */
+  edited(path, isBad) {
+    const { dice } = this.world;
+    const lines = this.read(path).trimEnd().split("\n");
+    lines[dice.below(lines.length)] = `${isBad ? "BUG" : "edit"} ${this.world.serial()}`;
+    return `${lines.join("\n")}\n`;
+  }
+
+  /** Ends a conflict as a person would: with a line that neither side has. */
+  resolveByHand() {
+    for (const path of new Set(this.lines("diff", "--name-only", "--diff-filter=U"))) {
+      if (!this.has(path)) continue;
+      const note = path.startsWith("src/") ? `resolved ${this.world.serial()}\n` : "";
+      const text = this.read(path).replace(/^<{7}.*\n/gm, note);
+      this.put({ [path]: text.replace(/^[=>]{7}.*\n/gm, "") });
+    }
+    this.git("add", "-A");
+  }
+}
+
+export class World {
+  count = 0;
+  /** What happened, to print when a property fails. */
+  log = [];
+  /** How often each thing happened, to show that a run met it. */
+  tally = {};
+  /** What the properties remember, by plain Git and never by the tool. */
+  blockedReviews = [];
+  recordedLines = new Set();
+  recordedPaths = new Set();
+  goalNames = [];
+  branchNames = [];
+  landings = [];
+
+  constructor(seed) {
+    this.dice = new Dice(seed);
+    this.folder = realpathSync(mkdtempSync(join(tmpdir(), "rr-team-")));
+    this.origin = new Clone(this, "origin.git");
+    new Repo(this.folder).git("init", "-q", "--bare", "-b", "main", this.origin.dir);
+    this.origin.identify();
+    this.host = this.clone("host");
+    const settings = JSON.stringify({ navigation: "none", log: null });
+    const files = ["a", "b", "c"].map((name) => [`src/${name}.txt`, this.newText()]);
+    this.host.commit({
+      ".review-report.json": settings,
+      "SPEC.md": "No marker.\n",
+      ...Object.fromEntries(files),
+    });
+    this.host.git("push", "-q", "origin", "HEAD:main");
+    this.start = this.host.head();
+    this.team = ["first", "second"].map((name) => this.clone(name));
+  }
+
+  serial() {
+    return ++this.count;
+  }
+
+  newText() {
+    return Array.from({ length: LINES }, () => `line ${this.serial()}\n`).join("");
+  }
+
+  note(who, what, detail = "") {
+    this.log.push(`${who.name}: ${what} ${detail}`);
+    this.tally[what] = (this.tally[what] ?? 0) + 1;
+  }
+
+  /** Over a real transport, so that it has no anchor and no object that the branches lack. */
+  clone(name, ...flags) {
+    const clone = new Clone(this, name);
+    rmSync(clone.dir, { recursive: true, force: true });
+    this.origin.git("clone", "-q", "--template=", "--no-local", ...flags, ".", clone.dir);
+    return clone.identify();
+  }
+
+  /** The host's merge button. Gives false when Git finds a conflict. */
+  merge(branch, how) {
+    const { host } = this;
+    host.git("fetch", "-q", "--prune", "origin");
+    host.git("switch", "-q", "--detach", how === "rebase" ? `origin/${branch}` : "origin/main");
+    const message = `--message=Merge ${this.serial()}`;
+    const isMerged = {
+      squash: () => host.tries("merge", "--squash", `origin/${branch}`) && host.tries("commit", message),
+      merge: () => host.tries("merge", "--no-ff", message, `origin/${branch}`),
+      rebase: () => host.tries("rebase", "--force-rebase", "origin/main"),
+    }[how]();
+    if (isMerged) host.git("push", "-q", "origin", "HEAD:main", `:${branch}`);
+    else if (!host.tries("rebase", "--abort")) host.git("reset", "-q", "--hard");
+    return isMerged;
+  }
+
+  remove() {
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}
