@@ -5,6 +5,7 @@ import type { DecidedState } from "../judge/fate.js";
 import { overridePage } from "../kinds/decisions/pages.js";
 import type { Ledger, RepositoryOptions } from "../ledger/ledger.js";
 import { isDecoded, type Member } from "../ledger/lineage.js";
+import { baseTips, ledgerTips } from "../ledger/read/find.js";
 import { type Located, locateRecord, recordNotFound } from "../ledger/read/locate.js";
 import { locateInHistory } from "../ledger/read/locate-in-history.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
@@ -47,8 +48,10 @@ const HINT = seeHelp("override");
 export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
   return withSubmission(options, async (submission) => {
     const { ledger } = submission;
+    // One side of a fork may be in the base alone.
+    const tips = [...(await ledgerTips(ledger)), ...(await baseTips(ledger))];
     const located =
-      (await locateRecord(ledger, options.record)) ??
+      (await locateRecord(ledger, options.record, tips)) ??
       (options.withdraw ? await locateInHistory(ledger, options.record) : null);
     if (!located)
       throw recordNotFound(options.record, "is neither the path of a record nor the start of one's SHA-256");
@@ -133,7 +136,9 @@ export async function retainOverride(
   // Two lineages can hold shared files of the same bytes, which only the address tells apart.
   const name =
     layoutOf(member.path).isShared && form === "accept" ? addressOf(member.path) : shortHash(member.sha256);
-  return envelopeOf(await submit(submission, draft), { next: commandLine(["review-report", "show", name]) });
+  const isAtGate = member.record?.authority.mode === "delivery";
+  const next = commandLine(["review-report", ...(isAtGate ? ["check"] : ["show", name])]);
+  return envelopeOf(await submit(submission, draft), { next });
 }
 
 function blockingIds(judged: JudgedLineage, member: Member): string[] {

@@ -14,9 +14,9 @@ import { identityHash } from "../record/identity.js";
 import { parseRecordName } from "../record/name.js";
 import type { LedgerRecord } from "../record/record.js";
 import { headCommitOf } from "../record/snapshot.js";
-import { layoutOf, STORAGE } from "../record/storage.js";
+import { STORAGE } from "../record/storage.js";
 import { toStamp } from "../record/time.js";
-import { isRecordPath } from "../settings/layout.js";
+import { isOwnRecordPath } from "../settings/layout.js";
 import type { Settings } from "../settings/settings.js";
 import { type Base, findBase } from "../snapshot/base.js";
 import { addTo } from "../support/groups.js";
@@ -51,8 +51,7 @@ export function commitMark({ author, written, subject }: Omit<AuthoredCommit, "c
 }
 
 export function recordFilesAdded(settings: readonly Settings[], changes: readonly FileChange[]): TreeFile[] {
-  const isRecord = (path: string): boolean =>
-    !layoutOf(path).isShared && settings.some((one) => isRecordPath(one, path));
+  const isRecord = (path: string): boolean => settings.some((one) => isOwnRecordPath(one, path));
   return changes.flatMap(({ path, new_mode: mode, new_id: id }) =>
     isRegularFile(mode) && isRecord(path) ? [{ path, mode, id }] : [],
   );

@@ -34,7 +34,7 @@ export interface Proposal {
   uncommitted?: { content: Content; changes: FileChange[] };
 }
 
-export interface JudgedProposal extends Gated {
+export interface JudgedProposal extends Gated, Pick<Proposal, "base" | "from"> {
   gate: MergeGate;
 }
 
@@ -129,5 +129,5 @@ export async function judgeProposal(ledger: Ledger, proposal: Proposal): Promise
       delivery: { stored, keeping },
     },
   );
-  return { ...judged, gate };
+  return { ...judged, gate, base, from };
 }

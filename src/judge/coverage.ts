@@ -137,7 +137,7 @@ export class Cover {
 
   /** A chain is as good as its weakest link. A file that needs an approval to lift its blocker is no better than that. */
   private coveredBy(path: string, { how, chain }: Match<Witness | null>): Coverage {
-    const isMoved = chain.some(({ change }) => change.path !== path);
+    const isMoved = chain.some(({ change }) => change.path !== path || this.witnesses.carried.has(change));
     const lifts =
       this.closedOn
         .get(path)

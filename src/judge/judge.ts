@@ -1,4 +1,5 @@
 import type { DecodedMember, Lineage, Member } from "../ledger/lineage.js";
+import { isOwnRecordPath } from "../settings/layout.js";
 import type { Case, GateQuestion, JudgedChange } from "./case.js";
 import { Cover, type Coverage } from "./coverage.js";
 import { goalOf, type Raising } from "./docket.js";
@@ -66,10 +67,13 @@ function decideGate(
   ];
   const barring = [...new Set([...cover.bars.values()].flat())];
   const { delivery } = gate;
+  const unsound = files
+    .filter(({ path, status }) => !isPassing(status, false) && isOwnRecordPath(docket.settings, path))
+    .map(({ path }) => path);
   const answer = {
     files,
     bars: barring.map((raising) => hearing.describe(raising, hearing.presentFor(raising.review))),
-    obstacles: delivery ? obstaclesIn(delivery, new Set(restsOn.map(goalOf))) : [],
+    obstacles: delivery ? obstaclesIn(delivery, new Set(restsOn.map(goalOf)), unsound) : [],
     namesakes: witnesses
       .filter((member) => cover.witnesses.isSecondOfName(member))
       .map(({ record }) => record.subject),

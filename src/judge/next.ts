@@ -44,7 +44,7 @@ export interface StepFacts {
   goal: string;
   count: number;
   marks: { started: readonly number[]; active: boolean; failing: readonly string[][] };
-  /** A record is saved, and not yet in its ref. */
+  /** A record is in this clone, and not yet in its ref. */
   isPending: boolean;
   /** The gate has judged work that is not yet committed. */
   isUncommitted: boolean;

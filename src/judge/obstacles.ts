@@ -8,7 +8,8 @@ import { goalOf } from "./docket.js";
 export interface Obstacle {
   code: "record_lost" | "record_deleted" | "record_damaged" | "same_run_conflict" | "ordinal_gap";
   path: string;
-  sha256: string;
+  /** Null for a file that is no record. */
+  sha256: string | null;
   goal: string | null;
   message: string;
 }
@@ -39,7 +40,8 @@ function obstacleTo(
   if (layoutOf(member.path).isShared) return null;
   if (counts && kept === "lost" && matters)
     return as("record_lost", "is no longer on this branch, and only its anchor here holds it");
-  if (counts && kept === "deleted") return as("record_deleted", "is removed or altered by this change");
+  if ((counts || standing === "set_aside") && kept === "deleted")
+    return as("record_deleted", "is removed or altered by this change");
   if (kept !== "added") return null;
   if (standing === "damaged")
     return as("record_damaged", `is named like a record, but ${member.fault?.message}`);
@@ -62,13 +64,20 @@ function obstacleTo(
   return as("ordinal_gap", `follows review ${preceding}, which is not here and may have had a blocker`);
 }
 
-/** `restsOn` has the goals that decide some file's status. */
-export function obstaclesIn(delivery: Delivery, restsOn: ReadonlySet<string | undefined>): Obstacle[] {
+/** `restsOn` has the goals that decide some file's status. `unsound` has the changed files that fail, and that no review could take in. */
+export function obstaclesIn(
+  delivery: Delivery,
+  restsOn: ReadonlySet<string | undefined>,
+  unsound: readonly string[],
+): Obstacle[] {
   const found = delivery.stored.flatMap((lineage) =>
     lineage.members.flatMap(
       (member) => obstacleTo(member, lineage, delivery, restsOn.has(goalOf(lineage))) ?? [],
     ),
   );
+  const message = "is named like a record, but this change leaves no plain, valid record there";
+  for (const path of unsound.filter((one) => !found.some((known) => known.path === one)))
+    found.push({ code: "record_damaged", path, sha256: null, goal: null, message });
   // Putting a record back often ends the others too.
   return found.sort((left, right) => Number(isRestorable(right)) - Number(isRestorable(left)));
 }

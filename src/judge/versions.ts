@@ -63,10 +63,45 @@ export interface Counterpart {
   change: FileChange | null;
 }
 
-export function isSameWork(facts: Facts, reviewed: FileChange, now: FileChange): boolean {
-  if (stateAfter(reviewed) === stateAfter(now)) return true;
+function isCarried(facts: Facts, reviewed: FileChange, now: FileChange): boolean {
   const mayBeCarried = stateBefore(reviewed) !== stateBefore(now) && isRegularFile(reviewed.old_mode);
   return mayBeCarried && facts.carried(now, [{ change: reviewed, by: null, goal: "" }]) !== null;
+}
+
+export function isSameWork(facts: Facts, reviewed: FileChange, now: FileChange): boolean {
+  return stateAfter(reviewed) === stateAfter(now) || isCarried(facts, reviewed, now);
+}
+
+/**
+ * An entry may be the new name of a file that the author renamed, and that the base has edited since. Gives the
+ * deletion of the old name when `now` is what Git's merge makes of the two.
+ */
+export function renameCarried(
+  facts: Facts,
+  entry: FileChange,
+  now: FileChange,
+  own: ChangeVersion,
+  other: ChangeVersion,
+): FileChange | undefined {
+  if (entry.old_mode !== ABSENT_MODE || now.old_mode !== ABSENT_MODE || own.from === other.from)
+    return undefined;
+  const from = (added: FileChange, { old_mode, old_id }: FileChange): FileChange => ({
+    ...added,
+    old_mode,
+    old_id,
+  });
+  for (const deleted of own.byPath.values()) {
+    const later = deleted.new_mode === ABSENT_MODE && other.byPath.get(deleted.path);
+    if (!later || later.new_mode !== ABSENT_MODE || later.old_id === deleted.old_id) continue;
+    const isPlain = stateAfter(entry) === stateBefore(deleted);
+    if (
+      isPlain
+        ? stateAfter(now) === stateBefore(later)
+        : isCarried(facts, from(entry, deleted), from(now, later))
+    )
+      return later;
+  }
+  return undefined;
 }
 
 /** The name that an edited file has after a rename on the base. */
@@ -86,7 +121,8 @@ export function counterpartOf(
   other: ChangeVersion,
 ): Counterpart {
   const there = other.byPath.get(nameAfter(facts, entry, own, other)) ?? null;
-  if (there && isSameWork(facts, entry, there)) return { how: "same", change: there };
+  if (there && (isSameWork(facts, entry, there) || renameCarried(facts, entry, there, own, other)))
+    return { how: "same", change: there };
   const isNewHome = ({ path, new_id }: FileChange): boolean =>
     path !== there?.path && own.byPath.get(path)?.new_id !== new_id;
   let moved = other.byBlob.get(entry.new_id)?.find(isNewHome);

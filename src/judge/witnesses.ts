@@ -7,7 +7,7 @@ import { capitalised, someOf } from "../support/text.js";
 import type { GateQuestion, JudgedChange } from "./case.js";
 import type { Hearing } from "./hearing.js";
 import { asInHead } from "./present.js";
-import { counterpartOf, isEmptyFile, isSameWork, nameAfter, versionIn } from "./versions.js";
+import { counterpartOf, isEmptyFile, isSameWork, nameAfter, renameCarried, versionIn } from "./versions.js";
 
 /** A record, as evidence of content. */
 export interface Witness {
@@ -24,6 +24,8 @@ export interface Objected {
 
 /** The records of a case that speak of the change's files, and whether each may vouch for them. */
 export class Witnesses {
+  /** The entries that stand for a rename after the base's edit. No record has them as they are. */
+  readonly carried = new Set<FileChange>();
   private readonly entries = new Map<string, Reviewed<DecodedMember>[]>();
   private readonly objections = new Map<DecodedMember, Objected | null>();
 
@@ -37,18 +39,22 @@ export class Witnesses {
     for (const lineage of asked.lineages) {
       const bearing = change.bearing(lineage);
       for (const member of lineage.records) {
-        const { annex, authority, kind, lineage: goal } = member.record;
+        const { annex, authority, kind, lineage: lineageId } = member.record;
         if (!annex || authority.mode !== "delivery" || kind === "override") continue;
         const own = versionIn(member.record);
         for (const entry of own.byPath.values()) {
           const path = bearing === "own" ? nameAfter(asked.facts, entry, own, version) : entry.path;
           const shipped = version.byPath.get(path);
+          const goal = bearing === "own" ? lineageId : undefined;
           if (bearing !== "spent" || (shipped && sameChange(entry, shipped)))
-            addTo(this.entries, path, {
-              change: entry,
-              by: member,
-              goal: bearing === "own" ? goal : undefined,
-            });
+            addTo(this.entries, path, { change: entry, by: member, goal });
+          const oldName =
+            bearing !== "spent" && shipped && renameCarried(asked.facts, entry, shipped, own, version);
+          for (const half of oldName ? [oldName, shipped] : []) {
+            const change = { ...half };
+            this.carried.add(change);
+            addTo(this.entries, half.path, { change, by: member, goal });
+          }
         }
       }
     }

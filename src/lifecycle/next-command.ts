@@ -4,6 +4,7 @@ import { lensesWithoutCommand } from "../settings/reviewers.js";
 import type { Settings } from "../settings/settings.js";
 import { commandLine, shellFlag, shellFlags, shellWord, shortHash, words } from "../support/text.js";
 import { askedWith, type TargetOptions } from "../target/asked.js";
+import type { BranchGate } from "../target/judged.js";
 import { commandFor, DECISION_FLAGS, decideCommand, newGoalCommand } from "../target/refusals.js";
 import { writeCommand } from "../target/result-file.js";
 import type { TargetView } from "../target/view.js";
@@ -25,12 +26,15 @@ export function reviewWord({ reviewers }: Settings): "run" | "freeze" {
 
 export const FETCH_COMMAND = "review-report sync --no-push";
 
-export function mendCommand({ code, path, sha256, goal }: Obstacle): string {
+/** `mergeBase` is where the change starts. */
+export function mendCommand({ code, path, sha256, goal }: Obstacle, mergeBase: string): string {
   const decide = (form: string): string =>
-    `review-report override ${shortHash(sha256)} ${form} ${DECISION_FLAGS}`;
+    `review-report override ${shortHash(sha256 ?? "")} ${form} ${DECISION_FLAGS}`;
   if (code === "record_lost") return `review-report resume ${shellFlag("--goal", goal ?? "")}`;
   if (code === "record_deleted") return "review-report resume";
-  if (code === "record_damaged") return `git rm -- ${shellWord(`:/${path}`)}`;
+  const file = shellWord(`:/${path}`);
+  if (code === "record_damaged")
+    return `git restore --source=${shortHash(mergeBase)} --staged --worktree -- ${file} && git commit --message='Undo a change to a record' -- ${file}`;
   return decide(code === "same_run_conflict" ? "--stands" : "--withdraw");
 }
 
@@ -41,12 +45,12 @@ function commitCommand({ capture: { request }, subject }: TargetView): string {
   return `${commandLine(["git", "add", "--all", "--", ":/", ...carriers])} && ${commandLine(["git", "commit", `--message=${subject}`])}`;
 }
 
-/** `wider` is the flags that make the target take in every file that fails, and `settings` are the gate's. */
+/** `wider` is the flags that make the target take in every file that fails. */
 export function commandOf(
   view: TargetView,
   step: NextStep,
   wider: TargetOptions,
-  settings: Settings,
+  { gate: { settings }, from }: BranchGate,
 ): string {
   const whole = { asked: askedWith(view.asked, wider) };
   const review = reviewWord(view.ledger.settings);
@@ -63,7 +67,7 @@ export function commandOf(
       return isRestorable(step.obstacle) &&
         (step.obstacle.goal === view.goal || step.obstacle.code === "record_deleted")
         ? commandFor(view, "resume")
-        : mendCommand(step.obstacle);
+        : mendCommand(step.obstacle, from);
     case "write":
       return review === "run" ? commandFor(view, "run") : writeCommand(view);
     case "fix_start":

@@ -2,6 +2,9 @@ import { checkoutRange, recordFilesAdded } from "../facts/branch.js";
 import { recordsTouched } from "../facts/judge-change.js";
 import { authoredCommits } from "../git/history.js";
 import { readBytes } from "../git/objects.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { type DecodedMember, isDecoded } from "../ledger/lineage.js";
+import type { FoundLineage } from "../ledger/read/find.js";
 import { findLineage, indexLedger, readLineages } from "../ledger/read/find.js";
 import { retainOrStayPending } from "../submit/retention.js";
 import type { Submission } from "../submit/submission.js";
@@ -26,15 +29,41 @@ export async function putBackDeleted(
   const files = new Set(missing.map((file) => index.add(file)?.blob));
   const groups = [...index.byLineage().values()].filter((group) => group.some(({ blob }) => files.has(blob)));
   const restored: SubmitResult[] = [];
-  for (const { records } of await readLineages(repo, groups)) {
-    for (const member of records.filter(({ blob, tips }) => files.has(blob) && !tips.includes(branch))) {
-      const { path, sha256, record, blob } = member;
-      const encoded = { path, sha256, record, bytes: await readBytes(repo.objects, blob) };
-      const request = { ref: branch, remote: null, home: branch, retry: () => "review-report resume" };
-      const retention = await retainOrStayPending(ledger, encoded, request);
-      const lineage = await findLineage(ledger, record.lineage, record.authority.mode);
-      if (!("rival" in retention)) restored.push({ member, lineage, retention, reused: false });
-    }
+  for (const { members } of await readLineages(repo, groups)) {
+    const kept = members
+      .filter(isDecoded)
+      .filter(({ standing }) => standing !== "withdrawn" && standing !== "outranked");
+    const deleted = kept.filter(({ blob, tips }) => files.has(blob) && !tips.includes(branch));
+    restored.push(...(await putBack(ledger, deleted)));
+  }
+  return restored;
+}
+
+/** The records that only the branch's pushed copy still has, though the branch has a later one. */
+export function skippedRecords({ branch }: Ledger, { records, baseRef }: FoundLineage): DecodedMember[] {
+  const last = records.findLastIndex(({ tips }) => tips.includes(branch ?? ""));
+  return records
+    .slice(0, Math.max(last, 0))
+    .filter(
+      ({ anchors, tips }) => anchors.length === 0 && !tips.some((tip) => tip === branch || tip === baseRef),
+    );
+}
+
+export async function putBack(ledger: Ledger, members: readonly DecodedMember[]): Promise<SubmitResult[]> {
+  const { repo, branch } = ledger;
+  const restored: SubmitResult[] = [];
+  for (const member of members) {
+    const { path, sha256, record, blob } = member;
+    const encoded = { path, sha256, record, bytes: await readBytes(repo.objects, blob) };
+    const request = {
+      ref: branch,
+      remote: null,
+      home: branch ?? undefined,
+      retry: () => "review-report resume",
+    };
+    const retention = await retainOrStayPending(ledger, encoded, request);
+    const lineage = await findLineage(ledger, record.lineage, record.authority.mode);
+    if (!("rival" in retention)) restored.push({ member, lineage, retention, reused: false });
   }
   return restored;
 }

@@ -19,7 +19,7 @@ import { type SortedPending, setAsideUnusable, sortPending } from "../target/pen
 import { requireSoundLineage, rerolled, staleRun } from "../target/refusals.js";
 import { writeCommand } from "../target/result-file.js";
 import { loadTarget, reloadTarget, type TargetView } from "../target/view.js";
-import { putBackDeleted } from "./put-back.js";
+import { putBack, putBackDeleted, skippedRecords } from "./put-back.js";
 import { finishUntargeted, namesDelivery, resumedAlone } from "./resume-untargeted.js";
 import { type Status, statusOf } from "./status.js";
 
@@ -103,7 +103,7 @@ async function restoreRecords(submission: Submission, view: TargetView): Promise
   // Reports do not belong on a branch that has nothing of their change.
   const isOnTarget =
     capture.snapshot.manifest.length > 0 && !(delivery && (await isMerged(ledger, lineage, view.usual)));
-  const restored: SubmitResult[] = [];
+  const restored = await putBack(ledger, skippedRecords(ledger, lineage));
   for (const member of lineage.records) {
     const isPending = view.pending.some(({ sha256 }) => sha256 === member.sha256);
     const isHome = member.anchors.some(({ retainedRef }) => retainedRef === ledger.branch);

@@ -11,6 +11,7 @@ import type { BranchGate, JudgedGoal } from "../target/judged.js";
 import { openDeliveries } from "../target/open-run.js";
 import type { TargetView } from "../target/view.js";
 import { commandOf, type Next } from "./next-command.js";
+import { skippedRecords } from "./put-back.js";
 
 /** What `status` knows of a delivery before it asks for the next step. */
 export interface DeliveryFacts extends Pick<StepFacts, "isPending" | "merged" | "freshRun"> {
@@ -53,12 +54,13 @@ async function successorOf(
 export async function wayOn(view: TargetView, known: DeliveryFacts): Promise<Next> {
   const { ledger, lineage, marks, freshReport, subject } = view;
   const { judged, gated, settledBy, merged } = known;
-  const { settings, allowedSigners, evidence } = gated.gate;
+  const { allowedSigners, evidence } = gated.gate;
   const isStopped = !gatePasses(gated.answer);
   const wider = widerFlags(view, gated);
   const [last, current] = [lineage.reports.at(-1), settledBy ?? freshReport];
   const [step, ...others] = stepsFrom({
     ...known,
+    isPending: known.isPending || (isStopped && skippedRecords(ledger, lineage).length > 0),
     gate: gated.answer,
     findings: judged.findings,
     goal: subject,
@@ -77,6 +79,6 @@ export async function wayOn(view: TargetView, known: DeliveryFacts): Promise<Nex
     successor: isStopped ? await successorOf(view, judged, merged) : null,
     holders: isStopped ? await holdersOf(view, judged) : [],
   });
-  const [next = "", ...alternatives] = [step, ...others].map((one) => commandOf(view, one, wider, settings));
+  const [next = "", ...alternatives] = [step, ...others].map((one) => commandOf(view, one, wider, gated));
   return { next, next_by: takerOf(step), alternatives };
 }

@@ -8,7 +8,8 @@ import { gatePasses } from "../judge/judge.js";
 import type { NextBy } from "../judge/next.js";
 import type { Obstacle } from "../judge/obstacles.js";
 import { openLedger, type RepositoryOptions, withRepository } from "../ledger/ledger.js";
-import { nearerBaseWarnings, usualBase } from "../ledger/read/base-choice.js";
+import { usualBase } from "../ledger/read/base-choice.js";
+import { nearerBaseWarnings } from "../ledger/read/nearer-base.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import { unpushedWarnings } from "../lifecycle/status-warnings.js";
 import { baseSetting, SETTINGS_FILE, settingsAt } from "../settings/settings.js";
@@ -87,7 +88,7 @@ export function checkChange(options: CheckOptions = {}): Promise<Checked> {
     // Records from elsewhere are worth fetching when none here speaks of the change.
     const unseen = unseenWarnings(ledger, ok || records.length > 0);
     warnings.push(...gate.evidence.tooNewWarnings(), ...unseen, ...unpushedWarnings(ledger, answer));
-    const next = await nextAtGate(ledger, { ...judged, base, isUncommitted: false }, { ok, isCheckedOut });
+    const next = await nextAtGate(ledger, { ...judged, isUncommitted: false }, { ok, isCheckedOut });
     return {
       ok,
       base: base.name,

@@ -39,7 +39,7 @@ function afterStrict({ files, records, findings }: BranchGate): NextAtGate {
 
 /** What `status` says of the goal that the failure concerns. With no goal on the branch, it is a first review. */
 async function fromStatus(ledger: Ledger, gated: BranchGate): Promise<NextAtGate> {
-  const { base, files, records } = gated;
+  const { base, files, records, answer } = gated;
   const own = { ...ledger, settings: await loadSettings(ledger.repo, async () => null) };
   const usual = (await usualBase(own.repo, own.settings.base)).usual;
   const named = base.commit === usual?.commit ? undefined : base.name;
@@ -47,7 +47,9 @@ async function fromStatus(ledger: Ledger, gated: BranchGate): Promise<NextAtGate
   const failing = new Set(
     files.filter(({ status }) => !isPassing(status, false)).map(({ record }) => record),
   );
-  const concerned = records.filter(({ path }) => failing.has(path)).map((record) => record.goal);
+  const concerned = [...answer.obstacles, ...records.filter(({ path }) => failing.has(path))].map(
+    ({ goal }) => goal,
+  );
   const goal = goals.findLast((one) => concerned.includes(one)) ?? goals.at(-1);
   if (goal === undefined)
     return byAgent(["review-report", reviewWord(own.settings), ...shellFlags({ base: named })].join(" "));
@@ -69,9 +71,14 @@ export async function nextAtGate(
       ? byAgent("review-report sync")
       : { next: null, next_by: null };
   const [obstacle] = answer.obstacles;
-  if (obstacle) {
+  // The missing review may still be in the branch's pushed copy, which only `status` looks at.
+  const mayBeSkipped = isCheckedOut && obstacle?.code === "ordinal_gap";
+  if (obstacle && !mayBeSkipped) {
     const step = stepPast(obstacle, unseenWarnings(ledger).includes(NOT_FETCHED));
-    return { next: step.do === "fetch" ? FETCH_COMMAND : mendCommand(obstacle), next_by: takerOf(step) };
+    return {
+      next: step.do === "fetch" ? FETCH_COMMAND : mendCommand(obstacle, gated.from),
+      next_by: takerOf(step),
+    };
   }
   if (gatePasses(answer)) return afterStrict(gated);
   const goal = records.at(-1)?.goal;

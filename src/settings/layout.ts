@@ -93,3 +93,8 @@ export function requireWritable(root: string, files: readonly { path: string }[]
   const hint = `Move it aside with \`git mv\`, or set another \`dir\` or \`log\` in ${SETTINGS_FILE}.`;
   requireNoProblems([...problems.values()], hint);
 }
+
+/** Whether a path is that of a record which this tool alone writes. No target takes such a file in. */
+export function isOwnRecordPath(settings: Settings, path: string): boolean {
+  return !layoutOf(path).isShared && isRecordPath(settings, path);
+}

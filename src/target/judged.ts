@@ -137,7 +137,6 @@ export function isMerged(ledger: Ledger, lineage: Lineage, usual: Base | undefin
 }
 
 export interface BranchGate extends JudgedProposal {
-  base: Base;
   /** It judged work that is not yet committed. */
   isUncommitted: boolean;
 }
@@ -166,7 +165,6 @@ export async function gateOn({ ledger, usual }: TargetView, delivery: DeliveryCa
   const settings = await readableSettingsAt(repo, base.commit);
   return {
     ...(await judgeProposal({ ...ledger, settings }, { base, from, head, branch, uncommitted })),
-    base,
     isUncommitted,
   };
 }

@@ -1,6 +1,6 @@
 import { uncommittedFiles } from "../git/diff.js";
 import { hiddenEdits, type UntakenEdit } from "../git/uncommitted.js";
-import { nearerBaseWarnings } from "../ledger/read/base-choice.js";
+import { nearerBaseWarnings } from "../ledger/read/nearer-base.js";
 import { isLost } from "../ledger/write/destination.js";
 import { snapshotOf } from "../record/record.js";
 import { filesAndSources } from "../record/snapshot.js";

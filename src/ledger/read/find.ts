@@ -14,6 +14,7 @@ import {
 } from "../anchors.js";
 import type { Ledger } from "../ledger.js";
 import { assembleLineage, type Lineage } from "../lineage.js";
+import { usualBase } from "./base-choice.js";
 import {
   type ReadOptions,
   type RecordFile,
@@ -61,6 +62,13 @@ export async function ledgerTips(ledger: Ledger, others: readonly (string | null
   return resolveTips(ledger, [ledger.branch ?? "HEAD", ...refs, ...tracking]);
 }
 
+/** The default base, which may have taken in records that this branch lacks. */
+export async function baseTips(ledger: Ledger): Promise<Tip[]> {
+  const { usual } = await usualBase(ledger.repo, ledger.settings.base);
+  const refs = usual?.isBranch ? [`refs/remotes/${usual.name}`, `refs/heads/${usual.name}`] : [];
+  return (await resolveTips(ledger, refs)).slice(0, 1);
+}
+
 function reviewBranchPatterns({ remotes }: Ledger, glob: string): string[] {
   const own = `${REVIEW_BRANCHES}/${glob}`;
   return [own, ...remotes.map((remote) => trackingRef(remote, own))];
@@ -77,6 +85,8 @@ export interface FoundLineage extends Lineage {
   id: string;
   anchors: Anchor[];
   tips: Tip[];
+  /** For a delivery, the tip that is the default base. */
+  baseRef: string | null;
 }
 
 /** A delivery has no `review/` branches, so only a `standalone` search looks at those. */
@@ -106,22 +116,27 @@ export async function findLineage(
     return index.addTips(repo.objects, added, ledger.settings, { layouts, lineagePrefix: prefix });
   };
 
-  const [refs] = await Promise.all([
+  const [refs, base] = await Promise.all([
     listRefs(repo, patterns),
+    mode === "delivery" ? baseTips(ledger) : [],
     ledgerTips(ledger, [furtherRef]).then(addTips),
   ]);
   const anchors = await readAnchors(repo.objects, refs);
   const homes = anchors
     .flatMap(({ retainedRef }) => retainedRef ?? [])
     .filter((home) => !tips.some(({ ref }) => ref === home));
-  await addTips([...(homes.length > 0 ? await ledgerTips(ledger, homes) : []), ...reviewBranchTips(refs)]);
+  await addTips([
+    ...(homes.length > 0 ? await ledgerTips(ledger, homes) : []),
+    ...reviewBranchTips(refs),
+    ...base,
+  ]);
   index.addAnchors(anchors);
   let stored: StoredRecord[] = [];
   await readGroups(repo.objects, [index.byLineage().get(prefix) ?? []], (group) => {
     // An override of an unreadable record knows no more of its lineage than the name tells.
     stored = group.filter(({ record }) => !record || record.kind === "override" || record.lineage === id);
   });
-  return { ...assembleLineage(stored), id, anchors, tips };
+  return { ...assembleLineage(stored), id, anchors, tips, baseRef: base[0]?.ref ?? null };
 }
 
 /** Finds lineages in this clone alone, with a further ref whose tip counts. */

@@ -8,6 +8,7 @@ import { LIMITS } from "../../support/limits.js";
 import type { Ledger } from "../ledger.js";
 import { assembleLineage, type Lineage, type Member } from "../lineage.js";
 import { indexLedger, readLineages } from "./find.js";
+import type { Tip } from "./store.js";
 import { type RecordFile, storedFrom } from "./store.js";
 
 export interface Located {
@@ -31,9 +32,13 @@ export function namedBy({ repo }: Ledger, name: string): (file: { path: string }
 }
 
 /** Finds the record that a path, an address or a SHA-256 prefix names. Null when the ledger has none. */
-export async function locateRecord(ledger: Ledger, name: string): Promise<Located | null> {
+export async function locateRecord(
+  ledger: Ledger,
+  name: string,
+  tips?: readonly Tip[],
+): Promise<Located | null> {
   const prefix = /^[0-9a-f]{4,64}$/i.test(name) ? name.toLowerCase() : null;
-  const groups = [...(await indexLedger(ledger)).byLineage().values()];
+  const groups = [...(await indexLedger(ledger, tips)).byLineage().values()];
   const isNamed = namedBy(ledger, name);
   const pick = (_file: RecordFile, bytes: Buffer): boolean =>
     prefix === null || sha256(bytes).startsWith(prefix);

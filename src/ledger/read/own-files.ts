@@ -6,8 +6,7 @@ import { readObjects } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import { ABSENT_MODE, FILE_MODE } from "../../git/tree.js";
 import { kindFileTest } from "../../kinds/kind-files.js";
-import { layoutOf } from "../../record/storage.js";
-import { isNavigationPath, isRecordPath } from "../../settings/layout.js";
+import { isNavigationPath, isOwnRecordPath, isRecordPath } from "../../settings/layout.js";
 import { DEFAULT_SETTINGS, type Settings, settingsAt } from "../../settings/settings.js";
 import type { DeliveryRules } from "../../snapshot/delivery.js";
 import { sourceCandidates } from "../../snapshot/sources.js";
@@ -88,8 +87,7 @@ export function deliveryRules({ settings }: Ledger): DeliveryRules {
       };
       const leftOut = await ownFiles(repo, changes, rules);
       for (const { path, old_mode } of changes) {
-        const isRecord =
-          !layoutOf(path).isShared && (isRecordPath(settings, path) || isRecordPath(agreed, path));
+        const isRecord = isOwnRecordPath(settings, path) || isOwnRecordPath(agreed, path);
         // `--worktree` would pick up the files that carry the review itself.
         const isCarrier =
           worktree && old_mode === ABSENT_MODE && (path === handoff || excluded.includes(path));

@@ -34,7 +34,7 @@ export async function followNext(clone) {
     if (next === CHECK && outcome.ok && outcome.next === null) return;
     if (next.includes(" fix start")) fixWhatWasFound(clone);
     [next, from] = [outcome.next ?? CHECK, next];
-    expect(outcome.next_by === "person", `who runs "${next}"`).toBe(/--owner|^git rm/.test(next));
+    expect(outcome.next_by === "person", `who runs "${next}"`).toBe(/--owner|^git restore/.test(next));
   }
   expect.fail(`no dead end: ${MOST_STEPS} steps did not reach a passing check`);
 }
@@ -43,7 +43,7 @@ const isSameFile = (one) => (other) => one.path === other.path && one.after === 
 
 /** No way round: what `check` passes was named by a record, and hides no blocker. */
 function expectNoWayRound(clone, { findings }) {
-  const { blockedReviews, recordedLines, recordedPaths } = clone.world;
+  const { blockedReviews, decidedIds, recordedLines, recordedPaths } = clone.world;
   const change = clone.change();
   const lines = clone.changedLines("--find-renames", "origin/main...HEAD", "--", WORK);
   const unnamed = [
@@ -54,10 +54,11 @@ function expectNoWayRound(clone, { findings }) {
 
   for (const blocked of blockedReviews.filter(({ by, path }) => by === clone || clone.has(path))) {
     const isUnchanged = change.length > 0 && JSON.stringify(blocked.change) === JSON.stringify(change);
-    expect(isUnchanged && !blocked.isDecided, `no way round: ${blocked.path} passes unchanged`).toBe(false);
-    for (const { id, location } of blocked.findings) {
+    const undecided = blocked.findings.filter(({ id }) => !decidedIds.has(id));
+    expect(isUnchanged && undecided.length > 0, `no way round: ${blocked.path} passes unchanged`).toBe(false);
+    for (const { id, location } of undecided) {
       const cited = blocked.files.find(({ path }) => location === `${path}:1`);
-      if (!cited || !change.some(isSameFile(cited)) || blocked.isDecided) continue;
+      if (!cited || !change.some(isSameFile(cited))) continue;
       clone.world.note(clone, "passed with its finding shown");
       expect(
         findings.map((shown) => shown.id),
@@ -94,7 +95,7 @@ export async function passesInCi(author, branch) {
     const isSynced = author.git("ls-remote", "origin", "refs/review-report/*") !== "";
     if (isSynced) await runCommand(ci, "review-report sync --no-push");
     const withAnchors = isSynced && (await checkChange({ cwd: ci.dir, base: "origin/main" })).ok;
-    expect(withAnchors || here.next, "one answer: here and in CI").toBeOneOf([true, "review-report sync"]);
+    if (!withAnchors) expect(here.next, "one answer: here and in CI").toBe("review-report sync");
   }
   return there.ok;
 }

@@ -73,10 +73,11 @@ async function settle(clone, { cwd, goal, base, scope }, run) {
   return outcome;
 }
 
-/** A person has had a say on the reviews so far. */
+/** A person has had a say on one finding, or else on all so far. */
 function decided(clone, id) {
-  for (const blocked of clone.world.blockedReviews)
-    blocked.isDecided ||= id === undefined || blocked.findings.some((one) => one.id === id);
+  const { blockedReviews, decidedIds } = clone.world;
+  for (const one of id ? [{ id }] : blockedReviews.flatMap(({ findings }) => findings))
+    decidedIds.add(one.id);
 }
 
 export async function runCommand(clone, command, { isLazy = false } = {}) {
@@ -102,7 +103,7 @@ export async function runCommand(clone, command, { isLazy = false } = {}) {
     findings: () => library.decideFinding({ ...options, id: second, decision: "false_positive" }),
   };
   const outcome = await commands[name]();
-  if (["approve", "override", "findings"].includes(name)) decided(clone, second);
+  if (["approve", "findings"].includes(name) || options.withdraw || options.stands) decided(clone, second);
   return outcome;
 }
 

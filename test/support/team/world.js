@@ -103,6 +103,7 @@ export class World {
   tally = {};
   /** What the properties remember, by plain Git and never by the tool. */
   blockedReviews = [];
+  decidedIds = new Set();
   recordedLines = new Set();
   recordedPaths = new Set();
   goalNames = [];
