@@ -103,6 +103,7 @@ export async function passesInCi(author, branch) {
 /** One answer: what `check` passed still passes after it has landed. */
 export async function expectLandedWell(world, before) {
   const auditor = world.clone("auditor", "--single-branch");
+  auditor.tries("fetch", "origin", "ledger:refs/remotes/origin/ledger");
   const { commits } = await checkEachCommit({ cwd: auditor.dir, base: before });
   const failing = commits.filter(({ ok, late }) => !ok || late);
   const brief = ({ subject, late, files }) => [

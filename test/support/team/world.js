@@ -8,6 +8,13 @@ import { Repo } from "../repo.js";
 export const MARKER = /^BUG (\d+)$/;
 export const WORK = ":(exclude)reports";
 const LINES = 12;
+const PULL_REQUESTS = { navigation: "none", log: null };
+const SETTINGS = [
+  PULL_REQUESTS,
+  PULL_REQUESTS,
+  { log: "reports/log.md" },
+  { ...PULL_REQUESTS, ref: "ledger" },
+];
 
 /** The same numbers for the same seed. */
 class Dice {
@@ -117,10 +124,11 @@ export class World {
     new Repo(this.folder).git("init", "-q", "--bare", "-b", "main", this.origin.dir);
     this.origin.identify();
     this.host = this.clone("host");
-    const settings = JSON.stringify({ navigation: "none", log: null });
+    const settings = JSON.stringify(SETTINGS[seed % SETTINGS.length]);
     const files = ["a", "b", "c"].map((name) => [`src/${name}.txt`, this.newText()]);
     this.host.commit({
       ".review-report.json": settings,
+      ".gitattributes": "/reports/**/index.md merge=union\n/reports/log.md merge=union\n",
       "SPEC.md": "No marker.\n",
       ...Object.fromEntries(files),
     });

@@ -1,0 +1,61 @@
+import { expect, test } from "vitest";
+import { stepsFrom, takerOf } from "../../../src/judge/next.js";
+
+const gate = (status, more) => ({ files: [{ status }], bars: [], obstacles: [], namesakes: [], ...more });
+const obstacle = (code) => ({ gate: gate("reviewed", { obstacles: [{ code }] }) });
+const blocker = (file_unchanged, goal = "g") => ({
+  id: "x",
+  goal,
+  blocking: true,
+  state: "open",
+  file_unchanged,
+});
+const marks = (more) => ({ marks: { started: [], active: false, failing: [], ...more } });
+const holder = (more) => ({ holders: [{ goal: "other", blockers: [], isNewer: false, ...more }] });
+
+const START = {
+  gate: gate("unreviewed"),
+  findings: [],
+  goal: "g",
+  count: 0,
+  successor: null,
+  holders: [],
+  ...marks(),
+};
+const PASSED = { gate: gate("reviewed"), count: 1, isReviewed: true };
+const BLOCKED = { count: 1, isReviewed: true, findings: [blocker(true)], lastBlocked: true };
+
+// biome-ignore format: one row to a line
+test.each([
+  ["nothing is reviewed", {}, "agent: review"],
+  ["a run is open", { freshRun: true }, "agent: write"],
+  ["that run leaves out a failing file", { freshRun: true, isNarrow: true }, "agent: review"],
+  ["a report is pending", { isPending: true }, "agent: resume"],
+  ["the gate passes", PASSED, "agent: merge"],
+  ["it would pass once committed", { ...PASSED, isUncommitted: true }, "agent: commit"],
+  ["a review blocks", BLOCKED, "agent: fix_start"],
+  ["a narrow review blocks", { ...BLOCKED, isNarrow: true }, "agent: fix_start"],
+  ["its fix may lie outside the scope", { ...BLOCKED, isNarrow: true, ...marks({ started: [1] }) }, "agent: review"],
+  ["a fix is under way", { ...BLOCKED, ...marks({ started: [1], active: true }) }, "agent: fix_done"],
+  ["the fix changed nothing", { ...BLOCKED, ...marks({ started: [1] }) }, "person: decide"],
+  ["the fix changed something", { ...BLOCKED, isReviewed: false }, "agent: review"],
+  ["fix 3 changed the blocker's file", { count: 3, findings: [blocker(false)] }, "agent: validate approve"],
+  ["fix 3 changed only another file", { count: 3, findings: [blocker(true)], ...marks({ started: [3] }) }, "person: decide"],
+  ["a focused validation failed", { count: 3, ...marks({ failing: [["false"]] }) }, "agent: validate"],
+  ["content changed after a passing review 3", { count: 3 }, "agent: follow_up validate"],
+  ["a merged goal has no review left", { count: 3, merged: true }, "agent: new_goal"],
+  ["another delivery took the name", { ...PASSED, gate: gate("unreviewed", { namesakes: ["g"] }) }, "agent: follow_up"],
+  ["another goal's blocker bars a file", { ...PASSED, gate: gate("blocked", { bars: [blocker(true, "other")] }) }, "agent: fix_start"],
+  ["another goal has taken this one over", { count: 1, successor: "next" }, "agent: hand_over"],
+  ["an exhausted goal shares a file", holder(), "agent: review"],
+  ["an older blocked goal shares a file", holder({ blockers: [blocker(true, "other")] }), "person: decide"],
+  ["a newer blocked goal shares a file", holder({ blockers: [blocker(true, "other")], isNewer: true }), "agent: hand_over"],
+  ["the review is not signed", { count: 1, isReviewed: true, isUnsigned: true }, "person: sign"],
+  ["the branch has lost a record", obstacle("record_lost"), "agent: mend"],
+  ["the goal has a fork", obstacle("same_run_conflict"), "person: mend"],
+  ["a review is missing, and may be on the remote", { ...obstacle("ordinal_gap"), mayLackRecords: true }, "agent: fetch"],
+  ["a review is missing everywhere", obstacle("ordinal_gap"), "person: mend"],
+])("the next step when %s", (_when, facts, expected) => {
+  const steps = stepsFrom({ ...START, ...facts });
+  expect(`${takerOf(steps[0])}: ${steps.map((step) => step.do).join(" ")}`).toBe(expected);
+});
