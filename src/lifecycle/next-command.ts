@@ -5,7 +5,7 @@ import type { Settings } from "../settings/settings.js";
 import { commandLine, shellFlag, shellFlags, shellWord, shortHash, words } from "../support/text.js";
 import { askedWith, type TargetOptions } from "../target/asked.js";
 import type { BranchGate } from "../target/judged.js";
-import { commandFor, DECISION_FLAGS, decideCommand, newGoalCommand } from "../target/refusals.js";
+import { commandFor, decideCommand, newGoalCommand, overrideCommand } from "../target/refusals.js";
 import { writeCommand } from "../target/result-file.js";
 import type { TargetView } from "../target/view.js";
 
@@ -28,14 +28,12 @@ export const FETCH_COMMAND = "review-report sync --no-push";
 
 /** `mergeBase` is where the change starts. */
 export function mendCommand({ code, path, sha256, goal }: Obstacle, mergeBase: string): string {
-  const decide = (form: string): string =>
-    `review-report override ${shortHash(sha256 ?? "")} ${form} ${DECISION_FLAGS}`;
   if (code === "record_lost") return `review-report resume ${shellFlag("--goal", goal ?? "")}`;
   if (code === "record_deleted") return "review-report resume";
   const file = shellWord(`:/${path}`);
   if (code === "record_damaged")
     return `git restore --source=${shortHash(mergeBase)} --staged --worktree -- ${file} && git commit --message='Undo a change to a record' -- ${file}`;
-  return decide(code === "same_run_conflict" ? "--stands" : "--withdraw");
+  return overrideCommand(sha256 ?? "", code === "same_run_conflict" ? "--stands" : "--withdraw");
 }
 
 function commitCommand({ capture: { request }, subject }: TargetView): string {

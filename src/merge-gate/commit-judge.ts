@@ -133,6 +133,8 @@ export class CommitJudge {
         for (const span of this.landings.spansOf(group, at))
           if (span[1] >= place && span[1] > span[0]) spans.set(`${span}`, span);
     }
+    const rebased = this.landings.rebasedWith(place);
+    if (rebased[1] > rebased[0]) spans.set(`${rebased}`, rebased);
     return [...spans.values()].sort((left, right) => left[1] - left[0] - (right[1] - right[0]));
   }
 

@@ -13,7 +13,7 @@ import { shellFlag, shellFlags } from "../support/text.js";
 import { askTarget } from "../target/asked.js";
 import { goalsInProgress } from "../target/in-progress.js";
 import type { BranchGate } from "../target/judged.js";
-import { decideCommand } from "../target/refusals.js";
+import { decideCommand, overrideCommand } from "../target/refusals.js";
 import { loadTarget } from "../target/view.js";
 import type { Checked } from "./check.js";
 
@@ -56,6 +56,8 @@ async function fromStatus(ledger: Ledger, gated: BranchGate): Promise<NextAtGate
   let view = await loadTarget(own, askTarget(own.repo, { goal }));
   if (view.delivery?.base.commit !== base.commit && (named !== undefined || view.delivery?.base.isBranch))
     view = await loadTarget(own, askTarget(own.repo, { goal, base: base.name }));
+  const forked = view.lineage.members.find(({ standing }) => standing === "forked");
+  if (forked) return { next: overrideCommand(forked.sha256, "--stands"), next_by: "person" };
   const { next, next_by } = await statusOf(view, view.capture.request.worktree ? undefined : gated);
   return { next, next_by };
 }
@@ -86,7 +88,7 @@ export async function nextAtGate(
     goal === undefined ? "review-report freeze" : `review-report status ${shellFlag("--goal", goal)}`,
   );
   if (!isCheckedOut) return inItsCheckout;
-  // Whatever stops `status`, such as a fork, it says itself.
+  // Whatever stops `status`, such as a damaged record, it says itself.
   return fromStatus(ledger, gated).catch((error: unknown) =>
     error instanceof ReviewReportError ? inItsCheckout : Promise.reject(error),
   );

@@ -11,6 +11,9 @@ import { groupBy } from "../support/groups.js";
 
 export const LONGEST_SERIES = 50;
 
+/** Git takes less than this for one commit of a rebase. */
+const REBASE_STEP_MS = 1000;
+
 /** The first and the last commit of a series, by their places on the first-parent line. */
 export type Span = [first: number, last: number];
 
@@ -90,6 +93,21 @@ export class Landings {
       }
     }
     return wider;
+  }
+
+  /** The commits that one rebase landed together with this one: each was rewritten, and all at one moment. */
+  rebasedWith(place: number): Span {
+    const joins = (at: number, neighbour: number): boolean => {
+      const [one, other] = [this.commits[at], this.commits[neighbour]];
+      const isRewritten = (commit: Landing): boolean =>
+        commit.parents.length < 2 && commit.written < commit.time;
+      if (!one || !other || Math.abs(at - place) > LONGEST_SERIES) return false;
+      return isRewritten(one) && isRewritten(other) && Math.abs(one.time - other.time) <= REBASE_STEP_MS;
+    };
+    let [first, last] = [place, place];
+    while (joins(first - 1, first)) first--;
+    while (joins(last + 1, last)) last++;
+    return [first, last];
   }
 
   /** What a series changed in all. */

@@ -22,6 +22,10 @@ export function commandFor({ asked }: Pick<TargetView, "asked">, words: string, 
   return `review-report ${words} ${asked.flags}${destination}${tail && ` ${tail}`}`;
 }
 
+export function overrideCommand(recordSha256: string, form: "--stands" | "--withdraw"): string {
+  return `review-report override ${shortHash(recordSha256)} ${form} ${DECISION_FLAGS}`;
+}
+
 /** A fork or a damaged record makes the count unknowable, until a person decides. */
 export function requireSoundLineage({ members }: Lineage): void {
   const describe = (member: Member, message: string): Problem => ({
@@ -36,7 +40,7 @@ export function requireSoundLineage({ members }: Lineage): void {
   }
   if (damaged[0]) {
     const message = "A record of this lineage is damaged, and no anchor here holds its bytes.";
-    const hint = `Fetch the anchors with \`review-report sync\`, find the command that restores it with \`review-report audit\`, or end it with \`review-report override ${shortHash(damaged[0].sha256)} --withdraw ${DECISION_FLAGS}\`.`;
+    const hint = `Fetch the anchors with \`review-report sync\`, find the command that restores it with \`review-report audit\`, or end it with \`${overrideCommand(damaged[0].sha256, "--withdraw")}\`.`;
     throw refusal("damaged_record", message, hint, problems);
   }
   const forked = members.filter(({ standing }) => standing === "forked");
@@ -44,7 +48,7 @@ export function requireSoundLineage({ members }: Lineage): void {
   throw refusal(
     "same_run_conflict",
     "This lineage has a fork: different reports claim one run.",
-    `A person decides which stands, for example with \`review-report override ${shortHash(forked[0].sha256)} --stands ${DECISION_FLAGS}\`.`,
+    `A person decides which stands, for example with \`${overrideCommand(forked[0].sha256, "--stands")}\`.`,
     forked.map((member) => describe(member, "is one side of the fork")),
   );
 }

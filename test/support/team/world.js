@@ -46,7 +46,7 @@ class Clone extends Repo {
 
   /** Whether the command succeeded. */
   tries(...args) {
-    const env = { ...process.env, GIT_EDITOR: "true" };
+    const env = { ...process.env, GIT_EDITOR: "true", ...this.env };
     return spawnSync("git", args, { cwd: this.dir, env, stdio: "ignore" }).status === 0;
   }
 
@@ -163,6 +163,8 @@ export class World {
     const { host } = this;
     host.git("fetch", "-q", "--prune", "origin");
     host.git("switch", "-q", "--detach", how === "rebase" ? `origin/${branch}` : "origin/main");
+    // Here a commit is merged within the second in which it was written, which on a real host it never is.
+    host.env = { GIT_COMMITTER_DATE: `${Math.ceil(Date.now() / 1000) + 1} +0000` };
     const message = `--message=Merge ${this.serial()}`;
     const isMerged = {
       squash: () => host.tries("merge", "--squash", `origin/${branch}`) && host.tries("commit", message),

@@ -1,0 +1,222 @@
+import { readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { decideFinding, freezeTarget, listFindings } from "../../../dist/library/index.js";
+import {
+  asPrinted,
+  BLOCKER,
+  DEBT,
+  FILE,
+  findingStates,
+  PERSON,
+  review,
+  reviewThrice,
+  squash,
+  statuses,
+} from "../../support/delivery.js";
+import { finding, PROJECT, Repo, result, scratch } from "../../support/repo.js";
+
+const ids = (findings) => findings.map(({ id }) => id);
+
+describe("debt", () => {
+  test("that a review leaves out stays open, also after the merge, until a review resolves it", async () => {
+    const repo = Repo.withChange();
+    await review(repo, null, [BLOCKER, DEBT]);
+    await review(repo, { [FILE]: "fixed\n" });
+    const open = { "sixth-try": "fixed", "two-counters": "open" };
+    expect(await findingStates(repo)).toEqual(open);
+    expect(ids((await repo.status()).open_findings)).toEqual(["two-counters"]);
+    expect((await repo.runText("export", "--format", "csv", "--latest")).stdout).toContain("two-counters");
+    squash(repo, "feature");
+    expect(await findingStates(repo.clone())).toEqual(open);
+
+    repo.git("switch", "-q", "-c", "tidy");
+    repo.commit({ [FILE]: "one counter\n" });
+    expect(ids((await freezeTarget({ cwd: repo.dir, goal: "tidy" })).other_findings)).toEqual([
+      "two-counters",
+    ]);
+    await review(repo, null, [], { goal: "tidy", resolved: [{ id: "Two-Counters", note: "One is left." }] });
+    expect((await listFindings({ cwd: repo.dir, state: "fixed", severity: "low" })).findings).toMatchObject([
+      { id: "two-counters", goal: "g", reason: "One is left." },
+    ]);
+    repo.git("switch", "-q", "main");
+    expect(await findingStates(repo)).toEqual(open);
+  });
+
+  test("that is merged follows a rename, and is removed with its file", async () => {
+    const repo = Repo.withChange();
+    await review(repo, null, [DEBT]);
+    squash(repo, "feature");
+    repo.git("mv", FILE, "src/moved.js");
+    repo.commit();
+    expect(await findingStates(repo)).toEqual({ "two-counters": "open" });
+    repo.commit({ "src/moved.js": null });
+    expect(await findingStates(repo)).toEqual({ "two-counters": "removed" });
+  });
+
+  test("that is critical gets a warning, or blocks under blocking_severity", async () => {
+    const critical = [{ ...DEBT, severity: "critical" }];
+    expect((await review(Repo.withChange(), null, critical)).warnings).toEqual([
+      expect.stringContaining("blocking_severity"),
+    ]);
+    const repo = Repo.withChange({ settings: { blocking_severity: "Critical" } });
+    expect(await review(repo, null, critical)).toMatchObject({
+      verdict: "blocked",
+      passes: false,
+      warnings: [],
+    });
+    expect(await statuses(repo)).toEqual({ ok: false, [FILE]: "blocked" });
+  });
+});
+
+describe("after review 3", () => {
+  test("an unrelated file and a validation leave the blocker open, and nothing is run or written", async () => {
+    const repo = Repo.withChange();
+    await reviewThrice(repo, [BLOCKER]);
+    repo.commit({ "unrelated.txt": "x" });
+    const before = repo.fingerprint();
+    const { code, json } = await repo.run("validate", "--", "touch", "ran");
+    expect([code, json.error.problems[0].path, repo.fingerprint()]).toEqual([2, "sixth-try", before]);
+    expect(await statuses(repo)).toEqual({ ok: false, [FILE]: "blocked", "unrelated.txt": "unreviewed" });
+    expect((await repo.runText("check")).stdout).toMatch(/Open blockers:\n +sixth-try/);
+
+    expect((await repo.run("validate", "--fixed", `sixth-try=${FILE}`, "--", "true")).code).toBe(2);
+    asPrinted(repo, /`(review-report validate[^`]+)`/.exec(json.error.hint)[1].replace("COMMAND", "true"));
+    expect(await findingStates(repo)).toEqual({ "sixth-try": "fixed_unreviewed" });
+  });
+
+  test("a fix that is closed out is fixed_unreviewed everywhere, and the gate shows the command and the lines", async () => {
+    const repo = Repo.withChange();
+    await reviewThrice(repo, [BLOCKER]);
+    repo.commit({ [FILE]: "fixed\n" });
+    expect((await repo.run("validate", "--", "true")).json.state).toBe("clean_handoff");
+    const exported = async (format) => (await repo.runText("export", "--format", format, "--latest")).stdout;
+    expect(await exported("csv")).toMatch(/,sixth-try,.*,fixed_unreviewed\r\n$/);
+    expect(await exported("sarif")).toContain("fixed_unreviewed");
+    for (const format of ["text", "markdown", "github"]) {
+      const { code, stdout } = await repo.runText("check", "--format", format);
+      expect([code, stdout.replaceAll("\\", "")]).toEqual([0, expect.stringMatching(/fixed_unreviewed/)]);
+      expect(stdout).toContain("Validated with: true. No reviewer saw 2 changed lines.");
+    }
+  });
+});
+
+describe("a person's decision", () => {
+  test("is the next step when a fix changes nothing, and leads on as printed", async () => {
+    const repo = Repo.withChange();
+    await review(repo, null, [BLOCKER]);
+    expect(await repo.status()).toMatchObject({ next: "review-report fix start --goal g", next_by: "agent" });
+    await repo.run("fix", "start");
+    const { next, next_by } = (await repo.run("fix", "done")).json;
+    expect([next_by, (await repo.run("check")).json.next]).toEqual(["person", next]);
+    expect(asPrinted(repo, next)).toContain("Next: review-report check");
+    expect(await statuses(repo)).toEqual({ ok: true, [FILE]: "overridden" });
+    expect(await findingStates(repo)).toEqual({ "sixth-try": "false_positive" });
+  });
+
+  test.each([
+    ["dismiss", "false_positive"],
+    ["accept", "accepted"],
+    ["close", "closed"],
+  ])("by `findings %s` is an accept override, whose kind is in the annex", async (verb, state) => {
+    const repo = Repo.withChange();
+    await review(repo, null, [DEBT]);
+    const { json } = await repo.run("findings", verb, "two-counters", "--goal", "g", ...PERSON);
+    expect(json.finding).toMatchObject({ state, owner: "Tech lead", reason: "Row zero is the header." });
+    const text = repo.git("show", `HEAD:${json.report_path}`);
+    expect([text.includes('"form":"accept"'), text.includes(`"decision":"${state}"`)]).toEqual([true, true]);
+    expect((await repo.run("findings")).json.findings).toEqual([]);
+    expect((await repo.run("findings", verb, "two-counters", ...PERSON)).json.reused).toBe(true);
+    expect((await repo.run("audit")).code).toBe(0);
+  });
+
+  test("is told to the next round's reviewers, and holds if they raise the finding again", async () => {
+    const folder = scratch();
+    const command = [process.execPath, join(PROJECT, "test/support/reviewer.js"), folder];
+    const repo = Repo.withChange({ settings: { reviewers: { lenses: command, verifier: command } } });
+    const other = finding({ id: "missing", location: "src/other.js:1" });
+    await review(repo, { "src/other.js": "1\n" }, [BLOCKER, other]);
+    await decideFinding({
+      cwd: repo.dir,
+      id: "sixth-try",
+      decision: "false_positive",
+      owner: "Lead",
+      reason: "By design.",
+    });
+    repo.commit({ "src/other.js": "2\n" });
+    const plan = {
+      spec: { answer: { findings: [{ ...BLOCKER, lens: undefined }] } },
+      verifier: { answer: { resolved: [{ id: "missing", note: "It is there." }] } },
+    };
+    writeFileSync(join(folder, "plan.json"), JSON.stringify(plan));
+    expect((await repo.run("run")).json).toMatchObject({ review_ordinal: 2, passes: true });
+    for (const role of ["spec", "verifier"]) {
+      expect(JSON.parse(new Repo(folder).read(`${role}.request`))).toMatchObject({
+        open_findings: [{ id: "missing" }],
+        decided_findings: [{ id: "sixth-try", reason: "By design." }],
+      });
+    }
+    expect((await listFindings({ cwd: repo.dir, state: "fixed" })).findings).toMatchObject([
+      { id: "missing", reason: "It is there." },
+    ]);
+    expect((await statuses(repo)).ok).toBe(true);
+  });
+});
+
+test("a blocker that is dropped is shown wherever that verdict is", async () => {
+  const repo = Repo.withChange();
+  await review(repo, { "src/other.js": "1\n" }, [BLOCKER]);
+  const { report_path, warnings } = await review(repo, { "src/other.js": "2\n" });
+  expect(warnings).toEqual([expect.stringContaining("sixth-try of review 1 has vanished")]);
+  const out = join(scratch(), "site");
+  await repo.run("site", "--out", out);
+  const pages = readdirSync(out, { recursive: true }).filter((path) => path.endsWith(".html"));
+  expect(pages.filter((path) => new Repo(out).read(path).includes("dropped")).length).toBeGreaterThan(1);
+  for (const args of [
+    ["status"],
+    ["check"],
+    ["list"],
+    ["show", report_path],
+    ["check", "--each"],
+    ["export", "--format", "jsonl"],
+  ])
+    expect((await repo.runText(...args)).stdout, args.join(" ")).toContain("dropped");
+});
+
+test("findings filters, and names what a wrong filter could be", async () => {
+  const repo = Repo.withChange();
+  const other = finding({ id: "naming", lens: "standards", location: "docs/a.md:1" });
+  await review(repo, { "docs/a.md": "x" }, [DEBT, BLOCKER, other], { reviewer: "Model A" });
+  for (const [flags, expected] of [
+    [[], ["sixth-try", "naming", "two-counters"]],
+    [
+      ["--file", "src"],
+      ["sixth-try", "two-counters"],
+    ],
+    [["--severity", "LOW"], ["two-counters"]],
+    [["--lens", "standards", "--goal", "g", "--reviewer", "model a"], ["naming"]],
+    [["--state", "fixed"], []],
+  ])
+    expect(ids((await repo.run("findings", ...flags)).json.findings)).toEqual(expected);
+  expect((await repo.run("findings", "--goal", "h")).json.warnings).toEqual([expect.stringContaining('"h"')]);
+  const { code, stderr } = await repo.runText("findings", "--state", "done");
+  expect([code, stderr]).toEqual([2, expect.stringContaining("false_positive")]);
+});
+
+test("an unknown or ambiguous id lists the candidates, and nothing is written", async () => {
+  const repo = Repo.withChange();
+  await review(repo, null, [DEBT]);
+  repo.git("switch", "-q", "-c", "second", "main");
+  await review(repo, { "other.js": "x" }, [{ ...DEBT, location: "other.js:1" }], { goal: "h" });
+  repo.commit({ "other.js": "y" });
+  const before = repo.fingerprint();
+  const resolving = (id) => repo.write(result([], { resolved: [{ id, note: "Gone." }] }), "--goal", "h");
+  for (const [refused, told] of [
+    [await repo.run("findings", "dismiss", "nothing", ...PERSON), /two-counters/],
+    [await repo.run("findings", "accept", "two-counters", ...PERSON), /goal g.*goal h|goal h.*goal g/],
+    [await repo.run("findings", "close", "two-counters", "--goal", "h"), /--owner.*--reason/],
+    [await resolving("nothing"), /resolved\[0\]\.id.*two-counters/],
+  ])
+    expect([refused.code, JSON.stringify(refused.json.error)]).toEqual([2, expect.stringMatching(told)]);
+  expect(repo.fingerprint()).toEqual(before);
+});
