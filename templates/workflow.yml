@@ -4,6 +4,8 @@
 # source that cannot change under you:
 #   git+https://HOST/OWNER/review-report.git#COMMIT   (the full commit id)
 #   https://HOST/PATH/review-report-VERSION.tgz       (a file from `npm pack`)
+#
+# To let a dependency bot through, list it under "exempt" in .review-report.json.
 name: Review gate
 
 on:
@@ -14,8 +16,6 @@ permissions:
 
 jobs:
   review-gate:
-    # To exempt a dependency bot, add its login to this list, such as '["dependabot[bot]"]'.
-    if: ${{ !contains(fromJSON('[]'), github.event.pull_request.user.login) }}
     runs-on: ubuntu-latest
     env:
       BASE: refs/remotes/origin/${{ github.base_ref }}
