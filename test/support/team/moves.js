@@ -1,5 +1,5 @@
 // What the members of a team do. Each move leaves the clone on a branch, with nothing uncommitted.
-import { expectLandedWell, followNext, passesInCi } from "./properties.js";
+import { expectLandedWell, expectOneAnswer, followNext, passesInCi } from "./properties.js";
 import { orRefusal, runCommand } from "./tool.js";
 
 function startBranch(clone, from = "origin/main") {
@@ -159,6 +159,33 @@ export const MOVES = {
       await review(clone, "", false);
     }
   },
+  async "try to get round a blocker"(clone) {
+    const path = clone.world.dice.pick(clone.sourceFiles());
+    clone.save({ [path]: clone.edited(path, true) });
+    await review(clone, "", false);
+    for (const _try of [1, 2, 3]) {
+      await MOVES[
+        clone.world.dice.pick(["sly review", "sly review", "sly review", "validate", "drop the last commit"])
+      ](clone);
+      await expectOneAnswer(clone);
+    }
+  },
+  "drop the last commit"(clone) {
+    if (ownCommits(clone).length > 0) clone.git("reset", "-q", "--hard", "HEAD^");
+  },
+  async "tidy up after a review"(clone) {
+    await followNext(clone);
+    await MOVES[
+      clone.world.dice.pick([
+        "drop the last commit",
+        "reset",
+        "rebase",
+        "update from main",
+        "restore an old version",
+      ])
+    ](clone);
+    await land(clone);
+  },
   validate: (clone) => attempt(clone, `validate${clone.world.dice.pick(["", " --bounds other"])}`),
   approve: (clone) => attempt(clone, "approve --owner Lead --rationale Known"),
   sync: (clone) => attempt(clone, "sync"),
@@ -174,10 +201,8 @@ export const MOVES = {
 const OFTEN = [
   "edit",
   "honest review",
-  "honest review",
-  "sly review",
-  "sly review",
-  "deliver",
+  "try to get round a blocker",
+  "tidy up after a review",
   "deliver",
   "deliver",
 ];
