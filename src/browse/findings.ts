@@ -76,6 +76,9 @@ export function listFindings(options: FindingsOptions = {}): Promise<FindingList
             ),
             ...unheardOf("finding", "reviewer", reviewer, new Set(all.flatMap((one) => one.reviewer ?? []))),
           ];
-    return { findings: byUrgency(found, isOpenBlocker), warnings: [...unknown, ...unseenWarnings(ledger)] };
+    return {
+      findings: byUrgency(found, isOpenBlocker),
+      warnings: [...unknown, ...unseenWarnings(ledger, found.length > 0)],
+    };
   });
 }

@@ -34,7 +34,8 @@ function whoReviewed(record: CheckedRecord): string {
     none: "not signed",
   }[record.signature];
   const label = labelOf({ kind: record.kind, ordinal: record.review_ordinal });
-  return `${label} of ${record.goal} (${record.verdict}), by ${record.reviewer ?? "an unnamed reviewer"}, ${signature}`;
+  const by = record.kind === "closeout" ? "" : `, by ${record.reviewer ?? "an unnamed reviewer"}`;
+  return `${label} of ${record.goal} (${record.verdict})${by}, ${signature}`;
 }
 
 /** One result of `check`, in each of its forms. */

@@ -31,7 +31,7 @@ function fateWords({ state, file, file_unchanged, blocking, owner, reason }: Jud
 /** Findings with their goals and states. */
 export function judgedLines(findings: readonly JudgedFinding[]): string[] {
   return findings.flatMap((finding) => [
-    `  ${finding.id} (${finding.severity}, ${finding.blocking ? "blocking" : finding.return_route}) at ${shorten(finding.location, 200)}, of ${finding.goal}: ${fateWords(finding)}`,
+    `  ${finding.id} (${finding.severity}, ${finding.blocking ? "blocker" : finding.return_route}) at ${shorten(finding.location, 200)}, of ${finding.goal}: ${fateWords(finding)}`,
     `    ${shorten(finding.impact, 300)}`,
     ...(finding.state === "open" ? [`    Action: ${shorten(finding.action, 300)}`] : []),
   ]);
@@ -50,7 +50,7 @@ export function nextLine({ next, next_by }: { next: string | null; next_by: Next
 
 export function overrideLines(overrides: readonly OverrideSummary[]): string[] {
   return overrides.flatMap((override) => [
-    `Override (${override.form}${override.findings.length > 0 ? ` ${override.findings.join(", ")}` : ""}) by ${override.owner} at ${override.decided_at}: ${override.rationale}`,
+    `Override (${override.decision ?? override.form}${override.findings.length > 0 ? ` ${override.findings.join(", ")}` : ""}) by ${override.owner} at ${override.decided_at}: ${override.rationale}`,
     ...override.reverse_if.map((condition) => `  Reverse if: ${condition}`),
     ...override.evidence.map((evidence) => `  Evidence: ${evidence}`),
   ]);
@@ -95,6 +95,7 @@ export function statusLines(status: Status): string[] {
     ...(status.approved ? ["A person has approved the content as it is now."] : []),
     ...titledLines("Open findings:", judgedLines(status.findings.filter(({ state }) => state === "open"))),
     ...closedLines(status.findings.filter(needsShowing)),
+    ...(status.next.startsWith("review-report fix done") ? ["Make the fix and commit it first."] : []),
     nextLine(status),
     ...status.alternatives.map((command) => `Or: ${command}`),
   ];

@@ -10,7 +10,7 @@ import { withSubmission } from "../submit/submission.js";
 import { refusal, requireNoProblems, seeHelp } from "../support/errors.js";
 import { fileName } from "../support/paths.js";
 import { keyword, requireSchema } from "../support/schema-check.js";
-import { foldText, shellFlag, shorten } from "../support/text.js";
+import { foldText, shellFlag, shorten, shortHash } from "../support/text.js";
 import { decisionProblems } from "./human-decision.js";
 import { retainOverride } from "./override.js";
 
@@ -22,6 +22,8 @@ export interface DecideFindingOptions extends RepositoryOptions, DestinationOpti
   reason: string;
   /** Needed when several goals have a finding of that id. */
   goal?: string;
+  /** The start of its report's SHA-256. Needed when two deliveries chose one name, and both have that id. */
+  record?: string;
 }
 
 /** The envelope of the override that holds the decision, and the finding as it stands now. */
@@ -35,8 +37,15 @@ const REVERSE_IF: Record<DecidedState, string> = {
   closed: "The finding turns out to apply still.",
 };
 
-function pickFinding(all: readonly JudgedFinding[], id: string, goal: string | undefined): JudgedFinding {
-  const ofGoal = all.filter((finding) => goal === undefined || isOfGoal(finding, goal));
+function pickFinding(
+  all: readonly JudgedFinding[],
+  id: string,
+  { goal, record = "" }: DecideFindingOptions,
+): JudgedFinding {
+  const ofGoal = all.filter(
+    (finding) =>
+      (goal === undefined || isOfGoal(finding, goal)) && finding.record_sha256.startsWith(foldText(record)),
+  );
   const named = ofGoal.filter((finding) => finding.id === id);
   const open = named.filter(({ state }) => state === "open");
   const [only, another] = open.length === 1 ? open : named;
@@ -44,7 +53,7 @@ function pickFinding(all: readonly JudgedFinding[], id: string, goal: string | u
   const candidates = only ? named : ofGoal.filter(({ state }) => state === "open");
   const problems = candidates.map((one) => ({
     path: one.id,
-    message: `of the goal ${one.goal}, ${one.state}, at ${shorten(one.location, 100)}: ${shorten(one.impact, 100)}`,
+    message: `of the goal ${one.goal} (report ${shortHash(one.record_sha256)}), ${one.state}, at ${shorten(one.location, 100)}: ${shorten(one.impact, 100)}`,
   }));
   if (!only) {
     const message = `No finding${goal === undefined ? "" : ` of the goal "${goal}"`} has the id "${id}". ${problems.length > 0 ? "These are open:" : "None is open."}`;
@@ -55,20 +64,17 @@ function pickFinding(all: readonly JudgedFinding[], id: string, goal: string | u
       problems,
     );
   }
-  const hint = `Add the goal, as in ${shellFlag("--goal", only.goal)}. See them with \`review-report findings --state all\`.`;
-  throw refusal(
-    "record_not_found",
-    `${named.length} goals have a finding with the id "${id}".`,
-    hint,
-    problems,
-  );
+  const isOneGoal = named.every((one) => one.goal === only.goal);
+  const flag = isOneGoal ? `--record ${shortHash(only.record_sha256)}` : shellFlag("--goal", only.goal);
+  const hint = `Say which, as in \`review-report findings dismiss ${id} ${flag} --owner NAME --reason WHY\`. See them with \`review-report findings --state all\`.`;
+  throw refusal("record_not_found", `${named.length} findings have the id "${id}".`, hint, problems);
 }
 
 /** Records a person's decision about one finding, as an override of the report that raised it. */
 export function decideFinding(options: DecideFindingOptions): Promise<DecidedFinding> {
   return withSubmission(options, async (submission) => {
     const { ledger } = submission;
-    const { owner, reason, goal } = options;
+    const { owner, reason } = options;
     const problems = decisionProblems({ owner, rationale: reason }, "--reason");
     requireNoProblems(problems, seeHelp("findings"));
     const decision = requireSchema(
@@ -78,7 +84,7 @@ export function decideFinding(options: DecideFindingOptions): Promise<DecidedFin
       seeHelp("findings"),
     );
     const id = foldText(String(options.id));
-    const before = pickFinding(await ledgerFindings(ledger), id, goal);
+    const before = pickFinding(await ledgerFindings(ledger), id, options);
     const { member, lineage } = (await locateRecord(ledger, before.record_sha256)) as Located;
     // Going back to an earlier decision must be a record of its own.
     const replaced = before.owner !== null && before.state !== decision && before.closed_by;

@@ -37,6 +37,17 @@ export function holdsAny(bytes: Buffer, ids: ReadonlySet<string>): boolean {
   return false;
 }
 
+const COMMITS_START = Buffer.from('"commits":');
+
+/** Whether a record lists any of these commits, by their marks. */
+export function listsAny(bytes: Buffer, marks: ReadonlySet<string>): boolean {
+  const start = bytes.lastIndexOf(COMMITS_START);
+  const listed =
+    start >= 0 &&
+    jsonIn(bytes.toString("latin1", start + COMMITS_START.length, bytes.indexOf("]", start) + 1));
+  return Array.isArray(listed) && listed.some((mark) => marks.has(mark));
+}
+
 /** The start of the lineage id of each goal that these records name. */
 export function prefixesNamedBy(group: readonly StoredRecord[]): string[] {
   const goals = group.flatMap(({ record }) => (record ? goalsNamedBy(record) : []));

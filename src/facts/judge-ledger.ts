@@ -6,6 +6,8 @@ import { findingKey, type Judgement, judge } from "../judge/judge.js";
 import type { Verdict } from "../judge/verdict.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Lineage, Member } from "../ledger/lineage.js";
+import { judgingSettings } from "../ledger/read/agreed-settings.js";
+import { usualBase } from "../ledger/read/base-choice.js";
 import { indexLedger, readLineages } from "../ledger/read/find.js";
 import type { ReadOptions, RecordFile } from "../ledger/read/store.js";
 import { blockingAt, type Finding } from "../record/findings.js";
@@ -62,7 +64,8 @@ class LedgerJudge {
   /** A verdict rests only on earlier records. What became of a finding also rests on later goals, and on the checkout. */
   static async open(ledger: Ledger, verdictsOnly: boolean): Promise<LedgerJudge> {
     const { repo } = ledger;
-    const [index, range] = await Promise.all([
+    const [{ usual }, index, range] = await Promise.all([
+      usualBase(repo, ledger.settings.base),
       indexLedger(ledger),
       verdictsOnly ? null : checkoutRange(ledger),
     ]);
@@ -71,9 +74,9 @@ class LedgerJudge {
     const bearing = (lineage: Lineage): Bearing => (own?.has(goalOf(lineage) ?? "") ? "own" : "apart");
     const change = range ? { from: range.from, head, changes: range.changes, bearing } : undefined;
     const opened = new LedgerJudge(
-      ledger,
+      { ...ledger, settings: await judgingSettings(ledger, usual?.commit) },
       index.byLineage(),
-      new GitFacts(repo, head, landingBases(repo, range?.usual)),
+      new GitFacts(repo, head, landingBases(repo, range ? usual : undefined)),
       { change, verdictsOnly },
     );
     const pick = (_file: RecordFile, bytes: Buffer): boolean => LINK_KEYS.some((key) => bytes.includes(key));

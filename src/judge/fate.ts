@@ -56,10 +56,13 @@ export class Fates {
   of(raising: Raising, present: Present, until?: DecodedMember): Fate {
     const isInTime = (later: DecodedMember): boolean =>
       !until || later === until || this.docket.follows(until, later);
-    let closed: Fate | null = null;
-    for (const later of this.docket.after(raising.review).filter(isInTime))
-      closed ??= this.closing(raising, later, present);
-    const decision = this.decisionOn(raising);
+    const closings = this.docket
+      .after(raising.review)
+      .filter(isInTime)
+      .flatMap((later) => this.closing(raising, later, present) ?? []);
+    // A fix that a reviewer has seen since is no longer an unreviewed one.
+    const closed = closings.find(({ state }) => state === "fixed") ?? closings[0];
+    const decision = this.decisionOn(raising) ?? this.decisionOnRepeat(raising, present);
     if (decision && !(decision.state === "accepted" && closed?.note)) return decision;
     return closed ?? (this.isRemoved(raising, present) ? { state: "removed", by: null } : OPEN);
   }
@@ -102,6 +105,16 @@ export class Fates {
       decisionsFrom(this.docket.before(review), true).at(-1) ??
       null
     );
+  }
+
+  /** The decision on a later review's repeat of the finding, while the content is as that review saw it. */
+  private decisionOnRepeat({ review, finding }: Raising, present: Present): Fate | null {
+    const decided = this.docket.after(review).flatMap((later) => {
+      const repeat = this.docket.follows(later, review) && this.docket.raisedBy(later).get(finding.id);
+      const decision = repeat && this.decisionOn(repeat);
+      return decision && this.whereabouts(repeat, present).isUnchanged ? [decision] : [];
+    });
+    return decided.at(-1) ?? null;
   }
 
   /** By id, what the overrides of one review decide. The last word counts. */
@@ -205,12 +218,14 @@ export class Fates {
   private isRemoved(raising: Raising, present: Present): boolean {
     const { review, cited, finding } = raising;
     const { isGone, isUnchanged } = this.whereabouts(raising, present);
-    if (isGone || isUnchanged || !cited) return isGone;
+    if (isGone || isUnchanged) return isGone;
+    const files = cited ? [cited] : [...versionIn(review.record).byPath.values()];
     return this.docket.before(review).some((earlier) => {
-      const entry = versionIn(earlier.record).byPath.get(cited.path);
-      return (
-        entry && !this.docket.raisedBy(earlier).has(finding.id) && present.of(entry, earlier).how === "same"
-      );
+      const isBack = (file: FileChange): boolean => {
+        const entry = versionIn(earlier.record).byPath.get(file.path);
+        return entry ? present.of(entry, earlier).how === "same" : present.of(file, review).how === "gone";
+      };
+      return !this.docket.raisedBy(earlier).has(finding.id) && files.every(isBack);
     });
   }
 }

@@ -134,7 +134,10 @@ export class Hearing {
     const newest = repeats(later).at(-1) ?? raising;
     const all = [...repeats(docket.before(newest.review)), newest];
     const bars = (one: Raising): boolean => this.barredBy(one, this.presentFor(one.review)).length > 0;
-    return (all.length > 1 && all.findLast(bars)) || newest;
+    const barring = all.length > 1 ? all.filter(bars) : [];
+    const isBack = (one: Raising): boolean =>
+      this.fates.whereabouts(one, this.presentFor(one.review)).isUnchanged;
+    return barring.findLast(isBack) ?? barring.at(-1) ?? newest;
   }
 
   verdictOf(member: Member, lineage: Lineage): Verdict {

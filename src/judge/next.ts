@@ -22,8 +22,8 @@ export type NextStep =
         | "fetch";
     }
   | { do: "review" | "follow_up"; supersedes: string[] }
-  /** With no command, any that the settings allow. */
-  | { do: "validate"; command?: string[] }
+  /** With no command, any that the settings allow. `fixedElsewhere` has the blockers whose own file is unchanged. */
+  | { do: "validate"; command?: string[]; fixedElsewhere: string[] }
   | { do: "mend"; obstacle: Obstacle }
   | { do: "decide"; finding: JudgedFinding }
   | { do: "hand_over"; goal: string };
@@ -56,6 +56,8 @@ export interface StepFacts {
   isReviewed: boolean;
   /** That target leaves out a file that fails. */
   isNarrow: boolean;
+  /** Some file or source is not as the newest review had it. */
+  isChanged: boolean;
   /** That review, or a closeout or approval of this content, passes but has no signature that counts. */
   isUnsigned: boolean;
   /** The newest review raised a blocker that nobody has decided. */
@@ -86,28 +88,37 @@ export function stepsFrom(facts: StepFacts): [NextStep, ...NextStep[]] {
   if (obstacle) return [stepPast(obstacle, facts.mayLackRecords)];
   if (gatePasses(gate)) return [{ do: facts.isUncommitted ? "commit" : "merge" }];
   if (facts.successor !== null) return [{ do: "hand_over", goal: facts.successor }];
-  if (marks.failing[0] && !facts.merged) return [{ do: "validate", command: marks.failing[0] }];
+  const open = findings.filter(isOpenBlocker);
+  const unchanged = open.filter(({ file_unchanged }) => file_unchanged);
+  const validate = { do: "validate", fixedElsewhere: unchanged.map(({ id }) => id) } as const;
+  const mayCloseOut = count >= MAX_REVIEWS && facts.isChanged && !facts.isReviewed && !facts.merged;
+  if (marks.failing[0] && mayCloseOut) return [{ ...validate, command: marks.failing[0] }];
   if (marks.active && count > 0) return [{ do: "fix_done" }];
   const hasReviewLeft = count < MAX_REVIEWS;
   if (facts.freshRun && !facts.isNarrow && hasReviewLeft && holders.length === 0) return [{ do: "write" }];
 
-  const open = findings.filter(isOpenBlocker);
   if (gate.namesakes.includes(facts.goal) && open.length === 0) return [reviewStep("follow_up", holders)];
-  const isFixDue = open.some(({ file_unchanged }) => file_unchanged) && !marks.started.includes(count);
+  const isFixDue = unchanged.length > 0 && !marks.started.includes(count);
   if (hasReviewLeft && (!facts.isReviewed || (facts.isNarrow && !isFixDue)))
     return [reviewStep("review", holders)];
 
-  // Nothing but a change to its file, or a person, ends one of these.
+  // Nothing but a change, or a person, ends one of these.
   const isForeign = ({ id, goal }: JudgedFinding): boolean =>
     !open.some((own) => own.id === id && own.goal === goal);
-  const stuck = open.find(({ file_unchanged }) => file_unchanged) ?? gate.bars.find(isForeign);
-  if (stuck) return [marks.started.includes(count) ? { do: "decide", finding: stuck } : { do: "fix_start" }];
+  const foreign = gate.bars.find(isForeign);
+  const stuck = unchanged[0] ?? foreign;
+  if (stuck) {
+    const decide = { do: "decide", finding: stuck } as const;
+    const elsewhere = mayCloseOut && !foreign ? [validate] : [];
+    if (!marks.started.includes(count)) return [{ do: "fix_start" }, ...elsewhere];
+    return elsewhere[0] ? [validate, decide] : [decide];
+  }
   if (facts.isUnsigned) return [{ do: "sign" }];
   if (facts.merged && !hasReviewLeft) return [{ do: "new_goal" }];
   const followUp = reviewStep("follow_up", holders);
-  if (hasReviewLeft) return [open[0] ? { do: "decide", finding: open[0] } : followUp];
-  if (open.length > 0) return [{ do: "validate" }, { do: "approve" }];
-  return facts.lastBlocked ? [{ do: "validate" }, followUp] : [followUp, { do: "validate" }];
+  if (hasReviewLeft || facts.isReviewed) return [open[0] ? { do: "decide", finding: open[0] } : followUp];
+  if (open.length > 0) return [validate, { do: "approve" }];
+  return facts.lastBlocked ? [validate, followUp] : [followUp, validate];
 }
 
 export function takerOf(step: NextStep): NextBy {

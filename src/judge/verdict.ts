@@ -13,6 +13,8 @@ export interface OverrideSummary
   path: string;
   sha256: string;
   decided_at: string;
+  /** For a decision that `findings` recorded: the state that it gave the finding. */
+  decision?: string;
 }
 
 /** What a record concluded, and what people decided about that. Both are always shown. */
@@ -57,7 +59,19 @@ function recordedVerdict(record: LedgerRecord): Conclusion | { damage: string } 
 function summarize({ path, sha256, record }: DecodedMember<OverrideRecord>): OverrideSummary {
   const { form, owner, rationale, reverse_if, evidence, findings } = record.result;
   const decided_at = stampToIso(record.reviewedAt);
-  return { path, sha256, decided_at, form, owner, rationale, reverse_if, evidence, findings };
+  const { decision } = record.annex;
+  return {
+    path,
+    sha256,
+    decided_at,
+    form,
+    owner,
+    rationale,
+    reverse_if,
+    evidence,
+    findings,
+    ...(decision && { decision }),
+  };
 }
 
 /** The override that another tool wrote into a cycle's own frontmatter. */

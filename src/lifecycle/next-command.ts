@@ -1,3 +1,4 @@
+import { join, relative } from "node:path";
 import type { NextBy, NextStep } from "../judge/next.js";
 import { isRestorable, type Obstacle } from "../judge/obstacles.js";
 import { lensesWithoutCommand } from "../settings/reviewers.js";
@@ -43,13 +44,14 @@ function commitCommand({ capture: { request }, subject }: TargetView): string {
   return `${commandLine(["git", "add", "--all", "--", ":/", ...carriers])} && ${commandLine(["git", "commit", `--message=${subject}`])}`;
 }
 
-/** `wider` is the flags that make the target take in every file that fails. */
-export function commandOf(
-  view: TargetView,
-  step: NextStep,
-  wider: TargetOptions,
-  { gate: { settings }, from }: BranchGate,
-): string {
+interface Situation {
+  /** The flags that make the target take in every file that fails. */
+  wider: TargetOptions;
+  gated: BranchGate;
+  changed: readonly string[];
+}
+
+export function commandOf(view: TargetView, step: NextStep, { wider, gated, changed }: Situation): string {
   const whole = { asked: askedWith(view.asked, wider) };
   const review = reviewWord(view.ledger.settings);
   switch (step.do) {
@@ -65,7 +67,7 @@ export function commandOf(
       return isRestorable(step.obstacle) &&
         (step.obstacle.goal === view.goal || step.obstacle.code === "record_deleted")
         ? commandFor(view, "resume")
-        : mendCommand(step.obstacle, from);
+        : mendCommand(step.obstacle, gated.from);
     case "write":
       return review === "run" ? commandFor(view, "run") : writeCommand(view);
     case "fix_start":
@@ -81,8 +83,15 @@ export function commandOf(
     case "new_goal":
       return newGoalCommand(view, review);
     case "validate": {
-      const command = step.command ?? settings.validation_commands[0] ?? "COMMAND";
-      return commandFor(whole, "validate", `-- ${Array.isArray(command) ? commandLine(command) : command}`);
+      const command = step.command ?? gated.gate.settings.validation_commands[0] ?? "COMMAND";
+      const { root, layout } = view.ledger.repo;
+      const path = changed[0] && changed.length === 1 ? relative(layout.cwd, join(root, changed[0])) : "PATH";
+      const fixed = shellFlags({ fixed: step.fixedElsewhere.map((id) => `${id}=${path}`) });
+      return commandFor(
+        whole,
+        "validate",
+        [...fixed, "--", Array.isArray(command) ? commandLine(command) : command].join(" "),
+      );
     }
     case "approve":
       return commandFor(whole, "approve", "--owner NAME --rationale WHY");

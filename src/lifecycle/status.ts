@@ -101,10 +101,19 @@ export async function statusOf(view: TargetView, known?: BranchGate): Promise<St
   });
 
   const drift = report && !freshReport && !isOver && (await view.driftSince(snapshotOf(report.record)));
+  const changed = drift ? driftedPaths(drift) : [];
   const verdict = report && judged.verdictOf(report);
   const isPending = pending.fresh.length > 0 || (isUnverified && !passes);
   const next = gated
-    ? await wayOn(view, { judged, gated, merged, freshRun, isPending, settledBy: approval ?? closeout })
+    ? await wayOn(view, {
+        judged,
+        gated,
+        merged,
+        freshRun,
+        isPending,
+        changed,
+        settledBy: approval ?? closeout,
+      })
     : nextAlone(view, state);
   const open = judged.findings.filter((finding) => finding.state === "open");
   return {
@@ -121,7 +130,7 @@ export async function statusOf(view: TargetView, known?: BranchGate): Promise<St
     passes: verdict?.passes ?? null,
     overridden: verdict?.overridden ?? false,
     approved: approval !== undefined,
-    changed_since_review: drift ? driftedPaths(drift) : [],
+    changed_since_review: changed,
     routing: report?.record.authority.routing ?? null,
     open_findings: open.map(plainFinding),
     findings: withBars(judged.findings, gated),

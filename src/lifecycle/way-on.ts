@@ -19,6 +19,8 @@ export interface DeliveryFacts extends Pick<StepFacts, "isPending" | "merged" | 
   gated: BranchGate;
   /** A closeout or an approval of this very content. */
   settledBy: DecodedMember | undefined;
+  /** The files and sources that are not as the newest review had them. */
+  changed: readonly string[];
 }
 
 /** The flags that bring the failing files into a target that leaves some of them out. */
@@ -69,6 +71,7 @@ export async function wayOn(view: TargetView, known: DeliveryFacts): Promise<Nex
     isUncommitted: gated.isUncommitted,
     mayLackRecords: unseenWarnings(ledger).includes(NOT_FETCHED),
     isReviewed: freshReport !== null,
+    isChanged: known.changed.length > 0,
     isNarrow: Object.keys(wider).length > 0,
     isUnsigned:
       allowedSigners !== null &&
@@ -79,6 +82,8 @@ export async function wayOn(view: TargetView, known: DeliveryFacts): Promise<Nex
     successor: isStopped ? await successorOf(view, judged, merged) : null,
     holders: isStopped ? await holdersOf(view, judged) : [],
   });
-  const [next = "", ...alternatives] = [step, ...others].map((one) => commandOf(view, one, wider, gated));
+  const [next = "", ...alternatives] = [step, ...others].map((one) =>
+    commandOf(view, one, { ...known, wider }),
+  );
   return { next, next_by: takerOf(step), alternatives };
 }

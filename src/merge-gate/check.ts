@@ -12,9 +12,9 @@ import { usualBase } from "../ledger/read/base-choice.js";
 import { nearerBaseWarnings } from "../ledger/read/nearer-base.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import { unpushedWarnings } from "../lifecycle/status-warnings.js";
-import { baseSetting, SETTINGS_FILE, settingsAt } from "../settings/settings.js";
+import { baseSetting, SETTINGS_FILE, type Settings, settingsAt } from "../settings/settings.js";
 import { type Base, fixedPoint, resolveBase } from "../snapshot/base.js";
-import { invalidValue } from "../support/errors.js";
+import { invalidInput, invalidValue, problemsOf } from "../support/errors.js";
 import { readIfPresent } from "../support/files.js";
 import { shellWord } from "../support/text.js";
 import { nextAtGate } from "./next.js";
@@ -61,13 +61,24 @@ async function chooseBase(repo: Repository, options: CheckOptions, head: string)
   return (await usualBase(repo, null)).usual ?? base;
 }
 
+/** A change cannot mend the settings that judge it, so the refusal must say whose they are. */
+function settingsOf(repo: Repository, { name, commit }: Base): Promise<Settings> {
+  const hint = `The gate goes by the base's settings, so mend them on ${name} itself. \`review-report schema settings\` lists the keys.`;
+  return settingsAt(repo.objects, commit).catch((error: unknown) => {
+    throw invalidInput(
+      problemsOf(error).map(({ path, message }) => ({ path, message: `${message}, in ${name}` })),
+      hint,
+    );
+  });
+}
+
 /** The merge gate: gives each file changed between the merge base and the head one status. It writes nothing. */
 export function checkChange(options: CheckOptions = {}): Promise<Checked> {
   return withRepository(options, async (repo) => {
     const head = await resolveHead(repo, options.head);
     const base = await chooseBase(repo, options, head);
     const [ledger, mergeBase] = await Promise.all([
-      openLedger(repo, settingsAt(repo.objects, base.commit)),
+      openLedger(repo, settingsOf(repo, base)),
       fixedPoint(repo, base, head),
     ]);
     const named = options.head ?? "HEAD";

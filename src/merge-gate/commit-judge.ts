@@ -11,7 +11,7 @@ import { gatePasses } from "../judge/judge.js";
 import { versionIn } from "../judge/versions.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { DecodedMember, Lineage } from "../ledger/lineage.js";
-import { readableSettingsAt } from "../ledger/read/own-files.js";
+import { readableSettingsAt } from "../ledger/read/agreed-settings.js";
 import { parseRecordName } from "../record/name.js";
 import { toStamp } from "../record/time.js";
 import { SETTINGS_FILE } from "../settings/settings.js";

@@ -1,4 +1,4 @@
-import { GateRecords, HEAD_TIP, mayConcern } from "../facts/gate-records.js";
+import { GateRecords, HEAD_TIP, listsAny, mayConcern } from "../facts/gate-records.js";
 import { GitFacts } from "../facts/git-facts.js";
 import { type GateVerdict, MergeGate } from "../facts/merge-gate.js";
 import type { FileChange } from "../git/diff.js";
@@ -82,14 +82,16 @@ function rowOf(
   };
 }
 
-/** The records in the head, the ledger branch and the anchors that concern some changed file. */
-async function gatherFor(ledger: Ledger, head: string, { paths }: Landings): Promise<GateRecords> {
+/** The records in the head, the ledger branch and the anchors that concern some changed file or commit. */
+async function gatherFor(ledger: Ledger, head: string, { paths, marks }: Landings): Promise<GateRecords> {
+  const landed = new Set(marks);
   const { ref } = ledger.settings;
   const tips = [
     { ref: HEAD_TIP, commit: head },
     ...(ref ? await ledgerTips({ ...ledger, branch: ref }) : []),
   ];
-  const pick = (file: RecordFile, bytes: Buffer): boolean => paths.has(file.path) || mayConcern(bytes, paths);
+  const pick = (file: RecordFile, bytes: Buffer): boolean =>
+    paths.has(file.path) || mayConcern(bytes, paths) || listsAny(bytes, landed);
   const index = await indexLedger(ledger, tips, anchorsBeingPushed());
   return GateRecords.read(
     ledger.repo,

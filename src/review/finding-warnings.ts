@@ -1,11 +1,11 @@
 import { isRegularFile, type TreeFile, TreeReader } from "../git/tree.js";
 import type { Verdict } from "../judge/verdict.js";
+import { judgingSettings } from "../ledger/read/agreed-settings.js";
 import type { EncodedRecord } from "../ledger/write/pending.js";
 import { blockingAt, type Finding, isBlocking, parseLocation, pathsMeantBy } from "../record/findings.js";
 import { labelOf } from "../record/record.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
 import { count, shorten, someOf } from "../support/text.js";
-import { judgingSettings } from "../target/judged.js";
 import type { TargetView } from "../target/view.js";
 
 const MOST_MISPLACED = 50;
@@ -53,7 +53,9 @@ async function misplaced({ capture }: TargetView, findings: Finding[], locate: L
 
 /** Findings that cite no place in the snapshot, and critical ones that do not block. */
 export async function findingWarnings(view: TargetView, findings: Finding[]): Promise<string[]> {
-  const blocks = blockingAt((await judgingSettings(view)).blocking_severity);
+  const blocks = blockingAt(
+    (await judgingSettings(view.ledger, view.delivery?.base.commit)).blocking_severity,
+  );
   const harmless = findings
     .filter((finding) => finding.severity === "critical" && !blocks(finding))
     .map(({ id }) => id);

@@ -1,6 +1,7 @@
 import { readReviewResult } from "../document/read.js";
 import { uniqueCandidates } from "../kinds/five-lens/candidates.js";
 import { repositoryPath } from "../ledger/ledger.js";
+import { judgingSettings } from "../ledger/read/agreed-settings.js";
 import { type EncodedRecord, recordIn } from "../ledger/write/pending.js";
 import { labelOf, snapshotOf } from "../record/record.js";
 import type { Envelope } from "../submit/envelope.js";
@@ -12,7 +13,7 @@ import { annexNotes } from "../target/annex-notes.js";
 import type { AskedTarget } from "../target/asked.js";
 import { requireNoHolder } from "../target/holders.js";
 import { askOrFind } from "../target/in-progress.js";
-import { judgeGoal, judgingSettings } from "../target/judged.js";
+import { judgeGoal } from "../target/judged.js";
 import { answersFor } from "../target/open-run.js";
 import { setAsideUnusable, sortPending, writtenReport } from "../target/pending-records.js";
 import { requireReviewable, rerolled, staleRun } from "../target/refusals.js";
@@ -61,7 +62,8 @@ async function encodeNext(
   const notes = {
     ...(await annexNotes(view, judged.family)),
     resolved: resolved.length > 0 ? resolved : undefined,
-    blocking_severity: (await judgingSettings(view)).blocking_severity ?? undefined,
+    blocking_severity:
+      (await judgingSettings(view.ledger, view.delivery?.base.commit)).blocking_severity ?? undefined,
   };
   const draft = { ...options, ...report, supersedes, notes, now: options.now ?? new Date() };
   const encoded = encodeReport(view, draft);

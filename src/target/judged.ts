@@ -14,13 +14,11 @@ import { judge } from "../judge/judge.js";
 import type { Verdict } from "../judge/verdict.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { assembleLineage, type DecodedMember, type Lineage, type Member } from "../ledger/lineage.js";
+import { judgingSettings, readableSettingsAt } from "../ledger/read/agreed-settings.js";
 import { type FoundLineage, findLineage } from "../ledger/read/find.js";
-import { readableSettingsAt } from "../ledger/read/own-files.js";
 import type { EncodedRecord } from "../ledger/write/pending.js";
-import { SEVERITIES } from "../record/findings.js";
 import { deliveryLineage } from "../record/identity.js";
 import type { ReportRecord } from "../record/record.js";
-import type { Settings } from "../settings/settings.js";
 import type { Base } from "../snapshot/base.js";
 import type { DeliveryCapture } from "../snapshot/delivery.js";
 import { shortHash } from "../support/text.js";
@@ -82,18 +80,6 @@ function withAdded(lineage: Lineage, added: GoalQuestion["added"]): Lineage {
   return assembleLineage([...lineage.members.map((member) => ({ ...member })), stored]);
 }
 
-/** The settings by which the gate will judge: the base's, with this checkout's `blocking_severity` if that is stricter. */
-export async function judgingSettings({
-  ledger: { repo, settings },
-  delivery,
-}: TargetView): Promise<Settings> {
-  const agreed = delivery ? await readableSettingsAt(repo, delivery.base.commit) : settings;
-  const floor = SEVERITIES.findLast((severity) =>
-    [agreed, settings].some((one) => one.blocking_severity === severity),
-  );
-  return { ...settings, blocking_severity: floor ?? null };
-}
-
 export async function judgeGoal(view: TargetView, asked: GoalQuestion = {}): Promise<JudgedGoal> {
   const { ledger, delivery, usual } = view;
   const lineage = withAdded(asked.lineage ?? view.lineage, asked.added);
@@ -101,7 +87,7 @@ export async function judgeGoal(view: TargetView, asked: GoalQuestion = {}): Pro
   const named = await lineagesFrom(ledger, lineage, taken, ({ records }) =>
     records.flatMap(({ record }) => goalsNamedBy(record)),
   );
-  const settings = await judgingSettings(view);
+  const settings = await judgingSettings(view.ledger, view.delivery?.base.commit);
   const lineages = [lineage, ...named];
   const about = [...named.filter((other) => taken.includes(goalOf(other) ?? "")), lineage];
   const docket = new Docket(lineages, settings);

@@ -27,14 +27,26 @@ export async function targetWarnings(view: TargetView): Promise<string[]> {
 
 /** What is worth saying once, as a review begins: afterwards it changes nothing that the reader could do. */
 export async function openingWarnings(view: TargetView): Promise<string[]> {
-  const { ledger, capture, lineage, run, usual, asked } = view;
+  const { capture, lineage, run, asked } = view;
   if (run) return [];
   const isFirst = lineage.reports.length === 0 && !asked.inherited;
   const isUngoverned = isFirst && capture.snapshot.source_paths_and_hashes.length === 0;
+  const taken = view.delivery && !view.freshReport && (await nameTakenBy(view));
   const left = count(MAX_REVIEWS - lineage.count, "review");
-  const isReused = view.delivery && !view.freshReport && (await isMerged(ledger, lineage, usual));
-  const reused = `The goal "${view.subject}" is merged already, and has only ${left} left. Other work should have a name of its own: \`${isReused && newGoalCommand(view)}\`.`;
-  return [...(isUngoverned ? [NO_SOURCE] : []), ...(isReused ? [reused] : [])];
+  const reused = `The goal "${view.subject}" ${taken}, and has only ${left} left. Other work should have a name of its own: \`${taken && newGoalCommand(view)}\`.`;
+  return [...(isUngoverned ? [NO_SOURCE] : []), ...(taken ? [reused] : [])];
+}
+
+/** Why the goal's name seems to belong to other work, if it does. */
+async function nameTakenBy(view: TargetView): Promise<string | null> {
+  const { ledger, lineage, capture, usual } = view;
+  if (await isMerged(ledger, lineage, usual)) return "is merged already";
+  const scope = new Set(capture.snapshot.normalized_target.inclusive_scope);
+  const reviewed = lineage.reports.flatMap(
+    ({ record }) => record.authority.normalized_target.inclusive_scope,
+  );
+  if (reviewed.length === 0 || reviewed.some((path) => scope.has(path))) return null;
+  return (await view.past()).goals.has(view.subject) ? null : "has reviewed other files on another branch";
 }
 
 export async function baseWarnings({ ledger, delivery, hasUsualBase }: TargetView): Promise<string[]> {

@@ -6,7 +6,7 @@ import { LENSES, SEVERITIES } from "../../record/findings.js";
 import { count } from "../../support/text.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { addDestinationFlags } from "../flags.js";
-import { envelopeLines, judgedLines } from "../views.js";
+import { judgedLines, nextLine } from "../views.js";
 
 function describe({ findings }: FindingList): string[] {
   const blockers = findings.filter(isOpenBlocker).length;
@@ -34,12 +34,14 @@ function decide(
           .argument("<id>", "the finding's id")
           .option("--owner <name>", "the person who answers for this (required)")
           .option("--reason <text>", "why (required)")
-          .option("--goal <id>", "its goal, when several have a finding of that id"),
+          .option("--goal <id>", "its goal, when several have a finding of that id")
+          .option("--record <sha256>", "its report, when the goal does not tell them apart"),
       ),
     run: (flags, { cwd, args: [id = ""] }) =>
       replyWith(decideFinding({ ...flags, cwd, id, decision }), (decided) => [
         ...judgedLines([decided.finding]),
-        ...envelopeLines(decided),
+        `${decided.reused ? "Already retained" : "Retained"} the decision: ${decided.report_path}`,
+        nextLine(decided),
       ]),
   };
 }
@@ -53,8 +55,8 @@ export const command: CommandSpec<FindingsOptions> = {
       .option("--state <state>", `${FINDING_STATES.join(", ")} or all (default: open)`)
       .option("--goal <id>", "only those of this goal, and those that it inherits")
       .option("--file <path>", "only those that cite this file, or one in this folder")
-      .option("--severity <word>", SEVERITIES.join(", "))
-      .option("--lens <name>", LENSES.join(", "))
+      .option("--severity <word>", `only this one: ${SEVERITIES.join(", ")}`)
+      .option("--lens <name>", `only this one: ${LENSES.join(", ")}`)
       .option("--reviewer <name>", "only those that this reviewer raised"),
   run: (flags, { cwd }) => replyWith(listFindings({ ...flags, cwd }), describe),
   subcommands: [

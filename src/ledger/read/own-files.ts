@@ -7,12 +7,12 @@ import type { Repository } from "../../git/repository.js";
 import { ABSENT_MODE, FILE_MODE } from "../../git/tree.js";
 import { kindFileTest } from "../../kinds/kind-files.js";
 import { isNavigationPath, isOwnRecordPath, isRecordPath } from "../../settings/layout.js";
-import { DEFAULT_SETTINGS, type Settings, settingsAt } from "../../settings/settings.js";
+import type { Settings } from "../../settings/settings.js";
 import type { DeliveryRules } from "../../snapshot/delivery.js";
 import { sourceCandidates } from "../../snapshot/sources.js";
-import { unlessFailing } from "../../support/errors.js";
 import type { Ledger } from "../ledger.js";
 import { usersPartOf } from "../write/navigation.js";
+import { readableSettingsAt } from "./agreed-settings.js";
 
 export interface OwnFileRules {
   /** The base's settings. */
@@ -66,11 +66,6 @@ export async function ownFiles(
     if (test?.(before?.bytes ?? null, after?.bytes ?? null)) own.add(path);
   }
   return own;
-}
-
-/** Settings that cannot be read count as the defaults here. The gate reports them. */
-export function readableSettingsAt({ objects }: Repository, commit: string | null): Promise<Settings> {
-  return unlessFailing("invalid_input", settingsAt(objects, commit), DEFAULT_SETTINGS);
 }
 
 export function deliveryRules({ settings }: Ledger): DeliveryRules {

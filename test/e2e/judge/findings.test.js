@@ -67,6 +67,17 @@ describe("debt", () => {
     });
     expect(await statuses(repo)).toEqual({ ok: false, [FILE]: "blocked" });
   });
+
+  test("blocks in every command once the base has that setting", async () => {
+    const repo = Repo.withChange();
+    await review(repo, null, [DEBT]);
+    repo.git("switch", "-q", "main");
+    repo.commit({ ".review-report.json": '{"blocking_severity":"low"}' });
+    repo.git("switch", "-q", "feature");
+    for (const command of ["findings", "status", "check"])
+      expect((await repo.run(command)).json.findings).toMatchObject([{ state: "open", blocking: true }]);
+    expect((await repo.run("list")).json.records).toMatchObject([{ verdict: "blocked" }]);
+  });
 });
 
 describe("after review 3", () => {
@@ -83,6 +94,22 @@ describe("after review 3", () => {
     expect((await repo.run("validate", "--fixed", `sixth-try=${FILE}`, "--", "true")).code).toBe(2);
     asPrinted(repo, /`(review-report validate[^`]+)`/.exec(json.error.hint)[1].replace("COMMAND", "true"));
     expect(await findingStates(repo)).toEqual({ "sixth-try": "fixed_unreviewed" });
+  });
+
+  test("a fix in another file leads to a validation that names it, also after a failure", async () => {
+    const repo = Repo.withChange();
+    await reviewThrice(repo, [BLOCKER]);
+    await repo.run("fix", "start");
+    repo.commit({ "src/caller.js": "fixed\n" });
+    const fixed = "sixth-try=src/caller.js";
+    expect((await repo.run("fix", "done")).json).toMatchObject({
+      next: `review-report validate --goal g --fixed ${fixed} -- COMMAND`,
+      alternatives: [expect.stringContaining("findings dismiss")],
+    });
+    const ready = join(scratch(), "ready");
+    const { next } = (await repo.run("validate", "--fixed", fixed, "--", "test", "-e", ready)).json;
+    writeFileSync(ready, "");
+    expect(asPrinted(repo, next)).toContain("clean_handoff");
   });
 
   test("a fix that is closed out is fixed_unreviewed everywhere, and the gate shows the command and the lines", async () => {

@@ -154,6 +154,16 @@ describe("Git's own merge decides what is carried", () => {
     expect(await landed(repo.clone(), base)).toEqual(["carried"]);
   });
 
+  test("a rename on the base, when the review is on a ledger branch and the period is short", async () => {
+    const repo = Repo.withChange({ files: { x: numbered() }, settings: { ref: "ledger" } });
+    repo.git("reset", "-q", "--hard", "main");
+    await review(repo, { x: numbered({ 5: "five" }) });
+    repo.git("switch", "-q", "main");
+    const base = repo.commit(move(repo));
+    repo.git("rebase", "-q", "main", "feature");
+    expect(await landed(repo, base)).toEqual(["carried"]);
+  });
+
   test("changes that each passed into one branch pass together into the next", async () => {
     const repo = Repo.withChange({ files: { x: numbered() }, settings: { navigation: "none", log: null } });
     repo.git("branch", "develop", "main");
@@ -297,6 +307,11 @@ describe("one answer", () => {
     repo.commit({ "deps.lock": "by a person\n" });
     expect(await landed(repo, base)).toEqual(["exempt", "exempt", "unreviewed", "unreviewed"]);
     repo.commit({ ".review-report.json": JSON.stringify({ exempt: [{ author: "bot" }] }) });
-    expect((await repo.run("check")).json.error.problems[0].path).toContain("exempt[0].paths");
+    repo.git("switch", "-q", "-c", "mend");
+    repo.commit({ ".review-report.json": "{}" });
+    expect((await repo.run("check")).json.error).toMatchObject({
+      problems: [{ path: expect.stringContaining("exempt[0].paths") }],
+      hint: expect.stringContaining("on main itself"),
+    });
   });
 });

@@ -6,6 +6,7 @@ import {
   DEBT,
   FILE,
   landed,
+  PERSON,
   review,
   reviewThrice,
   squash,
@@ -49,8 +50,8 @@ describe("a name", () => {
     const second = first.clone();
     second.git("remote", "set-head", "origin", "main");
     second.git("switch", "-q", "-c", "second", "origin/main");
-    await review(first, null, [], { goal: "fix-lint" });
-    await review(second, { [file]: "second\n" }, [], { goal: "fix-lint" });
+    await review(first, null, [DEBT], { goal: "fix-lint" });
+    await review(second, { [file]: "second\n" }, [DEBT], { goal: "fix-lint" });
     squash(first, "feature");
     second.git("fetch", "-q");
     return { first, second };
@@ -75,6 +76,26 @@ describe("a name", () => {
       ok: true,
       warnings: expect.arrayContaining([expect.stringContaining("the same goal name")]),
     });
+  });
+
+  test("that both landed under still lets a person decide the finding of one", async () => {
+    const { first, second } = await twoDeliveries("other.js");
+    first.git("fetch", "-q", second.dir, "second:second");
+    squash(first, "second");
+    const { hint } = (await first.run("findings", "close", DEBT.id, "--goal", "fix-lint", ...PERSON)).json
+      .error;
+    asPrinted(first, /`([^`]+)`/.exec(hint)[1]);
+    expect((await first.run("findings")).json.findings).toHaveLength(1);
+  });
+
+  test("that another branch of this clone uses for other files gets a warning", async () => {
+    const repo = Repo.withChange();
+    await review(repo);
+    repo.git("switch", "-q", "-c", "second", "main");
+    repo.commit({ "other.js": "x" });
+    expect((await repo.run("freeze", "--goal", "g")).json.warnings).toEqual([
+      expect.stringContaining("on another branch"),
+    ]);
   });
 
   test("on one file is a fork, which a person can end before the base is merged in", async () => {

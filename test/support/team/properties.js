@@ -18,10 +18,12 @@ function fixWhatWasFound(clone) {
   if (files.some(([path, text]) => text !== clone.read(path))) clone.save(Object.fromEntries(files));
 }
 
-/** `sync` does its work, and then reports any fork in the ledger, with the command by which a person ends it. */
-function pastFork(outcome, command) {
-  const isFork = command === "review-report sync" && outcome.code === "same_run_conflict";
-  return isFork ? { next: /`([^`]+)`/.exec(outcome.hint)[1], next_by: "person" } : outcome;
+/** `sync` does its work, and then reports any fork in the ledger. A person ends that, and `sync` is run again. */
+async function runPastForks(clone, command) {
+  const outcome = await orRefusal(runCommand(clone, command));
+  if (command !== "review-report sync" || outcome.code !== "same_run_conflict") return outcome;
+  const decided = await runCommand(clone, /`([^`]+)`/.exec(outcome.hint)[1]);
+  return decided.reused ? outcome : runPastForks(clone, command);
 }
 
 /** No dead end: `next` leads to a passing `check`, and never through the same state twice. */
@@ -33,7 +35,7 @@ export async function followNext(clone) {
     expect(met.has(state), `no dead end: "${next}" came round again`).toBe(false);
     met.add(state);
     clone.world.note(clone, `next ${next.split(" ", 2)[1]}`, `(${next})`);
-    const outcome = pastFork(await orRefusal(runCommand(clone, next)), next);
+    const outcome = await runPastForks(clone, next);
     expect(outcome instanceof Error && `${outcome.message} ${outcome.hint}`, "no dead end: refused").toBe(
       false,
     );

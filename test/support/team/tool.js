@@ -89,6 +89,10 @@ export async function runCommand(clone, command, { isLazy = false } = {}) {
   const { positionals, options: flags } = parse(command);
   const [name, first, second] = positionals;
   const options = { cwd: clone.dir, ...flags };
+  if (options.fixed) {
+    const { changed_since_review: changed } = await library.getStatus(options);
+    options.fixed = options.fixed.map((fix) => fix.replace(/=PATH$/, `=${changed[0]}`));
+  }
   const commands = {
     check: () => library.checkChange(options),
     status: () => library.getStatus(options),

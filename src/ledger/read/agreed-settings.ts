@@ -1,0 +1,22 @@
+import type { Repository } from "../../git/repository.js";
+import { SEVERITIES } from "../../record/findings.js";
+import { DEFAULT_SETTINGS, type Settings, settingsAt } from "../../settings/settings.js";
+import { unlessFailing } from "../../support/errors.js";
+import type { Ledger } from "../ledger.js";
+
+/** Settings that cannot be read count as the defaults here. The gate reports them. */
+export function readableSettingsAt({ objects }: Repository, commit: string | null): Promise<Settings> {
+  return unlessFailing("invalid_input", settingsAt(objects, commit), DEFAULT_SETTINGS);
+}
+
+/** The checkout's settings, with the base's `blocking_severity` if that is stricter, since the gate will judge by it. */
+export async function judgingSettings(
+  { repo, settings }: Ledger,
+  base: string | null | undefined,
+): Promise<Settings> {
+  const agreed = base ? await readableSettingsAt(repo, base) : settings;
+  const floor = SEVERITIES.findLast((severity) =>
+    [agreed, settings].some((one) => one.blocking_severity === severity),
+  );
+  return { ...settings, blocking_severity: floor ?? null };
+}
