@@ -2,9 +2,10 @@ import { isOfGoal } from "../browse/findings.js";
 import { judgeLineage, ledgerFindings } from "../facts/judge-ledger.js";
 import { DECIDED_STATES, type DecidedState } from "../judge/fate.js";
 import type { JudgedFinding } from "../judge/hearing.js";
-import type { RepositoryOptions } from "../ledger/ledger.js";
-import { type Located, locateRecord } from "../ledger/read/locate.js";
+import type { Ledger, RepositoryOptions } from "../ledger/ledger.js";
+import { type Located, locateRecord, recordNotFound } from "../ledger/read/locate.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
+import { reportFindings } from "../record/record.js";
 import type { Envelope } from "../submit/envelope.js";
 import { withSubmission } from "../submit/submission.js";
 import { refusal, requireNoProblems, seeHelp } from "../support/errors.js";
@@ -22,7 +23,7 @@ export interface DecideFindingOptions extends RepositoryOptions, DestinationOpti
   reason: string;
   /** Needed when several goals have a finding of that id. */
   goal?: string;
-  /** The start of its report's SHA-256. Needed when two deliveries chose one name, and both have that id. */
+  /** The report that raised it, by path or SHA-256. Default: the one that speaks for the finding now. */
   record?: string;
 }
 
@@ -37,15 +38,19 @@ const REVERSE_IF: Record<DecidedState, string> = {
   closed: "The finding turns out to apply still.",
 };
 
-function pickFinding(
-  all: readonly JudgedFinding[],
-  id: string,
-  { goal, record = "" }: DecideFindingOptions,
-): JudgedFinding {
-  const ofGoal = all.filter(
-    (finding) =>
-      (goal === undefined || isOfGoal(finding, goal)) && finding.record_sha256.startsWith(foldText(record)),
-  );
+/** One report's findings as it raised them, though a later review may have repeated some. */
+async function findingsOfReport(ledger: Ledger, name: string): Promise<JudgedFinding[]> {
+  const located = await locateRecord(ledger, name);
+  if (!located) throw recordNotFound(name, "is neither the path of a record nor the start of one's SHA-256");
+  const { member, lineage } = located;
+  const judged = await judgeLineage(ledger, lineage);
+  return reportFindings(member.record)
+    .flatMap(({ id }) => judged.findingIn(member, id) ?? [])
+    .map((finding) => ({ ...finding, record: member.path, record_sha256: member.sha256 }));
+}
+
+function pickFinding(all: readonly JudgedFinding[], id: string, goal: string | undefined): JudgedFinding {
+  const ofGoal = all.filter((finding) => goal === undefined || isOfGoal(finding, goal));
   const named = ofGoal.filter((finding) => finding.id === id);
   const open = named.filter(({ state }) => state === "open");
   const [only, another] = open.length === 1 ? open : named;
@@ -74,7 +79,7 @@ function pickFinding(
 export function decideFinding(options: DecideFindingOptions): Promise<DecidedFinding> {
   return withSubmission(options, async (submission) => {
     const { ledger } = submission;
-    const { owner, reason } = options;
+    const { owner, reason, goal, record } = options;
     const problems = decisionProblems({ owner, rationale: reason }, "--reason");
     requireNoProblems(problems, seeHelp("findings"));
     const decision = requireSchema(
@@ -84,7 +89,8 @@ export function decideFinding(options: DecideFindingOptions): Promise<DecidedFin
       seeHelp("findings"),
     );
     const id = foldText(String(options.id));
-    const before = pickFinding(await ledgerFindings(ledger), id, options);
+    const known = record === undefined ? ledgerFindings(ledger) : findingsOfReport(ledger, record);
+    const before = pickFinding(await known, id, goal);
     const { member, lineage } = (await locateRecord(ledger, before.record_sha256)) as Located;
     // Going back to an earlier decision must be a record of its own.
     const replaced = before.owner !== null && before.state !== decision && before.closed_by;
@@ -106,7 +112,7 @@ export function decideFinding(options: DecideFindingOptions): Promise<DecidedFin
       owner: owner.trim(),
       reason: reason.trim(),
     };
-    const isAtGate = before.blocking && before.state === "open" && before.review_ordinal !== null;
+    const isAtGate = before.blocking && before.review_ordinal !== null;
     return { ...envelope, finding, next: isAtGate ? "review-report check" : "review-report findings" };
   });
 }

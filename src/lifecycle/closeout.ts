@@ -109,7 +109,7 @@ export async function closeoutNotes(
   const elsewhere =
     changed[0] &&
     ` If the fix is in another file, name it, as in \`${commandFor(view, "validate", `--fixed ${shellWord(`${open[0].id}=${changed[0]}`)} -- COMMAND`)}\`.`;
-  const hint = `Fix it and commit that.${elsewhere ?? ""} If the finding is wrong, a person can say so with \`${decideCommand(open[0])}\`.`;
+  const hint = `Fix it and commit that.${elsewhere ?? ""} If the finding is wrong, a person can say so with \`${decideCommand(open[0], view.goal)}\`.`;
   throw refusal(
     "wrong_state",
     "A closeout would leave a blocker open, so the command was not run.",

@@ -96,7 +96,7 @@ export function commandOf(view: TargetView, step: NextStep, { wider, gated, chan
     case "approve":
       return commandFor(whole, "approve", "--owner NAME --rationale WHY");
     case "decide":
-      return decideCommand(step.finding) + view.asked.destinationFlags;
+      return decideCommand(step.finding, view.goal) + view.asked.destinationFlags;
     case "sign":
       return `git rebase --force-rebase --gpg-sign ${shellWord(view.delivery?.base.name ?? "")}`;
     case "hand_over":

@@ -34,7 +34,7 @@ function afterStrict({ files, records, findings }: BranchGate): NextAtGate {
     ...(weak?.partial && { scope: ":/", "no-worktree": true }),
   }).join(" ");
   const approve = `review-report approve ${target} --owner NAME --rationale WHY`;
-  return { next: lifted ? decideCommand(lifted, "accept") : approve, next_by: "person" };
+  return { next: lifted ? decideCommand(lifted, weak?.goal, "accept") : approve, next_by: "person" };
 }
 
 /** What `status` says of the goal that the failure concerns. With no goal on the branch, it is a first review. */

@@ -7,7 +7,7 @@ import { requireContent } from "../snapshot/capture.js";
 import { describeDrift } from "../snapshot/freshness.js";
 import { invalidValue, type Problem, type ReviewReportError, refusal } from "../support/errors.js";
 import { MAX_REVIEWS } from "../support/limits.js";
-import { shellFlag, shortHash } from "../support/text.js";
+import { shellFlags, shortHash } from "../support/text.js";
 import { askedWith } from "./asked.js";
 import { HANDOFF_HINT } from "./handoff/files.js";
 import { newGoalName } from "./in-progress.js";
@@ -83,8 +83,14 @@ export function newGoalCommand(view: TargetView, words = "freeze"): string {
   return commandFor({ asked: askedWith(view.asked, { goal, handoff: undefined }) }, words);
 }
 
-export function decideCommand({ id, goal }: JudgedFinding, verb = "dismiss"): string {
-  return `review-report findings ${verb} ${id} ${shellFlag("--goal", goal)} --owner NAME --reason WHY`;
+/** Another goal's finding may bar this change in an earlier wording than its newest, so its report is named too. */
+export function decideCommand(
+  { id, goal, record_sha256 }: JudgedFinding,
+  own: string | null | undefined,
+  verb = "dismiss",
+): string {
+  const flags = shellFlags({ goal, record: goal === own ? undefined : shortHash(record_sha256) });
+  return `review-report findings ${verb} ${id} ${flags.join(" ")} --owner NAME --reason WHY`;
 }
 
 async function waysOnAfterThree(view: TargetView): Promise<string> {

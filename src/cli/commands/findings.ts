@@ -35,7 +35,7 @@ function decide(
           .option("--owner <name>", "the person who answers for this (required)")
           .option("--reason <text>", "why (required)")
           .option("--goal <id>", "its goal, when several have a finding of that id")
-          .option("--record <sha256>", "its report, when the goal does not tell them apart"),
+          .option("--record <sha256>", "the report that raised it, when the goal does not tell"),
       ),
     run: (flags, { cwd, args: [id = ""] }) =>
       replyWith(decideFinding({ ...flags, cwd, id, decision }), (decided) => [

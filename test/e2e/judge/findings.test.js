@@ -141,6 +141,17 @@ describe("a person's decision", () => {
     expect(await findingStates(repo)).toEqual({ "sixth-try": "false_positive" });
   });
 
+  test("leads on when another goal's earlier review bars this content", async () => {
+    const repo = Repo.withChange();
+    await review(repo, { [FILE]: "first\n" }, [BLOCKER]);
+    await review(repo, { [FILE]: "second\n" }, [BLOCKER]);
+    repo.git("switch", "-q", "-c", "other", "main");
+    await review(repo, { [FILE]: "first\n", "other.js": "x" }, [], { goal: "other" });
+    await repo.run("fix", "start");
+    asPrinted(repo, (await repo.run("fix", "done")).json.next);
+    expect((await statuses(repo)).ok).toBe(true);
+  });
+
   test.each([
     ["dismiss", "false_positive"],
     ["accept", "accepted"],

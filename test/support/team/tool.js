@@ -10,7 +10,7 @@ const list = { type: "string", multiple: true };
 const flag = { type: "boolean" };
 const FLAGS = {
   ...Object.fromEntries(
-    ["goal", "base", "bounds", "owner", "reason", "rationale"].map((name) => [name, text]),
+    ["goal", "base", "bounds", "record", "owner", "reason", "rationale"].map((name) => [name, text]),
   ),
   ...Object.fromEntries(["scope", "supersedes", "fixed", "reverse-if"].map((name) => [name, list])),
   ...Object.fromEntries(["follow-up", "no-push", "stands", "withdraw"].map((name) => [name, flag])),
