@@ -32,6 +32,8 @@ export interface PublishedRecord extends RecordSummary {
   annex: Annex | null;
 }
 
+type Decided = Pick<PublishedFinding, "owner" | "reason" | "accepted_by">;
+
 /** `withOpen` adds the findings of earlier reviews that are still open, though this one does not repeat them. */
 export function publishRecord(
   { member, summary }: Entry,
@@ -43,18 +45,24 @@ export function publishRecord(
   const counts = summary.standing === "stands" || summary.standing === "forked";
   const record = counts ? member.record : null;
   const earlier = earlierIds(lineage, member.sha256);
-  const publish = (
-    finding: Finding,
-    { state, owner, reason, closed_by }: JudgedFinding,
-    isNew: boolean,
-  ): PublishedFinding => ({
+  // A decision about a later review is not one about this report.
+  const decisionOn = ({ id, owner, reason, closed_by }: JudgedFinding): Decided => {
+    const by = lineage.overrides.find(({ path }) => path === closed_by);
+    const isLater = (by?.record.result.review_ordinal ?? 0) > (record?.ordinal ?? Number.POSITIVE_INFINITY);
+    if (!isLater) return { owner, reason, accepted_by: by?.sha256 ?? null };
+    const direct = summary.overrides.findLast(({ findings }) => findings.includes(id));
+    return {
+      owner: direct?.owner ?? null,
+      reason: direct?.rationale ?? null,
+      accepted_by: direct?.sha256 ?? null,
+    };
+  };
+  const publish = (finding: Finding, now: JudgedFinding, isNew: boolean): PublishedFinding => ({
     ...finding,
     blocking: judged.blocksIn(member)(finding),
     status: isNew ? "new" : "still_open",
-    state,
-    owner,
-    reason,
-    accepted_by: lineage.overrides.find(({ path }) => path === closed_by)?.sha256 ?? null,
+    state: now.state,
+    ...decisionOn(now),
   });
   const own = reportFindings(record);
   const ids = new Set(own.map(({ id }) => id));
