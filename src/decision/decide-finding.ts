@@ -46,7 +46,12 @@ async function findingsOfReport(ledger: Ledger, name: string): Promise<JudgedFin
   const judged = await judgeLineage(ledger, lineage);
   return reportFindings(member.record)
     .flatMap(({ id }) => judged.findingIn(member, id) ?? [])
-    .map((finding) => ({ ...finding, record: member.path, record_sha256: member.sha256 }));
+    .map((finding) => ({
+      ...finding,
+      goal: member.record?.subject ?? finding.goal,
+      record: member.path,
+      record_sha256: member.sha256,
+    }));
 }
 
 function pickFinding(all: readonly JudgedFinding[], id: string, goal: string | undefined): JudgedFinding {

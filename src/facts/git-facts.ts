@@ -101,9 +101,13 @@ export class GitFacts implements Facts {
   }
 
   renamed(path: string, from: string, to: string): string | null {
-    return this.ask(`renamed ${from} ${to} ${path}`, async () =>
-      (await this.find(to, path)) ? null : ((await this.renamesOf(from, to)).get(path) ?? null),
-    );
+    return this.ask(`renamed ${from} ${to} ${path}`, async () => {
+      // A stacked review starts at a commit that a squash leaves behind.
+      const isGone = (await readObjects(this.repo.objects, [from, to])).includes(null);
+      return isGone || (await this.find(to, path))
+        ? null
+        : ((await this.renamesOf(from, to)).get(path) ?? null);
+    });
   }
 
   survives(path: string): boolean {

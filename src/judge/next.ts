@@ -56,7 +56,7 @@ export interface StepFacts {
   isReviewed: boolean;
   /** That target leaves out a file that fails. */
   isNarrow: boolean;
-  /** Some file or source is not as the newest review had it. */
+  /** Something has changed since the newest review that could be the fix. */
   isChanged: boolean;
   /** That review, or a closeout or approval of this content, passes but has no signature that counts. */
   isUnsigned: boolean;
@@ -117,7 +117,7 @@ export function stepsFrom(facts: StepFacts): [NextStep, ...NextStep[]] {
   if (facts.merged && !hasReviewLeft) return [{ do: "new_goal" }];
   const followUp = reviewStep("follow_up", holders);
   if (hasReviewLeft || facts.isReviewed) return [open[0] ? { do: "decide", finding: open[0] } : followUp];
-  if (open.length > 0) return [validate, { do: "approve" }];
+  if (open[0]) return [mayCloseOut ? validate : { do: "decide", finding: open[0] }, { do: "approve" }];
   return facts.lastBlocked ? [validate, followUp] : [followUp, validate];
 }
 

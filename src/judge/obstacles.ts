@@ -19,6 +19,8 @@ export function isRestorable({ code }: Obstacle): boolean {
   return code === "record_lost" || code === "record_deleted";
 }
 
+const FORKED = "is one side of a fork: different reports of the same files claim one run";
+
 type Delivery = NonNullable<GateQuestion["delivery"]>;
 
 function obstacleTo(
@@ -38,8 +40,12 @@ function obstacleTo(
     message,
   });
   if (layoutOf(member.path).isShared) return null;
-  if (counts && kept === "lost" && matters)
-    return as("record_lost", "is no longer on this branch, and only its anchor here holds it");
+  if (counts && kept === "lost" && matters) {
+    // `resume` puts nothing back while a fork is undecided.
+    const forked = lineage.members.find((other) => other.standing === "forked");
+    if (!forked) return as("record_lost", "is no longer on this branch, and only its anchor here holds it");
+    return as("same_run_conflict", FORKED, forked);
+  }
   if ((counts || standing === "set_aside") && kept === "deleted")
     return as("record_deleted", "is removed or altered by this change");
   if (kept !== "added") return null;
@@ -50,11 +56,7 @@ function obstacleTo(
     const merged = lineage.records.find(
       (rival) => rival.record.runId === record?.runId && keeping(rival) === "base",
     );
-    return as(
-      "same_run_conflict",
-      "is one side of a fork: different reports of the same files claim one run",
-      merged,
-    );
+    return as("same_run_conflict", FORKED, merged);
   }
   const preceding = record?.kind === "closeout" ? MAX_REVIEWS : (record?.ordinal ?? 1) - 1;
   const isUsed =
@@ -78,6 +80,9 @@ export function obstaclesIn(
   const message = "is named like a record, but this change leaves no plain, valid record there";
   for (const path of unsound.filter((one) => !found.some((known) => known.path === one)))
     found.push({ code: "record_damaged", path, sha256: null, goal: null, message });
+  const distinct = new Map(found.map((one) => [one.code + one.path + one.sha256, one]));
   // Putting a record back often ends the others too.
-  return found.sort((left, right) => Number(isRestorable(right)) - Number(isRestorable(left)));
+  return [...distinct.values()].sort(
+    (left, right) => Number(isRestorable(right)) - Number(isRestorable(left)),
+  );
 }

@@ -11,7 +11,7 @@ import { encodeResult, type ResultContent } from "../submit/result-draft.js";
 import { invalidValue, type Problem, refusal, requireNoProblems, seeHelp } from "../support/errors.js";
 import { commandLine, shellWord, shorten, someOf } from "../support/text.js";
 import { annexNotes } from "../target/annex-notes.js";
-import { judgeGoal } from "../target/judged.js";
+import { type JudgedGoal, judgeGoal } from "../target/judged.js";
 import { commandFor, decideCommand } from "../target/refusals.js";
 import type { TargetView } from "../target/view.js";
 import { linesSince } from "./diff.js";
@@ -64,13 +64,48 @@ function readFixes(
   return fixes;
 }
 
+/** The judge is asked about the very record, with a validation that stands in for the one to come. */
+async function blockersLeft(view: TargetView, notes: Partial<Annex>): Promise<JudgedFinding[]> {
+  const { ledger, lineage, capture } = view;
+  const hash = capture.snapshot.snapshot_hash;
+  const [allowed = "true"] = ledger.settings.validation_commands;
+  const trial: Validation = {
+    command: Array.isArray(allowed) ? commandLine(allowed) : allowed.trim(),
+    isolation: "proven-no-write",
+    before_hash: hash,
+    after_hash: hash,
+    outcome: "passed",
+    evidence: "-",
+  };
+  const added = encodeResult(ledger, lineage, closeoutContent(view, trial, notes));
+  return (await judgeGoal(view, { added })).findings.filter(isOpenBlocker);
+}
+
+const MOST_FILES_TRIED = 10;
+
+/** The changed files with which, named in `--fixed` where a blocker needs that, a closeout would leave none open. */
+export async function filesThatClose(
+  view: TargetView,
+  judged: JudgedGoal,
+  changed: readonly string[],
+): Promise<string[]> {
+  const notes = await annexNotes(view, judged.family);
+  const unchanged = judged.findings.filter((one) => isOpenBlocker(one) && one.file_unchanged);
+  const closing: string[] = [];
+  for (const path of changed.slice(0, unchanged.length > 0 ? MOST_FILES_TRIED : 1)) {
+    const fixed = unchanged.map(({ id }) => ({ id, path }));
+    if ((await blockersLeft(view, { ...notes, fixed })).length === 0) closing.push(path);
+  }
+  return closing;
+}
+
 /** What a closeout of this content would keep in its annex. It is refused, before any command runs, if it would leave a blocker open. */
 export async function closeoutNotes(
   view: TargetView,
   typed: readonly string[],
   focused: boolean,
 ): Promise<Partial<Annex>> {
-  const { ledger, lineage, capture } = view;
+  const { lineage } = view;
   if (!focused && typed.length > 0)
     throw invalidValue(
       "--fixed",
@@ -88,27 +123,16 @@ export async function closeoutNotes(
     unreviewed_lines: last && (await linesSince(view, last)),
   };
 
-  // The judge is asked about the very record, with a validation that stands in for the one to come.
-  const hash = capture.snapshot.snapshot_hash;
-  const [allowed = "true"] = ledger.settings.validation_commands;
-  const trial: Validation = {
-    command: Array.isArray(allowed) ? commandLine(allowed) : allowed.trim(),
-    isolation: "proven-no-write",
-    before_hash: hash,
-    after_hash: hash,
-    outcome: "passed",
-    evidence: "-",
-  };
-  const added = encodeResult(ledger, lineage, closeoutContent(view, trial, notes));
-  const open = (await judgeGoal(view, { added })).findings.filter(isOpenBlocker);
+  const open = await blockersLeft(view, notes);
   if (!open[0]) return notes;
   const problems = open.map(({ id, file, impact }) => ({
     path: id,
     message: `${file ?? "what was reviewed"} has no change in this target that could fix it: ${shorten(impact, 200)}`,
   }));
+  const [closing] = await filesThatClose(view, judged, changed);
   const elsewhere =
-    changed[0] &&
-    ` If the fix is in another file, name it, as in \`${commandFor(view, "validate", `--fixed ${shellWord(`${open[0].id}=${changed[0]}`)} -- COMMAND`)}\`.`;
+    closing &&
+    ` If the fix is in another file, name it, as in \`${commandFor(view, "validate", `--fixed ${shellWord(`${open[0].id}=${closing}`)} -- COMMAND`)}\`.`;
   const hint = `Fix it and commit that.${elsewhere ?? ""} If the finding is wrong, a person can say so with \`${decideCommand(open[0], view.goal)}\`.`;
   throw refusal(
     "wrong_state",

@@ -4,12 +4,14 @@ import { gatePasses } from "../judge/judge.js";
 import { type StepFacts, stepsFrom, takerOf } from "../judge/next.js";
 import type { DecodedMember } from "../ledger/lineage.js";
 import { NOT_FETCHED, unseenWarnings } from "../ledger/read/visibility.js";
+import { MAX_REVIEWS } from "../support/limits.js";
 import type { TargetOptions } from "../target/asked.js";
 import { holdersOf } from "../target/holders.js";
 import { goalsInProgress } from "../target/in-progress.js";
 import type { BranchGate, JudgedGoal } from "../target/judged.js";
 import { openDeliveries } from "../target/open-run.js";
 import type { TargetView } from "../target/view.js";
+import { filesThatClose } from "./closeout.js";
 import { commandOf, type Next } from "./next-command.js";
 import { skippedRecords } from "./put-back.js";
 
@@ -60,6 +62,9 @@ export async function wayOn(view: TargetView, known: DeliveryFacts): Promise<Nex
   const isStopped = !gatePasses(gated.answer);
   const wider = widerFlags(view, gated);
   const [last, current] = [lineage.reports.at(-1), settledBy ?? freshReport];
+  const isNarrow = Object.keys(wider).length > 0;
+  const isFocused = isStopped && lineage.count >= MAX_REVIEWS && !freshReport && !merged && !isNarrow;
+  const changed = isFocused ? await filesThatClose(view, judged, known.changed) : known.changed;
   const [step, ...others] = stepsFrom({
     ...known,
     isPending: known.isPending || (isStopped && skippedRecords(ledger, lineage).length > 0),
@@ -71,8 +76,8 @@ export async function wayOn(view: TargetView, known: DeliveryFacts): Promise<Nex
     isUncommitted: gated.isUncommitted,
     mayLackRecords: unseenWarnings(ledger).includes(NOT_FETCHED),
     isReviewed: freshReport !== null,
-    isChanged: known.changed.length > 0,
-    isNarrow: Object.keys(wider).length > 0,
+    isChanged: changed.length > 0,
+    isNarrow,
     isUnsigned:
       allowedSigners !== null &&
       current !== null &&
@@ -83,7 +88,7 @@ export async function wayOn(view: TargetView, known: DeliveryFacts): Promise<Nex
     holders: isStopped ? await holdersOf(view, judged) : [],
   });
   const [next = "", ...alternatives] = [step, ...others].map((one) =>
-    commandOf(view, one, { ...known, wider }),
+    commandOf(view, one, { gated, changed, wider }),
   );
   return { next, next_by: takerOf(step), alternatives };
 }

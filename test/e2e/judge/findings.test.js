@@ -112,6 +112,15 @@ describe("after review 3", () => {
     expect(asPrinted(repo, next)).toContain("clean_handoff");
   });
 
+  test("a rename is not offered as the fix", async () => {
+    const repo = Repo.withChange({ files: { "other.js": "other\n" } });
+    await reviewThrice(repo, [BLOCKER]);
+    await repo.run("fix", "start");
+    repo.git("mv", "other.js", "moved.js");
+    repo.commit();
+    expect((await repo.run("fix", "done")).json).toMatchObject({ next_by: "person", alternatives: [] });
+  });
+
   test("a fix that is closed out is fixed_unreviewed everywhere, and the gate shows the command and the lines", async () => {
     const repo = Repo.withChange();
     await reviewThrice(repo, [BLOCKER]);

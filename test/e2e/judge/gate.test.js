@@ -192,6 +192,16 @@ describe("one answer", () => {
       expect([(await place.run("audit")).code, await landed(place, base)]).toEqual([0, ["reviewed"]]);
   });
 
+  test("a review whose base is gone after a squash is still judged", async () => {
+    const repo = Repo.withChange({ files: { "other.js": "0\n" } });
+    await review(repo, null, [BLOCKER]);
+    repo.commit({ [FILE]: "fixed\n" });
+    await review(repo, { "other.js": "1\n" }, [], { base: "HEAD^" });
+    await review(repo, { "other.js": "2\n" }, [], { base: "main" });
+    squash(repo, "feature");
+    expect(await landed(repo.clone(), "HEAD^")).toEqual(["reviewed"]);
+  });
+
   test("a report that a reset dropped fails here as in CI, and resume puts it back", async () => {
     const repo = Repo.withChange();
     await review(repo);

@@ -68,6 +68,7 @@ test("a lineage shows each finding as new, still open or gone, and every export 
   const [run] = JSON.parse(await exported(repo, "sarif", "--latest", "--goal", "login")).runs;
   expect(run.results).toMatchObject([
     { ruleId: "spec", level: "error", suppressions: [{ justification: "Product owner: Rare." }] },
+    { ruleId: "simplify", suppressions: [], properties: { id: "two-counters", state: "open" } },
   ]);
   expect(run.invocations[0].toolExecutionNotifications[0].message.text).toContain(DAMAGED);
 

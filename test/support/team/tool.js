@@ -73,6 +73,19 @@ async function settle(clone, { cwd, goal, base, scope }, run) {
   return outcome;
 }
 
+/** Where the tool cannot know which file holds a fix, each changed one is tried. */
+async function validate({ fixed = [], ...options }) {
+  const withFixIn = (path) =>
+    library.validateTarget({
+      ...options,
+      command: ["true"],
+      fixed: fixed.map((fix) => fix.replace(/=PATH$/, `=${path}`)),
+    });
+  const isOpen = fixed.some((fix) => fix.endsWith("=PATH"));
+  const [first, ...others] = isOpen ? (await library.getStatus(options)).changed_since_review : [];
+  return others.reduce((tried, path) => tried.catch(() => withFixIn(path)), withFixIn(first));
+}
+
 /** A person has had a say on one finding, or else on all so far. */
 function decided(clone, id) {
   const { blockedReviews, decidedIds } = clone.world;
@@ -89,10 +102,6 @@ export async function runCommand(clone, command, { isLazy = false } = {}) {
   const { positionals, options: flags } = parse(command);
   const [name, first, second] = positionals;
   const options = { cwd: clone.dir, ...flags };
-  if (options.fixed) {
-    const { changed_since_review: changed } = await library.getStatus(options);
-    options.fixed = options.fixed.map((fix) => fix.replace(/=PATH$/, `=${changed[0]}`));
-  }
   const commands = {
     check: () => library.checkChange(options),
     status: () => library.getStatus(options),
@@ -101,7 +110,7 @@ export async function runCommand(clone, command, { isLazy = false } = {}) {
     write: () => review(clone, options, isLazy),
     fix: () => (first === "start" ? library.startFix : library.finishFix)(options),
     sync: () => library.syncLedger({ cwd: clone.dir, push: !options.noPush }),
-    validate: () => settle(clone, options, () => library.validateTarget({ ...options, command: ["true"] })),
+    validate: () => settle(clone, options, () => validate(options)),
     approve: () => settle(clone, options, () => library.approveTarget(options)),
     override: () => library.overrideRecord({ ...options, record: first }),
     findings: () => library.decideFinding({ ...options, id: second, decision: "false_positive" }),
