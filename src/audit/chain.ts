@@ -47,7 +47,12 @@ export function checkChain(audit: Audit, lineage: Lineage): void {
     }
 
     if (record.kind === "closeout" && used.has(3) && !namesReport(lineage, record.result.report_sha256, 3)) {
-      audit.report("broken_chain", path, "does not name review 3 of its goal");
+      // It may name the side of a fork that was decided against, which only an anchor keeps.
+      const wasForked = decisionsIn(lineage, "stands").some(({ review_ordinal }) => review_ordinal === 3);
+      const message = "does not name review 3 of its goal";
+      if (wasForked && !known.has(record.result.report_sha256))
+        reportAbsent(audit, "broken_chain", path, message);
+      else audit.report("broken_chain", path, message);
     } else if (record.kind === "closeout" && !used.has(3))
       reportAbsent(audit, "ordinal_gap", path, "is a closeout, but review 3 is missing");
   }
