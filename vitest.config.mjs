@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const project = (name, more) => ({
@@ -11,7 +12,9 @@ export default defineConfig({
     // Most tests wait on real processes, and no test is a measure of speed.
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    maxWorkers: "150%",
+    maxWorkers: availableParallelism() + 1,
+    // Starting a process copies the worker's page tables, so a small heap makes every Git call cheaper.
+    execArgv: ["--max-semi-space-size=2"],
     // No test mocks a module, so files can share a worker and what it has loaded.
     isolate: false,
     reporters: ["dot"],

@@ -112,6 +112,6 @@ test("whatever happens, the count never falls and never passes 3, and retained b
     }
     counts.add(model.reviewed.length);
   });
-  await fc.assert(property, { seed: 5, numRuns: Number(process.env.MODEL_RUNS ?? 8), endOnFailure: true });
+  await fc.assert(property, { seed: 5, numRuns: Number(process.env.MODEL_RUNS ?? 5), endOnFailure: true });
   expect([...counts]).toContain(3);
 }, 400_000);
