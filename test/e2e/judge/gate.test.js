@@ -212,6 +212,7 @@ describe("one answer", () => {
       false,
       false,
     ]);
+    expect((await repo.run("check")).json.problems).toMatchObject([{ code: "record_lost", goal: "g" }]);
     expect(await followCheck(repo)).toEqual(["review-report resume --goal g"]);
     expect((await inCi()).ok).toBe(true);
   });
