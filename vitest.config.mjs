@@ -8,7 +8,8 @@ const project = (name, more) => ({
 
 export default defineConfig({
   test: {
-    projects: [project("unit"), project("e2e", { globalSetup: "test/support/build.js" })],
+    projects: [project("unit"), project("e2e", { globalSetup: ["test/support/build.js"] })],
+    globalSetup: ["test/support/isolate.js"],
     // Most tests wait on real processes, and no test is a measure of speed.
     testTimeout: 180_000,
     hookTimeout: 180_000,

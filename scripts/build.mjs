@@ -27,14 +27,24 @@ const shared = {
 };
 
 // Few commands need these, so each is a file of its own that is read only on first use.
-const OCCASIONAL = ["yaml", "markdown-it", "simple-git", "isomorphic-git", "cross-spawn"];
+const LIBRARIES = ["yaml", "markdown-it", "simple-git", "isomorphic-git", "cross-spawn"];
+const OCCASIONAL = [
+  ...LIBRARIES.map((name) => ({
+    importedAs: name,
+    out: name,
+    in: createRequire(import.meta.url).resolve(name),
+  })),
+  { importedAs: "./sdk.js", out: "mcp-sdk", in: "src/cli/mcp/sdk.ts" },
+];
 const occasionalFiles = {
   name: "occasional-files",
-  setup: (bundler) =>
-    bundler.onResolve({ filter: new RegExp(`^(?:${OCCASIONAL.join("|")})$`) }, ({ path }) => ({
-      path: `./${path}.js`,
-      external: true,
-    })),
+  setup(bundler) {
+    for (const { importedAs, out } of OCCASIONAL)
+      bundler.onResolve({ filter: new RegExp(`^${importedAs}$`) }, () => ({
+        path: `./${out}.js`,
+        external: true,
+      }));
+  },
 };
 
 // CommonJS, because Node takes far longer to load the same code as ES modules.
@@ -54,9 +64,7 @@ await Promise.all([
   }),
   build({
     ...command,
-    entryPoints: Object.fromEntries(
-      OCCASIONAL.map((name) => [name, createRequire(import.meta.url).resolve(name)]),
-    ),
+    entryPoints: OCCASIONAL.map(({ importedAs: _, ...entry }) => entry),
   }),
   build({
     ...shared,

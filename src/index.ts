@@ -113,7 +113,14 @@ export type { AffectedFile, CycleContent, CycleVerdict } from "./record/cycle-co
 export type { CycleName, WorkPackage } from "./record/cycle-name.js";
 export type { Approval, Closeout, Override } from "./record/decisions.js";
 export { type Decoded, decodeRecord } from "./record/decode.js";
-export type { Candidate, ReviewEvidence, SettledCandidate, SkillClaim } from "./record/evidence.js";
+export type {
+  Candidate,
+  NotShown,
+  ReviewEvidence,
+  RoleAccount,
+  SettledCandidate,
+  SkillClaim,
+} from "./record/evidence.js";
 export type { Finding, Lens, Route, Routing, Severity, Validation } from "./record/findings.js";
 export type { HashedFile } from "./record/identity.js";
 export type {
@@ -136,10 +143,12 @@ export type { DocumentKindName, RecordKind } from "./record/storage.js";
 export type { ReviewStart } from "./review/ask.js";
 export { type FreezeOptions, type Frozen, freezeTarget } from "./review/freeze.js";
 export type { KnownFindings } from "./review/known-findings.js";
+export type { ChangedSource } from "./review/run/material.js";
 export type { Progress } from "./review/run/panel.js";
 export type { ReviewerRequest, Role } from "./review/run/request.js";
-export { type RunOptions, runReview, type Undecided } from "./review/run/run.js";
+export { type FinishedRun, type RunOptions, runReview, type Undecided } from "./review/run/run.js";
 export { type WriteOptions, writeReview } from "./review/write.js";
+export type { Retry } from "./runner/agent.js";
 export type { Envelope } from "./submit/envelope.js";
 export type { SubmitOptions } from "./submit/submission.js";
 export type { DocumentInput } from "./support/document.js";

@@ -47,7 +47,13 @@ export function printReply({ json: value, lines, document, ok }: Reply, json: bo
   return ok === false ? EXIT.refused : EXIT.done;
 }
 
-export function printFailure(thrown: unknown, json: boolean): number {
+interface Failure {
+  state: string;
+  error: { code: string; message: string; hint: string; problems: Problem[] };
+}
+
+/** A failure as `--json` gives it. */
+export function failureOf(thrown: unknown): Failure {
   const known = thrown instanceof ReviewReportError ? thrown : undefined;
   const error = {
     code: known?.code ?? "bug",
@@ -55,7 +61,13 @@ export function printFailure(thrown: unknown, json: boolean): number {
     hint: known?.hint ?? "Please report it. `review-report audit` checks that the ledger is intact.",
     problems: known?.problems ?? [],
   };
-  if (json) printJson({ state: known?.state ?? "review_failed", error });
+  return { state: known?.state ?? "review_failed", error };
+}
+
+export function printFailure(thrown: unknown, json: boolean): number {
+  const known = thrown instanceof ReviewReportError ? thrown : undefined;
+  const { state, error } = failureOf(thrown);
+  if (json) printJson({ state, error });
   else printProgress(`error: ${error.message}`, ...problemLines(error.problems), `hint: ${error.hint}`);
   const stack = !known && thrown instanceof Error ? maskCredentials(thrown.stack ?? "") : "";
   printProgress(...stack.split("\n").slice(1));

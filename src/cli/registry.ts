@@ -11,6 +11,7 @@ export const COMMANDS: Record<string, () => Promise<{ command: CommandSpec }>> =
   fix: () => import("./commands/fix.js"),
   validate: () => import("./commands/validate.js"),
   run: () => import("./commands/run.js"),
+  mcp: () => import("./commands/mcp.js"),
   lint: () => import("./commands/lint.js"),
   schema: () => import("./commands/schema.js"),
   list: () => import("./commands/list.js"),

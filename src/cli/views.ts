@@ -57,6 +57,13 @@ export function overrideLines(overrides: readonly OverrideSummary[]): string[] {
 }
 
 export function envelopeLines(envelope: Envelope): string[] {
+  return [...receiptLines(envelope), nextLine(envelope)];
+}
+
+export function receiptLines(
+  envelope: Envelope,
+  more: readonly (readonly [string, string])[] = [],
+): string[] {
   const { kind, review_ordinal: ordinal, routing, finding_ids: ids } = envelope;
   const what = ordinal === null ? `the ${kind.replaceAll("-", " ")}` : `review ${ordinal} of ${MAX_REVIEWS}`;
   const findings =
@@ -65,13 +72,13 @@ export function envelopeLines(envelope: Envelope): string[] {
   return [
     `${envelope.reused ? "Already retained" : "Retained"} ${what}: ${envelope.verdict}${findings}${isHeldBack ? ", but an earlier blocker is open" : ""}`,
     ...columns([
+      ...more.map(([name, value]) => [`  ${name}`, value]),
       ["  State", envelope.state],
       ["  Report", envelope.report_path],
       ["  SHA-256", envelope.report_sha256],
       ["  Commit", envelope.report_commit],
       ["  Ref", envelope.verified_ref + (envelope.pushed_to ? `, pushed to ${envelope.pushed_to}` : "")],
     ]),
-    nextLine(envelope),
   ];
 }
 

@@ -1,19 +1,27 @@
-import type { CheckedAnswer, CriticAnswer, CriticQuestion } from "../kinds/contract/answer.js";
+import {
+  type CheckedAnswer,
+  type CriticAnswer,
+  type CriticQuestion,
+  checkAnswer,
+} from "../kinds/contract/answer.js";
 import { fragmentsOf } from "../kinds/contract/contract.js";
 import type { CriticName } from "../kinds/contract/critics.js";
 import type { Decision } from "../kinds/contract/findings-file.js";
 import type { CriticStep } from "../kinds/contract/plan.js";
 import { criticRequest } from "../kinds/contract/request.js";
+import { criticObjectSchema } from "../kinds/contract/schemas.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { sha256 } from "../record/identity.js";
-import { askAgent, callAtTop } from "../runner/agent.js";
+import { answerSchemaFor } from "../runner/agent.js";
 import { AnswerCache } from "../runner/answer-cache.js";
+import { presetIn, presetText, type ReviewerCommand } from "../settings/reviewers.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
-import { allInputs, invalidValue, refusal } from "../support/errors.js";
+import { allInputs, invalidValue, refusal, requireNoProblems } from "../support/errors.js";
 import { readInputFile } from "../support/input.js";
 import { REPEATED_KEY } from "../support/parsed.js";
 import { count } from "../support/text.js";
-import { checkCriticAnswer, noAnswer, readCriticOutput } from "./critic-output.js";
+import { ContractAgents } from "./ask-agent.js";
+import { CRITIC_MARKS, noAnswer, readCriticOutput, withAgentReport } from "./critic-output.js";
 import { contractCommand } from "./files.js";
 import { requireCritic } from "./inspect.js";
 import type { Prepared } from "./prepare.js";
@@ -50,7 +58,7 @@ function requireAnswers(replies: readonly CriticReply[], hint: string): Answers 
   );
 }
 
-function commandOf({ settings: { reviewers } }: Ledger, critic: CriticName): string[] | undefined {
+function commandOf({ settings: { reviewers } }: Ledger, critic: CriticName): ReviewerCommand | undefined {
   return reviewers.critics?.[critic] ?? reviewers.critic;
 }
 
@@ -96,27 +104,52 @@ interface Batch {
   force: boolean;
 }
 
+// It is no part of the brief, since a changed brief would void every stored verification.
+const AS_OBJECT =
+  "Give the array that the brief asks for as `findings`, in an object that fits `answer_schema`.";
+
+/** The plan's models are Claude's, so only that preset takes one from it. */
+function withPlannedModel(command: ReviewerCommand, model: string): ReviewerCommand {
+  const preset = presetIn(command);
+  const planned = preset?.name === "claude" && preset.model === null && presetText({ ...preset, model });
+  return planned && presetIn(planned) ? planned : command;
+}
+
 /** Runs the critics in one parallel batch. Until all have answered, each answer is kept for the next attempt. */
 export async function askCritics(ledger: Ledger, prepared: Prepared, batch: Batch): Promise<Answers> {
   const { input, plan, loaded } = prepared;
   const head = await ledger.repo.objects.resolveCommit("HEAD");
   const kept = new AnswerCache<Record<string, CriticReply>>(ledger.repo, sha256(loaded.path), [head ?? ""]);
   if (batch.force) kept.dropAll();
+  const agents = new ContractAgents(ledger);
   const ask = async (step: CriticStep): Promise<CriticReply> => {
     const { critic, model } = step;
-    const command = commandOf(ledger, critic) ?? [];
-    const request = criticRequest(input, plan, step, batch.decisions);
+    const command = withPlannedModel(commandOf(ledger, critic) ?? [], model);
+    const preset = presetIn(command);
+    const request = {
+      ...criticRequest(input, plan, step, batch.decisions),
+      ...(preset && { answer_note: AS_OBJECT, answer_schema: answerSchemaFor(command, criticObjectSchema) }),
+    };
     const question = sha256(JSON.stringify([command, request]));
     const earlier = kept.read(question);
     if (earlier) return earlier;
-    const read = (document: object, output: string): CheckedAnswer =>
-      checkCriticAnswer(document, output, questionFor(prepared, critic));
-    const asked = await askAgent(ledger.settings, {
-      ...callAtTop(ledger, command, request, { critic, model }),
-      read,
+    const read = (document: object): CheckedAnswer => {
+      const checked = checkAnswer(document, questionFor(prepared, critic));
+      requireNoProblems(checked.problems, "");
+      return checked;
+    };
+    const answer = { ...CRITIC_MARKS, schema: criticObjectSchema, read };
+    const asked = await agents.ask({
+      who: `The ${critic} critic`,
+      command,
+      request,
+      values: { critic, model },
+      answer,
     });
-    const reply = "failure" in asked ? failed(critic, asked.failure) : { critic, ...asked.answer };
-    if (reply.problems.length === 0) kept.save(question, reply);
+    if ("failure" in asked) return failed(critic, asked.failure);
+    const usage = { ...asked.account, model: asked.account.model ?? preset?.name };
+    const reply = { critic, ...withAgentReport(asked.answer, usage, asked.warnings) };
+    kept.save(question, reply);
     return reply;
   };
   const hint = `Mend the critic's command or prompt, then run \`${contractCommand("verify", loaded)}\` again; the other answers are kept. \`review-report schema critic-answer\` prints what it must answer.`;

@@ -1,32 +1,41 @@
 import { type CheckedAnswer, type CriticQuestion, checkAnswer } from "../kinds/contract/answer.js";
-import { agentUsage } from "../kinds/contract/usage.js";
-import { agentDocument } from "../runner/agent.js";
-import { type DocumentInput, documentText } from "../support/document.js";
+import { criticObjectSchema } from "../kinds/contract/schemas.js";
+import type { AgentUsage } from "../runner/agent-output.js";
+import { afterWarnings, excerpt, readAnswer } from "../runner/answer.js";
+import { type AnswerMarks, type DocumentInput, requireParsed } from "../support/document.js";
 import { type Problem, problemsOf } from "../support/errors.js";
+import { withoutUnset } from "../support/strict-schema.js";
+
+export const CRITIC_MARKS: AnswerMarks = { keys: ["findings", "fragmentRef"], mayBeList: true };
 
 export function noAnswer(problems: Problem[]): CheckedAnswer {
   return { answer: { findings: [] }, problems, warnings: [] };
 }
 
-/** Checks a critic's answer. Its token counts are those of the agent's wrapper, when `output` has one. */
-export function checkCriticAnswer(document: object, output: string, asked: CriticQuestion): CheckedAnswer {
-  const checked = checkAnswer(document, asked);
-  return { ...checked, answer: { ...checked.answer, usage: agentUsage(output) ?? checked.answer.usage } };
+/** A critic's answer with what its agent's wrapper says of it, which outranks the model's own counts. */
+export function withAgentReport(
+  { answer, problems, warnings }: CheckedAnswer,
+  { model, input_tokens: inputTokens, output_tokens: outputTokens }: AgentUsage = {},
+  remarks: readonly string[] = [],
+): CheckedAnswer {
+  const isCounted = inputTokens !== undefined && outputTokens !== undefined;
+  const usage = isCounted ? { ...(model ? { model } : {}), inputTokens, outputTokens } : answer.usage;
+  return { answer: { ...answer, usage }, problems, warnings: [...warnings, ...remarks] };
 }
 
-/** The same, for an answer that was saved. */
+/** Checks an answer that was saved. */
 export async function readCriticOutput(
   saved: DocumentInput,
   label: string,
   asked: CriticQuestion,
 ): Promise<CheckedAnswer> {
   try {
-    const output = documentText(saved, label, "");
-    if (output.trim() === "") return noAnswer([{ path: label, message: "is empty" }]);
-    const found = await agentDocument(output, label);
-    return "failure" in found
-      ? noAnswer([{ path: label, message: found.failure }])
-      : checkCriticAnswer(found.answer, output, asked);
+    const said = await readAnswer(saved, CRITIC_MARKS, label);
+    const failure = said.isProse ? `printed no JSON object, but: ${excerpt(said.text)}` : said.failure;
+    if (failure) return noAnswer([{ path: label, message: failure }]);
+    const document = withoutUnset(requireParsed(said, label, ""), () => criticObjectSchema);
+    const remarks = afterWarnings(`The ${asked.critic ?? "answering"} critic`, said.after);
+    return withAgentReport(checkAnswer(document, asked), said.usage, remarks);
   } catch (error) {
     return noAnswer(problemsOf(error));
   }

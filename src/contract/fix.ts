@@ -1,16 +1,19 @@
 import brief from "../../templates/critics/fixer.md?raw";
 import type { Contract } from "../kinds/contract/contract.js";
 import { openFindings } from "../kinds/contract/readiness.js";
-import type { ContractFinding } from "../kinds/contract/schemas.js";
+import { type ContractFinding, fixerAnswerSchema } from "../kinds/contract/schemas.js";
 import { stampContract } from "../kinds/contract/stamp.js";
 import { perfPolicy } from "../kinds/contract/validation.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { askAgent, callAtTop } from "../runner/agent.js";
+import { type AnswerRules, answerSchemaFor } from "../runner/agent.js";
+import { presetIn } from "../settings/reviewers.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
 import { withSubmission } from "../submit/submission.js";
 import { problemsOf, type ReviewReportError, refusal } from "../support/errors.js";
+import { requireSchema } from "../support/schema-check.js";
 import { onStop } from "../support/stop.js";
 import { count } from "../support/text.js";
+import { ContractAgents } from "./ask-agent.js";
 import {
   contractCommand,
   type LoadedContract,
@@ -57,6 +60,12 @@ function fixerFailed(loaded: LoadedContract, messages: readonly string[]): Revie
   );
 }
 
+const EDITED_TEXT: AnswerRules<string | undefined> = {
+  keys: ["contract_text"],
+  schema: fixerAnswerSchema,
+  read: (document) => requireSchema(fixerAnswerSchema, document, "its output", "").contract_text,
+};
+
 /** One pass over all the blockers. An edit that cannot be used is undone. */
 async function runFixer(
   ledger: Ledger,
@@ -68,10 +77,16 @@ async function runFixer(
   const { fixer } = ledger.settings.reviewers;
   if (!fixer) throw fixerFailed(loaded, ["has no command"]);
   const about = { changeType: contract.changeType, perfBudgetPolicy: perfPolicy(contract, conventions) };
-  const request = { brief, contractId: loaded.id, path, pass, ...about, blockers };
+  const answer = presetIn(fixer) && EDITED_TEXT;
+  const readOnly = answer && {
+    contract_text: loaded.text,
+    answer_schema: answerSchemaFor(fixer, answer.schema),
+  };
+  const request = { brief, contractId: loaded.id, path, pass, ...about, blockers, ...readOnly };
   const forgetStop = onStop({ beforeEnd: () => saveContract(loaded, loaded.text) });
-  const call = { ...callAtTop(ledger, fixer, request, { contract: path }), read: null };
-  const outcome = await askAgent(ledger.settings, call).finally(forgetStop);
+  const call = { who: "The fixer", command: fixer, request, values: { contract: path }, answer };
+  const outcome = await new ContractAgents(ledger).ask(call).finally(forgetStop);
+  if ("answer" in outcome && outcome.answer) saveContract(loaded, outcome.answer);
   const faults = "failure" in outcome ? [outcome.failure] : [];
   try {
     const edited = await loadContract({ cwd: ledger.repo.layout.cwd, contract: path });

@@ -20,8 +20,8 @@ export async function lintResult({ gate = "five-lens", ...input }: LintOptions):
   const rules = INPUTS.get(name) as Input;
   const result = await loadResult(input, inputHint(name));
   try {
-    const value = await readInput(name, rules, { ...input, result });
-    return { ok: true, problems: [], warnings: rules.warnings?.(value) ?? [] };
+    const { value, warnings } = await readInput(name, rules, { ...input, result });
+    return { ok: true, problems: [], warnings: [...warnings, ...(rules.warnings?.(value) ?? [])] };
   } catch (error) {
     return { ok: false, problems: problemsOf(error), warnings: [] };
   }

@@ -3,10 +3,12 @@ import type { ReviewResult } from "../kinds/five-lens/result.js";
 import type { Input } from "../kinds/kind.js";
 import { INPUTS } from "../kinds/registry.js";
 import type { RepositoryOptions } from "../ledger/ledger.js";
-import { type DocumentInput, parseDocument } from "../support/document.js";
+import { afterWarnings, readAnswer } from "../runner/answer.js";
+import { type DocumentInput, requireParsed } from "../support/document.js";
 import { invalidInput, invalidValue, seeHelp } from "../support/errors.js";
 import { readInputFile } from "../support/input.js";
 import { credentialProblems, keyword, requireSchema } from "../support/schema-check.js";
+import { withoutUnset } from "../support/strict-schema.js";
 import { isObject } from "../support/text.js";
 
 /** A result, given in one of two ways. */
@@ -40,13 +42,23 @@ export function inputHint(name: string): string {
   return `\`review-report schema ${schema}\` prints what it must hold, and \`review-report lint FILE${flag}\` checks it.`;
 }
 
+/** A valid input, and what its reader should hear of the text around it. */
+export interface ReadInput<T> {
+  value: T;
+  warnings: string[];
+}
+
 /** The one reader of what a reviewer hands in. It lists every problem at once. */
-export async function readInput<T>(name: string, rules: Input<T>, input: ResultInput): Promise<T> {
+export async function readInput<T>(name: string, rules: Input<T>, input: ResultInput): Promise<ReadInput<T>> {
   const [label, hint] = [resultLabel(input), inputHint(name)];
-  const document = await parseDocument(await loadResult(input, hint), label, hint);
+  const keys = ["findings", ...[...INPUTS.values()].flatMap(({ telltaleKeys = [] }) => telltaleKeys)];
+  const said = await readAnswer(await loadResult(input, hint), { keys }, label, hint);
+  if (said.failure) throw invalidValue(label, `holds no answer: the reviewer ${said.failure}`, hint);
+  const document = withoutUnset(requireParsed(said, label, hint), rules.schema);
   const { value, problems } = rules.check(document, label);
   const secrets = credentialProblems(document);
-  if (value !== undefined && secrets.length === 0) return value;
+  if (value !== undefined && secrets.length === 0)
+    return { value, warnings: afterWarnings("The reviewer", said.after) };
 
   const isOf = ({ telltaleKeys = [] }: Input): boolean =>
     isObject(document) && telltaleKeys.some((key) => key in document);
@@ -55,6 +67,6 @@ export async function readInput<T>(name: string, rules: Input<T>, input: ResultI
   throw invalidInput([...problems, ...secrets], hint);
 }
 
-export function readReviewResult(input: ResultInput): Promise<ReviewResult> {
+export function readReviewResult(input: ResultInput): Promise<ReadInput<ReviewResult>> {
   return readInput("five-lens", fiveLensInput, input);
 }

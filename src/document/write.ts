@@ -80,7 +80,7 @@ export function writeDocument(name: string, options: DealWriteOptions): Promise<
   return withSubmission(options, async (submission) => {
     const { ledger } = submission;
     const { kind, rules } = DOCUMENT_KINDS.get(name) as NamedDocumentKind;
-    const [result, request] = await allInputs([
+    const [{ value: result, warnings: remarks }, request] = await allInputs([
       readInput(name, rules, options),
       requestOf(ledger, name, options),
       submission.destination,
@@ -89,13 +89,13 @@ export function writeDocument(name: string, options: DealWriteOptions): Promise<
     const { reviewer = null, requester, now } = options;
     const { subject } = rules.conclude(result);
     const snapshot = await freezeDocument(ledger, request, { name, subject, result });
-    const warnings = rules.warnings?.(result) ?? [];
+    const warnings = [...remarks, ...(rules.warnings?.(result) ?? [])];
     if (requester !== undefined && reviewer === null)
       warnings.push("No --reviewer was named, so the review's independence was not checked.");
     const words = { headline: rules.headline(result), page: rules.page(result, requester), warnings };
     const content = { kind, subject, snapshot, request, result, reviewer, requester, now, ...words };
     const lineage = await submission.find(subjectLineage(kind, subject), "standalone");
-    return envelopeOf(await submit(submission, resultDraft(ledger, lineage, content)));
+    return envelopeOf(await submit(submission, resultDraft(ledger, lineage, content)), { warnings: remarks });
   });
 }
 

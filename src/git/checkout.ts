@@ -1,55 +1,143 @@
-import { copyFileSync, lstatSync, writeFileSync } from "node:fs";
+import { copyFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { unlessMissing } from "../support/files.js";
-import { Git, gitEnvironment } from "./process.js";
-import { type Content, copyIndex, removeAbandonedFolders, temporaryFolder } from "./scratch.js";
-
-const NEW_FILES = ["--others", "--exclude-standard"];
+import { hasCode } from "../support/errors.js";
+import { ignoredPaths } from "./attributes.js";
+import { Git, type GitRunOptions, gitEnvironment } from "./process.js";
+import {
+  type Content,
+  copyIndex,
+  INDEX_SETTINGS,
+  removeAbandonedFolders,
+  temporaryFolder,
+} from "./scratch.js";
+import { openSubmodule } from "./submodule.js";
+import { SUBMODULE_MODE } from "./tree.js";
 
 /** A disposable copy of a snapshot. It is removed when the repository is closed. */
 export interface Checkout {
   folder: string;
-  /** The snapshot's files that have been edited or removed since; with `untracked`, also new ones that are not ignored. */
-  changedFiles(untracked: boolean): Promise<string[]>;
-  /** Gives a check for files written since this call, even if they were put back, and for new ones. */
-  watch(): Promise<() => Promise<string[]>>;
+  /** The files that a partial clone lacks and could not fetch. */
+  absent: string[];
+  /** The snapshot's files that have been edited or removed since. */
+  changedFiles(): Promise<string[]>;
+  /** Those of these paths that no ignore rule matches, in the snapshot or in the user's own repository. */
+  notIgnored(paths: readonly string[]): Promise<string[]>;
+}
+
+export interface CheckoutOptions {
+  /** The submodules to fill in, where this clone has them. */
+  submodules?: ReadonlySet<string>;
+  /** Go on without the files that cannot be fetched. */
+  mayLack?: boolean;
+}
+
+// The whole tree is wanted, and nothing in it may run as a hook.
+const CHECKOUT_SETTINGS = [
+  "core.sparseCheckout=false",
+  "index.sparse=false",
+  "core.fsmonitor=false",
+  "core.untrackedCache=false",
+  "core.hooksPath=/dev/null",
+  "submodule.recurse=false",
+  "lfs.skipDownloadErrors=true",
+].flatMap((setting) => ["-c", setting]);
+
+/** The user's own Git with another work tree and index, so that its filters, LFS store and promisor remote all work. */
+class Outpost {
+  readonly index: string;
+
+  constructor(
+    private readonly content: Content,
+    private readonly folder: string,
+  ) {
+    this.index = join(temporaryFolder(content.repo), "index");
+  }
+
+  fields(args: readonly string[], options?: GitRunOptions): Promise<string[]> {
+    const { git, layout } = this.content.repo;
+    const place = ["-C", this.folder, `--git-dir=${layout.gitDir}`, `--work-tree=${this.folder}`];
+    const command = [...place, ...INDEX_SETTINGS, ...CHECKOUT_SETTINGS, ...args];
+    return git.fields(command, "\0", { ...options, env: { GIT_INDEX_FILE: this.index } });
+  }
+
+  private async entries(): Promise<{ mode: string; id: string; path: string }[]> {
+    return (await this.fields(["ls-files", "-z", "--stage"])).map((line) => {
+      const [mode = "", id = ""] = line.split(" ", 2);
+      return { mode, id, path: line.slice(line.indexOf("\t") + 1) };
+    });
+  }
+
+  /** Writes the files, and gives those that it could not. */
+  async fill({ submodules, mayLack }: CheckoutOptions, isInner = false): Promise<string[]> {
+    const { repo, tree } = this.content;
+    const absent = await this.fields(["read-tree", "--reset", "-u", tree]).catch((error: unknown) =>
+      mayLack && hasCode(error, "git_failed") ? this.fillInPart(error) : Promise.reject(error),
+    );
+    for (const { mode, id, path } of submodules?.size || isInner ? await this.entries() : []) {
+      const isWanted = mode === SUBMODULE_MODE && (isInner || submodules?.has(path));
+      const inner = isWanted && (await openSubmodule(repo, path, [id]));
+      if (!inner) continue;
+      const lacking = await new Outpost({ repo: inner, tree: id }, join(this.folder, path)).fill(
+        { mayLack },
+        true,
+      );
+      for (const file of lacking) absent.push(`${path}/${file}`);
+    }
+    return absent;
+  }
+
+  private async fillInPart(cause: unknown): Promise<string[]> {
+    const { repo, tree } = this.content;
+    const listed = await repo.git.fields(["rev-list", "--objects", "--quiet", "--missing=print", tree], "\n");
+    const missing = new Set(listed.map((line) => line.slice(1)));
+    if (missing.size === 0) throw cause;
+    await this.fields(["read-tree", "--reset", tree]);
+    const absent = (await this.entries()).filter(({ id }) => missing.has(id)).map(({ path }) => path);
+    await this.fields(["update-index", "--force-remove", "-z", "--stdin"], { input: absent.join("\0") });
+    await this.fields(["checkout-index", "--all", "--force", "--index"]);
+    return absent;
+  }
 }
 
 /**
  * Checks a tree out as a repository of its own that borrows our objects, so that `git diff` and
  * `git log` work there, and nothing done there reaches the user's refs, index or worktree list.
  */
-export async function disposableCheckout({ repo, tree }: Content, head: string | null): Promise<Checkout> {
+export async function disposableCheckout(
+  content: Content,
+  head: string | null,
+  options: CheckoutOptions = {},
+): Promise<Checkout> {
   removeAbandonedFolders();
-  const folder = temporaryFolder(repo);
+  const { repo } = content;
+  const folder = realpathSync(temporaryFolder(repo));
+  const outpost = new Outpost(content, folder);
+  const absent = await outpost.fill(options);
+
   const git = new Git(folder, gitEnvironment());
   const { commonDir, format, shallow } = repo.layout;
   await git.run(["init", "--quiet", "--template=", `--object-format=${format}`]);
   const stores = [join(commonDir, "objects"), repo.git.env.GIT_OBJECT_DIRECTORY ?? []].flat();
   writeFileSync(join(folder, ".git/objects/info/alternates"), `${stores.join("\n")}\n`);
   if (shallow) copyFileSync(join(commonDir, "shallow"), join(folder, ".git/shallow"));
-  if (head) await git.run(["update-ref", "--no-deref", "HEAD", head]);
-  await git.run(["read-tree", "--reset", "-u", tree]);
+  if (head) writeFileSync(join(folder, ".git/HEAD"), `${head}\n`);
+  // A command may stage or commit there, so the comparison keeps its own index.
+  copyIndex(outpost.index, join(folder, ".git/index"));
 
-  // A command may stage or commit there, so the comparison keeps an index of its own.
-  const env = { GIT_INDEX_FILE: join(temporaryFolder(repo), "index") };
-  copyIndex(join(folder, ".git/index"), env.GIT_INDEX_FILE);
-  const list = (...flags: string[]): Promise<string[]> =>
-    git.fields(["ls-files", "-z", ...flags], "\0", { env });
-  // No program can set a file's change time back.
-  const changeTime = (path: string): bigint | null =>
-    unlessMissing(() => lstatSync(join(folder, path), { bigint: true }).ctimeNs, null);
   return {
     folder,
-    changedFiles: (untracked) => list("--modified", ...(untracked ? NEW_FILES : [])),
-    async watch() {
-      const times = (await list()).map((path) => ({ path, time: changeTime(path) }));
-      const touched = new Set<string>();
-      return async () => {
-        for (const path of await list("--modified", ...NEW_FILES)) touched.add(path);
-        for (const { path, time } of times) if (changeTime(path) !== time) touched.add(path);
-        return [...touched];
-      };
+    absent,
+    changedFiles: () => outpost.fields(["ls-files", "-z", "--modified"]),
+    async notIgnored(paths) {
+      if (paths.length === 0) return [];
+      const input = paths.map((path) => `./${path}`).join("\0");
+      const here = new Set(
+        await outpost.fields(["check-ignore", "--no-index", "-z", "--stdin"], { input, accept: [1] }),
+      );
+      const rest = paths.filter((path) => !here.has(`./${path}`));
+      // The work tree may have rules that no commit holds.
+      const there = await ignoredPaths(repo, rest);
+      return rest.filter((path) => !there.has(path));
     },
   };
 }

@@ -1,28 +1,137 @@
-import { commandBatches } from "./command-line.js";
-import type { Content } from "./scratch.js";
+import { LIMITS } from "../support/limits.js";
+import { type FilePair, treesOf } from "./compare-files.js";
+import { diffTrees } from "./diff.js";
+import { emptyTree } from "./objects.js";
+import type { Repository } from "./repository.js";
+import { temporaryFolder } from "./scratch.js";
+import { openSubmodule } from "./submodule.js";
+import { SUBMODULE_MODE } from "./tree.js";
 
-/** The change to these files as text for a reader, cut at a line end when it passes `maxBytes`. */
-export async function patchText(
-  { repo, tree }: Content,
-  from: string,
-  paths: readonly string[],
-  maxBytes: number,
-): Promise<{ text: string; truncated: boolean }> {
-  const command = ["-c", "core.quotePath=false", "diff-tree", "-r", "-p", "--no-renames", from, tree, "--"];
-  const chunks: Buffer[] = [];
-  let size = 0;
-  const literals = paths.map((path) => `:(literal)${path}`);
-  for (const pathspecs of commandBatches(literals, (pathspec) => [pathspec])) {
-    if (size > maxBytes) break;
-    await repo.git.stream([...command, ...pathspecs], (chunk) => {
-      if (size <= maxBytes) chunks.push(chunk);
-      size += chunk.length;
-    });
+export interface FilePatch {
+  /** For a file inside a submodule, the path leads through it. */
+  path: string;
+  /** Empty when it is too large to hold. */
+  text: string;
+  /** Why the text does not show the change, if it does not. */
+  gap: "size" | "binary" | "lfs" | "submodule" | null;
+}
+
+const HEADER = "diff --git ";
+const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", t: "\t", n: "\n", v: "\v", f: "\f", r: "\r" };
+const LFS_POINTER = /^[-+ ]version https:\/\/git-lfs\.github\.com\/spec\/v1\n[-+]/m;
+
+/** Without renames a header names the same path twice, so it splits in the middle. */
+function pathIn(header: string): string {
+  const sides = header.slice(HEADER.length);
+  const side = sides.slice(0, (sides.length - 1) / 2);
+  if (!side.startsWith('"')) return side.slice(2);
+  return side
+    .slice(3, -1)
+    .replace(/\\([0-7]{3}|.)/g, (_match, code: string) =>
+      code.length === 3 ? String.fromCharCode(Number.parseInt(code, 8)) : (ESCAPES[code] ?? code),
+    );
+}
+
+/** Splits Git's output by file as it comes, and holds no file past the input limit, nor more than `room` in all. */
+class PatchSplitter {
+  readonly patches = new Map<string, FilePatch>();
+  private chunks: Buffer[] = [];
+  private size = 0;
+  private unread = Buffer.alloc(0);
+
+  constructor(private readonly room: { bytes: number }) {}
+
+  add(chunk: Buffer): void {
+    let bytes = Buffer.concat([this.unread, chunk]);
+    for (let end = bytes.indexOf(`\n${HEADER}`); end >= 0; end = bytes.indexOf(`\n${HEADER}`)) {
+      this.hold(bytes.subarray(0, end + 1));
+      this.endFile();
+      bytes = bytes.subarray(end + 1);
+    }
+    // The next header may have begun already.
+    const sure = Math.max(bytes.length - HEADER.length, 0);
+    this.hold(bytes.subarray(0, sure));
+    this.unread = bytes.subarray(sure);
   }
-  const bytes = Buffer.concat(chunks);
-  const truncated = size > maxBytes;
-  return {
-    text: bytes.toString("utf8", 0, truncated ? bytes.lastIndexOf(10, maxBytes) + 1 : size),
-    truncated,
-  };
+
+  finish(): FilePatch[] {
+    this.hold(this.unread);
+    if (this.size > 0) this.endFile();
+    return [...this.patches.values()];
+  }
+
+  private hold(bytes: Buffer): void {
+    if (this.size <= LIMITS.inputBytes) this.chunks.push(bytes);
+    this.size += bytes.length;
+  }
+
+  private endFile(): void {
+    const bytes = Buffer.concat(this.chunks.splice(0));
+    const path = pathIn(bytes.toString("utf8", 0, bytes.indexOf(10)));
+    const fits = this.size <= Math.min(this.room.bytes, LIMITS.inputBytes);
+    if (fits) this.room.bytes -= this.size;
+    this.size = 0;
+    const text = fits ? bytes.toString() : "";
+    const hidden = /^Binary files .* differ$/m.test(text) ? "binary" : LFS_POINTER.test(text) ? "lfs" : null;
+    // A file that becomes a link, or the reverse, comes in two parts.
+    const earlier = this.patches.get(path);
+    const gap = earlier?.gap ?? (fits ? hidden : "size");
+    this.patches.set(path, { path, text: (earlier?.text ?? "") + text, gap });
+  }
+}
+
+async function patchesUnder(
+  repo: Repository,
+  pairs: readonly FilePair[],
+  prefix: string,
+  room: { bytes: number },
+): Promise<FilePatch[]> {
+  if (pairs.length === 0) return [];
+  const { from, to } = await treesOf(repo, pairs);
+  // In an empty work tree no `.gitattributes` can call a text file binary, and so hide its change.
+  const empty = temporaryFolder(repo);
+  const place = ["-C", empty, `--git-dir=${repo.layout.gitDir}`, `--work-tree=${empty}`];
+  const settings = ["-c", "core.quotePath=false", "-c", "core.attributesFile=/dev/null"];
+  const flags = ["-r", "-p", "--no-renames", "--ignore-submodules=none", "--submodule=short"];
+  const sides = [`--src-prefix=a/${prefix}`, `--dst-prefix=b/${prefix}`, from, to.tree];
+  const splitter = new PatchSplitter(room);
+  await to.repo.git.stream(
+    [...place, ...settings, "diff-tree", ...flags, ...sides],
+    (chunk) => splitter.add(chunk),
+    { env: { GIT_INDEX_FILE: repo.sharedPath("no-index") } },
+  );
+
+  const moved = new Map(
+    pairs.filter(({ new_mode }) => new_mode === SUBMODULE_MODE).map((pair) => [prefix + pair.path, pair]),
+  );
+  const patches: FilePatch[][] = [];
+  for (const patch of splitter.finish()) {
+    const pair = moved.get(patch.path);
+    const inner = pair ? await insideSubmodule(repo, pair, `${patch.path}/`, room) : [];
+    patches.push(inner ? [patch, ...inner] : [{ ...patch, gap: "submodule" }]);
+  }
+  return patches.flat();
+}
+
+/** Null when this clone lacks the submodule, or one of its two commits. */
+async function insideSubmodule(
+  parent: Repository,
+  { path, old_mode, old_id, new_id }: FilePair,
+  prefix: string,
+  room: { bytes: number },
+): Promise<FilePatch[] | null> {
+  const old = old_mode === SUBMODULE_MODE ? [old_id] : [];
+  const repo = await openSubmodule(parent, path, [...old, new_id]);
+  if (!repo) return null;
+  const changes = await diffTrees(repo, old[0] ?? emptyTree(repo.layout.format), new_id);
+  return patchesUnder(repo, changes, prefix, room);
+}
+
+/** Each file's change as text for a reader, with that of the files inside a submodule. At most `maxBytes` are held. */
+export function filePatches(
+  repo: Repository,
+  pairs: readonly FilePair[],
+  maxBytes: number,
+): Promise<FilePatch[]> {
+  return patchesUnder(repo, pairs, "", { bytes: maxBytes });
 }

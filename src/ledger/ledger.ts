@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { blameReadOnlyFolder } from "../git/read-only.js";
 import { currentBranch } from "../git/refs.js";
 import { openRepository, type Repository } from "../git/repository.js";
 import { loadSettings, type Settings } from "../settings/settings.js";
@@ -29,7 +30,7 @@ export async function withRepository<T>(
     repo = await openRepository(options.cwd ?? process.cwd());
     return await work(repo);
   } catch (error) {
-    throw withSystemCode(error);
+    throw repo ? blameReadOnlyFolder(withSystemCode(error), repo.layout) : withSystemCode(error);
   } finally {
     repo?.close();
   }

@@ -1,16 +1,14 @@
 import { changedLines, treesOf } from "../git/compare-files.js";
-import type { FileChange } from "../git/diff.js";
-import { patchText } from "../git/patch.js";
-import { ABSENT_MODE, FILE_MODE } from "../git/tree.js";
+import { filePatches } from "../git/patch.js";
 import { withLedger } from "../ledger/ledger.js";
-import { type LedgerRecord, labelOf, snapshotOf } from "../record/record.js";
-import type { Snapshot } from "../record/snapshot.js";
+import type { NotShown } from "../record/evidence.js";
+import { type LedgerRecord, labelOf } from "../record/record.js";
 import { requireContent } from "../snapshot/capture.js";
-import { type SinceReview, sinceReview } from "../snapshot/since.js";
 import { refusal } from "../support/errors.js";
 import { inMiB, LIMITS } from "../support/limits.js";
 import { someOf } from "../support/text.js";
 import type { TargetOptions } from "../target/asked.js";
+import { changesIn, notShownWarnings, pairsSince } from "../target/changes.js";
 import { askOrFind, goalInProgress, namesNoTarget } from "../target/in-progress.js";
 import { judgeGoal, lastReviewOf } from "../target/judged.js";
 import { commandFor, staleRun } from "../target/refusals.js";
@@ -32,26 +30,11 @@ export interface Diff {
   lines: number;
   /** A unified diff. A standalone review's files are all new. */
   patch: string;
-  /** The patch is cut off at the input limit. */
+  /** Some file had no room within the input limit. */
   truncated: boolean;
+  /** The files whose change the patch does not show. */
+  not_shown: NotShown[];
   warnings: string[];
-}
-
-function changesIn({ mode, manifest }: Snapshot): FileChange[] {
-  if (mode === "delivery") return manifest;
-  return manifest.map(({ path, id }) => ({
-    path,
-    old_mode: ABSENT_MODE,
-    old_id: "0".repeat(id.length),
-    new_mode: FILE_MODE,
-    new_id: id,
-  }));
-}
-
-async function pairsSince(view: TargetView, review: LedgerRecord): Promise<SinceReview> {
-  const { content, snapshot } = view.capture;
-  const frozen = snapshotOf(review);
-  return sinceReview(content, changesIn(frozen), changesIn(snapshot), (await view.driftSince(frozen)).files);
 }
 
 /** How many lines of the target differ from what a review saw. */
@@ -80,18 +63,21 @@ export function getDiff(options: DiffOptions = {}): Promise<Diff> {
       );
     const { pairs, whole } = review
       ? await pairsSince(view, review.record)
-      : { pairs: changesIn(capture.snapshot), whole: [] };
+      : { pairs: await changesIn(capture.content, capture.snapshot), whole: [] };
 
     const files = pairs.map(({ path }) => path);
     const { from, to } = await treesOf(capture.content.repo, pairs);
-    const [{ text, truncated }, lines] = await Promise.all([
-      patchText(to, from, files, LIMITS.inputBytes),
-      changedLines(to, from),
-    ]);
+    const patches = await filePatches(capture.content.repo, pairs, LIMITS.inputBytes);
+    const lines = await changedLines(to, from);
+    const not_shown = patches.flatMap(({ path, gap }) => (gap ? [{ path, reason: gap }] : []));
     const warnings = [
       whole.length > 0 &&
         `The reviewed text of ${someOf(whole)} is not in this clone, so the whole change is shown there.`,
-      truncated && `The patch is cut off at ${inMiB(LIMITS.inputBytes)}. See the rest with --scope.`,
+      ...notShownWarnings(
+        not_shown,
+        "The",
+        `The limit is ${inMiB(LIMITS.inputBytes)}; read those files, or narrow the change with --scope.`,
+      ),
       review && pairs.length === 0 && `The author has changed nothing since ${labelOf(review.record)}.`,
     ];
     return {
@@ -100,8 +86,9 @@ export function getDiff(options: DiffOptions = {}): Promise<Diff> {
       since: review?.path ?? null,
       files,
       lines,
-      patch: text,
-      truncated,
+      patch: patches.map(({ text }) => text).join(""),
+      truncated: not_shown.some(({ reason }) => reason === "size"),
+      not_shown,
       warnings: [
         ...warnings.filter((warning) => typeof warning === "string"),
         ...(await uncommittedWarnings(view)),

@@ -1,7 +1,8 @@
 import { join, relative } from "node:path";
 import type { NextBy, NextStep } from "../judge/next.js";
 import { isRestorable, type Obstacle } from "../judge/obstacles.js";
-import { lensesWithoutCommand } from "../settings/reviewers.js";
+import { evidenceOf } from "../record/evidence.js";
+import { lensesWithoutCommand, parsePreset } from "../settings/reviewers.js";
 import type { Settings } from "../settings/settings.js";
 import { commandLine, shellFlag, shellFlags, shellWord, shortHash, words } from "../support/text.js";
 import { askedWith, type TargetOptions } from "../target/asked.js";
@@ -20,9 +21,13 @@ export interface Next {
   alternatives: string[];
 }
 
-/** `run` both starts a review and takes up an unfinished one. */
-export function reviewWord({ reviewers }: Settings): "run" | "freeze" {
-  return lensesWithoutCommand(reviewers).length === 0 ? "run" : "freeze";
+/** `run` both starts a review and takes up an unfinished one. A goal that an agent has reviewed stays with that agent. */
+export function reviewWord({ reviewers }: Settings, view?: TargetView): string {
+  const isConfigured = lensesWithoutCommand(reviewers).length === 0;
+  const last = view?.lineage.reports.at(-1)?.record;
+  const used = view?.run ? view.run.preset : !isConfigured && last && evidenceOf(last).run_with;
+  if (used && parsePreset(used)) return `run ${shellFlag("--with", used)}`;
+  return isConfigured ? "run" : "freeze";
 }
 
 export const FETCH_COMMAND = "review-report sync --no-push";
@@ -53,7 +58,7 @@ interface Situation {
 
 export function commandOf(view: TargetView, step: NextStep, { wider, gated, changed }: Situation): string {
   const whole = { asked: askedWith(view.asked, wider) };
-  const review = reviewWord(view.ledger.settings);
+  const review = reviewWord(view.ledger.settings, view);
   switch (step.do) {
     case "merge":
       return view.mergeGateCommand;
@@ -69,7 +74,7 @@ export function commandOf(view: TargetView, step: NextStep, { wider, gated, chan
         ? commandFor(view, "resume")
         : mendCommand(step.obstacle, gated.from);
     case "write":
-      return review === "run" ? commandFor(view, "run") : writeCommand(view);
+      return review === "freeze" ? writeCommand(view) : commandFor(view, review);
     case "fix_start":
     case "fix_done":
       return commandFor(view, words(step.do));

@@ -71,9 +71,7 @@ export async function runValidation(
 
   const after = await reloadTarget(view);
   const inTarget = new Set(files);
-  const edited = (await (checkout?.changedFiles(false) ?? editedOnDisk())).filter((path) =>
-    inTarget.has(path),
-  );
+  const edited = (await (checkout?.changedFiles() ?? editedOnDisk())).filter((path) => inTarget.has(path));
   const changed = edited.length > 0 ? someOf(edited) : describeDrift(await after.driftSince(snapshot));
   if (changed) {
     const message = `The target changed while the command ran: ${changed}. The validation is void, and was not recorded.`;

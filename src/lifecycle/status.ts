@@ -154,7 +154,7 @@ function withBars(findings: JudgedFinding[], gated: BranchGate | null): JudgedFi
 
 /** A standalone review has no gate, and no limit. */
 function nextAlone(view: TargetView, state: State): Next {
-  const review = reviewWord(view.ledger.settings);
+  const review = reviewWord(view.ledger.settings, view);
   let next =
     state === "review_running" && review === "freeze" ? writeCommand(view) : commandFor(view, review);
   if (state === "report_retention_pending") next = commandFor(view, "resume");

@@ -20,6 +20,8 @@ function buildEvidenceSchema() {
     /** The tool's rule or category. */
     rule: textField.optional(),
     confidence: z.number().optional(),
+    /** Why the tool's own log suppresses it. Such a candidate is rejected unless a disposition says otherwise. */
+    suppressed: textField.optional(),
     /** The finding as a lens reviewer wrote it. It has the candidate's id. */
     proposed: findingSchema.optional(),
     disposition: z.object({
@@ -41,7 +43,32 @@ function buildEvidenceSchema() {
     result: z.enum(["to_verify", ...CLAIM_FAULTS]),
     finding: findingIdField.optional(),
   });
-  return z.object({ candidates: z.array(candidate).optional(), skill_claims: z.array(claim).optional() });
+  const amount = z.number().min(0);
+  const answer = z.object({
+    /** A lens, `advisory` or `verifier`. */
+    role: textField,
+    /** A preset's name, or a command's program. */
+    agent: textField,
+    /** As the agent reported it, else as it was asked for. */
+    model: textField.nullable(),
+    seconds: amount,
+    /** 2 when the first answer was invalid. The time and the counts are of both. */
+    attempts: z.int().min(1),
+    input_tokens: amount.optional(),
+    output_tokens: amount.optional(),
+    cost_usd: amount.optional(),
+  });
+  return z.object({
+    candidates: z.array(candidate).optional(),
+    skill_claims: z.array(claim).optional(),
+    answered_by: z.array(answer).optional(),
+    /** The files whose change was missing from some reviewer's patch. */
+    not_shown: z
+      .array(z.object({ path: textField, reason: z.enum(["size", "binary", "lfs", "submodule"]) }))
+      .optional(),
+    /** What `run --with` was given. */
+    run_with: textField.optional(),
+  });
 }
 
 /** The fields of a five-lens report's annex that show how its findings came about. */
@@ -52,9 +79,15 @@ export type SettledCandidate = NonNullable<ReviewEvidence["candidates"]>[number]
 /** Something that may be a finding. It becomes one only by a disposition. */
 export type Candidate = Omit<SettledCandidate, "disposition">;
 export type SkillClaim = NonNullable<ReviewEvidence["skill_claims"]>[number];
+export type RoleAccount = NonNullable<ReviewEvidence["answered_by"]>[number];
+/** Who gave one answer, and what that took. */
+export type AgentAccount = Omit<RoleAccount, "role">;
+export type NotShown = NonNullable<ReviewEvidence["not_shown"]>[number];
 
 export function evidenceOf({ annex }: LedgerRecord): ReviewEvidence {
-  return annex?.candidates || annex?.skill_claims ? (evidenceSchema.safeParse(annex).data ?? {}) : {};
+  return annex?.candidates || annex?.skill_claims || annex?.answered_by
+    ? (evidenceSchema.safeParse(annex).data ?? {})
+    : {};
 }
 
 /** The ids of the findings that code added to a report. */

@@ -22,6 +22,8 @@ export interface ReviewStart extends TargetOptions {
 export interface AskedReview {
   asked: AskedTarget;
   supersedes: readonly string[] | undefined;
+  /** The preset that is to do the review. */
+  preset?: string;
 }
 
 /** The goal that a follow-up would follow, and the name that it was given, if any. */

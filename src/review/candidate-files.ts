@@ -1,18 +1,14 @@
 import type { Repository } from "../git/repository.js";
-import { uniqueCandidates } from "../kinds/five-lens/candidates.js";
-import type { Candidate } from "../record/evidence.js";
+import { type Raised, uniqueCandidates } from "../kinds/five-lens/candidates.js";
 import { parseDocument } from "../support/document.js";
 import { allInputs, invalidInput, problemsOf } from "../support/errors.js";
 import { readInputFile } from "../support/input.js";
 
 /** The candidates in the files that `--candidates` names. */
-export async function readCandidateFiles(
-  repo: Repository,
-  files: readonly string[] = [],
-): Promise<Candidate[]> {
-  if (files.length === 0) return [];
+export async function readCandidateFiles(repo: Repository, files: readonly string[] = []): Promise<Raised> {
+  if (files.length === 0) return { candidates: [], warnings: [] };
   const { CANDIDATES_HINT: hint, readCandidates } = await import("../kinds/five-lens/advisory.js");
-  const readOne = async (file: string): Promise<Candidate[]> => {
+  const readOne = async (file: string): Promise<Raised> => {
     try {
       const document = await parseDocument(await readInputFile(repo.layout.cwd, file, hint), file, hint);
       return readCandidates(document, file, [repo.root]);
@@ -22,5 +18,9 @@ export async function readCandidateFiles(
       throw invalidInput(problems, hint);
     }
   };
-  return uniqueCandidates((await allInputs(files.map(readOne))).flat());
+  const read = await allInputs(files.map(readOne));
+  return {
+    candidates: uniqueCandidates(read.flatMap(({ candidates }) => candidates)),
+    warnings: read.flatMap(({ warnings }) => warnings),
+  };
 }

@@ -8,6 +8,8 @@ import type { Capture } from "../snapshot/capture.js";
 import { isNotesFile } from "../snapshot/sources.js";
 import { requireNoProblems } from "../support/errors.js";
 import { count, someOf } from "../support/text.js";
+import { changedSourceWarnings } from "../target/changes.js";
+import type { RunAccount } from "../target/open-run.js";
 import type { TargetView } from "../target/view.js";
 import { findingWarnings } from "./finding-warnings.js";
 import type { SkillCheck } from "./skill-check.js";
@@ -58,7 +60,7 @@ export function lateCandidates(written: LedgerRecord | undefined, given: readonl
 export async function completeResult(
   view: TargetView,
   result: ReviewResult,
-  candidates: readonly Candidate[],
+  { candidates, warnings: remarks, ...account }: RunAccount & { candidates: readonly Candidate[] },
   written: LedgerRecord | undefined,
 ): Promise<CompletedResult> {
   const skills = await checkSkills(view.capture);
@@ -73,7 +75,16 @@ export async function completeResult(
   const annex: ReviewEvidence = {
     candidates: settled.length > 0 ? settled : undefined,
     skill_claims: skills.claims.length > 0 ? skills.claims : undefined,
+    ...account,
   };
-  const warnings = written ? [] : [...(await findingWarnings(view, findings)), ...skills.warnings];
+  const found = written
+    ? []
+    : await Promise.all([
+        remarks,
+        changedSourceWarnings(view),
+        findingWarnings(view, findings),
+        skills.warnings,
+      ]);
+  const warnings = [...new Set(found.flat())];
   return { findings, own, annex, sections: evidenceSections(annex), warnings };
 }

@@ -1,5 +1,6 @@
+import type { JudgedFinding } from "../judge/hearing.js";
 import type { Verdict } from "../judge/verdict.js";
-import { snapshotOf } from "../record/record.js";
+import { type LedgerRecord, snapshotOf } from "../record/record.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
 import type { SubmitResult } from "../submit/submit.js";
 import { shortHash } from "../support/text.js";
@@ -23,20 +24,29 @@ export function stepAfterReport(view: TargetView, { sha256 }: { sha256: string }
   };
 }
 
+/** A report that is verified in a ref, with the findings of its goal as they now stand. */
+export interface Concluded {
+  envelope: Envelope;
+  record: LedgerRecord;
+  findings: JudgedFinding[];
+}
+
 /** Closes the run, tells the handoff, and gives the envelope of a report that is now verified in a ref. */
 export async function concludeReport(
   view: TargetView,
   submitted: SubmitResult,
   warnings: string[],
-): Promise<Envelope> {
+): Promise<Concluded> {
   const { member, retention } = submitted;
   const { record, sha256 } = member;
-  const judged = (await judgeGoal(view, { added: member, supersedes: [] })).verdictOf(member);
+  const { findings, verdictOf } = await judgeGoal(view, { added: member, supersedes: [] });
+  const judged = verdictOf(member);
   const step = stepAfterReport(view, member, judged);
   const count = Math.max(view.lineage.count, record.ordinal ?? 0);
   closeRun(view.ledger.repo, view.runKey);
   const kept = { record, sha256, ...retention };
   const noted = await noteChange(view, { ...step, snapshot: snapshotOf(record), count, kept });
   const more = await lineageWarnings(view, sha256);
-  return envelopeOf(submitted, { ...step, judged, warnings: [...warnings, ...more, ...noted] });
+  const envelope = envelopeOf(submitted, { ...step, judged, warnings: [...warnings, ...more, ...noted] });
+  return { envelope, record, findings };
 }

@@ -14,6 +14,7 @@ import type { DeliveryTarget, Snapshot, StandaloneTarget } from "../record/snaps
 import { driftedPaths } from "../snapshot/freshness.js";
 import { inBackground } from "../support/errors.js";
 import { MAX_REVIEWS } from "../support/limits.js";
+import { changedSourceWarnings } from "../target/changes.js";
 import { noteChange } from "../target/handoff/note.js";
 import { requireNoHolder } from "../target/holders.js";
 import { type JudgedGoal, judgeGoal, lastReviewOf } from "../target/judged.js";
@@ -108,6 +109,7 @@ export async function freezeIn(
   const warnings = inBackground(
     Promise.all([
       done ? [] : openingWarnings(view),
+      done ? [] : changedSourceWarnings(view),
       targetWarnings(view),
       lineageWarnings(view),
       conversions,
@@ -129,6 +131,7 @@ export async function freezeIn(
       request: capture.request,
       handoffFile,
       supersedes,
+      preset: review.preset,
     });
   if (!done || view.marks.active)
     notes.push(...(await noteChange(view, { ...step, snapshot, count: lineage.count })));

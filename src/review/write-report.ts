@@ -4,7 +4,6 @@ import { repositoryPath } from "../ledger/ledger.js";
 import { judgingSettings } from "../ledger/read/agreed-settings.js";
 import { type EncodedRecord, recordIn } from "../ledger/write/pending.js";
 import { labelOf, snapshotOf } from "../record/record.js";
-import type { Envelope } from "../submit/envelope.js";
 import type { Submission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
 import { notedInHandoff } from "../submit/target-draft.js";
@@ -21,7 +20,7 @@ import { loadTarget, type TargetView } from "../target/view.js";
 import { openingWarnings, targetWarnings } from "../target/warnings.js";
 import { readCandidateFiles } from "./candidate-files.js";
 import { completeResult, isReportOf, lateCandidates } from "./complete-result.js";
-import { concludeReport } from "./conclude.js";
+import { type Concluded, concludeReport } from "./conclude.js";
 import { encodeReport, type NewReport } from "./encode-report.js";
 import { blockerWarnings } from "./finding-warnings.js";
 import { readResolutions } from "./known-findings.js";
@@ -74,8 +73,8 @@ async function encodeNext(
 }
 
 /** Makes a five-lens result the target's next report, or finds that it is already. */
-export async function writeReport(submission: Submission, options: WriteOptions): Promise<Envelope> {
-  const [result, view, , given] = await allInputs([
+export async function writeReport(submission: Submission, options: WriteOptions): Promise<Concluded> {
+  const [{ value: result, warnings: ofResult }, view, , given] = await allInputs([
     readReviewResult(options),
     loadReviewTarget(submission, options, askOrFind(submission.ledger, options)),
     submission.destination,
@@ -92,8 +91,15 @@ export async function writeReport(submission: Submission, options: WriteOptions)
 
   const snapshot = run?.snapshot ?? view.capture.snapshot;
   const answers = answersFor(view, snapshot);
-  const candidates = uniqueCandidates([...(answers.read("candidates") ?? []), ...given]);
-  const completed = await completeResult(view, result, candidates, written);
+  const candidates = uniqueCandidates([...(answers.read("candidates") ?? []), ...given.candidates]);
+  const account = answers.read("account");
+  const remarked = [...(account?.warnings ?? []), ...given.warnings, ...ofResult];
+  const completed = await completeResult(
+    view,
+    result,
+    { ...account, candidates, warnings: remarked },
+    written,
+  );
   if (kept && written && !isReportOf(written, completed.own)) {
     const where = "file" in kept ? `pending at ${kept.file}` : kept.path;
     throw rerolled(view, `This content already has its ${labelOf(written)}, ${where}`);
@@ -118,6 +124,10 @@ export async function writeReport(submission: Submission, options: WriteOptions)
     },
   });
   const [opening, ofTarget] = await warnings;
-  const remarks = [...lateCandidates(written, given), ...setAsideUnusable(view, pending)];
+  const remarks = [
+    ...ofResult,
+    ...lateCandidates(written, given.candidates),
+    ...setAsideUnusable(view, pending),
+  ];
   return concludeReport(view, submitted, [...opening, ...ofTarget, ...remarks]);
 }

@@ -47,5 +47,5 @@ export async function writeReview(options: WriteOptions): Promise<Envelope> {
     requireNoProblems(strayFlags(options, name), seeHelp("write"));
     if (DOCUMENT_KINDS.has(name)) return writeDocument(name, options);
   }
-  return withSubmission(options, (submission) => writeReport(submission, options));
+  return (await withSubmission(options, (submission) => writeReport(submission, options))).envelope;
 }

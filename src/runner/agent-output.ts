@@ -3,37 +3,131 @@ import { isObject, jsonIn } from "../support/text.js";
 
 type AgentEvent = Record<string, unknown>;
 
-/** The events in a text that is one JSON value or JSON Lines; none when it is anything else. */
-function eventsIn(text: string): AgentEvent[] {
-  const whole = jsonIn(text);
-  const lines = text.split("\n").filter((line) => line.trim() !== "");
-  const values = whole === undefined ? lines.map(jsonIn) : [whole];
-  if (values.includes(undefined)) return [];
-  return values
-    .flat()
-    .filter((value): value is AgentEvent => isObject(value) && typeof value.type === "string");
+/** What an agent says of its own work. A model cannot know these, so they come from the wrapper alone. */
+export interface AgentUsage {
+  model?: string;
+  input_tokens?: number;
+  output_tokens?: number;
+  cost_usd?: number;
 }
 
-/**
- * The final message in the JSON output of Claude Code (`--output-format json` or `stream-json`) or
- * of Codex (`exec --json`). Any other text is the message itself.
- */
-export function finalMessage(text: string): { message: DocumentInput } | { failure: string } {
-  const events = eventsIn(text);
-  const result = events.findLast(({ type }) => type === "result");
-  if (result) {
-    if (result.is_error === true || (result.subtype ?? "success") !== "success")
-      return { failure: `reported an error: ${String(result.result || result.subtype)}` };
-    return {
-      message: isObject(result.structured_output) ? result.structured_output : String(result.result ?? ""),
-    };
+/** What is inside an agent's wrapper. `aside` is what it said besides a structured answer. */
+export type FinalMessage = ({ message: DocumentInput; aside?: string } | { failure: string }) & {
+  usage?: AgentUsage;
+};
+
+/** The objects in a text that is one JSON value or JSON Lines; none when it is anything else. */
+function eventsIn(text: string): AgentEvent[] {
+  const whole = jsonIn(text);
+  if (whole !== undefined) return [whole].flat().filter(isObject);
+  const events: AgentEvent[] = [];
+  for (const line of text.split("\n").filter((some) => some.trim() !== "")) {
+    const event = line.startsWith("{") && jsonIn(line);
+    if (!isObject(event)) return [];
+    events.push(event);
   }
-  const turn = events.findLast(({ type }) => String(type).startsWith("turn."));
-  if (!turn) return { message: text };
-  if (turn.type !== "turn.completed")
-    return { failure: `did not finish its turn${isObject(turn.error) ? `: ${turn.error.message}` : ""}` };
+  return events;
+}
+
+function objectAt(holder: unknown, key: string): AgentEvent {
+  return isObject(holder) && isObject(holder[key]) ? holder[key] : {};
+}
+
+/** The sum of the counts that are there; undefined when none is. */
+export function total(counts: readonly unknown[]): number | undefined {
+  const known = counts.filter((amount): amount is number => Number.isFinite(amount) && Number(amount) >= 0);
+  return known.length > 0 ? known.reduce((sum, amount) => sum + amount) : undefined;
+}
+
+/** An agent may hand chores to a smaller model. The one that wrote the most gave the answer. */
+function busiest(byModel: AgentEvent, written: (entry: AgentEvent) => unknown): string | undefined {
+  const amount = (model: string): number => total([written(objectAt(byModel, model))]) ?? 0;
+  return Object.keys(byModel).sort((left, right) => amount(right) - amount(left))[0];
+}
+
+function errorText(error: unknown): string {
+  return String(isObject(error) ? (error.message ?? error.type) : error);
+}
+
+function claudeMessage(event: AgentEvent): FinalMessage {
+  const { result, structured_output: structured, subtype = "success", errors } = event;
+  const counts = objectAt(event, "usage");
+  const usage = {
+    model: busiest(objectAt(event, "modelUsage"), ({ outputTokens }) => outputTokens),
+    input_tokens: total([
+      counts.input_tokens,
+      counts.cache_creation_input_tokens,
+      counts.cache_read_input_tokens,
+    ]),
+    output_tokens: total([counts.output_tokens]),
+    cost_usd: total([event.total_cost_usd]),
+  };
+  const said = String(result ?? "");
+  if (event.is_error === true || subtype !== "success")
+    return { failure: `reported an error: ${said || [subtype, errors ?? []].flat().join(": ")}`, usage };
+  if (!isObject(structured)) return { message: said, usage };
+  return { message: structured, aside: jsonIn(said) === undefined ? said : undefined, usage };
+}
+
+function codexMessage(events: readonly AgentEvent[]): FinalMessage {
+  const end = events.findLast(({ type }) => /^turn\.|^error$/.test(String(type)));
+  if (end?.type !== "turn.completed") {
+    const reason = end?.error ?? end?.message;
+    return { failure: `did not finish its turn${reason ? `: ${errorText(reason)}` : ""}` };
+  }
+  const counts = objectAt(end, "usage");
   const said = events
     .flatMap(({ type, item }) => (type === "item.completed" && isObject(item) ? [item] : []))
     .findLast(({ type }) => type === "agent_message");
-  return { message: String(said?.text ?? "") };
+  const usage = { input_tokens: total([counts.input_tokens]), output_tokens: total([counts.output_tokens]) };
+  return { message: String(said?.text ?? ""), usage };
+}
+
+/** Gemini exits with 0 when a safety filter or its loop detector has stopped the model. */
+function geminiMessage(said: string, trouble: readonly unknown[], usage: AgentUsage): FinalMessage {
+  return trouble.length > 0
+    ? { failure: `reported an error: ${trouble.map(errorText).join("; ")}`, usage }
+    : { message: said, usage };
+}
+
+function geminiReport({ response, error, warnings, stats }: AgentEvent): FinalMessage {
+  const models = objectAt(stats, "models");
+  const tokens = Object.values(models).map((entry) => objectAt(entry, "tokens"));
+  const said = String(response ?? "");
+  return geminiMessage(said, [error ?? (said.trim() === "" ? warnings : []) ?? []].flat(), {
+    model: busiest(models, (entry) => objectAt(entry, "tokens").candidates),
+    input_tokens: total(tokens.map(({ prompt }) => prompt)),
+    output_tokens: total(tokens.flatMap(({ candidates, thoughts }) => [candidates, thoughts])),
+  });
+}
+
+function geminiStream(events: readonly AgentEvent[], result: AgentEvent): FinalMessage {
+  const parts = events
+    .slice(events.findLastIndex(({ type }) => type === "tool_result") + 1)
+    .filter(({ type, role }) => type === "message" && role === "assistant");
+  const said = parts.map(({ content }) => content).join("");
+  const errors = said.trim() === "" ? events.filter(({ type }) => type === "error") : [];
+  const counts = objectAt(result, "stats");
+  const { model } = events.find(({ type }) => type === "init") ?? {};
+  return geminiMessage(said, result.status === "success" ? errors : [result.error ?? result.status], {
+    model: typeof model === "string" ? model : undefined,
+    input_tokens: total([counts.input_tokens]),
+    output_tokens: total([counts.output_tokens]),
+  });
+}
+
+/** The final message in the JSON output of Claude Code, Codex or Gemini CLI. Any other text is the message itself. */
+export function finalMessage(text: string): FinalMessage {
+  if (!/"(?:type|session_id|stats)"\s*:/.test(text)) return { message: text };
+  const events = eventsIn(text);
+  const result = events.findLast(({ type }) => type === "result");
+  if (result)
+    return "status" in result && !("subtype" in result)
+      ? geminiStream(events, result)
+      : claudeMessage(result);
+  if (events.some(({ type }) => /^(?:turn|thread)\./.test(String(type)))) return codexMessage(events);
+  const report = events.find(
+    (event) => ("session_id" in event || "stats" in event) && ("response" in event || "error" in event),
+  );
+  return report ? geminiReport(report) : { message: text };
 }

@@ -1,99 +1,216 @@
+import { writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import type * as z from "zod";
+import { temporaryFolder } from "../git/scratch.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { DEFAULT_TIMEOUT_SECONDS } from "../settings/reviewers.js";
-import type { Settings } from "../settings/settings.js";
+import type { AgentAccount } from "../record/evidence.js";
+import { DEFAULT_TIMEOUT_SECONDS, presetIn, type ReviewerCommand } from "../settings/reviewers.js";
 import { maskCredentials } from "../support/credentials.js";
-import { parseDocument } from "../support/document.js";
+import { type AnswerMarks, requireParsed } from "../support/document.js";
 import { describeProblems, problemsOf } from "../support/errors.js";
-import { decodeText } from "../support/input.js";
 import { LIMITS } from "../support/limits.js";
-import { shorten } from "../support/text.js";
-import { finalMessage } from "./agent-output.js";
-import { type CommandRequest, runCommand } from "./command.js";
+import { asJsonSchema, type JsonSchema, strictSchema, withoutUnset } from "../support/strict-schema.js";
+import { isObject, shorten } from "../support/text.js";
+import { type AgentUsage, finalMessage, total } from "./agent-output.js";
+import { afterWarnings, excerpt, GAVE_UP_KEY, readAnswer, type Said } from "./answer.js";
+import { runCommand } from "./command.js";
+import { presetCommand, withoutAtSigns } from "./presets.js";
+
+export interface AgentAnswer<T> {
+  answer: T;
+  account: AgentAccount;
+  warnings: string[];
+}
 
 /** A failure reads on from the command's name: "spec" + "printed nothing". */
-export type Answered<T> = { answer: T } | { failure: string };
+export type Answered<T> = AgentAnswer<T> | { failure: string };
 
-/** A reviewer, a critic or the fixer. */
-export interface AgentCall<T> extends Pick<CommandRequest, "argv" | "cwd" | "input"> {
-  /** Each is in the environment as `REVIEW_REPORT_<NAME>`. */
-  values: Record<string, string>;
-  /** Checks what it answered, and throws `invalid_input` when that is no answer. Null when its output is not wanted. */
-  read: ((document: object, output: string) => T) | null;
+/** How an answer is found and checked. */
+export interface AnswerRules<T> extends AnswerMarks {
+  schema: z.ZodType;
+  /** Throws `invalid_input` when the document is no answer. */
+  read(document: object): T;
   /** Whether this answer explains an exit code other than 0, as a linter's findings do. */
   explainsExit?(answer: T): boolean;
 }
 
-function excerpt(text: string): string {
-  return shorten(maskCredentials(text).trim().replace(/\s+/g, " "), 300);
+/** A reviewer, a critic or the fixer. */
+export interface AgentCall<T> {
+  /** Who this is in a sentence, such as "The spec reviewer". */
+  who: string;
+  command: ReviewerCommand;
+  cwd: string;
+  request: object;
+  /** How far the request's JSON is indented. Default: it is one line. */
+  indent?: number;
+  /** Each is in the environment as `REVIEW_REPORT_<NAME>`. */
+  values: Record<string, string>;
+  /** Null when its output is not wanted. */
+  answer: AnswerRules<T> | null;
+  onRetry?(problems: string): void;
+}
+
+/** What a request gains when it is put a second time. */
+export interface Retry {
+  note: string;
+  problems: string;
+  previous_answer: string;
+}
+
+type Attempt<T> = { usage?: AgentUsage } & (
+  | { answer: T; after?: string }
+  | { failure: string; invalid?: Pick<Said, "text" | "isProse" | "after"> }
+);
+
+const RETRY_NOTE =
+  "Your previous answer could not be used. Give the whole answer again with its problems mended, and drop no finding.";
+const RETRY_TEXT_BYTES = 12_000;
+
+/** The room that a request leaves for a `retry`. */
+export const RETRY_BYTES = 2 * RETRY_TEXT_BYTES + 1_000;
+
+/** A request as it goes to standard input. */
+export function requestText(command: ReviewerCommand, request: unknown, indent?: number): string {
+  const json = `${JSON.stringify(request, null, indent)}\n`;
+  return presetIn(command) ? withoutAtSigns(json) : json;
+}
+
+/** The schema that a command is told to answer by. */
+export function answerSchemaFor(command: ReviewerCommand, schema: z.ZodType): JsonSchema {
+  const usual = asJsonSchema(schema);
+  if (!presetIn(command)) return usual;
+  const description = "Null, unless you could not do what the brief asks. Then say why.";
+  const properties = { ...(usual.properties as object), [GAVE_UP_KEY]: { type: "string", description } };
+  return strictSchema({ ...usual, properties }) ?? usual;
 }
 
 /** Why a command failed, with the end of its stderr. A stack trace there would push the error itself out. */
-function withLastWords(reason: string, stderr: Buffer): string {
-  const lines = stderr
-    .toString()
-    .split("\n")
-    .filter((line) => !/^\s+at |^Node\.js v|^\W*$/.test(line));
+function withLastWords(reason: string, stderr: string): string {
+  // Gemini reports a failure as JSON there, after its other remarks.
+  const report = finalMessage(stderr.slice(Math.max(stderr.lastIndexOf("\n{\n"), 0)));
+  if ("failure" in report) return `${reason}; it ${excerpt(report.failure)}`;
+  const lines = stderr.split("\n").filter((line) => !/^\s+at |^Node\.js v|^\W*$/.test(line));
   const words = maskCredentials(lines.slice(-8).join("\n")).replace(/\s+/g, " ").trim();
   return words ? `${reason} (stderr: ${words.length > 400 ? `…${words.slice(-399)}` : words})` : reason;
 }
 
-/** The JSON or YAML that an agent printed or saved, bare or in its wrapper. It throws `invalid_input` when that does not parse. */
-export async function agentDocument(output: string, label: string): Promise<Answered<object>> {
-  const final = finalMessage(output);
-  if ("failure" in final) return { failure: excerpt(final.failure) };
-  const text = typeof final.message === "string" ? final.message : null;
-  if (text?.trim() === "") return { failure: "printed nothing" };
-  const answer = await parseDocument(final.message, label, "");
-  return typeof answer === "object" && answer !== null
-    ? { answer }
-    : { failure: `printed no JSON object, but: ${excerpt(text ?? "")}` };
-}
-
-async function readAnswer<T>(stdout: Buffer, read: NonNullable<AgentCall<T>["read"]>): Promise<Answered<T>> {
+async function checkOutput<T>(stdout: Buffer, rules: AnswerRules<T>): Promise<Attempt<T>> {
+  let said: Said | undefined;
   try {
-    const output = decodeText(stdout, "its output", "");
-    const found = await agentDocument(output, "its output");
-    return "failure" in found ? found : { answer: read(found.answer, output) };
+    said = await readAnswer(stdout, rules, "its output");
+    const { failure, text, after, usage } = said;
+    if (failure || text.trim() === "") return { failure: failure ?? "printed nothing", usage };
+    const document = said.isProse ? null : requireParsed(said, "its output", "");
+    if (typeof document !== "object" || document === null)
+      return {
+        failure: `printed no JSON object, but: ${excerpt(text)}`,
+        invalid: { text, isProse: true },
+        usage,
+      };
+    return { answer: rules.read(withoutUnset(document, () => rules.schema) as object), after, usage };
   } catch (error) {
-    return { failure: `gave an answer that cannot be used: ${describeProblems(problemsOf(error), 20)}` };
+    const failure = `gave an answer that cannot be used: ${describeProblems(problemsOf(error), 20)}`;
+    // An analyser would only print the same log again.
+    const isLog = isObject(said?.value) && "runs" in said.value;
+    const words = said?.after ? `; after it, it wrote: ${said.after}` : "";
+    return { failure: failure + words, invalid: isLog ? undefined : said, usage: said?.usage };
   }
 }
 
-/** The one way to ask an outside agent. Whatever it does but answer is a failure, never an empty answer. */
-export async function askAgent<T = undefined>(
-  { reviewers }: Settings,
-  call: AgentCall<T>,
-): Promise<Answered<T>> {
+function argvOf<T>({ repo }: Ledger, { command, answer }: AgentCall<T>): readonly string[] {
+  const preset = presetIn(command);
+  if (!preset || !answer) return [command].flat();
+  return presetCommand(preset, answerSchemaFor(command, answer.schema), (name, text) => {
+    const path = join(temporaryFolder(repo), name);
+    writeFileSync(path, text);
+    return path;
+  });
+}
+
+async function attempt<T>(ledger: Ledger, call: AgentCall<T>, retry?: Retry): Promise<Attempt<T>> {
+  const { reviewers } = ledger.settings;
   const named = Object.entries(call.values).map(([name, value]) => [
     `REVIEW_REPORT_${name.toUpperCase()}`,
     value,
   ]);
   const { status, failure, stdout, stderr } = await runCommand({
-    ...call,
+    argv: argvOf(ledger, call),
+    cwd: call.cwd,
+    input: requestText(call.command, { ...call.request, retry }, call.indent),
     env: { PWD: call.cwd, ...Object.fromEntries(named) },
     timeoutMs: (reviewers.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
     maxOutputBytes: Math.min(reviewers.max_output_bytes ?? LIMITS.inputBytes, LIMITS.inputBytes),
-    overflow: call.read ? "fail" : "keep_tail",
+    overflow: call.answer ? "fail" : "keep_tail",
   });
-  const failed = (reason: string): Answered<T> => ({ failure: withLastWords(reason, stderr) });
-  if (failure) return failed(failure);
-  const answered = call.read ? await readAnswer(stdout, call.read) : { answer: undefined as T };
-  if ("failure" in answered)
-    return failed(status === 0 ? answered.failure : `exited with ${status}, and ${answered.failure}`);
-  return status === 0 || call.explainsExit?.(answered.answer) ? answered : failed(`exited with ${status}`);
+  const explained = (reason: string): string => withLastWords(reason, stderr.toString());
+  if (failure) return { failure: explained(failure) };
+  const read: Attempt<T> = call.answer ? await checkOutput(stdout, call.answer) : { answer: undefined as T };
+  if ("answer" in read)
+    return status === 0 || call.answer?.explainsExit?.(read.answer)
+      ? read
+      : { failure: explained(`exited with ${status}`) };
+  if (status !== 0) return { failure: explained(`exited with ${status}, and ${read.failure}`) };
+  // When it did answer, an agent's stderr is only its usual chatter.
+  return read.invalid && presetIn(call.command) ? read : { ...read, failure: explained(read.failure) };
 }
 
-/** A critic's or the fixer's call: at the top of the repository, with `{name}` in its arguments filled from `values`. */
-export function callAtTop(
-  { repo }: Ledger,
-  argv: readonly string[],
-  request: object,
-  values: Record<string, string>,
-): Omit<AgentCall<never>, "read" | "explainsExit"> {
-  const fill = (word: string): string =>
-    word.replace(
-      /\{(\w+)\}/g,
-      (match, name: string) => (Object.hasOwn(values, name) && values[name]) || match,
-    );
-  return { argv: argv.map(fill), cwd: repo.root, input: `${JSON.stringify(request)}\n`, values };
+function accountOf(
+  command: ReviewerCommand,
+  attempts: readonly Attempt<unknown>[],
+  ms: number,
+): AgentAccount {
+  const preset = presetIn(command);
+  const usages = attempts.map(({ usage }) => usage ?? {});
+  const sum = (key: keyof AgentUsage): number | undefined => total(usages.map((usage) => usage[key]));
+  const model = usages.at(-1)?.model || preset?.model;
+  return {
+    // Arguments can hold secrets, so only the program is named.
+    agent: preset?.name ?? basename(command[0] ?? ""),
+    model: model ? shorten(excerpt(model), 200) || null : null,
+    seconds: Math.round(ms / 100) / 10,
+    attempts: attempts.length,
+    input_tokens: sum("input_tokens"),
+    output_tokens: sum("output_tokens"),
+    cost_usd: sum("cost_usd"),
+  };
+}
+
+function cutToFit(command: ReviewerCommand, text: string): string {
+  let kept = shorten(text, RETRY_TEXT_BYTES);
+  while (Buffer.byteLength(requestText(command, kept)) > RETRY_TEXT_BYTES)
+    kept = shorten(kept, Math.floor(kept.length * 0.8));
+  return kept;
+}
+
+/** The one way to ask an outside agent. An invalid answer is asked for once more. Anything else but an answer is a failure, never an empty one. */
+export async function askAgent<T = undefined>(ledger: Ledger, call: AgentCall<T>): Promise<Answered<T>> {
+  const started = performance.now();
+  const first = await attempt(ledger, call);
+  const attempts = [first];
+  const warnings: string[] = [];
+  if ("failure" in first && first.invalid) {
+    const { text, isProse, after } = first.invalid;
+    warnings.push(...afterWarnings(call.who, after));
+    const problems = isProse ? "It holds no JSON object." : first.failure;
+    call.onRetry?.(first.failure);
+    const retry = {
+      note: RETRY_NOTE,
+      problems: cutToFit(call.command, problems),
+      previous_answer: cutToFit(call.command, text),
+    };
+    attempts.push(await attempt(ledger, call, retry));
+    if (isProse)
+      warnings.push(`${call.who} answered only when asked again. At first it wrote: ${excerpt(text)}`);
+  }
+  const last = attempts.at(-1) ?? first;
+  if ("failure" in last) {
+    const isOther = "failure" in first && first.failure !== last.failure;
+    return { failure: isOther ? `${first.failure}; asked again, it ${last.failure}` : last.failure };
+  }
+  const account = accountOf(call.command, attempts, performance.now() - started);
+  return {
+    answer: last.answer,
+    account,
+    warnings: [...new Set([...warnings, ...afterWarnings(call.who, last.after)])],
+  };
 }

@@ -1,98 +1,139 @@
-import { messageOf, type Problem, requireNoProblems } from "./errors.js";
-import { findFences } from "./fences.js";
+import { requireNoProblems } from "./errors.js";
 import { decodeText } from "./input.js";
-import { LIMITS } from "./limits.js";
-import { type Parsed, REPEATED_KEY, refuse, TOO_DEEP, TOO_MANY } from "./parsed.js";
-import { fieldPath } from "./schema-check.js";
+import { HAS_COMMENT, parseJson } from "./json.js";
+import { type Parsed, refuse } from "./parsed.js";
+import { findPieces, type Piece } from "./pieces.js";
+import { isObject, jsonIn, someOf } from "./text.js";
 
 /** JSON or YAML as text or bytes, or a value that is parsed already. */
 export type DocumentInput = string | Uint8Array | object;
 
-const HAS_COMMENT = "is not valid JSON: it has a comment, which JSON does not allow";
+/** What tells a model's answer from the code samples around it. */
+export interface AnswerMarks {
+  /** It has at least one of these keys. */
+  keys: readonly string[];
+  /** Or it is an empty list. */
+  mayBeList?: boolean;
+}
+
+export interface FoundDocument extends Parsed {
+  /** The text that follows it, if that says anything. */
+  after?: string;
+  /** There is no JSON or YAML at all. */
+  isProse?: boolean;
+}
 
 export function documentText(input: DocumentInput, label: string, hint: string): string {
   const isText = typeof input === "string" || input instanceof Uint8Array;
   return decodeText(isText ? input : JSON.stringify(input), label, hint);
 }
 
-/** The one reader of JSON and YAML input. The document may stand alone, or in one code fence among prose. */
+/** A JSON or YAML file. The document may stand alone, or in one code fence among prose. */
 export async function parseDocument(input: DocumentInput, label: string, hint: string): Promise<unknown> {
-  const { value, problems } = await parseText(documentText(input, label, hint));
+  return requireParsed(await findDocument(documentText(input, label, hint)), label, hint);
+}
+
+export function requireParsed({ value, problems }: Parsed, label: string, hint: string): unknown {
   const named = problems.map(({ path, message }) => ({ path: path || label, message }));
   requireNoProblems(named, hint);
   return value;
 }
 
-async function parseText(text: string): Promise<Parsed> {
-  // A code block copied out of a list item keeps that item's indent.
-  const indent = /^\n*( +)(?:```|~~~)/.exec(text)?.[1] ?? "";
-  const lines = text.split("\n").map((line) => (line.startsWith(indent) ? line.slice(indent.length) : line));
-  const fences = findFences(lines);
-  const [fence] = fences;
-  if (!fence) return parseBare(text);
-  if (fences.length > 1) return refuse(`holds ${fences.length} code blocks; give exactly one`);
-  if (!fence.closed) return refuse(`is cut off: the code block on line ${fence.start + 1} is never closed`);
-  const prose = [...lines.slice(0, fence.start), ...lines.slice(fence.end + 1)];
-  if (prose.some((line) => /^\{\s*(?:"|$)/.test(line)))
-    return refuse("holds JSON both inside and outside a code block; give exactly one");
+/** The one reader of JSON and YAML input. With `marks` it is a model's answer, which may stand anywhere among prose. */
+export async function findDocument(text: string, marks?: AnswerMarks): Promise<FoundDocument> {
+  if (text.trim() === "") return refuse("is empty");
+  const whole = /^\s*[{[]/.test(text) ? parseJson(text) : null;
+  if (whole && (!marks || whole.problems.length === 0)) return whole;
+  if (!marks && /^\s*\/[/*]/.test(text)) return refuse(`is not valid JSON: it ${HAS_COMMENT}`);
+
+  // YAML can hold JSON and code blocks of its own, but never in column zero.
+  const mayBeYaml = !/^(?:```|~~~|\{|<\w+>)/m.test(text.trimStart());
+  if (!whole && mayBeYaml && (!marks || yamlKeysIn(text, marks).length > 0)) return parseBare(text);
+
+  const pieces = findPieces(text);
+  const lineOf = ({ start }: Piece): number => text.slice(0, start).split("\n").length;
+  const last = pieces.at(-1);
+  if (last && !last.isClosed && (last.isFenced || last.sort === "thinking")) {
+    const what = last.isFenced ? "code block" : "thinking";
+    return refuse(`is cut off: the ${what} on line ${lineOf(last)} is never closed`);
+  }
+  const answers = answersAmong(pieces, text, marks);
+  const [answer] = answers;
+  if (!answer)
+    return (
+      whole ??
+      parseProse(
+        without(text, pieces, ({ sort }) => sort === "thinking"),
+        marks,
+      )
+    );
+  if (answers.length > 1) {
+    const lines = someOf(
+      answers.slice(0, 6).map((piece) => String(lineOf(piece))),
+      6,
+    );
+    return refuse(
+      `holds ${answers.length} ${marks ? "answers" : "documents"}, on lines ${lines}; give exactly one`,
+    );
+  }
+  if (marks && yamlKeysIn(without(text, pieces), marks).length > 1)
+    return refuse(`holds an answer in YAML, and another on line ${lineOf(answer)}; give exactly one`);
+  if (!marks && !answer.isFenced) return refuse(`has text before the JSON on line ${lineOf(answer)}`);
+
   // Blank lines stand in for the prose, so that line numbers in messages are the file's.
-  return parseBare("\n".repeat(fence.start + 1) + fence.body);
+  const parsed = await parseBare("\n".repeat(lineOf(answer) - 1) + answer.body);
+  const after = text.slice(answer.end).trim();
+  return /[\p{L}\p{N}]/u.test(after.replace(/<\/\w+>/g, "")) ? { ...parsed, after } : parsed;
+}
+
+function yamlKeysIn(text: string, { keys }: AnswerMarks): string[] {
+  return keys.filter((key) => new RegExp(`^${keyPattern(key)}:`, "im").test(text));
+}
+
+function keyPattern(key: string): string {
+  return key.replaceAll("_", "[_ -]");
+}
+
+/** The pieces that have the marks. Failing that, any that stand by themselves, so that their faults can be named. */
+function answersAmong(pieces: readonly Piece[], text: string, marks: AnswerMarks | undefined): Piece[] {
+  const standing = pieces.filter(({ sort, isFlush }) => sort !== "thinking" && isFlush);
+  if (!marks) return standing;
+  const key = new RegExp(`[{,\\s"'“](?:${marks.keys.map(keyPattern).join("|")})["'”]?\\s{0,9}:`, "i");
+  const isMarked = ({ sort, body, isClosed, isFlush, end }: Piece): boolean => {
+    if (sort === "thinking" || (sort === "sample" && jsonIn(body) === undefined)) return false;
+    if (!/^\s*[{[]/.test(body)) return yamlKeysIn(body, marks).length > 0;
+    const isCutOff = !isClosed && isFlush && end === text.length;
+    return isCutOff || key.test(body) || (marks.mayBeList === true && /^\s*\[\s*\]\s*$/.test(body));
+  };
+  const marked = pieces.filter(isMarked);
+  if (marked.length > 0) return marked;
+  return standing.filter(({ sort, body }) => sort === "data" && /^\s*(?:[{[]|[\w-]+:\s)/.test(body));
+}
+
+/** The text with these pieces as blank lines. */
+function without(text: string, pieces: readonly Piece[], isOut = (_piece: Piece): boolean => true): string {
+  let [kept, from] = ["", 0];
+  for (const { start, end } of pieces.filter(isOut)) {
+    kept += text.slice(from, start) + text.slice(start, end).replace(/[^\n]+/g, "");
+    from = end;
+  }
+  return kept + text.slice(from);
+}
+
+/** A text with no JSON in it. A sentence with a colon is YAML too, so only a key that is one word counts. */
+async function parseProse(text: string, marks: AnswerMarks | undefined): Promise<FoundDocument> {
+  const parsed = await parseBare(text);
+  if (!marks) return parsed;
+  const isMarkdown = /^(?:#{1,6} \S|```|~~~|\*\*\S)/m.test(text);
+  const hasFields = /^[a-z]\w*:(?:\s|$)/m.test(text) || yamlKeysIn(text, marks).length > 1;
+  if (hasFields && (isObject(parsed.value) || !isMarkdown)) return parsed;
+  if (Array.isArray(parsed.value) && marks.mayBeList && parsed.value.every(isObject)) return parsed;
+  if (text.trim() === "") return refuse("holds thinking, and no answer after it");
+  const cause = `is ${isMarkdown ? "Markdown" : "prose"}, with no JSON answer in it; it must be an object with named fields`;
+  return { ...refuse(cause), isProse: true };
 }
 
 async function parseBare(text: string): Promise<Parsed> {
   if (text.trim() === "") return refuse("is empty");
-  if (/^\s*\/[/*]/.test(text)) return refuse(HAS_COMMENT);
-  return /^\s*[{[]/.test(text) ? parseJson(text) : (await import("./yaml.js")).parseYaml(text);
-}
-
-function parseJson(text: string): Parsed {
-  const problems = scanJson(text);
-  if (problems.length > 0) return { problems };
-  try {
-    return { value: JSON.parse(text), problems };
-  } catch (error) {
-    if (/^[ \t]*\/[/*]|[,{[] ?\/\/ /m.test(text)) return refuse(HAS_COMMENT);
-    const reason = messageOf(error).replace(/ at position (\d+).*/, (_match, position: string) => {
-      return ` on line ${text.slice(0, Number(position)).split("\n").length}`;
-    });
-    return refuse(`is not valid JSON, or is cut off: ${reason}`);
-  }
-}
-
-/** Finds what `JSON.parse` passes over in silence: repeated keys and runaway nesting. */
-function scanJson(text: string): Problem[] {
-  const problems: Problem[] = [];
-  const open: { keys: Set<string> | null; at: string | number }[] = [];
-  const tokens = /["{}[\],:]/g;
-  let lastString = "";
-  let values = 0;
-  for (let token = tokens.exec(text); token; token = tokens.exec(text)) {
-    const inner = open.at(-1);
-    if (token[0] === '"') {
-      tokens.lastIndex = endOfString(text, token.index);
-      lastString = text.slice(token.index + 1, tokens.lastIndex - 1);
-    } else if (token[0] === "{" || token[0] === "[") {
-      open.push({ keys: token[0] === "{" ? new Set() : null, at: 0 });
-      if (open.length > LIMITS.nestingDepth) return [{ path: "", message: TOO_DEEP }];
-    } else if (token[0] === ":" && inner?.keys) {
-      inner.at = lastString.replace(/\\u([0-9a-f]{4})/gi, (_match, hex: string) =>
-        String.fromCharCode(Number.parseInt(hex, 16)),
-      );
-      if (inner.keys.has(inner.at))
-        problems.push({ path: fieldPath(open.map(({ at }) => at)), message: REPEATED_KEY });
-      inner.keys.add(inner.at);
-    } else if (token[0] === ",") {
-      if (++values >= LIMITS.documentValues) return [{ path: "", message: TOO_MANY }];
-      if (inner && !inner.keys) inner.at = Number(inner.at) + 1;
-    } else if (token[0] !== ":") {
-      open.pop();
-    }
-  }
-  return problems;
-}
-
-function endOfString(text: string, start: number): number {
-  let index = start + 1;
-  while (index < text.length && text[index] !== '"') index += text[index] === "\\" ? 2 : 1;
-  return index + 1;
+  return /^\s*(?:[{[]|\/[/*])/.test(text) ? parseJson(text) : (await import("./yaml.js")).parseYaml(text);
 }

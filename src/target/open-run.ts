@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../git/repository.js";
-import type { Raised } from "../kinds/five-lens/answers.js";
-import type { Candidate } from "../record/evidence.js";
+import type { Raised } from "../kinds/five-lens/candidates.js";
+import type { Candidate, NotShown, ReviewEvidence, RoleAccount } from "../record/evidence.js";
 import type { Validation } from "../record/findings.js";
 import { defaultBounds, deliveryLineage } from "../record/identity.js";
 import { lineageKey } from "../record/name.js";
@@ -21,6 +21,8 @@ export interface OpenRun {
   /** The caller's handoff, which may lie outside the repository. */
   handoffFile: string | null;
   supersedes: string[];
+  /** What `run --with` was given. */
+  preset?: string;
 }
 
 /** These files are written whole or not at all, so one that does not parse was lost to a power cut. */
@@ -80,12 +82,27 @@ export function saveValidation(repo: Repository, key: string, snapshot: Snapshot
   repo.writeState(validationsFile(repo, key), JSON.stringify({ content: contentHash(snapshot), checks }));
 }
 
+/** What the record says of one reviewer's answer. An answer that an earlier release kept has none. */
+export interface Minutes {
+  account: RoleAccount;
+  notShown: NotShown[];
+  warnings: string[];
+}
+
+export type Heard<T> = T & { minutes?: Minutes };
+
+/** What a report takes over from the run that led to it. */
+export interface RunAccount extends Pick<ReviewEvidence, "answered_by" | "not_shown" | "run_with"> {
+  warnings: string[];
+}
+
 interface RunAnswers {
+  account: RunAccount;
   /** Every candidate of the run, each of which needs a disposition. */
   candidates: Candidate[];
   /** A reviewer changed the shared checkout, so each gets its own from now on. */
   apart: true;
-  [answer: `answer-${string}`]: Raised;
+  [answer: `answer-${string}`]: Heard<Raised>;
 }
 
 export type RunAnswerCache = AnswerCache<RunAnswers>;

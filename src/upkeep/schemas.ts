@@ -1,4 +1,4 @@
-import * as z from "zod";
+import type * as z from "zod";
 import { autoreviewSchema } from "../kinds/five-lens/advisory.js";
 import { lensAnswerSchema, verifierAnswerSchema } from "../kinds/five-lens/answers.js";
 import { INPUTS, KINDS } from "../kinds/registry.js";
@@ -6,6 +6,7 @@ import { evidenceSchema } from "../record/evidence.js";
 import { annexSchema } from "../record/schema.js";
 import { settingsSchema } from "../settings/settings.js";
 import { invalidValue } from "../support/errors.js";
+import { asJsonSchema, strictSchema } from "../support/strict-schema.js";
 
 const SCHEMAS = new Map<string, () => z.ZodType>([
   ...[...INPUTS].map(([name, { schema }]) => [name, schema] as const),
@@ -20,10 +21,24 @@ const SCHEMAS = new Map<string, () => z.ZodType>([
 
 export const SCHEMA_NAMES: readonly string[] = [...SCHEMAS.keys()];
 
-/** The JSON Schema of an input or a stored block, by name. */
-export function jsonSchema(name: string): Record<string, unknown> {
-  const schema = SCHEMAS.get(name.toLowerCase());
-  if (schema) return z.toJSONSchema(schema(), { unrepresentable: "any" });
-  const message = `is "${name}"; allowed: ${SCHEMA_NAMES.join(", ")}`;
-  throw invalidValue("NAME", message, "For example, `review-report schema result`.");
+/** Those that are stored or hand-written, and so never a model's answer. */
+const NO_ANSWERS = ["settings", "annex", "annex-evidence", "report"];
+
+/** The JSON Schema of an input or a stored block, by name. With `strict`, it suits a model's structured output. */
+export function jsonSchema(
+  name: string,
+  { strict = false }: { strict?: boolean } = {},
+): Record<string, unknown> {
+  const known = name.toLowerCase();
+  const schema = SCHEMAS.get(known);
+  if (!schema) {
+    const message = `is "${name}"; allowed: ${SCHEMA_NAMES.join(", ")}`;
+    throw invalidValue("NAME", message, "For example, `review-report schema result`.");
+  }
+  const usual = asJsonSchema(schema());
+  if (!strict) return usual;
+  const narrowed = NO_ANSWERS.includes(known) ? null : strictSchema(usual);
+  if (narrowed) return narrowed;
+  const message = `is for a model's answer of a fixed shape, which ${known} is not`;
+  throw invalidValue("--strict", message, `Run \`review-report schema ${known}\`.`);
 }

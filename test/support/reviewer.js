@@ -1,21 +1,40 @@
 // A reviewer for tests. Its argument is a folder outside the checkout: `plan.json` there says how
-// each role behaves, and each call leaves its request there.
+// each role behaves, and each call leaves its request there. With an agent's name next,
+// it prints what that agent would.
 import { spawn, spawnSync } from "node:child_process";
-import { appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const folder = process.argv[2];
-const request = JSON.parse(readFileSync(0, "utf8"));
-const { role, snapshot_hash, candidates } = request;
-const plan = JSON.parse(readFileSync(join(folder, "plan.json"), "utf8"))[role] ?? {};
+const [folder, agent, ...args] = process.argv.slice(2);
+const input = readFileSync(0, "utf8");
+const request = JSON.parse(input);
+const { role = request.critic ?? "fixer", snapshot_hash, candidates } = request;
+const planned = JSON.parse(readFileSync(join(folder, "plan.json"), "utf8"))[role] ?? {};
+const plan = { ...planned, ...(request.retry ? {} : planned.first) };
 const mark = (name, text = "") => writeFileSync(join(folder, name), text);
 const until = async (isDone) => {
   while (!isDone()) await sleep(20);
 };
 
 appendFileSync(join(folder, "calls"), `${role}\n`);
-mark(`${role}.request`, JSON.stringify({ ...request, cwd: process.cwd() }));
+const textOf = (path) => (existsSync(path) ? readFileSync(path, "utf8") : null);
+const attached = [
+  ...(request.not_shown ?? []).flatMap(({ patch_file }) => patch_file ?? []),
+  ...Object.values(request.in_files ?? {}),
+  ...(request.renamed ?? []).flatMap(({ read_at }) => (read_at.includes(".md.") ? read_at : [])),
+  ...args.filter((word) => /\.(?:json|toml)$/.test(word)),
+];
+const seen = Object.fromEntries([...attached, ...(plan.read ?? [])].map((path) => [path, textOf(path)]));
+const about = {
+  cwd: process.cwd(),
+  agent,
+  args,
+  seen,
+  bytes: Buffer.byteLength(input),
+  hasAtSign: input.includes("@"),
+};
+mark(`${role}.request`, JSON.stringify({ ...request, ...about }));
 if (plan.meet)
   await until(() => readdirSync(folder).filter((name) => name.endsWith(".request")).length >= plan.meet);
 if (plan.after) await until(() => existsSync(join(folder, plan.after)));
@@ -25,7 +44,10 @@ if (plan.edit) {
   writeFileSync(plan.edit, before);
   mark("edited");
 }
-if (plan.create) writeFileSync(plan.create, "new\n");
+for (const path of [plan.create ?? []].flat()) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, "new\n");
+}
 if (plan.hang) {
   mark("child", String(spawn(process.execPath, ["-e", "setTimeout(() => {}, 60000)"]).pid));
   await sleep(60_000);
@@ -72,7 +94,38 @@ function verdict() {
 }
 
 const usual = role === "verifier" ? verdict() : { findings: plan.compiler ? typeErrors(plan.compiler) : [] };
-const answer = JSON.stringify({ snapshot_hash, ...usual, ...plan.answer });
-process.stdout.write(plan.print?.replace('"ANSWER"', () => JSON.stringify(answer)) ?? answer);
+const answer = JSON.stringify({ snapshot_hash, ...(role === "fixer" ? {} : usual), ...plan.answer });
+const said = `${plan.before ?? ""}${answer}${plan.afterwards ?? ""}`.replaceAll(
+  "INERT",
+  `.inert-${snapshot_hash?.slice(0, 12)}`,
+);
+const model = args.includes("--model") ? args[args.indexOf("--model") + 1] : `${agent}-default`;
+const usage = { input_tokens: 100, output_tokens: 10 };
+const EVENTS = {
+  claude: [
+    {
+      type: "result",
+      is_error: false,
+      result: said,
+      total_cost_usd: 0.25,
+      usage,
+      modelUsage: { [model]: { outputTokens: 10 } },
+    },
+  ],
+  codex: [
+    { type: "turn.started" },
+    { type: "item.completed", item: { type: "agent_message", text: said } },
+    { type: "turn.completed", usage },
+  ],
+  gemini: [
+    {
+      session_id: "s",
+      response: said,
+      stats: { models: { [model]: { tokens: { prompt: 100, candidates: 6, thoughts: 4 } } } },
+    },
+  ],
+};
+const output = agent ? EVENTS[agent].map((event) => JSON.stringify(event)).join("\n") : said;
+process.stdout.write(plan.print?.replace('"ANSWER"', () => JSON.stringify(answer)) ?? output);
 process.stderr.write(plan.stderr ?? "");
 process.exitCode = plan.exit ?? 0;

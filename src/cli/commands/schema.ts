@@ -2,10 +2,14 @@ import { jsonSchema, SCHEMA_NAMES } from "../../upkeep/schemas.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { jsonLines } from "../views.js";
 
-export const command: CommandSpec = {
+export const command: CommandSpec<{ strict?: boolean }> = {
   name: "schema",
   summary: "Print a JSON Schema",
-  examples: ["review-report schema result"],
-  configure: (cli) => cli.argument("<name>", SCHEMA_NAMES.join(", ")),
-  run: (_flags, { args: [name = ""] }) => replyWith(Promise.resolve(jsonSchema(name)), jsonLines),
+  examples: ["review-report schema result", "review-report schema lens-answer --strict"],
+  configure: (cli) =>
+    cli
+      .argument("<name>", SCHEMA_NAMES.join(", "))
+      .option("--strict", "for a model's structured output: every key is required, and null means not given"),
+  run: ({ strict }, { args: [name = ""] }) =>
+    replyWith(Promise.resolve(jsonSchema(name, { strict })), jsonLines),
 };

@@ -25,18 +25,20 @@ export const tokensSchema = z.lazy(() =>
 export type ContractFinding = z.infer<typeof contractFindingSchema>;
 export type Tokens = z.infer<typeof tokensSchema>;
 
-export const criticAnswerSchema = z.lazy(() =>
-  z.union([
-    z.array(contractFindingSchema),
-    z.strictObject({
-      findings: z.array(contractFindingSchema),
-      contentSha256: z
-        .string()
-        .optional()
-        .describe("From the request. An answer on other content is refused."),
-      usage: tokensSchema.optional(),
-      advisor: tokensSchema.optional().describe("What consulting the advisor used."),
-      regressionScan: z.record(z.string(), z.unknown()).optional().describe("Handed back on reason-only."),
-    }),
-  ]),
+/** The form of an answer that a model's structured output can give. */
+export const criticObjectSchema = z.lazy(() =>
+  z.strictObject({
+    findings: z.array(contractFindingSchema),
+    contentSha256: z.string().optional().describe("From the request. An answer on other content is refused."),
+    usage: tokensSchema.optional(),
+    advisor: tokensSchema.optional().describe("What consulting the advisor used."),
+    regressionScan: z.record(z.string(), z.unknown()).optional().describe("Handed back on reason-only."),
+  }),
+);
+
+export const criticAnswerSchema = z.lazy(() => z.union([z.array(contractFindingSchema), criticObjectSchema]));
+
+/** A preset only reads, so as the fixer it hands back the text. */
+export const fixerAnswerSchema = z.lazy(() =>
+  z.strictObject({ contract_text: nonBlank.describe("The whole contract file, with your edits.") }),
 );

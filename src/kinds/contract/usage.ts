@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isObject, jsonIn } from "../../support/text.js";
+import { isObject } from "../../support/text.js";
 import type { CriticAnswer } from "./answer.js";
 import type { CriticName } from "./critics.js";
 import type { CriticStep } from "./plan.js";
@@ -31,25 +31,6 @@ export interface Cost extends TokenTotals {
 function total(counts: readonly Tokens[]): TokenTotals {
   const sum = (key: keyof TokenTotals): number => counts.reduce((amount, tokens) => amount + tokens[key], 0);
   return { inputTokens: sum("inputTokens"), outputTokens: sum("outputTokens") };
-}
-
-const tokenCount = z.int().min(0);
-const agentEventSchema = z.object({
-  usage: z.object({
-    input_tokens: tokenCount,
-    output_tokens: tokenCount,
-    cache_creation_input_tokens: tokenCount.catch(0),
-    cache_read_input_tokens: tokenCount.catch(0),
-  }),
-});
-
-/** The counts on the last line of Claude Code's or Codex's JSON output. A model cannot know its own. */
-export function agentUsage(output: string): Tokens | undefined {
-  const last = [jsonIn(output.trim().split("\n").at(-1))].flat().at(-1);
-  const usage = agentEventSchema.safeParse(last).data?.usage;
-  if (!usage) return undefined;
-  const inputTokens = usage.input_tokens + usage.cache_creation_input_tokens + usage.cache_read_input_tokens;
-  return { inputTokens, outputTokens: usage.output_tokens };
 }
 
 /** Every run's counts in a parsed findings file, oldest first, and how many could not be read. */

@@ -1,13 +1,13 @@
 import * as z from "zod";
 import type { Candidate } from "../../record/evidence.js";
-import { invalidValue } from "../../support/errors.js";
+import { invalidValue, requireNoProblems } from "../../support/errors.js";
 import { LIMITS } from "../../support/limits.js";
 import { keyword, nonBlank, requireSchema } from "../../support/schema-check.js";
 import { isObject } from "../../support/text.js";
 import { locationAt, pathFromRoots } from "./candidate-paths.js";
-import { identifyCandidates, masked, type RaisedCandidate } from "./candidates.js";
+import { identifyCandidates, masked, type Raised, type RaisedCandidate } from "./candidates.js";
 import { requireFoldedKeys } from "./result.js";
-import { sarifCandidates, sarifSchema } from "./sarif.js";
+import { sarifCandidates, sarifSchema, sarifTrouble } from "./sarif.js";
 
 export const CANDIDATES_HINT =
   "Candidates are SARIF 2.1.0, or the autoreview JSON that `review-report schema advisory-answer` prints.";
@@ -63,11 +63,16 @@ export function readCandidates(
   label: string,
   roots: readonly string[],
   lens: Candidate["lens"] = null,
-): Candidate[] {
-  const raised = isSarif(document)
-    ? sarifCandidates(requireSchema(sarifSchema, document, label, CANDIDATES_HINT), roots)
-    : autoreviewCandidates(document, label, roots);
-  if (raised.length <= LIMITS.findings) return identifyCandidates(masked(raised), lens);
+): Raised {
+  const log = isSarif(document) ? requireSchema(sarifSchema, document, label, CANDIDATES_HINT) : null;
+  const { problems, warnings } = log ? masked(sarifTrouble(log, roots)) : { problems: [], warnings: [] };
+  requireNoProblems(
+    problems,
+    "Mend what the tool could not read, or leave that out of its run, and make the log again.",
+  );
+  const raised = log ? sarifCandidates(log, roots) : autoreviewCandidates(document, label, roots);
+  if (raised.length <= LIMITS.findings)
+    return { candidates: identifyCandidates(masked(raised), lens), warnings };
   throw invalidValue(
     label,
     `has ${raised.length} candidates; the limit is ${LIMITS.findings}`,

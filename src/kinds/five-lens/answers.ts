@@ -7,7 +7,7 @@ import { keyword, requireSchema } from "../../support/schema-check.js";
 import { shorten } from "../../support/text.js";
 import { isSarif, readCandidates } from "./advisory.js";
 import { pathFromRoots } from "./candidate-paths.js";
-import { candidateOf, disposeOfCandidates, masked } from "./candidates.js";
+import { candidateOf, disposeOfCandidates, masked, type Raised } from "./candidates.js";
 import {
   checkReviewResult,
   dispositionSchema,
@@ -38,11 +38,8 @@ export const verifierAnswerSchema = z.strictObject({
   resolved: resolvedSchema,
 });
 
-/** What a lens or the advisory command had to say. */
-export interface Raised {
-  candidates: Candidate[];
-  notes?: string;
-}
+/** An answer of any role has one of these. */
+export const ANSWER_KEYS = ["snapshot_hash", "findings", "dispositions", "runs"];
 
 export interface LensQuestion {
   snapshotHash: string;
@@ -77,9 +74,7 @@ export function readToolAnswer(
   lens: Lens | null,
 ): Raised {
   if (document.snapshot_hash != null) requireSnapshot(document.snapshot_hash, asked);
-  if (Array.isArray(document.runs) && document.runs.length === 0)
-    refuse([{ path: "runs", message: "is empty, so nothing was analysed" }]);
-  return { candidates: readCandidates(document, WHOLE, asked.roots, lens) };
+  return readCandidates(document, WHOLE, asked.roots, lens);
 }
 
 export function readLensAnswer(document: Record<string, unknown>, asked: LensQuestion, lens: Lens): Raised {
@@ -92,7 +87,7 @@ export function readLensAnswer(document: Record<string, unknown>, asked: LensQue
   const proposed = identifyFindings(
     findings.map((finding) => ({ ...finding, lens, location: withoutRoots(finding.location, asked.roots) })),
   );
-  return { candidates: proposed.map(candidateOf), notes: notes?.trim() || undefined };
+  return { candidates: proposed.map(candidateOf), notes: notes?.trim() || undefined, warnings: [] };
 }
 
 /** Agents like to give absolute paths, and the checkout's is gone once the run ends. */

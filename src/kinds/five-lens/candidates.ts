@@ -8,6 +8,14 @@ import type { Disposition } from "./result.js";
 
 export type RaisedCandidate = Omit<Candidate, "id" | "lens" | "proposed">;
 
+/** What a lens, an advisory command or a file of candidates had to say. */
+export interface Raised {
+  candidates: Candidate[];
+  notes?: string;
+  /** What a tool says that it could not analyse. */
+  warnings: string[];
+}
+
 /** A tool's output with every credential in it masked, since Git keeps it for good. */
 export function masked<T>(document: T): T {
   return JSON.parse(JSON.stringify(document), (_key, value: unknown) =>
@@ -42,7 +50,7 @@ export function describeCandidate({ source, severity, location, title }: Candida
 
 /**
  * Pairs each candidate with its disposition. A result that holds a lens's proposed finding under
- * the same id has accepted it. `known` are the ids of candidates that a report has settled already.
+ * the same id has accepted it, and one that its tool suppresses is rejected by default. `known` are the ids of candidates that a report has settled already.
  */
 export function disposeOfCandidates(
   candidates: readonly Candidate[],
@@ -70,8 +78,11 @@ export function disposeOfCandidates(
   }
 
   const settled = candidates.flatMap((candidate): SettledCandidate[] => {
-    const { id } = candidate;
-    const disposition = given.get(id) ?? (isTaken(id) ? { outcome: "accepted", finding: id } : null);
+    const { id, suppressed } = candidate;
+    const disposition =
+      given.get(id) ??
+      (isTaken(id) ? { outcome: "accepted", finding: id } : null) ??
+      (suppressed ? { outcome: "rejected", reason: `The tool's log suppresses it: ${suppressed}` } : null);
     if (disposition) return [{ ...candidate, disposition }];
     if (!known.has(id))
       problems.push({

@@ -1,6 +1,6 @@
-import type { ReviewEvidence, SettledCandidate, SkillClaim } from "../../record/evidence.js";
+import type { ReviewEvidence, RoleAccount, SettledCandidate, SkillClaim } from "../../record/evidence.js";
 import { code, inline, table } from "../../support/markdown.js";
-import { shorten } from "../../support/text.js";
+import { count, shorten } from "../../support/text.js";
 
 const MOST_ROWS = 200;
 
@@ -25,8 +25,51 @@ function claimRow({ task, skill, status, result, finding }: SkillClaim): string[
   return [cell(task), cell(skill), cell(status ?? "no row"), outcome];
 }
 
-/** The page's sections on candidates and skill claims. */
-export function evidenceSections({ candidates = [], skill_claims: claims = [] }: ReviewEvidence): string[] {
+const tokens = (amount: number | undefined): string => amount?.toLocaleString("en-US") ?? "";
+const dollars = (amount: number | undefined): string =>
+  amount === undefined ? "" : `${amount.toFixed(amount < 0.1 ? 4 : 2)} USD`;
+
+function answerRow({ role, agent, model, seconds, attempts, ...used }: RoleAccount): string[] {
+  const time = `${seconds} s${attempts > 1 ? ", asked twice" : ""}`;
+  return [
+    cell(role),
+    cell(agent),
+    cell(model ?? ""),
+    time,
+    tokens(used.input_tokens),
+    tokens(used.output_tokens),
+    dollars(used.cost_usd),
+  ];
+}
+
+/** Who answered and what that took, in words. A sum says so when some answer is not in it. */
+export function describeEffort(answers: readonly RoleAccount[]): { reviewer: string; effort: string } {
+  const sum = (
+    key: "input_tokens" | "output_tokens" | "cost_usd",
+    show: (amount: number) => string,
+  ): string[] => {
+    const known = answers.flatMap((answer) => answer[key] ?? []);
+    const part = known.length < answers.length ? ` (for ${known.length} of them)` : "";
+    return known.length > 0 ? [show(known.reduce((all, amount) => all + amount)) + part] : [];
+  };
+  const agents = answers.map(({ agent, model }) => (model ? `${agent}:${model}` : agent));
+  const effort = [
+    count(answers.length, "answer"),
+    ...sum("input_tokens", (amount) => `${tokens(amount)} tokens in`),
+    ...sum("output_tokens", (amount) => `${tokens(amount)} out`),
+    ...sum("cost_usd", dollars),
+  ];
+  return { reviewer: [...new Set(agents)].join(", "), effort: effort.join(", ") };
+}
+
+/** The page's sections on candidates, skill claims, and how a run went. */
+export function evidenceSections(evidence: ReviewEvidence): string[] {
+  const {
+    candidates = [],
+    skill_claims: claims = [],
+    answered_by: answers = [],
+    not_shown: hidden = [],
+  } = evidence;
   const accepted = candidates.filter(({ disposition }) => disposition.outcome === "accepted").length;
   const faulty = claims.filter(({ finding }) => finding).length;
   const tally = `${accepted} accepted, ${candidates.length - accepted} rejected.`;
@@ -35,5 +78,17 @@ export function evidenceSections({ candidates = [], skill_claims: claims = [] }:
   return [
     ...section("Candidates", tally, ["From", "Where", "Candidate", "Disposition"], raised),
     ...section("Skill evidence", checked, ["Task", "Skill", "Status", "Check"], claimed),
+    ...section(
+      "Not in the patch",
+      "The reviewers' patch did not show the change to these files.",
+      ["File", "Why"],
+      hidden.map(({ path, reason }) => [code(path), reason]),
+    ),
+    ...section(
+      "Who answered",
+      `${describeEffort(answers).effort}.`,
+      ["Role", "Agent", "Model", "Time", "Tokens in", "Tokens out", "Cost"],
+      answers.map(answerRow),
+    ),
   ];
 }

@@ -1,6 +1,8 @@
 import * as z from "zod";
 import type { Severity } from "../../record/findings.js";
+import type { Problem } from "../../support/errors.js";
 import { keyword, nonBlank } from "../../support/schema-check.js";
+import { shorten, someOf } from "../../support/text.js";
 import { isAbsolutePath, locationAt, pathFromRoots } from "./candidate-paths.js";
 import type { RaisedCandidate } from "./candidates.js";
 
@@ -49,15 +51,19 @@ const result = z.object({
   properties,
 });
 
+// These decide nothing, so a list that cannot be read does not cost the results.
+const notifications = z
+  .array(z.object({ level, message: message.nullish(), locations: z.array(location).nullish() }))
+  .catch([]);
+
 const run = z.object({
   tool: z.object({ driver: component, extensions: z.array(component).nullish() }),
   invocations: z
     .array(
       z.object({
-        executionSuccessful: z
-          .boolean()
-          .nullish()
-          .refine((successful) => successful !== false, "is false: the tool says that it did not finish"),
+        executionSuccessful: z.boolean().nullish(),
+        toolExecutionNotifications: notifications,
+        toolConfigurationNotifications: notifications,
       }),
     )
     .nullish(),
@@ -68,7 +74,10 @@ const run = z.object({
 });
 
 /** What is read of a SARIF log. */
-export const sarifSchema = z.object({ version: z.literal("2.1.0"), runs: z.array(run) });
+export const sarifSchema = z.object({
+  version: z.literal("2.1.0"),
+  runs: z.array(run).min(1, "is empty, so nothing was analysed"),
+});
 
 type Run = z.infer<typeof run>;
 type Result = z.infer<typeof result>;
@@ -139,6 +148,15 @@ function severityOf(found: Result, rule: Rule | undefined): Severity {
   return SEVERITY_BY_LEVEL[found.level ?? unstated];
 }
 
+/** A suppression that is rejected, or still under review, does not hold. */
+function suppressionOf({ suppressions }: Result): string | undefined {
+  if (!suppressions?.length || suppressions.some(({ status }) => !/^accepted$/i.test(status ?? "accepted")))
+    return undefined;
+  return (
+    suppressions.map(({ justification }) => justification?.trim()).find(Boolean) ?? "no justification given"
+  );
+}
+
 function candidateFrom(log: Run, found: Result, roots: readonly string[]): RaisedCandidate {
   const { owner, rule } = ruleOf(log, found);
   const id = found.ruleId || found.rule?.id || rule?.id || undefined;
@@ -152,7 +170,6 @@ function candidateFrom(log: Run, found: Result, roots: readonly string[]): Raise
     rest.join("\n").trim(),
     described !== title && described,
     logical && `In ${logical.fullyQualifiedName ?? logical.name}.`,
-    // A suppression can be part of the change, so it is the verifier's to judge.
     ...(found.suppressions ?? [])
       .filter(({ status }) => status !== "rejected")
       .map(({ justification }) => `Suppressed: ${justification || "no justification given"}`),
@@ -164,6 +181,7 @@ function candidateFrom(log: Run, found: Result, roots: readonly string[]): Raise
     title,
     body: details.filter(Boolean).join("\n"),
     rule: id,
+    suppressed: suppressionOf(found),
   };
 }
 
@@ -180,4 +198,35 @@ export function sarifCandidates(
       )
       .map((found) => candidateFrom(log, found, roots)),
   );
+}
+
+/** What the tools say that they could not analyse, by file. One that did not finish is a problem, and any other a warning. */
+export function sarifTrouble(
+  sarif: z.infer<typeof sarifSchema>,
+  roots: readonly string[],
+): { problems: Problem[]; warnings: string[] } {
+  const [problems, warnings]: [Problem[], string[]] = [[], []];
+  for (const [runIndex, log] of sarif.runs.entries()) {
+    for (const [index, call] of (log.invocations ?? []).entries()) {
+      const notes = [...call.toolExecutionNotifications, ...call.toolConfigurationNotifications]
+        .filter((note) => note.level !== "note" && note.level !== "none")
+        .map(({ locations, message: said }) => {
+          const file = fileOf(log, locations?.[0]?.physicalLocation?.artifactLocation ?? {}, roots);
+          const words = shorten(said?.text?.trim().split("\n")[0] || "no reason given", 300);
+          return file ? `${shorten(file, 300)} (${words})` : words;
+        });
+      const named = someOf([...new Set(notes)], 10);
+      const path = `runs[${runIndex}].invocations[${index}].executionSuccessful`;
+      if (call.executionSuccessful === false)
+        problems.push({
+          path,
+          message: `is false: the tool says that it did not finish${named && `: ${named}`}`,
+        });
+      else if (named)
+        warnings.push(
+          `${shorten(log.tool.driver.name, 80)} may not have analysed everything. Its log says: ${named}`,
+        );
+    }
+  }
+  return { problems, warnings };
 }

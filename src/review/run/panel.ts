@@ -1,91 +1,80 @@
-import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { disposableCheckout } from "../../git/checkout.js";
 import { isSarif } from "../../kinds/five-lens/advisory.js";
 import {
+  ANSWER_KEYS,
   gatherCandidates,
   type LensQuestion,
-  type Raised,
   readLensAnswer,
   readToolAnswer,
   readVerifierAnswer,
 } from "../../kinds/five-lens/answers.js";
+import type { Raised } from "../../kinds/five-lens/candidates.js";
 import type { ReviewResult } from "../../kinds/five-lens/result.js";
 import type { Candidate } from "../../record/evidence.js";
-import type { Lens } from "../../record/findings.js";
 import { identityHash } from "../../record/identity.js";
-import { type Answered, askAgent } from "../../runner/agent.js";
+import { askAgent } from "../../runner/agent.js";
+import { Desk } from "../../runner/desk.js";
+import { presetIn, type ReviewerCommand } from "../../settings/reviewers.js";
 import { type Problem, type ReviewReportError, refusal } from "../../support/errors.js";
-import { shortHash, someOf } from "../../support/text.js";
-import type { RunAnswerCache } from "../../target/open-run.js";
-import { commandFor } from "../../target/refusals.js";
-import type { TargetView } from "../../target/view.js";
-import { type KnownFindings, resolutionsIn } from "../known-findings.js";
-import type { MakeRequest, ReviewerRequest, Role } from "./request.js";
-
-export interface Reviewer<R extends Role = Lens | "advisory"> {
-  role: R;
-  argv: readonly string[];
-}
+import { count, shortHash, someOf, words } from "../../support/text.js";
+import type { Heard, RunAnswerCache } from "../../target/open-run.js";
+import { resolutionsIn } from "../known-findings.js";
+import { answerSchemaOf, type Briefing, composeRequest, type Role } from "./request.js";
+import type { Reviewer } from "./staff.js";
 
 export interface Progress {
   role: Role;
-  /** `kept` is an answer from an earlier attempt. */
-  step: "started" | "kept" | "answered" | "failed";
+  /** `kept` is an answer from an earlier attempt. `retried` says that an invalid answer is asked for again. */
+  step: "started" | "kept" | "retried" | "answered" | "failed";
   seconds?: number;
   /** How many it raised. */
   candidates?: number;
   failure?: string;
 }
 
-interface Desk {
-  folder: string;
-  touchedFiles(): Promise<string[]>;
-}
-
-interface Task<T> {
-  request: ReviewerRequest;
-  argv: readonly string[];
-  desk: Promise<Desk>;
+interface Task<T> extends Reviewer<Role> {
+  candidates?: Candidate[];
   /** Others work in the same checkout at the same time. */
   isShared: boolean;
   read(document: Record<string, unknown>, asked: LensQuestion): T;
   explainsExit?(answer: T): boolean;
 }
 
+type Hearing<T> = Heard<T> | { failure: string };
+
 /** The reviewers of one snapshot. */
 export class Panel {
-  private shared: Promise<Desk> | undefined;
+  /** One checkout for the presets, whose agent files are made inert, and one for commands. */
+  private readonly shared = new Map<boolean, Promise<Desk>>();
   private readonly isApart: boolean;
 
   constructor(
-    private readonly view: TargetView,
+    private readonly briefing: Briefing,
     private readonly kept: RunAnswerCache,
-    private readonly makeRequest: MakeRequest,
+    /** The command that takes a failed run up again. */
+    private readonly again: string,
     private readonly report: (progress: Progress) => void,
   ) {
     this.isApart = kept.read("apart") ?? false;
   }
 
-  /** Starts, all at once, each reviewer that has no kept answer, and waits for the last of them. */
-  async hear(reviewers: readonly Reviewer[]): Promise<(Raised & Reviewer)[]> {
-    const keyOf = ({ role, argv }: Reviewer): `answer-${string}` =>
-      `answer-${role}-${shortHash(identityHash("reviewer", argv))}`;
+  /** Starts, all at once, each reviewer that has no kept answer, and gives the answers in their order. */
+  async hear(reviewers: readonly Reviewer[]): Promise<Heard<Raised>[]> {
+    const keyOf = ({ role, command }: Reviewer): `answer-${string}` =>
+      `answer-${role}-${shortHash(identityHash("reviewer", [command].flat()))}${presetIn(command) ? "-preset" : ""}`;
     const earlier = reviewers.map((reviewer) => this.kept.read(keyOf(reviewer)));
-    const isShared = !this.isApart && earlier.filter((answer) => !answer).length > 1;
+    const isShared = !this.isApart && earlier.filter((heard) => !heard).length > 1;
     const sofar = [...earlier];
-    const attempts = reviewers.map(async (reviewer, index): Promise<Answered<Raised>> => {
-      const { role, argv } = reviewer;
-      const answer = earlier[index];
-      if (answer) {
-        this.report({ role, step: "kept", candidates: answer.candidates.length });
-        return { answer };
+    const attempts = reviewers.map(async (reviewer, index): Promise<Hearing<Raised>> => {
+      const { role } = reviewer;
+      const before = earlier[index];
+      if (before) {
+        this.report({ role, step: "kept", candidates: before.candidates.length });
+        return before;
       }
       let isAnalyser = role === "advisory";
-      const answered = await this.ask<Raised>({
-        request: this.makeRequest(role),
-        argv,
-        desk: this.desk(),
+      const heard = await this.ask<Raised>({
+        ...reviewer,
         isShared,
         read: (document, asked) => {
           isAnalyser ||= isSarif(document);
@@ -94,36 +83,30 @@ export class Panel {
         },
         explainsExit: ({ candidates }) => isAnalyser && candidates.length > 0,
       });
-      if (!("answer" in answered)) return answered;
+      if ("failure" in heard) return heard;
       // What one lens has raised needs a disposition, even if another never answers.
-      sofar[index] = answered.answer;
-      this.kept.save("candidates", gatherCandidates(sofar.filter((raised) => raised !== null)));
-      this.kept.save(keyOf(reviewer), answered.answer);
-      return answered;
+      sofar[index] = heard;
+      this.kept.save("candidates", gatherCandidates(sofar.flatMap((one) => one ?? [])));
+      this.kept.save(keyOf(reviewer), heard);
+      return heard;
     });
     // The checkout must outlive every reviewer, even when one attempt throws.
     await Promise.allSettled(attempts);
 
-    const heard: (Raised & Reviewer)[] = [];
-    const problems: Problem[] = [];
-    for (const [index, answered] of (await Promise.all(attempts)).entries()) {
-      const reviewer = reviewers[index] as Reviewer;
-      if ("answer" in answered) heard.push({ ...reviewer, ...answered.answer });
-      else problems.push({ path: reviewer.role, message: answered.failure });
-    }
+    const hearings = await Promise.all(attempts);
+    const problems = hearings.flatMap((heard, index) =>
+      "failure" in heard ? [{ path: reviewers[index]?.role ?? "", message: heard.failure }] : [],
+    );
     if (problems.length > 0) throw this.failure(problems);
-    return heard;
+    return hearings.filter((heard): heard is Heard<Raised> => !("failure" in heard));
   }
 
-  async verify(
-    argv: readonly string[],
-    candidates: Candidate[],
-    known: KnownFindings,
-  ): Promise<ReviewResult> {
-    const answered = await this.ask({
-      request: this.makeRequest("verifier", candidates),
-      argv,
-      desk: this.desk(),
+  async verify(command: ReviewerCommand, candidates: Candidate[]): Promise<Heard<ReviewResult>> {
+    const known = this.briefing.frozen;
+    const heard = await this.ask({
+      role: "verifier",
+      command,
+      candidates,
       isShared: false,
       read: (document, asked) => {
         const result = readVerifierAnswer(document, asked, candidates);
@@ -131,40 +114,51 @@ export class Panel {
         return result;
       },
     });
-    if ("answer" in answered) return answered.answer;
-    throw this.failure([{ path: "verifier", message: answered.failure }]);
+    if (!("failure" in heard)) return heard;
+    throw this.failure([{ path: "verifier", message: heard.failure }]);
   }
 
-  private desk(): Promise<Desk> {
-    const open = async (): Promise<Desk> => {
-      const checkout = await disposableCheckout(this.view.capture.content, this.view.capture.head);
-      return { folder: realpathSync(checkout.folder), touchedFiles: await checkout.watch() };
-    };
-    if (this.isApart) return open();
-    this.shared ??= open();
-    return this.shared;
+  private desk(isPreset: boolean): Promise<Desk> {
+    const { view, frozen, material } = this.briefing;
+    // No file of the snapshot can have the snapshot's own hash in its name.
+    const inertSuffix = isPreset ? `.inert-${shortHash(frozen.snapshot_hash)}` : undefined;
+    const desk =
+      (!this.isApart && this.shared.get(isPreset)) ||
+      Desk.open({ ...view.capture, submodules: material.submodules, inertSuffix });
+    this.shared.set(isPreset, desk);
+    return desk;
   }
 
-  private async ask<T extends Raised | ReviewResult>(task: Task<T>): Promise<Answered<T>> {
-    const { repo, settings } = this.view.ledger;
-    const { role, snapshot_hash: snapshotHash } = task.request;
-    const { folder, touchedFiles } = await task.desk;
-    const [program = "", ...args] = task.argv;
+  private async ask<T extends Raised | ReviewResult>(task: Task<T>): Promise<Hearing<T>> {
+    const { role, command } = task;
+    const { view, frozen } = this.briefing;
+    const { root } = view.ledger.repo;
+    const desk = await this.desk(presetIn(command) !== null);
+    const { request, notShown } = composeRequest(this.briefing, desk, task);
+    const asked = { snapshotHash: frozen.snapshot_hash, roots: [desk.folder, root] };
+    // The checkout has no ignored files, and installed tools are such.
+    const fromRoot = (word: string, index: number): string =>
+      index === 0 && word.includes("/") ? resolve(root, word) : word;
     const started = performance.now();
     this.report({ role, step: "started" });
-    let answered = await askAgent(settings, {
-      // The checkout has no ignored files, and installed tools are such.
-      argv: [program.includes("/") ? resolve(repo.root, program) : program, ...args],
-      cwd: folder,
-      input: `${JSON.stringify(task.request, null, 1)}\n`,
-      values: { role, root: repo.root },
-      read: (document) =>
-        task.read(document as Record<string, unknown>, { snapshotHash, roots: [folder, repo.root] }),
-      explainsExit: task.explainsExit,
+    let answered = await askAgent(view.ledger, {
+      who: role === "verifier" ? "The verifier" : `The ${words(role)} reviewer`,
+      command: Array.isArray(command) ? command.map(fromRoot) : command,
+      cwd: desk.folder,
+      request,
+      indent: 1,
+      values: { role, root },
+      answer: {
+        keys: ANSWER_KEYS,
+        schema: answerSchemaOf(role),
+        read: (document) => task.read(desk.withTrueNames(document) as Record<string, unknown>, asked),
+        explainsExit: task.explainsExit,
+      },
+      onRetry: (failure) => this.report({ role, step: "retried", failure }),
     });
 
     // Whoever made the change, this reviewer may have read it.
-    const touched = await touchedFiles();
+    const touched = await desk.touchedFiles();
     if (touched.length > 0) {
       if (task.isShared) this.kept.save("apart", true);
       const who = task.isShared ? "ran while it or another reviewer changed the shared" : "changed the";
@@ -172,19 +166,28 @@ export class Panel {
       answered = { failure: `${who} checkout (${someOf(touched)}), so its answer is void${also}` };
     }
     const seconds = Math.round((performance.now() - started) / 100) / 10;
-    if ("failure" in answered) this.report({ role, step: "failed", seconds, failure: answered.failure });
-    else {
-      const raised = "candidates" in answered.answer ? answered.answer.candidates.length : undefined;
-      this.report({ role, step: "answered", seconds, candidates: raised });
+    if ("failure" in answered) {
+      this.report({ role, step: "failed", seconds, failure: answered.failure });
+      return answered;
     }
-    return answered;
+    const { answer, account, warnings } = answered;
+    const said: Raised | ReviewResult = answer;
+    const raised = "candidates" in said ? said : undefined;
+    this.report({ role, step: "answered", seconds, candidates: raised?.candidates.length });
+    const lacking = `The reviewers' checkout lacked ${count(desk.absent.length, "file")} that this partial clone could not fetch: ${someOf(desk.absent)}.`;
+    const minutes = {
+      account: { role, ...account },
+      notShown: notShown.map(({ path, reason }) => ({ path, reason })),
+      warnings: [...warnings, ...(raised?.warnings ?? []), ...(desk.absent.length > 0 ? [lacking] : [])],
+    };
+    return { ...answer, minutes };
   }
 
   private failure(problems: Problem[]): ReviewReportError {
     const who = problems.map(({ path }) => path).join(", ");
     const apart = !this.isApart && this.kept.read("apart");
     const message = `No usable answer came from: ${who}. No review was used.`;
-    const hint = `Mend the cause, then run \`${commandFor(this.view, "run")}\` again. The other answers are kept${apart ? ", and each of these gets a checkout of its own, which shows who changes it" : ""}.`;
+    const hint = `Mend the cause, then run \`${this.again}\` again. The other answers are kept${apart ? ", and each of these gets a checkout of its own, which shows who changes it" : ""}.`;
     return refusal("reviewer_failed", message, hint, problems);
   }
 }

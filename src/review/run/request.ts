@@ -1,4 +1,4 @@
-import * as z from "zod";
+import type * as z from "zod";
 import advisory from "../../../templates/briefs/advisory.md?raw";
 import architecture from "../../../templates/briefs/architecture.md?raw";
 import common from "../../../templates/briefs/common.md?raw";
@@ -7,15 +7,21 @@ import skillAdherence from "../../../templates/briefs/skill-adherence.md?raw";
 import spec from "../../../templates/briefs/spec.md?raw";
 import standards from "../../../templates/briefs/standards.md?raw";
 import verifier from "../../../templates/briefs/verifier.md?raw";
-import { patchText } from "../../git/patch.js";
 import { autoreviewSchema } from "../../kinds/five-lens/advisory.js";
 import { lensAnswerSchema, verifierAnswerSchema } from "../../kinds/five-lens/answers.js";
-import type { Candidate, SkillClaim } from "../../record/evidence.js";
+import type { Candidate, NotShown, SkillClaim } from "../../record/evidence.js";
 import type { Finding, Lens } from "../../record/findings.js";
 import type { HashedFile } from "../../record/identity.js";
+import { answerSchemaFor, RETRY_BYTES, type Retry, requestText } from "../../runner/agent.js";
+import type { Desk } from "../../runner/desk.js";
+import { PRESET_REQUEST_BYTES } from "../../runner/presets.js";
+import { presetIn, type ReviewerCommand } from "../../settings/reviewers.js";
+import { shortHash } from "../../support/text.js";
 import type { TargetView } from "../../target/view.js";
 import type { Frozen } from "../freeze.js";
 import type { KnownFindings } from "../known-findings.js";
+import { fitRequest, LIST_KEYS } from "./fit.js";
+import type { ChangedSource, Material } from "./material.js";
 
 export type Role = Lens | "advisory" | "verifier";
 
@@ -40,13 +46,32 @@ export interface ReviewerRequest extends KnownFindings {
   /** For the verifier. */
   candidates?: Candidate[];
   answer_schema: Record<string, unknown>;
+  /** Some file's change had no room in the patch. */
   patch_truncated: boolean;
   patch: string | null;
+  // These are in every request. They are optional so that a program may still build a request without them.
+  changed_sources?: ChangedSource[];
+  /** Files and folders that would steer an agent, and so have another name in a preset's checkout. */
+  renamed?: { path: string; read_at: string }[];
+  /** `patch_file` is a file in the checkout that holds the change instead. */
+  not_shown?: (NotShown & { patch_file: string | null })[];
+  /** The keys that had no room here, each with the file in the checkout that holds its value. */
+  in_files?: Record<string, string>;
+  /** What the author has changed since the last review. */
+  patch_since_previous?: string | null;
+  /** Only when the first answer was invalid. */
+  retry?: Retry;
 }
 
-export type MakeRequest = (role: Role, candidates?: Candidate[]) => ReviewerRequest;
+/** What every reviewer of a snapshot is told. */
+export interface Briefing {
+  frozen: Frozen;
+  view: TargetView;
+  material: Material;
+}
 
-const PATCH_BYTES = 1024 * 1024;
+/** Below the limit of Codex, for those who start it themselves. */
+const COMMAND_REQUEST_BYTES = 1_000_000;
 
 const LENS_BRIEFS = { standards, skill_adherence: skillAdherence, architecture, simplify, spec };
 const BRIEFS: Record<Role, string> = { ...LENS_BRIEFS, advisory, verifier };
@@ -55,21 +80,30 @@ const OTHER_SCHEMAS: Partial<Record<Role, z.ZodType>> = {
   verifier: verifierAnswerSchema,
 };
 
-export async function requestMaker(frozen: Frozen, view: TargetView): Promise<MakeRequest> {
-  const { capture, delivery, subject } = view;
-  const base = delivery?.snapshot.normalized_target.fixed_point_sha ?? null;
-  const patch = base === null ? null : await patchText(capture.content, base, frozen.files, PATCH_BYTES);
+export function answerSchemaOf(role: Role): z.ZodType {
+  return OTHER_SCHEMAS[role] ?? lensAnswerSchema;
+}
+
+/** One reviewer's request, within its limit, and the files whose change it does not show. */
+export function composeRequest(
+  { frozen, view, material }: Briefing,
+  desk: Desk,
+  { role, command, candidates }: { role: Role; command: ReviewerCommand; candidates?: Candidate[] },
+): { request: ReviewerRequest; notShown: NotShown[] } {
   const skillWork = { skill_claims: frozen.skill_claims, computed_findings: frozen.computed_findings };
-  return (role, candidates) => ({
+  const request: ReviewerRequest = {
     role,
     brief: `${BRIEFS[role]}\n${common}`,
     snapshot_hash: frozen.snapshot_hash,
-    subject,
-    bounds: capture.snapshot.accepted_bounds_identity,
+    subject: view.subject,
+    bounds: view.capture.snapshot.accepted_bounds_identity,
     review_ordinal: frozen.review_ordinal,
-    base_commit: base,
+    base_commit: view.delivery?.snapshot.normalized_target.fixed_point_sha ?? null,
+    in_files: {},
     files: frozen.files,
     sources: frozen.sources,
+    changed_sources: material.changedSources,
+    renamed: desk.renamed.map((path) => ({ path, read_at: path + desk.inertSuffix })),
     previous_findings: frozen.previous_findings,
     open_findings: frozen.open_findings,
     decided_findings: frozen.decided_findings,
@@ -77,8 +111,24 @@ export async function requestMaker(frozen: Frozen, view: TargetView): Promise<Ma
     changed_since_previous: frozen.changed_since_previous,
     ...(role === "skill_adherence" || role === "verifier" ? skillWork : {}),
     candidates,
-    answer_schema: z.toJSONSchema(OTHER_SCHEMAS[role] ?? lensAnswerSchema, { unrepresentable: "any" }),
-    patch_truncated: patch?.truncated ?? false,
-    patch: patch?.text ?? null,
+    answer_schema: answerSchemaFor(command, answerSchemaOf(role)),
+    not_shown: [],
+    patch_truncated: false,
+    patch: null,
+    patch_since_previous: null,
+  };
+  const stated =
+    view.ledger.settings.reviewers.max_request_bytes ?? (presetIn(command) && PRESET_REQUEST_BYTES);
+  const notShown = fitRequest(request, material, {
+    limit: (stated ?? COMMAND_REQUEST_BYTES) - RETRY_BYTES,
+    sizeOf: (value) => Buffer.byteLength(requestText(command, value, 1)),
+    // A command that has stated no limit may rely on the other lists being there.
+    movable: stated ? LIST_KEYS : ["changed_sources", "not_shown"],
+    attach(name, text) {
+      const path = `review-${shortHash(frozen.snapshot_hash)}/${name}`;
+      desk.attach(path, text);
+      return path;
+    },
   });
+  return { request, notShown };
 }

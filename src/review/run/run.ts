@@ -1,36 +1,45 @@
-import { basename } from "node:path";
 import type { ResultInput } from "../../document/read.js";
+import type { JudgedFinding } from "../../judge/hearing.js";
 import { gatherCandidates } from "../../kinds/five-lens/answers.js";
 import { uniqueCandidates } from "../../kinds/five-lens/candidates.js";
-import type { Ledger } from "../../ledger/ledger.js";
+import { describeEffort } from "../../kinds/five-lens/evidence-page.js";
 import { recordIn } from "../../ledger/write/pending.js";
-import { type Candidate, DISPOSITIONS } from "../../record/evidence.js";
-import { LENSES } from "../../record/findings.js";
-import { lensesWithoutCommand } from "../../settings/reviewers.js";
-import { SETTINGS_FILE } from "../../settings/settings.js";
+import {
+  type Candidate,
+  DISPOSITIONS,
+  evidenceOf,
+  type NotShown,
+  type RoleAccount,
+} from "../../record/evidence.js";
 import type { Envelope } from "../../submit/envelope.js";
 import { submitStored } from "../../submit/stored.js";
 import { type Submission, withSubmission } from "../../submit/submission.js";
 import { notedInHandoff } from "../../submit/target-draft.js";
-import { allInputs, inBackground, requireNoProblems } from "../../support/errors.js";
-import { answersFor, readRun } from "../../target/open-run.js";
+import { allInputs, inBackground } from "../../support/errors.js";
+import { shellFlags } from "../../support/text.js";
+import { notShownWarnings } from "../../target/changes.js";
+import { answersFor, type Heard, type RunAccount, readRun } from "../../target/open-run.js";
 import { sortPending, writtenReport } from "../../target/pending-records.js";
+import { commandFor } from "../../target/refusals.js";
 import { askReview } from "../ask.js";
 import { readCandidateFiles } from "../candidate-files.js";
 import { lateCandidates } from "../complete-result.js";
-import { concludeReport } from "../conclude.js";
+import { type Concluded, concludeReport } from "../conclude.js";
 import { type Frozen, freezeIn } from "../freeze.js";
 import type { WriteOptions } from "../write.js";
 import { checkFlags } from "../write-guards.js";
 import { loadReviewTarget, writeReport } from "../write-report.js";
-import { Panel, type Progress, type Reviewer } from "./panel.js";
-import { requestMaker } from "./request.js";
+import { gatherMaterial } from "./material.js";
+import { Panel, type Progress } from "./panel.js";
+import { chooseStaff, vetStaff } from "./staff.js";
 
 export interface RunOptions
   extends Omit<
     WriteOptions,
     Exclude<keyof ResultInput, "cwd"> | "retain" | "ordinal" | "gate" | "requester"
   > {
+  /** A preset, such as `claude` or `codex:MODEL`, for the five lenses and the verifier. It outranks the settings. */
+  with?: string;
   /** Start a new goal that takes over this one, which must have no open blocker. */
   followUp?: boolean;
   /** Ask every reviewer again, rather than keep the answers of an earlier attempt. */
@@ -38,34 +47,73 @@ export interface RunOptions
   onProgress?(progress: Progress): void;
 }
 
+/** The envelope of a finished run. */
+export interface FinishedRun extends Envelope {
+  /** The goal that was named, found or made. Null in a standalone review. */
+  goal: string | null;
+  summary: string | null;
+  /** The goal's findings after this review, those of earlier reviews included. */
+  findings: JudgedFinding[];
+  answered_by: RoleAccount[];
+  not_shown: NotShown[];
+}
+
 /** With no verifier configured, the caller decides, and hands the result to `write`. */
 export interface Undecided extends Frozen {
   candidates: Candidate[];
 }
 
-/** Runs the configured reviewers on one snapshot, and retains what the verifier accepts. Safe to repeat. */
-export function runReview(options: RunOptions = {}): Promise<Envelope | Undecided> {
+/** Runs the reviewers on one snapshot, and retains what the verifier accepts. Safe to repeat. */
+export function runReview(options: RunOptions = {}): Promise<FinishedRun | Undecided> {
   return withSubmission(options, (submission) => runIn(submission, options));
 }
 
-async function configuredReviewers({ settings: { reviewers } }: Ledger): Promise<Reviewer[]> {
-  const message = "has no command, nor has reviewers.lenses";
-  const missing = lensesWithoutCommand(reviewers).map((lens) => ({ path: `reviewers.${lens}`, message }));
-  requireNoProblems(
-    missing,
-    `Set the commands in ${SETTINGS_FILE}; \`review-report run --help\` has an example.`,
-  );
-  const lenses = LENSES.map((role): Reviewer => ({ role, argv: reviewers[role] ?? reviewers.lenses ?? [] }));
-  return reviewers.advisory ? [...lenses, { role: "advisory", argv: reviewers.advisory }] : lenses;
+/** The command line that these options stand for, with another agent. */
+function typedCommand(options: RunOptions, agent: string): string {
+  const { goal, handoff, base, scope, worktree, files, sources, bounds, locator, ref, push, remote } =
+    options;
+  const { reviewer, candidates, supersedes, followUp, fresh } = options;
+  const target = { goal, handoff, base, scope, worktree, file: files, source: sources, bounds, locator };
+  const rest = { "no-worktree": worktree === false, ref, push, remote, reviewer, candidates, supersedes };
+  const flags = shellFlags({ with: agent, ...target, ...rest, "follow-up": followUp, fresh });
+  return ["review-report run", ...flags].join(" ");
 }
 
-async function runIn(submission: Submission, options: RunOptions): Promise<Envelope | Undecided> {
+function reviewedBy({ envelope, record, findings }: Concluded, earlier: readonly string[] = []): FinishedRun {
+  const { answered_by = [], not_shown = [] } = evidenceOf(record);
+  return {
+    ...envelope,
+    warnings: [...new Set([...earlier, ...envelope.warnings])],
+    goal: record.authority.mode === "delivery" ? (record.annex?.subject ?? null) : null,
+    summary: record.annex?.summary ?? null,
+    findings,
+    answered_by,
+    not_shown,
+  };
+}
+
+function accountOf(all: readonly Heard<object>[], preset: string | undefined, more: string[]): RunAccount {
+  const heard = all.flatMap(({ minutes }) => minutes ?? []);
+  const notShown = [
+    ...new Map(heard.flatMap((one) => one.notShown).map((file) => [file.path, file])).values(),
+  ];
+  const instead = "They were told so, and had the change in their checkout to read.";
+  const warnings = [...more, ...notShownWarnings(notShown, "The reviewers'", instead)];
+  return {
+    answered_by: heard.map(({ account }) => account),
+    not_shown: notShown.length > 0 ? notShown : undefined,
+    run_with: preset,
+    warnings: [...new Set([...warnings, ...heard.flatMap((one) => one.warnings)])],
+  };
+}
+
+async function runIn(submission: Submission, options: RunOptions): Promise<FinishedRun | Undecided> {
   const { ledger } = submission;
-  const { repo, settings } = ledger;
+  const { repo } = ledger;
   // Reviewers are slow and may cost money, so everything that can be refused is refused first.
   const review = inBackground(askReview(ledger, options));
-  const [reviewers, given, before] = await allInputs([
-    configuredReviewers(ledger),
+  const [staff, given, before] = await allInputs([
+    chooseStaff(ledger, options.with, (agent) => typedCommand(options, agent)),
     readCandidateFiles(repo, options.candidates),
     loadReviewTarget(
       submission,
@@ -78,27 +126,44 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Envel
   const written = writtenReport(before, await sortPending(before));
   if (written) {
     const submitted = await submitStored(submission, notedInHandoff(before, recordIn(written)), written);
-    return concludeReport(before, submitted, lateCandidates(recordIn(written), given));
+    return reviewedBy(
+      await concludeReport(before, submitted, lateCandidates(recordIn(written), given.candidates)),
+    );
   }
 
-  const { frozen, view } = await freezeIn(ledger, await review, options.candidates);
+  const { preset, verifier } = staff;
+  const { frozen, view } = await freezeIn(ledger, { ...(await review), preset }, options.candidates);
   const kept = answersFor(view, (readRun(repo, view.runKey) ?? view.capture).snapshot);
   if (options.fresh) kept.dropAll();
   else kept.dropEarlier();
-  const makeRequest = await requestMaker(frozen, view);
-  const panel = new Panel(view, kept, makeRequest, options.onProgress ?? (() => {}));
+  const { reviewers, warnings: ofStaff } = await vetStaff(staff, view);
+  const briefing = { frozen, view, material: await gatherMaterial(view, frozen.supersedes) };
+  const { reviewer: named, candidates: files } = options;
+  const again = commandFor(
+    view,
+    ["run", ...shellFlags({ with: preset, reviewer: named, candidates: files })].join(" "),
+  );
+  const panel = new Panel(briefing, kept, again, options.onProgress ?? (() => {}));
   const heard = await panel.hear(reviewers);
-  const candidates = uniqueCandidates([...gatherCandidates(heard), ...given]);
+  const candidates = uniqueCandidates([...gatherCandidates(heard), ...given.candidates]);
   kept.save("candidates", candidates);
+  const keepAccount = (all: readonly Heard<object>[]): RunAccount => {
+    const account = accountOf(all, preset, [...ofStaff, ...given.warnings]);
+    kept.save("account", account);
+    return account;
+  };
+  // If the verifier fails, a `write` by hand still records what the lenses said.
+  const ofLenses = keepAccount(heard);
+  const verified = verifier && (await panel.verify(verifier, candidates));
+  const account = verified ? keepAccount([...heard, verified]) : ofLenses;
 
-  const { verifier } = settings.reviewers;
-  const lens_notes = Object.fromEntries(heard.flatMap(({ role, notes }) => (notes ? [[role, notes]] : [])));
-  if (verifier) {
-    const verified = await panel.verify(verifier, candidates, frozen);
-    // Arguments can hold secrets, so only the programs are named.
-    const programs = new Set([...heard, { argv: verifier }].map(({ argv }) => basename(argv[0] ?? "")));
-    const reviewer = `review-report run (${[...programs].join(", ")})`;
-    const result = { ...verified, reviewer, lens_notes };
+  const lens_notes = Object.fromEntries(
+    reviewers.flatMap(({ role }, index) => (heard[index]?.notes ? [[role, heard[index].notes]] : [])),
+  );
+  if (verified) {
+    const reviewer = `review-report run (${describeEffort(account.answered_by ?? []).reviewer})`;
+    const { minutes: _minutes, ...answer } = verified;
+    const result = { ...answer, reviewer, lens_notes };
     const decided = {
       ...options,
       ...view.asked.options,
@@ -106,14 +171,13 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Envel
       candidates: [],
       result,
     };
-    const envelope = await writeReport(submission, decided);
-    return { ...envelope, warnings: [...new Set([...frozen.warnings, ...envelope.warnings])] };
+    return reviewedBy(await writeReport(submission, decided), frozen.warnings);
   }
   const findings = candidates.flatMap(({ proposed }) => proposed ?? []);
   const toFill = { outcome: DISPOSITIONS.join(" | "), finding: "", reason: "" };
-  const dispositions = candidates.flatMap(({ id, proposed }) =>
-    proposed ? [] : [{ candidate: id, ...toFill }],
+  const dispositions = candidates.flatMap(({ id, proposed, suppressed }) =>
+    proposed || suppressed ? [] : [{ candidate: id, ...toFill }],
   );
   const result_skeleton = { ...frozen.result_skeleton, lens_notes, findings, dispositions };
-  return { ...frozen, candidates, result_skeleton };
+  return { ...frozen, warnings: [...frozen.warnings, ...account.warnings], candidates, result_skeleton };
 }

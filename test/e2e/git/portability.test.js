@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { uncommittedFiles } from "../../../src/git/diff.js";
-import { patchText } from "../../../src/git/patch.js";
+import { diffTrees, uncommittedFiles } from "../../../src/git/diff.js";
+import { filePatches } from "../../../src/git/patch.js";
 import { fetchRefs, pushRefs } from "../../../src/git/remote.js";
 import { openRepository } from "../../../src/git/repository.js";
 import { cli, preload, Repo, result } from "../../support/repo.js";
@@ -31,12 +31,12 @@ test("no Git command is longer than Windows allows, however many refs or long pa
     "origin",
     names.map((name) => `${name}:${name}`),
   );
-  const { text } = await patchText({ repo: opened, tree: id }, "main", paths, 1 << 20);
+  const patches = await filePatches(opened, await diffTrees(opened, `${id}~`, id), 1 << 20);
   repo.put({ [paths[0]]: "edited\n" });
   expect(await uncommittedFiles(opened, paths)).toEqual([paths[0]]);
   opened.close();
 
-  expect([origin.anchors(), repo.anchors(), text.match(/^diff /gm).length]).toEqual([names, names, 50]);
+  expect([origin.anchors(), repo.anchors(), patches.length]).toEqual([names, names, 50]);
   const lengths = repo
     .read(".git/trace")
     .split("\n")

@@ -56,7 +56,7 @@ describe("no way round", () => {
       await review(repo, null, [BLOCKER]);
       expect(await review(repo, null, [], flags)).toMatchObject({
         passes: false,
-        warnings: [expect.stringContaining("stays open")],
+        warnings: expect.arrayContaining([expect.stringContaining("stays open")]),
       });
       expect(await statuses(repo)).toEqual({ ok: false, [FILE]: "blocked" });
     },

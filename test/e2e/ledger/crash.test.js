@@ -225,6 +225,8 @@ describe("faults leave the report pending, and use no review", () => {
     const [write, status] = [run("write", ".git/result.json"), run("status", "--worktree")];
     spawnSync("chmod", ["-R", "u+w", repo.path(".git")]);
     expect([write.status, write.stderr]).toEqual([2, expect.stringContaining("permission denied")]);
+    expect(write.stderr).toMatch(/\.git is read-only here.*\n.*review-report mcp.*--add-dir/);
+    expect(write.stderr).not.toContain("free space");
     expect([status.status, status.stdout]).toEqual([0, expect.stringContaining("review_due")]);
   });
 

@@ -128,9 +128,9 @@ test("a record that a filter would convert is refused, and the hint's command li
     before,
   ]);
 
-  expect((await repo.run("freeze", ...GOAL)).json.warnings).toEqual([
+  expect((await repo.run("freeze", ...GOAL)).json.warnings).toContainEqual(
     expect.stringContaining(json.error.hint),
-  ]);
+  );
   execSync(/`(.*)`/.exec(json.error.hint)[1], { cwd: repo.path("src") });
   expect((await repo.write(result(), ...GOAL)).code, "the exemption is not committed yet").toBe(2);
   repo.commit();

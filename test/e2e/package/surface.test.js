@@ -29,7 +29,12 @@ test("every declaration of the library stays", async () => {
   const names = new Set(promised.flatMap((line) => /^export (\w+)$/.exec(line)?.[1] ?? []));
   expect(names.size).toBeGreaterThan(100);
   // A result's `code` has become a union of texts, which every reader of it still accepts.
-  expect(missing(promised, declarationLines(PROJECT, names))).toEqual(["AuditProblem.code: string"]);
+  // `runReview` gives an envelope with more keys, which is one still.
+  const present = declarationLines(PROJECT, names);
+  expect(missing(promised, present)).toEqual(["AuditProblem.code: string", "runReview() awaited: Envelope"]);
+  const ofEnvelope = promised.filter((line) => line.startsWith("Envelope."));
+  const ofRun = ofEnvelope.map((line) => line.replace("Envelope", "runReview() awaited"));
+  expect(missing(ofRun, present)).toEqual([]);
 });
 
 test("every function and class of the library is there when it is loaded", async () => {

@@ -1,36 +1,12 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { CLI, finding, LENSES, PROJECT, problemPaths, Repo, result, scratch } from "../../support/repo.js";
+import { failures, staffed } from "../../support/staff.js";
 
 const tool = (name) => join(PROJECT, "node_modules/.bin", name);
-
-/** A change whose reviewers are the test script, behaving as `plan` says. */
-function staffed(plan, reviewers = {}, files = {}) {
-  const folder = scratch();
-  const argv = [process.execPath, join(PROJECT, "test/support/reviewer.js"), folder];
-  const settings = { reviewers: { lenses: argv, advisory: argv, verifier: argv, ...reviewers } };
-  const repo = Repo.withChange({ settings, files });
-  const read = (name) => readFileSync(join(folder, name), "utf8");
-  const staff = {
-    repo,
-    read,
-    plan: (next) => writeFileSync(join(folder, "plan.json"), JSON.stringify(next)),
-    signal: (name) => writeFileSync(join(folder, name), ""),
-    request: (role) => JSON.parse(read(`${role}.request`)),
-    /** The roles that were started since the last call. */
-    calls() {
-      const roles = read("calls").split("\n").filter(Boolean).sort();
-      writeFileSync(join(folder, "calls"), "");
-      return roles;
-    },
-    run: (...flags) => repo.run("run", "--goal", "g", ...flags),
-  };
-  staff.plan(plan);
-  return staff;
-}
 
 /** A zombie has ended too: in a container, nothing may be there to reap it. */
 function isAlive(pid) {
@@ -50,8 +26,6 @@ const advice = (title) => ({
   category: "bug",
   code_location: { file_path: "src/limit.js", line: 1 },
 });
-const failures = ({ json }) =>
-  Object.fromEntries(json.error.problems.map(({ path, message }) => [path, message]));
 
 test("real analysers find planted faults, and the report has them at their lines", async () => {
   const { repo, run } = staffed(
@@ -156,6 +130,7 @@ test("each failing reviewer is named, no review is used, and only the rest run a
     "simplify",
     "skill_adherence",
     "standards",
+    "verifier",
     "verifier",
   ]);
   expect(repo.anchors()).toEqual([]);

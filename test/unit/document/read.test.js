@@ -10,6 +10,10 @@ const CLEAN = result([finding({ evidence: "Two\nlines, and\n```\na fence\n```" }
 const JSON_TEXT = JSON.stringify(CLEAN, null, 2);
 const FENCE = "```";
 
+const read = async (input) => (await readReviewResult({ result: input })).value;
+const fenced = (text, tag = "json") => `${FENCE}${tag}\n${text}\n${FENCE}`;
+const SAMPLE = fenced("if (count <= max) { allow({ findings: [] }); }", "js");
+
 async function problemsOf(input) {
   const error = await readReviewResult({ result: input }).catch((thrown) => thrown);
   expect(error.code).toBe("invalid_input");
@@ -26,6 +30,26 @@ describe("a result as people and models save it", () => {
       "a fence with a sentence before it",
       `Here is my review:\n\n${FENCE}json\n${JSON_TEXT}\n${FENCE}\nI hope it helps.`,
     ],
+    ["a sentence before it", `Here is the result:\n\n${JSON_TEXT}`],
+    ["a sentence on its line", `[Done] Result: ${JSON.stringify(CLEAN)}.`],
+    ["a heading that is one of its keys", `Findings:\n- One.\n\n${JSON_TEXT}`],
+    ["a comment above it", `// mine\n${JSON_TEXT}`],
+    [
+      "thinking that holds a draft",
+      `<thinking>\n${fenced(JSON.stringify(result()))}\n</thinking>\n${JSON_TEXT}`,
+    ],
+    ["thinking before YAML", `<think>Hm: {"a"</think>\n${stringify(CLEAN)}`],
+    ["tags around it", `<answer>\n${JSON_TEXT}\n</answer>`],
+    [
+      "code samples before it",
+      `${SAMPLE}\n${fenced('{"retries": 3}')}\n${fenced("npm test", "")}\n${fenced(JSON_TEXT)}`,
+    ],
+    ["an unclosed brace in the prose", `The line {"a": 1 lacks a brace.\n\n${JSON_TEXT}`],
+    ["a fence in a list item", `1. Result:\n\n${fenced(JSON_TEXT).replace(/^/gm, "   ")}`],
+    ["a fence of another language", fenced(JSON_TEXT, "javascript")],
+    ["a null reason for giving up", { ...CLEAN, could_not_review: null }],
+    ["Claude Code's wrapper", { type: "result", subtype: "success", result: fenced(JSON_TEXT) }],
+    ["Gemini's wrapper", { session_id: "s", response: `Done.\n${JSON_TEXT}`, stats: {} }],
     ["YAML in a fence", `${FENCE}yaml\n${stringify(CLEAN)}${FENCE}`],
     [
       "keywords in another case",
@@ -35,12 +59,64 @@ describe("a result as people and models save it", () => {
         .replace("skill_adherence", "Skill Adherence"),
     ],
   ])("%s gives the same result", async (_name, input) => {
-    expect(await readReviewResult({ result: input })).toEqual(CLEAN);
+    expect(await read(input)).toEqual(CLEAN);
   });
 
   test.each([
-    ["two blocks", `${FENCE}\n${JSON_TEXT}\n${FENCE}\n${FENCE}\n{}\n${FENCE}`, "2 code blocks"],
-    ["a comment above JSON", `// mine\n${JSON_TEXT}`, "has a comment"],
+    [`${JSON_TEXT}\n\nI could not open\nthe file.`, "I could not open the file."],
+    [`${fenced(JSON_TEXT)}\n${fenced("a = 1", "py")}`, "```py a = 1 ```"],
+    [`${JSON_TEXT} My key is ghp_${"a".repeat(36)}`, expect.not.stringContaining("aaaaaaaa")],
+    [{ type: "result", structured_output: CLEAN, result: "I skipped a file." }, "I skipped a file."],
+  ])("text after the answer is a warning %#", async (input, shown) => {
+    const { value, warnings } = await readReviewResult({ result: input });
+    expect([
+      value,
+      warnings.map((text) => text.replace("The reviewer wrote after its answer: ", "")),
+    ]).toEqual([CLEAN, [shown]]);
+  });
+
+  test("text before the answer, and a closing tag, are no warning", async () => {
+    expect((await readReviewResult({ result: `Here:\n<a>\n${JSON_TEXT}\n</a>\n` })).warnings).toEqual([]);
+  });
+
+  test.each([
+    [
+      "two blocks",
+      `${fenced(JSON_TEXT)}\n${fenced(JSON.stringify(result()))}`,
+      "holds 2 answers, on lines 1, ",
+    ],
+    ["a block and a bare answer", `${fenced(JSON_TEXT)}\nOr: ${JSON.stringify(result())}`, "2 answers"],
+    ["a broken answer and a sound one", `{'findings': []}\n\n${JSON_TEXT}`, "2 answers"],
+    ["a second answer that is cut off", `${JSON_TEXT}\nNo, wait:\n{"lens_out`, "2 answers"],
+    ["YAML and JSON", `${stringify(CLEAN)}\n${JSON.stringify(result())}`, "an answer in YAML, and another"],
+    [
+      "a bracket that comes too early",
+      `${JSON.stringify(result())}, ${JSON.stringify(finding())}]}`,
+      "after its last closing bracket",
+    ],
+    ["cut-off JSON after prose", `Here:\n${JSON_TEXT.slice(0, -20)}`, "cut off"],
+    ["cut-off thinking", `<thinking>\n${JSON_TEXT}`, "thinking on line 1 is never closed"],
+    ["thinking alone", `<thinking>\n${JSON_TEXT}\n</thinking>`, "no answer after it"],
+    [
+      "a trailing comma",
+      `Hi\n${JSON_TEXT.replace('"findings"\n', '"findings",\n')}`,
+      "line 8 has a trailing comma before }",
+    ],
+    ["single quotes", JSON_TEXT.replaceAll('"', "'"), "line 2 has single quotes"],
+    ["curly quotes", JSON_TEXT.replace('"high"', "“high”"), "curly quotes"],
+    ["a key with no quotes", JSON_TEXT.replace('"findings":', "findings:"), "put every key in double quotes"],
+    ["Python's None", JSON_TEXT.replace('"One finding."', "None"), "Python's None"],
+    ["a line break in a text", JSON_TEXT.replace("Two\\n", "Two\n"), "a line break or a tab inside a text"],
+    ["a lone backslash", JSON_TEXT.replace("Two", "\\d+"), "has \\d in a text"],
+    ["a quote in a text", JSON_TEXT.replace("Two", 'a "b" c'), "a quote inside a text"],
+    ["Markdown", "# Review\n\n**File:** `a.js`\n\nVerdict: no.", "is Markdown"],
+    ["Markdown with code", `# Review\n\n${SAMPLE}\n\nRequest changes.`, "is Markdown"],
+    [
+      "a reason for giving up",
+      { ...CLEAN, could_not_review: "No access." },
+      "could not do the review: No access.",
+    ],
+    ["an agent's error", { type: "result", is_error: true, result: "Not logged in" }, "Not logged in"],
     ["a comment in JSON", JSON_TEXT.replace("{\n", "{\n  // mine\n"), "has a comment"],
     ["a deal review", "negotiation_id: lease", "add --gate deal"],
     ["a product review", "combined_verdict: continue", "add --gate product"],
@@ -64,7 +140,7 @@ describe("a result as people and models save it", () => {
     ["UTF-16", Buffer.from(`\ufeff${JSON_TEXT}`, "utf16le"), "UTF-8"],
     ["too many findings", result(Array(10_001).fill(finding())), "the limit is 10000"],
     ["too many JSON values", `[${"1,".repeat(500_000)}1]`, "500000 values"],
-    ["too many YAML values", "- 1\n".repeat(500_001), "500000 values"],
+    ["too many YAML values", `findings:\n${"- 1\n".repeat(500_001)}`, "500000 values"],
     ["a very long credential", result([finding({ evidence: `sk-ant-${"a".repeat(9e6)}` })]), "credential"],
     ["too many bytes", " ".repeat(10 * 1024 * 1024 + 1), "10 MiB"],
     ["deep JSON", "[".repeat(1e6), "nested deeper"],
@@ -77,9 +153,7 @@ describe("a result as people and models save it", () => {
   test("prose about a credential is no credential", async () => {
     const evidence =
       "The ghp_ token, risk-assessment-and-mitigation-plan-for-q3 and postgres://user:password@db are logged.";
-    expect((await readReviewResult({ result: result([finding({ evidence })]) })).findings[0].evidence).toBe(
-      evidence,
-    );
+    expect((await read(result([finding({ evidence })]))).findings[0].evidence).toBe(evidence);
   });
 
   test("a derived id survives a moved line, and twins get a suffix", () => {
@@ -98,7 +172,7 @@ test("in YAML, #42 is part of a text, and a comment is not", async () => {
   const yaml = stringify(result([finding({ impact: "IMPACT", action: "ACTION" })]))
     .replace("IMPACT", "Order #42 is charged twice")
     .replace("ACTION", "Charge once # for now");
-  expect((await readReviewResult({ result: yaml })).findings).toMatchObject([
+  expect((await read(yaml)).findings).toMatchObject([
     { impact: "Order #42 is charged twice", action: "Charge once" },
   ]);
 });

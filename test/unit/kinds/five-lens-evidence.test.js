@@ -1,10 +1,12 @@
 import { describe, expect, test } from "vitest";
 import { readCandidates } from "../../../src/kinds/five-lens/advisory.js";
+import { disposeOfCandidates } from "../../../src/kinds/five-lens/candidates.js";
 import { FileIndex } from "../../../src/kinds/five-lens/citations.js";
 import { checkSkillEvidence } from "../../../src/kinds/five-lens/skill-evidence.js";
 import { at, HEADER, notesOf, planOf, sarif } from "../../support/evidence.js";
 
-const read = (document) => readCandidates(document, "file", ["/home/repo", "C:\\repo"]);
+const readAll = (document) => readCandidates(document, "file", ["/home/repo", "C:\\repo"]);
+const read = (document) => readAll(document).candidates;
 
 describe("candidates", () => {
   test.each([
@@ -81,12 +83,45 @@ describe("candidates", () => {
   });
 
   test.each([
+    [[{ kind: "inSource" }], "no justification given"],
+    [[{ status: "accepted", justification: "On purpose." }], "On purpose."],
+    [[{ status: "accepted" }, { status: "underReview" }], undefined],
+    [[{ status: "rejected" }], undefined],
+    [[], undefined],
+  ])("the suppressions %j excuse a result with: %s", (suppressions, reason) => {
+    const [candidate] = read(sarif({ results: [{ message: { text: "Quiet" }, suppressions }] }));
+    expect(candidate.suppressed).toBe(reason);
+    expect(disposeOfCandidates([candidate], [], []).problems).toHaveLength(reason ? 0 : 1);
+  });
+
+  test("a file that the tool could not read is named, whether or not the tool finished", () => {
+    const note = {
+      ...at({ uri: "file:///home/repo/src/bad.js" }),
+      level: "error",
+      message: { text: "Parsing error" },
+    };
+    const log = (invocation) => sarif({ results: [], invocations: [invocation] });
+    expect(() => read(log({ executionSuccessful: false, toolConfigurationNotifications: [note] }))).toThrow(
+      expect.objectContaining({
+        problems: [
+          expect.objectContaining({ message: expect.stringContaining("src/bad.js (Parsing error)") }),
+        ],
+      }),
+    );
+    const chatter = { level: "note", message: { text: "Started" } };
+    expect(
+      readAll(log({ executionSuccessful: true, toolExecutionNotifications: [chatter, note] })).warnings,
+    ).toEqual(["scan may not have analysed everything. Its log says: src/bad.js (Parsing error)"]);
+  });
+
+  test.each([
     [sarif({}), "runs[0].results"],
     [
       sarif({ results: [], invocations: [{ executionSuccessful: false }] }),
       "runs[0].invocations[0].executionSuccessful",
     ],
-    [{ version: "1.0.0", runs: [] }, "version"],
+    [{ ...sarif({ results: [] }), version: "1.0.0" }, "version"],
+    [{ version: "2.1.0", runs: [] }, "runs"],
     [{ findings: [{ title: "T", body: "", priority: "P4" }] }, "findings[0].priority"],
     [{}, "findings"],
   ])("%j is refused at %s", (document, path) => {

@@ -1,0 +1,154 @@
+// An agent's side of the work. The server runs outside the agent's sandbox, so no tool takes a person's decision,
+// pushes, or names a file to write.
+
+import * as z from "zod";
+import { listFindings } from "../../browse/findings.js";
+import { FINDING_STATES } from "../../judge/fate.js";
+import { reviewResultSchema } from "../../kinds/five-lens/result.js";
+import { getDiff } from "../../lifecycle/diff.js";
+import { getStatus } from "../../lifecycle/status.js";
+import { checkChange } from "../../merge-gate/check.js";
+import { LENSES, SEVERITIES } from "../../record/findings.js";
+import { freezeTarget } from "../../review/freeze.js";
+import { writeReview } from "../../review/write.js";
+import { keyword, requireSchema } from "../../support/schema-check.js";
+import { asJsonSchema, type JsonSchema, withoutUnset } from "../../support/strict-schema.js";
+
+export interface Tool {
+  description: string;
+  readOnly: boolean;
+  inputSchema: JsonSchema;
+  /** Gives what the command of the same name prints with `--json`. */
+  call(input: unknown, cwd: string): Promise<object>;
+}
+
+function tool<Shape extends z.ZodRawShape>(
+  about: Pick<Tool, "description" | "readOnly">,
+  shape: Shape,
+  call: (input: z.infer<z.ZodObject<Shape>> & { cwd: string }) => Promise<object>,
+): Tool {
+  const schema = z.strictObject(shape);
+  const hint = "Call the tool again, with the arguments that its input schema lists.";
+  const { $schema: _dialect, ...inputSchema } = asJsonSchema(schema);
+  return {
+    ...about,
+    inputSchema,
+    call: (input, cwd) =>
+      call({
+        ...requireSchema(
+          schema,
+          withoutUnset(input ?? {}, () => schema),
+          "arguments",
+          hint,
+        ),
+        cwd,
+      }),
+  };
+}
+
+const text = (description: string): z.ZodOptional<z.ZodString> => z.string().optional().describe(description);
+const list = (description: string): z.ZodOptional<z.ZodArray<z.ZodString>> =>
+  z.array(z.string()).optional().describe(description);
+const flag = (description: string): z.ZodOptional<z.ZodBoolean> =>
+  z.boolean().optional().describe(description);
+
+const TARGET = {
+  goal: text("The name of this piece of work. Default: the one in progress on this branch."),
+  base: text("What the change is compared with. Default: origin/HEAD, main or master."),
+  scope: list("Pathspecs that narrow the change."),
+  worktree: flag("Take in uncommitted and untracked files."),
+  files: list("Files or folders to review on their own, in place of a change."),
+  sources: list("Governing documents, besides the usual ones."),
+  bounds: text("Names what the review is to judge. A new one reviews the same files again."),
+};
+
+/** Agents cut a tool's answer off at about 25,000 tokens. */
+const PAGE_CHARACTERS = 50_000;
+
+function page(patch: string, offset: number): { patch: string; next_offset: number | null } {
+  const limit = offset + PAGE_CHARACTERS;
+  if (patch.length <= limit) return { patch: patch.slice(offset), next_offset: null };
+  const lineEnd = patch.lastIndexOf("\n", limit - 1) + 1;
+  const end = lineEnd > offset ? lineEnd : limit;
+  return { patch: patch.slice(offset, end), next_offset: end };
+}
+
+export const TOOLS: Record<string, Tool> = {
+  status: tool(
+    { description: "Say where a review stands, with the open findings and the next step.", readOnly: true },
+    TARGET,
+    getStatus,
+  ),
+  freeze: tool(
+    {
+      description:
+        "Begin a review: fix the snapshot that is to be reviewed. Gives its files, governing sources, earlier findings and a result to fill in. It uses none of the goal's three reviews.",
+      readOnly: false,
+    },
+    {
+      ...TARGET,
+      follow_up: flag("Start a new goal that takes over this one, which must have no open blocker."),
+    },
+    ({ follow_up: followUp, ...target }) => freezeTarget({ ...target, followUp }),
+  ),
+  diff: tool(
+    {
+      description:
+        "Give the change that a reviewer must read. While next_offset is not null, there is more: call again with it.",
+      readOnly: true,
+    },
+    {
+      ...TARGET,
+      since_review: flag("Only what the author has changed since the last review."),
+      offset: z.int().min(0).optional().describe("The next_offset of the page before."),
+    },
+    async ({ since_review: sinceReview, offset = 0, ...target }) => {
+      const diff = await getDiff({ ...target, sinceReview });
+      return { ...diff, ...page(diff.patch, offset) };
+    },
+  ),
+  write: tool(
+    {
+      description:
+        "Hand in a five-lens review of the frozen snapshot. It commits the report, which never changes, and uses one of the goal's three reviews. Repeating it is safe.",
+      readOnly: false,
+    },
+    {
+      ...TARGET,
+      // `write` checks it, and says more than a schema could.
+      result: z.unknown().meta({ ...asJsonSchema(reviewResultSchema), $schema: undefined }),
+      reviewer: text("Who reviewed. It takes the place of the result's reviewer."),
+    },
+    ({ result, ...target }) =>
+      writeReview({
+        ...target,
+        result: typeof result === "string" ? result : (result as object | undefined),
+      }),
+  ),
+  findings: tool(
+    { description: "List the findings of every review, and what became of each.", readOnly: true },
+    {
+      state: keyword([...FINDING_STATES, "all"])
+        .optional()
+        .describe("Default: open."),
+      goal: text("Only those of this goal."),
+      file: text("Only those that cite this file, or one in this folder."),
+      severity: keyword(SEVERITIES).optional(),
+      lens: keyword(LENSES).optional(),
+      reviewer: text("Only those that this reviewer raised."),
+    },
+    listFindings,
+  ),
+  check: tool(
+    {
+      description: "Ask the merge gate whether the committed change may merge. The answer is in ok.",
+      readOnly: true,
+    },
+    {
+      base: TARGET.base,
+      head: text("The change. Default: HEAD."),
+      strict: flag("Fail validated and overridden files too."),
+    },
+    checkChange,
+  ),
+};

@@ -1,0 +1,81 @@
+import type { JudgedFinding } from "../judge/hearing.js";
+import { isOpenBlocker } from "../judge/judge.js";
+import { describeCandidate } from "../kinds/five-lens/candidates.js";
+import { describeEffort } from "../kinds/five-lens/evidence-page.js";
+import { byUrgency } from "../kinds/five-lens/page.js";
+import { LENS_TITLES } from "../record/findings.js";
+import type { Progress } from "../review/run/panel.js";
+import type { FinishedRun, Undecided } from "../review/run/run.js";
+import { count, shorten } from "../support/text.js";
+import { findingLines, jsonLines, judgedLines, nextLine, receiptLines, titledLines } from "./views.js";
+
+const MOST_IN_FULL = 50;
+
+export function progressLine({ role, step, seconds, candidates, failure = "" }: Progress): string {
+  if (step === "retried") return `${role}: asked again, since it ${shorten(failure, 200)}`;
+  const time = seconds === undefined ? "" : ` after ${seconds} s`;
+  const raised = candidates === undefined ? "" : `, ${count(candidates, "candidate")}`;
+  return `${role}: ${step === "kept" ? "kept from an earlier attempt" : step}${time}${raised}`;
+}
+
+function textLines(label: string, text: string): string[] {
+  return shorten(label + text, 2000)
+    .split(/\r?\n/)
+    .map((line, index) => `${index === 0 ? "   " : "     "}${line.replaceAll("\t", "  ")}`);
+}
+
+function inFull(finding: JudgedFinding, index: number): string[] {
+  const { id, severity, lens, location, impact, evidence, action } = finding;
+  const weight = isOpenBlocker(finding) ? "blocks" : "does not block";
+  return [
+    "",
+    `${index + 1}. ${shorten(location, 200)}  (${severity}, ${weight}; ${LENS_TITLES[lens]}, ${id})`,
+    ...textLines("", impact),
+    ...textLines("Evidence: ", evidence),
+    ...textLines("Action: ", action),
+  ];
+}
+
+/** The receipt, and then what a person came for: the open findings, the most urgent first. */
+export function reviewedLines(run: FinishedRun): string[] {
+  const open = byUrgency(
+    run.findings.filter(({ state }) => state === "open"),
+    isOpenBlocker,
+  );
+  const closed = run.findings.filter(({ state }) => state !== "open");
+  const blockers = open.filter(isOpenBlocker).length;
+  const rest = open.length - MOST_IN_FULL;
+  const { reviewer, effort } = describeEffort(run.answered_by);
+  const by = run.answered_by.length > 0 ? [["By", `${reviewer}; ${effort}`] as const] : [];
+  return [
+    ...receiptLines(run, [...(run.goal === null ? [] : [["Goal", run.goal] as const]), ...by]),
+    "",
+    ...(run.summary ? [...shorten(run.summary, 2000).split(/\r?\n/), ""] : []),
+    ...titledLines("No longer open:", judgedLines(closed.slice(0, MOST_IN_FULL))),
+    open.length === 0
+      ? "No finding is open."
+      : `${count(open.length, "open finding")}, ${blockers || "none"} blocking:`,
+    ...open.slice(0, MOST_IN_FULL).flatMap(inFull),
+    ...(rest > 0 ? ["", `And ${rest} more, which \`review-report findings\` lists.`] : []),
+    "",
+    nextLine(run),
+  ];
+}
+
+export function undecidedLines(run: Undecided): string[] {
+  const { candidates, skill_claims, computed_findings } = run;
+  const claims = skill_claims.map(
+    ({ task, skill, status, how }) => `  ${task} ${skill}, ${status}: ${shorten(how, 200)}`,
+  );
+  return [
+    `${run.state}: ${count(candidates.length, "candidate")}, and no verifier is configured, so you decide.`,
+    ...candidates.map(
+      (one) => `  ${one.id} (${describeCandidate(one)})${one.suppressed ? ", suppressed" : ""}`,
+    ),
+    ...titledLines("Skill claims that code could not decide:", claims),
+    ...titledLines("Findings that `write` will add:", findingLines(computed_findings)),
+    "Fill in this result. Keeping a proposed finding accepts it; to reject one, remove it and add a disposition.",
+    ...jsonLines(run.result_skeleton),
+    `Next: ${run.next}`,
+  ];
+}

@@ -1,0 +1,81 @@
+// What a reviewer must read of a target.
+
+import type { FileChange } from "../git/diff.js";
+import type { Content } from "../git/scratch.js";
+import { ABSENT_MODE, FILE_MODE, SUBMODULE_MODE, TreeReader } from "../git/tree.js";
+import { readableSettingsAt } from "../ledger/read/agreed-settings.js";
+import type { NotShown } from "../record/evidence.js";
+import { type LedgerRecord, snapshotOf } from "../record/record.js";
+import type { Snapshot } from "../record/snapshot.js";
+import { SETTINGS_FILE } from "../settings/settings.js";
+import { type SinceReview, sinceReview } from "../snapshot/since.js";
+import { isNotesFile, sourceCandidates } from "../snapshot/sources.js";
+import { shellWord, shortHash, someOf } from "../support/text.js";
+import type { TargetView } from "./view.js";
+
+/** A standalone review's files are all new. */
+export async function changesIn(
+  { repo, tree }: Content,
+  { mode, manifest }: Snapshot,
+): Promise<FileChange[]> {
+  if (mode === "delivery") return manifest;
+  const trees = new TreeReader(repo.objects);
+  const found = await Promise.all(manifest.map(({ path }) => trees.find(tree, path)));
+  return manifest.map(({ path, id }, index) => ({
+    path,
+    old_mode: ABSENT_MODE,
+    old_id: "0".repeat(id.length),
+    new_mode: found[index]?.mode === SUBMODULE_MODE ? SUBMODULE_MODE : FILE_MODE,
+    new_id: id,
+  }));
+}
+
+export async function pairsSince(view: TargetView, review: LedgerRecord): Promise<SinceReview> {
+  const { content, snapshot } = view.capture;
+  const frozen = snapshotOf(review);
+  const [before, now] = await Promise.all([changesIn(content, frozen), changesIn(content, snapshot)]);
+  return sinceReview(content, before, now, (await view.driftSince(frozen)).files);
+}
+
+/** The governing sources that a delivery edits, adds or deletes. Its notes are claims, not rules. */
+export async function changedSources({ delivery, ledger }: TargetView): Promise<FileChange[]> {
+  if (!delivery) return [];
+  const { snapshot, request, changes, base } = delivery;
+  const sources = new Set(snapshot.source_paths_and_hashes.map(({ path }) => path));
+  // A source drops out of the snapshot when its file is deleted, or when the settings no longer list it.
+  if (changes.some(({ path, new_mode }) => new_mode === ABSENT_MODE || path === SETTINGS_FILE)) {
+    const agreed = await readableSettingsAt(ledger.repo, base.commit);
+    const scope = snapshot.normalized_target.inclusive_scope;
+    for (const path of sourceCandidates(scope, agreed.sources, request.sources)) sources.add(path);
+  }
+  return changes.filter(({ path }) => sources.has(path) && !isNotesFile(path));
+}
+
+export async function changedSourceWarnings(view: TargetView): Promise<string[]> {
+  const changed = await changedSources(view);
+  if (changed.length === 0) return [];
+  const old = changed.find(({ old_mode }) => old_mode !== ABSENT_MODE);
+  const base = shortHash(view.delivery?.snapshot.normalized_target.fixed_point_sha ?? "");
+  const see = old ? ` The base's text is in \`git show ${shellWord(`${base}:${old.path}`)}\`.` : "";
+  const paths = someOf(changed.map(({ path }) => path));
+  return [`This change alters the rules that it is reviewed by: ${paths}.${see}`];
+}
+
+const WHY_NOT_SHOWN: Record<NotShown["reason"], string> = {
+  size: "there was no room",
+  binary: "the content is binary",
+  lfs: "Git LFS holds the content, so the patch has only its pointer",
+  submodule:
+    "this clone lacks that submodule or one of its two commits, so the patch has only their ids. `git submodule update --init` fetches it",
+};
+
+/** One warning for each reason. `forSize` says where to find what had no room. */
+export function notShownWarnings(files: readonly NotShown[], whose: string, forSize: string): string[] {
+  return Object.entries(WHY_NOT_SHOWN).flatMap(([reason, why]) => {
+    const paths = files.filter((file) => file.reason === reason).map(({ path }) => path);
+    const more = reason === "size" ? ` ${forSize}` : "";
+    return paths.length > 0
+      ? [`${whose} patch does not show the change to ${someOf(paths)}: ${why}.${more}`]
+      : [];
+  });
+}
