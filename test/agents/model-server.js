@@ -1,0 +1,102 @@
+// A model server for the real agent packages. It speaks just enough of each maker's streaming API.
+import { once } from "node:events";
+import { createServer } from "node:http";
+
+export const TOKENS = { input: 1200, output: 34 };
+
+const event = (data) => `${data.type ? `event: ${data.type}\n` : ""}data: ${JSON.stringify(data)}\n\n`;
+let calls = 0;
+
+function anthropic({ text, tool }, { model }) {
+  const [block, delta] = tool
+    ? [
+        { type: "tool_use", id: `toolu_${++calls}`, name: tool.name, input: {} },
+        { type: "input_json_delta", partial_json: JSON.stringify(tool.input) },
+      ]
+    : [
+        { type: "text", text: "" },
+        { type: "text_delta", text },
+      ];
+  const usage = { input_tokens: TOKENS.input, output_tokens: 0 };
+  return [
+    {
+      type: "message_start",
+      message: { id: `msg_${++calls}`, role: "assistant", model, content: [], usage },
+    },
+    { type: "content_block_start", index: 0, content_block: block },
+    { type: "content_block_delta", index: 0, delta },
+    { type: "content_block_stop", index: 0 },
+    {
+      type: "message_delta",
+      delta: { stop_reason: tool ? "tool_use" : "end_turn" },
+      usage: { output_tokens: TOKENS.output },
+    },
+    { type: "message_stop" },
+  ];
+}
+
+function openai({ text, tool }) {
+  const id = `item_${++calls}`;
+  const item = tool
+    ? {
+        type: "function_call",
+        id,
+        call_id: id,
+        ...tool,
+        input: undefined,
+        arguments: JSON.stringify(tool.input),
+      }
+    : { type: "message", id, role: "assistant", content: [{ type: "output_text", text }] };
+  const usage = {
+    input_tokens: TOKENS.input,
+    output_tokens: TOKENS.output,
+    total_tokens: TOKENS.input + TOKENS.output,
+  };
+  return [
+    { type: "response.created", response: { id } },
+    { type: "response.output_item.done", item },
+    { type: "response.completed", response: { id, usage } },
+  ];
+}
+
+function google({ text, tool }) {
+  const part = tool ? { functionCall: { name: tool.name, args: tool.input } } : { text };
+  const usageMetadata = {
+    promptTokenCount: TOKENS.input,
+    candidatesTokenCount: TOKENS.output,
+    totalTokenCount: TOKENS.input + TOKENS.output,
+  };
+  return [
+    { candidates: [{ content: { role: "model", parts: [part] }, finishReason: "STOP" }], usageMetadata },
+  ];
+}
+
+const APIS = [
+  [/\/v1\/messages(?:\?|$)/, anthropic],
+  [/\/responses$/, openai],
+  [/:streamGenerateContent/, google],
+];
+
+/** `reply` gets each request's body, and gives `{text}`, `{tool: {name, input}}`, or `{status, message}` for an HTTP error. */
+export async function startModelServer(reply) {
+  const server = createServer(async (request, response) => {
+    const chunks = [];
+    for await (const chunk of request) chunks.push(chunk);
+    const [, stream] = APIS.find(([path]) => path.test(request.url)) ?? [];
+    if (!stream || request.method !== "POST") return response.writeHead(404).end();
+    const body = JSON.parse(Buffer.concat(chunks));
+    const said = reply(body, request.url);
+    if (said.status) {
+      const error = { type: "invalid_request_error", code: said.status, message: said.message };
+      response.writeHead(said.status, { "content-type": "application/json" });
+      return response.end(JSON.stringify({ type: "error", error }));
+    }
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.end(stream(said, body).map(event).join(""));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    url: `http://127.0.0.1:${server.address().port}`,
+    close: () => server.close().closeAllConnections(),
+  };
+}
