@@ -1,7 +1,7 @@
 import { type CheckedAnswer, type CriticQuestion, checkAnswer } from "../kinds/contract/answer.js";
 import { criticObjectSchema } from "../kinds/contract/schemas.js";
 import type { AgentUsage } from "../runner/agent-output.js";
-import { afterWarnings, excerpt, readAnswer } from "../runner/answer.js";
+import { excerpt, readAnswer, remarkWarnings } from "../runner/answer.js";
 import { type AnswerMarks, type DocumentInput, requireParsed } from "../support/document.js";
 import { type Problem, problemsOf } from "../support/errors.js";
 import { withoutUnset } from "../support/strict-schema.js";
@@ -34,7 +34,7 @@ export async function readCriticOutput(
     const failure = said.isProse ? `printed no JSON object, but: ${excerpt(said.text)}` : said.failure;
     if (failure) return noAnswer([{ path: label, message: failure }]);
     const document = withoutUnset(requireParsed(said, label, ""), () => criticObjectSchema);
-    const remarks = afterWarnings(`The ${asked.critic ?? "answering"} critic`, said.after);
+    const remarks = remarkWarnings(`The ${asked.critic ?? "answering"} critic`, said.remarks);
     return withAgentReport(checkAnswer(document, asked), said.usage, remarks);
   } catch (error) {
     return noAnswer(problemsOf(error));

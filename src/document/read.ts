@@ -3,7 +3,7 @@ import type { ReviewResult } from "../kinds/five-lens/result.js";
 import type { Input } from "../kinds/kind.js";
 import { INPUTS } from "../kinds/registry.js";
 import type { RepositoryOptions } from "../ledger/ledger.js";
-import { afterWarnings, readAnswer } from "../runner/answer.js";
+import { readAnswer, remarkWarnings } from "../runner/answer.js";
 import { type DocumentInput, requireParsed } from "../support/document.js";
 import { invalidInput, invalidValue, seeHelp } from "../support/errors.js";
 import { readInputFile } from "../support/input.js";
@@ -58,7 +58,7 @@ export async function readInput<T>(name: string, rules: Input<T>, input: ResultI
   const { value, problems } = rules.check(document, label);
   const secrets = credentialProblems(document);
   if (value !== undefined && secrets.length === 0)
-    return { value, warnings: afterWarnings("The reviewer", said.after) };
+    return { value, warnings: remarkWarnings("The reviewer", said.remarks) };
 
   const isOf = ({ telltaleKeys = [] }: Input): boolean =>
     isObject(document) && telltaleKeys.some((key) => key in document);

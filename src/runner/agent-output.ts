@@ -16,14 +16,18 @@ export type FinalMessage = ({ message: DocumentInput; aside?: string } | { failu
   usage?: AgentUsage;
 };
 
-/** The objects in a text that is one JSON value or JSON Lines; none when it is anything else. */
-function eventsIn(text: string): AgentEvent[] {
+/** The objects in a text that is one JSON value or JSON Lines, after any lines of an agent's log; else none. */
+function eventsIn(output: string): AgentEvent[] {
+  const start = output.search(/\{|\[\s{0,9}\{/);
+  const log = output.slice(0, start);
+  if (start < 0 || /```|~~~/.test(log) || log.slice(log.lastIndexOf("\n") + 1).trim() !== "") return [];
+  const text = output.slice(start);
   const whole = jsonIn(text);
   if (whole !== undefined) return [whole].flat().filter(isObject);
   const events: AgentEvent[] = [];
   for (const line of text.split("\n").filter((some) => some.trim() !== "")) {
-    const event = line.startsWith("{") && jsonIn(line);
-    if (!isObject(event)) return [];
+    const event = jsonIn(line);
+    if (!isObject(event) || typeof event.type !== "string") return [];
     events.push(event);
   }
   return events;

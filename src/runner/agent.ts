@@ -12,7 +12,7 @@ import { LIMITS } from "../support/limits.js";
 import { asJsonSchema, type JsonSchema, strictSchema, withoutUnset } from "../support/strict-schema.js";
 import { isObject, shorten } from "../support/text.js";
 import { type AgentUsage, finalMessage, total } from "./agent-output.js";
-import { afterWarnings, excerpt, GAVE_UP_KEY, readAnswer, type Said } from "./answer.js";
+import { excerpt, GAVE_UP_KEY, readAnswer, remarkWarnings, type Said } from "./answer.js";
 import { runCommand } from "./command.js";
 import { presetCommand, withoutAtSigns } from "./presets.js";
 
@@ -58,8 +58,8 @@ export interface Retry {
 }
 
 type Attempt<T> = { usage?: AgentUsage } & (
-  | { answer: T; after?: string }
-  | { failure: string; invalid?: Pick<Said, "text" | "isProse" | "after"> }
+  | { answer: T; remarks: string[] }
+  | { failure: string; invalid?: Pick<Said, "text" | "isProse" | "remarks"> }
 );
 
 const RETRY_NOTE =
@@ -98,21 +98,21 @@ async function checkOutput<T>(stdout: Buffer, rules: AnswerRules<T>): Promise<At
   let said: Said | undefined;
   try {
     said = await readAnswer(stdout, rules, "its output");
-    const { failure, text, after, usage } = said;
+    const { failure, text, remarks, usage } = said;
     if (failure || text.trim() === "") return { failure: failure ?? "printed nothing", usage };
     const document = said.isProse ? null : requireParsed(said, "its output", "");
     if (typeof document !== "object" || document === null)
       return {
         failure: `printed no JSON object, but: ${excerpt(text)}`,
-        invalid: { text, isProse: true },
+        invalid: { text, isProse: true, remarks },
         usage,
       };
-    return { answer: rules.read(withoutUnset(document, () => rules.schema) as object), after, usage };
+    return { answer: rules.read(withoutUnset(document, () => rules.schema) as object), remarks, usage };
   } catch (error) {
     const failure = `gave an answer that cannot be used: ${describeProblems(problemsOf(error), 20)}`;
     // An analyser would only print the same log again.
     const isLog = isObject(said?.value) && "runs" in said.value;
-    const words = said?.after ? `; after it, it wrote: ${said.after}` : "";
+    const words = said?.remarks.map((remark) => `; it ${remark}`).join("") ?? "";
     return { failure: failure + words, invalid: isLog ? undefined : said, usage: said?.usage };
   }
 }
@@ -144,7 +144,9 @@ async function attempt<T>(ledger: Ledger, call: AgentCall<T>, retry?: Retry): Pr
   });
   const explained = (reason: string): string => withLastWords(reason, stderr.toString());
   if (failure) return { failure: explained(failure) };
-  const read: Attempt<T> = call.answer ? await checkOutput(stdout, call.answer) : { answer: undefined as T };
+  const read: Attempt<T> = call.answer
+    ? await checkOutput(stdout, call.answer)
+    : { answer: undefined as T, remarks: [] };
   if ("answer" in read)
     return status === 0 || call.answer?.explainsExit?.(read.answer)
       ? read
@@ -189,8 +191,8 @@ export async function askAgent<T = undefined>(ledger: Ledger, call: AgentCall<T>
   const attempts = [first];
   const warnings: string[] = [];
   if ("failure" in first && first.invalid) {
-    const { text, isProse, after } = first.invalid;
-    warnings.push(...afterWarnings(call.who, after));
+    const { text, isProse, remarks } = first.invalid;
+    warnings.push(...remarkWarnings(call.who, remarks));
     const problems = isProse ? "It holds no JSON object." : first.failure;
     call.onRetry?.(first.failure);
     const retry = {
@@ -211,6 +213,6 @@ export async function askAgent<T = undefined>(ledger: Ledger, call: AgentCall<T>
   return {
     answer: last.answer,
     account,
-    warnings: [...new Set([...warnings, ...afterWarnings(call.who, last.after)])],
+    warnings: [...new Set([...warnings, ...remarkWarnings(call.who, last.remarks)])],
   };
 }

@@ -6,13 +6,20 @@ import {
   type FoundDocument,
   findDocument,
 } from "../support/document.js";
-import { isObject, shorten } from "../support/text.js";
+import { foldText, isObject, shorten } from "../support/text.js";
 import { type AgentUsage, finalMessage } from "./agent-output.js";
 
 /** Under this key a model says why it could not do the work, since structured output leaves it no plain words. */
 export const GAVE_UP_KEY = "could_not_review";
 
-export interface Said extends FoundDocument {
+const NO_REASON = ["", "null", "none", "no", "false", "n/a"];
+/** Prose before an answer is mostly a preamble, but for a sentence that says what was not done. */
+const ADMISSION =
+  /(?:n[o'’]t|unable to|not able to|failed to) (?:\w+ )?(?:open|read|access|review|inspect|load)\b|\bskipped\b|\bno access\b/i;
+
+export interface Said extends Pick<FoundDocument, "value" | "problems" | "isProse"> {
+  /** What it wrote around the answer that its reader should hear. Each reads on from the reviewer's name. */
+  remarks: string[];
   /** Why there is no answer, by the agent's or the model's own account. Asking again would not help. */
   failure?: string;
   /** The final message. */
@@ -29,11 +36,18 @@ function withoutGivingUp(value: unknown): Pick<Said, "value" | "failure"> {
   if (!isObject(value)) return { value };
   const { [GAVE_UP_KEY]: given, ...rest } = value;
   const reason = given ?? (Object.keys(rest).length === 1 ? rest.error : null);
-  if (!reason || (/^\W*(?:null|none|no|false|n\/?a)?\W*$/i.test(String(reason)) && !isObject(reason)))
-    return { value: rest };
-  return {
-    failure: `could not do the review: ${excerpt(typeof reason === "string" ? reason : JSON.stringify(reason))}`,
-  };
+  const text = typeof reason === "string" ? reason : JSON.stringify(reason ?? null);
+  return NO_REASON.includes(foldText(text))
+    ? { value: rest }
+    : { failure: `could not do the review: ${excerpt(text)}` };
+}
+
+function remarksIn({ before = "", after }: FoundDocument, aside = ""): string[] {
+  const admitted = before.split(/(?<=[.!?])\s|\n/).filter((sentence) => ADMISSION.test(sentence));
+  const parts = { before: excerpt(admitted.join(" ")), after: excerpt(after ?? aside) };
+  return Object.entries(parts).flatMap(([where, text]) =>
+    text ? [`wrote ${where} its answer: ${text}`] : [],
+  );
 }
 
 /** The one reader of what a model answered, bare or in its agent's wrapper, alone or among prose. */
@@ -44,14 +58,14 @@ export async function readAnswer(
   hint = "",
 ): Promise<Said> {
   const { usage, ...final } = finalMessage(documentText(output, label, hint));
-  if ("failure" in final) return { failure: excerpt(final.failure), text: "", problems: [], usage };
+  if ("failure" in final)
+    return { failure: excerpt(final.failure), text: "", problems: [], remarks: [], usage };
   const text = documentText(final.message, label, hint);
   const found = await findDocument(text, { ...marks, keys: [...marks.keys, GAVE_UP_KEY] });
-  const after = excerpt(found.after ?? final.aside ?? "") || undefined;
-  return { ...found, ...withoutGivingUp(found.value), after, text, usage };
+  return { ...found, ...withoutGivingUp(found.value), remarks: remarksIn(found, final.aside), text, usage };
 }
 
-/** What follows an answer may say that it is worth less than it seems. */
-export function afterWarnings(who: string, after: string | undefined): string[] {
-  return after ? [`${who} wrote after its answer: ${after}`] : [];
+/** The words around an answer may say that it is worth less than it seems. */
+export function remarkWarnings(who: string, remarks: readonly string[]): string[] {
+  return remarks.map((remark) => `${who} ${remark}`);
 }

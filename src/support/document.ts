@@ -1,6 +1,7 @@
 import { requireNoProblems } from "./errors.js";
 import { decodeText } from "./input.js";
 import { HAS_COMMENT, parseJson } from "./json.js";
+import { LIMITS } from "./limits.js";
 import { type Parsed, refuse } from "./parsed.js";
 import { findPieces, type Piece } from "./pieces.js";
 import { isObject, jsonIn, someOf } from "./text.js";
@@ -17,6 +18,8 @@ export interface AnswerMarks {
 }
 
 export interface FoundDocument extends Parsed {
+  /** The prose before it, without thinking and code. */
+  before?: string;
   /** The text that follows it, if that says anything. */
   after?: string;
   /** There is no JSON or YAML at all. */
@@ -51,6 +54,8 @@ export async function findDocument(text: string, marks?: AnswerMarks): Promise<F
   if (!whole && mayBeYaml && (!marks || yamlKeysIn(text, marks).length > 0)) return parseBare(text);
 
   const pieces = findPieces(text);
+  if (pieces.length > LIMITS.blocksInText)
+    return refuse(`has more than the limit of ${LIMITS.blocksInText} code blocks and pieces of JSON`);
   const lineOf = ({ start }: Piece): number => text.slice(0, start).split("\n").length;
   const last = pieces.at(-1);
   if (last && !last.isClosed && (last.isFenced || last.sort === "thinking")) {
@@ -83,7 +88,9 @@ export async function findDocument(text: string, marks?: AnswerMarks): Promise<F
   // Blank lines stand in for the prose, so that line numbers in messages are the file's.
   const parsed = await parseBare("\n".repeat(lineOf(answer) - 1) + answer.body);
   const after = text.slice(answer.end).trim();
-  return /[\p{L}\p{N}]/u.test(after.replace(/<\/\w+>/g, "")) ? { ...parsed, after } : parsed;
+  const before = without(text.slice(0, answer.start), pieces.slice(0, pieces.indexOf(answer)));
+  const saysAnything = /[\p{L}\p{N}]/u.test(after.replace(/<\/\w+>/g, ""));
+  return { ...parsed, before, after: saysAnything ? after : undefined };
 }
 
 function yamlKeysIn(text: string, { keys }: AnswerMarks): string[] {

@@ -71,6 +71,7 @@ const WANTED: Record<Expected, string> = {
 function strayToken(token: string, expected: Expected): string {
   if (token.startsWith("'")) return "has single quotes; JSON needs double ones";
   if (/^[“”‘’]/.test(token)) return "has curly quotes; JSON needs straight double ones";
+  if (token.startsWith("\u00a0")) return "has a no-break space; JSON needs plain ones";
   if (/^(?:\/[/*]|#)/.test(token)) return HAS_COMMENT;
   if (/^(?:True|False|None)$/.test(token)) return `has Python's ${token}; JSON has true, false and null`;
   return `has ${shorten(token, 40)} ${WANTED[expected]}`;

@@ -7,6 +7,7 @@ export const LIMITS = {
   findings: 10_000,
   nestingDepth: 64,
   documentValues: 500_000,
+  blocksInText: 10_000,
   filesInScope: 200_000,
   labelLength: 1_000,
 } as const;

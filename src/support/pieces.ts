@@ -1,4 +1,5 @@
 import { endOfString } from "./json.js";
+import { LIMITS } from "./limits.js";
 
 /** A part of a text that is not prose. */
 export interface Piece {
@@ -65,12 +66,16 @@ function bracketed(text: string, start: number): Extent {
   return { sort: "data", isFenced: false, isClosed: depth === 0, end, body: text.slice(start, end) };
 }
 
-/** The code blocks, the JSON and the model's thinking in a text, in order. */
+/** The code blocks, the JSON and the model's thinking in a text, in order. It stops one past the limit. */
 export function findPieces(text: string): Piece[] {
   const pieces: Piece[] = [];
   const first = text.search(/\S/);
   const opening = new RegExp(OPENING);
-  for (let found = opening.exec(text); found; found = opening.exec(text)) {
+  for (
+    let found = opening.exec(text);
+    found && pieces.length <= LIMITS.blocksInText;
+    found = opening.exec(text)
+  ) {
     const groups = found.groups ?? {};
     const start = found.index + found[0].search(/\S/);
     const extent = groups.fence

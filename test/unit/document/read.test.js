@@ -49,6 +49,10 @@ describe("a result as people and models save it", () => {
     ["a fence of another language", fenced(JSON_TEXT, "javascript")],
     ["a null reason for giving up", { ...CLEAN, could_not_review: null }],
     ["Claude Code's wrapper", { type: "result", subtype: "success", result: fenced(JSON_TEXT) }],
+    [
+      "a line of log above a wrapper",
+      `Loaded credentials.\n${JSON.stringify({ session_id: "s", response: JSON_TEXT })}`,
+    ],
     ["Gemini's wrapper", { session_id: "s", response: `Done.\n${JSON_TEXT}`, stats: {} }],
     ["YAML in a fence", `${FENCE}yaml\n${stringify(CLEAN)}${FENCE}`],
     [
@@ -75,7 +79,14 @@ describe("a result as people and models save it", () => {
     ]).toEqual([CLEAN, [shown]]);
   });
 
-  test("text before the answer, and a closing tag, are no warning", async () => {
+  test("before the answer, only a sentence that admits a gap is a warning", async () => {
+    const before = `<think>I cannot read this.</think>\nI could not find a fault. I couldn't open a.js. Here:\n`;
+    expect((await readReviewResult({ result: before + JSON_TEXT })).warnings).toEqual([
+      "The reviewer wrote before its answer: I couldn't open a.js.",
+    ]);
+  });
+
+  test("a preamble, and a closing tag, are no warning", async () => {
     expect((await readReviewResult({ result: `Here:\n<a>\n${JSON_TEXT}\n</a>\n` })).warnings).toEqual([]);
   });
 
@@ -103,6 +114,8 @@ describe("a result as people and models save it", () => {
       "line 8 has a trailing comma before }",
     ],
     ["single quotes", JSON_TEXT.replaceAll('"', "'"), "line 2 has single quotes"],
+    ["a no-break space", JSON_TEXT.replace("  ", "\u00a0"), "no-break space"],
+    ["too many pieces", `x\n${"{\n\n".repeat(1e6)}`, "limit of 10000 code blocks"],
     ["curly quotes", JSON_TEXT.replace('"high"', "“high”"), "curly quotes"],
     ["a key with no quotes", JSON_TEXT.replace('"findings":', "findings:"), "put every key in double quotes"],
     ["Python's None", JSON_TEXT.replace('"One finding."', "None"), "Python's None"],
