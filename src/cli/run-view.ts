@@ -10,6 +10,7 @@ import { count, shorten } from "../support/text.js";
 import { findingLines, jsonLines, judgedLines, nextLine, receiptLines, titledLines } from "./views.js";
 
 const MOST_IN_FULL = 50;
+const MOST_REJECTED = 5;
 
 export function progressLine({ role, step, seconds, candidates, failure = "" }: Progress): string {
   if (step === "retried") return `${role}: asked again, since it ${shorten(failure, 200)}`;
@@ -36,6 +37,18 @@ function inFull(finding: JudgedFinding, index: number): string[] {
   ];
 }
 
+function rejectedLines({ rejected }: FinishedRun): string[] {
+  if (rejected.length === 0) return [];
+  const rest = rejected.length > MOST_REJECTED ? `. The report has them all; the first ${MOST_REJECTED}` : "";
+  const lines = rejected
+    .slice(0, MOST_REJECTED)
+    .flatMap((one) => [
+      `  ${describeCandidate(one)}`,
+      `    Rejected: ${shorten(one.disposition.reason ?? "", 300)}`,
+    ]);
+  return [`${count(rejected.length, "candidate")} raised and rejected${rest}:`, ...lines, ""];
+}
+
 /** The receipt, and then what a person came for: the open findings, the most urgent first. */
 export function reviewedLines(run: FinishedRun): string[] {
   const open = byUrgency(
@@ -51,6 +64,7 @@ export function reviewedLines(run: FinishedRun): string[] {
     ...receiptLines(run, [...(run.goal === null ? [] : [["Goal", run.goal] as const]), ...by]),
     "",
     ...(run.summary ? [...shorten(run.summary, 2000).split(/\r?\n/), ""] : []),
+    ...rejectedLines(run),
     ...titledLines("No longer open:", judgedLines(closed.slice(0, MOST_IN_FULL))),
     open.length === 0
       ? "No finding is open."
@@ -74,7 +88,7 @@ export function undecidedLines(run: Undecided): string[] {
     ),
     ...titledLines("Skill claims that code could not decide:", claims),
     ...titledLines("Findings that `write` will add:", findingLines(computed_findings)),
-    "Fill in this result. Keeping a proposed finding accepts it; to reject one, remove it and add a disposition.",
+    `Fill in this result, and save it as ${run.result_file}. Keeping a proposed finding accepts it; to reject one, remove it and add a disposition.`,
     ...jsonLines(run.result_skeleton),
     `Next: ${run.next}`,
   ];

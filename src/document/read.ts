@@ -51,7 +51,11 @@ export interface ReadInput<T> {
 /** The one reader of what a reviewer hands in. It lists every problem at once. */
 export async function readInput<T>(name: string, rules: Input<T>, input: ResultInput): Promise<ReadInput<T>> {
   const [label, hint] = [resultLabel(input), inputHint(name)];
-  const keys = ["findings", ...[...INPUTS.values()].flatMap(({ telltaleKeys = [] }) => telltaleKeys)];
+  const keys = [
+    "findings",
+    "return_route",
+    ...[...INPUTS.values()].flatMap(({ telltaleKeys = [] }) => telltaleKeys),
+  ];
   const said = await readAnswer(await loadResult(input, hint), { keys }, label, hint);
   if (said.failure) throw invalidValue(label, `holds no answer: the reviewer ${said.failure}`, hint);
   const document = withoutUnset(requireParsed(said, label, hint), rules.schema);

@@ -91,7 +91,11 @@ export async function writeReport(submission: Submission, options: WriteOptions)
 
   const snapshot = run?.snapshot ?? view.capture.snapshot;
   const answers = answersFor(view, snapshot);
-  const candidates = uniqueCandidates([...(answers.read("candidates") ?? []), ...given.candidates]);
+  const candidates = uniqueCandidates([
+    ...(answers.read("candidates") ?? []),
+    ...(answers.read("given")?.candidates ?? []),
+    ...given.candidates,
+  ]);
   const account = answers.read("account");
   const remarked = [...(account?.warnings ?? []), ...given.warnings, ...ofResult];
   const completed = await completeResult(

@@ -11,17 +11,29 @@ export interface AgentUsage {
   cost_usd?: number;
 }
 
-/** What is inside an agent's wrapper. `aside` is what it said besides a structured answer. */
-export type FinalMessage = ({ message: DocumentInput; aside?: string } | { failure: string }) & {
+/** What is inside an agent's wrapper. */
+export type FinalMessage = ({ message: DocumentInput } | { failure: string }) & {
   usage?: AgentUsage;
+  /** What was said besides a structured answer, or after the wrapper. */
+  aside?: string;
+  /** The model's other messages, which may hold an answer too. */
+  drafts?: string[];
+  /** The tool calls that the agent refused its model. */
+  denied?: string[];
 };
 
-/** The objects in a text that is one JSON value or JSON Lines, after any lines of an agent's log; else none. */
-function eventsIn(output: string): AgentEvent[] {
+/** The lines that hold JSON, and those after them. Lines before them, which hold none, are an agent's log. */
+function wrapperIn(output: string): { json: string; rest: string } {
   const start = output.search(/\{|\[\s{0,9}\{/);
   const log = output.slice(0, start);
-  if (start < 0 || /```|~~~/.test(log) || log.slice(log.lastIndexOf("\n") + 1).trim() !== "") return [];
-  const text = output.slice(start);
+  if (start < 0 || /```|~~~/.test(log) || log.slice(log.lastIndexOf("\n") + 1).trim() !== "")
+    return { json: "", rest: "" };
+  const end = `${output}\n`.indexOf("\n", Math.max(output.lastIndexOf("}"), output.search(/^\]/m)));
+  return { json: output.slice(start, end), rest: output.slice(end).trim() };
+}
+
+/** The objects in a text that is one JSON value or JSON Lines; none when it is anything else. */
+function eventsIn(text: string): AgentEvent[] {
   const whole = jsonIn(text);
   if (whole !== undefined) return [whole].flat().filter(isObject);
   const events: AgentEvent[] = [];
@@ -69,8 +81,17 @@ function claudeMessage(event: AgentEvent): FinalMessage {
   const said = String(result ?? "");
   if (event.is_error === true || subtype !== "success")
     return { failure: `reported an error: ${said || [subtype, errors ?? []].flat().join(": ")}`, usage };
-  if (!isObject(structured)) return { message: said, usage };
-  return { message: structured, aside: jsonIn(said) === undefined ? said : undefined, usage };
+  const denied = [event.permission_denials]
+    .flat()
+    .filter(isObject)
+    .map((call) => `${call.tool_name} ${JSON.stringify(call.tool_input)}`);
+  if (!isObject(structured)) return { message: said, usage, denied };
+  return {
+    message: structured,
+    usage,
+    denied,
+    ...(jsonIn(said) === undefined ? { aside: said } : { drafts: [said] }),
+  };
 }
 
 function codexMessage(events: readonly AgentEvent[]): FinalMessage {
@@ -82,9 +103,9 @@ function codexMessage(events: readonly AgentEvent[]): FinalMessage {
   const counts = objectAt(end, "usage");
   const said = events
     .flatMap(({ type, item }) => (type === "item.completed" && isObject(item) ? [item] : []))
-    .findLast(({ type }) => type === "agent_message");
+    .flatMap(({ type, text }) => (type === "agent_message" ? [String(text ?? "")] : []));
   const usage = { input_tokens: total([counts.input_tokens]), output_tokens: total([counts.output_tokens]) };
-  return { message: String(said?.text ?? ""), usage };
+  return { message: said.at(-1) ?? "", drafts: said.slice(0, -1), usage };
 }
 
 /** Gemini exits with 0 when a safety filter or its loop detector has stopped the model. */
@@ -120,10 +141,7 @@ function geminiStream(events: readonly AgentEvent[], result: AgentEvent): FinalM
   });
 }
 
-/** The final message in the JSON output of Claude Code, Codex or Gemini CLI. Any other text is the message itself. */
-export function finalMessage(text: string): FinalMessage {
-  if (!/"(?:type|session_id|stats)"\s*:/.test(text)) return { message: text };
-  const events = eventsIn(text);
+function messageIn(events: readonly AgentEvent[]): FinalMessage | undefined {
   const result = events.findLast(({ type }) => type === "result");
   if (result)
     return "status" in result && !("subtype" in result)
@@ -133,5 +151,13 @@ export function finalMessage(text: string): FinalMessage {
   const report = events.find(
     (event) => ("session_id" in event || "stats" in event) && ("response" in event || "error" in event),
   );
-  return report ? geminiReport(report) : { message: text };
+  return report && geminiReport(report);
+}
+
+/** The final message in the JSON output of Claude Code, Codex or Gemini CLI. Any other text is the message itself. */
+export function finalMessage(text: string): FinalMessage {
+  if (!/"(?:type|session_id|stats)"\s*:/.test(text)) return { message: text };
+  const { json, rest } = wrapperIn(text);
+  const final = messageIn(eventsIn(json));
+  return final ? { ...final, aside: `${final.aside ?? ""} ${rest}` } : { message: text };
 }

@@ -9,10 +9,17 @@ import { maskCredentials } from "../support/credentials.js";
 import { type AnswerMarks, requireParsed } from "../support/document.js";
 import { describeProblems, problemsOf } from "../support/errors.js";
 import { LIMITS } from "../support/limits.js";
-import { asJsonSchema, type JsonSchema, strictSchema, withoutUnset } from "../support/strict-schema.js";
+import { asJsonSchema, type JsonSchema, withoutUnset } from "../support/strict-schema.js";
 import { isObject, shorten } from "../support/text.js";
 import { type AgentUsage, finalMessage, total } from "./agent-output.js";
-import { excerpt, GAVE_UP_KEY, readAnswer, remarkWarnings, type Said } from "./answer.js";
+import {
+  excerpt,
+  lostFindingRemarks,
+  readAnswer,
+  remarkWarnings,
+  type Said,
+  strictAnswerSchema,
+} from "./answer.js";
 import { runCommand } from "./command.js";
 import { presetCommand, withoutAtSigns } from "./presets.js";
 
@@ -58,7 +65,7 @@ export interface Retry {
 }
 
 type Attempt<T> = { usage?: AgentUsage } & (
-  | { answer: T; remarks: string[] }
+  | { answer: T; text: string; remarks: string[] }
   | { failure: string; invalid?: Pick<Said, "text" | "isProse" | "remarks"> }
 );
 
@@ -78,10 +85,7 @@ export function requestText(command: ReviewerCommand, request: unknown, indent?:
 /** The schema that a command is told to answer by. */
 export function answerSchemaFor(command: ReviewerCommand, schema: z.ZodType): JsonSchema {
   const usual = asJsonSchema(schema);
-  if (!presetIn(command)) return usual;
-  const description = "Null, unless you could not do what the brief asks. Then say why.";
-  const properties = { ...(usual.properties as object), [GAVE_UP_KEY]: { type: "string", description } };
-  return strictSchema({ ...usual, properties }) ?? usual;
+  return (presetIn(command) && strictAnswerSchema(usual)) ?? usual;
 }
 
 /** Why a command failed, with the end of its stderr. A stack trace there would push the error itself out. */
@@ -107,7 +111,7 @@ async function checkOutput<T>(stdout: Buffer, rules: AnswerRules<T>): Promise<At
         invalid: { text, isProse: true, remarks },
         usage,
       };
-    return { answer: rules.read(withoutUnset(document, () => rules.schema) as object), remarks, usage };
+    return { answer: rules.read(withoutUnset(document, () => rules.schema) as object), text, remarks, usage };
   } catch (error) {
     const failure = `gave an answer that cannot be used: ${describeProblems(problemsOf(error), 20)}`;
     // An analyser would only print the same log again.
@@ -146,7 +150,7 @@ async function attempt<T>(ledger: Ledger, call: AgentCall<T>, retry?: Retry): Pr
   if (failure) return { failure: explained(failure) };
   const read: Attempt<T> = call.answer
     ? await checkOutput(stdout, call.answer)
-    : { answer: undefined as T, remarks: [] };
+    : { answer: undefined as T, text: "", remarks: [] };
   if ("answer" in read)
     return status === 0 || call.answer?.explainsExit?.(read.answer)
       ? read
@@ -187,32 +191,31 @@ function cutToFit(command: ReviewerCommand, text: string): string {
 /** The one way to ask an outside agent. An invalid answer is asked for once more. Anything else but an answer is a failure, never an empty one. */
 export async function askAgent<T = undefined>(ledger: Ledger, call: AgentCall<T>): Promise<Answered<T>> {
   const started = performance.now();
-  const first = await attempt(ledger, call);
-  const attempts = [first];
-  const warnings: string[] = [];
-  if ("failure" in first && first.invalid) {
-    const { text, isProse, remarks } = first.invalid;
-    warnings.push(...remarkWarnings(call.who, remarks));
-    const problems = isProse ? "It holds no JSON object." : first.failure;
-    call.onRetry?.(first.failure);
-    const retry = {
-      note: RETRY_NOTE,
-      problems: cutToFit(call.command, problems),
-      previous_answer: cutToFit(call.command, text),
-    };
-    attempts.push(await attempt(ledger, call, retry));
-    if (isProse)
-      warnings.push(`${call.who} answered only when asked again. At first it wrote: ${excerpt(text)}`);
-  }
-  const last = attempts.at(-1) ?? first;
-  if ("failure" in last) {
-    const isOther = "failure" in first && first.failure !== last.failure;
-    return { failure: isOther ? `${first.failure}; asked again, it ${last.failure}` : last.failure };
-  }
-  const account = accountOf(call.command, attempts, performance.now() - started);
-  return {
+  const answered = (last: { answer: T }, attempts: Attempt<T>[], remarks: string[]): AgentAnswer<T> => ({
     answer: last.answer,
-    account,
-    warnings: [...new Set([...warnings, ...remarkWarnings(call.who, last.remarks)])],
-  };
+    account: accountOf(call.command, attempts, performance.now() - started),
+    warnings: remarkWarnings(call.who, [...new Set(remarks)]),
+  });
+  const first = await attempt(ledger, call);
+  if ("answer" in first) return answered(first, [first], first.remarks);
+  if (!first.invalid) return { failure: first.failure };
+
+  const { text, isProse, remarks } = first.invalid;
+  call.onRetry?.(first.failure);
+  const second = await attempt(ledger, call, {
+    note: RETRY_NOTE,
+    problems: cutToFit(call.command, isProse ? "It holds no JSON object." : first.failure),
+    previous_answer: cutToFit(call.command, text),
+  });
+  if ("failure" in second)
+    return {
+      failure:
+        second.failure === first.failure
+          ? first.failure
+          : `${first.failure}; asked again, it ${second.failure}`,
+    };
+  const lost = isProse
+    ? [`answered only when asked again. At first it wrote: ${excerpt(text)}`]
+    : lostFindingRemarks([text], second.text);
+  return answered(second, [first, second], [...remarks, ...lost, ...second.remarks]);
 }

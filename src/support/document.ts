@@ -4,7 +4,7 @@ import { HAS_COMMENT, parseJson } from "./json.js";
 import { LIMITS } from "./limits.js";
 import { type Parsed, refuse } from "./parsed.js";
 import { findPieces, type Piece } from "./pieces.js";
-import { isObject, jsonIn, someOf } from "./text.js";
+import { isObject, someOf } from "./text.js";
 
 /** JSON or YAML as text or bytes, or a value that is parsed already. */
 export type DocumentInput = string | Uint8Array | object;
@@ -107,8 +107,8 @@ function answersAmong(pieces: readonly Piece[], text: string, marks: AnswerMarks
   if (!marks) return standing;
   const key = new RegExp(`[{,\\s"'“](?:${marks.keys.map(keyPattern).join("|")})["'”]?\\s{0,9}:`, "i");
   const isMarked = ({ sort, body, isClosed, isFlush, end }: Piece): boolean => {
-    if (sort === "thinking" || (sort === "sample" && jsonIn(body) === undefined)) return false;
-    if (!/^\s*[{[]/.test(body)) return yamlKeysIn(body, marks).length > 0;
+    if (sort === "thinking") return false;
+    if (!/^\s*[{[]/.test(body)) return sort === "data" && yamlKeysIn(body, marks).length > 0;
     const isCutOff = !isClosed && isFlush && end === text.length;
     return isCutOff || key.test(body) || (marks.mayBeList === true && /^\s*\[\s*\]\s*$/.test(body));
   };

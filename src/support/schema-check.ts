@@ -40,6 +40,7 @@ const TYPE_NAMES: Record<string, string> = {
   boolean: "true or false",
   number: "a number",
   int: "a whole number",
+  nonoptional: "a value",
 };
 
 function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {

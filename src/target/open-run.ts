@@ -98,6 +98,8 @@ export interface RunAccount extends Pick<ReviewEvidence, "answered_by" | "not_sh
 
 interface RunAnswers {
   account: RunAccount;
+  /** What `--candidates` gave, which a later attempt need not repeat. */
+  given: Raised;
   /** Every candidate of the run, each of which needs a disposition. */
   candidates: Candidate[];
   /** A reviewer changed the shared checkout, so each gets its own from now on. */

@@ -4,9 +4,10 @@ import { lensAnswerSchema, verifierAnswerSchema } from "../kinds/five-lens/answe
 import { INPUTS, KINDS } from "../kinds/registry.js";
 import { evidenceSchema } from "../record/evidence.js";
 import { annexSchema } from "../record/schema.js";
+import { strictAnswerSchema } from "../runner/answer.js";
 import { settingsSchema } from "../settings/settings.js";
 import { invalidValue } from "../support/errors.js";
-import { asJsonSchema, strictSchema } from "../support/strict-schema.js";
+import { asJsonSchema } from "../support/strict-schema.js";
 
 const SCHEMAS = new Map<string, () => z.ZodType>([
   ...[...INPUTS].map(([name, { schema }]) => [name, schema] as const),
@@ -21,8 +22,8 @@ const SCHEMAS = new Map<string, () => z.ZodType>([
 
 export const SCHEMA_NAMES: readonly string[] = [...SCHEMAS.keys()];
 
-/** Those that are stored or hand-written, and so never a model's answer. */
-const NO_ANSWERS = ["settings", "annex", "annex-evidence", "report"];
+/** Those that are stored, or written by a person, and so never a model's answer. */
+const NO_ANSWERS = ["settings", "annex", "annex-evidence", "report", "human-decision"];
 
 /** The JSON Schema of an input or a stored block, by name. With `strict`, it suits a model's structured output. */
 export function jsonSchema(
@@ -37,7 +38,7 @@ export function jsonSchema(
   }
   const usual = asJsonSchema(schema());
   if (!strict) return usual;
-  const narrowed = NO_ANSWERS.includes(known) ? null : strictSchema(usual);
+  const narrowed = NO_ANSWERS.includes(known) ? null : strictAnswerSchema(usual);
   if (narrowed) return narrowed;
   const message = `is for a model's answer of a fixed shape, which ${known} is not`;
   throw invalidValue("--strict", message, `Run \`review-report schema ${known}\`.`);

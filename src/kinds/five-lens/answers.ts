@@ -38,8 +38,8 @@ export const verifierAnswerSchema = z.strictObject({
   resolved: resolvedSchema,
 });
 
-/** An answer of any role has one of these. */
-export const ANSWER_KEYS = ["snapshot_hash", "findings", "dispositions", "runs"];
+/** An answer of any role has one of these. So has a finding outside it, which must not pass for a code sample. */
+export const ANSWER_KEYS = ["snapshot_hash", "findings", "dispositions", "runs", "return_route"];
 
 export interface LensQuestion {
   snapshotHash: string;

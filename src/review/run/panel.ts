@@ -13,6 +13,7 @@ import type { ReviewResult } from "../../kinds/five-lens/result.js";
 import type { Candidate } from "../../record/evidence.js";
 import { identityHash } from "../../record/identity.js";
 import { askAgent } from "../../runner/agent.js";
+import { admissionsIn } from "../../runner/answer.js";
 import { Desk } from "../../runner/desk.js";
 import { presetIn, type ReviewerCommand } from "../../settings/reviewers.js";
 import { type Problem, type ReviewReportError, refusal } from "../../support/errors.js";
@@ -139,10 +140,11 @@ export class Panel {
     // The checkout has no ignored files, and installed tools are such.
     const fromRoot = (word: string, index: number): string =>
       index === 0 && word.includes("/") ? resolve(root, word) : word;
+    const who = role === "verifier" ? "The verifier" : `The ${words(role)} reviewer`;
     const started = performance.now();
     this.report({ role, step: "started" });
     let answered = await askAgent(view.ledger, {
-      who: role === "verifier" ? "The verifier" : `The ${words(role)} reviewer`,
+      who,
       command: Array.isArray(command) ? command.map(fromRoot) : command,
       cwd: desk.folder,
       request,
@@ -161,9 +163,9 @@ export class Panel {
     const touched = await desk.touchedFiles();
     if (touched.length > 0) {
       if (task.isShared) this.kept.save("apart", true);
-      const who = task.isShared ? "ran while it or another reviewer changed the shared" : "changed the";
+      const how = task.isShared ? "ran while it or another reviewer changed the shared" : "changed the";
       const also = "failure" in answered ? `; it also ${answered.failure}` : "";
-      answered = { failure: `${who} checkout (${someOf(touched)}), so its answer is void${also}` };
+      answered = { failure: `${how} checkout (${someOf(touched)}), so its answer is void${also}` };
     }
     const seconds = Math.round((performance.now() - started) / 100) / 10;
     if ("failure" in answered) {
@@ -175,10 +177,12 @@ export class Panel {
     const raised = "candidates" in said ? said : undefined;
     this.report({ role, step: "answered", seconds, candidates: raised?.candidates.length });
     const lacking = `The reviewers' checkout lacked ${count(desk.absent.length, "file")} that this partial clone could not fetch: ${someOf(desk.absent)}.`;
+    const admitted = admissionsIn(raised?.notes ?? "");
+    const gaps = [admitted && `${who} notes: ${admitted}`, desk.absent.length > 0 && lacking];
     const minutes = {
       account: { role, ...account },
       notShown: notShown.map(({ path, reason }) => ({ path, reason })),
-      warnings: [...warnings, ...(raised?.warnings ?? []), ...(desk.absent.length > 0 ? [lacking] : [])],
+      warnings: [...warnings, ...(raised?.warnings ?? []), ...gaps.flatMap((gap) => gap || [])],
     };
     return { ...answer, minutes };
   }

@@ -10,6 +10,7 @@ import {
   evidenceOf,
   type NotShown,
   type RoleAccount,
+  type SettledCandidate,
 } from "../../record/evidence.js";
 import type { Envelope } from "../../submit/envelope.js";
 import { submitStored } from "../../submit/stored.js";
@@ -54,6 +55,8 @@ export interface FinishedRun extends Envelope {
   summary: string | null;
   /** The goal's findings after this review, those of earlier reviews included. */
   findings: JudgedFinding[];
+  /** What was raised, and did not become a finding. */
+  rejected: SettledCandidate[];
   answered_by: RoleAccount[];
   not_shown: NotShown[];
 }
@@ -80,13 +83,14 @@ function typedCommand(options: RunOptions, agent: string): string {
 }
 
 function reviewedBy({ envelope, record, findings }: Concluded, earlier: readonly string[] = []): FinishedRun {
-  const { answered_by = [], not_shown = [] } = evidenceOf(record);
+  const { candidates = [], answered_by = [], not_shown = [] } = evidenceOf(record);
   return {
     ...envelope,
     warnings: [...new Set([...earlier, ...envelope.warnings])],
     goal: record.authority.mode === "delivery" ? (record.annex?.subject ?? null) : null,
     summary: record.annex?.summary ?? null,
     findings,
+    rejected: candidates.filter(({ disposition }) => disposition.outcome === "rejected"),
     answered_by,
     not_shown,
   };
@@ -112,7 +116,7 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Finis
   const { repo } = ledger;
   // Reviewers are slow and may cost money, so everything that can be refused is refused first.
   const review = inBackground(askReview(ledger, options));
-  const [staff, given, before] = await allInputs([
+  const [staff, ofFiles, before] = await allInputs([
     chooseStaff(ledger, options.with, (agent) => typedCommand(options, agent)),
     readCandidateFiles(repo, options.candidates),
     loadReviewTarget(
@@ -127,7 +131,7 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Finis
   if (written) {
     const submitted = await submitStored(submission, notedInHandoff(before, recordIn(written)), written);
     return reviewedBy(
-      await concludeReport(before, submitted, lateCandidates(recordIn(written), given.candidates)),
+      await concludeReport(before, submitted, lateCandidates(recordIn(written), ofFiles.candidates)),
     );
   }
 
@@ -136,12 +140,13 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Finis
   const kept = answersFor(view, (readRun(repo, view.runKey) ?? view.capture).snapshot);
   if (options.fresh) kept.dropAll();
   else kept.dropEarlier();
+  if (options.candidates?.length) kept.save("given", ofFiles);
+  const given = kept.read("given") ?? ofFiles;
   const { reviewers, warnings: ofStaff } = await vetStaff(staff, view);
   const briefing = { frozen, view, material: await gatherMaterial(view, frozen.supersedes) };
-  const { reviewer: named, candidates: files } = options;
   const again = commandFor(
     view,
-    ["run", ...shellFlags({ with: preset, reviewer: named, candidates: files })].join(" "),
+    ["run", ...shellFlags({ with: preset, reviewer: options.reviewer })].join(" "),
   );
   const panel = new Panel(briefing, kept, again, options.onProgress ?? (() => {}));
   const heard = await panel.hear(reviewers);

@@ -29,9 +29,12 @@ test("source comes first, the request fits, and what has no room is a file in th
   expect(page).toContain("| `big.js` | size |");
 });
 
-test("lists that are too long for the request are files in the checkout", async () => {
+test("lists that are too long for the request are files in the checkout, and a second asking fits too", async () => {
   const paths = Array.from({ length: 400 }, (_none, at) => `${"d".repeat(200)}/${at}.js`);
-  const { repo, run, request } = staffed({}, { advisory: undefined, max_request_bytes: 60_000 });
+  const { repo, run, request } = staffed(
+    { spec: { first: { print: "é@\n".repeat(50_000) } } },
+    { advisory: undefined, max_request_bytes: 60_000 },
+  );
   repo.commit(Object.fromEntries(paths.map((path) => [path, "x\n"])));
   const { json } = await run();
   const { in_files, seen, bytes, patch } = request("spec");
@@ -179,4 +182,14 @@ test("write shows and keeps what follows an answer, and a suppressed result need
   expect(annex.candidates).toMatchObject([
     { disposition: { outcome: "rejected", reason: expect.stringContaining("On purpose.") } },
   ]);
+});
+
+test("one large file does not crowd out several smaller ones", async () => {
+  const { repo, run } = staffed({}, { advisory: undefined, max_request_bytes: 100_000 });
+  repo.commit({
+    "a.js": lines(5_000, "large"),
+    "b.js": lines(2_000, "small"),
+    "c.js": lines(2_000, "other"),
+  });
+  expect((await run()).json.not_shown).toEqual([{ path: "a.js", reason: "size" }]);
 });

@@ -92,7 +92,7 @@ test("a run ends with its findings, and the next review of the goal names the sa
     return_route: "debt_follow_up",
   });
   const staff = hire({
-    simplify: { answer: { findings: [debt] } },
+    simplify: { answer: { findings: [debt, { ...debt, impact: "Mere noise." }] } },
     spec: { answer: { findings: [finding({ id: "six", evidence: "One.\nTwo." })] } },
   });
   const repo = Repo.withChange();
@@ -108,6 +108,9 @@ test("a run ends with its findings, and the next review of the goal names the sa
    Action: Compare with <.
 
 2. src/limit.js:1  (low, does not block; Simplify, `);
+  expect(stdout).toContain(
+    "1 candidate raised and rejected:\n  simplify, low, src/limit.js:1: Mere noise.\n    Rejected: It is noise.",
+  );
   expect(stdout).not.toContain("\u001b");
 
   repo.commit({ "src/limit.js": "export const tries = 5;\n" });
@@ -224,6 +227,8 @@ test("an invalid answer is asked for once more with its problems, and what was s
       first: { answer: { findings: [finding({ severity: "major" })] } },
       answer: { findings: [finding()] },
     },
+    skill_adherence: { answer: { notes: "No claim. I could not read the plan." } },
+    architecture: { first: { print: '{"findings": [{"severity": "high", "loc' } },
     standards: { first: { print: "I cannot read the spec." } },
     simplify: { before: "<thinking>\n{}\n</thinking>\nHere:\n", afterwards: "\nI skipped the tests." },
   });
@@ -235,6 +240,8 @@ test("an invalid answer is asked for once more with its problems, and what was s
   expect(json.answered_by[4]).toMatchObject({ role: "spec", attempts: 2, input_tokens: 200, cost_usd: 0.5 });
   expect(repo.record(json.report_path).annex.warnings).toEqual([
     "The standards reviewer answered only when asked again. At first it wrote: I cannot read the spec.",
+    "The skill adherence reviewer notes: I could not read the plan.",
+    expect.stringContaining("The architecture reviewer had more findings in an earlier answer"),
     "The simplify reviewer wrote after its answer: I skipped the tests.",
   ]);
 });

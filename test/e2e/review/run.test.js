@@ -319,3 +319,12 @@ test("bad settings and flags are refused together before anything is frozen", as
   ]);
   expect(repo.fingerprint()).toEqual(before);
 });
+
+test("candidates from a file outlast a failed run, whether run or write comes next", async () => {
+  const { repo, run, plan } = staffed({ spec: { print: "" } }, { advisory: undefined });
+  repo.put({ ".git/scan.json": JSON.stringify({ findings: [advice("A bug")] }) });
+  expect((await run("--candidates", ".git/scan.json")).code).toBe(5);
+  expect(problemPaths(await repo.write(result(), "--goal", "g"))).toEqual(["dispositions"]);
+  plan({});
+  expect((await run()).json.findings).toMatchObject([{ impact: "A bug" }]);
+});

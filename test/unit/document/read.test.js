@@ -53,6 +53,10 @@ describe("a result as people and models save it", () => {
       "a line of log above a wrapper",
       `Loaded credentials.\n${JSON.stringify({ session_id: "s", response: JSON_TEXT })}`,
     ],
+    [
+      "a line of log below a wrapper",
+      `${JSON.stringify([{ type: "result", result: JSON_TEXT }], null, 1)}\nUpdate available!`,
+    ],
     ["Gemini's wrapper", { session_id: "s", response: `Done.\n${JSON_TEXT}`, stats: {} }],
     ["YAML in a fence", `${FENCE}yaml\n${stringify(CLEAN)}${FENCE}`],
     [
@@ -71,12 +75,32 @@ describe("a result as people and models save it", () => {
     [`${fenced(JSON_TEXT)}\n${fenced("a = 1", "py")}`, "```py a = 1 ```"],
     [`${JSON_TEXT} My key is ghp_${"a".repeat(36)}`, expect.not.stringContaining("aaaaaaaa")],
     [{ type: "result", structured_output: CLEAN, result: "I skipped a file." }, "I skipped a file."],
+    [`${JSON.stringify({ type: "result", result: JSON_TEXT })}\nOne file is unread.`, "One file is unread."],
   ])("text after the answer is a warning %#", async (input, shown) => {
     const { value, warnings } = await readReviewResult({ result: input });
     expect([
       value,
       warnings.map((text) => text.replace("The reviewer wrote after its answer: ", "")),
     ]).toEqual([CLEAN, [shown]]);
+  });
+
+  const spoken = (text) => JSON.stringify({ type: "item.completed", item: { type: "agent_message", text } });
+  const denial = { tool_name: "Read", tool_input: { file_path: "a.js" } };
+  test.each([
+    [
+      [spoken(JSON_TEXT), spoken(JSON.stringify(result())), '{"type":"turn.completed"}'].join("\n"),
+      "more findings in an earlier answer",
+    ],
+    [
+      { type: "result", structured_output: result(), result: JSON_TEXT },
+      "more findings in an earlier answer",
+    ],
+    [
+      { type: "result", structured_output: result(), permission_denials: [denial] },
+      'refused by its agent: Read {"file_path":"a.js"}',
+    ],
+  ])("a wrapper cannot hide why a clean answer is in doubt %#", async (input, warning) => {
+    expect((await readReviewResult({ result: input })).warnings).toEqual([expect.stringContaining(warning)]);
   });
 
   test("before the answer, only a sentence that admits a gap is a warning", async () => {
@@ -116,6 +140,17 @@ describe("a result as people and models save it", () => {
     ["single quotes", JSON_TEXT.replaceAll('"', "'"), "line 2 has single quotes"],
     ["a no-break space", JSON_TEXT.replace("  ", "\u00a0"), "no-break space"],
     ["too many pieces", `x\n${"{\n\n".repeat(1e6)}`, "limit of 10000 code blocks"],
+    [
+      "a finding outside the answer",
+      `${fenced(JSON.stringify(finding()))}\n${JSON.stringify(result())}`,
+      "2 answers",
+    ],
+    [
+      "an answer as a program's literal",
+      `${fenced("{ findings: [{ a: 1 }] }", "js")}\n${JSON_TEXT}`,
+      "2 answers",
+    ],
+    ["a service's error", { type: "error", error: { message: "Overloaded" } }, "Overloaded"],
     ["curly quotes", JSON_TEXT.replace('"high"', "“high”"), "curly quotes"],
     ["a key with no quotes", JSON_TEXT.replace('"findings":', "findings:"), "put every key in double quotes"],
     ["Python's None", JSON_TEXT.replace('"One finding."', "None"), "Python's None"],

@@ -51,7 +51,8 @@ test.each([
   ],
   ['{"findings":[]}', { message: '{"findings":[]}' }],
 ])("the final message of an agent's output %#", (output, expected) => {
-  expect({ ...finalMessage(output), usage: undefined, aside: undefined }).toEqual(expected);
+  const { message, failure } = finalMessage(output);
+  expect({ message, failure }).toEqual(expected);
 });
 
 test("cached tokens count as input, and the model that wrote the most is the one that answered", () => {
