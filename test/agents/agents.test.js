@@ -139,6 +139,20 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, write, answer 
     expect((await repo.run("audit")).code).toBe(0);
   });
 
+  test("picks a model when none is named", async () => {
+    const { env } = await account((body) => {
+      const { role, snapshot_hash } = requestIn(body);
+      const nothing =
+        role === "verifier"
+          ? { dispositions: [], findings: null, summary: null, resolved: null }
+          : { findings: [], notes: null };
+      return answer({ snapshot_hash, could_not_review: null, ...nothing });
+    });
+    const { json } = await cli(Repo.withChange().dir, ["run", "--with", name, "--json"], { env });
+    expect(json).toMatchObject({ verdict: "clean", warnings: [] });
+    expect(json.answered_by[0].model === null).toBe(name === "codex");
+  });
+
   test("says why the service refused it", async () => {
     const { env } = await account(() => ({ status: 400, message: "The credit is used up." }));
     const { code, json } = await cli(Repo.withChange().dir, ["run", "--with", preset, "--json"], { env });

@@ -78,7 +78,15 @@ export const reviewResultSchema = z.strictObject({
   reviewer: z.string().max(LIMITS.labelLength).nullish(),
   summary: z.string().nullish(),
   lens_outcomes: z
-    .strictObject(perLens(() => keyword(LENS_OUTCOMES)))
+    .strictObject(
+      perLens(() => keyword(LENS_OUTCOMES)),
+      {
+        error: ({ input }) =>
+          input === undefined
+            ? `is missing; give an object that says ${LENS_OUTCOMES.join(" or ")} for each of ${LENSES.join(", ")}`
+            : undefined,
+      },
+    )
     .describe("A lens is `findings` exactly when a finding names it."),
   lens_notes: z.strictObject(perLens(() => z.string().nullish())).nullish(),
   findings: z.array(resultFindingSchema).max(LIMITS.findings),

@@ -134,7 +134,9 @@ test("a record that a filter would convert is refused, and the hint's command li
   execSync(/`(.*)`/.exec(json.error.hint)[1], { cwd: repo.path("src") });
   expect((await repo.write(result(), ...GOAL)).code, "the exemption is not committed yet").toBe(2);
   repo.commit();
-  expect((await repo.run("freeze", ...GOAL)).json.warnings).toEqual([]);
+  expect((await repo.run("freeze", ...GOAL)).json.warnings).toEqual([
+    expect.stringContaining("alters the rules"),
+  ]);
   const { report_path, changed_paths } = await repo.retain(result(), ...GOAL);
   expect([changed_paths, repo.git("status", "--porcelain")]).toEqual([[report_path], ""]);
   expect(repo.worktree("--detach").read(report_path)).toBe(repo.record(report_path).text);

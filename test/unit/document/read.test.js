@@ -151,6 +151,7 @@ describe("a result as people and models save it", () => {
       "2 answers",
     ],
     ["a service's error", { type: "error", error: { message: "Overloaded" } }, "Overloaded"],
+    ["no outcomes", { findings: [] }, "says clean or findings for each of standards, skill_adherence"],
     ["curly quotes", JSON_TEXT.replace('"high"', "“high”"), "curly quotes"],
     ["a key with no quotes", JSON_TEXT.replace('"findings":', "findings:"), "put every key in double quotes"],
     ["Python's None", JSON_TEXT.replace('"One finding."', "None"), "Python's None"],
