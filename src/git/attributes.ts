@@ -18,13 +18,9 @@ async function checkAttributes(
   paths: readonly string[],
   names: readonly string[] = CONVERSIONS,
 ): Promise<string[]> {
-  const { gitDir } = repo.layout;
-  const place = ["-C", workTree, `--git-dir=${gitDir}`, `--work-tree=${workTree}`];
-  return repo.git.fields([...place, "check-attr", "-z", "--stdin", ...names], "\0", {
-    input: paths.join("\0"),
-    // The real index is slow to load, and holds attributes of its own.
-    env: { GIT_INDEX_FILE: repo.sharedPath("no-index") },
-  });
+  return repo
+    .gitIn(workTree)
+    .fields(["check-attr", "-z", "--stdin", ...names], "\0", { input: paths.join("\0") });
 }
 
 /** Most repositories have no filter and name no conversion anywhere, which spares a process. */
@@ -114,11 +110,15 @@ export function conversionsOf(
   return last.answer;
 }
 
-/** Those of the paths that an ignore rule matches, whether or not they exist. */
-export async function ignoredPaths(repo: Repository, paths: readonly string[]): Promise<Set<string>> {
+/** Those of the paths that an ignore rule matches, whether or not they exist. `git` may stand in another work tree. */
+export async function ignoredPaths(
+  repo: Repository,
+  paths: readonly string[],
+  git = repo.git,
+): Promise<Set<string>> {
   if (paths.length === 0 || repo.layout.root === null) return new Set();
   const input = paths.map((path) => `./${path}`).join("\0");
-  const ignored = await repo.git.fields(["check-ignore", "--no-index", "-z", "--stdin"], "\0", {
+  const ignored = await git.fields(["check-ignore", "--no-index", "-z", "--stdin"], "\0", {
     input,
     accept: [1],
   });

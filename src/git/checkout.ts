@@ -45,19 +45,18 @@ const CHECKOUT_SETTINGS = [
 /** The user's own Git with another work tree and index, so that its filters, LFS store and promisor remote all work. */
 class Outpost {
   readonly index: string;
+  readonly git: Git;
 
   constructor(
     private readonly content: Content,
     private readonly folder: string,
   ) {
     this.index = join(temporaryFolder(content.repo), "index");
+    this.git = content.repo.gitIn(folder, this.index);
   }
 
   fields(args: readonly string[], options?: GitRunOptions): Promise<string[]> {
-    const { git, layout } = this.content.repo;
-    const place = ["-C", this.folder, `--git-dir=${layout.gitDir}`, `--work-tree=${this.folder}`];
-    const command = [...place, ...INDEX_SETTINGS, ...CHECKOUT_SETTINGS, ...args];
-    return git.fields(command, "\0", { ...options, env: { GIT_INDEX_FILE: this.index } });
+    return this.git.fields([...INDEX_SETTINGS, ...CHECKOUT_SETTINGS, ...args], "\0", options);
   }
 
   private async entries(): Promise<{ mode: string; id: string; path: string }[]> {
@@ -129,12 +128,8 @@ export async function disposableCheckout(
     absent,
     changedFiles: () => outpost.fields(["ls-files", "-z", "--modified"]),
     async notIgnored(paths) {
-      if (paths.length === 0) return [];
-      const input = paths.map((path) => `./${path}`).join("\0");
-      const here = new Set(
-        await outpost.fields(["check-ignore", "--no-index", "-z", "--stdin"], { input, accept: [1] }),
-      );
-      const rest = paths.filter((path) => !here.has(`./${path}`));
+      const here = await ignoredPaths(repo, paths, outpost.git);
+      const rest = paths.filter((path) => !here.has(path));
       // The work tree may have rules that no commit holds.
       const there = await ignoredPaths(repo, rest);
       return rest.filter((path) => !there.has(path));

@@ -9,11 +9,14 @@ export interface FilePair extends FileChange {
   oldText?: Buffer;
 }
 
+export interface PairedTrees {
+  pairs: readonly FilePair[];
+  from: string;
+  to: Content;
+}
+
 /** Two trees that hold these files and no others, in a view where nothing is kept. */
-export async function treesOf(
-  repo: Repository,
-  pairs: readonly FilePair[],
-): Promise<{ from: string; to: Content }> {
+export async function treesOf(repo: Repository, pairs: readonly FilePair[]): Promise<PairedTrees> {
   const { view, index } = scratchView(repo);
   const treeWith = async (
     sideOf: (pair: FilePair) => Promise<[mode: string, id: string]>,
@@ -34,6 +37,7 @@ export async function treesOf(
     oldText ? await store(oldText) : old_id,
   ]);
   return {
+    pairs,
     from,
     to: { repo: view, tree: await treeWith(async ({ new_mode, new_id }) => [new_mode, new_id]) },
   };

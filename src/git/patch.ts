@@ -1,5 +1,5 @@
 import { LIMITS } from "../support/limits.js";
-import { type FilePair, treesOf } from "./compare-files.js";
+import { type FilePair, type PairedTrees, treesOf } from "./compare-files.js";
 import { diffTrees } from "./diff.js";
 import { emptyTree } from "./objects.js";
 import type { Repository } from "./repository.js";
@@ -34,7 +34,7 @@ function pathIn(header: string): string {
 
 /** Splits Git's output by file as it comes, and holds no file past the input limit, nor more than `room` in all. */
 class PatchSplitter {
-  readonly patches = new Map<string, FilePatch>();
+  private readonly patches = new Map<string, FilePatch>();
   private chunks: Buffer[] = [];
   private size = 0;
   private unread = Buffer.alloc(0);
@@ -81,25 +81,17 @@ class PatchSplitter {
 }
 
 async function patchesUnder(
-  repo: Repository,
-  pairs: readonly FilePair[],
+  { pairs, from, to: { repo, tree } }: PairedTrees,
   prefix: string,
   room: { bytes: number },
 ): Promise<FilePatch[]> {
-  if (pairs.length === 0) return [];
-  const { from, to } = await treesOf(repo, pairs);
   // In an empty work tree no `.gitattributes` can call a text file binary, and so hide its change.
-  const empty = temporaryFolder(repo);
-  const place = ["-C", empty, `--git-dir=${repo.layout.gitDir}`, `--work-tree=${empty}`];
+  const git = repo.gitIn(temporaryFolder(repo));
   const settings = ["-c", "core.quotePath=false", "-c", "core.attributesFile=/dev/null"];
   const flags = ["-r", "-p", "--no-renames", "--ignore-submodules=none", "--submodule=short"];
-  const sides = [`--src-prefix=a/${prefix}`, `--dst-prefix=b/${prefix}`, from, to.tree];
+  const sides = [`--src-prefix=a/${prefix}`, `--dst-prefix=b/${prefix}`, from, tree];
   const splitter = new PatchSplitter(room);
-  await to.repo.git.stream(
-    [...place, ...settings, "diff-tree", ...flags, ...sides],
-    (chunk) => splitter.add(chunk),
-    { env: { GIT_INDEX_FILE: repo.sharedPath("no-index") } },
-  );
+  await git.stream([...settings, "diff-tree", ...flags, ...sides], (chunk) => splitter.add(chunk));
 
   const moved = new Map(
     pairs.filter(({ new_mode }) => new_mode === SUBMODULE_MODE).map((pair) => [prefix + pair.path, pair]),
@@ -124,14 +116,10 @@ async function insideSubmodule(
   const repo = await openSubmodule(parent, path, [...old, new_id]);
   if (!repo) return null;
   const changes = await diffTrees(repo, old[0] ?? emptyTree(repo.layout.format), new_id);
-  return patchesUnder(repo, changes, prefix, room);
+  return patchesUnder(await treesOf(repo, changes), prefix, room);
 }
 
 /** Each file's change as text for a reader, with that of the files inside a submodule. At most `maxBytes` are held. */
-export function filePatches(
-  repo: Repository,
-  pairs: readonly FilePair[],
-  maxBytes: number,
-): Promise<FilePatch[]> {
-  return patchesUnder(repo, pairs, "", { bytes: maxBytes });
+export function filePatches(trees: PairedTrees, maxBytes: number): Promise<FilePatch[]> {
+  return patchesUnder(trees, "", { bytes: maxBytes });
 }

@@ -70,6 +70,12 @@ export class Repository {
     return join(this.layout.gitDir, "review-report", ...segments);
   }
 
+  /** This repository's Git in another work tree. By default it has no index: the real one is slow to load, and holds attributes. */
+  gitIn(workTree: string, index = this.sharedPath("no-index")): Git {
+    const place = { GIT_DIR: this.layout.gitDir, GIT_WORK_TREE: workTree, GIT_INDEX_FILE: index };
+    return new Git(workTree, { ...this.git.env, ...place });
+  }
+
   makeStateFolder(path: string): void {
     makeFolder(path, this.layout.modes.folderMode);
   }

@@ -66,9 +66,11 @@ export function getDiff(options: DiffOptions = {}): Promise<Diff> {
       : { pairs: await changesIn(capture.content, capture.snapshot), whole: [] };
 
     const files = pairs.map(({ path }) => path);
-    const { from, to } = await treesOf(capture.content.repo, pairs);
-    const patches = await filePatches(capture.content.repo, pairs, LIMITS.inputBytes);
-    const lines = await changedLines(to, from);
+    const trees = await treesOf(capture.content.repo, pairs);
+    const [patches, lines] = await Promise.all([
+      filePatches(trees, LIMITS.inputBytes),
+      changedLines(trees.to, trees.from),
+    ]);
     const not_shown = patches.flatMap(({ path, gap }) => (gap ? [{ path, reason: gap }] : []));
     const warnings = [
       whole.length > 0 &&

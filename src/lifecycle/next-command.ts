@@ -1,7 +1,6 @@
 import { join, relative } from "node:path";
 import type { NextBy, NextStep } from "../judge/next.js";
 import { isRestorable, type Obstacle } from "../judge/obstacles.js";
-import { evidenceOf } from "../record/evidence.js";
 import { lensesWithoutCommand, parsePreset } from "../settings/reviewers.js";
 import type { Settings } from "../settings/settings.js";
 import { commandLine, shellFlag, shellFlags, shellWord, shortHash, words } from "../support/text.js";
@@ -25,8 +24,8 @@ export interface Next {
 export function reviewWord({ reviewers }: Settings, view?: TargetView): string {
   const isConfigured = lensesWithoutCommand(reviewers).length === 0;
   const last = view?.lineage.reports.at(-1)?.record;
-  const used = view?.run ? view.run.preset : !isConfigured && last && evidenceOf(last).run_with;
-  if (used && parsePreset(used)) return `run ${shellFlag("--with", used)}`;
+  const used = view?.run ? view.run.preset : !isConfigured && last?.annex?.run_with;
+  if (typeof used === "string" && parsePreset(used)) return `run ${shellFlag("--with", used)}`;
   return isConfigured ? "run" : "freeze";
 }
 

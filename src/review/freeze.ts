@@ -9,7 +9,7 @@ import { reportRunId } from "../record/encode.js";
 import type { SkillClaim } from "../record/evidence.js";
 import type { Finding } from "../record/findings.js";
 import type { HashedFile } from "../record/identity.js";
-import { snapshotOf } from "../record/record.js";
+import { type LedgerRecord, snapshotOf } from "../record/record.js";
 import type { DeliveryTarget, Snapshot, StandaloneTarget } from "../record/snapshot.js";
 import { driftedPaths } from "../snapshot/freshness.js";
 import { inBackground } from "../support/errors.js";
@@ -91,7 +91,7 @@ export async function freezeIn(
   ledger: Ledger,
   review: AskedReview,
   exclude: readonly string[] = [],
-): Promise<{ frozen: Frozen; view: TargetView }> {
+): Promise<{ frozen: Frozen; view: TargetView; previous: LedgerRecord | undefined }> {
   const { repo } = ledger;
   const excluded = exclude.flatMap((file) => repositoryPath(repo, file) ?? []);
   const view = await loadTarget(ledger, review.asked, { excluded });
@@ -166,5 +166,5 @@ export async function freezeIn(
     next: step.next,
     next_by: "agent",
   };
-  return { frozen, view };
+  return { frozen, view, previous };
 }

@@ -4,7 +4,7 @@ import { HAS_COMMENT, parseJson } from "./json.js";
 import { LIMITS } from "./limits.js";
 import { type Parsed, refuse } from "./parsed.js";
 import { findPieces, type Piece } from "./pieces.js";
-import { isObject, someOf } from "./text.js";
+import { isObject } from "./text.js";
 
 /** JSON or YAML as text or bytes, or a value that is parsed already. */
 export type DocumentInput = string | Uint8Array | object;
@@ -64,19 +64,12 @@ export async function findDocument(text: string, marks?: AnswerMarks): Promise<F
   }
   const answers = answersAmong(pieces, text, marks);
   const [answer] = answers;
-  if (!answer)
-    return (
-      whole ??
-      parseProse(
-        without(text, pieces, ({ sort }) => sort === "thinking"),
-        marks,
-      )
-    );
+  if (!answer) {
+    const thoughts = pieces.filter(({ sort }) => sort === "thinking");
+    return whole ?? parseProse(without(text, thoughts), marks);
+  }
   if (answers.length > 1) {
-    const lines = someOf(
-      answers.slice(0, 6).map((piece) => String(lineOf(piece))),
-      6,
-    );
+    const lines = answers.slice(0, 6).map(lineOf).join(", ");
     return refuse(
       `holds ${answers.length} ${marks ? "answers" : "documents"}, on lines ${lines}; give exactly one`,
     );
@@ -118,9 +111,9 @@ function answersAmong(pieces: readonly Piece[], text: string, marks: AnswerMarks
 }
 
 /** The text with these pieces as blank lines. */
-function without(text: string, pieces: readonly Piece[], isOut = (_piece: Piece): boolean => true): string {
+function without(text: string, pieces: readonly Piece[]): string {
   let [kept, from] = ["", 0];
-  for (const { start, end } of pieces.filter(isOut)) {
+  for (const { start, end } of pieces) {
     kept += text.slice(from, start) + text.slice(start, end).replace(/[^\n]+/g, "");
     from = end;
   }

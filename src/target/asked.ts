@@ -73,7 +73,7 @@ function pathspecFromTop(repo: Repository, pathspec: string, problems: Problem[]
   return magic + (magic === "" && fromTop.startsWith(":") ? `./${fromTop}` : fromTop);
 }
 
-function flagsOf(options: TargetOptions): string {
+export function targetFlagsOf(options: TargetOptions): string {
   const { goal, handoff, files: file, base, scope, worktree, sources: source, bounds, locator } = options;
   const tree = { worktree, "no-worktree": worktree === false };
   return shellFlags({ goal, handoff, file, base, scope, ...tree, source, bounds, locator }).join(" ");
@@ -82,7 +82,7 @@ function flagsOf(options: TargetOptions): string {
 /** The same target, with some flags changed in its hints. */
 export function askedWith(asked: AskedTarget, changed: TargetOptions): AskedTarget {
   const options = { ...asked.options, ...changed };
-  return { ...asked, goal: options.goal ?? asked.goal, options, flags: flagsOf(options) };
+  return { ...asked, goal: options.goal ?? asked.goal, options, flags: targetFlagsOf(options) };
 }
 
 /** The goal that a handoff belongs to, and a problem when that is not the goal asked for. */
@@ -127,7 +127,7 @@ export function askTarget(repo: Repository, options: TargetOptions & Destination
     problems.push({ path: "--handoff", message: `"${options.handoff}" is not a Markdown file` });
   requireNoProblems(problems, HINT);
 
-  const forHints = { options, flags: flagsOf(options), destinationFlags: destinationFlags(options) };
+  const forHints = { options, flags: targetFlagsOf(options), destinationFlags: destinationFlags(options) };
   const asked = { goal: named ?? null, given, handoffFile: null, handoff: null, ...forHints };
   if (options.handoff === undefined) return asked;
   const handoffFile = resolve(repo.layout.cwd, options.handoff);

@@ -11,6 +11,7 @@ import { checkChange } from "../../merge-gate/check.js";
 import { LENSES, SEVERITIES } from "../../record/findings.js";
 import { freezeTarget } from "../../review/freeze.js";
 import { writeReview } from "../../review/write.js";
+import type { DocumentInput } from "../../support/document.js";
 import { keyword, requireSchema } from "../../support/schema-check.js";
 import { asJsonSchema, type JsonSchema, withoutUnset } from "../../support/strict-schema.js";
 
@@ -119,11 +120,7 @@ export const TOOLS: Record<string, Tool> = {
       result: z.unknown().meta({ ...asJsonSchema(reviewResultSchema), $schema: undefined }),
       reviewer: text("Who reviewed. It takes the place of the result's reviewer."),
     },
-    ({ result, ...target }) =>
-      writeReview({
-        ...target,
-        result: typeof result === "string" ? result : (result as object | undefined),
-      }),
+    ({ result, ...target }) => writeReview({ ...target, result: result as DocumentInput }),
   ),
   findings: tool(
     { description: "List the findings of every review, and what became of each.", readOnly: true },

@@ -1,11 +1,12 @@
+import { type FilePair, treesOf } from "../../git/compare-files.js";
 import { readObjects } from "../../git/objects.js";
 import { type FilePatch, filePatches } from "../../git/patch.js";
 import { ABSENT_MODE, SUBMODULE_MODE } from "../../git/tree.js";
 import { exemptionMatcher } from "../../judge/exemptions.js";
 import { readableSettingsAt } from "../../ledger/read/agreed-settings.js";
+import type { LedgerRecord } from "../../record/record.js";
 import { LIMITS } from "../../support/limits.js";
 import { changedSources, changesIn, pairsSince } from "../../target/changes.js";
-import { judgeGoal, lastReviewOf } from "../../target/judged.js";
 import type { TargetView } from "../../target/view.js";
 
 /** A governing source that the change itself alters. */
@@ -37,24 +38,22 @@ async function baseTexts(view: TargetView): Promise<ChangedSource[]> {
   }));
 }
 
-export async function gatherMaterial(view: TargetView, supersedes: readonly string[]): Promise<Material> {
+/** `previous` is the last review, if there is one. */
+export async function gatherMaterial(
+  view: TargetView,
+  previous: LedgerRecord | undefined,
+): Promise<Material> {
   const { ledger, capture, delivery } = view;
   const { repo } = capture.content;
   const changes = await changesIn(capture.content, capture.snapshot);
   const isMinor = exemptionMatcher(await readableSettingsAt(ledger.repo, delivery?.base.commit ?? null));
-  const patchesOf = (minor: boolean): Promise<FilePatch[]> =>
-    filePatches(
-      repo,
-      changes.filter(({ path }) => isMinor(path) === minor),
-      LIMITS.recordBytes,
-    );
-  const previous = lastReviewOf(await judgeGoal(view, { supersedes }));
-  const since =
-    previous &&
-    (await filePatches(repo, (await pairsSince(view, previous.record)).pairs, LIMITS.recordBytes));
+  const minor = new Set(changes.filter(({ path }) => isMinor(path)));
+  const patchesOf = async (pairs: readonly FilePair[]): Promise<FilePatch[]> =>
+    pairs.length === 0 ? [] : filePatches(await treesOf(repo, pairs), LIMITS.recordBytes);
+  const since = previous && (await patchesOf((await pairsSince(view, previous)).pairs));
   return {
-    source: await patchesOf(false),
-    minor: await patchesOf(true),
+    source: await patchesOf(changes.filter((change) => !minor.has(change))),
+    minor: await patchesOf([...minor]),
     since: since ? since.map(({ text }) => text).join("") : null,
     changedSources: await baseTexts(view),
     submodules: new Set(

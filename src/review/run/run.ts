@@ -3,6 +3,7 @@ import type { JudgedFinding } from "../../judge/hearing.js";
 import { gatherCandidates } from "../../kinds/five-lens/answers.js";
 import { uniqueCandidates } from "../../kinds/five-lens/candidates.js";
 import { describeEffort } from "../../kinds/five-lens/evidence-page.js";
+import { destinationFlags } from "../../ledger/write/destination.js";
 import { recordIn } from "../../ledger/write/pending.js";
 import {
   type Candidate,
@@ -17,7 +18,8 @@ import { submitStored } from "../../submit/stored.js";
 import { type Submission, withSubmission } from "../../submit/submission.js";
 import { notedInHandoff } from "../../submit/target-draft.js";
 import { allInputs, inBackground } from "../../support/errors.js";
-import { shellFlags } from "../../support/text.js";
+import { shellFlag, shellFlags } from "../../support/text.js";
+import { targetFlagsOf } from "../../target/asked.js";
 import { notShownWarnings } from "../../target/changes.js";
 import { answersFor, type Heard, type RunAccount, readRun } from "../../target/open-run.js";
 import { sortPending, writtenReport } from "../../target/pending-records.js";
@@ -73,13 +75,10 @@ export function runReview(options: RunOptions = {}): Promise<FinishedRun | Undec
 
 /** The command line that these options stand for, with another agent. */
 function typedCommand(options: RunOptions, agent: string): string {
-  const { goal, handoff, base, scope, worktree, files, sources, bounds, locator, ref, push, remote } =
-    options;
   const { reviewer, candidates, supersedes, followUp, fresh } = options;
-  const target = { goal, handoff, base, scope, worktree, file: files, source: sources, bounds, locator };
-  const rest = { "no-worktree": worktree === false, ref, push, remote, reviewer, candidates, supersedes };
-  const flags = shellFlags({ with: agent, ...target, ...rest, "follow-up": followUp, fresh });
-  return ["review-report run", ...flags].join(" ");
+  const own = shellFlags({ reviewer, candidates, supersedes, "follow-up": followUp, fresh });
+  const words = ["review-report run", shellFlag("--with", agent), targetFlagsOf(options), ...own];
+  return words.filter(Boolean).join(" ") + destinationFlags(options);
 }
 
 function reviewedBy({ envelope, record, findings }: Concluded, earlier: readonly string[] = []): FinishedRun {
@@ -136,14 +135,18 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Finis
   }
 
   const { preset, verifier } = staff;
-  const { frozen, view } = await freezeIn(ledger, { ...(await review), preset }, options.candidates);
+  const { frozen, view, previous } = await freezeIn(
+    ledger,
+    { ...(await review), preset },
+    options.candidates,
+  );
   const kept = answersFor(view, (readRun(repo, view.runKey) ?? view.capture).snapshot);
   if (options.fresh) kept.dropAll();
   else kept.dropEarlier();
   if (options.candidates?.length) kept.save("given", ofFiles);
   const given = kept.read("given") ?? ofFiles;
   const { reviewers, warnings: ofStaff } = await vetStaff(staff, view);
-  const briefing = { frozen, view, material: await gatherMaterial(view, frozen.supersedes) };
+  const briefing = { frozen, view, material: await gatherMaterial(view, previous) };
   const again = commandFor(
     view,
     ["run", ...shellFlags({ with: preset, reviewer: options.reviewer })].join(" "),

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { treesOf } from "../../../src/git/compare-files.js";
 import { diffTrees, uncommittedFiles } from "../../../src/git/diff.js";
 import { filePatches } from "../../../src/git/patch.js";
 import { fetchRefs, pushRefs } from "../../../src/git/remote.js";
@@ -31,7 +32,7 @@ test("no Git command is longer than Windows allows, however many refs or long pa
     "origin",
     names.map((name) => `${name}:${name}`),
   );
-  const patches = await filePatches(opened, await diffTrees(opened, `${id}~`, id), 1 << 20);
+  const patches = await filePatches(await treesOf(opened, await diffTrees(opened, `${id}~`, id)), 1 << 20);
   repo.put({ [paths[0]]: "edited\n" });
   expect(await uncommittedFiles(opened, paths)).toEqual([paths[0]]);
   opened.close();
