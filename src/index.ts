@@ -117,7 +117,6 @@ export {
 export { type Exported, type ExportFormat, type ExportOptions, exportRecords } from "./publish/export.js";
 export type { PublishedFinding, PublishedRecord } from "./publish/published.js";
 export type { Selection } from "./publish/select.js";
-export { buildSite, type Site, type SiteOptions } from "./publish/site/build.js";
 export type { AffectedFile, CycleContent, CycleVerdict } from "./record/cycle-content.js";
 export type { CycleName, WorkPackage } from "./record/cycle-name.js";
 export type { Approval, Closeout, Override } from "./record/decisions.js";
@@ -175,6 +174,7 @@ export { type HookChanges, type HooksOptions, installHooks, removeHooks } from "
 export { type Initialized, type InitOptions, initRepository } from "./setup/init.js";
 export type { FileFates } from "./setup/init-files.js";
 export type { SettingsFlags } from "./setup/init-settings.js";
+export { buildSite, type Site, type SiteOptions } from "./site/build.js";
 export type { Envelope } from "./submit/envelope.js";
 export type { SubmitOptions } from "./submit/submission.js";
 export type { DocumentInput } from "./support/document.js";

@@ -6,7 +6,7 @@
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { CHROMIUM } from "./chromium.mjs";
+import { BROWSERS } from "../browsers.mjs";
 import { git } from "./git.mjs";
 import { compare } from "./measure.mjs";
 import { repositoriesIn } from "./repositories.mjs";
@@ -71,7 +71,8 @@ for (const row of rows.filter(({ id }) => isChosen(id))) {
   }
 }
 
-if (isChosen("site") && !CHROMIUM) console.log("\nThe site was not measured: no chromium was found on PATH.");
+if (isChosen("site") && !BROWSERS.chromium)
+  console.log("\nThe site was not measured: no chromium was found on PATH.");
 else if (isChosen("site")) {
   const ledger = await usualLedger(repositories, scale);
   const site = await measureSite(ledger, join(folder, "site"), runs ?? 21);

@@ -1,7 +1,7 @@
 // Times the site of a ledger in a real browser. It has no baseline, so it is not a row of the table.
 import { execFileSync } from "node:child_process";
 import { pathToFileURL } from "node:url";
-import { launchChromium } from "./chromium.mjs";
+import { launchBrowser } from "../browsers.mjs";
 import { env } from "./git.mjs";
 import { median } from "./measure.mjs";
 import { CLI } from "./product.mjs";
@@ -27,10 +27,11 @@ export async function measureSite(cwd, out, runs) {
     execFileSync(process.execPath, [CLI, "site", "--out", out, "--json"], { cwd, env }),
   );
   const build = performance.now() - start;
-  const browser = await launchChromium();
+  const browser = await launchBrowser();
   try {
     const visits = [];
-    while (visits.length < runs) visits.push(await openList(browser, pathToFileURL(site.index).href));
+    while (visits.length < runs)
+      visits.push(await openList(browser, `${pathToFileURL(site.out)}/records.html`));
     return {
       records: site.records,
       build,

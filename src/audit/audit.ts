@@ -3,7 +3,7 @@ import { gitReader, type RepositoryReader } from "../git/reader.js";
 import type { Ref } from "../git/refs.js";
 import { type Repository, requireFolder } from "../git/repository.js";
 import { readAnchors } from "../ledger/anchors.js";
-import { type Ledger, type RepositoryOptions, withRepository } from "../ledger/ledger.js";
+import { type RepositoryOptions, withRepository } from "../ledger/ledger.js";
 import { isHistoryRef } from "../ledger/read/locate-in-history.js";
 import { RecordIndex, type Tip } from "../ledger/read/store.js";
 import { blindSpots, NOT_FETCHED } from "../ledger/read/visibility.js";
@@ -13,7 +13,7 @@ import { invalidValue, seeHelp, withSystemCode } from "../support/errors.js";
 import { compareUtf8 } from "../support/paths.js";
 import { count, someOf } from "../support/text.js";
 import { checkCheckpoint, readCheckpoint, saveCheckpoint } from "./checkpoint.js";
-import type { Audit } from "./context.js";
+import type { Audit, AuditedRecord } from "./context.js";
 import { checkRecords } from "./records.js";
 import { checkAnchors, checkReplaceRefs } from "./refs.js";
 import { type AuditProblem, type AuditResult, auditResult } from "./result.js";
@@ -33,26 +33,33 @@ export interface AuditOptions extends RepositoryOptions {
   onProgress?: (done: number, total: number) => void;
 }
 
+/** An audit's result, and what it learnt that the tips and anchors alone cannot tell. */
+export interface AuditDetails extends Pick<Audit, "history" | "tampered" | "unfetched"> {
+  result: AuditResult;
+  /** Every valid record in any ref's history that is not withdrawn. */
+  records: AuditedRecord[];
+}
+
 /** Checks every record in every ref. It writes nothing to the repository, and runs nothing from it. */
 export async function auditLedger(options: AuditOptions = {}): Promise<AuditResult> {
   const { reader = "git" } = options;
   const hint = seeHelp("audit");
-  if (reader === "git")
-    return withRepository(options, async (repo) => runAudit(await gitReader(repo), repo, options));
+  if (reader === "git") return withRepository(options, async (repo) => (await auditIn(repo, options)).result);
   if (reader !== "isomorphic")
     throw invalidValue("--reader", `is "${reader}"; allowed: git, isomorphic`, hint);
   const needsGit = "needs Git's own verification, so it works only with the git reader";
   if (options.requireSigned || options.allowedSigners) throw invalidValue("--require-signed", needsGit, hint);
   try {
     const { isomorphicReader } = await import("../git/isomorphic.js");
-    return await runAudit(isomorphicReader(requireFolder(options.cwd ?? process.cwd())), null, options);
+    return (await runAudit(isomorphicReader(requireFolder(options.cwd ?? process.cwd())), null, options))
+      .result;
   } catch (error) {
     throw withSystemCode(error);
   }
 }
 
-/** The same, on a ledger that is open already. */
-export async function auditIn({ repo }: Ledger, options: AuditOptions): Promise<AuditResult> {
+/** The same, in a repository that is open already. */
+export async function auditIn(repo: Repository, options: AuditOptions = {}): Promise<AuditDetails> {
   return runAudit(await gitReader(repo), repo, options);
 }
 
@@ -72,7 +79,7 @@ async function runAudit(
   reader: RepositoryReader,
   repo: Repository | null,
   options: AuditOptions,
-): Promise<AuditResult> {
+): Promise<AuditDetails> {
   const { checkpoint: earlier, saveCheckpoint: later, allowedSigners: signers } = options;
   const fromCwd = (path: string): string => resolve(options.cwd ?? "", path);
   const checkpoint = earlier === undefined ? null : readCheckpoint(fromCwd(earlier), earlier);
@@ -88,7 +95,18 @@ async function runAudit(
   const problems: AuditProblem[] = [];
   const report: Audit["report"] = (code, path, message) => void problems.push({ code, path, message });
   const unseen = new Map<string, string[]>();
-  const audit: Audit = { reader, settings, history, report, warnings, unseen, isPartial, later: [] };
+  const found: Pick<Audit, "tampered" | "unfetched"> = { tampered: [], unfetched: [] };
+  const audit: Audit = {
+    ...found,
+    reader,
+    settings,
+    history,
+    report,
+    warnings,
+    unseen,
+    isPartial,
+    later: [],
+  };
   const groups = [...index.byLineage({ everyVersion: true }).values()];
   const survey = await checkRecords(audit, groups, options.onProgress);
 
@@ -104,9 +122,12 @@ async function runAudit(
     warnings.push("The checkpoint was not saved, since the audit found problems.");
   else if (later !== undefined) saveCheckpoint(audit, fromCwd(later), survey.kept);
 
+  for (const { path, message } of found.unfetched)
+    warnings.push(`${path} ${message} in this clone, which is incomplete.`);
   for (const [what, paths] of unseen)
     warnings.push(`For ${count(paths.length, "record")}, ${what}: ${someOf(paths.sort(), 3)}`);
   const order = ({ path, code, message }: AuditProblem): string => path + code + message;
   problems.sort((left, right) => compareUtf8(order(left), order(right)));
-  return auditResult(survey.records, problems, warnings.sort());
+  const result = auditResult(survey.records, problems, warnings.sort());
+  return { ...found, result, history, records: survey.kept };
 }

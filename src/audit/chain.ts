@@ -6,7 +6,7 @@ import type { AuditCode } from "./result.js";
 
 /** A record that is referred to and is not here. Where anchors or history are missing, it may just be unseen. */
 function reportAbsent(audit: Audit, code: AuditCode, path: string, message: string): void {
-  if (audit.isPartial) audit.warnings.push(`${path} ${message} in this clone, which is incomplete.`);
+  if (audit.isPartial) audit.unfetched.push({ code, path, message });
   else audit.report(code, path, message);
 }
 

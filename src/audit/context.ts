@@ -1,9 +1,15 @@
 import type { RepositoryReader } from "../git/reader.js";
-import type { RecordFile } from "../ledger/read/store.js";
+import type { RecordFile, StoredRecord } from "../ledger/read/store.js";
 import type { Settings } from "../settings/settings.js";
 import { addTo } from "../support/groups.js";
-import type { AuditCode } from "./result.js";
+import type { AuditCode, AuditProblem } from "./result.js";
 import type { History } from "./trails.js";
+
+/** A record as it was written, and the copies that have taken its name. */
+export interface Tampered {
+  original: RecordFile;
+  altered: (Pick<StoredRecord, "sha256" | "fault"> & { copy: RecordFile })[];
+}
 
 /** What every check of an audit reads from and reports to. */
 export interface Audit {
@@ -16,6 +22,10 @@ export interface Audit {
   unseen: Map<string, string[]>;
   /** Whether a missing record may simply not have been fetched. */
   isPartial: boolean;
+  /** What would be a problem in a complete clone. */
+  unfetched: AuditProblem[];
+  /** The records that history has changed or removed. */
+  tampered: Tampered[];
   /** Checks that need to read more. They run once every record has been read. */
   later: (() => Promise<void>)[];
 }

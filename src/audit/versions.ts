@@ -7,7 +7,7 @@ import { isRecordPath } from "../settings/layout.js";
 import { groupBy } from "../support/groups.js";
 import { fileName } from "../support/paths.js";
 import { shellWord, shortHash, someOf } from "../support/text.js";
-import type { Audit } from "./context.js";
+import type { Audit, Tampered } from "./context.js";
 import type { AuditCode } from "./result.js";
 
 // A record has one name and one set of bytes. These checks find every other version, and every absence.
@@ -61,15 +61,19 @@ export function checkVersions(
     const isExcused = altered.length < others.length;
     for (const original of originals) {
       const member = lineage.members.find(({ sha256 }) => sha256 === original.sha256);
-      if (!member || member.standing === "withdrawn" || member.standing === "set_aside" || isExcused)
+      if (!member || isExcused || audit.history.isForeign(original.copy)) continue;
+      const changes = altered.map(({ copy, sha256, fault }) => ({ copy, sha256, fault }));
+      const tampered = { original: original.copy, altered: changes };
+      if (member.standing === "withdrawn" || member.standing === "set_aside") {
+        if (altered.length > 0) audit.tampered.push(tampered);
         continue;
-      if (audit.history.isForeign(original.copy)) continue;
+      }
       const { damage } = resolveVerdict(member, lineage);
       const code = member.fault?.code ?? "record_malformed";
       if (damage) audit.later.push(() => reportDamaged(audit, original.copy, code, damage));
       else if (altered.length > 0 || audit.history.trails.get(original.copy)?.departures.length) {
-        const changes = altered.map(({ copy, fault }) => ({ copy, fault }));
-        audit.later.push(() => reportChanged(audit, original.copy, changes));
+        audit.tampered.push(tampered);
+        audit.later.push(() => reportChanged(audit, tampered));
       }
     }
   }
@@ -101,11 +105,7 @@ function restoreCommand({ history }: Audit, original: RecordFile, path: string):
     : `git cat-file blob ${original.blob} > ${shellWord(path)}`;
 }
 
-async function reportChanged(
-  audit: Audit,
-  original: RecordFile,
-  altered: Pick<Version, "copy" | "fault">[],
-): Promise<void> {
+async function reportChanged(audit: Audit, { original, altered }: Tampered): Promise<void> {
   const { history } = audit;
   const departures = [...(history.trails.get(original)?.departures ?? [])].sort();
   const mend = (path: string): string =>

@@ -35,6 +35,11 @@ export function isOfGoal({ goal, inherited_by }: JudgedFinding, name: string): b
   return goal === name || inherited_by.includes(name);
 }
 
+/** The names that its file may have, then and now. */
+export function pathsOfFinding({ file, location, place }: PlacedFinding): string[] {
+  return [...(file === null ? pathsMeantBy(location) : [file]), ...(place ? [place.path] : [])];
+}
+
 /** The findings of every five-lens review, each with its state and its place as the checkout has it. It writes nothing. */
 export function listFindings(options: FindingsOptions = {}): Promise<FindingList> {
   return withLedger(options, async (ledger) => {
@@ -61,9 +66,8 @@ export function listFindings(options: FindingsOptions = {}): Promise<FindingList
       (lens ?? finding.lens) === finding.lens &&
       (reviewer === undefined || foldText(finding.reviewer ?? "") === foldText(reviewer));
 
-    const isInFile = ({ file: then, location, place: now }: PlacedFinding): boolean =>
-      place === undefined ||
-      [...(then === null ? pathsMeantBy(location) : [then]), now?.path ?? []].flat().some(isThere);
+    const isInFile = (finding: PlacedFinding): boolean =>
+      place === undefined || pathsOfFinding(finding).some(isThere);
 
     const raised = await ledgerFindings(ledger);
     const all = raised.map(({ finding }) => finding);

@@ -8,9 +8,14 @@ import type { Finding } from "../record/findings.js";
 import { sha256 } from "../record/identity.js";
 import { reportFindings } from "../record/record.js";
 import type { Annex, ReportAuthority, ResultAuthority } from "../record/schema.js";
+import { explainRecord, outlookOf } from "./outlook.js";
 import { type RecordSummary, summarize } from "./summary.js";
+import { timelineOf } from "./timeline.js";
 
 export interface ShownRecord extends RecordSummary {
+  /** What its verdict means, and what to do about it today. */
+  meaning: string;
+  advice: string;
   /** A five-lens report's findings; `open_findings` are the blockers that stand against its content. */
   findings: Finding[];
   open_findings: Finding[];
@@ -26,7 +31,7 @@ export interface ShownRecord extends RecordSummary {
   warnings: string[];
 }
 
-function pageOf(bytes: Buffer): string {
+export function storedPage(bytes: Buffer): string {
   const text = bytes.toString();
   const opening = text.indexOf(`\n${AUTHORITY_FENCE}\n`);
   const start = opening < 0 ? 0 : text.indexOf("\n```", opening + 1) + 4;
@@ -42,14 +47,16 @@ export function showRecord(options: RecordOptions): Promise<ShownRecord> {
     const onDisk = root && member.anchors.length > 0 && readRecordFile(root, member.path);
     const isEdited = onDisk && sha256(onDisk) !== member.sha256;
     const judged = await judgeLineage(ledger, lineage);
+    const summary = summarize(member, judged);
     return {
-      ...summarize(member, judged),
+      ...summary,
+      ...explainRecord({ member, summary }, outlookOf(judged, timelineOf(judged))),
       findings: reportFindings(record),
       open_findings: judged.verdictOf(member).open_findings,
       finding_states: reportFindings(record).flatMap(({ id }) => judged.findingIn(member, id) ?? []),
       authority: record?.authority ?? null,
       annex: record?.annex ?? null,
-      page: record ? (kindOf(record).page(record) ?? pageOf(await bytes())) : "",
+      page: record ? (kindOf(record).page(record) ?? storedPage(await bytes())) : "",
       refs: [...member.tips, ...member.anchors.map(({ ref }) => ref)],
       warnings: isEdited ? [`The file ${member.path} differs from the retained bytes, which are shown.`] : [],
     };

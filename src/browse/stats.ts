@@ -179,38 +179,60 @@ function deliveriesOf(goals: Stats["deliveries"]["goals"]): Stats["deliveries"] 
   };
 }
 
-/** Is the reviewing any good? It counts the five-lens reviews of a period, and what has become of their findings since. */
-export async function getStats(options: StatsOptions = {}): Promise<Stats> {
-  const { from, to } = parsePeriod(options, seeHelp("stats"));
-  const inPeriod = ({ time }: Review): boolean => time >= from && time <= to;
-  return withLedger(options, async (ledger) => {
-    const all: Review[] = [];
-    const goals: Stats["deliveries"]["goals"] = [];
-    let damaged = 0;
-    await forEachJudged(ledger, (judged) => {
-      const { reports, members, count: used } = judged.lineage;
-      const own = reviewsIn(judged);
-      const first = reports[0]?.record;
-      if (first?.authority.mode === "delivery" && own[0] && inPeriod(own[0]))
-        goals.push({ goal: first.subject, reviews: used });
-      all.push(...own);
-      damaged += members.filter(({ standing }) => standing === "damaged").length;
-    });
-    const reviews = withoutRepeats(all).filter(inPeriod);
+/** Gathers the figures one lineage at a time. */
+export class StatsTally {
+  private readonly reviews: Review[] = [];
+  private readonly goals: Stats["deliveries"]["goals"] = [];
+  private damaged = 0;
+
+  constructor(private readonly inPeriod: (review: { time: number }) => boolean = () => true) {}
+
+  add(judged: JudgedLineage): void {
+    const { reports, members, count: used } = judged.lineage;
+    const own = reviewsIn(judged);
+    const first = reports[0]?.record;
+    if (first?.authority.mode === "delivery" && own[0] && this.inPeriod(own[0]))
+      this.goals.push({ goal: first.subject, reviews: used });
+    this.reviews.push(...own);
+    this.damaged += members.filter(({ standing }) => standing === "damaged").length;
+  }
+
+  /** By `findingKey`, the reviewer whom each finding counts for. */
+  firstReviewers(): Map<string, string | null> {
+    return new Map(
+      withoutRepeats(this.reviews).flatMap(({ reviewer, findings }) =>
+        findings.map(({ record_sha256, id }) => [findingKey(record_sha256, id), reviewer] as const),
+      ),
+    );
+  }
+
+  stats(): Stats {
+    const reviews = withoutRepeats(this.reviews).filter(this.inPeriod);
     const reviewers = [...groupBy(reviews, ({ reviewer }) => reviewer && foldText(reviewer)).values()]
       .map((own) => ({ reviewer: own[0]?.reviewer ?? null, ...reviewerStats(own) }))
       .sort(
         (left, right) =>
           right.reviews - left.reviews || compareUtf8(left.reviewer ?? "", right.reviewer ?? ""),
       );
-    const unread = `This leaves out ${count(damaged, "damaged record")}. See \`review-report audit\`.`;
+    const unread = `This leaves out ${count(this.damaged, "damaged record")}. See \`review-report audit\`.`;
     return {
       totals: reviewerStats(reviews),
       reviewers,
       lenses: LENSES.map((lens) => ({ lens, ...tallyOf(reviews, lens) })),
-      deliveries: deliveriesOf(goals),
+      deliveries: deliveriesOf(this.goals),
       debt: debtOf(reviews),
-      warnings: [...(damaged > 0 ? [unread] : []), ...unseenWarnings(ledger)],
+      warnings: this.damaged > 0 ? [unread] : [],
     };
+  }
+}
+
+/** Is the reviewing any good? It counts the five-lens reviews of a period, and what has become of their findings since. */
+export async function getStats(options: StatsOptions = {}): Promise<Stats> {
+  const { from, to } = parsePeriod(options, seeHelp("stats"));
+  const tally = new StatsTally(({ time }) => time >= from && time <= to);
+  return withLedger(options, async (ledger) => {
+    await forEachJudged(ledger, (judged) => tally.add(judged));
+    const stats = tally.stats();
+    return { ...stats, warnings: [...stats.warnings, ...unseenWarnings(ledger)] };
   });
 }

@@ -1,11 +1,11 @@
 import type { AuditResult } from "../audit/result.js";
+import { fateWords } from "../browse/finding-words.js";
 import type { RecordSummary } from "../browse/summary.js";
-import type { PlacedFinding } from "../facts/finding-place.js";
 import { isOpenBlocker, type JudgedFinding, needsShowing } from "../judge/hearing.js";
 import type { NextBy } from "../judge/next.js";
 import type { OverrideSummary } from "../judge/verdict.js";
 import type { Status } from "../lifecycle/status.js";
-import { citedLines, type Finding, LENS_TITLES, parseLocation } from "../record/findings.js";
+import { type Finding, LENS_TITLES } from "../record/findings.js";
 import { STORAGE } from "../record/storage.js";
 import type { HookChange } from "../setup/hook-change.js";
 import type { Envelope } from "../submit/envelope.js";
@@ -49,26 +49,6 @@ export function linesInFull(findings: readonly JudgedFinding[]): string[] {
     ...findings.slice(0, MOST_IN_FULL).flatMap(inFull),
     ...(rest > 0 ? ["", `And ${rest} more, which \`review-report findings\` lists.`] : []),
   ];
-}
-
-/** The reviewer's own words for the place, unless they no longer hold. */
-export function locationNow({ location, place }: PlacedFinding): string {
-  if (!place) return location;
-  const { path, line, end_line, lines } = place;
-  const [{ file }, cited] = [parseLocation(location), citedLines(location)];
-  const isUnmoved = lines === null || (lines === "same" && line === cited?.first);
-  if (isUnmoved && file.startsWith(path)) return location;
-  if (line !== null)
-    return `${path}:${line}${end_line === line ? "" : `-${end_line}`}${lines === "edited" ? " (edited since)" : ""}`;
-  if (lines === null || !cited) return path;
-  return `${path} (line ${cited.first} in the review, ${lines === "gone" ? "gone since" : "not found here"})`;
-}
-
-export function fateWords({ state, file, file_unchanged, blocking, owner, reason }: JudgedFinding): string {
-  const why = reason === null ? "" : `: ${shorten(reason, 300)}`;
-  if (owner !== null) return `${state}, decided by ${owner}${why}`;
-  const isOdd = blocking && file_unchanged && state !== "open";
-  return `${state}${isOdd ? `, although ${file ?? "what was reviewed"} did not change` : ""}${why}`;
 }
 
 /** Findings with their goals and states. */

@@ -2,7 +2,7 @@ import { emptyTree } from "../git/objects.js";
 import type { Bearing, Case } from "../judge/case.js";
 import { goalOf } from "../judge/docket.js";
 import type { JudgedFinding } from "../judge/hearing.js";
-import { findingKey, type Judgement, judge } from "../judge/judge.js";
+import { type Family, findingKey, type Judgement, judge } from "../judge/judge.js";
 import type { Verdict } from "../judge/verdict.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Lineage, Member } from "../ledger/lineage.js";
@@ -26,29 +26,41 @@ export interface JudgedLineage {
   verdictOf(member: Member): Verdict;
   /** The test for which of a report's findings are blockers. */
   blocksIn(report: Member): (finding: Finding) => boolean;
-  /** A finding of one of its reports, as it stands now. */
+  /** A finding of one of its reports, or of a goal that it took over, as it stands now. */
   findingIn(report: Member, id: string): JudgedFinding | undefined;
+  family(): Family;
 }
 
 const LINEAGES_AT_ONCE = 500;
 const NO_FINDINGS = Buffer.from('"findings":[],"routing"');
 const LINK_KEYS = ['"supersedes":', '"follows":', '"resolved":'].map((key) => Buffer.from(key));
 
-function answerOn(lineage: Lineage, settings: Settings, { verdicts, byReport }: Judgement): JudgedLineage {
+function answerOn(lineage: Lineage, settings: Settings, judgement: Judgement): JudgedLineage {
+  const { verdicts, byReport, familyOf } = judgement;
   return {
     lineage,
     verdictOf: (member) => verdicts.get(member) as Verdict,
     blocksIn: ({ record }) => blockingAt(record?.annex?.blocking_severity, settings.blocking_severity),
     findingIn: ({ sha256 }, id) => byReport.get(findingKey(sha256, id)),
+    family: () => familyOf(lineage),
   };
 }
 
 /** A finding that several of its reports raise comes once. */
-export function findingsIn(judged: JudgedLineage): JudgedFinding[] {
-  const all = judged.lineage.reports.flatMap((report) =>
+export function findingsIn(judged: JudgedLineage, reports = judged.lineage.reports): JudgedFinding[] {
+  const all = reports.flatMap((report) =>
     reportFindings(report.record).flatMap(({ id }) => judged.findingIn(report, id) ?? []),
   );
   return [...new Set(all)];
+}
+
+/** The findings that a lineage speaks for. One that a later goal repeats comes with that goal. */
+export function ledgerFindingsIn(judged: JudgedLineage): LedgerFinding[] {
+  const newest = newestOnContent(judged.lineage);
+  return findingsIn(judged).flatMap((finding) => {
+    const report = judged.lineage.reports.find(({ sha256 }) => sha256 === finding.record_sha256);
+    return report && newest ? [{ finding, report, newest }] : [];
+  });
 }
 
 /** Judges lineages of a ledger against the checkout, each together with the goals that bear on it. */
@@ -64,15 +76,16 @@ class LedgerJudge {
   ) {}
 
   /** A verdict rests only on earlier records. What became of a finding also rests on later goals, and on the checkout. */
-  static async open(ledger: Ledger, { verdictsOnly = false, at }: LedgerQuestion): Promise<LedgerJudge> {
+  static async open(ledger: Ledger, question: LedgerQuestion): Promise<LedgerJudge> {
+    const { verdictsOnly = false, at } = question;
     const { repo } = ledger;
     const [{ usual }, index, range] = await Promise.all([
       usualBase(repo, ledger.settings.base),
-      at?.index ?? indexLedger(ledger),
+      question.index ?? indexLedger(ledger),
       verdictsOnly || at ? null : checkoutRange(ledger),
     ]);
     const head =
-      (at ?? range)?.head ?? (await repo.objects.resolveCommit("HEAD")) ?? emptyTree(repo.layout.format);
+      at ?? range?.head ?? (await repo.objects.resolveCommit("HEAD")) ?? emptyTree(repo.layout.format);
     const own = range && (await readBranchPast(ledger, range)).goals;
     const bearing = (lineage: Lineage): Bearing => (own?.has(goalOf(lineage) ?? "") ? "own" : "apart");
     const change =
@@ -115,14 +128,16 @@ function prefixOf({ members }: Lineage): string {
 export interface LedgerQuestion extends Pick<ReadOptions, "pick"> {
   /** Spares a second reading of the ledger. `findingIn` then finds nothing. */
   verdictsOnly?: boolean;
-  /** In place of the checkout: a commit that has landed, and the records to go by. */
-  at?: { head: string; index: RecordIndex };
+  /** In place of the checkout: a commit that has landed. */
+  at?: string;
+  /** The records to go by. Default: all that the ledger holds. */
+  index?: RecordIndex;
 }
 
 /** Hands over every lineage in the ledger with its answer. Only a batch is held at a time. */
 export async function forEachJudged(
   ledger: Ledger,
-  visit: (judged: JudgedLineage) => void,
+  visit: (judged: JudgedLineage) => unknown,
   { pick, ...question }: LedgerQuestion = {},
 ): Promise<void> {
   const opened = await LedgerJudge.open(ledger, question);
@@ -133,7 +148,7 @@ export async function forEachJudged(
   for (let start = 0; start < groups.length; start += LINEAGES_AT_ONCE) {
     const batch = await reading;
     reading = read(start + LINEAGES_AT_ONCE);
-    for (const judged of await opened.judge(batch)) visit(judged);
+    for (const judged of await opened.judge(batch)) await visit(judged);
   }
 }
 
@@ -164,12 +179,7 @@ export async function ledgerFindings(
   const pick = (file: RecordFile, bytes: Buffer): boolean =>
     !isClean(bytes) && (question.pick?.(file, bytes) ?? true);
   const visit = (judged: JudgedLineage): void => {
-    for (const finding of findingsIn(judged)) {
-      // One that a later goal repeats comes with that goal.
-      const report = judged.lineage.reports.find(({ sha256 }) => sha256 === finding.record_sha256);
-      const newest = newestOnContent(judged.lineage);
-      if (report && newest) found.set(findingKey(report.sha256, finding.id), { finding, report, newest });
-    }
+    for (const one of ledgerFindingsIn(judged)) found.set(findingKey(one.report.sha256, one.finding.id), one);
   };
   await forEachJudged(ledger, visit, { ...question, pick });
   return [...found.values()];

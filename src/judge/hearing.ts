@@ -49,7 +49,7 @@ function reasonOf({ by, note }: Fate): Pick<JudgedFinding, "owner" | "reason"> {
   return { owner: record.result.owner, reason: record.result.rationale };
 }
 
-export function isOpenBlocker({ blocking, state }: JudgedFinding): boolean {
+export function isOpenBlocker({ blocking, state }: Pick<JudgedFinding, "blocking" | "state">): boolean {
   return blocking && state === "open";
 }
 

@@ -21,6 +21,12 @@ export interface GateAnswer {
   unpushed: DecodedMember[];
 }
 
+/** The goals that a goal has taken over, and those that have taken it over since its newest review. */
+export interface Family {
+  earlier: Lineage[];
+  later: Lineage[];
+}
+
 export interface Judgement {
   /** Of every record of the lineages that were asked about, and of those that the gate rests on. */
   verdicts: Map<Member, Verdict>;
@@ -29,6 +35,7 @@ export interface Judgement {
   /** The same by `findingKey`, for each report that has one. */
   byReport: Map<string, JudgedFinding>;
   gate: GateAnswer | null;
+  familyOf(lineage: Lineage): Family;
 }
 
 export function findingKey(reportSha256: string, id: string): string {
@@ -43,6 +50,13 @@ function withInherited({ docket }: Hearing, lineages: Iterable<Lineage>): Lineag
   return [
     ...new Set([...lineages].flatMap((lineage) => [...docket.takenOverBy(lineage).reverse(), lineage])),
   ];
+}
+
+function familyIn({ docket }: Hearing, lineage: Lineage): Family {
+  const newest = lineage.reports.at(-1);
+  const isLater = ({ records }: Lineage): boolean =>
+    !newest || records.some((record) => docket.follows(record, newest));
+  return { earlier: docket.takenOverBy(lineage), later: docket.successorsOf(lineage).filter(isLater) };
 }
 
 function decideGate(
@@ -108,5 +122,6 @@ export function judge(asked: Case): Judgement {
     spoken.set(speaker, finding);
     byReport.set(findingKey(raising.review.sha256, finding.id), finding);
   }
-  return { verdicts, findings: [...spoken.values()], byReport, gate: decided?.answer ?? null };
+  const familyOf = (lineage: Lineage): Family => familyIn(hearing, lineage);
+  return { verdicts, findings: [...spoken.values()], byReport, gate: decided?.answer ?? null, familyOf };
 }

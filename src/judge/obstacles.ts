@@ -1,4 +1,4 @@
-import { decisionsIn, type Lineage, type Member } from "../ledger/lineage.js";
+import { decisionsIn, isEvidence, type Lineage, type Member } from "../ledger/lineage.js";
 import { layoutOf } from "../record/storage.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import type { GateQuestion } from "./case.js";
@@ -31,7 +31,7 @@ function obstacleTo(
 ): Obstacle | null {
   const { record, standing } = member;
   const kept = keeping(member);
-  const counts = standing === "stands" || standing === "forked";
+  const counts = isEvidence(member);
   const as = (code: Obstacle["code"], message: string, { path, sha256 } = member): Obstacle => ({
     code,
     path,

@@ -16,6 +16,13 @@ export interface Conclusion {
   subject?: string;
 }
 
+/** A verdict in plain sentences, for `show` and the site. */
+export interface Explanation {
+  meaning: string;
+  /** What to do about it. */
+  advice: string;
+}
+
 /** A document that a reviewer hands in, as `lint`, `schema` and `write` read it. */
 export interface Input<T = unknown> {
   schema(): z.ZodType;
@@ -30,6 +37,7 @@ export type Objection = Problem & { hint: string };
 /** A kind that `write --gate` retains from one document. */
 export interface DocumentRules<T = Record<string, unknown>> extends Input<T> {
   conclude(review: T): Required<Conclusion>;
+  explain(review: T): Explanation;
   /** The outcome in a few words, for the navigation and the commit message. */
   headline(review: T): string;
   /** The top of the record's page. */
@@ -61,6 +69,8 @@ export interface ExportedFinding extends Omit<Finding, "lens" | "severity" | "re
 export interface ReviewKind<R = LedgerRecord> {
   /** Judges a stored record again: what it concludes, or why it is not valid. */
   judge(record: R): Conclusion | { problems: Problem[] };
+  /** A valid record's verdict, as it stood when written. */
+  explain(record: R): Explanation;
   /** The findings in its result, for the exports. Those of a five-lens report are in its authority block. */
   findings(authority: ResultAuthority): ExportedFinding[];
   /** The page for people, when the record's file holds none. */
@@ -83,5 +93,7 @@ export function documentKind<T extends Record<string, unknown>>(
     const { value, problems } = document.check(result, "result");
     return value === undefined ? { problems } : document.conclude(value);
   };
-  return { ...VERDICT_ONLY, judge, document };
+  const explain = ({ result }: DocumentRecord): Explanation =>
+    document.explain(document.check(result, "result").value as T);
+  return { ...VERDICT_ONLY, judge, explain, document };
 }

@@ -3,16 +3,16 @@ import { type DocumentKindName, kindName, RECORD_KINDS, type RecordKind } from "
 import { contractKind } from "./contract/kind.js";
 import { cycleKind } from "./cycle/kind.js";
 import { dealKind } from "./deal/kind.js";
-import { overrideKind } from "./decisions/kind.js";
+import { approvalKind, closeoutKind, overrideKind } from "./decisions/kind.js";
 import { fiveLensKind } from "./five-lens/kind.js";
-import { type DocumentRules, type Input, type ReviewKind, VERDICT_ONLY } from "./kind.js";
+import type { DocumentRules, Input, ReviewKind } from "./kind.js";
 import { productKind } from "./product/kind.js";
 
 /** Every kind in the storage table must be here. */
 export const KINDS: { [K in RecordKind]: ReviewKind<LedgerRecord & { kind: K }> } = {
   "review-report": fiveLensKind,
-  closeout: { ...VERDICT_ONLY, judge: () => ({ verdict: "validated", passes: true }) },
-  approval: { ...VERDICT_ONLY, judge: () => ({ verdict: "approved", passes: true }) },
+  closeout: closeoutKind,
+  approval: approvalKind,
   override: overrideKind,
   "product-report": productKind,
   "deal-report": dealKind,

@@ -40,6 +40,10 @@ export function isDecoded(member: Member): member is DecodedMember {
   return member.record !== null;
 }
 
+export function isEvidence({ standing }: Pick<Member, "standing">): boolean {
+  return standing === "stands" || standing === "forked";
+}
+
 export function ofKind<K extends LedgerRecord["kind"]>(
   members: readonly DecodedMember[],
   kind: K,
@@ -58,9 +62,7 @@ export function assembleLineage(stored: readonly StoredRecord[]): Lineage {
     markWithdrawn(members);
     markForks(members);
   }
-  const counted = members
-    .filter(isDecoded)
-    .filter(({ standing }) => standing === "stands" || standing === "forked");
+  const counted = members.filter(isDecoded).filter(isEvidence);
   const records = inOrder(counted, members);
   const [reports, overrides] = [ofKind(records, "review-report"), ofKind(records, "override")];
   // A withdrawn ordinal stays used, even when its record has been purged.

@@ -7,9 +7,11 @@ import type { JudgedFinding } from "../judge/hearing.js";
 import type { OverrideSummary } from "../judge/verdict.js";
 import type { ExportedFinding } from "../kinds/kind.js";
 import { kindOf } from "../kinds/registry.js";
+import { isEvidence } from "../ledger/lineage.js";
 import { type Finding, type FindingPlace, plainFinding } from "../record/findings.js";
 import { reportFindings } from "../record/record.js";
 import type { Annex, ReportAuthority, ResultAuthority } from "../record/schema.js";
+import { publicContent, publicSummary } from "./withheld.js";
 
 export interface PublishedFinding extends Finding {
   blocking: boolean;
@@ -43,9 +45,7 @@ export function publishRecord(
   withOpen = false,
 ): PublishedRecord {
   const { lineage } = judged;
-  // A record is withdrawn because it is forged or leaks, so its content must not spread any further.
-  const counts = summary.standing === "stands" || summary.standing === "forked";
-  const record = counts ? member.record : null;
+  const record = isEvidence(summary) ? member.record : null;
   const earlier = earlierIds(lineage, member.sha256);
   // A decision about a later review is not one about this report.
   const decisionOn = ({ id, owner, reason, closed_by }: JudgedFinding): Decided => {
@@ -73,15 +73,14 @@ export function publishRecord(
       ? findingsIn(judged).filter(({ id, state }) => state === "open" && !ids.has(id))
       : [];
   return {
-    ...summary,
+    ...publicSummary(summary, lineage),
     findings: [
       ...own.map((finding) =>
         publish(finding, judged.findingIn(member, finding.id) as JudgedFinding, !earlier.has(finding.id)),
       ),
       ...left.map((finding) => publish(plainFinding(finding), finding, false)),
     ],
-    authority: record?.authority ?? null,
-    annex: record?.annex ?? null,
+    ...publicContent(record, lineage),
   };
 }
 

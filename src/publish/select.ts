@@ -3,7 +3,7 @@ import { type Entry, timelineOf } from "../browse/timeline.js";
 import { forEachJudged, type JudgedLineage, judgeLineage } from "../facts/judge-ledger.js";
 import type { ExportedFinding } from "../kinds/kind.js";
 import { type RepositoryOptions, withLedger } from "../ledger/ledger.js";
-import { isDecoded, type Member } from "../ledger/lineage.js";
+import { isDecoded, isEvidence, type Member } from "../ledger/lineage.js";
 import { withRecord } from "../ledger/read/open-record.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import { invalidValue, seeHelp } from "../support/errors.js";
@@ -32,7 +32,7 @@ function followedRecords(timeline: readonly Entry[]): Set<Member> {
   const counted = timeline
     .map(({ member }) => member)
     .filter(isDecoded)
-    .filter(({ standing, record }) => record.kind !== "override" && ["stands", "forked"].includes(standing));
+    .filter((member) => member.record.kind !== "override" && isEvidence(member));
   const newest = new Map(counted.map(({ record }) => [record.kind, record.runId]));
   return new Set(counted.filter(({ record }) => record.runId !== newest.get(record.kind)));
 }

@@ -21,8 +21,8 @@ export async function findingsOn(
 ): Promise<PlacedFinding[]> {
   const quoted = [path, ...names].map((name) => JSON.stringify(name).slice(1, -1));
   const pick = (_file: unknown, bytes: Buffer): boolean => quoted.some((name) => bytes.includes(name));
-  const standing = (await ledgerFindings(found.ledger, { at: found, pick })).filter(({ finding }) =>
-    ["open", "accepted"].includes(finding.state),
+  const standing = (await ledgerFindings(found.ledger, { at: found.head, index: found.index, pick })).filter(
+    ({ finding }) => ["open", "accepted"].includes(finding.state),
   );
   return [...(await findingsHere(found.ledger.repo, found.head, standing))]
     .filter(([, place]) => place?.path === path)
@@ -43,7 +43,7 @@ export async function blockersOn(
   const names = new Set(byName.keys());
   const pick = (_file: unknown, bytes: Buffer): boolean =>
     mayConcern(bytes, names) || readsWholeOfAny(bytes, names);
-  const raised = (await ledgerFindings(found.ledger, { at: found, pick })).filter(
+  const raised = (await ledgerFindings(found.ledger, { at: found.head, index: found.index, pick })).filter(
     ({ finding }) => finding.blocking,
   );
   for (const { finding, report } of (await findingsHere(found.ledger.repo, found.head, raised)).keys()) {

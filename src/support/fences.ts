@@ -34,3 +34,18 @@ export function findFences(lines: readonly string[], { anyIndent = false } = {})
   }
   return fences;
 }
+
+/** Users' text as its prose and its fenced code, in order. */
+export function textBlocks(text: string): ({ lines: string[] } | { code: string; tag: string })[] {
+  const lines = text.split(/\r?\n/);
+  const blocks: ReturnType<typeof textBlocks> = [];
+  let from = 0;
+  for (const { tag, body, start, end, closed } of findFences(lines, { anyIndent: true })) {
+    if (!closed && body.trim() === "") break;
+    const isLanguage = /^[\w+#.-]*$/.test(tag);
+    const code = isLanguage ? body : `${lines[start]?.replace(/^\s*[`~]+/, "")}\n${body}`;
+    blocks.push({ lines: lines.slice(from, start) }, { code, tag });
+    from = end + 1;
+  }
+  return [...blocks, { lines: lines.slice(from) }];
+}

@@ -1,7 +1,7 @@
-import { findFences } from "./fences.js";
+import { findFences, textBlocks } from "./fences.js";
 import { printable, printableLines, replaceEach } from "./text.js";
 
-const CODE_SPAN = /(?<!`)(?<ticks>`{1,10})(?!`).{1,2000}?(?<!`)\k<ticks>(?!`)/.source;
+export const CODE_SPAN = /(?<!`)(?<ticks>`{1,10})(?!`).{1,2000}?(?<!`)\k<ticks>(?!`)/.source;
 // A renderer that links a bare address takes a backtick in it for a part of the address, so none there opens a span.
 const SPAN_OR_ADDRESS = new RegExp(`${CODE_SPAN}|(?://|www\\.)[^ ]+`, "gi");
 const MARKUP =
@@ -69,22 +69,13 @@ function proseLines(lines: readonly string[], indent: string): string {
  * Nothing may follow it on its last line.
  */
 export function paragraph(text: string, indent = ""): string {
-  const lines = text.split(/\r?\n/);
-  let [written, from] = ["", 0];
-  const addProse = (until?: number): void => {
-    const prose = proseLines(lines.slice(from, until), indent);
+  let written = "";
+  for (const block of textBlocks(text)) {
+    const prose = "lines" in block ? proseLines(block.lines, indent) : "";
     written += prose && written ? `\n${indent}${prose}` : prose;
-  };
-  for (const { tag, body, start, end, closed } of findFences(lines, { anyIndent: true })) {
-    if (!closed && body.trim() === "") break;
-    addProse(start);
-    const isLanguage = /^[\w+#.-]*$/.test(tag);
-    const typed = isLanguage ? body : `${lines[start]?.replace(/^\s*[`~]+/, "")}\n${body}`;
     // Never in column zero, where a line of dashes would be taken for a second frontmatter.
-    written += `\n${codeBlock(typed, tag, indent || "  ")}`;
-    from = end + 1;
+    if ("code" in block) written += `\n${codeBlock(block.code, block.tag, indent || "  ")}`;
   }
-  addProse();
   return written;
 }
 

@@ -1,76 +1,79 @@
-// The list of records: search, filters and pages. The address holds all three, so links and Back work.
+// Search, filters and pages for any list. The address holds all three, so links and Back work.
 const PAGE_SIZE = 50;
-const records = self.ledgerRows;
+const SHORTEST_HASH = 6;
+/** A hash, or the time in a record's name. */
+const HASHES = /\b(?=[a-f]*\d)[0-9a-f]{8,}\b|\b\d{8}t\d{6}z\b/g;
+const rows = self.listRows;
 const byId = (id) => document.getElementById(id);
+const { texts: textsFile, one, many, order } = byId("list").dataset;
 const form = byId("filters");
 const fields = [...form.elements];
 const amount = (number) => number.toLocaleString("en-US");
+const fold = (text) => text.trim().normalize("NFC").toLowerCase();
 let pageNumber = 1;
-
-/** Strings become text nodes, so nothing in a record is ever read as markup. */
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children.map((child) => (typeof child === "string" ? withoutControls(child) : child)));
-  return node;
-}
-
-function withoutControls(text) {
-  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, escaped);
-}
-
-function tableRow({ id, lineage, label, subject, time, reviewer, headline, badges }) {
-  const marks = badges.flatMap(({ text, tone }) => [
-    element("span", { className: `badge ${tone}` }, text),
-    " ",
-  ]);
-  return element(
-    "tr",
-    {},
-    element("th", { scope: "row" }, element("a", { href: `lineages/${lineage}.html` }, subject)),
-    element("td", {}, element("a", { href: `records/${id}.html` }, label)),
-    element("td", {}, ...marks, element("span", { className: "faint" }, headline)),
-    element("td", { className: "faint" }, reviewer),
-    element(
-      "td",
-      { className: "faint" },
-      element("time", { dateTime: time }, time.slice(0, 16).replace("T", " ") || "undated"),
-    ),
-  );
-}
+/** The parts of the address that no field can hold, each with what is wrong. They match nothing. */
+let unusable = [];
 
 /** The full text is the larger part of the data, so it is loaded only for a search. */
 function loadTexts() {
   if (byId("texts")) return;
-  const onerror = () => byId("matches").replaceChildren("Cannot search: assets/search.js did not load.");
-  document.head.append(element("script", { id: "texts", src: "assets/search.js", onload: render, onerror }));
+  const onerror = () => byId("matches").replaceChildren(`Cannot search: ${textsFile} did not load.`);
+  const script = { id: "texts", src: textsFile, onload: render, onerror };
+  document.head.append(Object.assign(document.createElement("script"), script));
 }
 
-function matching({ q, gate, verdict, lens, severity, since, until }) {
-  const terms = q.normalize("NFC").toLowerCase().split(/\s+/).filter(Boolean);
-  const isWanted = (pair) => pair.startsWith(lens) && pair.endsWith(severity);
-  return records.filter(
-    (record, index) =>
-      (!gate || record.gate === gate) &&
-      (!verdict || record.badges.some(({ text }) => text === verdict)) &&
-      (!(lens || severity) || record.findings.some(isWanted)) &&
-      record.time >= since &&
-      (!until || (record.time && record.time.slice(0, 10) <= until)) &&
-      terms.every((term) => self.ledgerTexts[index].includes(term)),
+/** A word that could be part of a hash matches one only at its start, and only when it is long enough to mean it. */
+function wordTest(word) {
+  if (!/^[0-9a-f]+$/.test(word)) return (text) => text.includes(word);
+  const start = word.length >= SHORTEST_HASH ? new RegExp(`\\b${word}`) : null;
+  return (text) => text.includes(word) && (start?.test(text) || text.replace(HASHES, " ").includes(word));
+}
+
+function fieldTest({ name, value, dataset: { match } }) {
+  if (match === "since") return ({ time: [time] }) => time >= value;
+  if (match === "until") return ({ time: [time] }) => time !== "" && time.slice(0, 10) <= value;
+  const typed = fold(value)
+    .replaceAll("\\", "/")
+    .replace(/^\.?\//, "");
+  const isPath = (path) => `/${fold(path)}`.includes(`/${typed}`);
+  const isWanted = match === "path" ? isPath : (held) => held === value;
+  return (values, pair) => [pair[name] ?? values[name] ?? []].flat().some(isWanted);
+}
+
+function matching(filters, words) {
+  const [tests, wordTests] = [filters.map(fieldTest), words.map(wordTest)];
+  return rows.filter(
+    ({ values, among = [{}] }, index) =>
+      among.some((pair) => tests.every((test) => test(values, pair))) &&
+      wordTests.every((test) => test(self.listTexts[index])),
   );
 }
 
+function labelOf(field) {
+  return field.labels[0].firstElementChild.textContent;
+}
+
 function render() {
-  const filters = Object.fromEntries(new FormData(form));
-  if (filters.q.trim() && !self.ledgerTexts) return loadTexts();
-  const found = matching(filters);
-  const isFiltered = fields.some(({ value }) => value);
+  const words = fold(form.elements.q.value).split(/\s+/).filter(Boolean);
+  if (words.length > 0 && !self.listTexts) return loadTexts();
+  const filters = fields.filter(({ name, value }) => name !== "q" && value.trim());
+  const found = unusable.length > 0 ? [] : matching(filters, words);
+  const isFiltered = filters.length + words.length + unusable.length > 0;
   const pages = Math.max(1, Math.ceil(found.length / PAGE_SIZE));
   pageNumber = Math.min(Math.max(pageNumber, 1), pages);
-  const start = (pageNumber - 1) * PAGE_SIZE;
-  byId("rows").replaceChildren(...found.slice(start, start + PAGE_SIZE).map(tableRow));
-  const total = `${amount(records.length)} record${records.length === 1 ? "" : "s"}`;
-  byId("matches").textContent = isFiltered ? `${amount(found.length)} of ${total}` : `${total}, newest first`;
+  const shown = found.slice((pageNumber - 1) * PAGE_SIZE, pageNumber * PAGE_SIZE);
+  // The site's builder escaped every user's text in these cells, and the page's policy would run none of it.
+  byId("rows").innerHTML = shown.map(({ html }) => `<tr>${html}</tr>`).join("");
+
+  const total = `${amount(rows.length)} ${rows.length === 1 ? one : many}`;
+  byId("matches").textContent = isFiltered ? `${amount(found.length)} of ${total}` : `${total}, ${order}`;
+  const chosen = filters.map(
+    (field) => `${labelOf(field)}: ${field.selectedOptions?.[0].text ?? field.value}`,
+  );
+  byId("more").firstElementChild.textContent = chosen.join(" · ") || "Filters";
+  for (const label of form.querySelectorAll(".extra")) label.hidden = !label.control.value;
+  byId("unknown").textContent = unusable.join(" ");
+  byId("unknown").hidden = unusable.length === 0;
   byId("clear").hidden = !isFiltered;
   byId("pages").hidden = pages === 1;
   byId("place").textContent = `Page ${amount(pageNumber)} of ${amount(pages)}`;
@@ -81,17 +84,36 @@ function render() {
 
 function showPage(number) {
   pageNumber = number;
+  unusable = [];
   render();
   const state = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
   if (pageNumber > 1) state.set("page", pageNumber);
   history.replaceState(null, "", `#${state}`);
 }
 
+/** Gives what is wrong, if the field cannot take the value. */
+function setField(name, typed) {
+  const field = fields.find((known) => known.name === fold(name));
+  if (!field)
+    return `This list has no filter "${name}". It has: ${fields.map((known) => known.name).join(", ")}.`;
+  const loosely = (text) => fold(text).replaceAll("_", " ");
+  const options = [...(field.options ?? [])].map(({ value }) => value);
+  field.value = options.includes(typed)
+    ? typed
+    : (options.find((value) => loosely(value) === loosely(typed)) ?? typed);
+  if (field.value || !typed.trim()) return undefined;
+  field.selectedIndex = 0;
+  if (field.type === "date") return `"${typed}" is not a date such as 2026-01-31.`;
+  const known = options.slice(1, 21).join(", ") || "none";
+  return `Nothing here has "${typed}" for "${labelOf(field)}". The choices are: ${known}.`;
+}
+
 function readAddress() {
-  const state = new URLSearchParams(location.hash.slice(1));
-  for (const field of fields) field.value = state.get(field.name) ?? "";
-  for (const field of form.querySelectorAll("select")) field.selectedIndex = Math.max(field.selectedIndex, 0);
+  const state = new URLSearchParams(location.hash === "#main" ? "" : location.hash.slice(1));
   pageNumber = Number.parseInt(state.get("page"), 10) || 1;
+  state.delete("page");
+  form.reset();
+  unusable = [...state].flatMap(([name, typed]) => setField(name, typed) ?? []);
   render();
 }
 
@@ -111,15 +133,18 @@ byId("clear").addEventListener("click", () => {
   showPage(1);
   form.elements.q.focus();
 });
-addEventListener("hashchange", () => {
-  // The skip link names an element, not a filter.
-  if (location.hash === "#main") return;
-  readAddress();
-  byId("records").scrollIntoView();
+// Following this link would put its target in the address, in place of the filters.
+document.querySelector(".skip").addEventListener("click", (event) => {
+  event.preventDefault();
+  byId("main").focus();
 });
+addEventListener("hashchange", readAddress);
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input, select")) return;
   event.preventDefault();
   form.elements.q.focus();
 });
+// On a phone the filters are folded away, so that the list is in sight.
+byId("more").open = matchMedia("(min-width: 46.01rem)").matches;
+byId("list").hidden = false;
 readAddress();

@@ -1,7 +1,5 @@
-// A ledger of mixed records, and a browser to look at its site.
-import { onTestFinished } from "vitest";
+// A ledger of mixed records.
 import { parse } from "yaml";
-import { launchChromium } from "../../scripts/bench/chromium.mjs";
 import { example as docsExample } from "./examples.js";
 import { finding, Repo, result } from "./repo.js";
 
@@ -54,17 +52,4 @@ export function override(repo, envelope, ...flags) {
     "Anyone is locked out.",
   ];
   return repo.run("override", envelope.report_path, ...decision, ...flags);
-}
-
-/** A page, and a list that gathers its errors and every request for anything but a local file. */
-export async function openBrowser(options = {}) {
-  const browser = await launchChromium();
-  onTestFinished(() => browser.close());
-  const page = await browser.newPage(options);
-  const faults = [];
-  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("requestfailed", (request) => faults.push(`failed: ${request.url()}`));
-  page.on("request", (request) => /^(?:file|data):/.test(request.url()) || faults.push(request.url()));
-  return { page, faults };
 }

@@ -7,6 +7,7 @@ import { PROJECT } from "../support/repo.js";
 const LAYERS = [
   ["cli"],
   ["index.ts"],
+  ["site"],
   ["setup", "release"],
   ["decision", "cycle", "contract", "upkeep", "publish", "merge-gate"],
   ["lifecycle", "browse", "audit"],

@@ -1,5 +1,6 @@
 // The gate's answer as Markdown: one comment on a pull request, or a job's summary.
 
+import { fateWords } from "../../browse/finding-words.js";
 import type { PlacedFinding } from "../../facts/finding-place.js";
 import type { CheckedFile, CheckedRecord } from "../../facts/merge-gate.js";
 import type { FileStatus } from "../../judge/file-status.js";
@@ -7,7 +8,7 @@ import { LENS_TITLES } from "../../record/findings.js";
 import { COMMENT_MARK } from "../../setup/workflows.js";
 import { code, inline, joinBlocks, paragraph, table, withoutMentions } from "../../support/markdown.js";
 import { shorten, shortHash } from "../../support/text.js";
-import { fateWords, nextLine } from "../views.js";
+import { nextLine } from "../views.js";
 import { type GateDigest, reasonFor, remarksOn, validationWords, whoReviewed } from "./digest.js";
 
 /** GitHub refuses a comment of more than 65,536 characters. What is left over is for the headings. */

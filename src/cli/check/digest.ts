@@ -1,5 +1,6 @@
 // What every format of `check` says, sorted and put into words once.
 
+import { locationNow } from "../../browse/finding-words.js";
 import type { PlacedFinding } from "../../facts/finding-place.js";
 import type { CheckedFile, CheckedRecord } from "../../facts/merge-gate.js";
 import { type FileStatus, isPassing } from "../../judge/file-status.js";
@@ -8,7 +9,7 @@ import { byUrgency } from "../../kinds/five-lens/page.js";
 import type { Checked } from "../../merge-gate/check.js";
 import { labelOf } from "../../record/record.js";
 import { count } from "../../support/text.js";
-import { locationNow, overrideLines } from "../views.js";
+import { overrideLines } from "../views.js";
 
 const REASONS: Partial<Record<FileStatus, string>> = {
   validated: "Only focused validation covers this content, and --strict wants a review or an approval.",

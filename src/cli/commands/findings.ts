@@ -1,3 +1,4 @@
+import { locationNow } from "../../browse/finding-words.js";
 import { type FindingList, type FindingsOptions, listFindings } from "../../browse/findings.js";
 import { type DecideFindingOptions, decideFinding } from "../../decision/decide-finding.js";
 import { type DecidedState, FINDING_STATES } from "../../judge/fate.js";
@@ -6,7 +7,7 @@ import { LENSES, SEVERITIES } from "../../record/findings.js";
 import { count } from "../../support/text.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { addDestinationFlags } from "../flags.js";
-import { judgedLines, locationNow, nextLine } from "../views.js";
+import { judgedLines, nextLine } from "../views.js";
 
 function describe({ findings }: FindingList): string[] {
   const blockers = findings.filter(isOpenBlocker).length;

@@ -13,6 +13,8 @@ function describe(shown: ShownRecord): string[] {
     shown.path,
     `SHA-256: ${shown.sha256}`,
     `Verdict: ${verdictWords(shown)}${detail && ` (${detail})`}`,
+    `Meaning: ${shown.meaning}`,
+    `What to do: ${shown.advice}`,
     ...overrideLines(shown.overrides),
     ...closedLines(shown.closed_findings),
     ...titledLines(

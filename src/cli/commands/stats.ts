@@ -1,4 +1,5 @@
-import { getStats, type Rate, type ReviewTally, type Stats, type StatsOptions } from "../../browse/stats.js";
+import { getStats, type ReviewTally, type Stats, type StatsOptions } from "../../browse/stats.js";
+import { rateWords, usageWords } from "../../browse/stats-words.js";
 import { LENS_TITLES } from "../../record/findings.js";
 import { count, shorten } from "../../support/text.js";
 import { type CommandSpec, replyWith } from "../command.js";
@@ -16,10 +17,6 @@ const FINDING_COLUMNS = [
   "CANDIDATES REJECTED",
 ];
 
-function rateWords({ count: found, of, rate }: Rate): string {
-  return rate === null ? "-" : `${found} of ${of} (${Math.round(rate * 100)}%)`;
-}
-
 function findingCells(tally: ReviewTally): string[] {
   const { raised, dropped, accepted, open } = tally;
   const other = tally.fixed_unreviewed + tally.removed + tally.closed;
@@ -35,23 +32,13 @@ function findingCells(tally: ReviewTally): string[] {
   return [...cells.map(String), rateWords(tally.rejected)];
 }
 
-function usageCells({ answers, input_tokens, output_tokens, cost_usd, ...known }: ReviewTally): string[] {
-  const from = (giving: number): string =>
-    giving < answers ? ` (${giving} of ${count(answers, "answer")})` : "";
-  const tokens = `${input_tokens?.toLocaleString("en")} in, ${(output_tokens ?? 0).toLocaleString("en")} out`;
-  return [
-    input_tokens === null ? "unknown" : tokens + from(known.answers_with_tokens),
-    cost_usd === null ? "unknown" : `$${cost_usd.toFixed(2)}${from(known.answers_with_cost)}`,
-  ];
-}
-
 function describe({ totals, reviewers, lenses, deliveries, debt }: Stats): string[] {
   if (totals.reviews === 0) return ["No five-lens review was found."];
   const rows = [
     ...reviewers.map((row) => ({ ...row, name: shorten(row.reviewer ?? "(not named)", 40) })),
     ...(reviewers.length > 1 ? [{ ...totals, name: "All" }] : []),
   ];
-  const usage = [["REVIEWER", "TOKENS", "COST"], ...rows.map((row) => [row.name, ...usageCells(row)])];
+  const usage = [["REVIEWER", "TOKENS", "COST"], ...rows.map((row) => [row.name, ...usageWords(row)])];
   const spread = Object.entries(deliveries.by_reviews).map(([reviews, goals]) => `${goals} had ${reviews}`);
   return [
     ...columns([

@@ -1,9 +1,10 @@
+import { locationNow } from "../../browse/finding-words.js";
 import type { PlacedFinding } from "../../facts/finding-place.js";
 import type { Blame, BlamedLines } from "../../release/blame.js";
+import { baselineLine } from "../../release/words.js";
 import { shorten, shortHash } from "../../support/text.js";
 import { columns } from "../output.js";
-import { indented, locationNow, titledLines } from "../views.js";
-import { baselineLine } from "./baseline-line.js";
+import { indented, titledLines } from "../views.js";
 
 function findingWords({ id, severity, blocking, state, impact }: PlacedFinding): string {
   return `${id} (${severity}${blocking ? ", blocker" : ""}, ${state}): ${shorten(impact, 200)}`;

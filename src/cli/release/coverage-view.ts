@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import type { Closing } from "../../release/closing-reviews.js";
 import {
   COVERAGE_STATUSES,
@@ -7,30 +6,15 @@ import {
   type ReleaseCoverage,
   totalsOf,
 } from "../../release/coverage.js";
+import { byFolder } from "../../release/folders.js";
+import { baselineLine, closingPurpose, coverageSummary } from "../../release/words.js";
 import { csvDocument } from "../../support/csv.js";
-import { groupBy } from "../../support/groups.js";
-import { compareUtf8 } from "../../support/paths.js";
-import { count, shorten, shortHash, someOf } from "../../support/text.js";
+import { count, shorten, shortHash } from "../../support/text.js";
 import { columns } from "../output.js";
-import { baselineLine } from "./baseline-line.js";
 
 const MOST_FOLDERS = 30;
 const MOST_FILES = 100;
 const MOST_GAPS_EACH = 10;
-
-/** As deep as the table has room for. */
-function byFolder(files: readonly CoveredFile[]): [string, CoveredFile[]][] {
-  const cutAt = (depth: number): Map<string, CoveredFile[]> =>
-    groupBy(files, ({ path }) => posix.dirname(path).split("/", depth).join("/"));
-  const deepest = files.reduce((depth, { path }) => Math.max(depth, path.split("/").length - 1), 1);
-  let folders = cutAt(1);
-  for (let depth = 2; depth <= deepest; depth++) {
-    const finer = cutAt(depth);
-    if (finer.size > MOST_FOLDERS) break;
-    folders = finer;
-  }
-  return [...folders].sort(([left], [right]) => compareUtf8(left, right));
-}
 
 function totalsTable({ files, totals }: ReleaseCoverage): string[] {
   const names = [...COVERAGE_STATUSES, "late"] as const;
@@ -40,7 +24,7 @@ function totalsTable({ files, totals }: ReleaseCoverage): string[] {
   ];
   return columns([
     ["FOLDER", ...names.map((name) => name.toUpperCase())],
-    ...byFolder(files).map(([folder, own]) => row(`${folder}/`, totalsOf(own))),
+    ...byFolder(files, MOST_FOLDERS).map(([folder, own]) => row(`${folder}/`, totalsOf(own))),
     row("All", totals),
   ]);
 }
@@ -63,19 +47,12 @@ function gapLines({ path, gaps }: CoveredFile, isDeleted: boolean): string[] {
   ];
 }
 
-function closingLines({ kind, command, files, lines }: Closing): string[] {
-  const [names, size] = [someOf(files, 3), count(lines ?? 0, "line")];
-  const purpose = {
-    change: `Review the missed change to ${names} (${size})`,
-    file: `Review the whole of ${names} (${size})`,
-    decision: `A blocker is open in ${names}. Have a fix reviewed under its goal, or a person dismiss, accept or close it`,
-    audit: `${names} is named like a record, and no review can take it in. See how to mend it`,
-  };
-  return [`  # ${purpose[kind]}`, `  ${command}`];
+function closingLines(closing: Closing): string[] {
+  return [`  # ${closingPurpose(closing)}`, `  ${closing.command}`];
 }
 
 export function coverageLines(coverage: ReleaseCoverage): string[] {
-  const { ok, files, deleted, totals, closings } = coverage;
+  const { ok, files, deleted, closings } = coverage;
   const gaps = [
     ...files.filter(({ status }) => status === "gap").map((file) => gapLines(file, false)),
     ...deleted.map((file) => gapLines(file, true)),
@@ -92,12 +69,14 @@ export function coverageLines(coverage: ReleaseCoverage): string[] {
     ...closings.slice(0, MOST_FILES).flatMap(closingLines),
     ...unlisted(closings.length, "command"),
   ];
-  const late = totals.late > 0 ? `, ${totals.late} of them reviewed late` : "";
-  const gone = deleted.length > 0 ? `, and in ${count(deleted.length, "deleted file")}` : "";
-  const summary = ok
-    ? `OK: no gap in ${count(files.length, "file")}${late}`
-    : `FAILED: gaps in ${totals.gap} of ${count(files.length, "file")}${gone}`;
-  return [baselineLine(coverage), "", ...totalsTable(coverage), ...(ok ? [] : details), "", summary];
+  return [
+    baselineLine(coverage),
+    "",
+    ...totalsTable(coverage),
+    ...(ok ? [] : details),
+    "",
+    `${ok ? "OK" : "FAILED"}: ${coverageSummary(coverage)}`,
+  ];
 }
 
 export function coverageCsv({ commit, since, files, deleted, records }: ReleaseCoverage): string {

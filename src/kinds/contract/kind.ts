@@ -3,8 +3,14 @@ import type { DocumentRecord } from "../../record/record.js";
 import type { ResultAuthority } from "../../record/schema.js";
 import type { Problem } from "../../support/errors.js";
 import { checkSchema, nonBlank } from "../../support/schema-check.js";
-import { type Conclusion, type ExportedFinding, type ReviewKind, VERDICT_ONLY } from "../kind.js";
-import { CONTRACT_SEVERITIES, computeReadiness, STATUSES } from "./readiness.js";
+import {
+  type Conclusion,
+  type Explanation,
+  type ExportedFinding,
+  type ReviewKind,
+  VERDICT_ONLY,
+} from "../kind.js";
+import { CONTRACT_SEVERITIES, computeReadiness, type Readiness, STATUSES } from "./readiness.js";
 import { contractFindingSchema, criticAnswerSchema } from "./schemas.js";
 
 // Only what the verdict rests on. Every `write` loads this file.
@@ -42,9 +48,22 @@ function exportedFindings({ result, normalized_target: target }: ResultAuthority
   });
 }
 
+const EXPLANATIONS: Record<Readiness["readiness"], Explanation> = {
+  not_ready: {
+    meaning: "The contract has an open blocker, so it cannot be promoted.",
+    advice: "Make the must-fix edits in the contract, then verify it again.",
+  },
+  review_needed: {
+    meaning: "The contract has no open blocker and can be promoted, but a person should look at it first.",
+    advice: "Read any warnings, fix or acknowledge them if you like, and promote the contract.",
+  },
+  verified: { meaning: "The contract has no open blocker or warning.", advice: "Promote the contract." },
+};
+
 export const contractKind: ReviewKind<DocumentRecord> = {
   ...VERDICT_ONLY,
   judge: ({ result }) => judgeContract(result),
+  explain: ({ result }) => EXPLANATIONS[result.readiness as Readiness["readiness"]],
   findings: exportedFindings,
   schemas: { "critic-answer": () => criticAnswerSchema },
 };

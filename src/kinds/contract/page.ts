@@ -96,7 +96,7 @@ function sharedValues(verification: Verification, fullText: string): Record<stri
   return {
     title: title ? `${inline(title)} (${inline(contractId)})` : inline(contractId),
     gate: `${promotable ? "✅" : "❌"} ${promotableSummary(verification)}`,
-    standing: `Readiness is ${code(readiness)}${reasons.length > 0 ? `: ${reasons.join("; ")}` : ""}. The change is ${verifiedWith.complexity}.`,
+    standing: `Readiness is ${code(readiness)}${reasons.length > 0 ? `: ${reasons.join("; ").replace("confidenceScore", "the confidence score")}` : ""}. The change is ${verifiedWith.complexity}.`,
     findings: findingSections(verification, fullText),
     critics: bullets([
       `Ran: ${criticsRun.join(", ") || "none"}.`,

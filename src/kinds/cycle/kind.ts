@@ -2,7 +2,7 @@ import template from "../../../templates/pages/cycle.md?raw";
 import { cycleAddress } from "../../record/cycle-name.js";
 import type { CycleRecord } from "../../record/record.js";
 import { bullets, code, codeBlock, fillTemplate, inline } from "../../support/markdown.js";
-import { type ReviewKind, VERDICT_ONLY } from "../kind.js";
+import { type Explanation, type ReviewKind, VERDICT_ONLY } from "../kind.js";
 import { fieldList, markdownSection } from "../page-parts.js";
 import { describeAffected } from "./file.js";
 
@@ -28,8 +28,23 @@ function cyclePage({ cycle, subject, result }: CycleRecord): string {
   }).trim();
 }
 
+function explainCycle({ result: { verdict, cause } }: CycleRecord): Explanation {
+  return {
+    approved: { meaning: "The reviewer accepts this work package.", advice: "Move the work package on." },
+    rejected: {
+      meaning: "The reviewer sent this work package back.",
+      advice: "Act on the feedback, then have the package reviewed in a new cycle.",
+    },
+    unknown: {
+      meaning: `The file gives no verdict, as ${cause}. It does not count as an approval.`,
+      advice: "Have the reviewer give a verdict in a new cycle.",
+    },
+  }[verdict];
+}
+
 export const cycleKind: ReviewKind<CycleRecord> = {
   ...VERDICT_ONLY,
   judge: ({ result: { verdict } }) => ({ verdict, passes: verdict === "approved" }),
+  explain: explainCycle,
   page: cyclePage,
 };

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { DocumentRecord } from "../../record/record.js";
 import { shellFlag } from "../../support/text.js";
 import { type DocumentRules, documentKind, type ReviewKind } from "../kind.js";
-import { dealHeadline, dealPage } from "./page.js";
+import { dealHeadline, dealPage, explainDeal } from "./page.js";
 import { checkDealReview, concludeDeal, dealWarnings } from "./rules.js";
 import { type DealReview, dealReviewSchema, WRAPPER } from "./schema.js";
 
@@ -28,6 +28,7 @@ export const dealKind: ReviewKind<DocumentRecord> = {
     warnings: dealWarnings,
     telltaleKeys: [WRAPPER, "negotiation_id"],
     conclude: concludeDeal,
+    explain: explainDeal,
     headline: dealHeadline,
     page: dealPage,
     hasRequester: true,

@@ -8,7 +8,8 @@ import {
   textTable,
   warningParagraphs,
 } from "../../support/markdown.js";
-import { count } from "../../support/text.js";
+import { count, words } from "../../support/text.js";
+import type { Explanation } from "../kind.js";
 import { fieldList, listSection, markdownSection, titled } from "../page-parts.js";
 import { dealWarnings, openConditions } from "./rules.js";
 import type { DealReview, DealStatus } from "./schema.js";
@@ -19,6 +20,17 @@ const MEANINGS: Record<DealStatus, string> = {
   FAIL: "The deal fails. Accepting it takes the user's recorded override.",
   INSUFFICIENT_INFORMATION: "A material question cannot be judged yet.",
 };
+
+const ADVICE: Record<DealStatus, string> = {
+  PASS: "The user decides whether to accept the deal.",
+  CONDITIONAL: "Resolve each condition, then have the deal reviewed again. Do not accept it before that.",
+  FAIL: "Do not accept this offer. Renegotiate or walk away, unless the user overrides the review.",
+  INSUFFICIENT_INFORMATION: "Get the missing information, then have the deal reviewed again.",
+};
+
+export function explainDeal({ gate_result: { status } }: DealReview): Explanation {
+  return { meaning: MEANINGS[status], advice: ADVICE[status] };
+}
 
 function recommendationOf({ gate_result: { status, recommendation } }: DealReview): string {
   return status === "CONDITIONAL" && recommendation === "accept"
@@ -35,8 +47,12 @@ export function dealHeadline(review: DealReview): string {
 
 /** A table of some fields of each item, under these column titles. */
 function tableSection<T>(heading: string, items: readonly T[], columns: Record<string, keyof T>): string {
-  const text = (value: unknown): string => (value === true ? "yes" : value === false ? "no" : String(value));
-  const rows = items.map((item) => Object.values(columns).map((key) => text(item[key])));
+  const text = (item: T, key: keyof T): string => {
+    const value = item[key];
+    if (typeof value === "boolean") return value ? "yes" : "no";
+    return String(key).endsWith("status") ? words(String(value)) : String(value);
+  };
+  const rows = items.map((item) => Object.values(columns).map((key) => text(item, key)));
   return markdownSection(heading, rows.length > 0 && textTable(Object.keys(columns), rows));
 }
 
@@ -53,7 +69,7 @@ export function dealPage(review: DealReview, requester: string | undefined): str
   }));
   const testRow = ({ name, status, critical_failures: { length } }: (typeof tests)[number]): string[] => [
     name,
-    status,
+    words(status),
     length > 0 ? count(length, "failure") : "none",
   ];
   return fillTemplate(template, {

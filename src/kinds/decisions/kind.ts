@@ -1,7 +1,8 @@
 import * as z from "zod";
-import type { OverrideRecord } from "../../record/record.js";
+import type { ApprovalRecord, CloseoutRecord, OverrideRecord } from "../../record/record.js";
 import { nonBlank, onDemand } from "../../support/schema-check.js";
 import { type ReviewKind, VERDICT_ONLY } from "../kind.js";
+import { APPROVAL_WORDS, CLOSEOUT_WORDS, explainOverride } from "./pages.js";
 
 export const humanDecisionSchema = onDemand(() =>
   z.strictObject({
@@ -17,8 +18,21 @@ export const humanDecisionSchema = onDemand(() =>
   }),
 );
 
+export const closeoutKind: ReviewKind<CloseoutRecord> = {
+  ...VERDICT_ONLY,
+  judge: () => ({ verdict: "validated", passes: true }),
+  explain: () => CLOSEOUT_WORDS,
+};
+
+export const approvalKind: ReviewKind<ApprovalRecord> = {
+  ...VERDICT_ONLY,
+  judge: () => ({ verdict: "approved", passes: true }),
+  explain: () => APPROVAL_WORDS,
+};
+
 export const overrideKind: ReviewKind<OverrideRecord> = {
   ...VERDICT_ONLY,
   judge: ({ result }) => ({ verdict: result.form, passes: true }),
+  explain: ({ result, annex }) => explainOverride(result, annex.decision),
   schemas: { "human-decision": humanDecisionSchema },
 };

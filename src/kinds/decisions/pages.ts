@@ -6,9 +6,20 @@ import type { Annex } from "../../record/schema.js";
 import { bullets, code, fillTemplate, inline, paragraph } from "../../support/markdown.js";
 import { count } from "../../support/text.js";
 import { describeValidation } from "../five-lens/page.js";
+import type { Explanation } from "../kind.js";
 import { textList } from "../page-parts.js";
 
 // The pages of the records that close a delivery out, approve content, or override another record.
+
+export const CLOSEOUT_WORDS: Explanation = {
+  meaning: "The fix after the last review passed focused validation. No reviewer has seen that fix.",
+  advice: "Hand the work off.",
+};
+
+export const APPROVAL_WORDS: Explanation = {
+  meaning: "A person accepts this content as it is. It used no review.",
+  advice: "The work may go on. Any further change needs a review, or another approval.",
+};
 
 export function closeoutPage(
   goal: string,
@@ -20,6 +31,7 @@ export function closeoutPage(
     ...(lines === undefined ? [] : [`No reviewer has seen ${count(lines, "changed line")}`]),
   ];
   const values = {
+    ...CLOSEOUT_WORDS,
     goal: inline(goal),
     validation: describeValidation(validation),
     report_sha256,
@@ -30,7 +42,7 @@ export function closeoutPage(
 
 export function approvalPage(goal: string, { owner, rationale }: Approval): string {
   const values = { goal: inline(goal), owner: inline(owner), rationale: paragraph(rationale) };
-  return fillTemplate(approvalTemplate, values);
+  return fillTemplate(approvalTemplate, { ...APPROVAL_WORDS, ...values });
 }
 
 const EFFECTS: Record<Override["form"], string> = {
@@ -44,11 +56,18 @@ const DECISIONS: Record<string, string> = {
   closed: "Those findings no longer apply.",
 };
 
+export function explainOverride({ form }: Override, decision = ""): Explanation {
+  return {
+    meaning: DECISIONS[decision] ?? EFFECTS[form],
+    advice: "Nothing, unless a condition for reversing it comes true. Then withdraw this override.",
+  };
+}
+
 export function overridePage(subject: string, override: Override, decision = ""): string {
   return fillTemplate(overrideTemplate, {
     subject: inline(subject),
     form: override.form,
-    effect: DECISIONS[decision] ?? EFFECTS[override.form],
+    effect: explainOverride(override, decision).meaning,
     owner: inline(override.owner),
     record: code(override.record_name),
     verdict: inline(override.verdict),

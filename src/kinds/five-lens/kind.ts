@@ -2,6 +2,7 @@ import { blockingAt } from "../../record/findings.js";
 import type { ReportRecord } from "../../record/record.js";
 import { reportAuthoritySchema } from "../../record/schema.js";
 import { type Input, type ReviewKind, VERDICT_ONLY } from "../kind.js";
+import { nextStep } from "./page.js";
 import { checkReviewResult, type ReviewResult, reviewResultSchema } from "./result.js";
 
 export const fiveLensInput: Input<ReviewResult> = {
@@ -10,12 +11,27 @@ export const fiveLensInput: Input<ReviewResult> = {
   telltaleKeys: ["lens_outcomes"],
 };
 
+export const REPORT_MEANINGS = {
+  blocked: "The reviewer found at least one blocker: a fault that must be dealt with before a merge.",
+  findings: "The reviewer found faults, and none of them blocks a merge.",
+  clean: "No lens has a finding.",
+};
+
+function verdictOf({ authority: { findings }, annex }: ReportRecord): keyof typeof REPORT_MEANINGS {
+  if (findings.some(blockingAt(annex?.blocking_severity))) return "blocked";
+  return findings.length > 0 ? "findings" : "clean";
+}
+
 export const fiveLensKind: ReviewKind<ReportRecord> = {
   ...VERDICT_ONLY,
-  judge({ authority: { findings }, annex }) {
-    if (findings.some(blockingAt(annex?.blocking_severity))) return { verdict: "blocked", passes: false };
-    return { verdict: findings.length > 0 ? "findings" : "clean", passes: true };
+  judge(record) {
+    const verdict = verdictOf(record);
+    return { verdict, passes: verdict !== "blocked" };
   },
+  explain: (record) => ({
+    meaning: REPORT_MEANINGS[verdictOf(record)],
+    advice: nextStep(record.authority, record.annex),
+  }),
   inputs: { "five-lens": fiveLensInput },
   schemas: { result: () => reviewResultSchema, report: () => reportAuthoritySchema },
 };

@@ -1,6 +1,6 @@
 import type { DocumentRecord } from "../../record/record.js";
 import { documentKind, type ReviewKind } from "../kind.js";
-import { productHeadline, productPage } from "./page.js";
+import { explainProduct, productHeadline, productPage } from "./page.js";
 import { checkProductReview, checkReviewerVerdict, concludeProduct, reviewerWarnings } from "./rules.js";
 import { productReviewSchema, reviewerVerdictSchema } from "./schema.js";
 
@@ -10,6 +10,7 @@ export const productKind: ReviewKind<DocumentRecord> = {
     check: checkProductReview,
     telltaleKeys: ["combined_verdict"],
     conclude: concludeProduct,
+    explain: explainProduct,
     headline: productHeadline,
     page: productPage,
   }),

@@ -11,6 +11,8 @@ import {
   textTable,
   warningParagraphs,
 } from "../../support/markdown.js";
+import { words } from "../../support/text.js";
+import type { Explanation } from "../kind.js";
 import { fieldList, listSection, markdownSection, textList, titled } from "../page-parts.js";
 import type { ProductReview } from "./schema.js";
 
@@ -55,10 +57,10 @@ function branch({ proof_step, reframed_question }: ProductReview): string {
 function council({ council_record: record }: ProductReview): string {
   if (!record) return "";
   const rows = record.challenges.map((one) => [
-    one.reviewer,
-    one.objection_to,
+    words(one.reviewer),
+    words(one.objection_to),
     one.counter_evidence,
-    one.position_change,
+    words(one.position_change),
   ]);
   const { independent_review_ids: independent_reviews, unresolved_conflicts } = record;
   const challenges = textTable(["Reviewer", "Objects to", "Counter-evidence", "Position"], rows);
@@ -79,6 +81,23 @@ function context(review: ProductReview): string {
     markdownSection("Human judgment", judged && fieldList(judged)),
     markdownSection("Organization", organization && fieldList(organization)),
   ]);
+}
+
+export function explainProduct(review: ProductReview): Explanation {
+  return {
+    continue: {
+      meaning: "Work may go on within the review's execution boundary.",
+      advice: `Take the next smallest action: ${review.next_smallest_action}`,
+    },
+    verify: {
+      meaning: "The direction needs proof before anything is built.",
+      advice: `Run only this proof step: ${review.proof_step}`,
+    },
+    stop_reframe: {
+      meaning: "The direction should not be built as it is framed.",
+      advice: `Start no work. Ask instead: ${review.reframed_question}`,
+    },
+  }[review.combined_verdict];
 }
 
 export function productHeadline(review: ProductReview): string {

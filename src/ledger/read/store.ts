@@ -51,6 +51,11 @@ export interface TipSearch extends Pick<FileFilter, "enter"> {
   lineagePrefix?: string;
 }
 
+/** A file's name need not tell its lineage, and two lineages can hold the same bytes. */
+function keyOf({ blob, lineagePrefix, path }: Pick<RecordFile, "blob" | "lineagePrefix" | "path">): string {
+  return blob + lineagePrefix + fileName(path);
+}
+
 /** Gathers copies, so that the same bytes in several places are read and counted once. */
 export class RecordIndex {
   private readonly copies = new Map<string, RecordFile>();
@@ -63,14 +68,29 @@ export class RecordIndex {
     if (sameBytes?.path === path) return sameBytes;
     const lineagePrefix = shortHash(layoutOf(path).read(path)?.lineagePrefix ?? "");
     if (!lineagePrefix) return null;
-    // A file's name need not tell its lineage, and two lineages can hold the same bytes.
-    const key = id + lineagePrefix + fileName(path);
+    const key = keyOf({ blob: id, lineagePrefix, path });
     const known = this.copies.get(key);
     if (known || !isRegularFile(mode)) return known ?? null;
     const copy = { path, blob: id, lineagePrefix, anchors: [], tips: [] };
     this.copies.set(key, copy);
     if (!sameBytes) this.byBlob.set(id, copy);
     return copy;
+  }
+
+  /** Whether it has the same bytes under the same name as a copy from another index. */
+  has(copy: RecordFile): boolean {
+    return this.copies.has(keyOf(copy));
+  }
+
+  /** Takes in a copy from another index, unless it has that one. */
+  adopt(copy: RecordFile): void {
+    if (!this.has(copy)) this.copies.set(keyOf(copy), copy);
+  }
+
+  /** Gives whether it had that copy. */
+  remove(copy: RecordFile): boolean {
+    this.byBlob.delete(copy.blob);
+    return this.copies.delete(keyOf(copy));
   }
 
   /** The files met so far, by name. */

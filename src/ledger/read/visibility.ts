@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository, RepositoryLayout } from "../../git/repository.js";
 import { DEEPEN_COMMAND } from "../../snapshot/base.js";
@@ -18,10 +18,15 @@ export function markAnchorsFetched(repo: Repository): void {
   repo.writeState(fetchMark(repo.layout), "");
 }
 
+/** When `sync` last fetched the remote's anchors, if it ever has. */
+export function anchorsFetchedAt(clone: Clone): Date | undefined {
+  return statSync(fetchMark(clone), { throwIfNoEntry: false })?.mtime;
+}
+
 /** What a clone cannot see. A plain one carries no anchors, so until they are fetched "no record" may only mean "none seen". */
 export function blindSpots(clone: Clone, mayLackAnchors: boolean): string[] {
   return [
-    ...(mayLackAnchors && !existsSync(fetchMark(clone)) ? [NOT_FETCHED] : []),
+    ...(mayLackAnchors && !anchorsFetchedAt(clone) ? [NOT_FETCHED] : []),
     ...(clone.shallow ? [INCOMPLETE] : []),
   ];
 }

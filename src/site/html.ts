@@ -1,6 +1,7 @@
-import { printableLines, replaceEach } from "../../support/text.js";
+import MarkdownIt from "markdown-it";
+import { printableLines, replaceEach } from "../support/text.js";
 
-/** Text that is HTML already. Only `html` makes it, so anything else is escaped. */
+/** Text that is HTML already. Only this file makes it, so anything else is escaped. */
 class Markup {
   constructor(readonly source: string) {}
 }
@@ -25,4 +26,12 @@ export function html(strings: TemplateStringsArray, ...parts: Part[]): Markup {
   const pieces = withoutIndents.get(strings) ?? strings.map((piece) => piece.replace(/\n\s+/g, "\n"));
   withoutIndents.set(strings, pieces);
   return new Markup(pieces.map((piece, index) => piece + render(parts[index])).join(""));
+}
+
+// A stored page can be forged, so it gets no element that links, loads or runs anything.
+const parser = new MarkdownIt({ html: false }).disable(["link", "image", "autolink", "reference"]);
+
+/** One of the Markdown pages that `show` prints. */
+export function fromMarkdown(page: string): Markup {
+  return new Markup(printableLines(parser.render(page)));
 }

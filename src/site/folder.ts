@@ -1,15 +1,16 @@
 import { lstatSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { invalidValue } from "../../support/errors.js";
-import { listFolder, unlessMissing } from "../../support/files.js";
+import { invalidValue } from "../support/errors.js";
+import { listFolder, unlessMissing } from "../support/files.js";
 
 export const OUT_HINT = "Name a new or empty folder, as in `review-report site --out review-site`.";
 
 const MARK = ".review-report-site";
 const MARK_TEXT = "`review-report site` made this folder, and may replace its pages.\n";
-const PAGE_FOLDERS = ["records", "lineages"];
-const FOLDERS = [...PAGE_FOLDERS, "assets"];
-const PAGE_NAME = /^[0-9a-f]{12,16}\.html$/;
+const FOLDERS = ["records", "lineages", "assets"];
+/** What an earlier run may have written, and this one need not. */
+const PASSING_FILE =
+  /^(?:(?:records|lineages)\/[0-9a-f]{12,16}\.html|\.\/(?:deliveries|findings|records|files)-\d+\.html|assets\/search\.js)$/;
 
 function whyNotOurs(path: string): string | undefined {
   const found = unlessMissing(() => statSync(path), null);
@@ -47,15 +48,16 @@ export class SiteFolder {
     // Writing to a link would change the file that it points to.
     if (lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()) rmSync(file);
     writeFileSync(file, content);
-    this.written.add(name);
+    this.written.add(file);
   }
 
   /** Removes the pages of records that the ledger no longer holds. */
   removeStalePages(): void {
-    for (const folder of PAGE_FOLDERS) {
-      for (const name of listFolder(join(this.path, folder)))
-        if (PAGE_NAME.test(name) && !this.written.has(`${folder}/${name}`))
-          rmSync(join(this.path, folder, name));
+    for (const folder of [".", ...FOLDERS]) {
+      for (const name of listFolder(join(this.path, folder))) {
+        const file = join(this.path, folder, name);
+        if (PASSING_FILE.test(`${folder}/${name}`) && !this.written.has(file)) rmSync(file);
+      }
     }
   }
 }

@@ -1,0 +1,53 @@
+// A record is withdrawn because it is forged or leaks, so nothing that it says may spread any further.
+
+import type { RecordSummary } from "../browse/summary.js";
+import type { DecodedMember, Lineage } from "../ledger/lineage.js";
+import type { LedgerRecord } from "../record/record.js";
+import { EMPTY_REQUEST } from "../record/snapshot.js";
+import { words } from "../support/text.js";
+import type { PublishedRecord } from "./published.js";
+
+export const WITHHELD = "(withheld)";
+
+/** A standalone review goes by its files' names, which are as secret as it is once no such review counts. */
+function isNameWithheld(subject: string | null, { reports }: Lineage): boolean {
+  return reports.length === 0 && subject !== null && subject.startsWith("artifact:");
+}
+
+export function publicSummary(summary: RecordSummary, lineage: Lineage): RecordSummary {
+  const { standing, sha256, overrides, subject } = summary;
+  const named = isNameWithheld(subject, lineage) ? { ...summary, subject: WITHHELD } : summary;
+  if (standing !== "withdrawn" && standing !== "set_aside") return named;
+  // A cycle can carry an override of its own.
+  const decisions = overrides.filter((override) => override.sha256 !== sha256);
+  return { ...named, reviewer: null, headline: words(standing), overrides: decisions };
+}
+
+/** An override copies its record's target, so it loses that once no record of that target counts. */
+export function publicContent(
+  record: LedgerRecord | null,
+  lineage: Lineage,
+): Pick<PublishedRecord, "authority" | "annex"> {
+  const whole = { authority: record?.authority ?? null, annex: record?.annex ?? null };
+  if (record?.kind !== "override") return whole;
+  const isShown = ({ record: other }: DecodedMember): boolean =>
+    other.kind !== "override" && other.authority.snapshot_hash === record.authority.snapshot_hash;
+  if (lineage.records.some(isShown)) return whole;
+  const { authority, annex, subject } = record;
+  const target = { ...authority.normalized_target, locator: WITHHELD, inclusive_scope: [] };
+  return {
+    authority: {
+      ...authority,
+      accepted_bounds_identity: WITHHELD,
+      source_paths_and_hashes: [],
+      normalized_target:
+        "ordered_file_identities" in target ? { ...target, ordered_file_identities: [] } : target,
+    },
+    annex: {
+      ...annex,
+      subject: isNameWithheld(subject, lineage) ? WITHHELD : subject,
+      manifest: [],
+      request: EMPTY_REQUEST,
+    },
+  };
+}
