@@ -24,6 +24,8 @@ export const NO_FACTS: Facts = {
   hasLanded: () => false,
 };
 
+const SURVIVES = "survives ";
+
 const additions = new WeakMap<ChangeVersion, { files: TreeFile[]; key: string }>();
 
 function addedIn(version: ChangeVersion): { files: TreeFile[]; key: string } {
@@ -59,7 +61,9 @@ export class GitFacts implements Facts {
     for (;;) {
       const answer = work(this);
       if (this.open.size === 0) return answer;
-      for (const [key, find] of this.open) this.known.set(key, await find());
+      // Until a file has been looked for it seems gone, and following it through history is dear.
+      const others = [...this.open].filter(([key]) => !key.startsWith(SURVIVES));
+      for (const [key, find] of others.length > 0 ? others : this.open) this.known.set(key, await find());
       this.open.clear();
     }
   }
@@ -131,7 +135,7 @@ export class GitFacts implements Facts {
       const isHere = async (name: string): Promise<boolean> => (await this.find(this.head, name)) !== null;
       return tip !== null && (await this.renames.laterName(tip, path, isHere)) !== null;
     };
-    return this.ask(`survives ${path}`, follow) ?? false;
+    return this.ask(SURVIVES + path, follow) ?? false;
   }
 
   hasLanded(member: DecodedMember): boolean {
