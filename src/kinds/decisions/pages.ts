@@ -56,9 +56,14 @@ const DECISIONS: Record<string, string> = {
   closed: "Those findings no longer apply.",
 };
 
-export function explainOverride({ form }: Override, decision = ""): Explanation {
+function effectOf({ form }: Override, decision = ""): string {
+  return DECISIONS[decision] ?? EFFECTS[form];
+}
+
+export function explainOverride(override: Override, decision = ""): Explanation {
+  const about = DECISIONS[decision] ? "some findings of a review" : "an earlier record";
   return {
-    meaning: DECISIONS[decision] ?? EFFECTS[form],
+    meaning: `A person has decided on ${about}. ${effectOf(override, decision)}`,
     advice: "Nothing, unless a condition for reversing it comes true. Then withdraw this override.",
   };
 }
@@ -67,7 +72,7 @@ export function overridePage(subject: string, override: Override, decision = "")
   return fillTemplate(overrideTemplate, {
     subject: inline(subject),
     form: override.form,
-    effect: explainOverride(override, decision).meaning,
+    effect: effectOf(override, decision),
     owner: inline(override.owner),
     record: code(override.record_name),
     verdict: inline(override.verdict),

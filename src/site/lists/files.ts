@@ -42,8 +42,10 @@ export function siteFolders({ files }: ReleaseCoverage): [string, CoveredFile[]]
 }
 
 function gapLine({ status, commit, date, author, subject }: Gap): Markup {
+  // A site may have more readers than the repository, so it gives out no address.
+  const name = author.replace(/ <[^<]*>$/, "");
   return html`${words(status)}: <code>${shortHash(commit)}</code> ${shorten(subject, 80)}
-    <span class="faint">${shorten(author, 60)}, ${date.slice(0, 10)}</span>`;
+    <span class="faint">by ${shorten(name, 60)}, ${date.slice(0, 10)}</span>`;
 }
 
 export function fileRows(coverage: ReleaseCoverage, links: RecordLinks): ListRow[] {

@@ -102,6 +102,9 @@ test("every page fits a phone and keeps text as text, and every total leads to w
       `${coverage.totals.gap} files.html#shipped=yes&status=gap`,
     ]),
   );
+  expect(await rowsAt(page, site.url("files.html#q=unreviewed.js"), 3)).toEqual([
+    expect.stringMatching(/^unreviewed.js \| gap \| unreviewed: .* by Test, [\d-]+$/),
+  ]);
 });
 
 test("a long list has pages, with JavaScript and without", async (open) => {
