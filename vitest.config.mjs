@@ -3,7 +3,8 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
 
 // Vitest starts the largest files first. These are small and slow, and would keep one core busy long after the rest.
-const SLOW = /\/(?:simulation|workflows|install|model|crash|new-kind|surface|extremes)\.test\.js$/;
+const SLOW =
+  /\/(?:simulation|workflows|install|model|crash|new-kind|surface|extremes|pages|answers|hints)\.test\.js$/;
 
 class SlowFirst extends BaseSequencer {
   async sort(files) {

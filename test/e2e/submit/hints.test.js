@@ -1,6 +1,6 @@
 // Every kind goes through one `submit`, so each failure has the same way on, whatever the kind.
 import { execSync } from "node:child_process";
-import { renameSync, writeFileSync } from "node:fs";
+import { cpSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { writeReview } from "../../../dist/library/index.js";
@@ -87,68 +87,60 @@ const ofKind = (repo, ref, kind) =>
     .filter((path) => new RegExp(`${kind}(-1)?\\.md$`).test(path));
 const pending = (repo) => repo.gitFiles(/pending\/.*\.md$/);
 
-describe.each(Object.entries(KINDS))("a record of the kind %s", (kind, arrange) => {
-  test("whose push fails is pushed by its hint, to the ref that was asked for", async () => {
-    const [repo, command] = await arrange();
-    const origin = repo.publish();
-    const failed = await offline(origin, () => command("--push", "--ref", "audit/1"));
-    expect([failed.code, failed.json.error.hint]).toEqual([
-      5,
-      expect.stringContaining("--ref audit/1 --push`"),
-    ]);
+/** Gives a way to put these repositories back as they are now. */
+function rewindable(...repos) {
+  const saved = scratch();
+  for (const [index, { dir }] of repos.entries()) cpSync(dir, join(saved, `${index}`), { recursive: true });
+  return () => {
+    for (const [index, { dir }] of repos.entries()) {
+      rmSync(dir, { recursive: true });
+      cpSync(join(saved, `${index}`), dir, { recursive: true });
+    }
+  };
+}
 
-    runHint(repo, failed);
-    expect([ofKind(origin, "audit/1", kind).length, origin.anchors().length, pending(repo)]).toEqual([
-      1,
-      1,
-      [],
-    ]);
-  });
+test.each(Object.entries(KINDS))("each way on finishes a %s that was not retained", async (kind, arrange) => {
+  const [repo, command, subject] = await arrange();
+  const origin = repo.publish();
+  const branches = () => origin.git("for-each-ref", "refs/heads/main", "refs/heads/feature");
+  const [untouched, toStart] = [branches(), rewindable(repo, origin)];
+  const expectFinished = (way) =>
+    expect(
+      [ofKind(origin, "audit/1", kind).length, origin.anchors().length, pending(repo), branches()],
+      way,
+    ).toEqual([1, 1, [], untouched]);
 
-  test("that is pending is finished by `resume`, where it was first sent", async () => {
-    const [repo, command, subject] = await arrange();
-    const origin = repo.publish();
-    await offline(origin, () => command("--push", "--ref", "audit/1"));
+  const failed = await offline(origin, () => command("--push", "--ref", "audit/1"));
+  expect([failed.code, failed.json.error.hint]).toEqual([
+    5,
+    expect.stringContaining("--ref audit/1 --push`"),
+  ]);
+  const toFailure = rewindable(repo, origin);
+  runHint(repo, failed);
+  expectFinished("the hint of a failed push");
 
-    const { code, json } = await repo.run("resume", "--goal", subject);
-    expect([code, json.retained, pending(repo)]).toEqual([0, ofKind(origin, "audit/1", kind), []]);
-    expect(json.retained).toHaveLength(1);
-  });
+  toFailure();
+  const { code, json } = await repo.run("resume", "--goal", subject);
+  expect([code, json.retained]).toEqual([0, ofKind(origin, "audit/1", kind)]);
+  expectFinished("resume");
 
-  test("that is pending goes to the same ref when its command is repeated without flags", async () => {
-    const [repo, command] = await arrange();
-    const origin = repo.publish();
-    const branches = origin.git("for-each-ref", "refs/heads/main", "refs/heads/feature");
-    await offline(origin, () => command("--push", "--ref", "audit/1"));
+  toFailure();
+  expect((await command()).code).toBe(0);
+  expectFinished("the command, without its flags");
 
-    expect((await command()).code).toBe(0);
-    expect(ofKind(origin, "audit/1", kind)).toHaveLength(1);
-    expect(origin.git("for-each-ref", "refs/heads/main", "refs/heads/feature")).toBe(branches);
-  });
+  toStart();
+  const refused = await command("--remote", "origin", "--ref", "elsewhere");
+  expect(refused.code).toBe(6);
+  runHint(repo, refused);
+  expect([origin.anchors().length, pending(repo)], "the hint of a refused ref").toEqual([1, []]);
 
-  test("for a ref that is not approved is retained by its hint, which still pushes", async () => {
-    const [repo, command] = await arrange();
-    const origin = repo.publish();
-    const refused = await command("--remote", "origin", "--ref", "elsewhere");
-    expect(refused.code).toBe(6);
-
-    runHint(repo, refused);
-    expect([origin.anchors().length, pending(repo)]).toEqual([1, []]);
-  });
+  // Once a delivery is closed out, `validate` has nothing to repeat.
+  if (kind === "closeout") return;
+  toStart();
+  await command();
+  runHint(repo, await offline(origin, () => command("--push")));
+  expect(origin.anchors(), "the hint of a repeat that could not push").toHaveLength(1);
 });
-
-// Once a delivery is closed out, `validate` has nothing to repeat.
-test.each(Object.keys(KINDS).filter((kind) => kind !== "closeout"))(
-  "the hint of a repeat that could not push a retained %s pushes it",
-  async (kind) => {
-    const [repo, command] = await KINDS[kind]();
-    const origin = repo.publish();
-    await command();
-
-    runHint(repo, await offline(origin, () => command("--push")));
-    expect(origin.anchors()).toHaveLength(1);
-  },
-);
 
 describe("a refusal that comes before any record keeps the destination too:", () => {
   const FLAGS = ["--ref", "audit/1", "--push"];
