@@ -63,7 +63,10 @@ const BY_STANDING: Record<Exclude<Standing, "stands">, Explanation> = {
 
 /** What has made a record's own advice out of date, if anything has. */
 function adviceNow({ member, summary }: Entry, { newest, blockers, successors }: Outlook): string | null {
-  if (summary.kind === "override" || !newest) return null;
+  if (!newest) return null;
+  const ids = someOf(blockers.map(({ id }) => id));
+  const fixTheRest = `Fix what still blocks (${ids}), or have a person decide. \`review-report status\` gives the next step.`;
+  if (summary.kind === "override") return blockers.length > 0 && successors.length === 0 ? fixTheRest : null;
   if (newest.member !== member)
     return `Go by what followed. The newest record is ${recordLabel(newest.summary)}, whose verdict is ${words(newest.summary.verdict)}${newest.summary.overridden ? ", overridden" : ""}.`;
   const isBlocked = summary.kind === "review-report" && summary.verdict === "blocked";
@@ -73,9 +76,7 @@ function adviceNow({ member, summary }: Entry, { newest, blockers, successors }:
     const raised = reportFindings(member.record).filter(blockingAt(member.record?.annex?.blocking_severity));
     const isAsWritten =
       blockers.length === raised.length && raised.every(({ id }) => blockers.some((open) => open.id === id));
-    if (isAsWritten) return null;
-    const ids = someOf(blockers.map(({ id }) => id));
-    return `Fix what still blocks (${ids}), or have a person decide. \`review-report status\` gives the next step.`;
+    return isAsWritten ? null : fixTheRest;
   }
   if (summary.overridden) return "A person has overridden this verdict, so the work may go on.";
   return isBlocked ? "None of its blockers is open any more. The work as it is now needs a review." : null;

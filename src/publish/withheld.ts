@@ -2,7 +2,7 @@
 
 import type { RecordSummary } from "../browse/summary.js";
 import type { DecodedMember, Lineage } from "../ledger/lineage.js";
-import type { LedgerRecord } from "../record/record.js";
+import type { LedgerRecord, OverrideRecord } from "../record/record.js";
 import { EMPTY_REQUEST } from "../record/snapshot.js";
 import { words } from "../support/text.js";
 import type { PublishedRecord } from "./published.js";
@@ -19,8 +19,17 @@ export function publicSummary(summary: RecordSummary, lineage: Lineage): RecordS
   const named = isNameWithheld(subject, lineage) ? { ...summary, subject: WITHHELD } : summary;
   if (standing !== "withdrawn" && standing !== "set_aside") return named;
   // A cycle can carry an override of its own.
-  const decisions = overrides.filter((override) => override.sha256 !== sha256);
+  const decisions = overrides
+    .filter((override) => override.sha256 !== sha256)
+    .map((override) => ({ ...override, findings: [] }));
   return { ...named, reviewer: null, headline: words(standing), overrides: decisions };
+}
+
+/** A reviewer chooses a finding's id, so it can leak as well as any other word. */
+function withoutFindingIds(record: OverrideRecord, { records }: Lineage): OverrideRecord {
+  if (records.some(({ sha256 }) => sha256 === record.result.record_sha256)) return record;
+  const result = { ...record.result, findings: [] };
+  return { ...record, result, authority: { ...record.authority, result } };
 }
 
 /** An override copies its record's target, so it loses that once no record of that target counts. */
@@ -28,12 +37,12 @@ export function publicContent(
   record: LedgerRecord | null,
   lineage: Lineage,
 ): Pick<PublishedRecord, "authority" | "annex"> {
-  const whole = { authority: record?.authority ?? null, annex: record?.annex ?? null };
-  if (record?.kind !== "override") return whole;
+  if (record?.kind !== "override")
+    return { authority: record?.authority ?? null, annex: record?.annex ?? null };
+  const { authority, annex, subject } = withoutFindingIds(record, lineage);
   const isShown = ({ record: other }: DecodedMember): boolean =>
     other.kind !== "override" && other.authority.snapshot_hash === record.authority.snapshot_hash;
-  if (lineage.records.some(isShown)) return whole;
-  const { authority, annex, subject } = record;
+  if (lineage.records.some(isShown)) return { authority, annex };
   const target = { ...authority.normalized_target, locator: WITHHELD, inclusive_scope: [] };
   return {
     authority: {

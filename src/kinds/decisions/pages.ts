@@ -56,12 +56,12 @@ const DECISIONS: Record<string, string> = {
   closed: "Those findings no longer apply.",
 };
 
-function effectOf({ form }: Override, decision = ""): string {
-  return DECISIONS[decision] ?? EFFECTS[form];
+function effectOf({ form, findings }: Override, decision = ""): string {
+  return DECISIONS[decision] ?? (findings.length > 0 ? "Those findings do not block." : EFFECTS[form]);
 }
 
 export function explainOverride(override: Override, decision = ""): Explanation {
-  const about = DECISIONS[decision] ? "some findings of a review" : "an earlier record";
+  const about = override.findings.length > 0 ? "some findings of a review" : "an earlier record";
   return {
     meaning: `A person has decided on ${about}. ${effectOf(override, decision)}`,
     advice: "Nothing, unless a condition for reversing it comes true. Then withdraw this override.",

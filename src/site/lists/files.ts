@@ -33,6 +33,7 @@ export const FILE_LIST: ListSpec = {
     },
     { name: "folder", label: "Folder" },
     { name: "late", label: "Reviewed late", known: asChoices(["yes", "no"]) },
+    { name: "gap", label: "Has a gap", known: asChoices(["yes", "no"]), isExtra: true },
     { name: "shipped", label: "In the commit", known: asChoices(["yes", "no"]), isExtra: true },
   ],
 };
@@ -41,7 +42,7 @@ export function siteFolders({ files }: ReleaseCoverage): [string, CoveredFile[]]
   return byFolder(files, MOST_FOLDERS);
 }
 
-function gapLine({ status, commit, date, author, subject }: Gap): Markup {
+export function gapLine({ status, commit, date, author, subject }: Gap): Markup {
   // A site may have more readers than the repository, so it gives out no address.
   const name = author.replace(/ <[^<]*>$/, "");
   return html`${words(status)}: <code>${shortHash(commit)}</code> ${shorten(subject, 80)}
@@ -64,6 +65,7 @@ export function fileRows(coverage: ReleaseCoverage, links: RecordLinks): ListRow
         status: text,
         folder: folder ?? [],
         late: late ? "yes" : "no",
+        gap: status === "gap" ? "yes" : "no",
         shipped: folder === null ? "no" : "yes",
       },
       text: searchText(path),

@@ -74,6 +74,8 @@ export function findingRows(
         impact,
         evidence,
         action,
+        finding.owner,
+        finding.reason,
       ]),
     };
   });

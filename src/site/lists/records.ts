@@ -38,9 +38,11 @@ export function findingTally(findings: readonly PublishedFinding[]): string {
 }
 
 /** The outcome in a few words, unless the verdict has said it all. */
-export function headlineBeside({ headline, verdict, authority, findings, cycle_number }: SiteRecord): string {
+export function headlineBeside(record: SiteRecord): string {
+  const { headline, verdict, authority, findings, cycle_number, kind } = record;
   if (findings.length > 0) return findingTally(findings);
   if (cycle_number !== null || (verdict !== "damaged" && !authority)) return "";
+  if (kind === "override") return headline.replace(/^(?:accepted|stands|withdrawn), /, "");
   return `${headline}, `.startsWith(`${verdict}, `) ? headline.slice(verdict.length + 2) : headline;
 }
 

@@ -86,6 +86,12 @@ export function coveragePage(site: SiteFrame, coverage: ReleaseCoverage | Review
   return page(site, { title: "Coverage", tab: "coverage" }, [
     html`<h1>Coverage</h1><p class="lead">Was every change to the files of this commit reviewed?
       This is the answer of <code>review-report coverage</code>.</p>`,
+    site.auditProblems > 0 &&
+      notice(
+        "bad",
+        "Mend the audit's problems first.",
+        "This answer may rest on altered records, and so differ from the other pages.",
+      ),
     "files" in coverage ? answer(coverage) : unknown(coverage),
   ]);
 }

@@ -114,7 +114,7 @@ export function decisionSection(record: LedgerRecord, { records }: SiteLineage):
       "The decision",
       facts([
         ["Decides", named(decided)],
-        ["Findings", findingLinks(result.findings, decided)],
+        ["Findings", decided?.authority && findingLinks(result.findings, decided)],
         ["Owner", result.owner],
         ...reasons(result),
       ]),

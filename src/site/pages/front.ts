@@ -1,11 +1,13 @@
+import { SEVERITIES } from "../../record/findings.js";
 import type { ReleaseCoverage } from "../../release/coverage.js";
-import { capitalised, count, shorten, shortHash, someOf } from "../../support/text.js";
+import { capitalised, count, shorten, shortHash } from "../../support/text.js";
 import { deliveryChart, findingChart, rowsWith } from "../charts.js";
 import type { SiteEvidence } from "../evidence.js";
 import { page, type SiteFrame } from "../frame.js";
 import { html, type Markup, type Part } from "../html.js";
 import type { SiteLineage } from "../lineage.js";
 import type { RecordLinks } from "../links.js";
+import { gapLine } from "../lists/files.js";
 import { counted, type ListRow, listHref, newestFirst, rowTable } from "../lists/list.js";
 import { headlineBeside, RECORD_LIST } from "../lists/records.js";
 import { amount, badge, message, notice, section, type Tone, time } from "../parts.js";
@@ -17,6 +19,8 @@ export interface Attention {
   values: { time: string };
   item: Markup;
   isDelivery: boolean;
+  /** The place of its worst blocker's severity, 0 being critical. */
+  rank: number;
 }
 
 /** Where and when the site was made. */
@@ -41,18 +45,25 @@ export interface Overview {
 
 const MOST_ITEMS = 8;
 const MOST_BLOCKERS = 3;
+const GAPS_HREF = listHref("files", { gap: "yes" });
 
 /** A blocked delivery, or any other lineage whose newest verdict does not pass. The audit speaks of the damaged ones. */
 export function attentionOf(lineage: SiteLineage): Attention[] {
   const { id, title, badges, blockers, newest, isDelivery } = lineage;
   if (!newest || !lineage.isStopped) return [];
+  const { record } = newest.member;
+  const said = record?.kind === "review-cycle" ? record.result.feedback : capitalised(headlineBeside(newest));
   const why =
     blockers.length > 0
       ? blockerList(blockers, MOST_BLOCKERS)
-      : html`<p>${message(shorten(newest.advice, 300))}</p><p class="faint">${capitalised(shorten(headlineBeside(newest), 200))}</p>`;
+      : html`<p>${message(shorten(newest.advice, 300))}</p><p class="faint">${shorten(said, 200)}</p>`;
   const item = html`<li><p><strong><a href="lineages/${id}.html">${shorten(title, 200)}</a></strong> ${badges.map(badge)}
     <span class="faint"><a href="records/${newest.id}.html">${newest.label}</a>, ${time(newest.reviewed_at)}</span></p>${why}</li>`;
-  return [{ values: { time: newest.reviewed_at }, item, isDelivery }];
+  const rank = Math.min(
+    SEVERITIES.length,
+    ...new Set(blockers.map(({ severity }) => SEVERITIES.indexOf(severity))),
+  );
+  return [{ values: { time: newest.reviewed_at }, item, isDelivery, rank }];
 }
 
 function group(
@@ -73,22 +84,19 @@ function group(
 
 function gapGroup(coverage: ReleaseCoverage | null): Part {
   if (!coverage || coverage.ok) return null;
-  const paths = [...coverage.files.filter(({ status }) => status === "gap"), ...coverage.deleted].map(
-    ({ path }) => path,
+  const items = [...coverage.files.filter(({ status }) => status === "gap"), ...coverage.deleted].map(
+    ({ path, gaps }) =>
+      html`<li><p><code>${shorten(path, 200)}</code></p><p>${gaps.slice(-1).map(gapLine)}</p></li>`,
   );
-  const title = `${count(paths.length, "file")} ${paths.length === 1 ? "has" : "have"} a change that did not pass review`;
-  return group(
-    "gaps",
-    "note",
-    title,
-    [html`<li><code>${shorten(someOf(paths), 400)}</code></li>`],
-    "coverage.html",
-  );
+  const title = `${count(items.length, "file")} ${items.length === 1 ? "has" : "have"} a change that did not pass review`;
+  return group("gaps", "note", title, items, GAPS_HREF);
 }
 
 function attentionSection({ evidence, links, attention, coverage }: Overview): Markup {
   const [blocked = [], others = []] = [true, false].map((wanted) =>
-    newestFirst(attention.filter(({ isDelivery }) => isDelivery === wanted)).map(({ item }) => item),
+    newestFirst(attention.filter(({ isDelivery }) => isDelivery === wanted))
+      .sort((left, right) => left.rank - right.rank)
+      .map(({ item }) => item),
   );
   const problems = evidence.audit.problems.map((problem) => problemItem(problem, links));
   const blockedTitle = `${amount(blocked.length)} ${blocked.length === 1 ? "delivery is" : "deliveries are"} blocked now`;
@@ -139,7 +147,9 @@ function figures(
       coverage
         ? figure(
             "Coverage",
-            html`<a href="coverage.html">${gaps > 0 ? count(gaps, "gap") : "No gap"}</a>`,
+            gaps > 0
+              ? counted(gaps, "files", { gap: "yes" }, gaps === 1 ? "gap" : "gaps")
+              : html`<a href="coverage.html">No gap</a>`,
             [
               "in ",
               counted(

@@ -1,5 +1,5 @@
 import type { FindingStatus, TracedFinding } from "../../browse/finding-trace.js";
-import { type LineageView, reviewHeadings } from "../../browse/timeline.js";
+import { reviewHeadings } from "../../browse/timeline.js";
 import { LENS_TITLES } from "../../record/findings.js";
 import { MAX_REVIEWS } from "../../support/limits.js";
 import { capitalised, count, shorten } from "../../support/text.js";
@@ -24,7 +24,7 @@ import { blockerList } from "./blockers.js";
 import { closedNotice, overrideNotice, recordLink } from "./decisions.js";
 import { auditNotices, lineageCrumb, successorLinks } from "./record.js";
 
-const STEPS: Record<FindingStatus, string> = { new: "raised", still_open: "still there", gone: "gone" };
+const STEPS: Record<FindingStatus, string> = { new: "raised", still_open: "raised again", gone: "gone" };
 const MOST_BLOCKERS = 10;
 
 function standingCard(lineage: SiteLineage): Part {
@@ -51,13 +51,17 @@ function timelineItem(record: SiteRecord): Markup {
     ${record.closed_findings.filter(({ owner }) => owner === null).map(closedNotice)}</li>`;
 }
 
-function findingTable(view: LineageView): Part {
+function findingTable({ view, records }: SiteLineage): Part {
   if (view.findings.length === 0) return html`<p class="faint">No review has a finding.</p>`;
   const headings = reviewHeadings(view);
+  const raised = view.reviews.map(
+    ({ sha256 }) => new Set(records.find((record) => record.sha256 === sha256)?.findings.map(({ id }) => id)),
+  );
   const cell = (finding: TracedFinding, status: FindingStatus | null, column: number): Markup => {
     const lastRaised = view.reviews.findIndex(({ sha256 }) => sha256 === finding.last_seen_in);
     const target = status !== "gone" && view.reviews[Math.min(column, lastRaised)]?.sha256;
-    const text = status && STEPS[status];
+    const isRaised = raised[column]?.has(finding.id);
+    const text = status === "still_open" && !isRaised ? "not mentioned" : status && STEPS[status];
     const content = text && target ? html`<a href="../${findingHref(target, finding.id)}">${text}</a>` : text;
     return html`<td data-label="${headings[column]}">${content}</td>`;
   };
@@ -83,7 +87,7 @@ export function lineagePage(site: SiteFrame, lineage: SiteLineage): string {
     standingCard(lineage),
     uncounted && notice("note", "Incomplete.", uncountedWords(uncounted)),
     view.warnings.map((warning) => notice("bad", "Incomplete.", warning)),
-    view.reviews.length > 0 && section("Findings across reviews", findingTable(view)),
+    view.reviews.length > 0 && section("Findings across reviews", findingTable(lineage)),
     section("Timeline", html`<ol class="card timeline">${records.map(timelineItem)}</ol>`),
   ]);
 }

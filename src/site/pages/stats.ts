@@ -97,6 +97,12 @@ export function statsPage(site: SiteFrame, stats: Stats): string {
   return page(site, { title: "Stats", tab: "stats" }, [
     html`<h1>Stats</h1><p class="lead">Is the reviewing any good? These are the figures of <code>review-report stats</code>.
       A finding counts once, for the review that raised it first, in the state that it has now.</p>`,
+    site.auditProblems > 0 &&
+      notice(
+        "note",
+        "Some records are damaged.",
+        "These figures count them as they were written, so the command's may differ.",
+      ),
     stats.warnings.map((warning) => notice("note", "Warning.", message(warning))),
     stats.totals.reviews === 0
       ? notice("quiet", "No five-lens review was found.", null)

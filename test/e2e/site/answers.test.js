@@ -37,7 +37,7 @@ test("nothing of a withdrawn record is in the site or in any export", async (ope
     reviewer: "zanzibar-counsel",
   });
   const secret = { "zanzibar.js": "1\n" };
-  const blocked = await review(repo, secret, [finding({ location: "zanzibar.js:1" })], {
+  const blocked = await review(repo, secret, [finding({ id: "zanzibar-id", location: "zanzibar.js:1" })], {
     reviewer: "zanzibar-model",
   });
   await decide(repo, blocked);
@@ -164,6 +164,17 @@ test("a clone that has not synced says what it lacks", async (open) => {
   expect(await textOf(page)).toMatch(/last fetched at .* 2 deliveries are blocked now/);
 });
 
+test("a withdrawal that only a fetched branch holds keeps its record off the site", async (open) => {
+  const repo = Repo.withChange();
+  const debt = finding({ impact: "The key is zanzibar.", return_route: "debt_follow_up" });
+  const [leaking] = await delivery(repo, "leak", [[debt]], { merge: true });
+  repo.git("switch", "-q", "-c", "takeback");
+  await decide(repo, leaking, { withdraw: true });
+  const site = await publish(repo.clone("--branch", "main"));
+  expect(textsIn(site.out).join()).not.toContain("zanzibar");
+  expect(await textOf(await open(recordUrl(site, leaking)))).toContain("withdrew this record");
+});
+
 test("a delivery whose earlier review is not in the clone does not pass", async (open) => {
   const repo = Repo.withChange();
   const [first] = await delivery(repo, "g", [[BLOCKER], []], { merge: true });
@@ -196,6 +207,9 @@ test("each finding shows its own state, and its code exactly", async (open) => {
   expect(await textOf(page, "#finding-other")).toMatch(/It has `s`: const .* That is all\./);
 
   await page.goto(recordUrl(site, override));
+  expect(await textOf(page, ".verdict")).toMatch(
+    /Those findings do not block.*Fix what still blocks \(other\)/,
+  );
   await page.getByRole("link", { name: BLOCKER.impact }).click();
   expect(await textOf(page, ".finding:target")).toMatch(/accepted.*Decided by Tech lead Known\./);
   expect(await rowsAt(page, site.url("findings.html#state=open&file=src&severity=HIGH"))).toEqual([
