@@ -94,7 +94,7 @@ function readBody(
   warnings.push(...nearBehaviors(lines, new Set(behaviors.map(({ id }) => id))));
   const read = sections.map(({ title, lines }) => ({
     title,
-    ...(isTitled(title, CRITERIA_SECTION) ? readCriteria(lines) : { criteria: [], rest: lines }),
+    ...(isTitled(title, CRITERIA_SECTION) ? readCriteria(lines, complain) : { criteria: [], rest: lines }),
   }));
   return {
     behaviors: behaviors.map(({ id, title, lines }) => readBehavior(id, title, lines, complain)),

@@ -1,5 +1,6 @@
+import { readCriteriaTable, tableAt, type Written } from "./criteria-table.js";
 import type { Line } from "./outline.js";
-import { unwrap } from "./values.js";
+import { type Complain, unwrap } from "./values.js";
 
 export interface Criterion {
   id: string;
@@ -14,7 +15,7 @@ const LABEL = /[*_`]{0,2}AC[- ]?(\d+(?:\.\d+)*[a-z]?)(?![a-z\d])[*_`]{0,2}/.sour
 const REFERENCES = /(?:\s*[([]([^)\]]*)[)\]][*_`]{0,2})?/.source;
 const START = new RegExp(`^(\\s*)${MARKER}${LABEL}${REFERENCES}(?:\\s*([:.—–-])[*_]{0,2})?(.*)$`, "is");
 
-function startOf(line: Line): { id: string; brackets: string; text: string } | undefined {
+function startOf(line: Line): Written | undefined {
   const [, indent, marker, number, brackets = "", separator, text = ""] = START.exec(line.text) ?? [];
   if (!number || line.inFence) return undefined;
   // A wrapped line can begin with another criterion's id, so it takes two signs to start a new one.
@@ -23,11 +24,23 @@ function startOf(line: Line): { id: string; brackets: string; text: string } | u
 }
 
 /** The criteria of an "Acceptance criteria" section, and its other lines. */
-export function readCriteria(lines: readonly Line[]): { criteria: Criterion[]; rest: Line[] } {
-  const written: { id: string; brackets: string; text: string }[] = [];
+export function readCriteria(
+  lines: readonly Line[],
+  complain: Complain,
+): { criteria: Criterion[]; rest: Line[] } {
+  const written: Written[] = [];
   const rest: Line[] = [];
-  let open: (typeof written)[number] | undefined;
-  for (const line of lines) {
+  let open: Written | undefined;
+  let afterTable = 0;
+  for (const [index, line] of lines.entries()) {
+    if (index < afterTable) continue;
+    const table = tableAt(lines, index);
+    const rows = table.length > 0 && readCriteriaTable(table, complain);
+    if (rows) {
+      written.push(...rows);
+      [open, afterTable] = [undefined, index + table.length];
+      continue;
+    }
     const start = startOf(line);
     if (start) written.push(start);
     if (start || line.heading) open = start;

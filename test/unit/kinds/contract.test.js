@@ -37,6 +37,62 @@ function problemsOf(work) {
   throw new Error("It was not refused.");
 }
 
+describe("criteria in a table", () => {
+  const withTable = (...rows) => change(/- AC1.*gone\.\n/s, `${rows.join("\n")}\n`);
+  const [first, second] = [
+    ["an article,", "the reader pins it,", "it is first in the list."],
+    ["a pinned article,", "the reader unpins it,", "it is gone."],
+  ];
+  const sentence = ([given, when, then]) => `Given ${given} when ${when} then ${then}`;
+
+  test.each([
+    [
+      "| ID | Behavior | Criterion |",
+      "|---|---|---|",
+      `| AC1 | B1 | ${sentence(first)} |`,
+      `| AC2 | B2 | ${sentence(second)} |`,
+    ],
+    [
+      "**Behaviour** | Acceptance criterion | #",
+      ":-- | :-: | --:",
+      `\`B1\` | ${sentence(first)} | **ac-1**`,
+      `b2 | ${sentence(second)} | AC 2`,
+    ],
+    [
+      "|ID|Covers|Given|when|then|",
+      "|-|-|-|-|-|",
+      `|AC1|B1|${first.join("|")}|`,
+      "||||||",
+      "",
+      `|AC2|B2|${second.join("|")}|`,
+    ],
+    ["| Criterion |", "| --- |", `| AC1 (B1): ${sentence(first)} |`, "", `1. AC2 (B2): ${sentence(second)}`],
+  ])("%s reads as the list does", (...rows) => {
+    expect(parse(withTable(...rows)).criteria).toEqual(parse(CONTRACT).criteria);
+  });
+
+  test("a row with no id is refused by its line", () => {
+    for (const id of ["AC1", "1"]) {
+      const text = withTable(
+        "| ID | Behavior | Criterion |",
+        "|-|-|-|",
+        `| ${id} | B1 | One |`,
+        "| | B2 | Two |",
+      );
+      const line = text.split("\n").indexOf("| | B2 | Two |") + 1;
+      expect(problemsOf(() => parse(text))).toContain(`c.md:${line} this row of the criteria has no id`);
+    }
+  });
+
+  test("a table of examples stays part of its criterion", () => {
+    const text = change("it is gone.\n", "it is gone.\n\n  | Pins | Left |\n  |-|-|\n  | 2 | 1 |\n");
+    expect(parse(text).criteria).toMatchObject([
+      { id: "AC1" },
+      { text: expect.stringContaining("| 2 | 1 |") },
+    ]);
+  });
+});
+
 describe("reading", () => {
   test.each([
     ["CRLF and a byte-order mark", `\ufeff${CONTRACT.replaceAll("\n", "\r\n")}`],

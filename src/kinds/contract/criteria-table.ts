@@ -1,0 +1,86 @@
+import type { Line } from "./outline.js";
+import { type Complain, fold } from "./values.js";
+
+/** A criterion as it was written, before its references are read. */
+export interface Written {
+  id: string;
+  brackets: string;
+  text: string;
+}
+
+const ID_CELL =
+  /^[*_`]{0,2}AC[- ]?(\d+(?:\.\d+)*[a-z]?)(?![a-z\d])[*_`]{0,2}\s*(?:[([]([^)\]]*)[)\]])?[:.]?[*_`]{0,2}\s*(.*)$/is;
+const DIVIDER = /^\s*\|?(?:\s*:?-+:?\s*\|)*\s*:?-+:?\s*\|?\s*$/;
+const BEHAVIOR_TITLE = /^(?:behaviou?r|covers|for$|b$|ref)/;
+const TEXT_TITLE = /criteri|description|^text$|^scenario$/;
+const STEP_TITLE = /^(?:given|when|then)$/;
+
+function cellsOf(text: string): string[] {
+  const cells = text
+    .trim()
+    .replace(/^\|/, "")
+    .replace(/(?<!\\)\|$/, "");
+  return cells.split(/(?<!\\)\|/).map((cell) => cell.replaceAll("\\|", "|").trim());
+}
+
+const bare = (cell: string): string => cell.replace(/[*_`]/g, "").trim();
+
+/** The rows of the table whose header is at `start`, if one is. */
+export function tableAt(lines: readonly Line[], start: number): Line[] {
+  const isRow = (line: Line | undefined): boolean =>
+    Boolean(line && !line.inFence && line.text.includes("|"));
+  if (!isRow(lines[start]) || !isRow(lines[start + 1]) || !DIVIDER.test(lines[start + 1]?.text ?? ""))
+    return [];
+  let end = start + 2;
+  // An editor may leave blank lines between rows, which then start with a bar.
+  for (let at = end; at < lines.length; at++) {
+    const text = lines[at]?.text.trim() ?? "";
+    const isNextTable = isRow(lines[at + 1]) && DIVIDER.test(lines[at + 1]?.text ?? "");
+    if (text === "") continue;
+    if (!isRow(lines[at]) || isNextTable || (at > end && !text.startsWith("|"))) break;
+    end = at + 1;
+  }
+  return lines.slice(start, end);
+}
+
+/** The criteria of a table. Null when it is some other table, such as one criterion's examples. */
+export function readCriteriaTable(
+  [header, , ...body]: readonly Line[],
+  complain: Complain,
+): Written[] | null {
+  const names = cellsOf(header?.text ?? "").map(bare);
+  const titles = names.map(fold);
+  const rows = body
+    .map(({ number, text }) => ({ number, cells: cellsOf(text) }))
+    .filter(({ cells }) => cells.some(Boolean));
+  const isId = (cell = ""): boolean => ID_CELL.test(cell);
+  const idColumn = titles.findIndex((_, column) => rows.some(({ cells }) => isId(cells[column])));
+  const behaviorColumn = titles.findIndex(
+    (title, column) =>
+      column !== idColumn &&
+      BEHAVIOR_TITLE.test(title) &&
+      rows.some(({ cells }) => /\bB-?\d/i.test(cells[column] ?? "")),
+  );
+  if (
+    idColumn < 0 &&
+    (behaviorColumn < 0 || !titles.some((title) => TEXT_TITLE.test(title) || STEP_TITLE.test(title)))
+  )
+    return null;
+  return rows.flatMap(({ number, cells }) => {
+    const idCell = cells[idColumn] ?? "";
+    const [, id, brackets = "", rest = ""] = ID_CELL.exec(idCell) ?? [];
+    if (!id) {
+      complain(number, "this row of the criteria has no id; give it one such as AC1, in a column of its own");
+      return [];
+    }
+    const said = cells.flatMap((cell, column) => {
+      const title = titles[column] ?? "";
+      if (column === idColumn) return rest || [];
+      if (column === behaviorColumn || cell === "") return [];
+      if (title === "" || TEXT_TITLE.test(title)) return cell;
+      return STEP_TITLE.test(title) ? `${names[column]} ${cell}` : `(${names[column]}: ${cell})`;
+    });
+    const text = said.join(" ").replace(/<br\s*\/?>/gi, " ");
+    return { id: `AC${id}`, brackets: bare(cells[behaviorColumn] ?? "") || brackets, text };
+  });
+}
