@@ -70,6 +70,7 @@ export {
 } from "./document/write.js";
 export type { PlacedFinding } from "./facts/finding-place.js";
 export type { CheckedFile, CheckedRecord, GateVerdict } from "./facts/merge-gate.js";
+export type { FileChange } from "./git/diff.js";
 export type { DecidedState, FindingState } from "./judge/fate.js";
 export type { FileStatus } from "./judge/file-status.js";
 export type { JudgedFinding } from "./judge/hearing.js";
@@ -144,8 +145,9 @@ export type {
   RecordWithResult,
   ReportRecord,
   ResultRecord,
+  WorkflowFacts,
 } from "./record/record.js";
-export type { Annex, ReportAuthority, ResultAuthority } from "./record/schema.js";
+export type { Annex, Grant, ReportAuthority, ResultAuthority } from "./record/schema.js";
 export type { DeliveryTarget, StandaloneTarget } from "./record/snapshot.js";
 export type { DocumentKindName, RecordKind } from "./record/storage.js";
 export { type Blame, type BlamedLines, type BlameOptions, blameFile } from "./release/blame.js";

@@ -5,6 +5,7 @@ import { type Repository, requireFolder } from "../git/repository.js";
 import { readAnchors } from "../ledger/anchors.js";
 import { type RepositoryOptions, withRepository } from "../ledger/ledger.js";
 import { isHistoryRef } from "../ledger/read/locate-in-history.js";
+import { passReportWarnings } from "../ledger/read/pass-reports.js";
 import { RecordIndex, type Tip } from "../ledger/read/store.js";
 import { blindSpots, NOT_FETCHED } from "../ledger/read/visibility.js";
 import { allowedSignersAt } from "../ledger/read/vouching.js";
@@ -116,6 +117,7 @@ async function runAudit(
     const file = signers === undefined ? await allowedSignersAt(repo, head, settings) : fromCwd(signers);
     await checkSignatures(audit, repo, survey.kept, file);
   }
+  warnings.push(...passReportWarnings(reader.layout.root));
   if (checkpoint) checkCheckpoint(audit, checkpoint, survey);
   // Saving over a checkpoint that has just caught something would lose the evidence.
   if (later !== undefined && problems.length > 0)

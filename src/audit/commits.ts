@@ -7,6 +7,7 @@ import { compareTrees } from "../git/tree-diff.js";
 import type { DecodedMember } from "../ledger/lineage.js";
 import { beyondFootprint } from "../ledger/read/vouching.js";
 import { canonicalPatchHash } from "../record/identity.js";
+import { workflowOf } from "../record/record.js";
 import { shortHash, someOf } from "../support/text.js";
 import { type Audit, type AuditedRecord, noteUnseen } from "./context.js";
 
@@ -18,6 +19,7 @@ const UNSEEN = {
   amended: "the writer's commit was amended, and holds other changes too",
   annex:
     "there is no annex, as in the $review-phase workflow's own reports, so the patch or bundle hash and the chain cannot be recomputed",
+  version: "the report is of another version of the $review-phase workflow, so only its identity was checked",
   worktree: "a work tree was reviewed, so no commit holds the manifest's files",
   reviewed:
     "the reviewed commits are not here, as after a squash or a rebase, so the manifest was checked only against its own hash",
@@ -71,7 +73,8 @@ const MAY_BE_LEFT_OUT = /\.(?:md|mdx|markdown|txt|log)$|\/meta\.json$|\.findings
 /** The check that a delivery's manifest is the real difference between the commits that it names. */
 export function manifestComparison(audit: Audit, { path, record }: DecodedMember): Comparison[] {
   const target = record.authority.normalized_target;
-  if (!record.annex) noteUnseen(audit, UNSEEN.annex, path);
+  const workflow = workflowOf(record);
+  if (workflow) noteUnseen(audit, workflow.isKnown ? UNSEEN.annex : UNSEEN.version, path);
   if (!record.annex || target.kind !== "delivery-git-diff" || record.kind === "override") return [];
   const { fixed_point_sha: from, head_identity: to, inclusive_scope: scope, canonical_patch_hash } = target;
   if (!isObjectId(to)) {

@@ -1,5 +1,6 @@
 import { forEachJudged, type JudgedLineage } from "../facts/judge-ledger.js";
 import { type RepositoryOptions, withLedger } from "../ledger/ledger.js";
+import { passReportWarnings } from "../ledger/read/pass-reports.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import { kindName, RECORD_KINDS } from "../record/storage.js";
 import { invalidValue, seeHelp } from "../support/errors.js";
@@ -82,7 +83,10 @@ export async function listRecords(options: ListOptions = {}): Promise<RecordList
   const wanted = recordFilter(options);
   return withLedger(options, async (ledger) => {
     const records: RecordSummary[] = [];
-    const warnings = unseenWarnings(ledger);
+    const warnings = [
+      ...unseenWarnings(ledger),
+      ...passReportWarnings(ledger.repo.layout.root, options.goal),
+    ];
     const visit = (judged: JudgedLineage): void => {
       const { lineage } = judged;
       const members = new Set([...lineage.records, ...lineage.members]);

@@ -3,11 +3,12 @@
 import { findingsIn, type JudgedLineage } from "../facts/judge-ledger.js";
 import { goalOf } from "../judge/docket.js";
 import { isOpenBlocker, type JudgedFinding } from "../judge/hearing.js";
+import { acceptsNow } from "../judge/verdict.js";
 import { REPORT_MEANINGS } from "../kinds/five-lens/kind.js";
 import type { Explanation } from "../kinds/kind.js";
 import { kindOf } from "../kinds/registry.js";
 import { isEvidence, type Standing } from "../ledger/lineage.js";
-import { blockingAt } from "../record/findings.js";
+import { blockingAt, isBlocking } from "../record/findings.js";
 import { reportFindings } from "../record/record.js";
 import { someOf, words } from "../support/text.js";
 import { type Entry, recordLabel } from "./timeline.js";
@@ -78,6 +79,9 @@ function adviceNow({ member, summary }: Entry, { newest, blockers, successors }:
       blockers.length === raised.length && raised.every(({ id }) => blockers.some((open) => open.id === id));
     return isAsWritten ? null : fixTheRest;
   }
+  const grant = summary.overrides.findLast(acceptsNow)?.grant;
+  if (grant)
+    return `A person has overridden this verdict. Work may go on within that scope, until ${grant.expires_at}.`;
   if (summary.overridden) return "A person has overridden this verdict, so the work may go on.";
   return isBlocked ? "None of its blockers is open any more. The work as it is now needs a review." : null;
 }
@@ -91,7 +95,7 @@ export function explainRecord(entry: Entry, outlook: Outlook): Explanation {
   // Today's settings can make a blocker of a finding that was none when it was raised.
   const isBlocked = summary.kind === "review-report" && summary.verdict === "blocked";
   return {
-    meaning: isBlocked ? REPORT_MEANINGS.blocked : meaning,
+    meaning: isBlocked && !reportFindings(member.record).some(isBlocking) ? REPORT_MEANINGS.blocked : meaning,
     advice: adviceNow(entry, outlook) ?? advice,
   };
 }

@@ -53,9 +53,13 @@ export function addDestinationFlags(command: Command): Command {
 
 /** A file argument, or `-` for standard input, which must be a pipe or a file: no command waits for typing. */
 export async function resultInput(argument: string, cwd: string): Promise<ResultInput> {
-  if (argument !== "-") return { cwd, resultFile: argument };
-  const hint = "Give a file instead of `-`.";
-  return { cwd, result: process.stdin.isTTY ? "" : await readLimited(process.stdin, "standard input", hint) };
+  return argument === "-" ? { cwd, result: await standardInput() } : { cwd, resultFile: argument };
+}
+
+export async function standardInput(): Promise<string | Buffer> {
+  return process.stdin.isTTY
+    ? ""
+    : readLimited(process.stdin, "standard input", "Give a file instead of `-`.");
 }
 
 export function addDecisionFlags(command: Command): Command {

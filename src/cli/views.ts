@@ -1,16 +1,18 @@
 import type { AuditResult } from "../audit/result.js";
 import { fateWords } from "../browse/finding-words.js";
 import type { RecordSummary } from "../browse/summary.js";
+import { shortRefName } from "../git/refs.js";
 import { isOpenBlocker, type JudgedFinding, needsShowing } from "../judge/hearing.js";
 import type { NextBy } from "../judge/next.js";
 import type { OverrideSummary } from "../judge/verdict.js";
+import { grantTerms } from "../kinds/decisions/pages.js";
 import type { Status } from "../lifecycle/status.js";
 import { type Finding, LENS_TITLES } from "../record/findings.js";
 import { STORAGE } from "../record/storage.js";
 import type { HookChange } from "../setup/hook-change.js";
 import type { Envelope } from "../submit/envelope.js";
 import { MAX_REVIEWS } from "../support/limits.js";
-import { count, shorten, someOf } from "../support/text.js";
+import { commandLine, count, shorten, shortHash, someOf } from "../support/text.js";
 import { columns } from "./output.js";
 
 // Text that more than one command prints.
@@ -74,6 +76,10 @@ export function nextLine({ next, next_by }: { next: string | null; next_by: Next
 export function overrideLines(overrides: readonly OverrideSummary[]): string[] {
   return overrides.flatMap((override) => [
     `Override (${override.decision ?? override.form}${override.findings.length > 0 ? ` ${override.findings.join(", ")}` : ""}) by ${override.owner} at ${override.decided_at}: ${override.rationale}`,
+    ...(override.grant?.expired ? ["  It has expired, and authorises nothing."] : []),
+    ...(override.grant ? grantTerms(override.grant) : []).flatMap(([title, entries]) =>
+      entries.map((entry) => `  ${title}: ${entry}`),
+    ),
     ...override.reverse_if.map((condition) => `  Reverse if: ${condition}`),
     ...override.evidence.map((evidence) => `  Evidence: ${evidence}`),
   ]);
@@ -81,6 +87,25 @@ export function overrideLines(overrides: readonly OverrideSummary[]): string[] {
 
 export function envelopeLines(envelope: Envelope): string[] {
   return [...receiptLines(envelope), nextLine(envelope)];
+}
+
+function whereaboutsLines({
+  report_path: path,
+  report_sha256: sha256,
+  verified_ref: ref,
+}: Envelope): string[] {
+  const show = `review-report show ${shortHash(sha256)}`;
+  return [
+    `The report is on the branch ${shortRefName(ref)}, and not in this checkout.`,
+    ...columns([
+      ["  Open it", show],
+      ["  Share it", "review-report sync, here and then in the reader's clone"],
+      [
+        "  Save it",
+        `${commandLine(["git", "show", `${shortRefName(ref)}:${path}`])} > report-${shortHash(sha256)}.md`,
+      ],
+    ]),
+  ];
 }
 
 export function receiptLines(
@@ -102,6 +127,7 @@ export function receiptLines(
       ["  Commit", envelope.report_commit],
       ["  Ref", envelope.verified_ref + (envelope.pushed_to ? `, pushed to ${envelope.pushed_to}` : "")],
     ]),
+    ...(envelope.in_checkout ? [] : whereaboutsLines(envelope)),
   ];
 }
 

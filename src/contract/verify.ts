@@ -11,6 +11,7 @@ import { askCritics, takeAnswerFiles } from "./ask-critics.js";
 import type { ContractOptions } from "./files.js";
 import { lockWarnings, whileLocked } from "./lock.js";
 import { decisionsInFile, type ModeOptions, type Prepared, prepare } from "./prepare.js";
+import { requireNoReroll } from "./reroll.js";
 import {
   type ContractStanding,
   findContractLineage,
@@ -85,6 +86,7 @@ export async function verifyIn(
       decisions: await knownDecisions(ledger, latest),
       head: await repo.objects.resolveCommit("HEAD"),
     });
+  if (!plan.hasNewRules) requireNoReroll(await findContractLineage(ledger, loaded.id), loaded, verification);
   const usage = [...latest.usage, ...usageOfRun(plan.steps, answers, time)];
   return {
     ...(await saveVerification(submission, latest, { verification, usage, warnings })),

@@ -5,12 +5,20 @@ import { readRecordFile } from "../ledger/read/locate.js";
 import type { Intent } from "../ledger/write/journal.js";
 import { type EncodedRecord, validateEncoded } from "../ledger/write/pending.js";
 import { openIntents } from "../ledger/write/recovery.js";
-import { type CycleName, cycleLineage, cyclePath, type WorkPackage } from "../record/cycle-name.js";
+import {
+  type CycleName,
+  cycleAddress,
+  cycleLineage,
+  cyclePath,
+  type WorkPackage,
+} from "../record/cycle-name.js";
 import { sha256 } from "../record/identity.js";
+import { DECISION_FLAGS } from "../support/errors.js";
 import { onDemand } from "../support/schema-check.js";
-import { sortedJson } from "../support/text.js";
-import { type Cycle, cyclesOf } from "./files.js";
+import { foldText, shellWord, sortedJson } from "../support/text.js";
+import { type Cycle, cyclesOf, idInSlug } from "./files.js";
 import { type CycleWriteOptions, refuseFeedback } from "./input.js";
+import { nearNameWarnings } from "./near-names.js";
 
 /** The number that a cycle is to have. */
 export interface Claim {
@@ -33,6 +41,10 @@ interface Wanted {
   taken: number;
 }
 
+function inPlainWords(feedback: string): string {
+  return foldText(feedback).replace(/\s+/g, " ");
+}
+
 export async function claimNumber(ledger: Ledger, wanted: Wanted): Promise<Claim> {
   const { options, workPackage, draft, ref, taken } = wanted;
   const { repo, settings } = ledger;
@@ -43,7 +55,8 @@ export async function claimNumber(ledger: Ledger, wanted: Wanted): Promise<Claim
   );
   const lineage = await findLineage(ledger, id, "standalone", ref);
   const { cycles, warnings } = cyclesOf(ledger, workPackage, lineage);
-  const [slugId] = /^WP\d+/i.exec(workPackage.slug) ?? [];
+  if (cycles.length === 0) warnings.push(...nearNameWarnings(ledger, workPackage, draft.wp_id));
+  const slugId = idInSlug(workPackage.slug);
   if (slugId && slugId.toLowerCase() !== draft.wp_id.toLowerCase())
     warnings.push(`--wp is ${draft.wp_id}, but the cycle is in the folder of ${slugId}.`);
 
@@ -53,6 +66,22 @@ export async function claimNumber(ledger: Ledger, wanted: Wanted): Promise<Claim
   const repeated = isRepeat && !options.again ? newest : undefined;
   // Old words under a new number would pass for a new review.
   const earlier = cycles.findLast(({ record }) => record?.result.feedback === draft.feedback);
+  const rejection =
+    draft.verdict === "approved" &&
+    cycles.findLast(
+      ({ record }) =>
+        record &&
+        record.result.verdict !== "approved" &&
+        inPlainWords(record.result.feedback) === inPlainWords(draft.feedback),
+    );
+  if (rejection && !repeated) {
+    const hint = `Give the approving review's own feedback, or have a person decide with \`review-report override ${shellWord(cycleAddress(rejection))} ${DECISION_FLAGS}\`.`;
+    throw refuseFeedback(
+      options,
+      `holds the words of an earlier cycle that did not approve, ${rejection.path}`,
+      hint,
+    );
+  }
   if (earlier && !repeated && !options.again) {
     const hint =
       "Give this review's own feedback, or add --again to record the same words anew; see `review-report cycle write --help`.";

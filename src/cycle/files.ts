@@ -27,12 +27,23 @@ export interface PackageCycles {
   warnings: string[];
 }
 
-/** The work packages that have a folder in the work tree. */
-export function packagesOnDisk({ repo, settings }: Ledger): WorkPackage[] {
-  if (!repo.layout.root) return [];
-  const top = join(repo.root, settings.cycles_dir);
-  return listFolder(top).flatMap((mission) =>
-    listFolder(join(top, mission, "tasks")).map((slug) => ({ mission, slug })),
+/** `WP03` in `WP03-rate-limit`. */
+export function idInSlug(slug: string): string | undefined {
+  return /^WP\d+/i.exec(slug)?.[0];
+}
+
+export function missionsOnDisk({ repo, settings }: Ledger): string[] {
+  return repo.layout.root ? listFolder(join(repo.root, settings.cycles_dir)) : [];
+}
+
+/** The work packages that have a folder or a description in the work tree. */
+export function packagesOnDisk(ledger: Ledger): WorkPackage[] {
+  const { repo, settings } = ledger;
+  return missionsOnDisk(ledger).flatMap((mission) =>
+    listFolder(join(repo.root, settings.cycles_dir, mission, "tasks")).map((name) => ({
+      mission,
+      slug: name.replace(/\.md$/, ""),
+    })),
   );
 }
 

@@ -33,6 +33,8 @@ export interface CycleWriteOptions extends RepositoryOptions, DestinationOptions
   wpSlug: string;
   /** The file that holds the reviewer's words. */
   feedbackFile: string;
+  /** The words themselves. No file is then read, and `feedbackFile` only names them in messages. */
+  feedback?: string | Uint8Array;
   /** Default: `rejected`. */
   verdict?: CycleVerdict;
   /** An approval needs one. */
@@ -54,23 +56,27 @@ export function refuseFeedback(options: CycleWriteOptions, reason: string, hint 
   return invalidValue("--feedback", `"${options.feedbackFile}" ${reason}`, hint);
 }
 
-async function readFeedback(options: CycleWriteOptions): Promise<string> {
+function readFeedbackFile(options: CycleWriteOptions): Promise<Buffer> {
   const { cwd = process.cwd(), feedbackFile: name } = options;
   const refuse = (reason: string): never => {
     throw refuseFeedback(options, reason);
   };
-  if (!name) throw invalidValue("--feedback", "is missing; give a file", HINT);
+  if (!name) throw invalidValue("--feedback", "is missing; give a file, or - for standard input", HINT);
   const isCycle = "is an earlier cycle; give the reviewer's own words";
   if (parseCycleName(name)) refuse(isCycle);
   const file = resolve(cwd, name);
   const found = unlessMissing(() => statSync(file), null) ?? refuse("does not exist");
   if (!found.isFile()) refuse("is not a file");
   if ([file, realpathSync(file)].some((path) => parseCycleName(path.split(sep).join("/")))) refuse(isCycle);
+  return readInputFile(cwd, name, HINT);
+}
 
-  const feedback = trimFeedback(decodeText(await readInputFile(cwd, name, HINT), "--feedback", HINT));
-  if (feedback === "") refuse("is empty");
+async function readFeedback(options: CycleWriteOptions): Promise<string> {
+  const given = options.feedback ?? (await readFeedbackFile(options));
+  const feedback = trimFeedback(decodeText(given, "--feedback", HINT));
+  if (feedback === "") throw refuseFeedback(options, "is empty");
   if (parsesAsCycle(feedback))
-    refuse("has the frontmatter of an earlier cycle; give the reviewer's own words");
+    throw refuseFeedback(options, "has the frontmatter of an earlier cycle; give the reviewer's own words");
   const secrets = credentialProblems(feedback, ["--feedback"]);
   requireNoProblems(secrets, HINT);
   return feedback;

@@ -51,7 +51,8 @@ export function writeCycle(options: CycleWriteOptions): Promise<CycleEnvelope> {
 
 /** A lost number is found again only by the command itself, so that is what hints repeat. */
 function commandOf({ options, draft }: Job, again = options.again): string {
-  const { mission, wp, wpSlug, feedbackFile: feedback, verdict, reviewer, reproductionCommand } = options;
+  const { mission, wp, wpSlug, verdict, reviewer, reproductionCommand } = options;
+  const feedback = options.feedback === undefined ? options.feedbackFile : "FILE";
   const review = { mission, wp, "wp-slug": wpSlug, feedback, verdict, reviewer };
   const files = draft.affected_files.map(describeAffected);
   const details = { "affected-file": files, "reproduction-command": reproductionCommand, again };
@@ -92,7 +93,13 @@ async function writeNext(job: Job, taken = 0): Promise<CycleEnvelope> {
     const written = repeated?.member && isDecoded(repeated.member) ? repeated.member : claim.encode();
     const member = { ...written, standing: "stands" } as const;
     const retention = { path: member.path, commit: "", ref: "", changedPaths: [], pushedTo: null };
-    return receipt(job, claim, { member, lineage, retention, reused: repeated !== undefined });
+    return receipt(job, claim, {
+      member,
+      lineage,
+      retention,
+      reused: repeated !== undefined,
+      inCheckout: true,
+    });
   }
 
   const hint = `Record these words as the next cycle with \`${commandOf(job, true)}${destinationFlags(options)}\`.`;
@@ -106,7 +113,8 @@ async function writeNext(job: Job, taken = 0): Promise<CycleEnvelope> {
         saysTheSame(record.result, draft),
       encode: claim.encode,
       conflict: () => conflict,
-      retry: commandOf(job),
+      // Words that were piped cannot be given again, but the pending record has them.
+      retry: options.feedback === undefined ? commandOf(job) : undefined,
     });
     return receipt(job, claim, submitted);
   } catch (error) {

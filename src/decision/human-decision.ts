@@ -1,8 +1,14 @@
 import { humanDecisionSchema } from "../kinds/decisions/kind.js";
+import { checkStoredProductReview } from "../kinds/product/rules.js";
+import { verdictOverrideProblems, verdictOverrideSchema } from "../kinds/product/verdict-override.js";
+import { sha256 } from "../record/identity.js";
+import type { LedgerRecord } from "../record/record.js";
+import type { Grant } from "../record/schema.js";
 import { parseDocument } from "../support/document.js";
-import { invalidValue, type Problem } from "../support/errors.js";
+import { invalidValue, type Problem, requireNoProblems } from "../support/errors.js";
 import { readInputFile } from "../support/input.js";
-import { labelProblems, requireSchema } from "../support/schema-check.js";
+import { credentialProblems, labelProblems, requireSchema } from "../support/schema-check.js";
+import { isObject, shortHash, sortedJson } from "../support/text.js";
 
 export interface HumanDecision {
   owner: string;
@@ -10,21 +16,21 @@ export interface HumanDecision {
   reverseIf: string[];
   /** What else the document says, so that the override keeps it. */
   evidence: string[];
+  grant?: Grant;
 }
 
-const HINT = "`review-report schema human-decision` prints what the document must hold.";
+const HINT =
+  "`review-report schema human-decision` and `review-report schema verdict-override` print what the document must hold.";
 
-export async function readHumanDecision(
-  cwd: string,
-  file: string,
-  reviewId?: string,
-): Promise<HumanDecision> {
-  const parsed = await parseDocument(await readInputFile(cwd, file, HINT), file, HINT);
+function requireOfRecord(reviewId: string, record: LedgerRecord | null): void {
+  if (reviewId === record?.subject) return;
+  const message = `is "${reviewId}", but the record is of "${record?.subject ?? "nothing readable"}"`;
+  throw invalidValue("review_id", message, "Find the right record with `review-report list`.");
+}
+
+function fromHumanDecision(parsed: unknown, file: string, record: LedgerRecord | null): HumanDecision {
   const document = requireSchema(humanDecisionSchema(), parsed, file, HINT);
-  if (document.review_id !== reviewId) {
-    const message = `is "${document.review_id}", but the record is of "${reviewId ?? "nothing readable"}"`;
-    throw invalidValue("review_id", message, "Find the right record with `review-report list`.");
-  }
+  requireOfRecord(document.review_id, record);
   const { decision_id: id, decision_type: type, decided_at: time } = document;
   const about = [id, type, time].filter(Boolean).join(", ");
   return {
@@ -36,6 +42,43 @@ export async function readHumanDecision(
       ...(document.options_considered ?? []).map((option) => `Option considered: ${option}`),
     ],
   };
+}
+
+function fromVerdictOverride(parsed: unknown, file: string, record: LedgerRecord | null): HumanDecision {
+  const document = requireSchema(verdictOverrideSchema(), parsed, file, HINT);
+  requireOfRecord(document.review_id, record);
+  const review = record?.kind === "product-report" && checkStoredProductReview(record.result, "result").value;
+  if (!review) throw invalidValue(file, "is a verdict override, and the record is no product review", HINT);
+  const problems = verdictOverrideProblems(document, review, new Date());
+  requireNoProblems([...problems, ...credentialProblems(document)], HINT);
+  const grant = {
+    ...document.authorized_scope,
+    must_ask: document.authorized_scope.must_ask ?? [],
+    expires_at: new Date(document.expires_at).toISOString().replace(".000Z", "Z"),
+    renewal_requires: document.renewal_requires,
+  };
+  // The terms are kept in the annex. Their hash makes other terms another record.
+  const terms = shortHash(sha256(sortedJson(grant)));
+  return {
+    owner: document.accountable_owner,
+    rationale: document.rationale,
+    reverseIf: document.tripwires,
+    evidence: [
+      `Decision (${document.override_id}): the weakest flow, ${review.weakest_flow}, is accepted on the terms with the hash ${terms}.`,
+    ],
+    grant,
+  };
+}
+
+export async function readHumanDecision(
+  cwd: string,
+  file: string,
+  record: LedgerRecord | null,
+): Promise<HumanDecision> {
+  const parsed = await parseDocument(await readInputFile(cwd, file, HINT), file, HINT);
+  const isOverride =
+    isObject(parsed) && ["override_id", "authorized_scope", "tripwires"].some((key) => key in parsed);
+  return (isOverride ? fromVerdictOverride : fromHumanDecision)(parsed, file, record);
 }
 
 /** Problems with the owner and the rationale that every decision of a person needs. */

@@ -12,6 +12,7 @@ import type { DestinationOptions } from "../ledger/write/destination.js";
 import type { Override } from "../record/decisions.js";
 import { defaultBounds, deliveryRun } from "../record/identity.js";
 import { reportFindings, snapshotOf } from "../record/record.js";
+import type { Grant } from "../record/schema.js";
 import { EMPTY_REQUEST, type Snapshot, sealDelivery } from "../record/snapshot.js";
 import { addressOf, layoutOf } from "../record/storage.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
@@ -38,7 +39,7 @@ export interface OverrideOptions extends RepositoryOptions, DestinationOptions {
   stands?: boolean;
   /** Take a forged, damaged or leaking record out of the evidence. */
   withdraw?: boolean;
-  /** A human-decision document that gives the owner, the rationale and the reversal conditions. */
+  /** A human-decision or verdict-override document that gives the owner, the rationale and the reversal conditions. */
   from?: string;
 }
 
@@ -58,9 +59,7 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
     const { member } = located;
     const { from, findings: only = [] } = options;
     const decision =
-      from === undefined
-        ? null
-        : await readHumanDecision(ledger.repo.layout.cwd, from, member.record?.subject);
+      from === undefined ? null : await readHumanDecision(ledger.repo.layout.cwd, from, member.record);
     const owner = options.owner ?? decision?.owner;
     const rationale = options.rationale ?? decision?.rationale;
     const reverseIf = [...(decision?.reverseIf ?? []), ...(options.reverseIf ?? [])];
@@ -72,6 +71,8 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
       ...decisionProblems({ owner, rationale }),
       ...formProblems(judged, member, form, options),
     ];
+    if (decision?.grant && form !== "accept")
+      problems.push({ path: "--from", message: `is a verdict override, which cannot go with --${form}` });
     if (reverseIf.length === 0)
       problems.push({ path: "--reverse-if", message: "is missing; say what would undo this decision" });
     for (const [path, texts] of Object.entries({ "--reverse-if": reverseIf, "--evidence": evidence })) {
@@ -87,6 +88,7 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
       rationale: rationale.trim(),
       reverse_if: reverseIf.map((text) => text.trim()),
       evidence: evidence.map((text) => text.trim()),
+      grant: decision?.grant,
     });
   });
 }
@@ -95,13 +97,13 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
 export type Decided = Pick<
   Override,
   "form" | "findings" | "owner" | "rationale" | "reverse_if" | "evidence"
-> & { decision?: DecidedState };
+> & { decision?: DecidedState; grant?: Grant };
 
 export async function retainOverride(
   submission: Submission,
   judged: JudgedLineage,
   member: Member,
-  { decision, form, ...said }: Decided,
+  { decision, grant, form, ...said }: Decided,
 ): Promise<Envelope> {
   const { ledger } = submission;
   const { lineageId, ordinal, subject, snapshot } = await placeOf(ledger, {
@@ -121,7 +123,7 @@ export async function retainOverride(
   const told = {
     reviewer: result.owner,
     headline: `${outcome}, decided by ${result.owner}`,
-    page: overridePage(subject, result, decision),
+    page: overridePage(subject, result, { decision, grant }),
   };
   const content = {
     kind: "override",
@@ -129,7 +131,7 @@ export async function retainOverride(
     snapshot,
     request,
     result,
-    notes: { decision },
+    notes: { decision, grant },
     ...told,
   } as const;
   const draft = resultDraft(ledger, await submission.find(lineageId, "standalone"), content);

@@ -1,6 +1,10 @@
 import type { Input } from "../kinds/kind.js";
-import { INPUTS } from "../kinds/registry.js";
-import { type Problem, problemsOf } from "../support/errors.js";
+import { DOCUMENT_KINDS, INPUTS } from "../kinds/registry.js";
+import { type RepositoryOptions, withLedger } from "../ledger/ledger.js";
+import { findLineage } from "../ledger/read/find.js";
+import { subjectLineage } from "../record/identity.js";
+import { type Problem, problemsOf, ReviewReportError } from "../support/errors.js";
+import { citedDecisionWarnings } from "./cited-decision.js";
 import { inputHint, loadResult, type ResultInput, readInput, requireKindName } from "./read.js";
 
 export interface Lint {
@@ -14,6 +18,21 @@ export interface LintOptions extends ResultInput {
   gate?: string;
 }
 
+/** What only a repository can tell. Where none can be read, `write` is the first to say it. */
+async function ledgerWarnings(name: string, value: unknown, options: RepositoryOptions): Promise<string[]> {
+  const review = value as Record<string, unknown>;
+  const named = DOCUMENT_KINDS.get(name);
+  const cited = named?.rules.citedDecision?.(review);
+  if (!named || !cited) return [];
+  const id = subjectLineage(named.kind, named.rules.conclude(review).subject);
+  return withLedger(options, async (ledger) =>
+    citedDecisionWarnings(ledger, await findLineage(ledger, id, "standalone"), cited),
+  ).catch((error: unknown) => {
+    if (error instanceof ReviewReportError) return [];
+    throw error;
+  });
+}
+
 /** Validates a result of any kind. It needs no repository, and writes nothing. A file that cannot be opened is an error. */
 export async function lintResult({ gate = "five-lens", ...input }: LintOptions): Promise<Lint> {
   const name = requireKindName(INPUTS.keys(), gate, "lint");
@@ -21,7 +40,12 @@ export async function lintResult({ gate = "five-lens", ...input }: LintOptions):
   const result = await loadResult(input, inputHint(name));
   try {
     const { value, warnings } = await readInput(name, rules, { ...input, result });
-    return { ok: true, problems: [], warnings: [...warnings, ...(rules.warnings?.(value) ?? [])] };
+    const fromLedger = await ledgerWarnings(name, value, input);
+    return {
+      ok: true,
+      problems: [],
+      warnings: [...warnings, ...(rules.warnings?.(value) ?? []), ...fromLedger],
+    };
   } catch (error) {
     return { ok: false, problems: problemsOf(error), warnings: [] };
   }

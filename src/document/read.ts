@@ -56,13 +56,20 @@ export async function readInput<T>(name: string, rules: Input<T>, input: ResultI
     "return_route",
     ...[...INPUTS.values()].flatMap(({ telltaleKeys = [] }) => telltaleKeys),
   ];
-  const said = await readAnswer(await loadResult(input, hint), { keys }, label, hint);
+  const said = await readAnswer(
+    await loadResult(input, hint),
+    { keys, textKeys: rules.textKeys },
+    label,
+    hint,
+  );
   if (said.failure) throw invalidValue(label, `holds no answer: the reviewer ${said.failure}`, hint);
   const document = withoutUnset(requireParsed(said, label, hint), rules.schema);
   const { value, problems } = rules.check(document, label);
   const secrets = credentialProblems(document);
-  if (value !== undefined && secrets.length === 0)
-    return { value, warnings: remarkWarnings("The reviewer", said.remarks) };
+  if (value !== undefined && secrets.length === 0) {
+    const remarks = rules.remarks?.(document, value) ?? [];
+    return { value, warnings: [...remarkWarnings("The reviewer", said.remarks), ...remarks] };
+  }
 
   const isOf = ({ telltaleKeys = [] }: Input): boolean =>
     isObject(document) && telltaleKeys.some((key) => key in document);

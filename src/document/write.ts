@@ -7,6 +7,7 @@ import { captureRules } from "../settings/layout.js";
 import { captureBundle } from "../snapshot/bundle.js";
 import { requireContent } from "../snapshot/capture.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
+import { newRequestWarnings } from "../submit/reroll.js";
 import { resultDraft } from "../submit/result-draft.js";
 import { type SubmitOptions, withSubmission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
@@ -14,6 +15,7 @@ import { allInputs, requireNoProblems, seeHelp } from "../support/errors.js";
 import { labelProblems } from "../support/schema-check.js";
 import { foldText, sortedJson } from "../support/text.js";
 import { askTarget, type TargetOptions } from "../target/asked.js";
+import { citedDecisionWarnings } from "./cited-decision.js";
 import { type ResultInput, readInput } from "./read.js";
 
 /** Without `files`, the snapshot is the review itself. */
@@ -87,15 +89,21 @@ export function writeDocument(name: string, options: DealWriteOptions): Promise<
       checkPeople(name, options),
     ]);
     const { reviewer = null, requester, now } = options;
-    const { subject } = rules.conclude(result);
+    const { subject, passes } = rules.conclude(result);
     const snapshot = await freezeDocument(ledger, request, { name, subject, result });
-    const warnings = [...remarks, ...(rules.warnings?.(result) ?? [])];
+    const lineage = await submission.find(subjectLineage(kind, subject), "standalone");
+    const warnings = [
+      ...remarks,
+      ...(rules.warnings?.(result) ?? []),
+      ...newRequestWarnings(lineage, { kind, result, snapshot, request }, passes),
+    ];
     if (requester !== undefined && reviewer === null)
       warnings.push("No --reviewer was named, so the review's independence was not checked.");
     const words = { headline: rules.headline(result), page: rules.page(result, requester), warnings };
     const content = { kind, subject, snapshot, request, result, reviewer, requester, now, ...words };
-    const lineage = await submission.find(subjectLineage(kind, subject), "standalone");
-    return envelopeOf(await submit(submission, resultDraft(ledger, lineage, content)), { warnings: remarks });
+    const uncited = await citedDecisionWarnings(ledger, lineage, rules.citedDecision?.(result));
+    const submitted = await submit(submission, resultDraft(ledger, lineage, content));
+    return envelopeOf(submitted, { warnings: [...remarks, ...uncited] });
   });
 }
 

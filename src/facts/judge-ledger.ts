@@ -10,6 +10,7 @@ import { judgingSettings } from "../ledger/read/agreed-settings.js";
 import { usualBase } from "../ledger/read/base-choice.js";
 import { indexLedger, readLineages } from "../ledger/read/find.js";
 import type { ReadOptions, RecordFile, RecordIndex } from "../ledger/read/store.js";
+import { ANNEX_FENCE } from "../record/encode.js";
 import { blockingAt, type Finding } from "../record/findings.js";
 import { reportFindings } from "../record/record.js";
 import { DEFAULT_SETTINGS, type Settings } from "../settings/settings.js";
@@ -174,7 +175,8 @@ export async function ledgerFindings(
   // Only the first such key is the record's own: a finding may quote one.
   const isClean = (bytes: Buffer): boolean => {
     const at = bytes.indexOf(NO_FINDINGS);
-    return at >= 0 && at === bytes.indexOf('"findings":[');
+    // A report with no annex may be of a version that is given a finding as it is read.
+    return at >= 0 && at === bytes.indexOf('"findings":[') && bytes.lastIndexOf(ANNEX_FENCE) >= 0;
   };
   const pick = (file: RecordFile, bytes: Buffer): boolean =>
     !isClean(bytes) && (question.pick?.(file, bytes) ?? true);

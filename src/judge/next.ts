@@ -1,3 +1,4 @@
+import { STEERING } from "../record/findings.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { isOpenBlocker, type JudgedFinding } from "./hearing.js";
 import { type GateAnswer, gatePasses } from "./judge.js";
@@ -54,6 +55,8 @@ export interface StepFacts {
   freshRun: boolean;
   /** The target, as it is asked for, has its review. */
   isReviewed: boolean;
+  /** Nothing tells whether the content is still what the newest review saw. */
+  isUntold: boolean;
   /** That target leaves out a file that fails. */
   isNarrow: boolean;
   /** Something has changed since the newest review that could be the fix. */
@@ -89,6 +92,9 @@ export function stepsFrom(facts: StepFacts): [NextStep, ...NextStep[]] {
   if (gatePasses(gate)) return [{ do: facts.isUncommitted ? "commit" : "merge" }];
   if (facts.successor !== null) return [{ do: "hand_over", goal: facts.successor }];
   const open = findings.filter(isOpenBlocker);
+  const steered = open.find(({ return_route }) => return_route === STEERING);
+  if (steered) return [{ do: "decide", finding: steered }];
+  if (facts.isUntold && open.length > 0 && !marks.started.includes(count)) return [{ do: "fix_start" }];
   const unchanged = open.filter(({ file_unchanged }) => file_unchanged);
   const validate = { do: "validate", fixedElsewhere: unchanged.map(({ id }) => id) } as const;
   const mayCloseOut = count >= MAX_REVIEWS && facts.isChanged && !facts.isReviewed && !facts.merged;

@@ -4,6 +4,7 @@ import type { DecodedMember, Lineage, Member, Standing } from "../ledger/lineage
 import type { Override } from "../record/decisions.js";
 import type { Finding } from "../record/findings.js";
 import type { Fault, LedgerRecord, OverrideRecord } from "../record/record.js";
+import type { Grant } from "../record/schema.js";
 import { stampToIso } from "../record/time.js";
 import { describeProblems } from "../support/errors.js";
 import type { JudgedFinding } from "./hearing.js";
@@ -15,6 +16,8 @@ export interface OverrideSummary
   decided_at: string;
   /** For a decision that `findings` recorded: the state that it gave the finding. */
   decision?: string;
+  /** Its terms, if it has any. Once it has expired, it overrides nothing. */
+  grant?: Grant & { expired: boolean };
 }
 
 /** What a record concluded, and what people decided about that. Both are always shown. */
@@ -59,7 +62,7 @@ function recordedVerdict(record: LedgerRecord): Conclusion | { damage: string } 
 function summarize({ path, sha256, record }: DecodedMember<OverrideRecord>): OverrideSummary {
   const { form, owner, rationale, reverse_if, evidence, findings } = record.result;
   const decided_at = stampToIso(record.reviewedAt);
-  const { decision } = record.annex;
+  const { decision, grant } = record.annex;
   return {
     path,
     sha256,
@@ -71,7 +74,12 @@ function summarize({ path, sha256, record }: DecodedMember<OverrideRecord>): Ove
     evidence,
     findings,
     ...(decision && { decision }),
+    ...(grant && { grant: { ...grant, expired: new Date(grant.expires_at) <= new Date() } }),
   };
+}
+
+export function acceptsNow({ form, grant }: OverrideSummary): boolean {
+  return form === "accept" && !grant?.expired;
 }
 
 /** The override that another tool wrote into a cycle's own frontmatter. */
@@ -113,9 +121,7 @@ export function resolveVerdict(
 
   const { raised = 0, open = [], closed = [], isLifted = false } = blockers ?? {};
   const isAccepted =
-    record?.kind === "review-report"
-      ? raised > 0
-      : !recorded.passes && overrides.some(({ form }) => form === "accept");
+    record?.kind === "review-report" ? raised > 0 : !recorded.passes && overrides.some(acceptsNow);
   const overridden = own.length > 0 || ((isAccepted || isLifted) && open.length === 0);
   const verdict = raised > 0 ? "blocked" : recorded.verdict;
   const passes = (recorded.passes || overridden) && open.length === 0 && standing === "stands";

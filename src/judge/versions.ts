@@ -40,17 +40,19 @@ function hasText({ new_mode, new_id }: FileChange): boolean {
 
 const versions = new WeakMap<LedgerRecord, ChangeVersion>();
 
-/** A standalone review's files count as new. With no annex, the hash of the whole stands for each file. */
+/** A standalone review's files count as new. With no manifest, the hash of the whole stands for each file. */
 export function versionIn(record: LedgerRecord): ChangeVersion {
   let version = versions.get(record);
   if (version) return version;
   const snapshot = snapshotOf(record);
   const target = snapshot.normalized_target;
-  const changes = target.inclusive_scope.map((path, index): FileChange => {
-    const entry = snapshot.manifest[index];
-    if (entry && "new_id" in entry) return entry;
-    const new_id = entry?.id ?? sha256(contentHash(snapshot) + path);
-    return { path, old_mode: ABSENT_MODE, old_id: "", new_mode: FILE_MODE, new_id };
+  const entries =
+    snapshot.manifest.length > 0
+      ? snapshot.manifest
+      : target.inclusive_scope.map((path) => ({ path, id: sha256(contentHash(snapshot) + path) }));
+  const changes = entries.map((entry): FileChange => {
+    if ("new_id" in entry) return entry;
+    return { path: entry.path, old_mode: ABSENT_MODE, old_id: "", new_mode: FILE_MODE, new_id: entry.id };
   });
   version = changeVersion("fixed_point_sha" in target ? target.fixed_point_sha : null, changes);
   versions.set(record, version);

@@ -1,6 +1,6 @@
 import type { FileChange } from "../git/diff.js";
 import { areNamesakes, type DecodedMember } from "../ledger/lineage.js";
-import { labelOf } from "../record/record.js";
+import { labelOf, workflowOf } from "../record/record.js";
 import { exactMatch, type Reviewed, sameChange, stateAfter, stateBefore } from "../snapshot/chain.js";
 import { addTo } from "../support/groups.js";
 import { capitalised, someOf } from "../support/text.js";
@@ -51,7 +51,8 @@ export class Witnesses {
       const bearing = change.bearing(lineage);
       for (const member of lineage.records) {
         const { annex, authority, kind, lineage: lineageId } = member.record;
-        if (!annex || authority.mode !== "delivery" || kind === "override") continue;
+        const hasManifest = annex || workflowOf(member.record)?.manifest;
+        if (!hasManifest || authority.mode !== "delivery" || kind === "override") continue;
         const own = versionIn(member.record);
         for (const entry of own.byPath.values()) {
           const path = bearing === "own" ? nameAfter(asked.facts, entry, own, version) : entry.path;

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Problem } from "../support/errors.js";
 import { LIMITS } from "../support/limits.js";
-import { checkSchema, type Validity } from "../support/schema-check.js";
+import { checkSchema, orNumber, type Validity } from "../support/schema-check.js";
 import { isObject } from "../support/text.js";
 
 /** The fields of a document that are valid by themselves. An optional one that was left out is null. */
@@ -35,10 +35,7 @@ export function givenExactlyWhen(path: string, value: unknown, holds: boolean, c
 }
 
 /** The id that a lineage comes from. Outer spaces are dropped, so that they cannot start a second lineage. */
-export function documentId(): z.ZodString {
-  return z
-    .string()
-    .trim()
-    .regex(/\S/, "must not be blank")
-    .max(LIMITS.labelLength, `is longer than the limit of ${LIMITS.labelLength} characters`);
+export function documentId(): z.ZodType<string> {
+  const tooLong = `is longer than the limit of ${LIMITS.labelLength} characters`;
+  return orNumber(z.string().trim().regex(/\S/, "must not be blank").max(LIMITS.labelLength, tooLong));
 }

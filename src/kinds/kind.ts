@@ -28,14 +28,36 @@ export interface Input<T = unknown> {
   schema(): z.ZodType;
   check(document: unknown, label: string): Validity<T>;
   warnings?(value: T): string[];
+  /** What to say of the document as it was typed. */
+  remarks?(document: unknown, value: T): string[];
+  /** A number under one of these keys is text, and stays as it was typed. */
+  textKeys?: readonly string[];
   /** Any of these keys shows that a document is meant to be of this kind. */
   telltaleKeys?: readonly string[];
 }
 
 export type Objection = Problem & { hint: string };
 
+/** What a review rests on, by its own account. One that adds nothing to an earlier review's only rolls its verdict again. */
+export interface Grounds {
+  /** What is judged. Files that are reviewed take its place. */
+  content: string;
+  /** What was known, piece by piece. */
+  evidence: readonly string[];
+  /** How to bring more evidence, to follow "Bring new evidence:". */
+  moreEvidence: string;
+  /** The request that it answers, for a kind that numbers them. */
+  request?: string;
+}
+
 /** A kind that `write --gate` retains from one document. */
 export interface DocumentRules<T = Record<string, unknown>> extends Input<T> {
+  /** The rules for a record, when `check` has gained some that older records need not meet. */
+  checkStored?(document: unknown, label: string): Validity<T>;
+  /** Without it, only a change to the reviewed files earns another review of them. */
+  grounds?(review: T): Grounds;
+  /** The id of a person's decision that the review rests on, and the field that has it. */
+  citedDecision?(review: T): { path: string; id: string } | null;
   conclude(review: T): Required<Conclusion>;
   explain(review: T): Explanation;
   /** The outcome in a few words, for the navigation and the commit message. */
@@ -89,11 +111,12 @@ export const VERDICT_ONLY = { findings: () => [], page: () => null, document: nu
 export function documentKind<T extends Record<string, unknown>>(
   document: DocumentRules<T>,
 ): ReviewKind<DocumentRecord> {
+  const check = document.checkStored ?? document.check;
   const judge = ({ result }: DocumentRecord): Conclusion | { problems: Problem[] } => {
-    const { value, problems } = document.check(result, "result");
+    const { value, problems } = check(result, "result");
     return value === undefined ? { problems } : document.conclude(value);
   };
   const explain = ({ result }: DocumentRecord): Explanation =>
-    document.explain(document.check(result, "result").value as T);
+    document.explain(check(result, "result").value as T);
   return { ...VERDICT_ONLY, judge, explain, document };
 }

@@ -1,6 +1,7 @@
 import type { NextBy, NextStep } from "../judge/next.js";
 import { isRestorable, type Obstacle } from "../judge/obstacles.js";
 import { pathFromHere } from "../ledger/ledger.js";
+import { STEERING } from "../record/findings.js";
 import { lensesWithoutCommand, parsePreset } from "../settings/reviewers.js";
 import type { Settings } from "../settings/settings.js";
 import { commandLine, shellFlag, shellFlags, shellWord, shortHash, words } from "../support/text.js";
@@ -98,8 +99,10 @@ export function commandOf(view: TargetView, step: NextStep, { wider, gated, chan
     }
     case "approve":
       return commandFor(whole, "approve", "--owner NAME --rationale WHY");
-    case "decide":
-      return decideCommand(step.finding, view.goal) + view.asked.destinationFlags;
+    case "decide": {
+      const verb = step.finding.return_route === STEERING ? "accept" : undefined;
+      return decideCommand(step.finding, view.goal, verb) + view.asked.destinationFlags;
+    }
     case "sign":
       return `git rebase --force-rebase --gpg-sign ${shellWord(view.delivery?.base.name ?? "")}`;
     case "hand_over":

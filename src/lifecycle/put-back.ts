@@ -63,7 +63,8 @@ export async function putBack(ledger: Ledger, members: readonly DecodedMember[])
     };
     const retention = await retainOrStayPending(ledger, encoded, request);
     const lineage = await findLineage(ledger, record.lineage, record.authority.mode);
-    if (!("rival" in retention)) restored.push({ member, lineage, retention, reused: false });
+    if (!("rival" in retention))
+      restored.push({ member, lineage, retention, reused: false, inCheckout: true });
   }
   return restored;
 }

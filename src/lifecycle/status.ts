@@ -7,10 +7,10 @@ import { type DecodedMember, ofKind } from "../ledger/lineage.js";
 import { isLost } from "../ledger/write/destination.js";
 import { type Finding, plainFinding, type Routing } from "../record/findings.js";
 import { snapshotOf } from "../record/record.js";
-import { contentHash } from "../record/snapshot.js";
-import { driftedPaths } from "../snapshot/freshness.js";
+import { contentHash, type Snapshot } from "../record/snapshot.js";
+import { driftedPaths, isUntold } from "../snapshot/freshness.js";
 import { MAX_REVIEWS } from "../support/limits.js";
-import { shortHash } from "../support/text.js";
+import { shortHash, sortedJson } from "../support/text.js";
 import type { TargetOptions } from "../target/asked.js";
 import { askOrFind } from "../target/in-progress.js";
 import { type BranchGate, gateOn, isMerged, judgeGoal } from "../target/judged.js";
@@ -100,7 +100,8 @@ export async function statusOf(view: TargetView, known?: BranchGate): Promise<St
     lastRoute: lineage.reports.at(-1)?.record.authority.routing.primary ?? null,
   });
 
-  const drift = report && !freshReport && !isOver && (await view.driftSince(snapshotOf(report.record)));
+  const frozen = report && !freshReport && !isOver && snapshotOf(report.record);
+  const drift = frozen && !isUntold(frozen) && (await view.driftSince(frozen));
   const changed = drift ? driftedPaths(drift) : [];
   const verdict = report && judged.verdictOf(report);
   const isPending = pending.fresh.length > 0 || (isUnverified && !passes);
@@ -162,6 +163,12 @@ function nextAlone(view: TargetView, state: State): Next {
   return { next, next_by: "agent", alternatives: [] };
 }
 
+/** The `$review-phase` workflow hashes a patch in its own way, so its reports and ours compare by their files. */
+function differInContent(one: Snapshot, other: Snapshot): boolean {
+  if (one.isOfWorkflow === other.isOfWorkflow) return contentHash(one) !== contentHash(other);
+  return !isUntold(one) && !isUntold(other) && sortedJson(one.manifest) !== sortedJson(other.manifest);
+}
+
 async function repairCount(view: TargetView, merged: boolean): Promise<number> {
   const { lineage, marks, capture } = view;
   const repaired = new Set(marks.started);
@@ -169,9 +176,9 @@ async function repairCount(view: TargetView, merged: boolean): Promise<number> {
   for (const { record } of lineage.reports) {
     const snapshot = snapshotOf(record);
     const following = versions[versions.indexOf(record) + 1];
-    const isInView = !following && !merged && capture.snapshot.manifest.length > 0;
+    const isInView = !following && !merged && capture.snapshot.manifest.length > 0 && !isUntold(snapshot);
     const changed = following
-      ? contentHash(snapshotOf(following)) !== contentHash(snapshot)
+      ? differInContent(snapshot, snapshotOf(following))
       : isInView && (await view.driftSince(snapshot)).files.length > 0;
     if (changed) repaired.add(record.ordinal ?? 0);
   }

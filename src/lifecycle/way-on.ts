@@ -4,6 +4,8 @@ import { gatePasses } from "../judge/judge.js";
 import { type StepFacts, stepsFrom, takerOf } from "../judge/next.js";
 import type { DecodedMember } from "../ledger/lineage.js";
 import { NOT_FETCHED, unseenWarnings } from "../ledger/read/visibility.js";
+import { snapshotOf } from "../record/record.js";
+import { isUntold } from "../snapshot/freshness.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import type { TargetOptions } from "../target/asked.js";
 import { holdersOf } from "../target/holders.js";
@@ -77,6 +79,7 @@ export async function wayOn(view: TargetView, known: DeliveryFacts): Promise<Nex
     mayLackRecords: unseenWarnings(ledger).includes(NOT_FETCHED),
     isReviewed: freshReport !== null,
     isChanged: changed.length > 0,
+    isUntold: last !== undefined && !freshReport && isUntold(snapshotOf(last.record)),
     isNarrow,
     isUnsigned:
       allowedSigners !== null &&

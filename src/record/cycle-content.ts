@@ -36,7 +36,7 @@ function textOf(value: unknown): string | null {
   return typeof value === "string" || typeof value === "number" ? String(value).trim() || null : null;
 }
 
-function instantOf(value: unknown): string | null {
+export function instantOf(value: unknown): string | null {
   const [, day, time = "00:00", zone = "Z"] =
     /^(\d{4}-\d\d-\d\d)(?:[T ]([\d:.]+) ?(Z|[+-]\d\d:?\d\d)?)?$/i.exec(textOf(value) ?? "") ?? [];
   const instant = value instanceof Date ? value : new Date(day ? `${day}T${time}${zone}` : Number.NaN);

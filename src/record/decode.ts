@@ -10,7 +10,15 @@ import { approvalSchema, closeoutSchema, overrideSchema } from "./decisions.js";
 import { ANNEX_FENCE, AUTHORITY_FENCE } from "./encode.js";
 import { frontmatterMismatch } from "./frontmatter.js";
 import { parseRecordName } from "./name.js";
-import type { Fault, LedgerRecord, RecordHead, ReportRecord, ResultRecord } from "./record.js";
+import {
+  type Fault,
+  type LedgerRecord,
+  type RecordHead,
+  type ReportRecord,
+  type ResultRecord,
+  type WorkflowFacts,
+  workflowOf,
+} from "./record.js";
 import {
   type Annex,
   annexSchema,
@@ -20,6 +28,7 @@ import {
   type SharedAuthority,
 } from "./schema.js";
 import { type RecordKind, STORAGE } from "./storage.js";
+import { readWorkflowReport, UNNAMED } from "./workflow-versions.js";
 
 export type Decoded = { record: LedgerRecord; fault: null } | { record: null; fault: Fault };
 
@@ -30,6 +39,11 @@ class Undecodable extends Error {
   ) {
     super(message);
   }
+}
+
+function otherVersion({ version }: WorkflowFacts): Undecodable {
+  const message = `it is of another version of the $review-phase workflow (${version}), which this tool cannot read; upgrade review-report`;
+  return new Undecodable(message, "record_too_new");
 }
 
 /** The one reader of record bytes: a record that recomputes in full, or the reason why not. It never throws on bad bytes. */
@@ -70,6 +84,9 @@ function decodeOrThrow(path: string, bytes: Buffer): LedgerRecord {
   const mismatch = frontmatterMismatch(frontmatter, { kind, slug: name.slug, authority: record.authority });
   if (mismatch) faults.push({ code: "identity_mismatch", message: mismatch });
   const lead = faults.find(({ code }) => code === "fourth_review") ?? faults[0];
+  // Another version may compute its identities in another way.
+  const workflow = workflowOf(record);
+  if (lead && workflow?.isKnown === false && workflow.version !== UNNAMED) throw otherVersion(workflow);
   if (lead) throw new Undecodable(faults.map(({ message }) => message).join("; "), lead.code);
   return record;
 }
@@ -164,13 +181,16 @@ const RESULT_SCHEMAS: Partial<Record<RecordKind, z.ZodType>> = {
 
 function assemble(kind: LedgerNamed["kind"], json: unknown, annex: Annex | null): LedgerNamed {
   if (kind === "review-report") {
-    const authority = shaped(reportAuthoritySchema, json, "the authority block");
+    const theirs = annex ? null : readWorkflowReport(json);
+    if (theirs && !theirs.authority) throw otherVersion(theirs.workflow);
+    const authority = theirs?.authority ?? shaped(reportAuthoritySchema, json, "the authority block");
     const head = headOf(
       authority,
       annex,
       authority.delivery_goal_identity ?? authority.normalized_target.locator,
     );
-    return Object.assign(head, { kind, ordinal: authority.review_ordinal, authority, annex });
+    const report = Object.assign(head, { kind, ordinal: authority.review_ordinal, authority, annex });
+    return theirs ? { ...report, workflow: theirs.workflow } : report;
   }
   if (!annex) throw new Undecodable("it has no annex");
   const authority = shaped(resultAuthoritySchema, json, "the authority block");

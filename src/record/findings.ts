@@ -6,12 +6,15 @@ export const LENS_OUTCOMES = ["clean", "findings"] as const;
 export const SEVERITIES = ["critical", "high", "medium", "low"] as const;
 /** In order of precedence. */
 export const ROUTES = ["debugging", "implementation", "debt_follow_up", "docs_ingest"] as const;
+/** Only the `$review-phase` workflow's own reports have this route. It outranks all others, and leads to a person. */
+export const STEERING = "human_steering_required";
+const STORED_ROUTES = [STEERING, ...ROUTES] as const;
 export const ISOLATIONS = ["proven-no-write", "disposable-checkout", "disposable-snapshot"] as const;
 export const VALIDATION_OUTCOMES = ["passed", "failed", "skipped"] as const;
 
 export type Lens = (typeof LENSES)[number];
 export type Severity = (typeof SEVERITIES)[number];
-export type Route = (typeof ROUTES)[number];
+export type Route = (typeof STORED_ROUTES)[number];
 export type LensOutcomes = Record<Lens, (typeof LENS_OUTCOMES)[number]>;
 
 export const LENS_TITLES: Record<Lens, string> = {
@@ -37,7 +40,7 @@ export const findingSchema = z.strictObject({
   impact: textField,
   evidence: textField,
   action: textField,
-  return_route: z.enum(ROUTES),
+  return_route: z.enum(STORED_ROUTES),
 });
 
 export const validationSchema = z.strictObject({
@@ -50,7 +53,7 @@ export const validationSchema = z.strictObject({
 });
 
 export const routingSchema = z.strictObject({
-  primary: z.enum([...ROUTES, "closeout"]),
+  primary: z.enum([...STORED_ROUTES, "closeout"]),
   secondary_architecture_follow_up: z.boolean(),
 });
 
@@ -60,7 +63,7 @@ export type Routing = z.infer<typeof routingSchema>;
 
 /** Whether its route blocks. The `blocking_severity` setting can make more findings block. */
 export function isBlocking({ return_route }: Finding): boolean {
-  return return_route === "debugging" || return_route === "implementation";
+  return return_route === STEERING || return_route === "debugging" || return_route === "implementation";
 }
 
 export function isAtLeast(severity: Severity, floor: Severity): boolean {
@@ -76,7 +79,7 @@ export function blockingAt(...floors: (Severity | null | undefined)[]): (finding
 export function routingOf(findings: readonly Finding[]): Routing {
   const has = (route: Route): boolean => findings.some((finding) => finding.return_route === route);
   return {
-    primary: ROUTES.find(has) ?? "closeout",
+    primary: STORED_ROUTES.find(has) ?? "closeout",
     secondary_architecture_follow_up: has("debt_follow_up") && findings.some(isBlocking),
   };
 }

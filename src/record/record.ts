@@ -1,8 +1,9 @@
+import type { FileChange } from "../git/diff.js";
 import { count } from "../support/text.js";
 import type { CycleContent } from "./cycle-content.js";
 import type { CycleName } from "./cycle-name.js";
 import type { Approval, Closeout, Override } from "./decisions.js";
-import { blockingAt, type Finding, type Routing } from "./findings.js";
+import { blockingAt, type Finding, type Lens, type Routing } from "./findings.js";
 import type { Annex, ReportAuthority, ResultAuthority } from "./schema.js";
 import type { Snapshot } from "./snapshot.js";
 import type { DocumentKindName } from "./storage.js";
@@ -29,6 +30,21 @@ export interface ReportRecord extends RecordHead {
   authority: ReportAuthority;
   /** Null in the `$review-phase` workflow's own reports. */
   annex: Annex | null;
+  /** Set on those alone. Their `authority` is what they say, in today's shape. */
+  workflow?: WorkflowFacts;
+}
+
+export interface WorkflowFacts {
+  /** Such as `two-axis-v1`. */
+  version: string;
+  /** The lenses that this version has. */
+  lenses: readonly Lens[];
+  /** False for a version that this release does not know. */
+  isKnown: boolean;
+  /** A delivery's files, from the commits that it names. Absent when those cannot tell. */
+  manifest?: FileChange[];
+  /** Those commits differ in other files too. */
+  isNarrow?: boolean;
 }
 
 export interface RecordWithResult<Kind, Result> extends RecordHead {
@@ -61,10 +77,23 @@ export interface Fault {
   message: string;
 }
 
-export function snapshotOf({ authority, annex }: LedgerRecord): Snapshot {
+export function workflowOf(record: LedgerRecord | null | undefined): WorkflowFacts | undefined {
+  return record?.kind === "review-report" ? record.workflow : undefined;
+}
+
+export function snapshotOf(record: LedgerRecord): Snapshot {
+  const { authority, annex } = record;
   const { mode, normalized_target, snapshot_hash, source_paths_and_hashes, source_set_hash } = authority;
   const { accepted_bounds_identity, accepted_bounds_hash } = authority;
-  const target = { mode, normalized_target, snapshot_hash, manifest: annex?.manifest ?? [] };
+  const target = annex
+    ? { mode, normalized_target, snapshot_hash, manifest: annex.manifest }
+    : {
+        mode,
+        normalized_target,
+        snapshot_hash,
+        manifest: workflowOf(record)?.manifest ?? [],
+        isOfWorkflow: true,
+      };
   const scope = { accepted_bounds_identity, accepted_bounds_hash, source_paths_and_hashes, source_set_hash };
   // Decoding has checked that the mode, the target and the manifest are of one sort.
   // This runs for every record that is read, and a spread is much slower.
@@ -96,6 +125,7 @@ export function headlineOf(
   record: LedgerRecord,
   blocks = blockingAt(record.annex?.blocking_severity),
 ): string {
+  if (workflowOf(record)?.isKnown === false) return "another version, which a person must read";
   return record.kind === "review-report"
     ? describeFindings(record.authority.findings, blocks)
     : (record.annex.headline ?? "recorded");

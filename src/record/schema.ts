@@ -50,6 +50,15 @@ export const resultAuthoritySchema = z.lazy(() =>
   z.strictObject({ ...sharedAuthority, kind: textField, result: z.record(z.string(), z.unknown()) }),
 );
 
+/** The work that an override allows, and until when. */
+const grantSchema = z.object({
+  may_do: z.array(textField),
+  must_not_do: z.array(textField),
+  must_ask: z.array(textField),
+  expires_at: z.iso.datetime(),
+  renewal_requires: z.array(textField),
+});
+
 /** Unknown keys are kept, so that a later release can add one without a new format. */
 export const annexSchema = z.looseObject({
   format: z.literal(FORMAT),
@@ -81,6 +90,8 @@ export const annexSchema = z.looseObject({
   unreviewed_lines: z.int().optional(),
   /** What an `accept` override means for its findings. Default: `accepted`. */
   decision: textField.optional(),
+  /** The terms of an `accept` override that has any. */
+  grant: grantSchema.optional(),
   /** A mark of each of the change's commits, which a rebase keeps. */
   commits: z.array(textField).optional(),
   /** The newest commit of the change that the default base held already. */
@@ -90,4 +101,5 @@ export const annexSchema = z.looseObject({
 export type ReportAuthority = z.infer<typeof reportAuthoritySchema>;
 export type ResultAuthority = z.infer<typeof resultAuthoritySchema>;
 export type SharedAuthority = Pick<ReportAuthority, keyof typeof sharedAuthority>;
+export type Grant = z.infer<typeof grantSchema>;
 export type Annex = z.infer<typeof annexSchema>;

@@ -87,9 +87,11 @@ interface SnapshotIdentity {
   snapshot_hash: string;
   source_paths_and_hashes: HashedFile[];
   source_set_hash: string;
+  /** It is from one of the `$review-phase` workflow's reports, which hash a patch and choose sources in their own way. */
+  isOfWorkflow?: boolean;
 }
 
-/** The manifest is empty only for a report of the `$review-phase` workflow, which has no annex. */
+/** The manifest is empty only for a report of the `$review-phase` workflow whose commits cannot tell it. */
 export interface DeliverySnapshot extends SnapshotIdentity {
   mode: "delivery";
   normalized_target: DeliveryTarget;

@@ -20,6 +20,11 @@ export interface Drift {
   bounds: boolean;
 }
 
+/** Whether nothing tells what a delivery's snapshot held, so that it can be called neither fresh nor changed. */
+export function isUntold({ mode, manifest, isOfWorkflow }: Snapshot): boolean {
+  return mode === "delivery" && manifest.length === 0 && isOfWorkflow === true;
+}
+
 /** A standalone snapshot stays fresh when only its sources changed. */
 export function isFresh(drift: Drift, mode: Snapshot["mode"]): boolean {
   return drift.files.length === 0 && !drift.bounds && (drift.sources.length === 0 || mode === "standalone");
@@ -64,7 +69,10 @@ export async function driftSince(
   const sourceHashes = ({ source_paths_and_hashes }: Snapshot): Map<string, string> =>
     new Map(source_paths_and_hashes.map(({ path, hash }) => [path, hash]));
   const frozenSources = sourceHashes(frozen);
-  const sources = differingPaths(frozenSources, sourceHashes(current));
+  const currentSources = sourceHashes(current);
+  const sources = differingPaths(frozenSources, currentSources).filter(
+    (path) => !frozen.isOfWorkflow || (frozenSources.has(path) && currentSources.has(path)),
+  );
   // Files from beneath bring sources of their own, which never governed this review.
   const widened =
     files.length === 0 && current.manifest.length > frozen.normalized_target.inclusive_scope.length;

@@ -19,6 +19,8 @@ export interface Envelope {
   report_commit: string;
   /** A full ref name. */
   verified_ref: string;
+  /** Whether `report_path` is a file of this checkout. If not, `show` opens it. */
+  in_checkout: boolean;
   changed_paths: string[];
   pushed_to: string | null;
   review_lineage_id: string;
@@ -56,6 +58,7 @@ export function envelopeOf(
     report_sha256: member.sha256,
     report_commit: retention.commit,
     verified_ref: retention.ref,
+    in_checkout: submitted.inCheckout,
     changed_paths: retention.changedPaths,
     pushed_to: retention.pushedTo,
     ...receiptFields(record),

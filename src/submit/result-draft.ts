@@ -1,3 +1,4 @@
+import { resolveVerdict } from "../judge/verdict.js";
 import type { Objection } from "../kinds/kind.js";
 import { KINDS } from "../kinds/registry.js";
 import { reviewedSection } from "../kinds/reviewed-section.js";
@@ -19,9 +20,10 @@ import { type RecordKind, STORAGE } from "../record/storage.js";
 import { stampToText } from "../record/time.js";
 import { type NewRecord, placeRecord } from "../settings/layout.js";
 import { invalidValue, refusal, requireNoProblems } from "../support/errors.js";
-import { inline } from "../support/markdown.js";
+import { code, inline } from "../support/markdown.js";
 import { credentialProblems } from "../support/schema-check.js";
 import { shortHash, sortedJson } from "../support/text.js";
+import { rerollOf } from "./reroll.js";
 import type { RecordDraft } from "./submit.js";
 
 /** A record of any kind that is a result and a page: all but five-lens reports and cycles. */
@@ -42,12 +44,31 @@ export interface ResultContent extends Omit<ResultFields, "lineage"> {
   now?: Date;
 }
 
+const MOST_EARLIER = 5;
+
+/** Only the verdicts' own words, since an earlier record may be withdrawn for what it says. */
+function earlierVerdicts(lineage: Lineage, kind: RecordKind): string[] {
+  const earlier = ofKind(lineage.records, kind).reverse();
+  const named = earlier.slice(0, MOST_EARLIER).map((member) => {
+    const { verdict, overridden } = resolveVerdict(member, lineage);
+    const time = stampToText(member.record.reviewedAt);
+    return `${code(verdict)}${overridden ? ", overridden" : ""} (record ${shortHash(member.sha256)}, ${time})`;
+  });
+  if (earlier.length > named.length) named.push(`and ${earlier.length - named.length} before that`);
+  const title = earlier.length > 1 ? "Earlier verdicts, the newest first" : "Earlier verdict";
+  return named.length > 0 ? [`**${title}:** ${named.join("; ")}.`] : [];
+}
+
 export function encodeResult(ledger: Ledger, lineage: FoundLineage, content: ResultContent): EncodedRecord {
   const { kind, subject, snapshot, reviewer, request, requester, headline, warnings } = content;
   const placement = placeIn(ledger, lineage, content);
   const authority = resultAuthority({ ...content, lineage: lineage.id }, placement);
+  const [title = "", verdict = "", ...rest] = content.page.trim().split("\n\n");
   const page = [
-    content.page.trim(),
+    title,
+    verdict,
+    ...(STORAGE[kind].mode === "standalone" ? earlierVerdicts(lineage, kind) : []),
+    ...rest,
     "## What was reviewed",
     `${reviewer === null ? "" : `- Reviewer: ${inline(reviewer)}\n`}- Time: ${stampToText(placement.reviewedAt)}`,
     reviewedSection(authority, snapshot),
@@ -105,6 +126,8 @@ export function resultDraft(ledger: Ledger, lineage: FoundLineage, content: Resu
       }
       const objection = objectionTo(lineage, content);
       if (objection) throw invalidValue(objection.path, objection.message, objection.hint);
+      const reroll = rerollOf(lineage, content);
+      if (reroll) throw reroll();
     },
     encode: () => encodeResult(ledger, lineage, content),
     conflict(keptAt) {

@@ -1,8 +1,9 @@
 import { runHolder } from "../ledger/lineage.js";
 import { type KeptRecord, setAside } from "../ledger/write/pending.js";
-import { type LedgerRecord, labelOf } from "../record/record.js";
+import { type DocumentRecord, type LedgerRecord, labelOf } from "../record/record.js";
 import { STORAGE } from "../record/storage.js";
 import { type ReviewReportError, refusal } from "../support/errors.js";
+import { attemptOf, rerollOf } from "./reroll.js";
 import { objectionTo } from "./result-draft.js";
 import { isTwin } from "./retention.js";
 import type { Submission } from "./submission.js";
@@ -32,9 +33,12 @@ export async function submitStored(
     admit() {
       if (runHolder(route.lineage, record)) throw lostRun(record, putAside());
       const objection = "result" in record && objectionTo(route.lineage, record);
-      if (!objection) return;
-      const message = `The pending record is out of date, and is kept at ${putAside()}.`;
-      throw refusal("stale_snapshot", message, objection.hint, [objection]);
+      if (objection) {
+        const message = `The pending record is out of date, and is kept at ${putAside()}.`;
+        throw refusal("stale_snapshot", message, objection.hint, [objection]);
+      }
+      const reroll = "result" in record && rerollOf(route.lineage, attemptOf(record as DocumentRecord));
+      if (reroll) throw reroll(putAside());
     },
     encode: () => stored.encoded,
     conflict: (keptAt) => lostRun(record, keptAt),

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { JudgedRecord } from "../judge/verdict.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { type DecodedMember, type Lineage, runHolder } from "../ledger/lineage.js";
@@ -53,6 +55,11 @@ export interface SubmitResult {
   retention: Retention;
   /** It was retained already. */
   reused: boolean;
+  inCheckout: boolean;
+}
+
+function isInCheckout({ repo: { layout } }: Ledger, { path }: Retention): boolean {
+  return layout.root !== null && existsSync(join(layout.root, path));
 }
 
 async function requestFor(
@@ -74,7 +81,8 @@ export async function resubmit(
 ): Promise<SubmitResult> {
   const request = await requestFor(submission, route, member.sha256);
   const retention = await ensureRetained(submission.ledger, route.lineage, member, request);
-  return { member, lineage: route.lineage, retention, reused: true };
+  const inCheckout = isInCheckout(submission.ledger, retention);
+  return { member, lineage: route.lineage, retention, reused: true, inCheckout };
 }
 
 async function retainedRepeat(draft: RecordDraft, { records }: Lineage): Promise<DecodedMember | null> {
@@ -124,7 +132,11 @@ export async function submit(submission: Submission, draft: RecordDraft): Promis
   });
   if (!("rival" in retention)) {
     await clearPending(ledger.repo, pending);
-    return { member: { ...encoded, standing: "stands" }, lineage: draft.lineage, retention, reused: false };
+    const [member, inCheckout] = [
+      { ...encoded, standing: "stands" } as const,
+      isInCheckout(ledger, retention),
+    ];
+    return { member, lineage: draft.lineage, retention, reused: false, inCheckout };
   }
 
   // A rival that says the same is a repeat of this very command, not a conflict.

@@ -15,6 +15,8 @@ export interface AnswerMarks {
   keys: readonly string[];
   /** Or it is an empty list. */
   mayBeList?: boolean;
+  /** A number under one of these keys is text. */
+  textKeys?: readonly string[];
 }
 
 export interface FoundDocument extends Parsed {
@@ -51,7 +53,7 @@ export async function findDocument(text: string, marks?: AnswerMarks): Promise<F
 
   // YAML can hold JSON and code blocks of its own, but never in column zero.
   const mayBeYaml = !/^(?:```|~~~|\{|<\w+>)/m.test(text.trimStart());
-  if (!whole && mayBeYaml && (!marks || yamlKeysIn(text, marks).length > 0)) return parseBare(text);
+  if (!whole && mayBeYaml && (!marks || yamlKeysIn(text, marks).length > 0)) return parseBare(text, marks);
 
   const pieces = findPieces(text);
   if (pieces.length > LIMITS.blocksInText)
@@ -79,7 +81,7 @@ export async function findDocument(text: string, marks?: AnswerMarks): Promise<F
   if (!marks && !answer.isFenced) return refuse(`has text before the JSON on line ${lineOf(answer)}`);
 
   // Blank lines stand in for the prose, so that line numbers in messages are the file's.
-  const parsed = await parseBare("\n".repeat(lineOf(answer) - 1) + answer.body);
+  const parsed = await parseBare("\n".repeat(lineOf(answer) - 1) + answer.body, marks);
   const after = text.slice(answer.end).trim();
   const before = without(text.slice(0, answer.start), pieces.slice(0, pieces.indexOf(answer)));
   const saysAnything = /[\p{L}\p{N}]/u.test(after.replace(/<\/\w+>/g, ""));
@@ -122,7 +124,7 @@ function without(text: string, pieces: readonly Piece[]): string {
 
 /** A text with no JSON in it. A sentence with a colon is YAML too, so only a key that is one word counts. */
 async function parseProse(text: string, marks: AnswerMarks | undefined): Promise<FoundDocument> {
-  const parsed = await parseBare(text);
+  const parsed = await parseBare(text, marks);
   if (!marks) return parsed;
   const isMarkdown = /^(?:#{1,6} \S|```|~~~|\*\*\S)/m.test(text);
   const hasFields = /^[a-z]\w*:(?:\s|$)/m.test(text) || yamlKeysIn(text, marks).length > 1;
@@ -133,7 +135,9 @@ async function parseProse(text: string, marks: AnswerMarks | undefined): Promise
   return { ...refuse(cause), isProse: true };
 }
 
-async function parseBare(text: string): Promise<Parsed> {
+async function parseBare(text: string, marks: AnswerMarks | undefined): Promise<Parsed> {
   if (text.trim() === "") return refuse("is empty");
-  return /^\s*(?:[{[]|\/[/*])/.test(text) ? parseJson(text) : (await import("./yaml.js")).parseYaml(text);
+  return /^\s*(?:[{[]|\/[/*])/.test(text)
+    ? parseJson(text)
+    : (await import("./yaml.js")).parseYaml(text, marks?.textKeys);
 }

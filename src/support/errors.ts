@@ -155,3 +155,6 @@ export function inFile(problems: readonly Problem[], file: string): Problem[] {
     message: path === file ? message : `${message} (in ${file})`,
   }));
 }
+
+/** What a hint puts after `override RECORD`. */
+export const DECISION_FLAGS = "--owner NAME --rationale WHY --reverse-if WHEN";

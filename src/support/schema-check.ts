@@ -15,6 +15,13 @@ export function fieldPath(segments: readonly PropertyKey[]): string {
 /** Text with something in it. */
 export const nonBlank = z.string().regex(/\S/, "must not be blank");
 
+/** The same, or a number, which becomes text. One that has lost digits already is refused. */
+export function orNumber(text: z.ZodString): z.ZodType<string> {
+  const isExact = (input: unknown): boolean =>
+    typeof input === "number" && Math.abs(input) <= Number.MAX_SAFE_INTEGER;
+  return z.preprocess((input) => (isExact(input) ? String(input) : input), text);
+}
+
 /** How a keyword is compared: `Skill Adherence` is `skill_adherence`. */
 export function foldKeyword(text: string): string {
   return text

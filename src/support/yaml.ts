@@ -12,7 +12,8 @@ function keepNumberSign(node: Scalar, text: string): void {
   node.value += rest.exec(text)?.[0].trimEnd() ?? "";
 }
 
-export function parseYaml(text: string): Parsed {
+/** A number under one of `textKeys` is read as it was typed, so that `007` is not 7. */
+export function parseYaml(text: string, textKeys: readonly string[] = []): Parsed {
   // The parser recurses, so a wall of openers is refused before it starts.
   if (new RegExp(`(?:[[{] ?|- ){${LIMITS.nestingDepth * 16}}`).test(text)) return refuse(TOO_DEEP);
   // A parsed value takes a kilobyte, so they are counted first.
@@ -31,7 +32,11 @@ export function parseYaml(text: string): Parsed {
   const visit = (node: unknown, path: (string | number)[]): void => {
     if (path.length > LIMITS.nestingDepth) throw new RangeError(TOO_DEEP);
     if (isSeq(node)) for (const [index, item] of node.items.entries()) visit(item, [...path, index]);
-    if (isScalar(node)) keepNumberSign(node, text);
+    if (isScalar(node)) {
+      const key = path.findLast((segment) => typeof segment === "string") ?? "";
+      if (typeof node.value === "number" && textKeys.includes(key)) node.value = node.source;
+      keepNumberSign(node, text);
+    }
     if (!isMap(node)) return;
     const keys = new Set<string>();
     for (const pair of node.items) {

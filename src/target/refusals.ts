@@ -4,7 +4,13 @@ import { sha256 } from "../record/identity.js";
 import { contentHash, filesAndSources, type Snapshot } from "../record/snapshot.js";
 import { requireContent } from "../snapshot/capture.js";
 import { describeDrift } from "../snapshot/freshness.js";
-import { invalidValue, type Problem, type ReviewReportError, refusal } from "../support/errors.js";
+import {
+  DECISION_FLAGS,
+  invalidValue,
+  type Problem,
+  type ReviewReportError,
+  refusal,
+} from "../support/errors.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { shellFlags, shortHash } from "../support/text.js";
 import { askedWith } from "./asked.js";
@@ -12,8 +18,6 @@ import { HANDOFF_HINT } from "./handoff/files.js";
 import { newGoalName } from "./in-progress.js";
 import { isMerged, judgeGoal } from "./judged.js";
 import type { TargetView } from "./view.js";
-
-export const DECISION_FLAGS = "--owner NAME --rationale WHY --reverse-if WHEN";
 
 /** The command for this target, as a hint or a `next` gives it. One that retains a record keeps `--ref` and `--push`. */
 export function commandFor({ asked }: Pick<TargetView, "asked">, words: string, tail = ""): string {

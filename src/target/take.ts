@@ -19,7 +19,7 @@ import { captureDelivery, type DeliveryCapture } from "../snapshot/delivery.js";
 import { driftSince, isFresh } from "../snapshot/freshness.js";
 import { inBackground } from "../support/errors.js";
 import { MOST_FILES_NAMED } from "../support/limits.js";
-import { sortedUnique } from "../support/paths.js";
+import { isRepositoryPath, sortedUnique } from "../support/paths.js";
 import { shellFlags, shortHash, sortedJson } from "../support/text.js";
 import type { AskedTarget } from "./asked.js";
 import { type OpenRun, readRun } from "./open-run.js";
@@ -67,9 +67,13 @@ function mergeRequest(
 
 /** A `$review-phase` report has no annex, but its authority block tells most of how it was asked for. */
 export function requestOf(record: ReportRecord): TargetRequest {
+  if (record.annex) return record.annex.request;
   const { normalized_target: target, accepted_bounds_identity: bounds } = record.authority;
   const base = "actual_base_ref" in target ? target.actual_base_ref : null;
-  return record.annex?.request ?? { ...EMPTY_REQUEST, base, bounds, locator: target.locator };
+  const files = record.workflow?.isNarrow ? target.inclusive_scope : [];
+  const scope = files.length > MOST_FILES_NAMED ? [] : files.map((path) => `:(literal)${path}`);
+  const sources = record.authority.source_paths_and_hashes.map(({ path }) => path).filter(isRepositoryPath);
+  return { ...EMPTY_REQUEST, base, bounds, locator: target.locator, scope, sources };
 }
 
 export function isCheckedOut({ branch }: Ledger, base: Base): boolean {

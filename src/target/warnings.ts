@@ -2,10 +2,12 @@ import { uncommittedFiles } from "../git/diff.js";
 import { hiddenEdits, type UntakenEdit } from "../git/uncommitted.js";
 import { isOpenBlocker } from "../judge/hearing.js";
 import { nearerBaseWarnings } from "../ledger/read/nearer-base.js";
+import { passReportWarnings } from "../ledger/read/pass-reports.js";
 import { isLost } from "../ledger/write/destination.js";
-import { snapshotOf } from "../record/record.js";
+import { labelOf, snapshotOf } from "../record/record.js";
 import { filesAndSources } from "../record/snapshot.js";
 import { isLedgerPath } from "../settings/layout.js";
+import { isUntold } from "../snapshot/freshness.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { count, someOf } from "../support/text.js";
 import { isMerged, judgeGoal } from "./judged.js";
@@ -87,6 +89,17 @@ export async function uncommittedWarnings({ ledger, delivery }: TargetView): Pro
   return [`Uncommitted edits are not part of the target: ${someOf(dirty)}. Commit them, or pass --worktree.`];
 }
 
+/** What is not known of the reviews that the `$review-phase` workflow made itself. */
+function workflowWarnings({ ledger, lineage, goal, freshReport }: TargetView): string[] {
+  const warnings = goal === null ? [] : passReportWarnings(ledger.repo.layout.root, goal);
+  const last = lineage.reports.at(-1);
+  if (last && !freshReport && isUntold(snapshotOf(last.record)))
+    warnings.push(
+      `review-report cannot tell whether the content has changed since ${labelOf(last.record)}: ${last.path} has no manifest, and the commits that it names are not here or do not give its files. Fetch them if they exist. Otherwise use another review only if the content has changed.`,
+    );
+  return warnings;
+}
+
 /** What is amiss in the lineage, though it stops nothing. */
 export async function lineageWarnings(view: TargetView, exceptSha256?: string): Promise<string[]> {
   const { ledger, lineage, freshReport } = view;
@@ -106,5 +119,6 @@ export async function lineageWarnings(view: TargetView, exceptSha256?: string): 
       (path) => `The branch has lost ${path}. Its anchor still holds it, and it still counts. ${mend}`,
     ),
     ...(sources.length > 0 ? [drifted] : []),
+    ...workflowWarnings(view),
   ];
 }

@@ -23,7 +23,7 @@ const SCHEMAS = new Map<string, () => z.ZodType>([
 export const SCHEMA_NAMES: readonly string[] = [...SCHEMAS.keys()];
 
 /** Those that are stored, or written by a person, and so never a model's answer. */
-const NO_ANSWERS = ["settings", "annex", "annex-evidence", "report", "human-decision"];
+const NO_ANSWERS = ["settings", "annex", "annex-evidence", "report", "human-decision", "verdict-override"];
 
 /** The JSON Schema of an input or a stored block, by name. With `strict`, it suits a model's structured output. */
 export function jsonSchema(

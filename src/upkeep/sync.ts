@@ -13,9 +13,15 @@ import { chooseRemote } from "../ledger/write/destination.js";
 import { fetchLedger, joinTips, type RemoteState } from "../ledger/write/exchange.js";
 import { withRecoveredLedger } from "../ledger/write/recovery.js";
 import { isLedgerPath } from "../settings/layout.js";
-import { hasCode, type Problem, type ReviewReportError, refusal, unlessFailing } from "../support/errors.js";
+import {
+  DECISION_FLAGS,
+  hasCode,
+  type Problem,
+  type ReviewReportError,
+  refusal,
+  unlessFailing,
+} from "../support/errors.js";
 import { shortHash } from "../support/text.js";
-import { DECISION_FLAGS } from "../target/refusals.js";
 
 export interface SyncOptions extends RepositoryOptions {
   /** Default: the `remote` setting, else the one that Git itself would use. */

@@ -3,9 +3,18 @@ import { example } from "./examples.js";
 
 export const YAML = example("deal.md", "yaml");
 export const BASE = parse(YAML).deal_review_result;
+const PASSED = { ...BASE.tests, hidden_timebombs: BASE.tests.interests };
 
 export const batna = (status, critical_failures = []) => ({
-  tests: { ...BASE.tests, batna: { status, findings: [], critical_failures } },
+  tests: { ...PASSED, batna: { status, findings: [], critical_failures } },
+});
+const unjudged = (precommitment) => ({
+  tests: Object.fromEntries(
+    Object.entries(PASSED).map(([name, test]) => [
+      name,
+      { ...test, status: name === "precommitment" ? precommitment : "UNKNOWN" },
+    ]),
+  ),
 });
 export const condition = (criticality) => ({
   conditions_to_accept: [{ condition: "Cap repairs", criticality }],
@@ -29,6 +38,9 @@ export const EVIDENCE = {
   "a failed test": batna("FAIL"),
   "a failed test and a condition": { ...batna("FAIL"), ...condition("important") },
   "an unknown test": batna("UNKNOWN"),
+  "a conditional test": batna("CONDITIONAL"),
+  "only unknown tests": unjudged("UNKNOWN"),
+  "no judged test, and a condition": { ...unjudged("NOT_APPLICABLE"), ...condition("important") },
   "a critical condition": condition("critical"),
   "a desirable condition": condition("desirable"),
   "a required unknown": unknown(true),
@@ -39,5 +51,5 @@ export const EVIDENCE = {
 
 export function deal(status, recommendation, evidence = "nothing") {
   const gate_result = { status, recommendation, rationale: "See the tests." };
-  return { ...BASE, conditions_to_accept: [], ...EVIDENCE[evidence], gate_result };
+  return { ...BASE, tests: PASSED, conditions_to_accept: [], ...EVIDENCE[evidence], gate_result };
 }

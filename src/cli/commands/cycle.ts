@@ -3,11 +3,11 @@ import { type CycleStatus, type CycleStatusOptions, getCycleStatus } from "../..
 import { type CycleEnvelope, writeCycle } from "../../cycle/write.js";
 import type { AffectedFile } from "../../record/cycle-content.js";
 import { type CommandSpec, replyWith } from "../command.js";
-import { addDestinationFlags, repeated } from "../flags.js";
+import { addDestinationFlags, repeated, standardInput } from "../flags.js";
 import { columns } from "../output.js";
 import { envelopeLines } from "../views.js";
 
-interface WriteFlags extends Omit<CycleWriteOptions, "feedbackFile" | "affectedFiles"> {
+interface WriteFlags extends Omit<CycleWriteOptions, "feedback" | "feedbackFile" | "affectedFiles"> {
   feedback: string;
   affectedFile?: string[];
 }
@@ -41,7 +41,7 @@ const write: CommandSpec<WriteFlags> = {
       .option("--mission <slug>", "the mission's folder (required)")
       .option("--wp <id>", "the work package's id (required)")
       .option("--wp-slug <slug>", "the work package's folder (required)")
-      .option("--feedback <file>", "the reviewer's words (required)")
+      .option("--feedback <file>", "the reviewer's words, or - for standard input (required)")
       .option("--verdict <word>", "approved or rejected (default: rejected)")
       .option("--reviewer <name>", "who reviewed; an approval needs one")
       .option(
@@ -52,17 +52,34 @@ const write: CommandSpec<WriteFlags> = {
       .option("--reproduction-command <command>", "shows the problem; it is recorded, never run")
       .option("--again", "record the words of an earlier cycle anew")
       .option("--no-commit", "only write the file"),
-  run: ({ feedback: feedbackFile, affectedFile: typed = [], ...flags }, { cwd }) =>
-    replyWith(
-      writeCycle({ ...flags, cwd, feedbackFile, affectedFiles: typed.map(affectedFile) }),
+  async run({ feedback: file, affectedFile: typed = [], ...flags }, { cwd }) {
+    const words =
+      file === "-"
+        ? { feedback: await standardInput(), feedbackFile: "standard input" }
+        : { feedbackFile: file };
+    return replyWith(
+      writeCycle({ ...flags, ...words, cwd, affectedFiles: typed.map(affectedFile) }),
       cycleLines,
-    ),
+    );
+  },
 };
 
 function packageLines({ packages }: CycleStatus): string[] {
-  const rows = packages.map(({ mission, wp_slug, cycles, latest, verdict, cause, overridden, committed }) => {
-    const remarks = `${cause ? ` (${cause})` : ""}${overridden ? ", overridden" : ""}${committed ? "" : ", not committed"}`;
-    return [mission, wp_slug, String(cycles), String(latest), verdict + remarks];
+  const rows = packages.map((one) => {
+    const { mission, wp_slug, cycles, latest, verdict, cause, source } = one;
+    const remarks = [
+      cause ? `${verdict} (${cause})` : verdict,
+      one.overridden && "overridden",
+      cycles > 0 && !one.committed && "not committed",
+      source !== one.path && `from ${source}`,
+    ];
+    return [
+      mission,
+      wp_slug,
+      String(cycles),
+      latest > 0 ? String(latest) : "-",
+      remarks.filter(Boolean).join(", "),
+    ];
   });
   const header = ["MISSION", "WORK PACKAGE", "CYCLES", "LATEST", "VERDICT"];
   return rows.length === 0 ? ["No cycle was found here."] : columns([header, ...rows]);
@@ -70,9 +87,14 @@ function packageLines({ packages }: CycleStatus): string[] {
 
 const status: CommandSpec<CycleStatusOptions> = {
   name: "status",
-  summary: "Give the newest cycle's verdict for each work package",
-  examples: [STATUS_EXAMPLE],
-  configure: (cli) => cli.option("--mission <slug>", "only this mission"),
+  summary: "Give the newest verdict for each work package",
+  details: "A verdict is from the newest cycle, or from the mission's status.events.jsonl.",
+  examples: [STATUS_EXAMPLE, `${STATUS_EXAMPLE} --wp WP03`],
+  configure: (cli) =>
+    cli
+      .option("--mission <slug>", "only this mission")
+      .option("--wp <id>", "only this work package")
+      .option("--wp-slug <slug>", "the same, by its folder"),
   run: (flags, { cwd }) => replyWith(getCycleStatus({ ...flags, cwd }), packageLines),
 };
 

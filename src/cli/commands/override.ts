@@ -19,7 +19,7 @@ export const command: CommandSpec<OverrideOptions & { finding?: string[] }> = {
         .option("--finding <id>", "accept only this blocking finding (repeats)", repeated)
         .option("--stands", "end a fork in this report's favour")
         .option("--withdraw", "take a forged, damaged or leaking record out of the evidence")
-        .option("--from <file>", "take the owner, rationale and conditions from a human-decision document"),
+        .option("--from <file>", "take the decision from a human-decision or verdict-override document"),
     ),
   run: ({ finding, ...flags }, { cwd, args: [record = ""] }) =>
     replyWith(overrideRecord({ ...flags, cwd, record, findings: finding }), envelopeLines),

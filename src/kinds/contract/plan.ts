@@ -42,6 +42,8 @@ export interface CriticStep extends CriticChoice {
 export interface Plan {
   mode: PlanMode;
   reason: string;
+  /** The tool or its settings are not those of the last verify. */
+  hasNewRules?: boolean;
   steps: CriticStep[];
   regression: RegressionDirective;
   validation: ContractValidation;
@@ -148,7 +150,7 @@ function modeOf(
   input: PlanInput,
   fingerprint: Fingerprint,
   steps: readonly CriticStep[],
-): Pick<Plan, "mode" | "reason"> {
+): Pick<Plan, "mode" | "reason" | "hasNewRules"> {
   const before = input.prior.verification;
   if (input.force) return { mode: "force", reason: "--force reuses nothing" };
   if (input.fast) return { mode: "fast", reason: "--fast runs edge-cases and security only" };
@@ -156,14 +158,15 @@ function modeOf(
   const hasOtherCritics = steps.some(
     ({ critic, action }) => action === "run" || (action === "skip" && before.critics[critic]),
   );
+  if (before.verifyMode === "fast") return { mode: "incremental", reason: "the last verify was a fast one" };
+  if (before.contentSha256 !== fingerprint.content)
+    return { mode: "incremental", reason: "the contract changed" };
   const reason =
-    (before.verifyMode === "fast" && "the last verify was a fast one") ||
-    (before.contentSha256 !== fingerprint.content && "the contract changed") ||
     (before.verifiedWith.pluginVersion !== input.version && "the tool's version changed") ||
     ((hasOtherCritics || before.perfBudgetPolicy !== perfPolicy(input.contract, input.conventions)) &&
       "the settings changed");
   return reason
-    ? { mode: "incremental", reason }
+    ? { mode: "incremental", reason, hasNewRules: true }
     : { mode: "cached", reason: "nothing changed since the last verify" };
 }
 

@@ -37,7 +37,8 @@ function explainCycle({ result: { verdict, cause } }: CycleRecord): Explanation 
     },
     unknown: {
       meaning: `The file gives no verdict, as ${cause}. It does not count as an approval.`,
-      advice: "Have the reviewer give a verdict in a new cycle.",
+      advice:
+        "See whether the mission's log has the verdict, with `review-report cycle status`. If not, have the reviewer give one in a new cycle.",
     },
   }[verdict];
 }

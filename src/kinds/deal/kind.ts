@@ -4,7 +4,7 @@ import { shellFlag } from "../../support/text.js";
 import { type DocumentRules, documentKind, type ReviewKind } from "../kind.js";
 import { dealHeadline, dealPage, explainDeal } from "./page.js";
 import { checkDealReview, concludeDeal, dealWarnings } from "./rules.js";
-import { type DealReview, dealReviewSchema, WRAPPER } from "./schema.js";
+import { DEAL_TEXT_KEYS, type DealReview, dealReviewSchema, WRAPPER } from "./schema.js";
 
 /** A review of an earlier state must not follow one of a later state. */
 const outdatedState: DocumentRules<DealReview>["objection"] = (review, earlier) => {
@@ -25,7 +25,9 @@ export const dealKind: ReviewKind<DocumentRecord> = {
   ...documentKind({
     schema: dealReviewSchema,
     check: checkDealReview,
+    checkStored: (result, label) => checkDealReview(result, label, false),
     warnings: dealWarnings,
+    textKeys: DEAL_TEXT_KEYS,
     telltaleKeys: [WRAPPER, "negotiation_id"],
     conclude: concludeDeal,
     explain: explainDeal,
@@ -33,6 +35,12 @@ export const dealKind: ReviewKind<DocumentRecord> = {
     page: dealPage,
     hasRequester: true,
     objection: outdatedState,
+    grounds: ({ offer_reviewed, based_on_state_version, request_id }) => ({
+      content: offer_reviewed,
+      evidence: [`state ${based_on_state_version}`],
+      moreEvidence: "a later based_on_state_version",
+      request: request_id,
+    }),
   }),
   schemas: { "deal-wrapped": () => z.strictObject({ [WRAPPER]: dealReviewSchema() }) },
 };

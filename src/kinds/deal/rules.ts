@@ -1,25 +1,27 @@
 import type { Problem } from "../../support/errors.js";
 import type { Validity } from "../../support/schema-check.js";
-import { isObject, someOf } from "../../support/text.js";
+import { isObject, shorten, someOf } from "../../support/text.js";
 import { checkDocument, type SoundFields } from "../document-rules.js";
 import type { Conclusion } from "../kind.js";
 import { DEAL_STATUSES, type DealReview, type DealStatus, dealReviewSchema, WRAPPER } from "./schema.js";
 
-type Grounds = Pick<
+type Evidence = Pick<
   DealReview,
   "tests" | "conditions_to_accept" | "unresolved_material_unknowns" | "precommitment_variances"
 >;
 
-function testsWith({ tests }: Grounds, status: "FAIL" | "UNKNOWN"): string[] {
+function testsWith({ tests }: Evidence, status: "FAIL" | "UNKNOWN" | "CONDITIONAL"): string[] {
   return Object.entries(tests).flatMap(([name, test]) => (test.status === status ? [`tests.${name}`] : []));
 }
+
+const UNJUDGED = ["UNKNOWN", "NOT_APPLICABLE"];
 
 function entriesWith<T>(path: string, items: readonly T[], matches: (item: T) => boolean): string[] {
   return items.flatMap((item, index) => (matches(item) ? [`${path}[${index}]`] : []));
 }
 
 /** For each status, why the reviewer's own evidence rules it out; null where it holds. */
-function objections(evidence: Grounds): Record<DealStatus, string | null> {
+function objections(evidence: Evidence, isNew: boolean): Record<DealStatus, string | null> {
   const { conditions_to_accept: conditions, unresolved_material_unknowns: unknowns } = evidence;
   const variances = (wanted: string): string[] =>
     entriesWith(
@@ -37,6 +39,11 @@ function objections(evidence: Grounds): Record<DealStatus, string | null> {
   if (fatal.length > 0) {
     const reason = `a critical failure or an unacceptable variance allows no other status (${someOf(fatal)})`;
     return { FAIL: null, PASS: reason, CONDITIONAL: reason, INSUFFICIENT_INFORMATION: reason };
+  }
+
+  if (isNew && Object.values(evidence.tests).every(({ status }) => UNJUDGED.includes(status))) {
+    const reason = "no test could be judged, which is insufficient information";
+    return { INSUFFICIENT_INFORMATION: null, PASS: reason, CONDITIONAL: reason, FAIL: reason };
   }
 
   const failed = testsWith(evidence, "FAIL");
@@ -65,19 +72,15 @@ function objections(evidence: Grounds): Record<DealStatus, string | null> {
   };
 }
 
-function verdictProblems(review: SoundFields<DealReview>): Problem[] {
+function verdictProblems(review: SoundFields<DealReview>, isNew: boolean): Problem[] {
   const { gate_result: gate, tests, conditions_to_accept, unresolved_material_unknowns } = review;
   const { precommitment_variances } = review;
   if (!gate) return [];
   const problems: Problem[] = [];
   let statuses = [gate.status];
   if (tests && conditions_to_accept && unresolved_material_unknowns && precommitment_variances) {
-    const against = objections({
-      tests,
-      conditions_to_accept,
-      unresolved_material_unknowns,
-      precommitment_variances,
-    });
+    const evidence = { tests, conditions_to_accept, unresolved_material_unknowns, precommitment_variances };
+    const against = objections(evidence, isNew);
     if (against[gate.status]) {
       statuses = DEAL_STATUSES.filter((status) => !against[status]);
       problems.push({
@@ -99,10 +102,10 @@ function verdictProblems(review: SoundFields<DealReview>): Problem[] {
 }
 
 /** Checks a deal review, with or without its wrapper. Problems are named from inside the wrapper. */
-export function checkDealReview(input: unknown, label: string): Validity<DealReview> {
-  if (!isObject(input) || !(WRAPPER in input))
-    return checkDocument(dealReviewSchema(), input, label, verdictProblems);
-  const checked = checkDocument(dealReviewSchema(), input[WRAPPER], WRAPPER, verdictProblems);
+export function checkDealReview(input: unknown, label: string, isNew = true): Validity<DealReview> {
+  const rules = (fields: SoundFields<DealReview>): Problem[] => verdictProblems(fields, isNew);
+  if (!isObject(input) || !(WRAPPER in input)) return checkDocument(dealReviewSchema(), input, label, rules);
+  const checked = checkDocument(dealReviewSchema(), input[WRAPPER], WRAPPER, rules);
   const strays = Object.keys(input)
     .filter((key) => key !== WRAPPER)
     .map((path) => ({ path, message: `is not a known key; nothing may stand beside ${WRAPPER}` }));
@@ -135,13 +138,34 @@ export function openConditions(review: DealReview): string[] {
   ];
 }
 
+const NUMBER = /\d+(?:\.\d+)?/.source;
+const MEASURE =
+  /(?:scor(?:e[sd]?|ing)|rat(?:ed|ing)|probab(?:le|ility)|likel(?:y|ihood)|chance|odds|confiden(?:t|ce)|certain(?:ty)?)/
+    .source;
+/** "8/10", "a score of 82", "70% likely". A discount of 5% and a date are neither. */
+const SCORE = new RegExp(
+  [
+    `(?<![\\d/.])${NUMBER} ?(?:/|out of) ?(?:5|10|100)(?![\\d/]|[.,]\\d)`,
+    `\\b${MEASURE}(?: of \\w+)?(?:[ :=~]+(?:of|is|at|it|a|about|around|roughly))*[ :=~]+${NUMBER}%?`,
+    `(?<![\\d.])${NUMBER} ?(?:%|percent)? ${MEASURE}\\b`,
+  ].join("|"),
+  "i",
+);
+
 export function dealWarnings(review: DealReview): string[] {
-  const { status, recommendation } = review.gate_result;
-  const unknown = testsWith(review, "UNKNOWN");
+  const { status, recommendation, rationale } = review.gate_result;
+  const [unknown, conditional] = [testsWith(review, "UNKNOWN"), testsWith(review, "CONDITIONAL")];
+  const [score] = SCORE.exec(rationale) ?? [];
   const warnings: string[] = [];
   if (status === "INSUFFICIENT_INFORMATION" && recommendation !== "get_information")
     warnings.push(`The recommendation is ${recommendation}; with ${status} it is normally get_information.`);
   if (status === "PASS" && unknown.length > 0)
     warnings.push(`The status is PASS, with a test left UNKNOWN: ${unknown.join(", ")}.`);
+  if (status === "PASS" && conditional.length > 0)
+    warnings.push(`The status is PASS, but it rests on a CONDITIONAL test: ${conditional.join(", ")}.`);
+  if (score)
+    warnings.push(
+      `The rationale gives a score or a probability ("${shorten(score, 60)}"). The tests support neither.`,
+    );
   return warnings;
 }

@@ -1,12 +1,24 @@
 import * as z from "zod";
-import { keyword, nonBlank, onDemand } from "../../support/schema-check.js";
+import { keyword, nonBlank, onDemand, orNumber } from "../../support/schema-check.js";
 import { documentId } from "../document-rules.js";
 
 export const WRAPPER = "deal_review_result";
 export const DEAL_STATUSES = ["PASS", "CONDITIONAL", "FAIL", "INSUFFICIENT_INFORMATION"] as const;
 const TEST_STATUSES = ["PASS", "CONDITIONAL", "FAIL", "UNKNOWN"] as const;
 
+/** Ids and amounts, which people write as numbers. */
+export const DEAL_TEXT_KEYS = [
+  "negotiation_id",
+  "request_id",
+  "offer_reviewed",
+  "criterion_id",
+  "prior_threshold",
+  "current_offer",
+  "variance",
+];
+
 export const dealReviewSchema = onDemand(() => {
+  const textOrNumber = orNumber(nonBlank);
   const test = z.strictObject({
     status: keyword(TEST_STATUSES),
     findings: z.array(nonBlank),
@@ -14,9 +26,9 @@ export const dealReviewSchema = onDemand(() => {
   });
   return z.strictObject({
     negotiation_id: documentId().describe("Reviews with one id form one lineage."),
-    request_id: nonBlank,
+    request_id: textOrNumber,
     based_on_state_version: z.int().min(0, "must not be negative"),
-    offer_reviewed: nonBlank,
+    offer_reviewed: textOrNumber,
     gate_result: z.strictObject({
       status: keyword(DEAL_STATUSES),
       recommendation: keyword(["accept", "counter", "reject", "get_information"]),
@@ -44,10 +56,10 @@ export const dealReviewSchema = onDemand(() => {
     ),
     precommitment_variances: z.array(
       z.strictObject({
-        criterion_id: nonBlank,
-        prior_threshold: nonBlank,
-        current_offer: nonBlank,
-        variance: nonBlank,
+        criterion_id: textOrNumber,
+        prior_threshold: textOrNumber,
+        current_offer: textOrNumber,
+        variance: textOrNumber,
         status: keyword(["acceptable", "unacceptable", "requires_user_override"]),
       }),
     ),

@@ -33,6 +33,6 @@ export const approvalKind: ReviewKind<ApprovalRecord> = {
 export const overrideKind: ReviewKind<OverrideRecord> = {
   ...VERDICT_ONLY,
   judge: ({ result }) => ({ verdict: result.form, passes: true }),
-  explain: ({ result, annex }) => explainOverride(result, annex.decision),
+  explain: ({ result, annex }) => explainOverride(result, annex),
   schemas: { "human-decision": humanDecisionSchema },
 };

@@ -2,12 +2,12 @@ import approvalTemplate from "../../../templates/pages/approval.md?raw";
 import closeoutTemplate from "../../../templates/pages/closeout.md?raw";
 import overrideTemplate from "../../../templates/pages/override.md?raw";
 import type { Approval, Closeout, Override } from "../../record/decisions.js";
-import type { Annex } from "../../record/schema.js";
-import { bullets, code, fillTemplate, inline, paragraph } from "../../support/markdown.js";
+import type { Annex, Grant } from "../../record/schema.js";
+import { bullets, code, fillTemplate, inline, joinBlocks, paragraph } from "../../support/markdown.js";
 import { count } from "../../support/text.js";
 import { describeValidation } from "../five-lens/page.js";
 import type { Explanation } from "../kind.js";
-import { textList } from "../page-parts.js";
+import { listSection, textList } from "../page-parts.js";
 
 // The pages of the records that close a delivery out, approve content, or override another record.
 
@@ -60,7 +60,23 @@ function effectOf({ form, findings }: Override, decision = ""): string {
   return DECISIONS[decision] ?? (findings.length > 0 ? "Those findings do not block." : EFFECTS[form]);
 }
 
-export function explainOverride(override: Override, decision = ""): Explanation {
+/** An override's terms, under the titles that every view gives them. */
+export function grantTerms(grant: Grant): [title: string, entries: string[]][] {
+  return [
+    ["Expires", [grant.expires_at]],
+    ["May do", grant.may_do],
+    ["Must not do", grant.must_not_do],
+    ["Must ask", grant.must_ask],
+    ["Renewal requires", grant.renewal_requires],
+  ];
+}
+
+export function explainOverride(override: Override, { decision = "", grant }: Partial<Annex>): Explanation {
+  if (grant)
+    return {
+      meaning: `A person has allowed bounded work despite a verdict, until ${grant.expires_at}. After that it authorises nothing.`,
+      advice: "Keep to its scope. If a condition for reversing it comes true, withdraw this override.",
+    };
   const about = override.findings.length > 0 ? "some findings of a review" : "an earlier record";
   return {
     meaning: `A person has decided on ${about}. ${effectOf(override, decision)}`,
@@ -68,7 +84,12 @@ export function explainOverride(override: Override, decision = ""): Explanation 
   };
 }
 
-export function overridePage(subject: string, override: Override, decision = ""): string {
+export function overridePage(
+  subject: string,
+  override: Override,
+  { decision, grant }: Partial<Annex>,
+): string {
+  const terms = grant ? grantTerms(grant) : [];
   return fillTemplate(overrideTemplate, {
     subject: inline(subject),
     form: override.form,
@@ -79,6 +100,7 @@ export function overridePage(subject: string, override: Override, decision = "")
     findings: override.findings.map(code).join(", ") || "none named",
     record_sha256: override.record_sha256,
     rationale: paragraph(override.rationale),
+    terms: joinBlocks(terms.map(([title, entries]) => listSection(title, entries))),
     reverse_if: textList(override.reverse_if),
     evidence: textList(override.evidence),
   });

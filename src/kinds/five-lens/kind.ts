@@ -17,6 +17,9 @@ export const REPORT_MEANINGS = {
   clean: "No lens has a finding.",
 };
 
+const OTHER_VERSION =
+  "This report is of another version of the $review-phase workflow, so its verdict cannot be told. It blocks until a person has read it.";
+
 function verdictOf({ authority: { findings }, annex }: ReportRecord): keyof typeof REPORT_MEANINGS {
   if (findings.some(blockingAt(annex?.blocking_severity))) return "blocked";
   return findings.length > 0 ? "findings" : "clean";
@@ -29,7 +32,7 @@ export const fiveLensKind: ReviewKind<ReportRecord> = {
     return { verdict, passes: verdict !== "blocked" };
   },
   explain: (record) => ({
-    meaning: REPORT_MEANINGS[verdictOf(record)],
+    meaning: record.workflow?.isKnown === false ? OTHER_VERSION : REPORT_MEANINGS[verdictOf(record)],
     advice: nextStep(record.authority, record.annex),
   }),
   inputs: { "five-lens": fiveLensInput },

@@ -8,6 +8,7 @@ import {
   LENSES,
   type Routing,
   SEVERITIES,
+  STEERING,
   type Validation,
 } from "../../record/findings.js";
 import { describeFindings } from "../../record/record.js";
@@ -29,6 +30,7 @@ import { shorten } from "../../support/text.js";
 import { NOT_APPLICABLE, reviewedSection } from "../reviewed-section.js";
 
 const FIRST_STEP: Record<Routing["primary"], string> = {
+  human_steering_required: "A person must decide how the work goes on.",
   debugging: "Find the cause of the findings routed to debugging, then fix every blocking finding.",
   implementation: "Fix the blocking findings.",
   debt_follow_up: "Nothing blocks. Record the findings as follow-up work.",
@@ -43,7 +45,7 @@ export function nextStep(
 ): string {
   const isBlocked = findings.some(blockingAt(annex?.blocking_severity));
   const steps = [FIRST_STEP[isBlocked && !findings.some(isBlocking) ? "implementation" : routing.primary]];
-  if (ordinal !== null && isBlocked) {
+  if (ordinal !== null && isBlocked && routing.primary !== STEERING) {
     steps.push(
       ordinal < MAX_REVIEWS
         ? `Then review ${ordinal + 1} of ${MAX_REVIEWS} is due.`

@@ -150,16 +150,18 @@ export interface PackContent
   report_sha256: string;
 }
 
-/** `overrides` say who let the work go on against the review's own verdict. */
+/** `overrides` say who let the work go on against the review's own verdict, and `hasOwnScope` that they said which work. */
 export function contextPackPage(
   pack: PackContent,
   overrides: readonly string[],
   warnings: readonly string[],
+  hasOwnScope: boolean,
 ): string {
+  const title = hasOwnScope ? "The direction that was reviewed, for background only" : "Direction";
   return fillTemplate(packTemplate, {
     warnings: warningParagraphs(warnings).join("\n\n"),
     id: inline(pack.review_id),
-    direction: paragraph(pack.product_direction),
+    direction: `**${title}:** ${paragraph(pack.product_direction)}`,
     next_action: paragraph(pack.next_smallest_action),
     overrides: listSection("Overridden", overrides),
     boundaries: boundaries(pack),

@@ -1,10 +1,12 @@
 import type { Problem } from "../../support/errors.js";
 import type { Validity } from "../../support/schema-check.js";
-import { foldText } from "../../support/text.js";
+import { foldText, isObject } from "../../support/text.js";
 import { checkDocument, givenExactlyWhen, type SoundFields } from "../document-rules.js";
 import type { Conclusion } from "../kind.js";
+import { highRiskProblems } from "./harness.js";
 import {
   type ProductReview,
+  productInputSchema,
   productReviewSchema,
   REVIEWERS,
   type ReviewerVerdict,
@@ -150,8 +152,39 @@ function reviewProblems(review: Review): Problem[] {
   ];
 }
 
-export function checkProductReview(input: unknown, label: string): Validity<ProductReview> {
+export function checkStoredProductReview(input: unknown, label: string): Validity<ProductReview> {
   return checkDocument(productReviewSchema(), input, label, reviewProblems);
+}
+
+const DERIVED = ["combined_verdict", "weakest_flow", "evidence_tier", "context_pack_required"] as const;
+
+function derivedFrom(lanes: ProductReview["reviews"]): Pick<ProductReview, (typeof DERIVED)[number]> {
+  const combined = combineLanes(lanes);
+  return { ...combined, context_pack_required: combined.combined_verdict === "continue" };
+}
+
+/** Checks a new review, and fills in the derived fields that it leaves out. */
+export function checkProductReview(input: unknown, label: string): Validity<ProductReview> {
+  const rules = (review: Review): Problem[] => [...reviewProblems(review), ...highRiskProblems(review)];
+  const checked = checkDocument(productInputSchema(), input, label, (review) => {
+    const given = Object.entries(review).filter(([key, value]) => value !== null || !isDerived(key));
+    return rules(Object.fromEntries(given));
+  });
+  const { value } = checked;
+  return value ? checkStoredProductReview({ ...value, ...derivedFrom(value.reviews) }, label) : checked;
+}
+
+function isDerived(key: string): boolean {
+  return DERIVED.some((derived) => derived === key);
+}
+
+/** The Product Design Harness's own validator needs the derived fields too, so their values are named. */
+export function derivedRemarks(document: unknown, review: ProductReview): string[] {
+  const computed = DERIVED.filter((key) => isObject(document) && !(key in document));
+  const values = computed.map((key) => `${key}: ${review[key]}`).join(", ");
+  return values
+    ? [`Computed from the lanes: ${values}. The Product Design Harness's validator needs them in the file.`]
+    : [];
 }
 
 export function concludeProduct({ review_id, combined_verdict }: ProductReview): Required<Conclusion> {

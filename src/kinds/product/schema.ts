@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { keyword, nonBlank, onDemand } from "../../support/schema-check.js";
+import { keyword, nonBlank, onDemand, orNumber } from "../../support/schema-check.js";
 import { documentId } from "../document-rules.js";
 import { FLOWS, PRODUCT_VERDICTS, TIERS } from "./weakest-flow.js";
 
@@ -115,8 +115,10 @@ export const productReviewSchema = onDemand(() => {
     evidence_tier: keyword(TIERS).describe("The lowest tier of any lane."),
     main_trade_off: nonBlank,
     human_owned_decision: keyword(["taste", "risk", "strategy", "ethics", "meaning", "none"]),
-    human_decision_record_id: nonBlank.nullable().describe("Null exactly when human_owned_decision is none."),
-    evidence_receipt_ids: texts.min(1),
+    human_decision_record_id: orNumber(nonBlank)
+      .nullable()
+      .describe("Null exactly when human_owned_decision is none."),
+    evidence_receipt_ids: z.array(orNumber(nonBlank)).min(1),
     reviews: z.strictObject({ user: lane, evidence: lane, business: lane }),
     next_smallest_action: nonBlank,
     execution_boundary: z.strictObject({
@@ -139,6 +141,16 @@ export const productReviewSchema = onDemand(() => {
     ...context(),
   });
 });
+
+/** What a reviewer hands in. It may leave out the fields that follow from the lanes. */
+export const productInputSchema = onDemand(() =>
+  productReviewSchema().partial({
+    combined_verdict: true,
+    weakest_flow: true,
+    evidence_tier: true,
+    context_pack_required: true,
+  }),
+);
 
 export const reviewerVerdictSchema = onDemand(() => {
   const { lane, challenge, confidence } = parts();

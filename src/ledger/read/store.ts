@@ -10,7 +10,7 @@ import {
 } from "../../git/tree.js";
 import { decodeRecord } from "../../record/decode.js";
 import { sha256 } from "../../record/identity.js";
-import type { Fault, FaultCode, LedgerRecord } from "../../record/record.js";
+import { type Fault, type FaultCode, type LedgerRecord, workflowOf } from "../../record/record.js";
 import { FILE_LAYOUTS, type FileLayout, layoutOf } from "../../record/storage.js";
 import { recordFolders } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
@@ -19,6 +19,7 @@ import { inMiB, LIMITS } from "../../support/limits.js";
 import { fileName } from "../../support/paths.js";
 import { shortHash } from "../../support/text.js";
 import type { Anchor } from "../anchors.js";
+import { addWorkflowManifest } from "./workflow-manifest.js";
 
 export interface Tip {
   /** A full ref name, or `HEAD` when it is detached. */
@@ -206,14 +207,23 @@ export async function readGroups(
 ): Promise<void> {
   const copies = [...groups].flat();
   let group: { copy: RecordFile; object: GitObject | null }[] = [];
+  const needingCommits: StoredRecord[][] = [];
   const blobs = copies.map(({ blob }) => blob);
   await reader.readEach(blobs, (found, index) => {
     const next = copies[index];
     if (!next) return;
     group.push({ copy: next, object: found });
     if (copies[index + 1]?.lineagePrefix === next.lineagePrefix) return;
-    if (!pick || group.some(({ copy, object }) => !object?.bytes || pick(copy, object.bytes)))
-      visit(group.map(({ copy, object }) => toStored(copy, object, distrust ? reader.format : null)));
+    if (!pick || group.some(({ copy, object }) => !object?.bytes || pick(copy, object.bytes))) {
+      const stored = group.map(({ copy, object }) => toStored(copy, object, distrust ? reader.format : null));
+      if (stored.some(({ record }) => workflowOf(record))) needingCommits.push(stored);
+      else visit(stored);
+    }
     group = [];
   });
+  for (const stored of needingCommits) {
+    for (const { record } of stored)
+      if (record?.kind === "review-report") await addWorkflowManifest(reader, record);
+    visit(stored);
+  }
 }

@@ -3,11 +3,13 @@
 import { fateWords } from "../../browse/finding-words.js";
 import type { JudgedFinding } from "../../judge/hearing.js";
 import type { OverrideSummary } from "../../judge/verdict.js";
+import { grantTerms } from "../../kinds/decisions/pages.js";
 import { titled } from "../../kinds/page-parts.js";
 import { parseCycleName } from "../../record/cycle-name.js";
 import type { Override } from "../../record/decisions.js";
 import type { Validation } from "../../record/findings.js";
 import type { LedgerRecord } from "../../record/record.js";
+import type { Grant } from "../../record/schema.js";
 import { count, shorten, words } from "../../support/text.js";
 import { html, type Markup, type Part } from "../html.js";
 import type { SiteLineage, SiteRecord } from "../lineage.js";
@@ -25,7 +27,7 @@ import {
   time,
 } from "../parts.js";
 
-type Said = Pick<Override, "rationale" | "reverse_if" | "evidence">;
+type Said = Pick<Override, "rationale" | "reverse_if" | "evidence"> & { grant?: Grant };
 
 const FORMS: Record<Override["form"], string> = {
   accept: "Accepted",
@@ -37,9 +39,11 @@ export function recordLink({ id, label }: SiteRecord): Markup {
   return html`<a href="../records/${id}.html">${label}</a> `;
 }
 
-function reasons({ rationale, reverse_if, evidence }: Said): [string, Part][] {
+function reasons({ rationale, reverse_if, evidence, grant }: Said): [string, Part][] {
+  const terms = grant ? grantTerms(grant) : [];
   return [
     ["Rationale", prose(rationale)],
+    ...terms.map(([title, entries]): [string, Part] => [title, plainList(entries.map(prose))]),
     ["Reverse if", plainList(reverse_if.map(prose))],
     ["Evidence", plainList(evidence.map(prose))],
   ];
@@ -57,7 +61,7 @@ function findingLinks(ids: readonly string[], decided: SiteRecord | undefined): 
 }
 
 export function overrideNotice(override: OverrideSummary, decided: SiteRecord): Markup {
-  const title = `${override.decision ? titled(override.decision) : FORMS[override.form]}, by an override`;
+  const title = `${override.decision ? titled(override.decision) : FORMS[override.form]}, by an override${override.grant?.expired ? " that has expired" : ""}`;
   // One that is written into a cycle has no page of its own.
   const link = parseCycleName(override.path)
     ? title
@@ -116,7 +120,7 @@ export function decisionSection(record: LedgerRecord, { records }: SiteLineage):
         ["Decides", named(decided)],
         ["Findings", decided?.authority && findingLinks(result.findings, decided)],
         ["Owner", result.owner],
-        ...reasons(result),
+        ...reasons({ ...result, grant: record.annex.grant }),
       ]),
     );
   }

@@ -7,7 +7,7 @@ import type { PublishedFinding } from "../../publish/published.js";
 import { evidenceOf } from "../../record/evidence.js";
 import { LENS_TITLES, LENSES, type Route } from "../../record/findings.js";
 import { parseRecordName } from "../../record/name.js";
-import type { ReportRecord } from "../../record/record.js";
+import { type ReportRecord, workflowOf } from "../../record/record.js";
 import { shorten, shortHash } from "../../support/text.js";
 import { fromMarkdown, html, type Markup, type Part } from "../html.js";
 import type { SiteLineage, SiteRecord } from "../lineage.js";
@@ -19,6 +19,7 @@ import { recordLink, validationFacts } from "./decisions.js";
 import { diffSection } from "./diff.js";
 
 const ROUTE_WORDS: Record<Route, string> = {
+  human_steering_required: "A person, who decides how the work goes on",
   debugging: "Debugging: find the cause first",
   implementation: "Implementation",
   debt_follow_up: "Follow-up work",
@@ -70,8 +71,8 @@ function findingCard(
     ])}</article>`;
 }
 
-function lensCards({ findings, annex }: SiteRecord): Markup {
-  const cards = LENSES.map((lens) => {
+function lensCards({ findings, annex, member }: SiteRecord): Markup {
+  const cards = (workflowOf(member.record)?.lenses ?? LENSES).map((lens) => {
     const own = findings.filter((finding) => finding.lens === lens);
     const open = own.filter(({ state }) => state === "open");
     const tone =

@@ -70,3 +70,22 @@ test("`writeReview` and `lintResult` take the kind as `gate`, and name the right
     problems: [{ path: "--gate" }],
   });
 });
+
+test("ids and amounts may be numbers, which stay as they were typed", async () => {
+  const repo = Repo.withChange();
+  const variance =
+    "{ criterion_id: 007, prior_threshold: 45000, current_offer: 45500.50, variance: +500, status: acceptable }";
+  const yaml = YAML.replace("review-2", "17").replace("variances: []", `variances: [${variance}]`);
+  const typed = await repo.retain(yaml, "--gate", "deal");
+  const amounts = { criterion_id: "007", current_offer: "45500.50", variance: "+500", status: "acceptable" };
+  const asJson = (prior_threshold) => ({
+    ...BASE,
+    request_id: 17,
+    precommitment_variances: [{ ...amounts, prior_threshold }],
+  });
+  expect(await repo.retain(asJson(45000), "--gate", "deal")).toMatchObject({
+    reused: true,
+    report_sha256: typed.report_sha256,
+  });
+  expect((await repo.write(asJson(2 ** 60), "--gate", "deal")).code).toBe(2);
+});

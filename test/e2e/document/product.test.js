@@ -1,7 +1,9 @@
+import { execSync } from "node:child_process";
 import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
 import {
   getContextPack,
+  lintProductReview,
   overrideRecord,
   showRecord,
   writeProductReview,
@@ -71,4 +73,32 @@ test("a later review joins the lineage, binds its files, keeps text as text, and
   };
   await overrideRecord({ cwd, record: second.report_path, ...decision });
   expect((await getContextPack({ cwd, record: second.report_path })).page).toMatch(/pilot only.*Direction/s);
+});
+
+test("write says how to open, share and save a report that is not in the checkout", async () => {
+  const repo = Repo.withChange().put({ "review.yaml": YAML });
+  const origin = repo.publish();
+  const { stdout } = await repo.runText("write", "review.yaml", "--gate", "product");
+  const [open, share, save] = ["Open", "Share", "Save"].map(
+    (verb) => new RegExp(`${verb} it +([^,\\n]*)`).exec(stdout)[1],
+  );
+  const run = (clone, command) => clone.runText(...command.split(" ").slice(1));
+  execSync(save, { cwd: repo.dir });
+  expect(repo.read(save.split(" ").at(-1))).toContain("# Product review: saved-carts");
+  const reader = origin.clone();
+  for (const clone of [repo, reader]) await run(clone, share);
+  expect((await run(reader, open)).stdout).toContain("# Product review: saved-carts");
+});
+
+test("a decision's id gets a warning until a file or a record has it", async () => {
+  const repo = Repo.withChange().put({ "other.json": '{"decision_id": "risk-70"}' });
+  const citing = (id) => ({ ...BASE, human_owned_decision: "risk", human_decision_record_id: id });
+  const warningsOf = async (id) => (await lintProductReview({ cwd: repo.dir, result: citing(id) })).warnings;
+  const warning = [expect.stringContaining('"risk-7", which names no record')];
+  repo.put({ "review.json": JSON.stringify(citing("risk-7")) });
+  const written = await writeProductReview({ cwd: repo.dir, resultFile: "review.json" });
+  expect([written.warnings, await warningsOf("risk-7")]).toEqual([warning, warning]);
+
+  repo.put({ "decisions/risk.yaml": "decision_id: risk-7\r\n" });
+  expect([await warningsOf("risk-7"), await warningsOf(written.report_sha256)]).toEqual([[], []]);
 });

@@ -11,6 +11,8 @@ test.each([
   ["a failed test", ["FAIL"]],
   ["a failed test and a condition", ["CONDITIONAL", "FAIL"]],
   ["an unknown test", ["PASS", "INSUFFICIENT_INFORMATION"]],
+  ["only unknown tests", ["INSUFFICIENT_INFORMATION"]],
+  ["no judged test, and a condition", ["INSUFFICIENT_INFORMATION"]],
   ["a critical condition", ["CONDITIONAL"]],
   ["a desirable condition", ["PASS", "CONDITIONAL"]],
   ["a required unknown", ["INSUFFICIENT_INFORMATION"]],
@@ -38,9 +40,25 @@ test.each([
   ["CONDITIONAL", "accept", "a critical condition", [], 0],
   ["pass", "Accept", "nothing", [], 0],
   ["PASS", "accept", "an unknown test", [], 1],
+  ["PASS", "accept", "a conditional test", [], 1],
 ])("%s with %s on %s", async (status, recommendation, evidence, paths, warnings) => {
   const linted = await lint(deal(status, recommendation, evidence));
   expect([linted.problems.map(({ path }) => path), linted.warnings.length]).toEqual([paths, warnings]);
+});
+
+test.each([
+  ["It rates 8/10 overall.", "8/10"],
+  ["It gets 7.5 out of 10.", "7.5 out of 10"],
+  ["The total score is 82.", "score is 82"],
+  ["It is 70% likely to close.", "70% likely"],
+  ["The probability of success is about 0.8.", "probability of success is about 0.8"],
+  ["Confidence: 90%", "Confidence: 90%"],
+  ["A 5% discount from 3/10/2027, with 24/7 support, and net 30.", undefined],
+  ["The rate is 4% over 10 years.", undefined],
+])("the rationale %j has the score %j", async (rationale, score) => {
+  const review = deal("PASS", "accept");
+  const { warnings } = await lint({ ...review, gate_result: { ...review.gate_result, rationale } });
+  expect(warnings.map((warning) => /"(.*)"/.exec(warning)[1])).toEqual(score ? [score] : []);
 });
 
 test("scores, a missing test and a test that cannot be skipped are refused by name", async () => {

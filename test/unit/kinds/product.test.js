@@ -135,5 +135,61 @@ test("a reviewer's verdict has the challenge fields exactly in the challenge rou
     "stop_reason_class",
   ]);
   expect(jsonSchema("product-reviewer").required).toContain("review_round");
-  expect(jsonSchema("product").required.toSorted()).toEqual(Object.keys(BASE).sort());
+});
+
+const { combined_verdict, weakest_flow, evidence_tier, context_pack_required, ...UNDERIVED } = BASE;
+const HARNESS_KEYS = [
+  "session_config",
+  "product_organization",
+  "stakeholder_effects",
+  "human_judgment_boundary",
+  "unresolved_assumptions",
+  "human_approval_gates",
+  "high_risk_actions",
+];
+
+test("the derived fields may be left out, and their values are named", async () => {
+  expect(await lintProductReview({ result: UNDERIVED })).toMatchObject({
+    ok: true,
+    warnings: [
+      expect.stringContaining(
+        "combined_verdict: continue, weakest_flow: business, evidence_tier: t2, context_pack_required: true",
+      ),
+    ],
+  });
+  const stopping = structuredClone(UNDERIVED);
+  stopping.reviews.user.verdict = "verify";
+  expect((await lintProductReview({ result: stopping })).problems).toMatchObject([{ path: "proof_step" }]);
+  expect([...jsonSchema("product").required, ...HARNESS_KEYS].sort()).toEqual(Object.keys(UNDERIVED).sort());
+});
+
+test("the example has all that the harness's validator needs, and each key that is missing is named", async () => {
+  expect((await lintProductReview({ result: BASE })).warnings).toEqual([]);
+  const lacking = [...HARNESS_KEYS.map((key) => [key, undefined]), ["unresolved_assumptions", []]];
+  for (const [key, value] of lacking)
+    expect(await lintProductReview({ result: { ...BASE, [key]: value } })).toMatchObject({
+      ok: true,
+      warnings: [expect.stringMatching(new RegExp(`which lacks (?:an entry in )?${key}\\.$`))],
+    });
+});
+
+test.each([
+  "Send Customer-facing reminders",
+  "Write customer facing copy",
+  "Change PERMISSIONS on carts",
+  "Extend data handling to guests",
+  "Migrate the production schema",
+  "Take external actions for shoppers",
+  "Remove human approval of refunds",
+  "Try removing the human approval",
+  "Restore carts autonomously",
+  "Give the agent autonomy",
+])("%j needs a high-risk action", async (action) => {
+  const execution_boundary = { ...BASE.execution_boundary, may_do: ["Store cart lines", action] };
+  const approval_gate = { gate_id: "g", accountable_owner: "Product owner", condition: "Before launch" };
+  const problemsWith = async (high_risk_actions) =>
+    (await lintProductReview({ result: { ...BASE, execution_boundary, high_risk_actions } })).problems;
+  const refusal = [{ path: "high_risk_actions", message: expect.stringContaining("may_do[1]") }];
+  expect([await problemsWith([]), await problemsWith(undefined)]).toEqual([refusal, refusal]);
+  expect(await problemsWith([{ action, approval_gate, rollback_plan: "Switch it off" }])).toEqual([]);
 });

@@ -6,7 +6,7 @@ import * as deal from "../../support/deal-review.js";
 import * as product from "../../support/product-review.js";
 import { finding, result } from "../../support/repo.js";
 
-const STORED = ["settings", "annex", "annex-evidence", "report", "human-decision"];
+const STORED = ["settings", "annex", "annex-evidence", "report", "human-decision", "verdict-override"];
 const KEYWORDS = [
   "type",
   "description",

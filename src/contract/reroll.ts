@@ -1,0 +1,31 @@
+import * as z from "zod";
+import { resolveVerdict } from "../judge/verdict.js";
+import { readinessOf } from "../kinds/contract/conclude.js";
+import type { Verification } from "../kinds/contract/findings-file.js";
+import { decisionFinder } from "../kinds/contract/merge.js";
+import { openFindings } from "../kinds/contract/readiness.js";
+import { contractFindingSchema } from "../kinds/contract/schemas.js";
+import { type Lineage, ofKind } from "../ledger/lineage.js";
+import { DECISION_FLAGS, refusal } from "../support/errors.js";
+import { shortHash, someOf } from "../support/text.js";
+import { contractCommand, type LoadedContract } from "./files.js";
+
+/** A blocker does not go because its critic was asked again. The regression critic judges the code, which may have moved. */
+export function requireNoReroll(lineage: Lineage, loaded: LoadedContract, verification: Verification): void {
+  const earlier = ofKind(lineage.records, "contract-report").findLast(
+    ({ record }) => record.result.contentSha256 === verification.contentSha256,
+  );
+  if (!earlier || !readinessOf(verification).promotable || resolveVerdict(earlier, lineage).passes) return;
+  const decisionOn = decisionFinder(verification.decisions);
+  const findings = z.array(contractFindingSchema).safeParse(earlier.record.result.findings).data ?? [];
+  const vanished = openFindings(findings, "blocker").filter(
+    (finding) => finding.critic !== "regression" && !decisionOn(finding),
+  );
+  if (vanished.length === 0) return;
+  const hash = shortHash(earlier.sha256);
+  throw refusal(
+    "same_run_conflict",
+    `Record ${hash} found blockers in this very version of ${loaded.id}, and the critics now leave them out: ${someOf(vanished.map(({ id }) => id))}. A verdict cannot be rolled again.`,
+    `Mend the contract, and run \`${contractCommand("verify", loaded)}\`. Or have a person decide, with \`review-report override ${hash} ${DECISION_FLAGS}\`.`,
+  );
+}

@@ -1,0 +1,65 @@
+// The Product Design Harness's document that lets bounded work go on, for a time, against a review's verdict.
+
+import * as z from "zod";
+import type { Problem } from "../../support/errors.js";
+import { keyword, nonBlank, onDemand, orNumber } from "../../support/schema-check.js";
+import { foldText } from "../../support/text.js";
+import { documentId } from "../document-rules.js";
+import type { ProductReview } from "./schema.js";
+import { FLOWS } from "./weakest-flow.js";
+
+export const verdictOverrideSchema = onDemand(() => {
+  const texts = z.array(nonBlank).min(1);
+  return z.strictObject({
+    override_id: orNumber(nonBlank),
+    review_id: documentId(),
+    overridden_verdict: keyword(["verify", "stop_reframe"]),
+    acknowledged_weakest_flow: keyword(FLOWS),
+    authorized_scope: z
+      .strictObject({ may_do: texts, must_not_do: texts, must_ask: z.array(nonBlank).optional() })
+      .describe("Takes the place of the review's execution boundary."),
+    accountable_owner: nonBlank,
+    rationale: nonBlank,
+    expires_at: z.iso.datetime({
+      offset: true,
+      error: "must be a date and a time with its zone, such as 2030-01-31T17:00:00Z",
+    }),
+    tripwires: texts.describe("What reverses the override."),
+    renewal_requires: texts,
+  });
+});
+
+export type VerdictOverride = z.output<ReturnType<typeof verdictOverrideSchema>>;
+
+export function verdictOverrideProblems(
+  override: VerdictOverride,
+  review: ProductReview,
+  now: Date,
+): Problem[] {
+  const restated = [
+    ["overridden_verdict", "combined_verdict"],
+    ["acknowledged_weakest_flow", "weakest_flow"],
+  ] as const;
+  const problems = restated
+    .filter(([path, key]) => override[path] !== review[key])
+    .map(
+      ([path, key]): Problem => ({
+        path,
+        message: `is ${override[path]}, but the review's ${key} is ${review[key]}`,
+      }),
+    );
+  const { may_do, must_not_do } = override.authorized_scope;
+  const forbidding = { "the review's": review.execution_boundary.must_not_do, "its own": must_not_do };
+  for (const [whose, actions] of Object.entries(forbidding)) {
+    const forbidden = new Set(actions.map(foldText));
+    const message = `is also in ${whose} must_not_do; say what narrower work is allowed`;
+    for (const [index, action] of may_do.entries())
+      if (forbidden.has(foldText(action)))
+        problems.push({ path: `authorized_scope.may_do[${index}]`, message });
+  }
+  if (new Date(override.expires_at) <= now) {
+    const message = `is ${override.expires_at}, so the override has expired and authorises nothing`;
+    problems.push({ path: "expires_at", message });
+  }
+  return problems;
+}
