@@ -26,6 +26,11 @@ export function parseYaml(text: string, textKeys: readonly string[] = []): Parse
   const [fault] = [...document.errors, ...document.warnings];
   if (fault?.code === "RESOURCE_EXHAUSTION") return refuse(TOO_DEEP);
   if (fault?.code === "MULTIPLE_DOCS") return refuse("holds more than one YAML document; give exactly one");
+  const glued = fault ? text.search(/^[ -]*\w+:\u00a0/m) : -1;
+  if (glued >= 0)
+    return refuse(
+      `has a no-break space after the key on line ${text.slice(0, glued).split("\n").length}; YAML needs a plain one`,
+    );
   if (fault) return refuse(`is neither JSON nor valid YAML: ${fault.message.split(":\n")[0]}`);
 
   const problems: Problem[] = [];

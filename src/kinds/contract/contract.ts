@@ -115,6 +115,9 @@ export function parseContract(bytes: Uint8Array, label: string, hint: string): C
   const close = lines.findIndex((line, index) => index > 0 && DELIMITER.test(line));
   if (!DELIMITER.test(lines[0] ?? "")) complain(1, "there is no frontmatter: the first line must be ---");
   else if (close < 0) complain(1, "the frontmatter is never closed by a second --- line");
+  const coloured = lines.findIndex((line) => line.startsWith("\u001b["));
+  if (coloured >= 0)
+    complain(coloured + 1, "this line starts with a terminal's colour code, which hides what it is");
   if (lines.length > MAX_CONTRACT_LINES + 1)
     complain(MAX_CONTRACT_LINES + 1, `the contract passes the limit of ${MAX_CONTRACT_LINES} lines`);
   requireNoProblems(problems, hint);

@@ -20,10 +20,19 @@ export const verdictOverrideSchema = onDemand(() => {
       .describe("Takes the place of the review's execution boundary."),
     accountable_owner: nonBlank,
     rationale: nonBlank,
-    expires_at: z.iso.datetime({
-      offset: true,
-      error: "must be a date and a time with its zone, such as 2030-01-31T17:00:00Z",
-    }),
+    expires_at: z.preprocess(
+      (time) =>
+        typeof time === "string"
+          ? time
+              .trim()
+              .replace(" ", "T")
+              .replace(/([+-]\d\d)(\d\d)$/, "$1:$2")
+          : time,
+      z.iso.datetime({
+        offset: true,
+        error: "must be a date and a time with its zone, such as 2030-01-31T17:00:00Z",
+      }),
+    ),
     tripwires: texts.describe("What reverses the override."),
     renewal_requires: texts,
   });

@@ -26,6 +26,7 @@ test("its scope replaces the review's, and once it has expired it authorises not
   const { repo, options, override } = await stoppedReview();
   await override({ authorized_scope: { may_do: ["Restore every cart"], must_not_do: ["Nothing else"] } });
   expect((await override()).reused).toBe(false);
+  expect((await override({ expires_at: "2099-01-31 19:00:00+0200" })).reused).toBe(true);
   const pack = await rr.getContextPack(options);
   expect(pack).toMatchObject({
     execution_boundary: { ...OVERRIDE.authorized_scope, must_ask: [] },

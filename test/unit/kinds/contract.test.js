@@ -37,6 +37,10 @@ function problemsOf(work) {
   throw new Error("It was not refused.");
 }
 
+test("a heading in a terminal's colours is refused by its cause", () => {
+  expect(problemsOf(() => parse(change("### B2", "\u001b[32m### B2")))).toContain("colour code");
+});
+
 describe("criteria in a table", () => {
   const withTable = (...rows) => change(/- AC1.*gone\.\n/s, `${rows.join("\n")}\n`);
   const [first, second] = [

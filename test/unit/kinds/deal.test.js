@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { jsonSchema, lintDealReview } from "../../../src/index.js";
-import { BASE, batna, deal } from "../../support/deal-review.js";
+import { BASE, batna, deal, YAML } from "../../support/deal-review.js";
 
 const lint = (result) => lintDealReview({ result });
 
@@ -59,6 +59,12 @@ test.each([
   const review = deal("PASS", "accept");
   const { warnings } = await lint({ ...review, gate_result: { ...review.gate_result, rationale } });
   expect(warnings.map((warning) => /"(.*)"/.exec(warning)[1])).toEqual(score ? [score] : []);
+});
+
+test("a no-break space after a key is named", async () => {
+  expect((await lint(YAML.replace("request_id: ", "request_id:\u00a0"))).problems).toMatchObject([
+    { message: expect.stringContaining("no-break space after the key on line 3") },
+  ]);
 });
 
 test("scores, a missing test and a test that cannot be skipped are refused by name", async () => {
