@@ -3,7 +3,7 @@
 import { findingsIn, type JudgedLineage } from "../facts/judge-ledger.js";
 import { goalOf } from "../judge/docket.js";
 import { isOpenBlocker, type JudgedFinding } from "../judge/hearing.js";
-import { acceptsNow } from "../judge/verdict.js";
+import { acceptanceNow } from "../judge/verdict.js";
 import { REPORT_MEANINGS } from "../kinds/five-lens/kind.js";
 import type { Explanation } from "../kinds/kind.js";
 import { kindOf } from "../kinds/registry.js";
@@ -79,7 +79,7 @@ function adviceNow({ member, summary }: Entry, { newest, blockers, successors }:
       blockers.length === raised.length && raised.every(({ id }) => blockers.some((open) => open.id === id));
     return isAsWritten ? null : fixTheRest;
   }
-  const grant = summary.overrides.findLast(acceptsNow)?.grant;
+  const grant = acceptanceNow(summary.overrides)?.grant;
   if (grant)
     return `A person has overridden this verdict. Work may go on within that scope, until ${grant.expires_at}.`;
   if (summary.overridden) return "A person has overridden this verdict, so the work may go on.";

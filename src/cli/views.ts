@@ -82,6 +82,7 @@ export function overrideLines(overrides: readonly OverrideSummary[]): string[] {
     ),
     ...override.reverse_if.map((condition) => `  Reverse if: ${condition}`),
     ...override.evidence.map((evidence) => `  Evidence: ${evidence}`),
+    ...(override.grant ? [`  Its own record: ${shortHash(override.sha256)}`] : []),
   ]);
 }
 

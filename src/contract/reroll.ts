@@ -2,6 +2,7 @@ import * as z from "zod";
 import { resolveVerdict } from "../judge/verdict.js";
 import { readinessOf } from "../kinds/contract/conclude.js";
 import type { Verification } from "../kinds/contract/findings-file.js";
+import { hashOf } from "../kinds/contract/fingerprint.js";
 import { decisionFinder } from "../kinds/contract/merge.js";
 import { openFindings } from "../kinds/contract/readiness.js";
 import { contractFindingSchema } from "../kinds/contract/schemas.js";
@@ -13,7 +14,9 @@ import { contractCommand, type LoadedContract } from "./files.js";
 /** A blocker does not go because its critic was asked again. The regression critic judges the code, which may have moved. */
 export function requireNoReroll(lineage: Lineage, loaded: LoadedContract, verification: Verification): void {
   const earlier = ofKind(lineage.records, "contract-report").findLast(
-    ({ record }) => record.result.contentSha256 === verification.contentSha256,
+    ({ record: { result, annex } }) =>
+      result.contentSha256 === verification.contentSha256 ||
+      annex.shown_hash === hashOf(verification.fragmentHashes),
   );
   if (!earlier || !readinessOf(verification).promotable || resolveVerdict(earlier, lineage).passes) return;
   const decisionOn = decisionFinder(verification.decisions);
@@ -25,7 +28,7 @@ export function requireNoReroll(lineage: Lineage, loaded: LoadedContract, verifi
   const hash = shortHash(earlier.sha256);
   throw refusal(
     "same_run_conflict",
-    `Record ${hash} found blockers in this very version of ${loaded.id}, and the critics now leave them out: ${someOf(vanished.map(({ id }) => id))}. A verdict cannot be rolled again.`,
+    `Record ${hash} found blockers in this very version of ${loaded.id}, which the critics no longer raise as such: ${someOf(vanished.map(({ id }) => id))}. A verdict cannot be rolled again.`,
     `Mend the contract, and run \`${contractCommand("verify", loaded)}\`. Or have a person decide, with \`review-report override ${hash} ${DECISION_FLAGS}\`.`,
   );
 }

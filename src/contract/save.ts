@@ -2,6 +2,7 @@ import * as z from "zod";
 import { resolveVerdict } from "../judge/verdict.js";
 import { readinessOf, retainedResult } from "../kinds/contract/conclude.js";
 import { type Decision, decisionSchema, type Verification } from "../kinds/contract/findings-file.js";
+import { hashOf } from "../kinds/contract/fingerprint.js";
 import { contractPage } from "../kinds/contract/page.js";
 import { openFindings, type Readiness } from "../kinds/contract/readiness.js";
 import type { ContractFinding } from "../kinds/contract/schemas.js";
@@ -125,6 +126,7 @@ async function retainVerification(
       reviewer: null,
       headline,
       page: contractPage(verification),
+      notes: { shown_hash: hashOf(verification.fragmentHashes) },
     }),
     // Stamps and layout change the file's bytes, not what was verified, so they must not make a new record.
     isRepeat: (record) => isResultOf(record, content),

@@ -139,7 +139,9 @@ export function getCycleStatus(options: CycleStatusOptions = {}): Promise<CycleS
     const isAsked = (typed: string | undefined, ...names: (string | null)[]): boolean =>
       typed === undefined || names.some((name) => foldText(name ?? "") === foldText(typed));
     const packages = all.packages.filter(
-      ({ wp_id, wp_slug }) => isAsked(wp, wp_id, wp_slug) && isAsked(wpSlug, wp_slug),
+      ({ wp_id, wp_slug, cycles }) =>
+        isAsked(wp, wp_id, wp_slug) &&
+        isAsked(cycles === 0 && wpSlug ? (idInSlug(wpSlug) ?? wpSlug) : wpSlug, wp_slug),
     );
     if (packages.length === 0 && (wp ?? wpSlug) !== undefined) {
       const list = [

@@ -1,4 +1,4 @@
-import { acceptsNow, type OverrideSummary, resolveVerdict } from "../judge/verdict.js";
+import { acceptanceNow, type OverrideSummary, resolveVerdict } from "../judge/verdict.js";
 import { highRiskProblems } from "../kinds/product/harness.js";
 import { contextPackPage, type PackContent } from "../kinds/product/page.js";
 import { checkStoredProductReview } from "../kinds/product/rules.js";
@@ -6,7 +6,7 @@ import type { ProductReview } from "../kinds/product/schema.js";
 import { ofKind } from "../ledger/lineage.js";
 import { type RecordOptions, withRecord } from "../ledger/read/open-record.js";
 import { refusal } from "../support/errors.js";
-import { shellWord } from "../support/text.js";
+import { shellWord, shortHash } from "../support/text.js";
 
 /** What an implementer needs from a product review. */
 export interface ContextPack extends PackContent {
@@ -34,19 +34,24 @@ function instructionsOf({ grant, owner, reverse_if }: OverrideSummary, review: P
   const { may_do, must_not_do, must_ask } = review.execution_boundary;
   const questions = must_not_do.map((action) => `Does the decision of ${owner} allow this? ${action}`);
   return {
-    execution_boundary: { may_do, must_not_do: [], must_ask: [...questions, ...must_ask] },
+    execution_boundary: {
+      may_do,
+      must_not_do: [`Anything that "Must ask" names, until ${owner} has allowed it.`],
+      must_ask: [...questions, ...must_ask],
+    },
     stop_conditions,
     next_smallest_action: `Settle the questions under "Must ask" with ${owner}, then act on the decision.`,
   };
 }
 
 function describeDecision(
-  { owner, rationale, reverse_if, evidence }: OverrideSummary,
+  { owner, rationale, reverse_if, evidence, grant, sha256 }: OverrideSummary,
   verdict: string,
 ): string {
   return [
     `The verdict was ${verdict}. ${owner} overrode it, and that decision outranks the direction below.`,
-    ...evidence,
+    `Override: ${shortHash(sha256)}`,
+    ...(grant ? grant.renewal_requires.map((need) => `Renewal requires: ${need}`) : evidence),
     `Rationale: ${rationale}`,
     ...reverse_if.map((condition) => `Reverse if: ${condition}`),
   ].join("\n");
@@ -74,7 +79,7 @@ export function getContextPack(options: RecordOptions): Promise<ContextPack> {
     const expiry = lapsed ? `, and its override expired at ${lapsed.expires_at}` : "";
     if (!passes) refuse(`the verdict is ${verdict}${expiry}. ${instead}`);
 
-    const decision = overridden ? overrides.findLast(acceptsNow) : undefined;
+    const decision = overridden ? acceptanceNow(overrides) : undefined;
     const { execution_boundary, stop_conditions, next_smallest_action } = decision
       ? instructionsOf(decision, review)
       : review;

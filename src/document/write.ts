@@ -7,7 +7,7 @@ import { captureRules } from "../settings/layout.js";
 import { captureBundle } from "../snapshot/bundle.js";
 import { requireContent } from "../snapshot/capture.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
-import { newRequestWarnings } from "../submit/reroll.js";
+import { thinPassWarnings } from "../submit/reroll.js";
 import { resultDraft } from "../submit/result-draft.js";
 import { type SubmitOptions, withSubmission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
@@ -95,7 +95,7 @@ export function writeDocument(name: string, options: DealWriteOptions): Promise<
     const warnings = [
       ...remarks,
       ...(rules.warnings?.(result) ?? []),
-      ...newRequestWarnings(lineage, { kind, result, snapshot, request }, passes),
+      ...thinPassWarnings(lineage, { kind, result, snapshot, request }, passes),
     ];
     if (requester !== undefined && reviewer === null)
       warnings.push("No --reviewer was named, so the review's independence was not checked.");

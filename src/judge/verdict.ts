@@ -78,8 +78,10 @@ function summarize({ path, sha256, record }: DecodedMember<OverrideRecord>): Ove
   };
 }
 
-export function acceptsNow({ form, grant }: OverrideSummary): boolean {
-  return form === "accept" && !grant?.expired;
+/** The newest acceptance takes the place of all before it, so none of those comes back when it expires. */
+export function acceptanceNow(overrides: readonly OverrideSummary[]): OverrideSummary | undefined {
+  const newest = overrides.findLast(({ form }) => form === "accept");
+  return newest?.grant?.expired ? undefined : newest;
 }
 
 /** The override that another tool wrote into a cycle's own frontmatter. */
@@ -121,7 +123,9 @@ export function resolveVerdict(
 
   const { raised = 0, open = [], closed = [], isLifted = false } = blockers ?? {};
   const isAccepted =
-    record?.kind === "review-report" ? raised > 0 : !recorded.passes && overrides.some(acceptsNow);
+    record?.kind === "review-report"
+      ? raised > 0
+      : !recorded.passes && acceptanceNow(overrides) !== undefined;
   const overridden = own.length > 0 || ((isAccepted || isLifted) && open.length === 0);
   const verdict = raised > 0 ? "blocked" : recorded.verdict;
   const passes = (recorded.passes || overridden) && open.length === 0 && standing === "stands";

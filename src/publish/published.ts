@@ -5,7 +5,7 @@ import { findingsIn, type JudgedLineage } from "../facts/judge-ledger.js";
 import type { FindingState } from "../judge/fate.js";
 import type { JudgedFinding } from "../judge/hearing.js";
 import type { OverrideSummary } from "../judge/verdict.js";
-import { acceptsNow } from "../judge/verdict.js";
+import { acceptanceNow } from "../judge/verdict.js";
 import type { ExportedFinding } from "../kinds/kind.js";
 import { kindOf } from "../kinds/registry.js";
 import { isEvidence } from "../ledger/lineage.js";
@@ -90,7 +90,7 @@ export function findingsOf(record: PublishedRecord): ExportedFinding[] {
   const { authority, overrides, overridden } = record;
   const acceptanceBy = (override?: OverrideSummary): ExportedFinding["acceptance"] =>
     override ? { by: override.owner, reason: `${override.owner}: ${override.rationale}` } : null;
-  const ofWhole = overridden ? acceptanceBy(overrides.findLast(acceptsNow)) : null;
+  const ofWhole = overridden ? acceptanceBy(acceptanceNow(overrides)) : null;
   const inResult = authority && "result" in authority ? kindOf(record).findings(authority) : [];
   const inAuthority = record.findings.map(({ accepted_by: _override, owner, reason, ...finding }) => {
     const unreviewed =

@@ -92,6 +92,8 @@ export const annexSchema = z.looseObject({
   decision: textField.optional(),
   /** The terms of an `accept` override that has any. */
   grant: grantSchema.optional(),
+  /** In a contract's record: the hash of all that its critics were shown. */
+  shown_hash: textField.optional(),
   /** A mark of each of the change's commits, which a rebase keeps. */
   commits: z.array(textField).optional(),
   /** The newest commit of the change that the default base held already. */

@@ -23,8 +23,9 @@ export function attemptOf(record: DocumentRecord): ReviewAttempt {
 }
 
 interface Basis extends Partial<Grounds> {
-  /** The bytes of the reviewed files, whatever their names. */
-  files: string;
+  /** The hashes of the reviewed files and of the named sources, whatever their names. */
+  files: string[];
+  sources: string[];
   evidence: string[];
 }
 
@@ -34,33 +35,38 @@ function basisOf({ kind, result, snapshot, request }: ReviewAttempt): Basis {
   const sources = snapshot.source_paths_and_hashes.filter(({ path }) => request.sources.includes(path));
   return {
     ...grounds,
-    files: files
-      .map(({ sha256 }) => sha256)
-      .sort()
-      .join(),
-    evidence: [...(grounds?.evidence ?? []), ...sources.map(({ hash }) => hash)].map(foldText),
+    files: files.map(({ sha256 }) => sha256),
+    sources: sources.map(({ hash }) => hash),
+    evidence: grounds?.evidence.map(foldText) ?? [],
   };
 }
 
-/** A reviewer words its account of the same files differently each time, so where both have files, only those count. */
-function bringsNothing(later: Basis, earlier: Basis): boolean {
-  const isSameText =
-    later.content !== undefined && foldText(later.content) === foldText(earlier.content ?? "");
-  const isSameContent = later.files ? later.files === earlier.files : isSameText;
-  return isSameContent && later.evidence.every((piece) => earlier.evidence.includes(piece));
+function isAmong(pieces: readonly string[], known: readonly string[]): boolean {
+  const all = new Set(known);
+  return pieces.every((piece) => all.has(piece));
 }
 
-/** The earlier reviews that had all the content and evidence of this one, and another result. */
+/** A reviewer words its account of the same files differently each time, so where both have files, only those count. */
+function keepsContent(later: Basis, earlier: Basis): boolean {
+  if (later.files.length > 0 && earlier.files.length > 0) return isAmong(earlier.files, later.files);
+  return later.content !== undefined && foldText(later.content) === foldText(earlier.content ?? "");
+}
+
+function addsNothing(later: Basis, earlier: Basis): boolean {
+  const seen = earlier.files.length > 0 ? earlier.files : later.files;
+  const isSameRequest = foldText(later.request ?? "") === foldText(earlier.request ?? "");
+  return isSameRequest && isAmong([...later.files, ...later.sources], [...seen, ...earlier.sources]);
+}
+
+/** The earlier reviews with another result, whose content is still there and which cite all the evidence that this one does. */
 function rivalsOf({ records }: Lineage, attempt: ReviewAttempt): DecodedMember<DocumentRecord>[] {
-  const rules = KINDS[attempt.kind].document;
-  if (!rules) return [];
-  const [basis, result] = [basisOf(attempt), sortedJson(attempt.result)];
-  return (ofKind(records, attempt.kind) as DecodedMember<DocumentRecord>[]).filter(
-    ({ record }) =>
-      "verdict" in kindOf(record).judge(record) &&
-      sortedJson(record.result) !== result &&
-      bringsNothing(basis, basisOf(attemptOf(record))),
-  );
+  if (!KINDS[attempt.kind].document) return [];
+  const [later, result] = [basisOf(attempt), sortedJson(attempt.result)];
+  return (ofKind(records, attempt.kind) as DecodedMember<DocumentRecord>[]).filter(({ record }) => {
+    if (!("verdict" in kindOf(record).judge(record)) || sortedJson(record.result) === result) return false;
+    const earlier = basisOf(attemptOf(record));
+    return keepsContent(later, earlier) && isAmong(later.evidence, earlier.evidence);
+  });
 }
 
 /** The refusal of a review that would only roll an earlier one's verdict again. */
@@ -68,15 +74,15 @@ export function rerollOf(
   lineage: Lineage,
   attempt: ReviewAttempt,
 ): ((keptAt?: string) => ReviewReportError) | null {
-  const { request, moreEvidence, files } = basisOf(attempt);
-  const isOfRequest = ({ record }: DecodedMember<DocumentRecord>): boolean =>
-    foldText(basisOf(attemptOf(record)).request ?? "") === foldText(request ?? "");
-  const earlier = rivalsOf(lineage, attempt).findLast(isOfRequest);
+  const later = basisOf(attempt);
+  const earlier = rivalsOf(lineage, attempt).findLast(({ record }) =>
+    addsNothing(later, basisOf(attemptOf(record))),
+  );
   if (!earlier) return null;
   const [hash, { verdict, passes }] = [shortHash(earlier.sha256), resolveVerdict(earlier, lineage)];
   const ways = [
-    `Review changed content${files ? "" : ", or the files themselves with --file"}.`,
-    `Or bring new evidence: ${moreEvidence ? `${moreEvidence}, or ` : ""}a file with --source.`,
+    "Review changed content.",
+    `Or bring new evidence: ${later.moreEvidence ? `${later.moreEvidence}, or ` : ""}a file with --source.`,
     passes
       ? `Or read the verdict that stands with \`review-report show ${hash}\`.`
       : `Or have a person decide, with \`review-report override ${hash} ${DECISION_FLAGS}\`.`,
@@ -89,13 +95,13 @@ export function rerollOf(
     );
 }
 
-/** A new request earns a review, but whoever reads a pass should know when nothing else is new. */
-export function newRequestWarnings(lineage: Lineage, attempt: ReviewAttempt, passes: boolean): string[] {
+/** A new request or a further file earns a review, but whoever reads a pass should know when that is all. */
+export function thinPassWarnings(lineage: Lineage, attempt: ReviewAttempt, passes: boolean): string[] {
   const earlier =
     passes && rivalsOf(lineage, attempt).findLast((one) => !resolveVerdict(one, lineage).passes);
   if (!earlier) return [];
   const { verdict } = resolveVerdict(earlier, lineage);
   return [
-    `Record ${shortHash(earlier.sha256)} says ${verdict} of the same content, on the same evidence. Only the request is new.`,
+    `Record ${shortHash(earlier.sha256)} says ${verdict} of the same content. Only the request, or a file beside that content, is new.`,
   ];
 }

@@ -90,10 +90,13 @@ export async function uncommittedWarnings({ ledger, delivery }: TargetView): Pro
 }
 
 /** What is not known of the reviews that the `$review-phase` workflow made itself. */
-function workflowWarnings({ ledger, lineage, goal, freshReport }: TargetView): string[] {
+function workflowWarnings(
+  { ledger, lineage, goal, freshReport }: TargetView,
+  isJustReviewed: boolean,
+): string[] {
   const warnings = goal === null ? [] : passReportWarnings(ledger.repo.layout.root, goal);
   const last = lineage.reports.at(-1);
-  if (last && !freshReport && isUntold(snapshotOf(last.record)))
+  if (last && !freshReport && !isJustReviewed && isUntold(snapshotOf(last.record)))
     warnings.push(
       `review-report cannot tell whether the content has changed since ${labelOf(last.record)}: ${last.path} has no manifest, and the commits that it names are not here or do not give its files. Fetch them if they exist. Otherwise use another review only if the content has changed.`,
     );
@@ -119,6 +122,6 @@ export async function lineageWarnings(view: TargetView, exceptSha256?: string): 
       (path) => `The branch has lost ${path}. Its anchor still holds it, and it still counts. ${mend}`,
     ),
     ...(sources.length > 0 ? [drifted] : []),
-    ...workflowWarnings(view),
+    ...workflowWarnings(view, exceptSha256 !== undefined),
   ];
 }

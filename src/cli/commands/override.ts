@@ -18,7 +18,10 @@ export const command: CommandSpec<OverrideOptions & { finding?: string[] }> = {
         .option("--evidence <text>", "new evidence (repeats)", repeated)
         .option("--finding <id>", "accept only this blocking finding (repeats)", repeated)
         .option("--stands", "end a fork in this report's favour")
-        .option("--withdraw", "take a forged, damaged or leaking record out of the evidence")
+        .option(
+          "--withdraw",
+          "take a forged, damaged or leaking record out of the evidence, or reverse an override",
+        )
         .option("--from <file>", "take the decision from a human-decision or verdict-override document"),
     ),
   run: ({ finding, ...flags }, { cwd, args: [record = ""] }) =>

@@ -15,6 +15,8 @@ const BEHAVIOR_TITLE = /^(?:behaviou?r|covers|for$|b$|ref)/;
 const TEXT_TITLE = /criteri|description|^text$|^scenario$/;
 const STEP_TITLE = /^(?:given|when|then)$/;
 
+const isOfText = (title: string): boolean => TEXT_TITLE.test(title) || STEP_TITLE.test(title);
+
 function cellsOf(text: string): string[] {
   const cells = text
     .trim()
@@ -61,11 +63,7 @@ export function readCriteriaTable(
       BEHAVIOR_TITLE.test(title) &&
       rows.some(({ cells }) => /\bB-?\d/i.test(cells[column] ?? "")),
   );
-  if (
-    idColumn < 0 &&
-    (behaviorColumn < 0 || !titles.some((title) => TEXT_TITLE.test(title) || STEP_TITLE.test(title)))
-  )
-    return null;
+  if (idColumn < 0 && (behaviorColumn < 0 || !titles.some(isOfText))) return null;
   return rows.flatMap(({ number, cells }) => {
     const idCell = cells[idColumn] ?? "";
     const [, id, brackets = "", rest = ""] = ID_CELL.exec(idCell) ?? [];
@@ -80,7 +78,13 @@ export function readCriteriaTable(
       if (title === "" || TEXT_TITLE.test(title)) return cell;
       return STEP_TITLE.test(title) ? `${names[column]} ${cell}` : `(${names[column]}: ${cell})`;
     });
-    const text = said.join(" ").replace(/<br\s*\/?>/gi, " ");
+    // A priority or an owner does not make up for an empty criterion.
+    const textCells = cells.filter((_, column) => column !== idColumn && isOfText(titles[column] ?? ""));
+    const isEmpty =
+      rest === "" &&
+      titles.some((title, column) => column !== idColumn && isOfText(title)) &&
+      !textCells.some(Boolean);
+    const text = isEmpty ? "" : said.join(" ").replace(/<br\s*\/?>/gi, " ");
     return { id: `AC${id}`, brackets: bare(cells[behaviorColumn] ?? "") || brackets, text };
   });
 }

@@ -145,7 +145,8 @@ const MEASURE =
 /** "8/10", "a score of 82", "70% likely". A discount of 5% and a date are neither. */
 const SCORE = new RegExp(
   [
-    `(?<![\\d/.])${NUMBER} ?(?:/|out of) ?(?:5|10|100)(?![\\d/]|[.,]\\d)`,
+    `(?<![\\d/.]|\\b(?:on|by|from|until) )${NUMBER} ?/ ?(?:5|10|100)(?![\\d/]|[.,]\\d)`,
+    `\\b(?:${NUMBER}|[a-z]{3,5}) out of (?:5|10|100|five|ten)\\b(?! (?!overall|points|on\\b|for\\b|and\\b)\\w)`,
     `\\b${MEASURE}(?: of \\w+)?(?:[ :=~]+(?:of|is|at|it|a|about|around|roughly))*[ :=~]+${NUMBER}%?`,
     `(?<![\\d.])${NUMBER} ?(?:%|percent)? ${MEASURE}\\b`,
   ].join("|"),

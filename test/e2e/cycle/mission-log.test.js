@@ -58,7 +58,8 @@ test("a package's verdict is the log's newest, unless its cycle is newer, and th
   expect(stdout.trim().split("\n").slice(1)).toEqual([
     expect.stringMatching(/WP02-part .* approved, from .*jsonl:4$/),
   ]);
-  expect((await getCycleStatus({ cwd: repo.dir, wpSlug: "WP03-part" })).packages).toHaveLength(1);
+  for (const wpSlug of ["WP03-part", "WP12-part"])
+    expect((await getCycleStatus({ cwd: repo.dir, wpSlug })).packages).toHaveLength(1);
   await expect(getCycleStatus({ cwd: repo.dir, wp: "WP13" })).rejects.toMatchObject({
     code: "record_not_found",
   });

@@ -35,7 +35,13 @@ test.each(Object.entries(KINDS))(
       rr.writeReview({ cwd: repo.dir, gate, result, files: ["SPEC.md"], ...more });
     const first = await write(kind.failing);
     repo.put({ "copy.md": repo.read("SPEC.md") });
-    for (const more of [{}, { bounds: "other", locator: "other" }, { files: ["copy.md"] }, { files: [] }])
+    for (const more of [
+      {},
+      { bounds: "other", locator: "other" },
+      { files: ["copy.md"] },
+      { files: [] },
+      { sources: ["copy.md"] },
+    ])
       await expect(write(kind.passing, more)).rejects.toMatchObject(REROLL);
     const refused = await repo.write(
       { ...kind.passing, ...kind.reworded },
@@ -47,6 +53,7 @@ test.each(Object.entries(KINDS))(
     expect([refused.code, repo.anchors().length, (await write(kind.failing)).reused]).toEqual([7, 1, true]);
 
     const second = await write(kind.passing, { sources: ["src/limit.js"] });
+    expect(second.warnings).toEqual([expect.stringContaining(`says ${kind.verdict} of the same content`)]);
     const { page } = await rr.showRecord({ cwd: repo.dir, record: second.report_sha256 });
     expect(page).toContain(
       `**Earlier verdict:** \`${kind.verdict}\` (record ${first.report_sha256.slice(0, 12)}`,
@@ -71,6 +78,7 @@ test.each(Object.entries(KINDS))(
     });
     await write(kind.failing);
     await expect(write(kind.passing)).rejects.toMatchObject(REROLL);
+    await expect(write(kind.passing, { files: ["SPEC.md"] })).rejects.toMatchObject(REROLL);
     await expect(rr.resumeReview({ cwd: repo.dir })).rejects.toMatchObject(REROLL);
     expect((await write({ ...kind.passing, ...kind.reworded })).passes).toBe(true);
   },
@@ -80,7 +88,7 @@ test("a pass that only a new request has earned says so", async () => {
   const { dir: cwd } = Repo.withChange();
   await rr.writeDealReview({ cwd, result: KINDS.deal.failing });
   const { warnings } = await rr.writeDealReview({ cwd, result: { ...KINDS.deal.passing, request_id: 3 } });
-  expect(warnings).toEqual([expect.stringMatching(/says FAIL.*Only the request is new/)]);
+  expect(warnings).toEqual([expect.stringMatching(/says FAIL.*Only the request/)]);
 });
 
 test("a contract's blocker outlives asking its critic again, until a person decides", async () => {
@@ -88,6 +96,8 @@ test("a contract's blocker outlives asking its critic again, until a person deci
   c.answer("edge-cases", [criticFinding("edge-cases", { severity: "blocker" })]);
   await rr.verifyContract(c.options);
   c.answer("edge-cases", []);
+  await expect(rr.verifyContract({ ...c.options, force: true })).rejects.toMatchObject(REROLL);
+  c.edit("confidenceScore: 0.9", "confidenceScore: 0.95");
   await expect(rr.verifyContract({ ...c.options, force: true })).rejects.toMatchObject(REROLL);
   await rr.verifyContract({ ...c.options, fast: true });
   await expect(rr.verifyContract(c.options)).rejects.toMatchObject(REROLL);

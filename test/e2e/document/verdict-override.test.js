@@ -24,7 +24,8 @@ async function stoppedReview() {
 
 test("its scope replaces the review's, and once it has expired it authorises nothing", async () => {
   const { repo, options, override } = await stoppedReview();
-  await override({ authorized_scope: { may_do: ["Restore every cart"], must_not_do: ["Nothing else"] } });
+  const authorized_scope = { may_do: ["Restore every cart"], must_not_do: ["Nothing else"] };
+  await override({ authorized_scope, expires_at: "2199-01-01T00:00:00Z" });
   expect((await override()).reused).toBe(false);
   expect((await override({ expires_at: "2099-01-31 19:00:00+0200" })).reused).toBe(true);
   const pack = await rr.getContextPack(options);
@@ -73,7 +74,7 @@ test("an override with no scope does not both allow and forbid the work", async 
   });
   expect(await rr.getContextPack(options)).toMatchObject({
     execution_boundary: {
-      must_not_do: [],
+      must_not_do: [expect.stringContaining("until Founder has allowed it")],
       must_ask: ["Does the decision of Founder allow this? Write product code", expect.any(String)],
     },
     stop_conditions: ["Refunds double"],

@@ -88,6 +88,12 @@ describe("criteria in a table", () => {
     }
   });
 
+  test("another column does not fill an empty criterion", () => {
+    const rows = ["| AC1 | B1 | | High |", "| AC2 | B2 | Two | Low |"];
+    const text = withTable("| ID | Behavior | Criterion | Priority |", "|-|-|-|-|", ...rows);
+    expect(parse(text).criteria).toMatchObject([{ text: "" }, { text: "Two (Priority: Low)" }]);
+  });
+
   test("a table of examples stays part of its criterion", () => {
     const text = change("it is gone.\n", "it is gone.\n\n  | Pins | Left |\n  |-|-|\n  | 2 | 1 |\n");
     expect(parse(text).criteria).toMatchObject([

@@ -54,6 +54,8 @@ test.each([
   ["The probability of success is about 0.8.", "probability of success is about 0.8"],
   ["Confidence: 90%", "Confidence: 90%"],
   ["A 5% discount from 3/10/2027, with 24/7 support, and net 30.", undefined],
+  ["Eight out of ten.", "Eight out of ten"],
+  ["Signing on 3/10, when 4 out of 5 sites are covered.", undefined],
   ["The rate is 4% over 10 years.", undefined],
 ])("the rationale %j has the score %j", async (rationale, score) => {
   const review = deal("PASS", "accept");
