@@ -110,3 +110,20 @@ test("a contract's blocker outlives asking its critic again, until a person deci
   const { page } = await rr.showRecord({ cwd: c.repo.dir, record: envelope.report_sha256 });
   expect([promotable, page]).toEqual([true, expect.stringContaining("`not_ready`, overridden")]);
 });
+
+test("a blocker may go when the settings have changed, or when it is about the code", async () => {
+  const c = new ContractRepo();
+  for (const critic of ["edge-cases", "regression"])
+    c.answer(critic, [criticFinding(critic, { severity: "blocker" })]);
+  await rr.verifyContract(c.options);
+  for (const critic of ["edge-cases", "regression"]) c.answer(critic, []);
+  c.repo.put({
+    ".manifest/repos.yml": "conventions:\n  criticModels: { edge-cases: other, regression: other }\n",
+  });
+  expect((await rr.verifyContract(c.options)).promotable).toBe(true);
+
+  for (const findings of [[criticFinding("regression", { severity: "blocker" })], []]) {
+    c.answer("regression", findings);
+    expect((await rr.verifyContract({ ...c.options, force: true })).promotable).toBe(findings.length === 0);
+  }
+});

@@ -53,9 +53,13 @@ test("a file that it left out is no repair, and is not covered", async () => {
   expect(await statusOf(repo)).toMatchObject({ ...UNCHANGED, mergeable: false });
 });
 
-test("without the commits that it names, status says that it cannot tell", async () => {
+test.each([
+  ["a commit that is gone", { head_identity: "1".repeat(40) }],
+  ["a folder", { inclusive_scope: ["lib", "src/limit.js"] }],
+])("when it names %s, status says that it cannot tell", async (_name, target) => {
   const repo = Repo.withChange();
-  commitWorkflowReport(repo, [BLOCKER], undefined, { head_identity: "1".repeat(40) });
+  repo.commit({ "lib/other.js": "1\n" });
+  commitWorkflowReport(repo, [BLOCKER], undefined, target);
   expect(await statusOf(repo)).toMatchObject({
     repair_count: 0,
     changed_since_review: [],

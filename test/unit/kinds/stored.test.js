@@ -1,7 +1,9 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { getContextPack, writeProductReview } from "../../../src/index.js";
 import { KINDS } from "../../../src/kinds/registry.js";
 import { deal } from "../../support/deal-review.js";
 import { review } from "../../support/product-review.js";
+import { Repo } from "../../support/repo.js";
 
 test.each([
   ["deal-report", deal("PASS", "accept", "only unknown tests")],
@@ -12,4 +14,18 @@ test.each([
 ])("a stored %s keeps its verdict under a rule that new input must meet", (kind, result) => {
   expect(KINDS[kind].document.check(result, "result").problems).not.toEqual([]);
   expect(KINDS[kind].judge({ result })).toMatchObject({ passes: true });
+});
+
+test("the pack of a stored review warns of high-risk work that has no approver", async () => {
+  const { dir: cwd } = Repo.withChange();
+  // Written as a release did that lacked the rule.
+  const rules = KINDS["product-report"].document;
+  const { check } = rules;
+  onTestFinished(() => void Object.assign(rules, { check }));
+  rules.check = rules.checkStored;
+  const result = review(({ execution_boundary }) => execution_boundary.may_do.push("Change permissions"));
+  const { report_sha256: record } = await writeProductReview({ cwd, result });
+  expect((await getContextPack({ cwd, record })).warnings).toEqual([
+    expect.stringContaining("high-risk work"),
+  ]);
 });
