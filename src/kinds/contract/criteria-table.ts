@@ -10,7 +10,6 @@ export interface Written {
 
 const ID_CELL =
   /^[*_`]{0,2}AC[- ]?(\d+(?:\.\d+)*[a-z]?)(?![a-z\d])[*_`]{0,2}\s*(?:[([]([^)\]]*)[)\]])?[:.]?[*_`]{0,2}\s*(.*)$/is;
-const DIVIDER = /^\s*\|?(?:\s*:?-+:?\s*\|)*\s*:?-+:?\s*\|?\s*$/;
 const BEHAVIOR_TITLE = /^(?:behaviou?r|covers|for$|b$|ref)/;
 const TEXT_TITLE = /criteri|description|^text$|^scenario$/;
 const STEP_TITLE = /^(?:given|when|then)$/;
@@ -27,19 +26,23 @@ function cellsOf(text: string): string[] {
 
 const bare = (cell: string): string => cell.replace(/[*_`]/g, "").trim();
 
+function isRow(line: Line | undefined): line is Line {
+  return line !== undefined && !line.inFence && line.text.includes("|");
+}
+
+function isDivider(line: Line | undefined): boolean {
+  return isRow(line) && cellsOf(line.text).every((cell) => /^:?-+:?$/.test(cell));
+}
+
 /** The rows of the table whose header is at `start`, if one is. */
 export function tableAt(lines: readonly Line[], start: number): Line[] {
-  const isRow = (line: Line | undefined): boolean =>
-    Boolean(line && !line.inFence && line.text.includes("|"));
-  if (!isRow(lines[start]) || !isRow(lines[start + 1]) || !DIVIDER.test(lines[start + 1]?.text ?? ""))
-    return [];
+  if (!isRow(lines[start]) || !isDivider(lines[start + 1])) return [];
   let end = start + 2;
   // An editor may leave blank lines between rows, which then start with a bar.
   for (let at = end; at < lines.length; at++) {
     const text = lines[at]?.text.trim() ?? "";
-    const isNextTable = isRow(lines[at + 1]) && DIVIDER.test(lines[at + 1]?.text ?? "");
     if (text === "") continue;
-    if (!isRow(lines[at]) || isNextTable || (at > end && !text.startsWith("|"))) break;
+    if (!isRow(lines[at]) || isDivider(lines[at + 1]) || (at > end && !text.startsWith("|"))) break;
     end = at + 1;
   }
   return lines.slice(start, end);
