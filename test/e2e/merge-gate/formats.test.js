@@ -211,7 +211,8 @@ test("a change shows its own findings, and none of another branch that edits the
   };
   expect(await seen()).toEqual(["unreviewed"]);
   await repo.retain(result([finding({ id: "mine", location: "a.js:1" })]), "--goal", "mine");
-  repo.commit({ "a.js": `mine\n${numbered(1, 31)}` });
+  // With the other branch's subject, a commit made in the same second would have its mark too.
+  repo.commit({ "a.js": `mine\n${numbered(1, 31)}` }, "My next change");
   expect(await seen()).toEqual(["changed_since_review", "mine"]);
 });
 
