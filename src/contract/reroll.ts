@@ -6,19 +6,27 @@ import { hashOf } from "../kinds/contract/fingerprint.js";
 import { decisionFinder } from "../kinds/contract/merge.js";
 import { openFindings } from "../kinds/contract/readiness.js";
 import { contractFindingSchema } from "../kinds/contract/schemas.js";
-import { type Lineage, ofKind } from "../ledger/lineage.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { ofKind } from "../ledger/lineage.js";
 import { DECISION_FLAGS, refusal } from "../support/errors.js";
 import { shortHash, someOf } from "../support/text.js";
 import { contractCommand, type LoadedContract } from "./files.js";
+import { findContractLineage } from "./save.js";
 
 /** A blocker does not go because its critic was asked again. The regression critic judges the code, which may have moved. */
-export function requireNoReroll(lineage: Lineage, loaded: LoadedContract, verification: Verification): void {
+export async function requireNoReroll(
+  ledger: Ledger,
+  loaded: LoadedContract,
+  verification: Verification,
+): Promise<void> {
+  if (!readinessOf(verification).promotable) return;
+  const lineage = await findContractLineage(ledger, loaded.id);
+  const shown = hashOf(verification.fragmentHashes);
   const earlier = ofKind(lineage.records, "contract-report").findLast(
     ({ record: { result, annex } }) =>
-      result.contentSha256 === verification.contentSha256 ||
-      annex.shown_hash === hashOf(verification.fragmentHashes),
+      result.contentSha256 === verification.contentSha256 || annex.shown_hash === shown,
   );
-  if (!earlier || !readinessOf(verification).promotable || resolveVerdict(earlier, lineage).passes) return;
+  if (!earlier || resolveVerdict(earlier, lineage).passes) return;
   const decisionOn = decisionFinder(verification.decisions);
   const findings = z.array(contractFindingSchema).safeParse(earlier.record.result.findings).data ?? [];
   const vanished = openFindings(findings, "blocker").filter(

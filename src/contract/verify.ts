@@ -86,7 +86,7 @@ export async function verifyIn(
       decisions: await knownDecisions(ledger, latest),
       head: await repo.objects.resolveCommit("HEAD"),
     });
-  if (!plan.hasNewRules) requireNoReroll(await findContractLineage(ledger, loaded.id), loaded, verification);
+  if (!plan.hasNewRules) await requireNoReroll(ledger, loaded, verification);
   const usage = [...latest.usage, ...usageOfRun(plan.steps, answers, time)];
   return {
     ...(await saveVerification(submission, latest, { verification, usage, warnings })),

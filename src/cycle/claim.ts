@@ -66,13 +66,12 @@ export async function claimNumber(ledger: Ledger, wanted: Wanted): Promise<Claim
   const repeated = isRepeat && !options.again ? newest : undefined;
   // Old words under a new number would pass for a new review.
   const earlier = cycles.findLast(({ record }) => record?.result.feedback === draft.feedback);
+  const plainly = inPlainWords(draft.feedback);
   const rejection =
     draft.verdict === "approved" &&
     cycles.findLast(
       ({ record }) =>
-        record &&
-        record.result.verdict !== "approved" &&
-        inPlainWords(record.result.feedback) === inPlainWords(draft.feedback),
+        record && record.result.verdict !== "approved" && inPlainWords(record.result.feedback) === plainly,
     );
   if (rejection && !repeated) {
     const hint = `Give the approving review's own feedback, or have a person decide with \`review-report override ${shellWord(cycleAddress(rejection))} ${DECISION_FLAGS}\`.`;

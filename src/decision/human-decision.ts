@@ -1,5 +1,5 @@
 import { humanDecisionSchema } from "../kinds/decisions/kind.js";
-import { checkStoredProductReview } from "../kinds/product/rules.js";
+import { productReviewIn } from "../kinds/product/rules.js";
 import { verdictOverrideProblems, verdictOverrideSchema } from "../kinds/product/verdict-override.js";
 import { sha256 } from "../record/identity.js";
 import type { LedgerRecord } from "../record/record.js";
@@ -47,7 +47,7 @@ function fromHumanDecision(parsed: unknown, file: string, record: LedgerRecord |
 function fromVerdictOverride(parsed: unknown, file: string, record: LedgerRecord | null): HumanDecision {
   const document = requireSchema(verdictOverrideSchema(), parsed, file, HINT);
   requireOfRecord(document.review_id, record);
-  const review = record?.kind === "product-report" && checkStoredProductReview(record.result, "result").value;
+  const review = productReviewIn(record);
   if (!review) throw invalidValue(file, "is a verdict override, and the record is no product review", HINT);
   const problems = verdictOverrideProblems(document, review, new Date());
   requireNoProblems([...problems, ...credentialProblems(document)], HINT);

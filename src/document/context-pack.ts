@@ -1,7 +1,7 @@
 import { acceptanceNow, type OverrideSummary, resolveVerdict } from "../judge/verdict.js";
 import { highRiskProblems } from "../kinds/product/harness.js";
 import { contextPackPage, type PackContent } from "../kinds/product/page.js";
-import { checkStoredProductReview } from "../kinds/product/rules.js";
+import { productReviewIn } from "../kinds/product/rules.js";
 import type { ProductReview } from "../kinds/product/schema.js";
 import { ofKind } from "../ledger/lineage.js";
 import { type RecordOptions, withRecord } from "../ledger/read/open-record.js";
@@ -69,9 +69,7 @@ export function getContextPack(options: RecordOptions): Promise<ContextPack> {
     };
     const { verdict, passes, overridden, overrides, standing, damage } = resolveVerdict(member, lineage);
     if (standing !== "stands") refuse(`the record is ${standing}${damage ? `, as ${damage}` : ""}.`);
-    const { record } = member;
-    const review =
-      record?.kind === "product-report" && checkStoredProductReview(record.result, "result").value;
+    const review = productReviewIn(member.record);
     if (!review) return refuse("only a product review has one.");
     const proof = review.proof_step && `Run only this proof step: ${review.proof_step}`;
     const instead = proof || `Start no work, and ask instead: ${review.reframed_question}`;

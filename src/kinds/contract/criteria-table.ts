@@ -8,8 +8,10 @@ export interface Written {
   text: string;
 }
 
-const ID_CELL =
-  /^[*_`]{0,2}AC[- ]?(\d+(?:\.\d+)*[a-z]?)(?![a-z\d])[*_`]{0,2}\s*(?:[([]([^)\]]*)[)\]])?[:.]?[*_`]{0,2}\s*(.*)$/is;
+/** A criterion's id, in a list or a table alike. */
+export const CRITERION_LABEL = /[*_`]{0,2}AC[- ]?(\d+(?:\.\d+)*[a-z]?)(?![a-z\d])[*_`]{0,2}/.source;
+const AFTER_LABEL = /\s*(?:[([]([^)\]]*)[)\]])?[:.]?[*_`]{0,2}\s*(.*)/.source;
+const ID_CELL = new RegExp(`^${CRITERION_LABEL}${AFTER_LABEL}$`, "is");
 const BEHAVIOR_TITLE = /^(?:behaviou?r|covers|for$|b$|ref)/;
 const TEXT_TITLE = /criteri|description|^text$|^scenario$/;
 const STEP_TITLE = /^(?:given|when|then)$/;
@@ -66,7 +68,10 @@ export function readCriteriaTable(
       BEHAVIOR_TITLE.test(title) &&
       rows.some(({ cells }) => /\bB-?\d/i.test(cells[column] ?? "")),
   );
-  if (idColumn < 0 && (behaviorColumn < 0 || !titles.some(isOfText))) return null;
+  const textColumns = titles.flatMap((title, column) =>
+    column !== idColumn && isOfText(title) ? column : [],
+  );
+  if (idColumn < 0 && (behaviorColumn < 0 || textColumns.length === 0)) return null;
   return rows.flatMap(({ number, cells }) => {
     const idCell = cells[idColumn] ?? "";
     const [, id, brackets = "", rest = ""] = ID_CELL.exec(idCell) ?? [];
@@ -82,11 +87,7 @@ export function readCriteriaTable(
       return STEP_TITLE.test(title) ? `${names[column]} ${cell}` : `(${names[column]}: ${cell})`;
     });
     // A priority or an owner does not make up for an empty criterion.
-    const textCells = cells.filter((_, column) => column !== idColumn && isOfText(titles[column] ?? ""));
-    const isEmpty =
-      rest === "" &&
-      titles.some((title, column) => column !== idColumn && isOfText(title)) &&
-      !textCells.some(Boolean);
+    const isEmpty = rest === "" && textColumns.length > 0 && !textColumns.some((column) => cells[column]);
     const text = isEmpty ? "" : said.join(" ").replace(/<br\s*\/?>/gi, " ");
     return { id: `AC${id}`, brackets: bare(cells[behaviorColumn] ?? "") || brackets, text };
   });

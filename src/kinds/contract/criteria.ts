@@ -1,4 +1,4 @@
-import { readCriteriaTable, tableAt, type Written } from "./criteria-table.js";
+import { CRITERION_LABEL, readCriteriaTable, tableAt, type Written } from "./criteria-table.js";
 import type { Line } from "./outline.js";
 import { type Complain, unwrap } from "./values.js";
 
@@ -11,9 +11,11 @@ export interface Criterion {
 }
 
 const MARKER = /(?:([-*+]|\d+[.)]|#{3,6})\s+)?(?:\[[ x]\]\s+)?/.source;
-const LABEL = /[*_`]{0,2}AC[- ]?(\d+(?:\.\d+)*[a-z]?)(?![a-z\d])[*_`]{0,2}/.source;
 const REFERENCES = /(?:\s*[([]([^)\]]*)[)\]][*_`]{0,2})?/.source;
-const START = new RegExp(`^(\\s*)${MARKER}${LABEL}${REFERENCES}(?:\\s*([:.—–-])[*_]{0,2})?(.*)$`, "is");
+const START = new RegExp(
+  `^(\\s*)${MARKER}${CRITERION_LABEL}${REFERENCES}(?:\\s*([:.—–-])[*_]{0,2})?(.*)$`,
+  "is",
+);
 
 function startOf(line: Line): Written | undefined {
   const [, indent, marker, number, brackets = "", separator, text = ""] = START.exec(line.text) ?? [];

@@ -42,7 +42,7 @@ function moveIn({ at, to_lane: lane, review_result: result }: Record<string, unk
   const [fraction = 0] = /\.\d+/.exec(String(at)) ?? [];
   return {
     line,
-    time: instant ? Math.floor(Date.parse(instant) / 1000) + Number(fraction) : Number.NaN,
+    time: instant ? Date.parse(instant) / 1000 + Number(fraction) : Number.NaN,
     lane: typeof lane === "string" ? foldKeyword(lane) : "",
     verdict: verdict === null ? null : String(verdict),
     cycle: cycle ? Number(cycle) : null,

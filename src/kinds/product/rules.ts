@@ -1,3 +1,4 @@
+import type { LedgerRecord } from "../../record/record.js";
 import type { Problem } from "../../support/errors.js";
 import type { Validity } from "../../support/schema-check.js";
 import { foldText, isObject } from "../../support/text.js";
@@ -5,6 +6,7 @@ import { checkDocument, givenExactlyWhen, type SoundFields } from "../document-r
 import type { Conclusion } from "../kind.js";
 import { highRiskProblems } from "./harness.js";
 import {
+  DERIVED,
   type ProductReview,
   productInputSchema,
   productReviewSchema,
@@ -156,31 +158,31 @@ export function checkStoredProductReview(input: unknown, label: string): Validit
   return checkDocument(productReviewSchema(), input, label, reviewProblems);
 }
 
-const DERIVED = ["combined_verdict", "weakest_flow", "evidence_tier", "context_pack_required"] as const;
-
-function derivedFrom(lanes: ProductReview["reviews"]): Pick<ProductReview, (typeof DERIVED)[number]> {
-  const combined = combineLanes(lanes);
-  return { ...combined, context_pack_required: combined.combined_verdict === "continue" };
+/** The valid review in a record, if it is a product review's. */
+export function productReviewIn(record: LedgerRecord | null): ProductReview | undefined {
+  return record?.kind === "product-report"
+    ? checkStoredProductReview(record.result, "result").value
+    : undefined;
 }
 
 /** Checks a new review, and fills in the derived fields that it leaves out. */
 export function checkProductReview(input: unknown, label: string): Validity<ProductReview> {
-  const rules = (review: Review): Problem[] => [...reviewProblems(review), ...highRiskProblems(review)];
-  const checked = checkDocument(productInputSchema(), input, label, (review) => {
-    const given = Object.entries(review).filter(([key, value]) => value !== null || !isDerived(key));
-    return rules(Object.fromEntries(given));
+  const { value, problems } = checkDocument(productInputSchema(), input, label, (fields) => {
+    // A derived field that is left out has no value to be wrong.
+    const given = Object.entries(fields).filter(([key, field]) => field !== null || !(key in DERIVED));
+    const review: Review = Object.fromEntries(given);
+    return [...reviewProblems(review), ...highRiskProblems(review)];
   });
-  const { value } = checked;
-  return value ? checkStoredProductReview({ ...value, ...derivedFrom(value.reviews) }, label) : checked;
-}
-
-function isDerived(key: string): boolean {
-  return DERIVED.some((derived) => derived === key);
+  if (!value) return { value, problems };
+  const combined = combineLanes(value.reviews);
+  const context_pack_required = combined.combined_verdict === "continue";
+  return { value: { ...value, ...combined, context_pack_required }, problems: [] };
 }
 
 /** The Product Design Harness's own validator needs the derived fields too, so their values are named. */
 export function derivedRemarks(document: unknown, review: ProductReview): string[] {
-  const computed = DERIVED.filter((key) => isObject(document) && !(key in document));
+  const keys = Object.keys(DERIVED) as (keyof typeof DERIVED)[];
+  const computed = keys.filter((key) => isObject(document) && !(key in document));
   const values = computed.map((key) => `${key}: ${review[key]}`).join(", ");
   return values
     ? [`Computed from the lanes: ${values}. The Product Design Harness's validator needs them in the file.`]

@@ -142,15 +142,16 @@ export const productReviewSchema = onDemand(() => {
   });
 });
 
-/** What a reviewer hands in. It may leave out the fields that follow from the lanes. */
-export const productInputSchema = onDemand(() =>
-  productReviewSchema().partial({
-    combined_verdict: true,
-    weakest_flow: true,
-    evidence_tier: true,
-    context_pack_required: true,
-  }),
-);
+/** The fields that follow from the lanes. */
+export const DERIVED = {
+  combined_verdict: true,
+  weakest_flow: true,
+  evidence_tier: true,
+  context_pack_required: true,
+} as const;
+
+/** What a reviewer hands in, which may leave those out. */
+export const productInputSchema = onDemand(() => productReviewSchema().partial(DERIVED));
 
 export const reviewerVerdictSchema = onDemand(() => {
   const { lane, challenge, confidence } = parts();

@@ -3,7 +3,7 @@ import { parseCommit } from "../../git/tree.js";
 import { compareTrees } from "../../git/tree-diff.js";
 import { parseRecordName } from "../../record/name.js";
 import type { ReportRecord } from "../../record/record.js";
-import { compareUtf8, foldersAbove } from "../../support/paths.js";
+import { foldersAbove } from "../../support/paths.js";
 
 /** The `$review-phase` workflow's reports have no manifest. The commits that one names give it, where they are here. */
 export async function addWorkflowManifest(reader: ObjectReader, report: ReportRecord): Promise<void> {
@@ -23,9 +23,9 @@ export async function addWorkflowManifest(reader: ObjectReader, report: ReportRe
   // A folder in the scope does not say which of its files were read.
   if (
     manifest.length === 0 ||
-    [...foldersAbove(others)].some((folder) => scope.has(folder) || scope.has(`${folder}/`))
+    foldersAbove(others).some((folder) => scope.has(folder) || scope.has(`${folder}/`))
   )
     return;
-  workflow.manifest = manifest.sort((left, right) => compareUtf8(left.path, right.path));
+  workflow.manifest = manifest;
   workflow.isNarrow = others.some((path) => !envelope.includes(path) && !parseRecordName(path));
 }
