@@ -7,7 +7,7 @@ import { unseenWarnings } from "../ledger/read/visibility.js";
 import { evidenceOf, type RoleAccount, type SettledCandidate } from "../record/evidence.js";
 import { LENSES, type Lens } from "../record/findings.js";
 import { reportFindings } from "../record/record.js";
-import { stampToIso } from "../record/time.js";
+import { stampToTime } from "../record/time.js";
 import { seeHelp } from "../support/errors.js";
 import { groupBy } from "../support/groups.js";
 import { MAX_REVIEWS } from "../support/limits.js";
@@ -126,7 +126,7 @@ function reviewsIn(judged: JudgedLineage): Review[] {
     const { record } = report;
     const { candidates = [], answered_by: answers = [] } = evidenceOf(record);
     return {
-      time: Date.parse(stampToIso(record.reviewedAt)),
+      time: stampToTime(record.reviewedAt),
       reviewer: record.reviewer,
       isBlocked: judged.verdictOf(report).verdict === "blocked",
       findings: reportFindings(record).flatMap(({ id }) => judged.findingIn(report, id) ?? []),

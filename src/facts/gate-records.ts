@@ -1,180 +1,123 @@
-import { posix } from "node:path";
 import { type CommitChanges, type Signature, walkHistory } from "../git/history.js";
 import type { Repository } from "../git/repository.js";
-import { goalsNamedBy } from "../judge/docket.js";
 import { assembleLineage, type Lineage, type Member } from "../ledger/lineage.js";
-import { type ReadOptions, type RecordIndex, readGroups, type StoredRecord } from "../ledger/read/store.js";
+import type { StoredRecord } from "../ledger/read/store.js";
 import { beyondFootprint, signaturesOf } from "../ledger/read/vouching.js";
-import { ANNEX_FENCE } from "../record/encode.js";
-import { deliveryLineage } from "../record/identity.js";
-import { addTo } from "../support/groups.js";
-import { sortedUnique } from "../support/paths.js";
-import { jsonIn, shortHash } from "../support/text.js";
+import { layoutOf } from "../record/storage.js";
+import { appendTo } from "../support/groups.js";
+import type { RecordGroup, RecordShelf } from "./record-shelf.js";
 
 export const HEAD_TIP = "the head";
 
-const SCOPE_START = Buffer.from('"inclusive_scope":');
-const CHANGE_END = Buffer.from('],"canonical_patch_hash"');
-const BUNDLE_END = Buffer.from('],"ordered_bundle_content_hash"');
+const UNSIGNED: Signature = { status: "none", signer: null };
 
-function scopeBefore(bytes: Buffer, ending: Buffer): unknown {
-  const start = bytes.indexOf(SCOPE_START);
-  return jsonIn(bytes.toString("utf8", start + SCOPE_START.length, bytes.indexOf(ending, start) + 1));
+/** A commit that added a record, and all that it changed. */
+interface Addition {
+  commit: string;
+  path: string;
+  changed: string[];
 }
 
-/** A first look that spares decoding most of a ledger. Whatever it cannot tell, it lets through. */
-export function mayConcern(bytes: Buffer, paths: ReadonlySet<string>): boolean {
-  const scope = scopeBefore(bytes, CHANGE_END);
-  return Array.isArray(scope)
-    ? scope.some((path) => paths.has(path))
-    : !bytes.includes('"kind":"standalone-artifact"');
+/** By blob, the commits in `history` that add a file named like one of the shelf's records. */
+async function additionsIn(
+  repo: Repository,
+  { files }: RecordShelf,
+  history: readonly string[],
+): Promise<Map<string, Addition[]>> {
+  const tops = new Set<string>();
+  for (const group of files.values()) for (const { path } of group) tops.add(path.split("/", 1)[0] ?? "");
+  const additions = new Map<string, Addition[]>();
+  const note = ({ id: commit, parents, changes }: CommitChanges): void => {
+    const changed = changes.map(({ path }) => path);
+    for (const { path, new_id } of parents.length > 1 ? [] : changes)
+      if (layoutOf(path).read(path)) appendTo(additions, new_id, { commit, path, changed });
+  };
+  const folders = [...tops].filter((name) => !name.includes("\n"));
+  await walkHistory(repo, history, note, folders);
+  return additions;
 }
-
-/** Whether a record is a standalone one of any of these files. */
-export function readsWholeOfAny(bytes: Buffer, paths: ReadonlySet<string>): boolean {
-  const scope = paths.size > 0 && scopeBefore(bytes, BUNDLE_END);
-  return Array.isArray(scope) && scope.some((path) => paths.has(path));
-}
-
-const NEW_ID = '"new_id":"';
-
-/** Whether a record reviewed any of these blobs. */
-export function holdsAny(bytes: Buffer, ids: ReadonlySet<string>): boolean {
-  const annex = bytes.toString("latin1", Math.max(bytes.lastIndexOf(ANNEX_FENCE), 0));
-  for (let at = annex.indexOf(NEW_ID); at >= 0; at = annex.indexOf(NEW_ID, at + 1)) {
-    if (ids.has(annex.slice(at + NEW_ID.length, annex.indexOf('"', at + NEW_ID.length)))) return true;
-  }
-  return false;
-}
-
-const COMMITS_START = Buffer.from('"commits":');
-
-/** Whether a record lists any of these commits, by their marks. */
-export function listsAny(bytes: Buffer, marks: ReadonlySet<string>): boolean {
-  const start = bytes.lastIndexOf(COMMITS_START);
-  const listed =
-    start >= 0 &&
-    jsonIn(bytes.toString("latin1", start + COMMITS_START.length, bytes.indexOf("]", start) + 1));
-  return Array.isArray(listed) && listed.some((mark) => marks.has(mark));
-}
-
-/** The start of the lineage id of each goal that these records name. */
-export function prefixesNamedBy(group: readonly StoredRecord[]): string[] {
-  const goals = group.flatMap(({ record }) => (record ? goalsNamedBy(record) : []));
-  return goals.length === 0 ? [] : [...new Set(goals)].map((goal) => shortHash(deliveryLineage(goal)));
-}
-
-export type RecordGroup = readonly StoredRecord[];
 
 /** The records that a gate may rest on, and their signatures. */
 export class GateRecords {
   private readonly signatures = new Map<string, Signature>();
-  private readonly assembled = new Map<RecordGroup, Lineage>();
+  private readonly verifying = new Map<string, Promise<void>>();
+  private readonly assembled = new WeakMap<RecordGroup, Lineage>();
 
   private constructor(
     private readonly repo: Repository,
-    private readonly byPrefix: ReadonlyMap<string, RecordGroup>,
-    private readonly history: readonly string[],
+    private readonly additions: () => Promise<Map<string, Addition[]>>,
   ) {}
 
-  /** Reads the lineages that `pick` wants, and the goals that those name. `history` is where their writers' commits may be. */
-  static async read(
-    repo: Repository,
-    index: RecordIndex,
-    pick: ReadOptions["pick"],
-    history: readonly string[],
-  ): Promise<GateRecords> {
-    const files = index.byLineage();
-    const groups = new Map<string, RecordGroup>();
-    const keep = (group: RecordGroup): unknown => groups.set(group[0]?.lineagePrefix ?? "", group);
-    await readGroups(repo.objects, files.values(), keep, { distrust: true, pick });
-    for (const group of groups.values()) {
-      const named = prefixesNamedBy(group).flatMap((prefix) =>
-        groups.has(prefix) ? [] : [files.get(prefix) ?? []],
-      );
-      if (named.length > 0) await readGroups(repo.objects, named, keep, { distrust: true });
-    }
-    return new GateRecords(repo, groups, history);
-  }
-
-  get groups(): RecordGroup[] {
-    return [...this.byPrefix.values()];
-  }
-
-  /** These, and the goals without which they cannot be judged. */
-  withNamed(groups: Iterable<RecordGroup>): RecordGroup[] {
-    const all = new Set(groups);
-    for (const group of all)
-      for (const prefix of prefixesNamedBy(group)) all.add(this.byPrefix.get(prefix) ?? group);
-    return [...all];
+  /** `history` is where the writers' commits may be. It is walked once at most. */
+  static of(repo: Repository, shelf: RecordShelf, history: readonly string[]): GateRecords {
+    let walked: Promise<Map<string, Addition[]>> | undefined;
+    return new GateRecords(repo, () => {
+      walked ??= additionsIn(repo, shelf, history);
+      return walked;
+    });
   }
 
   /** With `signedOnly`, a record whose signature has been looked at and found wanting is as good as absent. */
   lineageOf(group: RecordGroup, signedOnly: boolean): Lineage {
     const counts = ({ sha256 }: StoredRecord): boolean =>
-      !signedOnly || (this.signatures.get(sha256)?.status ?? "good") === "good";
-    const counted = group.filter(counts);
-    const lineage =
-      (counted.length === group.length && this.assembled.get(group)) ||
-      assembleLineage(counted.map((stored) => ({ ...stored })));
+      (this.signatures.get(sha256)?.status ?? "good") === "good";
+    const counted = signedOnly ? group.filter(counts) : group;
+    const known = counted.length === group.length && this.assembled.get(group);
+    if (known) return known;
+    const lineage = assembleLineage(counted.map((stored) => ({ ...stored })));
     if (counted.length === group.length) this.assembled.set(group, lineage);
     return lineage;
   }
 
-  /** The gate cannot go by these, and they are no sign of tampering. */
-  tooNewWarnings(): string[] {
-    const tooNew = this.groups.flat().filter(({ fault }) => fault?.code === "record_too_new");
-    return tooNew.map(({ path, fault }) => `${path} cannot be used (record_too_new): ${fault?.message}.`);
-  }
-
   /** The same records, for other allowed signers. */
   withoutSignatures(): GateRecords {
-    return new GateRecords(this.repo, this.byPrefix, this.history);
+    return new GateRecords(this.repo, this.additions);
   }
 
   signatureOf(sha256: string): Signature {
-    return this.signatures.get(sha256) ?? { status: "none", signer: null };
+    return this.signatures.get(sha256) ?? UNSIGNED;
   }
 
-  /** Verifies the signatures of these lineages' records, which costs a process each. Says whether any was new. */
-  async verify(lineages: Iterable<Lineage>, allowedSigners: string | null): Promise<boolean> {
-    const { repo } = this;
-    const members = [...new Set(lineages)]
-      .flatMap((lineage) => lineage.members)
+  /** Verifies the signatures of these lineages' records, which costs a process each. */
+  async verify(lineages: readonly Lineage[], allowedSigners: string | null): Promise<void> {
+    const members = lineages
+      .flatMap(({ members }) => members)
       .filter(({ sha256 }) => !this.signatures.has(sha256));
-    const learn = async (of: readonly Member[], commitsOf: (member: Member) => string[]): Promise<void> => {
-      for (const [index, signature] of (
-        await signaturesOf(repo, of.map(commitsOf), allowedSigners)
-      ).entries()) {
-        const hash = of[index]?.sha256 ?? "";
-        if (signature.status !== "none" || !this.signatures.has(hash)) this.signatures.set(hash, signature);
-      }
-    };
-    await learn(members, ({ anchors }) => anchors.map(({ commit }) => commit));
+    const fresh = members.filter(({ sha256 }) => !this.verifying.has(sha256));
+    const learning = this.learn(fresh, allowedSigners);
+    for (const { sha256 } of fresh) this.verifying.set(sha256, learning);
+    await Promise.all(new Set(members.map(({ sha256 }) => this.verifying.get(sha256))));
+  }
+
+  private async learn(members: readonly Member[], allowedSigners: string | null): Promise<void> {
+    const { repo } = this;
+    const anchors = members.map((member) => member.anchors.map(({ commit }) => commit));
+    const found = await signaturesOf(repo, anchors, allowedSigners);
 
     // A clone that lacks the anchors may still have the writers' commits.
-    const unproven = members.filter(({ sha256 }) => this.signatureOf(sha256).status !== "good");
-    const rest = unproven.filter(({ anchors }) => allowedSigners !== null || anchors.length === 0);
-    const writers = rest.length > 0 && (await this.writersOf(rest));
-    if (writers) await learn(rest, ({ blob }) => writers.get(blob) ?? []);
-    return members.length > 0;
+    const isUnproven = (member: Member, index: number): boolean =>
+      found[index]?.status !== "good" && (allowedSigners !== null || member.anchors.length === 0);
+    if (members.some(isUnproven)) {
+      const additions = await this.additions();
+      const writers = members.map((member, index) =>
+        isUnproven(member, index) ? writersAmong(additions.get(member.blob) ?? [], member) : [],
+      );
+      for (const [index, signature] of (await signaturesOf(repo, writers, allowedSigners)).entries())
+        if (signature.status !== "none") found[index] = signature;
+    }
+    for (const [index, { sha256 }] of members.entries()) {
+      const signature = found[index] ?? UNSIGNED;
+      // The same bytes can be here under two names.
+      if (signature.status !== "none" || !this.signatures.has(sha256))
+        this.signatures.set(sha256, signature.status === "none" ? UNSIGNED : signature);
+      this.verifying.delete(sha256);
+    }
   }
+}
 
-  /** By blob, the commits that added one of these records and nothing beyond its own files. */
-  private async writersOf(members: readonly Member[]): Promise<Map<string, string[]>> {
-    const writers = new Map<string, string[]>();
-    const footprints = new Map(members.map(({ blob, record }) => [blob, record?.envelope]));
-    const note = ({ id, parents, changes }: CommitChanges): void => {
-      const changed = changes.map(({ path }) => path);
-      for (const { path, new_id } of parents.length > 1 ? [] : changes) {
-        const footprint = footprints.get(new_id);
-        if (footprint && beyondFootprint(changed, path, footprint).length === 0) addTo(writers, new_id, id);
-      }
-    };
-    const folders = sortedUnique(members.map(({ path }) => posix.dirname(path))).filter(
-      (path) => !path.includes("\n"),
-    );
-    await walkHistory(this.repo, this.history, note, folders);
-    return writers;
-  }
+/** The commits that added a record and nothing beyond its own files. */
+function writersAmong(additions: readonly Addition[], { record }: Member): string[] {
+  return additions.flatMap(({ commit, path, changed }) =>
+    record && beyondFootprint(changed, path, record.envelope).length === 0 ? [commit] : [],
+  );
 }

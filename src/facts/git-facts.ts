@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { FileChange } from "../git/diff.js";
 import { readObjects } from "../git/objects.js";
 import { addedFiles, Renames } from "../git/renames.js";
@@ -25,6 +26,8 @@ export const NO_FACTS: Facts = {
 };
 
 const SURVIVES = "survives ";
+/** Git answers a run of questions far sooner than one after another, but each may hold texts or start a process. */
+const QUESTIONS_AT_ONCE = 32;
 
 const additions = new WeakMap<ChangeVersion, { files: TreeFile[]; key: string }>();
 
@@ -43,7 +46,9 @@ function addedIn(version: ChangeVersion): { files: TreeFile[]; key: string } {
  */
 export class GitFacts implements Facts {
   private readonly known = new Map<string, unknown>();
-  private readonly open = new Map<string, () => Promise<unknown>>();
+  private open = new Map<string, () => Promise<unknown>>();
+  private readonly finding = new Map<string, Promise<void>>();
+  private readonly inTurn = pLimit(QUESTIONS_AT_ONCE);
   private readonly renames: Renames;
   private readonly trees: TreeReader;
 
@@ -57,15 +62,28 @@ export class GitFacts implements Facts {
     this.renames = new Renames(repo);
   }
 
+  /** Several cases may be settled side by side. */
   async settle<T>(work: (facts: Facts) => T): Promise<T> {
     for (;;) {
       const answer = work(this);
       if (this.open.size === 0) return answer;
+      const open = [...this.open];
+      this.open = new Map();
       // Until a file has been looked for it seems gone, and following it through history is dear.
-      const others = [...this.open].filter(([key]) => !key.startsWith(SURVIVES));
-      for (const [key, find] of others.length > 0 ? others : this.open) this.known.set(key, await find());
-      this.open.clear();
+      const others = open.filter(([key]) => !key.startsWith(SURVIVES));
+      await Promise.all((others.length > 0 ? others : open).map(([key, find]) => this.learn(key, find)));
     }
+  }
+
+  private learn(key: string, find: () => Promise<unknown>): Promise<void> {
+    const found =
+      this.finding.get(key) ??
+      this.inTurn(find).then((answer) => {
+        this.known.set(key, answer);
+        this.finding.delete(key);
+      });
+    this.finding.set(key, found);
+    return found;
   }
 
   private ask<T>(key: string, find: () => Promise<T>): T | null {

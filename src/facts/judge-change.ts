@@ -17,10 +17,12 @@ import { toStamp } from "../record/time.js";
 import type { Settings } from "../settings/settings.js";
 import type { Base } from "../snapshot/base.js";
 import { commitMark, recordFilesAdded } from "./branch.js";
-import { GateRecords, HEAD_TIP, holdsAny, mayConcern } from "./gate-records.js";
+import { holdsAny, mayConcern } from "./first-look.js";
+import { GateRecords, HEAD_TIP } from "./gate-records.js";
 import { GitFacts } from "./git-facts.js";
 import { landingBases } from "./landed.js";
 import { type Gated, MergeGate } from "./merge-gate.js";
+import { prefixOf, type RecordGroup, RecordShelf } from "./record-shelf.js";
 
 /** A change that is yet to be merged. */
 export interface Proposal {
@@ -39,6 +41,8 @@ export interface Proposal {
 
 export interface JudgedProposal extends Gated, Pick<Proposal, "base" | "from"> {
   gate: MergeGate;
+  /** The lineages that were put before the judge. */
+  groups: RecordGroup[];
 }
 
 const BASE_TIP = "the base";
@@ -97,10 +101,11 @@ export async function judgeProposal(ledger: Ledger, proposal: Proposal): Promise
     isOwn(file) ||
     holdsAny(bytes, shipped) ||
     ((hasDeletions || !isMergedBefore(file)) && mayConcern(bytes, paths));
-  const evidence = await GateRecords.read(repo, index, pick, [
-    ...range,
-    ...ledgerRefs.map(({ commit }) => commit),
-  ]);
+  const shelf = new RecordShelf(repo, index.byLineage());
+  const picked: string[] = [];
+  await shelf.browse(pick, (group) => picked.push(prefixOf(group)));
+  const groups = await shelf.take(picked);
+  const evidence = GateRecords.of(repo, shelf, [...range, ...ledgerRefs.map(({ commit }) => commit)]);
 
   const keeping = (member: Member): Keeping => {
     const { tips, anchors, blob } = member;
@@ -136,7 +141,6 @@ export async function judgeProposal(ledger: Ledger, proposal: Proposal): Promise
   const content = uncommitted?.content ?? { repo, tree: head ?? from };
   const facts = new GitFacts(content.repo, content.tree, landingBases(repo, base, usual));
   const gate = new MergeGate(evidence, facts, settings, await allowedSignersAt(repo, base.commit, settings));
-  const { groups } = evidence;
   const stored = groups.map((group) => evidence.lineageOf(group, false));
   const unspent = groups.filter((group) => !group.every(isMergedBefore));
   const judged = await gate.judge(
@@ -150,5 +154,5 @@ export async function judgeProposal(ledger: Ledger, proposal: Proposal): Promise
       delivery: { stored, keeping },
     },
   );
-  return { ...judged, gate, base, from };
+  return { ...judged, gate, groups, base, from };
 }

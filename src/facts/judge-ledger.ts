@@ -17,9 +17,9 @@ import { DEFAULT_SETTINGS, type Settings } from "../settings/settings.js";
 import { inBackground } from "../support/errors.js";
 import { checkoutRange, readBranchPast } from "./branch.js";
 import type { LedgerFinding } from "./findings-here.js";
-import { prefixesNamedBy } from "./gate-records.js";
 import { GitFacts, NO_FACTS } from "./git-facts.js";
 import { landingBases, newestOnContent } from "./landed.js";
+import { prefixesNamedBy, prefixOf } from "./record-shelf.js";
 
 /** One lineage, with the judge's answer on it. */
 export interface JudgedLineage {
@@ -99,13 +99,16 @@ class LedgerJudge {
     );
     const pick = (_file: RecordFile, bytes: Buffer): boolean => LINK_KEYS.some((key) => bytes.includes(key));
     for (const lineage of verdictsOnly ? [] : await readLineages(repo, opened.files.values(), { pick }))
-      opened.linked.set(prefixOf(lineage), lineage);
+      opened.linked.set(prefixOf(lineage.members), lineage);
     return opened;
   }
 
   async judge(about: readonly Lineage[]): Promise<JudgedLineage[]> {
     const { repo, settings } = this.ledger;
-    const all = new Map([...this.linked, ...about.map((lineage) => [prefixOf(lineage), lineage] as const)]);
+    const all = new Map([
+      ...this.linked,
+      ...about.map((lineage) => [prefixOf(lineage.members), lineage] as const),
+    ]);
     for (const { members } of all.values()) {
       const missing = prefixesNamedBy(members).filter((prefix) => !all.has(prefix));
       for (const lineage of missing.length > 0
@@ -114,16 +117,12 @@ class LedgerJudge {
             missing.map((prefix) => this.files.get(prefix) ?? []),
           )
         : [])
-        for (const kept of [all, this.linked]) kept.set(prefixOf(lineage), lineage);
+        for (const kept of [all, this.linked]) kept.set(prefixOf(lineage.members), lineage);
     }
     const asked = { ...this.asked, lineages: [...all.values()], about, settings };
     const judgement = await this.facts.settle((facts) => judge({ ...asked, facts }));
     return about.map((lineage) => answerOn(lineage, settings, judgement));
   }
-}
-
-function prefixOf({ members }: Lineage): string {
-  return members[0]?.lineagePrefix ?? "";
 }
 
 export interface LedgerQuestion extends Pick<ReadOptions, "pick"> {

@@ -10,9 +10,10 @@ import { type DecodedMember, isDecoded, type Lineage, type Member } from "../led
 import { ownFiles } from "../ledger/read/own-files.js";
 import { type LedgerRecord, reportFindings } from "../record/record.js";
 import type { Settings } from "../settings/settings.js";
-import { type GateRecords, prefixesNamedBy, type RecordGroup } from "./gate-records.js";
+import type { GateRecords } from "./gate-records.js";
 import type { GitFacts } from "./git-facts.js";
 import { newestOnContent } from "./landed.js";
+import { prefixesNamedBy, type RecordGroup } from "./record-shelf.js";
 import { soundRecordChanges } from "./sound-records.js";
 
 export interface CheckedFile {
@@ -69,11 +70,12 @@ export class MergeGate {
   ) {}
 
   /** Signatures are costly, so only those that could sway the outcome are verified. */
-  async judge(groups: Iterable<RecordGroup>, change: JudgedChange, gate: GateQuestion): Promise<Gated> {
+  async judge(groups: readonly RecordGroup[], change: JudgedChange, gate: GateQuestion): Promise<Gated> {
     const { evidence, settings, allowedSigners } = this;
-    const all = evidence.withNamed(groups);
+    const counted = (): Lineage[] =>
+      groups.map((group) => evidence.lineageOf(group, allowedSigners !== null));
     for (;;) {
-      const lineages = all.map((group) => evidence.lineageOf(group, allowedSigners !== null));
+      const lineages = counted();
       const judgement = await this.facts.settle((facts) =>
         judge({ lineages, about: [], settings, facts, change, gate }),
       );
@@ -89,7 +91,10 @@ export class MergeGate {
       const swaying = lineages.filter(
         (lineage) => isWitness(lineage) || (allowedSigners !== null && mayHide(lineage)),
       );
-      if ((await evidence.verify(swaying, allowedSigners)) && allowedSigners !== null) continue;
+      if (swaying.length > 0) await evidence.verify(swaying, allowedSigners);
+      const hasLost = ({ members }: Lineage, index: number): boolean =>
+        members.length !== lineages[index]?.members.length;
+      if (allowedSigners !== null && counted().some(hasLost)) continue;
       const files = answer.files.map(({ path, status, witnesses: by, reason }) => ({
         path,
         status,

@@ -28,7 +28,10 @@ export async function soundRecordChanges(
   const removed = new Set(named.map(({ old_id, path }) => old_id + fileName(path)));
 
   const recordAt = async (path: string, mode: string, id: string): Promise<LedgerRecord | null> => {
-    const [object] = mode === ABSENT_MODE ? [] : await readObjects(repo.objects, [id]);
+    if (mode === ABSENT_MODE) return null;
+    const decoded = members.get(id + fileName(path))?.record;
+    if (decoded) return decoded;
+    const [object] = await readObjects(repo.objects, [id]);
     return object?.bytes ? decodeRecord(path, object.bytes).record : null;
   };
 

@@ -68,6 +68,7 @@ export class ObjectStore implements ObjectReader {
   private child: ChildProcessWithoutNullStreams | undefined;
   private failure: unknown;
   private readonly requests: Request[] = [];
+  private readonly unsent: string[] = [];
   private readonly recent = new Map<string, GitObject>();
   private partialHeader = "";
   /** An object whose contents span chunks. `filled` also counts the line end that follows them. */
@@ -105,6 +106,7 @@ export class ObjectStore implements ObjectReader {
   }
 
   close(): void {
+    this.send();
     this.child?.stdin.end();
   }
 
@@ -126,13 +128,18 @@ export class ObjectStore implements ObjectReader {
     if (this.failure) return Promise.reject(this.failure);
     this.child ??= this.launch();
     const verb = withContents ? "contents " : "info ";
-    // Git answers only at a flush; frequent ones let us work while it reads on.
-    for (let start = 0; start < names.length; start += 512) {
-      this.child.stdin.write(`${verb}${names.slice(start, start + 512).join(`\n${verb}`)}\nflush\n`);
-    }
+    if (this.unsent.length === 0) process.nextTick(() => this.send());
+    for (const name of names) this.unsent.push(verb + name);
     return new Promise((resolve, reject) => {
       this.requests.push({ withContents, total: names.length, answered: 0, visit, resolve, reject });
     });
+  }
+
+  /** What was asked side by side goes out together. Git answers only at a flush; frequent ones let us work while it reads on. */
+  private send(): void {
+    const commands = this.unsent.splice(0);
+    for (let start = 0; start < commands.length; start += 512)
+      this.child?.stdin.write(`${commands.slice(start, start + 512).join("\n")}\nflush\n`);
   }
 
   private launch(): ChildProcessWithoutNullStreams {

@@ -37,18 +37,22 @@ export function goalsNamedBy({ annex }: LedgerRecord): string[] {
 
 /** The records of a case, and which of them follows which. */
 export class Docket {
+  readonly hasOverrides: boolean;
   private readonly homes = new Map<DecodedMember, Lineage>();
   private readonly byGoal = new Map<string, Lineage>();
   private readonly bySha256 = new Map<string, DecodedMember>();
   /** By a review's hash, the records of other goals that name it. */
   private readonly naming = new Map<string, DecodedMember[]>();
   private readonly successors = new Map<Lineage, Lineage[]>();
+  private readonly later = new Map<DecodedMember, DecodedMember[]>();
+  private readonly earlier = new Map<DecodedMember, DecodedMember[]>();
   private readonly raised = new Map<DecodedMember, Map<string, Raising>>();
 
   constructor(
     readonly lineages: readonly Lineage[],
     readonly settings: Settings,
   ) {
+    this.hasOverrides = lineages.some(({ overrides }) => overrides.length > 0);
     for (const lineage of lineages) {
       for (const member of lineage.records) {
         const { annex, authority, subject } = member.record;
@@ -68,6 +72,7 @@ export class Docket {
 
   /** Directly, or through another. */
   takenOverBy(lineage: Lineage): Lineage[] {
+    if (!lineage.reports.some(({ record }) => record.annex?.supersedes)) return [];
     const family = new Set([lineage]);
     for (const one of family)
       for (const goal of supersededBy(one)) family.add(this.byGoal.get(goal) ?? lineage);
@@ -93,23 +98,32 @@ export class Docket {
   }
 
   /** The reviews, closeouts and approvals that follow a review or resolve one of its findings, in order. */
-  after(review: DecodedMember): DecodedMember[] {
+  after(review: DecodedMember): readonly DecodedMember[] {
+    let found = this.later.get(review);
+    if (found) return found;
     const home = this.lineageOf(review);
-    const following = [home, ...this.successorsOf(home)]
-      .flatMap(({ records }) => records)
-      .filter((later) => this.follows(later, review));
-    return [...new Set([...following, ...(this.naming.get(review.sha256) ?? [])])].filter(
-      ({ record, standing }) => standing === "stands" && record.kind !== "override",
-    );
+    found = home.records.filter((later) => this.follows(later, review));
+    for (const { records } of this.successorsOf(home))
+      found.push(...records.filter((later) => this.follows(later, review)));
+    const naming = this.naming.get(review.sha256);
+    if (naming) found = [...new Set([...found, ...naming])];
+    found = found.filter(({ record, standing }) => standing === "stands" && record.kind !== "override");
+    this.later.set(review, found);
+    return found;
   }
 
   /** The reviews that a record follows. */
-  before(member: DecodedMember): DecodedMember[] {
+  before(member: DecodedMember): readonly DecodedMember[] {
+    let found = this.earlier.get(member);
+    if (found) return found;
     const home = this.lineageOf(member);
-    const family = [...this.takenOverBy(home).reverse(), home].flatMap(({ reports }) => reports);
-    const named =
-      member.record.annex?.follows?.flatMap(({ record }) => this.bySha256.get(record) ?? []) ?? [];
-    return [...new Set([...named, ...family])].filter((review) => this.follows(member, review));
+    found = home.reports;
+    for (const { reports } of this.takenOverBy(home)) found = [...reports, ...found];
+    const named = member.record.annex?.follows?.flatMap(({ record }) => this.bySha256.get(record) ?? []);
+    if (named) found = [...new Set([...named, ...found])];
+    found = found.filter((review) => this.follows(member, review));
+    this.earlier.set(member, found);
+    return found;
   }
 
   /** By id. */

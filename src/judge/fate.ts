@@ -90,8 +90,9 @@ export class Fates {
 
   /** The newest decision on this raising, or on the same finding in another review while its file was unchanged. */
   decisionOn(raising: Raising): Fate | null {
+    if (!this.docket.hasOverrides) return null;
     const { review, finding } = raising;
-    const decisionsFrom = (reviews: DecodedMember[], isEarlier: boolean): Fate[] =>
+    const decisionsFrom = (reviews: readonly DecodedMember[], isEarlier: boolean): Fate[] =>
       reviews.flatMap((other) => {
         const decision = this.decisionsIn(other).get(finding.id);
         const twin = decision && this.docket.raisedBy(other).get(finding.id);
@@ -118,6 +119,7 @@ export class Fates {
 
   /** The decision on a later review's repeat of the finding, while the content is as that review saw it. */
   private decisionOnRepeat({ review, finding }: Raising, present: Present): Fate | null {
+    if (!this.docket.hasOverrides) return null;
     const decided = this.docket.after(review).flatMap((later) => {
       const repeat = this.docket.follows(later, review) && this.docket.raisedBy(later).get(finding.id);
       const decision = repeat && this.decisionOn(repeat);

@@ -38,7 +38,11 @@ export interface JudgedFinding extends Finding {
 }
 
 /** A blocker that was closed with no reviewed change to its own file. It is shown wherever a verdict rests on that. */
-export function needsShowing({ blocking, state, file_unchanged }: JudgedFinding): boolean {
+export function needsShowing({
+  blocking,
+  state,
+  file_unchanged,
+}: Pick<JudgedFinding, "blocking" | "state" | "file_unchanged">): boolean {
   return blocking && state !== "open" && (file_unchanged || state === "fixed_unreviewed");
 }
 
@@ -103,8 +107,9 @@ export class Hearing {
   describe(raising: Raising, present: Present, fate = this.fates.of(raising, present)): JudgedFinding {
     const { finding, review, blocking, cited } = raising;
     const { record } = review;
-    return {
-      ...finding,
+    const { owner, reason } = reasonOf(fate);
+    // A spread with further keys is twenty times slower, and this runs for every finding of a history.
+    return Object.assign({}, finding, {
       goal: record.subject,
       inherited_by: this.docket
         .successorsOf(this.docket.lineageOf(review))
@@ -119,8 +124,9 @@ export class Hearing {
       reviewer: record.reviewer,
       raised_at: stampToIso(record.reviewedAt),
       closed_by: fate.by?.path ?? null,
-      ...reasonOf(fate),
-    };
+      owner,
+      reason,
+    });
   }
 
   /** The changes that a raising bars: it is an open blocker, and they have the content that it was raised on. */
@@ -133,7 +139,7 @@ export class Hearing {
   speakerFor(raising: Raising): Raising {
     const { docket } = this;
     const { id } = raising.finding;
-    const repeats = (reviews: DecodedMember[]): Raising[] =>
+    const repeats = (reviews: readonly DecodedMember[]): Raising[] =>
       reviews.flatMap((review) => docket.raisedBy(review).get(id) ?? []);
     const later = docket.after(raising.review).filter((other) => docket.follows(other, raising.review));
     const newest = repeats(later).at(-1) ?? raising;
@@ -160,7 +166,7 @@ export class Hearing {
     const raised = docket.blockersOf(own);
     const earlier = docket
       .before(own)
-      .reverse()
+      .toReversed()
       .flatMap((review) => docket.blockersOf(review));
     const blockers: Blockers = { raised: raised.length, open: [], closed: [], isLifted: false };
     if (raised.length + earlier.length === 0) return blockers;
@@ -176,9 +182,10 @@ export class Hearing {
         continue;
       if (told.has(finding.id)) continue;
       told.add(finding.id);
-      const judged = this.describe(raising, present, fate);
+      const file_unchanged = fates.whereabouts(raising, present).isUnchanged;
       if (fate.state === "open") blockers.open.push(finding);
-      else if (needsShowing(judged)) blockers.closed.push(judged);
+      else if (needsShowing({ blocking: true, state: fate.state, file_unchanged }))
+        blockers.closed.push(this.describe(raising, present, fate));
       blockers.isLifted ||= fate.by === own && fate.state === "accepted";
     }
     return blockers;

@@ -28,7 +28,7 @@ export interface Family {
 }
 
 export interface Judgement {
-  /** Of every record of the lineages that were asked about, and of those that the gate rests on. */
+  /** Of the records that were asked about, those that the gate rests on, and those of the goals that were taken over. */
   verdicts: Map<Member, Verdict>;
   /** Their findings and those that they inherit, each once. */
   findings: JudgedFinding[];
@@ -63,7 +63,7 @@ function decideGate(
   hearing: Hearing,
   change: JudgedChange,
   gate: GateQuestion,
-): { answer: GateAnswer; concerned: Lineage[]; shown: Raising[] } {
+): { answer: GateAnswer; witnesses: Set<Member>; concerned: Lineage[]; shown: Raising[] } {
   const { docket } = hearing;
   const cover = new Cover(hearing, change, gate);
   const files = change.changes.map((shipped) =>
@@ -94,7 +94,7 @@ function decideGate(
       .flatMap(({ records }) => records)
       .filter((member) => delivery?.keeping(member) === "local"),
   };
-  return { answer, concerned, shown: closed.map(({ raising }) => raising) };
+  return { answer, witnesses: new Set(witnesses), concerned, shown: closed.map(({ raising }) => raising) };
 }
 
 /**
@@ -105,12 +105,16 @@ export function judge(asked: Case): Judgement {
   const hearing = new Hearing(asked);
   const { change, gate, about } = asked;
   const decided = change && gate ? decideGate(hearing, change, gate) : null;
-  const lineages = [...new Set([...withInherited(hearing, about), ...(decided?.concerned ?? [])])];
+  const wanted = new Set(withInherited(hearing, about));
+  const lineages = new Set([...wanted, ...(decided?.concerned ?? [])]);
 
   const verdicts = new Map<Member, Verdict>();
   const raisings: Raising[] = [];
   for (const lineage of lineages) {
-    for (const member of lineage.members) verdicts.set(member, hearing.verdictOf(member, lineage));
+    const isWanted = wanted.has(lineage) || hearing.docket.successorsOf(lineage).length > 0;
+    for (const member of lineage.members)
+      if (isWanted || decided?.witnesses.has(member))
+        verdicts.set(member, hearing.verdictOf(member, lineage));
     for (const report of asked.verdictsOnly ? [] : lineage.reports)
       for (const raising of hearing.docket.raisedBy(report).values()) raisings.push(raising);
   }

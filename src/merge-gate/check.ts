@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { FindingPlacer, type PlacedFinding } from "../facts/finding-place.js";
 import { type JudgedProposal, judgeProposal } from "../facts/judge-change.js";
 import type { GateVerdict } from "../facts/merge-gate.js";
+import { tooNewWarnings } from "../facts/record-shelf.js";
 import { contains, fullRefName } from "../git/refs.js";
 import type { Repository } from "../git/repository.js";
 import { fileAt } from "../git/tree.js";
@@ -70,7 +71,7 @@ function settingsOf(repo: Repository, { name, commit }: Base): Promise<Settings>
 
 async function placed(repo: Repository, judged: JudgedProposal, head: string): Promise<PlacedFinding[]> {
   const placer = new FindingPlacer(repo, head, judged.from);
-  const records = new Map(judged.gate.evidence.groups.flat().map(({ sha256, record }) => [sha256, record]));
+  const records = new Map(judged.groups.flat().map(({ sha256, record }) => [sha256, record]));
   const cited = judged.findings.flatMap((finding) => {
     const record = records.get(finding.record_sha256);
     return record ? [{ finding, record }] : [];
@@ -105,7 +106,7 @@ export function checkChange(options: CheckOptions = {}): Promise<Checked> {
     if (gate.allowedSigners !== null && !ok) warnings.push(onlySigned);
     // Records from elsewhere are worth fetching when none here speaks of the change.
     const unseen = unseenWarnings(ledger, ok || records.length > 0);
-    warnings.push(...gate.evidence.tooNewWarnings(), ...unseen, ...unpushedWarnings(ledger, answer));
+    warnings.push(...judged.groups.flatMap(tooNewWarnings), ...unseen, ...unpushedWarnings(ledger, answer));
     const next = await nextAtGate(ledger, { ...judged, isUncommitted: false }, { ok, isCheckedOut });
     return {
       ok,

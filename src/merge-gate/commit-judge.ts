@@ -1,5 +1,5 @@
-import type { RecordGroup } from "../facts/gate-records.js";
 import type { CheckedFile, Gated, MergeGate } from "../facts/merge-gate.js";
+import { prefixOf, type RecordShelf } from "../facts/record-shelf.js";
 import type { FileChange } from "../git/diff.js";
 import { authoredCommits, type Landing } from "../git/history.js";
 import { emptyTree } from "../git/objects.js";
@@ -8,25 +8,18 @@ import type { Bearing, GateQuestion } from "../judge/case.js";
 import type { Coverage } from "../judge/coverage.js";
 import { isPassing } from "../judge/file-status.js";
 import { gatePasses } from "../judge/judge.js";
-import { versionIn } from "../judge/versions.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { DecodedMember, Lineage } from "../ledger/lineage.js";
 import { readableSettingsAt } from "../ledger/read/agreed-settings.js";
 import { parseRecordName } from "../record/name.js";
-import { toStamp } from "../record/time.js";
+import { stampToTime } from "../record/time.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
-import { addTo } from "../support/groups.js";
 import { isLate } from "./late.js";
+import { type OutlinedGoal, type ReviewedIndex, SPENT_AFTER_MS } from "./reviewed-index.js";
 import { type Landings, LONGEST_SERIES, type Span } from "./series.js";
 
-/** What was last touched a quarter of a year before a commit is not what it carries. */
-const SPENT_AFTER_MS = 92 * 86_400_000;
 /** A record that is in no commit comes with those of the week after it. */
 const OWN_FOR_MS = 7 * 86_400_000;
-
-function stampAt(time: number): string {
-  return toStamp(new Date(Math.max(time, 0)));
-}
 
 function mends(own: Coverage, other: Coverage): boolean {
   return !isPassing(own.status, false) && isPassing(other.status, false);
@@ -64,30 +57,12 @@ export interface JudgedCommit extends Gated {
 
 /** Puts each landed commit before the judge: alone, and where that fails, as a part of its series. */
 export class CommitJudge {
-  private readonly byPath = new Map<string, RecordGroup[]>();
-  private readonly byBlob = new Map<string, RecordGroup[]>();
-  private readonly byMark = new Map<string, RecordGroup[]>();
-  private readonly byArrival = new Map<number, RecordGroup[]>();
-
   constructor(
     private readonly ledger: Ledger,
     private readonly landings: Landings,
-    groups: readonly RecordGroup[],
-  ) {
-    for (const group of groups) {
-      const records = group.flatMap(({ record }) => (record?.authority.mode === "delivery" ? [record] : []));
-      const changes = records.flatMap((record) => [...versionIn(record).byPath.values()]);
-      const blobOf = ({ new_mode, old_id, new_id }: FileChange): string =>
-        new_mode === ABSENT_MODE ? old_id : new_id;
-      for (const path of new Set(changes.map((change) => change.path))) addTo(this.byPath, path, group);
-      for (const blob of new Set([...changes.map(blobOf), ...group.map((file) => file.blob)]))
-        addTo(this.byBlob, blob, group);
-      for (const mark of new Set(records.flatMap(({ annex }) => annex?.commits ?? [])))
-        addTo(this.byMark, mark, group);
-      for (const place of new Set(group.flatMap((file) => landings.arrivalOf(file) ?? [])))
-        addTo(this.byArrival, place, group);
-    }
-  }
+    private readonly reviewed: ReviewedIndex,
+    private readonly shelf: RecordShelf,
+  ) {}
 
   /** A file rests on a late record only where none that came in time will do. */
   async judge(gate: MergeGate, place: number, strict: boolean): Promise<JudgedCommit> {
@@ -96,55 +71,65 @@ export class CommitJudge {
     const isInTime = (own: Coverage, other: Coverage): boolean =>
       lateIn(own).length > 0 && lateIn(other).length === 0 && isPassing(other.status, strict);
     const tooLate = new Set<string>();
-    const counts = (group: RecordGroup): boolean => !group.some(({ sha256 }) => tooLate.has(sha256));
-    let judged = await this.judgeInSeries(gate, place, counts);
+    let judged = await this.judgeInSeries(gate, place, tooLate);
     for (let last = judged; ; ) {
-      const found = last.answer.files.flatMap(lateIn).filter(({ sha256 }) => !tooLate.has(sha256));
+      const found = last.answer.files
+        .flatMap(lateIn)
+        .filter(({ lineagePrefix }) => !tooLate.has(lineagePrefix));
       if (found.length === 0) break;
-      for (const { sha256 } of found) tooLate.add(sha256);
-      last = await this.judgeInSeries(gate, place, counts);
+      for (const { lineagePrefix } of found) tooLate.add(lineagePrefix);
+      last = await this.judgeInSeries(gate, place, tooLate);
       judged = withBetter(judged, last, isInTime);
     }
     const late = judged.answer.files.filter((file) => lateIn(file).length > 0);
     return { ...judged, late: new Set(late.map(({ path }) => path)) };
   }
 
-  private async judgeInSeries(
-    gate: MergeGate,
-    place: number,
-    counts: (group: RecordGroup) => boolean,
-  ): Promise<Gated> {
-    const { landings } = this;
-    const ask = (span: Span, changes: FileChange[], isWide = false): Promise<Gated> =>
-      this.ask(gate, span, changes, isWide, counts);
+  private async judgeInSeries(gate: MergeGate, place: number, leftOut: ReadonlySet<string>): Promise<Gated> {
+    const { landings, reviewed } = this;
+    const ask = (span: Span, changes: FileChange[], others: OutlinedGoal[] = []): Promise<Gated> =>
+      this.ask(gate, span, changes, others, leftOut);
+    const timeAt = (at: number): number => (landings.commits[at] as Landing).time;
+    const underWay = ([first, last]: Span, changes: readonly FileChange[]): OutlinedGoal[] =>
+      changes.flatMap(({ path }) => reviewed.underWay(path, first, timeAt(last)));
+    const alone: Span = [place, place];
     const changes = landings.changesAt(place);
-    let judged = await ask([place, place], changes);
+    let judged = await ask(alone, changes);
     if (gatePasses(judged.answer)) return judged;
-    judged = await ask([place, place], changes, true);
+
+    const tried = new Set([...this.sameAs(changes), ...reviewed.cameWith(alone)]);
+    const others = underWay(alone, changes);
+    if (others.some((goal) => !tried.has(goal))) judged = await ask(alone, changes, others);
 
     for (const span of this.spansAround(place)) {
       if (gatePasses(judged.answer)) return judged;
-      const whole = await ask(span, landings.netOf(span), true);
+      const net = landings.netOf(span);
+      const whole = await ask(span, net, underWay(span, net));
       // A series that leaves nothing reviewed behind is no delivery.
       if (gatePasses(whole.answer) && whole.records.length > 0) judged = withBetter(judged, whole);
     }
-    for (const [index, change] of changes.entries()) {
-      const isFailing = (): boolean => !isPassing(judged.files[index]?.status ?? "ignored", false);
-      for (const wider of isFailing() ? landings.runsAround(change) : []) {
-        const isReviewed = this.byBlob.has(wider.new_mode === ABSENT_MODE ? wider.old_id : wider.new_id);
-        if (isReviewed && isFailing())
-          judged = withBetter(judged, await ask([place, place], changes.with(index, wider)));
-      }
-    }
-    return judged;
+    const isFailing = (index: number): boolean => !isPassing(judged.files[index]?.status ?? "ignored", false);
+    const startsOf = (last: FileChange): string[] => reviewed.sightingsOf(last).map(({ before }) => before);
+    for (const [index, change] of changes.entries())
+      for (const wider of isFailing(index) ? landings.runsAround(change, startsOf) : [])
+        if (isFailing(index)) judged = withBetter(judged, await ask(alone, changes.with(index, wider)));
+
+    // No further review gets a file past an open blocker.
+    const unseen = changes.filter((_change, index) => isFailing(index) && !judged.answer.files[index]?.bars);
+    for (const goal of others) tried.add(goal);
+    const settled = unseen.flatMap(({ path }) => reviewed.nearest(path, timeAt(place)));
+    if (settled.every((goal) => tried.has(goal))) return judged;
+    const isTold = (own: Coverage, other: Coverage): boolean =>
+      mends(own, other) || (!isPassing(own.status, false) && other.status === "blocked");
+    return withBetter(judged, await ask(alone, changes, [...settled, ...others]), isTold);
   }
 
   /** The series that hold a commit, the shortest first. */
   private spansAround(place: number): Span[] {
     const spans = new Map<string, Span>();
     for (let at = place; at >= Math.max(place - LONGEST_SERIES, 0) && spans.size === 0; at--) {
-      for (const group of this.byMark.get(this.landings.marks[at] ?? "") ?? [])
-        for (const span of this.landings.spansOf(group, at))
+      for (const { lists } of this.reviewed.listing(at))
+        for (const span of this.landings.spansOf(lists, at))
           if (span[1] >= place && span[1] > span[0]) spans.set(`${span}`, span);
     }
     const rebased = this.landings.rebasedWith(place);
@@ -152,51 +137,40 @@ export class CommitJudge {
     return [...spans.values()].sort((left, right) => left[1] - left[0] - (right[1] - right[0]));
   }
 
-  /** The goals that reviewed these very blobs, or came with them. `isWide` adds every recent one that reviewed these files. */
+  private sameAs(changes: readonly FileChange[]): OutlinedGoal[] {
+    return changes.flatMap((change) => this.reviewed.sightingsOf(change).map(({ goal }) => goal));
+  }
+
+  /** Goes by the goals that reviewed these very blobs, those that came with them, and any `others`. */
   private async ask(
     gate: MergeGate,
-    [first, last]: Span,
+    span: Span,
     changes: FileChange[],
-    isWide: boolean,
-    counts: (group: RecordGroup) => boolean,
+    others: readonly OutlinedGoal[],
+    leftOut: ReadonlySet<string>,
   ): Promise<Gated> {
     const {
       landings,
       ledger: { repo },
     } = this;
+    const [first, last] = span;
     const [start, end] = [landings.commits[first], landings.commits[last]] as [Landing, Landing];
-    const [since, lately, until] = [end.time - SPENT_AFTER_MS, end.time - OWN_FOR_MS, end.time].map(
-      stampAt,
-    ) as [string, string, string];
-    const places = Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
-    const own = new Set(
-      places.flatMap((at) => [
-        ...(this.byArrival.get(at) ?? []),
-        ...(this.byMark.get(landings.marks[at] ?? "") ?? []),
-      ]),
-    );
-    const same = changes.flatMap(
-      ({ old_id, new_id, new_mode }) => this.byBlob.get(new_mode === ABSENT_MODE ? old_id : new_id) ?? [],
-    );
-    const isRecent = (group: RecordGroup): boolean =>
-      group.some(({ record }) => (record?.reviewedAt ?? "") >= since);
-    const others = isWide ? changes.flatMap(({ path }) => this.byPath.get(path) ?? []).filter(isRecent) : [];
-    const groups = [...new Set([...others, ...same, ...own])].filter(counts);
+    const own = new Set(this.reviewed.cameWith(span).map(({ prefix }) => prefix));
+    const found = [...others, ...this.sameAs(changes)].map(({ prefix }) => prefix);
+    const groups = await this.shelf.take([...found, ...own].filter((prefix) => !leftOut.has(prefix)));
 
-    const prefixes = new Set([...own].map((group) => group[0]?.lineagePrefix));
+    const ageOf = ({ record }: DecodedMember): number => end.time - stampToTime(record.reviewedAt);
     const isLoose = (member: DecodedMember): boolean =>
-      landings.arrivalOf(member) === undefined &&
-      member.record.reviewedAt >= lately &&
-      member.record.reviewedAt <= until;
+      landings.arrivalOf(member) === undefined && ageOf(member) >= 0 && ageOf(member) <= OWN_FOR_MS;
     const bearing = ({ records }: Lineage): Bearing =>
-      prefixes.has(records[0]?.lineagePrefix) || records.some(isLoose)
+      own.has(prefixOf(records)) || records.some(isLoose)
         ? "own"
-        : isRecent(records)
+        : records.some((member) => ageOf(member) <= SPENT_AFTER_MS)
           ? "near"
           : "spent";
     // Many branches start from one version of a file. A ledger branch does not tell which of them a record is of.
     const mayBeOwn = (member: DecodedMember): boolean =>
-      prefixes.has(member.lineagePrefix) ||
+      own.has(member.lineagePrefix) ||
       (gate.settings.ref !== null && landings.arrivalOf(member) === undefined);
     const hasSettings = changes.some(({ path }) => path === SETTINGS_FILE);
     const ownFiles = await gate.ownFiles(
@@ -212,20 +186,21 @@ export class CommitJudge {
     const from = start.parent ?? emptyTree(repo.layout.format);
     const upcoming = (paths: ReadonlySet<string>): FileChange[] => landings.upcoming(last, paths);
     return gate.judge(
-      groups,
+      changes.every(({ path }) => ownFiles.has(path)) ? [] : groups,
       { from, head: end.id, changes, bearing, upcoming },
       {
         ownFiles,
-        commits: gate.settings.exempt.length > 0 ? await this.commitsOf(places) : [],
+        commits: gate.settings.exempt.length > 0 ? await this.commitsOf(span) : [],
         isEarlierVersion: (entry, by, shipped) =>
-          entry.old_id === shipped.old_id && by.record.reviewedAt <= until && mayBeOwn(by),
+          entry.old_id === shipped.old_id && ageOf(by) >= 0 && mayBeOwn(by),
       },
     );
   }
 
   /** Whoever makes a merge did not write what it brings. */
-  private async commitsOf(places: readonly number[]): Promise<GateQuestion["commits"]> {
-    const made = places.map(async (place) => {
+  private async commitsOf([first, last]: Span): Promise<GateQuestion["commits"]> {
+    const made = Array.from({ length: last - first + 1 }, async (_, offset) => {
+      const place = first + offset;
       const { id, parents, author } = this.landings.commits[place] as Landing;
       return parents.length > 1
         ? authoredCommits(this.ledger.repo, [id, `^${parents[0]}`])

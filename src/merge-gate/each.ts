@@ -93,8 +93,10 @@ export async function checkEachCommit(options: CheckEachOptions = {}): Promise<C
     const history = await LandedHistory.open(found, await readLandings(found.ledger, landings));
     const strict = options.strict ?? false;
     const commits: CheckedCommit[] = [];
-    for (const [place, landing] of landings.entries())
-      if (inPeriod(landing)) commits.push(rowOf(landing, await history.judge(place, strict), strict));
+    const places = landings.flatMap((landing, place) => (inPeriod(landing) ? [place] : []));
+    await history.judgeEach(places, strict, (judged, place) => {
+      commits.push(rowOf(landings[place] as Landing, judged, strict));
+    });
 
     const warnings = unseenWarnings(found.ledger);
     for (const { id } of all.filter(({ time }) => time === LATEST_TIME))

@@ -1,6 +1,7 @@
-import { GateRecords, HEAD_TIP, listsAny, mayConcern, readsWholeOfAny } from "../facts/gate-records.js";
+import { GateRecords, HEAD_TIP } from "../facts/gate-records.js";
 import { GitFacts } from "../facts/git-facts.js";
 import { MergeGate } from "../facts/merge-gate.js";
+import { RecordShelf, tooNewWarnings } from "../facts/record-shelf.js";
 import type { FileChange } from "../git/diff.js";
 import { diffEach, type Landing } from "../git/history.js";
 import type { Repository } from "../git/repository.js";
@@ -10,11 +11,13 @@ import { readableSettingsAt } from "../ledger/read/agreed-settings.js";
 import { baseTips, indexLedger, ledgerTips } from "../ledger/read/find.js";
 import type { RecordFile, RecordIndex, Tip } from "../ledger/read/store.js";
 import { allowedSignersAt } from "../ledger/read/vouching.js";
+import { outlineIn, outlineOf } from "../record/outline.js";
 import { isLedgerPath } from "../settings/layout.js";
 import { DEFAULT_SETTINGS, SETTINGS_FILE, settingsAt } from "../settings/settings.js";
-import { unlessFailing } from "../support/errors.js";
+import { inBackground, unlessFailing } from "../support/errors.js";
 import { shortHash } from "../support/text.js";
 import { CommitJudge, type JudgedCommit } from "./commit-judge.js";
+import { ReviewedIndex } from "./reviewed-index.js";
 import { Landings } from "./series.js";
 
 /** The records that may speak of what has landed up to `head`, not yet read. */
@@ -62,52 +65,71 @@ export async function readLandings(
   return new Landings(commits, diffs, (path) => isLedgerPath(settings, path));
 }
 
+/** Git answers the questions of many commits in the time that it takes for one's. */
+const COMMITS_AT_ONCE = 256;
+const LINEAGES_KEPT = 1_000;
+
 /** Judges commits that have landed, oldest first, each under the settings of its parent. */
 export class LandedHistory {
-  readonly warnings: string[];
+  readonly warnings: string[] = [];
+  readonly reviewed: ReviewedIndex;
+  readonly shelf: RecordShelf;
+  private readonly evidence: GateRecords;
   private readonly facts: GitFacts;
   private readonly commitJudge: CommitJudge;
   private gate: MergeGate | undefined;
   private gatePlace = 0;
 
   private constructor(
-    private readonly found: LandedLedger,
+    private readonly ledger: Ledger,
     readonly line: Landings,
-    readonly evidence: GateRecords,
+    { head, index, tips }: LandedLedger,
   ) {
-    const { ledger, head } = found;
-    this.warnings = evidence.tooNewWarnings();
-    this.facts = new GitFacts(ledger.repo, head, async () => [head]);
-    this.commitJudge = new CommitJudge(ledger, line, evidence.groups);
+    const { repo } = ledger;
+    const history = tips.map(({ commit }) => commit);
+    this.reviewed = new ReviewedIndex(line);
+    this.shelf = new RecordShelf(repo, index.byLineage(), LINEAGES_KEPT);
+    this.evidence = GateRecords.of(repo, this.shelf, history);
+    this.facts = new GitFacts(repo, head, async () => [head]);
+    this.commitJudge = new CommitJudge(ledger, line, this.reviewed, this.shelf);
   }
 
-  /** Reads the records that concern some changed file or commit, and the standalone reviews of `wholeFiles`. */
-  static async open(
-    found: LandedLedger,
-    line: Landings,
-    wholeFiles: ReadonlySet<string> = new Set(),
-  ): Promise<LandedHistory> {
-    const { paths } = line;
-    const marks = new Set(line.marks);
-    const pick = (file: RecordFile, bytes: Buffer): boolean =>
-      paths.has(file.path) ||
-      mayConcern(bytes, paths) ||
-      listsAny(bytes, marks) ||
-      readsWholeOfAny(bytes, wholeFiles);
-    const history = found.tips.map(({ commit }) => commit);
-    return new LandedHistory(
-      found,
-      line,
-      await GateRecords.read(found.ledger.repo, found.index, pick, history),
-    );
+  /** Learns what each record is about. A record is decoded only when a commit needs it. */
+  static async open(found: LandedLedger, line: Landings): Promise<LandedHistory> {
+    const opened = new LandedHistory(found.ledger, line, found);
+    const { reviewed, shelf, warnings } = opened;
+    const isUntold = (file: RecordFile, bytes: Buffer): boolean => {
+      const outline = outlineIn(file.path, bytes);
+      if (outline) reviewed.add(file, outline);
+      return !outline;
+    };
+    await shelf.browse(isUntold, (group) => {
+      for (const stored of group) reviewed.add(stored, stored.record && outlineOf(stored.record));
+      warnings.push(...tooNewWarnings(group));
+    });
+    return opened;
   }
 
-  async judge(place: number, strict: boolean): Promise<JudgedCommit> {
-    return this.commitJudge.judge(await this.gateAt(place), place, strict);
+  /** `places` must rise. */
+  async judgeEach(
+    places: readonly number[],
+    strict: boolean,
+    visit: (judged: JudgedCommit, place: number, gate: MergeGate) => void,
+  ): Promise<void> {
+    const judging: Promise<Parameters<typeof visit>>[] = [];
+    const visitFirst = async (): Promise<void> =>
+      visit(...(await (judging.shift() as Promise<Parameters<typeof visit>>)));
+    for (const place of places) {
+      if (judging.length === COMMITS_AT_ONCE) await visitFirst();
+      const gate = await this.gateAt(place);
+      const judged = this.commitJudge.judge(gate, place, strict);
+      judging.push(inBackground(judged.then((answer) => [answer, place, gate])));
+    }
+    while (judging.length > 0) await visitFirst();
   }
 
-  async gateAt(place: number): Promise<MergeGate> {
-    const { repo } = this.found.ledger;
+  private async gateAt(place: number): Promise<MergeGate> {
+    const { repo } = this.ledger;
     for (; this.gatePlace < place; this.gatePlace++) {
       const rules = [SETTINGS_FILE, this.gate?.settings.allowed_signers];
       if (this.line.changesAt(this.gatePlace).some(({ path }) => rules.includes(path))) this.gate = undefined;

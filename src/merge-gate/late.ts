@@ -1,7 +1,7 @@
 import { isObjectId } from "../git/objects.js";
 import type { DecodedMember } from "../ledger/lineage.js";
 import { headCommitOf } from "../record/snapshot.js";
-import { stampToIso } from "../record/time.js";
+import { stampToTime } from "../record/time.js";
 import type { Landings } from "./series.js";
 
 /** Whether a record was made after the commit at `place` had landed. */
@@ -19,7 +19,7 @@ export function isLate(landings: Landings, place: number, member: DecodedMember)
   if (reaches(headCommitOf(target)))
     return (!annex.commits || annex.request.head !== undefined) && isObjectId(annex.request.base);
   const arrival = landings.arrivalOf(member);
-  const isOfSeries = annex.commits?.includes(landings.marks[place] ?? "") ?? arrival !== undefined;
+  const isOfSeries = annex.commits?.includes(landings.markAt(place)) ?? arrival !== undefined;
   const cameWithIt = isOfSeries || (arrival ?? Number.POSITIVE_INFINITY) <= place;
-  return !cameWithIt && Date.parse(stampToIso(reviewedAt)) > (landings.commits[place]?.time ?? 0);
+  return !cameWithIt && stampToTime(reviewedAt) > (landings.commits[place]?.time ?? 0);
 }

@@ -1,13 +1,12 @@
 // After a rebase merge or a fast-forward, one reviewed change lands as a series of commits.
 
 import { commitMark, MOST_COMMITS_LISTED } from "../facts/branch.js";
-import type { RecordGroup } from "../facts/gate-records.js";
 import type { FileChange } from "../git/diff.js";
 import type { Landing } from "../git/history.js";
 import type { RecordFile } from "../ledger/read/store.js";
 import { parseRecordName } from "../record/name.js";
+import { blobOf } from "../record/outline.js";
 import { stateAfter, stateBefore } from "../snapshot/chain.js";
-import { groupBy } from "../support/groups.js";
 
 export const LONGEST_SERIES = 50;
 
@@ -17,10 +16,16 @@ const REBASE_STEP_MS = 1000;
 /** The first and the last commit of a series, by their places on the first-parent line. */
 export type Span = [first: number, last: number];
 
+/** One file's changes, and the place of each. */
+interface FileSeries {
+  changes: FileChange[];
+  places: number[];
+}
+
 /** The first-parent commits of a period, with what each changed. */
 export class Landings {
-  readonly marks: string[];
-  private readonly byPath: Map<string, FileChange[]>;
+  private readonly marks: string[] = [];
+  private readonly series = new Map<boolean, Map<string, FileSeries>>();
   private readonly places = new Map<string, number>();
   /** By blob, the commit that adds a record. */
   private readonly arrivals = new Map<string, number>();
@@ -30,17 +35,19 @@ export class Landings {
     readonly diffs: readonly FileChange[][],
     readonly isLedgerPath: (path: string) => boolean,
   ) {
-    this.marks = commits.map(commitMark);
-    this.byPath = groupBy(diffs.flat(), ({ path }) => path);
     for (const [place, { id, parents }] of commits.entries()) {
-      for (const commit of [id, ...parents.slice(1)]) this.places.set(commit, place);
+      this.places.set(id, place);
+      for (const merged of parents.slice(1)) this.places.set(merged, place);
       for (const { path, new_id } of this.changesAt(place))
         if (parseRecordName(path) && !this.arrivals.has(new_id)) this.arrivals.set(new_id, place);
     }
   }
 
-  get paths(): Set<string> {
-    return new Set(this.byPath.keys());
+  /** Empty where there is no commit. */
+  markAt(place: number): string {
+    const commit = this.commits[place];
+    if (commit) this.marks[place] ??= commitMark(commit);
+    return this.marks[place] ?? "";
   }
 
   changesAt(place: number): FileChange[] {
@@ -54,6 +61,32 @@ export class Landings {
 
   arrivalOf({ blob }: RecordFile): number | undefined {
     return this.arrivals.get(blob);
+  }
+
+  /** The first place after `base` at which a file got this blob, or lost it by a deletion. */
+  landingOf(path: string, blob: string, base: number): number | undefined {
+    const { changes, places } = this.seriesOf(path);
+    return places.find((place, index) => place > base && blobOf(changes[index] as FileChange) === blob);
+  }
+
+  /** The ledger's own files are most of a history, and are hardly ever asked for. */
+  private seriesOf(path: string): FileSeries {
+    const isOfLedger = this.isLedgerPath(path);
+    let byPath = this.series.get(isOfLedger);
+    if (!byPath) {
+      byPath = new Map();
+      this.series.set(isOfLedger, byPath);
+      for (const [place, changes] of this.diffs.entries()) {
+        for (const change of changes) {
+          if (this.isLedgerPath(change.path) !== isOfLedger) continue;
+          const series = byPath.get(change.path) ?? { changes: [], places: [] };
+          byPath.set(change.path, series);
+          series.changes.push(change);
+          series.places.push(place);
+        }
+      }
+    }
+    return byPath.get(path) ?? { changes: [], places: [] };
   }
 
   private isBookkeeping(place: number): boolean {
@@ -73,26 +106,37 @@ export class Landings {
 
   /** Whether a later commit puts back what a change removes. */
   isPutBack(change: FileChange): boolean {
-    const series = this.byPath.get(change.path) ?? [];
+    const series = this.seriesOf(change.path).changes;
     return series[series.indexOf(change) + 1]?.new_id === change.old_id;
   }
 
-  /** The unbroken runs of a file's changes that one is part of. A run that comes back to a state covers nothing. */
-  runsAround(change: FileChange): FileChange[] {
-    const series = this.byPath.get(change.path) ?? [];
-    const at = series.indexOf(change);
-    const wider: FileChange[] = [];
-    for (let first = at; first >= Math.max(at - LONGEST_SERIES, 0); first--) {
-      const states = new Set([series[first]?.old_id]);
-      for (const [offset, last] of series.slice(first, at + LONGEST_SERIES).entries()) {
-        if (states.has(last.new_id)) break;
-        states.add(last.new_id);
-        const start = series[first] ?? change;
-        if (first + offset >= at && offset > 0)
-          wider.push({ ...last, old_id: start.old_id, old_mode: start.old_mode });
-      }
+  /**
+   * The unbroken runs of a file's changes that one is part of, and that a review may have seen as one change: the
+   * nearest start first. `startsOf` gives the blobs from which reviews led to a change's own.
+   */
+  runsAround(change: FileChange, startsOf: (last: FileChange) => string[]): FileChange[] {
+    const all = this.seriesOf(change.path).changes;
+    const from = Math.max(all.indexOf(change) - LONGEST_SERIES, 0);
+    const at = all.indexOf(change, from) - from;
+    const series = all.slice(from, from + at + LONGEST_SERIES);
+    const runs: Span[] = [];
+    for (let last = at; last < series.length; last++) {
+      const starts = startsOf(series[last] as FileChange);
+      // A review that starts from a version which never landed may be carried by any run.
+      const isCarried = starts.some((blob) => !series.some(({ old_id }) => old_id === blob));
+      for (let first = Math.min(at, last - 1); first >= 0 && starts.length > 0; first--)
+        if (isCarried || starts.includes(series[first]?.old_id ?? "")) runs.push([first, last]);
     }
-    return wider;
+    return runs
+      .sort((left, right) => right[0] - left[0])
+      .flatMap(([first, last]) => {
+        const { old_id, old_mode } = series[first] as FileChange;
+        const states = new Set([old_id, ...series.slice(first, last + 1).map(({ new_id }) => new_id)]);
+        // A run that comes back to a state covers nothing.
+        return states.size === last - first + 2
+          ? [{ ...(series[last] as FileChange), old_id, old_mode }]
+          : [];
+      });
   }
 
   /** The commits that one rebase landed together with this one: each was rewritten, and all at one moment. */
@@ -124,18 +168,16 @@ export class Landings {
    * The series that a goal's records list, around one of its commits. It may then go on with commits that
    * only go back to a version from within it, so each such end gives a further span.
    */
-  spansOf(group: RecordGroup, place: number): Span[] {
-    const lists = group.map(({ record }) => record?.annex?.commits ?? []);
+  spansOf(lists: readonly (readonly string[])[], place: number): Span[] {
     const listed = new Set(lists.flat());
-    const isOwn = (at: number): boolean =>
-      listed.has(this.marks[at] ?? "") || (at >= 0 && this.isBookkeeping(at));
+    const isOwn = (at: number): boolean => listed.has(this.markAt(at)) || (at >= 0 && this.isBookkeeping(at));
     let [first, last] = [place, place];
     while (isOwn(first - 1) && place - first < MOST_COMMITS_LISTED) first--;
     while (isOwn(last + 1) && last - place < MOST_COMMITS_LISTED) last++;
     // Commits of one second and one subject have one mark, so more of them than were listed are not all the goal's.
     const times = (marks: readonly string[], mark: string): number =>
       marks.filter((other) => other === mark).length;
-    const found = this.marks.slice(first, last + 1);
+    const found = Array.from({ length: last - first + 1 }, (_, offset) => this.markAt(first + offset));
     if ([...listed].some((mark) => lists.every((list) => times(list, mark) < times(found, mark)))) return [];
 
     const within = this.diffs.slice(first, last + 1).flat();

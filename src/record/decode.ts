@@ -133,6 +133,16 @@ function readAnnex(bytes: Buffer): Annex | null {
   return shaped(annexSchema, annex, "the annex");
 }
 
+/** A record's annex, with no check of the rest. Null when it has none that can be read. */
+export function annexIn(bytes: Buffer): Annex | null {
+  try {
+    return readAnnex(bytes);
+  } catch (error) {
+    if (error instanceof Undecodable || error instanceof RangeError) return null;
+    throw error;
+  }
+}
+
 function parseJson(line: string, what: string): unknown {
   const value = jsonIn(line);
   if (value === undefined) throw new Undecodable(`${what} is not valid JSON`);

@@ -10,6 +10,11 @@ export function stampToIso(stamp: string): string {
   return `${stampToDate(stamp)}T${stamp.slice(9, 11)}:${stamp.slice(11, 13)}:${stamp.slice(13)}`;
 }
 
+/** In milliseconds. */
+export function stampToTime(stamp: string): number {
+  return Date.parse(stampToIso(stamp));
+}
+
 /** `YYYY-MM-DD` */
 export function stampToDate(stamp: string): string {
   return `${stamp.slice(0, 4)}-${stamp.slice(4, 6)}-${stamp.slice(6, 8)}`;

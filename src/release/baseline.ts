@@ -11,7 +11,7 @@ import type { LandedLedger } from "../merge-gate/landed-history.js";
 import { parseRecordName } from "../record/name.js";
 import type { LedgerRecord } from "../record/record.js";
 import { headCommitOf } from "../record/snapshot.js";
-import { stampToIso } from "../record/time.js";
+import { stampToTime } from "../record/time.js";
 import { invalidValue } from "../support/errors.js";
 import { compareUtf8 } from "../support/paths.js";
 import { shortHash } from "../support/text.js";
@@ -133,7 +133,7 @@ export async function defaultBaseline(
     )
     .sort((left, right) => compareUtf8(stampOf(left), stampOf(right)));
   for (const record of await recordsIn(repo, oldest ? [oldest] : [])) {
-    const madeAt = Date.parse(stampToIso(record.reviewedAt));
+    const madeAt = stampToTime(record.reviewedAt);
     const next = line.findIndex(({ time }) => time >= madeAt);
     starts.push(startOfWork(repo, line, record, next < 0 ? line.length : next));
   }

@@ -1,10 +1,8 @@
-import type { RecordGroup } from "../facts/gate-records.js";
 import type { CheckedRecord, Gated, MergeGate } from "../facts/merge-gate.js";
 import type { FileChange } from "../git/diff.js";
 import type { Coverage } from "../judge/coverage.js";
 import { isPassing, worst } from "../judge/file-status.js";
 import { isOpenBlocker } from "../judge/hearing.js";
-import { versionIn } from "../judge/versions.js";
 import { makesUpFor } from "../judge/whole-files.js";
 import type { JudgedCommit } from "../merge-gate/commit-judge.js";
 import { LandedHistory } from "../merge-gate/landed-history.js";
@@ -64,30 +62,22 @@ function afterClosing(answer: Coverage, blockers: readonly FileBlocker[]): Cover
 
 /** Asks the judge about the contents that standalone reviews have read. */
 class WholeFiles {
-  private readonly byContent = new Map<string, RecordGroup[]>();
   private readonly answers = new WeakMap<MergeGate, Map<string, Gated>>();
 
   constructor(
-    groups: readonly RecordGroup[],
+    private readonly landed: LandedHistory,
     private readonly head: string,
-  ) {
-    for (const group of groups)
-      for (const { record } of group)
-        if (record?.kind === "review-report" && record.authority.mode === "standalone")
-          for (const { path, new_id } of versionIn(record).byPath.values())
-            addTo(this.byContent, new_id + path, group);
-  }
+  ) {}
 
-  async answerOn(gate: MergeGate, change: FileChange): Promise<Gated | undefined> {
+  async answerOn(gate: MergeGate, change: FileChange): Promise<Gated> {
+    const { reviewed, shelf } = this.landed;
     const key = change.new_id + change.path;
-    const groups = this.byContent.get(key);
-    if (!groups) return undefined;
     const known = this.answers.get(gate) ?? new Map<string, Gated>();
     this.answers.set(gate, known);
     const answer =
       known.get(key) ??
       (await gate.judge(
-        groups,
+        await shelf.take(reviewed.readersOf(change)),
         { from: this.head, head: this.head, changes: [change], bearing: () => "apart" },
         { isOfWholeFiles: true, ownFiles: new Set(), commits: [], isEarlierVersion: () => false },
       ));
@@ -105,8 +95,9 @@ class WholeFiles {
   ): Promise<JudgedStep> {
     const missed = { blob: step.change.new_id, file: step.answer, blockers };
     let whole: Coverage | undefined;
-    for (const { change, place } of this.byContent.size > 0 ? steps : []) {
-      const gated = place >= step.place ? await this.answerOn(gate, change) : undefined;
+    for (const { change, place } of steps) {
+      const isRead = place >= step.place && this.landed.reviewed.readersOf(change).length > 0;
+      const gated = isRead ? await this.answerOn(gate, change) : undefined;
       whole = gated?.answer.files[0];
       if (gated && whole && makesUpFor({ blob: change.new_id, file: whole }, missed, strict))
         return {
@@ -129,16 +120,16 @@ export async function judgeSteps(
 ): Promise<{ stepsOf: Map<FileHistory, JudgedStep[]>; warnings: string[] }> {
   const { found, line } = release;
   const all = histories.flatMap((history) => history.steps.map((step) => ({ history, step })));
-  const landed = await LandedHistory.open(found, line, new Set(all.map(({ step }) => step.change.path)));
-  const wholeFiles = new WholeFiles(landed.evidence.groups, found.head);
+  const landed = await LandedHistory.open(found, line);
+  const wholeFiles = new WholeFiles(landed, found.head);
   const answered: { history: FileHistory; step: JudgedStep; gate: MergeGate }[] = [];
-  for (const [place, own] of [...groupBy(all, ({ step }) => step.place)].sort(
-    ([left], [right]) => left - right,
-  )) {
-    const judge = stepsOf(await landed.judge(place, strict), strict);
-    const gate = await landed.gateAt(place);
-    for (const { history, step } of own) answered.push({ history, step: judge(step), gate });
-  }
+  const byPlace = groupBy(all, ({ step }) => step.place);
+  const places = [...byPlace.keys()].sort((left, right) => left - right);
+  await landed.judgeEach(places, strict, (commit, place, gate) => {
+    const judge = stepsOf(commit, strict);
+    for (const { history, step } of byPlace.get(place) ?? [])
+      answered.push({ history, step: judge(step), gate });
+  });
 
   const failing = new Set(answered.filter(({ step }) => !step.passes).map(({ history }) => history));
   const blockers = await blockersOn(release, [...failing]);

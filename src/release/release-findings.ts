@@ -1,6 +1,6 @@
 import type { PlacedFinding } from "../facts/finding-place.js";
 import { findingsHere } from "../facts/findings-here.js";
-import { mayConcern, readsWholeOfAny } from "../facts/gate-records.js";
+import { mayConcern, readsWholeOfAny } from "../facts/first-look.js";
 import { ledgerFindings } from "../facts/judge-ledger.js";
 import type { JudgedFinding } from "../judge/hearing.js";
 import type { Snapshot } from "../record/snapshot.js";

@@ -1,4 +1,4 @@
-import { mayConcern } from "../facts/gate-records.js";
+import { mayConcern } from "../facts/first-look.js";
 import { ledgerFindings } from "../facts/judge-ledger.js";
 import { goalOf } from "../judge/docket.js";
 import type { JudgedFinding } from "../judge/hearing.js";

@@ -1,0 +1,38 @@
+// What a record's bytes show before it is decoded. Decoding most of a ledger is spared this way.
+
+import { ANNEX_FENCE } from "../record/encode.js";
+import { jsonIn } from "../support/text.js";
+
+const SCOPE_START = Buffer.from('"inclusive_scope":');
+const CHANGE_END = Buffer.from('],"canonical_patch_hash"');
+const BUNDLE_END = Buffer.from('],"ordered_bundle_content_hash"');
+
+function scopeBefore(bytes: Buffer, ending: Buffer): unknown {
+  const start = bytes.indexOf(SCOPE_START);
+  return jsonIn(bytes.toString("utf8", start + SCOPE_START.length, bytes.indexOf(ending, start) + 1));
+}
+
+/** Whether a delivery may have changed any of these files. Whatever it cannot tell, it lets through. */
+export function mayConcern(bytes: Buffer, paths: ReadonlySet<string>): boolean {
+  const scope = scopeBefore(bytes, CHANGE_END);
+  return Array.isArray(scope)
+    ? scope.some((path) => paths.has(path))
+    : !bytes.includes('"kind":"standalone-artifact"');
+}
+
+/** Whether a record is a standalone one of any of these files. */
+export function readsWholeOfAny(bytes: Buffer, paths: ReadonlySet<string>): boolean {
+  const scope = paths.size > 0 && scopeBefore(bytes, BUNDLE_END);
+  return Array.isArray(scope) && scope.some((path) => paths.has(path));
+}
+
+const NEW_ID = '"new_id":"';
+
+/** Whether a record reviewed any of these blobs. */
+export function holdsAny(bytes: Buffer, ids: ReadonlySet<string>): boolean {
+  const annex = bytes.toString("latin1", Math.max(bytes.lastIndexOf(ANNEX_FENCE), 0));
+  for (let at = annex.indexOf(NEW_ID); at >= 0; at = annex.indexOf(NEW_ID, at + 1)) {
+    if (ids.has(annex.slice(at + NEW_ID.length, annex.indexOf('"', at + NEW_ID.length)))) return true;
+  }
+  return false;
+}

@@ -1,0 +1,79 @@
+import type { Repository } from "../git/repository.js";
+import { goalsNamedBy } from "../judge/docket.js";
+import { type ReadOptions, type RecordFile, readGroups, type StoredRecord } from "../ledger/read/store.js";
+import { deliveryLineage } from "../record/identity.js";
+import { inBackground } from "../support/errors.js";
+import { shortHash } from "../support/text.js";
+
+/** One lineage's records. */
+export type RecordGroup = readonly StoredRecord[];
+
+/** The start of the lineage id of each goal that these records name. */
+export function prefixesNamedBy(group: RecordGroup): string[] {
+  const goals = group.flatMap(({ record }) => (record ? goalsNamedBy(record) : []));
+  return goals.length === 0 ? [] : [...new Set(goals)].map((goal) => shortHash(deliveryLineage(goal)));
+}
+
+export function prefixOf(group: RecordGroup): string {
+  return group[0]?.lineagePrefix ?? "";
+}
+
+/** The gate cannot go by these, and they are no sign of tampering. */
+export function tooNewWarnings(group: RecordGroup): string[] {
+  const tooNew = group.filter(({ fault }) => fault?.code === "record_too_new");
+  return tooNew.map(({ path, fault }) => `${path} cannot be used (record_too_new): ${fault?.message}.`);
+}
+
+/** Decodes lineages as a gate asks for them, each object checked against its id. */
+export class RecordShelf {
+  private readonly kept = new Map<string, RecordGroup | Promise<RecordGroup>>();
+
+  /** `mostKept` bounds the memory. A lineage that was let go is read again. */
+  constructor(
+    private readonly repo: Repository,
+    readonly files: ReadonlyMap<string, RecordFile[]>,
+    private readonly mostKept = Number.POSITIVE_INFINITY,
+  ) {}
+
+  /** Shows every record's bytes to `pick`, and hands over the lineages that it wants. */
+  browse(pick: ReadOptions["pick"], visit: (group: RecordGroup) => void): Promise<void> {
+    const keep = (group: RecordGroup): void => {
+      this.keep(prefixOf(group), group);
+      visit(group);
+    };
+    return readGroups(this.repo.objects, this.files.values(), keep, { distrust: true, pick });
+  }
+
+  /** These lineages, and the goals without which they cannot be judged. */
+  async take(prefixes: Iterable<string>): Promise<RecordGroup[]> {
+    const wanted = new Set(prefixes);
+    const groups: RecordGroup[] = [];
+    const coming = [...wanted].map((prefix) => this.find(prefix));
+    for (const found of coming) {
+      const group = found instanceof Promise ? await found : found;
+      if (group.length > 0) groups.push(group);
+      for (const named of prefixesNamedBy(group))
+        if (wanted.size < wanted.add(named).size) coming.push(this.find(named));
+    }
+    return groups;
+  }
+
+  private find(prefix: string): RecordGroup | Promise<RecordGroup> {
+    const known = this.kept.get(prefix);
+    if (known) return known;
+    let group: RecordGroup = [];
+    const note = (read: RecordGroup): void => {
+      group = read;
+      this.keep(prefix, read);
+    };
+    const reading = readGroups(this.repo.objects, [this.files.get(prefix) ?? []], note, { distrust: true });
+    const found = inBackground(reading.then(() => group));
+    this.keep(prefix, found);
+    return found;
+  }
+
+  private keep(prefix: string, group: RecordGroup | Promise<RecordGroup>): void {
+    if (this.kept.size >= this.mostKept) this.kept.clear();
+    this.kept.set(prefix, group);
+  }
+}
