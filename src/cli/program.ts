@@ -5,19 +5,28 @@ import { joinBlocks } from "../support/markdown.js";
 import type { CommandSpec, Reply } from "./command.js";
 import { EXIT } from "./exit-codes.js";
 import { printFailure, printReply } from "./output.js";
-import { COMMANDS } from "./registry.js";
+import { GROUPS } from "./registry.js";
 
 const DESCRIPTION =
-  "Freezes what was reviewed, keeps the report unchanged in Git, and proves that what shipped is what was reviewed.";
+  "Keeps code reviews in Git, says whether a branch may merge, and proves that what shipped is what was reviewed.";
 
 const FOOTER = `
+Product and deal reviews use lint and write, with --gate product or --gate deal.
+
 Example:
-  review-report freeze --goal login-rate-limit
-  review-report write /tmp/result.json --goal login-rate-limit
+  review-report run --with claude
+  review-report check
 
 Exit codes:
-  0 done   1 a check said no   2 bad input   3 three reviews used   4 stale
-  5 try again   6 ref not approved   7 conflict   70 a bug`;
+  0   done
+  1   a check ran, and failed
+  2   bad input
+  3   the three reviews are used
+  4   what was under review has changed
+  5   not finished; the hint says how to try again
+  6   the record may not be committed to that branch
+  7   it conflicts with an existing record
+  70  a bug in this tool`;
 
 interface CommonFlags {
   C?: string;
@@ -54,7 +63,7 @@ function commandName(argv: readonly string[]): string | undefined {
 export async function runProgram(argv: readonly string[]): Promise<number> {
   const json = argv.slice(0, argv.includes("--") ? argv.indexOf("--") : undefined).includes("--json");
   const name = commandName(argv);
-  const isKnown = name !== undefined && Object.hasOwn(COMMANDS, name);
+  const isKnown = name !== undefined && GROUPS.some(({ commands }) => Object.hasOwn(commands, name));
   let exitCode: number = EXIT.done;
   const entered = ["review-report"];
   try {
@@ -65,12 +74,17 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
       .exitOverride()
       .configureOutput({ outputError: () => {} })
       .addHelpText("after", FOOTER);
-    const loaders = Object.entries(COMMANDS).filter(([key]) => !isKnown || key === name);
-    for (const { command } of await Promise.all(loaders.map(([, load]) => load()))) {
-      addCommand(program, command, (reply) => {
-        exitCode = printReply(reply, json);
-      });
+    for (const { heading, commands } of GROUPS) {
+      program.commandsGroup(heading);
+      const loaders = Object.entries(commands).filter(([key]) => !isKnown || key === name);
+      for (const { command } of await Promise.all(loaders.map(([, load]) => load()))) {
+        addCommand(program, command, (reply) => {
+          exitCode = printReply(reply, json);
+        });
+      }
     }
+    // This puts `help` in the last group; left alone, it would get a heading of its own.
+    program.helpCommand(true);
     for (const parent of [program, ...program.commands])
       parent.hook("preSubcommand", (_parent, child) => void entered.push(child.name()));
     await program.parseAsync(argv, { from: "user" });

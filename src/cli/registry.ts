@@ -1,35 +1,66 @@
 import type { CommandSpec } from "./command.js";
 
-/** In the order of the help. Each loads only when it is asked for, which keeps every start quick. */
-export const COMMANDS: Record<string, () => Promise<{ command: CommandSpec }>> = {
-  init: () => import("./commands/init.js"),
-  hooks: () => import("./commands/hooks.js"),
-  freeze: () => import("./commands/freeze.js"),
-  diff: () => import("./commands/diff.js"),
-  write: () => import("./commands/write.js"),
-  status: () => import("./commands/status.js"),
-  resume: () => import("./commands/resume.js"),
-  fix: () => import("./commands/fix.js"),
-  validate: () => import("./commands/validate.js"),
-  run: () => import("./commands/run.js"),
-  mcp: () => import("./commands/mcp.js"),
-  lint: () => import("./commands/lint.js"),
-  schema: () => import("./commands/schema.js"),
-  list: () => import("./commands/list.js"),
-  findings: () => import("./commands/findings.js"),
-  stats: () => import("./commands/stats.js"),
-  show: () => import("./commands/show.js"),
-  verify: () => import("./commands/verify.js"),
-  check: () => import("./commands/check.js"),
-  coverage: () => import("./commands/coverage.js"),
-  blame: () => import("./commands/blame.js"),
-  audit: () => import("./commands/audit.js"),
-  override: () => import("./commands/override.js"),
-  approve: () => import("./commands/approve.js"),
-  sync: () => import("./commands/sync.js"),
-  reindex: () => import("./commands/reindex.js"),
-  site: () => import("./commands/site.js"),
-  export: () => import("./commands/export.js"),
-  cycle: () => import("./commands/cycle.js"),
-  contract: () => import("./commands/contract.js"),
-};
+interface CommandGroup {
+  /** Its heading in the help, which says who uses these commands. */
+  heading: string;
+  commands: Record<string, () => Promise<{ command: CommandSpec }>>;
+}
+
+/** In the order of the help. Each command loads only when it is asked for, which keeps every start quick. */
+export const GROUPS: readonly CommandGroup[] = [
+  {
+    heading: "Reviewing (for authors and their agents):",
+    commands: {
+      run: () => import("./commands/run.js"),
+      freeze: () => import("./commands/freeze.js"),
+      diff: () => import("./commands/diff.js"),
+      write: () => import("./commands/write.js"),
+      status: () => import("./commands/status.js"),
+      check: () => import("./commands/check.js"),
+      fix: () => import("./commands/fix.js"),
+      validate: () => import("./commands/validate.js"),
+      resume: () => import("./commands/resume.js"),
+      lint: () => import("./commands/lint.js"),
+      schema: () => import("./commands/schema.js"),
+      mcp: () => import("./commands/mcp.js"),
+    },
+  },
+  {
+    heading: "Deciding (for the person who answers for a change):",
+    commands: {
+      findings: () => import("./commands/findings.js"),
+      approve: () => import("./commands/approve.js"),
+      override: () => import("./commands/override.js"),
+    },
+  },
+  {
+    heading: "Auditing (for release managers and auditors):",
+    commands: {
+      coverage: () => import("./commands/coverage.js"),
+      blame: () => import("./commands/blame.js"),
+      audit: () => import("./commands/audit.js"),
+      verify: () => import("./commands/verify.js"),
+      list: () => import("./commands/list.js"),
+      show: () => import("./commands/show.js"),
+      stats: () => import("./commands/stats.js"),
+      site: () => import("./commands/site.js"),
+      export: () => import("./commands/export.js"),
+    },
+  },
+  {
+    heading: "Other kinds (for those who review work packages and contracts):",
+    commands: {
+      cycle: () => import("./commands/cycle.js"),
+      contract: () => import("./commands/contract.js"),
+    },
+  },
+  {
+    heading: "Upkeep (for whoever looks after the repository):",
+    commands: {
+      init: () => import("./commands/init.js"),
+      hooks: () => import("./commands/hooks.js"),
+      sync: () => import("./commands/sync.js"),
+      reindex: () => import("./commands/reindex.js"),
+    },
+  },
+];

@@ -5,9 +5,9 @@ import { envelopeLines } from "../views.js";
 
 export const command: CommandSpec<TargetFlags & ApproveOptions> = {
   name: "approve",
-  summary: "Record a person's approval of a delivery's content",
+  summary: "Let a change pass on a person's word, in place of a review",
   details:
-    "For a small follow-up that needs no review. It uses none of the three. Over an open blocker, the gate shows it as overridden.",
+    "It is meant for a small edit that needs no review, and uses none of the three. Over an open blocker, the gate shows it as overridden.",
   examples: [
     'review-report approve --goal login-rate-limit --owner "Tech lead" --rationale "Only a comment changed."',
   ],

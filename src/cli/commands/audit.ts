@@ -6,7 +6,7 @@ import { auditLines } from "../views.js";
 
 export const command: CommandSpec<AuditOptions> = {
   name: "audit",
-  summary: "Check every record in every ref, and list every problem",
+  summary: "Check that no record was altered or removed, and list every problem",
   details:
     "It writes nothing to the repository, and runs nothing from it. It exits 1 on any problem, and warns of what this clone cannot see.",
   examples: [

@@ -33,7 +33,7 @@ function commitsReply(json: CheckedCommits, format: Exclude<Format, "gitlab">): 
 
 export const command: CommandSpec<CheckEachOptions & { each?: boolean; format: Format }> = {
   name: "check",
-  summary: "The merge gate: fail when a changed file is not what was reviewed",
+  summary: "The merge gate: fail when a change is unreviewed or has an open blocker",
   details:
     "A file passes as reviewed, carried, approved, exempt, validated, overridden or ignored. It fails as changed_since_review, unreviewed or blocked. The settings come from the base, so that a change cannot relax its own gate.",
   examples: [

@@ -168,9 +168,9 @@ const cost: CommandSpec = {
 
 export const command: CommandSpec = {
   name: "contract",
-  summary: "Verify a contract: deterministic checks, planned critics and a computed gate",
+  summary: "Review a contract: a change's specification, before it is built",
   details:
-    "Contracts are Markdown files in .manifest/contracts/. Critics and the fixer are your own commands.",
+    "Contracts are Markdown files in .manifest/contracts/. Critics review one, and the fixer edits it; each is an agent or a command of your own.",
   examples: [
     "review-report contract check SC-005",
     "review-report contract verify SC-005",

@@ -100,7 +100,7 @@ const status: CommandSpec<CycleStatusOptions> = {
 
 export const command: CommandSpec = {
   name: "cycle",
-  summary: "Write and read the review cycles of work packages",
+  summary: "Write and read the review rounds of Spec Kitty's work packages",
   examples: [WRITE_EXAMPLE, STATUS_EXAMPLE],
   subcommands: [write, status],
 };

@@ -16,7 +16,8 @@ function mark(name: string, summary: string, apply: typeof startFix): CommandSpe
 export const command: CommandSpec = {
   name: "fix",
   summary: "Mark the start or the end of a repair (optional)",
-  details: "The marks tell a successor that a repair is under way. They use no review.",
+  details:
+    "The marks tell whoever takes over that a repair is under way. They use none of the three reviews.",
   examples: ["review-report fix start --goal login-rate-limit"],
   subcommands: [
     mark("start", "Mark that a repair has begun", startFix),

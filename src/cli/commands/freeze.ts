@@ -75,9 +75,9 @@ function describe(frozen: Frozen): string[] {
 
 export const command: CommandSpec<TargetFlags & FreezeOptions> = {
   name: "freeze",
-  summary: "Open a run: fix the snapshot that is to be reviewed",
+  summary: "Start a review: note the exact content that is to be reviewed",
   details:
-    "It prints the files, the sources, the earlier findings and a result to fill in. It uses no review. With no target it takes the goal in progress on this branch, or makes one.",
+    "It prints the files, the sources, the earlier findings and a result to fill in. It uses none of the three reviews. With no --goal or --file it takes the goal (the named piece of work) in progress on this branch, or makes one.",
   examples: [
     "review-report freeze",
     "review-report freeze --goal login-rate-limit --follow-up",

@@ -102,7 +102,7 @@ const stop: CommandSpec = {
 
 export const command: CommandSpec = {
   name: "hooks",
-  summary: "Have a plain git push publish the anchors, and an agent finish its review",
+  summary: "Install or remove the hooks for git push and for Claude Code",
   examples: ["review-report hooks install", "review-report hooks remove"],
   subcommands: [install, remove, prePush, stop],
 };

@@ -33,9 +33,9 @@ function describe(done: Initialized, { team, upgrade }: InitOptions): string[] {
 
 export const command: CommandSpec<InitOptions> = {
   name: "init",
-  summary: "Write the settings, the agent skill, and a CI workflow with its pinned tool (optional)",
+  summary: "Set up a repository: settings, a CI workflow and instructions for agents",
   details:
-    "It commits nothing, and replaces no file but the pin, with --upgrade. It adds its lines to .gitattributes and to any .prettierignore.",
+    "Reviewing works without it. It also writes the pin, which is the release of this tool that CI runs. It commits nothing and replaces no file, except that --upgrade replaces the pin. It adds its lines to .gitattributes and to any .prettierignore.",
   examples: [
     "review-report init --team",
     "review-report init --team --ci gitlab",
@@ -45,13 +45,16 @@ export const command: CommandSpec<InitOptions> = {
     cli
       .option(
         "--team",
-        "--pull-requests, the project's test command, critical findings that block, records folded in diffs, and the pre-push hook",
+        "set up for a team: as --pull-requests, and also record the project's test command, make critical findings block, fold records in diffs, and install the pre-push hook",
       )
       .option("--ci <host>", `${CI_HOSTS.join(" or ")} (default: github, or with --team the remote's)`)
       .option("--package <source>", "have CI install this fixed source, in place of a copy of this release")
       .option("--upgrade", "pin this release, or --package, in place of the one that is pinned")
       .option("--pull-requests", "keep no shared index or log, on which pull requests would conflict")
       .option("--ledger-branch <name>", "keep every record on this branch")
-      .option("--preset <name>", "review-phase: the folders and names of the $review-phase workflow"),
+      .option(
+        "--preset <name>",
+        "review-phase: use the folders and names that the $review-phase agent skill expects",
+      ),
   run: (flags, { cwd }) => replyWith(initRepository({ ...flags, cwd }), (done) => describe(done, flags)),
 };

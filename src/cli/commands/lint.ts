@@ -13,7 +13,7 @@ function describe({ ok, problems }: Lint): string[] {
 
 export const command: CommandSpec<LintOptions> = {
   name: "lint",
-  summary: "Validate a result, and write nothing",
+  summary: "Check the form of a reviewer's result, and write nothing",
   details: "It exits 1 when the result has problems, and lists them all.",
   examples: ["review-report lint result.json", "review-report lint offer.yaml --gate deal"],
   configure: (cli) =>

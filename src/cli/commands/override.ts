@@ -5,9 +5,9 @@ import { envelopeLines } from "../views.js";
 
 export const command: CommandSpec<OverrideOptions & { finding?: string[] }> = {
   name: "override",
-  summary: "Record a person's decision about a record",
+  summary: "Overrule or withdraw a record, in a person's name",
   details:
-    "Plain, it accepts a failing verdict or all blocking findings. The record itself never changes, and no fourth review is granted.",
+    "With no other flag than the required ones, it accepts a failing verdict or all blocking findings. The record itself never changes, and no fourth review is granted.",
   examples: [
     'review-report override 3fa9c1 --owner "Tech lead" --rationale "The path is unreachable." --reverse-if "It becomes reachable."',
   ],

@@ -13,7 +13,7 @@ function describe({ records, changed_paths: paths, commit }: Reindexed): string[
 
 export const command: CommandSpec<ReindexOptions> = {
   name: "reindex",
-  summary: "Rebuild the navigation and the log from the records",
+  summary: "Rebuild the index pages and the log that list the records",
   details:
     "It commits the result. During a merge or rebase it resolves those files in the work tree instead, for you to add.",
   examples: ["review-report reindex"],

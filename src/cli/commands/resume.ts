@@ -10,7 +10,7 @@ const describe = (resumed: Resumed): string[] => [
 
 export const command: CommandSpec<TargetFlags & ResumeOptions> = {
   name: "resume",
-  summary: "Pick up cold: finish a pending retention, and say what to do next",
+  summary: "Finish an interrupted write, and say what to run next",
   details:
     "It also puts back a record that the branch has lost or deleted, and never starts a review. A pending record of another kind, such as a deal review, goes by its id as --goal, or by --record; with no target, all of those are finished.",
   examples: ["review-report resume --handoff HANDOFF.md", "review-report resume --goal login-rate-limit"],

@@ -7,9 +7,9 @@ import { progressLine, reviewedLines, undecidedLines } from "../run-view.js";
 
 export const command: CommandSpec<TargetFlags & RunOptions> = {
   name: "run",
-  summary: "Review the change with an agent or your own commands, and retain the report",
+  summary: "Have an agent or your own commands review the change, and commit the report",
   details: [
-    "Five reviewers, one for each lens, read a disposable checkout in parallel, and a verifier decides which of their candidates are findings. A reviewer that fails is exit 5 and uses no review; the next run starts only those that have not answered.",
+    "Five reviewers, one for each lens, read a disposable checkout in parallel, and a verifier decides which of the points that they raise are findings. A reviewer that fails is exit 5 and uses no review; the next run starts only those that have not answered.",
     '--with needs no settings. Without it, the reviewers come from .review-report.json, each as a preset or an argument list:\n{"reviewers": {"lenses": "claude", "verifier": ["./verify.sh"]}}\nWith no verifier there, the candidates are printed for you to decide.',
   ].join("\n\n"),
   examples: [

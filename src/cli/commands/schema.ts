@@ -4,7 +4,7 @@ import { jsonLines } from "../views.js";
 
 export const command: CommandSpec<{ strict?: boolean }> = {
   name: "schema",
-  summary: "Print a JSON Schema",
+  summary: "Print the JSON Schema of an input or a record",
   examples: ["review-report schema result", "review-report schema lens-answer --strict"],
   configure: (cli) =>
     cli

@@ -10,7 +10,7 @@ function describe({ records, damaged, lineages, index }: Site): string[] {
 
 export const command: CommandSpec<SiteOptions> = {
   name: "site",
-  summary: "Write the ledger as static pages that need no server",
+  summary: "Write the records as web pages that need no server",
   details:
     "The pages say what needs attention, and list the deliveries, findings, coverage and stats. The folder must be new, empty, or an earlier site. A damaged record is shown as damaged, and the rest is still published.",
   examples: ["review-report site --out review-site", "review-report site --out review-site --with-code"],

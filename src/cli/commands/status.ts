@@ -5,7 +5,7 @@ import { statusLines } from "../views.js";
 
 export const command: CommandSpec<TargetFlags> = {
   name: "status",
-  summary: "Say a target's state, its counts and the next command",
+  summary: "Say where a review stands, and what to run next",
   details: "It writes nothing.",
   examples: ["review-report status", "review-report status --goal login-rate-limit"],
   configure: addTargetFlags,

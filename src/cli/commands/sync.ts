@@ -4,9 +4,9 @@ import { type CommandSpec, replyWith } from "../command.js";
 
 export const command: CommandSpec<SyncOptions> = {
   name: "sync",
-  summary: "Exchange anchors and review branches with a remote",
+  summary: "Fetch and push the reviews that plain Git leaves behind",
   details:
-    "A plain push or clone carries no anchors. This never pushes a commit of yours, and exits 7 when it finds a fork, keeping both sides.",
+    "Each record is also kept under a ref of its own, its anchor, which a plain push or clone does not carry. This exchanges the anchors and the branches that hold only records, and never pushes a commit of yours. If two clones wrote different reports for one review, it keeps both and exits 7.",
   examples: ["review-report sync", "review-report sync --no-push --remote upstream"],
   configure: (cli) =>
     cli

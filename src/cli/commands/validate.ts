@@ -11,9 +11,9 @@ function describe(validated: Validated): string[] {
 
 export const command: CommandSpec<TargetFlags & ValidateOptions & { timeout?: number }> = {
   name: "validate",
-  summary: "Run a check on the target, and record it",
+  summary: "Run a command such as your tests, and record the outcome",
   details:
-    "Before a review, the check goes into that review's report. After fix 3, a passing one closes the delivery out, unless that would leave a blocker open. It exits 1 when the command fails, and 4 when the command changes the target.",
+    "Before a review, the outcome goes into that review's report. After the third review, a pass is recorded as a closeout, which lets the last fix merge without a fourth review, unless that would leave a blocker open. It exits 1 when the command fails, and 4 when the command changes the target.",
   examples: ["review-report validate --goal login-rate-limit -- npm test"],
   configure: (cli) =>
     addRecordFlags(cli)

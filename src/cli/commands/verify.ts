@@ -6,7 +6,7 @@ import { auditLines } from "../views.js";
 
 export const command: CommandSpec<{ envelope?: string }> = {
   name: "verify",
-  summary: "Check one record, or a saved envelope",
+  summary: "Check that one record is intact, or that a saved receipt is true",
   details: "It exits 1 when something does not recompute, or Git does not hold what the envelope says.",
   examples: ["review-report verify 3fa9c1", "review-report verify --envelope envelope.json"],
   configure: (cli) =>

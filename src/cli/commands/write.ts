@@ -13,9 +13,9 @@ import { envelopeLines } from "../views.js";
 
 export const command: CommandSpec<TargetFlags & WriteOptions> = {
   name: "write",
-  summary: "Retain a review's report in Git, and print its envelope",
+  summary: "Commit a reviewer's result as a report",
   details:
-    "It freezes the target if no run is open. Repeating it is safe: the same result gives the same envelope. A report with findings is still exit 0. A product or deal review is named by the id inside it, and its target is --file or the review itself.",
+    "It prints the envelope, a receipt that says where the report is. If you have not run `freeze`, it does that first. Repeating it is safe: the same result gives the same envelope. A report with findings is still exit 0. A product or deal review is named by the id inside it, and its target is --file or the review itself.",
   examples: [
     "review-report write /tmp/result.json --goal login-rate-limit",
     "review-report write - --file docs/design.md < result.yaml",

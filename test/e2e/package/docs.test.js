@@ -9,7 +9,7 @@ import { finding, PROJECT, Repo, result, scratch } from "../../support/repo.js";
 
 test("the command reference is what --help prints, and every command has an example", () => {
   execFileSync(process.execPath, ["scripts/command-reference.mjs", "--check"], { cwd: PROJECT });
-  const commands = readFileSync(join(PROJECT, "docs/commands.md"), "utf8").split(/^## /m).slice(1);
+  const commands = readFileSync(join(PROJECT, "docs/commands.md"), "utf8").split(/^### /m).slice(1);
   expect(commands.length).toBeGreaterThan(30);
   expect(commands.filter((help) => !/^Example:\n {2}review-report /m.test(help))).toEqual([]);
 });

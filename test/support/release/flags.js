@@ -8,7 +8,8 @@ export async function flagLines(command, words = []) {
   const usage = /^Usage: .*/.exec(stdout)[0];
   const positional = usage.match(/<[^>]+>|\[(?!options|command\])[^\]]+\]/g) ?? [];
   const flags = [...listed("Options").matchAll(/^ {2}(-\S+?(?:, -\S+)?)( <\S+>)?(?: {2}|$)/gm)];
-  const children = [...listed("Commands").matchAll(/^ {2}(?!help )([a-z-]+)/gm)];
+  const groups = [...stdout.matchAll(/^(?:Commands|[A-Z].* \(for .*\)):\n((?: .*\n)+)/gm)];
+  const children = groups.flatMap(([, list]) => [...list.matchAll(/^ {2}(?!help )([a-z-]+)/gm)]);
   return [
     `${name} requires ${positional.filter((word) => word.startsWith("<")).length} arguments`,
     ...positional.map(
