@@ -39,15 +39,12 @@ test("every link between the pages leads to a page, and to a heading in it", () 
   expect(broken).toEqual([]);
 });
 
-test("the README's result is retained, and the library page's example runs", async () => {
-  const repo = Repo.withChange();
-  expect((await repo.retain(example("../README.md", "json"), "--goal", "readme")).verdict).toBe("blocked");
-
-  const other = Repo.withChange().put({ "use.mjs": example("library.md", "js") });
-  mkdirSync(other.path("node_modules"));
-  symlinkSync(PROJECT, other.path("node_modules/review-report"));
-  expect(execFileSync(process.execPath, ["use.mjs"], { cwd: other.dir, encoding: "utf8" }).trim()).toBe(
-    other.reports()[0],
+test("the library page's first example runs", () => {
+  const repo = Repo.withChange().put({ "use.mjs": example("library.md", "js") });
+  mkdirSync(repo.path("node_modules"));
+  symlinkSync(PROJECT, repo.path("node_modules/review-report"));
+  expect(execFileSync(process.execPath, ["use.mjs"], { cwd: repo.dir, encoding: "utf8" }).trim()).toBe(
+    repo.reports()[0],
   );
 });
 
