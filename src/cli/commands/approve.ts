@@ -9,7 +9,7 @@ export const command: CommandSpec<TargetFlags & ApproveOptions> = {
   details:
     "It is meant for a small edit that needs no review, and uses none of the three. Over an open blocker, the gate shows it as overridden.",
   examples: [
-    'review-report approve --goal login-rate-limit --owner "Tech lead" --rationale "Only a comment changed."',
+    'review-report approve --goal login-rate-limit --owner "Team lead" --rationale "Only a comment changed."',
   ],
   configure: (cli) => addRecordFlags(addDecisionFlags(cli)),
   run: (flags, { cwd }) => replyWith(approveTarget(targetOptions(flags, cwd)), envelopeLines),

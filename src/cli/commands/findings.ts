@@ -30,7 +30,7 @@ function decide(
     summary,
     details:
       "It is a person's decision. It is kept as an override of the report, and holds for later reviews while the file is unchanged.",
-    examples: [`review-report findings ${name} spec-3fa9c1d2 --owner "Tech lead" --reason "${reason}"`],
+    examples: [`review-report findings ${name} spec-3fa9c1d2 --owner "Team lead" --reason "${reason}"`],
     configure: (cli) =>
       addDestinationFlags(
         cli

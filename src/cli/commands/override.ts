@@ -7,9 +7,9 @@ export const command: CommandSpec<OverrideOptions & { finding?: string[] }> = {
   name: "override",
   summary: "Overrule or withdraw a record, in a person's name",
   details:
-    "With no other flag than the required ones, it accepts a failing verdict or all blocking findings. The record itself never changes, and no fourth review is granted.",
+    "By default it accepts a failing verdict or all blocking findings. The record itself never changes, and no fourth review is granted.",
   examples: [
-    'review-report override 3fa9c1 --owner "Tech lead" --rationale "The path is unreachable." --reverse-if "It becomes reachable."',
+    'review-report override 3fa9c1 --owner "Team lead" --rationale "The path is unreachable." --reverse-if "It becomes reachable."',
   ],
   configure: (cli) =>
     addDestinationFlags(
