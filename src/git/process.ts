@@ -39,6 +39,8 @@ export interface GitRunOptions {
   /** Exit codes besides 0 that are an answer rather than a failure. */
   accept?: readonly number[] | "any";
   timeoutMs?: number;
+  /** If this fails, Git is ended at once, with the same failure. */
+  needs?: Promise<unknown>;
 }
 
 export interface GitOutput {
@@ -124,6 +126,7 @@ export class Git {
           resolve({ status, stderr });
         else reject(gitFailure(args, stderr || `it ended with ${signal ?? status}`));
       });
+      options.needs?.catch(abandon);
       Promise.resolve(options.input).then((input) => child.stdin?.end(input), abandon);
     });
   }

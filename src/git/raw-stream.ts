@@ -58,6 +58,6 @@ export async function streamRaw(
     heldBytes += chunk.length;
     return heldBytes < MOST_BYTES_HELD ? undefined : turn;
   };
-  await Promise.all([turn, repo.git.stream(args, onData, { input })]);
+  await Promise.all([turn, repo.git.stream(args, onData, { input, needs: turn })]);
   parser.flush();
 }

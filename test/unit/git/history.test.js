@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { walkHistory, walkWholeHistory } from "../../../src/git/history.js";
+import { streamRaw } from "../../../src/git/raw-stream.js";
 import { openRepository } from "../../../src/git/repository.js";
 import { Repo } from "../../support/repo.js";
 
@@ -54,4 +55,16 @@ test("a failure in any share fails the walk", async () => {
 
   const opened = await openRepository(repo.dir);
   await expect(walkWholeHistory(opened, ["feature"], () => {}, 1)).rejects.toThrow(tree);
+});
+
+test("a process whose turn fails is ended at once", async () => {
+  const repo = Repo.withChange();
+  const opened = await openRepository(repo.dir);
+  const endless = ["-c", "alias.endless=!echo $PPID > pid.new; mv pid.new pid; exec cat", "endless"];
+  const started = vi.waitFor(() => Number(repo.read("pid")), 60_000);
+  const failing = started.then(() => Promise.reject(new Error("An earlier share failed.")));
+  const noInputYet = new Promise(() => {});
+  await expect(streamRaw(opened, endless, noInputYet, () => {}, failing)).rejects.toThrow("earlier share");
+  const pid = await started;
+  await vi.waitFor(() => expect(() => process.kill(pid, 0)).toThrow("ESRCH"), 10_000);
 });
