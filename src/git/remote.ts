@@ -73,14 +73,16 @@ export async function fetchRefs(
 }
 
 export interface Push {
+  /** A ref and its commit. For a pattern, both are that pattern. */
   name: string;
   id: string;
   /** Refuse when the remote has this ref already. Otherwise the push must be a fast-forward. */
   createOnly: boolean;
 }
 
-// A lease is safe only when empty: one that matches would accept a rewind.
-const leaseOf = ({ name, createOnly }: Push): string[] => (createOnly ? [`--force-with-lease=${name}:`] : []);
+// A lease is safe only when empty: one that matches would accept a rewind. A pattern can have none.
+const leaseOf = ({ name, createOnly }: Push): string[] =>
+  createOnly && !name.endsWith("*") ? [`--force-with-lease=${name}:`] : [];
 const refspecOf = ({ id, name }: Push): string => `${id}:${name}`;
 
 export interface PushHook {

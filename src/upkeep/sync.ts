@@ -2,6 +2,7 @@ import { walkHistory } from "../git/history.js";
 import { updateRefs } from "../git/ref-transaction.js";
 import { deleteRefs, listRefs, type Ref, shortRefName } from "../git/refs.js";
 import { type Push, pushRefs } from "../git/remote.js";
+import { wildcardsFor } from "../git/wildcards.js";
 import { ANCHORS, type Anchor, fetchedRef, isAnchorRef, pushEnvironment } from "../ledger/anchors.js";
 import type { Ledger, RepositoryOptions } from "../ledger/ledger.js";
 import type { Member } from "../ledger/lineage.js";
@@ -39,6 +40,7 @@ export interface Synced {
 }
 
 const TRIES = 4;
+const MOST_NAMED = 100;
 const PUSHED_MEANWHILE =
   /stale info|fetch first|non-fast-forward|cannot lock ref|already exists|failed to update ref/;
 
@@ -63,15 +65,19 @@ export async function syncWith(
     markAnchorsFetched(repo);
     const survey = await surveyLedger(ledger, theirs);
     // A withdrawn record that was purged here must not come back.
-    const unwanted = survey.withdrawn.flatMap(({ anchors }) =>
-      anchors.filter(({ slot }) => !own.has(`${ANCHORS}/${slot}`)).map(({ ref }) => ref),
+    const withdrawn = survey.withdrawn.flatMap(({ anchors }) => anchors);
+    const unwanted = new Set(
+      withdrawn.filter(({ slot }) => !own.has(`${ANCHORS}/${slot}`)).map(({ ref }) => ref),
     );
-    await deleteRefs(repo, unwanted);
+    await deleteRefs(repo, [...unwanted]);
     const warnings: string[] = [];
     const branches = await branchPushes(ledger, remote, theirs, survey.withdrawn, warnings);
     const pushes = [...survey.pushes, ...branches].filter(({ name }) => mayPush(name));
     try {
-      await pushRefs(repo, remote, pushes, { env: pushEnvironment([]), skip: isInHook });
+      await pushRefs(repo, remote, await byPattern(ledger, pushes, theirs), {
+        env: pushEnvironment([]),
+        skip: isInHook,
+      });
     } catch (error) {
       const isRace = hasCode(error, "remote_failed") && PUSHED_MEANWHILE.test(error.message);
       if (isRace && tries < TRIES) continue;
@@ -86,9 +92,26 @@ export async function syncWith(
     await repo.git.run(["pack-refs", "--all"], { accept: "any" });
     if (survey.forks.length > 0) throw forkError(survey.forks);
     const anchors = [...theirs.keys()].filter((name) => name.startsWith(`${ANCHORS}/`));
-    const fetched = anchors.filter((name) => !own.has(name) && !unwanted.includes(name));
+    const fetched = anchors.filter((name) => !own.has(name) && !unwanted.has(name));
     return { remote, fetched, pushed: pushes.map(({ name }) => name), warnings };
   }
+}
+
+/**
+ * Git compares each ref that a push names with every ref that it has, so many anchors go by pattern. No pattern
+ * matches an anchor that must stay here. None can replace one there either, as an anchor's commit has no parent.
+ */
+async function byPattern({ repo }: Ledger, pushes: Push[], theirs: RemoteState): Promise<Push[]> {
+  if (pushes.length <= MOST_NAMED) return pushes;
+  const wanted = new Map(pushes.map(({ name, id }) => [name, id]));
+  const news = (await listRefs(repo, [`${ANCHORS}/`])).filter(({ name, id }) => theirs.get(name) !== id);
+  const going = new Set(news.filter(({ name, id }) => wanted.get(name) === id).map(({ name }) => name));
+  const staying = news.map(({ name }) => name).filter((name) => !going.has(name));
+  const patterns = wildcardsFor(`${ANCHORS}/`, [...going], staying);
+  return [
+    ...patterns.map((name) => ({ name, id: wanted.get(name) ?? name, createOnly: true })),
+    ...pushes.filter(({ name }) => !going.has(name)),
+  ];
 }
 
 function forkError(forks: readonly Member[]): ReviewReportError {
