@@ -1,12 +1,15 @@
 // Builds the bundled command, the library and its types.
 
 import { execFileSync } from "node:child_process";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { hash } from "node:crypto";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import "./dependencies.mjs";
 
 const { build } = await import("esbuild");
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
+const sources = readdirSync("src", { recursive: true }).filter((name) => name.endsWith(".ts"));
+const buildId = hash("sha256", Buffer.concat(sources.sort().map((name) => readFileSync(`src/${name}`))));
 // The site's own script is shipped as text, like the other templates, rather than bundled as code.
 const rawScripts = {
   name: "raw-scripts",
@@ -20,7 +23,7 @@ const shared = {
   bundle: true,
   platform: "node",
   target: "node20.19",
-  define: { PACKAGE_VERSION: JSON.stringify(version) },
+  define: { PACKAGE_VERSION: JSON.stringify(version), BUILD_ID: JSON.stringify(buildId) },
   loader: { ".md": "text", ".yml": "text", ".html": "text", ".css": "text", ".sh": "text" },
   plugins: [rawScripts],
   logLevel: "warning",

@@ -6,3 +6,5 @@ declare module "*?raw" {
 
 /** Set from `package.json` by the build. */
 declare const PACKAGE_VERSION: string;
+/** A hash of the source, which tells builds of one version apart. */
+declare const BUILD_ID: string;

@@ -1,5 +1,6 @@
 import { forEachJudged, type JudgedLineage } from "../facts/judge-ledger.js";
-import { type RepositoryOptions, withLedger } from "../ledger/ledger.js";
+import { hasExpired } from "../judge/verdict.js";
+import { type Ledger, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
 import { passReportWarnings } from "../ledger/read/pass-reports.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import { kindName, RECORD_KINDS } from "../record/storage.js";
@@ -8,6 +9,7 @@ import { compareUtf8 } from "../support/paths.js";
 import { type PeriodOptions, parsePeriod } from "../support/period.js";
 import { foldKeyword } from "../support/schema-check.js";
 import { someOf } from "../support/text.js";
+import { remembered, type WorkedOut } from "./remembered.js";
 import { byCycleNumber, type RecordSummary, summarize } from "./summary.js";
 
 export interface RecordFilter extends PeriodOptions {
@@ -78,6 +80,23 @@ export function byTime(left: RecordSummary, right: RecordSummary): number {
   return compareUtf8(left.reviewed_at, right.reviewed_at);
 }
 
+async function summarizeLedger(ledger: Ledger): Promise<WorkedOut<RecordSummary[]>> {
+  const summaries: RecordSummary[] = [];
+  const visit = (judged: JudgedLineage): void => {
+    const members = new Set([...judged.lineage.records, ...judged.lineage.members]);
+    summaries.push(...[...members].map((member) => summarize(member, judged)).sort(byCycleNumber));
+  };
+  await forEachJudged(ledger, visit, { verdictsOnly: true });
+  return { answer: summaries, records: summaries.length };
+}
+
+/** Whether no override has run out since, nor come back with the clock. */
+function isCurrent(summaries: readonly RecordSummary[]): boolean {
+  return summaries.every(({ overrides }) =>
+    overrides.every(({ grant }) => !grant || grant.expired === hasExpired(grant)),
+  );
+}
+
 /** Every record in the ledger, each verified as it is read. A damaged one is listed as damaged. */
 export async function listRecords(options: ListOptions = {}): Promise<RecordList> {
   const wanted = recordFilter(options);
@@ -87,18 +106,13 @@ export async function listRecords(options: ListOptions = {}): Promise<RecordList
       ...unseenWarnings(ledger),
       ...passReportWarnings(ledger.repo.layout.root, options.goal),
     ];
-    const visit = (judged: JudgedLineage): void => {
-      const { lineage } = judged;
-      const members = new Set([...lineage.records, ...lineage.members]);
-      for (const summary of [...members].map((member) => summarize(member, judged)).sort(byCycleNumber)) {
-        if (summary.standing === "outranked")
-          warnings.push(
-            `${summary.path} differs from the bytes that its anchor holds, which are listed. See \`review-report audit\`.`,
-          );
-        else if (wanted.matches(summary)) records.push(summary);
-      }
-    };
-    await forEachJudged(ledger, visit, { verdictsOnly: true });
+    for (const summary of await remembered(ledger, "list", () => summarizeLedger(ledger), isCurrent)) {
+      if (summary.standing === "outranked")
+        warnings.push(
+          `${summary.path} differs from the bytes that its anchor holds, which are listed. See \`review-report audit\`.`,
+        );
+      else if (wanted.matches(summary)) records.push(summary);
+    }
     return { records: records.sort(byTime), warnings: [...warnings, ...wanted.warnings()] };
   });
 }

@@ -2,12 +2,13 @@ import { judgeLineage } from "../facts/judge-ledger.js";
 import type { JudgedFinding } from "../judge/hearing.js";
 import { kindOf } from "../kinds/registry.js";
 import { readRecordFile } from "../ledger/read/locate.js";
-import { type RecordOptions, withRecord } from "../ledger/read/open-record.js";
+import { type OpenedRecord, type RecordOptions, withRecord } from "../ledger/read/open-record.js";
 import { ANNEX_FENCE, AUTHORITY_FENCE } from "../record/encode.js";
 import type { Finding } from "../record/findings.js";
 import { sha256 } from "../record/identity.js";
 import { reportFindings } from "../record/record.js";
 import type { Annex, ReportAuthority, ResultAuthority } from "../record/schema.js";
+import { catalogueLedger } from "./catalogue.js";
 import { explainRecord, outlookOf } from "./outlook.js";
 import { type RecordSummary, summarize } from "./summary.js";
 import { timelineOf } from "./timeline.js";
@@ -41,12 +42,12 @@ export function storedPage(bytes: Buffer): string {
 
 /** One record, with its verdict and any overrides of it. */
 export function showRecord(options: RecordOptions): Promise<ShownRecord> {
-  return withRecord(options, async ({ member, lineage, ledger, bytes }) => {
+  const show = async ({ member, lineage, ledger, index, bytes }: OpenedRecord): Promise<ShownRecord> => {
     const { record } = member;
     const root = ledger?.repo.layout.root;
     const onDisk = root && member.anchors.length > 0 && readRecordFile(root, member.path);
     const isEdited = onDisk && sha256(onDisk) !== member.sha256;
-    const judged = await judgeLineage(ledger, lineage);
+    const judged = await judgeLineage(ledger, lineage, index);
     const summary = summarize(member, judged);
     return {
       ...summary,
@@ -60,5 +61,6 @@ export function showRecord(options: RecordOptions): Promise<ShownRecord> {
       refs: [...member.tips, ...member.anchors.map(({ ref }) => ref)],
       warnings: isEdited ? [`The file ${member.path} differs from the retained bytes, which are shown.`] : [],
     };
-  });
+  };
+  return withRecord(options, show, catalogueLedger);
 }

@@ -2,7 +2,7 @@ import { forEachJudged, type JudgedLineage } from "../facts/judge-ledger.js";
 import { FINDING_STATES, type FindingState } from "../judge/fate.js";
 import type { JudgedFinding } from "../judge/hearing.js";
 import { findingKey } from "../judge/judge.js";
-import { type RepositoryOptions, withLedger } from "../ledger/ledger.js";
+import { type Ledger, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import { evidenceOf, type RoleAccount, type SettledCandidate } from "../record/evidence.js";
 import { LENSES, type Lens } from "../record/findings.js";
@@ -14,6 +14,8 @@ import { MAX_REVIEWS } from "../support/limits.js";
 import { compareUtf8 } from "../support/paths.js";
 import { type PeriodOptions, parsePeriod } from "../support/period.js";
 import { count, foldText } from "../support/text.js";
+import { catalogueLedger } from "./catalogue.js";
+import { remembered, type WorkedOut } from "./remembered.js";
 
 export interface StatsOptions extends RepositoryOptions, PeriodOptions {}
 
@@ -66,12 +68,14 @@ export interface Stats {
   warnings: string[];
 }
 
+type CountedFinding = Pick<JudgedFinding, "record_sha256" | "id" | "lens" | "state" | "blocking">;
+
 interface Review {
   time: number;
   reviewer: string | null;
   isBlocked: boolean;
   /** Those that no review raised before. */
-  findings: JudgedFinding[];
+  findings: CountedFinding[];
   candidates: Pick<SettledCandidate, "lens" | "disposition">[];
   answers: RoleAccount[];
 }
@@ -129,7 +133,15 @@ function reviewsIn(judged: JudgedLineage): Review[] {
       time: stampToTime(record.reviewedAt),
       reviewer: record.reviewer,
       isBlocked: judged.verdictOf(report).verdict === "blocked",
-      findings: reportFindings(record).flatMap(({ id }) => judged.findingIn(report, id) ?? []),
+      findings: reportFindings(record)
+        .flatMap(({ id }) => judged.findingIn(report, id) ?? [])
+        .map(({ record_sha256, id, lens, state, blocking }) => ({
+          record_sha256,
+          id,
+          lens,
+          state,
+          blocking,
+        })),
       candidates: candidates
         .filter(({ suppressed, disposition }) => !suppressed || disposition.outcome === "accepted")
         .map(({ lens, disposition }) => ({ lens, disposition })),
@@ -141,7 +153,7 @@ function reviewsIn(judged: JudgedLineage): Review[] {
 /** A finding that later reviews repeat counts once, for the review that raised it first. */
 function withoutRepeats(reviews: readonly Review[]): Review[] {
   const known = new Set<string>();
-  const isNew = ({ record_sha256, id }: JudgedFinding): boolean =>
+  const isNew = ({ record_sha256, id }: CountedFinding): boolean =>
     known.size < known.add(findingKey(record_sha256, id)).size;
   return reviews
     .toSorted((left, right) => left.time - right.time)
@@ -179,60 +191,71 @@ function deliveriesOf(goals: Stats["deliveries"]["goals"]): Stats["deliveries"] 
   };
 }
 
+/** What the figures of any period are made from. */
+interface Counted {
+  reviews: Review[];
+  /** Each with the time of its first review. */
+  goals: { goal: string; reviews: number; time: number }[];
+  damaged: number;
+}
+
 /** Gathers the figures one lineage at a time. */
 export class StatsTally {
-  private readonly reviews: Review[] = [];
-  private readonly goals: Stats["deliveries"]["goals"] = [];
-  private damaged = 0;
-
-  constructor(private readonly inPeriod: (review: { time: number }) => boolean = () => true) {}
+  constructor(readonly counted: Counted = { reviews: [], goals: [], damaged: 0 }) {}
 
   add(judged: JudgedLineage): void {
+    const { counted } = this;
     const { reports, members, count: used } = judged.lineage;
     const own = reviewsIn(judged);
     const first = reports[0]?.record;
-    if (first?.authority.mode === "delivery" && own[0] && this.inPeriod(own[0]))
-      this.goals.push({ goal: first.subject, reviews: used });
-    this.reviews.push(...own);
-    this.damaged += members.filter(({ standing }) => standing === "damaged").length;
+    if (first?.authority.mode === "delivery" && own[0])
+      counted.goals.push({ goal: first.subject, reviews: used, time: own[0].time });
+    counted.reviews.push(...own);
+    counted.damaged += members.filter(({ standing }) => standing === "damaged").length;
   }
 
   /** By `findingKey`, the reviewer whom each finding counts for. */
   firstReviewers(): Map<string, string | null> {
     return new Map(
-      withoutRepeats(this.reviews).flatMap(({ reviewer, findings }) =>
+      withoutRepeats(this.counted.reviews).flatMap(({ reviewer, findings }) =>
         findings.map(({ record_sha256, id }) => [findingKey(record_sha256, id), reviewer] as const),
       ),
     );
   }
 
-  stats(): Stats {
-    const reviews = withoutRepeats(this.reviews).filter(this.inPeriod);
+  stats(inPeriod: (review: { time: number }) => boolean = () => true): Stats {
+    const { goals, damaged } = this.counted;
+    const reviews = withoutRepeats(this.counted.reviews).filter(inPeriod);
     const reviewers = [...groupBy(reviews, ({ reviewer }) => reviewer && foldText(reviewer)).values()]
       .map((own) => ({ reviewer: own[0]?.reviewer ?? null, ...reviewerStats(own) }))
       .sort(
         (left, right) =>
           right.reviews - left.reviews || compareUtf8(left.reviewer ?? "", right.reviewer ?? ""),
       );
-    const unread = `This leaves out ${count(this.damaged, "damaged record")}. See \`review-report audit\`.`;
+    const unread = `This leaves out ${count(damaged, "damaged record")}. See \`review-report audit\`.`;
     return {
       totals: reviewerStats(reviews),
       reviewers,
       lenses: LENSES.map((lens) => ({ lens, ...tallyOf(reviews, lens) })),
-      deliveries: deliveriesOf(this.goals),
+      deliveries: deliveriesOf(goals.filter(inPeriod).map(({ goal, reviews }) => ({ goal, reviews }))),
       debt: debtOf(reviews),
-      warnings: this.damaged > 0 ? [unread] : [],
+      warnings: damaged > 0 ? [unread] : [],
     };
   }
+}
+
+async function countLedger(ledger: Ledger): Promise<WorkedOut<Counted>> {
+  const [tally, index] = [new StatsTally(), await catalogueLedger(ledger)];
+  await forEachJudged(ledger, (judged) => tally.add(judged), { index });
+  return { answer: tally.counted, records: index.files().length };
 }
 
 /** Is the reviewing any good? It counts the five-lens reviews of a period, and what has become of their findings since. */
 export async function getStats(options: StatsOptions = {}): Promise<Stats> {
   const { from, to } = parsePeriod(options, seeHelp("stats"));
-  const tally = new StatsTally(({ time }) => time >= from && time <= to);
   return withLedger(options, async (ledger) => {
-    await forEachJudged(ledger, (judged) => tally.add(judged));
-    const stats = tally.stats();
+    const tally = new StatsTally(await remembered(ledger, "stats", () => countLedger(ledger)));
+    const stats = tally.stats(({ time }) => time >= from && time <= to);
     return { ...stats, warnings: [...stats.warnings, ...unseenWarnings(ledger)] };
   });
 }

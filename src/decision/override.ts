@@ -5,7 +5,7 @@ import type { DecidedState } from "../judge/fate.js";
 import { overridePage } from "../kinds/decisions/pages.js";
 import type { Ledger, RepositoryOptions } from "../ledger/ledger.js";
 import { isDecoded, type Member } from "../ledger/lineage.js";
-import { baseTips, ledgerTips } from "../ledger/read/find.js";
+import { baseTips, indexLedger, ledgerTips } from "../ledger/read/find.js";
 import { type Located, locateRecord, recordNotFound } from "../ledger/read/locate.js";
 import { locateInHistory } from "../ledger/read/locate-in-history.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
@@ -52,7 +52,7 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
     // One side of a fork may be in the base alone.
     const tips = [...(await ledgerTips(ledger)), ...(await baseTips(ledger))];
     const located =
-      (await locateRecord(ledger, options.record, tips)) ??
+      (await locateRecord(ledger, options.record, await indexLedger(ledger, { tips }))) ??
       (options.withdraw ? await locateInHistory(ledger, options.record) : null);
     if (!located)
       throw recordNotFound(options.record, "is neither the path of a record nor the start of one's SHA-256");

@@ -52,32 +52,49 @@ export async function findingsHere(
   return here;
 }
 
+export async function findingsAtHead(
+  repo: Repository,
+  findings: readonly LedgerFinding[],
+): Promise<Map<LedgerFinding, FindingPlace | null>> {
+  const head = await repo.objects.resolveCommit("HEAD");
+  return head ? findingsHere(repo, head, findings) : new Map();
+}
+
+/** The file of a finding whose lines HEAD lacks, if they were reviewed in the work tree and so may still be there. */
+export function workTreeFileOf(
+  { report }: LedgerFinding,
+  place: FindingPlace | null | undefined,
+): string | null {
+  const { annex, authority } = report.record;
+  const isOfWorkTree = annex?.request.worktree || authority.mode === "standalone";
+  return isOfWorkTree && (place?.lines === "gone" || place?.lines === "unknown") ? place.path : null;
+}
+
+/** Those of the files that are edited, or not yet tracked. */
+export async function uncommittedAmong(
+  repo: Repository,
+  files: readonly (string | null)[],
+): Promise<Set<string | null>> {
+  const paths = files.filter((path) => path !== null);
+  const head = paths.length > 0 && repo.layout.root && (await repo.objects.resolveCommit("HEAD"));
+  if (!head) return new Set();
+  const trees = new TreeReader(repo.objects);
+  const uncommitted = new Set(await uncommittedFiles(repo, paths));
+  for (const path of paths)
+    if (existsSync(join(repo.root, path)) && !(await trees.find(await trees.rootOf(head), path)))
+      uncommitted.add(path);
+  return uncommitted;
+}
+
 /** The same for HEAD. Lines that were reviewed in the work tree, and are not yet committed, are not gone. */
 export async function findingsInCheckout(
   repo: Repository,
   findings: readonly LedgerFinding[],
 ): Promise<Map<LedgerFinding, FindingPlace | null>> {
-  const head = await repo.objects.resolveCommit("HEAD");
-  const here = head
-    ? await findingsHere(repo, head, findings)
-    : new Map<LedgerFinding, FindingPlace | null>();
-  const unfound = [...here].flatMap(([one, place]) => {
-    const { annex, authority } = one.report.record;
-    const isOfWorkTree = annex?.request.worktree || authority.mode === "standalone";
-    return isOfWorkTree && (place?.lines === "gone" || place?.lines === "unknown") ? [{ one, ...place }] : [];
-  });
-  if (!head || !repo.layout.root || unfound.length === 0) return here;
-  const trees = new TreeReader(repo.objects);
-  const edited = new Set(
-    await uncommittedFiles(
-      repo,
-      unfound.map(({ path }) => path),
-    ),
-  );
-  for (const { one, path } of unfound) {
-    const isUntracked =
-      existsSync(join(repo.root, path)) && !(await trees.find(await trees.rootOf(head), path));
-    if (isUntracked || edited.has(path)) here.set(one, null);
-  }
+  const here = await findingsAtHead(repo, findings);
+  const files = [...here].map(([one, place]) => workTreeFileOf(one, place));
+  const uncommitted = await uncommittedAmong(repo, files);
+  for (const [index, one] of [...here.keys()].entries())
+    if (uncommitted.has(files[index] ?? null)) here.set(one, null);
   return here;
 }

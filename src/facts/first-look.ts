@@ -1,11 +1,28 @@
 // What a record's bytes show before it is decoded. Decoding most of a ledger is spared this way.
 
+import type { Glance } from "../ledger/read/store.js";
 import { ANNEX_FENCE } from "../record/encode.js";
 import { jsonIn } from "../support/text.js";
 
 const SCOPE_START = Buffer.from('"inclusive_scope":');
 const CHANGE_END = Buffer.from('],"canonical_patch_hash"');
 const BUNDLE_END = Buffer.from('],"ordered_bundle_content_hash"');
+
+const FINDINGS = Buffer.from('"findings":[');
+const NO_FINDINGS = Buffer.from('"findings":[],"routing"');
+const LINK_KEYS = ['"supersedes":', '"follows":', '"resolved":'].map((key) => Buffer.from(key));
+
+export function mayHaveFindings(bytes: Buffer): boolean {
+  // Only the first such key is the record's own: a finding may quote one.
+  const at = bytes.indexOf(FINDINGS);
+  const isEmpty = at >= 0 && NO_FINDINGS.equals(bytes.subarray(at, at + NO_FINDINGS.length));
+  // A report with no annex may be of a version that is given a finding as it is read.
+  return !isEmpty || bytes.lastIndexOf(ANNEX_FENCE) < 0;
+}
+
+export function glanceAt(bytes: Buffer): Glance {
+  return { namesGoals: LINK_KEYS.some((key) => bytes.includes(key)), hasFindings: mayHaveFindings(bytes) };
+}
 
 function scopeBefore(bytes: Buffer, ending: Buffer): unknown {
   const start = bytes.indexOf(SCOPE_START);

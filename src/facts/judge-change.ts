@@ -77,7 +77,10 @@ export async function judgeProposal(ledger: Ledger, proposal: Proposal): Promise
   const headTips = head ? [{ ref: HEAD_TIP, commit: head }] : [];
   const baseTips = base.commit && base.commit !== from ? [{ ref: BASE_TIP, commit: base.commit }] : [];
   const pushing = anchorsBeingPushed();
-  const index = await indexLedger(ledger, [...headTips, ...baseTips, ...ledgerRefs], pushing);
+  const index = await indexLedger(ledger, {
+    tips: [...headTips, ...baseTips, ...ledgerRefs],
+    moreAnchors: pushing,
+  });
   if (proposed.dir !== settings.dir)
     await index.addTips(repo.objects, [...headTips, ...ledgerRefs], proposed);
   const touched = new Set(

@@ -10,13 +10,13 @@ import { judgingSettings } from "../ledger/read/agreed-settings.js";
 import { usualBase } from "../ledger/read/base-choice.js";
 import { indexLedger, readLineages } from "../ledger/read/find.js";
 import type { ReadOptions, RecordFile, RecordIndex } from "../ledger/read/store.js";
-import { ANNEX_FENCE } from "../record/encode.js";
 import { blockingAt, type Finding } from "../record/findings.js";
 import { reportFindings } from "../record/record.js";
 import { DEFAULT_SETTINGS, type Settings } from "../settings/settings.js";
 import { inBackground } from "../support/errors.js";
 import { checkoutRange, readBranchPast } from "./branch.js";
 import type { LedgerFinding } from "./findings-here.js";
+import { glanceAt, mayHaveFindings } from "./first-look.js";
 import { GitFacts, NO_FACTS } from "./git-facts.js";
 import { landingBases, newestOnContent } from "./landed.js";
 import { prefixesNamedBy, prefixOf } from "./record-shelf.js";
@@ -33,8 +33,10 @@ export interface JudgedLineage {
 }
 
 const LINEAGES_AT_ONCE = 500;
-const NO_FINDINGS = Buffer.from('"findings":[],"routing"');
-const LINK_KEYS = ['"supersedes":', '"follows":', '"resolved":'].map((key) => Buffer.from(key));
+
+function thatMayHave(trait: "namesGoals" | "hasFindings", groups: Iterable<RecordFile[]>): RecordFile[][] {
+  return [...groups].filter((files) => files.some(({ glance }) => glance?.[trait] ?? true));
+}
 
 function answerOn(lineage: Lineage, settings: Settings, judgement: Judgement): JudgedLineage {
   const { verdicts, byReport, familyOf } = judgement;
@@ -97,8 +99,12 @@ class LedgerJudge {
       new GitFacts(repo, head, at ? async () => [head] : landingBases(repo, range ? usual : undefined)),
       { change, verdictsOnly, isOfPast: at !== undefined },
     );
-    const pick = (_file: RecordFile, bytes: Buffer): boolean => LINK_KEYS.some((key) => bytes.includes(key));
-    for (const lineage of verdictsOnly ? [] : await readLineages(repo, opened.files.values(), { pick }))
+    const pick = (file: RecordFile, bytes: Buffer): boolean => {
+      file.glance ??= glanceAt(bytes);
+      return file.glance.namesGoals;
+    };
+    const linking = verdictsOnly ? [] : thatMayHave("namesGoals", opened.files.values());
+    for (const lineage of await readLineages(repo, linking, { pick }))
       opened.linked.set(prefixOf(lineage.members), lineage);
     return opened;
   }
@@ -131,7 +137,9 @@ export interface LedgerQuestion extends Pick<ReadOptions, "pick"> {
   /** In place of the checkout: a commit that has landed. */
   at?: string;
   /** The records to go by. Default: all that the ledger holds. */
-  index?: RecordIndex;
+  index?: RecordIndex | undefined;
+  /** The lineages that are known to have no finding are left out. */
+  needsFindings?: boolean;
 }
 
 /** Hands over every lineage in the ledger with its answer. Only a batch is held at a time. */
@@ -141,7 +149,8 @@ export async function forEachJudged(
   { pick, ...question }: LedgerQuestion = {},
 ): Promise<void> {
   const opened = await LedgerJudge.open(ledger, question);
-  const groups = [...opened.files.values()];
+  const all = opened.files.values();
+  const groups = question.needsFindings ? thatMayHave("hasFindings", all) : [...all];
   const read = (start: number): Promise<Lineage[]> =>
     inBackground(readLineages(ledger.repo, groups.slice(start, start + LINEAGES_AT_ONCE), { pick }));
   let reading = read(0);
@@ -153,10 +162,14 @@ export async function forEachJudged(
 }
 
 /** One lineage. With no ledger, it is a loose file. */
-export async function judgeLineage(ledger: Ledger | null, lineage: Lineage): Promise<JudgedLineage> {
+export async function judgeLineage(
+  ledger: Ledger | null,
+  lineage: Lineage,
+  index?: RecordIndex,
+): Promise<JudgedLineage> {
   const hasFindings = lineage.reports.some(({ record }) => record.authority.findings.length > 0);
   if (ledger && (hasFindings || prefixesNamedBy(lineage.members).length > 0))
-    return (await (await LedgerJudge.open(ledger, {})).judge([lineage]))[0] as JudgedLineage;
+    return (await (await LedgerJudge.open(ledger, { index })).judge([lineage]))[0] as JudgedLineage;
   const settings = ledger?.settings ?? DEFAULT_SETTINGS;
   return answerOn(
     lineage,
@@ -171,17 +184,11 @@ export async function ledgerFindings(
   question: LedgerQuestion = {},
 ): Promise<LedgerFinding[]> {
   const found = new Map<string, LedgerFinding>();
-  // Only the first such key is the record's own: a finding may quote one.
-  const isClean = (bytes: Buffer): boolean => {
-    const at = bytes.indexOf(NO_FINDINGS);
-    // A report with no annex may be of a version that is given a finding as it is read.
-    return at >= 0 && at === bytes.indexOf('"findings":[') && bytes.lastIndexOf(ANNEX_FENCE) >= 0;
-  };
   const pick = (file: RecordFile, bytes: Buffer): boolean =>
-    !isClean(bytes) && (question.pick?.(file, bytes) ?? true);
+    mayHaveFindings(bytes) && (question.pick?.(file, bytes) ?? true);
   const visit = (judged: JudgedLineage): void => {
     for (const one of ledgerFindingsIn(judged)) found.set(findingKey(one.report.sha256, one.finding.id), one);
   };
-  await forEachJudged(ledger, visit, { ...question, pick });
+  await forEachJudged(ledger, visit, { ...question, pick, needsFindings: true });
   return [...found.values()];
 }

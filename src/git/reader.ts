@@ -1,6 +1,7 @@
 import type { FileChange } from "./diff.js";
 import { type CommitChanges, type CommitPair, diffEach, walkWholeHistory } from "./history.js";
 import type { ObjectReader } from "./objects.js";
+import { PartialClone } from "./partial-clone.js";
 import { listRefs, type Ref } from "./refs.js";
 import type { Repository, RepositoryLayout } from "./repository.js";
 import { scratchView } from "./scratch.js";
@@ -25,27 +26,9 @@ export interface RepositoryReader {
   ): Promise<void>;
 }
 
-/** In a partial clone, asking for a missing object fetches it, so what is here is listed instead. */
-async function partialClone(repo: Repository): Promise<{ remote: string; present: Set<string> } | null> {
-  const config = await repo.config();
-  const remote =
-    config.get("extensions.partialclone") ??
-    (await repo.remotes()).find((name) => config.get(`remote.${name}.promisor`) === "true");
-  if (!remote) return null;
-  return {
-    remote,
-    present: new Set(
-      await repo.git.fields(
-        ["cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)"],
-        "\n",
-      ),
-    ),
-  };
-}
-
 /** Reads with the Git binary. What a blob-less clone has to fetch goes to a temporary folder. */
 export async function gitReader(opened: Repository): Promise<RepositoryReader> {
-  const partial = await partialClone(opened);
+  const partial = await PartialClone.of(opened);
   const repo = partial ? scratchView(opened).view : opened;
   return {
     layout: repo.layout,
@@ -55,28 +38,11 @@ export async function gitReader(opened: Repository): Promise<RepositoryReader> {
     head: () => repo.objects.resolveCommit("HEAD"),
     async commitsOf(ids) {
       const found = await repo.objects.describe(
-        ids.map((id) => (partial && !partial.present.has(id) ? "^{none}" : `${id}^{commit}`)),
+        ids.map((id) => (partial && !partial.has(id) ? "^{none}" : `${id}^{commit}`)),
       );
       return found.map((object) => object?.id ?? null);
     },
-    async prepare(blobs) {
-      const missing = partial ? [...new Set(blobs)].filter((id) => !partial.present.has(id)) : [];
-      if (!partial || missing.length === 0) return;
-      // The same command that Git runs to fetch one missing object.
-      const flags = [
-        "--quiet",
-        "--no-tags",
-        "--no-write-fetch-head",
-        "--no-auto-gc",
-        "--recurse-submodules=no",
-        "--filter=blob:none",
-        "--stdin",
-      ];
-      await repo.git.run(["-c", "fetch.negotiationAlgorithm=noop", "fetch", ...flags, "--", partial.remote], {
-        input: `${missing.join("\n")}\n`,
-      });
-      for (const id of missing) partial.present.add(id);
-    },
+    prepare: async (blobs) => partial?.fetch(repo, blobs),
     history: (tips, visit) => walkWholeHistory(repo, tips, visit),
     diffEach: (pairs, visit) => diffEach(repo, pairs, visit),
   };

@@ -59,6 +59,10 @@ function recordedVerdict(record: LedgerRecord): Conclusion | { damage: string } 
   return isOwn ? judged : { damage: "its lineage is not that of the id in its result" };
 }
 
+export function hasExpired({ expires_at }: { expires_at: string }): boolean {
+  return new Date(expires_at) <= new Date();
+}
+
 function summarize({ path, sha256, record }: DecodedMember<OverrideRecord>): OverrideSummary {
   const { form, owner, rationale, reverse_if, evidence, findings } = record.result;
   const decided_at = stampToIso(record.reviewedAt);
@@ -74,7 +78,7 @@ function summarize({ path, sha256, record }: DecodedMember<OverrideRecord>): Ove
     evidence,
     findings,
     ...(decision && { decision }),
-    ...(grant && { grant: { ...grant, expired: new Date(grant.expires_at) <= new Date() } }),
+    ...(grant && { grant: { ...grant, expired: hasExpired(grant) } }),
   };
 }
 

@@ -69,23 +69,25 @@ function placeOf(ref: string): Pick<Anchor, "slot" | "remote"> {
   return { slot: segments.slice(-2).join("/"), remote: segments.slice(0, -2).join("/") };
 }
 
-type AnchorContent = Pick<Anchor, "reportCommit" | "retainedRef" | "file">;
+export type AnchorContent = Pick<Anchor, "reportCommit" | "retainedRef" | "file">;
 
 /**
  * Reads the anchors among `refs` in a fixed number of round trips. `seen` has files by name that an
- * anchor probably holds; where the id of its tree proves that, the tree is not read.
+ * anchor probably holds; where the id of its tree proves that, the tree is not read. Nor is a `known` commit.
  */
 export async function readAnchors(
   reader: ObjectReader,
   refs: readonly Ref[],
-  seen?: ReadonlyMap<string, TreeFile>,
+  seen?: () => ReadonlyMap<string, TreeFile>,
+  known: ReadonlyMap<string, AnchorContent> = new Map(),
 ): Promise<Anchor[]> {
   const anchorRefs = refs.filter(({ name }) => isAnchorRef(name));
-  const commits = [...new Set(anchorRefs.map(({ id }) => id))];
+  const commits = [...new Set(anchorRefs.map(({ id }) => id).filter((id) => !known.has(id)))];
   const contents = new Map<string, AnchorContent>();
   const roots: { path: string; id: string; content: AnchorContent }[] = [];
   // A large ledger names the same few refs over and over.
   const homes = new Map<string, string | null>();
+  let byName: ReadonlyMap<string, TreeFile> | undefined;
   await reader.readEach(commits, (object) => {
     if (object?.type !== "commit" || !object.bytes) return;
     const { tree, parents, message } = parseCommit(object.bytes);
@@ -99,7 +101,8 @@ export async function readAnchors(
     };
     contents.set(object.id, content);
     if (parents.length > 0) return;
-    const likely = seen?.get(message.slice(ANCHOR_SUBJECT.length, message.indexOf("\n")));
+    byName ??= seen?.();
+    const likely = byName?.get(message.slice(ANCHOR_SUBJECT.length, message.indexOf("\n")));
     if (likely && loneFileTree(reader.format, likely) === tree) content.file = likely;
     else roots.push({ path: ".", id: tree, content });
   });
@@ -108,7 +111,11 @@ export async function readAnchors(
     content.file = files[index]?.length === 1 ? (files[index][0] ?? null) : null;
   return anchorRefs.map(({ name: ref, id: commit }) => {
     const { slot, remote } = placeOf(ref);
-    const { reportCommit = null, retainedRef = null, file = null } = contents.get(commit) ?? {};
+    const {
+      reportCommit = null,
+      retainedRef = null,
+      file = null,
+    } = known.get(commit) ?? contents.get(commit) ?? {};
     return { ref, slot, remote, commit, reportCommit, retainedRef, file };
   });
 }

@@ -39,7 +39,12 @@ async function withLedgerBranch(ledger: Ledger, tip: Tip): Promise<Tip[]> {
 export async function findLandedRecords(repo: Repository, head: string): Promise<LandedLedger> {
   const ledger = await openLedger(repo, settingsAt(repo.objects, head));
   const tips = await withLedgerBranch(ledger, { ref: HEAD_TIP, commit: head });
-  return { ledger, head, tips, index: await indexLedger(ledger, tips, anchorsBeingPushed()) };
+  return {
+    ledger,
+    head,
+    tips,
+    index: await indexLedger(ledger, { tips, moreAnchors: anchorsBeingPushed() }),
+  };
 }
 
 /** Adds the records of the checkout and of the default base, since a review that comes after a release cannot be in it. */

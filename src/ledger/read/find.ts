@@ -1,11 +1,15 @@
+import { PartialClone } from "../../git/partial-clone.js";
 import { listRefs, type Ref, shortRefName } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
+import type { TreeFile } from "../../git/tree.js";
 import type { Snapshot } from "../../record/snapshot.js";
 import { FILE_LAYOUTS, STORAGE } from "../../record/storage.js";
+import { unlessFailing } from "../../support/errors.js";
 import { shortHash } from "../../support/text.js";
 import {
   ANCHORS,
   type Anchor,
+  type AnchorContent,
   anchorFolder,
   FETCHED_ANCHORS,
   fetchedRef,
@@ -144,20 +148,37 @@ export function localFinder(ledger: Ledger, ref: string | null): FindLineage {
   return (id, mode) => findLineage(ledger, id, mode, ref);
 }
 
+export interface LedgerSearch {
+  /** Default: those of `ledgerTips`. */
+  tips?: readonly Tip[] | undefined;
+  moreAnchors?: readonly Ref[];
+  /** By commit, the anchors that need not be read. */
+  knownAnchors?: ReadonlyMap<string, AnchorContent>;
+}
+
+async function fetchRecords(repo: Repository, partial: PartialClone, files: RecordFile[]): Promise<void> {
+  const blobs = files.map(({ blob }) => blob);
+  // If the remote cannot be reached, the records that are here may be all that the command needs.
+  await unlessFailing("git_failed", partial.fetch(repo, blobs), undefined);
+  for (const file of files)
+    if (!partial.has(file.blob)) file.glance = { namesGoals: true, hasFindings: true };
+}
+
 /** Every record that this clone's ledger holds, not yet read. */
 export async function indexLedger(
   ledger: Ledger,
-  knownTips?: readonly Tip[],
-  moreAnchors: readonly Ref[] = [],
+  { tips, moreAnchors = [], knownAnchors }: LedgerSearch = {},
 ): Promise<RecordIndex> {
   const { repo } = ledger;
   const index = new RecordIndex();
   const listing = listRefs(repo, [`${ANCHORS}/`, `${FETCHED_ANCHORS}/`, ...reviewBranchPatterns(ledger, "")]);
   const addTips = async (): Promise<void> =>
-    index.addTips(repo.objects, knownTips ?? (await ledgerTips(ledger)), ledger.settings);
-  const [refs] = await Promise.all([listing, addTips()]);
+    index.addTips(repo.objects, tips ?? (await ledgerTips(ledger)), ledger.settings);
+  const [refs, partial] = await Promise.all([listing, PartialClone.of(repo), addTips()]);
   await index.addTips(repo.objects, reviewBranchTips(refs), ledger.settings, { layouts: OWN_BRANCH_LAYOUTS });
-  index.addAnchors(await readAnchors(repo.objects, [...refs, ...moreAnchors], index.filesByName()));
+  const seen = (): Map<string, TreeFile> => index.filesByName();
+  index.addAnchors(await readAnchors(repo.objects, [...refs, ...moreAnchors], seen, knownAnchors));
+  if (partial) await fetchRecords(repo, partial, index.files());
   return index;
 }
 

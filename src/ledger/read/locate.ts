@@ -8,8 +8,7 @@ import { LIMITS } from "../../support/limits.js";
 import type { Ledger } from "../ledger.js";
 import { assembleLineage, type Lineage, type Member } from "../lineage.js";
 import { indexLedger, readLineages } from "./find.js";
-import type { Tip } from "./store.js";
-import { type RecordFile, storedFrom } from "./store.js";
+import { type RecordFile, type RecordIndex, storedFrom } from "./store.js";
 
 export interface Located {
   member: Member;
@@ -35,14 +34,16 @@ export function namedBy({ repo }: Ledger, name: string): (file: { path: string }
 export async function locateRecord(
   ledger: Ledger,
   name: string,
-  tips?: readonly Tip[],
+  index?: RecordIndex,
 ): Promise<Located | null> {
   const prefix = /^[0-9a-f]{4,64}$/i.test(name) ? name.toLowerCase() : null;
-  const groups = [...(await indexLedger(ledger, tips)).byLineage().values()];
+  const groups = [...(index ?? (await indexLedger(ledger))).byLineage().values()];
   const isNamed = namedBy(ledger, name);
   const pick = (_file: RecordFile, bytes: Buffer): boolean =>
     prefix === null || sha256(bytes).startsWith(prefix);
-  const possible = groups.filter((files) => prefix || files.some(isNamed));
+  const mayBeIt = (file: RecordFile): boolean =>
+    prefix === null ? isNamed(file) : (file.glance?.sha256?.startsWith(prefix) ?? true);
+  const possible = groups.filter((files) => files.some(mayBeIt));
   const lineages = await readLineages(ledger.repo, possible, { pick });
   const found = lineages
     .flatMap((lineage) => lineage.members.map((member) => ({ member, lineage })))

@@ -1,7 +1,9 @@
 import { readBytes } from "../../git/objects.js";
 import { hasCode } from "../../support/errors.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../ledger.js";
+import { indexLedger } from "./find.js";
 import { type Located, locateRecord, looseRecord, readRecordFile, recordNotFound } from "./locate.js";
+import type { RecordIndex } from "./store.js";
 
 export interface RecordOptions extends RepositoryOptions {
   /** A record's path, or the start of its SHA-256. */
@@ -11,6 +13,8 @@ export interface RecordOptions extends RepositoryOptions {
 export interface OpenedRecord extends Located {
   /** Null for a file that no ledger holds. */
   ledger: Ledger | null;
+  /** The records among which it was found. */
+  index?: RecordIndex;
   bytes(): Promise<Buffer>;
   /** The file at that path on disk, if there is one. */
   onDisk: Buffer | null;
@@ -20,6 +24,7 @@ export interface OpenedRecord extends Located {
 export async function withRecord<T>(
   options: RecordOptions,
   work: (opened: OpenedRecord) => Promise<T>,
+  indexOf: (ledger: Ledger) => Promise<RecordIndex> = indexLedger,
 ): Promise<T> {
   const name = options.record;
   const onDisk = readRecordFile(options.cwd ?? process.cwd(), name);
@@ -27,10 +32,17 @@ export async function withRecord<T>(
     work({ ...looseRecord(name, bytes), ledger: null, bytes: async () => bytes, onDisk });
   try {
     return await withLedger(options, async (ledger) => {
-      const located = await locateRecord(ledger, name);
+      const index = await indexOf(ledger);
+      const located = await locateRecord(ledger, name, index);
       const { objects } = ledger.repo;
       if (located)
-        return work({ ...located, ledger, bytes: () => readBytes(objects, located.member.blob), onDisk });
+        return work({
+          ...located,
+          ledger,
+          index,
+          bytes: () => readBytes(objects, located.member.blob),
+          onDisk,
+        });
       if (onDisk) return loose(onDisk);
       throw recordNotFound(name, "is neither the path of a record nor the start of one's SHA-256");
     });

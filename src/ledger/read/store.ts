@@ -27,6 +27,13 @@ export interface Tip {
   commit: string;
 }
 
+/** What a record's bytes may hold, as far as a search of them tells. A no is certain. */
+export interface Glance {
+  namesGoals: boolean;
+  hasFindings: boolean;
+  sha256?: string;
+}
+
 /** A record file, and everywhere that these same bytes are kept under this name. */
 export interface RecordFile {
   path: string;
@@ -36,6 +43,8 @@ export interface RecordFile {
   anchors: Anchor[];
   /** The refs whose tips hold it. */
   tips: string[];
+  /** Left by whoever has had its bytes in hand, to spare a second reading. */
+  glance?: Glance | undefined;
 }
 
 /** A record is its bytes. Exactly one of `record` and `fault` is set. */
@@ -72,7 +81,7 @@ export class RecordIndex {
     const key = keyOf({ blob: id, lineagePrefix, path });
     const known = this.copies.get(key);
     if (known || !isRegularFile(mode)) return known ?? null;
-    const copy = { path, blob: id, lineagePrefix, anchors: [], tips: [] };
+    const copy = { path, blob: id, lineagePrefix, anchors: [], tips: [], glance: undefined };
     this.copies.set(key, copy);
     if (!sameBytes) this.byBlob.set(id, copy);
     return copy;
@@ -92,6 +101,10 @@ export class RecordIndex {
   remove(copy: RecordFile): boolean {
     this.byBlob.delete(copy.blob);
     return this.copies.delete(keyOf(copy));
+  }
+
+  files(): RecordFile[] {
+    return [...this.copies.values()];
   }
 
   /** The files met so far, by name. */

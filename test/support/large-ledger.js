@@ -1,0 +1,11 @@
+import { buildLedger } from "../../scripts/bench/ledger.mjs";
+import { Repo, scratch } from "./repo.js";
+
+/** The benchmark's ledger on `main`, with a change on `feature`. It is just large enough to be cached. */
+export async function largeLedger() {
+  const repo = new Repo(scratch());
+  await buildLedger(repo.dir, 200);
+  repo.git("checkout", "-q", "-f", "-b", "feature");
+  repo.commit({ "src/limit.js": "export const tries = 6;\n" });
+  return repo;
+}
