@@ -1,16 +1,19 @@
 // npm run bench [-- FILTER...]   Prints a Markdown table. A filter keeps the rows whose id holds it.
 //   BENCH_DIR     keeps the built repositories in this folder, and uses them again
 //   BENCH_SCALE   multiplies every size, such as 0.01 for a quick trial (default 1)
-//   BENCH_RUNS    the number of timed runs of each job (default 21; 3 for the largest audit)
+//   BENCH_RUNS    the number of timed runs of each job (default 21; 7 or 3 for the slow ones)
 // A missed target is only reported. The exit code is 1 when a command failed.
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { BROWSERS } from "../browsers.mjs";
 import { git } from "./git.mjs";
+import { sizesAt, usualLedger } from "./jobs.mjs";
 import { compare } from "./measure.mjs";
 import { repositoriesIn } from "./repositories.mjs";
-import { benchmarkRows, usualLedger } from "./rows.mjs";
+import { auditingRows } from "./rows/auditing.mjs";
+import { everydayRows } from "./rows/everyday.mjs";
+import { reviewingRows } from "./rows/reviewing.mjs";
 import { measureSite } from "./site.mjs";
 
 function refuse(message) {
@@ -33,7 +36,9 @@ mkdirSync(folder, { recursive: true });
 if (!kept) process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
 
 const repositories = repositoriesIn(folder);
-const rows = benchmarkRows(repositories, scale);
+const sizes = sizesAt(scale);
+// A row has a `target`, the most that its ratio may be. Its `jobs` builds what it needs, and gives the work and its baseline.
+const rows = [everydayRows, auditingRows, reviewingRows].flatMap((rowsOf) => rowsOf(repositories, sizes));
 const ids = [...rows.map(({ id }) => id), "site"];
 const unknown = filters.find((filter) => !ids.some((id) => id.includes(filter)));
 if (unknown) refuse(`No row matches "${unknown}". The rows: ${ids.join(", ")}.`);
@@ -74,7 +79,7 @@ for (const row of rows.filter(({ id }) => isChosen(id))) {
 if (isChosen("site") && !BROWSERS.chromium)
   console.log("\nThe site was not measured: no chromium was found on PATH.");
 else if (isChosen("site")) {
-  const ledger = await usualLedger(repositories, scale);
+  const ledger = await usualLedger(repositories, sizes.records);
   const site = await measureSite(ledger, join(folder, "site"), runs ?? 21);
   console.log(
     `\nThe site of ${site.records.toLocaleString("en-US")} records is built in ${milliseconds(site.build)}. Its list shows after ${milliseconds(site.open)}, with ${site.rows} rows in the page.`,

@@ -1,5 +1,5 @@
-// Times a job against its baseline. A job is `{cwd, commands, before?, expect?}`, where each command is
-// an argument list, `before` runs untimed, and `expect` judges the last command's JSON.
+// Times a job against its baseline. A job is `{cwd, commands, before?, expect?, exitCode?}`, where each
+// command is an argument list, `before` runs untimed, and `expect` judges the last command's JSON.
 import { spawnSync } from "node:child_process";
 import { closeSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -10,7 +10,7 @@ const PEAK_MEMORY = fileURLToPath(new URL("peak-memory.cjs", import.meta.url));
 const hasGnuTime = spawnSync("time", ["-f", "%M", "true"]).status === 0;
 
 /** Runs a job once, and gives its milliseconds. A run that failed, or did other work, is no measurement. */
-function run({ cwd, commands, before, expect }, folder, extraEnv) {
+function run({ cwd, commands, before, expect, exitCode = 0 }, folder, extraEnv) {
   before?.();
   const outputFile = join(folder, "output");
   let elapsed = 0;
@@ -21,7 +21,7 @@ function run({ cwd, commands, before, expect }, folder, extraEnv) {
     const { status, stderr, error } = spawnSync(program, args, options);
     elapsed += performance.now() - start;
     closeSync(output);
-    if (status !== 0) {
+    if (status !== exitCode) {
       const said = error?.message ?? `${stderr}${readFileSync(outputFile, "utf8").slice(0, 600)}`;
       throw new Error(`\`${[program, ...args].join(" ")}\` exited with ${status}: ${said}`);
     }
@@ -36,7 +36,7 @@ function peakMemory(job, folder) {
   const [own, largest] = [join(folder, "peak-own"), join(folder, "peak-largest")];
   const [[node, ...args]] = job.commands;
   const command = [
-    ...(hasGnuTime ? ["time", "-f", "%M", "-o", largest] : []),
+    ...(hasGnuTime ? ["time", "--quiet", "-f", "%M", "-o", largest] : []),
     node,
     "-r",
     PEAK_MEMORY,

@@ -1,6 +1,6 @@
 // The repositories that the rows run in. Each is built on first use, and kept when BENCH_DIR is set.
 import { execFileSync } from "node:child_process";
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { resultText, SPEC, sourcePath, sourceText } from "./content.mjs";
 import { commitFiles, env, fastImport, git, initRepository } from "./git.mjs";
@@ -61,6 +61,13 @@ export function repositoriesIn(folder) {
     return file;
   }
 
+  const copyPath = join(folder, "copy");
+  function clone(dir, ...flags) {
+    rmSync(copyPath, { recursive: true, force: true });
+    git(folder, "clone", "--quiet", "--config", "gc.auto=0", ...flags, dir, copyPath);
+    return copyPath;
+  }
+
   return {
     resultFile,
     /** A ledger with a change of `changed` files on top. With `reportsAlone`, no index and no log. */
@@ -75,10 +82,23 @@ export function repositoriesIn(folder) {
         await buildTree(dir, files, lines);
         await addChange(dir, changed, lines);
       }),
-    /** Leaves the change with one retained review. */
+    /** Leaves the change with one retained review, and gives its envelope. */
     review(dir) {
       restore(dir);
-      execFileSync(process.execPath, [CLI, "write", resultFile(1), "--goal", GOAL], { cwd: dir, env });
+      const args = [CLI, "write", resultFile(1), "--goal", GOAL, "--json"];
+      return JSON.parse(execFileSync(process.execPath, args, { cwd: dir, env }));
+    },
+    copyPath,
+    clone,
+    /** A clone with all of the anchors as its own, whose remote has none. */
+    unpublishedCopy(dir) {
+      const remote = join(folder, "remote");
+      clone(dir, "--no-checkout");
+      copyFileSync(join(dir, ".git", "packed-refs"), join(copyPath, ".git", "packed-refs"));
+      rmSync(remote, { recursive: true, force: true });
+      git(folder, "init", "--quiet", "--bare", remote);
+      git(remote, "config", "receive.autogc", "false");
+      git(copyPath, "remote", "set-url", "origin", remote);
     },
   };
 }
