@@ -27,7 +27,7 @@ export interface LedgerSurvey {
 }
 
 /** The diffs that wait to be made hold parts of their records, so they are made after this many lineages. */
-const LINEAGES_AT_ONCE = 5_000;
+const LINEAGES_AT_ONCE = 1_000;
 
 function checkLineage(audit: Audit, survey: LedgerSurvey, versions: readonly Version[]): Comparison[] {
   const { history } = audit;

@@ -11,6 +11,12 @@ process.stdout.on("error", (error) => {
 
 subscribe(WAIT_CHANNEL, (wait) => printProgress((wait as { message: string }).message));
 
+// Left alone, V8 lets a heap grow to four times what is live. Only a long command has a heap for which that matters.
+setTimeout(
+  async () => (await import("node:v8")).setFlagsFromString("--heap-growing-percent=25"),
+  3000,
+).unref();
+
 runProgram(process.argv.slice(2)).then((exitCode) => {
   process.exitCode = exitCode;
   // All output is written by then, and this spares the time of taking the heap apart.

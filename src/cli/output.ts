@@ -3,6 +3,7 @@ import { type Problem, ReviewReportError } from "../support/errors.js";
 import { printable, printableLines } from "../support/text.js";
 import type { Reply } from "./command.js";
 import { EXIT, EXIT_BY_CODE } from "./exit-codes.js";
+import { PackedList } from "./packed-list.js";
 
 const MOST_PROBLEMS_SHOWN = 100;
 
@@ -10,9 +11,28 @@ function printLines(stream: NodeJS.WriteStream, lines: readonly string[]): void 
   if (lines.length > 0) stream.write(`${lines.map(printable).join("\n")}\n`);
 }
 
+/** An object's JSON, in pieces where a part of it is too long to hold as one text. */
+function* jsonPieces(value: object): Generator<string> {
+  const entries = Object.entries(value);
+  if (process.stdout.isTTY || !entries.some(([, part]) => part instanceof PackedList))
+    return yield `${JSON.stringify(value, null, process.stdout.isTTY ? 2 : 0)}\n`;
+  for (const [index, [key, part]] of entries.entries()) {
+    yield `${index === 0 ? "{" : ","}${JSON.stringify(key)}:`;
+    if (part instanceof PackedList) {
+      let separator = "[";
+      for (const text of part.texts()) {
+        yield separator + text;
+        separator = ",";
+      }
+      yield "]";
+    } else yield JSON.stringify(part);
+  }
+  yield "}\n";
+}
+
 function printJson(value: object): void {
   // JSON escapes most control characters itself; the rest are escaped the same way.
-  process.stdout.write(`${printableLines(JSON.stringify(value, null, process.stdout.isTTY ? 2 : 0))}\n`);
+  for (const piece of jsonPieces(value)) process.stdout.write(printableLines(piece));
 }
 
 export function problemLines(problems: readonly Problem[]): string[] {

@@ -16,40 +16,55 @@ export interface LedgerFinding {
   newest: DecodedMember;
 }
 
-/** The findings whose work a commit holds, each with its place there. The rest are other branches'. */
-export async function findingsHere(
+async function placed(
   repo: Repository,
   commit: string,
   findings: readonly LedgerFinding[],
 ): Promise<Map<LedgerFinding, FindingPlace | null>> {
+  const cited = findings.map(({ finding, report }) => ({ finding, record: report.record }));
+  const places = await new FindingPlacer(repo, commit).placesOf(cited);
+  return new Map(findings.map((one) => [one, places.get(one.finding) ?? null]));
+}
+
+/** The findings whose work a commit holds. The rest are other branches'. */
+export async function findingsHeldBy(
+  repo: Repository,
+  commit: string,
+  findings: readonly LedgerFinding[],
+): Promise<LedgerFinding[]> {
   const trees = new TreeReader(repo.objects);
   const root = await trees.rootOf(commit);
-  const has = async (paths: readonly string[]): Promise<boolean> => {
-    for (const path of paths) if (await trees.find(root, path)) return true;
+  const isStandalone = ({ report }: LedgerFinding): boolean => report.record.authority.mode === "standalone";
+  const places = await placed(repo, commit, findings.filter(isStandalone));
+  const hasFile = async (one: LedgerFinding): Promise<boolean> => {
+    const place = places.get(one);
+    for (const path of [
+      ...(place ? [place.path] : []),
+      ...one.report.record.authority.normalized_target.inclusive_scope,
+    ])
+      if (await trees.find(root, path)) return true;
     return false;
   };
   const landed = new Map<DecodedMember, boolean>();
-  const mayBeHere = async ({ report, newest }: LedgerFinding): Promise<boolean> => {
-    if (report.record.authority.mode === "standalone") return true;
+  const isMerged = async ({ report, newest }: LedgerFinding): Promise<boolean> => {
     for (const member of [report, newest]) {
       if (!landed.has(member)) landed.set(member, await hasLanded(repo, trees, member, async () => [commit]));
       if (landed.get(member)) return true;
     }
     return false;
   };
-  const candidates: LedgerFinding[] = [];
-  for (const one of findings) if (await mayBeHere(one)) candidates.push(one);
+  const held: LedgerFinding[] = [];
+  for (const one of findings) if (await (isStandalone(one) ? hasFile(one) : isMerged(one))) held.push(one);
+  return held;
+}
 
-  const cited = candidates.map(({ finding, report }) => ({ finding, record: report.record }));
-  const places = await new FindingPlacer(repo, commit).placesOf(cited);
-  const here = new Map<LedgerFinding, FindingPlace | null>();
-  for (const one of candidates) {
-    const place = places.get(one.finding) ?? null;
-    const { mode, normalized_target: target } = one.report.record.authority;
-    if (mode === "delivery" || (await has([...(place ? [place.path] : []), ...target.inclusive_scope])))
-      here.set(one, place);
-  }
-  return here;
+/** The same, each with its place there. */
+export async function findingsHere(
+  repo: Repository,
+  commit: string,
+  findings: readonly LedgerFinding[],
+): Promise<Map<LedgerFinding, FindingPlace | null>> {
+  return placed(repo, commit, await findingsHeldBy(repo, commit, findings));
 }
 
 export async function findingsAtHead(

@@ -74,6 +74,11 @@ export class GateRecords {
     return new GateRecords(this.repo, this.additions);
   }
 
+  /** No gate may be judging meanwhile. */
+  forget(): void {
+    this.signatures.clear();
+  }
+
   signatureOf(sha256: string): Signature {
     return this.signatures.get(sha256) ?? UNSIGNED;
   }

@@ -8,7 +8,14 @@ import type { Facts } from "../judge/case.js";
 import type { ChangeVersion } from "../judge/versions.js";
 import type { DecodedMember } from "../ledger/lineage.js";
 import { sha256 } from "../record/identity.js";
-import { type Match, type Reviewed, stateAfter, stateBefore } from "../snapshot/chain.js";
+import {
+  exactMatch,
+  type Match,
+  mayBeMergeOf,
+  type Reviewed,
+  stateAfter,
+  stateBefore,
+} from "../snapshot/chain.js";
 import { holdsChange, matchChange } from "../snapshot/match.js";
 import { hashSources } from "../snapshot/sources.js";
 import { hasLanded, type LandingBases } from "./landed.js";
@@ -50,7 +57,7 @@ export class GitFacts implements Facts {
   private readonly finding = new Map<string, Promise<void>>();
   private readonly inTurn = pLimit(QUESTIONS_AT_ONCE);
   private readonly renames: Renames;
-  private readonly trees: TreeReader;
+  private trees: TreeReader;
 
   constructor(
     private readonly repo: Repository,
@@ -73,6 +80,11 @@ export class GitFacts implements Facts {
       const others = open.filter(([key]) => !key.startsWith(SURVIVES));
       await Promise.all((others.length > 0 ? others : open).map(([key, find]) => this.learn(key, find)));
     }
+  }
+
+  forget(): void {
+    this.known.clear();
+    this.trees = new TreeReader(this.repo.objects);
   }
 
   private learn(key: string, find: () => Promise<unknown>): Promise<void> {
@@ -103,6 +115,7 @@ export class GitFacts implements Facts {
   }
 
   carried<T>(shipped: FileChange, entries: readonly Reviewed<T>[]): Match<T> | null {
+    if (!mayBeMergeOf(shipped, entries)) return exactMatch(shipped, entries);
     const name = (change: FileChange): string => stateBefore(change) + stateAfter(change);
     const key = `carried ${shipped.path} ${name(shipped)} ${entries.map(({ change, goal }) => name(change) + goal)}`;
     const match = this.ask(key, async () => {

@@ -2,7 +2,9 @@ import type { Repository } from "../git/repository.js";
 import { goalsNamedBy } from "../judge/docket.js";
 import { type ReadOptions, type RecordFile, readGroups, type StoredRecord } from "../ledger/read/store.js";
 import { deliveryLineage } from "../record/identity.js";
+import { parseRecordName } from "../record/name.js";
 import { inBackground } from "../support/errors.js";
+import { fileName } from "../support/paths.js";
 import { shortHash } from "../support/text.js";
 
 /** One lineage's records. */
@@ -26,7 +28,9 @@ export function tooNewWarnings(group: RecordGroup): string[] {
 
 /** Decodes lineages as a gate asks for them, each object checked against its id. */
 export class RecordShelf {
-  private readonly kept = new Map<string, RecordGroup | Promise<RecordGroup>>();
+  private kept = new Map<string, RecordGroup | Promise<RecordGroup>>();
+  private keptBefore = this.kept;
+  private readonly valid = new Set<RecordFile>();
 
   /** `mostKept` bounds the memory. A lineage that was let go is read again. */
   constructor(
@@ -58,8 +62,14 @@ export class RecordShelf {
     return groups;
   }
 
+  /** Whether a file has been decoded already, and is a valid record with no rival for its name. */
+  isKnownValid(path: string, blob: string): boolean {
+    const files = this.files.get(shortHash(parseRecordName(path)?.lineagePrefix ?? "")) ?? [];
+    return files.some((file) => file.blob === blob && file.path === path && this.valid.has(file));
+  }
+
   private find(prefix: string): RecordGroup | Promise<RecordGroup> {
-    const known = this.kept.get(prefix);
+    const known = this.kept.get(prefix) ?? this.keptBefore.get(prefix);
     if (known) return known;
     let group: RecordGroup = [];
     const note = (read: RecordGroup): void => {
@@ -73,7 +83,12 @@ export class RecordShelf {
   }
 
   private keep(prefix: string, group: RecordGroup | Promise<RecordGroup>): void {
-    if (this.kept.size >= this.mostKept) this.kept.clear();
+    if (this.kept.size >= this.mostKept) [this.keptBefore, this.kept] = [this.kept, new Map()];
     this.kept.set(prefix, group);
+    if (group instanceof Promise) return;
+    // Two files of one name are a matter for the judge.
+    const isPlain = new Set(group.map(({ path }) => fileName(path))).size === group.length;
+    for (const [index, file] of (this.files.get(prefix) ?? []).entries())
+      if (isPlain && group[index]?.record) this.valid.add(file);
   }
 }

@@ -1,4 +1,5 @@
 import { availableParallelism } from "node:os";
+import { textPool } from "../support/text.js";
 import { type FileChange, RAW_DIFF } from "./diff.js";
 import { streamRaw, type VisitRaw } from "./raw-stream.js";
 import type { Repository } from "./repository.js";
@@ -55,17 +56,6 @@ export async function walkHistory(
     "",
   ].join("\n");
   await streamRaw(repo, [...LOG_CHANGES, ...narrowed, "--stdin"], input, asCommits(visit));
-}
-
-/** The first-parent commits up to `tip` that change what a pathspec names, newest first. */
-export function walkFirstParents(
-  repo: Repository,
-  tip: string,
-  pathspec: string,
-  visit: (commit: CommitChanges) => void,
-): Promise<void> {
-  const args = [...LOG_CHANGES, "--first-parent", "--diff-merges=first-parent", tip, "--", pathspec];
-  return streamRaw(repo, args, "", asCommits(visit));
 }
 
 /** The newest commit up to `tip` that removed `path`, even if a later one has used the name again. */
@@ -137,6 +127,24 @@ export interface Landing extends Omit<AuthoredCommit, "changes"> {
   parent: string | null;
 }
 
+/** What each commit changed against its first parent, in order, and in a form that is cheap to keep. */
+export function diffLandings(
+  repo: Repository,
+  commits: readonly Landing[],
+  visit: (changes: FileChange[], commit: Landing) => void,
+): Promise<void> {
+  const pooled = textPool();
+  const kept = ({ path, old_mode, new_mode, old_id, new_id }: FileChange): FileChange => ({
+    path: pooled(path),
+    old_mode: pooled(old_mode),
+    new_mode: pooled(new_mode),
+    old_id: pooled(old_id),
+    new_id: pooled(new_id),
+  });
+  const pairs = commits.map(({ id, parent }) => ({ from: parent, to: id }));
+  return diffEach(repo, pairs, (changes, index) => visit(changes.map(kept), commits[index] as Landing));
+}
+
 /** When it was committed, as ISO 8601. */
 export function dateOf({ time }: Landing): string {
   return new Date(time).toISOString().replace(".000", "");
@@ -168,9 +176,23 @@ export async function firstParents(repo: Repository, tip: string, after: string 
     ...(after ? [`^${after}`] : []),
     "--",
   ];
-  return (await repo.git.fields(args, "\0"))
-    .map(parseAuthored)
-    .map((commit) => Object.assign(commit, { parent: commit.parents[0] ?? null }));
+  const landings: Landing[] = [];
+  const pooled = textPool();
+  await streamRaw(repo, args, "", (header) => {
+    const { id, parents: all, written, time, author, subject } = parseAuthored(header);
+    const parents = all.map(pooled);
+    const parent = parents[0] ?? null;
+    landings.push({
+      id: pooled(id),
+      parents,
+      parent,
+      written,
+      time,
+      author: pooled(author),
+      subject: pooled(subject),
+    });
+  });
+  return landings;
 }
 
 export interface AuthoredCommit extends CommitChanges {

@@ -53,17 +53,22 @@ export class Docket {
     readonly settings: Settings,
   ) {
     this.hasOverrides = lineages.some(({ overrides }) => overrides.length > 0);
-    for (const lineage of lineages) {
-      for (const member of lineage.records) {
-        const { annex, authority, subject } = member.record;
-        this.homes.set(member, lineage);
-        this.bySha256.set(member.sha256, member);
-        if (authority.mode === "delivery") this.byGoal.set(subject, lineage);
-        for (const { record } of namedReviews(annex)) addTo(this.naming, record, member);
-      }
+    for (const lineage of lineages) this.enter(lineage);
+    for (const lineage of lineages) this.noteTakeovers(lineage);
+  }
+
+  private enter(lineage: Lineage): void {
+    for (const member of lineage.records) {
+      const { annex, authority, subject } = member.record;
+      this.homes.set(member, lineage);
+      this.bySha256.set(member.sha256, member);
+      if (authority.mode === "delivery") this.byGoal.set(subject, lineage);
+      for (const { record } of namedReviews(annex)) addTo(this.naming, record, member);
     }
-    for (const lineage of lineages)
-      for (const earlier of this.takenOverBy(lineage)) addTo(this.successors, earlier, lineage);
+  }
+
+  private noteTakeovers(lineage: Lineage): void {
+    for (const earlier of this.takenOverBy(lineage)) addTo(this.successors, earlier, lineage);
   }
 
   lineageOf(member: DecodedMember): Lineage {

@@ -108,8 +108,17 @@ export class Hearing {
     const { finding, review, blocking, cited } = raising;
     const { record } = review;
     const { owner, reason } = reasonOf(fate);
-    // A spread with further keys is twenty times slower, and this runs for every finding of a history.
-    return Object.assign({}, finding, {
+    const { id, lens, severity, location, impact, evidence, action, return_route } = finding;
+    // A spread with further keys is far slower and larger, and this runs for every finding of a history.
+    return {
+      id,
+      lens,
+      severity,
+      location,
+      impact,
+      evidence,
+      action,
+      return_route,
       goal: record.subject,
       inherited_by: this.docket
         .successorsOf(this.docket.lineageOf(review))
@@ -126,7 +135,7 @@ export class Hearing {
       closed_by: fate.by?.path ?? null,
       owner,
       reason,
-    });
+    };
   }
 
   /** The changes that a raising bars: it is an open blocker, and they have the content that it was raised on. */

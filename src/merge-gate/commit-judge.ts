@@ -1,5 +1,5 @@
 import type { CheckedFile, Gated, MergeGate } from "../facts/merge-gate.js";
-import { prefixOf, type RecordShelf } from "../facts/record-shelf.js";
+import { prefixOf, type RecordGroup, type RecordShelf } from "../facts/record-shelf.js";
 import type { FileChange } from "../git/diff.js";
 import { authoredCommits, type Landing } from "../git/history.js";
 import { emptyTree } from "../git/objects.js";
@@ -11,8 +11,10 @@ import { gatePasses } from "../judge/judge.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { DecodedMember, Lineage } from "../ledger/lineage.js";
 import { readableSettingsAt } from "../ledger/read/agreed-settings.js";
+import { isPlainFile } from "../ledger/read/own-files.js";
 import { parseRecordName } from "../record/name.js";
 import { stampToTime } from "../record/time.js";
+import { isNavigationPath, isRecordPath } from "../settings/layout.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
 import { isLate } from "./late.js";
 import { type OutlinedGoal, type ReviewedIndex, SPENT_AFTER_MS } from "./reviewed-index.js";
@@ -55,6 +57,19 @@ export interface JudgedCommit extends Gated {
   late: ReadonlySet<string>;
 }
 
+function allIgnored(changes: readonly FileChange[]): JudgedCommit {
+  const files = changes.map(
+    ({ path }): Coverage => ({ path, status: "ignored", witnesses: [], reason: null }),
+  );
+  return {
+    files: files.map(({ path, status, reason }) => ({ path, status, record: null, reason })),
+    records: [],
+    findings: [],
+    answer: { files, bars: [], obstacles: [], namesakes: [], unpushed: [] },
+    late: new Set(),
+  };
+}
+
 /** Puts each landed commit before the judge: alone, and where that fails, as a part of its series. */
 export class CommitJudge {
   constructor(
@@ -66,6 +81,8 @@ export class CommitJudge {
 
   /** A file rests on a late record only where none that came in time will do. */
   async judge(gate: MergeGate, place: number, strict: boolean): Promise<JudgedCommit> {
+    const changes = this.landings.changesAt(place);
+    if (changes.every((change) => this.isRoutine(gate, change))) return allIgnored(changes);
     const lateIn = ({ status, witnesses }: Coverage): DecodedMember[] =>
       isPassing(status, false) ? witnesses.filter((member) => isLate(this.landings, place, member)) : [];
     const isInTime = (own: Coverage, other: Coverage): boolean =>
@@ -82,7 +99,7 @@ export class CommitJudge {
       judged = withBetter(judged, last, isInTime);
     }
     const late = judged.answer.files.filter((file) => lateIn(file).length > 0);
-    return { ...judged, late: new Set(late.map(({ path }) => path)) };
+    return Object.assign(judged, { late: new Set(late.map(({ path }) => path)) });
   }
 
   private async judgeInSeries(gate: MergeGate, place: number, leftOut: ReadonlySet<string>): Promise<Gated> {
@@ -172,16 +189,7 @@ export class CommitJudge {
     const mayBeOwn = (member: DecodedMember): boolean =>
       own.has(member.lineagePrefix) ||
       (gate.settings.ref !== null && landings.arrivalOf(member) === undefined);
-    const hasSettings = changes.some(({ path }) => path === SETTINGS_FILE);
-    const ownFiles = await gate.ownFiles(
-      repo,
-      changes,
-      groups,
-      hasSettings ? await readableSettingsAt(repo, end.id) : gate.settings,
-    );
-    for (const change of changes)
-      if (parseRecordName(change.path) && change.new_mode === ABSENT_MODE && landings.isPutBack(change))
-        ownFiles.add(change.path);
+    const ownFiles = await this.ownFilesAmong(gate, changes, groups, end);
 
     const from = start.parent ?? emptyTree(repo.layout.format);
     const upcoming = (paths: ReadonlySet<string>): FileChange[] => landings.upcoming(last, paths);
@@ -195,6 +203,30 @@ export class CommitJudge {
           entry.old_id === shipped.old_id && ageOf(by) >= 0 && mayBeOwn(by),
       },
     );
+  }
+
+  /** Half of a history may be commits that only add a record and list it. Those leave the judge nothing to decide. */
+  private isRoutine({ settings }: MergeGate, change: FileChange): boolean {
+    const { path, old_mode, new_id } = change;
+    if (!isPlainFile(change)) return false;
+    if (isNavigationPath(settings, path)) return true;
+    return old_mode === ABSENT_MODE && isRecordPath(settings, path) && this.shelf.isKnownValid(path, new_id);
+  }
+
+  private async ownFilesAmong(
+    gate: MergeGate,
+    changes: readonly FileChange[],
+    groups: readonly RecordGroup[],
+    end: Landing,
+  ): Promise<Set<string>> {
+    const { repo } = this.ledger;
+    const hasSettings = changes.some(({ path }) => path === SETTINGS_FILE);
+    const proposed = hasSettings ? await readableSettingsAt(repo, end.id) : gate.settings;
+    const own = await gate.ownFiles(repo, changes, groups, proposed);
+    for (const change of changes)
+      if (change.new_mode === ABSENT_MODE && parseRecordName(change.path) && this.landings.isPutBack(change))
+        own.add(change.path);
+    return own;
   }
 
   /** Whoever makes a merge did not write what it brings. */

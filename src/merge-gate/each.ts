@@ -6,13 +6,13 @@ import type { OverrideSummary } from "../judge/verdict.js";
 import { withRepository } from "../ledger/ledger.js";
 import { INCOMPLETE, unseenWarnings } from "../ledger/read/visibility.js";
 import { requireCommit, resolveBase } from "../snapshot/base.js";
-import { refusal, seeHelp } from "../support/errors.js";
+import { inBackground, refusal, seeHelp } from "../support/errors.js";
 import { type PeriodOptions, parsePeriod } from "../support/period.js";
 import { shortHash } from "../support/text.js";
 import type { CheckOptions } from "./check.js";
 import type { JudgedCommit } from "./commit-judge.js";
-import { findLandedRecords, LandedHistory, readLandings } from "./landed-history.js";
-import { LONGEST_SERIES } from "./series.js";
+import { findLandedRecords, LandedHistory, readChanges } from "./landed-history.js";
+import { Landings, LONGEST_SERIES } from "./series.js";
 
 /** `base` here is where to stop: its own commits get no row. */
 export interface CheckEachOptions extends CheckOptions, PeriodOptions {}
@@ -76,11 +76,22 @@ function rowOf(
 
 /** Was everything that landed in a period reviewed? One row per first-parent commit, each under the settings of its parent. */
 export async function checkEachCommit(options: CheckEachOptions = {}): Promise<CheckedCommits> {
+  const commits: CheckedCommit[] = [];
+  const { ok, warnings } = await forEachCheckedCommit(options, (row) => commits.push(row));
+  return { ok, commits, warnings };
+}
+
+/** The same, but it hands over each row and keeps none. */
+export async function forEachCheckedCommit(
+  options: CheckEachOptions,
+  visit: (row: CheckedCommit) => void,
+): Promise<Omit<CheckedCommits, "commits">> {
   const { from, to } = parsePeriod(options, seeHelp("check"));
   return withRepository(options, async (repo) => {
     const head = await requireCommit(repo, "--head", options.head);
     const stop =
       options.base === undefined ? null : await resolveBase(repo, { given: options.base, configured: null });
+    const finding = inBackground(findLandedRecords(repo, head));
     const all = await firstParents(repo, head, stop?.commit ?? null);
     const inPeriod = ({ time }: Landing): boolean => time >= from && time <= to;
     if (repo.layout.shallow && all[0]?.parent === null && all[0].time >= from)
@@ -89,13 +100,15 @@ export async function checkEachCommit(options: CheckEachOptions = {}): Promise<C
     const first = Math.max(all.findIndex(inPeriod) - LONGEST_SERIES, 0);
     const landings = all.slice(first, all.findLastIndex(inPeriod) + LONGEST_SERIES);
 
-    const found = await findLandedRecords(repo, head);
-    const history = await LandedHistory.open(found, await readLandings(found.ledger, landings));
+    const [found, diffs] = await Promise.all([finding, readChanges(repo, landings)]);
+    const history = await LandedHistory.open(found, new Landings(landings, diffs, found.ledger.settings));
     const strict = options.strict ?? false;
-    const commits: CheckedCommit[] = [];
+    let ok = true;
     const places = landings.flatMap((landing, place) => (inPeriod(landing) ? [place] : []));
     await history.judgeEach(places, strict, (judged, place) => {
-      commits.push(rowOf(landings[place] as Landing, judged, strict));
+      const row = rowOf(landings[place] as Landing, judged, strict);
+      ok &&= row.ok;
+      visit(row);
     });
 
     const warnings = unseenWarnings(found.ledger);
@@ -104,7 +117,7 @@ export async function checkEachCommit(options: CheckEachOptions = {}): Promise<C
         `Commit ${shortHash(id)} is dated after the year 9999, and counts as made at the end of it.`,
       );
     warnings.push(...history.warnings);
-    if (commits.length === 0) warnings.push("No commit landed in that period.");
-    return { ok: commits.every(({ ok }) => ok), commits, warnings };
+    if (places.length === 0) warnings.push("No commit landed in that period.");
+    return { ok, warnings };
   });
 }

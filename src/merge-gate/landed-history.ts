@@ -1,9 +1,10 @@
+import { glanceAt } from "../facts/first-look.js";
 import { GateRecords, HEAD_TIP } from "../facts/gate-records.js";
 import { GitFacts } from "../facts/git-facts.js";
 import { MergeGate } from "../facts/merge-gate.js";
 import { RecordShelf, tooNewWarnings } from "../facts/record-shelf.js";
 import type { FileChange } from "../git/diff.js";
-import { diffEach, type Landing } from "../git/history.js";
+import { diffLandings, type Landing } from "../git/history.js";
 import type { Repository } from "../git/repository.js";
 import { anchorsBeingPushed } from "../ledger/anchors.js";
 import { type Ledger, openLedger } from "../ledger/ledger.js";
@@ -12,13 +13,12 @@ import { baseTips, indexLedger, ledgerTips } from "../ledger/read/find.js";
 import type { RecordFile, RecordIndex, Tip } from "../ledger/read/store.js";
 import { allowedSignersAt } from "../ledger/read/vouching.js";
 import { outlineIn, outlineOf } from "../record/outline.js";
-import { isLedgerPath } from "../settings/layout.js";
 import { DEFAULT_SETTINGS, SETTINGS_FILE, settingsAt } from "../settings/settings.js";
 import { inBackground, unlessFailing } from "../support/errors.js";
 import { shortHash } from "../support/text.js";
 import { CommitJudge, type JudgedCommit } from "./commit-judge.js";
 import { ReviewedIndex } from "./reviewed-index.js";
-import { Landings } from "./series.js";
+import type { Landings } from "./series.js";
 
 /** The records that may speak of what has landed up to `head`, not yet read. */
 export interface LandedLedger {
@@ -48,7 +48,8 @@ export async function findLandedRecords(repo: Repository, head: string): Promise
 }
 
 /** Adds the records of the checkout and of the default base, since a review that comes after a release cannot be in it. */
-export async function addLaterRecords({ ledger, index, tips }: LandedLedger): Promise<void> {
+export async function addLaterRecords(found: LandedLedger): Promise<LandedLedger> {
+  const { ledger, index, tips } = found;
   for (const tip of (await Promise.all([ledgerTips(ledger), baseTips(ledger)])).flat()) {
     const settings = await readableSettingsAt(ledger.repo, tip.commit);
     const all = await withLedgerBranch({ ...ledger, settings }, tip);
@@ -56,23 +57,25 @@ export async function addLaterRecords({ ledger, index, tips }: LandedLedger): Pr
     await index.addTips(ledger.repo.objects, added, settings);
     tips.push(...added);
   }
+  return found;
 }
 
-export async function readLandings(
-  { repo, settings }: Ledger,
+/** What each commit changed. Those in `known` are not read again. */
+export async function readChanges(
+  repo: Repository,
   commits: readonly Landing[],
-): Promise<Landings> {
-  const diffs: FileChange[][] = [];
-  const pairs = commits.map(({ id, parent }) => ({ from: parent, to: id }));
-  await diffEach(repo, pairs, (changes, index) => {
-    diffs[index] = changes;
-  });
-  return new Landings(commits, diffs, (path) => isLedgerPath(settings, path));
+  known = new Map<Landing, FileChange[]>(),
+): Promise<FileChange[][]> {
+  const unread = commits.filter((commit) => !known.has(commit));
+  await diffLandings(repo, unread, (changes, commit) => known.set(commit, changes));
+  return commits.map((commit) => known.get(commit) ?? []);
 }
 
 /** Git answers the questions of many commits in the time that it takes for one's. */
-const COMMITS_AT_ONCE = 256;
-const LINEAGES_KEPT = 1_000;
+const COMMITS_AT_ONCE = 128;
+const LINEAGES_KEPT = 200;
+/** What was learnt for one commit is of little use far on, so it is let go after this many. */
+const COMMITS_REMEMBERED = 4_000;
 
 /** Judges commits that have landed, oldest first, each under the settings of its parent. */
 export class LandedHistory {
@@ -100,10 +103,11 @@ export class LandedHistory {
   }
 
   /** Learns what each record is about. A record is decoded only when a commit needs it. */
-  static async open(found: LandedLedger, line: Landings): Promise<LandedHistory> {
+  static async open(found: LandedLedger, line: Landings, isGlanceWanted = false): Promise<LandedHistory> {
     const opened = new LandedHistory(found.ledger, line, found);
     const { reviewed, shelf, warnings } = opened;
     const isUntold = (file: RecordFile, bytes: Buffer): boolean => {
+      if (isGlanceWanted) file.glance = glanceAt(bytes);
       const outline = outlineIn(file.path, bytes);
       if (outline) reviewed.add(file, outline);
       return !outline;
@@ -124,7 +128,12 @@ export class LandedHistory {
     const judging: Promise<Parameters<typeof visit>>[] = [];
     const visitFirst = async (): Promise<void> =>
       visit(...(await (judging.shift() as Promise<Parameters<typeof visit>>)));
-    for (const place of places) {
+    for (const [done, place] of places.entries()) {
+      if (done % COMMITS_REMEMBERED === 0) {
+        while (judging.length > 0) await visitFirst();
+        this.facts.forget();
+        this.gate?.evidence.forget();
+      }
       if (judging.length === COMMITS_AT_ONCE) await visitFirst();
       const gate = await this.gateAt(place);
       const judged = this.commitJudge.judge(gate, place, strict);

@@ -6,6 +6,8 @@ import type { Landing } from "../git/history.js";
 import type { RecordFile } from "../ledger/read/store.js";
 import { parseRecordName } from "../record/name.js";
 import { blobOf } from "../record/outline.js";
+import { isLedgerPath } from "../settings/layout.js";
+import type { Settings } from "../settings/settings.js";
 import { stateAfter, stateBefore } from "../snapshot/chain.js";
 
 export const LONGEST_SERIES = 50;
@@ -33,7 +35,7 @@ export class Landings {
   constructor(
     readonly commits: readonly Landing[],
     readonly diffs: readonly FileChange[][],
-    readonly isLedgerPath: (path: string) => boolean,
+    private readonly settings: Settings,
   ) {
     for (const [place, { id, parents }] of commits.entries()) {
       this.places.set(id, place);
@@ -41,6 +43,10 @@ export class Landings {
       for (const { path, new_id } of this.changesAt(place))
         if (parseRecordName(path) && !this.arrivals.has(new_id)) this.arrivals.set(new_id, place);
     }
+  }
+
+  private isLedgerPath(path: string): boolean {
+    return isLedgerPath(this.settings, path);
   }
 
   /** Empty where there is no commit. */
@@ -120,10 +126,11 @@ export class Landings {
     const at = all.indexOf(change, from) - from;
     const series = all.slice(from, from + at + LONGEST_SERIES);
     const runs: Span[] = [];
+    const landed = new Set(series.map(({ old_id }) => old_id));
     for (let last = at; last < series.length; last++) {
       const starts = startsOf(series[last] as FileChange);
       // A review that starts from a version which never landed may be carried by any run.
-      const isCarried = starts.some((blob) => !series.some(({ old_id }) => old_id === blob));
+      const isCarried = starts.some((blob) => !landed.has(blob));
       for (let first = Math.min(at, last - 1); first >= 0 && starts.length > 0; first--)
         if (isCarried || starts.includes(series[first]?.old_id ?? "")) runs.push([first, last]);
     }

@@ -12,7 +12,8 @@ export function stampToIso(stamp: string): string {
 
 /** In milliseconds. */
 export function stampToTime(stamp: string): number {
-  return Date.parse(stampToIso(stamp));
+  const part = (start: number, length = 2): number => Number(stamp.slice(start, start + length));
+  return Date.UTC(part(0, 4), part(4) - 1, part(6), part(9), part(11), part(13));
 }
 
 /** `YYYY-MM-DD` */

@@ -1,7 +1,8 @@
 // The baseline is the commit whose content is taken as given. Only what landed after it needs a review.
 
 import { commitMark, recordFilesAdded } from "../facts/branch.js";
-import { type CommitChanges, firstParents, type Landing, walkFirstParents } from "../git/history.js";
+import type { FileChange } from "../git/diff.js";
+import { diffLandings, firstParents, type Landing } from "../git/history.js";
 import { emptyTree } from "../git/objects.js";
 import { descendantsOf, mergeBase } from "../git/refs.js";
 import type { Repository } from "../git/repository.js";
@@ -29,8 +30,6 @@ export interface Baseline {
 
 /** The command that was run, with another baseline, and perhaps another commit. */
 export type CommandSince = (since: string, at?: string) => string;
-
-const RECORD_NAMES = ":(glob)**/*-????????T??????Z-*.md";
 
 export async function givenBaseline(
   repo: Repository,
@@ -96,29 +95,40 @@ function startOfWork(
   return start;
 }
 
+/** What each commit changed, from the first that has a file named like a record. A long history may come before that. */
+export async function changesSinceAnyRecord(
+  repo: Repository,
+  line: readonly Landing[],
+): Promise<Map<Landing, FileChange[]>> {
+  const known = new Map<Landing, FileChange[]>();
+  await diffLandings(repo, line, (changes, commit) => {
+    if (known.size > 0 || changes.some(stampOf)) known.set(commit, changes);
+  });
+  return known;
+}
+
 /** The history is searched, so that neither deleting a record nor moving `dir` moves the baseline. */
 async function firstArrival(
   repo: Repository,
-  at: string,
-): Promise<{ commit: string | null; files: RecordFile[]; blobs: Set<string> }> {
-  const commits: CommitChanges[] = [];
-  await walkFirstParents(repo, at, RECORD_NAMES, (commit) => commits.push(commit));
-  const blobs = new Set(commits.flatMap(({ changes }) => changes.map(({ new_id }) => new_id)));
-  for (const { id, changes } of commits.reverse()) {
+  changed: ReadonlyMap<Landing, FileChange[]>,
+): Promise<{ commit: string | null; files: RecordFile[] }> {
+  for (const [{ id }, all] of changed) {
+    const named = all.filter(stampOf);
+    const added = named.length > 0 ? recordFilesAdded([await readableSettingsAt(repo, id)], named) : [];
     const index = new RecordIndex();
-    const added = recordFilesAdded([await readableSettingsAt(repo, id)], changes);
-    if (added.length > 0) return { commit: id, files: added.flatMap((file) => index.add(file) ?? []), blobs };
+    if (added.length > 0) return { commit: id, files: added.flatMap((file) => index.add(file) ?? []) };
   }
-  return { commit: null, files: [], blobs };
+  return { commit: null, files: [] };
 }
 
 /** Just before the work that the ledger's first record reviewed. */
 export async function defaultBaseline(
   { ledger: { repo }, head, index }: LandedLedger,
   line: readonly Landing[],
+  changed: ReadonlyMap<Landing, FileChange[]>,
   commandSince: CommandSince,
 ): Promise<Baseline> {
-  const arrival = await firstArrival(repo, head);
+  const arrival = await firstArrival(repo, changed);
   const arrivedAt = arrival.commit ? line.findIndex(({ id }) => id === arrival.commit) : line.length;
   const starts = (await recordsIn(repo, arrival.files)).map((record) =>
     startOfWork(repo, line, record, arrivedAt),
@@ -127,10 +137,13 @@ export async function defaultBaseline(
   // A record on another branch has only its time to go by. Anchors differ between clones, so they come last.
   const named = [...index.byLineage().values()].flat().filter(stampOf);
   const onBranches = named.filter(({ tips }) => tips.length > 0);
-  const [oldest] = (onBranches.length > 0 || arrival.commit ? onBranches : named)
-    .filter(
-      (file) => !arrival.blobs.has(file.blob) && arrival.files.every((own) => stampOf(file) < stampOf(own)),
-    )
+  const earlier = (onBranches.length > 0 || arrival.commit ? onBranches : named).filter((file) =>
+    arrival.files.every((own) => stampOf(file) < stampOf(own)),
+  );
+  const all = earlier.length > 0 ? [...changed.values()].flat() : [];
+  const arrived = new Set(all.filter(stampOf).map(({ new_id }) => new_id));
+  const [oldest] = earlier
+    .filter(({ blob }) => !arrived.has(blob))
     .sort((left, right) => compareUtf8(stampOf(left), stampOf(right)));
   for (const record of await recordsIn(repo, oldest ? [oldest] : [])) {
     const madeAt = stampToTime(record.reviewedAt);

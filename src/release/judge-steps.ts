@@ -49,7 +49,8 @@ function stepsOf(commit: JudgedCommit, strict: boolean): (step: FileStep) => Jud
     };
     const passes = isPassing(answer.status, strict);
     const late = passes && names.some((path) => commit.late.has(path));
-    return { ...step, answer, passes, late, records: recordsOf(answer, records) };
+    const { place, change, oldName, isOmission } = step;
+    return { place, change, oldName, isOmission, answer, passes, late, records: recordsOf(answer, records) };
   };
 }
 
@@ -120,7 +121,8 @@ export async function judgeSteps(
 ): Promise<{ stepsOf: Map<FileHistory, JudgedStep[]>; warnings: string[] }> {
   const { found, line } = release;
   const all = histories.flatMap((history) => history.steps.map((step) => ({ history, step })));
-  const landed = await LandedHistory.open(found, line);
+  // The glance spares the search for findings most of its reading.
+  const landed = await LandedHistory.open(found, line, true);
   const wholeFiles = new WholeFiles(landed, found.head);
   const answered: { history: FileHistory; step: JudgedStep; gate: MergeGate }[] = [];
   const byPlace = groupBy(all, ({ step }) => step.place);

@@ -1,5 +1,5 @@
 import type { PlacedFinding } from "../facts/finding-place.js";
-import { findingsHere } from "../facts/findings-here.js";
+import { findingsHeldBy, findingsHere } from "../facts/findings-here.js";
 import { mayConcern, readsWholeOfAny } from "../facts/first-look.js";
 import { ledgerFindings } from "../facts/judge-ledger.js";
 import type { JudgedFinding } from "../judge/hearing.js";
@@ -46,11 +46,11 @@ export async function blockersOn(
   const raised = (await ledgerFindings(found.ledger, { at: found.head, index: found.index, pick })).filter(
     ({ finding }) => finding.blocking,
   );
-  for (const { finding, report } of (await findingsHere(found.ledger.repo, found.head, raised)).keys()) {
+  for (const { finding, report } of await findingsHeldBy(found.ledger.repo, found.head, raised)) {
     const { mode, normalized_target: target } = report.record.authority;
     const files = finding.file === null ? target.inclusive_scope : [finding.file];
     for (const history of new Set(files.flatMap((name) => byName.get(name) ?? [])))
-      addTo(blockers, history, { ...finding, mode });
+      addTo(blockers, history, Object.assign(finding, { mode }));
   }
   return blockers;
 }

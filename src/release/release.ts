@@ -7,14 +7,14 @@ import {
   addLaterRecords,
   findLandedRecords,
   type LandedLedger,
-  readLandings,
+  readChanges,
 } from "../merge-gate/landed-history.js";
-import { type Landings, LONGEST_SERIES } from "../merge-gate/series.js";
+import { Landings, LONGEST_SERIES } from "../merge-gate/series.js";
 import { requireCommit } from "../snapshot/base.js";
 import { requireFound } from "../snapshot/capture.js";
-import { refusal, requireNoProblems, seeHelp } from "../support/errors.js";
+import { inBackground, refusal, requireNoProblems, seeHelp } from "../support/errors.js";
 import { shellFlags, shellWord } from "../support/text.js";
-import { defaultBaseline, givenBaseline } from "./baseline.js";
+import { changesSinceAnyRecord, defaultBaseline, givenBaseline } from "./baseline.js";
 import { type FileHistory, fileHistories } from "./file-histories.js";
 
 export interface ReleaseOptions extends RepositoryOptions {
@@ -93,18 +93,18 @@ export async function openRelease(
   const { since } = options;
   const commandSince = (other: string, at = options.at): string =>
     releaseCommand(word, { ...options, at, since: other }, paths);
-  const [found, commits] = await Promise.all([
-    findLandedRecords(repo, commit),
-    firstParents(repo, commit, null),
-  ]);
-  await addLaterRecords(found);
+  const finding = inBackground(findLandedRecords(repo, commit).then(addLaterRecords));
+  const commits = await firstParents(repo, commit, null);
+  const changed = since === undefined ? await changesSinceAnyRecord(repo, commits) : new Map();
+  const found = await finding;
   const baseline =
     since === undefined
-      ? await defaultBaseline(found, commits, commandSince)
+      ? await defaultBaseline(found, commits, changed, commandSince)
       : await givenBaseline(repo, commits, since, commandSince);
   // A series of commits can begin before the baseline. What comes after the commit does not ship, so it never helps.
   const lead = Math.min(baseline.start, LONGEST_SERIES);
-  const line = await readLandings(found.ledger, commits.slice(baseline.start - lead));
+  const judged = commits.slice(baseline.start - lead);
+  const line = new Landings(judged, await readChanges(repo, judged, changed), found.ledger.settings);
   const range = { commit, since: baseline.commit, since_source: baseline.source };
   return { found, range, commits, line, histories: await fileHistories(repo, line, lead, baseline) };
 }

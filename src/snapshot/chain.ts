@@ -1,7 +1,7 @@
 // What object ids alone tell of whether a change is one that was reviewed. Pure.
 
 import type { FileChange } from "../git/diff.js";
-import { ABSENT_MODE, type TreeFile } from "../git/tree.js";
+import { ABSENT_MODE, isRegularFile, type TreeFile } from "../git/tree.js";
 import { groupBy } from "../support/groups.js";
 
 /** One manifest entry for a file, and whatever the caller wants to know it by. */
@@ -57,4 +57,19 @@ export function chainsFrom<T>(
 export function exactMatch<T>(shipped: FileChange, entries: readonly Reviewed<T>[]): Match<T> | null {
   const chain = chainsFrom(stateBefore(shipped), byStartState(entries)).get(stateAfter(shipped));
   return chain ? { how: "exact", chain } : null;
+}
+
+/** Whether the entries that come with a change are of more than one goal. */
+export function areOfSeveralGoals(entries: readonly Reviewed<unknown>[]): boolean {
+  return new Set(entries.flatMap(({ goal }) => goal ?? [])).size > 1;
+}
+
+/** False when no merge of these entries can give the shipped change, so that no text need be read. */
+export function mayBeMergeOf(shipped: FileChange, entries: readonly Reviewed<unknown>[]): boolean {
+  const { old_mode, old_id, new_mode, new_id } = shipped;
+  if (!isRegularFile(new_mode) || !(isRegularFile(old_mode) || old_mode === ABSENT_MODE)) return false;
+  if (areOfSeveralGoals(entries)) return true;
+  const allStartThere = entries.every(({ change }) => stateBefore(change) === stateBefore(shipped));
+  const allEndThere = old_id !== new_id && entries.every(({ change }) => change.new_id === old_id);
+  return old_mode !== ABSENT_MODE && !allStartThere && !allEndThere;
 }

@@ -7,10 +7,12 @@ import type { Content } from "../git/scratch.js";
 import { ABSENT_MODE, isRegularFile } from "../git/tree.js";
 import { sha256 } from "../record/identity.js";
 import {
+  areOfSeveralGoals,
   byStartState,
   chainsFrom,
   exactMatch,
   type Match,
+  mayBeMergeOf,
   type Reviewed,
   stateAfter,
   stateBefore,
@@ -52,11 +54,9 @@ export async function matchChange<T>(
   entries: readonly Reviewed<T>[],
 ): Promise<Match<T> | null> {
   const exact = exactMatch(change, entries);
-  if (exact || !isRegularFile(change.new_mode)) return exact;
+  if (exact || !mayBeMergeOf(change, entries)) return exact;
   const isNew = change.old_mode === ABSENT_MODE;
-  const own = entries.filter(({ goal }) => goal !== undefined);
-  const isSeveral = new Set(own.map(({ goal }) => goal)).size > 1;
-  if (isNew ? !isSeveral : !isRegularFile(change.old_mode)) return null;
+  const isSeveral = areOfSeveralGoals(entries);
   const [before, after] = await readObjects(content.repo.objects, [change.old_id, change.new_id]);
   const [start, end] = [isNew ? NOTHING : before?.bytes, after?.bytes];
   if (!start || !end) return null;

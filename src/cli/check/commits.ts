@@ -1,4 +1,4 @@
-import type { CheckedCommit, CheckedCommits } from "../../merge-gate/each.js";
+import type { CheckedCommit } from "../../merge-gate/each.js";
 import { csvDocument } from "../../support/csv.js";
 import { textTable } from "../../support/markdown.js";
 import { shorten, shortHash } from "../../support/text.js";
@@ -17,38 +17,54 @@ export interface CommitsView {
 const NARROW = ["commit", "date", "author", "status", "reviewer", "signed", "override", "record"] as const;
 const HEADER = [...NARROW, "subject", "late", "findings"] as const;
 
-export function commitsView({ commits }: CheckedCommits): CommitsView {
-  const failing = commits.filter(({ ok }) => !ok);
-  const summary = summaryOf(failing.length, commits.length, "commit");
-  const cellsOf = (row: CheckedCommit): Record<(typeof HEADER)[number], string | null> => ({
-    ...row,
-    signed: row.signed ? "yes" : "no",
-    late: row.late ? "yes" : "no",
-    findings: blockersCell(row.findings),
-  });
-  const rows = commits.map(cellsOf).map((cells) => HEADER.map((key) => cells[key] ?? ""));
-  const narrowed = (row: CheckedCommit): string[] => {
-    const { author, reviewer, signed, override, record, findings } = cellsOf(row);
-    const middle = [author, `${row.status}${row.late ? ", late" : ""}`, reviewer, signed, override];
-    return [
-      shortHash(row.commit),
-      row.date.slice(0, 10),
-      ...middle.map((cell) => shorten(cell ?? "", 40)),
-      record ?? "",
-      findings ?? "",
-    ];
+function cellsOf(row: CheckedCommit): Record<(typeof HEADER)[number], string | null> {
+  const { commit, date, author, status, reviewer, override, record, subject } = row;
+  const [signed, late] = [row.signed ? "yes" : "no", row.late ? "yes" : "no"];
+  const findings = blockersCell(row.findings);
+  return { commit, date, author, status, reviewer, signed, override, record, subject, late, findings };
+}
+
+function wide(row: CheckedCommit): string[] {
+  const cells = cellsOf(row);
+  return HEADER.map((key) => cells[key] ?? "");
+}
+
+function narrow(row: CheckedCommit): string[] {
+  const { author, reviewer, signed, override, record, findings } = cellsOf(row);
+  const middle = [author, `${row.status}${row.late ? ", late" : ""}`, reviewer, signed, override];
+  return [
+    shortHash(row.commit),
+    row.date.slice(0, 10),
+    ...middle.map((cell) => shorten(cell ?? "", 40)),
+    record ?? "",
+    findings ?? "",
+  ];
+}
+
+export function commitsView(commits: Iterable<CheckedCommit>): CommitsView {
+  const tabled = <T>(shape: (row: CheckedCommit) => T): { rows: T[]; summary: string } => {
+    let failing = 0;
+    const rows = Array.from(commits, (row) => {
+      failing += Number(!row.ok);
+      return shape(row);
+    });
+    return { rows, summary: summaryOf(failing, rows.length, "commit") };
   };
-  const errors = failing.map(({ commit, status }) => ({
-    title: status,
-    message: `Commit ${commit} is ${status}.`,
-  }));
   return {
-    lines: () => [
-      ...columns([[...NARROW, "findings"].map((name) => name.toUpperCase()), ...commits.map(narrowed)]),
-      summary,
-    ],
-    annotations: () => [...annotationLines("error", errors), summary],
-    markdown: () => `## Review gate: ${summary}\n\n${textTable(HEADER, rows)}\n`,
-    csv: () => csvDocument(HEADER, rows),
+    lines() {
+      const { rows, summary } = tabled(narrow);
+      return [...columns([[...NARROW, "findings"].map((name) => name.toUpperCase()), ...rows]), summary];
+    },
+    annotations() {
+      const { rows, summary } = tabled(({ ok, commit, status }) =>
+        ok ? [] : [{ title: status, message: `Commit ${commit} is ${status}.` }],
+      );
+      return [...annotationLines("error", rows.flat()), summary];
+    },
+    markdown() {
+      const { rows, summary } = tabled(wide);
+      return `## Review gate: ${summary}\n\n${textTable(HEADER, rows)}\n`;
+    },
+    csv: () => csvDocument(HEADER, tabled(wide).rows),
   };
 }

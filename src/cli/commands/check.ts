@@ -1,6 +1,11 @@
 import { Option } from "commander";
 import { type Checked, checkChange } from "../../merge-gate/check.js";
-import { type CheckEachOptions, type CheckedCommits, checkEachCommit } from "../../merge-gate/each.js";
+import {
+  type CheckEachOptions,
+  type CheckedCommit,
+  type CheckedCommits,
+  forEachCheckedCommit,
+} from "../../merge-gate/each.js";
 import { invalidValue, seeHelp } from "../../support/errors.js";
 import { gateAnnotations } from "../check/annotations.js";
 import { codeQualityReport } from "../check/code-quality.js";
@@ -9,6 +14,7 @@ import { commitsView } from "../check/commits.js";
 import { digestOf, type GateDigest } from "../check/digest.js";
 import { gateCsv, gateLines } from "../check/plain.js";
 import type { CommandSpec, Reply } from "../command.js";
+import { PackedList } from "../packed-list.js";
 
 const FORMATS = ["text", "github", "gitlab", "markdown", "csv"] as const;
 
@@ -25,10 +31,13 @@ function changeReply(checked: Checked, strict: boolean, format: Format): Reply {
   };
 }
 
-function commitsReply(json: CheckedCommits, format: Exclude<Format, "gitlab">): Reply {
-  const view = commitsView(json);
+async function commitsReply(options: CheckEachOptions, format: Exclude<Format, "gitlab">): Promise<Reply> {
+  const commits = new PackedList<CheckedCommit>();
+  const { ok, warnings } = await forEachCheckedCommit(options, (row) => commits.push(row));
+  const json = { ok, commits, warnings } satisfies Record<keyof CheckedCommits, unknown>;
+  const view = commitsView(commits);
   const document = format === "markdown" || format === "csv" ? view[format] : undefined;
-  return { json, ok: json.ok, document, lines: format === "github" ? view.annotations : view.lines };
+  return { json, ok, document, lines: format === "github" ? view.annotations : view.lines };
 }
 
 export const command: CommandSpec<CheckEachOptions & { each?: boolean; format: Format }> = {
@@ -60,7 +69,7 @@ export const command: CommandSpec<CheckEachOptions & { each?: boolean; format: F
     const misuse = (message: string): Error => invalidValue("usage", message, seeHelp("check"));
     if (each) {
       if (format === "gitlab") throw misuse("--format gitlab is about files, so it cannot go with --each");
-      return commitsReply(await checkEachCommit({ ...flags, cwd }), format);
+      return commitsReply({ ...flags, cwd }, format);
     }
     if (flags.since !== undefined || flags.until !== undefined)
       throw misuse("--since and --until go with --each");

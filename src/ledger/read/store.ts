@@ -14,7 +14,7 @@ import { type Fault, type FaultCode, type LedgerRecord, workflowOf } from "../..
 import { FILE_LAYOUTS, type FileLayout, layoutOf } from "../../record/storage.js";
 import { recordFolders } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
-import { addTo, groupBy } from "../../support/groups.js";
+import { appendTo, groupBy } from "../../support/groups.js";
 import { inMiB, LIMITS } from "../../support/limits.js";
 import { fileName } from "../../support/paths.js";
 import { shortHash } from "../../support/text.js";
@@ -42,7 +42,7 @@ export interface RecordFile {
   lineagePrefix: string;
   anchors: Anchor[];
   /** The refs whose tips hold it. */
-  tips: string[];
+  tips: readonly string[];
   /** Left by whoever has had its bytes in hand, to spare a second reading. */
   glance?: Glance | undefined;
 }
@@ -61,46 +61,53 @@ export interface TipSearch extends Pick<FileFilter, "enter"> {
   lineagePrefix?: string;
 }
 
+type Named = Pick<RecordFile, "blob" | "lineagePrefix" | "path">;
+
 /** A file's name need not tell its lineage, and two lineages can hold the same bytes. */
-function keyOf({ blob, lineagePrefix, path }: Pick<RecordFile, "blob" | "lineagePrefix" | "path">): string {
+function longKey({ blob, lineagePrefix, path }: Named): string {
   return blob + lineagePrefix + fileName(path);
 }
+
+const NO_TIPS: readonly string[] = [];
 
 /** Gathers copies, so that the same bytes in several places are read and counted once. */
 export class RecordIndex {
   private readonly copies = new Map<string, RecordFile>();
-  /** Nearly every record is met again at the same path, in its anchor. */
-  private readonly byBlob = new Map<string, RecordFile>();
+  private hasLongKeys = false;
+
+  /** Nearly all bytes have one name, so the first copy of them goes by its blob alone. */
+  private keyOf(copy: Named): string {
+    const first = this.copies.get(copy.blob);
+    if (!first) return this.hasLongKeys && this.copies.has(longKey(copy)) ? longKey(copy) : copy.blob;
+    return first === copy || longKey(first) === longKey(copy) ? copy.blob : longKey(copy);
+  }
 
   /** The copy for a file, or null when the file is not named like a record. */
   add({ path, id, mode }: TreeFile): RecordFile | null {
-    const sameBytes = this.byBlob.get(id);
+    const sameBytes = this.copies.get(id);
     if (sameBytes?.path === path) return sameBytes;
     const lineagePrefix = shortHash(layoutOf(path).read(path)?.lineagePrefix ?? "");
     if (!lineagePrefix) return null;
-    const key = keyOf({ blob: id, lineagePrefix, path });
-    const known = this.copies.get(key);
-    if (known || !isRegularFile(mode)) return known ?? null;
-    const copy = { path, blob: id, lineagePrefix, anchors: [], tips: [], glance: undefined };
-    this.copies.set(key, copy);
-    if (!sameBytes) this.byBlob.set(id, copy);
-    return copy;
+    const copy = { path, blob: id, lineagePrefix, anchors: [], tips: NO_TIPS, glance: undefined };
+    if (isRegularFile(mode)) this.adopt(copy);
+    return this.copies.get(this.keyOf(copy)) ?? null;
   }
 
   /** Whether it has the same bytes under the same name as a copy from another index. */
   has(copy: RecordFile): boolean {
-    return this.copies.has(keyOf(copy));
+    return this.copies.has(this.keyOf(copy));
   }
 
   /** Takes in a copy from another index, unless it has that one. */
   adopt(copy: RecordFile): void {
-    if (!this.has(copy)) this.copies.set(keyOf(copy), copy);
+    const key = this.keyOf(copy);
+    this.hasLongKeys ||= key !== copy.blob;
+    if (!this.copies.has(key)) this.copies.set(key, copy);
   }
 
   /** Gives whether it had that copy. */
   remove(copy: RecordFile): boolean {
-    this.byBlob.delete(copy.blob);
-    return this.copies.delete(keyOf(copy));
+    return this.copies.delete(this.keyOf(copy));
   }
 
   files(): RecordFile[] {
@@ -163,7 +170,10 @@ export class RecordIndex {
     }
     const listed = await listFiles(reader, [...roots.values()], filter);
     for (const [index, { refs }] of [...roots.values()].entries()) {
-      for (const file of listed[index] ?? []) if (isWanted(file.path)) this.add(file)?.tips.push(...refs);
+      for (const file of listed[index] ?? []) {
+        const copy = isWanted(file.path) && this.add(file);
+        if (copy) copy.tips = copy.tips.length === 0 ? refs : copy.tips.concat(refs);
+      }
     }
   }
 
@@ -175,7 +185,7 @@ export class RecordIndex {
     const files = [...groupBy(shared, ({ path }) => path).values()];
     const unanchored = files.filter((versions) => versions.every(({ anchors }) => anchors.length === 0));
     const older = new Set(unanchored.flatMap((versions) => versions.slice(1)));
-    for (const copy of this.copies.values()) if (!older.has(copy)) addTo(groups, copy.lineagePrefix, copy);
+    for (const copy of this.copies.values()) if (!older.has(copy)) appendTo(groups, copy.lineagePrefix, copy);
     return groups;
   }
 }
