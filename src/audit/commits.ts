@@ -114,7 +114,7 @@ export async function compare(audit: Audit, comparisons: readonly Comparison[]):
     if (tree) judge(await compareTrees(reader.objects, null, tree));
     else noteUnseen(audit, ...unseen);
   }
-  await reader.diffEach(possible, (changes, index) => possible[index]?.judge(changes));
+  await reader.diffEach(possible, (changes, { judge }) => judge(changes));
 }
 
 /** The ref that a record was retained on, when that ref is still here and no history has the record any more. */

@@ -51,7 +51,8 @@ function checkLineage(audit: Audit, survey: LedgerSurvey, versions: readonly Ver
     }
     if (history.isForeign(copy)) return [];
     if (copy.anchors.length === 0) survey.unanchored.set(anchorSlot(member.record), copy.path);
-    const record = { copy, sha256, footprint: member.record.envelope };
+    const footprint = member.record.envelope.map((path) => (path === copy.path ? copy.path : path));
+    const record = { copy, sha256, footprint };
     survey.kept.push(record);
     if (member.standing === "stands" && !history.trails.has(copy)) noteOnlyAnchored(audit, record);
     return [...writerComparisons(audit, record), ...manifestComparison(audit, member)];

@@ -41,9 +41,9 @@ export async function catalogueLedger(ledger: Ledger): Promise<RecordIndex> {
   if (isNew && files.length >= FEWEST_RECORDS_CACHED) {
     const catalogue: Catalogue = {
       anchors: files.flatMap((one) =>
-        one.anchors.map(({ commit, reportCommit, retainedRef, file }) => [
+        one.anchors.map(({ commit, reportCommit, retainedRef, file, isSigned }) => [
           commit,
-          { reportCommit, retainedRef, file },
+          { reportCommit, retainedRef, file, isSigned },
         ]),
       ),
       blobs: files.flatMap(({ blob, glance }) => (glance?.sha256 ? [[blob, glance]] : [])),

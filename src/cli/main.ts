@@ -11,11 +11,13 @@ process.stdout.on("error", (error) => {
 
 subscribe(WAIT_CHANNEL, (wait) => printProgress((wait as { message: string }).message));
 
-// Left alone, V8 lets a heap grow to four times what is live. Only a long command has a heap for which that matters.
-setTimeout(
-  async () => (await import("node:v8")).setFlagsFromString("--heap-growing-percent=25"),
-  3000,
-).unref();
+// Left alone, V8 lets a heap grow to four times what is live. Holding it back costs time, so only a large one is.
+const LARGE_MEMORY = 192 * 1024 * 1024;
+const watch = setInterval(async () => {
+  if (process.memoryUsage.rss() < LARGE_MEMORY) return;
+  clearInterval(watch);
+  (await import("node:v8")).setFlagsFromString("--heap-growing-percent=20");
+}, 250).unref();
 
 runProgram(process.argv.slice(2)).then((exitCode) => {
   process.exitCode = exitCode;

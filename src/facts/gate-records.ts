@@ -85,9 +85,12 @@ export class GateRecords {
 
   /** Verifies the signatures of these lineages' records, which costs a process each. */
   async verify(lineages: readonly Lineage[], allowedSigners: string | null): Promise<void> {
+    const mayBeSigned = ({ anchors }: Member): boolean =>
+      allowedSigners !== null || anchors.length === 0 || anchors.some(({ isSigned }) => isSigned);
     const members = lineages
       .flatMap(({ members }) => members)
-      .filter(({ sha256 }) => !this.signatures.has(sha256));
+      .filter((member) => mayBeSigned(member) && !this.signatures.has(member.sha256));
+    if (members.length === 0) return;
     const fresh = members.filter(({ sha256 }) => !this.verifying.has(sha256));
     const learning = this.learn(fresh, allowedSigners);
     for (const { sha256 } of fresh) this.verifying.set(sha256, learning);

@@ -9,6 +9,7 @@ import type { Lineage, Member } from "../ledger/lineage.js";
 import { readableSettingsAt } from "../ledger/read/agreed-settings.js";
 import { usualBase } from "../ledger/read/base-choice.js";
 import { indexLedger, ledgerTips } from "../ledger/read/find.js";
+import { siftOut } from "../ledger/read/sift.js";
 import type { RecordFile } from "../ledger/read/store.js";
 import { allowedSignersAt } from "../ledger/read/vouching.js";
 import { parseRecordName } from "../record/name.js";
@@ -16,6 +17,7 @@ import { headCommitOf } from "../record/snapshot.js";
 import { toStamp } from "../record/time.js";
 import type { Settings } from "../settings/settings.js";
 import type { Base } from "../snapshot/base.js";
+import { inBackground } from "../support/errors.js";
 import { commitMark, recordFilesAdded } from "./branch.js";
 import { holdsAny, mayConcern } from "./first-look.js";
 import { GateRecords, HEAD_TIP } from "./gate-records.js";
@@ -77,9 +79,21 @@ export async function judgeProposal(ledger: Ledger, proposal: Proposal): Promise
   const headTips = head ? [{ ref: HEAD_TIP, commit: head }] : [];
   const baseTips = base.commit && base.commit !== from ? [{ ref: BASE_TIP, commit: base.commit }] : [];
   const pushing = anchorsBeingPushed();
+  const isInHead = ({ tips }: RecordFile): boolean => tips.includes(HEAD_TIP);
+  const isMergedBefore = (file: RecordFile): boolean => isInHead(file) && !paths.has(file.path);
+  const shipped = new Set(
+    changes.flatMap(({ new_mode, new_id }) => (new_mode === ABSENT_MODE ? [] : [new_id])),
+  );
+  const hasDeletions = changes.some(({ new_mode }) => new_mode === ABSENT_MODE);
+  const bears = (bytes: Buffer, isMerged: boolean): boolean =>
+    holdsAny(bytes, shipped) || ((hasDeletions || !isMerged) && mayConcern(bytes, paths));
+  let sifting = Promise.resolve(new Set<RecordFile>());
   const index = await indexLedger(ledger, {
     tips: [...headTips, ...baseTips, ...ledgerRefs],
     moreAnchors: pushing,
+    meanwhile(files) {
+      sifting = inBackground(siftOut(repo, files.filter(isMergedBefore), (bytes) => bears(bytes, true)));
+    },
   });
   if (proposed.dir !== settings.dir)
     await index.addTips(repo.objects, [...headTips, ...ledgerRefs], proposed);
@@ -87,8 +101,6 @@ export async function judgeProposal(ledger: Ledger, proposal: Proposal): Promise
     recordsTouched([settings, proposed], changes, commits).map((file) => index.add(file)?.blob),
   );
 
-  const isInHead = ({ tips }: RecordFile): boolean => tips.includes(HEAD_TIP);
-  const isMergedBefore = (file: RecordFile): boolean => isInHead(file) && !paths.has(file.path);
   const begun = toStamp(new Date(commits.reduce((time, { written }) => Math.min(time, written), Date.now())));
   const isOwn = (file: RecordFile): boolean =>
     paths.has(file.path) ||
@@ -96,17 +108,15 @@ export async function judgeProposal(ledger: Ledger, proposal: Proposal): Promise
     (!isInHead(file) &&
       !file.tips.includes(BASE_TIP) &&
       (parseRecordName(file.path)?.reviewedAt ?? "") >= begun);
-  const shipped = new Set(
-    changes.flatMap(({ new_mode, new_id }) => (new_mode === ABSENT_MODE ? [] : [new_id])),
-  );
-  const hasDeletions = changes.some(({ new_mode }) => new_mode === ABSENT_MODE);
   const pick = (file: RecordFile, bytes: Buffer): boolean =>
-    isOwn(file) ||
-    holdsAny(bytes, shipped) ||
-    ((hasDeletions || !isMergedBefore(file)) && mayConcern(bytes, paths));
+    isOwn(file) || bears(bytes, isMergedBefore(file));
   const shelf = new RecordShelf(repo, index.byLineage());
+  const idle = await sifting;
+  const rest = [...shelf.files.values()].filter((files) =>
+    files.some((file) => !idle.has(file) || isOwn(file)),
+  );
   const picked: string[] = [];
-  await shelf.browse(pick, (group) => picked.push(prefixOf(group)));
+  await shelf.browse(pick, (group) => picked.push(prefixOf(group)), rest);
   const groups = await shelf.take(picked);
   const evidence = GateRecords.of(repo, shelf, [...range, ...ledgerRefs.map(({ commit }) => commit)]);
 

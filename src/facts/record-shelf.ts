@@ -40,12 +40,16 @@ export class RecordShelf {
   ) {}
 
   /** Shows every record's bytes to `pick`, and hands over the lineages that it wants. */
-  browse(pick: ReadOptions["pick"], visit: (group: RecordGroup) => void): Promise<void> {
+  browse(
+    pick: ReadOptions["pick"],
+    visit: (group: RecordGroup) => void,
+    among: Iterable<RecordFile[]> = this.files.values(),
+  ): Promise<void> {
     const keep = (group: RecordGroup): void => {
       this.keep(prefixOf(group), group);
       visit(group);
     };
-    return readGroups(this.repo.objects, this.files.values(), keep, { distrust: true, pick });
+    return readGroups(this.repo.objects, among, keep, { distrust: true, pick });
   }
 
   /** These lineages, and the goals without which they cannot be judged. */

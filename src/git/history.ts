@@ -1,7 +1,6 @@
-import { availableParallelism } from "node:os";
 import { textPool } from "../support/text.js";
 import { type FileChange, RAW_DIFF } from "./diff.js";
-import { streamRaw, type VisitRaw } from "./raw-stream.js";
+import { streamInShares, streamRaw, type VisitRaw } from "./raw-stream.js";
 import type { Repository } from "./repository.js";
 import { commitTime } from "./tree.js";
 
@@ -71,29 +70,17 @@ export async function formerNames(repo: Repository, tip: string, path: string): 
   return [...new Set(await repo.git.fields([...args, tip, "--", `:(literal)${path}`], "\0"))];
 }
 
-const COMMITS_PER_PROCESS = 5_000;
-const MOST_PROCESSES = 4;
-
-/** The same for all of history, in the same order. Its diffs are most of an audit's time, so several processes share them. */
+/** The same as `walkHistory` for all that `tips` reach, shared among several Git processes. */
 export async function walkWholeHistory(
   repo: Repository,
   tips: readonly string[],
   visit: (commit: CommitChanges) => void,
-  commitsPerProcess = COMMITS_PER_PROCESS,
+  commitsPerProcess?: number,
 ): Promise<void> {
   if (tips.length === 0) return;
   const commits = await repo.git.fields(["rev-list", "--stdin"], "\n", { input: `${tips.join("\n")}\n` });
   const args = [...LOG_CHANGES, "--no-walk=unsorted", "--stdin"];
-  const walks: Promise<void>[] = [];
-  for (let start = 0; start < commits.length; start += commitsPerProcess) {
-    await walks.at(-Math.min(availableParallelism(), MOST_PROCESSES));
-    const input = `${commits.slice(start, start + commitsPerProcess).join("\n")}\n`;
-    const walk = streamRaw(repo, args, input, asCommits(visit), walks.at(-1));
-    // Each walk waits for the one before it, and so passes its failure on.
-    walk.catch(() => {});
-    walks.push(walk);
-  }
-  await walks.at(-1);
+  await streamInShares(repo, args, commits, (id) => id, asCommits(visit), commitsPerProcess);
 }
 
 /** From one commit to another. A null `from` is the first parent, or nothing. */
@@ -102,24 +89,23 @@ export interface CommitPair {
   to: string;
 }
 
-/** The changes of each pair, from one Git process. Every commit must be present. */
-export async function diffEach(
+const DIFF_EACH = ["diff-tree", ...RAW_DIFF, "--root", "--always", "--diff-merges=first-parent", "--stdin"];
+
+/** The changes of each pair. Every commit must be present. */
+export function diffEach<T extends CommitPair>(
   repo: Repository,
-  pairs: readonly CommitPair[],
-  visit: (changes: FileChange[], index: number) => void,
+  pairs: readonly T[],
+  visit: (changes: FileChange[], pair: T) => void,
 ): Promise<void> {
-  if (pairs.length === 0) return;
   // Git remembers a named `from` as that commit's parent, so the pairs that want the real parent go first.
-  const ordered = [...pairs.entries()].sort(
-    ([, left], [, right]) => Number(left.from !== null) - Number(right.from !== null),
-  );
-  const input = ordered.map(([, { from, to }]) => (from ? `${to} ${from}\n` : `${to}\n`)).join("");
+  const ordered = [
+    ...pairs.filter(({ from }) => from === null),
+    ...pairs.filter(({ from }) => from !== null),
+  ];
+  const lineOf = ({ from, to }: T): string => (from ? `${to} ${from}` : to);
   let done = 0;
-  await streamRaw(
-    repo,
-    ["diff-tree", ...RAW_DIFF, "--root", "--always", "--diff-merges=first-parent", "--stdin"],
-    input,
-    (_header, changes) => visit(changes, ordered[done++]?.[0] ?? -1),
+  return streamInShares(repo, DIFF_EACH, ordered, lineOf, (_header, changes) =>
+    visit(changes, ordered[done++] as T),
   );
 }
 
@@ -141,8 +127,8 @@ export function diffLandings(
     old_id: pooled(old_id),
     new_id: pooled(new_id),
   });
-  const pairs = commits.map(({ id, parent }) => ({ from: parent, to: id }));
-  return diffEach(repo, pairs, (changes, index) => visit(changes.map(kept), commits[index] as Landing));
+  const pairs = commits.map((commit) => ({ from: commit.parent, to: commit.id, commit }));
+  return diffEach(repo, pairs, (changes, { commit }) => visit(changes.map(kept), commit));
 }
 
 /** When it was committed, as ISO 8601. */
@@ -169,7 +155,6 @@ export async function firstParents(repo: Repository, tip: string, after: string 
   const args = [
     ...PLAIN_LOG,
     "--first-parent",
-    "--reverse",
     "-z",
     `--format=${AUTHORED}`,
     tip,
@@ -192,7 +177,8 @@ export async function firstParents(repo: Repository, tip: string, after: string 
       subject: pooled(subject),
     });
   });
-  return landings;
+  // Git would hold every commit's message to turn them round.
+  return landings.reverse();
 }
 
 export interface AuthoredCommit extends CommitChanges {

@@ -72,9 +72,9 @@ export function isomorphicReader(folder: string): RepositoryReader {
       }
     },
     async diffEach(pairs, visit) {
-      for (const [index, { from, to }] of pairs.entries()) {
-        const { tree, parents } = await readCommit(to);
-        visit(await diffCommits(from ?? parents[0], tree), index);
+      for (const pair of pairs) {
+        const { tree, parents } = await readCommit(pair.to);
+        visit(await diffCommits(pair.from ?? parents[0], tree), pair);
       }
     },
   };

@@ -1,3 +1,5 @@
+import { availableParallelism } from "node:os";
+import { inBackground } from "../support/errors.js";
 import { type FileChange, parseRawChange } from "./diff.js";
 import type { Repository } from "./repository.js";
 
@@ -60,4 +62,31 @@ export async function streamRaw(
   };
   await Promise.all([turn, repo.git.stream(args, onData, { input, needs: turn })]);
   parser.flush();
+}
+
+const COMMITS_PER_PROCESS = 5_000;
+
+/** How many Git processes share one long job. */
+export const PROCESSES_AT_ONCE = Math.min(availableParallelism(), 4);
+
+/** Gives Git a line for each item, and visits in order. A process frees nothing until it ends, so each gets a share. */
+export async function streamInShares<T>(
+  repo: Repository,
+  args: readonly string[],
+  items: readonly T[],
+  lineOf: (item: T) => string,
+  visit: VisitRaw,
+  share = COMMITS_PER_PROCESS,
+): Promise<void> {
+  const streams: Promise<void>[] = [];
+  for (let start = 0; start < items.length; start += share) {
+    await streams.at(-PROCESSES_AT_ONCE);
+    const input = `${items
+      .slice(start, start + share)
+      .map(lineOf)
+      .join("\n")}\n`;
+    // Each waits for the one before it, and so passes its failure on.
+    streams.push(inBackground(streamRaw(repo, args, input, visit, streams.at(-1))));
+  }
+  await streams.at(-1);
 }

@@ -20,9 +20,9 @@ export interface RepositoryReader {
   /** Says which blobs will be read, so that a blob-less clone can fetch them in one go. */
   prepare(blobs: readonly string[]): Promise<void>;
   history(tips: readonly string[], visit: (commit: CommitChanges) => void): Promise<void>;
-  diffEach(
-    pairs: readonly CommitPair[],
-    visit: (changes: FileChange[], index: number) => void,
+  diffEach<T extends CommitPair>(
+    pairs: readonly T[],
+    visit: (changes: FileChange[], pair: T) => void,
   ): Promise<void>;
 }
 

@@ -68,6 +68,7 @@ export interface Commit {
   tree: string;
   parents: string[];
   message: string;
+  isSigned: boolean;
 }
 
 /** The last second that has a year of four digits. */
@@ -86,6 +87,7 @@ export function parseCommit(bytes: Buffer): Commit {
     tree: header.slice(5, header.indexOf("\n")),
     parents: header.match(/\nparent [0-9a-f]+/g)?.map((line) => line.slice(8)) ?? [],
     message: split < 0 ? "" : text.slice(split + 2),
+    isSigned: header.includes("\ngpgsig"),
   };
 }
 

@@ -24,6 +24,8 @@ export interface Anchor {
   retainedRef: string | null;
   /** Null when the commit is not parentless, or does not hold exactly one file. */
   file: TreeFile | null;
+  /** Whether the commit has a signature, good or not. */
+  isSigned: boolean;
 }
 
 /** Where a lineage's anchors are. */
@@ -69,7 +71,7 @@ function placeOf(ref: string): Pick<Anchor, "slot" | "remote"> {
   return { slot: segments.slice(-2).join("/"), remote: segments.slice(0, -2).join("/") };
 }
 
-export type AnchorContent = Pick<Anchor, "reportCommit" | "retainedRef" | "file">;
+export type AnchorContent = Pick<Anchor, "reportCommit" | "retainedRef" | "file" | "isSigned">;
 
 /**
  * Reads the anchors among `refs` in a fixed number of round trips. `seen` has files by name that an
@@ -90,7 +92,7 @@ export async function readAnchors(
   let byName: ReadonlyMap<string, TreeFile> | undefined;
   await reader.readEach(commits, (object) => {
     if (object?.type !== "commit" || !object.bytes) return;
-    const { tree, parents, message } = parseCommit(object.bytes);
+    const { tree, parents, message, isSigned } = parseCommit(object.bytes);
     const ref = /^Retained-Ref: (refs\/\S+)$/m.exec(message)?.[1] ?? "";
     if (!homes.has(ref)) homes.set(ref, isRetainableRef(ref) ? ref : null);
     const reportCommit = /^Report-Commit: ([0-9a-f]{40,64})$/m.exec(message)?.[1];
@@ -98,6 +100,7 @@ export async function readAnchors(
       reportCommit: reportCommit ? detached(reportCommit) : null,
       retainedRef: homes.get(ref) ?? null,
       file: null,
+      isSigned,
     };
     contents.set(object.id, content);
     if (parents.length > 0) return;
@@ -115,8 +118,9 @@ export async function readAnchors(
       reportCommit = null,
       retainedRef = null,
       file = null,
+      isSigned = false,
     } = known.get(commit) ?? contents.get(commit) ?? {};
-    return { ref, slot, remote, commit, reportCommit, retainedRef, file };
+    return { ref, slot, remote, commit, reportCommit, retainedRef, file, isSigned };
   });
 }
 

@@ -72,7 +72,7 @@ export async function readChanges(
 }
 
 /** Git answers the questions of many commits in the time that it takes for one's. */
-const COMMITS_AT_ONCE = 128;
+const COMMITS_AT_ONCE = 64;
 const LINEAGES_KEPT = 200;
 /** What was learnt for one commit is of little use far on, so it is let go after this many. */
 const COMMITS_REMEMBERED = 4_000;

@@ -9,6 +9,7 @@ import { blobOf } from "../record/outline.js";
 import { isLedgerPath } from "../settings/layout.js";
 import type { Settings } from "../settings/settings.js";
 import { stateAfter, stateBefore } from "../snapshot/chain.js";
+import { groupBy } from "../support/groups.js";
 
 export const LONGEST_SERIES = 50;
 
@@ -126,13 +127,12 @@ export class Landings {
     const at = all.indexOf(change, from) - from;
     const series = all.slice(from, from + at + LONGEST_SERIES);
     const runs: Span[] = [];
-    const landed = new Set(series.map(({ old_id }) => old_id));
+    const starting = groupBy(series.keys(), (index) => series[index]?.old_id);
     for (let last = at; last < series.length; last++) {
-      const starts = startsOf(series[last] as FileChange);
+      const known = [...new Set(startsOf(series[last] as FileChange))].map((blob) => starting.get(blob));
       // A review that starts from a version which never landed may be carried by any run.
-      const isCarried = starts.some((blob) => !landed.has(blob));
-      for (let first = Math.min(at, last - 1); first >= 0 && starts.length > 0; first--)
-        if (isCarried || starts.includes(series[first]?.old_id ?? "")) runs.push([first, last]);
+      for (const first of known.includes(undefined) ? series.keys() : known.flatMap((firsts) => firsts ?? []))
+        if (first <= at && first < last) runs.push([first, last]);
     }
     return runs
       .sort((left, right) => right[0] - left[0])

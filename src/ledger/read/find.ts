@@ -154,6 +154,8 @@ export interface LedgerSearch {
   moreAnchors?: readonly Ref[];
   /** By commit, the anchors that need not be read. */
   knownAnchors?: ReadonlyMap<string, AnchorContent>;
+  /** Is given the records of `tips` as soon as they can be read, for work that can go on beside the rest. */
+  meanwhile?: (files: RecordFile[]) => void;
 }
 
 async function fetchRecords(repo: Repository, partial: PartialClone, files: RecordFile[]): Promise<void> {
@@ -167,7 +169,7 @@ async function fetchRecords(repo: Repository, partial: PartialClone, files: Reco
 /** Every record that this clone's ledger holds, not yet read. */
 export async function indexLedger(
   ledger: Ledger,
-  { tips, moreAnchors = [], knownAnchors }: LedgerSearch = {},
+  { tips, moreAnchors = [], knownAnchors, meanwhile }: LedgerSearch = {},
 ): Promise<RecordIndex> {
   const { repo } = ledger;
   const index = new RecordIndex();
@@ -175,6 +177,7 @@ export async function indexLedger(
   const addTips = async (): Promise<void> =>
     index.addTips(repo.objects, tips ?? (await ledgerTips(ledger)), ledger.settings);
   const [refs, partial] = await Promise.all([listing, PartialClone.of(repo), addTips()]);
+  if (!partial) meanwhile?.(index.files());
   await index.addTips(repo.objects, reviewBranchTips(refs), ledger.settings, { layouts: OWN_BRANCH_LAYOUTS });
   const seen = (): Map<string, TreeFile> => index.filesByName();
   index.addAnchors(await readAnchors(repo.objects, [...refs, ...moreAnchors], seen, knownAnchors));

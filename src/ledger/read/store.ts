@@ -125,8 +125,10 @@ export class RecordIndex {
   addAnchors(anchors: readonly Anchor[]): void {
     for (const anchor of anchors) {
       const copy = anchor.file && this.add(anchor.file);
-      // A pushed-to array reserves room for 16 more, which a large ledger feels.
-      if (copy) copy.anchors = copy.anchors.concat(anchor);
+      if (!copy) continue;
+      // A large ledger feels the room that a pushed-to array reserves, and each text that is held twice.
+      copy.anchors = copy.anchors.concat(anchor);
+      if (anchor.file?.path === copy.path) Object.assign(anchor.file, { path: copy.path, id: copy.blob });
     }
   }
 
