@@ -1,54 +1,58 @@
-// What each anchor's commit and each record's blob holds. An object id never comes to mean anything else,
-// so after a write only the new objects are read.
+// The ledger's index, and what each record's blob holds. While no ref moves it is used as it is. After that, only new
+// objects are read, since an object id never comes to mean anything else.
 
 import { glanceAt } from "../facts/first-look.js";
 import { objectId } from "../git/objects.js";
-import type { AnchorContent } from "../ledger/anchors.js";
+import type { Repository } from "../git/repository.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { FEWEST_RECORDS_CACHED, readCache, writeCache } from "../ledger/read/cache.js";
 import { indexLedger } from "../ledger/read/find.js";
-import type { Glance, RecordIndex } from "../ledger/read/store.js";
+import { type RecordFile, RecordIndex } from "../ledger/read/store.js";
 import { sha256 } from "../record/identity.js";
+import { inBackground } from "../support/errors.js";
+import { stateOf } from "./remembered.js";
 
 interface Catalogue {
-  anchors: [commit: string, content: AnchorContent][];
-  blobs: [blob: string, glance: Glance][];
+  state: string;
+  files: RecordFile[];
 }
 
 const NAME = "catalogue";
 
+async function glanceAtEach({ objects, layout }: Repository, files: readonly RecordFile[]): Promise<void> {
+  await objects.readEach(
+    files.map(({ blob }) => blob),
+    (object, at) => {
+      const file = files[at];
+      // A corrupt object may yet be mended.
+      if (object?.bytes && objectId(layout.format, object.type, object.bytes) === file?.blob)
+        file.glance = { ...glanceAt(object.bytes), sha256: sha256(object.bytes) };
+    },
+  );
+}
+
 /** The ledger's index, with a glance at every record that can be read. */
 export async function catalogueLedger(ledger: Ledger): Promise<RecordIndex> {
   const { repo } = ledger;
+  const asking = inBackground(stateOf(ledger));
   const saved = readCache<Catalogue>(repo, NAME);
-  const [anchors, blobs] = [new Map(saved?.anchors), new Map(saved?.blobs)];
-  const index = await indexLedger(ledger, { knownAnchors: anchors });
-  const files = index.files();
-  for (const file of files) file.glance = blobs.get(file.blob) ?? file.glance;
-
-  const unseen = files.filter(({ glance }) => !glance);
-  let isNew = files.some((file) => file.anchors.some(({ commit }) => !anchors.has(commit)));
-  await repo.objects.readEach(
-    unseen.map(({ blob }) => blob),
-    (object, at) => {
-      const file = unseen[at];
-      // A corrupt object may yet be mended.
-      if (!object?.bytes || objectId(repo.layout.format, object.type, object.bytes) !== file?.blob) return;
-      file.glance = { ...glanceAt(object.bytes), sha256: sha256(object.bytes) };
-      isNew = true;
-    },
-  );
-  if (isNew && files.length >= FEWEST_RECORDS_CACHED) {
-    const catalogue: Catalogue = {
-      anchors: files.flatMap((one) =>
-        one.anchors.map(({ commit, reportCommit, retainedRef, file, isSigned }) => [
-          commit,
-          { reportCommit, retainedRef, file, isSigned },
-        ]),
-      ),
-      blobs: files.flatMap(({ blob, glance }) => (glance?.sha256 ? [[blob, glance]] : [])),
-    };
-    writeCache(repo, NAME, catalogue);
+  const [known, state] = [saved?.files ?? [], await asking];
+  if (saved?.state === state) {
+    const index = new RecordIndex();
+    for (const file of known) index.adopt(file);
+    return index;
   }
+
+  const knownAnchors = new Map(known.flatMap(({ anchors }) => anchors.map((one) => [one.commit, one])));
+  const glances = new Map(known.flatMap(({ blob, glance }) => (glance?.sha256 ? [[blob, glance]] : [])));
+  const index = await indexLedger(ledger, { knownAnchors });
+  const files = index.files();
+  for (const file of files) file.glance = glances.get(file.blob) ?? file.glance;
+  await glanceAtEach(
+    repo,
+    files.filter(({ glance }) => !glance),
+  );
+  if (files.length >= FEWEST_RECORDS_CACHED && (await stateOf(ledger)) === state)
+    writeCache(repo, NAME, { state, files } satisfies Catalogue);
   return index;
 }

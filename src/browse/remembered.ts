@@ -10,7 +10,7 @@ import { readIfPresent } from "../support/files.js";
 const PREFIX = "answer-";
 
 /** A hash of the object id of every ref, and of what else Git's answers depend on. */
-async function stateOf({ repo, settings, branch }: Ledger): Promise<string> {
+export async function stateOf({ repo, settings, branch }: Ledger): Promise<string> {
   const parts = await Promise.all([
     repo.git.text(["for-each-ref", "--format=%(objectname) %(refname)"]).then(sha256),
     // A reviewed blob that no ref reaches can be fetched, or pruned.

@@ -6,7 +6,7 @@ import { product } from "../product.mjs";
 import { restore } from "../repositories.mjs";
 
 /** A first call may take what it took before there was a cache. */
-const FIRST_CALL_TARGETS = { list: 2.2, findings: 8, stats: 8 };
+const FIRST_CALL_TARGETS = { list: 2.2, findings: 8, stats: 6.5 };
 
 export function everydayRows(repositories, { records }) {
   const ledger = (count = records) => usualLedger(repositories, count);
@@ -40,7 +40,11 @@ export function everydayRows(repositories, { records }) {
       const cwd = await ledger();
       restore(cwd);
       const forget = () => rmSync(join(cwd, ".git/review-report/cache"), { recursive: true, force: true });
-      const work = tool(cwd, [command], { before: isFirst ? forget : undefined, expect: answers[command] });
+      const work = tool(cwd, [command], {
+        before: isFirst ? forget : undefined,
+        isRepeat: !isFirst,
+        expect: answers[command],
+      });
       return { work, baseline: floor(cwd) };
     },
   });
@@ -78,7 +82,7 @@ export function everydayRows(repositories, { records }) {
       async jobs() {
         const job = (cwd) => {
           const { report_sha256: hash } = repositories.review(cwd);
-          return tool(cwd, ["show", hash], { expect: ({ sha256 }) => sha256 === hash });
+          return tool(cwd, ["show", hash], { isRepeat: true, expect: ({ sha256 }) => sha256 === hash });
         };
         return { work: job(await ledger()), baseline: job(await ledger(0)) };
       },
