@@ -10,7 +10,7 @@ import { indexLedger } from "../ledger/read/find.js";
 import { type RecordFile, RecordIndex } from "../ledger/read/store.js";
 import { sha256 } from "../record/identity.js";
 import { inBackground } from "../support/errors.js";
-import { stateOf } from "./remembered.js";
+import { repositoryState } from "./remembered.js";
 
 interface Catalogue {
   state: string;
@@ -34,7 +34,7 @@ async function glanceAtEach({ objects, layout }: Repository, files: readonly Rec
 /** The ledger's index, with a glance at every record that can be read. */
 export async function catalogueLedger(ledger: Ledger): Promise<RecordIndex> {
   const { repo } = ledger;
-  const asking = inBackground(stateOf(ledger));
+  const asking = inBackground(repositoryState(ledger));
   const saved = readCache<Catalogue>(repo, NAME);
   const [known, state] = [saved?.files ?? [], await asking];
   if (saved?.state === state) {
@@ -52,7 +52,7 @@ export async function catalogueLedger(ledger: Ledger): Promise<RecordIndex> {
     repo,
     files.filter(({ glance }) => !glance),
   );
-  if (files.length >= FEWEST_RECORDS_CACHED && (await stateOf(ledger)) === state)
+  if (files.length >= FEWEST_RECORDS_CACHED && (await repositoryState(ledger)) === state)
     writeCache(repo, NAME, { state, files } satisfies Catalogue);
   return index;
 }

@@ -69,7 +69,7 @@ async function search(
   return { answer, records: index.files().length };
 }
 
-/** The findings of every five-lens review, each with its state and its place as the checkout has it. It writes nothing. */
+/** The findings of every five-lens review, each with its state and its place as the checkout has it. */
 export function listFindings(options: FindingsOptions = {}): Promise<FindingList> {
   return withLedger(options, async (ledger) => {
     const read = async <const T extends readonly [string, ...string[]]>(

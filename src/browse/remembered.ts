@@ -10,7 +10,7 @@ import { readIfPresent } from "../support/files.js";
 const PREFIX = "answer-";
 
 /** A hash of the object id of every ref, and of what else Git's answers depend on. */
-export async function stateOf({ repo, settings, branch }: Ledger): Promise<string> {
+export async function repositoryState({ repo, settings, branch }: Ledger): Promise<string> {
   const parts = await Promise.all([
     repo.git.text(["for-each-ref", "--format=%(objectname) %(refname)"]).then(sha256),
     // A reviewed blob that no ref reaches can be fetched, or pruned.
@@ -40,14 +40,14 @@ export async function remembered<T>(
   isCurrent: (answer: T) => boolean = () => true,
 ): Promise<T> {
   const { repo } = ledger;
-  const state = await stateOf(ledger);
+  const state = await repositoryState(ledger);
   const name = `${PREFIX}${state}-${sha256(JSON.stringify(question))}`;
   const known = readCache<T>(repo, name);
   if (known !== undefined && isCurrent(known)) return known;
 
   const { answer, records } = await workOut();
   // A writer may have come in between.
-  if (records >= FEWEST_RECORDS_CACHED && (await stateOf(ledger)) === state)
+  if (records >= FEWEST_RECORDS_CACHED && (await repositoryState(ledger)) === state)
     writeCache(repo, name, answer, (other) => other.includes(PREFIX) && !other.includes(state));
   return answer;
 }

@@ -22,7 +22,7 @@ export function addTargetFlags(command: Command): Command {
   return command
     .option(
       "--goal <id>",
-      "a delivery's identity; it gets at most three reviews (default: the one in progress on this branch)",
+      "names one piece of work, which gets at most three reviews (default: the one in progress on this branch)",
     )
     .option("--handoff <file>", "a Markdown file that records each state, and can name the goal")
     .option("--base <ref>", "what the delivery is compared with (default: origin/HEAD, main or master)")
@@ -32,8 +32,11 @@ export function addTargetFlags(command: Command): Command {
     .option("--no-worktree", "go back to committed files only")
     .option("--file <path>", "a file or folder, for a standalone review (repeats)", repeated)
     .option("--source <file>", "a governing document, besides the usual ones (repeats)", repeated)
-    .option("--bounds <id>", "names what the review is to judge; a new one reviews the same files again")
-    .option("--locator <text>", "names the target in the record");
+    .option(
+      "--bounds <id>",
+      "a label for the review's purpose; give a new one to review the same files again",
+    )
+    .option("--locator <text>", "a label for what is reviewed, such as a ticket; the record keeps it");
 }
 
 /** The flags as the library takes them. */
@@ -47,7 +50,7 @@ export function targetOptions<T extends TargetFlags>(
 export function addDestinationFlags(command: Command): Command {
   return command
     .option("--ref <branch>", "retain on this approved branch instead of the default")
-    .option("--push", "let the remote decide: push the branch and the anchor first")
+    .option("--push", "push the record before keeping it here, so that two clones cannot both write it")
     .option("--remote <name>", "the remote to push to (implies --push)");
 }
 
@@ -78,7 +81,8 @@ export function addRecordFlags(command: Command): Command {
 }
 
 export const FOLLOW_UP_HELP = "start a new goal that takes over this one, which must have no open blocker";
-export const SUPERSEDES_HELP = "take over the files of this blocked or exhausted goal (repeats)";
+export const SUPERSEDES_HELP =
+  "take over the files of a goal that is blocked or has used its three reviews (repeats)";
 
 /** For a command that retains a five-lens report. */
 export function addReportFlags(command: Command): Command {

@@ -152,7 +152,9 @@ export function statusLines(status: Status): string[] {
     ...(status.approved ? ["A person has approved the content as it is now."] : []),
     ...titledLines("Open findings:", judgedLines(status.findings.filter(({ state }) => state === "open"))),
     ...closedLines(status.findings.filter(needsShowing)),
-    ...(status.next.startsWith("review-report fix done") ? ["Make the fix and commit it first."] : []),
+    ...(status.next.startsWith("review-report fix done") && changed.length === 0
+      ? ["Make the fix and commit it first."]
+      : []),
     nextLine(status),
     ...status.alternatives.map((command) => `Or: ${command}`),
   ];

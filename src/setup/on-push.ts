@@ -3,12 +3,12 @@
 import { shortRefName } from "../git/refs.js";
 import { isInOwnPush } from "../ledger/anchors.js";
 import { type Ledger, withLedger } from "../ledger/ledger.js";
-import { reviewBranchTips } from "../ledger/read/find.js";
+import { reviewBranchTips, trackingRef } from "../ledger/read/find.js";
 import { chooseRemote } from "../ledger/write/destination.js";
 import { withRecoveredLedger } from "../ledger/write/recovery.js";
 import { type Checked, checkChange } from "../merge-gate/check.js";
 import { describeProblems, ReviewReportError, unlessFailing } from "../support/errors.js";
-import { shellFlag } from "../support/text.js";
+import { shellFlag, shellFlags, shortHash } from "../support/text.js";
 import { syncWith } from "../upkeep/sync.js";
 
 export interface PushNotice {
@@ -91,6 +91,16 @@ function branchesToJudge({ branch, settings }: Ledger, pushed: readonly PushedRe
   );
 }
 
+/** What is pushed straight to the base has landed, so the gate's own next step would find nothing to review. */
+function asPushed(cwd: string, branch: string, gate: Checked): Promise<Checked> {
+  return withLedger({ cwd }, async ({ repo, remotes }) => {
+    const base = await repo.git.text(["rev-parse", "--symbolic-full-name", gate.base], { accept: [128] });
+    if (!remotes.some((remote) => trackingRef(remote, branch) === base)) return gate;
+    const range = shellFlags({ at: shortHash(gate.head), since: shortHash(gate.merge_base) });
+    return { ...gate, next: ["review-report coverage", ...range].join(" "), next_by: "agent" };
+  });
+}
+
 /** Publishes the anchors, and asks the gate about each branch. */
 export async function beforePush({ cwd, remote, refs, block }: PushNotice): Promise<BeforePush> {
   const outcome: BeforePush = { ok: true, published: [], branches: [], warnings: [] };
@@ -109,7 +119,7 @@ export async function beforePush({ cwd, remote, refs, block }: PushNotice): Prom
       const gate = await checkChange({ cwd, head: source ?? undefined });
       passes &&= gate.ok;
       if (!gate.ok || gate.files.some(({ status }) => status !== "ignored"))
-        outcome.branches.push({ branch, gate });
+        outcome.branches.push({ branch, gate: gate.ok || block ? gate : await asPushed(cwd, branch, gate) });
     } catch (error) {
       passes = false;
       outcome.warnings.push(`The gate could not be asked about ${branch}. ${failureWords(error)}`);

@@ -108,5 +108,9 @@ export async function askOrFind(
     (mayStart ? newGoalName(shortRefName(ledger.branch ?? "change")) : undefined);
   if (goal !== undefined) return askedWith(asked, { goal });
   const message = "is missing, and no goal is in progress on this branch; give --goal, --handoff or --file";
-  throw invalidValue("target", message, "Start a goal for this branch with `review-report freeze`.");
+  throw invalidValue(
+    "target",
+    message,
+    "No review has begun here. Once the branch has a change, begin one with `review-report freeze`.",
+  );
 }

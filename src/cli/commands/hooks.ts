@@ -16,6 +16,10 @@ async function standardInput(name: string): Promise<string> {
   return process.stdin.isTTY ? "" : String(await readLimited(process.stdin, "standard input", seeHelp(name)));
 }
 
+const GOES_ON = "review-report: that is only advice, and the push goes on.";
+const IS_REFUSED =
+  "review-report: the push is refused. To push all the same, run `review-report sync`, then push with --no-verify.";
+
 function describePush({ ok, published, branches }: BeforePush): string[] {
   return [
     ...(published.length > 0
@@ -29,11 +33,7 @@ function describePush({ ok, published, branches }: BeforePush): string[] {
         ...indented([...blockerLines(digest), ...gate.warnings, ...rest].filter(Boolean)),
       ];
     }),
-    ...(ok
-      ? []
-      : [
-          "review-report: the push is refused. To push all the same, run `review-report sync`, then push with --no-verify.",
-        ]),
+    ...(ok && branches.every(({ gate }) => gate.ok) ? [] : [ok ? GOES_ON : IS_REFUSED]),
   ];
 }
 

@@ -12,7 +12,7 @@ function describe(done: Initialized, { team, upgrade }: InitOptions): string[] {
     team && done.commit
       ? [
           ...commit,
-          "The hook and the gate judge that commit like any other, so they will call it unreviewed. Review it, or merge it before you require the check.",
+          "The hook and the gate judge that commit like any other, so they will call it unreviewed. Review it, or get it onto the default branch before you require the check.",
         ]
       : commit,
     upgrade

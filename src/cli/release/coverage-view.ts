@@ -65,7 +65,7 @@ export function coverageLines(coverage: ReleaseCoverage): string[] {
     ...gaps.slice(0, MOST_FILES).flat(),
     ...unlisted(gaps.length, "file"),
     "",
-    "To close them, run these, and then this command again:",
+    "To close them, run these and the steps that they print, and then this command again:",
     ...closings.slice(0, MOST_FILES).flatMap(closingLines),
     ...unlisted(closings.length, "command"),
   ];

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import * as rr from "../../../dist/library/index.js";
 import { largeLedger } from "../../support/large-ledger.js";
 import { cli, DECISION, Repo, result, scratch } from "../../support/repo.js";
 
@@ -38,4 +39,39 @@ test("a blob-less clone fetches the records that it lacks in one go, and needs n
   clone.git("fetch", "-q");
   clone.git("remote", "set-url", "origin", scratch());
   expect((await clone.run("show", known)).json).toMatchObject({ verdict: "clean" });
+});
+
+test("the gate finds the one merged record that blocked the same content, and the one that covered it", async () => {
+  const repo = await largeLedger();
+  const { records } = await rr.listRecords({ cwd: repo.dir });
+  for (const [verdict, status] of [
+    ["blocked", "blocked"],
+    ["clean", "reviewed"],
+  ]) {
+    const old = records.find((one) => one.verdict === verdict && one.review_ordinal === 1);
+    const [{ path, old_id, new_id }] = (await rr.showRecord({ cwd: repo.dir, record: old.path })).annex
+      .manifest;
+    const text = (blob) => `${repo.git("cat-file", "blob", blob)}\n`;
+    repo.git("switch", "-q", "--detach", "main");
+    repo.commit({ [path]: text(old_id) });
+    const base = repo.head();
+    repo.commit({ [path]: text(new_id) });
+    expect((await rr.checkChange({ cwd: repo.dir, base })).files).toMatchObject([
+      { path, status, record: old.path },
+    ]);
+  }
+});
+
+test("check --each prints every row of a long history, and fails an altered copy of a record that it has read", async () => {
+  const repo = await largeLedger();
+  const [first] = repo.reports();
+  const copy = first.replace(/\d{4}-\d\d/, "2026-01");
+  repo.commit({ [copy]: repo.read(first).replace("The change was read", "Nothing was read") });
+
+  const { json } = await repo.run("check", "--each");
+  expect(json).toEqual(await rr.checkEachCommit({ cwd: repo.dir }));
+  expect(json.commits.filter(({ status }) => status === "ignored")).toHaveLength(200);
+  expect(json.commits.at(-1).files).toMatchObject([{ path: copy, status: "unreviewed" }]);
+  const { stdout } = await cli(repo.dir, ["check", "--each", "--format", "csv"]);
+  expect(stdout.match(/^"?[0-9a-f]{40}/gm)).toHaveLength(403);
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { finding, problemPaths, Repo, result } from "../../support/repo.js";
+import { cli, finding, problemPaths, Repo, result } from "../../support/repo.js";
 
 const GOAL = ["--goal", "g"];
 const HANDOFF = ["--handoff", "HANDOFF.md"];
@@ -138,6 +138,16 @@ describe("handoffs", () => {
 });
 
 describe("fixes and validation", () => {
+  test("status asks for the fix only until something has changed", async () => {
+    const repo = Repo.withChange();
+    await repo.retain(BLOCKED, ...GOAL);
+    await repo.run("fix", "start", ...GOAL);
+    const asks = async () => (await cli(repo.dir, ["status"])).stdout.includes("Make the fix");
+    expect(await asks()).toBe(true);
+    repo.commit({ "src/limit.js": "export const tries = 5;\n" });
+    expect(await asks()).toBe(false);
+  });
+
   test("fix marks follow the route, and a fix that was started is a repair", async () => {
     const repo = Repo.withChange();
     expect(await repo.run("fix", "start", ...GOAL)).toMatchObject({

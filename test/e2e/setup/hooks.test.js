@@ -82,6 +82,20 @@ describe("the pre-push hook", () => {
     expect(origin.head("feature")).toBe(repo.head());
   });
 
+  test("for a change that goes straight to the base, names a step that works once it has landed", async () => {
+    const repo = Repo.withChange();
+    repo.publish();
+    await install(repo);
+    repo.git("switch", "-q", "main");
+    repo.commit({ "src/direct.js": "export const direct = true;\n" });
+    const { ok, said } = push(repo, "origin", "main");
+    expect([ok, said]).toEqual([true, expect.stringContaining("the push goes on")]);
+    const next = /Next: review-report (coverage .*)/.exec(said)[1].split(" ");
+    const { closings } = (await repo.run(...next)).json;
+    expect(closings).toMatchObject([{ files: ["src/direct.js"] }]);
+    expect((await repo.run(...closings[0].command.split(" ").slice(1))).code).toBe(0);
+  });
+
   test("leaves to Git the refs that Git is pushing", async () => {
     const { repo, origin } = await blocked({ settings: { ref: "ledger" } });
     await install(repo);
