@@ -74,7 +74,7 @@ export async function syncWith(
     const branches = await branchPushes(ledger, remote, theirs, survey.withdrawn, warnings);
     const pushes = [...survey.pushes, ...branches].filter(({ name }) => mayPush(name));
     try {
-      await pushRefs(repo, remote, await byPattern(ledger, pushes, theirs), {
+      await pushRefs(repo, remote, await byPattern(ledger, pushes), {
         env: pushEnvironment([]),
         skip: isInHook,
       });
@@ -99,14 +99,14 @@ export async function syncWith(
 
 /**
  * Git compares each ref that a push names with every ref that it has, so many anchors go by pattern. No pattern
- * matches an anchor that must stay here. None can replace one there either, as an anchor's commit has no parent.
+ * matches any other anchor. None can replace one there either, as an anchor's commit has no parent.
  */
-async function byPattern({ repo }: Ledger, pushes: Push[], theirs: RemoteState): Promise<Push[]> {
+async function byPattern({ repo }: Ledger, pushes: Push[]): Promise<Push[]> {
   if (pushes.length <= MOST_NAMED) return pushes;
   const wanted = new Map(pushes.map(({ name, id }) => [name, id]));
-  const news = (await listRefs(repo, [`${ANCHORS}/`])).filter(({ name, id }) => theirs.get(name) !== id);
-  const going = new Set(news.filter(({ name, id }) => wanted.get(name) === id).map(({ name }) => name));
-  const staying = news.map(({ name }) => name).filter((name) => !going.has(name));
+  const own = await listRefs(repo, [`${ANCHORS}/`]);
+  const going = new Set(own.filter(({ name, id }) => wanted.get(name) === id).map(({ name }) => name));
+  const staying = own.map(({ name }) => name).filter((name) => !going.has(name));
   const patterns = wildcardsFor(`${ANCHORS}/`, [...going], staying);
   return [
     ...patterns.map((name) => ({ name, id: wanted.get(name) ?? name, createOnly: true })),

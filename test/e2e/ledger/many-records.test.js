@@ -27,6 +27,19 @@ test("a first sync is one push, which leaves out a withdrawn record and a ref th
   expect([json.pushed.sort(), origin.anchors(), times]).toEqual([wanted, wanted, 1]);
 });
 
+test("a large sync never sends a withdrawn record on, although the remote's first address has it", async () => {
+  const repo = await largeLedger();
+  const [origin, mirror] = [repo.publish(), Repo.init("--bare")];
+  const { report_sha256: record } = await repo.retain(result(), "--goal", "g");
+  const withdrawn = (await repo.run("show", record)).json.refs.at(-1);
+  repo.git("push", "-q", "origin", withdrawn);
+  await repo.run("override", record, "--withdraw", ...DECISION);
+  for (const { dir } of [origin, mirror]) repo.git("remote", "set-url", "--add", "--push", "origin", dir);
+
+  await repo.run("sync");
+  expect(mirror.anchors()).toEqual(repo.anchors().filter((name) => name !== withdrawn));
+});
+
 test("a blob-less clone fetches the records that it lacks in one go, and needs no remote for the rest", async () => {
   const origin = Repo.withChange({ settings: { ref: "ledger" } });
   origin.git("config", "uploadpack.allowFilter", "true");
