@@ -10,7 +10,7 @@ import { indexLedger } from "../ledger/read/find.js";
 import { type RecordFile, RecordIndex } from "../ledger/read/store.js";
 import { sha256 } from "../record/identity.js";
 import { inBackground } from "../support/errors.js";
-import { repositoryState } from "./remembered.js";
+import { repositoryState, type WorkedOut } from "./remembered.js";
 
 interface Catalogue {
   state: string;
@@ -55,4 +55,10 @@ export async function catalogueLedger(ledger: Ledger): Promise<RecordIndex> {
   if (files.length >= FEWEST_RECORDS_CACHED && (await repositoryState(ledger)) === state)
     writeCache(repo, NAME, { state, files } satisfies Catalogue);
   return index;
+}
+
+/** An answer that was worked out from a catalogued index. */
+export function workedOutFrom<T>(index: RecordIndex, answer: T): WorkedOut<T> {
+  const files = index.files();
+  return { answer, records: files.length, hasUnreadable: files.some(({ glance }) => !glance?.sha256) };
 }

@@ -11,7 +11,7 @@ import { allInputs, invalidValue, seeHelp } from "../support/errors.js";
 import { compareUtf8, isInFolder } from "../support/paths.js";
 import { keyword, requireSchema } from "../support/schema-check.js";
 import { foldText } from "../support/text.js";
-import { catalogueLedger } from "./catalogue.js";
+import { catalogueLedger, workedOutFrom } from "./catalogue.js";
 import { unheardOf } from "./list.js";
 import { remembered, type WorkedOut } from "./remembered.js";
 
@@ -66,7 +66,7 @@ async function search(
     goals: [...new Set(raised.flatMap(({ finding }) => [finding.goal, ...finding.inherited_by]))],
     reviewers: [...new Set(raised.flatMap(({ finding }) => finding.reviewer ?? []))],
   };
-  return { answer, records: index.files().length };
+  return workedOutFrom(index, answer);
 }
 
 /** The findings of every five-lens review, each with its state and its place as the checkout has it. */

@@ -82,12 +82,14 @@ export function byTime(left: RecordSummary, right: RecordSummary): number {
 
 async function summarizeLedger(ledger: Ledger): Promise<WorkedOut<RecordSummary[]>> {
   const summaries: RecordSummary[] = [];
+  let hasUnreadable = false;
   const visit = (judged: JudgedLineage): void => {
+    hasUnreadable ||= judged.lineage.members.some(({ fault }) => fault?.code === "record_unreadable");
     const members = new Set([...judged.lineage.records, ...judged.lineage.members]);
     summaries.push(...[...members].map((member) => summarize(member, judged)).sort(byCycleNumber));
   };
   await forEachJudged(ledger, visit, { verdictsOnly: true });
-  return { answer: summaries, records: summaries.length };
+  return { answer: summaries, records: summaries.length, hasUnreadable };
 }
 
 /** Whether no override has run out since, nor come back with the clock. */

@@ -30,6 +30,8 @@ export interface WorkedOut<T> {
   answer: T;
   /** How many records the ledger holds. */
   records: number;
+  /** An object may be mended with no sign of it in the repository's state. */
+  hasUnreadable: boolean;
 }
 
 /** `question` is all else that the answer depends on. `isCurrent` is for one that the clock can end. */
@@ -45,9 +47,9 @@ export async function remembered<T>(
   const known = readCache<T>(repo, name);
   if (known !== undefined && isCurrent(known)) return known;
 
-  const { answer, records } = await workOut();
+  const { answer, records, hasUnreadable } = await workOut();
   // A writer may have come in between.
-  if (records >= FEWEST_RECORDS_CACHED && (await repositoryState(ledger)) === state)
+  if (records >= FEWEST_RECORDS_CACHED && !hasUnreadable && (await repositoryState(ledger)) === state)
     writeCache(repo, name, answer, (other) => other.includes(PREFIX) && !other.includes(state));
   return answer;
 }

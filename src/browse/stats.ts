@@ -14,7 +14,7 @@ import { MAX_REVIEWS } from "../support/limits.js";
 import { compareUtf8 } from "../support/paths.js";
 import { type PeriodOptions, parsePeriod } from "../support/period.js";
 import { count, foldText } from "../support/text.js";
-import { catalogueLedger } from "./catalogue.js";
+import { catalogueLedger, workedOutFrom } from "./catalogue.js";
 import { remembered, type WorkedOut } from "./remembered.js";
 
 export interface StatsOptions extends RepositoryOptions, PeriodOptions {}
@@ -247,7 +247,7 @@ export class StatsTally {
 async function countLedger(ledger: Ledger): Promise<WorkedOut<Counted>> {
   const [tally, index] = [new StatsTally(), await catalogueLedger(ledger)];
   await forEachJudged(ledger, (judged) => tally.add(judged), { index });
-  return { answer: tally.counted, records: index.files().length };
+  return workedOutFrom(index, tally.counted);
 }
 
 /** Is the reviewing any good? It counts the five-lens reviews of a period, and what has become of their findings since. */

@@ -98,6 +98,27 @@ test("a cached list sees an override expire, and cached findings see the work tr
   expect(await now()).toEqual([false, "gone"]);
 });
 
+test("an answer is not kept while a record's object is damaged", async () => {
+  const { repo, record } = await blocked();
+  const expected = await answers(repo, record);
+  const blob = repo.git("rev-parse", `HEAD:${JSON.parse(expected[3]).path}`);
+  const file = repo.path(`.git/objects/${blob.slice(0, 2)}/${blob.slice(2)}`);
+  const replace = (bytes) => {
+    rmSync(file);
+    writeFileSync(file, bytes);
+  };
+  const whole = readFileSync(file);
+  forget(repo);
+  replace("damaged");
+  const damaged = await Promise.all(["list", "stats"].map((command) => cli(repo.dir, [command, "--json"])));
+  expect(damaged.map(({ code, stdout }) => [code, expected.includes(stdout)])).toEqual([
+    [0, false],
+    [0, false],
+  ]);
+  replace(whole);
+  expect(await answers(repo, record)).toEqual(expected);
+});
+
 test("nothing that passes or fails reads the cache", async () => {
   const { repo, record } = await blocked();
   await answers(repo, record);
