@@ -1,8 +1,13 @@
 import type { Repository } from "../git/repository.js";
 import { goalsNamedBy } from "../judge/docket.js";
-import { type ReadOptions, type RecordFile, readGroups, type StoredRecord } from "../ledger/read/store.js";
+import {
+  lineagePrefixOf,
+  type ReadOptions,
+  type RecordFile,
+  readGroups,
+  type StoredRecord,
+} from "../ledger/read/store.js";
 import { deliveryLineage } from "../record/identity.js";
-import { parseRecordName } from "../record/name.js";
 import { inBackground } from "../support/errors.js";
 import { fileName } from "../support/paths.js";
 import { shortHash } from "../support/text.js";
@@ -68,7 +73,7 @@ export class RecordShelf {
 
   /** Whether a file has been decoded already, and is a valid record with no rival for its name. */
   isKnownValid(path: string, blob: string): boolean {
-    const files = this.files.get(shortHash(parseRecordName(path)?.lineagePrefix ?? "")) ?? [];
+    const files = this.files.get(lineagePrefixOf(path)) ?? [];
     return files.some((file) => file.blob === blob && file.path === path && this.valid.has(file));
   }
 

@@ -12,6 +12,7 @@ import type { Ledger } from "../ledger/ledger.js";
 import type { DecodedMember, Lineage } from "../ledger/lineage.js";
 import { readableSettingsAt } from "../ledger/read/agreed-settings.js";
 import { isPlainFile } from "../ledger/read/own-files.js";
+import { lineagePrefixOf } from "../ledger/read/store.js";
 import { parseRecordName } from "../record/name.js";
 import { stampToTime } from "../record/time.js";
 import { isNavigationPath, isRecordPath } from "../settings/layout.js";
@@ -158,7 +159,7 @@ export class CommitJudge {
     return changes.flatMap((change) => this.reviewed.sightingsOf(change).map(({ goal }) => goal));
   }
 
-  /** Goes by the goals that reviewed these very blobs, those that came with them, and any `others`. */
+  /** Goes by the goals that reviewed these very blobs, those that came with them or whose records change, and any `others`. */
   private async ask(
     gate: MergeGate,
     span: Span,
@@ -174,7 +175,10 @@ export class CommitJudge {
     const [start, end] = [landings.commits[first], landings.commits[last]] as [Landing, Landing];
     const own = new Set(this.reviewed.cameWith(span).map(({ prefix }) => prefix));
     const found = [...others, ...this.sameAs(changes)].map(({ prefix }) => prefix);
-    const groups = await this.shelf.take([...found, ...own].filter((prefix) => !leftOut.has(prefix)));
+    const touched = changes.flatMap(({ path }) => lineagePrefixOf(path) || []);
+    const groups = await this.shelf.take(
+      [...found, ...own, ...touched].filter((prefix) => !leftOut.has(prefix)),
+    );
 
     const ageOf = ({ record }: DecodedMember): number => end.time - stampToTime(record.reviewedAt);
     const isLoose = (member: DecodedMember): boolean =>

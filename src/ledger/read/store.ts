@@ -61,6 +61,11 @@ export interface TipSearch extends Pick<FileFilter, "enter"> {
   lineagePrefix?: string;
 }
 
+/** Empty for a file that is not named like a record. */
+export function lineagePrefixOf(path: string): string {
+  return shortHash(layoutOf(path).read(path)?.lineagePrefix ?? "");
+}
+
 type Named = Pick<RecordFile, "blob" | "lineagePrefix" | "path">;
 
 /** A file's name need not tell its lineage, and two lineages can hold the same bytes. */
@@ -86,7 +91,7 @@ export class RecordIndex {
   add({ path, id, mode }: TreeFile): RecordFile | null {
     const sameBytes = this.copies.get(id);
     if (sameBytes?.path === path) return sameBytes;
-    const lineagePrefix = shortHash(layoutOf(path).read(path)?.lineagePrefix ?? "");
+    const lineagePrefix = lineagePrefixOf(path);
     if (!lineagePrefix) return null;
     const copy = { path, blob: id, lineagePrefix, anchors: [], tips: NO_TIPS, glance: undefined };
     if (isRegularFile(mode)) this.adopt(copy);

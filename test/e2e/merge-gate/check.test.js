@@ -331,3 +331,14 @@ test("--each gives a row for each first-parent commit of a period, also as CSV",
   expect(all[0]).toMatchObject({ status: "unreviewed", reviewer: null, override: null, record: null });
   expect((await repo.clone("--depth=2").run(...period)).json.error.code).toBe("incomplete_history");
 });
+
+test("--each passes a commit that removes a withdrawn record, and fails one that removes any other", async () => {
+  const repo = Repo.withChange();
+  const paths = [];
+  for (const goal of ["leaks", "sound"]) paths.push((await write(repo, result(), { goal })).report_path);
+  await repo.run("override", paths[0], "--withdraw", ...DECISION);
+  const base = repo.head();
+  for (const path of paths) repo.commit({ [path]: null });
+  const { commits } = (await repo.run("check", "--each", "--base", base)).json;
+  expect(commits.map(({ status }) => status)).toEqual(["ignored", "unreviewed"]);
+});
