@@ -1,4 +1,4 @@
-import { judgeLineage } from "../facts/judge-ledger.js";
+import { type CheckoutWork, judgeLineage, readCheckout } from "../facts/judge-ledger.js";
 import type { JudgedFinding } from "../judge/hearing.js";
 import { kindOf } from "../kinds/registry.js";
 import { readRecordFile } from "../ledger/read/locate.js";
@@ -42,12 +42,13 @@ export function storedPage(bytes: Buffer): string {
 
 /** One record, with its verdict and any overrides of it. */
 export function showRecord(options: RecordOptions): Promise<ShownRecord> {
+  let checkout: Promise<CheckoutWork> | undefined;
   const show = async ({ member, lineage, ledger, index, bytes }: OpenedRecord): Promise<ShownRecord> => {
     const { record } = member;
     const root = ledger?.repo.layout.root;
     const onDisk = root && member.anchors.length > 0 && readRecordFile(root, member.path);
     const isEdited = onDisk && sha256(onDisk) !== member.sha256;
-    const judged = await judgeLineage(ledger, lineage, index);
+    const judged = await judgeLineage(ledger, lineage, { index, checkout });
     const summary = summarize(member, judged);
     return {
       ...summary,
@@ -62,5 +63,10 @@ export function showRecord(options: RecordOptions): Promise<ShownRecord> {
       warnings: isEdited ? [`The file ${member.path} differs from the retained bytes, which are shown.`] : [],
     };
   };
-  return withRecord(options, show, catalogueLedger);
+  return withRecord(options, show, async (ledger) => {
+    // Git reads the checkout while the catalogue loads. Only a record with findings needs it, or minds if it fails.
+    checkout = readCheckout(ledger);
+    const settled = Promise.allSettled([checkout]);
+    return (await Promise.all([catalogueLedger(ledger), settled]))[0];
+  });
 }

@@ -66,6 +66,19 @@ export function ledgerFindingsIn(judged: JudgedLineage): LedgerFinding[] {
   });
 }
 
+/** The checkout's change, and the goals that are its own. */
+export interface CheckoutWork {
+  range: Awaited<ReturnType<typeof checkoutRange>>;
+  own: ReadonlySet<string>;
+}
+
+const NO_CHECKOUT: CheckoutWork = { range: null, own: new Set() };
+
+export async function readCheckout(ledger: Ledger): Promise<CheckoutWork> {
+  const range = await checkoutRange(ledger);
+  return range ? { range, own: new Set((await readBranchPast(ledger, range)).goals.keys()) } : NO_CHECKOUT;
+}
+
 /** Judges lineages of a ledger against the checkout, each together with the goals that bear on it. */
 class LedgerJudge {
   /** The lineages that name another goal, and those that they name. */
@@ -82,15 +95,14 @@ class LedgerJudge {
   static async open(ledger: Ledger, question: LedgerQuestion): Promise<LedgerJudge> {
     const { verdictsOnly = false, at } = question;
     const { repo } = ledger;
-    const [{ usual }, index, range] = await Promise.all([
+    const [{ usual }, index, { range, own }] = await Promise.all([
       usualBase(repo, ledger.settings.base),
       question.index ?? indexLedger(ledger),
-      verdictsOnly || at ? null : checkoutRange(ledger),
+      question.checkout ?? (verdictsOnly || at ? NO_CHECKOUT : readCheckout(ledger)),
     ]);
     const head =
       at ?? range?.head ?? (await repo.objects.resolveCommit("HEAD")) ?? emptyTree(repo.layout.format);
-    const own = range && (await readBranchPast(ledger, range)).goals;
-    const bearing = (lineage: Lineage): Bearing => (own?.has(goalOf(lineage) ?? "") ? "own" : "apart");
+    const bearing = (lineage: Lineage): Bearing => (own.has(goalOf(lineage) ?? "") ? "own" : "apart");
     const change =
       range || at ? { from: range?.from ?? head, head, changes: range?.changes ?? [], bearing } : undefined;
     const opened = new LedgerJudge(
@@ -138,6 +150,8 @@ export interface LedgerQuestion extends Pick<ReadOptions, "pick"> {
   at?: string;
   /** The records to go by. Default: all that the ledger holds. */
   index?: RecordIndex | undefined;
+  /** For a caller that has begun to read it. */
+  checkout?: Promise<CheckoutWork> | undefined;
   /** The lineages that are known to have no finding are left out. */
   needsFindings?: boolean;
 }
@@ -165,11 +179,11 @@ export async function forEachJudged(
 export async function judgeLineage(
   ledger: Ledger | null,
   lineage: Lineage,
-  index?: RecordIndex,
+  known: Pick<LedgerQuestion, "index" | "checkout"> = {},
 ): Promise<JudgedLineage> {
   const hasFindings = lineage.reports.some(({ record }) => record.authority.findings.length > 0);
   if (ledger && (hasFindings || prefixesNamedBy(lineage.members).length > 0))
-    return (await (await LedgerJudge.open(ledger, { index })).judge([lineage]))[0] as JudgedLineage;
+    return (await (await LedgerJudge.open(ledger, known)).judge([lineage]))[0] as JudgedLineage;
   const settings = ledger?.settings ?? DEFAULT_SETTINGS;
   return answerOn(
     lineage,
