@@ -16,7 +16,7 @@ const LARGE_MEMORY = 192 * 1024 * 1024;
 const watch = setInterval(async () => {
   if (process.memoryUsage.rss() < LARGE_MEMORY) return;
   clearInterval(watch);
-  (await import("node:v8")).setFlagsFromString("--heap-growing-percent=15");
+  (await import("node:v8")).setFlagsFromString("--heap-growing-percent=18");
 }, 250).unref();
 
 runProgram(process.argv.slice(2)).then((exitCode) => {

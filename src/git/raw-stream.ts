@@ -65,6 +65,8 @@ export async function streamRaw(
 }
 
 const COMMITS_PER_PROCESS = 5_000;
+/** A share reads only trees, and filling Git's usual 96 MiB with them takes longer than it saves. */
+const SMALL_CACHE = ["-c", "core.deltaBaseCacheLimit=32m"];
 
 /** How many Git processes share one long job. */
 export const PROCESSES_AT_ONCE = Math.min(availableParallelism(), 4);
@@ -86,7 +88,7 @@ export async function streamInShares<T>(
       .map(lineOf)
       .join("\n")}\n`;
     // Each waits for the one before it, and so passes its failure on.
-    streams.push(inBackground(streamRaw(repo, args, input, visit, streams.at(-1))));
+    streams.push(inBackground(streamRaw(repo, [...SMALL_CACHE, ...args], input, visit, streams.at(-1))));
   }
   await streams.at(-1);
 }
