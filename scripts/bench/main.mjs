@@ -1,7 +1,7 @@
 // npm run bench [-- FILTER...]   Prints a Markdown table. A filter keeps the rows whose id holds it.
 //   BENCH_DIR     keeps the built repositories in this folder, and uses them again
 //   BENCH_SCALE   multiplies every size, such as 0.01 for a quick trial (default 1)
-//   BENCH_RUNS    the number of timed runs of each job (default 21; 7 or 3 for the slow ones)
+//   BENCH_RUNS    the number of timed runs of each job (default 11; fewer for the slow ones)
 // A missed target is only reported. The exit code is 1 when a command failed.
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
@@ -48,7 +48,7 @@ const printRow = (cells) => console.log(`| ${cells.join(" | ")} |`);
 const milliseconds = (time) => `${Math.round(time).toLocaleString("en-US")} ms`;
 
 async function measuredCells(row) {
-  const { work, baseline, memory } = compare(await row.jobs(), runs ?? row.runs ?? 21, folder);
+  const { work, baseline, memory } = compare(await row.jobs(), runs ?? row.runs ?? 11, folder);
   const ratio = work / baseline;
   const isMet = ratio <= row.target && (memory.largest ?? memory.own) <= (row.memoryTarget ?? Infinity);
   return [
@@ -80,7 +80,7 @@ if (isChosen("site") && !BROWSERS.chromium)
   console.log("\nThe site was not measured: no chromium was found on PATH.");
 else if (isChosen("site")) {
   const ledger = await usualLedger(repositories, sizes.records);
-  const site = await measureSite(ledger, join(folder, "site"), runs ?? 21);
+  const site = await measureSite(ledger, join(folder, "site"), runs ?? 11);
   console.log(
     `\nThe site of ${site.records.toLocaleString("en-US")} records is built in ${milliseconds(site.build)}. Its list shows after ${milliseconds(site.open)}, with ${site.rows} rows in the page.`,
   );

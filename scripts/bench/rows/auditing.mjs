@@ -33,7 +33,7 @@ export function auditingRows(repositories, { records, manyRecords }) {
     work: `\`${command}\` of the whole ${what}, ${among}`,
     baseline: "`audit`",
     target: 3,
-    runs: 7,
+    runs: 5,
     async jobs() {
       const cwd = await ledger();
       return { work: JOBS[command](cwd, records), baseline: JOBS.audit(cwd, records) };
@@ -45,7 +45,7 @@ export function auditingRows(repositories, { records, manyRecords }) {
     baseline: `the same at ${text(records)}`,
     target: 12,
     memoryTarget,
-    runs: 3,
+    runs: command === "audit" ? 3 : 1,
     async jobs() {
       // Every version of the month indexes would come to tens of gigabytes, so both ledgers go without.
       const job = async (count) =>
@@ -72,7 +72,7 @@ export function auditingRows(repositories, { records, manyRecords }) {
       work: `\`blame\` of one file, ${among}`,
       baseline: "`git blame --first-parent` three times, and a `status`",
       target: 1,
-      runs: 7,
+      runs: 5,
       async jobs() {
         const cwd = await ledger();
         repositories.review(cwd);

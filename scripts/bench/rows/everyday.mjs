@@ -35,7 +35,7 @@ export function everydayRows(repositories, { records }) {
     work: `\`${command}\`, ${isFirst ? "first call" : "from the second call"}, ${among}`,
     baseline: "the read floor",
     target: isFirst ? FIRST_CALL_TARGETS[command] : 0.8,
-    runs: isFirst ? 7 : undefined,
+    runs: isFirst ? 5 : undefined,
     async jobs() {
       const cwd = await ledger();
       restore(cwd);
@@ -57,7 +57,7 @@ export function everydayRows(repositories, { records }) {
       work: `first \`sync\` of ${text(records)} anchors`,
       baseline: "one wildcard `git push` of them",
       target: 3,
-      runs: 7,
+      runs: 5,
       async jobs() {
         const source = await ledger();
         restore(source);
