@@ -1,4 +1,5 @@
 import { type CheckoutWork, judgeLineage, readCheckout } from "../facts/judge-ledger.js";
+import { promisorOf } from "../git/partial-clone.js";
 import type { JudgedFinding } from "../judge/hearing.js";
 import { kindOf } from "../kinds/registry.js";
 import { readRecordFile } from "../ledger/read/locate.js";
@@ -65,7 +66,8 @@ export function showRecord(options: RecordOptions): Promise<ShownRecord> {
   };
   return withRecord(options, show, async (ledger) => {
     // Git reads the checkout while the catalogue loads. Only a record with findings needs it, or minds if it fails.
-    checkout = readCheckout(ledger);
+    // In a partial clone that could mean a fetch, so there it waits until it is needed.
+    if (!(await promisorOf(ledger.repo))) checkout = readCheckout(ledger);
     const settled = Promise.allSettled([checkout]);
     return (await Promise.all([catalogueLedger(ledger), settled]))[0];
   });

@@ -1,5 +1,14 @@
 import type { Repository } from "./repository.js";
 
+/** The remote that missing objects are fetched from. Undefined for a clone that has everything. */
+export async function promisorOf(repo: Repository): Promise<string | undefined> {
+  const config = await repo.config();
+  return (
+    config.get("extensions.partialclone") ??
+    (await repo.remotes()).find((name) => config.get(`remote.${name}.promisor`) === "true")
+  );
+}
+
 /** A clone that lacks some objects, and fetches each one when it is asked for. */
 export class PartialClone {
   private constructor(
@@ -10,10 +19,7 @@ export class PartialClone {
 
   /** Null for a clone that has everything. */
   static async of(repo: Repository): Promise<PartialClone | null> {
-    const config = await repo.config();
-    const remote =
-      config.get("extensions.partialclone") ??
-      (await repo.remotes()).find((name) => config.get(`remote.${name}.promisor`) === "true");
+    const remote = await promisorOf(repo);
     if (!remote) return null;
     const listing = ["cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)"];
     return new PartialClone(remote, new Set(await repo.git.fields(listing, "\n")));
