@@ -2,7 +2,7 @@ import { deflateRawSync, inflateRawSync } from "node:zlib";
 
 const BLOCK_LENGTH = 256 * 1024;
 
-/** A long list of rows, kept as compressed JSON until it is printed. As objects they take some twenty times the memory. */
+/** A long list of rows, kept as compressed JSON until it is printed. As objects they take far more memory. */
 export class PackedList<T> {
   private readonly blocks: Buffer[] = [];
   private open = "";

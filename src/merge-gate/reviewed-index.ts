@@ -11,7 +11,7 @@ import type { Landings, Span } from "./series.js";
 /** What was last touched a quarter of a year before a commit is not what it carries. */
 export const SPENT_AFTER_MS = 92 * 86_400_000;
 /** Without a limit, each unreviewed commit would be compared with every review that its file has had. */
-export const MOST_SETTLED_TRIED = 10;
+const MOST_SETTLED_TRIED = 10;
 
 /** A lineage, as far as its records' outlines tell. */
 export interface OutlinedGoal {
@@ -115,12 +115,14 @@ export class ReviewedIndex {
   underWay(path: string, place: number, time: number): OutlinedGoal[] {
     const isUnderWay = (work: Work): boolean => {
       const { goal } = work;
-      if (goal.base >= place || goal.arrival < place || goal.time < time - SPENT_AFTER_MS) return false;
+      if (goal.base >= place || goal.arrival < place) return false;
       if (goal.base < 0 && goal.time > time + SPENT_AFTER_MS) return false;
       if (work.landed < 0) work.landed = this.line.landingOf(path, work.blob, goal.base) ?? NEVER;
       return work.landed >= place;
     };
-    return (this.byPath.get(path) ?? []).filter(isUnderWay).map(({ goal }) => goal);
+    return this.recentOn(path, time)
+      .filter(isUnderWay)
+      .map(({ goal }) => goal);
   }
 
   /** The recent goals on a file that are nearest in time. One of them may have been reverted, and applied again. */
