@@ -2,14 +2,28 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { isExpressionWithTypeArguments, isTypeReferenceNode } from "typescript/ast";
-import { SymbolFlags } from "typescript/sync";
+import { API, SymbolFlags } from "typescript/sync";
 import { expect, test } from "vitest";
-import { withExports } from "../../support/release/declarations.js";
 import { PROJECT, Repo } from "../../support/repo.js";
 
+/** Opens the built types, and hands `read` the checker and the symbol of each export. */
+function withExports(read) {
+  const api = new API({ cwd: PROJECT });
+  try {
+    const entry = join(PROJECT, "dist/types/index.d.ts");
+    const options = { strict: true, skipLibCheck: true, types: ["node"] };
+    const [project] = api.createSnapshot({ createPrograms: [{ rootFiles: [entry], options }] }).getProjects();
+    const { checker, program } = project;
+    const symbols = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)));
+    return read(checker, new Set(symbols.map((symbol) => checker.getAliasedSymbol(symbol))));
+  } finally {
+    api.close();
+  }
+}
+
 test("every type that a public declaration names can be imported", () => {
-  const hidden = withExports(PROJECT, (checker, exported) => {
-    const reached = new Set(exported.values());
+  const hidden = withExports((checker, exported) => {
+    const reached = new Set(exported);
     const visit = (node) => {
       const name = isTypeReferenceNode(node)
         ? node.typeName

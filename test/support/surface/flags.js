@@ -1,8 +1,8 @@
 // Every command's arguments and flags, read from its own help.
 import { cli, PROJECT } from "../repo.js";
 
-export async function flagLines(command, words = []) {
-  const { stdout } = await cli(PROJECT, [...words, "--help"], { command });
+export async function flagLines(words = []) {
+  const { stdout } = await cli(PROJECT, [...words, "--help"]);
   const listed = (heading) => new RegExp(`^${heading}:\\n((?: .*\\n)+)`, "m").exec(stdout)?.[1] ?? "";
   const name = ["review-report", ...words].join(" ");
   const usage = /^Usage: .*/.exec(stdout)[0];
@@ -18,6 +18,6 @@ export async function flagLines(command, words = []) {
     ...flags.flatMap(([, spellings, value]) =>
       spellings.split(", ").map((flag) => `${name} ${flag}${value ? " VALUE" : ""}`),
     ),
-    ...(await Promise.all(children.map(([, child]) => flagLines(command, [...words, child])))).flat(),
+    ...(await Promise.all(children.map(([, child]) => flagLines([...words, child])))).flat(),
   ];
 }

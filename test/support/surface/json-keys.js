@@ -30,6 +30,7 @@ async function delivery(step) {
   repo.publish();
   await step(repo, "status", GOAL);
   await step(repo, "freeze", GOAL);
+  await step(repo, "diff", GOAL);
   await step(repo, "write", [blocked, ...GOAL, "--no-retain"], "pending");
   const envelope = await step(repo, "resume", GOAL);
   await step(repo, "write", [blocked, ...GOAL]);
@@ -54,12 +55,18 @@ async function delivery(step) {
   await step(repo, "freeze", GOAL, "a fourth");
   await step(repo, "validate", [...GOAL, "--", "false"], "failing");
   await step(repo, "approve", [...GOAL, "--owner", "Tech lead", "--rationale", "Small."]);
+  await step(repo, "findings", ["--state", "all"]);
+  await step(repo, "stats", []);
+  await step(repo, "coverage", ["--since", "main"]);
+  await step(repo, "blame", ["src/limit.js"]);
   await step(repo, "sync", []);
   await step(repo, "reindex", []);
   await step(repo, "audit", []);
   await step(repo, "site", ["--out", join(scratch(), "site")]);
   await step(repo, "export", ["--format", "csv"]);
   await step(repo, "init", []);
+  await step(repo, "hooks install", []);
+  await step(repo, "hooks remove", []);
   await step(repo, "lint", [saved("empty.json", {})], "invalid");
   await step(repo, "schema", ["annex"]);
 }
@@ -71,6 +78,14 @@ async function closeout(step) {
     repo.commit({ "src/limit.js": `export const tries = ${tries};\n` });
   }
   await step(repo, "validate", [...GOAL, "--", "true"]);
+}
+
+async function decisions(step) {
+  const repo = Repo.withChange();
+  const words = ["dismiss", "accept", "close"];
+  await repo.retain(result(words.map((id) => finding({ id }))), ...GOAL);
+  for (const word of words)
+    await step(repo, `findings ${word}`, [word, "--owner", "Tech lead", "--reason", "It is the reset."]);
 }
 
 async function reviewers(step) {
@@ -114,14 +129,16 @@ async function contracts(step) {
   await step(repo, "contract promote", ["RL-1"]);
 }
 
-export async function jsonKeyLines(command) {
+export async function jsonKeyLines() {
   const lines = new Set();
   const step = async (repo, words, args, remark) => {
-    const { code, json } = await cli(repo.dir, ["--json", ...words.split(" "), ...args], { command });
+    const { code, json } = await cli(repo.dir, ["--json", ...words.split(" "), ...args]);
     const name = remark ? `${words} (${remark})` : words;
     for (const line of [`exits ${code}`, ...keysOf(json)]) lines.add(`${name} ${line}`);
     return json;
   };
-  await Promise.all([delivery, closeout, reviewers, documents, contracts].map((story) => story(step)));
+  await Promise.all(
+    [delivery, closeout, decisions, reviewers, documents, contracts].map((story) => story(step)),
+  );
   return [...lines];
 }
