@@ -13,6 +13,17 @@ class SlowFirst extends BaseSequencer {
   }
 }
 
+/** The dots would hide which tests did not run, and why. */
+const skipReasons = {
+  onTestRunEnd(modules) {
+    for (const module of modules)
+      for (const test of module.children.allTests("skipped")) {
+        const { note } = test.result();
+        if (note) console.log(`Skipped (${note}): ${module.relativeModuleId} > ${test.fullName}`);
+      }
+  },
+};
+
 const project = (name, more) => ({
   extends: true,
   test: { name, include: [`test/${name}/**/*.test.js`], ...more },
@@ -36,7 +47,7 @@ export default defineConfig({
     // Node loads the built library itself, which is quicker and smaller than through Vite.
     server: { deps: { external: [/\/dist\/library\//] } },
     sequence: { sequencer: SlowFirst },
-    reporters: ["dot"],
+    reporters: ["dot", skipReasons],
     setupFiles: ["test/support/environment.js"],
   },
 });

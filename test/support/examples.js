@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { needs } from "./programs.js";
 import { CLI, PROJECT } from "./repo.js";
 
 /** The first code block of a language in a page. */
@@ -12,6 +13,7 @@ export function example(page, language) {
 
 /** Runs a page's shell example in a repository, and gives its output. Any failing command throws. */
 export function runExample(page, repo) {
+  needs("bash");
   const script = `review-report() { "$NODE" "$CLI" "$@"; }\n${example(page, "sh")}`;
   return execFileSync("bash", ["-e", "-o", "pipefail", "-c", script], {
     cwd: repo.dir,

@@ -1,17 +1,18 @@
 // A stand-in for a code host. It keeps a repository, and runs the shell steps of the workflows that `init` writes.
-import { execFile, spawnSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { parse } from "yaml";
+import { needs } from "./programs.js";
 import { Repo, scratch } from "./repo.js";
 
 export const BOT = "github-actions[bot]";
-export const hasProgram = (name) => spawnSync(name, ["--version"]).status === 0;
 
 function bash(script, cwd, env) {
+  needs("bash");
   return new Promise((done) => {
     execFile(
       "bash",

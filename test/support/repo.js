@@ -16,6 +16,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
+import { needs } from "./programs.js";
 
 export const PROJECT = fileURLToPath(new URL("../..", import.meta.url));
 export const CLI = join(PROJECT, "dist/cli/main.js");
@@ -274,6 +275,7 @@ export function setHook(repo, name, script) {
 
 /** Makes a repository sign its commits with a new SSH key. Gives the key's line for an allowed-signers file. */
 export function signWithNewKey(repo, passphrase = "") {
+  needs("ssh-keygen");
   const key = join(scratch(), "key");
   execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", passphrase, "-C", "", "-f", key]);
   for (const [name, value] of Object.entries({

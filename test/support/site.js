@@ -5,6 +5,7 @@ import { pathToFileURL } from "node:url";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { buildSite } from "../../dist/library/index.js";
 import { BROWSERS, launchBrowser } from "../../scripts/browsers.mjs";
+import { lacks } from "./programs.js";
 import { scratch } from "./repo.js";
 
 export const PHONE = { width: 360, height: 640 };
@@ -26,11 +27,11 @@ export function textsIn(folder) {
  * An error in a page, or a request for anything but a local file, fails the test.
  */
 export function testsIn(name) {
-  if (!BROWSERS[name]) process.stderr.write(`Skipping the site's tests in ${name}, which is not on PATH.\n`);
   let launching;
   afterAll(async () => (await launching)?.close());
   return (title, body) =>
-    test.skipIf(!BROWSERS[name])(`${title} (${name})`, async () => {
+    test(`${title} (${name})`, async () => {
+      if (!BROWSERS[name]) lacks(name);
       launching ??= launchBrowser(name);
       const faults = [];
       await body(async (url, options = {}) => {

@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect } from "vitest";
+import { needs } from "./programs.js";
 import { CLI, PROJECT, scratch } from "./repo.js";
 
 /** Each `sh` block under a heading, or in the whole page, with the `text` block that directly follows it. */
@@ -39,6 +40,7 @@ function strictly(script) {
 
 /** Gives a function that runs steps in turn, each in the folder where the one before ended. */
 export function readerIn(folder, more = {}) {
+  needs("bash");
   const own = scratch();
   writeFileSync(join(own, "review-report"), `#!/bin/sh\nexec '${process.execPath}' '${CLI}' "$@"\n`, {
     mode: 0o755,

@@ -8,6 +8,7 @@ import { encodeRecord, reportAuthority } from "../../../src/record/encode.js";
 import { parseRecordName, recordName } from "../../../src/record/name.js";
 import { snapshotOf } from "../../../src/record/record.js";
 import { sealDelivery } from "../../../src/record/snapshot.js";
+import { needs } from "../../support/programs.js";
 import { CLI, cli, DECISION, finding, Repo, result, scratch, signWithNewKey } from "../../support/repo.js";
 
 const write = (repo, document, goal = "g") => writeReview({ cwd: repo.dir, goal, result: document });
@@ -365,6 +366,7 @@ describe("kinds of clone", () => {
   });
 
   test.runIf(process.platform === "linux")("a terminal gets a progress bar", async () => {
+    needs("script");
     const { repo } = await reviewed();
     expect(
       execFileSync("script", ["-qec", `"${process.execPath}" "${CLI}" audit`, "/dev/null"], {

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, onTestFinished, test } from "vitest";
+import { needs } from "../../support/programs.js";
 import { CLI, cli, commandCopy, finding, Repo, result, scratch } from "../../support/repo.js";
 
 async function connect(cwd) {
@@ -80,9 +81,9 @@ test("no other command loads the SDK, and the server ends with its input", async
     expect((await cli(repo.dir, args, { command: join(copy, "main.js") })).code).toBe(0);
 });
 
-const canMount = spawnSync("unshare", ["--map-root-user", "--mount", "true"]).status === 0;
-
-test.runIf(canMount)("where a sandbox mounts .git read-only, freeze and write say so and point here", () => {
+test("where a sandbox mounts .git read-only, freeze and write say so and point here", ({ skip }) => {
+  needs("unshare", "mount");
+  skip(spawnSync("unshare", ["--map-root-user", "--mount", "true"]).status !== 0, "needs user namespaces");
   const repo = Repo.withChange().put({ ".git/result.json": JSON.stringify(result()) });
   const sandbox = [
     "--map-root-user",

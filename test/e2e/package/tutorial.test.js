@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { needs } from "../../support/programs.js";
 import { finding, PROJECT, Repo, scratch } from "../../support/repo.js";
 import { hire } from "../../support/staff.js";
 import { readerIn, stepsOf } from "../../support/walkthrough.js";
@@ -23,6 +24,7 @@ test.each([
   ["a failure that is a success", { script: "true  # exits 1\n" }],
   ["no word of a failure", { script: "false\ntrue\n" }],
 ])("a page that shows %s fails", (_what, step) => {
+  needs("bash");
   expect(() => readerIn(scratch())([step])).toThrow(/expected/);
 });
 

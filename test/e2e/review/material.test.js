@@ -1,6 +1,7 @@
 // Reviewers see what the record claims, or the record says what they did not see.
 import { renameSync, rmSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
+import { needs } from "../../support/programs.js";
 import { finding, Repo, result } from "../../support/repo.js";
 import { failures, hire, staffed } from "../../support/staff.js";
 
@@ -132,6 +133,7 @@ test("a sparse, partial clone gives the whole tree, and without its remote says 
 });
 
 test("a file in Git LFS is checked out whole where the clone has it, and is named", async () => {
+  needs("git-lfs");
   const staff = hire({ spec: { read: ["data.bin", "lost.bin"] } });
   const repo = Repo.withChange();
   repo.git("lfs", "install", "--local", "--skip-repo");

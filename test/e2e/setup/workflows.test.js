@@ -1,6 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
-import { BOT, Host, hasProgram } from "../../support/host.js";
+import { BOT, Host } from "../../support/host.js";
+import { needs } from "../../support/programs.js";
 import { cli, finding, Repo, result, scratch } from "../../support/repo.js";
 
 const GITHUB = ".github/workflows/review-report.yml";
@@ -31,6 +32,7 @@ async function propose(repo, branch, files, { findings = [], from = "main" } = {
 
 /** A package whose gate passes everything. */
 function alwaysPassing() {
+  needs("tar", "gzip");
   const folder = new Repo(scratch()).put({
     "package/package.json": JSON.stringify({ name: "review-report", version: "9.0.0", bin: "pass.js" }),
     "package/pass.js": "#!/usr/bin/env node\nconsole.log('[]');\n",
@@ -102,10 +104,8 @@ describe.each([
   });
 });
 
-test("on GitHub a branch gets its findings on their lines, and one comment that follows the verdict", async ({
-  skip,
-}) => {
-  skip(!hasProgram("gh"), "needs gh");
+test("on GitHub a branch gets its findings on their lines, and one comment that follows the verdict", async () => {
+  needs("gh");
   const { repo, host } = await team([]);
   const others = [BOT, "someone", BOT].map((login, index) => ({
     id: index + 1,
@@ -133,6 +133,7 @@ test("on GitHub a branch gets its findings on their lines, and one comment that 
 });
 
 test("on GitLab a blocked branch gets a Code Quality report, with a pinned source and a review that only its anchor holds", async () => {
+  needs("tar", "gzip");
   const first = await team([]);
   const tool = Repo.init();
   execFileSync("tar", ["-xzf", first.repo.path(PIN), "--strip-components=1"], { cwd: tool.dir });
@@ -170,6 +171,7 @@ test("with its arrows uncommented, the workflow uploads the default branch's ope
 });
 
 test("the pinned copy is a whole program, which can pin itself again", async () => {
+  needs("tar", "gzip");
   const { repo } = await team([]);
   const folder = scratch();
   execFileSync("tar", ["-xzf", repo.path(PIN)], { cwd: folder });
@@ -182,8 +184,9 @@ test("the pinned copy is a whole program, which can pin itself again", async () 
   expect((await run("init", "--upgrade")).json).toMatchObject({ created: [], updated: [], commit: null });
 });
 
-test("actionlint passes the workflow, with and without code scanning", async ({ skip }) => {
-  skip(!hasProgram("actionlint"), "needs actionlint");
+test("actionlint passes the workflow, with and without code scanning", async () => {
+  // Without shellcheck, actionlint passes over the shell steps in silence.
+  needs("actionlint", "shellcheck");
   const { repo } = await team([]);
   const lint = (input) => spawnSync("actionlint", ["-"], { input, encoding: "utf8" });
   for (const workflow of [repo.read(GITHUB), withScanning(repo.read(GITHUB))])
