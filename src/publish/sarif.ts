@@ -106,11 +106,8 @@ function resultOf(finding: ExportedFinding, record: PublishedRecord): object {
     level: LEVELS[finding.severity],
     message: message(paragraphs.join("\n\n")),
     locations: [locationOf(finding, record)],
-    // Code scanning reads only the second. Its own hash of the line would merge two findings that share one.
-    partialFingerprints: {
-      "reviewReportFinding/v1": identity,
-      primaryLocationLineHash: `${identity.slice(0, 16)}:1`,
-    },
+    // GitHub's upload action adds `primaryLocationLineHash` itself, and warns of each one that is given.
+    partialFingerprints: { "reviewReportFinding/v1": identity },
     // SARIF wants this list on every result of a run, or on none.
     suppressions: acceptance
       ? [{ kind: "external", status: "accepted", justification: acceptance.reason }]

@@ -124,7 +124,7 @@ describe("a finding is at the head's lines", () => {
     const at = ({ properties, locations: [{ physicalLocation: place }] }) =>
       `${properties.id} ${place.artifactLocation.uri.replace(/^reports.*/, "report")} ${place.region.startLine}`;
     expect(results.map(at).sort()).toEqual(["left moved.js 21", "repeated moved.js 21", "whole report 1"]);
-    expect(new Set(results.map((one) => one.partialFingerprints.primaryLocationLineHash)).size).toBe(3);
+    expect(new Set(results.flatMap((one) => Object.values(one.partialFingerprints))).size).toBe(3);
   });
 });
 
