@@ -16,8 +16,6 @@ on:
 
 permissions:
   contents: read
-  pull-requests: write
-  #> security-events: write
 # One run at a time, so that the newest writes the comment last.
 concurrency: review-gate-${{ github.event.pull_request.number || github.ref }}
 
@@ -30,22 +28,44 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 15
     env:
-      TARGET: ${{ github.base_ref || github.event.merge_group.base_ref || github.ref }}
+      # One of GitHub's stacks lands on the stack's base. The branch below a pull request is its author's own.
+      TARGET: ${{ github.event.pull_request.stack.base.ref || github.base_ref || github.event.merge_group.base_ref || github.ref }}
       DEFAULT: ${{ github.event.repository.default_branch }}
       # In a merge queue, a change lands on the one ahead of it.
-      BASE: ${{ github.event.merge_group.base_sha || format('origin/{0}', github.base_ref) }}
+      BASE: ${{ github.event.merge_group.base_sha || format('origin/{0}', github.event.pull_request.stack.base.ref || github.base_ref) }}
       HEAD: ${{ github.event.pull_request.head.sha || github.event.merge_group.head_sha || github.sha }}
+    # GitHub keeps a check by its name and commit, but the verdict depends on the target. So only the default branch's
+    # is "review-gate", and any other is "review-gate (refs/heads/BRANCH)".
+    name: >-
+      ${{ (github.event.merge_group.base_ref || format('refs/heads/{0}', github.event.pull_request.stack.base.ref || github.base_ref || github.ref_name))
+      == format('refs/heads/{0}', github.event.repository.default_branch) && 'review-gate' || format('review-gate ({0})',
+      github.event.merge_group.base_ref || format('refs/heads/{0}', github.event.pull_request.stack.base.ref || github.base_ref || github.ref_name)) }}
+    permissions:
+      contents: read
+      pull-requests: write # for the comment
+      #> security-events: write
+      #> actions: read # the upload asks for its own run
     steps:
       # Before the checkout, so that nothing in the change can steer it.
-      - uses: actions/setup-node@v7
+      - uses: actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0
         with:
           node-version: 22
 
       # Every branch with its history, which brings the base and any ledger branch.
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           ref: ${{ env.HEAD }}
           fetch-depth: 0
+
+      # The comparison in the job's name ignores letter case, so a pass into "Main" would stand for one into "main".
+      - name: Make sure that the target is no other branch's double
+        run: |
+          branch="${TARGET#refs/heads/}"
+          alike=$(git for-each-ref --format='%(refname:lstrip=3)' refs/remotes/origin | grep -ciFx -- "$branch" || true)
+          if [ "$branch" != "$DEFAULT" ] && [ "$alike" -gt 1 ]; then
+            echo "Another branch differs from $branch only in letter case. Rename one of them, and run this job again."
+            exit 1
+          fi
 
       - name: Install the pinned review-report
         run: |

@@ -121,10 +121,14 @@ export class Host {
     return this.origin.git("show", `${this.origin.git("merge-tree", "--write-tree", base, head)}:${path}`);
   }
 
-  pullRequest({ branch, base = "main", fork, action = "synchronize" }) {
+  /** `stack` is the branch that one of GitHub's own stacks lands on. */
+  pullRequest({ branch, base = "main", stack, fork, action = "synchronize" }) {
     this.origin.git("fetch", "-q", (fork ?? this.origin).dir, `+${branch}:refs/pull/7/head`);
     const sha = this.origin.head("refs/pull/7/head");
-    const event = { action, pull_request: { number: 7, head: { sha } } };
+    const event = {
+      action,
+      pull_request: { number: 7, head: { sha }, stack: stack && { base: { ref: stack } } },
+    };
     const token = fork ? "read-only" : "may-write";
     return this.runActions(
       { event_name: "pull_request", base_ref: base, ref: "refs/pull/7/merge", token, event },
@@ -133,11 +137,11 @@ export class Host {
   }
 
   /** Squashes a branch onto a commit, as a merge queue or a merge train does. */
-  enqueue(branch, onto) {
+  enqueue(branch, onto, target = "main") {
     const tree = this.origin.git("merge-tree", "--write-tree", onto, branch);
     const commit = this.origin.git("commit-tree", "-p", onto, "-m", branch, tree);
-    this.origin.git("update-ref", `refs/heads/gh-readonly-queue/main/${branch}`, commit);
-    return { base_sha: this.origin.head(onto), head_sha: commit, base_ref: "refs/heads/main" };
+    this.origin.git("update-ref", `refs/heads/gh-readonly-queue/${target}/${branch}`, commit);
+    return { base_sha: this.origin.head(onto), head_sha: commit, base_ref: `refs/heads/${target}` };
   }
 
   mergeGroup(merge_group) {
@@ -148,7 +152,7 @@ export class Host {
     );
   }
 
-  /** Gives null when the event does not start the workflow. */
+  /** Gives null when the event does not start the workflow. `name` is the check's, by which a ruleset requires it. */
   async runActions(github, text) {
     const workflow = parse(text);
     const { event_name, event } = github;
@@ -171,7 +175,8 @@ export class Host {
       GITHUB_PATH: temp.path("path"),
       RUNNER_TEMP: temp.dir,
     };
-    const run = { ok: true, log: "" };
+    const { name } = filled({ name: job.name ?? "review-gate" }, context);
+    const run = { ok: true, log: "", name, permissions: job.permissions ?? workflow.permissions };
     for (const step of job.steps) {
       const condition = step.if?.replace(/^\$\{\{(.*)\}\}$/, "$1") ?? "true";
       if (!evaluate(condition, context) || (!run.ok && !condition.includes("cancelled()"))) continue;

@@ -1,5 +1,6 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
 import { BOT, Host } from "../../support/host.js";
 import { needs } from "../../support/programs.js";
 import { cli, finding, Repo, result, scratch } from "../../support/repo.js";
@@ -104,6 +105,51 @@ describe.each([
   });
 });
 
+describe("on GitHub, where a check is kept by its name and commit", () => {
+  async function stacked() {
+    const { repo, host } = await team([]);
+    await propose(repo, "lower", { "src/lower.js": "x\n" }, { findings: null });
+    await propose(repo, "upper", { "src/upper.js": "y\n" }, { from: "lower" });
+    return { repo, host };
+  }
+
+  test("a pass into another branch has another name than the failure into the default one", async () => {
+    const { host } = await stacked();
+    const [intoMain, intoLower] = [
+      { ok: false, name: "review-gate" },
+      { ok: true, name: "review-gate (refs/heads/lower)" },
+    ];
+    expect(await host.pullRequest({ branch: "upper" })).toMatchObject(intoMain);
+    expect(await host.pullRequest({ branch: "upper", base: "lower" })).toMatchObject(intoLower);
+    // A queue waits for the same name as its pull requests.
+    expect(await host.mergeGroup(host.enqueue("upper", "main"))).toMatchObject(intoMain);
+    expect(await host.mergeGroup(host.enqueue("upper", "lower", "lower"))).toMatchObject(intoLower);
+  });
+
+  test("a target that differs from another branch only in letter case never passes", async () => {
+    const { repo, host } = await stacked();
+    repo.git("push", "-q", "origin", "lower:refs/heads/Main");
+    expect(await host.pullRequest({ branch: "upper", base: "Main" })).toMatchObject({
+      ok: false,
+      log: expect.stringContaining("only in letter case"),
+    });
+    await propose(repo, "honest", { "src/honest.js": "z\n" });
+    expect((await host.pullRequest({ branch: "honest" })).ok).toBe(true);
+  });
+
+  test("a pull request in one of GitHub's stacks takes the pin and the settings from the stack's base", async () => {
+    const { repo, host } = await team([]);
+    const lax = { [PIN]: alwaysPassing(), ".review-report.json": '{"unreviewed_ok": ["*"]}' };
+    await propose(repo, "lower", lax, { findings: null });
+    await propose(repo, "upper", { "src/upper.js": "y\n" }, { from: "lower", findings: null });
+    expect(await host.pullRequest({ branch: "upper", base: "lower", stack: "main" })).toMatchObject({
+      ok: false,
+      name: "review-gate",
+      log: expect.stringContaining("file=src/upper.js,title=unreviewed"),
+    });
+  });
+});
+
 test("on GitHub a branch gets its findings on their lines, and one comment that follows the verdict", async () => {
   needs("gh");
   const { repo, host } = await team([]);
@@ -164,9 +210,10 @@ test("with its arrows uncommented, the workflow uploads the default branch's ope
   await propose(repo, "merged", { "src/limit.js": "let tries = 5;\n" }, debt("here"));
   await repo.run("sync");
   repo.git("push", "-q", "origin", "merged:main");
-  const push = { event_name: "push", ref: "refs/heads/main", sha: repo.head(), event: {} };
+  const push = { event_name: "push", ref: "refs/heads/main", ref_name: "main", sha: repo.head(), event: {} };
   expect(await host.runActions(push, repo.read(GITHUB))).toBeNull();
-  const { ok, uploaded } = await host.runActions(push, withScanning(repo.read(GITHUB)));
+  const { ok, uploaded, permissions } = await host.runActions(push, withScanning(repo.read(GITHUB)));
+  expect(permissions).toMatchObject({ "security-events": "write", actions: "read" });
   expect([ok, uploaded.runs[0].results.map(({ properties }) => properties.id)]).toEqual([true, ["here"]]);
 });
 
@@ -182,6 +229,12 @@ test("the pinned copy is a whole program, which can pin itself again", async () 
   });
   expect((await run("list")).json.records).toMatchObject([{ verdict: "approved" }]);
   expect((await run("init", "--upgrade")).json).toMatchObject({ created: [], updated: [], commit: null });
+});
+
+test("the workflow names each action by its commit, and gives only its own job the right to write", async () => {
+  const { permissions, jobs } = parse((await team([])).repo.read(GITHUB));
+  expect(permissions).toEqual({ contents: "read" });
+  for (const { uses } of jobs["review-gate"].steps) if (uses) expect(uses).toMatch(/@[0-9a-f]{40}$/);
 });
 
 test("actionlint passes the workflow, with and without code scanning", async () => {
