@@ -13,7 +13,7 @@ import { asLatin1, commandLine } from "../support/text.js";
 
 export interface FileFates {
   created: string[];
-  /** Files that gained our lines or keys, and a pin that was replaced. */
+  /** Files that gained our lines or keys, and those that an upgrade replaced or refreshed. */
   updated: string[];
   /** Files that were there already, and were left as they are. */
   kept: string[];
@@ -23,10 +23,6 @@ export interface FileFates {
 
 /** A file's content from the one that it has. Null is no file. */
 export type Rewrite = (before: Buffer | null) => Buffer | null;
-
-export function unlessPresent(content: string | Buffer): Rewrite {
-  return (before) => before ?? Buffer.from(content);
-}
 
 export function withLines(lines: readonly string[]): Rewrite {
   return (before) => {
@@ -94,7 +90,7 @@ export async function commitCommandFor(
 }
 
 /** Whether a file is there, and is reached through no link. Git refuses to speak of any other. */
-function isPlainPath(root: string, path: string): boolean {
+export function isPlainPath(root: string, path: string): boolean {
   const folder = dirname(join(root, path));
   return existsSync(join(root, path)) && realpathSync.native(folder) === folder;
 }

@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import skill from "../../templates/skill/SKILL.md?raw";
 import { shortRefName, symbolicTarget } from "../git/refs.js";
-import { type Ledger, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
+import { type Ledger, pathFromHere, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
 import { usualBase } from "../ledger/read/base-choice.js";
 import {
   isRetainableRef,
@@ -13,26 +13,29 @@ import {
 } from "../settings/settings.js";
 import { invalidValue, type Problem, requireNoProblems, seeHelp } from "../support/errors.js";
 import { readIfPresent } from "../support/files.js";
+import { EARLIER } from "./earlier.js";
+import { GITLAB_PIPELINE } from "./gitlab-pipeline.js";
 import type { HookChange } from "./hook-change.js";
 import {
   commitCommandFor,
   type FileFates,
+  isPlainPath,
   type Rewrite,
   rewriteFiles,
-  unlessPresent,
   withLines,
 } from "./init-files.js";
 import { planSettings, type SettingsFlags } from "./init-settings.js";
 import { PINNED_COPY, PINNED_SOURCE, pinOf } from "./pin.js";
 import { installPushHook } from "./push-hook.js";
-import { CI_HOSTS, type CiHost, GITLAB_PIPELINE, WORKFLOW_FILES, workflowFor } from "./workflows.js";
+import { type Editions, refreshed } from "./refresh.js";
+import { CI_HOSTS, type CiHost, WORKFLOW_FILES, workflowFor } from "./workflows.js";
 
 export interface InitOptions extends RepositoryOptions, SettingsFlags {
   /** `github` or `gitlab`. Default: the one whose workflow is there; with `team`, the remote's; else `github`. */
   ci?: string;
   /** Where CI gets this tool. Default: a copy of it, kept in the repository. */
   package?: string;
-  /** Replace the pin. */
+  /** Replace the pin, and bring the skill and the workflow up to this release. */
   upgrade?: boolean;
 }
 
@@ -43,7 +46,7 @@ export interface Initialized extends FileFates {
   hook: HookChange | null;
   /** The command that commits the files. Null when HEAD has them all. */
   commit: string | null;
-  /** What a person must switch on at the host. */
+  /** What a person must switch on at the host. With `upgrade`, only what that calls for. */
   host_steps: string[];
   warnings: string[];
 }
@@ -129,7 +132,26 @@ async function pinRewrites({ repo }: Ledger, options: InitOptions): Promise<[str
   ];
 }
 
-/** Sets a repository up. Every other command works without it. It replaces no file but a pin, and commits nothing. */
+/** A file of ours that is there stays, unless `upgrade` refreshes it. One that a link leads to is not ours to write. */
+async function ownRewrites(
+  { repo }: Ledger,
+  files: [path: string, editions: Editions][],
+  { upgrade }: InitOptions,
+): Promise<{ rewrites: [string, Rewrite][]; notes: string[] }> {
+  const rewrites: [string, Rewrite][] = [];
+  const notes: string[] = [];
+  for (const [path, editions] of files) {
+    const file = join(repo.root, path);
+    const before =
+      upgrade && isPlainPath(repo.root, path) && lstatSync(file).isFile() ? readIfPresent(file) : null;
+    const fresh = before && (await refreshed(repo, pathFromHere(repo, path), before, editions));
+    rewrites.push([path, (present) => fresh?.content ?? present ?? Buffer.from(editions.text)]);
+    if (fresh?.note) notes.push(fresh.note);
+  }
+  return { rewrites, notes };
+}
+
+/** Sets a repository up. Every other command works without it. It loses no edit, and commits nothing. */
 export function initRepository(options: InitOptions = {}): Promise<Initialized> {
   return withLedger(options, async (ledger) => {
     const { repo, remotes } = ledger;
@@ -139,12 +161,18 @@ export function initRepository(options: InitOptions = {}): Promise<Initialized> 
     const settings = await parseSettings(content);
     const host = await hostOf(ledger, options);
     const workflow = await workflowFor(host, repo.root, await mainBranch(ledger));
+    const skills = { text: skill, earlier: EARLIER.skill };
+    const own = await ownRewrites(
+      ledger,
+      [...SKILL_FILES.map((path): [string, Editions] => [path, skills]), [WORKFLOW_FILES[host], workflow]],
+      options,
+    );
+    notes.push(...own.notes, ...workflow.notes);
 
     const rewrites = new Map<string, Rewrite>([
       [SETTINGS_FILE, () => content],
-      ...SKILL_FILES.map((path) => [path, unlessPresent(skill)] as const),
-      [WORKFLOW_FILES[host], unlessPresent(workflow.text)],
-      ...workflow.additions.map(([path, lines]) => [path, withLines(lines)] as const),
+      ...own.rewrites,
+      ...[...workflow.files].map(([path, bytes]) => [path, () => bytes] as const),
       ...(await pinRewrites(ledger, options)),
       [".gitattributes", withLines(attributeLines(settings, team))],
     ]);
@@ -158,10 +186,6 @@ export function initRepository(options: InitOptions = {}): Promise<Initialized> 
     const rewriteIt = `To take this release's, delete it and run \`review-report init --ci ${host}\`.`;
     if (!written.includes(PINNED_COPY))
       warnings.push(`${WORKFLOW_FILES[host]} does not use the pin. ${rewriteIt}`);
-    else if (upgrade && written.replaceAll("\r\n", "\n") !== workflow.text)
-      notes.push(
-        `${WORKFLOW_FILES[host]} is kept, and differs from the one that this release writes. ${rewriteIt}`,
-      );
     if (!team && !upgrade && remotes.length > 0)
       notes.push(
         "This repository has a remote. If you merge through pull requests, run `review-report init --team`.",
@@ -173,12 +197,17 @@ export function initRepository(options: InitOptions = {}): Promise<Initialized> 
     const { command, leftOut } = await commitCommandFor(repo, paths, { optional: SKILL_FILES, message });
     if (leftOut.length > 0)
       notes.push(`Your ignore rules keep these out of the commit: ${leftOut.join(", ")}.`);
+    const isNew = !upgrade || fates.created.includes(WORKFLOW_FILES[host]);
+    const isChanged = [WORKFLOW_FILES[host], ...workflow.files.keys()].some(
+      (path) => !fates.kept.includes(path),
+    );
+    const upgradeSteps = isChanged ? workflow.upgradeSteps : [];
     return {
       ...fates,
       notes,
       hook,
       commit: command,
-      host_steps: [...workflow.steps, ...ledgerSteps(settings)],
+      host_steps: isNew ? [...workflow.steps, ...ledgerSteps(settings)] : upgradeSteps,
       warnings,
     };
   });

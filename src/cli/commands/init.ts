@@ -15,12 +15,10 @@ function describe(done: Initialized, { team, upgrade }: InitOptions): string[] {
           "The hook and the gate judge that commit like any other, so they will call it unreviewed. Review it, or get it onto the default branch before you require the check.",
         ]
       : commit,
-    upgrade
-      ? []
-      : titledLines(
-          "Then, at the host:",
-          done.host_steps.map((step, index) => `  ${index + 1}. ${step}`),
-        ),
+    titledLines(
+      "Then, at the host:",
+      done.host_steps.map((step, index) => `  ${index + 1}. ${step}`),
+    ),
     team ? ["Each teammate installs the tool, and runs `review-report hooks install` in their clone."] : [],
     upgrade
       ? []
@@ -35,7 +33,7 @@ export const command: CommandSpec<InitOptions> = {
   name: "init",
   summary: "Set up a repository: settings, a CI workflow and instructions for agents",
   details:
-    "Reviewing works without it. It also writes the pin, which is the release of this tool that CI runs. It commits nothing and replaces no file, except that --upgrade replaces the pin. It adds its lines to .gitattributes and to any .prettierignore.",
+    "Reviewing works without it. It also writes the pin, which is the release of this tool that CI runs. It commits nothing and replaces no file, except that --upgrade replaces the pin, and merges this release's skill and workflow with your edits to them. It adds its lines to .gitattributes, to any .prettierignore, and on GitLab to the pipeline.",
   examples: [
     "review-report init --team",
     "review-report init --team --ci gitlab",
@@ -49,7 +47,7 @@ export const command: CommandSpec<InitOptions> = {
       )
       .option("--ci <host>", `${CI_HOSTS.join(" or ")} (default: github, or with --team the remote's)`)
       .option("--package <source>", "have CI install this fixed source, in place of a copy of this release")
-      .option("--upgrade", "pin this release, or --package, in place of the one that is pinned")
+      .option("--upgrade", "pin this release, or --package, and refresh the skill and the workflow")
       .option("--pull-requests", "keep no shared index or log, on which pull requests would conflict")
       .option("--ledger-branch <name>", "keep every record on this branch")
       .option(

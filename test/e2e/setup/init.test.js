@@ -1,8 +1,10 @@
 import { execFileSync } from "node:child_process";
+import { readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { initRepository } from "../../../dist/library/index.js";
-import { cli, finding, problemPaths, Repo, result } from "../../support/repo.js";
+import { cli, finding, PROJECT, problemPaths, Repo, result } from "../../support/repo.js";
 
 const PACKAGE_JSON = JSON.stringify({ scripts: { test: "vitest run" } });
 const SOURCE = `git+https://example.invalid/tools/review-report.git#${"a".repeat(40)}`;
@@ -136,7 +138,7 @@ describe("the pin", () => {
     expect(problemPaths(await repo.run("init", "--upgrade"))).toEqual(["--package"]);
   });
 
-  test("is not used by a workflow that an earlier release wrote, which stays until it is deleted", async () => {
+  test("is not used by a workflow of the team's own, which stays until it is deleted", async () => {
     const path = ".github/workflows/review-report.yml";
     const repo = project({ [path]: "name: Review gate\n" });
     const [warning] = (await repo.run("init", "--upgrade")).json.warnings;
@@ -162,16 +164,168 @@ test("GitLab is known by its remote, and a pipeline that is there keeps its text
   ]);
   const upgraded = await repo.put({ ".gitlab/review-report.yml": null }).run("init", "--upgrade");
   expect(upgraded.json).toMatchObject({ created: [".gitlab/review-report.yml"], updated: [] });
+});
 
-  for (const [theirs, step] of [
-    ["include:\n  - template: Other.yml\n  # - local: .gitlab/review-report.yml\n", /^Add "- local:/],
-    ["{ build: { script: make } }\n", /^Add "- local:/],
-    ["build:\n\tscript: make\n", /not valid YAML.*line 2/],
-  ]) {
-    const { host_steps } = await initRepository({
-      cwd: repo.put({ ".gitlab-ci.yml": theirs }).dir,
-      ci: "GitLab",
-    });
-    expect([host_steps[0], repo.read(".gitlab-ci.yml")]).toEqual([expect.stringMatching(step), theirs]);
+describe("a GitLab pipeline that would leave the gate out", () => {
+  const GATE = "local: .gitlab/review-report.yml";
+  const INCLUDE = `include:\n  - ${GATE}\n`;
+  const RULE = 'if: $CI_PIPELINE_SOURCE == "merge_request_event"';
+  const ruled = (...rules) =>
+    `${INCLUDE}workflow:\n  rules:\n${rules.map((rule) => `    - ${rule}\n`).join("")}`;
+  const never = (condition) => `${condition}\n      when: never`;
+  const BRANCH = "if: $CI_COMMIT_BRANCH";
+  const DRAFT = never("if: $CI_MERGE_REQUEST_TITLE =~ /^Draft/");
+  const init = (repo) => initRepository({ cwd: repo.dir, ci: "GitLab", package: SOURCE });
+
+  test.each([
+    [
+      `\ufeffinclude: # é\r\n- a.yml\r\n# - ${GATE}\r\n`,
+      `\ufeffinclude: # é\r\n- ${GATE}\r\n- a.yml\r\n# - ${GATE}\r\n`,
+    ],
+    ["include: 'a.yml' # ours\n", `include: [{ ${GATE} }, 'a.yml'] # ours\n`],
+    ["include: [a.yml]\n", `include: [{ ${GATE} }, a.yml]\n`],
+    [
+      "include:\n  project: p\n  file: f\nb: {}\n",
+      `include:\n  - ${GATE}\n  - project: p\n    file: f\nb: {}\n`,
+    ],
+    ["include:\nb: {}\n", `${INCLUDE}b: {}\n`],
+    ["spec: {}\n---\nb: {}\n", `spec: {}\n---\nb: {}\n${INCLUDE}`],
+    [ruled(never(RULE), "when: always"), ruled(RULE, never(RULE), "when: always")],
+    [ruled(BRANCH).trimEnd(), ruled(BRANCH, RULE)],
+    [`${ruled(BRANCH)}\n# Jobs\nb: {}\n`, `${ruled(BRANCH, RULE)}\n# Jobs\nb: {}\n`],
+    [ruled(BRANCH, DRAFT, RULE), ruled(BRANCH, RULE, DRAFT, RULE)],
+    [ruled(`${RULE}\n      changes: [src/*]`), ruled(`${RULE}\n      changes: [src/*]`, RULE)],
+    [ruled(`${RULE} && $DEPLOY`), ruled(`${RULE} && $DEPLOY`, RULE)],
+    [
+      ruled("if: $A && ($B || $CI_MERGE_REQUEST_IID || $C)"),
+      ruled("if: $A && ($B || $CI_MERGE_REQUEST_IID || $C)", RULE),
+    ],
+    [
+      `${INCLUDE}workflow: { rules: [{ ${BRANCH} }] }\n`,
+      `${INCLUDE}workflow: { rules: [{ ${BRANCH} }, { ${RULE} }] }\n`,
+    ],
+  ])("is mended once, and keeps its text: %j", async (theirs, mended) => {
+    const repo = Repo.init().put({ ".gitlab-ci.yml": theirs });
+    await init(repo);
+    expect(repo.read(".gitlab-ci.yml")).toBe(mended);
+    expect((await init(repo)).updated).toEqual([]);
+  });
+
+  test.each([
+    ruled(RULE, BRANCH),
+    ruled(
+      never(`${BRANCH} && $CI_OPEN_MERGE_REQUESTS`),
+      never("if: $CI_COMMIT_TAG =~ /^v1/"),
+      "when: always",
+    ),
+    ruled(
+      never("if: $CI_PIPELINE_SOURCE == 'push'"),
+      `${BRANCH} == $CI_DEFAULT_BRANCH || $CI_MERGE_REQUEST_IID`,
+    ),
+    `${INCLUDE}workflow:\n  name: Ours\n`,
+  ])("is told from one that does not: %j", async (theirs) => {
+    const { kept, notes } = await init(Repo.init().put({ ".gitlab-ci.yml": theirs }));
+    expect([kept, notes]).toEqual([[".gitlab-ci.yml"], []]);
+  });
+
+  test("is mended in the included file that has the rules, which the commit takes in", async () => {
+    const rules = ruled(BRANCH).replace(INCLUDE, "");
+    const repo = project({ ".gitlab-ci.yml": "include:\n  - /ci/all.yml\n", "ci/rules.yml": rules });
+    repo.commit({ "ci/all.yml": "include: [ci/all.yml, { local: ci/rules.yml }]\n" });
+    const { notes, host_steps, commit } = await init(repo);
+    shell(repo.dir, commit);
+    expect([repo.git("status", "--porcelain"), repo.read("ci/rules.yml")]).toEqual([
+      "",
+      `${rules}    - ${RULE}\n`,
+    ]);
+    expect([notes[0], host_steps[0]].join()).toMatch(/ci\/rules.yml.*no gate.*your other jobs/);
+  });
+
+  const WITH_VARIABLES = `${RULE}\n      variables: { A: b }`;
+  const TEMPLATE = (name) => `${INCLUDE}  - template: Workflows/${name}-Pipelines.gitlab-ci.yml\n`;
+  test.each([
+    ["{ build: { script: make } }\n", `Add "- ${GATE}"`, `{ include: [${GATE}] }\n`],
+    ["build:\n\tscript: make\n", "Mend it", "build:\n  script: make\n"],
+    [ruled(DRAFT, WITH_VARIABLES), RULE, ruled(WITH_VARIABLES, DRAFT)],
+    [ruled("!reference [.a, rules]"), RULE, ruled(RULE, "!reference [.a, rules]")],
+    [`.a: &a\n  - ${BRANCH}\n${INCLUDE}workflow:\n  rules: *a\n`, RULE, ruled(RULE, BRANCH)],
+    [TEMPLATE("Branch"), "Workflows/MergeRequest-Pipelines", TEMPLATE("MergeRequest")],
+  ])("is refused where only its owner can mend it: %j", async (theirs, hint, mended) => {
+    const repo = project({ ".gitlab-ci.yml": theirs });
+    await expect(init(repo)).rejects.toMatchObject({ hint: expect.stringContaining(hint) });
+    expect(repo.git("status", "--porcelain")).toBe("");
+    expect((await init(repo.put({ ".gitlab-ci.yml": mended }))).created).toContain(
+      ".gitlab/review-report.yml",
+    );
+  });
+});
+
+describe("--upgrade", () => {
+  const WORKFLOW = ".github/workflows/review-report.yml";
+  const SKILLS = [".claude", ".agents"].map((folder) => `${folder}/skills/review-report/SKILL.md`);
+  const template = (path) => readFileSync(join(PROJECT, "templates", path), "utf8");
+  const OLD_SKILL = template("earlier/0.1.0/SKILL.md");
+  const OLD = template("earlier/0.1.0/github.yml").replace("{{branch}}", '"main"');
+  const released = (workflow = OLD) =>
+    project({ [WORKFLOW]: workflow, ...Object.fromEntries(SKILLS.map((path) => [path, OLD_SKILL])) });
+  const upgrade = (repo) => repo.run("init", "--upgrade", "--package", SOURCE);
+  async function today() {
+    const repo = project();
+    await initRepository({ cwd: repo.dir, package: SOURCE });
+    return repo.read(WORKFLOW);
   }
+
+  test("refreshes the skill and the workflow, and prints what to change at the host, once", async () => {
+    const repo = released();
+    const { stdout } = await repo.runText("init", "--upgrade");
+    expect(stdout).toMatch(/Then, at the host:\n {2}1\. .*"review-gate \(refs\/heads\/BRANCH\)".*\n$/);
+    shell(repo.dir, /^ {2}(git add .*)$/m.exec(stdout)[1]);
+    expect(repo.read(WORKFLOW)).toBe(await today());
+    for (const path of SKILLS) expect(repo.read(path)).toBe(template("skill/SKILL.md"));
+    expect((await repo.run("init", "--upgrade")).json).toMatchObject({
+      commit: null,
+      host_steps: [],
+      notes: [],
+    });
+  });
+
+  test("is the only way in which they change", async () => {
+    expect((await released().run("init")).json.kept).toEqual([...SKILLS, WORKFLOW]);
+  });
+
+  test("keeps code scanning, other edits whether committed or not, and line ends", async () => {
+    const committed = (text) =>
+      text
+        .replaceAll("#> ", "")
+        .replace("ubuntu-latest", "[self-hosted] # café")
+        .replace("timeout-minutes: 15", "timeout-minutes: 5")
+        .replace(/actions\/checkout@.*/, "actions/checkout@v8")
+        .replaceAll("\n", "\r\n");
+    const uncommitted = (text) => text.replace("node-version: 22", "node-version: 24");
+    const repo = released(committed(OLD)).put({ [WORKFLOW]: uncommitted(committed(OLD)) });
+    const { json } = await upgrade(repo);
+    expect(repo.read(WORKFLOW)).toBe(uncommitted(committed(await today())));
+    expect(json.notes).toEqual([`${WORKFLOW} keeps your edits, and the commit takes them in.`]);
+  });
+
+  test.each([
+    ["pull-requests: write", "pull-requests: read", 'at "pull-requests: read"'],
+    ["    runs-on:", "    name: Ours\n    runs-on:", 'at "name: >-"'],
+  ])("writes nothing when an edit clashes, and its hint loses none: %s", async (from, to, where) => {
+    const theirs = OLD.replace(from, to);
+    const repo = released(theirs);
+    const { error } = (await upgrade(repo)).json;
+    expect(error.problems).toEqual([{ path: WORKFLOW, message: expect.stringContaining(where) }]);
+    expect(repo.git("status", "--porcelain")).toBe("");
+    shell(repo.dir, /`(mv .*?)`/.exec(error.hint)[1]);
+    expect((await upgrade(repo)).json.host_steps.join()).toContain("review-gate (refs/heads/BRANCH)");
+    expect([repo.read(WORKFLOW), repo.read(`${WORKFLOW}.old`)]).toEqual([await today(), theirs]);
+  });
+
+  test("leaves alone a skill that is the team's own, and one behind a link", async () => {
+    const repo = released().put({ [SKILLS[0]]: null, [SKILLS[1]]: "Our way.\n", "shared.md": OLD_SKILL });
+    symlinkSync(repo.path("shared.md"), repo.path(SKILLS[0]));
+    const { json } = await upgrade(repo);
+    expect([json.kept, json.notes]).toEqual([SKILLS, [expect.stringContaining(`${SKILLS[1]} is your own`)]]);
+  });
 });
