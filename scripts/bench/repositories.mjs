@@ -99,6 +99,8 @@ export function repositoriesIn(folder) {
       git(folder, "init", "--quiet", "--bare", remote);
       git(remote, "config", "receive.autogc", "false");
       git(copyPath, "remote", "set-url", "origin", remote);
+      // A record goes only to a remote that has what it reviews.
+      git(dir, "push", "--quiet", remote, "main");
     },
   };
 }

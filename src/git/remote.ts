@@ -43,14 +43,22 @@ async function runRemote(
   }
 }
 
+function refsIn(listing: string): Ref[] {
+  return [...listing.matchAll(/^([0-9a-f]+)\t(.+)$/gm)].map(([, id = "", name = ""]) => ({ id, name }));
+}
+
+/** `address` is the remote's name, or one of its URLs. */
+export async function listBranchesAndTags(repo: Repository, remote: string, address: string): Promise<Ref[]> {
+  return refsIn(await runRemote(repo, remote, ["ls-remote", "--refs", "--heads", "--tags", "--", address]));
+}
+
 /** The remote's refs that match any of the patterns. */
 export async function listRemoteRefs(
   repo: Repository,
   remote: string,
   patterns: readonly string[],
 ): Promise<Ref[]> {
-  const output = await runRemote(repo, remote, ["ls-remote", "--refs", "--", remote, ...patterns]);
-  return [...output.matchAll(/^([0-9a-f]+)\t(.+)$/gm)].map(([, id = "", name = ""]) => ({ id, name }));
+  return refsIn(await runRemote(repo, remote, ["ls-remote", "--refs", "--", remote, ...patterns]));
 }
 
 /** Fetches exactly these refspecs: no pruning, tags or configured mapping can touch another ref. */
@@ -61,6 +69,8 @@ export async function fetchRefs(
 ): Promise<void> {
   const flags = [
     "--quiet",
+    // One transaction, so that a reference-transaction hook does not run for each of many anchors.
+    "--atomic",
     "--no-prune",
     "--no-tags",
     "--no-write-fetch-head",

@@ -9,6 +9,8 @@ export interface HookChange {
   outcome: "installed" | "kept" | "removed" | "absent" | "manual";
   /** It refuses a push that the gate would fail. */
   blocks: boolean;
+  /** After installing the pre-push hook: the path of the hook that publishes once a push has landed, if there can be one. */
+  publisher?: string | null;
   /** For `manual`: why, and what to do. */
   instruction: string | null;
   /** The lines to add. */

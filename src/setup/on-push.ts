@@ -1,15 +1,17 @@
-// What the pre-push hook does.
+// What the hooks do before a push, and after one that has landed.
 
-import { shortRefName } from "../git/refs.js";
-import { isInOwnPush } from "../ledger/anchors.js";
-import { type Ledger, withLedger } from "../ledger/ledger.js";
+import { listRefs, shortRefName } from "../git/refs.js";
+import { ANCHORS, fetchedRef, isInOwnPush } from "../ledger/anchors.js";
+import { type Ledger, withLedger, withRepository } from "../ledger/ledger.js";
 import { reviewBranchTips, trackingRef } from "../ledger/read/find.js";
 import { chooseRemote } from "../ledger/write/destination.js";
 import { withRecoveredLedger } from "../ledger/write/recovery.js";
 import { type Checked, checkChange } from "../merge-gate/check.js";
 import { describeProblems, ReviewReportError, unlessFailing } from "../support/errors.js";
-import { shellFlag, shellFlags, shortHash } from "../support/text.js";
-import { syncWith } from "../upkeep/sync.js";
+import { shellFlags, shortHash } from "../support/text.js";
+import { type Synced, syncWith } from "../upkeep/sync.js";
+import { hasPublishingHook } from "./push-hook.js";
+import { notePush, takePushNote } from "./push-note.js";
 
 export interface PushNotice {
   cwd: string;
@@ -23,8 +25,6 @@ export interface PushNotice {
 export interface BeforePush {
   /** False only with `block`. */
   ok: boolean;
-  /** The refs that were published beside the push. */
-  published: string[];
   /** The gate's answer on each branch that changes something. */
   branches: { branch: string; gate: Checked }[];
   warnings: string[];
@@ -34,6 +34,7 @@ interface PushedRef {
   /** Its name here, or else its commit. Null when it is being deleted. */
   source: string | null;
   target: string;
+  id: string;
 }
 
 function pushedRefs(listing: string): PushedRef[] {
@@ -41,6 +42,7 @@ function pushedRefs(listing: string): PushedRef[] {
     ([, name = "", id = "", target = ""]) => ({
       source: /^0+$/.test(id) ? null : name.startsWith("refs/heads/") ? name : id,
       target,
+      id,
     }),
   );
 }
@@ -52,38 +54,54 @@ function failureWords(error: unknown): string {
   return `${code === "invalid_input" ? `${describeProblems(problems)}.` : message} ${hint}`;
 }
 
-/** Findings may be secret, so a push to some other place, such as a mirror or a deployment, publishes none. */
-async function publish(
+/** Whether this clone has anchors that the remote is not known to have. */
+async function hasUnpublished({ repo }: Ledger, remote: string): Promise<boolean> {
+  const own = `${ANCHORS}/`;
+  const refs = await listRefs(repo, [own, fetchedRef(remote, own)]);
+  const there = new Set(refs.filter(({ name }) => !name.startsWith(own)).map(({ id }) => id));
+  return refs.some(({ id }) => !there.has(id));
+}
+
+/**
+ * Fetches the anchors, and has ours published once the push has landed, or else gives a warning. Findings may be secret, so a push to
+ * some other place, such as a mirror or a deployment, publishes none.
+ */
+async function arrangePublishing(
   ledger: Ledger,
   remote: string | undefined,
   pushed: readonly PushedRef[],
-): Promise<Pick<BeforePush, "published" | "warnings">> {
+): Promise<string[]> {
+  const { repo } = ledger;
+  // One that a dry run or a refused push has left.
+  takePushNote(repo);
   const usual = await unlessFailing("invalid_input", chooseRemote(ledger, undefined), undefined);
   const target = remote ?? usual;
   if (target === undefined || !ledger.remotes.includes(target))
-    return {
-      published: [],
-      warnings: ["No anchor was published, since this push is not to a named remote."],
-    };
-  if (target !== usual && (target !== "origin" || ledger.settings.remote !== null)) {
-    const command = `review-report sync ${shellFlag("--remote", target)}`;
-    return {
-      published: [],
-      warnings: [
-        `No anchor was published to ${target}, which is not the usual remote. To do so: \`${command}\`.`,
-      ],
-    };
-  }
-  // Git's own push would fail on a ref that has moved since it looked.
-  const theirs = new Set(pushed.map((ref) => ref.target));
-  const mayPush = (ref: string): boolean => !theirs.has(ref);
-  const { pushed: published, warnings } = await syncWith(ledger, target, { mayPush, isInHook: true });
-  return { published, warnings };
+    return ["No anchor is published, since this push is not to a named remote."];
+  const command = [
+    "review-report sync",
+    ...shellFlags({ remote: target === usual ? undefined : target }),
+  ].join(" ");
+  if (target !== usual && (target !== "origin" || ledger.settings.remote !== null))
+    return [`No anchor is published to ${target}, which is not the usual remote. To do so: \`${command}\`.`];
+  const sent = pushed.filter(({ source }) => source !== null).map(({ target: name, id }) => ({ name, id }));
+  if (pushed.length > 0 && sent.length === 0) return [];
+  // The gate needs the reviews that others have published.
+  const warnings = await syncWith(ledger, target, { push: false }).then(
+    () => [],
+    (error: unknown) => [`The anchors may not be fetched. ${failureWords(error)}`],
+  );
+  if ((await hasPublishingHook(repo)) && (await notePush(repo, target, sent))) return warnings;
+  if (!(await hasUnpublished(ledger, target))) return warnings;
+  return [
+    ...warnings,
+    `No hook can publish the anchors after this push. Once it is done, run \`${command}\`.`,
+  ];
 }
 
-/** An empty list may be one that another command has read first, so the branch that is checked out stands in. */
+/** A push that sends nothing still gets advice, about the branch that is checked out. */
 function branchesToJudge({ branch, settings }: Ledger, pushed: readonly PushedRef[]): PushedRef[] {
-  const all = pushed.length > 0 ? pushed : [{ source: "HEAD", target: branch ?? "refs/heads/HEAD" }];
+  const all = pushed.length > 0 ? pushed : [{ source: "HEAD", target: branch ?? "refs/heads/HEAD", id: "" }];
   const holdsRecords = (name: string): boolean =>
     name === settings.ref || reviewBranchTips([{ name, id: "" }]).length > 0;
   return all.filter(
@@ -101,16 +119,19 @@ function asPushed(cwd: string, branch: string, gate: Checked): Promise<Checked> 
   });
 }
 
-/** Publishes the anchors, and asks the gate about each branch. */
+/** Asks the gate about each branch. It sends nothing, since the push may be a dry run, or be refused. */
 export async function beforePush({ cwd, remote, refs, block }: PushNotice): Promise<BeforePush> {
-  const outcome: BeforePush = { ok: true, published: [], branches: [], warnings: [] };
+  const outcome: BeforePush = { ok: true, branches: [], warnings: [] };
   if (isInOwnPush()) return outcome;
   const pushed = pushedRefs(refs);
+  const blocks = block && pushed.length > 0;
   let passes = true;
   try {
-    Object.assign(outcome, await withRecoveredLedger({ cwd }, (ledger) => publish(ledger, remote, pushed)));
+    outcome.warnings = await withRecoveredLedger({ cwd }, (ledger) =>
+      arrangePublishing(ledger, remote, pushed),
+    );
   } catch (error) {
-    outcome.warnings.push(`The anchors may not be published. ${failureWords(error)}`);
+    outcome.warnings.push(`The anchors will not be published. ${failureWords(error)}`);
   }
   const judged = await withLedger({ cwd }, async (ledger) => branchesToJudge(ledger, pushed));
   for (const { source, target } of judged) {
@@ -119,11 +140,29 @@ export async function beforePush({ cwd, remote, refs, block }: PushNotice): Prom
       const gate = await checkChange({ cwd, head: source ?? undefined });
       passes &&= gate.ok;
       if (!gate.ok || gate.files.some(({ status }) => status !== "ignored"))
-        outcome.branches.push({ branch, gate: gate.ok || block ? gate : await asPushed(cwd, branch, gate) });
+        outcome.branches.push({ branch, gate: gate.ok || blocks ? gate : await asPushed(cwd, branch, gate) });
     } catch (error) {
       passes = false;
       outcome.warnings.push(`The gate could not be asked about ${branch}. ${failureWords(error)}`);
     }
   }
-  return { ...outcome, ok: passes || !block };
+  return { ...outcome, ok: passes || !blocks };
+}
+
+export type AfterPush = Pick<Synced, "pushed" | "held_back" | "warnings">;
+
+/** Publishes as `sync` does, to the remote of the push that the pre-push hook has noted. */
+export async function afterPush(cwd: string): Promise<AfterPush> {
+  const nothing: AfterPush = { pushed: [], held_back: [], warnings: [] };
+  // The note goes first, so that the refs which this moves do not start it again.
+  const remote = await withRepository({ cwd }, async (repo) => takePushNote(repo));
+  if (remote === undefined || isInOwnPush()) return nothing;
+  try {
+    const { pushed, held_back, warnings } = await withRecoveredLedger({ cwd }, (ledger) =>
+      syncWith(ledger, remote, { remote, isInHook: true }),
+    );
+    return { pushed, held_back, warnings };
+  } catch (error) {
+    return { ...nothing, warnings: [`The anchors may not be published. ${failureWords(error)}`] };
+  }
 }

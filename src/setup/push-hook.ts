@@ -1,4 +1,4 @@
-// Puts the pre-push hook in place, or says what to add where another tool or a person owns it.
+// Puts the two hooks of a push in place, or says what to add where another tool or a person owns the pre-push hook.
 
 import { existsSync, lstatSync, rmSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
@@ -8,11 +8,16 @@ import { readIfFile, unlessMissing, writeAtomically } from "../support/files.js"
 import { commandLine, shellWord } from "../support/text.js";
 import type { HookChange } from "./hook-change.js";
 import { commandFile } from "./pin.js";
+import { PUSH_NOTE, takePushNote } from "./push-note.js";
 
 const HEADER =
   "#!/bin/sh\n# Written by `review-report hooks install`. `review-report hooks remove` takes it out.\n";
+// Git runs this hook whenever any ref changes, so it starts no program unless a push is under way.
+const PUBLISHER_START = `${HEADER}note="\${GIT_DIR:-.git}/${PUSH_NOTE}"
+[ "$1" = committed ] && [ -f "$note" ] && grep -qFf "$note" || exit 0
+`;
 const OUR_LINES =
-  /^(?:review_report\(\) \{ .* \}\n)?review[-_]report hooks pre-push (?:--block )?"\$@" \|\| (?:true|exit 1)\n$/;
+  /^(?:review_report\(\) \{ .* \}\n)?review[-_]report hooks (?:pre-push (?:--block )?"\$@"|post-push) \|\| (?:true|exit 1)\n$/;
 const CALL = /^[^#\n]*review[-_]report hooks pre-push( --block)?/m;
 const LEFTHOOK_FILES = ["", ".", ".config/"].flatMap((start) =>
   ["yml", "yaml", "toml", "json", "jsonc"].map((ending) => `${start}lefthook.${ending}`),
@@ -22,13 +27,71 @@ function callOf(block: boolean, args: string, program = "review-report"): string
   return `${program} hooks pre-push ${block ? `--block ${args} || exit 1` : `${args} || true`}`;
 }
 
-function scriptOf(block: boolean, isShared: boolean): string {
-  if (isShared) return `${HEADER}${callOf(block, '"$@"')}\n`;
+/** The lines of a script that run the command. One that a commit shares names no machine. */
+function linesCalling(call: (program: string) => string, isShared: boolean): string {
+  if (isShared) return `${call("review-report")}\n`;
   // A graphical Git client may have neither Node nor the command on its PATH.
   const [node, file] = [process.execPath, commandFile()];
   const isThere = `[ -x ${shellWord(node)} ] && [ -f ${shellWord(file)} ]`;
   const found = `if ${isThere}; then ${commandLine([node, file])} "$@"; else review-report "$@"; fi;`;
-  return `${HEADER}review_report() { ${found} }\n${callOf(block, '"$@"', "review_report")}\n`;
+  return `review_report() { ${found} }\n${call("review_report")}\n`;
+}
+
+/** Gives whether anything had to be written. */
+function writeScript(file: string, script: string): boolean {
+  if (script === textOf(file) && statSync(file).mode & 0o100) return false;
+  writeAtomically(file, script, { mode: 0o755 });
+  return true;
+}
+
+function textOf(file: string): string {
+  return readIfFile(file)?.toString().replaceAll("\r\n", "\n") ?? "";
+}
+
+function hooksFolder(repo: Repository): Promise<string> {
+  return repo.git.text(["rev-parse", "--path-format=absolute", "--git-path", "hooks"]);
+}
+
+/** The hook that publishes, and whose it is. */
+async function findPublisher(repo: Repository): Promise<HookFile> {
+  const file = join(await hooksFolder(repo), "reference-transaction");
+  const text = textOf(file);
+  const isOurs = text.startsWith(PUBLISHER_START) && OUR_LINES.test(text.slice(PUBLISHER_START.length));
+  return { file, text, owner: isOurs ? "us" : isTaken(file) ? "user" : "nobody" };
+}
+
+function isTaken(file: string): boolean {
+  return unlessMissing(() => Boolean(lstatSync(file)), false);
+}
+
+export async function hasPublishingHook(repo: Repository): Promise<boolean> {
+  const { file, text } = await findPublisher(repo);
+  const runs = (): boolean => process.platform === "win32" || Boolean(statSync(file).mode & 0o100);
+  return /^[^#\n]*review[-_]report hooks post-push/m.test(text) && runs();
+}
+
+/** It does nothing until the pre-push hook has run. A folder that husky writes, or that other repositories use, gets none. */
+async function installPublisher(
+  repo: Repository,
+  { owner }: HookFile,
+): Promise<{ path: string | null; isNew: boolean }> {
+  const none = { path: null, isNew: false };
+  if (owner === "husky" || (await foreignFolder(repo, await hooksFolder(repo)))) return none;
+  const found = await findPublisher(repo);
+  if (found.owner === "user") return none;
+  const { path, is_shared } = changeOf(repo, found, "installed");
+  const lines = linesCalling((program) => `${program} hooks post-push || true`, is_shared);
+  return { path, isNew: writeScript(found.file, PUBLISHER_START + lines) };
+}
+
+/** Why Git's folder of hooks is not this repository's to write, if so. */
+async function foreignFolder(repo: Repository, folder: string): Promise<"off" | "global" | null> {
+  if (unlessMissing(() => !statSync(folder).isDirectory(), false)) return "off";
+  return /^(?:global|system)\t[~/]/.test(await hooksPathSetting(repo)) ? "global" : null;
+}
+
+function hooksPathSetting(repo: Repository): Promise<string> {
+  return repo.git.text(["config", "--show-scope", "--get", "core.hooksPath"], { accept: [1] });
 }
 
 /** The file that decides what runs before a push. */
@@ -41,11 +104,7 @@ interface HookFile {
 
 async function findHook(repo: Repository): Promise<HookFile> {
   const { root } = repo.layout;
-  const [folder, setting] = await Promise.all([
-    repo.git.text(["rev-parse", "--path-format=absolute", "--git-path", "hooks"]),
-    repo.git.text(["config", "--show-scope", "--get", "core.hooksPath"], { accept: [1] }),
-  ]);
-  const textOf = (file: string): string => readIfFile(file)?.toString().replaceAll("\r\n", "\n") ?? "";
+  const [folder, setting] = await Promise.all([hooksFolder(repo), hooksPathSetting(repo)]);
   const own = join(folder, "pre-push");
   const text = textOf(own);
   const as = (owner: HookFile["owner"], file = own): HookFile => ({
@@ -59,9 +118,9 @@ async function findHook(repo: Repository): Promise<HookFile> {
   if (lefthook) return as("lefthook", lefthook);
   if (/[\\/]\.husky[\\/]_$/.test(folder)) return as("husky", join(dirname(folder), "pre-push"));
   if (root && !setting && existsSync(join(root, ".husky"))) return as("husky", join(root, ".husky/pre-push"));
-  if (unlessMissing(() => !statSync(folder).isDirectory(), false)) return as("off", folder);
-  if (/^(?:global|system)\t[~/]/.test(setting)) return as("global");
-  return as(lstatSync(own, { throwIfNoEntry: false }) ? "user" : "nobody");
+  const foreign = await foreignFolder(repo, folder);
+  if (foreign) return as(foreign, foreign === "off" ? folder : own);
+  return as(isTaken(own) ? "user" : "nobody");
 }
 
 function changeOf(repo: Repository, { file }: HookFile, outcome: HookChange["outcome"]): HookChange {
@@ -120,21 +179,24 @@ export async function installPushHook(repo: Repository, block?: boolean): Promis
   const found = await findHook(repo);
   const call = CALL.exec(found.text);
   const blocks = block ?? Boolean(call?.[1]);
-  const kept = { ...changeOf(repo, found, "kept"), blocks };
+  const publisher = await installPublisher(repo, found);
+  const kept = { ...changeOf(repo, found, "kept"), blocks, publisher: publisher.path };
   if (found.owner !== "nobody" && found.owner !== "us") {
     if (call && Boolean(call[1]) === blocks) return kept;
     const { instruction, lines } = byHand(kept.path, found, blocks);
     const replace = `${kept.path} calls review-report already. Put this in place of that:`;
     return { ...kept, outcome: "manual", instruction: call ? replace : instruction, lines };
   }
-  const script = scriptOf(blocks, kept.is_shared);
-  if (script === found.text && statSync(found.file).mode & 0o100) return kept;
-  writeAtomically(found.file, script, { mode: 0o755 });
-  return { ...kept, outcome: "installed" };
+  const lines = linesCalling((program) => callOf(blocks, '"$@"', program), kept.is_shared);
+  return writeScript(found.file, HEADER + lines) || publisher.isNew
+    ? { ...kept, outcome: "installed" }
+    : kept;
 }
 
 export async function removePushHook(repo: Repository): Promise<HookChange> {
-  const found = await findHook(repo);
+  const [found, publisher] = await Promise.all([findHook(repo), findPublisher(repo)]);
+  if (publisher.owner === "us") rmSync(publisher.file);
+  takePushNote(repo);
   if (found.owner === "us") {
     const removed = changeOf(repo, found, "removed");
     rmSync(found.file);

@@ -1,34 +1,53 @@
-import { walkHistory } from "../git/history.js";
 import { updateRefs } from "../git/ref-transaction.js";
 import { deleteRefs, listRefs, type Ref, shortRefName } from "../git/refs.js";
 import { type Push, pushRefs } from "../git/remote.js";
+import { remoteTips } from "../git/remote-tips.js";
 import { wildcardsFor } from "../git/wildcards.js";
 import { ANCHORS, type Anchor, fetchedRef, isAnchorRef, pushEnvironment } from "../ledger/anchors.js";
 import type { Ledger, RepositoryOptions } from "../ledger/ledger.js";
 import type { Member } from "../ledger/lineage.js";
-import { forEachLineage, REVIEW_BRANCHES, reviewBranchTips, trackingRef } from "../ledger/read/find.js";
+import { forEachLineage, indexLedger, REVIEW_BRANCHES } from "../ledger/read/find.js";
+import { locateRecord, recordNotFound } from "../ledger/read/locate.js";
 import { markAnchorsFetched } from "../ledger/read/visibility.js";
-import { advanceRef } from "../ledger/write/advance.js";
-import { WRITER_PREFIX } from "../ledger/write/commit-edits.js";
+import { loadsOf } from "../ledger/write/branch-load.js";
 import { chooseRemote } from "../ledger/write/destination.js";
-import { fetchLedger, joinTips, type RemoteState } from "../ledger/write/exchange.js";
+import { fetchLedger, type RemoteState } from "../ledger/write/exchange.js";
+import { mayLeave, publishCommand, type Traveller, travellerOf } from "../ledger/write/leaving.js";
 import { withRecoveredLedger } from "../ledger/write/recovery.js";
-import { isLedgerPath } from "../settings/layout.js";
+import { labelOf } from "../record/record.js";
 import {
   DECISION_FLAGS,
   hasCode,
+  invalidValue,
   type Problem,
   type ReviewReportError,
   refusal,
-  unlessFailing,
+  seeHelp,
 } from "../support/errors.js";
 import { shortHash } from "../support/text.js";
+import { branchesAhead } from "./record-branches.js";
+import { forgetFormerAddress } from "./remote-address.js";
 
 export interface SyncOptions extends RepositoryOptions {
   /** Default: the `remote` setting, else the one that Git itself would use. */
   remote?: string;
   /** False only fetches. */
   push?: boolean;
+  /** Records to publish even if the remote lacks what they review: paths, or starts of a SHA-256. */
+  records?: string[];
+  /** The same for every record of these goals, or of the documents with these ids. */
+  goals?: string[];
+}
+
+/** A record that stays in this clone, since the remote lacks what it reviews. */
+export interface HeldBack {
+  path: string;
+  sha256: string;
+  /** Such as "review 2", or "deal report". */
+  label: string;
+  subject: string;
+  /** The command that publishes it all the same. */
+  command: string;
 }
 
 export interface Synced {
@@ -36,6 +55,8 @@ export interface Synced {
   /** The refs that were new here, and those that were new there. */
   fetched: string[];
   pushed: string[];
+  /** Empty when only fetching. */
+  held_back: HeldBack[];
   warnings: string[];
 }
 
@@ -44,39 +65,64 @@ const MOST_NAMED = 100;
 const PUSHED_MEANWHILE =
   /stale info|fetch first|non-fast-forward|cannot lock ref|already exists|failed to update ref/;
 
-/** Exchanges anchors and retained review refs with a remote. It never pushes a commit that holds anything but records. */
+/**
+ * Exchanges anchors and retained review refs with a remote. A record goes only where what it reviews is, unless it
+ * is named. It never pushes a commit that holds anything but records.
+ */
 export function syncLedger(options: SyncOptions = {}): Promise<Synced> {
   return withRecoveredLedger(options, async (ledger) =>
-    syncWith(ledger, await chooseRemote(ledger, options.remote), { mayPush: () => options.push !== false }),
+    syncWith(ledger, await chooseRemote(ledger, options.remote), options),
   );
 }
 
+/** The user's word for some records. */
+interface Named {
+  hashes: Set<string>;
+  goals: readonly string[];
+}
+
+async function namedIn(ledger: Ledger, { records = [], goals = [], push }: SyncOptions): Promise<Named> {
+  if (push === false && records.length + goals.length > 0)
+    throw invalidValue("--no-push", "only fetches, so it cannot go with --record or --goal", seeHelp("sync"));
+  const index = records.length > 0 ? await indexLedger(ledger) : undefined;
+  const hashes = new Set<string>();
+  for (const name of records) {
+    const found = await locateRecord(ledger, name, index);
+    if (!found) throw recordNotFound(name, "is neither the path of a record nor the start of one's SHA-256");
+    hashes.add(found.member.sha256);
+  }
+  return { hashes, goals };
+}
+
+/** `options.remote` only says whether the commands that are printed name the remote. */
 export async function syncWith(
   ledger: Ledger,
   remote: string,
-  { mayPush, isInHook }: { mayPush(ref: string): boolean; isInHook?: boolean },
+  options: SyncOptions & { isInHook?: boolean },
 ): Promise<Synced> {
   const { repo, settings } = ledger;
+  const named = await namedIn(ledger, options);
   const own = new Set((await listRefs(repo, [`${ANCHORS}/`])).map(({ name }) => name));
   const plan = { anchors: `${ANCHORS}/`, branches: [`${REVIEW_BRANCHES}/*`, settings.ref ?? []].flat() };
+  await forgetFormerAddress(ledger, remote);
 
   for (let tries = 1; ; tries++) {
     const theirs = await fetchLedger(ledger, remote, plan);
     markAnchorsFetched(repo);
-    const survey = await surveyLedger(ledger, theirs);
+    const survey = await surveyLedger(ledger, remote, theirs, named);
+    const { warnings } = survey;
     // A withdrawn record that was purged here must not come back.
     const withdrawn = survey.withdrawn.flatMap(({ anchors }) => anchors);
     const unwanted = new Set(
       withdrawn.filter(({ slot }) => !own.has(`${ANCHORS}/${slot}`)).map(({ ref }) => ref),
     );
     await deleteRefs(repo, [...unwanted]);
-    const warnings: string[] = [];
-    const branches = await branchPushes(ledger, remote, theirs, survey.withdrawn, warnings);
-    const pushes = [...survey.pushes, ...branches].filter(({ name }) => mayPush(name));
+    const ahead = await branchesAhead(ledger, remote, theirs, warnings);
+    const { pushes, held } = options.push === false ? NOTHING : await choose(ledger, remote, survey, ahead);
     try {
       await pushRefs(repo, remote, await byPattern(ledger, pushes), {
         env: pushEnvironment([]),
-        skip: isInHook,
+        skip: options.isInHook,
       });
     } catch (error) {
       const isRace = hasCode(error, "remote_failed") && PUSHED_MEANWHILE.test(error.message);
@@ -88,12 +134,15 @@ export async function syncWith(
       repo,
       sent.map(({ name, id }) => ({ name: fetchedRef(remote, name), to: id, from: null })),
     );
-    // Loose anchors slow every fetch and push down.
-    await repo.git.run(["pack-refs", "--all"], { accept: "any" });
+    // Loose anchors slow every fetch and push down. No ref changes, yet Git would run a hook for each.
+    await repo.git.run(["-c", "core.hooksPath=/dev/null", "pack-refs", "--all"], { accept: "any" });
     if (survey.forks.length > 0) throw forkError(survey.forks);
     const anchors = [...theirs.keys()].filter((name) => name.startsWith(`${ANCHORS}/`));
     const fetched = anchors.filter((name) => !own.has(name) && !unwanted.has(name));
-    return { remote, fetched, pushed: pushes.map(({ name }) => name), warnings };
+    const held_back = held.map(({ path, sha256, label, subject }) => {
+      return { path, sha256, label, subject, command: publishCommand([{ sha256 }], options.remote) };
+    });
+    return { remote, fetched, pushed: pushes.map(({ name }) => name), held_back, warnings };
   }
 }
 
@@ -134,82 +183,84 @@ function anchorPush(member: Member, { ref, commit }: Anchor, theirs: RemoteState
   ];
 }
 
-interface SyncSurvey {
+interface Surveyed extends Traveller, Pick<HeldBack, "label" | "subject"> {
+  /** Its anchor, if the remote lacks that. */
   pushes: Push[];
+}
+
+interface SyncSurvey {
+  records: Surveyed[];
   forks: Member[];
   withdrawn: Member[];
+  warnings: string[];
 }
 
-async function surveyLedger(ledger: Ledger, theirs: RemoteState): Promise<SyncSurvey> {
-  const survey: SyncSurvey = { pushes: [], forks: [], withdrawn: [] };
-  await forEachLineage(ledger, ({ members }) => {
-    for (const member of members) {
-      const anchor = member.anchors.find(({ remote }) => remote === null);
-      if (member.standing === "forked") survey.forks.push(member);
-      if (member.standing === "withdrawn") survey.withdrawn.push(member);
-      else if (member.record && anchor) survey.pushes.push(...anchorPush(member, anchor, theirs));
-    }
-  });
-  return survey;
-}
-
-/** Brings each ledger and review branch up to the remote's, and gives the pushes of those that are ahead. */
-async function branchPushes(
+async function surveyLedger(
   ledger: Ledger,
   remote: string,
   theirs: RemoteState,
-  withdrawn: readonly Member[],
-  warnings: string[],
-): Promise<Push[]> {
-  const { repo, settings } = ledger;
-  const refs = await listRefs(repo, [`${REVIEW_BRANCHES}/`, ...(settings.ref ? [settings.ref] : [])]);
-  const reviewBranches = new Set(reviewBranchTips(refs).map(({ ref }) => ref));
-  const ahead: Ref[] = [];
-  for (const { name, id } of refs) {
-    if (name !== settings.ref && !reviewBranches.has(name)) continue;
-    const remoteTip = theirs.get(name);
-    const tip = remoteTip && remoteTip !== id ? await takeIn(ledger, name, remoteTip) : id;
-    const inUse = `${shortRefName(name)} differs from ${remote}'s, and is in use or holds more than records. Bring it in step with \`git pull\`.`;
-    if (tip === null) warnings.push(inUse);
-    else if (tip !== remoteTip) ahead.push({ name, id: tip });
-  }
-
-  const published = [
-    ...(await listRefs(repo, [trackingRef(remote, "")])).map(({ id }) => id),
-    ...ahead.flatMap(({ name }) => theirs.get(name) ?? []),
-  ];
-  const unpublished = new Map<string, { parents: string[]; isOurs: boolean }>();
-  const secret = new Set(withdrawn.map(({ blob }) => blob));
-  const range = [...ahead.map(({ id }) => id), ...published.map((id) => `^${id}`)];
-  await walkHistory(repo, ahead.length > 0 ? range : [], ({ id, parents, subject, changes }) => {
-    const isRecords = changes.every(
-      ({ path, new_id }) => isLedgerPath(settings, path) && !secret.has(new_id),
-    );
-    const isOurs = subject.startsWith(WRITER_PREFIX) && isRecords && unpublished.get(id)?.isOurs !== false;
-    unpublished.set(id, { parents, isOurs });
+  { hashes, goals }: Named,
+): Promise<SyncSurvey> {
+  const survey: SyncSurvey = { records: [], forks: [], withdrawn: [], warnings: [] };
+  await forEachLineage(ledger, ({ members }) => {
+    for (const member of members) {
+      const { record, standing, sha256, path } = member;
+      const anchor = member.anchors.find((one) => one.remote === null);
+      if (standing === "forked") survey.forks.push(member);
+      if (standing === "withdrawn") survey.withdrawn.push(member);
+      if (standing === "withdrawn" && hashes.has(sha256))
+        survey.warnings.push(`${path} is withdrawn, so only its withdrawal is published.`);
+      const isNamed = hashes.has(sha256) || (record !== null && goals.includes(record.subject));
+      survey.records.push(
+        Object.assign(travellerOf(member, remote, isNamed), {
+          label: record ? labelOf(record) : "damaged record",
+          subject: record?.subject ?? path,
+          pushes: record && anchor && standing !== "withdrawn" ? anchorPush(member, anchor, theirs) : [],
+        }),
+      );
+    }
   });
-
-  return ahead.flatMap(({ name, id }) => {
-    const commits = new Set([id]);
-    for (const commit of commits)
-      for (const parent of unpublished.get(commit)?.parents ?? []) commits.add(parent);
-    if ([...commits].every((commit) => unpublished.get(commit)?.isOurs !== false))
-      return [{ name, id, createOnly: false }];
-    warnings.push(
-      `${shortRefName(name)} was not pushed: it has unpublished commits of yours, or a withdrawn record. Push it yourself with \`git push\` if you mean to.`,
-    );
-    return [];
-  });
+  const unknown = goals.find((goal) => !survey.records.some(({ subject }) => subject === goal));
+  if (unknown !== undefined) throw recordNotFound(unknown, "has no record here", "a subject");
+  return survey;
 }
 
-/** Moves a branch so that it contains the remote's tip. Null when that is not ours to do. */
-function takeIn(ledger: Ledger, ref: string, remoteTip: string): Promise<string | null> {
-  const moving = advanceRef(ledger, ref, [], async ({ tip, staging, land }) => {
-    const joined = tip ? await joinTips(ledger, tip, remoteTip) : remoteTip;
-    if (joined === tip) return tip;
-    if (joined === null || staging) return null;
-    await land(joined, []);
-    return joined;
+interface Chosen {
+  pushes: Push[];
+  held: Surveyed[];
+}
+
+const NOTHING: Chosen = { pushes: [], held: [] };
+
+/** Of all that the remote lacks, what goes and what stays. */
+async function choose(
+  ledger: Ledger,
+  remote: string,
+  { records, withdrawn, warnings }: SyncSurvey,
+  ahead: readonly Ref[],
+): Promise<Chosen> {
+  if (ahead.length === 0 && records.every(({ pushes }) => pushes.length === 0)) return NOTHING;
+  const tips = await remoteTips(ledger.repo, remote);
+  const secret = new Set(withdrawn.map(({ blob }) => blob));
+  const branches = (await loadsOf(ledger, ahead, tips)).filter((branch) => {
+    if (branch.isOurs && !branch.records.some((blob) => secret.has(blob))) return true;
+    warnings.push(
+      `${shortRefName(branch.name)} was not pushed: it has unpublished commits of yours, or a withdrawn record. Push it yourself with \`git push\` if you mean to.`,
+    );
+    return false;
   });
-  return unlessFailing("busy", moving, null);
+  // A ledger branch goes whole, so the remote is about to have every record on it.
+  const whole = branches.filter(({ name }) => name === ledger.settings.ref);
+  const going = await mayLeave(ledger, records, [...tips, ...whole.map(({ id }) => id)]);
+  const blobs = new Set([...going].map(({ blob }) => blob));
+  const onBranches = new Set(branches.flatMap((branch) => branch.records));
+  return {
+    pushes: [
+      ...records.flatMap((record) => (going.has(record) ? record.pushes : [])),
+      ...branches
+        .filter((branch) => whole.includes(branch) || branch.records.every((blob) => blobs.has(blob)))
+        .map(({ name, id }) => ({ name, id, createOnly: false })),
+    ],
+    held: records.filter((one) => !going.has(one) && (one.pushes.length > 0 || onBranches.has(one.blob))),
+  };
 }

@@ -1,6 +1,7 @@
 import type { Status } from "../../lifecycle/status.js";
+import type { HookChange } from "../../setup/hook-change.js";
 import { type HookChanges, type HooksOptions, installHooks, removeHooks } from "../../setup/hooks.js";
-import { type BeforePush, beforePush } from "../../setup/on-push.js";
+import { type AfterPush, afterPush, type BeforePush, beforePush } from "../../setup/on-push.js";
 import { stepBeforeStop } from "../../setup/on-stop.js";
 import { seeHelp } from "../../support/errors.js";
 import { readLimited } from "../../support/input.js";
@@ -10,7 +11,17 @@ import { blockerLines, verdictLines } from "../check/plain.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { hookLines, indented, nextLine, statusLines } from "../views.js";
 
-const describeChanges = ({ hooks }: HookChanges): string[] => hooks.flatMap(hookLines);
+function publisherLines({ publisher }: HookChange): string[] {
+  if (publisher === undefined) return [];
+  return [
+    publisher === null
+      ? "No hook can publish the anchors here, so run `review-report sync` after a push."
+      : `The hook that publishes the anchors after a push is in ${publisher}.`,
+  ];
+}
+
+const describeChanges = ({ hooks }: HookChanges): string[] =>
+  hooks.flatMap((hook) => [...hookLines(hook), ...publisherLines(hook)]);
 
 async function standardInput(name: string): Promise<string> {
   return process.stdin.isTTY ? "" : String(await readLimited(process.stdin, "standard input", seeHelp(name)));
@@ -18,13 +29,18 @@ async function standardInput(name: string): Promise<string> {
 
 const GOES_ON = "review-report: that is only advice, and the push goes on.";
 const IS_REFUSED =
-  "review-report: the push is refused. To push all the same, run `review-report sync`, then push with --no-verify.";
+  "review-report: the push is refused. To push all the same, push with --no-verify, then run `review-report sync`.";
 
-function describePush({ ok, published, branches }: BeforePush): string[] {
+function describePublished({ pushed, held_back: held }: AfterPush): string[] {
   return [
-    ...(published.length > 0
-      ? [`review-report: published ${count(published.length, "ref")} of the ledger.`]
-      : []),
+    pushed.length > 0 && `review-report: published ${count(pushed.length, "ref")} of the ledger.`,
+    held.length > 0 &&
+      `review-report: held back ${count(held.length, "record")}, since the remote lacks what was reviewed. \`review-report sync\` lists them.`,
+  ].filter((line) => line !== false);
+}
+
+function describePush({ ok, branches }: BeforePush): string[] {
+  return [
     ...branches.flatMap(({ branch, gate }) => {
       const digest = digestOf(gate, false);
       const [summary, ...rest] = verdictLines(digest);
@@ -50,9 +66,9 @@ function reasonToGoOn(status: Status): string {
 
 const install: CommandSpec<HooksOptions & { block?: boolean }> = {
   name: "install",
-  summary: "Install the pre-push hook, or an agent's hook",
+  summary: "Install the hooks for git push, or an agent's hook",
   details:
-    "It never replaces a hook. Where there is one, or where husky or lefthook runs them, it prints the line to add.",
+    "The pre-push hook says what the gate will say, and a reference-transaction hook publishes the anchors once the push has landed. It never replaces a hook. Where there is one, or where husky or lefthook runs them, it prints the line to add.",
   examples: ["review-report hooks install", "review-report hooks install --agent claude"],
   configure: (cli) =>
     cli
@@ -75,9 +91,9 @@ const remove: CommandSpec<HooksOptions> = {
 
 const prePush: CommandSpec<{ block?: boolean }> = {
   name: "pre-push",
-  summary: "What the pre-push hook runs: publish the anchors, and say what the gate will say",
+  summary: "What the pre-push hook runs: say what the gate will say",
   details:
-    "It reads Git's list of refs on standard input. With none, it judges the branch that is checked out.",
+    "It reads Git's list of refs on standard input. With none, it gives advice about the branch that is checked out, and refuses nothing.",
   examples: ['review-report hooks pre-push "$@" || true'],
   configure: (cli) =>
     cli
@@ -86,6 +102,14 @@ const prePush: CommandSpec<{ block?: boolean }> = {
       .option("--block", "exit 1 when the gate would fail, or cannot be asked"),
   run: async ({ block }, { cwd, args: [remote] }) =>
     replyWith(beforePush({ cwd, remote, block, refs: await standardInput("hooks pre-push") }), describePush),
+};
+
+const postPush: CommandSpec = {
+  name: "post-push",
+  summary: "What the reference-transaction hook runs once a push has landed: publish as sync does",
+  details: "It does nothing unless the pre-push hook has seen that push.",
+  examples: ["review-report hooks post-push || true"],
+  run: (_flags, { cwd }) => replyWith(afterPush(cwd), describePublished),
 };
 
 const stop: CommandSpec = {
@@ -104,5 +128,5 @@ export const command: CommandSpec = {
   name: "hooks",
   summary: "Install or remove the hooks for git push and for Claude Code",
   examples: ["review-report hooks install", "review-report hooks remove"],
-  subcommands: [install, remove, prePush, stop],
+  subcommands: [install, remove, prePush, postPush, stop],
 };

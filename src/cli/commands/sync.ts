@@ -1,19 +1,47 @@
-import { count } from "../../support/text.js";
-import { type SyncOptions, syncLedger } from "../../upkeep/sync.js";
+import { count, shorten } from "../../support/text.js";
+import { type Synced, type SyncOptions, syncLedger } from "../../upkeep/sync.js";
 import { type CommandSpec, replyWith } from "../command.js";
+import { repeated } from "../flags.js";
+import { columns } from "../output.js";
 
-export const command: CommandSpec<SyncOptions> = {
+const MOST_LISTED = 50;
+
+function describe({ remote, fetched, pushed, held_back: held }: Synced): string[] {
+  const done = `Fetched ${count(fetched.length, "anchor")} from ${remote}, and pushed ${count(pushed.length, "ref")}.`;
+  if (held.length === 0) return [done];
+  const rows = held
+    .slice(0, MOST_LISTED)
+    .map(({ label, subject, command }) => [`  ${label} of ${shorten(subject, 50)}`, command]);
+  return [
+    done,
+    `Held back ${count(held.length, "record")}, since ${remote} lacks what was reviewed. Push that and sync again, or name a record that may go without it:`,
+    ...columns(rows),
+    ...(held.length > rows.length ? [`  and ${held.length - rows.length} more; --json lists them all`] : []),
+  ];
+}
+
+export const command: CommandSpec<
+  Pick<SyncOptions, "remote" | "push"> & { record?: string[]; goal?: string[] }
+> = {
   name: "sync",
   summary: "Fetch and push the reviews that plain Git leaves behind",
   details:
-    "Each record is also kept under a ref of its own, its anchor, which a plain push or clone does not carry. This exchanges the anchors and the branches that hold only records, and never pushes a commit of yours. If two clones wrote different reports for one review, it keeps both and exits 7.",
-  examples: ["review-report sync", "review-report sync --no-push --remote upstream"],
+    "Each record is also kept under a ref of its own, its anchor, which a plain push or clone does not carry. This exchanges the anchors and the branches that hold only records, and never pushes a commit of yours. A record goes only if the remote has it or all that it reviews, or if you name it; the rest are listed. A deal or product review goes only if you name it. If two clones wrote different reports for one review, it keeps both and exits 7.",
+  examples: [
+    "review-report sync",
+    "review-report sync --record 3fa9c1",
+    "review-report sync --no-push --remote upstream",
+  ],
   configure: (cli) =>
     cli
       .option("--remote <name>", "the remote (default: the `remote` setting, or Git's own choice)")
+      .option(
+        "--record <record>",
+        "publish this record whatever the remote has: a path, or the start of a SHA-256 (repeats)",
+        repeated,
+      )
+      .option("--goal <id>", "the same for every record of this goal or document (repeats)", repeated)
       .option("--no-push", "only fetch"),
-  run: (flags, { cwd }) =>
-    replyWith(syncLedger({ ...flags, cwd }), ({ remote, fetched, pushed }) => [
-      `Fetched ${count(fetched.length, "anchor")} from ${remote}, and pushed ${count(pushed.length, "ref")}.`,
-    ]),
+  run: ({ record: records, goal: goals, ...flags }, { cwd }) =>
+    replyWith(syncLedger({ ...flags, records, goals, cwd }), describe),
 };

@@ -35,6 +35,7 @@ test("a large sync never sends a withdrawn record on, although the remote's firs
   repo.git("push", "-q", "origin", withdrawn);
   await repo.run("override", record, "--withdraw", ...DECISION);
   for (const { dir } of [origin, mirror]) repo.git("remote", "set-url", "--add", "--push", "origin", dir);
+  repo.git("push", "-q", "origin", "main", "feature~2:refs/heads/feature");
 
   await repo.run("sync");
   expect(mirror.anchors()).toEqual(repo.anchors().filter((name) => name !== withdrawn));

@@ -168,7 +168,7 @@ describe("sync", () => {
     first.git("branch", "review/lookalike-0123456789ab");
     const own = await second.retain(result(), "--goal", "second");
 
-    expect((await first.run("sync")).json.warnings).toEqual([expect.stringContaining("lookalike")]);
+    expect((await first.run("sync", ...GOAL)).json.warnings).toEqual([expect.stringContaining("lookalike")]);
     expect([origin.anchors().length, origin.head(standalone.verified_ref)]).toEqual([
       4,
       standalone.report_commit,

@@ -65,7 +65,72 @@ describe("the pre-push hook", () => {
       "removed",
       "absent",
     ]);
-    expect(repo.has(".git/hooks/pre-push")).toBe(false);
+    expect(repo.gitFiles(/hooks.(?:pre-push|reference-transaction)$|review-report-push/)).toEqual([]);
+  });
+
+  test.each([{}, { ref: "ledger" }])(
+    "publishes nothing on a dry run, a refused push, or a fetch after those: %j",
+    async (settings) => {
+      const { repo, origin } = await blocked({ settings });
+      await install(repo);
+      const other = origin.clone("-b", "main");
+      const nothingAfter = (...args) => {
+        const { ok } = push(repo, ...args);
+        other.commit();
+        other.git("push", "-q", "--no-verify");
+        repo.git("fetch", "-q");
+        expect(origin.git("for-each-ref", "refs/review-report", "refs/heads/ledger")).toBe("");
+        return ok;
+      };
+      expect(nothingAfter("--dry-run")).toBe(true);
+      repo.commit();
+      expect(nothingAfter("--dry-run")).toBe(true);
+      setHook(origin, "update", '[ "$1" != refs/heads/feature ]');
+      expect(nothingAfter()).toBe(false);
+      setHook(origin, "update", null);
+      await install(repo, "--block");
+      expect(nothingAfter()).toBe(false);
+      await install(repo, "--no-block");
+      expect(push(repo).said.match(/published/g)).toHaveLength(1);
+      expect(origin.anchors()).toEqual(repo.anchors());
+    },
+  );
+
+  test("holds back the review of work that is not pushed, also from a folder of a linked worktree", async () => {
+    const { repo, origin } = await blocked();
+    const shared = repo.anchors();
+    await install(repo);
+    repo.git("switch", "-q", "-c", "private", "main");
+    await repo.put({ "SPEC.md": "Private.\n" }).retain(result(), "--goal", "private", "--worktree");
+    const { said } = push(new Repo(repo.worktree("feature").path("src")), "origin", "feature");
+    expect([origin.anchors(), said]).toEqual([shared, expect.stringContaining("held back 1 record")]);
+  });
+
+  test("with --block, knows of the reviews that others have published, and lets a push that sends nothing through", async () => {
+    const { repo, origin } = await blocked();
+    const other = origin.clone("-b", "feature");
+    await repo.run("sync");
+    await install(other, "--block");
+    expect(push(other, "origin", "feature:copy")).toEqual({
+      ok: false,
+      said: expect.stringContaining("A sixth try"),
+    });
+    expect(push(other, "origin", "feature").ok).toBe(true);
+  });
+
+  test.each([
+    ["another reference-transaction hook", (repo) => setHook(repo, "reference-transaction", "exit 0")],
+    ["no tracking ref", (repo) => repo.git("remote", "set-branches", "origin", "main")],
+  ])("with %s, publishes nothing and names the command that does", async (name, arrange) => {
+    const { repo, origin } = await blocked();
+    arrange(repo);
+    await install(repo);
+    const { said } = push(repo, "origin", "feature");
+    expect([origin.anchors(), said]).toEqual([[], expect.stringContaining("run `review-report sync`")]);
+    await repo.run("sync");
+    expect(origin.anchors()).toEqual(repo.anchors());
+    await repo.run("hooks", "remove");
+    expect(repo.has(".git/hooks/reference-transaction")).toBe(name.startsWith("another"));
   });
 
   test("lets a push through when the host takes only branches, the settings are broken, or the command is gone", async () => {
