@@ -1,13 +1,18 @@
+import { annexWithoutCopies, repeatableIn } from "../facts/copies.js";
 import { type CheckoutWork, judgeLineage, readCheckout } from "../facts/judge-ledger.js";
 import { promisorOf } from "../git/partial-clone.js";
 import type { JudgedFinding } from "../judge/hearing.js";
+import { closeoutPage } from "../kinds/decisions/pages.js";
+import { evidenceSections } from "../kinds/five-lens/evidence-page.js";
+import { reportPage } from "../kinds/five-lens/page.js";
 import { kindOf } from "../kinds/registry.js";
 import { readRecordFile } from "../ledger/read/locate.js";
 import { type OpenedRecord, type RecordOptions, withRecord } from "../ledger/read/open-record.js";
 import { ANNEX_FENCE, AUTHORITY_FENCE } from "../record/encode.js";
+import { evidenceOf } from "../record/evidence.js";
 import type { Finding } from "../record/findings.js";
 import { sha256 } from "../record/identity.js";
-import { reportFindings } from "../record/record.js";
+import { type LedgerRecord, reportFindings, snapshotOf } from "../record/record.js";
 import type { Annex, ReportAuthority, ResultAuthority } from "../record/schema.js";
 import { catalogueLedger } from "./catalogue.js";
 import { explainRecord, outlookOf } from "./outlook.js";
@@ -26,7 +31,7 @@ export interface ShownRecord extends RecordSummary {
   /** Both null when the record is damaged. */
   authority: ReportAuthority | ResultAuthority | null;
   annex: Annex | null;
-  /** The page for people, as it is stored. A cycle's is made from its file. */
+  /** The page for people, as it is stored, less what it copied from a withdrawn record. A cycle's is made from its file. */
   page: string;
   /** The refs whose tips hold the record, and its anchors. */
   refs: string[];
@@ -41,11 +46,24 @@ export function storedPage(bytes: Buffer): string {
   return text.slice(start, end < 0 ? undefined : end).trim();
 }
 
+/** The page that a record would have with this annex. Only reports and closeouts copy from other records. */
+function pageWith(record: LedgerRecord, annex: Annex): string {
+  if (record.kind === "closeout") return closeoutPage(record.subject, record.result, annex).trim();
+  if (record.kind !== "review-report") return "";
+  return reportPage(record.authority, annex, snapshotOf(record), evidenceSections(evidenceOf(record))).trim();
+}
+
 /** One record, with its verdict and any overrides of it. */
 export function showRecord(options: RecordOptions): Promise<ShownRecord> {
   let checkout: Promise<CheckoutWork> | undefined;
-  const show = async ({ member, lineage, ledger, index, bytes }: OpenedRecord): Promise<ShownRecord> => {
+  const show = async (opened: OpenedRecord): Promise<ShownRecord> => {
+    const { member, lineage, ledger, index, bytes } = opened;
     const { record } = member;
+    // A file that no ledger holds is shown as it is, since nothing tells what is withdrawn.
+    const annex =
+      record?.annex && ledger ? annexWithoutCopies(record.annex, await repeatableIn(opened)) : record?.annex;
+    const page =
+      record && (annex && annex !== record.annex ? pageWith(record, annex) : kindOf(record).page(record));
     const root = ledger?.repo.layout.root;
     const onDisk = root && member.anchors.length > 0 && readRecordFile(root, member.path);
     const isEdited = onDisk && sha256(onDisk) !== member.sha256;
@@ -58,8 +76,8 @@ export function showRecord(options: RecordOptions): Promise<ShownRecord> {
       open_findings: judged.verdictOf(member).open_findings,
       finding_states: reportFindings(record).flatMap(({ id }) => judged.findingIn(member, id) ?? []),
       authority: record?.authority ?? null,
-      annex: record?.annex ?? null,
-      page: record ? (kindOf(record).page(record) ?? storedPage(await bytes())) : "",
+      annex: annex ?? null,
+      page: record ? (page ?? storedPage(await bytes())) : "",
       refs: [...member.tips, ...member.anchors.map(({ ref }) => ref)],
       warnings: isEdited ? [`The file ${member.path} differs from the retained bytes, which are shown.`] : [],
     };

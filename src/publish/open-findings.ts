@@ -7,7 +7,7 @@ import { newestOnContent } from "../facts/landed.js";
 import type { Repository } from "../git/repository.js";
 import type { JudgedFinding } from "../judge/hearing.js";
 import { type DecodedMember, isDecoded } from "../ledger/lineage.js";
-import { findingsOf, type PublishedRecord, publishRecord } from "./published.js";
+import { findingsOf, type Publishable, type PublishedRecord, publishRecord } from "./published.js";
 
 export interface OpenRecord {
   member: DecodedMember;
@@ -16,7 +16,7 @@ export interface OpenRecord {
 }
 
 /** A record with only the open findings that no later review repeats. None when it has no such finding. */
-export function withOpenFindings(entry: Entry, judged: JudgedLineage): OpenRecord[] {
+export function withOpenFindings(entry: Entry, judged: Publishable): OpenRecord[] {
   const { member } = entry;
   const whole = publishRecord(entry, judged);
   const findings = whole.findings.filter(

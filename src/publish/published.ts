@@ -1,7 +1,9 @@
 import { earlierIds, type FindingStatus } from "../browse/finding-trace.js";
 import type { RecordSummary } from "../browse/summary.js";
 import type { Entry } from "../browse/timeline.js";
+import { repeatableFindings } from "../facts/copies.js";
 import { findingsIn, type JudgedLineage } from "../facts/judge-ledger.js";
+import type { RecordShelf } from "../facts/record-shelf.js";
 import type { FindingState } from "../judge/fate.js";
 import type { JudgedFinding } from "../judge/hearing.js";
 import { acceptanceNow, type OverrideSummary } from "../judge/verdict.js";
@@ -38,10 +40,19 @@ export interface PublishedRecord extends RecordSummary {
 
 type Decided = Pick<PublishedFinding, "owner" | "reason" | "accepted_by">;
 
+/** A judged lineage, and the findings that its records may repeat. */
+export interface Publishable extends JudgedLineage {
+  repeatable: readonly Finding[];
+}
+
+export async function publishable(judged: JudgedLineage, shelf: RecordShelf): Promise<Publishable> {
+  return { ...judged, repeatable: await repeatableFindings(shelf, judged.lineage) };
+}
+
 /** `withOpen` adds the findings of earlier reviews that are still open, though this one does not repeat them. */
 export function publishRecord(
   { member, summary }: Entry,
-  judged: JudgedLineage,
+  judged: Publishable,
   withOpen = false,
 ): PublishedRecord {
   const { lineage } = judged;
@@ -80,7 +91,7 @@ export function publishRecord(
       ),
       ...left.map((finding) => publish(plainFinding(finding), finding, false)),
     ],
-    ...publicContent(record, lineage),
+    ...publicContent(record, lineage, judged.repeatable),
   };
 }
 

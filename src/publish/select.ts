@@ -1,6 +1,8 @@
 import { byTime, type RecordFilter, recordFilter } from "../browse/list.js";
 import { type Entry, timelineOf } from "../browse/timeline.js";
-import { forEachJudged, type JudgedLineage, judgeLineage } from "../facts/judge-ledger.js";
+import { repeatableIn } from "../facts/copies.js";
+import { forEachJudged, judgeLineage } from "../facts/judge-ledger.js";
+import { RecordShelf } from "../facts/record-shelf.js";
 import type { ExportedFinding } from "../kinds/kind.js";
 import { type RepositoryOptions, withLedger } from "../ledger/ledger.js";
 import { isDecoded, isEvidence, type Member } from "../ledger/lineage.js";
@@ -8,7 +10,14 @@ import { withRecord } from "../ledger/read/open-record.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import { invalidValue, seeHelp } from "../support/errors.js";
 import { type OpenRecord, openInCheckout, withOpenFindings } from "./open-findings.js";
-import { findingsOf, type PublishedRecord, publishRecord } from "./published.js";
+import {
+  findingsOf,
+  type Publishable,
+  type PublishedRecord,
+  publishable,
+  publishRecord,
+} from "./published.js";
+import { indexWithWithdrawals } from "./withdrawals.js";
 
 export interface Selection extends RepositoryOptions, RecordFilter {
   /** Only this record: a path, or the start of a SHA-256. */
@@ -50,7 +59,7 @@ export async function selectRecords(selection: Selection): Promise<Selected> {
   let records: PublishedRecord[] = [];
   const raised: OpenRecord[] = [];
   const warnings: string[] = [];
-  const take = (judged: JudgedLineage, only?: Member): void => {
+  const take = (judged: Publishable, only?: Member): void => {
     const timeline = timelineOf(judged);
     const followed = followedRecords(latest || open ? timeline : []);
     for (const entry of timeline) {
@@ -70,12 +79,19 @@ export async function selectRecords(selection: Selection): Promise<Selected> {
   if (record === undefined) {
     await withLedger({ cwd }, async (ledger) => {
       warnings.push(...unseenWarnings(ledger));
-      await forEachJudged(ledger, take);
+      const index = await indexWithWithdrawals(ledger);
+      const shelf = new RecordShelf(ledger.repo, index.byLineage());
+      await forEachJudged(ledger, async (judged) => take(await publishable(judged, shelf)), { index });
       if (open) records = await openInCheckout(ledger.repo, raised);
     });
   } else
-    await withRecord({ cwd, record }, async ({ member, lineage, ledger }) =>
-      take(await judgeLineage(ledger, lineage), member),
+    await withRecord(
+      { cwd, record },
+      async (opened) => {
+        const judged = await judgeLineage(opened.ledger, opened.lineage, { index: opened.index });
+        take({ ...judged, repeatable: await repeatableIn(opened) }, opened.member);
+      },
+      indexWithWithdrawals,
     );
   const findings = records
     .sort(byTime)

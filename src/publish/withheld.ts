@@ -1,7 +1,9 @@
 // A record is withdrawn because it is forged or leaks, so nothing that it says may spread any further.
 
 import type { RecordSummary } from "../browse/summary.js";
+import { annexWithoutCopies } from "../facts/copies.js";
 import type { DecodedMember, Lineage } from "../ledger/lineage.js";
+import type { Finding } from "../record/findings.js";
 import type { LedgerRecord, OverrideRecord } from "../record/record.js";
 import { EMPTY_REQUEST } from "../record/snapshot.js";
 import { words } from "../support/text.js";
@@ -36,9 +38,13 @@ function withoutFindingIds(record: OverrideRecord, { records }: Lineage): Overri
 export function publicContent(
   record: LedgerRecord | null,
   lineage: Lineage,
+  repeatable: readonly Finding[],
 ): Pick<PublishedRecord, "authority" | "annex"> {
   if (record?.kind !== "override")
-    return { authority: record?.authority ?? null, annex: record?.annex ?? null };
+    return {
+      authority: record?.authority ?? null,
+      annex: record?.annex ? annexWithoutCopies(record.annex, repeatable) : null,
+    };
   const { authority, annex, subject } = withoutFindingIds(record, lineage);
   const isShown = ({ record: other }: DecodedMember): boolean =>
     other.kind !== "override" && other.authority.snapshot_hash === record.authority.snapshot_hash;

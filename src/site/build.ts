@@ -2,9 +2,11 @@ import { join, resolve } from "node:path";
 import { StatsTally } from "../browse/stats.js";
 import { findingsInCheckout, type LedgerFinding } from "../facts/findings-here.js";
 import { forEachJudged, type JudgedLineage, ledgerFindingsIn } from "../facts/judge-ledger.js";
+import { RecordShelf } from "../facts/record-shelf.js";
 import { shortRefName } from "../git/refs.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
 import { anchorsFetchedAt } from "../ledger/read/visibility.js";
+import { publishable } from "../publish/published.js";
 import { getCoverage, type ReleaseCoverage } from "../release/coverage.js";
 import { hasCode, invalidValue, type ReviewReportError } from "../support/errors.js";
 import { count, someOf } from "../support/text.js";
@@ -75,8 +77,9 @@ async function writeLineages(
 ): Promise<Gathered> {
   const gathered = new Gathered();
   const pages = new RecordPages(ledger.repo, folder, site, withCode);
-  const write = (judged: JudgedLineage): Promise<void> => {
-    const lineage = siteLineage(judged, evidence);
+  const shelf = new RecordShelf(ledger.repo, evidence.index.byLineage());
+  const write = async (judged: JudgedLineage): Promise<void> => {
+    const lineage = siteLineage(await publishable(judged, shelf), evidence);
     folder.write(`lineages/${lineage.id}.html`, lineagePage(site, lineage));
     for (const record of lineage.records) {
       gathered.records.push(recordRow(record, lineage));

@@ -10,8 +10,9 @@ import { shortRefName } from "../git/refs.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Member } from "../ledger/lineage.js";
 import { indexLedger } from "../ledger/read/find.js";
-import { type RecordFile, RecordIndex, readGroups } from "../ledger/read/store.js";
+import { type RecordFile, RecordIndex } from "../ledger/read/store.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
+import { adoptWithdrawals } from "../publish/withdrawals.js";
 import { parseRecordName } from "../record/name.js";
 import { groupBy } from "../support/groups.js";
 import { fileName, sortedUnique } from "../support/paths.js";
@@ -82,21 +83,6 @@ function auditByRecord({ result, unfetched, tampered }: AuditDetails): SiteEvide
   });
 }
 
-/** A leak must not be published because its withdrawal is on a branch that is yet to be merged or synced. */
-async function adoptWithdrawals({ repo }: Ledger, index: RecordIndex, audit: AuditDetails): Promise<void> {
-  const counted = index.filesByName();
-  const overrides = audit.records
-    .map(({ copy }) => copy)
-    .filter((copy) => parseRecordName(copy.path)?.kind === "override" && !index.has(copy));
-  const byBlob = new Map(overrides.map((copy) => [copy.blob, copy]));
-  await readGroups(repo.objects, [overrides], (group) => {
-    for (const { record, blob } of group) {
-      const isWithdrawal = record?.kind === "override" && record.result.form === "withdraw";
-      if (isWithdrawal && counted.has(record.result.record_name)) index.adopt(byBlob.get(blob) as RecordFile);
-    }
-  });
-}
-
 async function uncountedIn(ledger: Ledger, index: RecordIndex, audit: AuditDetails): Promise<Uncounted[]> {
   const strays = audit.records.map(({ copy }) => copy).filter((copy) => !index.has(copy));
   if (strays.length === 0) return [];
@@ -135,7 +121,11 @@ export async function gatherEvidence(ledger: Ledger): Promise<SiteEvidence> {
   const details = await auditIn(ledger.repo);
   const index = await indexLedger(ledger);
   putOriginalsBack(index, details);
-  await adoptWithdrawals(ledger, index, details);
+  await adoptWithdrawals(
+    ledger,
+    index,
+    details.records.map(({ copy }) => copy),
+  );
   return {
     audit: details.result,
     index,

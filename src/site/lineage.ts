@@ -3,7 +3,7 @@ import { type Entry, type LineageView, recordLabel, timelineOf, viewOf } from ".
 import type { JudgedLineage } from "../facts/judge-ledger.js";
 import type { Explanation } from "../kinds/kind.js";
 import type { Member } from "../ledger/lineage.js";
-import { type PublishedRecord, publishRecord } from "../publish/published.js";
+import { type Publishable, type PublishedRecord, publishRecord } from "../publish/published.js";
 import { sha256 } from "../record/identity.js";
 import { capitalised } from "../support/text.js";
 import type { RecordAudit, SiteEvidence, Uncounted } from "./evidence.js";
@@ -44,7 +44,7 @@ function pageId(hash: string, path: string, isUnique: boolean): string {
   return recordId(isUnique ? hash : sha256(hash + path));
 }
 
-export function siteLineage(judged: JudgedLineage, evidence: SiteEvidence): SiteLineage {
+export function siteLineage(judged: Publishable, evidence: SiteEvidence): SiteLineage {
   const timeline = timelineOf(judged);
   const outlook = outlookOf(judged, timeline);
   const audited = timeline.map((entry) => ({

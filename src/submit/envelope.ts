@@ -1,8 +1,9 @@
+import { findingsThatCount, warningsWithoutCopies } from "../facts/copies.js";
 import type { NextBy } from "../judge/next.js";
 import type { State } from "../judge/state.js";
 import { resolveVerdict, type Verdict } from "../judge/verdict.js";
 import type { Routing } from "../record/findings.js";
-import { type LedgerRecord, receiptFields } from "../record/record.js";
+import { type LedgerRecord, receiptFields, reportFindings } from "../record/record.js";
 import { shortHash } from "../support/text.js";
 import type { SubmitResult } from "./submit.js";
 
@@ -47,7 +48,15 @@ export function envelopeOf(
   const { member, lineage, retention, reused } = submitted;
   const { state = "review_complete", next, next_by = "agent", warnings = [] } = step;
   const { record } = member;
-  const { verdict, passes } = step.judged ?? resolveVerdict(member, lineage);
+  const { verdict, passes, open_findings, closed_findings } = step.judged ?? resolveVerdict(member, lineage);
+  // The verdict has the blockers of any goal that this one took over.
+  const repeatable = [
+    ...findingsThatCount(lineage),
+    ...reportFindings(record),
+    ...open_findings,
+    ...closed_findings,
+  ];
+  const stored = warningsWithoutCopies(record.annex?.warnings ?? [], repeatable);
   return {
     state,
     kind: record.kind,
@@ -63,7 +72,7 @@ export function envelopeOf(
     pushed_to: retention.pushedTo,
     ...receiptFields(record),
     reused,
-    warnings: [...new Set([...(record.annex?.warnings ?? []), ...warnings, ...(retention.warnings ?? [])])],
+    warnings: [...new Set([...stored, ...warnings, ...(retention.warnings ?? [])])],
     next: next ?? `review-report show ${shortHash(member.sha256)}`,
     next_by,
   };

@@ -1,5 +1,6 @@
 import { findingsOf } from "../../publish/published.js";
 import { WITHHELD } from "../../publish/withheld.js";
+import type { LedgerRecord } from "../../record/record.js";
 import { changeInWords } from "../../record/snapshot.js";
 import { capitalised, count, shorten } from "../../support/text.js";
 import { page, type SiteFrame } from "../frame.js";
@@ -174,8 +175,9 @@ function identities(record: SiteRecord, site: SiteFrame): Markup {
 }
 
 function content(record: SiteRecord, lineage: SiteLineage, { document, code }: RecordExtras): Part {
-  const stored = record.authority && record.member.record;
-  if (!stored) return null;
+  if (!record.authority || !record.member.record) return null;
+  // The annex that is published lacks what it copied from a withdrawn record.
+  const stored = { ...record.member.record, annex: record.annex } as LedgerRecord;
   if (stored.kind === "review-report") return reportSections(stored, record, lineage, code);
   return (
     decisionSection(stored, lineage) ?? [documentSection(record, document ?? ""), resultFindings(record)]
