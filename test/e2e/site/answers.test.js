@@ -145,7 +145,7 @@ test("a clone that has not synced says what it lacks", async (open) => {
   await delivery(repo, "pushed", [[BLOCKER]]);
   const origin = repo.publish();
   await delivery(repo, "anchored", [[BLOCKER]]);
-  await rr.syncLedger({ cwd: repo.dir });
+  await rr.syncLedger({ cwd: repo.dir, goals: ["anchored"] });
   const clone = origin.clone();
   const site = await publish(clone);
   const page = await open(site.url());
