@@ -21,7 +21,7 @@ import {
   strictAnswerSchema,
 } from "./answer.js";
 import { runCommand } from "./command.js";
-import { presetCommand, withoutAtSigns } from "./presets.js";
+import { type Launch, presetCommand, withoutAtSigns } from "./presets.js";
 
 export interface AgentAnswer<T> {
   answer: T;
@@ -121,14 +121,15 @@ async function checkOutput<T>(stdout: Buffer, rules: AnswerRules<T>): Promise<At
   }
 }
 
-function argvOf<T>({ repo }: Ledger, { command, answer }: AgentCall<T>): readonly string[] {
+async function launchOf<T>({ repo }: Ledger, { command, answer, cwd }: AgentCall<T>): Promise<Launch> {
   const preset = presetIn(command);
-  if (!preset || !answer) return [command].flat();
-  return presetCommand(preset, answerSchemaFor(command, answer.schema), (name, text) => {
+  if (!preset || !answer) return { argv: [command].flat() };
+  const file = (name: string, text: string): string => {
     const path = join(temporaryFolder(repo), name);
     writeFileSync(path, text);
     return path;
-  });
+  };
+  return presetCommand(preset, answerSchemaFor(command, answer.schema), { cwd, file });
 }
 
 async function attempt<T>(ledger: Ledger, call: AgentCall<T>, retry?: Retry): Promise<Attempt<T>> {
@@ -137,11 +138,13 @@ async function attempt<T>(ledger: Ledger, call: AgentCall<T>, retry?: Retry): Pr
     `REVIEW_REPORT_${name.toUpperCase()}`,
     value,
   ]);
+  const launch = await launchOf(ledger, call);
+  if ("failure" in launch) return launch;
   const { status, failure, stdout, stderr } = await runCommand({
-    argv: argvOf(ledger, call),
+    argv: launch.argv,
     cwd: call.cwd,
     input: requestText(call.command, { ...call.request, retry }, call.indent),
-    env: { PWD: call.cwd, ...Object.fromEntries(named) },
+    env: { ...launch.env, PWD: call.cwd, ...Object.fromEntries(named) },
     timeoutMs: (reviewers.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
     maxOutputBytes: Math.min(reviewers.max_output_bytes ?? LIMITS.inputBytes, LIMITS.inputBytes),
     overflow: call.answer ? "fail" : "keep_tail",
