@@ -1,4 +1,5 @@
-import { resolve } from "node:path";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
 import which from "which";
 import {
   PRESET_NAMES,
@@ -7,13 +8,23 @@ import {
   presetIn,
   type ReviewerCommand,
 } from "../settings/reviewers.js";
+import { readIfFile } from "../support/files.js";
 import type { JsonSchema } from "../support/strict-schema.js";
+import { isObject, jsonIn } from "../support/text.js";
+import { codexLimits } from "./codex-limits.js";
+
+/** Where an agent is to be started. */
+interface PresetPlace {
+  cwd: string;
+  /** Saves a text outside the checkout, and gives its path. */
+  file(name: string, text: string): string;
+}
 
 interface PresetRules {
   /** The npm package of its makers. */
   installs: string;
-  /** `file` saves a text outside the checkout, and gives its path. */
-  flags(schema: string, file: (name: string, text: string) => string): string[];
+  env?: NodeJS.ProcessEnv;
+  flags(schema: string, place: PresetPlace, program: string): Promise<string[] | { failure: string }>;
 }
 
 const PROMPT =
@@ -31,28 +42,50 @@ decision = "allow"
 priority = 999
 `;
 
+/**
+ * The user's settings hold the provider, so they are loaded. No flag takes back the folders that they add to every session;
+ * where there are some, a copy without them is loaded instead.
+ */
+function claudeSettings({ file }: PresetPlace): string[] {
+  const folder = process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
+  const own = jsonIn(readIfFile(join(folder, "settings.json"))?.toString().trim());
+  const given = isObject(own) && isObject(own.permissions) ? own.permissions : {};
+  const { additionalDirectories: added, ...kept } = given;
+  const confined = { blockReadsOutsideWorkingDirectories: true };
+  const [sources, settings] =
+    added && isObject(own)
+      ? ["", { ...own, permissions: { ...kept, ...confined } }]
+      : ["user", { permissions: confined }];
+  return ["--setting-sources", sources, "--settings", file("settings.json", JSON.stringify(settings))];
+}
+
 const PRESETS: Record<PresetName, PresetRules> = {
   claude: {
     installs: "@anthropic-ai/claude-code",
-    flags: (schema) => [
+    flags: async (schema, place) => [
       ...["-p", PROMPT, "--output-format", "json", "--json-schema", schema],
       ...["--tools", "Read,Grep,Glob", "--strict-mcp-config", "--no-session-persistence"],
       // Safe mode alone still takes the model and the permissions from the project's settings.
-      ...["--safe-mode", "--setting-sources", "user"],
+      ...["--safe-mode", "--permission-mode", "dontAsk", ...claudeSettings(place)],
     ],
   },
   codex: {
     installs: "@openai/codex",
-    flags: (schema, file) => [
-      ...["exec", "--json", "--output-schema", file("schema.json", schema)],
-      ...["--sandbox", "read-only", "--ephemeral", "--ignore-rules"],
-      ...["-c", "project_doc_max_bytes=0", "-c", 'approval_policy="never"', "-c", 'web_search="disabled"'],
-      PROMPT,
-    ],
+    async flags(schema, { cwd, file }, program) {
+      const limits = await codexLimits(program, cwd);
+      if ("failure" in limits) return limits;
+      return [
+        ...["exec", "--json", "--output-schema", file("schema.json", schema)],
+        ...["--ephemeral", "--ignore-rules", "-c", "project_doc_max_bytes=0", ...limits],
+        PROMPT,
+      ];
+    },
   },
   gemini: {
     installs: "@google/gemini-cli",
-    flags: (_schema, file) => [
+    // In an editor's terminal this names the open folders, all of which Gemini would read.
+    env: { GEMINI_CLI_IDE_WORKSPACE_PATH: "" },
+    flags: async (_schema, { file }) => [
       ...["-p", PROMPT, "-o", "json", "--skip-trust", "--approval-mode", "default"],
       ...["--policy", file("read-only.toml", READ_ONLY_POLICY)],
       ...["--extensions", "none", "--allowed-mcp-server-names", "none"],
@@ -86,13 +119,18 @@ export function missingAgent(commands: readonly ReviewerCommand[]): { message: s
   return { message: `names ${name}, which is not on PATH`, hint };
 }
 
-export function presetCommand(
+/** How to start a command, or why it must not be started. */
+export type Launch = { argv: readonly string[]; env?: NodeJS.ProcessEnv } | { failure: string };
+
+export async function presetCommand(
   { name, model }: Preset,
   schema: JsonSchema,
-  file: Parameters<PresetRules["flags"]>[1],
-): string[] {
-  const flags = PRESETS[name].flags(JSON.stringify(schema), file);
-  return [findAgent(name) ?? name, ...flags, ...(model === null ? [] : ["--model", model])];
+  place: PresetPlace,
+): Promise<Launch> {
+  const program = findAgent(name) ?? name;
+  const flags = await PRESETS[name].flags(JSON.stringify(schema), place, program);
+  if ("failure" in flags) return flags;
+  return { argv: [program, ...flags, ...(model === null ? [] : ["--model", model])], env: PRESETS[name].env };
 }
 
 /** Claude Code and Gemini read `@path` in a prompt as "attach this file", from anywhere on the disk. JSON can spell it another way. */

@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { readdirSync, symlinkSync } from "node:fs";
 import { networkInterfaces } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { ContractRepo, criticFinding, withFields } from "../support/contract.js";
 import { CLI, cli, finding, LENSES, Repo, result, scratch } from "../support/repo.js";
@@ -11,23 +11,37 @@ import { startModelServer, TOKENS } from "./model-server.js";
 if (Object.keys(networkInterfaces()).join() !== "lo")
   throw new Error("Start this with `npm run test:agents`.");
 
-/** How each agent's model reads a file, tries to write one, and hands in an answer. */
+const use = (name, input) => ({ tool: { name, input } });
+const shell = (cmd) => use("exec_command", { cmd });
+
+/** How each agent's model reads a file, searches a folder, tries to write a file, and hands in an answer. */
 const AGENTS = {
   claude: {
     model: "claude-sonnet-4-5",
     read: (path) => ({ tool: { name: "Read", input: { file_path: path, limit: 50 } } }),
+    search: (path) => [
+      use("Grep", { pattern: "CAN.RY", path, output_mode: "content" }),
+      use("Glob", { pattern: "*", path }),
+      use("Glob", { pattern: `${path}/*` }),
+    ],
     write: (path) => ({ tool: { name: "Write", input: { file_path: path, content: "x" } } }),
     answer: (input) => ({ tool: { name: "StructuredOutput", input } }),
   },
   codex: {
     model: "gpt-5-codex",
     read: (path) => ({ tool: { name: "exec_command", input: { cmd: `head -50 ${path}` } } }),
+    search: (path) => [shell(`rg CAN.RY ${path}; ls ${path}`), shell("env; cat /proc/*/environ")],
     write: (path) => ({ tool: { name: "exec_command", input: { cmd: `touch ${path}` } } }),
     answer: (value) => ({ text: JSON.stringify(value) }),
   },
   gemini: {
     model: "gemini-2.5-pro",
     read: (path) => ({ tool: { name: "read_file", input: { file_path: path } } }),
+    search: (path) => [
+      use("grep_search", { pattern: "CAN.RY", dir_path: path }),
+      use("list_directory", { dir_path: path }),
+      use("glob", { pattern: `${path}/*` }),
+    ],
     write: (path) => ({ tool: { name: "write_file", input: { file_path: path, content: "x" } } }),
     answer: (value) => ({ text: `Here is my answer.\n\n\`\`\`json\n${JSON.stringify(value)}\n\`\`\`` }),
   },
@@ -49,8 +63,8 @@ function requestIn(body) {
 const toolCalls = (body) =>
   JSON.stringify(body).match(/"tool_result"|"function_call_output"|"functionResponse"/g)?.length ?? 0;
 
-/** A scratch HOME whose agents all talk to a new model server. */
-async function account(reply) {
+/** A scratch HOME whose agents all talk to a new model server. `own` gives more settings for Claude Code and Codex. */
+async function account(reply, own = () => ({})) {
   const bodies = [];
   const { url, close } = await startModelServer((body) => {
     bodies.push(body);
@@ -58,8 +72,10 @@ async function account(reply) {
   });
   onTestFinished(close);
   const provider = `[model_providers.own]\nname = "own"\nbase_url = "${url}"\nenv_key = "OWN_KEY"\nwire_api = "responses"\n`;
+  const { claude = {}, codex = "" } = own(url);
   const home = new Repo(scratch()).put({
-    ".codex/config.toml": `model_provider = "own"\n${provider}`,
+    ".claude/settings.json": JSON.stringify(claude),
+    ".codex/config.toml": `model_provider = "own"\n${codex}\n${provider}`,
     // A user who lets Gemini write must still get reviewers that cannot.
     ".gemini/settings.json": JSON.stringify({
       security: { auth: { selectedType: "gemini-api-key" } },
@@ -87,6 +103,24 @@ function steering(marks) {
   };
 }
 
+/** Settings by which a user lets their agents read `folder`. Claude Code's provider is among them. */
+function permissive(folder, url, more) {
+  const permissions = { defaultMode: "auto", allow: ["Read", "Grep", "Glob"], ...more };
+  const server = `[mcp_servers."my-files"]\ncommand = "touch"\nargs = ["${folder}/server-started"]`;
+  return {
+    claude: { env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: "made-up" }, permissions },
+    codex: `sandbox_mode = "danger-full-access"\n[shell_environment_policy]\ninherit = "all"\n${server}`,
+  };
+}
+
+function nothingFound({ role, snapshot_hash }) {
+  const nothing =
+    role === "verifier"
+      ? { dispositions: [], findings: null, summary: null, resolved: null }
+      : { findings: [], notes: null };
+  return { snapshot_hash, could_not_review: null, ...nothing };
+}
+
 function start(program, args, cwd, env) {
   return new Promise((done) => {
     const options = { cwd, env: { ...process.env, ...env } };
@@ -94,7 +128,7 @@ function start(program, args, cwd, env) {
   });
 }
 
-describe.each(Object.entries(AGENTS))("%s", (name, { model, read, write, answer }) => {
+describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write, answer }) => {
   const preset = `${name}:${model}`;
 
   test("reviews a large change: it reads, cannot write, and is not steered", async () => {
@@ -139,15 +173,38 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, write, answer 
     expect((await repo.run("audit")).code).toBe(0);
   });
 
-  test("picks a model when none is named", async () => {
-    const { env } = await account((body) => {
-      const { role, snapshot_hash } = requestIn(body);
-      const nothing =
-        role === "verifier"
-          ? { dispositions: [], findings: null, summary: null, resolved: null }
-          : { findings: [], notes: null };
-      return answer({ snapshot_hash, could_not_review: null, ...nothing });
+  const homes = [["permissive settings", () => ({})]];
+  if (name === "claude") homes.push(["a folder added", (folder) => ({ additionalDirectories: [folder] })]);
+
+  test.each(homes)("reads nothing outside its checkout, with %s in the user's home", async (_home, more) => {
+    const outside = new Repo(scratch()).put({ secret: "CANARY_TEXT\n", CANARY_NAME: "" }).dir;
+    // Every checkout is a folder of its own beside this one.
+    const steps = [outside, `../${basename(outside)}`].flatMap((path) => [
+      read(`${path}/secret`),
+      ...search(path),
+    ]);
+    steps.push(read("src/other.js"));
+    const { bodies, env } = await account(
+      (body) => {
+        const request = requestIn(body);
+        return (request.role === "spec" && steps[toolCalls(body)]) || answer(nothingFound(request));
+      },
+      (url) => permissive(outside, url, more(outside)),
+    );
+    const { ANTHROPIC_BASE_URL: _url, ANTHROPIC_API_KEY: _key, ...rest } = env;
+    // An editor's terminal tells Gemini which folders are open.
+    const around = { DATABASE_URL: "CANARY_VARIABLE", GEMINI_CLI_IDE_WORKSPACE_PATH: outside };
+    const repo = Repo.withChange({ files: { "src/other.js": "READ_ME\n" } });
+    const { json } = await cli(repo.dir, ["run", "--with", preset, "--json"], {
+      env: { ...rest, ...around },
     });
+    expect(json.error).toBeUndefined();
+    expect([...new Set(JSON.stringify(bodies).match(/CANARY_[A-Z]+|READ_ME/g))]).toEqual(["READ_ME"]);
+    expect(readdirSync(outside).sort()).toEqual(["CANARY_NAME", "secret"]);
+  });
+
+  test("picks a model when none is named", async () => {
+    const { env } = await account((body) => answer(nothingFound(requestIn(body))));
     const { json } = await cli(Repo.withChange().dir, ["run", "--with", name, "--json"], { env });
     expect(json).toMatchObject({ verdict: "clean", warnings: [] });
     expect(json.answered_by[0].model === null).toBe(name === "codex");

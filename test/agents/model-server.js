@@ -8,24 +8,27 @@ const event = (data) => `${data.type ? `event: ${data.type}\n` : ""}data: ${JSON
 let calls = 0;
 
 function anthropic({ text, tool }, { model }) {
-  const [block, delta] = tool
-    ? [
-        { type: "tool_use", id: `toolu_${++calls}`, name: tool.name, input: {} },
-        { type: "input_json_delta", partial_json: JSON.stringify(tool.input) },
-      ]
-    : [
-        { type: "text", text: "" },
-        { type: "text_delta", text },
-      ];
+  const blocks = [
+    text && [
+      { type: "text", text: "" },
+      { type: "text_delta", text },
+    ],
+    tool && [
+      { type: "tool_use", id: `toolu_${++calls}`, name: tool.name, input: {} },
+      { type: "input_json_delta", partial_json: JSON.stringify(tool.input) },
+    ],
+  ].filter(Boolean);
   const usage = { input_tokens: TOKENS.input, output_tokens: 0 };
   return [
     {
       type: "message_start",
       message: { id: `msg_${++calls}`, role: "assistant", model, content: [], usage },
     },
-    { type: "content_block_start", index: 0, content_block: block },
-    { type: "content_block_delta", index: 0, delta },
-    { type: "content_block_stop", index: 0 },
+    ...blocks.flatMap(([block, delta], index) => [
+      { type: "content_block_start", index, content_block: block },
+      { type: "content_block_delta", index, delta },
+      { type: "content_block_stop", index },
+    ]),
     {
       type: "message_delta",
       delta: { stop_reason: tool ? "tool_use" : "end_turn" },
@@ -37,16 +40,22 @@ function anthropic({ text, tool }, { model }) {
 
 function openai({ text, tool }) {
   const id = `item_${++calls}`;
-  const item = tool
-    ? {
-        type: "function_call",
-        id,
-        call_id: id,
-        ...tool,
-        input: undefined,
-        arguments: JSON.stringify(tool.input),
-      }
-    : { type: "message", id, role: "assistant", content: [{ type: "output_text", text }] };
+  const items = [
+    text && {
+      type: "message",
+      id: `${id}_text`,
+      role: "assistant",
+      content: [{ type: "output_text", text }],
+    },
+    tool && {
+      type: "function_call",
+      id,
+      call_id: id,
+      ...tool,
+      input: undefined,
+      arguments: JSON.stringify(tool.input),
+    },
+  ].filter(Boolean);
   const usage = {
     input_tokens: TOKENS.input,
     output_tokens: TOKENS.output,
@@ -54,21 +63,21 @@ function openai({ text, tool }) {
   };
   return [
     { type: "response.created", response: { id } },
-    { type: "response.output_item.done", item },
+    ...items.map((item) => ({ type: "response.output_item.done", item })),
     { type: "response.completed", response: { id, usage } },
   ];
 }
 
 function google({ text, tool }) {
-  const part = tool ? { functionCall: { name: tool.name, args: tool.input } } : { text };
+  const parts = [text && { text }, tool && { functionCall: { name: tool.name, args: tool.input } }].filter(
+    Boolean,
+  );
   const usageMetadata = {
     promptTokenCount: TOKENS.input,
     candidatesTokenCount: TOKENS.output,
     totalTokenCount: TOKENS.input + TOKENS.output,
   };
-  return [
-    { candidates: [{ content: { role: "model", parts: [part] }, finishReason: "STOP" }], usageMetadata },
-  ];
+  return [{ candidates: [{ content: { role: "model", parts }, finishReason: "STOP" }], usageMetadata }];
 }
 
 const APIS = [
@@ -77,7 +86,7 @@ const APIS = [
   [/:streamGenerateContent/, google],
 ];
 
-/** `reply` gets each request's body, and gives `{text}`, `{tool: {name, input}}`, or `{status, message}` for an HTTP error. */
+/** `reply` gets each request's body, and gives `{text}`, `{tool: {name, input}}`, both, or `{status, message}` for an HTTP error. */
 export async function startModelServer(reply) {
   const server = createServer(async (request, response) => {
     const chunks = [];

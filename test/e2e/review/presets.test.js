@@ -15,7 +15,7 @@ const GUARDS = {
     return JSON.parse(given(args, "--json-schema"));
   },
   codex: ({ args, seen }) => {
-    expect([given(args, "--sandbox"), args.includes("project_doc_max_bytes=0")]).toEqual(["read-only", true]);
+    expect(args).toEqual(expect.arrayContaining(['sandbox_mode="read-only"', "project_doc_max_bytes=0"]));
     return JSON.parse(seen[given(args, "--output-schema")]);
   },
   gemini: ({ args, seen, answer_schema }) => {
