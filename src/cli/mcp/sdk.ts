@@ -1,4 +1,4 @@
 // The build makes this a file of its own, so that no other command reads the SDK.
 
 export { McpServer } from "@modelcontextprotocol/server";
-export { serveStdio } from "@modelcontextprotocol/server/stdio";
+export { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";

@@ -1,12 +1,17 @@
+import { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
-import type { CallToolResult, StandardSchemaWithJSON } from "@modelcontextprotocol/server";
-import { withSystemCode } from "../../support/errors.js";
+import type { StandardSchemaWithJSON } from "@modelcontextprotocol/server";
+import { inMiB, LIMITS } from "../../support/limits.js";
 import type { JsonSchema } from "../../support/strict-schema.js";
-import { failureOf, printProgress } from "../output.js";
-import { McpServer, serveStdio } from "./sdk.js";
+import { printProgress } from "../output.js";
+import { Answers } from "./answers.js";
+import { messagesWithinLimit } from "./messages.js";
+import { McpServer, StdioServerTransport, serveStdio } from "./sdk.js";
 import { TOOLS } from "./tools.js";
 
 const INSTRUCTIONS = `review-report keeps code reviews in Git. To review a change: call freeze, read diff and the sources that freeze lists, judge the change through the five lenses (standards, skill_adherence, architecture, simplify, spec), and call write with the result and its snapshot_hash. Then call check.
+
+A long answer comes in pages. While it has a number as next_offset, you have not seen all of it: call the same tool with the same arguments, and that as offset.
 
 A finding routed to implementation or debugging blocks. Fix it and review again; a goal gets three reviews. If you cannot commit, pass worktree: true to freeze.
 
@@ -20,41 +25,44 @@ function published(schema: JsonSchema): StandardSchemaWithJSON {
   };
 }
 
-function toolResult(value: object, isError: boolean): CallToolResult {
-  const text = JSON.stringify(value);
-  return { content: [{ type: "text", text }], structuredContent: JSON.parse(text), isError };
-}
+const TOO_LARGE = {
+  // JSON-RPC's "invalid request".
+  code: -32600,
+  message: `The call is larger than ${inMiB(LIMITS.inputBytes)}, so nothing was done. Shorten its longest texts, and call again.`,
+};
 
 /** Serves one client on standard input and output, until it leaves and the last call has ended. */
 export async function serveMcp(cwd: string): Promise<void> {
+  const answers = new Answers(cwd);
   // Calls take turns, as commands typed one after another do.
   let last: Promise<unknown> = Promise.resolve();
-  const answer = (call: () => Promise<object>): Promise<CallToolResult> => {
-    const result = last.then(call).then(
-      (value) => toolResult(value, false),
-      (error: unknown) => toolResult(failureOf(withSystemCode(error)), true),
-    );
-    last = result;
-    return result;
-  };
   const makeServer = (): McpServer => {
     const server = new McpServer(
       { name: "review-report", version: PACKAGE_VERSION },
       { instructions: INSTRUCTIONS },
     );
-    for (const [name, { description, readOnly, inputSchema, call }] of Object.entries(TOOLS)) {
+    for (const [name, tool] of Object.entries(TOOLS)) {
       const annotations = {
-        readOnlyHint: readOnly,
+        readOnlyHint: tool.readOnly,
         destructiveHint: false,
         idempotentHint: true,
-        openWorldHint: false,
+        openWorldHint: tool.mayPush ?? false,
       };
-      const about = { description, annotations, inputSchema: published(inputSchema) };
-      server.registerTool(name, about, (input: unknown) => answer(() => call(input, cwd)));
+      const about = { description: tool.description, annotations, inputSchema: published(tool.inputSchema) };
+      server.registerTool(name, about, (input: unknown) => {
+        const result = last.then(() => answers.to(name, tool, input));
+        last = result.catch(() => {});
+        return result;
+      });
     }
     return server;
   };
-  serveStdio(makeServer, { onerror: (error) => printProgress(`warning: ${error.message}`) });
-  await finished(process.stdin);
+  const onerror = (error: Error): void => printProgress(`warning: ${error.message}`);
+  const refuse = (id?: string | number): Promise<void> =>
+    transport.send({ jsonrpc: "2.0", id, error: TOO_LARGE }).catch(onerror);
+  const messages = Readable.from(messagesWithinLimit(process.stdin, refuse), { highWaterMark: 1 });
+  const transport = new StdioServerTransport(messages, process.stdout, { maxBufferSize: LIMITS.inputBytes });
+  serveStdio(makeServer, { transport, onerror });
+  await finished(messages);
   await last;
 }

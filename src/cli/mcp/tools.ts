@@ -1,5 +1,5 @@
 // An agent's side of the work. The server runs outside the agent's sandbox, so no tool takes a person's decision,
-// pushes, or names a file to write.
+// chooses where to push, or names a file to write.
 
 import * as z from "zod";
 import { listFindings } from "../../browse/findings.js";
@@ -18,32 +18,40 @@ import { asJsonSchema, type JsonSchema, withoutUnset } from "../../support/stric
 export interface Tool {
   description: string;
   readOnly: boolean;
+  /** It reaches a remote where the settings name one. */
+  mayPush?: boolean;
   inputSchema: JsonSchema;
-  /** Gives what the command of the same name prints with `--json`. */
+  /** Gives what the command of the same name prints with `--json`, all pages of it. */
   call(input: unknown, cwd: string): Promise<object>;
 }
 
+const OFFSET = z
+  .int()
+  .min(0)
+  .optional()
+  .describe("The next_offset of the page before. Keep the other arguments as they were.");
+
 function tool<Shape extends z.ZodRawShape>(
-  about: Pick<Tool, "description" | "readOnly">,
+  about: Pick<Tool, "description" | "readOnly" | "mayPush">,
   shape: Shape,
   call: (input: z.infer<z.ZodObject<Shape>> & { cwd: string }) => Promise<object>,
 ): Tool {
-  const schema = z.strictObject(shape);
+  const schema = z.strictObject({ ...shape, offset: OFFSET });
   const hint = "Call the tool again, with the arguments that its input schema lists.";
   const { $schema: _dialect, ...inputSchema } = asJsonSchema(schema);
   return {
     ...about,
     inputSchema,
-    call: (input, cwd) =>
-      call({
-        ...requireSchema(
-          schema,
-          withoutUnset(input ?? {}, () => schema),
-          "arguments",
-          hint,
-        ),
-        cwd,
-      }),
+    async call(input, cwd) {
+      const checked = requireSchema(
+        schema,
+        withoutUnset(input ?? {}, () => schema),
+        "arguments",
+        hint,
+      );
+      const { offset: _page, ...options } = checked as { offset?: number };
+      return call({ ...(options as z.infer<z.ZodObject<Shape>>), cwd });
+    },
   };
 }
 
@@ -63,17 +71,6 @@ const TARGET = {
   sources: list("Governing documents, besides the usual ones."),
   bounds: text("Names what the review is to judge. A new one reviews the same files again."),
 };
-
-/** Agents cut a tool's answer off at about 25,000 tokens. */
-const PAGE_CHARACTERS = 50_000;
-
-function page(patch: string, offset: number): { patch: string; next_offset: number | null } {
-  const limit = offset + PAGE_CHARACTERS;
-  if (patch.length <= limit) return { patch: patch.slice(offset), next_offset: null };
-  const lineEnd = patch.lastIndexOf("\n", limit - 1) + 1;
-  const end = lineEnd > offset ? lineEnd : limit;
-  return { patch: patch.slice(offset, end), next_offset: end };
-}
 
 export const TOOLS: Record<string, Tool> = {
   status: tool(
@@ -102,18 +99,18 @@ export const TOOLS: Record<string, Tool> = {
     {
       ...TARGET,
       since_review: flag("Only what the author has changed since the last review."),
-      offset: z.int().min(0).optional().describe("The next_offset of the page before."),
     },
-    async ({ since_review: sinceReview, offset = 0, ...target }) => {
-      const diff = await getDiff({ ...target, sinceReview });
-      return { ...diff, ...page(diff.patch, offset) };
-    },
+    async ({ since_review: sinceReview, ...target }) => ({
+      ...(await getDiff({ ...target, sinceReview })),
+      next_offset: null,
+    }),
   ),
   write: tool(
     {
       description:
-        "Hand in a five-lens review of the frozen snapshot. It commits the report, which never changes, and uses one of the goal's three reviews. Repeating it is safe.",
+        "Hand in a five-lens review of the frozen snapshot. It commits the report, which never changes, and uses one of the goal's three reviews. It pushes the report where the repository's remote setting says so. Repeating it is safe.",
       readOnly: false,
+      mayPush: true,
     },
     {
       ...TARGET,

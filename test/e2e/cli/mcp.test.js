@@ -14,11 +14,47 @@ async function connect(cwd) {
   );
   onTestFinished(() => client.close());
   const call = async (name, input = {}) => {
-    const { content, structuredContent, isError } = await client.callTool({ name, arguments: input });
+    const sent = await client.callTool({ name, arguments: input });
+    const { content, structuredContent, isError } = sent;
+    expect(Buffer.byteLength(JSON.stringify(sent))).toBeLessThan(29_500);
     expect([JSON.parse(content[0].text), isError]).toEqual([structuredContent, "error" in structuredContent]);
     return structuredContent;
   };
-  return { client, call };
+  /** Every page of an answer. */
+  const pages = async (name, input = {}) => {
+    const all = [await call(name, input)];
+    while (all.at(-1).next_offset) all.push(await call(name, { ...input, offset: all.at(-1).next_offset }));
+    return all;
+  };
+  return { client, call, pages };
+}
+
+/** Adds a page's share of a value to the earlier ones. `path` is where in the whole it starts. */
+function extended(earlier, share, path = []) {
+  if (earlier === undefined) return share;
+  if (typeof share === "string") return earlier + share;
+  const [step = earlier.length, ...rest] = path;
+  if (Array.isArray(share))
+    return [...earlier.slice(0, step), extended(earlier[step], share[0], rest), ...share.slice(1)];
+  const fields = Object.entries(share).map(([key, part]) => [
+    key,
+    extended(earlier[key], part, key === step ? rest : []),
+  ]);
+  return { ...earlier, ...Object.fromEntries(fields) };
+}
+
+/** The answer that these pages add up to. There must be several. */
+function whole(pages) {
+  expect(pages.map(({ more }) => more !== undefined)).toEqual([
+    true,
+    ...pages.slice(2).map(() => true),
+    false,
+  ]);
+  const sum = {};
+  for (const { more: _more, next_offset: _next, starts_in: [first, ...path] = [], ...page } of pages)
+    for (const [key, share] of Object.entries(page))
+      sum[key] = key === first ? extended(sum[key], share, path) : sum[key] || share;
+  return sum;
 }
 
 test("the SDK's own client takes a delivery from freeze to a passing check", async () => {
@@ -50,6 +86,8 @@ test("it offers no decision, push or file to write, and a refusal does not end i
     required: ["result"],
     properties: { result: { required: ["lens_outcomes", "findings"] } },
   });
+  const reaching = tools.filter(({ annotations }) => annotations.openWorldHint);
+  expect(reaching.map(({ name }) => name)).toEqual(["write"]);
   const before = repo.fingerprint();
   const stray = { handoff: "/tmp/h.md", push: true, cwd: "/", resultFile: "SPEC.md", supersedes: ["x"] };
   const refused = await call("write", { goal: "g", result: result(), ...stray });
@@ -60,15 +98,57 @@ test("it offers no decision, push or file to write, and a refusal does not end i
   expect((await (await connect(scratch())).call("status")).error.code).toBe("not_a_repository");
 });
 
-test("a long diff comes in pages that add up to the whole", async () => {
+test("a long diff comes in pages that add up to the whole, whatever its characters", async () => {
   const repo = Repo.withChange();
-  repo.commit({ "a.txt": "a line\n".repeat(9_000), "b.txt": "x".repeat(60_000) });
-  const { call } = await connect(repo.dir);
-  const pages = [];
-  for (let offset = 0; offset !== null; offset = pages.at(-1).next_offset)
-    pages.push(await call("diff", { offset }));
-  expect(pages.length).toBeGreaterThan(2);
-  expect(pages.map(({ patch }) => patch).join("")).toBe((await repo.run("diff")).json.patch);
+  repo.commit({ "a.txt": "a line\n".repeat(9_000), "b.txt": '😀"\\\u0001語'.repeat(9_000) });
+  const { call, pages } = await connect(repo.dir);
+  const all = await pages("diff");
+  expect(whole(all)).toEqual((await repo.run("diff")).json);
+  expect(all.filter(({ patch }) => !patch.isWellFormed())).toEqual([]);
+  expect(await (await connect(repo.dir)).call("diff", { offset: all[1].next_offset })).toEqual(all[2]);
+  expect((await call("diff", { offset: 10_000_000 })).error.problems).toMatchObject([{ path: "offset" }]);
+});
+
+test("with 1,500 files and 2,000 findings, every tool pages, and says the verdict and the next step first", async () => {
+  const repo = Repo.withChange();
+  const many = (length, make) => Array.from({ length }, (_, index) => make(index));
+  repo.commit(
+    Object.fromEntries(many(1_500, (index) => [`src/模块/module_number_${index}.js`, `${index}\n`])),
+  );
+  const { call, pages } = await connect(repo.dir);
+  const frozen = await pages("freeze", { goal: "g" });
+  expect([frozen[0].next, whole(frozen).files.length]).toEqual([expect.stringContaining("write"), 1_501]);
+  expect(whole(await pages("diff"))).toEqual((await repo.run("diff")).json);
+
+  const wrong = await pages("write", { result: result(many(2_000, () => finding({ severity: "dire" }))) });
+  expect([wrong[0].error.hint, whole(wrong).error.problems.length]).toEqual([expect.any(String), 2_000]);
+
+  const findings = many(2_000, (index) =>
+    finding({ id: `finding-number-${index}`, impact: `Fault ${index}.` }),
+  );
+  findings[7].evidence = '語"'.repeat(30_000);
+  const input = { result: result(findings) };
+  expect((await call("write", { ...input, offset: 1 })).error.problems).toMatchObject([{ path: "offset" }]);
+  expect(repo.reports()).toEqual([]);
+  const written = await pages("write", input);
+  expect(written[0]).toMatchObject({ verdict: "blocked", next: expect.stringContaining("fix start") });
+  // A second write would say that it had reused the first.
+  expect(whole(written)).toMatchObject({ reused: false, finding_ids: { length: 2_000 } });
+
+  for (const name of ["status", "findings", "check"]) {
+    const [all, { json }] = [await pages(name), await repo.run(name)];
+    expect(whole(all)).toEqual(json);
+    for (const key of ["verdict", "ok", "next"]) expect(all[0][key]).toEqual(json[key]);
+  }
+});
+
+test("a call past the input limit gets an error, and the next call an answer", async () => {
+  const { call } = await connect(Repo.withChange().dir);
+  const summary = '"id":9}]\\'.repeat(1_200_000);
+  await expect(call("write", { result: { id: 7, summary } })).rejects.toThrow(
+    /larger than 10 MiB.*call again/,
+  );
+  expect((await call("check")).ok).toBe(false);
 });
 
 test("no other command loads the SDK, and the server ends with its input", async () => {
