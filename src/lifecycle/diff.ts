@@ -1,11 +1,12 @@
-import { changedLines, treesOf } from "../git/compare-files.js";
+import { changedLines, type FilePair, treesOf } from "../git/compare-files.js";
 import { filePatches } from "../git/patch.js";
-import { withLedger } from "../ledger/ledger.js";
+import { committedPath, withLedger } from "../ledger/ledger.js";
 import type { NotShown } from "../record/evidence.js";
 import { type LedgerRecord, labelOf } from "../record/record.js";
 import { requireContent } from "../snapshot/capture.js";
-import { refusal } from "../support/errors.js";
+import { refusal, requireNoProblems } from "../support/errors.js";
 import { inMiB, LIMITS } from "../support/limits.js";
+import { isInFolder } from "../support/paths.js";
 import { someOf } from "../support/text.js";
 import { namesNoTarget, type TargetOptions } from "../target/asked.js";
 import { changesIn, notShownWarnings, pairsSince } from "../target/changes.js";
@@ -18,6 +19,8 @@ import { uncommittedWarnings } from "../target/warnings.js";
 export interface DiffOptions extends TargetOptions {
   /** Only what the author has changed since the last review, less what came from the base. */
   sinceReview?: boolean;
+  /** Show only these files or folders of the change. Unlike `scope`, it leaves what is under review as it is. */
+  only?: readonly string[];
 }
 
 export interface Diff {
@@ -43,6 +46,20 @@ export async function linesSince(view: TargetView, review: LedgerRecord): Promis
   return changedLines(to, from);
 }
 
+function pairsNamed(view: TargetView, pairs: FilePair[], names: readonly string[]): FilePair[] {
+  const chosen = names.map((name) => {
+    const named = committedPath(view.ledger.repo, name);
+    return named === null ? [] : pairs.filter(({ path }) => path === named || isInFolder(path, named));
+  });
+  const strays = names.filter((_name, index) => chosen[index]?.length === 0);
+  requireNoProblems(
+    strays.map((name) => ({ path: "--only", message: `"${name}" is not among the changed files` })),
+    `Give a path as seen from the current folder. \`${commandFor(view, "diff")}\` shows the whole change.`,
+  );
+  const wanted = new Set(chosen.flat());
+  return pairs.filter((pair) => wanted.has(pair));
+}
+
 /** What a reviewer must read: the target's change, new files included. It writes nothing. */
 export function getDiff(options: DiffOptions = {}): Promise<Diff> {
   return withLedger(options, async (ledger) => {
@@ -61,10 +78,11 @@ export function getDiff(options: DiffOptions = {}): Promise<Diff> {
         "This target has no review yet.",
         `See its whole change with \`${commandFor(view, "diff")}\`.`,
       );
-    const { pairs, whole } = review
+    const { pairs: all, whole } = review
       ? await pairsSince(view, review.record)
       : { pairs: await changesIn(capture.content, capture.snapshot), whole: [] };
 
+    const pairs = options.only?.length ? pairsNamed(view, all, options.only) : all;
     const files = pairs.map(({ path }) => path);
     const trees = await treesOf(capture.content.repo, pairs);
     const [patches, lines] = await Promise.all([
@@ -78,7 +96,7 @@ export function getDiff(options: DiffOptions = {}): Promise<Diff> {
       ...notShownWarnings(
         not_shown,
         "The",
-        `The limit is ${inMiB(LIMITS.inputBytes)}; read those files, or narrow the change with --scope.`,
+        `The limit is ${inMiB(LIMITS.inputBytes)}; show one file at a time with --only, or read the files themselves.`,
       ),
       review && pairs.length === 0 && `The author has changed nothing since ${labelOf(review.record)}.`,
     ];
