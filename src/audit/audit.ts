@@ -15,6 +15,7 @@ import { compareUtf8 } from "../support/paths.js";
 import { count, someOf } from "../support/text.js";
 import { checkCheckpoint, readCheckpoint, saveCheckpoint } from "./checkpoint.js";
 import type { Audit, AuditedRecord } from "./context.js";
+import { cannotTell, lackAsProblem, SHALLOW, UNFETCHED } from "./incomplete.js";
 import { checkRecords } from "./records.js";
 import { checkAnchors, checkReplaceRefs } from "./refs.js";
 import { type AuditProblem, type AuditResult, auditResult } from "./result.js";
@@ -45,21 +46,33 @@ export interface AuditDetails extends Pick<Audit, "history" | "tampered" | "unfe
 export async function auditLedger(options: AuditOptions = {}): Promise<AuditResult> {
   const { reader = "git" } = options;
   const hint = seeHelp("audit");
-  if (reader === "git") return withRepository(options, async (repo) => (await auditIn(repo, options)).result);
+  if (reader === "git")
+    return withRepository(options, async (repo) => wholeAudit(await gitReader(repo), repo, options));
   if (reader !== "isomorphic")
     throw invalidValue("--reader", `is "${reader}"; allowed: git, isomorphic`, hint);
   const needsGit = "needs Git's own verification, so it works only with the git reader";
   if (options.requireSigned || options.allowedSigners) throw invalidValue("--require-signed", needsGit, hint);
   try {
     const { isomorphicReader } = await import("../git/isomorphic.js");
-    return (await runAudit(isomorphicReader(requireFolder(options.cwd ?? process.cwd())), null, options))
-      .result;
+    return await wholeAudit(isomorphicReader(requireFolder(options.cwd ?? process.cwd())), null, options);
   } catch (error) {
     throw withSystemCode(error);
   }
 }
 
-/** The same, in a repository that is open already. */
+async function wholeAudit(
+  reader: RepositoryReader,
+  repo: Repository | null,
+  options: AuditOptions,
+): Promise<AuditResult> {
+  if (reader.layout.shallow) throw cannotTell(SHALLOW);
+  const { result, unfetched } = await runAudit(reader, repo, options);
+  if (!result.ok && result.problems.every(({ code }) => code === "incomplete_history"))
+    throw cannotTell(UNFETCHED, unfetched);
+  return result;
+}
+
+/** The same, in a repository that is open already. What the clone lacks is a problem in the result, not a refusal. */
 export async function auditIn(repo: Repository, options: AuditOptions = {}): Promise<AuditDetails> {
   return runAudit(await gitReader(repo), repo, options);
 }
@@ -119,6 +132,8 @@ async function runAudit(
   }
   warnings.push(...passReportWarnings(reader.layout.root));
   if (checkpoint) checkCheckpoint(audit, checkpoint, survey);
+  if (reader.layout.shallow || found.unfetched.length > 0)
+    problems.push(lackAsProblem(reader.layout.shallow ? SHALLOW : UNFETCHED));
   // Saving over a checkpoint that has just caught something would lose the evidence.
   if (later !== undefined && problems.length > 0)
     warnings.push("The checkpoint was not saved, since the audit found problems.");

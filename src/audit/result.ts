@@ -14,6 +14,7 @@ export type AuditCode =
   | "unsigned"
   | "unknown_signer"
   | "missing_since_checkpoint"
+  | "incomplete_history"
   | "commit_missing"
   | "envelope_mismatch";
 

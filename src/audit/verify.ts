@@ -1,6 +1,8 @@
 import * as z from "zod";
+import { readBytes } from "../git/objects.js";
 import { isValidRefName } from "../git/refs.js";
-import { fileAt } from "../git/tree.js";
+import type { Repository } from "../git/repository.js";
+import { fileAt, parseCommit } from "../git/tree.js";
 import { resolveVerdict } from "../judge/verdict.js";
 import { type RepositoryOptions, withLedger } from "../ledger/ledger.js";
 import { looseRecord } from "../ledger/read/locate.js";
@@ -14,11 +16,22 @@ import { type DocumentInput, parseDocument } from "../support/document.js";
 import { readInputFile } from "../support/input.js";
 import { fileName, isRepositoryPath } from "../support/paths.js";
 import { requireSchema } from "../support/schema-check.js";
+import { auditIn } from "./audit.js";
+import { cannotTell, SHALLOW } from "./incomplete.js";
 import { type AuditProblem, type AuditResult, auditResult } from "./result.js";
 
 const NO_ANNEX = "has no annex, so its manifest and its place in the chain cannot be recomputed.";
 
-/** Recomputes one record from its bytes, and compares it with its anchor and its copy on disk. */
+/** With no anchor, only history says what was first written. */
+async function changesInHistory(repo: Repository, path: string): Promise<AuditProblem[]> {
+  if (repo.layout.shallow) throw cannotTell(SHALLOW);
+  const { problems } = (await auditIn(repo)).result;
+  // A record's name outlives a move of its folder, but a cycle's is not unique.
+  const nameOf = layoutOf(path).isShared ? String : fileName;
+  return problems.filter((one) => one.code === "record_modified" && nameOf(one.path) === nameOf(path));
+}
+
+/** Recomputes one record from its bytes, and compares it with its anchor, or else its history, and its copy on disk. */
 export function verifyRecord(options: RecordOptions): Promise<AuditResult> {
   return withRecord(options, async ({ member, lineage, ledger, onDisk }) => {
     const { path } = member;
@@ -38,6 +51,8 @@ export function verifyRecord(options: RecordOptions): Promise<AuditResult> {
         path,
         message: "the file on disk is not the retained record",
       });
+    if (ledger && member.anchors.length === 0 && problems.length === 0)
+      problems.push(...(await changesInHistory(ledger.repo, path)));
     const warnings = [
       ...(ledger ? [] : [`${path} is in no ledger here, so only its bytes were checked.`]),
       ...(member.record && !member.record.annex ? [`${path} ${NO_ANNEX}`] : []),
@@ -67,6 +82,13 @@ const envelopeSchema = z.object({
   routing: z.object({ primary: z.string(), secondary_architecture_follow_up: z.boolean() }).nullish(),
 });
 
+/** What a commit changed can be told only beside its parent. */
+async function hasWithParent({ objects }: Repository, commit: string): Promise<boolean> {
+  if (!(await objects.resolveCommit(commit))) return false;
+  const [parent] = parseCommit(await readBytes(objects, commit)).parents;
+  return parent === undefined || (await objects.resolveCommit(parent)) !== null;
+}
+
 const ENVELOPE_HINT = "Give what `review-report write --json` printed.";
 
 /** Checks a saved envelope against the repository: the ref contains the commit, and the commit holds those bytes. */
@@ -77,10 +99,9 @@ export function verifyEnvelope(options: EnvelopeOptions): Promise<AuditResult> {
     const document = await parseDocument(input, label, ENVELOPE_HINT);
     const claim = requireSchema(envelopeSchema, document, label, ENVELOPE_HINT);
     const { report_path: path, report_commit: commit } = claim;
+    if (repo.layout.shallow && !(await hasWithParent(repo, commit))) throw cannotTell(SHALLOW);
     if (!(await repo.objects.resolveCommit(commit))) {
-      const why = repo.layout.shallow
-        ? "is not in this shallow clone, whose history is incomplete; run `git fetch --unshallow`"
-        : "is not in this repository: history was rewritten or not fetched";
+      const why = "is not in this repository: history was rewritten or not fetched";
       return auditResult(0, [{ code: "commit_missing", path, message: `commit ${commit} ${why}` }], []);
     }
 

@@ -8,7 +8,7 @@ export const command: CommandSpec<AuditOptions> = {
   name: "audit",
   summary: "Check that no record was altered or removed, and list every problem",
   details:
-    "It writes nothing to the repository, and runs nothing from it. It exits 1 on any problem, and warns of what this clone cannot see.",
+    "It writes nothing to the repository, and runs nothing from it. It exits 1 on any problem, and 2 in a clone that lacks too much to tell, such as a shallow one.",
   examples: [
     "review-report audit",
     "review-report audit --checkpoint ../last-audit.json --save-checkpoint ../last-audit.json",

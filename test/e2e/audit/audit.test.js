@@ -326,7 +326,7 @@ test.each(
 });
 
 describe("kinds of clone", () => {
-  test("bare, mirror, shallow and blob-less clones are audited, say what they cannot see, and are left as they were", async () => {
+  test("bare, mirror and blob-less clones are audited, say what they cannot see, and are left as they were", async () => {
     const { repo } = await reviewed();
     repo.git("config", "uploadpack.allowFilter", "true");
     const warningsOf = async (...flags) => {
@@ -341,7 +341,6 @@ describe("kinds of clone", () => {
     };
     expect(await warningsOf("--mirror")).toBe("");
     expect(await warningsOf("--bare")).toMatch(/not fetched.*review-report sync/);
-    expect(await warningsOf("--depth=1")).toMatch(/incomplete.*git fetch --unshallow/);
     expect(await warningsOf("--filter=blob:none", "--no-checkout")).toMatch(/not fetched/);
   });
 
