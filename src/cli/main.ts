@@ -1,13 +1,21 @@
 import { subscribe } from "node:diagnostics_channel";
 import { systemCode } from "../support/errors.js";
 import { WAIT_CHANNEL } from "../support/waiting.js";
+import { EXIT, EXIT_BY_CODE } from "./exit-codes.js";
 import { printProgress } from "./output.js";
 import { runProgram } from "./program.js";
 
-// A reader that stops early, as `head` does, is not a failure.
-process.stdout.on("error", (error) => {
-  if (systemCode(error) !== "EPIPE") throw error;
-});
+let isOutputLost = false;
+for (const stream of [process.stdout, process.stderr])
+  stream.on("error", (error: Error) => {
+    // A reader that stops early, as `head` does, is not a failure.
+    if (systemCode(error) === "EPIPE" || isOutputLost) return;
+    isOutputLost = true;
+    printProgress(
+      `error: The output could not be written: ${error.message}`,
+      "hint: Make room where it goes, or send it elsewhere. What the command did stays done; `review-report status` says what is next.",
+    );
+  });
 
 subscribe(WAIT_CHANNEL, (wait) => printProgress((wait as { message: string }).message));
 
@@ -22,5 +30,8 @@ const watch = setInterval(async () => {
 runProgram(process.argv.slice(2)).then((exitCode) => {
   process.exitCode = exitCode;
   // All output is written by then, and this spares the time of taking the heap apart.
-  process.once("beforeExit", () => process.exit());
+  process.once("beforeExit", () => {
+    // 0 and 1 are answers, and a script would go on to read the rest of them.
+    process.exit(isOutputLost && exitCode <= EXIT.refused ? EXIT_BY_CODE.io_failed : exitCode);
+  });
 });

@@ -1,3 +1,4 @@
+import { fstatSync, writeFileSync } from "node:fs";
 import { maskCredentials } from "../support/credentials.js";
 import { type Problem, ReviewReportError } from "../support/errors.js";
 import { printable, printableLines } from "../support/text.js";
@@ -7,8 +8,20 @@ import { PackedList } from "./packed-list.js";
 
 const MOST_PROBLEMS_SHOWN = 100;
 
-function printLines(stream: NodeJS.WriteStream, lines: readonly string[]): void {
-  if (lines.length > 0) stream.write(`${lines.map(printable).join("\n")}\n`);
+type Output = typeof process.stdout | typeof process.stderr;
+
+/** Node's own stream takes no notice when a file has room for only a part of a text. */
+export function printText(stream: Output, text: string): void {
+  try {
+    if (fstatSync(stream.fd).isFile()) writeFileSync(stream.fd, text);
+    else stream.write(text);
+  } catch (error) {
+    stream.emit("error", error);
+  }
+}
+
+function printLines(stream: Output, lines: readonly string[]): void {
+  if (lines.length > 0) printText(stream, `${lines.map(printable).join("\n")}\n`);
 }
 
 /** An object's JSON, in pieces where a part of it is too long to hold as one text. */
@@ -32,7 +45,7 @@ function* jsonPieces(value: object): Generator<string> {
 
 function printJson(value: object): void {
   // JSON escapes most control characters itself; the rest are escaped the same way.
-  for (const piece of jsonPieces(value)) process.stdout.write(printableLines(piece));
+  for (const piece of jsonPieces(value)) printText(process.stdout, printableLines(piece));
 }
 
 export function problemLines(problems: readonly Problem[]): string[] {
@@ -60,7 +73,7 @@ export function printProgress(...lines: string[]): void {
 
 export function printReply({ json: value, lines, document, ok }: Reply, json: boolean): number {
   if (json) printJson(value);
-  else if (document) process.stdout.write(document());
+  else if (document) printText(process.stdout, document());
   else printLines(process.stdout, lines());
   const warnings = !json && "warnings" in value && Array.isArray(value.warnings) ? value.warnings : [];
   for (const warning of warnings) printProgress(`warning: ${warning}`);

@@ -4,7 +4,7 @@ import { invalidValue, withSystemCode } from "../support/errors.js";
 import { joinBlocks } from "../support/markdown.js";
 import type { CommandSpec, Reply } from "./command.js";
 import { EXIT } from "./exit-codes.js";
-import { printFailure, printReply } from "./output.js";
+import { printFailure, printReply, printText } from "./output.js";
 import { GROUPS } from "./registry.js";
 
 const DESCRIPTION =
@@ -72,7 +72,7 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
       .version(PACKAGE_VERSION)
       .enablePositionalOptions()
       .exitOverride()
-      .configureOutput({ outputError: () => {} })
+      .configureOutput({ outputError: () => {}, writeOut: (text) => printText(process.stdout, text) })
       .addHelpText("after", FOOTER);
     for (const { heading, commands } of GROUPS) {
       program.commandsGroup(heading);

@@ -3,7 +3,7 @@ import {
   type SpawnOptionsWithoutStdio,
   spawn,
 } from "node:child_process";
-import { ReviewReportError, STORAGE_HINT } from "../support/errors.js";
+import { ReviewReportError, storageHint } from "../support/errors.js";
 
 // Git sets these for its hooks, and they would point our commands at another index or repository.
 const INHERITED_LOCATION =
@@ -50,14 +50,21 @@ export interface GitOutput {
 }
 
 const CANNOT_WRITE =
-  /No space left|quota exceeded|Read-only file system|insufficient permission|File too large/;
+  /No space left|Out of diskspace|quota exceeded|Read-only file system|insufficient permission|Permission denied|File too large|SIGXFSZ|(?:unable to|cannot|could not|couldn't|failed to) (?:write|create)|write error/i;
+const ABSENT_OR_OLD =
+  /^spawn git (?:ENOENT|EACCES)|^usage: git |unknown (?:option|switch)|is not a git command/m;
+
+function remedyFor(reason: string): string {
+  if (ABSENT_OR_OLD.test(reason))
+    return "Check with `git --version` that Git 2.39 or later is on PATH, then run the same command again.";
+  if (CANNOT_WRITE.test(reason)) return storageHint();
+  return "Mend what Git's message names, with the help of `git status` and `git fsck`, then run the same command again.";
+}
 
 export function gitFailure(args: readonly string[], reason: string): ReviewReportError {
   const command = args.find((argument, index) => !argument.startsWith("-") && args[index - 1] !== "-c");
   return new ReviewReportError("git_failed", `git ${command} failed: ${reason.trim()}`, {
-    hint: CANNOT_WRITE.test(reason)
-      ? STORAGE_HINT
-      : "Check that Git 2.39 or later is installed and that `git status` works here, then run the same command again.",
+    hint: remedyFor(reason),
   });
 }
 

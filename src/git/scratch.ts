@@ -1,22 +1,38 @@
 import { copyFileSync, lstatSync, mkdirSync, mkdtempSync, rmSync, statSync, utimesSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
+import { messageOf, ReviewReportError } from "../support/errors.js";
 import { listFolder, unlessMissing } from "../support/files.js";
 import { newOwnerName, ownerState } from "../support/owner.js";
 import { Repository } from "./repository.js";
 
 const PREFIX = "review-report-";
 
+function inTemporaryFolder<T>(operation: (top: string) => T): T {
+  try {
+    return operation(tmpdir());
+  } catch (error) {
+    throw new ReviewReportError(
+      "io_failed",
+      `The temporary folder ${tmpdir()} cannot be used: ${messageOf(error)}`,
+      {
+        hint: "Set TMPDIR to a folder that exists, has free space and may be written to, then run the same command again.",
+        cause: error,
+      },
+    );
+  }
+}
+
 /** A folder that is removed when the repository is closed. */
 export function temporaryFolder(repo: Repository): string {
-  const folder = mkdtempSync(join(tmpdir(), PREFIX + newOwnerName()));
+  const folder = inTemporaryFolder((top) => mkdtempSync(join(top, PREFIX + newOwnerName())));
   repo.onClose(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }
 
 /** Removes this user's temporary folders whose command was killed. */
 export function removeAbandonedFolders(): void {
-  for (const name of listFolder(tmpdir())) {
+  for (const name of inTemporaryFolder(listFolder)) {
     if (!name.startsWith(PREFIX) || ownerState(name.slice(PREFIX.length)) !== "ended") continue;
     const folder = join(tmpdir(), name);
     if (lstatSync(folder, { throwIfNoEntry: false })?.uid === process.getuid?.())

@@ -1,5 +1,6 @@
+import { tmpdir } from "node:os";
 import { maskCredentials } from "./credentials.js";
-import { someOf } from "./text.js";
+import { shellWord, someOf } from "./text.js";
 
 export interface Problem {
   /** The field, flag or file at fault. */
@@ -112,14 +113,16 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-export const STORAGE_HINT =
-  "Check free space with `df -h .` and the permissions of that path, then run the same command again.";
+/** Git seldom says which disk it could not write to, and much of the work is done in the temporary folder. */
+export function storageHint(): string {
+  return `Check the permissions of that path, and free space here and in the temporary folder (TMPDIR) with \`df -h . ${shellWord(tmpdir())}\`, then run the same command again.`;
+}
 
 /** Gives a failed system call a code and a hint, and leaves every other error alone. */
 export function withSystemCode(error: unknown): unknown {
   if (!systemCode(error)) return error;
   return new ReviewReportError("io_failed", `A file could not be read or written: ${messageOf(error)}`, {
-    hint: STORAGE_HINT,
+    hint: storageHint(),
     cause: error,
   });
 }
