@@ -59,11 +59,12 @@ function claudeSettings({ file }: PresetPlace): string[] {
   return ["--setting-sources", sources, "--settings", file("settings.json", JSON.stringify(settings))];
 }
 
+// Each prints a stream of events. As one JSON object, an agent leaves out all that its model said before the answer.
 const PRESETS: Record<PresetName, PresetRules> = {
   claude: {
     installs: "@anthropic-ai/claude-code",
     flags: async (schema, place) => [
-      ...["-p", PROMPT, "--output-format", "json", "--json-schema", schema],
+      ...["-p", PROMPT, "--output-format", "stream-json", "--verbose", "--json-schema", schema],
       ...["--tools", "Read,Grep,Glob", "--strict-mcp-config", "--no-session-persistence"],
       // Safe mode alone still takes the model and the permissions from the project's settings.
       ...["--safe-mode", "--permission-mode", "dontAsk", ...claudeSettings(place)],
@@ -86,7 +87,7 @@ const PRESETS: Record<PresetName, PresetRules> = {
     // In an editor's terminal this names the open folders, all of which Gemini would read.
     env: { GEMINI_CLI_IDE_WORKSPACE_PATH: "" },
     flags: async (_schema, { file }) => [
-      ...["-p", PROMPT, "-o", "json", "--skip-trust", "--approval-mode", "default"],
+      ...["-p", PROMPT, "-o", "stream-json", "--skip-trust", "--approval-mode", "default"],
       ...["--policy", file("read-only.toml", READ_ONLY_POLICY)],
       ...["--extensions", "none", "--allowed-mcp-server-names", "none"],
     ],
