@@ -243,7 +243,7 @@ describe("the MCP server", () => {
     expect(JSON.stringify(bodies.at(-1))).toContain("+export const tries = 6;");
   });
 
-  test("takes the write that Codex's sandbox refuses", async () => {
+  test("takes the write that Codex's sandbox refuses, once the user has approved that tool", async () => {
     const repo = Repo.withChange().put({ ".git/result.json": JSON.stringify(result()) });
     const steps = [
       {
@@ -256,12 +256,11 @@ describe("the MCP server", () => {
     ];
     const { bodies, env } = await account((body) => steps[toolCalls(body)] ?? { text: "Done." });
     await start("codex", ["mcp", "add", "review-report", "--", ...server], repo.dir, env);
-    await start(
-      "codex",
-      ["exec", "--sandbox", "workspace-write", "--model", AGENTS.codex.model, "Review."],
-      repo.dir,
-      env,
-    );
+    const exec = ["exec", "--sandbox", "workspace-write", "--model", AGENTS.codex.model, "Review."];
+    await start("codex", exec, repo.dir, env);
+    expect(repo.reports()).toEqual([]);
+    const approval = 'mcp_servers.review-report.tools.write.approval_mode="approve"';
+    await start("codex", [...exec, "-c", approval], repo.dir, env);
     expect(JSON.stringify(bodies[1])).toMatch(/\.git is read-only here.*review-report mcp/);
     expect(repo.reports()).toHaveLength(1);
   });
