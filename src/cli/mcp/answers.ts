@@ -15,7 +15,7 @@ function noSuchPage(why: string): CallToolResult {
 }
 
 /** Answers calls, and keeps the latest long answers: pages then belong together, and turning one does nothing again. */
-export class Answers {
+export class ToolAnswers {
   private readonly kept = new Map<string, Pages>();
 
   constructor(private readonly cwd: string) {}

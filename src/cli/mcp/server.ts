@@ -4,7 +4,7 @@ import type { StandardSchemaWithJSON } from "@modelcontextprotocol/server";
 import { inMiB, LIMITS } from "../../support/limits.js";
 import type { JsonSchema } from "../../support/strict-schema.js";
 import { printProgress } from "../output.js";
-import { Answers } from "./answers.js";
+import { ToolAnswers } from "./answers.js";
 import { messagesWithinLimit } from "./messages.js";
 import { McpServer, StdioServerTransport, serveStdio } from "./sdk.js";
 import { TOOLS } from "./tools.js";
@@ -33,7 +33,7 @@ const TOO_LARGE = {
 
 /** Serves one client on standard input and output, until it leaves and the last call has ended. */
 export async function serveMcp(cwd: string): Promise<void> {
-  const answers = new Answers(cwd);
+  const answers = new ToolAnswers(cwd);
   // Calls take turns, as commands typed one after another do.
   let last: Promise<unknown> = Promise.resolve();
   const makeServer = (): McpServer => {
