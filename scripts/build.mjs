@@ -37,6 +37,7 @@ const OCCASIONAL = [
     out: name,
     in: createRequire(import.meta.url).resolve(name),
   })),
+  { importedAs: "#secretlint", out: "secretlint", in: createRequire(import.meta.url).resolve("#secretlint") },
   { importedAs: "./sdk.js", out: "mcp-sdk", in: "src/cli/mcp/sdk.ts" },
 ];
 const occasionalFiles = {
@@ -80,7 +81,11 @@ await Promise.all([
 ]);
 
 // The command loads nothing from outside its own folder, so a copy of that folder is a whole program.
-const imports = { "#command": "./main.js", "#gray-matter": "./gray-matter.js" };
+const imports = {
+  "#command": "./main.js",
+  "#gray-matter": "./gray-matter.js",
+  "#secretlint": "./secretlint.js",
+};
 writeFileSync("dist/cli/package.json", `${JSON.stringify({ type: "commonjs", imports })}\n`);
 writeFileSync("dist/cli/main.js", readFileSync("scripts/launcher.cjs"), { mode: 0o755 });
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: ["ignore", 2, 2] });

@@ -80,6 +80,8 @@ export function addRecordFlags(command: Command): Command {
   return addDestinationFlags(addTargetFlags(command));
 }
 
+export const TRUST_BRANCH_HELP = "start commands that only this branch names, or whose script it changes";
+
 export const FOLLOW_UP_HELP = "start a new goal that takes over this one, which must have no open blocker";
 export const SUPERSEDES_HELP =
   "take over the files of a goal that is blocked or has used its three reviews (repeats)";

@@ -3,6 +3,7 @@ import type { Ledger } from "../ledger/ledger.js";
 import { type AgentCall, type Answered, askAgent, requestText } from "../runner/agent.js";
 import { Desk } from "../runner/desk.js";
 import { missingAgent, PRESET_REQUEST_BYTES } from "../runner/presets.js";
+import { masked, maskerOf } from "../support/credentials.js";
 import { shortHash, someOf } from "../support/text.js";
 
 /** Asks critics or the fixer. A command starts in the work tree, and a preset in a checkout of HEAD that cannot steer it. */
@@ -12,8 +13,9 @@ export class ContractAgents {
   constructor(private readonly ledger: Ledger) {}
 
   /** `{name}` in a command's arguments is filled from `values`. */
-  async ask<T = undefined>(call: Omit<AgentCall<T>, "cwd">): Promise<Answered<T>> {
+  async ask<T = undefined>(unmasked: Omit<AgentCall<T>, "cwd">): Promise<Answered<T>> {
     const { ledger } = this;
+    const call = { ...unmasked, request: masked(unmasked.request) };
     const { command, values, request } = call;
     if (Array.isArray(command)) {
       const fill = (word: string): string =>
@@ -49,6 +51,11 @@ export class ContractAgents {
     const { repo } = this.ledger;
     const head = await repo.objects.resolveCommit("HEAD");
     const tree = head ?? emptyTree(repo.layout.format);
-    return Desk.open({ content: { repo, tree }, head, inertSuffix: `.inert-${shortHash(tree)}` });
+    return Desk.open({
+      content: { repo, tree },
+      head,
+      mask: maskerOf(),
+      inertSuffix: `.inert-${shortHash(tree)}`,
+    });
   }
 }

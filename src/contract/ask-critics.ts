@@ -21,7 +21,13 @@ import { readInputFile } from "../support/input.js";
 import { REPEATED_KEY } from "../support/parsed.js";
 import { count } from "../support/text.js";
 import { ContractAgents } from "./ask-agent.js";
-import { CRITIC_MARKS, noAnswer, readCriticOutput, withAgentReport } from "./critic-output.js";
+import {
+  CRITIC_MARKS,
+  noAnswer,
+  raisesNoBlocker,
+  readCriticOutput,
+  withAgentReport,
+} from "./critic-output.js";
 import { contractCommand } from "./files.js";
 import { requireCritic } from "./inspect.js";
 import type { Prepared } from "./prepare.js";
@@ -58,7 +64,10 @@ function requireAnswers(replies: readonly CriticReply[], hint: string): Answers 
   );
 }
 
-function commandOf({ settings: { reviewers } }: Ledger, critic: CriticName): ReviewerCommand | undefined {
+export function criticCommand(
+  { settings: { reviewers } }: Ledger,
+  critic: CriticName,
+): ReviewerCommand | undefined {
   return reviewers.critics?.[critic] ?? reviewers.critic;
 }
 
@@ -86,7 +95,7 @@ export async function takeAnswerFiles(
   const { steps } = prepared.plan;
   const isGiven = ({ critic }: CriticStep): boolean => given.some((reply) => reply.critic === critic);
   const missing = steps
-    .filter((step) => step.action === "run" && !isGiven(step) && !commandOf(ledger, step.critic))
+    .filter((step) => step.action === "run" && !isGiven(step) && !criticCommand(ledger, step.critic))
     .map(({ critic }) => failed(critic, "is planned, and has neither a command nor an answer file"));
   const taken = requireAnswers([...given, ...missing], hint);
   for (const { critic, action, reason } of steps.filter((step) => step.action !== "run" && isGiven(step))) {
@@ -124,7 +133,7 @@ export async function askCritics(ledger: Ledger, prepared: Prepared, batch: Batc
   const agents = new ContractAgents(ledger);
   const ask = async (step: CriticStep): Promise<CriticReply> => {
     const { critic, model } = step;
-    const command = withPlannedModel(commandOf(ledger, critic) ?? [], model);
+    const command = withPlannedModel(criticCommand(ledger, critic) ?? [], model);
     const preset = presetIn(command);
     const request = {
       ...criticRequest(input, plan, step, batch.decisions),
@@ -138,7 +147,7 @@ export async function askCritics(ledger: Ledger, prepared: Prepared, batch: Batc
       requireNoProblems(checked.problems, "");
       return checked;
     };
-    const answer = { ...CRITIC_MARKS, schema: criticObjectSchema, read };
+    const answer = { ...CRITIC_MARKS, schema: criticObjectSchema, read, passesAlone: raisesNoBlocker };
     const asked = await agents.ask({
       who: `The ${critic} critic`,
       command,

@@ -1,7 +1,7 @@
 import { type CheckedAnswer, type CriticQuestion, checkAnswer } from "../kinds/contract/answer.js";
 import { criticObjectSchema } from "../kinds/contract/schemas.js";
 import type { AgentUsage } from "../runner/agent-output.js";
-import { excerpt, readAnswer, remarkWarnings } from "../runner/answer.js";
+import { doubtIn, excerpt, readAnswer, remarkedBy } from "../runner/answer.js";
 import { type AnswerMarks, type DocumentInput, requireParsed } from "../support/document.js";
 import { type Problem, problemsOf } from "../support/errors.js";
 import { withoutUnset } from "../support/strict-schema.js";
@@ -10,6 +10,10 @@ export const CRITIC_MARKS: AnswerMarks = { keys: ["findings", "fragmentRef"], ma
 
 export function noAnswer(problems: Problem[]): CheckedAnswer {
   return { answer: { findings: [] }, problems, warnings: [] };
+}
+
+export function raisesNoBlocker({ answer, problems }: CheckedAnswer): boolean {
+  return problems.length === 0 && !answer.findings.some(({ severity }) => severity === "blocker");
 }
 
 /** A critic's answer with what its agent's wrapper says of it, which outranks the model's own counts. */
@@ -34,8 +38,11 @@ export async function readCriticOutput(
     const failure = said.isProse ? `printed no JSON object, but: ${excerpt(said.text)}` : said.failure;
     if (failure) return noAnswer([{ path: label, message: failure }]);
     const document = withoutUnset(requireParsed(said, label, ""), () => criticObjectSchema);
-    const remarks = remarkWarnings(`The ${asked.critic ?? "answering"} critic`, said.remarks);
-    return withAgentReport(checkAnswer(document, asked), said.usage, remarks);
+    const checked = checkAnswer(document, asked);
+    const doubt = raisesNoBlocker(checked) && doubtIn(said.remarks);
+    if (doubt) return noAnswer([{ path: label, message: doubt }]);
+    const { warnings } = remarkedBy(`The ${asked.critic ?? "answering"} critic`, said.remarks);
+    return withAgentReport(checked, said.usage, warnings);
   } catch (error) {
     return noAnswer(problemsOf(error));
   }

@@ -5,10 +5,13 @@ import { type ContractFinding, fixerAnswerSchema } from "../kinds/contract/schem
 import { stampContract } from "../kinds/contract/stamp.js";
 import { perfPolicy } from "../kinds/contract/validation.js";
 import type { Ledger } from "../ledger/ledger.js";
+import { usualBase } from "../ledger/read/base-choice.js";
 import { type AnswerRules, answerSchemaFor } from "../runner/agent.js";
+import { agreedReviewers, requireAgreed } from "../runner/agreed-reviewers.js";
 import { presetIn } from "../settings/reviewers.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
 import { withSubmission } from "../submit/submission.js";
+import { maskCredentials } from "../support/credentials.js";
 import { problemsOf, type ReviewReportError, refusal } from "../support/errors.js";
 import { requireSchema } from "../support/schema-check.js";
 import { onStop } from "../support/stop.js";
@@ -78,6 +81,9 @@ async function runFixer(
   if (!fixer) throw fixerFailed(loaded, ["has no command"]);
   const about = { changeType: contract.changeType, perfBudgetPolicy: perfPolicy(contract, conventions) };
   const answer = presetIn(fixer) && EDITED_TEXT;
+  // A preset gives the whole text back, and would put the mask in the secret's place.
+  if (answer && maskCredentials(loaded.text) !== loaded.text)
+    throw fixerFailed(loaded, ["was not asked, since the contract holds a secret; take that out first"]);
   const readOnly = answer && {
     contract_text: loaded.text,
     answer_schema: answerSchemaFor(fixer, answer.schema),
@@ -123,7 +129,14 @@ export function fixContract(options: ContractFixOptions): Promise<FixedContract>
         return { ...verified, ...counts, escalated, warnings: [...warnings], next };
       }
       options.onProgress?.(`Fix pass ${used + 1} of ${cap}: ${count(blockers.length, "blocker")}.`);
-      await runFixer(submission.ledger, loaded, blockers, used + 1);
+      const agreed = await agreedReviewers(
+        submission.ledger,
+        (await usualBase(submission.ledger.repo, null)).usual,
+      );
+      const { fixer } = agreed.ledger.settings.reviewers;
+      if (fixer && !options.trustBranch)
+        await requireAgreed(agreed, [["fixer", fixer]], `${contractCommand("fix", loaded)} --trust-branch`);
+      await runFixer(agreed.ledger, loaded, blockers, used + 1);
     }
   });
 }

@@ -5,10 +5,13 @@ import { joinDecisions } from "../kinds/contract/merge.js";
 import type { CriticStep, PlanMode, RegressionDirective } from "../kinds/contract/plan.js";
 import { usageOfRun } from "../kinds/contract/usage.js";
 import type { Ledger } from "../ledger/ledger.js";
+import { usualBase } from "../ledger/read/base-choice.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
+import { agreedReviewers, requireAgreed } from "../runner/agreed-reviewers.js";
 import { type Submission, withSubmission } from "../submit/submission.js";
-import { askCritics, takeAnswerFiles } from "./ask-critics.js";
+import { askCritics, criticCommand, takeAnswerFiles } from "./ask-critics.js";
 import type { ContractOptions } from "./files.js";
+import { contractCommand } from "./files.js";
 import { lockWarnings, whileLocked } from "./lock.js";
 import { decisionsInFile, type ModeOptions, type Prepared, prepare } from "./prepare.js";
 import { requireNoReroll } from "./reroll.js";
@@ -24,6 +27,8 @@ import {
 export interface ContractVerifyOptions extends ContractOptions, ModeOptions, DestinationOptions {
   /** Answers that are in files already, as pairs of a critic's name and a path. */
   critics?: readonly (readonly [name: string, file: string])[];
+  /** Start commands that only the branch's commits name, or whose script they edit. */
+  trustBranch?: boolean;
   /** Told, in a line, of each slow step before it starts. */
   onProgress?(line: string): void;
 }
@@ -47,8 +52,9 @@ export async function verifyIn(
   submission: Submission,
   options: ContractVerifyOptions,
 ): Promise<VerifiedContract> {
-  const { ledger } = submission;
-  const { repo } = ledger;
+  const { repo } = submission.ledger;
+  const agreed = await agreedReviewers(submission.ledger, (await usualBase(repo, null)).usual);
+  const { ledger } = agreed;
   const prepared = await prepare(options);
   const { loaded, input, plan } = prepared;
   const that = (action: CriticStep["action"]): CriticStep[] =>
@@ -64,6 +70,11 @@ export async function verifyIn(
   let latest = prepared;
   const toAsk = that("run").filter(({ critic }) => !answers.has(critic));
   if (toAsk.length > 0) {
+    const commands = toAsk.map(
+      ({ critic }) => [`critics.${critic}`, criticCommand(ledger, critic) ?? []] as const,
+    );
+    if (!options.trustBranch)
+      await requireAgreed(agreed, commands, `${contractCommand("verify", loaded)} --trust-branch`);
     const decisions = await knownDecisions(ledger, prepared);
     options.onProgress?.([...locks, `Running ${toAsk.map(({ critic }) => critic).join(", ")}.`].join(" "));
     const batch = { steps: toAsk, decisions, force: options.force ?? false };

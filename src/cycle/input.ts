@@ -11,13 +11,13 @@ import {
   trimFeedback,
 } from "../record/cycle-content.js";
 import { parseCycleName } from "../record/cycle-name.js";
+import { maskCredentials } from "../support/credentials.js";
 import {
   allInputs,
   invalidInput,
   invalidValue,
   type Problem,
   type ReviewReportError,
-  requireNoProblems,
   seeHelp,
 } from "../support/errors.js";
 import { unlessMissing } from "../support/files.js";
@@ -77,9 +77,7 @@ async function readFeedback(options: CycleWriteOptions): Promise<string> {
   if (feedback === "") throw refuseFeedback(options, "is empty");
   if (parsesAsCycle(feedback))
     throw refuseFeedback(options, "has the frontmatter of an earlier cycle; give the reviewer's own words");
-  const secrets = credentialProblems(feedback, ["--feedback"]);
-  requireNoProblems(secrets, HINT);
-  return feedback;
+  return maskCredentials(feedback);
 }
 
 /** A mission and a slug each name one folder, on any system. */

@@ -7,7 +7,12 @@ import type { Grant } from "../record/schema.js";
 import { parseDocument } from "../support/document.js";
 import { invalidValue, type Problem, requireNoProblems } from "../support/errors.js";
 import { readInputFile } from "../support/input.js";
-import { credentialProblems, labelProblems, requireSchema } from "../support/schema-check.js";
+import {
+  credentialProblems,
+  labelProblems,
+  placeholderProblems,
+  requireSchema,
+} from "../support/schema-check.js";
 import { isObject, shortHash, sortedJson } from "../support/text.js";
 
 export interface HumanDecision {
@@ -90,5 +95,5 @@ export function decisionProblems(
   if (owner === undefined)
     problems.push({ path: "--owner", message: "is missing; name the person who answers for this" });
   if (!rationale?.trim()) problems.push({ path: flag, message: "is missing; say why" });
-  return problems;
+  return [...problems, ...placeholderProblems("--owner", owner), ...placeholderProblems(flag, rationale)];
 }

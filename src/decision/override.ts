@@ -21,6 +21,7 @@ import { type Submission, withSubmission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
 import { invalidInput, type Problem, seeHelp } from "../support/errors.js";
 import { fileName } from "../support/paths.js";
+import { placeholderProblems } from "../support/schema-check.js";
 import { commandLine, shortHash, words } from "../support/text.js";
 import { decisionProblems, readHumanDecision } from "./human-decision.js";
 
@@ -77,6 +78,7 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
       problems.push({ path: "--reverse-if", message: "is missing; say what would undo this decision" });
     for (const [path, texts] of Object.entries({ "--reverse-if": reverseIf, "--evidence": evidence })) {
       if (texts.some((text) => text.trim() === "")) problems.push({ path, message: "must not be blank" });
+      problems.push(...texts.flatMap((text) => placeholderProblems(path, text)));
     }
     if (problems.length > 0 || !owner || !rationale) throw invalidInput(problems, HINT);
 

@@ -3,11 +3,11 @@ import type { ReviewResult } from "../kinds/five-lens/result.js";
 import type { Input } from "../kinds/kind.js";
 import { INPUTS } from "../kinds/registry.js";
 import type { RepositoryOptions } from "../ledger/ledger.js";
-import { readAnswer, remarkWarnings } from "../runner/answer.js";
+import { doubtIn, type Remarked, readAnswer, remarkedBy } from "../runner/answer.js";
 import { type DocumentInput, requireParsed } from "../support/document.js";
 import { invalidInput, invalidValue, seeHelp } from "../support/errors.js";
 import { readInputFile } from "../support/input.js";
-import { credentialProblems, keyword, requireSchema } from "../support/schema-check.js";
+import { keyword, requireSchema } from "../support/schema-check.js";
 import { withoutUnset } from "../support/strict-schema.js";
 import { isObject } from "../support/text.js";
 
@@ -42,10 +42,12 @@ export function inputHint(name: string): string {
   return `\`review-report schema ${schema}\` prints what it must hold, and \`review-report lint FILE${flag}\` checks it.`;
 }
 
+const DOUBT_HINT =
+  "Ask the reviewer for its answer alone. If those words say nothing against it, take them out, and run the same command again.";
+
 /** A valid input, and what its reader should hear of the text around it. */
-export interface ReadInput<T> {
+export interface ReadInput<T> extends Remarked {
   value: T;
-  warnings: string[];
 }
 
 /** The one reader of what a reviewer hands in. It lists every problem at once. */
@@ -65,17 +67,18 @@ export async function readInput<T>(name: string, rules: Input<T>, input: ResultI
   if (said.failure) throw invalidValue(label, `holds no answer: the reviewer ${said.failure}`, hint);
   const document = withoutUnset(requireParsed(said, label, hint), rules.schema);
   const { value, problems } = rules.check(document, label);
-  const secrets = credentialProblems(document);
-  if (value !== undefined && secrets.length === 0) {
-    const remarks = rules.remarks?.(document, value) ?? [];
-    return { value, warnings: [...remarkWarnings("The reviewer", said.remarks), ...remarks] };
+  if (value !== undefined) {
+    const doubt = rules.passes?.(value) && doubtIn(said.remarks);
+    if (doubt) throw invalidValue(label, doubt, DOUBT_HINT);
+    const { remarks, warnings } = remarkedBy("The reviewer", said.remarks);
+    return { value, remarks, warnings: [...warnings, ...(rules.remarks?.(document, value) ?? [])] };
   }
 
   const isOf = ({ telltaleKeys = [] }: Input): boolean =>
     isObject(document) && telltaleKeys.some((key) => key in document);
   const [meant] = (!isOf(rules) && [...INPUTS].find(([, other]) => isOf(other))) || [];
   if (meant) throw invalidValue(label, `is a ${meant} review; add --gate ${meant}`, hint);
-  throw invalidInput([...problems, ...secrets], hint);
+  throw invalidInput(problems, hint);
 }
 
 export function readReviewResult(input: ResultInput): Promise<ReadInput<ReviewResult>> {

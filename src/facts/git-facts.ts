@@ -18,6 +18,7 @@ import {
 } from "../snapshot/chain.js";
 import { holdsChange, matchChange } from "../snapshot/match.js";
 import { hashSources } from "../snapshot/sources.js";
+import { withoutSpace } from "../support/text.js";
 import { hasLanded, type LandingBases } from "./landed.js";
 
 /** For a record that lies in no repository. */
@@ -26,6 +27,7 @@ export const NO_FACTS: Facts = {
   fileAt: () => null,
   sourceHash: () => null,
   holds: () => null,
+  differInSpaceOnly: () => false,
   renamed: () => null,
   renamedAmong: () => null,
   survives: () => false,
@@ -140,6 +142,16 @@ export class GitFacts implements Facts {
     return this.ask(`holds ${blob} ${change.old_id} ${change.new_id}`, () =>
       holdsChange(this.repo, blob, change),
     );
+  }
+
+  differInSpaceOnly(one: string, other: string): boolean {
+    const compare = async (): Promise<boolean> => {
+      const [left, right] = (await readObjects(this.repo.objects, [one, other])).map(
+        (object) => object?.bytes,
+      );
+      return Boolean(left && right && withoutSpace(left) === withoutSpace(right));
+    };
+    return this.ask(`space ${one} ${other}`, compare) ?? false;
   }
 
   renamed(path: string, from: string, to: string): string | null {

@@ -6,7 +6,7 @@ import type { Bearing, Keeping } from "../judge/case.js";
 import { anchorsBeingPushed } from "../ledger/anchors.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Lineage, Member } from "../ledger/lineage.js";
-import { readableSettingsAt } from "../ledger/read/agreed-settings.js";
+import { beforeMerge, readableSettingsAt } from "../ledger/read/agreed-settings.js";
 import { usualBase } from "../ledger/read/base-choice.js";
 import { indexLedger, ledgerTips } from "../ledger/read/find.js";
 import { siftOut } from "../ledger/read/sift.js";
@@ -153,7 +153,12 @@ export async function judgeProposal(ledger: Ledger, proposal: Proposal): Promise
 
   const content = uncommitted?.content ?? { repo, tree: head ?? from };
   const facts = new GitFacts(content.repo, content.tree, landingBases(repo, base, usual));
-  const gate = new MergeGate(evidence, facts, settings, await allowedSignersAt(repo, base.commit, settings));
+  const gate = new MergeGate(
+    evidence,
+    facts,
+    beforeMerge(settings),
+    await allowedSignersAt(repo, base.commit, settings),
+  );
   const stored = groups.map((group) => evidence.lineageOf(group, false));
   const unspent = groups.filter((group) => !group.every(isMergedBefore));
   const judged = await gate.judge(

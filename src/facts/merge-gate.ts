@@ -8,6 +8,7 @@ import { type GateAnswer, type Judgement, judge } from "../judge/judge.js";
 import type { OverrideSummary, Verdict } from "../judge/verdict.js";
 import { type DecodedMember, isDecoded, type Lineage, type Member } from "../ledger/lineage.js";
 import { ownFiles } from "../ledger/read/own-files.js";
+import { type Origin, originOf } from "../record/evidence.js";
 import { type LedgerRecord, reportFindings } from "../record/record.js";
 import type { Settings } from "../settings/settings.js";
 import type { GateRecords } from "./gate-records.js";
@@ -34,6 +35,10 @@ export interface CheckedRecord {
   review_ordinal: number | null;
   verdict: string;
   reviewer: string | null;
+  /** For a review: whether the tool ran the reviewers and the verifier, only the reviewers, or was handed a result. */
+  origin: Origin | null;
+  /** The roles whose command the base does not name, or whose script the change edits. */
+  unagreed_roles: string[];
   /** Its target was narrowed by `--scope`, or taken from a work tree. The goal remembers that. */
   partial: boolean;
   /** True only for a signature that Git verified. */
@@ -129,6 +134,8 @@ export class MergeGate {
       review_ordinal: record.ordinal,
       verdict,
       reviewer: record.reviewer,
+      origin: originOf(record),
+      unagreed_roles: record.annex?.unagreed_roles ?? [],
       partial: Boolean(record.annex?.request.worktree || record.annex?.request.scope.length),
       signed: status === "good",
       signature: status,

@@ -63,6 +63,19 @@ export async function mergesByUnion({ repo, tree }: Content, path: string): Prom
   return (await checkAttributes(repo, workTreeWith(repo, files), [path], ["merge"]))[2] === "union";
 }
 
+/** Those of the paths that a tree's own attributes mark as generated, for GitHub or for GitLab. */
+export async function generatedPaths(
+  repo: Repository,
+  tree: string | null,
+  paths: readonly string[],
+): Promise<Set<string>> {
+  const files = await attributeFiles(repo, tree, paths);
+  if (!files.some(({ bytes }) => bytes?.includes("-generated"))) return new Set();
+  const names = ["linguist-generated", "gitlab-generated"];
+  const fields = await checkAttributes(repo, workTreeWith(repo, files), paths, names);
+  return new Set(fields.filter((_path, at) => at % 3 === 0 && /^(?:set|true)$/.test(fields[at + 2] ?? "")));
+}
+
 async function readConversions(
   repo: Repository,
   commit: string | null,

@@ -29,6 +29,8 @@ export interface CheckoutOptions {
   submodules?: ReadonlySet<string>;
   /** Go on without the files that cannot be fetched. */
   mayLack?: boolean;
+  /** Its Git repository is an empty one. */
+  withoutHistory?: boolean;
 }
 
 // The whole tree is wanted, and nothing in it may run as a hook.
@@ -116,12 +118,14 @@ export async function disposableCheckout(
   const git = new Git(folder, gitEnvironment());
   const { commonDir, format, shallow } = repo.layout;
   await git.run(["init", "--quiet", "--template=", `--object-format=${format}`]);
-  const stores = [join(commonDir, "objects"), repo.git.env.GIT_OBJECT_DIRECTORY ?? []].flat();
-  writeFileSync(join(folder, ".git/objects/info/alternates"), `${stores.join("\n")}\n`);
-  if (shallow) copyFileSync(join(commonDir, "shallow"), join(folder, ".git/shallow"));
-  if (head) writeFileSync(join(folder, ".git/HEAD"), `${head}\n`);
-  // A command may stage or commit there, so the comparison keeps its own index.
-  copyIndex(outpost.index, join(folder, ".git/index"));
+  if (!options.withoutHistory) {
+    const stores = [join(commonDir, "objects"), repo.git.env.GIT_OBJECT_DIRECTORY ?? []].flat();
+    writeFileSync(join(folder, ".git/objects/info/alternates"), `${stores.join("\n")}\n`);
+    if (shallow) copyFileSync(join(commonDir, "shallow"), join(folder, ".git/shallow"));
+    if (head) writeFileSync(join(folder, ".git/HEAD"), `${head}\n`);
+    // A command may stage or commit there, so the comparison keeps its own index.
+    copyIndex(outpost.index, join(folder, ".git/index"));
+  }
 
   return {
     folder,

@@ -1,3 +1,4 @@
+import { maskerOf, secretsIn } from "../support/credentials.js";
 import { LIMITS } from "../support/limits.js";
 import { type FilePair, type PairedTrees, treesOf } from "./compare-files.js";
 import { diffTrees } from "./diff.js";
@@ -14,6 +15,8 @@ export interface FilePatch {
   text: string;
   /** Why the text does not show the change, if it does not. */
   gap: "size" | "binary" | "lfs" | "submodule" | null;
+  /** The secrets that the change holds, which the text does not show. */
+  secrets: string[];
 }
 
 const HEADER = "diff --git ";
@@ -76,7 +79,7 @@ class PatchSplitter {
     // A file that becomes a link, or the reverse, comes in two parts.
     const earlier = this.patches.get(path);
     const gap = earlier?.gap ?? (fits ? hidden : "size");
-    this.patches.set(path, { path, text: (earlier?.text ?? "") + text, gap });
+    this.patches.set(path, { path, text: (earlier?.text ?? "") + text, gap, secrets: [] });
   }
 }
 
@@ -119,7 +122,13 @@ async function insideSubmodule(
   return patchesUnder(await treesOf(repo, changes), prefix, room);
 }
 
-/** Each file's change as text for a reader, with that of the files inside a submodule. At most `maxBytes` are held. */
-export function filePatches(trees: PairedTrees, maxBytes: number): Promise<FilePatch[]> {
-  return patchesUnder(trees, "", { bytes: maxBytes });
+/**
+ * Each file's change as text for a reader, with that of the files inside a submodule. At most `maxBytes` are held.
+ * The reader is most often a model, so secrets are masked.
+ */
+export async function filePatches(trees: PairedTrees, maxBytes: number): Promise<FilePatch[]> {
+  const patches = await patchesUnder(trees, "", { bytes: maxBytes });
+  const found = patches.map((patch) => ({ ...patch, secrets: secretsIn(patch.path, patch.text) }));
+  const mask = maskerOf(found.flatMap(({ secrets }) => secrets));
+  return found.map((patch) => ({ ...patch, text: mask(patch.text) }));
 }

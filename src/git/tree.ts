@@ -3,6 +3,7 @@ import { type ObjectFormat, type ObjectReader, readBytes } from "./objects.js";
 
 export const TREE_MODE = "040000";
 export const FILE_MODE = "100644";
+export const LINK_MODE = "120000";
 export const SUBMODULE_MODE = "160000";
 export const ABSENT_MODE = "000000";
 

@@ -1,6 +1,8 @@
 import { lstatSync, readFileSync, type Stats } from "node:fs";
 import { join } from "node:path";
+import { isSecretsFile } from "../support/credentials.js";
 import { unlessMissing } from "../support/files.js";
+import { asLatin1 } from "../support/text.js";
 import { indexPath, stagedFiles } from "./index-file.js";
 import type { Repository } from "./repository.js";
 import { addFiles, type Content, copyIndex, INDEX_SETTINGS, scratchView } from "./scratch.js";
@@ -9,7 +11,7 @@ import { isRegularFile } from "./tree.js";
 /** An edit that no snapshot of the work tree can hold. */
 export interface UntakenEdit {
   path: string;
-  cause: "submodule" | "repository" | "masked" | "skip-worktree" | "assume-unchanged";
+  cause: "submodule" | "repository" | "masked" | "secrets" | "skip-worktree" | "assume-unchanged";
 }
 
 // Paths are Latin-1 here, which hands Git back its own bytes whatever their encoding.
@@ -62,6 +64,7 @@ export async function stageUncommitted(
     if (submodule === undefined) {
       // Git lists an untracked folder only when it is a repository of its own.
       if (path.endsWith("/") && !isWorktree(repo, path)) leave("repository");
+      else if (isSecretsFile(path) && found && !isPlaceholder(found)) leave("secrets");
       else if (!path.endsWith("/") && found && !isPlaceholder(found)) taken.push(path);
     } else if (found && isSpecial(found)) leave("masked");
     else {
@@ -85,6 +88,19 @@ export async function stageUncommitted(
     },
   );
   return { ...(await addFiles(view, files)), untaken };
+}
+
+/** Every file that is not as HEAD has it: edited, staged, or new and not ignored. */
+export async function uncommittedWork(repo: Repository): Promise<string[]> {
+  const lines = await repo.git.fields([...INDEX_SETTINGS, ...STATUS], "\0");
+  return lines.flatMap((line) => {
+    const [, changed, conflicted, path] = STATUS_LINE.exec(line) ?? [];
+    if (path === undefined) return [];
+    if (changed ?? conflicted) return [path];
+    const found = unlessMissing(() => lstatSync(join(repo.root, path)), null);
+    const isNoWork = isSecretsFile(path) || (found && isPlaceholder(found));
+    return isNoWork || (path.endsWith("/") && isWorktree(repo, asLatin1(path))) ? [] : [path];
+  });
 }
 
 /** Edited files that Git has been told not to look at. */

@@ -14,6 +14,8 @@ export interface Facts {
   sourceHash(head: string, path: string): string | null;
   /** Whether a blob has a change in it. Null when that cannot be told. */
   holds(blob: string, change: FileChange): boolean | null;
+  /** Whether two blobs differ in white space alone. False when one is not here. */
+  differInSpaceOnly(one: string, other: string): boolean;
   /** The later name of a file that was renamed between two commits. */
   renamed(path: string, from: string, to: string): string | null;
   /** The later name of a file that one change adds, among those that another adds, if Git finds them alike. */

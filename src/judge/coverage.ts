@@ -1,5 +1,6 @@
 import type { FileChange } from "../git/diff.js";
 import type { DecodedMember } from "../ledger/lineage.js";
+import type { LeftOut } from "../record/evidence.js";
 import { exactMatch, type Match, type Reviewed, sameChange, stateAfter } from "../snapshot/chain.js";
 import { addTo, groupBy } from "../support/groups.js";
 import { someOf } from "../support/text.js";
@@ -9,6 +10,8 @@ import { exemptChanges, exemptionMatcher } from "./exemptions.js";
 import type { Fate } from "./fate.js";
 import { type FileStatus, worst } from "./file-status.js";
 import type { Hearing, JudgedFinding } from "./hearing.js";
+import { blockedReportsEndedBy } from "./story.js";
+import { counterpartOf, versionIn } from "./versions.js";
 import { type Objected, type Witness, Witnesses } from "./witnesses.js";
 
 export interface Coverage {
@@ -20,6 +23,8 @@ export interface Coverage {
   reason: string | null;
   /** The open blockers that stand against this very content. */
   bars?: JudgedFinding[];
+  /** A record has this very content, and left it out. It says what could cover it. */
+  needs?: LeftOut["needs"];
   /** It is ignored because a later commit of the same series changes it back. */
   isUndone?: boolean;
 }
@@ -38,10 +43,29 @@ export function barredFile(hearing: Hearing, path: string, bars: readonly Raisin
 
 type Entry = Reviewed<Witness | null>;
 
-const TIERS = ["reviewed", "approved", "exempt", "validated", "overridden"] as const;
+const TIERS = ["reviewed", "approved", "exempt", "unseen", "validated", "overridden"] as const;
 
-const statusBy = ({ by }: Entry): FileStatus => by?.status ?? "exempt";
+const statusBy = ({ by }: Entry): FileStatus =>
+  by?.status === "left_out" ? "unreviewed" : (by?.status ?? "exempt");
 const membersOf = (chain: readonly Entry[]): DecodedMember[] => chain.flatMap(({ by }) => by?.member ?? []);
+
+function leftOutFile(path: string, { change, by: { member } }: Reviewed<Witness>): Coverage {
+  const { kind, annex } = member.record;
+  const needs = annex?.left_out?.find((file) => file.path === change.path)?.needs;
+  const isSubmodule = annex?.not_shown?.some(
+    (file) => file.path === change.path && file.reason === "submodule",
+  );
+  let reason = "No reviewer was shown this change, and no request can show it, so a person must read it.";
+  if (needs === "review")
+    reason = "The reviewers' request had no room for this change, so it needs a review of its own.";
+  if (isSubmodule)
+    reason =
+      "No reviewer was shown this change, since the clone lacked that submodule. Fetch it with `git submodule update --init` and follow the review up, or have a person read it.";
+  if (kind === "closeout")
+    reason =
+      "A closeout covers only the third review's files, their tests and --fixed, and no reviewer has seen this one.";
+  return { path, status: "unreviewed", witnesses: [member], reason, needs };
+}
 
 /** Answers the gate's first question for each file, and lets the second, an open blocker, overrule it. */
 export class Cover {
@@ -50,6 +74,8 @@ export class Cover {
   readonly bars = new Map<string, Raising[]>();
   /** By changed path, the closed blockers that were raised on this very content. */
   readonly closedOn = new Map<string, { raising: Raising; fate: Fate }[]>();
+  /** By changed path, the overrides that withdrew or set aside a report which blocked this content. */
+  readonly ended = new Map<string, DecodedMember[]>();
   private readonly isIgnored: (path: string) => boolean;
   private readonly exempt: Map<string, FileChange[]>;
 
@@ -75,6 +101,23 @@ export class Cover {
         else addTo(this.bars, path, raising);
       }
     }
+    for (const lineage of lineages)
+      for (const override of lineage.overrides)
+        for (const report of blockedReportsEndedBy(hearing, override, lineage))
+          this.noteEnded(override, report);
+  }
+
+  /** Of a report that is purged, its withdrawal has the files, but not which of them were blocked. */
+  private noteEnded(override: DecodedMember, report: DecodedMember | null): void {
+    const { docket, version, asked } = this.hearing;
+    const own = versionIn((report ?? override).record);
+    const all = [...own.byPath.values()];
+    const blocked = report ? docket.blockersOf(report).flatMap(({ cited }) => (cited ? [cited] : all)) : all;
+    for (const entry of new Set(blocked)) {
+      const { how, change } = counterpartOf(asked.facts, entry, own, version);
+      if (change && (how === "same" || asked.facts.differInSpaceOnly(entry.new_id, change.new_id)))
+        addTo(this.ended, change.path, override);
+    }
   }
 
   of(shipped: FileChange): Coverage {
@@ -94,8 +137,14 @@ export class Cover {
     const exempt =
       this.exempt.get(path)?.map((change) => ({ change, by: null, goal: stateAfter(change) })) ?? [];
     const blocked = all.filter(({ by }) => by.status === "blocked").reverse();
-    const passing: Entry[] = [...all.filter(({ by }) => by.status !== "blocked").reverse(), ...exempt];
+    const passing: Entry[] = [
+      ...all.filter(({ by }) => by.status !== "blocked" && by.status !== "left_out").reverse(),
+      ...exempt,
+    ];
     let usable = passing.filter((entry) => !blocked.some((bar) => this.barsLink(bar, entry)));
+    // After a withdrawal a review makes the file no better than overridden, so an approval comes first.
+    const approvals = this.ended.has(path) ? usable.filter(({ by }) => by?.status === "approved") : [];
+    if (approvals.length > 0 && this.match(shipped, approvals)) usable = approvals;
     let objected: Coverage | undefined;
     for (let match = this.bestMatch(shipped, usable); match; match = this.bestMatch(shipped, usable)) {
       const witnesses = membersOf(match.chain);
@@ -106,6 +155,11 @@ export class Cover {
       usable = usable.filter(({ by }) => by?.member !== unfit);
     }
     if (objected) return objected;
+    const leftOut = all.filter(({ by }) => by.status === "left_out");
+    const unread = leftOut
+      .filter((entry) => this.match(shipped, [entry]))
+      .map((entry) => leftOutFile(path, entry));
+    if (unread[0]) return unread.find(({ needs }) => needs === "person") ?? unread[0];
 
     const sameText = blocked.filter(({ change }) => stateAfter(change) === stateAfter(shipped)).slice(0, 1);
     const through =
@@ -144,7 +198,7 @@ export class Cover {
     return null;
   }
 
-  /** A chain is as good as its weakest link. A file that needs an approval to lift its blocker is no better than that. */
+  /** A chain is as good as its weakest link. A file that needs an approval or a withdrawal to lift its blocker is no better than that. */
   private coveredBy(path: string, { how, chain }: Match<Witness | null>): Coverage {
     const isMoved = chain.some(({ change }) => change.path !== path || this.witnesses.carried.has(change));
     const lifts =
@@ -157,7 +211,14 @@ export class Cover {
       how === "carried" || isMoved ? "carried" : "reviewed",
       ...chain.map(statusBy),
     ];
-    const status = worst(lifts.length > 0 ? [...statuses, "overridden"] : statuses);
+    const ended = this.ended.get(path) ?? [];
+    // A person who approves the content afterwards has answered for it.
+    const isApproved = (override: DecodedMember): boolean =>
+      membersOf(chain).some(
+        ({ record }) => record.kind === "approval" && record.reviewedAt >= override.record.reviewedAt,
+      );
+    const isLifted = lifts.length > 0 || !ended.every(isApproved);
+    const status = worst(isLifted ? [...statuses, "overridden"] : statuses);
     return { path, status, witnesses: [...new Set([...membersOf(chain), ...lifts])], reason: null };
   }
 }

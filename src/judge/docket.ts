@@ -3,7 +3,7 @@ import type { DecodedMember, Lineage } from "../ledger/lineage.js";
 import { blockingAt, type Finding, pathsMeantBy } from "../record/findings.js";
 import { type LedgerRecord, reportFindings } from "../record/record.js";
 import type { Annex } from "../record/schema.js";
-import { mayCloseOut, type Settings } from "../settings/settings.js";
+import { commandsOf, mayCloseOut, type Settings } from "../settings/settings.js";
 import { addTo } from "../support/groups.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { versionIn } from "./versions.js";
@@ -160,6 +160,6 @@ export class Docket {
     if (record.kind !== "closeout") return true;
     const { report_sha256, validation } = record.result;
     const followsLast = this.bySha256.get(report_sha256)?.record.ordinal === MAX_REVIEWS;
-    return followsLast && mayCloseOut(this.settings, validation.command);
+    return followsLast && mayCloseOut(commandsOf(this.settings), validation.command);
   }
 }

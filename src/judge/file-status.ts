@@ -5,6 +5,7 @@ const FILE_STATUSES = [
   "carried",
   "approved",
   "exempt",
+  "unseen",
   "validated",
   "overridden",
   "changed_since_review",

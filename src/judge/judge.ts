@@ -6,11 +6,12 @@ import { goalOf, type Raising } from "./docket.js";
 import { isPassing } from "./file-status.js";
 import { Hearing, type JudgedFinding } from "./hearing.js";
 import { type Obstacle, obstaclesIn } from "./obstacles.js";
+import { type Story, storyOf } from "./story.js";
 import type { Verdict } from "./verdict.js";
 import { wholeFileCoverage } from "./whole-files.js";
 
 /** What the gate says of a change. */
-export interface GateAnswer {
+export interface GateAnswer extends Story {
   files: Coverage[];
   /** The open blockers that bar some file. */
   bars: JudgedFinding[];
@@ -83,7 +84,15 @@ function decideGate(
   const unsound = files
     .filter(({ path, status }) => !isPassing(status, false) && isOwnRecordPath(docket.settings, path))
     .map(({ path }) => path);
+  const ending = [...cover.ended.values()].flat().map((override) => docket.lineageOf(override));
+  const isAdded = ({ members }: Lineage): boolean =>
+    members.some(
+      (member) => delivery?.keeping(member) === "added" && member.record?.authority.mode === "delivery",
+    );
+  const told = [...new Set([...concerned, ...ending, ...(delivery ? docket.lineages.filter(isAdded) : [])])];
+  const shown = closed.map(({ raising }) => raising);
   const answer = {
+    ...storyOf(hearing, told, shown),
     files,
     bars: barring.map((raising) => hearing.describe(raising, hearing.presentFor(raising.review))),
     obstacles: delivery ? obstaclesIn(delivery, new Set(restsOn.map(goalOf)), unsound) : [],
@@ -94,7 +103,7 @@ function decideGate(
       .flatMap(({ records }) => records)
       .filter((member) => delivery?.keeping(member) === "local"),
   };
-  return { answer, witnesses: new Set(witnesses), concerned, shown: closed.map(({ raising }) => raising) };
+  return { answer, witnesses: new Set(witnesses), concerned, shown };
 }
 
 /**

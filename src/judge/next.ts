@@ -1,5 +1,6 @@
 import { STEERING } from "../record/findings.js";
 import { MAX_REVIEWS } from "../support/limits.js";
+import { isPassing } from "./file-status.js";
 import { isOpenBlocker, type JudgedFinding } from "./hearing.js";
 import { type GateAnswer, gatePasses } from "./judge.js";
 import { isRestorable, type Obstacle } from "./obstacles.js";
@@ -22,7 +23,8 @@ export type NextStep =
         | "approve"
         | "fetch";
     }
-  | { do: "review" | "follow_up"; supersedes: string[] }
+  /** `only` has the files that an earlier record left out. */
+  | { do: "review" | "follow_up"; supersedes: string[]; only?: string[] }
   /** With no command, any that the settings allow. `fixedElsewhere` has the blockers whose own file is unchanged. */
   | { do: "validate"; command?: string[]; fixedElsewhere: string[] }
   | { do: "mend"; obstacle: Obstacle }
@@ -63,7 +65,7 @@ export interface StepFacts {
   isChanged: boolean;
   /** That review, or a closeout or approval of this content, passes but has no signature that counts. */
   isUnsigned: boolean;
-  /** The newest review raised a blocker that nobody has decided. */
+  /** A blocker that nobody has decided stands against the newest review. */
   lastBlocked: boolean;
   /** The goal on this branch that has taken this one's place. */
   successor: string | null;
@@ -71,12 +73,14 @@ export interface StepFacts {
 }
 
 /** A review needs the other goals on these files out of its way. A blocked one is never offered for a takeover. */
-function reviewStep(kind: "review" | "follow_up", holders: readonly Holder[]): NextStep {
+function reviewStep(kind: "review" | "follow_up", holders: readonly Holder[], only?: string[]): NextStep {
   const blocked = holders.filter(({ blockers }) => blockers.length > 0);
   const newer = blocked.find(({ isNewer }) => isNewer);
   if (newer) return { do: "hand_over", goal: newer.goal };
   const finding = blocked[0]?.blockers[0];
-  return finding ? { do: "decide", finding } : { do: kind, supersedes: holders.map(({ goal }) => goal) };
+  return finding
+    ? { do: "decide", finding }
+    : { do: kind, supersedes: holders.map(({ goal }) => goal), only };
 }
 
 export function stepPast(obstacle: Obstacle, mayLackRecords: boolean): NextStep {
@@ -97,11 +101,18 @@ export function stepsFrom(facts: StepFacts): [NextStep, ...NextStep[]] {
   if (facts.isUntold && open.length > 0 && !marks.started.includes(count)) return [{ do: "fix_start" }];
   const unchanged = open.filter(({ file_unchanged }) => file_unchanged);
   const validate = { do: "validate", fixedElsewhere: unchanged.map(({ id }) => id) } as const;
-  const mayCloseOut = count >= MAX_REVIEWS && facts.isChanged && !facts.isReviewed && !facts.merged;
+  const mayCloseOut =
+    count >= MAX_REVIEWS && facts.lastBlocked && facts.isChanged && !facts.isReviewed && !facts.merged;
   if (marks.failing[0] && mayCloseOut) return [{ ...validate, command: marks.failing[0] }];
   if (marks.active && count > 0) return [{ do: "fix_done" }];
   const hasReviewLeft = count < MAX_REVIEWS;
   if (facts.freshRun && !facts.isNarrow && hasReviewLeft && holders.length === 0) return [{ do: "write" }];
+
+  const failing = gate.files.filter(({ status }) => !isPassing(status, false));
+  if (count > 0 && open.length === 0 && failing.every(({ needs }) => needs)) {
+    const only = failing.flatMap(({ path, needs }) => (needs === "review" ? [path] : []));
+    return [only.length > 0 ? reviewStep("follow_up", holders, only) : { do: "approve" }];
+  }
 
   if (gate.namesakes.includes(facts.goal) && open.length === 0) return [reviewStep("follow_up", holders)];
   const isFixDue = unchanged.length > 0 && !marks.started.includes(count);
@@ -124,7 +135,7 @@ export function stepsFrom(facts: StepFacts): [NextStep, ...NextStep[]] {
   const followUp = reviewStep("follow_up", holders);
   if (hasReviewLeft || facts.isReviewed) return [open[0] ? { do: "decide", finding: open[0] } : followUp];
   if (open[0]) return [mayCloseOut ? validate : { do: "decide", finding: open[0] }, { do: "approve" }];
-  return facts.lastBlocked ? [validate, followUp] : [followUp, validate];
+  return facts.lastBlocked && facts.isChanged ? [validate, followUp] : [followUp];
 }
 
 export function takerOf(step: NextStep): NextBy {

@@ -8,7 +8,7 @@ import { isPassing } from "./file-status.js";
 import { type Hearing, isOpenBlocker, type JudgedFinding } from "./hearing.js";
 import { presentIn } from "./present.js";
 import { versionIn } from "./versions.js";
-import { witnessStatus } from "./witnesses.js";
+import { statusOfFile } from "./witnesses.js";
 
 /**
  * Whether the review of a later content makes up for a change that failed.
@@ -36,9 +36,9 @@ export function wholeFileCoverage(hearing: Hearing, { path, new_id }: FileChange
       hearing.barredBy(raising, present).some((barred) => barred.path === path);
     return reviews.flatMap((review) => hearing.docket.blockersOf(review)).filter(isBarring);
   };
-  for (const status of ["reviewed", "overridden"] as const) {
+  for (const status of ["reviewed", "unseen", "overridden"] as const) {
     const witness = readers.find(
-      (one) => witnessStatus(hearing, one) === status && barsFor(one).length === 0,
+      (one) => statusOfFile(hearing, one, path) === status && barsFor(one).length === 0,
     );
     if (witness) return { path, status, witnesses: [witness], reason: null };
   }

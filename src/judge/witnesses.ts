@@ -1,8 +1,9 @@
 import type { FileChange } from "../git/diff.js";
 import { areNamesakes, type DecodedMember } from "../ledger/lineage.js";
-import { labelOf, workflowOf } from "../record/record.js";
+import { type LedgerRecord, labelOf, workflowOf } from "../record/record.js";
 import { exactMatch, type Reviewed, sameChange, stateAfter, stateBefore } from "../snapshot/chain.js";
 import { addTo } from "../support/groups.js";
+import { foldersAbove } from "../support/paths.js";
 import { capitalised, someOf } from "../support/text.js";
 import type { GateQuestion, JudgedChange } from "./case.js";
 import type { Hearing } from "./hearing.js";
@@ -12,8 +13,8 @@ import { counterpartOf, isEmptyFile, isSameWork, nameAfter, renameCarried, versi
 /** A record, as evidence of content. */
 export interface Witness {
   member: DecodedMember;
-  /** What it makes of the files that it covers. A blocked review covers none. */
-  status: "reviewed" | "approved" | "validated" | "overridden" | "blocked";
+  /** What it makes of one file. A blocked review covers none, and no record covers a file that it left out. */
+  status: "reviewed" | "approved" | "unseen" | "validated" | "overridden" | "blocked" | "left_out";
 }
 
 /** Why a passing record covers nothing here, and what that makes of its files. */
@@ -23,7 +24,7 @@ export interface Objected {
 }
 
 /** A review that raised a blocker vouches for its files only if a person decided all its blockers. */
-export function witnessStatus(hearing: Hearing, member: DecodedMember): Witness["status"] | null {
+function witnessStatus(hearing: Hearing, member: DecodedMember): Witness["status"] | null {
   const { docket, fates } = hearing;
   const blockers = docket.blockersOf(member);
   if (blockers.some((raising) => !fates.decisionOn(raising))) return "blocked";
@@ -31,6 +32,33 @@ export function witnessStatus(hearing: Hearing, member: DecodedMember): Witness[
   if (member.record.kind === "review-report") return blockers.length > 0 ? "overridden" : "reviewed";
   if (member.record.kind === "closeout") return "validated";
   return hearing.verdictOf(member, docket.lineageOf(member)).overridden ? "overridden" : "approved";
+}
+
+const gaps = new WeakMap<LedgerRecord, Map<string, "unseen" | "left_out">>();
+
+/** By file, what a record's reviewers were not shown. A file inside a submodule stands for that submodule. */
+function gapsIn(record: LedgerRecord): Map<string, "unseen" | "left_out"> {
+  let found = gaps.get(record);
+  if (found) return found;
+  const { not_shown: notShown = [], left_out: leftOut = [] } = record.annex ?? {};
+  const unseen = notShown.map(({ path }) => path);
+  found = new Map([...unseen, ...foldersAbove(unseen)].map((path) => [path, "unseen"]));
+  for (const { path } of leftOut) found.set(path, "left_out");
+  gaps.set(record, found);
+  return found;
+}
+
+/** What a record makes of one of its files. */
+export function statusOfFile(
+  hearing: Hearing,
+  member: DecodedMember,
+  path: string,
+): Witness["status"] | null {
+  const status = witnessStatus(hearing, member);
+  const { annex } = member.record;
+  const gap = (annex?.not_shown || annex?.left_out) && gapsIn(member.record).get(path);
+  if (!gap || status === null || status === "blocked") return status;
+  return gap === "left_out" || status === "reviewed" ? gap : status;
 }
 
 /** The records of a case that speak of the change's files, and whether each may vouch for them. */
@@ -75,7 +103,7 @@ export class Witnesses {
   /** The entries for a file, oldest first within a goal. */
   of(path: string): Reviewed<Witness>[] {
     return (this.entries.get(path) ?? []).flatMap(({ change, by: member, goal }) => {
-      const status = witnessStatus(this.hearing, member);
+      const status = statusOfFile(this.hearing, member, change.path);
       return status ? [{ change, by: { member, status }, goal }] : [];
     });
   }
@@ -132,6 +160,7 @@ export class Witnesses {
     const later = this.of(path).filter(
       ({ by }) =>
         by.status !== "blocked" &&
+        by.status !== "left_out" &&
         by.member !== owner &&
         by.member.record.reviewedAt >= owner.record.reviewedAt,
     );

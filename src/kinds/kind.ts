@@ -28,6 +28,8 @@ export interface Input<T = unknown> {
   schema(): z.ZodType;
   check(document: unknown, label: string): Validity<T>;
   warnings?(value: T): string[];
+  /** Whether it would let the work go on. */
+  passes?(value: T): boolean;
   /** What to say of the document as it was typed. */
   remarks?(document: unknown, value: T): string[];
   /** A number under one of these keys is text, and stays as it was typed. */
@@ -118,5 +120,6 @@ export function documentKind<T extends Record<string, unknown>>(
   };
   const explain = ({ result }: DocumentRecord): Explanation =>
     document.explain(check(result, "result").value as T);
-  return { ...VERDICT_ONLY, judge, explain, document };
+  const passes = (review: T): boolean => document.conclude(review).passes;
+  return { ...VERDICT_ONLY, judge, explain, document: { ...document, passes } };
 }

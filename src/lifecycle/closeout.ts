@@ -5,6 +5,7 @@ import { lastReportSha256 } from "../ledger/lineage.js";
 import type { Validation } from "../record/findings.js";
 import { snapshotOf } from "../record/record.js";
 import type { Annex } from "../record/schema.js";
+import { commandsOf } from "../settings/settings.js";
 import { driftedPaths } from "../snapshot/freshness.js";
 import { encodeResult, type ResultContent } from "../submit/result-draft.js";
 import { invalidValue, type Problem, refusal, requireNoProblems, seeHelp } from "../support/errors.js";
@@ -12,7 +13,9 @@ import { commandLine, shellWord, shorten, someOf } from "../support/text.js";
 import { annexNotes } from "../target/annex-notes.js";
 import { type JudgedGoal, judgeGoal } from "../target/judged.js";
 import { commandFor, decideCommand } from "../target/refusals.js";
+import { unansweredBlockers } from "../target/unanswered.js";
 import type { TargetView } from "../target/view.js";
+import { beyondFix, unreviewedDefinitions } from "./closeout-scope.js";
 import { linesSince } from "./diff.js";
 
 export function closeoutContent(
@@ -64,12 +67,16 @@ function readFixes(
 }
 
 /** The judge is asked about the very record, with a validation that stands in for the one to come. */
-async function blockersLeft(view: TargetView, notes: Partial<Annex>): Promise<JudgedFinding[]> {
+async function blockersLeft(
+  view: TargetView,
+  judged: JudgedGoal,
+  notes: Partial<Annex>,
+): Promise<JudgedFinding[]> {
   const { ledger, lineage, capture } = view;
   const hash = capture.snapshot.snapshot_hash;
-  const [allowed = "true"] = ledger.settings.validation_commands;
+  const [allowed = ["true"]] = commandsOf(ledger.settings);
   const trial: Validation = {
-    command: Array.isArray(allowed) ? commandLine(allowed) : allowed.trim(),
+    command: commandLine(allowed),
     isolation: "proven-no-write",
     before_hash: hash,
     after_hash: hash,
@@ -77,7 +84,15 @@ async function blockersLeft(view: TargetView, notes: Partial<Annex>): Promise<Ju
     evidence: "-",
   };
   const added = encodeResult(ledger, lineage, closeoutContent(view, trial, notes));
-  return (await judgeGoal(view, { added })).findings.filter(isOpenBlocker);
+  const open = (await judgeGoal(view, { added })).findings.filter(isOpenBlocker);
+  // The judge takes any edit of a blocker's file for its fix. White space is none, unless the author says so.
+  const isClaimed = ({ id }: JudgedFinding): boolean =>
+    [...open, ...(notes.fixed ?? [])].some((one) => one.id === id);
+  return [...open, ...(await unansweredBlockers(view, judged)).filter((one) => !isClaimed(one))];
+}
+
+function blockedFiles({ findings }: JudgedGoal): string[] {
+  return findings.flatMap(({ blocking, file }) => (blocking && file ? [file] : []));
 }
 
 const MOST_FILES_TRIED = 10;
@@ -87,13 +102,17 @@ export async function filesThatClose(
   view: TargetView,
   judged: JudgedGoal,
   changed: readonly string[],
+  [command]: readonly string[][],
 ): Promise<string[]> {
+  const last = view.lineage.reports.at(-1)?.record;
+  if (last && command && (await unreviewedDefinitions(view, last, command, blockedFiles(judged))).length > 0)
+    return [];
   const notes = await annexNotes(view, judged.family);
   const unchanged = judged.findings.filter((one) => isOpenBlocker(one) && one.file_unchanged);
   const closing: string[] = [];
   for (const path of changed.slice(0, unchanged.length > 0 ? MOST_FILES_TRIED : 1)) {
     const fixed = unchanged.map(({ id }) => ({ id, path }));
-    if ((await blockersLeft(view, { ...notes, fixed })).length === 0) closing.push(path);
+    if ((await blockersLeft(view, judged, { ...notes, fixed })).length === 0) closing.push(path);
   }
   return closing;
 }
@@ -103,12 +122,13 @@ export async function closeoutNotes(
   view: TargetView,
   typed: readonly string[],
   focused: boolean,
+  argv: readonly string[],
 ): Promise<Partial<Annex>> {
   const { lineage } = view;
   if (!focused && typed.length > 0)
     throw invalidValue(
       "--fixed",
-      "belongs to the validation of a change that follows review 3",
+      "belongs to the validation of the fix of a blocked review 3",
       seeHelp("validate"),
     );
   if (!focused) return {};
@@ -116,22 +136,41 @@ export async function closeoutNotes(
   const last = lineage.reports.at(-1)?.record;
   const changed = last ? driftedPaths(await view.driftSince(snapshotOf(last))) : [];
   const fixed = readFixes(view, typed, judged.findings.filter(isOpenBlocker), changed);
+  const rewritten = last ? await unreviewedDefinitions(view, last, argv, blockedFiles(judged)) : [];
+  if (rewritten.length > 0) {
+    const message = `No reviewer has seen what \`${commandLine(argv)}\` now runs, so it proves nothing, and was not run.`;
+    const hint = `Take those edits out until the fix is validated; a follow-up review can then cover them. Or a person can approve the change, with \`${commandFor(view, "approve", "--owner NAME --rationale WHY")}\`.`;
+    throw refusal(
+      "wrong_state",
+      message,
+      hint,
+      rewritten.map((path) => ({ path, message: "has changed since the last review" })),
+    );
+  }
+  const leftOut = last
+    ? await beyondFix(
+        view,
+        last,
+        fixed.map(({ path }) => path),
+      )
+    : [];
   const notes = {
     ...(await annexNotes(view, judged.family)),
     fixed,
+    left_out: leftOut.length > 0 ? leftOut : undefined,
     unreviewed_lines: last && (await linesSince(view, last)),
   };
 
-  const open = await blockersLeft(view, notes);
+  const open = await blockersLeft(view, judged, notes);
   if (!open[0]) return notes;
   const problems = open.map(({ id, file, impact }) => ({
     path: id,
-    message: `${file ?? "what was reviewed"} has no change in this target that could fix it: ${shorten(impact, 200)}`,
+    message: `${file ?? "what was reviewed"} has no change in this target, beyond white space, that could fix it: ${shorten(impact, 200)}`,
   }));
-  const [closing] = await filesThatClose(view, judged, changed);
+  const [closing] = await filesThatClose(view, judged, changed, [[...argv]]);
   const elsewhere =
     closing &&
-    ` If the fix is in another file, name it, as in \`${commandFor(view, "validate", `--fixed ${shellWord(`${open[0].id}=${closing}`)} -- COMMAND`)}\`.`;
+    ` If the fix is in another file, name it, as in \`${commandFor(view, "validate", `--fixed ${shellWord(`${open[0].id}=${closing}`)} -- ${commandLine(argv)}`)}\`.`;
   const hint = `Fix it and commit that.${elsewhere ?? ""} If the finding is wrong, a person can say so with \`${decideCommand(open[0], view.goal)}\`.`;
   throw refusal(
     "wrong_state",

@@ -4,6 +4,7 @@ import { pathFromHere } from "../ledger/ledger.js";
 import { STEERING } from "../record/findings.js";
 import { lensesWithoutCommand, parsePreset } from "../settings/reviewers.js";
 import type { Settings } from "../settings/settings.js";
+import { MOST_FILES_NAMED } from "../support/limits.js";
 import { commandLine, shellFlag, shellFlags, shellWord, shortHash, words } from "../support/text.js";
 import { askedWith, type TargetOptions } from "../target/asked.js";
 import type { BranchGate } from "../target/judged.js";
@@ -42,11 +43,17 @@ export function mendCommand({ code, path, sha256, goal }: Obstacle, mergeBase: s
   return overrideCommand(sha256 ?? "", code === "same_run_conflict" ? "--stands" : "--withdraw");
 }
 
-function commitCommand({ capture: { request }, subject }: TargetView): string {
-  const carriers = [...request.excluded, request.handoff ?? []]
+function commitCommand({ capture: { request }, delivery, subject }: TargetView): string {
+  const secrets = delivery?.untaken.flatMap(({ path, cause }) => (cause === "secrets" ? [path] : [])) ?? [];
+  const carriers = [...request.excluded, request.handoff ?? [], secrets]
     .flat()
     .map((path) => `:(top,exclude,literal)${path}`);
   return `${commandLine(["git", "add", "--all", "--", ":/", ...carriers])} && ${commandLine(["git", "commit", `--message=${subject}`])}`;
+}
+
+function narrowedTo({ asked }: TargetView, files: readonly string[]): Pick<TargetView, "asked"> {
+  const scope = files.slice(0, MOST_FILES_NAMED).map((path) => `:(top,literal)${path}`);
+  return { asked: askedWith(asked, { scope }) };
 }
 
 interface Situation {
@@ -54,9 +61,15 @@ interface Situation {
   wider: TargetOptions;
   gated: BranchGate;
   changed: readonly string[];
+  /** The commands that can close the delivery out. */
+  closing: readonly string[][];
 }
 
-export function commandOf(view: TargetView, step: NextStep, { wider, gated, changed }: Situation): string {
+export function commandOf(
+  view: TargetView,
+  step: NextStep,
+  { wider, gated, changed, closing }: Situation,
+): string {
   const whole = { asked: askedWith(view.asked, wider) };
   const review = reviewWord(view.ledger.settings, view);
   switch (step.do) {
@@ -81,21 +94,17 @@ export function commandOf(view: TargetView, step: NextStep, { wider, gated, chan
     case "review":
     case "follow_up":
       return commandFor(
-        whole,
+        step.only ? narrowedTo(view, step.only) : whole,
         review,
         shellFlags({ "follow-up": step.do === "follow_up", supersedes: step.supersedes }).join(" "),
       );
     case "new_goal":
       return newGoalCommand(view, review);
     case "validate": {
-      const command = step.command ?? gated.gate.settings.validation_commands[0] ?? "COMMAND";
+      const command = step.command ?? closing[0] ?? ["COMMAND"];
       const path = changed[0] && changed.length === 1 ? pathFromHere(view.ledger.repo, changed[0]) : "PATH";
       const fixed = shellFlags({ fixed: step.fixedElsewhere.map((id) => `${id}=${path}`) });
-      return commandFor(
-        whole,
-        "validate",
-        [...fixed, "--", Array.isArray(command) ? commandLine(command) : command].join(" "),
-      );
+      return commandFor(whole, "validate", [...fixed, "--", commandLine(command)].join(" "));
     }
     case "approve":
       return commandFor(whole, "approve", "--owner NAME --rationale WHY");

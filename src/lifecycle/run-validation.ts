@@ -1,12 +1,23 @@
+import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { disposableCheckout } from "../git/checkout.js";
 import { uncommittedFiles } from "../git/diff.js";
+import { hiddenEdits, uncommittedWork } from "../git/uncommitted.js";
+import { repositoryPath } from "../ledger/ledger.js";
 import type { Validation } from "../record/findings.js";
 import { filesAndSources } from "../record/snapshot.js";
 import { type CommandOutcome, runCommand } from "../runner/command.js";
+import { isLedgerPath } from "../settings/layout.js";
 import { describeDrift } from "../snapshot/freshness.js";
-import { maskCredentials } from "../support/credentials.js";
+import {
+  environmentSecrets,
+  isSecretsFile,
+  type Masker,
+  maskerOf,
+  secretsIn,
+} from "../support/credentials.js";
 import { invalidValue, refusal, requireNoProblems } from "../support/errors.js";
+import { listFolder, readIfFile } from "../support/files.js";
 import { commandLine, someOf } from "../support/text.js";
 import { commandFor } from "../target/refusals.js";
 import { reloadTarget, type TargetView } from "../target/view.js";
@@ -28,14 +39,42 @@ function relativeTo(folder: string, output: string): string {
   return output.replace(new RegExp(String.raw`(?<![\w./-])(?:file://)?${literal}(?![\w-]|\.\w)`, "g"), ".");
 }
 
-function outputOf({ status, failure, stdout, stderr }: CommandOutcome, folder: string): string {
+/** What a test may have loaded: the secret variables, and the values in the work tree's `.env` files. */
+function secretsAround(root: string): string[] {
+  const files = listFolder(root).filter(isSecretsFile);
+  const inFiles = files.flatMap((name) => secretsIn(name, readIfFile(join(root, name))?.toString() ?? ""));
+  return [...environmentSecrets(), ...inFiles];
+}
+
+function outputOf({ status, failure, stdout, stderr }: CommandOutcome, folder: string, mask: Masker): string {
   // Masked before it is cut, so that no half of a secret is left.
   const tails = [stdout, stderr].map((bytes) =>
-    maskCredentials(relativeTo(folder, stripVTControlCharacters(bytes.toString())))
+    mask(relativeTo(folder, stripVTControlCharacters(bytes.toString())))
       .trim()
       .slice(-EVIDENCE_LENGTH),
   );
   return [failure ? `The command ${failure}.` : `Exit ${status}.`, ...tails].filter(Boolean).join("\n");
+}
+
+/** What the work tree holds and a delivery does not. Tests could pass through any of it. */
+async function editsBeyond({
+  ledger: { repo, settings },
+  delivery,
+  handoffFile,
+}: TargetView): Promise<string[]> {
+  if (!delivery) return [];
+  const { request, snapshot, leftOut } = delivery;
+  const taken = new Set([
+    ...(request.worktree ? snapshot.normalized_target.inclusive_scope : []),
+    ...(leftOut ?? []),
+    ...request.excluded,
+    ...request.sources,
+    handoffFile && repositoryPath(repo, handoffFile),
+  ]);
+  const [edits, hidden] = await Promise.all([uncommittedWork(repo), hiddenEdits(repo)]);
+  const sources = request.worktree ? [] : await uncommittedFiles(repo, request.sources);
+  const beyond = edits.filter((path) => !taken.has(path) && !isLedgerPath(settings, path));
+  return [...new Set([...beyond, ...sources, ...hidden.map(({ path }) => path)])];
 }
 
 /** Runs a command against the target, and proves that it left the target as it was. Gives the target as it is afterwards too. */
@@ -52,12 +91,12 @@ export async function runValidation(
   const editedOnDisk = async (): Promise<string[]> =>
     delivery && !capture.request.worktree && !request.isolated ? uncommittedFiles(repo, files) : [];
 
-  const message = "has uncommitted edits, so the command would not test the target";
-  const dirty = (await editedOnDisk()).map((path) => ({ path, message }));
+  const message = "is not committed as it is here, so the command would not test the target";
+  const dirty = request.isolated ? [] : await editsBeyond(view);
   const isolating = commandFor(view, "validate", `--isolated -- ${command}`);
   requireNoProblems(
-    dirty,
-    `Commit them with \`git commit\`, or test the committed files with \`${isolating}\`.`,
+    dirty.map((path) => ({ path, message })),
+    `Commit them, put them aside with \`git stash --include-untracked\`, or test the target alone with \`${isolating}\`.`,
   );
 
   const checkout = request.isolated ? await disposableCheckout(capture.content, capture.head) : null;
@@ -84,7 +123,7 @@ export async function runValidation(
     before_hash: request.snapshotHash,
     after_hash: request.snapshotHash,
     outcome: outcome.status === 0 ? "passed" : "failed",
-    evidence: outputOf(outcome, cwd),
+    evidence: outputOf(outcome, cwd, maskerOf(secretsAround(repo.root))),
   };
   return { validation, after };
 }

@@ -14,6 +14,7 @@ import type { BranchGate, JudgedGoal } from "../target/judged.js";
 import { openDeliveries } from "../target/open-run.js";
 import type { TargetView } from "../target/view.js";
 import { filesThatClose } from "./closeout.js";
+import { closeoutCommands } from "./closeout-scope.js";
 import { commandOf, type Next } from "./next-command.js";
 import { skippedRecords } from "./put-back.js";
 
@@ -66,7 +67,8 @@ export async function wayOn(view: TargetView, known: DeliveryFacts): Promise<Nex
   const [last, current] = [lineage.reports.at(-1), settledBy ?? freshReport];
   const isNarrow = Object.keys(wider).length > 0;
   const isFocused = isStopped && lineage.count >= MAX_REVIEWS && !freshReport && !merged && !isNarrow;
-  const changed = isFocused ? await filesThatClose(view, judged, known.changed) : known.changed;
+  const closing = isStopped && lineage.count >= MAX_REVIEWS ? await closeoutCommands(view) : [];
+  const changed = isFocused ? await filesThatClose(view, judged, known.changed, closing) : known.changed;
   const [step, ...others] = stepsFrom({
     ...known,
     isPending: known.isPending || (isStopped && skippedRecords(ledger, lineage).length > 0),
@@ -91,7 +93,7 @@ export async function wayOn(view: TargetView, known: DeliveryFacts): Promise<Nex
     holders: isStopped ? await holdersOf(view, judged) : [],
   });
   const [next = "", ...alternatives] = [step, ...others].map((one) =>
-    commandOf(view, one, { gated, changed, wider }),
+    commandOf(view, one, { gated, changed, wider, closing }),
   );
   return { next, next_by: takerOf(step), alternatives };
 }

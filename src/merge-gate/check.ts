@@ -6,9 +6,11 @@ import { tooNewWarnings } from "../facts/record-shelf.js";
 import { contains, fullRefName } from "../git/refs.js";
 import type { Repository } from "../git/repository.js";
 import { fileAt } from "../git/tree.js";
+import { uncommittedWork } from "../git/uncommitted.js";
 import { gatePasses } from "../judge/judge.js";
 import type { NextBy } from "../judge/next.js";
 import type { Obstacle } from "../judge/obstacles.js";
+import type { Story } from "../judge/story.js";
 import { openLedger, type RepositoryOptions, withRepository } from "../ledger/ledger.js";
 import { usualBase } from "../ledger/read/base-choice.js";
 import { nearerBaseWarnings } from "../ledger/read/nearer-base.js";
@@ -26,16 +28,18 @@ export interface CheckOptions extends RepositoryOptions {
   base?: string;
   /** Default: HEAD. */
   head?: string;
-  /** Fail `validated` and `overridden` too. */
+  /** Fail `unseen`, `validated` and `overridden` too. */
   strict?: boolean;
 }
 
-export interface Checked extends GateVerdict {
+export interface Checked extends GateVerdict, Story {
   ok: boolean;
   findings: PlacedFinding[];
   base: string;
   merge_base: string;
   head: string;
+  /** The files of the work tree that are not as the head has them. The answer is not about those edits. */
+  uncommitted: string[];
   /** Faults of the records that fail the change whatever its files' statuses are. */
   problems: Obstacle[];
   warnings: string[];
@@ -92,7 +96,10 @@ export function checkChange(options: CheckOptions = {}): Promise<Checked> {
     const named = options.head ?? "HEAD";
     const isCheckedOut = repo.layout.root !== null && head === (await repo.objects.resolveCommit("HEAD"));
     const branch = isCheckedOut ? ledger.branch : fullRefName(named);
-    const judged = await judgeProposal(ledger, { base, from: mergeBase, head, branch });
+    const [judged, uncommitted] = await Promise.all([
+      judgeProposal(ledger, { base, from: mergeBase, head, branch }),
+      isCheckedOut && options.head === undefined ? uncommittedWork(repo) : [],
+    ]);
     const { files, records, answer, gate } = judged;
     const ok = gatePasses(answer, options.strict);
 
@@ -116,6 +123,9 @@ export function checkChange(options: CheckOptions = {}): Promise<Checked> {
       files,
       records,
       findings: await placed(repo, judged, head),
+      closed_blockers: answer.closed_blockers,
+      decisions: answer.decisions,
+      uncommitted,
       problems: answer.obstacles,
       warnings,
       ...next,

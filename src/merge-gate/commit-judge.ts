@@ -49,7 +49,16 @@ function withBetter(judged: Gated, other: Gated, isBetter = mends): Gated {
     ...other.findings,
     ...judged.findings.filter(({ goal }) => goals.has(goal) && !known.has(goal)),
   ];
-  const answer = { ...judged.answer, files: pairs.map(({ file }) => file) };
+  const story = <T extends { goal: string }>(theirs: readonly T[], own: readonly T[]): T[] => [
+    ...theirs,
+    ...own.filter(({ goal }) => !theirs.some((one) => one.goal === goal)),
+  ];
+  const answer = {
+    ...judged.answer,
+    files: pairs.map(({ file }) => file),
+    closed_blockers: story(other.answer.closed_blockers, judged.answer.closed_blockers),
+    decisions: story(other.answer.decisions, judged.answer.decisions),
+  };
   return { files: pairs.flatMap(({ checked }) => checked ?? []), records, findings, answer };
 }
 
@@ -66,7 +75,15 @@ function allIgnored(changes: readonly FileChange[]): JudgedCommit {
     files: files.map(({ path, status, reason }) => ({ path, status, record: null, reason })),
     records: [],
     findings: [],
-    answer: { files, bars: [], obstacles: [], namesakes: [], unpushed: [] },
+    answer: {
+      files,
+      bars: [],
+      obstacles: [],
+      namesakes: [],
+      unpushed: [],
+      closed_blockers: [],
+      decisions: [],
+    },
     late: new Set(),
   };
 }

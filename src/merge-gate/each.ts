@@ -2,7 +2,7 @@ import type { GateVerdict } from "../facts/merge-gate.js";
 import { dateOf, firstParents, type Landing } from "../git/history.js";
 import { LATEST_TIME } from "../git/tree.js";
 import { type FileStatus, isPassing, worst } from "../judge/file-status.js";
-import type { OverrideSummary } from "../judge/verdict.js";
+import type { GateDecision } from "../judge/story.js";
 import { withRepository } from "../ledger/ledger.js";
 import { INCOMPLETE, unseenWarnings } from "../ledger/read/visibility.js";
 import { requireCommit, resolveBase } from "../snapshot/base.js";
@@ -33,6 +33,7 @@ export interface CheckedCommit extends GateVerdict {
   signed: boolean;
   override: string | null;
   record: string | null;
+  decisions: GateDecision[];
 }
 
 export interface CheckedCommits {
@@ -44,12 +45,13 @@ export interface CheckedCommits {
 
 function rowOf(
   landing: Landing,
-  { files, records: all, findings, late }: JudgedCommit,
+  { files, records: all, findings, late, answer: { decisions } }: JudgedCommit,
   strict: boolean,
 ): CheckedCommit {
   const joined = (texts: readonly (string | null)[]): string | null =>
     [...new Set(texts.filter(Boolean))].join("; ") || null;
-  const describe = ({ owner, rationale }: OverrideSummary): string => `${owner}: ${rationale}`;
+  const describe = ({ form, owner, rationale }: GateDecision): string =>
+    `${owner}${form === "withdraw" ? " withdrew a report" : ""}: ${rationale}`;
   // Whoever reviewed only an earlier version gets no credit for this one.
   const outrun = (path: string): boolean =>
     files.some((file) => file.record === path) &&
@@ -66,11 +68,12 @@ function rowOf(
     late: late.size > 0,
     reviewer: joined(records.map(({ reviewer }) => reviewer)),
     signed: records.length > 0 && records.every(({ signed }) => signed),
-    override: joined(records.flatMap(({ overrides }) => overrides.map(describe))),
+    override: joined(decisions.map(describe)),
     record: joined(records.map(({ path }) => path)),
     files,
     records,
     findings,
+    decisions,
   };
 }
 

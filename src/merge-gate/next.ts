@@ -21,7 +21,7 @@ type NextAtGate = Pick<Checked, "next" | "next_by">;
 
 const byAgent = (next: string): NextAtGate => ({ next, next_by: "agent" });
 
-/** `--strict` wants more than a closeout or an override, and only a person gives that without a further review. */
+/** `--strict` wants more than an unseen file, a closeout or an override, and only a person gives that without a further review. */
 function afterStrict({ files, records, findings }: BranchGate): NextAtGate {
   const weak = records.find(({ path }) =>
     files.some(({ record, status }) => record === path && !isPassing(status, true)),

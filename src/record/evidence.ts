@@ -1,10 +1,19 @@
 import * as z from "zod";
+import { isObject } from "../support/text.js";
 import { textField } from "./fields.js";
 import { findingIdField, findingSchema, LENSES, SEVERITIES } from "./findings.js";
 import type { LedgerRecord } from "./record.js";
 
 export const DISPOSITIONS = ["accepted", "rejected"] as const;
 const CLAIM_FAULTS = ["missing", "extra", "repeated", "contradicted", "unknown_status", "no_reason"] as const;
+
+/** The files whose change was missing from the reviewers' patch. */
+export const notShownSchema = z.array(
+  z.object({ path: textField, reason: z.enum(["size", "binary", "lfs", "submodule"]) }),
+);
+
+/** The files of its manifest that a record does not cover, and whether a further review could. */
+export const leftOutSchema = z.array(z.object({ path: textField, needs: z.enum(["review", "person"]) }));
 
 function buildEvidenceSchema() {
   const candidate = z.object({
@@ -62,10 +71,12 @@ function buildEvidenceSchema() {
     candidates: z.array(candidate).optional(),
     skill_claims: z.array(claim).optional(),
     answered_by: z.array(answer).optional(),
-    /** The files whose change was missing from some reviewer's patch. */
-    not_shown: z
-      .array(z.object({ path: textField, reason: z.enum(["size", "binary", "lfs", "submodule"]) }))
-      .optional(),
+    not_shown: notShownSchema.optional(),
+    left_out: leftOutSchema.optional(),
+    /** All that the reviewers said outside their answers. */
+    remarks: z.array(textField).optional(),
+    /** The roles whose command the base does not name, or whose script the change edits. */
+    unagreed_roles: z.array(textField).optional(),
     /** What `run --with` was given. */
     run_with: textField.optional(),
   });
@@ -83,9 +94,10 @@ export type RoleAccount = NonNullable<ReviewEvidence["answered_by"]>[number];
 /** Who gave one answer, and what that took. */
 export type AgentAccount = Omit<RoleAccount, "role">;
 export type NotShown = NonNullable<ReviewEvidence["not_shown"]>[number];
+export type LeftOut = z.infer<typeof leftOutSchema>[number];
 
 export function evidenceOf({ annex }: LedgerRecord): ReviewEvidence {
-  return annex?.candidates || annex?.skill_claims || annex?.answered_by
+  return annex?.candidates || annex?.skill_claims || annex?.answered_by || annex?.not_shown || annex?.remarks
     ? (evidenceSchema.safeParse(annex).data ?? {})
     : {};
 }
@@ -93,4 +105,14 @@ export function evidenceOf({ annex }: LedgerRecord): ReviewEvidence {
 /** The ids of the findings that code added to a report. */
 export function computedFindingIds(record: LedgerRecord): Set<string> {
   return new Set(evidenceOf(record).skill_claims?.flatMap(({ finding }) => finding ?? []));
+}
+
+/** How a report came about. A name is only typed, so this goes by who answered. */
+export type Origin = "run" | "run_lenses" | "handed_in";
+
+export function originOf({ kind, annex }: LedgerRecord): Origin | null {
+  if (kind !== "review-report") return null;
+  const answers: unknown[] = Array.isArray(annex?.answered_by) ? annex.answered_by : [];
+  if (answers.some((answer) => isObject(answer) && answer.role === "verifier")) return "run";
+  return answers.length > 0 ? "run_lenses" : "handed_in";
 }

@@ -62,7 +62,7 @@ export type Validation = z.infer<typeof validationSchema>;
 export type Routing = z.infer<typeof routingSchema>;
 
 /** Whether its route blocks. The `blocking_severity` setting can make more findings block. */
-export function isBlocking({ return_route }: Finding): boolean {
+export function isBlocking({ return_route }: Pick<Finding, "return_route">): boolean {
   return return_route === STEERING || return_route === "debugging" || return_route === "implementation";
 }
 
@@ -74,6 +74,14 @@ export function isAtLeast(severity: Severity, floor: Severity): boolean {
 export function blockingAt(...floors: (Severity | null | undefined)[]): (finding: Finding) => boolean {
   return (finding) =>
     isBlocking(finding) || floors.some((floor) => floor && isAtLeast(finding.severity, floor));
+}
+
+/** The `blocking_severity` of a repository that sets none. */
+export const USUAL_BLOCKING_SEVERITY = "critical";
+
+/** Whether a new finding blocks, whatever the settings. */
+export function alwaysBlocks(finding: Pick<Finding, "severity" | "return_route">): boolean {
+  return isBlocking(finding) || isAtLeast(finding.severity, USUAL_BLOCKING_SEVERITY);
 }
 
 export function routingOf(findings: readonly Finding[]): Routing {

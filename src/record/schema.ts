@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { leftOutSchema, notShownSchema } from "./evidence.js";
 import { objectIdField, sha256Field, textField } from "./fields.js";
 import {
   findingIdField,
@@ -86,6 +87,9 @@ export const annexSchema = z.looseObject({
     .optional(),
   /** What `validate --fixed` said. A closeout without this key closes every blocker before it. */
   fixed: z.array(z.object({ id: findingIdField, path: textField })).optional(),
+  not_shown: notShownSchema.optional(),
+  left_out: leftOutSchema.optional(),
+  unagreed_roles: z.array(textField).optional(),
   /** How many lines a closeout covers that no reviewer saw. */
   unreviewed_lines: z.int().optional(),
   /** What an `accept` override means for its findings. Default: `accepted`. */

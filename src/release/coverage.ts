@@ -22,7 +22,7 @@ export type CoverageStatus = (typeof COVERAGE_STATUSES)[number];
 export interface CoverageOptions extends ReleaseOptions {
   /** Files or folders. Default: all that the commit holds. */
   paths?: readonly string[];
-  /** Count `validated` and `overridden` changes as gaps too. */
+  /** Count `unseen`, `validated` and `overridden` changes as gaps too. */
   strict?: boolean;
 }
 
@@ -46,6 +46,8 @@ export interface CoveredFile {
   status: CoverageStatus;
   /** Some change to it passes by a review that came after it had landed. */
   late: boolean;
+  /** Some change to it passes though its reviewers were not shown it, as with a binary file. */
+  unseen: boolean;
   /** The paths of the records that pass its changes, oldest change first. */
   records: string[];
   gaps: Gap[];
@@ -169,6 +171,7 @@ export function getCoverage(options: CoverageOptions = {}): Promise<ReleaseCover
         path,
         status: statusOf(steps, missed),
         late: steps.some(({ late }) => late),
+        unseen: steps.some(({ passes, answer }) => passes && answer.status === "unseen"),
         records: [...new Set(own.map((record) => record.path))],
         gaps: missed.map(gapOf),
       };

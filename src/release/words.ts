@@ -13,9 +13,11 @@ export function baselineLine({ commit, since, since_source }: ReleaseRange): str
 
 export function coverageSummary({ ok, files, deleted, totals }: ReleaseCoverage): string {
   const late = totals.late > 0 ? `, ${totals.late} of them reviewed late` : "";
+  const hidden = files.filter(({ unseen }) => unseen).length;
+  const unseen = hidden > 0 ? `, ${hidden} of them unseen` : "";
   const gone = deleted.length > 0 ? `, and in ${count(deleted.length, "deleted file")}` : "";
   return ok
-    ? `no gap in ${count(files.length, "file")}${late}`
+    ? `no gap in ${count(files.length, "file")}${late}${unseen}`
     : `gaps in ${totals.gap} of ${count(files.length, "file")}${gone}`;
 }
 

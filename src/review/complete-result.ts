@@ -8,10 +8,11 @@ import type { Capture } from "../snapshot/capture.js";
 import { isNotesFile } from "../snapshot/sources.js";
 import { requireNoProblems } from "../support/errors.js";
 import { count, someOf } from "../support/text.js";
-import { changedSourceWarnings } from "../target/changes.js";
+import { changedSourceWarnings, notShownWarnings } from "../target/changes.js";
 import type { RunAccount } from "../target/open-run.js";
 import type { TargetView } from "../target/view.js";
 import { findingWarnings } from "./finding-warnings.js";
+import { leftOutOf } from "./left-out.js";
 import type { SkillCheck } from "./skill-check.js";
 
 /** A reviewer's result, with everything that code adds to it. */
@@ -60,7 +61,13 @@ export function lateCandidates(written: LedgerRecord | undefined, given: readonl
 export async function completeResult(
   view: TargetView,
   result: ReviewResult,
-  { candidates, warnings: remarks, ...account }: RunAccount & { candidates: readonly Candidate[] },
+  {
+    candidates,
+    warnings: ofReviewers,
+    tooLarge = [],
+    not_shown: notShown = [],
+    ...account
+  }: RunAccount & { candidates: readonly Candidate[] },
   written: LedgerRecord | undefined,
 ): Promise<CompletedResult> {
   const skills = await checkSkills(view.capture);
@@ -72,19 +79,28 @@ export async function completeResult(
   const { settled, problems } = disposeOfCandidates(candidates, result.dispositions ?? [], findings, known);
   requireNoProblems(problems, DISPOSITION_HINT);
 
+  const leftOut = await leftOutOf(view, notShown, tooLarge);
+  const unlessEmpty = <T>(list: T[] | undefined): T[] | undefined => (list?.length ? list : undefined);
   const annex: ReviewEvidence = {
-    candidates: settled.length > 0 ? settled : undefined,
-    skill_claims: skills.claims.length > 0 ? skills.claims : undefined,
+    candidates: unlessEmpty(settled),
+    skill_claims: unlessEmpty(skills.claims),
     ...account,
+    not_shown: unlessEmpty(notShown),
+    left_out: unlessEmpty(leftOut),
+    remarks: unlessEmpty(account.remarks),
+    unagreed_roles: unlessEmpty(account.unagreed_roles),
   };
+  const uncovered = `This review does not cover ${someOf(leftOut.map(({ path }) => path))}, which no reviewer was shown.`;
   const found = written
     ? []
-    : await Promise.all([
-        remarks,
+    : [
+        ofReviewers,
+        notShownWarnings(notShown, "The reviewers'", ""),
+        leftOut.length > 0 ? [uncovered] : [],
         changedSourceWarnings(view),
-        findingWarnings(view, findings),
+        await findingWarnings(view, findings),
         skills.warnings,
-      ]);
+      ];
   const warnings = [...new Set(found.flat())];
   return { findings, own, annex, sections: evidenceSections(annex), warnings };
 }

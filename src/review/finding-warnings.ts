@@ -1,11 +1,9 @@
 import { isRegularFile, type TreeFile, TreeReader } from "../git/tree.js";
 import type { Verdict } from "../judge/verdict.js";
-import { judgingSettings } from "../ledger/read/agreed-settings.js";
 import type { EncodedRecord } from "../ledger/write/pending.js";
-import { blockingAt, type Finding, isBlocking, parseLocation, pathsMeantBy } from "../record/findings.js";
+import { type Finding, parseLocation, pathsMeantBy } from "../record/findings.js";
 import { labelOf } from "../record/record.js";
-import { SETTINGS_FILE } from "../settings/settings.js";
-import { count, shorten, someOf } from "../support/text.js";
+import { count, shorten } from "../support/text.js";
 import type { TargetView } from "../target/view.js";
 
 const MOST_MISPLACED = 50;
@@ -51,47 +49,35 @@ async function misplaced({ capture }: TargetView, findings: Finding[], locate: L
   return warnings;
 }
 
-/** Findings that cite no place in the snapshot, and critical ones that do not block. */
-export async function findingWarnings(view: TargetView, findings: Finding[]): Promise<string[]> {
-  const blocks = blockingAt(
-    (await judgingSettings(view.ledger, view.delivery?.base.commit)).blocking_severity,
-  );
-  const harmless = findings
-    .filter((finding) => finding.severity === "critical" && !blocks(finding))
-    .map(({ id }) => id);
-  const critical = `Critical, but not routed to block: ${someOf(harmless)}. To make every critical finding block, set "blocking_severity": "critical" in ${SETTINGS_FILE}.`;
-  return [...(harmless.length > 0 ? [critical] : []), ...(await misplaced(view, findings, locator(view)))];
+/** Findings that cite no place in the snapshot. */
+export function findingWarnings(view: TargetView, findings: Finding[]): Promise<string[]> {
+  return misplaced(view, findings, locator(view));
 }
 
-/** What a report's verdict does to earlier blockers without a repair: those that it drops, and those that it cannot close. */
+/**
+ * What a report's verdict does to earlier blockers without a repair: those that it closes, and those that it cannot.
+ * It names them by id alone, so that withdrawing their report withdraws their words.
+ */
 export function blockerWarnings(
   { open_findings, closed_findings }: Verdict,
   { path }: EncodedRecord,
   own: readonly Finding[],
 ): string[] {
-  // Other words give a finding another id, but it has not gone while its lens blocks at the same place.
-  const placeOf = ({ lens, location }: Finding): string => JSON.stringify([lens, parseLocation(location)]);
-  const places = new Set(own.filter(isBlocking).map(placeOf));
   const ids = new Set(own.map(({ id }) => id));
-  const dropped = closed_findings.filter(
-    (one) =>
-      one.closed_by === path && (one.state === "dropped" || one.reason !== null) && !places.has(placeOf(one)),
+  const closed = closed_findings.filter(
+    ({ closed_by, state, reason }) => closed_by === path && (state === "dropped" || reason !== null),
   );
   return [
-    ...dropped.map(({ id, review_ordinal: ordinal, file, impact, state }) => {
-      const fate = ids.has(id)
-        ? "no longer blocks"
-        : state === "dropped"
-          ? "has vanished"
-          : "is said to be resolved";
+    ...closed.map(({ id, review_ordinal: ordinal, file }) => {
+      const fate = ids.has(id) ? "no longer blocks" : "is said to be resolved";
       const label = labelOf({ kind: "review-report", ordinal });
-      return `The blocking finding ${id} of ${label} ${fate}, although ${file ?? "the reviewed files"} did not change: ${shorten(impact, 200)}`;
+      return `The blocking finding ${id} of ${label} ${fate}, although ${file ?? "the reviewed files"} did not change.`;
     }),
     ...open_findings
       .filter((one) => !own.some((mine) => mine.id === one.id && mine.return_route === one.return_route))
       .map(
-        ({ id, impact }) =>
-          `The blocking finding ${id} stays open, since this review saw no change that could fix it: ${shorten(impact, 200)}`,
+        ({ id }) =>
+          `The blocking finding ${id} stays open, since this review saw no change that could fix it.`,
       ),
   ];
 }

@@ -5,9 +5,10 @@ import type { JudgedFinding } from "../judge/hearing.js";
 import { byUrgency } from "../kinds/five-lens/page.js";
 import type { ReviewResult } from "../kinds/five-lens/result.js";
 import type { Annex } from "../record/schema.js";
-import { type Problem, requireNoProblems } from "../support/errors.js";
-import { someOf } from "../support/text.js";
+import { type Problem, refusal, requireNoProblems } from "../support/errors.js";
+import { shorten, someOf } from "../support/text.js";
 import type { JudgedGoal } from "../target/judged.js";
+import { unansweredBlockers } from "../target/unanswered.js";
 import type { TargetView } from "../target/view.js";
 
 /** What reviewers are told of earlier findings. */
@@ -18,6 +19,8 @@ export interface KnownFindings {
   decided_findings: JudgedFinding[];
   /** Other goals' open findings on the files in scope. */
   other_findings: JudgedFinding[];
+  /** The ids of the blockers that a result must raise again or name in `resolved`. */
+  must_answer: string[];
 }
 
 function byWeight(findings: JudgedFinding[]): JudgedFinding[] {
@@ -37,18 +40,41 @@ async function otherFindings(view: TargetView, { family }: JudgedGoal): Promise<
 }
 
 export async function knownFindings(view: TargetView, judged: JudgedGoal): Promise<KnownFindings> {
+  const open = judged.findings.filter(({ state }) => state === "open");
+  const unanswered = await unansweredBlockers(view, judged);
+  const reopened = unanswered.filter(({ id }) => !open.some((one) => one.id === id));
   return {
-    open_findings: byWeight(judged.findings.filter(({ state }) => state === "open")),
+    open_findings: byWeight([...open, ...reopened]),
     decided_findings: judged.findings.filter(({ owner }) => owner !== null),
     other_findings: byWeight(await otherFindings(view, judged)),
+    must_answer: unanswered.map(({ id }) => id),
   };
+}
+
+type Answer = Pick<ReviewResult, "resolved"> & { findings: readonly { id?: string | null }[] };
+
+/** Refuses a result that says nothing of one of these blockers. */
+export function requireAnswered(blockers: readonly JudgedFinding[], { findings, resolved }: Answer): void {
+  const named = new Set([...findings, ...(resolved ?? [])].map(({ id }) => id));
+  const problems = blockers
+    .filter(({ id }) => !named.has(id))
+    .map(({ id, location }) => ({
+      path: "findings",
+      message: `leaves out the blocker ${id}, at ${shorten(location, 200)}; raise it again under that id, or name it in \`resolved\``,
+    }));
+  if (problems.length === 0) return;
+  const message =
+    "Silence closes a blocker only when the reviewer saw its file change in more than white space. No review was used.";
+  const hint =
+    'Add each that still holds to "findings" under its id. Add each that is mended to "resolved", as {"id": ID, "note": "what shows it"}. Then run the same command again.';
+  throw refusal("invalid_input", message, hint, problems);
 }
 
 export type Resolution = NonNullable<Annex["resolved"]>[number];
 
 /** Finds the finding that each entry of a result's `resolved` names: one of `own`, else another goal's debt. */
 export function resolutionsIn(
-  { resolved, findings }: Pick<ReviewResult, "resolved"> & { findings: readonly { id?: string | null }[] },
+  { resolved, findings }: Answer,
   own: readonly JudgedFinding[],
   others: readonly JudgedFinding[],
 ): Resolution[] {
@@ -88,7 +114,7 @@ export function resolutionsIn(
 export async function readResolutions(
   view: TargetView,
   judged: JudgedGoal,
-  result: Parameters<typeof resolutionsIn>[0],
+  result: Answer,
 ): Promise<Resolution[]> {
   const isOwn = ({ id, goal }: NonNullable<ReviewResult["resolved"]>[number]): boolean =>
     judged.findings.some((finding) => finding.id === id && (!goal || finding.goal === goal));

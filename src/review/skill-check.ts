@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import { listFiles, TreeReader } from "../git/tree.js";
-import { masked } from "../kinds/five-lens/candidates.js";
 import { FileIndex } from "../kinds/five-lens/citations.js";
 import { identifyFindings } from "../kinds/five-lens/result.js";
 import { checkSkillEvidence } from "../kinds/five-lens/skill-evidence.js";
 import type { SkillClaim } from "../record/evidence.js";
 import type { Finding } from "../record/findings.js";
 import type { Capture } from "../snapshot/capture.js";
+import { masked } from "../support/credentials.js";
 import { decodeText } from "../support/input.js";
 
 export interface SkillCheck {

@@ -4,7 +4,14 @@ import type { ReviewResult } from "../kinds/five-lens/result.js";
 import type { IntactPending } from "../ledger/write/pending.js";
 import type { Finding } from "../record/findings.js";
 import type { LedgerRecord } from "../record/record.js";
-import { invalidInput, type Problem, refusal, requireNoProblems, seeHelp } from "../support/errors.js";
+import {
+  invalidInput,
+  invalidValue,
+  type Problem,
+  refusal,
+  requireNoProblems,
+  seeHelp,
+} from "../support/errors.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { labelProblems } from "../support/schema-check.js";
 import { shortHash } from "../support/text.js";
@@ -18,6 +25,20 @@ export function supersedesProblems({ supersedes = [] }: Pick<WriteOptions, "supe
   return supersedes.flatMap((goal) => labelProblems({ "--supersedes": goal }));
 }
 
+/** How `run` names itself as the reviewer. */
+export const RUN_NAME = "review-report run";
+
+export function requireOwnName(name: string | null | undefined, path: string): void {
+  const letters = (text: string): string =>
+    text
+      .normalize("NFKC")
+      .toLowerCase()
+      .replace(/[^a-z]/g, "");
+  if (!letters(name ?? "").includes(letters(RUN_NAME))) return;
+  const hint = "Give the name of the model or person who reviewed, and run the same command again.";
+  throw invalidValue(path, `holds "${RUN_NAME}", which only that command may call itself`, hint);
+}
+
 export async function checkFlags(options: WriteOptions): Promise<void> {
   const { ordinal, reviewer, supersedes = [], files = [] } = options;
   const problems = [...labelProblems({ "--reviewer": reviewer }), ...supersedesProblems(options)];
@@ -28,6 +49,7 @@ export async function checkFlags(options: WriteOptions): Promise<void> {
   if (files.length > 0 && supersedes.length > 0)
     problems.push({ path: "--supersedes", message: "belongs to a delivery" });
   requireNoProblems(problems, seeHelp("write"));
+  requireOwnName(reviewer, "--reviewer");
 }
 
 export function requireSeenSnapshot(

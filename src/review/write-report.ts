@@ -1,21 +1,31 @@
 import { readReviewResult } from "../document/read.js";
+import { treesOf } from "../git/compare-files.js";
+import { filePatches } from "../git/patch.js";
+import { isOpenBlocker } from "../judge/hearing.js";
 import { uniqueCandidates } from "../kinds/five-lens/candidates.js";
+import { describeEffort } from "../kinds/five-lens/evidence-page.js";
 import { repositoryPath } from "../ledger/ledger.js";
 import { judgingSettings } from "../ledger/read/agreed-settings.js";
 import { type EncodedRecord, recordIn } from "../ledger/write/pending.js";
+import type { NotShown } from "../record/evidence.js";
+import { USUAL_BLOCKING_SEVERITY } from "../record/findings.js";
 import { labelOf, snapshotOf } from "../record/record.js";
 import type { Submission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
 import { notedInHandoff } from "../submit/target-draft.js";
+import { type Masker, masked, maskerOf } from "../support/credentials.js";
 import { allInputs, inBackground } from "../support/errors.js";
+import { LIMITS } from "../support/limits.js";
 import { annexNotes } from "../target/annex-notes.js";
 import type { AskedTarget } from "../target/asked.js";
+import { changesIn } from "../target/changes.js";
 import { requireNoHolder } from "../target/holders.js";
 import { askOrFind } from "../target/in-progress.js";
 import { judgeGoal } from "../target/judged.js";
-import { answersFor } from "../target/open-run.js";
+import { answersFor, type RunAccount } from "../target/open-run.js";
 import { setAsideUnusable, sortPending, writtenReport } from "../target/pending-records.js";
 import { requireReviewable, rerolled, staleRun } from "../target/refusals.js";
+import { unansweredBlockers } from "../target/unanswered.js";
 import { loadTarget, type TargetView } from "../target/view.js";
 import { openingWarnings, targetWarnings } from "../target/warnings.js";
 import { readCandidateFiles } from "./candidate-files.js";
@@ -23,13 +33,15 @@ import { completeResult, isReportOf, lateCandidates } from "./complete-result.js
 import { type Concluded, concludeReport } from "./conclude.js";
 import { encodeReport, type NewReport } from "./encode-report.js";
 import { blockerWarnings } from "./finding-warnings.js";
-import { readResolutions } from "./known-findings.js";
+import { readResolutions, requireAnswered } from "./known-findings.js";
 import type { WriteOptions } from "./write.js";
 import {
   checkFlags,
+  RUN_NAME,
   requireNewResult,
   requireOnlyRun,
   requireOrdinal,
+  requireOwnName,
   requireSeenSnapshot,
 } from "./write-guards.js";
 
@@ -47,6 +59,18 @@ export async function loadReviewTarget(
   return view;
 }
 
+/** What `diff` would not have shown the reviewer, who can read a large file in the work tree; and the change's secrets. */
+async function shownByDiff({
+  capture: { content, snapshot },
+}: TargetView): Promise<{ notShown: NotShown[]; mask: Masker }> {
+  const trees = await treesOf(content.repo, await changesIn(content, snapshot));
+  const patches = await filePatches(trees, LIMITS.inputBytes);
+  return {
+    notShown: patches.flatMap(({ path, gap }) => (gap && gap !== "size" ? [{ path, reason: gap }] : [])),
+    mask: maskerOf(patches.flatMap(({ secrets }) => secrets)),
+  };
+}
+
 /** The report's bytes. What it does to earlier blockers is known only once it is judged, and is then written into it. */
 async function encodeNext(
   view: TargetView,
@@ -57,12 +81,19 @@ async function encodeNext(
   const supersedes = options.supersedes?.length ? options.supersedes : (view.run?.supersedes ?? []);
   const judged = await judgeGoal(view, { supersedes });
   await requireNoHolder(view, judged);
+  const unshown = new Set(
+    [...(completed.annex.not_shown ?? []), ...(completed.annex.left_out ?? [])].map(({ path }) => path),
+  );
+  const unread = judged.findings.filter((one) => isOpenBlocker(one) && unshown.has(one.file ?? ""));
+  const due = new Map([...(await unansweredBlockers(view, judged)), ...unread].map((one) => [one.id, one]));
+  requireAnswered([...due.values()], { ...result, findings: completed.findings });
   const resolved = await readResolutions(view, judged, { ...result, findings: completed.findings });
   const notes = {
     ...(await annexNotes(view, judged.family)),
     resolved: resolved.length > 0 ? resolved : undefined,
     blocking_severity:
-      (await judgingSettings(view.ledger, view.delivery?.base.commit)).blocking_severity ?? undefined,
+      (await judgingSettings(view.ledger, view.delivery?.base.commit)).blocking_severity ??
+      USUAL_BLOCKING_SEVERITY,
   };
   const draft = { ...options, ...report, supersedes, notes, now: options.now ?? new Date() };
   const encoded = encodeReport(view, draft);
@@ -72,9 +103,13 @@ async function encodeNext(
   return encodeReport(view, { ...draft, completed: { ...completed, warnings } });
 }
 
-/** Makes a five-lens result the target's next report, or finds that it is already. */
-export async function writeReport(submission: Submission, options: WriteOptions): Promise<Concluded> {
-  const [{ value: result, warnings: ofResult }, view, , given] = await allInputs([
+/** Makes a five-lens result the target's next report, or finds that it is already. `ofRun` comes with the verifier's own result. */
+export async function writeReport(
+  submission: Submission,
+  options: WriteOptions,
+  ofRun?: RunAccount,
+): Promise<Concluded> {
+  const [read, view, , given] = await allInputs([
     readReviewResult(options),
     loadReviewTarget(submission, options, askOrFind(submission.ledger, options)),
     submission.destination,
@@ -83,6 +118,13 @@ export async function writeReport(submission: Submission, options: WriteOptions)
   ]);
   const { lineage, run } = view;
   const warnings = inBackground(Promise.all([openingWarnings(view), targetWarnings(view), view.past()]));
+  const shown = await shownByDiff(view);
+  const { value, warnings: ofResult, remarks: said } = masked(read, shown.mask);
+  requireOwnName(value.reviewer, "reviewer");
+  const reviewer = ofRun
+    ? `${RUN_NAME} (${describeEffort(ofRun.answered_by ?? []).reviewer})`
+    : value.reviewer;
+  const result = { ...value, reviewer };
   if (run && !(await view.isFresh(run.snapshot))) throw await staleRun(view, run.snapshot);
   const pending = await sortPending(view);
   const kept = writtenReport(view, pending);
@@ -96,14 +138,15 @@ export async function writeReport(submission: Submission, options: WriteOptions)
     ...(answers.read("given")?.candidates ?? []),
     ...given.candidates,
   ]);
-  const account = answers.read("account");
-  const remarked = [...(account?.warnings ?? []), ...given.warnings, ...ofResult];
-  const completed = await completeResult(
-    view,
-    result,
-    { ...account, candidates, warnings: remarked },
-    written,
-  );
+  const account = ofRun ?? answers.read("account");
+  const evidence = {
+    ...account,
+    candidates,
+    not_shown: account?.answered_by?.length ? account.not_shown : shown.notShown,
+    remarks: [...(account?.remarks ?? []), ...said],
+    warnings: [...(account?.warnings ?? []), ...given.warnings, ...ofResult],
+  };
+  const completed = await completeResult(view, result, masked(evidence, shown.mask), written);
   if (kept && written && !isReportOf(written, completed.own)) {
     const where = "file" in kept ? `pending at ${kept.file}` : kept.path;
     throw rerolled(view, `This content already has its ${labelOf(written)}, ${where}`);

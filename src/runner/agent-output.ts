@@ -14,7 +14,7 @@ export interface AgentUsage {
 /** What is inside an agent's wrapper. */
 export type FinalMessage = ({ message: DocumentInput } | { failure: string }) & {
   usage?: AgentUsage;
-  /** What was said besides a structured answer, or after the wrapper. */
+  /** What was said together with the answer, or after the wrapper. */
   aside?: string;
   /** The model's other messages, which may hold an answer too. */
   drafts?: string[];
@@ -101,11 +101,22 @@ function codexMessage(events: readonly AgentEvent[]): FinalMessage {
     return { failure: `did not finish its turn${reason ? `: ${errorText(reason)}` : ""}` };
   }
   const counts = objectAt(end, "usage");
-  const said = events
+  const items = events
     .flatMap(({ type, item }) => (type === "item.completed" && isObject(item) ? [item] : []))
-    .flatMap(({ type, text }) => (type === "agent_message" ? [String(text ?? "")] : []));
-  const usage = { input_tokens: total([counts.input_tokens]), output_tokens: total([counts.output_tokens]) };
-  return { message: said.at(-1) ?? "", drafts: said.slice(0, -1), usage };
+    .filter(({ type }) => type !== "reasoning");
+  const isMessage = ({ type }: AgentEvent): boolean => type === "agent_message";
+  const textsOf = (some: readonly AgentEvent[]): string[] =>
+    some.filter(isMessage).map(({ text }) => String(text ?? ""));
+  const last = items.findLastIndex(isMessage);
+  const afterTools = items.slice(0, last).findLastIndex((item) => !isMessage(item)) + 1;
+  const together = textsOf(items.slice(afterTools, last));
+  const isProse = (text: string): boolean => jsonIn(text) === undefined;
+  return {
+    message: textsOf(items).at(-1) ?? "",
+    aside: together.filter(isProse).join("\n"),
+    drafts: [...textsOf(items.slice(0, afterTools)), ...together.filter((text) => !isProse(text))],
+    usage: { input_tokens: total([counts.input_tokens]), output_tokens: total([counts.output_tokens]) },
+  };
 }
 
 /** Gemini exits with 0 when a safety filter or its loop detector has stopped the model. */
@@ -127,18 +138,22 @@ function geminiReport({ response, error, warnings, stats }: AgentEvent): FinalMe
 }
 
 function geminiStream(events: readonly AgentEvent[], result: AgentEvent): FinalMessage {
-  const parts = events
-    .slice(events.findLastIndex(({ type }) => type === "tool_result") + 1)
-    .filter(({ type, role }) => type === "message" && role === "assistant");
-  const said = parts.map(({ content }) => content).join("");
+  const textOf = (some: readonly AgentEvent[]): string =>
+    some
+      .filter(({ type, role }) => type === "message" && role === "assistant")
+      .map(({ content }) => content)
+      .join("");
+  const afterTools = events.findLastIndex(({ type }) => type === "tool_result") + 1;
+  const said = textOf(events.slice(afterTools));
   const errors = said.trim() === "" ? events.filter(({ type }) => type === "error") : [];
   const counts = objectAt(result, "stats");
   const { model } = events.find(({ type }) => type === "init") ?? {};
-  return geminiMessage(said, result.status === "success" ? errors : [result.error ?? result.status], {
+  const final = geminiMessage(said, result.status === "success" ? errors : [result.error ?? result.status], {
     model: typeof model === "string" ? model : undefined,
     input_tokens: total([counts.input_tokens]),
     output_tokens: total([counts.output_tokens]),
   });
+  return { ...final, drafts: [textOf(events.slice(0, afterTools))] };
 }
 
 function messageIn(events: readonly AgentEvent[]): FinalMessage | undefined {

@@ -13,20 +13,22 @@ import { asJsonSchema, type JsonSchema, withoutUnset } from "../support/strict-s
 import { isObject, shorten } from "../support/text.js";
 import { type AgentUsage, finalMessage, total } from "./agent-output.js";
 import {
+  doubtIn,
+  draftRemarks,
   excerpt,
-  lostFindingRemarks,
+  type Remark,
+  type Remarked,
   readAnswer,
-  remarkWarnings,
+  remarkedBy,
   type Said,
   strictAnswerSchema,
 } from "./answer.js";
 import { runCommand } from "./command.js";
 import { type Launch, presetCommand, withoutAtSigns } from "./presets.js";
 
-export interface AgentAnswer<T> {
+export interface AgentAnswer<T> extends Remarked {
   answer: T;
   account: AgentAccount;
-  warnings: string[];
 }
 
 /** A failure reads on from the command's name: "spec" + "printed nothing". */
@@ -39,6 +41,8 @@ export interface AnswerRules<T> extends AnswerMarks {
   read(document: object): T;
   /** Whether this answer explains an exit code other than 0, as a linter's findings do. */
   explainsExit?(answer: T): boolean;
+  /** Whether this answer would pass the work, with no verifier to weigh what was said beside it. */
+  passesAlone?(answer: T): boolean;
 }
 
 /** A reviewer, a critic or the fixer. */
@@ -65,7 +69,7 @@ export interface Retry {
 }
 
 type Attempt<T> = { usage?: AgentUsage } & (
-  | { answer: T; text: string; remarks: string[] }
+  | { answer: T; text: string; remarks: Remark[] }
   | { failure: string; invalid?: Pick<Said, "text" | "isProse" | "remarks"> }
 );
 
@@ -111,12 +115,14 @@ async function checkOutput<T>(stdout: Buffer, rules: AnswerRules<T>): Promise<At
         invalid: { text, isProse: true, remarks },
         usage,
       };
-    return { answer: rules.read(withoutUnset(document, () => rules.schema) as object), text, remarks, usage };
+    const answer = rules.read(withoutUnset(document, () => rules.schema) as object);
+    const doubt = rules.passesAlone?.(answer) && doubtIn(remarks);
+    return doubt ? { failure: doubt, invalid: said, usage } : { answer, text, remarks, usage };
   } catch (error) {
     const failure = `gave an answer that cannot be used: ${describeProblems(problemsOf(error), 20)}`;
     // An analyser would only print the same log again.
     const isLog = isObject(said?.value) && "runs" in said.value;
-    const words = said?.remarks.map((remark) => `; it ${remark}`).join("") ?? "";
+    const words = said?.remarks.map(({ text }) => `; it ${excerpt(text)}`).join("") ?? "";
     return { failure: failure + words, invalid: isLog ? undefined : said, usage: said?.usage };
   }
 }
@@ -194,10 +200,10 @@ function cutToFit(command: ReviewerCommand, text: string): string {
 /** The one way to ask an outside agent. An invalid answer is asked for once more. Anything else but an answer is a failure, never an empty one. */
 export async function askAgent<T = undefined>(ledger: Ledger, call: AgentCall<T>): Promise<Answered<T>> {
   const started = performance.now();
-  const answered = (last: { answer: T }, attempts: Attempt<T>[], remarks: string[]): AgentAnswer<T> => ({
+  const answered = (last: { answer: T }, attempts: Attempt<T>[], remarks: Remark[]): AgentAnswer<T> => ({
     answer: last.answer,
     account: accountOf(call.command, attempts, performance.now() - started),
-    warnings: remarkWarnings(call.who, [...new Set(remarks)]),
+    ...remarkedBy(call.who, remarks),
   });
   const first = await attempt(ledger, call);
   if ("answer" in first) return answered(first, [first], first.remarks);
@@ -208,7 +214,7 @@ export async function askAgent<T = undefined>(ledger: Ledger, call: AgentCall<T>
   const second = await attempt(ledger, call, {
     note: RETRY_NOTE,
     problems: cutToFit(call.command, isProse ? "It holds no JSON object." : first.failure),
-    previous_answer: cutToFit(call.command, text),
+    previous_answer: cutToFit(call.command, maskCredentials(text)),
   });
   if ("failure" in second)
     return {
@@ -217,8 +223,11 @@ export async function askAgent<T = undefined>(ledger: Ledger, call: AgentCall<T>
           ? first.failure
           : `${first.failure}; asked again, it ${second.failure}`,
     };
-  const lost = isProse
-    ? [`answered only when asked again. At first it wrote: ${excerpt(text)}`]
-    : lostFindingRemarks([text], second.text);
+  const atFirst = `answered only when asked again. At first it wrote: ${maskCredentials(text.trim())}`;
+  // An answer that was refused for the words beside it has those among its remarks already.
+  const isTold = remarks.some(({ sort }) => sort === "beside");
+  const lost: Remark[] = isProse
+    ? [{ sort: "beside", text: atFirst }]
+    : draftRemarks([text], second.text).filter(({ sort }) => !isTold || sort === "beside");
   return answered(second, [first, second], [...remarks, ...lost, ...second.remarks]);
 }

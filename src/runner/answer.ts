@@ -1,26 +1,31 @@
-import { maskCredentials } from "../support/credentials.js";
+import { maskCredentials, masked } from "../support/credentials.js";
 import {
   type AnswerMarks,
   type DocumentInput,
   documentText,
   type FoundDocument,
   findDocument,
+  wordsIn,
 } from "../support/document.js";
 import { type JsonSchema, strictSchema } from "../support/strict-schema.js";
-import { foldText, isObject, shorten } from "../support/text.js";
+import { foldText, isObject, jsonIn, shorten, sortedJson } from "../support/text.js";
 import { type AgentUsage, type FinalMessage, finalMessage } from "./agent-output.js";
 
 /** Under this key a model says why it could not do the work, since structured output leaves it no plain words. */
 const GAVE_UP_KEY = "could_not_review";
 
 const NO_REASON = ["", "null", "none", "no", "false", "n/a"];
-/** Prose before an answer is mostly a preamble, but for a sentence that says what was not done. */
-const ADMISSION =
-  /(?:n[o'’]t|unable to|not able to|failed to) (?:\w+ )?(?:open|read|access|review|inspect|load)\b|\bskipped\b|\bno access\b/i;
+
+/** Something that a reviewer said outside its answer. The tool cannot tell "Here it is" from "Do not merge", so it keeps all. */
+export interface Remark {
+  /** It reads on from the reviewer's name, and nothing of it is cut. */
+  text: string;
+  /** `beside` may take back what the answer says. `refused` is a tool call that failed, and `earlier` a word along the way. */
+  sort: "beside" | "refused" | "earlier";
+}
 
 export interface Said extends Pick<FoundDocument, "value" | "problems" | "isProse"> {
-  /** What it wrote around the answer that its reader should hear. Each reads on from the reviewer's name. */
-  remarks: string[];
+  remarks: Remark[];
   /** Why there is no answer, by the agent's or the model's own account. Asking again would not help. */
   failure?: string;
   /** The final message. */
@@ -56,35 +61,32 @@ function withoutGivingUp(value: unknown): Pick<Said, "value" | "failure"> {
     : { failure: `could not do the review: ${excerpt(text)}` };
 }
 
-/** The sentences of a text that say what was not done. */
-export function admissionsIn(text: string): string {
-  return excerpt(
-    text
-      .split(/(?<=[.!?])\s|\n/)
-      .filter((sentence) => ADMISSION.test(sentence))
-      .join(" "),
-  );
+function remark(sort: Remark["sort"], what: string, words: string | undefined): Remark[] {
+  return words?.trim() ? [{ sort, text: `${what}: ${maskCredentials(words.trim())}` }] : [];
 }
 
-/** A remark when an earlier answer, which need not parse, had more findings than the one that counts. */
-export function lostFindingRemarks(drafts: readonly string[], final: string): string[] {
+/** The messages before the one that counts. They need not parse. */
+export function draftRemarks(drafts: readonly string[], final: string): Remark[] {
   const findingsIn = (text: string): number => text.match(/\b(?:severity|priority)["'”]?\s?:/gi)?.length ?? 0;
-  const kept = findingsIn(final);
-  const fuller = drafts.findLast((draft) => findingsIn(draft) > kept);
-  return fuller === undefined
-    ? []
-    : [`had more findings in an earlier answer, which does not count: ${excerpt(fuller)}`];
+  const canonical = (text: string): string => sortedJson(jsonIn(text) ?? text);
+  return drafts
+    .filter((draft) => canonical(draft) !== canonical(final))
+    .flatMap((draft) =>
+      findingsIn(draft) > findingsIn(final)
+        ? remark("beside", "had more findings in an earlier answer, which does not count", draft)
+        : remark("earlier", "wrote earlier", draft),
+    );
 }
 
-function remarksIn({ before = "", after }: FoundDocument, final: FinalMessage, text: string): string[] {
+function remarksIn({ before, after }: FoundDocument, final: FinalMessage, text: string): Remark[] {
   const { aside = "", drafts = [], denied = [] } = final;
-  const parts = {
-    "wrote before its answer": admissionsIn(before),
-    "wrote after its answer": excerpt(`${after ?? ""} ${aside}`),
-    "was refused by its agent": excerpt(denied.join(", ")),
-  };
-  const remarks = Object.entries(parts).flatMap(([what, words]) => (words ? [`${what}: ${words}`] : []));
-  return [...remarks, ...lostFindingRemarks(drafts, text)];
+  return [
+    ...remark("beside", "wrote before its answer", before),
+    ...remark("beside", "wrote after its answer", after),
+    ...remark("beside", "wrote beside its answer", wordsIn(aside)),
+    ...remark("refused", "was refused by its agent", denied.join(", ")),
+    ...draftRemarks(drafts, text),
+  ];
 }
 
 /** The one reader of what a model answered, bare or in its agent's wrapper, alone or among prose. */
@@ -99,10 +101,28 @@ export async function readAnswer(
     return { failure: excerpt(final.failure), text: "", problems: [], remarks: [], usage };
   const text = documentText(final.message, label, hint);
   const found = await findDocument(text, { ...marks, keys: [...marks.keys, GAVE_UP_KEY] });
-  return { ...found, ...withoutGivingUp(found.value), remarks: remarksIn(found, final, text), text, usage };
+  const { value, failure } = withoutGivingUp(found.value);
+  return { ...found, value: masked(value), failure, remarks: remarksIn(found, final, text), text, usage };
 }
 
-/** The words around an answer may say that it is worth less than it seems. */
-export function remarkWarnings(who: string, remarks: readonly string[]): string[] {
-  return remarks.map((remark) => `${who} ${remark}`);
+/** Why an answer that would pass cannot be taken at its word, if it cannot. */
+export function doubtIn(remarks: readonly Remark[]): string | null {
+  const beside = remarks.filter(({ sort }) => sort === "beside").map(({ text }) => excerpt(text));
+  return beside.length > 0
+    ? `has an answer that would pass, and other words that may take it back. Put all that matters into the answer, as findings, notes or ${GAVE_UP_KEY}, and write nothing else. It ${beside.join("; it ")}`
+    : null;
+}
+
+/** What a reviewer's remarks add to a record: each in full, and a warning of those that may matter. */
+export interface Remarked {
+  remarks: string[];
+  warnings: string[];
+}
+
+export function remarkedBy(who: string, remarks: readonly Remark[]): Remarked {
+  const weighty = remarks.filter(({ sort }) => sort !== "earlier");
+  return {
+    remarks: [...new Set(remarks.map(({ text }) => `${who} ${text}`))],
+    warnings: [...new Set(weighty.map(({ text }) => `${who} ${excerpt(text)}`))],
+  };
 }

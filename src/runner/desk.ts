@@ -1,8 +1,20 @@
-import { lstatSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import {
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join, resolve, sep } from "node:path";
 import { type Checkout, disposableCheckout } from "../git/checkout.js";
 import type { Content } from "../git/scratch.js";
+import { isSecretsFile, type Masker, maskerOf, secretsIn } from "../support/credentials.js";
 import { unlessMissing } from "../support/files.js";
+import { LIMITS } from "../support/limits.js";
 
 /** What some agent obeys when it finds it in its working folder: memory, settings, hooks, skills, variables, files to hide. */
 const AGENT_FILE =
@@ -12,6 +24,8 @@ export interface DeskPlan {
   content: Content;
   head: string | null;
   submodules?: ReadonlySet<string>;
+  /** With it, no text file shows a secret, and no link leads out of the checkout. */
+  mask?: Masker;
   /** With it, each file that would steer an agent gets this ending, and is then only text. */
   inertSuffix?: string;
 }
@@ -28,6 +42,33 @@ function filesUnder(top: string, enter = (_folder: string, name: string): string
   return files;
 }
 
+function leadsOut(top: string, link: string): boolean {
+  const isOutside = (path: string): boolean => !`${path}${sep}`.startsWith(top + sep);
+  try {
+    return isOutside(realpathSync(link));
+  } catch {
+    // It leads nowhere now, but may once the file that it names is made.
+    return isOutside(resolve(dirname(link), readlinkSync(link)));
+  }
+}
+
+/** What a reviewer reads goes to a model, so it must hold no secret, and lead to none. */
+function hideSecrets(top: string, path: string, mask: Masker): void {
+  const file = join(top, path);
+  const found = lstatSync(file, { throwIfNoEntry: false });
+  if (found?.isSymbolicLink() && leadsOut(top, file)) {
+    const target = readlinkSync(file);
+    rmSync(file);
+    writeFileSync(file, target);
+  }
+  if (!found?.isFile() || found.size > LIMITS.inputBytes) return;
+  // Latin-1 keeps every other byte, whatever the file's encoding.
+  const text = readFileSync(file, "latin1");
+  if (text.includes("\0")) return;
+  const shown = isSecretsFile(path) ? maskerOf(secretsIn(path, text))(mask(text)) : mask(text);
+  if (shown !== text) writeFileSync(file, shown, "latin1");
+}
+
 /** A disposable checkout for agents to read, which notices when one of them writes. */
 export class Desk {
   readonly folder: string;
@@ -37,8 +78,15 @@ export class Desk {
   private readonly changeTimes = new Map<string, bigint | null>();
   private readonly touched = new Set<string>();
 
-  static async open({ content, head, submodules, inertSuffix }: DeskPlan): Promise<Desk> {
-    return new Desk(await disposableCheckout(content, head, { submodules, mayLack: true }), inertSuffix);
+  static async open({ content, head, submodules, mask, inertSuffix }: DeskPlan): Promise<Desk> {
+    const checkout = await disposableCheckout(content, head, {
+      submodules,
+      mayLack: true,
+      // `git show` would print what is masked, and every secret that was ever committed.
+      withoutHistory: inertSuffix !== undefined,
+    });
+    if (mask) for (const path of filesUnder(checkout.folder)) hideSecrets(checkout.folder, path, mask);
+    return new Desk(checkout, inertSuffix);
   }
 
   private constructor(

@@ -10,13 +10,20 @@ import { inFile, invalidInput, invalidValue, problemsOf, unlessFailing } from ".
 import { readIfPresent } from "../support/files.js";
 import { isRepositoryPath } from "../support/paths.js";
 import { keyword, nonBlank, requireSchema } from "../support/schema-check.js";
-import { commandLine, isObject } from "../support/text.js";
+import { argumentsIn, commandLine, isObject } from "../support/text.js";
 import { reviewersSchema } from "./reviewers.js";
 
 export const SETTINGS_FILE = ".review-report.json";
 
 /** Where a repository pins the release of this tool that its CI runs. */
 export const PIN_FOLDER = ".review-report";
+
+/** The workflow that runs the gate, at each host. GitLab starts it from the project's own pipeline file. */
+export const WORKFLOW_FILES = {
+  github: ".github/workflows/review-report.yml",
+  gitlab: ".gitlab/review-report.yml",
+} as const;
+export const GITLAB_PIPELINE = ".gitlab-ci.yml";
 
 const HINT = `Mend ${SETTINGS_FILE}; \`review-report schema settings\` lists its keys.`;
 
@@ -129,11 +136,12 @@ export async function loadSettings(
   return parseSettings(bytes);
 }
 
-/** Whether a passing validation of this command line may close a delivery out. */
-export function mayCloseOut({ validation_commands: allowed }: Settings, command: string): boolean {
-  const spellings = (entry: string | string[]): string[] => [
-    Array.isArray(entry) ? commandLine(entry) : entry.trim(),
-    commandLine(String(entry).trim().split(/\s+/)),
-  ];
-  return allowed.length === 0 || allowed.flatMap(spellings).includes(command);
+/** The `validation_commands`, each as a program and its arguments. */
+export function commandsOf({ validation_commands: listed }: Settings): string[][] {
+  return listed.map((entry) => (Array.isArray(entry) ? entry : argumentsIn(entry)));
+}
+
+/** Whether a passing validation of this command line may close a delivery out. With no command named, any may. */
+export function mayCloseOut(allowed: readonly string[][], command: string): boolean {
+  return allowed.length === 0 || allowed.some((argv) => commandLine(argv) === command);
 }

@@ -2,13 +2,12 @@
 
 import { join, posix } from "node:path";
 import type * as Yaml from "yaml";
+import { GITLAB_PIPELINE } from "../settings/settings.js";
 import { invalidValue } from "../support/errors.js";
 import { readIfFile } from "../support/files.js";
 import { isRepositoryPath } from "../support/paths.js";
 import { isObject } from "../support/text.js";
 import { gapInRules, MERGE_REQUEST_RULE } from "./gitlab-rules.js";
-
-export const GITLAB_PIPELINE = ".gitlab-ci.yml";
 
 export interface Pipeline {
   /** The stage that the gate's job runs in. */

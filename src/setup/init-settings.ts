@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { REVIEW_PHASE_PRESET, SETTINGS_FILE, type Settings } from "../settings/settings.js";
+import { testCommandsIn } from "../settings/test-command.js";
 import { readIfPresent } from "../support/files.js";
 import { isObject, jsonIn, jsonLike } from "../support/text.js";
-import { testCommandsIn } from "./test-command.js";
 
 export interface SettingsFlags {
   /** Leave each commit the report alone, so that parallel pull requests do not conflict. */
@@ -28,8 +28,8 @@ function teamSettings(root: string): { keys: Partial<Settings>; note: string } {
   const [only] = found.length === 1 ? found : [];
   const cause =
     found.length > 0
-      ? `This project has several test commands (${found.map(({ command }) => command).join(", ")})`
-      : "No test command was found";
+      ? `This project has several test commands (${found.map(({ command }) => command).join(", ")}), so any one of them`
+      : "No test command was found, so any command";
   return {
     keys: {
       ...NO_SHARED_LISTS,
@@ -38,7 +38,7 @@ function teamSettings(root: string): { keys: Partial<Settings>; note: string } {
     },
     note: only
       ? `The test command is \`${only.command}\`, going by ${only.from}. Only it can validate a fix after the third review.`
-      : `${cause}, so any command can validate a fix after the third review. Name yours under "validation_commands" in ${SETTINGS_FILE}.`,
+      : `${cause} can validate a fix after the third review. Name yours under "validation_commands" in ${SETTINGS_FILE}.`,
   };
 }
 

@@ -5,16 +5,17 @@ import { shortRefName, symbolicTarget } from "../git/refs.js";
 import { type Ledger, pathFromHere, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
 import { usualBase } from "../ledger/read/base-choice.js";
 import {
+  GITLAB_PIPELINE,
   isRetainableRef,
   PIN_FOLDER,
   parseSettings,
   SETTINGS_FILE,
   type Settings,
+  WORKFLOW_FILES,
 } from "../settings/settings.js";
 import { invalidValue, type Problem, requireNoProblems, seeHelp } from "../support/errors.js";
 import { readIfPresent } from "../support/files.js";
 import { EARLIER } from "./earlier.js";
-import { GITLAB_PIPELINE } from "./gitlab-pipeline.js";
 import type { HookChange } from "./hook-change.js";
 import {
   commitCommandFor,
@@ -28,7 +29,7 @@ import { planSettings, type SettingsFlags } from "./init-settings.js";
 import { PINNED_COPY, PINNED_SOURCE, pinOf } from "./pin.js";
 import { installPushHook } from "./push-hook.js";
 import { type Editions, refreshed } from "./refresh.js";
-import { CI_HOSTS, type CiHost, WORKFLOW_FILES, workflowFor } from "./workflows.js";
+import { CI_HOSTS, type CiHost, workflowFor } from "./workflows.js";
 
 export interface InitOptions extends RepositoryOptions, SettingsFlags {
   /** `github` or `gitlab`. Default: the one whose workflow is there; with `team`, the remote's; else `github`. */

@@ -3,9 +3,10 @@
 import github from "../../templates/ci/github.yml?raw";
 import gitlab from "../../templates/ci/gitlab.yml?raw";
 import install from "../../templates/ci/install.sh?raw";
+import { GITLAB_PIPELINE, WORKFLOW_FILES } from "../settings/settings.js";
 import { fillTemplate } from "../support/markdown.js";
 import { EARLIER } from "./earlier.js";
-import { GITLAB_PIPELINE, pipelineWith } from "./gitlab-pipeline.js";
+import { pipelineWith } from "./gitlab-pipeline.js";
 import type { Editions } from "./refresh.js";
 
 export const CI_HOSTS = ["github", "gitlab"] as const;
@@ -14,11 +15,6 @@ export type CiHost = (typeof CI_HOSTS)[number];
 
 /** The last line of the gate's comment, by which a later run finds it. */
 export const COMMENT_MARK = "<!-- review-report:gate -->";
-
-export const WORKFLOW_FILES: Record<CiHost, string> = {
-  github: ".github/workflows/review-report.yml",
-  gitlab: ".gitlab/review-report.yml",
-};
 
 export interface Workflow extends Editions {
   /** The project's own files, as they must be for the host to run it. */

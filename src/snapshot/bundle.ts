@@ -13,7 +13,7 @@ import {
   requireFound,
   requireRecordable,
 } from "./capture.js";
-import { hashFiles, hashSources, sourceCandidates } from "./sources.js";
+import { hashFiles, hashSources, sourceCandidates, withLinkTargets } from "./sources.js";
 
 function isOnDisk(repo: Repository, path: string): boolean {
   return existsSync(join(repo.root, path));
@@ -70,9 +70,10 @@ export async function captureBundle(
   const scope = files.map(({ path }) => path);
   requireRecordable(scope);
 
+  const governing = await withLinkTargets([staged], sourceCandidates(scope, rules.sources, request.sources));
   const [hashes, sources] = await Promise.all([
     hashFiles(staged, files),
-    hashSources(staged, sourceCandidates(scope, rules.sources, request.sources).filter(isThere)),
+    hashSources(staged, governing.filter(isThere)),
   ]);
   const manifest = files.map(({ path, id }, index) => ({ path, sha256: hashes[index]?.hash ?? "", id }));
   const locator = bundleLocator(request);

@@ -2,14 +2,15 @@ import { diffTrees, type FileChange } from "../git/diff.js";
 import { emptyTree } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import type { Content } from "../git/scratch.js";
+import { TreeReader } from "../git/tree.js";
 import { stageUncommitted, type UntakenEdit } from "../git/uncommitted.js";
 import { defaultBounds } from "../record/identity.js";
 import { type DeliverySnapshot, sealDelivery, type TargetRequest } from "../record/snapshot.js";
 import { hasCode, invalidValue } from "../support/errors.js";
 import { compareUtf8 } from "../support/paths.js";
 import { type Base, type BaseChoice, fixedPoint, isRelative, resolveBase } from "./base.js";
-import { type Capture, type CaptureRules, commitOf, committedFiles, requireRecordable } from "./capture.js";
-import { hashSources, sourceCandidates } from "./sources.js";
+import { type Capture, commitOf, committedFiles, requireRecordable } from "./capture.js";
+import { hashSources, withLinkTargets } from "./sources.js";
 
 export interface DeliveryCapture extends Capture<DeliverySnapshot> {
   base: Base;
@@ -18,9 +19,15 @@ export interface DeliveryCapture extends Capture<DeliverySnapshot> {
   /** The tree that the change leads to, and all that differs there, whatever the scope. */
   tree: string;
   changes: FileChange[];
+  /** The paths of its sources, with those that it deletes. */
+  governing: string[];
+  /** The tree that the change starts from. */
+  start: Content;
 }
 
-export interface DeliveryRules extends Pick<CaptureRules, "sources"> {
+export interface DeliveryRules {
+  /** The paths that govern a review of `scope`, if they are present. */
+  sources(scope: readonly string[], request: TargetRequest, base: Base): Promise<string[]>;
   /** The paths among a delivery's changes that are never reviewed. */
   leftOut(
     repo: Repository,
@@ -81,7 +88,9 @@ export async function captureDelivery(
     fixed_point_sha: from,
     head_identity: `${request.worktree ? "worktree:" : ""}${head ?? "0".repeat(nothing.length)}`,
   };
-  const sources = await hashSources(content, sourceCandidates(scope, rules.sources, request.sources));
+  const start = { repo, tree: from === nothing ? nothing : await new TreeReader(repo.objects).rootOf(from) };
+  const governing = await withLinkTargets([content, start], await rules.sources(scope, request, base));
+  const sources = await hashSources(content, governing);
   const named = request.head !== undefined && head && { head };
   const isSettled = isRelative(base.name) || (named && !base.isBranch);
   return {
@@ -94,5 +103,7 @@ export async function captureDelivery(
     leftOut,
     tree: changed,
     changes: all,
+    governing,
+    start,
   };
 }

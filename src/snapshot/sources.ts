@@ -1,10 +1,11 @@
 import { posix } from "node:path";
+import { readBytes } from "../git/objects.js";
 import type { Content } from "../git/scratch.js";
-import { SUBMODULE_MODE, TREE_MODE, type TreeFile, TreeReader } from "../git/tree.js";
+import { LINK_MODE, SUBMODULE_MODE, TREE_MODE, type TreeFile, TreeReader } from "../git/tree.js";
 import { type HashedFile, sha256 } from "../record/identity.js";
 import { invalidValue } from "../support/errors.js";
 import { inMiB, LIMITS } from "../support/limits.js";
-import { foldersAbove, sortedUnique } from "../support/paths.js";
+import { foldersAbove, isRepositoryPath, sortedUnique } from "../support/paths.js";
 
 export function isNotesFile(path: string): boolean {
   return /(?:^|\/)implementation-notes\.md$/i.test(path);
@@ -27,6 +28,40 @@ export function sourceCandidates(
   named: readonly string[],
 ): string[] {
   return sortedUnique([...(configured ?? usualSources(scope)), ...named]);
+}
+
+const MOST_LINKS = 40;
+
+/** The links on the way to a file, and last the file itself. It ends early at a link that leads out of the repository. */
+export async function followLinks(
+  { repo, tree }: Content,
+  path: string,
+  trees = new TreeReader(repo.objects),
+): Promise<string[]> {
+  const links: string[] = [];
+  let names = path.split("/");
+  for (let depth = 1; depth <= names.length && links.length < MOST_LINKS; depth++) {
+    const found = await trees.find(tree, names.slice(0, depth).join("/"));
+    if (found?.mode !== LINK_MODE) continue;
+    links.push(found.path);
+    const target = (await readBytes(repo.objects, found.id)).toString();
+    const next = posix.join(found.path, "..", target, ...names.slice(depth));
+    if (posix.isAbsolute(target) || !isRepositoryPath(next)) return links;
+    [names, depth] = [next.split("/"), 0];
+  }
+  return [...links, names.join("/")];
+}
+
+/** The paths, with the files that their links lead to in any of these trees. The rules are in that file, not in the link. */
+export async function withLinkTargets(
+  contents: readonly Content[],
+  paths: readonly string[],
+): Promise<string[]> {
+  const found = contents.flatMap((content) => {
+    const trees = new TreeReader(content.repo.objects);
+    return paths.map((path) => followLinks(content, path, trees));
+  });
+  return sortedUnique([...paths, ...(await Promise.all(found)).flat()]);
 }
 
 /** The SHA-256 of the bytes that Git stores for each file. A submodule stands for its commit id. */

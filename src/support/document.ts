@@ -20,9 +20,8 @@ export interface AnswerMarks {
 }
 
 export interface FoundDocument extends Parsed {
-  /** The prose before it, without thinking and code. */
+  /** The text before it and after it, thinking and code included, where that says anything. */
   before?: string;
-  /** The text that follows it, if that says anything. */
   after?: string;
   /** There is no JSON or YAML at all. */
   isProse?: boolean;
@@ -68,7 +67,8 @@ export async function findDocument(text: string, marks?: AnswerMarks): Promise<F
   const [answer] = answers;
   if (!answer) {
     const thoughts = pieces.filter(({ sort }) => sort === "thinking");
-    return whole ?? parseProse(without(text, thoughts), marks);
+    const before = wordsIn(thoughts.map(({ start, end }) => text.slice(start, end)).join("\n"));
+    return whole ?? { ...(await parseProse(without(text, thoughts), marks)), before };
   }
   if (answers.length > 1) {
     const lines = answers.slice(0, 6).map(lineOf).join(", ");
@@ -82,10 +82,12 @@ export async function findDocument(text: string, marks?: AnswerMarks): Promise<F
 
   // Blank lines stand in for the prose, so that line numbers in messages are the file's.
   const parsed = await parseBare("\n".repeat(lineOf(answer) - 1) + answer.body, marks);
-  const after = text.slice(answer.end).trim();
-  const before = without(text.slice(0, answer.start), pieces.slice(0, pieces.indexOf(answer)));
-  const saysAnything = /[\p{L}\p{N}]/u.test(after.replace(/<\/\w+>/g, ""));
-  return { ...parsed, before, after: saysAnything ? after : undefined };
+  return { ...parsed, before: wordsIn(text.slice(0, answer.start)), after: wordsIn(text.slice(answer.end)) };
+}
+
+/** The text, unless it is only marks and tags such as `<answer>`. */
+export function wordsIn(text: string): string | undefined {
+  return /[\p{L}\p{N}]/u.test(text.replace(/<\/?\w{1,40}>/g, "")) ? text.trim() : undefined;
 }
 
 function yamlKeysIn(text: string, { keys }: AnswerMarks): string[] {

@@ -104,6 +104,18 @@ export function credentialProblems(value: unknown, path: (string | number)[] = [
   return [{ path: fieldPath(path), message }];
 }
 
+/** These stand for a person's own words in the commands that the tool prints. A hint that is run unread decides nothing. */
+export function placeholderProblems(path: string, text = ""): Problem[] {
+  return /^[\s<[{$"']*(?:NAME|WHY|WHEN)[\s>\]}"']*$/.test(text)
+    ? [
+        {
+          path,
+          message: `is "${text.trim()}", which only stands for a person's own words; put those in its place`,
+        },
+      ]
+    : [];
+}
+
 /** Problems with short texts that end up in a record, such as a goal or a name. */
 export function labelProblems(labels: Record<string, string | undefined>): Problem[] {
   return Object.entries(labels).flatMap(([path, text]) => {

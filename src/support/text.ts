@@ -154,3 +154,18 @@ export function jsonLike(before: string, value: unknown): string {
   const json = `${JSON.stringify(value, null, /^[ \t]+(?=")/m.exec(before)?.[0] ?? 2)}\n`;
   return before.includes("\r\n") ? json.replaceAll("\n", "\r\n") : json;
 }
+
+/** A file's text with no white space in it, nor any mark that takes no room. */
+export function withoutSpace(bytes: Buffer): string {
+  return bytes.toString().replace(/[\s\p{Cf}]/gu, "");
+}
+
+/** The arguments in a command line that `commandLine` or a person wrote. Nothing in it is expanded. */
+export function argumentsIn(line: string): string[] {
+  return (line.match(/(?:'[^']*'|"[^"]*"|\\.|\S)+/g) ?? []).map((word) =>
+    word.replace(
+      /'([^']*)'|"([^"]*)"|\\(.)/g,
+      (_all, single, double, escaped) => single ?? double ?? escaped,
+    ),
+  );
+}

@@ -3,13 +3,11 @@
 import type { FileChange } from "../git/diff.js";
 import type { Content } from "../git/scratch.js";
 import { ABSENT_MODE, FILE_MODE, SUBMODULE_MODE, TreeReader } from "../git/tree.js";
-import { readableSettingsAt } from "../ledger/read/agreed-settings.js";
 import type { NotShown } from "../record/evidence.js";
 import { type LedgerRecord, snapshotOf } from "../record/record.js";
 import type { Snapshot } from "../record/snapshot.js";
-import { SETTINGS_FILE } from "../settings/settings.js";
 import { type SinceReview, sinceReview } from "../snapshot/since.js";
-import { isNotesFile, sourceCandidates } from "../snapshot/sources.js";
+import { isNotesFile } from "../snapshot/sources.js";
 import { shellWord, shortHash, someOf } from "../support/text.js";
 import type { TargetView } from "./view.js";
 
@@ -34,25 +32,28 @@ export async function pairsSince(view: TargetView, review: LedgerRecord): Promis
   const { content, snapshot } = view.capture;
   const frozen = snapshotOf(review);
   const [before, now] = await Promise.all([changesIn(content, frozen), changesIn(content, snapshot)]);
-  return sinceReview(content, before, now, (await view.driftSince(frozen)).files);
+  // A file that a narrower scope leaves out has not been changed back.
+  const inScope = new Set(now.map(({ path }) => path));
+  const outside = new Set(
+    view.delivery?.changes.map(({ path }) => path).filter((path) => !inScope.has(path)),
+  );
+  const { files } = await view.driftSince(frozen);
+  return sinceReview(
+    content,
+    before,
+    now,
+    files.filter((path) => !outside.has(path)),
+  );
 }
 
 /** The governing sources that a delivery edits, adds or deletes. Its notes are claims, not rules. */
-export async function changedSources({ delivery, ledger }: TargetView): Promise<FileChange[]> {
-  if (!delivery) return [];
-  const { snapshot, request, changes, base } = delivery;
-  const sources = new Set(snapshot.source_paths_and_hashes.map(({ path }) => path));
-  // A source drops out of the snapshot when its file is deleted, or when the settings no longer list it.
-  if (changes.some(({ path, new_mode }) => new_mode === ABSENT_MODE || path === SETTINGS_FILE)) {
-    const agreed = await readableSettingsAt(ledger.repo, base.commit);
-    const scope = snapshot.normalized_target.inclusive_scope;
-    for (const path of sourceCandidates(scope, agreed.sources, request.sources)) sources.add(path);
-  }
-  return changes.filter(({ path }) => sources.has(path) && !isNotesFile(path));
+export function changedSources({ delivery }: TargetView): FileChange[] {
+  const sources = new Set(delivery?.governing);
+  return delivery?.changes.filter(({ path }) => sources.has(path) && !isNotesFile(path)) ?? [];
 }
 
-export async function changedSourceWarnings(view: TargetView): Promise<string[]> {
-  const changed = await changedSources(view);
+export function changedSourceWarnings(view: TargetView): string[] {
+  const changed = changedSources(view);
   if (changed.length === 0) return [];
   const old = changed.find(({ old_mode }) => old_mode !== ABSENT_MODE);
   const base = shortHash(view.delivery?.snapshot.normalized_target.fixed_point_sha ?? "");
@@ -73,7 +74,7 @@ const WHY_NOT_SHOWN: Record<NotShown["reason"], string> = {
 export function notShownWarnings(files: readonly NotShown[], whose: string, forSize: string): string[] {
   return Object.entries(WHY_NOT_SHOWN).flatMap(([reason, why]) => {
     const paths = files.filter((file) => file.reason === reason).map(({ path }) => path);
-    const more = reason === "size" ? ` ${forSize}` : "";
+    const more = reason === "size" && forSize ? ` ${forSize}` : "";
     return paths.length > 0
       ? [`${whose} patch does not show the change to ${someOf(paths)}: ${why}.${more}`]
       : [];

@@ -14,7 +14,7 @@ import { judge } from "../judge/judge.js";
 import type { Verdict } from "../judge/verdict.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { assembleLineage, type DecodedMember, type Lineage, type Member } from "../ledger/lineage.js";
-import { judgingSettings, readableSettingsAt } from "../ledger/read/agreed-settings.js";
+import { beforeMerge, judgingSettings, readableSettingsAt } from "../ledger/read/agreed-settings.js";
 import { type FoundLineage, findLineage } from "../ledger/read/find.js";
 import type { EncodedRecord } from "../ledger/write/pending.js";
 import { deliveryLineage } from "../record/identity.js";
@@ -88,7 +88,10 @@ export async function judgeGoal(view: TargetView, asked: GoalQuestion = {}): Pro
   const named = await lineagesFrom(ledger, lineage, taken, ({ records }) =>
     records.flatMap(({ record }) => goalsNamedBy(record)),
   );
-  const settings = await judgingSettings(view.ledger, view.delivery?.base.commit);
+  const agreed = await judgingSettings(ledger, delivery?.base.commit);
+  const hasNoFloor = lineage.reports.some(({ record }) => !record.annex?.blocking_severity);
+  const keepsVerdict = !delivery || (hasNoFloor && (await isMerged(ledger, lineage, usual)));
+  const settings = keepsVerdict ? agreed : beforeMerge(agreed);
   const lineages = [lineage, ...named];
   const about = [...named.filter((other) => taken.includes(goalOf(other) ?? "")), lineage];
   const docket = new Docket(lineages, settings);

@@ -86,13 +86,18 @@ export function saveValidation(repo: Repository, key: string, snapshot: Snapshot
 export interface Minutes {
   account: RoleAccount;
   notShown: NotShown[];
+  /** The files that would have no room even in a request of their own. */
+  tooLarge?: string[];
+  remarks?: string[];
   warnings: string[];
 }
 
 export type Heard<T> = T & { minutes?: Minutes };
 
 /** What a report takes over from the run that led to it. */
-export interface RunAccount extends Pick<ReviewEvidence, "answered_by" | "not_shown" | "run_with"> {
+export interface RunAccount
+  extends Pick<ReviewEvidence, "answered_by" | "not_shown" | "run_with" | "remarks" | "unagreed_roles"> {
+  tooLarge?: string[];
   warnings: string[];
 }
 

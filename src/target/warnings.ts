@@ -65,6 +65,8 @@ export async function baseWarnings({ ledger, delivery, hasUsualBase }: TargetVie
 const WHY_UNTAKEN: Record<UntakenEdit["cause"], string> = {
   submodule: "they are inside a submodule. Commit them there",
   repository: "that is a repository of its own. Add it with `git submodule add`, or ignore it",
+  secrets:
+    "an untracked file of that name is taken to hold secrets. Ignore it, or if it is meant to ship, `git add` it",
   masked: "a device stands in the file's place, as in a sandbox. Run the command where the file can be read",
   "skip-worktree": "Git is told not to look. Undo that with `git update-index --no-skip-worktree FILE`",
   "assume-unchanged": "Git is told not to look. Undo that with `git update-index --no-assume-unchanged FILE`",

@@ -72,7 +72,11 @@ function typeErrors(compiler) {
 
 function verdict() {
   const isWanted = ({ title }) => !title.includes("noise");
+  const raised = new Set(candidates.filter(isWanted).map(({ id }) => id));
   return {
+    resolved: request.must_answer
+      .filter((id) => !raised.has(id))
+      .map((id) => ({ id, note: "It is mended." })),
     dispositions: candidates.map((candidate) =>
       isWanted(candidate)
         ? { candidate: candidate.id, outcome: "accepted", finding: candidate.id }

@@ -5,7 +5,7 @@ import type { PlacedFinding } from "../../facts/finding-place.js";
 import { type FindingPlace, LENS_TITLES } from "../../record/findings.js";
 import { printable, shorten } from "../../support/text.js";
 import { nextLine } from "../views.js";
-import { type GateDigest, reasonFor, remarksOn, whoReviewed } from "./digest.js";
+import { type GateDigest, reasonFor, remarksOn, UNSEEN, whoReviewed } from "./digest.js";
 
 /** A step shows this many annotations of each level, and drops the rest without a word. */
 const MOST_OF_A_LEVEL = 10;
@@ -71,7 +71,8 @@ function ofFinding(finding: PlacedFinding): Annotation {
 }
 
 export function gateAnnotations(digest: GateDigest): string[] {
-  const { checked, summary, uncovered, faults, blockers, debt, closed } = digest;
+  const { checked, summary, uncovered, faults, blockers, debt, closed, rulings, uncommitted, passing } =
+    digest;
   const [errors, warnings] = checked.ok ? [[], [...blockers, ...debt]] : [blockers, debt];
   return [
     ...annotationLines("error", [
@@ -81,14 +82,18 @@ export function gateAnnotations(digest: GateDigest): string[] {
     ]),
     ...annotationLines("warning", [
       ...warnings.map(ofFinding),
-      ...checked.warnings.map((message) => ({ title: "Review gate", message })),
+      ...[...checked.warnings, ...uncommitted].map((message) => ({ title: "Review gate", message })),
     ]),
     ...annotationLines("notice", [
+      ...rulings.map(({ text }) => ({ title: "Decision", message: text })),
       ...closed.map(ofFinding),
       ...checked.records.map((record) => ({
         title: "Review",
         message: [whoReviewed(record), ...remarksOn(record)].join("\n"),
       })),
+      ...passing
+        .filter(({ status }) => status === "unseen")
+        .map((file) => ({ place: file, title: file.status, message: UNSEEN })),
     ]),
     summary,
     ...(checked.next === null ? [] : [logText(nextLine(checked))]),

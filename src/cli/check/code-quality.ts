@@ -1,11 +1,12 @@
 // A Code Quality report for GitLab.
 
+import { fateWords } from "../../browse/finding-words.js";
 import type { PlacedFinding } from "../../facts/finding-place.js";
 import { isOpenBlocker } from "../../judge/hearing.js";
 import type { Severity } from "../../record/findings.js";
 import { identityHash } from "../../record/identity.js";
 import { printableLines, shorten } from "../../support/text.js";
-import { type GateDigest, reasonFor } from "./digest.js";
+import { type GateDigest, reasonFor, remarksOn, UNSEEN, whoReviewed } from "./digest.js";
 
 const DEBT_SEVERITIES: Record<Severity, string> = {
   critical: "critical",
@@ -38,7 +39,14 @@ function ofFinding(finding: PlacedFinding): Entry {
   };
 }
 
-export function codeQualityReport({ checked, blockers, uncovered, debt }: GateDigest): string {
+function ofClosed(finding: PlacedFinding): Entry {
+  const { id, blocking, impact } = finding;
+  const description = `The ${blocking ? "blocker" : "finding"} ${id} is ${fateWords(finding)}. ${shorten(impact, 500)}`;
+  return { ...ofFinding(finding), check: "closed", severity: "info", description };
+}
+
+export function codeQualityReport(digest: GateDigest): string {
+  const { checked, blockers, uncovered, debt, closed, rulings, passing, uncommitted } = digest;
   const failure = (check: string, path: string, description: string): Entry => ({
     check,
     identity: [path],
@@ -46,11 +54,22 @@ export function codeQualityReport({ checked, blockers, uncovered, debt }: GateDi
     description,
     path,
   });
+  const note = (check: string, path: string, description: string): Entry => ({
+    ...failure(check, path, shorten(description, 1_000)),
+    severity: "info",
+  });
   const entries = [
     ...blockers.map(ofFinding),
     ...checked.problems.map(({ code, path, message }) => failure(code, path, `This file ${message}.`)),
     ...uncovered.map((file) => failure(file.status, file.path, reasonFor(file))),
     ...debt.map(ofFinding),
+    ...closed.map(ofClosed),
+    ...rulings.map(({ text, record }) => note("decision", record, text)),
+    ...passing.filter(({ status }) => status === "unseen").map(({ path }) => note("unseen", path, UNSEEN)),
+    ...checked.records.map((one) =>
+      note("record", one.path, [whoReviewed(one), ...remarksOn(one)].join(" ")),
+    ),
+    ...uncommitted.map((text) => note("uncommitted", checked.uncommitted[0] ?? "", text)),
   ].map(({ check, identity, severity, description, path, line }) => ({
     description,
     check_name: `review-report/${check}`,

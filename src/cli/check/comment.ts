@@ -9,7 +9,7 @@ import { COMMENT_MARK } from "../../setup/workflows.js";
 import { code, inline, joinBlocks, paragraph, table, withoutMentions } from "../../support/markdown.js";
 import { shorten, shortHash } from "../../support/text.js";
 import { nextLine } from "../views.js";
-import { type GateDigest, reasonFor, remarksOn, validationWords, whoReviewed } from "./digest.js";
+import { type GateDigest, reasonFor, remarksOn, UNSEEN, validationWords, whoReviewed } from "./digest.js";
 
 /** GitHub refuses a comment of more than 65,536 characters. What is left over is for the headings. */
 const MOST_BYTES = 62_000;
@@ -77,12 +77,13 @@ function recordItem(record: CheckedRecord): string {
 const WITH_NO_REVIEWER: Partial<Record<FileStatus, string>> = {
   approved: "A person approved it.",
   exempt: "The exempt setting lists its author.",
+  unseen: UNSEEN,
   validated: "A command validated it.",
   overridden: "A person decided its blockers.",
 };
 
 function sectionsOf(digest: GateDigest): Section[] {
-  const { checked, failing, passing, faults, blockers, debt, closed } = digest;
+  const { checked, failing, passing, faults, blockers, debt, closed, rulings, uncommitted } = digest;
   const records = new Map(checked.records.map((record) => [record.path, record]));
   const whyUnseen = ({ status, record: path, reason }: CheckedFile): string => {
     const record = records.get(path ?? "");
@@ -93,11 +94,11 @@ function sectionsOf(digest: GateDigest): Section[] {
     ...checked.files.filter(({ status, reason }) => status === "ignored" && reason !== null),
   ];
   const decisions = [
-    ...closed.filter(({ owner }) => owner !== null),
-    ...checked.records.filter(({ rationale }) => rationale !== null),
+    ...rulings.map(({ text }) => sentence(text)),
+    ...closed.filter(({ owner }) => owner !== null).map(closedItem),
+    ...checked.records.filter(({ rationale }) => rationale !== null).map(approvalItem),
   ];
   const folded = [
-    listOf("Records", checked.records, recordItem),
     tableOf("Covered files", "Record", passing, ({ status, record }) => [status, code(record ?? "")]),
   ];
   return [
@@ -105,14 +106,15 @@ function sectionsOf(digest: GateDigest): Section[] {
     listOf("Problems with records", faults, sentence),
     tableOf("Not covered", "Why", failing, (file) => [`**${file.status}**`, sentence(reasonFor(file))]),
     listOf("Open debt", debt, debtItem),
-    listOf("Decisions", decisions, (one) => ("lens" in one ? closedItem(one) : approvalItem(one))),
+    listOf("Decisions", decisions, (item) => item),
     tableOf("Passed with no reviewer", "Why", unseen, (file) => [file.status, sentence(whyUnseen(file))]),
     listOf(
-      "Blockers closed with no reviewed change to their file",
+      "Blockers that were closed",
       closed.filter(({ owner }) => owner === null),
       closedItem,
     ),
-    listOf("Warnings", checked.warnings, sentence),
+    listOf("Records", checked.records, recordItem),
+    listOf("Warnings", [...checked.warnings, ...uncommitted], sentence),
     ...folded.map((section) => ({ ...section, isFolded: true })),
   ].filter(({ total }) => total > 0);
 }

@@ -4,7 +4,7 @@ import { textTable } from "../../support/markdown.js";
 import { shorten, shortHash } from "../../support/text.js";
 import { columns } from "../output.js";
 import { annotationLines } from "./annotations.js";
-import { blockersCell, summaryOf } from "./digest.js";
+import { blockersCell, originsCell, summaryOf } from "./digest.js";
 
 /** The result of `check --each`, in each of its forms. */
 export interface CommitsView {
@@ -15,13 +15,27 @@ export interface CommitsView {
 }
 
 const NARROW = ["commit", "date", "author", "status", "reviewer", "signed", "override", "record"] as const;
-const HEADER = [...NARROW, "subject", "late", "findings"] as const;
+const HEADER = [...NARROW, "subject", "late", "findings", "origin"] as const;
 
 function cellsOf(row: CheckedCommit): Record<(typeof HEADER)[number], string | null> {
   const { commit, date, author, status, reviewer, override, record, subject } = row;
   const [signed, late] = [row.signed ? "yes" : "no", row.late ? "yes" : "no"];
   const findings = blockersCell(row.findings);
-  return { commit, date, author, status, reviewer, signed, override, record, subject, late, findings };
+  const origin = originsCell(row.records);
+  return {
+    origin,
+    commit,
+    date,
+    author,
+    status,
+    reviewer,
+    signed,
+    override,
+    record,
+    subject,
+    late,
+    findings,
+  };
 }
 
 function wide(row: CheckedCommit): string[] {
@@ -30,7 +44,7 @@ function wide(row: CheckedCommit): string[] {
 }
 
 function narrow(row: CheckedCommit): string[] {
-  const { author, reviewer, signed, override, record, findings } = cellsOf(row);
+  const { author, reviewer, signed, override, record, findings, origin } = cellsOf(row);
   const middle = [author, `${row.status}${row.late ? ", late" : ""}`, reviewer, signed, override];
   return [
     shortHash(row.commit),
@@ -38,6 +52,7 @@ function narrow(row: CheckedCommit): string[] {
     ...middle.map((cell) => shorten(cell ?? "", 40)),
     record ?? "",
     findings ?? "",
+    origin ?? "",
   ];
 }
 
@@ -53,7 +68,10 @@ export function commitsView(commits: Iterable<CheckedCommit>): CommitsView {
   return {
     lines() {
       const { rows, summary } = tabled(narrow);
-      return [...columns([[...NARROW, "findings"].map((name) => name.toUpperCase()), ...rows]), summary];
+      return [
+        ...columns([[...NARROW, "findings", "origin"].map((name) => name.toUpperCase()), ...rows]),
+        summary,
+      ];
     },
     annotations() {
       const { rows, summary } = tabled(({ ok, commit, status }) =>

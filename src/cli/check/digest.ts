@@ -4,19 +4,31 @@ import { locationNow } from "../../browse/finding-words.js";
 import type { PlacedFinding } from "../../facts/finding-place.js";
 import type { CheckedFile, CheckedRecord } from "../../facts/merge-gate.js";
 import { type FileStatus, isPassing } from "../../judge/file-status.js";
-import { isOpenBlocker, type JudgedFinding, needsShowing } from "../../judge/hearing.js";
+import { isOpenBlocker, type JudgedFinding } from "../../judge/hearing.js";
+import { findingKey } from "../../judge/judge.js";
+import type { GateDecision } from "../../judge/story.js";
 import { byUrgency } from "../../kinds/five-lens/page.js";
 import type { Checked } from "../../merge-gate/check.js";
+import type { Origin } from "../../record/evidence.js";
 import { labelOf } from "../../record/record.js";
-import { count } from "../../support/text.js";
+import { count, someOf } from "../../support/text.js";
 import { overrideLines } from "../views.js";
 
 const REASONS: Partial<Record<FileStatus, string>> = {
+  unseen: "No reviewer was shown this file, and --strict wants a review or an approval.",
   validated: "Only focused validation covers this content, and --strict wants a review or an approval.",
   overridden: "Its blocking findings are overridden, and --strict wants a review or an approval.",
   changed_since_review: "This file has changed since it was reviewed.",
   unreviewed: "No review covers this change. Review it, or take it out of the branch.",
   blocked: "A review of this content has blocking findings.",
+};
+
+export const UNSEEN = "No reviewer was shown this file.";
+
+const ORIGINS: Record<Origin, string> = {
+  run: "run by the tool",
+  run_lenses: "handed in after the tool ran the lenses",
+  handed_in: "handed in",
 };
 
 export interface GateDigest {
@@ -31,8 +43,12 @@ export interface GateDigest {
   /** Each list has the worst first, and each `location` is the head's. */
   blockers: PlacedFinding[];
   debt: PlacedFinding[];
-  /** Those that a person decided, and the blockers that closed with no reviewed change to their file. */
+  /** Each blocker that has closed, and the debt that a person decided. */
   closed: PlacedFinding[];
+  /** A person's other decisions, such as withdrawals, in words. */
+  rulings: { text: string; record: string }[];
+  /** That the work tree holds more than was checked, if it does. */
+  uncommitted: string[];
 }
 
 export function summaryOf(failing: number, all: number, noun: string): string {
@@ -53,7 +69,9 @@ export function whoReviewed(record: CheckedRecord): string {
   }[record.signature];
   const label = labelOf({ kind: record.kind, ordinal: record.review_ordinal });
   const by = record.kind === "closeout" ? "" : `, by ${record.reviewer ?? "an unnamed reviewer"}`;
-  return `${label} of ${record.goal} (${record.verdict})${by}, ${signature}`;
+  // What the tool knows comes before the name, which anyone can type.
+  const origin = record.origin ? `, ${ORIGINS[record.origin]}` : "";
+  return `${label} of ${record.goal} (${record.verdict})${origin}${by}, ${signature}`;
 }
 
 export function validationWords({ validation }: CheckedRecord): string[] {
@@ -67,17 +85,35 @@ export function remarksOn(record: CheckedRecord): string[] {
   return [
     ...overrideLines(record.overrides),
     ...validationWords(record),
+    ...(record.unagreed_roles.length > 0
+      ? [
+          `The branch chose these reviewers, which the base has not agreed to: ${record.unagreed_roles.join(", ")}.`,
+        ]
+      : []),
     ...record.supersedes.map(
       ({ goal, blocked }) => `It takes over the goal ${goal}${blocked ? ", which was blocked" : ""}.`,
     ),
   ];
 }
 
+function rulingWords(decision: GateDecision): string {
+  const { form, goal, review_ordinal: ordinal, verdict, owner, rationale } = decision;
+  const what = `${ordinal === null ? "A record" : `Review ${ordinal}`} of ${goal} (${verdict})`;
+  if (form === "withdraw") return `${what} was withdrawn by ${owner}: ${rationale}`;
+  if (form === "accept") return `${what} was accepted by ${owner}: ${rationale}`;
+  const rival = decision.sets_blocked_aside ? "a blocked report" : "another report";
+  return `${what} stands in place of ${rival}, as decided by ${owner}: ${rationale}`;
+}
+
 export function blockersCell(findings: readonly JudgedFinding[]): string {
   return findings
-    .filter((one) => isOpenBlocker(one) || needsShowing(one))
+    .filter(({ blocking }) => blocking)
     .map(({ id, state }) => `${id} (${state})`)
     .join("; ");
+}
+
+export function originsCell(records: readonly CheckedRecord[]): string {
+  return [...new Set(records.flatMap(({ origin }) => (origin ? [ORIGINS[origin]] : [])))].join("; ");
 }
 
 export function digestOf(checked: Checked, strict: boolean): GateDigest {
@@ -85,8 +121,10 @@ export function digestOf(checked: Checked, strict: boolean): GateDigest {
   const failing = files.filter(({ status }) => !isPassing(status, strict));
   const passing = files.filter(({ status }) => status !== "ignored" && isPassing(status, strict));
   const ignored = files.length - failing.length - passing.length;
+  const unseen = failing.length > 0 ? 0 : passing.filter(({ status }) => status === "unseen").length;
   const covered =
     summaryOf(failing.length, failing.length + passing.length, "file") +
+    (unseen > 0 ? `, ${unseen} of them unseen` : "") +
     (ignored > 0 ? `, ${ignored} ignored` : "");
   const findings = byUrgency(checked.findings, ({ blocking }) => blocking).map((finding) => ({
     ...finding,
@@ -97,6 +135,15 @@ export function digestOf(checked: Checked, strict: boolean): GateDigest {
   const isAccountedFor = ({ path, status }: CheckedFile): boolean =>
     problems.some((one) => one.path === path) ||
     (status === "blocked" && (barred.has(path) || barred.has(null)));
+  const placed = new Map(findings.map((finding) => [findingKey(finding.record_sha256, finding.id), finding]));
+  const closed = [
+    ...checked.closed_blockers.map(
+      (one) => placed.get(findingKey(one.record_sha256, one.id)) ?? { ...one, place: null },
+    ),
+    ...findings.filter(({ blocking, owner }) => !blocking && owner !== null),
+  ];
+  const isTold = ({ record }: GateDecision): boolean => closed.some(({ closed_by }) => closed_by === record);
+  const edits = `Not checked, since they are uncommitted: ${someOf(checked.uncommitted)}.`;
   return {
     checked,
     summary:
@@ -109,6 +156,10 @@ export function digestOf(checked: Checked, strict: boolean): GateDigest {
     faults: problems.map(({ path, message }) => `${path} ${message}.`),
     blockers,
     debt: findings.filter(({ blocking, state }) => !blocking && state === "open"),
-    closed: findings.filter((finding) => finding.owner !== null || needsShowing(finding)),
+    closed,
+    rulings: checked.decisions
+      .filter((one) => !isTold(one))
+      .map((one) => ({ text: rulingWords(one), record: one.record })),
+    uncommitted: checked.uncommitted.length > 0 ? [edits] : [],
   };
 }

@@ -1,8 +1,10 @@
-import { needsShowing } from "../../judge/hearing.js";
+import { fateWords } from "../../browse/finding-words.js";
+import type { PlacedFinding } from "../../facts/finding-place.js";
+import type { CheckedFile } from "../../facts/merge-gate.js";
 import { csvDocument } from "../../support/csv.js";
 import { count } from "../../support/text.js";
 import { columns } from "../output.js";
-import { closedLines, findingLines, indented, linesInFull, nextLine } from "../views.js";
+import { findingLines, indented, judgedLines, linesInFull, nextLine, titledLines } from "../views.js";
 import { blockersCell, type GateDigest, reasonFor, remarksOn, whoReviewed } from "./digest.js";
 
 const MOST_DEBT_SHOWN = 5;
@@ -19,38 +21,57 @@ function debtLines({ debt }: GateDigest): string[] {
 }
 
 /** The verdict, why, and the next step. */
-export function verdictLines({ checked, summary, uncovered, faults }: GateDigest): string[] {
+export function verdictLines({ checked, summary, uncovered, faults, uncommitted }: GateDigest): string[] {
   return [
     summary,
     ...new Set(uncovered.map((file) => `${file.status}: ${reasonFor(file)}`)),
     ...faults,
+    ...uncommitted,
     ...(checked.next === null ? [] : [nextLine(checked)]),
   ];
 }
 
 export function gateLines(digest: GateDigest): string[] {
-  const { checked, failing, passing, closed } = digest;
+  const { checked, failing, passing, closed, rulings } = digest;
   return [
     ...columns([...failing, ...passing].map(({ status, path }) => [status, path])),
     ...checked.records.flatMap((record) => [
       `Record: ${whoReviewed(record)}`,
       ...indented([record.path, ...remarksOn(record)]),
     ]),
-    ...closedLines(closed.filter(needsShowing)),
+    ...titledLines("Raised, and closed:", judgedLines(closed)),
+    ...titledLines("Decisions:", indented(rulings.map(({ text }) => text))),
     ...debtLines(digest),
     ...blockerLines(digest),
     ...verdictLines(digest),
   ];
 }
 
-export function gateCsv({ checked: { files, findings } }: GateDigest): string {
-  return csvDocument(
-    ["path", "status", "record", "findings"],
-    files.map(({ path, status, record }) => [
+export function gateCsv({ checked, blockers, closed, rulings }: GateDigest): string {
+  const records = new Map(checked.records.map((record) => [record.path, record]));
+  const rowOf = ({ path, status, record: source }: CheckedFile): string[] => {
+    const isIts = ({ file, place }: PlacedFinding): boolean => (place?.path ?? file ?? path) === path;
+    const record = records.get(source ?? "");
+    const own = status === "ignored" ? [] : [...blockers, ...closed].filter(isIts);
+    const decided = own.filter(({ owner }) => owner !== null).map((one) => `${one.id}: ${fateWords(one)}`);
+    const review = record ? [whoReviewed(record), ...remarksOn(record)] : [];
+    // A decision about a whole report, or a blocker on a file that the change no longer touches, has no row of its own.
+    const ofChange = status === "ignored" ? [] : [...rulings.map(({ text }) => text), ...elsewhere];
+    return [
       path,
       status,
-      record ?? "",
-      status === "ignored" ? "" : blockersCell(findings.filter(({ file }) => (file ?? path) === path)),
-    ]),
+      source ?? "",
+      blockersCell(own),
+      review.join("; "),
+      [...decided, ...ofChange].join("; "),
+    ];
+  };
+  const paths = new Set(checked.files.map(({ path }) => path));
+  const elsewhere = closed
+    .filter(({ file, place }) => file !== null && !paths.has(place?.path ?? file))
+    .map((one) => `${one.id}: ${fateWords(one)}`);
+  return csvDocument(
+    ["path", "status", "record", "findings", "review", "decisions"],
+    checked.files.map(rowOf),
   );
 }

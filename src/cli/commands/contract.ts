@@ -20,7 +20,7 @@ import {
   standingLines,
   verifyLines,
 } from "../contract-views.js";
-import { addDestinationFlags, resultInput } from "../flags.js";
+import { addDestinationFlags, resultInput, TRUST_BRANCH_HELP } from "../flags.js";
 import { printProgress } from "../output.js";
 import { jsonLines } from "../views.js";
 
@@ -92,7 +92,11 @@ const verify: CommandSpec<{ critic?: [string, string][] }> = {
     "review-report contract verify SC-005 --fast --critic edge-cases=ec.json --critic security=sec.json",
   ],
   configure: (cli) =>
-    addDestinationFlags(takeModes(cli).option("--critic <name=file>", CRITIC_HELP, answerFile)),
+    addDestinationFlags(
+      takeModes(cli)
+        .option("--critic <name=file>", CRITIC_HELP, answerFile)
+        .option("--trust-branch", TRUST_BRANCH_HELP),
+    ),
   run({ critic: critics, ...flags }, { cwd, json, args: [contract = ""] }) {
     const verified = verifyContract({ ...flags, cwd, contract, critics, ...progress(json) });
     return replyWith(
@@ -151,7 +155,11 @@ const fix: CommandSpec<ContractFixOptions> = {
     "The cap is maxFixIterations, 3 by default, and counts earlier calls. It exits 1 when blockers remain.",
   examples: ["review-report contract fix SC-005"],
   configure: (cli) =>
-    addDestinationFlags(takeContract(cli).option("--restart", "count the passes from zero again")),
+    addDestinationFlags(
+      takeContract(cli)
+        .option("--restart", "count the passes from zero again")
+        .option("--trust-branch", TRUST_BRANCH_HELP),
+    ),
   run(flags, { cwd, json, args: [contract = ""] }) {
     const fixed = fixContract({ ...flags, cwd, contract, ...progress(json) });
     return replyWith(fixed, fixLines, ({ promotable }) => promotable);

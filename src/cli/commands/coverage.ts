@@ -19,7 +19,7 @@ export const command: CommandSpec<CoverageOptions & { format: (typeof FORMATS)[n
   ],
   configure: (cli) =>
     addReleaseFlags(cli.argument("[path...]", "files or folders (default: all)"))
-      .option("--strict", "count validated and overridden changes as gaps too")
+      .option("--strict", "count unseen, validated and overridden changes as gaps too")
       .addOption(
         new Option("--format <name>", "in-toto gives a Statement that a release can carry")
           .choices(FORMATS)

@@ -33,6 +33,7 @@ function knownLines({
   open_findings: open,
   decided_findings: decided,
   other_findings: others,
+  must_answer: due,
 }: Frozen): string[] {
   const lines = [
     ...titledLines("Open findings:", judgedLines(open)),
@@ -41,7 +42,8 @@ function knownLines({
   ];
   const advice =
     'Reuse a listed id only for that same finding. Name one that is mended in "resolved": [{"id": ID, "note": WHY}].';
-  return lines.length > 0 ? [...lines, advice] : [];
+  const demand = `The result must raise again, or name in "resolved": ${due.join(", ")}.`;
+  return lines.length > 0 ? [...lines, advice, ...(due.length > 0 ? [demand] : [])] : [];
 }
 
 function describe(frozen: Frozen): string[] {

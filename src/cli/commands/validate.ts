@@ -13,13 +13,13 @@ export const command: CommandSpec<TargetFlags & ValidateOptions & { timeout?: nu
   name: "validate",
   summary: "Run a command such as your tests, and record the outcome",
   details:
-    "Before a review, the outcome goes into that review's report. After the third review, a pass is recorded as a closeout, which lets the last fix merge without a fourth review, unless that would leave a blocker open. It exits 1 when the command fails, and 4 when the command changes the target.",
-  examples: ["review-report validate --goal login-rate-limit -- npm test"],
+    "Before a review, the outcome goes into that review's report. After a blocked third review, a pass of the base's test command is recorded as a closeout, which lets the fix merge without a fourth review. It covers that review's files, their tests and --fixed. It exits 1 when the command fails, and 4 when the command changes the target.",
+  examples: ["review-report validate", "review-report validate --goal login-rate-limit -- npm test"],
   configure: (cli) =>
     addRecordFlags(cli)
       .argument(
-        "<command...>",
-        "after --: a program and its arguments, run at the top of the work tree with no shell",
+        "[command...]",
+        "after --: a program and its arguments, run at the top of the work tree with no shell (default: the base's test command)",
       )
       .option(
         "--fixed <id=path>",

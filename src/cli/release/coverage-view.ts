@@ -92,9 +92,10 @@ export function coverageCsv({ commit, since, files, deleted, records }: ReleaseC
     file.gaps.map((gap) => `${gap.commit} ${gap.status} ${gap.author}`).join("; "),
     commit,
     since ?? "",
+    yesNo(file.unseen),
   ];
   return csvDocument(
-    ["path", "status", "late", "deleted", "reviewers", "records", "gaps", "commit", "since"],
+    ["path", "status", "late", "deleted", "reviewers", "records", "gaps", "commit", "since", "unseen"],
     [...files.map((file) => row(file, false)), ...deleted.map((file) => row(file, true))],
   );
 }

@@ -1,5 +1,5 @@
 import type { Problem } from "../../support/errors.js";
-import { checkSchema, credentialProblems } from "../../support/schema-check.js";
+import { checkSchema } from "../../support/schema-check.js";
 import { isObject, shorten, someOf } from "../../support/text.js";
 import { type CriticName, MAX_FINDINGS_PER_CRITIC } from "./critics.js";
 import { type ContractFinding, contractFindingSchema, type Tokens, tokensSchema } from "./schemas.js";
@@ -55,7 +55,7 @@ function findingProblems(item: unknown, index: number, asked: CriticQuestion): P
   const broken = new Set(problems.map(({ path }) => path));
   const more = isObject(item) ? ruleProblems(item, asked).filter(({ path }) => !broken.has(path)) : [];
   const author = asked.critic ?? (isObject(item) && typeof item.critic === "string" ? item.critic : null);
-  return [...problems, ...more, ...credentialProblems(item)].map(({ path, message }) => ({
+  return [...problems, ...more].map(({ path, message }) => ({
     path: `[${index}]${path && `.${path}`}`,
     message: author && !asked.critic ? `${message} (from ${shorten(author, 40)})` : message,
   }));
@@ -89,7 +89,6 @@ export function checkAnswer(document: unknown, asked: CriticQuestion): CheckedAn
       })),
     ...items.flatMap((item, index) => findingProblems(item, index, asked)),
     ...crowdProblems(items),
-    ...credentialProblems(regressionScan, ["regressionScan"]),
   ];
   if (asked.contentSha256 && contentSha256 !== undefined && contentSha256 !== asked.contentSha256)
     problems.push({ path: "contentSha256", message: "is that of another version of the contract" });

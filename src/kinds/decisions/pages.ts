@@ -24,10 +24,11 @@ export const APPROVAL_WORDS: Explanation = {
 export function closeoutPage(
   goal: string,
   { report_sha256, validation }: Closeout,
-  { fixed = [], unreviewed_lines: lines }: Partial<Annex>,
+  { fixed = [], left_out: leftOut = [], unreviewed_lines: lines }: Partial<Annex>,
 ): string {
   const facts = [
     ...fixed.map(({ id, path }) => `The fix of ${code(id)} is said to be in ${code(path)}`),
+    ...leftOut.map(({ path }) => `It does not cover ${code(path)}, which is no part of the fix`),
     ...(lines === undefined ? [] : [`No reviewer has seen ${count(lines, "changed line")}`]),
   ];
   const values = {

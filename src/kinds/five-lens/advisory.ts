@@ -1,11 +1,12 @@
 import * as z from "zod";
 import type { Candidate } from "../../record/evidence.js";
+import { masked } from "../../support/credentials.js";
 import { invalidValue, requireNoProblems } from "../../support/errors.js";
 import { LIMITS } from "../../support/limits.js";
 import { keyword, nonBlank, requireSchema } from "../../support/schema-check.js";
 import { isObject } from "../../support/text.js";
 import { locationAt, pathFromRoots } from "./candidate-paths.js";
-import { identifyCandidates, masked, type Raised, type RaisedCandidate } from "./candidates.js";
+import { identifyCandidates, type Raised, type RaisedCandidate } from "./candidates.js";
 import { requireFoldedKeys } from "./result.js";
 import { sarifCandidates, sarifSchema, sarifTrouble } from "./sarif.js";
 

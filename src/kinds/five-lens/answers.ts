@@ -7,7 +7,7 @@ import { keyword, requireSchema } from "../../support/schema-check.js";
 import { shorten } from "../../support/text.js";
 import { isSarif, readCandidates } from "./advisory.js";
 import { pathFromRoots } from "./candidate-paths.js";
-import { candidateOf, disposeOfCandidates, masked, type Raised } from "./candidates.js";
+import { candidateOf, disposeOfCandidates, type Raised } from "./candidates.js";
 import {
   checkReviewResult,
   dispositionSchema,
@@ -62,7 +62,7 @@ function readOwnFormat<T extends { snapshot_hash: string }>(
   document: object,
   asked: LensQuestion,
 ): T {
-  const answer = requireSchema(schema, requireFoldedKeys(masked(document), ""), WHOLE, "");
+  const answer = requireSchema(schema, requireFoldedKeys(document, ""), WHOLE, "");
   requireSnapshot(answer.snapshot_hash, asked);
   return answer;
 }

@@ -1,7 +1,6 @@
 import type { Candidate, SettledCandidate } from "../../record/evidence.js";
 import type { Finding } from "../../record/findings.js";
 import { identityHash } from "../../record/identity.js";
-import { maskCredentials } from "../../support/credentials.js";
 import type { Problem } from "../../support/errors.js";
 import { shorten, someOf } from "../../support/text.js";
 import type { Disposition } from "./result.js";
@@ -14,13 +13,6 @@ export interface Raised {
   notes?: string;
   /** What a tool says that it could not analyse. */
   warnings: string[];
-}
-
-/** A tool's output with every credential in it masked, since Git keeps it for good. */
-export function masked<T>(document: T): T {
-  return JSON.parse(JSON.stringify(document), (_key, value: unknown) =>
-    typeof value === "string" ? maskCredentials(value) : value,
-  );
 }
 
 /** The same candidate gets the same id from any file or run, so a disposition can be written ahead. */

@@ -1,5 +1,6 @@
 import type { ReviewEvidence, RoleAccount, SettledCandidate, SkillClaim } from "../../record/evidence.js";
 import { code, inline, table } from "../../support/markdown.js";
+import { foldersAbove } from "../../support/paths.js";
 import { count, shorten } from "../../support/text.js";
 
 const MOST_ROWS = 200;
@@ -69,11 +70,16 @@ export function evidenceSections(evidence: ReviewEvidence): string[] {
     skill_claims: claims = [],
     answered_by: answers = [],
     not_shown: hidden = [],
+    left_out: leftOut = [],
+    remarks = [],
   } = evidence;
   const accepted = candidates.filter(({ disposition }) => disposition.outcome === "accepted").length;
   const faulty = claims.filter(({ finding }) => finding).length;
   const tally = `${accepted} accepted, ${candidates.length - accepted} rejected.`;
   const checked = `Code found fault with ${faulty} of ${claims.length}, and left the rest to the skill-adherence lens.`;
+  const uncovered = new Set(leftOut.map(({ path }) => path));
+  const isLeftOut = (path: string): boolean =>
+    [path, ...foldersAbove([path])].some((one) => uncovered.has(one));
   const [raised, claimed] = [candidates.map(candidateRow), claims.map(claimRow)];
   return [
     ...section("Candidates", tally, ["From", "Where", "Candidate", "Disposition"], raised),
@@ -81,8 +87,14 @@ export function evidenceSections(evidence: ReviewEvidence): string[] {
     ...section(
       "Not in the patch",
       "The reviewers' patch did not show the change to these files.",
-      ["File", "Why"],
-      hidden.map(({ path, reason }) => [code(path), reason]),
+      ["File", "Why", "At the gate"],
+      hidden.map(({ path, reason }) => [code(path), reason, isLeftOut(path) ? "not covered" : "unseen"]),
+    ),
+    ...section(
+      "Said outside the answers",
+      "The annex has each in full.",
+      ["Remark"],
+      remarks.map((remark) => [cell(remark)]),
     ),
     ...section(
       "Who answered",

@@ -1,4 +1,4 @@
-import { blockingAt } from "../../record/findings.js";
+import { alwaysBlocks, blockingAt } from "../../record/findings.js";
 import type { ReportRecord } from "../../record/record.js";
 import { reportAuthoritySchema } from "../../record/schema.js";
 import { type Input, type ReviewKind, VERDICT_ONLY } from "../kind.js";
@@ -8,6 +8,7 @@ import { checkReviewResult, type ReviewResult, reviewResultSchema } from "./resu
 export const fiveLensInput: Input<ReviewResult> = {
   schema: () => reviewResultSchema,
   check: checkReviewResult,
+  passes: ({ findings }) => !findings.some(alwaysBlocks),
   telltaleKeys: ["lens_outcomes"],
 };
 

@@ -1,5 +1,5 @@
 import type { Repository } from "../../git/repository.js";
-import { SEVERITIES } from "../../record/findings.js";
+import { SEVERITIES, USUAL_BLOCKING_SEVERITY } from "../../record/findings.js";
 import { DEFAULT_SETTINGS, type Settings, settingsAt } from "../../settings/settings.js";
 import { unlessFailing } from "../../support/errors.js";
 import type { Ledger } from "../ledger.js";
@@ -19,4 +19,12 @@ export async function judgingSettings(
     [agreed, settings].some((one) => one.blocking_severity === severity),
   );
   return { ...settings, blocking_severity: floor ?? null };
+}
+
+/**
+ * The settings for work that is yet to be merged, where a critical finding blocks even if its report does not say so.
+ * What has landed keeps the verdict that it had.
+ */
+export function beforeMerge(settings: Settings): Settings {
+  return { ...settings, blocking_severity: settings.blocking_severity ?? USUAL_BLOCKING_SEVERITY };
 }

@@ -68,10 +68,15 @@ export async function ownFiles(
   return own;
 }
 
-export function deliveryRules({ settings }: Ledger): DeliveryRules {
+export function deliveryRules({ repo, settings }: Ledger): DeliveryRules {
   return {
-    sources: settings.sources,
-    async leftOut(repo, changes, { handoff, sources, worktree, excluded }, base) {
+    // A branch may add to the usual sources, but cannot drop one, nor alter a list that the base has.
+    async sources(scope, { sources: named }, { commit }) {
+      const agreed = commit ? await readableSettingsAt(repo, commit) : settings;
+      const added = agreed.sources ? [] : (settings.sources ?? []);
+      return sourceCandidates(scope, agreed.sources, [...named, ...added]);
+    },
+    async leftOut(view, changes, { handoff, sources, worktree, excluded }, base) {
       const agreed = await readableSettingsAt(repo, base.commit);
       const rules = {
         agreed,
@@ -80,7 +85,7 @@ export function deliveryRules({ settings }: Ledger): DeliveryRules {
         handoffs: new Set([handoff ?? ""]),
         sources,
       };
-      const leftOut = await ownFiles(repo, changes, rules);
+      const leftOut = await ownFiles(view, changes, rules);
       for (const { path, old_mode } of changes) {
         const isRecord = isOwnRecordPath(settings, path) || isOwnRecordPath(agreed, path);
         // `--worktree` would pick up the files that carry the review itself.

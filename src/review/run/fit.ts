@@ -1,4 +1,5 @@
 import type { FilePatch } from "../../git/patch.js";
+import type { Minutes } from "../../target/open-run.js";
 import type { Material } from "./material.js";
 import type { ReviewerRequest } from "./request.js";
 
@@ -26,9 +27,10 @@ export const LIST_KEYS = [
   "skill_claims",
   "computed_findings",
   "candidates",
+  "remarks",
 ] as const;
 
-type LeftOut = NonNullable<ReviewerRequest["not_shown"]>;
+type NotInPatch = ReviewerRequest["not_shown"];
 type ListKey = (typeof LIST_KEYS)[number];
 
 /** For the names of the lists that are moved after the patch is chosen. */
@@ -47,10 +49,15 @@ function moveLists(request: ReviewerRequest, limit: number, { sizeOf, movable, a
 }
 
 /** Adds as much of the change as fits, in whole files. Whatever does not fit is named, and left in the checkout. */
-export function fitRequest(request: ReviewerRequest, material: Material, fitting: Fitting): LeftOut {
+export function fitRequest(
+  request: ReviewerRequest,
+  material: Material,
+  fitting: Fitting,
+): Pick<Minutes, "notShown" | "tooLarge"> {
   const { limit, sizeOf, attach } = fitting;
   moveLists(request, limit / 2, fitting);
   let room = limit - sizeOf(request) - SPARE_BYTES;
+  const tooLarge = material.source.filter(({ text, gap }) => gap === "size" || sizeOf(text) > room);
   const take = (size: number): boolean => {
     if (size > room) return false;
     room -= size;
@@ -73,7 +80,7 @@ export function fitRequest(request: ReviewerRequest, material: Material, fitting
   if (hasPatch) show(minor);
 
   const all = [...source, ...minor];
-  const notShown = all.flatMap((patch, index): LeftOut => {
+  const notShown = all.flatMap((patch, index): NotInPatch => {
     const { path, text, gap } = patch;
     if (gap) return hasPatch || gap !== "size" ? [{ path, reason: gap, patch_file: null }] : [];
     if (!hasPatch || shown.has(patch)) return [];
@@ -83,5 +90,8 @@ export function fitRequest(request: ReviewerRequest, material: Material, fitting
   request.patch_truncated = notShown.some(({ reason }) => reason === "size");
   if (hasPatch) request.patch = all.map((patch) => (shown.has(patch) ? patch.text : "")).join("");
   moveLists(request, limit, fitting);
-  return notShown;
+  return {
+    notShown: notShown.map(({ path, reason }) => ({ path, reason })),
+    tooLarge: tooLarge.map(({ path }) => path),
+  };
 }

@@ -1,13 +1,16 @@
 import { type FilePair, treesOf } from "../../git/compare-files.js";
-import { readObjects } from "../../git/objects.js";
+import type { FileChange } from "../../git/diff.js";
 import { type FilePatch, filePatches } from "../../git/patch.js";
-import { ABSENT_MODE, SUBMODULE_MODE } from "../../git/tree.js";
+import { ABSENT_MODE, SUBMODULE_MODE, TreeReader } from "../../git/tree.js";
 import { exemptionMatcher } from "../../judge/exemptions.js";
 import { readableSettingsAt } from "../../ledger/read/agreed-settings.js";
 import type { LedgerRecord } from "../../record/record.js";
+import { followLinks } from "../../snapshot/sources.js";
+import { type Masker, masked, maskerOf } from "../../support/credentials.js";
 import { LIMITS } from "../../support/limits.js";
 import { changedSources, changesIn, pairsSince } from "../../target/changes.js";
 import type { TargetView } from "../../target/view.js";
+import { machineMade } from "../left-out.js";
 
 /** A governing source that the change itself alters. */
 export interface ChangedSource {
@@ -20,22 +23,26 @@ export interface ChangedSource {
 export interface Material {
   /** The changes that need a review. */
   source: FilePatch[];
-  /** Those that the base's `unreviewed_ok` lists. */
+  /** Lock files, generated files, and those that the base's `unreviewed_ok` lists. */
   minor: FilePatch[];
   /** What the author has changed since the last review; null before the first. */
   since: string | null;
   changedSources: ChangedSource[];
   submodules: Set<string>;
+  /** Masks the change's own secrets too, wherever they are repeated. */
+  mask: Masker;
 }
 
 async function baseTexts(view: TargetView): Promise<ChangedSource[]> {
-  const changed = await changedSources(view);
-  const ids = changed.map(({ old_id }) => old_id);
-  const blobs = await readObjects(view.capture.content.repo.objects, ids);
-  return changed.map(({ path, old_mode }, index) => ({
-    path,
-    base_text: old_mode === ABSENT_MODE ? null : (blobs[index]?.bytes?.toString() ?? ""),
-  }));
+  const start = view.delivery?.start;
+  if (!start) return [];
+  const trees = new TreeReader(start.repo.objects);
+  const read = async ({ path, old_mode }: FileChange): Promise<ChangedSource> => {
+    if (old_mode === ABSENT_MODE) return { path, base_text: null };
+    const file = (await followLinks(start, path, trees)).at(-1) ?? path;
+    return { path, base_text: (await trees.readFile(start.tree, file))?.toString() ?? "" };
+  };
+  return Promise.all(changedSources(view).map(read));
 }
 
 /** `previous` is the last review, if there is one. */
@@ -46,18 +53,23 @@ export async function gatherMaterial(
   const { ledger, capture, delivery } = view;
   const { repo } = capture.content;
   const changes = await changesIn(capture.content, capture.snapshot);
-  const isMinor = exemptionMatcher(await readableSettingsAt(ledger.repo, delivery?.base.commit ?? null));
-  const minor = new Set(changes.filter(({ path }) => isMinor(path)));
+  const isExempt = exemptionMatcher(await readableSettingsAt(ledger.repo, delivery?.base.commit ?? null));
+  const made = await machineMade(view, capture.snapshot.normalized_target.inclusive_scope);
+  const isMinor = ({ path }: FileChange): boolean => isExempt(path) || made.has(path);
   const patchesOf = async (pairs: readonly FilePair[]): Promise<FilePatch[]> =>
     pairs.length === 0 ? [] : filePatches(await treesOf(repo, pairs), LIMITS.recordBytes);
+  const source = await patchesOf(changes.filter((change) => !isMinor(change)));
+  const minor = await patchesOf(changes.filter(isMinor));
   const since = previous && (await patchesOf((await pairsSince(view, previous)).pairs));
+  const mask = maskerOf([...source, ...minor, ...(since ?? [])].flatMap(({ secrets }) => secrets));
   return {
-    source: await patchesOf(changes.filter((change) => !minor.has(change))),
-    minor: await patchesOf([...minor]),
-    since: since ? since.map(({ text }) => text).join("") : null,
-    changedSources: await baseTexts(view),
+    source,
+    minor,
+    since: since ? mask(since.map(({ text }) => text).join("")) : null,
+    changedSources: masked(await baseTexts(view), mask),
     submodules: new Set(
       changes.filter(({ new_mode }) => new_mode === SUBMODULE_MODE).map(({ path }) => path),
     ),
+    mask,
   };
 }

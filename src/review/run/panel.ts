@@ -11,16 +11,17 @@ import {
 import type { Raised } from "../../kinds/five-lens/candidates.js";
 import type { ReviewResult } from "../../kinds/five-lens/result.js";
 import type { Candidate } from "../../record/evidence.js";
+import { alwaysBlocks } from "../../record/findings.js";
 import { identityHash } from "../../record/identity.js";
 import { askAgent } from "../../runner/agent.js";
-import { admissionsIn } from "../../runner/answer.js";
 import { Desk } from "../../runner/desk.js";
 import { presetIn, type ReviewerCommand } from "../../settings/reviewers.js";
 import { type Problem, type ReviewReportError, refusal } from "../../support/errors.js";
 import { count, shortHash, someOf, words } from "../../support/text.js";
 import type { Heard, RunAnswerCache } from "../../target/open-run.js";
-import { resolutionsIn } from "../known-findings.js";
-import { answerSchemaOf, type Briefing, composeRequest, type Role } from "./request.js";
+import { isInView } from "../../target/unanswered.js";
+import { requireAnswered, resolutionsIn } from "../known-findings.js";
+import { answerSchemaOf, type Briefing, composeRequest, type Role, type VerifierWork } from "./request.js";
 import type { Reviewer } from "./staff.js";
 
 export interface Progress {
@@ -33,20 +34,22 @@ export interface Progress {
   failure?: string;
 }
 
-interface Task<T> extends Reviewer<Role> {
-  candidates?: Candidate[];
+interface Task<T> extends Reviewer<Role>, VerifierWork {
   /** Others work in the same checkout at the same time. */
   isShared: boolean;
   read(document: Record<string, unknown>, asked: LensQuestion): T;
   explainsExit?(answer: T): boolean;
+  passesAlone(answer: T): boolean;
 }
 
 type Hearing<T> = Heard<T> | { failure: string };
 
+/** A preset's checkout has its agent files made inert. An advisory command's alone shows secrets, as it may be there to find them. */
+type DeskSort = "preset" | "command" | "analyser";
+
 /** The reviewers of one snapshot. */
 export class Panel {
-  /** One checkout for the presets, whose agent files are made inert, and one for commands. */
-  private readonly shared = new Map<boolean, Promise<Desk>>();
+  private readonly shared = new Map<DeskSort, Promise<Desk>>();
   private readonly isApart: boolean;
 
   constructor(
@@ -60,7 +63,7 @@ export class Panel {
   }
 
   /** Starts, all at once, each reviewer that has no kept answer, and gives the answers in their order. */
-  async hear(reviewers: readonly Reviewer[]): Promise<Heard<Raised>[]> {
+  async hear(reviewers: readonly Reviewer[], hasVerifier: boolean): Promise<Heard<Raised>[]> {
     const keyOf = ({ role, command }: Reviewer): `answer-${string}` =>
       `answer-${role}-${shortHash(identityHash("reviewer", [command].flat()))}${presetIn(command) ? "-preset" : ""}`;
     const earlier = reviewers.map((reviewer) => this.kept.read(keyOf(reviewer)));
@@ -73,16 +76,18 @@ export class Panel {
         this.report({ role, step: "kept", candidates: before.candidates.length });
         return before;
       }
-      let isAnalyser = role === "advisory";
+      let isLog = false;
       const heard = await this.ask<Raised>({
         ...reviewer,
         isShared,
         read: (document, asked) => {
-          isAnalyser ||= isSarif(document);
+          isLog = isSarif(document);
           if (role === "advisory") return readToolAnswer(document, asked, null);
           return readLensAnswer(document, asked, role);
         },
-        explainsExit: ({ candidates }) => isAnalyser && candidates.length > 0,
+        explainsExit: ({ candidates }) => (isLog || role === "advisory") && candidates.length > 0,
+        passesAlone: ({ candidates }) =>
+          !hasVerifier && !isLog && !candidates.some(({ proposed }) => !proposed || alwaysBlocks(proposed)),
       });
       if ("failure" in heard) return heard;
       // What one lens has raised needs a disposition, even if another never answers.
@@ -102,40 +107,55 @@ export class Panel {
     return hearings.filter((heard): heard is Heard<Raised> => !("failure" in heard));
   }
 
-  async verify(command: ReviewerCommand, candidates: Candidate[]): Promise<Heard<ReviewResult>> {
-    const known = this.briefing.frozen;
+  /** `remarks` is all that the others said besides their candidates. */
+  async verify(
+    command: ReviewerCommand,
+    candidates: Candidate[],
+    remarks: string[],
+  ): Promise<Heard<ReviewResult>> {
+    const { frozen: known, view } = this.briefing;
+    const blockers = known.open_findings.filter((one) => one.blocking && isInView(view, one));
+    // A model that says nothing of a blocker may only have forgotten it.
+    const due = presetIn(command) ? blockers : blockers.filter(({ id }) => known.must_answer.includes(id));
+    const computed = new Set(known.computed_findings.map(({ id }) => id));
+    const toAnswer = due.filter(({ id }) => !computed.has(id));
     const heard = await this.ask({
       role: "verifier",
       command,
       candidates,
+      remarks,
+      must_answer: toAnswer.map(({ id }) => id),
       isShared: false,
       read: (document, asked) => {
         const result = readVerifierAnswer(document, asked, candidates);
         resolutionsIn(result, [...known.open_findings, ...known.decided_findings], known.other_findings);
+        requireAnswered(toAnswer, result);
         return result;
       },
+      passesAlone: ({ findings }) => !findings.some(alwaysBlocks),
     });
     if (!("failure" in heard)) return heard;
     throw this.failure([{ path: "verifier", message: heard.failure }]);
   }
 
-  private desk(isPreset: boolean): Promise<Desk> {
+  private desk(sort: DeskSort): Promise<Desk> {
     const { view, frozen, material } = this.briefing;
     // No file of the snapshot can have the snapshot's own hash in its name.
-    const inertSuffix = isPreset ? `.inert-${shortHash(frozen.snapshot_hash)}` : undefined;
+    const inertSuffix = sort === "preset" ? `.inert-${shortHash(frozen.snapshot_hash)}` : undefined;
+    const mask = sort === "analyser" ? undefined : material.mask;
     const desk =
-      (!this.isApart && this.shared.get(isPreset)) ||
-      Desk.open({ ...view.capture, submodules: material.submodules, inertSuffix });
-    this.shared.set(isPreset, desk);
+      (!this.isApart && this.shared.get(sort)) ||
+      Desk.open({ ...view.capture, submodules: material.submodules, mask, inertSuffix });
+    this.shared.set(sort, desk);
     return desk;
   }
 
   private async ask<T extends Raised | ReviewResult>(task: Task<T>): Promise<Hearing<T>> {
     const { role, command } = task;
-    const { view, frozen } = this.briefing;
-    const { root } = view.ledger.repo;
-    const desk = await this.desk(presetIn(command) !== null);
-    const { request, notShown } = composeRequest(this.briefing, desk, task);
+    const { ledger, frozen } = this.briefing;
+    const { root } = ledger.repo;
+    const desk = await this.desk(presetIn(command) ? "preset" : role === "advisory" ? "analyser" : "command");
+    const { request, ...missing } = composeRequest(this.briefing, desk, task);
     const asked = { snapshotHash: frozen.snapshot_hash, roots: [desk.folder, root] };
     // The checkout has no ignored files, and installed tools are such.
     const fromRoot = (word: string, index: number): string =>
@@ -143,7 +163,7 @@ export class Panel {
     const who = role === "verifier" ? "The verifier" : `The ${words(role)} reviewer`;
     const started = performance.now();
     this.report({ role, step: "started" });
-    let answered = await askAgent(view.ledger, {
+    let answered = await askAgent(ledger, {
       who,
       command: Array.isArray(command) ? command.map(fromRoot) : command,
       cwd: desk.folder,
@@ -155,6 +175,7 @@ export class Panel {
         schema: answerSchemaOf(role),
         read: (document) => task.read(desk.withTrueNames(document) as Record<string, unknown>, asked),
         explainsExit: task.explainsExit,
+        passesAlone: task.passesAlone,
       },
       onRetry: (failure) => this.report({ role, step: "retried", failure }),
     });
@@ -172,17 +193,16 @@ export class Panel {
       this.report({ role, step: "failed", seconds, failure: answered.failure });
       return answered;
     }
-    const { answer, account, warnings } = answered;
+    const { answer, account, remarks, warnings } = answered;
     const said: Raised | ReviewResult = answer;
     const raised = "candidates" in said ? said : undefined;
     this.report({ role, step: "answered", seconds, candidates: raised?.candidates.length });
     const lacking = `The reviewers' checkout lacked ${count(desk.absent.length, "file")} that this partial clone could not fetch: ${someOf(desk.absent)}.`;
-    const admitted = admissionsIn(raised?.notes ?? "");
-    const gaps = [admitted && `${who} notes: ${admitted}`, desk.absent.length > 0 && lacking];
     const minutes = {
       account: { role, ...account },
-      notShown: notShown.map(({ path, reason }) => ({ path, reason })),
-      warnings: [...warnings, ...(raised?.warnings ?? []), ...gaps.flatMap((gap) => gap || [])],
+      ...missing,
+      remarks,
+      warnings: [...warnings, ...(raised?.warnings ?? []), ...(desk.absent.length > 0 ? [lacking] : [])],
     };
     return { ...answer, minutes };
   }

@@ -9,6 +9,7 @@ import standards from "../../../templates/briefs/standards.md?raw";
 import verifier from "../../../templates/briefs/verifier.md?raw";
 import { autoreviewSchema } from "../../kinds/five-lens/advisory.js";
 import { lensAnswerSchema, verifierAnswerSchema } from "../../kinds/five-lens/answers.js";
+import type { Ledger } from "../../ledger/ledger.js";
 import type { Candidate, NotShown, SkillClaim } from "../../record/evidence.js";
 import type { Finding, Lens } from "../../record/findings.js";
 import type { HashedFile } from "../../record/identity.js";
@@ -16,7 +17,9 @@ import { answerSchemaFor, RETRY_BYTES, type Retry, requestText } from "../../run
 import type { Desk } from "../../runner/desk.js";
 import { PRESET_REQUEST_BYTES } from "../../runner/presets.js";
 import { presetIn, type ReviewerCommand } from "../../settings/reviewers.js";
+import { masked } from "../../support/credentials.js";
 import { shortHash } from "../../support/text.js";
+import type { Minutes } from "../../target/open-run.js";
 import type { TargetView } from "../../target/view.js";
 import type { Frozen } from "../freeze.js";
 import type { KnownFindings } from "../known-findings.js";
@@ -43,32 +46,37 @@ export interface ReviewerRequest extends KnownFindings {
   /** For the skill-adherence lens and the verifier: what code could not decide, and what it has found. */
   skill_claims?: SkillClaim[];
   computed_findings?: Finding[];
-  /** For the verifier. */
+  /** For the verifier: what was raised, and all else that the other reviewers said. */
   candidates?: Candidate[];
+  remarks?: string[];
   answer_schema: Record<string, unknown>;
   /** Some file's change had no room in the patch. */
   patch_truncated: boolean;
   patch: string | null;
-  // These are in every request. They are optional so that a program may still build a request without them.
-  changed_sources?: ChangedSource[];
+  changed_sources: ChangedSource[];
   /** Files and folders that would steer an agent, and so have another name in a preset's checkout. */
-  renamed?: { path: string; read_at: string }[];
+  renamed: { path: string; read_at: string }[];
   /** `patch_file` is a file in the checkout that holds the change instead. */
-  not_shown?: (NotShown & { patch_file: string | null })[];
+  not_shown: (NotShown & { patch_file: string | null })[];
   /** The keys that had no room here, each with the file in the checkout that holds its value. */
-  in_files?: Record<string, string>;
+  in_files: Record<string, string>;
   /** What the author has changed since the last review. */
-  patch_since_previous?: string | null;
+  patch_since_previous: string | null;
   /** Only when the first answer was invalid. */
   retry?: Retry;
 }
 
 /** What every reviewer of a snapshot is told. */
 export interface Briefing {
+  /** With the `reviewers` that count. */
+  ledger: Ledger;
+  /** With no secret in it. */
   frozen: Frozen;
   view: TargetView;
   material: Material;
 }
+
+export type VerifierWork = Partial<Pick<ReviewerRequest, "candidates" | "remarks" | "must_answer">>;
 
 /** Below the limit of Codex, for those who start it themselves. */
 const COMMAND_REQUEST_BYTES = 1_000_000;
@@ -86,10 +94,10 @@ export function answerSchemaOf(role: Role): z.ZodType {
 
 /** One reviewer's request, within its limit, and the files whose change it does not show. */
 export function composeRequest(
-  { frozen, view, material }: Briefing,
+  { ledger, frozen, view, material }: Briefing,
   desk: Desk,
-  { role, command, candidates }: { role: Role; command: ReviewerCommand; candidates?: Candidate[] },
-): { request: ReviewerRequest; notShown: NotShown[] } {
+  { role, command, ...own }: { role: Role; command: ReviewerCommand } & VerifierWork,
+): { request: ReviewerRequest } & Pick<Minutes, "notShown" | "tooLarge"> {
   const skillWork = { skill_claims: frozen.skill_claims, computed_findings: frozen.computed_findings };
   const request: ReviewerRequest = {
     role,
@@ -108,27 +116,28 @@ export function composeRequest(
     open_findings: frozen.open_findings,
     decided_findings: frozen.decided_findings,
     other_findings: frozen.other_findings,
+    must_answer: own.must_answer ?? frozen.must_answer,
     changed_since_previous: frozen.changed_since_previous,
     ...(role === "skill_adherence" || role === "verifier" ? skillWork : {}),
-    candidates,
+    candidates: masked(own.candidates, material.mask),
+    remarks: masked(own.remarks, material.mask),
     answer_schema: answerSchemaFor(command, answerSchemaOf(role)),
     not_shown: [],
     patch_truncated: false,
     patch: null,
     patch_since_previous: null,
   };
-  const stated =
-    view.ledger.settings.reviewers.max_request_bytes ?? (presetIn(command) && PRESET_REQUEST_BYTES);
-  const notShown = fitRequest(request, material, {
+  const stated = ledger.settings.reviewers.max_request_bytes ?? (presetIn(command) && PRESET_REQUEST_BYTES);
+  const missing = fitRequest(request, material, {
     limit: (stated ?? COMMAND_REQUEST_BYTES) - RETRY_BYTES,
     sizeOf: (value) => Buffer.byteLength(requestText(command, value, 1)),
     // A command that has stated no limit may rely on the other lists being there.
-    movable: stated ? LIST_KEYS : ["changed_sources", "not_shown"],
+    movable: stated ? LIST_KEYS : ["changed_sources", "not_shown", "remarks"],
     attach(name, text) {
       const path = `review-${shortHash(frozen.snapshot_hash)}/${name}`;
       desk.attach(path, text);
       return path;
     },
   });
-  return { request, notShown };
+  return { request, ...missing };
 }

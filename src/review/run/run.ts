@@ -2,7 +2,6 @@ import type { ResultInput } from "../../document/read.js";
 import type { JudgedFinding } from "../../judge/hearing.js";
 import { gatherCandidates } from "../../kinds/five-lens/answers.js";
 import { uniqueCandidates } from "../../kinds/five-lens/candidates.js";
-import { describeEffort } from "../../kinds/five-lens/evidence-page.js";
 import { destinationFlags } from "../../ledger/write/destination.js";
 import { recordIn } from "../../ledger/write/pending.js";
 import {
@@ -13,12 +12,15 @@ import {
   type RoleAccount,
   type SettledCandidate,
 } from "../../record/evidence.js";
+import { LENSES } from "../../record/findings.js";
+import { agreedReviewers } from "../../runner/agreed-reviewers.js";
 import type { Envelope } from "../../submit/envelope.js";
 import { submitStored } from "../../submit/stored.js";
 import { type Submission, withSubmission } from "../../submit/submission.js";
 import { notedInHandoff } from "../../submit/target-draft.js";
+import { masked } from "../../support/credentials.js";
 import { allInputs, inBackground } from "../../support/errors.js";
-import { shellFlag, shellFlags } from "../../support/text.js";
+import { shellFlags, words } from "../../support/text.js";
 import { targetFlagsOf } from "../../target/asked.js";
 import { notShownWarnings } from "../../target/changes.js";
 import { answersFor, type Heard, type RunAccount, readRun } from "../../target/open-run.js";
@@ -34,7 +36,7 @@ import { checkFlags } from "../write-guards.js";
 import { loadReviewTarget, writeReport } from "../write-report.js";
 import { gatherMaterial } from "./material.js";
 import { Panel, type Progress } from "./panel.js";
-import { chooseStaff, vetStaff } from "./staff.js";
+import { chooseStaff, judgesBase, vetStaff } from "./staff.js";
 
 export interface RunOptions
   extends Omit<
@@ -47,6 +49,8 @@ export interface RunOptions
   followUp?: boolean;
   /** Ask every reviewer again, rather than keep the answers of an earlier attempt. */
   fresh?: boolean;
+  /** Start commands that only the branch's commits name, or whose script they edit. The gate shows that. */
+  trustBranch?: boolean;
   onProgress?(progress: Progress): void;
 }
 
@@ -73,12 +77,19 @@ export function runReview(options: RunOptions = {}): Promise<FinishedRun | Undec
   return withSubmission(options, (submission) => runIn(submission, options));
 }
 
-/** The command line that these options stand for, with another agent. */
-function typedCommand(options: RunOptions, agent: string): string {
-  const { reviewer, candidates, supersedes, followUp, fresh } = options;
-  const own = shellFlags({ reviewer, candidates, supersedes, "follow-up": followUp, fresh });
-  const words = ["review-report run", shellFlag("--with", agent), targetFlagsOf(options), ...own];
-  return words.filter(Boolean).join(" ") + destinationFlags(options);
+/** The command line that these options stand for. */
+function typedCommand(options: RunOptions): string {
+  const { reviewer, candidates, supersedes, followUp, fresh, trustBranch } = options;
+  const own = shellFlags({
+    reviewer,
+    candidates,
+    supersedes,
+    "follow-up": followUp,
+    fresh,
+    "trust-branch": trustBranch,
+  });
+  const parts = ["review-report run", ...shellFlags({ with: options.with }), targetFlagsOf(options), ...own];
+  return parts.filter(Boolean).join(" ") + destinationFlags(options);
 }
 
 function reviewedBy({ envelope, record, findings }: Concluded, earlier: readonly string[] = []): FinishedRun {
@@ -95,18 +106,18 @@ function reviewedBy({ envelope, record, findings }: Concluded, earlier: readonly
   };
 }
 
-function accountOf(all: readonly Heard<object>[], preset: string | undefined, more: string[]): RunAccount {
+function accountOf(all: readonly Heard<object>[], start: RunAccount): RunAccount {
   const heard = all.flatMap(({ minutes }) => minutes ?? []);
-  const notShown = [
-    ...new Map(heard.flatMap((one) => one.notShown).map((file) => [file.path, file])).values(),
-  ];
-  const instead = "They were told so, and had the change in their checkout to read.";
-  const warnings = [...more, ...notShownWarnings(notShown, "The reviewers'", instead)];
+  // The lenses read the change. An analyser reads no patch, and the verifier looks up what it is asked about.
+  const lenses = heard.filter(({ account }) => LENSES.some((lens) => lens === account.role));
+  const notShown = new Map(lenses.flatMap((one) => one.notShown).map((file) => [file.path, file]));
   return {
+    ...start,
     answered_by: heard.map(({ account }) => account),
-    not_shown: notShown.length > 0 ? notShown : undefined,
-    run_with: preset,
-    warnings: [...new Set([...warnings, ...heard.flatMap((one) => one.warnings)])],
+    not_shown: [...notShown.values()],
+    tooLarge: [...new Set(lenses.flatMap(({ tooLarge }) => tooLarge ?? []))],
+    remarks: heard.flatMap(({ remarks }) => remarks ?? []),
+    warnings: [...new Set([...start.warnings, ...heard.flatMap((one) => one.warnings)])],
   };
 }
 
@@ -115,14 +126,29 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Finis
   const { repo } = ledger;
   // Reviewers are slow and may cost money, so everything that can be refused is refused first.
   const review = inBackground(askReview(ledger, options));
-  const [staff, ofFiles, before] = await allInputs([
-    chooseStaff(ledger, options.with, (agent) => typedCommand(options, agent)),
-    readCandidateFiles(repo, options.candidates),
+  const loading = inBackground(
     loadReviewTarget(
       submission,
       options,
       review.then(({ asked }) => asked),
     ),
+  );
+  const agreeing = loading.then(
+    async (view) =>
+      agreedReviewers(
+        ledger,
+        await judgesBase(view),
+        view.delivery?.changes.map(({ path }) => path),
+      ),
+    () => agreedReviewers(ledger, undefined),
+  );
+  const [staff, ofFiles, before, agreed] = await allInputs([
+    agreeing.then((found) =>
+      chooseStaff(found.ledger, options.with, (agent) => typedCommand({ ...options, with: agent })),
+    ),
+    readCandidateFiles(repo, options.candidates),
+    loading,
+    agreeing,
     submission.destination,
     checkFlags(options),
   ]);
@@ -135,6 +161,8 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Finis
   }
 
   const { preset, verifier } = staff;
+  const trusting = options.trustBranch ? null : typedCommand({ ...options, trustBranch: true });
+  const { reviewers, unagreed, warnings: ofStaff } = await vetStaff(staff, agreed, trusting);
   const { frozen, view, previous } = await freezeIn(
     ledger,
     { ...(await review), preset },
@@ -145,41 +173,42 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Finis
   else kept.dropEarlier();
   if (options.candidates?.length) kept.save("given", ofFiles);
   const given = kept.read("given") ?? ofFiles;
-  const { reviewers, warnings: ofStaff } = await vetStaff(staff, view);
-  const briefing = { frozen, view, material: await gatherMaterial(view, previous) };
-  const again = commandFor(
-    view,
-    ["run", ...shellFlags({ with: preset, reviewer: options.reviewer })].join(" "),
+  const material = await gatherMaterial(view, previous);
+  const briefing = { ledger: agreed.ledger, frozen: masked(frozen, material.mask), view, material };
+  const flags = shellFlags({ with: preset, reviewer: options.reviewer, "trust-branch": options.trustBranch });
+  const panel = new Panel(
+    briefing,
+    kept,
+    commandFor(view, ["run", ...flags].join(" ")),
+    options.onProgress ?? (() => {}),
   );
-  const panel = new Panel(briefing, kept, again, options.onProgress ?? (() => {}));
-  const heard = await panel.hear(reviewers);
+  const heard = await panel.hear(reviewers, verifier !== undefined);
   const candidates = uniqueCandidates([...gatherCandidates(heard), ...given.candidates]);
   kept.save("candidates", candidates);
-  const keepAccount = (all: readonly Heard<object>[]): RunAccount => {
-    const account = accountOf(all, preset, [...ofStaff, ...given.warnings]);
-    kept.save("account", account);
-    return account;
-  };
+  const start = { run_with: preset, unagreed_roles: unagreed, warnings: [...ofStaff, ...given.warnings] };
   // If the verifier fails, a `write` by hand still records what the lenses said.
-  const ofLenses = keepAccount(heard);
-  const verified = verifier && (await panel.verify(verifier, candidates));
-  const account = verified ? keepAccount([...heard, verified]) : ofLenses;
+  const account = accountOf(heard, start);
+  kept.save("account", account);
 
   const lens_notes = Object.fromEntries(
     reviewers.flatMap(({ role }, index) => (heard[index]?.notes ? [[role, heard[index].notes]] : [])),
   );
-  if (verified) {
-    const reviewer = `review-report run (${describeEffort(account.answered_by ?? []).reviewer})`;
+  if (verifier) {
+    const notes = Object.entries(lens_notes).map(
+      ([role, text]) => `The ${words(role)} reviewer notes: ${text}`,
+    );
+    const verified = await panel.verify(verifier, candidates, [...(account.remarks ?? []), ...notes]);
     const { minutes: _minutes, ...answer } = verified;
-    const result = { ...answer, reviewer, lens_notes };
     const decided = {
       ...options,
       ...view.asked.options,
       supersedes: frozen.supersedes,
       candidates: [],
-      result,
+      result: { ...answer, lens_notes },
     };
-    return reviewedBy(await writeReport(submission, decided), frozen.warnings);
+    // It is never saved, or a result that is handed in later could pass for the verifier's.
+    const ofRun = accountOf([...heard, verified], start);
+    return reviewedBy(await writeReport(submission, decided, ofRun), frozen.warnings);
   }
   const findings = candidates.flatMap(({ proposed }) => proposed ?? []);
   const toFill = { outcome: DISPOSITIONS.join(" | "), finding: "", reason: "" };
@@ -187,5 +216,10 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Finis
     proposed || suppressed ? [] : [{ candidate: id, ...toFill }],
   );
   const result_skeleton = { ...frozen.result_skeleton, lens_notes, findings, dispositions };
-  return { ...frozen, warnings: [...frozen.warnings, ...account.warnings], candidates, result_skeleton };
+  const warnings = [
+    ...frozen.warnings,
+    ...account.warnings,
+    ...notShownWarnings(account.not_shown ?? [], "The reviewers'", ""),
+  ];
+  return masked({ ...frozen, warnings, candidates, result_skeleton }, material.mask);
 }

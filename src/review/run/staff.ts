@@ -1,7 +1,8 @@
 import { basename } from "node:path";
 import type { Ledger } from "../../ledger/ledger.js";
-import { readableSettingsAt } from "../../ledger/read/agreed-settings.js";
+import { usualBase } from "../../ledger/read/base-choice.js";
 import { LENSES } from "../../record/findings.js";
+import { type AgreedReviewers, requireAgreed } from "../../runner/agreed-reviewers.js";
 import { installCommand, installedAgents, missingAgent } from "../../runner/presets.js";
 import {
   lensesWithoutCommand,
@@ -12,8 +13,9 @@ import {
   type ReviewerCommand,
 } from "../../settings/reviewers.js";
 import { SETTINGS_FILE } from "../../settings/settings.js";
+import type { Base } from "../../snapshot/base.js";
 import { invalidValue, refusal } from "../../support/errors.js";
-import { shorten, sortedJson } from "../../support/text.js";
+import { shorten } from "../../support/text.js";
 import type { TargetView } from "../../target/view.js";
 import type { Role } from "./request.js";
 
@@ -74,28 +76,48 @@ export async function chooseStaff(
   return { preset, reviewers, verifier };
 }
 
-/** `--with` is for any branch, so it starts no command that only the branch's own settings name. */
+/** The base whose settings name the reviewers. The checkout's own `base` setting must not choose it. */
+export async function judgesBase({ ledger, delivery, hasUsualBase }: TargetView): Promise<Base | undefined> {
+  if (delivery?.base.isBranch && !hasUsualBase) return delivery.base;
+  return (await usualBase(ledger.repo, null)).usual ?? delivery?.base;
+}
+
+export interface VettedStaff {
+  reviewers: Reviewer[];
+  /** The roles whose command the base has not agreed to. */
+  unagreed: string[];
+  warnings: string[];
+}
+
+/** `trusting` is the command that would start the branch's own commands, or null when that was typed. */
 export async function vetStaff(
   staff: Staff,
-  view: TargetView,
-): Promise<{ reviewers: Reviewer[]; warnings: string[] }> {
-  const { advisory } = view.ledger.settings.reviewers;
-  const base = view.delivery?.base.commit;
-  if (staff.preset && advisory && base) {
-    const agreed = (await readableSettingsAt(view.ledger.repo, base)).reviewers.advisory;
-    if (sortedJson(agreed) !== sortedJson(advisory)) {
-      const warning =
-        "reviewers.advisory was not run: --with starts it only when the base's settings have the same command.";
-      return { reviewers: staff.reviewers.filter(({ role }) => role !== "advisory"), warnings: [warning] };
-    }
+  agreed: AgreedReviewers,
+  trusting: string | null,
+): Promise<VettedStaff> {
+  const warnings: string[] = [];
+  let { reviewers } = staff;
+  // `--with` works on any branch, so it goes on without such a command.
+  const { advisory } = agreed.ledger.settings.reviewers;
+  const doubt = staff.preset && trusting && advisory && (await agreed.doubtAbout(advisory));
+  if (doubt) {
+    reviewers = reviewers.filter(({ role }) => role !== "advisory");
+    warnings.push(`reviewers.advisory was not run: ${doubt}. --trust-branch starts it.`);
   }
-  const commands = [...staff.reviewers.map(({ command }) => command), staff.verifier ?? []];
-  const unguarded = PRESET_NAMES.filter((name) =>
-    commands.some((command) => Array.isArray(command) && basename(command[0] ?? "") === name),
-  );
-  const warnings = unguarded.map(
-    (name) =>
-      `The settings start ${name} with arguments of their own, so the branch's agent settings and memory files may steer it. The preset prevents that: write "${name}" in place of the list.`,
-  );
-  return { reviewers: staff.reviewers, warnings };
+  const all = [...reviewers, ...(staff.verifier ? [{ role: "verifier", command: staff.verifier }] : [])];
+  if (trusting)
+    await requireAgreed(
+      agreed,
+      all.map(({ role, command }) => [role, command]),
+      trusting,
+    );
+
+  const unagreed: string[] = [];
+  for (const { role, command } of all) if (await agreed.isUnagreed(command)) unagreed.push(role);
+  for (const name of PRESET_NAMES)
+    if (all.some(({ command }) => Array.isArray(command) && basename(command[0] ?? "") === name))
+      warnings.push(
+        `The settings start ${name} with arguments of their own, so the branch's agent settings and memory files may steer it. The preset prevents that: write "${name}" in place of the list.`,
+      );
+  return { reviewers, unagreed, warnings };
 }

@@ -17,6 +17,12 @@ test.each([
     ["docs/a.md", "docs/b/a.md", "#notes"],
     ["x/docs/a.md", "docs/A.MD"],
   ],
+  [
+    ["app/[id]/", "[...slug].tsx", "u-[user-id]/"],
+    ["app/[id]/a.ts", "[...slug].tsx"],
+    ["app/d/a.ts", "s.tsx", "u-s/a.ts"],
+  ],
+  [["[Dd]ocs/", "v[0-9]/"], ["Docs/a", "docs/a", "v1/a"], ["va/a"]],
   [["**"], ["..."], [".review-report.json"]],
 ])("unreviewed_ok %j exempts %j, and not %j", (unreviewed_ok, exempt, others) => {
   expect([...exempt, ...others].filter(exemptionMatcher({ ...DEFAULT_SETTINGS, unreviewed_ok }))).toEqual(

@@ -1,5 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import type { ObjectReader } from "../git/objects.js";
+import { TREE_MODE, TreeReader } from "../git/tree.js";
 import { listFolder, readIfPresent } from "../support/files.js";
 import { isObject, jsonIn } from "../support/text.js";
 
@@ -11,14 +13,35 @@ export interface TestCommand {
 
 const LOCKFILES = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun" };
 
-/** The test commands that the files at the top of a project point to. A `test` target of make stands for all. */
+/** The files whose text can show a test command. Of any other, the name is enough. */
+const TELLING =
+  /^(?:(?:package|deno|composer)\.json|pyproject\.toml|setup\.cfg|tox\.ini|(?:GNUm|[Mm])akefile)$/;
+
+/** The test commands of a work tree. */
 export function testCommandsIn(root: string): TestCommand[] {
   const names = listFolder(root).filter((name) =>
     statSync(join(root, name), { throwIfNoEntry: false })?.isFile(),
   );
-  const has = (name: string): boolean => names.includes(name);
-  const textOf = (name: string): string =>
-    has(name) ? new TextDecoder().decode(readIfPresent(join(root, name)) ?? undefined) : "";
+  return testCommandsAmong(
+    new Map(names.map((name) => [name, TELLING.test(name) ? readIfPresent(join(root, name)) : null])),
+  );
+}
+
+/** The test commands of a commit. */
+export async function testCommandsAt(objects: ObjectReader, commit: string): Promise<TestCommand[]> {
+  const trees = new TreeReader(objects);
+  const root = await trees.rootOf(commit);
+  const files = new Map<string, Buffer | null>();
+  for (const { name, mode } of (await trees.entries(root)).values())
+    if (mode !== TREE_MODE) files.set(name, TELLING.test(name) ? await trees.readFile(root, name) : null);
+  return testCommandsAmong(files);
+}
+
+/** The test commands that the files at the top of a project point to. A `test` target of make stands for all. */
+function testCommandsAmong(top: ReadonlyMap<string, Buffer | null>): TestCommand[] {
+  const names = [...top.keys()];
+  const has = (name: string): boolean => top.has(name);
+  const textOf = (name: string): string => new TextDecoder().decode(top.get(name) ?? undefined);
   const found = (command: string, files: readonly string[], sign = /^/): TestCommand[] => {
     const from = files.find((name) => has(name) && sign.test(textOf(name)));
     return from ? [{ command, from }] : [];
