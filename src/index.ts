@@ -77,6 +77,7 @@ export type { JudgedFinding } from "./judge/hearing.js";
 export type { NextBy } from "./judge/next.js";
 export type { Obstacle } from "./judge/obstacles.js";
 export type { State } from "./judge/state.js";
+export type { GateDecision, Story } from "./judge/story.js";
 export type { OverrideSummary } from "./judge/verdict.js";
 export type { CriticName } from "./kinds/contract/critics.js";
 export type { FragmentDiff, FragmentHashes } from "./kinds/contract/fingerprint.js";
@@ -126,6 +127,7 @@ export type {
   Candidate,
   NotShown,
   ReviewEvidence,
+  ReviewOrigin,
   RoleAccount,
   SettledCandidate,
   SkillClaim,

@@ -6,6 +6,7 @@ import { isOpenBlocker, type JudgedFinding, needsShowing } from "../judge/hearin
 import type { NextBy } from "../judge/next.js";
 import type { OverrideSummary } from "../judge/verdict.js";
 import { grantTerms } from "../kinds/decisions/pages.js";
+import { publishCommand } from "../ledger/write/leaving.js";
 import type { Status } from "../lifecycle/status.js";
 import { type Finding, LENS_TITLES } from "../record/findings.js";
 import { STORAGE } from "../record/storage.js";
@@ -100,7 +101,7 @@ function whereaboutsLines({
     `The report is on the branch ${shortRefName(ref)}, and not in this checkout.`,
     ...columns([
       ["  Open it", show],
-      ["  Share it", "review-report sync, here and then in the reader's clone"],
+      ["  Share it", `${publishCommand([{ sha256 }])}, and then review-report sync in the reader's clone`],
       [
         "  Save it",
         `${commandLine(["git", "show", `${shortRefName(ref)}:${path}`])} > report-${shortHash(sha256)}.md`,

@@ -8,7 +8,7 @@ import { type GateAnswer, type Judgement, judge } from "../judge/judge.js";
 import type { OverrideSummary, Verdict } from "../judge/verdict.js";
 import { type DecodedMember, isDecoded, type Lineage, type Member } from "../ledger/lineage.js";
 import { ownFiles } from "../ledger/read/own-files.js";
-import { type Origin, originOf } from "../record/evidence.js";
+import { originOf, type ReviewOrigin } from "../record/evidence.js";
 import { type LedgerRecord, reportFindings } from "../record/record.js";
 import type { Settings } from "../settings/settings.js";
 import type { GateRecords } from "./gate-records.js";
@@ -36,7 +36,7 @@ export interface CheckedRecord {
   verdict: string;
   reviewer: string | null;
   /** For a review: whether the tool ran the reviewers and the verifier, only the reviewers, or was handed a result. */
-  origin: Origin | null;
+  origin: ReviewOrigin | null;
   /** The roles whose command the base does not name, or whose script the change edits. */
   unagreed_roles: string[];
   /** Its target was narrowed by `--scope`, or taken from a work tree. The goal remembers that. */

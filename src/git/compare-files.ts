@@ -4,6 +4,9 @@ import type { Repository } from "./repository.js";
 import { type Content, INDEX_SETTINGS, scratchView } from "./scratch.js";
 import { ABSENT_MODE } from "./tree.js";
 
+// The user's hooks are not about an index of ours.
+const SETTINGS = [...INDEX_SETTINGS, "-c", "core.hooksPath=/dev/null"];
+
 /** A change whose old side may be a text that Git does not hold. */
 export interface FilePair extends FileChange {
   oldText?: Buffer;
@@ -27,8 +30,8 @@ export async function treesOf(repo: Repository, pairs: readonly FilePair[]): Pro
       if (mode !== ABSENT_MODE) input += `${mode} ${id}\t${pair.path}\0`;
     }
     rmSync(index, { force: true });
-    await view.git.run([...INDEX_SETTINGS, "update-index", "-z", "--index-info"], { input });
-    return view.git.text([...INDEX_SETTINGS, "write-tree", "--missing-ok"]);
+    await view.git.run([...SETTINGS, "update-index", "-z", "--index-info"], { input });
+    return view.git.text([...SETTINGS, "write-tree", "--missing-ok"]);
   };
   const store = (input: Buffer): Promise<string> =>
     view.git.text(["hash-object", "-w", "--no-filters", "--stdin"], { input });

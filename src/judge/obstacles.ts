@@ -26,7 +26,7 @@ type Delivery = NonNullable<GateQuestion["delivery"]>;
 function obstacleTo(
   member: Member,
   lineage: Lineage,
-  { keeping }: Delivery,
+  { keeping, stored }: Delivery,
   matters: boolean,
 ): Obstacle | null {
   const { record, standing } = member;
@@ -58,6 +58,19 @@ function obstacleTo(
     );
     return as("same_run_conflict", FORKED, merged);
   }
+  const isKnown = (sha256: string): boolean =>
+    stored.some(
+      (other) =>
+        other.members.some((one) => one.sha256 === sha256) ||
+        decisionsIn(other, "withdraw").some(({ record_sha256 }) => record_sha256 === sha256),
+    );
+  const inherited = counts && record?.kind === "review-report" ? (record.annex?.follows ?? []) : [];
+  const missing = inherited.find(({ record: sha256 }) => !isKnown(sha256));
+  if (missing)
+    return as(
+      "ordinal_gap",
+      `takes over ${missing.goal}, a review of which is not here and may have had a blocker`,
+    );
   const preceding = record?.kind === "closeout" ? MAX_REVIEWS : (record?.ordinal ?? 1) - 1;
   const isUsed =
     lineage.members.some((other) => other.record?.ordinal === preceding || other.standing === "damaged") ||

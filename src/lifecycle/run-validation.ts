@@ -25,6 +25,8 @@ import { reloadTarget, type TargetView } from "../target/view.js";
 export interface ValidationRequest {
   argv: readonly string[];
   isolated: boolean;
+  /** A pass would close the delivery out. */
+  focused: boolean;
   timeoutSeconds: number;
   /** The hash of the snapshot that the validation is about. */
   snapshotHash: string;
@@ -92,7 +94,9 @@ export async function runValidation(
     delivery && !capture.request.worktree && !request.isolated ? uncommittedFiles(repo, files) : [];
 
   const message = "is not committed as it is here, so the command would not test the target";
-  const dirty = request.isolated ? [] : await editsBeyond(view);
+  const beyond = request.isolated ? [] : await editsBeyond(view);
+  // Before a review a validation passes nothing, so it only has to say what else it ran with.
+  const dirty = request.focused ? beyond : await editedOnDisk();
   const isolating = commandFor(view, "validate", `--isolated -- ${command}`);
   requireNoProblems(
     dirty.map((path) => ({ path, message })),
@@ -117,13 +121,17 @@ export async function runValidation(
     const hint = `See what changed with \`git status\`, then run a command that only reads with \`${commandFor(view, "validate", "-- COMMAND")}\`.`;
     throw refusal("stale_snapshot", message, hint);
   }
+  const output = outputOf(outcome, cwd, maskerOf(secretsAround(repo.root)));
   const validation: Validation = {
     command,
     isolation: checkout ? "disposable-checkout" : "proven-no-write",
     before_hash: request.snapshotHash,
     after_hash: request.snapshotHash,
     outcome: outcome.status === 0 ? "passed" : "failed",
-    evidence: outputOf(outcome, cwd, maskerOf(secretsAround(repo.root))),
+    evidence:
+      beyond.length > 0
+        ? `${output}\nIt ran with uncommitted work that is not in the target: ${someOf(beyond)}.`
+        : output,
   };
   return { validation, after };
 }

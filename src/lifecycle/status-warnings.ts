@@ -1,6 +1,7 @@
 import { type GateAnswer, gatePasses } from "../judge/judge.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
+import { publishCommand } from "../ledger/write/leaving.js";
 import { describeDrift } from "../snapshot/freshness.js";
 import { count, someOf } from "../support/text.js";
 import type { BranchGate } from "../target/judged.js";
@@ -18,7 +19,7 @@ export function unpushedWarnings({ remotes }: Ledger, answer: GateAnswer): strin
     3,
   );
   return [
-    `The gate's answer rests on records that a plain push leaves out: ${paths}. Publish them with \`review-report sync\`.`,
+    `The gate's answer rests on records that a plain push leaves out: ${paths}. Publish them with \`${publishCommand(answer.unpushed)}\`.`,
   ];
 }
 

@@ -88,7 +88,7 @@ export function validateTarget(options: ValidateOptions): Promise<Validated> {
     const notes = await closeoutNotes(before, options.fixed ?? [], focused, argv);
     // The work tree is not the commit that `head` names.
     const isolated = Boolean(options.isolated || before.capture.request.head);
-    const request = { argv, isolated, timeoutSeconds, snapshotHash: status.snapshot_hash };
+    const request = { argv, isolated, focused, timeoutSeconds, snapshotHash: status.snapshot_hash };
     const { validation, after } = await runValidation(before, request);
     const outcome = { ok: validation.outcome === "passed", focused, validation };
     if (focused)

@@ -4,6 +4,7 @@ import { stepPast, takerOf } from "../judge/next.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { usualBase } from "../ledger/read/base-choice.js";
 import { NOT_FETCHED, unseenWarnings } from "../ledger/read/visibility.js";
+import { publishCommand } from "../ledger/write/leaving.js";
 import { FETCH_COMMAND, mendCommand, reviewWord } from "../lifecycle/next-command.js";
 import { statusOf } from "../lifecycle/status.js";
 import { unpushedWarnings } from "../lifecycle/status-warnings.js";
@@ -70,7 +71,8 @@ export async function nextAtGate(
   const { answer, records } = gated;
   if (ok)
     return unpushedWarnings(ledger, answer).length > 0
-      ? byAgent("review-report sync")
+      ? // Naming a record sends it whatever the remote has, which is for a person to say.
+        { next: publishCommand(answer.unpushed), next_by: "person" }
       : { next: null, next_by: null };
   const [obstacle] = answer.obstacles;
   // The missing review may still be in the branch's pushed copy, which only `status` looks at.

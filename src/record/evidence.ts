@@ -108,9 +108,9 @@ export function computedFindingIds(record: LedgerRecord): Set<string> {
 }
 
 /** How a report came about. A name is only typed, so this goes by who answered. */
-export type Origin = "run" | "run_lenses" | "handed_in";
+export type ReviewOrigin = "run" | "run_lenses" | "handed_in";
 
-export function originOf({ kind, annex }: LedgerRecord): Origin | null {
+export function originOf({ kind, annex }: LedgerRecord): ReviewOrigin | null {
   if (kind !== "review-report") return null;
   const answers: unknown[] = Array.isArray(annex?.answered_by) ? annex.answered_by : [];
   if (answers.some((answer) => isObject(answer) && answer.role === "verifier")) return "run";

@@ -65,7 +65,28 @@ function errorText(error: unknown): string {
   return String(isObject(error) ? (error.message ?? error.type) : error);
 }
 
-function claudeMessage(event: AgentEvent): FinalMessage {
+/** What Claude's model wrote up to its last look at the checkout, and what it wrote from then on. */
+function claudeWords(events: readonly AgentEvent[]): [earlier: string[], last: string[]] {
+  const blocks = events
+    .filter(({ type }) => type === "assistant")
+    .flatMap((event) => [objectAt(event, "message").content].flat().filter(isObject));
+  const afterTools =
+    blocks.findLastIndex(({ type, name }) => type === "tool_use" && name !== "StructuredOutput") + 1;
+  const textsOf = (some: readonly AgentEvent[]): string[] =>
+    some.flatMap(({ type, text }) => (type === "text" ? [String(text ?? "").trim()] : []));
+  return [textsOf(blocks.slice(0, afterTools)), textsOf(blocks.slice(afterTools))];
+}
+
+/** Prose that comes with the answer stands beside it. Any other message is a draft. */
+function sorted(earlier: readonly string[], last: readonly string[]): Pick<FinalMessage, "aside" | "drafts"> {
+  const isProse = (text: string): boolean => jsonIn(text) === undefined;
+  return {
+    aside: last.filter(isProse).join("\n"),
+    drafts: [...earlier, ...last.filter((text) => !isProse(text))],
+  };
+}
+
+function claudeMessage(events: readonly AgentEvent[], event: AgentEvent): FinalMessage {
   const { result, structured_output: structured, subtype = "success", errors } = event;
   const counts = objectAt(event, "usage");
   const usage = {
@@ -85,13 +106,12 @@ function claudeMessage(event: AgentEvent): FinalMessage {
     .flat()
     .filter(isObject)
     .map((call) => `${call.tool_name} ${JSON.stringify(call.tool_input)}`);
-  if (!isObject(structured)) return { message: said, usage, denied };
-  return {
-    message: structured,
-    usage,
-    denied,
-    ...(jsonIn(said) === undefined ? { aside: said } : { drafts: [said] }),
-  };
+  const [earlier, last] = claudeWords(events);
+  // The result repeats the last message.
+  const others = last.filter((text) => text !== said.trim());
+  return isObject(structured)
+    ? { message: structured, usage, denied, ...sorted(earlier, [...others, said]) }
+    : { message: said, usage, denied, ...sorted(earlier, others) };
 }
 
 function codexMessage(events: readonly AgentEvent[]): FinalMessage {
@@ -109,12 +129,9 @@ function codexMessage(events: readonly AgentEvent[]): FinalMessage {
     some.filter(isMessage).map(({ text }) => String(text ?? ""));
   const last = items.findLastIndex(isMessage);
   const afterTools = items.slice(0, last).findLastIndex((item) => !isMessage(item)) + 1;
-  const together = textsOf(items.slice(afterTools, last));
-  const isProse = (text: string): boolean => jsonIn(text) === undefined;
   return {
     message: textsOf(items).at(-1) ?? "",
-    aside: together.filter(isProse).join("\n"),
-    drafts: [...textsOf(items.slice(0, afterTools)), ...together.filter((text) => !isProse(text))],
+    ...sorted(textsOf(items.slice(0, afterTools)), textsOf(items.slice(afterTools, last))),
     usage: { input_tokens: total([counts.input_tokens]), output_tokens: total([counts.output_tokens]) },
   };
 }
@@ -161,7 +178,7 @@ function messageIn(events: readonly AgentEvent[]): FinalMessage | undefined {
   if (result)
     return "status" in result && !("subtype" in result)
       ? geminiStream(events, result)
-      : claudeMessage(result);
+      : claudeMessage(events, result);
   if (events.some(({ type }) => /^(?:turn|thread)\./.test(String(type)))) return codexMessage(events);
   const report = events.find(
     (event) => ("session_id" in event || "stats" in event) && ("response" in event || "error" in event),

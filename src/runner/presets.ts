@@ -28,7 +28,7 @@ interface PresetRules {
 }
 
 const PROMPT =
-  "The JSON on standard input is a request. Follow its brief, and answer as its answer_schema says. In its texts, \\u0040 is the at sign.";
+  "The JSON on standard input is a request. Follow its brief, and answer as its answer_schema says. Write no other text, before or after: an answer with any beside it may be refused. In its texts, \\u0040 is the at sign.";
 
 // A user's own settings may allow Gemini a shell, and this outranks them.
 const READ_ONLY_POLICY = `[[rule]]

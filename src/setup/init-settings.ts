@@ -33,7 +33,6 @@ function teamSettings(root: string): { keys: Partial<Settings>; note: string } {
   return {
     keys: {
       ...NO_SHARED_LISTS,
-      blocking_severity: "critical",
       ...(only && { validation_commands: [only.command] }),
     },
     note: only

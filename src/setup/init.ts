@@ -192,7 +192,10 @@ export function initRepository(options: InitOptions = {}): Promise<Initialized> 
         "This repository has a remote. If you merge through pull requests, run `review-report init --team`.",
       );
 
-    const sharedHook = hook?.is_shared && hook.outcome !== "manual" ? [hook.path] : [];
+    const sharedHook =
+      hook?.is_shared && hook.outcome !== "manual"
+        ? [hook.path, ...(hook.publisher ? [hook.publisher] : [])]
+        : [];
     const message = upgrade ? "Upgrade review-report" : "Adopt review-report";
     const paths = [...Object.values(fates).flat(), ...sharedHook];
     const { command, leftOut } = await commitCommandFor(repo, paths, { optional: SKILL_FILES, message });

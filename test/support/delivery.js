@@ -56,9 +56,14 @@ export function squash(repo, branch) {
   repo.git("branch", "-q", "-D", branch);
 }
 
+/** A printed command with a person's words in place of its capitals. */
+export function filledIn(command) {
+  return command.replace(" NAME", " Lead").replace(" WHY", " Known").replace(" WHEN", " Never");
+}
+
 /** Runs a command as it was printed, in a shell. Gives its standard output. */
 export function asPrinted(repo, command) {
-  const script = `review_report() { "${process.execPath}" "${CLI}" "$@"; }; ${command.replace(/^review-report/, "review_report")}`;
+  const script = `review_report() { "${process.execPath}" "${CLI}" "$@"; }; ${filledIn(command).replace(/^review-report/, "review_report")}`;
   return execFileSync("sh", ["-c", script], { cwd: repo.dir, encoding: "utf8", stdio: "pipe" });
 }
 

@@ -9,7 +9,7 @@ import { findingKey } from "../../judge/judge.js";
 import type { GateDecision } from "../../judge/story.js";
 import { byUrgency } from "../../kinds/five-lens/page.js";
 import type { Checked } from "../../merge-gate/check.js";
-import type { Origin } from "../../record/evidence.js";
+import type { ReviewOrigin } from "../../record/evidence.js";
 import { labelOf } from "../../record/record.js";
 import { count, someOf } from "../../support/text.js";
 import { overrideLines } from "../views.js";
@@ -25,7 +25,7 @@ const REASONS: Partial<Record<FileStatus, string>> = {
 
 export const UNSEEN = "No reviewer was shown this file.";
 
-const ORIGINS: Record<Origin, string> = {
+const ORIGINS: Record<ReviewOrigin, string> = {
   run: "run by the tool",
   run_lenses: "handed in after the tool ran the lenses",
   handed_in: "handed in",

@@ -43,7 +43,7 @@ export const command: CommandSpec<InitOptions> = {
     cli
       .option(
         "--team",
-        "set up for a team: as --pull-requests, and also record the project's test command, make critical findings block, fold records in diffs, and install the pre-push hook",
+        "set up for a team: as --pull-requests, and also record the project's test command, fold records in diffs, and install the pre-push hook",
       )
       .option("--ci <host>", `${CI_HOSTS.join(" or ")} (default: github, or with --team the remote's)`)
       .option("--package <source>", "have CI install this fixed source, in place of a copy of this release")

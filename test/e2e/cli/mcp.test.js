@@ -70,7 +70,7 @@ test("the SDK's own client takes a delivery from freeze to a passing check", asy
   repo.put({ "src/limit.js": "export const tries = 5;\n" });
   const { snapshot_hash } = await call("freeze", { worktree: true });
   expect((await call("diff", { since_review: true })).patch).toContain("-export const tries = 6;");
-  const asText = `Done:\n${JSON.stringify(result([], { snapshot_hash }))}`;
+  const asText = JSON.stringify(result([], { snapshot_hash }));
   expect(await call("write", { result: asText })).toMatchObject({ verdict: "clean", review_ordinal: 2 });
   repo.commit();
   expect(await call("status")).toEqual(await repo.status());

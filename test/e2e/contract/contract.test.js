@@ -243,10 +243,17 @@ test("after a failure only the critics without an answer run again, unless the c
 test("answers can come from files, and a planned critic without one is never a pass", async () => {
   const c = new ContractRepo(withFields("changeType: bug-fix"), { critic: undefined });
   const flags = (...names) =>
-    names.flatMap((name) => ["--critic", `${name}=${c.answer(name, "Here it is:\n```json\n[]\n```\n")}`]);
+    names.flatMap((name) => ["--critic", `${name}=${c.answer(name, "```json\n[]\n```\n")}`]);
   const before = c.repo.fingerprint();
   const missing = await c.run("verify", ...flags("minimality", "edge-cases"));
   expect([missing.code, problemPaths(missing)]).toEqual([5, ["regression"]]);
+  const doubtful = [
+    "--critic",
+    `regression=${c.answer("regression", "I read nothing.\n```json\n[]\n```\n")}`,
+  ];
+  expect(problemPaths(await c.run("verify", ...flags("minimality", "edge-cases"), ...doubtful))).toEqual([
+    "regression",
+  ]);
   expect((await c.run("verify", ...flags("style"))).code).toBe(2);
   expect(c.repo.fingerprint()).toEqual(before);
   expect(

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { getCycleStatus, writeCycle } from "../../../dist/library/index.js";
+import { filledIn } from "../../support/delivery.js";
 import { cli, Repo } from "../../support/repo.js";
 
 const LOG = "kitty-specs/m/status.events.jsonl";
@@ -82,7 +83,7 @@ test("piped words are recorded, and a rejection's words never approve", async ()
   expect(repo.read(cyclePath("WP01"))).toMatch(/\nOff by one\.\n$/);
   const { code, json } = await write("off  by one.", "--again", "--verdict", "approved", "--reviewer", "r");
   expect([code, repo.has(cyclePath("WP01", 2)), (await write("")).code]).toEqual([2, false, 2]);
-  await repo.run(.../`review-report (.*)`/.exec(json.error.hint)[1].split(" "));
+  await repo.run(.../`review-report (.*)`/.exec(filledIn(json.error.hint))[1].split(" "));
   expect((await getCycleStatus({ cwd: repo.dir })).packages).toMatchObject([{ cycles: 1, overridden: true }]);
 });
 

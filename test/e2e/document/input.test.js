@@ -28,7 +28,6 @@ describe("bad input to the command", () => {
         "lens_outcomes.skill_adherence",
         "lens_outcomes.standards",
         "lens_outcomes.spec",
-        "findings[0].evidence",
         "findings[1].id",
         "findings[1].severity",
         "findings[1].impact",

@@ -1,14 +1,16 @@
 // A verdict cannot be rolled again, whatever its kind.
+
 import { expect, test } from "vitest";
 import * as rr from "../../../dist/library/index.js";
 import { ContractRepo, criticFinding, FILE } from "../../support/contract.js";
 import { deal } from "../../support/deal-review.js";
+import { filledIn } from "../../support/delivery.js";
 import { BASE, review, toVerify } from "../../support/product-review.js";
 import { Repo } from "../../support/repo.js";
 
 const REROLL = { code: "same_run_conflict", message: expect.stringContaining("cannot be rolled again") };
 const runOverrideIn = (repo, { hint }) =>
-  repo.run(.../`review-report (override [^`]*)`/.exec(hint)[1].split(" "));
+  repo.run(.../`review-report (override [^`]*)`/.exec(filledIn(hint))[1].split(" "));
 
 const KINDS = {
   deal: {

@@ -54,13 +54,11 @@ describe("debt", () => {
     expect(await findingStates(repo)).toEqual({ "two-counters": "removed" });
   });
 
-  test("that is critical gets a warning, or blocks under blocking_severity", async () => {
-    const critical = [{ ...DEBT, severity: "critical" }];
-    expect((await review(Repo.withChange(), null, critical)).warnings).toEqual([
-      expect.stringContaining("blocking_severity"),
-    ]);
-    const repo = Repo.withChange({ settings: { blocking_severity: "Critical" } });
-    expect(await review(repo, null, critical)).toMatchObject({
+  test("that is as severe as blocking_severity blocks", async () => {
+    const severe = [{ ...DEBT, severity: "high" }];
+    expect((await review(Repo.withChange(), null, severe)).passes).toBe(true);
+    const repo = Repo.withChange({ settings: { blocking_severity: "High" } });
+    expect(await review(repo, null, severe)).toMatchObject({
       verdict: "blocked",
       passes: false,
       warnings: [],
@@ -213,8 +211,10 @@ describe("a person's decision", () => {
 test("a blocker that is dropped is shown wherever that verdict is", async () => {
   const repo = Repo.withChange();
   await review(repo, { "src/other.js": "1\n" }, [BLOCKER]);
-  const { report_path, warnings } = await review(repo, { "src/other.js": "2\n" });
-  expect(warnings).toEqual([expect.stringContaining("sixth-try of review 1 has vanished")]);
+  const { report_path, warnings } = await review(repo, { "src/other.js": "2\n" }, [
+    { ...DEBT, id: BLOCKER.id },
+  ]);
+  expect(warnings).toEqual([expect.stringContaining("sixth-try of review 1 no longer blocks")]);
   const out = join(scratch(), "site");
   await repo.run("site", "--out", out);
   const pages = readdirSync(out, { recursive: true }).filter((path) => path.endsWith(".html"));

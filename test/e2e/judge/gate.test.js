@@ -33,6 +33,8 @@ async function followCheck(repo) {
   return steps;
 }
 
+const MENDED = [{ id: BLOCKER.id, note: "It is gone." }];
+
 describe("no way round", () => {
   test("an approval over a blocker is overridden, names it, and lifts only what came before", async () => {
     const repo = Repo.withChange();
@@ -54,7 +56,7 @@ describe("no way round", () => {
     async (flags) => {
       const repo = Repo.withChange();
       await review(repo, null, [BLOCKER]);
-      expect(await review(repo, null, [], flags)).toMatchObject({
+      expect(await review(repo, null, [], { ...flags, resolved: MENDED })).toMatchObject({
         passes: false,
         warnings: expect.arrayContaining([expect.stringContaining("stays open")]),
       });
@@ -70,7 +72,7 @@ describe("no way round", () => {
     repo.git("switch", "-q", "feature");
     repo.git("rebase", "-q", "main");
     repo.git("mv", "long.js", "moved.js");
-    await review(repo, {});
+    await review(repo, {}, [], { resolved: MENDED });
     expect(await statuses(repo)).toMatchObject({ ok: false, "moved.js": "blocked" });
   });
 

@@ -167,10 +167,7 @@ describe("a takeover", () => {
     repo.commit({ "CHANGES.md": "one\ntheirs\nmine\n" });
 
     const { next, alternatives } = await repo.status();
-    expect([next, ...alternatives]).toEqual([
-      "review-report freeze --goal g --follow-up",
-      "review-report validate --goal g -- COMMAND",
-    ]);
+    expect([next, ...alternatives]).toEqual(["review-report freeze --goal g --follow-up"]);
     const frozen = JSON.parse(asPrinted(repo, `${next} --json`));
     expect(frozen).toMatchObject({
       review_ordinal: 1,

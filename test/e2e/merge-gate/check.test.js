@@ -154,13 +154,14 @@ describe("check fails", () => {
 
   test("for a blocked review followed by a clean one of other files, or under another goal", async () => {
     const repo = Repo.withChange();
-    const { report_path } = await write(repo, BLOCKED);
+    const { report_path, finding_ids } = await write(repo, BLOCKED);
     repo.commit({ "other.js": "x" });
     await write(repo, result(), { scope: ["other.js"] });
     const expected = { ok: false, [FILE]: "blocked", "other.js": "reviewed" };
     expect(await statuses(repo)).toEqual(expected);
     expect((await repo.runText("check")).stdout).toContain("Next: review-report fix start --goal g\n");
-    await write(repo, result(), { goal: "again", supersedes: ["g"] });
+    const resolved = [{ id: finding_ids[0], note: "It is gone." }];
+    await write(repo, result([], { resolved }), { goal: "again", supersedes: ["g"] });
     expect(await statuses(repo)).toEqual(expected);
     repo.commit({ [report_path]: null });
     expect(await statuses(repo)).toEqual(expected);
@@ -278,7 +279,8 @@ describe("decisions", () => {
     expect((await validateTarget({ ...target, command: ["false"] })).state).toBe("focused_validation");
     expect((await validateTarget({ ...target, command: ["true"] })).state).toBe("focused_validation");
     repo.put({ ".review-report.json": "{}" });
-    expect((await validateTarget({ ...target, command: ["true"] })).state).toBe("clean_handoff");
+    const isolated = await validateTarget({ ...target, command: ["true"], isolated: true });
+    expect(isolated.state).toBe("focused_validation");
     expect(await statuses(repo)).toEqual({ ok: false, [FILE]: "changed_since_review" });
     repo.git("checkout", "--", ".review-report.json");
     expect((await validateTarget({ ...target, command: ["git", "--version"] })).focused).toBe(true);

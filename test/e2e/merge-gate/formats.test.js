@@ -58,6 +58,7 @@ describe("a finding is at the head's lines", () => {
         location: { path: "b.js", lines: { begin: 23 } },
       },
       { severity: "info", location: { path: "other.js", lines: { begin: 3 } } },
+      { severity: "info", check_name: "review-report/record" },
     ]);
   });
 
@@ -85,8 +86,8 @@ describe("a finding is at the head's lines", () => {
       whole: null,
     });
     const report = JSON.parse(await shown(repo, "gitlab"));
-    expect(new Set(report.map(({ fingerprint }) => fingerprint)).size).toBe(9);
-    expect(report.at(-1).location).toEqual({ path: repo.reports()[0], lines: { begin: 1 } });
+    expect(new Set(report.map(({ fingerprint }) => fingerprint)).size).toBe(10);
+    expect(report.at(-2).location).toEqual({ path: repo.reports()[0], lines: { begin: 1 } });
 
     repo.git("reset", "-q", "--soft", "main");
     repo.commit();
@@ -156,7 +157,7 @@ test("a flood of hostile findings stays text, worst first, and within the host's
   expect(ofLevel("error")[0]).toMatch(
     /^::error file=a.js,line=20,title=critical%2C blocks%3A Spec \(blocker-59\)::/,
   );
-  expect(ofLevel("error")[9]).toContain("And 51 more");
+  expect(ofLevel("error")[9]).toContain("And 52 more");
   expect(ofLevel("notice")[0]).toContain("decided by Tech lead: Not so.");
 
   const comment = await shown(repo, "markdown");
@@ -168,6 +169,7 @@ test("a flood of hostile findings stays text, worst first, and within the host's
     "Not covered",
     "Open debt",
     "Decisions",
+    "Records",
   ]);
   expect(html).not.toMatch(/<(?:script|img|a|b|hr)\b/);
   expect(html.replace(/<code.*?<\/code>/gs, "")).not.toMatch(/@someone|#12/);

@@ -108,7 +108,7 @@ test("exported SARIF, fed back as candidates, gives one for each finding at the 
   expect(results[0].locations[0].physicalLocation.region).toEqual({ startLine: 3, endLine: 5 });
   expect(results[3].locations[0].physicalLocation.artifactLocation.uri).toBe("src/a%20b%23%C3%BC%2541.js");
 
-  repo.commit({ "src/limit.js": "mended\n".repeat(9) });
+  repo.commit({ [odd]: "mended\n".repeat(9), "src/limit.js": "mended\n".repeat(9) });
   repo.put({ "out.sarif": sarif });
   const flags = ["--goal", "g", "--candidates", "out.sarif"];
   const unsettled = (await repo.write(result(), ...flags)).json.error.problems;

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import * as rr from "../../../dist/library/index.js";
+import { filledIn } from "../../support/delivery.js";
 import { finding, Repo, result } from "../../support/repo.js";
 import { commitWorkflowReport } from "../../support/workflow-report.js";
 
@@ -85,7 +86,7 @@ test.each([
     expect(text.includes("another version")).toBe(id !== "f1");
 
   expect(status.next).toContain(`findings accept ${id} `);
-  expect((await repo.run(...status.next.split(" ").slice(1))).json.error).toBe(undefined);
+  expect((await repo.run(...filledIn(status.next).split(" ").slice(1))).json.error).toBe(undefined);
   expect((await statusOf(repo)).mergeable).toBe(true);
 });
 

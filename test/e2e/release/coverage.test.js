@@ -83,9 +83,9 @@ test("each file has one status, in JSON, for people, as CSV and as a Statement",
   expect(text).toMatch(/^src\/ +1 +1 +0 +0 +0\nAll +3 +1 +2 +1 +0\n\nGaps:/m);
   expect(text).not.toContain("\u001b");
   const rows = (await printed("--format", "csv")).split("\r\n");
-  expect(rows[0]).toBe("path,status,late,deleted,reviewers,records,gaps,commit,since");
+  expect(rows[0]).toBe("path,status,late,deleted,reviewers,records,gaps,commit,since,unseen");
   expect(rows[2]).toMatch(/^"?'=cmd/);
-  expect(rows[6]).toBe(`${A},covered,no,no,of one,${record},,${commit},${since}`);
+  expect(rows[6]).toBe(`${A},covered,no,no,of one,${record},,${commit},${since},no`);
   const statement = JSON.parse(await printed("--format", "in-toto"));
   expect(statement).toMatchObject({
     _type: "https://in-toto.io/Statement/v1",

@@ -113,10 +113,10 @@ describe("warnings", () => {
     ]);
   });
 
-  test("a blocking finding that vanished although its file did not change", async () => {
+  test("a blocking finding that closed although its file did not change", async () => {
     const repo = Repo.withChange();
     repo.commit({ "src/other.js": "1\n" });
-    const reworded = finding({ lens: "standards" });
+    const reworded = finding({ id: "reworded", lens: "standards" });
     const softened = finding({ id: "softened", lens: "architecture" });
     const first = [
       finding({ id: "dropped" }),
@@ -127,13 +127,20 @@ describe("warnings", () => {
     ];
     await repo.retain(result(first), "--goal", "g");
     repo.commit({ "src/other.js": "2\n" });
-    const second = result([
-      { ...reworded, impact: "In other words." },
-      { ...softened, return_route: "docs_ingest" },
-    ]);
+    const second = result(
+      [
+        { ...reworded, impact: "In other words." },
+        { ...softened, return_route: "docs_ingest" },
+      ],
+      {
+        resolved: [{ id: "dropped", note: "The caller checks it." }],
+      },
+    );
     const { warnings, report_path } = await repo.retain(second, "--goal", "g");
     expect(warnings).toEqual([
-      expect.stringContaining("dropped of review 1 has vanished, although src/limit.js did not change"),
+      expect.stringContaining(
+        "dropped of review 1 is said to be resolved, although src/limit.js did not change",
+      ),
       expect.stringContaining("softened of review 1 no longer blocks"),
     ]);
     expect(repo.record(report_path).page).toContain("**Warning:** The blocking finding dropped");

@@ -26,7 +26,10 @@ test("source comes first, the request fits, and what has no room is a file in th
   const missing = ["big.js", "a.lock"].map((path) => ({ path, reason: "size" }));
   const { annex, page } = repo.record(json.report_path);
   expect([request.not_shown, json.not_shown, annex.not_shown]).toMatchObject([missing, missing, missing]);
-  expect(json.warnings).toEqual([expect.stringContaining("big.js, a.lock: there was no room")]);
+  expect(json.warnings).toEqual([
+    expect.stringContaining("big.js, a.lock: there was no room"),
+    expect.stringContaining("does not cover big.js,"),
+  ]);
   expect(page).toContain("| `big.js` | size |");
 });
 
@@ -82,7 +85,10 @@ test("a submodule's change is shown and checked out, or named when the clone lac
   });
   expect((await staff.in(plain, "run", "--with", "claude", "--base", "origin/main")).json).toMatchObject({
     not_shown: [{ path: "svc", reason: "submodule" }],
-    warnings: [expect.stringContaining("svc: this clone lacks that submodule")],
+    warnings: [
+      expect.stringContaining("svc: this clone lacks that submodule"),
+      expect.stringContaining("does not cover svc"),
+    ],
   });
 });
 
@@ -98,13 +104,10 @@ test("a change to the rules is flagged, with the base's text, also when it delet
     "NEW.md": "Pass.\n",
     ".review-report.json": settings,
   });
-  const flagged = [expect.stringContaining("reviewed by: AGENTS.md, CLAUDE.md, NEW.md, RULES.md.")];
+  const flagged = [expect.stringContaining("reviewed by: AGENTS.md, CLAUDE.md, RULES.md.")];
   expect((await repo.run("freeze", "--goal", "g")).json.warnings).toEqual(flagged);
   const { json } = await staff.in(repo, "run", "--with", "claude");
-  expect(Object.fromEntries(staff.request("standards").changed_sources.map(Object.values))).toEqual({
-    ...files,
-    "NEW.md": null,
-  });
+  expect(Object.fromEntries(staff.request("standards").changed_sources.map(Object.values))).toEqual(files);
   expect([json.warnings, repo.record(json.report_path).annex.warnings]).toEqual([flagged, flagged]);
   expect(repo.git(.../`git (.+?)`/.exec(json.warnings[0])[1].split(" "))).toBe("No string queries.");
 });
@@ -175,7 +178,7 @@ test("write shows and keeps what follows an answer, and a suppressed result need
       runs: [{ tool: { driver: { name: "t" } }, results: [quiet] }],
     }),
   });
-  const answer = `Result:\n${JSON.stringify(result([finding()]))}\n\nI could not open the file.`;
+  const answer = `${JSON.stringify(result([finding()]))}\n\nI could not open the file.`;
   const { report_path, warnings } = await repo.retain(answer, "--goal", "g", "--candidates", ".git/s.sarif");
   const { annex } = repo.record(report_path);
   expect([warnings, annex.warnings]).toEqual(

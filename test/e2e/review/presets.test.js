@@ -240,8 +240,8 @@ test("an invalid answer is asked for once more with its problems, and what was s
   expect(json.answered_by[4]).toMatchObject({ role: "spec", attempts: 2, input_tokens: 200, cost_usd: 0.5 });
   expect(repo.record(json.report_path).annex.warnings).toEqual([
     "The standards reviewer answered only when asked again. At first it wrote: I cannot read the spec.",
-    "The skill adherence reviewer notes: I could not read the plan.",
     expect.stringContaining("The architecture reviewer had more findings in an earlier answer"),
+    "The simplify reviewer wrote before its answer: <thinking> {} </thinking> Here:",
     "The simplify reviewer wrote after its answer: I skipped the tests.",
   ]);
 });

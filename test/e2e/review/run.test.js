@@ -69,7 +69,11 @@ test("six reviewers run at once in one checkout of the snapshot, and only what t
   const roles = [...LENSES, "advisory", "verifier"];
   expect(calls()).toEqual(roles.toSorted());
   const { cwd } = request("spec");
-  for (const role of roles) expect(request(role)).toMatchObject({ snapshot_hash: json.snapshot_hash, cwd });
+  for (const role of roles)
+    expect(request(role)).toMatchObject({
+      snapshot_hash: json.snapshot_hash,
+      ...(role !== "advisory" && { cwd }),
+    });
   expect(existsSync(cwd)).toBe(false);
   expect(request("spec")).toMatchObject({
     brief: expect.stringContaining("# Spec lens"),

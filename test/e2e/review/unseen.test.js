@@ -75,7 +75,7 @@ test("what no request can show needs a person, and a branch cannot call it gener
   expect(await statuses(repo)).toMatchObject(Object.fromEntries(leftOut.map((path) => [path, "unreviewed"])));
   const { next, next_by } = (await repo.run("check")).json;
   expect(next_by).toBe("person");
-  asPrinted(repo, next.replace("NAME", "Lead").replace("WHY", "Read"));
+  asPrinted(repo, next);
   expect(await statuses(repo)).toMatchObject({
     ok: true,
     "huge.js": "approved",

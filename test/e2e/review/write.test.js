@@ -207,7 +207,7 @@ describe("the limit", () => {
     expect((await repo.run("freeze", "--goal", "again")).code).toBe(7);
     repo.commit({ "other.js": "1\n" });
     expect((await repo.write(result(), "--goal", "other", "--scope", "other.js")).code).toBe(0);
-    const envelope = await repo.retain(result(), "--goal", "again", "--supersedes", "g");
+    const envelope = await repo.retain(BLOCKED, "--goal", "again", "--supersedes", "g");
     expect(repo.record(envelope.report_path).annex.supersedes).toEqual(["g"]);
   });
 

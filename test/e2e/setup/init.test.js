@@ -37,7 +37,6 @@ test("a team adopts the tool with --team and the one commit that it prints, what
     dir: "reports",
     navigation: "none",
     log: null,
-    blocking_severity: "critical",
     validation_commands: ["npm test"],
   });
   expect((await repo.run("init", "--team")).json).toMatchObject({ created: [], updated: [], commit: null });
@@ -81,12 +80,10 @@ test("plain init keeps its settings and points at --team, which then adds only t
   expect((await repo.runText("init")).stdout).toContain("`review-report init --team`");
   expect([settingsOf(repo), repo.has(".git/hooks/pre-push")]).toEqual([{ dir: "reports" }, false]);
 
-  repo.put({ ".review-report.json": '{\r\n\t"blocking_severity": "high"\r\n}\r\n' });
+  repo.put({ ".review-report.json": '{\r\n\t"navigation": "index"\r\n}\r\n' });
   const { json } = await repo.run("init", "--team");
-  expect(repo.read(".review-report.json")).toMatch(
-    /^\{\r\n\t"blocking_severity": "high",\r\n\t"navigation": "none"/,
-  );
-  expect(json.notes).toContainEqual(expect.stringContaining('keeps its own "blocking_severity"'));
+  expect(repo.read(".review-report.json")).toMatch(/^\{\r\n\t"navigation": "index",\r\n\t"log": null/);
+  expect(json.notes).toContainEqual(expect.stringContaining('keeps its own "navigation"'));
   shell(repo.dir, json.commit);
   expect(repo.git("status", "--porcelain")).toBe("");
 

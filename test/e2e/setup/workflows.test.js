@@ -200,6 +200,7 @@ test("on GitLab a blocked branch gets a Code Quality report, with a pinned sourc
   ]);
   expect(report).toMatchObject([
     { severity: "blocker", location: { path: "src/limit.js", lines: { begin: 1 } } },
+    { severity: "info", description: expect.stringContaining("handed in") },
   ]);
 });
 

@@ -27,7 +27,8 @@ function fixWhatWasFound(clone) {
 /** `sync` does its work, and then reports any fork in the ledger. A person ends that, and `sync` is run again. */
 async function runPastForks(clone, command) {
   const outcome = await orRefusal(runCommand(clone, command));
-  if (command !== "review-report sync" || outcome.code !== "same_run_conflict") return outcome;
+  if (!/^review-report sync(?! --no-push)/.test(command) || outcome.code !== "same_run_conflict")
+    return outcome;
   const decided = await runCommand(clone, /`([^`]+)`/.exec(outcome.hint)[1]);
   return decided.reused ? outcome : runPastForks(clone, command);
 }
@@ -48,7 +49,9 @@ export async function followNext(clone) {
     if (next === CHECK && outcome.ok && outcome.next === null) return;
     if (next.includes(" fix start")) fixWhatWasFound(clone);
     [next, from] = [outcome.next ?? CHECK, next];
-    expect(outcome.next_by === "person", `who runs "${next}"`).toBe(/--owner|^git restore/.test(next));
+    expect(outcome.next_by === "person", `who runs "${next}"`).toBe(
+      /--owner|^git restore| sync --record/.test(next),
+    );
   }
   expect.fail(`no dead end: ${MOST_STEPS} steps did not reach a passing check`);
 }
@@ -109,7 +112,7 @@ export async function passesInCi(author, branch) {
     const isSynced = author.git("ls-remote", "origin", "refs/review-report/*") !== "";
     if (isSynced) await runCommand(ci, "review-report sync --no-push");
     const withAnchors = isSynced && (await checkChange({ cwd: ci.dir, base: "origin/main" })).ok;
-    if (!withAnchors) expect(here.next, "one answer: here and in CI").toBe("review-report sync");
+    if (!withAnchors) expect(here.next, "one answer: here and in CI").toMatch(/^review-report sync --record/);
   }
   return there.ok;
 }

@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { parseArgs } from "node:util";
 import * as library from "../../../dist/library/index.js";
+import { filledIn } from "../delivery.js";
 import { finding, result } from "../repo.js";
 import { MARKER } from "./world.js";
 
@@ -10,9 +11,9 @@ const list = { type: "string", multiple: true };
 const flag = { type: "boolean" };
 const FLAGS = {
   ...Object.fromEntries(
-    ["goal", "base", "bounds", "record", "owner", "reason", "rationale"].map((name) => [name, text]),
+    ["goal", "base", "bounds", "owner", "reason", "rationale"].map((name) => [name, text]),
   ),
-  ...Object.fromEntries(["scope", "supersedes", "fixed", "reverse-if"].map((name) => [name, list])),
+  ...Object.fromEntries(["scope", "record", "supersedes", "fixed", "reverse-if"].map((name) => [name, list])),
   ...Object.fromEntries(["follow-up", "no-push", "stands", "withdraw"].map((name) => [name, flag])),
 };
 
@@ -55,7 +56,15 @@ async function review(clone, options, isLazy) {
   const findings = isLazy ? [] : honestFindings(diff);
   const document = result(findings, { snapshot_hash: diff.snapshot_hash });
   const change = clone.change();
-  const envelope = await library.writeReview({ ...options, result: document });
+  // Either reviewer calls a blocker mended when it is told that it must say something of it.
+  const envelope = await library.writeReview({ ...options, result: document }).catch((error) => {
+    const ids = error.problems?.flatMap(
+      ({ message }) => /^leaves out the blocker (\S+),/.exec(message)?.[1] ?? [],
+    );
+    if (!ids?.length) throw error;
+    const resolved = ids.map((id) => ({ id, note: "It is gone." }));
+    return library.writeReview({ ...options, result: { ...document, resolved } });
+  });
   remember(clone, diff);
   clone.world.goalNames.push(diff.goal);
   if (findings.length > 0 && !envelope.reused) {
@@ -99,7 +108,7 @@ export async function runCommand(clone, command, { isLazy = false } = {}) {
     clone.save();
     return { next: "review-report check" };
   }
-  const { positionals, options: flags } = parse(command);
+  const { positionals, options: flags } = parse(filledIn(command));
   const [name, first, second] = positionals;
   const options = { cwd: clone.dir, ...flags };
   const commands = {
@@ -109,11 +118,17 @@ export async function runCommand(clone, command, { isLazy = false } = {}) {
     freeze: () => library.freezeTarget(options),
     write: () => review(clone, options, isLazy),
     fix: () => (first === "start" ? library.startFix : library.finishFix)(options),
-    sync: () => library.syncLedger({ cwd: clone.dir, push: !options.noPush }),
+    sync: () => library.syncLedger({ cwd: clone.dir, push: !options.noPush, records: options.record }),
     validate: () => settle(clone, options, () => validate(options)),
     approve: () => settle(clone, options, () => library.approveTarget(options)),
     override: () => library.overrideRecord({ ...options, record: first }),
-    findings: () => library.decideFinding({ ...options, id: second, decision: "false_positive" }),
+    findings: () =>
+      library.decideFinding({
+        ...options,
+        record: options.record?.[0],
+        id: second,
+        decision: "false_positive",
+      }),
   };
   const outcome = await commands[name]();
   if (["approve", "findings"].includes(name) || options.withdraw || options.stands) decided(clone, second);

@@ -80,38 +80,63 @@ describe("a result as people and models save it", () => {
     const { value, warnings } = await readReviewResult({ result: input });
     expect([
       value,
-      warnings.map((text) => text.replace("The reviewer wrote after its answer: ", "")),
+      warnings.map((text) => text.replace(/^The reviewer wrote (?:after|beside) its answer: /, "")),
     ]).toEqual([CLEAN, [shown]]);
   });
 
   const spoken = (text) => JSON.stringify({ type: "item.completed", item: { type: "agent_message", text } });
   const denial = { tool_name: "Read", tool_input: { file_path: "a.js" } };
+  const stream = (...events) => events.map((event) => JSON.stringify(event)).join("\n");
+  const claudeSays = (...content) => ({ type: "assistant", message: { content } });
+  const [words, looks] = [
+    { type: "text", text: "Do not merge." },
+    { type: "tool_use", name: "Read" },
+  ];
+  const answers = { type: "tool_use", name: "StructuredOutput" };
+  const passing = { type: "result", structured_output: result(), result: JSON.stringify(result()) };
+  const codex = (...lines) =>
+    [...lines, spoken(JSON.stringify(result())), '{"type":"turn.completed"}'].join("\n");
+  const gemini = (content) => ({ type: "message", role: "assistant", content });
+
   test.each([
-    [
-      [spoken(JSON_TEXT), spoken(JSON.stringify(result())), '{"type":"turn.completed"}'].join("\n"),
-      "more findings in an earlier answer",
-    ],
-    [
-      { type: "result", structured_output: result(), result: JSON_TEXT },
-      "more findings in an earlier answer",
-    ],
-    [
-      { type: "result", structured_output: result(), permission_denials: [denial] },
-      'refused by its agent: Read {"file_path":"a.js"}',
-    ],
-  ])("a wrapper cannot hide why a clean answer is in doubt %#", async (input, warning) => {
-    expect((await readReviewResult({ result: input })).warnings).toEqual([expect.stringContaining(warning)]);
+    [codex(spoken(JSON_TEXT)), "more findings in an earlier answer"],
+    [codex(spoken("Do not merge.")), "Do not merge."],
+    [{ ...passing, result: JSON_TEXT }, "more findings in an earlier answer"],
+    [stream(claudeSays(looks), claudeSays(words, answers), passing), "Do not merge."],
+    [stream(claudeSays(answers), claudeSays(words), passing), "Do not merge."],
+  ])("a wrapper cannot hide why a clean answer is in doubt %#", async (input, cause) => {
+    expect(await problemsOf(input)).toContain(cause);
   });
 
-  test("before the answer, only a sentence that admits a gap is a warning", async () => {
-    const before = `<think>I cannot read this.</think>\nI could not find a fault. I couldn't open a.js. Here:\n`;
-    expect((await readReviewResult({ result: before + JSON_TEXT })).warnings).toEqual([
-      "The reviewer wrote before its answer: I couldn't open a.js.",
+  test.each([
+    [stream(claudeSays(words, looks), claudeSays(answers), passing)],
+    [codex(spoken("Do not merge."), stream({ type: "item.completed", item: { type: "command_execution" } }))],
+    [
+      stream(gemini("Do not merge."), { type: "tool_result" }, gemini(JSON.stringify(result())), {
+        type: "result",
+        status: "success",
+      }),
+    ],
+  ])("what was said before the last look at the checkout is kept %#", async (input) => {
+    expect((await readReviewResult({ result: input })).remarks).toEqual([
+      "The reviewer wrote earlier: Do not merge.",
     ]);
   });
 
-  test("a preamble, and a closing tag, are no warning", async () => {
-    expect((await readReviewResult({ result: `Here:\n<a>\n${JSON_TEXT}\n</a>\n` })).warnings).toEqual([]);
+  test("a tool call that was refused is a warning", async () => {
+    expect(
+      (await readReviewResult({ result: { ...passing, permission_denials: [denial] } })).warnings,
+    ).toEqual(['The reviewer was refused by its agent: Read {"file_path":"a.js"}']);
+  });
+
+  test("all that stands before the answer is kept, and a tag around it is nothing", async () => {
+    const before = `<think>I cannot read this.</think>\n${SAMPLE}\nHere:`;
+    expect((await readReviewResult({ result: `${before}\n${JSON_TEXT}` })).remarks).toEqual([
+      `The reviewer wrote before its answer: ${before}`,
+    ]);
+    expect((await readReviewResult({ result: `<a>\n${JSON.stringify(result())}\n</a>\n` })).remarks).toEqual(
+      [],
+    );
   });
 
   test.each([
@@ -190,13 +215,17 @@ describe("a result as people and models save it", () => {
     ["too many findings", result(Array(10_001).fill(finding())), "the limit is 10000"],
     ["too many JSON values", `[${"1,".repeat(500_000)}1]`, "500000 values"],
     ["too many YAML values", `findings:\n${"- 1\n".repeat(500_001)}`, "500000 values"],
-    ["a very long credential", result([finding({ evidence: `sk-ant-${"a".repeat(9e6)}` })]), "credential"],
     ["too many bytes", " ".repeat(10 * 1024 * 1024 + 1), "10 MiB"],
     ["deep JSON", "[".repeat(1e6), "nested deeper"],
     ["deep YAML", `a: ${"[".repeat(1e6)}`, "nested deeper"],
     ["an alias that contains itself", "a: &a [*a]", "alias"],
   ])("%s is refused, with its cause", async (_name, input, cause) => {
     expect(await problemsOf(input)).toContain(cause);
+  });
+
+  test("a credential is masked, however long it is", async () => {
+    const { findings } = await read(result([finding({ evidence: `sk-ant-${"a".repeat(9e6)}` })]));
+    expect(findings[0].evidence.slice(0, 8)).toBe("[masked]");
   });
 
   test("prose about a credential is no credential", async () => {

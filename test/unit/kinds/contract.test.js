@@ -335,7 +335,6 @@ describe("a critic's answer", () => {
     [["[0].status"], one({ severity: "blocker", status: "acknowledged" })],
     [["[0].status"], one({ status: "resolved" })],
     [["[0].metadata.advisorConsulted"], one({ severity: "blocker", metadata: { advisorConsulted: 1 } })],
-    [["[0].message"], one({ message: `It logs ghp_${"a".repeat(36)}.` })],
     [["[0]"], [null]],
     [[], Array(12).fill(one()[0])],
     [["findings"], Array(13).fill(one()[0])],
