@@ -188,4 +188,4 @@ export type { PeriodOptions } from "./support/period.js";
 export type { TargetOptions } from "./target/asked.js";
 export { type Reindexed, type ReindexOptions, reindexLedger } from "./upkeep/reindex.js";
 export { jsonSchema } from "./upkeep/schemas.js";
-export { type Synced, type SyncOptions, syncLedger } from "./upkeep/sync.js";
+export { type HeldBack, type Synced, type SyncOptions, syncLedger } from "./upkeep/sync.js";

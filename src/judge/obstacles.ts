@@ -1,6 +1,7 @@
 import { decisionsIn, isEvidence, type Lineage, type Member } from "../ledger/lineage.js";
 import { layoutOf } from "../record/storage.js";
 import { MAX_REVIEWS } from "../support/limits.js";
+import { shortHash } from "../support/text.js";
 import type { GateQuestion } from "./case.js";
 import { goalOf } from "./docket.js";
 
@@ -69,7 +70,7 @@ function obstacleTo(
   if (missing)
     return as(
       "ordinal_gap",
-      `takes over ${missing.goal}, a review of which is not here and may have had a blocker`,
+      `takes over ${missing.goal}, a review of which is not here and may have had a blocker; \`review-report sync --record ${shortHash(missing.record)}\` sends it from the clone that has it`,
     );
   const preceding = record?.kind === "closeout" ? MAX_REVIEWS : (record?.ordinal ?? 1) - 1;
   const isUsed =

@@ -147,17 +147,28 @@ export function maskerOf(known: readonly string[] = []): Masker {
 }
 
 export function maskCredentials(text: string): string {
-  return maskerOf()(text);
+  return masked(text);
 }
 
 const ID_KEYS = ["id", "finding", "candidate"];
 
-/** A copy of a JSON value with every text in it masked. */
-export function masked<T>(value: T, mask: Masker = maskerOf()): T {
-  if (value === undefined) return value;
+function mapTexts<T>(value: T, change: Masker): T {
   return JSON.parse(JSON.stringify(value), (key, part: unknown) => {
     if (typeof part !== "string") return part;
     // An id may hold no brackets.
-    return ID_KEYS.includes(key) ? mask(part).replaceAll(MASK, "masked") : mask(part);
+    return ID_KEYS.includes(key) ? change(part).replaceAll(MASK, "masked") : change(part);
   });
+}
+
+/** A copy of a JSON value with every text in it masked. A secret that one part shows by name is masked in all. */
+export function masked<T>(value: T, mask: Masker = maskerOf()): T {
+  if (value === undefined) return value;
+  const shown: string[][] = [];
+  const once = mapTexts(value, (text) => {
+    const hidden = mask(text);
+    if (hidden !== text) shown.push(secretsIn("", text));
+    return hidden;
+  });
+  const repeatable = shown.flat();
+  return repeatable.length > 0 ? mapTexts(once, maskerOf(repeatable)) : once;
 }

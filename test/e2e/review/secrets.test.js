@@ -2,6 +2,8 @@
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { writeCycle } from "../../../dist/library/index.js";
+import { CONTRACT, ContractRepo, criticFinding } from "../../support/contract.js";
 import { asPrinted, FILE } from "../../support/delivery.js";
 import { cli, finding, Repo, result, scratch } from "../../support/repo.js";
 import { hire, staffed } from "../../support/staff.js";
@@ -30,7 +32,13 @@ test("a finding that quotes a secret of the change is masked, and still says whe
 
 test("reviewers find no secret in their request or their checkout, and an analyser's answer is masked", async () => {
   const read = ["src/config.py", "old/settings.py", "outside.txt", "inside.txt"];
-  const scanned = { title: `Found ${VALUE}`, body: "A secret.", priority: "P1", category: "secret" };
+  const scanned = {
+    title: `Found ${VALUE}`,
+    body: "A secret.",
+    priority: "P1",
+    category: "secret",
+    code_location: { file_path: "src/config.py", line: 2 },
+  };
   const staff = staffed(
     { spec: { read }, advisory: { read, answer: { findings: [scanned] } } },
     {},
@@ -81,4 +89,29 @@ test("what a test prints of the environment or of .env is masked in the report",
   expect(repo.record(report_path).authority.validation[0].evidence).toBe(
     "Exit 0.\nas [masked], on db1.example.test\n[masked]",
   );
+});
+
+test("a critic is sent no secret of a contract, and what it quotes is masked", async () => {
+  const line = `DB_PASSWORD = "${VALUE}"`;
+  const contract = new ContractRepo(`${CONTRACT}\n${line}\n`);
+  contract.answer("security", [criticFinding("security", { message: `It says ${line}.` })]);
+  await contract.run("verify");
+  expect(JSON.stringify(contract.request("security"))).not.toContain(VALUE);
+  expect(contract.findings.findings).toMatchObject([{ message: 'It says DB_PASSWORD = "[masked]".' }]);
+  expect(contract.page).not.toContain(VALUE);
+});
+
+test("a secret that a finding shows by name is masked wherever the result repeats it", async () => {
+  const repo = Repo.withChange();
+  const quoting = finding({ impact: `Anyone can use ${VALUE}.`, evidence: `DB_PASSWORD = "${VALUE}"` });
+  const { report_path } = await repo.retain(result([quoting]), "--goal", "g");
+  expect(repo.record(report_path).authority.findings).toMatchObject([{ impact: "Anyone can use [masked]." }]);
+  expect(repo.record(report_path).text).not.toContain(VALUE);
+});
+
+test("a cycle's feedback is masked", async () => {
+  const repo = Repo.withChange().put({ "feedback.md": CONFIG });
+  const names = { mission: "m", wp: "WP01", wpSlug: "WP01" };
+  await writeCycle({ cwd: repo.dir, ...names, feedbackFile: repo.path("feedback.md") });
+  expect(repo.read("kitty-specs/m/tasks/WP01/review-cycle-1.md")).toContain(MASKED);
 });
