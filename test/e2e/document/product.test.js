@@ -86,7 +86,8 @@ test("write says how to open, share and save a report that is not in the checkou
   execSync(save, { cwd: repo.dir });
   expect(repo.read(save.split(" ").at(-1))).toContain("# Product review: saved-carts");
   const reader = origin.clone();
-  for (const clone of [repo, reader]) await run(clone, share);
+  await run(repo, share);
+  await run(reader, /and then (.*) in the reader's clone/.exec(stdout)[1]);
   expect((await run(reader, open)).stdout).toContain("# Product review: saved-carts");
 });
 

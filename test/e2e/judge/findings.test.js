@@ -1,4 +1,4 @@
-import { readdirSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { decideFinding, freezeTarget, listFindings } from "../../../dist/library/index.js";
@@ -206,28 +206,6 @@ describe("a person's decision", () => {
     ]);
     expect((await statuses(repo)).ok).toBe(true);
   });
-});
-
-test("a blocker that is dropped is shown wherever that verdict is", async () => {
-  const repo = Repo.withChange();
-  await review(repo, { "src/other.js": "1\n" }, [BLOCKER]);
-  const { report_path, warnings } = await review(repo, { "src/other.js": "2\n" }, [
-    { ...DEBT, id: BLOCKER.id },
-  ]);
-  expect(warnings).toEqual([expect.stringContaining("sixth-try of review 1 no longer blocks")]);
-  const out = join(scratch(), "site");
-  await repo.run("site", "--out", out);
-  const pages = readdirSync(out, { recursive: true }).filter((path) => path.endsWith(".html"));
-  expect(pages.filter((path) => new Repo(out).read(path).includes("dropped")).length).toBeGreaterThan(1);
-  for (const args of [
-    ["status"],
-    ["check"],
-    ["list"],
-    ["show", report_path],
-    ["check", "--each"],
-    ["export", "--format", "jsonl"],
-  ])
-    expect((await repo.runText(...args)).stdout, args.join(" ")).toContain("dropped");
 });
 
 test("findings filters, and names what a wrong filter could be", async () => {

@@ -257,7 +257,7 @@ describe("one answer", () => {
     const origin = repo.publish();
     await review(repo);
     const { json } = await repo.run("check");
-    expect(json).toMatchObject({ ok: true, next: "review-report sync" });
+    expect(json).toMatchObject({ ok: true, next: expect.stringMatching(/^review-report sync --record/) });
     expect((await repo.status()).warnings).toEqual(json.warnings);
     asPrinted(repo, json.next);
     expect((await repo.run("check")).json).toMatchObject({ next: null, warnings: [] });

@@ -157,9 +157,11 @@ describe("--push carries no other record that is held back", () => {
 
   test("on the user's branch it is refused, and the hint leads on", async () => {
     const { repo, origin } = published();
-    await repo.put({ "src/limit.js": `${SECRET}\n` }).retain(QUOTING, "--goal", "g", "--worktree");
+    repo.put({ "src/limit.js": `${SECRET}\n` });
+    const { finding_ids } = await repo.retain(QUOTING, "--goal", "g", "--worktree");
+    const resolved = finding_ids.map((id) => ({ id, note: "It is gone." }));
     repo.commit({ "src/limit.js": "mended\n" });
-    const { code, json } = await repo.write(result(), "--goal", "g", "--push");
+    const { code, json } = await repo.write(result([], { resolved }), "--goal", "g", "--push");
     expect([code, holds(origin, SECRET)]).toEqual([5, false]);
     const [push, resume] = [...json.error.hint.matchAll(/`\S+ ([^`]+)`/g)].map(([, words]) =>
       words.split(" "),

@@ -160,7 +160,7 @@ describe("check fails", () => {
     const expected = { ok: false, [FILE]: "blocked", "other.js": "reviewed" };
     expect(await statuses(repo)).toEqual(expected);
     expect((await repo.runText("check")).stdout).toContain("Next: review-report fix start --goal g\n");
-    const resolved = [{ id: finding_ids[0], note: "It is gone." }];
+    const resolved = finding_ids.map((id) => ({ id, note: "It is gone." }));
     await write(repo, result([], { resolved }), { goal: "again", supersedes: ["g"] });
     expect(await statuses(repo)).toEqual(expected);
     repo.commit({ [report_path]: null });

@@ -1,6 +1,15 @@
 // The gate tells how a change got here, in every format.
 import { expect, test } from "vitest";
-import { BLOCKER, FILE, landed, PERSON, review, squash, statuses } from "../../support/delivery.js";
+import {
+  asPrinted,
+  BLOCKER,
+  FILE,
+  landed,
+  PERSON,
+  review,
+  squash,
+  statuses,
+} from "../../support/delivery.js";
 import { DECISION, Repo, result } from "../../support/repo.js";
 import { staffed } from "../../support/staff.js";
 
@@ -102,4 +111,33 @@ test("work that is not committed is named beside the verdict", async () => {
   expect((await repo.runText("check")).stdout).toMatch(
     /^OK: .*\nNot checked, since they are uncommitted: src\/limit.js, src\/new.js/m,
   );
+});
+
+test("a blocked review that was taken over cannot be left behind in the author's clone", async () => {
+  const repo = Repo.withChange();
+  await review(repo, null, [BLOCKER]);
+  repo.git("reset", "-q", "--hard", "main");
+  await review(repo, { [FILE]: "mended\n" }, [], { goal: "h", supersedes: ["g"] });
+  const origin = repo.publish();
+  await repo.run("sync");
+  const ci = origin.clone("-b", "feature");
+  const check = async () => {
+    await ci.run("sync", "--no-push");
+    return (await ci.run("check")).json;
+  };
+  expect(await check()).toMatchObject({ ok: false, problems: [{ code: "ordinal_gap" }] });
+  asPrinted(repo, (await repo.run("check")).json.next);
+  ci.git("pull", "-q", repo.dir, "feature");
+  expect(await check()).toMatchObject({ ok: true, closed_blockers: [{ id: BLOCKER.id }] });
+});
+
+test("content whose blocked report a person set aside is overridden", async () => {
+  const repo = Repo.withChange();
+  const rival = repo.clone("-b", "feature");
+  await review(repo, null, [BLOCKER]);
+  const clean = await review(rival, null, [], { base: "origin/main" });
+  repo.git("pull", "-q", "--no-rebase", "-X", "ours", "--no-edit", rival.dir, "feature");
+  expect((await statuses(repo)).ok).toBe(false);
+  await repo.run("override", clean.report_sha256, "--stands", ...DECISION);
+  expect(await statuses(repo)).toEqual({ ok: true, [FILE]: "overridden" });
 });

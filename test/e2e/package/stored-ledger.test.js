@@ -50,7 +50,9 @@ test("a ledger of format 1, with a record of every kind, opens whole", async () 
   expect(
     (await library.checkChange({ cwd })).files.filter(({ status }) => status !== "ignored"),
   ).toMatchObject([{ path: "src/limit.js", status: "approved" }]);
-  expect((await repo.run("contract", "promote", "SC-005")).code).toBe(0);
+  expect((await repo.run("contract", "promote", "SC-005")).json.error.message).toBe(
+    "The verify of SC-005 is out of date: the tool's version changed.",
+  );
   expect((await repo.run("site", "--out", join(scratch(), "site"))).json).toMatchObject({
     records: records.length,
     audit_ok: true,

@@ -1,5 +1,5 @@
 // What release 0.1.0 stored opens whole, and means what that release said of it.
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import * as library from "../../../dist/library/index.js";
@@ -75,8 +75,43 @@ test("a report of `run` keeps who answered, the candidates and what was not show
   ]);
 });
 
+test("what a stored report's reviewers were not shown is unseen, whatever the reason", async () => {
+  const [{ since, at }] = SAID.ledger.coverage;
+  const { files } = await library.getCoverage({ cwd: restored("ledger", "main").dir, since, at });
+  expect(files.filter(({ unseen }) => unseen).map(({ path }) => path)).toEqual([
+    "assets/logo.png",
+    "src/large.js",
+  ]);
+});
+
+test("a critical finding that a stored report left as debt blocks a change that is yet to be merged", async () => {
+  const { code, json } = await restored("ledger", "critical-debt-unmerged").run("check");
+  expect([code, json.ok, json.next]).toEqual([1, false, expect.any(String)]);
+  expect(json.files).toContainEqual(expect.objectContaining({ status: "blocked" }));
+});
+
+test("a blocker that silence closed in a stored report is shown as dropped wherever that verdict is", async () => {
+  const repo = restored("ledger", "main");
+  const out = join(scratch(), "site");
+  await repo.run("site", "--out", out);
+  const pages = readdirSync(out, { recursive: true }).filter((path) => path.endsWith(".html"));
+  expect(pages.filter((path) => new Repo(out).read(path).match(/dropped(?!-by)/)).length).toBeGreaterThan(1);
+  const { findings } = await library.listFindings({ cwd: repo.dir, state: "dropped" });
+  for (const args of [
+    ["status", "--goal", "dropped-by-silence", "--base", "v1"],
+    ["check", "--base", "v1"],
+    ["list"],
+    ["show", findings[0].closed_by],
+    ["check", "--each", "--base", "v1"],
+    ["export", "--format", "jsonl"],
+  ])
+    expect((await repo.runText(...args)).stdout, args.join(" ")).toMatch(/dropped(?!-by)/);
+});
+
 test("a handoff still names its goal and its state", async () => {
-  const { json } = await unfinished("handed-off").run("status", "--handoff", "HANDOFF.md", "--base", "v1");
+  const repo = unfinished("handed-off");
+  const base = repo.git("merge-base", "main", "handed-off");
+  const { json } = await repo.run("status", "--handoff", "HANDOFF.md", "--base", base);
   expect(json).toMatchObject({ goal: "closeout-fixed", state: "clean_handoff", review_count: 3 });
 });
 

@@ -1,6 +1,7 @@
 // A branch cannot pick its judges.
 import { rmSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
+import { ContractRepo, criticFinding } from "../../support/contract.js";
 import { asPrinted, FILE, statuses } from "../../support/delivery.js";
 import { finding, Repo } from "../../support/repo.js";
 import { hire, staffed } from "../../support/staff.js";
@@ -112,4 +113,20 @@ test("the gate's own workflow is never exempt", async () => {
     ok: false,
     ...Object.fromEntries(gate.map((path) => [path, "unreviewed"])),
   });
+});
+
+test("a contract's critics and fixer start on the user's word too", async () => {
+  const contract = new ContractRepo();
+  const { repo } = contract;
+  const settings = repo.read(SETTINGS);
+  repo.commit({ [SETTINGS]: "{}" });
+  repo.git("switch", "-q", "-c", "feature");
+  repo.commit({ [SETTINGS]: settings });
+  contract.answer("security", [criticFinding("security", { severity: "blocker" })]);
+  const refused = await contract.run("verify");
+  expect([refused.code, contract.calls()]).toEqual([2, []]);
+  await repo.run(.../`review-report (.*)`/.exec(refused.json.error.hint)[1].split(" "));
+  expect(contract.calls()).toContain("security");
+  expect((await contract.run("fix")).json.error.hint).toContain("--trust-branch");
+  expect(contract.calls()).toEqual([]);
 });
