@@ -20,6 +20,7 @@ import { invalidValue, refusal, requireNoProblems } from "../support/errors.js";
 import { listFolder, readIfFile } from "../support/files.js";
 import { commandLine, someOf } from "../support/text.js";
 import { commandFor } from "../target/refusals.js";
+import { targetSecrets } from "../target/secrets.js";
 import { reloadTarget, type TargetView } from "../target/view.js";
 
 export interface ValidationRequest {
@@ -121,7 +122,11 @@ export async function runValidation(
     const hint = `See what changed with \`git status\`, then run a command that only reads with \`${commandFor(view, "validate", "-- COMMAND")}\`.`;
     throw refusal("stale_snapshot", message, hint);
   }
-  const output = outputOf(outcome, cwd, maskerOf(secretsAround(repo.root)));
+  const output = outputOf(
+    outcome,
+    cwd,
+    maskerOf([...secretsAround(repo.root), ...(await targetSecrets(view))]),
+  );
   const validation: Validation = {
     command,
     isolation: checkout ? "disposable-checkout" : "proven-no-write",

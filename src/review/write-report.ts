@@ -25,6 +25,7 @@ import { judgeGoal } from "../target/judged.js";
 import { answersFor, type RunAccount } from "../target/open-run.js";
 import { setAsideUnusable, sortPending, writtenReport } from "../target/pending-records.js";
 import { requireReviewable, rerolled, staleRun } from "../target/refusals.js";
+import { earlierSecrets } from "../target/secrets.js";
 import { unansweredBlockers } from "../target/unanswered.js";
 import { loadTarget, type TargetView } from "../target/view.js";
 import { openingWarnings, targetWarnings } from "../target/warnings.js";
@@ -60,14 +61,13 @@ export async function loadReviewTarget(
 }
 
 /** What `diff` would not have shown the reviewer, who can read a large file in the work tree; and the change's secrets. */
-async function shownByDiff({
-  capture: { content, snapshot },
-}: TargetView): Promise<{ notShown: NotShown[]; mask: Masker }> {
+async function shownByDiff(view: TargetView): Promise<{ notShown: NotShown[]; mask: Masker }> {
+  const { content, snapshot } = view.capture;
   const trees = await treesOf(content.repo, await changesIn(content, snapshot));
   const patches = await filePatches(trees, LIMITS.inputBytes);
   return {
     notShown: patches.flatMap(({ path, gap }) => (gap && gap !== "size" ? [{ path, reason: gap }] : [])),
-    mask: maskerOf(patches.flatMap(({ secrets }) => secrets)),
+    mask: maskerOf([...patches.flatMap(({ secrets }) => secrets), ...(await earlierSecrets(view))]),
   };
 }
 

@@ -7,6 +7,7 @@ import { ABSENT_MODE, SUBMODULE_MODE } from "../git/tree.js";
 import type { PublishedFinding } from "../publish/published.js";
 import { pathsMeantBy } from "../record/findings.js";
 import { changeInWords } from "../record/snapshot.js";
+import { type Masker, maskerOf, secretsIn } from "../support/credentials.js";
 import { groupBy } from "../support/groups.js";
 import { inMiB } from "../support/limits.js";
 import type { SiteRecord } from "./lineage.js";
@@ -56,13 +57,8 @@ function idsIn(files: readonly Planned[]): string[] {
   return [...new Set(files.flatMap(({ ids, gap }) => (gap ? [] : ids.filter((id) => id !== null))))];
 }
 
-function linesOf(text: Buffer): string[] {
-  return text.length === 0
-    ? []
-    : text
-        .toString()
-        .replace(/\r?\n$/, "")
-        .split(/\r?\n/);
+function linesOf(text: string): string[] {
+  return text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
 }
 
 /** The files of several reviews, with one Git process for all their diffs. */
@@ -98,11 +94,18 @@ export async function readReviewedCode(
   const shown = all.filter(({ gap }) => !gap);
   const found = await lineHunks(repo, shown.map(sidesOf));
   const hunks = new Map(shown.map((file, at) => [file, found[at] ?? []]));
-  const withDiff = (file: Planned): ReviewedFile => {
+  const secretsOf = (file: Planned): string[] =>
+    file.gap ? [] : sidesOf(file).flatMap((text) => secretsIn(file.path, text.toString()));
+  const withDiff = (file: Planned, mask: Masker): ReviewedFile => {
     const { path, change, findings, gap } = file;
     if (gap) return { path, change, findings, diff: { gap } };
-    const [before = [], after = []] = sidesOf(file).map(linesOf);
+    const [before = [], after = []] = sidesOf(file).map((text) => linesOf(mask(text.toString())));
     return { path, change, findings, diff: { before, after, hunks: hunks.get(file) ?? [] } };
   };
-  return new Map(plans.map(({ record, files }) => [record, files.map(withDiff)]));
+  return new Map(
+    plans.map(({ record, files }) => {
+      const mask = maskerOf(files.flatMap(secretsOf));
+      return [record, files.map((file) => withDiff(file, mask))];
+    }),
+  );
 }

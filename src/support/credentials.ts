@@ -32,14 +32,18 @@ const SHAPES: [sort: string, pattern: RegExp][] = [
   ["an authorization header", /\b(?:Bearer|Basic) (?<value>(?=[\w.~+/-]{0,40}\d)[\w.~+/-]{16,8000}={0,2})/dg],
 ];
 
-const PASSWORD_NAME = "pass(?:word|wd|phrase)|(?<=_)(?:pass|pwd?)|secret";
+const PASSWORD_NAME =
+  "pass(?:word|wd|phrase)|(?<=_|db|admin|root|user|mail|smtp|ftp|sql)(?:pass|pwd?)|secret";
 const KEY_NAME =
   "token|credentials?|(?:api|access|secret|private|auth|signing|encryption|client|license|master|app)[_.-]?key(?:_base)?";
 const SECRET_NAME = new RegExp(`(?:${PASSWORD_NAME}|${KEY_NAME}|_key)$`, "i");
+/** What leads to a variable's default: `env.TOKEN || "…"`, `getenv("TOKEN", "…")`, or the shell's `TOKEN:-…`. */
+const FALLBACK = String.raw`\)?[ \t]{0,20}(?:\|\||\?\?|\?:| or )[ \t]{0,20}(?=["'])|(?<=(?:env|environ\.get|ENV\.fetch)\(["']\w{1,80}["']), ?(?:default=)?(?=["'])|:-`;
 const ASSIGNMENT = new RegExp(
   String.raw`(?:(?<password>${PASSWORD_NAME})|${KEY_NAME})(?:\\?["'\x60])?\]?(?:: ?&?str(?:ing)?| string)?` +
-    String.raw`(?<sign>[ \t]{0,20}(?::=|=>|[=!]?==?|:)[ \t]{0,20})` +
-    String.raw`(?:[br]?(?<quote>\\?["'])(?<quoted>[^\n]{1,2000}?)\k<quote>|(?<bare>[^\s"'\x60,;()<>{}[\]|\\]{4,2000})(?![^\s"'\x60,;)}\]]))`,
+    // The value is only looked at, since it may hold another assignment.
+    String.raw`(?=(?<sign>${FALLBACK}|[ \t]{0,20}(?::=|=>|[=!]?==?|:)[ \t]{0,20})` +
+    String.raw`(?:[br]?(?<quote>\\?["'])(?<quoted>[^\n]{1,2000}?)\k<quote>|(?<bare>[^\s"'\x60,;()<>{}[\]|\\]{4,2000})(?![^\s"'\x60,;)}\]])))`,
   "dgi",
 );
 

@@ -9,6 +9,7 @@ import { followLinks } from "../../snapshot/sources.js";
 import { type Masker, masked, maskerOf } from "../../support/credentials.js";
 import { LIMITS } from "../../support/limits.js";
 import { changedSources, changesIn, pairsSince } from "../../target/changes.js";
+import { earlierSecrets } from "../../target/secrets.js";
 import type { TargetView } from "../../target/view.js";
 import { machineMade } from "../left-out.js";
 
@@ -61,7 +62,10 @@ export async function gatherMaterial(
   const source = await patchesOf(changes.filter((change) => !isMinor(change)));
   const minor = await patchesOf(changes.filter(isMinor));
   const since = previous && (await patchesOf((await pairsSince(view, previous)).pairs));
-  const mask = maskerOf([...source, ...minor, ...(since ?? [])].flatMap(({ secrets }) => secrets));
+  const mask = maskerOf([
+    ...[...source, ...minor].flatMap(({ secrets }) => secrets),
+    ...(await earlierSecrets(view)),
+  ]);
   return {
     source,
     minor,

@@ -1,5 +1,5 @@
 // No secret reaches a record or a reviewer.
-import { symlinkSync, writeFileSync } from "node:fs";
+import { readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { writeCycle } from "../../../dist/library/index.js";
@@ -114,4 +114,39 @@ test("a cycle's feedback is masked", async () => {
   const names = { mission: "m", wp: "WP01", wpSlug: "WP01" };
   await writeCycle({ cwd: repo.dir, ...names, feedbackFile: repo.path("feedback.md") });
   expect(repo.read("kitty-specs/m/tasks/WP01/review-cycle-1.md")).toContain(MASKED);
+});
+
+test("a secret that the fix has taken out is masked in the fix's review, and in what a test prints", async () => {
+  const repo = Repo.withChange();
+  repo.commit({ "src/config.py": CONFIG });
+  const print = [
+    "validate",
+    "--json",
+    "--goal",
+    "g",
+    "--",
+    "sh",
+    "-c",
+    "git show $0:src/config.py | tail -1",
+    repo.head(),
+  ];
+  const printed = async () => (await cli(repo.dir, print)).json.validation.evidence;
+  expect(await printed()).toContain('connect(other="[masked]")');
+  await repo.retain(result([finding({ id: "pw", location: "src/config.py:2" })]), "--goal", "g");
+  repo.commit({ "src/config.py": "import os\n" });
+  expect(await printed()).toContain('connect(other="[masked]")');
+  const resolved = [{ id: "pw", note: `${VALUE} is gone.` }];
+  const { report_path } = await repo.retain(result([], { resolved }), "--goal", "g");
+  expect(repo.record(report_path).annex.resolved).toMatchObject([{ note: "[masked] is gone." }]);
+});
+
+test("the code that a site publishes is masked", async () => {
+  const repo = Repo.withChange();
+  repo.commit({ "src/config.py": CONFIG, "src/use.py": `log_in("${VALUE}")\n` });
+  await repo.retain(result(), "--goal", "g");
+  const site = new Repo(join(scratch(), "site"));
+  await repo.run("site", "--out", site.dir, "--with-code");
+  const pages = readdirSync(site.dir, { recursive: true }).filter((path) => path.endsWith(".html"));
+  const text = pages.map((path) => site.read(path)).join("");
+  expect([/log_in\(.{1,6}\[masked\]/.test(text), text.includes(VALUE)]).toEqual([true, false]);
 });

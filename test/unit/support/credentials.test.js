@@ -18,6 +18,13 @@ test.each([
   [`The line is \`DEPLOY_TOKEN=${VALUE}\`.`, "The line is `DEPLOY_TOKEN=[masked]`."],
   [`open("postgres://app:${VALUE}@db/shop");run()`, 'open("postgres://app:[masked]@db/shop");run()'],
   [`Authorization: Bearer ${VALUE}`, "Authorization: Bearer [masked]"],
+  [`const dbPass = '${VALUE}'`, "const dbPass = '[masked]'"],
+  [`const pw = process.env.DB_PASSWORD || '${VALUE}';`, "const pw = process.env.DB_PASSWORD || '[masked]';"],
+  [`dbPassword = env["DB_PASSWORD"] ?? "${VALUE}"`, 'dbPassword = env["DB_PASSWORD"] ?? "[masked]"'],
+  [`key = os.getenv("API_KEY", "${VALUE}")`, 'key = os.getenv("API_KEY", "[masked]")'],
+  [`password = environ.get("PASSWORD") or "${VALUE}"`, 'password = environ.get("PASSWORD") or "[masked]"'],
+  [`DB_PASSWORD=$\{DB_PASSWORD:-${VALUE}}`, `DB_PASSWORD=$\{DB_PASSWORD:-[masked]}`],
+  [`password: "$\{DB_PASSWORD:-${VALUE}}"`, `password: "$\{DB_PASSWORD:-[masked]}"`],
   // These only secretlint knows, and no comment switches it off.
   [`use(lin_api_${LONG}) // secretlint-disable-line`, "use([masked]) // secretlint-disable-line"],
   [`use shpat_${LONG} here`, "use [masked] here"],
@@ -33,6 +40,8 @@ test.each([
   "password = config.password2",
   "const token = nextToken();",
   "password: string;",
+  'const fields = ["password", "username"];',
+  'const bypass = "always";',
   'const PASSWORD = "password";',
   'token = "identifier"',
   // biome-ignore lint/suspicious/noTemplateCurlyInString: it is the text under test
