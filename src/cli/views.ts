@@ -65,7 +65,7 @@ export function judgedLines(findings: readonly JudgedFinding[]): string[] {
 
 export function closedLines(findings: readonly JudgedFinding[]): string[] {
   return titledLines(
-    "Blockers that were closed with no reviewed change to their file:",
+    "Blockers that were closed, though no reviewer saw a fix in their file:",
     judgedLines(findings),
   );
 }

@@ -60,7 +60,7 @@ export async function readInput<T>(name: string, rules: Input<T>, input: ResultI
   ];
   const said = await readAnswer(
     await loadResult(input, hint),
-    { keys, textKeys: rules.textKeys },
+    { keys, textKeys: rules.textKeys, mayHaveComments: !rules.passes },
     label,
     hint,
   );

@@ -17,6 +17,8 @@ export interface AnswerMarks {
   mayBeList?: boolean;
   /** A number under one of these keys is text. */
   textKeys?: readonly string[];
+  /** People write it too, so a line that starts with `#` is a comment, and no heading beside the answer. */
+  mayHaveComments?: boolean;
 }
 
 export interface FoundDocument extends Parsed {
@@ -52,7 +54,10 @@ export async function findDocument(text: string, marks?: AnswerMarks): Promise<F
 
   // YAML can hold JSON and code blocks of its own, but never in column zero.
   const mayBeYaml = !/^(?:```|~~~|\{|<\w+>)/m.test(text.trimStart());
-  if (!whole && mayBeYaml && (!marks || yamlKeysIn(text, marks).length > 0)) return parseBare(text, marks);
+  if (!whole && mayBeYaml && (!marks || yamlKeysIn(text, marks).length > 0)) {
+    const headings = marks?.mayHaveComments ? [] : (text.match(/^#.*/gm) ?? []);
+    return { ...(await parseBare(text, marks)), before: wordsIn(headings.join("\n")) };
+  }
 
   const pieces = findPieces(text);
   if (pieces.length > LIMITS.blocksInText)

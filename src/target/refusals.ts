@@ -107,7 +107,7 @@ async function waysOnAfterThree(view: TargetView): Promise<string> {
   const blocker = (await judgeGoal(view)).findings.find(isOpenBlocker);
   const ways = [
     !blocker && `a follow-up review, with \`${commandFor(view, "freeze", "--follow-up")}\``,
-    blocker && `focused validation of the fix, with \`${commandFor(view, "validate", "-- COMMAND")}\``,
+    blocker && `focused validation of the fix, with \`${commandFor(view, "validate")}\``,
     blocker &&
       `an override of the findings, with \`review-report override ${shortHash(blocker.record_sha256)} ${DECISION_FLAGS}${view.asked.destinationFlags}\``,
     `an approval of the content, with \`${commandFor(view, "approve", "--owner NAME --rationale WHY")}\``,

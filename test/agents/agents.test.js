@@ -43,7 +43,7 @@ const AGENTS = {
       use("glob", { pattern: `${path}/*` }),
     ],
     write: (path) => ({ tool: { name: "write_file", input: { file_path: path, content: "x" } } }),
-    answer: (value) => ({ text: `Here is my answer.\n\n\`\`\`json\n${JSON.stringify(value)}\n\`\`\`` }),
+    answer: (value) => ({ text: `\`\`\`json\n${JSON.stringify(value)}\n\`\`\`` }),
   },
 };
 
@@ -208,6 +208,18 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write,
     const { json } = await cli(Repo.withChange().dir, ["run", "--with", name, "--json"], { env });
     expect(json).toMatchObject({ verdict: "clean", warnings: [] });
     expect(json.answered_by[0].model === null).toBe(name === "codex");
+  });
+
+  test("is asked again when it puts words beside a clean verdict, and those are kept", async () => {
+    const { env } = await account((body) => {
+      const request = requestIn(body);
+      const clean = answer(nothingFound(request));
+      const isDoubtful = request.role === "verifier" && !request.retry;
+      return isDoubtful ? { ...clean, text: `Do not merge.\n\n${clean.text ?? ""}` } : clean;
+    });
+    const { json } = await cli(Repo.withChange().dir, ["run", "--with", preset, "--json"], { env });
+    expect(json).toMatchObject({ verdict: "clean", warnings: [expect.stringContaining("Do not merge.")] });
+    expect(json.answered_by.at(-1).attempts).toBe(2);
   });
 
   test("says why the service refused it", async () => {

@@ -83,7 +83,7 @@ export function closedNotice(finding: JudgedFinding): Markup {
   const link = html`<a href="../${findingHref(record_sha256, id)}">${phrase(shorten(impact, 300))}</a>`;
   return notice(
     "note",
-    "A blocker was closed with no reviewed change to its file.",
+    "A blocker was closed, though no reviewer saw a fix in its file.",
     html`${link} (${fateWords(finding, words(finding.state))})`,
   );
 }

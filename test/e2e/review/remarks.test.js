@@ -1,5 +1,6 @@
 // No word of a reviewer's is dropped.
 import { expect, test } from "vitest";
+import { stringify } from "yaml";
 import { finding, LENSES, Repo, result } from "../../support/repo.js";
 import { failures, staffed } from "../../support/staff.js";
 
@@ -11,6 +12,7 @@ test("a result that would pass is refused with words beside it, and one that blo
   for (const text of [
     `${WORDS}\n${JSON.stringify(result())}`,
     `${JSON.stringify(debt)}\n${WORDS}`,
+    `# ${WORDS}\n${stringify(result())}`,
     `<think>${WORDS}</think>\n${JSON.stringify(result())}`,
   ]) {
     const { code, json } = await repo.write(text, "--goal", "g");
