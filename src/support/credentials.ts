@@ -49,6 +49,8 @@ const ASSIGNMENT = new RegExp(
 
 /** It stands for a secret that is kept elsewhere, or is code. Masking code would hide it from the reviewers. */
 const STAND_IN = /^[$<%{[]|\$[{(]|[#{]\{|`|^[*.…x_-]*$|["'] ?[+,]|^ ?[+,] |\*\/|\/\*|\w\(.*\)/i;
+/** A package may have "password" in its name. */
+const VERSION = /^[~^>=]{0,2}\d+\.\d+\.\d+$/;
 const NAMES_ITSELF = /(?:^|[\s_.:-])(?:pass(?:word|wd|phrase)?|secret|token|key)s?(?:$|[\s_.:-])/i;
 
 function isAssignedSecret(
@@ -57,7 +59,8 @@ function isAssignedSecret(
 ): boolean {
   const value = quoted ?? bare ?? "";
   const hasDigit = /\d/.test(value);
-  if (value.length < 4 || STAND_IN.test(value) || (NAMES_ITSELF.test(value) && !hasDigit)) return false;
+  if (value.length < 4 || STAND_IN.test(value) || VERSION.test(value)) return false;
+  if (NAMES_ITSELF.test(value) && !hasDigit) return false;
   // Words with spaces after a colon are nearly always a label or a message.
   if (/\s/.test(value)) return Boolean(password) && !sign.includes(":") && !/[.!?:]\s*$/.test(value);
   const isRandom = value.length >= 20 || (hasDigit && value.length >= 8);

@@ -40,6 +40,7 @@ test.each([
   "password = config.password2",
   "const token = nextToken();",
   "password: string;",
+  '"pbkdf2-password": "^1.2.1",',
   'const fields = ["password", "username"];',
   'const bypass = "always";',
   'const PASSWORD = "password";',
