@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { chmodSync, cpSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { needsGit } from "../../support/programs.js";
 import {
   CLI,
   cli,
@@ -118,8 +119,8 @@ describe("faults leave the report pending, and use no review", () => {
     },
   );
 
-  test("a reftable's lock is waited for, and then named", async ({ skip }) => {
-    skip(spawnSync("git", ["init", "--ref-format=reftable", scratch()]).status !== 0, "needs Git 2.45");
+  test("a reftable's lock is waited for, and then named", async () => {
+    needsGit(45);
     const lock = ".git/reftable/tables.list.lock";
     const repo = Repo.withChange({ flags: ["--ref-format=reftable"] }).put({ [lock]: "" });
     await expectPending(repo, await repo.write(BLOCKED, ...GOAL), new RegExp(`rm .*${lock}`));
