@@ -255,9 +255,12 @@ describe("one answer", () => {
   test("a pass that rests on records which a plain push leaves out names sync, in check and status", async () => {
     const repo = Repo.withChange({ settings: { ref: "ledger" } });
     const origin = repo.publish();
-    await review(repo);
+    const { report_sha256 } = await review(repo);
     const { json } = await repo.run("check");
-    expect(json).toMatchObject({ ok: true, next: expect.stringMatching(/^review-report sync --record/) });
+    expect(json).toMatchObject({
+      ok: true,
+      next: `review-report sync --record ${report_sha256.slice(0, 12)}`,
+    });
     expect((await repo.status()).warnings).toEqual(json.warnings);
     asPrinted(repo, json.next);
     expect((await repo.run("check")).json).toMatchObject({ next: null, warnings: [] });

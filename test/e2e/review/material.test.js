@@ -112,6 +112,12 @@ test("a change to the rules is flagged, with the base's text, also when it delet
   expect(repo.git(.../`git (.+?)`/.exec(json.warnings[0])[1].split(" "))).toBe("No string queries.");
 });
 
+/** What the spec reviewer read, without the settings file that its preset is started with. */
+function readInCheckout(staff) {
+  const { seen, args } = staff.request("spec");
+  return Object.fromEntries(Object.entries(seen).filter(([path]) => !args.includes(path)));
+}
+
 test("a sparse, partial clone gives the whole tree, and without its remote says what it lacks", async () => {
   const origin = Repo.withChange({ files: { "far/used.js": "far away\n" } });
   origin.git("config", "uploadpack.allowFilter", "true");
@@ -120,7 +126,7 @@ test("a sparse, partial clone gives the whole tree, and without its remote says 
   const run = async (repo) => (await staff.in(repo, "run", "--with", "claude", "--base", "origin/main")).json;
 
   expect((await run(online)).warnings).toEqual([]);
-  expect(staff.request("spec").seen).toMatchObject({
+  expect(readInCheckout(staff)).toEqual({
     "far/used.js": "far away\n",
     "src/limit.js": "export const tries = 6;\n",
   });
@@ -129,7 +135,7 @@ test("a sparse, partial clone gives the whole tree, and without its remote says 
   offline.git("diff", "origin/main");
   renameSync(origin.path(".git"), origin.path("gone"));
   expect((await run(offline)).warnings).toEqual([expect.stringContaining("could not fetch: far/used.js")]);
-  expect(staff.request("spec").seen).toMatchObject({
+  expect(readInCheckout(staff)).toEqual({
     "far/used.js": null,
     "src/limit.js": "export const tries = 6;\n",
   });
@@ -148,7 +154,7 @@ test("a file in Git LFS is checked out whole where the clone has it, and is name
   });
   const { json } = await staff.in(repo, "run", "--with", "claude");
   expect(json.not_shown).toEqual(["data.bin", "lost.bin"].map((path) => ({ path, reason: "lfs" })));
-  expect(staff.request("spec").seen).toMatchObject({ "data.bin": "the content\n", "lost.bin": pointer });
+  expect(readInCheckout(staff)).toEqual({ "data.bin": "the content\n", "lost.bin": pointer });
 });
 
 test("a reviewer may leave files that any of Git's rules ignores, and no hook of the branch runs", async () => {
