@@ -24,6 +24,14 @@ const FORKED = "is one side of a fork: different reports of the same files claim
 
 type Delivery = NonNullable<GateQuestion["delivery"]>;
 
+function isHereOrWithdrawn(sha256: string, lineages: readonly Lineage[]): boolean {
+  return lineages.some(
+    (lineage) =>
+      lineage.members.some((member) => member.sha256 === sha256) ||
+      decisionsIn(lineage, "withdraw").some(({ record_sha256 }) => record_sha256 === sha256),
+  );
+}
+
 function obstacleTo(
   member: Member,
   lineage: Lineage,
@@ -59,14 +67,8 @@ function obstacleTo(
     );
     return as("same_run_conflict", FORKED, merged);
   }
-  const isKnown = (sha256: string): boolean =>
-    stored.some(
-      (other) =>
-        other.members.some((one) => one.sha256 === sha256) ||
-        decisionsIn(other, "withdraw").some(({ record_sha256 }) => record_sha256 === sha256),
-    );
-  const inherited = counts && record?.kind === "review-report" ? (record.annex?.follows ?? []) : [];
-  const missing = inherited.find(({ record: sha256 }) => !isKnown(sha256));
+  const takenOver = counts && record?.kind === "review-report" ? (record.annex?.follows ?? []) : [];
+  const missing = takenOver.find(({ record: sha256 }) => !isHereOrWithdrawn(sha256, stored));
   if (missing)
     return as(
       "ordinal_gap",

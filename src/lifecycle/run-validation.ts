@@ -18,7 +18,9 @@ import {
 } from "../support/credentials.js";
 import { invalidValue, refusal, requireNoProblems } from "../support/errors.js";
 import { listFolder, readIfFile } from "../support/files.js";
+import { LIMITS } from "../support/limits.js";
 import { commandLine, someOf } from "../support/text.js";
+import { changesIn, patchesOf } from "../target/changes.js";
 import { commandFor } from "../target/refusals.js";
 import { targetSecrets } from "../target/secrets.js";
 import { reloadTarget, type TargetView } from "../target/view.js";
@@ -122,11 +124,9 @@ export async function runValidation(
     const hint = `See what changed with \`git status\`, then run a command that only reads with \`${commandFor(view, "validate", "-- COMMAND")}\`.`;
     throw refusal("stale_snapshot", message, hint);
   }
-  const output = outputOf(
-    outcome,
-    cwd,
-    maskerOf([...secretsAround(repo.root), ...(await targetSecrets(view))]),
-  );
+  const patches = await patchesOf(view, await changesIn(capture.content, snapshot), LIMITS.inputBytes);
+  const secrets = [...secretsAround(repo.root), ...(await targetSecrets(view, patches))];
+  const output = outputOf(outcome, cwd, maskerOf(secrets));
   const validation: Validation = {
     command,
     isolation: checkout ? "disposable-checkout" : "proven-no-write",

@@ -1,6 +1,4 @@
 import { readReviewResult } from "../document/read.js";
-import { treesOf } from "../git/compare-files.js";
-import { filePatches } from "../git/patch.js";
 import { isOpenBlocker } from "../judge/hearing.js";
 import { uniqueCandidates } from "../kinds/five-lens/candidates.js";
 import { describeEffort } from "../kinds/five-lens/evidence-page.js";
@@ -18,14 +16,14 @@ import { allInputs, inBackground } from "../support/errors.js";
 import { LIMITS } from "../support/limits.js";
 import { annexNotes } from "../target/annex-notes.js";
 import type { AskedTarget } from "../target/asked.js";
-import { changesIn } from "../target/changes.js";
+import { changesIn, patchesOf } from "../target/changes.js";
 import { requireNoHolder } from "../target/holders.js";
 import { askOrFind } from "../target/in-progress.js";
 import { judgeGoal } from "../target/judged.js";
 import { answersFor, type RunAccount } from "../target/open-run.js";
 import { setAsideUnusable, sortPending, writtenReport } from "../target/pending-records.js";
 import { requireReviewable, rerolled, staleRun } from "../target/refusals.js";
-import { earlierSecrets } from "../target/secrets.js";
+import { targetSecrets } from "../target/secrets.js";
 import { unansweredBlockers } from "../target/unanswered.js";
 import { loadTarget, type TargetView } from "../target/view.js";
 import { openingWarnings, targetWarnings } from "../target/warnings.js";
@@ -63,11 +61,10 @@ export async function loadReviewTarget(
 /** What `diff` would not have shown the reviewer, who can read a large file in the work tree; and the change's secrets. */
 async function shownByDiff(view: TargetView): Promise<{ notShown: NotShown[]; mask: Masker }> {
   const { content, snapshot } = view.capture;
-  const trees = await treesOf(content.repo, await changesIn(content, snapshot));
-  const patches = await filePatches(trees, LIMITS.inputBytes);
+  const patches = await patchesOf(view, await changesIn(content, snapshot), LIMITS.inputBytes);
   return {
     notShown: patches.flatMap(({ path, gap }) => (gap && gap !== "size" ? [{ path, reason: gap }] : [])),
-    mask: maskerOf([...patches.flatMap(({ secrets }) => secrets), ...(await earlierSecrets(view))]),
+    mask: maskerOf(await targetSecrets(view, patches)),
   };
 }
 

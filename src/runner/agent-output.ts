@@ -78,7 +78,10 @@ function claudeWords(events: readonly AgentEvent[]): [earlier: string[], last: s
 }
 
 /** Prose that comes with the answer stands beside it. Any other message is a draft. */
-function sorted(earlier: readonly string[], last: readonly string[]): Pick<FinalMessage, "aside" | "drafts"> {
+function asideAndDrafts(
+  earlier: readonly string[],
+  last: readonly string[],
+): Pick<FinalMessage, "aside" | "drafts"> {
   const isProse = (text: string): boolean => jsonIn(text) === undefined;
   return {
     aside: last.filter(isProse).join("\n"),
@@ -110,8 +113,8 @@ function claudeMessage(events: readonly AgentEvent[], event: AgentEvent): FinalM
   // The result repeats the last message.
   const others = last.filter((text) => text !== said.trim());
   return isObject(structured)
-    ? { message: structured, usage, denied, ...sorted(earlier, [...others, said]) }
-    : { message: said, usage, denied, ...sorted(earlier, others) };
+    ? { message: structured, usage, denied, ...asideAndDrafts(earlier, [...others, said]) }
+    : { message: said, usage, denied, ...asideAndDrafts(earlier, others) };
 }
 
 function codexMessage(events: readonly AgentEvent[]): FinalMessage {
@@ -131,7 +134,7 @@ function codexMessage(events: readonly AgentEvent[]): FinalMessage {
   const afterTools = items.slice(0, last).findLastIndex((item) => !isMessage(item)) + 1;
   return {
     message: textsOf(items).at(-1) ?? "",
-    ...sorted(textsOf(items.slice(0, afterTools)), textsOf(items.slice(afterTools, last))),
+    ...asideAndDrafts(textsOf(items.slice(0, afterTools)), textsOf(items.slice(afterTools, last))),
     usage: { input_tokens: total([counts.input_tokens]), output_tokens: total([counts.output_tokens]) },
   };
 }

@@ -37,13 +37,26 @@ const PASSWORD_NAME =
 const KEY_NAME =
   "token|credentials?|(?:api|access|secret|private|auth|signing|encryption|client|license|master|app)[_.-]?key(?:_base)?";
 const SECRET_NAME = new RegExp(`(?:${PASSWORD_NAME}|${KEY_NAME}|_key)$`, "i");
-/** What leads to a variable's default: `env.TOKEN || "…"`, `getenv("TOKEN", "…")`, or the shell's `TOKEN:-…`. */
-const FALLBACK = String.raw`\)?[ \t]{0,20}(?:\|\||\?\?|\?:| or )[ \t]{0,20}(?=["'])|(?<=(?:env|environ\.get|ENV\.fetch)\(["']\w{1,80}["']), ?(?:default=)?(?=["'])|:-`;
+
+// An assignment is a name, what closes the name, a sign and a value, as in `config["password"] = "…"`.
+const NAME = `(?:(?<password>${PASSWORD_NAME})|${KEY_NAME})`;
+/** A closing quote, a closing bracket, or a type such as `: string`. */
+const NAME_END = String.raw`(?:\\?["'\x60])?\]?(?:: ?&?str(?:ing)?| string)?`;
+const SIGNS = [
+  // env.TOKEN || "…"
+  String.raw`\)?[ \t]{0,20}(?:\|\||\?\?|\?:| or )[ \t]{0,20}(?=["'])`,
+  // getenv("TOKEN", "…")
+  String.raw`(?<=(?:env|environ\.get|ENV\.fetch)\(["']\w{1,80}["']), ?(?:default=)?(?=["'])`,
+  // The shell's default for a variable.
+  ":-",
+  // A plain assignment, a key of a map, or a comparison.
+  String.raw`[ \t]{0,20}(?::=|=>|[=!]?==?|:)[ \t]{0,20}`,
+];
+const QUOTED_VALUE = String.raw`[br]?(?<quote>\\?["'])(?<quoted>[^\n]{1,2000}?)\k<quote>`;
+const BARE_VALUE = String.raw`(?<bare>[^\s"'\x60,;()<>{}[\]|\\]{4,2000})(?![^\s"'\x60,;)}\]])`;
+/** The sign and the value are in a lookahead, so that an assignment inside the value is found too. */
 const ASSIGNMENT = new RegExp(
-  String.raw`(?:(?<password>${PASSWORD_NAME})|${KEY_NAME})(?:\\?["'\x60])?\]?(?:: ?&?str(?:ing)?| string)?` +
-    // The value is only looked at, since it may hold another assignment.
-    String.raw`(?=(?<sign>${FALLBACK}|[ \t]{0,20}(?::=|=>|[=!]?==?|:)[ \t]{0,20})` +
-    String.raw`(?:[br]?(?<quote>\\?["'])(?<quoted>[^\n]{1,2000}?)\k<quote>|(?<bare>[^\s"'\x60,;()<>{}[\]|\\]{4,2000})(?![^\s"'\x60,;)}\]])))`,
+  `${NAME}${NAME_END}(?=(?<sign>${SIGNS.join("|")})(?:${QUOTED_VALUE}|${BARE_VALUE}))`,
   "dgi",
 );
 

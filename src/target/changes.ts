@@ -1,6 +1,8 @@
 // What a reviewer must read of a target.
 
+import { type FilePair, treesOf } from "../git/compare-files.js";
 import type { FileChange } from "../git/diff.js";
+import { type FilePatch, filePatches } from "../git/patch.js";
 import type { Content } from "../git/scratch.js";
 import { ABSENT_MODE, FILE_MODE, SUBMODULE_MODE, TreeReader } from "../git/tree.js";
 import type { NotShown } from "../record/evidence.js";
@@ -44,6 +46,15 @@ export async function pairsSince(view: TargetView, review: LedgerRecord): Promis
     now,
     files.filter((path) => !outside.has(path)),
   );
+}
+
+/** These files' changes as masked text. At most `maxBytes` are held. */
+export async function patchesOf(
+  { capture }: TargetView,
+  pairs: readonly FilePair[],
+  maxBytes: number,
+): Promise<FilePatch[]> {
+  return pairs.length === 0 ? [] : filePatches(await treesOf(capture.content.repo, pairs), maxBytes);
 }
 
 /** The governing sources that a delivery edits, adds or deletes. Its notes are claims, not rules. */

@@ -1,6 +1,6 @@
-import { type FilePair, treesOf } from "../../git/compare-files.js";
+import type { FilePair } from "../../git/compare-files.js";
 import type { FileChange } from "../../git/diff.js";
-import { type FilePatch, filePatches } from "../../git/patch.js";
+import type { FilePatch } from "../../git/patch.js";
 import { ABSENT_MODE, SUBMODULE_MODE, TreeReader } from "../../git/tree.js";
 import { exemptionMatcher } from "../../judge/exemptions.js";
 import { readableSettingsAt } from "../../ledger/read/agreed-settings.js";
@@ -8,8 +8,8 @@ import type { LedgerRecord } from "../../record/record.js";
 import { followLinks } from "../../snapshot/sources.js";
 import { type Masker, masked, maskerOf } from "../../support/credentials.js";
 import { LIMITS } from "../../support/limits.js";
-import { changedSources, changesIn, pairsSince } from "../../target/changes.js";
-import { earlierSecrets } from "../../target/secrets.js";
+import { changedSources, changesIn, pairsSince, patchesOf } from "../../target/changes.js";
+import { targetSecrets } from "../../target/secrets.js";
 import type { TargetView } from "../../target/view.js";
 import { machineMade } from "../left-out.js";
 
@@ -52,20 +52,16 @@ export async function gatherMaterial(
   previous: LedgerRecord | undefined,
 ): Promise<Material> {
   const { ledger, capture, delivery } = view;
-  const { repo } = capture.content;
   const changes = await changesIn(capture.content, capture.snapshot);
   const isExempt = exemptionMatcher(await readableSettingsAt(ledger.repo, delivery?.base.commit ?? null));
   const made = await machineMade(view, capture.snapshot.normalized_target.inclusive_scope);
   const isMinor = ({ path }: FileChange): boolean => isExempt(path) || made.has(path);
-  const patchesOf = async (pairs: readonly FilePair[]): Promise<FilePatch[]> =>
-    pairs.length === 0 ? [] : filePatches(await treesOf(repo, pairs), LIMITS.recordBytes);
-  const source = await patchesOf(changes.filter((change) => !isMinor(change)));
-  const minor = await patchesOf(changes.filter(isMinor));
-  const since = previous && (await patchesOf((await pairsSince(view, previous)).pairs));
-  const mask = maskerOf([
-    ...[...source, ...minor].flatMap(({ secrets }) => secrets),
-    ...(await earlierSecrets(view)),
-  ]);
+  const read = (pairs: readonly FilePair[]): Promise<FilePatch[]> =>
+    patchesOf(view, pairs, LIMITS.recordBytes);
+  const source = await read(changes.filter((change) => !isMinor(change)));
+  const minor = await read(changes.filter(isMinor));
+  const since = previous && (await read((await pairsSince(view, previous)).pairs));
+  const mask = maskerOf(await targetSecrets(view, [...source, ...minor]));
   return {
     source,
     minor,
