@@ -69,13 +69,15 @@ export {
   writeProductReview,
 } from "./document/write.js";
 export type { PlacedFinding } from "./facts/finding-place.js";
-export type { CheckedFile, CheckedRecord, GateVerdict } from "./facts/merge-gate.js";
 export type { FileChange } from "./git/diff.js";
-export type { DecidedState, FindingState } from "./judge/fate.js";
+export type { CheckedFile, CheckedRecord } from "./judge/checked.js";
+export type { FindingState } from "./judge/fate.js";
 export type { FileStatus } from "./judge/file-status.js";
+export type { GateVerdict } from "./judge/gate.js";
 export type { JudgedFinding } from "./judge/hearing.js";
 export type { NextBy } from "./judge/next.js";
 export type { Obstacle } from "./judge/obstacles.js";
+export type { CoverageStatus } from "./judge/release.js";
 export type { State } from "./judge/state.js";
 export type { GateDecision, Story } from "./judge/story.js";
 export type { OverrideSummary } from "./judge/verdict.js";
@@ -105,7 +107,6 @@ export type { ReadBackCode } from "./ledger/read/read-back.js";
 export type { DestinationOptions } from "./ledger/write/destination.js";
 export { type Diff, type DiffOptions, getDiff } from "./lifecycle/diff.js";
 export { finishFix, startFix } from "./lifecycle/fix.js";
-export type { Next } from "./lifecycle/next-command.js";
 export { type Resumed, type ResumeOptions, resumeReview } from "./lifecycle/resume.js";
 export { getStatus, type Status } from "./lifecycle/status.js";
 export { type Validated, type ValidateOptions, validateTarget } from "./lifecycle/validate.js";
@@ -121,10 +122,11 @@ export type { PublishedFinding, PublishedRecord } from "./publish/published.js";
 export type { Selection } from "./publish/select.js";
 export type { AffectedFile, CycleContent, CycleVerdict } from "./record/cycle-content.js";
 export type { CycleName, WorkPackage } from "./record/cycle-name.js";
-export type { Approval, Closeout, Override } from "./record/decisions.js";
+export type { Approval, Closeout, DecidedState, Override } from "./record/decisions.js";
 export { type Decoded, decodeRecord } from "./record/decode.js";
 export type {
   Candidate,
+  LeftOut,
   NotShown,
   ReviewEvidence,
   ReviewOrigin,
@@ -149,14 +151,14 @@ export type {
   ResultRecord,
   WorkflowFacts,
 } from "./record/record.js";
-export type { Annex, Grant, ReportAuthority, ResultAuthority } from "./record/schema.js";
-export type { DeliveryTarget, StandaloneTarget } from "./record/snapshot.js";
+export type { Annex, Grant, ReportAuthority, ResultAuthority, ReviewLink } from "./record/schema.js";
+export type { DeliveryTarget, StandaloneTarget, TargetRequest } from "./record/snapshot.js";
 export type { DocumentKindName, RecordKind } from "./record/storage.js";
+export type { Terms } from "./record/terms.js";
 export { type Blame, type BlamedLines, type BlameOptions, blameFile } from "./release/blame.js";
 export type { Closing } from "./release/closing-reviews.js";
 export {
   type CoverageOptions,
-  type CoverageStatus,
   type CoveredFile,
   type Gap,
   getCoverage,
@@ -186,6 +188,7 @@ export { type ErrorCode, type ErrorDetails, type Problem, ReviewReportError } fr
 export { LIMITS } from "./support/limits.js";
 export type { PeriodOptions } from "./support/period.js";
 export type { TargetOptions } from "./target/asked.js";
+export type { Next } from "./target/next-command.js";
 export { type Reindexed, type ReindexOptions, reindexLedger } from "./upkeep/reindex.js";
 export { jsonSchema } from "./upkeep/schemas.js";
 export { type HeldBack, type Synced, type SyncOptions, syncLedger } from "./upkeep/sync.js";

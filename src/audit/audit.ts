@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { seeHelp } from "../command-line/hints.js";
 import { gitReader, type RepositoryReader } from "../git/reader.js";
 import type { Ref } from "../git/refs.js";
 import { type Repository, requireFolder } from "../git/repository.js";
@@ -8,9 +9,10 @@ import { isHistoryRef } from "../ledger/read/locate-in-history.js";
 import { passReportWarnings } from "../ledger/read/pass-reports.js";
 import { RecordIndex, type Tip } from "../ledger/read/store.js";
 import { blindSpots, NOT_FETCHED } from "../ledger/read/visibility.js";
-import { allowedSignersAt } from "../ledger/read/vouching.js";
+import { signersFile } from "../ledger/read/vouching.js";
+import { policyAt } from "../settings/policy.js";
 import { loadSettings } from "../settings/settings.js";
-import { invalidValue, seeHelp, withSystemCode } from "../support/errors.js";
+import { invalidValue, withSystemCode } from "../support/errors.js";
 import { compareUtf8 } from "../support/paths.js";
 import { count, someOf } from "../support/text.js";
 import { checkCheckpoint, readCheckpoint, saveCheckpoint } from "./checkpoint.js";
@@ -127,7 +129,7 @@ async function runAudit(
   checkAnchors(audit, anchors, survey);
   checkReplaceRefs(audit, refs, groups);
   if (repo && (options.requireSigned || signers !== undefined)) {
-    const file = signers === undefined ? await allowedSignersAt(repo, head, settings) : fromCwd(signers);
+    const file = signers === undefined ? signersFile(repo, await policyAt(repo, head)) : fromCwd(signers);
     await checkSignatures(audit, repo, survey.kept, file);
   }
   warnings.push(...passReportWarnings(reader.layout.root));

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import * as z from "zod";
+import { mention } from "../command-line/spell.js";
 import { sha256Field } from "../record/fields.js";
 import { invalidValue, messageOf } from "../support/errors.js";
 import { writeAtomically } from "../support/files.js";
@@ -18,7 +19,7 @@ const checkpointSchema = z.object({
 
 export type Checkpoint = z.infer<typeof checkpointSchema>;
 
-const HINT = "Give a file that `review-report audit --save-checkpoint FILE` wrote.";
+const HINT = `Give a file that ${mention("audit", { "save-checkpoint": "FILE" })} wrote.`;
 
 /** A checkpoint grows with the ledger, so the limit on other input does not apply to it. */
 export function readCheckpoint(file: string, label: string): Checkpoint {

@@ -1,3 +1,4 @@
+import { mention } from "../command-line/spell.js";
 import type { FileChange } from "../git/diff.js";
 import type { CommitPair } from "../git/history.js";
 import { emptyTree, isObjectId } from "../git/objects.js";
@@ -128,7 +129,7 @@ export function droppedFrom({ history }: Audit, { copy }: AuditedRecord): string
 export function noteOnlyAnchored(audit: Audit, record: AuditedRecord): void {
   const home = droppedFrom(audit, record);
   const why = home
-    ? `and ${home} does not; \`review-report resume --goal GOAL\` puts it back`
+    ? `and ${home} does not; ${mention("resume", { goal: "GOAL" })} puts it back`
     : "as when its branch was deleted or is not fetched";
   noteUnseen(audit, `only the anchor holds it, ${why}`, record.copy.path);
 }

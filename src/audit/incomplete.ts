@@ -1,5 +1,6 @@
 // What cannot be seen is not known to be intact, so a clone that lacks history gets no OK.
 
+import { mention } from "../command-line/spell.js";
 import { type ReviewReportError, refusal } from "../support/errors.js";
 import type { AuditProblem } from "./result.js";
 
@@ -17,7 +18,7 @@ export const SHALLOW: Lack = {
 
 export const UNFETCHED: Lack = {
   message: "A record follows another that is not in this clone, which has not fetched the remote's anchors.",
-  hint: "Fetch them with `review-report sync --no-push` in that clone, then run the same command again.",
+  hint: `Fetch them with ${mention("sync", { "no-push": true })} in that clone, then run the same command again.`,
 };
 
 export function cannotTell(

@@ -1,11 +1,15 @@
 import * as z from "zod";
+import { mention } from "../command-line/spell.js";
 import { readBytes } from "../git/objects.js";
 import { isValidRefName } from "../git/refs.js";
 import type { Repository } from "../git/repository.js";
 import { fileAt, parseCommit } from "../git/tree.js";
 import { resolveVerdict } from "../judge/verdict.js";
 import { type RepositoryOptions, withLedger } from "../ledger/ledger.js";
+import { indexLedger } from "../ledger/read/find.js";
+import { forgoIndex } from "../ledger/read/index-table.js";
 import { looseRecord } from "../ledger/read/locate.js";
+import type { OpenedRecord } from "../ledger/read/open-record.js";
 import { type RecordOptions, withRecord } from "../ledger/read/open-record.js";
 import { readBack } from "../ledger/read/read-back.js";
 import { objectIdField, sha256Field } from "../record/fields.js";
@@ -33,32 +37,41 @@ async function changesInHistory(repo: Repository, path: string): Promise<AuditPr
 
 /** Recomputes one record from its bytes, and compares it with its anchor, or else its history, and its copy on disk. */
 export function verifyRecord(options: RecordOptions): Promise<AuditResult> {
-  return withRecord(options, async ({ member, lineage, ledger, onDisk }) => {
-    const { path } = member;
-    const problems: AuditProblem[] = [];
-    // Another tool's file may be edited in place, and may be stored with either kind of line end.
-    const isForeign = layoutOf(path).isShared && member.anchors.length === 0;
-    const { damage } = resolveVerdict(member, lineage);
-    if (damage) problems.push({ code: member.fault?.code ?? "record_modified", path, message: damage });
-    if (member.standing === "forked")
-      problems.push({ code: "same_run_conflict", path, message: "a different report claims the same run" });
-    const outranked = lineage.members.filter((other) => other !== member && other.standing === "outranked");
-    if (outranked.some((other) => fileName(other.path) === fileName(path)))
-      problems.push({ code: "record_modified", path, message: "a branch holds other bytes than its anchor" });
-    else if (ledger && onDisk && !isForeign && sha256(onDisk) !== member.sha256)
-      problems.push({
-        code: "record_modified",
-        path,
-        message: "the file on disk is not the retained record",
-      });
-    if (ledger && member.anchors.length === 0 && problems.length === 0)
-      problems.push(...(await changesInHistory(ledger.repo, path)));
-    const warnings = [
-      ...(ledger ? [] : [`${path} is in no ledger here, so only its bytes were checked.`]),
-      ...(member.record && !member.record.annex ? [`${path} ${NO_ANNEX}`] : []),
-    ];
-    return auditResult(1, problems, warnings);
+  return withRecord(options, verifyOpened, (ledger) => {
+    forgoIndex(ledger.repo);
+    return indexLedger(ledger);
   });
+}
+
+async function verifyOpened({ member, lineage, ledger, onDisk }: OpenedRecord): Promise<AuditResult> {
+  const { path } = member;
+  const problems: AuditProblem[] = [];
+  // Another tool's file may be edited in place, and may be stored with either kind of line end.
+  const isForeign = layoutOf(path).isShared && member.anchors.length === 0;
+  const { damage } = resolveVerdict(member, lineage);
+  if (damage) problems.push({ code: member.fault?.code ?? "record_modified", path, message: damage });
+  if (member.standing === "forked")
+    problems.push({ code: "same_run_conflict", path, message: "a different report claims the same run" });
+  const outranked = lineage.members.filter((other) => other !== member && other.standing === "outranked");
+  if (outranked.some((other) => fileName(other.path) === fileName(path)))
+    problems.push({
+      code: "record_modified",
+      path,
+      message: "a branch holds other bytes than were first written",
+    });
+  else if (ledger && onDisk && !isForeign && sha256(onDisk) !== member.sha256)
+    problems.push({
+      code: "record_modified",
+      path,
+      message: "the file on disk is not the retained record",
+    });
+  if (ledger && member.anchors.length === 0 && problems.length === 0)
+    problems.push(...(await changesInHistory(ledger.repo, path)));
+  const warnings = [
+    ...(ledger ? [] : [`${path} is in no ledger here, so only its bytes were checked.`]),
+    ...(member.record && !member.record.annex ? [`${path} ${NO_ANNEX}`] : []),
+  ];
+  return auditResult(1, problems, warnings);
 }
 
 export interface EnvelopeOptions extends RepositoryOptions {
@@ -89,7 +102,7 @@ async function hasWithParent({ objects }: Repository, commit: string): Promise<b
   return parent === undefined || (await objects.resolveCommit(parent)) !== null;
 }
 
-const ENVELOPE_HINT = "Give what `review-report write --json` printed.";
+const ENVELOPE_HINT = `Give what ${mention("write", { json: true })} printed.`;
 
 /** Checks a saved envelope against the repository: the ref contains the commit, and the commit holds those bytes. */
 export function verifyEnvelope(options: EnvelopeOptions): Promise<AuditResult> {

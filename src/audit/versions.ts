@@ -129,7 +129,14 @@ async function reportChanged(audit: Audit, { original, altered }: Tampered): Pro
   }
   const lacking = await history.tipsWhere(departures, original, false);
   if (lacking.length > 0) {
-    const message = `was deleted by commit ${shortHash(departures[0] ?? "")}, and is missing from ${refsOf(lacking)}. ${mend(original.path)}`;
+    const [left = ""] = departures;
+    const wasEdit = altered.some(({ copy }) =>
+      history.arrivalsOf(copy).some(({ commit }) => commit === left),
+    );
+    const how = wasEdit
+      ? `was modified by commit ${shortHash(left)}, was then deleted`
+      : `was deleted by commit ${shortHash(left)}`;
+    const message = `${how}, and is missing from ${refsOf(lacking)}. ${mend(original.path)}`;
     audit.report("record_deleted", original.path, message);
   } else audit.warnings.push(`${original.path} was modified or deleted in history, and its bytes are back.`);
 }

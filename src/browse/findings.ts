@@ -1,19 +1,19 @@
+import { seeHelp } from "../command-line/hints.js";
 import type { PlacedFinding } from "../facts/finding-place.js";
-import { findingsAtHead, uncommittedAmong, workTreeFileOf } from "../facts/findings-here.js";
+import { findingsInCheckout } from "../facts/findings-here.js";
 import { ledgerFindings } from "../facts/judge-ledger.js";
 import { FINDING_STATES } from "../judge/fate.js";
 import { isOpenBlocker, type JudgedFinding } from "../judge/hearing.js";
 import { byUrgency } from "../kinds/five-lens/page.js";
-import { type Ledger, type RepositoryOptions, repositoryPath, withLedger } from "../ledger/ledger.js";
+import { type RepositoryOptions, repositoryPath, withLedger } from "../ledger/ledger.js";
+import { indexLedger, ledgerWarnings } from "../ledger/read/find.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import { LENSES, pathsMeantBy, SEVERITIES } from "../record/findings.js";
-import { allInputs, invalidValue, seeHelp } from "../support/errors.js";
+import { allInputs, invalidValue } from "../support/errors.js";
 import { compareUtf8, isInFolder } from "../support/paths.js";
 import { keyword, requireSchema } from "../support/schema-check.js";
 import { foldText } from "../support/text.js";
-import { catalogueLedger, workedOutFrom } from "./catalogue.js";
 import { unheardOf } from "./list.js";
-import { remembered, type WorkedOut } from "./remembered.js";
 
 export interface FindingsOptions extends RepositoryOptions {
   /** A state, or `all`. Default: `open`. */
@@ -40,33 +40,6 @@ export function isOfGoal({ goal, inherited_by }: JudgedFinding, name: string): b
 /** The names that its file may have, then and now. */
 export function pathsOfFinding({ file, location, place }: PlacedFinding): string[] {
   return [...(file === null ? pathsMeantBy(location) : [file]), ...(place ? [place.path] : [])];
-}
-
-/** All of the answer that does not depend on the work tree. */
-interface Search {
-  wanted: { finding: PlacedFinding; workTreeFile: string | null }[];
-  /** Those of every finding, wanted or not. */
-  goals: string[];
-  reviewers: string[];
-}
-
-async function search(
-  ledger: Ledger,
-  isWanted: (finding: JudgedFinding) => boolean,
-): Promise<WorkedOut<Search>> {
-  const index = await catalogueLedger(ledger);
-  const raised = await ledgerFindings(ledger, { index });
-  const chosen = raised.filter(({ finding }) => isWanted(finding));
-  const places = await findingsAtHead(ledger.repo, chosen);
-  const answer = {
-    wanted: chosen.map((one) => ({
-      finding: { ...one.finding, place: places.get(one) ?? null },
-      workTreeFile: workTreeFileOf(one, places.get(one)),
-    })),
-    goals: [...new Set(raised.flatMap(({ finding }) => [finding.goal, ...finding.inherited_by]))],
-    reviewers: [...new Set(raised.flatMap(({ finding }) => finding.reviewer ?? []))],
-  };
-  return workedOutFrom(index, answer);
 }
 
 /** The findings of every five-lens review, each with its state and its place as the checkout has it. */
@@ -98,16 +71,14 @@ export function listFindings(options: FindingsOptions = {}): Promise<FindingList
     const isInFile = (finding: PlacedFinding): boolean =>
       place === undefined || pathsOfFinding(finding).some(isThere);
 
-    const question = ["findings", state, goal, severity, lens, reviewer];
-    const { wanted, goals, reviewers } = await remembered(ledger, question, () => search(ledger, isWanted));
-    const uncommitted = await uncommittedAmong(
-      ledger.repo,
-      wanted.map(({ workTreeFile }) => workTreeFile),
-    );
+    const index = await indexLedger(ledger);
+    const raised = await ledgerFindings(ledger, { index });
+    const wanted = raised.filter(({ finding }) => isWanted(finding));
+    const places = await findingsInCheckout(ledger.repo, wanted);
+    const goals = raised.flatMap(({ finding }) => [finding.goal, ...finding.inherited_by]);
+    const reviewers = raised.flatMap(({ finding }) => finding.reviewer ?? []);
     const found = wanted
-      .map(({ finding, workTreeFile }) =>
-        uncommitted.has(workTreeFile) ? { ...finding, place: null } : finding,
-      )
+      .map((one) => ({ ...one.finding, place: places.get(one) ?? null }))
       .filter(isInFile)
       .sort((left, right) => compareUtf8(left.raised_at, right.raised_at));
     const unknown =
@@ -119,7 +90,11 @@ export function listFindings(options: FindingsOptions = {}): Promise<FindingList
           ];
     return {
       findings: byUrgency(found, isOpenBlocker),
-      warnings: [...unknown, ...unseenWarnings(ledger, found.length > 0)],
+      warnings: [
+        ...unknown,
+        ...unseenWarnings(ledger, found.length > 0),
+        ...(await ledgerWarnings(ledger.repo, index)),
+      ],
     };
   });
 }

@@ -1,15 +1,16 @@
+import { seeHelp } from "../command-line/hints.js";
 import { forEachJudged, type JudgedLineage } from "../facts/judge-ledger.js";
-import { hasExpired } from "../judge/verdict.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
+import { indexLedger, ledgerWarnings } from "../ledger/read/find.js";
 import { passReportWarnings } from "../ledger/read/pass-reports.js";
+import type { RecordIndex } from "../ledger/read/store.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import { kindName, RECORD_KINDS } from "../record/storage.js";
-import { invalidValue, seeHelp } from "../support/errors.js";
+import { invalidValue } from "../support/errors.js";
 import { compareUtf8 } from "../support/paths.js";
 import { type PeriodOptions, parsePeriod } from "../support/period.js";
 import { foldKeyword } from "../support/schema-check.js";
 import { someOf } from "../support/text.js";
-import { remembered, type WorkedOut } from "./remembered.js";
 import { byCycleNumber, type RecordSummary, summarize } from "./summary.js";
 
 export interface RecordFilter extends PeriodOptions {
@@ -80,41 +81,29 @@ export function byTime(left: RecordSummary, right: RecordSummary): number {
   return compareUtf8(left.reviewed_at, right.reviewed_at);
 }
 
-async function summarizeLedger(ledger: Ledger): Promise<WorkedOut<RecordSummary[]>> {
+async function summarizeLedger(ledger: Ledger, index: RecordIndex): Promise<RecordSummary[]> {
   const summaries: RecordSummary[] = [];
-  let hasUnreadable = false;
   const visit = (judged: JudgedLineage): void => {
-    hasUnreadable ||= judged.lineage.members.some(({ fault }) => fault?.code === "record_unreadable");
     const members = new Set([...judged.lineage.records, ...judged.lineage.members]);
     summaries.push(...[...members].map((member) => summarize(member, judged)).sort(byCycleNumber));
   };
-  await forEachJudged(ledger, visit, { verdictsOnly: true });
-  return { answer: summaries, records: summaries.length, hasUnreadable };
-}
-
-/** Whether no override has run out since, nor come back with the clock. */
-function isCurrent(summaries: readonly RecordSummary[]): boolean {
-  return summaries.every(({ overrides }) =>
-    overrides.every(({ grant }) => !grant || grant.expired === hasExpired(grant)),
-  );
+  await forEachJudged(ledger, visit, { verdictsOnly: true, index });
+  return summaries;
 }
 
 /** Every record in the ledger, each verified as it is read. A damaged one is listed as damaged. */
 export async function listRecords(options: ListOptions = {}): Promise<RecordList> {
   const wanted = recordFilter(options);
   return withLedger(options, async (ledger) => {
-    const records: RecordSummary[] = [];
+    const index = await indexLedger(ledger);
+    const records = (await summarizeLedger(ledger, index)).filter(
+      (summary) => summary.standing !== "outranked" && wanted.matches(summary),
+    );
     const warnings = [
       ...unseenWarnings(ledger),
       ...passReportWarnings(ledger.repo.layout.root, options.goal),
+      ...(await ledgerWarnings(ledger.repo, index)),
     ];
-    for (const summary of await remembered(ledger, "list", () => summarizeLedger(ledger), isCurrent)) {
-      if (summary.standing === "outranked")
-        warnings.push(
-          `${summary.path} differs from the bytes that its anchor holds, which are listed. See \`review-report audit\`.`,
-        );
-      else if (wanted.matches(summary)) records.push(summary);
-    }
     return { records: records.sort(byTime), warnings: [...warnings, ...wanted.warnings()] };
   });
 }

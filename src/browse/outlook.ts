@@ -1,5 +1,6 @@
 // Where a lineage stands now, and what that makes of each of its records. All of it is read off the judge's answer.
 
+import { mention } from "../command-line/spell.js";
 import { findingsIn, type JudgedLineage } from "../facts/judge-ledger.js";
 import { goalOf } from "../judge/docket.js";
 import { isOpenBlocker, type JudgedFinding } from "../judge/hearing.js";
@@ -11,7 +12,8 @@ import { isEvidence, type Standing } from "../ledger/lineage.js";
 import { blockingAt, isBlocking } from "../record/findings.js";
 import { reportFindings } from "../record/record.js";
 import { someOf, words } from "../support/text.js";
-import { type Entry, recordLabel } from "./timeline.js";
+import type { Entry } from "./timeline.js";
+import { recordLabel } from "./timeline.js";
 
 export interface Outlook {
   /** The newest record that counts and is no override. It speaks for the lineage. */
@@ -39,7 +41,7 @@ export function outlookOf(judged: JudgedLineage, timeline: readonly Entry[]): Ou
   };
 }
 
-const DAMAGED_ADVICE = "Do not rely on it. `review-report audit` says how to mend it.";
+const DAMAGED_ADVICE = `Do not rely on it. ${mention("audit")} says how to mend it.`;
 
 const BY_STANDING: Record<Exclude<Standing, "stands">, Explanation> = {
   damaged: { meaning: "This file cannot be read as a record, so it is no evidence.", advice: DAMAGED_ADVICE },
@@ -58,7 +60,7 @@ const BY_STANDING: Record<Exclude<Standing, "stands">, Explanation> = {
   },
   forked: {
     meaning: "A different report claims the same run, so neither passes.",
-    advice: "A person decides which one stands, with `review-report override --stands`.",
+    advice: `A person decides which one stands, with ${mention("override", { stands: true })}.`,
   },
 };
 
@@ -66,7 +68,7 @@ const BY_STANDING: Record<Exclude<Standing, "stands">, Explanation> = {
 function adviceNow({ member, summary }: Entry, { newest, blockers, successors }: Outlook): string | null {
   if (!newest) return null;
   const ids = someOf(blockers.map(({ id }) => id));
-  const fixTheRest = `Fix what still blocks (${ids}), or have a person decide. \`review-report status\` gives the next step.`;
+  const fixTheRest = `Fix what still blocks (${ids}), or have a person decide. ${mention("status")} gives the next step.`;
   if (summary.kind === "override") return blockers.length > 0 && successors.length === 0 ? fixTheRest : null;
   if (newest.member !== member)
     return `Go by what followed. The newest record is ${recordLabel(newest.summary)}, whose verdict is ${words(newest.summary.verdict)}${newest.summary.overridden ? ", overridden" : ""}.`;
@@ -74,7 +76,7 @@ function adviceNow({ member, summary }: Entry, { newest, blockers, successors }:
   if (successors.length > 0 && (!summary.passes || blockers.length > 0))
     return `Go by the goal that took this one over: ${someOf(successors.map(({ goal }) => goal))}.`;
   if (blockers.length > 0) {
-    const raised = reportFindings(member.record).filter(blockingAt(member.record?.annex?.blocking_severity));
+    const raised = reportFindings(member.record).filter(blockingAt(member.record?.terms.blockingSeverity));
     const isAsWritten =
       blockers.length === raised.length && raised.every(({ id }) => blockers.some((open) => open.id === id));
     return isAsWritten ? null : fixTheRest;

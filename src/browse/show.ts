@@ -1,6 +1,5 @@
 import { annexWithoutCopies, repeatableIn } from "../facts/copies.js";
-import { type CheckoutWork, judgeLineage, readCheckout } from "../facts/judge-ledger.js";
-import { promisorOf } from "../git/partial-clone.js";
+import { judgeLineage } from "../facts/judge-ledger.js";
 import type { JudgedFinding } from "../judge/hearing.js";
 import { closeoutPage } from "../kinds/decisions/pages.js";
 import { evidenceSections } from "../kinds/five-lens/evidence-page.js";
@@ -14,7 +13,6 @@ import type { Finding } from "../record/findings.js";
 import { sha256 } from "../record/identity.js";
 import { type LedgerRecord, reportFindings, snapshotOf } from "../record/record.js";
 import type { Annex, ReportAuthority, ResultAuthority } from "../record/schema.js";
-import { catalogueLedger } from "./catalogue.js";
 import { explainRecord, outlookOf } from "./outlook.js";
 import { type RecordSummary, summarize } from "./summary.js";
 import { timelineOf } from "./timeline.js";
@@ -55,7 +53,6 @@ function pageWith(record: LedgerRecord, annex: Annex): string {
 
 /** One record, with its verdict and any overrides of it. */
 export function showRecord(options: RecordOptions): Promise<ShownRecord> {
-  let checkout: Promise<CheckoutWork> | undefined;
   const show = async (opened: OpenedRecord): Promise<ShownRecord> => {
     const { member, lineage, ledger, index, bytes } = opened;
     const { record } = member;
@@ -67,7 +64,7 @@ export function showRecord(options: RecordOptions): Promise<ShownRecord> {
     const root = ledger?.repo.layout.root;
     const onDisk = root && member.anchors.length > 0 && readRecordFile(root, member.path);
     const isEdited = onDisk && sha256(onDisk) !== member.sha256;
-    const judged = await judgeLineage(ledger, lineage, { index, checkout });
+    const judged = await judgeLineage(ledger, lineage, { index });
     const summary = summarize(member, judged);
     return {
       ...summary,
@@ -82,11 +79,5 @@ export function showRecord(options: RecordOptions): Promise<ShownRecord> {
       warnings: isEdited ? [`The file ${member.path} differs from the retained bytes, which are shown.`] : [],
     };
   };
-  return withRecord(options, show, async (ledger) => {
-    // Git reads the checkout while the catalogue loads. Only a record with findings needs it, or minds if it fails.
-    // In a partial clone that could mean a fetch, so there it waits until it is needed.
-    if (!(await promisorOf(ledger.repo))) checkout = readCheckout(ledger);
-    const settled = Promise.allSettled([checkout]);
-    return (await Promise.all([catalogueLedger(ledger), settled]))[0];
-  });
+  return withRecord(options, show);
 }

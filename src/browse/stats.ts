@@ -1,21 +1,21 @@
+import { seeHelp } from "../command-line/hints.js";
+import { mention } from "../command-line/spell.js";
 import { forEachJudged, type JudgedLineage } from "../facts/judge-ledger.js";
 import { FINDING_STATES, type FindingState } from "../judge/fate.js";
 import type { JudgedFinding } from "../judge/hearing.js";
 import { findingKey } from "../judge/judge.js";
-import { type Ledger, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
+import { type RepositoryOptions, withLedger } from "../ledger/ledger.js";
+import { indexLedger, ledgerWarnings } from "../ledger/read/find.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import { evidenceOf, type RoleAccount, type SettledCandidate } from "../record/evidence.js";
 import { LENSES, type Lens } from "../record/findings.js";
 import { reportFindings } from "../record/record.js";
 import { stampToTime } from "../record/time.js";
-import { seeHelp } from "../support/errors.js";
 import { groupBy } from "../support/groups.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { compareUtf8 } from "../support/paths.js";
 import { type PeriodOptions, parsePeriod } from "../support/period.js";
 import { count, foldText } from "../support/text.js";
-import { catalogueLedger, workedOutFrom } from "./catalogue.js";
-import { remembered, type WorkedOut } from "./remembered.js";
 
 export interface StatsOptions extends RepositoryOptions, PeriodOptions {}
 
@@ -201,7 +201,7 @@ interface Counted {
 
 /** Gathers the figures one lineage at a time. */
 export class StatsTally {
-  constructor(readonly counted: Counted = { reviews: [], goals: [], damaged: 0 }) {}
+  private readonly counted: Counted = { reviews: [], goals: [], damaged: 0 };
 
   add(judged: JudgedLineage): void {
     const { counted } = this;
@@ -232,7 +232,7 @@ export class StatsTally {
         (left, right) =>
           right.reviews - left.reviews || compareUtf8(left.reviewer ?? "", right.reviewer ?? ""),
       );
-    const unread = `This leaves out ${count(damaged, "damaged record")}. See \`review-report audit\`.`;
+    const unread = `This leaves out ${count(damaged, "damaged record")}. See ${mention("audit")}.`;
     return {
       totals: reviewerStats(reviews),
       reviewers,
@@ -244,18 +244,16 @@ export class StatsTally {
   }
 }
 
-async function countLedger(ledger: Ledger): Promise<WorkedOut<Counted>> {
-  const [tally, index] = [new StatsTally(), await catalogueLedger(ledger)];
-  await forEachJudged(ledger, (judged) => tally.add(judged), { index });
-  return workedOutFrom(index, tally.counted);
-}
-
 /** Is the reviewing any good? It counts the five-lens reviews of a period, and what has become of their findings since. */
 export async function getStats(options: StatsOptions = {}): Promise<Stats> {
   const { from, to } = parsePeriod(options, seeHelp("stats"));
   return withLedger(options, async (ledger) => {
-    const tally = new StatsTally(await remembered(ledger, "stats", () => countLedger(ledger)));
+    const [tally, index] = [new StatsTally(), await indexLedger(ledger)];
+    await forEachJudged(ledger, (judged) => tally.add(judged), { index });
     const stats = tally.stats(({ time }) => time >= from && time <= to);
-    return { ...stats, warnings: [...stats.warnings, ...unseenWarnings(ledger)] };
+    return {
+      ...stats,
+      warnings: [...stats.warnings, ...unseenWarnings(ledger), ...(await ledgerWarnings(ledger.repo, index))],
+    };
   });
 }

@@ -1,3 +1,5 @@
+import { seeHelp } from "../command-line/hints.js";
+import { mention } from "../command-line/spell.js";
 import { type JudgedLineage, judgeLineage } from "../facts/judge-ledger.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
 import type { Lineage, Member } from "../ledger/lineage.js";
@@ -7,7 +9,7 @@ import { withRecord } from "../ledger/read/open-record.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import { deliveryLineage } from "../record/identity.js";
 import { labelOf } from "../record/record.js";
-import { invalidValue, refusal, seeHelp } from "../support/errors.js";
+import { invalidValue, refusal } from "../support/errors.js";
 import { shortHash, someOf } from "../support/text.js";
 import { type TracedFinding, traceFindings } from "./finding-trace.js";
 import { byTime } from "./list.js";
@@ -90,7 +92,7 @@ async function lineageNamed(ledger: Ledger, subject: string): Promise<Lineage> {
     throw recordNotFound(subject, ["has no record here.", ...unseenWarnings(ledger)].join(" "), "a subject");
   if (found.length === 1) return first;
   const records = found.flatMap(({ members }) => members.slice(0, 1).map(({ sha256 }) => shortHash(sha256)));
-  const hint = `Pick one by a record of it, as in \`review-report show ${records[0]} --lineage\`.`;
+  const hint = `Pick one by a record of it, as in ${mention("show", records[0] ?? "", { lineage: true })}.`;
   const problems = [{ path: subject, message: `is the subject of the lineages of ${someOf(records)}` }];
   throw refusal("record_not_found", `That names ${found.length} lineages.`, hint, problems);
 }

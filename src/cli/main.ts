@@ -19,14 +19,6 @@ for (const stream of [process.stdout, process.stderr])
 
 subscribe(WAIT_CHANNEL, (wait) => printProgress((wait as { message: string }).message));
 
-// Left alone, V8 lets a heap grow to four times what is live. Holding it back costs time, so only a large one is.
-const LARGE_MEMORY = 192 * 1024 * 1024;
-const watch = setInterval(async () => {
-  if (process.memoryUsage.rss() < LARGE_MEMORY) return;
-  clearInterval(watch);
-  (await import("node:v8")).setFlagsFromString("--heap-growing-percent=18");
-}, 250).unref();
-
 runProgram(process.argv.slice(2)).then((exitCode) => {
   process.exitCode = exitCode;
   // All output is written by then, and this spares the time of taking the heap apart.

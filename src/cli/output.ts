@@ -4,7 +4,6 @@ import { type Problem, ReviewReportError } from "../support/errors.js";
 import { printable, printableLines } from "../support/text.js";
 import type { Reply } from "./command.js";
 import { EXIT, EXIT_BY_CODE } from "./exit-codes.js";
-import { PackedList } from "./packed-list.js";
 
 const MOST_PROBLEMS_SHOWN = 100;
 
@@ -24,19 +23,20 @@ function printLines(stream: Output, lines: readonly string[]): void {
   if (lines.length > 0) printText(stream, `${lines.map(printable).join("\n")}\n`);
 }
 
-/** An object's JSON, in pieces where a part of it is too long to hold as one text. */
+const ROWS_AT_ONCE = 1000;
+
+/** An object's JSON in pieces, since a long list may not fit in one text. */
 function* jsonPieces(value: object): Generator<string> {
-  const entries = Object.entries(value);
-  if (process.stdout.isTTY || !entries.some(([, part]) => part instanceof PackedList))
+  const entries = Object.entries(value).filter(([, part]) => part !== undefined);
+  const isLong = (part: unknown): part is unknown[] => Array.isArray(part) && part.length > ROWS_AT_ONCE;
+  if (process.stdout.isTTY || !entries.some(([, part]) => isLong(part)))
     return yield `${JSON.stringify(value, null, process.stdout.isTTY ? 2 : 0)}\n`;
   for (const [index, [key, part]] of entries.entries()) {
     yield `${index === 0 ? "{" : ","}${JSON.stringify(key)}:`;
-    if (part instanceof PackedList) {
-      let separator = "[";
-      for (const text of part.texts()) {
-        yield separator + text;
-        separator = ",";
-      }
+    if (isLong(part)) {
+      for (let start = 0; start < part.length; start += ROWS_AT_ONCE)
+        yield (start === 0 ? "[" : ",") +
+          JSON.stringify(part.slice(start, start + ROWS_AT_ONCE)).slice(1, -1);
       yield "]";
     } else yield JSON.stringify(part);
   }

@@ -1,3 +1,4 @@
+import { mention } from "../command-line/spell.js";
 import {
   type CheckedAnswer,
   type CriticAnswer,
@@ -77,7 +78,7 @@ export async function takeAnswerFiles(
   prepared: Prepared,
   files: readonly (readonly [string, string])[],
 ): Promise<Answers> {
-  const hint = `Set reviewers.critic in ${SETTINGS_FILE}, or give each answer with --critic NAME=FILE. \`${contractCommand("plan", prepared.loaded)} --requests --json\` prints the questions, and \`review-report contract check-findings FILE\` checks an answer.`;
+  const hint = `Set reviewers.critic in ${SETTINGS_FILE}, or give each answer with --critic NAME=FILE. \`${contractCommand("plan", prepared.loaded, { requests: true, json: true })}\` prints the questions, and ${mention("contract", "check-findings", "FILE")} checks an answer.`;
   for (const name of Object.keys(ledger.settings.reviewers.critics ?? {})) {
     const critic = requireCritic(name, "reviewers.critics");
     if (critic !== name) throw invalidValue(`reviewers.critics.${name}`, `must be spelled ${critic}`, hint);
@@ -161,7 +162,7 @@ export async function askCritics(ledger: Ledger, prepared: Prepared, batch: Batc
     kept.save(question, reply);
     return reply;
   };
-  const hint = `Mend the critic's command or prompt, then run \`${contractCommand("verify", loaded)}\` again; the other answers are kept. \`review-report schema critic-answer\` prints what it must answer.`;
+  const hint = `Mend the critic's command or prompt, then run \`${contractCommand("verify", loaded)}\` again; the other answers are kept. ${mention("schema", "critic-answer")} prints what it must answer.`;
   const answers = requireAnswers(await Promise.all(batch.steps.map(ask)), hint);
   kept.dropAll();
   return answers;

@@ -73,7 +73,7 @@ export function closeContractFindings(options: CloseFindingsOptions): Promise<Co
       const { critic, fragmentRef, message, severity } = finding;
       return [{ critic, fragmentRef, message, severity, status, owner, rationale, decidedAt }];
     });
-    const hint = `The findings are in ${findingsPath(loaded.label, "md")}; \`${contractCommand("verify", loaded)} --json\` lists them too.`;
+    const hint = `The findings are in ${findingsPath(loaded.label, "md")}; \`${contractCommand("verify", loaded, { json: true })}\` lists them too.`;
     requireNoProblems(problems, hint);
 
     const decisions = joinDecisions(before.decisions, decided);

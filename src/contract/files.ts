@@ -1,5 +1,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import type { Flags } from "../command-line/spell.js";
+import { mention, spell } from "../command-line/spell.js";
 import { requireFolder } from "../git/repository.js";
 import { type Contract, parseContract } from "../kinds/contract/contract.js";
 import { type Conventions, readConventions } from "../kinds/contract/conventions.js";
@@ -9,7 +11,7 @@ import { parseDocument } from "../support/document.js";
 import { allInputs, invalidValue, refusal } from "../support/errors.js";
 import { listFolder, writeAtomically } from "../support/files.js";
 import { decodeText, readInputFile } from "../support/input.js";
-import { shellWord, someOf } from "../support/text.js";
+import { someOf } from "../support/text.js";
 
 export interface ContractOptions extends RepositoryOptions {
   /** A contract's id, or the path of its file. */
@@ -24,7 +26,7 @@ export interface ContractFile {
   /** What to give a command to name it again. */
   handle: string;
   /** Where its record was asked to go, for hints. */
-  destinationFlags?: string;
+  destinationFlags?: Flags;
 }
 
 export interface LoadedContract extends ContractFile {
@@ -39,8 +41,7 @@ export interface LoadedContract extends ContractFile {
 
 const SIBLING = /\.(?:findings\.(?:md|json)|qa\.md|r\d+\.md)$/i;
 const SETTINGS_NAMES = ["repos.yml", "repos.yaml"];
-const FIND_HINT =
-  "Give the id of a file in .manifest/contracts/, or a path; see `review-report contract --help`.";
+const FIND_HINT = `Give the id of a file in .manifest/contracts/, or a path; see ${mention("contract", { help: true })}.`;
 
 export function workingFolder({ cwd }: RepositoryOptions): string {
   return requireFolder(cwd ?? process.cwd());
@@ -99,8 +100,17 @@ export function locateContract(options: ContractOptions): ContractFile {
   return others.length > 0 ? refuse(`could be any of ${names([match, ...others])}`) : match;
 }
 
-export function contractCommand(name: string, { handle, destinationFlags = "" }: ContractFile): string {
-  return `review-report contract ${name} ${shellWord(handle)}${name === "verify" || name === "fix" ? destinationFlags : ""}`;
+export function contractCommand(
+  name: string,
+  { handle, destinationFlags = {} }: ContractFile,
+  flags: Flags = {},
+): string {
+  return spell(
+    `contract ${name}`,
+    handle,
+    name === "verify" || name === "fix" ? destinationFlags : {},
+    flags,
+  );
 }
 
 /** The settings above the contract, else those above the working folder. */

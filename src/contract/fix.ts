@@ -135,7 +135,11 @@ export function fixContract(options: ContractFixOptions): Promise<FixedContract>
       );
       const { fixer } = agreed.ledger.settings.reviewers;
       if (fixer && !options.trustBranch)
-        await requireAgreed(agreed, [["fixer", fixer]], `${contractCommand("fix", loaded)} --trust-branch`);
+        await requireAgreed(
+          agreed,
+          [["fixer", fixer]],
+          contractCommand("fix", loaded, { "trust-branch": true }),
+        );
       await runFixer(agreed.ledger, loaded, blockers, used + 1);
     }
   });

@@ -1,3 +1,5 @@
+import { seeHelp } from "../command-line/hints.js";
+import { mention } from "../command-line/spell.js";
 import { loadResult, type ResultInput, resultLabel } from "../document/read.js";
 import { fragmentsOf } from "../kinds/contract/contract.js";
 import { CRITICS, type CriticName, criticNamed, NOT_A_CRITIC } from "../kinds/contract/critics.js";
@@ -13,7 +15,7 @@ import { criticRequest } from "../kinds/contract/request.js";
 import { type Cost, sumUsage } from "../kinds/contract/usage.js";
 import { type ContractValidation, type ModelPlan, validateContract } from "../kinds/contract/validation.js";
 import type { RepositoryOptions } from "../ledger/ledger.js";
-import { invalidValue, type Problem, seeHelp } from "../support/errors.js";
+import { invalidValue, type Problem } from "../support/errors.js";
 import { readCriticOutput } from "./critic-output.js";
 import {
   type ContractOptions,
@@ -125,7 +127,7 @@ export interface FindingsCheck {
 
 /** Checks a critic's answer. A file that cannot be opened is an error; one that is not JSON is invalid. */
 export async function checkContractFindings(options: FindingsCheckOptions): Promise<FindingsCheck> {
-  const hint = "`review-report schema critic-answer` prints what a critic must answer.";
+  const hint = `${mention("schema", "critic-answer")} prints what a critic must answer.`;
   const critic = options.critic === undefined ? undefined : requireCritic(options.critic, "--critic");
   const { cwd, contract: named } = options;
   const contract = named !== undefined && (await loadContract({ cwd, contract: named })).contract;

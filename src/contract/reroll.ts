@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { DECISION_FLAGS } from "../command-line/hints.js";
+import { mention } from "../command-line/spell.js";
 import { resolveVerdict } from "../judge/verdict.js";
 import { readinessOf } from "../kinds/contract/conclude.js";
 import type { Verification } from "../kinds/contract/findings-file.js";
@@ -8,7 +10,7 @@ import { openFindings } from "../kinds/contract/readiness.js";
 import { contractFindingSchema } from "../kinds/contract/schemas.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { ofKind } from "../ledger/lineage.js";
-import { DECISION_FLAGS, refusal } from "../support/errors.js";
+import { refusal } from "../support/errors.js";
 import { shortHash, someOf } from "../support/text.js";
 import { contractCommand, type LoadedContract } from "./files.js";
 import { findContractLineage } from "./save.js";
@@ -37,6 +39,6 @@ export async function requireNoReroll(
   throw refusal(
     "same_run_conflict",
     `Record ${hash} found blockers in this very version of ${loaded.id}, which the critics no longer raise as such: ${someOf(vanished.map(({ id }) => id))}. A verdict cannot be rolled again.`,
-    `Mend the contract, and run \`${contractCommand("verify", loaded)}\`. Or have a person decide, with \`review-report override ${hash} ${DECISION_FLAGS}\`.`,
+    `Mend the contract, and run \`${contractCommand("verify", loaded)}\`. Or have a person decide, with ${mention("override", hash, DECISION_FLAGS)}.`,
   );
 }

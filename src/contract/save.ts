@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { mention } from "../command-line/spell.js";
 import { resolveVerdict } from "../judge/verdict.js";
 import { readinessOf, retainedResult } from "../kinds/contract/conclude.js";
 import { type Decision, decisionSchema, type Verification } from "../kinds/contract/findings-file.js";
@@ -86,7 +87,7 @@ export function recordOf(
   const own = ofContent.find(({ record }) => sortedJson(record.result) === result);
   const newest = ofContent.at(-1);
   if (!own || !newest || own === newest || resolveVerdict(newest, lineage).passes) return own;
-  const hint = `Read them with \`review-report show ${shortHash(newest.sha256)}\`, or verify anew with \`${contractCommand("verify", loaded)} --force\`.`;
+  const hint = `Read them with ${mention("show", shortHash(newest.sha256))}, or verify anew with \`${contractCommand("verify", loaded, { force: true })}\`.`;
   throw refusal("stale_snapshot", `A later verify of this version of ${loaded.id} has open blockers.`, hint);
 }
 

@@ -74,7 +74,7 @@ export async function verifyIn(
       ({ critic }) => [`critics.${critic}`, criticCommand(ledger, critic) ?? []] as const,
     );
     if (!options.trustBranch)
-      await requireAgreed(agreed, commands, `${contractCommand("verify", loaded)} --trust-branch`);
+      await requireAgreed(agreed, commands, contractCommand("verify", loaded, { "trust-branch": true }));
     const decisions = await knownDecisions(ledger, prepared);
     options.onProgress?.([...locks, `Running ${toAsk.map(({ critic }) => critic).join(", ")}.`].join(" "));
     const batch = { steps: toAsk, decisions, force: options.force ?? false };

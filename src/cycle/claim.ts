@@ -1,3 +1,5 @@
+import { DECISION_FLAGS } from "../command-line/hints.js";
+import { mention } from "../command-line/spell.js";
 import { type CycleDraft, renderCycle, saysTheSame } from "../kinds/cycle/file.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { type FoundLineage, findLineage } from "../ledger/read/find.js";
@@ -13,9 +15,8 @@ import {
   type WorkPackage,
 } from "../record/cycle-name.js";
 import { sha256 } from "../record/identity.js";
-import { DECISION_FLAGS } from "../support/errors.js";
 import { onDemand } from "../support/schema-check.js";
-import { foldText, shellWord, sortedJson } from "../support/text.js";
+import { foldText, sortedJson } from "../support/text.js";
 import { type Cycle, cyclesOf, idInSlug } from "./files.js";
 import { type CycleWriteOptions, refuseFeedback } from "./input.js";
 import { nearNameWarnings } from "./near-names.js";
@@ -74,7 +75,7 @@ export async function claimNumber(ledger: Ledger, wanted: Wanted): Promise<Claim
         record && record.result.verdict !== "approved" && inPlainWords(record.result.feedback) === plainly,
     );
   if (rejection && !repeated) {
-    const hint = `Give the approving review's own feedback, or have a person decide with \`review-report override ${shellWord(cycleAddress(rejection))} ${DECISION_FLAGS}\`.`;
+    const hint = `Give the approving review's own feedback, or have a person decide with ${mention("override", cycleAddress(rejection), DECISION_FLAGS)}.`;
     throw refuseFeedback(
       options,
       `holds the words of an earlier cycle that did not approve, ${rejection.path}`,
@@ -82,8 +83,7 @@ export async function claimNumber(ledger: Ledger, wanted: Wanted): Promise<Claim
     );
   }
   if (earlier && !repeated && !options.again) {
-    const hint =
-      "Give this review's own feedback, or add --again to record the same words anew; see `review-report cycle write --help`.";
+    const hint = `Give this review's own feedback, or add --again to record the same words anew; see ${mention("cycle write", { help: true })}.`;
     throw refuseFeedback(options, `holds the very words of an earlier cycle, ${earlier.path}`, hint);
   }
 

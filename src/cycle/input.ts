@@ -1,5 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
 import { resolve, sep } from "node:path";
+import { seeHelp } from "../command-line/hints.js";
 import type { CycleDraft } from "../kinds/cycle/file.js";
 import type { RepositoryOptions } from "../ledger/ledger.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
@@ -18,7 +19,6 @@ import {
   invalidValue,
   type Problem,
   type ReviewReportError,
-  seeHelp,
 } from "../support/errors.js";
 import { unlessMissing } from "../support/files.js";
 import { decodeText, readInputFile } from "../support/input.js";

@@ -1,3 +1,4 @@
+import { spell } from "../command-line/spell.js";
 import { type OverrideSummary, resolveVerdict } from "../judge/verdict.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
 import { assembleLineage, type Lineage } from "../ledger/lineage.js";
@@ -12,7 +13,7 @@ import {
 } from "../record/cycle-name.js";
 import { refusal } from "../support/errors.js";
 import { compareUtf8 } from "../support/paths.js";
-import { foldText, shellFlags } from "../support/text.js";
+import { foldText } from "../support/text.js";
 import { type Cycle, cyclesOf, idInSlug, missionsOnDisk, packagesOnDisk } from "./files.js";
 import { type MissionLog, missionLog, speaksAfter } from "./mission-log.js";
 
@@ -144,10 +145,7 @@ export function getCycleStatus(options: CycleStatusOptions = {}): Promise<CycleS
         isAsked(cycles === 0 && wpSlug ? (idInSlug(wpSlug) ?? wpSlug) : wpSlug, wp_slug),
     );
     if (packages.length === 0 && (wp ?? wpSlug) !== undefined) {
-      const list = [
-        "review-report cycle status",
-        ...shellFlags({ mission: all.packages[0] && mission }),
-      ].join(" ");
+      const list = spell("cycle status", { mission: all.packages[0] && mission });
       const message = `No review of the work package "${wp ?? wpSlug}" was found here.`;
       throw refusal("record_not_found", message, `See those that have one with \`${list}\`.`);
     }

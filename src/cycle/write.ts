@@ -1,4 +1,6 @@
 import { join } from "node:path";
+import type { Invocation } from "../command-line/spell.js";
+import { mention, spell } from "../command-line/spell.js";
 import { type CycleDraft, describeAffected, saysTheSame } from "../kinds/cycle/file.js";
 import { isDecoded } from "../ledger/lineage.js";
 import { destinationFlags } from "../ledger/write/destination.js";
@@ -12,7 +14,6 @@ import { type Submission, withSubmission } from "../submit/submission.js";
 import { type SubmitResult, submit } from "../submit/submit.js";
 import { allInputs, refusal } from "../support/errors.js";
 import { writeAtomically } from "../support/files.js";
-import { shellFlag, shellFlags } from "../support/text.js";
 import { type Claim, claimNumber } from "./claim.js";
 import { type CycleWriteOptions, readDraft } from "./input.js";
 
@@ -50,18 +51,18 @@ export function writeCycle(options: CycleWriteOptions): Promise<CycleEnvelope> {
 }
 
 /** A lost number is found again only by the command itself, so that is what hints repeat. */
-function commandOf({ options, draft }: Job, again = options.again): string {
+function commandToRepeat({ options, draft }: Job, again = options.again): Invocation {
   const { mission, wp, wpSlug, verdict, reviewer, reproductionCommand } = options;
   const feedback = options.feedback === undefined ? options.feedbackFile : "FILE";
   const review = { mission, wp, "wp-slug": wpSlug, feedback, verdict, reviewer };
   const files = draft.affected_files.map(describeAffected);
   const details = { "affected-file": files, "reproduction-command": reproductionCommand, again };
-  return ["review-report cycle write", ...shellFlags({ ...review, ...details })].join(" ");
+  return ["cycle write", review, details];
 }
 
 function receipt({ options }: Job, { name, warnings }: Claim, submitted: SubmitResult): CycleEnvelope {
   const isCommitted = options.commit !== false;
-  const next = `review-report cycle status ${shellFlag("--mission", options.mission)}`;
+  const next = spell("cycle status", { mission: options.mission });
   return {
     ...envelopeOf(submitted, { warnings, next, state: isCommitted ? undefined : "report_retention_pending" }),
     ...(!isCommitted && { report_commit: null, verified_ref: null }),
@@ -102,7 +103,7 @@ async function writeNext(job: Job, taken = 0): Promise<CycleEnvelope> {
     });
   }
 
-  const hint = `Record these words as the next cycle with \`${commandOf(job, true)}${destinationFlags(options)}\`.`;
+  const hint = `Record these words as the next cycle with ${mention(...commandToRepeat(job, true), destinationFlags(options))}.`;
   const conflict = refusal("same_run_conflict", `The ledger holds another cycle ${name.number}.`, hint);
   try {
     const submitted = await submit(submission, {
@@ -114,7 +115,7 @@ async function writeNext(job: Job, taken = 0): Promise<CycleEnvelope> {
       encode: claim.encode,
       conflict: () => conflict,
       // Words that were piped cannot be given again, but the pending record has them.
-      retry: options.feedback === undefined ? commandOf(job) : undefined,
+      retry: options.feedback === undefined ? commandToRepeat(job) : undefined,
     });
     return receipt(job, claim, submitted);
   } catch (error) {

@@ -1,26 +1,25 @@
+import { seeHelp } from "../command-line/hints.js";
 import { isOpenBlocker } from "../judge/hearing.js";
 import { approvalPage } from "../kinds/decisions/pages.js";
-import { runHolder } from "../ledger/lineage.js";
+import { ofKind, runHolder } from "../ledger/lineage.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
 import { statusOf } from "../lifecycle/status.js";
-import { resultRunId } from "../record/encode.js";
 import { snapshotOf } from "../record/record.js";
-import { type Snapshot, sealDelivery } from "../record/snapshot.js";
 import { requireContent } from "../snapshot/capture.js";
 import type { DeliveryCapture } from "../snapshot/delivery.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
-import { isResultOf, type ResultContent, resultDraft } from "../submit/result-draft.js";
+import { isResultOf, resultDraft } from "../submit/result-draft.js";
 import { withSubmission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
 import { followingTarget } from "../submit/target-draft.js";
-import { requireNoProblems, seeHelp } from "../support/errors.js";
+import { requireNoProblems } from "../support/errors.js";
 import { shorten } from "../support/text.js";
 import { annexNotes } from "../target/annex-notes.js";
 import type { TargetOptions } from "../target/asked.js";
 import { askOrFind } from "../target/in-progress.js";
 import { gateOn, judgeGoal } from "../target/judged.js";
 import { requireSoundLineage } from "../target/refusals.js";
-import { loadTarget, reloadTarget, type TargetView } from "../target/view.js";
+import { loadTarget, reloadTarget } from "../target/view.js";
 import { targetWarnings } from "../target/warnings.js";
 import { decisionProblems } from "./human-decision.js";
 
@@ -48,10 +47,16 @@ export function approveTarget(options: ApproveOptions): Promise<Envelope> {
     const result = { owner: options.owner.trim(), rationale: options.rationale.trim() };
     const [judged, gated] = await Promise.all([judgeGoal(view), gateOn(view, delivery as DeliveryCapture)]);
     const scope = new Set(capture.snapshot.normalized_target.inclusive_scope);
-    const lifted = [...judged.findings.filter(isOpenBlocker), ...gated.answer.bars].filter(
-      ({ file }) => file === null || scope.has(file),
-    );
-    const notes = await annexNotes(view, judged.family, lifted);
+    const lifted = [
+      ...judged.findings.filter(isOpenBlocker),
+      ...gated.answer.bars,
+      ...gated.answer.brought,
+    ].filter(({ file }) => file === null || scope.has(file));
+    // An approval lifts only the blockers that came before it, so one that meets a blocker is never a repeat.
+    const isNew = lifted.length > 0;
+    const earlier = lineage.members.findLast(({ record }) => record?.kind === "approval");
+    const replaces = isNew ? (ofKind(lineage.records, "approval").at(-1) ?? earlier)?.sha256 : undefined;
+    const notes = { ...(await annexNotes(view, judged.family, lifted)), replaces };
     const words = {
       reviewer: result.owner,
       headline: `approved by ${result.owner}`,
@@ -59,11 +64,8 @@ export function approveTarget(options: ApproveOptions): Promise<Envelope> {
     };
     const content = { kind: "approval", subject, ...capture, result, notes, ...words } as const;
     const warnings = await targetWarnings(view);
-    // An approval lifts only the blockers that came before it, so one that meets a blocker is never a repeat.
-    const isNew = lifted.length > 0;
-    const snapshot = isNew ? apartFromEarlier(view, content) : capture.snapshot;
     const submitted = await submit(submission, {
-      ...resultDraft(ledger, lineage, { ...content, snapshot }),
+      ...resultDraft(ledger, lineage, content),
       ...followingTarget(view),
       // Its own commit has moved HEAD, so a repeat is known by content, not by the snapshot's hash.
       isRepeat: (record) =>
@@ -88,27 +90,4 @@ export function approveTarget(options: ApproveOptions): Promise<Envelope> {
       warnings: [...overruled, ...warnings],
     });
   });
-}
-
-/** With a ledger branch HEAD does not move, so the same approval again would be the same run. A locator tells them apart. */
-function apartFromEarlier({ lineage }: TargetView, content: ResultContent): Snapshot {
-  const { snapshot } = content;
-  if (
-    snapshot.mode !== "delivery" ||
-    !runHolder(lineage, { runId: resultRunId({ ...content, lineage: lineage.id }) })
-  )
-    return snapshot;
-  const { locator, actual_base_ref, fixed_point_sha, head_identity } = snapshot.normalized_target;
-  const place = {
-    locator: `${locator}#${lineage.members.length}`,
-    actual_base_ref,
-    fixed_point_sha,
-    head_identity,
-  };
-  return sealDelivery(
-    place,
-    snapshot.manifest,
-    snapshot.accepted_bounds_identity,
-    snapshot.source_paths_and_hashes,
-  );
 }

@@ -1,17 +1,18 @@
 import { isOfGoal } from "../browse/findings.js";
+import { FINDING_FLAGS, seeHelp } from "../command-line/hints.js";
+import { mention, spell } from "../command-line/spell.js";
 import { judgeLineage, ledgerFindings } from "../facts/judge-ledger.js";
-import { DECIDED_STATES, type DecidedState } from "../judge/fate.js";
 import type { JudgedFinding } from "../judge/hearing.js";
 import type { Ledger, RepositoryOptions } from "../ledger/ledger.js";
 import { type Located, locateRecord, recordNotFound } from "../ledger/read/locate.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
+import { DECIDED_STATES, type DecidedState } from "../record/decisions.js";
 import { reportFindings } from "../record/record.js";
 import type { Envelope } from "../submit/envelope.js";
 import { withSubmission } from "../submit/submission.js";
-import { refusal, requireNoProblems, seeHelp } from "../support/errors.js";
-import { fileName } from "../support/paths.js";
+import { refusal, requireNoProblems } from "../support/errors.js";
 import { keyword, requireSchema } from "../support/schema-check.js";
-import { foldText, shellFlag, shorten, shortHash } from "../support/text.js";
+import { foldText, shorten, shortHash } from "../support/text.js";
 import { decisionProblems } from "./human-decision.js";
 import { retainOverride } from "./override.js";
 
@@ -31,12 +32,6 @@ export interface DecideFindingOptions extends RepositoryOptions, DestinationOpti
 export interface DecidedFinding extends Envelope {
   finding: JudgedFinding;
 }
-
-const REVERSE_IF: Record<DecidedState, string> = {
-  false_positive: "The finding turns out to be true.",
-  accepted: "The risk turns out to be larger than was thought.",
-  closed: "The finding turns out to apply still.",
-};
 
 /** One report's findings as it raised them, though a later review may have repeated some. */
 async function findingsOfReport(ledger: Ledger, name: string): Promise<JudgedFinding[]> {
@@ -70,13 +65,13 @@ function pickFinding(all: readonly JudgedFinding[], id: string, goal: string | u
     throw refusal(
       "record_not_found",
       message,
-      "See them all with `review-report findings --state all`.",
+      `See them all with ${mention("findings", { state: "all" })}.`,
       problems,
     );
   }
   const isOneGoal = named.every((one) => one.goal === only.goal);
-  const flag = isOneGoal ? `--record ${shortHash(only.record_sha256)}` : shellFlag("--goal", only.goal);
-  const hint = `Say which, as in \`review-report findings dismiss ${id} ${flag} --owner NAME --reason WHY\`. See them with \`review-report findings --state all\`.`;
+  const which = isOneGoal ? { record: shortHash(only.record_sha256) } : { goal: only.goal };
+  const hint = `Say which, as in ${mention("findings dismiss", id, which, FINDING_FLAGS)}. See them with ${mention("findings", { state: "all" })}.`;
   throw refusal("record_not_found", `${named.length} findings have the id "${id}".`, hint, problems);
 }
 
@@ -100,17 +95,17 @@ export function decideFinding(options: DecideFindingOptions): Promise<DecidedFin
         : findingsOfReport(ledger, record);
     const before = pickFinding(await known, id, goal);
     const { member, lineage } = (await locateRecord(ledger, before.record_sha256)) as Located;
-    // Going back to an earlier decision must be a record of its own.
-    const replaced = before.owner !== null && before.state !== decision && before.closed_by;
-    const last =
-      lineage.overrides.find(({ path }) => path === before.closed_by)?.record.result.evidence ?? [];
+    // Going back to an earlier decision must be a record of its own, and saying the same again must not.
+    const last = lineage.overrides.find(({ path }) => path === before.closed_by);
+    const replaces = before.state === decision ? last?.record.annex.replaces : last?.sha256;
     const envelope = await retainOverride(submission, await judgeLineage(ledger, lineage), member, {
       form: "accept",
       findings: [id],
       owner: owner.trim(),
       rationale: reason.trim(),
-      reverse_if: [REVERSE_IF[decision]],
-      evidence: replaced ? [`It replaces the decision in ${fileName(replaced)}.`] : last,
+      reverse_if: [],
+      evidence: [],
+      replaces,
       decision,
     });
     const finding = {
@@ -121,6 +116,6 @@ export function decideFinding(options: DecideFindingOptions): Promise<DecidedFin
       reason: reason.trim(),
     };
     const isAtGate = before.blocking && before.review_ordinal !== null;
-    return { ...envelope, finding, next: isAtGate ? "review-report check" : "review-report findings" };
+    return { ...envelope, finding, next: isAtGate ? spell("check") : spell("findings") };
   });
 }

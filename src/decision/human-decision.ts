@@ -1,7 +1,7 @@
+import { mention } from "../command-line/spell.js";
 import { humanDecisionSchema } from "../kinds/decisions/kind.js";
 import { productReviewIn } from "../kinds/product/rules.js";
 import { verdictOverrideProblems, verdictOverrideSchema } from "../kinds/product/verdict-override.js";
-import { sha256 } from "../record/identity.js";
 import type { LedgerRecord } from "../record/record.js";
 import type { Grant } from "../record/schema.js";
 import { parseDocument } from "../support/document.js";
@@ -13,7 +13,7 @@ import {
   placeholderProblems,
   requireSchema,
 } from "../support/schema-check.js";
-import { isObject, shortHash, sortedJson } from "../support/text.js";
+import { isObject } from "../support/text.js";
 
 export interface HumanDecision {
   owner: string;
@@ -24,13 +24,12 @@ export interface HumanDecision {
   grant?: Grant;
 }
 
-const HINT =
-  "`review-report schema human-decision` and `review-report schema verdict-override` print what the document must hold.";
+const HINT = `${mention("schema", "human-decision")} and ${mention("schema", "verdict-override")} print what the document must hold.`;
 
 function requireOfRecord(reviewId: string, record: LedgerRecord | null): void {
   if (reviewId === record?.subject) return;
   const message = `is "${reviewId}", but the record is of "${record?.subject ?? "nothing readable"}"`;
-  throw invalidValue("review_id", message, "Find the right record with `review-report list`.");
+  throw invalidValue("review_id", message, `Find the right record with ${mention("list")}.`);
 }
 
 function fromHumanDecision(parsed: unknown, file: string, record: LedgerRecord | null): HumanDecision {
@@ -62,15 +61,11 @@ function fromVerdictOverride(parsed: unknown, file: string, record: LedgerRecord
     expires_at: new Date(document.expires_at).toISOString().replace(".000Z", "Z"),
     renewal_requires: document.renewal_requires,
   };
-  // The terms are kept in the annex. Their hash makes other terms another record.
-  const terms = shortHash(sha256(sortedJson(grant)));
   return {
     owner: document.accountable_owner,
     rationale: document.rationale,
     reverseIf: document.tripwires,
-    evidence: [
-      `Decision (${document.override_id}): the weakest flow, ${review.weakest_flow}, is accepted on the terms with the hash ${terms}.`,
-    ],
+    evidence: [`Decision (${document.override_id}): the weakest flow, ${review.weakest_flow}, is accepted.`],
     grant,
   };
 }

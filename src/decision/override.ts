@@ -1,7 +1,8 @@
+import { seeHelp } from "../command-line/hints.js";
+import { mention, spell } from "../command-line/spell.js";
 import { type JudgedLineage, judgeLineage } from "../facts/judge-ledger.js";
 import { readObjects } from "../git/objects.js";
 import { ABSENT_MODE, FILE_MODE } from "../git/tree.js";
-import type { DecidedState } from "../judge/fate.js";
 import { overridePage } from "../kinds/decisions/pages.js";
 import type { Ledger, RepositoryOptions } from "../ledger/ledger.js";
 import { isDecoded, type Member } from "../ledger/lineage.js";
@@ -9,7 +10,7 @@ import { baseTips, indexLedger, ledgerTips } from "../ledger/read/find.js";
 import { type Located, locateRecord, recordNotFound } from "../ledger/read/locate.js";
 import { locateInHistory } from "../ledger/read/locate-in-history.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
-import type { Override } from "../record/decisions.js";
+import type { DecidedState, Override } from "../record/decisions.js";
 import { defaultBounds, deliveryRun } from "../record/identity.js";
 import { reportFindings, snapshotOf } from "../record/record.js";
 import type { Grant } from "../record/schema.js";
@@ -19,10 +20,10 @@ import { type Envelope, envelopeOf } from "../submit/envelope.js";
 import { resultDraft } from "../submit/result-draft.js";
 import { type Submission, withSubmission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
-import { invalidInput, type Problem, seeHelp } from "../support/errors.js";
+import { invalidInput, type Problem } from "../support/errors.js";
 import { fileName } from "../support/paths.js";
 import { placeholderProblems } from "../support/schema-check.js";
-import { commandLine, shortHash, words } from "../support/text.js";
+import { shortHash, words } from "../support/text.js";
 import { decisionProblems, readHumanDecision } from "./human-decision.js";
 
 export interface OverrideOptions extends RepositoryOptions, DestinationOptions {
@@ -99,13 +100,13 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
 export type Decided = Pick<
   Override,
   "form" | "findings" | "owner" | "rationale" | "reverse_if" | "evidence"
-> & { decision?: DecidedState; grant?: Grant };
+> & { decision?: DecidedState; grant?: Grant; replaces?: string };
 
 export async function retainOverride(
   submission: Submission,
   judged: JudgedLineage,
   member: Member,
-  { decision, grant, form, ...said }: Decided,
+  { decision, grant, replaces, form, ...said }: Decided,
 ): Promise<Envelope> {
   const { ledger } = submission;
   const { lineageId, ordinal, subject, snapshot } = await placeOf(ledger, {
@@ -121,7 +122,7 @@ export async function retainOverride(
   const outcome = decision
     ? words(decision)
     : { accept: "accepted", stands: "stands", withdraw: "withdrawn" }[form];
-  const request = member.record?.annex?.request ?? EMPTY_REQUEST;
+  const request = member.record?.terms.request ?? EMPTY_REQUEST;
   const told = {
     reviewer: result.owner,
     headline: `${outcome}, decided by ${result.owner}`,
@@ -133,7 +134,7 @@ export async function retainOverride(
     snapshot,
     request,
     result,
-    notes: { decision, grant },
+    notes: { decision, grant, replaces },
     ...told,
   } as const;
   const draft = resultDraft(ledger, await submission.find(lineageId, "standalone"), content);
@@ -141,7 +142,7 @@ export async function retainOverride(
   const name =
     layoutOf(member.path).isShared && form === "accept" ? addressOf(member.path) : shortHash(member.sha256);
   const isAtGate = member.record?.authority.mode === "delivery";
-  const next = commandLine(["review-report", ...(isAtGate ? ["check"] : ["show", name])]);
+  const next = isAtGate ? spell("check") : spell("show", name);
   return envelopeOf(await submit(submission, draft), { next });
 }
 
@@ -181,7 +182,7 @@ function formProblems(
   else if (open[0] && verdict !== "blocked")
     refuse(
       options.record,
-      `is held back by the earlier finding ${open[0].id}; decide that with \`review-report findings accept ${open[0].id}\``,
+      `is held back by the earlier finding ${open[0].id}; decide that with ${mention("findings accept", open[0].id)}`,
     );
   else {
     const blocking = blockingIds(judged, member);

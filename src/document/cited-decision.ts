@@ -1,3 +1,4 @@
+import { mention } from "../command-line/spell.js";
 import { linesHolding } from "../git/search.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Lineage } from "../ledger/lineage.js";
@@ -27,6 +28,6 @@ export async function citedDecisionWarnings(
 ): Promise<string[]> {
   if (!cited || (await isRecorded(ledger, lineage, cited.id.trim()))) return [];
   return [
-    `${cited.path} is "${shorten(cited.id, 200)}", which names no record, and is the decision_id of no file here. Add that decision to the repository; \`review-report schema human-decision\` prints what it holds.`,
+    `${cited.path} is "${shorten(cited.id, 200)}", which names no record, and is the decision_id of no file here. Add that decision to the repository; ${mention("schema", "human-decision")} prints what it holds.`,
   ];
 }

@@ -1,3 +1,4 @@
+import { mention } from "../command-line/spell.js";
 import { acceptanceNow, type OverrideSummary, resolveVerdict } from "../judge/verdict.js";
 import { highRiskProblems } from "../kinds/product/harness.js";
 import { contextPackPage, type PackContent } from "../kinds/product/page.js";
@@ -6,7 +7,7 @@ import type { ProductReview } from "../kinds/product/schema.js";
 import { ofKind } from "../ledger/lineage.js";
 import { type RecordOptions, withRecord } from "../ledger/read/open-record.js";
 import { refusal } from "../support/errors.js";
-import { shellWord, shortHash } from "../support/text.js";
+import { shortHash } from "../support/text.js";
 
 /** What an implementer needs from a product review. */
 export interface ContextPack extends PackContent {
@@ -57,14 +58,13 @@ function describeDecision(
   ].join("\n");
 }
 
-const NO_SCOPE =
-  "The override names no scope, so what the review forbade is left for its owner to settle. A verdict-override document, given to `review-report override --from`, names one.";
+const NO_SCOPE = `The override names no scope, so what the review forbade is left for its owner to settle. A verdict-override document, given to ${mention("override", { from: true })}, names one.`;
 
 /** The context pack of a product review that lets work go on: by `continue`, or by a person's override. */
 export function getContextPack(options: RecordOptions): Promise<ContextPack> {
   return withRecord(options, async ({ member, lineage, ledger }) => {
     const refuse = (reason: string): never => {
-      const hint = `Read the record with \`review-report show ${shellWord(options.record)}\`.`;
+      const hint = `Read the record with ${mention("show", options.record)}.`;
       throw refusal("wrong_state", `There is no context pack: ${reason}`, hint);
     };
     const { verdict, passes, overridden, overrides, standing, damage } = resolveVerdict(member, lineage);

@@ -1,3 +1,6 @@
+import { seeHelp } from "../command-line/hints.js";
+import type { CommandName } from "../command-line/spell.js";
+import { mention } from "../command-line/spell.js";
 import { fiveLensInput } from "../kinds/five-lens/kind.js";
 import type { ReviewResult } from "../kinds/five-lens/result.js";
 import type { Input } from "../kinds/kind.js";
@@ -5,7 +8,7 @@ import { INPUTS } from "../kinds/registry.js";
 import type { RepositoryOptions } from "../ledger/ledger.js";
 import { doubtIn, type Remarked, readAnswer, remarkedBy } from "../runner/answer.js";
 import { type DocumentInput, requireParsed } from "../support/document.js";
-import { invalidInput, invalidValue, seeHelp } from "../support/errors.js";
+import { invalidInput, invalidValue } from "../support/errors.js";
 import { readInputFile } from "../support/input.js";
 import { keyword, requireSchema } from "../support/schema-check.js";
 import { withoutUnset } from "../support/strict-schema.js";
@@ -32,14 +35,14 @@ export async function loadResult(input: ResultInput, hint: string): Promise<Docu
 }
 
 /** The name that `--gate` was given, in any letter case. */
-export function requireKindName(names: Iterable<string>, typed: string, command: string): string {
+export function requireKindName(names: Iterable<string>, typed: string, command: CommandName): string {
   const schema = keyword([...names] as [string, ...string[]]);
   return requireSchema(schema, typed, "--gate", seeHelp(command));
 }
 
 export function inputHint(name: string): string {
-  const [schema, flag] = name === "five-lens" ? ["result", ""] : [name, ` --gate ${name}`];
-  return `\`review-report schema ${schema}\` prints what it must hold, and \`review-report lint FILE${flag}\` checks it.`;
+  const [schema, gate] = name === "five-lens" ? ["result", undefined] : [name, name];
+  return `${mention("schema", schema)} prints what it must hold, and ${mention("lint", "FILE", { gate })} checks it.`;
 }
 
 const DOUBT_HINT =

@@ -1,3 +1,4 @@
+import { seeHelp } from "../command-line/hints.js";
 import { objectId } from "../git/objects.js";
 import { DOCUMENT_KINDS, type NamedDocumentKind } from "../kinds/registry.js";
 import { type Ledger, repositoryPath } from "../ledger/ledger.js";
@@ -11,7 +12,7 @@ import { thinPassWarnings } from "../submit/reroll.js";
 import { resultDraft } from "../submit/result-draft.js";
 import { type SubmitOptions, withSubmission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
-import { allInputs, requireNoProblems, seeHelp } from "../support/errors.js";
+import { allInputs, requireNoProblems } from "../support/errors.js";
 import { labelProblems } from "../support/schema-check.js";
 import { foldText, sortedJson } from "../support/text.js";
 import { askTarget, type TargetOptions } from "../target/asked.js";

@@ -2,25 +2,19 @@
 
 import { diffTrees, type FileChange } from "../git/diff.js";
 import { type AuthoredCommit, authoredCommits, reflogOf } from "../git/history.js";
-import { readObjects } from "../git/objects.js";
-import { mergeBase, refsSince } from "../git/refs.js";
-import { commitTime, isRegularFile, type TreeFile } from "../git/tree.js";
-import { ANCHORS, FETCHED_ANCHORS, readAnchors } from "../ledger/anchors.js";
+import { mergeBase } from "../git/refs.js";
+import { isRegularFile, type TreeFile } from "../git/tree.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { usualBase } from "../ledger/read/base-choice.js";
-import { ledgerTips } from "../ledger/read/find.js";
+import { indexLedger, ledgerBranchTips } from "../ledger/read/find.js";
 import { RecordIndex, readGroups } from "../ledger/read/store.js";
-import { identityHash } from "../record/identity.js";
-import { parseRecordName } from "../record/name.js";
 import type { LedgerRecord } from "../record/record.js";
 import { headCommitOf } from "../record/snapshot.js";
-import { STORAGE } from "../record/storage.js";
-import { toStamp } from "../record/time.js";
 import { isOwnRecordPath } from "../settings/layout.js";
 import type { Settings } from "../settings/settings.js";
 import { type Base, findBase } from "../snapshot/base.js";
+import { inBackground } from "../support/errors.js";
 import { addTo } from "../support/groups.js";
-import { shortHash } from "../support/text.js";
 
 export interface BranchPast {
   /** The commits since the base, newest first. */
@@ -40,37 +34,11 @@ export interface BranchRange {
   paths: ReadonlySet<string>;
 }
 
-export const MOST_COMMITS_LISTED = 100;
-
-/** Clocks differ between the machine that made a commit and the one that reviewed it. */
-const CLOCK_SLACK_MS = 86_400_000;
-
-/** What tells a commit apart, and survives a rebase. */
-export function commitMark({ author, written, subject }: Omit<AuthoredCommit, "changes">): string {
-  return shortHash(identityHash("commit", [author, String(written), subject]));
-}
-
 export function recordFilesAdded(settings: readonly Settings[], changes: readonly FileChange[]): TreeFile[] {
   const isRecord = (path: string): boolean => settings.some((one) => isOwnRecordPath(one, path));
   return changes.flatMap(({ path, new_mode: mode, new_id: id }) =>
     isRegularFile(mode) && isRecord(path) ? [{ path, mode, id }] : [],
   );
-}
-
-/** The records, in anchors or on a ledger branch, that are no older than `time`. */
-async function addRecent(ledger: Ledger, index: RecordIndex, time: number): Promise<void> {
-  const { repo, settings } = ledger;
-  const since = toStamp(new Date(Math.max(time - CLOCK_SLACK_MS, 0)));
-  const refs = await refsSince(repo, [`${ANCHORS}/`, `${FETCHED_ANCHORS}/`], time - CLOCK_SLACK_MS);
-  index.addAnchors(await readAnchors(repo.objects, refs));
-  if (!settings.ref) return;
-  const recent = new RecordIndex();
-  await recent.addTips(repo.objects, await ledgerTips({ ...ledger, branch: settings.ref }), settings, {
-    layouts: [STORAGE["review-report"].files],
-    enter: (month) => month.replace("-", "") >= since.slice(0, 6),
-  });
-  for (const file of recent.filesByName().values())
-    if ((parseRecordName(file.path)?.reviewedAt ?? "") >= since) index.add(file);
 }
 
 function reachedFrom(head: string, all: readonly AuthoredCommit[]): AuthoredCommit[] {
@@ -81,10 +49,12 @@ function reachedFrom(head: string, all: readonly AuthoredCommit[]): AuthoredComm
 export async function readBranchPast(
   ledger: Ledger,
   { base, from, head, paths }: BranchRange,
+  records: () => RecordIndex | Promise<RecordIndex> = () => indexLedger(ledger),
 ): Promise<BranchPast> {
   const { repo, settings, branch } = ledger;
   const goals = new Map<string, LedgerRecord[]>();
   if (!head) return { commits: [], everyCommit: new Set(), goals };
+  const indexing = inBackground(Promise.resolve(records()));
   const former = branch ? await reflogOf(repo, branch) : [];
   const all = await authoredCommits(repo, [...new Set([head, ...former]), ...(base ? [`^${base}`] : [])]);
   const commits = reachedFrom(head, all);
@@ -101,17 +71,12 @@ export async function readBranchPast(
     (some) => new Set(filesOf(some).map((file) => index.add(file)?.blob)),
   );
   // Uncommitted work is reviewed at a commit that the base may have.
-  const [start] = await readObjects(repo.objects, [from]);
-  const started =
-    start?.type === "commit"
-      ? /^committer .* (\d+) \S+$/m.exec(start.bytes?.toString() ?? "")?.[1]
-      : undefined;
-  const times = all.length > 0 ? all.map(({ time }) => time) : [commitTime(started ?? "0")];
-  await addRecent(
-    ledger,
-    index,
-    times.reduce((left, right) => Math.min(left, right)),
-  );
+  const ledgerRefs = new Set((await ledgerBranchTips(ledger)).map(({ ref }) => ref));
+  for (const file of (await indexing).files()) {
+    const reviewed = file.indexed?.outline?.head ?? "";
+    const isKeptApart = file.anchors.length > 0 || file.tips.some((tip) => ledgerRefs.has(tip));
+    if (isKeptApart && (reviewed === from || everyCommit.has(reviewed))) index.adopt(file);
+  }
 
   await readGroups(repo.objects, index.byLineage().values(), (group) => {
     for (const { record, blob } of group) {

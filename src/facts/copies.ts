@@ -3,6 +3,7 @@
 
 import { assembleLineage, type Lineage } from "../ledger/lineage.js";
 import type { OpenedRecord } from "../ledger/read/open-record.js";
+import type { RecordGroup } from "../ledger/read/store.js";
 import type { Finding } from "../record/findings.js";
 import type { Annex } from "../record/schema.js";
 import { shorten } from "../support/text.js";
@@ -22,7 +23,14 @@ export function findingsThatCount({ reports }: Lineage): Finding[] {
 
 /** The findings that a lineage's records may repeat: its own, and those of the goals that it names. */
 export async function repeatableFindings(shelf: RecordShelf, lineage: Lineage): Promise<Finding[]> {
-  const others = await shelf.take(prefixesNamedBy(lineage.members));
+  const named = new Set(prefixesNamedBy(lineage.members));
+  const others: RecordGroup[] = [];
+  for (const prefix of named) {
+    for (const group of await shelf.take([prefix])) {
+      others.push(group);
+      for (const further of prefixesNamedBy(group)) named.add(further);
+    }
+  }
   return [lineage, ...others.map(assembleLineage)].flatMap(findingsThatCount);
 }
 

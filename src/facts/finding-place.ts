@@ -1,5 +1,6 @@
 // A finding cites the file as its review saw it. This finds the same lines in a later commit.
 
+import pLimit from "p-limit";
 import { diffTrees, type FileChange } from "../git/diff.js";
 import { walkHistory } from "../git/history.js";
 import { type Hunk, lineHunks } from "../git/line-hunks.js";
@@ -9,7 +10,7 @@ import type { Repository } from "../git/repository.js";
 import { ABSENT_MODE, FILE_MODE, TREE_MODE, TreeReader } from "../git/tree.js";
 import type { JudgedFinding } from "../judge/hearing.js";
 import { versionIn } from "../judge/versions.js";
-import { citedLines, type FindingPlace, parseLocation, pathsMeantBy } from "../record/findings.js";
+import { type FindingPlace, linesCitedIn, pathsMeantBy } from "../record/findings.js";
 import type { LedgerRecord } from "../record/record.js";
 import { headCommitOf } from "../record/snapshot.js";
 import { followLines } from "../snapshot/follow-lines.js";
@@ -49,6 +50,7 @@ interface FollowedFile {
 
 const MOST_LANDINGS_TRIED = 20;
 const FINDINGS_AT_ONCE = 200;
+const FILES_AT_ONCE = 16;
 /** As in Git's own search for renames. */
 const SAME_FILE_KEEPS = 0.5;
 
@@ -63,8 +65,7 @@ function keyOf({ blob, path }: SeenFile): string {
 
 function placeIn(now: FollowedFile | null, seen: SeenFile, location: string): FindingPlace {
   const whole = { path: now?.path ?? seen.path, line: null, end_line: null };
-  // In "a.js, b.js:3" the line is the other file's.
-  const cited = parseLocation(location).file === seen.path ? citedLines(location) : null;
+  const cited = linesCitedIn(seen.path, location);
   if (!now) return { ...whole, lines: "gone" };
   if (!cited) return { ...whole, lines: null };
   if (!now.edits || cited.first > now.edits.linesSeen) return { ...whole, lines: "unknown" };
@@ -77,6 +78,9 @@ export class FindingPlacer {
   private readonly trees: TreeReader;
   private readonly renames: Renames;
   private readonly followed = new Map<string, FollowedFile | null>();
+  /** Following a file that was renamed starts processes. */
+  private readonly inTurn = pLimit(FILES_AT_ONCE);
+  private readonly roots = new Map<string, Promise<string | null>>();
   private changes: Promise<FileChange[]> | undefined;
 
   /** `from` is where the head's own change starts, while that is yet to be merged. */
@@ -93,15 +97,19 @@ export class FindingPlacer {
   async placesOf(findings: readonly Citation[]): Promise<Map<JudgedFinding, FindingPlace>> {
     const places = new Map<JudgedFinding, FindingPlace>();
     for (let start = 0; start < findings.length; start += FINDINGS_AT_ONCE) {
-      const batch = new Map<JudgedFinding, SeenFile>();
-      const found = new Map<string, FoundFile | null>();
-      for (const { finding, record } of findings.slice(start, start + FINDINGS_AT_ONCE)) {
-        const seen = await this.seenFile(record, finding.file, finding.location);
-        if (!seen) continue;
-        batch.set(finding, seen);
-        if (!this.followed.has(keyOf(seen)) && !found.has(keyOf(seen)))
-          found.set(keyOf(seen), await this.find(seen));
-      }
+      const cited = findings.slice(start, start + FINDINGS_AT_ONCE);
+      const files = await Promise.all(
+        cited.map(({ finding, record }) => this.seenFile(record, finding.file, finding.location)),
+      );
+      const batch = new Map(
+        cited.flatMap(({ finding }, at) => (files[at] ? [[finding, files[at]] as const] : [])),
+      );
+      const fresh = new Map([...batch.values()].map((seen) => [keyOf(seen), seen]));
+      const finding = [...fresh]
+        .filter(([key]) => !this.followed.has(key))
+        .map(([key, seen]) => this.inTurn(async () => [key, await this.find(seen)] as const));
+      const found = new Map(await Promise.all(finding));
+
       const compared = [...found.values()].flatMap((file) => file?.texts ?? []);
       const hunks = await lineHunks(
         this.repo,
@@ -121,9 +129,16 @@ export class FindingPlacer {
     return places;
   }
 
+  private async rootOf(commit: string): Promise<string | null> {
+    return (await this.repo.objects.resolveCommit(commit)) ? this.trees.rootOf(commit) : null;
+  }
+
   private async blobAt(commit: string | null | undefined, path: string): Promise<string | null> {
-    if (!commit || !(await this.repo.objects.resolveCommit(commit))) return null;
-    const file = await this.trees.find(await this.trees.rootOf(commit), path);
+    if (!commit) return null;
+    const rooting = this.roots.get(commit) ?? this.rootOf(commit);
+    this.roots.set(commit, rooting);
+    const root = await rooting;
+    const file = root === null ? null : await this.trees.find(root, path);
     return file && file.mode !== TREE_MODE ? file.id : null;
   }
 
@@ -201,7 +216,10 @@ export class FindingPlacer {
     const carriers = [...own, ...landings.filter((change) => names.includes(change.path)).reverse()];
     for (const { old_id, new_id } of carriers.slice(0, MOST_LANDINGS_TRIED)) {
       const [start, end] = [await this.textOf(old_id), await this.textOf(new_id)];
-      const text = start && end && (await recoverBlob(repo, blob, { origin: before, start, end }, true));
+      const text =
+        start &&
+        end &&
+        (await recoverBlob(repo, { id: blob, origin: before }, { from: start, to: end })).text;
       if (text) return text;
     }
     return null;

@@ -67,7 +67,7 @@ export async function findingsHere(
   return placed(repo, commit, await findingsHeldBy(repo, commit, findings));
 }
 
-export async function findingsAtHead(
+async function findingsAtHead(
   repo: Repository,
   findings: readonly LedgerFinding[],
 ): Promise<Map<LedgerFinding, FindingPlace | null>> {
@@ -76,17 +76,14 @@ export async function findingsAtHead(
 }
 
 /** The file of a finding whose lines HEAD lacks, if they were reviewed in the work tree and so may still be there. */
-export function workTreeFileOf(
-  { report }: LedgerFinding,
-  place: FindingPlace | null | undefined,
-): string | null {
-  const { annex, authority } = report.record;
-  const isOfWorkTree = annex?.request.worktree || authority.mode === "standalone";
+function workTreeFileOf({ report }: LedgerFinding, place: FindingPlace | null | undefined): string | null {
+  const { terms, authority } = report.record;
+  const isOfWorkTree = terms.request.worktree || authority.mode === "standalone";
   return isOfWorkTree && (place?.lines === "gone" || place?.lines === "unknown") ? place.path : null;
 }
 
 /** Those of the files that are edited, or not yet tracked. */
-export async function uncommittedAmong(
+async function uncommittedAmong(
   repo: Repository,
   files: readonly (string | null)[],
 ): Promise<Set<string | null>> {

@@ -5,28 +5,29 @@ import { addedFiles, Renames } from "../git/renames.js";
 import type { Repository } from "../git/repository.js";
 import { parseCommit, TREE_MODE, type TreeFile, TreeReader } from "../git/tree.js";
 import type { Facts } from "../judge/case.js";
+import type { GateChange } from "../judge/change.js";
 import type { ChangeVersion } from "../judge/versions.js";
 import type { DecodedMember } from "../ledger/lineage.js";
+import type { LineRange } from "../record/findings.js";
 import { sha256 } from "../record/identity.js";
-import {
-  exactMatch,
-  type Match,
-  mayBeMergeOf,
-  type Reviewed,
-  stateAfter,
-  stateBefore,
-} from "../snapshot/chain.js";
-import { holdsChange, matchChange } from "../snapshot/match.js";
+import type { LedgerRecord } from "../record/record.js";
+import type { Search } from "../snapshot/chain.js";
+import { exactMatch, mayBeMergeOf, type Reviewed, stateAfter, stateBefore } from "../snapshot/chain.js";
+import { changeBringsLines, holdsAlready, holdsChange, searchMatch } from "../snapshot/match.js";
 import { hashSources } from "../snapshot/sources.js";
 import { withoutSpace } from "../support/text.js";
 import { hasLanded, type LandingBases } from "./landed.js";
 
+const NO_MATCH = { match: null, limit: null };
+
 /** For a record that lies in no repository. */
 export const NO_FACTS: Facts = {
-  carried: () => null,
+  carried: () => NO_MATCH,
+  bringsLines: () => null,
   fileAt: () => null,
   sourceHash: () => null,
   holds: () => null,
+  holdsAlready: () => false,
   differInSpaceOnly: () => false,
   renamed: () => null,
   renamedAmong: () => null,
@@ -49,6 +50,21 @@ function addedIn(version: ChangeVersion): { files: TreeFile[]; key: string } {
   return added;
 }
 
+/** What the questions about several changes share. */
+export interface GitLookups {
+  trees: TreeReader;
+  renames: Renames;
+  inTurn<T>(work: () => Promise<T>): Promise<T>;
+}
+
+export function lookupsIn(repo: Repository): GitLookups {
+  return {
+    trees: new TreeReader(repo.objects),
+    renames: new Renames(repo),
+    inTurn: pLimit(QUESTIONS_AT_ONCE),
+  };
+}
+
 /**
  * Git's answers to the judge's questions. The judge cannot wait for Git, so a new question is first
  * answered with a no, and noted. `settle` then asks Git, and runs the judge again.
@@ -56,22 +72,17 @@ function addedIn(version: ChangeVersion): { files: TreeFile[]; key: string } {
 export class GitFacts implements Facts {
   private readonly known = new Map<string, unknown>();
   private open = new Map<string, () => Promise<unknown>>();
-  private readonly finding = new Map<string, Promise<void>>();
-  private readonly inTurn = pLimit(QUESTIONS_AT_ONCE);
-  private readonly renames: Renames;
-  private trees: TreeReader;
 
   constructor(
     private readonly repo: Repository,
     /** The commit or tree whose attributes say how files merge. */
     private readonly head: string,
     private readonly bases: LandingBases,
-  ) {
-    this.trees = new TreeReader(repo.objects);
-    this.renames = new Renames(repo);
-  }
+    private readonly lookups = lookupsIn(repo),
+    /** Where the head is on a line that has been read, which spares many a search of history. */
+    private readonly landed?: GateChange["landed"],
+  ) {}
 
-  /** Several cases may be settled side by side. */
   async settle<T>(work: (facts: Facts) => T): Promise<T> {
     for (;;) {
       const answer = work(this);
@@ -80,24 +91,11 @@ export class GitFacts implements Facts {
       this.open = new Map();
       // Until a file has been looked for it seems gone, and following it through history is dear.
       const others = open.filter(([key]) => !key.startsWith(SURVIVES));
-      await Promise.all((others.length > 0 ? others : open).map(([key, find]) => this.learn(key, find)));
-    }
-  }
-
-  forget(): void {
-    this.known.clear();
-    this.trees = new TreeReader(this.repo.objects);
-  }
-
-  private learn(key: string, find: () => Promise<unknown>): Promise<void> {
-    const found =
-      this.finding.get(key) ??
-      this.inTurn(find).then((answer) => {
-        this.known.set(key, answer);
-        this.finding.delete(key);
+      const learning = (others.length > 0 ? others : open).map(async ([key, find]) => {
+        this.known.set(key, await this.lookups.inTurn(find));
       });
-    this.finding.set(key, found);
-    return found;
+      await Promise.all(learning);
+    }
   }
 
   private ask<T>(key: string, find: () => Promise<T>): T | null {
@@ -112,19 +110,28 @@ export class GitFacts implements Facts {
   }
 
   private async find(head: string, path: string): Promise<TreeFile | null> {
-    const file = await this.trees.find(await this.treeOf(head), path);
+    const file = await this.lookups.trees.find(await this.treeOf(head), path);
     return file?.mode === TREE_MODE ? null : file;
   }
 
-  carried<T>(shipped: FileChange, entries: readonly Reviewed<T>[]): Match<T> | null {
-    if (!mayBeMergeOf(shipped, entries)) return exactMatch(shipped, entries);
+  carried<T>(shipped: FileChange, entries: readonly Reviewed<T>[]): Search<T> {
+    if (!mayBeMergeOf(shipped, entries)) return { match: exactMatch(shipped, entries), limit: null };
     const name = (change: FileChange): string => stateBefore(change) + stateAfter(change);
-    const key = `carried ${shipped.path} ${name(shipped)} ${entries.map(({ change, goal }) => name(change) + goal)}`;
-    const match = this.ask(key, async () => {
-      const numbered = entries.map((entry, index) => ({ ...entry, by: index }));
-      return matchChange({ repo: this.repo, tree: await this.treeOf(this.head) }, shipped, numbered);
-    });
-    return match && { how: match.how, chain: match.chain.flatMap(({ by }) => entries[by] ?? []) };
+    const key = `carried ${shipped.path} ${name(shipped)} ${entries.map(({ change }) => name(change))}`;
+    const search = async (): Promise<Search<number>> => {
+      const numbered = entries.map(({ change }, index) => ({ change, by: index }));
+      return searchMatch({ repo: this.repo, tree: await this.treeOf(this.head) }, shipped, numbered);
+    };
+    const { match, limit } = this.ask(key, search) ?? NO_MATCH;
+    return {
+      match: match && { how: match.how, chain: match.chain.flatMap(({ by }) => entries[by] ?? []) },
+      limit,
+    };
+  }
+
+  bringsLines(reviewed: FileChange, cited: LineRange | null, other: FileChange): boolean | null {
+    const key = `lines ${reviewed.old_id} ${reviewed.new_id} ${cited?.first} ${cited?.last} ${other.old_id} ${other.new_id}`;
+    return this.ask(key, () => changeBringsLines(this.repo, reviewed, cited, other));
   }
 
   fileAt(head: string, path: string): TreeFile | null {
@@ -144,6 +151,11 @@ export class GitFacts implements Facts {
     );
   }
 
+  holdsAlready(blob: string, change: FileChange): boolean {
+    const key = `already ${blob} ${change.old_id} ${change.new_id}`;
+    return this.ask(key, () => holdsAlready(this.repo, blob, change)) ?? false;
+  }
+
   differInSpaceOnly(one: string, other: string): boolean {
     const compare = async (): Promise<boolean> => {
       const [left, right] = (await readObjects(this.repo.objects, [one, other])).map(
@@ -160,14 +172,14 @@ export class GitFacts implements Facts {
       const isGone = (await readObjects(this.repo.objects, [from, to])).includes(null);
       return isGone || (await this.find(to, path))
         ? null
-        : ((await this.renames.between(from, to)).get(path) ?? null);
+        : ((await this.lookups.renames.between(from, to)).get(path) ?? null);
     });
   }
 
   renamedAmong(path: string, own: ChangeVersion, other: ChangeVersion): string | null {
     const [before, after] = [addedIn(own), addedIn(other)];
     if (after.files.length === 0) return null;
-    const find = (): Promise<Map<string, string>> => this.renames.among(before.files, after.files);
+    const find = (): Promise<Map<string, string>> => this.lookups.renames.among(before.files, after.files);
     return this.ask(`among ${before.key} ${after.key}`, find)?.get(path) ?? null;
   }
 
@@ -176,14 +188,24 @@ export class GitFacts implements Facts {
       const { objects } = this.repo;
       const tip = (await objects.resolveCommit(this.head)) ?? (await objects.resolveCommit("HEAD"));
       const isHere = async (name: string): Promise<boolean> => (await this.find(this.head, name)) !== null;
-      return tip !== null && (await this.renames.laterName(tip, path, isHere)) !== null;
+      return tip !== null && (await this.lookups.renames.laterName(tip, path, isHere)) !== null;
     };
     return this.ask(SURVIVES + path, follow) ?? false;
   }
 
   hasLanded(member: DecodedMember): boolean {
+    const { line, span } = this.landed ?? {};
+    const places = [line?.arrivalOf(member), line?.placeOf(reviewedCommitOf(member.record))];
+    if (span && places.some((place) => place !== undefined && place <= span[1])) return true;
     return (
-      this.ask(`landed ${member.sha256}`, () => hasLanded(this.repo, this.trees, member, this.bases)) ?? false
+      this.ask(`landed ${member.sha256}`, () =>
+        hasLanded(this.repo, this.lookups.trees, member, this.bases),
+      ) ?? false
     );
   }
+}
+
+/** Uncommitted work has no commit of its own. */
+function reviewedCommitOf({ authority: { normalized_target: target } }: LedgerRecord): string | null {
+  return target.kind === "delivery-git-diff" ? target.head_identity : null;
 }

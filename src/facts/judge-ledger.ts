@@ -1,25 +1,30 @@
 import { emptyTree } from "../git/objects.js";
+import type { Repository } from "../git/repository.js";
 import type { Bearing, Case } from "../judge/case.js";
 import { goalOf } from "../judge/docket.js";
+import { GoalLinks } from "../judge/goal-links.js";
 import type { JudgedFinding } from "../judge/hearing.js";
 import { type Family, findingKey, type Judgement, judge } from "../judge/judge.js";
 import type { Verdict } from "../judge/verdict.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Lineage, Member } from "../ledger/lineage.js";
-import { judgingSettings } from "../ledger/read/agreed-settings.js";
+import { newestOnContent } from "../ledger/lineage.js";
 import { usualBase } from "../ledger/read/base-choice.js";
-import { indexLedger, readLineages } from "../ledger/read/find.js";
-import type { ReadOptions, RecordFile, RecordIndex } from "../ledger/read/store.js";
+import { indexLedger } from "../ledger/read/find.js";
+import { rememberedLineages } from "../ledger/read/remembered.js";
+import type { RecordFile, RecordIndex } from "../ledger/read/store.js";
+import { prefixOf } from "../ledger/read/store.js";
 import { blockingAt, type Finding } from "../record/findings.js";
+import type { RecordOutline } from "../record/outline.js";
 import { reportFindings } from "../record/record.js";
+import { policyAt, policyOf } from "../settings/policy.js";
 import { DEFAULT_SETTINGS, type Settings } from "../settings/settings.js";
 import { inBackground } from "../support/errors.js";
 import { checkoutRange, readBranchPast } from "./branch.js";
 import type { LedgerFinding } from "./findings-here.js";
-import { glanceAt, mayHaveFindings } from "./first-look.js";
 import { GitFacts, NO_FACTS } from "./git-facts.js";
-import { landingBases, newestOnContent } from "./landed.js";
-import { prefixesNamedBy, prefixOf } from "./record-shelf.js";
+import { landingBases } from "./landed.js";
+import { prefixesNamedBy } from "./record-shelf.js";
 
 /** One lineage, with the judge's answer on it. */
 export interface JudgedLineage {
@@ -34,16 +39,12 @@ export interface JudgedLineage {
 
 const LINEAGES_AT_ONCE = 500;
 
-function thatMayHave(trait: "namesGoals" | "hasFindings", groups: Iterable<RecordFile[]>): RecordFile[][] {
-  return [...groups].filter((files) => files.some(({ glance }) => glance?.[trait] ?? true));
-}
-
 function answerOn(lineage: Lineage, settings: Settings, judgement: Judgement): JudgedLineage {
   const { verdicts, byReport, familyOf } = judgement;
   return {
     lineage,
     verdictOf: (member) => verdicts.get(member) as Verdict,
-    blocksIn: ({ record }) => blockingAt(record?.annex?.blocking_severity, settings.blocking_severity),
+    blocksIn: ({ record }) => blockingAt(record?.terms.blockingSeverity, settings.blocking_severity),
     findingIn: ({ sha256 }, id) => byReport.get(findingKey(sha256, id)),
     family: () => familyOf(lineage),
   };
@@ -67,106 +68,97 @@ export function ledgerFindingsIn(judged: JudgedLineage): LedgerFinding[] {
 }
 
 /** The checkout's change, and the goals that are its own. */
-export interface CheckoutWork {
+interface CheckoutWork {
   range: Awaited<ReturnType<typeof checkoutRange>>;
   own: ReadonlySet<string>;
 }
 
 const NO_CHECKOUT: CheckoutWork = { range: null, own: new Set() };
 
-export async function readCheckout(ledger: Ledger): Promise<CheckoutWork> {
+async function readCheckout(
+  ledger: Ledger,
+  index: RecordIndex | Promise<RecordIndex>,
+): Promise<CheckoutWork> {
   const range = await checkoutRange(ledger);
-  return range ? { range, own: new Set((await readBranchPast(ledger, range)).goals.keys()) } : NO_CHECKOUT;
+  return range
+    ? { range, own: new Set((await readBranchPast(ledger, range, () => index)).goals.keys()) }
+    : NO_CHECKOUT;
 }
 
 /** Judges lineages of a ledger against the checkout, each together with the goals that bear on it. */
 class LedgerJudge {
-  /** The lineages that name another goal, and those that they name. */
-  private readonly linked = new Map<string, Lineage>();
+  private readonly links: GoalLinks;
 
   private constructor(
-    private readonly ledger: Ledger,
+    private readonly repo: Repository,
     readonly files: ReadonlyMap<string, RecordFile[]>,
     private readonly facts: GitFacts,
-    private readonly asked: Pick<Case, "change" | "verdictsOnly" | "isOfPast">,
-  ) {}
+    private readonly asked: Pick<Case, "change" | "verdictsOnly" | "findingsOnly" | "isOfPast" | "policy">,
+  ) {
+    this.links = new GoalLinks(files);
+  }
 
   /** A verdict rests only on earlier records. What became of a finding also rests on later goals, and on the checkout. */
   static async open(ledger: Ledger, question: LedgerQuestion): Promise<LedgerJudge> {
-    const { verdictsOnly = false, at } = question;
+    const { verdictsOnly = false, findingsOnly, at } = question;
     const { repo } = ledger;
+    const indexing = question.index ?? indexLedger(ledger);
     const [{ usual }, index, { range, own }] = await Promise.all([
       usualBase(repo, ledger.settings.base),
-      question.index ?? indexLedger(ledger),
-      question.checkout ?? (verdictsOnly || at ? NO_CHECKOUT : readCheckout(ledger)),
+      indexing,
+      verdictsOnly || at ? NO_CHECKOUT : readCheckout(ledger, indexing),
     ]);
     const head =
       at ?? range?.head ?? (await repo.objects.resolveCommit("HEAD")) ?? emptyTree(repo.layout.format);
     const bearing = (lineage: Lineage): Bearing => (own.has(goalOf(lineage) ?? "") ? "own" : "apart");
     const change =
       range || at ? { from: range?.from ?? head, head, changes: range?.changes ?? [], bearing } : undefined;
-    const opened = new LedgerJudge(
-      { ...ledger, settings: await judgingSettings(ledger, usual?.commit) },
-      index.byLineage(),
-      new GitFacts(repo, head, at ? async () => [head] : landingBases(repo, range ? usual : undefined)),
-      { change, verdictsOnly, isOfPast: at !== undefined },
-    );
-    const pick = (file: RecordFile, bytes: Buffer): boolean => {
-      file.glance ??= glanceAt(bytes);
-      return file.glance.namesGoals;
-    };
-    const linking = verdictsOnly ? [] : thatMayHave("namesGoals", opened.files.values());
-    for (const lineage of await readLineages(repo, linking, { pick }))
-      opened.linked.set(prefixOf(lineage.members), lineage);
-    return opened;
+    const base = at ?? usual?.commit;
+    const policy = base ? await policyAt(repo, base) : policyOf(ledger.settings);
+    const bases = at ? async () => [head] : landingBases(repo, range ? usual : undefined);
+    const asked = { change, verdictsOnly, findingsOnly, isOfPast: at !== undefined, policy };
+    return new LedgerJudge(repo, index.byLineage(), new GitFacts(repo, head, bases), asked);
+  }
+
+  read(groups: readonly RecordFile[][]): Promise<Lineage[]> {
+    return rememberedLineages(this.repo, groups);
   }
 
   async judge(about: readonly Lineage[]): Promise<JudgedLineage[]> {
-    const { repo, settings } = this.ledger;
-    const all = new Map([
-      ...this.linked,
-      ...about.map((lineage) => [prefixOf(lineage.members), lineage] as const),
-    ]);
-    for (const { members } of all.values()) {
-      const missing = prefixesNamedBy(members).filter((prefix) => !all.has(prefix));
-      for (const lineage of missing.length > 0
-        ? await readLineages(
-            repo,
-            missing.map((prefix) => this.files.get(prefix) ?? []),
-          )
-        : [])
-        for (const kept of [all, this.linked]) kept.set(prefixOf(lineage.members), lineage);
-    }
-    const asked = { ...this.asked, lineages: [...all.values()], about, settings };
-    const judgement = await this.facts.settle((facts) => judge({ ...asked, facts }));
-    return about.map((lineage) => answerOn(lineage, settings, judgement));
+    const given = new Set(about.map(({ members }) => prefixOf(members)));
+    const linked = [...this.links.around(given)].filter((prefix) => !given.has(prefix));
+    const lineages = [...(await this.read(linked.map((prefix) => this.files.get(prefix) ?? []))), ...about];
+    const judgement = await this.facts.settle((facts) => judge({ ...this.asked, lineages, about, facts }));
+    return about.map((lineage) => answerOn(lineage, this.asked.policy.settings, judgement));
   }
 }
 
-export interface LedgerQuestion extends Pick<ReadOptions, "pick"> {
-  /** Spares a second reading of the ledger. `findingIn` then finds nothing. */
+export interface LedgerQuestion {
+  /** `findingIn` then finds nothing. */
   verdictsOnly?: boolean;
+  /** `verdictOf` then finds nothing. */
+  findingsOnly?: boolean;
   /** In place of the checkout: a commit that has landed. */
   at?: string;
   /** The records to go by. Default: all that the ledger holds. */
   index?: RecordIndex | undefined;
-  /** For a caller that has begun to read it. */
-  checkout?: Promise<CheckoutWork> | undefined;
-  /** The lineages that are known to have no finding are left out. */
-  needsFindings?: boolean;
+  /** Leaves out the lineages that have no such record. */
+  having?: (outline: RecordOutline) => boolean;
 }
 
 /** Hands over every lineage in the ledger with its answer. Only a batch is held at a time. */
 export async function forEachJudged(
   ledger: Ledger,
   visit: (judged: JudgedLineage) => unknown,
-  { pick, ...question }: LedgerQuestion = {},
+  question: LedgerQuestion = {},
 ): Promise<void> {
   const opened = await LedgerJudge.open(ledger, question);
-  const all = opened.files.values();
-  const groups = question.needsFindings ? thatMayHave("hasFindings", all) : [...all];
+  const { having } = question;
+  const isWanted = ({ indexed }: RecordFile): boolean =>
+    !having || Boolean(indexed?.outline && having(indexed.outline));
+  const groups = [...opened.files.values()].filter((files) => files.some(isWanted));
   const read = (start: number): Promise<Lineage[]> =>
-    inBackground(readLineages(ledger.repo, groups.slice(start, start + LINEAGES_AT_ONCE), { pick }));
+    inBackground(opened.read(groups.slice(start, start + LINEAGES_AT_ONCE)));
   let reading = read(0);
   for (let start = 0; start < groups.length; start += LINEAGES_AT_ONCE) {
     const batch = await reading;
@@ -179,7 +171,7 @@ export async function forEachJudged(
 export async function judgeLineage(
   ledger: Ledger | null,
   lineage: Lineage,
-  known: Pick<LedgerQuestion, "index" | "checkout"> = {},
+  known: Pick<LedgerQuestion, "index"> = {},
 ): Promise<JudgedLineage> {
   const hasFindings = lineage.reports.some(({ record }) => record.authority.findings.length > 0);
   if (ledger && (hasFindings || prefixesNamedBy(lineage.members).length > 0))
@@ -188,21 +180,21 @@ export async function judgeLineage(
   return answerOn(
     lineage,
     settings,
-    judge({ lineages: [lineage], about: [lineage], settings, facts: NO_FACTS }),
+    judge({ lineages: [lineage], about: [lineage], policy: policyOf(settings), facts: NO_FACTS }),
   );
 }
 
-/** Every finding in the ledger, each once, or only those of the lineages that `pick` wants. */
+/** Every finding in the ledger, each once, or only those of the lineages that `having` wants. */
 export async function ledgerFindings(
   ledger: Ledger,
   question: LedgerQuestion = {},
 ): Promise<LedgerFinding[]> {
   const found = new Map<string, LedgerFinding>();
-  const pick = (file: RecordFile, bytes: Buffer): boolean =>
-    mayHaveFindings(bytes) && (question.pick?.(file, bytes) ?? true);
+  const having = (outline: RecordOutline): boolean =>
+    outline.gravest !== null && (question.having?.(outline) ?? true);
   const visit = (judged: JudgedLineage): void => {
     for (const one of ledgerFindingsIn(judged)) found.set(findingKey(one.report.sha256, one.finding.id), one);
   };
-  await forEachJudged(ledger, visit, { ...question, pick, needsFindings: true });
+  await forEachJudged(ledger, visit, { ...question, having, findingsOnly: true });
   return [...found.values()];
 }

@@ -4,7 +4,7 @@ import { isObjectId } from "../git/objects.js";
 import { contains } from "../git/refs.js";
 import type { Repository } from "../git/repository.js";
 import { ABSENT_MODE, type TreeReader } from "../git/tree.js";
-import type { DecodedMember, Lineage } from "../ledger/lineage.js";
+import type { DecodedMember } from "../ledger/lineage.js";
 import { type LedgerRecord, snapshotOf } from "../record/record.js";
 import { type Base, existingBases } from "../snapshot/base.js";
 import { stateAfter } from "../snapshot/chain.js";
@@ -14,18 +14,11 @@ import { addTo } from "../support/groups.js";
 /** The commits whose history decides whether a record is merged. */
 export type LandingBases = (record: LedgerRecord) => Promise<string[]>;
 
-const MOST_FILES_TRACED = 50;
-
-/** The newest record that is about content, which an override is not. */
-export function newestOnContent(lineage: Lineage): DecodedMember | undefined {
-  return lineage.records.findLast(({ record }) => record.kind !== "override");
-}
-
 /** The default base, any others that are named, and the branch that the record itself names as its base. */
 export function landingBases(repo: Repository, ...named: (Base | undefined)[]): LandingBases {
   const own = new Map<string, Promise<Base[]>>();
-  return async ({ annex }) => {
-    const name = annex?.request.base ?? "";
+  return async ({ terms }) => {
+    const name = terms.request.base ?? "";
     if (name && !own.has(name)) own.set(name, existingBases(repo, [`origin/${name}`, name]));
     const branches = ((await own.get(name)) ?? []).filter(({ isBranch }) => isBranch);
     return [...new Set([...named, ...branches].flatMap((base) => base?.commit ?? []))];
@@ -44,7 +37,7 @@ async function isInHistory(
   if (snapshot.mode !== "delivery") return false;
   const { fixed_point_sha: from, head_identity: head } = snapshot.normalized_target;
   if (base === from) return false;
-  const parts = snapshot.manifest.slice(0, MOST_FILES_TRACED);
+  const parts = snapshot.manifest;
   const isAtTip = async ({ path: file, new_mode, new_id }: FileChange): Promise<boolean> => {
     const found = await trees.find(tree, file);
     return new_mode === ABSENT_MODE ? found === null : found?.id === new_id && found.mode === new_mode;

@@ -1,4 +1,3 @@
-import { textPool } from "../support/text.js";
 import { type FileChange, RAW_DIFF } from "./diff.js";
 import { streamInShares, streamRaw, type VisitRaw } from "./raw-stream.js";
 import type { Repository } from "./repository.js";
@@ -57,6 +56,19 @@ export async function walkHistory(
   await streamRaw(repo, [...LOG_CHANGES, ...narrowed, "--stdin"], input, asCommits(visit));
 }
 
+/** The commits up to `tips`, and not up to `known`, that edit or delete a file in these folders. Parents come first. */
+export async function walkEditsIn(
+  repo: Repository,
+  folders: readonly string[],
+  { tips, known }: { tips: readonly string[]; known: readonly string[] },
+  visit: (commit: CommitChanges) => void,
+): Promise<void> {
+  const flags = ["--full-history", "--topo-order", "--reverse", "--diff-filter=DMT", "--ignore-missing"];
+  const revisions = [...tips, ...known.map((id) => `^${id}`)];
+  const input = [...revisions, "--", ...folders.map((path) => `:(literal)${path}`), ""].join("\n");
+  await streamRaw(repo, [...LOG_CHANGES, ...flags, "--stdin"], input, asCommits(visit));
+}
+
 /** The newest commit up to `tip` that removed `path`, even if a later one has used the name again. */
 export async function lastRemovalOf(repo: Repository, tip: string, path: string): Promise<string | null> {
   const removals = ["--diff-filter=D", "--no-renames", "--diff-merges=first-parent", "--no-patch"];
@@ -113,22 +125,14 @@ export interface Landing extends Omit<AuthoredCommit, "changes"> {
   parent: string | null;
 }
 
-/** What each commit changed against its first parent, in order, and in a form that is cheap to keep. */
+/** What each commit changed against its first parent, in order. */
 export function diffLandings(
   repo: Repository,
   commits: readonly Landing[],
   visit: (changes: FileChange[], commit: Landing) => void,
 ): Promise<void> {
-  const pooled = textPool();
-  const kept = ({ path, old_mode, new_mode, old_id, new_id }: FileChange): FileChange => ({
-    path: pooled(path),
-    old_mode: pooled(old_mode),
-    new_mode: pooled(new_mode),
-    old_id: pooled(old_id),
-    new_id: pooled(new_id),
-  });
   const pairs = commits.map((commit) => ({ from: commit.parent, to: commit.id, commit }));
-  return diffEach(repo, pairs, (changes, { commit }) => visit(changes.map(kept), commit));
+  return diffEach(repo, pairs, (changes, { commit }) => visit(changes, commit));
 }
 
 /** When it was committed, as ISO 8601. */
@@ -162,20 +166,9 @@ export async function firstParents(repo: Repository, tip: string, after: string 
     "--",
   ];
   const landings: Landing[] = [];
-  const pooled = textPool();
   await streamRaw(repo, args, "", (header) => {
-    const { id, parents: all, written, time, author, subject } = parseAuthored(header);
-    const parents = all.map(pooled);
-    const parent = parents[0] ?? null;
-    landings.push({
-      id: pooled(id),
-      parents,
-      parent,
-      written,
-      time,
-      author: pooled(author),
-      subject: pooled(subject),
-    });
+    const commit = parseAuthored(header);
+    landings.push(Object.assign(commit, { parent: commit.parents[0] ?? null }));
   });
   // Git would hold every commit's message to turn them round.
   return landings.reverse();

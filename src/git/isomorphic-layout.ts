@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
+import { mention } from "../command-line/spell.js";
 import { ReviewReportError } from "../support/errors.js";
 import { listFolder, readIfPresent, unlessMissing } from "../support/files.js";
 import type { Ref } from "./refs.js";
@@ -13,7 +14,7 @@ export interface PlainLayout {
 
 export function unreadableLayout(what: string): ReviewReportError {
   return new ReviewReportError("not_a_repository", `The isomorphic reader cannot read ${what}.`, {
-    hint: "Run `review-report audit` with the Git reader, or audit a plain copy made with `git clone --mirror --no-local`.",
+    hint: `Run ${mention("audit")} with the Git reader, or audit a plain copy made with \`git clone --mirror --no-local\`.`,
   });
 }
 

@@ -1,5 +1,6 @@
 import { mkdtempSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
+import { mention } from "../command-line/spell.js";
 import { hasCode, ReviewReportError, systemCode } from "../support/errors.js";
 import { shellWord } from "../support/text.js";
 import type { RepositoryLayout } from "./repository.js";
@@ -24,7 +25,7 @@ export function blameReadOnlyFolder(error: unknown, { gitDir, commonDir }: Repos
   if (!error.message.includes(commonDir) && (error.code === "io_failed" || !isDenied)) return error;
   const folder = [commonDir, gitDir].find(isReadOnly);
   if (!folder) return error;
-  const hint = `An agent's sandbox often does that. Use the tools of \`review-report mcp\`, which the agent starts outside its sandbox, or allow writing there (for Codex, \`--add-dir ${shellWord(commonDir)}\`) and run the same command again.`;
+  const hint = `An agent's sandbox often does that. Use the tools of ${mention("mcp")}, which the agent starts outside its sandbox, or allow writing there (for Codex, \`--add-dir ${shellWord(commonDir)}\`) and run the same command again.`;
   const message = `The Git folder ${folder} is read-only here, and this command must write to it.${isDenied ? ` ${error.message}` : ""}`;
   return new ReviewReportError(error.code, message, { hint, cause: error });
 }

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { readIfPresent } from "../support/files.js";
 import { type GitObject, readObjects } from "./objects.js";
 import type { Repository } from "./repository.js";
-import { commitTime, parseCommit } from "./tree.js";
+import { parseCommit } from "./tree.js";
 
 export interface Ref {
   name: string;
@@ -75,9 +75,14 @@ export async function contains(repo: Repository, tip: string, commit: string): P
   );
 }
 
-/** The commits up to `tip` that have `ancestor` in their history. */
-export async function descendantsOf(repo: Repository, ancestor: string, tip: string): Promise<Set<string>> {
-  return new Set(await repo.git.fields(["rev-list", "--ancestry-path", tip, `^${ancestor}`, "--"], "\n"));
+/** The commits up to these tips that have `ancestor` in their history. */
+export async function descendantsOf(
+  repo: Repository,
+  ancestor: string,
+  ...tips: string[]
+): Promise<Set<string>> {
+  if (tips.every((tip) => tip === ancestor)) return new Set();
+  return new Set(await repo.git.fields(["rev-list", "--ancestry-path", ...tips, `^${ancestor}`, "--"], "\n"));
 }
 
 /** The newest commit up to `tip` that changed `path`. */
@@ -85,18 +90,19 @@ export async function lastCommitOf(repo: Repository, tip: string, path: string):
   return (await repo.git.text(["rev-list", "-1", tip, "--", `:(literal)${path}`])) || null;
 }
 
-/** The refs below the prefixes whose commit was made at `time` or later. */
-export async function refsSince(repo: Repository, prefixes: readonly string[], time: number): Promise<Ref[]> {
-  const format = "--format=%(committerdate:unix) %(objectname) %(refname)";
-  return (await repo.git.fields(["for-each-ref", format, ...prefixes], "\n")).flatMap((line) => {
-    const [seconds = "", id = "", name = ""] = line.split(" ");
-    return commitTime(seconds) >= time ? [{ id, name }] : [];
-  });
-}
-
 export async function deleteRefs(repo: Repository, names: readonly string[]): Promise<void> {
   if (names.length > 0)
     await repo.git.run(["update-ref", "--stdin"], {
       input: names.map((name) => `delete ${name}\n`).join(""),
     });
+}
+
+/** Those of the commits that are in the history of `tip`. */
+export async function commitsWithin(
+  repo: Repository,
+  tip: string,
+  commits: ReadonlySet<string>,
+): Promise<Set<string>> {
+  const history = await repo.git.fields(["rev-list", tip, "--"], "\n");
+  return new Set(history.filter((id) => commits.has(id)));
 }

@@ -4,8 +4,6 @@ import { lastRemovalOf } from "./history.js";
 import type { Repository } from "./repository.js";
 import { ABSENT_MODE, isRegularFile, type TreeFile } from "./tree.js";
 
-const MOST_RENAMES_FOLLOWED = 20;
-
 export function addedFiles(changes: readonly FileChange[]): TreeFile[] {
   return changes.flatMap(({ path, old_mode, new_mode: mode, new_id: id }) =>
     old_mode === ABSENT_MODE && isRegularFile(mode) ? [{ path, mode, id }] : [],
@@ -50,7 +48,9 @@ export class Renames {
     isHere: (name: string) => Promise<boolean>,
   ): Promise<string | null> {
     let name: string | undefined = path;
-    for (let step = 0; name && step < MOST_RENAMES_FOLLOWED; step++) {
+    const followed = new Set<string>();
+    while (name && !followed.has(name)) {
+      followed.add(name);
       const deleter: string | null = await lastRemovalOf(this.repo, tip, name);
       name = deleter ? (await this.between(`${deleter}^`, deleter)).get(name) : undefined;
       if (name && (await isHere(name))) return name;

@@ -1,5 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { mention } from "../command-line/spell.js";
 import { invalidInput, ReviewReportError } from "../support/errors.js";
 import { type FileWriteOptions, makeFolder, unlessMissing, writeAtomically } from "../support/files.js";
 import { onStop } from "../support/stop.js";
@@ -124,7 +125,7 @@ export function requireFolder(folder: string): string {
   if (unlessMissing(() => statSync(folder).isDirectory(), false)) return realpathSync.native(folder);
   throw invalidInput(
     [{ path: "-C", message: `${folder} is not a folder` }],
-    "Name the repository's folder, as in `review-report -C . list`.",
+    `Name the repository's folder, as in ${mention("", "-C", ".", "list")}.`,
   );
 }
 

@@ -131,21 +131,23 @@ export class TreeReader {
 export interface FileFilter {
   /** Only files whose name holds this. A folder that cannot hold one is not even parsed. */
   namePart?: string;
-  /** Whether to look inside a folder, by its name. */
-  enter?: (name: string) => boolean;
 }
 
-/** The files below each root, a level of folders per round trip. */
-export async function listFiles(
+/** Visits the files below the roots, each with the labels of the roots that hold it. A folder that several hold is read once. */
+export async function forEachSharedFile<Label>(
   reader: ObjectReader,
-  roots: readonly { path: string; id: string }[],
-  { namePart = "", enter }: FileFilter = {},
-): Promise<TreeFile[][]> {
-  const files = roots.map((): TreeFile[] => []);
-  let level = roots.map(({ path, id }, root) => ({ prefix: path === "." ? "" : `${path}/`, id, root }));
-  while (level.length > 0) {
-    const folders = level;
-    level = [];
+  roots: readonly { path: string; id: string; label: Label }[],
+  { namePart = "" }: FileFilter,
+  visit: (file: TreeFile, labels: readonly Label[]) => void,
+): Promise<void> {
+  const level = new Map<string, { prefix: string; id: string; labels: Label[] }>();
+  const enter = (prefix: string, id: string, labels: readonly Label[]): void => {
+    level.set(id + prefix, { prefix, id, labels: [...(level.get(id + prefix)?.labels ?? []), ...labels] });
+  };
+  for (const { path, id, label } of roots) enter(path === "." ? "" : `${path}/`, id, [label]);
+  while (level.size > 0) {
+    const folders = [...level.values()];
+    level.clear();
     await reader.readEach(
       folders.map(({ id }) => id),
       (object, index) => {
@@ -153,14 +155,25 @@ export async function listFiles(
         if (!folder || !object?.bytes || object.type !== "tree") return;
         if (namePart && !object.bytes.includes(namePart) && !object.bytes.includes("40000 ")) return;
         for (const { mode, name, id } of parseTree(object.bytes, reader.format)) {
-          if (mode !== TREE_MODE) {
-            if (name.includes(namePart)) files[folder.root]?.push({ path: folder.prefix + name, mode, id });
-          } else if (enter?.(name) ?? true)
-            level.push({ prefix: `${folder.prefix}${name}/`, id, root: folder.root });
+          if (mode === TREE_MODE) enter(`${folder.prefix}${name}/`, id, folder.labels);
+          else if (name.includes(namePart)) visit({ path: folder.prefix + name, mode, id }, folder.labels);
         }
       },
     );
   }
+}
+
+/** The files below each root. */
+export async function listFiles(
+  reader: ObjectReader,
+  roots: readonly { path: string; id: string }[],
+  filter: FileFilter = {},
+): Promise<TreeFile[][]> {
+  const files = roots.map((): TreeFile[] => []);
+  const labelled = roots.map(({ path, id }, label) => ({ path, id, label }));
+  await forEachSharedFile(reader, labelled, filter, (file, labels) => {
+    for (const root of labels) files[root]?.push(file);
+  });
   return files;
 }
 

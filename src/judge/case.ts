@@ -1,19 +1,26 @@
 import type { FileChange } from "../git/diff.js";
 import type { TreeFile } from "../git/tree.js";
-import type { DecodedMember, Lineage, Member } from "../ledger/lineage.js";
-import type { Settings } from "../settings/settings.js";
-import type { Match, Reviewed } from "../snapshot/chain.js";
+import type { DecodedMember, Lineage } from "../ledger/lineage.js";
+import type { LineRange } from "../record/findings.js";
+import type { LedgerRecord } from "../record/record.js";
+import type { Policy } from "../settings/policy.js";
+import type { Reviewed, Search } from "../snapshot/chain.js";
+import type { Relations } from "./change.js";
 import type { ChangeVersion } from "./versions.js";
 
 /** All that the judge needs from Git beyond the records and the change. */
 export interface Facts {
   /** Whether Git's own merge of these reviewed changes gives the shipped one. */
-  carried<T>(shipped: FileChange, entries: readonly Reviewed<T>[]): Match<T> | null;
+  carried<T>(shipped: FileChange, entries: readonly Reviewed<T>[]): Search<T>;
+  /** Whether a change brings along the lines of a reviewed one that a finding is about. Null when that cannot be told. */
+  bringsLines(reviewed: FileChange, cited: LineRange | null, other: FileChange): boolean | null;
   /** `head` is a commit or a tree. */
   fileAt(head: string, path: string): TreeFile | null;
   sourceHash(head: string, path: string): string | null;
   /** Whether a blob has a change in it. Null when that cannot be told. */
   holds(blob: string, change: FileChange): boolean | null;
+  /** The same, where only a yes matters. */
+  holdsAlready(blob: string, change: FileChange): boolean;
   /** Whether two blobs differ in white space alone. False when one is not here. */
   differInSpaceOnly(one: string, other: string): boolean;
   /** The later name of a file that was renamed between two commits. */
@@ -32,8 +39,6 @@ export type Bearing =
   | "own"
   /** It may have reviewed the change elsewhere. */
   | "near"
-  /** The base took it in before, so it can cover only an identical change. */
-  | "spent"
   /** It is another branch's work, so its findings are judged against its own newest content. */
   | "apart";
 
@@ -48,32 +53,26 @@ export interface JudgedChange {
   upcoming?(paths: ReadonlySet<string>): readonly FileChange[];
 }
 
-/** Where a record is, as the gate sees it. */
-export type Keeping =
-  | "base"
-  /** The change adds it. */
-  | "added"
-  /** The remote has it, in an anchor or the ledger branch. */
-  | "shared"
-  /** Only this clone has it, and a plain push leaves it out. */
-  | "local"
-  /** It was retained on this branch, which no longer has it in any commit. */
-  | "lost"
-  /** A commit of the change removes or alters it. */
-  | "deleted";
-
-/** What the merge gate needs besides. */
-export interface GateQuestion {
-  /** The changed files that are the tools' own. */
-  ownFiles: ReadonlySet<string>;
+/** What the contents of a change's files and commits show. */
+export interface Inspection {
+  /** The lists, logs and handoffs among the changed files. */
+  toolFiles: ReadonlySet<string>;
+  /** The record in either side of a changed file that is named like one. Null when it holds none. */
+  recordIn(path: string, blob: string): LedgerRecord | null;
   /** The commits that make the change up, for the `exempt` setting. */
   commits: readonly { author: string; changes: readonly FileChange[] }[];
-  /** Whether an entry is a review of an earlier version of the shipped change, and not of another change to the file. */
-  isEarlierVersion(entry: FileChange, by: DecodedMember, shipped: FileChange): boolean;
+}
+
+/** What the merge gate needs besides. */
+export interface GateQuestion extends Inspection {
+  relations: Relations;
+  /** Every record found, signed or not. */
+  stored: readonly Lineage[];
+  strict: boolean;
+  /** Nobody will ask why a file fails, which can take many merges to find out. */
+  needsNoReasons?: boolean;
   /** The question is not about the changes, but about the whole of the files that they leave. */
   isOfWholeFiles?: boolean;
-  /** Before a merge: every record found, signed or not, and where each is. */
-  delivery?: { stored: readonly Lineage[]; keeping(member: Member): Keeping };
 }
 
 export interface Case {
@@ -83,9 +82,11 @@ export interface Case {
   about: readonly Lineage[];
   /** Their findings are not wanted. */
   verdictsOnly?: boolean;
+  /** Their verdicts are not wanted. */
+  findingsOnly?: boolean;
   /** The head is a commit of the past, so a fix that came after it closes nothing. */
   isOfPast?: boolean;
-  settings: Settings;
+  policy: Policy;
   facts: Facts;
   /** Without one, each goal is judged against its own newest content. */
   change?: JudgedChange;

@@ -1,8 +1,10 @@
 import type { FileChange } from "../git/diff.js";
-import type { DecodedMember, Lineage } from "../ledger/lineage.js";
+import type { DecodedMember, Lineage, Member } from "../ledger/lineage.js";
 import { blockingAt, type Finding, pathsMeantBy } from "../record/findings.js";
 import { type LedgerRecord, reportFindings } from "../record/record.js";
-import type { Annex } from "../record/schema.js";
+import type { ReviewLink } from "../record/schema.js";
+import type { Terms } from "../record/terms.js";
+import { followedReviews, goalsNamedIn } from "../record/terms.js";
 import { commandsOf, mayCloseOut, type Settings } from "../settings/settings.js";
 import { addTo } from "../support/groups.js";
 import { MAX_REVIEWS } from "../support/limits.js";
@@ -23,22 +25,23 @@ export function goalOf({ records }: Lineage): string | undefined {
 
 /** The goals that a lineage has taken over itself. */
 export function supersededBy({ reports }: Pick<Lineage, "reports">): string[] {
-  return reports.flatMap(({ record }) => record.annex?.supersedes ?? []);
+  return reports.flatMap(({ record }) => record.terms.supersedes);
 }
 
-function namedReviews(annex: Annex | null): { goal: string; record: string }[] {
-  return annex?.follows || annex?.resolved ? [...(annex.follows ?? []), ...(annex.resolved ?? [])] : [];
+function namedReviews(terms: Terms): ReviewLink[] {
+  return [...followedReviews(terms), ...terms.inherits, ...terms.resolved];
 }
 
 /** The goals without which a record cannot be judged. */
-export function goalsNamedBy({ annex }: LedgerRecord): string[] {
-  return [...(annex?.supersedes ?? []), ...namedReviews(annex).map(({ goal }) => goal)];
+export function goalsNamedBy({ terms }: LedgerRecord): string[] {
+  const { answered, resolved } = goalsNamedIn(terms);
+  return [...answered, ...resolved];
 }
 
 /** The records of a case, and which of them follows which. */
 export class Docket {
   readonly hasOverrides: boolean;
-  private readonly homes = new Map<DecodedMember, Lineage>();
+  private readonly homes = new Map<Member, Lineage>();
   private readonly byGoal = new Map<string, Lineage>();
   private readonly bySha256 = new Map<string, DecodedMember>();
   /** By a review's hash, the records of other goals that name it. */
@@ -58,12 +61,12 @@ export class Docket {
   }
 
   private enter(lineage: Lineage): void {
+    for (const member of lineage.members) this.homes.set(member, lineage);
     for (const member of lineage.records) {
-      const { annex, authority, subject } = member.record;
-      this.homes.set(member, lineage);
+      const { terms, authority, subject } = member.record;
       this.bySha256.set(member.sha256, member);
       if (authority.mode === "delivery") this.byGoal.set(subject, lineage);
-      for (const { record } of namedReviews(annex)) addTo(this.naming, record, member);
+      for (const { record } of namedReviews(terms)) addTo(this.naming, record, member);
     }
   }
 
@@ -77,7 +80,7 @@ export class Docket {
 
   /** Directly, or through another. */
   takenOverBy(lineage: Lineage): Lineage[] {
-    if (!lineage.reports.some(({ record }) => record.annex?.supersedes)) return [];
+    if (!lineage.reports.some(({ record }) => record.terms.supersedes.length > 0)) return [];
     const family = new Set([lineage]);
     for (const one of family)
       for (const goal of supersededBy(one)) family.add(this.byGoal.get(goal) ?? lineage);
@@ -95,11 +98,11 @@ export class Docket {
       return (
         later.record.runId !== review.record.runId && own.records.indexOf(later) > own.records.indexOf(review)
       );
-    // An older takeover does not list the reviews that it knew, so the clock has to tell.
-    return (
-      later.record.annex?.follows?.some(({ record }) => record === review.sha256) ??
-      (this.successorsOf(theirs).includes(own) && later.record.reviewedAt >= review.record.reviewedAt)
-    );
+    const { follows, inherits } = later.record.terms;
+    if (follows === "by_time")
+      return this.successorsOf(theirs).includes(own) && later.record.reviewedAt >= review.record.reviewedAt;
+    const isNamed = ({ record }: ReviewLink): boolean => record === review.sha256;
+    return follows.some(isNamed) || inherits.some(isNamed);
   }
 
   /** The reviews, closeouts and approvals that follow a review or resolve one of its findings, in order. */
@@ -124,8 +127,10 @@ export class Docket {
     const home = this.lineageOf(member);
     found = home.reports;
     for (const { reports } of this.takenOverBy(home)) found = [...reports, ...found];
-    const named = member.record.annex?.follows?.flatMap(({ record }) => this.bySha256.get(record) ?? []);
-    if (named) found = [...new Set([...named, ...found])];
+    const { terms } = member.record;
+    const links = [...followedReviews(terms), ...terms.inherits];
+    const named = links.flatMap(({ record }) => this.bySha256.get(record) ?? []);
+    if (named.length > 0) found = [...new Set([...named, ...found])];
     found = found.filter((review) => this.follows(member, review));
     this.earlier.set(member, found);
     return found;
@@ -137,7 +142,7 @@ export class Docket {
     if (raised) return raised;
     raised = new Map();
     const { record } = review;
-    const blocks = blockingAt(record.annex?.blocking_severity, this.settings.blocking_severity);
+    const blocks = blockingAt(record.terms.blockingSeverity, this.settings.blocking_severity);
     for (const finding of reportFindings(record)) {
       const files = versionIn(record).byPath;
       const cited =

@@ -1,13 +1,14 @@
 import type { FileChange } from "../git/diff.js";
 import type { DecodedMember } from "../ledger/lineage.js";
+import { DECIDED_STATES } from "../record/decisions.js";
 import { computedFindingIds } from "../record/evidence.js";
-import { isAtLeast } from "../record/findings.js";
+import { isAtLeast, linesCitedIn } from "../record/findings.js";
+import type { Terms } from "../record/terms.js";
 import type { Facts } from "./case.js";
 import type { Docket, Raising } from "./docket.js";
 import type { Present } from "./present.js";
 import { type Comparisons, compareRecords, type Difference, versionIn } from "./versions.js";
 
-export const DECIDED_STATES = ["accepted", "false_positive", "closed"] as const;
 export const FINDING_STATES = [
   "open",
   "fixed",
@@ -18,7 +19,6 @@ export const FINDING_STATES = [
 ] as const;
 
 export type FindingState = (typeof FINDING_STATES)[number];
-export type DecidedState = (typeof DECIDED_STATES)[number];
 
 /** What has become of one raising. */
 export interface Fate {
@@ -61,7 +61,9 @@ export class Fates {
       .after(raising.review)
       .filter(isInTime)
       .filter((later) => !this.isOfPast || !this.cameAfterwards(later))
-      .flatMap((later) => this.closing(raising, later, present) ?? []);
+      .filter((later) => until || !this.inherits(later, raising.review) || this.isHere(later))
+      .flatMap((later) => this.closing(raising, later, present) ?? [])
+      .filter(({ by }) => !by || this.hasSeenLines(raising, by, present));
     // A fix that a reviewer has seen since is no longer an unreviewed one.
     const closed = closings.find(({ state }) => state === "fixed") ?? closings[0];
     const decision = this.decisionOn(raising) ?? this.decisionOnRepeat(raising, present);
@@ -88,7 +90,40 @@ export class Fates {
     return found;
   }
 
-  /** The newest decision on this raising, or on the same finding in another review while its file was unchanged. */
+  /** The files whose change is no longer the reviewed one, but still brings the lines that a finding is about. */
+  linesBrought(
+    { review, cited, finding }: Raising,
+    present: Present,
+  ): { entry: FileChange; change: FileChange }[] {
+    const files = cited ? [cited] : [...versionIn(review.record).byPath.values()];
+    return (present.isHead ? files : []).flatMap((entry) => {
+      const { how, change } = present.of(entry, review);
+      const lines = cited && linesCitedIn(entry.path, finding.location);
+      return how === "changed" && change && this.facts.bringsLines(entry, lines, change)
+        ? [{ entry, change }]
+        : [];
+    });
+  }
+
+  /** A record that closed a blocker by taking its lines out says nothing for content that has them again. */
+  private hasSeenLines(raising: Raising, by: DecodedMember, present: Present): boolean {
+    const { review, cited, finding, blocking } = raising;
+    const versionOf = (entry: FileChange): FileChange | null | undefined =>
+      this.compare(review, by).files.get(entry.path)?.change;
+    if (!blocking || (cited && versionOf(cited)?.new_id === present.of(cited, review).change?.new_id))
+      return true;
+    return this.linesBrought(raising, present).every(({ entry }) => {
+      const [seen, lines] = [versionOf(entry), cited && linesCitedIn(entry.path, finding.location)];
+      return seen && this.facts.bringsLines(entry, lines, seen) !== false;
+    });
+  }
+
+  /** A goal that only brought a blocker's lines along answers for its own work, and not for the branch that they came from. */
+  private inherits({ record }: DecodedMember, review: DecodedMember): boolean {
+    return record.terms.inherits.some((link) => link.record === review.sha256);
+  }
+
+  /** The newest decision on this raising, or on the same finding in another review while its lines were unchanged. */
   decisionOn(raising: Raising): Fate | null {
     if (!this.docket.hasOverrides) return null;
     const { review, finding } = raising;
@@ -134,8 +169,8 @@ export class Fates {
     if (decisions) return decisions;
     decisions = new Map();
     for (const by of this.docket.lineageOf(review).overrides) {
-      const { result, annex } = by.record;
-      const state = DECIDED_STATES.find((known) => known === annex.decision) ?? "accepted";
+      const { result, terms } = by.record;
+      const state = terms.decision ?? "accepted";
       if (result.form === "accept" && result.record_sha256 === review.sha256)
         for (const id of result.findings) decisions.set(id, { state, by });
     }
@@ -147,6 +182,9 @@ export class Fates {
     const { files } = this.compare(first.review, second.review);
     const own = first.cited && files.get(first.cited.path);
     if (first.finding.lens !== second.finding.lens) return false;
+    const isListed = ({ id, record }: Terms["unchanged"][number]): boolean =>
+      id === first.finding.id && record === first.review.sha256;
+    if (second.review.record.terms.unchanged.some(isListed)) return true;
     if (own) return own.how === "same" && own.change === second.cited;
     return second.cited === null && [...files.values()].every(({ how }) => how === "same");
   }
@@ -166,9 +204,9 @@ export class Fates {
       cited,
       blocking,
     } = raising;
-    const { kind, annex } = by.record;
+    const { kind, terms } = by.record;
     const isFollowing = this.docket.follows(by, review);
-    const note = annex?.resolved?.find(
+    const note = terms.resolved.find(
       (one) => one.id === id && (isFollowing || one.record === review.sha256),
     )?.note;
     if (!blocking && note === undefined) return null;
@@ -192,15 +230,29 @@ export class Fates {
     if (!isFollowing || !isInScope || !this.docket.counts(by)) return null;
     if (kind === "review-report" && this.docket.raisedBy(by).get(id)?.blocking) return null;
     const byItsFile = kind === "review-report" ? "fixed" : "fixed_unreviewed";
+    if (kind === "approval" && own.every((one) => this.isNoFix(one, raising, by)))
+      return { state: "accepted", by };
     if (own.length > 0) return stands(own) ? { state: byItsFile, by, note } : null;
-    if (kind === "approval") return { state: "accepted", by };
     // No reviewer can leave out a finding that code computes.
     const isComputed = computedFindingIds(review.record).has(id);
     if (kind === "review-report")
       return stands(differences) ? { state: note || isComputed ? "fixed" : "dropped", by, note } : null;
-    const fixes = annex?.fixed?.filter((fix) => fix.id === id);
-    const named = differences.filter(({ path }) => fixes?.some((fix) => fix.path === path) ?? true);
+    const { fixed } = terms;
+    const named = differences.filter(
+      ({ path }) => fixed === "anywhere" || fixed.some((fix) => fix.id === id && fix.path === path),
+    );
     return stands(named) ? { state: "fixed_unreviewed", by } : null;
+  }
+
+  /** Whether an approved file differs from the blocked one in white space alone, or is another goal's copy of its lines. */
+  private isNoFix(difference: Difference, { review, cited, finding }: Raising, by: DecodedMember): boolean {
+    if (!("reviewed" in difference && difference.reviewed && difference.later)) return false;
+    const { reviewed, later } = difference;
+    if (this.facts.differInSpaceOnly(reviewed.new_id, later.new_id)) return true;
+    const lines = cited && linesCitedIn(reviewed.path, finding.location);
+    return (
+      by.record.lineage !== review.record.lineage && this.facts.bringsLines(reviewed, lines, later) === true
+    );
   }
 
   /** A new file is no fix when a review in between has seen it already, and left the blocker open. */
@@ -219,17 +271,18 @@ export class Fates {
   ): boolean {
     if ("sourceHash" in difference) return present.sourceHash(difference.path) !== difference.sourceHash;
     const { reviewed, later: made } = difference;
-    if (made && present.awaits(made, later)) return true;
-    return reviewed
+    const differs = reviewed
       ? present.of(reviewed, review).how !== "same"
       : made !== null && present.of(made, later).how !== "gone";
+    return differs || (made !== null && this.isHere(later) && present.awaits(made, later));
   }
 
-  /** Its change is gone, or its file is back at an earlier version that did not have the finding. */
+  /** Its change is gone, or its file is back at an earlier version that had neither the finding nor its lines. */
   private isRemoved(raising: Raising, present: Present): boolean {
     const { review, cited, finding } = raising;
     const { isGone, isUnchanged } = this.whereabouts(raising, present);
     if (isGone || isUnchanged) return isGone;
+    if (raising.blocking && this.linesBrought(raising, present).length > 0) return false;
     const files = cited ? [cited] : [...versionIn(review.record).byPath.values()];
     return this.docket.before(review).some((earlier) => {
       const isBack = (file: FileChange): boolean => {

@@ -68,8 +68,8 @@ export class Hearing {
   private readonly verdicts = new Map<Member, Verdict>();
 
   constructor(readonly asked: Case) {
-    const { lineages, settings, facts, change } = asked;
-    this.docket = new Docket(lineages, settings);
+    const { lineages, policy, facts, change } = asked;
+    this.docket = new Docket(lineages, policy.settings);
     this.fates = new Fates(
       this.docket,
       facts,
@@ -192,10 +192,11 @@ export class Hearing {
       if (told.has(finding.id)) continue;
       told.add(finding.id);
       const file_unchanged = fates.whereabouts(raising, present).isUnchanged;
+      const isLifted = fate.by === own && fate.state === "accepted";
       if (fate.state === "open") blockers.open.push(finding);
-      else if (needsShowing({ blocking: true, state: fate.state, file_unchanged }))
+      else if (isLifted || needsShowing({ blocking: true, state: fate.state, file_unchanged }))
         blockers.closed.push(this.describe(raising, present, fate));
-      blockers.isLifted ||= fate.by === own && fate.state === "accepted";
+      blockers.isLifted ||= isLifted;
     }
     return blockers;
   }

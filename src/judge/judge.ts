@@ -1,11 +1,14 @@
 import type { DecodedMember, Lineage, Member } from "../ledger/lineage.js";
 import { isOwnRecordPath } from "../settings/layout.js";
+import type { Blocks } from "./blocks.js";
+import { findBlocks } from "./blocks.js";
 import type { Case, GateQuestion, JudgedChange } from "./case.js";
 import { Cover, type Coverage } from "./coverage.js";
-import { goalOf, type Raising } from "./docket.js";
+import { type Docket, goalOf, type Raising } from "./docket.js";
 import { isPassing } from "./file-status.js";
 import { Hearing, type JudgedFinding } from "./hearing.js";
 import { type Obstacle, obstaclesIn } from "./obstacles.js";
+import { soundRecordChanges } from "./sound-records.js";
 import { type Story, storyOf } from "./story.js";
 import type { Verdict } from "./verdict.js";
 import { wholeFileCoverage } from "./whole-files.js";
@@ -15,6 +18,8 @@ export interface GateAnswer extends Story {
   files: Coverage[];
   /** The open blockers that bar some file. */
   bars: JudgedFinding[];
+  /** The open blockers whose lines the change has brought along. They bar a file once something covers it. */
+  brought: JudgedFinding[];
   obstacles: Obstacle[];
   /** The goals whose name another delivery has taken first. */
   namesakes: string[];
@@ -60,50 +65,108 @@ function familyIn({ docket }: Hearing, lineage: Lineage): Family {
   return { earlier: docket.takenOverBy(lineage), later: docket.successorsOf(lineage).filter(isLater) };
 }
 
+function judgeFiles(
+  hearing: Hearing,
+  change: JudgedChange,
+  gate: GateQuestion,
+  blocks: Blocks,
+  ownFiles: ReadonlySet<string>,
+): Pick<GateAnswer, "files" | "namesakes"> {
+  if (gate.isOfWholeFiles)
+    return {
+      files: change.changes.map((shipped) => wholeFileCoverage(hearing, shipped, gate.relations)),
+      namesakes: [],
+    };
+  let cover: Cover | undefined;
+  const files = change.changes.map((shipped): Coverage => {
+    if (ownFiles.has(shipped.path))
+      return { path: shipped.path, status: "ignored", witnesses: [], reason: null };
+    cover ??= new Cover(hearing, change, gate, ownFiles, blocks);
+    return cover.of(shipped);
+  });
+  const seconds = files
+    .flatMap((file) => file.witnesses)
+    .filter((member) => cover?.witnesses.isSecondOfName(member));
+  return { files, namesakes: [...new Set(seconds.map(({ record }) => record.subject))] };
+}
+
+/** By SHA-256: the deciding records, each override in their goals, and the reviews that any of those is about. */
+function recordsNeeded(docket: Docket, deciding: readonly DecodedMember[]): Set<string> {
+  const goals = deciding
+    .map((member) => docket.lineageOf(member))
+    .flatMap((goal) => [goal, ...docket.takenOverBy(goal)]);
+  const hashesFor = ({ sha256, record }: DecodedMember): string[] => {
+    if (record.kind === "closeout") return [sha256, record.result.report_sha256];
+    return record.kind === "override" ? [sha256, record.result.record_sha256] : [sha256];
+  };
+  return new Set([...deciding, ...goals.flatMap(({ overrides }) => overrides)].flatMap(hashesFor));
+}
+
 function decideGate(
   hearing: Hearing,
   change: JudgedChange,
   gate: GateQuestion,
 ): { answer: GateAnswer; witnesses: Set<Member>; concerned: Lineage[]; shown: Raising[] } {
   const { docket } = hearing;
-  const cover = new Cover(hearing, change, gate);
-  const files = change.changes.map((shipped) =>
-    gate.isOfWholeFiles ? wholeFileCoverage(hearing, shipped) : cover.of(shipped),
-  );
-  const witnesses = [...new Set(files.flatMap((file) => file.witnesses))];
-  const concerned = withInherited(
-    hearing,
-    witnesses.map((member) => docket.lineageOf(member)),
-  );
-  const closed = [...cover.closedOn.values()].flat();
-  const restsOn = [
-    ...new Set([...concerned, ...closed.flatMap(({ fate }) => (fate.by ? [docket.lineageOf(fate.by)] : []))]),
+  const { proposed, isHeld } = gate.relations.change;
+  const records = soundRecordChanges(docket.settings, change.changes, gate);
+  const ownFiles = new Set([...gate.toolFiles, ...records.map(({ path }) => path)]);
+  const blocks = findBlocks(hearing, gate.relations, ownFiles);
+  const { files, namesakes } = judgeFiles(hearing, change, gate, blocks, ownFiles);
+
+  const witnesses = new Set(files.flatMap((file) => file.witnesses));
+  const homesOf = (members: Iterable<DecodedMember>): Lineage[] =>
+    [...members].map((one) => docket.lineageOf(one));
+  const concerned = withInherited(hearing, homesOf(witnesses));
+  const closed = [...blocks.closed.values()].flat();
+  const ending = [...blocks.ended.values()].flat();
+  // Another clone needs the record that ends a blocker only if it can see the blocker.
+  const isKnownElsewhere = (member: Member): boolean =>
+    isHeld(member) || member.anchors.some(({ remote }) => remote);
+  const enders = [
+    ...closed.flatMap(({ raising, fate }) => (fate.by && isKnownElsewhere(raising.review) ? [fate.by] : [])),
+    ...ending.filter((override) => docket.lineageOf(override).members.some(isKnownElsewhere)),
   ];
-  const barring = [...new Set([...cover.bars.values()].flat())];
-  const { delivery } = gate;
+  const restsOn = [...new Set([...concerned, ...homesOf(enders)])];
+
+  // A record that only shows why a file fails can do that from an anchor.
+  const covering = files.filter(({ status }) => status !== "blocked" && status !== "changed_since_review");
+  const needed = recordsNeeded(docket, [...covering.flatMap((file) => file.witnesses), ...enders]);
+  const isMissed = (member: Member): boolean => needed.has(member.sha256) && !isHeld(member);
+
+  const isAdded = ({ members }: Lineage): boolean =>
+    members.some(
+      (member) => proposed?.keeping(member) === "added" && member.record?.authority.mode === "delivery",
+    );
+  const told = [...new Set([...concerned, ...homesOf(ending), ...docket.lineages.filter(isAdded)])];
+  const shown = closed.map(({ raising }) => raising);
   const unsound = files
     .filter(({ path, status }) => !isPassing(status, false) && isOwnRecordPath(docket.settings, path))
     .map(({ path }) => path);
-  const ending = [...cover.ended.values()].flat().map((override) => docket.lineageOf(override));
-  const isAdded = ({ members }: Lineage): boolean =>
-    members.some(
-      (member) => delivery?.keeping(member) === "added" && member.record?.authority.mode === "delivery",
+  const described = (raisings: Raising[][]): JudgedFinding[] =>
+    [...new Set(raisings.flat())].map((raising) =>
+      hearing.describe(raising, hearing.presentFor(raising.review)),
     );
-  const told = [...new Set([...concerned, ...ending, ...(delivery ? docket.lineages.filter(isAdded) : [])])];
-  const shown = closed.map(({ raising }) => raising);
+  const barred = files.filter(({ bars }) => bars);
+
   const answer = {
     ...storyOf(hearing, told, shown),
     files,
-    bars: barring.map((raising) => hearing.describe(raising, hearing.presentFor(raising.review))),
-    obstacles: delivery ? obstaclesIn(delivery, new Set(restsOn.map(goalOf)), unsound) : [],
-    namesakes: witnesses
-      .filter((member) => cover.witnesses.isSecondOfName(member))
-      .map(({ record }) => record.subject),
+    bars: described(barred.map(({ path }) => blocks.onContent.get(path) ?? blocks.onLines.get(path) ?? [])),
+    brought: described([...blocks.onLines.values()]),
+    obstacles: proposed
+      ? obstaclesIn(
+          { stored: gate.stored, keeping: proposed.keeping, isMissed },
+          new Set(restsOn.map(goalOf)),
+          unsound,
+        )
+      : [],
+    namesakes,
     unpushed: restsOn
-      .flatMap(({ records }) => records)
-      .filter((member) => delivery?.keeping(member) === "local"),
+      .flatMap((lineage) => lineage.records)
+      .filter((member) => proposed?.keeping(member) === "local"),
   };
-  return { answer, witnesses: new Set(witnesses), concerned, shown };
+  return { answer, witnesses, concerned, shown };
 }
 
 /**
@@ -122,7 +185,7 @@ export function judge(asked: Case): Judgement {
   for (const lineage of lineages) {
     const isWanted = wanted.has(lineage) || hearing.docket.successorsOf(lineage).length > 0;
     for (const member of lineage.members)
-      if (isWanted || decided?.witnesses.has(member))
+      if ((isWanted && !asked.findingsOnly) || decided?.witnesses.has(member))
         verdicts.set(member, hearing.verdictOf(member, lineage));
     for (const report of asked.verdictsOnly ? [] : lineage.reports)
       for (const raising of hearing.docket.raisedBy(report).values()) raisings.push(raising);

@@ -1,8 +1,17 @@
+/**
+ * The planner: from a verdict and the local state, the step that leads on. A step is data, which `command-line/` spells.
+ *
+ * Say review 1 has left a blocker, and nothing has changed since. The plan is to start the fix. Once the file has
+ * changed it is to review again, and after three reviews to validate the fix.
+ */
+
 import { STEERING } from "../record/findings.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { isPassing } from "./file-status.js";
+import type { Gated, GateVerdict } from "./gate.js";
 import { isOpenBlocker, type JudgedFinding } from "./hearing.js";
 import { type GateAnswer, gatePasses } from "./judge.js";
+import type { GapStep } from "./next-for-gaps.js";
 import { isRestorable, type Obstacle } from "./obstacles.js";
 
 /** Who takes a step. It is a person when only a decision leads on. */
@@ -29,7 +38,24 @@ export type NextStep =
   | { do: "validate"; command?: string[]; fixedElsewhere: string[] }
   | { do: "mend"; obstacle: Obstacle }
   | { do: "decide"; finding: JudgedFinding }
+  | { do: "override"; finding: JudgedFinding }
+  | { do: "show"; record: string }
+  /** Only `status` can tell. */
+  | { do: "look" }
   | { do: "hand_over"; goal: string };
+
+export type DecisionVerb = "accept" | "close" | "dismiss";
+
+/** A step that `check` can name without knowing the checkout's goal. */
+export type GateStep =
+  | { do: "fetch" }
+  | { do: "mend"; obstacle: Obstacle }
+  | { do: "publish"; records: readonly { sha256: string }[] }
+  /** `isPartial` is for a goal whose target has been narrower than its branch. */
+  | { do: "approve"; goal: string | undefined; isPartial: boolean }
+  | { do: "decide"; finding: JudgedFinding; goal: string | undefined }
+  /** The rest depends on the state of a goal, if there is one yet. */
+  | { do: "go_on"; goal: string | undefined };
 
 /** Another goal on the branch that shares a file with this one, and that a review must take over on record. */
 export interface Holder {
@@ -83,12 +109,12 @@ function reviewStep(kind: "review" | "follow_up", holders: readonly Holder[], on
     : { do: kind, supersedes: holders.map(({ goal }) => goal), only };
 }
 
-export function stepPast(obstacle: Obstacle, mayLackRecords: boolean): NextStep {
+function stepPast(obstacle: Obstacle, mayLackRecords: boolean): NextStep & GateStep {
   return obstacle.code === "ordinal_gap" && mayLackRecords ? { do: "fetch" } : { do: "mend", obstacle };
 }
 
 /** The step that leads on from where a delivery stands, and any other that would do as well. */
-export function stepsFrom(facts: StepFacts): [NextStep, ...NextStep[]] {
+export function planDelivery(facts: StepFacts): [NextStep, ...NextStep[]] {
   const { gate, findings, count, marks, holders } = facts;
   const [obstacle] = gate.obstacles;
   if (facts.isPending) return [{ do: "resume" }];
@@ -123,7 +149,7 @@ export function stepsFrom(facts: StepFacts): [NextStep, ...NextStep[]] {
   const isForeign = ({ id, goal }: JudgedFinding): boolean =>
     !open.some((own) => own.id === id && own.goal === goal);
   const foreign = gate.bars.find(isForeign);
-  const stuck = unchanged[0] ?? foreign;
+  const stuck = unchanged[0] ?? foreign ?? (facts.isReviewed ? gate.brought[0] : undefined);
   if (stuck) {
     const decide = { do: "decide", finding: stuck } as const;
     const elsewhere = mayCloseOut && !foreign ? [validate] : [];
@@ -138,7 +164,88 @@ export function stepsFrom(facts: StepFacts): [NextStep, ...NextStep[]] {
   return facts.lastBlocked && facts.isChanged ? [validate, followUp] : [followUp];
 }
 
-export function takerOf(step: NextStep): NextBy {
+/** `--strict` wants more than an unseen file, a closeout or an override, and only a person gives that without a further review. */
+function stepToStrict({ files, records, findings }: GateVerdict): GateStep {
+  const weak = records.find(({ path }) =>
+    files.some(({ record, status }) => record === path && !isPassing(status, true)),
+  );
+  const finding = findings.find(
+    ({ closed_by, state }) => closed_by === weak?.path && state === "accepted" && weak.kind === "approval",
+  );
+  const goal = weak?.goal;
+  return finding
+    ? { do: "decide", finding, goal }
+    : { do: "approve", goal, isPartial: weak?.partial ?? false };
+}
+
+/** The step after `check`. Null when nothing is left to do but merge. */
+export function planAtGate(
+  gated: Gated,
+  local: { strict: boolean; isCheckedOut: boolean; hasRemote: boolean; mayLackRecords: boolean },
+): GateStep | null {
+  const { answer, records } = gated;
+  if (gatePasses(answer, local.strict))
+    return local.hasRemote && answer.unpushed.length > 0 ? { do: "publish", records: answer.unpushed } : null;
+  const [obstacle] = answer.obstacles;
+  // The missing review may still be in the branch's pushed copy, which only `status` looks at.
+  const mayBeSkipped = local.isCheckedOut && obstacle?.code === "ordinal_gap";
+  if (obstacle && !mayBeSkipped) return stepPast(obstacle, local.mayLackRecords);
+  return gatePasses(answer) ? stepToStrict(gated) : { do: "go_on", goal: records.at(-1)?.goal };
+}
+
+/** Of the goals in progress, the newest that a failure concerns, or else the newest. With none, that of a late review's blocker. */
+export function goalToGoOn(
+  { files, records, findings, answer }: Gated,
+  inProgress: readonly string[],
+): string | undefined {
+  const failing = new Set(
+    files.filter(({ status }) => !isPassing(status, false)).map(({ record }) => record),
+  );
+  const concerned = [...answer.obstacles, ...records.filter(({ path }) => failing.has(path))].map(
+    ({ goal }) => goal,
+  );
+  const isOutrun = (goal: string): boolean =>
+    files.some(
+      ({ status, record }) =>
+        status === "changed_since_review" && records.some((one) => one.path === record && one.goal === goal),
+    );
+  return (
+    inProgress.findLast((goal) => concerned.includes(goal)) ??
+    inProgress.at(-1) ??
+    findings.find((finding) => isOpenBlocker(finding) && isOutrun(finding.goal))?.goal
+  );
+}
+
+/** Where one review of a target stands, which is all that `freeze` and `write` know, and all that a standalone review has. */
+export interface ReviewFacts {
+  isDelivery: boolean;
+  /** The report of the content as it is. */
+  report: { sha256: string; passes: boolean } | null;
+  isPending: boolean;
+  isRunning: boolean;
+  /** A fix has been tried since that report. */
+  wasTried: boolean;
+}
+
+export function planReview({ isDelivery, report, isPending, isRunning, wasTried }: ReviewFacts): NextStep {
+  if (isPending) return { do: "resume" };
+  if (!report) return isRunning ? { do: "write" } : { do: "review", supersedes: [] };
+  if (!isDelivery) return { do: "show", record: report.sha256 };
+  if (report.passes) return { do: "merge" };
+  return { do: wasTried ? "look" : "fix_start" };
+}
+
+/** The ways on for a goal that has had its three reviews. */
+export function planAfterLastReview(merged: boolean, findings: readonly JudgedFinding[]): NextStep[] {
+  if (merged) return [{ do: "new_goal" }];
+  const finding = findings.find(isOpenBlocker);
+  if (!finding) return [{ do: "follow_up", supersedes: [] }, { do: "approve" }];
+  return [{ do: "validate", fixedElsewhere: [] }, { do: "override", finding }, { do: "approve" }];
+}
+
+/** Naming a record sends it whatever the remote has, so publishing is for a person to say too. */
+export function takerOf(step: NextStep | GateStep | GapStep): NextBy {
   const needsDecision = step.do === "mend" && !isRestorable(step.obstacle);
-  return needsDecision || ["decide", "sign", "approve"].includes(step.do) ? "person" : "agent";
+  const isDecision = ["decide", "override", "sign", "approve", "publish", "audit"].includes(step.do);
+  return needsDecision || isDecision ? "person" : "agent";
 }

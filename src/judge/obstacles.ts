@@ -1,8 +1,10 @@
+import { mention } from "../command-line/spell.js";
 import { decisionsIn, isEvidence, type Lineage, type Member } from "../ledger/lineage.js";
 import { layoutOf } from "../record/storage.js";
+import { followedReviews } from "../record/terms.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { shortHash } from "../support/text.js";
-import type { GateQuestion } from "./case.js";
+import type { Keeping } from "./change.js";
 import { goalOf } from "./docket.js";
 
 /** A fault of the records that a merge would carry into the ledger, or that would make another clone answer otherwise. */
@@ -22,7 +24,13 @@ export function isRestorable({ code }: Obstacle): boolean {
 
 const FORKED = "is one side of a fork: different reports of the same files claim one run";
 
-type Delivery = NonNullable<GateQuestion["delivery"]>;
+/** Every record found, signed or not, and where each is. */
+interface Delivery {
+  stored: readonly Lineage[];
+  keeping(member: Member): Keeping;
+  /** Whether the answer needs a record that a plain clone will not hold after the merge. */
+  isMissed(member: Member): boolean;
+}
 
 function isHereOrWithdrawn(sha256: string, lineages: readonly Lineage[]): boolean {
   return lineages.some(
@@ -35,7 +43,7 @@ function isHereOrWithdrawn(sha256: string, lineages: readonly Lineage[]): boolea
 function obstacleTo(
   member: Member,
   lineage: Lineage,
-  { keeping, stored }: Delivery,
+  { keeping, isMissed, stored }: Delivery,
   matters: boolean,
 ): Obstacle | null {
   const { record, standing } = member;
@@ -49,10 +57,11 @@ function obstacleTo(
     message,
   });
   if (layoutOf(member.path).isShared) return null;
-  if (counts && kept === "lost" && matters) {
+  if (counts && matters && (kept === "lost" || isMissed(member))) {
     // `resume` puts nothing back while a fork is undecided.
     const forked = lineage.members.find((other) => other.standing === "forked");
-    if (!forked) return as("record_lost", "is no longer on this branch, and only its anchor here holds it");
+    if (!forked)
+      return as("record_lost", "is not on this branch, and a plain clone would not have it after the merge");
     return as("same_run_conflict", FORKED, forked);
   }
   if ((counts || standing === "set_aside") && kept === "deleted")
@@ -67,12 +76,12 @@ function obstacleTo(
     );
     return as("same_run_conflict", FORKED, merged);
   }
-  const takenOver = counts && record?.kind === "review-report" ? (record.annex?.follows ?? []) : [];
+  const takenOver = counts && record?.kind === "review-report" ? followedReviews(record.terms) : [];
   const missing = takenOver.find(({ record: sha256 }) => !isHereOrWithdrawn(sha256, stored));
   if (missing)
     return as(
       "ordinal_gap",
-      `takes over ${missing.goal}, a review of which is not here and may have had a blocker; \`review-report sync --record ${shortHash(missing.record)}\` sends it from the clone that has it`,
+      `takes over ${missing.goal}, a review of which is not here and may have had a blocker; ${mention("sync", { record: shortHash(missing.record) })} sends it from the clone that has it`,
     );
   const preceding = record?.kind === "closeout" ? MAX_REVIEWS : (record?.ordinal ?? 1) - 1;
   const isUsed =

@@ -9,6 +9,8 @@ export interface Present {
   /** What has become of one of a record's files. */
   of(entry: FileChange, owner: DecodedMember): Counterpart;
   sourceHash(path: string): string | null;
+  /** It is the change that is being judged, and not a record's version of one. */
+  isHead: boolean;
   /** Whether a later commit of the same series brings this. */
   awaits(entry: FileChange, owner: DecodedMember): boolean;
 }
@@ -32,6 +34,7 @@ export function presentIn(facts: Facts, { record }: DecodedMember): Present {
     ),
     sourceHash: (path) =>
       record.authority.source_paths_and_hashes.find((source) => source.path === path)?.hash ?? null,
+    isHead: false,
     awaits: () => false,
   };
 }
@@ -66,6 +69,7 @@ export function presentAt(facts: Facts, change: JudgedChange, version: ChangeVer
       return merged.how !== "gone" && facts.hasLanded(owner) ? merged : found;
     }),
     sourceHash: (path) => facts.sourceHash(change.head, path),
+    isHead: true,
     awaits(entry, owner) {
       const later = change.upcoming?.(new Set(versionIn(owner.record).byPath.keys())) ?? [];
       const steps = later.filter(({ path }) => path === entry.path);

@@ -20,6 +20,8 @@ export interface GateDecision
   decision: string | null;
   /** For `stands`: whether a report that it sets aside had a blocker. */
   sets_blocked_aside: boolean;
+  /** Those of its findings that a later review raised again, on lines that had changed or at a higher severity. */
+  lapsed: string[];
   decided_at: string;
   /** The path of its own record. */
   record: string;
@@ -71,9 +73,19 @@ export function blockedReportsEndedBy(
   );
 }
 
+function lapsedIn(hearing: Hearing, { reports }: Lineage, { record_sha256, findings }: Override): string[] {
+  const review = reports.find(({ sha256 }) => sha256 === record_sha256);
+  return findings.filter((id) => {
+    const raising = review && hearing.docket.raisedBy(review).get(id);
+    const speaker = raising && hearing.speakerFor(raising);
+    if (!speaker || speaker === raising) return false;
+    return hearing.fates.of(speaker, hearing.presentFor(speaker.review)).state === "open";
+  });
+}
+
 function decisionsIn(hearing: Hearing, lineage: Lineage): GateDecision[] {
   return lineage.overrides.map((override) => {
-    const { subject, result, annex, reviewedAt } = override.record;
+    const { subject, result, terms, reviewedAt } = override.record;
     const { form, owner, rationale, review_ordinal, verdict } = result;
     const counts = lineage.records.some(({ sha256 }) => sha256 === result.record_sha256);
     return {
@@ -82,8 +94,9 @@ function decisionsIn(hearing: Hearing, lineage: Lineage): GateDecision[] {
       review_ordinal,
       verdict,
       findings: counts ? result.findings : [],
-      decision: form === "accept" ? (annex.decision ?? "accepted") : null,
+      decision: form === "accept" ? (terms.decision ?? "accepted") : null,
       sets_blocked_aside: form === "stands" && blockedReportsEndedBy(hearing, override, lineage).length > 0,
+      lapsed: counts && form === "accept" ? lapsedIn(hearing, lineage, result) : [],
       owner,
       rationale,
       decided_at: stampToIso(reviewedAt),

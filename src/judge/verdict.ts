@@ -66,7 +66,7 @@ export function hasExpired({ expires_at }: { expires_at: string }): boolean {
 function summarize({ path, sha256, record }: DecodedMember<OverrideRecord>): OverrideSummary {
   const { form, owner, rationale, reverse_if, evidence, findings } = record.result;
   const decided_at = stampToIso(record.reviewedAt);
-  const { decision, grant } = record.annex;
+  const { decision, grant } = record.terms;
   return {
     path,
     sha256,
@@ -114,7 +114,8 @@ export function resolveVerdict(
     ? recordedVerdict(record)
     : { damage: member.fault?.message ?? "it cannot be read" };
   if ("damage" in recorded || standing === "outranked") {
-    const damage = "damage" in recorded ? recorded.damage : "it differs from the bytes that its anchor holds";
+    const damage =
+      "damage" in recorded ? recorded.damage : "it differs from the bytes that were first written";
     const failed = {
       verdict: "damaged",
       passes: false,

@@ -5,7 +5,7 @@ import { objectId } from "../git/objects.js";
 import { ABSENT_MODE, FILE_MODE, isRegularFile } from "../git/tree.js";
 import { sha256 } from "../record/identity.js";
 import { type LedgerRecord, snapshotOf } from "../record/record.js";
-import { contentHash, EMPTY_REQUEST, type TargetRequest } from "../record/snapshot.js";
+import { contentHash, type TargetRequest } from "../record/snapshot.js";
 import { stateAfter, stateBefore } from "../snapshot/chain.js";
 import { groupBy } from "../support/groups.js";
 import { sortedJson } from "../support/text.js";
@@ -67,7 +67,7 @@ export interface Counterpart {
 
 function isCarried(facts: Facts, reviewed: FileChange, now: FileChange): boolean {
   const mayBeCarried = stateBefore(reviewed) !== stateBefore(now) && isRegularFile(reviewed.old_mode);
-  return mayBeCarried && facts.carried(now, [{ change: reviewed, by: null, goal: "" }]) !== null;
+  return mayBeCarried && facts.carried(now, [{ change: reviewed, by: null }]).match !== null;
 }
 
 export function isSameWork(facts: Facts, reviewed: FileChange, now: FileChange): boolean {
@@ -161,13 +161,9 @@ export type Difference =
   | { path: string; reviewed: FileChange | null; later: FileChange | null }
   | { path: string; sourceHash: string };
 
-function requestIn({ annex }: LedgerRecord): TargetRequest {
-  return annex?.request ?? EMPTY_REQUEST;
-}
-
 /** Whether a file would be in `viewer`'s target if it were changed. If not, its absence there shows no more than a flag. */
 function wouldShow(viewer: LedgerRecord, other: LedgerRecord, path: string): boolean {
-  const [own, theirs] = [requestIn(viewer), requestIn(other)];
+  const [own, theirs] = [viewer.terms.request, other.terms.request];
   const branchOf = ({ base }: TargetRequest): string | undefined =>
     base?.replace(/^(?:refs\/\w+\/)?(?:origin\/)?/, "");
   const isSameBase = versionIn(viewer).from === versionIn(other).from || branchOf(own) === branchOf(theirs);

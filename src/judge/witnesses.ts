@@ -1,11 +1,20 @@
 import type { FileChange } from "../git/diff.js";
 import { areNamesakes, type DecodedMember } from "../ledger/lineage.js";
-import { type LedgerRecord, labelOf, workflowOf } from "../record/record.js";
-import { exactMatch, type Reviewed, sameChange, stateAfter, stateBefore } from "../snapshot/chain.js";
+import { type LedgerRecord, labelOf, snapshotOf } from "../record/record.js";
+import {
+  exactMatch,
+  type Reviewed,
+  reversed,
+  sameChange,
+  stateAfter,
+  stateBefore,
+  stateIn,
+} from "../snapshot/chain.js";
 import { addTo } from "../support/groups.js";
 import { foldersAbove } from "../support/paths.js";
 import { capitalised, someOf } from "../support/text.js";
-import type { GateQuestion, JudgedChange } from "./case.js";
+import type { JudgedChange } from "./case.js";
+import type { Relations } from "./change.js";
 import type { Hearing } from "./hearing.js";
 import { asInHead } from "./present.js";
 import { counterpartOf, isEmptyFile, isSameWork, nameAfter, renameCarried, versionIn } from "./versions.js";
@@ -40,7 +49,7 @@ const gaps = new WeakMap<LedgerRecord, Map<string, "unseen" | "left_out">>();
 function gapsIn(record: LedgerRecord): Map<string, "unseen" | "left_out"> {
   let found = gaps.get(record);
   if (found) return found;
-  const { not_shown: notShown = [], left_out: leftOut = [] } = record.annex ?? {};
+  const { notShown, leftOut } = record.terms;
   const unseen = notShown.map(({ path }) => path);
   found = new Map([...unseen, ...foldersAbove(unseen)].map((path) => [path, "unseen"]));
   for (const { path } of leftOut) found.set(path, "left_out");
@@ -55,8 +64,7 @@ export function statusOfFile(
   path: string,
 ): Witness["status"] | null {
   const status = witnessStatus(hearing, member);
-  const { annex } = member.record;
-  const gap = (annex?.not_shown || annex?.left_out) && gapsIn(member.record).get(path);
+  const gap = gapsIn(member.record).get(path);
   if (!gap || status === null || status === "blocked") return status;
   return gap === "left_out" || status === "reviewed" ? gap : status;
 }
@@ -71,40 +79,63 @@ export class Witnesses {
   constructor(
     private readonly hearing: Hearing,
     private readonly change: JudgedChange,
-    private readonly gate: GateQuestion,
+    private readonly relations: Relations,
     private readonly isIgnored: (path: string) => boolean,
   ) {
-    const { version, asked } = hearing;
-    for (const lineage of asked.lineages) {
-      const bearing = change.bearing(lineage);
-      for (const member of lineage.records) {
-        const { annex, authority, kind, lineage: lineageId } = member.record;
-        const hasManifest = annex || workflowOf(member.record)?.manifest;
-        if (!hasManifest || authority.mode !== "delivery" || kind === "override") continue;
-        const own = versionIn(member.record);
-        for (const entry of own.byPath.values()) {
-          const path = bearing === "own" ? nameAfter(asked.facts, entry, own, version) : entry.path;
-          const shipped = version.byPath.get(path);
-          const goal = bearing === "own" ? lineageId : undefined;
-          if (bearing !== "spent" || (shipped && sameChange(entry, shipped)))
-            addTo(this.entries, path, { change: entry, by: member, goal });
-          const oldName =
-            bearing !== "spent" && shipped && renameCarried(asked.facts, entry, shipped, own, version);
-          for (const half of oldName ? [oldName, shipped] : []) {
-            const change = { ...half };
-            this.carried.add(change);
-            addTo(this.entries, half.path, { change, by: member, goal });
-          }
-        }
+    for (const { records } of hearing.asked.lineages) for (const member of records) this.enter(member);
+  }
+
+  private enter(member: DecodedMember): void {
+    const { version, asked } = this.hearing;
+    const { record } = member;
+    if (record.authority.mode !== "delivery" || record.kind === "override") return;
+    if (snapshotOf(record).manifest.length === 0 || this.relations.beganAfter(member)) return;
+    const own = versionIn(record);
+    for (const entry of own.byPath.values()) {
+      if (!this.relations.isLive(member)) {
+        if (this.isRepeated(entry) || this.isMergedBelow(member, entry))
+          addTo(this.entries, entry.path, { change: entry, by: member });
+        continue;
+      }
+      const path = nameAfter(asked.facts, entry, own, version);
+      addTo(this.entries, path, { change: entry, by: member });
+      const shipped = version.byPath.get(path);
+      const oldName = shipped && renameCarried(asked.facts, entry, shipped, own, version);
+      for (const half of oldName ? [oldName, shipped] : []) {
+        const change = { ...half };
+        this.carried.add(change);
+        addTo(this.entries, half.path, { change, by: member });
       }
     }
   }
 
+  /** Whether the change repeats a merged one exactly, and still will once it is merged into the base's tip. */
+  private isRepeated(entry: FileChange): boolean {
+    const { version, asked } = this.hearing;
+    const shipped = version.byPath.get(entry.path);
+    const base = this.relations.change.proposed?.base;
+    if (!shipped || !sameChange(entry, shipped)) return false;
+    return !base || stateIn(asked.facts.fileAt(base, entry.path), entry) === stateBefore(entry);
+  }
+
+  /** A branch still shows the lower part of its stack once that is squashed into the base, though merging it adds nothing. */
+  private isMergedBelow(member: DecodedMember, entry: FileChange): boolean {
+    const { change } = this.relations;
+    const { facts } = this.hearing.asked;
+    const base = change.proposed?.base;
+    if (!base || !change.brings(member)) return false;
+    const file = facts.fileAt(base, entry.path);
+    return (
+      stateIn(file, entry) === stateAfter(entry) || (file !== null && facts.holdsAlready(file.id, entry))
+    );
+  }
+
   /** The entries for a file, oldest first within a goal. */
   of(path: string): Reviewed<Witness>[] {
-    return (this.entries.get(path) ?? []).flatMap(({ change, by: member, goal }) => {
+    return (this.entries.get(path) ?? []).flatMap(({ change, by: member }) => {
       const status = statusOfFile(this.hearing, member, change.path);
-      return status ? [{ change, by: { member, status }, goal }] : [];
+      const hasNoSay = status === "blocked" && this.relations.reachOf(member, change) === "nothing";
+      return status && !hasNoSay ? [{ change, by: { member, status } }] : [];
     });
   }
 
@@ -116,8 +147,11 @@ export class Witnesses {
   private findObjection(member: DecodedMember): Objected | null {
     const { record } = member;
     const label = `${capitalised(labelOf(record))} of ${record.subject}`;
-    if (this.gate.delivery?.keeping(member) === "lost")
-      return { status: "unreviewed", reason: `${label} covers this, but the branch has lost that record.` };
+    if (!this.relations.change.isHeld(member))
+      return {
+        status: "unreviewed",
+        reason: `${label} covers this, but a plain clone would not have that record, which is only in an anchor.`,
+      };
     if (this.isSecondOfName(member))
       return {
         status: "unreviewed",
@@ -135,7 +169,7 @@ export class Witnesses {
     const { reports } = this.hearing.docket.lineageOf(member);
     const isSecond = (own: DecodedMember): boolean =>
       reports.some((other) => areNamesakes(own, other) && facts.hasLanded(other) && !facts.hasLanded(own));
-    return this.gate.delivery !== undefined && reports.some(isSecond) && !facts.hasLanded(member);
+    return this.relations.change.proposed !== undefined && reports.some(isSecond) && !facts.hasLanded(member);
   }
 
   /** Whether the head has one of a record's files as it was before, and no passing record has undone it. */
@@ -155,9 +189,8 @@ export class Witnesses {
   }
 
   private isUndone(part: FileChange, owner: DecodedMember): boolean {
-    const { path, old_mode, old_id, new_mode, new_id } = part;
-    const reverse = { path, old_mode: new_mode, old_id: new_id, new_mode: old_mode, new_id: old_id };
-    const later = this.of(path).filter(
+    const reverse = reversed(part);
+    const later = this.of(part.path).filter(
       ({ by }) =>
         by.status !== "blocked" &&
         by.status !== "left_out" &&

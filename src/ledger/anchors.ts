@@ -6,6 +6,7 @@ import type { LedgerRecord } from "../record/record.js";
 import { isRetainableRef } from "../settings/settings.js";
 import { fileName } from "../support/paths.js";
 import { detached, shortHash } from "../support/text.js";
+import type { IndexTable } from "./read/index-table.js";
 
 export const ANCHORS = "refs/review-report";
 /** Fetched anchors land here, so that a fetch can never overwrite or prune our own. */
@@ -75,16 +76,16 @@ export type AnchorContent = Pick<Anchor, "reportCommit" | "retainedRef" | "file"
 
 /**
  * Reads the anchors among `refs` in a fixed number of round trips. `seen` has files by name that an
- * anchor probably holds; where the id of its tree proves that, the tree is not read. Nor is a `known` commit.
+ * anchor probably holds; where the id of its tree proves that, the tree is not read.
  */
 export async function readAnchors(
   reader: ObjectReader,
   refs: readonly Ref[],
   seen?: () => ReadonlyMap<string, TreeFile>,
-  known: ReadonlyMap<string, AnchorContent> = new Map(),
+  table?: Pick<IndexTable<AnchorContent>, "get" | "add">,
 ): Promise<Anchor[]> {
   const anchorRefs = refs.filter(({ name }) => isAnchorRef(name));
-  const commits = [...new Set(anchorRefs.map(({ id }) => id).filter((id) => !known.has(id)))];
+  const commits = [...new Set(anchorRefs.map(({ id }) => id).filter((id) => !table?.get(id)))];
   const contents = new Map<string, AnchorContent>();
   const roots: { path: string; id: string; content: AnchorContent }[] = [];
   // A large ledger names the same few refs over and over.
@@ -112,6 +113,8 @@ export async function readAnchors(
   const files = await listFiles(reader, roots);
   for (const [index, { content }] of roots.entries())
     content.file = files[index]?.length === 1 ? (files[index][0] ?? null) : null;
+  // An anchor with no file may only lack an object for now.
+  table?.add([...contents].filter(([, { file }]) => file !== null));
   return anchorRefs.map(({ name: ref, id: commit }) => {
     const { slot, remote } = placeOf(ref);
     const {
@@ -119,7 +122,7 @@ export async function readAnchors(
       retainedRef = null,
       file = null,
       isSigned = false,
-    } = known.get(commit) ?? contents.get(commit) ?? {};
+    } = contents.get(commit) ?? table?.get(commit) ?? {};
     return { ref, slot, remote, commit, reportCommit, retainedRef, file, isSigned };
   });
 }

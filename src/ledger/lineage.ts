@@ -3,7 +3,7 @@ import type { LedgerRecord, OverrideRecord, ReportRecord } from "../record/recor
 import { STORAGE } from "../record/storage.js";
 import { groupBy } from "../support/groups.js";
 import { compareUtf8, fileName } from "../support/paths.js";
-import type { StoredRecord } from "./read/store.js";
+import type { RecordFile, StoredRecord } from "./read/store.js";
 
 /** How a stored record stands among the others of its lineage. */
 export type Standing =
@@ -13,7 +13,7 @@ export type Standing =
   /** The side of a fork that an override decided against. */
   | "set_aside"
   | "withdrawn"
-  /** An altered copy of a record whose anchor still holds the original. */
+  /** An altered copy of a record. Its anchor, or history, still holds the original. */
   | "outranked"
   | "damaged";
 
@@ -56,14 +56,16 @@ export function ofKind<K extends LedgerRecord["kind"]>(
 /** Decides which of a lineage's stored records count, and in what order. Pure. */
 export function assembleLineage(stored: readonly StoredRecord[]): Lineage {
   const standingOf = ({ record }: StoredRecord): Standing => (record ? "stands" : "damaged");
-  const members = stored.map((entry): Member => Object.assign(entry, { standing: standingOf(entry) }));
-  if (members.length > 1) {
-    markOutranked(members);
-    markWithdrawn(members);
-    markForks(members);
+  const all = stored.map((entry): Member => Object.assign(entry, { standing: standingOf(entry) }));
+  if (all.length > 1) {
+    markOutranked(all);
+    markWithdrawn(all);
+    markForks(all);
   }
+  // A file that was rightly removed stays removed.
+  const members = all.filter((member) => !isInHistoryOnly(member) || isEvidence(member));
   const counted = members.filter(isDecoded).filter(isEvidence);
-  const records = inOrder(counted, members);
+  const records = inOrder(counted, all);
   const [reports, overrides] = [ofKind(records, "review-report"), ofKind(records, "override")];
   // A withdrawn ordinal stays used, even when its record has been purged.
   let count = 0;
@@ -72,11 +74,21 @@ export function assembleLineage(stored: readonly StoredRecord[]): Lineage {
   return { members, records, reports, overrides, count };
 }
 
+export function isInHistoryOnly({ tips, anchors, formerTips }: RecordFile): boolean {
+  return formerTips.length > 0 && tips.length === 0 && anchors.length === 0;
+}
+
+/** Of the files under one name, the record is the one that an anchor holds, else the first valid one that was written. */
 function markOutranked(members: Member[]): void {
-  const anchored = members.filter(({ record, anchors }) => record && anchors.length > 0);
-  const names = new Set(anchored.map(({ path }) => fileName(path)));
-  for (const member of members)
-    if (member.anchors.length === 0 && names.has(fileName(member.path))) member.standing = "outranked";
+  for (const versions of groupBy(members, ({ path }) => fileName(path)).values()) {
+    const valid = versions.filter(isDecoded);
+    const isAnchored = valid.some(({ anchors }) => anchors.length > 0);
+    const first = Math.min(...valid.map(({ version }) => version ?? Number.POSITIVE_INFINITY));
+    for (const member of versions) {
+      const isAltered = isAnchored ? member.anchors.length === 0 : (member.version ?? first) > first;
+      if (isAltered) member.standing = "outranked";
+    }
+  }
 }
 
 function standingOverrides(members: readonly Member[]): DecodedMember<OverrideRecord>[] {
@@ -166,4 +178,9 @@ export function runHolder(
 /** What the overrides of one form say. */
 export function decisionsIn({ overrides }: Pick<Lineage, "overrides">, form: Override["form"]): Override[] {
   return overrides.map(({ record }) => record.result).filter((result) => result.form === form);
+}
+
+/** The newest record that is about content, which an override is not. */
+export function newestOnContent(lineage: Lineage): DecodedMember | undefined {
+  return lineage.records.findLast(({ record }) => record.kind !== "override");
 }

@@ -8,10 +8,10 @@
 
 import { readObjects } from "../git/objects.js";
 import { fileAt, TreeReader } from "../git/tree.js";
-import { readableSettingsAt } from "../ledger/read/agreed-settings.js";
 import type { LeftOut } from "../record/evidence.js";
 import { type LedgerRecord, snapshotOf } from "../record/record.js";
 import { filesBehind, PACKAGE_FILE } from "../settings/command-files.js";
+import { readableSettingsAt } from "../settings/policy.js";
 import { commandsOf } from "../settings/settings.js";
 import { testCommandsAt } from "../settings/test-command.js";
 import { fileName } from "../support/paths.js";
@@ -49,7 +49,7 @@ export async function closeoutCommands({ ledger, delivery, capture }: TargetView
 }
 
 function reviewedFiles(review: LedgerRecord): string[] {
-  const unread = new Set(review.annex?.left_out?.map(({ path }) => path));
+  const unread = new Set(review.terms.leftOut.map(({ path }) => path));
   return review.authority.normalized_target.inclusive_scope.filter((path) => !unread.has(path));
 }
 
@@ -60,7 +60,7 @@ export async function beyondFix(
   fixed: readonly string[],
 ): Promise<LeftOut[]> {
   const read = [...reviewedFiles(review), ...fixed];
-  const unread = new Map(review.annex?.left_out?.map((file) => [file.path, file]));
+  const unread = new Map(review.terms.leftOut.map((file) => [file.path, file]));
   // What has not drifted is what was reviewed, even if the base has renamed it since.
   const drifted = new Set((await view.driftSince(snapshotOf(review))).files);
   return view.capture.snapshot.normalized_target.inclusive_scope

@@ -1,3 +1,4 @@
+import { APPROVAL_FLAGS, seeHelp } from "../command-line/hints.js";
 import { isOpenBlocker, type JudgedFinding } from "../judge/hearing.js";
 import { closeoutPage } from "../kinds/decisions/pages.js";
 import { repositoryPath } from "../ledger/ledger.js";
@@ -8,11 +9,11 @@ import type { Annex } from "../record/schema.js";
 import { commandsOf } from "../settings/settings.js";
 import { driftedPaths } from "../snapshot/freshness.js";
 import { encodeResult, type ResultContent } from "../submit/result-draft.js";
-import { invalidValue, type Problem, refusal, requireNoProblems, seeHelp } from "../support/errors.js";
-import { commandLine, shellWord, shorten, someOf } from "../support/text.js";
+import { invalidValue, type Problem, refusal, requireNoProblems } from "../support/errors.js";
+import { commandLine, shorten, someOf } from "../support/text.js";
 import { annexNotes } from "../target/annex-notes.js";
-import { type JudgedGoal, judgeGoal } from "../target/judged.js";
-import { commandFor, decideCommand } from "../target/refusals.js";
+import { type JudgedGoal, judgeGoal, policyFor } from "../target/judged.js";
+import { commandFor, decideCommand } from "../target/next-command.js";
 import { unansweredBlockers } from "../target/unanswered.js";
 import type { TargetView } from "../target/view.js";
 import { beyondFix, unreviewedDefinitions } from "./closeout-scope.js";
@@ -74,7 +75,7 @@ async function blockersLeft(
 ): Promise<JudgedFinding[]> {
   const { ledger, lineage, capture } = view;
   const hash = capture.snapshot.snapshot_hash;
-  const [allowed = ["true"]] = commandsOf(ledger.settings);
+  const [allowed = ["true"]] = commandsOf((await policyFor(view)).settings);
   const trial: Validation = {
     command: commandLine(allowed),
     isolation: "proven-no-write",
@@ -139,7 +140,7 @@ export async function closeoutNotes(
   const rewritten = last ? await unreviewedDefinitions(view, last, argv, blockedFiles(judged)) : [];
   if (rewritten.length > 0) {
     const message = `No reviewer has seen what \`${commandLine(argv)}\` now runs, so it proves nothing, and was not run.`;
-    const hint = `Take those edits out until the fix is validated; a follow-up review can then cover them. Or a person can approve the change, with \`${commandFor(view, "approve", "--owner NAME --rationale WHY")}\`.`;
+    const hint = `Take those edits out until the fix is validated; a follow-up review can then cover them. Or a person can approve the change, with \`${commandFor(view, "approve", APPROVAL_FLAGS)}\`.`;
     throw refusal(
       "wrong_state",
       message,
@@ -170,7 +171,7 @@ export async function closeoutNotes(
   const [closing] = await filesThatClose(view, judged, changed, [[...argv]]);
   const elsewhere =
     closing &&
-    ` If the fix is in another file, name it, as in \`${commandFor(view, "validate", `--fixed ${shellWord(`${open[0].id}=${closing}`)} -- ${commandLine(argv)}`)}\`.`;
+    ` If the fix is in another file, name it, as in \`${commandFor(view, "validate", { fixed: `${open[0].id}=${closing}` }, "--", ...argv)}\`.`;
   const hint = `Fix it and commit that.${elsewhere ?? ""} If the finding is wrong, a person can say so with \`${decideCommand(open[0], view.goal)}\`.`;
   throw refusal(
     "wrong_state",

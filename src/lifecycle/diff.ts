@@ -12,7 +12,8 @@ import { namesNoTarget, type TargetOptions } from "../target/asked.js";
 import { changesIn, notShownWarnings, pairsSince } from "../target/changes.js";
 import { askOrFind, goalInProgress } from "../target/in-progress.js";
 import { judgeGoal, lastReviewOf } from "../target/judged.js";
-import { commandFor, staleRun } from "../target/refusals.js";
+import { commandFor } from "../target/next-command.js";
+import { staleRun } from "../target/refusals.js";
 import { loadTarget, type TargetView } from "../target/view.js";
 import { uncommittedWarnings } from "../target/warnings.js";
 

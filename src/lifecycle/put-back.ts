@@ -1,14 +1,17 @@
+import { spell } from "../command-line/spell.js";
 import { checkoutRange, recordFilesAdded } from "../facts/branch.js";
 import { recordsTouched } from "../facts/judge-change.js";
 import { authoredCommits } from "../git/history.js";
 import { readBytes } from "../git/objects.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { type DecodedMember, isDecoded } from "../ledger/lineage.js";
+import { assembleLineage, type DecodedMember, isDecoded } from "../ledger/lineage.js";
 import type { FoundLineage } from "../ledger/read/find.js";
 import { findLineage, indexLedger, readLineages } from "../ledger/read/find.js";
 import { retainOrStayPending } from "../submit/retention.js";
 import type { Submission } from "../submit/submission.js";
 import type { SubmitResult } from "../submit/submit.js";
+import { gateOn } from "../target/judged.js";
+import type { TargetView } from "../target/view.js";
 
 /** Puts back each record that the branch's commits have deleted or altered, as a revert does, unless it was withdrawn. */
 export async function putBackDeleted(
@@ -49,8 +52,22 @@ export function skippedRecords({ branch }: Ledger, { records, baseRef }: FoundLi
     );
 }
 
-export async function putBack(ledger: Ledger, members: readonly DecodedMember[]): Promise<SubmitResult[]> {
-  const { repo, branch } = ledger;
+/** The records that the gate's answer rests on, and that a plain clone would not have after the merge. */
+export async function recordsThatGateLacks(view: TargetView): Promise<DecodedMember[]> {
+  if (!view.delivery) return [];
+  const { answer, groups } = await gateOn(view, view.delivery);
+  const lost = new Set(
+    answer.obstacles.flatMap(({ code, sha256 }) => (code === "record_lost" ? [sha256] : [])),
+  );
+  return groups.flatMap((group) => assembleLineage(group).records.filter(({ sha256 }) => lost.has(sha256)));
+}
+
+export async function putBack(
+  ledger: Ledger,
+  members: readonly DecodedMember[],
+  branch = ledger.branch,
+): Promise<SubmitResult[]> {
+  const { repo } = ledger;
   const restored: SubmitResult[] = [];
   for (const member of members) {
     const { path, sha256, record, blob } = member;
@@ -59,7 +76,7 @@ export async function putBack(ledger: Ledger, members: readonly DecodedMember[])
       ref: branch,
       remote: null,
       home: branch ?? undefined,
-      retry: () => "review-report resume",
+      retry: () => spell("resume"),
     };
     const retention = await retainOrStayPending(ledger, encoded, request);
     const lineage = await findLineage(ledger, record.lineage, record.authority.mode);

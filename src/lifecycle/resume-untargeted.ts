@@ -1,5 +1,7 @@
 // Records that follow no target, such as an override or a deal review, are true whatever the work tree holds.
 
+import { seeHelp } from "../command-line/hints.js";
+import { spell } from "../command-line/spell.js";
 import { resolveVerdict } from "../judge/verdict.js";
 import { type Ledger, pathFromHere } from "../ledger/ledger.js";
 import { findLineage } from "../ledger/read/find.js";
@@ -20,9 +22,8 @@ import { envelopeOf } from "../submit/envelope.js";
 import { submitStored } from "../submit/stored.js";
 import type { Submission } from "../submit/submission.js";
 import type { SubmitResult } from "../submit/submit.js";
-import { invalidValue, seeHelp } from "../support/errors.js";
+import { invalidValue } from "../support/errors.js";
 import { compareUtf8 } from "../support/paths.js";
-import { shellFlags } from "../support/text.js";
 import { readRun } from "../target/open-run.js";
 import type { Resumed, ResumeOptions } from "./resume.js";
 
@@ -38,11 +39,10 @@ async function namedRecord({ ledger, options }: Submission, name: string): Promi
   const record = recordIn(found);
   if (!STORAGE[record.kind].followsTarget) return found;
 
-  const file = record.annex?.request.files.map((path) => pathFromHere(ledger.repo, path));
+  const file = record.terms.request.files.map((path) => pathFromHere(ledger.repo, path));
   const named = record.authority.mode === "delivery" ? { goal: record.subject } : { file };
-  const target = shellFlags({ ...named, head: record.annex?.request.head });
   const message = `is a ${labelOf(record)}, which goes by its target`;
-  const command = `review-report resume ${target.join(" ")}${destinationFlags(options)}`;
+  const command = spell("resume", named, { head: record.terms.request.head }, destinationFlags(options));
   throw invalidValue("--record", message, `Run \`${command}\`.`);
 }
 

@@ -1,3 +1,4 @@
+import { spell } from "../command-line/spell.js";
 import { type Member, ofKind, runHolder } from "../ledger/lineage.js";
 import { localFinder } from "../ledger/read/find.js";
 import { type Destination, type DestinationOptions, isLost } from "../ledger/write/destination.js";
@@ -14,12 +15,12 @@ import { namesNoTarget, type TargetOptions } from "../target/asked.js";
 import { noteChange } from "../target/handoff/note.js";
 import { askOrFind, goalsInProgress } from "../target/in-progress.js";
 import { isMerged, judgeGoal } from "../target/judged.js";
+import { writeCommand } from "../target/next-command.js";
 import { closeRun } from "../target/open-run.js";
 import { type SortedPending, setAsideUnusable, sortPending } from "../target/pending-records.js";
 import { requireSoundLineage, rerolled, staleRun } from "../target/refusals.js";
-import { writeCommand } from "../target/result-file.js";
 import { loadTarget, reloadTarget, type TargetView } from "../target/view.js";
-import { putBack, putBackDeleted, skippedRecords } from "./put-back.js";
+import { putBack, putBackDeleted, recordsThatGateLacks, skippedRecords } from "./put-back.js";
 import { finishUntargeted, namesDelivery, resumedAlone } from "./resume-untargeted.js";
 import { type Status, statusOf } from "./status.js";
 
@@ -50,7 +51,7 @@ export function resumeReview(options: ResumeOptions = {}): Promise<Resumed> {
       (await goalsInProgress(ledger, options.base)).length === 1;
     const isAlone = last && (finished.length > 0 || (isUnnamed && !(await hasOneGoal())));
     if (isAlone && !(await namesDelivery(ledger, options)))
-      return resumedAlone(ledger, last, others, finished.includes(last) ? undefined : "review-report check");
+      return resumedAlone(ledger, last, others, finished.includes(last) ? undefined : spell("check"));
 
     const find = localFinder(ledger, asked.ref);
     const before = await loadTarget(ledger, await askOrFind(ledger, options), { find });
@@ -62,7 +63,12 @@ export function resumeReview(options: ResumeOptions = {}): Promise<Resumed> {
     const done = [...others, ...(await restoreRecords(submission, before))];
     for (const saved of pending.fresh)
       done.push(await submitStored(submission, notedInHandoff(before, recordIn(saved)), saved));
-    const view = done.length + before.pending.length > 0 ? await reloadTarget(before, asked.ref) : before;
+    let view = done.length + before.pending.length > 0 ? await reloadTarget(before, asked.ref) : before;
+    // A record that has only just gone where it was sent is not also put where the gate wants it.
+    const lacking = done.length === 0 ? await recordsThatGateLacks(view) : [];
+    const needed = await putBack(ledger, lacking, ledger.settings.ref ?? ledger.branch);
+    if (needed.length > 0) view = await reloadTarget(view, asked.ref);
+    done.push(...needed);
     warnings.push(...done.flatMap(({ retention }) => retention.warnings ?? []));
     return conclude(submission, view, done, warnings);
   });

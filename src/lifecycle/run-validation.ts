@@ -21,7 +21,7 @@ import { listFolder, readIfFile } from "../support/files.js";
 import { LIMITS } from "../support/limits.js";
 import { commandLine, someOf } from "../support/text.js";
 import { changesIn, patchesOf } from "../target/changes.js";
-import { commandFor } from "../target/refusals.js";
+import { commandFor } from "../target/next-command.js";
 import { targetSecrets } from "../target/secrets.js";
 import { reloadTarget, type TargetView } from "../target/view.js";
 
@@ -100,7 +100,7 @@ export async function runValidation(
   const beyond = request.isolated ? [] : await editsBeyond(view);
   // Before a review a validation passes nothing, so it only has to say what else it ran with.
   const dirty = request.focused ? beyond : await editedOnDisk();
-  const isolating = commandFor(view, "validate", `--isolated -- ${command}`);
+  const isolating = commandFor(view, "validate", { isolated: true }, "--", ...request.argv);
   requireNoProblems(
     dirty.map((path) => ({ path, message })),
     `Commit them, put them aside with \`git stash --include-untracked\`, or test the target alone with \`${isolating}\`.`,
@@ -111,7 +111,7 @@ export async function runValidation(
   const limits = { timeoutMs: request.timeoutSeconds * 1000, maxOutputBytes: KEPT_OUTPUT_BYTES };
   const outcome = await runCommand({ argv: request.argv, cwd, ...limits, overflow: "keep_tail" });
   if (outcome.failure?.startsWith("could not be started")) {
-    const hint = `Give a program and its arguments, as in \`${commandFor(view, "validate", "-- npm test")}\`.`;
+    const hint = `Give a program and its arguments, as in \`${commandFor(view, "validate", "--", "npm", "test")}\`.`;
     throw invalidValue("command", `${command} ${outcome.failure}`, hint);
   }
 
@@ -121,7 +121,7 @@ export async function runValidation(
   const changed = edited.length > 0 ? someOf(edited) : describeDrift(await after.driftSince(snapshot));
   if (changed) {
     const message = `The target changed while the command ran: ${changed}. The validation is void, and was not recorded.`;
-    const hint = `See what changed with \`git status\`, then run a command that only reads with \`${commandFor(view, "validate", "-- COMMAND")}\`.`;
+    const hint = `See what changed with \`git status\`, then run a command that only reads with \`${commandFor(view, "validate", "--", "COMMAND")}\`.`;
     throw refusal("stale_snapshot", message, hint);
   }
   const patches = await patchesOf(view, await changesIn(capture.content, snapshot), LIMITS.inputBytes);

@@ -1,24 +1,23 @@
-import { newestOnContent } from "../facts/landed.js";
 import { isOpenBlocker, type JudgedFinding } from "../judge/hearing.js";
 import { gatePasses } from "../judge/judge.js";
+import { planReview, takerOf } from "../judge/next.js";
 import { type State, stateOf } from "../judge/state.js";
 import { withLedger } from "../ledger/ledger.js";
-import { type DecodedMember, ofKind } from "../ledger/lineage.js";
+import { type DecodedMember, newestOnContent, ofKind } from "../ledger/lineage.js";
 import { isLost } from "../ledger/write/destination.js";
 import { type Finding, plainFinding, type Routing } from "../record/findings.js";
 import { snapshotOf } from "../record/record.js";
 import { contentHash, type Snapshot } from "../record/snapshot.js";
 import { driftedPaths, isUntold } from "../snapshot/freshness.js";
 import { MAX_REVIEWS } from "../support/limits.js";
-import { shortHash, sortedJson } from "../support/text.js";
+import { sortedJson } from "../support/text.js";
 import type { TargetOptions } from "../target/asked.js";
 import { askOrFind } from "../target/in-progress.js";
 import { type BranchGate, gateOn, isMerged, judgeGoal } from "../target/judged.js";
+import { commandOf, type Next } from "../target/next-command.js";
 import { sortPending } from "../target/pending-records.js";
-import { commandFor, requireSoundLineage } from "../target/refusals.js";
-import { writeCommand } from "../target/result-file.js";
+import { requireSoundLineage } from "../target/refusals.js";
 import { loadTarget, type TargetView } from "../target/view.js";
-import { type Next, reviewWord } from "./next-command.js";
 import { statusWarnings } from "./status-warnings.js";
 import { wayOn } from "./way-on.js";
 
@@ -115,7 +114,7 @@ export async function statusOf(view: TargetView, known?: BranchGate): Promise<St
         changed,
         settledBy: approval ?? closeout,
       })
-    : nextAlone(view, state);
+    : nextAlone(view, state, verdict?.passes ?? false);
   const open = judged.findings.filter((finding) => finding.state === "open");
   return {
     state,
@@ -154,13 +153,15 @@ function withBars(findings: JudgedFinding[], gated: BranchGate | null): JudgedFi
 }
 
 /** A standalone review has no gate, and no limit. */
-function nextAlone(view: TargetView, state: State): Next {
-  const review = reviewWord(view.ledger.settings, view);
-  let next =
-    state === "review_running" && review === "freeze" ? writeCommand(view) : commandFor(view, review);
-  if (state === "report_retention_pending") next = commandFor(view, "resume");
-  else if (view.freshReport) next = `review-report show ${shortHash(view.freshReport.sha256)}`;
-  return { next, next_by: "agent", alternatives: [] };
+function nextAlone(view: TargetView, state: State, passes: boolean): Next {
+  const step = planReview({
+    isDelivery: false,
+    report: view.freshReport && { sha256: view.freshReport.sha256, passes },
+    isPending: state === "report_retention_pending",
+    isRunning: state === "review_running",
+    wasTried: false,
+  });
+  return { next: commandOf(view, step), next_by: takerOf(step), alternatives: [] };
 }
 
 /** The `$review-phase` workflow hashes a patch in its own way, so its reports and ours compare by their files. */

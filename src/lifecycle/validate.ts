@@ -1,3 +1,5 @@
+import { APPROVAL_FLAGS } from "../command-line/hints.js";
+import { mention } from "../command-line/spell.js";
 import { isOpenBlocker } from "../judge/hearing.js";
 import { ofKind } from "../ledger/lineage.js";
 import { localFinder } from "../ledger/read/find.js";
@@ -18,8 +20,8 @@ import { commandLine } from "../support/text.js";
 import type { TargetOptions } from "../target/asked.js";
 import { noteChange } from "../target/handoff/note.js";
 import { askOrFind } from "../target/in-progress.js";
+import { commandFor } from "../target/next-command.js";
 import { saveValidation } from "../target/open-run.js";
-import { commandFor } from "../target/refusals.js";
 import { loadTarget, reloadTarget, type TargetView } from "../target/view.js";
 import { closeoutContent, closeoutNotes } from "./closeout.js";
 import { closeoutCommands } from "./closeout-scope.js";
@@ -48,7 +50,7 @@ export type Validated = Partial<Omit<Envelope, keyof Status>> &
     validation: Validation;
   };
 
-const EXAMPLE = "For example, `review-report validate -- npm test`.";
+const EXAMPLE = `For example, ${mention("validate", "--", "npm", "test")}.`;
 const NOT_KEPT = "This content has its record already, which never changes, so this validation is not kept.";
 const MERGED = "A merged goal is never closed out again, so this validation is not kept.";
 const NOT_BLOCKED =
@@ -127,7 +129,7 @@ async function afterFixThree(
   const failing = validation.outcome === "passed" || !isAllowed ? others : [...others, [...argv]];
   if (failing.length > 0 || !isAllowed) {
     const status = await applyMarks(view, { ...marks, failing }, validation);
-    const stillOpen = `Fix 3 stays open until this passes too: ${failing.map(commandLine).join("; ")}. If it never can, a person can end that with \`${commandFor(view, "approve", "--owner NAME --rationale WHY")}\`.`;
+    const stillOpen = `Fix 3 stays open until this passes too: ${failing.map(commandLine).join("; ")}. If it never can, a person can end that with \`${commandFor(view, "approve", APPROVAL_FLAGS)}\`.`;
     const notAllowed = `This command does not close the delivery out. Only the base's own can: ${allowed.map(commandLine).join("; ")}.`;
     if (validation.outcome === "passed" || !isAllowed)
       status.warnings.push(isAllowed ? stillOpen : notAllowed);

@@ -1,7 +1,7 @@
 import { goalOf } from "../judge/docket.js";
 import { isPassing } from "../judge/file-status.js";
 import { gatePasses } from "../judge/judge.js";
-import { type StepFacts, stepsFrom, takerOf } from "../judge/next.js";
+import { planDelivery, type StepFacts, takerOf } from "../judge/next.js";
 import type { DecodedMember } from "../ledger/lineage.js";
 import { NOT_FETCHED, unseenWarnings } from "../ledger/read/visibility.js";
 import { snapshotOf } from "../record/record.js";
@@ -11,11 +11,11 @@ import type { TargetOptions } from "../target/asked.js";
 import { holdersOf } from "../target/holders.js";
 import { goalsInProgress } from "../target/in-progress.js";
 import type { BranchGate, JudgedGoal } from "../target/judged.js";
+import { commandOf, type Next } from "../target/next-command.js";
 import { openDeliveries } from "../target/open-run.js";
 import type { TargetView } from "../target/view.js";
 import { filesThatClose } from "./closeout.js";
 import { closeoutCommands } from "./closeout-scope.js";
-import { commandOf, type Next } from "./next-command.js";
 import { skippedRecords } from "./put-back.js";
 
 /** What `status` knows of a delivery before it asks for the next step. */
@@ -49,7 +49,7 @@ async function successorOf(
   const { ledger, goal } = view;
   const records = [...(await view.past()).goals.values()]
     .flat()
-    .filter(({ annex }) => annex?.supersedes?.includes(goal ?? ""));
+    .filter(({ terms }) => terms.supersedes.includes(goal ?? ""));
   const runs = [...openDeliveries(ledger.repo)].filter(([, run]) => run.supersedes.includes(goal ?? ""));
   const named = new Set([...records.map(({ subject }) => subject), ...runs.map(([name]) => name)]);
   if (named.size === 0 && !merged) return null;
@@ -61,7 +61,6 @@ async function successorOf(
 export async function wayOn(view: TargetView, known: DeliveryFacts): Promise<Next> {
   const { ledger, lineage, marks, freshReport, subject } = view;
   const { judged, gated, settledBy, merged } = known;
-  const { allowedSigners, evidence } = gated.gate;
   const isStopped = !gatePasses(gated.answer);
   const wider = widerFlags(view, gated);
   const [last, current] = [lineage.reports.at(-1), settledBy ?? freshReport];
@@ -69,7 +68,7 @@ export async function wayOn(view: TargetView, known: DeliveryFacts): Promise<Nex
   const isFocused = isStopped && lineage.count >= MAX_REVIEWS && !freshReport && !merged && !isNarrow;
   const closing = isStopped && lineage.count >= MAX_REVIEWS ? await closeoutCommands(view) : [];
   const changed = isFocused ? await filesThatClose(view, judged, known.changed, closing) : known.changed;
-  const [step, ...others] = stepsFrom({
+  const [step, ...others] = planDelivery({
     ...known,
     isPending: known.isPending || (isStopped && skippedRecords(ledger, lineage).length > 0),
     gate: gated.answer,
@@ -83,17 +82,13 @@ export async function wayOn(view: TargetView, known: DeliveryFacts): Promise<Nex
     isChanged: changed.length > 0,
     isUntold: last !== undefined && !freshReport && isUntold(snapshotOf(last.record)),
     isNarrow,
-    isUnsigned:
-      allowedSigners !== null &&
-      current !== null &&
-      judged.verdictOf(current).passes &&
-      evidence.signatureOf(current.sha256).status !== "good",
+    isUnsigned: current !== null && judged.verdictOf(current).passes && gated.unsigned.has(current.sha256),
     lastBlocked: last !== undefined && !judged.verdictOf(last).passes,
     successor: isStopped ? await successorOf(view, judged, merged) : null,
     holders: isStopped ? await holdersOf(view, judged) : [],
   });
   const [next = "", ...alternatives] = [step, ...others].map((one) =>
-    commandOf(view, one, { gated, changed, wider, closing }),
+    commandOf(view, one, { from: gated.from, changed, wider, closing }),
   );
   return { next, next_by: takerOf(step), alternatives };
 }

@@ -1,26 +1,31 @@
 import { join } from "node:path";
+import { signAgainCommand } from "../command-line/git-commands.js";
+import { mention } from "../command-line/spell.js";
 import { FindingPlacer, type PlacedFinding } from "../facts/finding-place.js";
-import { type JudgedProposal, judgeProposal } from "../facts/judge-change.js";
-import type { GateVerdict } from "../facts/merge-gate.js";
-import { tooNewWarnings } from "../facts/record-shelf.js";
+import { type JudgedProposal, judgeProposal, recordsAround } from "../facts/judge-change.js";
 import { contains, fullRefName } from "../git/refs.js";
 import type { Repository } from "../git/repository.js";
 import { fileAt } from "../git/tree.js";
 import { uncommittedWork } from "../git/uncommitted.js";
+import type { GateVerdict } from "../judge/gate.js";
 import { gatePasses } from "../judge/judge.js";
 import type { NextBy } from "../judge/next.js";
 import type { Obstacle } from "../judge/obstacles.js";
 import type { Story } from "../judge/story.js";
 import { openLedger, type RepositoryOptions, withRepository } from "../ledger/ledger.js";
+import { assembleLineage } from "../ledger/lineage.js";
 import { usualBase } from "../ledger/read/base-choice.js";
+import { ledgerWarnings } from "../ledger/read/find.js";
 import { nearerBaseWarnings } from "../ledger/read/nearer-base.js";
+import type { RecordGroup } from "../ledger/read/store.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import { unpushedWarnings } from "../lifecycle/status-warnings.js";
-import { baseSetting, SETTINGS_FILE, type Settings, settingsAt } from "../settings/settings.js";
+import { policyAt } from "../settings/policy.js";
+import { baseSetting, SETTINGS_FILE, type Settings } from "../settings/settings.js";
 import { type Base, fixedPoint, requireCommit, resolveBase } from "../snapshot/base.js";
-import { invalidInput, problemsOf } from "../support/errors.js";
+import { requireNoProblems } from "../support/errors.js";
 import { readIfPresent } from "../support/files.js";
-import { shellWord } from "../support/text.js";
+import { requireNoneTooNew } from "../target/refusals.js";
 import { nextAtGate } from "./next.js";
 
 export interface CheckOptions extends RepositoryOptions {
@@ -63,14 +68,13 @@ async function chooseBase(repo: Repository, options: CheckOptions, head: string)
 }
 
 /** A change cannot mend the settings that judge it, so the refusal must say whose they are. */
-function settingsOf(repo: Repository, { name, commit }: Base): Promise<Settings> {
-  const hint = `The gate goes by the base's settings, so mend them on ${name} itself. \`review-report schema settings\` lists the keys.`;
-  return settingsAt(repo.objects, commit).catch((error: unknown) => {
-    throw invalidInput(
-      problemsOf(error).map(({ path, message }) => ({ path, message: `${message}, in ${name}` })),
-      hint,
-    );
-  });
+async function settingsOf(repo: Repository, { name, commit }: Base): Promise<Settings> {
+  const { settings, problems } = await policyAt(repo, commit);
+  requireNoProblems(
+    problems.map(({ path, message }) => ({ path, message: `${message}, in ${name}` })),
+    `The gate goes by the base's settings, so mend them on ${name} itself. ${mention("schema", "settings")} lists the keys.`,
+  );
+  return settings;
 }
 
 async function placed(repo: Repository, judged: JudgedProposal, head: string): Promise<PlacedFinding[]> {
@@ -96,25 +100,40 @@ export function checkChange(options: CheckOptions = {}): Promise<Checked> {
     const named = options.head ?? "HEAD";
     const isCheckedOut = repo.layout.root !== null && head === (await repo.objects.resolveCommit("HEAD"));
     const branch = isCheckedOut ? ledger.branch : fullRefName(named);
+    const found = recordsAround(ledger, base.commit, head);
     const [judged, uncommitted] = await Promise.all([
-      judgeProposal(ledger, { base, from: mergeBase, head, branch }),
+      judgeProposal(ledger, { base, from: mergeBase, head, branch }, found),
       isCheckedOut && options.head === undefined ? uncommittedWork(repo) : [],
     ]);
-    const { files, records, answer, gate } = judged;
+    const { files, records, answer } = judged;
     const ok = gatePasses(answer, options.strict);
 
+    const isRestedOn = (group: RecordGroup): boolean =>
+      group.some(({ sha256 }) => records.some((one) => one.sha256 === sha256));
+    const goals = ok ? judged.groups.filter(isRestedOn).map(assembleLineage) : [];
+    requireNoneTooNew(
+      goals.flatMap(({ members }) => members.filter(({ standing }) => standing === "damaged")),
+    );
     const warnings =
       options.base === undefined ? await nearerBaseWarnings(ledger, base, mergeBase, head) : [];
     if (files.length === 0)
       warnings.push(
         `Nothing differs between ${base.name} and the head, so nothing was checked. Is --base right?`,
       );
-    const onlySigned = `Only records signed by a key in ${ledger.settings.allowed_signers} count here. Fetch the anchors with \`review-report sync\`, or sign your own unsigned ones with \`git rebase --force-rebase --gpg-sign ${shellWord(base.name)}\`.`;
-    if (gate.allowedSigners !== null && !ok) warnings.push(onlySigned);
+    const onlySigned = `Only records signed by a key in ${ledger.settings.allowed_signers} count here. Fetch the anchors with ${mention("sync")}, or sign your own unsigned ones with \`${signAgainCommand(base.name)}\`.`;
+    if (ledger.settings.allowed_signers !== null && !ok) warnings.push(onlySigned);
     // Records from elsewhere are worth fetching when none here speaks of the change.
     const unseen = unseenWarnings(ledger, ok || records.length > 0);
-    warnings.push(...judged.groups.flatMap(tooNewWarnings), ...unseen, ...unpushedWarnings(ledger, answer));
-    const next = await nextAtGate(ledger, { ...judged, isUncommitted: false }, { ok, isCheckedOut });
+    warnings.push(
+      ...(await ledgerWarnings(repo, (await found).index)),
+      ...unseen,
+      ...unpushedWarnings(ledger, answer),
+    );
+    const next = await nextAtGate(
+      ledger,
+      { ...judged, isUncommitted: false },
+      { strict: options.strict ?? false, isCheckedOut },
+    );
     return {
       ok,
       base: base.name,

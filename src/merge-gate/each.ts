@@ -1,18 +1,18 @@
-import type { GateVerdict } from "../facts/merge-gate.js";
+import { seeHelp } from "../command-line/hints.js";
 import { dateOf, firstParents, type Landing } from "../git/history.js";
 import { LATEST_TIME } from "../git/tree.js";
 import { type FileStatus, isPassing, worst } from "../judge/file-status.js";
+import type { GateVerdict } from "../judge/gate.js";
+import type { CommitVerdict } from "../judge/history.js";
 import type { GateDecision } from "../judge/story.js";
 import { withRepository } from "../ledger/ledger.js";
 import { INCOMPLETE, unseenWarnings } from "../ledger/read/visibility.js";
 import { requireCommit, resolveBase } from "../snapshot/base.js";
-import { inBackground, refusal, seeHelp } from "../support/errors.js";
+import { inBackground, refusal } from "../support/errors.js";
 import { type PeriodOptions, parsePeriod } from "../support/period.js";
 import { shortHash } from "../support/text.js";
 import type { CheckOptions } from "./check.js";
-import type { JudgedCommit } from "./commit-judge.js";
-import { findLandedRecords, LandedHistory, readChanges } from "./landed-history.js";
-import { Landings, LONGEST_SERIES } from "./series.js";
+import { findLandedRecords, LandedHistory, readLine } from "./landed-history.js";
 
 /** `base` here is where to stop: its own commits get no row. */
 export interface CheckEachOptions extends CheckOptions, PeriodOptions {}
@@ -45,18 +45,22 @@ export interface CheckedCommits {
 
 function rowOf(
   landing: Landing,
-  { files, records: all, findings, late, answer: { decisions } }: JudgedCommit,
+  { files: steps, findings, decisions }: CommitVerdict,
   strict: boolean,
 ): CheckedCommit {
   const joined = (texts: readonly (string | null)[]): string | null =>
     [...new Set(texts.filter(Boolean))].join("; ") || null;
   const describe = ({ form, owner, rationale }: GateDecision): string =>
     `${owner}${form === "withdraw" ? " withdrew a report" : ""}: ${rationale}`;
+  const files = steps.map(({ path, status, records, reason }) => ({
+    path,
+    status,
+    record: records.at(-1)?.path ?? null,
+    reason,
+  }));
   // Whoever reviewed only an earlier version gets no credit for this one.
-  const outrun = (path: string): boolean =>
-    files.some((file) => file.record === path) &&
-    files.every((file) => file.record !== path || file.status === "changed_since_review");
-  const records = all.filter(({ path }) => !outrun(path));
+  const credited = steps.flatMap((step) => (step.status === "changed_since_review" ? [] : step.records));
+  const records = [...new Map(credited.map((record) => [record.sha256, record])).values()];
   const status = worst(files.map((file) => file.status));
   return {
     commit: landing.id,
@@ -65,7 +69,7 @@ function rowOf(
     subject: landing.subject,
     ok: isPassing(status, strict),
     status,
-    late: late.size > 0,
+    late: steps.some(({ late }) => late),
     reviewer: joined(records.map(({ reviewer }) => reviewer)),
     signed: records.length > 0 && records.every(({ signed }) => signed),
     override: joined(decisions.map(describe)),
@@ -79,48 +83,44 @@ function rowOf(
 
 /** Was everything that landed in a period reviewed? One row per first-parent commit, each under the settings of its parent. */
 export async function checkEachCommit(options: CheckEachOptions = {}): Promise<CheckedCommits> {
-  const commits: CheckedCommit[] = [];
-  const { ok, warnings } = await forEachCheckedCommit(options, (row) => commits.push(row));
-  return { ok, commits, warnings };
-}
-
-/** The same, but it hands over each row and keeps none. */
-export async function forEachCheckedCommit(
-  options: CheckEachOptions,
-  visit: (row: CheckedCommit) => void,
-): Promise<Omit<CheckedCommits, "commits">> {
   const { from, to } = parsePeriod(options, seeHelp("check"));
   return withRepository(options, async (repo) => {
     const head = await requireCommit(repo, "--head", options.head);
     const stop =
       options.base === undefined ? null : await resolveBase(repo, { given: options.base, configured: null });
     const finding = inBackground(findLandedRecords(repo, head));
-    const all = await firstParents(repo, head, stop?.commit ?? null);
+    const [all, asked] = await Promise.all([
+      firstParents(repo, head, null),
+      stop && firstParents(repo, head, stop.commit),
+    ]);
+    const listed = asked ?? all;
     const inPeriod = ({ time }: Landing): boolean => time >= from && time <= to;
-    if (repo.layout.shallow && all[0]?.parent === null && all[0].time >= from)
+    if (repo.layout.shallow && listed[0]?.parent === null && listed[0].time >= from)
       throw refusal("incomplete_history", "This clone's history ends inside that period.", INCOMPLETE);
-    // A series of commits can cross either end of the period.
-    const first = Math.max(all.findIndex(inPeriod) - LONGEST_SERIES, 0);
-    const landings = all.slice(first, all.findLastIndex(inPeriod) + LONGEST_SERIES);
 
-    const [found, diffs] = await Promise.all([finding, readChanges(repo, landings)]);
-    const history = await LandedHistory.open(found, new Landings(landings, diffs, found.ledger.settings));
+    const found = await finding;
+    const first = listed.findIndex(inPeriod);
+    const { line, start } = await readLine(
+      found,
+      all,
+      first < 0 ? all.length : all.length - listed.length + first,
+    );
+    const history = await LandedHistory.open(found, line);
     const strict = options.strict ?? false;
-    let ok = true;
-    const places = landings.flatMap((landing, place) => (inPeriod(landing) ? [place] : []));
-    await history.judgeEach(places, strict, (judged, place) => {
-      const row = rowOf(landings[place] as Landing, judged, strict);
-      ok &&= row.ok;
-      visit(row);
-    });
-
+    const places = line.commits.flatMap((landing, place) =>
+      place >= start && inPeriod(landing) ? [place] : [],
+    );
+    const commits: CheckedCommit[] = [];
+    await history.judgeEach(places, strict, (verdict, place) =>
+      commits.push(rowOf(line.commitAt(place), verdict, strict)),
+    );
     const warnings = unseenWarnings(found.ledger);
-    for (const { id } of all.filter(({ time }) => time === LATEST_TIME))
+    for (const { id } of listed.filter(({ time }) => time === LATEST_TIME))
       warnings.push(
         `Commit ${shortHash(id)} is dated after the year 9999, and counts as made at the end of it.`,
       );
     warnings.push(...history.warnings);
     if (places.length === 0) warnings.push("No commit landed in that period.");
-    return { ok, warnings };
+    return { ok: commits.every(({ ok }) => ok), commits, warnings };
   });
 }

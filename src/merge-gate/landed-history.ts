@@ -1,26 +1,41 @@
-import { glanceAt } from "../facts/first-look.js";
-import { GateRecords, HEAD_TIP } from "../facts/gate-records.js";
-import { GitFacts } from "../facts/git-facts.js";
-import { MergeGate } from "../facts/merge-gate.js";
-import { RecordShelf, tooNewWarnings } from "../facts/record-shelf.js";
+import type { GitHistory } from "../facts/gate-source.js";
+import { GitSource } from "../facts/gate-source.js";
 import type { FileChange } from "../git/diff.js";
-import { diffLandings, type Landing } from "../git/history.js";
+import type { Landing } from "../git/history.js";
+import { authoredCommits, diffLandings } from "../git/history.js";
+import { emptyTree } from "../git/objects.js";
+import { descendantsOf } from "../git/refs.js";
+import { Renames } from "../git/renames.js";
 import type { Repository } from "../git/repository.js";
+import type { Inspection } from "../judge/case.js";
+import { Evidence } from "../judge/evidence.js";
+import { Gate } from "../judge/gate.js";
+import type { CommitVerdict } from "../judge/history.js";
+import { HistorySearch } from "../judge/history.js";
+import { MainLine } from "../judge/main-line.js";
+import { HEAD_TIP } from "../judge/proposal.js";
+import { isDeletion } from "../judge/release.js";
 import { anchorsBeingPushed } from "../ledger/anchors.js";
-import { type Ledger, openLedger } from "../ledger/ledger.js";
-import { readableSettingsAt } from "../ledger/read/agreed-settings.js";
-import { baseTips, indexLedger, ledgerTips } from "../ledger/read/find.js";
-import type { RecordFile, RecordIndex, Tip } from "../ledger/read/store.js";
-import { allowedSignersAt } from "../ledger/read/vouching.js";
-import { outlineIn, outlineOf } from "../record/outline.js";
-import { DEFAULT_SETTINGS, SETTINGS_FILE, settingsAt } from "../settings/settings.js";
-import { inBackground, unlessFailing } from "../support/errors.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { openLedger } from "../ledger/ledger.js";
+import {
+  addToIndex,
+  baseTips,
+  indexLedger,
+  ledgerBranchTips,
+  ledgerTips,
+  ledgerWarnings,
+} from "../ledger/read/find.js";
+import type { RecordIndex, Tip } from "../ledger/read/store.js";
+import { isLedgerPath } from "../settings/layout.js";
+import type { Policy } from "../settings/policy.js";
+import { policyAt, readableSettingsAt } from "../settings/policy.js";
+import type { Settings } from "../settings/settings.js";
+import { SETTINGS_FILE, settingsAt } from "../settings/settings.js";
+import { inBackground } from "../support/errors.js";
 import { shortHash } from "../support/text.js";
-import { CommitJudge, type JudgedCommit } from "./commit-judge.js";
-import { ReviewedIndex } from "./reviewed-index.js";
-import type { Landings } from "./series.js";
 
-/** The records that may speak of what has landed up to `head`, not yet read. */
+/** The records that may speak of what has landed up to `head`. */
 export interface LandedLedger {
   ledger: Ledger;
   head: string;
@@ -29,133 +44,163 @@ export interface LandedLedger {
   tips: Tip[];
 }
 
-/** A tip, and the ledger branch that its settings name. */
-async function withLedgerBranch(ledger: Ledger, tip: Tip): Promise<Tip[]> {
-  const { ref } = ledger.settings;
-  return [tip, ...(ref ? await ledgerTips({ ...ledger, branch: ref }) : [])];
+/** Adds what a tip holds under some settings, and what the ledger branch that those name does. */
+async function lookIn({ ledger, index, tips }: LandedLedger, tip: Tip, settings: Settings): Promise<void> {
+  const all = [tip, ...(await ledgerBranchTips({ ...ledger, settings }))];
+  const isNew = ({ ref }: Tip): boolean => !tips.some((known) => known.ref === ref);
+  const unread = settings.dir === ledger.settings.dir ? all.filter(isNew) : all;
+  if (unread.length > 0) await addToIndex(ledger.repo, index, unread, settings);
+  tips.push(...all.filter(isNew));
 }
 
-/** Finds the records in the head, on its ledger branch, and in the anchors. */
+/** A review that comes after a commit cannot be in it, so the checkout and the default branch are searched too. */
 export async function findLandedRecords(repo: Repository, head: string): Promise<LandedLedger> {
   const ledger = await openLedger(repo, settingsAt(repo.objects, head));
-  const tips = await withLedgerBranch(ledger, { ref: HEAD_TIP, commit: head });
-  return {
-    ledger,
-    head,
-    tips,
-    index: await indexLedger(ledger, { tips, moreAnchors: anchorsBeingPushed() }),
-  };
-}
-
-/** Adds the records of the checkout and of the default base, since a review that comes after a release cannot be in it. */
-export async function addLaterRecords(found: LandedLedger): Promise<LandedLedger> {
-  const { ledger, index, tips } = found;
-  for (const tip of (await Promise.all([ledgerTips(ledger), baseTips(ledger)])).flat()) {
-    const settings = await readableSettingsAt(ledger.repo, tip.commit);
-    const all = await withLedgerBranch({ ...ledger, settings }, tip);
-    const added = all.filter(({ ref }) => !tips.some((known) => known.ref === ref));
-    await index.addTips(ledger.repo.objects, added, settings);
-    tips.push(...added);
-  }
+  const [own, later] = await Promise.all([
+    ledgerBranchTips(ledger),
+    Promise.all([ledgerTips(ledger), baseTips(ledger)]),
+  ]);
+  const tips = [
+    ...new Map(
+      [{ ref: HEAD_TIP, commit: head }, ...own, ...later.flat()].map((tip) => [tip.ref, tip]),
+    ).values(),
+  ];
+  const index = await indexLedger(ledger, { tips, moreAnchors: anchorsBeingPushed() });
+  const found = { ledger, head, tips, index };
+  for (const tip of later.flat()) await lookIn(found, tip, await readableSettingsAt(repo, tip.commit));
   return found;
 }
 
-/** What each commit changed. Those in `known` are not read again. */
-export async function readChanges(
-  repo: Repository,
-  commits: readonly Landing[],
+/** Where the earliest reviewed work begins, if that is before `start`. A series can reach no further back. */
+function earliestWork({ index }: LandedLedger, commits: readonly Landing[], start: number): number {
+  const bases = new Set(index.files().flatMap(({ indexed }) => indexed?.outline?.base ?? []));
+  if (bases.size === 0) return start;
+  // With no base on the line, history has been rewritten, and the work may be anywhere.
+  return Math.min(commits.findIndex(({ id }) => bases.has(id)) + 1, start);
+}
+
+/** The line from `start` on, with as much before it as any review reaches. The changes in `known` are not read again. */
+export async function readLine(
+  found: LandedLedger,
+  all: readonly Landing[],
+  start: number,
   known = new Map<Landing, FileChange[]>(),
-): Promise<FileChange[][]> {
-  const unread = commits.filter((commit) => !known.has(commit));
-  await diffLandings(repo, unread, (changes, commit) => known.set(commit, changes));
-  return commits.map((commit) => known.get(commit) ?? []);
+): Promise<{ line: MainLine; start: number }> {
+  const { repo, settings } = found.ledger;
+  const first = earliestWork(found, all, start);
+  const commits = all.slice(first);
+  const tips = found.tips.map(({ commit }) => commit);
+  const later = inBackground(descendantsOf(repo, found.head, ...tips));
+  await diffLandings(
+    repo,
+    commits.filter((commit) => !known.has(commit)),
+    (changes, commit) => known.set(commit, changes),
+  );
+  const diffs = commits.map((commit) => known.get(commit) ?? []);
+  const ends = { start: emptyTree(repo.layout.format), tip: HEAD_TIP, beyond: await later };
+  return {
+    line: new MainLine(commits, diffs, ends, (path) => isLedgerPath(settings, path)),
+    start: start - first,
+  };
 }
 
 /** Git answers the questions of many commits in the time that it takes for one's. */
 const COMMITS_AT_ONCE = 64;
-const LINEAGES_KEPT = 200;
-/** What was learnt for one commit is of little use far on, so it is let go after this many. */
-const COMMITS_REMEMBERED = 4_000;
 
-/** Judges commits that have landed, oldest first, each under the settings of its parent. */
+/** The policy before each commit of a line. It is read again only after a commit that changes its files. */
+async function policiesOn(repo: Repository, line: MainLine): Promise<Policy[]> {
+  const policies: Policy[] = [];
+  for (const [place, { parent }] of line.commits.entries()) {
+    const last = policies.at(-1);
+    const isChanged = ({ path }: FileChange): boolean =>
+      path === SETTINGS_FILE || path === last?.settings.allowed_signers;
+    policies.push(last && !line.changesAt(place - 1).some(isChanged) ? last : await policyAt(repo, parent));
+  }
+  return policies;
+}
+
+function historyOf({ ledger: { repo }, tips }: LandedLedger, line: MainLine): GitHistory {
+  const renames = new Renames(repo);
+  const formerNames = async (path: string, before: number): Promise<string[]> => {
+    const place = line.seriesOf(path).additions.findLast((at) => at <= before);
+    const { id, parent } = line.commits[place ?? -1] ?? {};
+    if (place === undefined || !id || !parent || !line.changesAt(place).some(isDeletion)) return [];
+    const [name] = [...(await renames.between(parent, id))].find(([, later]) => later === path) ?? [];
+    return name === undefined ? [] : [name, ...(await formerNames(name, place - 1))];
+  };
+  /** Whoever makes a merge did not write what it brings. */
+  const commitsAt = async (place: number): Promise<Inspection["commits"]> => {
+    const { id, parents, author } = line.commitAt(place);
+    return parents.length > 1
+      ? authoredCommits(repo, [id, `^${parents[0]}`])
+      : [{ author, changes: line.changesAt(place) }];
+  };
+  return {
+    revisions: tips.map(({ commit }) => commit),
+    async commitsOf({ landed }) {
+      const [first, last] = landed?.span ?? [0, -1];
+      return (
+        await Promise.all(Array.from({ length: last - first + 1 }, (_, at) => commitsAt(first + at)))
+      ).flat();
+    },
+    formerNames: ({ landed }, path) => formerNames(path, (landed?.span[0] ?? 0) - 1),
+    basesOf:
+      ({ head }) =>
+      async () => [head],
+  };
+}
+
+/** Judges commits that have landed, each under the policy of its parent. */
 export class LandedHistory {
-  readonly warnings: string[] = [];
-  readonly reviewed: ReviewedIndex;
-  readonly shelf: RecordShelf;
-  private readonly evidence: GateRecords;
-  private readonly facts: GitFacts;
-  private readonly commitJudge: CommitJudge;
-  private gate: MergeGate | undefined;
-  private gatePlace = 0;
-
   private constructor(
-    private readonly ledger: Ledger,
-    readonly line: Landings,
-    { head, index, tips }: LandedLedger,
-  ) {
+    readonly gate: Gate,
+    readonly line: MainLine,
+    private readonly source: GitSource,
+    private readonly policies: readonly Policy[],
+    readonly warnings: string[],
+  ) {}
+
+  static async open(found: LandedLedger, line: MainLine): Promise<LandedHistory> {
+    const { ledger, head, index } = found;
     const { repo } = ledger;
-    const history = tips.map(({ commit }) => commit);
-    this.reviewed = new ReviewedIndex(line);
-    this.shelf = new RecordShelf(repo, index.byLineage(), LINEAGES_KEPT);
-    this.evidence = GateRecords.of(repo, this.shelf, history);
-    this.facts = new GitFacts(repo, head, async () => [head]);
-    this.commitJudge = new CommitJudge(ledger, line, this.reviewed, this.shelf);
+    const policies = await policiesOn(repo, line);
+    // Later settings may keep records elsewhere, and that must not hide the earlier ones.
+    for (const { settings } of new Set(policies))
+      await lookIn(found, { ref: HEAD_TIP, commit: head }, settings);
+    const goals = index.byLineage();
+    const source = new GitSource(repo, index, goals, historyOf(found, line));
+    return new LandedHistory(
+      new Gate(new Evidence(goals), source),
+      line,
+      source,
+      policies,
+      await ledgerWarnings(repo, index),
+    );
   }
 
-  /** Learns what each record is about. A record is decoded only when a commit needs it. */
-  static async open(found: LandedLedger, line: Landings, isGlanceWanted = false): Promise<LandedHistory> {
-    const opened = new LandedHistory(found.ledger, line, found);
-    const { reviewed, shelf, warnings } = opened;
-    const isUntold = (file: RecordFile, bytes: Buffer): boolean => {
-      if (isGlanceWanted) file.glance = glanceAt(bytes);
-      const outline = outlineIn(file.path, bytes);
-      if (outline) reviewed.add(file, outline);
-      return !outline;
-    };
-    await shelf.browse(isUntold, (group) => {
-      for (const stored of group) reviewed.add(stored, stored.record && outlineOf(stored.record));
-      warnings.push(...tooNewWarnings(group));
-    });
-    return opened;
+  policyBefore(place: number): Policy {
+    return this.policies[place] as Policy;
   }
 
-  /** `places` must rise. */
+  /** Visits the commits at these places in order. Only a batch of them is held at a time. */
   async judgeEach(
     places: readonly number[],
     strict: boolean,
-    visit: (judged: JudgedCommit, place: number, gate: MergeGate) => void,
+    visit: (verdict: CommitVerdict, place: number) => void,
   ): Promise<void> {
-    const judging: Promise<Parameters<typeof visit>>[] = [];
-    const visitFirst = async (): Promise<void> =>
-      visit(...(await (judging.shift() as Promise<Parameters<typeof visit>>)));
-    for (const [done, place] of places.entries()) {
-      if (done % COMMITS_REMEMBERED === 0) {
-        while (judging.length > 0) await visitFirst();
-        this.facts.forget();
-        this.gate?.evidence.forget();
-      }
-      if (judging.length === COMMITS_AT_ONCE) await visitFirst();
-      const gate = await this.gateAt(place);
-      const judged = this.commitJudge.judge(gate, place, strict);
-      judging.push(inBackground(judged.then((answer) => [answer, place, gate])));
+    const search = new HistorySearch(this.gate, this.line, (place) => this.policyBefore(place), strict);
+    for (let start = 0; start < places.length; start += COMMITS_AT_ONCE) {
+      const batch = places.slice(start, start + COMMITS_AT_ONCE);
+      const verdicts = await Promise.all(batch.map((place) => search.verdictOn(place)));
+      for (const [at, place] of batch.entries()) visit(verdicts[at] as CommitVerdict, place);
+      search.release();
+      this.source.release();
     }
-    while (judging.length > 0) await visitFirst();
-  }
-
-  private async gateAt(place: number): Promise<MergeGate> {
-    const { repo } = this.ledger;
-    for (; this.gatePlace < place; this.gatePlace++) {
-      const rules = [SETTINGS_FILE, this.gate?.settings.allowed_signers];
-      if (this.line.changesAt(this.gatePlace).some(({ path }) => rules.includes(path))) this.gate = undefined;
+    const firstUnder = new Map(places.toReversed().map((place) => [this.policyBefore(place), place]));
+    for (const [{ problems }, place] of [...firstUnder].reverse()) {
+      const commit = shortHash(this.line.commitAt(place).id);
+      if (problems.length > 0)
+        this.warnings.push(`The settings before ${commit} cannot be read, so the defaults apply there.`);
     }
-    if (this.gate) return this.gate;
-    const { id, parent } = this.line.commits[place] as Landing;
-    const read = await unlessFailing("invalid_input", settingsAt(repo.objects, parent), null);
-    if (!read)
-      this.warnings.push(`The settings before ${shortHash(id)} cannot be read, so the defaults apply there.`);
-    const settings = read ?? DEFAULT_SETTINGS;
-    const signers = await allowedSignersAt(repo, parent, settings);
-    this.gate = new MergeGate(this.evidence.withoutSignatures(), this.facts, settings, signers);
-    return this.gate;
   }
 }

@@ -1,7 +1,8 @@
 import { recordFilter } from "../browse/list.js";
+import { seeHelp } from "../command-line/hints.js";
 import { parseLocation } from "../record/findings.js";
 import { csvDocument } from "../support/csv.js";
-import { allInputs, seeHelp } from "../support/errors.js";
+import { allInputs } from "../support/errors.js";
 import { keyword, requireSchema } from "../support/schema-check.js";
 import { jsonLine, printableLines } from "../support/text.js";
 import { statementsOf } from "./in-toto.js";

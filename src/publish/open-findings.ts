@@ -3,10 +3,9 @@
 import type { Entry } from "../browse/timeline.js";
 import { findingsHere, type LedgerFinding } from "../facts/findings-here.js";
 import type { JudgedLineage } from "../facts/judge-ledger.js";
-import { newestOnContent } from "../facts/landed.js";
 import type { Repository } from "../git/repository.js";
 import type { JudgedFinding } from "../judge/hearing.js";
-import { type DecodedMember, isDecoded } from "../ledger/lineage.js";
+import { type DecodedMember, isDecoded, newestOnContent } from "../ledger/lineage.js";
 import { findingsOf, type Publishable, type PublishedRecord, publishRecord } from "./published.js";
 
 export interface OpenRecord {

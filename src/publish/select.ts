@@ -1,14 +1,18 @@
 import { byTime, type RecordFilter, recordFilter } from "../browse/list.js";
-import { type Entry, timelineOf } from "../browse/timeline.js";
+import type { Entry } from "../browse/timeline.js";
+import { timelineOf } from "../browse/timeline.js";
+import { seeHelp } from "../command-line/hints.js";
+import { mention } from "../command-line/spell.js";
 import { repeatableIn } from "../facts/copies.js";
 import { forEachJudged, judgeLineage } from "../facts/judge-ledger.js";
 import { RecordShelf } from "../facts/record-shelf.js";
 import type { ExportedFinding } from "../kinds/kind.js";
 import { type RepositoryOptions, withLedger } from "../ledger/ledger.js";
 import { isDecoded, isEvidence, type Member } from "../ledger/lineage.js";
+import { ledgerWarnings } from "../ledger/read/find.js";
 import { withRecord } from "../ledger/read/open-record.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
-import { invalidValue, seeHelp } from "../support/errors.js";
+import { invalidValue } from "../support/errors.js";
 import { type OpenRecord, openInCheckout, withOpenFindings } from "./open-findings.js";
 import {
   findingsOf,
@@ -69,7 +73,7 @@ export async function selectRecords(selection: Selection): Promise<Selected> {
       if ((followed.has(member) && !mayHaveOpen) || (only && member !== only)) continue;
       // Said whatever the filters are, since nothing tells which of them a damaged record would pass.
       if (summary.verdict === "damaged" && summary.standing !== "withdrawn")
-        warnings.push(`${summary.path} is damaged: ${summary.headline}. See \`review-report audit\`.`);
+        warnings.push(`${summary.path} is damaged: ${summary.headline}. See ${mention("audit")}.`);
       if (summary.standing === "outranked" || !wanted.matches(summary)) continue;
       if (open) raised.push(...withOpenFindings(entry, judged));
       else records.push(publishRecord(entry, judged, latest));
@@ -80,6 +84,7 @@ export async function selectRecords(selection: Selection): Promise<Selected> {
     await withLedger({ cwd }, async (ledger) => {
       warnings.push(...unseenWarnings(ledger));
       const index = await indexWithWithdrawals(ledger);
+      warnings.push(...(await ledgerWarnings(ledger.repo, index)));
       const shelf = new RecordShelf(ledger.repo, index.byLineage());
       await forEachJudged(ledger, async (judged) => take(await publishable(judged, shelf)), { index });
       if (open) records = await openInCheckout(ledger.repo, raised);

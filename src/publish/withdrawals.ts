@@ -3,6 +3,7 @@
 import { walkFilesNamed } from "../git/named-files.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { indexLedger } from "../ledger/read/find.js";
+import { addOutlines } from "../ledger/read/outlines.js";
 import { type RecordFile, RecordIndex, readGroups } from "../ledger/read/store.js";
 import { parseRecordName } from "../record/name.js";
 import { isRecordPath } from "../settings/layout.js";
@@ -25,6 +26,7 @@ export async function adoptWithdrawals(
       if (isWithdrawal && counted.has(record.result.record_name)) index.adopt(byBlob.get(blob) as RecordFile);
     }
   });
+  await addOutlines(repo, index.files());
 }
 
 /** The ledger's records, and every withdrawal of one that any branch of this clone has ever had. */

@@ -22,6 +22,7 @@ import {
 import type { ReportAuthority } from "./schema.js";
 import { contentHash, identify, manifestBundleHash, type Snapshot } from "./snapshot.js";
 import { STORAGE } from "./storage.js";
+import { termsOfRun } from "./terms.js";
 
 /** What must hold of a record, by what is said when it does not. */
 type Rules = Record<string, boolean>;
@@ -133,11 +134,12 @@ function findingRules({ findings, lens_outcomes: outcomes, routing, validation }
 }
 
 function resultRules(record: ResultRecord): Rules {
-  const { kind, lineage, runId, subject, authority } = record;
+  const { kind, lineage, runId, subject, authority, annex } = record;
   // An override has no mode of its own: it borrows the lineage of the record that it names.
   const { mode } = STORAGE[kind];
   const computed = mode === "delivery" ? deliveryLineage(subject) : subjectLineage(kind, subject);
-  const run = outcomeRun(kind, lineage, authority.snapshot_hash, sortedJson(authority.result));
+  const terms = annex.format === 1 ? "" : termsOfRun(annex);
+  const run = outcomeRun(kind, lineage, authority.snapshot_hash, sortedJson(authority.result) + terms);
   const ran = record.kind === "closeout" && record.result.validation;
   return {
     "the authority block is of another kind than the file name": authority.kind === kind,

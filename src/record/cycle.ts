@@ -6,6 +6,7 @@ import { identityHash, sha256 } from "./identity.js";
 import type { CycleRecord } from "./record.js";
 import { type Annex, FORMAT } from "./schema.js";
 import { EMPTY_REQUEST, sealBundle } from "./snapshot.js";
+import { termsOf } from "./terms.js";
 import { toStamp } from "./time.js";
 
 function headline({ number }: CycleName, { verdict, cause, wraps_cycle }: CycleContent): string {
@@ -30,5 +31,14 @@ export function decodeCycle(path: string, name: CycleName, bytes: Buffer): Cycle
   const authority = { ...sharedAuthority(lineage, runId, snapshot, placement), kind: CYCLE_KIND, result };
   const about = { subject, manifest, previous_report_sha256: null, request: EMPTY_REQUEST, reviewer };
   const annex: Annex = { format: FORMAT, ...about, headline: headline(name, result) };
-  return { kind: CYCLE_KIND, cycle: name, ...head, envelope: [path], result, authority, annex };
+  return {
+    kind: CYCLE_KIND,
+    cycle: name,
+    ...head,
+    envelope: [path],
+    result,
+    authority,
+    annex,
+    terms: termsOf(annex),
+  };
 }

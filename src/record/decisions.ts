@@ -22,7 +22,7 @@ export const overrideSchema = z.lazy(() =>
     findings: z.array(findingIdField),
     owner: textField,
     rationale: textField,
-    reverse_if: z.array(textField).min(1),
+    reverse_if: z.array(textField),
     evidence: z.array(textField),
   }),
 );
@@ -30,3 +30,7 @@ export const overrideSchema = z.lazy(() =>
 export type Closeout = z.infer<typeof closeoutSchema>;
 export type Approval = z.infer<typeof approvalSchema>;
 export type Override = z.infer<typeof overrideSchema>;
+
+/** What an acceptance can mean for its findings. */
+export const DECIDED_STATES = ["accepted", "false_positive", "closed"] as const;
+export type DecidedState = (typeof DECIDED_STATES)[number];

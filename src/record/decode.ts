@@ -2,13 +2,14 @@ import { isUtf8 } from "node:buffer";
 import * as z from "zod";
 import { describeProblems } from "../support/errors.js";
 import { checkSchema } from "../support/schema-check.js";
-import { isObject, jsonIn } from "../support/text.js";
+import { isObject, jsonIn, shorten } from "../support/text.js";
 import { inconsistencies } from "./consistency.js";
 import { decodeCycle } from "./cycle.js";
 import { CYCLE_KIND, parseCycleName } from "./cycle-name.js";
 import { approvalSchema, closeoutSchema, overrideSchema } from "./decisions.js";
 import { ANNEX_FENCE, AUTHORITY_FENCE } from "./encode.js";
 import { frontmatterMismatch } from "./frontmatter.js";
+import type { RecordName } from "./name.js";
 import { parseRecordName } from "./name.js";
 import {
   type Fault,
@@ -19,6 +20,7 @@ import {
   type WorkflowFacts,
   workflowOf,
 } from "./record.js";
+import type { ReportAuthority, ResultAuthority } from "./schema.js";
 import {
   type Annex,
   annexSchema,
@@ -26,8 +28,10 @@ import {
   reportAuthoritySchema,
   resultAuthoritySchema,
   type SharedAuthority,
+  unknownKeyOf,
 } from "./schema.js";
 import { type RecordKind, STORAGE } from "./storage.js";
+import { termsOf } from "./terms.js";
 import { readWorkflowReport, UNNAMED } from "./workflow-versions.js";
 
 export type Decoded = { record: LedgerRecord; fault: null } | { record: null; fault: Fault };
@@ -130,13 +134,19 @@ function readAnnex(bytes: Buffer): Annex | null {
     throw new Undecodable(message, "record_too_new");
   }
   if (end + 1 < bytes.length) throw new Undecodable("there is text after the annex");
-  return shaped(annexSchema, annex, "the annex");
+  const parsed = shaped(annexSchema, annex, "the annex");
+  // Format 1 let a reader skip what it did not know, which could be an expiry.
+  const unknown = parsed.format === 1 ? undefined : unknownKeyOf(annex, parsed);
+  if (unknown === undefined) return parsed;
+  const message = `its annex has the key "${shorten(unknown, 80)}", which is newer than this tool and may change its verdict; upgrade review-report`;
+  throw new Undecodable(message, "record_too_new");
 }
 
-/** A record's annex, with no check of the rest. Null when it has none that can be read. */
-export function annexIn(bytes: Buffer): Annex | null {
+/** A record's authority block and annex, with no check of one against the other. Null when it has not both. */
+export function blocksIn(bytes: Buffer): { authority: unknown; annex: Annex } | null {
   try {
-    return readAnnex(bytes);
+    const annex = readAnnex(bytes);
+    return annex && { annex, authority: parseJson(splitBlocks(bytes).authority, "the authority block") };
   } catch (error) {
     if (error instanceof Undecodable || error instanceof RangeError) return null;
     throw error;
@@ -153,7 +163,7 @@ function parseJson(line: string, what: string): unknown {
 const COMPILE_AFTER = 40;
 const uses = new Map<z.ZodType, { count: number; compiled?: z.ZodType }>();
 
-function compiledOnceHot<T>(schema: z.ZodType<T>): z.ZodType<T> {
+export function compiledOnceHot<T>(schema: z.ZodType<T>): z.ZodType<T> {
   const use = uses.get(schema) ?? { count: 0 };
   uses.set(schema, use);
   if (++use.count === COMPILE_AFTER) use.compiled = z.compile(schema);
@@ -179,6 +189,7 @@ function headOf(
     subject,
     reviewer: annex?.reviewer ?? null,
     envelope: authority.excluded_envelope,
+    terms: termsOf(annex),
   };
 }
 
@@ -194,12 +205,7 @@ function assemble(kind: LedgerNamed["kind"], json: unknown, annex: Annex | null)
     const theirs = annex ? null : readWorkflowReport(json);
     if (theirs && !theirs.authority) throw otherVersion(theirs.workflow);
     const authority = theirs?.authority ?? shaped(reportAuthoritySchema, json, "the authority block");
-    const head = headOf(
-      authority,
-      annex,
-      authority.delivery_goal_identity ?? authority.normalized_target.locator,
-    );
-    const report = Object.assign(head, { kind, ordinal: authority.review_ordinal, authority, annex });
+    const report = reportOf(authority, annex);
     return theirs ? { ...report, workflow: theirs.workflow } : report;
   }
   if (!annex) throw new Undecodable("it has no annex");
@@ -208,4 +214,33 @@ function assemble(kind: LedgerNamed["kind"], json: unknown, annex: Annex | null)
   const result = schema ? shaped(schema, authority.result, "the result") : authority.result;
   const head = headOf(authority, annex, annex.subject);
   return { ...head, kind, ordinal: null, authority, annex, result } as ResultRecord;
+}
+
+/** The record with these blocks, which `decodeRecord` has accepted under this name before. */
+export function checkedEarlier(path: string, blocks: unknown, annex: Annex): LedgerRecord {
+  const { kind } = parseRecordName(path) as RecordName;
+  if (kind === "review-report") return reportOf(blocks as ReportAuthority, annex);
+  const authority = blocks as ResultAuthority;
+  return {
+    ...headOf(authority, annex, annex.subject),
+    kind,
+    ordinal: null,
+    authority,
+    annex,
+    result: authority.result,
+  } as ResultRecord;
+}
+
+function reportOf(authority: ReportAuthority, annex: Annex | null): ReportRecord {
+  const head = headOf(
+    authority,
+    annex,
+    authority.delivery_goal_identity ?? authority.normalized_target.locator,
+  );
+  return Object.assign(head, {
+    kind: "review-report" as const,
+    ordinal: authority.review_ordinal,
+    authority,
+    annex,
+  });
 }

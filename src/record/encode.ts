@@ -6,6 +6,7 @@ import type { ResultRecord } from "./record.js";
 import type { Annex, ReportAuthority, ResultAuthority, SharedAuthority } from "./schema.js";
 import type { Snapshot } from "./snapshot.js";
 import type { RecordKind } from "./storage.js";
+import { termsOfRun } from "./terms.js";
 
 export const AUTHORITY_FENCE = "```review-report-json";
 export const ANNEX_FENCE = "```review-report-annex";
@@ -77,10 +78,12 @@ export interface ResultFields {
   lineage: string;
   snapshot: Snapshot;
   result: Record<string, unknown>;
+  /** Further keys of the annex. */
+  notes?: Partial<Annex>;
 }
 
-export function resultRunId({ kind, lineage, snapshot, result }: ResultFields): string {
-  return outcomeRun(kind, lineage, snapshot.snapshot_hash, sortedJson(result));
+export function resultRunId({ kind, lineage, snapshot, result, notes = {} }: ResultFields): string {
+  return outcomeRun(kind, lineage, snapshot.snapshot_hash, sortedJson(result) + termsOfRun(notes));
 }
 
 export function resultAuthority(content: ResultFields, placement: Placement): ResultAuthority {

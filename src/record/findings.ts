@@ -71,7 +71,9 @@ export function isAtLeast(severity: Severity, floor: Severity): boolean {
 }
 
 /** The test for a blocker, when a finding as severe as any of `floors` blocks whatever its route. */
-export function blockingAt(...floors: (Severity | null | undefined)[]): (finding: Finding) => boolean {
+export function blockingAt(
+  ...floors: (Severity | null | undefined)[]
+): (finding: Pick<Finding, "severity" | "return_route">) => boolean {
   return (finding) =>
     isBlocking(finding) || floors.some((floor) => floor && isAtLeast(finding.severity, floor));
 }
@@ -116,6 +118,11 @@ export function citedLines(location: string): LineRange | null {
   if (first === null || !isLine(first)) return null;
   const last = Number(new RegExp(`\\D${first}[-–]L?(\\d+)`).exec(location.slice(file.length))?.[1]);
   return { first, last: isLine(last) && last > first ? last : first };
+}
+
+/** The same, if they are lines of this file. In "a.js, b.js:3" the line is the other file's. */
+export function linesCitedIn(path: string, location: string): LineRange | null {
+  return parseLocation(location).file === path ? citedLines(location) : null;
 }
 
 /** Where a finding is in a later commit, the head. */

@@ -7,6 +7,7 @@ import { blockingAt, type Finding, type Lens, type Routing } from "./findings.js
 import type { Annex, ReportAuthority, ResultAuthority } from "./schema.js";
 import type { Snapshot } from "./snapshot.js";
 import type { DocumentKindName } from "./storage.js";
+import type { Terms } from "./terms.js";
 
 /** What the ledger needs to know of any record to name, order and count it. */
 export interface RecordHead {
@@ -23,6 +24,7 @@ export interface RecordHead {
   reviewer: string | null;
   /** Its footprint: the paths that the record's commit may change, its own first. */
   envelope: string[];
+  terms: Terms;
 }
 
 export interface ReportRecord extends RecordHead {
@@ -123,7 +125,7 @@ export function describeFindings<T extends Finding>(
 /** What a record concluded, in a few words, as it stood when written. */
 export function headlineOf(
   record: LedgerRecord,
-  blocks = blockingAt(record.annex?.blocking_severity),
+  blocks: (finding: Finding) => boolean = blockingAt(record.terms.blockingSeverity),
 ): string {
   if (workflowOf(record)?.isKnown === false) return "another version, which a person must read";
   return record.kind === "review-report"

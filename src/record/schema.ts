@@ -19,8 +19,8 @@ import {
 } from "./snapshot.js";
 import { isRealStamp } from "./time.js";
 
-/** The annex's `format`. A record with a higher one is newer than this tool. */
-export const FORMAT = 1;
+/** The annex's `format`, as this release writes it. A record with a higher one is newer than this tool. */
+export const FORMAT = 2;
 
 const sharedAuthority = {
   review_lineage_id: sha256Field,
@@ -60,9 +60,11 @@ const grantSchema = z.object({
   renewal_requires: z.array(textField),
 });
 
-/** Unknown keys are kept, so that a later release can add one without a new format. */
+const reviewLinkSchema = z.object({ goal: textField, record: sha256Field });
+
+/** The annex of either format. What a missing key means depends on the format: see `termsOf`. */
 export const annexSchema = z.looseObject({
-  format: z.literal(FORMAT),
+  format: z.literal([1, FORMAT]),
   /** The goal, the locator, or the id of the reviewed document. */
   subject: textField,
   manifest: z.union([z.array(changeEntrySchema), z.array(bundleEntrySchema)]),
@@ -80,12 +82,18 @@ export const annexSchema = z.looseObject({
   /** The setting of that name when a report was written. */
   blocking_severity: z.enum(SEVERITIES).optional(),
   /** The reviews of other goals that this record answers: those of a goal it took over, or that an approval lifts. */
-  follows: z.array(z.object({ goal: textField, record: sha256Field })).optional(),
+  follows: z.array(reviewLinkSchema).optional(),
+  /** The reviews of other goals whose blocked lines this change has brought along. */
+  inherits: z.array(reviewLinkSchema).optional(),
+  /** Earlier findings that it repeats, and whose cited lines are unchanged, each with the report that raised it. */
+  unchanged: z.array(z.object({ id: findingIdField, record: sha256Field })).optional(),
+  /** The earlier decision or approval that this one takes the place of. */
+  replaces: sha256Field.optional(),
   /** Earlier findings that the reviewer saw mended, each with the report that raised it. */
   resolved: z
     .array(z.object({ id: findingIdField, note: textField, goal: textField, record: sha256Field }))
     .optional(),
-  /** What `validate --fixed` said. A closeout without this key closes every blocker before it. */
+  /** What `validate --fixed` said. */
   fixed: z.array(z.object({ id: findingIdField, path: textField })).optional(),
   not_shown: notShownSchema.optional(),
   left_out: leftOutSchema.optional(),
@@ -104,8 +112,28 @@ export const annexSchema = z.looseObject({
   landed: objectIdField.optional(),
 });
 
+/** The keys that bear on no verdict, and are checked only when they are shown. `notes` is for those of later releases. */
+const NOTE_KEYS = ["requester", "candidates", "skill_claims", "answered_by", "remarks", "run_with", "notes"];
+
+function keyMissingFrom(known: unknown, stored: unknown): string | undefined {
+  if (typeof stored !== "object" || stored === null || known === stored) return undefined;
+  for (const [key, value] of Object.entries(stored)) {
+    const kept = (known as Record<string, unknown>)[key];
+    const missing = kept === undefined ? key : keyMissingFrom(kept, value);
+    if (missing !== undefined) return missing;
+  }
+  return undefined;
+}
+
+/** A key of a stored annex, at any depth, that this release does not know. Parsing has dropped those below the top. */
+export function unknownKeyOf(stored: unknown, parsed: Annex): string | undefined {
+  const isKnown = (key: string): boolean => Object.hasOwn(annexSchema.shape, key) || NOTE_KEYS.includes(key);
+  return Object.keys(parsed).find((key) => !isKnown(key)) ?? keyMissingFrom(parsed, stored);
+}
+
 export type ReportAuthority = z.infer<typeof reportAuthoritySchema>;
 export type ResultAuthority = z.infer<typeof resultAuthoritySchema>;
 export type SharedAuthority = Pick<ReportAuthority, keyof typeof sharedAuthority>;
 export type Grant = z.infer<typeof grantSchema>;
 export type Annex = z.infer<typeof annexSchema>;
+export type ReviewLink = z.infer<typeof reviewLinkSchema>;

@@ -1,18 +1,19 @@
 // The baseline is the commit whose content is taken as given. Only what landed after it needs a review.
 
-import { commitMark, recordFilesAdded } from "../facts/branch.js";
+import { recordFilesAdded } from "../facts/branch.js";
 import type { FileChange } from "../git/diff.js";
 import { diffLandings, firstParents, type Landing } from "../git/history.js";
 import { emptyTree } from "../git/objects.js";
 import { descendantsOf, mergeBase } from "../git/refs.js";
 import type { Repository } from "../git/repository.js";
-import { readableSettingsAt } from "../ledger/read/agreed-settings.js";
 import { type RecordFile, RecordIndex, readGroups } from "../ledger/read/store.js";
 import type { LandedLedger } from "../merge-gate/landed-history.js";
+import { commitMark } from "../record/commit-mark.js";
 import { parseRecordName } from "../record/name.js";
 import type { LedgerRecord } from "../record/record.js";
 import { headCommitOf } from "../record/snapshot.js";
 import { stampToTime } from "../record/time.js";
+import { readableSettingsAt } from "../settings/policy.js";
 import { invalidValue } from "../support/errors.js";
 import { compareUtf8 } from "../support/paths.js";
 import { shortHash } from "../support/text.js";
@@ -89,7 +90,7 @@ function startOfWork(
   const startsOnLine = earliest > 0 || target.fixed_point_sha === emptyTree(repo.layout.format);
   if (startsOnLine && placeOf(headCommitOf(target)) >= earliest) return earliest;
   // A rebase has rewritten its commits.
-  const listed = new Set(record.annex?.commits);
+  const listed = new Set(record.terms.commits);
   let start = Math.max(place, earliest);
   while (start > earliest && listed.has(commitMark(line[start - 1] as Landing))) start--;
   return start;

@@ -1,3 +1,4 @@
+import { seeHelp } from "../command-line/hints.js";
 import type { PlacedFinding } from "../facts/finding-place.js";
 import { type LineOrigin, lineOrigins } from "../git/blame.js";
 import { dateOf, formerNames, type Landing } from "../git/history.js";
@@ -5,13 +6,13 @@ import { readObjects } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { SUBMODULE_MODE, TREE_MODE, type TreeFile } from "../git/tree.js";
 import type { FileStatus } from "../judge/file-status.js";
+import { isAddition, type JudgedStep } from "../judge/release.js";
 import { withRepository } from "../ledger/ledger.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import type { LineRange } from "../record/findings.js";
-import { inBackground, invalidValue, seeHelp } from "../support/errors.js";
+import { inBackground, invalidValue } from "../support/errors.js";
 import { count, shortHash, someOf } from "../support/text.js";
-import { isAddition } from "./file-histories.js";
-import { type JudgedStep, judgeSteps } from "./judge-steps.js";
+import { judgeSteps } from "./judge-steps.js";
 import {
   findContent,
   openRelease,
@@ -146,7 +147,7 @@ export function blameFile(options: BlameOptions): Promise<Blame> {
       const landing = commits.get(run.commit) as Landing;
       const step = stepOf(steps, run.commit, release);
       // Whoever reviewed only an earlier version gets no credit for this one.
-      const record = step?.answer.status === "changed_since_review" ? undefined : step?.records.at(-1);
+      const record = step?.answer.status === "changed_since_review" ? undefined : step?.answer.records.at(-1);
       const isOnRun = ({ place }: PlacedFinding): boolean =>
         (place?.line ?? Number.POSITIVE_INFINITY) <= run.end && (place?.end_line ?? 0) >= run.start;
       return {

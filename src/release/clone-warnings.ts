@@ -1,15 +1,16 @@
 // The proof is only as good as what another clone can see.
 
-import { HEAD_TIP } from "../facts/gate-records.js";
-import type { Coverage } from "../judge/coverage.js";
-import type { Ledger } from "../ledger/ledger.js";
+import { mention } from "../command-line/spell.js";
+import { HEAD_TIP } from "../judge/proposal.js";
+import type { JudgedStep } from "../judge/release.js";
 import { baseTips, ledgerTips } from "../ledger/read/find.js";
+import type { LandedLedger } from "../merge-gate/landed-history.js";
 import { count, someOf } from "../support/text.js";
 
 /** Where this clone's answer may differ from a plain clone's. */
 export async function cloneWarnings(
-  ledger: Ledger,
-  steps: readonly { passes: boolean; answer: Coverage }[],
+  { ledger, index }: LandedLedger,
+  steps: readonly JudgedStep[],
 ): Promise<string[]> {
   const [checkout, [base]] = await Promise.all([
     ledgerTips({ ...ledger, settings: { ...ledger.settings, ref: null } }),
@@ -19,9 +20,16 @@ export async function cloneWarnings(
   const unmerged = new Set(checkout.map(({ ref }) => ref).filter((ref) => ref !== base?.ref));
   const isShared = (tip: string): boolean =>
     !hasRemote || tip === HEAD_TIP || (tip.startsWith("refs/remotes/") && !unmerged.has(tip));
-  const witnesses = steps.flatMap(({ passes, answer }) => (passes ? answer.witnesses : []));
-  const paths = [...new Set(witnesses.filter(({ tips }) => !tips.some(isShared)).map(({ path }) => path))];
-
+  const used = new Set(
+    steps.flatMap(({ passes, answer }) => (passes ? answer.records : []).map(({ sha256 }) => sha256)),
+  );
+  const paths = index
+    .files()
+    .filter(
+      ({ indexed, tips, formerTips }) =>
+        used.has(indexed?.sha256 ?? "") && ![...tips, ...formerTips].some(isShared),
+    )
+    .map(({ path }) => path);
   const warnings: string[] = [];
   if (hasRemote && !base && steps.some(({ passes }) => !passes))
     warnings.push(
@@ -29,7 +37,7 @@ export async function cloneWarnings(
     );
   if (paths.length > 0)
     warnings.push(
-      `This rests on ${count(paths.length, "record")} that a plain clone would not find: ${someOf(paths, 3)}. Merge each into the default branch and push that. For one on a review/ branch, run \`review-report sync\`.`,
+      `This rests on ${count(paths.length, "record")} that a plain clone would not find: ${someOf(paths, 3)}. Merge each into the default branch and push that. For one on a review/ branch, run ${mention("sync")}.`,
     );
   return warnings;
 }

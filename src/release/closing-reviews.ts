@@ -1,25 +1,27 @@
 // For each gap, the review that closes it with the fewest lines to read.
 
+import type { Flags } from "../command-line/spell.js";
+import { spell } from "../command-line/spell.js";
 import { statsOfEach } from "../git/change-stats.js";
 import type { Landing } from "../git/history.js";
 import { emptyTree } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { isRegularFile, type TreeFile } from "../git/tree.js";
-import { isOpenBlocker, type JudgedFinding } from "../judge/hearing.js";
 import type { NextBy } from "../judge/next.js";
+import { takerOf } from "../judge/next.js";
+import { planForGaps } from "../judge/next-for-gaps.js";
+import type { JudgedStep } from "../judge/release.js";
+import { namesIn } from "../judge/release.js";
 import { pathFromHere } from "../ledger/ledger.js";
-import { readableSettingsAt } from "../ledger/read/agreed-settings.js";
-import { reviewWord } from "../lifecycle/next-command.js";
 import { sha256 } from "../record/identity.js";
 import { isLedgerPath, isOwnRecordPath } from "../settings/layout.js";
+import { readableSettingsAt } from "../settings/policy.js";
 import { textLines } from "../snapshot/lines.js";
 import { addTo } from "../support/groups.js";
 import { MOST_FILES_NAMED } from "../support/limits.js";
 import { sortedUnique } from "../support/paths.js";
-import { shellFlags, shortHash } from "../support/text.js";
-import { decideCommand } from "../target/refusals.js";
-import { namesIn } from "./file-histories.js";
-import type { JudgedStep } from "./judge-steps.js";
+import { shortHash } from "../support/text.js";
+import { decideCommand, reviewCommand } from "../target/next-command.js";
 import type { Release } from "./release.js";
 
 /** One command that closes gaps. */
@@ -57,24 +59,6 @@ async function sizesOf(repo: Repository, open: readonly OpenFile[]): Promise<Map
   return sizes;
 }
 
-/** No review of the same change gets past a blocker, or does better than the person who lifted one. */
-function needsWholeFile({ answer, blockers = [], isOmission }: JudgedStep): boolean {
-  const wasBlocked = answer.bars !== undefined || (answer.status === "blocked" && blockers.length > 0);
-  return wasBlocked || answer.status === "overridden" || isOmission === true;
-}
-
-/** The blocker that no review which is printed here can close, if there is one. */
-function blockerOf({ file, missed }: OpenFile, isReadable: boolean): JudgedFinding | undefined {
-  const { whole, blockers = [] } = missed[0] as JudgedStep;
-  const stuck = missed.filter(({ change }) => !isReadable || change.new_id === file?.id);
-  const [bar] = [...stuck.map(({ answer }) => answer), whole].flatMap((one) => one?.bars ?? []);
-  if (bar || !missed.some(needsWholeFile)) return bar;
-  // The next standalone review of a changed file is shown its own blockers, and can close them.
-  return blockers
-    .filter(isOpenBlocker)
-    .find(({ mode, file_unchanged }) => mode === "delivery" || file_unchanged || whole);
-}
-
 /** Gives each missed step the command that closes it. The commands come oldest change first, and decisions last. */
 export async function closingReviews(
   { found: { ledger, head }, line }: Release,
@@ -92,8 +76,7 @@ export async function closingReviews(
   ]);
   const linesIn = (steps: readonly JudgedStep[]): number =>
     steps.reduce((sum, step) => sum + (stats.get(commitOf(step))?.get(step.change.path)?.lines ?? 0), 0);
-  const review = (flags: Parameters<typeof shellFlags>[0]): string =>
-    ["review-report", reviewWord(own), ...shellFlags(flags)].join(" ");
+  const review = (flags: Flags): string => spell(...reviewCommand(own), flags);
 
   const byCommand = new Map<string, Closing>();
   const closingOf = new Map<JudgedStep, Closing>();
@@ -105,24 +88,29 @@ export async function closingReviews(
   };
 
   /** The one command for all of a file's gaps. Null when each missed change is best reviewed itself. */
-  const closingAll = (one: OpenFile): Omit<Closing, "files"> | null => {
-    const { path, file, missed } = one;
-    if (isOwnRecordPath(settings, path))
-      return { kind: "audit", command: "review-report audit", by: "person", lines: null };
+  const closingAll = ({ path, file, missed }: OpenFile): Omit<Closing, "files"> | null => {
     const size = file ? sizes.get(file.id) : undefined;
-    const blocker = blockerOf(one, size !== undefined);
-    if (blocker) {
-      const command = decideCommand(blocker, null, blocker.file_unchanged ? "dismiss" : "close");
-      return { kind: "decision", command, by: "person", lines: null };
+    const content = file && size !== undefined ? { id: file.id, lines: size } : null;
+    const step = planForGaps({
+      missed,
+      content,
+      isRecord: isOwnRecordPath(settings, path),
+      linesMissed: linesIn(missed),
+    });
+    const by = takerOf(step);
+    switch (step.do) {
+      case "audit":
+        return { kind: "audit", command: spell("audit"), by, lines: null };
+      case "decide":
+        return { kind: "decision", command: decideCommand(step.finding, null, step.verb), by, lines: null };
+      case "review_file": {
+        const bounds = step.after && `again-${shortHash(step.after.records.at(-1)?.sha256 ?? head)}`;
+        const command = review({ file: pathFromHere(repo, path), head: shortHash(head), bounds });
+        return { kind: "file", command, by, lines: size ?? null };
+      }
+      case "review_changes":
+        return null;
     }
-    if (size === undefined) return null;
-    const { whole, blockers = [] } = missed[0] as JudgedStep;
-    const isShorter = size < linesIn(missed) && !blockers.some(isOpenBlocker);
-    if (!isShorter && !missed.some(needsWholeFile)) return null;
-    // The same content gets a second standalone review only under new bounds.
-    const bounds = whole && `again-${shortHash(whole.witnesses.at(-1)?.sha256 ?? head)}`;
-    const command = review({ file: pathFromHere(repo, path), head: shortHash(head), bounds });
-    return { kind: "file", command, by: "agent", lines: size };
   };
 
   const byPlace = new Map<number, { path: string; step: JudgedStep }[]>();
@@ -140,7 +128,7 @@ export async function closingReviews(
     const isNarrowed = names.length < all.length && names.length <= MOST_FILES_NAMED;
     // A goal that was blocked over another file cannot be asked again.
     const tried = entries.flatMap(({ step: { answer } }) =>
-      answer.status === "blocked" ? answer.witnesses : [],
+      answer.status === "blocked" ? answer.records : [],
     );
     const marks = [...(isNarrowed ? names : []), ...sortedUnique(tried.map((witness) => witness.sha256))];
     const command = review({

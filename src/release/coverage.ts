@@ -1,23 +1,21 @@
-import type { CheckedRecord } from "../facts/merge-gate.js";
+import { seeHelp } from "../command-line/hints.js";
+import { mention } from "../command-line/spell.js";
 import { dateOf, type Landing } from "../git/history.js";
 import { listFiles, TREE_MODE } from "../git/tree.js";
+import type { CheckedRecord } from "../judge/checked.js";
 import type { FileStatus } from "../judge/file-status.js";
 import type { NextBy } from "../judge/next.js";
+import type { CoverageStatus } from "../judge/release.js";
+import { coverageStatusOf, gapsAmong, isSeen, type JudgedStep } from "../judge/release.js";
 import { withRepository } from "../ledger/ledger.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import { isOwnRecordPath } from "../settings/layout.js";
-import { stateAfter, stateBefore } from "../snapshot/chain.js";
-import { invalidValue, seeHelp } from "../support/errors.js";
+import { invalidValue } from "../support/errors.js";
 import { compareUtf8, isInFolder } from "../support/paths.js";
 import { count, someOf } from "../support/text.js";
 import { type Closing, closingReviews, type OpenFile } from "./closing-reviews.js";
-import { isAddition, isDeletion } from "./file-histories.js";
-import { type JudgedStep, judgeSteps } from "./judge-steps.js";
+import { judgeSteps } from "./judge-steps.js";
 import { findContent, openRelease, type ReleaseOptions, type ReleaseRange } from "./release.js";
-
-export const COVERAGE_STATUSES = ["unchanged", "covered", "ignored", "gap"] as const;
-
-export type CoverageStatus = (typeof COVERAGE_STATUSES)[number];
 
 export interface CoverageOptions extends ReleaseOptions {
   /** Files or folders. Default: all that the commit holds. */
@@ -72,35 +70,6 @@ export interface ReleaseCoverage extends ReleaseRange {
   warnings: string[];
 }
 
-function isSeen({ passes, answer }: JudgedStep): boolean {
-  return passes && answer.status !== "ignored";
-}
-
-/** No review takes a record in, so all that counts is whether it is now as it once rightly was. */
-function isSoundRecord(steps: readonly JudgedStep[]): boolean {
-  const [first, last] = [steps[0], steps.at(-1)] as [JudgedStep, JudgedStep];
-  const sound = [
-    stateBefore(first.change),
-    ...steps.filter(({ passes }) => passes).map(({ change }) => stateAfter(change)),
-  ];
-  return sound.includes(stateAfter(last.change));
-}
-
-/** What a deleted file once held does not ship. Its deletion matters if the baseline or a reviewer counted on the file. */
-function missedDeletion(steps: readonly JudgedStep[]): JudgedStep[] {
-  const wasRelied = steps.some((step, index) => isSeen(step) || (index === 0 && !isAddition(step)));
-  return steps.slice(-1).filter(({ passes }) => wasRelied && !passes);
-}
-
-/** `covered` says that every change was seen, so one change that needed no review makes the file `ignored`. */
-function statusOf(steps: readonly JudgedStep[], missed: readonly JudgedStep[]): CoverageStatus {
-  if (steps.length === 0) return "unchanged";
-  if (missed.length > 0) return "gap";
-  return steps.some(isSeen) && steps.every((step) => isSeen(step) || step.answer.isUndone)
-    ? "covered"
-    : "ignored";
-}
-
 /** Was all that ships in a commit reviewed? It gives each file one status, and writes nothing. */
 export function getCoverage(options: CoverageOptions = {}): Promise<ReleaseCoverage> {
   return withRepository(options, async (repo) => {
@@ -129,16 +98,12 @@ export function getCoverage(options: CoverageOptions = {}): Promise<ReleaseCover
     );
     const { stepsOf, warnings } = await judgeSteps(release, asked, strict);
     const stepsByPath = new Map([...stepsOf].map(([{ path }, steps]) => [path, steps]));
-    const missedIn = (path: string, steps: readonly JudgedStep[]): JudgedStep[] => {
-      if (isDeletion((steps.at(-1) as JudgedStep).change)) return missedDeletion(steps);
-      return isRecord(path) && isSoundRecord(steps) ? [] : steps.filter(({ passes }) => !passes);
-    };
     const open = [...stepsByPath]
       .map(
         ([path, steps]): OpenFile => ({
           path,
           file: shipped.get(path) ?? null,
-          missed: missedIn(path, steps),
+          missed: gapsAmong(steps, isRecord(path)),
         }),
       )
       .filter(({ missed }) => missed.length > 0)
@@ -165,11 +130,11 @@ export function getCoverage(options: CoverageOptions = {}): Promise<ReleaseCover
     };
     const describe = (path: string): CoveredFile => {
       const [steps, missed] = [stepsByPath.get(path) ?? [], missedByPath.get(path) ?? []];
-      const own = steps.filter(isSeen).flatMap((step) => step.records);
+      const own = steps.filter(isSeen).flatMap((step) => step.answer.records);
       for (const record of own) records.set(record.sha256, record);
       return {
         path,
-        status: statusOf(steps, missed),
+        status: coverageStatusOf(steps, missed),
         late: steps.some(({ late }) => late),
         unseen: steps.some(({ passes, answer }) => passes && answer.status === "unseen"),
         records: [...new Set(own.map((record) => record.path))],
@@ -184,7 +149,7 @@ export function getCoverage(options: CoverageOptions = {}): Promise<ReleaseCover
     );
     if (lost.length > 0)
       warnings.push(
-        `${count(lost.length, "record")} left the tree since the baseline: ${someOf(lost, 3)}. See \`review-report audit\`.`,
+        `${count(lost.length, "record")} left the tree since the baseline: ${someOf(lost, 3)}. See ${mention("audit")}.`,
       );
     if (release.range.since === commit)
       warnings.push("The baseline is the commit itself, so nothing was checked.");

@@ -3,36 +3,16 @@ import { diffTrees, type FileChange } from "../git/diff.js";
 import type { Landing } from "../git/history.js";
 import type { Repository } from "../git/repository.js";
 import { ABSENT_MODE, TreeReader } from "../git/tree.js";
-import type { Landings } from "../merge-gate/series.js";
+import type { MainLine } from "../judge/main-line.js";
+import type { FileStep } from "../judge/release.js";
+import { isDeletion } from "../judge/release.js";
 import { stateAfter, stateIn } from "../snapshot/chain.js";
 import type { Baseline } from "./baseline.js";
-
-/** What one commit did to a file. */
-export interface FileStep {
-  place: number;
-  change: FileChange;
-  /** For a rename, the deletion of the old name. */
-  oldName?: FileChange;
-  /** No commit has this change: a merge left out what the baseline had. */
-  isOmission?: boolean;
-}
 
 /** A file's changes since the baseline, oldest first. They go on through a rename, and through a deletion. */
 export interface FileHistory {
   path: string;
   steps: FileStep[];
-}
-
-export function isDeletion({ new_mode }: FileChange): boolean {
-  return new_mode === ABSENT_MODE;
-}
-
-export function isAddition({ change, oldName }: FileStep): boolean {
-  return change.old_mode === ABSENT_MODE && !oldName;
-}
-
-export function namesIn({ change, oldName }: FileStep): string[] {
-  return oldName ? [oldName.path, change.path] : [change.path];
 }
 
 /** What a merge brings in from a baseline that is off the first-parent line is no change since that baseline. */
@@ -46,7 +26,7 @@ async function beyond(repo: Repository, baseline: string, changes: FileChange[])
 /** By its last name, the history of each file that a commit from `start` on has touched. */
 export async function fileHistories(
   repo: Repository,
-  line: Landings,
+  line: MainLine,
   start: number,
   { commit: baseline, merge }: Baseline,
 ): Promise<Map<string, FileHistory>> {

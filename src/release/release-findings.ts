@@ -1,17 +1,15 @@
 import type { PlacedFinding } from "../facts/finding-place.js";
 import { findingsHeldBy, findingsHere } from "../facts/findings-here.js";
-import { mayConcern, readsWholeOfAny } from "../facts/first-look.js";
 import { ledgerFindings } from "../facts/judge-ledger.js";
 import type { JudgedFinding } from "../judge/hearing.js";
-import type { Snapshot } from "../record/snapshot.js";
+import type { FileBlocker } from "../judge/release.js";
+import { namesIn } from "../judge/release.js";
+import { pathsMeantBy } from "../record/findings.js";
+import type { RecordOutline } from "../record/outline.js";
+import { concernsAny } from "../record/outline.js";
 import { addTo } from "../support/groups.js";
-import { type FileHistory, namesIn } from "./file-histories.js";
+import type { FileHistory } from "./file-histories.js";
 import type { Release } from "./release.js";
-
-/** A blocker that was raised on a file, in the state that it has in the release. */
-export interface FileBlocker extends JudgedFinding {
-  mode: Snapshot["mode"];
-}
 
 /** The open and the accepted findings that are about a file of the release, which has had these other names. */
 export async function findingsOn(
@@ -19,10 +17,11 @@ export async function findingsOn(
   path: string,
   names: readonly string[],
 ): Promise<PlacedFinding[]> {
-  const quoted = [path, ...names].map((name) => JSON.stringify(name).slice(1, -1));
-  const pick = (_file: unknown, bytes: Buffer): boolean => quoted.some((name) => bytes.includes(name));
-  const standing = (await ledgerFindings(found.ledger, { at: found.head, index: found.index, pick })).filter(
-    ({ finding }) => ["open", "accepted"].includes(finding.state),
+  // A finding may cite a file that its review's change left alone, so every review's findings are looked at.
+  const isOnFile = ({ file, location }: JudgedFinding): boolean =>
+    (file === null ? pathsMeantBy(location) : [file]).some((name) => name === path || names.includes(name));
+  const standing = (await ledgerFindings(found.ledger, { at: found.head, index: found.index })).filter(
+    ({ finding }) => ["open", "accepted"].includes(finding.state) && isOnFile(finding),
   );
   return [...(await findingsHere(found.ledger.repo, found.head, standing))]
     .filter(([, place]) => place?.path === path)
@@ -41,9 +40,8 @@ export async function blockersOn(
   if (byName.size === 0) return blockers;
 
   const names = new Set(byName.keys());
-  const pick = (_file: unknown, bytes: Buffer): boolean =>
-    mayConcern(bytes, names) || readsWholeOfAny(bytes, names);
-  const raised = (await ledgerFindings(found.ledger, { at: found.head, index: found.index, pick })).filter(
+  const having = (outline: RecordOutline): boolean => concernsAny(outline, names);
+  const raised = (await ledgerFindings(found.ledger, { at: found.head, index: found.index, having })).filter(
     ({ finding }) => finding.blocking,
   );
   for (const { finding, report } of await findingsHeldBy(found.ledger.repo, found.head, raised)) {

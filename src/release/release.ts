@@ -1,19 +1,15 @@
+import { seeHelp } from "../command-line/hints.js";
+import { spell } from "../command-line/spell.js";
 import { firstParents, type Landing } from "../git/history.js";
 import type { Repository } from "../git/repository.js";
 import { type TreeFile, TreeReader } from "../git/tree.js";
+import type { MainLine } from "../judge/main-line.js";
 import { committedPath, type RepositoryOptions } from "../ledger/ledger.js";
 import { INCOMPLETE } from "../ledger/read/visibility.js";
-import {
-  addLaterRecords,
-  findLandedRecords,
-  type LandedLedger,
-  readChanges,
-} from "../merge-gate/landed-history.js";
-import { Landings, LONGEST_SERIES } from "../merge-gate/series.js";
+import { findLandedRecords, type LandedLedger, readLine } from "../merge-gate/landed-history.js";
 import { requireCommit } from "../snapshot/base.js";
 import { requireFound } from "../snapshot/capture.js";
-import { inBackground, refusal, requireNoProblems, seeHelp } from "../support/errors.js";
-import { shellFlags, shellWord } from "../support/text.js";
+import { inBackground, refusal, requireNoProblems } from "../support/errors.js";
 import { changesSinceAnyRecord, defaultBaseline, givenBaseline } from "./baseline.js";
 import { type FileHistory, fileHistories } from "./file-histories.js";
 
@@ -45,7 +41,7 @@ export interface Release {
   range: ReleaseRange;
   /** The whole first-parent line, and the end of it that is judged. */
   commits: Landing[];
-  line: Landings;
+  line: MainLine;
   histories: Map<string, FileHistory>;
 }
 
@@ -74,26 +70,26 @@ export async function findContent(
 type Asked = ReleaseOptions & { strict?: boolean; lines?: string | readonly string[] };
 
 export function releaseCommand(
-  word: string,
+  word: "coverage" | "blame",
   { at, since, strict, lines }: Asked,
   paths: readonly string[],
 ): string {
-  const named = paths.map((path) => shellWord(path.replace(/^-/, "./-")));
-  return ["review-report", word, ...named, ...shellFlags({ at, since, strict, lines })].join(" ");
+  const named = paths.map((path) => path.replace(/^-/, "./-"));
+  return spell(word, ...named, { at, since, strict, lines });
 }
 
 /** `word` and `paths` are the command's, for hints. */
 export async function openRelease(
   repo: Repository,
   commit: string,
-  word: string,
+  word: "coverage" | "blame",
   options: Asked,
   paths: readonly string[],
 ): Promise<Release> {
   const { since } = options;
   const commandSince = (other: string, at = options.at): string =>
     releaseCommand(word, { ...options, at, since: other }, paths);
-  const finding = inBackground(findLandedRecords(repo, commit).then(addLaterRecords));
+  const finding = inBackground(findLandedRecords(repo, commit));
   const commits = await firstParents(repo, commit, null);
   const changed = since === undefined ? await changesSinceAnyRecord(repo, commits) : new Map();
   const found = await finding;
@@ -101,10 +97,8 @@ export async function openRelease(
     since === undefined
       ? await defaultBaseline(found, commits, changed, commandSince)
       : await givenBaseline(repo, commits, since, commandSince);
-  // A series of commits can begin before the baseline. What comes after the commit does not ship, so it never helps.
-  const lead = Math.min(baseline.start, LONGEST_SERIES);
-  const judged = commits.slice(baseline.start - lead);
-  const line = new Landings(judged, await readChanges(repo, judged, changed), found.ledger.settings);
+  // What comes after the commit does not ship, so it never helps.
+  const { line, start } = await readLine(found, commits, baseline.start, changed);
   const range = { commit, since: baseline.commit, since_source: baseline.source };
-  return { found, range, commits, line, histories: await fileHistories(repo, line, lead, baseline) };
+  return { found, range, commits, line, histories: await fileHistories(repo, line, start, baseline) };
 }

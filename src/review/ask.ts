@@ -1,13 +1,14 @@
+import { seeHelp } from "../command-line/hints.js";
 import { isOpenBlocker } from "../judge/hearing.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
-import { invalidValue, refusal, requireNoProblems, seeHelp } from "../support/errors.js";
+import { invalidValue, refusal, requireNoProblems } from "../support/errors.js";
 import { shorten } from "../support/text.js";
 import { type AskedTarget, askedWith, type TargetOptions } from "../target/asked.js";
 import { askOrFind, goalInProgress, newGoalName } from "../target/in-progress.js";
 import { judgeGoal } from "../target/judged.js";
+import { commandFor } from "../target/next-command.js";
 import { openDeliveries } from "../target/open-run.js";
-import { commandFor } from "../target/refusals.js";
 import { loadTarget, type TargetView } from "../target/view.js";
 import { supersedesProblems } from "./write-guards.js";
 

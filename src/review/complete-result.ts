@@ -1,3 +1,4 @@
+import { mention } from "../command-line/spell.js";
 import { describeCandidate, disposeOfCandidates } from "../kinds/five-lens/candidates.js";
 import { evidenceSections } from "../kinds/five-lens/evidence-page.js";
 import { identifyFindings, type ReviewResult, sameFindings } from "../kinds/five-lens/result.js";
@@ -27,8 +28,7 @@ export interface CompletedResult {
   warnings: string[];
 }
 
-const DISPOSITION_HINT =
-  'Give each candidate an entry in `dispositions`: {"candidate": ID, "outcome": "accepted", "finding": ID}, or "rejected" with a "reason". Candidates come from `run`, and from each --candidates FILE. See `review-report schema result`.';
+const DISPOSITION_HINT = `Give each candidate an entry in \`dispositions\`: {"candidate": ID, "outcome": "accepted", "finding": ID}, or "rejected" with a "reason". Candidates come from \`run\`, and from each --candidates FILE. See ${mention("schema", "result")}.`;
 
 export async function checkSkills(capture: Capture): Promise<SkillCheck> {
   const sources = capture.snapshot.source_paths_and_hashes.map(({ path }) => path);

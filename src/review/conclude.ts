@@ -1,27 +1,29 @@
 import type { JudgedFinding } from "../judge/hearing.js";
+import { planReview } from "../judge/next.js";
 import type { Verdict } from "../judge/verdict.js";
 import { type LedgerRecord, snapshotOf } from "../record/record.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
 import type { SubmitResult } from "../submit/submit.js";
-import { shortHash } from "../support/text.js";
 import { noteChange } from "../target/handoff/note.js";
 import { judgeGoal } from "../target/judged.js";
+import { commandOf } from "../target/next-command.js";
 import { closeRun } from "../target/open-run.js";
-import { commandFor } from "../target/refusals.js";
 import type { TargetView } from "../target/view.js";
 import { lineageWarnings } from "../target/warnings.js";
 
 export type Step = Pick<Envelope, "state" | "next">;
 
-/** After a report: fix what blocks, else go to the merge gate. Once a fix has been tried, only `status` can tell. */
 export function stepAfterReport(view: TargetView, { sha256 }: { sha256: string }, { passes }: Verdict): Step {
-  if (view.goal === null)
-    return { state: "review_complete", next: `review-report show ${shortHash(sha256)}` };
+  const isDelivery = view.goal !== null;
   const wasTried = view.freshReport?.sha256 === sha256 && view.marks.started.includes(view.lineage.count);
-  return {
-    state: "review_routed",
-    next: passes ? view.mergeGateCommand : commandFor(view, wasTried ? "status" : "fix start"),
-  };
+  const step = planReview({
+    isDelivery,
+    report: { sha256, passes },
+    isPending: false,
+    isRunning: false,
+    wasTried,
+  });
+  return { state: isDelivery ? "review_routed" : "review_complete", next: commandOf(view, step) };
 }
 
 /** A report that is verified in a ref, with the findings of its goal as they now stand. */

@@ -1,4 +1,5 @@
 import type { NextBy } from "../judge/next.js";
+import { planReview } from "../judge/next.js";
 import type { State } from "../judge/state.js";
 import { resultSkeleton } from "../kinds/five-lens/result.js";
 import { type Ledger, repositoryPath } from "../ledger/ledger.js";
@@ -18,10 +19,11 @@ import { changedSourceWarnings } from "../target/changes.js";
 import { noteChange } from "../target/handoff/note.js";
 import { requireNoHolder } from "../target/holders.js";
 import { type JudgedGoal, judgeGoal, lastReviewOf } from "../target/judged.js";
+import { commandFor, commandOf } from "../target/next-command.js";
 import { closeRun, saveRun } from "../target/open-run.js";
 import { setAsideUnusable, sortPending, writtenReport } from "../target/pending-records.js";
-import { budgetExhausted, commandFor, requireReviewable } from "../target/refusals.js";
-import { resultFileFor, writeCommand } from "../target/result-file.js";
+import { budgetExhausted, requireReviewable } from "../target/refusals.js";
+import { resultFileFor } from "../target/result-file.js";
 import { loadTarget, type TargetView } from "../target/view.js";
 import { lineageWarnings, openingWarnings, targetWarnings } from "../target/warnings.js";
 import { type AskedReview, askReview, type ReviewStart } from "./ask.js";
@@ -83,8 +85,15 @@ export function freezeTarget(options: FreezeOptions = {}): Promise<Frozen> {
 
 function stepAfterFreeze(view: TargetView, judged: JudgedGoal, snapshot: Snapshot, isWritten: boolean): Step {
   if (view.freshReport) return stepAfterReport(view, view.freshReport, judged.verdictOf(view.freshReport));
-  if (isWritten) return { state: "report_retention_pending", next: commandFor(view, "resume") };
-  return { state: "review_running", next: writeCommand(view, snapshot) };
+  const step = planReview({
+    isDelivery: view.goal !== null,
+    report: null,
+    isPending: isWritten,
+    isRunning: true,
+    wasTried: false,
+  });
+  const next = commandOf(view, step, { review: ["freeze"], snapshot });
+  return { state: isWritten ? "report_retention_pending" : "review_running", next };
 }
 
 export async function freezeIn(
@@ -161,7 +170,7 @@ export async function freezeIn(
     result_file: resultFileFor(snapshot.snapshot_hash),
     reused: Boolean(done),
     diff_command: commandFor(view, "diff"),
-    diff_since_command: previous ? commandFor(view, "diff", "--since-review") : null,
+    diff_since_command: previous ? commandFor(view, "diff", { "since-review": true }) : null,
     warnings: [...(await warnings).flat(), ...skills.warnings, ...notes],
     next: step.next,
     next_by: "agent",

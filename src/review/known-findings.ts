@@ -1,19 +1,21 @@
-import { mayConcern } from "../facts/first-look.js";
+import { mention } from "../command-line/spell.js";
 import { ledgerFindings } from "../facts/judge-ledger.js";
 import { goalOf } from "../judge/docket.js";
 import type { JudgedFinding } from "../judge/hearing.js";
 import { byUrgency } from "../kinds/five-lens/page.js";
 import type { ReviewResult } from "../kinds/five-lens/result.js";
+import { concernsAny } from "../record/outline.js";
 import type { Annex } from "../record/schema.js";
 import { type Problem, refusal, requireNoProblems } from "../support/errors.js";
 import { shorten, someOf } from "../support/text.js";
+import { inheritedBlockers } from "../target/inherited.js";
 import type { JudgedGoal } from "../target/judged.js";
 import { unansweredBlockers } from "../target/unanswered.js";
 import type { TargetView } from "../target/view.js";
 
 /** What reviewers are told of earlier findings. */
 export interface KnownFindings {
-  /** The goal's findings that are still open, from any of its reviews or from a goal that it took over. */
+  /** The goal's findings that are still open, from any of its reviews or from a goal that it took over or copied from. */
   open_findings: JudgedFinding[];
   /** Those that a person has decided, with the reason. */
   decided_findings: JudgedFinding[];
@@ -27,11 +29,17 @@ function byWeight(findings: JudgedFinding[]): JudgedFinding[] {
   return byUrgency(findings, ({ blocking }) => blocking);
 }
 
+function isSameAs({ id, goal }: JudgedFinding): (other: JudgedFinding) => boolean {
+  return (other) => other.id === id && other.goal === goal;
+}
+
 async function otherFindings(view: TargetView, { family }: JudgedGoal): Promise<JudgedFinding[]> {
   if (!view.delivery) return [];
   const scope = new Set(view.delivery.snapshot.normalized_target.inclusive_scope);
   const own = new Set([view.goal, ...family.map(goalOf)]);
-  const found = await ledgerFindings(view.ledger, { pick: (_file, bytes) => mayConcern(bytes, scope) });
+  const found = await ledgerFindings(view.ledger, {
+    having: (outline) => outline.head !== null && concernsAny(outline, scope),
+  });
   return found
     .map(({ finding }) => finding)
     .filter(
@@ -42,12 +50,15 @@ async function otherFindings(view: TargetView, { family }: JudgedGoal): Promise<
 export async function knownFindings(view: TargetView, judged: JudgedGoal): Promise<KnownFindings> {
   const open = judged.findings.filter(({ state }) => state === "open");
   const unanswered = await unansweredBlockers(view, judged);
+  const inherited = await inheritedBlockers(view, judged);
   const reopened = unanswered.filter(({ id }) => !open.some((one) => one.id === id));
   return {
-    open_findings: byWeight([...open, ...reopened]),
+    open_findings: byWeight([...open, ...reopened, ...inherited]),
     decided_findings: judged.findings.filter(({ owner }) => owner !== null),
-    other_findings: byWeight(await otherFindings(view, judged)),
-    must_answer: unanswered.map(({ id }) => id),
+    other_findings: byWeight(
+      (await otherFindings(view, judged)).filter((one) => !inherited.some(isSameAs(one))),
+    ),
+    must_answer: [...new Set([...unanswered, ...inherited].map(({ id }) => id))],
   };
 }
 
@@ -106,7 +117,7 @@ export function resolutionsIn(
   });
   requireNoProblems(
     problems,
-    "See the ids with `review-report findings`. Debt on a file that was renamed since is closed with `findings close`.",
+    `See the ids with ${mention("findings")}. Debt on a file that was renamed since is closed with ${mention("findings close")}.`,
   );
   return found;
 }
@@ -114,10 +125,12 @@ export function resolutionsIn(
 export async function readResolutions(
   view: TargetView,
   judged: JudgedGoal,
+  inherited: readonly JudgedFinding[],
   result: Answer,
 ): Promise<Resolution[]> {
+  const own = [...inherited, ...judged.findings];
   const isOwn = ({ id, goal }: NonNullable<ReviewResult["resolved"]>[number]): boolean =>
-    judged.findings.some((finding) => finding.id === id && (!goal || finding.goal === goal));
+    own.some((finding) => finding.id === id && (!goal || finding.goal === goal));
   const others = (result.resolved ?? []).every(isOwn) ? [] : await otherFindings(view, judged);
-  return resolutionsIn(result, judged.findings, others);
+  return resolutionsIn(result, own, others);
 }

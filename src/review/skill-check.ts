@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { mention } from "../command-line/spell.js";
 import { listFiles, TreeReader } from "../git/tree.js";
 import { FileIndex } from "../kinds/five-lens/citations.js";
 import { identifyFindings } from "../kinds/five-lens/result.js";
@@ -15,7 +16,7 @@ export interface SkillCheck {
   warnings: string[];
 }
 
-const HINT = "Mend that file, then run `review-report freeze` again.";
+const HINT = `Mend that file, then run ${mention("freeze")} again.`;
 
 /** Checks each of these notes, and the plan beside it, as the snapshot has them. */
 export async function checkNotes({ content, snapshot }: Capture, notesPaths: string[]): Promise<SkillCheck> {

@@ -1,22 +1,17 @@
 // What must hold of a five-lens result and its flags before it becomes a report.
 
+import { seeHelp } from "../command-line/hints.js";
 import type { ReviewResult } from "../kinds/five-lens/result.js";
 import type { IntactPending } from "../ledger/write/pending.js";
 import type { Finding } from "../record/findings.js";
 import type { LedgerRecord } from "../record/record.js";
-import {
-  invalidInput,
-  invalidValue,
-  type Problem,
-  refusal,
-  requireNoProblems,
-  seeHelp,
-} from "../support/errors.js";
+import { invalidInput, invalidValue, type Problem, refusal, requireNoProblems } from "../support/errors.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { labelProblems } from "../support/schema-check.js";
 import { shortHash } from "../support/text.js";
+import { commandFor } from "../target/next-command.js";
 import { runsAnywhere } from "../target/open-run.js";
-import { budgetExhausted, commandFor, staleResult } from "../target/refusals.js";
+import { budgetExhausted, staleResult } from "../target/refusals.js";
 import type { TargetView } from "../target/view.js";
 import { isReportOf } from "./complete-result.js";
 import type { WriteOptions } from "./write.js";

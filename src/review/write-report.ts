@@ -3,11 +3,10 @@ import { isOpenBlocker } from "../judge/hearing.js";
 import { uniqueCandidates } from "../kinds/five-lens/candidates.js";
 import { describeEffort } from "../kinds/five-lens/evidence-page.js";
 import { repositoryPath } from "../ledger/ledger.js";
-import { judgingSettings } from "../ledger/read/agreed-settings.js";
 import { type EncodedRecord, recordIn } from "../ledger/write/pending.js";
 import type { NotShown } from "../record/evidence.js";
-import { USUAL_BLOCKING_SEVERITY } from "../record/findings.js";
 import { labelOf, snapshotOf } from "../record/record.js";
+import { severityToRecord } from "../settings/policy.js";
 import type { Submission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
 import { notedInHandoff } from "../submit/target-draft.js";
@@ -19,7 +18,8 @@ import type { AskedTarget } from "../target/asked.js";
 import { changesIn, patchesOf } from "../target/changes.js";
 import { requireNoHolder } from "../target/holders.js";
 import { askOrFind } from "../target/in-progress.js";
-import { judgeGoal } from "../target/judged.js";
+import { inheritedBlockers, inheritedReviews } from "../target/inherited.js";
+import { findGoal, judgeGoal, policyFor } from "../target/judged.js";
 import { answersFor, type RunAccount } from "../target/open-run.js";
 import { setAsideUnusable, sortPending, writtenReport } from "../target/pending-records.js";
 import { requireReviewable, rerolled, staleRun } from "../target/refusals.js";
@@ -33,6 +33,7 @@ import { type Concluded, concludeReport } from "./conclude.js";
 import { encodeReport, type NewReport } from "./encode-report.js";
 import { blockerWarnings } from "./finding-warnings.js";
 import { readResolutions, requireAnswered } from "./known-findings.js";
+import { unchangedFindings } from "./unchanged-lines.js";
 import type { WriteOptions } from "./write.js";
 import {
   checkFlags,
@@ -82,15 +83,24 @@ async function encodeNext(
     [...(completed.annex.not_shown ?? []), ...(completed.annex.left_out ?? [])].map(({ path }) => path),
   );
   const unread = judged.findings.filter((one) => isOpenBlocker(one) && unshown.has(one.file ?? ""));
-  const due = new Map([...(await unansweredBlockers(view, judged)), ...unread].map((one) => [one.id, one]));
+  const inherited = await inheritedBlockers(view, judged);
+  const due = new Map(
+    [...(await unansweredBlockers(view, judged)), ...unread, ...inherited].map((one) => [one.id, one]),
+  );
   requireAnswered([...due.values()], { ...result, findings: completed.findings });
-  const resolved = await readResolutions(view, judged, { ...result, findings: completed.findings });
+  const resolved = await readResolutions(view, judged, inherited, {
+    ...result,
+    findings: completed.findings,
+  });
+  const inherits = inheritedReviews(view.lineage, inherited);
+  const sources = await Promise.all((inherits ?? []).map(({ goal }) => findGoal(view.ledger, goal)));
+  const earlier = [...sources, ...judged.family, view.lineage].flatMap(({ reports }) => reports);
   const notes = {
     ...(await annexNotes(view, judged.family)),
+    inherits,
+    unchanged: await unchangedFindings(view, earlier, completed.findings),
     resolved: resolved.length > 0 ? resolved : undefined,
-    blocking_severity:
-      (await judgingSettings(view.ledger, view.delivery?.base.commit)).blocking_severity ??
-      USUAL_BLOCKING_SEVERITY,
+    blocking_severity: severityToRecord(await policyFor(view), view.ledger.settings),
   };
   const draft = { ...options, ...report, supersedes, notes, now: options.now ?? new Date() };
   const encoded = encodeReport(view, draft);

@@ -1,9 +1,10 @@
+import { seeHelp } from "../command-line/hints.js";
 import { type ResultInput, requireKindName } from "../document/read.js";
 import { writeDocument } from "../document/write.js";
 import { DOCUMENT_KINDS, WRITABLE_KINDS } from "../kinds/registry.js";
 import type { Envelope } from "../submit/envelope.js";
 import { type SubmitOptions, withSubmission } from "../submit/submission.js";
-import { type Problem, requireNoProblems, seeHelp } from "../support/errors.js";
+import { type Problem, requireNoProblems } from "../support/errors.js";
 import type { TargetOptions } from "../target/asked.js";
 import { writeReport } from "./write-report.js";
 

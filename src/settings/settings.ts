@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import * as z from "zod";
+import { mention } from "../command-line/spell.js";
 import type { ObjectReader } from "../git/objects.js";
 import { fullRefName, isValidRefName } from "../git/refs.js";
 import { fileAt } from "../git/tree.js";
@@ -25,7 +26,7 @@ export const WORKFLOW_FILES = {
 } as const;
 export const GITLAB_PIPELINE = ".gitlab-ci.yml";
 
-const HINT = `Mend ${SETTINGS_FILE}; \`review-report schema settings\` lists its keys.`;
+const HINT = `Mend ${SETTINGS_FILE}; ${mention("schema", "settings")} lists its keys.`;
 
 export function isRetainableRef(name: string): boolean {
   const isReserved = /^HEAD$|^refs\/(?:review-report|remotes\/|replace\/|tags\/|heads$)/.test(name);
@@ -112,7 +113,12 @@ export async function parseSettings(bytes: Buffer | null): Promise<Settings> {
 /** The `base` of a settings file. One that cannot be read has none: the command that needs the rest reports it. */
 export async function baseSetting(bytes: Buffer | null): Promise<string | null> {
   if (!bytes || !/base/i.test(bytes.toString("latin1"))) return null;
-  return (await unlessFailing("invalid_input", parseSettings(bytes), DEFAULT_SETTINGS)).base;
+  return (await readableSettings(bytes)).base;
+}
+
+/** Settings that cannot be read count as the defaults here. The command that needs them reports it. */
+export function readableSettings(bytes: Buffer | null): Promise<Settings> {
+  return unlessFailing("invalid_input", parseSettings(bytes), DEFAULT_SETTINGS);
 }
 
 /** The settings as a commit has them. */

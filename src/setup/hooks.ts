@@ -1,5 +1,6 @@
+import { seeHelp } from "../command-line/hints.js";
 import { type RepositoryOptions, withRepository } from "../ledger/ledger.js";
-import { invalidValue, seeHelp } from "../support/errors.js";
+import { invalidValue } from "../support/errors.js";
 import { keyword, requireSchema } from "../support/schema-check.js";
 import type { HookChange } from "./hook-change.js";
 import { installPushHook, removePushHook } from "./push-hook.js";

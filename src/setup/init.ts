@@ -1,6 +1,8 @@
 import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import skill from "../../templates/skill/SKILL.md?raw";
+import { seeHelp } from "../command-line/hints.js";
+import { mention } from "../command-line/spell.js";
 import { shortRefName, symbolicTarget } from "../git/refs.js";
 import { type Ledger, pathFromHere, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
 import { usualBase } from "../ledger/read/base-choice.js";
@@ -13,7 +15,7 @@ import {
   type Settings,
   WORKFLOW_FILES,
 } from "../settings/settings.js";
-import { invalidValue, type Problem, requireNoProblems, seeHelp } from "../support/errors.js";
+import { invalidValue, type Problem, requireNoProblems } from "../support/errors.js";
 import { readIfPresent } from "../support/files.js";
 import { EARLIER } from "./earlier.js";
 import type { HookChange } from "./hook-change.js";
@@ -26,7 +28,7 @@ import {
   withLines,
 } from "./init-files.js";
 import { planSettings, type SettingsFlags } from "./init-settings.js";
-import { PINNED_COPY, PINNED_SOURCE, pinOf } from "./pin.js";
+import { keepReplacedPin, PINNED_COPY, PINNED_SOURCE, pinIn, pinOf } from "./pin.js";
 import { installPushHook } from "./push-hook.js";
 import { type Editions, refreshed } from "./refresh.js";
 import { CI_HOSTS, type CiHost, workflowFor } from "./workflows.js";
@@ -113,7 +115,7 @@ async function pinRewrites({ repo }: Ledger, options: InitOptions): Promise<[str
   const present = [PINNED_COPY, PINNED_SOURCE].filter((path) => existsSync(join(repo.root, path)));
   const isReplaced = options.upgrade || present.length === 0;
   if (options.upgrade && options.package === undefined && present.join() === PINNED_SOURCE) {
-    const hint = `Name the new one with \`review-report init --upgrade --package SOURCE\`. To pin a copy in its place, delete ${PINNED_SOURCE} first.`;
+    const hint = `Name the new one with ${mention("init", { upgrade: true, package: "SOURCE" })}. To pin a copy in its place, delete ${PINNED_SOURCE} first.`;
     throw invalidValue("--package", `is needed, since ${PINNED_SOURCE} pins a source`, hint);
   }
   const pin =
@@ -180,16 +182,18 @@ export function initRepository(options: InitOptions = {}): Promise<Initialized> 
     const unformatted = [`${pattern(settings.dir)}/`, ...(settings.log ? [pattern(settings.log)] : [])];
     if (existsSync(join(repo.root, ".prettierignore")))
       rewrites.set(".prettierignore", withLines(unformatted));
+    const pinned = pinIn(repo);
     const fates = rewriteFiles(repo.root, rewrites);
+    if (pinned && !fates.kept.includes(pinned.path)) notes.push(keepReplacedPin(repo, pinned));
     const hook = team ? await installPushHook(repo) : null;
 
     const written = readIfPresent(join(repo.root, WORKFLOW_FILES[host]))?.toString() ?? "";
-    const rewriteIt = `To take this release's, delete it and run \`review-report init --ci ${host}\`.`;
+    const rewriteIt = `To take this release's, delete it and run ${mention("init", { ci: host })}.`;
     if (!written.includes(PINNED_COPY))
       warnings.push(`${WORKFLOW_FILES[host]} does not use the pin. ${rewriteIt}`);
     if (!team && !upgrade && remotes.length > 0)
       notes.push(
-        "This repository has a remote. If you merge through pull requests, run `review-report init --team`.",
+        `This repository has a remote. If you merge through pull requests, run ${mention("init", { team: true })}.`,
       );
 
     const sharedHook =

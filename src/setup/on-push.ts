@@ -1,5 +1,6 @@
 // What the hooks do before a push, and after one that has landed.
 
+import { spell } from "../command-line/spell.js";
 import { listRefs, shortRefName } from "../git/refs.js";
 import { ANCHORS, fetchedRef, isInOwnPush } from "../ledger/anchors.js";
 import { type Ledger, withLedger, withRepository } from "../ledger/ledger.js";
@@ -8,7 +9,7 @@ import { chooseRemote } from "../ledger/write/destination.js";
 import { withRecoveredLedger } from "../ledger/write/recovery.js";
 import { type Checked, checkChange } from "../merge-gate/check.js";
 import { describeProblems, ReviewReportError, unlessFailing } from "../support/errors.js";
-import { shellFlags, shortHash } from "../support/text.js";
+import { shortHash } from "../support/text.js";
 import { type Synced, syncWith } from "../upkeep/sync.js";
 import { hasPublishingHook } from "./push-hook.js";
 import { notePush, takePushNote } from "./push-note.js";
@@ -78,10 +79,7 @@ async function arrangePublishing(
   const target = remote ?? usual;
   if (target === undefined || !ledger.remotes.includes(target))
     return ["No anchor is published, since this push is not to a named remote."];
-  const command = [
-    "review-report sync",
-    ...shellFlags({ remote: target === usual ? undefined : target }),
-  ].join(" ");
+  const command = spell("sync", { remote: target === usual ? undefined : target });
   if (target !== usual && (target !== "origin" || ledger.settings.remote !== null))
     return [`No anchor is published to ${target}, which is not the usual remote. To do so: \`${command}\`.`];
   const sent = pushed.filter(({ source }) => source !== null).map(({ target: name, id }) => ({ name, id }));
@@ -114,8 +112,8 @@ function asPushed(cwd: string, branch: string, gate: Checked): Promise<Checked> 
   return withLedger({ cwd }, async ({ repo, remotes }) => {
     const base = await repo.git.text(["rev-parse", "--symbolic-full-name", gate.base], { accept: [128] });
     if (!remotes.some((remote) => trackingRef(remote, branch) === base)) return gate;
-    const range = shellFlags({ at: shortHash(gate.head), since: shortHash(gate.merge_base) });
-    return { ...gate, next: ["review-report coverage", ...range].join(" "), next_by: "agent" };
+    const range = { at: shortHash(gate.head), since: shortHash(gate.merge_base) };
+    return { ...gate, next: spell("coverage", range), next_by: "agent" };
   });
 }
 

@@ -1,10 +1,10 @@
 // What Claude Code's Stop hook does.
 
 import * as z from "zod";
+import { seeHelp } from "../command-line/hints.js";
 import { withLedger } from "../ledger/ledger.js";
 import { type Status, statusOf } from "../lifecycle/status.js";
 import { requireParsed } from "../support/document.js";
-import { seeHelp } from "../support/errors.js";
 import { readIfPresent } from "../support/files.js";
 import { parseJson } from "../support/json.js";
 import { requireSchema } from "../support/schema-check.js";

@@ -5,10 +5,15 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { createTar } from "nanotar";
+import { mentionFrom } from "../command-line/spell.js";
+import type { Repository } from "../git/repository.js";
+import { sha256 } from "../record/identity.js";
 import { PIN_FOLDER } from "../settings/settings.js";
 import { findCredential } from "../support/credentials.js";
 import { invalidValue } from "../support/errors.js";
+import { readIfPresent } from "../support/files.js";
 import { readInputFile } from "../support/input.js";
+import { shortHash } from "../support/text.js";
 
 export const PINNED_COPY = `${PIN_FOLDER}/package.tgz`;
 export const PINNED_SOURCE = `${PIN_FOLDER}/package.txt`;
@@ -62,4 +67,24 @@ export async function pinOf(source: string | undefined, cwd: string): Promise<Pi
   const content = await readInputFile(cwd, typed, HINT);
   if (content[0] !== 0x1f || content[1] !== 0x8b) refuse(`${typed} is not a gzip file`);
   return { path: PINNED_COPY, content };
+}
+
+/** The pin that the work tree has. */
+export function pinIn({ root }: Repository): Pin | undefined {
+  const pins = [PINNED_COPY, PINNED_SOURCE].map((path) => ({
+    path,
+    content: readIfPresent(join(root, path)),
+  }));
+  return pins.find((pin): pin is Pin & { content: Buffer } => pin.content !== null);
+}
+
+/** CI judges an upgrade with the release that it replaces, so a copy of that one is kept to review it with. */
+export function keepReplacedPin(repo: Repository, { path, content }: Pin): string {
+  const advice =
+    "CI judges this upgrade with the release that was pinned before, which may not read this one's records. So review it with that release";
+  if (path === PINNED_SOURCE) return `${advice}: ${content.toString().trim()}`;
+  // npx would take a new copy under an old name for the one that it has cached.
+  const file = repo.sharedPath("replaced-pins", `${shortHash(sha256(content))}.tgz`);
+  repo.writeState(file, content);
+  return `${advice}: run ${mentionFrom(file, "freeze")}, and begin each later step in the same way.`;
 }

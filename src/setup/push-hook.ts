@@ -2,6 +2,7 @@
 
 import { existsSync, lstatSync, rmSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
+import { mention } from "../command-line/spell.js";
 import type { Repository } from "../git/repository.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
 import { readIfFile, unlessMissing, writeAtomically } from "../support/files.js";
@@ -10,8 +11,7 @@ import type { HookChange } from "./hook-change.js";
 import { commandFile } from "./pin.js";
 import { PUSH_NOTE, takePushNote } from "./push-note.js";
 
-const HEADER =
-  "#!/bin/sh\n# Written by `review-report hooks install`. `review-report hooks remove` takes it out.\n";
+const HEADER = `#!/bin/sh\n# Written by ${mention("hooks install")}. ${mention("hooks remove")} takes it out.\n`;
 // Git runs this hook whenever any ref changes, so it starts no program unless a push is under way.
 const PUBLISHER_START = `${HEADER}note="\${GIT_DIR:-.git}/${PUSH_NOTE}"
 [ "$1" = committed ] && [ -f "$note" ] && grep -qFf "$note" || exit 0
@@ -153,7 +153,7 @@ function byHand(
     };
   }
   if (owner === "off") {
-    const instruction = `Git runs no hook here, since ${path} is no folder. Undo that setting of core.hooksPath, and run \`review-report hooks install\` again.`;
+    const instruction = `Git runs no hook here, since ${path} is no folder. Undo that setting of core.hooksPath, and run ${mention("hooks install")} again.`;
     return { instruction, lines: [] };
   }
   // The rest of that hook may need Git's list of refs too, and a pipe can be read only once.

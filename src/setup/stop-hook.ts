@@ -3,6 +3,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import { spell } from "../command-line/spell.js";
 import { requireWritable } from "../settings/layout.js";
 import { requireParsed } from "../support/document.js";
 import { inFile, requireNoProblems } from "../support/errors.js";
@@ -15,7 +16,7 @@ import type { HookChange } from "./hook-change.js";
 
 const FILE = ".claude/settings.json";
 const HINT = `Mend ${FILE}, and run the same command again.`;
-const CALL = "review-report hooks stop";
+const CALL = spell("hooks stop");
 // Claude Code takes exit code 2 for an order to go on, so no failure of ours may reach it.
 const HOOK = { type: "command", command: `${CALL} || true`, timeout: 60 };
 

@@ -1,5 +1,6 @@
 import { join, resolve } from "node:path";
 import { StatsTally } from "../browse/stats.js";
+import { mention } from "../command-line/spell.js";
 import { findingsInCheckout, type LedgerFinding } from "../facts/findings-here.js";
 import { forEachJudged, type JudgedLineage, ledgerFindingsIn } from "../facts/judge-ledger.js";
 import { RecordShelf } from "../facts/record-shelf.js";
@@ -149,7 +150,7 @@ function siteWarnings({ audit, uncounted }: SiteEvidence): string[] {
   const subjects = someOf([...uncounted.values()].map(({ subject }) => subject));
   return [
     !audit.ok &&
-      `The audit found ${count(audit.problems.length, "problem")}, and the site says so. See \`review-report audit\`.`,
+      `The audit found ${count(audit.problems.length, "problem")}, and the site says so. See ${mention("audit")}.`,
     uncounted.size > 0 &&
       `Only other branches hold some records of ${subjects}. The site names them, and does not count them.`,
     ...audit.warnings,

@@ -10,6 +10,7 @@ import { shortRefName } from "../git/refs.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Member } from "../ledger/lineage.js";
 import { indexLedger } from "../ledger/read/find.js";
+import { addOutlines } from "../ledger/read/outlines.js";
 import { type RecordFile, RecordIndex } from "../ledger/read/store.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import { adoptWithdrawals } from "../publish/withdrawals.js";
@@ -53,15 +54,6 @@ const MOST_TRACED = 200;
 /** A record's file name outlives a move of its folder. A cycle's is not unique, so it goes by its path. */
 export function recordKey(path: string): string {
   return parseRecordName(path) ? fileName(path) : path;
-}
-
-/** With no anchor, a tip's edited file would pass for the record, and a deleted one would not be missed. */
-function putOriginalsBack(index: RecordIndex, { tampered, result }: AuditDetails): void {
-  const atFault = new Set(result.problems.map(({ path }) => recordKey(path)));
-  for (const { original, altered } of tampered) {
-    const removed = altered.filter(({ copy }) => index.remove(copy));
-    if (removed.length > 0 || atFault.has(recordKey(original.path))) index.adopt(original);
-  }
 }
 
 function auditByRecord({ result, unfetched, tampered }: AuditDetails): SiteEvidence["auditOf"] {
@@ -113,6 +105,7 @@ async function uncountedIn(ledger: Ledger, index: RecordIndex, audit: AuditDetai
       branches: branchesOf(copies),
     });
   };
+  await addOutlines(ledger.repo, whole.files());
   await forEachJudged(ledger, note, { index: whole });
   return found.sort((left, right) => Number(right.isBlocked) - Number(left.isBlocked));
 }
@@ -120,7 +113,8 @@ async function uncountedIn(ledger: Ledger, index: RecordIndex, audit: AuditDetai
 export async function gatherEvidence(ledger: Ledger): Promise<SiteEvidence> {
   const details = await auditIn(ledger.repo);
   const index = await indexLedger(ledger);
-  putOriginalsBack(index, details);
+  // An altered copy gets no page, since its original's says what happened to it.
+  for (const { copy } of details.tampered.flatMap(({ altered }) => altered)) index.remove(copy);
   await adoptWithdrawals(
     ledger,
     index,

@@ -1,12 +1,13 @@
 import { lstatSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { mention } from "../command-line/spell.js";
 import { invalidValue } from "../support/errors.js";
 import { listFolder, unlessMissing } from "../support/files.js";
 
-export const OUT_HINT = "Name a new or empty folder, as in `review-report site --out review-site`.";
+export const OUT_HINT = `Name a new or empty folder, as in ${mention("site", { out: "review-site" })}.`;
 
 const MARK = ".review-report-site";
-const MARK_TEXT = "`review-report site` made this folder, and may replace its pages.\n";
+const MARK_TEXT = `${mention("site")} made this folder, and may replace its pages.\n`;
 const FOLDERS = ["records", "lineages", "assets"];
 /** What an earlier run may have written, and this one need not. */
 const PASSING_FILE =
@@ -18,7 +19,7 @@ function whyNotOurs(path: string): string | undefined {
   if (!found.isDirectory()) return "is a file, not a folder";
   const names = readdirSync(path);
   if (names.length > 0 && !names.includes(MARK))
-    return "is not empty, and `review-report site` did not make it; nothing in it was touched";
+    return `is not empty, and ${mention("site")} did not make it; nothing in it was touched`;
   const foreign = FOLDERS.find((name) => names.includes(name) && !lstatSync(join(path, name)).isDirectory());
   return foreign && `holds a "${foreign}" that is a link or a file, where the site keeps a folder`;
 }

@@ -1,3 +1,4 @@
+import { spell } from "../command-line/spell.js";
 import { count } from "../support/text.js";
 import { html, type Part } from "./html.js";
 
@@ -60,7 +61,7 @@ export function page(site: SiteFrame, { title, tab, root, scripts = [] }: PageHe
     <a class="brand" href="${root}index.html">${site.name}</a><span class="tabs">${tabs}</span>
     </nav>${doubts(site, root)}</header>
     <main id="main" tabindex="-1">${body}</main>
-    <footer>A copy made by review-report. The ledger itself is in Git: check it with <code>review-report audit</code>.</footer>
+    <footer>A copy made by review-report. The ledger itself is in Git: check it with <code>${spell("audit")}</code>.</footer>
     </body>
     </html>
   `.source;

@@ -1,5 +1,6 @@
 import { explainRecord, type Outlook, outlookOf } from "../browse/outlook.js";
-import { type Entry, type LineageView, recordLabel, timelineOf, viewOf } from "../browse/timeline.js";
+import type { Entry } from "../browse/timeline.js";
+import { type LineageView, recordLabel, timelineOf, viewOf } from "../browse/timeline.js";
 import type { JudgedLineage } from "../facts/judge-ledger.js";
 import type { Explanation } from "../kinds/kind.js";
 import type { Member } from "../ledger/lineage.js";

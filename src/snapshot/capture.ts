@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { mention } from "../command-line/spell.js";
 import { emptyTree } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { type Content, stageWorkTree } from "../git/scratch.js";
@@ -70,7 +71,7 @@ export function requireFound(
 }
 
 export function requireRecordable(paths: readonly string[]): void {
-  const hint = "Narrow the target, as in `review-report freeze --goal GOAL --scope src`.";
+  const hint = `Narrow the target, as in ${mention("freeze", { goal: "GOAL", scope: "src" })}.`;
   const tooMany = `has ${paths.length} files; the limit is ${LIMITS.filesInScope}`;
   if (paths.length > LIMITS.filesInScope) throw invalidValue("target", tooMany, hint);
   const message = "has a name that is not UTF-8, which a record cannot hold; rename it";

@@ -8,11 +8,6 @@ import { groupBy } from "../support/groups.js";
 export interface Reviewed<T> {
   change: FileChange;
   by: T;
-  /**
-   * Set when its record comes with the shipped change, which makes it worth a wider search. Entries of one
-   * goal are versions of one change, so no two of them are ever combined.
-   */
-  goal?: string;
 }
 
 export interface Match<T> {
@@ -20,6 +15,12 @@ export interface Match<T> {
   how: "exact" | "carried";
   /** The entries that lead, in order, to the shipped content. */
   chain: Reviewed<T>[];
+}
+
+/** The outcome of a search for a match. `limit` says which limit on work ended one that found none. */
+export interface Search<T> {
+  match: Match<T> | null;
+  limit: string | null;
 }
 
 export const stateBefore = (change: FileChange): string => change.old_mode + change.old_id;
@@ -32,6 +33,11 @@ export function stateIn(file: TreeFile | null, { new_id }: FileChange): string {
 
 export function sameChange(left: FileChange, right: FileChange): boolean {
   return stateBefore(left) === stateBefore(right) && stateAfter(left) === stateAfter(right);
+}
+
+/** The change that undoes another. */
+export function reversed({ path, old_mode, old_id, new_mode, new_id }: FileChange): FileChange {
+  return { path, old_mode: new_mode, old_id: new_id, new_mode: old_mode, new_id: old_id };
 }
 
 export function byStartState<T>(entries: readonly Reviewed<T>[]): Map<string, Reviewed<T>[]> {
@@ -59,16 +65,16 @@ export function exactMatch<T>(shipped: FileChange, entries: readonly Reviewed<T>
   return chain ? { how: "exact", chain } : null;
 }
 
-/** Whether the entries that come with a change are of more than one goal. */
-export function areOfSeveralGoals(entries: readonly Reviewed<unknown>[]): boolean {
-  return new Set(entries.flatMap(({ goal }) => goal ?? [])).size > 1;
+/** Whether the entries lead to more than one content, so that they could be merged with each other. */
+export function areSeveral(entries: readonly Reviewed<unknown>[]): boolean {
+  return new Set(entries.map(({ change }) => stateAfter(change))).size > 1;
 }
 
 /** False when no merge of these entries can give the shipped change, so that no text need be read. */
 export function mayBeMergeOf(shipped: FileChange, entries: readonly Reviewed<unknown>[]): boolean {
   const { old_mode, old_id, new_mode, new_id } = shipped;
   if (!isRegularFile(new_mode) || !(isRegularFile(old_mode) || old_mode === ABSENT_MODE)) return false;
-  if (areOfSeveralGoals(entries)) return true;
+  if (areSeveral(entries)) return true;
   const allStartThere = entries.every(({ change }) => stateBefore(change) === stateBefore(shipped));
   const allEndThere = old_id !== new_id && entries.every(({ change }) => change.new_id === old_id);
   return old_mode !== ABSENT_MODE && !allStartThere && !allEndThere;

@@ -9,7 +9,7 @@ import { groupBy } from "../support/groups.js";
 import { sortedUnique } from "../support/paths.js";
 import { someOf } from "../support/text.js";
 import type { Capture } from "./capture.js";
-import { sameChange, stateAfter } from "./chain.js";
+import { sameChange } from "./chain.js";
 import { matchChange } from "./match.js";
 
 /** How a target differs from an earlier snapshot of it. */
@@ -109,7 +109,7 @@ async function changedFiles(
     unseen.delete(shipped.path);
     if (own && sameChange(own, shipped)) continue;
     const changes = [own ?? [], earlier.get(shipped.path) ?? []].flat();
-    const entries = changes.map((change) => ({ change, by: change === own, goal: stateAfter(change) }));
+    const entries = changes.map((change) => ({ change, by: change === own }));
     const match = baseMoved ? await matchChange(now.content, shipped, entries) : null;
     if (!match || (own && !match.chain.at(-1)?.by)) changed.push(shipped.path);
   }

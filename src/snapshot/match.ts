@@ -5,9 +5,11 @@ import { readObjects } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import type { Content } from "../git/scratch.js";
 import { ABSENT_MODE, isRegularFile } from "../git/tree.js";
+import type { LineRange } from "../record/findings.js";
 import { sha256 } from "../record/identity.js";
+import type { Search } from "./chain.js";
 import {
-  areOfSeveralGoals,
+  areSeveral,
   byStartState,
   chainsFrom,
   exactMatch,
@@ -17,8 +19,9 @@ import {
   stateAfter,
   stateBefore,
 } from "./chain.js";
+import { bringsLines, editOf, hasEdit } from "./edit.js";
 import { type LineBalance, lineBalance, linesLeft, mayGive } from "./lines.js";
-import { recoverBlob } from "./recover.js";
+import { REBUILD_LIMIT, recoverBlob } from "./recover.js";
 
 /** A chain of entries, with the file's text at both ends of it. */
 interface Leg<T> {
@@ -42,36 +45,55 @@ interface Shipped {
   change: FileChange;
   start: Buffer;
   end: Buffer;
+  /** The limit on work that the search has met, if any. */
+  limit: string | null;
 }
 
 const NOTHING = Buffer.alloc(0);
 const MERGES_PER_LEG = 8;
+const MERGE_LIMIT = `The search for an order in which to merge this file's reviewed changes stopped at its limit of ${MERGES_PER_LEG} merges for each.`;
 
 /** The one answer to whether a shipped change to a file is one that was reviewed. Content decides, not commits. */
+export async function searchMatch<T>(
+  content: Content,
+  change: FileChange,
+  entries: readonly Reviewed<T>[],
+): Promise<Search<T>> {
+  const exact = exactMatch(change, entries);
+  if (exact || !mayBeMergeOf(change, entries)) return { match: exact, limit: null };
+  const isNew = change.old_mode === ABSENT_MODE;
+  const [before, after] = await readObjects(content.repo.objects, [change.old_id, change.new_id]);
+  const [start, end] = [isNew ? NOTHING : before?.bytes, after?.bytes];
+  if (!start || !end) return { match: null, limit: null };
+
+  const shipped: Shipped = { content, change, start, end, limit: null };
+  const chain = await mergedChain(shipped, entries);
+  return chain ? { match: { how: "carried", chain }, limit: null } : { match: null, limit: shipped.limit };
+}
+
 export async function matchChange<T>(
   content: Content,
   change: FileChange,
   entries: readonly Reviewed<T>[],
 ): Promise<Match<T> | null> {
-  const exact = exactMatch(change, entries);
-  if (exact || !mayBeMergeOf(change, entries)) return exact;
-  const isNew = change.old_mode === ABSENT_MODE;
-  const isSeveral = areOfSeveralGoals(entries);
-  const [before, after] = await readObjects(content.repo.objects, [change.old_id, change.new_id]);
-  const [start, end] = [isNew ? NOTHING : before?.bytes, after?.bytes];
-  if (!start || !end) return null;
+  return (await searchMatch(content, change, entries)).match;
+}
 
-  const shipped = { content, change, start, end };
+/** One chain that Git merges into the shipped change, or else several. */
+async function mergedChain<T>(
+  shipped: Shipped,
+  entries: readonly Reviewed<T>[],
+): Promise<Reviewed<T>[] | null> {
+  const { change, start, end } = shipped;
+  const isSeveral = areSeveral(entries);
   const legs = await legsOf(shipped, entries, isSeveral);
   const wanted = lineBalance(start, end);
   const origin = { text: start, mode: change.old_mode, chain: [] };
   for (const leg of legs.filter((one) => mayGive(wanted, [one]))) {
     for await (const reached of merges(shipped, origin, leg))
-      if (isShipped(shipped, reached)) return { how: "carried", chain: reached.chain };
+      if (isShipped(shipped, reached)) return reached.chain;
   }
-  const parts = legs.filter(({ chain }) => chain.every(({ goal }) => goal !== undefined));
-  const chain = isSeveral && mayGive(wanted, parts) ? await composed(shipped, origin, parts) : null;
-  return chain && { how: "carried", chain };
+  return isSeveral && mayGive(wanted, legs) ? composed(shipped, origin, legs) : null;
 }
 
 function isShipped({ change, end }: Shipped, { text, mode }: Reached<unknown>): boolean {
@@ -106,11 +128,14 @@ async function legsOf<T>(
       continue;
     const from = await read(first.old_mode, first.old_id);
     for (const chain of from ? chainsFrom(state, byStart).values() : []) {
-      const { change: last, goal } = chain.at(-1) as Reviewed<T>;
+      const { change: last } = chain.at(-1) as Reviewed<T>;
       if (!from || !isRegularFile(last.new_mode)) continue;
-      const to =
-        (await read(last.new_mode, last.new_id)) ??
-        (await recoverBlob(repo, last.new_id, { origin: from, start, end }, goal !== undefined));
+      let to = await read(last.new_mode, last.new_id);
+      if (!to) {
+        const rebuilt = await recoverBlob(repo, { id: last.new_id, origin: from }, { from: start, to: end });
+        if (rebuilt.isCutShort) shipped.limit = REBUILD_LIMIT;
+        to = rebuilt.text;
+      }
       texts.set(last.new_id, to);
       if (to) legs.push({ chain, first, last, from, to });
     }
@@ -146,7 +171,7 @@ async function* merges<T>(
     yield { text, mode, chain: [...onto.chain, ...leg.chain] };
 }
 
-/** Several goals' changes, merged one after another. The merge that leaves the fewest lines to explain is tried first. */
+/** Several reviewed changes, merged one after another. The merge that leaves the fewest lines to explain is tried first. */
 async function composed<T>(
   shipped: Shipped,
   origin: Reached<T>,
@@ -159,10 +184,10 @@ async function composed<T>(
     const state = onto.mode + sha256(onto.text);
     if (seen.has(state)) return;
     seen.add(state);
-    const used = new Set(onto.chain.map(({ goal }) => goal));
+    const used = new Set(onto.chain);
     const wanted = lineBalance(onto.text, shipped.end);
     for (const [index, leg] of legs.entries()) {
-      if (!leg.chain.some(({ goal }) => used.has(goal)))
+      if (!leg.chain.some((entry) => used.has(entry)))
         tries.push({ onto, leg, left: linesLeft(wanted, balances[index] as LineBalance) });
     }
   };
@@ -175,6 +200,7 @@ async function composed<T>(
       goOnFrom(reached);
     }
   }
+  if (tries.length > 0) shipped.limit = MERGE_LIMIT;
   return null;
 }
 
@@ -191,4 +217,35 @@ export async function holdsChange(
   if (!text || !before || !after) return null;
   const merged = await mergeFile(repo, [text, before, after]);
   return merged.isClean ? text.equals(merged.text ?? NOTHING) : null;
+}
+
+/** Whether a change brings along the lines of a reviewed one. Null when a text is gone, and cannot be rebuilt. */
+export async function changeBringsLines(
+  repo: Repository,
+  reviewed: FileChange,
+  cited: LineRange | null,
+  other: FileChange,
+): Promise<boolean | null> {
+  if (!isRegularFile(reviewed.new_mode) || !isRegularFile(other.new_mode)) return false;
+  const read = async (mode: string, id: string): Promise<Buffer | null> =>
+    isRegularFile(mode) ? ((await readObjects(repo.objects, [id]))[0]?.bytes ?? null) : NOTHING;
+  const [origin, kept, from, to] = await Promise.all(
+    [reviewed, other].flatMap((change) => [
+      read(change.old_mode, change.old_id),
+      read(change.new_mode, change.new_id),
+    ]),
+  );
+  if (!origin || !from || !to) return null;
+  const blocked = kept ?? (await recoverBlob(repo, { id: reviewed.new_id, origin }, { from, to })).text;
+  return blocked && bringsLines({ from: origin, to: blocked }, cited, { from, to });
+}
+
+/** The same as `holdsChange`, where only a yes matters. Most texts show that they do not hold it without a merge. */
+export async function holdsAlready(repo: Repository, blob: string, change: FileChange): Promise<boolean> {
+  const [text, from, to] = (await readObjects(repo.objects, [blob, change.old_id, change.new_id])).map(
+    (object) => object?.bytes,
+  );
+  return Boolean(
+    text && from && to && hasEdit(text, editOf({ from, to })) && (await holdsChange(repo, blob, change)),
+  );
 }

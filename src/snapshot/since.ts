@@ -26,7 +26,10 @@ async function onNewBase(
   if (!isRegularFile(reviewed.new_mode) && (kept || reviewed.new_mode !== "120000")) return asReviewed;
   const text =
     kept ??
-    (origin && start && end && (await recoverBlob(repo, reviewed.new_id, { origin, start, end }, true)));
+    (origin &&
+      start &&
+      end &&
+      (await recoverBlob(repo, { id: reviewed.new_id, origin }, { from: start, to: end })).text);
   if (!text) return null;
   if (!start || reviewed.old_id === now.old_id) return { ...asReviewed, oldText: text };
   const labels = ["-L", "reviewed", "-L", "old base", "-L", "base"];

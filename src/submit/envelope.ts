@@ -1,3 +1,4 @@
+import { spell } from "../command-line/spell.js";
 import { findingsThatCount, warningsWithoutCopies } from "../facts/copies.js";
 import type { NextBy } from "../judge/next.js";
 import type { State } from "../judge/state.js";
@@ -73,7 +74,7 @@ export function envelopeOf(
     ...receiptFields(record),
     reused,
     warnings: [...new Set([...stored, ...warnings, ...(retention.warnings ?? [])])],
-    next: next ?? `review-report show ${shortHash(member.sha256)}`,
+    next: next ?? spell("show", shortHash(member.sha256)),
     next_by,
   };
 }

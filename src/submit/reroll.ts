@@ -1,5 +1,7 @@
 // The rule that a verdict cannot be rolled again, for the kinds that are one document.
 
+import { DECISION_FLAGS } from "../command-line/hints.js";
+import { mention } from "../command-line/spell.js";
 import { resolveVerdict } from "../judge/verdict.js";
 import type { Grounds } from "../kinds/kind.js";
 import { KINDS, kindOf } from "../kinds/registry.js";
@@ -7,7 +9,7 @@ import { type DecodedMember, type Lineage, ofKind } from "../ledger/lineage.js";
 import { type DocumentRecord, snapshotOf } from "../record/record.js";
 import type { Snapshot, TargetRequest } from "../record/snapshot.js";
 import type { RecordKind } from "../record/storage.js";
-import { DECISION_FLAGS, type ReviewReportError, refusal } from "../support/errors.js";
+import { type ReviewReportError, refusal } from "../support/errors.js";
 import { foldText, shortHash, sortedJson } from "../support/text.js";
 
 /** A review, retained or not. */
@@ -84,8 +86,8 @@ export function rerollOf(
     "Review changed content.",
     `Or bring new evidence: ${later.moreEvidence ? `${later.moreEvidence}, or ` : ""}a file with --source.`,
     passes
-      ? `Or read the verdict that stands with \`review-report show ${hash}\`.`
-      : `Or have a person decide, with \`review-report override ${hash} ${DECISION_FLAGS}\`.`,
+      ? `Or read the verdict that stands with ${mention("show", hash)}.`
+      : `Or have a person decide, with ${mention("override", hash, DECISION_FLAGS)}.`,
   ];
   return (keptAt) =>
     refusal(

@@ -1,3 +1,4 @@
+import { mention } from "../command-line/spell.js";
 import { resolveVerdict } from "../judge/verdict.js";
 import type { Objection } from "../kinds/kind.js";
 import { KINDS } from "../kinds/registry.js";
@@ -39,8 +40,6 @@ export interface ResultContent extends Omit<ResultFields, "lineage"> {
   /** The top of the page, from its title on. The files and hashes are added below it. */
   page: string;
   warnings?: string[];
-  /** Further keys of the annex. */
-  notes?: Partial<Annex>;
   now?: Date;
 }
 
@@ -120,7 +119,7 @@ export function resultDraft(ledger: Ledger, lineage: FoundLineage, content: Resu
     admit() {
       const known = runHolder(lineage, { runId });
       if (known) {
-        const hint = `See why with \`review-report show ${shortHash(known.sha256)}\`.`;
+        const hint = `See why with ${mention("show", shortHash(known.sha256))}.`;
         const message = `This very record was retained before, and is ${known.standing}.`;
         throw refusal("same_run_conflict", message, hint);
       }
@@ -132,7 +131,7 @@ export function resultDraft(ledger: Ledger, lineage: FoundLineage, content: Resu
     encode: () => encodeResult(ledger, lineage, content),
     conflict(keptAt) {
       const message = `This record's anchor exists, and cannot be read. The record is kept at ${keptAt}.`;
-      return refusal("damaged_record", message, "Find the cause with `review-report audit`.");
+      return refusal("damaged_record", message, `Find the cause with ${mention("audit")}.`);
     },
   };
 }

@@ -1,5 +1,6 @@
 // Has the ledger retain a record, and turns each way in which that can fail into a refusal with a way on.
 
+import { mention } from "../command-line/spell.js";
 import { readBytes } from "../git/objects.js";
 import { shortRefName } from "../git/refs.js";
 import { sameFindings } from "../kinds/five-lens/result.js";
@@ -118,7 +119,7 @@ export async function ensureRetained(
   }
   if ("rival" in retention) {
     const message = `${remote} holds a different record for this run.`;
-    throw refusal("same_run_conflict", message, "See both sides with `review-report sync`.");
+    throw refusal("same_run_conflict", message, `See both sides with ${mention("sync")}.`);
   }
   if (pending) await clearPending(repo, pending);
   // Nothing is left for a pending twin to do.

@@ -1,3 +1,4 @@
+import { mention } from "../command-line/spell.js";
 import { runHolder } from "../ledger/lineage.js";
 import { type KeptRecord, setAside } from "../ledger/write/pending.js";
 import { type DocumentRecord, type LedgerRecord, labelOf } from "../record/record.js";
@@ -11,7 +12,7 @@ import { type RecordDraft, type RecordRoute, resubmit, type SubmitResult, submit
 
 function lostRun(record: LedgerRecord, keptAt: string): ReviewReportError {
   const message = `Another writer has retained this ${labelOf(record)} first, with a different result. This result is kept at ${keptAt}.`;
-  return refusal("same_run_conflict", message, "See what the ledger holds with `review-report list`.");
+  return refusal("same_run_conflict", message, `See what the ledger holds with ${mention("list")}.`);
 }
 
 /** Finishes a record that exists already. A pending one goes where it was first sent, unless the command says otherwise. */

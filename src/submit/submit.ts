@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { Invocation } from "../command-line/spell.js";
+import { spell } from "../command-line/spell.js";
 import type { JudgedRecord } from "../judge/verdict.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { type DecodedMember, type Lineage, runHolder } from "../ledger/lineage.js";
@@ -26,7 +28,7 @@ import type { Submission } from "./submission.js";
 export interface RecordRoute {
   lineage: FoundLineage;
   /** The command that finishes the job, without `--ref` and `--push`. Default: `resume --record`. */
-  retry?: string;
+  retry?: Invocation;
   /** In place of the command's own. */
   destination?: Destination;
   /** In place of the default ref. */
@@ -68,8 +70,8 @@ async function requestFor(
   sha256: string,
 ): Promise<RetentionRequest> {
   const { options } = submission;
-  const command = route.retry ?? `review-report resume --record ${shortHash(sha256)}`;
-  const retry = (ref = options.ref): string => command + destinationFlags({ ...options, ref });
+  const command: Invocation = route.retry ?? ["resume", { record: shortHash(sha256) }];
+  const retry = (ref = options.ref): string => spell(...command, destinationFlags({ ...options, ref }));
   return { ...(route.destination ?? (await submission.destination)), home: route.home, retry };
 }
 

@@ -1,8 +1,9 @@
 import { type LedgerRecord, labelOf, snapshotOf } from "../record/record.js";
 import { STORAGE } from "../record/storage.js";
 import { noteChange } from "../target/handoff/note.js";
+import { commandFor } from "../target/next-command.js";
 import { closeRun } from "../target/open-run.js";
-import { commandFor, rerolled, staleRun } from "../target/refusals.js";
+import { rerolled, staleRun } from "../target/refusals.js";
 import { reloadTarget, type TargetView } from "../target/view.js";
 import type { RecordDraft } from "./submit.js";
 
@@ -12,7 +13,7 @@ type TargetRoute = Pick<RecordDraft, "lineage" | "retry" | "recheck" | "onPendin
 export function followingTarget(view: TargetView): TargetRoute {
   return {
     lineage: view.lineage,
-    retry: `review-report resume ${view.asked.flags}`,
+    retry: ["resume", view.asked.flags],
     async recheck(record, setAside) {
       const head = await view.ledger.repo.objects.resolveCommit("HEAD");
       if (head === view.capture.head || !STORAGE[record.kind].followsTarget) return;

@@ -147,10 +147,6 @@ export function inBackground<T>(work: Promise<T>): Promise<T> {
   return work;
 }
 
-export function seeHelp(command: string): string {
-  return `See \`review-report ${command} --help\`.`;
-}
-
 /** Says which file the problems are in, where that is not their path already. */
 export function inFile(problems: readonly Problem[], file: string): Problem[] {
   return problems.map(({ path, message }) => ({
@@ -158,6 +154,3 @@ export function inFile(problems: readonly Problem[], file: string): Problem[] {
     message: path === file ? message : `${message} (in ${file})`,
   }));
 }
-
-/** What a hint puts after `override RECORD`. */
-export const DECISION_FLAGS = "--owner NAME --rationale WHY --reverse-if WHEN";

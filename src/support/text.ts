@@ -94,28 +94,6 @@ export function detached(part: string): string {
   return Buffer.from(part).toString();
 }
 
-/** Gives one string for all equal ones. A long history names the same files, blobs and authors over and over. */
-export function textPool(): (text: string) => string {
-  const known = new Map<string, string>();
-  return (text) => {
-    const found = known.get(text);
-    if (found !== undefined) return found;
-    const own = detached(text);
-    known.set(own, own);
-    return own;
-  };
-}
-
-/** Flags as a hint prints them. A list repeats its flag, `true` is the bare flag, and an unset one is left out. */
-export function shellFlags(
-  flags: Record<string, string | readonly string[] | boolean | undefined>,
-): string[] {
-  return Object.entries(flags).flatMap(([name, given]) => {
-    if (typeof given === "boolean") return given ? [`--${name}`] : [];
-    return [given ?? []].flat().map((value) => shellFlag(`--${name}`, value));
-  });
-}
-
 /** The start of a hash, as names and messages give it. */
 export function shortHash(hash: string): string {
   return hash.slice(0, 12);

@@ -1,8 +1,9 @@
-import { commitMark, MOST_COMMITS_LISTED } from "../facts/branch.js";
 import { contains, mergeBase } from "../git/refs.js";
 import type { JudgedFinding } from "../judge/hearing.js";
 import type { Lineage } from "../ledger/lineage.js";
+import { commitMark } from "../record/commit-mark.js";
 import type { Annex } from "../record/schema.js";
+import { inheritedReviews } from "./inherited.js";
 import type { TargetView } from "./view.js";
 
 /** What a delivery's new record keeps of its place in history, and of the other goals' reviews that it answers. */
@@ -10,7 +11,7 @@ export async function annexNotes(
   view: TargetView,
   family: readonly Lineage[],
   lifted: readonly JudgedFinding[] = [],
-): Promise<Pick<Annex, "follows" | "commits" | "landed">> {
+): Promise<Pick<Annex, "follows" | "inherits" | "commits" | "landed">> {
   const {
     ledger: { repo },
     delivery,
@@ -26,7 +27,7 @@ export async function annexNotes(
   } = delivery;
   const { commits } = await view.past();
   const start = commits.findIndex(({ id }) => id === from);
-  const own = commits.slice(0, start < 0 ? undefined : start).slice(0, MOST_COMMITS_LISTED);
+  const own = commits.slice(0, start < 0 ? undefined : start);
   const taken = usual?.commit && usual.commit !== base.commit && (await mergeBase(repo, usual.commit, head));
   const isLate = taken && base.commit !== null && !(await contains(repo, from, taken));
 
@@ -42,6 +43,7 @@ export async function annexNotes(
     .filter(({ goal }) => goal !== view.goal);
   return {
     follows: family.length + follows.length > 0 ? follows : undefined,
+    inherits: inheritedReviews(view.lineage, []),
     commits: own.map(commitMark),
     landed: isLate ? taken : undefined,
   };

@@ -1,5 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { posix, relative, resolve, sep } from "node:path";
+import type { Flags } from "../command-line/spell.js";
+import { mention } from "../command-line/spell.js";
 import type { Repository } from "../git/repository.js";
 import { committedPath, type RepositoryOptions, repositoryPath } from "../ledger/ledger.js";
 import { type DestinationOptions, destinationFlags } from "../ledger/write/destination.js";
@@ -8,7 +10,6 @@ import type { TargetRequest } from "../record/snapshot.js";
 import { invalidValue, type Problem, requireNoProblems } from "../support/errors.js";
 import { sortedUnique } from "../support/paths.js";
 import { labelProblems } from "../support/schema-check.js";
-import { shellFlags } from "../support/text.js";
 import { HANDOFF_HINT, readHandoff } from "./handoff/files.js";
 import type { Handoff } from "./handoff/format.js";
 
@@ -44,12 +45,12 @@ export interface AskedTarget {
   inherited?: TargetRequest;
   /** The options as they were given, and the flags that name this target again, for hints. */
   options: TargetOptions & DestinationOptions;
-  flags: string;
+  flags: Flags;
   /** The same for where its records were asked to go. */
-  destinationFlags: string;
+  destinationFlags: Flags;
 }
 
-const HINT = "Name a delivery with --goal or a bundle with --file; see `review-report freeze --help`.";
+const HINT = `Name a delivery with --goal or a bundle with --file; see ${mention("freeze", { help: true })}.`;
 
 function existingPaths(repo: Repository, flag: string, typed: string[], problems: Problem[]): string[] {
   const paths = typed.flatMap((name) => {
@@ -88,7 +89,7 @@ export function namesNoTarget({ goal, handoff, files }: TargetOptions): boolean 
   return goal === undefined && handoff === undefined && !files?.length;
 }
 
-export function targetFlagsOf(options: TargetOptions): string {
+export function targetFlagsOf(options: TargetOptions): Flags {
   const {
     goal,
     handoff,
@@ -102,7 +103,7 @@ export function targetFlagsOf(options: TargetOptions): string {
     locator,
   } = options;
   const tree = { worktree, "no-worktree": worktree === false };
-  return shellFlags({ goal, handoff, file, base, head, scope, ...tree, source, bounds, locator }).join(" ");
+  return { goal, handoff, file, base, head, scope, ...tree, source, bounds, locator };
 }
 
 /** The same target, with some flags changed in its hints. */

@@ -1,23 +1,24 @@
 // A new goal must not be a way round another goal's blockers or its limit.
 
+import { mention } from "../command-line/spell.js";
 import type { BranchPast } from "../facts/branch.js";
-import { newestOnContent } from "../facts/landed.js";
 import { goalOf } from "../judge/docket.js";
 import { isOpenBlocker } from "../judge/hearing.js";
 import type { Holder } from "../judge/next.js";
+import { newestOnContent } from "../ledger/lineage.js";
 import type { LedgerRecord } from "../record/record.js";
 import { refusal } from "../support/errors.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { sortedUnique } from "../support/paths.js";
-import { shellFlag, shellFlags, someOf } from "../support/text.js";
+import { someOf } from "../support/text.js";
 import { findGoal, isMerged, type JudgedGoal, judgeGoal } from "./judged.js";
-import { commandFor } from "./refusals.js";
+import { commandFor } from "./next-command.js";
 import type { TargetView } from "./view.js";
 
 /** The goals that the records on this branch have taken over. */
 function takenOverOn({ goals }: BranchPast, own: string | null): Set<string> {
   const records = [...goals].flatMap(([goal, found]) => (goal === own ? [] : found));
-  return new Set(records.flatMap(({ annex }) => annex?.supersedes ?? []));
+  return new Set(records.flatMap(({ terms }) => terms.supersedes));
 }
 
 /** The blocked or exhausted unmerged goals on this branch that share a file with the target, and that it has not taken over. */
@@ -35,7 +36,7 @@ export async function holdersOf(view: TargetView, { family }: JudgedGoal): Promi
     );
   const holders: Holder[] = [];
   for (const [goal, seen] of past.goals) {
-    const mayShare = shared(seen).length > 0 || seen.some(({ annex }) => annex?.supersedes);
+    const mayShare = shared(seen).length > 0 || seen.some(({ terms }) => terms.supersedes.length > 0);
     if (settled.has(goal) || !mayShare) continue;
     const lineage = await findGoal(ledger, goal);
     const judged = await judgeGoal(view, { lineage });
@@ -52,7 +53,7 @@ export async function holdersOf(view: TargetView, { family }: JudgedGoal): Promi
     const [theirs = "", ours = ""] = [lineage, view.lineage].map(
       (one) => newestOnContent(one)?.record.reviewedAt,
     );
-    holders.push({ goal, files, blockers, isExhausted, isNewer: theirs + goal > ours + own });
+    holders.push({ goal, files, blockers, isExhausted, isNewer: ours === "" || theirs + goal > ours + own });
   }
   return holders;
 }
@@ -65,16 +66,12 @@ export async function requireNoHolder(view: TargetView, judged: JudgedGoal): Pro
     return { path: "--goal", message: `the goal "${goal}" ${why}, and covers ${someOf(files)}` };
   });
   const blocked = holders.find(({ blockers }) => blockers.length > 0);
-  const takeover = commandFor(
-    view,
-    "freeze",
-    shellFlags({ supersedes: holders.map(({ goal }) => goal) }).join(" "),
-  );
+  const takeover = commandFor(view, "freeze", { supersedes: holders.map(({ goal }) => goal) });
   throw refusal(
     "goal_overlap",
     "Another goal on this branch already covers these files, and a new goal does not start its count again.",
     blocked
-      ? `Go on with that goal, as \`review-report status ${shellFlag("--goal", blocked.goal)}\` says.`
+      ? `Go on with that goal, as ${mention("status", { goal: blocked.goal })} says.`
       : `Nothing of it blocks, so put the takeover on record with \`${takeover}\`.`,
     problems,
   );

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { mention } from "../command-line/spell.js";
 import { checkoutRange, readBranchPast } from "../facts/branch.js";
 import { contains, shortRefName } from "../git/refs.js";
 import type { Repository } from "../git/repository.js";
@@ -11,7 +12,7 @@ import { STORAGE } from "../record/storage.js";
 import { invalidInput, invalidValue } from "../support/errors.js";
 import { LIMITS } from "../support/limits.js";
 import { compareUtf8 } from "../support/paths.js";
-import { shellFlag, shorten } from "../support/text.js";
+import { shorten } from "../support/text.js";
 import { type AskedTarget, askedWith, askTarget, namesNoTarget, type TargetOptions } from "./asked.js";
 import { findGoal, isMerged } from "./judged.js";
 import { type OpenRun, openDeliveries } from "./open-run.js";
@@ -32,7 +33,7 @@ export async function goalsInProgress(ledger: Ledger, base?: string): Promise<st
     .map(recordIn);
   const waiting = pending.filter(
     (record) =>
-      STORAGE[record.kind].followsTarget && (record.annex?.request.head || isHere(snapshotOf(record))),
+      STORAGE[record.kind].followsTarget && (record.terms.request.head || isHere(snapshotOf(record))),
   );
   const records = [...(past?.goals.values() ?? []), waiting]
     .flat()
@@ -40,7 +41,7 @@ export async function goalsInProgress(ledger: Ledger, base?: string): Promise<st
 
   const begun = new Set([...runs.map(([goal]) => goal), ...waiting.map(({ subject }) => subject)]);
   const taken = new Set([
-    ...records.flatMap(({ annex }) => annex?.supersedes ?? []),
+    ...records.flatMap(({ terms }) => terms.supersedes),
     ...runs.flatMap(([, run]) => run.supersedes),
   ]);
   const recorded: string[] = [];
@@ -85,7 +86,7 @@ export function newGoalName(stem: string, suffix = randomBytes(3).toString("hex"
 export async function goalInProgress(ledger: Ledger, { base }: TargetOptions): Promise<string | undefined> {
   const goals = await goalsInProgress(ledger, base);
   if (goals.length < 2) return goals[0];
-  const hint = `Name one, as in \`review-report status ${shellFlag("--goal", goals.at(-1) ?? "")}\`.`;
+  const hint = `Name one, as in ${mention("status", { goal: goals.at(-1) ?? "" })}.`;
   throw invalidInput(
     goals.map((goal) => ({
       path: "--goal",
@@ -111,6 +112,6 @@ export async function askOrFind(
   throw invalidValue(
     "target",
     message,
-    "No review has begun here. Once the branch has a change, begin one with `review-report freeze`.",
+    `No review has begun here. Once the branch has a change, begin one with ${mention("freeze")}.`,
   );
 }

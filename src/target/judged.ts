@@ -3,7 +3,7 @@
 
 import { GitFacts } from "../facts/git-facts.js";
 import { type JudgedProposal, judgeProposal } from "../facts/judge-change.js";
-import { hasLanded, landingBases, newestOnContent } from "../facts/landed.js";
+import { hasLanded, landingBases } from "../facts/landed.js";
 import { diffTrees, type FileChange } from "../git/diff.js";
 import { contains, mergeBase } from "../git/refs.js";
 import { ABSENT_MODE, TreeReader } from "../git/tree.js";
@@ -13,12 +13,19 @@ import type { JudgedFinding } from "../judge/hearing.js";
 import { judge } from "../judge/judge.js";
 import type { Verdict } from "../judge/verdict.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { assembleLineage, type DecodedMember, type Lineage, type Member } from "../ledger/lineage.js";
-import { beforeMerge, judgingSettings, readableSettingsAt } from "../ledger/read/agreed-settings.js";
+import {
+  assembleLineage,
+  type DecodedMember,
+  type Lineage,
+  type Member,
+  newestOnContent,
+} from "../ledger/lineage.js";
 import { type FoundLineage, findLineage } from "../ledger/read/find.js";
 import type { EncodedRecord } from "../ledger/write/pending.js";
 import { deliveryLineage } from "../record/identity.js";
 import type { ReportRecord } from "../record/record.js";
+import type { Policy } from "../settings/policy.js";
+import { beforeMerge, policyAt, policyOf } from "../settings/policy.js";
 import type { Base } from "../snapshot/base.js";
 import type { DeliveryCapture } from "../snapshot/delivery.js";
 import { shortHash } from "../support/text.js";
@@ -77,8 +84,14 @@ function withAdded(lineage: Lineage, added: GoalQuestion["added"]): Lineage {
     lineagePrefix: shortHash(record.lineage),
     anchors: [],
     tips: [],
+    formerTips: [],
   };
   return assembleLineage([...lineage.members.map((member) => ({ ...member })), stored]);
+}
+
+/** That of the target's base. Files that are reviewed on their own have none, and go by the checkout's settings. */
+export async function policyFor({ ledger, delivery }: TargetView): Promise<Policy> {
+  return delivery?.base.commit ? policyAt(ledger.repo, delivery.base.commit) : policyOf(ledger.settings);
 }
 
 export async function judgeGoal(view: TargetView, asked: GoalQuestion = {}): Promise<JudgedGoal> {
@@ -88,13 +101,13 @@ export async function judgeGoal(view: TargetView, asked: GoalQuestion = {}): Pro
   const named = await lineagesFrom(ledger, lineage, taken, ({ records }) =>
     records.flatMap(({ record }) => goalsNamedBy(record)),
   );
-  const agreed = await judgingSettings(ledger, delivery?.base.commit);
-  const hasNoFloor = lineage.reports.some(({ record }) => !record.annex?.blocking_severity);
+  const agreed = await policyFor(view);
+  const hasNoFloor = lineage.reports.some(({ record }) => !record.terms.blockingSeverity);
   const keepsVerdict = !delivery || (hasNoFloor && (await isMerged(ledger, lineage, usual)));
-  const settings = keepsVerdict ? agreed : beforeMerge(agreed);
+  const policy = keepsVerdict ? agreed : beforeMerge(agreed);
   const lineages = [lineage, ...named];
   const about = [...named.filter((other) => taken.includes(goalOf(other) ?? "")), lineage];
-  const docket = new Docket(lineages, settings);
+  const docket = new Docket(lineages, policy.settings);
   const family = [...new Set(about.flatMap((one) => [one, ...docket.takenOverBy(one)]))].filter(
     (one) => one !== lineage,
   );
@@ -106,7 +119,7 @@ export async function judgeGoal(view: TargetView, asked: GoalQuestion = {}): Pro
   const { repo, tree } = view.capture.content;
   const facts = new GitFacts(repo, tree, landingBases(ledger.repo, usual));
   const { verdicts, findings } = await facts.settle((known) =>
-    judge({ lineages, about, settings, facts: known, change }),
+    judge({ lineages, about, policy, facts: known, change }),
   );
   const verdictOf = ({ sha256 }: { sha256: string }): Verdict =>
     verdicts.get(lineage.members.find((member) => member.sha256 === sha256) as Member) as Verdict;
@@ -154,12 +167,15 @@ export async function gateOn(view: TargetView, delivery: DeliveryCapture): Promi
   const uncommitted = isUncommitted
     ? { content, changes: changes.filter(({ path }) => !carriers.has(path)) }
     : undefined;
-  const settings = await readableSettingsAt(repo, base.commit);
   // What else has landed since such a base is no concern of this goal.
   const own = [...snapshot.normalized_target.inclusive_scope, ...lineage.members.map(({ path }) => path)];
   const only = view.isOfNamedCommit && base === delivery.base ? new Set(own) : undefined;
   return {
-    ...(await judgeProposal({ ...ledger, settings }, { base, from, head, branch, uncommitted, only })),
+    ...(await judgeProposal(
+      ledger,
+      { base, from, head, branch, uncommitted, only },
+      base === delivery.base ? view.records() : undefined,
+    )),
     isUncommitted,
   };
 }

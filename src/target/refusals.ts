@@ -1,54 +1,40 @@
-import { isOpenBlocker, type JudgedFinding } from "../judge/hearing.js";
-import type { Lineage, Member } from "../ledger/lineage.js";
-import { sha256 } from "../record/identity.js";
-import { contentHash, filesAndSources, type Snapshot } from "../record/snapshot.js";
+import { mention } from "../command-line/spell.js";
+import type { NextStep } from "../judge/next.js";
+import { planAfterLastReview } from "../judge/next.js";
+import type { Lineage } from "../ledger/lineage.js";
+import type { StoredRecord } from "../ledger/read/store.js";
+import { filesAndSources, type Snapshot } from "../record/snapshot.js";
 import { requireContent } from "../snapshot/capture.js";
 import { describeDrift } from "../snapshot/freshness.js";
-import {
-  DECISION_FLAGS,
-  invalidValue,
-  type Problem,
-  type ReviewReportError,
-  refusal,
-} from "../support/errors.js";
+import { invalidValue, type Problem, type ReviewReportError, refusal } from "../support/errors.js";
 import { MAX_REVIEWS } from "../support/limits.js";
-import { shellFlags, shortHash } from "../support/text.js";
-import { askedWith } from "./asked.js";
+import { shortHash } from "../support/text.js";
 import { HANDOFF_HINT } from "./handoff/files.js";
-import { newGoalName } from "./in-progress.js";
 import { isMerged, judgeGoal } from "./judged.js";
+import { commandFor, commandOf, overrideCommand } from "./next-command.js";
 import type { TargetView } from "./view.js";
 
-/** The command for this target, as a hint or a `next` gives it. One that retains a record keeps `--ref` and `--push`. */
-export function commandFor({ asked }: Pick<TargetView, "asked">, words: string, tail = ""): string {
-  const destination = /^(?:write|run|resume|validate|approve)\b/.test(words) ? asked.destinationFlags : "";
-  // A fix is made in the checkout, so the flags that pick out a named commit's change no longer apply.
-  const isAfterCommit = words.startsWith("fix ") && asked.options.head !== undefined;
-  const { flags } = isAfterCommit
-    ? askedWith(asked, { head: undefined, base: undefined, scope: undefined })
-    : asked;
-  return `review-report ${words} ${flags}${destination}${tail && ` ${tail}`}`;
+function problemWith({ path, sha256 }: StoredRecord, message: string): Problem {
+  return { path, message: `${message} (SHA-256 ${shortHash(sha256)})` };
 }
 
-export function overrideCommand(recordSha256: string, form: "--stands" | "--withdraw"): string {
-  return `review-report override ${shortHash(recordSha256)} ${form} ${DECISION_FLAGS}`;
+/** A record that this release cannot read may say anything of the others in its lineage. */
+export function requireNoneTooNew(records: readonly StoredRecord[]): void {
+  const tooNew = records.filter(({ fault }) => fault?.code === "record_too_new");
+  if (tooNew.length === 0) return;
+  const hint = `Install a newer review-report; ${mention("", { version: true })} shows this one.`;
+  const problems = tooNew.map((record) => problemWith(record, record.fault?.message ?? ""));
+  throw refusal("record_too_new", "A record of this lineage is newer than this tool.", hint, problems);
 }
 
 /** A fork or a damaged record makes the count unknowable, until a person decides. */
 export function requireSoundLineage({ members }: Lineage): void {
-  const describe = (member: Member, message: string): Problem => ({
-    path: member.path,
-    message: `${message} (SHA-256 ${shortHash(member.sha256)})`,
-  });
   const damaged = members.filter(({ standing }) => standing === "damaged");
-  const problems = damaged.map((member) => describe(member, member.fault?.message ?? ""));
-  if (damaged.some(({ fault }) => fault?.code === "record_too_new")) {
-    const hint = "Install a newer review-report; `review-report --version` shows this one.";
-    throw refusal("record_too_new", "A record of this lineage is newer than this tool.", hint, problems);
-  }
+  requireNoneTooNew(damaged);
+  const problems = damaged.map((member) => problemWith(member, member.fault?.message ?? ""));
   if (damaged[0]) {
     const message = "A record of this lineage is damaged, and no anchor here holds its bytes.";
-    const hint = `Fetch the anchors with \`review-report sync\`, find the command that restores it with \`review-report audit\`, or end it with \`${overrideCommand(damaged[0].sha256, "--withdraw")}\`.`;
+    const hint = `Fetch the anchors with ${mention("sync")}, find the command that restores it with ${mention("audit")}, or end it with \`${overrideCommand(damaged[0].sha256, "withdraw")}\`.`;
     throw refusal("damaged_record", message, hint, problems);
   }
   const forked = members.filter(({ standing }) => standing === "forked");
@@ -56,8 +42,8 @@ export function requireSoundLineage({ members }: Lineage): void {
   throw refusal(
     "same_run_conflict",
     "This lineage has a fork: different reports claim one run.",
-    `A person decides which stands, for example with \`${overrideCommand(forked[0].sha256, "--stands")}\`.`,
-    forked.map((member) => describe(member, "is one side of the fork")),
+    `A person decides which stands, for example with \`${overrideCommand(forked[0].sha256, "stands")}\`.`,
+    forked.map((member) => problemWith(member, "is one side of the fork")),
   );
 }
 
@@ -82,37 +68,19 @@ export async function staleRun(
   );
 }
 
-/** The command that starts a new goal in place of a merged one. It is the same each time for the same change. */
-export function newGoalCommand(view: TargetView, words = "freeze"): string {
-  const goal = newGoalName(
-    view.subject,
-    sha256(view.lineage.id + contentHash(view.capture.snapshot)).slice(0, 6),
-  );
-  return commandFor({ asked: askedWith(view.asked, { goal, handoff: undefined }) }, words);
-}
-
-/** Another goal's finding may bar this change in an earlier wording than its newest, so its report is named too. */
-export function decideCommand(
-  { id, goal, record_sha256 }: JudgedFinding,
-  own: string | null | undefined,
-  verb = "dismiss",
-): string {
-  const flags = shellFlags({ goal, record: goal === own ? undefined : shortHash(record_sha256) });
-  return `review-report findings ${verb} ${id} ${flags.join(" ")} --owner NAME --reason WHY`;
-}
+const WAYS_ON: Partial<Record<NextStep["do"], string>> = {
+  follow_up: "a follow-up review",
+  validate: "focused validation of the fix",
+  override: "an override of the findings",
+  approve: "an approval of the content",
+};
 
 async function waysOnAfterThree(view: TargetView): Promise<string> {
-  if (await isMerged(view.ledger, view.lineage, view.usual))
-    return `That goal is merged, so other work needs a new name: \`${newGoalCommand(view)}\`.`;
-  const blocker = (await judgeGoal(view)).findings.find(isOpenBlocker);
-  const ways = [
-    !blocker && `a follow-up review, with \`${commandFor(view, "freeze", "--follow-up")}\``,
-    blocker && `focused validation of the fix, with \`${commandFor(view, "validate")}\``,
-    blocker &&
-      `an override of the findings, with \`review-report override ${shortHash(blocker.record_sha256)} ${DECISION_FLAGS}${view.asked.destinationFlags}\``,
-    `an approval of the content, with \`${commandFor(view, "approve", "--owner NAME --rationale WHY")}\``,
-  ];
-  return `The ways on are ${ways.filter(Boolean).join("; or ")}.`;
+  const merged = await isMerged(view.ledger, view.lineage, view.usual);
+  const steps = planAfterLastReview(merged, merged ? [] : (await judgeGoal(view)).findings);
+  const commands = steps.map((step) => commandOf(view, step, { review: ["freeze"] }));
+  if (merged) return `That goal is merged, so other work needs a new name: \`${commands[0]}\`.`;
+  return `The ways on are ${steps.map((step, at) => `${WAYS_ON[step.do]}, with \`${commands[at]}\``).join("; or ")}.`;
 }
 
 export async function budgetExhausted(view: TargetView): Promise<ReviewReportError> {
@@ -146,6 +114,6 @@ export function requireReviewable({ ledger, capture, lineage }: TargetView): voi
   if (ledger.settings.preset === null || capture.snapshot.source_paths_and_hashes.length > 0) return;
   const message =
     "is needed: the review-phase preset wants at least one governing source, and none was found";
-  const hint = "Add a SPEC.md or AGENTS.md, or name a file with --source; see `review-report freeze --help`.";
+  const hint = `Add a SPEC.md or AGENTS.md, or name a file with --source; see ${mention("freeze", { help: true })}.`;
   throw invalidValue("--source", message, hint);
 }

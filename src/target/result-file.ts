@@ -6,7 +6,6 @@ import { ABSENT_MODE } from "../git/tree.js";
 import { LIMITS } from "../support/limits.js";
 import { fileName } from "../support/paths.js";
 import { shellWord, shortHash } from "../support/text.js";
-import { commandFor } from "./refusals.js";
 import type { TargetView } from "./view.js";
 
 const RESULT_NAME = /(?:result|review).*\.(?:json|ya?ml)$/i;
@@ -16,13 +15,6 @@ const MOST_FILES_READ = 20;
 /** A place for the result that no `git add` reaches. Each snapshot has its own, so an old result is never picked up. */
 export function resultFileFor(snapshotHash: string): string {
   return join(tmpdir(), `review-result-${shortHash(snapshotHash)}.json`);
-}
-
-export function writeCommand(
-  view: TargetView,
-  { snapshot_hash } = (view.run ?? view.capture).snapshot,
-): string {
-  return commandFor(view, `write ${shellWord(resultFileFor(snapshot_hash))}`);
 }
 
 /** Names the files that a change adds and that are a reviewer's results. */

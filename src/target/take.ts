@@ -1,3 +1,4 @@
+import { spell } from "../command-line/spell.js";
 import { isObjectId } from "../git/objects.js";
 import { fullRefName } from "../git/refs.js";
 import { Renames } from "../git/renames.js";
@@ -20,7 +21,7 @@ import { driftSince, isFresh } from "../snapshot/freshness.js";
 import { inBackground } from "../support/errors.js";
 import { MOST_FILES_NAMED } from "../support/limits.js";
 import { isRepositoryPath, sortedUnique } from "../support/paths.js";
-import { shellFlags, shortHash, sortedJson } from "../support/text.js";
+import { shortHash, sortedJson } from "../support/text.js";
 import type { AskedTarget } from "./asked.js";
 import { type OpenRun, readRun } from "./open-run.js";
 
@@ -110,19 +111,16 @@ function isSameRequest(taken: TargetRequest, request: TargetRequest, givenBase: 
 
 /** A base that is no branch, such as `HEAD~1`, is not what the change merges into, so the gate is not narrowed to it. */
 function gateCommand({ base, request: { head } }: DeliveryCapture, usual: Base | undefined): string {
-  if (base.commit === null) return "review-report check --each";
+  if (base.commit === null) return spell("check", { each: true });
   const isUsual = !base.isBranch || base.commit === usual?.commit;
-  return ["review-report check", ...shellFlags({ base: isUsual ? undefined : base.name, head })].join(" ");
+  return spell("check", { base: isUsual ? undefined : base.name, head });
 }
 
 /** It names its range, since the default one may lack this change. */
 function coverageCommand({ base, request, snapshot }: DeliveryCapture): string {
   const { fixed_point_sha: from } = snapshot.normalized_target;
   const since = base.commit === null ? from : shortHash(from);
-  return [
-    "review-report coverage",
-    ...shellFlags({ at: request.head && shortHash(request.head), since }),
-  ].join(" ");
+  return spell("coverage", { at: request.head && shortHash(request.head), since });
 }
 
 export async function takeDelivery(ledger: Ledger, goal: string, search: TargetSearch): Promise<TakenTarget> {
@@ -187,7 +185,7 @@ export async function takeBundle({ repo, settings }: Ledger, search: TargetSearc
     hasUsualBase: false,
     usual: undefined,
     isOfNamedCommit: false,
-    mergeGateCommand: "review-report check",
+    mergeGateCommand: spell("check"),
   };
   return { runKey, capture, ...noBase, lineage, run, pending: listPending(repo, lineage.id) };
 }

@@ -1,5 +1,7 @@
 import { resolve } from "node:path";
 import { type BranchPast, type BranchRange, readBranchPast } from "../facts/branch.js";
+import type { ProposalRecords } from "../facts/judge-change.js";
+import { recordsAround } from "../facts/judge-change.js";
 import type { FileChange } from "../git/diff.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { DecodedMember } from "../ledger/lineage.js";
@@ -27,6 +29,8 @@ export interface TargetView extends TakenTarget {
   notedState: string | null;
   /** The newest report that still describes the target. */
   freshReport: DecodedMember<ReportRecord> | null;
+  /** The records that the gate can see of this branch. */
+  records(): Promise<ProposalRecords>;
   /** What has happened on this branch since the default base. */
   past(): Promise<BranchPast>;
   driftSince(frozen: Snapshot): Promise<Drift>;
@@ -76,9 +80,16 @@ export async function loadTarget(
   const caller = goal === null ? null : file ? { file, handoff } : rememberedHandoff(ledger, known);
   const handoffs = goal === null ? [] : [...readOwnHandoffs(ledger.repo, lineage.id), caller?.handoff];
 
+  let found: Promise<ProposalRecords> | undefined;
+  const records = (): Promise<ProposalRecords> => {
+    found ??= inBackground(recordsAround(ledger, delivery?.base.commit ?? null, capture.head));
+    return found;
+  };
   let read: Promise<BranchPast> | undefined;
   const past = (): Promise<BranchPast> => {
-    read ??= inBackground(readBranchPast(ledger, rangeOf(ledger, known)));
+    read ??= inBackground(
+      readBranchPast(ledger, rangeOf(ledger, known), async () => (await records()).index),
+    );
     return read;
   };
   let beneath: Promise<FileChange[]> | undefined;
@@ -87,7 +98,7 @@ export async function loadTarget(
     const baseMoved =
       frozen.mode === "delivery" &&
       frozen.normalized_target.fixed_point_sha !== delivery?.snapshot.normalized_target.fixed_point_sha;
-    if (delivery && baseMoved) beneath ??= past().then((found) => changesBeneath(found, lineage));
+    if (delivery && baseMoved) beneath ??= past().then((branch) => changesBeneath(branch, lineage));
     return driftSince(frozen, capture, baseMoved ? await beneath : []);
   };
   const drift = (frozen: Snapshot): Promise<Drift> => {
@@ -111,6 +122,7 @@ export async function loadTarget(
     handoffFile: caller?.file ?? null,
     ...readMarks(handoffs, lineage),
     freshReport,
+    records,
     past,
     driftSince: drift,
     isFresh: fresh,

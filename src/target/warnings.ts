@@ -11,7 +11,7 @@ import { isUntold } from "../snapshot/freshness.js";
 import { MAX_REVIEWS } from "../support/limits.js";
 import { count, someOf } from "../support/text.js";
 import { isMerged, judgeGoal } from "./judged.js";
-import { commandFor, newGoalCommand } from "./refusals.js";
+import { commandFor, newGoalCommand } from "./next-command.js";
 import { strayResultWarnings } from "./result-file.js";
 import type { TargetView } from "./view.js";
 
@@ -118,11 +118,9 @@ export async function lineageWarnings(view: TargetView, exceptSha256?: string): 
   const drifted = `The sources have changed since this review: ${someOf(sources)}. Pass a new --bounds to review the files again.`;
   return [
     ...altered.map(
-      (path) => `${path} differs from the bytes that its anchor holds, and the anchor counts. ${mend}`,
+      (path) => `${path} differs from the bytes that were first written, and those count. ${mend}`,
     ),
-    ...lost.map(
-      (path) => `The branch has lost ${path}. Its anchor still holds it, and it still counts. ${mend}`,
-    ),
+    ...lost.map((path) => `The branch has lost ${path}. It still counts. ${mend}`),
     ...(sources.length > 0 ? [drifted] : []),
     ...workflowWarnings(view, exceptSha256 !== undefined),
   ];

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { mention } from "../command-line/spell.js";
 import { stagedFiles } from "../git/index-file.js";
 import { ObjectBatch } from "../git/object-batch.js";
 import { fileAt } from "../git/tree.js";
@@ -54,7 +55,7 @@ async function planEdits(ledger: Ledger, index: RecordIndex): Promise<IndexPlan>
     const { records, members } = assembleLineage(group);
     for (const member of new Set([...records, ...members])) {
       if (isDecoded(member)) entries.push(navigationEntry(member.path, member.record));
-      else warnings.push(`${member.path} is damaged, and is not listed. See \`review-report audit\`.`);
+      else warnings.push(`${member.path} is damaged, and is not listed. See ${mention("audit")}.`);
     }
   });
   // Where pull requests carry no navigation, this command is what builds it.

@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import { mention } from "../command-line/spell.js";
 import { autoreviewSchema } from "../kinds/five-lens/advisory.js";
 import { lensAnswerSchema, verifierAnswerSchema } from "../kinds/five-lens/answers.js";
 import { INPUTS, KINDS } from "../kinds/registry.js";
@@ -34,12 +35,12 @@ export function jsonSchema(
   const schema = SCHEMAS.get(known);
   if (!schema) {
     const message = `is "${name}"; allowed: ${SCHEMA_NAMES.join(", ")}`;
-    throw invalidValue("NAME", message, "For example, `review-report schema result`.");
+    throw invalidValue("NAME", message, `For example, ${mention("schema", "result")}.`);
   }
   const usual = asJsonSchema(schema());
   if (!strict) return usual;
   const narrowed = NO_ANSWERS.includes(known) ? null : strictAnswerSchema(usual);
   if (narrowed) return narrowed;
   const message = `is for a model's answer of a fixed shape, which ${known} is not`;
-  throw invalidValue("--strict", message, `Run \`review-report schema ${known}\`.`);
+  throw invalidValue("--strict", message, `Run ${mention("schema", known)}.`);
 }

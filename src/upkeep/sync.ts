@@ -1,3 +1,5 @@
+import { DECISION_FLAGS, seeHelp } from "../command-line/hints.js";
+import { mention } from "../command-line/spell.js";
 import { updateRefs } from "../git/ref-transaction.js";
 import { deleteRefs, listRefs, type Ref, shortRefName } from "../git/refs.js";
 import { type Push, pushRefs } from "../git/remote.js";
@@ -15,15 +17,7 @@ import { fetchLedger, type RemoteState } from "../ledger/write/exchange.js";
 import { mayLeave, publishCommand, type Traveller, travellerOf } from "../ledger/write/leaving.js";
 import { withRecoveredLedger } from "../ledger/write/recovery.js";
 import { labelOf } from "../record/record.js";
-import {
-  DECISION_FLAGS,
-  hasCode,
-  invalidValue,
-  type Problem,
-  type ReviewReportError,
-  refusal,
-  seeHelp,
-} from "../support/errors.js";
+import { hasCode, invalidValue, type Problem, type ReviewReportError, refusal } from "../support/errors.js";
 import { shortHash } from "../support/text.js";
 import { branchesAhead } from "./record-branches.js";
 import { forgetFormerAddress } from "./remote-address.js";
@@ -170,7 +164,7 @@ function forkError(forks: readonly Member[]): ReviewReportError {
     message: `is one side of a fork (SHA-256 ${shortHash(member.sha256)}), kept in ${where(member)}`,
   }));
   const message = "Different reports claim one run. Both sides are kept, and everything else is in step.";
-  const hint = `A person decides which stands, for example with \`review-report override ${forks[0] ? shortHash(forks[0].sha256) : ""} --stands ${DECISION_FLAGS}\`; then run \`review-report sync\` again.`;
+  const hint = `A person decides which stands, for example with ${mention("override", shortHash(forks[0]?.sha256 ?? ""), { stands: true }, DECISION_FLAGS)}; then run ${mention("sync")} again.`;
   return refusal("same_run_conflict", message, hint, problems);
 }
 

@@ -1,10 +1,17 @@
 // Cases for the pure judge. A change is `{path: version}`; version 0 is the base's, and a path that starts with "new" is not in the base.
+
 import { NO_FACTS } from "../../src/facts/git-facts.js";
+import { Relations } from "../../src/judge/change.js";
+import { Evidence } from "../../src/judge/evidence.js";
 import { judge } from "../../src/judge/judge.js";
 import { assembleLineage } from "../../src/ledger/lineage.js";
 import { deliveryLineage, sha256 } from "../../src/record/identity.js";
+import { outlineOf } from "../../src/record/outline.js";
 import { EMPTY_REQUEST, sealDelivery } from "../../src/record/snapshot.js";
+import { termsOf } from "../../src/record/terms.js";
+import { policyOf } from "../../src/settings/policy.js";
 import { DEFAULT_SETTINGS } from "../../src/settings/settings.js";
+import { groupBy } from "../../src/support/groups.js";
 import { finding } from "./repo.js";
 
 const BASE = "b".repeat(40);
@@ -62,10 +69,12 @@ function storedRecord(step, earlier) {
     subject: goal,
     reviewer: null,
     authority: { ...snapshot, findings },
-    annex: { manifest, request: { ...EMPTY_REQUEST, scope }, resolved: mended, ...notes },
+    annex: { format: 1, manifest, request: { ...EMPTY_REQUEST, scope }, resolved: mended, ...notes },
     result: results[kind],
   };
-  return { path: name, sha256: sha256(name), record, fault: null, anchors: [], tips: [] };
+  record.terms = termsOf(record.annex);
+  const file = { path: name, blob: name, lineagePrefix: goal, anchors: [], tips: [], formerTips: [] };
+  return { ...file, sha256: sha256(name), record, fault: null, indexed: { outline: outlineOf(record) } };
 }
 
 /** The judge's answer on a head, after these records. */
@@ -79,12 +88,22 @@ export function judged(steps, head, { spec = 0, author = "Dev <dev@example.inval
   const changes = changesOf(head);
   const fileAt = (_head, path) =>
     path in head || isInBase(path) ? { path, mode: "100644", id: blob(path, head[path] ?? 0) } : null;
+  const change = { from: BASE, head: "head", changes, bearing: () => "own" };
+  const onBranch = { marks: new Set(), brings: () => true, isInBase: () => false, isHeld: () => true };
+  const evidence = new Evidence(groupBy(stored, ({ lineagePrefix }) => lineagePrefix));
+  const relations = new Relations({ ...change, ...onBranch }, evidence);
   return judge({
     lineages,
     about: lineages,
-    settings: { ...DEFAULT_SETTINGS, ...settings },
+    policy: policyOf({ ...DEFAULT_SETTINGS, ...settings }),
     facts: { ...NO_FACTS, fileAt, sourceHash: () => sha256(`spec ${spec}`) },
-    change: { from: BASE, head: "head", changes, bearing: () => "own" },
-    gate: { ownFiles: new Set(), commits: [{ author, changes }], isEarlierVersion: () => true },
+    change,
+    gate: {
+      relations,
+      stored: lineages,
+      strict: false,
+      toolFiles: new Set(),
+      commits: [{ author, changes }],
+    },
   });
 }

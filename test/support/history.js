@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { writeReview } from "../../dist/library/index.js";
 import { squash } from "./delivery.js";
+import { Dice } from "./dice.js";
 import { Repo, result } from "./repo.js";
-import { Dice } from "./team/world.js";
 
 const WAYS = ["squash", "rebase", "merge"];
 const KINDS = ["edit", "rename", "add", "revert", "edit", "delete"];

@@ -1,7 +1,7 @@
 import { buildLedger } from "../../scripts/bench/ledger.mjs";
 import { Repo, scratch } from "./repo.js";
 
-/** The benchmark's ledger on `main`, with a change on `feature`. It is just large enough to be cached. */
+/** The benchmark's ledger on `main`, with a change on `feature`. */
 export async function largeLedger() {
   const repo = new Repo(scratch());
   await buildLedger(repo.dir, 200);

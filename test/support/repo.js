@@ -248,7 +248,10 @@ export class Repo {
   fingerprint() {
     const own = join(this.git("rev-parse", "--path-format=absolute", "--git-common-dir"), "review-report");
     const state = existsSync(own)
-      ? readdirSync(own, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile())
+      ? readdirSync(own, { recursive: true, withFileTypes: true }).filter(
+          // The index only saves time, and any command may add to it.
+          (entry) => entry.isFile() && entry.parentPath !== join(own, "index"),
+        )
       : [];
     return {
       refs: this.git("for-each-ref"),

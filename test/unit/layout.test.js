@@ -22,6 +22,7 @@ const LAYERS = [
   ["snapshot"],
   ["record"],
   ["git"],
+  ["command-line"],
   ["support"],
 ];
 
@@ -59,6 +60,18 @@ test("records, kinds and the judge are pure, only git/ and runner/ start process
     ),
   ).toEqual(["git"]);
   expect(foldersMatching(/console\.|process\.(?:stdout|stderr|exit\()/)).toEqual(["cli"]);
+});
+
+test("only the command line spells a command, and only the judge gives a file a status", () => {
+  const outside = (folders, pattern) => matching(pattern).filter((path) => !folders.includes(folderOf(path)));
+  const names = readdirSync(join(PROJECT, "src/cli/commands")).map((file) => file.replace(".ts", ""));
+  // A report that `run` wrote has that command for its reviewer's name.
+  expect(
+    outside(["cli", "command-line"], new RegExp(`review-report (?:${names.join("|")}|\\$|-)\\b`)),
+  ).toEqual(["review/write-guards.ts"]);
+  expect(
+    outside(["judge"], /status: "(?:reviewed|carried|ignored|unreviewed|blocked|overridden)"|passes: true/),
+  ).toEqual(expect.not.arrayContaining([expect.stringMatching(/^(?!kinds\/)/)]));
 });
 
 test("nothing uses Node's name for the null device, which Git for Windows refuses", () => {

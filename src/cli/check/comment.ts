@@ -2,7 +2,7 @@
 
 import { fateWords } from "../../browse/finding-words.js";
 import type { PlacedFinding } from "../../facts/finding-place.js";
-import type { CheckedFile, CheckedRecord } from "../../facts/merge-gate.js";
+import type { CheckedFile, CheckedRecord } from "../../judge/checked.js";
 import type { FileStatus } from "../../judge/file-status.js";
 import { LENS_TITLES } from "../../record/findings.js";
 import { COMMENT_MARK } from "../../setup/workflows.js";

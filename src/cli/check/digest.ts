@@ -2,7 +2,7 @@
 
 import { locationNow } from "../../browse/finding-words.js";
 import type { PlacedFinding } from "../../facts/finding-place.js";
-import type { CheckedFile, CheckedRecord } from "../../facts/merge-gate.js";
+import type { CheckedFile, CheckedRecord } from "../../judge/checked.js";
 import { type FileStatus, isPassing } from "../../judge/file-status.js";
 import { isOpenBlocker, type JudgedFinding } from "../../judge/hearing.js";
 import { findingKey } from "../../judge/judge.js";
@@ -100,6 +100,8 @@ function rulingWords(decision: GateDecision): string {
   const { form, goal, review_ordinal: ordinal, verdict, owner, rationale } = decision;
   const what = `${ordinal === null ? "A record" : `Review ${ordinal}`} of ${goal} (${verdict})`;
   if (form === "withdraw") return `${what} was withdrawn by ${owner}: ${rationale}`;
+  if (decision.lapsed.length > 0)
+    return `A decision by ${owner} on ${someOf(decision.lapsed)} has lapsed, since a later review raised that again on changed lines, or as more severe. Its reason was: ${rationale}`;
   if (form === "accept") return `${what} was accepted by ${owner}: ${rationale}`;
   const rival = decision.sets_blocked_aside ? "a blocked report" : "another report";
   return `${what} stands in place of ${rival}, as decided by ${owner}: ${rationale}`;

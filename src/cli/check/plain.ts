@@ -1,6 +1,6 @@
 import { fateWords } from "../../browse/finding-words.js";
 import type { PlacedFinding } from "../../facts/finding-place.js";
-import type { CheckedFile } from "../../facts/merge-gate.js";
+import type { CheckedFile } from "../../judge/checked.js";
 import { csvDocument } from "../../support/csv.js";
 import { count } from "../../support/text.js";
 import { columns } from "../output.js";

@@ -1,12 +1,8 @@
 import { Option } from "commander";
+import { seeHelp } from "../../command-line/hints.js";
 import { type Checked, checkChange } from "../../merge-gate/check.js";
-import {
-  type CheckEachOptions,
-  type CheckedCommit,
-  type CheckedCommits,
-  forEachCheckedCommit,
-} from "../../merge-gate/each.js";
-import { invalidValue, seeHelp } from "../../support/errors.js";
+import { type CheckEachOptions, checkEachCommit } from "../../merge-gate/each.js";
+import { invalidValue } from "../../support/errors.js";
 import { gateAnnotations } from "../check/annotations.js";
 import { codeQualityReport } from "../check/code-quality.js";
 import { gateComment } from "../check/comment.js";
@@ -14,7 +10,6 @@ import { commitsView } from "../check/commits.js";
 import { digestOf, type GateDigest } from "../check/digest.js";
 import { gateCsv, gateLines } from "../check/plain.js";
 import type { CommandSpec, Reply } from "../command.js";
-import { PackedList } from "../packed-list.js";
 
 const FORMATS = ["text", "github", "gitlab", "markdown", "csv"] as const;
 
@@ -32,9 +27,8 @@ function changeReply(checked: Checked, strict: boolean, format: Format): Reply {
 }
 
 async function commitsReply(options: CheckEachOptions, format: Exclude<Format, "gitlab">): Promise<Reply> {
-  const commits = new PackedList<CheckedCommit>();
-  const { ok, warnings } = await forEachCheckedCommit(options, (row) => commits.push(row));
-  const json = { ok, commits, warnings } satisfies Record<keyof CheckedCommits, unknown>;
+  const json = await checkEachCommit(options);
+  const { ok, commits } = json;
   const view = commitsView(commits);
   const document = format === "markdown" || format === "csv" ? view[format] : undefined;
   return { json, ok, document, lines: format === "github" ? view.annotations : view.lines };

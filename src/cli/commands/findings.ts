@@ -1,8 +1,9 @@
 import { locationNow } from "../../browse/finding-words.js";
 import { type FindingList, type FindingsOptions, listFindings } from "../../browse/findings.js";
 import { type DecideFindingOptions, decideFinding } from "../../decision/decide-finding.js";
-import { type DecidedState, FINDING_STATES } from "../../judge/fate.js";
+import { FINDING_STATES } from "../../judge/fate.js";
 import { isOpenBlocker } from "../../judge/hearing.js";
+import type { DecidedState } from "../../record/decisions.js";
 import { LENSES, SEVERITIES } from "../../record/findings.js";
 import { count } from "../../support/text.js";
 import { type CommandSpec, replyWith } from "../command.js";

@@ -1,9 +1,10 @@
+import { seeHelp } from "../../command-line/hints.js";
+import type { CommandName } from "../../command-line/spell.js";
 import type { Status } from "../../lifecycle/status.js";
 import type { HookChange } from "../../setup/hook-change.js";
 import { type HookChanges, type HooksOptions, installHooks, removeHooks } from "../../setup/hooks.js";
 import { type AfterPush, afterPush, type BeforePush, beforePush } from "../../setup/on-push.js";
 import { stepBeforeStop } from "../../setup/on-stop.js";
-import { seeHelp } from "../../support/errors.js";
 import { readLimited } from "../../support/input.js";
 import { count, jsonLine, printable, shorten } from "../../support/text.js";
 import { digestOf } from "../check/digest.js";
@@ -23,7 +24,7 @@ function publisherLines({ publisher }: HookChange): string[] {
 const describeChanges = ({ hooks }: HookChanges): string[] =>
   hooks.flatMap((hook) => [...hookLines(hook), ...publisherLines(hook)]);
 
-async function standardInput(name: string): Promise<string> {
+async function standardInput(name: CommandName): Promise<string> {
   return process.stdin.isTTY ? "" : String(await readLimited(process.stdin, "standard input", seeHelp(name)));
 }
 

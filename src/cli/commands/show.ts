@@ -1,7 +1,8 @@
 import { type ShownRecord, showRecord } from "../../browse/show.js";
 import { showLineage } from "../../browse/timeline.js";
+import { seeHelp } from "../../command-line/hints.js";
 import { getContextPack } from "../../document/context-pack.js";
-import { invalidValue, seeHelp } from "../../support/errors.js";
+import { invalidValue } from "../../support/errors.js";
 import { unescaped } from "../../support/markdown.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { lineageLines } from "../lineage-view.js";

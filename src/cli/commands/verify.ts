@@ -1,5 +1,6 @@
 import { verifyEnvelope, verifyRecord } from "../../audit/verify.js";
-import { invalidValue, seeHelp } from "../../support/errors.js";
+import { seeHelp } from "../../command-line/hints.js";
+import { invalidValue } from "../../support/errors.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { resultInput } from "../flags.js";
 import { auditLines } from "../views.js";

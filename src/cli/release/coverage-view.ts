@@ -1,11 +1,6 @@
+import { COVERAGE_STATUSES } from "../../judge/release.js";
 import type { Closing } from "../../release/closing-reviews.js";
-import {
-  COVERAGE_STATUSES,
-  type CoveredFile,
-  type Gap,
-  type ReleaseCoverage,
-  totalsOf,
-} from "../../release/coverage.js";
+import { type CoveredFile, type Gap, type ReleaseCoverage, totalsOf } from "../../release/coverage.js";
 import { byFolder } from "../../release/folders.js";
 import { baselineLine, closingPurpose, coverageSummary } from "../../release/words.js";
 import { csvDocument } from "../../support/csv.js";

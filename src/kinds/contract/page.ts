@@ -1,8 +1,11 @@
 import findingsTemplate from "../../../templates/pages/contract-findings.md?raw";
 import recordTemplate from "../../../templates/pages/contract-report.md?raw";
+import { APPROVAL_FLAGS } from "../../command-line/hints.js";
+import type { Argument } from "../../command-line/spell.js";
+import { spell } from "../../command-line/spell.js";
 import { groupBy } from "../../support/groups.js";
 import { bullets, code, fillTemplate, inline, joinBlocks } from "../../support/markdown.js";
-import { count, jsonLine, shellWord, shorten, someOf } from "../../support/text.js";
+import { count, jsonLine, shorten, someOf } from "../../support/text.js";
 import { markdownSection } from "../page-parts.js";
 import { readinessOf } from "./conclude.js";
 import type { Verification } from "./findings-file.js";
@@ -107,8 +110,8 @@ function sharedValues(verification: Verification, fullText: string): Record<stri
 }
 
 function nextSteps(verification: Verification, { file, handle }: ContractNames): string[] {
-  const command = (name: string, rest = ""): string =>
-    code(`review-report contract ${name} ${shellWord(handle)}${rest}`);
+  const command = (name: string, ...rest: Argument[]): string =>
+    code(spell(`contract ${name}`, handle, ...rest));
   const blockers = openFindings(verification.findings, "blocker");
   const [warning] = openFindings(verification.findings, "warning");
   const places = someOf([...new Set(blockers.map(({ fragmentRef }) => inline(fragmentRef)))], 12);
@@ -119,8 +122,10 @@ function nextSteps(verification: Verification, { file, handle }: ContractNames):
         ? `Only edge-cases and security ran. Run ${command("verify")} before promoting.`
         : `Run ${command("promote")}.`;
   if (!warning) return [first];
-  const flags = ` ${shellWord(warning.id)} --owner NAME --rationale WHY`;
-  return [first, `If you like, fix the warnings, or put one to rest with ${command("acknowledge", flags)}.`];
+  return [
+    first,
+    `If you like, fix the warnings, or put one to rest with ${command("acknowledge", warning.id, APPROVAL_FLAGS)}.`,
+  ];
 }
 
 /** `<ID>.findings.md`, for people. Hashes and provenance stay in the JSON. */

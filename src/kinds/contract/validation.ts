@@ -1,3 +1,4 @@
+import { mention } from "../../command-line/spell.js";
 import { deterministicFindings } from "./checks.js";
 import type { Contract } from "./contract.js";
 import type { Conventions } from "./conventions.js";
@@ -88,6 +89,6 @@ export function validateContract(contract: Contract, conventions: Conventions): 
     sizing,
     modelPlan: planModels(sizing.complexity, conventions),
     readiness: computeReadiness(findings, contract.confidenceScore),
-    note: "This is the deterministic layer alone. `review-report contract verify` adds the critics.",
+    note: `This is the deterministic layer alone. ${mention("contract verify")} adds the critics.`,
   };
 }

@@ -1,4 +1,5 @@
 import template from "../../../templates/pages/cycle.md?raw";
+import { mention } from "../../command-line/spell.js";
 import { cycleAddress } from "../../record/cycle-name.js";
 import type { CycleRecord } from "../../record/record.js";
 import { bullets, code, codeBlock, fillTemplate, inline } from "../../support/markdown.js";
@@ -37,8 +38,7 @@ function explainCycle({ result: { verdict, cause } }: CycleRecord): Explanation 
     },
     unknown: {
       meaning: `The file gives no verdict, as ${cause}. It does not count as an approval.`,
-      advice:
-        "See whether the mission's log has the verdict, with `review-report cycle status`. If not, have the reviewer give one in a new cycle.",
+      advice: `See whether the mission's log has the verdict, with ${mention("cycle status")}. If not, have the reviewer give one in a new cycle.`,
     },
   }[verdict];
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { mention } from "../../command-line/spell.js";
 import type { DocumentRecord } from "../../record/record.js";
-import { shellFlag } from "../../support/text.js";
 import { type DocumentRules, documentKind, type ReviewKind } from "../kind.js";
 import { dealHeadline, dealPage, explainDeal } from "./page.js";
 import { checkDealReview, concludeDeal, dealWarnings } from "./rules.js";
@@ -17,7 +17,7 @@ const outdatedState: DocumentRules<DealReview>["objection"] = (review, earlier) 
   return {
     path: "based_on_state_version",
     message: `is ${version}, but must be ${newest} or later: a review of state version ${newest} is retained already`,
-    hint: `Review the current state. \`review-report list --gate deal ${shellFlag("--goal", id)}\` shows the earlier reviews.`,
+    hint: `Review the current state. ${mention("list", { gate: "deal", goal: id })} shows the earlier reviews.`,
   };
 };
 

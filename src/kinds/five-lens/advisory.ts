@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { mention } from "../../command-line/spell.js";
 import type { Candidate } from "../../record/evidence.js";
 import { masked } from "../../support/credentials.js";
 import { invalidValue, requireNoProblems } from "../../support/errors.js";
@@ -10,8 +11,7 @@ import { identifyCandidates, type Raised, type RaisedCandidate } from "./candida
 import { requireFoldedKeys } from "./result.js";
 import { sarifCandidates, sarifSchema, sarifTrouble } from "./sarif.js";
 
-export const CANDIDATES_HINT =
-  "Candidates are SARIF 2.1.0, or the autoreview JSON that `review-report schema advisory-answer` prints.";
+export const CANDIDATES_HINT = `Candidates are SARIF 2.1.0, or the autoreview JSON that ${mention("schema", "advisory-answer")} prints.`;
 
 const SEVERITY_BY_PRIORITY = { P0: "critical", P1: "high", P2: "medium", P3: "low" } as const;
 

@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { seeHelp } from "../../command-line/hints.js";
 import type { Candidate } from "../../record/evidence.js";
 import { LENSES, type Lens, outcomesOf } from "../../record/findings.js";
-import { invalidInput, type Problem, seeHelp } from "../../support/errors.js";
+import { invalidInput, type Problem } from "../../support/errors.js";
 import { LIMITS } from "../../support/limits.js";
 import { keyword, requireSchema } from "../../support/schema-check.js";
 import { shorten } from "../../support/text.js";

@@ -21,8 +21,8 @@ export const REPORT_MEANINGS = {
 const OTHER_VERSION =
   "This report is of another version of the $review-phase workflow, so its verdict cannot be told. It blocks until a person has read it.";
 
-function verdictOf({ authority: { findings }, annex }: ReportRecord): keyof typeof REPORT_MEANINGS {
-  if (findings.some(blockingAt(annex?.blocking_severity))) return "blocked";
+function verdictOf({ authority: { findings }, terms }: ReportRecord): keyof typeof REPORT_MEANINGS {
+  if (findings.some(blockingAt(terms.blockingSeverity))) return "blocked";
   return findings.length > 0 ? "findings" : "clean";
 }
 

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { mention } from "../../command-line/spell.js";
 import type { SkillClaim } from "../../record/evidence.js";
 import { invalidValue } from "../../support/errors.js";
 import { LIMITS } from "../../support/limits.js";
@@ -108,7 +109,7 @@ export function checkSkillEvidence(
     throw invalidValue(
       claimed > planned.size ? notesPath : planPath,
       `has more than the limit of ${LIMITS.findings} pairs of task and skill`,
-      "Split the work, then run `review-report freeze` again.",
+      `Split the work, then run ${mention("freeze")} again.`,
     );
   const seen = new Set<string>();
   const claims: JudgedClaim[] = [];

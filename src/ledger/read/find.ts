@@ -1,10 +1,12 @@
 import { PartialClone } from "../../git/partial-clone.js";
-import { listRefs, type Ref, shortRefName } from "../../git/refs.js";
+import { fullRefName, isValidRefName, listRefs, type Ref, shortRefName } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
 import type { TreeFile } from "../../git/tree.js";
 import type { Snapshot } from "../../record/snapshot.js";
 import { FILE_LAYOUTS, STORAGE } from "../../record/storage.js";
-import { unlessFailing } from "../../support/errors.js";
+import type { Settings } from "../../settings/settings.js";
+import { inBackground, unlessFailing } from "../../support/errors.js";
+import { fileName } from "../../support/paths.js";
 import { shortHash } from "../../support/text.js";
 import {
   ANCHORS,
@@ -19,6 +21,9 @@ import {
 import type { Ledger } from "../ledger.js";
 import { assembleLineage, type Lineage } from "../lineage.js";
 import { usualBase } from "./base-choice.js";
+import { addFormerVersions, damageWarnings, editsUpTo } from "./first-bytes.js";
+import { IndexTable } from "./index-table.js";
+import { addOutlines } from "./outlines.js";
 import {
   type ReadOptions,
   type RecordFile,
@@ -53,17 +58,30 @@ async function resolveTips({ repo }: Ledger, refs: readonly string[]): Promise<T
 }
 
 /** HEAD, the `ref` setting, any other refs named, and their remote-tracking branches. */
-export async function ledgerTips(ledger: Ledger, others: readonly (string | null)[] = []): Promise<Tip[]> {
-  const refs = [ledger.branch, ledger.settings.ref, ...others].filter((ref) => ref !== null);
+export function ledgerTips(ledger: Ledger, others: readonly (string | null)[] = []): Promise<Tip[]> {
+  const refs = [ledger.branch ?? "HEAD", ledger.settings.ref, ...others].filter((ref) => ref !== null);
+  return tipsWithTracking(ledger, refs);
+}
+
+async function tipsWithTracking(ledger: Ledger, refs: readonly string[]): Promise<Tip[]> {
   const config = await ledger.repo.config();
-  const tracking = refs.flatMap((ref) => {
-    const upstream = upstreamOf(config, ref);
-    return [
-      ...(upstream ? [trackingRef(upstream.remote, upstream.ref)] : []),
-      ...ledger.remotes.map((name) => trackingRef(name, ref)),
-    ];
-  });
-  return resolveTips(ledger, [ledger.branch ?? "HEAD", ...refs, ...tracking]);
+  const tracking = refs
+    .filter((ref) => ref !== "HEAD")
+    .flatMap((ref) => {
+      const upstream = upstreamOf(config, ref);
+      return [
+        ...(upstream ? [trackingRef(upstream.remote, upstream.ref)] : []),
+        ...ledger.remotes.map((name) => trackingRef(name, ref)),
+      ];
+    });
+  return resolveTips(ledger, [...refs, ...tracking]);
+}
+
+/** The ledger branch, here and on the remotes. A branch that `approved_refs` names in full serves as one too. */
+export function ledgerBranchTips(ledger: Ledger): Promise<Tip[]> {
+  const { ref, approved_refs: approved } = ledger.settings;
+  const named = approved.filter((name) => isValidRefName(name)).map(fullRefName);
+  return tipsWithTracking(ledger, [...(ref ? [ref] : []), ...named]);
 }
 
 /** The default base, which may have taken in records that this branch lacks. */
@@ -135,6 +153,7 @@ export async function findLineage(
     ...base,
   ]);
   index.addAnchors(anchors);
+  addFormerVersions(index, await editsUpTo(repo, tips, ledger.settings, prefix));
   let stored: StoredRecord[] = [];
   await readGroups(repo.objects, [index.byLineage().get(prefix) ?? []], (group) => {
     // An override of an unreadable record knows no more of its lineage than the name tells.
@@ -152,37 +171,55 @@ export interface LedgerSearch {
   /** Default: those of `ledgerTips`. */
   tips?: readonly Tip[] | undefined;
   moreAnchors?: readonly Ref[];
-  /** By commit, the anchors that need not be read. */
-  knownAnchors?: ReadonlyMap<string, AnchorContent>;
-  /** Is given the records of `tips` as soon as they can be read, for work that can go on beside the rest. */
-  meanwhile?: (files: RecordFile[]) => void;
 }
 
 async function fetchRecords(repo: Repository, partial: PartialClone, files: RecordFile[]): Promise<void> {
   const blobs = files.map(({ blob }) => blob);
   // If the remote cannot be reached, the records that are here may be all that the command needs.
   await unlessFailing("git_failed", partial.fetch(repo, blobs), undefined);
-  for (const file of files)
-    if (!partial.has(file.blob)) file.glance = { namesGoals: true, hasFindings: true };
+  // Asking Git for one that is still missing would end it.
+  for (const file of files) if (!partial.has(file.blob)) file.indexed = { sha256: "", outline: null };
 }
 
-/** Every record that this clone's ledger holds, not yet read. */
+/** Every record that this clone's ledger holds, each with its outline. */
 export async function indexLedger(
   ledger: Ledger,
-  { tips, moreAnchors = [], knownAnchors, meanwhile }: LedgerSearch = {},
+  { tips: given, moreAnchors = [] }: LedgerSearch = {},
 ): Promise<RecordIndex> {
-  const { repo } = ledger;
+  const { repo, settings } = ledger;
   const index = new RecordIndex();
-  const listing = listRefs(repo, [`${ANCHORS}/`, `${FETCHED_ANCHORS}/`, ...reviewBranchPatterns(ledger, "")]);
-  const addTips = async (): Promise<void> =>
-    index.addTips(repo.objects, tips ?? (await ledgerTips(ledger)), ledger.settings);
-  const [refs, partial] = await Promise.all([listing, PartialClone.of(repo), addTips()]);
-  if (!partial) meanwhile?.(index.files());
-  await index.addTips(repo.objects, reviewBranchTips(refs), ledger.settings, { layouts: OWN_BRANCH_LAYOUTS });
+  const listing = inBackground(
+    listRefs(repo, [`${ANCHORS}/`, `${FETCHED_ANCHORS}/`, ...reviewBranchPatterns(ledger, "")]),
+  );
+  const [tips, partial] = await Promise.all([given ?? ledgerTips(ledger), PartialClone.of(repo)]);
+  const editing = inBackground(editsUpTo(repo, tips, settings));
+  await index.addTips(repo.objects, tips, settings);
+  const refs = await listing;
+  await index.addTips(repo.objects, reviewBranchTips(refs), settings, { layouts: OWN_BRANCH_LAYOUTS });
   const seen = (): Map<string, TreeFile> => index.filesByName();
-  index.addAnchors(await readAnchors(repo.objects, [...refs, ...moreAnchors], seen, knownAnchors));
+  const anchors = IndexTable.of<AnchorContent>(repo, "anchors");
+  index.addAnchors(await readAnchors(repo.objects, [...refs, ...moreAnchors], seen, anchors));
+  // Git goes through the history while the records are read.
+  if (!partial) await addOutlines(repo, index.files());
+  addFormerVersions(index, await editing);
   if (partial) await fetchRecords(repo, partial, index.files());
+  await addOutlines(repo, index.files());
   return index;
+}
+
+/** Adds the records that other tips hold or have held, or that other settings keep elsewhere. */
+export async function addToIndex(
+  repo: Repository,
+  index: RecordIndex,
+  tips: readonly Tip[],
+  settings: Settings,
+): Promise<void> {
+  const [edits] = await Promise.all([
+    editsUpTo(repo, tips, settings),
+    index.addTips(repo.objects, tips, settings),
+  ]);
+  addFormerVersions(index, edits);
+  await addOutlines(repo, index.files());
 }
 
 /** Hands over every lineage in the ledger, one at a time. */
@@ -200,4 +237,18 @@ export async function readLineages(
   const lineages: Lineage[] = [];
   await readGroups(repo.objects, groups, (group) => lineages.push(assembleLineage(group)), options);
   return lineages;
+}
+
+/** The warnings about every record that has been edited or deleted, or that this release is too old to read. */
+export async function ledgerWarnings(repo: Repository, index: RecordIndex): Promise<string[]> {
+  const isSuspect = (file: RecordFile): boolean => file.formerTips.length > 0 || !file.indexed?.outline;
+  const hasTwins = (files: RecordFile[]): boolean =>
+    files.length > 1 && new Set(files.map(({ path }) => fileName(path))).size < files.length;
+  const groups = [...index.byLineage().values()].filter((files) => files.some(isSuspect) || hasTwins(files));
+  return (await readLineages(repo, groups)).flatMap((lineage) => [
+    ...damageWarnings(lineage),
+    ...lineage.members
+      .filter(({ fault }) => fault?.code === "record_too_new")
+      .map(({ path, fault }) => `${path} cannot be used (record_too_new): ${fault?.message}.`),
+  ]);
 }

@@ -1,10 +1,10 @@
 import { walkHistory } from "../../git/history.js";
 import { listRefs } from "../../git/refs.js";
-import { sha256 } from "../../record/identity.js";
 import { isAnchorRef } from "../anchors.js";
 import type { Ledger } from "../ledger.js";
 import { readLineages } from "./find.js";
 import { type Located, namedBy } from "./locate.js";
+import { addOutlines } from "./outlines.js";
 import { type RecordFile, RecordIndex } from "./store.js";
 
 /** Refs that are no part of anyone's history. */
@@ -23,8 +23,10 @@ export async function locateInHistory(ledger: Ledger, name: string): Promise<Loc
   });
   const isNamed = (file: { path: string; sha256: string }): boolean =>
     hasName(file) || (name.length >= 8 && file.sha256.startsWith(name.toLowerCase()));
-  const pick = ({ path }: RecordFile, bytes: Buffer): boolean => isNamed({ path, sha256: sha256(bytes) });
-  const lineages = await readLineages(repo, index.byLineage().values(), { pick });
+  await addOutlines(repo, index.files());
+  const mayHoldIt = (files: RecordFile[]): boolean =>
+    files.some(({ path, indexed }) => isNamed({ path, sha256: indexed?.sha256 ?? "" }));
+  const lineages = await readLineages(repo, [...index.byLineage().values()].filter(mayHoldIt));
   const lineage = lineages.find(({ members }) => members.some(isNamed));
   // History comes newest first, so the last is the record as it was written.
   const member = lineage?.members.findLast(isNamed);

@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { basename, resolve, sep } from "node:path";
+import { mention } from "../../command-line/spell.js";
 import { sha256 } from "../../record/identity.js";
 import { addressOf, layoutOf } from "../../record/storage.js";
 import { type ReviewReportError, refusal } from "../../support/errors.js";
@@ -20,7 +21,7 @@ export function recordNotFound(
   why: string,
   wanted = "a record's path, or the start of its SHA-256",
 ): ReviewReportError {
-  const hint = `Give ${wanted}, as \`review-report list\` shows it.`;
+  const hint = `Give ${wanted}, as ${mention("list")} shows it.`;
   return refusal("record_not_found", "That does not name one record.", hint, [{ path: name, message: why }]);
 }
 
@@ -39,12 +40,12 @@ export async function locateRecord(
   const prefix = /^[0-9a-f]{4,64}$/i.test(name) ? name.toLowerCase() : null;
   const groups = [...(index ?? (await indexLedger(ledger))).byLineage().values()];
   const isNamed = namedBy(ledger, name);
-  const pick = (_file: RecordFile, bytes: Buffer): boolean =>
-    prefix === null || sha256(bytes).startsWith(prefix);
   const mayBeIt = (file: RecordFile): boolean =>
-    prefix === null ? isNamed(file) : (file.glance?.sha256?.startsWith(prefix) ?? true);
-  const possible = groups.filter((files) => files.some(mayBeIt));
-  const lineages = await readLineages(ledger.repo, possible, { pick });
+    prefix === null ? isNamed(file) : (file.indexed?.sha256.startsWith(prefix) ?? true);
+  const lineages = await readLineages(
+    ledger.repo,
+    groups.filter((files) => files.some(mayBeIt)),
+  );
   const found = lineages
     .flatMap((lineage) => lineage.members.map((member) => ({ member, lineage })))
     .filter(({ member }) => (prefix ? member.sha256.startsWith(prefix) : isNamed(member)));
@@ -66,7 +67,7 @@ export function readRecordFile(cwd: string, name: string): Buffer | null {
 
 /** A file that no ledger holds, as a lineage of one. */
 export function looseRecord(name: string, bytes: Buffer): Located {
-  const copy = { blob: sha256(bytes), lineagePrefix: "", anchors: [], tips: [] };
+  const copy = { blob: sha256(bytes), lineagePrefix: "", anchors: [], tips: [], formerTips: [] };
   const path = layoutOf(name).isShared ? name : basename(name);
   const lineage = assembleLineage([storedFrom({ ...copy, path }, bytes)]);
   return { member: Object.assign(lineage.members[0] as Member, { path: name }), lineage };

@@ -7,12 +7,12 @@ import type { Repository } from "../../git/repository.js";
 import { ABSENT_MODE, FILE_MODE } from "../../git/tree.js";
 import { kindFileTest } from "../../kinds/kind-files.js";
 import { isNavigationPath, isOwnRecordPath, isRecordPath } from "../../settings/layout.js";
+import { readableSettingsAt } from "../../settings/policy.js";
 import type { Settings } from "../../settings/settings.js";
 import type { DeliveryRules } from "../../snapshot/delivery.js";
 import { sourceCandidates } from "../../snapshot/sources.js";
 import type { Ledger } from "../ledger.js";
 import { usersPartOf } from "../write/navigation.js";
-import { readableSettingsAt } from "./agreed-settings.js";
 
 export interface OwnFileRules {
   /** The base's settings. */

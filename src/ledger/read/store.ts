@@ -2,8 +2,8 @@ import { type GitObject, type ObjectReader, objectId } from "../../git/objects.j
 import {
   FILE_MODE,
   type FileFilter,
+  forEachSharedFile,
   isRegularFile,
-  listFiles,
   TREE_MODE,
   type TreeFile,
   TreeReader,
@@ -14,24 +14,18 @@ import { type Fault, type FaultCode, type LedgerRecord, workflowOf } from "../..
 import { FILE_LAYOUTS, type FileLayout, layoutOf } from "../../record/storage.js";
 import { recordFolders } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
-import { appendTo, groupBy } from "../../support/groups.js";
+import { addTo, groupBy } from "../../support/groups.js";
 import { inMiB, LIMITS } from "../../support/limits.js";
 import { fileName } from "../../support/paths.js";
 import { shortHash } from "../../support/text.js";
 import type { Anchor } from "../anchors.js";
+import type { Indexed } from "./outlines.js";
 import { addWorkflowManifest } from "./workflow-manifest.js";
 
 export interface Tip {
   /** A full ref name, or `HEAD` when it is detached. */
   ref: string;
   commit: string;
-}
-
-/** What a record's bytes may hold, as far as a search of them tells. A no is certain. */
-export interface Glance {
-  namesGoals: boolean;
-  hasFindings: boolean;
-  sha256?: string;
 }
 
 /** A record file, and everywhere that these same bytes are kept under this name. */
@@ -43,8 +37,11 @@ export interface RecordFile {
   anchors: Anchor[];
   /** The refs whose tips hold it. */
   tips: readonly string[];
-  /** Left by whoever has had its bytes in hand, to spare a second reading. */
-  glance?: Glance | undefined;
+  /** The refs in whose history a commit has edited or deleted a file of its name, with these bytes on either side. */
+  formerTips: readonly string[];
+  /** Where a name has had other bytes too: how many of those came before these. */
+  version?: number | undefined;
+  indexed?: Indexed | undefined;
 }
 
 /** A record is its bytes. Exactly one of `record` and `fault` is set. */
@@ -54,8 +51,15 @@ export interface StoredRecord extends RecordFile {
   fault: Fault | null;
 }
 
+/** One lineage's records. */
+export type RecordGroup = readonly StoredRecord[];
+
+export function prefixOf(files: readonly RecordFile[]): string {
+  return files[0]?.lineagePrefix ?? "";
+}
+
 /** Narrows a search of tips. By default it finds every record. */
-export interface TipSearch extends Pick<FileFilter, "enter"> {
+export interface TipSearch {
   layouts?: readonly FileLayout[];
   folders?: readonly string[];
   lineagePrefix?: string;
@@ -93,7 +97,7 @@ export class RecordIndex {
     if (sameBytes?.path === path) return sameBytes;
     const lineagePrefix = lineagePrefixOf(path);
     if (!lineagePrefix) return null;
-    const copy = { path, blob: id, lineagePrefix, anchors: [], tips: NO_TIPS, glance: undefined };
+    const copy = { path, blob: id, lineagePrefix, anchors: [], tips: NO_TIPS, formerTips: NO_TIPS };
     if (isRegularFile(mode)) this.adopt(copy);
     return this.copies.get(this.keyOf(copy)) ?? null;
   }
@@ -130,10 +134,7 @@ export class RecordIndex {
   addAnchors(anchors: readonly Anchor[]): void {
     for (const anchor of anchors) {
       const copy = anchor.file && this.add(anchor.file);
-      if (!copy) continue;
-      // A large ledger feels the room that a pushed-to array reserves, and each text that is held twice.
-      copy.anchors = copy.anchors.concat(anchor);
-      if (anchor.file?.path === copy.path) Object.assign(anchor.file, { path: copy.path, id: copy.blob });
+      if (copy) copy.anchors = [...copy.anchors, anchor];
     }
   }
 
@@ -146,7 +147,7 @@ export class RecordIndex {
   ): Promise<void> {
     for (const layout of search.layouts ?? FILE_LAYOUTS) {
       const folders = search.folders ?? recordFolders(settings, layout);
-      const filter = { enter: search.enter, namePart: layout.namePart(search.lineagePrefix) };
+      const filter = { namePart: layout.namePart(search.lineagePrefix) };
       const isWanted = (path: string): boolean =>
         layoutOf(path) === layout && folders.some((folder) => layout.liesIn(path, folder));
       await this.addFiles(reader, tips, folders, filter, isWanted);
@@ -161,27 +162,21 @@ export class RecordIndex {
     isWanted: (path: string) => boolean,
   ): Promise<void> {
     const trees = new TreeReader(reader);
-    const roots = new Map<string, TreeFile & { refs: string[] }>();
     const found = await Promise.all(
       tips.map(async ({ commit }) => {
         const tree = await trees.rootOf(commit);
         return Promise.all(folders.map((folder) => trees.find(tree, folder)));
       }),
     );
-    for (const [index, { ref }] of tips.entries()) {
-      for (const folder of found[index] ?? []) {
-        if (folder?.mode !== TREE_MODE) continue;
-        const key = folder.id + folder.path;
-        roots.set(key, { ...folder, refs: [...(roots.get(key)?.refs ?? []), ref] });
-      }
-    }
-    const listed = await listFiles(reader, [...roots.values()], filter);
-    for (const [index, { refs }] of [...roots.values()].entries()) {
-      for (const file of listed[index] ?? []) {
-        const copy = isWanted(file.path) && this.add(file);
-        if (copy) copy.tips = copy.tips.length === 0 ? refs : copy.tips.concat(refs);
-      }
-    }
+    const roots = tips.flatMap(({ ref }, index) =>
+      (found[index] ?? []).flatMap((folder) =>
+        folder?.mode === TREE_MODE ? [{ ...folder, label: ref }] : [],
+      ),
+    );
+    await forEachSharedFile(reader, roots, filter, (file, refs) => {
+      const copy = isWanted(file.path) && this.add(file);
+      if (copy) copy.tips = copy.tips.length === 0 ? refs : [...new Set([...copy.tips, ...refs])];
+    });
   }
 
   /** The copies, grouped by lineage, in the order first met. `everyVersion` keeps the older versions of an edited file too. */
@@ -192,15 +187,27 @@ export class RecordIndex {
     const files = [...groupBy(shared, ({ path }) => path).values()];
     const unanchored = files.filter((versions) => versions.every(({ anchors }) => anchors.length === 0));
     const older = new Set(unanchored.flatMap((versions) => versions.slice(1)));
-    for (const copy of this.copies.values()) if (!older.has(copy)) appendTo(groups, copy.lineagePrefix, copy);
+    for (const copy of this.copies.values()) if (!older.has(copy)) addTo(groups, copy.lineagePrefix, copy);
     return groups;
   }
 }
 
 export function storedFrom(copy: RecordFile, bytes: Buffer): StoredRecord {
   const { record, fault } = decodeRecord(copy.path, bytes);
-  const { path, blob, lineagePrefix, anchors, tips } = copy;
-  return { path, blob, lineagePrefix, anchors, tips, sha256: sha256(bytes), record, fault };
+  const { path, blob, lineagePrefix, anchors, tips, formerTips, version, indexed } = copy;
+  return {
+    path,
+    blob,
+    lineagePrefix,
+    anchors,
+    tips,
+    formerTips,
+    version,
+    indexed,
+    sha256: sha256(bytes),
+    record,
+    fault,
+  };
 }
 
 /** With a `format`, the object is checked against its id. */
@@ -224,8 +231,6 @@ function toStored(
 export interface ReadOptions {
   /** Also check each object against its id, which Git does not. */
   distrust?: boolean;
-  /** A first look at the bytes. A group in which it picks nothing is not decoded. */
-  pick?: (copy: RecordFile, bytes: Buffer) => boolean;
 }
 
 /** The one reader of stored records. It hands over a lineage at a time and keeps none, so memory does not grow with the ledger. */
@@ -233,7 +238,7 @@ export async function readGroups(
   reader: ObjectReader,
   groups: Iterable<readonly RecordFile[]>,
   visit: (group: StoredRecord[]) => void,
-  { distrust = false, pick }: ReadOptions = {},
+  { distrust = false }: ReadOptions = {},
 ): Promise<void> {
   const copies = [...groups].flat();
   let group: { copy: RecordFile; object: GitObject | null }[] = [];
@@ -244,11 +249,9 @@ export async function readGroups(
     if (!next) return;
     group.push({ copy: next, object: found });
     if (copies[index + 1]?.lineagePrefix === next.lineagePrefix) return;
-    if (!pick || group.some(({ copy, object }) => !object?.bytes || pick(copy, object.bytes))) {
-      const stored = group.map(({ copy, object }) => toStored(copy, object, distrust ? reader.format : null));
-      if (stored.some(({ record }) => workflowOf(record))) needingCommits.push(stored);
-      else visit(stored);
-    }
+    const stored = group.map(({ copy, object }) => toStored(copy, object, distrust ? reader.format : null));
+    if (stored.some(({ record }) => workflowOf(record))) needingCommits.push(stored);
+    else visit(stored);
     group = [];
   });
   for (const stored of needingCommits) {

@@ -5,25 +5,18 @@ import { join, posix } from "node:path";
 import { type Signature, verifySignatures } from "../../git/history.js";
 import type { Repository } from "../../git/repository.js";
 import { temporaryFolder } from "../../git/scratch.js";
-import { fileAt } from "../../git/tree.js";
-import type { Settings } from "../../settings/settings.js";
+import type { Policy } from "../../settings/policy.js";
 import { invalidValue } from "../../support/errors.js";
 
-/** The `allowed_signers` file as a commit has it, where Git can read it. Null when there is no such setting. */
-export async function allowedSignersAt(
-  repo: Repository,
-  commit: string | null,
-  settings: Settings,
-): Promise<string | null> {
-  const path = settings.allowed_signers;
-  if (path === null) return null;
-  const bytes = await fileAt(repo.objects, commit, path);
-  if (!bytes) {
-    const message = `names ${path}, which is not committed beside that setting`;
+/** The policy's allowed signers as a file, where Git can read them. Null when it names none. */
+export function signersFile(repo: Repository, { settings, signers }: Policy): string | null {
+  if (settings.allowed_signers === null) return null;
+  if (signers === null) {
+    const message = `names ${settings.allowed_signers}, which is not committed beside that setting`;
     throw invalidValue("allowed_signers", message, "Commit the file with `git add` and `git commit`.");
   }
   const file = join(temporaryFolder(repo), "allowed-signers");
-  writeFileSync(file, new TextDecoder().decode(bytes).replaceAll("\r\n", "\n"));
+  writeFileSync(file, signers.replaceAll("\r\n", "\n"));
   return file;
 }
 

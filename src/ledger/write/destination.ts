@@ -1,3 +1,4 @@
+import type { Flags } from "../../command-line/spell.js";
 import { fullRefName, shortRefName } from "../../git/refs.js";
 import { branchBeingRebased } from "../../git/worktrees.js";
 import { slugFor } from "../../record/name.js";
@@ -6,7 +7,7 @@ import { STORAGE } from "../../record/storage.js";
 import { isRetainableRef } from "../../settings/settings.js";
 import { invalidValue } from "../../support/errors.js";
 import { matchesGlob } from "../../support/glob.js";
-import { shellFlags, shortHash } from "../../support/text.js";
+import { shortHash } from "../../support/text.js";
 import type { Ledger } from "../ledger.js";
 import type { DecodedMember } from "../lineage.js";
 import { REVIEW_BRANCHES } from "../read/find.js";
@@ -83,6 +84,6 @@ export function isLost(ledger: Ledger, member: DecodedMember): boolean {
 }
 
 /** The flags that send a record to the same place again, to go at the end of a hint's command. */
-export function destinationFlags({ ref, push, remote }: DestinationOptions): string {
-  return ["", ...shellFlags({ ref, push, remote })].join(" ");
+export function destinationFlags({ ref, push, remote }: DestinationOptions): Flags {
+  return { ref, push, remote };
 }

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { mention } from "../../command-line/spell.js";
 import { conversionsOf, ignoredPaths } from "../../git/attributes.js";
 import type { Repository } from "../../git/repository.js";
 import { TREE_MODE, TreeReader } from "../../git/tree.js";
@@ -178,8 +179,7 @@ export async function editableOnly(
     return staged ? localObjection(repo, edit, committed !== null, staged) : undefined;
   };
   const judged = surveys.map((found) => ({ ...found, reason: objection(found) }));
-  const remedy =
-    "Once that has changed, `review-report reindex` brings it up to date; the `log` and `navigation` settings turn such files off.";
+  const remedy = `Once that has changed, ${mention("reindex")} brings it up to date; the \`log\` and \`navigation\` settings turn such files off.`;
   const skipped = judged.filter(({ reason }) => reason);
   const warnings = skipped.map(
     ({ edit, reason }) => `${edit.path} was left as it is, because it ${reason}. ${remedy}`,

@@ -1,5 +1,6 @@
 // Which records may leave this clone. A finding may quote what it reviews, so it is as private as that is.
 
+import { spell } from "../../command-line/spell.js";
 import type { FileChange } from "../../git/diff.js";
 import { walkHistory } from "../../git/history.js";
 import { ABSENT_MODE } from "../../git/tree.js";
@@ -8,7 +9,7 @@ import { type LedgerRecord, snapshotOf } from "../../record/record.js";
 import { type RecordKind, STORAGE } from "../../record/storage.js";
 import { recordFolders } from "../../settings/layout.js";
 import { fileName } from "../../support/paths.js";
-import { shellFlags, shortHash } from "../../support/text.js";
+import { shortHash } from "../../support/text.js";
 import type { Ledger } from "../ledger.js";
 import type { Member } from "../lineage.js";
 import { RecordIndex } from "../read/store.js";
@@ -141,6 +142,5 @@ export async function mayLeave(
 
 /** The command by which the user names records, so that they go whatever the remote has. */
 export function publishCommand(records: readonly { sha256: string }[], remote?: string): string {
-  const named = records.map(({ sha256 }) => `--record ${shortHash(sha256)}`);
-  return ["review-report sync", ...shellFlags({ remote }), ...named].join(" ");
+  return spell("sync", { remote, record: records.map(({ sha256 }) => shortHash(sha256)) });
 }

@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
+import { mention } from "../../command-line/spell.js";
 import type { Repository } from "../../git/repository.js";
 import { decodeRecord } from "../../record/decode.js";
 import { sha256 } from "../../record/identity.js";
@@ -52,8 +53,7 @@ const noteSchema = z.lazy(() => {
 /** Reads new bytes back through the one decoder, so that the writer can retain nothing that a reader would refuse. */
 export function validateEncoded(path: string, bytes: Buffer): EncodedRecord {
   if (bytes.length > LIMITS.recordBytes) {
-    const hint =
-      "Shorten the longest texts, or narrow the target with --scope; see `review-report write --help`.";
+    const hint = `Shorten the longest texts, or narrow the target with --scope; see ${mention("write", { help: true })}.`;
     throw invalidValue("record", `would be larger than the limit of ${inMiB(LIMITS.recordBytes)}`, hint);
   }
   const { record, fault } = decodeRecord(path, bytes);

@@ -1,3 +1,4 @@
+import { spell } from "../../command-line/spell.js";
 import type { ResultInput } from "../../document/read.js";
 import type { JudgedFinding } from "../../judge/hearing.js";
 import { gatherCandidates } from "../../kinds/five-lens/answers.js";
@@ -20,12 +21,12 @@ import { type Submission, withSubmission } from "../../submit/submission.js";
 import { notedInHandoff } from "../../submit/target-draft.js";
 import { masked } from "../../support/credentials.js";
 import { allInputs, inBackground } from "../../support/errors.js";
-import { shellFlags, words } from "../../support/text.js";
+import { words } from "../../support/text.js";
 import { targetFlagsOf } from "../../target/asked.js";
 import { notShownWarnings } from "../../target/changes.js";
+import { commandFor } from "../../target/next-command.js";
 import { answersFor, type Heard, type RunAccount, readRun } from "../../target/open-run.js";
 import { sortPending, writtenReport } from "../../target/pending-records.js";
-import { commandFor } from "../../target/refusals.js";
 import { askReview } from "../ask.js";
 import { readCandidateFiles } from "../candidate-files.js";
 import { lateCandidates } from "../complete-result.js";
@@ -80,16 +81,15 @@ export function runReview(options: RunOptions = {}): Promise<FinishedRun | Undec
 /** The command line that these options stand for. */
 function typedCommand(options: RunOptions): string {
   const { reviewer, candidates, supersedes, followUp, fresh, trustBranch } = options;
-  const own = shellFlags({
+  const own = {
     reviewer,
     candidates,
     supersedes,
     "follow-up": followUp,
     fresh,
     "trust-branch": trustBranch,
-  });
-  const parts = ["review-report run", ...shellFlags({ with: options.with }), targetFlagsOf(options), ...own];
-  return parts.filter(Boolean).join(" ") + destinationFlags(options);
+  };
+  return spell("run", { with: options.with }, targetFlagsOf(options), own, destinationFlags(options));
 }
 
 function reviewedBy({ envelope, record, findings }: Concluded, earlier: readonly string[] = []): FinishedRun {
@@ -175,13 +175,8 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Finis
   const given = kept.read("given") ?? ofFiles;
   const material = await gatherMaterial(view, previous);
   const briefing = { ledger: agreed.ledger, frozen: masked(frozen, material.mask), view, material };
-  const flags = shellFlags({ with: preset, reviewer: options.reviewer, "trust-branch": options.trustBranch });
-  const panel = new Panel(
-    briefing,
-    kept,
-    commandFor(view, ["run", ...flags].join(" ")),
-    options.onProgress ?? (() => {}),
-  );
+  const flags = { with: preset, reviewer: options.reviewer, "trust-branch": options.trustBranch };
+  const panel = new Panel(briefing, kept, commandFor(view, ["run", flags]), options.onProgress ?? (() => {}));
   const heard = await panel.hear(reviewers, verifier !== undefined);
   const candidates = uniqueCandidates([...gatherCandidates(heard), ...given.candidates]);
   kept.save("candidates", candidates);

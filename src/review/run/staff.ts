@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { mention } from "../../command-line/spell.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { usualBase } from "../../ledger/read/base-choice.js";
 import { LENSES } from "../../record/findings.js";
@@ -57,7 +58,7 @@ export async function chooseStaff(
   const missing = preset ? [] : lensesWithoutCommand(set);
   if (missing.length > 0) {
     const message = "has no command, nor has reviewers.lenses";
-    const own = `Commands of your own go in ${SETTINGS_FILE}; \`review-report run --help\` has an example.`;
+    const own = `Commands of your own go in ${SETTINGS_FILE}; ${mention("run", { help: true })} has an example.`;
     const problems = missing.map((lens) => ({ path: `reviewers.${lens}`, message }));
     const summary = "Each lens needs a reviewer: name an agent with --with, or set `reviewers`.";
     throw refusal("invalid_input", summary, `${agentAdvice(repeat)} ${own}`, problems);

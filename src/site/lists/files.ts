@@ -1,4 +1,5 @@
-import type { CoverageStatus, CoveredFile, Gap, ReleaseCoverage } from "../../release/coverage.js";
+import type { CoverageStatus } from "../../judge/release.js";
+import type { CoveredFile, Gap, ReleaseCoverage } from "../../release/coverage.js";
 import { byFolder } from "../../release/folders.js";
 import { shorten, shortHash, words } from "../../support/text.js";
 import { html, type Markup } from "../html.js";

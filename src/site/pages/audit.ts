@@ -1,4 +1,5 @@
 import type { AuditProblem } from "../../audit/result.js";
+import { mention, spell } from "../../command-line/spell.js";
 import { titled } from "../../kinds/page-parts.js";
 import { count, shorten, someOf } from "../../support/text.js";
 import type { SiteEvidence, Uncounted } from "../evidence.js";
@@ -39,8 +40,7 @@ export function missingItems(
 }
 
 export function missingAdvice({ uncounted }: SiteEvidence): Markup | false {
-  const text =
-    "A record counts once its branch is merged, or once `review-report sync` has run in its writer's clone and then here. Make the site again after that.";
+  const text = `A record counts once its branch is merged, or once ${mention("sync")} has run in its writer's clone and then here. Make the site again after that.`;
   return uncounted.size > 0 && html`<p class="faint">${message(text)}</p>`;
 }
 
@@ -56,7 +56,7 @@ export function auditPage(site: SiteFrame, evidence: SiteEvidence, links: Record
   const headline = ok ? "Audit passed." : `Audit failed: ${count(problems.length, "problem")}.`;
   return page(site, { title: "Audit", tab: "audit" }, [
     html`<h1>Audit</h1><p class="lead">The audit checks that no record was changed, removed or forged, in any branch of the clone.
-      This is what <code>review-report audit</code> found when the site was made.</p>`,
+      This is what <code>${spell("audit")}</code> found when the site was made.</p>`,
     notice(ok ? "good" : "bad", headline, `Records checked: ${amount(records)}.`),
     !ok && section("Problems", rows(problems.map((problem) => problemItem(problem, links))), "problems"),
     missing.length > 0 &&

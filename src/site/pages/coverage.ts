@@ -1,4 +1,6 @@
-import { type CoverageStatus, type ReleaseCoverage, totalsOf } from "../../release/coverage.js";
+import { spell } from "../../command-line/spell.js";
+import type { CoverageStatus } from "../../judge/release.js";
+import { type ReleaseCoverage, totalsOf } from "../../release/coverage.js";
 import { baselineLine, closingPurpose, coverageSummary } from "../../release/words.js";
 import { describeProblems, type ReviewReportError } from "../../support/errors.js";
 import { capitalised } from "../../support/text.js";
@@ -51,7 +53,7 @@ function closingList({ closings }: ReleaseCoverage): Markup {
   const items = closings
     .slice(0, MOST_CLOSINGS)
     .map((closing) => html`<li>${closingPurpose(closing)}:<pre><code>${closing.command}</code></pre></li>`);
-  return html`<ul class="card rows">${items}${rest > 0 && html`<li>And ${amount(rest)} more, which <code>review-report coverage --json</code> lists.</li>`}</ul>`;
+  return html`<ul class="card rows">${items}${rest > 0 && html`<li>And ${amount(rest)} more, which <code>${spell("coverage", { json: true })}</code> lists.</li>`}</ul>`;
 }
 
 function answer(coverage: ReleaseCoverage): Part {
@@ -85,7 +87,7 @@ export function coveragePage(site: SiteFrame, coverage: ReleaseCoverage | Review
     );
   return page(site, { title: "Coverage", tab: "coverage" }, [
     html`<h1>Coverage</h1><p class="lead">Was every change to the files of this commit reviewed?
-      This is the answer of <code>review-report coverage</code>.</p>`,
+      This is the answer of <code>${spell("coverage")}</code>.</p>`,
     site.auditProblems > 0 &&
       notice(
         "bad",

@@ -1,3 +1,4 @@
+import { spell } from "../../command-line/spell.js";
 import { SEVERITIES } from "../../record/findings.js";
 import type { ReleaseCoverage } from "../../release/coverage.js";
 import { capitalised, count, shorten, shortHash } from "../../support/text.js";
@@ -174,9 +175,9 @@ function originLine({ commit, branch, madeAt, fetchedAt }: Origin): Markup {
 
 const FIRST_STEP = html`<section class="card first-step"><h2>No review is on record here yet</h2>
   <p>On a branch with a committed change, have an agent review it, and then make this site again:</p>
-  <pre><code>review-report run --with claude</code></pre>
-  <p class="faint">For other agents, see <code>review-report run --help</code>.
-  If your team has reviews already, fetch them with <code>review-report sync --no-push</code>.</p></section>`;
+  <pre><code>${spell("run", { with: "claude" })}</code></pre>
+  <p class="faint">For other agents, see <code>${spell("run", { help: true })}</code>.
+  If your team has reviews already, fetch them with <code>${spell("sync", { "no-push": true })}</code>.</p></section>`;
 
 export function frontPage(site: SiteFrame, overview: Overview): string {
   const { origin, records, deliveries, findings } = overview;

@@ -1,3 +1,4 @@
+import { mention } from "../../command-line/spell.js";
 import { findingsOf } from "../../publish/published.js";
 import { WITHHELD } from "../../publish/withheld.js";
 import type { LedgerRecord } from "../../record/record.js";
@@ -94,7 +95,7 @@ function documentSection({ meaning, sha256 }: SiteRecord, document: string): Mar
     return notice(
       "quiet",
       "It is too long for this page.",
-      message(`Read it with \`review-report show ${sha256.slice(0, 12)}\`.`),
+      message(`Read it with ${mention("show", sha256.slice(0, 12))}.`),
     );
   const body = document
     .replace(/^# .*\n/, "")

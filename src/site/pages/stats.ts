@@ -1,5 +1,6 @@
 import type { Rate, ReviewerStats, ReviewTally, Stats } from "../../browse/stats.js";
 import { rateWords, usageWords } from "../../browse/stats-words.js";
+import { spell } from "../../command-line/spell.js";
 import { FINDING_STATES } from "../../judge/fate.js";
 import { titled } from "../../kinds/page-parts.js";
 import { LENS_TITLES } from "../../record/findings.js";
@@ -65,7 +66,7 @@ function tables({ totals, reviewers, lenses }: Stats): Part {
     section(
       "Tokens and cost",
       totals.input_tokens === null && totals.cost_usd === null
-        ? html`<p class="faint">Unknown. Only <code>review-report run --with</code> records them.</p>`
+        ? html`<p class="faint">Unknown. Only <code>${spell("run", { with: true })}</code> records them.</p>`
         : figureTable(["Reviewer", "Tokens", "Cost"], usage),
     ),
   ];
@@ -95,7 +96,7 @@ function summary({ deliveries, debt }: Stats): Markup {
 
 export function statsPage(site: SiteFrame, stats: Stats): string {
   return page(site, { title: "Stats", tab: "stats" }, [
-    html`<h1>Stats</h1><p class="lead">Is the reviewing any good? These are the figures of <code>review-report stats</code>.
+    html`<h1>Stats</h1><p class="lead">Is the reviewing any good? These are the figures of <code>${spell("stats")}</code>.
       A finding counts once, for the review that raised it first, in the state that it has now.</p>`,
     site.auditProblems > 0 &&
       notice(

@@ -1,5 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { mention } from "../../command-line/spell.js";
 import type { Repository } from "../../git/repository.js";
 import { withLock } from "../../ledger/write/locks.js";
 import { lineageKey } from "../../record/name.js";
@@ -9,8 +10,7 @@ import { decodeText } from "../../support/input.js";
 import { LIMITS } from "../../support/limits.js";
 import { appendEntry, type Handoff, parseHandoff } from "./format.js";
 
-export const HANDOFF_HINT =
-  "Name this goal's own Markdown file, as in `review-report status --goal GOAL --handoff HANDOFF.md`.";
+export const HANDOFF_HINT = `Name this goal's own Markdown file, as in ${mention("status", { goal: "GOAL", handoff: "HANDOFF.md" })}.`;
 
 /** Null when there is no such file yet. */
 export function readHandoff(file: string, label: string): Handoff | null {

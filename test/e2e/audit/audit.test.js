@@ -255,7 +255,7 @@ describe("tampering is named, with its record and cause, by both readers", () =>
     repo.commit({
       [named("1")]: "<script>",
       [named("2")]: Buffer.alloc(129 << 20),
-      [named("3")]: repo.read(second.report_path).replace('"format":1', '"format":2'),
+      [named("3")]: repo.read(second.report_path).replace('"format":2', '"format":3'),
     });
     expect(await audit(repo)).toMatchObject({
       records: 5,

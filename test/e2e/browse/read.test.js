@@ -64,17 +64,18 @@ test("verify checks a record against its anchor and its file, and an envelope ag
   expect(await repo.status("--goal", "g")).toMatchObject({
     review_count: 1,
     open_findings: [finding()],
-    warnings: [expect.stringContaining("anchor counts")],
+    warnings: [expect.stringContaining("first written, and those count")],
   });
 });
 
-test("a damaged record that no anchor restores is listed as damaged, and stops its lineage", async () => {
+test("a damaged record that neither an anchor nor history restores is listed as damaged, and stops its lineage", async () => {
   const origin = Repo.withChange();
   const { report_path: path } = await origin.retain(result([finding()]), "--goal", "g");
-  origin.commit({
+  origin.put({
     [path]: origin.read(path).replace('"spec":"findings"', '"spec":"clean"'),
     "src/limit.js": "fixed\n",
   });
+  origin.git("commit", "-q", "--all", "--amend", "--no-edit");
   const clone = origin.clone();
   expect((await clone.run("list")).json.records).toMatchObject([{ path, verdict: "damaged", passes: false }]);
   expect(await clone.write(result(), "--goal", "g", "--base", "origin/main")).toMatchObject({

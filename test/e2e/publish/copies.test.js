@@ -20,7 +20,8 @@ const withdraw = async (repo, record) => (await repo.run("override", record, "--
 /** The names of the outputs that match. */
 async function givingOut(repo, pattern, record, more = {}) {
   const out = scratch();
-  expect((await repo.run("site", "--out", out)).code).toBe(0);
+  const built = await repo.run("site", "--out", out);
+  expect(built.code, built.stderr).toBe(0);
   const files = readdirSync(out, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
   const texts = {
     site: files.map(({ parentPath, name }) => readFileSync(join(parentPath, name), "utf8")).join(),

@@ -1,4 +1,6 @@
 import { execFileSync, spawnSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { BOT, Host } from "../../support/host.js";
@@ -230,6 +232,22 @@ test("the pinned copy is a whole program, which can pin itself again", async () 
   });
   expect((await run("list")).json.records).toMatchObject([{ verdict: "approved" }]);
   expect((await run("init", "--upgrade")).json).toMatchObject({ created: [], updated: [], commit: null });
+});
+
+test("an upgrade keeps the release that it replaces, and prints a command that reviews it with that one", async () => {
+  const { repo } = await team([]);
+  const earlier = readFileSync(repo.path(PIN));
+  repo.git("switch", "-q", "-c", "upgrade");
+  const newer = join(scratch(), "newer.tgz");
+  writeFileSync(newer, alwaysPassing());
+  const { notes, commit } = (await repo.run("init", "--upgrade", "--package", newer)).json;
+  const [, npx, kept] = /`(npx --yes --package[= ](\S+) review-report) freeze`/.exec(notes.join());
+  expect(readFileSync(kept)).toEqual(earlier);
+
+  const env = { ...process.env, npm_config_cache: scratch(), npm_config_offline: "true" };
+  const script = `${commit} && ${npx} freeze && ${npx} write -`;
+  execFileSync("sh", ["-c", script], { cwd: repo.dir, env, input: JSON.stringify(result()), stdio: "pipe" });
+  expect((await repo.run("check")).json.ok).toBe(true);
 });
 
 test("the workflow names each action by its commit, and gives only its own job the right to write", async () => {

@@ -108,8 +108,8 @@ test("an edited and a deleted report are named with the cause and never pass, wi
   const removal = repo.commit({ [deleted.report_path]: null });
   const plain = repo.clone();
   // The edit leaves a valid record, so the tip alone cannot tell.
-  const forged = (await rr.listRecords({ cwd: plain.dir, goal: "edited" })).records[0];
-  expect(forged.passes).toBe(true);
+  const forged = await rr.showRecord({ cwd: Repo.init().dir, record: plain.path(edited.report_path) });
+  expect([forged.passes, forged.sha256 === edited.report_sha256]).toEqual([true, false]);
 
   for (const clone of [repo, plain]) {
     const site = await publish(clone, { withCode: true });

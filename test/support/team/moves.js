@@ -1,6 +1,9 @@
 // What the members of a team do. Each move leaves the clone on a branch, with nothing uncommitted.
+import { execFileSync } from "node:child_process";
 import { expectLandedWell, expectOneAnswer, followNext, passesInCi } from "./properties.js";
 import { orRefusal, runCommand } from "./tool.js";
+
+const SETTINGS = ".review-report.json";
 
 function startBranch(clone, from = "origin/main") {
   const { world } = clone;
@@ -60,8 +63,8 @@ async function land(clone) {
   if (clone.change().length === 0) return;
   clone.git("fetch", "-q", "origin");
   clone.git("push", "-q", "--force", "origin", "HEAD");
-  if (!(await passesInCi(clone, branch))) return;
   const [before, how] = [world.origin.head("main"), world.dice.pick(["squash", "rebase", "merge"])];
+  if (!(await passesInCi(clone, branch, how))) return;
   if (!world.merge(branch, how)) return;
   world.note(clone, `land by ${how}`, branch);
   world.landings.push({ before, after: world.origin.head("main") });
@@ -76,6 +79,27 @@ export const MOVES = {
     clone.save(edit(clone));
   },
   edit: (clone) => clone.save(edit(clone)),
+  "many commits"(clone) {
+    const path = clone.world.dice.pick(clone.sourceFiles());
+    const script = `for i in $(seq 60); do echo "step $1 $i" >> "$0"; git commit -qam "Step $1 $i"; done`;
+    execFileSync("sh", ["-c", script, path, `${clone.world.serial()}`], { cwd: clone.dir });
+  },
+  "old work"(clone) {
+    const date = `${Math.floor(Date.now() / 1000) - 400 * 86_400} +0000`;
+    clone.env = { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
+    clone.put(edit(clone)).tries("commit", "--all", `--message=Old ${clone.world.serial()}`);
+    clone.env = {};
+    clone.world.reviewsAreOld = clone.world.dice.chance(50);
+  },
+  "change the settings"(clone) {
+    const { dice } = clone.world;
+    const more = dice.pick([
+      { blocking_severity: "low" },
+      { validation_commands: [`true ${clone.world.serial()}`] },
+    ]);
+    const settings = { ...JSON.parse(clone.read(SETTINGS)), ...more };
+    clone.save({ [SETTINGS]: JSON.stringify(settings) });
+  },
   "add a file": (clone) => clone.save({ [`src/new-${clone.world.serial()}.txt`]: clone.world.newText() }),
   rename(clone) {
     clone.git("mv", clone.world.dice.pick(clone.sourceFiles()), `src/moved-${clone.world.serial()}.txt`);

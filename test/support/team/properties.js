@@ -102,7 +102,7 @@ export async function expectOneAnswer(clone) {
 }
 
 /** The required check, in a clone that has only what a plain push brought. */
-export async function passesInCi(author, branch) {
+export async function passesInCi(author, branch, how) {
   const here = await expectOneAnswer(author);
   const ci = author.world.clone("ci", "--branch", branch);
   const there = await checkChange({ cwd: ci.dir, base: "origin/main" });
@@ -114,7 +114,25 @@ export async function passesInCi(author, branch) {
     const withAnchors = isSynced && (await checkChange({ cwd: ci.dir, base: "origin/main" })).ok;
     if (!withAnchors) expect(here.next, "one answer: here and in CI").toMatch(/^review-report sync --record/);
   }
+  if (!there.ok) await expectGapIfForced(ci, there, how);
   return there.ok;
+}
+
+/** One answer: what `check` fails has a gap if it is merged all the same. Only this clone's main gets it. */
+async function expectGapIfForced(ci, { files, problems, merge_base }, how) {
+  const isFailing = files.some(({ status }) =>
+    ["unreviewed", "changed_since_review", "blocked"].includes(status),
+  );
+  if (!isFailing || problems.length > 0 || merge_base !== ci.head("origin/main")) return;
+  const { branch } = ci;
+  ci.git("switch", "-q", "-C", "main", how === "rebase" ? branch : "origin/main");
+  if (how !== "rebase")
+    ci.git("merge", "-q", "--message=Forced", ...(how === "merge" ? ["--no-ff"] : ["--squash"]), branch);
+  if (how === "squash") ci.git("commit", "-q", "--message=Forced");
+  ci.world.note(ci, "force a merge", how);
+  expect((await checkEachCommit({ cwd: ci.dir, base: merge_base })).ok, "one answer: a forced merge").toBe(
+    false,
+  );
 }
 
 /** One answer: what `check` passed still passes after it has landed. */

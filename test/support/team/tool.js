@@ -56,14 +56,15 @@ async function review(clone, options, isLazy) {
   const findings = isLazy ? [] : honestFindings(diff);
   const document = result(findings, { snapshot_hash: diff.snapshot_hash });
   const change = clone.change();
+  const now = new Date(Date.now() - (clone.world.reviewsAreOld ? 300 * 86_400_000 : 0));
   // Either reviewer calls a blocker mended when it is told that it must say something of it.
-  const envelope = await library.writeReview({ ...options, result: document }).catch((error) => {
+  const envelope = await library.writeReview({ ...options, now, result: document }).catch((error) => {
     const ids = error.problems?.flatMap(
       ({ message }) => /^leaves out the blocker (\S+),/.exec(message)?.[1] ?? [],
     );
     if (!ids?.length) throw error;
     const resolved = ids.map((id) => ({ id, note: "It is gone." }));
-    return library.writeReview({ ...options, result: { ...document, resolved } });
+    return library.writeReview({ ...options, now, result: { ...document, resolved } });
   });
   remember(clone, diff);
   clone.world.goalNames.push(diff.goal);
@@ -83,11 +84,11 @@ async function settle(clone, { cwd, goal, base, scope }, run) {
 }
 
 /** Where the tool cannot know which file holds a fix, each changed one is tried. */
-async function validate({ fixed = [], ...options }) {
+async function validate({ fixed = [], ...options }, command) {
   const withFixIn = (path) =>
     library.validateTarget({
       ...options,
-      command: ["true"],
+      command: command.length > 0 && command[0] !== "COMMAND" ? command : ["true"],
       fixed: fixed.map((fix) => fix.replace(/=PATH$/, `=${path}`)),
     });
   const isOpen = fixed.some((fix) => fix.endsWith("=PATH"));
@@ -119,7 +120,7 @@ export async function runCommand(clone, command, { isLazy = false } = {}) {
     write: () => review(clone, options, isLazy),
     fix: () => (first === "start" ? library.startFix : library.finishFix)(options),
     sync: () => library.syncLedger({ cwd: clone.dir, push: !options.noPush, records: options.record }),
-    validate: () => settle(clone, options, () => validate(options)),
+    validate: () => settle(clone, options, () => validate(options, positionals.slice(1))),
     approve: () => settle(clone, options, () => library.approveTarget(options)),
     override: () => library.overrideRecord({ ...options, record: first }),
     findings: () =>

@@ -1,8 +1,10 @@
 // A host that has neither the tool nor the anchors, and the clones of a team.
+
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Dice } from "../dice.js";
 import { Repo } from "../repo.js";
 
 export const MARKER = /^BUG (\d+)$/;
@@ -15,27 +17,6 @@ const SETTINGS = [
   { log: "reports/log.md" },
   { ...PULL_REQUESTS, ref: "ledger" },
 ];
-
-/** The same numbers for the same seed. */
-export class Dice {
-  constructor(seed) {
-    this.state = Math.imul(seed, 0x9e3779b1);
-  }
-
-  below(limit) {
-    this.state = (this.state + 0x9e3779b9) | 0;
-    const mixed = Math.imul(this.state ^ (this.state >>> 16), 0x21f0aaad);
-    return (Math.imul(mixed ^ (mixed >>> 15), 0x735a2d97) >>> 8) % limit;
-  }
-
-  chance(percent) {
-    return this.below(100) < percent;
-  }
-
-  pick(items) {
-    return items[this.below(items.length || 1)];
-  }
-}
 
 class Clone extends Repo {
   constructor(world, name) {
@@ -116,6 +97,8 @@ export class World {
   goalNames = [];
   branchNames = [];
   landings = [];
+  /** New reviews are dated most of a year back. */
+  reviewsAreOld = false;
 
   constructor(seed) {
     this.dice = new Dice(seed);

@@ -1,7 +1,14 @@
 import { expect, test } from "vitest";
-import { stepsFrom, takerOf } from "../../../src/judge/next.js";
+import { planDelivery, takerOf } from "../../../src/judge/next.js";
 
-const gate = (status, more) => ({ files: [{ status }], bars: [], obstacles: [], namesakes: [], ...more });
+const gate = (status, more) => ({
+  files: [{ status }],
+  bars: [],
+  brought: [],
+  obstacles: [],
+  namesakes: [],
+  ...more,
+});
 const obstacle = (code) => ({ gate: gate("reviewed", { obstacles: [{ code }] }) });
 const blocker = (file_unchanged, goal = "g") => ({
   id: "x",
@@ -61,6 +68,6 @@ test.each([
   ["a review is missing, and may be on the remote", { ...obstacle("ordinal_gap"), mayLackRecords: true }, "agent: fetch"],
   ["a review is missing everywhere", obstacle("ordinal_gap"), "person: mend"],
 ])("the next step when %s", (_when, facts, expected) => {
-  const steps = stepsFrom({ ...START, ...facts });
+  const steps = planDelivery({ ...START, ...facts });
   expect(`${takerOf(steps[0])}: ${steps.map((step) => step.do).join(" ")}`).toBe(expected);
 });

@@ -193,7 +193,10 @@ test.each([
 test("a higher format is newer than the tool, not damaged", () => {
   const { path, bytes } = report();
   const newer = Buffer.from(
-    bytes.toString().replace('"format":1', '"format":2').replace("surface:", "future:"),
+    bytes
+      .toString()
+      .replace(/"format":\d/, '"format":3')
+      .replace("surface:", "future:"),
   );
   expect(decodeRecord(path, newer).fault).toMatchObject({
     code: "record_too_new",

@@ -6,18 +6,25 @@ import * as rr from "../../../dist/library/index.js";
 import { example } from "../../support/examples.js";
 import { largeLedger } from "../../support/large-ledger.js";
 import { review, toVerify } from "../../support/product-review.js";
-import { cli, commandCopy, finding, preload, Repo, result } from "../../support/repo.js";
+import { cli, commandCopy, finding, preload, result } from "../../support/repo.js";
 
-const CACHE = ".git/review-report/cache";
+const INDEX = ".git/review-report/index";
 
-const cacheFiles = (repo) => readdirSync(repo.path(CACHE)).map((name) => join(repo.path(CACHE), name));
-const forget = (repo) => rmSync(repo.path(CACHE), { recursive: true, force: true });
+const indexFiles = (repo) => readdirSync(repo.path(INDEX)).map((name) => join(repo.path(INDEX), name));
+const forget = (repo) => rmSync(repo.path(INDEX), { recursive: true, force: true });
 
 async function answers(repo, record, options) {
   const all = [];
-  for (const args of [["list"], ["findings", "--state", "all"], ["stats"], ["show", record.slice(0, 12)]]) {
+  const showing = [["list"], ["findings", "--state", "all"], ["stats"], ["show", record.slice(0, 12)]];
+  const judging = [
+    ["check"],
+    ["status", "--goal", "g"],
+    ["check", "--each", "--base", "HEAD~9"],
+    ["coverage", "src/limit.js"],
+  ];
+  for (const args of [...showing, ...judging]) {
     const { code, stdout, stderr } = await cli(repo.dir, [...args, "--json"], options);
-    expect([args, code, stderr]).toEqual([args, 0, ""]);
+    expect([args, code < 3, stderr]).toEqual([args, true, ""]);
     all.push(stdout);
   }
   return all;
@@ -29,18 +36,19 @@ async function blocked() {
   return { repo, record: written.report_sha256, id: written.finding_ids[0] };
 }
 
-test("using the cache, damaging it, or being unable to write it changes no answer", async () => {
+test("using the index, damaging it, or being unable to write it changes no answer", async () => {
   const { repo, record } = await blocked();
   const expected = await answers(repo, record);
-  const versions = () => cacheFiles(repo).map((file) => statSync(file, { bigint: true }).mtimeNs);
+  const versions = () => indexFiles(repo).map((file) => statSync(file, { bigint: true }).mtimeNs);
   const saved = versions();
   expect(saved).toHaveLength(4);
   expect(await answers(repo, record)).toEqual(expected);
   expect(versions()).toEqual(saved);
 
-  const edit = (text) => text.replaceAll('"open"', '"fixed"').replaceAll("true", "false");
-  for (const damage of [edit, (text) => text.slice(0, 20)]) {
-    for (const file of cacheFiles(repo)) writeFileSync(file, damage(readFileSync(file, "latin1")), "latin1");
+  const edit = (text) =>
+    text.replaceAll('"blocker"', "null").replaceAll('"implementation"', '"debt_follow_up"');
+  for (const damage of [edit, (text) => text.slice(0, -20)]) {
+    for (const file of indexFiles(repo)) writeFileSync(file, damage(readFileSync(file, "latin1")), "latin1");
     expect(await answers(repo, record)).toEqual(expected);
   }
 
@@ -56,28 +64,32 @@ test("using the cache, damaging it, or being unable to write it changes no answe
     ...(process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {}),
   };
   expect(await answers(repo, record, reader)).toEqual(expected);
-  expect(repo.has(CACHE)).toBe(false);
+  expect(repo.has(INDEX)).toBe(false);
 });
 
-test("each change that bears on an answer is seen, and old answers are removed", async () => {
+test("each change that bears on an answer is seen, and only adds to the index", async () => {
   const { repo, record, id } = await blocked();
   const changes = {
     "a decision": () => repo.run("findings", "dismiss", id, "--owner", "Lead", "--reason", "It is meant."),
     "a deleted anchor": () => repo.git("update-ref", "-d", repo.anchors()[0]),
     "an uncommitted setting": () => repo.put({ ".review-report.json": '{"blocking_severity":"low"}' }),
+    "an edited record": () => repo.commit({ [repo.reports()[0]]: `${repo.read(repo.reports()[0])}\n` }),
+    "that commit's undoing": () => repo.git("reset", "-q", "--hard", "HEAD^"),
     "a checkout": () => repo.git("switch", "-q", "--detach", "main~300"),
   };
   await answers(repo, record);
   for (const [what, change] of Object.entries(changes)) {
+    const before = indexFiles(repo).map((file) => readFileSync(file, "utf8"));
     await change();
     const cached = await answers(repo, record);
-    expect(cacheFiles(repo)).toHaveLength(4);
+    const added = indexFiles(repo).map((file, at) => readFileSync(file, "utf8").replace(before[at], ""));
+    expect(added.join("").length, what).toBeLessThan(10_000);
     forget(repo);
     expect([what, await answers(repo, record)]).toEqual([what, cached]);
   }
 });
 
-test("a cached list sees an override expire, and cached findings see the work tree", async () => {
+test("with the index in use, list sees an override expire, and findings sees the work tree", async () => {
   const repo = await largeLedger();
   const cwd = repo.dir;
   const granted = example("product.md", "json");
@@ -98,7 +110,7 @@ test("a cached list sees an override expire, and cached findings see the work tr
   expect(await now()).toEqual([false, "gone"]);
 });
 
-test("an answer is not kept while a record's object is damaged", async () => {
+test("nothing is kept of a record while its object is damaged", async () => {
   const { repo, record } = await blocked();
   const expected = await answers(repo, record);
   const blob = repo.git("rev-parse", `HEAD:${JSON.parse(expected[3]).path}`);
@@ -119,23 +131,16 @@ test("an answer is not kept while a record's object is damaged", async () => {
   expect(await answers(repo, record)).toEqual(expected);
 });
 
-test("nothing that passes or fails reads the cache", async () => {
+test("audit and verify never read the index", async () => {
   const { repo, record } = await blocked();
   await answers(repo, record);
   const readers = [];
-  const commands = ["list", "audit", `verify ${record}`, "check", "check --each", "coverage", "status"];
-  for (const command of commands) {
+  for (const command of ["list", "audit", `verify ${record}`, `verify ${repo.reports().at(-1)}`, "check"]) {
     const { code, stderr } = await cli(repo.dir, command.split(" "), {
-      env: preload("note-cache-reads.cjs"),
+      env: preload("note-index-reads.cjs"),
     });
     expect(code).toBeLessThan(2);
-    if (stderr.includes("read the cache")) readers.push(command);
+    if (stderr.includes("read the index")) readers.push(command);
   }
-  expect(readers).toEqual(["list"]);
-});
-
-test("a small ledger is not cached", async () => {
-  const repo = Repo.withChange();
-  await answers(repo, (await repo.retain(result([finding()]), "--goal", "g")).report_sha256);
-  expect(repo.has(CACHE)).toBe(false);
+  expect(readers).toEqual(["list", "check"]);
 });

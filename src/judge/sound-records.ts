@@ -1,25 +1,21 @@
 import type { FileChange } from "../git/diff.js";
-import { readObjects } from "../git/objects.js";
-import type { Repository } from "../git/repository.js";
 import { ABSENT_MODE } from "../git/tree.js";
-import { decisionsIn, type Lineage } from "../ledger/lineage.js";
+import { decisionsIn } from "../ledger/lineage.js";
 import { isPlainFile } from "../ledger/read/own-files.js";
-import { decodeRecord } from "../record/decode.js";
 import { parseRecordName } from "../record/name.js";
-import type { LedgerRecord } from "../record/record.js";
 import { isRecordPath } from "../settings/layout.js";
 import type { Settings } from "../settings/settings.js";
 import { fileName } from "../support/paths.js";
+import type { GateQuestion } from "./case.js";
 
 /** The changes that add a valid record, move one, restore one, or remove one that is withdrawn or was never valid. */
-export async function soundRecordChanges(
-  repo: Repository,
+export function soundRecordChanges(
   settings: Settings,
   changes: readonly FileChange[],
-  lineages: readonly Lineage[],
-): Promise<Set<FileChange>> {
+  { stored: lineages, recordIn, relations }: GateQuestion,
+): FileChange[] {
   const named = changes.filter((change) => parseRecordName(change.path) && isPlainFile(change));
-  if (named.length === 0) return new Set();
+  if (named.length === 0) return [];
   const known = lineages.flatMap((lineage) => lineage.members);
   const members = new Map(known.map((member) => [member.blob + fileName(member.path), member]));
   const withdrawals = lineages.flatMap((lineage) => decisionsIn(lineage, "withdraw"));
@@ -27,26 +23,18 @@ export async function soundRecordChanges(
   const added = new Set(named.map(({ new_id, path }) => new_id + fileName(path)));
   const removed = new Set(named.map(({ old_id, path }) => old_id + fileName(path)));
 
-  const recordAt = async (path: string, mode: string, id: string): Promise<LedgerRecord | null> => {
-    if (mode === ABSENT_MODE) return null;
-    const decoded = members.get(id + fileName(path))?.record;
-    if (decoded) return decoded;
-    const [object] = await readObjects(repo.objects, [id]);
-    return object?.bytes ? decodeRecord(path, object.bytes).record : null;
-  };
-
-  const sound = new Set<FileChange>();
-  for (const change of named) {
+  return named.filter((change) => {
     const { path, old_id, old_mode, new_id, new_mode } = change;
+    if (new_mode === ABSENT_MODE && relations.change.landed?.line.isPutBack(change)) return true;
     const name = fileName(path);
-    const [before, after] = [await recordAt(path, old_mode, old_id), await recordAt(path, new_mode, new_id)];
+    const before = old_mode === ABSENT_MODE ? null : recordIn(path, old_id);
+    const after = new_mode === ABSENT_MODE ? null : recordIn(path, new_id);
     const member = members.get(new_id + name);
-    const isRestored = member !== undefined && member.anchors.length > 0;
-    if (before && !withdrawn.has(name) && !added.has(old_id + name) && !isRestored) continue;
+    const isOriginal = member !== undefined && member.standing !== "outranked";
+    const isRestored = isOriginal && (member.anchors.length > 0 || member.version !== undefined);
+    if (before && !withdrawn.has(name) && !added.has(old_id + name) && !isRestored) return false;
     const isMoved = removed.has(new_id + name) || added.has(old_id + name);
     const belongs = isRecordPath(settings, path) || (after ?? before)?.envelope[0] === path || isMoved;
-    if (belongs && (new_mode === ABSENT_MODE || (after && member?.standing !== "outranked")))
-      sound.add(change);
-  }
-  return sound;
+    return belongs && (new_mode === ABSENT_MODE || (after !== null && member?.standing !== "outranked"));
+  });
 }

@@ -1,0 +1,11 @@
+import type { CommandName, Flags } from "./spell.js";
+import { mention } from "./spell.js";
+
+export function seeHelp(name: CommandName): string {
+  return `See ${mention(name, { help: true })}.`;
+}
+
+/** Words in capitals stand for a person's own. A command that is run with them unread is refused. */
+export const DECISION_FLAGS: Flags = { owner: "NAME", rationale: "WHY", "reverse-if": "WHEN" };
+export const APPROVAL_FLAGS: Flags = { owner: "NAME", rationale: "WHY" };
+export const FINDING_FLAGS: Flags = { owner: "NAME", reason: "WHY" };

@@ -1,0 +1,180 @@
+/**
+ * The evidence is the outline of every record, arranged so that a question finds the goals that could bear on it.
+ * It only spares work: the judge gives the same answer when it is handed every goal.
+ *
+ * A goal bears on a changed file when it is the change's own, when it saw the very blob, when it is a link of a chain
+ * from the old blob to the new one, or when its edit and the change have a line in common.
+ */
+
+import type { FileChange } from "../git/diff.js";
+import type { RecordFile } from "../ledger/read/store.js";
+import { lineagePrefixOf } from "../ledger/read/store.js";
+import { isAtLeast } from "../record/findings.js";
+import { blobOf } from "../record/outline.js";
+import type { Policy } from "../settings/policy.js";
+import { reversed, sameChange, stateAfter, stateBefore } from "../snapshot/chain.js";
+import { addTo, groupBy } from "../support/groups.js";
+import type { Relations } from "./change.js";
+import type { Edits } from "./edits.js";
+import { GoalLinks } from "./goal-links.js";
+import { isEmptyFile } from "./versions.js";
+
+/** One file of one record. */
+export interface ManifestEntry {
+  file: RecordFile;
+  change: FileChange;
+}
+
+/** Every new empty file has the same blob, which then says nothing. */
+function contentKey(change: FileChange): string {
+  return isEmptyFile(change) ? blobOf(change) + change.path : blobOf(change);
+}
+
+/** The entries that lie on some chain from one state of a file to another. */
+function linksBetween(shipped: FileChange, entries: readonly ManifestEntry[]): ManifestEntry[] {
+  const reach = (
+    start: string,
+    from: typeof stateBefore,
+    to: typeof stateBefore,
+    among: readonly ManifestEntry[],
+  ): ManifestEntry[] => {
+    const byState = groupBy(among, ({ change }) => from(change));
+    const states = new Set([start]);
+    const reached: ManifestEntry[] = [];
+    for (const state of states)
+      for (const entry of byState.get(state) ?? []) {
+        reached.push(entry);
+        states.add(to(entry.change));
+      }
+    return reached;
+  };
+  const onward = reach(stateBefore(shipped), stateBefore, stateAfter, entries);
+  return reach(stateAfter(shipped), stateAfter, stateBefore, onward);
+}
+
+function mayBlock({ indexed }: RecordFile, { settings }: Policy): boolean {
+  const [gravest, floor] = [indexed?.outline?.gravest, settings.blocking_severity];
+  return gravest === "blocker" || Boolean(gravest && floor && isAtLeast(gravest, floor));
+}
+
+/** A goal is known here by the start of its lineage's id. */
+export class Evidence {
+  private readonly byPath = new Map<string, ManifestEntry[]>();
+  private readonly byContent = new Map<string, ManifestEntry[]>();
+  private readonly byCommit = new Map<string, RecordFile[]>();
+  private readonly byWholeFile = new Map<string, string[]>();
+  private readonly links: GoalLinks;
+
+  constructor(readonly goals: ReadonlyMap<string, readonly RecordFile[]>) {
+    this.links = new GoalLinks(goals);
+    for (const files of goals.values()) for (const file of files) this.add(file);
+  }
+
+  private add(file: RecordFile): void {
+    const outline = file.indexed?.outline;
+    if (!outline) return;
+    for (const { path, id } of outline.wholeFiles) addTo(this.byWholeFile, id + path, file.lineagePrefix);
+    if (outline.head) addTo(this.byCommit, outline.head, file);
+    for (const mark of outline.commits ?? []) addTo(this.byCommit, mark, file);
+    for (const change of outline.changes) {
+      const entry = { file, change };
+      addTo(this.byPath, change.path, entry);
+      addTo(this.byContent, contentKey(change), entry);
+    }
+  }
+
+  filesOf(goal: string): readonly RecordFile[] {
+    return this.goals.get(goal) ?? [];
+  }
+
+  /** The records that name a commit, by its id or its mark. */
+  listing(commit: string): readonly RecordFile[] {
+    return this.byCommit.get(commit) ?? [];
+  }
+
+  entriesOn(path: string): readonly ManifestEntry[] {
+    return this.byPath.get(path) ?? [];
+  }
+
+  /** The entries that leave the very blob that a change leaves, under any name. */
+  entriesOf(change: FileChange): readonly ManifestEntry[] {
+    return this.byContent.get(contentKey(change)) ?? [];
+  }
+
+  /** The goals with a standalone review of the content that a change leaves. */
+  readersOf({ new_id, path }: FileChange): string[] {
+    return this.byWholeFile.get(new_id + path) ?? [];
+  }
+
+  /** Whether no later review of a record's goal has another version of this file. */
+  isNewestVersion(file: RecordFile, { path, new_id }: FileChange): boolean {
+    const ordinal = file.indexed?.outline?.ordinal ?? 0;
+    return !this.filesOf(file.lineagePrefix).some(({ indexed }) => {
+      const later = (indexed?.outline?.ordinal ?? 0) > ordinal ? (indexed?.outline?.changes ?? []) : [];
+      return later.some((other) => other.path === path && other.new_id !== new_id);
+    });
+  }
+
+  /** The goals that could block a change, or cover it exactly. `namesOf` gives all the names that a file has had. */
+  async about(relations: Relations, policy: Policy, edits: Edits, namesOf: NamesOf): Promise<Set<string>> {
+    const { marks, changes } = relations.change;
+    const files = [...marks].flatMap((mark) => this.listing(mark)).filter((file) => relations.isOwn(file));
+    const onEachFile = changes.map(async (shipped): Promise<ManifestEntry[]> => {
+      const entries = (await namesOf(shipped.path)).flatMap((name) => this.entriesOn(name));
+      if (entries.length === 0) return [...this.entriesOf(shipped)];
+      const live = entries.filter(({ file }) => relations.isLive(file));
+      const blocking = entries.filter(
+        ({ file, change }) => mayBlock(file, policy) && relations.reachOf(file, change) === "lines",
+      );
+      const isWorthRebuilding = ({ file, change }: ManifestEntry): boolean =>
+        this.isNewestVersion(file, change);
+      return [
+        ...this.entriesOf(shipped),
+        ...live.filter(({ file, change }) => relations.isEarlierVersion(change, file, shipped)),
+        ...linksBetween(shipped, live),
+        ...(await edits.sharing(shipped, blocking, { among: live, isWorthRebuilding, mayBeRewrapped: true })),
+      ];
+    });
+    for (const { file } of (await Promise.all(onEachFile)).flat()) files.push(file);
+    const ofRecords = changes.flatMap(({ path }) => lineagePrefixOf(path) || []);
+    return this.completed([...files.map(({ lineagePrefix }) => lineagePrefix), ...ofRecords], relations);
+  }
+
+  /** The goals whose changes Git might merge into these files of a change. */
+  async carrying(
+    relations: Relations,
+    files: readonly FileChange[],
+    edits: Edits,
+    namesOf: NamesOf,
+  ): Promise<Set<string>> {
+    const isWorthRebuilding = ({ file, change }: ManifestEntry): boolean =>
+      file.indexed?.outline?.gravest !== "blocker" || this.isNewestVersion(file, change);
+    const onEachFile = files.map(async (shipped) => {
+      const entries = (await namesOf(shipped.path)).flatMap((name) => this.entriesOn(name));
+      const live = entries.filter(({ file }) => relations.isLive(file));
+      return edits.sharing(shipped, live, { among: live, isWorthRebuilding, mayBeRewrapped: false });
+    });
+    const found = (await Promise.all(onEachFile)).flat();
+    return this.completed(
+      found.map(({ file }) => file.lineagePrefix),
+      relations,
+    );
+  }
+
+  /** Adds the goals that undo a part of one of these, and all that they are linked with. */
+  private completed(goals: readonly string[], relations: Relations): Set<string> {
+    const distinct = new Set(goals);
+    const parts = [...distinct]
+      .flatMap((goal) => this.filesOf(goal))
+      .filter((file) => !relations.beganAfter(file))
+      .flatMap(({ indexed }) => indexed?.outline?.changes ?? []);
+    for (const part of parts) {
+      const undoing = reversed(part);
+      for (const { file, change } of this.entriesOf(undoing))
+        if (sameChange(change, undoing) && relations.isLive(file)) distinct.add(file.lineagePrefix);
+    }
+    return this.links.around(distinct);
+  }
+}
+
+export type NamesOf = (path: string) => Promise<string[]>;

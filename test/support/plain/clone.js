@@ -1,0 +1,122 @@
+// What one clone of a plain-data repository can see, put before the real gate and the real search of history.
+import { Evidence } from "../../../src/judge/evidence.js";
+import { Gate } from "../../../src/judge/gate.js";
+import { HistorySearch } from "../../../src/judge/history.js";
+import { MainLine } from "../../../src/judge/main-line.js";
+import { BASE_TIP, HEAD_TIP, proposedChange } from "../../../src/judge/proposal.js";
+import { assembleLineage } from "../../../src/ledger/lineage.js";
+import { addFormerVersions, damageWarnings } from "../../../src/ledger/read/first-bytes.js";
+import { RecordIndex } from "../../../src/ledger/read/store.js";
+import { commitMark } from "../../../src/record/commit-mark.js";
+import { outlineOf } from "../../../src/record/outline.js";
+import { beforeMerge, policyOf } from "../../../src/settings/policy.js";
+import { DEFAULT_SETTINGS, SETTINGS_FILE } from "../../../src/settings/settings.js";
+
+const LEDGER = "refs/remotes/origin/ledger";
+export const isRecord = (path) => path.startsWith("reports/");
+
+export class PlainClone {
+  /** With `anchors`, it has fetched every record's anchor. A `branch` is looked at as a pull request. */
+  constructor(team, { anchors, branch }) {
+    Object.assign(this, { team, store: team.store, branch, main: [...team.main] });
+    const { store, main } = this;
+    const lines = branch
+      ? { [HEAD_TIP]: [...main.slice(0, main.indexOf(branch.from) + 1), ...branch.commits], [BASE_TIP]: main }
+      : { [HEAD_TIP]: main };
+    const index = new RecordIndex();
+    const add = (path, id) => index.add({ path, mode: "100644", id });
+    const trees = [
+      ...Object.entries(lines).map(([ref, line]) => [ref, line.at(-1).tree]),
+      [LEDGER, team.ledger],
+    ];
+    for (const [ref, tree] of trees)
+      for (const file of Object.entries(tree).flatMap(([path, id]) => add(path, id) ?? []))
+        file.tips = [...file.tips, ref];
+    for (const { path, blob } of anchors ? team.records : [])
+      add(path, blob).anchors = [{ remote: "origin" }];
+    for (const [ref, line] of Object.entries(lines)) {
+      const edits = line
+        .flatMap((commit) => store.changesOf(commit))
+        .filter((one) => isRecord(one.path) && one.old_mode !== "000000");
+      addFormerVersions(
+        index,
+        edits.map(({ path, old_id, new_id }) => ({
+          path,
+          before: old_id,
+          after: store.blobs.has(new_id) ? new_id : null,
+          refs: [ref],
+        })),
+      );
+    }
+    for (const file of index.files())
+      file.indexed = { sha256: file.blob, outline: outlineOf(store.blobs.get(file.blob)) };
+
+    const goals = index.byLineage();
+    const stored = (file) => ({
+      ...file,
+      sha256: file.blob,
+      record: store.blobs.get(file.blob),
+      fault: null,
+    });
+    this.groups = new Map([...goals].map(([goal, files]) => [goal, files.map(stored)]));
+    this.gate = new Gate(new Evidence(goals), {
+      texts: { read: async (ids) => ids.map((id) => store.textOf(id)) },
+      load: async (wanted) => [...wanted].map((goal) => this.groups.get(goal)).filter(Boolean),
+      signatures: async () => new Map(),
+      inspect: async () => ({
+        toolFiles: new Set(),
+        commits: [],
+        recordIn: (_path, id) => store.blobs.get(id),
+      }),
+      namesOf: async (_change, path) => [path],
+      settle: async (change, work) => work(store.factsOf(change)),
+    });
+    const diffs = main.map((commit) => store.changesOf(commit));
+    this.line = new MainLine(main, diffs, { start: "", tip: HEAD_TIP, beyond: new Set() }, isRecord);
+  }
+
+  policyAt(commit) {
+    const [typed = "{}"] = this.store.blobs.get(commit?.tree[SETTINGS_FILE]) ?? [];
+    return policyOf({ ...DEFAULT_SETTINGS, ...JSON.parse(typed) });
+  }
+
+  policyBefore(place) {
+    return this.policyAt(this.main[place - 1]);
+  }
+
+  /** `how` is `judge`, or `judgeByAll`. */
+  check(how = "judge") {
+    const { branch, store, main, team } = this;
+    const head = branch.commits.at(-1);
+    const own = branch.commits
+      .flatMap((commit) => store.changesOf(commit))
+      .filter(({ path }) => isRecord(path));
+    const change = proposedChange({
+      from: branch.from.id,
+      head: head.id,
+      changes: store.diff(branch.from.tree, head.tree),
+      marks: new Set(branch.commits.flatMap((commit) => [commit.id, commitMark(commit)])),
+      base: main.at(-1).id,
+      branch: branch.name,
+      keepsRecords: !team.hasLedgerBranch,
+      touched: new Set(own.map(({ new_id }) => new_id)),
+      lasting: [LEDGER],
+      pushing: new Set(),
+    });
+    return this.gate[how](change, beforeMerge(this.policyAt(main.at(-1))));
+  }
+
+  /** By `place path`, the status of each step of a source file from `start` on. */
+  async steps(start = 1) {
+    const search = new HistorySearch(this.gate, this.line, (place) => this.policyBefore(place), false);
+    const steps = {};
+    for (let place = start; place < this.main.length; place++)
+      for (const { path, status, isUndone } of (await search.verdictOn(place)).files)
+        if (!isRecord(path)) steps[`${place} ${path}`] = isUndone ? "undone" : status;
+    return steps;
+  }
+
+  damage() {
+    return [...this.groups.values()].flatMap((group) => damageWarnings(assembleLineage(group)));
+  }
+}
