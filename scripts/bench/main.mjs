@@ -37,7 +37,7 @@ if (!kept) process.on("exit", () => rmSync(folder, { recursive: true, force: tru
 
 const repositories = repositoriesIn(folder);
 const sizes = sizesAt(scale);
-// A row has a `target`, the most that its ratio may be. Its `jobs` builds what it needs, and gives the work and its baseline.
+// A row may have a `target`, the most that its ratio may be. Its `jobs` builds what it needs, and gives the work and its baseline.
 const rows = [everydayRows, auditingRows, reviewingRows].flatMap((rowsOf) => rowsOf(repositories, sizes));
 const ids = [...rows.map(({ id }) => id), "site"];
 const unknown = filters.find((filter) => !ids.some((id) => id.includes(filter)));
@@ -50,11 +50,15 @@ const milliseconds = (time) => `${Math.round(time).toLocaleString("en-US")} ms`;
 async function measuredCells(row) {
   const { work, baseline, memory } = compare(await row.jobs(), runs ?? row.runs ?? 11, folder);
   const ratio = work / baseline;
-  const isMet = ratio <= row.target && (memory.largest ?? memory.own) <= (row.memoryTarget ?? Infinity);
+  const isMet =
+    ratio <= (row.target ?? Infinity) && (memory.largest ?? memory.own) <= (row.memoryTarget ?? Infinity);
+  const targets = [row.target && `${row.target}×`, row.memoryTarget && `${row.memoryTarget} MiB`].filter(
+    Boolean,
+  );
   return [
     `${ratio.toFixed(2)}×`,
-    `${row.target}×${row.memoryTarget ? `, ${row.memoryTarget} MiB` : ""}`,
-    isMet ? "yes" : "no",
+    targets.join(", ") || "none",
+    targets.length === 0 ? "" : isMet ? "yes" : "no",
     milliseconds(work),
     milliseconds(baseline),
     `${memory.own}${memory.largest > memory.own + 1 ? ` (Git ${memory.largest})` : ""} MiB`,

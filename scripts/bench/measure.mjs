@@ -1,6 +1,5 @@
 // Times a job against its baseline. A job is `{cwd, commands, before?, expect?, exitCode?}`, where each
 // command is an argument list, `before` runs untimed, and `expect` judges the last command's JSON.
-// With `isRepeat`, its first call is left out of the peak memory too.
 import { spawnSync } from "node:child_process";
 import { closeSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -55,7 +54,7 @@ export function median(values) {
 
 /** Each job runs once to warm the caches. They then take turns, so that a busy moment slows both. */
 export function compare({ work, baseline }, runs, folder) {
-  if (work.isRepeat) run(work, folder);
+  run(work, folder);
   const memory = peakMemory(work, folder);
   run(baseline, folder);
   const pairs = Array.from({ length: runs }, () => [run(work, folder), run(baseline, folder)]);

@@ -1,9 +1,11 @@
 // The repositories that the rows run in. Each is built on first use, and kept when BENCH_DIR is set.
+
 import { execFileSync } from "node:child_process";
-import { copyFileSync, existsSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { resultText, SPEC, sourcePath, sourceText } from "./content.mjs";
 import { commitFiles, env, fastImport, git, initRepository } from "./git.mjs";
+import { buildHotFile } from "./hot-file.mjs";
 import { buildLedger } from "./ledger.mjs";
 import { CLI, product } from "./product.mjs";
 
@@ -39,7 +41,18 @@ export function restore(dir) {
   const anchors = `${product.ANCHORS}/${product.deliveryLineage(GOAL).slice(0, 20)}/`;
   const refs = git(dir, "for-each-ref", "--format=%(refname)", anchors, `refs/heads/${LEDGER_BRANCH}`);
   for (const ref of refs.split("\n").filter(Boolean)) git(dir, "update-ref", "-d", ref);
-  rmSync(join(dir, ".git", "review-report"), { recursive: true, force: true });
+  const state = join(dir, ".git", "review-report");
+  for (const name of existsSync(state) ? readdirSync(state) : [])
+    if (name !== "index") rmSync(join(state, name), { recursive: true });
+}
+
+/** Nothing that was worked out for the last head can be of use after this. */
+export function commitAnew(dir) {
+  git(dir, "commit", "--quiet", "--allow-empty", "--message", `Go on at ${performance.now()}`);
+}
+
+export function forgetIndex(dir) {
+  rmSync(join(dir, ".git", "review-report", "index"), { recursive: true, force: true });
 }
 
 export function repositoriesIn(folder) {
@@ -76,6 +89,7 @@ export function repositoriesIn(folder) {
         await buildLedger(dir, records, reportsAlone ? { navigation: "none", log: null } : undefined);
         await addChange(dir, changed);
       }),
+    hotFile: (deliveries) => built(`hot-file-${deliveries}`, (dir) => buildHotFile(dir, deliveries)),
     /** No records: `files` files of `lines` lines, and a change of `changed` of them. */
     tree: (files, changed, lines) =>
       built(`tree-${files}-${changed}-${lines}`, async (dir) => {

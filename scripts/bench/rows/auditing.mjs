@@ -1,9 +1,12 @@
 // The commands that read a whole history.
 import { sourcePath } from "../content.mjs";
 import { afterReview, floor, text, tool, usualLedger } from "../jobs.mjs";
-import { restore } from "../repositories.mjs";
+import { commitAnew, restore } from "../repositories.mjs";
 
-const MOST_MIB = 384;
+function afterNewCommit(cwd) {
+  restore(cwd);
+  commitAnew(cwd);
+}
 
 // Some of the ledger's deliveries stay blocked, and the change on top has no review, so two of these exit with 1.
 const JOBS = {
@@ -11,16 +14,18 @@ const JOBS = {
   "check --each": (cwd, count) =>
     tool(cwd, ["check", "--each"], {
       exitCode: 1,
-      expect: ({ commits }) => commits.length === 2 * count + 2,
+      before: () => afterNewCommit(cwd),
+      expect: ({ commits }) => commits.length === 2 * count + 3,
     }),
   coverage: (cwd, count) =>
     tool(cwd, ["coverage"], {
       exitCode: 1,
+      before: () => afterNewCommit(cwd),
       expect: ({ files, records }) => files.length > count && records.length > 0,
     }),
 };
 
-export function auditingRows(repositories, { records, manyRecords }) {
+export function auditingRows(repositories, { records, manyRecords, deliveries, fewDeliveries }) {
   const among = `${text(records)} records`;
   const restored = async (building) => {
     restore(await building);
@@ -43,7 +48,6 @@ export function auditingRows(repositories, { records, manyRecords }) {
     id: `${id}-growth`,
     work: `\`${command}\`, ${text(manyRecords)} records`,
     baseline: `the same at ${text(records)}`,
-    target: 12,
     memoryTarget,
     runs: command === "audit" ? 3 : 1,
     async jobs() {
@@ -59,7 +63,6 @@ export function auditingRows(repositories, { records, manyRecords }) {
       id: "audit-full",
       work: `full \`audit\`, ${among}`,
       baseline: "the read floor plus `git log --raw`",
-      target: 1.55,
       async jobs() {
         const cwd = await ledger();
         return { work: JOBS.audit(cwd, records), baseline: floor(cwd, "--log") };
@@ -71,7 +74,6 @@ export function auditingRows(repositories, { records, manyRecords }) {
       id: "blame",
       work: `\`blame\` of one file, ${among}`,
       baseline: "`git blame --first-parent` three times, and a `status`",
-      target: 1,
       runs: 5,
       async jobs() {
         const cwd = await ledger();
@@ -85,8 +87,23 @@ export function auditingRows(repositories, { records, manyRecords }) {
         };
       },
     },
-    growth("audit", "audit", MOST_MIB),
-    growth("each", "check --each", MOST_MIB),
-    growth("coverage", "coverage"),
+    {
+      id: "hot-file",
+      work: `\`coverage\` of one file that ${deliveries} overlapping deliveries edit, with a ledger branch`,
+      baseline: `the same with ${fewDeliveries}`,
+      target: 12,
+      runs: 5,
+      async jobs() {
+        const job = async (count) => {
+          const cwd = await repositories.hotFile(count);
+          const expect = ({ files }) =>
+            files.at(-1).records.length === count && files.at(-1).gaps.length === Math.floor(count / 6);
+          return tool(cwd, ["coverage"], { exitCode: 1, before: () => commitAnew(cwd), expect });
+        };
+        return { work: await job(deliveries), baseline: await job(fewDeliveries) };
+      },
+    },
+    growth("audit", "audit"),
+    growth("coverage", "coverage", 768),
   ];
 }

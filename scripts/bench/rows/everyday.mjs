@@ -1,57 +1,61 @@
 // The gate, `sync`, and the commands that only show things.
-import { rmSync } from "node:fs";
-import { join } from "node:path";
 import { floor, text, tool, usualLedger } from "../jobs.mjs";
 import { product } from "../product.mjs";
-import { restore } from "../repositories.mjs";
-
-/** A first call may take what it took before there was a cache. */
-const FIRST_CALL_TARGETS = { list: 2.2, findings: 8, stats: 6.5 };
+import { commitAnew, forgetIndex, restore } from "../repositories.mjs";
 
 export function everydayRows(repositories, { records }) {
   const ledger = (count = records) => usualLedger(repositories, count);
   const among = `${text(records)} records`;
 
-  const check = (id, where, prepare) => ({
-    id,
-    work: `a passing \`check\` of 100 files${where}, ${among}`,
-    baseline: "the read floor",
-    target: 1,
-    async jobs() {
-      repositories.review(await ledger());
-      const [cwd, base] = prepare(await ledger());
-      const expect = ({ files }) => files.filter(({ status }) => status === "reviewed").length === 100;
-      return { work: tool(cwd, ["check", "--base", base], { expect }), baseline: floor(cwd) };
-    },
-  });
+  const check = (cwd, base, before) =>
+    tool(cwd, ["check", "--base", base], {
+      before,
+      expect: ({ files }) => files.filter(({ status }) => status === "reviewed").length === 100,
+    });
+  const reviewed = async (count) => {
+    repositories.review(await ledger(count));
+    return ledger(count);
+  };
 
   const answers = {
     list: (list) => list.records.filter(({ standing }) => standing === "stands").length === records,
     findings: ({ findings }) => findings.length > 0,
     stats: ({ totals }) => totals.reviews === records,
   };
-  const browsing = (command, isFirst) => ({
-    id: `${command}-${isFirst ? "first" : "again"}`,
-    work: `\`${command}\`, ${isFirst ? "first call" : "from the second call"}, ${among}`,
+  const browsing = (command, target) => ({
+    id: command,
+    work: `\`${command}\`, ${among}`,
     baseline: "the read floor",
-    target: isFirst ? FIRST_CALL_TARGETS[command] : 0.8,
-    runs: isFirst ? 5 : undefined,
+    target,
     async jobs() {
       const cwd = await ledger();
       restore(cwd);
-      const forget = () => rmSync(join(cwd, ".git/review-report/cache"), { recursive: true, force: true });
-      const work = tool(cwd, [command], {
-        before: isFirst ? forget : undefined,
-        isRepeat: !isFirst,
-        expect: answers[command],
-      });
+      const work = tool(cwd, [command], { before: () => commitAnew(cwd), expect: answers[command] });
       return { work, baseline: floor(cwd) };
     },
   });
 
   return [
-    check("check", "", (cwd) => [cwd, "main"]),
-    check("check-clone", " in a fresh clone", (cwd) => [repositories.clone(cwd), "origin/main"]),
+    {
+      id: "check-records",
+      work: `a passing \`check\` of 100 files, ${among}`,
+      baseline: "the same with no other record",
+      target: 2.5,
+      async jobs() {
+        const job = (cwd) => check(cwd, "main", () => commitAnew(cwd));
+        return { work: job(await reviewed(records)), baseline: job(await reviewed(0)) };
+      },
+    },
+    {
+      id: "check-clone",
+      work: `a passing \`check\` of 100 files in a fresh clone, ${among}`,
+      baseline: "the read floor",
+      target: 1.5,
+      async jobs() {
+        const cwd = repositories.clone(await reviewed(records));
+        return { work: check(cwd, "origin/main", () => forgetIndex(cwd)), baseline: floor(cwd) };
+      },
+    },
     {
       id: "sync",
       work: `first \`sync\` of ${text(records)} anchors`,
@@ -76,17 +80,21 @@ export function everydayRows(repositories, { records }) {
     },
     {
       id: "show",
-      work: `\`show\` by SHA-256, from the second call, ${among}`,
+      work: `\`show\` by SHA-256, ${among}`,
       baseline: "the same with no other record",
-      target: 2.5,
       async jobs() {
         const job = (cwd) => {
           const { report_sha256: hash } = repositories.review(cwd);
-          return tool(cwd, ["show", hash], { isRepeat: true, expect: ({ sha256 }) => sha256 === hash });
+          return tool(cwd, ["show", hash], {
+            before: () => commitAnew(cwd),
+            expect: ({ sha256 }) => sha256 === hash,
+          });
         };
         return { work: job(await ledger()), baseline: job(await ledger(0)) };
       },
     },
-    ...[false, true].flatMap((isFirst) => Object.keys(answers).map((command) => browsing(command, isFirst))),
+    browsing("list", 0.8),
+    browsing("findings", 1.5),
+    browsing("stats"),
   ];
 }

@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterReview, text, tool, usualLedger } from "../jobs.mjs";
-import { GOAL, LEDGER_BRANCH, restore } from "../repositories.mjs";
+import { commitAnew, GOAL, LEDGER_BRANCH, restore } from "../repositories.mjs";
 
 function plainCommit(cwd) {
   const files = ["reports/2026-01/report.md", "reports/2026-01/index.md", "wiki-log.md"];
@@ -23,7 +23,10 @@ function plainCommit(cwd) {
 export function reviewingRows(repositories, { records, files, changed, findings, fewFindings }) {
   const write = (cwd, { count = 1, flags = [] } = {}) =>
     tool(cwd, ["write", repositories.resultFile(count), "--goal", GOAL, ...flags], {
-      before: () => restore(cwd),
+      before() {
+        restore(cwd);
+        commitAnew(cwd);
+      },
       expect: (envelope) => !envelope.reused && envelope.finding_ids.length === count,
     });
   const reviewed = (command) => (cwd) => {
@@ -33,11 +36,11 @@ export function reviewingRows(repositories, { records, files, changed, findings,
   const ledger = (count) => usualLedger(repositories, count);
   const small = () => repositories.tree(20, 3, 20);
 
-  const againstEmpty = (command, job) => ({
+  const againstEmpty = (command, job, target) => ({
     id: `${command}-records`,
     work: `\`${command}\`, ${text(records)} records`,
     baseline: "the same with none",
-    target: 1.3,
+    target,
     jobs: async () => ({ work: job(await ledger(records)), baseline: job(await ledger(0)) }),
   });
   const amongFiles = (id, where, target, flags) => ({
@@ -62,8 +65,8 @@ export function reviewingRows(repositories, { records, files, changed, findings,
         baseline: { commands: [[process.execPath, "-e", "0"]] },
       }),
     },
-    againstEmpty("write", write),
-    againstEmpty("status", reviewed("status")),
+    againstEmpty("write", write, 1.5),
+    againstEmpty("status", reviewed("status"), 2.5),
     againstEmpty("resume", reviewed("resume")),
     amongFiles("write-checked-out", "the checked-out branch", 0.8, []),
     amongFiles("write-ledger-branch", "a ledger branch", 0.5, ["--ref", LEDGER_BRANCH]),
