@@ -9,6 +9,7 @@
 import type { FileChange } from "../git/diff.js";
 import { ABSENT_MODE } from "../git/tree.js";
 import type { DecodedMember } from "../ledger/lineage.js";
+import { DECIDED_STATES } from "../record/decisions.js";
 import { blobOf } from "../record/outline.js";
 import { addTo } from "../support/groups.js";
 import type { Relations } from "./change.js";
@@ -24,7 +25,7 @@ export interface Blocks {
   onContent: Map<string, Raising[]>;
   /** Those whose lines it has brought along. */
   onLines: Map<string, Raising[]>;
-  /** The closed blockers of either sort. */
+  /** The closed blockers that were raised on this very content, and those on its lines that a person has decided. */
   closed: Map<string, { raising: Raising; fate: Fate }[]>;
   /** The overrides that withdrew or set aside a report which blocked this content. */
   ended: Map<string, DecodedMember[]>;
@@ -65,14 +66,14 @@ function noteBlocker(hearing: Hearing, relations: Relations, blocks: Blocks, rai
   if (reaching.length === 0) return;
 
   const { fates } = hearing;
+  const fate = fates.of(raising, present);
   const note = (open: Blocks["onContent"], changes: readonly FileChange[]): void => {
-    for (const { path } of changes.filter(isReached)) {
-      const fate = fates.of(raising, present);
+    for (const { path } of changes.filter(isReached))
       if (fate.state === "open") addTo(open, path, raising);
       else addTo(blocks.closed, path, { raising, fate });
-    }
   };
   note(blocks.onContent, fates.whereabouts(raising, present).asReviewed);
+  if (!["open", ...DECIDED_STATES].includes(fate.state)) return;
   note(
     blocks.onLines,
     fates.linesBrought(raising, present).map(({ change }) => change),

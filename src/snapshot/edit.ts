@@ -6,7 +6,6 @@
  */
 
 import type { LineRange } from "../record/findings.js";
-import { withoutSpace } from "../support/text.js";
 
 /** The two sides of a change to a file. An absent side is empty. */
 export interface Sides {
@@ -20,13 +19,18 @@ export interface Edit {
   dropped: string[];
 }
 
+const bared = new WeakMap<Buffer, readonly string[]>();
+
 /** Each line without its white space, so that a blank one is empty. */
-export function bareLines(text: Buffer): string[] {
-  return text
-    .toString()
-    .replace(/[^\S\n]+/g, "")
-    .replace(/\p{Cf}/gu, "")
-    .split("\n");
+export function bareLines(text: Buffer): readonly string[] {
+  const lines =
+    bared.get(text) ??
+    text
+      .toString()
+      .replace(/[^\S\n]+|\p{Cf}/gu, "")
+      .split("\n");
+  bared.set(text, lines);
+  return lines;
 }
 
 export function editOf({ from, to }: Sides): Edit {
@@ -113,7 +117,7 @@ function citedPassage({ from, to }: Sides, { first, last }: LineRange): string |
 export function bringsLines(reviewed: Sides, cited: LineRange | null, other: Sides): boolean {
   const passage = cited && citedPassage(reviewed, cited);
   if (passage && hasPassage(other.to, passage) && !hasPassage(other.from, passage)) return true;
-  const [start, end, blocked] = [other.from, other.to, reviewed.to].map(withoutSpace);
+  const [start, end, blocked] = [other.from, other.to, reviewed.to].map((text) => bareLines(text).join(""));
   if (end === blocked && start !== blocked) return true;
   return new ShippedLines(other).holdsAll(editOf(reviewed));
 }
