@@ -24,6 +24,7 @@ export function checkChain(audit: Audit, lineage: Lineage): void {
   ]);
   // A damaged record has been reported, and may be the very one that seems to be missing.
   const hasDamage = members.some(({ standing }) => standing === "damaged");
+  const isDecisionsAlone = lineage.overrides.length === members.length;
 
   for (const member of records) {
     const { path, record } = member;
@@ -36,6 +37,11 @@ export function checkChain(audit: Audit, lineage: Lineage): void {
     if (namesake && member.standing === "stands")
       noteUnseen(audit, "another delivery, of other files, chose the same goal name", path);
     if (hasDamage) continue;
+    // A branch may hold a decision about the review of another, which need never be merged or published.
+    if (isDecisionsAlone && record.previous !== null && !known.has(record.previous)) {
+      noteUnseen(audit, "the review that the decision is about is not here", path);
+      continue;
+    }
     const preceding = (record.ordinal ?? 1) - 1;
     if (preceding > 0 && !used.has(preceding)) {
       const message = `is review ${record.ordinal}, but review ${preceding} is missing`;

@@ -226,7 +226,21 @@ describe("green means provable", () => {
     expect(await isProved(ci.clone(), { since: "HEAD^" })).toBe(true);
   });
 
-  test("nor does it once the change has landed", async () => {
+  test("a decision about the review of an unpublished branch lands without it, and passes the audit", async () => {
+    const repo = await withBlockedBranch();
+    branch(repo, "other");
+    await dismiss(repo);
+    await review(repo, edited(repo, B, { 1: "other" }), [], { goal: "other" });
+    expect(await statuses(repo)).toEqual({ ok: true, [B]: "reviewed" });
+    squash(repo, "other");
+    const { ok, warnings } = await rr.auditLedger({ cwd: repo.clone("--single-branch").dir });
+    expect([ok, warnings.join()]).toEqual([
+      true,
+      expect.stringContaining("the decision is about is not here"),
+    ]);
+  });
+
+  test("an anchor alone covers nothing once the change has landed", async () => {
     const repo = released();
     branch(repo, "topic");
     await review(repo, edited(repo, A, { 1: "seen" }));
