@@ -91,14 +91,14 @@ export class Cover {
   of(shipped: FileChange): Coverage {
     const { path } = shipped;
     const { hearing, blocks, gate } = this;
-    const bars = blocks.onContent.get(path);
+    const brought = blocks.onLines.get(path);
+    const bars = blocks.onContent.get(path) ?? (this.needsNoReview(path) ? brought : undefined);
     if (bars) return barredFile(hearing, path, bars);
     if (this.needsNoReview(path))
       return { path, status: "ignored", witnesses: [], reason: "The unreviewed_ok setting lists it." };
 
     const all = this.witnesses.of(path);
     const covered = this.byRecords(shipped, all);
-    const brought = blocks.onLines.get(path);
     const isCovered = isPassing(covered.status, false);
     if (brought && (isCovered || gate.relations.change.landed)) return barredFile(hearing, path, brought);
     // The file needs a review anyway, and that review is asked about the blocker.

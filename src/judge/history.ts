@@ -160,16 +160,22 @@ export class HistorySearch {
         .listing(this.line.markAt(place))
         .some(({ indexed }) => records.some(({ sha256 }) => sha256 === indexed?.sha256));
     for (const place of others.filter((other) => !isListed(other))) {
-      const alone = await this.stepAlone(place, path);
-      const isTaken = isPassing(alone.status, false) && !alone.late;
-      if (isTaken && alone.records.length > 0 && !alone.records.some(({ goal }) => goals.has(goal)))
+      const step = await this.asDelivered(place, path);
+      const isTaken = step.status === "blocked" || (isPassing(step.status, false) && !step.late);
+      if (isTaken && step.records.length > 0 && !step.records.some(({ goal }) => goals.has(goal)))
         return false;
     }
     return true;
   }
 
-  private async stepAlone(place: number, path: string): Promise<StepVerdict> {
-    return (await this.judgeOver([place, place], place)).files.get(path) as StepVerdict;
+  /** A step as it passes alone or in a series, or else as it fails alone. */
+  private async asDelivered(place: number, path: string): Promise<StepVerdict> {
+    const alone = (await this.judgeOver([place, place], place)).files.get(path) as StepVerdict;
+    for (const span of isPassing(alone.status, false) ? [] : this.series.around(place)) {
+      const file = (await this.judgeOver(span, place)).files.get(path);
+      if (file && isPassing(file.status, false)) return file;
+    }
+    return alone;
   }
 
   /** The runs that a record may have seen as one change. */
@@ -208,12 +214,7 @@ export class HistorySearch {
     const { changes, places } = this.line.seriesOf(step.path);
     const fails = async (index: number): Promise<boolean> => {
       const place = places[index];
-      if (place === undefined) return false;
-      for (const span of [[place, place] satisfies Span, ...this.series.around(place)]) {
-        const file = (await this.judgeOver(span, place)).files.get(step.path);
-        if (file && isPassing(file.status, false)) return false;
-      }
-      return true;
+      return place !== undefined && !isPassing((await this.asDelivered(place, step.path)).status, false);
     };
     const find = async (): Promise<Run> => {
       const run: Run = [at, at];

@@ -438,6 +438,14 @@ describe("no way round", () => {
     expect(await isProved(repo)).toBe(true);
   });
 
+  test("white space does not free a blocked file that needs no review", async () => {
+    const repo = await withBlockedBranch({ unreviewed_ok: [A] });
+    repo.commit({ [A]: `${repo.read(A)}\n` });
+    expect(await statuses(repo)).toEqual({ ok: false, [A]: "blocked" });
+    repo.commit(edited(repo, A, { 2: "good" }));
+    expect((await statuses(repo)).ok).toBe(true);
+  });
+
   test("a reviewer who was told of it may find it mended, and the gate says so", async () => {
     const repo = await withBlockedBranch();
     branch(repo, "copy");

@@ -1,4 +1,4 @@
-// The gate's properties, on seeded histories of plain data. `PROPERTY_HISTORIES=20000` tries more.
+// The gate's properties, on seeded histories of plain data. `PROPERTY_HISTORIES=3000` tries more.
 import { expect, test } from "vitest";
 import { isPassing } from "../../../src/judge/file-status.js";
 import { gatePasses } from "../../../src/judge/judge.js";
@@ -70,7 +70,17 @@ async function passesInSomeInterval(clone, place, path) {
       if (first < last && !file.witnesses.every(beganBefore)) continue;
       const steps = await Promise.all(places.slice(first, last + 1).map((one) => judged(one, one)));
       const isForeign = ({ record }) => !file.witnesses.some((own) => own.record.subject === record.subject);
-      if (!steps.some(({ status, witnesses }) => passes(status) && witnesses.every(isForeign))) return true;
+      const isTaken = ({ status, witnesses }) =>
+        (passes(status) || status === "blocked") && witnesses.every(isForeign);
+      const isListed = (one) =>
+        clone.team.records.some(
+          (kept) => kept.record.terms.commits?.includes(line.markAt(one)) && isForeign(kept),
+        );
+      if (
+        !steps.some(isTaken) &&
+        !places.slice(first, last + 1).some((one) => one !== place && isListed(one))
+      )
+        return true;
     }
   return false;
 }
@@ -193,7 +203,7 @@ property(
             .some(({ record }) => record.ordinal > blocked.record.ordinal);
         if (!team.records.some((kept) => kept.bugs?.some(isOfBug) && !isAnswered(kept))) continue;
         const { status } = checked.files.find((file) => file.path === path);
-        expect(passes(status) && status !== "ignored", `${id} in ${path}`).toBe(false);
+        expect(passes(status), `${id} in ${path}`).toBe(false);
         count("stopped");
       }
     },
