@@ -10,7 +10,7 @@ import type { Ledger } from "../ledger/ledger.js";
 import type { Lineage, Member } from "../ledger/lineage.js";
 import { newestOnContent } from "../ledger/lineage.js";
 import { usualBase } from "../ledger/read/base-choice.js";
-import { indexLedger } from "../ledger/read/find.js";
+import { indexLedger, readLineages } from "../ledger/read/find.js";
 import { rememberedLineages } from "../ledger/read/remembered.js";
 import type { RecordFile, RecordIndex } from "../ledger/read/store.js";
 import { prefixOf } from "../ledger/read/store.js";
@@ -121,7 +121,10 @@ class LedgerJudge {
   }
 
   read(groups: readonly RecordFile[][]): Promise<Lineage[]> {
-    return rememberedLineages(this.repo, groups);
+    // A release's proof holds much else, and has no room for the index's copy of every record.
+    return this.asked.isOfPast
+      ? readLineages(this.repo, groups, { distrust: true })
+      : rememberedLineages(this.repo, groups);
   }
 
   async judge(about: readonly Lineage[]): Promise<JudgedLineage[]> {

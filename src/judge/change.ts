@@ -73,13 +73,14 @@ export class Relations {
     const { change } = this;
     if (change.brings(file)) return true;
     const outline = file.indexed?.outline;
-    if (!outline?.head || change.isInBase(file) || this.beganAfter(file)) return false;
-    if ([outline.head, ...(outline.commits ?? [])].some((mark) => change.marks.has(mark))) return true;
+    if (!outline?.head) return false;
+    if (change.marks.has(outline.head) || outline.commits?.some((mark) => change.marks.has(mark)))
+      return this.isLive(file);
     // Amended and uncommitted work has no commit to be known by, but this clone knows where it wrote the record.
     const isUncommitted = outline.commits?.length === 0 && outline.base === change.from;
     const isWrittenHere = ({ remote, retainedRef }: Anchor): boolean =>
       remote === null && (isUncommitted || retainedRef === change.proposed?.branch);
-    return change.proposed !== undefined && file.anchors.some(isWrittenHere);
+    return change.proposed !== undefined && this.isLive(file) && file.anchors.some(isWrittenHere);
   }
 
   /** Whether a record's work began on top of this change, once that had landed. */

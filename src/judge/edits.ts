@@ -27,10 +27,6 @@ const NO_TEXT = Buffer.alloc(0);
 /** The edit of a deletion, a link or a submodule, which nothing rules out. */
 const NO_LINES: Edit = { introduced: [], dropped: [] };
 
-function keyOf({ change }: ManifestEntry): string {
-  return change.old_id + change.new_id;
-}
-
 function hasLines({ old_mode, new_mode }: FileChange): boolean {
   return isRegularFile(new_mode) && (isRegularFile(old_mode) || old_mode === ABSENT_MODE);
 }
@@ -66,7 +62,7 @@ export class Edits {
     await this.learn(entries, sides, how);
     const lines = new ShippedLines(sides);
     const found = entries.filter((entry) => {
-      const edit = hasLines(entry.change) ? this.known.get(keyOf(entry)) : NO_LINES;
+      const edit = hasLines(entry.change) ? this.known.get(entry.blobs) : NO_LINES;
       return edit && (how.mayBeRewrapped ? lines.mayHoldRewrapped(edit) : lines.mayHold(edit));
     });
     return [...new Set([...found, ...found.flatMap((entry) => this.linksNeededBy(entry, lines, how.among))])];
@@ -82,8 +78,8 @@ export class Edits {
     among: readonly ManifestEntry[],
   ): ManifestEntry[] {
     const canStart = (entry: ManifestEntry): boolean =>
-      !this.chained.has(keyOf(entry)) &&
-      (this.known.get(keyOf(entry))?.dropped ?? []).every((line) => lines.before.has(line));
+      !this.chained.has(entry.blobs) &&
+      (this.known.get(entry.blobs)?.dropped ?? []).every((line) => lines.before.has(line));
     if (canStart(last)) return [];
     const byResult = groupBy(among, ({ change }) => change.new_id);
     const following = new Map<ManifestEntry, ManifestEntry | null>([[last, null]]);
@@ -106,7 +102,7 @@ export class Edits {
       const [text] =
         link.change.old_mode === ABSENT_MODE ? [NO_TEXT] : await this.texts.read([link.change.old_id]);
       if (text) return text;
-      this.chained.add(keyOf(entry));
+      this.chained.add(entry.blobs);
       for (const earlier of among.filter(({ change }) => change.new_id === link.change.old_id))
         links.add(earlier);
     }
@@ -114,7 +110,7 @@ export class Edits {
   }
 
   private async learn(entries: readonly ManifestEntry[], shipped: Sides, how: Comparing): Promise<void> {
-    const unknown = entries.filter((entry) => hasLines(entry.change) && !this.known.has(keyOf(entry)));
+    const unknown = entries.filter((entry) => hasLines(entry.change) && !this.known.has(entry.blobs));
     const [origins, ends] = await Promise.all([
       Promise.all(unknown.map((entry) => this.originOf(entry, how.among))),
       this.texts.read(unknown.map(({ change }) => change.new_id)),
@@ -122,14 +118,14 @@ export class Edits {
     const lost: (LostText & { entry: ManifestEntry })[] = [];
     for (const [at, entry] of unknown.entries()) {
       const [from, to] = [origins[at], ends[at]];
-      if (from && to) this.known.set(keyOf(entry), editOf({ from, to }));
+      if (from && to) this.known.set(entry.blobs, editOf({ from, to }));
       else if (from && how.isWorthRebuilding(entry))
         lost.push({ id: entry.change.new_id, origin: from, entry });
     }
     const rebuilt = lost.length > 0 ? await this.texts.rebuild(lost, shipped) : [];
     for (const [at, { entry, origin: from }] of lost.entries()) {
       const to = rebuilt[at];
-      if (to) this.known.set(keyOf(entry), editOf({ from, to }));
+      if (to) this.known.set(entry.blobs, editOf({ from, to }));
     }
   }
 }

@@ -12,7 +12,7 @@ import { lineagePrefixOf } from "../ledger/read/store.js";
 import { isAtLeast } from "../record/findings.js";
 import { blobOf } from "../record/outline.js";
 import type { Policy } from "../settings/policy.js";
-import { reversed, sameChange, stateAfter, stateBefore } from "../snapshot/chain.js";
+import { reversed, sameChange } from "../snapshot/chain.js";
 import { addTo, groupBy } from "../support/groups.js";
 import type { Relations } from "./change.js";
 import type { Edits } from "./edits.js";
@@ -23,6 +23,8 @@ import { isEmptyFile } from "./versions.js";
 export interface ManifestEntry {
   file: RecordFile;
   change: FileChange;
+  /** Its old blob and its new one, which is all that its edit depends on. */
+  blobs: string;
 }
 
 /** Every new empty file has the same blob, which then says nothing. */
@@ -30,26 +32,21 @@ function contentKey(change: FileChange): string {
   return isEmptyFile(change) ? blobOf(change) + change.path : blobOf(change);
 }
 
-/** The entries that lie on some chain from one state of a file to another. */
+/** The entries that lie on some chain from one blob of a file to another. */
 function linksBetween(shipped: FileChange, entries: readonly ManifestEntry[]): ManifestEntry[] {
-  const reach = (
-    start: string,
-    from: typeof stateBefore,
-    to: typeof stateBefore,
-    among: readonly ManifestEntry[],
-  ): ManifestEntry[] => {
-    const byState = groupBy(among, ({ change }) => from(change));
-    const states = new Set([start]);
+  type Side = "old_id" | "new_id";
+  const reach = (from: Side, to: Side, among: readonly ManifestEntry[]): ManifestEntry[] => {
+    const byBlob = groupBy(among, ({ change }) => change[from]);
+    const blobs = new Set([shipped[from]]);
     const reached: ManifestEntry[] = [];
-    for (const state of states)
-      for (const entry of byState.get(state) ?? []) {
+    for (const blob of blobs)
+      for (const entry of byBlob.get(blob) ?? []) {
         reached.push(entry);
-        states.add(to(entry.change));
+        blobs.add(entry.change[to]);
       }
     return reached;
   };
-  const onward = reach(stateBefore(shipped), stateBefore, stateAfter, entries);
-  return reach(stateAfter(shipped), stateAfter, stateBefore, onward);
+  return reach("new_id", "old_id", reach("old_id", "new_id", entries));
 }
 
 function mayBlock({ indexed }: RecordFile, { settings }: Policy): boolean {
@@ -77,7 +74,7 @@ export class Evidence {
     if (outline.head) addTo(this.byCommit, outline.head, file);
     for (const mark of outline.commits ?? []) addTo(this.byCommit, mark, file);
     for (const change of outline.changes) {
-      const entry = { file, change };
+      const entry = { file, change, blobs: change.old_id + change.new_id };
       addTo(this.byPath, change.path, entry);
       addTo(this.byContent, contentKey(change), entry);
     }
@@ -94,6 +91,10 @@ export class Evidence {
 
   entriesOn(path: string): readonly ManifestEntry[] {
     return this.byPath.get(path) ?? [];
+  }
+
+  private entriesUnder(names: readonly string[]): ManifestEntry[] {
+    return ([] as ManifestEntry[]).concat(...names.map((name) => this.entriesOn(name)));
   }
 
   /** The entries that leave the very blob that a change leaves, under any name. */
@@ -117,12 +118,14 @@ export class Evidence {
 
   /** The goals that could block a change, or cover it exactly. `namesOf` gives all the names that a file has had. */
   async about(relations: Relations, policy: Policy, edits: Edits, namesOf: NamesOf): Promise<Set<string>> {
-    const { marks, changes } = relations.change;
+    const { marks, changes, landed } = relations.change;
     const files = [...marks].flatMap((mark) => this.listing(mark)).filter((file) => relations.isOwn(file));
     const onEachFile = changes.map(async (shipped): Promise<ManifestEntry[]> => {
-      const entries = (await namesOf(shipped.path)).flatMap((name) => this.entriesOn(name));
+      const entries = this.entriesUnder(await namesOf(shipped.path));
       if (entries.length === 0) return [...this.entriesOf(shipped)];
       const live = entries.filter(({ file }) => relations.isLive(file));
+      // A landed change's own goals are found by its commits and the records in them.
+      const mayBeEarlier = landed ? live.filter(({ change }) => change.old_id === shipped.old_id) : live;
       const blocking = entries.filter(
         ({ file, change }) => mayBlock(file, policy) && relations.reachOf(file, change) === "lines",
       );
@@ -130,7 +133,7 @@ export class Evidence {
         this.isNewestVersion(file, change);
       return [
         ...this.entriesOf(shipped),
-        ...live.filter(({ file, change }) => relations.isEarlierVersion(change, file, shipped)),
+        ...mayBeEarlier.filter(({ file, change }) => relations.isEarlierVersion(change, file, shipped)),
         ...linksBetween(shipped, live),
         ...(await edits.sharing(shipped, blocking, { among: live, isWorthRebuilding, mayBeRewrapped: true })),
       ];
@@ -150,7 +153,7 @@ export class Evidence {
     const isWorthRebuilding = ({ file, change }: ManifestEntry): boolean =>
       file.indexed?.outline?.gravest !== "blocker" || this.isNewestVersion(file, change);
     const onEachFile = files.map(async (shipped) => {
-      const entries = (await namesOf(shipped.path)).flatMap((name) => this.entriesOn(name));
+      const entries = this.entriesUnder(await namesOf(shipped.path));
       const live = entries.filter(({ file }) => relations.isLive(file));
       return edits.sharing(shipped, live, { among: live, isWorthRebuilding, mayBeRewrapped: false });
     });
