@@ -1,12 +1,12 @@
 // The public library. It returns values, throws `ReviewReportError`, and never prints or exits.
 
-export { type AuditOptions, auditLedger } from "./audit/audit.js";
-export type { AuditCode, AuditProblem, AuditResult } from "./audit/result.js";
+export { type AuditOptions, auditLedger } from "./audit/ledger/audit.js";
+export type { AuditCode, AuditProblem, AuditResult } from "./audit/ledger/result.js";
 export { type EnvelopeOptions, verifyEnvelope, verifyRecord } from "./audit/verify.js";
-export type { FindingStatus, TracedFinding } from "./browse/finding-trace.js";
-export { type FindingList, type FindingsOptions, listFindings } from "./browse/findings.js";
-export { type ListOptions, listRecords, type RecordFilter, type RecordList } from "./browse/list.js";
-export { type ShownRecord, showRecord } from "./browse/show.js";
+export type { FindingStatus, TracedFinding } from "./views/browse/finding-trace.js";
+export { type FindingList, type FindingsOptions, listFindings } from "./views/browse/findings.js";
+export { type ListOptions, listRecords, type RecordFilter, type RecordList } from "./views/browse/list.js";
+export { type ShownRecord, showRecord } from "./views/browse/show.js";
 export {
   getStats,
   type Rate,
@@ -14,17 +14,17 @@ export {
   type ReviewTally,
   type Stats,
   type StatsOptions,
-} from "./browse/stats.js";
-export type { RecordSummary } from "./browse/summary.js";
-export { type LineageOptions, type LineageView, showLineage } from "./browse/timeline.js";
+} from "./views/browse/stats.js";
+export type { RecordSummary } from "./views/browse/summary.js";
+export { type LineageOptions, type LineageView, showLineage } from "./views/browse/timeline.js";
 export {
   type CloseFindingsOptions,
   closeContractFindings,
   type Promotion,
   promoteContract,
-} from "./contract/decide.js";
-export type { ContractOptions } from "./contract/files.js";
-export { type ContractFixOptions, type FixedContract, fixContract } from "./contract/fix.js";
+} from "./kinds/contract/decide.js";
+export type { ContractOptions } from "./kinds/contract/files.js";
+export { type ContractFixOptions, type FixedContract, fixContract } from "./kinds/contract/fix.js";
 export {
   type ContractCheck,
   type ContractCost,
@@ -37,22 +37,22 @@ export {
   type FindingsCheckOptions,
   type PlannedCritic,
   planContract,
-} from "./contract/inspect.js";
-export type { ModeOptions } from "./contract/prepare.js";
-export type { ContractStanding } from "./contract/save.js";
-export { type ContractVerifyOptions, type VerifiedContract, verifyContract } from "./contract/verify.js";
-export type { CycleWriteOptions } from "./cycle/input.js";
+} from "./kinds/contract/inspect.js";
+export type { ModeOptions } from "./kinds/contract/prepare.js";
+export type { ContractStanding } from "./kinds/contract/save.js";
+export { type ContractVerifyOptions, type VerifiedContract, verifyContract } from "./kinds/contract/verify.js";
+export type { CycleWriteOptions } from "./kinds/cycle/input.js";
 export {
   type CycleStatus,
   type CycleStatusOptions,
   getCycleStatus,
   type PackageStatus,
-} from "./cycle/status.js";
-export { type CycleEnvelope, writeCycle } from "./cycle/write.js";
-export { type ApproveOptions, approveTarget } from "./decision/approve.js";
-export { type DecidedFinding, type DecideFindingOptions, decideFinding } from "./decision/decide-finding.js";
-export { type OverrideOptions, overrideRecord } from "./decision/override.js";
-export { type ContextPack, getContextPack } from "./document/context-pack.js";
+} from "./kinds/cycle/status.js";
+export { type CycleEnvelope, writeCycle } from "./kinds/cycle/write.js";
+export { type ApproveOptions, approveTarget } from "./review/decisions/approve.js";
+export { type DecidedFinding, type DecideFindingOptions, decideFinding } from "./review/decisions/decide-finding.js";
+export { type OverrideOptions, overrideRecord } from "./review/decisions/override.js";
+export { type ContextPack, getContextPack } from "./kinds/product/context-pack.js";
 export {
   type Lint,
   type LintOptions,
@@ -60,36 +60,36 @@ export {
   lintProductReview,
   lintResult,
   lintReviewerVerdict,
-} from "./document/lint.js";
-export type { ResultInput } from "./document/read.js";
+} from "./review/input/lint.js";
+export type { ResultInput } from "./review/input/read.js";
 export {
   type DealWriteOptions,
   type DocumentWriteOptions,
   writeDealReview,
   writeProductReview,
-} from "./document/write.js";
-export type { PlacedFinding } from "./facts/finding-place.js";
+} from "./review/write/write-document.js";
+export type { PlacedFinding } from "./gate/findings/place.js";
 export type { FileChange } from "./git/diff.js";
-export type { CheckedFile, CheckedRecord } from "./judge/checked.js";
-export type { FindingState } from "./judge/fate.js";
-export type { FileStatus } from "./judge/file-status.js";
-export type { GateVerdict } from "./judge/gate.js";
-export type { JudgedFinding } from "./judge/hearing.js";
-export type { NextBy } from "./judge/next.js";
-export type { Obstacle } from "./judge/obstacles.js";
-export type { CoverageStatus } from "./judge/release.js";
-export type { State } from "./judge/state.js";
-export type { GateDecision, Story } from "./judge/story.js";
-export type { OverrideSummary } from "./judge/verdict.js";
-export type { CriticName } from "./kinds/contract/critics.js";
-export type { FragmentDiff, FragmentHashes } from "./kinds/contract/fingerprint.js";
-export type { CriticChoice, PlanMode, RegressionDirective } from "./kinds/contract/plan.js";
-export type { Readiness } from "./kinds/contract/readiness.js";
-export type { ContractFinding } from "./kinds/contract/schemas.js";
-export type { Cost, TokenTotals } from "./kinds/contract/usage.js";
-export type { Complexity, ContractValidation, ModelPlan, Sizing } from "./kinds/contract/validation.js";
+export type { CheckedFile, CheckedRecord } from "./gate/checked.js";
+export type { FindingState } from "./gate/rules/finding-state.js";
+export type { FileStatus } from "./gate/rules/file-status.js";
+export type { GateVerdict } from "./gate/gate.js";
+export type { JudgedFinding } from "./gate/rules/evaluation.js";
+export type { NextBy } from "./gate/next/plan.js";
+export type { Obstacle } from "./gate/rules/ledger-problems.js";
+export type { CoverageStatus } from "./gate/history/gaps.js";
+export type { State } from "./gate/next/state.js";
+export type { GateDecision, Story } from "./gate/rules/closed-blockers.js";
+export type { OverrideSummary } from "./gate/rules/record-verdict.js";
+export type { CriticName } from "./kinds/contract/rules/critics.js";
+export type { FragmentDiff, FragmentHashes } from "./kinds/contract/rules/fingerprint.js";
+export type { CriticChoice, PlanMode, RegressionDirective } from "./kinds/contract/rules/plan.js";
+export type { Readiness } from "./kinds/contract/rules/readiness.js";
+export type { ContractFinding } from "./kinds/contract/rules/schemas.js";
+export type { Cost, TokenTotals } from "./kinds/contract/rules/usage.js";
+export type { Complexity, ContractValidation, ModelPlan, Sizing } from "./kinds/contract/rules/validation.js";
 export type { DealReview } from "./kinds/deal/schema.js";
-export type { ReviewResult } from "./kinds/five-lens/result.js";
+export type { ReviewResult } from "./records/five-lens/result.js";
 export type { Boundaries, PackContent } from "./kinds/product/page.js";
 export type { ProductReview, ReviewerVerdict } from "./kinds/product/schema.js";
 export {
@@ -105,25 +105,25 @@ export type { Standing } from "./ledger/lineage.js";
 export type { RecordOptions } from "./ledger/read/open-record.js";
 export type { ReadBackCode } from "./ledger/read/read-back.js";
 export type { DestinationOptions } from "./ledger/write/destination.js";
-export { type Diff, type DiffOptions, getDiff } from "./lifecycle/diff.js";
-export { finishFix, startFix } from "./lifecycle/fix.js";
-export { type Resumed, type ResumeOptions, resumeReview } from "./lifecycle/resume.js";
-export { getStatus, type Status } from "./lifecycle/status.js";
-export { type Validated, type ValidateOptions, validateTarget } from "./lifecycle/validate.js";
-export { type Checked, type CheckOptions, checkChange } from "./merge-gate/check.js";
+export { type Diff, type DiffOptions, getDiff } from "./review/diff.js";
+export { finishFix, startFix } from "./review/fix/fix.js";
+export { type Resumed, type ResumeOptions, resumeReview } from "./review/resume/resume.js";
+export { getStatus, type Status } from "./review/status/status.js";
+export { type Validated, type ValidateOptions, validateTarget } from "./review/fix/validate.js";
+export { type Checked, type CheckOptions, checkChange } from "./review/check/check.js";
 export {
   type CheckEachOptions,
   type CheckedCommit,
   type CheckedCommits,
   checkEachCommit,
-} from "./merge-gate/each.js";
-export { type Exported, type ExportFormat, type ExportOptions, exportRecords } from "./publish/export.js";
-export type { PublishedFinding, PublishedRecord } from "./publish/published.js";
-export type { Selection } from "./publish/select.js";
-export type { AffectedFile, CycleContent, CycleVerdict } from "./record/cycle-content.js";
-export type { CycleName, WorkPackage } from "./record/cycle-name.js";
-export type { Approval, Closeout, DecidedState, Override } from "./record/decisions.js";
-export { type Decoded, decodeRecord } from "./record/decode.js";
+} from "./audit/each-commit.js";
+export { type Exported, type ExportFormat, type ExportOptions, exportRecords } from "./views/export/export.js";
+export type { PublishedFinding, PublishedRecord } from "./views/export/published.js";
+export type { Selection } from "./views/export/select.js";
+export type { AffectedFile, CycleContent, CycleVerdict } from "./kinds/cycle/content.js";
+export type { CycleName, WorkPackage } from "./kinds/cycle/name.js";
+export type { Approval, Closeout, DecidedState, Override } from "./records/decisions/schema.js";
+export { type Decoded, decodeRecord } from "./records/decode.js";
 export type {
   Candidate,
   LeftOut,
@@ -133,9 +133,9 @@ export type {
   RoleAccount,
   SettledCandidate,
   SkillClaim,
-} from "./record/evidence.js";
-export type { Finding, FindingPlace, Lens, Route, Routing, Severity, Validation } from "./record/findings.js";
-export type { HashedFile } from "./record/identity.js";
+} from "./records/evidence.js";
+export type { Finding, FindingPlace, Lens, Route, Routing, Severity, Validation } from "./records/findings.js";
+export type { HashedFile } from "./records/identity.js";
 export type {
   ApprovalRecord,
   CloseoutRecord,
@@ -150,45 +150,45 @@ export type {
   ReportRecord,
   ResultRecord,
   WorkflowFacts,
-} from "./record/record.js";
-export type { Annex, Grant, ReportAuthority, ResultAuthority, ReviewLink } from "./record/schema.js";
-export type { DeliveryTarget, StandaloneTarget, TargetRequest } from "./record/snapshot.js";
-export type { DocumentKindName, RecordKind } from "./record/storage.js";
-export type { Terms } from "./record/terms.js";
-export { type Blame, type BlamedLines, type BlameOptions, blameFile } from "./release/blame.js";
-export type { Closing } from "./release/closing-reviews.js";
+} from "./records/record.js";
+export type { Annex, Grant, ReportAuthority, ResultAuthority, ReviewLink } from "./records/schema.js";
+export type { DeliveryTarget, StandaloneTarget, TargetRequest } from "./records/snapshot.js";
+export type { DocumentKindName, RecordKind } from "./records/storage.js";
+export type { Terms } from "./records/terms.js";
+export { type Blame, type BlamedLines, type BlameOptions, blameFile } from "./audit/blame.js";
+export type { Closing } from "./audit/coverage/closing-reviews.js";
 export {
   type CoverageOptions,
   type CoveredFile,
   type Gap,
   getCoverage,
   type ReleaseCoverage,
-} from "./release/coverage.js";
-export type { ReleaseOptions, ReleaseRange } from "./release/release.js";
-export { coverageStatement } from "./release/statement.js";
+} from "./audit/coverage/coverage.js";
+export type { ReleaseOptions, ReleaseRange } from "./audit/coverage/release.js";
+export { coverageStatement } from "./audit/coverage/statement.js";
 export type { ReviewStart } from "./review/ask.js";
 export { type FreezeOptions, type Frozen, freezeTarget } from "./review/freeze.js";
 export type { KnownFindings } from "./review/known-findings.js";
 export type { ChangedSource } from "./review/run/material.js";
-export type { Progress } from "./review/run/panel.js";
+export type { Progress } from "./review/run/pool.js";
 export type { ReviewerRequest, Role } from "./review/run/request.js";
 export { type FinishedRun, type RunOptions, runReview, type Undecided } from "./review/run/run.js";
-export { type WriteOptions, writeReview } from "./review/write.js";
-export type { Retry } from "./runner/agent.js";
+export { type WriteOptions, writeReview } from "./review/write/write.js";
+export type { Retry } from "./review/agents/agent.js";
 export type { HookChange } from "./setup/hook-change.js";
 export { type HookChanges, type HooksOptions, installHooks, removeHooks } from "./setup/hooks.js";
 export { type Initialized, type InitOptions, initRepository } from "./setup/init.js";
 export type { FileFates } from "./setup/init-files.js";
 export type { SettingsFlags } from "./setup/init-settings.js";
-export { buildSite, type Site, type SiteOptions } from "./site/build.js";
-export type { Envelope } from "./submit/envelope.js";
-export type { SubmitOptions } from "./submit/submission.js";
-export type { DocumentInput } from "./support/document.js";
-export { type ErrorCode, type ErrorDetails, type Problem, ReviewReportError } from "./support/errors.js";
-export { LIMITS } from "./support/limits.js";
-export type { PeriodOptions } from "./support/period.js";
-export type { TargetOptions } from "./target/asked.js";
-export type { Next } from "./target/next-command.js";
-export { type Reindexed, type ReindexOptions, reindexLedger } from "./upkeep/reindex.js";
-export { jsonSchema } from "./upkeep/schemas.js";
-export { type HeldBack, type Synced, type SyncOptions, syncLedger } from "./upkeep/sync.js";
+export { buildSite, type Site, type SiteOptions } from "./views/site/build.js";
+export type { Envelope } from "./review/submit/envelope.js";
+export type { SubmitOptions } from "./review/submit/submission.js";
+export type { DocumentInput } from "./util/document.js";
+export { type ErrorCode, type ErrorDetails, type Problem, ReviewReportError } from "./util/errors.js";
+export { LIMITS } from "./util/limits.js";
+export type { PeriodOptions } from "./util/period.js";
+export type { TargetOptions } from "./review/target/asked.js";
+export type { Next } from "./review/target/next-command.js";
+export { type Reindexed, type ReindexOptions, reindexLedger } from "./ledger/reindex.js";
+export { jsonSchema } from "./review/input/schemas.js";
+export { type HeldBack, type Synced, type SyncOptions, syncLedger } from "./ledger/sync/sync.js";

@@ -1,4 +1,4 @@
-import type { ErrorCode } from "../support/errors.js";
+import type { ErrorCode } from "../util/errors.js";
 
 export const EXIT = { done: 0, refused: 1, bug: 70 } as const;
 

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { ResultInput } from "../document/read.js";
-import { readLimited } from "../support/input.js";
-import type { TargetOptions } from "../target/asked.js";
+import type { ResultInput } from "../review/input/read.js";
+import { readLimited } from "../util/input.js";
+import type { TargetOptions } from "../review/target/asked.js";
 
 /** Collects a flag that may be repeated. */
 export function repeated(value: string, earlier: string[] = []): string[] {

@@ -1,6 +1,6 @@
 import { subscribe } from "node:diagnostics_channel";
-import { systemCode } from "../support/errors.js";
-import { WAIT_CHANNEL } from "../support/waiting.js";
+import { systemCode } from "../util/errors.js";
+import { WAIT_CHANNEL } from "../util/waiting.js";
 import { EXIT, EXIT_BY_CODE } from "./exit-codes.js";
 import { printProgress } from "./output.js";
 import { runProgram } from "./program.js";

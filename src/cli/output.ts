@@ -1,7 +1,7 @@
 import { fstatSync, writeFileSync } from "node:fs";
-import { maskCredentials } from "../support/credentials.js";
-import { type Problem, ReviewReportError } from "../support/errors.js";
-import { printable, printableLines } from "../support/text.js";
+import { maskCredentials } from "../util/credentials.js";
+import { type Problem, ReviewReportError } from "../util/errors.js";
+import { printable, printableLines } from "../util/text.js";
 import type { Reply } from "./command.js";
 import { EXIT, EXIT_BY_CODE } from "./exit-codes.js";
 

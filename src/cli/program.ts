@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { Command, CommanderError } from "commander";
-import { invalidValue, withSystemCode } from "../support/errors.js";
-import { joinBlocks } from "../support/markdown.js";
+import { invalidValue, withSystemCode } from "../util/errors.js";
+import { joinBlocks } from "../util/markdown.js";
 import type { CommandSpec, Reply } from "./command.js";
 import { EXIT } from "./exit-codes.js";
 import { printFailure, printReply, printText } from "./output.js";

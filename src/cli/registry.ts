@@ -50,8 +50,8 @@ export const GROUPS: readonly CommandGroup[] = [
   {
     heading: "Other kinds (for those who review work packages and contracts):",
     commands: {
-      cycle: () => import("./commands/cycle.js"),
-      contract: () => import("./commands/contract.js"),
+      cycle: () => import("../kinds/cycle/command.js"),
+      contract: () => import("../kinds/contract/command.js"),
     },
   },
   {

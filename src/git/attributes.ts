@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
-import { readIfPresent, writeAtomically } from "../support/files.js";
-import { foldersAbove } from "../support/paths.js";
+import { readIfPresent, writeAtomically } from "../util/files.js";
+import { foldersAbove } from "../util/paths.js";
 import type { Repository } from "./repository.js";
 import { type Content, temporaryFolder } from "./scratch.js";
 import { TreeReader } from "./tree.js";

@@ -1,6 +1,6 @@
 import { copyFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { hasCode } from "../support/errors.js";
+import { hasCode } from "../util/errors.js";
 import { ignoredPaths } from "./attributes.js";
 import { Git, type GitRunOptions, gitEnvironment } from "./process.js";
 import {

@@ -1,5 +1,5 @@
-import { hasCode, ReviewReportError } from "../support/errors.js";
-import { waitingFor } from "../support/waiting.js";
+import { hasCode, ReviewReportError } from "../util/errors.js";
+import { waitingFor } from "../util/waiting.js";
 import type { Repository } from "./repository.js";
 
 const SIGNING_TIMEOUT_MS = 30_000;

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
-import { mention } from "../command-line/spell.js";
-import { ReviewReportError } from "../support/errors.js";
-import { listFolder, readIfPresent, unlessMissing } from "../support/files.js";
+import { mention } from "../util/commands/spell.js";
+import { ReviewReportError } from "../util/errors.js";
+import { listFolder, readIfPresent, unlessMissing } from "../util/files.js";
 import type { Ref } from "./refs.js";
 import { requireFolder } from "./repository.js";
 

@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { Errors, readObject } from "isomorphic-git";
-import { messageOf } from "../support/errors.js";
-import { readIfPresent } from "../support/files.js";
-import { LIMITS } from "../support/limits.js";
+import { messageOf } from "../util/errors.js";
+import { readIfPresent } from "../util/files.js";
+import { LIMITS } from "../util/limits.js";
 import type { FileChange } from "./diff.js";
 import { readRefs, requirePlainLayout, unreadableLayout } from "./isomorphic-layout.js";
 import { type GitObject, type ObjectReader, readBytes } from "./objects.js";

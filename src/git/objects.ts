@@ -1,6 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { hash } from "node:crypto";
-import { LIMITS } from "../support/limits.js";
+import { LIMITS } from "../util/limits.js";
 import { type Git, gitFailure } from "./process.js";
 
 export type ObjectFormat = "sha1" | "sha256";

@@ -1,5 +1,5 @@
-import { maskerOf, secretsIn } from "../support/credentials.js";
-import { LIMITS } from "../support/limits.js";
+import { maskerOf, secretsIn } from "../util/credentials.js";
+import { LIMITS } from "../util/limits.js";
 import { type FilePair, type PairedTrees, treesOf } from "./compare-files.js";
 import { diffTrees } from "./diff.js";
 import { emptyTree } from "./objects.js";

@@ -3,7 +3,7 @@ import {
   type SpawnOptionsWithoutStdio,
   spawn,
 } from "node:child_process";
-import { ReviewReportError, storageHint } from "../support/errors.js";
+import { ReviewReportError, storageHint } from "../util/errors.js";
 
 // Git sets these for its hooks, and they would point our commands at another index or repository.
 const INHERITED_LOCATION =

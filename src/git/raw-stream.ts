@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { inBackground } from "../support/errors.js";
+import { inBackground } from "../util/errors.js";
 import { type FileChange, parseRawChange } from "./diff.js";
 import type { Repository } from "./repository.js";
 

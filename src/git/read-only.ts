@@ -1,8 +1,8 @@
 import { mkdtempSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
-import { mention } from "../command-line/spell.js";
-import { hasCode, ReviewReportError, systemCode } from "../support/errors.js";
-import { shellWord } from "../support/text.js";
+import { mention } from "../util/commands/spell.js";
+import { hasCode, ReviewReportError, systemCode } from "../util/errors.js";
+import { shellWord } from "../util/text.js";
 import type { RepositoryLayout } from "./repository.js";
 
 const DENIED = /EROFS|EACCES|EPERM|read-only file system|permission|not permitted/i;

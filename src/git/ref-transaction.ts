@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { onStop } from "../support/stop.js";
-import { waitingFor } from "../support/waiting.js";
+import { onStop } from "../util/stop.js";
+import { waitingFor } from "../util/waiting.js";
 import { gitFailure } from "./process.js";
 import type { Repository } from "./repository.js";
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { readIfPresent } from "../support/files.js";
+import { readIfPresent } from "../util/files.js";
 import { type GitObject, readObjects } from "./objects.js";
 import type { Repository } from "./repository.js";
 import { parseCommit } from "./tree.js";

@@ -1,6 +1,6 @@
-import { maskCredentials } from "../support/credentials.js";
-import { messageOf, ReviewReportError } from "../support/errors.js";
-import { shellWord } from "../support/text.js";
+import { maskCredentials } from "../util/credentials.js";
+import { messageOf, ReviewReportError } from "../util/errors.js";
+import { shellWord } from "../util/text.js";
 import { refHookHint } from "./ref-transaction.js";
 
 export const SILENCE_LIMIT_MS = 120_000;

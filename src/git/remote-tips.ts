@@ -1,4 +1,4 @@
-import { unlessFailing } from "../support/errors.js";
+import { unlessFailing } from "../util/errors.js";
 import { listRefs, type Ref } from "./refs.js";
 import { fetchRefs, listBranchesAndTags } from "./remote.js";
 import type { Repository } from "./repository.js";

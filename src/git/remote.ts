@@ -1,6 +1,6 @@
-import { hasCode } from "../support/errors.js";
-import { onStop } from "../support/stop.js";
-import { waitingFor } from "../support/waiting.js";
+import { hasCode } from "../util/errors.js";
+import { onStop } from "../util/stop.js";
+import { waitingFor } from "../util/waiting.js";
 import { commandBatches } from "./command-line.js";
 import type { Ref } from "./refs.js";
 import { remoteFailure, SILENCE_LIMIT_MS } from "./remote-failure.js";

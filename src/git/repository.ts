@@ -1,10 +1,10 @@
 import { realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { mention } from "../command-line/spell.js";
-import { invalidInput, ReviewReportError } from "../support/errors.js";
-import { type FileWriteOptions, makeFolder, unlessMissing, writeAtomically } from "../support/files.js";
-import { onStop } from "../support/stop.js";
-import { shellWord } from "../support/text.js";
+import { mention } from "../util/commands/spell.js";
+import { invalidInput, ReviewReportError } from "../util/errors.js";
+import { type FileWriteOptions, makeFolder, unlessMissing, writeAtomically } from "../util/files.js";
+import { onStop } from "../util/stop.js";
+import { shellWord } from "../util/text.js";
 import { type ObjectFormat, ObjectStore } from "./objects.js";
 import { Git, gitEnvironment } from "./process.js";
 import { type SharedModes, sharedModes } from "./sharing.js";

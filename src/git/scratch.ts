@@ -1,9 +1,9 @@
 import { copyFileSync, lstatSync, mkdirSync, mkdtempSync, rmSync, statSync, utimesSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
-import { messageOf, ReviewReportError } from "../support/errors.js";
-import { listFolder, unlessMissing } from "../support/files.js";
-import { newOwnerName, ownerState } from "../support/owner.js";
+import { messageOf, ReviewReportError } from "../util/errors.js";
+import { listFolder, unlessMissing } from "../util/files.js";
+import { newOwnerName, ownerState } from "../util/owner.js";
 import { Repository } from "./repository.js";
 
 const PREFIX = "review-report-";

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import type { FileWriteOptions } from "../support/files.js";
+import type { FileWriteOptions } from "../util/files.js";
 
 /** Empty when the umask decides. */
 export type SharedModes = Pick<FileWriteOptions, "mode" | "folderMode">;

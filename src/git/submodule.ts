@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { unlessFailing } from "../support/errors.js";
+import { unlessFailing } from "../util/errors.js";
 import { openRepository, type Repository } from "./repository.js";
 
 /** The submodule that is checked out at this path, if it holds all these commits. It is closed with its parent. */

@@ -1,4 +1,4 @@
-import { compareUtf8 } from "../support/paths.js";
+import { compareUtf8 } from "../util/paths.js";
 import type { FileChange } from "./diff.js";
 import { type ObjectReader, readBytes } from "./objects.js";
 import { ABSENT_MODE, parseTree, TREE_MODE } from "./tree.js";

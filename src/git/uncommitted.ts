@@ -1,8 +1,8 @@
 import { lstatSync, readFileSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { isSecretsFile } from "../support/credentials.js";
-import { unlessMissing } from "../support/files.js";
-import { asLatin1 } from "../support/text.js";
+import { isSecretsFile } from "../util/credentials.js";
+import { unlessMissing } from "../util/files.js";
+import { asLatin1 } from "../util/text.js";
 import { indexPath, stagedFiles } from "./index-file.js";
 import type { Repository } from "./repository.js";
 import { addFiles, type Content, copyIndex, INDEX_SETTINGS, scratchView } from "./scratch.js";

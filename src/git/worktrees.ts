@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { listFolder, readIfPresent } from "../support/files.js";
+import { listFolder, readIfPresent } from "../util/files.js";
 import type { Repository } from "./repository.js";
 
 const OPERATION_MARKERS = {

@@ -1,11 +1,11 @@
 import type { ObjectReader } from "../git/objects.js";
 import type { Ref } from "../git/refs.js";
 import { listFiles, loneFileTree, parseCommit, type TreeFile } from "../git/tree.js";
-import { lineageKey } from "../record/name.js";
-import type { LedgerRecord } from "../record/record.js";
+import { lineageKey } from "../records/name.js";
+import type { LedgerRecord } from "../records/record.js";
 import { isRetainableRef } from "../settings/settings.js";
-import { fileName } from "../support/paths.js";
-import { detached, shortHash } from "../support/text.js";
+import { fileName } from "../util/paths.js";
+import { detached, shortHash } from "../util/text.js";
 import type { IndexTable } from "./read/index-table.js";
 
 export const ANCHORS = "refs/review-report";

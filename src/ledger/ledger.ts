@@ -3,8 +3,8 @@ import { blameReadOnlyFolder } from "../git/read-only.js";
 import { currentBranch } from "../git/refs.js";
 import { openRepository, type Repository } from "../git/repository.js";
 import { loadSettings, type Settings } from "../settings/settings.js";
-import { withSystemCode } from "../support/errors.js";
-import { pathAsTyped, pathWithin } from "../support/paths.js";
+import { withSystemCode } from "../util/errors.js";
+import { pathAsTyped, pathWithin } from "../util/paths.js";
 
 /** What every library function takes. */
 export interface RepositoryOptions {

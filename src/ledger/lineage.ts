@@ -1,8 +1,8 @@
-import type { Override } from "../record/decisions.js";
-import type { LedgerRecord, OverrideRecord, ReportRecord } from "../record/record.js";
-import { STORAGE } from "../record/storage.js";
-import { groupBy } from "../support/groups.js";
-import { compareUtf8, fileName } from "../support/paths.js";
+import type { Override } from "../records/decisions/schema.js";
+import type { LedgerRecord, OverrideRecord, ReportRecord } from "../records/record.js";
+import { STORAGE } from "../records/storage.js";
+import { groupBy } from "../util/groups.js";
+import { compareUtf8, fileName } from "../util/paths.js";
 import type { RecordFile, StoredRecord } from "./read/store.js";
 
 /** How a stored record stands among the others of its lineage. */

@@ -1,16 +1,16 @@
-import { seeHelp } from "../command-line/hints.js";
-import { isOpenBlocker } from "../judge/hearing.js";
+import { seeHelp } from "../util/commands/hints.js";
+import { isOpenBlocker } from "../gate/rules/evaluation.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
-import { invalidValue, refusal, requireNoProblems } from "../support/errors.js";
-import { shorten } from "../support/text.js";
-import { type AskedTarget, askedWith, type TargetOptions } from "../target/asked.js";
-import { askOrFind, goalInProgress, newGoalName } from "../target/in-progress.js";
-import { judgeGoal } from "../target/judged.js";
-import { commandFor } from "../target/next-command.js";
-import { openDeliveries } from "../target/open-run.js";
-import { loadTarget, type TargetView } from "../target/view.js";
-import { supersedesProblems } from "./write-guards.js";
+import { invalidValue, refusal, requireNoProblems } from "../util/errors.js";
+import { shorten } from "../util/text.js";
+import { type AskedTarget, askedWith, type TargetOptions } from "./target/asked.js";
+import { askOrFind, goalInProgress, newGoalName } from "./target/in-progress.js";
+import { judgeGoal } from "./target/judged.js";
+import { commandFor } from "./target/next-command.js";
+import { openDeliveries } from "./target/open-run.js";
+import { loadTarget, type TargetView } from "./target/view.js";
+import { supersedesProblems } from "./write/guards.js";
 
 export interface ReviewStart extends TargetOptions {
   /** Blocked or exhausted goals whose files this goal takes over. */

@@ -1,17 +1,17 @@
-import { mention } from "../command-line/spell.js";
-import { ledgerFindings } from "../facts/judge-ledger.js";
-import { goalOf } from "../judge/docket.js";
-import type { JudgedFinding } from "../judge/hearing.js";
-import { byUrgency } from "../kinds/five-lens/page.js";
-import type { ReviewResult } from "../kinds/five-lens/result.js";
-import { concernsAny } from "../record/outline.js";
-import type { Annex } from "../record/schema.js";
-import { type Problem, refusal, requireNoProblems } from "../support/errors.js";
-import { shorten, someOf } from "../support/text.js";
-import { inheritedBlockers } from "../target/inherited.js";
-import type { JudgedGoal } from "../target/judged.js";
-import { unansweredBlockers } from "../target/unanswered.js";
-import type { TargetView } from "../target/view.js";
+import { mention } from "../util/commands/spell.js";
+import { ledgerFindings } from "../gate/read/judge-ledger.js";
+import { goalOf } from "../gate/rules/record-graph.js";
+import type { JudgedFinding } from "../gate/rules/evaluation.js";
+import { byUrgency } from "../records/five-lens/page.js";
+import type { ReviewResult } from "../records/five-lens/result.js";
+import { concernsAny } from "../records/outline.js";
+import type { Annex } from "../records/schema.js";
+import { type Problem, refusal, requireNoProblems } from "../util/errors.js";
+import { shorten, someOf } from "../util/text.js";
+import { inheritedBlockers } from "./target/inherited.js";
+import type { JudgedGoal } from "./target/judged.js";
+import { unansweredBlockers } from "./target/unanswered.js";
+import type { TargetView } from "./target/view.js";
 
 /** What reviewers are told of earlier findings. */
 export interface KnownFindings {

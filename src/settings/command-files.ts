@@ -4,7 +4,7 @@
 import { posix } from "node:path";
 import type { Repository } from "../git/repository.js";
 import { fileAt } from "../git/tree.js";
-import { isObject, jsonIn, sortedJson } from "../support/text.js";
+import { isObject, jsonIn, sortedJson } from "../util/text.js";
 
 export const PACKAGE_FILE = "package.json";
 

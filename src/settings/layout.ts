@@ -1,13 +1,13 @@
 import { lstatSync } from "node:fs";
 import { join, posix } from "node:path";
-import type { Placement } from "../record/encode.js";
-import { recordName, slugFor } from "../record/name.js";
-import { type FileLayout, layoutOf, type RecordKind } from "../record/storage.js";
-import { stampToDate, toStamp } from "../record/time.js";
-import type { CaptureRules } from "../snapshot/capture.js";
-import { type Problem, requireNoProblems } from "../support/errors.js";
-import { unlessMissing } from "../support/files.js";
-import { fileName, isInFolder } from "../support/paths.js";
+import type { Placement } from "../records/encode.js";
+import { recordName, slugFor } from "../records/name.js";
+import { type FileLayout, layoutOf, type RecordKind } from "../records/storage.js";
+import { stampToDate, toStamp } from "../records/time.js";
+import type { CaptureRules } from "../ledger/snapshot/capture.js";
+import { type Problem, requireNoProblems } from "../util/errors.js";
+import { unlessMissing } from "../util/files.js";
+import { fileName, isInFolder } from "../util/paths.js";
 import { DEFAULT_SETTINGS, REVIEW_PHASE_PRESET, SETTINGS_FILE, type Settings } from "./settings.js";
 
 /** Where a layout's files are looked for. The usual folders always count, so that changing `dir` resets no count. */

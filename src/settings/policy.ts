@@ -6,10 +6,10 @@
 
 import type { Repository } from "../git/repository.js";
 import { fileAt } from "../git/tree.js";
-import type { Severity } from "../record/findings.js";
-import { SEVERITIES, USUAL_BLOCKING_SEVERITY } from "../record/findings.js";
-import type { Problem } from "../support/errors.js";
-import { problemsOf } from "../support/errors.js";
+import type { Severity } from "../records/findings.js";
+import { SEVERITIES, USUAL_BLOCKING_SEVERITY } from "../records/findings.js";
+import type { Problem } from "../util/errors.js";
+import { problemsOf } from "../util/errors.js";
 import type { Settings } from "./settings.js";
 import { DEFAULT_SETTINGS, settingsAt } from "./settings.js";
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { LENSES, type Lens, perLens } from "../record/findings.js";
-import { onDemand } from "../support/schema-check.js";
+import { LENSES, type Lens, perLens } from "../records/findings.js";
+import { onDemand } from "../util/schema-check.js";
 import type { Settings } from "./settings.js";
 
 /** The agents that need only be named. Each name is also its program's. */

@@ -1,17 +1,17 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import * as z from "zod";
-import { mention } from "../command-line/spell.js";
+import { mention } from "../util/commands/spell.js";
 import type { ObjectReader } from "../git/objects.js";
 import { fullRefName, isValidRefName } from "../git/refs.js";
 import { fileAt } from "../git/tree.js";
-import { SEVERITIES } from "../record/findings.js";
-import { parseDocument } from "../support/document.js";
-import { inFile, invalidInput, invalidValue, problemsOf, unlessFailing } from "../support/errors.js";
-import { readIfPresent } from "../support/files.js";
-import { isRepositoryPath } from "../support/paths.js";
-import { keyword, nonBlank, requireSchema } from "../support/schema-check.js";
-import { argumentsIn, commandLine, isObject } from "../support/text.js";
+import { SEVERITIES } from "../records/findings.js";
+import { parseDocument } from "../util/document.js";
+import { inFile, invalidInput, invalidValue, problemsOf, unlessFailing } from "../util/errors.js";
+import { readIfPresent } from "../util/files.js";
+import { isRepositoryPath } from "../util/paths.js";
+import { keyword, nonBlank, requireSchema } from "../util/schema-check.js";
+import { argumentsIn, commandLine, isObject } from "../util/text.js";
 import { reviewersSchema } from "./reviewers.js";
 
 export const SETTINGS_FILE = ".review-report.json";

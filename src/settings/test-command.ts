@@ -2,8 +2,8 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { ObjectReader } from "../git/objects.js";
 import { TREE_MODE, TreeReader } from "../git/tree.js";
-import { listFolder, readIfPresent } from "../support/files.js";
-import { isObject, jsonIn } from "../support/text.js";
+import { listFolder, readIfPresent } from "../util/files.js";
+import { isObject, jsonIn } from "../util/text.js";
 
 export interface TestCommand {
   command: string;

@@ -3,10 +3,10 @@
 import { join, posix } from "node:path";
 import type * as Yaml from "yaml";
 import { GITLAB_PIPELINE } from "../settings/settings.js";
-import { invalidValue } from "../support/errors.js";
-import { readIfFile } from "../support/files.js";
-import { isRepositoryPath } from "../support/paths.js";
-import { isObject } from "../support/text.js";
+import { invalidValue } from "../util/errors.js";
+import { readIfFile } from "../util/files.js";
+import { isRepositoryPath } from "../util/paths.js";
+import { isObject } from "../util/text.js";
 import { gapInRules, MERGE_REQUEST_RULE } from "./gitlab-rules.js";
 
 export interface Pipeline {

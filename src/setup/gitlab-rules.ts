@@ -1,6 +1,6 @@
 // Whether GitLab's `workflow: rules` let every merge request have a pipeline, without which the gate does not run.
 
-import { isObject } from "../support/text.js";
+import { isObject } from "../util/text.js";
 
 /** Null when it depends on the merge request, or cannot be told. */
 type Truth = boolean | null;

@@ -1,7 +1,7 @@
-import { seeHelp } from "../command-line/hints.js";
+import { seeHelp } from "../util/commands/hints.js";
 import { type RepositoryOptions, withRepository } from "../ledger/ledger.js";
-import { invalidValue } from "../support/errors.js";
-import { keyword, requireSchema } from "../support/schema-check.js";
+import { invalidValue } from "../util/errors.js";
+import { keyword, requireSchema } from "../util/schema-check.js";
 import type { HookChange } from "./hook-change.js";
 import { installPushHook, removePushHook } from "./push-hook.js";
 import { installStopHook, removeStopHook } from "./stop-hook.js";

@@ -8,8 +8,8 @@ import type { Repository } from "../git/repository.js";
 import { TreeReader } from "../git/tree.js";
 import { pathFromHere } from "../ledger/ledger.js";
 import { requireWritable } from "../settings/layout.js";
-import { readIfFile, writeAtomically } from "../support/files.js";
-import { asLatin1, commandLine } from "../support/text.js";
+import { readIfFile, writeAtomically } from "../util/files.js";
+import { asLatin1, commandLine } from "../util/text.js";
 
 export interface FileFates {
   created: string[];

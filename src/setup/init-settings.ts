@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { REVIEW_PHASE_PRESET, SETTINGS_FILE, type Settings } from "../settings/settings.js";
 import { testCommandsIn } from "../settings/test-command.js";
-import { readIfPresent } from "../support/files.js";
-import { isObject, jsonIn, jsonLike } from "../support/text.js";
+import { readIfPresent } from "../util/files.js";
+import { isObject, jsonIn, jsonLike } from "../util/text.js";
 
 export interface SettingsFlags {
   /** Leave each commit the report alone, so that parallel pull requests do not conflict. */

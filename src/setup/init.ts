@@ -1,11 +1,11 @@
 import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import skill from "../../templates/skill/SKILL.md?raw";
-import { seeHelp } from "../command-line/hints.js";
-import { mention } from "../command-line/spell.js";
+import { seeHelp } from "../util/commands/hints.js";
+import { mention } from "../util/commands/spell.js";
 import { shortRefName, symbolicTarget } from "../git/refs.js";
 import { type Ledger, pathFromHere, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
-import { usualBase } from "../ledger/read/base-choice.js";
+import { usualBase } from "../ledger/snapshot/base-choice.js";
 import {
   GITLAB_PIPELINE,
   isRetainableRef,
@@ -15,8 +15,8 @@ import {
   type Settings,
   WORKFLOW_FILES,
 } from "../settings/settings.js";
-import { invalidValue, type Problem, requireNoProblems } from "../support/errors.js";
-import { readIfPresent } from "../support/files.js";
+import { invalidValue, type Problem, requireNoProblems } from "../util/errors.js";
+import { readIfPresent } from "../util/files.js";
 import { EARLIER } from "./earlier.js";
 import type { HookChange } from "./hook-change.js";
 import {

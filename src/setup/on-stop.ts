@@ -1,17 +1,17 @@
 // What Claude Code's Stop hook does.
 
 import * as z from "zod";
-import { seeHelp } from "../command-line/hints.js";
+import { seeHelp } from "../util/commands/hints.js";
 import { withLedger } from "../ledger/ledger.js";
-import { type Status, statusOf } from "../lifecycle/status.js";
-import { requireParsed } from "../support/document.js";
-import { readIfPresent } from "../support/files.js";
-import { parseJson } from "../support/json.js";
-import { requireSchema } from "../support/schema-check.js";
-import { jsonIn } from "../support/text.js";
-import { askTarget } from "../target/asked.js";
-import { goalsInProgress } from "../target/in-progress.js";
-import { loadTarget } from "../target/view.js";
+import { type Status, statusOf } from "../review/status/status.js";
+import { requireParsed } from "../util/document.js";
+import { readIfPresent } from "../util/files.js";
+import { parseJson } from "../util/json.js";
+import { requireSchema } from "../util/schema-check.js";
+import { jsonIn } from "../util/text.js";
+import { askTarget } from "../review/target/asked.js";
+import { goalsInProgress } from "../review/target/in-progress.js";
+import { loadTarget } from "../review/target/view.js";
 
 const eventSchema = z.object({
   session_id: z.string().default(""),

@@ -2,11 +2,11 @@
 
 import { existsSync, lstatSync, rmSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
-import { mention } from "../command-line/spell.js";
+import { mention } from "../util/commands/spell.js";
 import type { Repository } from "../git/repository.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
-import { readIfFile, unlessMissing, writeAtomically } from "../support/files.js";
-import { commandLine, shellWord } from "../support/text.js";
+import { readIfFile, unlessMissing, writeAtomically } from "../util/files.js";
+import { commandLine, shellWord } from "../util/text.js";
 import type { HookChange } from "./hook-change.js";
 import { commandFile } from "./pin.js";
 import { PUSH_NOTE, takePushNote } from "./push-note.js";

@@ -5,7 +5,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { listRefs, type Ref } from "../git/refs.js";
 import type { Repository } from "../git/repository.js";
-import { readIfPresent } from "../support/files.js";
+import { readIfPresent } from "../util/files.js";
 
 /** In each worktree's own Git folder, where a shell finds it without starting Git. */
 export const PUSH_NOTE = "review-report-push";

@@ -2,8 +2,8 @@
 
 import { mergeFile } from "../git/merge-file.js";
 import type { Repository } from "../git/repository.js";
-import { invalidValue } from "../support/errors.js";
-import { asLatin1, commandLine } from "../support/text.js";
+import { invalidValue } from "../util/errors.js";
+import { asLatin1, commandLine } from "../util/text.js";
 
 /** What this release writes into a file, and what earlier ones did. */
 export interface Editions {

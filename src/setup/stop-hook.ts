@@ -3,15 +3,15 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { spell } from "../command-line/spell.js";
+import { spell } from "../util/commands/spell.js";
 import { requireWritable } from "../settings/layout.js";
-import { requireParsed } from "../support/document.js";
-import { inFile, requireNoProblems } from "../support/errors.js";
-import { readIfPresent, writeAtomically } from "../support/files.js";
-import { decodeText } from "../support/input.js";
-import { parseJson } from "../support/json.js";
-import { checkSchema } from "../support/schema-check.js";
-import { jsonLike } from "../support/text.js";
+import { requireParsed } from "../util/document.js";
+import { inFile, requireNoProblems } from "../util/errors.js";
+import { readIfPresent, writeAtomically } from "../util/files.js";
+import { decodeText } from "../util/input.js";
+import { parseJson } from "../util/json.js";
+import { checkSchema } from "../util/schema-check.js";
+import { jsonLike } from "../util/text.js";
 import type { HookChange } from "./hook-change.js";
 
 const FILE = ".claude/settings.json";

@@ -4,7 +4,7 @@ import github from "../../templates/ci/github.yml?raw";
 import gitlab from "../../templates/ci/gitlab.yml?raw";
 import install from "../../templates/ci/install.sh?raw";
 import { GITLAB_PIPELINE, WORKFLOW_FILES } from "../settings/settings.js";
-import { fillTemplate } from "../support/markdown.js";
+import { fillTemplate } from "../util/markdown.js";
 import { EARLIER } from "./earlier.js";
 import { pipelineWith } from "./gitlab-pipeline.js";
 import type { Editions } from "./refresh.js";

@@ -1,17 +1,17 @@
 // Cases for the pure judge. A change is `{path: version}`; version 0 is the base's, and a path that starts with "new" is not in the base.
 
-import { NO_FACTS } from "../../src/facts/git-facts.js";
-import { Relations } from "../../src/judge/change.js";
-import { Evidence } from "../../src/judge/evidence.js";
-import { judge } from "../../src/judge/judge.js";
+import { NO_FACTS } from "../../src/gate/read/git-facts.js";
+import { Relations } from "../../src/gate/rules/relations.js";
+import { Evidence } from "../../src/gate/evidence/evidence.js";
+import { judge } from "../../src/gate/rules/judge.js";
 import { assembleLineage } from "../../src/ledger/lineage.js";
-import { deliveryLineage, sha256 } from "../../src/record/identity.js";
-import { outlineOf } from "../../src/record/outline.js";
-import { EMPTY_REQUEST, sealDelivery } from "../../src/record/snapshot.js";
-import { termsOf } from "../../src/record/terms.js";
+import { deliveryLineage, sha256 } from "../../src/records/identity.js";
+import { outlineOf } from "../../src/records/outline.js";
+import { EMPTY_REQUEST, sealDelivery } from "../../src/records/snapshot.js";
+import { termsOf } from "../../src/records/terms.js";
 import { policyOf } from "../../src/settings/policy.js";
 import { DEFAULT_SETTINGS } from "../../src/settings/settings.js";
-import { groupBy } from "../../src/support/groups.js";
+import { groupBy } from "../../src/util/groups.js";
 import { finding } from "./repo.js";
 
 const BASE = "b".repeat(40);

@@ -1,7 +1,7 @@
-import { encodeRecord, reportAuthority } from "../../src/record/encode.js";
-import { deliveryLineage, sha256 } from "../../src/record/identity.js";
-import { recordName, slugFor } from "../../src/record/name.js";
-import { sealDelivery } from "../../src/record/snapshot.js";
+import { encodeRecord, reportAuthority } from "../../src/records/encode.js";
+import { deliveryLineage, sha256 } from "../../src/records/identity.js";
+import { recordName, slugFor } from "../../src/records/name.js";
+import { sealDelivery } from "../../src/records/snapshot.js";
 
 // The expected hashes are those that the `$review-phase` workflow computes for the same inputs.
 export const FOLDER = "apps/wiki/content/docs/project/reviews";

@@ -1,8 +1,8 @@
 // Reports as the `$review-phase` workflow writes them: no annex, no page, and a patch hash of its own.
-import { outcomesOf, routingOf } from "../../src/record/findings.js";
-import { renderFrontmatter } from "../../src/record/frontmatter.js";
-import { deliveryLineage, deliveryRun, sha256 } from "../../src/record/identity.js";
-import { identify } from "../../src/record/snapshot.js";
+import { outcomesOf, routingOf } from "../../src/records/findings.js";
+import { renderFrontmatter } from "../../src/records/frontmatter.js";
+import { deliveryLineage, deliveryRun, sha256 } from "../../src/records/identity.js";
+import { identify } from "../../src/records/snapshot.js";
 
 /** Commits review 1 of the goal `g`, of HEAD against `main`. `change` makes another version of its authority block. */
 export function commitWorkflowReport(repo, findings, change = (report) => report, target = {}) {

@@ -1,10 +1,10 @@
 // Workflow commands for GitHub Actions.
 
-import { fateWords } from "../../browse/finding-words.js";
-import type { PlacedFinding } from "../../facts/finding-place.js";
-import { type FindingPlace, LENS_TITLES } from "../../record/findings.js";
-import { printable, shorten } from "../../support/text.js";
-import { nextLine } from "../views.js";
+import { fateWords } from "../../views/browse/finding-words.js";
+import type { PlacedFinding } from "../../gate/findings/place.js";
+import { type FindingPlace, LENS_TITLES } from "../../records/findings.js";
+import { printable, shorten } from "../../util/text.js";
+import { nextLine } from "../views/shared.js";
 import { type GateDigest, reasonFor, remarksOn, UNSEEN, whoReviewed } from "./digest.js";
 
 /** A step shows this many annotations of each level, and drops the rest without a word. */

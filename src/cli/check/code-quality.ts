@@ -1,11 +1,11 @@
 // A Code Quality report for GitLab.
 
-import { fateWords } from "../../browse/finding-words.js";
-import type { PlacedFinding } from "../../facts/finding-place.js";
-import { isOpenBlocker } from "../../judge/hearing.js";
-import type { Severity } from "../../record/findings.js";
-import { identityHash } from "../../record/identity.js";
-import { printableLines, shorten } from "../../support/text.js";
+import { fateWords } from "../../views/browse/finding-words.js";
+import type { PlacedFinding } from "../../gate/findings/place.js";
+import { isOpenBlocker } from "../../gate/rules/evaluation.js";
+import type { Severity } from "../../records/findings.js";
+import { identityHash } from "../../records/identity.js";
+import { printableLines, shorten } from "../../util/text.js";
 import { type GateDigest, reasonFor, remarksOn, UNSEEN, whoReviewed } from "./digest.js";
 
 const DEBT_SEVERITIES: Record<Severity, string> = {

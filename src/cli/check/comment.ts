@@ -1,14 +1,14 @@
 // The gate's answer as Markdown: one comment on a pull request, or a job's summary.
 
-import { fateWords } from "../../browse/finding-words.js";
-import type { PlacedFinding } from "../../facts/finding-place.js";
-import type { CheckedFile, CheckedRecord } from "../../judge/checked.js";
-import type { FileStatus } from "../../judge/file-status.js";
-import { LENS_TITLES } from "../../record/findings.js";
+import { fateWords } from "../../views/browse/finding-words.js";
+import type { PlacedFinding } from "../../gate/findings/place.js";
+import type { CheckedFile, CheckedRecord } from "../../gate/checked.js";
+import type { FileStatus } from "../../gate/rules/file-status.js";
+import { LENS_TITLES } from "../../records/findings.js";
 import { COMMENT_MARK } from "../../setup/workflows.js";
-import { code, inline, joinBlocks, paragraph, table, withoutMentions } from "../../support/markdown.js";
-import { shorten, shortHash } from "../../support/text.js";
-import { nextLine } from "../views.js";
+import { code, inline, joinBlocks, paragraph, table, withoutMentions } from "../../util/markdown.js";
+import { shorten, shortHash } from "../../util/text.js";
+import { nextLine } from "../views/shared.js";
 import { type GateDigest, reasonFor, remarksOn, UNSEEN, validationWords, whoReviewed } from "./digest.js";
 
 /** GitHub refuses a comment of more than 65,536 characters. What is left over is for the headings. */

@@ -1,7 +1,7 @@
-import type { CheckedCommit } from "../../merge-gate/each.js";
-import { csvDocument } from "../../support/csv.js";
-import { textTable } from "../../support/markdown.js";
-import { shorten, shortHash } from "../../support/text.js";
+import type { CheckedCommit } from "../../audit/each-commit.js";
+import { csvDocument } from "../../util/csv.js";
+import { textTable } from "../../util/markdown.js";
+import { shorten, shortHash } from "../../util/text.js";
 import { columns } from "../output.js";
 import { annotationLines } from "./annotations.js";
 import { blockersCell, originsCell, summaryOf } from "./digest.js";

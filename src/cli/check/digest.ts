@@ -1,18 +1,18 @@
 // What every format of `check` says, sorted and put into words once.
 
-import { locationNow } from "../../browse/finding-words.js";
-import type { PlacedFinding } from "../../facts/finding-place.js";
-import type { CheckedFile, CheckedRecord } from "../../judge/checked.js";
-import { type FileStatus, isPassing } from "../../judge/file-status.js";
-import { isOpenBlocker, type JudgedFinding } from "../../judge/hearing.js";
-import { findingKey } from "../../judge/judge.js";
-import type { GateDecision } from "../../judge/story.js";
-import { byUrgency } from "../../kinds/five-lens/page.js";
-import type { Checked } from "../../merge-gate/check.js";
-import type { ReviewOrigin } from "../../record/evidence.js";
-import { labelOf } from "../../record/record.js";
-import { count, someOf } from "../../support/text.js";
-import { overrideLines } from "../views.js";
+import { locationNow } from "../../views/browse/finding-words.js";
+import type { PlacedFinding } from "../../gate/findings/place.js";
+import type { CheckedFile, CheckedRecord } from "../../gate/checked.js";
+import { type FileStatus, isPassing } from "../../gate/rules/file-status.js";
+import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/evaluation.js";
+import { findingKey } from "../../gate/rules/judge.js";
+import type { GateDecision } from "../../gate/rules/closed-blockers.js";
+import { byUrgency } from "../../records/five-lens/page.js";
+import type { Checked } from "../../review/check/check.js";
+import type { ReviewOrigin } from "../../records/evidence.js";
+import { labelOf } from "../../records/record.js";
+import { count, someOf } from "../../util/text.js";
+import { overrideLines } from "../views/shared.js";
 
 const REASONS: Partial<Record<FileStatus, string>> = {
   unseen: "No reviewer was shown this file, and --strict wants a review or an approval.",

@@ -1,10 +1,10 @@
-import { fateWords } from "../../browse/finding-words.js";
-import type { PlacedFinding } from "../../facts/finding-place.js";
-import type { CheckedFile } from "../../judge/checked.js";
-import { csvDocument } from "../../support/csv.js";
-import { count } from "../../support/text.js";
+import { fateWords } from "../../views/browse/finding-words.js";
+import type { PlacedFinding } from "../../gate/findings/place.js";
+import type { CheckedFile } from "../../gate/checked.js";
+import { csvDocument } from "../../util/csv.js";
+import { count } from "../../util/text.js";
 import { columns } from "../output.js";
-import { findingLines, indented, judgedLines, linesInFull, nextLine, titledLines } from "../views.js";
+import { findingLines, indented, judgedLines, linesInFull, nextLine, titledLines } from "../views/shared.js";
 import { blockersCell, type GateDigest, reasonFor, remarksOn, whoReviewed } from "./digest.js";
 
 const MOST_DEBT_SHOWN = 5;

@@ -1,7 +1,7 @@
-import { type ApproveOptions, approveTarget } from "../../decision/approve.js";
+import { type ApproveOptions, approveTarget } from "../../review/decisions/approve.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { addDecisionFlags, addRecordFlags, type TargetFlags, targetOptions } from "../flags.js";
-import { envelopeLines } from "../views.js";
+import { envelopeLines } from "../views/shared.js";
 
 export const command: CommandSpec<TargetFlags & ApproveOptions> = {
   name: "approve",

@@ -1,8 +1,8 @@
 import { setFlagsFromString } from "node:v8";
-import { type AuditOptions, auditLedger } from "../../audit/audit.js";
+import { type AuditOptions, auditLedger } from "../../audit/ledger/audit.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { progressBar } from "../progress-bar.js";
-import { auditLines } from "../views.js";
+import { auditLines } from "../views/shared.js";
 
 export const command: CommandSpec<AuditOptions> = {
   name: "audit",

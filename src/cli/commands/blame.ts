@@ -1,7 +1,7 @@
-import { type BlameOptions, blameFile } from "../../release/blame.js";
+import { type BlameOptions, blameFile } from "../../audit/blame.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { addReleaseFlags, repeated } from "../flags.js";
-import { blameLines } from "../release/blame-view.js";
+import { blameLines } from "../views/blame.js";
 
 export const command: CommandSpec<BlameOptions> = {
   name: "blame",

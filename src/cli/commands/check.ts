@@ -1,8 +1,8 @@
 import { Option } from "commander";
-import { seeHelp } from "../../command-line/hints.js";
-import { type Checked, checkChange } from "../../merge-gate/check.js";
-import { type CheckEachOptions, checkEachCommit } from "../../merge-gate/each.js";
-import { invalidValue } from "../../support/errors.js";
+import { seeHelp } from "../../util/commands/hints.js";
+import { type Checked, checkChange } from "../../review/check/check.js";
+import { type CheckEachOptions, checkEachCommit } from "../../audit/each-commit.js";
+import { invalidValue } from "../../util/errors.js";
 import { gateAnnotations } from "../check/annotations.js";
 import { codeQualityReport } from "../check/code-quality.js";
 import { gateComment } from "../check/comment.js";

@@ -1,10 +1,10 @@
 import { Option } from "commander";
-import { type CoverageOptions, getCoverage } from "../../release/coverage.js";
-import { coverageStatement } from "../../release/statement.js";
-import { jsonLine } from "../../support/text.js";
+import { type CoverageOptions, getCoverage } from "../../audit/coverage/coverage.js";
+import { coverageStatement } from "../../audit/coverage/statement.js";
+import { jsonLine } from "../../util/text.js";
 import type { CommandSpec } from "../command.js";
 import { addReleaseFlags } from "../flags.js";
-import { coverageCsv, coverageLines } from "../release/coverage-view.js";
+import { coverageCsv, coverageLines } from "../views/coverage.js";
 
 const FORMATS = ["text", "csv", "in-toto"] as const;
 

@@ -1,5 +1,5 @@
-import { type DiffOptions, getDiff } from "../../lifecycle/diff.js";
-import { printableLines } from "../../support/text.js";
+import { type DiffOptions, getDiff } from "../../review/diff.js";
+import { printableLines } from "../../util/text.js";
 import type { CommandSpec } from "../command.js";
 import { addTargetFlags, repeated, type TargetFlags, targetOptions } from "../flags.js";
 

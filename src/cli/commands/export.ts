@@ -1,4 +1,4 @@
-import { EXPORT_FORMATS, type ExportOptions, exportRecords } from "../../publish/export.js";
+import { EXPORT_FORMATS, type ExportOptions, exportRecords } from "../../views/export/export.js";
 import type { CommandSpec } from "../command.js";
 import { addFilterFlags } from "../flags.js";
 

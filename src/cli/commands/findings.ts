@@ -1,14 +1,14 @@
-import { locationNow } from "../../browse/finding-words.js";
-import { type FindingList, type FindingsOptions, listFindings } from "../../browse/findings.js";
-import { type DecideFindingOptions, decideFinding } from "../../decision/decide-finding.js";
-import { FINDING_STATES } from "../../judge/fate.js";
-import { isOpenBlocker } from "../../judge/hearing.js";
-import type { DecidedState } from "../../record/decisions.js";
-import { LENSES, SEVERITIES } from "../../record/findings.js";
-import { count } from "../../support/text.js";
+import { locationNow } from "../../views/browse/finding-words.js";
+import { type FindingList, type FindingsOptions, listFindings } from "../../views/browse/findings.js";
+import { type DecideFindingOptions, decideFinding } from "../../review/decisions/decide-finding.js";
+import { FINDING_STATES } from "../../gate/rules/finding-state.js";
+import { isOpenBlocker } from "../../gate/rules/evaluation.js";
+import type { DecidedState } from "../../records/decisions/schema.js";
+import { LENSES, SEVERITIES } from "../../records/findings.js";
+import { count } from "../../util/text.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { addDestinationFlags } from "../flags.js";
-import { judgedLines, nextLine } from "../views.js";
+import { judgedLines, nextLine } from "../views/shared.js";
 
 function describe({ findings }: FindingList): string[] {
   const blockers = findings.filter(isOpenBlocker).length;

@@ -1,7 +1,7 @@
-import { finishFix, startFix } from "../../lifecycle/fix.js";
+import { finishFix, startFix } from "../../review/fix/fix.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { addTargetFlags, type TargetFlags, targetOptions } from "../flags.js";
-import { statusLines } from "../views.js";
+import { statusLines } from "../views/shared.js";
 
 function mark(name: string, summary: string, apply: typeof startFix): CommandSpec<TargetFlags> {
   return {

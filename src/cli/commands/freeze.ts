@@ -1,7 +1,7 @@
-import { LENSES, ROUTES, SEVERITIES } from "../../record/findings.js";
+import { LENSES, ROUTES, SEVERITIES } from "../../records/findings.js";
 import { type FreezeOptions, type Frozen, freezeTarget } from "../../review/freeze.js";
-import { MAX_REVIEWS } from "../../support/limits.js";
-import { count, someOf } from "../../support/text.js";
+import { MAX_REVIEWS } from "../../util/limits.js";
+import { count, someOf } from "../../util/text.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import {
   addTargetFlags,
@@ -11,7 +11,7 @@ import {
   type TargetFlags,
   targetOptions,
 } from "../flags.js";
-import { findingLines, indented, jsonLines, judgedLines, titledLines } from "../views.js";
+import { findingLines, indented, jsonLines, judgedLines, titledLines } from "../views/shared.js";
 
 const FINDING_SHAPE = [
   "Each finding is an object with:",

@@ -1,16 +1,16 @@
-import { seeHelp } from "../../command-line/hints.js";
-import type { CommandName } from "../../command-line/spell.js";
-import type { Status } from "../../lifecycle/status.js";
+import { seeHelp } from "../../util/commands/hints.js";
+import type { CommandName } from "../../util/commands/spell.js";
+import type { Status } from "../../review/status/status.js";
 import type { HookChange } from "../../setup/hook-change.js";
 import { type HookChanges, type HooksOptions, installHooks, removeHooks } from "../../setup/hooks.js";
 import { type AfterPush, afterPush, type BeforePush, beforePush } from "../../setup/on-push.js";
 import { stepBeforeStop } from "../../setup/on-stop.js";
-import { readLimited } from "../../support/input.js";
-import { count, jsonLine, printable, shorten } from "../../support/text.js";
+import { readLimited } from "../../util/input.js";
+import { count, jsonLine, printable, shorten } from "../../util/text.js";
 import { digestOf } from "../check/digest.js";
 import { blockerLines, verdictLines } from "../check/plain.js";
 import { type CommandSpec, replyWith } from "../command.js";
-import { hookLines, indented, nextLine, statusLines } from "../views.js";
+import { hookLines, indented, nextLine, statusLines } from "../views/shared.js";
 
 function publisherLines({ publisher }: HookChange): string[] {
   if (publisher === undefined) return [];

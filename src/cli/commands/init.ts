@@ -1,7 +1,7 @@
 import { type Initialized, type InitOptions, initRepository } from "../../setup/init.js";
 import { CI_HOSTS } from "../../setup/workflows.js";
 import { type CommandSpec, replyWith } from "../command.js";
-import { hookLines, titledLines } from "../views.js";
+import { hookLines, titledLines } from "../views/shared.js";
 
 function describe(done: Initialized, { team, upgrade }: InitOptions): string[] {
   const fates = ["created", "updated", "removed", "kept"] as const;

@@ -1,6 +1,6 @@
-import { type Lint, type LintOptions, lintResult } from "../../document/lint.js";
-import { INPUTS } from "../../kinds/registry.js";
-import { count } from "../../support/text.js";
+import { type Lint, type LintOptions, lintResult } from "../../review/input/lint.js";
+import { INPUTS } from "../../records/registry.js";
+import { count } from "../../util/text.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { addKindFlag, resultInput } from "../flags.js";
 import { problemLines } from "../output.js";

@@ -1,11 +1,11 @@
-import { type ListOptions, listRecords, type RecordList } from "../../browse/list.js";
-import { labelOf } from "../../record/record.js";
-import { isoToMinute } from "../../record/time.js";
-import { shorten, shortHash } from "../../support/text.js";
+import { type ListOptions, listRecords, type RecordList } from "../../views/browse/list.js";
+import { labelOf } from "../../records/record.js";
+import { isoToMinute } from "../../records/time.js";
+import { shorten, shortHash } from "../../util/text.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { addFilterFlags } from "../flags.js";
 import { columns } from "../output.js";
-import { verdictWords } from "../views.js";
+import { verdictWords } from "../views/shared.js";
 
 function describe({ records }: RecordList): string[] {
   const rows = records.map((record) => {

@@ -1,5 +1,5 @@
 import { requireFolder } from "../../git/repository.js";
-import { invalidValue } from "../../support/errors.js";
+import { invalidValue } from "../../util/errors.js";
 import type { CommandSpec } from "../command.js";
 
 export const command: CommandSpec = {

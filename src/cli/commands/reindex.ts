@@ -1,7 +1,7 @@
-import { count, shortHash } from "../../support/text.js";
-import { type Reindexed, type ReindexOptions, reindexLedger } from "../../upkeep/reindex.js";
+import { count, shortHash } from "../../util/text.js";
+import { type Reindexed, type ReindexOptions, reindexLedger } from "../../ledger/reindex.js";
 import { type CommandSpec, replyWith } from "../command.js";
-import { indented } from "../views.js";
+import { indented } from "../views/shared.js";
 
 function describe({ records, changed_paths: paths, commit }: Reindexed): string[] {
   const done = commit ? `Committed as ${shortHash(commit)}:` : "Written, and not yet added:";

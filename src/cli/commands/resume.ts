@@ -1,7 +1,7 @@
-import { type Resumed, type ResumeOptions, resumeReview } from "../../lifecycle/resume.js";
+import { type Resumed, type ResumeOptions, resumeReview } from "../../review/resume/resume.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { addRecordFlags, type TargetFlags, targetOptions } from "../flags.js";
-import { statusLines } from "../views.js";
+import { statusLines } from "../views/shared.js";
 
 const describe = (resumed: Resumed): string[] => [
   ...resumed.retained.map((path) => `Retained ${path}`),

@@ -9,7 +9,7 @@ import {
   targetOptions,
 } from "../flags.js";
 import { printProgress } from "../output.js";
-import { progressLine, reviewedLines, undecidedLines } from "../run-view.js";
+import { progressLine, reviewedLines, undecidedLines } from "../views/run.js";
 
 export const command: CommandSpec<TargetFlags & RunOptions> = {
   name: "run",

@@ -1,6 +1,6 @@
-import { jsonSchema, SCHEMA_NAMES } from "../../upkeep/schemas.js";
+import { jsonSchema, SCHEMA_NAMES } from "../../review/input/schemas.js";
 import { type CommandSpec, replyWith } from "../command.js";
-import { jsonLines } from "../views.js";
+import { jsonLines } from "../views/shared.js";
 
 export const command: CommandSpec<{ strict?: boolean }> = {
   name: "schema",

@@ -1,7 +1,7 @@
-import { getStatus } from "../../lifecycle/status.js";
+import { getStatus } from "../../review/status/status.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { addTargetFlags, type TargetFlags, targetOptions } from "../flags.js";
-import { statusLines } from "../views.js";
+import { statusLines } from "../views/shared.js";
 
 export const command: CommandSpec<TargetFlags> = {
   name: "status",

@@ -1,7 +1,7 @@
-import { type Validated, type ValidateOptions, validateTarget } from "../../lifecycle/validate.js";
+import { type Validated, type ValidateOptions, validateTarget } from "../../review/fix/validate.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { addRecordFlags, repeated, type TargetFlags, targetOptions, wholeNumber } from "../flags.js";
-import { indented, statusLines } from "../views.js";
+import { indented, statusLines } from "../views/shared.js";
 
 function describe(validated: Validated): string[] {
   const { command, outcome, evidence } = validated.validation;

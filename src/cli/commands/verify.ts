@@ -1,9 +1,9 @@
 import { verifyEnvelope, verifyRecord } from "../../audit/verify.js";
-import { seeHelp } from "../../command-line/hints.js";
-import { invalidValue } from "../../support/errors.js";
+import { seeHelp } from "../../util/commands/hints.js";
+import { invalidValue } from "../../util/errors.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { resultInput } from "../flags.js";
-import { auditLines } from "../views.js";
+import { auditLines } from "../views/shared.js";
 
 export const command: CommandSpec<{ envelope?: string }> = {
   name: "verify",

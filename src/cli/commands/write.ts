@@ -1,5 +1,5 @@
-import { WRITABLE_KINDS } from "../../kinds/registry.js";
-import { type WriteOptions, writeReview } from "../../review/write.js";
+import { WRITABLE_KINDS } from "../../records/registry.js";
+import { type WriteOptions, writeReview } from "../../review/write/write.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import {
   addKindFlag,
@@ -9,7 +9,7 @@ import {
   targetOptions,
   wholeNumber,
 } from "../flags.js";
-import { envelopeLines } from "../views.js";
+import { envelopeLines } from "../views/shared.js";
 
 export const command: CommandSpec<TargetFlags & WriteOptions> = {
   name: "write",

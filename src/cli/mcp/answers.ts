@@ -1,6 +1,6 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { invalidValue, withSystemCode } from "../../support/errors.js";
-import { isObject, sortedJson } from "../../support/text.js";
+import { invalidValue, withSystemCode } from "../../util/errors.js";
+import { isObject, sortedJson } from "../../util/text.js";
 import { failureOf } from "../output.js";
 import { type Pages, pagesOf } from "./pages.js";
 import type { Tool } from "./tools.js";

@@ -1,5 +1,5 @@
-import { LIMITS } from "../../support/limits.js";
-import { isObject, jsonIn } from "../../support/text.js";
+import { LIMITS } from "../../util/limits.js";
+import { isObject, jsonIn } from "../../util/text.js";
 
 const [QUOTE, BACKSLASH, LINE_END] = Buffer.from('"\\\n');
 const [OPENERS, CLOSERS] = [[...Buffer.from("{[")], [...Buffer.from("}]")]];

@@ -1,8 +1,8 @@
 // The one way in which a long answer is cut into pages.
 
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { groupBy } from "../../support/groups.js";
-import { isObject } from "../../support/text.js";
+import { groupBy } from "../../util/groups.js";
+import { isObject } from "../../util/text.js";
 
 /** Agents cut a longer result off, some in the middle. This leaves room under 30,000 for the protocol's own wrapping. */
 const PAGE_BYTES = 29_000;

@@ -1,8 +1,8 @@
 import { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import type { StandardSchemaWithJSON } from "@modelcontextprotocol/server";
-import { inMiB, LIMITS } from "../../support/limits.js";
-import type { JsonSchema } from "../../support/strict-schema.js";
+import { inMiB, LIMITS } from "../../util/limits.js";
+import type { JsonSchema } from "../../util/strict-schema.js";
 import { printProgress } from "../output.js";
 import { ToolAnswers } from "./answers.js";
 import { messagesWithinLimit } from "./messages.js";

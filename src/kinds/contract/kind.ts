@@ -1,17 +1,17 @@
 import * as z from "zod";
-import type { DocumentRecord } from "../../record/record.js";
-import type { ResultAuthority } from "../../record/schema.js";
-import type { Problem } from "../../support/errors.js";
-import { checkSchema, nonBlank } from "../../support/schema-check.js";
+import type { DocumentRecord } from "../../records/record.js";
+import type { ResultAuthority } from "../../records/schema.js";
+import type { Problem } from "../../util/errors.js";
+import { checkSchema, nonBlank } from "../../util/schema-check.js";
 import {
   type Conclusion,
   type Explanation,
   type ExportedFinding,
   type ReviewKind,
   VERDICT_ONLY,
-} from "../kind.js";
-import { CONTRACT_SEVERITIES, computeReadiness, type Readiness, STATUSES } from "./readiness.js";
-import { contractFindingSchema, criticAnswerSchema } from "./schemas.js";
+} from "../../records/kind.js";
+import { CONTRACT_SEVERITIES, computeReadiness, type Readiness, STATUSES } from "./rules/readiness.js";
+import { contractFindingSchema, criticAnswerSchema } from "./rules/schemas.js";
 
 // Only what the verdict rests on. Every `write` loads this file.
 const judgedSchema = z.lazy(() =>

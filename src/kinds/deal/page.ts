@@ -7,10 +7,10 @@ import {
   paragraph,
   textTable,
   warningParagraphs,
-} from "../../support/markdown.js";
-import { count, words } from "../../support/text.js";
-import type { Explanation } from "../kind.js";
-import { fieldList, listSection, markdownSection, titled } from "../page-parts.js";
+} from "../../util/markdown.js";
+import { count, words } from "../../util/text.js";
+import type { Explanation } from "../../records/kind.js";
+import { fieldList, listSection, markdownSection, titled } from "../../records/page-parts.js";
 import { dealWarnings, openConditions } from "./rules.js";
 import type { DealReview, DealStatus } from "./schema.js";
 

@@ -1,8 +1,8 @@
-import type { Problem } from "../../support/errors.js";
-import type { Validity } from "../../support/schema-check.js";
-import { isObject, shorten, someOf } from "../../support/text.js";
-import { checkDocument, type SoundFields } from "../document-rules.js";
-import type { Conclusion } from "../kind.js";
+import type { Problem } from "../../util/errors.js";
+import type { Validity } from "../../util/schema-check.js";
+import { isObject, shorten, someOf } from "../../util/text.js";
+import { checkDocument, type SoundFields } from "../../records/document-rules.js";
+import type { Conclusion } from "../../records/kind.js";
 import { DEAL_STATUSES, type DealReview, type DealStatus, dealReviewSchema, WRAPPER } from "./schema.js";
 
 type Evidence = Pick<

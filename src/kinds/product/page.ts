@@ -10,10 +10,10 @@ import {
   table,
   textTable,
   warningParagraphs,
-} from "../../support/markdown.js";
-import { words } from "../../support/text.js";
-import type { Explanation } from "../kind.js";
-import { fieldList, listSection, markdownSection, textList, titled } from "../page-parts.js";
+} from "../../util/markdown.js";
+import { words } from "../../util/text.js";
+import type { Explanation } from "../../records/kind.js";
+import { fieldList, listSection, markdownSection, textList, titled } from "../../records/page-parts.js";
 import type { ProductReview } from "./schema.js";
 
 const MODES = { quick_gate: "Quick Gate", standard_gate: "Standard Gate", ux3_council: "Council" };

@@ -2,12 +2,12 @@ import { PartialClone } from "../../git/partial-clone.js";
 import { fullRefName, isValidRefName, listRefs, type Ref, shortRefName } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
 import type { TreeFile } from "../../git/tree.js";
-import type { Snapshot } from "../../record/snapshot.js";
-import { FILE_LAYOUTS, STORAGE } from "../../record/storage.js";
+import type { Snapshot } from "../../records/snapshot.js";
+import { FILE_LAYOUTS, STORAGE } from "../../records/storage.js";
 import type { Settings } from "../../settings/settings.js";
-import { inBackground, unlessFailing } from "../../support/errors.js";
-import { fileName } from "../../support/paths.js";
-import { shortHash } from "../../support/text.js";
+import { inBackground, unlessFailing } from "../../util/errors.js";
+import { fileName } from "../../util/paths.js";
+import { shortHash } from "../../util/text.js";
 import {
   ANCHORS,
   type Anchor,
@@ -20,7 +20,7 @@ import {
 } from "../anchors.js";
 import type { Ledger } from "../ledger.js";
 import { assembleLineage, type Lineage } from "../lineage.js";
-import { usualBase } from "./base-choice.js";
+import { usualBase } from "../snapshot/base-choice.js";
 import { addFormerVersions, damageWarnings, editsUpTo } from "./first-bytes.js";
 import { IndexTable } from "./index-table.js";
 import { addOutlines } from "./outlines.js";

@@ -5,18 +5,18 @@
  * anchor to compare with, but its history still holds the first bytes, so those are read.
  */
 
-import { mention } from "../../command-line/spell.js";
+import { mention } from "../../util/commands/spell.js";
 import type { CommitChanges } from "../../git/history.js";
 import { walkEditsIn } from "../../git/history.js";
 import { commitsWithin } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
 import { FILE_MODE, isRegularFile } from "../../git/tree.js";
-import { parseRecordName } from "../../record/name.js";
-import { STORAGE } from "../../record/storage.js";
+import { parseRecordName } from "../../records/name.js";
+import { STORAGE } from "../../records/storage.js";
 import { recordFolders } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
-import { groupBy } from "../../support/groups.js";
-import { fileName } from "../../support/paths.js";
+import { groupBy } from "../../util/groups.js";
+import { fileName } from "../../util/paths.js";
 import type { Lineage } from "../lineage.js";
 import { isEvidence } from "../lineage.js";
 import { IndexTable } from "./index-table.js";

@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import { basename, resolve, sep } from "node:path";
-import { mention } from "../../command-line/spell.js";
-import { sha256 } from "../../record/identity.js";
-import { addressOf, layoutOf } from "../../record/storage.js";
-import { type ReviewReportError, refusal } from "../../support/errors.js";
-import { readIfPresent, unlessMissing } from "../../support/files.js";
-import { LIMITS } from "../../support/limits.js";
+import { mention } from "../../util/commands/spell.js";
+import { sha256 } from "../../records/identity.js";
+import { addressOf, layoutOf } from "../../records/storage.js";
+import { type ReviewReportError, refusal } from "../../util/errors.js";
+import { readIfPresent, unlessMissing } from "../../util/files.js";
+import { LIMITS } from "../../util/limits.js";
 import type { Ledger } from "../ledger.js";
 import { assembleLineage, type Lineage, type Member } from "../lineage.js";
 import { indexLedger, readLineages } from "./find.js";

@@ -1,5 +1,5 @@
 import { readBytes } from "../../git/objects.js";
-import { hasCode } from "../../support/errors.js";
+import { hasCode } from "../../util/errors.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../ledger.js";
 import { indexLedger } from "./find.js";
 import { type Located, locateRecord, looseRecord, readRecordFile, recordNotFound } from "./locate.js";

@@ -1,11 +1,11 @@
 import { objectId } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import { FILE_MODE } from "../../git/tree.js";
-import { sha256 } from "../../record/identity.js";
-import { parseRecordName } from "../../record/name.js";
-import type { RecordOutline } from "../../record/outline.js";
-import { outlineIn, outlineOf } from "../../record/outline.js";
-import { STORAGE } from "../../record/storage.js";
+import { sha256 } from "../../records/identity.js";
+import { parseRecordName } from "../../records/name.js";
+import type { RecordOutline } from "../../records/outline.js";
+import { outlineIn, outlineOf } from "../../records/outline.js";
+import { STORAGE } from "../../records/storage.js";
 import { IndexTable } from "./index-table.js";
 import type { RecordFile } from "./store.js";
 import { RecordIndex, readGroups } from "./store.js";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { listFolder } from "../../support/files.js";
-import { foldText, someOf } from "../../support/text.js";
+import { listFolder } from "../../util/files.js";
+import { foldText, someOf } from "../../util/text.js";
 
 const DELIVERIES = ".devpunks/delivery";
 

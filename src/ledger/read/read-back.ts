@@ -3,8 +3,8 @@ import { contains, lastCommitOf } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
 import { parseCommit, TreeReader } from "../../git/tree.js";
 import { compareTrees } from "../../git/tree-diff.js";
-import { sha256 } from "../../record/identity.js";
-import { someOf } from "../../support/text.js";
+import { sha256 } from "../../records/identity.js";
+import { someOf } from "../../util/text.js";
 import type { Member } from "../lineage.js";
 
 export interface RetentionClaim {

@@ -1,10 +1,10 @@
 // Commands that show the whole ledger take each record from the index once it has been checked in full.
 
 import type { Repository } from "../../git/repository.js";
-import { checkedEarlier } from "../../record/decode.js";
-import type { Annex } from "../../record/schema.js";
-import { layoutOf } from "../../record/storage.js";
-import { fileName } from "../../support/paths.js";
+import { checkedEarlier } from "../../records/decode.js";
+import type { Annex } from "../../records/schema.js";
+import { layoutOf } from "../../records/storage.js";
+import { fileName } from "../../util/paths.js";
 import type { Lineage } from "../lineage.js";
 import { assembleLineage } from "../lineage.js";
 import { IndexTable } from "./index-table.js";

@@ -8,16 +8,16 @@ import {
   type TreeFile,
   TreeReader,
 } from "../../git/tree.js";
-import { decodeRecord } from "../../record/decode.js";
-import { sha256 } from "../../record/identity.js";
-import { type Fault, type FaultCode, type LedgerRecord, workflowOf } from "../../record/record.js";
-import { FILE_LAYOUTS, type FileLayout, layoutOf } from "../../record/storage.js";
+import { decodeRecord } from "../../records/decode.js";
+import { sha256 } from "../../records/identity.js";
+import { type Fault, type FaultCode, type LedgerRecord, workflowOf } from "../../records/record.js";
+import { FILE_LAYOUTS, type FileLayout, layoutOf } from "../../records/storage.js";
 import { recordFolders } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
-import { addTo, groupBy } from "../../support/groups.js";
-import { inMiB, LIMITS } from "../../support/limits.js";
-import { fileName } from "../../support/paths.js";
-import { shortHash } from "../../support/text.js";
+import { addTo, groupBy } from "../../util/groups.js";
+import { inMiB, LIMITS } from "../../util/limits.js";
+import { fileName } from "../../util/paths.js";
+import { shortHash } from "../../util/text.js";
 import type { Anchor } from "../anchors.js";
 import type { Indexed } from "./outlines.js";
 import { addWorkflowManifest } from "./workflow-manifest.js";

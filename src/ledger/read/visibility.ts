@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { mention } from "../../command-line/spell.js";
+import { mention } from "../../util/commands/spell.js";
 import type { Repository, RepositoryLayout } from "../../git/repository.js";
-import { DEEPEN_COMMAND } from "../../snapshot/base.js";
+import { DEEPEN_COMMAND } from "../snapshot/base.js";
 import type { Ledger } from "../ledger.js";
 
 export const NOT_FETCHED = `The remote's anchors are not fetched, so reviews made elsewhere may be missing here. Fetch them with ${mention("sync", { "no-push": true })}.`;

@@ -6,7 +6,7 @@ import { type Signature, verifySignatures } from "../../git/history.js";
 import type { Repository } from "../../git/repository.js";
 import { temporaryFolder } from "../../git/scratch.js";
 import type { Policy } from "../../settings/policy.js";
-import { invalidValue } from "../../support/errors.js";
+import { invalidValue } from "../../util/errors.js";
 
 /** The policy's allowed signers as a file, where Git can read them. Null when it names none. */
 export function signersFile(repo: Repository, { settings, signers }: Policy): string | null {

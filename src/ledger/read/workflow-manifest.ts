@@ -1,9 +1,9 @@
 import { isObjectId, type ObjectReader, readObjects } from "../../git/objects.js";
 import { parseCommit } from "../../git/tree.js";
 import { compareTrees } from "../../git/tree-diff.js";
-import { parseRecordName } from "../../record/name.js";
-import type { ReportRecord } from "../../record/record.js";
-import { foldersAbove } from "../../support/paths.js";
+import { parseRecordName } from "../../records/name.js";
+import type { ReportRecord } from "../../records/record.js";
+import { foldersAbove } from "../../util/paths.js";
 
 /** The `$review-phase` workflow's reports have no manifest. The commits that one names give it, where they are here. */
 export async function addWorkflowManifest(reader: ObjectReader, report: ReportRecord): Promise<void> {

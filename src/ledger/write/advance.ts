@@ -12,10 +12,10 @@ import {
 import { currentBranch, shortRefName } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
 import { operationUnderWay, useElsewhere } from "../../git/worktrees.js";
-import { inBackground, type ReviewReportError, refusal } from "../../support/errors.js";
-import { fileStamp } from "../../support/files.js";
-import { withoutStopping } from "../../support/stop.js";
-import { pause, waitingFor } from "../../support/waiting.js";
+import { inBackground, type ReviewReportError, refusal } from "../../util/errors.js";
+import { fileStamp } from "../../util/files.js";
+import { withoutStopping } from "../../util/stop.js";
+import { pause, waitingFor } from "../../util/waiting.js";
 import type { Ledger } from "../ledger.js";
 import { bringInStep, indexLock, readStaging, type Staging } from "./checkout.js";
 import type { EditedFile } from "./commit-edits.js";

@@ -5,9 +5,9 @@ import { ObjectBatch } from "../../git/object-batch.js";
 import { readBytes } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import { TreeReader } from "../../git/tree.js";
-import { sha256 } from "../../record/identity.js";
+import { sha256 } from "../../records/identity.js";
 import { requireWritable } from "../../settings/layout.js";
-import { fileStamp, listFolder, readIfPresent, rename, writeAtomically } from "../../support/files.js";
+import { fileStamp, listFolder, readIfPresent, rename, writeAtomically } from "../../util/files.js";
 import type { EditedFile } from "./commit-edits.js";
 import { type CheckoutNote, type Journal, toNoted } from "./journal.js";
 

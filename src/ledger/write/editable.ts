@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { mention } from "../../command-line/spell.js";
+import { mention } from "../../util/commands/spell.js";
 import { conversionsOf, ignoredPaths } from "../../git/attributes.js";
 import type { Repository } from "../../git/repository.js";
 import { TREE_MODE, TreeReader } from "../../git/tree.js";
-import { layoutOf } from "../../record/storage.js";
+import { layoutOf } from "../../records/storage.js";
 import { placeRecord, requireWritable } from "../../settings/layout.js";
 import { SETTINGS_FILE } from "../../settings/settings.js";
-import { invalidValue } from "../../support/errors.js";
-import { readIfPresent } from "../../support/files.js";
+import { invalidValue } from "../../util/errors.js";
+import { readIfPresent } from "../../util/files.js";
 import type { Ledger } from "../ledger.js";
 import type { Staging } from "./checkout.js";
 import { type Destination, defaultRef } from "./destination.js";

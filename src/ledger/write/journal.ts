@@ -2,10 +2,10 @@ import { chmodSync, linkSync, rmSync, utimesSync, writeFileSync } from "node:fs"
 import { join, relative, resolve } from "node:path";
 import type { StagedFile } from "../../git/index-file.js";
 import type { Repository } from "../../git/repository.js";
-import { systemCode } from "../../support/errors.js";
-import { readIfPresent, rename, unlessMissing } from "../../support/files.js";
-import { newOwnerName } from "../../support/owner.js";
-import { isObject, jsonIn } from "../../support/text.js";
+import { systemCode } from "../../util/errors.js";
+import { readIfPresent, rename, unlessMissing } from "../../util/files.js";
+import { newOwnerName } from "../../util/owner.js";
+import { isObject, jsonIn } from "../../util/text.js";
 
 export const INTENT_FILE = "intent.json";
 export const LOCK_MARK = "review-report";

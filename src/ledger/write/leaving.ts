@@ -1,15 +1,15 @@
 // Which records may leave this clone. A finding may quote what it reviews, so it is as private as that is.
 
-import { spell } from "../../command-line/spell.js";
+import { spell } from "../../util/commands/spell.js";
 import type { FileChange } from "../../git/diff.js";
 import { walkHistory } from "../../git/history.js";
 import { ABSENT_MODE } from "../../git/tree.js";
-import { parseRecordName } from "../../record/name.js";
-import { type LedgerRecord, snapshotOf } from "../../record/record.js";
-import { type RecordKind, STORAGE } from "../../record/storage.js";
+import { parseRecordName } from "../../records/name.js";
+import { type LedgerRecord, snapshotOf } from "../../records/record.js";
+import { type RecordKind, STORAGE } from "../../records/storage.js";
 import { recordFolders } from "../../settings/layout.js";
-import { fileName } from "../../support/paths.js";
-import { shortHash } from "../../support/text.js";
+import { fileName } from "../../util/paths.js";
+import { shortHash } from "../../util/text.js";
 import type { Ledger } from "../ledger.js";
 import type { Member } from "../lineage.js";
 import { RecordIndex } from "../read/store.js";

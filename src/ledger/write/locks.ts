@@ -1,9 +1,9 @@
 import { dirname } from "node:path";
 import type { Repository } from "../../git/repository.js";
-import { refusal } from "../../support/errors.js";
-import { fileStamp, readIfPresent } from "../../support/files.js";
-import { shellWord } from "../../support/text.js";
-import { pause, waitingFor } from "../../support/waiting.js";
+import { refusal } from "../../util/errors.js";
+import { fileStamp, readIfPresent } from "../../util/files.js";
+import { shellWord } from "../../util/text.js";
+import { pause, waitingFor } from "../../util/waiting.js";
 import { type Journal, LOCK_MARK, withJournal } from "./journal.js";
 import { hasUnseenWriter, openIntents, recover, SILENCE_MS } from "./recovery.js";
 

@@ -1,15 +1,15 @@
 import { posix } from "node:path";
-import { parseRecordName } from "../../record/name.js";
-import { headlineOf, type LedgerRecord, labelOf } from "../../record/record.js";
-import { layoutOf } from "../../record/storage.js";
-import { stampToText } from "../../record/time.js";
+import { parseRecordName } from "../../records/name.js";
+import { headlineOf, type LedgerRecord, labelOf } from "../../records/record.js";
+import { layoutOf } from "../../records/storage.js";
+import { stampToText } from "../../records/time.js";
 import { navigationPaths } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
-import { invalidValue } from "../../support/errors.js";
-import { groupBy } from "../../support/groups.js";
-import { inline } from "../../support/markdown.js";
-import { compareUtf8, fileName } from "../../support/paths.js";
-import { asLatin1, isObject, jsonIn, jsonLike, shorten, sortedJson } from "../../support/text.js";
+import { invalidValue } from "../../util/errors.js";
+import { groupBy } from "../../util/groups.js";
+import { inline } from "../../util/markdown.js";
+import { compareUtf8, fileName } from "../../util/paths.js";
+import { asLatin1, isObject, jsonIn, jsonLike, shorten, sortedJson } from "../../util/text.js";
 import type { EncodedRecord } from "./pending.js";
 
 /**

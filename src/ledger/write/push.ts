@@ -1,8 +1,8 @@
 import { contains, shortRefName } from "../../git/refs.js";
 import { listRemoteRefs, type Push, pushRefs } from "../../git/remote.js";
 import { remoteTips } from "../../git/remote-tips.js";
-import { hasCode, ReviewReportError, refusal } from "../../support/errors.js";
-import { shellWord, someOf } from "../../support/text.js";
+import { hasCode, ReviewReportError, refusal } from "../../util/errors.js";
+import { shellWord, someOf } from "../../util/text.js";
 import { pushEnvironment, readAnchors } from "../anchors.js";
 import type { Ledger } from "../ledger.js";
 import type { Member } from "../lineage.js";

@@ -3,8 +3,8 @@ import { dirname, join } from "node:path";
 import { indexPath } from "../../git/index-file.js";
 import { contains } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
-import { fileStamp, listFolder, readIfPresent, rename, unlessMissing } from "../../support/files.js";
-import { newOwnerName, ownerState } from "../../support/owner.js";
+import { fileStamp, listFolder, readIfPresent, rename, unlessMissing } from "../../util/files.js";
+import { newOwnerName, ownerState } from "../../util/owner.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../ledger.js";
 import { undoCheckout } from "./checkout.js";
 import {

@@ -3,7 +3,7 @@ import { ObjectBatch } from "../../git/object-batch.js";
 import { readBytes } from "../../git/objects.js";
 import { updateRefs } from "../../git/ref-transaction.js";
 import { parseCommit } from "../../git/tree.js";
-import { inBackground, refusal } from "../../support/errors.js";
+import { inBackground, refusal } from "../../util/errors.js";
 import { ANCHORS, anchorFolder, anchorMessage, anchorSlot, fetchedRef } from "../anchors.js";
 import type { Ledger } from "../ledger.js";
 import { type Member, runHolder } from "../lineage.js";

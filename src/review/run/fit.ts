@@ -1,5 +1,5 @@
 import type { FilePatch } from "../../git/patch.js";
-import type { Minutes } from "../../target/open-run.js";
+import type { Minutes } from "../target/open-run.js";
 import type { Material } from "./material.js";
 import type { ReviewerRequest } from "./request.js";
 

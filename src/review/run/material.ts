@@ -2,16 +2,16 @@ import type { FilePair } from "../../git/compare-files.js";
 import type { FileChange } from "../../git/diff.js";
 import type { FilePatch } from "../../git/patch.js";
 import { ABSENT_MODE, SUBMODULE_MODE, TreeReader } from "../../git/tree.js";
-import { exemptionMatcher } from "../../judge/exemptions.js";
-import type { LedgerRecord } from "../../record/record.js";
+import { exemptionMatcher } from "../../gate/rules/exemptions.js";
+import type { LedgerRecord } from "../../records/record.js";
 import { readableSettingsAt } from "../../settings/policy.js";
-import { followLinks } from "../../snapshot/sources.js";
-import { type Masker, masked, maskerOf } from "../../support/credentials.js";
-import { LIMITS } from "../../support/limits.js";
-import { changedSources, changesIn, pairsSince, patchesOf } from "../../target/changes.js";
-import { targetSecrets } from "../../target/secrets.js";
-import type { TargetView } from "../../target/view.js";
-import { machineMade } from "../left-out.js";
+import { followLinks } from "../../ledger/snapshot/sources.js";
+import { type Masker, masked, maskerOf } from "../../util/credentials.js";
+import { LIMITS } from "../../util/limits.js";
+import { changedSources, changesIn, pairsSince, patchesOf } from "../target/changes.js";
+import { targetSecrets } from "../target/secrets.js";
+import type { TargetView } from "../target/view.js";
+import { machineMade } from "../write/left-out.js";
 
 /** A governing source that the change itself alters. */
 export interface ChangedSource {

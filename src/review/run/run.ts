@@ -1,8 +1,8 @@
-import { spell } from "../../command-line/spell.js";
-import type { ResultInput } from "../../document/read.js";
-import type { JudgedFinding } from "../../judge/hearing.js";
-import { gatherCandidates } from "../../kinds/five-lens/answers.js";
-import { uniqueCandidates } from "../../kinds/five-lens/candidates.js";
+import { spell } from "../../util/commands/spell.js";
+import type { ResultInput } from "../input/read.js";
+import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import { gatherCandidates } from "./answers.js";
+import { uniqueCandidates } from "../candidates/candidates.js";
 import { destinationFlags } from "../../ledger/write/destination.js";
 import { recordIn } from "../../ledger/write/pending.js";
 import {
@@ -12,32 +12,32 @@ import {
   type NotShown,
   type RoleAccount,
   type SettledCandidate,
-} from "../../record/evidence.js";
-import { LENSES } from "../../record/findings.js";
-import { agreedReviewers } from "../../runner/agreed-reviewers.js";
-import type { Envelope } from "../../submit/envelope.js";
-import { submitStored } from "../../submit/stored.js";
-import { type Submission, withSubmission } from "../../submit/submission.js";
-import { notedInHandoff } from "../../submit/target-draft.js";
-import { masked } from "../../support/credentials.js";
-import { allInputs, inBackground } from "../../support/errors.js";
-import { words } from "../../support/text.js";
-import { targetFlagsOf } from "../../target/asked.js";
-import { notShownWarnings } from "../../target/changes.js";
-import { commandFor } from "../../target/next-command.js";
-import { answersFor, type Heard, type RunAccount, readRun } from "../../target/open-run.js";
-import { sortPending, writtenReport } from "../../target/pending-records.js";
+} from "../../records/evidence.js";
+import { LENSES } from "../../records/findings.js";
+import { agreedReviewers } from "../agents/agreed-reviewers.js";
+import type { Envelope } from "../submit/envelope.js";
+import { submitStored } from "../submit/stored.js";
+import { type Submission, withSubmission } from "../submit/submission.js";
+import { notedInHandoff } from "../submit/target-draft.js";
+import { masked } from "../../util/credentials.js";
+import { allInputs, inBackground } from "../../util/errors.js";
+import { words } from "../../util/text.js";
+import { targetFlagsOf } from "../target/asked.js";
+import { notShownWarnings } from "../target/changes.js";
+import { commandFor } from "../target/next-command.js";
+import { answersFor, type Heard, type RunAccount, readRun } from "../target/open-run.js";
+import { sortPending, writtenReport } from "../target/pending-records.js";
 import { askReview } from "../ask.js";
-import { readCandidateFiles } from "../candidate-files.js";
-import { lateCandidates } from "../complete-result.js";
-import { type Concluded, concludeReport } from "../conclude.js";
+import { readCandidateFiles } from "../candidates/files.js";
+import { lateCandidates } from "../write/complete-result.js";
+import { type Concluded, concludeReport } from "../write/conclude.js";
 import { type Frozen, freezeIn } from "../freeze.js";
-import type { WriteOptions } from "../write.js";
-import { checkFlags } from "../write-guards.js";
-import { loadReviewTarget, writeReport } from "../write-report.js";
+import type { WriteOptions } from "../write/write.js";
+import { checkFlags } from "../write/guards.js";
+import { loadReviewTarget, writeReport } from "../write/write-report.js";
 import { gatherMaterial } from "./material.js";
-import { Panel, type Progress } from "./panel.js";
-import { chooseStaff, judgesBase, vetStaff } from "./staff.js";
+import { Panel, type Progress } from "./pool.js";
+import { chooseStaff, judgesBase, vetStaff } from "./reviewers.js";
 
 export interface RunOptions
   extends Omit<

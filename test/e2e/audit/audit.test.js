@@ -3,11 +3,11 @@ import { createHash } from "node:crypto";
 import { readdirSync, rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { auditLedger, overrideRecord, writeReview } from "../../../dist/library/index.js";
-import { decodeRecord } from "../../../src/record/decode.js";
-import { encodeRecord, reportAuthority } from "../../../src/record/encode.js";
-import { parseRecordName, recordName } from "../../../src/record/name.js";
-import { snapshotOf } from "../../../src/record/record.js";
-import { sealDelivery } from "../../../src/record/snapshot.js";
+import { decodeRecord } from "../../../src/records/decode.js";
+import { encodeRecord, reportAuthority } from "../../../src/records/encode.js";
+import { parseRecordName, recordName } from "../../../src/records/name.js";
+import { snapshotOf } from "../../../src/records/record.js";
+import { sealDelivery } from "../../../src/records/snapshot.js";
 import { needs } from "../../support/programs.js";
 import { CLI, cli, DECISION, finding, Repo, result, scratch, signWithNewKey } from "../../support/repo.js";
 

@@ -4,10 +4,10 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { decodeRecord } from "../../../src/record/decode.js";
-import { encodeRecord, resultAuthority } from "../../../src/record/encode.js";
-import { parseRecordName, recordName } from "../../../src/record/name.js";
-import { snapshotOf } from "../../../src/record/record.js";
+import { decodeRecord } from "../../../src/records/decode.js";
+import { encodeRecord, resultAuthority } from "../../../src/records/encode.js";
+import { parseRecordName, recordName } from "../../../src/records/name.js";
+import { snapshotOf } from "../../../src/records/record.js";
 import { DECISION, finding, Repo, result, scratch, setHook } from "../../support/repo.js";
 
 const GOAL = ["--goal", "g"];

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { expect, test } from "vitest";
-import { csvDocument } from "../../../src/support/csv.js";
+import { csvDocument } from "../../../src/util/csv.js";
 import { ContractRepo, criticFinding, FILE } from "../../support/contract.js";
 import { DAMAGED, dealResult, override, threeReviews } from "../../support/published.js";
 import { finding, problemPaths, Repo, result } from "../../support/repo.js";

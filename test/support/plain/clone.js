@@ -1,14 +1,14 @@
 // What one clone of a plain-data repository can see, put before the real gate and the real search of history.
-import { Evidence } from "../../../src/judge/evidence.js";
-import { Gate } from "../../../src/judge/gate.js";
-import { HistorySearch } from "../../../src/judge/history.js";
-import { MainLine } from "../../../src/judge/main-line.js";
-import { BASE_TIP, HEAD_TIP, proposedChange } from "../../../src/judge/proposal.js";
+import { Evidence } from "../../../src/gate/evidence/evidence.js";
+import { Gate } from "../../../src/gate/gate.js";
+import { HistorySearch } from "../../../src/gate/history/search.js";
+import { MainLine } from "../../../src/gate/history/main-line.js";
+import { BASE_TIP, HEAD_TIP, proposedChange } from "../../../src/gate/proposal.js";
 import { assembleLineage } from "../../../src/ledger/lineage.js";
 import { addFormerVersions, damageWarnings } from "../../../src/ledger/read/first-bytes.js";
 import { RecordIndex } from "../../../src/ledger/read/store.js";
-import { commitMark } from "../../../src/record/commit-mark.js";
-import { outlineOf } from "../../../src/record/outline.js";
+import { commitMark } from "../../../src/records/commit-mark.js";
+import { outlineOf } from "../../../src/records/outline.js";
 import { beforeMerge, policyOf } from "../../../src/settings/policy.js";
 import { DEFAULT_SETTINGS, SETTINGS_FILE } from "../../../src/settings/settings.js";
 

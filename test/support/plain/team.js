@@ -1,13 +1,13 @@
 // A team at work on a plain-data repository. A line that starts with BUG is one that an honest reviewer blocks.
-import { commitMark } from "../../../src/record/commit-mark.js";
-import { reportAuthority, resultAuthority } from "../../../src/record/encode.js";
-import { deliveryLineage } from "../../../src/record/identity.js";
-import { recordName } from "../../../src/record/name.js";
-import { snapshotOf } from "../../../src/record/record.js";
-import { FORMAT } from "../../../src/record/schema.js";
-import { EMPTY_REQUEST, sealDelivery } from "../../../src/record/snapshot.js";
-import { termsOf } from "../../../src/record/terms.js";
-import { toStamp } from "../../../src/record/time.js";
+import { commitMark } from "../../../src/records/commit-mark.js";
+import { reportAuthority, resultAuthority } from "../../../src/records/encode.js";
+import { deliveryLineage } from "../../../src/records/identity.js";
+import { recordName } from "../../../src/records/name.js";
+import { snapshotOf } from "../../../src/records/record.js";
+import { FORMAT } from "../../../src/records/schema.js";
+import { EMPTY_REQUEST, sealDelivery } from "../../../src/records/snapshot.js";
+import { termsOf } from "../../../src/records/terms.js";
+import { toStamp } from "../../../src/records/time.js";
 import { SETTINGS_FILE } from "../../../src/settings/settings.js";
 import { Dice } from "../dice.js";
 import { isRecord } from "./clone.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { planDelivery, takerOf } from "../../../src/judge/next.js";
+import { planDelivery, takerOf } from "../../../src/gate/next/plan.js";
 
 const gate = (status, more) => ({
   files: [{ status }],

@@ -1,17 +1,17 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { checkAnswer } from "../../../src/kinds/contract/answer.js";
-import { conclude, retainedResult } from "../../../src/kinds/contract/conclude.js";
-import { fragmentsOf, parseContract } from "../../../src/kinds/contract/contract.js";
-import { readConventions } from "../../../src/kinds/contract/conventions.js";
-import { encodeFindingsFile, noPrior, readPrior } from "../../../src/kinds/contract/findings-file.js";
-import { fingerprintOf } from "../../../src/kinds/contract/fingerprint.js";
+import { checkAnswer } from "../../../src/kinds/contract/rules/answer.js";
+import { conclude, retainedResult } from "../../../src/kinds/contract/rules/conclude.js";
+import { fragmentsOf, parseContract } from "../../../src/kinds/contract/rules/contract.js";
+import { readConventions } from "../../../src/kinds/contract/rules/conventions.js";
+import { encodeFindingsFile, noPrior, readPrior } from "../../../src/kinds/contract/rules/findings-file.js";
+import { fingerprintOf } from "../../../src/kinds/contract/rules/fingerprint.js";
 import { judgeContract } from "../../../src/kinds/contract/kind.js";
-import { applyDecisions, mergeFindings } from "../../../src/kinds/contract/merge.js";
-import { findingsPage } from "../../../src/kinds/contract/page.js";
-import { planVerify } from "../../../src/kinds/contract/plan.js";
-import { stampContract } from "../../../src/kinds/contract/stamp.js";
-import { validateContract } from "../../../src/kinds/contract/validation.js";
+import { applyDecisions, mergeFindings } from "../../../src/kinds/contract/rules/merge.js";
+import { findingsPage } from "../../../src/kinds/contract/rules/page.js";
+import { planVerify } from "../../../src/kinds/contract/rules/plan.js";
+import { stampContract } from "../../../src/kinds/contract/rules/stamp.js";
+import { validateContract } from "../../../src/kinds/contract/rules/validation.js";
 import { behavior, CONTRACT, criticFinding, edited, withFields } from "../../support/contract.js";
 
 const parse = (text) => parseContract(Buffer.from(text), "c.md", "hint");

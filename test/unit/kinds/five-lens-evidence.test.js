@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { readCandidates } from "../../../src/kinds/five-lens/advisory.js";
-import { disposeOfCandidates } from "../../../src/kinds/five-lens/candidates.js";
-import { FileIndex } from "../../../src/kinds/five-lens/citations.js";
-import { checkSkillEvidence } from "../../../src/kinds/five-lens/skill-evidence.js";
+import { readCandidates } from "../../../src/review/candidates/advisory.js";
+import { disposeOfCandidates } from "../../../src/review/candidates/candidates.js";
+import { FileIndex } from "../../../src/review/skills/citations.js";
+import { checkSkillEvidence } from "../../../src/review/skills/evidence.js";
 import { at, HEADER, notesOf, planOf, sarif } from "../../support/evidence.js";
 
 const readAll = (document) => readCandidates(document, "file", ["/home/repo", "C:\\repo"]);

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { getContextPack, writeProductReview } from "../../../src/index.js";
-import { KINDS } from "../../../src/kinds/registry.js";
+import { KINDS } from "../../../src/records/registry.js";
 import { deal } from "../../support/deal-review.js";
 import { review } from "../../support/product-review.js";
 import { Repo } from "../../support/repo.js";

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { decodeRecord } from "../../../src/record/decode.js";
-import { deliveryLineage, scopeHash, sha256, standaloneLineage } from "../../../src/record/identity.js";
-import { slugFor } from "../../../src/record/name.js";
-import { sealBundle } from "../../../src/record/snapshot.js";
-import { sortedUnique } from "../../../src/support/paths.js";
+import { decodeRecord } from "../../../src/records/decode.js";
+import { deliveryLineage, scopeHash, sha256, standaloneLineage } from "../../../src/records/identity.js";
+import { slugFor } from "../../../src/records/name.js";
+import { sealBundle } from "../../../src/records/snapshot.js";
+import { sortedUnique } from "../../../src/util/paths.js";
 import {
   AGENTS,
   BUNDLE,

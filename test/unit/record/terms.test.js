@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { resultRunId } from "../../../src/record/encode.js";
-import { annexSchema, unknownKeyOf } from "../../../src/record/schema.js";
-import { EMPTY_REQUEST } from "../../../src/record/snapshot.js";
-import { termsOf } from "../../../src/record/terms.js";
+import { resultRunId } from "../../../src/records/encode.js";
+import { annexSchema, unknownKeyOf } from "../../../src/records/schema.js";
+import { EMPTY_REQUEST } from "../../../src/records/snapshot.js";
+import { termsOf } from "../../../src/records/terms.js";
 
 const HASH = "a".repeat(64);
 const LINK = { goal: "other", record: HASH };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { finalMessage } from "../../../src/runner/agent-output.js";
+import { finalMessage } from "../../../src/review/agents/agent-output.js";
 
 const lines = (...events) => events.map((event) => JSON.stringify(event)).join("\n");
 const said = (text) => ({ type: "item.completed", item: { type: "agent_message", text } });

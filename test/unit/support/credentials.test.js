@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { isSecretsFile, maskCredentials, maskerOf, secretsIn } from "../../../src/support/credentials.js";
+import { isSecretsFile, maskCredentials, maskerOf, secretsIn } from "../../../src/util/credentials.js";
 
 // Made up, and put together here so that no scanner trips over this file.
 const VALUE = ["Zq7v", "Kp2m", "Xw9L", "r4Tn"].join("");

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
-import { code, inline, paragraph, table, unescaped, withoutMentions } from "../../../src/support/markdown.js";
+import { code, inline, paragraph, table, unescaped, withoutMentions } from "../../../src/util/markdown.js";
 import { anyText } from "../../support/text.js";
 
 const markdown = new MarkdownIt({ html: true, linkify: true });

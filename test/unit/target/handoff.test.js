@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { EMPTY_REQUEST } from "../../../src/record/snapshot.js";
-import { appendEntry, parseHandoff, renderEntry } from "../../../src/target/handoff/format.js";
+import { EMPTY_REQUEST } from "../../../src/records/snapshot.js";
+import { appendEntry, parseHandoff, renderEntry } from "../../../src/review/target/handoff/format.js";
 import { anyText } from "../../support/text.js";
 
 const LINEAGE = "1".repeat(64);

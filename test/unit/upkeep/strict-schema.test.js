@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { lintResult } from "../../../src/document/lint.js";
-import { jsonSchema, SCHEMA_NAMES } from "../../../src/upkeep/schemas.js";
+import { lintResult } from "../../../src/review/input/lint.js";
+import { jsonSchema, SCHEMA_NAMES } from "../../../src/review/input/schemas.js";
 import * as deal from "../../support/deal-review.js";
 import * as product from "../../support/product-review.js";
 import { finding, result } from "../../support/repo.js";

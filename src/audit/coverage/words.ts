@@ -1,0 +1,33 @@
+// Sentences about a release that the commands and the site share.
+
+import { count, shortHash, someOf } from "../../util/text.js";
+import type { Closing } from "./closing-reviews.js";
+import type { ReleaseCoverage } from "./coverage.js";
+import type { ReleaseRange } from "./release.js";
+
+export function baselineLine({ commit, since, since_source }: ReleaseRange): string {
+  const start = since === null ? "the start of history" : shortHash(since);
+  const why = since_source === "given" ? "as given" : "just before the ledger's first record";
+  return `Commit ${shortHash(commit)}, since ${start} (${why})`;
+}
+
+export function coverageSummary({ ok, files, deleted, totals }: ReleaseCoverage): string {
+  const late = totals.late > 0 ? `, ${totals.late} of them reviewed late` : "";
+  const hidden = files.filter(({ unseen }) => unseen).length;
+  const unseen = hidden > 0 ? `, ${hidden} of them unseen` : "";
+  const gone = deleted.length > 0 ? `, and in ${count(deleted.length, "deleted file")}` : "";
+  return ok
+    ? `no gap in ${count(files.length, "file")}${late}${unseen}`
+    : `gaps in ${totals.gap} of ${count(files.length, "file")}${gone}`;
+}
+
+export function closingPurpose({ kind, files, lines }: Closing): string {
+  const [names, size] = [someOf(files, 3), count(lines ?? 0, "line")];
+  const purpose = {
+    change: `Review the missed change to ${names} (${size})`,
+    file: `Review the whole of ${names} (${size})`,
+    decision: `A blocker is open in ${names}. Have a fix reviewed under its goal, or a person dismiss, accept or close it`,
+    audit: `${names} is named like a record, and no review can take it in. See how to mend it`,
+  };
+  return purpose[kind];
+}

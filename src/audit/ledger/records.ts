@@ -1,0 +1,97 @@
+import { type Anchor, anchorSlot } from "../../ledger/anchors.js";
+import { isDecoded } from "../../ledger/lineage.js";
+import { type RecordFile, readGroups, type StoredRecord } from "../../ledger/read/store.js";
+import { inBackground } from "../../util/errors.js";
+import { checkChain } from "./chain.js";
+import {
+  type Comparison,
+  compare,
+  manifestComparison,
+  noteOnlyAnchored,
+  writerComparisons,
+} from "./commits.js";
+import type { Audit, AuditedRecord } from "./context.js";
+import { checkVersions, type Version } from "./versions.js";
+
+/** What the checks of refs, signatures and checkpoints need to know of the records. */
+export interface LedgerSurvey {
+  records: number;
+  kept: AuditedRecord[];
+  /** For each anchor that holds a record, the slot that the record belongs in. */
+  held: Map<Anchor, string>;
+  /** By slot, the path of each record that history has and no anchor holds. */
+  unanchored: Map<string, string>;
+  /** The slots of withdrawn records, and their hashes. */
+  excused: Set<string>;
+  withdrawn: Set<string>;
+}
+
+/** The diffs that wait to be made hold parts of their records, so they are made after this many lineages. */
+const LINEAGES_AT_ONCE = 1_000;
+
+function checkLineage(audit: Audit, survey: LedgerSurvey, versions: readonly Version[]): Comparison[] {
+  const { history } = audit;
+  for (const { anchors, record } of versions) {
+    for (const anchor of anchors) {
+      const slot = record ? anchorSlot(record) : anchor.slot;
+      // Of two equal texts, keep the one that is held anyway.
+      survey.held.set(anchor, slot === anchor.slot ? anchor.slot : slot);
+    }
+  }
+  const { lineage, withdrawn } = checkVersions(audit, versions);
+  for (const hash of withdrawn) survey.withdrawn.add(hash);
+  checkChain(audit, lineage);
+  survey.records += lineage.members.length;
+  return lineage.members.filter(isDecoded).flatMap((member) => {
+    const { sha256 } = member;
+    const copy = versions.find((version) => version.sha256 === sha256 && version.path === member.path)?.copy;
+    if (member.standing === "withdrawn" || !copy) {
+      survey.excused.add(anchorSlot(member.record));
+      return [];
+    }
+    if (history.isForeign(copy)) return [];
+    if (copy.anchors.length === 0) survey.unanchored.set(anchorSlot(member.record), copy.path);
+    const footprint = member.record.envelope.map((path) => (path === copy.path ? copy.path : path));
+    const record = { copy, sha256, footprint };
+    survey.kept.push(record);
+    if (member.standing === "stands" && !history.trails.has(copy)) noteOnlyAnchored(audit, record);
+    return [...writerComparisons(audit, record), ...manifestComparison(audit, member)];
+  });
+}
+
+/** Reads every version of every record, and checks it against its lineage and the commits that it names. */
+export async function checkRecords(
+  audit: Audit,
+  groups: readonly (readonly RecordFile[])[],
+  onProgress?: (done: number, total: number) => void,
+): Promise<LedgerSurvey> {
+  const survey: LedgerSurvey = {
+    records: 0,
+    kept: [],
+    held: new Map(),
+    unanchored: new Map(),
+    excused: new Set(),
+    withdrawn: new Set(),
+  };
+  const copies = groups.flat();
+  await audit.reader.prepare(copies.map(({ blob }) => blob));
+  let done = 0;
+  let comparing = Promise.resolve();
+  for (let start = 0; start < groups.length; start += LINEAGES_AT_ONCE) {
+    const comparisons: Comparison[] = [];
+    const visit = (group: StoredRecord[]): void => {
+      const versions = group.map((stored) => Object.assign(stored, { copy: copies[done++] as RecordFile }));
+      comparisons.push(...checkLineage(audit, survey, versions));
+      onProgress?.(done, copies.length);
+    };
+    await readGroups(audit.reader.objects, groups.slice(start, start + LINEAGES_AT_ONCE), visit, {
+      distrust: true,
+    });
+    // Git makes these diffs while the next records are read.
+    await comparing;
+    comparing = inBackground(compare(audit, comparisons));
+  }
+  await comparing;
+  for (const check of audit.later) await check();
+  return survey;
+}

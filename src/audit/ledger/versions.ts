@@ -1,0 +1,142 @@
+import { shortRefName } from "../../git/refs.js";
+import { resolveVerdict } from "../../gate/rules/record-verdict.js";
+import { assembleLineage, decisionsIn, type Lineage } from "../../ledger/lineage.js";
+import type { RecordFile, StoredRecord, Tip } from "../../ledger/read/store.js";
+import { layoutOf } from "../../records/storage.js";
+import { isRecordPath } from "../../settings/layout.js";
+import { groupBy } from "../../util/groups.js";
+import { fileName } from "../../util/paths.js";
+import { shellWord, shortHash, someOf } from "../../util/text.js";
+import type { Audit, Tampered } from "./context.js";
+import type { AuditCode } from "./result.js";
+
+// A record has one name and one set of bytes. These checks find every other version, and every absence.
+
+export type Version = StoredRecord & { copy: RecordFile };
+
+const refsOf = (tips: readonly Tip[]): string =>
+  someOf(tips.filter(({ ref }) => ref !== "HEAD" || tips.length === 1).map(({ ref }) => shortRefName(ref)));
+
+/** The versions that were written as such: those that an anchor holds, else those that arrived as a new file. */
+function originalsOf({ history }: Audit, versions: readonly Version[]): Version[] {
+  if (versions.length === 1) return [...versions];
+  if (versions.some(({ path }) => layoutOf(path).isShared)) {
+    const ours = versions.filter(({ copy }) => !history.isForeign(copy));
+    // History comes newest first.
+    return ours.length > 0 ? ours : versions.slice(0, 1);
+  }
+  const anchored = versions.filter(({ record, anchors }) => record && anchors.length > 0);
+  if (anchored.length > 0) return anchored;
+  const added = versions.filter(({ copy }) =>
+    history.arrivalsOf(copy).some(({ replaced, changed }) => !replaced && changed),
+  );
+  const others = versions.filter(({ copy }) =>
+    history.trails.get(copy)?.arrivals.every(({ replaced }) => !replaced),
+  );
+  return [added, others, [...versions]].find((candidates) => candidates.length > 0) ?? [];
+}
+
+/** A file elsewhere that is only named like a record, such as a test fixture, is not the ledger's. */
+function isInLedger({ history, settings }: Audit, { copy, record, anchors }: Version): boolean {
+  const isHome = ({ path }: { path: string }): boolean =>
+    isRecordPath(settings, path) || (!layoutOf(path).isShared && path === record?.envelope[0]);
+  return anchors.length > 0 || [copy, ...history.arrivalsOf(copy)].some(isHome);
+}
+
+/** Sorts one lineage's files into records and altered copies, reports the damage, and gives the lineage of the originals. */
+export function checkVersions(
+  audit: Audit,
+  group: readonly Version[],
+): { lineage: Lineage; withdrawn: Set<string> } {
+  const sorted = [...groupBy(group, ({ path }) => fileName(path)).values()]
+    .filter((versions) => versions.some((version) => isInLedger(audit, version)))
+    .map((versions) => ({ versions, originals: originalsOf(audit, versions) }));
+  const lineage = assembleLineage(sorted.flatMap(({ originals }) => originals));
+  const withdrawn = new Set(decisionsIn(lineage, "withdraw").map(({ record_sha256 }) => record_sha256));
+
+  for (const { versions, originals } of sorted) {
+    const others = versions.filter((version) => !originals.includes(version));
+    const altered = others.filter(({ sha256 }) => !withdrawn.has(sha256));
+    // A copy that was withdrawn in a record's place ends the matter too.
+    const isExcused = altered.length < others.length;
+    for (const original of originals) {
+      const member = lineage.members.find(({ sha256 }) => sha256 === original.sha256);
+      if (!member || isExcused || audit.history.isForeign(original.copy)) continue;
+      const changes = altered.map(({ copy, sha256, fault }) => ({ copy, sha256, fault }));
+      const tampered = { original: original.copy, altered: changes };
+      if (member.standing === "withdrawn" || member.standing === "set_aside") {
+        if (altered.length > 0) audit.tampered.push(tampered);
+        continue;
+      }
+      const { damage } = resolveVerdict(member, lineage);
+      const code = member.fault?.code ?? "record_malformed";
+      if (damage) audit.later.push(() => reportDamaged(audit, original.copy, code, damage));
+      else if (altered.length > 0 || audit.history.trails.get(original.copy)?.departures.length) {
+        audit.tampered.push(tampered);
+        audit.later.push(() => reportChanged(audit, tampered));
+      }
+    }
+  }
+  return { lineage, withdrawn };
+}
+
+async function reportDamaged(
+  audit: Audit,
+  copy: RecordFile,
+  code: AuditCode,
+  message: string,
+): Promise<void> {
+  const arrivals = audit.history.arrivalsOf(copy).map(({ commit }) => commit);
+  if (copy.anchors.length > 0 || (await audit.history.tipsWhere(arrivals, copy, true)).length > 0)
+    audit.report(code, copy.path, message);
+  else
+    audit.warnings.push(
+      `${copy.path} was in history, was not a valid record (${message}), and has been removed.`,
+    );
+}
+
+function restoreCommand({ history }: Audit, original: RecordFile, path: string): string {
+  const [anchor] = original.anchors;
+  const arrivals = history.arrivalsOf(original).filter((known) => known.path === path);
+  const [arrival] = arrivals.map(({ commit }) => commit).sort();
+  const source = anchor?.file?.path === path ? anchor.ref : arrival && shortHash(arrival);
+  return source
+    ? `git restore --source=${shellWord(source)} -- ${shellWord(path)}`
+    : `git cat-file blob ${original.blob} > ${shellWord(path)}`;
+}
+
+async function reportChanged(audit: Audit, { original, altered }: Tampered): Promise<void> {
+  const { history } = audit;
+  const departures = [...(history.trails.get(original)?.departures ?? [])].sort();
+  const mend = (path: string): string =>
+    `Restore its bytes with \`${restoreCommand(audit, original, path)}\`, and commit that.`;
+
+  for (const { copy, fault } of altered) {
+    const arrivals = history
+      .arrivalsOf(copy)
+      .map(({ commit }) => commit)
+      .sort();
+    const tips = await history.tipsWhere(arrivals, copy, true);
+    if (tips.length === 0 && copy.anchors.length === 0) continue;
+    const how =
+      departures.length > 0 || original.anchors.length === 0
+        ? `was modified by commit ${shortHash(arrivals[0] ?? "")}`
+        : "is not the record that its anchor holds";
+    const where = tips.length > 0 ? refsOf(tips) : someOf(copy.anchors.map(({ ref }) => ref));
+    const message = `${how}, in ${where}${fault ? `: ${fault.message}` : ""}. ${mend(copy.path)}`;
+    audit.report("record_modified", copy.path, message);
+    return;
+  }
+  const lacking = await history.tipsWhere(departures, original, false);
+  if (lacking.length > 0) {
+    const [left = ""] = departures;
+    const wasEdit = altered.some(({ copy }) =>
+      history.arrivalsOf(copy).some(({ commit }) => commit === left),
+    );
+    const how = wasEdit
+      ? `was modified by commit ${shortHash(left)}, was then deleted`
+      : `was deleted by commit ${shortHash(left)}`;
+    const message = `${how}, and is missing from ${refsOf(lacking)}. ${mend(original.path)}`;
+    audit.report("record_deleted", original.path, message);
+  } else audit.warnings.push(`${original.path} was modified or deleted in history, and its bytes are back.`);
+}

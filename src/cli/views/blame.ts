@@ -1,0 +1,49 @@
+import { locationNow } from "../../views/browse/finding-words.js";
+import type { PlacedFinding } from "../../gate/findings/place.js";
+import type { Blame, BlamedLines } from "../../audit/blame.js";
+import { baselineLine } from "../../audit/coverage/words.js";
+import { shorten, shortHash } from "../../util/text.js";
+import { columns } from "../output.js";
+import { indented, titledLines } from "./shared.js";
+
+function findingWords({ id, severity, blocking, state, impact }: PlacedFinding): string {
+  return `${id} (${severity}${blocking ? ", blocker" : ""}, ${state}): ${shorten(impact, 200)}`;
+}
+
+function cellsOf({ commit, status, late, reviewer, date }: BlamedLines): string[] {
+  return [
+    `${shortHash(commit)} (${status}${late ? ", late" : ""}`,
+    shorten(reviewer ?? "", 24),
+    date.slice(0, 10),
+  ];
+}
+
+/** One row for each line, as `git blame` has. A finding comes below the first of its lines that is shown. */
+export function blameLines(blame: Blame): string[] {
+  const { lines: runs } = blame;
+  const labels = columns(runs.map(cellsOf));
+  const digits = String(runs.at(-1)?.end).length;
+  const shown = new Set<PlacedFinding>();
+  const rows = runs.flatMap(({ start, text, findings }, index) =>
+    text.flatMap((line, offset) => {
+      const label = `${labels[index]} ${String(start + offset).padStart(digits)})`;
+      const here = findings.filter((one) => !shown.has(one) && (one.place?.line ?? 0) <= start + offset);
+      for (const finding of here) shown.add(finding);
+      return [
+        `${label} ${line.replaceAll("\t", "    ")}`.trimEnd(),
+        ...here.map((finding) => `${"^".padStart(label.length)} ${findingWords(finding)}`),
+      ];
+    }),
+  );
+  const reviews = new Set(
+    runs.flatMap(({ commit, record }) => (record ? [`${shortHash(commit)} ${record}`] : [])),
+  );
+  const elsewhere = blame.findings.map((finding) => `${locationNow(finding)}: ${findingWords(finding)}`);
+  return [
+    ...rows,
+    "",
+    ...titledLines("Reviews:", indented([...reviews])),
+    ...titledLines("Findings on no line:", indented(elsewhere)),
+    baselineLine(blame),
+  ];
+}

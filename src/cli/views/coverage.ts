@@ -1,0 +1,96 @@
+import { COVERAGE_STATUSES } from "../../gate/history/gaps.js";
+import type { Closing } from "../../audit/coverage/closing-reviews.js";
+import { type CoveredFile, type Gap, type ReleaseCoverage, totalsOf } from "../../audit/coverage/coverage.js";
+import { byFolder } from "../../audit/coverage/folders.js";
+import { baselineLine, closingPurpose, coverageSummary } from "../../audit/coverage/words.js";
+import { csvDocument } from "../../util/csv.js";
+import { count, shorten, shortHash } from "../../util/text.js";
+import { columns } from "../output.js";
+
+const MOST_FOLDERS = 30;
+const MOST_FILES = 100;
+const MOST_GAPS_EACH = 10;
+
+function totalsTable({ files, totals }: ReleaseCoverage): string[] {
+  const names = [...COVERAGE_STATUSES, "late"] as const;
+  const row = (name: string, counts: typeof totals): string[] => [
+    name,
+    ...names.map((key) => String(counts[key])),
+  ];
+  return columns([
+    ["FOLDER", ...names.map((name) => name.toUpperCase())],
+    ...byFolder(files, MOST_FOLDERS).map(([folder, own]) => row(`${folder}/`, totalsOf(own))),
+    row("All", totals),
+  ]);
+}
+
+function gapLines({ path, gaps }: CoveredFile, isDeleted: boolean): string[] {
+  const cells = (gap: Gap): string[] => [
+    `    ${shortHash(gap.commit)}`,
+    gap.date.slice(0, 10),
+    gap.status,
+    shorten(gap.author, 40),
+    shorten(gap.subject, 60) + (gap.path === path ? "" : ` (as ${gap.path})`),
+  ];
+  const shown = gaps.slice(0, MOST_GAPS_EACH);
+  const reasons = shown.map(({ reason }) => (reason ? [`      ${reason}`] : []));
+  const rest = gaps.length - shown.length;
+  return [
+    `  ${path}${isDeleted ? " (deleted)" : ""}`,
+    ...columns(shown.map(cells)).flatMap((row, index) => [row, ...(reasons[index] ?? [])]),
+    ...(rest > 0 ? [`    and ${rest} more`] : []),
+  ];
+}
+
+function closingLines(closing: Closing): string[] {
+  return [`  # ${closingPurpose(closing)}`, `  ${closing.command}`];
+}
+
+export function coverageLines(coverage: ReleaseCoverage): string[] {
+  const { ok, files, deleted, closings } = coverage;
+  const gaps = [
+    ...files.filter(({ status }) => status === "gap").map((file) => gapLines(file, false)),
+    ...deleted.map((file) => gapLines(file, true)),
+  ];
+  const unlisted = (shown: number, noun: string): string[] =>
+    shown > MOST_FILES ? [`  and ${count(shown - MOST_FILES, noun)} more; --json lists them all`] : [];
+  const details = [
+    "",
+    "Gaps:",
+    ...gaps.slice(0, MOST_FILES).flat(),
+    ...unlisted(gaps.length, "file"),
+    "",
+    "To close them, run these and the steps that they print, and then this command again:",
+    ...closings.slice(0, MOST_FILES).flatMap(closingLines),
+    ...unlisted(closings.length, "command"),
+  ];
+  return [
+    baselineLine(coverage),
+    "",
+    ...totalsTable(coverage),
+    ...(ok ? [] : details),
+    "",
+    `${ok ? "OK" : "FAILED"}: ${coverageSummary(coverage)}`,
+  ];
+}
+
+export function coverageCsv({ commit, since, files, deleted, records }: ReleaseCoverage): string {
+  const reviewerOf = new Map(records.map(({ path, reviewer }) => [path, reviewer]));
+  const yesNo = (value: boolean): string => (value ? "yes" : "no");
+  const row = (file: CoveredFile, isDeleted: boolean): string[] => [
+    file.path,
+    file.status,
+    yesNo(file.late),
+    yesNo(isDeleted),
+    [...new Set(file.records.flatMap((path) => reviewerOf.get(path) ?? []))].join("; "),
+    file.records.join("; "),
+    file.gaps.map((gap) => `${gap.commit} ${gap.status} ${gap.author}`).join("; "),
+    commit,
+    since ?? "",
+    yesNo(file.unseen),
+  ];
+  return csvDocument(
+    ["path", "status", "late", "deleted", "reviewers", "records", "gaps", "commit", "since", "unseen"],
+    [...files.map((file) => row(file, false)), ...deleted.map((file) => row(file, true))],
+  );
+}

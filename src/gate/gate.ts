@@ -1,0 +1,164 @@
+/**
+ * The gate judges one change under one policy. `check` asks it about a branch; `check --each`, `coverage` and `blame`
+ * ask it about commits that have landed. All of them get their records in the same way, here.
+ *
+ *     evidence = the goals that could bear on the change       evidence.ts
+ *     blockers = each goal's findings, in the order of its records    fate.ts
+ *     file     = blocked, or the best chain of records from its old content to its new    coverage.ts
+ */
+
+import type { Signature } from "../git/history.js";
+import type { Lineage } from "../ledger/lineage.js";
+import { assembleLineage } from "../ledger/lineage.js";
+import type { RecordGroup, StoredRecord } from "../ledger/read/store.js";
+import type { Policy } from "../settings/policy.js";
+import type { Facts, GateQuestion, Inspection, JudgedChange } from "./rules/input.js";
+import type { GateChange } from "./rules/relations.js";
+import { Relations } from "./rules/relations.js";
+import type { CheckedFile, CheckedRecord } from "./checked.js";
+import { checkedFile, checkedRecord } from "./checked.js";
+import type { Coverage } from "./rules/file-verdict.js";
+import type { Texts } from "./evidence/shared-lines.js";
+import { Edits } from "./evidence/shared-lines.js";
+import type { Evidence, NamesOf } from "./evidence/evidence.js";
+import type { JudgedFinding } from "./rules/evaluation.js";
+import type { GateAnswer } from "./rules/judge.js";
+import { judge } from "./rules/judge.js";
+
+/** What the gate has to read. Nothing behind it decides anything. */
+export interface GateSource {
+  texts: Texts;
+  /** Each goal's records, checked in full. */
+  load(goals: Iterable<string>): Promise<RecordGroup[]>;
+  /** By SHA-256, the signatures of those records that have one. */
+  signatures(records: readonly StoredRecord[], policy: Policy): Promise<ReadonlyMap<string, Signature>>;
+  inspect(change: GateChange, policy: Policy, groups: readonly RecordGroup[]): Promise<Inspection>;
+  /** A file's name, and those that it had before the change. */
+  namesOf(change: GateChange, path: string): Promise<string[]>;
+  /** Runs the judge until Git has answered all that it asks. */
+  settle<T>(change: GateChange, work: (facts: Facts) => T): Promise<T>;
+}
+
+export interface GateVerdict {
+  files: CheckedFile[];
+  records: CheckedRecord[];
+  /** The findings of those records' goals, and any other that was raised on the content as it is. */
+  findings: JudgedFinding[];
+}
+
+export interface Gated extends GateVerdict {
+  answer: GateAnswer;
+  /** The goals that were put before the judge. */
+  groups: RecordGroup[];
+  /** Under a policy that names its signers: the hashes of those records that none of them has signed. */
+  unsigned: ReadonlySet<string>;
+}
+
+type Asking = Pick<GateQuestion, "strict" | "needsNoReasons">;
+
+/** Another record cannot improve on these. */
+function isFinal({ status, bars, late }: Coverage): boolean {
+  return bars !== undefined || status === "ignored" || (status === "reviewed" && !late);
+}
+
+export class Gate {
+  private readonly edits: Edits;
+  private readonly lineages = new WeakMap<RecordGroup, Lineage>();
+
+  constructor(
+    readonly evidence: Evidence,
+    private readonly source: GateSource,
+  ) {
+    this.edits = new Edits(source.texts);
+  }
+
+  /** Texts are dear, so those that could only carry a file are read once it is known to need that. */
+  async judge(change: GateChange, policy: Policy, asking: Asking = { strict: false }): Promise<Gated> {
+    const { evidence, edits, source } = this;
+    const relations = new Relations(change, evidence);
+    const namesOf: NamesOf = (path) => source.namesOf(change, path);
+    const goals = await evidence.about(relations, policy, edits, namesOf);
+    const gated = await this.judgeBy(goals, { ...asking, relations }, policy);
+
+    const open = new Set(gated.answer.files.filter((file) => !isFinal(file)).map(({ path }) => path));
+    if (open.size === 0) return gated;
+    const files = change.changes.filter(({ path }) => open.has(path));
+    const wider = new Set([...goals, ...(await evidence.carrying(relations, files, edits, namesOf))]);
+    return wider.size === goals.size ? gated : this.judgeBy(wider, { ...asking, relations }, policy);
+  }
+
+  /** The same answer, reached with every goal. It is slow, and is what `judge` is tested against. */
+  judgeByAll(change: GateChange, policy: Policy, strict = false): Promise<Gated> {
+    const relations = new Relations(change, this.evidence);
+    return this.judgeBy(this.evidence.goals.keys(), { relations, strict }, policy);
+  }
+
+  /** What standalone reviews make of the content that a change leaves, however that came about. */
+  judgeWholeFiles(change: GateChange, policy: Policy): Promise<Gated> {
+    const goals = change.changes.flatMap((file) => this.evidence.readersOf(file));
+    const relations = new Relations(change, this.evidence);
+    return this.judgeBy(goals, { relations, strict: false, isOfWholeFiles: true }, policy);
+  }
+
+  private lineageOf(group: RecordGroup, unsigned?: ReadonlySet<string>): Lineage {
+    const counted = group.filter(({ sha256 }) => !unsigned?.has(sha256));
+    const assemble = (): Lineage => assembleLineage(counted.map((stored) => ({ ...stored })));
+    if (counted.length < group.length) return assemble();
+    const lineage = this.lineages.get(group) ?? assemble();
+    this.lineages.set(group, lineage);
+    return lineage;
+  }
+
+  /** Where the policy names its signers, a record that none of them has signed is as good as absent. */
+  private async unsignedAmong(groups: readonly RecordGroup[], policy: Policy): Promise<Set<string>> {
+    if (policy.settings.allowed_signers === null) return new Set();
+    const records = groups.flat();
+    const signatures = await this.source.signatures(records, policy);
+    return new Set(
+      records.map(({ sha256 }) => sha256).filter((hash) => signatures.get(hash)?.status !== "good"),
+    );
+  }
+
+  private async judgeBy(
+    goals: Iterable<string>,
+    asked: Asking & Pick<GateQuestion, "relations" | "isOfWholeFiles">,
+    policy: Policy,
+  ): Promise<Gated> {
+    const { source } = this;
+    const { relations } = asked;
+    const { from, head, changes, landed } = relations.change;
+    // Of two records that cover a file equally well, the same one is named however they were found.
+    const groups = await source.load([...new Set(goals)].sort());
+    const [unsigned, inspection] = await Promise.all([
+      this.unsignedAmong(groups, policy),
+      source.inspect(relations.change, policy, groups),
+    ]);
+    const lineages = groups.map((group) => this.lineageOf(group, unsigned));
+    const gate = { ...asked, ...inspection, stored: groups.map((group) => this.lineageOf(group)) };
+    const change: JudgedChange = {
+      from,
+      head,
+      changes,
+      bearing: ({ members: [first] }) =>
+        asked.isOfWholeFiles ? "apart" : first && relations.isOwn(first) ? "own" : "near",
+      upcoming: landed && ((paths) => landed.line.upcoming(landed.span[1], paths)),
+    };
+    const judgement = await source.settle(relations.change, (facts) =>
+      judge({ lineages, about: [], policy, facts, change, gate }),
+    );
+
+    const answer = judgement.gate as GateAnswer;
+    const witnesses = [...new Set(answer.files.flatMap((file) => file.witnesses))];
+    const signatures = await source.signatures(witnesses, policy);
+    return {
+      files: answer.files.map(checkedFile),
+      records: witnesses.map((member) =>
+        checkedRecord(member, signatures.get(member.sha256), lineages, judgement),
+      ),
+      findings: judgement.findings,
+      answer,
+      groups,
+      unsigned,
+    };
+  }
+}

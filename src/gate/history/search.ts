@@ -1,0 +1,256 @@
+/**
+ * History is judged as a merge is. What one commit did to one file is a step, and a step passes when it lies in an
+ * interval of commits that, taken as one change, the gate passes for that file.
+ *
+ * Say a branch took a file from v0 to v1 and then to v2, was reviewed once at v2, and landed by fast-forward. No record
+ * has either step, but one leads from v0 to v2, so both steps pass by the interval that holds the two.
+ */
+
+import type { FileChange } from "../../git/diff.js";
+import type { Policy } from "../../settings/policy.js";
+import { stateAfter } from "../matching/chain.js";
+import type { CheckedRecord } from "../checked.js";
+import type { Coverage } from "../rules/file-verdict.js";
+import { isPassing } from "../rules/file-status.js";
+import type { Gate, Gated } from "../gate.js";
+import type { JudgedFinding } from "../rules/evaluation.js";
+import { gatePasses } from "../rules/judge.js";
+import type { MainLine, Span } from "./main-line.js";
+import { Series } from "./series.js";
+import type { GateDecision } from "../rules/closed-blockers.js";
+
+/** The gate's answer on one step, without the records' full texts, so that a whole history of them can be kept. */
+export interface StepVerdict extends Omit<Coverage, "witnesses"> {
+  /** The records that decide it, the last one foremost. */
+  records: CheckedRecord[];
+  /** It is ignored because a later commit of the same series changes it back. */
+  isUndone?: boolean;
+}
+
+export interface CommitVerdict {
+  files: StepVerdict[];
+  findings: JudgedFinding[];
+  decisions: GateDecision[];
+}
+
+/** The answer on an interval. */
+interface Judged extends Omit<CommitVerdict, "files"> {
+  files: Map<string, StepVerdict>;
+  /** It passes as a whole, and leaves something reviewed behind. */
+  isDelivery: boolean;
+}
+
+interface Interval {
+  by: Judged;
+  /** The places of the file's steps in it that no other goal may have taken. A series may build on another goal's. */
+  others: number[];
+}
+
+/** Two steps of one file, by their indexes among its changes. */
+type Run = [first: number, last: number];
+
+export function stepVerdicts({ answer, records }: Gated): StepVerdict[] {
+  const bySha256 = new Map(records.map((record) => [record.sha256, record]));
+  return answer.files.map(({ witnesses, ...file }) => ({
+    ...file,
+    records: witnesses.flatMap(({ sha256 }) => bySha256.get(sha256) ?? []),
+  }));
+}
+
+/** Lower is better. A file rests on a late record only where none that came in time will do. */
+function rankOf({ status, late }: StepVerdict, strict: boolean): number {
+  if (isPassing(status, strict)) return late ? 1 : 0;
+  return isPassing(status, false) ? 2 : 3;
+}
+
+/** The newer answer speaks for each goal that it knows. */
+function byGoal<T extends { goal: string }>(newer: readonly T[], older: readonly T[]): T[] {
+  const known = new Set(newer.map(({ goal }) => goal));
+  return [...newer, ...older.filter(({ goal }) => !known.has(goal))];
+}
+
+export class HistorySearch {
+  private readonly series: Series;
+  private readonly judged = new Map<string, Promise<Judged>>();
+  private readonly reviewedRuns = new Map<string, { closed: Run[]; openEnds: number[] }>();
+  private readonly failingRuns = new Map<FileChange, Promise<Run>>();
+
+  constructor(
+    private readonly gate: Pick<Gate, "judge" | "evidence">,
+    private readonly line: MainLine,
+    /** The policy just before a commit. */
+    private readonly policyBefore: (place: number) => Policy,
+    private readonly strict: boolean,
+  ) {
+    this.series = new Series(line, gate.evidence);
+  }
+
+  /** Frees the answers that were kept for the commits near by. */
+  release(): void {
+    this.judged.clear();
+  }
+
+  async verdictOn(place: number): Promise<CommitVerdict> {
+    const alone = await this.judgeOver([place, place], place);
+    const files: StepVerdict[] = [];
+    const wider = new Set<Judged>();
+    for (const step of this.line.changesAt(place)) {
+      let best = { file: alone.files.get(step.path) as StepVerdict, by: alone };
+      for await (const { by, others } of rankOf(best.file, this.strict) > 0
+        ? this.intervalsAround(place, step)
+        : []) {
+        const file = by.files.get(step.path) ?? (by.isDelivery ? undone(step) : best.file);
+        const isBetter = rankOf(file, this.strict) < rankOf(best.file, this.strict);
+        if (isBetter && (await this.isOneDelivery(by, file, others))) best = { file, by };
+        if (rankOf(best.file, this.strict) === 0) break;
+      }
+      files.push(best.file);
+      if (best.by !== alone) wider.add(best.by);
+    }
+    if (wider.size === 0) return { files, findings: alone.findings, decisions: alone.decisions };
+
+    const goals = new Set(files.flatMap(({ records }) => records.map(({ goal }) => goal)));
+    let findings = alone.findings.filter(({ goal }) => goals.has(goal));
+    let { decisions } = alone;
+    for (const by of wider) {
+      findings = byGoal(by.findings, findings);
+      decisions = byGoal(by.decisions, decisions);
+    }
+    return { files, findings, decisions };
+  }
+
+  /** The series that hold the commit, and then the runs of this file's own steps. */
+  private async *intervalsAround(place: number, step: FileChange): AsyncGenerator<Interval> {
+    const { changes, places } = this.line.seriesOf(step.path);
+    const at = places.indexOf(place);
+    for (const span of this.series.around(place)) {
+      const others = places.filter((other) => other > place && other <= span[1]);
+      yield { by: await this.judgeOver(span, place), others };
+    }
+    if (this.gate.evidence.entriesOn(step.path).length === 0) return;
+
+    for await (const [first, last] of this.runsAround(step, at)) {
+      const steps = changes.slice(first, last + 1);
+      const { old_id, old_mode } = steps[0] as FileChange;
+      // A revert is a change too, so a run that comes back to a state covers nothing.
+      const states = new Set([old_mode + old_id, ...steps.map(stateAfter)]);
+      if (first === last || states.size <= steps.length) continue;
+      const net = { ...(steps.at(-1) as FileChange), old_id, old_mode };
+      const by = await this.judgeOver([places[first] as number, places[last] as number], place, net);
+      // That the settings ignore a file is no reason to take some steps as one.
+      if (by.files.get(step.path)?.status !== "ignored") yield { by, others: places.slice(first, last + 1) };
+    }
+  }
+
+  /**
+   * An interval is not one delivery's if another goal has taken a step of it, as the reviewed revert of a direct push
+   * does. A step that the file's own reviews list is theirs, whoever else has reviewed it.
+   */
+  private async isOneDelivery(
+    by: Judged,
+    { path, records }: StepVerdict,
+    others: readonly number[],
+  ): Promise<boolean> {
+    const own = records.length > 0 ? records : [...by.files.values()].flatMap((file) => file.records);
+    const goals = new Set(
+      own.flatMap(({ goal, supersedes }) => [goal, ...supersedes.map((earlier) => earlier.goal)]),
+    );
+    const isListed = (place: number): boolean =>
+      this.gate.evidence
+        .listing(this.line.markAt(place))
+        .some(({ indexed }) => records.some(({ sha256 }) => sha256 === indexed?.sha256));
+    for (const place of others.filter((other) => !isListed(other))) {
+      const step = await this.asDelivered(place, path);
+      const isTaken = step.status === "blocked" || (isPassing(step.status, false) && !step.late);
+      if (isTaken && step.records.length > 0 && !step.records.some(({ goal }) => goals.has(goal)))
+        return false;
+    }
+    return true;
+  }
+
+  /** A step as it passes alone or in a series, or else as it fails alone. */
+  private async asDelivered(place: number, path: string): Promise<StepVerdict> {
+    const alone = (await this.judgeOver([place, place], place)).files.get(path) as StepVerdict;
+    for (const span of isPassing(alone.status, false) ? [] : this.series.around(place)) {
+      const file = (await this.judgeOver(span, place)).files.get(path);
+      if (file && isPassing(file.status, false)) return file;
+    }
+    return alone;
+  }
+
+  /** The runs that a record may have seen as one change. */
+  private async *runsAround(step: FileChange, at: number): AsyncGenerator<Run> {
+    const { closed, openEnds } = this.runsOfReviews(step.path);
+    yield* closed.filter(([first, last]) => first <= at && at <= last);
+    // Where the base had moved on, no record has the run's start, and perhaps none has its end.
+    const [first, last] = await this.failingRunAround(step, at);
+    for (const end of openEnds.filter((one) => one >= at && one <= last + 1))
+      for (let start = at; start >= first; start--) yield [start, end];
+    yield [first, last];
+  }
+
+  /** The runs that lead from a record's old blob to its new one, and the ends of those whose old blob never landed. */
+  private runsOfReviews(path: string): { closed: Run[]; openEnds: number[] } {
+    let runs = this.reviewedRuns.get(path);
+    if (runs) return runs;
+    runs = { closed: [], openEnds: [] };
+    const starts = new Map<string, number>();
+    for (const [last, step] of this.line.seriesOf(path).changes.entries()) {
+      starts.set(step.old_id, last);
+      const firsts = new Set(
+        this.gate.evidence.entriesOf(step).map(({ change }) => starts.get(change.old_id)),
+      );
+      for (const first of firsts) {
+        if (first === undefined) runs.openEnds.push(last);
+        else if (first < last) runs.closed.push([first, last]);
+      }
+    }
+    this.reviewedRuns.set(path, runs);
+    return runs;
+  }
+
+  /** A step, and its neighbours on either side that pass neither alone nor in a series. */
+  private failingRunAround(step: FileChange, at: number): Promise<Run> {
+    const { changes, places } = this.line.seriesOf(step.path);
+    const fails = async (index: number): Promise<boolean> => {
+      const place = places[index];
+      return place !== undefined && !isPassing((await this.asDelivered(place, step.path)).status, false);
+    };
+    const find = async (): Promise<Run> => {
+      const run: Run = [at, at];
+      while (await fails(run[0] - 1)) run[0]--;
+      while (await fails(run[1] + 1)) run[1]++;
+      if (await fails(at))
+        for (const other of changes.slice(run[0], run[1] + 1)) this.failingRuns.set(other, found);
+      return run;
+    };
+    const found: Promise<Run> = this.failingRuns.get(step) ?? find();
+    return found;
+  }
+
+  /** An interval is judged under the policy at its start, as it was before it landed. With `only`, for that one file. */
+  private judgeOver(span: Span, place: number, only?: FileChange): Promise<Judged> {
+    const [atStart, atStep] = [this.policyBefore(span[0]), this.policyBefore(place)];
+    // An unsigned record must not pass a step by claiming to have begun before signatures were asked for.
+    const policyPlace = atStart.signers === atStep.signers ? span[0] : place;
+    const key = `${span} ${policyPlace} ${only?.path ?? ""}`;
+    const judge = async (): Promise<Judged> => {
+      const asking = { strict: this.strict, needsNoReasons: span[0] < span[1] };
+      const change = this.line.changeOver(span, only);
+      const gated = await this.gate.judge(change, policyPlace === place ? atStep : atStart, asking);
+      return {
+        files: new Map(stepVerdicts(gated).map((file) => [file.path, file])),
+        findings: gated.findings,
+        decisions: gated.answer.decisions,
+        isDelivery: gatePasses(gated.answer) && gated.records.length > 0,
+      };
+    };
+    const judged = this.judged.get(key) ?? judge();
+    this.judged.set(key, judged);
+    return judged;
+  }
+}
+
+function undone({ path }: FileChange): StepVerdict {
+  return { path, status: "ignored", reason: null, records: [], isUndone: true };
+}

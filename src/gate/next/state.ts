@@ -1,0 +1,41 @@
+import type { Routing } from "../../records/findings.js";
+import { MAX_REVIEWS } from "../../util/limits.js";
+
+export type State =
+  | "review_due"
+  | "review_running"
+  | "report_retention_pending"
+  | "review_routed"
+  | "review_complete"
+  | "repair_active"
+  | "debug_active"
+  | "focused_validation"
+  | "clean_handoff";
+
+export interface StateFacts {
+  isDelivery: boolean;
+  count: number;
+  /** A closeout is fresh, or was merged. */
+  closedOut: boolean;
+  /** A fresh record is saved or anchored, but verified in no ref. */
+  pending: boolean;
+  freshReport: boolean;
+  freshRun: boolean;
+  /** Its change is merged, and the branch holds no other. */
+  merged: boolean;
+  /** `fix start` was marked, or a focused validation failed. */
+  fixing: boolean;
+  lastRoute: Routing["primary"] | null;
+}
+
+/** Git outranks a pending report, which outranks the handoff's marks. */
+export function stateOf(facts: StateFacts): State {
+  if (facts.closedOut) return "clean_handoff";
+  if (facts.pending) return "report_retention_pending";
+  if (facts.fixing && facts.count > 0)
+    return facts.lastRoute === "debugging" ? "debug_active" : "repair_active";
+  if (facts.freshReport) return facts.isDelivery ? "review_routed" : "review_complete";
+  if (facts.freshRun && facts.count < MAX_REVIEWS) return "review_running";
+  if (facts.merged) return "review_routed";
+  return facts.count >= MAX_REVIEWS ? "focused_validation" : "review_due";
+}

@@ -1,0 +1,121 @@
+// What has happened on the checked-out branch. Git is the only memory of that.
+
+import { diffTrees, type FileChange } from "../../git/diff.js";
+import { type AuthoredCommit, authoredCommits, reflogOf } from "../../git/history.js";
+import { mergeBase } from "../../git/refs.js";
+import { isRegularFile, type TreeFile } from "../../git/tree.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import { usualBase } from "../../ledger/snapshot/base-choice.js";
+import { indexLedger, ledgerBranchTips } from "../../ledger/read/find.js";
+import { RecordIndex, readGroups } from "../../ledger/read/store.js";
+import type { LedgerRecord } from "../../records/record.js";
+import { headCommitOf } from "../../records/snapshot.js";
+import { isOwnRecordPath } from "../../settings/layout.js";
+import type { Settings } from "../../settings/settings.js";
+import { type Base, findBase } from "../../ledger/snapshot/base.js";
+import { inBackground } from "../../util/errors.js";
+import { addTo } from "../../util/groups.js";
+
+export interface BranchPast {
+  /** The commits since the base, newest first. */
+  commits: AuthoredCommit[];
+  /** Those, and the ones that only the reflog still reaches. */
+  everyCommit: Set<string>;
+  /** By goal, its records of work on this branch. */
+  goals: Map<string, LedgerRecord[]>;
+}
+
+export interface BranchRange {
+  /** The base's commit, and where the branch left it. The first is null for the empty tree. */
+  base: string | null;
+  from: string;
+  head: string | null;
+  /** The files that the branch changes now. */
+  paths: ReadonlySet<string>;
+}
+
+export function recordFilesAdded(settings: readonly Settings[], changes: readonly FileChange[]): TreeFile[] {
+  const isRecord = (path: string): boolean => settings.some((one) => isOwnRecordPath(one, path));
+  return changes.flatMap(({ path, new_mode: mode, new_id: id }) =>
+    isRegularFile(mode) && isRecord(path) ? [{ path, mode, id }] : [],
+  );
+}
+
+function reachedFrom(head: string, all: readonly AuthoredCommit[]): AuthoredCommit[] {
+  const reached = new Set([head]);
+  return all.filter(({ id, parents }) => reached.has(id) && parents.every((parent) => reached.add(parent)));
+}
+
+export async function readBranchPast(
+  ledger: Ledger,
+  { base, from, head, paths }: BranchRange,
+  records: () => RecordIndex | Promise<RecordIndex> = () => indexLedger(ledger),
+): Promise<BranchPast> {
+  const { repo, settings, branch } = ledger;
+  const goals = new Map<string, LedgerRecord[]>();
+  if (!head) return { commits: [], everyCommit: new Set(), goals };
+  const indexing = inBackground(Promise.resolve(records()));
+  const former = branch ? await reflogOf(repo, branch) : [];
+  const all = await authoredCommits(repo, [...new Set([head, ...former]), ...(base ? [`^${base}`] : [])]);
+  const commits = reachedFrom(head, all);
+  const everyCommit = new Set(all.map(({ id }) => id));
+  const current = new Set(commits.map(({ id }) => id));
+
+  const index = new RecordIndex();
+  const filesOf = (some: readonly AuthoredCommit[]): TreeFile[] =>
+    recordFilesAdded(
+      [settings],
+      some.flatMap(({ changes }) => changes),
+    );
+  const [committed, everCommitted] = [commits, all].map(
+    (some) => new Set(filesOf(some).map((file) => index.add(file)?.blob)),
+  );
+  // Uncommitted work is reviewed at a commit that the base may have.
+  const ledgerRefs = new Set((await ledgerBranchTips(ledger)).map(({ ref }) => ref));
+  for (const file of (await indexing).files()) {
+    const reviewed = file.indexed?.outline?.head ?? "";
+    const isKeptApart = file.anchors.length > 0 || file.tips.some((tip) => ledgerRefs.has(tip));
+    if (isKeptApart && (reviewed === from || everyCommit.has(reviewed))) index.adopt(file);
+  }
+
+  await readGroups(repo.objects, index.byLineage().values(), (group) => {
+    for (const { record, blob } of group) {
+      const target = record?.authority.normalized_target;
+      if (!record || record.kind === "override" || target?.kind !== "delivery-git-diff") continue;
+      const reviewed = headCommitOf(target);
+      const isOfWorkTree = reviewed === from && target.head_identity !== from;
+      const wasHere = everCommitted?.has(blob) || everyCommit.has(reviewed) || isOfWorkTree;
+      if (
+        committed?.has(blob) ||
+        current.has(reviewed) ||
+        (wasHere && target.inclusive_scope.some((path) => paths.has(path)))
+      )
+        addTo(goals, record.subject, record);
+    }
+  });
+  return { commits, everyCommit, goals };
+}
+
+/** The checkout's change against its base. With no base to be found, it is no change at all. */
+export async function checkoutRange(
+  ledger: Ledger,
+  given?: string,
+): Promise<(BranchRange & { changes: FileChange[]; usual: Base | undefined }) | null> {
+  const { repo, settings } = ledger;
+  const [head, choice] = await Promise.all([
+    repo.objects.resolveCommit("HEAD"),
+    usualBase(repo, settings.base),
+  ]);
+  if (!head) return null;
+  const base = (await findBase(repo, { ...choice, given }))?.commit ?? head;
+  const from = (await mergeBase(repo, base, head)) ?? head;
+  const changes = from === head ? [] : await diffTrees(repo, from, head);
+  return {
+    base: from === head ? head : base,
+    from,
+    head,
+    changes,
+    paths: new Set(changes.map(({ path }) => path)),
+    usual: choice.usual,
+  };
+}

@@ -1,0 +1,203 @@
+import { emptyTree } from "../../git/objects.js";
+import type { Repository } from "../../git/repository.js";
+import type { Bearing, Case } from "../rules/input.js";
+import { goalOf } from "../rules/record-graph.js";
+import { GoalLinks } from "../evidence/goal-links.js";
+import type { JudgedFinding } from "../rules/evaluation.js";
+import { type Family, findingKey, type Judgement, judge } from "../rules/judge.js";
+import type { Verdict } from "../rules/record-verdict.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import type { Lineage, Member } from "../../ledger/lineage.js";
+import { newestOnContent } from "../../ledger/lineage.js";
+import { usualBase } from "../../ledger/snapshot/base-choice.js";
+import { indexLedger, readLineages } from "../../ledger/read/find.js";
+import { rememberedLineages } from "../../ledger/read/remembered.js";
+import type { RecordFile, RecordIndex } from "../../ledger/read/store.js";
+import { prefixOf } from "../../ledger/read/store.js";
+import { blockingAt, type Finding } from "../../records/findings.js";
+import type { RecordOutline } from "../../records/outline.js";
+import { reportFindings } from "../../records/record.js";
+import { policyAt, policyOf } from "../../settings/policy.js";
+import { DEFAULT_SETTINGS, type Settings } from "../../settings/settings.js";
+import { inBackground } from "../../util/errors.js";
+import { checkoutRange, readBranchPast } from "./branch.js";
+import type { LedgerFinding } from "../findings/in-checkout.js";
+import { GitFacts, NO_FACTS } from "./git-facts.js";
+import { landingBases } from "./landed.js";
+import { prefixesNamedBy } from "./record-loader.js";
+
+/** One lineage, with the judge's answer on it. */
+export interface JudgedLineage {
+  lineage: Lineage;
+  verdictOf(member: Member): Verdict;
+  /** The test for which of a report's findings are blockers. */
+  blocksIn(report: Member): (finding: Finding) => boolean;
+  /** A finding of one of its reports, or of a goal that it took over, as it stands now. */
+  findingIn(report: Member, id: string): JudgedFinding | undefined;
+  family(): Family;
+}
+
+const LINEAGES_AT_ONCE = 500;
+
+function answerOn(lineage: Lineage, settings: Settings, judgement: Judgement): JudgedLineage {
+  const { verdicts, byReport, familyOf } = judgement;
+  return {
+    lineage,
+    verdictOf: (member) => verdicts.get(member) as Verdict,
+    blocksIn: ({ record }) => blockingAt(record?.terms.blockingSeverity, settings.blocking_severity),
+    findingIn: ({ sha256 }, id) => byReport.get(findingKey(sha256, id)),
+    family: () => familyOf(lineage),
+  };
+}
+
+/** A finding that several of its reports raise comes once. */
+export function findingsIn(judged: JudgedLineage, reports = judged.lineage.reports): JudgedFinding[] {
+  const all = reports.flatMap((report) =>
+    reportFindings(report.record).flatMap(({ id }) => judged.findingIn(report, id) ?? []),
+  );
+  return [...new Set(all)];
+}
+
+/** The findings that a lineage speaks for. One that a later goal repeats comes with that goal. */
+export function ledgerFindingsIn(judged: JudgedLineage): LedgerFinding[] {
+  const newest = newestOnContent(judged.lineage);
+  return findingsIn(judged).flatMap((finding) => {
+    const report = judged.lineage.reports.find(({ sha256 }) => sha256 === finding.record_sha256);
+    return report && newest ? [{ finding, report, newest }] : [];
+  });
+}
+
+/** The checkout's change, and the goals that are its own. */
+interface CheckoutWork {
+  range: Awaited<ReturnType<typeof checkoutRange>>;
+  own: ReadonlySet<string>;
+}
+
+const NO_CHECKOUT: CheckoutWork = { range: null, own: new Set() };
+
+async function readCheckout(
+  ledger: Ledger,
+  index: RecordIndex | Promise<RecordIndex>,
+): Promise<CheckoutWork> {
+  const range = await checkoutRange(ledger);
+  return range
+    ? { range, own: new Set((await readBranchPast(ledger, range, () => index)).goals.keys()) }
+    : NO_CHECKOUT;
+}
+
+/** Judges lineages of a ledger against the checkout, each together with the goals that bear on it. */
+class LedgerJudge {
+  private readonly links: GoalLinks;
+
+  private constructor(
+    private readonly repo: Repository,
+    readonly files: ReadonlyMap<string, RecordFile[]>,
+    private readonly facts: GitFacts,
+    private readonly asked: Pick<Case, "change" | "verdictsOnly" | "findingsOnly" | "isOfPast" | "policy">,
+  ) {
+    this.links = new GoalLinks(files);
+  }
+
+  /** A verdict rests only on earlier records. What became of a finding also rests on later goals, and on the checkout. */
+  static async open(ledger: Ledger, question: LedgerQuestion): Promise<LedgerJudge> {
+    const { verdictsOnly = false, findingsOnly, at } = question;
+    const { repo } = ledger;
+    const indexing = question.index ?? indexLedger(ledger);
+    const [{ usual }, index, { range, own }] = await Promise.all([
+      usualBase(repo, ledger.settings.base),
+      indexing,
+      verdictsOnly || at ? NO_CHECKOUT : readCheckout(ledger, indexing),
+    ]);
+    const head =
+      at ?? range?.head ?? (await repo.objects.resolveCommit("HEAD")) ?? emptyTree(repo.layout.format);
+    const bearing = (lineage: Lineage): Bearing => (own.has(goalOf(lineage) ?? "") ? "own" : "apart");
+    const change =
+      range || at ? { from: range?.from ?? head, head, changes: range?.changes ?? [], bearing } : undefined;
+    const base = at ?? usual?.commit;
+    const policy = base ? await policyAt(repo, base) : policyOf(ledger.settings);
+    const bases = at ? async () => [head] : landingBases(repo, range ? usual : undefined);
+    const asked = { change, verdictsOnly, findingsOnly, isOfPast: at !== undefined, policy };
+    return new LedgerJudge(repo, index.byLineage(), new GitFacts(repo, head, bases), asked);
+  }
+
+  read(groups: readonly RecordFile[][]): Promise<Lineage[]> {
+    // A release's proof holds much else, and has no room for the index's copy of every record.
+    return this.asked.isOfPast
+      ? readLineages(this.repo, groups, { distrust: true })
+      : rememberedLineages(this.repo, groups);
+  }
+
+  async judge(about: readonly Lineage[]): Promise<JudgedLineage[]> {
+    const given = new Set(about.map(({ members }) => prefixOf(members)));
+    const linked = [...this.links.around(given)].filter((prefix) => !given.has(prefix));
+    const lineages = [...(await this.read(linked.map((prefix) => this.files.get(prefix) ?? []))), ...about];
+    const judgement = await this.facts.settle((facts) => judge({ ...this.asked, lineages, about, facts }));
+    return about.map((lineage) => answerOn(lineage, this.asked.policy.settings, judgement));
+  }
+}
+
+export interface LedgerQuestion {
+  /** `findingIn` then finds nothing. */
+  verdictsOnly?: boolean;
+  /** `verdictOf` then finds nothing. */
+  findingsOnly?: boolean;
+  /** In place of the checkout: a commit that has landed. */
+  at?: string;
+  /** The records to go by. Default: all that the ledger holds. */
+  index?: RecordIndex | undefined;
+  /** Leaves out the lineages that have no such record. */
+  having?: (outline: RecordOutline) => boolean;
+}
+
+/** Hands over every lineage in the ledger with its answer. Only a batch is held at a time. */
+export async function forEachJudged(
+  ledger: Ledger,
+  visit: (judged: JudgedLineage) => unknown,
+  question: LedgerQuestion = {},
+): Promise<void> {
+  const opened = await LedgerJudge.open(ledger, question);
+  const { having } = question;
+  const isWanted = ({ indexed }: RecordFile): boolean =>
+    !having || Boolean(indexed?.outline && having(indexed.outline));
+  const groups = [...opened.files.values()].filter((files) => files.some(isWanted));
+  const read = (start: number): Promise<Lineage[]> =>
+    inBackground(opened.read(groups.slice(start, start + LINEAGES_AT_ONCE)));
+  let reading = read(0);
+  for (let start = 0; start < groups.length; start += LINEAGES_AT_ONCE) {
+    const batch = await reading;
+    reading = read(start + LINEAGES_AT_ONCE);
+    for (const judged of await opened.judge(batch)) await visit(judged);
+  }
+}
+
+/** One lineage. With no ledger, it is a loose file. */
+export async function judgeLineage(
+  ledger: Ledger | null,
+  lineage: Lineage,
+  known: Pick<LedgerQuestion, "index"> = {},
+): Promise<JudgedLineage> {
+  const hasFindings = lineage.reports.some(({ record }) => record.authority.findings.length > 0);
+  if (ledger && (hasFindings || prefixesNamedBy(lineage.members).length > 0))
+    return (await (await LedgerJudge.open(ledger, known)).judge([lineage]))[0] as JudgedLineage;
+  const settings = ledger?.settings ?? DEFAULT_SETTINGS;
+  return answerOn(
+    lineage,
+    settings,
+    judge({ lineages: [lineage], about: [lineage], policy: policyOf(settings), facts: NO_FACTS }),
+  );
+}
+
+/** Every finding in the ledger, each once, or only those of the lineages that `having` wants. */
+export async function ledgerFindings(
+  ledger: Ledger,
+  question: LedgerQuestion = {},
+): Promise<LedgerFinding[]> {
+  const found = new Map<string, LedgerFinding>();
+  const having = (outline: RecordOutline): boolean =>
+    outline.gravest !== null && (question.having?.(outline) ?? true);
+  const visit = (judged: JudgedLineage): void => {
+    for (const one of ledgerFindingsIn(judged)) found.set(findingKey(one.report.sha256, one.finding.id), one);
+  };
+  await forEachJudged(ledger, visit, { ...question, having, findingsOnly: true });
+  return [...found.values()];
+}

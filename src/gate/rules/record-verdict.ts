@@ -1,0 +1,147 @@
+import type { Conclusion } from "../../records/kind.js";
+import { kindOf } from "../../records/registry.js";
+import type { DecodedMember, Lineage, Member, Standing } from "../../ledger/lineage.js";
+import type { Override } from "../../records/decisions/schema.js";
+import type { Finding } from "../../records/findings.js";
+import type { Fault, LedgerRecord, OverrideRecord } from "../../records/record.js";
+import type { Grant } from "../../records/schema.js";
+import { stampToIso } from "../../records/time.js";
+import { describeProblems } from "../../util/errors.js";
+import type { JudgedFinding } from "./evaluation.js";
+
+export interface OverrideSummary
+  extends Pick<Override, "form" | "owner" | "rationale" | "reverse_if" | "evidence" | "findings"> {
+  path: string;
+  sha256: string;
+  decided_at: string;
+  /** For a decision that `findings` recorded: the state that it gave the finding. */
+  decision?: string;
+  /** Its terms, if it has any. Once it has expired, it overrides nothing. */
+  grant?: Grant & { expired: boolean };
+}
+
+/** What a record concluded, and what people decided about that. Both are always shown. */
+export interface Verdict {
+  /** As recorded: `clean`, `findings` or `blocked` for a five-lens report, another kind's own word, or `damaged`. */
+  verdict: string;
+  /** Whether the work may go on, overrides included. */
+  passes: boolean;
+  /** Whether it passes only because of an override, or is a cycle that carries one of its own. */
+  overridden: boolean;
+  standing: Standing;
+  /** The blockers that stand against its content: its own that nobody has decided, and earlier ones that it did not close. */
+  open_findings: Finding[];
+  /** The blockers that are closed for it with no reviewed change to their own file. */
+  closed_findings: JudgedFinding[];
+  overrides: OverrideSummary[];
+  /** Why the record is damaged. */
+  damage: string | null;
+}
+
+/** What the life of findings adds to the verdict of a five-lens report, a closeout or an approval. */
+export interface Blockers {
+  /** How many it raised itself. */
+  raised: number;
+  open: Finding[];
+  closed: JudgedFinding[];
+  /** It is an approval over an open blocker. */
+  isLifted: boolean;
+}
+
+/** As much of a record as its verdict rests on. */
+export type JudgedRecord = Pick<Member, "path" | "sha256" | "record" | "standing"> & { fault?: Fault | null };
+
+function recordedVerdict(record: LedgerRecord): Conclusion | { damage: string } {
+  const judged = kindOf(record).judge(record);
+  if ("problems" in judged)
+    return { damage: `its result is not valid: ${describeProblems(judged.problems, 3)}` };
+  const isOwn = (judged.subject ?? record.subject) === record.subject;
+  return isOwn ? judged : { damage: "its lineage is not that of the id in its result" };
+}
+
+export function hasExpired({ expires_at }: { expires_at: string }): boolean {
+  return new Date(expires_at) <= new Date();
+}
+
+function summarize({ path, sha256, record }: DecodedMember<OverrideRecord>): OverrideSummary {
+  const { form, owner, rationale, reverse_if, evidence, findings } = record.result;
+  const decided_at = stampToIso(record.reviewedAt);
+  const { decision, grant } = record.terms;
+  return {
+    path,
+    sha256,
+    decided_at,
+    form,
+    owner,
+    rationale,
+    reverse_if,
+    evidence,
+    findings,
+    ...(decision && { decision }),
+    ...(grant && { grant: { ...grant, expired: hasExpired(grant) } }),
+  };
+}
+
+/** The newest acceptance takes the place of all before it, so none of those comes back when it expires. */
+export function acceptanceNow(overrides: readonly OverrideSummary[]): OverrideSummary | undefined {
+  const newest = overrides.findLast(({ form }) => form === "accept");
+  return newest?.grant?.expired ? undefined : newest;
+}
+
+/** The override that another tool wrote into a cycle's own frontmatter. */
+function ownOverride({ path, sha256, record }: JudgedRecord): OverrideSummary[] {
+  if (record?.kind !== "review-cycle" || !record.result.override) return [];
+  const { actor: owner, reason: rationale, at } = record.result.override;
+  const decided_at = at ?? record.result.reviewed_at ?? "";
+  const unsaid = { reverse_if: [], evidence: [], findings: [] };
+  return [{ path, sha256, decided_at, form: "accept", owner, rationale, ...unsaid }];
+}
+
+/** A record's verdict under its overrides. Only `judge` knows the blockers, and without them a blocked report never passes. */
+export function resolveVerdict(
+  member: JudgedRecord,
+  lineage: Pick<Lineage, "overrides">,
+  blockers?: Blockers,
+): Verdict {
+  const { record, standing } = member;
+  // An edit must not be able to add an override to a cycle that is anchored without one.
+  const own = standing === "outranked" ? [] : ownOverride(member);
+  const decided = lineage.overrides.filter(
+    (override) => override.record.result.record_sha256 === member.sha256,
+  );
+  const overrides = own.concat(decided.map(summarize));
+  const recorded = record
+    ? recordedVerdict(record)
+    : { damage: member.fault?.message ?? "it cannot be read" };
+  if ("damage" in recorded || standing === "outranked") {
+    const damage =
+      "damage" in recorded ? recorded.damage : "it differs from the bytes that were first written";
+    const failed = {
+      verdict: "damaged",
+      passes: false,
+      overridden: false,
+      open_findings: [],
+      closed_findings: [],
+    };
+    return { ...failed, standing: standing === "stands" ? "damaged" : standing, overrides, damage };
+  }
+
+  const { raised = 0, open = [], closed = [], isLifted = false } = blockers ?? {};
+  const isAccepted =
+    record?.kind === "review-report"
+      ? raised > 0
+      : !recorded.passes && acceptanceNow(overrides) !== undefined;
+  const overridden = own.length > 0 || ((isAccepted || isLifted) && open.length === 0);
+  const verdict = raised > 0 ? "blocked" : recorded.verdict;
+  const passes = (recorded.passes || overridden) && open.length === 0 && standing === "stands";
+  return {
+    verdict,
+    passes,
+    overridden,
+    standing,
+    open_findings: open,
+    closed_findings: closed,
+    overrides,
+    damage: null,
+  };
+}

@@ -1,0 +1,61 @@
+import { emptyTree } from "../../git/objects.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import { type AgentCall, type Answered, askAgent, requestText } from "../../review/agents/agent.js";
+import { Desk } from "../../review/agents/checkout.js";
+import { missingAgent, PRESET_REQUEST_BYTES } from "../../review/agents/presets.js";
+import { masked, maskerOf } from "../../util/credentials.js";
+import { shortHash, someOf } from "../../util/text.js";
+
+/** Asks critics or the fixer. A command starts in the work tree, and a preset in a checkout of HEAD that cannot steer it. */
+export class ContractAgents {
+  private desk: Promise<Desk> | undefined;
+
+  constructor(private readonly ledger: Ledger) {}
+
+  /** `{name}` in a command's arguments is filled from `values`. */
+  async ask<T = undefined>(unmasked: Omit<AgentCall<T>, "cwd">): Promise<Answered<T>> {
+    const { ledger } = this;
+    const call = { ...unmasked, request: masked(unmasked.request) };
+    const { command, values, request } = call;
+    if (Array.isArray(command)) {
+      const fill = (word: string): string =>
+        word.replace(
+          /\{(\w+)\}/g,
+          (match, name: string) => (Object.hasOwn(values, name) && values[name]) || match,
+        );
+      return askAgent(ledger, { ...call, command: command.map(fill), cwd: ledger.repo.root });
+    }
+    const absent = missingAgent([command]);
+    if (absent) return { failure: `${absent.message}. ${absent.hint}` };
+    const limit = ledger.settings.reviewers.max_request_bytes ?? PRESET_REQUEST_BYTES;
+    if (Buffer.byteLength(requestText(command, request)) > limit)
+      return {
+        failure: `was not asked: its request is larger than reviewers.max_request_bytes, which is ${limit}`,
+      };
+
+    this.desk ??= this.openDesk();
+    const desk = await this.desk;
+    const { answer: rules } = call;
+    const answer = rules && {
+      ...rules,
+      read: (document: object) => rules.read(desk.withTrueNames(document)),
+    };
+    const answered = await askAgent(ledger, { ...call, answer, cwd: desk.folder });
+    const touched = await desk.touchedFiles();
+    return touched.length > 0
+      ? { failure: `ran while the checkout was changed (${someOf(touched)}), so its answer is void` }
+      : answered;
+  }
+
+  private async openDesk(): Promise<Desk> {
+    const { repo } = this.ledger;
+    const head = await repo.objects.resolveCommit("HEAD");
+    const tree = head ?? emptyTree(repo.layout.format);
+    return Desk.open({
+      content: { repo, tree },
+      head,
+      mask: maskerOf(),
+      inertSuffix: `.inert-${shortHash(tree)}`,
+    });
+  }
+}

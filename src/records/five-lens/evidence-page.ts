@@ -1,0 +1,106 @@
+import type { ReviewEvidence, RoleAccount, SettledCandidate, SkillClaim } from "../evidence.js";
+import { code, inline, table } from "../../util/markdown.js";
+import { foldersAbove } from "../../util/paths.js";
+import { count, shorten } from "../../util/text.js";
+
+const MOST_ROWS = 200;
+
+function cell(text: string): string {
+  return inline(shorten(text.replace(/\s+/g, " "), 300));
+}
+
+function section(title: string, lead: string, header: string[], rows: string[][]): string[] {
+  if (rows.length === 0) return [];
+  const rest = rows.length > MOST_ROWS ? ` The first ${MOST_ROWS} are below; the annex has them all.` : "";
+  return [`## ${title}\n\n${lead}${rest}\n\n${table(header, rows.slice(0, MOST_ROWS))}`];
+}
+
+function candidateRow({ source, location, title, disposition }: SettledCandidate): string[] {
+  const { finding, reason = "" } = disposition;
+  const outcome = finding ? `Accepted as ${code(finding)}` : `Rejected: ${cell(reason)}`;
+  return [cell(source), location ? code(location) : "", cell(title), outcome];
+}
+
+function claimRow({ task, skill, status, result, finding }: SkillClaim): string[] {
+  const outcome = finding ? `${result.replace("_", " ")}: ${code(finding)}` : "left to the lens";
+  return [cell(task), cell(skill), cell(status ?? "no row"), outcome];
+}
+
+const tokens = (amount: number | undefined): string => amount?.toLocaleString("en-US") ?? "";
+const dollars = (amount: number | undefined): string =>
+  amount === undefined ? "" : `${amount.toFixed(amount < 0.1 ? 4 : 2)} USD`;
+
+function answerRow({ role, agent, model, seconds, attempts, ...used }: RoleAccount): string[] {
+  const time = `${seconds} s${attempts > 1 ? ", asked twice" : ""}`;
+  return [
+    cell(role),
+    cell(agent),
+    cell(model ?? ""),
+    time,
+    tokens(used.input_tokens),
+    tokens(used.output_tokens),
+    dollars(used.cost_usd),
+  ];
+}
+
+/** Who answered and what that took, in words. A sum says so when some answer is not in it. */
+export function describeEffort(answers: readonly RoleAccount[]): { reviewer: string; effort: string } {
+  const sum = (
+    key: "input_tokens" | "output_tokens" | "cost_usd",
+    show: (amount: number) => string,
+  ): string[] => {
+    const known = answers.flatMap((answer) => answer[key] ?? []);
+    const part = known.length < answers.length ? ` (for ${known.length} of them)` : "";
+    return known.length > 0 ? [show(known.reduce((all, amount) => all + amount)) + part] : [];
+  };
+  const agents = answers.map(({ agent, model }) => (model ? `${agent}:${model}` : agent));
+  const effort = [
+    count(answers.length, "answer"),
+    ...sum("input_tokens", (amount) => `${tokens(amount)} tokens in`),
+    ...sum("output_tokens", (amount) => `${tokens(amount)} out`),
+    ...sum("cost_usd", dollars),
+  ];
+  return { reviewer: [...new Set(agents)].join(", "), effort: effort.join(", ") };
+}
+
+/** The page's sections on candidates, skill claims, and how a run went. */
+export function evidenceSections(evidence: ReviewEvidence): string[] {
+  const {
+    candidates = [],
+    skill_claims: claims = [],
+    answered_by: answers = [],
+    not_shown: hidden = [],
+    left_out: leftOut = [],
+    remarks = [],
+  } = evidence;
+  const accepted = candidates.filter(({ disposition }) => disposition.outcome === "accepted").length;
+  const faulty = claims.filter(({ finding }) => finding).length;
+  const tally = `${accepted} accepted, ${candidates.length - accepted} rejected.`;
+  const checked = `Code found fault with ${faulty} of ${claims.length}, and left the rest to the skill-adherence lens.`;
+  const uncovered = new Set(leftOut.map(({ path }) => path));
+  const isLeftOut = (path: string): boolean =>
+    [path, ...foldersAbove([path])].some((one) => uncovered.has(one));
+  const [raised, claimed] = [candidates.map(candidateRow), claims.map(claimRow)];
+  return [
+    ...section("Candidates", tally, ["From", "Where", "Candidate", "Disposition"], raised),
+    ...section("Skill evidence", checked, ["Task", "Skill", "Status", "Check"], claimed),
+    ...section(
+      "Not in the patch",
+      "The reviewers' patch did not show the change to these files.",
+      ["File", "Why", "At the gate"],
+      hidden.map(({ path, reason }) => [code(path), reason, isLeftOut(path) ? "not covered" : "unseen"]),
+    ),
+    ...section(
+      "Said outside the answers",
+      "The annex has each in full.",
+      ["Remark"],
+      remarks.map((remark) => [cell(remark)]),
+    ),
+    ...section(
+      "Who answered",
+      `${describeEffort(answers).effort}.`,
+      ["Role", "Agent", "Model", "Time", "Tokens in", "Tokens out", "Cost"],
+      answers.map(answerRow),
+    ),
+  ];
+}

@@ -1,0 +1,153 @@
+import type { FileChange } from "../git/diff.js";
+import { count } from "../util/text.js";
+import type { CycleContent } from "../kinds/cycle/content.js";
+import type { CycleName } from "../kinds/cycle/name.js";
+import type { Approval, Closeout, Override } from "./decisions/schema.js";
+import { blockingAt, type Finding, type Lens, type Routing } from "./findings.js";
+import type { Annex, ReportAuthority, ResultAuthority } from "./schema.js";
+import type { Snapshot } from "./snapshot.js";
+import type { DocumentKindName } from "./storage.js";
+import type { Terms } from "./terms.js";
+
+/** What the ledger needs to know of any record to name, order and count it. */
+export interface RecordHead {
+  lineage: string;
+  runId: string;
+  /** A delivery report's number, 1 to 3; else null. */
+  ordinal: number | null;
+  /** SHA-256 of the record before this one in the lineage. */
+  previous: string | null;
+  /** `YYYYMMDDTHHMMSSZ` */
+  reviewedAt: string;
+  /** The goal, the locator, or the id of the reviewed document. */
+  subject: string;
+  reviewer: string | null;
+  /** Its footprint: the paths that the record's commit may change, its own first. */
+  envelope: string[];
+  terms: Terms;
+}
+
+export interface ReportRecord extends RecordHead {
+  kind: "review-report";
+  authority: ReportAuthority;
+  /** Null in the `$review-phase` workflow's own reports. */
+  annex: Annex | null;
+  /** Set on those alone. Their `authority` is what they say, in today's shape. */
+  workflow?: WorkflowFacts;
+}
+
+export interface WorkflowFacts {
+  /** Such as `two-axis-v1`. */
+  version: string;
+  /** The lenses that this version has. */
+  lenses: readonly Lens[];
+  /** False for a version that this release does not know. */
+  isKnown: boolean;
+  /** A delivery's files, from the commits that it names. Absent when those cannot tell. */
+  manifest?: FileChange[];
+  /** Those commits differ in other files too. */
+  isNarrow?: boolean;
+}
+
+export interface RecordWithResult<Kind, Result> extends RecordHead {
+  kind: Kind;
+  authority: ResultAuthority;
+  annex: Annex;
+  result: Result;
+}
+
+export type CloseoutRecord = RecordWithResult<"closeout", Closeout>;
+export type ApprovalRecord = RecordWithResult<"approval", Approval>;
+export type OverrideRecord = RecordWithResult<"override", Override>;
+export type DocumentRecord = RecordWithResult<DocumentKindName, Record<string, unknown>>;
+export type CycleRecord = RecordWithResult<"review-cycle", CycleContent> & { cycle: CycleName };
+export type ResultRecord = CloseoutRecord | ApprovalRecord | OverrideRecord | DocumentRecord;
+export type LedgerRecord = ReportRecord | ResultRecord | CycleRecord;
+
+export type FaultCode =
+  | "record_malformed"
+  | "record_too_large"
+  | "record_too_new"
+  | "record_unreadable"
+  | "identity_mismatch"
+  | "manifest_mismatch"
+  | "fourth_review";
+
+/** Why some bytes are not a valid record. */
+export interface Fault {
+  code: FaultCode;
+  message: string;
+}
+
+export function workflowOf(record: LedgerRecord | null | undefined): WorkflowFacts | undefined {
+  return record?.kind === "review-report" ? record.workflow : undefined;
+}
+
+export function snapshotOf(record: LedgerRecord): Snapshot {
+  const { authority, annex } = record;
+  const { mode, normalized_target, snapshot_hash, source_paths_and_hashes, source_set_hash } = authority;
+  const { accepted_bounds_identity, accepted_bounds_hash } = authority;
+  const target = annex
+    ? { mode, normalized_target, snapshot_hash, manifest: annex.manifest }
+    : {
+        mode,
+        normalized_target,
+        snapshot_hash,
+        manifest: workflowOf(record)?.manifest ?? [],
+        isOfWorkflow: true,
+      };
+  const scope = { accepted_bounds_identity, accepted_bounds_hash, source_paths_and_hashes, source_set_hash };
+  // Decoding has checked that the mode, the target and the manifest are of one sort.
+  // This runs for every record that is read, and a spread is much slower.
+  return Object.assign(target, scope) as Snapshot;
+}
+
+/** A five-lens report's findings. Any other record has none of that shape. */
+export function reportFindings(record: LedgerRecord | null | undefined): Finding[] {
+  return record?.kind === "review-report" ? record.authority.findings : [];
+}
+
+/** What a record is, in a few words: "review 2", "standalone review", "deal report". */
+export function labelOf({ kind, ordinal }: Pick<LedgerRecord, "kind" | "ordinal">): string {
+  if (kind === "review-report") return ordinal === null ? "standalone review" : `review ${ordinal}`;
+  return kind.replaceAll("-", " ");
+}
+
+export function describeFindings<T extends Finding>(
+  findings: readonly T[],
+  blocks: (finding: T) => boolean,
+): string {
+  if (findings.length === 0) return "clean";
+  const blocking = findings.filter(blocks).length;
+  return `${count(findings.length, "finding")}, ${blocking || "none"} blocking`;
+}
+
+/** What a record concluded, in a few words, as it stood when written. */
+export function headlineOf(
+  record: LedgerRecord,
+  blocks: (finding: Finding) => boolean = blockingAt(record.terms.blockingSeverity),
+): string {
+  if (workflowOf(record)?.isKnown === false) return "another version, which a person must read";
+  return record.kind === "review-report"
+    ? describeFindings(record.authority.findings, blocks)
+    : (record.annex.headline ?? "recorded");
+}
+
+type ReceiptFields = Pick<
+  ReportAuthority,
+  "review_lineage_id" | "review_run_id" | "review_ordinal" | "snapshot_hash"
+>;
+
+/** What an envelope repeats of its record. Only a five-lens report has a routing. */
+export function receiptFields(
+  record: LedgerRecord,
+): ReceiptFields & { routing: Routing | null; finding_ids: string[] } {
+  return {
+    review_lineage_id: record.lineage,
+    review_run_id: record.runId,
+    review_ordinal: record.ordinal,
+    snapshot_hash: record.authority.snapshot_hash,
+    routing: record.kind === "review-report" ? record.authority.routing : null,
+    finding_ids: reportFindings(record).map(({ id }) => id),
+  };
+}

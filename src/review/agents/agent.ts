@@ -1,0 +1,233 @@
+import { writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import type * as z from "zod";
+import { temporaryFolder } from "../../git/scratch.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import type { AgentAccount } from "../../records/evidence.js";
+import { DEFAULT_TIMEOUT_SECONDS, presetIn, type ReviewerCommand } from "../../settings/reviewers.js";
+import { maskCredentials } from "../../util/credentials.js";
+import { type AnswerMarks, requireParsed } from "../../util/document.js";
+import { describeProblems, problemsOf } from "../../util/errors.js";
+import { LIMITS } from "../../util/limits.js";
+import { asJsonSchema, type JsonSchema, withoutUnset } from "../../util/strict-schema.js";
+import { isObject, shorten } from "../../util/text.js";
+import { type AgentUsage, finalMessage, total } from "./agent-output.js";
+import {
+  doubtIn,
+  draftRemarks,
+  excerpt,
+  type Remark,
+  type Remarked,
+  readAnswer,
+  remarkedBy,
+  type Said,
+  strictAnswerSchema,
+} from "./answer.js";
+import { runCommand } from "./command.js";
+import { type Launch, presetCommand, withoutAtSigns } from "./presets.js";
+
+export interface AgentAnswer<T> extends Remarked {
+  answer: T;
+  account: AgentAccount;
+}
+
+/** A failure reads on from the command's name: "spec" + "printed nothing". */
+export type Answered<T> = AgentAnswer<T> | { failure: string };
+
+/** How an answer is found and checked. */
+export interface AnswerRules<T> extends AnswerMarks {
+  schema: z.ZodType;
+  /** Throws `invalid_input` when the document is no answer. */
+  read(document: object): T;
+  /** Whether this answer explains an exit code other than 0, as a linter's findings do. */
+  explainsExit?(answer: T): boolean;
+  /** Whether this answer would pass the work, with no verifier to weigh what was said beside it. */
+  passesAlone?(answer: T): boolean;
+}
+
+/** A reviewer, a critic or the fixer. */
+export interface AgentCall<T> {
+  /** Who this is in a sentence, such as "The spec reviewer". */
+  who: string;
+  command: ReviewerCommand;
+  cwd: string;
+  request: object;
+  /** How far the request's JSON is indented. Default: it is one line. */
+  indent?: number;
+  /** Each is in the environment as `REVIEW_REPORT_<NAME>`. */
+  values: Record<string, string>;
+  /** Null when its output is not wanted. */
+  answer: AnswerRules<T> | null;
+  onRetry?(problems: string): void;
+}
+
+/** What a request gains when it is put a second time. */
+export interface Retry {
+  note: string;
+  problems: string;
+  previous_answer: string;
+}
+
+type Attempt<T> = { usage?: AgentUsage } & (
+  | { answer: T; text: string; remarks: Remark[] }
+  | { failure: string; invalid?: Pick<Said, "text" | "isProse" | "remarks"> }
+);
+
+const RETRY_NOTE =
+  "Your previous answer could not be used. Give the whole answer again with its problems mended, and drop no finding.";
+const RETRY_TEXT_BYTES = 12_000;
+
+/** The room that a request leaves for a `retry`. */
+export const RETRY_BYTES = 2 * RETRY_TEXT_BYTES + 1_000;
+
+/** A request as it goes to standard input. */
+export function requestText(command: ReviewerCommand, request: unknown, indent?: number): string {
+  const json = `${JSON.stringify(request, null, indent)}\n`;
+  return presetIn(command) ? withoutAtSigns(json) : json;
+}
+
+/** The schema that a command is told to answer by. */
+export function answerSchemaFor(command: ReviewerCommand, schema: z.ZodType): JsonSchema {
+  const usual = asJsonSchema(schema);
+  return (presetIn(command) && strictAnswerSchema(usual)) ?? usual;
+}
+
+/** Why a command failed, with the end of its stderr. A stack trace there would push the error itself out. */
+function withLastWords(reason: string, stderr: string): string {
+  // Gemini reports a failure as JSON there, after its other remarks.
+  const report = finalMessage(stderr.slice(Math.max(stderr.lastIndexOf("\n{\n"), 0)));
+  if ("failure" in report) return `${reason}; it ${excerpt(report.failure)}`;
+  const lines = stderr.split("\n").filter((line) => !/^\s+at |^Node\.js v|^\W*$/.test(line));
+  const words = maskCredentials(lines.slice(-8).join("\n")).replace(/\s+/g, " ").trim();
+  return words ? `${reason} (stderr: ${words.length > 400 ? `…${words.slice(-399)}` : words})` : reason;
+}
+
+async function checkOutput<T>(stdout: Buffer, rules: AnswerRules<T>): Promise<Attempt<T>> {
+  let said: Said | undefined;
+  try {
+    said = await readAnswer(stdout, rules, "its output");
+    const { failure, text, remarks, usage } = said;
+    if (failure || text.trim() === "") return { failure: failure ?? "printed nothing", usage };
+    const document = said.isProse ? null : requireParsed(said, "its output", "");
+    if (typeof document !== "object" || document === null)
+      return {
+        failure: `printed no JSON object, but: ${excerpt(text)}`,
+        invalid: { text, isProse: true, remarks },
+        usage,
+      };
+    const answer = rules.read(withoutUnset(document, () => rules.schema) as object);
+    const doubt = rules.passesAlone?.(answer) && doubtIn(remarks);
+    return doubt ? { failure: doubt, invalid: said, usage } : { answer, text, remarks, usage };
+  } catch (error) {
+    const failure = `gave an answer that cannot be used: ${describeProblems(problemsOf(error), 20)}`;
+    // An analyser would only print the same log again.
+    const isLog = isObject(said?.value) && "runs" in said.value;
+    const words = said?.remarks.map(({ text }) => `; it ${excerpt(text)}`).join("") ?? "";
+    return { failure: failure + words, invalid: isLog ? undefined : said, usage: said?.usage };
+  }
+}
+
+async function launchOf<T>({ repo }: Ledger, { command, answer, cwd }: AgentCall<T>): Promise<Launch> {
+  const preset = presetIn(command);
+  if (!preset || !answer) return { argv: [command].flat() };
+  const file = (name: string, text: string): string => {
+    const path = join(temporaryFolder(repo), name);
+    writeFileSync(path, text);
+    return path;
+  };
+  return presetCommand(preset, answerSchemaFor(command, answer.schema), { cwd, file });
+}
+
+async function attempt<T>(ledger: Ledger, call: AgentCall<T>, retry?: Retry): Promise<Attempt<T>> {
+  const { reviewers } = ledger.settings;
+  const named = Object.entries(call.values).map(([name, value]) => [
+    `REVIEW_REPORT_${name.toUpperCase()}`,
+    value,
+  ]);
+  const launch = await launchOf(ledger, call);
+  if ("failure" in launch) return launch;
+  const { status, failure, stdout, stderr } = await runCommand({
+    argv: launch.argv,
+    cwd: call.cwd,
+    input: requestText(call.command, { ...call.request, retry }, call.indent),
+    env: { ...launch.env, PWD: call.cwd, ...Object.fromEntries(named) },
+    timeoutMs: (reviewers.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
+    maxOutputBytes: Math.min(reviewers.max_output_bytes ?? LIMITS.inputBytes, LIMITS.inputBytes),
+    overflow: call.answer ? "fail" : "keep_tail",
+  });
+  const explained = (reason: string): string => withLastWords(reason, stderr.toString());
+  if (failure) return { failure: explained(failure) };
+  const read: Attempt<T> = call.answer
+    ? await checkOutput(stdout, call.answer)
+    : { answer: undefined as T, text: "", remarks: [] };
+  if ("answer" in read)
+    return status === 0 || call.answer?.explainsExit?.(read.answer)
+      ? read
+      : { failure: explained(`exited with ${status}`) };
+  if (status !== 0) return { failure: explained(`exited with ${status}, and ${read.failure}`) };
+  // When it did answer, an agent's stderr is only its usual chatter.
+  return read.invalid && presetIn(call.command) ? read : { ...read, failure: explained(read.failure) };
+}
+
+function accountOf(
+  command: ReviewerCommand,
+  attempts: readonly Attempt<unknown>[],
+  ms: number,
+): AgentAccount {
+  const preset = presetIn(command);
+  const usages = attempts.map(({ usage }) => usage ?? {});
+  const sum = (key: keyof AgentUsage): number | undefined => total(usages.map((usage) => usage[key]));
+  const model = usages.at(-1)?.model || preset?.model;
+  return {
+    // Arguments can hold secrets, so only the program is named.
+    agent: preset?.name ?? basename(command[0] ?? ""),
+    model: model ? shorten(excerpt(model), 200) || null : null,
+    seconds: Math.round(ms / 100) / 10,
+    attempts: attempts.length,
+    input_tokens: sum("input_tokens"),
+    output_tokens: sum("output_tokens"),
+    cost_usd: sum("cost_usd"),
+  };
+}
+
+function cutToFit(command: ReviewerCommand, text: string): string {
+  let kept = shorten(text, RETRY_TEXT_BYTES);
+  while (Buffer.byteLength(requestText(command, kept)) > RETRY_TEXT_BYTES)
+    kept = shorten(kept, Math.floor(kept.length * 0.8));
+  return kept;
+}
+
+/** The one way to ask an outside agent. An invalid answer is asked for once more. Anything else but an answer is a failure, never an empty one. */
+export async function askAgent<T = undefined>(ledger: Ledger, call: AgentCall<T>): Promise<Answered<T>> {
+  const started = performance.now();
+  const answered = (last: { answer: T }, attempts: Attempt<T>[], remarks: Remark[]): AgentAnswer<T> => ({
+    answer: last.answer,
+    account: accountOf(call.command, attempts, performance.now() - started),
+    ...remarkedBy(call.who, remarks),
+  });
+  const first = await attempt(ledger, call);
+  if ("answer" in first) return answered(first, [first], first.remarks);
+  if (!first.invalid) return { failure: first.failure };
+
+  const { text, isProse, remarks } = first.invalid;
+  call.onRetry?.(first.failure);
+  const second = await attempt(ledger, call, {
+    note: RETRY_NOTE,
+    problems: cutToFit(call.command, isProse ? "It holds no JSON object." : first.failure),
+    previous_answer: cutToFit(call.command, maskCredentials(text)),
+  });
+  if ("failure" in second)
+    return {
+      failure:
+        second.failure === first.failure
+          ? first.failure
+          : `${first.failure}; asked again, it ${second.failure}`,
+    };
+  const atFirst = `answered only when asked again. At first it wrote: ${maskCredentials(text.trim())}`;
+  // An answer that was refused for the words beside it has those among its remarks already.
+  const isTold = remarks.some(({ sort }) => sort === "beside");
+  const lost: Remark[] = isProse
+    ? [{ sort: "beside", text: atFirst }]
+    : draftRemarks([text], second.text).filter(({ sort }) => !isTold || sort === "beside");
+  return answered(second, [first, second], [...remarks, ...lost, ...second.remarks]);
+}

@@ -1,0 +1,133 @@
+import {
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join, resolve, sep } from "node:path";
+import { type Checkout, disposableCheckout } from "../../git/checkout.js";
+import type { Content } from "../../git/scratch.js";
+import { isSecretsFile, type Masker, maskerOf, secretsIn } from "../../util/credentials.js";
+import { unlessMissing } from "../../util/files.js";
+import { LIMITS } from "../../util/limits.js";
+
+/** What some agent obeys when it finds it in its working folder: memory, settings, hooks, skills, variables, files to hide. */
+const AGENT_FILE =
+  /^(?:(?:CLAUDE|AGENTS|GEMINI)(?:\.local|\.override)?\.md|\.(?:claude|codex|gemini|agents|mcp\.json|env|geminiignore|aiexclude|ignore|rgignore))$/i;
+
+export interface DeskPlan {
+  content: Content;
+  head: string | null;
+  submodules?: ReadonlySet<string>;
+  /** With it, no text file shows a secret, and no link leads out of the checkout. */
+  mask?: Masker;
+  /** With it, each file that would steer an agent gets this ending, and is then only text. */
+  inertSuffix?: string;
+}
+
+/** Every file under a folder, but for the checkout's own `.git`. `enter` may rename an entry, and gives its name. */
+function filesUnder(top: string, enter = (_folder: string, name: string): string => name): string[] {
+  const [files, folders]: [string[], string[]] = [[], [""]];
+  for (const folder of folders) {
+    for (const entry of unlessMissing(() => readdirSync(join(top, folder), { withFileTypes: true }), [])) {
+      const path = folder + enter(folder, entry.name);
+      if (path !== ".git") entry.isDirectory() ? folders.push(`${path}/`) : files.push(path);
+    }
+  }
+  return files;
+}
+
+function leadsOut(top: string, link: string): boolean {
+  const isOutside = (path: string): boolean => !`${path}${sep}`.startsWith(top + sep);
+  try {
+    return isOutside(realpathSync(link));
+  } catch {
+    // It leads nowhere now, but may once the file that it names is made.
+    return isOutside(resolve(dirname(link), readlinkSync(link)));
+  }
+}
+
+/** What a reviewer reads goes to a model, so it must hold no secret, and lead to none. */
+function hideSecrets(top: string, path: string, mask: Masker): void {
+  const file = join(top, path);
+  const found = lstatSync(file, { throwIfNoEntry: false });
+  if (found?.isSymbolicLink() && leadsOut(top, file)) {
+    const target = readlinkSync(file);
+    rmSync(file);
+    writeFileSync(file, target);
+  }
+  if (!found?.isFile() || found.size > LIMITS.inputBytes) return;
+  // Latin-1 keeps every other byte, whatever the file's encoding.
+  const text = readFileSync(file, "latin1");
+  if (text.includes("\0")) return;
+  const shown = isSecretsFile(path) ? maskerOf(secretsIn(path, text))(mask(text)) : mask(text);
+  if (shown !== text) writeFileSync(file, shown, "latin1");
+}
+
+/** A disposable checkout for agents to read, which notices when one of them writes. */
+export class Desk {
+  readonly folder: string;
+  readonly absent: readonly string[];
+  /** The files and folders that were given the ending, by their true paths. */
+  readonly renamed: string[] = [];
+  private readonly changeTimes = new Map<string, bigint | null>();
+  private readonly touched = new Set<string>();
+
+  static async open({ content, head, submodules, mask, inertSuffix }: DeskPlan): Promise<Desk> {
+    const checkout = await disposableCheckout(content, head, {
+      submodules,
+      mayLack: true,
+      // `git show` would print what is masked, and every secret that was ever committed.
+      withoutHistory: inertSuffix !== undefined,
+    });
+    if (mask) for (const path of filesUnder(checkout.folder)) hideSecrets(checkout.folder, path, mask);
+    return new Desk(checkout, inertSuffix);
+  }
+
+  private constructor(
+    private readonly checkout: Checkout,
+    readonly inertSuffix = "",
+  ) {
+    this.folder = checkout.folder;
+    this.absent = checkout.absent;
+    const files = filesUnder(this.folder, (folder, name) => {
+      if (!inertSuffix || !AGENT_FILE.test(name)) return name;
+      renameSync(join(this.folder, folder, name), join(this.folder, folder, name + inertSuffix));
+      this.renamed.push(folder + name);
+      return name + inertSuffix;
+    });
+    for (const path of files) this.changeTimes.set(path, this.changeTime(path));
+  }
+
+  /** An answer with the ending taken off every path in it. */
+  withTrueNames(document: object): object {
+    if (this.renamed.length === 0) return document;
+    return JSON.parse(JSON.stringify(document).replaceAll(this.inertSuffix, ""));
+  }
+
+  /** Adds a file of ours, once, and watches it like the rest. */
+  attach(path: string, text: string): void {
+    if (this.changeTimes.has(path)) return;
+    mkdirSync(dirname(join(this.folder, path)), { recursive: true });
+    writeFileSync(join(this.folder, path), text);
+    this.changeTimes.set(path, this.changeTime(path));
+  }
+
+  /** The files that have been written, even if they were put back, and new ones that Git does not ignore. */
+  async touchedFiles(): Promise<string[]> {
+    const added = filesUnder(this.folder).filter((path) => !this.changeTimes.has(path));
+    for (const path of await this.checkout.notIgnored(added)) this.touched.add(path);
+    for (const [path, time] of this.changeTimes) if (this.changeTime(path) !== time) this.touched.add(path);
+    return [...this.touched];
+  }
+
+  /** No program can set a file's change time back. */
+  private changeTime(path: string): bigint | null {
+    return unlessMissing(() => lstatSync(join(this.folder, path), { bigint: true }).ctimeNs, null);
+  }
+}

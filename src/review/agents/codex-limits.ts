@@ -1,0 +1,81 @@
+// Codex has no one flag that keeps it inside its folder, so this asks it what is to be allowed and switched off.
+
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { readIfFile } from "../../util/files.js";
+import { isObject, jsonIn } from "../../util/text.js";
+import { type CommandOutcome, runCommand } from "./command.js";
+
+const PROFILE = "review-report";
+
+/** Each of these acts outside the sandbox, or brings in what the user has elsewhere. */
+const FEATURES_OFF = [
+  "apps",
+  "plugins",
+  "hooks",
+  "memories",
+  "shell_snapshot",
+  "browser_use",
+  "computer_use",
+];
+
+/** An inline table of TOML. */
+function table(keys: readonly string[], value: string): string {
+  return `{${keys.map((key) => `${JSON.stringify(key)}=${value}`).join(",")}}`;
+}
+
+const asFlags = (settings: readonly string[]): string[] => settings.flatMap((setting) => ["-c", setting]);
+
+/** `:minimal` is the system's own programs, libraries and settings. */
+function profileWith(paths: readonly string[]): string[] {
+  return [
+    `default_permissions="${PROFILE}"`,
+    `permissions.${PROFILE}.filesystem=${table([":minimal", ":workspace_roots", ...paths], '"read"')}`,
+    `features=${table(FEATURES_OFF, "false")}`,
+  ];
+}
+
+function askCodex(program: string, cwd: string, command: string, args: string[]): Promise<CommandOutcome> {
+  const argv = [program, command, ...asFlags(profileWith([])), ...args];
+  return runCommand({ argv, cwd, timeoutMs: 120_000, maxOutputBytes: 1024 * 1024 });
+}
+
+/**
+ * On Linux the sandbox starts Codex's own binary again, and hides it unless it is among the system's programs. What is on
+ * PATH may be any version manager's shim, so only the sandbox's complaint says where the binary is.
+ */
+async function ownFiles(program: string, cwd: string): Promise<string[]> {
+  const { stderr } = await askCodex(program, cwd, "sandbox", ["-P", PROFILE, "--", "true"]);
+  const binary = /^bwrap: execvp (\/.+): No such file/m.exec(stderr.toString())?.[1];
+  // That folder has the `rg` that comes with it.
+  return binary ? [binary, join(binary, "../../codex-path")] : [];
+}
+
+/** Null when Codex does not say. Listing them can wait on the network, so it is skipped where there can be none. */
+async function serverNames(program: string, cwd: string): Promise<string[] | null> {
+  const folders = [process.env.CODEX_HOME || join(homedir(), ".codex"), "/etc/codex"];
+  if (!folders.some((folder) => readIfFile(join(folder, "config.toml"))?.includes("mcp_servers"))) return [];
+  const servers = jsonIn((await askCodex(program, cwd, "mcp", ["list", "--json"])).stdout);
+  return Array.isArray(servers) ? servers.filter(isObject).map(({ name }) => String(name)) : null;
+}
+
+/** The flags that let Codex read `cwd` and do nothing else. */
+export async function codexLimits(program: string, cwd: string): Promise<string[] | { failure: string }> {
+  const [paths, servers] = await Promise.all([ownFiles(program, cwd), serverNames(program, cwd)]);
+  if (!servers)
+    return {
+      failure: "was not started, since its MCP servers could not be listed; `codex mcp list` says why",
+    };
+  return asFlags([
+    ...profileWith(paths),
+    // For a Codex that knows no profiles. As a flag, `--sandbox` would outrank the profile.
+    'sandbox_mode="read-only"',
+    'approval_policy="never"',
+    'web_search="disabled"',
+    'shell_environment_policy.inherit="core"',
+    "allow_login_shell=false",
+    "agents.enabled=false",
+    // An empty table would be merged with the user's, so each is named.
+    `mcp_servers=${table(servers, "{enabled=false}")}`,
+  ]);
+}

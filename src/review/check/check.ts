@@ -1,0 +1,153 @@
+import { join } from "node:path";
+import { signAgainCommand } from "../../util/commands/git-commands.js";
+import { mention } from "../../util/commands/spell.js";
+import { FindingPlacer, type PlacedFinding } from "../../gate/findings/place.js";
+import { type JudgedProposal, judgeProposal, recordsAround } from "../../gate/read/judge-branch.js";
+import { contains, fullRefName } from "../../git/refs.js";
+import type { Repository } from "../../git/repository.js";
+import { fileAt } from "../../git/tree.js";
+import { uncommittedWork } from "../../git/uncommitted.js";
+import type { GateVerdict } from "../../gate/gate.js";
+import { gatePasses } from "../../gate/rules/judge.js";
+import type { NextBy } from "../../gate/next/plan.js";
+import type { Obstacle } from "../../gate/rules/ledger-problems.js";
+import type { Story } from "../../gate/rules/closed-blockers.js";
+import { openLedger, type RepositoryOptions, withRepository } from "../../ledger/ledger.js";
+import { assembleLineage } from "../../ledger/lineage.js";
+import { usualBase } from "../../ledger/snapshot/base-choice.js";
+import { ledgerWarnings } from "../../ledger/read/find.js";
+import { nearerBaseWarnings } from "../../ledger/snapshot/nearer-base.js";
+import type { RecordGroup } from "../../ledger/read/store.js";
+import { unseenWarnings } from "../../ledger/read/visibility.js";
+import { unpushedWarnings } from "../status/warnings.js";
+import { policyAt } from "../../settings/policy.js";
+import { baseSetting, SETTINGS_FILE, type Settings } from "../../settings/settings.js";
+import { type Base, fixedPoint, requireCommit, resolveBase } from "../../ledger/snapshot/base.js";
+import { requireNoProblems } from "../../util/errors.js";
+import { readIfPresent } from "../../util/files.js";
+import { requireNoneTooNew } from "../target/refusals.js";
+import { nextAtGate } from "./next.js";
+
+export interface CheckOptions extends RepositoryOptions {
+  /** What the change merges into. The settings are read from there. */
+  base?: string;
+  /** Default: HEAD. */
+  head?: string;
+  /** Fail `unseen`, `validated` and `overridden` too. */
+  strict?: boolean;
+}
+
+export interface Checked extends GateVerdict, Story {
+  ok: boolean;
+  findings: PlacedFinding[];
+  base: string;
+  merge_base: string;
+  head: string;
+  /** The files of the work tree that are not as the head has them. The answer is not about those edits. */
+  uncommitted: string[];
+  /** Faults of the records that fail the change whatever its files' statuses are. */
+  problems: Obstacle[];
+  warnings: string[];
+  /** The command to run next, and who runs it. Both are null when nothing is left to do but merge. */
+  next: string | null;
+  next_by: NextBy | null;
+}
+
+/** The base that every command picks. The change's own setting must name a branch that the change is not yet in. */
+async function chooseBase(repo: Repository, options: CheckOptions, head: string): Promise<Base> {
+  if (options.base !== undefined) return resolveBase(repo, { given: options.base, configured: null });
+  const root = options.head === undefined && repo.layout.root;
+  const file = root
+    ? readIfPresent(join(root, SETTINGS_FILE))
+    : await fileAt(repo.objects, head, SETTINGS_FILE);
+  const own = await baseSetting(file);
+  const base = await resolveBase(repo, await usualBase(repo, own));
+  if (own === null || (base.isBranch && !(base.commit && (await contains(repo, base.commit, head)))))
+    return base;
+  return (await usualBase(repo, null)).usual ?? base;
+}
+
+/** A change cannot mend the settings that judge it, so the refusal must say whose they are. */
+async function settingsOf(repo: Repository, { name, commit }: Base): Promise<Settings> {
+  const { settings, problems } = await policyAt(repo, commit);
+  requireNoProblems(
+    problems.map(({ path, message }) => ({ path, message: `${message}, in ${name}` })),
+    `The gate goes by the base's settings, so mend them on ${name} itself. ${mention("schema", "settings")} lists the keys.`,
+  );
+  return settings;
+}
+
+async function placed(repo: Repository, judged: JudgedProposal, head: string): Promise<PlacedFinding[]> {
+  const placer = new FindingPlacer(repo, head, judged.from);
+  const records = new Map(judged.groups.flat().map(({ sha256, record }) => [sha256, record]));
+  const cited = judged.findings.flatMap((finding) => {
+    const record = records.get(finding.record_sha256);
+    return record ? [{ finding, record }] : [];
+  });
+  const places = await placer.placesOf(cited);
+  return judged.findings.map((finding) => ({ ...finding, place: places.get(finding) ?? null }));
+}
+
+/** The merge gate: gives each file changed between the merge base and the head one status. It writes nothing. */
+export function checkChange(options: CheckOptions = {}): Promise<Checked> {
+  return withRepository(options, async (repo) => {
+    const head = await requireCommit(repo, "--head", options.head);
+    const base = await chooseBase(repo, options, head);
+    const [ledger, mergeBase] = await Promise.all([
+      openLedger(repo, settingsOf(repo, base)),
+      fixedPoint(repo, base, head),
+    ]);
+    const named = options.head ?? "HEAD";
+    const isCheckedOut = repo.layout.root !== null && head === (await repo.objects.resolveCommit("HEAD"));
+    const branch = isCheckedOut ? ledger.branch : fullRefName(named);
+    const found = recordsAround(ledger, base.commit, head);
+    const [judged, uncommitted] = await Promise.all([
+      judgeProposal(ledger, { base, from: mergeBase, head, branch }, found),
+      isCheckedOut && options.head === undefined ? uncommittedWork(repo) : [],
+    ]);
+    const { files, records, answer } = judged;
+    const ok = gatePasses(answer, options.strict);
+
+    const isRestedOn = (group: RecordGroup): boolean =>
+      group.some(({ sha256 }) => records.some((one) => one.sha256 === sha256));
+    const goals = ok ? judged.groups.filter(isRestedOn).map(assembleLineage) : [];
+    requireNoneTooNew(
+      goals.flatMap(({ members }) => members.filter(({ standing }) => standing === "damaged")),
+    );
+    const warnings =
+      options.base === undefined ? await nearerBaseWarnings(ledger, base, mergeBase, head) : [];
+    if (files.length === 0)
+      warnings.push(
+        `Nothing differs between ${base.name} and the head, so nothing was checked. Is --base right?`,
+      );
+    const onlySigned = `Only records signed by a key in ${ledger.settings.allowed_signers} count here. Fetch the anchors with ${mention("sync")}, or sign your own unsigned ones with \`${signAgainCommand(base.name)}\`.`;
+    if (ledger.settings.allowed_signers !== null && !ok) warnings.push(onlySigned);
+    // Records from elsewhere are worth fetching when none here speaks of the change.
+    const unseen = unseenWarnings(ledger, ok || records.length > 0);
+    warnings.push(
+      ...(await ledgerWarnings(repo, (await found).index)),
+      ...unseen,
+      ...unpushedWarnings(ledger, answer),
+    );
+    const next = await nextAtGate(
+      ledger,
+      { ...judged, isUncommitted: false },
+      { strict: options.strict ?? false, isCheckedOut },
+    );
+    return {
+      ok,
+      base: base.name,
+      merge_base: mergeBase,
+      head,
+      files,
+      records,
+      findings: await placed(repo, judged, head),
+      closed_blockers: answer.closed_blockers,
+      decisions: answer.decisions,
+      uncommitted,
+      problems: answer.obstacles,
+      warnings,
+      ...next,
+    };
+  });
+}

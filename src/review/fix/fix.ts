@@ -1,0 +1,50 @@
+import { isOpenBlocker } from "../../gate/rules/evaluation.js";
+import { withRecoveredLedger } from "../../ledger/write/recovery.js";
+import type { Validation } from "../../records/findings.js";
+import { refusal } from "../../util/errors.js";
+import type { TargetOptions } from "../target/asked.js";
+import type { Marks } from "../target/handoff/format.js";
+import { requireNoted } from "../target/handoff/note.js";
+import { askOrFind } from "../target/in-progress.js";
+import { loadTarget, type TargetView } from "../target/view.js";
+import { type Status, statusOf } from "../status/status.js";
+
+/** Records new marks in the handoff, which is their only store, and gives the status that follows from them. */
+export async function applyMarks(view: TargetView, marks: Marks, validation?: Validation): Promise<Status> {
+  const status = await statusOf({ ...view, marks });
+  const { state, next, review_count: count } = status;
+  await requireNoted(view, { state, next, count, snapshot: view.capture.snapshot, marks, validation });
+  return status;
+}
+
+function markFix(options: TargetOptions, active: boolean): Promise<Status> {
+  return withRecoveredLedger(options, async (ledger) => {
+    const view = await loadTarget(ledger, await askOrFind(ledger, options));
+    const { marks, lineage } = view;
+    const { state, next, findings, ...status } = await statusOf(view);
+    const isBlocked = findings.some(isOpenBlocker);
+    const merged = status.merged && !isBlocked;
+    let obstacle: string | undefined;
+    if (view.goal === null) obstacle = "A standalone review has no fixes; they belong to a delivery.";
+    else if (lineage.count === 0) obstacle = "This goal has no review yet, so there is nothing to fix.";
+    else if (
+      active &&
+      (merged || (state === "clean_handoff" && !isBlocked) || state === "report_retention_pending")
+    ) {
+      obstacle = `No fix can start while this goal is ${merged ? "merged" : `in ${state}`}.`;
+    }
+    if (obstacle) throw refusal("wrong_state", obstacle, `Go on with \`${next}\`.`);
+    const started = active ? [...new Set([...marks.started, lineage.count])] : marks.started;
+    return applyMarks(view, { ...marks, active, started });
+  });
+}
+
+/** Marks that a repair has begun, so that a successor knows. The mark is optional. */
+export function startFix(options: TargetOptions = {}): Promise<Status> {
+  return markFix(options, true);
+}
+
+/** Marks that the repair is over. */
+export function finishFix(options: TargetOptions = {}): Promise<Status> {
+  return markFix(options, false);
+}

@@ -1,0 +1,142 @@
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { disposableCheckout } from "../../git/checkout.js";
+import { uncommittedFiles } from "../../git/diff.js";
+import { hiddenEdits, uncommittedWork } from "../../git/uncommitted.js";
+import { repositoryPath } from "../../ledger/ledger.js";
+import type { Validation } from "../../records/findings.js";
+import { filesAndSources } from "../../records/snapshot.js";
+import { type CommandOutcome, runCommand } from "../agents/command.js";
+import { isLedgerPath } from "../../settings/layout.js";
+import { describeDrift } from "../target/freshness.js";
+import {
+  environmentSecrets,
+  isSecretsFile,
+  type Masker,
+  maskerOf,
+  secretsIn,
+} from "../../util/credentials.js";
+import { invalidValue, refusal, requireNoProblems } from "../../util/errors.js";
+import { listFolder, readIfFile } from "../../util/files.js";
+import { LIMITS } from "../../util/limits.js";
+import { commandLine, someOf } from "../../util/text.js";
+import { changesIn, patchesOf } from "../target/changes.js";
+import { commandFor } from "../target/next-command.js";
+import { targetSecrets } from "../target/secrets.js";
+import { reloadTarget, type TargetView } from "../target/view.js";
+
+export interface ValidationRequest {
+  argv: readonly string[];
+  isolated: boolean;
+  /** A pass would close the delivery out. */
+  focused: boolean;
+  timeoutSeconds: number;
+  /** The hash of the snapshot that the validation is about. */
+  snapshotHash: string;
+}
+
+const KEPT_OUTPUT_BYTES = 64 * 1024;
+const EVIDENCE_LENGTH = 2_000;
+
+/** Where a checkout lay means nothing in another clone, and often names its user. */
+function relativeTo(folder: string, output: string): string {
+  const literal = folder.replace(/[^\w/]/g, "\\$&");
+  return output.replace(new RegExp(String.raw`(?<![\w./-])(?:file://)?${literal}(?![\w-]|\.\w)`, "g"), ".");
+}
+
+/** What a test may have loaded: the secret variables, and the values in the work tree's `.env` files. */
+function secretsAround(root: string): string[] {
+  const files = listFolder(root).filter(isSecretsFile);
+  const inFiles = files.flatMap((name) => secretsIn(name, readIfFile(join(root, name))?.toString() ?? ""));
+  return [...environmentSecrets(), ...inFiles];
+}
+
+function outputOf({ status, failure, stdout, stderr }: CommandOutcome, folder: string, mask: Masker): string {
+  // Masked before it is cut, so that no half of a secret is left.
+  const tails = [stdout, stderr].map((bytes) =>
+    mask(relativeTo(folder, stripVTControlCharacters(bytes.toString())))
+      .trim()
+      .slice(-EVIDENCE_LENGTH),
+  );
+  return [failure ? `The command ${failure}.` : `Exit ${status}.`, ...tails].filter(Boolean).join("\n");
+}
+
+/** What the work tree holds and a delivery does not. Tests could pass through any of it. */
+async function editsBeyond({
+  ledger: { repo, settings },
+  delivery,
+  handoffFile,
+}: TargetView): Promise<string[]> {
+  if (!delivery) return [];
+  const { request, snapshot, leftOut } = delivery;
+  const taken = new Set([
+    ...(request.worktree ? snapshot.normalized_target.inclusive_scope : []),
+    ...(leftOut ?? []),
+    ...request.excluded,
+    ...request.sources,
+    handoffFile && repositoryPath(repo, handoffFile),
+  ]);
+  const [edits, hidden] = await Promise.all([uncommittedWork(repo), hiddenEdits(repo)]);
+  const sources = request.worktree ? [] : await uncommittedFiles(repo, request.sources);
+  const beyond = edits.filter((path) => !taken.has(path) && !isLedgerPath(settings, path));
+  return [...new Set([...beyond, ...sources, ...hidden.map(({ path }) => path)])];
+}
+
+/** Runs a command against the target, and proves that it left the target as it was. Gives the target as it is afterwards too. */
+export async function runValidation(
+  view: TargetView,
+  request: ValidationRequest,
+): Promise<{ validation: Validation; after: TargetView }> {
+  const { ledger, capture, delivery } = view;
+  const { repo } = ledger;
+  const { snapshot } = capture;
+  const command = commandLine(request.argv);
+  const files = filesAndSources(snapshot);
+  // A committed target is a commit, which cannot change; what a command could change is its copy on disk.
+  const editedOnDisk = async (): Promise<string[]> =>
+    delivery && !capture.request.worktree && !request.isolated ? uncommittedFiles(repo, files) : [];
+
+  const message = "is not committed as it is here, so the command would not test the target";
+  const beyond = request.isolated ? [] : await editsBeyond(view);
+  // Before a review a validation passes nothing, so it only has to say what else it ran with.
+  const dirty = request.focused ? beyond : await editedOnDisk();
+  const isolating = commandFor(view, "validate", { isolated: true }, "--", ...request.argv);
+  requireNoProblems(
+    dirty.map((path) => ({ path, message })),
+    `Commit them, put them aside with \`git stash --include-untracked\`, or test the target alone with \`${isolating}\`.`,
+  );
+
+  const checkout = request.isolated ? await disposableCheckout(capture.content, capture.head) : null;
+  const cwd = checkout?.folder ?? repo.root;
+  const limits = { timeoutMs: request.timeoutSeconds * 1000, maxOutputBytes: KEPT_OUTPUT_BYTES };
+  const outcome = await runCommand({ argv: request.argv, cwd, ...limits, overflow: "keep_tail" });
+  if (outcome.failure?.startsWith("could not be started")) {
+    const hint = `Give a program and its arguments, as in \`${commandFor(view, "validate", "--", "npm", "test")}\`.`;
+    throw invalidValue("command", `${command} ${outcome.failure}`, hint);
+  }
+
+  const after = await reloadTarget(view);
+  const inTarget = new Set(files);
+  const edited = (await (checkout?.changedFiles() ?? editedOnDisk())).filter((path) => inTarget.has(path));
+  const changed = edited.length > 0 ? someOf(edited) : describeDrift(await after.driftSince(snapshot));
+  if (changed) {
+    const message = `The target changed while the command ran: ${changed}. The validation is void, and was not recorded.`;
+    const hint = `See what changed with \`git status\`, then run a command that only reads with \`${commandFor(view, "validate", "--", "COMMAND")}\`.`;
+    throw refusal("stale_snapshot", message, hint);
+  }
+  const patches = await patchesOf(view, await changesIn(capture.content, snapshot), LIMITS.inputBytes);
+  const secrets = [...secretsAround(repo.root), ...(await targetSecrets(view, patches))];
+  const output = outputOf(outcome, cwd, maskerOf(secrets));
+  const validation: Validation = {
+    command,
+    isolation: checkout ? "disposable-checkout" : "proven-no-write",
+    before_hash: request.snapshotHash,
+    after_hash: request.snapshotHash,
+    outcome: outcome.status === 0 ? "passed" : "failed",
+    evidence:
+      beyond.length > 0
+        ? `${output}\nIt ran with uncommitted work that is not in the target: ${someOf(beyond)}.`
+        : output,
+  };
+  return { validation, after };
+}

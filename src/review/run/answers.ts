@@ -1,0 +1,140 @@
+import * as z from "zod";
+import { seeHelp } from "../../util/commands/hints.js";
+import type { Candidate } from "../../records/evidence.js";
+import { LENSES, type Lens, outcomesOf } from "../../records/findings.js";
+import { invalidInput, type Problem } from "../../util/errors.js";
+import { LIMITS } from "../../util/limits.js";
+import { keyword, requireSchema } from "../../util/schema-check.js";
+import { shorten } from "../../util/text.js";
+import { isSarif, readCandidates } from "../candidates/advisory.js";
+import { pathFromRoots } from "../candidates/paths.js";
+import { candidateOf, disposeOfCandidates, type Raised } from "../candidates/candidates.js";
+import {
+  checkReviewResult,
+  dispositionSchema,
+  identifyFindings,
+  type ReviewResult,
+  requireFoldedKeys,
+  resolvedSchema,
+  resultFindingSchema,
+} from "../../records/five-lens/result.js";
+
+const WHOLE = "its output";
+const snapshotHash = z.string().describe("The request's snapshot_hash.");
+
+export const lensAnswerSchema = z.strictObject({
+  snapshot_hash: snapshotHash,
+  findings: z.array(resultFindingSchema.extend({ lens: keyword(LENSES).nullish() })).max(LIMITS.findings),
+  notes: z.string().nullish().describe("What was checked, in a sentence or two."),
+});
+
+export const verifierAnswerSchema = z.strictObject({
+  snapshot_hash: snapshotHash,
+  summary: z.string().nullish(),
+  dispositions: z.array(dispositionSchema).describe("Exactly one for each candidate."),
+  findings: z
+    .array(resultFindingSchema)
+    .nullish()
+    .describe("Findings that you wrote or rewrote, each with an id. Proposed ones need not be repeated."),
+  resolved: resolvedSchema,
+});
+
+/** An answer of any role has one of these. So has a finding outside it, which must not pass for a code sample. */
+export const ANSWER_KEYS = ["snapshot_hash", "findings", "dispositions", "runs", "return_route"];
+
+export interface LensQuestion {
+  snapshotHash: string;
+  /** The folders that stand for the top of the repository. */
+  roots: readonly string[];
+}
+
+function refuse(problems: Problem[]): never {
+  throw invalidInput(problems, seeHelp("run"));
+}
+
+function requireSnapshot(seen: unknown, { snapshotHash }: LensQuestion): void {
+  if (String(seen).trim().toLowerCase() === snapshotHash) return;
+  const message = `is of another snapshot, "${shorten(String(seen), 64)}", not ${snapshotHash}`;
+  refuse([{ path: "snapshot_hash", message }]);
+}
+
+function readOwnFormat<T extends { snapshot_hash: string }>(
+  schema: z.ZodType<T>,
+  document: object,
+  asked: LensQuestion,
+): T {
+  const answer = requireSchema(schema, requireFoldedKeys(document, ""), WHOLE, "");
+  requireSnapshot(answer.snapshot_hash, asked);
+  return answer;
+}
+
+/** An analyser never reads the request, so it need not name the snapshot: it ran in the checkout of it. */
+export function readToolAnswer(
+  document: Record<string, unknown>,
+  asked: LensQuestion,
+  lens: Lens | null,
+): Raised {
+  if (document.snapshot_hash != null) requireSnapshot(document.snapshot_hash, asked);
+  return readCandidates(document, WHOLE, asked.roots, lens);
+}
+
+export function readLensAnswer(document: Record<string, unknown>, asked: LensQuestion, lens: Lens): Raised {
+  if (isSarif(document)) return readToolAnswer(document, asked, lens);
+  const { findings, notes } = readOwnFormat(lensAnswerSchema, document, asked);
+  const strays = findings.flatMap(({ lens: named }, index) =>
+    named && named !== lens ? [{ path: `findings[${index}].lens`, message: `is ${named}, not ${lens}` }] : [],
+  );
+  if (strays.length > 0) refuse(strays);
+  const proposed = identifyFindings(
+    findings.map((finding) => ({ ...finding, lens, location: withoutRoots(finding.location, asked.roots) })),
+  );
+  return { candidates: proposed.map(candidateOf), notes: notes?.trim() || undefined, warnings: [] };
+}
+
+/** Agents like to give absolute paths, and the checkout's is gone once the run ends. */
+function withoutRoots(location: string, roots: readonly string[]): string {
+  return roots.some((root) => location.startsWith(root)) ? pathFromRoots(location, roots) : location;
+}
+
+/** Lenses choose ids without seeing each other's, so a taken one gets a suffix. */
+export function gatherCandidates(raised: readonly Raised[]): Candidate[] {
+  const taken = new Set<string>();
+  return raised
+    .flatMap(({ candidates }) => candidates)
+    .map((candidate) => {
+      let { id } = candidate;
+      for (let twin = 2; taken.has(id); twin++) id = `${candidate.id}-${twin}`;
+      taken.add(id);
+      return candidate.proposed ? candidateOf({ ...candidate.proposed, id }) : { ...candidate, id };
+    });
+}
+
+/** The result that follows from the verifier's answer: its own findings, and the proposed ones that it names. */
+export function readVerifierAnswer(
+  document: Record<string, unknown>,
+  asked: LensQuestion,
+  candidates: readonly Candidate[],
+): ReviewResult {
+  const {
+    summary,
+    dispositions,
+    resolved,
+    findings: given,
+  } = readOwnFormat(verifierAnswerSchema, document, asked);
+  const written = identifyFindings(
+    (given ?? []).map((finding) => ({ ...finding, location: withoutRoots(finding.location, asked.roots) })),
+  );
+  const named = new Set(dispositions.map(({ finding }) => finding));
+  for (const { id } of written) named.delete(id);
+  const findings = [
+    ...written,
+    ...candidates.flatMap(({ id, proposed }) => (proposed && named.has(id) ? [proposed] : [])),
+  ];
+  const result = { snapshot_hash: asked.snapshotHash, summary, findings, dispositions, resolved };
+  const { value, problems: ofResult } = checkReviewResult(
+    { ...result, lens_outcomes: outcomesOf(findings) },
+    WHOLE,
+  );
+  const problems = [...ofResult, ...disposeOfCandidates(candidates, dispositions, findings).problems];
+  return value && problems.length === 0 ? value : refuse(problems);
+}

@@ -1,0 +1,217 @@
+import { resolve } from "node:path";
+import { isSarif } from "../candidates/advisory.js";
+import {
+  ANSWER_KEYS,
+  gatherCandidates,
+  type LensQuestion,
+  readLensAnswer,
+  readToolAnswer,
+  readVerifierAnswer,
+} from "./answers.js";
+import type { Raised } from "../candidates/candidates.js";
+import type { ReviewResult } from "../../records/five-lens/result.js";
+import type { Candidate } from "../../records/evidence.js";
+import { alwaysBlocks } from "../../records/findings.js";
+import { identityHash } from "../../records/identity.js";
+import { askAgent } from "../agents/agent.js";
+import { Desk } from "../agents/checkout.js";
+import { presetIn, type ReviewerCommand } from "../../settings/reviewers.js";
+import { type Problem, type ReviewReportError, refusal } from "../../util/errors.js";
+import { count, shortHash, someOf, words } from "../../util/text.js";
+import type { Heard, RunAnswerCache } from "../target/open-run.js";
+import { isInView } from "../target/unanswered.js";
+import { requireAnswered, resolutionsIn } from "../known-findings.js";
+import { answerSchemaOf, type Briefing, composeRequest, type Role, type VerifierWork } from "./request.js";
+import type { Reviewer } from "./reviewers.js";
+
+export interface Progress {
+  role: Role;
+  /** `kept` is an answer from an earlier attempt. `retried` says that an invalid answer is asked for again. */
+  step: "started" | "kept" | "retried" | "answered" | "failed";
+  seconds?: number;
+  /** How many it raised. */
+  candidates?: number;
+  failure?: string;
+}
+
+interface Task<T> extends Reviewer<Role>, VerifierWork {
+  /** Others work in the same checkout at the same time. */
+  isShared: boolean;
+  read(document: Record<string, unknown>, asked: LensQuestion): T;
+  explainsExit?(answer: T): boolean;
+  passesAlone(answer: T): boolean;
+}
+
+type Hearing<T> = Heard<T> | { failure: string };
+
+/** A preset's checkout has its agent files made inert. An advisory command's alone shows secrets, as it may be there to find them. */
+type DeskSort = "preset" | "command" | "analyser";
+
+/** The reviewers of one snapshot. */
+export class Panel {
+  private readonly shared = new Map<DeskSort, Promise<Desk>>();
+  private readonly isApart: boolean;
+
+  constructor(
+    private readonly briefing: Briefing,
+    private readonly kept: RunAnswerCache,
+    /** The command that takes a failed run up again. */
+    private readonly again: string,
+    private readonly report: (progress: Progress) => void,
+  ) {
+    this.isApart = kept.read("apart") ?? false;
+  }
+
+  /** Starts, all at once, each reviewer that has no kept answer, and gives the answers in their order. */
+  async hear(reviewers: readonly Reviewer[], hasVerifier: boolean): Promise<Heard<Raised>[]> {
+    const keyOf = ({ role, command }: Reviewer): `answer-${string}` =>
+      `answer-${role}-${shortHash(identityHash("reviewer", [command].flat()))}${presetIn(command) ? "-preset" : ""}`;
+    const earlier = reviewers.map((reviewer) => this.kept.read(keyOf(reviewer)));
+    const isShared = !this.isApart && earlier.filter((heard) => !heard).length > 1;
+    const sofar = [...earlier];
+    const attempts = reviewers.map(async (reviewer, index): Promise<Hearing<Raised>> => {
+      const { role } = reviewer;
+      const before = earlier[index];
+      if (before) {
+        this.report({ role, step: "kept", candidates: before.candidates.length });
+        return before;
+      }
+      let isLog = false;
+      const heard = await this.ask<Raised>({
+        ...reviewer,
+        isShared,
+        read: (document, asked) => {
+          isLog = isSarif(document);
+          if (role === "advisory") return readToolAnswer(document, asked, null);
+          return readLensAnswer(document, asked, role);
+        },
+        explainsExit: ({ candidates }) => (isLog || role === "advisory") && candidates.length > 0,
+        passesAlone: ({ candidates }) =>
+          !hasVerifier && !isLog && !candidates.some(({ proposed }) => !proposed || alwaysBlocks(proposed)),
+      });
+      if ("failure" in heard) return heard;
+      // What one lens has raised needs a disposition, even if another never answers.
+      sofar[index] = heard;
+      this.kept.save("candidates", gatherCandidates(sofar.flatMap((one) => one ?? [])));
+      this.kept.save(keyOf(reviewer), heard);
+      return heard;
+    });
+    // The checkout must outlive every reviewer, even when one attempt throws.
+    await Promise.allSettled(attempts);
+
+    const hearings = await Promise.all(attempts);
+    const problems = hearings.flatMap((heard, index) =>
+      "failure" in heard ? [{ path: reviewers[index]?.role ?? "", message: heard.failure }] : [],
+    );
+    if (problems.length > 0) throw this.failure(problems);
+    return hearings.filter((heard): heard is Heard<Raised> => !("failure" in heard));
+  }
+
+  /** `remarks` is all that the others said besides their candidates. */
+  async verify(
+    command: ReviewerCommand,
+    candidates: Candidate[],
+    remarks: string[],
+  ): Promise<Heard<ReviewResult>> {
+    const { frozen: known, view } = this.briefing;
+    const blockers = known.open_findings.filter((one) => one.blocking && isInView(view, one));
+    // A model that says nothing of a blocker may only have forgotten it.
+    const due = presetIn(command) ? blockers : blockers.filter(({ id }) => known.must_answer.includes(id));
+    const computed = new Set(known.computed_findings.map(({ id }) => id));
+    const toAnswer = due.filter(({ id }) => !computed.has(id));
+    const heard = await this.ask({
+      role: "verifier",
+      command,
+      candidates,
+      remarks,
+      must_answer: toAnswer.map(({ id }) => id),
+      isShared: false,
+      read: (document, asked) => {
+        const result = readVerifierAnswer(document, asked, candidates);
+        resolutionsIn(result, [...known.open_findings, ...known.decided_findings], known.other_findings);
+        requireAnswered(toAnswer, result);
+        return result;
+      },
+      passesAlone: ({ findings }) => !findings.some(alwaysBlocks),
+    });
+    if (!("failure" in heard)) return heard;
+    throw this.failure([{ path: "verifier", message: heard.failure }]);
+  }
+
+  private desk(sort: DeskSort): Promise<Desk> {
+    const { view, frozen, material } = this.briefing;
+    // No file of the snapshot can have the snapshot's own hash in its name.
+    const inertSuffix = sort === "preset" ? `.inert-${shortHash(frozen.snapshot_hash)}` : undefined;
+    const mask = sort === "analyser" ? undefined : material.mask;
+    const desk =
+      (!this.isApart && this.shared.get(sort)) ||
+      Desk.open({ ...view.capture, submodules: material.submodules, mask, inertSuffix });
+    this.shared.set(sort, desk);
+    return desk;
+  }
+
+  private async ask<T extends Raised | ReviewResult>(task: Task<T>): Promise<Hearing<T>> {
+    const { role, command } = task;
+    const { ledger, frozen } = this.briefing;
+    const { root } = ledger.repo;
+    const desk = await this.desk(presetIn(command) ? "preset" : role === "advisory" ? "analyser" : "command");
+    const { request, ...missing } = composeRequest(this.briefing, desk, task);
+    const asked = { snapshotHash: frozen.snapshot_hash, roots: [desk.folder, root] };
+    // The checkout has no ignored files, and installed tools are such.
+    const fromRoot = (word: string, index: number): string =>
+      index === 0 && word.includes("/") ? resolve(root, word) : word;
+    const who = role === "verifier" ? "The verifier" : `The ${words(role)} reviewer`;
+    const started = performance.now();
+    this.report({ role, step: "started" });
+    let answered = await askAgent(ledger, {
+      who,
+      command: Array.isArray(command) ? command.map(fromRoot) : command,
+      cwd: desk.folder,
+      request,
+      indent: 1,
+      values: { role, root },
+      answer: {
+        keys: ANSWER_KEYS,
+        schema: answerSchemaOf(role),
+        read: (document) => task.read(desk.withTrueNames(document) as Record<string, unknown>, asked),
+        explainsExit: task.explainsExit,
+        passesAlone: task.passesAlone,
+      },
+      onRetry: (failure) => this.report({ role, step: "retried", failure }),
+    });
+
+    // Whoever made the change, this reviewer may have read it.
+    const touched = await desk.touchedFiles();
+    if (touched.length > 0) {
+      if (task.isShared) this.kept.save("apart", true);
+      const how = task.isShared ? "ran while it or another reviewer changed the shared" : "changed the";
+      const also = "failure" in answered ? `; it also ${answered.failure}` : "";
+      answered = { failure: `${how} checkout (${someOf(touched)}), so its answer is void${also}` };
+    }
+    const seconds = Math.round((performance.now() - started) / 100) / 10;
+    if ("failure" in answered) {
+      this.report({ role, step: "failed", seconds, failure: answered.failure });
+      return answered;
+    }
+    const { answer, account, remarks, warnings } = answered;
+    const said: Raised | ReviewResult = answer;
+    const raised = "candidates" in said ? said : undefined;
+    this.report({ role, step: "answered", seconds, candidates: raised?.candidates.length });
+    const lacking = `The reviewers' checkout lacked ${count(desk.absent.length, "file")} that this partial clone could not fetch: ${someOf(desk.absent)}.`;
+    const minutes = {
+      account: { role, ...account },
+      ...missing,
+      remarks,
+      warnings: [...warnings, ...(raised?.warnings ?? []), ...(desk.absent.length > 0 ? [lacking] : [])],
+    };
+    return { ...answer, minutes };
+  }
+
+  private failure(problems: Problem[]): ReviewReportError {
+    const who = problems.map(({ path }) => path).join(", ");
+    const apart = !this.isApart && this.kept.read("apart");
+    const message = `No usable answer came from: ${who}. No review was used.`;
+    const hint = `Mend the cause, then run \`${this.again}\` again. The other answers are kept${apart ? ", and each of these gets a checkout of its own, which shows who changes it" : ""}.`;
+    return refusal("reviewer_failed", message, hint, problems);
+  }
+}

@@ -1,0 +1,124 @@
+import { basename } from "node:path";
+import { mention } from "../../util/commands/spell.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import { usualBase } from "../../ledger/snapshot/base-choice.js";
+import { LENSES } from "../../records/findings.js";
+import { type AgreedReviewers, requireAgreed } from "../agents/agreed-reviewers.js";
+import { installCommand, installedAgents, missingAgent } from "../agents/presets.js";
+import {
+  lensesWithoutCommand,
+  PRESET_FORMS,
+  PRESET_NAMES,
+  parsePreset,
+  presetText,
+  type ReviewerCommand,
+} from "../../settings/reviewers.js";
+import { SETTINGS_FILE } from "../../settings/settings.js";
+import type { Base } from "../../ledger/snapshot/base.js";
+import { invalidValue, refusal } from "../../util/errors.js";
+import { shorten } from "../../util/text.js";
+import type { TargetView } from "../target/view.js";
+import type { Role } from "./request.js";
+
+export interface Reviewer<R extends Role = Exclude<Role, "verifier">> {
+  role: R;
+  command: ReviewerCommand;
+}
+
+/** Who does a review. */
+export interface Staff {
+  /** What `--with` names, spelled the usual way. */
+  preset: string | undefined;
+  reviewers: Reviewer[];
+  verifier: ReviewerCommand | undefined;
+}
+
+/** How to go on with an agent that is there. `repeat` gives the command that was typed, with `--with` and this name. */
+function agentAdvice(repeat: (agent: string) => string): string {
+  const found = installedAgents();
+  if (found.length > 0)
+    return `Found on PATH: ${found.join(", ")}. None was started. Run ${found.map((name) => `\`${repeat(name)}\``).join(" or ")}.`;
+  return `None of ${PRESET_NAMES.join(", ")} is on PATH. Install one, as with \`${installCommand("claude")}\`, sign in to it, and run \`${repeat("claude")}\`.`;
+}
+
+/** It starts nothing, and refuses an agent that is not installed. */
+export async function chooseStaff(
+  { settings: { reviewers: set } }: Ledger,
+  typed: string | undefined,
+  repeat: (agent: string) => string,
+): Promise<Staff> {
+  const parsed = typed === undefined ? undefined : parsePreset(typed);
+  if (parsed === null)
+    throw invalidValue(
+      "--with",
+      `is "${shorten(typed ?? "", 60)}"; allowed: ${PRESET_FORMS}`,
+      agentAdvice(repeat),
+    );
+  const preset = parsed && presetText(parsed);
+  const missing = preset ? [] : lensesWithoutCommand(set);
+  if (missing.length > 0) {
+    const message = "has no command, nor has reviewers.lenses";
+    const own = `Commands of your own go in ${SETTINGS_FILE}; ${mention("run", { help: true })} has an example.`;
+    const problems = missing.map((lens) => ({ path: `reviewers.${lens}`, message }));
+    const summary = "Each lens needs a reviewer: name an agent with --with, or set `reviewers`.";
+    throw refusal("invalid_input", summary, `${agentAdvice(repeat)} ${own}`, problems);
+  }
+
+  const reviewers = LENSES.map(
+    (role): Reviewer => ({ role, command: preset ?? set[role] ?? set.lenses ?? [] }),
+  );
+  if (set.advisory) reviewers.push({ role: "advisory", command: set.advisory });
+  const verifier = preset ?? set.verifier;
+  const absent = missingAgent([...reviewers.map(({ command }) => command), verifier ?? []]);
+  if (absent) {
+    const other = installedAgents().length > 0 ? ` ${agentAdvice(repeat)}` : "";
+    throw invalidValue(preset ? "--with" : "reviewers", absent.message, absent.hint + other);
+  }
+  return { preset, reviewers, verifier };
+}
+
+/** The base whose settings name the reviewers. The checkout's own `base` setting must not choose it. */
+export async function judgesBase({ ledger, delivery, hasUsualBase }: TargetView): Promise<Base | undefined> {
+  if (delivery?.base.isBranch && !hasUsualBase) return delivery.base;
+  return (await usualBase(ledger.repo, null)).usual ?? delivery?.base;
+}
+
+export interface VettedStaff {
+  reviewers: Reviewer[];
+  /** The roles whose command the base has not agreed to. */
+  unagreed: string[];
+  warnings: string[];
+}
+
+/** `trusting` is the command that would start the branch's own commands, or null when that was typed. */
+export async function vetStaff(
+  staff: Staff,
+  agreed: AgreedReviewers,
+  trusting: string | null,
+): Promise<VettedStaff> {
+  const warnings: string[] = [];
+  let { reviewers } = staff;
+  // `--with` works on any branch, so it goes on without such a command.
+  const { advisory } = agreed.ledger.settings.reviewers;
+  const doubt = staff.preset && trusting && advisory && (await agreed.doubtAbout(advisory));
+  if (doubt) {
+    reviewers = reviewers.filter(({ role }) => role !== "advisory");
+    warnings.push(`reviewers.advisory was not run: ${doubt}. --trust-branch starts it.`);
+  }
+  const all = [...reviewers, ...(staff.verifier ? [{ role: "verifier", command: staff.verifier }] : [])];
+  if (trusting)
+    await requireAgreed(
+      agreed,
+      all.map(({ role, command }) => [role, command]),
+      trusting,
+    );
+
+  const unagreed: string[] = [];
+  for (const { role, command } of all) if (await agreed.isUnagreed(command)) unagreed.push(role);
+  for (const name of PRESET_NAMES)
+    if (all.some(({ command }) => Array.isArray(command) && basename(command[0] ?? "") === name))
+      warnings.push(
+        `The settings start ${name} with arguments of their own, so the branch's agent settings and memory files may steer it. The preset prevents that: write "${name}" in place of the list.`,
+      );
+  return { reviewers, unagreed, warnings };
+}

@@ -1,0 +1,94 @@
+import { goalOf } from "../../gate/rules/record-graph.js";
+import { isPassing } from "../../gate/rules/file-status.js";
+import { gatePasses } from "../../gate/rules/judge.js";
+import { planDelivery, type StepFacts, takerOf } from "../../gate/next/plan.js";
+import type { DecodedMember } from "../../ledger/lineage.js";
+import { NOT_FETCHED, unseenWarnings } from "../../ledger/read/visibility.js";
+import { snapshotOf } from "../../records/record.js";
+import { isUntold } from "../target/freshness.js";
+import { MAX_REVIEWS } from "../../util/limits.js";
+import type { TargetOptions } from "../target/asked.js";
+import { holdersOf } from "../target/overlapping-goals.js";
+import { goalsInProgress } from "../target/in-progress.js";
+import type { BranchGate, JudgedGoal } from "../target/judged.js";
+import { commandOf, type Next } from "../target/next-command.js";
+import { openDeliveries } from "../target/open-run.js";
+import type { TargetView } from "../target/view.js";
+import { filesThatClose } from "../fix/closeout.js";
+import { closeoutCommands } from "../fix/closeout-scope.js";
+import { skippedRecords } from "../resume/put-back.js";
+
+/** What `status` knows of a delivery before it asks for the next step. */
+export interface DeliveryFacts extends Pick<StepFacts, "isPending" | "merged" | "freshRun"> {
+  judged: JudgedGoal;
+  gated: BranchGate;
+  /** A closeout or an approval of this very content. */
+  settledBy: DecodedMember | undefined;
+  /** The files and sources that are not as the newest review had them. */
+  changed: readonly string[];
+}
+
+/** The flags that bring the failing files into a target that leaves some of them out. */
+function widerFlags({ delivery }: TargetView, { files, base }: BranchGate): TargetOptions {
+  const scope = new Set(delivery?.snapshot.normalized_target.inclusive_scope);
+  const isOutside = files.some(({ path, status }) => !isPassing(status, false) && !scope.has(path));
+  if (!delivery || (!isOutside && base === delivery.base)) return {};
+  return {
+    ...(delivery.request.scope.length > 0 && isOutside && { scope: [":/"] }),
+    ...(delivery.request.worktree && isOutside && { worktree: false }),
+    ...(base.commit !== delivery.base.commit && { base: base.name }),
+  };
+}
+
+/** The goal that has taken this one's place on the branch: one that took it over, or any other once it is merged. */
+async function successorOf(
+  view: TargetView,
+  { family }: JudgedGoal,
+  merged: boolean,
+): Promise<string | null> {
+  const { ledger, goal } = view;
+  const records = [...(await view.past()).goals.values()]
+    .flat()
+    .filter(({ terms }) => terms.supersedes.includes(goal ?? ""));
+  const runs = [...openDeliveries(ledger.repo)].filter(([, run]) => run.supersedes.includes(goal ?? ""));
+  const named = new Set([...records.map(({ subject }) => subject), ...runs.map(([name]) => name)]);
+  if (named.size === 0 && !merged) return null;
+  const earlier = new Set([goal, ...family.map(goalOf)]);
+  const others = (await goalsInProgress(ledger)).filter((other) => !earlier.has(other));
+  return others.findLast((other) => named.has(other)) ?? others.at(-1) ?? null;
+}
+
+export async function wayOn(view: TargetView, known: DeliveryFacts): Promise<Next> {
+  const { ledger, lineage, marks, freshReport, subject } = view;
+  const { judged, gated, settledBy, merged } = known;
+  const isStopped = !gatePasses(gated.answer);
+  const wider = widerFlags(view, gated);
+  const [last, current] = [lineage.reports.at(-1), settledBy ?? freshReport];
+  const isNarrow = Object.keys(wider).length > 0;
+  const isFocused = isStopped && lineage.count >= MAX_REVIEWS && !freshReport && !merged && !isNarrow;
+  const closing = isStopped && lineage.count >= MAX_REVIEWS ? await closeoutCommands(view) : [];
+  const changed = isFocused ? await filesThatClose(view, judged, known.changed, closing) : known.changed;
+  const [step, ...others] = planDelivery({
+    ...known,
+    isPending: known.isPending || (isStopped && skippedRecords(ledger, lineage).length > 0),
+    gate: gated.answer,
+    findings: judged.findings,
+    goal: subject,
+    count: lineage.count,
+    marks,
+    isUncommitted: gated.isUncommitted,
+    mayLackRecords: unseenWarnings(ledger).includes(NOT_FETCHED),
+    isReviewed: freshReport !== null,
+    isChanged: changed.length > 0,
+    isUntold: last !== undefined && !freshReport && isUntold(snapshotOf(last.record)),
+    isNarrow,
+    isUnsigned: current !== null && judged.verdictOf(current).passes && gated.unsigned.has(current.sha256),
+    lastBlocked: last !== undefined && !judged.verdictOf(last).passes,
+    successor: isStopped ? await successorOf(view, judged, merged) : null,
+    holders: isStopped ? await holdersOf(view, judged) : [],
+  });
+  const [next = "", ...alternatives] = [step, ...others].map((one) =>
+    commandOf(view, one, { from: gated.from, changed, wider, closing }),
+  );
+  return { next, next_by: takerOf(step), alternatives };
+}

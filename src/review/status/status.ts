@@ -1,0 +1,187 @@
+import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/evaluation.js";
+import { gatePasses } from "../../gate/rules/judge.js";
+import { planReview, takerOf } from "../../gate/next/plan.js";
+import { type State, stateOf } from "../../gate/next/state.js";
+import { withLedger } from "../../ledger/ledger.js";
+import { type DecodedMember, newestOnContent, ofKind } from "../../ledger/lineage.js";
+import { isLost } from "../../ledger/write/destination.js";
+import { type Finding, plainFinding, type Routing } from "../../records/findings.js";
+import { snapshotOf } from "../../records/record.js";
+import { contentHash, type Snapshot } from "../../records/snapshot.js";
+import { driftedPaths, isUntold } from "../target/freshness.js";
+import { MAX_REVIEWS } from "../../util/limits.js";
+import { sortedJson } from "../../util/text.js";
+import type { TargetOptions } from "../target/asked.js";
+import { askOrFind } from "../target/in-progress.js";
+import { type BranchGate, gateOn, isMerged, judgeGoal } from "../target/judged.js";
+import { commandOf, type Next } from "../target/next-command.js";
+import { sortPending } from "../target/pending-records.js";
+import { requireSoundLineage } from "../target/refusals.js";
+import { loadTarget, type TargetView } from "../target/view.js";
+import { statusWarnings } from "./warnings.js";
+import { wayOn } from "./next.js";
+
+export interface Status extends Next {
+  state: State;
+  mode: "delivery" | "standalone";
+  goal: string | null;
+  review_lineage_id: string;
+  review_count: number;
+  /** The reviews after which the content changed or a fix was started. */
+  repair_count: number;
+  /** The base has taken this goal's change in. */
+  merged: boolean;
+  /** The open run's snapshot, else the target's as it is now. */
+  snapshot_hash: string;
+  /** These describe the fresh report, else the newest; null before the first. */
+  report_path: string | null;
+  verdict: string | null;
+  passes: boolean | null;
+  overridden: boolean;
+  /** A person has approved the content as it is now. */
+  approved: boolean;
+  /** The files and sources that are not as the newest report had them. */
+  changed_since_review: string[];
+  routing: Routing | null;
+  /** The goal's open findings, from any of its reviews or from a goal that it took over. */
+  open_findings: Finding[];
+  /** All of its findings, each with its state. */
+  findings: JudgedFinding[];
+  /** Whether `check` passes the branch as it is committed. False in a standalone review. */
+  mergeable: boolean;
+  warnings: string[];
+}
+
+/** Where a target stands. It writes nothing. */
+export function getStatus(options: TargetOptions = {}): Promise<Status> {
+  return withLedger(options, async (ledger) =>
+    statusOf(await loadTarget(ledger, await askOrFind(ledger, options))),
+  );
+}
+
+async function newestFresh(
+  view: TargetView,
+  kind: "closeout" | "approval",
+): Promise<DecodedMember | undefined> {
+  for (const member of ofKind(view.lineage.records, kind).reverse()) {
+    if (await view.isFresh(snapshotOf(member.record))) return member;
+  }
+  return undefined;
+}
+
+/** `known` is the gate's answer, when the caller has it already. */
+export async function statusOf(view: TargetView, known?: BranchGate): Promise<Status> {
+  const { ledger, lineage, capture, delivery, run, freshReport, marks } = view;
+  requireSoundLineage(lineage);
+  const [pending, closeout, approval, merged, freshRun, judged, gated] = await Promise.all([
+    sortPending(view),
+    newestFresh(view, "closeout"),
+    newestFresh(view, "approval"),
+    delivery !== null && isMerged(ledger, lineage, view.usual),
+    run !== null && view.isFresh(run.snapshot),
+    judgeGoal(view),
+    delivery && (known ?? gateOn(view, delivery)),
+  ]);
+  const passes = gated !== null && gatePasses(gated.answer);
+  const report = freshReport ?? lineage.reports.at(-1);
+  const current = closeout ?? freshReport;
+  const isUnverified = current ? !merged && isLost(ledger, current) : false;
+  const isOver = merged && passes;
+  const state = stateOf({
+    isDelivery: delivery !== null,
+    count: lineage.count,
+    closedOut: closeout ? !isUnverified : isOver && newestOnContent(lineage)?.record.kind === "closeout",
+    pending: isUnverified || pending.fresh.length > 0,
+    freshReport: freshReport !== null,
+    freshRun,
+    merged: isOver,
+    fixing: !isOver && !approval && (marks.active || marks.failing.length > 0),
+    lastRoute: lineage.reports.at(-1)?.record.authority.routing.primary ?? null,
+  });
+
+  const frozen = report && !freshReport && !isOver && snapshotOf(report.record);
+  const drift = frozen && !isUntold(frozen) && (await view.driftSince(frozen));
+  const changed = drift ? driftedPaths(drift) : [];
+  const verdict = report && judged.verdictOf(report);
+  const isPending = pending.fresh.length > 0 || (isUnverified && !passes);
+  const next = gated
+    ? await wayOn(view, {
+        judged,
+        gated,
+        merged,
+        freshRun,
+        isPending,
+        changed,
+        settledBy: approval ?? closeout,
+      })
+    : nextAlone(view, state, verdict?.passes ?? false);
+  const open = judged.findings.filter((finding) => finding.state === "open");
+  return {
+    state,
+    mode: capture.snapshot.mode,
+    goal: view.goal,
+    review_lineage_id: lineage.id,
+    review_count: delivery ? lineage.count : lineage.reports.length,
+    repair_count: delivery ? await repairCount(view, merged) : 0,
+    merged,
+    snapshot_hash: (freshRun && run ? run : capture).snapshot.snapshot_hash,
+    report_path: report?.path ?? null,
+    verdict: verdict?.verdict ?? null,
+    passes: verdict?.passes ?? null,
+    overridden: verdict?.overridden ?? false,
+    approved: approval !== undefined,
+    changed_since_review: changed,
+    routing: report?.record.authority.routing ?? null,
+    open_findings: open.map(plainFinding),
+    findings: withBars(judged.findings, gated),
+    mergeable: passes && !gated.isUncommitted,
+    warnings: await statusWarnings(view, pending, {
+      merged,
+      freshRun,
+      gated,
+      isBlocked: open.some(isOpenBlocker),
+    }),
+    ...next,
+  };
+}
+
+/** Another goal's blocker is this one's concern when it bars one of its files. */
+function withBars(findings: JudgedFinding[], gated: BranchGate | null): JudgedFinding[] {
+  const isOwn = ({ id, goal }: JudgedFinding): boolean =>
+    findings.some((own) => own.id === id && own.goal === goal);
+  return [...findings, ...(gated?.answer.bars.filter((bar) => !isOwn(bar)) ?? [])];
+}
+
+/** A standalone review has no gate, and no limit. */
+function nextAlone(view: TargetView, state: State, passes: boolean): Next {
+  const step = planReview({
+    isDelivery: false,
+    report: view.freshReport && { sha256: view.freshReport.sha256, passes },
+    isPending: state === "report_retention_pending",
+    isRunning: state === "review_running",
+    wasTried: false,
+  });
+  return { next: commandOf(view, step), next_by: takerOf(step), alternatives: [] };
+}
+
+/** The `$review-phase` workflow hashes a patch in its own way, so its reports and ours compare by their files. */
+function differInContent(one: Snapshot, other: Snapshot): boolean {
+  if (one.isOfWorkflow === other.isOfWorkflow) return contentHash(one) !== contentHash(other);
+  return !isUntold(one) && !isUntold(other) && sortedJson(one.manifest) !== sortedJson(other.manifest);
+}
+
+async function repairCount(view: TargetView, merged: boolean): Promise<number> {
+  const { lineage, marks, capture } = view;
+  const repaired = new Set(marks.started);
+  const versions = lineage.records.map(({ record }) => record).filter(({ kind }) => kind !== "override");
+  for (const { record } of lineage.reports) {
+    const snapshot = snapshotOf(record);
+    const following = versions[versions.indexOf(record) + 1];
+    const isInView = !following && !merged && capture.snapshot.manifest.length > 0 && !isUntold(snapshot);
+    const changed = following
+      ? differInContent(snapshot, snapshotOf(following))
+      : isInView && (await view.driftSince(snapshot)).files.length > 0;
+    if (changed) repaired.add(record.ordinal ?? 0);
+  }
+  return Math.min(repaired.size, MAX_REVIEWS);
+}

@@ -1,0 +1,74 @@
+import { type GateAnswer, gatePasses } from "../../gate/rules/judge.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import { unseenWarnings } from "../../ledger/read/visibility.js";
+import { publishCommand } from "../../ledger/write/leaving.js";
+import { describeDrift } from "../target/freshness.js";
+import { count, someOf } from "../../util/text.js";
+import type { BranchGate } from "../target/judged.js";
+import { newGoalCommand } from "../target/next-command.js";
+import type { SortedPending } from "../target/pending-records.js";
+import { strayResultWarnings } from "../target/result-file.js";
+import type { TargetView } from "../target/view.js";
+import { baseWarnings, lineageWarnings, uncommittedWarnings } from "../target/warnings.js";
+
+/** Said when the gate passes here, and would not where only a plain push has arrived. */
+export function unpushedWarnings({ remotes }: Ledger, answer: GateAnswer): string[] {
+  if (remotes.length === 0 || answer.unpushed.length === 0 || !gatePasses(answer)) return [];
+  const paths = someOf(
+    answer.unpushed.map(({ path }) => path),
+    3,
+  );
+  return [
+    `The gate's answer rests on records that a plain push leaves out: ${paths}. Publish them with \`${publishCommand(answer.unpushed)}\`.`,
+  ];
+}
+
+export async function statusWarnings(
+  view: TargetView,
+  pending: SortedPending,
+  facts: { merged: boolean; freshRun: boolean; isBlocked: boolean; gated: BranchGate | null },
+): Promise<string[]> {
+  const { ledger, lineage, capture, run, asked, freshReport } = view;
+  const { gated } = facts;
+  const isStopped = gated !== null && !gatePasses(gated.answer);
+  const found = await Promise.all([lineageWarnings(view), baseWarnings(view), strayResultWarnings(view)]);
+  // Only a goal that has nothing here may have been begun elsewhere.
+  const isBegun = lineage.members.length > 0 || run !== null;
+  const warnings = [
+    ...found.flat(),
+    ...unseenWarnings(ledger, isBegun),
+    ...(gated ? unpushedWarnings(ledger, gated.answer) : []),
+  ];
+  const reasons = isStopped
+    ? gated.files
+        .filter(({ status }) => status !== "blocked" && status !== "ignored")
+        .flatMap(({ reason }) => reason ?? [])
+    : [];
+  if (freshReport) warnings.push(...new Set(reasons));
+  const warn = (warning: string): number => warnings.push(warning);
+  // The usual reason why a fix seems to have changed nothing.
+  if (freshReport && facts.isBlocked) warnings.push(...(await uncommittedWarnings(view)));
+  const home = (view.usual ?? view.delivery?.base)?.name;
+  if (facts.merged && isStopped && !freshReport && !facts.isBlocked)
+    warn(
+      `This goal is merged into ${home}. Other work should have a name of its own: \`${newGoalCommand(view)}\`.`,
+    );
+  else if (facts.merged && !facts.isBlocked)
+    warn(`This goal's change is merged into ${home}, so it keeps its last state.`);
+  else if (capture.snapshot.manifest.length === 0)
+    warn("The target is empty here: no file differs from the base.");
+  const drift = run && !facts.freshRun && describeDrift(await view.driftSince(run.snapshot));
+  if (drift) warn(`The open run is stale. Changed since it was frozen: ${drift}.`);
+  for (const { file } of pending.stale)
+    warn(`The pending record ${file} went stale or lost its run to another, and will be set aside.`);
+  for (const { file } of pending.edited)
+    warn(`The pending record ${file} was edited after it was saved, and cannot be retained.`);
+  for (const line of asked.handoff?.ignoredLines ?? [])
+    warn(`The handoff's record on line ${line} is torn or malformed, and is ignored.`);
+  const claimed = asked.handoff?.claimedCounts.find((claim) => claim !== lineage.count);
+  if (claimed !== undefined)
+    warn(
+      `The handoff claims ${count(claimed, "review")}, but Git holds ${lineage.count}. Git outranks the handoff.`,
+    );
+  return warnings;
+}

@@ -1,0 +1,80 @@
+import { spell } from "../../util/commands/spell.js";
+import { findingsThatCount, warningsWithoutCopies } from "../../gate/findings/withdrawn-copies.js";
+import type { NextBy } from "../../gate/next/plan.js";
+import type { State } from "../../gate/next/state.js";
+import { resolveVerdict, type Verdict } from "../../gate/rules/record-verdict.js";
+import type { Routing } from "../../records/findings.js";
+import { type LedgerRecord, receiptFields, reportFindings } from "../../records/record.js";
+import { shortHash } from "../../util/text.js";
+import type { SubmitResult } from "./submit.js";
+
+/** The receipt for a retained record. The commit, the ref and the record's own hash are not in the record. */
+export interface Envelope {
+  state: State;
+  kind: LedgerRecord["kind"];
+  mode: "delivery" | "standalone";
+  verdict: string;
+  /** Whether the work may go on, overrides included. */
+  passes: boolean;
+  report_path: string;
+  report_sha256: string;
+  report_commit: string;
+  /** A full ref name. */
+  verified_ref: string;
+  /** Whether `report_path` is a file of this checkout. If not, `show` opens it. */
+  in_checkout: boolean;
+  changed_paths: string[];
+  pushed_to: string | null;
+  review_lineage_id: string;
+  review_run_id: string;
+  review_ordinal: number | null;
+  snapshot_hash: string;
+  /** Null for any record but a five-lens report. */
+  routing: Routing | null;
+  finding_ids: string[];
+  /** The record was retained already, and this is its envelope again. */
+  reused: boolean;
+  warnings: string[];
+  /** The command to run next. */
+  next: string;
+  /** Who runs it: a person when only a decision leads on. */
+  next_by: NextBy;
+}
+
+/** By default the review is complete, and the next step is to read it. */
+export function envelopeOf(
+  submitted: SubmitResult,
+  step: Partial<Pick<Envelope, "state" | "warnings" | "next" | "next_by">> & { judged?: Verdict } = {},
+): Envelope {
+  const { member, lineage, retention, reused } = submitted;
+  const { state = "review_complete", next, next_by = "agent", warnings = [] } = step;
+  const { record } = member;
+  const { verdict, passes, open_findings, closed_findings } = step.judged ?? resolveVerdict(member, lineage);
+  // The verdict has the blockers of any goal that this one took over.
+  const repeatable = [
+    ...findingsThatCount(lineage),
+    ...reportFindings(record),
+    ...open_findings,
+    ...closed_findings,
+  ];
+  const stored = warningsWithoutCopies(record.annex?.warnings ?? [], repeatable);
+  return {
+    state,
+    kind: record.kind,
+    mode: record.authority.mode,
+    verdict,
+    passes,
+    report_path: retention.path,
+    report_sha256: member.sha256,
+    report_commit: retention.commit,
+    verified_ref: retention.ref,
+    in_checkout: submitted.inCheckout,
+    changed_paths: retention.changedPaths,
+    pushed_to: retention.pushedTo,
+    ...receiptFields(record),
+    reused,
+    warnings: [...new Set([...stored, ...warnings, ...(retention.warnings ?? [])])],
+    next: next ?? spell("show", shortHash(member.sha256)),
+    next_by,
+  };
+}

@@ -1,0 +1,109 @@
+// The rule that a verdict cannot be rolled again, for the kinds that are one document.
+
+import { DECISION_FLAGS } from "../../util/commands/hints.js";
+import { mention } from "../../util/commands/spell.js";
+import { resolveVerdict } from "../../gate/rules/record-verdict.js";
+import type { Grounds } from "../../records/kind.js";
+import { KINDS, kindOf } from "../../records/registry.js";
+import { type DecodedMember, type Lineage, ofKind } from "../../ledger/lineage.js";
+import { type DocumentRecord, snapshotOf } from "../../records/record.js";
+import type { Snapshot, TargetRequest } from "../../records/snapshot.js";
+import type { RecordKind } from "../../records/storage.js";
+import { type ReviewReportError, refusal } from "../../util/errors.js";
+import { foldText, shortHash, sortedJson } from "../../util/text.js";
+
+/** A review, retained or not. */
+export interface ReviewAttempt {
+  kind: RecordKind;
+  result: Record<string, unknown>;
+  snapshot: Snapshot;
+  request: TargetRequest;
+}
+
+export function attemptOf(record: DocumentRecord): ReviewAttempt {
+  return { ...record, snapshot: snapshotOf(record), request: record.annex.request };
+}
+
+interface Basis extends Partial<Grounds> {
+  /** The hashes of the reviewed files and of the named sources, whatever their names. */
+  files: string[];
+  sources: string[];
+  evidence: string[];
+}
+
+function basisOf({ kind, result, snapshot, request }: ReviewAttempt): Basis {
+  const grounds = KINDS[kind].document?.grounds?.(result);
+  const files = snapshot.mode === "standalone" && request.files.length > 0 ? snapshot.manifest : [];
+  const sources = snapshot.source_paths_and_hashes.filter(({ path }) => request.sources.includes(path));
+  return {
+    ...grounds,
+    files: files.map(({ sha256 }) => sha256),
+    sources: sources.map(({ hash }) => hash),
+    evidence: grounds?.evidence.map(foldText) ?? [],
+  };
+}
+
+function isAmong(pieces: readonly string[], known: readonly string[]): boolean {
+  const all = new Set(known);
+  return pieces.every((piece) => all.has(piece));
+}
+
+/** A reviewer words its account of the same files differently each time, so where both have files, only those count. */
+function keepsContent(later: Basis, earlier: Basis): boolean {
+  if (later.files.length > 0 && earlier.files.length > 0) return isAmong(earlier.files, later.files);
+  return later.content !== undefined && foldText(later.content) === foldText(earlier.content ?? "");
+}
+
+function addsNothing(later: Basis, earlier: Basis): boolean {
+  const seen = earlier.files.length > 0 ? earlier.files : later.files;
+  const isSameRequest = foldText(later.request ?? "") === foldText(earlier.request ?? "");
+  return isSameRequest && isAmong([...later.files, ...later.sources], [...seen, ...earlier.sources]);
+}
+
+/** The earlier reviews with another result, whose content is still there and which cite all the evidence that this one does. */
+function rivalsOf({ records }: Lineage, attempt: ReviewAttempt): DecodedMember<DocumentRecord>[] {
+  if (!KINDS[attempt.kind].document) return [];
+  const [later, result] = [basisOf(attempt), sortedJson(attempt.result)];
+  return (ofKind(records, attempt.kind) as DecodedMember<DocumentRecord>[]).filter(({ record }) => {
+    if (!("verdict" in kindOf(record).judge(record)) || sortedJson(record.result) === result) return false;
+    const earlier = basisOf(attemptOf(record));
+    return keepsContent(later, earlier) && isAmong(later.evidence, earlier.evidence);
+  });
+}
+
+/** The refusal of a review that would only roll an earlier one's verdict again. */
+export function rerollOf(
+  lineage: Lineage,
+  attempt: ReviewAttempt,
+): ((keptAt?: string) => ReviewReportError) | null {
+  const later = basisOf(attempt);
+  const earlier = rivalsOf(lineage, attempt).findLast(({ record }) =>
+    addsNothing(later, basisOf(attemptOf(record))),
+  );
+  if (!earlier) return null;
+  const [hash, { verdict, passes }] = [shortHash(earlier.sha256), resolveVerdict(earlier, lineage)];
+  const ways = [
+    "Review changed content.",
+    `Or bring new evidence: ${later.moreEvidence ? `${later.moreEvidence}, or ` : ""}a file with --source.`,
+    passes
+      ? `Or read the verdict that stands with ${mention("show", hash)}.`
+      : `Or have a person decide, with ${mention("override", hash, DECISION_FLAGS)}.`,
+  ];
+  return (keptAt) =>
+    refusal(
+      "same_run_conflict",
+      `Record ${hash} has judged this content on this evidence already, and says ${verdict}. A verdict cannot be rolled again.${keptAt ? ` This result is kept at ${keptAt}.` : ""}`,
+      ways.join(" "),
+    );
+}
+
+/** A new request or a further file earns a review, but whoever reads a pass should know when that is all. */
+export function thinPassWarnings(lineage: Lineage, attempt: ReviewAttempt, passes: boolean): string[] {
+  const earlier =
+    passes && rivalsOf(lineage, attempt).findLast((one) => !resolveVerdict(one, lineage).passes);
+  if (!earlier) return [];
+  const { verdict } = resolveVerdict(earlier, lineage);
+  return [
+    `Record ${shortHash(earlier.sha256)} says ${verdict} of the same content. Only the request, or a file beside that content, is new.`,
+  ];
+}

@@ -1,0 +1,129 @@
+// Has the ledger retain a record, and turns each way in which that can fail into a refusal with a way on.
+
+import { mention } from "../../util/commands/spell.js";
+import { readBytes } from "../../git/objects.js";
+import { shortRefName } from "../../git/refs.js";
+import { sameFindings } from "../../records/five-lens/result.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import type { DecodedMember } from "../../ledger/lineage.js";
+import { type FoundLineage, findLineage } from "../../ledger/read/find.js";
+import { commitHolding, readBack } from "../../ledger/read/read-back.js";
+import { type Destination, defaultRef, isApproved, isLost } from "../../ledger/write/destination.js";
+import {
+  clearPending,
+  type EncodedRecord,
+  isIntact,
+  listPending,
+  recordIn,
+  setAside,
+} from "../../ledger/write/pending.js";
+import { type LostRace, type Retention, type RetentionJob, retain } from "../../ledger/write/retain.js";
+import type { LedgerRecord } from "../../records/record.js";
+import { SETTINGS_FILE } from "../../settings/settings.js";
+import { type ErrorDetails, hasCode, ReviewReportError, refusal, withSystemCode } from "../../util/errors.js";
+import { sortedJson } from "../../util/text.js";
+
+export interface RetentionRequest extends Destination, Pick<RetentionJob, "known" | "recheck"> {
+  /** The command that finishes the job, on the ref that was asked for or on another. */
+  retry(ref?: string): string;
+  home: string | undefined;
+}
+
+function approvedRef(ledger: Ledger, record: LedgerRecord, request: RetentionRequest): string {
+  const { ref: asked, retry, home } = request;
+  const usual = home ?? defaultRef(ledger, record);
+  const ref = asked ?? usual;
+  if (ref !== null && (ref === usual || isApproved(ledger, record, ref))) return ref;
+
+  const message =
+    ref === null
+      ? "HEAD is detached, so there is no current branch to retain the record on."
+      : `${ref} is not an approved ref.`;
+  const hint =
+    usual === null
+      ? `Make a branch with \`git switch -c BRANCH\`, then run \`${retry(ref === null ? undefined : "BRANCH")}\`.`
+      : `Run \`${retry(shortRefName(usual))}\`, or add the ref to approved_refs in ${SETTINGS_FILE} and run it with that ref.`;
+  throw refusal("retained_ref_approval_required", `${message} The record stays pending.`, hint);
+}
+
+export function stillPending(reason: string, details: ErrorDetails, counts = false): ReviewReportError {
+  const budget = counts ? "though it has its anchor and counts already" : "and no review was used";
+  const message = `${reason} The record stays pending, ${budget}.`;
+  return new ReviewReportError("report_retention_pending", message, details);
+}
+
+export async function retainOrStayPending(
+  ledger: Ledger,
+  encoded: EncodedRecord,
+  request: RetentionRequest,
+  ref = approvedRef(ledger, encoded.record, request),
+): Promise<Retention | LostRace> {
+  try {
+    return await retain(ledger, { ...request, encoded, ref });
+  } catch (thrown) {
+    const error = withSystemCode(thrown);
+    if (!hasCode(error, "git_failed", "io_failed", "busy", "remote_failed", "invalid_input")) throw error;
+    const reason = [error.message, ...error.problems.map(({ path, message }) => `${path} ${message}.`)];
+    const remedy = error.hint.replace(/, then run the same command again\.$/, ".");
+    // The anchor can land without the branch, as on a host with no atomic push.
+    const lineage = await findLineage(ledger, encoded.record.lineage, "delivery").catch(() => null);
+    const own = lineage?.members.find(({ sha256 }) => sha256 === encoded.sha256);
+    const details = { hint: `${remedy} Then run \`${request.retry()}\`.`, cause: error };
+    throw stillPending(reason.join(" ").replace(/[^.]$/, "$&."), details, Boolean(own?.anchors.length));
+  }
+}
+
+/** Whether two records of one run say the same. */
+export function isTwin(left: LedgerRecord, right: LedgerRecord): boolean {
+  if (left.runId !== right.runId) return false;
+  if (left.kind === "review-report" && right.kind === "review-report")
+    return sameFindings(left.authority.findings, right.authority.findings);
+  // The time is in a record's name or its result, and says nothing of the review.
+  const said = (record: LedgerRecord): string =>
+    sortedJson("result" in record && { ...record.result, reviewed_at: null });
+  return said(left) === said(right);
+}
+
+/**
+ * The retention of a record that the ledger knows. It only reads, unless the record's ref has lost it,
+ * a kill cut its retention short, or the remote lacks it.
+ */
+export async function ensureRetained(
+  ledger: Ledger,
+  lineage: FoundLineage,
+  member: DecodedMember,
+  request: RetentionRequest,
+): Promise<Retention> {
+  const { repo } = ledger;
+  const { path, sha256, record, anchors, tips } = member;
+  const waiting = listPending(repo, lineage.id);
+  const pending = waiting.find((saved) => saved.sha256 === sha256);
+  const remote = request.remote ?? pending?.remote ?? null;
+  const pushedTo =
+    anchors.find((anchor) => anchor.remote && anchor.remote === (remote ?? anchor.remote))?.remote ?? null;
+  const home = anchors[0]?.retainedRef;
+  // Of the refs that hold it, the one that an anchor names comes first.
+  const holding = tips.find((ref) => anchors.some(({ retainedRef }) => retainedRef === ref)) ?? tips[0];
+  const holder = lineage.tips.find(({ ref }) => ref === holding);
+  const isCutShort = pending && home && !tips.includes(home);
+
+  let retention: Retention | LostRace;
+  if (holder && !isLost(ledger, member) && (remote === null || pushedTo) && !isCutShort) {
+    const place = { path, ref: holder.ref, commit: await commitHolding(repo, holder.commit, member) };
+    const { changedPaths } = await readBack(repo, { ...place, sha256, footprint: record.envelope });
+    retention = { ...place, changedPaths, pushedTo };
+  } else {
+    const encoded = { path, sha256, record, bytes: await readBytes(repo.objects, member.blob) };
+    const ref = home && (pending || tips.includes(home)) && !request.ref ? home : undefined;
+    retention = await retainOrStayPending(ledger, encoded, { ...request, remote }, ref);
+  }
+  if ("rival" in retention) {
+    const message = `${remote} holds a different record for this run.`;
+    throw refusal("same_run_conflict", message, `See both sides with ${mention("sync")}.`);
+  }
+  if (pending) await clearPending(repo, pending);
+  // Nothing is left for a pending twin to do.
+  for (const twin of waiting.filter(isIntact))
+    if (twin !== pending && isTwin(record, recordIn(twin))) setAside(repo, twin);
+  return retention;
+}

@@ -1,0 +1,50 @@
+import { contains, mergeBase } from "../../git/refs.js";
+import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import type { Lineage } from "../../ledger/lineage.js";
+import { commitMark } from "../../records/commit-mark.js";
+import type { Annex } from "../../records/schema.js";
+import { inheritedReviews } from "./inherited.js";
+import type { TargetView } from "./view.js";
+
+/** What a delivery's new record keeps of its place in history, and of the other goals' reviews that it answers. */
+export async function annexNotes(
+  view: TargetView,
+  family: readonly Lineage[],
+  lifted: readonly JudgedFinding[] = [],
+): Promise<Pick<Annex, "follows" | "inherits" | "commits" | "landed">> {
+  const {
+    ledger: { repo },
+    delivery,
+    usual,
+  } = view;
+  if (!delivery?.head) return {};
+  const {
+    head,
+    base,
+    snapshot: {
+      normalized_target: { fixed_point_sha: from },
+    },
+  } = delivery;
+  const { commits } = await view.past();
+  const start = commits.findIndex(({ id }) => id === from);
+  const own = commits.slice(0, start < 0 ? undefined : start);
+  const taken = usual?.commit && usual.commit !== base.commit && (await mergeBase(repo, usual.commit, head));
+  const isLate = taken && base.commit !== null && !(await contains(repo, from, taken));
+
+  const known = family
+    .flatMap(({ reports }) => reports)
+    .map(({ record, sha256 }) => [sha256, record.subject] as const);
+  const reviews = new Map([
+    ...known,
+    ...lifted.map(({ record_sha256, goal }) => [record_sha256, goal] as const),
+  ]);
+  const follows = [...reviews]
+    .map(([record, goal]) => ({ goal, record }))
+    .filter(({ goal }) => goal !== view.goal);
+  return {
+    follows: family.length + follows.length > 0 ? follows : undefined,
+    inherits: inheritedReviews(view.lineage, []),
+    commits: own.map(commitMark),
+    landed: isLate ? taken : undefined,
+  };
+}

@@ -1,0 +1,210 @@
+// The command that takes each step of a plan, for one target.
+
+import { commitAllCommand, signAgainCommand, undoCommand } from "../../util/commands/git-commands.js";
+import { APPROVAL_FLAGS, DECISION_FLAGS, FINDING_FLAGS } from "../../util/commands/hints.js";
+import type { Argument, CommandName, Flags, Invocation } from "../../util/commands/spell.js";
+import { spell } from "../../util/commands/spell.js";
+import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import type { DecisionVerb, GateStep, NextBy, NextStep } from "../../gate/next/plan.js";
+import { isRestorable, type Obstacle } from "../../gate/rules/ledger-problems.js";
+import { pathFromHere } from "../../ledger/ledger.js";
+import { publishCommand } from "../../ledger/write/leaving.js";
+import { STEERING } from "../../records/findings.js";
+import { sha256 } from "../../records/identity.js";
+import type { Snapshot } from "../../records/snapshot.js";
+import { contentHash } from "../../records/snapshot.js";
+import { lensesWithoutCommand, parsePreset } from "../../settings/reviewers.js";
+import type { Settings } from "../../settings/settings.js";
+import { MOST_FILES_NAMED } from "../../util/limits.js";
+import { shortHash } from "../../util/text.js";
+import { askedWith, type TargetOptions } from "./asked.js";
+import type { TargetView } from "./view.js";
+import { newGoalName } from "./in-progress.js";
+import { resultFileFor } from "./result-file.js";
+
+/** The next step, as every command prints it. */
+export interface Next {
+  /** The command to run next. Words in capitals are for a value that only its runner knows. */
+  next: string;
+  /** Who runs it: a person when only a decision leads on. */
+  next_by: NextBy;
+  /** Other commands that lead on as well. */
+  alternatives: string[];
+}
+
+const RETAINING: readonly CommandName[] = ["write", "run", "resume", "validate", "approve"];
+
+/** A command for this target, with `tail` after its flags. One that retains a record keeps `--ref` and `--push`. */
+export function commandFor(
+  { asked }: Pick<TargetView, "asked">,
+  command: CommandName | Invocation,
+  ...tail: Argument[]
+): string {
+  const [name, ...lead]: Invocation = typeof command === "string" ? [command] : command;
+  // A fix is made in the checkout, so the flags that pick out a named commit's change no longer apply.
+  const isAfterCommit = name.startsWith("fix ") && asked.options.head !== undefined;
+  const { flags } = isAfterCommit
+    ? askedWith(asked, { head: undefined, base: undefined, scope: undefined })
+    : asked;
+  return spell(name, ...lead, flags, RETAINING.includes(name) ? asked.destinationFlags : {}, ...tail);
+}
+
+/** `run` both starts a review and takes up an unfinished one. A goal that an agent has reviewed stays with that agent. */
+export function reviewCommand({ reviewers }: Settings, view?: TargetView): Invocation {
+  const isConfigured = lensesWithoutCommand(reviewers).length === 0;
+  const last = view?.lineage.reports.at(-1)?.record;
+  const used = view?.run ? view.run.preset : !isConfigured && last?.annex?.run_with;
+  if (typeof used === "string" && parsePreset(used)) return ["run", { with: used }];
+  return [isConfigured ? "run" : "freeze"];
+}
+
+export function writeCommand(
+  view: TargetView,
+  { snapshot_hash } = (view.run ?? view.capture).snapshot,
+): string {
+  return commandFor(view, ["write", resultFileFor(snapshot_hash)]);
+}
+
+export function overrideCommand(recordSha256: string, form: "stands" | "withdraw"): string {
+  return spell("override", shortHash(recordSha256), { [form]: true }, DECISION_FLAGS);
+}
+
+/** The command that starts a new goal in place of a merged one. It is the same each time for the same change. */
+export function newGoalCommand(view: TargetView, review: Invocation = ["freeze"]): string {
+  const goal = newGoalName(
+    view.subject,
+    sha256(view.lineage.id + contentHash(view.capture.snapshot)).slice(0, 6),
+  );
+  return commandFor({ asked: askedWith(view.asked, { goal, handoff: undefined }) }, review);
+}
+
+/** Another goal's finding may bar this change in an earlier wording than its newest, so its report is named too. */
+export function decideCommand(
+  { id, goal, record_sha256 }: JudgedFinding,
+  own: string | null | undefined,
+  verb: DecisionVerb = "dismiss",
+  destination: Flags = {},
+): string {
+  const record = goal === own ? undefined : shortHash(record_sha256);
+  return spell(`findings ${verb}`, id, { goal, record }, FINDING_FLAGS, destination);
+}
+
+/** `mergeBase` is where the change starts. */
+function mendCommand({ code, path, sha256, goal }: Obstacle, mergeBase: string): string {
+  if (code === "record_lost") return spell("resume", { goal: goal ?? "" });
+  if (code === "record_deleted") return spell("resume");
+  if (code === "record_damaged") return undoCommand(path, shortHash(mergeBase));
+  return overrideCommand(sha256 ?? "", code === "same_run_conflict" ? "stands" : "withdraw");
+}
+
+export function commandAtGate(step: GateStep, mergeBase: string): string {
+  switch (step.do) {
+    case "fetch":
+      return spell("sync", { "no-push": true });
+    case "mend":
+      return mendCommand(step.obstacle, mergeBase);
+    case "publish":
+      return publishCommand(step.records);
+    case "approve":
+      return spell(
+        "approve",
+        { goal: step.goal },
+        step.isPartial ? { scope: ":/", "no-worktree": true } : {},
+        APPROVAL_FLAGS,
+      );
+    case "decide":
+      return decideCommand(step.finding, step.goal, "accept");
+    case "go_on":
+      return step.goal === undefined ? spell("freeze") : spell("status", { goal: step.goal });
+  }
+}
+
+function commitCommand({ capture: { request }, delivery, subject }: TargetView): string {
+  const secrets = delivery?.untaken.flatMap(({ path, cause }) => (cause === "secrets" ? [path] : [])) ?? [];
+  return commitAllCommand(subject, [...request.excluded, request.handoff ?? [], secrets].flat());
+}
+
+function narrowedTo({ asked }: TargetView, files: readonly string[]): Pick<TargetView, "asked"> {
+  const scope = files.slice(0, MOST_FILES_NAMED).map((path) => `:(top,literal)${path}`);
+  return { asked: askedWith(asked, { scope }) };
+}
+
+/** What the caller knows besides the target. */
+interface Situation {
+  /** The flags that make the target take in every file that fails. */
+  wider?: TargetOptions;
+  /** Where the gate's change starts. */
+  from?: string;
+  changed?: readonly string[];
+  /** The commands that can close the delivery out. Without them, `validate` is left to pick its own. */
+  closing?: readonly string[][];
+  /** How a review is begun. Default: as this goal's have been. */
+  review?: Invocation;
+  /** The snapshot that a result is written for. */
+  snapshot?: Snapshot;
+}
+
+export function commandOf(view: TargetView, step: NextStep, situation: Situation = {}): string {
+  const {
+    wider = {},
+    from = "",
+    changed = [],
+    closing,
+    review = reviewCommand(view.ledger.settings, view),
+  } = situation;
+  const whole = { asked: askedWith(view.asked, wider) };
+  switch (step.do) {
+    case "merge":
+      return view.mergeGateCommand;
+    case "commit":
+      return commitCommand(view);
+    case "resume":
+      return commandFor(view, "resume");
+    case "look":
+      return commandFor(view, "status");
+    case "show":
+      return spell("show", shortHash(step.record));
+    case "fetch":
+      return commandAtGate({ do: "fetch" }, from);
+    case "mend": {
+      const isOwn = step.obstacle.goal === view.goal || step.obstacle.code === "record_deleted";
+      return isRestorable(step.obstacle) && isOwn ? commandFor(view, "resume") : commandAtGate(step, from);
+    }
+    case "write":
+      return review[0] === "freeze" ? writeCommand(view, situation.snapshot) : commandFor(view, review);
+    case "fix_start":
+      return commandFor(view, "fix start");
+    case "fix_done":
+      return commandFor(view, "fix done");
+    case "review":
+    case "follow_up": {
+      const flags = { "follow-up": step.do === "follow_up", supersedes: step.supersedes };
+      return commandFor(step.only ? narrowedTo(view, step.only) : whole, review, flags);
+    }
+    case "new_goal":
+      return newGoalCommand(view, review);
+    case "validate": {
+      const command = step.command ?? (closing && (closing[0] ?? ["COMMAND"]));
+      const path = changed[0] && changed.length === 1 ? pathFromHere(view.ledger.repo, changed[0]) : "PATH";
+      const fixed = step.fixedElsewhere.map((id) => `${id}=${path}`);
+      return commandFor(whole, "validate", { fixed }, ...(command ? ["--", ...command] : []));
+    }
+    case "approve":
+      return commandFor(whole, "approve", APPROVAL_FLAGS);
+    case "decide": {
+      const verb = step.finding.return_route === STEERING ? "accept" : undefined;
+      return decideCommand(step.finding, view.goal, verb, view.asked.destinationFlags);
+    }
+    case "override":
+      return spell(
+        "override",
+        shortHash(step.finding.record_sha256),
+        DECISION_FLAGS,
+        view.asked.destinationFlags,
+      );
+    case "sign":
+      return signAgainCommand(view.delivery?.base.name ?? "");
+    case "hand_over":
+      return spell("status", { goal: step.goal });
+  }
+}

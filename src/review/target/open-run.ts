@@ -1,0 +1,121 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Repository } from "../../git/repository.js";
+import type { Raised } from "../candidates/candidates.js";
+import type { Candidate, NotShown, ReviewEvidence, RoleAccount } from "../../records/evidence.js";
+import type { Validation } from "../../records/findings.js";
+import { defaultBounds, deliveryLineage } from "../../records/identity.js";
+import { lineageKey } from "../../records/name.js";
+import { contentHash, type Snapshot, type TargetRequest } from "../../records/snapshot.js";
+import { AnswerCache } from "../agents/answer-cache.js";
+import { listFolder, readIfPresent } from "../../util/files.js";
+import { jsonIn } from "../../util/text.js";
+import type { TargetView } from "./view.js";
+
+/** A snapshot that a reviewer is looking at. It belongs to one worktree. */
+export interface OpenRun {
+  /** Absent in a standalone review, and in a run that an earlier release opened. */
+  goal?: string;
+  snapshot: Snapshot;
+  request: TargetRequest;
+  /** The caller's handoff, which may lie outside the repository. */
+  handoffFile: string | null;
+  supersedes: string[];
+  /** What `run --with` was given. */
+  preset?: string;
+}
+
+/** These files are written whole or not at all, so one that does not parse was lost to a power cut. */
+function readState<T>(file: string): T | undefined {
+  return jsonIn(readIfPresent(file)) as T | undefined;
+}
+
+const runFile = (repo: Repository, key: string): string => repo.worktreePath("runs", `${key}.json`);
+const validationsFile = (repo: Repository, key: string): string =>
+  repo.worktreePath("runs", `${key}.checks.json`);
+
+export function readRun(repo: Repository, key: string): OpenRun | null {
+  const run = readState<OpenRun>(runFile(repo, key)) ?? null;
+  // A handoff in the work tree moves with it.
+  return run?.handoffFile && run.request.handoff
+    ? { ...run, handoffFile: join(repo.root, run.request.handoff) }
+    : run;
+}
+
+/** This worktree's open runs of deliveries, by goal. */
+export function openDeliveries(repo: Repository): Map<string, OpenRun> {
+  const keys = listFolder(repo.worktreePath("runs")).flatMap(
+    (name) => /^([0-9a-f]+)\.json$/.exec(name)?.[1] ?? [],
+  );
+  const runs = keys.flatMap((key) => {
+    const run = readRun(repo, key);
+    const goal = run?.goal ?? run?.snapshot.accepted_bounds_identity.slice(defaultBounds("").length);
+    return run && goal && lineageKey(deliveryLineage(goal)) === key ? [[goal, run] as const] : [];
+  });
+  return new Map(runs);
+}
+
+/** A goal's open runs in every worktree of the repository. */
+export function runsAnywhere({ layout: { commonDir } }: Repository, key: string): OpenRun[] {
+  const linked = listFolder(join(commonDir, "worktrees")).map((name) => join(commonDir, "worktrees", name));
+  return [commonDir, ...linked].flatMap(
+    (gitDir) => readState<OpenRun>(join(gitDir, "review-report", "runs", `${key}.json`)) ?? [],
+  );
+}
+
+export function saveRun(repo: Repository, key: string, run: OpenRun): void {
+  repo.writeState(runFile(repo, key), JSON.stringify(run));
+}
+
+export function closeRun(repo: Repository, key: string): void {
+  for (const file of [runFile(repo, key), validationsFile(repo, key)]) rmSync(file, { force: true });
+}
+
+/** The validations that ran on exactly this content, for the next report to carry. */
+export function readValidations(repo: Repository, key: string, snapshot: Snapshot): Validation[] {
+  const saved = readState<{ content: string; checks: Validation[] }>(validationsFile(repo, key));
+  return saved?.content === contentHash(snapshot) ? saved.checks : [];
+}
+
+export function saveValidation(repo: Repository, key: string, snapshot: Snapshot, check: Validation): void {
+  const checks = [...readValidations(repo, key, snapshot), check];
+  repo.writeState(validationsFile(repo, key), JSON.stringify({ content: contentHash(snapshot), checks }));
+}
+
+/** What the record says of one reviewer's answer. An answer that an earlier release kept has none. */
+export interface Minutes {
+  account: RoleAccount;
+  notShown: NotShown[];
+  /** The files that would have no room even in a request of their own. */
+  tooLarge?: string[];
+  remarks?: string[];
+  warnings: string[];
+}
+
+export type Heard<T> = T & { minutes?: Minutes };
+
+/** What a report takes over from the run that led to it. */
+export interface RunAccount
+  extends Pick<ReviewEvidence, "answered_by" | "not_shown" | "run_with" | "remarks" | "unagreed_roles"> {
+  tooLarge?: string[];
+  warnings: string[];
+}
+
+interface RunAnswers {
+  account: RunAccount;
+  /** What `--candidates` gave, which a later attempt need not repeat. */
+  given: Raised;
+  /** Every candidate of the run, each of which needs a disposition. */
+  candidates: Candidate[];
+  /** A reviewer changed the shared checkout, so each gets its own from now on. */
+  apart: true;
+  [answer: `answer-${string}`]: Heard<Raised>;
+}
+
+export type RunAnswerCache = AnswerCache<RunAnswers>;
+
+/** What `run` has finished for one snapshot. */
+export function answersFor({ ledger, runKey }: TargetView, snapshot: Snapshot): RunAnswerCache {
+  const version = [snapshot.snapshot_hash, snapshot.source_set_hash, snapshot.accepted_bounds_hash];
+  return new AnswerCache(ledger.repo, runKey, version);
+}

@@ -1,0 +1,78 @@
+// A new goal must not be a way round another goal's blockers or its limit.
+
+import { mention } from "../../util/commands/spell.js";
+import type { BranchPast } from "../../gate/read/branch.js";
+import { goalOf } from "../../gate/rules/record-graph.js";
+import { isOpenBlocker } from "../../gate/rules/evaluation.js";
+import type { Holder } from "../../gate/next/plan.js";
+import { newestOnContent } from "../../ledger/lineage.js";
+import type { LedgerRecord } from "../../records/record.js";
+import { refusal } from "../../util/errors.js";
+import { MAX_REVIEWS } from "../../util/limits.js";
+import { sortedUnique } from "../../util/paths.js";
+import { someOf } from "../../util/text.js";
+import { findGoal, isMerged, type JudgedGoal, judgeGoal } from "./judged.js";
+import { commandFor } from "./next-command.js";
+import type { TargetView } from "./view.js";
+
+/** The goals that the records on this branch have taken over. */
+function takenOverOn({ goals }: BranchPast, own: string | null): Set<string> {
+  const records = [...goals].flatMap(([goal, found]) => (goal === own ? [] : found));
+  return new Set(records.flatMap(({ terms }) => terms.supersedes));
+}
+
+/** The blocked or exhausted unmerged goals on this branch that share a file with the target, and that it has not taken over. */
+export async function holdersOf(view: TargetView, { family }: JudgedGoal): Promise<Holder[]> {
+  const { ledger, delivery, goal: own, usual } = view;
+  if (!delivery) return [];
+  const past = await view.past();
+  const settled = new Set([own, ...family.map(goalOf), ...takenOverOn(past, own)]);
+  const scope = new Set(delivery.snapshot.normalized_target.inclusive_scope);
+  const shared = (records: readonly LedgerRecord[]): string[] =>
+    sortedUnique(
+      records
+        .flatMap(({ authority }) => authority.normalized_target.inclusive_scope)
+        .filter((path) => scope.has(path)),
+    );
+  const holders: Holder[] = [];
+  for (const [goal, seen] of past.goals) {
+    const mayShare = shared(seen).length > 0 || seen.some(({ terms }) => terms.supersedes.length > 0);
+    if (settled.has(goal) || !mayShare) continue;
+    const lineage = await findGoal(ledger, goal);
+    const judged = await judgeGoal(view, { lineage });
+    const files = shared(
+      [lineage, ...judged.family].flatMap(({ reports }) => reports.map(({ record }) => record)),
+    );
+    const [blockers, isExhausted] = [judged.findings.filter(isOpenBlocker), lineage.count >= MAX_REVIEWS];
+    if (
+      files.length === 0 ||
+      (blockers.length === 0 && !isExhausted) ||
+      (await isMerged(ledger, lineage, usual))
+    )
+      continue;
+    const [theirs = "", ours = ""] = [lineage, view.lineage].map(
+      (one) => newestOnContent(one)?.record.reviewedAt,
+    );
+    holders.push({ goal, files, blockers, isExhausted, isNewer: ours === "" || theirs + goal > ours + own });
+  }
+  return holders;
+}
+
+export async function requireNoHolder(view: TargetView, judged: JudgedGoal): Promise<void> {
+  const holders = await holdersOf(view, judged);
+  if (holders.length === 0) return;
+  const problems = holders.map(({ goal, files, blockers }) => {
+    const why = blockers.length > 0 ? "has blocking findings" : `has had its ${MAX_REVIEWS} reviews`;
+    return { path: "--goal", message: `the goal "${goal}" ${why}, and covers ${someOf(files)}` };
+  });
+  const blocked = holders.find(({ blockers }) => blockers.length > 0);
+  const takeover = commandFor(view, "freeze", { supersedes: holders.map(({ goal }) => goal) });
+  throw refusal(
+    "goal_overlap",
+    "Another goal on this branch already covers these files, and a new goal does not start its count again.",
+    blocked
+      ? `Go on with that goal, as ${mention("status", { goal: blocked.goal })} says.`
+      : `Nothing of it blocks, so put the takeover on record with \`${takeover}\`.`,
+    problems,
+  );
+}

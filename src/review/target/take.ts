@@ -1,0 +1,191 @@
+import { spell } from "../../util/commands/spell.js";
+import { isObjectId } from "../../git/objects.js";
+import { fullRefName } from "../../git/refs.js";
+import { Renames } from "../../git/renames.js";
+import type { Repository } from "../../git/repository.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import { usualBase } from "../../ledger/snapshot/base-choice.js";
+import type { FindLineage, FoundLineage } from "../../ledger/read/find.js";
+import { deliveryRules } from "../../ledger/snapshot/own-files.js";
+import { listPending, type Pending } from "../../ledger/write/pending.js";
+import { deliveryLineage, identityHash, standaloneLineage } from "../../records/identity.js";
+import { lineageKey } from "../../records/name.js";
+import { type ReportRecord, snapshotOf } from "../../records/record.js";
+import { EMPTY_REQUEST, type TargetRequest } from "../../records/snapshot.js";
+import { captureRules } from "../../settings/layout.js";
+import { type Base, isRelative } from "../../ledger/snapshot/base.js";
+import { bundleLocator, captureBundle } from "../../ledger/snapshot/bundle.js";
+import type { Capture } from "../../ledger/snapshot/capture.js";
+import { captureDelivery, type DeliveryCapture } from "../../ledger/snapshot/delivery.js";
+import { driftSince, isFresh } from "./freshness.js";
+import { inBackground } from "../../util/errors.js";
+import { MOST_FILES_NAMED } from "../../util/limits.js";
+import { isRepositoryPath, sortedUnique } from "../../util/paths.js";
+import { shortHash, sortedJson } from "../../util/text.js";
+import type { AskedTarget } from "./asked.js";
+import { type OpenRun, readRun } from "./open-run.js";
+
+/** A target as it is now, and what is stored of it. */
+export interface TakenTarget {
+  /** Names the open run's file. */
+  runKey: string;
+  capture: Capture;
+  /** The same capture, when the target is a delivery. */
+  delivery: DeliveryCapture | null;
+  /** Nobody named the base, so it may not be the one that was meant. */
+  hasUsualBase: boolean;
+  /** The default base, if there is one. */
+  usual: Base | undefined;
+  /** Its goal began with a named commit, against a base that is no branch. So it is no change to be merged. */
+  isOfNamedCommit: boolean;
+  /** The merge gate's command. It names the goal's base when the gate would pick another. */
+  mergeGateCommand: string;
+  lineage: FoundLineage;
+  run: OpenRun | null;
+  pending: Pending[];
+}
+
+export interface TargetSearch extends AskedTarget {
+  /** Result and candidate files, relative to the repository. */
+  excluded: readonly string[];
+  find: FindLineage;
+}
+
+function mergeRequest(
+  remembered: TargetRequest | undefined,
+  { given, excluded }: TargetSearch,
+): TargetRequest {
+  const { head, ...base } = remembered ?? EMPTY_REQUEST;
+  const place = given.head ? { worktree: false } : head && !given.worktree && { head };
+  return {
+    ...base,
+    ...place,
+    ...given,
+    base: base.base,
+    excluded: sortedUnique([...base.excluded, ...excluded]),
+  };
+}
+
+/** A `$review-phase` report has no annex, but its authority block tells most of how it was asked for. */
+export function requestOf(record: ReportRecord): TargetRequest {
+  if (record.annex) return record.annex.request;
+  const { normalized_target: target, accepted_bounds_identity: bounds } = record.authority;
+  const base = "actual_base_ref" in target ? target.actual_base_ref : null;
+  const files = record.workflow?.isNarrow ? target.inclusive_scope : [];
+  const scope = files.length > MOST_FILES_NAMED ? [] : files.map((path) => `:(literal)${path}`);
+  const sources = record.authority.source_paths_and_hashes.map(({ path }) => path).filter(isRepositoryPath);
+  return { ...EMPTY_REQUEST, base, bounds, locator: target.locator, scope, sources };
+}
+
+export function isCheckedOut({ branch }: Ledger, base: Base): boolean {
+  return fullRefName(base.name) === branch;
+}
+
+/**
+ * A named commit cannot be mended, so the work that follows its review is in the checkout.
+ * On a branch that has a change of its own, it is that change. Elsewhere it is the change to the same files.
+ */
+async function requestAfter(
+  repo: Repository,
+  report: ReportRecord,
+  isOnTopic: boolean,
+): Promise<TargetRequest> {
+  const { head, ...request } = requestOf(report);
+  if (head === undefined || !isObjectId(request.base)) return request;
+  if (isOnTopic) return { ...request, base: null, scope: [] };
+  const files = report.authority.normalized_target.inclusive_scope;
+  if (files.length > MOST_FILES_NAMED) return request;
+  const isHere = async (path: string): Promise<boolean> =>
+    Boolean((await repo.objects.describe([`HEAD:${path}`]))[0]);
+  const [names, renames] = [new Set(files), new Renames(repo)];
+  for (const path of files)
+    if (!(await isHere(path))) names.add((await renames.laterName("HEAD", path, isHere)) ?? path);
+  return { ...request, scope: [...names].map((path) => `:(literal)${path}`) };
+}
+
+/** Whether a request gives what `taken` gave. A given base outranks the remembered one. */
+function isSameRequest(taken: TargetRequest, request: TargetRequest, givenBase: string | undefined): boolean {
+  const isSameBase = givenBase !== undefined || request.base === null || request.base === taken.base;
+  return isSameBase && sortedJson({ ...taken, base: null }) === sortedJson({ ...request, base: null });
+}
+
+/** A base that is no branch, such as `HEAD~1`, is not what the change merges into, so the gate is not narrowed to it. */
+function gateCommand({ base, request: { head } }: DeliveryCapture, usual: Base | undefined): string {
+  if (base.commit === null) return spell("check", { each: true });
+  const isUsual = !base.isBranch || base.commit === usual?.commit;
+  return spell("check", { base: isUsual ? undefined : base.name, head });
+}
+
+/** It names its range, since the default one may lack this change. */
+function coverageCommand({ base, request, snapshot }: DeliveryCapture): string {
+  const { fixed_point_sha: from } = snapshot.normalized_target;
+  const since = base.commit === null ? from : shortHash(from);
+  return spell("coverage", { at: request.head && shortHash(request.head), since });
+}
+
+export async function takeDelivery(ledger: Ledger, goal: string, search: TargetSearch): Promise<TakenTarget> {
+  const { repo } = ledger;
+  const id = deliveryLineage(goal);
+  const runKey = lineageKey(id);
+  const run = readRun(repo, runKey);
+  const given = search.given.base ?? undefined;
+  const finding = inBackground(search.find(id, "delivery"));
+  const { configured, usual } = await usualBase(repo, ledger.settings.base);
+  const take = (request: TargetRequest, base: string | undefined): Promise<DeliveryCapture> =>
+    captureDelivery(repo, goal, request, deliveryRules(ledger), { given: base, configured, usual });
+
+  // The newest report rarely asks for anything but the same, so the target is taken while the lineage is found.
+  const early = await take(mergeRequest(run?.request, search), given).catch(() => null);
+  const lineage = await finding;
+  const pending = listPending(repo, id);
+  const newest = [...lineage.reports, ...pending.filter(({ isOwn }) => isOwn).map(({ encoded }) => encoded)]
+    .map((kept) => kept?.record)
+    .findLast((record) => record?.kind === "review-report");
+  const isOver = !search.given.head && newest === lineage.reports.at(-1)?.record;
+  const isOnTopic = Boolean(usual && !isCheckedOut(ledger, usual) && early?.snapshot.manifest.length);
+  const remembered =
+    run?.request ??
+    (newest && (isOver ? await requestAfter(repo, newest, isOnTopic) : requestOf(newest))) ??
+    search.inherited ??
+    search.handoff?.states.at(-1)?.request;
+  const request = mergeRequest(remembered, search);
+
+  // The same `--base HEAD~1` again means the commit it meant then, for as long as that review is fresh.
+  const earlier = run?.snapshot ?? (newest && snapshotOf(newest));
+  const earlierBase = earlier?.mode === "delivery" && earlier.normalized_target.actual_base_ref;
+  const pinned = given === earlierBase && isRelative(given) ? await take(request, undefined) : null;
+  let capture = pinned && earlier && isFresh(await driftSince(earlier, pinned), "delivery") ? pinned : null;
+  capture ??= early && isSameRequest(early.request, request, given) ? early : await take(request, given);
+
+  const hasUsualBase = usual?.name === capture.base.name && given === undefined;
+  const requests = [capture.request, ...lineage.reports.map(({ record }) => requestOf(record))];
+  const isOfNamedCommit = !capture.base.isBranch && requests.some(({ head }) => head !== undefined);
+  const mergeGateCommand = isOfNamedCommit ? coverageCommand(capture) : gateCommand(capture, usual);
+  const bases = { hasUsualBase, usual, isOfNamedCommit, mergeGateCommand };
+  return { runKey, capture, delivery: capture, ...bases, lineage, run, pending };
+}
+
+export async function takeBundle({ repo, settings }: Ledger, search: TargetSearch): Promise<TakenTarget> {
+  const rules = captureRules(settings);
+  // The lineage changes with the list of files, so the run goes by the locator: a new file must make it stale.
+  const locator = bundleLocator({ ...EMPTY_REQUEST, ...search.given });
+  const runKey = lineageKey(identityHash("standalone-open-run", [locator]));
+  const run = readRun(repo, runKey);
+  // Without `--head`, files are always those of the work tree.
+  const remembered = run ? { ...run.request, head: undefined } : undefined;
+  let capture = await captureBundle(repo, mergeRequest(remembered, search), rules);
+  const { normalized_target: target, accepted_bounds_hash: bounds } = capture.snapshot;
+  const lineage = await search.find(standaloneLineage(target.locator, bounds), "standalone");
+
+  const sources = lineage.reports.at(-1)?.record.annex?.request.sources;
+  if (sources?.length && !run && !search.given.sources)
+    capture = await captureBundle(repo, { ...capture.request, sources }, rules);
+  const noBase = {
+    delivery: null,
+    hasUsualBase: false,
+    usual: undefined,
+    isOfNamedCommit: false,
+    mergeGateCommand: spell("check"),
+  };
+  return { runKey, capture, ...noBase, lineage, run, pending: listPending(repo, lineage.id) };
+}

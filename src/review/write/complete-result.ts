@@ -1,0 +1,106 @@
+import { mention } from "../../util/commands/spell.js";
+import { describeCandidate, disposeOfCandidates } from "../candidates/candidates.js";
+import { evidenceSections } from "../../records/five-lens/evidence-page.js";
+import { identifyFindings, type ReviewResult, sameFindings } from "../../records/five-lens/result.js";
+import { type Candidate, computedFindingIds, evidenceOf, type ReviewEvidence } from "../../records/evidence.js";
+import type { Finding } from "../../records/findings.js";
+import type { LedgerRecord } from "../../records/record.js";
+import type { Capture } from "../../ledger/snapshot/capture.js";
+import { isNotesFile } from "../../ledger/snapshot/sources.js";
+import { requireNoProblems } from "../../util/errors.js";
+import { count, someOf } from "../../util/text.js";
+import { changedSourceWarnings, notShownWarnings } from "../target/changes.js";
+import type { RunAccount } from "../target/open-run.js";
+import type { TargetView } from "../target/view.js";
+import { findingWarnings } from "./finding-warnings.js";
+import { leftOutOf } from "./left-out.js";
+import type { SkillCheck } from "../skills/check.js";
+
+/** A reviewer's result, with everything that code adds to it. */
+export interface CompletedResult {
+  findings: Finding[];
+  /** The reviewer's findings alone, with their ids. */
+  own: Finding[];
+  annex: ReviewEvidence;
+  /** Further sections of the page, as Markdown. */
+  sections: string[];
+  /** These are kept in the report, and repeated in its envelope. */
+  warnings: string[];
+}
+
+const DISPOSITION_HINT = `Give each candidate an entry in \`dispositions\`: {"candidate": ID, "outcome": "accepted", "finding": ID}, or "rejected" with a "reason". Candidates come from \`run\`, and from each --candidates FILE. See ${mention("schema", "result")}.`;
+
+export async function checkSkills(capture: Capture): Promise<SkillCheck> {
+  const sources = capture.snapshot.source_paths_and_hashes.map(({ path }) => path);
+  const notes = sources.filter(isNotesFile);
+  if (notes.length === 0) return { claims: [], findings: [], warnings: [] };
+  return (await import("../skills/check.js")).checkNotes(capture, notes);
+}
+
+/** Whether a record is the report of these findings of a reviewer. What code added to it does not count. */
+export function isReportOf(record: LedgerRecord | undefined, own: readonly Finding[]): boolean {
+  if (record?.kind !== "review-report") return false;
+  const computed = computedFindingIds(record);
+  const isOwn = ({ id }: Finding): boolean => !computed.has(id);
+  return sameFindings(record.authority.findings.filter(isOwn), own.filter(isOwn));
+}
+
+function candidateIds(written: LedgerRecord | undefined): Set<string> {
+  return new Set(written && evidenceOf(written).candidates?.map(({ id }) => id));
+}
+
+/** A warning of candidates that came after this content's report was written. */
+export function lateCandidates(written: LedgerRecord | undefined, given: readonly Candidate[]): string[] {
+  const known = candidateIds(written);
+  const late = written ? given.filter(({ id }) => !known.has(id)) : [];
+  const warning = `This content has its report already, which does not hold ${count(late.length, "candidate")} given now: ${someOf(late.map(describeCandidate), 3)}. Give them again at the next review.`;
+  return late.length > 0 ? [warning] : [];
+}
+
+/** `written` is a report of this same content, whose candidates need no second disposition. */
+export async function completeResult(
+  view: TargetView,
+  result: ReviewResult,
+  {
+    candidates,
+    warnings: ofReviewers,
+    tooLarge = [],
+    not_shown: notShown = [],
+    ...account
+  }: RunAccount & { candidates: readonly Candidate[] },
+  written: LedgerRecord | undefined,
+): Promise<CompletedResult> {
+  const skills = await checkSkills(view.capture);
+  // A reviewer may repeat a computed finding, but cannot soften it.
+  const computed = new Set(skills.findings.map(({ id }) => id));
+  const own = identifyFindings(result.findings);
+  const findings = [...own.filter(({ id }) => !computed.has(id)), ...skills.findings];
+  const known = candidateIds(written);
+  const { settled, problems } = disposeOfCandidates(candidates, result.dispositions ?? [], findings, known);
+  requireNoProblems(problems, DISPOSITION_HINT);
+
+  const leftOut = await leftOutOf(view, notShown, tooLarge);
+  const unlessEmpty = <T>(list: T[] | undefined): T[] | undefined => (list?.length ? list : undefined);
+  const annex: ReviewEvidence = {
+    candidates: unlessEmpty(settled),
+    skill_claims: unlessEmpty(skills.claims),
+    ...account,
+    not_shown: unlessEmpty(notShown),
+    left_out: unlessEmpty(leftOut),
+    remarks: unlessEmpty(account.remarks),
+    unagreed_roles: unlessEmpty(account.unagreed_roles),
+  };
+  const uncovered = `This review does not cover ${someOf(leftOut.map(({ path }) => path))}, which no reviewer was shown.`;
+  const found = written
+    ? []
+    : [
+        ofReviewers,
+        notShownWarnings(notShown, "The reviewers'", ""),
+        leftOut.length > 0 ? [uncovered] : [],
+        changedSourceWarnings(view),
+        await findingWarnings(view, findings),
+        skills.warnings,
+      ];
+  const warnings = [...new Set(found.flat())];
+  return { findings, own, annex, sections: evidenceSections(annex), warnings };
+}

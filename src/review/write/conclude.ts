@@ -1,0 +1,54 @@
+import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import { planReview } from "../../gate/next/plan.js";
+import type { Verdict } from "../../gate/rules/record-verdict.js";
+import { type LedgerRecord, snapshotOf } from "../../records/record.js";
+import { type Envelope, envelopeOf } from "../submit/envelope.js";
+import type { SubmitResult } from "../submit/submit.js";
+import { noteChange } from "../target/handoff/note.js";
+import { judgeGoal } from "../target/judged.js";
+import { commandOf } from "../target/next-command.js";
+import { closeRun } from "../target/open-run.js";
+import type { TargetView } from "../target/view.js";
+import { lineageWarnings } from "../target/warnings.js";
+
+export type Step = Pick<Envelope, "state" | "next">;
+
+export function stepAfterReport(view: TargetView, { sha256 }: { sha256: string }, { passes }: Verdict): Step {
+  const isDelivery = view.goal !== null;
+  const wasTried = view.freshReport?.sha256 === sha256 && view.marks.started.includes(view.lineage.count);
+  const step = planReview({
+    isDelivery,
+    report: { sha256, passes },
+    isPending: false,
+    isRunning: false,
+    wasTried,
+  });
+  return { state: isDelivery ? "review_routed" : "review_complete", next: commandOf(view, step) };
+}
+
+/** A report that is verified in a ref, with the findings of its goal as they now stand. */
+export interface Concluded {
+  envelope: Envelope;
+  record: LedgerRecord;
+  findings: JudgedFinding[];
+}
+
+/** Closes the run, tells the handoff, and gives the envelope of a report that is now verified in a ref. */
+export async function concludeReport(
+  view: TargetView,
+  submitted: SubmitResult,
+  warnings: string[],
+): Promise<Concluded> {
+  const { member, retention } = submitted;
+  const { record, sha256 } = member;
+  const { findings, verdictOf } = await judgeGoal(view, { added: member, supersedes: [] });
+  const judged = verdictOf(member);
+  const step = stepAfterReport(view, member, judged);
+  const count = Math.max(view.lineage.count, record.ordinal ?? 0);
+  closeRun(view.ledger.repo, view.runKey);
+  const kept = { record, sha256, ...retention };
+  const noted = await noteChange(view, { ...step, snapshot: snapshotOf(record), count, kept });
+  const more = await lineageWarnings(view, sha256);
+  const envelope = envelopeOf(submitted, { ...step, judged, warnings: [...warnings, ...more, ...noted] });
+  return { envelope, record, findings };
+}

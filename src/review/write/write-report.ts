@@ -1,0 +1,187 @@
+import { readReviewResult } from "../input/read.js";
+import { isOpenBlocker } from "../../gate/rules/evaluation.js";
+import { uniqueCandidates } from "../candidates/candidates.js";
+import { describeEffort } from "../../records/five-lens/evidence-page.js";
+import { repositoryPath } from "../../ledger/ledger.js";
+import { type EncodedRecord, recordIn } from "../../ledger/write/pending.js";
+import type { NotShown } from "../../records/evidence.js";
+import { labelOf, snapshotOf } from "../../records/record.js";
+import { severityToRecord } from "../../settings/policy.js";
+import type { Submission } from "../submit/submission.js";
+import { submit } from "../submit/submit.js";
+import { notedInHandoff } from "../submit/target-draft.js";
+import { type Masker, masked, maskerOf } from "../../util/credentials.js";
+import { allInputs, inBackground } from "../../util/errors.js";
+import { LIMITS } from "../../util/limits.js";
+import { annexNotes } from "../target/annex-notes.js";
+import type { AskedTarget } from "../target/asked.js";
+import { changesIn, patchesOf } from "../target/changes.js";
+import { requireNoHolder } from "../target/overlapping-goals.js";
+import { askOrFind } from "../target/in-progress.js";
+import { inheritedBlockers, inheritedReviews } from "../target/inherited.js";
+import { findGoal, judgeGoal, policyFor } from "../target/judged.js";
+import { answersFor, type RunAccount } from "../target/open-run.js";
+import { setAsideUnusable, sortPending, writtenReport } from "../target/pending-records.js";
+import { requireReviewable, rerolled, staleRun } from "../target/refusals.js";
+import { targetSecrets } from "../target/secrets.js";
+import { unansweredBlockers } from "../target/unanswered.js";
+import { loadTarget, type TargetView } from "../target/view.js";
+import { openingWarnings, targetWarnings } from "../target/warnings.js";
+import { readCandidateFiles } from "../candidates/files.js";
+import { completeResult, isReportOf, lateCandidates } from "./complete-result.js";
+import { type Concluded, concludeReport } from "./conclude.js";
+import { encodeReport, type NewReport } from "./encode-report.js";
+import { blockerWarnings } from "./finding-warnings.js";
+import { readResolutions, requireAnswered } from "../known-findings.js";
+import { unchangedFindings } from "./unchanged-lines.js";
+import type { WriteOptions } from "./write.js";
+import {
+  checkFlags,
+  RUN_NAME,
+  requireNewResult,
+  requireOnlyRun,
+  requireOrdinal,
+  requireOwnName,
+  requireSeenSnapshot,
+} from "./guards.js";
+
+/** The target of a review, without the files that carry the review itself. */
+export async function loadReviewTarget(
+  submission: Submission,
+  options: WriteOptions,
+  asked: Promise<AskedTarget>,
+): Promise<TargetView> {
+  const { ledger, find } = submission;
+  const files = [options.resultFile ?? [], options.candidates ?? []].flat();
+  const excluded = files.flatMap((file) => repositoryPath(ledger.repo, file) ?? []);
+  const view = await loadTarget(ledger, await asked, { excluded, find });
+  requireReviewable(view);
+  return view;
+}
+
+/** What `diff` would not have shown the reviewer, who can read a large file in the work tree; and the change's secrets. */
+async function shownByDiff(view: TargetView): Promise<{ notShown: NotShown[]; mask: Masker }> {
+  const { content, snapshot } = view.capture;
+  const patches = await patchesOf(view, await changesIn(content, snapshot), LIMITS.inputBytes);
+  return {
+    notShown: patches.flatMap(({ path, gap }) => (gap && gap !== "size" ? [{ path, reason: gap }] : [])),
+    mask: maskerOf(await targetSecrets(view, patches)),
+  };
+}
+
+/** The report's bytes. What it does to earlier blockers is known only once it is judged, and is then written into it. */
+async function encodeNext(
+  view: TargetView,
+  options: WriteOptions,
+  report: Pick<NewReport, "ordinal" | "snapshot" | "result" | "completed">,
+): Promise<EncodedRecord> {
+  const { result, completed } = report;
+  const supersedes = options.supersedes?.length ? options.supersedes : (view.run?.supersedes ?? []);
+  const judged = await judgeGoal(view, { supersedes });
+  await requireNoHolder(view, judged);
+  const unshown = new Set(
+    [...(completed.annex.not_shown ?? []), ...(completed.annex.left_out ?? [])].map(({ path }) => path),
+  );
+  const unread = judged.findings.filter((one) => isOpenBlocker(one) && unshown.has(one.file ?? ""));
+  const inherited = await inheritedBlockers(view, judged);
+  const due = new Map(
+    [...(await unansweredBlockers(view, judged)), ...unread, ...inherited].map((one) => [one.id, one]),
+  );
+  requireAnswered([...due.values()], { ...result, findings: completed.findings });
+  const resolved = await readResolutions(view, judged, inherited, {
+    ...result,
+    findings: completed.findings,
+  });
+  const inherits = inheritedReviews(view.lineage, inherited);
+  const sources = await Promise.all((inherits ?? []).map(({ goal }) => findGoal(view.ledger, goal)));
+  const earlier = [...sources, ...judged.family, view.lineage].flatMap(({ reports }) => reports);
+  const notes = {
+    ...(await annexNotes(view, judged.family)),
+    inherits,
+    unchanged: await unchangedFindings(view, earlier, completed.findings),
+    resolved: resolved.length > 0 ? resolved : undefined,
+    blocking_severity: severityToRecord(await policyFor(view), view.ledger.settings),
+  };
+  const draft = { ...options, ...report, supersedes, notes, now: options.now ?? new Date() };
+  const encoded = encodeReport(view, draft);
+  if (!judged.findings.some(({ blocking }) => blocking)) return encoded;
+  const verdict = (await judgeGoal(view, { added: encoded, supersedes })).verdictOf(encoded);
+  const warnings = [...blockerWarnings(verdict, encoded, completed.findings), ...completed.warnings];
+  return encodeReport(view, { ...draft, completed: { ...completed, warnings } });
+}
+
+/** Makes a five-lens result the target's next report, or finds that it is already. `ofRun` comes with the verifier's own result. */
+export async function writeReport(
+  submission: Submission,
+  options: WriteOptions,
+  ofRun?: RunAccount,
+): Promise<Concluded> {
+  const [read, view, , given] = await allInputs([
+    readReviewResult(options),
+    loadReviewTarget(submission, options, askOrFind(submission.ledger, options)),
+    submission.destination,
+    readCandidateFiles(submission.ledger.repo, options.candidates),
+    checkFlags(options),
+  ]);
+  const { lineage, run } = view;
+  const warnings = inBackground(Promise.all([openingWarnings(view), targetWarnings(view), view.past()]));
+  const shown = await shownByDiff(view);
+  const { value, warnings: ofResult, remarks: said } = masked(read, shown.mask);
+  requireOwnName(value.reviewer, "reviewer");
+  const reviewer = ofRun
+    ? `${RUN_NAME} (${describeEffort(ofRun.answered_by ?? []).reviewer})`
+    : value.reviewer;
+  const result = { ...value, reviewer };
+  if (run && !(await view.isFresh(run.snapshot))) throw await staleRun(view, run.snapshot);
+  const pending = await sortPending(view);
+  const kept = writtenReport(view, pending);
+  const written = kept && recordIn(kept);
+  requireSeenSnapshot(view, result, written);
+
+  const snapshot = run?.snapshot ?? view.capture.snapshot;
+  const answers = answersFor(view, snapshot);
+  const candidates = uniqueCandidates([
+    ...(answers.read("candidates") ?? []),
+    ...(answers.read("given")?.candidates ?? []),
+    ...given.candidates,
+  ]);
+  const account = ofRun ?? answers.read("account");
+  const evidence = {
+    ...account,
+    candidates,
+    not_shown: account?.answered_by?.length ? account.not_shown : shown.notShown,
+    remarks: [...(account?.remarks ?? []), ...said],
+    warnings: [...(account?.warnings ?? []), ...given.warnings, ...ofResult],
+  };
+  const completed = await completeResult(view, result, masked(evidence, shown.mask), written);
+  if (kept && written && !isReportOf(written, completed.own)) {
+    const where = "file" in kept ? `pending at ${kept.file}` : kept.path;
+    throw rerolled(view, `This content already has its ${labelOf(written)}, ${where}`);
+  }
+
+  const ordinal = view.goal === null ? null : lineage.count + 1;
+  const route = notedInHandoff(view, { kind: "review-report", ordinal });
+  const submitted = await submit(submission, {
+    ...route,
+    isRepeat: (record) => isReportOf(record, completed.own) && view.isFresh(snapshotOf(record)),
+    admit: () => requireOrdinal(view, options.ordinal),
+    async encode() {
+      if (!result.snapshot_hash) {
+        requireNewResult(view, completed.own, pending.stale);
+        await requireOnlyRun(view);
+      }
+      return encodeNext(view, options, { ordinal, snapshot, result, completed });
+    },
+    async onPending(encoded, failure) {
+      answers.dropAll();
+      await route.onPending?.(encoded, failure);
+    },
+  });
+  const [opening, ofTarget] = await warnings;
+  const remarks = [
+    ...ofResult,
+    ...lateCandidates(written, given.candidates),
+    ...setAsideUnusable(view, pending),
+  ];
+  return concludeReport(view, submitted, [...opening, ...ofTarget, ...remarks]);
+}

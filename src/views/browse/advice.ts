@@ -1,0 +1,103 @@
+// Where a lineage stands now, and what that makes of each of its records. All of it is read off the judge's answer.
+
+import { mention } from "../../util/commands/spell.js";
+import { findingsIn, type JudgedLineage } from "../../gate/read/judge-ledger.js";
+import { goalOf } from "../../gate/rules/record-graph.js";
+import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/evaluation.js";
+import { acceptanceNow } from "../../gate/rules/record-verdict.js";
+import { REPORT_MEANINGS } from "../../records/five-lens/kind.js";
+import type { Explanation } from "../../records/kind.js";
+import { kindOf } from "../../records/registry.js";
+import { isEvidence, type Standing } from "../../ledger/lineage.js";
+import { blockingAt, isBlocking } from "../../records/findings.js";
+import { reportFindings } from "../../records/record.js";
+import { someOf, words } from "../../util/text.js";
+import type { Entry } from "./timeline.js";
+import { recordLabel } from "./timeline.js";
+
+export interface Outlook {
+  /** The newest record that counts and is no override. It speaks for the lineage. */
+  newest: Entry | undefined;
+  /** Its open blockers, with those of the goals that it took over. */
+  blockers: JudgedFinding[];
+  /** The goals that have taken it over, and its blockers with it. */
+  successors: { goal: string; lineagePrefix: string }[];
+}
+
+export function speaksOfContent({ summary }: Entry): boolean {
+  return isEvidence(summary) && summary.kind !== "override";
+}
+
+export function outlookOf(judged: JudgedLineage, timeline: readonly Entry[]): Outlook {
+  const { earlier, later } = judged.family();
+  const reports = [judged.lineage, ...earlier].flatMap((lineage) => lineage.reports);
+  return {
+    newest: timeline.findLast(speaksOfContent),
+    blockers: findingsIn(judged, reports).filter(isOpenBlocker),
+    successors: later.map((lineage) => ({
+      goal: goalOf(lineage) ?? "",
+      lineagePrefix: lineage.members[0]?.lineagePrefix ?? "",
+    })),
+  };
+}
+
+const DAMAGED_ADVICE = `Do not rely on it. ${mention("audit")} says how to mend it.`;
+
+const BY_STANDING: Record<Exclude<Standing, "stands">, Explanation> = {
+  damaged: { meaning: "This file cannot be read as a record, so it is no evidence.", advice: DAMAGED_ADVICE },
+  outranked: {
+    meaning: "This is an altered copy of a record, so it is no evidence.",
+    advice: DAMAGED_ADVICE,
+  },
+  withdrawn: {
+    meaning: "A person withdrew this record, so it is no longer evidence.",
+    advice: "Do not rely on it.",
+  },
+  set_aside: {
+    meaning:
+      "Two reports claimed one run, and a person decided for the other. This one is no longer evidence.",
+    advice: "Do not rely on it.",
+  },
+  forked: {
+    meaning: "A different report claims the same run, so neither passes.",
+    advice: `A person decides which one stands, with ${mention("override", { stands: true })}.`,
+  },
+};
+
+/** What has made a record's own advice out of date, if anything has. */
+function adviceNow({ member, summary }: Entry, { newest, blockers, successors }: Outlook): string | null {
+  if (!newest) return null;
+  const ids = someOf(blockers.map(({ id }) => id));
+  const fixTheRest = `Fix what still blocks (${ids}), or have a person decide. ${mention("status")} gives the next step.`;
+  if (summary.kind === "override") return blockers.length > 0 && successors.length === 0 ? fixTheRest : null;
+  if (newest.member !== member)
+    return `Go by what followed. The newest record is ${recordLabel(newest.summary)}, whose verdict is ${words(newest.summary.verdict)}${newest.summary.overridden ? ", overridden" : ""}.`;
+  const isBlocked = summary.kind === "review-report" && summary.verdict === "blocked";
+  if (successors.length > 0 && (!summary.passes || blockers.length > 0))
+    return `Go by the goal that took this one over: ${someOf(successors.map(({ goal }) => goal))}.`;
+  if (blockers.length > 0) {
+    const raised = reportFindings(member.record).filter(blockingAt(member.record?.terms.blockingSeverity));
+    const isAsWritten =
+      blockers.length === raised.length && raised.every(({ id }) => blockers.some((open) => open.id === id));
+    return isAsWritten ? null : fixTheRest;
+  }
+  const grant = acceptanceNow(summary.overrides)?.grant;
+  if (grant)
+    return `A person has overridden this verdict. Work may go on within that scope, until ${grant.expires_at}.`;
+  if (summary.overridden) return "A person has overridden this verdict, so the work may go on.";
+  return isBlocked ? "None of its blockers is open any more. The work as it is now needs a review." : null;
+}
+
+/** What a record's verdict means, and what to do about it today. */
+export function explainRecord(entry: Entry, outlook: Outlook): Explanation {
+  const { member, summary } = entry;
+  if (summary.standing !== "stands" || !member.record)
+    return BY_STANDING[summary.standing === "stands" ? "damaged" : summary.standing];
+  const { meaning, advice } = kindOf(member.record).explain(member.record);
+  // Today's settings can make a blocker of a finding that was none when it was raised.
+  const isBlocked = summary.kind === "review-report" && summary.verdict === "blocked";
+  return {
+    meaning: isBlocked && !reportFindings(member.record).some(isBlocking) ? REPORT_MEANINGS.blocked : meaning,
+    advice: adviceNow(entry, outlook) ?? advice,
+  };
+}

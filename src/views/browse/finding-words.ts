@@ -1,0 +1,25 @@
+import type { PlacedFinding } from "../../gate/findings/place.js";
+import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import { citedLines, parseLocation } from "../../records/findings.js";
+import { shorten } from "../../util/text.js";
+
+/** The reviewer's own words for the place, unless they no longer hold. */
+export function locationNow({ location, place }: PlacedFinding): string {
+  if (!place) return location;
+  const { path, line, end_line, lines } = place;
+  const [{ file }, cited] = [parseLocation(location), citedLines(location)];
+  const isUnmoved = lines === null || (lines === "same" && line === cited?.first);
+  if (isUnmoved && file.startsWith(path)) return location;
+  if (line !== null)
+    return `${path}:${line}${end_line === line ? "" : `-${end_line}`}${lines === "edited" ? " (edited since)" : ""}`;
+  if (lines === null || !cited) return path;
+  return `${path} (line ${cited.first} in the review, ${lines === "gone" ? "gone since" : "not found here"})`;
+}
+
+export function fateWords(finding: JudgedFinding, stateWord: string = finding.state): string {
+  const { state, file, file_unchanged, blocking, owner, reason } = finding;
+  const why = reason === null ? "" : `: ${shorten(reason, 300)}`;
+  if (owner !== null) return `${stateWord}, decided by ${owner}${why}`;
+  const isOdd = blocking && file_unchanged && state !== "open";
+  return `${stateWord}${isOdd ? `, although ${file ?? "what was reviewed"} did not change` : ""}${why}`;
+}

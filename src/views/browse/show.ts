@@ -1,0 +1,83 @@
+import { annexWithoutCopies, repeatableIn } from "../../gate/findings/withdrawn-copies.js";
+import { judgeLineage } from "../../gate/read/judge-ledger.js";
+import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import { closeoutPage } from "../../records/decisions/pages.js";
+import { evidenceSections } from "../../records/five-lens/evidence-page.js";
+import { reportPage } from "../../records/five-lens/page.js";
+import { kindOf } from "../../records/registry.js";
+import { readRecordFile } from "../../ledger/read/locate.js";
+import { type OpenedRecord, type RecordOptions, withRecord } from "../../ledger/read/open-record.js";
+import { ANNEX_FENCE, AUTHORITY_FENCE } from "../../records/encode.js";
+import { evidenceOf } from "../../records/evidence.js";
+import type { Finding } from "../../records/findings.js";
+import { sha256 } from "../../records/identity.js";
+import { type LedgerRecord, reportFindings, snapshotOf } from "../../records/record.js";
+import type { Annex, ReportAuthority, ResultAuthority } from "../../records/schema.js";
+import { explainRecord, outlookOf } from "./advice.js";
+import { type RecordSummary, summarize } from "./summary.js";
+import { timelineOf } from "./timeline.js";
+
+export interface ShownRecord extends RecordSummary {
+  /** What its verdict means, and what to do about it today. */
+  meaning: string;
+  advice: string;
+  /** A five-lens report's findings; `open_findings` are the blockers that stand against its content. */
+  findings: Finding[];
+  open_findings: Finding[];
+  /** What has become of each of its findings since. */
+  finding_states: JudgedFinding[];
+  /** Both null when the record is damaged. */
+  authority: ReportAuthority | ResultAuthority | null;
+  annex: Annex | null;
+  /** The page for people, as it is stored, less what it copied from a withdrawn record. A cycle's is made from its file. */
+  page: string;
+  /** The refs whose tips hold the record, and its anchors. */
+  refs: string[];
+  warnings: string[];
+}
+
+export function storedPage(bytes: Buffer): string {
+  const text = bytes.toString();
+  const opening = text.indexOf(`\n${AUTHORITY_FENCE}\n`);
+  const start = opening < 0 ? 0 : text.indexOf("\n```", opening + 1) + 4;
+  const end = text.indexOf(`\n${ANNEX_FENCE}\n`, start);
+  return text.slice(start, end < 0 ? undefined : end).trim();
+}
+
+/** The page that a record would have with this annex. Only reports and closeouts copy from other records. */
+function pageWith(record: LedgerRecord, annex: Annex): string {
+  if (record.kind === "closeout") return closeoutPage(record.subject, record.result, annex).trim();
+  if (record.kind !== "review-report") return "";
+  return reportPage(record.authority, annex, snapshotOf(record), evidenceSections(evidenceOf(record))).trim();
+}
+
+/** One record, with its verdict and any overrides of it. */
+export function showRecord(options: RecordOptions): Promise<ShownRecord> {
+  const show = async (opened: OpenedRecord): Promise<ShownRecord> => {
+    const { member, lineage, ledger, index, bytes } = opened;
+    const { record } = member;
+    // A file that no ledger holds is shown as it is, since nothing tells what is withdrawn.
+    const annex =
+      record?.annex && ledger ? annexWithoutCopies(record.annex, await repeatableIn(opened)) : record?.annex;
+    const page =
+      record && (annex && annex !== record.annex ? pageWith(record, annex) : kindOf(record).page(record));
+    const root = ledger?.repo.layout.root;
+    const onDisk = root && member.anchors.length > 0 && readRecordFile(root, member.path);
+    const isEdited = onDisk && sha256(onDisk) !== member.sha256;
+    const judged = await judgeLineage(ledger, lineage, { index });
+    const summary = summarize(member, judged);
+    return {
+      ...summary,
+      ...explainRecord({ member, summary }, outlookOf(judged, timelineOf(judged))),
+      findings: reportFindings(record),
+      open_findings: judged.verdictOf(member).open_findings,
+      finding_states: reportFindings(record).flatMap(({ id }) => judged.findingIn(member, id) ?? []),
+      authority: record?.authority ?? null,
+      annex: annex ?? null,
+      page: record ? (page ?? storedPage(await bytes())) : "",
+      refs: [...member.tips, ...member.anchors.map(({ ref }) => ref)],
+      warnings: isEdited ? [`The file ${member.path} differs from the retained bytes, which are shown.`] : [],
+    };
+  };
+  return withRecord(options, show);
+}

@@ -1,0 +1,69 @@
+import type { JudgedLineage } from "../../gate/read/judge-ledger.js";
+import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import type { OverrideSummary } from "../../gate/rules/record-verdict.js";
+import type { Member, Standing } from "../../ledger/lineage.js";
+import { CYCLE_KIND, parseCycleName } from "../../kinds/cycle/name.js";
+import { parseRecordName } from "../../records/name.js";
+import { headlineOf, type LedgerRecord } from "../../records/record.js";
+import { kindName, layoutOf } from "../../records/storage.js";
+import { stampToIso } from "../../records/time.js";
+
+/** One row of `list`. What only a readable record can tell is null for a damaged one. */
+export interface RecordSummary {
+  path: string;
+  sha256: string;
+  /** A record that is too new to read gives the kind in its name, which may be none of these. */
+  kind: LedgerRecord["kind"];
+  gate: string;
+  mode: "delivery" | "standalone" | null;
+  /** The goal, the locator, or the id of the reviewed document. */
+  subject: string | null;
+  goal: string | null;
+  review_lineage_id: string | null;
+  review_ordinal: number | null;
+  /** Null for any record but a review cycle. */
+  cycle_number: number | null;
+  /** ISO 8601, in UTC. Empty for a cycle that does not say when it was written. */
+  reviewed_at: string;
+  reviewer: string | null;
+  verdict: string;
+  passes: boolean;
+  overridden: boolean;
+  overrides: OverrideSummary[];
+  /** The blockers that are closed for it with no reviewed change to their own file. */
+  closed_findings: JudgedFinding[];
+  standing: Standing;
+  /** The outcome in a few words, or why the record is damaged. */
+  headline: string;
+}
+
+export function summarize(member: Member, judged: JudgedLineage): RecordSummary {
+  const { damage, open_findings: _open, ...verdict } = judged.verdictOf(member);
+  const { record } = member;
+  const named = record ?? parseRecordName(member.path);
+  const cycle = parseCycleName(member.path);
+  const kind = ((record ?? layoutOf(member.path).read(member.path))?.kind ??
+    "review-report") as RecordSummary["kind"];
+  const isUndated = record?.kind === CYCLE_KIND && record.result.reviewed_at === null;
+  return {
+    path: member.path,
+    sha256: member.sha256,
+    kind,
+    gate: kindName(kind),
+    mode: record?.authority.mode ?? null,
+    subject: record?.subject ?? null,
+    goal: record?.authority.mode === "delivery" ? record.subject : null,
+    review_lineage_id: record?.lineage ?? null,
+    review_ordinal: record?.ordinal ?? null,
+    cycle_number: cycle?.number ?? null,
+    reviewed_at: named && !isUndated ? stampToIso(named.reviewedAt) : "",
+    reviewer: record?.reviewer ?? null,
+    ...verdict,
+    headline: damage ?? (record ? headlineOf(record, judged.blocksIn(member)) : ""),
+  };
+}
+
+/** Cycles form no chain and may be undated: they go by number, and before what was decided about them. */
+export function byCycleNumber(left: RecordSummary, right: RecordSummary): number {
+  return (left.cycle_number ?? Number.MAX_SAFE_INTEGER) - (right.cycle_number ?? Number.MAX_SAFE_INTEGER);
+}

@@ -1,0 +1,106 @@
+import { byTime, type RecordFilter, recordFilter } from "../browse/list.js";
+import type { Entry } from "../browse/timeline.js";
+import { timelineOf } from "../browse/timeline.js";
+import { seeHelp } from "../../util/commands/hints.js";
+import { mention } from "../../util/commands/spell.js";
+import { repeatableIn } from "../../gate/findings/withdrawn-copies.js";
+import { forEachJudged, judgeLineage } from "../../gate/read/judge-ledger.js";
+import { RecordShelf } from "../../gate/read/record-loader.js";
+import type { ExportedFinding } from "../../records/kind.js";
+import { type RepositoryOptions, withLedger } from "../../ledger/ledger.js";
+import { isDecoded, isEvidence, type Member } from "../../ledger/lineage.js";
+import { ledgerWarnings } from "../../ledger/read/find.js";
+import { withRecord } from "../../ledger/read/open-record.js";
+import { unseenWarnings } from "../../ledger/read/visibility.js";
+import { invalidValue } from "../../util/errors.js";
+import { type OpenRecord, openInCheckout, withOpenFindings } from "./open-findings.js";
+import {
+  findingsOf,
+  type Publishable,
+  type PublishedRecord,
+  publishable,
+  publishRecord,
+} from "./published.js";
+import { indexWithWithdrawals } from "./withdrawals.js";
+
+export interface Selection extends RepositoryOptions, RecordFilter {
+  /** Only this record: a path, or the start of a SHA-256. */
+  record?: string;
+  /** Leave out each record that a later one of its kind follows. Overrides all stay, and so do open findings. */
+  latest?: boolean;
+  /** Only the findings that are open in the checkout, each once and at HEAD's lines, and only their records. */
+  open?: boolean;
+}
+
+export interface Selected {
+  /** Oldest first. */
+  records: PublishedRecord[];
+  /** Those records' findings, in the same order. */
+  findings: { finding: ExportedFinding; record: PublishedRecord }[];
+  warnings: string[];
+}
+
+/** Both sides of a fork are the newest. */
+function followedRecords(timeline: readonly Entry[]): Set<Member> {
+  const counted = timeline
+    .map(({ member }) => member)
+    .filter(isDecoded)
+    .filter((member) => member.record.kind !== "override" && isEvidence(member));
+  const newest = new Map(counted.map(({ record }) => [record.kind, record.runId]));
+  return new Set(counted.filter(({ record }) => record.runId !== newest.get(record.kind)));
+}
+
+/** The records to export: those that `list` gives for the same filters. */
+export async function selectRecords(selection: Selection): Promise<Selected> {
+  const wanted = recordFilter(selection);
+  const { cwd, record, latest, open } = selection;
+  if (open && record !== undefined)
+    throw invalidValue(
+      "--open",
+      "is about the whole checkout, so it cannot go with --record",
+      seeHelp("export"),
+    );
+  let records: PublishedRecord[] = [];
+  const raised: OpenRecord[] = [];
+  const warnings: string[] = [];
+  const take = (judged: Publishable, only?: Member): void => {
+    const timeline = timelineOf(judged);
+    const followed = followedRecords(latest || open ? timeline : []);
+    for (const entry of timeline) {
+      const { member, summary } = entry;
+      // An open finding may stand in a review that a later one follows.
+      const mayHaveOpen = open && summary.kind === "review-report";
+      if ((followed.has(member) && !mayHaveOpen) || (only && member !== only)) continue;
+      // Said whatever the filters are, since nothing tells which of them a damaged record would pass.
+      if (summary.verdict === "damaged" && summary.standing !== "withdrawn")
+        warnings.push(`${summary.path} is damaged: ${summary.headline}. See ${mention("audit")}.`);
+      if (summary.standing === "outranked" || !wanted.matches(summary)) continue;
+      if (open) raised.push(...withOpenFindings(entry, judged));
+      else records.push(publishRecord(entry, judged, latest));
+    }
+  };
+
+  if (record === undefined) {
+    await withLedger({ cwd }, async (ledger) => {
+      warnings.push(...unseenWarnings(ledger));
+      const index = await indexWithWithdrawals(ledger);
+      warnings.push(...(await ledgerWarnings(ledger.repo, index)));
+      const shelf = new RecordShelf(ledger.repo, index.byLineage());
+      await forEachJudged(ledger, async (judged) => take(await publishable(judged, shelf)), { index });
+      if (open) records = await openInCheckout(ledger.repo, raised);
+    });
+  } else
+    await withRecord(
+      { cwd, record },
+      async (opened) => {
+        const judged = await judgeLineage(opened.ledger, opened.lineage, { index: opened.index });
+        take({ ...judged, repeatable: await repeatableIn(opened) }, opened.member);
+      },
+      indexWithWithdrawals,
+    );
+  const findings = records
+    .sort(byTime)
+    .flatMap((one) => findingsOf(one).map((finding) => ({ finding, record: one })))
+    .filter(({ finding }) => !open || finding.acceptance === null);
+  return { records, findings, warnings: [...warnings, ...wanted.warnings()] };
+}

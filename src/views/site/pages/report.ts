@@ -1,0 +1,119 @@
+// The body of a five-lens review's page.
+
+import { isOpenBlocker } from "../../../gate/rules/evaluation.js";
+import { evidenceSections } from "../../../records/five-lens/evidence-page.js";
+import { byUrgency } from "../../../records/five-lens/page.js";
+import type { PublishedFinding } from "../../export/published.js";
+import { evidenceOf } from "../../../records/evidence.js";
+import { LENS_TITLES, LENSES, type Route } from "../../../records/findings.js";
+import { parseRecordName } from "../../../records/name.js";
+import { type ReportRecord, workflowOf } from "../../../records/record.js";
+import { shorten, shortHash } from "../../../util/text.js";
+import { fromMarkdown, html, type Markup, type Part } from "../html.js";
+import type { SiteLineage, SiteRecord } from "../lineage.js";
+import { listHref } from "../lists/list.js";
+import { findingTally } from "../lists/records.js";
+import { codeText, facts, findingHref, phrase, prose, section, severityMark, stateBadge } from "../parts.js";
+import type { ReviewedFile } from "../reviewed-code.js";
+import { recordLink, validationFacts } from "./decisions.js";
+import { diffSection } from "./diff.js";
+
+const ROUTE_WORDS: Record<Route, string> = {
+  human_steering_required: "A person, who decides how the work goes on",
+  debugging: "Debugging: find the cause first",
+  implementation: "Implementation",
+  debt_follow_up: "Follow-up work",
+  docs_ingest: "The docs",
+};
+
+const MOST_IN_TITLE = 300;
+
+function closedBy(path: string | null | undefined, { records }: SiteLineage): Part {
+  const own = records.find((record) => record.path === path);
+  const other = path && parseRecordName(path);
+  if (own) return recordLink(own);
+  return (
+    other && html`<a href="../lineages/${shortHash(other.lineagePrefix)}.html">A record of another goal</a>`
+  );
+}
+
+function findingCard(
+  finding: PublishedFinding,
+  record: SiteRecord,
+  lineage: SiteLineage,
+  isInDiff: boolean,
+): Markup {
+  const { id, impact, owner, reason } = finding;
+  const now = lineage.judged.findingIn(record.member, id);
+  const isShort = impact.length <= MOST_IN_TITLE && !impact.includes("\n");
+  const title = isShort ? impact : shorten(impact.slice(0, MOST_IN_TITLE + 1).split("\n")[0] ?? "", 120);
+  const isRepeated = now && now.record_sha256 !== record.sha256;
+  return html`<article class="card finding" id="finding-${id}">
+    <p class="tags">${severityMark(finding.severity)}${stateBadge(finding)}
+    <span class="faint">${LENS_TITLES[finding.lens]}${finding.status === "still_open" && " · repeated from the review before"}</span>
+    <a class="id" href="#finding-${id}">${id}</a></p>
+    <h3>${phrase(title)}</h3>
+    ${facts([
+      [
+        "Location",
+        [codeText(finding.location), isInDiff && html` <a href="#code-${id}">See it in the code</a>`],
+      ],
+      ["Impact", !isShort && prose(impact)],
+      ["Evidence", prose(finding.evidence)],
+      ["Action", prose(finding.action)],
+      ["Goes to", ROUTE_WORDS[finding.return_route]],
+      [
+        "Also raised in",
+        isRepeated && html`<a href="../${findingHref(now.record_sha256, id)}">Another review</a>`,
+      ],
+      ["Closed by", closedBy(now?.closed_by, lineage)],
+      [owner === null ? "The reviewer's note" : `Decided by ${owner}`, reason !== null && prose(reason)],
+    ])}</article>`;
+}
+
+function lensCards({ findings, annex, member }: SiteRecord): Markup {
+  const cards = (workflowOf(member.record)?.lenses ?? LENSES).map((lens) => {
+    const own = findings.filter((finding) => finding.lens === lens);
+    const open = own.filter(({ state }) => state === "open");
+    const tone =
+      own.length === 0 ? "good" : open.length === 0 ? "quiet" : open.some(isOpenBlocker) ? "bad" : "note";
+    const outcome = own.length === 0 ? "clean" : findingTally(own);
+    const note = annex?.lens_notes?.[lens];
+    return html`<li class="card ${tone}"><strong>${LENS_TITLES[lens]}</strong>
+      <span>${outcome}</span>${note && html`<div>${prose(note)}</div>`}</li>`;
+  });
+  return html`<ul class="lenses">${cards}</ul>`;
+}
+
+export function reportSections(
+  report: ReportRecord,
+  record: SiteRecord,
+  lineage: SiteLineage,
+  code: readonly ReviewedFile[] | undefined,
+): Part {
+  const { validation } = report.authority;
+  const findings = byUrgency(record.findings, isOpenBlocker);
+  const inDiff = new Set(code?.flatMap((file) => file.findings.map(({ id }) => id)));
+  const resolved = report.annex?.resolved?.map(
+    ({ id, goal, note }) =>
+      html`<li><a href="../${listHref("findings", { q: `${id} ${goal}` })}">${id}</a> of ${goal}: ${prose(note)}</li>`,
+  );
+  const evidence = evidenceSections(evidenceOf(report));
+  return [
+    report.annex?.summary && section("Summary", html`<div class="card">${prose(report.annex.summary)}</div>`),
+    findings.length > 0 &&
+      section(
+        "Findings",
+        findings.map((one) => findingCard(one, record, lineage, inDiff.has(one.id))),
+      ),
+    section("Lenses", lensCards(record)),
+    resolved && section("Earlier findings that it saw mended", html`<ul class="card rows">${resolved}</ul>`),
+    code && diffSection(code),
+    validation.length > 0 &&
+      section(
+        "Validation",
+        html`<ul class="card rows">${validation.map((check) => html`<li>${validationFacts(check)}</li>`)}</ul>`,
+      ),
+    evidence.length > 0 && html`<div class="card document">${fromMarkdown(evidence.join("\n\n"))}</div>`,
+  ];
+}

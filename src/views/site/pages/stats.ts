@@ -1,0 +1,112 @@
+import type { Rate, ReviewerStats, ReviewTally, Stats } from "../../browse/stats.js";
+import { rateWords, usageWords } from "../../browse/stats-words.js";
+import { spell } from "../../../util/commands/spell.js";
+import { FINDING_STATES } from "../../../gate/rules/finding-state.js";
+import { titled } from "../../../records/page-parts.js";
+import { LENS_TITLES } from "../../../records/findings.js";
+import { count, shorten } from "../../../util/text.js";
+import { page, type SiteFrame } from "../frame.js";
+import { html, type Markup, type Part } from "../html.js";
+import { counted, reviewerValue } from "../lists/list.js";
+import { facts, figureTable, message, notice, section } from "../parts.js";
+
+type Values = Record<string, string>;
+
+function share({ rate }: Rate): Part {
+  return rate !== null && rate > 0 && html` <span class="faint">(${Math.round(rate * 100)}%)</span>`;
+}
+
+function tables({ totals, reviewers, lenses }: Stats): Part {
+  const states = FINDING_STATES.filter((state) => state === "open" || state === "fixed" || totals[state] > 0);
+  const hasCandidates = totals.rejected.of > 0;
+  const header = ["Findings", ...states.map(titled), ...(hasCandidates ? ["Candidates rejected"] : [])];
+  const findingCells = (tally: ReviewTally, within: Values): Part[] => [
+    counted(tally.raised, "findings", within),
+    ...states.map((state) => [
+      counted(tally[state], "findings", { ...within, state }),
+      state === "fixed" && share(tally.fixed_rate),
+      state === "false_positive" && share(tally.false_rate),
+    ]),
+    ...(hasCandidates ? [rateWords(tally.rejected)] : []),
+  ];
+  const reviewerRow = (name: string, row: ReviewerStats, reviewer?: string): Part[] => {
+    const [ofRecords, ofFindings]: [Values, Values] =
+      reviewer === undefined ? [{}, {}] : [{ reviewer }, { first: reviewer }];
+    return [
+      name,
+      counted(row.reviews, "records", { ...ofRecords, counted: "a review" }),
+      [counted(row.blocked.count, "records", { ...ofRecords, counted: "blocked" }), share(row.blocked)],
+      ...findingCells(row, ofFindings),
+    ];
+  };
+  const named = reviewers.map((row) => ({ ...row, name: shorten(row.reviewer ?? "(not named)", 80) }));
+  const hasAll = named.length > 1;
+  const usage = [...named, ...(hasAll ? [{ ...totals, name: "All" }] : [])].map((row) => [
+    row.name,
+    ...usageWords(row),
+  ]);
+  return [
+    section(
+      "By reviewer",
+      figureTable(
+        ["Reviewer", "Reviews", "Raised a blocker", ...header],
+        [
+          ...named.map((row) => reviewerRow(row.name, row, reviewerValue(row.reviewer))),
+          ...(hasAll ? [reviewerRow("All", totals)] : []),
+        ],
+      ),
+    ),
+    section(
+      "By lens",
+      figureTable(
+        ["Lens", ...header],
+        lenses.map((row) => [LENS_TITLES[row.lens], ...findingCells(row, { lens: row.lens })]),
+      ),
+    ),
+    section(
+      "Tokens and cost",
+      totals.input_tokens === null && totals.cost_usd === null
+        ? html`<p class="faint">Unknown. Only <code>${spell("run", { with: true })}</code> records them.</p>`
+        : figureTable(["Reviewer", "Tokens", "Cost"], usage),
+    ),
+  ];
+}
+
+function summary({ deliveries, debt }: Stats): Markup {
+  const reviewed = { reviewed: "yes" };
+  const spread = Object.entries(deliveries.by_reviews).map(([reviews, goals]) => [
+    reviews !== "1" && ", ",
+    counted(goals, "deliveries", { ...reviewed, reviews }, `had ${reviews}`),
+  ]);
+  return html`<div class="card">${facts([
+    ["Reviewed deliveries", counted(deliveries.count, "deliveries", reviewed)],
+    [
+      "Reviews for each",
+      deliveries.reviews_each !== null && [`${deliveries.reviews_each.toFixed(1)} on average: `, spread],
+    ],
+    ["Open debt", counted(debt.count, "findings", { state: "open", weight: "debt" })],
+    [
+      "Age of the debt",
+      debt.median_days !== null &&
+        debt.oldest_days !== null &&
+        `Median ${count(debt.median_days, "day")}, oldest ${count(debt.oldest_days, "day")}; ${rateWords(debt.over_90_days)} over 90 days`,
+    ],
+  ])}</div>`;
+}
+
+export function statsPage(site: SiteFrame, stats: Stats): string {
+  return page(site, { title: "Stats", tab: "stats" }, [
+    html`<h1>Stats</h1><p class="lead">Is the reviewing any good? These are the figures of <code>${spell("stats")}</code>.
+      A finding counts once, for the review that raised it first, in the state that it has now.</p>`,
+    site.auditProblems > 0 &&
+      notice(
+        "note",
+        "Some records are damaged.",
+        "These figures count them as they were written, so the command's may differ.",
+      ),
+    stats.warnings.map((warning) => notice("note", "Warning.", message(warning))),
+    stats.totals.reviews === 0
+      ? notice("quiet", "No five-lens review was found.", null)
+      : [summary(stats), tables(stats)],
+  ]);
+}
