@@ -1,22 +1,38 @@
 // The public library. It returns values, throws `ReviewReportError`, and never prints or exits.
 
+export { type Blame, type BlamedLines, type BlameOptions, blameFile } from "./audit/blame.js";
+export type { Closing } from "./audit/coverage/closing-reviews.js";
+export {
+  type CoverageOptions,
+  type CoveredFile,
+  type Gap,
+  getCoverage,
+  type ReleaseCoverage,
+} from "./audit/coverage/coverage.js";
+export type { ReleaseOptions, ReleaseRange } from "./audit/coverage/release.js";
+export { coverageStatement } from "./audit/coverage/statement.js";
+export {
+  type CheckEachOptions,
+  type CheckedCommit,
+  type CheckedCommits,
+  checkEachCommit,
+} from "./audit/each-commit.js";
 export { type AuditOptions, auditLedger } from "./audit/ledger/audit.js";
 export type { AuditCode, AuditProblem, AuditResult } from "./audit/ledger/result.js";
 export { type EnvelopeOptions, verifyEnvelope, verifyRecord } from "./audit/verify.js";
-export type { FindingStatus, TracedFinding } from "./views/browse/finding-trace.js";
-export { type FindingList, type FindingsOptions, listFindings } from "./views/browse/findings.js";
-export { type ListOptions, listRecords, type RecordFilter, type RecordList } from "./views/browse/list.js";
-export { type ShownRecord, showRecord } from "./views/browse/show.js";
-export {
-  getStats,
-  type Rate,
-  type ReviewerStats,
-  type ReviewTally,
-  type Stats,
-  type StatsOptions,
-} from "./views/browse/stats.js";
-export type { RecordSummary } from "./views/browse/summary.js";
-export { type LineageOptions, type LineageView, showLineage } from "./views/browse/timeline.js";
+export type { CheckedFile, CheckedRecord } from "./gate/checked.js";
+export type { PlacedFinding } from "./gate/findings/place.js";
+export type { GateVerdict } from "./gate/gate.js";
+export type { CoverageStatus } from "./gate/history/gaps.js";
+export type { NextBy } from "./gate/next/plan.js";
+export type { State } from "./gate/next/state.js";
+export type { BlockerHistory, GateDecision } from "./gate/rules/closed-blockers.js";
+export type { JudgedFinding } from "./gate/rules/evaluation.js";
+export type { FileStatus } from "./gate/rules/file-status.js";
+export type { FindingState } from "./gate/rules/finding-state.js";
+export type { LedgerProblem } from "./gate/rules/ledger-problems.js";
+export type { OverrideSummary } from "./gate/rules/record-verdict.js";
+export type { FileChange } from "./git/diff.js";
 export {
   type CloseFindingsOptions,
   closeContractFindings,
@@ -39,48 +55,6 @@ export {
   planContract,
 } from "./kinds/contract/inspect.js";
 export type { ModeOptions } from "./kinds/contract/prepare.js";
-export type { ContractStanding } from "./kinds/contract/save.js";
-export { type ContractVerifyOptions, type VerifiedContract, verifyContract } from "./kinds/contract/verify.js";
-export type { CycleWriteOptions } from "./kinds/cycle/input.js";
-export {
-  type CycleStatus,
-  type CycleStatusOptions,
-  getCycleStatus,
-  type PackageStatus,
-} from "./kinds/cycle/status.js";
-export { type CycleEnvelope, writeCycle } from "./kinds/cycle/write.js";
-export { type ApproveOptions, approveTarget } from "./review/decisions/approve.js";
-export { type DecidedFinding, type DecideFindingOptions, decideFinding } from "./review/decisions/decide-finding.js";
-export { type OverrideOptions, overrideRecord } from "./review/decisions/override.js";
-export { type ContextPack, getContextPack } from "./kinds/product/context-pack.js";
-export {
-  type Lint,
-  type LintOptions,
-  lintDealReview,
-  lintProductReview,
-  lintResult,
-  lintReviewerVerdict,
-} from "./review/input/lint.js";
-export type { ResultInput } from "./review/input/read.js";
-export {
-  type DealWriteOptions,
-  type DocumentWriteOptions,
-  writeDealReview,
-  writeProductReview,
-} from "./review/write/write-document.js";
-export type { PlacedFinding } from "./gate/findings/place.js";
-export type { FileChange } from "./git/diff.js";
-export type { CheckedFile, CheckedRecord } from "./gate/checked.js";
-export type { FindingState } from "./gate/rules/finding-state.js";
-export type { FileStatus } from "./gate/rules/file-status.js";
-export type { GateVerdict } from "./gate/gate.js";
-export type { JudgedFinding } from "./gate/rules/evaluation.js";
-export type { NextBy } from "./gate/next/plan.js";
-export type { Obstacle } from "./gate/rules/ledger-problems.js";
-export type { CoverageStatus } from "./gate/history/gaps.js";
-export type { State } from "./gate/next/state.js";
-export type { GateDecision, Story } from "./gate/rules/closed-blockers.js";
-export type { OverrideSummary } from "./gate/rules/record-verdict.js";
 export type { CriticName } from "./kinds/contract/rules/critics.js";
 export type { FragmentDiff, FragmentHashes } from "./kinds/contract/rules/fingerprint.js";
 export type { CriticChoice, PlanMode, RegressionDirective } from "./kinds/contract/rules/plan.js";
@@ -88,8 +62,24 @@ export type { Readiness } from "./kinds/contract/rules/readiness.js";
 export type { ContractFinding } from "./kinds/contract/rules/schemas.js";
 export type { Cost, TokenTotals } from "./kinds/contract/rules/usage.js";
 export type { Complexity, ContractValidation, ModelPlan, Sizing } from "./kinds/contract/rules/validation.js";
+export type { ContractStanding } from "./kinds/contract/save.js";
+export {
+  type ContractVerifyOptions,
+  type VerifiedContract,
+  verifyContract,
+} from "./kinds/contract/verify.js";
+export type { AffectedFile, CycleContent, CycleVerdict } from "./kinds/cycle/content.js";
+export type { CycleWriteOptions } from "./kinds/cycle/input.js";
+export type { CycleName, WorkPackage } from "./kinds/cycle/name.js";
+export {
+  type CycleStatus,
+  type CycleStatusOptions,
+  getCycleStatus,
+  type PackageStatus,
+} from "./kinds/cycle/status.js";
+export { type CycleEnvelope, writeCycle } from "./kinds/cycle/write.js";
 export type { DealReview } from "./kinds/deal/schema.js";
-export type { ReviewResult } from "./records/five-lens/result.js";
+export { type ContextPack, getContextPack } from "./kinds/product/context-pack.js";
 export type { Boundaries, PackContent } from "./kinds/product/page.js";
 export type { ProductReview, ReviewerVerdict } from "./kinds/product/schema.js";
 export {
@@ -104,24 +94,9 @@ export type { RepositoryOptions } from "./ledger/ledger.js";
 export type { Standing } from "./ledger/lineage.js";
 export type { RecordOptions } from "./ledger/read/open-record.js";
 export type { ReadBackCode } from "./ledger/read/read-back.js";
+export { type Reindexed, type ReindexOptions, reindexLedger } from "./ledger/reindex.js";
+export { type HeldBack, type Synced, type SyncOptions, syncLedger } from "./ledger/sync/sync.js";
 export type { DestinationOptions } from "./ledger/write/destination.js";
-export { type Diff, type DiffOptions, getDiff } from "./review/diff.js";
-export { finishFix, startFix } from "./review/fix/fix.js";
-export { type Resumed, type ResumeOptions, resumeReview } from "./review/resume/resume.js";
-export { getStatus, type Status } from "./review/status/status.js";
-export { type Validated, type ValidateOptions, validateTarget } from "./review/fix/validate.js";
-export { type Checked, type CheckOptions, checkChange } from "./review/check/check.js";
-export {
-  type CheckEachOptions,
-  type CheckedCommit,
-  type CheckedCommits,
-  checkEachCommit,
-} from "./audit/each-commit.js";
-export { type Exported, type ExportFormat, type ExportOptions, exportRecords } from "./views/export/export.js";
-export type { PublishedFinding, PublishedRecord } from "./views/export/published.js";
-export type { Selection } from "./views/export/select.js";
-export type { AffectedFile, CycleContent, CycleVerdict } from "./kinds/cycle/content.js";
-export type { CycleName, WorkPackage } from "./kinds/cycle/name.js";
 export type { Approval, Closeout, DecidedState, Override } from "./records/decisions/schema.js";
 export { type Decoded, decodeRecord } from "./records/decode.js";
 export type {
@@ -134,7 +109,16 @@ export type {
   SettledCandidate,
   SkillClaim,
 } from "./records/evidence.js";
-export type { Finding, FindingPlace, Lens, Route, Routing, Severity, Validation } from "./records/findings.js";
+export type {
+  Finding,
+  FindingPlace,
+  Lens,
+  Route,
+  Routing,
+  Severity,
+  Validation,
+} from "./records/findings.js";
+export type { ReviewResult } from "./records/five-lens/result.js";
 export type { HashedFile } from "./records/identity.js";
 export type {
   ApprovalRecord,
@@ -155,40 +139,77 @@ export type { Annex, Grant, ReportAuthority, ResultAuthority, ReviewLink } from 
 export type { DeliveryTarget, StandaloneTarget, TargetRequest } from "./records/snapshot.js";
 export type { DocumentKindName, RecordKind } from "./records/storage.js";
 export type { Terms } from "./records/terms.js";
-export { type Blame, type BlamedLines, type BlameOptions, blameFile } from "./audit/blame.js";
-export type { Closing } from "./audit/coverage/closing-reviews.js";
-export {
-  type CoverageOptions,
-  type CoveredFile,
-  type Gap,
-  getCoverage,
-  type ReleaseCoverage,
-} from "./audit/coverage/coverage.js";
-export type { ReleaseOptions, ReleaseRange } from "./audit/coverage/release.js";
-export { coverageStatement } from "./audit/coverage/statement.js";
+export type { Retry } from "./review/agents/agent.js";
 export type { ReviewStart } from "./review/ask.js";
+export { type Checked, type CheckOptions, checkChange } from "./review/check/check.js";
+export { type ApproveOptions, approveTarget } from "./review/decisions/approve.js";
+export {
+  type DecidedFinding,
+  type DecideFindingOptions,
+  decideFinding,
+} from "./review/decisions/decide-finding.js";
+export { type OverrideOptions, overrideRecord } from "./review/decisions/override.js";
+export { type Diff, type DiffOptions, getDiff } from "./review/diff.js";
+export { finishFix, startFix } from "./review/fix/fix.js";
+export { type Validated, type ValidateOptions, validateTarget } from "./review/fix/validate.js";
 export { type FreezeOptions, type Frozen, freezeTarget } from "./review/freeze.js";
+export {
+  type Lint,
+  type LintOptions,
+  lintDealReview,
+  lintProductReview,
+  lintResult,
+  lintReviewerVerdict,
+} from "./review/input/lint.js";
+export type { ResultInput } from "./review/input/read.js";
+export { jsonSchema } from "./review/input/schemas.js";
 export type { KnownFindings } from "./review/known-findings.js";
+export { type Resumed, type ResumeOptions, resumeReview } from "./review/resume/resume.js";
 export type { ChangedSource } from "./review/run/material.js";
 export type { Progress } from "./review/run/pool.js";
 export type { ReviewerRequest, Role } from "./review/run/request.js";
 export { type FinishedRun, type RunOptions, runReview, type Undecided } from "./review/run/run.js";
+export { getStatus, type Status } from "./review/status/status.js";
+export type { Envelope } from "./review/submit/envelope.js";
+export type { SubmitOptions } from "./review/submit/submission.js";
+export type { TargetOptions } from "./review/target/asked.js";
+export type { Next } from "./review/target/next-command.js";
 export { type WriteOptions, writeReview } from "./review/write/write.js";
-export type { Retry } from "./review/agents/agent.js";
+export {
+  type DealWriteOptions,
+  type DocumentWriteOptions,
+  writeDealReview,
+  writeProductReview,
+} from "./review/write/write-document.js";
 export type { HookChange } from "./setup/hook-change.js";
 export { type HookChanges, type HooksOptions, installHooks, removeHooks } from "./setup/hooks.js";
 export { type Initialized, type InitOptions, initRepository } from "./setup/init.js";
-export type { FileFates } from "./setup/init-files.js";
+export type { FileOutcomes } from "./setup/init-files.js";
 export type { SettingsFlags } from "./setup/init-settings.js";
-export { buildSite, type Site, type SiteOptions } from "./views/site/build.js";
-export type { Envelope } from "./review/submit/envelope.js";
-export type { SubmitOptions } from "./review/submit/submission.js";
 export type { DocumentInput } from "./util/document.js";
 export { type ErrorCode, type ErrorDetails, type Problem, ReviewReportError } from "./util/errors.js";
 export { LIMITS } from "./util/limits.js";
 export type { PeriodOptions } from "./util/period.js";
-export type { TargetOptions } from "./review/target/asked.js";
-export type { Next } from "./review/target/next-command.js";
-export { type Reindexed, type ReindexOptions, reindexLedger } from "./ledger/reindex.js";
-export { jsonSchema } from "./review/input/schemas.js";
-export { type HeldBack, type Synced, type SyncOptions, syncLedger } from "./ledger/sync/sync.js";
+export type { FindingStatus, TracedFinding } from "./views/browse/finding-trace.js";
+export { type FindingList, type FindingsOptions, listFindings } from "./views/browse/findings.js";
+export { type ListOptions, listRecords, type RecordFilter, type RecordList } from "./views/browse/list.js";
+export { type ShownRecord, showRecord } from "./views/browse/show.js";
+export {
+  getStats,
+  type Rate,
+  type ReviewerStats,
+  type ReviewTally,
+  type Stats,
+  type StatsOptions,
+} from "./views/browse/stats.js";
+export type { RecordSummary } from "./views/browse/summary.js";
+export { type LineageOptions, type LineageView, showLineage } from "./views/browse/timeline.js";
+export {
+  type Exported,
+  type ExportFormat,
+  type ExportOptions,
+  exportRecords,
+} from "./views/export/export.js";
+export type { PublishedFinding, PublishedRecord } from "./views/export/published.js";
+export type { Selection } from "./views/export/select.js";
+export { buildSite, type Site, type SiteOptions } from "./views/site/build.js";

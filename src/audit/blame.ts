@@ -1,15 +1,15 @@
-import { seeHelp } from "../util/commands/hints.js";
 import type { PlacedFinding } from "../gate/findings/place.js";
+import { isAddition, type JudgedStep } from "../gate/history/gaps.js";
+import type { FileStatus } from "../gate/rules/file-status.js";
 import { type LineOrigin, lineOrigins } from "../git/blame.js";
-import { dateOf, formerNames, type Landing } from "../git/history.js";
+import { dateOf, formerNames, type LandedCommit } from "../git/history.js";
 import { readObjects } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { SUBMODULE_MODE, TREE_MODE, type TreeFile } from "../git/tree.js";
-import type { FileStatus } from "../gate/rules/file-status.js";
-import { isAddition, type JudgedStep } from "../gate/history/gaps.js";
 import { withRepository } from "../ledger/ledger.js";
 import { unseenWarnings } from "../ledger/read/visibility.js";
 import type { LineRange } from "../records/findings.js";
+import { seeHelp } from "../util/commands/hints.js";
 import { inBackground, invalidValue } from "../util/errors.js";
 import { count, shortHash, someOf } from "../util/text.js";
 import { judgeSteps } from "./coverage/judge-steps.js";
@@ -144,7 +144,7 @@ export function blameFile(options: BlameOptions): Promise<Blame> {
     }));
     const commits = new Map(release.commits.map((landing) => [landing.id, landing]));
     const lines = joined(landed).map((run): BlamedLines => {
-      const landing = commits.get(run.commit) as Landing;
+      const landing = commits.get(run.commit) as LandedCommit;
       const step = stepOf(steps, run.commit, release);
       // Whoever reviewed only an earlier version gets no credit for this one.
       const record = step?.answer.status === "changed_since_review" ? undefined : step?.answer.records.at(-1);

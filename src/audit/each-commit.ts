@@ -1,18 +1,18 @@
-import { seeHelp } from "../util/commands/hints.js";
-import { dateOf, firstParents, type Landing } from "../git/history.js";
-import { LATEST_TIME } from "../git/tree.js";
-import { type FileStatus, isPassing, worst } from "../gate/rules/file-status.js";
 import type { GateVerdict } from "../gate/gate.js";
 import type { CommitVerdict } from "../gate/history/search.js";
+import { findLandedRecords, LandedHistory, readLine } from "../gate/read/landed-history.js";
 import type { GateDecision } from "../gate/rules/closed-blockers.js";
+import { type FileStatus, isPassing, worst } from "../gate/rules/file-status.js";
+import { dateOf, firstParents, type LandedCommit } from "../git/history.js";
+import { LATEST_TIME } from "../git/tree.js";
 import { withRepository } from "../ledger/ledger.js";
 import { INCOMPLETE, unseenWarnings } from "../ledger/read/visibility.js";
 import { requireCommit, resolveBase } from "../ledger/snapshot/base.js";
+import type { CheckOptions } from "../review/check/check.js";
+import { seeHelp } from "../util/commands/hints.js";
 import { inBackground, refusal } from "../util/errors.js";
 import { type PeriodOptions, parsePeriod } from "../util/period.js";
 import { shortHash } from "../util/text.js";
-import type { CheckOptions } from "../review/check/check.js";
-import { findLandedRecords, LandedHistory, readLine } from "../gate/read/landed-history.js";
 
 /** `base` here is where to stop: its own commits get no row. */
 export interface CheckEachOptions extends CheckOptions, PeriodOptions {}
@@ -44,7 +44,7 @@ export interface CheckedCommits {
 }
 
 function rowOf(
-  landing: Landing,
+  landing: LandedCommit,
   { files: steps, findings, decisions }: CommitVerdict,
   strict: boolean,
 ): CheckedCommit {
@@ -94,7 +94,7 @@ export async function checkEachCommit(options: CheckEachOptions = {}): Promise<C
       stop && firstParents(repo, head, stop.commit),
     ]);
     const listed = asked ?? all;
-    const inPeriod = ({ time }: Landing): boolean => time >= from && time <= to;
+    const inPeriod = ({ time }: LandedCommit): boolean => time >= from && time <= to;
     if (repo.layout.shallow && listed[0]?.parent === null && listed[0].time >= from)
       throw refusal("incomplete_history", "This clone's history ends inside that period.", INCOMPLETE);
 

@@ -1,10 +1,9 @@
 import * as z from "zod";
-import { mention } from "../util/commands/spell.js";
+import { resolveVerdict } from "../gate/rules/record-verdict.js";
 import { readBytes } from "../git/objects.js";
 import { isValidRefName } from "../git/refs.js";
 import type { Repository } from "../git/repository.js";
 import { fileAt, parseCommit } from "../git/tree.js";
-import { resolveVerdict } from "../gate/rules/record-verdict.js";
 import { type RepositoryOptions, withLedger } from "../ledger/ledger.js";
 import { indexLedger } from "../ledger/read/find.js";
 import { forgoIndex } from "../ledger/read/index-table.js";
@@ -16,6 +15,7 @@ import { objectIdField, sha256Field } from "../records/fields.js";
 import { sha256 } from "../records/identity.js";
 import { receiptFields } from "../records/record.js";
 import { layoutOf } from "../records/storage.js";
+import { mention } from "../util/commands/spell.js";
 import { type DocumentInput, parseDocument } from "../util/document.js";
 import { readInputFile } from "../util/input.js";
 import { fileName, isRepositoryPath } from "../util/paths.js";
@@ -43,33 +43,33 @@ export function verifyRecord(options: RecordOptions): Promise<AuditResult> {
   });
 }
 
-async function verifyOpened({ member, lineage, ledger, onDisk }: OpenedRecord): Promise<AuditResult> {
-  const { path } = member;
+async function verifyOpened({ entry, lineage, ledger, onDisk }: OpenedRecord): Promise<AuditResult> {
+  const { path } = entry;
   const problems: AuditProblem[] = [];
   // Another tool's file may be edited in place, and may be stored with either kind of line end.
-  const isForeign = layoutOf(path).isShared && member.anchors.length === 0;
-  const { damage } = resolveVerdict(member, lineage);
-  if (damage) problems.push({ code: member.fault?.code ?? "record_modified", path, message: damage });
-  if (member.standing === "forked")
+  const isForeign = layoutOf(path).isShared && entry.anchors.length === 0;
+  const { damage } = resolveVerdict(entry, lineage);
+  if (damage) problems.push({ code: entry.fault?.code ?? "record_modified", path, message: damage });
+  if (entry.standing === "forked")
     problems.push({ code: "same_run_conflict", path, message: "a different report claims the same run" });
-  const outranked = lineage.members.filter((other) => other !== member && other.standing === "outranked");
+  const outranked = lineage.entries.filter((other) => other !== entry && other.standing === "outranked");
   if (outranked.some((other) => fileName(other.path) === fileName(path)))
     problems.push({
       code: "record_modified",
       path,
       message: "a branch holds other bytes than were first written",
     });
-  else if (ledger && onDisk && !isForeign && sha256(onDisk) !== member.sha256)
+  else if (ledger && onDisk && !isForeign && sha256(onDisk) !== entry.sha256)
     problems.push({
       code: "record_modified",
       path,
       message: "the file on disk is not the retained record",
     });
-  if (ledger && member.anchors.length === 0 && problems.length === 0)
+  if (ledger && entry.anchors.length === 0 && problems.length === 0)
     problems.push(...(await changesInHistory(ledger.repo, path)));
   const warnings = [
     ...(ledger ? [] : [`${path} is in no ledger here, so only its bytes were checked.`]),
-    ...(member.record && !member.record.annex ? [`${path} ${NO_ANNEX}`] : []),
+    ...(entry.record && !entry.record.annex ? [`${path} ${NO_ANNEX}`] : []),
   ];
   return auditResult(1, problems, warnings);
 }
@@ -119,18 +119,18 @@ export function verifyEnvelope(options: EnvelopeOptions): Promise<AuditResult> {
     }
 
     const bytes = await fileAt(repo.objects, commit, path);
-    const member = bytes && looseRecord(path, bytes).member;
-    const record = member?.record;
+    const entry = bytes && looseRecord(path, bytes).entry;
+    const record = entry?.record;
     // Another clone has the branch only as a remote-tracking one.
     const { verified_ref: own, report_sha256: sha256 } = claim;
     const refs = [own, ...remotes.map((remote) => own.replace("refs/heads/", `refs/remotes/${remote}/`))];
-    const footprint = record?.envelope ?? claim.changed_paths ?? [];
+    const allowedPaths = record?.allowedPaths ?? claim.changed_paths ?? [];
     const backs = await Promise.all(
-      refs.map((ref) => readBack(repo, { ref, commit, path, sha256, footprint })),
+      refs.map((ref) => readBack(repo, { ref, commit, path, sha256, allowedPaths })),
     );
     const back = backs.find(({ faults }) => faults.length === 0) ?? backs[0];
     const problems: AuditProblem[] = back?.faults.map((fault) => ({ ...fault, path })) ?? [];
-    if (member?.fault) problems.push({ ...member.fault, path });
+    if (entry?.fault) problems.push({ ...entry.fault, path });
     if (!record) return auditResult(bytes ? 1 : 0, problems, []);
 
     const actual = { ...receiptFields(record), changed_paths: back?.changedPaths };

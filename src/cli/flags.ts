@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { ResultInput } from "../review/input/read.js";
-import { readLimited } from "../util/input.js";
 import type { TargetOptions } from "../review/target/asked.js";
+import { readLimited } from "../util/input.js";
 
 /** Collects a flag that may be repeated. */
 export function repeated(value: string, earlier: string[] = []): string[] {

@@ -1,15 +1,15 @@
 // The gate's answer as the commands give it out.
 
 import type { Signature } from "../git/history.js";
-import type { DecodedMember, Lineage } from "../ledger/lineage.js";
+import type { Lineage, ValidEntry } from "../ledger/lineage.js";
 import { newestOnContent } from "../ledger/lineage.js";
 import type { ReviewOrigin } from "../records/evidence.js";
 import { originOf } from "../records/evidence.js";
 import type { LedgerRecord } from "../records/record.js";
-import type { Coverage } from "./rules/file-verdict.js";
-import { supersededBy } from "./rules/record-graph.js";
 import type { FileStatus } from "./rules/file-status.js";
+import type { FileVerdict } from "./rules/file-verdict.js";
 import type { Judgement } from "./rules/judge.js";
+import { supersededBy } from "./rules/record-graph.js";
 import type { OverrideSummary, Verdict } from "./rules/record-verdict.js";
 
 export interface CheckedFile {
@@ -49,20 +49,20 @@ export interface CheckedRecord {
   validation: { command: string; unreviewed_lines: number | null } | null;
 }
 
-export function checkedFile({ path, status, witnesses, reason }: Coverage): CheckedFile {
-  return { path, status, record: witnesses.at(-1)?.path ?? null, reason };
+export function checkedFile({ path, status, decidedBy, reason }: FileVerdict): CheckedFile {
+  return { path, status, record: decidedBy.at(-1)?.path ?? null, reason };
 }
 
 export function checkedRecord(
-  member: DecodedMember,
+  entry: ValidEntry,
   signature: Signature | undefined,
   lineages: readonly Lineage[],
   { verdicts }: Judgement,
 ): CheckedRecord {
-  const { path, sha256, record } = member;
-  const { verdict, overrides } = verdicts.get(member) as Verdict;
+  const { path, sha256, record } = entry;
+  const { verdict, overrides } = verdicts.get(entry) as Verdict;
   const { status = "none", signer = null } = signature ?? {};
-  const home = lineages.find(({ records }) => records.includes(member)) as Lineage;
+  const home = lineages.find(({ records }) => records.includes(entry)) as Lineage;
   const wasBlocked = (goal: string): boolean => {
     const last = lineages.map(newestOnContent).find((newest) => newest?.record.subject === goal);
     return last !== undefined && verdicts.get(last)?.passes === false;

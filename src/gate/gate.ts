@@ -12,18 +12,18 @@ import type { Lineage } from "../ledger/lineage.js";
 import { assembleLineage } from "../ledger/lineage.js";
 import type { RecordGroup, StoredRecord } from "../ledger/read/store.js";
 import type { Policy } from "../settings/policy.js";
-import type { Facts, GateQuestion, Inspection, JudgedChange } from "./rules/input.js";
-import type { GateChange } from "./rules/relations.js";
-import { Relations } from "./rules/relations.js";
 import type { CheckedFile, CheckedRecord } from "./checked.js";
 import { checkedFile, checkedRecord } from "./checked.js";
-import type { Coverage } from "./rules/file-verdict.js";
+import type { Evidence, NamesOf } from "./evidence/evidence.js";
 import type { Texts } from "./evidence/shared-lines.js";
 import { Edits } from "./evidence/shared-lines.js";
-import type { Evidence, NamesOf } from "./evidence/evidence.js";
 import type { JudgedFinding } from "./rules/evaluation.js";
+import type { FileVerdict } from "./rules/file-verdict.js";
+import type { Facts, GateQuestion, Inspection, JudgedChange } from "./rules/input.js";
 import type { GateAnswer } from "./rules/judge.js";
 import { judge } from "./rules/judge.js";
+import type { GateChange } from "./rules/relations.js";
+import { Relations } from "./rules/relations.js";
 
 /** What the gate has to read. Nothing behind it decides anything. */
 export interface GateSource {
@@ -46,7 +46,7 @@ export interface GateVerdict {
   findings: JudgedFinding[];
 }
 
-export interface Gated extends GateVerdict {
+export interface GateResult extends GateVerdict {
   answer: GateAnswer;
   /** The goals that were put before the judge. */
   groups: RecordGroup[];
@@ -54,11 +54,11 @@ export interface Gated extends GateVerdict {
   unsigned: ReadonlySet<string>;
 }
 
-type Asking = Pick<GateQuestion, "strict" | "needsNoReasons">;
+type JudgeOptions = Pick<GateQuestion, "strict" | "needsNoReasons">;
 
 /** Another record cannot improve on these. */
-function isFinal({ status, bars, late }: Coverage): boolean {
-  return bars !== undefined || status === "ignored" || (status === "reviewed" && !late);
+function isFinal({ status, blockedBy, late }: FileVerdict): boolean {
+  return blockedBy !== undefined || status === "ignored" || (status === "reviewed" && !late);
 }
 
 export class Gate {
@@ -73,28 +73,32 @@ export class Gate {
   }
 
   /** Texts are dear, so those that could only carry a file are read once it is known to need that. */
-  async judge(change: GateChange, policy: Policy, asking: Asking = { strict: false }): Promise<Gated> {
+  async judge(
+    change: GateChange,
+    policy: Policy,
+    options: JudgeOptions = { strict: false },
+  ): Promise<GateResult> {
     const { evidence, edits, source } = this;
     const relations = new Relations(change, evidence);
     const namesOf: NamesOf = (path) => source.namesOf(change, path);
     const goals = await evidence.about(relations, policy, edits, namesOf);
-    const gated = await this.judgeBy(goals, { ...asking, relations }, policy);
+    const gateResult = await this.judgeBy(goals, { ...options, relations }, policy);
 
-    const open = new Set(gated.answer.files.filter((file) => !isFinal(file)).map(({ path }) => path));
-    if (open.size === 0) return gated;
+    const open = new Set(gateResult.answer.files.filter((file) => !isFinal(file)).map(({ path }) => path));
+    if (open.size === 0) return gateResult;
     const files = change.changes.filter(({ path }) => open.has(path));
     const wider = new Set([...goals, ...(await evidence.carrying(relations, files, edits, namesOf))]);
-    return wider.size === goals.size ? gated : this.judgeBy(wider, { ...asking, relations }, policy);
+    return wider.size === goals.size ? gateResult : this.judgeBy(wider, { ...options, relations }, policy);
   }
 
   /** The same answer, reached with every goal. It is slow, and is what `judge` is tested against. */
-  judgeByAll(change: GateChange, policy: Policy, strict = false): Promise<Gated> {
+  judgeByAll(change: GateChange, policy: Policy, strict = false): Promise<GateResult> {
     const relations = new Relations(change, this.evidence);
     return this.judgeBy(this.evidence.goals.keys(), { relations, strict }, policy);
   }
 
   /** What standalone reviews make of the content that a change leaves, however that came about. */
-  judgeWholeFiles(change: GateChange, policy: Policy): Promise<Gated> {
+  judgeWholeFiles(change: GateChange, policy: Policy): Promise<GateResult> {
     const goals = change.changes.flatMap((file) => this.evidence.readersOf(file));
     const relations = new Relations(change, this.evidence);
     return this.judgeBy(goals, { relations, strict: false, isOfWholeFiles: true }, policy);
@@ -121,11 +125,11 @@ export class Gate {
 
   private async judgeBy(
     goals: Iterable<string>,
-    asked: Asking & Pick<GateQuestion, "relations" | "isOfWholeFiles">,
+    input: JudgeOptions & Pick<GateQuestion, "relations" | "isOfWholeFiles">,
     policy: Policy,
-  ): Promise<Gated> {
+  ): Promise<GateResult> {
     const { source } = this;
-    const { relations } = asked;
+    const { relations } = input;
     const { from, head, changes, landed } = relations.change;
     // Of two records that cover a file equally well, the same one is named however they were found.
     const groups = await source.load([...new Set(goals)].sort());
@@ -134,13 +138,13 @@ export class Gate {
       source.inspect(relations.change, policy, groups),
     ]);
     const lineages = groups.map((group) => this.lineageOf(group, unsigned));
-    const gate = { ...asked, ...inspection, stored: groups.map((group) => this.lineageOf(group)) };
+    const gate = { ...input, ...inspection, stored: groups.map((group) => this.lineageOf(group)) };
     const change: JudgedChange = {
       from,
       head,
       changes,
-      bearing: ({ members: [first] }) =>
-        asked.isOfWholeFiles ? "apart" : first && relations.isOwn(first) ? "own" : "near",
+      relationOf: ({ entries: [first] }) =>
+        input.isOfWholeFiles ? "apart" : first && relations.isOwn(first) ? "own" : "near",
       upcoming: landed && ((paths) => landed.line.upcoming(landed.span[1], paths)),
     };
     const judgement = await source.settle(relations.change, (facts) =>
@@ -148,12 +152,12 @@ export class Gate {
     );
 
     const answer = judgement.gate as GateAnswer;
-    const witnesses = [...new Set(answer.files.flatMap((file) => file.witnesses))];
-    const signatures = await source.signatures(witnesses, policy);
+    const decidedBy = [...new Set(answer.files.flatMap((file) => file.decidedBy))];
+    const signatures = await source.signatures(decidedBy, policy);
     return {
       files: answer.files.map(checkedFile),
-      records: witnesses.map((member) =>
-        checkedRecord(member, signatures.get(member.sha256), lineages, judgement),
+      records: decidedBy.map((entry) =>
+        checkedRecord(entry, signatures.get(entry.sha256), lineages, judgement),
       ),
       findings: judgement.findings,
       answer,

@@ -1,13 +1,13 @@
 // A branch that is yet to be merged, as a change for the gate.
 
 import type { RecordFile } from "../ledger/read/store.js";
-import type { GateChange, Keeping } from "./rules/relations.js";
+import type { GateChange, RecordLocation } from "./rules/relations.js";
 
 /** The names under which a record's `tips` list the two ends of a change. */
 export const HEAD_TIP = "the head";
 export const BASE_TIP = "the base";
 
-export interface ProposedWork extends Pick<GateChange, "from" | "head" | "changes" | "marks"> {
+export interface ProposedWork extends Pick<GateChange, "from" | "head" | "changes" | "fingerprints"> {
   /** The commit that it merges into, and the branch whose tip it is. */
   base: string | null;
   branch: string | null;
@@ -30,7 +30,7 @@ function isBeingPushed({ anchors }: RecordFile, { pushing }: ProposedWork): bool
   return anchors.some(({ commit }) => pushing.has(commit));
 }
 
-function keepingOf(file: RecordFile, work: ProposedWork): Keeping {
+function locationIn(file: RecordFile, work: ProposedWork): RecordLocation {
   const { touched, lasting, branch, keepsRecords } = work;
   const { tips, formerTips, anchors, blob } = file;
   const isInBase = isOrWasIn(file, BASE_TIP);
@@ -49,17 +49,17 @@ function keepingOf(file: RecordFile, work: ProposedWork): Keeping {
 }
 
 export function proposedChange(work: ProposedWork): GateChange {
-  const { from, head, changes, marks, base, branch, touched, lasting } = work;
-  const holders = [HEAD_TIP, BASE_TIP, ...lasting];
+  const { from, head, changes, fingerprints, base, branch, touched, lasting } = work;
+  const overlapping = [HEAD_TIP, BASE_TIP, ...lasting];
   return {
     from,
     head,
     changes,
-    marks,
+    fingerprints,
     brings: ({ blob }) => touched.has(blob),
     isInBase: (file) => isOrWasIn(file, BASE_TIP),
     isHeld: (file) =>
-      touched.has(file.blob) || isBeingPushed(file, work) || holders.some((ref) => isOrWasIn(file, ref)),
-    proposed: { base, branch, keeping: (file) => keepingOf(file, work) },
+      touched.has(file.blob) || isBeingPushed(file, work) || overlapping.some((ref) => isOrWasIn(file, ref)),
+    proposed: { base, branch, locationOf: (file) => locationIn(file, work) },
   };
 }

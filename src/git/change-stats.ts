@@ -1,4 +1,4 @@
-import type { Landing } from "./history.js";
+import type { LandedCommit } from "./history.js";
 import type { Repository } from "./repository.js";
 
 export interface ChangeStat {
@@ -10,8 +10,8 @@ export interface ChangeStat {
 /** For each commit and by the new path, what it changes against its first parent. One Git process serves them all. */
 export async function statsOfEach(
   repo: Repository,
-  commits: readonly Landing[],
-): Promise<Map<Landing, Map<string, ChangeStat>>> {
+  commits: readonly LandedCommit[],
+): Promise<Map<LandedCommit, Map<string, ChangeStat>>> {
   const stats = new Map(commits.map((commit) => [commit, new Map<string, ChangeStat>()]));
   if (stats.size === 0) return stats;
   const input = [...stats.keys()].map(({ id, parent }) => `${id}${parent ? ` ${parent}` : ""}\n`).join("");

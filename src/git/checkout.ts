@@ -45,7 +45,7 @@ const CHECKOUT_SETTINGS = [
 ].flatMap((setting) => ["-c", setting]);
 
 /** The user's own Git with another work tree and index, so that its filters, LFS store and promisor remote all work. */
-class Outpost {
+class ScratchWorktree {
   readonly index: string;
   readonly git: Git;
 
@@ -78,7 +78,7 @@ class Outpost {
       const isWanted = mode === SUBMODULE_MODE && (isInner || submodules?.has(path));
       const inner = isWanted && (await openSubmodule(repo, path, [id]));
       if (!inner) continue;
-      const lacking = await new Outpost({ repo: inner, tree: id }, join(this.folder, path)).fill(
+      const lacking = await new ScratchWorktree({ repo: inner, tree: id }, join(this.folder, path)).fill(
         { mayLack },
         true,
       );
@@ -112,8 +112,8 @@ export async function disposableCheckout(
   removeAbandonedFolders();
   const { repo } = content;
   const folder = realpathSync(temporaryFolder(repo));
-  const outpost = new Outpost(content, folder);
-  const absent = await outpost.fill(options);
+  const worktree = new ScratchWorktree(content, folder);
+  const absent = await worktree.fill(options);
 
   const git = new Git(folder, gitEnvironment());
   const { commonDir, format, shallow } = repo.layout;
@@ -124,15 +124,15 @@ export async function disposableCheckout(
     if (shallow) copyFileSync(join(commonDir, "shallow"), join(folder, ".git/shallow"));
     if (head) writeFileSync(join(folder, ".git/HEAD"), `${head}\n`);
     // A command may stage or commit there, so the comparison keeps its own index.
-    copyIndex(outpost.index, join(folder, ".git/index"));
+    copyIndex(worktree.index, join(folder, ".git/index"));
   }
 
   return {
     folder,
     absent,
-    changedFiles: () => outpost.fields(["ls-files", "-z", "--modified"]),
+    changedFiles: () => worktree.fields(["ls-files", "-z", "--modified"]),
     async notIgnored(paths) {
-      const here = await ignoredPaths(repo, paths, outpost.git);
+      const here = await ignoredPaths(repo, paths, worktree.git);
       const rest = paths.filter((path) => !here.has(path));
       // The work tree may have rules that no commit holds.
       const there = await ignoredPaths(repo, rest);

@@ -121,22 +121,22 @@ export function diffEach<T extends CommitPair>(
   );
 }
 
-export interface Landing extends Omit<AuthoredCommit, "changes"> {
+export interface LandedCommit extends Omit<AuthoredCommit, "changes"> {
   parent: string | null;
 }
 
 /** What each commit changed against its first parent, in order. */
-export function diffLandings(
+export function diffLandedCommits(
   repo: Repository,
-  commits: readonly Landing[],
-  visit: (changes: FileChange[], commit: Landing) => void,
+  commits: readonly LandedCommit[],
+  visit: (changes: FileChange[], commit: LandedCommit) => void,
 ): Promise<void> {
   const pairs = commits.map((commit) => ({ from: commit.parent, to: commit.id, commit }));
   return diffEach(repo, pairs, (changes, { commit }) => visit(changes, commit));
 }
 
 /** When it was committed, as ISO 8601. */
-export function dateOf({ time }: Landing): string {
+export function dateOf({ time }: LandedCommit): string {
   return new Date(time).toISOString().replace(".000", "");
 }
 
@@ -155,7 +155,11 @@ function parseAuthored(entry: string): Omit<AuthoredCommit, "changes"> {
 }
 
 /** The first-parent commits up to `tip`, oldest first. */
-export async function firstParents(repo: Repository, tip: string, after: string | null): Promise<Landing[]> {
+export async function firstParents(
+  repo: Repository,
+  tip: string,
+  after: string | null,
+): Promise<LandedCommit[]> {
   const args = [
     ...PLAIN_LOG,
     "--first-parent",
@@ -165,7 +169,7 @@ export async function firstParents(repo: Repository, tip: string, after: string 
     ...(after ? [`^${after}`] : []),
     "--",
   ];
-  const landings: Landing[] = [];
+  const landings: LandedCommit[] = [];
   await streamRaw(repo, args, "", (header) => {
     const commit = parseAuthored(header);
     landings.push(Object.assign(commit, { parent: commit.parents[0] ?? null }));

@@ -17,61 +17,61 @@ export type Standing =
   | "outranked"
   | "damaged";
 
-export interface Member extends StoredRecord {
+export interface LedgerEntry extends StoredRecord {
   standing: Standing;
 }
 
-export interface DecodedMember<R extends LedgerRecord = LedgerRecord> extends Member {
+export interface ValidEntry<R extends LedgerRecord = LedgerRecord> extends LedgerEntry {
   record: R;
 }
 
 export interface Lineage {
   /** Everything found, whatever its standing. */
-  members: Member[];
+  entries: LedgerEntry[];
   /** The records that count as evidence, oldest first. */
-  records: DecodedMember[];
-  reports: DecodedMember<ReportRecord>[];
-  overrides: DecodedMember<OverrideRecord>[];
+  records: ValidEntry[];
+  reports: ValidEntry<ReportRecord>[];
+  overrides: ValidEntry<OverrideRecord>[];
   /** The highest ordinal used. No counter is stored anywhere. */
   count: number;
 }
 
-export function isDecoded(member: Member): member is DecodedMember {
-  return member.record !== null;
+export function isValid(entry: LedgerEntry): entry is ValidEntry {
+  return entry.record !== null;
 }
 
-export function isEvidence({ standing }: Pick<Member, "standing">): boolean {
+export function isEvidence({ standing }: Pick<LedgerEntry, "standing">): boolean {
   return standing === "stands" || standing === "forked";
 }
 
 export function ofKind<K extends LedgerRecord["kind"]>(
-  members: readonly DecodedMember[],
+  entries: readonly ValidEntry[],
   kind: K,
-): DecodedMember<LedgerRecord & { kind: K }>[] {
-  return members.filter(
-    (member): member is DecodedMember<LedgerRecord & { kind: K }> => member.record.kind === kind,
+): ValidEntry<LedgerRecord & { kind: K }>[] {
+  return entries.filter(
+    (entry): entry is ValidEntry<LedgerRecord & { kind: K }> => entry.record.kind === kind,
   );
 }
 
 /** Decides which of a lineage's stored records count, and in what order. Pure. */
 export function assembleLineage(stored: readonly StoredRecord[]): Lineage {
   const standingOf = ({ record }: StoredRecord): Standing => (record ? "stands" : "damaged");
-  const all = stored.map((entry): Member => Object.assign(entry, { standing: standingOf(entry) }));
+  const all = stored.map((one): LedgerEntry => Object.assign(one, { standing: standingOf(one) }));
   if (all.length > 1) {
     markOutranked(all);
     markWithdrawn(all);
     markForks(all);
   }
   // A file that was rightly removed stays removed.
-  const members = all.filter((member) => !isInHistoryOnly(member) || isEvidence(member));
-  const counted = members.filter(isDecoded).filter(isEvidence);
+  const entries = all.filter((entry) => !isInHistoryOnly(entry) || isEvidence(entry));
+  const counted = entries.filter(isValid).filter(isEvidence);
   const records = inOrder(counted, all);
   const [reports, overrides] = [ofKind(records, "review-report"), ofKind(records, "override")];
   // A withdrawn ordinal stays used, even when its record has been purged.
   let count = 0;
   for (const { record } of reports) count = Math.max(count, record.ordinal ?? 0);
   for (const { record } of overrides) count = Math.max(count, record.result.review_ordinal ?? 0);
-  return { members, records, reports, overrides, count };
+  return { entries, records, reports, overrides, count };
 }
 
 export function isInHistoryOnly({ tips, anchors, formerTips }: RecordFile): boolean {
@@ -79,51 +79,53 @@ export function isInHistoryOnly({ tips, anchors, formerTips }: RecordFile): bool
 }
 
 /** Of the files under one name, the record is the one that an anchor holds, else the first valid one that was written. */
-function markOutranked(members: Member[]): void {
-  for (const versions of groupBy(members, ({ path }) => fileName(path)).values()) {
-    const valid = versions.filter(isDecoded);
+function markOutranked(entries: LedgerEntry[]): void {
+  for (const versions of groupBy(entries, ({ path }) => fileName(path)).values()) {
+    const valid = versions.filter(isValid);
     const isAnchored = valid.some(({ anchors }) => anchors.length > 0);
     const first = Math.min(...valid.map(({ version }) => version ?? Number.POSITIVE_INFINITY));
-    for (const member of versions) {
-      const isAltered = isAnchored ? member.anchors.length === 0 : (member.version ?? first) > first;
-      if (isAltered) member.standing = "outranked";
+    for (const entry of versions) {
+      const isAltered = isAnchored ? entry.anchors.length === 0 : (entry.version ?? first) > first;
+      if (isAltered) entry.standing = "outranked";
     }
   }
 }
 
-function standingOverrides(members: readonly Member[]): DecodedMember<OverrideRecord>[] {
-  const overrides = inOrder(ofKind(members.filter(isDecoded), "override"), members);
+function standingOverrides(entries: readonly LedgerEntry[]): ValidEntry<OverrideRecord>[] {
+  const overrides = inOrder(ofKind(entries.filter(isValid), "override"), entries);
   return overrides.filter(({ standing }) => standing === "stands");
 }
 
-function markWithdrawn(members: Member[]): void {
+function markWithdrawn(entries: LedgerEntry[]): void {
   // Newest first, so that a withdrawal which was itself withdrawn has no effect.
-  for (const override of standingOverrides(members).reverse()) {
+  for (const override of standingOverrides(entries).reverse()) {
     const { form, record_sha256 } = override.record.result;
     if (form !== "withdraw" || override.standing !== "stands") continue;
-    for (const member of members) if (member.sha256 === record_sha256) member.standing = "withdrawn";
+    for (const entry of entries) if (entry.sha256 === record_sha256) entry.standing = "withdrawn";
   }
 }
 
 /** Two reports for one run that share no file are of two deliveries that chose one name. They are no fork, and both stand. */
-export function areNamesakes({ record: one }: DecodedMember, { record: other }: DecodedMember): boolean {
+export function onlyShareName({ record: one }: ValidEntry, { record: other }: ValidEntry): boolean {
   if (one.runId !== other.runId || one.ordinal === null) return false;
   const files = new Set(one.authority.normalized_target.inclusive_scope);
   return !other.authority.normalized_target.inclusive_scope.some((path) => files.has(path));
 }
 
-function markForks(members: Member[]): void {
-  const standing = members.filter(isDecoded).filter((member) => member.standing === "stands");
-  const favoured = decisionsIn({ overrides: standingOverrides(members) }, "stands").map(
+function markForks(entries: LedgerEntry[]): void {
+  const standing = entries.filter(isValid).filter((entry) => entry.standing === "stands");
+  const favoured = decisionsIn({ overrides: standingOverrides(entries) }, "stands").map(
     (one) => one.record_sha256,
   );
   for (const claims of groupBy(standing, ({ record }) => record.runId).values()) {
-    const rivals = claims.filter((one) => claims.some((other) => other !== one && !areNamesakes(one, other)));
+    const rivals = claims.filter((one) =>
+      claims.some((other) => other !== one && !onlyShareName(one, other)),
+    );
     if (rivals.length < 2) continue;
     // A run that is a hash of the result has only twins, which say the same thing, so the first stands.
     const twins = rivals.every(({ record }) => !STORAGE[record.kind].isNumbered);
     const winner = twins
-      ? inOrder(rivals, members)[0]?.sha256
+      ? inOrder(rivals, entries)[0]?.sha256
       : favoured.findLast((sha256) => rivals.some((rival) => rival.sha256 === sha256));
     for (const rival of rivals)
       rival.standing = winner === undefined ? "forked" : rival.sha256 === winner ? "stands" : "set_aside";
@@ -131,14 +133,14 @@ function markForks(members: Member[]): void {
 }
 
 /** Orders by the chain of previous records, since clocks differ; time only breaks ties. */
-function inOrder<T extends DecodedMember>(records: T[], members: readonly Member[]): T[] {
+function inOrder<T extends ValidEntry>(records: T[], entries: readonly LedgerEntry[]): T[] {
   if (records.length < 2) return records;
-  const bySha256 = new Map(members.filter(isDecoded).map((member) => [member.sha256, member]));
+  const bySha256 = new Map(entries.filter(isValid).map((entry) => [entry.sha256, entry]));
   // The number of reports up to a record, then the number of other records since the last of them.
-  const positions = new Map<DecodedMember, [reports: number, since: number]>();
-  const positionOf = (member: DecodedMember): [number, number] => {
-    const unplaced: DecodedMember[] = [];
-    let link: DecodedMember | undefined = member;
+  const positions = new Map<ValidEntry, [reports: number, since: number]>();
+  const positionOf = (entry: ValidEntry): [number, number] => {
+    const unplaced: ValidEntry[] = [];
+    let link: ValidEntry | undefined = entry;
     for (; link && !positions.has(link); link = bySha256.get(link.record.previous ?? "")) unplaced.push(link);
     let position = (link && positions.get(link)) ?? [0, 0];
     for (const next of unplaced.reverse()) {
@@ -169,10 +171,10 @@ export function lastReportSha256({ reports, overrides, count }: Lineage): string
 
 /** The record that has this one's run, whatever its standing. */
 export function runHolder(
-  { members }: Lineage,
+  { entries }: Lineage,
   { runId }: Pick<LedgerRecord, "runId">,
-): DecodedMember | undefined {
-  return members.filter(isDecoded).find(({ record }) => record.runId === runId);
+): ValidEntry | undefined {
+  return entries.filter(isValid).find(({ record }) => record.runId === runId);
 }
 
 /** What the overrides of one form say. */
@@ -181,6 +183,6 @@ export function decisionsIn({ overrides }: Pick<Lineage, "overrides">, form: Ove
 }
 
 /** The newest record that is about content, which an override is not. */
-export function newestOnContent(lineage: Lineage): DecodedMember | undefined {
+export function newestOnContent(lineage: Lineage): ValidEntry | undefined {
   return lineage.records.findLast(({ record }) => record.kind !== "override");
 }

@@ -1,26 +1,21 @@
 import { join } from "node:path";
-import { mention } from "../util/commands/spell.js";
 import { stagedFiles } from "../git/index-file.js";
 import { ObjectBatch } from "../git/object-batch.js";
 import { fileAt } from "../git/tree.js";
 import { operationUnderWay } from "../git/worktrees.js";
+import { FILE_LAYOUTS } from "../records/storage.js";
+import { requireWritable } from "../settings/layout.js";
+import { DEFAULT_SETTINGS } from "../settings/settings.js";
+import { mention } from "../util/commands/spell.js";
+import { readIfPresent, writeAtomically } from "../util/files.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "./ledger.js";
-import { assembleLineage, isDecoded } from "./lineage.js";
+import { assembleLineage, isValid } from "./lineage.js";
 import { ledgerTips, trackingRef } from "./read/find.js";
 import { RecordIndex, readGroups } from "./read/store.js";
 import { advanceRef } from "./write/advance.js";
 import { commitTree, editTree, WRITER_PREFIX } from "./write/commit-edits.js";
 import { NOT_TEXT } from "./write/editable.js";
-import {
-  type FileEdit,
-  type NavigationEntry,
-  navigationEdits,
-  navigationEntry,
-} from "./write/navigation.js";
-import { FILE_LAYOUTS } from "../records/storage.js";
-import { requireWritable } from "../settings/layout.js";
-import { DEFAULT_SETTINGS } from "../settings/settings.js";
-import { readIfPresent, writeAtomically } from "../util/files.js";
+import { type FileEdit, type NavigationEntry, navigationEdits, navigationEntry } from "./write/navigation.js";
 
 export interface ReindexOptions extends RepositoryOptions {
   /** False only writes the files, from the records that are staged. During a merge or rebase that is what happens anyway. */
@@ -49,24 +44,24 @@ interface IndexPlan extends Pick<Reindexed, "records" | "warnings"> {
 }
 
 async function planEdits(ledger: Ledger, index: RecordIndex): Promise<IndexPlan> {
-  const entries: NavigationEntry[] = [];
+  const listed: NavigationEntry[] = [];
   const warnings: string[] = [];
   await readGroups(ledger.repo.objects, index.byLineage().values(), (group) => {
-    const { records, members } = assembleLineage(group);
-    for (const member of new Set([...records, ...members])) {
-      if (isDecoded(member)) entries.push(navigationEntry(member.path, member.record));
-      else warnings.push(`${member.path} is damaged, and is not listed. See ${mention("audit")}.`);
+    const { records, entries } = assembleLineage(group);
+    for (const entry of new Set([...records, ...entries])) {
+      if (isValid(entry)) listed.push(navigationEntry(entry.path, entry.record));
+      else warnings.push(`${entry.path} is damaged, and is not listed. See ${mention("audit")}.`);
     }
   });
   // Where pull requests carry no navigation, this command is what builds it.
   const { navigation, log } = DEFAULT_SETTINGS;
   const turnedOn = ledger.settings.navigation === "none" && { navigation, log: ledger.settings.log ?? log };
   const settings = { ...ledger.settings, ...turnedOn };
-  const edits = navigationEdits(settings, entries, true).map(({ path, apply }) => ({
+  const edits = navigationEdits(settings, listed, true).map(({ path, apply }) => ({
     path,
     apply: (old: Buffer | null) => apply(withoutConflicts(path, old)),
   }));
-  return { edits, records: entries.length, warnings };
+  return { edits, records: listed.length, warnings };
 }
 
 async function reindexWorkTree(ledger: Ledger): Promise<Reindexed> {

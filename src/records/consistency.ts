@@ -64,14 +64,14 @@ function sameList(left: readonly string[], right: readonly string[]): boolean {
   return left.length === right.length && left.every((item, index) => item === right[index]);
 }
 
-function nameRules({ authority, envelope }: LedgerRecord, path: string, name: RecordName): Rules {
+function nameRules({ authority, allowedPaths }: LedgerRecord, path: string, name: RecordName): Rules {
   return {
     "the file name is of another lineage": authority.review_lineage_id.startsWith(name.lineagePrefix),
     "the time in the file name is not reviewed_at": authority.reviewed_at === name.reviewedAt,
     "the file name is of another snapshot": authority.snapshot_hash.startsWith(name.snapshot12),
     // Only the name is compared, since a folder of records may be moved.
-    "excluded_envelope does not start with this record": fileName(envelope[0] ?? "") === fileName(path),
-    "excluded_envelope has a path that leaves the repository": envelope.every(isRepositoryPath),
+    "excluded_envelope does not start with this record": fileName(allowedPaths[0] ?? "") === fileName(path),
+    "excluded_envelope has a path that leaves the repository": allowedPaths.every(isRepositoryPath),
   };
 }
 

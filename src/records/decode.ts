@@ -1,11 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import * as z from "zod";
+import { decodeCycle } from "../kinds/cycle/decode.js";
+import { CYCLE_KIND, parseCycleName } from "../kinds/cycle/name.js";
 import { describeProblems } from "../util/errors.js";
 import { checkSchema } from "../util/schema-check.js";
 import { isObject, jsonIn, shorten } from "../util/text.js";
 import { inconsistencies } from "./consistency.js";
-import { decodeCycle } from "../kinds/cycle/decode.js";
-import { CYCLE_KIND, parseCycleName } from "../kinds/cycle/name.js";
 import { approvalSchema, closeoutSchema, overrideSchema } from "./decisions/schema.js";
 import { ANNEX_FENCE, AUTHORITY_FENCE } from "./encode.js";
 import { frontmatterMismatch } from "./frontmatter.js";
@@ -188,7 +188,7 @@ function headOf(
     reviewedAt: authority.reviewed_at,
     subject,
     reviewer: annex?.reviewer ?? null,
-    envelope: authority.excluded_envelope,
+    allowedPaths: authority.excluded_envelope,
     terms: termsOf(annex),
   };
 }

@@ -17,14 +17,14 @@ export interface Placement {
   domain: string;
   reviewedAt: string;
   /** The record's path, then the navigation paths, then the log's. */
-  footprint: string[];
+  allowedPaths: string[];
 }
 
 export function sharedAuthority(
   lineage: string,
   runId: string,
   snapshot: Snapshot,
-  placement: Pick<Placement, "reviewedAt" | "footprint">,
+  placement: Pick<Placement, "reviewedAt" | "allowedPaths">,
 ): SharedAuthority {
   return {
     review_lineage_id: lineage,
@@ -35,7 +35,7 @@ export function sharedAuthority(
     mode: snapshot.mode,
     normalized_target: snapshot.normalized_target,
     snapshot_hash: snapshot.snapshot_hash,
-    excluded_envelope: placement.footprint,
+    excluded_envelope: placement.allowedPaths,
     source_paths_and_hashes: snapshot.source_paths_and_hashes,
     source_set_hash: snapshot.source_set_hash,
   };

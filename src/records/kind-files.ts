@@ -1,9 +1,9 @@
 // The files that the cycle and contract commands keep in the work tree.
 
 import { parsesAsCycle } from "../kinds/cycle/content.js";
-import { layoutOf } from "./storage.js";
 import { readFrontmatter } from "../util/frontmatter.js";
 import { isObject, jsonIn } from "../util/text.js";
+import { layoutOf } from "./storage.js";
 
 const CONTRACT_FINDINGS = /(?:^|\/)\.manifest\/contracts\/[^/]+\.findings\.(?:md|json)$/;
 

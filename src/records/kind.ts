@@ -1,10 +1,10 @@
 import type * as z from "zod";
+import type { ContractSeverity } from "../kinds/contract/rules/readiness.js";
+import type { Problem } from "../util/errors.js";
+import type { Validity } from "../util/schema-check.js";
 import type { Finding, FindingPlace, Route, Severity } from "./findings.js";
 import type { DocumentRecord, LedgerRecord } from "./record.js";
 import type { ResultAuthority } from "./schema.js";
-import type { Problem } from "../util/errors.js";
-import type { Validity } from "../util/schema-check.js";
-import type { ContractSeverity } from "../kinds/contract/rules/readiness.js";
 
 /** What a valid record concludes. */
 export interface Conclusion {

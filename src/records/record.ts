@@ -1,7 +1,7 @@
 import type { FileChange } from "../git/diff.js";
-import { count } from "../util/text.js";
 import type { CycleContent } from "../kinds/cycle/content.js";
 import type { CycleName } from "../kinds/cycle/name.js";
+import { count } from "../util/text.js";
 import type { Approval, Closeout, Override } from "./decisions/schema.js";
 import { blockingAt, type Finding, type Lens, type Routing } from "./findings.js";
 import type { Annex, ReportAuthority, ResultAuthority } from "./schema.js";
@@ -23,7 +23,7 @@ export interface RecordHead {
   subject: string;
   reviewer: string | null;
   /** Its footprint: the paths that the record's commit may change, its own first. */
-  envelope: string[];
+  allowedPaths: string[];
   terms: Terms;
 }
 

@@ -1,12 +1,12 @@
-import type { LedgerRecord } from "./record.js";
-import { type DocumentKindName, kindName, RECORD_KINDS, type RecordKind } from "./storage.js";
 import { contractKind } from "../kinds/contract/kind.js";
 import { cycleKind } from "../kinds/cycle/kind.js";
 import { dealKind } from "../kinds/deal/kind.js";
+import { productKind } from "../kinds/product/kind.js";
 import { approvalKind, closeoutKind, overrideKind } from "./decisions/kind.js";
 import { fiveLensKind } from "./five-lens/kind.js";
 import type { DocumentRules, Input, ReviewKind } from "./kind.js";
-import { productKind } from "../kinds/product/kind.js";
+import type { LedgerRecord } from "./record.js";
+import { type DocumentKindName, kindName, RECORD_KINDS, type RecordKind } from "./storage.js";
 
 /** Every kind in the storage table must be here. */
 export const KINDS: { [K in RecordKind]: ReviewKind<LedgerRecord & { kind: K }> } = {

@@ -1,9 +1,9 @@
 import template from "../../templates/pages/reviewed.md?raw";
 import type { FileChange } from "../git/diff.js";
-import type { SharedAuthority } from "./schema.js";
-import { changeInWords, type Snapshot } from "./snapshot.js";
 import { bullets, code, fillTemplate } from "../util/markdown.js";
 import { count } from "../util/text.js";
+import type { SharedAuthority } from "./schema.js";
+import { changeInWords, type Snapshot } from "./snapshot.js";
 
 export const NOT_APPLICABLE = "not applicable";
 

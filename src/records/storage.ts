@@ -1,7 +1,13 @@
 // All that the ledger knows of each kind of record. A kind's rules are in `kinds/`.
 
+import {
+  CYCLE_KIND,
+  type CycleName,
+  cycleAddress,
+  cycleLineage,
+  parseCycleName,
+} from "../kinds/cycle/name.js";
 import { fileName, isInFolder } from "../util/paths.js";
-import { CYCLE_KIND, type CycleName, cycleAddress, cycleLineage, parseCycleName } from "../kinds/cycle/name.js";
 import { parseRecordName } from "./name.js";
 
 /** How record files are named, and where they lie. */

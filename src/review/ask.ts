@@ -1,7 +1,7 @@
-import { seeHelp } from "../util/commands/hints.js";
 import { isOpenBlocker } from "../gate/rules/evaluation.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
+import { seeHelp } from "../util/commands/hints.js";
 import { invalidValue, refusal, requireNoProblems } from "../util/errors.js";
 import { shorten } from "../util/text.js";
 import { type AskedTarget, askedWith, type TargetOptions } from "./target/asked.js";

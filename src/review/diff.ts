@@ -1,9 +1,9 @@
 import { changedLines, type FilePair, treesOf } from "../git/compare-files.js";
 import { filePatches } from "../git/patch.js";
 import { committedPath, withLedger } from "../ledger/ledger.js";
+import { requireContent } from "../ledger/snapshot/capture.js";
 import type { NotShown } from "../records/evidence.js";
 import { type LedgerRecord, labelOf } from "../records/record.js";
-import { requireContent } from "../ledger/snapshot/capture.js";
 import { refusal, requireNoProblems } from "../util/errors.js";
 import { inMiB, LIMITS } from "../util/limits.js";
 import { isInFolder } from "../util/paths.js";

@@ -1,7 +1,6 @@
 import type { NextBy } from "../gate/next/plan.js";
 import { planReview } from "../gate/next/plan.js";
 import type { State } from "../gate/next/state.js";
-import { resultSkeleton } from "../records/five-lens/result.js";
 import { type Ledger, repositoryPath } from "../ledger/ledger.js";
 import { conversionWarnings } from "../ledger/write/editable.js";
 import { recordIn } from "../ledger/write/pending.js";
@@ -9,27 +8,28 @@ import { withRecoveredLedger } from "../ledger/write/recovery.js";
 import { reportRunId } from "../records/encode.js";
 import type { SkillClaim } from "../records/evidence.js";
 import type { Finding } from "../records/findings.js";
+import { resultSkeleton } from "../records/five-lens/result.js";
 import type { HashedFile } from "../records/identity.js";
 import { type LedgerRecord, snapshotOf } from "../records/record.js";
 import type { DeliveryTarget, Snapshot, StandaloneTarget } from "../records/snapshot.js";
-import { driftedPaths } from "./target/freshness.js";
 import { inBackground } from "../util/errors.js";
 import { MAX_REVIEWS } from "../util/limits.js";
+import { type AskedReview, askReview, type ReviewStart } from "./ask.js";
+import { type KnownFindings, knownFindings } from "./known-findings.js";
 import { changedSourceWarnings } from "./target/changes.js";
+import { driftedPaths } from "./target/freshness.js";
 import { noteChange } from "./target/handoff/note.js";
-import { requireNoHolder } from "./target/overlapping-goals.js";
 import { type JudgedGoal, judgeGoal, lastReviewOf } from "./target/judged.js";
 import { commandFor, commandOf } from "./target/next-command.js";
 import { closeRun, saveRun } from "./target/open-run.js";
+import { requireNoOverlap } from "./target/overlapping-goals.js";
 import { setAsideUnusable, sortPending, writtenReport } from "./target/pending-records.js";
 import { budgetExhausted, requireReviewable } from "./target/refusals.js";
 import { resultFileFor } from "./target/result-file.js";
 import { loadTarget, type TargetView } from "./target/view.js";
 import { lineageWarnings, openingWarnings, targetWarnings } from "./target/warnings.js";
-import { type AskedReview, askReview, type ReviewStart } from "./ask.js";
 import { checkSkills } from "./write/complete-result.js";
 import { type Step, stepAfterReport } from "./write/conclude.js";
-import { type KnownFindings, knownFindings } from "./known-findings.js";
 
 export interface FreezeOptions extends ReviewStart {
   /** Files that `worktree` leaves out, such as a result from an earlier review. */
@@ -113,7 +113,7 @@ export async function freezeIn(
   const done = written && recordIn(written);
   const supersedes = [...(review.supersedes ?? run?.supersedes ?? [])];
   const judged = await judgeGoal(view, { supersedes });
-  if (!done) await requireNoHolder(view, judged);
+  if (!done) await requireNoOverlap(view, judged);
   const conversions = done || goal === null ? [] : conversionWarnings(ledger);
   const warnings = inBackground(
     Promise.all([

@@ -1,11 +1,11 @@
-import { mention } from "../util/commands/spell.js";
 import { ledgerFindings } from "../gate/read/judge-ledger.js";
-import { goalOf } from "../gate/rules/record-graph.js";
 import type { JudgedFinding } from "../gate/rules/evaluation.js";
+import { goalOf } from "../gate/rules/record-graph.js";
 import { byUrgency } from "../records/five-lens/page.js";
 import type { ReviewResult } from "../records/five-lens/result.js";
 import { concernsAny } from "../records/outline.js";
 import type { Annex } from "../records/schema.js";
+import { mention } from "../util/commands/spell.js";
 import { type Problem, refusal, requireNoProblems } from "../util/errors.js";
 import { shorten, someOf } from "../util/text.js";
 import { inheritedBlockers } from "./target/inherited.js";
@@ -81,18 +81,18 @@ export function requireAnswered(blockers: readonly JudgedFinding[], { findings, 
   throw refusal("invalid_input", message, hint, problems);
 }
 
-export type Resolution = NonNullable<Annex["resolved"]>[number];
+export type ResolvedFinding = NonNullable<Annex["resolved"]>[number];
 
 /** Finds the finding that each entry of a result's `resolved` names: one of `own`, else another goal's debt. */
 export function resolutionsIn(
   { resolved, findings }: Answer,
   own: readonly JudgedFinding[],
   others: readonly JudgedFinding[],
-): Resolution[] {
+): ResolvedFinding[] {
   const debt = others.filter(({ blocking }) => !blocking);
   const raised = new Set(findings.map(({ id }) => id));
   const problems: Problem[] = [];
-  const found = (resolved ?? []).flatMap(({ id, note, goal }, index): Resolution[] => {
+  const found = (resolved ?? []).flatMap(({ id, note, goal }, index): ResolvedFinding[] => {
     const isNamed = (finding: JudgedFinding): boolean =>
       finding.id === id && (!goal || finding.goal === goal);
     const named = own.some(isNamed) ? own.filter(isNamed).slice(-1) : debt.filter(isNamed);
@@ -127,7 +127,7 @@ export async function readResolutions(
   judged: JudgedGoal,
   inherited: readonly JudgedFinding[],
   result: Answer,
-): Promise<Resolution[]> {
+): Promise<ResolvedFinding[]> {
   const own = [...inherited, ...judged.findings];
   const isOwn = ({ id, goal }: NonNullable<ReviewResult["resolved"]>[number]): boolean =>
     own.some((finding) => finding.id === id && (!goal || finding.goal === goal));

@@ -1,18 +1,18 @@
 import { lstatSync } from "node:fs";
 import { join, posix } from "node:path";
+import type { CaptureRules } from "../ledger/snapshot/capture.js";
 import type { Placement } from "../records/encode.js";
 import { recordName, slugFor } from "../records/name.js";
 import { type FileLayout, layoutOf, type RecordKind } from "../records/storage.js";
 import { stampToDate, toStamp } from "../records/time.js";
-import type { CaptureRules } from "../ledger/snapshot/capture.js";
 import { type Problem, requireNoProblems } from "../util/errors.js";
 import { unlessMissing } from "../util/files.js";
 import { fileName, isInFolder } from "../util/paths.js";
-import { DEFAULT_SETTINGS, REVIEW_PHASE_PRESET, SETTINGS_FILE, type Settings } from "./settings.js";
+import { DEFAULT_SETTINGS, REVIEW_PHASE_LAYOUT, SETTINGS_FILE, type Settings } from "./settings.js";
 
 /** Where a layout's files are looked for. The usual folders always count, so that changing `dir` resets no count. */
 export function recordFolders(settings: Settings, { folder }: FileLayout): string[] {
-  const usual = folder === "dir" ? [DEFAULT_SETTINGS.dir, REVIEW_PHASE_PRESET.dir] : [];
+  const usual = folder === "dir" ? [DEFAULT_SETTINGS.dir, REVIEW_PHASE_LAYOUT.dir] : [];
   return [...new Set([settings[folder], ...usual])];
 }
 
@@ -70,8 +70,8 @@ export function placeRecord(settings: Settings, naming: NewRecord): Placement {
     return placeRecord(settings, { ...naming, now: new Date(naming.now.getTime() + 1000) });
   const month = settings.shard === "month" ? stampToDate(reviewedAt).slice(0, 7) : "";
   const path = posix.join(settings.dir, month, name);
-  const footprint = [path, ...navigationPaths(settings, path), ...(settings.log ? [settings.log] : [])];
-  return { slug, domain: settings.domain, reviewedAt, footprint: [...new Set(footprint)] };
+  const allowedPaths = [path, ...navigationPaths(settings, path), ...(settings.log ? [settings.log] : [])];
+  return { slug, domain: settings.domain, reviewedAt, allowedPaths: [...new Set(allowedPaths)] };
 }
 
 /** Refuses paths that could only be written through a link, or over something of another type. */

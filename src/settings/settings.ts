@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import * as z from "zod";
-import { mention } from "../util/commands/spell.js";
 import type { ObjectReader } from "../git/objects.js";
 import { fullRefName, isValidRefName } from "../git/refs.js";
 import { fileAt } from "../git/tree.js";
 import { SEVERITIES } from "../records/findings.js";
+import { mention } from "../util/commands/spell.js";
 import { parseDocument } from "../util/document.js";
 import { inFile, invalidInput, invalidValue, problemsOf, unlessFailing } from "../util/errors.js";
 import { readIfPresent } from "../util/files.js";
@@ -84,7 +84,7 @@ export function settingsSchema(document?: unknown): z.ZodType<Partial<Settings>>
   return z.strictObject(Object.fromEntries(fields.map(([key, { schema }]) => [key, z.optional(schema())])));
 }
 
-export const REVIEW_PHASE_PRESET = {
+export const REVIEW_PHASE_LAYOUT = {
   preset: "review-phase",
   dir: "apps/wiki/content/docs/project/reviews",
   shard: "none",
@@ -99,7 +99,7 @@ export async function parseSettings(bytes: Buffer | null): Promise<Settings> {
   try {
     const document = await parseDocument(bytes, SETTINGS_FILE, HINT);
     const given = requireSchema(settingsSchema(document), document, SETTINGS_FILE, HINT);
-    const settings = { ...DEFAULT_SETTINGS, ...(given.preset ? REVIEW_PHASE_PRESET : {}), ...given };
+    const settings = { ...DEFAULT_SETTINGS, ...(given.preset ? REVIEW_PHASE_LAYOUT : {}), ...given };
     if (settings.log !== null && !/\.(?:md|mdx|markdown|txt|log)$/i.test(settings.log)) {
       // The log is never reviewed, so it must not be a source file.
       throw invalidValue("log", "must be a Markdown or text file, or null", HINT);

@@ -1,5 +1,5 @@
-import { seeHelp } from "../util/commands/hints.js";
 import { type RepositoryOptions, withRepository } from "../ledger/ledger.js";
+import { seeHelp } from "../util/commands/hints.js";
 import { invalidValue } from "../util/errors.js";
 import { keyword, requireSchema } from "../util/schema-check.js";
 import type { HookChange } from "./hook-change.js";

@@ -11,7 +11,7 @@ import { requireWritable } from "../settings/layout.js";
 import { readIfFile, writeAtomically } from "../util/files.js";
 import { asLatin1, commandLine } from "../util/text.js";
 
-export interface FileFates {
+export interface FileOutcomes {
   created: string[];
   /** Files that gained our lines or keys, and those that an upgrade replaced or refreshed. */
   updated: string[];
@@ -39,8 +39,8 @@ export function withLines(lines: readonly string[]): Rewrite {
 }
 
 /** Writes nothing unless all can be written. */
-export function rewriteFiles(root: string, rewrites: ReadonlyMap<string, Rewrite>): FileFates {
-  const fates: FileFates = { created: [], updated: [], kept: [], removed: [] };
+export function rewriteFiles(root: string, rewrites: ReadonlyMap<string, Rewrite>): FileOutcomes {
+  const outcomes: FileOutcomes = { created: [], updated: [], kept: [], removed: [] };
   const planned = [...rewrites].map(([path, rewrite]) => {
     // A folder in the way counts as no file here, and is refused by name below.
     const before = readIfFile(join(root, path));
@@ -55,9 +55,9 @@ export function rewriteFiles(root: string, rewrites: ReadonlyMap<string, Rewrite
     if (!isSame && after) writeAtomically(join(root, path), after);
     else if (!isSame) rmSync(join(root, path));
     if (before || after)
-      fates[isSame ? "kept" : !before ? "created" : after ? "updated" : "removed"].push(path);
+      outcomes[isSame ? "kept" : !before ? "created" : after ? "updated" : "removed"].push(path);
   }
-  return fates;
+  return outcomes;
 }
 
 /** Commits those of the files that HEAD lacks, and nothing else. An ignored one is forced in, unless it is `optional`. */

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { REVIEW_PHASE_PRESET, SETTINGS_FILE, type Settings } from "../settings/settings.js";
+import { REVIEW_PHASE_LAYOUT, SETTINGS_FILE, type Settings } from "../settings/settings.js";
 import { testCommandsIn } from "../settings/test-command.js";
 import { readIfPresent } from "../util/files.js";
 import { isObject, jsonIn, jsonLike } from "../util/text.js";
@@ -46,7 +46,7 @@ export function planSettings(root: string, flags: SettingsFlags): PlannedSetting
   const { pullRequests, ledgerBranch, preset } = flags;
   const team = flags.team ? teamSettings(root) : null;
   const chosen = {
-    ...(preset === undefined ? { dir: "reports" } : REVIEW_PHASE_PRESET),
+    ...(preset === undefined ? { dir: "reports" } : REVIEW_PHASE_LAYOUT),
     ...(pullRequests && NO_SHARED_LISTS),
     ...team?.keys,
     ...(ledgerBranch !== undefined && { ref: ledgerBranch }),

@@ -1,8 +1,6 @@
 import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import skill from "../../templates/skill/SKILL.md?raw";
-import { seeHelp } from "../util/commands/hints.js";
-import { mention } from "../util/commands/spell.js";
 import { shortRefName, symbolicTarget } from "../git/refs.js";
 import { type Ledger, pathFromHere, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
 import { usualBase } from "../ledger/snapshot/base-choice.js";
@@ -15,13 +13,15 @@ import {
   type Settings,
   WORKFLOW_FILES,
 } from "../settings/settings.js";
+import { seeHelp } from "../util/commands/hints.js";
+import { mention } from "../util/commands/spell.js";
 import { invalidValue, type Problem, requireNoProblems } from "../util/errors.js";
 import { readIfPresent } from "../util/files.js";
 import { EARLIER } from "./earlier.js";
 import type { HookChange } from "./hook-change.js";
 import {
   commitCommandFor,
-  type FileFates,
+  type FileOutcomes,
   isPlainPath,
   type Rewrite,
   rewriteFiles,
@@ -42,7 +42,7 @@ export interface InitOptions extends RepositoryOptions, SettingsFlags {
   upgrade?: boolean;
 }
 
-export interface Initialized extends FileFates {
+export interface Initialized extends FileOutcomes {
   /** What was chosen, and why. */
   notes: string[];
   /** Null without `team`. */
@@ -183,8 +183,8 @@ export function initRepository(options: InitOptions = {}): Promise<Initialized> 
     if (existsSync(join(repo.root, ".prettierignore")))
       rewrites.set(".prettierignore", withLines(unformatted));
     const pinned = pinIn(repo);
-    const fates = rewriteFiles(repo.root, rewrites);
-    if (pinned && !fates.kept.includes(pinned.path)) notes.push(keepReplacedPin(repo, pinned));
+    const outcomes = rewriteFiles(repo.root, rewrites);
+    if (pinned && !outcomes.kept.includes(pinned.path)) notes.push(keepReplacedPin(repo, pinned));
     const hook = team ? await installPushHook(repo) : null;
 
     const written = readIfPresent(join(repo.root, WORKFLOW_FILES[host]))?.toString() ?? "";
@@ -201,17 +201,17 @@ export function initRepository(options: InitOptions = {}): Promise<Initialized> 
         ? [hook.path, ...(hook.publisher ? [hook.publisher] : [])]
         : [];
     const message = upgrade ? "Upgrade review-report" : "Adopt review-report";
-    const paths = [...Object.values(fates).flat(), ...sharedHook];
+    const paths = [...Object.values(outcomes).flat(), ...sharedHook];
     const { command, leftOut } = await commitCommandFor(repo, paths, { optional: SKILL_FILES, message });
     if (leftOut.length > 0)
       notes.push(`Your ignore rules keep these out of the commit: ${leftOut.join(", ")}.`);
-    const isNew = !upgrade || fates.created.includes(WORKFLOW_FILES[host]);
+    const isNew = !upgrade || outcomes.created.includes(WORKFLOW_FILES[host]);
     const isChanged = [WORKFLOW_FILES[host], ...workflow.files.keys()].some(
-      (path) => !fates.kept.includes(path),
+      (path) => !outcomes.kept.includes(path),
     );
     const upgradeSteps = isChanged ? workflow.upgradeSteps : [];
     return {
-      ...fates,
+      ...outcomes,
       notes,
       hook,
       commit: command,

@@ -1,16 +1,16 @@
 // What the hooks do before a push, and after one that has landed.
 
-import { spell } from "../util/commands/spell.js";
 import { listRefs, shortRefName } from "../git/refs.js";
 import { ANCHORS, fetchedRef, isInOwnPush } from "../ledger/anchors.js";
 import { type Ledger, withLedger, withRepository } from "../ledger/ledger.js";
 import { reviewBranchTips, trackingRef } from "../ledger/read/find.js";
+import { type Synced, syncWith } from "../ledger/sync/sync.js";
 import { chooseRemote } from "../ledger/write/destination.js";
 import { withRecoveredLedger } from "../ledger/write/recovery.js";
 import { type Checked, checkChange } from "../review/check/check.js";
+import { spell } from "../util/commands/spell.js";
 import { describeProblems, ReviewReportError, unlessFailing } from "../util/errors.js";
 import { shortHash } from "../util/text.js";
-import { type Synced, syncWith } from "../ledger/sync/sync.js";
 import { hasPublishingHook } from "./push-hook.js";
 import { notePush, takePushNote } from "./push-note.js";
 

@@ -1,17 +1,17 @@
 // What Claude Code's Stop hook does.
 
 import * as z from "zod";
-import { seeHelp } from "../util/commands/hints.js";
 import { withLedger } from "../ledger/ledger.js";
 import { type Status, statusOf } from "../review/status/status.js";
+import { askTarget } from "../review/target/asked.js";
+import { goalsInProgress } from "../review/target/in-progress.js";
+import { loadTarget } from "../review/target/view.js";
+import { seeHelp } from "../util/commands/hints.js";
 import { requireParsed } from "../util/document.js";
 import { readIfPresent } from "../util/files.js";
 import { parseJson } from "../util/json.js";
 import { requireSchema } from "../util/schema-check.js";
 import { jsonIn } from "../util/text.js";
-import { askTarget } from "../review/target/asked.js";
-import { goalsInProgress } from "../review/target/in-progress.js";
-import { loadTarget } from "../review/target/view.js";
 
 const eventSchema = z.object({
   session_id: z.string().default(""),

@@ -2,9 +2,9 @@
 
 import { existsSync, lstatSync, rmSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
-import { mention } from "../util/commands/spell.js";
 import type { Repository } from "../git/repository.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
+import { mention } from "../util/commands/spell.js";
 import { readIfFile, unlessMissing, writeAtomically } from "../util/files.js";
 import { commandLine, shellWord } from "../util/text.js";
 import type { HookChange } from "./hook-change.js";

@@ -3,8 +3,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { spell } from "../util/commands/spell.js";
 import { requireWritable } from "../settings/layout.js";
+import { spell } from "../util/commands/spell.js";
 import { requireParsed } from "../util/document.js";
 import { inFile, requireNoProblems } from "../util/errors.js";
 import { readIfPresent, writeAtomically } from "../util/files.js";

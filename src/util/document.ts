@@ -10,7 +10,7 @@ import { isObject } from "./text.js";
 export type DocumentInput = string | Uint8Array | object;
 
 /** What tells a model's answer from the code samples around it. */
-export interface AnswerMarks {
+export interface AnswerKeys {
   /** It has at least one of these keys. */
   keys: readonly string[];
   /** Or it is an empty list. */
@@ -46,7 +46,7 @@ export function requireParsed({ value, problems }: Parsed, label: string, hint: 
 }
 
 /** The one reader of JSON and YAML input. With `marks` it is a model's answer, which may stand anywhere among prose. */
-export async function findDocument(text: string, marks?: AnswerMarks): Promise<FoundDocument> {
+export async function findDocument(text: string, marks?: AnswerKeys): Promise<FoundDocument> {
   if (text.trim() === "") return refuse("is empty");
   const whole = /^\s*[{[]/.test(text) ? parseJson(text) : null;
   if (whole && (!marks || whole.problems.length === 0)) return whole;
@@ -95,7 +95,7 @@ export function wordsIn(text: string): string | undefined {
   return /[\p{L}\p{N}]/u.test(text.replace(/<\/?\w{1,40}>/g, "")) ? text.trim() : undefined;
 }
 
-function yamlKeysIn(text: string, { keys }: AnswerMarks): string[] {
+function yamlKeysIn(text: string, { keys }: AnswerKeys): string[] {
   return keys.filter((key) => new RegExp(`^${keyPattern(key)}:`, "im").test(text));
 }
 
@@ -104,7 +104,7 @@ function keyPattern(key: string): string {
 }
 
 /** The pieces that have the marks. Failing that, any that stand by themselves, so that their faults can be named. */
-function answersAmong(pieces: readonly Piece[], text: string, marks: AnswerMarks | undefined): Piece[] {
+function answersAmong(pieces: readonly Piece[], text: string, marks: AnswerKeys | undefined): Piece[] {
   const standing = pieces.filter(({ sort, isFlush }) => sort !== "thinking" && isFlush);
   if (!marks) return standing;
   const key = new RegExp(`[{,\\s"'“](?:${marks.keys.map(keyPattern).join("|")})["'”]?\\s{0,9}:`, "i");
@@ -130,7 +130,7 @@ function without(text: string, pieces: readonly Piece[]): string {
 }
 
 /** A text with no JSON in it. A sentence with a colon is YAML too, so only a key that is one word counts. */
-async function parseProse(text: string, marks: AnswerMarks | undefined): Promise<FoundDocument> {
+async function parseProse(text: string, marks: AnswerKeys | undefined): Promise<FoundDocument> {
   const parsed = await parseBare(text, marks);
   if (!marks) return parsed;
   const isMarkdown = /^(?:#{1,6} \S|```|~~~|\*\*\S)/m.test(text);
@@ -142,7 +142,7 @@ async function parseProse(text: string, marks: AnswerMarks | undefined): Promise
   return { ...refuse(cause), isProse: true };
 }
 
-async function parseBare(text: string, marks: AnswerMarks | undefined): Promise<Parsed> {
+async function parseBare(text: string, marks: AnswerKeys | undefined): Promise<Parsed> {
   if (text.trim() === "") return refuse("is empty");
   return /^\s*(?:[{[]|\/[/*])/.test(text)
     ? parseJson(text)

@@ -1,9 +1,9 @@
 // Cases for the pure judge. A change is `{path: version}`; version 0 is the base's, and a path that starts with "new" is not in the base.
 
-import { NO_FACTS } from "../../src/gate/read/git-facts.js";
-import { Relations } from "../../src/gate/rules/relations.js";
 import { Evidence } from "../../src/gate/evidence/evidence.js";
+import { NO_FACTS } from "../../src/gate/read/git-facts.js";
 import { judge } from "../../src/gate/rules/judge.js";
+import { Relations } from "../../src/gate/rules/relations.js";
 import { assembleLineage } from "../../src/ledger/lineage.js";
 import { deliveryLineage, sha256 } from "../../src/records/identity.js";
 import { outlineOf } from "../../src/records/outline.js";
@@ -88,7 +88,7 @@ export function judged(steps, head, { spec = 0, author = "Dev <dev@example.inval
   const changes = changesOf(head);
   const fileAt = (_head, path) =>
     path in head || isInBase(path) ? { path, mode: "100644", id: blob(path, head[path] ?? 0) } : null;
-  const change = { from: BASE, head: "head", changes, bearing: () => "own" };
+  const change = { from: BASE, head: "head", changes, relationOf: () => "own" };
   const onBranch = { marks: new Set(), brings: () => true, isInBase: () => false, isHeld: () => true };
   const evidence = new Evidence(groupBy(stored, ({ lineagePrefix }) => lineagePrefix));
   const relations = new Relations({ ...change, ...onBranch }, evidence);

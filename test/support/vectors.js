@@ -33,7 +33,7 @@ export function withoutPage(content, reviewedAt) {
     slug,
     domain: "project",
     reviewedAt,
-    footprint: [`${FOLDER}/${name}`, `${FOLDER}/meta.json`, "apps/wiki/log.md"],
+    allowedPaths: [`${FOLDER}/${name}`, `${FOLDER}/meta.json`, "apps/wiki/log.md"],
   };
   const authority = reportAuthority({ ...content, findings: [], validation: [] }, placement);
   const bytes = encodeRecord("review-report", placement, authority, "", {});

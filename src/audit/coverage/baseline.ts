@@ -1,14 +1,14 @@
 // The baseline is the commit whose content is taken as given. Only what landed after it needs a review.
 
 import { recordFilesAdded } from "../../gate/read/branch.js";
+import type { LandedLedger } from "../../gate/read/landed-history.js";
 import type { FileChange } from "../../git/diff.js";
-import { diffLandings, firstParents, type Landing } from "../../git/history.js";
+import { diffLandedCommits, firstParents, type LandedCommit } from "../../git/history.js";
 import { emptyTree } from "../../git/objects.js";
 import { descendantsOf, mergeBase } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
 import { type RecordFile, RecordIndex, readGroups } from "../../ledger/read/store.js";
-import type { LandedLedger } from "../../gate/read/landed-history.js";
-import { commitMark } from "../../records/commit-mark.js";
+import { commitFingerprint } from "../../records/commit-mark.js";
 import { parseRecordName } from "../../records/name.js";
 import type { LedgerRecord } from "../../records/record.js";
 import { headCommitOf } from "../../records/snapshot.js";
@@ -26,7 +26,7 @@ export interface Baseline {
   /** The place on the first-parent line of the first commit that it lacks. */
   start: number;
   /** For a baseline that is off that line: the merge that brought it in. */
-  merge?: Landing;
+  merge?: LandedCommit;
 }
 
 /** The command that was run, with another baseline, and perhaps another commit. */
@@ -34,7 +34,7 @@ export type CommandSince = (since: string, at?: string) => string;
 
 export async function givenBaseline(
   repo: Repository,
-  line: readonly Landing[],
+  line: readonly LandedCommit[],
   since: string,
   commandSince: CommandSince,
 ): Promise<Baseline> {
@@ -46,7 +46,7 @@ export async function givenBaseline(
   const place = line.findIndex(({ id }) => id === commit);
   if (place >= 0) return { commit, source: "given", start: place + 1 };
 
-  const at = (line.at(-1) as Landing).id;
+  const at = (line.at(-1) as LandedCommit).id;
   const later = await descendantsOf(repo, commit, at);
   const merge = line.find(({ id }) => later.has(id));
   if (merge)
@@ -79,7 +79,7 @@ async function recordsIn(repo: Repository, files: readonly RecordFile[]): Promis
 /** Where the work that a record reviewed begins, given the place at which the record itself came. */
 function startOfWork(
   repo: Repository,
-  line: readonly Landing[],
+  line: readonly LandedCommit[],
   record: LedgerRecord,
   place: number,
 ): number {
@@ -92,17 +92,17 @@ function startOfWork(
   // A rebase has rewritten its commits.
   const listed = new Set(record.terms.commits);
   let start = Math.max(place, earliest);
-  while (start > earliest && listed.has(commitMark(line[start - 1] as Landing))) start--;
+  while (start > earliest && listed.has(commitFingerprint(line[start - 1] as LandedCommit))) start--;
   return start;
 }
 
 /** What each commit changed, from the first that has a file named like a record. A long history may come before that. */
 export async function changesSinceAnyRecord(
   repo: Repository,
-  line: readonly Landing[],
-): Promise<Map<Landing, FileChange[]>> {
-  const known = new Map<Landing, FileChange[]>();
-  await diffLandings(repo, line, (changes, commit) => {
+  line: readonly LandedCommit[],
+): Promise<Map<LandedCommit, FileChange[]>> {
+  const known = new Map<LandedCommit, FileChange[]>();
+  await diffLandedCommits(repo, line, (changes, commit) => {
     if (known.size > 0 || changes.some(stampOf)) known.set(commit, changes);
   });
   return known;
@@ -111,7 +111,7 @@ export async function changesSinceAnyRecord(
 /** The history is searched, so that neither deleting a record nor moving `dir` moves the baseline. */
 async function firstArrival(
   repo: Repository,
-  changed: ReadonlyMap<Landing, FileChange[]>,
+  changed: ReadonlyMap<LandedCommit, FileChange[]>,
 ): Promise<{ commit: string | null; files: RecordFile[] }> {
   for (const [{ id }, all] of changed) {
     const named = all.filter(stampOf);
@@ -125,8 +125,8 @@ async function firstArrival(
 /** Just before the work that the ledger's first record reviewed. */
 export async function defaultBaseline(
   { ledger: { repo }, head, index }: LandedLedger,
-  line: readonly Landing[],
-  changed: ReadonlyMap<Landing, FileChange[]>,
+  line: readonly LandedCommit[],
+  changed: ReadonlyMap<LandedCommit, FileChange[]>,
   commandSince: CommandSince,
 ): Promise<Baseline> {
   const arrival = await firstArrival(repo, changed);

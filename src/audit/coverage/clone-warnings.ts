@@ -1,10 +1,10 @@
 // The proof is only as good as what another clone can see.
 
-import { mention } from "../../util/commands/spell.js";
-import { HEAD_TIP } from "../../gate/proposal.js";
 import type { JudgedStep } from "../../gate/history/gaps.js";
-import { baseTips, ledgerTips } from "../../ledger/read/find.js";
+import { HEAD_TIP } from "../../gate/proposal.js";
 import type { LandedLedger } from "../../gate/read/landed-history.js";
+import { baseTips, ledgerTips } from "../../ledger/read/find.js";
+import { mention } from "../../util/commands/spell.js";
 import { count, someOf } from "../../util/text.js";
 
 /** Where this clone's answer may differ from a plain clone's. */

@@ -1,27 +1,27 @@
 // For each gap, the review that closes it with the fewest lines to read.
 
-import type { Flags } from "../../util/commands/spell.js";
-import { spell } from "../../util/commands/spell.js";
+import type { JudgedStep } from "../../gate/history/gaps.js";
+import { namesIn } from "../../gate/history/gaps.js";
+import { textLines } from "../../gate/matching/lines.js";
+import type { NextBy } from "../../gate/next/plan.js";
+import { whoTakes } from "../../gate/next/plan.js";
+import { planForGaps } from "../../gate/next/plan-for-gaps.js";
 import { statsOfEach } from "../../git/change-stats.js";
-import type { Landing } from "../../git/history.js";
+import type { LandedCommit } from "../../git/history.js";
 import { emptyTree } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import { isRegularFile, type TreeFile } from "../../git/tree.js";
-import type { NextBy } from "../../gate/next/plan.js";
-import { takerOf } from "../../gate/next/plan.js";
-import { planForGaps } from "../../gate/next/plan-for-gaps.js";
-import type { JudgedStep } from "../../gate/history/gaps.js";
-import { namesIn } from "../../gate/history/gaps.js";
 import { pathFromHere } from "../../ledger/ledger.js";
 import { sha256 } from "../../records/identity.js";
+import { decideCommand, reviewCommand } from "../../review/target/next-command.js";
 import { isLedgerPath, isOwnRecordPath } from "../../settings/layout.js";
 import { readableSettingsAt } from "../../settings/policy.js";
-import { textLines } from "../../gate/matching/lines.js";
+import type { Flags } from "../../util/commands/spell.js";
+import { spell } from "../../util/commands/spell.js";
 import { addTo } from "../../util/groups.js";
 import { MOST_FILES_NAMED } from "../../util/limits.js";
 import { sortedUnique } from "../../util/paths.js";
 import { shortHash } from "../../util/text.js";
-import { decideCommand, reviewCommand } from "../../review/target/next-command.js";
 import type { Release } from "./release.js";
 
 /** One command that closes gaps. */
@@ -65,7 +65,7 @@ export async function closingReviews(
   open: readonly OpenFile[],
 ): Promise<{ closings: Closing[]; closingOf: Map<JudgedStep, Closing> }> {
   const { repo, settings } = ledger;
-  const commitOf = ({ place }: JudgedStep): Landing => line.commits[place] as Landing;
+  const commitOf = ({ place }: JudgedStep): LandedCommit => line.commits[place] as LandedCommit;
   const [stats, sizes, own] = await Promise.all([
     statsOfEach(
       repo,
@@ -97,7 +97,7 @@ export async function closingReviews(
       isRecord: isOwnRecordPath(settings, path),
       linesMissed: linesIn(missed),
     });
-    const by = takerOf(step);
+    const by = whoTakes(step);
     switch (step.do) {
       case "audit":
         return { kind: "audit", command: spell("audit"), by, lines: null };
@@ -122,7 +122,7 @@ export async function closingReviews(
   }
 
   for (const [place, entries] of [...byPlace].sort(([left], [right]) => left - right)) {
-    const { id, parent } = line.commits[place] as Landing;
+    const { id, parent } = line.commits[place] as LandedCommit;
     const names = sortedUnique(entries.flatMap(({ step }) => namesIn(step)));
     const all = line.changesAt(place).filter(({ path }) => !isLedgerPath(settings, path));
     const isNarrowed = names.length < all.length && names.length <= MOST_FILES_NAMED;

@@ -1,15 +1,15 @@
-import { seeHelp } from "../../util/commands/hints.js";
-import { mention } from "../../util/commands/spell.js";
-import { dateOf, type Landing } from "../../git/history.js";
-import { listFiles, TREE_MODE } from "../../git/tree.js";
 import type { CheckedRecord } from "../../gate/checked.js";
-import type { FileStatus } from "../../gate/rules/file-status.js";
-import type { NextBy } from "../../gate/next/plan.js";
 import type { CoverageStatus } from "../../gate/history/gaps.js";
 import { coverageStatusOf, gapsAmong, isSeen, type JudgedStep } from "../../gate/history/gaps.js";
+import type { NextBy } from "../../gate/next/plan.js";
+import type { FileStatus } from "../../gate/rules/file-status.js";
+import { dateOf, type LandedCommit } from "../../git/history.js";
+import { listFiles, TREE_MODE } from "../../git/tree.js";
 import { withRepository } from "../../ledger/ledger.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
 import { isOwnRecordPath } from "../../settings/layout.js";
+import { seeHelp } from "../../util/commands/hints.js";
+import { mention } from "../../util/commands/spell.js";
 import { invalidValue } from "../../util/errors.js";
 import { compareUtf8, isInFolder } from "../../util/paths.js";
 import { count, someOf } from "../../util/text.js";
@@ -113,7 +113,7 @@ export function getCoverage(options: CoverageOptions = {}): Promise<ReleaseCover
     const missedByPath = new Map(open.map(({ path, missed }) => [path, missed]));
     const records = new Map<string, CheckedRecord>();
     const gapOf = (step: JudgedStep): Gap => {
-      const landing = release.line.commits[step.place] as Landing;
+      const landing = release.line.commits[step.place] as LandedCommit;
       const { id, author, subject } = landing;
       const { status, reason } = step.answer;
       const next = (closingOf.get(step) as Closing).command;

@@ -1,12 +1,12 @@
-import { statsOfEach } from "../../git/change-stats.js";
-import { diffTrees, type FileChange } from "../../git/diff.js";
-import type { Landing } from "../../git/history.js";
-import type { Repository } from "../../git/repository.js";
-import { ABSENT_MODE, TreeReader } from "../../git/tree.js";
-import type { MainLine } from "../../gate/history/main-line.js";
 import type { FileStep } from "../../gate/history/gaps.js";
 import { isDeletion } from "../../gate/history/gaps.js";
+import type { MainLine } from "../../gate/history/main-line.js";
 import { stateAfter, stateIn } from "../../gate/matching/chain.js";
+import { statsOfEach } from "../../git/change-stats.js";
+import { diffTrees, type FileChange } from "../../git/diff.js";
+import type { LandedCommit } from "../../git/history.js";
+import type { Repository } from "../../git/repository.js";
+import { ABSENT_MODE, TreeReader } from "../../git/tree.js";
 import type { Baseline } from "./baseline.js";
 
 /** A file's changes since the baseline, oldest first. They go on through a rename, and through a deletion. */
@@ -30,7 +30,7 @@ export async function fileHistories(
   start: number,
   { commit: baseline, merge }: Baseline,
 ): Promise<Map<string, FileHistory>> {
-  const mayRename = (_commit: Landing, place: number): boolean =>
+  const mayRename = (_commit: LandedCommit, place: number): boolean =>
     place >= start &&
     line.changesAt(place).some(isDeletion) &&
     line.changesAt(place).some(({ old_mode }) => old_mode === ABSENT_MODE);
@@ -65,7 +65,7 @@ export async function fileHistories(
   if (!baseline || !merge) return histories;
 
   const place = line.commits.indexOf(merge);
-  for (const change of await diffTrees(repo, baseline, (line.commits.at(-1) as Landing).id))
+  for (const change of await diffTrees(repo, baseline, (line.commits.at(-1) as LandedCommit).id))
     if (!histories.has(change.path) && !isDeletion(change)) add({ place, change, isOmission: true });
   return histories;
 }

@@ -1,11 +1,11 @@
-import { mention } from "../../util/commands/spell.js";
-import type { FileChange } from "../../git/diff.js";
-import type { StepVerdict } from "../../gate/history/search.js";
-import { stepVerdicts } from "../../gate/history/search.js";
 import type { FileStep, JudgedStep, WholeFile } from "../../gate/history/gaps.js";
 import { judgeStep, withWholeFiles } from "../../gate/history/gaps.js";
+import type { StepVerdict } from "../../gate/history/search.js";
+import { stepVerdicts } from "../../gate/history/search.js";
 import { LandedHistory } from "../../gate/read/landed-history.js";
+import type { FileChange } from "../../git/diff.js";
 import type { Policy } from "../../settings/policy.js";
+import { mention } from "../../util/commands/spell.js";
 import { addTo, groupBy } from "../../util/groups.js";
 import { cloneWarnings } from "./clone-warnings.js";
 import type { FileHistory } from "./file-histories.js";
@@ -27,8 +27,8 @@ class WholeFiles {
     const contents: WholeFile[] = [];
     for (const { change, place } of steps.filter((later) => later.place >= step.place)) {
       if (!known.has(change) && gate.evidence.readersOf(change).length > 0) {
-        const gated = await gate.judgeWholeFiles(line.changeOver([place, place], change), policy);
-        known.set(change, stepVerdicts(gated)[0] ?? null);
+        const gateResult = await gate.judgeWholeFiles(line.changeOver([place, place], change), policy);
+        known.set(change, stepVerdicts(gateResult)[0] ?? null);
       }
       contents.push({ blob: change.new_id, verdict: known.get(change) ?? null });
     }

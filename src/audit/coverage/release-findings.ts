@@ -1,9 +1,9 @@
-import type { PlacedFinding } from "../../gate/findings/place.js";
 import { findingsHeldBy, findingsHere } from "../../gate/findings/in-checkout.js";
-import { ledgerFindings } from "../../gate/read/judge-ledger.js";
-import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import type { PlacedFinding } from "../../gate/findings/place.js";
 import type { FileBlocker } from "../../gate/history/gaps.js";
 import { namesIn } from "../../gate/history/gaps.js";
+import { ledgerFindings } from "../../gate/read/judge-ledger.js";
+import type { JudgedFinding } from "../../gate/rules/evaluation.js";
 import { pathsMeantBy } from "../../records/findings.js";
 import type { RecordOutline } from "../../records/outline.js";
 import { concernsAny } from "../../records/outline.js";

@@ -1,14 +1,14 @@
-import { seeHelp } from "../../util/commands/hints.js";
-import { spell } from "../../util/commands/spell.js";
-import { firstParents, type Landing } from "../../git/history.js";
+import type { MainLine } from "../../gate/history/main-line.js";
+import { findLandedRecords, type LandedLedger, readLine } from "../../gate/read/landed-history.js";
+import { firstParents, type LandedCommit } from "../../git/history.js";
 import type { Repository } from "../../git/repository.js";
 import { type TreeFile, TreeReader } from "../../git/tree.js";
-import type { MainLine } from "../../gate/history/main-line.js";
 import { committedPath, type RepositoryOptions } from "../../ledger/ledger.js";
 import { INCOMPLETE } from "../../ledger/read/visibility.js";
-import { findLandedRecords, type LandedLedger, readLine } from "../../gate/read/landed-history.js";
 import { requireCommit } from "../../ledger/snapshot/base.js";
 import { requireFound } from "../../ledger/snapshot/capture.js";
+import { seeHelp } from "../../util/commands/hints.js";
+import { spell } from "../../util/commands/spell.js";
 import { inBackground, refusal, requireNoProblems } from "../../util/errors.js";
 import { changesSinceAnyRecord, defaultBaseline, givenBaseline } from "./baseline.js";
 import { type FileHistory, fileHistories } from "./file-histories.js";
@@ -40,7 +40,7 @@ export interface Release {
   found: LandedLedger;
   range: ReleaseRange;
   /** The whole first-parent line, and the end of it that is judged. */
-  commits: Landing[];
+  commits: LandedCommit[];
   line: MainLine;
   histories: Map<string, FileHistory>;
 }

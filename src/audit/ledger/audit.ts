@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { seeHelp } from "../../util/commands/hints.js";
 import { gitReader, type RepositoryReader } from "../../git/reader.js";
 import type { Ref } from "../../git/refs.js";
 import { type Repository, requireFolder } from "../../git/repository.js";
@@ -12,6 +11,7 @@ import { blindSpots, NOT_FETCHED } from "../../ledger/read/visibility.js";
 import { signersFile } from "../../ledger/read/vouching.js";
 import { policyAt } from "../../settings/policy.js";
 import { loadSettings } from "../../settings/settings.js";
+import { seeHelp } from "../../util/commands/hints.js";
 import { invalidValue, withSystemCode } from "../../util/errors.js";
 import { compareUtf8 } from "../../util/paths.js";
 import { count, someOf } from "../../util/text.js";

@@ -1,5 +1,5 @@
 import { anchorSlot } from "../../ledger/anchors.js";
-import { areNamesakes, type DecodedMember, decisionsIn, isDecoded, type Lineage } from "../../ledger/lineage.js";
+import { decisionsIn, isValid, type Lineage, onlyShareName, type ValidEntry } from "../../ledger/lineage.js";
 import { shortHash } from "../../util/text.js";
 import { type Audit, noteUnseen } from "./context.js";
 import type { AuditCode } from "./result.js";
@@ -12,10 +12,10 @@ function reportAbsent(audit: Audit, code: AuditCode, path: string, message: stri
 
 /** Checks that one lineage's records form one unbroken line, and that each anchor sits in its record's slot. */
 export function checkChain(audit: Audit, lineage: Lineage): void {
-  const { members, records, reports } = lineage;
+  const { entries, records, reports } = lineage;
   const withdrawn = decisionsIn(lineage, "withdraw");
   const known = new Set([
-    ...members.map(({ sha256 }) => sha256),
+    ...entries.map(({ sha256 }) => sha256),
     ...withdrawn.map((one) => one.record_sha256),
   ]);
   const used = new Set([
@@ -23,18 +23,18 @@ export function checkChain(audit: Audit, lineage: Lineage): void {
     ...withdrawn.map((one) => one.review_ordinal),
   ]);
   // A damaged record has been reported, and may be the very one that seems to be missing.
-  const hasDamage = members.some(({ standing }) => standing === "damaged");
-  const isDecisionsAlone = lineage.overrides.length === members.length;
+  const hasDamage = entries.some(({ standing }) => standing === "damaged");
+  const isDecisionsAlone = lineage.overrides.length === entries.length;
 
-  for (const member of records) {
-    const { path, record } = member;
-    if (member.standing === "forked") {
-      const rival = records.find((other) => other !== member && other.record.runId === record.runId);
-      const message = `is one side of a fork: a different report claims the same run (SHA-256 ${shortHash(member.sha256)} against ${shortHash(rival?.sha256 ?? "")})`;
+  for (const entry of records) {
+    const { path, record } = entry;
+    if (entry.standing === "forked") {
+      const rival = records.find((other) => other !== entry && other.record.runId === record.runId);
+      const message = `is one side of a fork: a different report claims the same run (SHA-256 ${shortHash(entry.sha256)} against ${shortHash(rival?.sha256 ?? "")})`;
       audit.report("same_run_conflict", path, message);
     }
-    const namesake = records.length > 1 && records.find((other) => areNamesakes(member, other));
-    if (namesake && member.standing === "stands")
+    const namesake = records.length > 1 && records.find((other) => onlyShareName(entry, other));
+    if (namesake && entry.standing === "stands")
       noteUnseen(audit, "another delivery, of other files, chose the same goal name", path);
     if (hasDamage) continue;
     // A branch may hold a decision about the review of another, which need never be merged or published.
@@ -46,7 +46,7 @@ export function checkChain(audit: Audit, lineage: Lineage): void {
     if (preceding > 0 && !used.has(preceding)) {
       const message = `is review ${record.ordinal}, but review ${preceding} is missing`;
       reportAbsent(audit, "ordinal_gap", path, message);
-    } else if (record.ordinal !== null && record.annex) checkPredecessor(audit, member, lineage, known);
+    } else if (record.ordinal !== null && record.annex) checkPredecessor(audit, entry, lineage, known);
     else if (record.previous !== null && !known.has(record.previous)) {
       const message = `follows the record ${shortHash(record.previous)}, which is missing`;
       reportAbsent(audit, "broken_chain", path, message);
@@ -63,7 +63,7 @@ export function checkChain(audit: Audit, lineage: Lineage): void {
       reportAbsent(audit, "ordinal_gap", path, "is a closeout, but review 3 is missing");
   }
 
-  for (const { path, record, anchors, standing } of members.filter(isDecoded)) {
+  for (const { path, record, anchors, standing } of entries.filter(isValid)) {
     const slot = anchorSlot(record);
     for (const anchor of standing === "withdrawn" ? [] : anchors) {
       // The other side of a fork is kept beside its slot.
@@ -73,15 +73,15 @@ export function checkChain(audit: Audit, lineage: Lineage): void {
   }
 }
 
-function namesReport({ members, overrides }: Lineage, sha256: string | null, ordinal: number): boolean {
-  if (members.some((member) => member.sha256 === sha256 && member.record?.ordinal === ordinal)) return true;
+function namesReport({ entries, overrides }: Lineage, sha256: string | null, ordinal: number): boolean {
+  if (entries.some((entry) => entry.sha256 === sha256 && entry.record?.ordinal === ordinal)) return true;
   return overrides.some(
     ({ record: { result } }) => result.record_sha256 === sha256 && result.review_ordinal === ordinal,
   );
 }
 
-function checkPredecessor(audit: Audit, member: DecodedMember, lineage: Lineage, known: Set<string>): void {
-  const { path, record } = member;
+function checkPredecessor(audit: Audit, entry: ValidEntry, lineage: Lineage, known: Set<string>): void {
+  const { path, record } = entry;
   const preceding = (record.ordinal ?? 1) - 1;
   if (preceding === 0 ? record.previous === null : namesReport(lineage, record.previous, preceding)) return;
   const here = lineage.reports.find((report) => report.record.ordinal === preceding);

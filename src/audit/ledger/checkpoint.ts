@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import * as z from "zod";
-import { mention } from "../../util/commands/spell.js";
 import { sha256Field } from "../../records/fields.js";
+import { mention } from "../../util/commands/spell.js";
 import { invalidValue, messageOf } from "../../util/errors.js";
 import { writeAtomically } from "../../util/files.js";
 import { requireSchema } from "../../util/schema-check.js";

@@ -1,14 +1,14 @@
-import { mention } from "../../util/commands/spell.js";
 import type { FileChange } from "../../git/diff.js";
 import type { CommitPair } from "../../git/history.js";
 import { emptyTree, isObjectId } from "../../git/objects.js";
 import { shortRefName } from "../../git/refs.js";
 import { TreeReader } from "../../git/tree.js";
 import { compareTrees } from "../../git/tree-diff.js";
-import type { DecodedMember } from "../../ledger/lineage.js";
-import { beyondFootprint } from "../../ledger/read/vouching.js";
+import type { ValidEntry } from "../../ledger/lineage.js";
+import { beyondAllowedPaths } from "../../ledger/read/vouching.js";
 import { canonicalPatchHash } from "../../records/identity.js";
 import { workflowOf } from "../../records/record.js";
+import { mention } from "../../util/commands/spell.js";
 import { shortHash, someOf } from "../../util/text.js";
 import { type Audit, type AuditedRecord, noteUnseen } from "./context.js";
 
@@ -34,9 +34,9 @@ export interface Comparison extends CommitPair {
 }
 
 /** Checks each commit that claims to be a record's writer. Those that history did not show are left to `compare`. */
-export function writerComparisons(audit: Audit, { copy, footprint }: AuditedRecord): Comparison[] {
-  const checkFootprint = (commit: string, path: string, changed: readonly string[]): void => {
-    const beyond = beyondFootprint(changed, path, footprint);
+export function writerComparisons(audit: Audit, { copy, allowedPaths }: AuditedRecord): Comparison[] {
+  const checkAllowedPaths = (commit: string, path: string, changed: readonly string[]): void => {
+    const beyond = beyondAllowedPaths(changed, path, allowedPaths);
     if (beyond.length === 0) return;
     const message = `its writer's commit ${shortHash(commit)} changed more than the envelope: ${someOf(beyond.sort())}`;
     // An amended commit keeps the writer's subject, and is the user's own: the gate judges what it changed.
@@ -49,14 +49,14 @@ export function writerComparisons(audit: Audit, { copy, footprint }: AuditedReco
     const isBoundary = audit.reader.layout.shallow && audit.history.parents.get(commit)?.length === 0;
     const isWriters = byWriter || named.has(commit);
     if (isWriters && isBoundary) noteUnseen(audit, UNSEEN.boundary, copy.path);
-    else if (isWriters && changed) checkFootprint(commit, path, changed);
+    else if (isWriters && changed) checkAllowedPaths(commit, path, changed);
     if (changed || isBoundary) named.delete(commit);
   }
   const judge = (to: string, changes: FileChange[]): void => {
     const path = copy.anchors[0]?.file?.path ?? copy.path;
     const changed = changes.map((change) => change.path);
     if (changes.length === 0 || changes[changed.indexOf(path)]?.new_id === copy.blob)
-      checkFootprint(to, path, changed);
+      checkAllowedPaths(to, path, changed);
     else
       audit.report(
         "anchor_moved",
@@ -72,7 +72,7 @@ export function writerComparisons(audit: Audit, { copy, footprint }: AuditedReco
 const MAY_BE_LEFT_OUT = /\.(?:md|mdx|markdown|txt|log)$|\/meta\.json$|\.findings\.json$/i;
 
 /** The check that a delivery's manifest is the real difference between the commits that it names. */
-export function manifestComparison(audit: Audit, { path, record }: DecodedMember): Comparison[] {
+export function manifestComparison(audit: Audit, { path, record }: ValidEntry): Comparison[] {
   const target = record.authority.normalized_target;
   const workflow = workflowOf(record);
   if (workflow) noteUnseen(audit, workflow.isKnown ? UNSEEN.annex : UNSEEN.version, path);

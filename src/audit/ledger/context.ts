@@ -38,5 +38,5 @@ export function noteUnseen(audit: Audit, what: string, path: string): void {
 export interface AuditedRecord {
   copy: RecordFile;
   sha256: string;
-  footprint: readonly string[];
+  allowedPaths: readonly string[];
 }

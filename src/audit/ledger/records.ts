@@ -1,5 +1,5 @@
 import { type Anchor, anchorSlot } from "../../ledger/anchors.js";
-import { isDecoded } from "../../ledger/lineage.js";
+import { isValid } from "../../ledger/lineage.js";
 import { type RecordFile, readGroups, type StoredRecord } from "../../ledger/read/store.js";
 import { inBackground } from "../../util/errors.js";
 import { checkChain } from "./chain.js";
@@ -41,21 +41,21 @@ function checkLineage(audit: Audit, survey: LedgerSurvey, versions: readonly Ver
   const { lineage, withdrawn } = checkVersions(audit, versions);
   for (const hash of withdrawn) survey.withdrawn.add(hash);
   checkChain(audit, lineage);
-  survey.records += lineage.members.length;
-  return lineage.members.filter(isDecoded).flatMap((member) => {
-    const { sha256 } = member;
-    const copy = versions.find((version) => version.sha256 === sha256 && version.path === member.path)?.copy;
-    if (member.standing === "withdrawn" || !copy) {
-      survey.excused.add(anchorSlot(member.record));
+  survey.records += lineage.entries.length;
+  return lineage.entries.filter(isValid).flatMap((entry) => {
+    const { sha256 } = entry;
+    const copy = versions.find((version) => version.sha256 === sha256 && version.path === entry.path)?.copy;
+    if (entry.standing === "withdrawn" || !copy) {
+      survey.excused.add(anchorSlot(entry.record));
       return [];
     }
     if (history.isForeign(copy)) return [];
-    if (copy.anchors.length === 0) survey.unanchored.set(anchorSlot(member.record), copy.path);
-    const footprint = member.record.envelope.map((path) => (path === copy.path ? copy.path : path));
-    const record = { copy, sha256, footprint };
+    if (copy.anchors.length === 0) survey.unanchored.set(anchorSlot(entry.record), copy.path);
+    const allowedPaths = entry.record.allowedPaths.map((path) => (path === copy.path ? copy.path : path));
+    const record = { copy, sha256, allowedPaths };
     survey.kept.push(record);
-    if (member.standing === "stands" && !history.trails.has(copy)) noteOnlyAnchored(audit, record);
-    return [...writerComparisons(audit, record), ...manifestComparison(audit, member)];
+    if (entry.standing === "stands" && !history.trails.has(copy)) noteOnlyAnchored(audit, record);
+    return [...writerComparisons(audit, record), ...manifestComparison(audit, entry)];
   });
 }
 

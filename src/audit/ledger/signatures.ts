@@ -1,5 +1,5 @@
 import type { Repository } from "../../git/repository.js";
-import { beyondFootprint, signaturesOf } from "../../ledger/read/vouching.js";
+import { beyondAllowedPaths, signaturesOf } from "../../ledger/read/vouching.js";
 import type { Audit, AuditedRecord } from "./context.js";
 
 const UNSIGNED = "is not signed: no writer's commit or anchor of it here has a signature";
@@ -12,10 +12,10 @@ export async function checkSignatures(
   kept: readonly AuditedRecord[],
   allowedSigners: string | null,
 ): Promise<void> {
-  const vouching = kept.map(({ copy, footprint }) => {
+  const vouching = kept.map(({ copy, allowedPaths }) => {
     const writers = audit.history
       .arrivalsOf(copy)
-      .filter(({ changed, path }) => changed && beyondFootprint(changed, path, footprint).length === 0);
+      .filter(({ changed, path }) => changed && beyondAllowedPaths(changed, path, allowedPaths).length === 0);
     return [...writers, ...copy.anchors].map(({ commit }) => commit);
   });
   for (const [index, { status }] of (await signaturesOf(repo, vouching, allowedSigners)).entries()) {

@@ -1,5 +1,5 @@
-import { shortRefName } from "../../git/refs.js";
 import { resolveVerdict } from "../../gate/rules/record-verdict.js";
+import { shortRefName } from "../../git/refs.js";
 import { assembleLineage, decisionsIn, type Lineage } from "../../ledger/lineage.js";
 import type { RecordFile, StoredRecord, Tip } from "../../ledger/read/store.js";
 import { layoutOf } from "../../records/storage.js";
@@ -39,7 +39,7 @@ function originalsOf({ history }: Audit, versions: readonly Version[]): Version[
 /** A file elsewhere that is only named like a record, such as a test fixture, is not the ledger's. */
 function isInLedger({ history, settings }: Audit, { copy, record, anchors }: Version): boolean {
   const isHome = ({ path }: { path: string }): boolean =>
-    isRecordPath(settings, path) || (!layoutOf(path).isShared && path === record?.envelope[0]);
+    isRecordPath(settings, path) || (!layoutOf(path).isShared && path === record?.allowedPaths[0]);
   return anchors.length > 0 || [copy, ...history.arrivalsOf(copy)].some(isHome);
 }
 
@@ -60,16 +60,16 @@ export function checkVersions(
     // A copy that was withdrawn in a record's place ends the matter too.
     const isExcused = altered.length < others.length;
     for (const original of originals) {
-      const member = lineage.members.find(({ sha256 }) => sha256 === original.sha256);
-      if (!member || isExcused || audit.history.isForeign(original.copy)) continue;
+      const entry = lineage.entries.find(({ sha256 }) => sha256 === original.sha256);
+      if (!entry || isExcused || audit.history.isForeign(original.copy)) continue;
       const changes = altered.map(({ copy, sha256, fault }) => ({ copy, sha256, fault }));
       const tampered = { original: original.copy, altered: changes };
-      if (member.standing === "withdrawn" || member.standing === "set_aside") {
+      if (entry.standing === "withdrawn" || entry.standing === "set_aside") {
         if (altered.length > 0) audit.tampered.push(tampered);
         continue;
       }
-      const { damage } = resolveVerdict(member, lineage);
-      const code = member.fault?.code ?? "record_malformed";
+      const { damage } = resolveVerdict(entry, lineage);
+      const code = entry.fault?.code ?? "record_malformed";
       if (damage) audit.later.push(() => reportDamaged(audit, original.copy, code, damage));
       else if (altered.length > 0 || audit.history.trails.get(original.copy)?.departures.length) {
         audit.tampered.push(tampered);

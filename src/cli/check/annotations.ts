@@ -1,9 +1,9 @@
 // Workflow commands for GitHub Actions.
 
-import { fateWords } from "../../views/browse/finding-words.js";
 import type { PlacedFinding } from "../../gate/findings/place.js";
 import { type FindingPlace, LENS_TITLES } from "../../records/findings.js";
 import { printable, shorten } from "../../util/text.js";
+import { stateWords } from "../../views/browse/finding-words.js";
 import { nextLine } from "../views/shared.js";
 import { type GateDigest, reasonFor, remarksOn, UNSEEN, whoReviewed } from "./digest.js";
 
@@ -60,7 +60,7 @@ function ofFinding(finding: PlacedFinding): Annotation {
   const parts =
     state === "open"
       ? [impact, `Evidence: ${evidence}`, `Action: ${action}`]
-      : [impact, `State: ${fateWords(finding)}`];
+      : [impact, `State: ${stateWords(finding)}`];
   const standing = state !== "open" ? state : blocking ? "blocks" : "does not block";
   const where = place?.lines === "same" ? [] : [`Where: ${shorten(location, 200)}`];
   return {

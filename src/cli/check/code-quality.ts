@@ -1,11 +1,11 @@
 // A Code Quality report for GitLab.
 
-import { fateWords } from "../../views/browse/finding-words.js";
 import type { PlacedFinding } from "../../gate/findings/place.js";
 import { isOpenBlocker } from "../../gate/rules/evaluation.js";
 import type { Severity } from "../../records/findings.js";
 import { identityHash } from "../../records/identity.js";
 import { printableLines, shorten } from "../../util/text.js";
+import { stateWords } from "../../views/browse/finding-words.js";
 import { type GateDigest, reasonFor, remarksOn, UNSEEN, whoReviewed } from "./digest.js";
 
 const DEBT_SEVERITIES: Record<Severity, string> = {
@@ -41,7 +41,7 @@ function ofFinding(finding: PlacedFinding): Entry {
 
 function ofClosed(finding: PlacedFinding): Entry {
   const { id, blocking, impact } = finding;
-  const description = `The ${blocking ? "blocker" : "finding"} ${id} is ${fateWords(finding)}. ${shorten(impact, 500)}`;
+  const description = `The ${blocking ? "blocker" : "finding"} ${id} is ${stateWords(finding)}. ${shorten(impact, 500)}`;
   return { ...ofFinding(finding), check: "closed", severity: "info", description };
 }
 

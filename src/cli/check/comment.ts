@@ -1,13 +1,13 @@
 // The gate's answer as Markdown: one comment on a pull request, or a job's summary.
 
-import { fateWords } from "../../views/browse/finding-words.js";
-import type { PlacedFinding } from "../../gate/findings/place.js";
 import type { CheckedFile, CheckedRecord } from "../../gate/checked.js";
+import type { PlacedFinding } from "../../gate/findings/place.js";
 import type { FileStatus } from "../../gate/rules/file-status.js";
 import { LENS_TITLES } from "../../records/findings.js";
 import { COMMENT_MARK } from "../../setup/workflows.js";
 import { code, inline, joinBlocks, paragraph, table, withoutMentions } from "../../util/markdown.js";
 import { shorten, shortHash } from "../../util/text.js";
+import { stateWords } from "../../views/browse/finding-words.js";
 import { nextLine } from "../views/shared.js";
 import { type GateDigest, reasonFor, remarksOn, UNSEEN, validationWords, whoReviewed } from "./digest.js";
 
@@ -62,7 +62,7 @@ function debtItem(finding: PlacedFinding): string {
 }
 
 function closedItem(finding: PlacedFinding): string {
-  return `${lead(finding)}: ${sentence(fateWords(finding))}  \n  ${passage(finding.impact, 400)}`;
+  return `${lead(finding)}: ${sentence(stateWords(finding))}  \n  ${passage(finding.impact, 400)}`;
 }
 
 function approvalItem({ goal, reviewer, rationale }: CheckedRecord): string {

@@ -1,17 +1,17 @@
 // What every format of `check` says, sorted and put into words once.
 
-import { locationNow } from "../../views/browse/finding-words.js";
-import type { PlacedFinding } from "../../gate/findings/place.js";
 import type { CheckedFile, CheckedRecord } from "../../gate/checked.js";
-import { type FileStatus, isPassing } from "../../gate/rules/file-status.js";
-import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/evaluation.js";
-import { findingKey } from "../../gate/rules/judge.js";
+import type { PlacedFinding } from "../../gate/findings/place.js";
 import type { GateDecision } from "../../gate/rules/closed-blockers.js";
-import { byUrgency } from "../../records/five-lens/page.js";
-import type { Checked } from "../../review/check/check.js";
+import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/evaluation.js";
+import { type FileStatus, isPassing } from "../../gate/rules/file-status.js";
+import { findingKey } from "../../gate/rules/judge.js";
 import type { ReviewOrigin } from "../../records/evidence.js";
+import { byUrgency } from "../../records/five-lens/page.js";
 import { labelOf } from "../../records/record.js";
+import type { Checked } from "../../review/check/check.js";
 import { count, someOf } from "../../util/text.js";
+import { locationNow } from "../../views/browse/finding-words.js";
 import { overrideLines } from "../views/shared.js";
 
 const REASONS: Partial<Record<FileStatus, string>> = {

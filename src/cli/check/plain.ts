@@ -1,8 +1,8 @@
-import { fateWords } from "../../views/browse/finding-words.js";
-import type { PlacedFinding } from "../../gate/findings/place.js";
 import type { CheckedFile } from "../../gate/checked.js";
+import type { PlacedFinding } from "../../gate/findings/place.js";
 import { csvDocument } from "../../util/csv.js";
 import { count } from "../../util/text.js";
+import { stateWords } from "../../views/browse/finding-words.js";
 import { columns } from "../output.js";
 import { findingLines, indented, judgedLines, linesInFull, nextLine, titledLines } from "../views/shared.js";
 import { blockersCell, type GateDigest, reasonFor, remarksOn, whoReviewed } from "./digest.js";
@@ -53,7 +53,7 @@ export function gateCsv({ checked, blockers, closed, rulings }: GateDigest): str
     const isIts = ({ file, place }: PlacedFinding): boolean => (place?.path ?? file ?? path) === path;
     const record = records.get(source ?? "");
     const own = status === "ignored" ? [] : [...blockers, ...closed].filter(isIts);
-    const decided = own.filter(({ owner }) => owner !== null).map((one) => `${one.id}: ${fateWords(one)}`);
+    const decided = own.filter(({ owner }) => owner !== null).map((one) => `${one.id}: ${stateWords(one)}`);
     const review = record ? [whoReviewed(record), ...remarksOn(record)] : [];
     // A decision about a whole report, or a blocker on a file that the change no longer touches, has no row of its own.
     const ofChange = status === "ignored" ? [] : [...rulings.map(({ text }) => text), ...elsewhere];
@@ -69,7 +69,7 @@ export function gateCsv({ checked, blockers, closed, rulings }: GateDigest): str
   const paths = new Set(checked.files.map(({ path }) => path));
   const elsewhere = closed
     .filter(({ file, place }) => file !== null && !paths.has(place?.path ?? file))
-    .map((one) => `${one.id}: ${fateWords(one)}`);
+    .map((one) => `${one.id}: ${stateWords(one)}`);
   return csvDocument(
     ["path", "status", "record", "findings", "review", "decisions"],
     checked.files.map(rowOf),

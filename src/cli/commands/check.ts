@@ -1,7 +1,7 @@
 import { Option } from "commander";
-import { seeHelp } from "../../util/commands/hints.js";
-import { type Checked, checkChange } from "../../review/check/check.js";
 import { type CheckEachOptions, checkEachCommit } from "../../audit/each-commit.js";
+import { type Checked, checkChange } from "../../review/check/check.js";
+import { seeHelp } from "../../util/commands/hints.js";
 import { invalidValue } from "../../util/errors.js";
 import { gateAnnotations } from "../check/annotations.js";
 import { codeQualityReport } from "../check/code-quality.js";

@@ -1,11 +1,11 @@
-import { locationNow } from "../../views/browse/finding-words.js";
-import { type FindingList, type FindingsOptions, listFindings } from "../../views/browse/findings.js";
-import { type DecideFindingOptions, decideFinding } from "../../review/decisions/decide-finding.js";
-import { FINDING_STATES } from "../../gate/rules/finding-state.js";
 import { isOpenBlocker } from "../../gate/rules/evaluation.js";
+import { FINDING_STATES } from "../../gate/rules/finding-state.js";
 import type { DecidedState } from "../../records/decisions/schema.js";
 import { LENSES, SEVERITIES } from "../../records/findings.js";
+import { type DecideFindingOptions, decideFinding } from "../../review/decisions/decide-finding.js";
 import { count } from "../../util/text.js";
+import { locationNow } from "../../views/browse/finding-words.js";
+import { type FindingList, type FindingsOptions, listFindings } from "../../views/browse/findings.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { addDestinationFlags } from "../flags.js";
 import { judgedLines, nextLine } from "../views/shared.js";

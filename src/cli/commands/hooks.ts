@@ -1,10 +1,10 @@
-import { seeHelp } from "../../util/commands/hints.js";
-import type { CommandName } from "../../util/commands/spell.js";
 import type { Status } from "../../review/status/status.js";
 import type { HookChange } from "../../setup/hook-change.js";
 import { type HookChanges, type HooksOptions, installHooks, removeHooks } from "../../setup/hooks.js";
 import { type AfterPush, afterPush, type BeforePush, beforePush } from "../../setup/on-push.js";
 import { stepBeforeStop } from "../../setup/on-stop.js";
+import { seeHelp } from "../../util/commands/hints.js";
+import type { CommandName } from "../../util/commands/spell.js";
 import { readLimited } from "../../util/input.js";
 import { count, jsonLine, printable, shorten } from "../../util/text.js";
 import { digestOf } from "../check/digest.js";

@@ -4,10 +4,10 @@ import { type CommandSpec, replyWith } from "../command.js";
 import { hookLines, titledLines } from "../views/shared.js";
 
 function describe(done: Initialized, { team, upgrade }: InitOptions): string[] {
-  const fates = ["created", "updated", "removed", "kept"] as const;
+  const outcomes = ["created", "updated", "removed", "kept"] as const;
   const commit = titledLines("Commit the files:", done.commit ? [`  ${done.commit}`] : []);
   const paragraphs = [
-    fates.flatMap((fate) => done[fate].map((path) => `${fate.padEnd(7)} ${path}`)),
+    outcomes.flatMap((outcome) => done[outcome].map((path) => `${outcome.padEnd(7)} ${path}`)),
     [...done.notes, ...(done.hook ? hookLines(done.hook) : [])],
     team && done.commit
       ? [

@@ -1,5 +1,5 @@
-import { type Lint, type LintOptions, lintResult } from "../../review/input/lint.js";
 import { INPUTS } from "../../records/registry.js";
+import { type Lint, type LintOptions, lintResult } from "../../review/input/lint.js";
 import { count } from "../../util/text.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { addKindFlag, resultInput } from "../flags.js";

@@ -1,7 +1,7 @@
-import { type ListOptions, listRecords, type RecordList } from "../../views/browse/list.js";
 import { labelOf } from "../../records/record.js";
 import { isoToMinute } from "../../records/time.js";
 import { shorten, shortHash } from "../../util/text.js";
+import { type ListOptions, listRecords, type RecordList } from "../../views/browse/list.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { addFilterFlags } from "../flags.js";
 import { columns } from "../output.js";

@@ -1,5 +1,5 @@
-import { count, shortHash } from "../../util/text.js";
 import { type Reindexed, type ReindexOptions, reindexLedger } from "../../ledger/reindex.js";
+import { count, shortHash } from "../../util/text.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { indented } from "../views/shared.js";
 

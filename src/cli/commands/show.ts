@@ -1,12 +1,19 @@
-import { type ShownRecord, showRecord } from "../../views/browse/show.js";
-import { showLineage } from "../../views/browse/timeline.js";
-import { seeHelp } from "../../util/commands/hints.js";
 import { getContextPack } from "../../kinds/product/context-pack.js";
+import { seeHelp } from "../../util/commands/hints.js";
 import { invalidValue } from "../../util/errors.js";
 import { unescaped } from "../../util/markdown.js";
+import { type ShownRecord, showRecord } from "../../views/browse/show.js";
+import { showLineage } from "../../views/browse/timeline.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { lineageLines } from "../views/lineage.js";
-import { closedLines, findingLines, indented, overrideLines, titledLines, verdictWords } from "../views/shared.js";
+import {
+  closedLines,
+  findingLines,
+  indented,
+  overrideLines,
+  titledLines,
+  verdictWords,
+} from "../views/shared.js";
 
 function describe(shown: ShownRecord): string[] {
   const detail = shown.headline.replace(new RegExp(`^${shown.verdict}(?:, |$)`), "");

@@ -1,6 +1,6 @@
 import { pathToFileURL } from "node:url";
-import { buildSite, type Site, type SiteOptions } from "../../views/site/build.js";
 import { count } from "../../util/text.js";
+import { buildSite, type Site, type SiteOptions } from "../../views/site/build.js";
 import { type CommandSpec, replyWith } from "../command.js";
 
 function describe({ records, damaged, lineages, index }: Site): string[] {

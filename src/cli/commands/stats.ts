@@ -1,7 +1,7 @@
-import { getStats, type ReviewTally, type Stats, type StatsOptions } from "../../views/browse/stats.js";
-import { rateWords, usageWords } from "../../views/browse/stats-words.js";
 import { LENS_TITLES } from "../../records/findings.js";
 import { count, shorten } from "../../util/text.js";
+import { getStats, type ReviewTally, type Stats, type StatsOptions } from "../../views/browse/stats.js";
+import { rateWords, usageWords } from "../../views/browse/stats-words.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { addPeriodFlags } from "../flags.js";
 import { columns } from "../output.js";

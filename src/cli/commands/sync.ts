@@ -1,5 +1,5 @@
-import { count, shorten } from "../../util/text.js";
 import { type Synced, type SyncOptions, syncLedger } from "../../ledger/sync/sync.js";
+import { count, shorten } from "../../util/text.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { repeated } from "../flags.js";
 import { columns } from "../output.js";

@@ -2,18 +2,18 @@
 // chooses where to push, or names a file to write.
 
 import * as z from "zod";
-import { listFindings } from "../../views/browse/findings.js";
 import { FINDING_STATES } from "../../gate/rules/finding-state.js";
-import { reviewResultSchema } from "../../records/five-lens/result.js";
-import { getDiff } from "../../review/diff.js";
-import { getStatus } from "../../review/status/status.js";
-import { checkChange } from "../../review/check/check.js";
 import { LENSES, SEVERITIES } from "../../records/findings.js";
+import { reviewResultSchema } from "../../records/five-lens/result.js";
+import { checkChange } from "../../review/check/check.js";
+import { getDiff } from "../../review/diff.js";
 import { freezeTarget } from "../../review/freeze.js";
+import { getStatus } from "../../review/status/status.js";
 import { writeReview } from "../../review/write/write.js";
 import type { DocumentInput } from "../../util/document.js";
 import { keyword, requireSchema } from "../../util/schema-check.js";
 import { asJsonSchema, type JsonSchema, withoutUnset } from "../../util/strict-schema.js";
+import { listFindings } from "../../views/browse/findings.js";
 
 export interface Tool {
   description: string;

@@ -1,8 +1,8 @@
-import { locationNow } from "../../views/browse/finding-words.js";
-import type { PlacedFinding } from "../../gate/findings/place.js";
 import type { Blame, BlamedLines } from "../../audit/blame.js";
 import { baselineLine } from "../../audit/coverage/words.js";
+import type { PlacedFinding } from "../../gate/findings/place.js";
 import { shorten, shortHash } from "../../util/text.js";
+import { locationNow } from "../../views/browse/finding-words.js";
 import { columns } from "../output.js";
 import { indented, titledLines } from "./shared.js";
 

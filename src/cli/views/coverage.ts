@@ -1,8 +1,8 @@
-import { COVERAGE_STATUSES } from "../../gate/history/gaps.js";
 import type { Closing } from "../../audit/coverage/closing-reviews.js";
 import { type CoveredFile, type Gap, type ReleaseCoverage, totalsOf } from "../../audit/coverage/coverage.js";
 import { byFolder } from "../../audit/coverage/folders.js";
 import { baselineLine, closingPurpose, coverageSummary } from "../../audit/coverage/words.js";
+import { COVERAGE_STATUSES } from "../../gate/history/gaps.js";
 import { csvDocument } from "../../util/csv.js";
 import { count, shorten, shortHash } from "../../util/text.js";
 import { columns } from "../output.js";

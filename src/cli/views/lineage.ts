@@ -1,6 +1,6 @@
-import { type LineageView, recordLabel, reviewHeadings } from "../../views/browse/timeline.js";
 import { isoToMinute } from "../../records/time.js";
 import { count, shorten, shortHash, words } from "../../util/text.js";
+import { type LineageView, recordLabel, reviewHeadings } from "../../views/browse/timeline.js";
 import { columns } from "../output.js";
 import { indented, overrideLines, verdictWords } from "./shared.js";
 

@@ -1,7 +1,7 @@
 import { isOpenBlocker } from "../../gate/rules/evaluation.js";
-import { describeCandidate } from "../../review/candidates/candidates.js";
 import { describeEffort } from "../../records/five-lens/evidence-page.js";
 import { byUrgency } from "../../records/five-lens/page.js";
+import { describeCandidate } from "../../review/candidates/candidates.js";
 import type { Progress } from "../../review/run/pool.js";
 import type { FinishedRun, Undecided } from "../../review/run/run.js";
 import { count, shorten } from "../../util/text.js";

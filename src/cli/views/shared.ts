@@ -1,19 +1,19 @@
 import type { AuditResult } from "../../audit/ledger/result.js";
-import { fateWords } from "../../views/browse/finding-words.js";
-import type { RecordSummary } from "../../views/browse/summary.js";
-import { shortRefName } from "../../git/refs.js";
-import { isOpenBlocker, type JudgedFinding, needsShowing } from "../../gate/rules/evaluation.js";
 import type { NextBy } from "../../gate/next/plan.js";
+import { isOpenBlocker, type JudgedFinding, needsShowing } from "../../gate/rules/evaluation.js";
 import type { OverrideSummary } from "../../gate/rules/record-verdict.js";
-import { grantTerms } from "../../records/decisions/pages.js";
+import { shortRefName } from "../../git/refs.js";
 import { publishCommand } from "../../ledger/write/leaving.js";
-import type { Status } from "../../review/status/status.js";
+import { grantTerms } from "../../records/decisions/pages.js";
 import { type Finding, LENS_TITLES } from "../../records/findings.js";
 import { STORAGE } from "../../records/storage.js";
-import type { HookChange } from "../../setup/hook-change.js";
+import type { Status } from "../../review/status/status.js";
 import type { Envelope } from "../../review/submit/envelope.js";
+import type { HookChange } from "../../setup/hook-change.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 import { commandLine, count, shorten, shortHash, someOf } from "../../util/text.js";
+import { stateWords } from "../../views/browse/finding-words.js";
+import type { RecordSummary } from "../../views/browse/summary.js";
 import { columns } from "../output.js";
 
 // Text that more than one command prints.
@@ -57,7 +57,7 @@ export function linesInFull(findings: readonly JudgedFinding[]): string[] {
 /** Findings with their goals and states. */
 export function judgedLines(findings: readonly JudgedFinding[]): string[] {
   return findings.flatMap((finding) => [
-    `  ${finding.id} (${finding.severity}, ${finding.blocking ? "blocker" : finding.return_route}) at ${shorten(finding.location, 200)}, of ${finding.goal}: ${fateWords(finding)}`,
+    `  ${finding.id} (${finding.severity}, ${finding.blocking ? "blocker" : finding.return_route}) at ${shorten(finding.location, 200)}, of ${finding.goal}: ${stateWords(finding)}`,
     `    ${shorten(finding.impact, 300)}`,
     ...(finding.state === "open" ? [`    Action: ${shorten(finding.action, 300)}`] : []),
   ]);

@@ -12,12 +12,12 @@ import { lineagePrefixOf } from "../../ledger/read/store.js";
 import { isAtLeast } from "../../records/findings.js";
 import { blobOf } from "../../records/outline.js";
 import type { Policy } from "../../settings/policy.js";
-import { reversed, sameChange } from "../matching/chain.js";
 import { addTo, groupBy } from "../../util/groups.js";
-import type { Relations } from "../rules/relations.js";
-import type { Edits } from "./shared-lines.js";
-import { GoalLinks } from "./goal-links.js";
+import { reversed, sameChange } from "../matching/chain.js";
 import { isEmptyFile } from "../rules/compare.js";
+import type { Relations } from "../rules/relations.js";
+import { GoalLinks } from "./goal-links.js";
+import type { Edits } from "./shared-lines.js";
 
 /** One file of one record. */
 export interface ManifestEntry {
@@ -72,7 +72,7 @@ export class Evidence {
     if (!outline) return;
     for (const { path, id } of outline.wholeFiles) addTo(this.byWholeFile, id + path, file.lineagePrefix);
     if (outline.head) addTo(this.byCommit, outline.head, file);
-    for (const mark of outline.commits ?? []) addTo(this.byCommit, mark, file);
+    for (const fingerprint of outline.commits ?? []) addTo(this.byCommit, fingerprint, file);
     for (const change of outline.changes) {
       const entry = { file, change, blobs: change.old_id + change.new_id };
       addTo(this.byPath, change.path, entry);
@@ -118,8 +118,10 @@ export class Evidence {
 
   /** The goals that could block a change, or cover it exactly. `namesOf` gives all the names that a file has had. */
   async about(relations: Relations, policy: Policy, edits: Edits, namesOf: NamesOf): Promise<Set<string>> {
-    const { marks, changes, landed } = relations.change;
-    const files = [...marks].flatMap((mark) => this.listing(mark)).filter((file) => relations.isOwn(file));
+    const { fingerprints, changes, landed } = relations.change;
+    const files = [...fingerprints]
+      .flatMap((fingerprint) => this.listing(fingerprint))
+      .filter((file) => relations.isOwn(file));
     const onEachFile = changes.map(async (shipped): Promise<ManifestEntry[]> => {
       const entries = this.entriesUnder(await namesOf(shipped.path));
       if (entries.length === 0) return [...this.entriesOf(shipped)];

@@ -2,10 +2,10 @@
 
 import type { FileChange } from "../../git/diff.js";
 import { ABSENT_MODE, isRegularFile } from "../../git/tree.js";
+import { groupBy } from "../../util/groups.js";
 import type { Edit, Sides } from "../matching/edit.js";
 import { editOf, ShippedLines } from "../matching/edit.js";
 import type { LostText } from "../matching/recover.js";
-import { groupBy } from "../../util/groups.js";
 import type { ManifestEntry } from "./evidence.js";
 
 /** Where the texts of blobs come from. */

@@ -3,17 +3,17 @@ import { join } from "node:path";
 import { uncommittedFiles } from "../../git/diff.js";
 import type { Repository } from "../../git/repository.js";
 import { TreeReader } from "../../git/tree.js";
-import type { JudgedFinding } from "../rules/evaluation.js";
-import type { DecodedMember } from "../../ledger/lineage.js";
+import type { ValidEntry } from "../../ledger/lineage.js";
 import type { FindingPlace } from "../../records/findings.js";
-import { FindingPlacer } from "./place.js";
 import { hasLanded } from "../read/landed.js";
+import type { JudgedFinding } from "../rules/evaluation.js";
+import { FindingPlacer } from "./place.js";
 
 /** A finding, with the report that raised it and the newest record of that report's lineage. */
 export interface LedgerFinding {
   finding: JudgedFinding;
-  report: DecodedMember;
-  newest: DecodedMember;
+  report: ValidEntry;
+  newest: ValidEntry;
 }
 
 async function placed(
@@ -45,11 +45,11 @@ export async function findingsHeldBy(
       if (await trees.find(root, path)) return true;
     return false;
   };
-  const landed = new Map<DecodedMember, boolean>();
+  const landed = new Map<ValidEntry, boolean>();
   const isMerged = async ({ report, newest }: LedgerFinding): Promise<boolean> => {
-    for (const member of [report, newest]) {
-      if (!landed.has(member)) landed.set(member, await hasLanded(repo, trees, member, async () => [commit]));
-      if (landed.get(member)) return true;
+    for (const entry of [report, newest]) {
+      if (!landed.has(entry)) landed.set(entry, await hasLanded(repo, trees, entry, async () => [commit]));
+      if (landed.get(entry)) return true;
     }
     return false;
   };

@@ -8,15 +8,15 @@ import { readObjects } from "../../git/objects.js";
 import { addedFiles, Renames } from "../../git/renames.js";
 import type { Repository } from "../../git/repository.js";
 import { ABSENT_MODE, FILE_MODE, TREE_MODE, TreeReader } from "../../git/tree.js";
-import type { JudgedFinding } from "../rules/evaluation.js";
-import { versionIn } from "../rules/compare.js";
 import { type FindingPlace, linesCitedIn, pathsMeantBy } from "../../records/findings.js";
 import type { LedgerRecord } from "../../records/record.js";
 import { headCommitOf } from "../../records/snapshot.js";
+import { isRepositoryPath } from "../../util/paths.js";
 import { followLines } from "../matching/follow-lines.js";
 import { shareKept, textLines } from "../matching/lines.js";
 import { recoverBlob } from "../matching/recover.js";
-import { isRepositoryPath } from "../../util/paths.js";
+import { versionIn } from "../rules/compare.js";
+import type { JudgedFinding } from "../rules/evaluation.js";
 
 export interface PlacedFinding extends JudgedFinding {
   /** Where it is in the head. Null when it names no file, or is about work that the head lacks. */

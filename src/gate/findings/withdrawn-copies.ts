@@ -7,7 +7,7 @@ import type { RecordGroup } from "../../ledger/read/store.js";
 import type { Finding } from "../../records/findings.js";
 import type { Annex } from "../../records/schema.js";
 import { shorten } from "../../util/text.js";
-import { prefixesNamedBy, RecordShelf } from "../read/record-loader.js";
+import { prefixesNamedBy, RecordLoader } from "../read/record-loader.js";
 
 const WITHHELD_WARNING =
   "A warning is withheld, since it repeats a finding of a record that is withdrawn, or is not in this clone.";
@@ -22,11 +22,11 @@ export function findingsThatCount({ reports }: Lineage): Finding[] {
 }
 
 /** The findings that a lineage's records may repeat: its own, and those of the goals that it names. */
-export async function repeatableFindings(shelf: RecordShelf, lineage: Lineage): Promise<Finding[]> {
-  const named = new Set(prefixesNamedBy(lineage.members));
+export async function repeatableFindings(loader: RecordLoader, lineage: Lineage): Promise<Finding[]> {
+  const named = new Set(prefixesNamedBy(lineage.entries));
   const others: RecordGroup[] = [];
   for (const prefix of named) {
-    for (const group of await shelf.take([prefix])) {
+    for (const group of await loader.take([prefix])) {
       others.push(group);
       for (const further of prefixesNamedBy(group)) named.add(further);
     }
@@ -36,8 +36,8 @@ export async function repeatableFindings(shelf: RecordShelf, lineage: Lineage): 
 
 /** The same for one record. A file that no ledger holds has only its own. */
 export async function repeatableIn({ ledger, index, lineage }: OpenedRecord): Promise<Finding[]> {
-  if (!ledger || !index || prefixesNamedBy(lineage.members).length === 0) return findingsThatCount(lineage);
-  return repeatableFindings(new RecordShelf(ledger.repo, index.byLineage()), lineage);
+  if (!ledger || !index || prefixesNamedBy(lineage.entries).length === 0) return findingsThatCount(lineage);
+  return repeatableFindings(new RecordLoader(ledger.repo, index.byLineage()), lineage);
 }
 
 export function warningsWithoutCopies(warnings: readonly string[], repeatable: readonly Finding[]): string[] {

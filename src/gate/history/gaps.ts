@@ -8,11 +8,11 @@
 import type { FileChange } from "../../git/diff.js";
 import { ABSENT_MODE } from "../../git/tree.js";
 import type { Snapshot } from "../../records/snapshot.js";
-import { stateAfter, stateBefore } from "../matching/chain.js";
 import { someOf } from "../../util/text.js";
-import { isPassing, worst } from "../rules/file-status.js";
+import { stateAfter, stateBefore } from "../matching/chain.js";
 import type { JudgedFinding } from "../rules/evaluation.js";
 import { isOpenBlocker } from "../rules/evaluation.js";
+import { isPassing, worst } from "../rules/file-status.js";
 import type { StepVerdict } from "./search.js";
 
 export const COVERAGE_STATUSES = ["unchanged", "covered", "ignored", "gap"] as const;
@@ -96,7 +96,7 @@ export function withWholeFiles(
 ): JudgedStep {
   const hasOpenBlocker = blockers.some(isOpenBlocker);
   for (const { blob, verdict } of hasOpenBlocker ? [] : contents) {
-    const isBarred = step.answer.bars !== undefined && blob === step.change.new_id;
+    const isBarred = step.answer.blockedBy !== undefined && blob === step.change.new_id;
     if (verdict && isPassing(verdict.status, strict) && !isBarred)
       return { ...step, answer: verdict, passes: true, late: true };
   }

@@ -1,10 +1,10 @@
 // The first-parent line of a branch: the commits that have landed on it, and what each did to each file.
 
 import type { FileChange } from "../../git/diff.js";
-import type { Landing } from "../../git/history.js";
+import type { LandedCommit } from "../../git/history.js";
 import { ABSENT_MODE } from "../../git/tree.js";
 import type { RecordFile } from "../../ledger/read/store.js";
-import { commitMark } from "../../records/commit-mark.js";
+import { commitFingerprint } from "../../records/commit-mark.js";
 import { parseRecordName } from "../../records/name.js";
 import { stampToTime } from "../../records/time.js";
 import { stateAfter, stateBefore } from "../matching/chain.js";
@@ -39,7 +39,7 @@ interface RecordPlaces {
 const NO_SERIES: FileSeries = { changes: [], places: [], additions: [] };
 
 export class MainLine {
-  private readonly marks: string[] = [];
+  private readonly fingerprints: string[] = [];
   private readonly nextWork: number[] = [];
   private readonly series = new Map<string, FileSeries>();
   private readonly places = new Map<string, number>();
@@ -50,7 +50,7 @@ export class MainLine {
   private readonly arrivals = new Map<string, number>();
 
   constructor(
-    readonly commits: readonly Landing[],
+    readonly commits: readonly LandedCommit[],
     private readonly diffs: readonly FileChange[][],
     private readonly ends: LineEnds,
     private readonly isLedgerPath: (path: string) => boolean,
@@ -76,17 +76,17 @@ export class MainLine {
     if (parseRecordName(path) && !this.arrivals.has(new_id)) this.arrivals.set(new_id, place);
   }
 
-  commitAt(place: number): Landing {
-    return this.commits[place] as Landing;
+  commitAt(place: number): LandedCommit {
+    return this.commits[place] as LandedCommit;
   }
 
   changesAt(place: number): FileChange[] {
     return this.diffs[place] ?? [];
   }
 
-  markAt(place: number): string {
-    this.marks[place] ??= commitMark(this.commitAt(place));
-    return this.marks[place];
+  fingerprintAt(place: number): string {
+    this.fingerprints[place] ??= commitFingerprint(this.commitAt(place));
+    return this.fingerprints[place];
   }
 
   seriesOf(path: string): FileSeries {
@@ -181,20 +181,21 @@ export class MainLine {
   /** Some commits as one change, as `check` would have seen them before they landed. With `only`, just those that touch one file. */
   changeOver(span: Span, only?: FileChange): GateChange {
     const [first, last] = span;
-    const marks = new Set<string>();
+    const fingerprints = new Set<string>();
     const places = only
       ? this.seriesOf(only.path).places.filter((place) => place >= first && place <= last)
       : Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
     for (const place of places) {
       const { id, parents } = this.commitAt(place);
-      for (const mark of [id, this.markAt(place), ...parents.slice(1)]) marks.add(mark);
+      for (const fingerprint of [id, this.fingerprintAt(place), ...parents.slice(1)])
+        fingerprints.add(fingerprint);
     }
     const arrivalOf = (file: RecordFile): number => this.arrivalOf(file) ?? Number.POSITIVE_INFINITY;
     return {
       from: this.commitAt(first).parent ?? this.ends.start,
       head: this.commitAt(last).id,
       changes: only ? [only] : this.netOf(span),
-      marks,
+      fingerprints,
       brings: (file) => arrivalOf(file) >= first && arrivalOf(file) <= last,
       isInBase: (file) => arrivalOf(file) < first,
       isHeld: ({ tips, formerTips }) => tips.length + formerTips.length > 0,

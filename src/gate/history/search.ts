@@ -8,19 +8,19 @@
 
 import type { FileChange } from "../../git/diff.js";
 import type { Policy } from "../../settings/policy.js";
-import { stateAfter } from "../matching/chain.js";
 import type { CheckedRecord } from "../checked.js";
-import type { Coverage } from "../rules/file-verdict.js";
-import { isPassing } from "../rules/file-status.js";
-import type { Gate, Gated } from "../gate.js";
+import type { Gate, GateResult } from "../gate.js";
+import { stateAfter } from "../matching/chain.js";
+import type { GateDecision } from "../rules/closed-blockers.js";
 import type { JudgedFinding } from "../rules/evaluation.js";
+import { isPassing } from "../rules/file-status.js";
+import type { FileVerdict } from "../rules/file-verdict.js";
 import { gatePasses } from "../rules/judge.js";
 import type { MainLine, Span } from "./main-line.js";
 import { Series } from "./series.js";
-import type { GateDecision } from "../rules/closed-blockers.js";
 
 /** The gate's answer on one step, without the records' full texts, so that a whole history of them can be kept. */
-export interface StepVerdict extends Omit<Coverage, "witnesses"> {
+export interface StepVerdict extends Omit<FileVerdict, "decidedBy"> {
   /** The records that decide it, the last one foremost. */
   records: CheckedRecord[];
   /** It is ignored because a later commit of the same series changes it back. */
@@ -49,11 +49,11 @@ interface Interval {
 /** Two steps of one file, by their indexes among its changes. */
 type Run = [first: number, last: number];
 
-export function stepVerdicts({ answer, records }: Gated): StepVerdict[] {
+export function stepVerdicts({ answer, records }: GateResult): StepVerdict[] {
   const bySha256 = new Map(records.map((record) => [record.sha256, record]));
-  return answer.files.map(({ witnesses, ...file }) => ({
+  return answer.files.map(({ decidedBy, ...file }) => ({
     ...file,
-    records: witnesses.flatMap(({ sha256 }) => bySha256.get(sha256) ?? []),
+    records: decidedBy.flatMap(({ sha256 }) => bySha256.get(sha256) ?? []),
   }));
 }
 
@@ -157,7 +157,7 @@ export class HistorySearch {
     );
     const isListed = (place: number): boolean =>
       this.gate.evidence
-        .listing(this.line.markAt(place))
+        .listing(this.line.fingerprintAt(place))
         .some(({ indexed }) => records.some(({ sha256 }) => sha256 === indexed?.sha256));
     for (const place of others.filter((other) => !isListed(other))) {
       const step = await this.asDelivered(place, path);
@@ -237,12 +237,12 @@ export class HistorySearch {
     const judge = async (): Promise<Judged> => {
       const asking = { strict: this.strict, needsNoReasons: span[0] < span[1] };
       const change = this.line.changeOver(span, only);
-      const gated = await this.gate.judge(change, policyPlace === place ? atStep : atStart, asking);
+      const gateResult = await this.gate.judge(change, policyPlace === place ? atStep : atStart, asking);
       return {
-        files: new Map(stepVerdicts(gated).map((file) => [file.path, file])),
-        findings: gated.findings,
-        decisions: gated.answer.decisions,
-        isDelivery: gatePasses(gated.answer) && gated.records.length > 0,
+        files: new Map(stepVerdicts(gateResult).map((file) => [file.path, file])),
+        findings: gateResult.findings,
+        decisions: gateResult.answer.decisions,
+        isDelivery: gatePasses(gateResult.answer) && gateResult.records.length > 0,
       };
     };
     const judged = this.judged.get(key) ?? judge();

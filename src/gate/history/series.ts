@@ -5,11 +5,11 @@
  * with the review's own commit between them, so they are a series. So are commits that one rebase wrote at one moment.
  */
 
-import type { Landing } from "../../git/history.js";
+import type { LandedCommit } from "../../git/history.js";
 import type { RecordOutline } from "../../records/outline.js";
-import { stateAfter, stateBefore } from "../matching/chain.js";
 import { addTo, groupBy } from "../../util/groups.js";
 import type { Evidence } from "../evidence/evidence.js";
+import { stateAfter, stateBefore } from "../matching/chain.js";
 import type { MainLine, Span } from "./main-line.js";
 
 /** Git takes less than this for one commit of a rebase. */
@@ -35,7 +35,7 @@ export class Series {
 
   private rebasedWith(place: number): Span {
     const { commits } = this.line;
-    const isRewritten = ({ parents, written, time }: Landing): boolean =>
+    const isRewritten = ({ parents, written, time }: LandedCommit): boolean =>
       parents.length < 2 && written < time;
     const joinsNext = (at: number): boolean => {
       const [one, next] = [commits[at], commits[at + 1]];
@@ -55,7 +55,9 @@ export class Series {
     const { line, evidence } = this;
     const listedAt = new Map<string, number[]>();
     for (const place of line.commits.keys()) {
-      const goals = new Set(evidence.listing(line.markAt(place)).map(({ lineagePrefix }) => lineagePrefix));
+      const goals = new Set(
+        evidence.listing(line.fingerprintAt(place)).map(({ lineagePrefix }) => lineagePrefix),
+      );
       for (const goal of goals) addTo(listedAt, goal, place);
     }
 
@@ -64,8 +66,8 @@ export class Series {
       const outlines = files.flatMap(({ indexed }) => indexed?.outline ?? []);
       const places = listedAt.get(goal) ?? [];
       const ofEachRecord = outlines.map(({ commits }) => {
-        const marks = new Set(commits);
-        return places.filter((place) => marks.has(line.markAt(place)));
+        const fingerprints = new Set(commits);
+        return places.filter((place) => fingerprints.has(line.fingerprintAt(place)));
       });
       const runs = [places, ...ofEachRecord]
         .flatMap((listed) => this.runsAmong(listed))
@@ -99,11 +101,14 @@ export class Series {
 
   /** Commits of one second and one subject have one mark, so more of them than were listed are not all the goal's. */
   private isAllListed([first, last]: Span, outlines: readonly RecordOutline[]): boolean {
-    const counted = (marks: readonly string[]): Map<string, string[]> => groupBy(marks, (mark) => mark);
+    const counted = (fingerprints: readonly string[]): Map<string, string[]> =>
+      groupBy(fingerprints, (fingerprint) => fingerprint);
     const lists = outlines.map(({ commits }) => counted(commits ?? []));
-    const found = counted(Array.from({ length: last - first + 1 }, (_, at) => this.line.markAt(first + at)));
-    return [...found].every(([mark, { length }]) => {
-      const mostListed = Math.max(...lists.map((list) => list.get(mark)?.length ?? 0));
+    const found = counted(
+      Array.from({ length: last - first + 1 }, (_, at) => this.line.fingerprintAt(first + at)),
+    );
+    return [...found].every(([fingerprint, { length }]) => {
+      const mostListed = Math.max(...lists.map((list) => list.get(fingerprint)?.length ?? 0));
       return mostListed === 0 || mostListed >= length;
     });
   }

@@ -1,10 +1,10 @@
 // The step that closes a file's gaps in a release with the fewest lines to read.
 
+import type { JudgedStep } from "../history/gaps.js";
+import type { StepVerdict } from "../history/search.js";
 import type { JudgedFinding } from "../rules/evaluation.js";
 import { isOpenBlocker } from "../rules/evaluation.js";
-import type { StepVerdict } from "../history/search.js";
 import type { DecisionVerb } from "./plan.js";
-import type { JudgedStep } from "../history/gaps.js";
 
 /** A file with steps that fail. */
 export interface GapFacts {
@@ -16,7 +16,7 @@ export interface GapFacts {
   linesMissed: number;
 }
 
-export type GapStep =
+export type GapAction =
   | { do: "audit" }
   | { do: "decide"; finding: JudgedFinding; verb: DecisionVerb }
   /** The same content gets a second standalone review only under new bounds, which are named after the last. */
@@ -25,7 +25,7 @@ export type GapStep =
 
 /** No review of the same change gets past a blocker, or does better than the person who lifted one. */
 function needsWholeFile({ answer, blockers = [], isOmission }: JudgedStep): boolean {
-  const wasBlocked = answer.bars !== undefined || (answer.status === "blocked" && blockers.length > 0);
+  const wasBlocked = answer.blockedBy !== undefined || (answer.status === "blocked" && blockers.length > 0);
   return wasBlocked || answer.status === "overridden" || isOmission === true;
 }
 
@@ -33,7 +33,7 @@ function needsWholeFile({ answer, blockers = [], isOmission }: JudgedStep): bool
 function blockerOf({ content, missed }: GapFacts): JudgedFinding | undefined {
   const { whole, blockers = [] } = missed[0] as JudgedStep;
   const stuck = missed.filter(({ change }) => !content || change.new_id === content.id);
-  const [bar] = [...stuck.map(({ answer }) => answer), whole].flatMap((one) => one?.bars ?? []);
+  const [bar] = [...stuck.map(({ answer }) => answer), whole].flatMap((one) => one?.blockedBy ?? []);
   if (bar || !missed.some(needsWholeFile)) return bar;
   // The next standalone review of a changed file is shown its own blockers, and can close them.
   return blockers
@@ -41,7 +41,7 @@ function blockerOf({ content, missed }: GapFacts): JudgedFinding | undefined {
     .find(({ mode, file_unchanged }) => mode === "delivery" || file_unchanged || whole);
 }
 
-export function planForGaps(facts: GapFacts): GapStep {
+export function planForGaps(facts: GapFacts): GapAction {
   const { missed, content } = facts;
   if (facts.isRecord) return { do: "audit" };
   const finding = blockerOf(facts);

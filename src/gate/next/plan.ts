@@ -7,18 +7,18 @@
 
 import { STEERING } from "../../records/findings.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
-import { isPassing } from "../rules/file-status.js";
-import type { Gated, GateVerdict } from "../gate.js";
+import type { GateResult, GateVerdict } from "../gate.js";
 import { isOpenBlocker, type JudgedFinding } from "../rules/evaluation.js";
+import { isPassing } from "../rules/file-status.js";
 import { type GateAnswer, gatePasses } from "../rules/judge.js";
-import type { GapStep } from "./plan-for-gaps.js";
-import { isRestorable, type Obstacle } from "../rules/ledger-problems.js";
+import { isRestorable, type LedgerProblem } from "../rules/ledger-problems.js";
+import type { GapAction } from "./plan-for-gaps.js";
 
 /** Who takes a step. It is a person when only a decision leads on. */
 export type NextBy = "agent" | "person";
 
 /** One step, before it is put into a command. */
-export type NextStep =
+export type NextAction =
   | {
       do:
         | "merge"
@@ -36,7 +36,7 @@ export type NextStep =
   | { do: "review" | "follow_up"; supersedes: string[]; only?: string[] }
   /** With no command, any that the settings allow. `fixedElsewhere` has the blockers whose own file is unchanged. */
   | { do: "validate"; command?: string[]; fixedElsewhere: string[] }
-  | { do: "mend"; obstacle: Obstacle }
+  | { do: "mend"; obstacle: LedgerProblem }
   | { do: "decide"; finding: JudgedFinding }
   | { do: "override"; finding: JudgedFinding }
   | { do: "show"; record: string }
@@ -47,9 +47,9 @@ export type NextStep =
 export type DecisionVerb = "accept" | "close" | "dismiss";
 
 /** A step that `check` can name without knowing the checkout's goal. */
-export type GateStep =
+export type GateAction =
   | { do: "fetch" }
-  | { do: "mend"; obstacle: Obstacle }
+  | { do: "mend"; obstacle: LedgerProblem }
   | { do: "publish"; records: readonly { sha256: string }[] }
   /** `isPartial` is for a goal whose target has been narrower than its branch. */
   | { do: "approve"; goal: string | undefined; isPartial: boolean }
@@ -58,7 +58,7 @@ export type GateStep =
   | { do: "go_on"; goal: string | undefined };
 
 /** Another goal on the branch that shares a file with this one, and that a review must take over on record. */
-export interface Holder {
+export interface OverlappingGoal {
   goal: string;
   files: string[];
   blockers: JudgedFinding[];
@@ -66,7 +66,7 @@ export interface Holder {
   isNewer: boolean;
 }
 
-export interface StepFacts {
+export interface PlanFacts {
   gate: GateAnswer;
   /** The goal's own findings, and those that it inherits. */
   findings: readonly JudgedFinding[];
@@ -84,7 +84,7 @@ export interface StepFacts {
   /** The target, as it is asked for, has its review. */
   isReviewed: boolean;
   /** Nothing tells whether the content is still what the newest review saw. */
-  isUntold: boolean;
+  lacksManifest: boolean;
   /** That target leaves out a file that fails. */
   isNarrow: boolean;
   /** Something has changed since the newest review that could be the fix. */
@@ -95,27 +95,31 @@ export interface StepFacts {
   lastBlocked: boolean;
   /** The goal on this branch that has taken this one's place. */
   successor: string | null;
-  holders: readonly Holder[];
+  overlapping: readonly OverlappingGoal[];
 }
 
 /** A review needs the other goals on these files out of its way. A blocked one is never offered for a takeover. */
-function reviewStep(kind: "review" | "follow_up", holders: readonly Holder[], only?: string[]): NextStep {
-  const blocked = holders.filter(({ blockers }) => blockers.length > 0);
+function reviewStep(
+  kind: "review" | "follow_up",
+  overlapping: readonly OverlappingGoal[],
+  only?: string[],
+): NextAction {
+  const blocked = overlapping.filter(({ blockers }) => blockers.length > 0);
   const newer = blocked.find(({ isNewer }) => isNewer);
   if (newer) return { do: "hand_over", goal: newer.goal };
   const finding = blocked[0]?.blockers[0];
   return finding
     ? { do: "decide", finding }
-    : { do: kind, supersedes: holders.map(({ goal }) => goal), only };
+    : { do: kind, supersedes: overlapping.map(({ goal }) => goal), only };
 }
 
-function stepPast(obstacle: Obstacle, mayLackRecords: boolean): NextStep & GateStep {
+function stepPast(obstacle: LedgerProblem, mayLackRecords: boolean): NextAction & GateAction {
   return obstacle.code === "ordinal_gap" && mayLackRecords ? { do: "fetch" } : { do: "mend", obstacle };
 }
 
 /** The step that leads on from where a delivery stands, and any other that would do as well. */
-export function planDelivery(facts: StepFacts): [NextStep, ...NextStep[]] {
-  const { gate, findings, count, marks, holders } = facts;
+export function planDelivery(facts: PlanFacts): [NextAction, ...NextAction[]] {
+  const { gate, findings, count, marks, overlapping } = facts;
   const [obstacle] = gate.obstacles;
   if (facts.isPending) return [{ do: "resume" }];
   if (obstacle) return [stepPast(obstacle, facts.mayLackRecords)];
@@ -124,7 +128,7 @@ export function planDelivery(facts: StepFacts): [NextStep, ...NextStep[]] {
   const open = findings.filter(isOpenBlocker);
   const steered = open.find(({ return_route }) => return_route === STEERING);
   if (steered) return [{ do: "decide", finding: steered }];
-  if (facts.isUntold && open.length > 0 && !marks.started.includes(count)) return [{ do: "fix_start" }];
+  if (facts.lacksManifest && open.length > 0 && !marks.started.includes(count)) return [{ do: "fix_start" }];
   const unchanged = open.filter(({ file_unchanged }) => file_unchanged);
   const validate = { do: "validate", fixedElsewhere: unchanged.map(({ id }) => id) } as const;
   const mayCloseOut =
@@ -132,23 +136,25 @@ export function planDelivery(facts: StepFacts): [NextStep, ...NextStep[]] {
   if (marks.failing[0] && mayCloseOut) return [{ ...validate, command: marks.failing[0] }];
   if (marks.active && count > 0) return [{ do: "fix_done" }];
   const hasReviewLeft = count < MAX_REVIEWS;
-  if (facts.freshRun && !facts.isNarrow && hasReviewLeft && holders.length === 0) return [{ do: "write" }];
+  if (facts.freshRun && !facts.isNarrow && hasReviewLeft && overlapping.length === 0)
+    return [{ do: "write" }];
 
   const failing = gate.files.filter(({ status }) => !isPassing(status, false));
   if (count > 0 && open.length === 0 && failing.every(({ needs }) => needs)) {
     const only = failing.flatMap(({ path, needs }) => (needs === "review" ? [path] : []));
-    return [only.length > 0 ? reviewStep("follow_up", holders, only) : { do: "approve" }];
+    return [only.length > 0 ? reviewStep("follow_up", overlapping, only) : { do: "approve" }];
   }
 
-  if (gate.namesakes.includes(facts.goal) && open.length === 0) return [reviewStep("follow_up", holders)];
+  if (gate.nameClashes.includes(facts.goal) && open.length === 0)
+    return [reviewStep("follow_up", overlapping)];
   const isFixDue = unchanged.length > 0 && !marks.started.includes(count);
   if (hasReviewLeft && (!facts.isReviewed || (facts.isNarrow && !isFixDue)))
-    return [reviewStep("review", holders)];
+    return [reviewStep("review", overlapping)];
 
   // Nothing but a change, or a person, ends one of these.
   const isForeign = ({ id, goal }: JudgedFinding): boolean =>
     !open.some((own) => own.id === id && own.goal === goal);
-  const foreign = gate.bars.find(isForeign);
+  const foreign = gate.blockedBy.find(isForeign);
   const stuck = unchanged[0] ?? foreign ?? (facts.isReviewed ? gate.brought[0] : undefined);
   if (stuck) {
     const decide = { do: "decide", finding: stuck } as const;
@@ -158,14 +164,14 @@ export function planDelivery(facts: StepFacts): [NextStep, ...NextStep[]] {
   }
   if (facts.isUnsigned) return [{ do: "sign" }];
   if (facts.merged && !hasReviewLeft) return [{ do: "new_goal" }];
-  const followUp = reviewStep("follow_up", holders);
+  const followUp = reviewStep("follow_up", overlapping);
   if (hasReviewLeft || facts.isReviewed) return [open[0] ? { do: "decide", finding: open[0] } : followUp];
   if (open[0]) return [mayCloseOut ? validate : { do: "decide", finding: open[0] }, { do: "approve" }];
   return facts.lastBlocked && facts.isChanged ? [validate, followUp] : [followUp];
 }
 
 /** `--strict` wants more than an unseen file, a closeout or an override, and only a person gives that without a further review. */
-function stepToStrict({ files, records, findings }: GateVerdict): GateStep {
+function stepToStrict({ files, records, findings }: GateVerdict): GateAction {
   const weak = records.find(({ path }) =>
     files.some(({ record, status }) => record === path && !isPassing(status, true)),
   );
@@ -180,22 +186,22 @@ function stepToStrict({ files, records, findings }: GateVerdict): GateStep {
 
 /** The step after `check`. Null when nothing is left to do but merge. */
 export function planAtGate(
-  gated: Gated,
+  gateResult: GateResult,
   local: { strict: boolean; isCheckedOut: boolean; hasRemote: boolean; mayLackRecords: boolean },
-): GateStep | null {
-  const { answer, records } = gated;
+): GateAction | null {
+  const { answer, records } = gateResult;
   if (gatePasses(answer, local.strict))
     return local.hasRemote && answer.unpushed.length > 0 ? { do: "publish", records: answer.unpushed } : null;
   const [obstacle] = answer.obstacles;
   // The missing review may still be in the branch's pushed copy, which only `status` looks at.
   const mayBeSkipped = local.isCheckedOut && obstacle?.code === "ordinal_gap";
   if (obstacle && !mayBeSkipped) return stepPast(obstacle, local.mayLackRecords);
-  return gatePasses(answer) ? stepToStrict(gated) : { do: "go_on", goal: records.at(-1)?.goal };
+  return gatePasses(answer) ? stepToStrict(gateResult) : { do: "go_on", goal: records.at(-1)?.goal };
 }
 
 /** Of the goals in progress, the newest that a failure concerns, or else the newest. With none, that of a late review's blocker. */
 export function goalToGoOn(
-  { files, records, findings, answer }: Gated,
+  { files, records, findings, answer }: GateResult,
   inProgress: readonly string[],
 ): string | undefined {
   const failing = new Set(
@@ -227,7 +233,7 @@ export interface ReviewFacts {
   wasTried: boolean;
 }
 
-export function planReview({ isDelivery, report, isPending, isRunning, wasTried }: ReviewFacts): NextStep {
+export function planReview({ isDelivery, report, isPending, isRunning, wasTried }: ReviewFacts): NextAction {
   if (isPending) return { do: "resume" };
   if (!report) return isRunning ? { do: "write" } : { do: "review", supersedes: [] };
   if (!isDelivery) return { do: "show", record: report.sha256 };
@@ -236,7 +242,7 @@ export function planReview({ isDelivery, report, isPending, isRunning, wasTried 
 }
 
 /** The ways on for a goal that has had its three reviews. */
-export function planAfterLastReview(merged: boolean, findings: readonly JudgedFinding[]): NextStep[] {
+export function planAfterLastReview(merged: boolean, findings: readonly JudgedFinding[]): NextAction[] {
   if (merged) return [{ do: "new_goal" }];
   const finding = findings.find(isOpenBlocker);
   if (!finding) return [{ do: "follow_up", supersedes: [] }, { do: "approve" }];
@@ -244,7 +250,7 @@ export function planAfterLastReview(merged: boolean, findings: readonly JudgedFi
 }
 
 /** Naming a record sends it whatever the remote has, so publishing is for a person to say too. */
-export function takerOf(step: NextStep | GateStep | GapStep): NextBy {
+export function whoTakes(step: NextAction | GateAction | GapAction): NextBy {
   const needsDecision = step.do === "mend" && !isRestorable(step.obstacle);
   const isDecision = ["decide", "override", "sign", "approve", "publish", "audit"].includes(step.do);
   return needsDecision || isDecision ? "person" : "agent";

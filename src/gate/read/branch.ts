@@ -5,14 +5,14 @@ import { type AuthoredCommit, authoredCommits, reflogOf } from "../../git/histor
 import { mergeBase } from "../../git/refs.js";
 import { isRegularFile, type TreeFile } from "../../git/tree.js";
 import type { Ledger } from "../../ledger/ledger.js";
-import { usualBase } from "../../ledger/snapshot/base-choice.js";
 import { indexLedger, ledgerBranchTips } from "../../ledger/read/find.js";
 import { RecordIndex, readGroups } from "../../ledger/read/store.js";
+import { type Base, findBase } from "../../ledger/snapshot/base.js";
+import { usualBase } from "../../ledger/snapshot/base-choice.js";
 import type { LedgerRecord } from "../../records/record.js";
 import { headCommitOf } from "../../records/snapshot.js";
 import { isOwnRecordPath } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
-import { type Base, findBase } from "../../ledger/snapshot/base.js";
 import { inBackground } from "../../util/errors.js";
 import { addTo } from "../../util/groups.js";
 

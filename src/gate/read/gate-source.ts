@@ -5,24 +5,24 @@ import type { Signature } from "../../git/history.js";
 import { readObjects } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import { isRegularFile } from "../../git/tree.js";
-import type { Facts, Inspection } from "../rules/input.js";
-import type { GateChange } from "../rules/relations.js";
-import type { Texts } from "../evidence/shared-lines.js";
-import type { GateSource } from "../gate.js";
-import { ownFiles } from "../../ledger/snapshot/own-files.js";
 import type { RecordFile, RecordGroup, RecordIndex, StoredRecord } from "../../ledger/read/store.js";
+import { ownFiles } from "../../ledger/snapshot/own-files.js";
 import { decodeRecord } from "../../records/decode.js";
 import { parseRecordName } from "../../records/name.js";
 import type { LedgerRecord } from "../../records/record.js";
 import type { Policy } from "../../settings/policy.js";
 import type { Settings } from "../../settings/settings.js";
 import { readableSettings, SETTINGS_FILE } from "../../settings/settings.js";
-import { rebuildTexts } from "../matching/recover.js";
 import { fileName } from "../../util/paths.js";
+import type { Texts } from "../evidence/shared-lines.js";
+import type { GateSource } from "../gate.js";
+import { rebuildTexts } from "../matching/recover.js";
+import type { Facts, Inspection } from "../rules/input.js";
+import type { GateChange } from "../rules/relations.js";
 import type { GitLookups } from "./git-facts.js";
 import { GitFacts, lookupsIn } from "./git-facts.js";
 import type { LandingBases } from "./landed.js";
-import { RecordShelf } from "./record-loader.js";
+import { RecordLoader } from "./record-loader.js";
 import { RecordSignatures } from "./signatures.js";
 
 export function textsIn(repo: Repository): Texts {
@@ -45,7 +45,7 @@ export interface GitHistory {
 
 export class GitSource implements GateSource {
   readonly texts: Texts;
-  private readonly shelf: RecordShelf;
+  private readonly loader: RecordLoader;
   private readonly verified: RecordSignatures;
   private lookups: GitLookups;
 
@@ -57,19 +57,19 @@ export class GitSource implements GateSource {
     private readonly history: GitHistory,
   ) {
     this.texts = textsIn(repo);
-    this.shelf = new RecordShelf(repo, goals);
+    this.loader = new RecordLoader(repo, goals);
     this.verified = new RecordSignatures(repo, index, history.revisions);
     this.lookups = lookupsIn(repo);
   }
 
   /** Frees the records and trees that were read for earlier changes. */
   release(): void {
-    this.shelf.release();
+    this.loader.release();
     this.lookups = lookupsIn(this.repo);
   }
 
   load(goals: Iterable<string>): Promise<RecordGroup[]> {
-    return this.shelf.take(goals);
+    return this.loader.take(goals);
   }
 
   signatures(records: readonly StoredRecord[], policy: Policy): Promise<Map<string, Signature>> {
@@ -112,7 +112,7 @@ export class GitSource implements GateSource {
     return ownFiles(repo, change.changes, {
       agreed,
       proposed: own ? await readableSettings((await this.texts.read([own.new_id]))[0] ?? null) : agreed,
-      lists: new Set(records.flatMap(({ envelope }) => envelope.slice(1))),
+      lists: new Set(records.flatMap(({ allowedPaths }) => allowedPaths.slice(1))),
       handoffs: new Set(records.flatMap(({ terms }) => terms.request.handoff ?? [])),
       sources: records.flatMap(({ authority }) => authority.source_paths_and_hashes.map(({ path }) => path)),
     });

@@ -4,18 +4,18 @@ import { readObjects } from "../../git/objects.js";
 import { addedFiles, Renames } from "../../git/renames.js";
 import type { Repository } from "../../git/repository.js";
 import { parseCommit, TREE_MODE, type TreeFile, TreeReader } from "../../git/tree.js";
-import type { Facts } from "../rules/input.js";
-import type { GateChange } from "../rules/relations.js";
-import type { ChangeVersion } from "../rules/compare.js";
-import type { DecodedMember } from "../../ledger/lineage.js";
+import type { ValidEntry } from "../../ledger/lineage.js";
+import { hashSources } from "../../ledger/snapshot/sources.js";
 import type { LineRange } from "../../records/findings.js";
 import { sha256 } from "../../records/identity.js";
 import type { LedgerRecord } from "../../records/record.js";
+import { withoutSpace } from "../../util/text.js";
 import type { Search } from "../matching/chain.js";
 import { exactMatch, mayBeMergeOf, type Reviewed, stateAfter, stateBefore } from "../matching/chain.js";
 import { changeBringsLines, holdsAlready, holdsChange, searchMatch } from "../matching/match.js";
-import { hashSources } from "../../ledger/snapshot/sources.js";
-import { withoutSpace } from "../../util/text.js";
+import type { ChangeVersion } from "../rules/compare.js";
+import type { Facts } from "../rules/input.js";
+import type { GateChange } from "../rules/relations.js";
 import { hasLanded, type LandingBases } from "./landed.js";
 
 const NO_MATCH = { match: null, limit: null };
@@ -193,14 +193,13 @@ export class GitFacts implements Facts {
     return this.ask(SURVIVES + path, follow) ?? false;
   }
 
-  hasLanded(member: DecodedMember): boolean {
+  hasLanded(entry: ValidEntry): boolean {
     const { line, span } = this.landed ?? {};
-    const places = [line?.arrivalOf(member), line?.placeOf(reviewedCommitOf(member.record))];
+    const places = [line?.arrivalOf(entry), line?.placeOf(reviewedCommitOf(entry.record))];
     if (span && places.some((place) => place !== undefined && place <= span[1])) return true;
     return (
-      this.ask(`landed ${member.sha256}`, () =>
-        hasLanded(this.repo, this.lookups.trees, member, this.bases),
-      ) ?? false
+      this.ask(`landed ${entry.sha256}`, () => hasLanded(this.repo, this.lookups.trees, entry, this.bases)) ??
+      false
     );
   }
 }

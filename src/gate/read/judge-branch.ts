@@ -4,21 +4,21 @@ import type { AuthoredCommit } from "../../git/history.js";
 import { authoredCommits } from "../../git/history.js";
 import type { Content } from "../../git/scratch.js";
 import type { TreeFile } from "../../git/tree.js";
-import { Evidence } from "../evidence/evidence.js";
-import type { Gated } from "../gate.js";
-import { Gate } from "../gate.js";
-import { BASE_TIP, HEAD_TIP, proposedChange } from "../proposal.js";
 import { anchorsBeingPushed } from "../../ledger/anchors.js";
 import type { Ledger } from "../../ledger/ledger.js";
-import { usualBase } from "../../ledger/snapshot/base-choice.js";
 import { addToIndex, baseTips, indexLedger, ledgerBranchTips } from "../../ledger/read/find.js";
 import { addOutlines } from "../../ledger/read/outlines.js";
 import type { RecordIndex, Tip } from "../../ledger/read/store.js";
-import { commitMark } from "../../records/commit-mark.js";
+import type { Base } from "../../ledger/snapshot/base.js";
+import { usualBase } from "../../ledger/snapshot/base-choice.js";
+import { commitFingerprint } from "../../records/commit-mark.js";
 import type { Policy } from "../../settings/policy.js";
 import { beforeMerge, policyAt, readableSettingsAt } from "../../settings/policy.js";
 import type { Settings } from "../../settings/settings.js";
-import type { Base } from "../../ledger/snapshot/base.js";
+import { Evidence } from "../evidence/evidence.js";
+import type { GateResult } from "../gate.js";
+import { Gate } from "../gate.js";
+import { BASE_TIP, HEAD_TIP, proposedChange } from "../proposal.js";
 import { recordFilesAdded } from "./branch.js";
 import { GitSource } from "./gate-source.js";
 import { landingBases } from "./landed.js";
@@ -38,7 +38,7 @@ export interface Proposal {
   only?: ReadonlySet<string>;
 }
 
-export interface JudgedProposal extends Gated, Pick<Proposal, "base" | "from"> {
+export interface JudgedProposal extends GateResult, Pick<Proposal, "base" | "from"> {
   policy: Policy;
 }
 
@@ -107,7 +107,7 @@ export async function judgeProposal(
     from,
     head: content.tree,
     changes,
-    marks: new Set(commits.flatMap((commit) => [commit.id, commitMark(commit)])),
+    fingerprints: new Set(commits.flatMap((commit) => [commit.id, commitFingerprint(commit)])),
     base: base.commit,
     branch,
     keepsRecords: (agreed.settings.ref ?? proposed.ref) === null,

@@ -1,27 +1,27 @@
 import { emptyTree } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
-import type { Bearing, Case } from "../rules/input.js";
-import { goalOf } from "../rules/record-graph.js";
-import { GoalLinks } from "../evidence/goal-links.js";
-import type { JudgedFinding } from "../rules/evaluation.js";
-import { type Family, findingKey, type Judgement, judge } from "../rules/judge.js";
-import type { Verdict } from "../rules/record-verdict.js";
 import type { Ledger } from "../../ledger/ledger.js";
-import type { Lineage, Member } from "../../ledger/lineage.js";
+import type { LedgerEntry, Lineage } from "../../ledger/lineage.js";
 import { newestOnContent } from "../../ledger/lineage.js";
-import { usualBase } from "../../ledger/snapshot/base-choice.js";
 import { indexLedger, readLineages } from "../../ledger/read/find.js";
 import { rememberedLineages } from "../../ledger/read/remembered.js";
 import type { RecordFile, RecordIndex } from "../../ledger/read/store.js";
 import { prefixOf } from "../../ledger/read/store.js";
+import { usualBase } from "../../ledger/snapshot/base-choice.js";
 import { blockingAt, type Finding } from "../../records/findings.js";
 import type { RecordOutline } from "../../records/outline.js";
 import { reportFindings } from "../../records/record.js";
 import { policyAt, policyOf } from "../../settings/policy.js";
 import { DEFAULT_SETTINGS, type Settings } from "../../settings/settings.js";
 import { inBackground } from "../../util/errors.js";
-import { checkoutRange, readBranchPast } from "./branch.js";
+import { GoalLinks } from "../evidence/goal-links.js";
 import type { LedgerFinding } from "../findings/in-checkout.js";
+import type { JudgedFinding } from "../rules/evaluation.js";
+import type { GoalRelation, JudgeInput } from "../rules/input.js";
+import { type Family, findingKey, type Judgement, judge } from "../rules/judge.js";
+import { goalOf } from "../rules/record-graph.js";
+import type { Verdict } from "../rules/record-verdict.js";
+import { checkoutRange, readBranchPast } from "./branch.js";
 import { GitFacts, NO_FACTS } from "./git-facts.js";
 import { landingBases } from "./landed.js";
 import { prefixesNamedBy } from "./record-loader.js";
@@ -29,11 +29,11 @@ import { prefixesNamedBy } from "./record-loader.js";
 /** One lineage, with the judge's answer on it. */
 export interface JudgedLineage {
   lineage: Lineage;
-  verdictOf(member: Member): Verdict;
+  verdictOf(entry: LedgerEntry): Verdict;
   /** The test for which of a report's findings are blockers. */
-  blocksIn(report: Member): (finding: Finding) => boolean;
+  blocksIn(report: LedgerEntry): (finding: Finding) => boolean;
   /** A finding of one of its reports, or of a goal that it took over, as it stands now. */
-  findingIn(report: Member, id: string): JudgedFinding | undefined;
+  findingIn(report: LedgerEntry, id: string): JudgedFinding | undefined;
   family(): Family;
 }
 
@@ -43,7 +43,7 @@ function answerOn(lineage: Lineage, settings: Settings, judgement: Judgement): J
   const { verdicts, byReport, familyOf } = judgement;
   return {
     lineage,
-    verdictOf: (member) => verdicts.get(member) as Verdict,
+    verdictOf: (entry) => verdicts.get(entry) as Verdict,
     blocksIn: ({ record }) => blockingAt(record?.terms.blockingSeverity, settings.blocking_severity),
     findingIn: ({ sha256 }, id) => byReport.get(findingKey(sha256, id)),
     family: () => familyOf(lineage),
@@ -93,7 +93,10 @@ class LedgerJudge {
     private readonly repo: Repository,
     readonly files: ReadonlyMap<string, RecordFile[]>,
     private readonly facts: GitFacts,
-    private readonly asked: Pick<Case, "change" | "verdictsOnly" | "findingsOnly" | "isOfPast" | "policy">,
+    private readonly asked: Pick<
+      JudgeInput,
+      "change" | "verdictsOnly" | "findingsOnly" | "isOfPast" | "policy"
+    >,
   ) {
     this.links = new GoalLinks(files);
   }
@@ -110,9 +113,11 @@ class LedgerJudge {
     ]);
     const head =
       at ?? range?.head ?? (await repo.objects.resolveCommit("HEAD")) ?? emptyTree(repo.layout.format);
-    const bearing = (lineage: Lineage): Bearing => (own.has(goalOf(lineage) ?? "") ? "own" : "apart");
+    const relationOf = (lineage: Lineage): GoalRelation => (own.has(goalOf(lineage) ?? "") ? "own" : "apart");
     const change =
-      range || at ? { from: range?.from ?? head, head, changes: range?.changes ?? [], bearing } : undefined;
+      range || at
+        ? { from: range?.from ?? head, head, changes: range?.changes ?? [], relationOf }
+        : undefined;
     const base = at ?? usual?.commit;
     const policy = base ? await policyAt(repo, base) : policyOf(ledger.settings);
     const bases = at ? async () => [head] : landingBases(repo, range ? usual : undefined);
@@ -128,7 +133,7 @@ class LedgerJudge {
   }
 
   async judge(about: readonly Lineage[]): Promise<JudgedLineage[]> {
-    const given = new Set(about.map(({ members }) => prefixOf(members)));
+    const given = new Set(about.map(({ entries }) => prefixOf(entries)));
     const linked = [...this.links.around(given)].filter((prefix) => !given.has(prefix));
     const lineages = [...(await this.read(linked.map((prefix) => this.files.get(prefix) ?? []))), ...about];
     const judgement = await this.facts.settle((facts) => judge({ ...this.asked, lineages, about, facts }));
@@ -177,7 +182,7 @@ export async function judgeLineage(
   known: Pick<LedgerQuestion, "index"> = {},
 ): Promise<JudgedLineage> {
   const hasFindings = lineage.reports.some(({ record }) => record.authority.findings.length > 0);
-  if (ledger && (hasFindings || prefixesNamedBy(lineage.members).length > 0))
+  if (ledger && (hasFindings || prefixesNamedBy(lineage.entries).length > 0))
     return (await (await LedgerJudge.open(ledger, known)).judge([lineage]))[0] as JudgedLineage;
   const settings = ledger?.settings ?? DEFAULT_SETTINGS;
   return answerOn(

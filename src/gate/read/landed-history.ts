@@ -1,20 +1,10 @@
-import type { GitHistory } from "./gate-source.js";
-import { GitSource } from "./gate-source.js";
 import type { FileChange } from "../../git/diff.js";
-import type { Landing } from "../../git/history.js";
-import { authoredCommits, diffLandings } from "../../git/history.js";
+import type { LandedCommit } from "../../git/history.js";
+import { authoredCommits, diffLandedCommits } from "../../git/history.js";
 import { emptyTree } from "../../git/objects.js";
 import { descendantsOf } from "../../git/refs.js";
 import { Renames } from "../../git/renames.js";
 import type { Repository } from "../../git/repository.js";
-import type { Inspection } from "../rules/input.js";
-import { Evidence } from "../evidence/evidence.js";
-import { Gate } from "../gate.js";
-import type { CommitVerdict } from "../history/search.js";
-import { HistorySearch } from "../history/search.js";
-import { MainLine } from "../history/main-line.js";
-import { HEAD_TIP } from "../proposal.js";
-import { isDeletion } from "../history/gaps.js";
 import { anchorsBeingPushed } from "../../ledger/anchors.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { openLedger } from "../../ledger/ledger.js";
@@ -34,6 +24,16 @@ import type { Settings } from "../../settings/settings.js";
 import { SETTINGS_FILE, settingsAt } from "../../settings/settings.js";
 import { inBackground } from "../../util/errors.js";
 import { shortHash } from "../../util/text.js";
+import { Evidence } from "../evidence/evidence.js";
+import { Gate } from "../gate.js";
+import { isDeletion } from "../history/gaps.js";
+import { MainLine } from "../history/main-line.js";
+import type { CommitVerdict } from "../history/search.js";
+import { HistorySearch } from "../history/search.js";
+import { HEAD_TIP } from "../proposal.js";
+import type { Inspection } from "../rules/input.js";
+import type { GitHistory } from "./gate-source.js";
+import { GitSource } from "./gate-source.js";
 
 /** The records that may speak of what has landed up to `head`. */
 export interface LandedLedger {
@@ -72,7 +72,7 @@ export async function findLandedRecords(repo: Repository, head: string): Promise
 }
 
 /** Where the earliest reviewed work begins, if that is before `start`. A series can reach no further back. */
-function earliestWork({ index }: LandedLedger, commits: readonly Landing[], start: number): number {
+function earliestWork({ index }: LandedLedger, commits: readonly LandedCommit[], start: number): number {
   const bases = new Set(index.files().flatMap(({ indexed }) => indexed?.outline?.base ?? []));
   if (bases.size === 0) return start;
   // With no base on the line, history has been rewritten, and the work may be anywhere.
@@ -82,16 +82,16 @@ function earliestWork({ index }: LandedLedger, commits: readonly Landing[], star
 /** The line from `start` on, with as much before it as any review reaches. The changes in `known` are not read again. */
 export async function readLine(
   found: LandedLedger,
-  all: readonly Landing[],
+  all: readonly LandedCommit[],
   start: number,
-  known = new Map<Landing, FileChange[]>(),
+  known = new Map<LandedCommit, FileChange[]>(),
 ): Promise<{ line: MainLine; start: number }> {
   const { repo, settings } = found.ledger;
   const first = earliestWork(found, all, start);
   const commits = all.slice(first);
   const tips = found.tips.map(({ commit }) => commit);
   const later = inBackground(descendantsOf(repo, found.head, ...tips));
-  await diffLandings(
+  await diffLandedCommits(
     repo,
     commits.filter((commit) => !known.has(commit)),
     (changes, commit) => known.set(commit, changes),

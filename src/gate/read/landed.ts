@@ -4,12 +4,12 @@ import { isObjectId } from "../../git/objects.js";
 import { contains } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
 import { ABSENT_MODE, type TreeReader } from "../../git/tree.js";
-import type { DecodedMember } from "../../ledger/lineage.js";
-import { type LedgerRecord, snapshotOf } from "../../records/record.js";
+import type { ValidEntry } from "../../ledger/lineage.js";
 import { type Base, existingBases } from "../../ledger/snapshot/base.js";
+import { type LedgerRecord, snapshotOf } from "../../records/record.js";
+import { addTo } from "../../util/groups.js";
 import { stateAfter } from "../matching/chain.js";
 import { holdsChange, matchChange } from "../matching/match.js";
-import { addTo } from "../../util/groups.js";
 
 /** The commits whose history decides whether a record is merged. */
 export type LandingBases = (record: LedgerRecord) => Promise<string[]>;
@@ -28,7 +28,7 @@ export function landingBases(repo: Repository, ...named: (Base | undefined)[]): 
 async function isInHistory(
   repo: Repository,
   trees: TreeReader,
-  { path, record }: DecodedMember,
+  { path, record }: ValidEntry,
   base: string,
 ): Promise<boolean> {
   const tree = await trees.rootOf(base);
@@ -75,10 +75,9 @@ async function isInHistory(
 export async function hasLanded(
   repo: Repository,
   trees: TreeReader,
-  member: DecodedMember,
+  entry: ValidEntry,
   bases: LandingBases,
 ): Promise<boolean> {
-  for (const base of await bases(member.record))
-    if (await isInHistory(repo, trees, member, base)) return true;
+  for (const base of await bases(entry.record)) if (await isInHistory(repo, trees, entry, base)) return true;
   return false;
 }

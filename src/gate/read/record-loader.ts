@@ -1,9 +1,9 @@
 import type { Repository } from "../../git/repository.js";
-import { goalsNamedBy } from "../rules/record-graph.js";
 import type { RecordFile, RecordGroup } from "../../ledger/read/store.js";
 import { readGroups } from "../../ledger/read/store.js";
 import { deliveryLineage } from "../../records/identity.js";
 import { shortHash } from "../../util/text.js";
+import { goalsNamedBy } from "../rules/record-graph.js";
 
 /** The start of the lineage id of each goal that these records name. */
 export function prefixesNamedBy(group: RecordGroup): string[] {
@@ -12,7 +12,7 @@ export function prefixesNamedBy(group: RecordGroup): string[] {
 }
 
 /** Decodes lineages as they are asked for, each once, and each object checked against its id. */
-export class RecordShelf {
+export class RecordLoader {
   private readonly kept = new Map<string, Promise<RecordGroup>>();
 
   constructor(

@@ -2,7 +2,7 @@ import type { CommitChanges, Signature } from "../../git/history.js";
 import { walkHistory } from "../../git/history.js";
 import type { Repository } from "../../git/repository.js";
 import type { RecordFile, RecordIndex, StoredRecord } from "../../ledger/read/store.js";
-import { beyondFootprint, signaturesOf, signersFile } from "../../ledger/read/vouching.js";
+import { beyondAllowedPaths, signaturesOf, signersFile } from "../../ledger/read/vouching.js";
 import { layoutOf } from "../../records/storage.js";
 import type { Policy } from "../../settings/policy.js";
 import { inBackground } from "../../util/errors.js";
@@ -38,7 +38,7 @@ async function additionsIn(
 /** The commits that added a record and nothing beyond its own files. */
 function writersAmong(additions: readonly Addition[], { record }: StoredRecord): string[] {
   return additions.flatMap(({ commit, path, changed }) =>
-    record && beyondFootprint(changed, path, record.envelope).length === 0 ? [commit] : [],
+    record && beyondAllowedPaths(changed, path, record.allowedPaths).length === 0 ? [commit] : [],
   );
 }
 

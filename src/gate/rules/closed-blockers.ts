@@ -3,12 +3,12 @@
  * A pass that followed a blocker must not look like a pass at first sight.
  */
 
-import type { DecodedMember, Lineage } from "../../ledger/lineage.js";
+import type { Lineage, ValidEntry } from "../../ledger/lineage.js";
 import type { Override } from "../../records/decisions/schema.js";
 import { type OverrideRecord, reportFindings } from "../../records/record.js";
 import { stampToIso } from "../../records/time.js";
-import type { Raising } from "./record-graph.js";
-import type { Hearing, JudgedFinding } from "./evaluation.js";
+import type { Evaluation, JudgedFinding } from "./evaluation.js";
+import type { FindingOccurrence } from "./record-graph.js";
 
 /** A person's decision about one record. */
 export interface GateDecision
@@ -27,63 +27,67 @@ export interface GateDecision
   record: string;
 }
 
-export interface Story {
+export interface BlockerHistory {
   /** As they were last raised as blockers. */
   closed_blockers: JudgedFinding[];
   decisions: GateDecision[];
 }
 
 function closedBlockers(
-  hearing: Hearing,
+  evaluation: Evaluation,
   lineages: readonly Lineage[],
-  more: readonly Raising[],
+  more: readonly FindingOccurrence[],
 ): JudgedFinding[] {
-  const raisings = lineages.flatMap(({ reports }) =>
-    reports.flatMap((one) => hearing.docket.blockersOf(one)),
+  const occurrences = lineages.flatMap(({ reports }) =>
+    reports.flatMap((one) => evaluation.graph.blockersOf(one)),
   );
-  const speakers = [...raisings, ...more].map((raising) => {
+  const speakers = [...occurrences, ...more].map((occurrence) => {
     // A later review may repeat it as debt, which closes the blocker and must not hide it.
-    const speaker = hearing.speakerFor(raising);
-    return speaker.blocking ? speaker : raising;
+    const speaker = evaluation.currentOccurrence(occurrence);
+    return speaker.blocking ? speaker : occurrence;
   });
   const told = new Map(speakers.map((one) => [`${one.review.record.subject}\0${one.finding.id}`, one]));
   return [...told.values()]
-    .map((raising) => hearing.describe(raising, hearing.presentFor(raising.review)))
+    .map((occurrence) => evaluation.describe(occurrence, evaluation.contentFor(occurrence.review)))
     .filter(({ state }) => state !== "open");
 }
 
 /** The reports with a blocker that an override has taken out of the evidence. Null stands for one that is purged. */
 export function blockedReportsEndedBy(
-  { docket }: Hearing,
-  { record: { result } }: DecodedMember<OverrideRecord>,
-  { members }: Lineage,
-): (DecodedMember | null)[] {
-  const named = members.find(({ sha256 }) => sha256 === result.record_sha256);
+  { graph }: Evaluation,
+  { record: { result } }: ValidEntry<OverrideRecord>,
+  { entries }: Lineage,
+): (ValidEntry | null)[] {
+  const named = entries.find(({ sha256 }) => sha256 === result.record_sha256);
   if (result.form === "withdraw" && !named?.record) return result.verdict === "blocked" ? [null] : [];
-  const ended = members.filter((member) =>
+  const ended = entries.filter((entry) =>
     result.form === "withdraw"
-      ? member === named && member.standing === "withdrawn"
+      ? entry === named && entry.standing === "withdrawn"
       : result.form === "stands" &&
-        member.standing === "set_aside" &&
-        member.record?.runId === named?.record?.runId,
+        entry.standing === "set_aside" &&
+        entry.record?.runId === named?.record?.runId,
   );
   return ended.filter(
-    (member): member is DecodedMember =>
-      reportFindings(member.record).length > 0 && docket.blockersOf(member as DecodedMember).length > 0,
+    (entry): entry is ValidEntry =>
+      reportFindings(entry.record).length > 0 && graph.blockersOf(entry as ValidEntry).length > 0,
   );
 }
 
-function lapsedIn(hearing: Hearing, { reports }: Lineage, { record_sha256, findings }: Override): string[] {
+function lapsedIn(
+  evaluation: Evaluation,
+  { reports }: Lineage,
+  { record_sha256, findings }: Override,
+): string[] {
   const review = reports.find(({ sha256 }) => sha256 === record_sha256);
   return findings.filter((id) => {
-    const raising = review && hearing.docket.raisedBy(review).get(id);
-    const speaker = raising && hearing.speakerFor(raising);
-    if (!speaker || speaker === raising) return false;
-    return hearing.fates.of(speaker, hearing.presentFor(speaker.review)).state === "open";
+    const occurrence = review && evaluation.graph.raisedBy(review).get(id);
+    const speaker = occurrence && evaluation.currentOccurrence(occurrence);
+    if (!speaker || speaker === occurrence) return false;
+    return evaluation.resolver.of(speaker, evaluation.contentFor(speaker.review)).state === "open";
   });
 }
 
-function decisionsIn(hearing: Hearing, lineage: Lineage): GateDecision[] {
+function decisionsIn(evaluation: Evaluation, lineage: Lineage): GateDecision[] {
   return lineage.overrides.map((override) => {
     const { subject, result, terms, reviewedAt } = override.record;
     const { form, owner, rationale, review_ordinal, verdict } = result;
@@ -95,8 +99,9 @@ function decisionsIn(hearing: Hearing, lineage: Lineage): GateDecision[] {
       verdict,
       findings: counts ? result.findings : [],
       decision: form === "accept" ? (terms.decision ?? "accepted") : null,
-      sets_blocked_aside: form === "stands" && blockedReportsEndedBy(hearing, override, lineage).length > 0,
-      lapsed: counts && form === "accept" ? lapsedIn(hearing, lineage, result) : [],
+      sets_blocked_aside:
+        form === "stands" && blockedReportsEndedBy(evaluation, override, lineage).length > 0,
+      lapsed: counts && form === "accept" ? lapsedIn(evaluation, lineage, result) : [],
       owner,
       rationale,
       decided_at: stampToIso(reviewedAt),
@@ -106,10 +111,14 @@ function decisionsIn(hearing: Hearing, lineage: Lineage): GateDecision[] {
 }
 
 /** `more` has the blockers that other goals raised on this very content. */
-export function storyOf(hearing: Hearing, lineages: readonly Lineage[], more: readonly Raising[]): Story {
-  const theirs = more.map(({ review }) => hearing.docket.lineageOf(review));
+export function blockerHistoryOf(
+  evaluation: Evaluation,
+  lineages: readonly Lineage[],
+  more: readonly FindingOccurrence[],
+): BlockerHistory {
+  const theirs = more.map(({ review }) => evaluation.graph.lineageOf(review));
   return {
-    closed_blockers: closedBlockers(hearing, lineages, more),
-    decisions: [...new Set([...lineages, ...theirs])].flatMap((lineage) => decisionsIn(hearing, lineage)),
+    closed_blockers: closedBlockers(evaluation, lineages, more),
+    decisions: [...new Set([...lineages, ...theirs])].flatMap((lineage) => decisionsIn(evaluation, lineage)),
   };
 }

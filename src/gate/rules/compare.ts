@@ -6,9 +6,9 @@ import { ABSENT_MODE, FILE_MODE, isRegularFile } from "../../git/tree.js";
 import { sha256 } from "../../records/identity.js";
 import { type LedgerRecord, snapshotOf } from "../../records/record.js";
 import { contentHash, type TargetRequest } from "../../records/snapshot.js";
-import { stateAfter, stateBefore } from "../matching/chain.js";
 import { groupBy } from "../../util/groups.js";
 import { sortedJson } from "../../util/text.js";
+import { stateAfter, stateBefore } from "../matching/chain.js";
 import type { Facts } from "./input.js";
 
 /** The author's change, as a record or the head has it. */
@@ -50,9 +50,15 @@ export function versionIn(record: LedgerRecord): ChangeVersion {
     snapshot.manifest.length > 0
       ? snapshot.manifest
       : target.inclusive_scope.map((path) => ({ path, id: sha256(contentHash(snapshot) + path) }));
-  const changes = entries.map((entry): FileChange => {
-    if ("new_id" in entry) return entry;
-    return { path: entry.path, old_mode: ABSENT_MODE, old_id: "", new_mode: FILE_MODE, new_id: entry.id };
+  const changes = entries.map((reviewedFile): FileChange => {
+    if ("new_id" in reviewedFile) return reviewedFile;
+    return {
+      path: reviewedFile.path,
+      old_mode: ABSENT_MODE,
+      old_id: "",
+      new_mode: FILE_MODE,
+      new_id: reviewedFile.id,
+    };
   });
   version = changeVersion("fixed_point_sha" in target ? target.fixed_point_sha : null, changes);
   versions.set(record, version);
@@ -80,12 +86,12 @@ export function isSameWork(facts: Facts, reviewed: FileChange, now: FileChange):
  */
 export function renameCarried(
   facts: Facts,
-  entry: FileChange,
+  reviewedFile: FileChange,
   now: FileChange,
   own: ChangeVersion,
   other: ChangeVersion,
 ): FileChange | undefined {
-  if (entry.old_mode !== ABSENT_MODE || now.old_mode !== ABSENT_MODE || own.from === other.from)
+  if (reviewedFile.old_mode !== ABSENT_MODE || now.old_mode !== ABSENT_MODE || own.from === other.from)
     return undefined;
   const from = (added: FileChange, { old_mode, old_id }: FileChange): FileChange => ({
     ...added,
@@ -95,11 +101,11 @@ export function renameCarried(
   for (const deleted of own.byPath.values()) {
     const later = deleted.new_mode === ABSENT_MODE && other.byPath.get(deleted.path);
     if (!later || later.new_mode !== ABSENT_MODE || later.old_id === deleted.old_id) continue;
-    const isPlain = stateAfter(entry) === stateBefore(deleted);
+    const isPlain = stateAfter(reviewedFile) === stateBefore(deleted);
     if (
       isPlain
         ? stateAfter(now) === stateBefore(later)
-        : isCarried(facts, from(entry, deleted), from(now, later))
+        : isCarried(facts, from(reviewedFile, deleted), from(now, later))
     )
       return later;
   }
@@ -107,32 +113,42 @@ export function renameCarried(
 }
 
 /** The name that an edited file has after a rename on the base. */
-export function nameAfter(facts: Facts, entry: FileChange, own: ChangeVersion, other: ChangeVersion): string {
+export function nameAfter(
+  facts: Facts,
+  reviewedFile: FileChange,
+  own: ChangeVersion,
+  other: ChangeVersion,
+): string {
   const mayBeRenamed =
-    entry.old_mode !== ABSENT_MODE && !other.byPath.has(entry.path) && own.from !== other.from;
+    reviewedFile.old_mode !== ABSENT_MODE && !other.byPath.has(reviewedFile.path) && own.from !== other.from;
   return (
-    (mayBeRenamed && own.from && other.from && facts.renamed(entry.path, own.from, other.from)) || entry.path
+    (mayBeRenamed && own.from && other.from && facts.renamed(reviewedFile.path, own.from, other.from)) ||
+    reviewedFile.path
   );
 }
 
 /** Finds an entry of `own` in `other`. */
 export function counterpartOf(
   facts: Facts,
-  entry: FileChange,
+  reviewedFile: FileChange,
   own: ChangeVersion,
   other: ChangeVersion,
 ): Counterpart {
-  const there = other.byPath.get(nameAfter(facts, entry, own, other)) ?? null;
-  if (there && (isSameWork(facts, entry, there) || renameCarried(facts, entry, there, own, other)))
+  const there = other.byPath.get(nameAfter(facts, reviewedFile, own, other)) ?? null;
+  if (
+    there &&
+    (isSameWork(facts, reviewedFile, there) || renameCarried(facts, reviewedFile, there, own, other))
+  )
     return { how: "same", change: there };
   const isNewHome = ({ path, new_id }: FileChange): boolean =>
     path !== there?.path && own.byPath.get(path)?.new_id !== new_id;
-  let moved = other.byBlob.get(entry.new_id)?.find(isNewHome);
-  if (!moved && there?.new_mode === ABSENT_MODE && there.old_id !== entry.old_id) {
+  let moved = other.byBlob.get(reviewedFile.new_id)?.find(isNewHome);
+  if (!moved && there?.new_mode === ABSENT_MODE && there.old_id !== reviewedFile.old_id) {
     // The base edited the file, and then the author renamed it.
     const { old_mode, old_id } = there;
     moved = [...other.byPath.values()].find(
-      (added) => added.old_mode === ABSENT_MODE && isSameWork(facts, entry, { ...added, old_mode, old_id }),
+      (added) =>
+        added.old_mode === ABSENT_MODE && isSameWork(facts, reviewedFile, { ...added, old_mode, old_id }),
     );
   }
   if (moved) return { how: "same", change: moved };
@@ -145,13 +161,15 @@ export function counterpartOf(
  */
 export function laterFormOf(
   facts: Facts,
-  entry: FileChange,
+  reviewedFile: FileChange,
   own: ChangeVersion,
   other: ChangeVersion,
 ): Counterpart {
-  const found = counterpartOf(facts, entry, own, other);
+  const found = counterpartOf(facts, reviewedFile, own, other);
   const path =
-    found.how === "gone" && entry.old_mode === ABSENT_MODE && facts.renamedAmong(entry.path, own, other);
+    found.how === "gone" &&
+    reviewedFile.old_mode === ABSENT_MODE &&
+    facts.renamedAmong(reviewedFile.path, own, other);
   const change = path && other.byPath.get(path);
   return change ? { how: "changed", change } : found;
 }

@@ -1,13 +1,13 @@
 import type { FileChange } from "../../git/diff.js";
-import type { DecodedMember } from "../../ledger/lineage.js";
+import type { ValidEntry } from "../../ledger/lineage.js";
 import { DECIDED_STATES } from "../../records/decisions/schema.js";
 import { computedFindingIds } from "../../records/evidence.js";
 import { isAtLeast, linesCitedIn } from "../../records/findings.js";
 import type { Terms } from "../../records/terms.js";
-import type { Facts } from "./input.js";
-import type { Docket, Raising } from "./record-graph.js";
-import type { Present } from "./content-view.js";
 import { type Comparisons, compareRecords, type Difference, versionIn } from "./compare.js";
+import type { ContentView } from "./content-view.js";
+import type { Facts } from "./input.js";
+import type { FindingOccurrence, RecordGraph } from "./record-graph.js";
 
 export const FINDING_STATES = [
   "open",
@@ -21,69 +21,69 @@ export const FINDING_STATES = [
 export type FindingState = (typeof FINDING_STATES)[number];
 
 /** What has become of one raising. */
-export interface Fate {
+export interface Resolution {
   state: FindingState;
   /** The record that closed it. */
-  by: DecodedMember | null;
+  by: ValidEntry | null;
   /** What the reviewer said who named it in `resolved`. */
   note?: string;
 }
 
 /** Where a finding's file, or all the reviewed files, stand now. */
-export interface Whereabouts {
+export interface ReviewedFilesNow {
   isUnchanged: boolean;
   isGone: boolean;
   /** The changes that still have the reviewed content. */
   asReviewed: FileChange[];
 }
 
-const OPEN: Fate = { state: "open", by: null };
+const OPEN: Resolution = { state: "open", by: null };
 
 /** The life of each finding in a docket. */
-export class Fates {
+export class FindingResolver {
   private readonly compared = new Map<string, Comparisons>();
-  private readonly located = new Map<Present, Map<FileChange | DecodedMember, Whereabouts>>();
-  private readonly decided = new Map<DecodedMember, Map<string, Fate>>();
+  private readonly located = new Map<ContentView, Map<FileChange | ValidEntry, ReviewedFilesNow>>();
+  private readonly decided = new Map<ValidEntry, Map<string, Resolution>>();
 
   constructor(
-    private readonly docket: Docket,
+    private readonly graph: RecordGraph,
     private readonly facts: Facts,
     /** Whether a record's work is in the content that is being judged. */
-    private readonly isHere: (member: DecodedMember) => boolean,
+    private readonly isHere: (entry: ValidEntry) => boolean,
     private readonly isOfPast: boolean,
   ) {}
 
   /** `until` leaves out the records that come after it. A person's decision counts whenever it was made. */
-  of(raising: Raising, present: Present, until?: DecodedMember): Fate {
-    const isInTime = (later: DecodedMember): boolean =>
-      !until || later === until || this.docket.follows(until, later);
-    const closings = this.docket
-      .after(raising.review)
+  of(occurrence: FindingOccurrence, content: ContentView, until?: ValidEntry): Resolution {
+    const isInTime = (later: ValidEntry): boolean =>
+      !until || later === until || this.graph.follows(until, later);
+    const closings = this.graph
+      .after(occurrence.review)
       .filter(isInTime)
       .filter((later) => !this.isOfPast || !this.cameAfterwards(later))
-      .filter((later) => until || !this.inherits(later, raising.review) || this.isHere(later))
-      .flatMap((later) => this.closing(raising, later, present) ?? [])
-      .filter(({ by }) => !by || this.hasSeenLines(raising, by, present));
+      .filter((later) => until || !this.inherits(later, occurrence.review) || this.isHere(later))
+      .flatMap((later) => this.closing(occurrence, later, content) ?? [])
+      .filter(({ by }) => !by || this.hasSeenLines(occurrence, by, content));
     // A fix that a reviewer has seen since is no longer an unreviewed one.
     const closed = closings.find(({ state }) => state === "fixed") ?? closings[0];
-    const decision = this.decisionOn(raising) ?? this.decisionOnRepeat(raising, present);
+    const decision = this.decisionOn(occurrence) ?? this.decisionOnRepeat(occurrence, content);
     if (decision && !(decision.state === "accepted" && closed?.note)) return decision;
-    return closed ?? (this.isRemoved(raising, present) ? { state: "removed", by: null } : OPEN);
+    return closed ?? (this.isRemoved(occurrence, content) ? { state: "removed", by: null } : OPEN);
   }
 
-  whereabouts({ review, cited }: Raising, present: Present): Whereabouts {
-    const known = this.located.get(present) ?? new Map<FileChange | DecodedMember, Whereabouts>();
-    this.located.set(present, known);
+  filesNow({ review, cited }: FindingOccurrence, content: ContentView): ReviewedFilesNow {
+    const known = this.located.get(content) ?? new Map<FileChange | ValidEntry, ReviewedFilesNow>();
+    this.located.set(content, known);
     let found = known.get(cited ?? review);
     if (found) return found;
     const files = cited ? [cited] : [...versionIn(review.record).byPath.values()];
-    const now = files.map((entry) => ({ entry, ...present.of(entry, review) }));
+    const now = files.map((reviewedFile) => ({ reviewedFile, ...content.of(reviewedFile, review) }));
     found = {
       isUnchanged: now.every(({ how }) => how === "same"),
       isGone: now.every(({ how }) => how === "gone"),
       // A new mode alone leaves the reviewed text in place.
-      asReviewed: now.flatMap(({ entry, how, change }) =>
-        change && (how === "same" || change.new_id === entry.new_id) ? [change] : [],
+      asReviewed: now.flatMap(({ reviewedFile, how, change }) =>
+        change && (how === "same" || change.new_id === reviewedFile.new_id) ? [change] : [],
       ),
     };
     known.set(cited ?? review, found);
@@ -92,83 +92,86 @@ export class Fates {
 
   /** The files whose change is no longer the reviewed one, but still brings the lines that a finding is about. */
   linesBrought(
-    { review, cited, finding }: Raising,
-    present: Present,
-  ): { entry: FileChange; change: FileChange }[] {
+    { review, cited, finding }: FindingOccurrence,
+    content: ContentView,
+  ): { reviewedFile: FileChange; change: FileChange }[] {
     const files = cited ? [cited] : [...versionIn(review.record).byPath.values()];
-    return (present.isHead ? files : []).flatMap((entry) => {
-      const { how, change } = present.of(entry, review);
-      const lines = cited && linesCitedIn(entry.path, finding.location);
-      return how === "changed" && change && this.facts.bringsLines(entry, lines, change)
-        ? [{ entry, change }]
+    return (content.isHead ? files : []).flatMap((reviewedFile) => {
+      const { how, change } = content.of(reviewedFile, review);
+      const lines = cited && linesCitedIn(reviewedFile.path, finding.location);
+      return how === "changed" && change && this.facts.bringsLines(reviewedFile, lines, change)
+        ? [{ reviewedFile, change }]
         : [];
     });
   }
 
   /** A record that closed a blocker by taking its lines out says nothing for content that has them again. */
-  private hasSeenLines(raising: Raising, by: DecodedMember, present: Present): boolean {
-    const { review, cited, finding, blocking } = raising;
-    const versionOf = (entry: FileChange): FileChange | null | undefined =>
-      this.compare(review, by).files.get(entry.path)?.change;
-    if (!blocking || (cited && versionOf(cited)?.new_id === present.of(cited, review).change?.new_id))
+  private hasSeenLines(occurrence: FindingOccurrence, by: ValidEntry, content: ContentView): boolean {
+    const { review, cited, finding, blocking } = occurrence;
+    const versionOf = (reviewedFile: FileChange): FileChange | null | undefined =>
+      this.compare(review, by).files.get(reviewedFile.path)?.change;
+    if (!blocking || (cited && versionOf(cited)?.new_id === content.of(cited, review).change?.new_id))
       return true;
-    return this.linesBrought(raising, present).every(({ entry }) => {
-      const [seen, lines] = [versionOf(entry), cited && linesCitedIn(entry.path, finding.location)];
-      return seen && this.facts.bringsLines(entry, lines, seen) !== false;
+    return this.linesBrought(occurrence, content).every(({ reviewedFile }) => {
+      const [seen, lines] = [
+        versionOf(reviewedFile),
+        cited && linesCitedIn(reviewedFile.path, finding.location),
+      ];
+      return seen && this.facts.bringsLines(reviewedFile, lines, seen) !== false;
     });
   }
 
   /** A goal that only brought a blocker's lines along answers for its own work, and not for the branch that they came from. */
-  private inherits({ record }: DecodedMember, review: DecodedMember): boolean {
+  private inherits({ record }: ValidEntry, review: ValidEntry): boolean {
     return record.terms.inherits.some((link) => link.record === review.sha256);
   }
 
   /** The newest decision on this raising, or on the same finding in another review while its lines were unchanged. */
-  decisionOn(raising: Raising): Fate | null {
-    if (!this.docket.hasOverrides) return null;
-    const { review, finding } = raising;
-    const decisionsFrom = (reviews: readonly DecodedMember[], isEarlier: boolean): Fate[] =>
+  decisionOn(occurrence: FindingOccurrence): Resolution | null {
+    if (!this.graph.hasOverrides) return null;
+    const { review, finding } = occurrence;
+    const decisionsFrom = (reviews: readonly ValidEntry[], isEarlier: boolean): Resolution[] =>
       reviews.flatMap((other) => {
         const decision = this.decisionsIn(other).get(finding.id);
-        const twin = decision && this.docket.raisedBy(other).get(finding.id);
+        const twin = decision && this.graph.raisedBy(other).get(finding.id);
         if (!twin) return [];
-        const [first, second] = isEarlier ? [twin, raising] : [raising, twin];
+        const [first, second] = isEarlier ? [twin, occurrence] : [occurrence, twin];
         const isWorse = isEarlier && !isAtLeast(twin.finding.severity, finding.severity);
         return !isWorse && this.isRepeatedUnchanged(first, second) ? [decision] : [];
       });
-    const later = this.docket.after(review).filter((other) => this.docket.follows(other, review));
+    const later = this.graph.after(review).filter((other) => this.graph.follows(other, review));
     return (
       decisionsFrom(later, false).at(-1) ??
       this.decisionsIn(review).get(finding.id) ??
-      decisionsFrom(this.docket.before(review), true).at(-1) ??
+      decisionsFrom(this.graph.before(review), true).at(-1) ??
       null
     );
   }
 
   /** A squash lands only a goal's last version, which speaks for those before it. */
-  private cameAfterwards(member: DecodedMember): boolean {
-    const { records } = this.docket.lineageOf(member);
-    const onward = records.slice(records.indexOf(member)).filter(({ record }) => record.kind !== "override");
-    return member.record.authority.mode === "delivery" && !onward.some(this.isHere);
+  private cameAfterwards(entry: ValidEntry): boolean {
+    const { records } = this.graph.lineageOf(entry);
+    const onward = records.slice(records.indexOf(entry)).filter(({ record }) => record.kind !== "override");
+    return entry.record.authority.mode === "delivery" && !onward.some(this.isHere);
   }
 
   /** The decision on a later review's repeat of the finding, while the content is as that review saw it. */
-  private decisionOnRepeat({ review, finding }: Raising, present: Present): Fate | null {
-    if (!this.docket.hasOverrides) return null;
-    const decided = this.docket.after(review).flatMap((later) => {
-      const repeat = this.docket.follows(later, review) && this.docket.raisedBy(later).get(finding.id);
+  private decisionOnRepeat({ review, finding }: FindingOccurrence, content: ContentView): Resolution | null {
+    if (!this.graph.hasOverrides) return null;
+    const decided = this.graph.after(review).flatMap((later) => {
+      const repeat = this.graph.follows(later, review) && this.graph.raisedBy(later).get(finding.id);
       const decision = repeat && this.decisionOn(repeat);
-      return decision && this.whereabouts(repeat, present).isUnchanged ? [decision] : [];
+      return decision && this.filesNow(repeat, content).isUnchanged ? [decision] : [];
     });
     return decided.at(-1) ?? null;
   }
 
   /** By id, what the overrides of one review decide. The last word counts. */
-  private decisionsIn(review: DecodedMember): Map<string, Fate> {
+  private decisionsIn(review: ValidEntry): Map<string, Resolution> {
     let decisions = this.decided.get(review);
     if (decisions) return decisions;
     decisions = new Map();
-    for (const by of this.docket.lineageOf(review).overrides) {
+    for (const by of this.graph.lineageOf(review).overrides) {
       const { result, terms } = by.record;
       const state = terms.decision ?? "accepted";
       if (result.form === "accept" && result.record_sha256 === review.sha256)
@@ -178,7 +181,7 @@ export class Fates {
     return decisions;
   }
 
-  private isRepeatedUnchanged(first: Raising, second: Raising): boolean {
+  private isRepeatedUnchanged(first: FindingOccurrence, second: FindingOccurrence): boolean {
     const { files } = this.compare(first.review, second.review);
     const own = first.cited && files.get(first.cited.path);
     if (first.finding.lens !== second.finding.lens) return false;
@@ -189,7 +192,7 @@ export class Fates {
     return second.cited === null && [...files.values()].every(({ how }) => how === "same");
   }
 
-  private compare(review: DecodedMember, later: DecodedMember): Comparisons {
+  private compare(review: ValidEntry, later: ValidEntry): Comparisons {
     const key = review.sha256 + later.sha256;
     const found = this.compared.get(key) ?? compareRecords(this.facts, review.record, later.record);
     this.compared.set(key, found);
@@ -197,15 +200,15 @@ export class Fates {
   }
 
   /** What one later record does to a raising, as long as the content has not gone back to what was reviewed. */
-  private closing(raising: Raising, by: DecodedMember, present: Present): Fate | null {
+  private closing(occurrence: FindingOccurrence, by: ValidEntry, content: ContentView): Resolution | null {
     const {
       finding: { id },
       review,
       cited,
       blocking,
-    } = raising;
+    } = occurrence;
     const { kind, terms } = by.record;
-    const isFollowing = this.docket.follows(by, review);
+    const isFollowing = this.graph.follows(by, review);
     const note = terms.resolved.find(
       (one) => one.id === id && (isFollowing || one.record === review.sha256),
     )?.note;
@@ -217,20 +220,21 @@ export class Fates {
       "reviewed" in one && one.reviewed !== null && (!cited || one.reviewed === cited);
     const own = differences.filter(isItsFile);
     const stands = (found: readonly Difference[]): boolean =>
-      found.some((one) => this.stillDiffers(one, review, by, present));
+      found.some((one) => this.stillDiffers(one, review, by, content));
     if (!blocking) {
       // Another goal's word counts once its work is here.
       const isHere = isFollowing || this.isHere(by);
       return isHere && (own.length === 0 || stands(own)) ? { state: "fixed", by, note } : null;
     }
 
-    const wasSeen = (entry: FileChange): boolean =>
-      files.get(entry.path)?.how !== "gone" || (!cited && present.of(entry, review).how === "gone");
+    const wasSeen = (reviewedFile: FileChange): boolean =>
+      files.get(reviewedFile.path)?.how !== "gone" ||
+      (!cited && content.of(reviewedFile, review).how === "gone");
     const isInScope = cited ? wasSeen(cited) : [...versionIn(review.record).byPath.values()].every(wasSeen);
-    if (!isFollowing || !isInScope || !this.docket.counts(by)) return null;
-    if (kind === "review-report" && this.docket.raisedBy(by).get(id)?.blocking) return null;
+    if (!isFollowing || !isInScope || !this.graph.counts(by)) return null;
+    if (kind === "review-report" && this.graph.raisedBy(by).get(id)?.blocking) return null;
     const byItsFile = kind === "review-report" ? "fixed" : "fixed_unreviewed";
-    if (kind === "approval" && own.every((one) => this.isNoFix(one, raising, by)))
+    if (kind === "approval" && own.every((one) => this.isNoFix(one, occurrence, by)))
       return { state: "accepted", by };
     if (own.length > 0) return stands(own) ? { state: byItsFile, by, note } : null;
     // No reviewer can leave out a finding that code computes.
@@ -245,7 +249,11 @@ export class Fates {
   }
 
   /** Whether an approved file differs from the blocked one in white space alone, or is another goal's copy of its lines. */
-  private isNoFix(difference: Difference, { review, cited, finding }: Raising, by: DecodedMember): boolean {
+  private isNoFix(
+    difference: Difference,
+    { review, cited, finding }: FindingOccurrence,
+    by: ValidEntry,
+  ): boolean {
     if (!("reviewed" in difference && difference.reviewed && difference.later)) return false;
     const { reviewed, later } = difference;
     if (this.facts.differInSpaceOnly(reviewed.new_id, later.new_id)) return true;
@@ -256,40 +264,42 @@ export class Fates {
   }
 
   /** A new file is no fix when a review in between has seen it already, and left the blocker open. */
-  private wasAddedBefore(difference: Difference, review: DecodedMember, by: DecodedMember): boolean {
+  private wasAddedBefore(difference: Difference, review: ValidEntry, by: ValidEntry): boolean {
     const added = "reviewed" in difference && !difference.reviewed && difference.later;
     if (!added) return false;
-    const between = this.docket.before(by).filter((other) => this.docket.follows(other, review));
+    const between = this.graph.before(by).filter((other) => this.graph.follows(other, review));
     return between.some(({ record }) => versionIn(record).byPath.get(added.path)?.new_id === added.new_id);
   }
 
   private stillDiffers(
     difference: Difference,
-    review: DecodedMember,
-    later: DecodedMember,
-    present: Present,
+    review: ValidEntry,
+    later: ValidEntry,
+    content: ContentView,
   ): boolean {
-    if ("sourceHash" in difference) return present.sourceHash(difference.path) !== difference.sourceHash;
+    if ("sourceHash" in difference) return content.sourceHash(difference.path) !== difference.sourceHash;
     const { reviewed, later: made } = difference;
     const differs = reviewed
-      ? present.of(reviewed, review).how !== "same"
-      : made !== null && present.of(made, later).how !== "gone";
-    return differs || (made !== null && this.isHere(later) && present.awaits(made, later));
+      ? content.of(reviewed, review).how !== "same"
+      : made !== null && content.of(made, later).how !== "gone";
+    return differs || (made !== null && this.isHere(later) && content.awaits(made, later));
   }
 
   /** Its change is gone, or its file is back at an earlier version that had neither the finding nor its lines. */
-  private isRemoved(raising: Raising, present: Present): boolean {
-    const { review, cited, finding } = raising;
-    const { isGone, isUnchanged } = this.whereabouts(raising, present);
+  private isRemoved(occurrence: FindingOccurrence, content: ContentView): boolean {
+    const { review, cited, finding } = occurrence;
+    const { isGone, isUnchanged } = this.filesNow(occurrence, content);
     if (isGone || isUnchanged) return isGone;
-    if (raising.blocking && this.linesBrought(raising, present).length > 0) return false;
+    if (occurrence.blocking && this.linesBrought(occurrence, content).length > 0) return false;
     const files = cited ? [cited] : [...versionIn(review.record).byPath.values()];
-    return this.docket.before(review).some((earlier) => {
+    return this.graph.before(review).some((earlier) => {
       const isBack = (file: FileChange): boolean => {
-        const entry = versionIn(earlier.record).byPath.get(file.path);
-        return entry ? present.of(entry, earlier).how === "same" : present.of(file, review).how === "gone";
+        const reviewedFile = versionIn(earlier.record).byPath.get(file.path);
+        return reviewedFile
+          ? content.of(reviewedFile, earlier).how === "same"
+          : content.of(file, review).how === "gone";
       };
-      return !this.docket.raisedBy(earlier).has(finding.id) && files.every(isBack);
+      return !this.graph.raisedBy(earlier).has(finding.id) && files.every(isBack);
     });
   }
 }

@@ -1,12 +1,12 @@
 import type { FileChange } from "../../git/diff.js";
 import type { TreeFile } from "../../git/tree.js";
-import type { DecodedMember, Lineage } from "../../ledger/lineage.js";
+import type { Lineage, ValidEntry } from "../../ledger/lineage.js";
 import type { LineRange } from "../../records/findings.js";
 import type { LedgerRecord } from "../../records/record.js";
 import type { Policy } from "../../settings/policy.js";
 import type { Reviewed, Search } from "../matching/chain.js";
-import type { Relations } from "./relations.js";
 import type { ChangeVersion } from "./compare.js";
+import type { Relations } from "./relations.js";
 
 /** All that the judge needs from Git beyond the records and the change. */
 export interface Facts {
@@ -30,11 +30,11 @@ export interface Facts {
   /** Whether a file that the base no longer has lives on there under another name. */
   survives(path: string): boolean;
   /** Whether the default base has taken a record, or its change, in. */
-  hasLanded(member: DecodedMember): boolean;
+  hasLanded(entry: ValidEntry): boolean;
 }
 
 /** How a goal bears on a change. */
-export type Bearing =
+export type GoalRelation =
   /** Its records come with the change. */
   | "own"
   /** It may have reviewed the change elsewhere. */
@@ -48,7 +48,7 @@ export interface JudgedChange {
   from: string;
   head: string;
   changes: readonly FileChange[];
-  bearing(lineage: Lineage): Bearing;
+  relationOf(lineage: Lineage): GoalRelation;
   /** For one commit of a series: the changes in the rest of the series that is about these files. */
   upcoming?(paths: ReadonlySet<string>): readonly FileChange[];
 }
@@ -75,7 +75,7 @@ export interface GateQuestion extends Inspection {
   isOfWholeFiles?: boolean;
 }
 
-export interface Case {
+export interface JudgeInput {
   /** Every record that counts, by lineage. */
   lineages: readonly Lineage[];
   /** Those whose verdicts and findings are wanted. */

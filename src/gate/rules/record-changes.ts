@@ -16,8 +16,8 @@ export function soundRecordChanges(
 ): FileChange[] {
   const named = changes.filter((change) => parseRecordName(change.path) && isPlainFile(change));
   if (named.length === 0) return [];
-  const known = lineages.flatMap((lineage) => lineage.members);
-  const members = new Map(known.map((member) => [member.blob + fileName(member.path), member]));
+  const known = lineages.flatMap((lineage) => lineage.entries);
+  const entries = new Map(known.map((entry) => [entry.blob + fileName(entry.path), entry]));
   const withdrawals = lineages.flatMap((lineage) => decisionsIn(lineage, "withdraw"));
   const withdrawn = new Set(withdrawals.map(({ record_name }) => record_name));
   const added = new Set(named.map(({ new_id, path }) => new_id + fileName(path)));
@@ -29,12 +29,12 @@ export function soundRecordChanges(
     const name = fileName(path);
     const before = old_mode === ABSENT_MODE ? null : recordIn(path, old_id);
     const after = new_mode === ABSENT_MODE ? null : recordIn(path, new_id);
-    const member = members.get(new_id + name);
-    const isOriginal = member !== undefined && member.standing !== "outranked";
-    const isRestored = isOriginal && (member.anchors.length > 0 || member.version !== undefined);
+    const entry = entries.get(new_id + name);
+    const isOriginal = entry !== undefined && entry.standing !== "outranked";
+    const isRestored = isOriginal && (entry.anchors.length > 0 || entry.version !== undefined);
     if (before && !withdrawn.has(name) && !added.has(old_id + name) && !isRestored) return false;
     const isMoved = removed.has(new_id + name) || added.has(old_id + name);
-    const belongs = isRecordPath(settings, path) || (after ?? before)?.envelope[0] === path || isMoved;
-    return belongs && (new_mode === ABSENT_MODE || (after !== null && member?.standing !== "outranked"));
+    const belongs = isRecordPath(settings, path) || (after ?? before)?.allowedPaths[0] === path || isMoved;
+    return belongs && (new_mode === ABSENT_MODE || (after !== null && entry?.standing !== "outranked"));
   });
 }

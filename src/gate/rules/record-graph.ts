@@ -1,5 +1,5 @@
 import type { FileChange } from "../../git/diff.js";
-import type { DecodedMember, Lineage, Member } from "../../ledger/lineage.js";
+import type { LedgerEntry, Lineage, ValidEntry } from "../../ledger/lineage.js";
 import { blockingAt, type Finding, pathsMeantBy } from "../../records/findings.js";
 import { type LedgerRecord, reportFindings } from "../../records/record.js";
 import type { ReviewLink } from "../../records/schema.js";
@@ -11,9 +11,9 @@ import { MAX_REVIEWS } from "../../util/limits.js";
 import { versionIn } from "./compare.js";
 
 /** A finding, as one review raised it. A later review that repeats it makes another. */
-export interface Raising {
+export interface FindingOccurrence {
   finding: Finding;
-  review: DecodedMember;
+  review: ValidEntry;
   blocking: boolean;
   /** The reviewed file that its location cites. With none, its file is all of them. */
   cited: FileChange | null;
@@ -39,17 +39,17 @@ export function goalsNamedBy({ terms }: LedgerRecord): string[] {
 }
 
 /** The records of a case, and which of them follows which. */
-export class Docket {
+export class RecordGraph {
   readonly hasOverrides: boolean;
-  private readonly homes = new Map<Member, Lineage>();
+  private readonly homes = new Map<LedgerEntry, Lineage>();
   private readonly byGoal = new Map<string, Lineage>();
-  private readonly bySha256 = new Map<string, DecodedMember>();
+  private readonly bySha256 = new Map<string, ValidEntry>();
   /** By a review's hash, the records of other goals that name it. */
-  private readonly naming = new Map<string, DecodedMember[]>();
+  private readonly naming = new Map<string, ValidEntry[]>();
   private readonly successors = new Map<Lineage, Lineage[]>();
-  private readonly later = new Map<DecodedMember, DecodedMember[]>();
-  private readonly earlier = new Map<DecodedMember, DecodedMember[]>();
-  private readonly raised = new Map<DecodedMember, Map<string, Raising>>();
+  private readonly later = new Map<ValidEntry, ValidEntry[]>();
+  private readonly earlier = new Map<ValidEntry, ValidEntry[]>();
+  private readonly raised = new Map<ValidEntry, Map<string, FindingOccurrence>>();
 
   constructor(
     readonly lineages: readonly Lineage[],
@@ -61,12 +61,12 @@ export class Docket {
   }
 
   private enter(lineage: Lineage): void {
-    for (const member of lineage.members) this.homes.set(member, lineage);
-    for (const member of lineage.records) {
-      const { terms, authority, subject } = member.record;
-      this.bySha256.set(member.sha256, member);
+    for (const entry of lineage.entries) this.homes.set(entry, lineage);
+    for (const entry of lineage.records) {
+      const { terms, authority, subject } = entry.record;
+      this.bySha256.set(entry.sha256, entry);
       if (authority.mode === "delivery") this.byGoal.set(subject, lineage);
-      for (const { record } of namedReviews(terms)) addTo(this.naming, record, member);
+      for (const { record } of namedReviews(terms)) addTo(this.naming, record, entry);
     }
   }
 
@@ -74,8 +74,8 @@ export class Docket {
     for (const earlier of this.takenOverBy(lineage)) addTo(this.successors, earlier, lineage);
   }
 
-  lineageOf(member: DecodedMember): Lineage {
-    return this.homes.get(member) as Lineage;
+  lineageOf(entry: ValidEntry): Lineage {
+    return this.homes.get(entry) as Lineage;
   }
 
   /** Directly, or through another. */
@@ -92,7 +92,7 @@ export class Docket {
   }
 
   /** Whether a record came after a review, and answers it. */
-  follows(later: DecodedMember, review: DecodedMember): boolean {
+  follows(later: ValidEntry, review: ValidEntry): boolean {
     const [own, theirs] = [this.lineageOf(later), this.lineageOf(review)];
     if (own === theirs)
       return (
@@ -106,7 +106,7 @@ export class Docket {
   }
 
   /** The reviews, closeouts and approvals that follow a review or resolve one of its findings, in order. */
-  after(review: DecodedMember): readonly DecodedMember[] {
+  after(review: ValidEntry): readonly ValidEntry[] {
     let found = this.later.get(review);
     if (found) return found;
     const home = this.lineageOf(review);
@@ -121,23 +121,23 @@ export class Docket {
   }
 
   /** The reviews that a record follows. */
-  before(member: DecodedMember): readonly DecodedMember[] {
-    let found = this.earlier.get(member);
+  before(entry: ValidEntry): readonly ValidEntry[] {
+    let found = this.earlier.get(entry);
     if (found) return found;
-    const home = this.lineageOf(member);
+    const home = this.lineageOf(entry);
     found = home.reports;
     for (const { reports } of this.takenOverBy(home)) found = [...reports, ...found];
-    const { terms } = member.record;
+    const { terms } = entry.record;
     const links = [...followedReviews(terms), ...terms.inherits];
     const named = links.flatMap(({ record }) => this.bySha256.get(record) ?? []);
     if (named.length > 0) found = [...new Set([...named, ...found])];
-    found = found.filter((review) => this.follows(member, review));
-    this.earlier.set(member, found);
+    found = found.filter((review) => this.follows(entry, review));
+    this.earlier.set(entry, found);
     return found;
   }
 
   /** By id. */
-  raisedBy(review: DecodedMember): Map<string, Raising> {
+  raisedBy(review: ValidEntry): Map<string, FindingOccurrence> {
     let raised = this.raised.get(review);
     if (raised) return raised;
     raised = new Map();
@@ -155,13 +155,13 @@ export class Docket {
     return raised;
   }
 
-  blockersOf(review: DecodedMember): Raising[] {
+  blockersOf(review: ValidEntry): FindingOccurrence[] {
     return [...this.raisedBy(review).values()].filter(({ blocking }) => blocking);
   }
 
   /** Whether a record that is no review is evidence. A closeout must follow review 3, with a command that the settings allow. */
-  counts(member: DecodedMember): boolean {
-    const { record } = member;
+  counts(entry: ValidEntry): boolean {
+    const { record } = entry;
     if (record.kind !== "closeout") return true;
     const { report_sha256, validation } = record.result;
     const followsLast = this.bySha256.get(report_sha256)?.record.ordinal === MAX_REVIEWS;

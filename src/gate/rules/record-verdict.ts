@@ -1,9 +1,9 @@
-import type { Conclusion } from "../../records/kind.js";
-import { kindOf } from "../../records/registry.js";
-import type { DecodedMember, Lineage, Member, Standing } from "../../ledger/lineage.js";
+import type { LedgerEntry, Lineage, Standing, ValidEntry } from "../../ledger/lineage.js";
 import type { Override } from "../../records/decisions/schema.js";
 import type { Finding } from "../../records/findings.js";
+import type { Conclusion } from "../../records/kind.js";
 import type { Fault, LedgerRecord, OverrideRecord } from "../../records/record.js";
+import { kindOf } from "../../records/registry.js";
 import type { Grant } from "../../records/schema.js";
 import { stampToIso } from "../../records/time.js";
 import { describeProblems } from "../../util/errors.js";
@@ -49,7 +49,9 @@ export interface Blockers {
 }
 
 /** As much of a record as its verdict rests on. */
-export type JudgedRecord = Pick<Member, "path" | "sha256" | "record" | "standing"> & { fault?: Fault | null };
+export type JudgedRecord = Pick<LedgerEntry, "path" | "sha256" | "record" | "standing"> & {
+  fault?: Fault | null;
+};
 
 function recordedVerdict(record: LedgerRecord): Conclusion | { damage: string } {
   const judged = kindOf(record).judge(record);
@@ -63,7 +65,7 @@ export function hasExpired({ expires_at }: { expires_at: string }): boolean {
   return new Date(expires_at) <= new Date();
 }
 
-function summarize({ path, sha256, record }: DecodedMember<OverrideRecord>): OverrideSummary {
+function summarize({ path, sha256, record }: ValidEntry<OverrideRecord>): OverrideSummary {
   const { form, owner, rationale, reverse_if, evidence, findings } = record.result;
   const decided_at = stampToIso(record.reviewedAt);
   const { decision, grant } = record.terms;
@@ -99,20 +101,18 @@ function ownOverride({ path, sha256, record }: JudgedRecord): OverrideSummary[] 
 
 /** A record's verdict under its overrides. Only `judge` knows the blockers, and without them a blocked report never passes. */
 export function resolveVerdict(
-  member: JudgedRecord,
+  entry: JudgedRecord,
   lineage: Pick<Lineage, "overrides">,
   blockers?: Blockers,
 ): Verdict {
-  const { record, standing } = member;
+  const { record, standing } = entry;
   // An edit must not be able to add an override to a cycle that is anchored without one.
-  const own = standing === "outranked" ? [] : ownOverride(member);
+  const own = standing === "outranked" ? [] : ownOverride(entry);
   const decided = lineage.overrides.filter(
-    (override) => override.record.result.record_sha256 === member.sha256,
+    (override) => override.record.result.record_sha256 === entry.sha256,
   );
   const overrides = own.concat(decided.map(summarize));
-  const recorded = record
-    ? recordedVerdict(record)
-    : { damage: member.fault?.message ?? "it cannot be read" };
+  const recorded = record ? recordedVerdict(record) : { damage: entry.fault?.message ?? "it cannot be read" };
   if ("damage" in recorded || standing === "outranked") {
     const damage =
       "damage" in recorded ? recorded.damage : "it differs from the bytes that were first written";

@@ -10,7 +10,7 @@
 
 import type { FileChange } from "../../git/diff.js";
 import type { Anchor } from "../../ledger/anchors.js";
-import type { DecodedMember } from "../../ledger/lineage.js";
+import type { ValidEntry } from "../../ledger/lineage.js";
 import type { RecordFile } from "../../ledger/read/store.js";
 import { headCommitOf } from "../../records/snapshot.js";
 import { stampToTime } from "../../records/time.js";
@@ -18,7 +18,7 @@ import type { Evidence } from "../evidence/evidence.js";
 import type { MainLine, Span } from "../history/main-line.js";
 
 /** Where a record is, as the gate sees it before a merge. */
-export type Keeping =
+export type RecordLocation =
   | "base"
   /** The change adds it. */
   | "added"
@@ -37,14 +37,14 @@ export interface GateChange {
   head: string;
   changes: readonly FileChange[];
   /** The ids and the marks of its commits. */
-  marks: ReadonlySet<string>;
+  fingerprints: ReadonlySet<string>;
   /** Whether its commits add, alter or remove a record. */
   brings(file: RecordFile): boolean;
   isInBase(file: RecordFile): boolean;
   /** Whether a plain clone holds a record once the change is merged. */
   isHeld(file: RecordFile): boolean;
   /** Set before the merge. `base` is the commit that it merges into, and `branch` the one whose tip it is. */
-  proposed?: { base: string | null; branch: string | null; keeping(file: RecordFile): Keeping };
+  proposed?: { base: string | null; branch: string | null; locationOf(file: RecordFile): RecordLocation };
   /** Set after it. */
   landed?: { line: MainLine; span: Span };
 }
@@ -74,7 +74,10 @@ export class Relations {
     if (change.brings(file)) return true;
     const outline = file.indexed?.outline;
     if (!outline?.head) return false;
-    if (change.marks.has(outline.head) || outline.commits?.some((mark) => change.marks.has(mark)))
+    if (
+      change.fingerprints.has(outline.head) ||
+      outline.commits?.some((fingerprint) => change.fingerprints.has(fingerprint))
+    )
       return this.isLive(file);
     // Amended and uncommitted work has no commit to be known by, but this clone knows where it wrote the record.
     const isUncommitted = outline.commits?.length === 0 && outline.base === change.from;
@@ -95,9 +98,9 @@ export class Relations {
   }
 
   /** Whether an entry may be an earlier version of the shipped change, and not another change to the file. */
-  isEarlierVersion(entry: FileChange, file: RecordFile, shipped: FileChange): boolean {
+  isEarlierVersion(reviewedFile: FileChange, file: RecordFile, shipped: FileChange): boolean {
     if (this.isOwn(file)) return true;
-    if (entry.old_id !== shipped.old_id) return false;
+    if (reviewedFile.old_id !== shipped.old_id) return false;
     // Many branches start from one version of a file. An old record does not tell which it is of, and nor does a squash.
     const { landed } = this.change;
     if (!landed) return file.indexed?.outline?.commits === null;
@@ -121,19 +124,21 @@ export class Relations {
   }
 
   /** How far the blockers of a record reach for one of its files. */
-  reachOf(file: RecordFile, entry: FileChange): Reach {
+  reachOf(file: RecordFile, reviewedFile: FileChange): Reach {
     const { landed } = this.change;
     if (this.beganAfter(file)) return "nothing";
     if (landed && this.isWrittenAfter(file))
       return landed.line.isOfLandedWork(file, landed.span[0]) ? "same_blob" : "nothing";
     // What a merged goal went on to replace is long over, unless those very bytes come back.
-    return this.change.isInBase(file) && !this.evidence.isNewestVersion(file, entry) ? "same_blob" : "lines";
+    return this.change.isInBase(file) && !this.evidence.isNewestVersion(file, reviewedFile)
+      ? "same_blob"
+      : "lines";
   }
 
   /** Whether a record was made after the change had landed. */
-  isLate(member: DecodedMember): boolean {
+  isLate(entry: ValidEntry): boolean {
     const { landed } = this.change;
-    const { terms, authority, reviewedAt } = member.record;
+    const { terms, authority, reviewedAt } = entry.record;
     const target = authority.normalized_target;
     if (!landed || target.kind !== "delivery-git-diff") return false;
     const { line, span } = landed;
@@ -141,8 +146,10 @@ export class Relations {
     if (reaches(terms.landed)) return true;
     // A fast-forward lands the reviewed commits themselves, which are older than their review.
     if (reaches(headCommitOf(target))) return terms.isOfLandedCommits;
-    const arrival = line.arrivalOf(member);
-    const isOfSeries = terms.commits?.some((mark) => this.change.marks.has(mark)) ?? arrival !== undefined;
+    const arrival = line.arrivalOf(entry);
+    const isOfSeries =
+      terms.commits?.some((fingerprint) => this.change.fingerprints.has(fingerprint)) ??
+      arrival !== undefined;
     const cameWithIt = isOfSeries || (arrival ?? Number.POSITIVE_INFINITY) <= span[1];
     return !cameWithIt && stampToTime(reviewedAt) > line.commitAt(span[1]).time;
   }

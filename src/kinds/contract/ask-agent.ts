@@ -1,14 +1,14 @@
 import { emptyTree } from "../../git/objects.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { type AgentCall, type Answered, askAgent, requestText } from "../../review/agents/agent.js";
-import { Desk } from "../../review/agents/checkout.js";
+import { ReviewCheckout } from "../../review/agents/checkout.js";
 import { missingAgent, PRESET_REQUEST_BYTES } from "../../review/agents/presets.js";
 import { masked, maskerOf } from "../../util/credentials.js";
 import { shortHash, someOf } from "../../util/text.js";
 
 /** Asks critics or the fixer. A command starts in the work tree, and a preset in a checkout of HEAD that cannot steer it. */
 export class ContractAgents {
-  private desk: Promise<Desk> | undefined;
+  private checkout: Promise<ReviewCheckout> | undefined;
 
   constructor(private readonly ledger: Ledger) {}
 
@@ -33,25 +33,25 @@ export class ContractAgents {
         failure: `was not asked: its request is larger than reviewers.max_request_bytes, which is ${limit}`,
       };
 
-    this.desk ??= this.openDesk();
-    const desk = await this.desk;
+    this.checkout ??= this.openDesk();
+    const checkout = await this.checkout;
     const { answer: rules } = call;
     const answer = rules && {
       ...rules,
-      read: (document: object) => rules.read(desk.withTrueNames(document)),
+      read: (document: object) => rules.read(checkout.withTrueNames(document)),
     };
-    const answered = await askAgent(ledger, { ...call, answer, cwd: desk.folder });
-    const touched = await desk.touchedFiles();
+    const answered = await askAgent(ledger, { ...call, answer, cwd: checkout.folder });
+    const touched = await checkout.touchedFiles();
     return touched.length > 0
       ? { failure: `ran while the checkout was changed (${someOf(touched)}), so its answer is void` }
       : answered;
   }
 
-  private async openDesk(): Promise<Desk> {
+  private async openDesk(): Promise<ReviewCheckout> {
     const { repo } = this.ledger;
     const head = await repo.objects.resolveCommit("HEAD");
     const tree = head ?? emptyTree(repo.layout.format);
-    return Desk.open({
+    return ReviewCheckout.open({
       content: { repo, tree },
       head,
       mask: maskerOf(),

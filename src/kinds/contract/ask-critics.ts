@@ -1,22 +1,10 @@
-import { mention } from "../../util/commands/spell.js";
-import {
-  type CheckedAnswer,
-  type CriticAnswer,
-  type CriticQuestion,
-  checkAnswer,
-} from "./rules/answer.js";
-import { fragmentsOf } from "./rules/contract.js";
-import type { CriticName } from "./rules/critics.js";
-import type { Decision } from "./rules/findings-file.js";
-import type { CriticStep } from "./rules/plan.js";
-import { criticRequest } from "./rules/request.js";
-import { criticObjectSchema } from "./rules/schemas.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { sha256 } from "../../records/identity.js";
 import { answerSchemaFor } from "../../review/agents/agent.js";
 import { AnswerCache } from "../../review/agents/answer-cache.js";
 import { presetIn, presetText, type ReviewerCommand } from "../../settings/reviewers.js";
 import { SETTINGS_FILE } from "../../settings/settings.js";
+import { mention } from "../../util/commands/spell.js";
 import { allInputs, invalidValue, refusal, requireNoProblems } from "../../util/errors.js";
 import { readInputFile } from "../../util/input.js";
 import { REPEATED_KEY } from "../../util/parsed.js";
@@ -32,6 +20,13 @@ import {
 import { contractCommand } from "./files.js";
 import { requireCritic } from "./inspect.js";
 import type { Prepared } from "./prepare.js";
+import { type CheckedAnswer, type CriticAnswer, type CriticQuestion, checkAnswer } from "./rules/answer.js";
+import { fragmentsOf } from "./rules/contract.js";
+import type { CriticName } from "./rules/critics.js";
+import type { Decision } from "./rules/findings-file.js";
+import type { CriticStep } from "./rules/plan.js";
+import { criticRequest } from "./rules/request.js";
+import { criticObjectSchema } from "./rules/schemas.js";
 
 export interface Answers {
   answers: Map<CriticName, CriticAnswer>;

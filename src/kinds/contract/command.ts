@@ -1,4 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { type CommandSpec, replyWith } from "../../cli/command.js";
+import { addDestinationFlags, resultInput, TRUST_BRANCH_HELP } from "../../cli/flags.js";
+import { printProgress } from "../../cli/output.js";
+import { jsonLines } from "../../cli/views/shared.js";
 import { type CloseFindingsOptions, closeContractFindings, promoteContract } from "./decide.js";
 import { type ContractFixOptions, fixContract } from "./fix.js";
 import {
@@ -9,7 +13,6 @@ import {
   planContract,
 } from "./inspect.js";
 import { type ContractVerifyOptions, verifyContract } from "./verify.js";
-import { type CommandSpec, replyWith } from "../../cli/command.js";
 import {
   checkLines,
   costLines,
@@ -20,9 +23,6 @@ import {
   standingLines,
   verifyLines,
 } from "./views.js";
-import { addDestinationFlags, resultInput, TRUST_BRANCH_HELP } from "../../cli/flags.js";
-import { printProgress } from "../../cli/output.js";
-import { jsonLines } from "../../cli/views/shared.js";
 
 function takeContract(cli: Command): Command {
   return cli.argument("<contract>", "an id in .manifest/contracts/, or a path");

@@ -1,12 +1,12 @@
-import { type CheckedAnswer, type CriticQuestion, checkAnswer } from "./rules/answer.js";
-import { criticObjectSchema } from "./rules/schemas.js";
 import type { AgentUsage } from "../../review/agents/agent-output.js";
 import { doubtIn, excerpt, readAnswer, remarkedBy } from "../../review/agents/answer.js";
-import { type AnswerMarks, type DocumentInput, requireParsed } from "../../util/document.js";
+import { type AnswerKeys, type DocumentInput, requireParsed } from "../../util/document.js";
 import { type Problem, problemsOf } from "../../util/errors.js";
 import { withoutUnset } from "../../util/strict-schema.js";
+import { type CheckedAnswer, type CriticQuestion, checkAnswer } from "./rules/answer.js";
+import { criticObjectSchema } from "./rules/schemas.js";
 
-export const CRITIC_MARKS: AnswerMarks = { keys: ["findings", "fragmentRef"], mayBeList: true };
+export const CRITIC_MARKS: AnswerKeys = { keys: ["findings", "fragmentRef"], mayBeList: true };
 
 export function noAnswer(problems: Problem[]): CheckedAnswer {
   return { answer: { findings: [] }, problems, warnings: [] };

@@ -1,9 +1,4 @@
 import { resolveVerdict } from "../../gate/rules/record-verdict.js";
-import type { Decision, Verification } from "./rules/findings-file.js";
-import { applyDecisions, joinDecisions } from "./rules/merge.js";
-import { openFindings } from "./rules/readiness.js";
-import type { ContractFinding } from "./rules/schemas.js";
-import { stampContract } from "./rules/stamp.js";
 import { withLedger } from "../../ledger/ledger.js";
 import type { DestinationOptions } from "../../ledger/write/destination.js";
 import { withSubmission } from "../../review/submit/submission.js";
@@ -19,6 +14,11 @@ import {
 } from "./files.js";
 import { UNLOCKED } from "./lock.js";
 import { type Prepared, prepare } from "./prepare.js";
+import type { Decision, Verification } from "./rules/findings-file.js";
+import { applyDecisions, joinDecisions } from "./rules/merge.js";
+import { openFindings } from "./rules/readiness.js";
+import type { ContractFinding } from "./rules/schemas.js";
+import { stampContract } from "./rules/stamp.js";
 import {
   type ContractStanding,
   findContractLineage,

@@ -1,17 +1,17 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
-import type { Flags } from "../../util/commands/spell.js";
-import { mention, spell } from "../../util/commands/spell.js";
 import { requireFolder } from "../../git/repository.js";
-import { type Contract, parseContract } from "./rules/contract.js";
-import { type Conventions, readConventions } from "./rules/conventions.js";
 import type { RepositoryOptions } from "../../ledger/ledger.js";
 import { type DestinationOptions, destinationFlags } from "../../ledger/write/destination.js";
+import type { Flags } from "../../util/commands/spell.js";
+import { mention, spell } from "../../util/commands/spell.js";
 import { parseDocument } from "../../util/document.js";
 import { allInputs, invalidValue, refusal } from "../../util/errors.js";
 import { listFolder, writeAtomically } from "../../util/files.js";
 import { decodeText, readInputFile } from "../../util/input.js";
 import { someOf } from "../../util/text.js";
+import { type Contract, parseContract } from "./rules/contract.js";
+import { type Conventions, readConventions } from "./rules/conventions.js";
 
 export interface ContractOptions extends RepositoryOptions {
   /** A contract's id, or the path of its file. */

@@ -1,4 +1,8 @@
 import { basename } from "node:path";
+import { parseDocument } from "../../util/document.js";
+import { unlessFailing } from "../../util/errors.js";
+import { readIfPresent, writeAtomically } from "../../util/files.js";
+import { type ContractFile, findingsPath } from "./files.js";
 import {
   encodeFindingsFile,
   noPrior,
@@ -8,10 +12,6 @@ import {
 } from "./rules/findings-file.js";
 import { findingsPage } from "./rules/page.js";
 import { readUsage, type Usage, usageKeys } from "./rules/usage.js";
-import { parseDocument } from "../../util/document.js";
-import { unlessFailing } from "../../util/errors.js";
-import { readIfPresent, writeAtomically } from "../../util/files.js";
-import { type ContractFile, findingsPath } from "./files.js";
 
 export interface StoredFindings {
   bytes: Buffer | null;

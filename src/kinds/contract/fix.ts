@@ -1,16 +1,11 @@
 import brief from "../../../templates/critics/fixer.md?raw";
-import type { Contract } from "./rules/contract.js";
-import { openFindings } from "./rules/readiness.js";
-import { type ContractFinding, fixerAnswerSchema } from "./rules/schemas.js";
-import { stampContract } from "./rules/stamp.js";
-import { perfPolicy } from "./rules/validation.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { usualBase } from "../../ledger/snapshot/base-choice.js";
 import { type AnswerRules, answerSchemaFor } from "../../review/agents/agent.js";
 import { agreedReviewers, requireAgreed } from "../../review/agents/agreed-reviewers.js";
+import { withSubmission } from "../../review/submit/submission.js";
 import { presetIn } from "../../settings/reviewers.js";
 import { SETTINGS_FILE } from "../../settings/settings.js";
-import { withSubmission } from "../../review/submit/submission.js";
 import { maskCredentials } from "../../util/credentials.js";
 import { problemsOf, type ReviewReportError, refusal } from "../../util/errors.js";
 import { requireSchema } from "../../util/schema-check.js";
@@ -25,6 +20,11 @@ import {
   saveContract,
 } from "./files.js";
 import type { ModeOptions } from "./prepare.js";
+import type { Contract } from "./rules/contract.js";
+import { openFindings } from "./rules/readiness.js";
+import { type ContractFinding, fixerAnswerSchema } from "./rules/schemas.js";
+import { stampContract } from "./rules/stamp.js";
+import { perfPolicy } from "./rules/validation.js";
 import { type ContractVerifyOptions, type VerifiedContract, verifyIn } from "./verify.js";
 
 export interface ContractFixOptions extends Omit<ContractVerifyOptions, keyof ModeOptions | "critics"> {

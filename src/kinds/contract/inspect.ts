@@ -1,6 +1,19 @@
+import type { RepositoryOptions } from "../../ledger/ledger.js";
+import { loadResult, type ResultInput, resultLabel } from "../../review/input/read.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { mention } from "../../util/commands/spell.js";
-import { loadResult, type ResultInput, resultLabel } from "../../review/input/read.js";
+import { invalidValue, type Problem } from "../../util/errors.js";
+import { readCriticOutput } from "./critic-output.js";
+import {
+  type ContractOptions,
+  findingsPath,
+  listContracts,
+  loadContract,
+  locateContract,
+  workingFolder,
+} from "./files.js";
+import { loadFindings } from "./findings-store.js";
+import { decisionsInFile, type ModeOptions, prepare } from "./prepare.js";
 import { fragmentsOf } from "./rules/contract.js";
 import { CRITICS, type CriticName, criticNamed, NOT_A_CRITIC } from "./rules/critics.js";
 import {
@@ -14,19 +27,6 @@ import type { CriticChoice, PlanMode, RegressionDirective } from "./rules/plan.j
 import { criticRequest } from "./rules/request.js";
 import { type Cost, sumUsage } from "./rules/usage.js";
 import { type ContractValidation, type ModelPlan, validateContract } from "./rules/validation.js";
-import type { RepositoryOptions } from "../../ledger/ledger.js";
-import { invalidValue, type Problem } from "../../util/errors.js";
-import { readCriticOutput } from "./critic-output.js";
-import {
-  type ContractOptions,
-  findingsPath,
-  listContracts,
-  loadContract,
-  locateContract,
-  workingFolder,
-} from "./files.js";
-import { loadFindings } from "./findings-store.js";
-import { decisionsInFile, type ModeOptions, prepare } from "./prepare.js";
 
 // The commands that write nothing, and need no repository.
 

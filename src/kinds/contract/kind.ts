@@ -1,8 +1,4 @@
 import * as z from "zod";
-import type { DocumentRecord } from "../../records/record.js";
-import type { ResultAuthority } from "../../records/schema.js";
-import type { Problem } from "../../util/errors.js";
-import { checkSchema, nonBlank } from "../../util/schema-check.js";
 import {
   type Conclusion,
   type Explanation,
@@ -10,6 +6,10 @@ import {
   type ReviewKind,
   VERDICT_ONLY,
 } from "../../records/kind.js";
+import type { DocumentRecord } from "../../records/record.js";
+import type { ResultAuthority } from "../../records/schema.js";
+import type { Problem } from "../../util/errors.js";
+import { checkSchema, nonBlank } from "../../util/schema-check.js";
 import { CONTRACT_SEVERITIES, computeReadiness, type Readiness, STATUSES } from "./rules/readiness.js";
 import { contractFindingSchema, criticAnswerSchema } from "./rules/schemas.js";
 

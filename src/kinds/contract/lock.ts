@@ -1,11 +1,11 @@
 import type { Repository } from "../../git/repository.js";
-import type { Contract } from "./rules/contract.js";
-import { stampContract } from "./rules/stamp.js";
 import { unlessFailing } from "../../util/errors.js";
 import { readIfPresent } from "../../util/files.js";
 import { onStop } from "../../util/stop.js";
 import { count } from "../../util/text.js";
 import { type LoadedContract, loadContract, saveContract } from "./files.js";
+import type { Contract } from "./rules/contract.js";
+import { stampContract } from "./rules/stamp.js";
 
 const LOCK_MINUTES = 120;
 

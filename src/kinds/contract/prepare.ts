@@ -1,9 +1,9 @@
+import { type ContractOptions, type LoadedContract, loadOpenContract } from "./files.js";
+import { loadFindings } from "./findings-store.js";
 import { type Decision, noPrior } from "./rules/findings-file.js";
 import { adoptDecisions } from "./rules/merge.js";
 import { type Plan, type PlanInput, planVerify } from "./rules/plan.js";
 import type { Usage } from "./rules/usage.js";
-import { type ContractOptions, type LoadedContract, loadOpenContract } from "./files.js";
-import { loadFindings } from "./findings-store.js";
 
 export interface ModeOptions {
   /** Run edge-cases and security only. The outcome cannot be promoted. */

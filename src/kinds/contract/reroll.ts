@@ -1,18 +1,18 @@
 import * as z from "zod";
+import { resolveVerdict } from "../../gate/rules/record-verdict.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import { ofKind } from "../../ledger/lineage.js";
 import { DECISION_FLAGS } from "../../util/commands/hints.js";
 import { mention } from "../../util/commands/spell.js";
-import { resolveVerdict } from "../../gate/rules/record-verdict.js";
+import { refusal } from "../../util/errors.js";
+import { shortHash, someOf } from "../../util/text.js";
+import { contractCommand, type LoadedContract } from "./files.js";
 import { readinessOf } from "./rules/conclude.js";
 import type { Verification } from "./rules/findings-file.js";
 import { hashOf } from "./rules/fingerprint.js";
 import { decisionFinder } from "./rules/merge.js";
 import { openFindings } from "./rules/readiness.js";
 import { contractFindingSchema } from "./rules/schemas.js";
-import type { Ledger } from "../../ledger/ledger.js";
-import { ofKind } from "../../ledger/lineage.js";
-import { refusal } from "../../util/errors.js";
-import { shortHash, someOf } from "../../util/text.js";
-import { contractCommand, type LoadedContract } from "./files.js";
 import { findContractLineage } from "./save.js";
 
 /** A blocker does not go because its critic was asked again. The regression critic judges the code, which may have moved. */

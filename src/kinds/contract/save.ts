@@ -1,6 +1,27 @@
 import * as z from "zod";
-import { mention } from "../../util/commands/spell.js";
 import { resolveVerdict } from "../../gate/rules/record-verdict.js";
+import { type Ledger, repositoryPath } from "../../ledger/ledger.js";
+import { ofKind, type ValidEntry } from "../../ledger/lineage.js";
+import { type FoundLineage, findLineage } from "../../ledger/read/find.js";
+import { captureBundle } from "../../ledger/snapshot/bundle.js";
+import { requireContent } from "../../ledger/snapshot/capture.js";
+import { subjectLineage } from "../../records/identity.js";
+import type { DocumentRecord } from "../../records/record.js";
+import { EMPTY_REQUEST } from "../../records/snapshot.js";
+import { type Envelope, envelopeOf } from "../../review/submit/envelope.js";
+import { isResultOf, resultDraft } from "../../review/submit/result-draft.js";
+import type { Submission } from "../../review/submit/submission.js";
+import { submit } from "../../review/submit/submit.js";
+import { captureRules } from "../../settings/layout.js";
+import { mention } from "../../util/commands/spell.js";
+import { invalidInput, type ReviewReportError, refusal } from "../../util/errors.js";
+import { readIfPresent } from "../../util/files.js";
+import { labelProblems } from "../../util/schema-check.js";
+import { count, shortHash, sortedJson } from "../../util/text.js";
+import { contractCommand, findingsPath, type LoadedContract, saveContract } from "./files.js";
+import { saveFindings } from "./findings-store.js";
+import { UNLOCKED } from "./lock.js";
+import type { Prepared } from "./prepare.js";
 import { readinessOf, retainedResult } from "./rules/conclude.js";
 import { type Decision, decisionSchema, type Verification } from "./rules/findings-file.js";
 import { hashOf } from "./rules/fingerprint.js";
@@ -10,27 +31,6 @@ import type { ContractFinding } from "./rules/schemas.js";
 import { stampContract } from "./rules/stamp.js";
 import type { Usage } from "./rules/usage.js";
 import type { Complexity } from "./rules/validation.js";
-import { type Ledger, repositoryPath } from "../../ledger/ledger.js";
-import { type DecodedMember, ofKind } from "../../ledger/lineage.js";
-import { type FoundLineage, findLineage } from "../../ledger/read/find.js";
-import { subjectLineage } from "../../records/identity.js";
-import type { DocumentRecord } from "../../records/record.js";
-import { EMPTY_REQUEST } from "../../records/snapshot.js";
-import { captureRules } from "../../settings/layout.js";
-import { captureBundle } from "../../ledger/snapshot/bundle.js";
-import { requireContent } from "../../ledger/snapshot/capture.js";
-import { type Envelope, envelopeOf } from "../../review/submit/envelope.js";
-import { isResultOf, resultDraft } from "../../review/submit/result-draft.js";
-import type { Submission } from "../../review/submit/submission.js";
-import { submit } from "../../review/submit/submit.js";
-import { invalidInput, type ReviewReportError, refusal } from "../../util/errors.js";
-import { readIfPresent } from "../../util/files.js";
-import { labelProblems } from "../../util/schema-check.js";
-import { count, shortHash, sortedJson } from "../../util/text.js";
-import { contractCommand, findingsPath, type LoadedContract, saveContract } from "./files.js";
-import { saveFindings } from "./findings-store.js";
-import { UNLOCKED } from "./lock.js";
-import type { Prepared } from "./prepare.js";
 
 const KIND = "contract-report";
 
@@ -78,7 +78,7 @@ export function recordOf(
   lineage: FoundLineage,
   loaded: LoadedContract,
   verification: Verification,
-): DecodedMember<DocumentRecord> | undefined {
+): ValidEntry<DocumentRecord> | undefined {
   const result = sortedJson(retainedResult(verification));
   const verifies = ofKind(lineage.records, KIND);
   const ofContent = verifies.filter(

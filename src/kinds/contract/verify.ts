@@ -1,9 +1,3 @@
-import { conclude } from "./rules/conclude.js";
-import type { CriticName } from "./rules/critics.js";
-import type { Decision } from "./rules/findings-file.js";
-import { joinDecisions } from "./rules/merge.js";
-import type { CriticStep, PlanMode, RegressionDirective } from "./rules/plan.js";
-import { usageOfRun } from "./rules/usage.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { usualBase } from "../../ledger/snapshot/base-choice.js";
 import type { DestinationOptions } from "../../ledger/write/destination.js";
@@ -15,6 +9,12 @@ import { contractCommand } from "./files.js";
 import { lockWarnings, whileLocked } from "./lock.js";
 import { decisionsInFile, type ModeOptions, type Prepared, prepare } from "./prepare.js";
 import { requireNoReroll } from "./reroll.js";
+import { conclude } from "./rules/conclude.js";
+import type { CriticName } from "./rules/critics.js";
+import type { Decision } from "./rules/findings-file.js";
+import { joinDecisions } from "./rules/merge.js";
+import type { CriticStep, PlanMode, RegressionDirective } from "./rules/plan.js";
+import { usageOfRun } from "./rules/usage.js";
 import {
   type ContractStanding,
   findContractLineage,

@@ -1,12 +1,12 @@
+import { columns, problemLines } from "../../cli/output.js";
+import { count, shorten, someOf } from "../../util/text.js";
 import type { Promotion } from "./decide.js";
 import type { FixedContract } from "./fix.js";
 import type { ContractCheck, ContractCost, ContractPlan, FindingsCheck } from "./inspect.js";
-import type { ContractStanding } from "./save.js";
-import type { VerifiedContract } from "./verify.js";
 import { openFindings, type Readiness } from "./rules/readiness.js";
 import type { ContractFinding } from "./rules/schemas.js";
-import { count, shorten, someOf } from "../../util/text.js";
-import { columns, problemLines } from "../../cli/output.js";
+import type { ContractStanding } from "./save.js";
+import type { VerifiedContract } from "./verify.js";
 
 function briefLines(findings: readonly ContractFinding[]): string[] {
   return findings.flatMap(({ id, fragmentRef, message, suggestion, severity }) => [

@@ -1,24 +1,18 @@
-import { DECISION_FLAGS } from "../../util/commands/hints.js";
-import { mention } from "../../util/commands/spell.js";
-import { type CycleDraft, renderCycle, saysTheSame } from "./encode.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { type FoundLineage, findLineage } from "../../ledger/read/find.js";
 import { readRecordFile } from "../../ledger/read/locate.js";
 import type { Intent } from "../../ledger/write/journal.js";
 import { type EncodedRecord, validateEncoded } from "../../ledger/write/pending.js";
 import { openIntents } from "../../ledger/write/recovery.js";
-import {
-  type CycleName,
-  cycleAddress,
-  cycleLineage,
-  cyclePath,
-  type WorkPackage,
-} from "./name.js";
 import { sha256 } from "../../records/identity.js";
+import { DECISION_FLAGS } from "../../util/commands/hints.js";
+import { mention } from "../../util/commands/spell.js";
 import { onDemand } from "../../util/schema-check.js";
 import { foldText, sortedJson } from "../../util/text.js";
+import { type CycleDraft, renderCycle, saysTheSame } from "./encode.js";
 import { type Cycle, cyclesOf, idInSlug } from "./files.js";
 import { type CycleWriteOptions, refuseFeedback } from "./input.js";
+import { type CycleName, cycleAddress, cycleLineage, cyclePath, type WorkPackage } from "./name.js";
 import { nearNameWarnings } from "./near-names.js";
 
 /** The number that a cycle is to have. */
@@ -63,7 +57,7 @@ export async function claimNumber(ledger: Ledger, wanted: Wanted): Promise<Claim
 
   const newest = cycles.at(-1);
   const isRepeat =
-    newest?.member?.standing === "stands" && newest.record && saysTheSame(newest.record.result, draft);
+    newest?.entry?.standing === "stands" && newest.record && saysTheSame(newest.record.result, draft);
   const repeated = isRepeat && !options.again ? newest : undefined;
   // Old words under a new number would pass for a new review.
   const earlier = cycles.findLast(({ record }) => record?.result.feedback === draft.feedback);

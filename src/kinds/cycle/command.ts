@@ -1,11 +1,11 @@
-import type { CycleWriteOptions } from "./input.js";
-import { type CycleStatus, type CycleStatusOptions, getCycleStatus } from "./status.js";
-import { type CycleEnvelope, writeCycle } from "./write.js";
-import type { AffectedFile } from "./content.js";
 import { type CommandSpec, replyWith } from "../../cli/command.js";
 import { addDestinationFlags, repeated, standardInput } from "../../cli/flags.js";
 import { columns } from "../../cli/output.js";
 import { envelopeLines } from "../../cli/views/shared.js";
+import type { AffectedFile } from "./content.js";
+import type { CycleWriteOptions } from "./input.js";
+import { type CycleStatus, type CycleStatusOptions, getCycleStatus } from "./status.js";
+import { type CycleEnvelope, writeCycle } from "./write.js";
 
 interface WriteFlags extends Omit<CycleWriteOptions, "feedback" | "feedbackFile" | "affectedFiles"> {
   feedback: string;

@@ -1,6 +1,4 @@
 import { objectId } from "../../git/objects.js";
-import { type CycleContent, readCycle } from "./content.js";
-import { CYCLE_KIND, type CycleName, cycleAddress, cycleLineage, cycleSubject } from "./name.js";
 import { sharedAuthority } from "../../records/encode.js";
 import { identityHash, sha256 } from "../../records/identity.js";
 import type { CycleRecord } from "../../records/record.js";
@@ -8,6 +6,8 @@ import { type Annex, FORMAT } from "../../records/schema.js";
 import { EMPTY_REQUEST, sealBundle } from "../../records/snapshot.js";
 import { termsOf } from "../../records/terms.js";
 import { toStamp } from "../../records/time.js";
+import { type CycleContent, readCycle } from "./content.js";
+import { CYCLE_KIND, type CycleName, cycleAddress, cycleLineage, cycleSubject } from "./name.js";
 
 function headline({ number }: CycleName, { verdict, cause, wraps_cycle }: CycleContent): string {
   return `cycle ${number}, ${verdict}${cause ? `: ${cause}` : ""}${wraps_cycle ? "; it wraps an earlier cycle" : ""}`;
@@ -26,7 +26,7 @@ export function decodeCycle(path: string, name: CycleName, bytes: Buffer): Cycle
   const [subject, locator, reviewer] = [cycleSubject(name), cycleAddress(name), result.reviewer_agent];
   const manifest = [{ path, sha256: sha256(bytes), id: objectId("sha1", "blob", bytes) }];
   const snapshot = sealBundle(locator, manifest, null, []);
-  const placement = { reviewedAt, footprint: [path] };
+  const placement = { reviewedAt, allowedPaths: [path] };
   const head = { lineage, runId, ordinal: null, previous: null, reviewedAt, subject, reviewer };
   const authority = { ...sharedAuthority(lineage, runId, snapshot, placement), kind: CYCLE_KIND, result };
   const about = { subject, manifest, previous_report_sha256: null, request: EMPTY_REQUEST, reviewer };
@@ -35,7 +35,7 @@ export function decodeCycle(path: string, name: CycleName, bytes: Buffer): Cycle
     kind: CYCLE_KIND,
     cycle: name,
     ...head,
-    envelope: [path],
+    allowedPaths: [path],
     result,
     authority,
     annex,

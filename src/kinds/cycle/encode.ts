@@ -1,8 +1,8 @@
-import type { AffectedFile, CycleContent, CycleVerdict } from "./content.js";
-import type { CycleName } from "./name.js";
 import { stampToIso, toStamp } from "../../records/time.js";
 import { writeFrontmatter } from "../../util/frontmatter.js";
 import { sortedJson } from "../../util/text.js";
+import type { AffectedFile, CycleContent, CycleVerdict } from "./content.js";
+import type { CycleName } from "./name.js";
 
 /** What a reviewer says in a new cycle. */
 export interface CycleDraft

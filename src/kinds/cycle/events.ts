@@ -1,9 +1,9 @@
 // spec-kitty's log of a mission, `status.events.jsonl`, where its newer releases keep each verdict.
 
-import { type CycleContent, instantOf } from "./content.js";
 import { addTo } from "../../util/groups.js";
 import { foldKeyword } from "../../util/schema-check.js";
 import { isObject, jsonIn, shorten } from "../../util/text.js";
+import { type CycleContent, instantOf } from "./content.js";
 
 /** A move of a work package to another lane, such as `approved` or `planned`. */
 interface Move {

@@ -1,20 +1,20 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { Ledger } from "../../ledger/ledger.js";
-import { decisionsIn, type Lineage, type Member } from "../../ledger/lineage.js";
+import { decisionsIn, type LedgerEntry, type Lineage } from "../../ledger/lineage.js";
 import { looseRecord, readRecordFile } from "../../ledger/read/locate.js";
-import { type CycleName, parseCycleName, type WorkPackage } from "./name.js";
 import { sha256 } from "../../records/identity.js";
 import type { CycleRecord } from "../../records/record.js";
 import { systemCode } from "../../util/errors.js";
 import { listFolder, readIfPresent } from "../../util/files.js";
 import { fileName } from "../../util/paths.js";
+import { type CycleName, parseCycleName, type WorkPackage } from "./name.js";
 
 /** One number of a work package, and the file that speaks for it. */
 export interface Cycle extends CycleName {
   path: string;
   /** Null when the file cannot be read. */
-  member: Member | null;
+  entry: LedgerEntry | null;
   record: CycleRecord | null;
   committed: boolean;
   /** Whether two different files claim the number, and nobody has decided between them. */
@@ -47,32 +47,32 @@ export function packagesOnDisk(ledger: Ledger): WorkPackage[] {
   );
 }
 
-function readOnDisk(root: string, path: string): Member | null {
+function readOnDisk(root: string, path: string): LedgerEntry | null {
   try {
     // A link to another cycle must not lend its verdict.
     const bytes = lstatSync(join(root, path)).isFile() ? readRecordFile(root, path) : null;
-    return bytes && looseRecord(path, bytes).member;
+    return bytes && looseRecord(path, bytes).entry;
   } catch (error) {
     if (systemCode(error)) return null;
     throw error;
   }
 }
 
-function cycleOf(name: CycleName, path: string, member: Member | null, committed: boolean): Cycle {
-  const record = member?.record?.kind === "review-cycle" ? member.record : null;
-  return { ...name, path, member, record, committed, contested: member?.standing === "forked" };
+function cycleOf(name: CycleName, path: string, entry: LedgerEntry | null, committed: boolean): Cycle {
+  const record = entry?.record?.kind === "review-cycle" ? entry.record : null;
+  return { ...name, path, entry, record, committed, contested: entry?.standing === "forked" };
 }
 
-function retainedCycles({ members, overrides }: Lineage): Map<number, Cycle> {
+function retainedCycles({ entries, overrides }: Lineage): Map<number, Cycle> {
   const decided = new Set(decisionsIn({ overrides }, "stands").map(({ record_sha256 }) => record_sha256));
-  const rank = ({ standing }: Member): number => ["forked", "stands"].indexOf(standing);
+  const rank = ({ standing }: LedgerEntry): number => ["forked", "stands"].indexOf(standing);
   const byNumber = new Map<number, Cycle>();
-  for (const member of members.toSorted((left, right) => rank(right) - rank(left))) {
-    const name = parseCycleName(member.path);
+  for (const entry of entries.toSorted((left, right) => rank(right) - rank(left))) {
+    const name = parseCycleName(entry.path);
     if (!name) continue;
     const first = byNumber.get(name.number);
-    if (!first) byNumber.set(name.number, cycleOf(name, member.path, member, true));
-    else if (member.standing === "set_aside" && !decided.has(first.member?.sha256 ?? ""))
+    if (!first) byNumber.set(name.number, cycleOf(name, entry.path, entry, true));
+    else if (entry.standing === "set_aside" && !decided.has(first.entry?.sha256 ?? ""))
       first.contested = true;
   }
   return byNumber;
@@ -92,14 +92,14 @@ export function cyclesOf({ repo, settings }: Ledger, of: WorkPackage, lineage: L
       continue;
     }
     const known = byNumber.get(name.number);
-    const member = readOnDisk(repo.root, path);
+    const entry = readOnDisk(repo.root, path);
     // Git may hold the file with either kind of line end.
-    const hashes = member ? [member.sha256, sha256(readIfPresent(join(repo.root, path)) ?? "")] : [];
-    if (hashes.includes(known?.member?.sha256 ?? "")) continue;
-    if (known && fileName(known.path) !== file) known.contested ||= known.member?.anchors.length === 0;
-    else if (known?.member?.anchors.length)
+    const hashes = entry ? [entry.sha256, sha256(readIfPresent(join(repo.root, path)) ?? "")] : [];
+    if (hashes.includes(known?.entry?.sha256 ?? "")) continue;
+    if (known && fileName(known.path) !== file) known.contested ||= known.entry?.anchors.length === 0;
+    else if (known?.entry?.anchors.length)
       warnings.push(`${path} differs from the cycle that was retained, which is the one that counts.`);
-    else byNumber.set(name.number, cycleOf(name, path, member, false));
+    else byNumber.set(name.number, cycleOf(name, path, entry, false));
   }
   return { cycles: [...byNumber.values()].sort((left, right) => left.number - right.number), warnings };
 }

@@ -1,17 +1,8 @@
 import { realpathSync, statSync } from "node:fs";
 import { resolve, sep } from "node:path";
-import { seeHelp } from "../../util/commands/hints.js";
-import type { CycleDraft } from "./encode.js";
 import type { RepositoryOptions } from "../../ledger/ledger.js";
 import type { DestinationOptions } from "../../ledger/write/destination.js";
-import {
-  type AffectedFile,
-  CYCLE_VERDICTS,
-  type CycleVerdict,
-  parsesAsCycle,
-  trimFeedback,
-} from "./content.js";
-import { parseCycleName } from "./name.js";
+import { seeHelp } from "../../util/commands/hints.js";
 import { maskCredentials } from "../../util/credentials.js";
 import {
   allInputs,
@@ -24,6 +15,15 @@ import { unlessMissing } from "../../util/files.js";
 import { decodeText, readInputFile } from "../../util/input.js";
 import { checkSchema, credentialProblems, keyword, labelProblems } from "../../util/schema-check.js";
 import { foldText } from "../../util/text.js";
+import {
+  type AffectedFile,
+  CYCLE_VERDICTS,
+  type CycleVerdict,
+  parsesAsCycle,
+  trimFeedback,
+} from "./content.js";
+import type { CycleDraft } from "./encode.js";
+import { parseCycleName } from "./name.js";
 
 export interface CycleWriteOptions extends RepositoryOptions, DestinationOptions {
   mission: string;

@@ -1,11 +1,11 @@
 import template from "../../../templates/pages/cycle.md?raw";
-import { mention } from "../../util/commands/spell.js";
-import { cycleAddress } from "./name.js";
-import type { CycleRecord } from "../../records/record.js";
-import { bullets, code, codeBlock, fillTemplate, inline } from "../../util/markdown.js";
 import { type Explanation, type ReviewKind, VERDICT_ONLY } from "../../records/kind.js";
 import { fieldList, markdownSection } from "../../records/page-parts.js";
+import type { CycleRecord } from "../../records/record.js";
+import { mention } from "../../util/commands/spell.js";
+import { bullets, code, codeBlock, fillTemplate, inline } from "../../util/markdown.js";
 import { describeAffected } from "./encode.js";
+import { cycleAddress } from "./name.js";
 
 /** A cycle file holds no page of its own, so one is made when it is shown. */
 function cyclePage({ cycle, subject, result }: CycleRecord): string {

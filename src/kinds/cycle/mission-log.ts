@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { type EventLog, type LoggedVerdict, readEventLog } from "./events.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { describeProblems, problemsOf } from "../../util/errors.js";
 import { readIfFile } from "../../util/files.js";
 import { decodeText } from "../../util/input.js";
 import { someOf } from "../../util/text.js";
+import { type EventLog, type LoggedVerdict, readEventLog } from "./events.js";
 import type { Cycle } from "./files.js";
 
 export interface MissionLog extends Pick<EventLog, "verdicts"> {

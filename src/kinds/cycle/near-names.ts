@@ -1,7 +1,7 @@
 import type { Ledger } from "../../ledger/ledger.js";
-import { cycleSubject, type WorkPackage } from "./name.js";
 import { foldText, someOf } from "../../util/text.js";
 import { idInSlug, packagesOnDisk } from "./files.js";
+import { cycleSubject, type WorkPackage } from "./name.js";
 
 /** They differ in case, or by one letter that is added, left out, changed, or swapped with the next. */
 function isOneSlipApart(left: string, right: string): boolean {

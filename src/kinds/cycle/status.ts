@@ -1,21 +1,15 @@
-import { spell } from "../../util/commands/spell.js";
 import { type OverrideSummary, resolveVerdict } from "../../gate/rules/record-verdict.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../../ledger/ledger.js";
 import { assembleLineage, type Lineage } from "../../ledger/lineage.js";
 import { indexLedger, readLineages } from "../../ledger/read/find.js";
-import type { CycleContent } from "./content.js";
-import {
-  type CycleName,
-  cycleAddress,
-  cycleSubject,
-  parseCycleName,
-  type WorkPackage,
-} from "./name.js";
+import { spell } from "../../util/commands/spell.js";
 import { refusal } from "../../util/errors.js";
 import { compareUtf8 } from "../../util/paths.js";
 import { foldText } from "../../util/text.js";
+import type { CycleContent } from "./content.js";
 import { type Cycle, cyclesOf, idInSlug, missionsOnDisk, packagesOnDisk } from "./files.js";
 import { type MissionLog, missionLog, speaksAfter } from "./mission-log.js";
+import { type CycleName, cycleAddress, cycleSubject, parseCycleName, type WorkPackage } from "./name.js";
 
 export interface CycleStatusOptions extends RepositoryOptions {
   mission?: string;
@@ -52,11 +46,11 @@ type Judged = Pick<PackageStatus, "verdict" | "cause" | "overridden" | "override
 
 const PLAIN = { overridden: false, overrides: [] };
 
-function judge({ member, record, contested }: Cycle, lineage: Lineage): Judged {
+function judge({ entry, record, contested }: Cycle, lineage: Lineage): Judged {
   const unknown = (cause: string): Judged => ({ verdict: "unknown", cause, ...PLAIN });
-  if (!member) return unknown("it is not a file that can be read");
+  if (!entry) return unknown("it is not a file that can be read");
   if (contested) return unknown("two different cycles have this number");
-  const { overridden, overrides, standing, damage } = resolveVerdict(member, lineage);
+  const { overridden, overrides, standing, damage } = resolveVerdict(entry, lineage);
   if (!record || standing !== "stands") return { ...unknown(damage ?? `it is ${standing}`), overrides };
   return { verdict: record.result.verdict, cause: record.result.cause, overridden, overrides };
 }
@@ -81,7 +75,7 @@ function statusOf(
       ? { ...named, latest: 0, ...PLAIN, ...fromLog, path: log.path, address: "", committed: false }
       : null;
 
-  const { number: latest, path, committed, contested, member } = newest;
+  const { number: latest, path, committed, contested, entry } = newest;
   const own = {
     ...named,
     latest,
@@ -91,7 +85,7 @@ function statusOf(
     address: cycleAddress(newest),
     committed,
   };
-  if (!logged || contested || member?.standing !== "stands" || !speaksAfter(logged, newest)) return own;
+  if (!logged || contested || entry?.standing !== "stands" || !speaksAfter(logged, newest)) return own;
   // An override of a cycle says nothing of what came after it.
   const isDecidedSince = own.overrides.some(
     ({ decided_at }) => !(Date.parse(decided_at) / 1000 + 1 <= logged.time),
@@ -121,7 +115,7 @@ async function allPackages(ledger: Ledger, { mission }: CycleStatusOptions): Pro
     files.map(({ path }) => parseCycleName(path)).find(isWanted) ?? undefined;
   const groups = [...(await indexLedger(ledger)).byLineage().values()].filter(packageOf);
   for (const lineage of await readLineages(ledger.repo, groups))
-    add(packageOf(lineage.members) as CycleName, lineage);
+    add(packageOf(lineage.entries) as CycleName, lineage);
   for (const workPackage of packagesOnDisk(ledger).filter(isWanted)) add(workPackage);
 
   const listed = new Set(status.packages.map((one) => `${one.mission}/${one.wp_id?.toUpperCase()}`));

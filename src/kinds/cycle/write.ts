@@ -1,21 +1,21 @@
 import { join } from "node:path";
-import type { Invocation } from "../../util/commands/spell.js";
-import { mention, spell } from "../../util/commands/spell.js";
-import { type CycleDraft, describeAffected, saysTheSame } from "./encode.js";
-import { isDecoded } from "../../ledger/lineage.js";
+import { isValid } from "../../ledger/lineage.js";
 import { destinationFlags } from "../../ledger/write/destination.js";
 import { type Journal, withJournal } from "../../ledger/write/journal.js";
 import { withLock } from "../../ledger/write/locks.js";
-import { CYCLE_KIND, cycleAddress, cycleLineage, type WorkPackage } from "./name.js";
 import { lineageKey } from "../../records/name.js";
-import { requireWritable } from "../../settings/layout.js";
 import { type Envelope, envelopeOf } from "../../review/submit/envelope.js";
 import { type Submission, withSubmission } from "../../review/submit/submission.js";
 import { type SubmitResult, submit } from "../../review/submit/submit.js";
+import { requireWritable } from "../../settings/layout.js";
+import type { Invocation } from "../../util/commands/spell.js";
+import { mention, spell } from "../../util/commands/spell.js";
 import { allInputs, refusal } from "../../util/errors.js";
 import { writeAtomically } from "../../util/files.js";
 import { type Claim, claimNumber } from "./claim.js";
+import { type CycleDraft, describeAffected, saysTheSame } from "./encode.js";
 import { type CycleWriteOptions, readDraft } from "./input.js";
+import { CYCLE_KIND, cycleAddress, cycleLineage, type WorkPackage } from "./name.js";
 
 export interface CycleEnvelope extends Omit<Envelope, "report_commit" | "verified_ref"> {
   cycle_number: number;
@@ -91,11 +91,11 @@ async function writeNext(job: Job, taken = 0): Promise<CycleEnvelope> {
   });
   const { name, lineage, repeated } = claim;
   if (options.commit === false) {
-    const written = repeated?.member && isDecoded(repeated.member) ? repeated.member : claim.encode();
-    const member = { ...written, standing: "stands" } as const;
-    const retention = { path: member.path, commit: "", ref: "", changedPaths: [], pushedTo: null };
+    const written = repeated?.entry && isValid(repeated.entry) ? repeated.entry : claim.encode();
+    const entry = { ...written, standing: "stands" } as const;
+    const retention = { path: entry.path, commit: "", ref: "", changedPaths: [], pushedTo: null };
     return receipt(job, claim, {
-      member,
+      entry,
       lineage,
       retention,
       reused: repeated !== undefined,

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { mention } from "../../util/commands/spell.js";
-import type { DocumentRecord } from "../../records/record.js";
 import { type DocumentRules, documentKind, type ReviewKind } from "../../records/kind.js";
+import type { DocumentRecord } from "../../records/record.js";
+import { mention } from "../../util/commands/spell.js";
 import { dealHeadline, dealPage, explainDeal } from "./page.js";
 import { checkDealReview, concludeDeal, dealWarnings } from "./rules.js";
 import { DEAL_TEXT_KEYS, type DealReview, dealReviewSchema, WRAPPER } from "./schema.js";

@@ -1,4 +1,6 @@
 import template from "../../../templates/pages/deal.md?raw";
+import type { Explanation } from "../../records/kind.js";
+import { fieldList, listSection, markdownSection, titled } from "../../records/page-parts.js";
 import {
   bullets,
   fillTemplate,
@@ -9,8 +11,6 @@ import {
   warningParagraphs,
 } from "../../util/markdown.js";
 import { count, words } from "../../util/text.js";
-import type { Explanation } from "../../records/kind.js";
-import { fieldList, listSection, markdownSection, titled } from "../../records/page-parts.js";
 import { dealWarnings, openConditions } from "./rules.js";
 import type { DealReview, DealStatus } from "./schema.js";
 

@@ -1,8 +1,8 @@
+import { checkDocument, type SoundFields } from "../../records/document-rules.js";
+import type { Conclusion } from "../../records/kind.js";
 import type { Problem } from "../../util/errors.js";
 import type { Validity } from "../../util/schema-check.js";
 import { isObject, shorten, someOf } from "../../util/text.js";
-import { checkDocument, type SoundFields } from "../../records/document-rules.js";
-import type { Conclusion } from "../../records/kind.js";
 import { DEAL_STATUSES, type DealReview, type DealStatus, dealReviewSchema, WRAPPER } from "./schema.js";
 
 type Evidence = Pick<

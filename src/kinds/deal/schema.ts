@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { keyword, nonBlank, onDemand, orNumber } from "../../util/schema-check.js";
 import { documentId } from "../../records/document-rules.js";
+import { keyword, nonBlank, onDemand, orNumber } from "../../util/schema-check.js";
 
 export const WRAPPER = "deal_review_result";
 export const DEAL_STATUSES = ["PASS", "CONDITIONAL", "FAIL", "INSUFFICIENT_INFORMATION"] as const;

@@ -1,13 +1,13 @@
-import { mention } from "../../util/commands/spell.js";
 import { acceptanceNow, type OverrideSummary, resolveVerdict } from "../../gate/rules/record-verdict.js";
+import { ofKind } from "../../ledger/lineage.js";
+import { type RecordOptions, withRecord } from "../../ledger/read/open-record.js";
+import { mention } from "../../util/commands/spell.js";
+import { refusal } from "../../util/errors.js";
+import { shortHash } from "../../util/text.js";
 import { highRiskProblems } from "./harness.js";
 import { contextPackPage, type PackContent } from "./page.js";
 import { productReviewIn } from "./rules.js";
 import type { ProductReview } from "./schema.js";
-import { ofKind } from "../../ledger/lineage.js";
-import { type RecordOptions, withRecord } from "../../ledger/read/open-record.js";
-import { refusal } from "../../util/errors.js";
-import { shortHash } from "../../util/text.js";
 
 /** What an implementer needs from a product review. */
 export interface ContextPack extends PackContent {
@@ -62,14 +62,14 @@ const NO_SCOPE = `The override names no scope, so what the review forbade is lef
 
 /** The context pack of a product review that lets work go on: by `continue`, or by a person's override. */
 export function getContextPack(options: RecordOptions): Promise<ContextPack> {
-  return withRecord(options, async ({ member, lineage, ledger }) => {
+  return withRecord(options, async ({ entry, lineage, ledger }) => {
     const refuse = (reason: string): never => {
       const hint = `Read the record with ${mention("show", options.record)}.`;
       throw refusal("wrong_state", `There is no context pack: ${reason}`, hint);
     };
-    const { verdict, passes, overridden, overrides, standing, damage } = resolveVerdict(member, lineage);
+    const { verdict, passes, overridden, overrides, standing, damage } = resolveVerdict(entry, lineage);
     if (standing !== "stands") refuse(`the record is ${standing}${damage ? `, as ${damage}` : ""}.`);
-    const review = productReviewIn(member.record);
+    const review = productReviewIn(entry.record);
     if (!review) return refuse("only a product review has one.");
     const proof = review.proof_step && `Run only this proof step: ${review.proof_step}`;
     const instead = proof || `Start no work, and ask instead: ${review.reframed_question}`;
@@ -90,12 +90,12 @@ export function getContextPack(options: RecordOptions): Promise<ContextPack> {
       human_approval_gates: review.human_approval_gates ?? [],
       high_risk_actions: review.high_risk_actions ?? [],
       next_smallest_action,
-      report_path: member.path,
-      report_sha256: member.sha256,
+      report_path: entry.path,
+      report_sha256: entry.sha256,
     };
     const newest = ofKind(lineage.records, "product-report").at(-1);
-    const warnings = ledger ? [] : [`${member.path} is in no ledger here, so later reviews cannot be seen.`];
-    if (newest && newest.sha256 !== member.sha256)
+    const warnings = ledger ? [] : [`${entry.path} is in no ledger here, so later reviews cannot be seen.`];
+    if (newest && newest.sha256 !== entry.sha256)
       warnings.push(`A later review, ${newest.path}, says ${resolveVerdict(newest, lineage).verdict}.`);
     if (decision && !decision.grant) warnings.push(NO_SCOPE);
     if (!decision?.grant && highRiskProblems(content).length > 0)

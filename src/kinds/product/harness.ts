@@ -1,7 +1,7 @@
 // What the Product Design Harness's own validator asks of a review, beyond the rules that a record must meet.
 
-import type { Problem } from "../../util/errors.js";
 import type { SoundFields } from "../../records/document-rules.js";
+import type { Problem } from "../../util/errors.js";
 import type { ProductReview } from "./schema.js";
 
 const HIGH_RISK = new RegExp(

@@ -1,5 +1,5 @@
-import type { DocumentRecord } from "../../records/record.js";
 import { documentKind, type ReviewKind } from "../../records/kind.js";
+import type { DocumentRecord } from "../../records/record.js";
 import { harnessWarnings } from "./harness.js";
 import { explainProduct, productHeadline, productPage } from "./page.js";
 import {

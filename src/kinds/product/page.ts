@@ -1,6 +1,8 @@
 import packTemplate from "../../../templates/pages/context-pack.md?raw";
 import pageTemplate from "../../../templates/pages/product.md?raw";
 import boundariesTemplate from "../../../templates/pages/product-boundaries.md?raw";
+import type { Explanation } from "../../records/kind.js";
+import { fieldList, listSection, markdownSection, textList, titled } from "../../records/page-parts.js";
 import {
   code,
   fillTemplate,
@@ -12,8 +14,6 @@ import {
   warningParagraphs,
 } from "../../util/markdown.js";
 import { words } from "../../util/text.js";
-import type { Explanation } from "../../records/kind.js";
-import { fieldList, listSection, markdownSection, textList, titled } from "../../records/page-parts.js";
 import type { ProductReview } from "./schema.js";
 
 const MODES = { quick_gate: "Quick Gate", standard_gate: "Standard Gate", ux3_council: "Council" };

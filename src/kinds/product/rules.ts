@@ -1,9 +1,9 @@
+import { checkDocument, givenExactlyWhen, type SoundFields } from "../../records/document-rules.js";
+import type { Conclusion } from "../../records/kind.js";
 import type { LedgerRecord } from "../../records/record.js";
 import type { Problem } from "../../util/errors.js";
 import type { Validity } from "../../util/schema-check.js";
 import { foldText, isObject } from "../../util/text.js";
-import { checkDocument, givenExactlyWhen, type SoundFields } from "../../records/document-rules.js";
-import type { Conclusion } from "../../records/kind.js";
 import { highRiskProblems } from "./harness.js";
 import {
   DERIVED,

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { keyword, nonBlank, onDemand, orNumber } from "../../util/schema-check.js";
 import { documentId } from "../../records/document-rules.js";
+import { keyword, nonBlank, onDemand, orNumber } from "../../util/schema-check.js";
 import { FLOWS, PRODUCT_VERDICTS, TIERS } from "./weakest-flow.js";
 
 export const REVIEWERS = ["user_flow", "evidence_flow", "business_flow"] as const;

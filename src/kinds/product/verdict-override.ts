@@ -1,10 +1,10 @@
 // The Product Design Harness's document that lets bounded work go on, for a time, against a review's verdict.
 
 import * as z from "zod";
+import { documentId } from "../../records/document-rules.js";
 import type { Problem } from "../../util/errors.js";
 import { keyword, nonBlank, onDemand, orNumber } from "../../util/schema-check.js";
 import { foldText } from "../../util/text.js";
-import { documentId } from "../../records/document-rules.js";
 import type { ProductReview } from "./schema.js";
 import { FLOWS } from "./weakest-flow.js";
 

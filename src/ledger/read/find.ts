@@ -247,7 +247,7 @@ export async function ledgerWarnings(repo: Repository, index: RecordIndex): Prom
   const groups = [...index.byLineage().values()].filter((files) => files.some(isSuspect) || hasTwins(files));
   return (await readLineages(repo, groups)).flatMap((lineage) => [
     ...damageWarnings(lineage),
-    ...lineage.members
+    ...lineage.entries
       .filter(({ fault }) => fault?.code === "record_too_new")
       .map(({ path, fault }) => `${path} cannot be used (record_too_new): ${fault?.message}.`),
   ]);

@@ -5,7 +5,6 @@
  * anchor to compare with, but its history still holds the first bytes, so those are read.
  */
 
-import { mention } from "../../util/commands/spell.js";
 import type { CommitChanges } from "../../git/history.js";
 import { walkEditsIn } from "../../git/history.js";
 import { commitsWithin } from "../../git/refs.js";
@@ -15,6 +14,7 @@ import { parseRecordName } from "../../records/name.js";
 import { STORAGE } from "../../records/storage.js";
 import { recordFolders } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
+import { mention } from "../../util/commands/spell.js";
 import { groupBy } from "../../util/groups.js";
 import { fileName } from "../../util/paths.js";
 import type { Lineage } from "../lineage.js";
@@ -128,15 +128,15 @@ export function addFormerVersions(index: RecordIndex, edits: readonly PastEdit[]
 }
 
 /** What has been done to a lineage's records that nobody has undone or answered for. */
-export function damageWarnings({ members }: Lineage): string[] {
+export function damageWarnings({ entries }: Lineage): string[] {
   const audit = `See ${mention("audit")}.`;
-  const altered = members.filter(({ standing }) => standing === "outranked").map(({ path }) => path);
-  const deleted = members.filter(
-    (member) =>
-      member.formerTips.length > 0 &&
-      member.tips.length === 0 &&
-      isEvidence(member) &&
-      !altered.includes(member.path),
+  const altered = entries.filter(({ standing }) => standing === "outranked").map(({ path }) => path);
+  const deleted = entries.filter(
+    (entry) =>
+      entry.formerTips.length > 0 &&
+      entry.tips.length === 0 &&
+      isEvidence(entry) &&
+      !altered.includes(entry.path),
   );
   return [
     ...altered.map(

@@ -27,8 +27,8 @@ export async function locateInHistory(ledger: Ledger, name: string): Promise<Loc
   const mayHoldIt = (files: RecordFile[]): boolean =>
     files.some(({ path, indexed }) => isNamed({ path, sha256: indexed?.sha256 ?? "" }));
   const lineages = await readLineages(repo, [...index.byLineage().values()].filter(mayHoldIt));
-  const lineage = lineages.find(({ members }) => members.some(isNamed));
+  const lineage = lineages.find(({ entries }) => entries.some(isNamed));
   // History comes newest first, so the last is the record as it was written.
-  const member = lineage?.members.findLast(isNamed);
-  return lineage && member ? { member, lineage } : null;
+  const entry = lineage?.entries.findLast(isNamed);
+  return lineage && entry ? { entry, lineage } : null;
 }

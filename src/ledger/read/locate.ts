@@ -1,18 +1,18 @@
 import { statSync } from "node:fs";
 import { basename, resolve, sep } from "node:path";
-import { mention } from "../../util/commands/spell.js";
 import { sha256 } from "../../records/identity.js";
 import { addressOf, layoutOf } from "../../records/storage.js";
+import { mention } from "../../util/commands/spell.js";
 import { type ReviewReportError, refusal } from "../../util/errors.js";
 import { readIfPresent, unlessMissing } from "../../util/files.js";
 import { LIMITS } from "../../util/limits.js";
 import type { Ledger } from "../ledger.js";
-import { assembleLineage, type Lineage, type Member } from "../lineage.js";
+import { assembleLineage, type LedgerEntry, type Lineage } from "../lineage.js";
 import { indexLedger, readLineages } from "./find.js";
 import { type RecordFile, type RecordIndex, storedFrom } from "./store.js";
 
 export interface Located {
-  member: Member;
+  entry: LedgerEntry;
   lineage: Lineage;
 }
 
@@ -47,13 +47,13 @@ export async function locateRecord(
     groups.filter((files) => files.some(mayBeIt)),
   );
   const found = lineages
-    .flatMap((lineage) => lineage.members.map((member) => ({ member, lineage })))
-    .filter(({ member }) => (prefix ? member.sha256.startsWith(prefix) : isNamed(member)));
-  const distinct = new Set(found.map(({ member }) => member.lineagePrefix + member.sha256));
+    .flatMap((lineage) => lineage.entries.map((entry) => ({ entry, lineage })))
+    .filter(({ entry }) => (prefix ? entry.sha256.startsWith(prefix) : isNamed(entry)));
+  const distinct = new Set(found.map(({ entry }) => entry.lineagePrefix + entry.sha256));
   if (prefix && distinct.size > 1)
     throw recordNotFound(name, `starts the SHA-256 of ${distinct.size} records; give more of it, or a path`);
   // Of the copies under one name, the one in HEAD comes first, and an altered one last.
-  return found.find(({ member }) => member.standing !== "outranked") ?? found[0] ?? null;
+  return found.find(({ entry }) => entry.standing !== "outranked") ?? found[0] ?? null;
 }
 
 /** A record file on disk, in the bytes that Git would store for it. Null when there is none. */
@@ -70,5 +70,5 @@ export function looseRecord(name: string, bytes: Buffer): Located {
   const copy = { blob: sha256(bytes), lineagePrefix: "", anchors: [], tips: [], formerTips: [] };
   const path = layoutOf(name).isShared ? name : basename(name);
   const lineage = assembleLineage([storedFrom({ ...copy, path }, bytes)]);
-  return { member: Object.assign(lineage.members[0] as Member, { path: name }), lineage };
+  return { entry: Object.assign(lineage.entries[0] as LedgerEntry, { path: name }), lineage };
 }

@@ -40,7 +40,7 @@ export async function withRecord<T>(
           ...located,
           ledger,
           index,
-          bytes: () => readBytes(objects, located.member.blob),
+          bytes: () => readBytes(objects, located.entry.blob),
           onDisk,
         });
       if (onDisk) return loose(onDisk);

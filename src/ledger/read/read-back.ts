@@ -5,7 +5,7 @@ import { parseCommit, TreeReader } from "../../git/tree.js";
 import { compareTrees } from "../../git/tree-diff.js";
 import { sha256 } from "../../records/identity.js";
 import { someOf } from "../../util/text.js";
-import type { Member } from "../lineage.js";
+import type { LedgerEntry } from "../lineage.js";
 
 export interface RetentionClaim {
   ref: string;
@@ -13,7 +13,7 @@ export interface RetentionClaim {
   path: string;
   sha256: string;
   /** The paths that the commit may change. */
-  footprint: readonly string[];
+  allowedPaths: readonly string[];
 }
 
 export type ReadBackCode = "commit_not_in_ref" | "bytes_differ" | "commit_exceeds_envelope";
@@ -26,7 +26,7 @@ export interface ReadBack {
 
 /** Asks Git whether the ref contains the commit, the commit holds these exact bytes, and it changed only the footprint. */
 export async function readBack(repo: Repository, claim: RetentionClaim): Promise<ReadBack> {
-  const { ref, commit, path, footprint } = claim;
+  const { ref, commit, path, allowedPaths } = claim;
   const { tree, parents } = parseCommit(await readBytes(repo.objects, commit));
   const trees = new TreeReader(repo.objects);
   const tip = await repo.objects.resolveCommit(ref);
@@ -39,22 +39,22 @@ export async function readBack(repo: Repository, claim: RetentionClaim): Promise
       : compareTrees(repo.objects, parents[0] ? await trees.rootOf(parents[0]) : null, tree),
   ]);
   const changedPaths = changes?.map((change) => change.path) ?? [path];
-  const beyond = changedPaths.filter((changed) => changed !== path && !footprint.includes(changed));
+  const beyond = changedPaths.filter((changed) => changed !== path && !allowedPaths.includes(changed));
   const faults: ReadBack["faults"] = [];
   if (!inRef) faults.push({ code: "commit_not_in_ref", message: `${ref} does not contain commit ${commit}` });
   if (!bytes || sha256(bytes) !== claim.sha256)
     faults.push({ code: "bytes_differ", message: `commit ${commit} does not hold these bytes at this path` });
   const excess = `commit ${commit} also changes ${someOf(beyond)}`;
   if (beyond.length > 0) faults.push({ code: "commit_exceeds_envelope", message: excess });
-  const inOrder = new Set([...footprint.filter((name) => changedPaths.includes(name)), ...changedPaths]);
+  const inOrder = new Set([...allowedPaths.filter((name) => changedPaths.includes(name)), ...changedPaths]);
   return { changedPaths: [...inOrder], faults };
 }
 
 /** The commit that put a record into a tip that holds it: the writer's own, unless history was rewritten or the folder moved. */
-export async function commitHolding(repo: Repository, tip: string, member: Member): Promise<string> {
-  for (const { reportCommit, file } of member.anchors) {
-    if (reportCommit && file?.path === member.path && (await contains(repo, tip, reportCommit)))
+export async function commitHolding(repo: Repository, tip: string, entry: LedgerEntry): Promise<string> {
+  for (const { reportCommit, file } of entry.anchors) {
+    if (reportCommit && file?.path === entry.path && (await contains(repo, tip, reportCommit)))
       return reportCommit;
   }
-  return (await lastCommitOf(repo, tip, member.path)) ?? tip;
+  return (await lastCommitOf(repo, tip, entry.path)) ?? tip;
 }

@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { mention } from "../../util/commands/spell.js";
 import type { Repository, RepositoryLayout } from "../../git/repository.js";
-import { DEEPEN_COMMAND } from "../snapshot/base.js";
+import { mention } from "../../util/commands/spell.js";
 import type { Ledger } from "../ledger.js";
+import { DEEPEN_COMMAND } from "../snapshot/base.js";
 
 export const NOT_FETCHED = `The remote's anchors are not fetched, so reviews made elsewhere may be missing here. Fetch them with ${mention("sync", { "no-push": true })}.`;
 export const INCOMPLETE = `This is a shallow clone, so its history is incomplete. Fetch the rest with \`${DEEPEN_COMMAND}\`.`;

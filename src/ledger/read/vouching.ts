@@ -46,12 +46,12 @@ export async function signaturesOf(
 }
 
 /** What a commit changed besides a record's own files. A rebase can carry a record and its index to a moved folder. */
-export function beyondFootprint(
+export function beyondAllowedPaths(
   changed: readonly string[],
   path: string,
-  footprint: readonly string[],
+  allowedPaths: readonly string[],
 ): string[] {
   const moved =
-    path === footprint[0] ? [] : [posix.join(path, "../index.md"), posix.join(path, "../../index.md")];
-  return changed.filter((other) => other !== path && !footprint.includes(other) && !moved.includes(other));
+    path === allowedPaths[0] ? [] : [posix.join(path, "../index.md"), posix.join(path, "../../index.md")];
+  return changed.filter((other) => other !== path && !allowedPaths.includes(other) && !moved.includes(other));
 }

@@ -7,7 +7,7 @@ import { foldersAbove } from "../../util/paths.js";
 
 /** The `$review-phase` workflow's reports have no manifest. The commits that one names give it, where they are here. */
 export async function addWorkflowManifest(reader: ObjectReader, report: ReportRecord): Promise<void> {
-  const { workflow, envelope, authority } = report;
+  const { workflow, allowedPaths, authority } = report;
   const target = authority.normalized_target;
   if (!workflow || target.kind !== "delivery-git-diff") return;
   const named = [target.fixed_point_sha, target.head_identity];
@@ -27,5 +27,5 @@ export async function addWorkflowManifest(reader: ObjectReader, report: ReportRe
   )
     return;
   workflow.manifest = manifest;
-  workflow.isNarrow = others.some((path) => !envelope.includes(path) && !parseRecordName(path));
+  workflow.isNarrow = others.some((path) => !allowedPaths.includes(path) && !parseRecordName(path));
 }

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { mention } from "../../util/commands/spell.js";
 import { emptyTree } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import { type Content, stageWorkTree } from "../../git/scratch.js";
 import { TreeReader } from "../../git/tree.js";
 import type { Snapshot, TargetRequest } from "../../records/snapshot.js";
+import { mention } from "../../util/commands/spell.js";
 import { invalidValue, refusal, requireNoProblems } from "../../util/errors.js";
 import { LIMITS } from "../../util/limits.js";
 import { shortHash } from "../../util/text.js";

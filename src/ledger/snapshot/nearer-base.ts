@@ -1,9 +1,9 @@
 import { contains, mergeBase, shortRefName, symbolicTarget } from "../../git/refs.js";
 import { SETTINGS_FILE } from "../../settings/settings.js";
-import { type Base, existingBases } from "./base.js";
 import { count, shellFlag } from "../../util/text.js";
 import type { Ledger } from "../ledger.js";
 import { trackingRef, upstreamOf } from "../read/find.js";
+import { type Base, existingBases } from "./base.js";
 
 /** The branch's upstream, and the base's namesakes here and on every remote. The branch itself is none, nor its pushed copy. */
 async function otherBases({ repo, branch, remotes }: Ledger, base: string): Promise<string[]> {
@@ -17,11 +17,11 @@ async function otherBases({ repo, branch, remotes }: Ledger, base: string): Prom
   );
   const owner = remotes.find((known) => name.startsWith(`${known}/`));
   const plain = owner ? name.slice(owner.length + 1) : name;
-  const namesakes = [
+  const nameClashes = [
     ...remotes.map((known) => `${known}/${plain}`),
     ...(`refs/heads/${plain}` === branch ? [] : [plain]),
   ];
-  return [...new Set([...upstream.map(shortRefName), ...namesakes])].filter((other) => other !== name);
+  return [...new Set([...upstream.map(shortRefName), ...nameClashes])].filter((other) => other !== name);
 }
 
 /** Says so when a base that nobody named makes other people's commits part of the change. */

@@ -9,10 +9,10 @@ import { kindFileTest } from "../../records/kind-files.js";
 import { isNavigationPath, isOwnRecordPath, isRecordPath } from "../../settings/layout.js";
 import { readableSettingsAt } from "../../settings/policy.js";
 import type { Settings } from "../../settings/settings.js";
-import type { DeliveryRules } from "./delivery.js";
-import { sourceCandidates } from "./sources.js";
 import type { Ledger } from "../ledger.js";
 import { usersPartOf } from "../write/navigation.js";
+import type { DeliveryRules } from "./delivery.js";
+import { sourceCandidates } from "./sources.js";
 
 export interface OwnFileRules {
   /** The base's settings. */

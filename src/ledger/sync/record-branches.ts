@@ -1,11 +1,11 @@
 // The branches that `sync` exchanges: the ledger branch, and those under `review/`.
 
 import { listRefs, type Ref, shortRefName } from "../../git/refs.js";
+import { unlessFailing } from "../../util/errors.js";
 import type { Ledger } from "../ledger.js";
 import { REVIEW_BRANCHES, reviewBranchTips } from "../read/find.js";
 import { advanceRef } from "../write/advance.js";
 import { joinTips, type RemoteState } from "../write/exchange.js";
-import { unlessFailing } from "../../util/errors.js";
 
 /** Moves a branch so that it contains the remote's tip. Null when that is not ours to do. */
 function takeIn(ledger: Ledger, ref: string, remoteTip: string): Promise<string | null> {

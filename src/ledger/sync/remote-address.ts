@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { deleteRefs, listRefs } from "../../git/refs.js";
 import { pushAddresses } from "../../git/remote-tips.js";
-import { ANCHORS, fetchedRef } from "../anchors.js";
-import type { Ledger } from "../ledger.js";
 import { identityHash } from "../../records/identity.js";
 import { readIfPresent } from "../../util/files.js";
+import { ANCHORS, fetchedRef } from "../anchors.js";
+import type { Ledger } from "../ledger.js";
 
 /**
  * A fetched anchor says that the remote once had it, and so may have it again. That no longer holds when the name is

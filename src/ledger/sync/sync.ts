@@ -1,24 +1,24 @@
-import { DECISION_FLAGS, seeHelp } from "../../util/commands/hints.js";
-import { mention } from "../../util/commands/spell.js";
 import { updateRefs } from "../../git/ref-transaction.js";
 import { deleteRefs, listRefs, type Ref, shortRefName } from "../../git/refs.js";
 import { type Push, pushRefs } from "../../git/remote.js";
 import { remoteTips } from "../../git/remote-tips.js";
 import { wildcardsFor } from "../../git/wildcards.js";
+import { labelOf } from "../../records/record.js";
+import { DECISION_FLAGS, seeHelp } from "../../util/commands/hints.js";
+import { mention } from "../../util/commands/spell.js";
+import { hasCode, invalidValue, type Problem, type ReviewReportError, refusal } from "../../util/errors.js";
+import { shortHash } from "../../util/text.js";
 import { ANCHORS, type Anchor, fetchedRef, isAnchorRef, pushEnvironment } from "../anchors.js";
 import type { Ledger, RepositoryOptions } from "../ledger.js";
-import type { Member } from "../lineage.js";
+import type { LedgerEntry } from "../lineage.js";
 import { forEachLineage, indexLedger, REVIEW_BRANCHES } from "../read/find.js";
 import { locateRecord, recordNotFound } from "../read/locate.js";
 import { markAnchorsFetched } from "../read/visibility.js";
 import { loadsOf } from "../write/branch-load.js";
 import { chooseRemote } from "../write/destination.js";
 import { fetchLedger, type RemoteState } from "../write/exchange.js";
-import { mayLeave, publishCommand, type Traveller, travellerOf } from "../write/leaving.js";
+import { mayLeave, type OutgoingRecord, outgoingRecord, publishCommand } from "../write/leaving.js";
 import { withRecoveredLedger } from "../write/recovery.js";
-import { labelOf } from "../../records/record.js";
-import { hasCode, invalidValue, type Problem, type ReviewReportError, refusal } from "../../util/errors.js";
-import { shortHash } from "../../util/text.js";
 import { branchesAhead } from "./record-branches.js";
 import { forgetFormerAddress } from "./remote-address.js";
 
@@ -83,7 +83,7 @@ async function namedIn(ledger: Ledger, { records = [], goals = [], push }: SyncO
   for (const name of records) {
     const found = await locateRecord(ledger, name, index);
     if (!found) throw recordNotFound(name, "is neither the path of a record nor the start of one's SHA-256");
-    hashes.add(found.member.sha256);
+    hashes.add(found.entry.sha256);
   }
   return { hashes, goals };
 }
@@ -157,11 +157,11 @@ async function byPattern({ repo }: Ledger, pushes: Push[]): Promise<Push[]> {
   ];
 }
 
-function forkError(forks: readonly Member[]): ReviewReportError {
-  const where = ({ anchors }: Member): string => anchors.map(({ ref }) => ref).join(", ") || "a branch";
-  const problems: Problem[] = forks.map((member) => ({
-    path: member.path,
-    message: `is one side of a fork (SHA-256 ${shortHash(member.sha256)}), kept in ${where(member)}`,
+function forkError(forks: readonly LedgerEntry[]): ReviewReportError {
+  const where = ({ anchors }: LedgerEntry): string => anchors.map(({ ref }) => ref).join(", ") || "a branch";
+  const problems: Problem[] = forks.map((entry) => ({
+    path: entry.path,
+    message: `is one side of a fork (SHA-256 ${shortHash(entry.sha256)}), kept in ${where(entry)}`,
   }));
   const message = "Different reports claim one run. Both sides are kept, and everything else is in step.";
   const hint = `A person decides which stands, for example with ${mention("override", shortHash(forks[0]?.sha256 ?? ""), { stands: true }, DECISION_FLAGS)}; then run ${mention("sync")} again.`;
@@ -169,23 +169,23 @@ function forkError(forks: readonly Member[]): ReviewReportError {
 }
 
 /** Where the remote can take an anchor that it lacks. The other side of a fork goes beside the slot, once a person has decided. */
-function anchorPush(member: Member, { ref, commit }: Anchor, theirs: RemoteState): Push[] {
-  const isThere = member.anchors.some((anchor) => theirs.get(`${ANCHORS}/${anchor.slot}`) === anchor.commit);
-  if (isThere || (theirs.has(ref) && member.standing === "forked")) return [];
+function anchorPush(entry: LedgerEntry, { ref, commit }: Anchor, theirs: RemoteState): Push[] {
+  const isThere = entry.anchors.some((anchor) => theirs.get(`${ANCHORS}/${anchor.slot}`) === anchor.commit);
+  if (isThere || (theirs.has(ref) && entry.standing === "forked")) return [];
   return [
-    { name: theirs.has(ref) ? `${ref}-${shortHash(member.sha256)}` : ref, id: commit, createOnly: true },
+    { name: theirs.has(ref) ? `${ref}-${shortHash(entry.sha256)}` : ref, id: commit, createOnly: true },
   ];
 }
 
-interface Surveyed extends Traveller, Pick<HeldBack, "label" | "subject"> {
+interface Surveyed extends OutgoingRecord, Pick<HeldBack, "label" | "subject"> {
   /** Its anchor, if the remote lacks that. */
   pushes: Push[];
 }
 
 interface SyncSurvey {
   records: Surveyed[];
-  forks: Member[];
-  withdrawn: Member[];
+  forks: LedgerEntry[];
+  withdrawn: LedgerEntry[];
   warnings: string[];
 }
 
@@ -196,20 +196,20 @@ async function surveyLedger(
   { hashes, goals }: Named,
 ): Promise<SyncSurvey> {
   const survey: SyncSurvey = { records: [], forks: [], withdrawn: [], warnings: [] };
-  await forEachLineage(ledger, ({ members }) => {
-    for (const member of members) {
-      const { record, standing, sha256, path } = member;
-      const anchor = member.anchors.find((one) => one.remote === null);
-      if (standing === "forked") survey.forks.push(member);
-      if (standing === "withdrawn") survey.withdrawn.push(member);
+  await forEachLineage(ledger, ({ entries }) => {
+    for (const entry of entries) {
+      const { record, standing, sha256, path } = entry;
+      const anchor = entry.anchors.find((one) => one.remote === null);
+      if (standing === "forked") survey.forks.push(entry);
+      if (standing === "withdrawn") survey.withdrawn.push(entry);
       if (standing === "withdrawn" && hashes.has(sha256))
         survey.warnings.push(`${path} is withdrawn, so only its withdrawal is published.`);
       const isNamed = hashes.has(sha256) || (record !== null && goals.includes(record.subject));
       survey.records.push(
-        Object.assign(travellerOf(member, remote, isNamed), {
+        Object.assign(outgoingRecord(entry, remote, isNamed), {
           label: record ? labelOf(record) : "damaged record",
           subject: record?.subject ?? path,
-          pushes: record && anchor && standing !== "withdrawn" ? anchorPush(member, anchor, theirs) : [],
+          pushes: record && anchor && standing !== "withdrawn" ? anchorPush(entry, anchor, theirs) : [],
         }),
       );
     }

@@ -1,15 +1,15 @@
-import type { Flags } from "../../util/commands/spell.js";
 import { fullRefName, shortRefName } from "../../git/refs.js";
 import { branchBeingRebased } from "../../git/worktrees.js";
 import { slugFor } from "../../records/name.js";
 import type { LedgerRecord } from "../../records/record.js";
 import { STORAGE } from "../../records/storage.js";
 import { isRetainableRef } from "../../settings/settings.js";
+import type { Flags } from "../../util/commands/spell.js";
 import { invalidValue } from "../../util/errors.js";
 import { matchesGlob } from "../../util/glob.js";
 import { shortHash } from "../../util/text.js";
 import type { Ledger } from "../ledger.js";
-import type { DecodedMember } from "../lineage.js";
+import type { ValidEntry } from "../lineage.js";
 import { REVIEW_BRANCHES } from "../read/find.js";
 
 /** Where the writer asked for a record to go. Null leaves it to the defaults. */
@@ -74,12 +74,12 @@ export function isApproved(ledger: Ledger, record: LedgerRecord, ref: string): b
 }
 
 /** Whether the ref that a record belongs on has lost it, as a reset or a stale index can do. */
-export function isLost(ledger: Ledger, member: DecodedMember): boolean {
-  const home = member.anchors[0]?.retainedRef;
-  const isWrittenHere = member.anchors.every(({ remote }) => remote === null);
-  if (member.tips.length === 0) return true;
+export function isLost(ledger: Ledger, entry: ValidEntry): boolean {
+  const home = entry.anchors[0]?.retainedRef;
+  const isWrittenHere = entry.anchors.every(({ remote }) => remote === null);
+  if (entry.tips.length === 0) return true;
   return home
-    ? isWrittenHere && home === defaultRef(ledger, member.record) && !member.tips.includes(home)
+    ? isWrittenHere && home === defaultRef(ledger, entry.record) && !entry.tips.includes(home)
     : false;
 }
 

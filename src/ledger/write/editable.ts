@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { mention } from "../../util/commands/spell.js";
 import { conversionsOf, ignoredPaths } from "../../git/attributes.js";
 import type { Repository } from "../../git/repository.js";
 import { TREE_MODE, TreeReader } from "../../git/tree.js";
 import { layoutOf } from "../../records/storage.js";
 import { placeRecord, requireWritable } from "../../settings/layout.js";
 import { SETTINGS_FILE } from "../../settings/settings.js";
+import { mention } from "../../util/commands/spell.js";
 import { invalidValue } from "../../util/errors.js";
 import { readIfPresent } from "../../util/files.js";
 import type { Ledger } from "../ledger.js";
@@ -109,7 +109,7 @@ export async function conversionWarnings({ repo, settings, branch }: Ledger): Pr
   const ref = settings.ref ?? branch;
   const [none, now] = ["0".repeat(64), new Date()];
   const sample = { subject: "a", lineage: none, snapshotHash: none, now, taken: [] };
-  const [path = ""] = placeRecord(settings, { kind: "review-report", ...sample }).footprint;
+  const [path = ""] = placeRecord(settings, { kind: "review-report", ...sample }).allowedPaths;
   const tip = await repo.objects.resolveCommit(ref ?? "HEAD");
   const found = await conversionsOf(repo, tip, [path], ref === branch);
   const conversion = found.get(path)?.find((name) => name !== "ident");
@@ -138,7 +138,7 @@ function refuseRecords(surveys: readonly Survey[]): void {
 export async function requireRoom(ledger: Ledger, encoded: EncodedRecord, asked: Destination): Promise<void> {
   const { record } = encoded;
   const { repo, settings, branch } = ledger;
-  const named = record.envelope.map((file) => ({ path: file }));
+  const named = record.allowedPaths.map((file) => ({ path: file }));
   if (repo.layout.root) requireWritable(repo.root, named);
   const ref = asked.ref ?? defaultRef(ledger, record);
   if (ref === null) return;

@@ -1,6 +1,5 @@
 // Which records may leave this clone. A finding may quote what it reviews, so it is as private as that is.
 
-import { spell } from "../../util/commands/spell.js";
 import type { FileChange } from "../../git/diff.js";
 import { walkHistory } from "../../git/history.js";
 import { ABSENT_MODE } from "../../git/tree.js";
@@ -8,10 +7,11 @@ import { parseRecordName } from "../../records/name.js";
 import { type LedgerRecord, snapshotOf } from "../../records/record.js";
 import { type RecordKind, STORAGE } from "../../records/storage.js";
 import { recordFolders } from "../../settings/layout.js";
+import { spell } from "../../util/commands/spell.js";
 import { fileName } from "../../util/paths.js";
 import { shortHash } from "../../util/text.js";
 import type { Ledger } from "../ledger.js";
-import type { Member } from "../lineage.js";
+import type { LedgerEntry } from "../lineage.js";
 import { RecordIndex } from "../read/store.js";
 
 /** The kinds that speak of files alone. Any other, such as a deal review, is its own content. */
@@ -26,40 +26,40 @@ const ABOUT_FILES: readonly string[] = [
 const MOST_PATHS_SOUGHT = 200;
 
 /** Something that a history can show of one path: a blob, a blob with a mode, or a blob's deletion. */
-type Sign = `${string}\0${string}`;
+type PathState = `${string}\0${string}`;
 
-const signOf = (path: string, ...state: string[]): Sign => `${path}\0${state.join(" ")}`;
+const pathState = (path: string, ...state: string[]): PathState => `${path}\0${state.join(" ")}`;
 
-function outcomeOf({ path, old_id, new_id, new_mode }: FileChange): Sign {
-  return new_mode === ABSENT_MODE ? signOf(path, old_id, "deleted") : signOf(path, new_id, new_mode);
+function outcomeOf({ path, old_id, new_id, new_mode }: FileChange): PathState {
+  return new_mode === ABSENT_MODE ? pathState(path, old_id, "deleted") : pathState(path, new_id, new_mode);
 }
 
 /** All that a remote must show to have a record's content. A reviewer of a change has read both of its sides. */
-function contentSigns(record: LedgerRecord): Sign[] {
-  return snapshotOf(record).manifest.flatMap((entry): Sign[] => {
-    if ("id" in entry) return [signOf(entry.path, entry.id)];
-    return [outcomeOf(entry), ...(entry.old_mode === ABSENT_MODE ? [] : [signOf(entry.path, entry.old_id)])];
+function contentStates(record: LedgerRecord): PathState[] {
+  return snapshotOf(record).manifest.flatMap((file): PathState[] => {
+    if ("id" in file) return [pathState(file.path, file.id)];
+    return [outcomeOf(file), ...(file.old_mode === ABSENT_MODE ? [] : [pathState(file.path, file.old_id)])];
   });
 }
 
 /** As much of a record as decides whether it may leave. A whole ledger of these is small. */
-export interface Traveller extends Pick<Member, "path" | "blob" | "sha256"> {
+export interface OutgoingRecord extends Pick<LedgerEntry, "path" | "blob" | "sha256"> {
   /** The user has named it, or the remote has or once had its anchor. */
   isCleared: boolean;
   /** Empty when no content speaks for it. */
-  content: Sign[];
+  content: PathState[];
   /** The record that it overrides. */
   about: { sha256: string; name: string } | null;
 }
 
-export function travellerOf(member: Member, remote: string, isNamed: boolean): Traveller {
-  const { path, blob, sha256, record, anchors } = member;
+export function outgoingRecord(entry: LedgerEntry, remote: string, isNamed: boolean): OutgoingRecord {
+  const { path, blob, sha256, record, anchors } = entry;
   const isCleared = isNamed || anchors.some((anchor) => anchor.remote === remote);
   const override = record?.kind === "override" ? record.result : null;
   // A withdrawal has its record's manifest, and stands in for that record even after a purge.
   const kind = override?.form === "withdraw" ? parseRecordName(override.record_name)?.kind : record?.kind;
-  const goesByContent = !isCleared && member.standing !== "withdrawn" && ABOUT_FILES.includes(kind ?? "");
-  const content = record && goesByContent ? contentSigns(record) : [];
+  const goesByContent = !isCleared && entry.standing !== "withdrawn" && ABOUT_FILES.includes(kind ?? "");
+  const content = record && goesByContent ? contentStates(record) : [];
   const about = override && { sha256: override.record_sha256, name: override.record_name };
   return { path, blob, sha256, isCleared, content, about };
 }
@@ -68,16 +68,16 @@ export function travellerOf(member: Member, remote: string, isNamed: boolean): T
 async function signsIn(
   { repo }: Ledger,
   tips: readonly string[],
-  wanted: readonly Sign[],
+  wanted: readonly PathState[],
   folders: readonly string[] = [],
 ): Promise<Set<string>> {
   const sought = new Set(wanted);
-  const paths = [...new Set([...wanted.map((sign) => sign.slice(0, sign.indexOf("\0"))), ...folders])];
+  const paths = [...new Set([...wanted.map((state) => state.slice(0, state.indexOf("\0"))), ...folders])];
   const found = new Set<string>();
   const note = ({ changes }: { changes: FileChange[] }): void => {
     for (const change of changes) {
-      for (const sign of [outcomeOf(change), signOf(change.path, change.new_id)])
-        if (sought.has(sign)) found.add(sign);
+      for (const state of [outcomeOf(change), pathState(change.path, change.new_id)])
+        if (sought.has(state)) found.add(state);
       if (folders.length > 0 && parseRecordName(change.path)) found.add(fileName(change.path));
     }
   };
@@ -92,21 +92,21 @@ async function signsIn(
  */
 export async function mayLeave(
   ledger: Ledger,
-  travellers: readonly Traveller[],
+  outgoingRecords: readonly OutgoingRecord[],
   tips: readonly string[],
   alongside: readonly string[] = [],
-): Promise<Set<Traveller>> {
+): Promise<Set<OutgoingRecord>> {
   const { repo, settings } = ledger;
-  const going = new Set<Traveller>();
+  const going = new Set<OutgoingRecord>();
   const hashes = new Set<string>();
-  let waiting = travellers;
-  const admit = (mayGo: (traveller: Traveller) => boolean): void => {
+  let waiting = outgoingRecords;
+  const admit = (mayGo: (outgoing: OutgoingRecord) => boolean): void => {
     const admitted = waiting.filter(mayGo);
-    for (const traveller of admitted) {
-      going.add(traveller);
-      hashes.add(traveller.sha256);
+    for (const outgoing of admitted) {
+      going.add(outgoing);
+      hashes.add(outgoing.sha256);
     }
-    waiting = waiting.filter((traveller) => !going.has(traveller));
+    waiting = waiting.filter((outgoing) => !going.has(outgoing));
     if (admitted.length > 0) admit(({ about }) => about !== null && hashes.has(about.sha256));
   };
   admit(({ isCleared }) => isCleared);
@@ -122,20 +122,20 @@ export async function mayLeave(
   const blobs = new Set(inTips.files().map(({ blob }) => blob));
   admit(({ blob }) => blobs.has(blob));
 
-  const known = new Set(travellers.map(({ sha256 }) => sha256));
-  const isOrphan = ({ about }: Traveller): boolean => about !== null && !known.has(about.sha256);
+  const known = new Set(outgoingRecords.map(({ sha256 }) => sha256));
+  const isOrphan = ({ about }: OutgoingRecord): boolean => about !== null && !known.has(about.sha256);
   const folders = waiting.some(isOrphan) ? recordFolders(settings, STORAGE.override.files) : [];
-  const content = waiting.flatMap((traveller) => traveller.content);
-  const files = waiting.map(({ path, blob }) => signOf(path, blob));
+  const content = waiting.flatMap((outgoing) => outgoing.content);
+  const files = waiting.map(({ path, blob }) => pathState(path, blob));
   const [there, sent] = await Promise.all([
     signsIn(ledger, tips, [...files, ...content], folders),
     signsIn(ledger, alongside, content),
   ]);
   admit(
     (one) =>
-      there.has(signOf(one.path, one.blob)) ||
+      there.has(pathState(one.path, one.blob)) ||
       (isOrphan(one) && there.has(one.about?.name ?? "")) ||
-      (one.content.length > 0 && one.content.every((sign) => there.has(sign) || sent.has(sign))),
+      (one.content.length > 0 && one.content.every((state) => there.has(state) || sent.has(state))),
   );
   return going;
 }

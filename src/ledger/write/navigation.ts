@@ -176,7 +176,7 @@ export function editsToAdd(
   // A list that is itself under review must stay as it was reviewed.
   const { inclusive_scope: reviewed } = record.authority.normalized_target;
   const isOurs = (edit: FileEdit): boolean =>
-    record.envelope.includes(edit.path) && !reviewed.includes(edit.path);
+    record.allowedPaths.includes(edit.path) && !reviewed.includes(edit.path);
   return [recordEdit(path, bytes), ...listings.filter(isOurs)];
 }
 

@@ -1,19 +1,19 @@
 import { existsSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
-import { mention } from "../../util/commands/spell.js";
 import type { Repository } from "../../git/repository.js";
 import { decodeRecord } from "../../records/decode.js";
 import { sha256 } from "../../records/identity.js";
 import { lineageKey } from "../../records/name.js";
 import type { LedgerRecord } from "../../records/record.js";
+import { mention } from "../../util/commands/spell.js";
 import { invalidValue, systemCode } from "../../util/errors.js";
 import { listFolder, readIfPresent, rename, unlessMissing } from "../../util/files.js";
 import { inMiB, LIMITS } from "../../util/limits.js";
 import { fileName } from "../../util/paths.js";
 import { jsonIn } from "../../util/text.js";
 import type { Ledger } from "../ledger.js";
-import type { DecodedMember } from "../lineage.js";
+import type { ValidEntry } from "../lineage.js";
 import { type Destination, defaultRef } from "./destination.js";
 import { withJournal } from "./journal.js";
 
@@ -117,7 +117,7 @@ export function listPending(repo: Repository, lineage?: string): Pending[] {
     if (!bytes && listFolder(folder).length === 0) return [];
     const record = note && bytes && sha256(bytes) === name ? decodeRecord(note.path, bytes).record : null;
     const encoded =
-      note && bytes && record?.envelope[0] === note.path
+      note && bytes && record?.allowedPaths[0] === note.path
         ? { path: note.path, bytes, sha256: name, record }
         : null;
     const { ref = null, remote = null, home = null } = note ?? {};
@@ -142,7 +142,7 @@ export function setAside(repo: Repository, { folder, file, sha256: name, encoded
   return kept + file.slice(folder.length);
 }
 
-export type KeptRecord = IntactPending | DecodedMember;
+export type KeptRecord = IntactPending | ValidEntry;
 
 export function recordIn(stored: KeptRecord): LedgerRecord {
   return "encoded" in stored ? stored.encoded.record : stored.record;

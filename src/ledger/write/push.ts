@@ -5,12 +5,12 @@ import { hasCode, ReviewReportError, refusal } from "../../util/errors.js";
 import { shellWord, someOf } from "../../util/text.js";
 import { pushEnvironment, readAnchors } from "../anchors.js";
 import type { Ledger } from "../ledger.js";
-import type { Member } from "../lineage.js";
+import type { LedgerEntry } from "../lineage.js";
 import { indexLedger, readLineages, reviewBranchTips, trackingRef } from "../read/find.js";
 import { type Attempt, Overtaken } from "./advance.js";
 import { loadsOf } from "./branch-load.js";
 import { type FetchPlan, fetchLedger, type RemoteState } from "./exchange.js";
-import { mayLeave, travellerOf } from "./leaving.js";
+import { mayLeave, outgoingRecord } from "./leaving.js";
 import { openIntents } from "./recovery.js";
 
 export interface RetentionPush {
@@ -35,7 +35,7 @@ async function isOvertakenHere(
 }
 
 /** The records that the branch would carry beside the one that is pushed, and that may not leave. */
-async function stowaways(ledger: Ledger, { remote, branch, anchors }: RetentionPush): Promise<Member[]> {
+async function stowaways(ledger: Ledger, { remote, branch, anchors }: RetentionPush): Promise<LedgerEntry[]> {
   const { repo, settings } = ledger;
   if (branch.name === settings.ref) return [];
   const tips = await remoteTips(repo, remote);
@@ -45,11 +45,13 @@ async function stowaways(ledger: Ledger, { remote, branch, anchors }: RetentionP
   if (carried.size === 0) return [];
   const groups = [...(await indexLedger(ledger)).byLineage().values()];
   const concerned = groups.filter((files) => files.some(({ blob }) => carried.has(blob)));
-  const members = (await readLineages(repo, concerned)).flatMap((lineage) => lineage.members);
-  const travellers = members.map((member) => travellerOf(member, remote, false));
-  const going = new Set([...(await mayLeave(ledger, travellers, tips, [branch.id]))].map(({ blob }) => blob));
+  const entries = (await readLineages(repo, concerned)).flatMap((lineage) => lineage.entries);
+  const outgoingRecords = entries.map((entry) => outgoingRecord(entry, remote, false));
+  const going = new Set(
+    [...(await mayLeave(ledger, outgoingRecords, tips, [branch.id]))].map(({ blob }) => blob),
+  );
   // A file with no anchor was committed by the user, like any other of theirs.
-  return members.filter(
+  return entries.filter(
     ({ blob, anchors: own, standing }) =>
       carried.has(blob) && own.length > 0 && (standing === "withdrawn" || !going.has(blob)),
   );

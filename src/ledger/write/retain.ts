@@ -6,7 +6,7 @@ import { parseCommit } from "../../git/tree.js";
 import { inBackground, refusal } from "../../util/errors.js";
 import { ANCHORS, anchorFolder, anchorMessage, anchorSlot, fetchedRef } from "../anchors.js";
 import type { Ledger } from "../ledger.js";
-import { type Member, runHolder } from "../lineage.js";
+import { type LedgerEntry, runHolder } from "../lineage.js";
 import { type FoundLineage, findLineage, trackingRef } from "../read/find.js";
 import { commitHolding, readBack } from "../read/read-back.js";
 import { type Attempt, advanceRef } from "./advance.js";
@@ -40,7 +40,7 @@ export interface Retention {
 
 /** Another record holds the run. Null when its bytes cannot be read. */
 export interface LostRace {
-  rival: Member | null;
+  rival: LedgerEntry | null;
 }
 
 /**
@@ -49,12 +49,12 @@ export interface LostRace {
  */
 export async function retain(ledger: Ledger, job: RetentionJob): Promise<Retention | LostRace> {
   const { encoded, ref, remote } = job;
-  const landed = await advanceRef(ledger, ref, encoded.record.envelope, (attempt) =>
+  const landed = await advanceRef(ledger, ref, encoded.record.allowedPaths, (attempt) =>
     attemptRetention(ledger, job, attempt),
   );
   if ("rival" in landed) return landed;
   const { commit, path, warnings } = landed;
-  const claim = { ref, commit, path, sha256: encoded.sha256, footprint: encoded.record.envelope };
+  const claim = { ref, commit, path, sha256: encoded.sha256, allowedPaths: encoded.record.allowedPaths };
   const { changedPaths, faults } = await readBack(ledger.repo, claim);
   // A commit that is not ours, such as a squash, may change anything besides.
   const [fault] = faults.filter(({ code }) => landed.isNew || code !== "commit_exceeds_envelope");
@@ -90,7 +90,7 @@ async function attemptRetention(
     (job.known?.tips.find((tip) => tip.ref === ref)?.commit ?? null) === attempt.tip;
   const lineage =
     (isCurrent && job.known) || (await findLineage(ledger, record.lineage, record.authority.mode, ref));
-  const own = lineage.members.find(({ sha256 }) => sha256 === encoded.sha256);
+  const own = lineage.entries.find(({ sha256 }) => sha256 === encoded.sha256);
   const slotTaken = lineage.anchors.some((anchor) => anchor.slot === anchorSlot(record));
   if (!own) {
     const rival = runHolder(lineage, record);
@@ -160,7 +160,7 @@ async function buildOn(
   { encoded, ref }: RetentionJob,
   place: Place,
   batch: ObjectBatch,
-  own: Member | undefined,
+  own: LedgerEntry | undefined,
 ): Promise<Build> {
   const { parent } = place;
   const edits = editsToAdd(settings, encoded);
@@ -171,7 +171,7 @@ async function buildOn(
     if (parent && (own.tips.includes(ref) || files[0]?.oldId === files[0]?.id)) {
       const commit = await commitHolding(repo, parent, own);
       const { path, sha256 } = own;
-      const claim = { ref: parent, commit, path, sha256, footprint: encoded.record.envelope };
+      const claim = { ref: parent, commit, path, sha256, allowedPaths: encoded.record.allowedPaths };
       const { faults } = await readBack(repo, claim);
       // A new anchor must name a commit of the record's own files alone, which a user's commit of the file is not.
       if (own.anchors.length > 0 || faults.length === 0)

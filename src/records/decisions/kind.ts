@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { ApprovalRecord, CloseoutRecord, OverrideRecord } from "../record.js";
 import { nonBlank, onDemand } from "../../util/schema-check.js";
 import { type ReviewKind, VERDICT_ONLY } from "../kind.js";
+import type { ApprovalRecord, CloseoutRecord, OverrideRecord } from "../record.js";
 import { APPROVAL_WORDS, CLOSEOUT_WORDS, explainOverride } from "./pages.js";
 
 export const humanDecisionSchema = onDemand(() =>

@@ -1,13 +1,13 @@
 import approvalTemplate from "../../../templates/pages/approval.md?raw";
 import closeoutTemplate from "../../../templates/pages/closeout.md?raw";
 import overrideTemplate from "../../../templates/pages/override.md?raw";
-import type { Approval, Closeout, Override } from "./schema.js";
-import type { Annex, Grant } from "../schema.js";
 import { bullets, code, fillTemplate, inline, joinBlocks, paragraph } from "../../util/markdown.js";
 import { count } from "../../util/text.js";
 import { describeValidation } from "../five-lens/page.js";
 import type { Explanation } from "../kind.js";
 import { listSection, textList } from "../page-parts.js";
+import type { Annex, Grant } from "../schema.js";
+import type { Approval, Closeout, Override } from "./schema.js";
 
 // The pages of the records that close a delivery out, approve content, or override another record.
 

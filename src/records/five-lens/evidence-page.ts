@@ -1,7 +1,7 @@
-import type { ReviewEvidence, RoleAccount, SettledCandidate, SkillClaim } from "../evidence.js";
 import { code, inline, table } from "../../util/markdown.js";
 import { foldersAbove } from "../../util/paths.js";
 import { count, shorten } from "../../util/text.js";
+import type { ReviewEvidence, RoleAccount, SettledCandidate, SkillClaim } from "../evidence.js";
 
 const MOST_ROWS = 200;
 

@@ -1,7 +1,7 @@
 import { alwaysBlocks, blockingAt } from "../findings.js";
+import { type Input, type ReviewKind, VERDICT_ONLY } from "../kind.js";
 import type { ReportRecord } from "../record.js";
 import { reportAuthoritySchema } from "../schema.js";
-import { type Input, type ReviewKind, VERDICT_ONLY } from "../kind.js";
 import { nextStep } from "./page.js";
 import { checkReviewResult, type ReviewResult, reviewResultSchema } from "./result.js";
 

@@ -1,20 +1,5 @@
 import findingTemplate from "../../../templates/pages/finding.md?raw";
 import template from "../../../templates/pages/report.md?raw";
-import {
-  blockingAt,
-  type Finding,
-  isBlocking,
-  LENS_TITLES,
-  LENSES,
-  type Routing,
-  SEVERITIES,
-  STEERING,
-  type Validation,
-} from "../findings.js";
-import { describeFindings } from "../record.js";
-import type { Annex, ReportAuthority } from "../schema.js";
-import type { Snapshot } from "../snapshot.js";
-import { stampToText } from "../time.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 import {
   bullets,
@@ -27,7 +12,22 @@ import {
   warningParagraphs,
 } from "../../util/markdown.js";
 import { shorten } from "../../util/text.js";
+import {
+  blockingAt,
+  type Finding,
+  isBlocking,
+  LENS_TITLES,
+  LENSES,
+  type Routing,
+  SEVERITIES,
+  STEERING,
+  type Validation,
+} from "../findings.js";
+import { describeFindings } from "../record.js";
 import { NOT_APPLICABLE, reviewedSection } from "../reviewed-section.js";
+import type { Annex, ReportAuthority } from "../schema.js";
+import type { Snapshot } from "../snapshot.js";
+import { stampToText } from "../time.js";
 
 const FIRST_STEP: Record<Routing["primary"], string> = {
   human_steering_required: "A person must decide how the work goes on.",

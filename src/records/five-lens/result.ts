@@ -1,4 +1,15 @@
 import * as z from "zod";
+import { type Problem, requireNoProblems } from "../../util/errors.js";
+import { LIMITS } from "../../util/limits.js";
+import {
+  checkSchema,
+  fieldPath,
+  foldKeyword,
+  keyword,
+  nonBlank,
+  type Validity,
+} from "../../util/schema-check.js";
+import { count, isObject, sortedJson } from "../../util/text.js";
 import { DISPOSITIONS } from "../evidence.js";
 import { sha256Field } from "../fields.js";
 import {
@@ -14,17 +25,6 @@ import {
   VALIDATION_OUTCOMES,
 } from "../findings.js";
 import { identityHash } from "../identity.js";
-import { type Problem, requireNoProblems } from "../../util/errors.js";
-import { LIMITS } from "../../util/limits.js";
-import {
-  checkSchema,
-  fieldPath,
-  foldKeyword,
-  keyword,
-  nonBlank,
-  type Validity,
-} from "../../util/schema-check.js";
-import { count, isObject, sortedJson } from "../../util/text.js";
 
 const lowerCased = (input: unknown): unknown =>
   typeof input === "string" ? input.trim().toLowerCase() : input;

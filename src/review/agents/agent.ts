@@ -6,7 +6,7 @@ import type { Ledger } from "../../ledger/ledger.js";
 import type { AgentAccount } from "../../records/evidence.js";
 import { DEFAULT_TIMEOUT_SECONDS, presetIn, type ReviewerCommand } from "../../settings/reviewers.js";
 import { maskCredentials } from "../../util/credentials.js";
-import { type AnswerMarks, requireParsed } from "../../util/document.js";
+import { type AnswerKeys, requireParsed } from "../../util/document.js";
 import { describeProblems, problemsOf } from "../../util/errors.js";
 import { LIMITS } from "../../util/limits.js";
 import { asJsonSchema, type JsonSchema, withoutUnset } from "../../util/strict-schema.js";
@@ -35,7 +35,7 @@ export interface AgentAnswer<T> extends Remarked {
 export type Answered<T> = AgentAnswer<T> | { failure: string };
 
 /** How an answer is found and checked. */
-export interface AnswerRules<T> extends AnswerMarks {
+export interface AnswerRules<T> extends AnswerKeys {
   schema: z.ZodType;
   /** Throws `invalid_input` when the document is no answer. */
   read(document: object): T;

@@ -10,12 +10,12 @@ import { diffTrees } from "../../git/diff.js";
 import { mergeBase } from "../../git/refs.js";
 import { fileAt } from "../../git/tree.js";
 import type { Ledger } from "../../ledger/ledger.js";
+import type { Base } from "../../ledger/snapshot/base.js";
 import { LENSES } from "../../records/findings.js";
 import { filesBehind, PACKAGE_FILE } from "../../settings/command-files.js";
 import { readableSettingsAt } from "../../settings/policy.js";
 import type { ReviewerCommand } from "../../settings/reviewers.js";
 import type { Settings } from "../../settings/settings.js";
-import type { Base } from "../../ledger/snapshot/base.js";
 import { type Problem, refusal } from "../../util/errors.js";
 import { commandLine, shorten, someOf } from "../../util/text.js";
 

@@ -1,6 +1,6 @@
 import { maskCredentials, masked } from "../../util/credentials.js";
 import {
-  type AnswerMarks,
+  type AnswerKeys,
   type DocumentInput,
   documentText,
   type FoundDocument,
@@ -92,7 +92,7 @@ function remarksIn({ before, after }: FoundDocument, final: FinalMessage, text: 
 /** The one reader of what a model answered, bare or in its agent's wrapper, alone or among prose. */
 export async function readAnswer(
   output: DocumentInput,
-  marks: AnswerMarks,
+  marks: AnswerKeys,
   label: string,
   hint = "",
 ): Promise<Said> {

@@ -20,7 +20,7 @@ import { LIMITS } from "../../util/limits.js";
 const AGENT_FILE =
   /^(?:(?:CLAUDE|AGENTS|GEMINI)(?:\.local|\.override)?\.md|\.(?:claude|codex|gemini|agents|mcp\.json|env|geminiignore|aiexclude|ignore|rgignore))$/i;
 
-export interface DeskPlan {
+export interface ReviewCheckoutPlan {
   content: Content;
   head: string | null;
   submodules?: ReadonlySet<string>;
@@ -70,7 +70,7 @@ function hideSecrets(top: string, path: string, mask: Masker): void {
 }
 
 /** A disposable checkout for agents to read, which notices when one of them writes. */
-export class Desk {
+export class ReviewCheckout {
   readonly folder: string;
   readonly absent: readonly string[];
   /** The files and folders that were given the ending, by their true paths. */
@@ -78,7 +78,13 @@ export class Desk {
   private readonly changeTimes = new Map<string, bigint | null>();
   private readonly touched = new Set<string>();
 
-  static async open({ content, head, submodules, mask, inertSuffix }: DeskPlan): Promise<Desk> {
+  static async open({
+    content,
+    head,
+    submodules,
+    mask,
+    inertSuffix,
+  }: ReviewCheckoutPlan): Promise<ReviewCheckout> {
     const checkout = await disposableCheckout(content, head, {
       submodules,
       mayLack: true,
@@ -86,7 +92,7 @@ export class Desk {
       withoutHistory: inertSuffix !== undefined,
     });
     if (mask) for (const path of filesUnder(checkout.folder)) hideSecrets(checkout.folder, path, mask);
-    return new Desk(checkout, inertSuffix);
+    return new ReviewCheckout(checkout, inertSuffix);
   }
 
   private constructor(

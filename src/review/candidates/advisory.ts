@@ -1,14 +1,14 @@
 import * as z from "zod";
-import { mention } from "../../util/commands/spell.js";
 import type { Candidate } from "../../records/evidence.js";
+import { requireFoldedKeys } from "../../records/five-lens/result.js";
+import { mention } from "../../util/commands/spell.js";
 import { masked } from "../../util/credentials.js";
 import { invalidValue, requireNoProblems } from "../../util/errors.js";
 import { LIMITS } from "../../util/limits.js";
 import { keyword, nonBlank, requireSchema } from "../../util/schema-check.js";
 import { isObject } from "../../util/text.js";
-import { locationAt, pathFromRoots } from "./paths.js";
 import { identifyCandidates, type Raised, type RaisedCandidate } from "./candidates.js";
-import { requireFoldedKeys } from "../../records/five-lens/result.js";
+import { locationAt, pathFromRoots } from "./paths.js";
 import { sarifCandidates, sarifSchema, sarifTrouble } from "./sarif.js";
 
 export const CANDIDATES_HINT = `Candidates are SARIF 2.1.0, or the autoreview JSON that ${mention("schema", "advisory-answer")} prints.`;

@@ -1,9 +1,9 @@
 import type { Candidate, SettledCandidate } from "../../records/evidence.js";
 import type { Finding } from "../../records/findings.js";
+import type { Disposition } from "../../records/five-lens/result.js";
 import { identityHash } from "../../records/identity.js";
 import type { Problem } from "../../util/errors.js";
 import { shorten, someOf } from "../../util/text.js";
-import type { Disposition } from "../../records/five-lens/result.js";
 
 export type RaisedCandidate = Omit<Candidate, "id" | "lens" | "proposed">;
 

@@ -1,8 +1,8 @@
 import type { Repository } from "../../git/repository.js";
-import { type Raised, uniqueCandidates } from "./candidates.js";
 import { parseDocument } from "../../util/document.js";
 import { allInputs, invalidInput, problemsOf } from "../../util/errors.js";
 import { readInputFile } from "../../util/input.js";
+import { type Raised, uniqueCandidates } from "./candidates.js";
 
 /** The candidates in the files that `--candidates` names. */
 export async function readCandidateFiles(repo: Repository, files: readonly string[] = []): Promise<Raised> {

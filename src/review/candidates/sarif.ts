@@ -3,8 +3,8 @@ import type { Severity } from "../../records/findings.js";
 import type { Problem } from "../../util/errors.js";
 import { keyword, nonBlank } from "../../util/schema-check.js";
 import { shorten, someOf } from "../../util/text.js";
-import { isAbsolutePath, locationAt, pathFromRoots } from "./paths.js";
 import type { RaisedCandidate } from "./candidates.js";
+import { isAbsolutePath, locationAt, pathFromRoots } from "./paths.js";
 
 const text = z.string().nullish();
 const index = z.int().nullish();

@@ -1,30 +1,30 @@
 import { join } from "node:path";
-import { signAgainCommand } from "../../util/commands/git-commands.js";
-import { mention } from "../../util/commands/spell.js";
 import { FindingPlacer, type PlacedFinding } from "../../gate/findings/place.js";
+import type { GateVerdict } from "../../gate/gate.js";
+import type { NextBy } from "../../gate/next/plan.js";
 import { type JudgedProposal, judgeProposal, recordsAround } from "../../gate/read/judge-branch.js";
+import type { BlockerHistory } from "../../gate/rules/closed-blockers.js";
+import { gatePasses } from "../../gate/rules/judge.js";
+import type { LedgerProblem } from "../../gate/rules/ledger-problems.js";
 import { contains, fullRefName } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
 import { fileAt } from "../../git/tree.js";
 import { uncommittedWork } from "../../git/uncommitted.js";
-import type { GateVerdict } from "../../gate/gate.js";
-import { gatePasses } from "../../gate/rules/judge.js";
-import type { NextBy } from "../../gate/next/plan.js";
-import type { Obstacle } from "../../gate/rules/ledger-problems.js";
-import type { Story } from "../../gate/rules/closed-blockers.js";
 import { openLedger, type RepositoryOptions, withRepository } from "../../ledger/ledger.js";
 import { assembleLineage } from "../../ledger/lineage.js";
-import { usualBase } from "../../ledger/snapshot/base-choice.js";
 import { ledgerWarnings } from "../../ledger/read/find.js";
-import { nearerBaseWarnings } from "../../ledger/snapshot/nearer-base.js";
 import type { RecordGroup } from "../../ledger/read/store.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
-import { unpushedWarnings } from "../status/warnings.js";
+import { type Base, fixedPoint, requireCommit, resolveBase } from "../../ledger/snapshot/base.js";
+import { usualBase } from "../../ledger/snapshot/base-choice.js";
+import { nearerBaseWarnings } from "../../ledger/snapshot/nearer-base.js";
 import { policyAt } from "../../settings/policy.js";
 import { baseSetting, SETTINGS_FILE, type Settings } from "../../settings/settings.js";
-import { type Base, fixedPoint, requireCommit, resolveBase } from "../../ledger/snapshot/base.js";
+import { signAgainCommand } from "../../util/commands/git-commands.js";
+import { mention } from "../../util/commands/spell.js";
 import { requireNoProblems } from "../../util/errors.js";
 import { readIfPresent } from "../../util/files.js";
+import { unpushedWarnings } from "../status/warnings.js";
 import { requireNoneTooNew } from "../target/refusals.js";
 import { nextAtGate } from "./next.js";
 
@@ -37,7 +37,7 @@ export interface CheckOptions extends RepositoryOptions {
   strict?: boolean;
 }
 
-export interface Checked extends GateVerdict, Story {
+export interface Checked extends GateVerdict, BlockerHistory {
   ok: boolean;
   findings: PlacedFinding[];
   base: string;
@@ -46,7 +46,7 @@ export interface Checked extends GateVerdict, Story {
   /** The files of the work tree that are not as the head has them. The answer is not about those edits. */
   uncommitted: string[];
   /** Faults of the records that fail the change whatever its files' statuses are. */
-  problems: Obstacle[];
+  problems: LedgerProblem[];
   warnings: string[];
   /** The command to run next, and who runs it. Both are null when nothing is left to do but merge. */
   next: string | null;
@@ -112,7 +112,7 @@ export function checkChange(options: CheckOptions = {}): Promise<Checked> {
       group.some(({ sha256 }) => records.some((one) => one.sha256 === sha256));
     const goals = ok ? judged.groups.filter(isRestedOn).map(assembleLineage) : [];
     requireNoneTooNew(
-      goals.flatMap(({ members }) => members.filter(({ standing }) => standing === "damaged")),
+      goals.flatMap(({ entries }) => entries.filter(({ standing }) => standing === "damaged")),
     );
     const warnings =
       options.base === undefined ? await nearerBaseWarnings(ledger, base, mergeBase, head) : [];

@@ -1,18 +1,18 @@
-import { spell } from "../../util/commands/spell.js";
+import { goalToGoOn, planAtGate, whoTakes } from "../../gate/next/plan.js";
 import { shortRefName } from "../../git/refs.js";
-import { goalToGoOn, planAtGate, takerOf } from "../../gate/next/plan.js";
 import type { Ledger } from "../../ledger/ledger.js";
-import { usualBase } from "../../ledger/snapshot/base-choice.js";
 import { NOT_FETCHED, unseenWarnings } from "../../ledger/read/visibility.js";
-import { statusOf } from "../status/status.js";
+import { usualBase } from "../../ledger/snapshot/base-choice.js";
 import { loadSettings } from "../../settings/settings.js";
+import { spell } from "../../util/commands/spell.js";
 import { ReviewReportError } from "../../util/errors.js";
+import { statusOf } from "../status/status.js";
 import { askTarget } from "../target/asked.js";
-import { holdersOf } from "../target/overlapping-goals.js";
 import { goalsInProgress, newGoalName } from "../target/in-progress.js";
 import type { BranchGate } from "../target/judged.js";
 import { judgeGoal } from "../target/judged.js";
 import { commandAtGate, overrideCommand, reviewCommand } from "../target/next-command.js";
+import { overlappingGoals } from "../target/overlapping-goals.js";
 import { loadTarget } from "../target/view.js";
 import type { Checked } from "./check.js";
 
@@ -24,46 +24,46 @@ async function firstReview(ledger: Ledger, base: string | undefined): Promise<Ne
   if (base === undefined) return review;
   const goal = newGoalName(shortRefName(ledger.branch ?? "change"));
   const view = await loadTarget(ledger, askTarget(ledger.repo, { goal, base }));
-  if ((await holdersOf(view, await judgeGoal(view))).length === 0) return review;
+  if ((await overlappingGoals(view, await judgeGoal(view))).length === 0) return review;
   const { next, next_by } = await statusOf(view);
   return { next, next_by };
 }
 
 /** What `status` says of the goal that the failure concerns. With no goal on the branch, it is a first review. */
-async function fromStatus(ledger: Ledger, gated: BranchGate): Promise<NextAtGate> {
-  const { base } = gated;
+async function fromStatus(ledger: Ledger, gateResult: BranchGate): Promise<NextAtGate> {
+  const { base } = gateResult;
   const own = { ...ledger, settings: await loadSettings(ledger.repo, async () => null) };
   const usual = (await usualBase(own.repo, own.settings.base)).usual;
   const named = base.commit === usual?.commit ? undefined : base.name;
-  const goal = goalToGoOn(gated, await goalsInProgress(own, named));
+  const goal = goalToGoOn(gateResult, await goalsInProgress(own, named));
   if (goal === undefined) return firstReview(own, named);
 
   let view = await loadTarget(own, askTarget(own.repo, { goal }));
   if (view.delivery?.base.commit !== base.commit && (named !== undefined || view.delivery?.base.isBranch))
     view = await loadTarget(own, askTarget(own.repo, { goal, base: base.name }));
-  const forked = view.lineage.members.find(({ standing }) => standing === "forked");
+  const forked = view.lineage.entries.find(({ standing }) => standing === "forked");
   if (forked) return { next: overrideCommand(forked.sha256, "stands"), next_by: "person" };
-  const { next, next_by } = await statusOf(view, view.capture.request.worktree ? undefined : gated);
+  const { next, next_by } = await statusOf(view, view.capture.request.worktree ? undefined : gateResult);
   return { next, next_by };
 }
 
 export async function nextAtGate(
   ledger: Ledger,
-  gated: BranchGate,
+  gateResult: BranchGate,
   { strict, isCheckedOut }: { strict: boolean; isCheckedOut: boolean },
 ): Promise<NextAtGate> {
   const mayLackRecords = unseenWarnings(ledger).includes(NOT_FETCHED);
-  const step = planAtGate(gated, {
+  const step = planAtGate(gateResult, {
     strict,
     isCheckedOut,
     mayLackRecords,
     hasRemote: ledger.remotes.length > 0,
   });
   if (!step) return { next: null, next_by: null };
-  const planned = { next: commandAtGate(step, gated.from), next_by: takerOf(step) };
+  const planned = { next: commandAtGate(step, gateResult.from), next_by: whoTakes(step) };
   if (step.do !== "go_on" || !isCheckedOut) return planned;
   // Whatever stops `status`, such as a damaged record, it says itself.
-  return fromStatus(ledger, gated).catch((error: unknown) =>
+  return fromStatus(ledger, gateResult).catch((error: unknown) =>
     error instanceof ReviewReportError ? planned : Promise.reject(error),
   );
 }

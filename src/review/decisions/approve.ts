@@ -1,19 +1,19 @@
-import { seeHelp } from "../../util/commands/hints.js";
 import { isOpenBlocker } from "../../gate/rules/evaluation.js";
-import { approvalPage } from "../../records/decisions/pages.js";
 import { ofKind, runHolder } from "../../ledger/lineage.js";
-import type { DestinationOptions } from "../../ledger/write/destination.js";
-import { statusOf } from "../status/status.js";
-import { snapshotOf } from "../../records/record.js";
 import { requireContent } from "../../ledger/snapshot/capture.js";
 import type { DeliveryCapture } from "../../ledger/snapshot/delivery.js";
+import type { DestinationOptions } from "../../ledger/write/destination.js";
+import { approvalPage } from "../../records/decisions/pages.js";
+import { snapshotOf } from "../../records/record.js";
+import { seeHelp } from "../../util/commands/hints.js";
+import { requireNoProblems } from "../../util/errors.js";
+import { shorten } from "../../util/text.js";
+import { statusOf } from "../status/status.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
 import { isResultOf, resultDraft } from "../submit/result-draft.js";
 import { withSubmission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
 import { followingTarget } from "../submit/target-draft.js";
-import { requireNoProblems } from "../../util/errors.js";
-import { shorten } from "../../util/text.js";
 import { annexNotes } from "../target/annex-notes.js";
 import type { TargetOptions } from "../target/asked.js";
 import { askOrFind } from "../target/in-progress.js";
@@ -45,16 +45,19 @@ export function approveTarget(options: ApproveOptions): Promise<Envelope> {
     requireSoundLineage(lineage);
 
     const result = { owner: options.owner.trim(), rationale: options.rationale.trim() };
-    const [judged, gated] = await Promise.all([judgeGoal(view), gateOn(view, delivery as DeliveryCapture)]);
+    const [judged, gateResult] = await Promise.all([
+      judgeGoal(view),
+      gateOn(view, delivery as DeliveryCapture),
+    ]);
     const scope = new Set(capture.snapshot.normalized_target.inclusive_scope);
     const lifted = [
       ...judged.findings.filter(isOpenBlocker),
-      ...gated.answer.bars,
-      ...gated.answer.brought,
+      ...gateResult.answer.blockedBy,
+      ...gateResult.answer.brought,
     ].filter(({ file }) => file === null || scope.has(file));
     // An approval lifts only the blockers that came before it, so one that meets a blocker is never a repeat.
     const isNew = lifted.length > 0;
-    const earlier = lineage.members.findLast(({ record }) => record?.kind === "approval");
+    const earlier = lineage.entries.findLast(({ record }) => record?.kind === "approval");
     const replaces = isNew ? (ofKind(lineage.records, "approval").at(-1) ?? earlier)?.sha256 : undefined;
     const notes = { ...(await annexNotes(view, judged.family, lifted)), replaces };
     const words = {
@@ -75,9 +78,9 @@ export function approveTarget(options: ApproveOptions): Promise<Envelope> {
     });
     const after = await reloadTarget(view, submitted.retention.ref);
     const { state, next, next_by } = await statusOf(after);
-    const verdict = (await judgeGoal(after)).verdictOf(submitted.member);
+    const verdict = (await judgeGoal(after)).verdictOf(submitted.entry);
     const over = verdict.closed_findings.filter(
-      ({ closed_by, state: fate }) => closed_by === submitted.member.path && fate === "accepted",
+      ({ closed_by, state }) => closed_by === submitted.entry.path && state === "accepted",
     );
     const overruled = over.map(
       ({ id, impact }) => `This approval overrides the blocking finding ${id}: ${shorten(impact, 200)}`,

@@ -1,6 +1,3 @@
-import { isOfGoal } from "../../views/browse/findings.js";
-import { FINDING_FLAGS, seeHelp } from "../../util/commands/hints.js";
-import { mention, spell } from "../../util/commands/spell.js";
 import { judgeLineage, ledgerFindings } from "../../gate/read/judge-ledger.js";
 import type { JudgedFinding } from "../../gate/rules/evaluation.js";
 import type { Ledger, RepositoryOptions } from "../../ledger/ledger.js";
@@ -8,11 +5,14 @@ import { type Located, locateRecord, recordNotFound } from "../../ledger/read/lo
 import type { DestinationOptions } from "../../ledger/write/destination.js";
 import { DECIDED_STATES, type DecidedState } from "../../records/decisions/schema.js";
 import { reportFindings } from "../../records/record.js";
-import type { Envelope } from "../submit/envelope.js";
-import { withSubmission } from "../submit/submission.js";
+import { FINDING_FLAGS, seeHelp } from "../../util/commands/hints.js";
+import { mention, spell } from "../../util/commands/spell.js";
 import { refusal, requireNoProblems } from "../../util/errors.js";
 import { keyword, requireSchema } from "../../util/schema-check.js";
 import { foldText, shorten, shortHash } from "../../util/text.js";
+import { isOfGoal } from "../../views/browse/findings.js";
+import type { Envelope } from "../submit/envelope.js";
+import { withSubmission } from "../submit/submission.js";
 import { decisionProblems } from "./human-decision.js";
 import { retainOverride } from "./override.js";
 
@@ -37,15 +37,15 @@ export interface DecidedFinding extends Envelope {
 async function findingsOfReport(ledger: Ledger, name: string): Promise<JudgedFinding[]> {
   const located = await locateRecord(ledger, name);
   if (!located) throw recordNotFound(name, "is neither the path of a record nor the start of one's SHA-256");
-  const { member, lineage } = located;
+  const { entry, lineage } = located;
   const judged = await judgeLineage(ledger, lineage);
-  return reportFindings(member.record)
-    .flatMap(({ id }) => judged.findingIn(member, id) ?? [])
+  return reportFindings(entry.record)
+    .flatMap(({ id }) => judged.findingIn(entry, id) ?? [])
     .map((finding) => ({
       ...finding,
-      goal: member.record?.subject ?? finding.goal,
-      record: member.path,
-      record_sha256: member.sha256,
+      goal: entry.record?.subject ?? finding.goal,
+      record: entry.path,
+      record_sha256: entry.sha256,
     }));
 }
 
@@ -94,11 +94,11 @@ export function decideFinding(options: DecideFindingOptions): Promise<DecidedFin
         ? ledgerFindings(ledger).then((all) => all.map(({ finding }) => finding))
         : findingsOfReport(ledger, record);
     const before = pickFinding(await known, id, goal);
-    const { member, lineage } = (await locateRecord(ledger, before.record_sha256)) as Located;
+    const { entry, lineage } = (await locateRecord(ledger, before.record_sha256)) as Located;
     // Going back to an earlier decision must be a record of its own, and saying the same again must not.
     const last = lineage.overrides.find(({ path }) => path === before.closed_by);
     const replaces = before.state === decision ? last?.record.annex.replaces : last?.sha256;
-    const envelope = await retainOverride(submission, await judgeLineage(ledger, lineage), member, {
+    const envelope = await retainOverride(submission, await judgeLineage(ledger, lineage), entry, {
       form: "accept",
       findings: [id],
       owner: owner.trim(),

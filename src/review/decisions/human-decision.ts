@@ -1,9 +1,9 @@
-import { mention } from "../../util/commands/spell.js";
-import { humanDecisionSchema } from "../../records/decisions/kind.js";
 import { productReviewIn } from "../../kinds/product/rules.js";
 import { verdictOverrideProblems, verdictOverrideSchema } from "../../kinds/product/verdict-override.js";
+import { humanDecisionSchema } from "../../records/decisions/kind.js";
 import type { LedgerRecord } from "../../records/record.js";
 import type { Grant } from "../../records/schema.js";
+import { mention } from "../../util/commands/spell.js";
 import { parseDocument } from "../../util/document.js";
 import { invalidValue, type Problem, requireNoProblems } from "../../util/errors.js";
 import { readInputFile } from "../../util/input.js";

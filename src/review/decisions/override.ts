@@ -1,29 +1,29 @@
-import { seeHelp } from "../../util/commands/hints.js";
-import { mention, spell } from "../../util/commands/spell.js";
 import { type JudgedLineage, judgeLineage } from "../../gate/read/judge-ledger.js";
 import { readObjects } from "../../git/objects.js";
 import { ABSENT_MODE, FILE_MODE } from "../../git/tree.js";
-import { overridePage } from "../../records/decisions/pages.js";
 import type { Ledger, RepositoryOptions } from "../../ledger/ledger.js";
-import { isDecoded, type Member } from "../../ledger/lineage.js";
+import { isValid, type LedgerEntry } from "../../ledger/lineage.js";
 import { baseTips, indexLedger, ledgerTips } from "../../ledger/read/find.js";
 import { type Located, locateRecord, recordNotFound } from "../../ledger/read/locate.js";
 import { locateInHistory } from "../../ledger/read/locate-in-history.js";
 import type { DestinationOptions } from "../../ledger/write/destination.js";
+import { overridePage } from "../../records/decisions/pages.js";
 import type { DecidedState, Override } from "../../records/decisions/schema.js";
 import { defaultBounds, deliveryRun } from "../../records/identity.js";
 import { reportFindings, snapshotOf } from "../../records/record.js";
 import type { Grant } from "../../records/schema.js";
 import { EMPTY_REQUEST, type Snapshot, sealDelivery } from "../../records/snapshot.js";
 import { addressOf, layoutOf } from "../../records/storage.js";
-import { type Envelope, envelopeOf } from "../submit/envelope.js";
-import { resultDraft } from "../submit/result-draft.js";
-import { type Submission, withSubmission } from "../submit/submission.js";
-import { submit } from "../submit/submit.js";
+import { seeHelp } from "../../util/commands/hints.js";
+import { mention, spell } from "../../util/commands/spell.js";
 import { invalidInput, type Problem } from "../../util/errors.js";
 import { fileName } from "../../util/paths.js";
 import { placeholderProblems } from "../../util/schema-check.js";
 import { shortHash, words } from "../../util/text.js";
+import { type Envelope, envelopeOf } from "../submit/envelope.js";
+import { resultDraft } from "../submit/result-draft.js";
+import { type Submission, withSubmission } from "../submit/submission.js";
+import { submit } from "../submit/submit.js";
 import { decisionProblems, readHumanDecision } from "./human-decision.js";
 
 export interface OverrideOptions extends RepositoryOptions, DestinationOptions {
@@ -58,10 +58,10 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
       (options.withdraw ? await locateInHistory(ledger, options.record) : null);
     if (!located)
       throw recordNotFound(options.record, "is neither the path of a record nor the start of one's SHA-256");
-    const { member } = located;
+    const { entry } = located;
     const { from, findings: only = [] } = options;
     const decision =
-      from === undefined ? null : await readHumanDecision(ledger.repo.layout.cwd, from, member.record);
+      from === undefined ? null : await readHumanDecision(ledger.repo.layout.cwd, from, entry.record);
     const owner = options.owner ?? decision?.owner;
     const rationale = options.rationale ?? decision?.rationale;
     const reverseIf = [...(decision?.reverseIf ?? []), ...(options.reverseIf ?? [])];
@@ -71,7 +71,7 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
     const judged = await judgeLineage(ledger, located.lineage);
     const problems = [
       ...decisionProblems({ owner, rationale }),
-      ...formProblems(judged, member, form, options),
+      ...formProblems(judged, entry, form, options),
     ];
     if (decision?.grant && form !== "accept")
       problems.push({ path: "--from", message: `is a verdict override, which cannot go with --${form}` });
@@ -83,8 +83,8 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
     }
     if (problems.length > 0 || !owner || !rationale) throw invalidInput(problems, HINT);
 
-    const blocking = blockingIds(judged, member).filter((id) => only.length === 0 || only.includes(id));
-    return retainOverride(submission, judged, member, {
+    const blocking = blockingIds(judged, entry).filter((id) => only.length === 0 || only.includes(id));
+    return retainOverride(submission, judged, entry, {
       form,
       findings: form === "accept" ? blocking : [],
       owner: owner.trim(),
@@ -105,24 +105,24 @@ export type Decided = Pick<
 export async function retainOverride(
   submission: Submission,
   judged: JudgedLineage,
-  member: Member,
+  entry: LedgerEntry,
   { decision, grant, replaces, form, ...said }: Decided,
 ): Promise<Envelope> {
   const { ledger } = submission;
   const { lineageId, ordinal, subject, snapshot } = await placeOf(ledger, {
-    member,
+    entry,
     lineage: judged.lineage,
   });
   const about = {
-    record_sha256: member.sha256,
-    record_name: fileName(member.path),
-    verdict: judged.verdictOf(member).verdict,
+    record_sha256: entry.sha256,
+    record_name: fileName(entry.path),
+    verdict: judged.verdictOf(entry).verdict,
   };
   const result: Override = { form, ...about, review_ordinal: ordinal, ...said };
   const outcome = decision
     ? words(decision)
     : { accept: "accepted", stands: "stands", withdraw: "withdrawn" }[form];
-  const request = member.record?.terms.request ?? EMPTY_REQUEST;
+  const request = entry.record?.terms.request ?? EMPTY_REQUEST;
   const told = {
     reviewer: result.owner,
     headline: `${outcome}, decided by ${result.owner}`,
@@ -140,21 +140,21 @@ export async function retainOverride(
   const draft = resultDraft(ledger, await submission.find(lineageId, "standalone"), content);
   // Two lineages can hold shared files of the same bytes, which only the address tells apart.
   const name =
-    layoutOf(member.path).isShared && form === "accept" ? addressOf(member.path) : shortHash(member.sha256);
-  const isAtGate = member.record?.authority.mode === "delivery";
+    layoutOf(entry.path).isShared && form === "accept" ? addressOf(entry.path) : shortHash(entry.sha256);
+  const isAtGate = entry.record?.authority.mode === "delivery";
   const next = isAtGate ? spell("check") : spell("show", name);
   return envelopeOf(await submit(submission, draft), { next });
 }
 
-function blockingIds(judged: JudgedLineage, member: Member): string[] {
-  return reportFindings(member.record)
-    .filter(judged.blocksIn(member))
+function blockingIds(judged: JudgedLineage, entry: LedgerEntry): string[] {
+  return reportFindings(entry.record)
+    .filter(judged.blocksIn(entry))
     .map(({ id }) => id);
 }
 
 function formProblems(
   judged: JudgedLineage,
-  member: Member,
+  entry: LedgerEntry,
   form: Override["form"],
   options: OverrideOptions,
 ): Problem[] {
@@ -163,21 +163,21 @@ function formProblems(
   const refuse = (path: string, message: string): void => void problems.push({ path, message });
   if ([options.stands, options.withdraw, options.findings?.length].filter(Boolean).length > 1)
     refuse("usage", "give only one of --finding, --stands and --withdraw");
-  const originals = lineage.members.filter(({ standing }) => standing !== "outranked");
-  const namesakes = originals.filter(({ path }) => fileName(path) === fileName(options.record));
-  const hashes = namesakes.map(({ sha256 }) => shortHash(sha256)).join(", ");
-  if (namesakes.length > 1)
-    refuse(options.record, `is the name of ${namesakes.length} records; give one of ${hashes}`);
+  const originals = lineage.entries.filter(({ standing }) => standing !== "outranked");
+  const sameName = originals.filter(({ path }) => fileName(path) === fileName(options.record));
+  const hashes = sameName.map(({ sha256 }) => shortHash(sha256)).join(", ");
+  if (sameName.length > 1)
+    refuse(options.record, `is the name of ${sameName.length} records; give one of ${hashes}`);
   if (form === "withdraw") return problems;
 
-  const { passes, overridden, damage, verdict, open_findings: open } = judged.verdictOf(member);
-  const rivals = originals.filter(({ record }) => record?.runId === member.record?.runId);
+  const { passes, overridden, damage, verdict, open_findings: open } = judged.verdictOf(entry);
+  const rivals = originals.filter(({ record }) => record?.runId === entry.record?.runId);
   if (damage) refuse(options.record, `is damaged (${damage}); only --withdraw applies to it`);
   else if (form === "stands") {
-    if (rivals.length < 2 || member.standing === "withdrawn")
+    if (rivals.length < 2 || entry.standing === "withdrawn")
       refuse("--stands", "ends a fork, and this record is in none");
-  } else if (member.standing !== "stands")
-    refuse(options.record, `is ${member.standing}, so accepting it would have no effect`);
+  } else if (entry.standing !== "stands")
+    refuse(options.record, `is ${entry.standing}, so accepting it would have no effect`);
   else if (passes && !overridden) refuse(options.record, `has the verdict ${verdict}, which blocks nothing`);
   else if (open[0] && verdict !== "blocked")
     refuse(
@@ -185,7 +185,7 @@ function formProblems(
       `is held back by the earlier finding ${open[0].id}; decide that with ${mention("findings accept", open[0].id)}`,
     );
   else {
-    const blocking = blockingIds(judged, member);
+    const blocking = blockingIds(judged, entry);
     for (const id of options.findings?.filter((named) => !blocking.includes(named)) ?? []) {
       const message = `"${id}" is not a blocking finding of this record; those are: ${blocking.join(", ") || "none"}`;
       refuse("--finding", message);
@@ -202,31 +202,31 @@ interface Place {
 }
 
 /** An override shares its record's lineage and target. Of a damaged record it takes what can still be told. */
-async function placeOf({ repo }: Ledger, { member, lineage }: Located): Promise<Place> {
-  const { record, path, blob } = member;
+async function placeOf({ repo }: Ledger, { entry, lineage }: Located): Promise<Place> {
+  const { record, path, blob } = entry;
   if (record?.annex) {
     const { lineage: lineageId, ordinal, subject } = record;
     return { lineageId, ordinal, subject, snapshot: snapshotOf(record) };
   }
 
-  const kin = record ?? lineage.members.find(isDecoded)?.record;
-  const text = (await readObjects(repo.objects, [member.blob]))[0]?.bytes?.toString("latin1", 0, 4096) ?? "";
+  const kin = record ?? lineage.entries.find(isValid)?.record;
+  const text = (await readObjects(repo.objects, [entry.blob]))[0]?.bytes?.toString("latin1", 0, 4096) ?? "";
   const lineageId =
     kin?.lineage ??
-    text.match(/\b[0-9a-f]{64}\b/g)?.find((id) => id.startsWith(member.lineagePrefix)) ??
-    member.lineagePrefix.padEnd(64, "0");
+    text.match(/\b[0-9a-f]{64}\b/g)?.find((id) => id.startsWith(entry.lineagePrefix)) ??
+    entry.lineagePrefix.padEnd(64, "0");
   const claims = (ordinal: number): boolean =>
     text.includes(deliveryRun(lineageId, ordinal)) ||
-    member.anchors.some(({ slot }) => slot.endsWith(`/${ordinal}`));
+    entry.anchors.some(({ slot }) => slot.endsWith(`/${ordinal}`));
   // With no manifest to borrow, the target is the record's own file.
-  const zero = "0".repeat(member.blob.length);
+  const zero = "0".repeat(entry.blob.length);
   const file = { path, old_mode: ABSENT_MODE, new_mode: FILE_MODE, old_id: zero, new_id: blob };
-  const locator = `record:${member.sha256}`;
+  const locator = `record:${entry.sha256}`;
   const origin = { locator, actual_base_ref: "none", fixed_point_sha: zero, head_identity: zero };
   return {
     lineageId,
     ordinal: record ? record.ordinal : ([1, 2, 3].find(claims) ?? null),
-    subject: kin?.subject ?? fileName(member.path),
+    subject: kin?.subject ?? fileName(entry.path),
     snapshot: sealDelivery(origin, [file], defaultBounds(locator), []),
   };
 }

@@ -1,23 +1,23 @@
-import { APPROVAL_FLAGS, seeHelp } from "../../util/commands/hints.js";
 import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/evaluation.js";
-import { closeoutPage } from "../../records/decisions/pages.js";
 import { repositoryPath } from "../../ledger/ledger.js";
 import { lastReportSha256 } from "../../ledger/lineage.js";
+import { closeoutPage } from "../../records/decisions/pages.js";
 import type { Validation } from "../../records/findings.js";
 import { snapshotOf } from "../../records/record.js";
 import type { Annex } from "../../records/schema.js";
 import { commandsOf } from "../../settings/settings.js";
-import { driftedPaths } from "../target/freshness.js";
-import { encodeResult, type ResultContent } from "../submit/result-draft.js";
+import { APPROVAL_FLAGS, seeHelp } from "../../util/commands/hints.js";
 import { invalidValue, type Problem, refusal, requireNoProblems } from "../../util/errors.js";
 import { commandLine, shorten, someOf } from "../../util/text.js";
+import { linesSince } from "../diff.js";
+import { encodeResult, type ResultContent } from "../submit/result-draft.js";
 import { annexNotes } from "../target/annex-notes.js";
+import { driftedPaths } from "../target/freshness.js";
 import { type JudgedGoal, judgeGoal, policyFor } from "../target/judged.js";
 import { commandFor, decideCommand } from "../target/next-command.js";
 import { unansweredBlockers } from "../target/unanswered.js";
 import type { TargetView } from "../target/view.js";
 import { beyondFix, unreviewedDefinitions } from "./closeout-scope.js";
-import { linesSince } from "../diff.js";
 
 export function closeoutContent(
   { lineage, capture, subject }: TargetView,

@@ -2,15 +2,19 @@ import { isOpenBlocker } from "../../gate/rules/evaluation.js";
 import { withRecoveredLedger } from "../../ledger/write/recovery.js";
 import type { Validation } from "../../records/findings.js";
 import { refusal } from "../../util/errors.js";
+import { type Status, statusOf } from "../status/status.js";
 import type { TargetOptions } from "../target/asked.js";
-import type { Marks } from "../target/handoff/format.js";
+import type { FixProgress } from "../target/handoff/format.js";
 import { requireNoted } from "../target/handoff/note.js";
 import { askOrFind } from "../target/in-progress.js";
 import { loadTarget, type TargetView } from "../target/view.js";
-import { type Status, statusOf } from "../status/status.js";
 
 /** Records new marks in the handoff, which is their only store, and gives the status that follows from them. */
-export async function applyMarks(view: TargetView, marks: Marks, validation?: Validation): Promise<Status> {
+export async function applyFixProgress(
+  view: TargetView,
+  marks: FixProgress,
+  validation?: Validation,
+): Promise<Status> {
   const status = await statusOf({ ...view, marks });
   const { state, next, review_count: count } = status;
   await requireNoted(view, { state, next, count, snapshot: view.capture.snapshot, marks, validation });
@@ -35,7 +39,7 @@ function markFix(options: TargetOptions, active: boolean): Promise<Status> {
     }
     if (obstacle) throw refusal("wrong_state", obstacle, `Go on with \`${next}\`.`);
     const started = active ? [...new Set([...marks.started, lineage.count])] : marks.started;
-    return applyMarks(view, { ...marks, active, started });
+    return applyFixProgress(view, { ...marks, active, started });
   });
 }
 

@@ -6,9 +6,7 @@ import { hiddenEdits, uncommittedWork } from "../../git/uncommitted.js";
 import { repositoryPath } from "../../ledger/ledger.js";
 import type { Validation } from "../../records/findings.js";
 import { filesAndSources } from "../../records/snapshot.js";
-import { type CommandOutcome, runCommand } from "../agents/command.js";
 import { isLedgerPath } from "../../settings/layout.js";
-import { describeDrift } from "../target/freshness.js";
 import {
   environmentSecrets,
   isSecretsFile,
@@ -20,7 +18,9 @@ import { invalidValue, refusal, requireNoProblems } from "../../util/errors.js";
 import { listFolder, readIfFile } from "../../util/files.js";
 import { LIMITS } from "../../util/limits.js";
 import { commandLine, someOf } from "../../util/text.js";
+import { type CommandOutcome, runCommand } from "../agents/command.js";
 import { changesIn, patchesOf } from "../target/changes.js";
+import { describeDrift } from "../target/freshness.js";
 import { commandFor } from "../target/next-command.js";
 import { targetSecrets } from "../target/secrets.js";
 import { reloadTarget, type TargetView } from "../target/view.js";

@@ -1,22 +1,23 @@
-import { APPROVAL_FLAGS } from "../../util/commands/hints.js";
-import { mention } from "../../util/commands/spell.js";
 import { isOpenBlocker } from "../../gate/rules/evaluation.js";
 import { ofKind } from "../../ledger/lineage.js";
 import { localFinder } from "../../ledger/read/find.js";
+import { requireContent } from "../../ledger/snapshot/capture.js";
 import type { DestinationOptions } from "../../ledger/write/destination.js";
 import type { Validation } from "../../records/findings.js";
 import type { Annex } from "../../records/schema.js";
 import { mayCloseOut } from "../../settings/settings.js";
-import { requireContent } from "../../ledger/snapshot/capture.js";
+import { APPROVAL_FLAGS } from "../../util/commands/hints.js";
+import { mention } from "../../util/commands/spell.js";
+import { invalidValue, requireNoProblems } from "../../util/errors.js";
+import { MAX_REVIEWS } from "../../util/limits.js";
+import { credentialProblems } from "../../util/schema-check.js";
+import { commandLine } from "../../util/text.js";
+import { type Status, statusOf } from "../status/status.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
 import { resultDraft } from "../submit/result-draft.js";
 import { type Submission, withSubmission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
 import { followingTarget } from "../submit/target-draft.js";
-import { invalidValue, requireNoProblems } from "../../util/errors.js";
-import { MAX_REVIEWS } from "../../util/limits.js";
-import { credentialProblems } from "../../util/schema-check.js";
-import { commandLine } from "../../util/text.js";
 import type { TargetOptions } from "../target/asked.js";
 import { noteChange } from "../target/handoff/note.js";
 import { askOrFind } from "../target/in-progress.js";
@@ -25,9 +26,8 @@ import { saveValidation } from "../target/open-run.js";
 import { loadTarget, reloadTarget, type TargetView } from "../target/view.js";
 import { closeoutContent, closeoutNotes } from "./closeout.js";
 import { closeoutCommands } from "./closeout-scope.js";
-import { applyMarks } from "./fix.js";
+import { applyFixProgress } from "./fix.js";
 import { runValidation } from "./run-validation.js";
-import { type Status, statusOf } from "../status/status.js";
 
 export interface ValidateOptions extends TargetOptions, DestinationOptions {
   /** A program and its arguments. It runs at the top of the work tree, with no shell. Default: the base's test command. */
@@ -128,7 +128,7 @@ async function afterFixThree(
   // A command that could never close the delivery out, such as a mistyped one, does not hold it open either.
   const failing = validation.outcome === "passed" || !isAllowed ? others : [...others, [...argv]];
   if (failing.length > 0 || !isAllowed) {
-    const status = await applyMarks(view, { ...marks, failing }, validation);
+    const status = await applyFixProgress(view, { ...marks, failing }, validation);
     const stillOpen = `Fix 3 stays open until this passes too: ${failing.map(commandLine).join("; ")}. If it never can, a person can end that with \`${commandFor(view, "approve", APPROVAL_FLAGS)}\`.`;
     const notAllowed = `This command does not close the delivery out. Only the base's own can: ${allowed.map(commandLine).join("; ")}.`;
     if (validation.outcome === "passed" || !isAllowed)

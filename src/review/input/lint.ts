@@ -1,8 +1,8 @@
-import type { Input } from "../../records/kind.js";
-import { DOCUMENT_KINDS, INPUTS } from "../../records/registry.js";
 import { type RepositoryOptions, withLedger } from "../../ledger/ledger.js";
 import { findLineage } from "../../ledger/read/find.js";
 import { subjectLineage } from "../../records/identity.js";
+import type { Input } from "../../records/kind.js";
+import { DOCUMENT_KINDS, INPUTS } from "../../records/registry.js";
 import { type Problem, problemsOf, ReviewReportError } from "../../util/errors.js";
 import { citedDecisionWarnings } from "../write/cited-decision.js";
 import { inputHint, loadResult, type ResultInput, readInput, requireKindName } from "./read.js";

@@ -1,18 +1,18 @@
-import { seeHelp } from "../../util/commands/hints.js";
-import type { CommandName } from "../../util/commands/spell.js";
-import { mention } from "../../util/commands/spell.js";
+import type { RepositoryOptions } from "../../ledger/ledger.js";
 import { fiveLensInput } from "../../records/five-lens/kind.js";
 import type { ReviewResult } from "../../records/five-lens/result.js";
 import type { Input } from "../../records/kind.js";
 import { INPUTS } from "../../records/registry.js";
-import type { RepositoryOptions } from "../../ledger/ledger.js";
-import { doubtIn, type Remarked, readAnswer, remarkedBy } from "../agents/answer.js";
+import { seeHelp } from "../../util/commands/hints.js";
+import type { CommandName } from "../../util/commands/spell.js";
+import { mention } from "../../util/commands/spell.js";
 import { type DocumentInput, requireParsed } from "../../util/document.js";
 import { invalidInput, invalidValue } from "../../util/errors.js";
 import { readInputFile } from "../../util/input.js";
 import { keyword, requireSchema } from "../../util/schema-check.js";
 import { withoutUnset } from "../../util/strict-schema.js";
 import { isObject } from "../../util/text.js";
+import { doubtIn, type Remarked, readAnswer, remarkedBy } from "../agents/answer.js";
 
 /** A result, given in one of two ways. */
 export interface ResultInput extends RepositoryOptions {

@@ -1,14 +1,14 @@
 import type * as z from "zod";
-import { mention } from "../../util/commands/spell.js";
-import { autoreviewSchema } from "../candidates/advisory.js";
-import { lensAnswerSchema, verifierAnswerSchema } from "../run/answers.js";
-import { INPUTS, KINDS } from "../../records/registry.js";
 import { evidenceSchema } from "../../records/evidence.js";
+import { INPUTS, KINDS } from "../../records/registry.js";
 import { annexSchema } from "../../records/schema.js";
-import { strictAnswerSchema } from "../agents/answer.js";
 import { settingsSchema } from "../../settings/settings.js";
+import { mention } from "../../util/commands/spell.js";
 import { invalidValue } from "../../util/errors.js";
 import { asJsonSchema } from "../../util/strict-schema.js";
+import { strictAnswerSchema } from "../agents/answer.js";
+import { autoreviewSchema } from "../candidates/advisory.js";
+import { lensAnswerSchema, verifierAnswerSchema } from "../run/answers.js";
 
 const SCHEMAS = new Map<string, () => z.ZodType>([
   ...[...INPUTS].map(([name, { schema }]) => [name, schema] as const),

@@ -1,12 +1,12 @@
-import { spell } from "../../util/commands/spell.js";
 import { checkoutRange, recordFilesAdded } from "../../gate/read/branch.js";
 import { recordsTouched } from "../../gate/read/judge-branch.js";
 import { authoredCommits } from "../../git/history.js";
 import { readBytes } from "../../git/objects.js";
 import type { Ledger } from "../../ledger/ledger.js";
-import { assembleLineage, type DecodedMember, isDecoded } from "../../ledger/lineage.js";
+import { assembleLineage, isValid, type ValidEntry } from "../../ledger/lineage.js";
 import type { FoundLineage } from "../../ledger/read/find.js";
 import { findLineage, indexLedger, readLineages } from "../../ledger/read/find.js";
+import { spell } from "../../util/commands/spell.js";
 import { retainOrStayPending } from "../submit/retention.js";
 import type { Submission } from "../submit/submission.js";
 import type { SubmitResult } from "../submit/submit.js";
@@ -32,9 +32,9 @@ export async function putBackDeleted(
   const files = new Set(missing.map((file) => index.add(file)?.blob));
   const groups = [...index.byLineage().values()].filter((group) => group.some(({ blob }) => files.has(blob)));
   const restored: SubmitResult[] = [];
-  for (const { members } of await readLineages(repo, groups)) {
-    const kept = members
-      .filter(isDecoded)
+  for (const { entries } of await readLineages(repo, groups)) {
+    const kept = entries
+      .filter(isValid)
       .filter(({ standing }) => standing !== "withdrawn" && standing !== "outranked");
     const deleted = kept.filter(({ blob, tips }) => files.has(blob) && !tips.includes(branch));
     restored.push(...(await putBack(ledger, deleted)));
@@ -43,7 +43,7 @@ export async function putBackDeleted(
 }
 
 /** The records that only the branch's pushed copy still has, though the branch has a later one. */
-export function skippedRecords({ branch }: Ledger, { records, baseRef }: FoundLineage): DecodedMember[] {
+export function skippedRecords({ branch }: Ledger, { records, baseRef }: FoundLineage): ValidEntry[] {
   const last = records.findLastIndex(({ tips }) => tips.includes(branch ?? ""));
   return records
     .slice(0, Math.max(last, 0))
@@ -53,7 +53,7 @@ export function skippedRecords({ branch }: Ledger, { records, baseRef }: FoundLi
 }
 
 /** The records that the gate's answer rests on, and that a plain clone would not have after the merge. */
-export async function recordsThatGateLacks(view: TargetView): Promise<DecodedMember[]> {
+export async function recordsThatGateLacks(view: TargetView): Promise<ValidEntry[]> {
   if (!view.delivery) return [];
   const { answer, groups } = await gateOn(view, view.delivery);
   const lost = new Set(
@@ -64,13 +64,13 @@ export async function recordsThatGateLacks(view: TargetView): Promise<DecodedMem
 
 export async function putBack(
   ledger: Ledger,
-  members: readonly DecodedMember[],
+  entries: readonly ValidEntry[],
   branch = ledger.branch,
 ): Promise<SubmitResult[]> {
   const { repo } = ledger;
   const restored: SubmitResult[] = [];
-  for (const member of members) {
-    const { path, sha256, record, blob } = member;
+  for (const entry of entries) {
+    const { path, sha256, record, blob } = entry;
     const encoded = { path, sha256, record, bytes: await readBytes(repo.objects, blob) };
     const request = {
       ref: branch,
@@ -81,7 +81,7 @@ export async function putBack(
     const retention = await retainOrStayPending(ledger, encoded, request);
     const lineage = await findLineage(ledger, record.lineage, record.authority.mode);
     if (!("rival" in retention))
-      restored.push({ member, lineage, retention, reused: false, inCheckout: true });
+      restored.push({ entry, lineage, retention, reused: false, inCheckout: true });
   }
   return restored;
 }

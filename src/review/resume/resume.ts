@@ -1,16 +1,17 @@
-import { spell } from "../../util/commands/spell.js";
-import { type Member, ofKind, runHolder } from "../../ledger/lineage.js";
+import { type LedgerEntry, ofKind, runHolder } from "../../ledger/lineage.js";
 import { localFinder } from "../../ledger/read/find.js";
 import { type Destination, type DestinationOptions, isLost } from "../../ledger/write/destination.js";
 import { recordIn, setAside } from "../../ledger/write/pending.js";
 import { labelOf, snapshotOf } from "../../records/record.js";
+import { spell } from "../../util/commands/spell.js";
+import { refusal } from "../../util/errors.js";
+import { type Status, statusOf } from "../status/status.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
 import { isTwin } from "../submit/retention.js";
 import { submitStored } from "../submit/stored.js";
 import { type Submission, withSubmission } from "../submit/submission.js";
 import { type RecordRoute, resubmit, type SubmitResult } from "../submit/submit.js";
 import { followingTarget, notedInHandoff } from "../submit/target-draft.js";
-import { refusal } from "../../util/errors.js";
 import { namesNoTarget, type TargetOptions } from "../target/asked.js";
 import { noteChange } from "../target/handoff/note.js";
 import { askOrFind, goalsInProgress } from "../target/in-progress.js";
@@ -22,7 +23,6 @@ import { requireSoundLineage, rerolled, staleRun } from "../target/refusals.js";
 import { loadTarget, reloadTarget, type TargetView } from "../target/view.js";
 import { putBack, putBackDeleted, recordsThatGateLacks, skippedRecords } from "./put-back.js";
 import { finishUntargeted, namesDelivery, resumedAlone } from "./untargeted.js";
-import { type Status, statusOf } from "../status/status.js";
 
 export interface ResumeOptions extends TargetOptions, DestinationOptions {
   /** In place of a target: the start of the SHA-256 of a record that follows none, such as a deal review. */
@@ -110,12 +110,12 @@ async function restoreRecords(submission: Submission, view: TargetView): Promise
   const isOnTarget =
     capture.snapshot.manifest.length > 0 && !(delivery && (await isMerged(ledger, lineage, view.usual)));
   const restored = await putBack(ledger, skippedRecords(ledger, lineage));
-  for (const member of lineage.records) {
-    const isPending = view.pending.some(({ sha256 }) => sha256 === member.sha256);
-    const isHome = member.anchors.some(({ retainedRef }) => retainedRef === ledger.branch);
-    if (isPending || ((isOnTarget || isHome) && isLost(ledger, member)))
+  for (const entry of lineage.records) {
+    const isPending = view.pending.some(({ sha256 }) => sha256 === entry.sha256);
+    const isHome = entry.anchors.some(({ retainedRef }) => retainedRef === ledger.branch);
+    if (isPending || ((isOnTarget || isHome) && isLost(ledger, entry)))
       restored.push(
-        await resubmit(submission, routeAgain(view, await submission.destination, isPending), member),
+        await resubmit(submission, routeAgain(view, await submission.destination, isPending), entry),
       );
   }
   return restored;
@@ -128,33 +128,33 @@ async function conclude(
   more: string[],
 ): Promise<Resumed> {
   const { ledger, lineage, capture, freshReport, run, notedState, marks } = view;
-  const isDone = ({ sha256 }: Member): boolean => done.some(({ member }) => member.sha256 === sha256);
+  const isDone = ({ sha256 }: LedgerEntry): boolean => done.some(({ entry }) => entry.sha256 === sha256);
   if (freshReport && run && (await view.isFresh(run.snapshot))) closeRun(ledger.repo, view.runKey);
   const status = await statusOf(view);
   const { state, next, next_by } = status;
 
   const closeout = state === "clean_handoff" ? ofKind(lineage.records, "closeout").at(-1) : undefined;
-  const member = closeout ?? freshReport ?? lineage.records.findLast(isDone);
+  const entry = closeout ?? freshReport ?? lineage.records.findLast(isDone);
   // Only an explicit flag pushes a record whose retention was complete.
   const mayPush = Boolean(submission.options.push) || submission.options.remote !== undefined;
   const route = routeAgain(view, await submission.destination, mayPush);
-  const found = member && !isLost(ledger, member) ? await resubmit(submission, route, member) : undefined;
+  const found = entry && !isLost(ledger, entry) ? await resubmit(submission, route, entry) : undefined;
   const approval = status.approved && mayPush && ofKind(lineage.records, "approval").at(-1);
   if (approval) await resubmit(submission, route, approval);
-  const kept = found && { ...found.member, ...found.retention };
+  const kept = found && { ...found.entry, ...found.retention };
   const warnings = [...status.warnings, ...more];
   if (notedState !== state && (notedState !== null || kept) && capture.snapshot.manifest.length > 0) {
     const snapshot = kept ? snapshotOf(kept.record) : capture.snapshot;
     warnings.push(...(await noteChange(view, { state, snapshot, count: lineage.count, next, marks, kept })));
   }
-  const judged = member && (await judgeGoal(view)).verdictOf(member);
+  const judged = entry && (await judgeGoal(view)).verdictOf(entry);
   return {
     ...status,
     warnings,
     ...(found &&
       judged &&
-      envelopeOf({ ...found, reused: !isDone(member) }, { state, next, next_by, judged, warnings })),
-    overridden: status.overridden && (!member || member === freshReport),
+      envelopeOf({ ...found, reused: !isDone(entry) }, { state, next, next_by, judged, warnings })),
+    overridden: status.overridden && (!entry || entry === freshReport),
     retained: done.map(({ retention }) => retention.path),
   };
 }

@@ -1,7 +1,5 @@
 // Records that follow no target, such as an override or a deal review, are true whatever the work tree holds.
 
-import { seeHelp } from "../../util/commands/hints.js";
-import { spell } from "../../util/commands/spell.js";
 import { resolveVerdict } from "../../gate/rules/record-verdict.js";
 import { type Ledger, pathFromHere } from "../../ledger/ledger.js";
 import { findLineage } from "../../ledger/read/find.js";
@@ -18,12 +16,14 @@ import { deliveryLineage } from "../../records/identity.js";
 import { lineageKey } from "../../records/name.js";
 import { labelOf } from "../../records/record.js";
 import { STORAGE } from "../../records/storage.js";
+import { seeHelp } from "../../util/commands/hints.js";
+import { spell } from "../../util/commands/spell.js";
+import { invalidValue } from "../../util/errors.js";
+import { compareUtf8 } from "../../util/paths.js";
 import { envelopeOf } from "../submit/envelope.js";
 import { submitStored } from "../submit/stored.js";
 import type { Submission } from "../submit/submission.js";
 import type { SubmitResult } from "../submit/submit.js";
-import { invalidValue } from "../../util/errors.js";
-import { compareUtf8 } from "../../util/paths.js";
 import { readRun } from "../target/open-run.js";
 import type { Resumed, ResumeOptions } from "./resume.js";
 
@@ -33,7 +33,7 @@ async function namedRecord({ ledger, options }: Submission, name: string): Promi
     .filter(isIntact)
     .filter(({ sha256 }) => name.length >= 4 && sha256.startsWith(name.toLowerCase()));
   const retained = pending ? null : await locateRecord(ledger, name);
-  const counted = retained?.lineage.records.find((one) => one === retained.member);
+  const counted = retained?.lineage.records.find((one) => one === retained.entry);
   const found = another ? null : (pending ?? counted);
   if (!found) throw recordNotFound(name, "does not name one record that is pending, or retained and counts");
   const record = recordIn(found);
@@ -79,7 +79,7 @@ export async function namesDelivery(
   if (goal === undefined) return handoff !== undefined || Boolean(files?.length);
   const id = deliveryLineage(goal);
   const hasBegun = readRun(ledger.repo, lineageKey(id)) !== null || listPending(ledger.repo, id).length > 0;
-  return hasBegun || (await findLineage(ledger, id, "delivery")).members.length > 0;
+  return hasBegun || (await findLineage(ledger, id, "delivery")).entries.length > 0;
 }
 
 /** With no target, the status is that of the last record that was finished. */
@@ -89,7 +89,7 @@ export async function resumedAlone(
   done: readonly SubmitResult[],
   next?: string,
 ): Promise<Resumed> {
-  const { record } = last.member;
+  const { record } = last.entry;
   const lineage = await findLineage(ledger, record.lineage, "standalone", last.retention.ref);
   return {
     ...envelopeOf(last, { next, warnings: done.flatMap(({ retention }) => retention.warnings ?? []) }),
@@ -97,7 +97,7 @@ export async function resumedAlone(
     review_count: lineage.count || lineage.records.length - lineage.overrides.length,
     repair_count: 0,
     merged: false,
-    overridden: resolveVerdict(last.member, lineage).overridden,
+    overridden: resolveVerdict(last.entry, lineage).overridden,
     approved: false,
     changed_since_review: [],
     open_findings: [],

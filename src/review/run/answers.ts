@@ -1,14 +1,6 @@
 import * as z from "zod";
-import { seeHelp } from "../../util/commands/hints.js";
 import type { Candidate } from "../../records/evidence.js";
 import { LENSES, type Lens, outcomesOf } from "../../records/findings.js";
-import { invalidInput, type Problem } from "../../util/errors.js";
-import { LIMITS } from "../../util/limits.js";
-import { keyword, requireSchema } from "../../util/schema-check.js";
-import { shorten } from "../../util/text.js";
-import { isSarif, readCandidates } from "../candidates/advisory.js";
-import { pathFromRoots } from "../candidates/paths.js";
-import { candidateOf, disposeOfCandidates, type Raised } from "../candidates/candidates.js";
 import {
   checkReviewResult,
   dispositionSchema,
@@ -18,6 +10,14 @@ import {
   resolvedSchema,
   resultFindingSchema,
 } from "../../records/five-lens/result.js";
+import { seeHelp } from "../../util/commands/hints.js";
+import { invalidInput, type Problem } from "../../util/errors.js";
+import { LIMITS } from "../../util/limits.js";
+import { keyword, requireSchema } from "../../util/schema-check.js";
+import { shorten } from "../../util/text.js";
+import { isSarif, readCandidates } from "../candidates/advisory.js";
+import { candidateOf, disposeOfCandidates, type Raised } from "../candidates/candidates.js";
+import { pathFromRoots } from "../candidates/paths.js";
 
 const WHOLE = "its output";
 const snapshotHash = z.string().describe("The request's snapshot_hash.");

@@ -1,5 +1,5 @@
 import type { FilePatch } from "../../git/patch.js";
-import type { Minutes } from "../target/open-run.js";
+import type { RunMetadata } from "../target/open-run.js";
 import type { Material } from "./material.js";
 import type { ReviewerRequest } from "./request.js";
 
@@ -53,7 +53,7 @@ export function fitRequest(
   request: ReviewerRequest,
   material: Material,
   fitting: Fitting,
-): Pick<Minutes, "notShown" | "tooLarge"> {
+): Pick<RunMetadata, "notShown" | "tooLarge"> {
   const { limit, sizeOf, attach } = fitting;
   moveLists(request, limit / 2, fitting);
   let room = limit - sizeOf(request) - SPARE_BYTES;

@@ -1,11 +1,11 @@
+import { exemptionMatcher } from "../../gate/rules/exemptions.js";
 import type { FilePair } from "../../git/compare-files.js";
 import type { FileChange } from "../../git/diff.js";
 import type { FilePatch } from "../../git/patch.js";
 import { ABSENT_MODE, SUBMODULE_MODE, TreeReader } from "../../git/tree.js";
-import { exemptionMatcher } from "../../gate/rules/exemptions.js";
+import { followLinks } from "../../ledger/snapshot/sources.js";
 import type { LedgerRecord } from "../../records/record.js";
 import { readableSettingsAt } from "../../settings/policy.js";
-import { followLinks } from "../../ledger/snapshot/sources.js";
 import { type Masker, masked, maskerOf } from "../../util/credentials.js";
 import { LIMITS } from "../../util/limits.js";
 import { changedSources, changesIn, pairsSince, patchesOf } from "../target/changes.js";

@@ -1,5 +1,18 @@
 import { resolve } from "node:path";
+import type { Candidate } from "../../records/evidence.js";
+import { alwaysBlocks } from "../../records/findings.js";
+import type { ReviewResult } from "../../records/five-lens/result.js";
+import { identityHash } from "../../records/identity.js";
+import { presetIn, type ReviewerCommand } from "../../settings/reviewers.js";
+import { type Problem, type ReviewReportError, refusal } from "../../util/errors.js";
+import { count, shortHash, someOf, words } from "../../util/text.js";
+import { askAgent } from "../agents/agent.js";
+import { ReviewCheckout } from "../agents/checkout.js";
 import { isSarif } from "../candidates/advisory.js";
+import type { Raised } from "../candidates/candidates.js";
+import { requireAnswered, resolutionsIn } from "../known-findings.js";
+import type { ReviewerAnswer, RunAnswerCache } from "../target/open-run.js";
+import { isInView } from "../target/unanswered.js";
 import {
   ANSWER_KEYS,
   gatherCandidates,
@@ -8,19 +21,6 @@ import {
   readToolAnswer,
   readVerifierAnswer,
 } from "./answers.js";
-import type { Raised } from "../candidates/candidates.js";
-import type { ReviewResult } from "../../records/five-lens/result.js";
-import type { Candidate } from "../../records/evidence.js";
-import { alwaysBlocks } from "../../records/findings.js";
-import { identityHash } from "../../records/identity.js";
-import { askAgent } from "../agents/agent.js";
-import { Desk } from "../agents/checkout.js";
-import { presetIn, type ReviewerCommand } from "../../settings/reviewers.js";
-import { type Problem, type ReviewReportError, refusal } from "../../util/errors.js";
-import { count, shortHash, someOf, words } from "../../util/text.js";
-import type { Heard, RunAnswerCache } from "../target/open-run.js";
-import { isInView } from "../target/unanswered.js";
-import { requireAnswered, resolutionsIn } from "../known-findings.js";
 import { answerSchemaOf, type Briefing, composeRequest, type Role, type VerifierWork } from "./request.js";
 import type { Reviewer } from "./reviewers.js";
 
@@ -42,14 +42,14 @@ interface Task<T> extends Reviewer<Role>, VerifierWork {
   passesAlone(answer: T): boolean;
 }
 
-type Hearing<T> = Heard<T> | { failure: string };
+type ReviewerOutcome<T> = ReviewerAnswer<T> | { failure: string };
 
 /** A preset's checkout has its agent files made inert. An advisory command's alone shows secrets, as it may be there to find them. */
-type DeskSort = "preset" | "command" | "analyser";
+type CheckoutSort = "preset" | "command" | "analyser";
 
 /** The reviewers of one snapshot. */
-export class Panel {
-  private readonly shared = new Map<DeskSort, Promise<Desk>>();
+export class ReviewerPool {
+  private readonly shared = new Map<CheckoutSort, Promise<ReviewCheckout>>();
   private readonly isApart: boolean;
 
   constructor(
@@ -63,13 +63,16 @@ export class Panel {
   }
 
   /** Starts, all at once, each reviewer that has no kept answer, and gives the answers in their order. */
-  async hear(reviewers: readonly Reviewer[], hasVerifier: boolean): Promise<Heard<Raised>[]> {
+  async askReviewers(
+    reviewers: readonly Reviewer[],
+    hasVerifier: boolean,
+  ): Promise<ReviewerAnswer<Raised>[]> {
     const keyOf = ({ role, command }: Reviewer): `answer-${string}` =>
       `answer-${role}-${shortHash(identityHash("reviewer", [command].flat()))}${presetIn(command) ? "-preset" : ""}`;
     const earlier = reviewers.map((reviewer) => this.kept.read(keyOf(reviewer)));
     const isShared = !this.isApart && earlier.filter((heard) => !heard).length > 1;
     const sofar = [...earlier];
-    const attempts = reviewers.map(async (reviewer, index): Promise<Hearing<Raised>> => {
+    const attempts = reviewers.map(async (reviewer, index): Promise<ReviewerOutcome<Raised>> => {
       const { role } = reviewer;
       const before = earlier[index];
       if (before) {
@@ -99,12 +102,12 @@ export class Panel {
     // The checkout must outlive every reviewer, even when one attempt throws.
     await Promise.allSettled(attempts);
 
-    const hearings = await Promise.all(attempts);
-    const problems = hearings.flatMap((heard, index) =>
+    const outcomes = await Promise.all(attempts);
+    const problems = outcomes.flatMap((heard, index) =>
       "failure" in heard ? [{ path: reviewers[index]?.role ?? "", message: heard.failure }] : [],
     );
     if (problems.length > 0) throw this.failure(problems);
-    return hearings.filter((heard): heard is Heard<Raised> => !("failure" in heard));
+    return outcomes.filter((heard): heard is ReviewerAnswer<Raised> => !("failure" in heard));
   }
 
   /** `remarks` is all that the others said besides their candidates. */
@@ -112,7 +115,7 @@ export class Panel {
     command: ReviewerCommand,
     candidates: Candidate[],
     remarks: string[],
-  ): Promise<Heard<ReviewResult>> {
+  ): Promise<ReviewerAnswer<ReviewResult>> {
     const { frozen: known, view } = this.briefing;
     const blockers = known.open_findings.filter((one) => one.blocking && isInView(view, one));
     // A model that says nothing of a blocker may only have forgotten it.
@@ -138,25 +141,27 @@ export class Panel {
     throw this.failure([{ path: "verifier", message: heard.failure }]);
   }
 
-  private desk(sort: DeskSort): Promise<Desk> {
+  private checkout(sort: CheckoutSort): Promise<ReviewCheckout> {
     const { view, frozen, material } = this.briefing;
     // No file of the snapshot can have the snapshot's own hash in its name.
     const inertSuffix = sort === "preset" ? `.inert-${shortHash(frozen.snapshot_hash)}` : undefined;
     const mask = sort === "analyser" ? undefined : material.mask;
-    const desk =
+    const checkout =
       (!this.isApart && this.shared.get(sort)) ||
-      Desk.open({ ...view.capture, submodules: material.submodules, mask, inertSuffix });
-    this.shared.set(sort, desk);
-    return desk;
+      ReviewCheckout.open({ ...view.capture, submodules: material.submodules, mask, inertSuffix });
+    this.shared.set(sort, checkout);
+    return checkout;
   }
 
-  private async ask<T extends Raised | ReviewResult>(task: Task<T>): Promise<Hearing<T>> {
+  private async ask<T extends Raised | ReviewResult>(task: Task<T>): Promise<ReviewerOutcome<T>> {
     const { role, command } = task;
     const { ledger, frozen } = this.briefing;
     const { root } = ledger.repo;
-    const desk = await this.desk(presetIn(command) ? "preset" : role === "advisory" ? "analyser" : "command");
-    const { request, ...missing } = composeRequest(this.briefing, desk, task);
-    const asked = { snapshotHash: frozen.snapshot_hash, roots: [desk.folder, root] };
+    const checkout = await this.checkout(
+      presetIn(command) ? "preset" : role === "advisory" ? "analyser" : "command",
+    );
+    const { request, ...missing } = composeRequest(this.briefing, checkout, task);
+    const asked = { snapshotHash: frozen.snapshot_hash, roots: [checkout.folder, root] };
     // The checkout has no ignored files, and installed tools are such.
     const fromRoot = (word: string, index: number): string =>
       index === 0 && word.includes("/") ? resolve(root, word) : word;
@@ -166,14 +171,14 @@ export class Panel {
     let answered = await askAgent(ledger, {
       who,
       command: Array.isArray(command) ? command.map(fromRoot) : command,
-      cwd: desk.folder,
+      cwd: checkout.folder,
       request,
       indent: 1,
       values: { role, root },
       answer: {
         keys: ANSWER_KEYS,
         schema: answerSchemaOf(role),
-        read: (document) => task.read(desk.withTrueNames(document) as Record<string, unknown>, asked),
+        read: (document) => task.read(checkout.withTrueNames(document) as Record<string, unknown>, asked),
         explainsExit: task.explainsExit,
         passesAlone: task.passesAlone,
       },
@@ -181,7 +186,7 @@ export class Panel {
     });
 
     // Whoever made the change, this reviewer may have read it.
-    const touched = await desk.touchedFiles();
+    const touched = await checkout.touchedFiles();
     if (touched.length > 0) {
       if (task.isShared) this.kept.save("apart", true);
       const how = task.isShared ? "ran while it or another reviewer changed the shared" : "changed the";
@@ -197,14 +202,14 @@ export class Panel {
     const said: Raised | ReviewResult = answer;
     const raised = "candidates" in said ? said : undefined;
     this.report({ role, step: "answered", seconds, candidates: raised?.candidates.length });
-    const lacking = `The reviewers' checkout lacked ${count(desk.absent.length, "file")} that this partial clone could not fetch: ${someOf(desk.absent)}.`;
-    const minutes = {
+    const lacking = `The reviewers' checkout lacked ${count(checkout.absent.length, "file")} that this partial clone could not fetch: ${someOf(checkout.absent)}.`;
+    const metadata = {
       account: { role, ...account },
       ...missing,
       remarks,
-      warnings: [...warnings, ...(raised?.warnings ?? []), ...(desk.absent.length > 0 ? [lacking] : [])],
+      warnings: [...warnings, ...(raised?.warnings ?? []), ...(checkout.absent.length > 0 ? [lacking] : [])],
     };
-    return { ...answer, minutes };
+    return { ...answer, metadata };
   }
 
   private failure(problems: Problem[]): ReviewReportError {

@@ -7,22 +7,22 @@ import skillAdherence from "../../../templates/briefs/skill-adherence.md?raw";
 import spec from "../../../templates/briefs/spec.md?raw";
 import standards from "../../../templates/briefs/standards.md?raw";
 import verifier from "../../../templates/briefs/verifier.md?raw";
-import { autoreviewSchema } from "../candidates/advisory.js";
-import { lensAnswerSchema, verifierAnswerSchema } from "./answers.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { Candidate, NotShown, SkillClaim } from "../../records/evidence.js";
 import type { Finding, Lens } from "../../records/findings.js";
 import type { HashedFile } from "../../records/identity.js";
-import { answerSchemaFor, RETRY_BYTES, type Retry, requestText } from "../agents/agent.js";
-import type { Desk } from "../agents/checkout.js";
-import { PRESET_REQUEST_BYTES } from "../agents/presets.js";
 import { presetIn, type ReviewerCommand } from "../../settings/reviewers.js";
 import { masked } from "../../util/credentials.js";
 import { shortHash } from "../../util/text.js";
-import type { Minutes } from "../target/open-run.js";
-import type { TargetView } from "../target/view.js";
+import { answerSchemaFor, RETRY_BYTES, type Retry, requestText } from "../agents/agent.js";
+import type { ReviewCheckout } from "../agents/checkout.js";
+import { PRESET_REQUEST_BYTES } from "../agents/presets.js";
+import { autoreviewSchema } from "../candidates/advisory.js";
 import type { Frozen } from "../freeze.js";
 import type { KnownFindings } from "../known-findings.js";
+import type { RunMetadata } from "../target/open-run.js";
+import type { TargetView } from "../target/view.js";
+import { lensAnswerSchema, verifierAnswerSchema } from "./answers.js";
 import { fitRequest, LIST_KEYS } from "./fit.js";
 import type { ChangedSource, Material } from "./material.js";
 
@@ -95,9 +95,9 @@ export function answerSchemaOf(role: Role): z.ZodType {
 /** One reviewer's request, within its limit, and the files whose change it does not show. */
 export function composeRequest(
   { ledger, frozen, view, material }: Briefing,
-  desk: Desk,
+  checkout: ReviewCheckout,
   { role, command, ...own }: { role: Role; command: ReviewerCommand } & VerifierWork,
-): { request: ReviewerRequest } & Pick<Minutes, "notShown" | "tooLarge"> {
+): { request: ReviewerRequest } & Pick<RunMetadata, "notShown" | "tooLarge"> {
   const skillWork = { skill_claims: frozen.skill_claims, computed_findings: frozen.computed_findings };
   const request: ReviewerRequest = {
     role,
@@ -111,7 +111,7 @@ export function composeRequest(
     files: frozen.files,
     sources: frozen.sources,
     changed_sources: material.changedSources,
-    renamed: desk.renamed.map((path) => ({ path, read_at: path + desk.inertSuffix })),
+    renamed: checkout.renamed.map((path) => ({ path, read_at: path + checkout.inertSuffix })),
     previous_findings: frozen.previous_findings,
     open_findings: frozen.open_findings,
     decided_findings: frozen.decided_findings,
@@ -135,7 +135,7 @@ export function composeRequest(
     movable: stated ? LIST_KEYS : ["changed_sources", "not_shown", "remarks"],
     attach(name, text) {
       const path = `review-${shortHash(frozen.snapshot_hash)}/${name}`;
-      desk.attach(path, text);
+      checkout.attach(path, text);
       return path;
     },
   });

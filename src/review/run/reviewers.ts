@@ -1,10 +1,8 @@
 import { basename } from "node:path";
-import { mention } from "../../util/commands/spell.js";
 import type { Ledger } from "../../ledger/ledger.js";
+import type { Base } from "../../ledger/snapshot/base.js";
 import { usualBase } from "../../ledger/snapshot/base-choice.js";
 import { LENSES } from "../../records/findings.js";
-import { type AgreedReviewers, requireAgreed } from "../agents/agreed-reviewers.js";
-import { installCommand, installedAgents, missingAgent } from "../agents/presets.js";
 import {
   lensesWithoutCommand,
   PRESET_FORMS,
@@ -14,9 +12,11 @@ import {
   type ReviewerCommand,
 } from "../../settings/reviewers.js";
 import { SETTINGS_FILE } from "../../settings/settings.js";
-import type { Base } from "../../ledger/snapshot/base.js";
+import { mention } from "../../util/commands/spell.js";
 import { invalidValue, refusal } from "../../util/errors.js";
 import { shorten } from "../../util/text.js";
+import { type AgreedReviewers, requireAgreed } from "../agents/agreed-reviewers.js";
+import { installCommand, installedAgents, missingAgent } from "../agents/presets.js";
 import type { TargetView } from "../target/view.js";
 import type { Role } from "./request.js";
 
@@ -26,7 +26,7 @@ export interface Reviewer<R extends Role = Exclude<Role, "verifier">> {
 }
 
 /** Who does a review. */
-export interface Staff {
+export interface ReviewerConfig {
   /** What `--with` names, spelled the usual way. */
   preset: string | undefined;
   reviewers: Reviewer[];
@@ -42,11 +42,11 @@ function agentAdvice(repeat: (agent: string) => string): string {
 }
 
 /** It starts nothing, and refuses an agent that is not installed. */
-export async function chooseStaff(
+export async function chooseReviewers(
   { settings: { reviewers: set } }: Ledger,
   typed: string | undefined,
   repeat: (agent: string) => string,
-): Promise<Staff> {
+): Promise<ReviewerConfig> {
   const parsed = typed === undefined ? undefined : parsePreset(typed);
   if (parsed === null)
     throw invalidValue(
@@ -78,12 +78,16 @@ export async function chooseStaff(
 }
 
 /** The base whose settings name the reviewers. The checkout's own `base` setting must not choose it. */
-export async function judgesBase({ ledger, delivery, hasUsualBase }: TargetView): Promise<Base | undefined> {
+export async function baseThatNamesReviewers({
+  ledger,
+  delivery,
+  hasUsualBase,
+}: TargetView): Promise<Base | undefined> {
   if (delivery?.base.isBranch && !hasUsualBase) return delivery.base;
   return (await usualBase(ledger.repo, null)).usual ?? delivery?.base;
 }
 
-export interface VettedStaff {
+export interface VettedReviewers {
   reviewers: Reviewer[];
   /** The roles whose command the base has not agreed to. */
   unagreed: string[];
@@ -91,21 +95,21 @@ export interface VettedStaff {
 }
 
 /** `trusting` is the command that would start the branch's own commands, or null when that was typed. */
-export async function vetStaff(
-  staff: Staff,
+export async function vetReviewers(
+  config: ReviewerConfig,
   agreed: AgreedReviewers,
   trusting: string | null,
-): Promise<VettedStaff> {
+): Promise<VettedReviewers> {
   const warnings: string[] = [];
-  let { reviewers } = staff;
+  let { reviewers } = config;
   // `--with` works on any branch, so it goes on without such a command.
   const { advisory } = agreed.ledger.settings.reviewers;
-  const doubt = staff.preset && trusting && advisory && (await agreed.doubtAbout(advisory));
+  const doubt = config.preset && trusting && advisory && (await agreed.doubtAbout(advisory));
   if (doubt) {
     reviewers = reviewers.filter(({ role }) => role !== "advisory");
     warnings.push(`reviewers.advisory was not run: ${doubt}. --trust-branch starts it.`);
   }
-  const all = [...reviewers, ...(staff.verifier ? [{ role: "verifier", command: staff.verifier }] : [])];
+  const all = [...reviewers, ...(config.verifier ? [{ role: "verifier", command: config.verifier }] : [])];
   if (trusting)
     await requireAgreed(
       agreed,

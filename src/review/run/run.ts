@@ -1,8 +1,4 @@
-import { spell } from "../../util/commands/spell.js";
-import type { ResultInput } from "../input/read.js";
 import type { JudgedFinding } from "../../gate/rules/evaluation.js";
-import { gatherCandidates } from "./answers.js";
-import { uniqueCandidates } from "../candidates/candidates.js";
 import { destinationFlags } from "../../ledger/write/destination.js";
 import { recordIn } from "../../ledger/write/pending.js";
 import {
@@ -14,30 +10,34 @@ import {
   type SettledCandidate,
 } from "../../records/evidence.js";
 import { LENSES } from "../../records/findings.js";
+import { spell } from "../../util/commands/spell.js";
+import { masked } from "../../util/credentials.js";
+import { allInputs, inBackground } from "../../util/errors.js";
+import { words } from "../../util/text.js";
 import { agreedReviewers } from "../agents/agreed-reviewers.js";
+import { askReview } from "../ask.js";
+import { uniqueCandidates } from "../candidates/candidates.js";
+import { readCandidateFiles } from "../candidates/files.js";
+import { type Frozen, freezeIn } from "../freeze.js";
+import type { ResultInput } from "../input/read.js";
 import type { Envelope } from "../submit/envelope.js";
 import { submitStored } from "../submit/stored.js";
 import { type Submission, withSubmission } from "../submit/submission.js";
 import { notedInHandoff } from "../submit/target-draft.js";
-import { masked } from "../../util/credentials.js";
-import { allInputs, inBackground } from "../../util/errors.js";
-import { words } from "../../util/text.js";
 import { targetFlagsOf } from "../target/asked.js";
 import { notShownWarnings } from "../target/changes.js";
 import { commandFor } from "../target/next-command.js";
-import { answersFor, type Heard, type RunAccount, readRun } from "../target/open-run.js";
+import { answersFor, type ReviewerAnswer, type RunAccount, readRun } from "../target/open-run.js";
 import { sortPending, writtenReport } from "../target/pending-records.js";
-import { askReview } from "../ask.js";
-import { readCandidateFiles } from "../candidates/files.js";
 import { lateCandidates } from "../write/complete-result.js";
 import { type Concluded, concludeReport } from "../write/conclude.js";
-import { type Frozen, freezeIn } from "../freeze.js";
-import type { WriteOptions } from "../write/write.js";
 import { checkFlags } from "../write/guards.js";
+import type { WriteOptions } from "../write/write.js";
 import { loadReviewTarget, writeReport } from "../write/write-report.js";
+import { gatherCandidates } from "./answers.js";
 import { gatherMaterial } from "./material.js";
-import { Panel, type Progress } from "./pool.js";
-import { chooseStaff, judgesBase, vetStaff } from "./reviewers.js";
+import { type Progress, ReviewerPool } from "./pool.js";
+import { baseThatNamesReviewers, chooseReviewers, vetReviewers } from "./reviewers.js";
 
 export interface RunOptions
   extends Omit<
@@ -106,8 +106,8 @@ function reviewedBy({ envelope, record, findings }: Concluded, earlier: readonly
   };
 }
 
-function accountOf(all: readonly Heard<object>[], start: RunAccount): RunAccount {
-  const heard = all.flatMap(({ minutes }) => minutes ?? []);
+function accountOf(all: readonly ReviewerAnswer<object>[], start: RunAccount): RunAccount {
+  const heard = all.flatMap(({ metadata }) => metadata ?? []);
   // The lenses read the change. An analyser reads no patch, and the verifier looks up what it is asked about.
   const lenses = heard.filter(({ account }) => LENSES.some((lens) => lens === account.role));
   const notShown = new Map(lenses.flatMap((one) => one.notShown).map((file) => [file.path, file]));
@@ -137,14 +137,14 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Finis
     async (view) =>
       agreedReviewers(
         ledger,
-        await judgesBase(view),
+        await baseThatNamesReviewers(view),
         view.delivery?.changes.map(({ path }) => path),
       ),
     () => agreedReviewers(ledger, undefined),
   );
-  const [staff, ofFiles, before, agreed] = await allInputs([
+  const [config, ofFiles, before, agreed] = await allInputs([
     agreeing.then((found) =>
-      chooseStaff(found.ledger, options.with, (agent) => typedCommand({ ...options, with: agent })),
+      chooseReviewers(found.ledger, options.with, (agent) => typedCommand({ ...options, with: agent })),
     ),
     readCandidateFiles(repo, options.candidates),
     loading,
@@ -160,9 +160,9 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Finis
     );
   }
 
-  const { preset, verifier } = staff;
+  const { preset, verifier } = config;
   const trusting = options.trustBranch ? null : typedCommand({ ...options, trustBranch: true });
-  const { reviewers, unagreed, warnings: ofStaff } = await vetStaff(staff, agreed, trusting);
+  const { reviewers, unagreed, warnings: vettingWarnings } = await vetReviewers(config, agreed, trusting);
   const { frozen, view, previous } = await freezeIn(
     ledger,
     { ...(await review), preset },
@@ -176,11 +176,20 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Finis
   const material = await gatherMaterial(view, previous);
   const briefing = { ledger: agreed.ledger, frozen: masked(frozen, material.mask), view, material };
   const flags = { with: preset, reviewer: options.reviewer, "trust-branch": options.trustBranch };
-  const panel = new Panel(briefing, kept, commandFor(view, ["run", flags]), options.onProgress ?? (() => {}));
-  const heard = await panel.hear(reviewers, verifier !== undefined);
+  const pool = new ReviewerPool(
+    briefing,
+    kept,
+    commandFor(view, ["run", flags]),
+    options.onProgress ?? (() => {}),
+  );
+  const heard = await pool.askReviewers(reviewers, verifier !== undefined);
   const candidates = uniqueCandidates([...gatherCandidates(heard), ...given.candidates]);
   kept.save("candidates", candidates);
-  const start = { run_with: preset, unagreed_roles: unagreed, warnings: [...ofStaff, ...given.warnings] };
+  const start = {
+    run_with: preset,
+    unagreed_roles: unagreed,
+    warnings: [...vettingWarnings, ...given.warnings],
+  };
   // If the verifier fails, a `write` by hand still records what the lenses said.
   const account = accountOf(heard, start);
   kept.save("account", account);
@@ -192,8 +201,8 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Finis
     const notes = Object.entries(lens_notes).map(
       ([role, text]) => `The ${words(role)} reviewer notes: ${text}`,
     );
-    const verified = await panel.verify(verifier, candidates, [...(account.remarks ?? []), ...notes]);
-    const { minutes: _minutes, ...answer } = verified;
+    const verified = await pool.verify(verifier, candidates, [...(account.remarks ?? []), ...notes]);
+    const { metadata: _metadata, ...answer } = verified;
     const decided = {
       ...options,
       ...view.asked.options,

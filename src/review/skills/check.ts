@@ -1,14 +1,14 @@
 import { posix } from "node:path";
-import { mention } from "../../util/commands/spell.js";
 import { listFiles, TreeReader } from "../../git/tree.js";
-import { FileIndex } from "./citations.js";
-import { identifyFindings } from "../../records/five-lens/result.js";
-import { checkSkillEvidence } from "./evidence.js";
+import type { Capture } from "../../ledger/snapshot/capture.js";
 import type { SkillClaim } from "../../records/evidence.js";
 import type { Finding } from "../../records/findings.js";
-import type { Capture } from "../../ledger/snapshot/capture.js";
+import { identifyFindings } from "../../records/five-lens/result.js";
+import { mention } from "../../util/commands/spell.js";
 import { masked } from "../../util/credentials.js";
 import { decodeText } from "../../util/input.js";
+import { FileIndex } from "./citations.js";
+import { checkSkillEvidence } from "./evidence.js";
 
 export interface SkillCheck {
   claims: SkillClaim[];

@@ -1,15 +1,15 @@
 import { posix } from "node:path";
-import { mention } from "../../util/commands/spell.js";
 import type { SkillClaim } from "../../records/evidence.js";
+import type { ResultFinding } from "../../records/five-lens/result.js";
+import { mention } from "../../util/commands/spell.js";
 import { invalidValue } from "../../util/errors.js";
 import { LIMITS } from "../../util/limits.js";
 import { sortedUnique } from "../../util/paths.js";
 import { foldKeyword } from "../../util/schema-check.js";
 import { shorten, someOf } from "../../util/text.js";
 import { citedPaths, type FileIndex } from "./citations.js";
-import type { ResultFinding } from "../../records/five-lens/result.js";
-import { readPlan } from "./plan.js";
 import { type EvidenceRow, readEvidence } from "./evidence-table.js";
+import { readPlan } from "./plan.js";
 import { saysNothing } from "./words.js";
 
 export interface SkillDocuments {

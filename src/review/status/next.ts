@@ -1,29 +1,29 @@
-import { goalOf } from "../../gate/rules/record-graph.js";
+import { type PlanFacts, planDelivery, whoTakes } from "../../gate/next/plan.js";
 import { isPassing } from "../../gate/rules/file-status.js";
 import { gatePasses } from "../../gate/rules/judge.js";
-import { planDelivery, type StepFacts, takerOf } from "../../gate/next/plan.js";
-import type { DecodedMember } from "../../ledger/lineage.js";
+import { goalOf } from "../../gate/rules/record-graph.js";
+import type { ValidEntry } from "../../ledger/lineage.js";
 import { NOT_FETCHED, unseenWarnings } from "../../ledger/read/visibility.js";
 import { snapshotOf } from "../../records/record.js";
-import { isUntold } from "../target/freshness.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
+import { filesThatClose } from "../fix/closeout.js";
+import { closeoutCommands } from "../fix/closeout-scope.js";
+import { skippedRecords } from "../resume/put-back.js";
 import type { TargetOptions } from "../target/asked.js";
-import { holdersOf } from "../target/overlapping-goals.js";
+import { lacksManifest } from "../target/freshness.js";
 import { goalsInProgress } from "../target/in-progress.js";
 import type { BranchGate, JudgedGoal } from "../target/judged.js";
 import { commandOf, type Next } from "../target/next-command.js";
 import { openDeliveries } from "../target/open-run.js";
+import { overlappingGoals } from "../target/overlapping-goals.js";
 import type { TargetView } from "../target/view.js";
-import { filesThatClose } from "../fix/closeout.js";
-import { closeoutCommands } from "../fix/closeout-scope.js";
-import { skippedRecords } from "../resume/put-back.js";
 
 /** What `status` knows of a delivery before it asks for the next step. */
-export interface DeliveryFacts extends Pick<StepFacts, "isPending" | "merged" | "freshRun"> {
+export interface DeliveryFacts extends Pick<PlanFacts, "isPending" | "merged" | "freshRun"> {
   judged: JudgedGoal;
-  gated: BranchGate;
+  gateResult: BranchGate;
   /** A closeout or an approval of this very content. */
-  settledBy: DecodedMember | undefined;
+  settledBy: ValidEntry | undefined;
   /** The files and sources that are not as the newest review had them. */
   changed: readonly string[];
 }
@@ -58,11 +58,11 @@ async function successorOf(
   return others.findLast((other) => named.has(other)) ?? others.at(-1) ?? null;
 }
 
-export async function wayOn(view: TargetView, known: DeliveryFacts): Promise<Next> {
+export async function planNext(view: TargetView, known: DeliveryFacts): Promise<Next> {
   const { ledger, lineage, marks, freshReport, subject } = view;
-  const { judged, gated, settledBy, merged } = known;
-  const isStopped = !gatePasses(gated.answer);
-  const wider = widerFlags(view, gated);
+  const { judged, gateResult, settledBy, merged } = known;
+  const isStopped = !gatePasses(gateResult.answer);
+  const wider = widerFlags(view, gateResult);
   const [last, current] = [lineage.reports.at(-1), settledBy ?? freshReport];
   const isNarrow = Object.keys(wider).length > 0;
   const isFocused = isStopped && lineage.count >= MAX_REVIEWS && !freshReport && !merged && !isNarrow;
@@ -71,24 +71,25 @@ export async function wayOn(view: TargetView, known: DeliveryFacts): Promise<Nex
   const [step, ...others] = planDelivery({
     ...known,
     isPending: known.isPending || (isStopped && skippedRecords(ledger, lineage).length > 0),
-    gate: gated.answer,
+    gate: gateResult.answer,
     findings: judged.findings,
     goal: subject,
     count: lineage.count,
     marks,
-    isUncommitted: gated.isUncommitted,
+    isUncommitted: gateResult.isUncommitted,
     mayLackRecords: unseenWarnings(ledger).includes(NOT_FETCHED),
     isReviewed: freshReport !== null,
     isChanged: changed.length > 0,
-    isUntold: last !== undefined && !freshReport && isUntold(snapshotOf(last.record)),
+    lacksManifest: last !== undefined && !freshReport && lacksManifest(snapshotOf(last.record)),
     isNarrow,
-    isUnsigned: current !== null && judged.verdictOf(current).passes && gated.unsigned.has(current.sha256),
+    isUnsigned:
+      current !== null && judged.verdictOf(current).passes && gateResult.unsigned.has(current.sha256),
     lastBlocked: last !== undefined && !judged.verdictOf(last).passes,
     successor: isStopped ? await successorOf(view, judged, merged) : null,
-    holders: isStopped ? await holdersOf(view, judged) : [],
+    overlapping: isStopped ? await overlappingGoals(view, judged) : [],
   });
   const [next = "", ...alternatives] = [step, ...others].map((one) =>
-    commandOf(view, one, { from: gated.from, changed, wider, closing }),
+    commandOf(view, one, { from: gateResult.from, changed, wider, closing }),
   );
-  return { next, next_by: takerOf(step), alternatives };
+  return { next, next_by: whoTakes(step), alternatives };
 }

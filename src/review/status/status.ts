@@ -1,25 +1,25 @@
+import { planReview, whoTakes } from "../../gate/next/plan.js";
+import { type State, stateOf } from "../../gate/next/state.js";
 import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/evaluation.js";
 import { gatePasses } from "../../gate/rules/judge.js";
-import { planReview, takerOf } from "../../gate/next/plan.js";
-import { type State, stateOf } from "../../gate/next/state.js";
 import { withLedger } from "../../ledger/ledger.js";
-import { type DecodedMember, newestOnContent, ofKind } from "../../ledger/lineage.js";
+import { newestOnContent, ofKind, type ValidEntry } from "../../ledger/lineage.js";
 import { isLost } from "../../ledger/write/destination.js";
 import { type Finding, plainFinding, type Routing } from "../../records/findings.js";
 import { snapshotOf } from "../../records/record.js";
 import { contentHash, type Snapshot } from "../../records/snapshot.js";
-import { driftedPaths, isUntold } from "../target/freshness.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 import { sortedJson } from "../../util/text.js";
 import type { TargetOptions } from "../target/asked.js";
+import { driftedPaths, lacksManifest } from "../target/freshness.js";
 import { askOrFind } from "../target/in-progress.js";
 import { type BranchGate, gateOn, isMerged, judgeGoal } from "../target/judged.js";
 import { commandOf, type Next } from "../target/next-command.js";
 import { sortPending } from "../target/pending-records.js";
 import { requireSoundLineage } from "../target/refusals.js";
 import { loadTarget, type TargetView } from "../target/view.js";
+import { planNext } from "./next.js";
 import { statusWarnings } from "./warnings.js";
-import { wayOn } from "./next.js";
 
 export interface Status extends Next {
   state: State;
@@ -59,12 +59,9 @@ export function getStatus(options: TargetOptions = {}): Promise<Status> {
   );
 }
 
-async function newestFresh(
-  view: TargetView,
-  kind: "closeout" | "approval",
-): Promise<DecodedMember | undefined> {
-  for (const member of ofKind(view.lineage.records, kind).reverse()) {
-    if (await view.isFresh(snapshotOf(member.record))) return member;
+async function newestFresh(view: TargetView, kind: "closeout" | "approval"): Promise<ValidEntry | undefined> {
+  for (const entry of ofKind(view.lineage.records, kind).reverse()) {
+    if (await view.isFresh(snapshotOf(entry.record))) return entry;
   }
   return undefined;
 }
@@ -73,7 +70,7 @@ async function newestFresh(
 export async function statusOf(view: TargetView, known?: BranchGate): Promise<Status> {
   const { ledger, lineage, capture, delivery, run, freshReport, marks } = view;
   requireSoundLineage(lineage);
-  const [pending, closeout, approval, merged, freshRun, judged, gated] = await Promise.all([
+  const [pending, closeout, approval, merged, freshRun, judged, gateResult] = await Promise.all([
     sortPending(view),
     newestFresh(view, "closeout"),
     newestFresh(view, "approval"),
@@ -82,7 +79,7 @@ export async function statusOf(view: TargetView, known?: BranchGate): Promise<St
     judgeGoal(view),
     delivery && (known ?? gateOn(view, delivery)),
   ]);
-  const passes = gated !== null && gatePasses(gated.answer);
+  const passes = gateResult !== null && gatePasses(gateResult.answer);
   const report = freshReport ?? lineage.reports.at(-1);
   const current = closeout ?? freshReport;
   const isUnverified = current ? !merged && isLost(ledger, current) : false;
@@ -100,14 +97,14 @@ export async function statusOf(view: TargetView, known?: BranchGate): Promise<St
   });
 
   const frozen = report && !freshReport && !isOver && snapshotOf(report.record);
-  const drift = frozen && !isUntold(frozen) && (await view.driftSince(frozen));
+  const drift = frozen && !lacksManifest(frozen) && (await view.driftSince(frozen));
   const changed = drift ? driftedPaths(drift) : [];
   const verdict = report && judged.verdictOf(report);
   const isPending = pending.fresh.length > 0 || (isUnverified && !passes);
-  const next = gated
-    ? await wayOn(view, {
+  const next = gateResult
+    ? await planNext(view, {
         judged,
-        gated,
+        gateResult,
         merged,
         freshRun,
         isPending,
@@ -133,12 +130,12 @@ export async function statusOf(view: TargetView, known?: BranchGate): Promise<St
     changed_since_review: changed,
     routing: report?.record.authority.routing ?? null,
     open_findings: open.map(plainFinding),
-    findings: withBars(judged.findings, gated),
-    mergeable: passes && !gated.isUncommitted,
+    findings: withBars(judged.findings, gateResult),
+    mergeable: passes && !gateResult.isUncommitted,
     warnings: await statusWarnings(view, pending, {
       merged,
       freshRun,
-      gated,
+      gateResult,
       isBlocked: open.some(isOpenBlocker),
     }),
     ...next,
@@ -146,10 +143,10 @@ export async function statusOf(view: TargetView, known?: BranchGate): Promise<St
 }
 
 /** Another goal's blocker is this one's concern when it bars one of its files. */
-function withBars(findings: JudgedFinding[], gated: BranchGate | null): JudgedFinding[] {
+function withBars(findings: JudgedFinding[], gateResult: BranchGate | null): JudgedFinding[] {
   const isOwn = ({ id, goal }: JudgedFinding): boolean =>
     findings.some((own) => own.id === id && own.goal === goal);
-  return [...findings, ...(gated?.answer.bars.filter((bar) => !isOwn(bar)) ?? [])];
+  return [...findings, ...(gateResult?.answer.blockedBy.filter((bar) => !isOwn(bar)) ?? [])];
 }
 
 /** A standalone review has no gate, and no limit. */
@@ -161,13 +158,15 @@ function nextAlone(view: TargetView, state: State, passes: boolean): Next {
     isRunning: state === "review_running",
     wasTried: false,
   });
-  return { next: commandOf(view, step), next_by: takerOf(step), alternatives: [] };
+  return { next: commandOf(view, step), next_by: whoTakes(step), alternatives: [] };
 }
 
 /** The `$review-phase` workflow hashes a patch in its own way, so its reports and ours compare by their files. */
 function differInContent(one: Snapshot, other: Snapshot): boolean {
   if (one.isOfWorkflow === other.isOfWorkflow) return contentHash(one) !== contentHash(other);
-  return !isUntold(one) && !isUntold(other) && sortedJson(one.manifest) !== sortedJson(other.manifest);
+  return (
+    !lacksManifest(one) && !lacksManifest(other) && sortedJson(one.manifest) !== sortedJson(other.manifest)
+  );
 }
 
 async function repairCount(view: TargetView, merged: boolean): Promise<number> {
@@ -177,7 +176,8 @@ async function repairCount(view: TargetView, merged: boolean): Promise<number> {
   for (const { record } of lineage.reports) {
     const snapshot = snapshotOf(record);
     const following = versions[versions.indexOf(record) + 1];
-    const isInView = !following && !merged && capture.snapshot.manifest.length > 0 && !isUntold(snapshot);
+    const isInView =
+      !following && !merged && capture.snapshot.manifest.length > 0 && !lacksManifest(snapshot);
     const changed = following
       ? differInContent(snapshot, snapshotOf(following))
       : isInView && (await view.driftSince(snapshot)).files.length > 0;

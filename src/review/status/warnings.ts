@@ -2,8 +2,8 @@ import { type GateAnswer, gatePasses } from "../../gate/rules/judge.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
 import { publishCommand } from "../../ledger/write/leaving.js";
-import { describeDrift } from "../target/freshness.js";
 import { count, someOf } from "../../util/text.js";
+import { describeDrift } from "../target/freshness.js";
 import type { BranchGate } from "../target/judged.js";
 import { newGoalCommand } from "../target/next-command.js";
 import type { SortedPending } from "../target/pending-records.js";
@@ -26,21 +26,21 @@ export function unpushedWarnings({ remotes }: Ledger, answer: GateAnswer): strin
 export async function statusWarnings(
   view: TargetView,
   pending: SortedPending,
-  facts: { merged: boolean; freshRun: boolean; isBlocked: boolean; gated: BranchGate | null },
+  facts: { merged: boolean; freshRun: boolean; isBlocked: boolean; gateResult: BranchGate | null },
 ): Promise<string[]> {
   const { ledger, lineage, capture, run, asked, freshReport } = view;
-  const { gated } = facts;
-  const isStopped = gated !== null && !gatePasses(gated.answer);
+  const { gateResult } = facts;
+  const isStopped = gateResult !== null && !gatePasses(gateResult.answer);
   const found = await Promise.all([lineageWarnings(view), baseWarnings(view), strayResultWarnings(view)]);
   // Only a goal that has nothing here may have been begun elsewhere.
-  const isBegun = lineage.members.length > 0 || run !== null;
+  const isBegun = lineage.entries.length > 0 || run !== null;
   const warnings = [
     ...found.flat(),
     ...unseenWarnings(ledger, isBegun),
-    ...(gated ? unpushedWarnings(ledger, gated.answer) : []),
+    ...(gateResult ? unpushedWarnings(ledger, gateResult.answer) : []),
   ];
   const reasons = isStopped
-    ? gated.files
+    ? gateResult.files
         .filter(({ status }) => status !== "blocked" && status !== "ignored")
         .flatMap(({ reason }) => reason ?? [])
     : [];

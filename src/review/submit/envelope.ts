@@ -1,10 +1,10 @@
-import { spell } from "../../util/commands/spell.js";
 import { findingsThatCount, warningsWithoutCopies } from "../../gate/findings/withdrawn-copies.js";
 import type { NextBy } from "../../gate/next/plan.js";
 import type { State } from "../../gate/next/state.js";
 import { resolveVerdict, type Verdict } from "../../gate/rules/record-verdict.js";
 import type { Routing } from "../../records/findings.js";
 import { type LedgerRecord, receiptFields, reportFindings } from "../../records/record.js";
+import { spell } from "../../util/commands/spell.js";
 import { shortHash } from "../../util/text.js";
 import type { SubmitResult } from "./submit.js";
 
@@ -46,10 +46,10 @@ export function envelopeOf(
   submitted: SubmitResult,
   step: Partial<Pick<Envelope, "state" | "warnings" | "next" | "next_by">> & { judged?: Verdict } = {},
 ): Envelope {
-  const { member, lineage, retention, reused } = submitted;
+  const { entry, lineage, retention, reused } = submitted;
   const { state = "review_complete", next, next_by = "agent", warnings = [] } = step;
-  const { record } = member;
-  const { verdict, passes, open_findings, closed_findings } = step.judged ?? resolveVerdict(member, lineage);
+  const { record } = entry;
+  const { verdict, passes, open_findings, closed_findings } = step.judged ?? resolveVerdict(entry, lineage);
   // The verdict has the blockers of any goal that this one took over.
   const repeatable = [
     ...findingsThatCount(lineage),
@@ -65,7 +65,7 @@ export function envelopeOf(
     verdict,
     passes,
     report_path: retention.path,
-    report_sha256: member.sha256,
+    report_sha256: entry.sha256,
     report_commit: retention.commit,
     verified_ref: retention.ref,
     in_checkout: submitted.inCheckout,
@@ -74,7 +74,7 @@ export function envelopeOf(
     ...receiptFields(record),
     reused,
     warnings: [...new Set([...stored, ...warnings, ...(retention.warnings ?? [])])],
-    next: next ?? spell("show", shortHash(member.sha256)),
+    next: next ?? spell("show", shortHash(entry.sha256)),
     next_by,
   };
 }

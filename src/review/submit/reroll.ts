@@ -1,14 +1,14 @@
 // The rule that a verdict cannot be rolled again, for the kinds that are one document.
 
-import { DECISION_FLAGS } from "../../util/commands/hints.js";
-import { mention } from "../../util/commands/spell.js";
 import { resolveVerdict } from "../../gate/rules/record-verdict.js";
+import { type Lineage, ofKind, type ValidEntry } from "../../ledger/lineage.js";
 import type { Grounds } from "../../records/kind.js";
-import { KINDS, kindOf } from "../../records/registry.js";
-import { type DecodedMember, type Lineage, ofKind } from "../../ledger/lineage.js";
 import { type DocumentRecord, snapshotOf } from "../../records/record.js";
+import { KINDS, kindOf } from "../../records/registry.js";
 import type { Snapshot, TargetRequest } from "../../records/snapshot.js";
 import type { RecordKind } from "../../records/storage.js";
+import { DECISION_FLAGS } from "../../util/commands/hints.js";
+import { mention } from "../../util/commands/spell.js";
 import { type ReviewReportError, refusal } from "../../util/errors.js";
 import { foldText, shortHash, sortedJson } from "../../util/text.js";
 
@@ -61,10 +61,10 @@ function addsNothing(later: Basis, earlier: Basis): boolean {
 }
 
 /** The earlier reviews with another result, whose content is still there and which cite all the evidence that this one does. */
-function rivalsOf({ records }: Lineage, attempt: ReviewAttempt): DecodedMember<DocumentRecord>[] {
+function rivalsOf({ records }: Lineage, attempt: ReviewAttempt): ValidEntry<DocumentRecord>[] {
   if (!KINDS[attempt.kind].document) return [];
   const [later, result] = [basisOf(attempt), sortedJson(attempt.result)];
-  return (ofKind(records, attempt.kind) as DecodedMember<DocumentRecord>[]).filter(({ record }) => {
+  return (ofKind(records, attempt.kind) as ValidEntry<DocumentRecord>[]).filter(({ record }) => {
     if (!("verdict" in kindOf(record).judge(record)) || sortedJson(record.result) === result) return false;
     const earlier = basisOf(attemptOf(record));
     return keepsContent(later, earlier) && isAmong(later.evidence, earlier.evidence);

@@ -1,8 +1,4 @@
-import { mention } from "../../util/commands/spell.js";
 import { resolveVerdict } from "../../gate/rules/record-verdict.js";
-import type { Objection } from "../../records/kind.js";
-import { KINDS } from "../../records/registry.js";
-import { reviewedSection } from "../../records/reviewed-section.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { type Lineage, ofKind, runHolder } from "../../ledger/lineage.js";
 import type { FoundLineage } from "../../ledger/read/find.js";
@@ -14,12 +10,16 @@ import {
   resultAuthority,
   resultRunId,
 } from "../../records/encode.js";
+import type { Objection } from "../../records/kind.js";
 import type { LedgerRecord } from "../../records/record.js";
+import { KINDS } from "../../records/registry.js";
+import { reviewedSection } from "../../records/reviewed-section.js";
 import { type Annex, FORMAT } from "../../records/schema.js";
 import type { TargetRequest } from "../../records/snapshot.js";
 import { type RecordKind, STORAGE } from "../../records/storage.js";
 import { stampToText } from "../../records/time.js";
 import { type NewRecord, placeRecord } from "../../settings/layout.js";
+import { mention } from "../../util/commands/spell.js";
 import { invalidValue, refusal, requireNoProblems } from "../../util/errors.js";
 import { code, inline } from "../../util/markdown.js";
 import { credentialProblems } from "../../util/schema-check.js";
@@ -48,10 +48,10 @@ const MOST_EARLIER = 5;
 /** Only the verdicts' own words, since an earlier record may be withdrawn for what it says. */
 function earlierVerdicts(lineage: Lineage, kind: RecordKind): string[] {
   const earlier = ofKind(lineage.records, kind).reverse();
-  const named = earlier.slice(0, MOST_EARLIER).map((member) => {
-    const { verdict, overridden } = resolveVerdict(member, lineage);
-    const time = stampToText(member.record.reviewedAt);
-    return `${code(verdict)}${overridden ? ", overridden" : ""} (record ${shortHash(member.sha256)}, ${time})`;
+  const named = earlier.slice(0, MOST_EARLIER).map((entry) => {
+    const { verdict, overridden } = resolveVerdict(entry, lineage);
+    const time = stampToText(entry.record.reviewedAt);
+    return `${code(verdict)}${overridden ? ", overridden" : ""} (record ${shortHash(entry.sha256)}, ${time})`;
   });
   if (earlier.length > named.length) named.push(`and ${earlier.length - named.length} before that`);
   const title = earlier.length > 1 ? "Earlier verdicts, the newest first" : "Earlier verdict";
@@ -85,14 +85,17 @@ export function encodeResult(ledger: Ledger, lineage: FoundLineage, content: Res
     warnings: warnings?.length ? warnings : undefined,
     ...content.notes,
   };
-  return validateEncoded(placement.footprint[0] ?? "", encodeRecord(kind, placement, authority, page, annex));
+  return validateEncoded(
+    placement.allowedPaths[0] ?? "",
+    encodeRecord(kind, placement, authority, page, annex),
+  );
 }
 
 type Nameable = Pick<NewRecord, "kind" | "subject"> & Pick<ResultContent, "snapshot" | "now">;
 
-export function placeIn({ settings }: Ledger, { id, members }: FoundLineage, record: Nameable): Placement {
+export function placeIn({ settings }: Ledger, { id, entries }: FoundLineage, record: Nameable): Placement {
   const { snapshot, now = new Date() } = record;
-  const taken = members.map(({ path }) => path);
+  const taken = entries.map(({ path }) => path);
   return placeRecord(settings, { ...record, lineage: id, snapshotHash: snapshot.snapshot_hash, now, taken });
 }
 

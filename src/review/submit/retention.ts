@@ -1,11 +1,9 @@
 // Has the ledger retain a record, and turns each way in which that can fail into a refusal with a way on.
 
-import { mention } from "../../util/commands/spell.js";
 import { readBytes } from "../../git/objects.js";
 import { shortRefName } from "../../git/refs.js";
-import { sameFindings } from "../../records/five-lens/result.js";
 import type { Ledger } from "../../ledger/ledger.js";
-import type { DecodedMember } from "../../ledger/lineage.js";
+import type { ValidEntry } from "../../ledger/lineage.js";
 import { type FoundLineage, findLineage } from "../../ledger/read/find.js";
 import { commitHolding, readBack } from "../../ledger/read/read-back.js";
 import { type Destination, defaultRef, isApproved, isLost } from "../../ledger/write/destination.js";
@@ -18,8 +16,10 @@ import {
   setAside,
 } from "../../ledger/write/pending.js";
 import { type LostRace, type Retention, type RetentionJob, retain } from "../../ledger/write/retain.js";
+import { sameFindings } from "../../records/five-lens/result.js";
 import type { LedgerRecord } from "../../records/record.js";
 import { SETTINGS_FILE } from "../../settings/settings.js";
+import { mention } from "../../util/commands/spell.js";
 import { type ErrorDetails, hasCode, ReviewReportError, refusal, withSystemCode } from "../../util/errors.js";
 import { sortedJson } from "../../util/text.js";
 
@@ -67,7 +67,7 @@ export async function retainOrStayPending(
     const remedy = error.hint.replace(/, then run the same command again\.$/, ".");
     // The anchor can land without the branch, as on a host with no atomic push.
     const lineage = await findLineage(ledger, encoded.record.lineage, "delivery").catch(() => null);
-    const own = lineage?.members.find(({ sha256 }) => sha256 === encoded.sha256);
+    const own = lineage?.entries.find(({ sha256 }) => sha256 === encoded.sha256);
     const details = { hint: `${remedy} Then run \`${request.retry()}\`.`, cause: error };
     throw stillPending(reason.join(" ").replace(/[^.]$/, "$&."), details, Boolean(own?.anchors.length));
   }
@@ -91,11 +91,11 @@ export function isTwin(left: LedgerRecord, right: LedgerRecord): boolean {
 export async function ensureRetained(
   ledger: Ledger,
   lineage: FoundLineage,
-  member: DecodedMember,
+  entry: ValidEntry,
   request: RetentionRequest,
 ): Promise<Retention> {
   const { repo } = ledger;
-  const { path, sha256, record, anchors, tips } = member;
+  const { path, sha256, record, anchors, tips } = entry;
   const waiting = listPending(repo, lineage.id);
   const pending = waiting.find((saved) => saved.sha256 === sha256);
   const remote = request.remote ?? pending?.remote ?? null;
@@ -108,12 +108,12 @@ export async function ensureRetained(
   const isCutShort = pending && home && !tips.includes(home);
 
   let retention: Retention | LostRace;
-  if (holder && !isLost(ledger, member) && (remote === null || pushedTo) && !isCutShort) {
-    const place = { path, ref: holder.ref, commit: await commitHolding(repo, holder.commit, member) };
-    const { changedPaths } = await readBack(repo, { ...place, sha256, footprint: record.envelope });
+  if (holder && !isLost(ledger, entry) && (remote === null || pushedTo) && !isCutShort) {
+    const place = { path, ref: holder.ref, commit: await commitHolding(repo, holder.commit, entry) };
+    const { changedPaths } = await readBack(repo, { ...place, sha256, allowedPaths: record.allowedPaths });
     retention = { ...place, changedPaths, pushedTo };
   } else {
-    const encoded = { path, sha256, record, bytes: await readBytes(repo.objects, member.blob) };
+    const encoded = { path, sha256, record, bytes: await readBytes(repo.objects, entry.blob) };
     const ref = home && (pending || tips.includes(home)) && !request.ref ? home : undefined;
     retention = await retainOrStayPending(ledger, encoded, { ...request, remote }, ref);
   }

@@ -1,8 +1,8 @@
-import { mention } from "../../util/commands/spell.js";
 import { runHolder } from "../../ledger/lineage.js";
 import { type KeptRecord, setAside } from "../../ledger/write/pending.js";
 import { type DocumentRecord, type LedgerRecord, labelOf } from "../../records/record.js";
 import { STORAGE } from "../../records/storage.js";
+import { mention } from "../../util/commands/spell.js";
 import { type ReviewReportError, refusal } from "../../util/errors.js";
 import { attemptOf, rerollOf } from "./reroll.js";
 import { objectionTo } from "./result-draft.js";

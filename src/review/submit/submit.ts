@@ -1,10 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Invocation } from "../../util/commands/spell.js";
-import { spell } from "../../util/commands/spell.js";
 import type { JudgedRecord } from "../../gate/rules/record-verdict.js";
 import type { Ledger } from "../../ledger/ledger.js";
-import { type DecodedMember, type Lineage, runHolder } from "../../ledger/lineage.js";
+import { type Lineage, runHolder, type ValidEntry } from "../../ledger/lineage.js";
 import { type FoundLineage, findLineage } from "../../ledger/read/find.js";
 import { type Destination, destinationFlags, isApproved } from "../../ledger/write/destination.js";
 import { requireRoom } from "../../ledger/write/editable.js";
@@ -19,6 +17,8 @@ import {
 } from "../../ledger/write/pending.js";
 import type { Retention } from "../../ledger/write/retain.js";
 import type { LedgerRecord } from "../../records/record.js";
+import type { Invocation } from "../../util/commands/spell.js";
+import { spell } from "../../util/commands/spell.js";
 import { hasCode, type ReviewReportError } from "../../util/errors.js";
 import { shortHash } from "../../util/text.js";
 import { ensureRetained, type RetentionRequest, retainOrStayPending, stillPending } from "./retention.js";
@@ -52,7 +52,7 @@ export interface RecordDraft extends RecordRoute {
 
 /** A record that is verified in a ref. */
 export interface SubmitResult {
-  member: JudgedRecord & { record: LedgerRecord };
+  entry: JudgedRecord & { record: LedgerRecord };
   lineage: FoundLineage;
   retention: Retention;
   /** It was retained already. */
@@ -79,17 +79,17 @@ async function requestFor(
 export async function resubmit(
   submission: Submission,
   route: RecordRoute,
-  member: DecodedMember,
+  entry: ValidEntry,
 ): Promise<SubmitResult> {
-  const request = await requestFor(submission, route, member.sha256);
-  const retention = await ensureRetained(submission.ledger, route.lineage, member, request);
+  const request = await requestFor(submission, route, entry.sha256);
+  const retention = await ensureRetained(submission.ledger, route.lineage, entry, request);
   const inCheckout = isInCheckout(submission.ledger, retention);
-  return { member, lineage: route.lineage, retention, reused: true, inCheckout };
+  return { entry, lineage: route.lineage, retention, reused: true, inCheckout };
 }
 
-async function retainedRepeat(draft: RecordDraft, { records }: Lineage): Promise<DecodedMember | null> {
-  for (const member of records.toReversed())
-    if (member.standing === "stands" && (await draft.isRepeat(member.record))) return member;
+async function retainedRepeat(draft: RecordDraft, { records }: Lineage): Promise<ValidEntry | null> {
+  for (const entry of records.toReversed())
+    if (entry.standing === "stands" && (await draft.isRepeat(entry.record))) return entry;
   return null;
 }
 
@@ -134,11 +134,11 @@ export async function submit(submission: Submission, draft: RecordDraft): Promis
   });
   if (!("rival" in retention)) {
     await clearPending(ledger.repo, pending);
-    const [member, inCheckout] = [
+    const [entry, inCheckout] = [
       { ...encoded, standing: "stands" } as const,
       isInCheckout(ledger, retention),
     ];
-    return { member, lineage: draft.lineage, retention, reused: false, inCheckout };
+    return { entry, lineage: draft.lineage, retention, reused: false, inCheckout };
   }
 
   // A rival that says the same is a repeat of this very command, not a conflict.

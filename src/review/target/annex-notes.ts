@@ -1,7 +1,7 @@
-import { contains, mergeBase } from "../../git/refs.js";
 import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import { contains, mergeBase } from "../../git/refs.js";
 import type { Lineage } from "../../ledger/lineage.js";
-import { commitMark } from "../../records/commit-mark.js";
+import { commitFingerprint } from "../../records/commit-mark.js";
 import type { Annex } from "../../records/schema.js";
 import { inheritedReviews } from "./inherited.js";
 import type { TargetView } from "./view.js";
@@ -44,7 +44,7 @@ export async function annexNotes(
   return {
     follows: family.length + follows.length > 0 ? follows : undefined,
     inherits: inheritedReviews(view.lineage, []),
-    commits: own.map(commitMark),
+    commits: own.map(commitFingerprint),
     landed: isLate ? taken : undefined,
   };
 }

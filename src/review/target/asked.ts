@@ -1,12 +1,12 @@
 import { existsSync, statSync } from "node:fs";
 import { posix, relative, resolve, sep } from "node:path";
-import type { Flags } from "../../util/commands/spell.js";
-import { mention } from "../../util/commands/spell.js";
 import type { Repository } from "../../git/repository.js";
 import { committedPath, type RepositoryOptions, repositoryPath } from "../../ledger/ledger.js";
 import { type DestinationOptions, destinationFlags } from "../../ledger/write/destination.js";
 import { deliveryLineage } from "../../records/identity.js";
 import type { TargetRequest } from "../../records/snapshot.js";
+import type { Flags } from "../../util/commands/spell.js";
+import { mention } from "../../util/commands/spell.js";
 import { invalidValue, type Problem, requireNoProblems } from "../../util/errors.js";
 import { sortedUnique } from "../../util/paths.js";
 import { labelProblems } from "../../util/schema-check.js";

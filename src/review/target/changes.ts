@@ -5,12 +5,12 @@ import type { FileChange } from "../../git/diff.js";
 import { type FilePatch, filePatches } from "../../git/patch.js";
 import type { Content } from "../../git/scratch.js";
 import { ABSENT_MODE, FILE_MODE, SUBMODULE_MODE, TreeReader } from "../../git/tree.js";
+import { isNotesFile } from "../../ledger/snapshot/sources.js";
 import type { NotShown } from "../../records/evidence.js";
 import { type LedgerRecord, snapshotOf } from "../../records/record.js";
 import type { Snapshot } from "../../records/snapshot.js";
-import { type SinceReview, sinceReview } from "./since.js";
-import { isNotesFile } from "../../ledger/snapshot/sources.js";
 import { shellWord, shortHash, someOf } from "../../util/text.js";
+import { type SinceReview, sinceReview } from "./since.js";
 import type { TargetView } from "./view.js";
 
 /** A standalone review's files are all new. */

@@ -1,4 +1,7 @@
+import { sameChange } from "../../gate/matching/chain.js";
+import { matchChange } from "../../gate/matching/match.js";
 import { type FileChange, renamesBetween } from "../../git/diff.js";
+import type { Capture } from "../../ledger/snapshot/capture.js";
 import {
   contentHash,
   type DeliverySnapshot,
@@ -8,9 +11,6 @@ import {
 import { groupBy } from "../../util/groups.js";
 import { sortedUnique } from "../../util/paths.js";
 import { someOf } from "../../util/text.js";
-import type { Capture } from "../../ledger/snapshot/capture.js";
-import { sameChange } from "../../gate/matching/chain.js";
-import { matchChange } from "../../gate/matching/match.js";
 
 /** How a target differs from an earlier snapshot of it. */
 export interface Drift {
@@ -21,7 +21,7 @@ export interface Drift {
 }
 
 /** Whether nothing tells what a delivery's snapshot held, so that it can be called neither fresh nor changed. */
-export function isUntold({ mode, manifest, isOfWorkflow }: Snapshot): boolean {
+export function lacksManifest({ mode, manifest, isOfWorkflow }: Snapshot): boolean {
   return mode === "delivery" && manifest.length === 0 && isOfWorkflow === true;
 }
 

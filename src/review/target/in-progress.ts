@@ -1,5 +1,4 @@
 import { randomBytes } from "node:crypto";
-import { mention } from "../../util/commands/spell.js";
 import { checkoutRange, readBranchPast } from "../../gate/read/branch.js";
 import { contains, shortRefName } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
@@ -9,6 +8,7 @@ import { isIntact, listPending, recordIn } from "../../ledger/write/pending.js";
 import { type LedgerRecord, snapshotOf } from "../../records/record.js";
 import { headCommitOf, type Snapshot } from "../../records/snapshot.js";
 import { STORAGE } from "../../records/storage.js";
+import { mention } from "../../util/commands/spell.js";
 import { invalidInput, invalidValue } from "../../util/errors.js";
 import { LIMITS } from "../../util/limits.js";
 import { compareUtf8 } from "../../util/paths.js";

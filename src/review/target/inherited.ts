@@ -5,8 +5,8 @@
  * The first review of that branch is told of the blocker, and must raise it again or name it in `resolved`.
  */
 
-import { goalOf } from "../../gate/rules/record-graph.js";
 import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import { goalOf } from "../../gate/rules/record-graph.js";
 import type { Lineage } from "../../ledger/lineage.js";
 import type { RecordFile } from "../../ledger/read/store.js";
 import type { ReviewLink } from "../../records/schema.js";

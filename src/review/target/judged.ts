@@ -4,30 +4,30 @@
 import { GitFacts } from "../../gate/read/git-facts.js";
 import { type JudgedProposal, judgeProposal } from "../../gate/read/judge-branch.js";
 import { hasLanded, landingBases } from "../../gate/read/landed.js";
+import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import type { GoalRelation } from "../../gate/rules/input.js";
+import { judge } from "../../gate/rules/judge.js";
+import { goalOf, goalsNamedBy, RecordGraph } from "../../gate/rules/record-graph.js";
+import type { Verdict } from "../../gate/rules/record-verdict.js";
 import { diffTrees, type FileChange } from "../../git/diff.js";
 import { contains, mergeBase } from "../../git/refs.js";
 import { ABSENT_MODE, TreeReader } from "../../git/tree.js";
-import type { Bearing } from "../../gate/rules/input.js";
-import { Docket, goalOf, goalsNamedBy } from "../../gate/rules/record-graph.js";
-import type { JudgedFinding } from "../../gate/rules/evaluation.js";
-import { judge } from "../../gate/rules/judge.js";
-import type { Verdict } from "../../gate/rules/record-verdict.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import {
   assembleLineage,
-  type DecodedMember,
+  type LedgerEntry,
   type Lineage,
-  type Member,
   newestOnContent,
+  type ValidEntry,
 } from "../../ledger/lineage.js";
 import { type FoundLineage, findLineage } from "../../ledger/read/find.js";
+import type { Base } from "../../ledger/snapshot/base.js";
+import type { DeliveryCapture } from "../../ledger/snapshot/delivery.js";
 import type { EncodedRecord } from "../../ledger/write/pending.js";
 import { deliveryLineage } from "../../records/identity.js";
 import type { ReportRecord } from "../../records/record.js";
 import type { Policy } from "../../settings/policy.js";
 import { beforeMerge, policyAt, policyOf } from "../../settings/policy.js";
-import type { Base } from "../../ledger/snapshot/base.js";
-import type { DeliveryCapture } from "../../ledger/snapshot/delivery.js";
 import { shortHash } from "../../util/text.js";
 import { isCheckedOut } from "./take.js";
 import type { TargetView } from "./view.js";
@@ -73,7 +73,7 @@ async function lineagesFrom(
 }
 
 function withAdded(lineage: Lineage, added: GoalQuestion["added"]): Lineage {
-  if (!added || lineage.members.some(({ sha256 }) => sha256 === added.sha256)) return lineage;
+  if (!added || lineage.entries.some(({ sha256 }) => sha256 === added.sha256)) return lineage;
   const { path, sha256, record } = added;
   const stored = {
     path,
@@ -86,7 +86,7 @@ function withAdded(lineage: Lineage, added: GoalQuestion["added"]): Lineage {
     tips: [],
     formerTips: [],
   };
-  return assembleLineage([...lineage.members.map((member) => ({ ...member })), stored]);
+  return assembleLineage([...lineage.entries.map((entry) => ({ ...entry })), stored]);
 }
 
 /** That of the target's base. Files that are reviewed on their own have none, and go by the checkout's settings. */
@@ -107,14 +107,14 @@ export async function judgeGoal(view: TargetView, asked: GoalQuestion = {}): Pro
   const policy = keepsVerdict ? agreed : beforeMerge(agreed);
   const lineages = [lineage, ...named];
   const about = [...named.filter((other) => taken.includes(goalOf(other) ?? "")), lineage];
-  const docket = new Docket(lineages, policy.settings);
-  const family = [...new Set(about.flatMap((one) => [one, ...docket.takenOverBy(one)]))].filter(
+  const graph = new RecordGraph(lineages, policy.settings);
+  const family = [...new Set(about.flatMap((one) => [one, ...graph.takenOverBy(one)]))].filter(
     (one) => one !== lineage,
   );
 
   const from = delivery?.snapshot.normalized_target.fixed_point_sha ?? "";
   const change = delivery
-    ? { from, head: delivery.content.tree, changes: delivery.changes, bearing: (): Bearing => "own" }
+    ? { from, head: delivery.content.tree, changes: delivery.changes, relationOf: (): GoalRelation => "own" }
     : undefined;
   const { repo, tree } = view.capture.content;
   const facts = new GitFacts(repo, tree, landingBases(ledger.repo, usual));
@@ -122,7 +122,7 @@ export async function judgeGoal(view: TargetView, asked: GoalQuestion = {}): Pro
     judge({ lineages, about, policy, facts: known, change }),
   );
   const verdictOf = ({ sha256 }: { sha256: string }): Verdict =>
-    verdicts.get(lineage.members.find((member) => member.sha256 === sha256) as Member) as Verdict;
+    verdicts.get(lineage.entries.find((entry) => entry.sha256 === sha256) as LedgerEntry) as Verdict;
   return { lineage, family, findings, verdictOf };
 }
 
@@ -168,7 +168,7 @@ export async function gateOn(view: TargetView, delivery: DeliveryCapture): Promi
     ? { content, changes: changes.filter(({ path }) => !carriers.has(path)) }
     : undefined;
   // What else has landed since such a base is no concern of this goal.
-  const own = [...snapshot.normalized_target.inclusive_scope, ...lineage.members.map(({ path }) => path)];
+  const own = [...snapshot.normalized_target.inclusive_scope, ...lineage.entries.map(({ path }) => path)];
   const only = view.isOfNamedCommit && base === delivery.base ? new Set(own) : undefined;
   return {
     ...(await judgeProposal(
@@ -181,6 +181,6 @@ export async function gateOn(view: TargetView, delivery: DeliveryCapture): Promi
 }
 
 /** The goal's newest review. Until it has one, that of a goal that it takes over. */
-export function lastReviewOf({ lineage, family }: JudgedGoal): DecodedMember<ReportRecord> | undefined {
+export function lastReviewOf({ lineage, family }: JudgedGoal): ValidEntry<ReportRecord> | undefined {
   return [lineage, ...family].map(({ reports }) => reports.at(-1)).find(Boolean);
 }

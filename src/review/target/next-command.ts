@@ -1,12 +1,8 @@
 // The command that takes each step of a plan, for one target.
 
-import { commitAllCommand, signAgainCommand, undoCommand } from "../../util/commands/git-commands.js";
-import { APPROVAL_FLAGS, DECISION_FLAGS, FINDING_FLAGS } from "../../util/commands/hints.js";
-import type { Argument, CommandName, Flags, Invocation } from "../../util/commands/spell.js";
-import { spell } from "../../util/commands/spell.js";
+import type { DecisionVerb, GateAction, NextAction, NextBy } from "../../gate/next/plan.js";
 import type { JudgedFinding } from "../../gate/rules/evaluation.js";
-import type { DecisionVerb, GateStep, NextBy, NextStep } from "../../gate/next/plan.js";
-import { isRestorable, type Obstacle } from "../../gate/rules/ledger-problems.js";
+import { isRestorable, type LedgerProblem } from "../../gate/rules/ledger-problems.js";
 import { pathFromHere } from "../../ledger/ledger.js";
 import { publishCommand } from "../../ledger/write/leaving.js";
 import { STEERING } from "../../records/findings.js";
@@ -15,12 +11,16 @@ import type { Snapshot } from "../../records/snapshot.js";
 import { contentHash } from "../../records/snapshot.js";
 import { lensesWithoutCommand, parsePreset } from "../../settings/reviewers.js";
 import type { Settings } from "../../settings/settings.js";
+import { commitAllCommand, signAgainCommand, undoCommand } from "../../util/commands/git-commands.js";
+import { APPROVAL_FLAGS, DECISION_FLAGS, FINDING_FLAGS } from "../../util/commands/hints.js";
+import type { Argument, CommandName, Flags, Invocation } from "../../util/commands/spell.js";
+import { spell } from "../../util/commands/spell.js";
 import { MOST_FILES_NAMED } from "../../util/limits.js";
 import { shortHash } from "../../util/text.js";
 import { askedWith, type TargetOptions } from "./asked.js";
-import type { TargetView } from "./view.js";
 import { newGoalName } from "./in-progress.js";
 import { resultFileFor } from "./result-file.js";
+import type { TargetView } from "./view.js";
 
 /** The next step, as every command prints it. */
 export interface Next {
@@ -90,14 +90,14 @@ export function decideCommand(
 }
 
 /** `mergeBase` is where the change starts. */
-function mendCommand({ code, path, sha256, goal }: Obstacle, mergeBase: string): string {
+function mendCommand({ code, path, sha256, goal }: LedgerProblem, mergeBase: string): string {
   if (code === "record_lost") return spell("resume", { goal: goal ?? "" });
   if (code === "record_deleted") return spell("resume");
   if (code === "record_damaged") return undoCommand(path, shortHash(mergeBase));
   return overrideCommand(sha256 ?? "", code === "same_run_conflict" ? "stands" : "withdraw");
 }
 
-export function commandAtGate(step: GateStep, mergeBase: string): string {
+export function commandAtGate(step: GateAction, mergeBase: string): string {
   switch (step.do) {
     case "fetch":
       return spell("sync", { "no-push": true });
@@ -144,7 +144,7 @@ interface Situation {
   snapshot?: Snapshot;
 }
 
-export function commandOf(view: TargetView, step: NextStep, situation: Situation = {}): string {
+export function commandOf(view: TargetView, step: NextAction, situation: Situation = {}): string {
   const {
     wider = {},
     from = "",

@@ -1,15 +1,15 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../../git/repository.js";
-import type { Raised } from "../candidates/candidates.js";
 import type { Candidate, NotShown, ReviewEvidence, RoleAccount } from "../../records/evidence.js";
 import type { Validation } from "../../records/findings.js";
 import { defaultBounds, deliveryLineage } from "../../records/identity.js";
 import { lineageKey } from "../../records/name.js";
 import { contentHash, type Snapshot, type TargetRequest } from "../../records/snapshot.js";
-import { AnswerCache } from "../agents/answer-cache.js";
 import { listFolder, readIfPresent } from "../../util/files.js";
 import { jsonIn } from "../../util/text.js";
+import { AnswerCache } from "../agents/answer-cache.js";
+import type { Raised } from "../candidates/candidates.js";
 import type { TargetView } from "./view.js";
 
 /** A snapshot that a reviewer is looking at. It belongs to one worktree. */
@@ -83,7 +83,7 @@ export function saveValidation(repo: Repository, key: string, snapshot: Snapshot
 }
 
 /** What the record says of one reviewer's answer. An answer that an earlier release kept has none. */
-export interface Minutes {
+export interface RunMetadata {
   account: RoleAccount;
   notShown: NotShown[];
   /** The files that would have no room even in a request of their own. */
@@ -92,7 +92,7 @@ export interface Minutes {
   warnings: string[];
 }
 
-export type Heard<T> = T & { minutes?: Minutes };
+export type ReviewerAnswer<T> = T & { metadata?: RunMetadata };
 
 /** What a report takes over from the run that led to it. */
 export interface RunAccount
@@ -109,7 +109,7 @@ interface RunAnswers {
   candidates: Candidate[];
   /** A reviewer changed the shared checkout, so each gets its own from now on. */
   apart: true;
-  [answer: `answer-${string}`]: Heard<Raised>;
+  [answer: `answer-${string}`]: ReviewerAnswer<Raised>;
 }
 
 export type RunAnswerCache = AnswerCache<RunAnswers>;

@@ -1,12 +1,12 @@
 // A new goal must not be a way round another goal's blockers or its limit.
 
-import { mention } from "../../util/commands/spell.js";
+import type { OverlappingGoal } from "../../gate/next/plan.js";
 import type { BranchPast } from "../../gate/read/branch.js";
-import { goalOf } from "../../gate/rules/record-graph.js";
 import { isOpenBlocker } from "../../gate/rules/evaluation.js";
-import type { Holder } from "../../gate/next/plan.js";
+import { goalOf } from "../../gate/rules/record-graph.js";
 import { newestOnContent } from "../../ledger/lineage.js";
 import type { LedgerRecord } from "../../records/record.js";
+import { mention } from "../../util/commands/spell.js";
 import { refusal } from "../../util/errors.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 import { sortedUnique } from "../../util/paths.js";
@@ -22,7 +22,7 @@ function takenOverOn({ goals }: BranchPast, own: string | null): Set<string> {
 }
 
 /** The blocked or exhausted unmerged goals on this branch that share a file with the target, and that it has not taken over. */
-export async function holdersOf(view: TargetView, { family }: JudgedGoal): Promise<Holder[]> {
+export async function overlappingGoals(view: TargetView, { family }: JudgedGoal): Promise<OverlappingGoal[]> {
   const { ledger, delivery, goal: own, usual } = view;
   if (!delivery) return [];
   const past = await view.past();
@@ -34,7 +34,7 @@ export async function holdersOf(view: TargetView, { family }: JudgedGoal): Promi
         .flatMap(({ authority }) => authority.normalized_target.inclusive_scope)
         .filter((path) => scope.has(path)),
     );
-  const holders: Holder[] = [];
+  const overlapping: OverlappingGoal[] = [];
   for (const [goal, seen] of past.goals) {
     const mayShare = shared(seen).length > 0 || seen.some(({ terms }) => terms.supersedes.length > 0);
     if (settled.has(goal) || !mayShare) continue;
@@ -53,20 +53,26 @@ export async function holdersOf(view: TargetView, { family }: JudgedGoal): Promi
     const [theirs = "", ours = ""] = [lineage, view.lineage].map(
       (one) => newestOnContent(one)?.record.reviewedAt,
     );
-    holders.push({ goal, files, blockers, isExhausted, isNewer: ours === "" || theirs + goal > ours + own });
+    overlapping.push({
+      goal,
+      files,
+      blockers,
+      isExhausted,
+      isNewer: ours === "" || theirs + goal > ours + own,
+    });
   }
-  return holders;
+  return overlapping;
 }
 
-export async function requireNoHolder(view: TargetView, judged: JudgedGoal): Promise<void> {
-  const holders = await holdersOf(view, judged);
-  if (holders.length === 0) return;
-  const problems = holders.map(({ goal, files, blockers }) => {
+export async function requireNoOverlap(view: TargetView, judged: JudgedGoal): Promise<void> {
+  const overlapping = await overlappingGoals(view, judged);
+  if (overlapping.length === 0) return;
+  const problems = overlapping.map(({ goal, files, blockers }) => {
     const why = blockers.length > 0 ? "has blocking findings" : `has had its ${MAX_REVIEWS} reviews`;
     return { path: "--goal", message: `the goal "${goal}" ${why}, and covers ${someOf(files)}` };
   });
-  const blocked = holders.find(({ blockers }) => blockers.length > 0);
-  const takeover = commandFor(view, "freeze", { supersedes: holders.map(({ goal }) => goal) });
+  const blocked = overlapping.find(({ blockers }) => blockers.length > 0);
+  const takeover = commandFor(view, "freeze", { supersedes: overlapping.map(({ goal }) => goal) });
   throw refusal(
     "goal_overlap",
     "Another goal on this branch already covers these files, and a new goal does not start its count again.",

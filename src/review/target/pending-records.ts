@@ -26,7 +26,7 @@ export async function sortPending(view: TargetView): Promise<SortedPending> {
     !runHolder(view.lineage, record) &&
     (!STORAGE[record.kind].followsTarget || view.isFresh(snapshotOf(record)));
   for (const pending of view.pending) {
-    if (view.lineage.members.some(({ sha256 }) => sha256 === pending.sha256)) continue;
+    if (view.lineage.entries.some(({ sha256 }) => sha256 === pending.sha256)) continue;
     if (!isIntact(pending)) sorted.edited.push(pending);
     else if (await isTrue(pending.encoded.record)) sorted.fresh.push(pending);
     else if (pending.isOwn) sorted.stale.push(pending);

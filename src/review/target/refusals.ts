@@ -1,14 +1,14 @@
-import { mention } from "../../util/commands/spell.js";
-import type { NextStep } from "../../gate/next/plan.js";
+import type { NextAction } from "../../gate/next/plan.js";
 import { planAfterLastReview } from "../../gate/next/plan.js";
 import type { Lineage } from "../../ledger/lineage.js";
 import type { StoredRecord } from "../../ledger/read/store.js";
-import { filesAndSources, type Snapshot } from "../../records/snapshot.js";
 import { requireContent } from "../../ledger/snapshot/capture.js";
-import { describeDrift } from "./freshness.js";
+import { filesAndSources, type Snapshot } from "../../records/snapshot.js";
+import { mention } from "../../util/commands/spell.js";
 import { invalidValue, type Problem, type ReviewReportError, refusal } from "../../util/errors.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 import { shortHash } from "../../util/text.js";
+import { describeDrift } from "./freshness.js";
 import { HANDOFF_HINT } from "./handoff/files.js";
 import { isMerged, judgeGoal } from "./judged.js";
 import { commandFor, commandOf, overrideCommand } from "./next-command.js";
@@ -28,22 +28,22 @@ export function requireNoneTooNew(records: readonly StoredRecord[]): void {
 }
 
 /** A fork or a damaged record makes the count unknowable, until a person decides. */
-export function requireSoundLineage({ members }: Lineage): void {
-  const damaged = members.filter(({ standing }) => standing === "damaged");
+export function requireSoundLineage({ entries }: Lineage): void {
+  const damaged = entries.filter(({ standing }) => standing === "damaged");
   requireNoneTooNew(damaged);
-  const problems = damaged.map((member) => problemWith(member, member.fault?.message ?? ""));
+  const problems = damaged.map((entry) => problemWith(entry, entry.fault?.message ?? ""));
   if (damaged[0]) {
     const message = "A record of this lineage is damaged, and no anchor here holds its bytes.";
     const hint = `Fetch the anchors with ${mention("sync")}, find the command that restores it with ${mention("audit")}, or end it with \`${overrideCommand(damaged[0].sha256, "withdraw")}\`.`;
     throw refusal("damaged_record", message, hint, problems);
   }
-  const forked = members.filter(({ standing }) => standing === "forked");
+  const forked = entries.filter(({ standing }) => standing === "forked");
   if (!forked[0]) return;
   throw refusal(
     "same_run_conflict",
     "This lineage has a fork: different reports claim one run.",
     `A person decides which stands, for example with \`${overrideCommand(forked[0].sha256, "stands")}\`.`,
-    forked.map((member) => problemWith(member, "is one side of the fork")),
+    forked.map((entry) => problemWith(entry, "is one side of the fork")),
   );
 }
 
@@ -68,7 +68,7 @@ export async function staleRun(
   );
 }
 
-const WAYS_ON: Partial<Record<NextStep["do"], string>> = {
+const WAYS_ON: Partial<Record<NextAction["do"], string>> = {
   follow_up: "a follow-up review",
   validate: "focused validation of the fix",
   override: "an override of the findings",

@@ -1,3 +1,4 @@
+import { recoverBlob } from "../../gate/matching/recover.js";
 import type { FilePair } from "../../git/compare-files.js";
 import type { FileChange } from "../../git/diff.js";
 import { mergeFile } from "../../git/merge-file.js";
@@ -5,7 +6,6 @@ import { readObjects } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import type { Content } from "../../git/scratch.js";
 import { ABSENT_MODE, isRegularFile, TreeReader } from "../../git/tree.js";
-import { recoverBlob } from "../../gate/matching/recover.js";
 
 /** What an author has changed between a review and now. */
 export interface SinceReview {

@@ -1,11 +1,14 @@
-import { spell } from "../../util/commands/spell.js";
 import { isObjectId } from "../../git/objects.js";
 import { fullRefName } from "../../git/refs.js";
 import { Renames } from "../../git/renames.js";
 import type { Repository } from "../../git/repository.js";
 import type { Ledger } from "../../ledger/ledger.js";
-import { usualBase } from "../../ledger/snapshot/base-choice.js";
 import type { FindLineage, FoundLineage } from "../../ledger/read/find.js";
+import { type Base, isRelative } from "../../ledger/snapshot/base.js";
+import { usualBase } from "../../ledger/snapshot/base-choice.js";
+import { bundleLocator, captureBundle } from "../../ledger/snapshot/bundle.js";
+import type { Capture } from "../../ledger/snapshot/capture.js";
+import { captureDelivery, type DeliveryCapture } from "../../ledger/snapshot/delivery.js";
 import { deliveryRules } from "../../ledger/snapshot/own-files.js";
 import { listPending, type Pending } from "../../ledger/write/pending.js";
 import { deliveryLineage, identityHash, standaloneLineage } from "../../records/identity.js";
@@ -13,16 +16,13 @@ import { lineageKey } from "../../records/name.js";
 import { type ReportRecord, snapshotOf } from "../../records/record.js";
 import { EMPTY_REQUEST, type TargetRequest } from "../../records/snapshot.js";
 import { captureRules } from "../../settings/layout.js";
-import { type Base, isRelative } from "../../ledger/snapshot/base.js";
-import { bundleLocator, captureBundle } from "../../ledger/snapshot/bundle.js";
-import type { Capture } from "../../ledger/snapshot/capture.js";
-import { captureDelivery, type DeliveryCapture } from "../../ledger/snapshot/delivery.js";
-import { driftSince, isFresh } from "./freshness.js";
+import { spell } from "../../util/commands/spell.js";
 import { inBackground } from "../../util/errors.js";
 import { MOST_FILES_NAMED } from "../../util/limits.js";
 import { isRepositoryPath, sortedUnique } from "../../util/paths.js";
 import { shortHash, sortedJson } from "../../util/text.js";
 import type { AskedTarget } from "./asked.js";
+import { driftSince, isFresh } from "./freshness.js";
 import { type OpenRun, readRun } from "./open-run.js";
 
 /** A target as it is now, and what is stored of it. */

@@ -5,9 +5,9 @@
  * the author only adds a blank line or another file, review 2 must raise it again, or name it in `resolved`.
  */
 
+import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/evaluation.js";
 import { readObjects } from "../../git/objects.js";
 import { isRegularFile } from "../../git/tree.js";
-import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/evaluation.js";
 import { computedFindingIds } from "../../records/evidence.js";
 import type { LedgerRecord } from "../../records/record.js";
 import { withoutSpace } from "../../util/text.js";

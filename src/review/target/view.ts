@@ -4,16 +4,16 @@ import type { ProposalRecords } from "../../gate/read/judge-branch.js";
 import { recordsAround } from "../../gate/read/judge-branch.js";
 import type { FileChange } from "../../git/diff.js";
 import type { Ledger } from "../../ledger/ledger.js";
-import type { DecodedMember } from "../../ledger/lineage.js";
+import type { ValidEntry } from "../../ledger/lineage.js";
 import { type FoundLineage, localFinder } from "../../ledger/read/find.js";
 import { type ReportRecord, snapshotOf } from "../../records/record.js";
 import type { Snapshot } from "../../records/snapshot.js";
-import { type Drift, driftSince, isFresh } from "./freshness.js";
 import { inBackground } from "../../util/errors.js";
 import { pathWithin } from "../../util/paths.js";
 import type { AskedTarget } from "./asked.js";
+import { type Drift, driftSince, isFresh } from "./freshness.js";
 import { readHandoff, readOwnHandoffs } from "./handoff/files.js";
-import type { Handoff, Marks } from "./handoff/format.js";
+import type { FixProgress, Handoff } from "./handoff/format.js";
 import { isCheckedOut, type TakenTarget, type TargetSearch, takeBundle, takeDelivery } from "./take.js";
 
 /** Everything that is known of one target: in Git, pending, in the handoff, and in the work tree now. */
@@ -24,11 +24,11 @@ export interface TargetView extends TakenTarget {
   /** The goal, or a standalone review's locator. */
   subject: string;
   handoffFile: string | null;
-  marks: Marks;
+  marks: FixProgress;
   /** The state that the handoff last recorded, if any. */
   notedState: string | null;
   /** The newest report that still describes the target. */
-  freshReport: DecodedMember<ReportRecord> | null;
+  freshReport: ValidEntry<ReportRecord> | null;
   /** The records that the gate can see of this branch. */
   records(): Promise<ProposalRecords>;
   /** What has happened on this branch since the default base. */

@@ -1,15 +1,15 @@
+import { isOpenBlocker } from "../../gate/rules/evaluation.js";
 import { uncommittedFiles } from "../../git/diff.js";
 import { hiddenEdits, type UntakenEdit } from "../../git/uncommitted.js";
-import { isOpenBlocker } from "../../gate/rules/evaluation.js";
-import { nearerBaseWarnings } from "../../ledger/snapshot/nearer-base.js";
 import { passReportWarnings } from "../../ledger/read/pass-reports.js";
+import { nearerBaseWarnings } from "../../ledger/snapshot/nearer-base.js";
 import { isLost } from "../../ledger/write/destination.js";
 import { labelOf, snapshotOf } from "../../records/record.js";
 import { filesAndSources } from "../../records/snapshot.js";
 import { isLedgerPath } from "../../settings/layout.js";
-import { isUntold } from "./freshness.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 import { count, someOf } from "../../util/text.js";
+import { lacksManifest } from "./freshness.js";
 import { isMerged, judgeGoal } from "./judged.js";
 import { commandFor, newGoalCommand } from "./next-command.js";
 import { strayResultWarnings } from "./result-file.js";
@@ -98,7 +98,7 @@ function workflowWarnings(
 ): string[] {
   const warnings = goal === null ? [] : passReportWarnings(ledger.repo.layout.root, goal);
   const last = lineage.reports.at(-1);
-  if (last && !freshReport && !isJustReviewed && isUntold(snapshotOf(last.record)))
+  if (last && !freshReport && !isJustReviewed && lacksManifest(snapshotOf(last.record)))
     warnings.push(
       `review-report cannot tell whether the content has changed since ${labelOf(last.record)}: ${last.path} has no manifest, and the commits that it names are not here or do not give its files. Fetch them if they exist. Otherwise use another review only if the content has changed.`,
     );
@@ -109,11 +109,11 @@ function workflowWarnings(
 export async function lineageWarnings(view: TargetView, exceptSha256?: string): Promise<string[]> {
   const { ledger, lineage, freshReport } = view;
   const mend = `Mend that with \`${commandFor(view, "resume")}\`.`;
-  const altered = lineage.members.filter(({ standing }) => standing === "outranked").map(({ path }) => path);
+  const altered = lineage.entries.filter(({ standing }) => standing === "outranked").map(({ path }) => path);
   const others = lineage.records.filter(
     ({ sha256, path }) => sha256 !== exceptSha256 && !altered.includes(path),
   );
-  const lost = others.filter((member) => isLost(ledger, member)).map(({ path }) => path);
+  const lost = others.filter((entry) => isLost(ledger, entry)).map(({ path }) => path);
   const sources = freshReport ? (await view.driftSince(snapshotOf(freshReport.record))).sources : [];
   const drifted = `The sources have changed since this review: ${someOf(sources)}. Pass a new --bounds to review the files again.`;
   return [

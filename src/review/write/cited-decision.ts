@@ -1,9 +1,9 @@
-import { mention } from "../../util/commands/spell.js";
 import { linesHolding } from "../../git/search.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { Lineage } from "../../ledger/lineage.js";
 import { locateRecord } from "../../ledger/read/locate.js";
 import { layoutOf } from "../../records/storage.js";
+import { mention } from "../../util/commands/spell.js";
 import { shorten } from "../../util/text.js";
 
 const DECISION_ID = /\b(?:decision|override)_id["']?\s*:\s*(?:"([^"]*)"|'([^']*)'|([^\s,}]+))/g;

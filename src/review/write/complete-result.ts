@@ -1,20 +1,25 @@
-import { mention } from "../../util/commands/spell.js";
-import { describeCandidate, disposeOfCandidates } from "../candidates/candidates.js";
-import { evidenceSections } from "../../records/five-lens/evidence-page.js";
-import { identifyFindings, type ReviewResult, sameFindings } from "../../records/five-lens/result.js";
-import { type Candidate, computedFindingIds, evidenceOf, type ReviewEvidence } from "../../records/evidence.js";
-import type { Finding } from "../../records/findings.js";
-import type { LedgerRecord } from "../../records/record.js";
 import type { Capture } from "../../ledger/snapshot/capture.js";
 import { isNotesFile } from "../../ledger/snapshot/sources.js";
+import {
+  type Candidate,
+  computedFindingIds,
+  evidenceOf,
+  type ReviewEvidence,
+} from "../../records/evidence.js";
+import type { Finding } from "../../records/findings.js";
+import { evidenceSections } from "../../records/five-lens/evidence-page.js";
+import { identifyFindings, type ReviewResult, sameFindings } from "../../records/five-lens/result.js";
+import type { LedgerRecord } from "../../records/record.js";
+import { mention } from "../../util/commands/spell.js";
 import { requireNoProblems } from "../../util/errors.js";
 import { count, someOf } from "../../util/text.js";
+import { describeCandidate, disposeOfCandidates } from "../candidates/candidates.js";
+import type { SkillCheck } from "../skills/check.js";
 import { changedSourceWarnings, notShownWarnings } from "../target/changes.js";
 import type { RunAccount } from "../target/open-run.js";
 import type { TargetView } from "../target/view.js";
 import { findingWarnings } from "./finding-warnings.js";
 import { leftOutOf } from "./left-out.js";
-import type { SkillCheck } from "../skills/check.js";
 
 /** A reviewer's result, with everything that code adds to it. */
 export interface CompletedResult {

@@ -1,5 +1,5 @@
-import type { JudgedFinding } from "../../gate/rules/evaluation.js";
 import { planReview } from "../../gate/next/plan.js";
+import type { JudgedFinding } from "../../gate/rules/evaluation.js";
 import type { Verdict } from "../../gate/rules/record-verdict.js";
 import { type LedgerRecord, snapshotOf } from "../../records/record.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
@@ -39,11 +39,11 @@ export async function concludeReport(
   submitted: SubmitResult,
   warnings: string[],
 ): Promise<Concluded> {
-  const { member, retention } = submitted;
-  const { record, sha256 } = member;
-  const { findings, verdictOf } = await judgeGoal(view, { added: member, supersedes: [] });
-  const judged = verdictOf(member);
-  const step = stepAfterReport(view, member, judged);
+  const { entry, retention } = submitted;
+  const { record, sha256 } = entry;
+  const { findings, verdictOf } = await judgeGoal(view, { added: entry, supersedes: [] });
+  const judged = verdictOf(entry);
+  const step = stepAfterReport(view, entry, judged);
   const count = Math.max(view.lineage.count, record.ordinal ?? 0);
   closeRun(view.ledger.repo, view.runKey);
   const kept = { record, sha256, ...retention };

@@ -1,8 +1,8 @@
-import { reportPage } from "../../records/five-lens/page.js";
-import type { ReviewResult } from "../../records/five-lens/result.js";
 import { lastReportSha256 } from "../../ledger/lineage.js";
 import { type EncodedRecord, validateEncoded } from "../../ledger/write/pending.js";
 import { encodeRecord, reportAuthority } from "../../records/encode.js";
+import { reportPage } from "../../records/five-lens/page.js";
+import type { ReviewResult } from "../../records/five-lens/result.js";
 import { type Annex, FORMAT } from "../../records/schema.js";
 import type { Snapshot } from "../../records/snapshot.js";
 import { placeIn } from "../submit/result-draft.js";
@@ -57,5 +57,8 @@ export function encodeReport(
     ...draft.notes,
   };
   const page = reportPage(authority, annex, snapshot, completed.sections);
-  return validateEncoded(placement.footprint[0] ?? "", encodeRecord(kind, placement, authority, page, annex));
+  return validateEncoded(
+    placement.allowedPaths[0] ?? "",
+    encodeRecord(kind, placement, authority, page, annex),
+  );
 }

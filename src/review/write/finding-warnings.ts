@@ -1,5 +1,5 @@
-import { isRegularFile, type TreeFile, TreeReader } from "../../git/tree.js";
 import type { Verdict } from "../../gate/rules/record-verdict.js";
+import { isRegularFile, type TreeFile, TreeReader } from "../../git/tree.js";
 import type { EncodedRecord } from "../../ledger/write/pending.js";
 import { type Finding, parseLocation, pathsMeantBy } from "../../records/findings.js";
 import { labelOf } from "../../records/record.js";
@@ -69,9 +69,9 @@ export function blockerWarnings(
   );
   return [
     ...closed.map(({ id, review_ordinal: ordinal, file }) => {
-      const fate = ids.has(id) ? "no longer blocks" : "is said to be resolved";
+      const outcome = ids.has(id) ? "no longer blocks" : "is said to be resolved";
       const label = labelOf({ kind: "review-report", ordinal });
-      return `The blocking finding ${id} of ${label} ${fate}, although ${file ?? "the reviewed files"} did not change.`;
+      return `The blocking finding ${id} of ${label} ${outcome}, although ${file ?? "the reviewed files"} did not change.`;
     }),
     ...open_findings
       .filter((one) => !own.some((mine) => mine.id === one.id && mine.return_route === one.return_route))

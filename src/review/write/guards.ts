@@ -1,10 +1,10 @@
 // What must hold of a five-lens result and its flags before it becomes a report.
 
-import { seeHelp } from "../../util/commands/hints.js";
-import type { ReviewResult } from "../../records/five-lens/result.js";
 import type { IntactPending } from "../../ledger/write/pending.js";
 import type { Finding } from "../../records/findings.js";
+import type { ReviewResult } from "../../records/five-lens/result.js";
 import type { LedgerRecord } from "../../records/record.js";
+import { seeHelp } from "../../util/commands/hints.js";
 import { invalidInput, invalidValue, type Problem, refusal, requireNoProblems } from "../../util/errors.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 import { labelProblems } from "../../util/schema-check.js";

@@ -5,17 +5,17 @@
  * That review notes that line 3 is as it was. It has to, since after a squash no clone has the earlier text.
  */
 
+import { bareLines } from "../../gate/matching/edit.js";
+import { followLines } from "../../gate/matching/follow-lines.js";
+import { textLines } from "../../gate/matching/lines.js";
+import { versionIn } from "../../gate/rules/compare.js";
 import { lineHunks } from "../../git/line-hunks.js";
 import { readObjects } from "../../git/objects.js";
-import { versionIn } from "../../gate/rules/compare.js";
 import type { Finding } from "../../records/findings.js";
 import { citedLines, parseLocation } from "../../records/findings.js";
 import type { LedgerRecord } from "../../records/record.js";
 import { reportFindings } from "../../records/record.js";
 import type { Annex } from "../../records/schema.js";
-import { bareLines } from "../../gate/matching/edit.js";
-import { followLines } from "../../gate/matching/follow-lines.js";
-import { textLines } from "../../gate/matching/lines.js";
 import { changesIn } from "../target/changes.js";
 import type { TargetView } from "../target/view.js";
 

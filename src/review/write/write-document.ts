@@ -1,23 +1,23 @@
-import { seeHelp } from "../../util/commands/hints.js";
 import { objectId } from "../../git/objects.js";
-import { DOCUMENT_KINDS, type NamedDocumentKind } from "../../records/registry.js";
 import { type Ledger, repositoryPath } from "../../ledger/ledger.js";
-import { sha256, subjectLineage } from "../../records/identity.js";
-import { EMPTY_REQUEST, type Snapshot, sealBundle, type TargetRequest } from "../../records/snapshot.js";
-import { captureRules } from "../../settings/layout.js";
 import { captureBundle } from "../../ledger/snapshot/bundle.js";
 import { requireContent } from "../../ledger/snapshot/capture.js";
+import { sha256, subjectLineage } from "../../records/identity.js";
+import { DOCUMENT_KINDS, type NamedDocumentKind } from "../../records/registry.js";
+import { EMPTY_REQUEST, type Snapshot, sealBundle, type TargetRequest } from "../../records/snapshot.js";
+import { captureRules } from "../../settings/layout.js";
+import { seeHelp } from "../../util/commands/hints.js";
+import { allInputs, requireNoProblems } from "../../util/errors.js";
+import { labelProblems } from "../../util/schema-check.js";
+import { foldText, sortedJson } from "../../util/text.js";
+import { type ResultInput, readInput } from "../input/read.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
 import { thinPassWarnings } from "../submit/reroll.js";
 import { resultDraft } from "../submit/result-draft.js";
 import { type SubmitOptions, withSubmission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
-import { allInputs, requireNoProblems } from "../../util/errors.js";
-import { labelProblems } from "../../util/schema-check.js";
-import { foldText, sortedJson } from "../../util/text.js";
 import { askTarget, type TargetOptions } from "../target/asked.js";
 import { citedDecisionWarnings } from "./cited-decision.js";
-import { type ResultInput, readInput } from "../input/read.js";
 
 /** Without `files`, the snapshot is the review itself. */
 export interface DocumentWriteOptions

@@ -1,40 +1,38 @@
-import { readReviewResult } from "../input/read.js";
 import { isOpenBlocker } from "../../gate/rules/evaluation.js";
-import { uniqueCandidates } from "../candidates/candidates.js";
-import { describeEffort } from "../../records/five-lens/evidence-page.js";
 import { repositoryPath } from "../../ledger/ledger.js";
 import { type EncodedRecord, recordIn } from "../../ledger/write/pending.js";
 import type { NotShown } from "../../records/evidence.js";
+import { describeEffort } from "../../records/five-lens/evidence-page.js";
 import { labelOf, snapshotOf } from "../../records/record.js";
 import { severityToRecord } from "../../settings/policy.js";
-import type { Submission } from "../submit/submission.js";
-import { submit } from "../submit/submit.js";
-import { notedInHandoff } from "../submit/target-draft.js";
 import { type Masker, masked, maskerOf } from "../../util/credentials.js";
 import { allInputs, inBackground } from "../../util/errors.js";
 import { LIMITS } from "../../util/limits.js";
+import { uniqueCandidates } from "../candidates/candidates.js";
+import { readCandidateFiles } from "../candidates/files.js";
+import { readReviewResult } from "../input/read.js";
+import { readResolutions, requireAnswered } from "../known-findings.js";
+import type { Submission } from "../submit/submission.js";
+import { submit } from "../submit/submit.js";
+import { notedInHandoff } from "../submit/target-draft.js";
 import { annexNotes } from "../target/annex-notes.js";
 import type { AskedTarget } from "../target/asked.js";
 import { changesIn, patchesOf } from "../target/changes.js";
-import { requireNoHolder } from "../target/overlapping-goals.js";
 import { askOrFind } from "../target/in-progress.js";
 import { inheritedBlockers, inheritedReviews } from "../target/inherited.js";
 import { findGoal, judgeGoal, policyFor } from "../target/judged.js";
 import { answersFor, type RunAccount } from "../target/open-run.js";
+import { requireNoOverlap } from "../target/overlapping-goals.js";
 import { setAsideUnusable, sortPending, writtenReport } from "../target/pending-records.js";
 import { requireReviewable, rerolled, staleRun } from "../target/refusals.js";
 import { targetSecrets } from "../target/secrets.js";
 import { unansweredBlockers } from "../target/unanswered.js";
 import { loadTarget, type TargetView } from "../target/view.js";
 import { openingWarnings, targetWarnings } from "../target/warnings.js";
-import { readCandidateFiles } from "../candidates/files.js";
 import { completeResult, isReportOf, lateCandidates } from "./complete-result.js";
 import { type Concluded, concludeReport } from "./conclude.js";
 import { encodeReport, type NewReport } from "./encode-report.js";
 import { blockerWarnings } from "./finding-warnings.js";
-import { readResolutions, requireAnswered } from "../known-findings.js";
-import { unchangedFindings } from "./unchanged-lines.js";
-import type { WriteOptions } from "./write.js";
 import {
   checkFlags,
   RUN_NAME,
@@ -44,6 +42,8 @@ import {
   requireOwnName,
   requireSeenSnapshot,
 } from "./guards.js";
+import { unchangedFindings } from "./unchanged-lines.js";
+import type { WriteOptions } from "./write.js";
 
 /** The target of a review, without the files that carry the review itself. */
 export async function loadReviewTarget(
@@ -78,7 +78,7 @@ async function encodeNext(
   const { result, completed } = report;
   const supersedes = options.supersedes?.length ? options.supersedes : (view.run?.supersedes ?? []);
   const judged = await judgeGoal(view, { supersedes });
-  await requireNoHolder(view, judged);
+  await requireNoOverlap(view, judged);
   const unshown = new Set(
     [...(completed.annex.not_shown ?? []), ...(completed.annex.left_out ?? [])].map(({ path }) => path),
   );

@@ -1,11 +1,11 @@
-import { seeHelp } from "../../util/commands/hints.js";
-import { type ResultInput, requireKindName } from "../input/read.js";
-import { writeDocument } from "./write-document.js";
 import { DOCUMENT_KINDS, WRITABLE_KINDS } from "../../records/registry.js";
+import { seeHelp } from "../../util/commands/hints.js";
+import { type Problem, requireNoProblems } from "../../util/errors.js";
+import { type ResultInput, requireKindName } from "../input/read.js";
 import type { Envelope } from "../submit/envelope.js";
 import { type SubmitOptions, withSubmission } from "../submit/submission.js";
-import { type Problem, requireNoProblems } from "../../util/errors.js";
 import type { TargetOptions } from "../target/asked.js";
+import { writeDocument } from "./write-document.js";
 import { writeReport } from "./write-report.js";
 
 export interface WriteOptions extends TargetOptions, ResultInput, SubmitOptions {

@@ -1,34 +1,34 @@
 // Where a lineage stands now, and what that makes of each of its records. All of it is read off the judge's answer.
 
-import { mention } from "../../util/commands/spell.js";
 import { findingsIn, type JudgedLineage } from "../../gate/read/judge-ledger.js";
-import { goalOf } from "../../gate/rules/record-graph.js";
 import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/evaluation.js";
+import { goalOf } from "../../gate/rules/record-graph.js";
 import { acceptanceNow } from "../../gate/rules/record-verdict.js";
-import { REPORT_MEANINGS } from "../../records/five-lens/kind.js";
-import type { Explanation } from "../../records/kind.js";
-import { kindOf } from "../../records/registry.js";
 import { isEvidence, type Standing } from "../../ledger/lineage.js";
 import { blockingAt, isBlocking } from "../../records/findings.js";
+import { REPORT_MEANINGS } from "../../records/five-lens/kind.js";
+import type { Explanation } from "../../records/kind.js";
 import { reportFindings } from "../../records/record.js";
+import { kindOf } from "../../records/registry.js";
+import { mention } from "../../util/commands/spell.js";
 import { someOf, words } from "../../util/text.js";
-import type { Entry } from "./timeline.js";
+import type { TimelineItem } from "./timeline.js";
 import { recordLabel } from "./timeline.js";
 
-export interface Outlook {
+export interface GoalSummary {
   /** The newest record that counts and is no override. It speaks for the lineage. */
-  newest: Entry | undefined;
+  newest: TimelineItem | undefined;
   /** Its open blockers, with those of the goals that it took over. */
   blockers: JudgedFinding[];
   /** The goals that have taken it over, and its blockers with it. */
   successors: { goal: string; lineagePrefix: string }[];
 }
 
-export function speaksOfContent({ summary }: Entry): boolean {
+export function speaksOfContent({ summary }: TimelineItem): boolean {
   return isEvidence(summary) && summary.kind !== "override";
 }
 
-export function outlookOf(judged: JudgedLineage, timeline: readonly Entry[]): Outlook {
+export function summarizeGoal(judged: JudgedLineage, timeline: readonly TimelineItem[]): GoalSummary {
   const { earlier, later } = judged.family();
   const reports = [judged.lineage, ...earlier].flatMap((lineage) => lineage.reports);
   return {
@@ -36,7 +36,7 @@ export function outlookOf(judged: JudgedLineage, timeline: readonly Entry[]): Ou
     blockers: findingsIn(judged, reports).filter(isOpenBlocker),
     successors: later.map((lineage) => ({
       goal: goalOf(lineage) ?? "",
-      lineagePrefix: lineage.members[0]?.lineagePrefix ?? "",
+      lineagePrefix: lineage.entries[0]?.lineagePrefix ?? "",
     })),
   };
 }
@@ -65,18 +65,21 @@ const BY_STANDING: Record<Exclude<Standing, "stands">, Explanation> = {
 };
 
 /** What has made a record's own advice out of date, if anything has. */
-function adviceNow({ member, summary }: Entry, { newest, blockers, successors }: Outlook): string | null {
+function adviceNow(
+  { entry, summary }: TimelineItem,
+  { newest, blockers, successors }: GoalSummary,
+): string | null {
   if (!newest) return null;
   const ids = someOf(blockers.map(({ id }) => id));
   const fixTheRest = `Fix what still blocks (${ids}), or have a person decide. ${mention("status")} gives the next step.`;
   if (summary.kind === "override") return blockers.length > 0 && successors.length === 0 ? fixTheRest : null;
-  if (newest.member !== member)
+  if (newest.entry !== entry)
     return `Go by what followed. The newest record is ${recordLabel(newest.summary)}, whose verdict is ${words(newest.summary.verdict)}${newest.summary.overridden ? ", overridden" : ""}.`;
   const isBlocked = summary.kind === "review-report" && summary.verdict === "blocked";
   if (successors.length > 0 && (!summary.passes || blockers.length > 0))
     return `Go by the goal that took this one over: ${someOf(successors.map(({ goal }) => goal))}.`;
   if (blockers.length > 0) {
-    const raised = reportFindings(member.record).filter(blockingAt(member.record?.terms.blockingSeverity));
+    const raised = reportFindings(entry.record).filter(blockingAt(entry.record?.terms.blockingSeverity));
     const isAsWritten =
       blockers.length === raised.length && raised.every(({ id }) => blockers.some((open) => open.id === id));
     return isAsWritten ? null : fixTheRest;
@@ -89,15 +92,15 @@ function adviceNow({ member, summary }: Entry, { newest, blockers, successors }:
 }
 
 /** What a record's verdict means, and what to do about it today. */
-export function explainRecord(entry: Entry, outlook: Outlook): Explanation {
-  const { member, summary } = entry;
-  if (summary.standing !== "stands" || !member.record)
+export function explainRecord(item: TimelineItem, goalSummary: GoalSummary): Explanation {
+  const { entry, summary } = item;
+  if (summary.standing !== "stands" || !entry.record)
     return BY_STANDING[summary.standing === "stands" ? "damaged" : summary.standing];
-  const { meaning, advice } = kindOf(member.record).explain(member.record);
+  const { meaning, advice } = kindOf(entry.record).explain(entry.record);
   // Today's settings can make a blocker of a finding that was none when it was raised.
   const isBlocked = summary.kind === "review-report" && summary.verdict === "blocked";
   return {
-    meaning: isBlocked && !reportFindings(member.record).some(isBlocking) ? REPORT_MEANINGS.blocked : meaning,
-    advice: adviceNow(entry, outlook) ?? advice,
+    meaning: isBlocked && !reportFindings(entry.record).some(isBlocking) ? REPORT_MEANINGS.blocked : meaning,
+    advice: adviceNow(item, goalSummary) ?? advice,
   };
 }

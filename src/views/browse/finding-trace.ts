@@ -1,9 +1,9 @@
 import type { JudgedLineage } from "../../gate/read/judge-ledger.js";
-import type { FindingState } from "../../gate/rules/finding-state.js";
 import type { JudgedFinding } from "../../gate/rules/evaluation.js";
-import { byUrgency } from "../../records/five-lens/page.js";
-import type { DecodedMember, Lineage } from "../../ledger/lineage.js";
+import type { FindingState } from "../../gate/rules/finding-state.js";
+import type { Lineage, ValidEntry } from "../../ledger/lineage.js";
 import type { Finding } from "../../records/findings.js";
+import { byUrgency } from "../../records/five-lens/page.js";
 import type { ReportRecord } from "../../records/record.js";
 
 export type FindingStatus = "new" | "still_open" | "gone";
@@ -21,12 +21,12 @@ export interface TracedFinding extends Finding {
 }
 
 /** The review that a report follows. The two sides of a fork follow the same one, not each other. */
-function reviewBefore(reports: Lineage["reports"], index: number): DecodedMember<ReportRecord> | undefined {
+function reviewBefore(reports: Lineage["reports"], index: number): ValidEntry<ReportRecord> | undefined {
   const runId = reports[index]?.record.runId;
   return reports.findLast((other, at) => at < index && other.record.runId !== runId);
 }
 
-function idsOf(report: DecodedMember<ReportRecord> | undefined): Set<string> {
+function idsOf(report: ValidEntry<ReportRecord> | undefined): Set<string> {
   return new Set(report?.record.authority.findings.map(({ id }) => id));
 }
 

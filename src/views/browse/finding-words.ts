@@ -16,7 +16,7 @@ export function locationNow({ location, place }: PlacedFinding): string {
   return `${path} (line ${cited.first} in the review, ${lines === "gone" ? "gone since" : "not found here"})`;
 }
 
-export function fateWords(finding: JudgedFinding, stateWord: string = finding.state): string {
+export function stateWords(finding: JudgedFinding, stateWord: string = finding.state): string {
   const { state, file, file_unchanged, blocking, owner, reason } = finding;
   const why = reason === null ? "" : `: ${shorten(reason, 300)}`;
   if (owner !== null) return `${stateWord}, decided by ${owner}${why}`;

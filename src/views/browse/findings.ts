@@ -1,14 +1,14 @@
-import { seeHelp } from "../../util/commands/hints.js";
-import type { PlacedFinding } from "../../gate/findings/place.js";
 import { findingsInCheckout } from "../../gate/findings/in-checkout.js";
+import type { PlacedFinding } from "../../gate/findings/place.js";
 import { ledgerFindings } from "../../gate/read/judge-ledger.js";
-import { FINDING_STATES } from "../../gate/rules/finding-state.js";
 import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/evaluation.js";
-import { byUrgency } from "../../records/five-lens/page.js";
+import { FINDING_STATES } from "../../gate/rules/finding-state.js";
 import { type RepositoryOptions, repositoryPath, withLedger } from "../../ledger/ledger.js";
 import { indexLedger, ledgerWarnings } from "../../ledger/read/find.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
 import { LENSES, pathsMeantBy, SEVERITIES } from "../../records/findings.js";
+import { byUrgency } from "../../records/five-lens/page.js";
+import { seeHelp } from "../../util/commands/hints.js";
 import { allInputs, invalidValue } from "../../util/errors.js";
 import { compareUtf8, isInFolder } from "../../util/paths.js";
 import { keyword, requireSchema } from "../../util/schema-check.js";

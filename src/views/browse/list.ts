@@ -1,4 +1,3 @@
-import { seeHelp } from "../../util/commands/hints.js";
 import { forEachJudged, type JudgedLineage } from "../../gate/read/judge-ledger.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../../ledger/ledger.js";
 import { indexLedger, ledgerWarnings } from "../../ledger/read/find.js";
@@ -6,6 +5,7 @@ import { passReportWarnings } from "../../ledger/read/pass-reports.js";
 import type { RecordIndex } from "../../ledger/read/store.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
 import { kindName, RECORD_KINDS } from "../../records/storage.js";
+import { seeHelp } from "../../util/commands/hints.js";
 import { invalidValue } from "../../util/errors.js";
 import { compareUtf8 } from "../../util/paths.js";
 import { type PeriodOptions, parsePeriod } from "../../util/period.js";
@@ -84,8 +84,8 @@ export function byTime(left: RecordSummary, right: RecordSummary): number {
 async function summarizeLedger(ledger: Ledger, index: RecordIndex): Promise<RecordSummary[]> {
   const summaries: RecordSummary[] = [];
   const visit = (judged: JudgedLineage): void => {
-    const members = new Set([...judged.lineage.records, ...judged.lineage.members]);
-    summaries.push(...[...members].map((member) => summarize(member, judged)).sort(byCycleNumber));
+    const entries = new Set([...judged.lineage.records, ...judged.lineage.entries]);
+    summaries.push(...[...entries].map((entry) => summarize(entry, judged)).sort(byCycleNumber));
   };
   await forEachJudged(ledger, visit, { verdictsOnly: true, index });
   return summaries;

@@ -1,19 +1,19 @@
 import { annexWithoutCopies, repeatableIn } from "../../gate/findings/withdrawn-copies.js";
 import { judgeLineage } from "../../gate/read/judge-ledger.js";
 import type { JudgedFinding } from "../../gate/rules/evaluation.js";
-import { closeoutPage } from "../../records/decisions/pages.js";
-import { evidenceSections } from "../../records/five-lens/evidence-page.js";
-import { reportPage } from "../../records/five-lens/page.js";
-import { kindOf } from "../../records/registry.js";
 import { readRecordFile } from "../../ledger/read/locate.js";
 import { type OpenedRecord, type RecordOptions, withRecord } from "../../ledger/read/open-record.js";
+import { closeoutPage } from "../../records/decisions/pages.js";
 import { ANNEX_FENCE, AUTHORITY_FENCE } from "../../records/encode.js";
 import { evidenceOf } from "../../records/evidence.js";
 import type { Finding } from "../../records/findings.js";
+import { evidenceSections } from "../../records/five-lens/evidence-page.js";
+import { reportPage } from "../../records/five-lens/page.js";
 import { sha256 } from "../../records/identity.js";
 import { type LedgerRecord, reportFindings, snapshotOf } from "../../records/record.js";
+import { kindOf } from "../../records/registry.js";
 import type { Annex, ReportAuthority, ResultAuthority } from "../../records/schema.js";
-import { explainRecord, outlookOf } from "./advice.js";
+import { explainRecord, summarizeGoal } from "./advice.js";
 import { type RecordSummary, summarize } from "./summary.js";
 import { timelineOf } from "./timeline.js";
 
@@ -54,29 +54,29 @@ function pageWith(record: LedgerRecord, annex: Annex): string {
 /** One record, with its verdict and any overrides of it. */
 export function showRecord(options: RecordOptions): Promise<ShownRecord> {
   const show = async (opened: OpenedRecord): Promise<ShownRecord> => {
-    const { member, lineage, ledger, index, bytes } = opened;
-    const { record } = member;
+    const { entry, lineage, ledger, index, bytes } = opened;
+    const { record } = entry;
     // A file that no ledger holds is shown as it is, since nothing tells what is withdrawn.
     const annex =
       record?.annex && ledger ? annexWithoutCopies(record.annex, await repeatableIn(opened)) : record?.annex;
     const page =
       record && (annex && annex !== record.annex ? pageWith(record, annex) : kindOf(record).page(record));
     const root = ledger?.repo.layout.root;
-    const onDisk = root && member.anchors.length > 0 && readRecordFile(root, member.path);
-    const isEdited = onDisk && sha256(onDisk) !== member.sha256;
+    const onDisk = root && entry.anchors.length > 0 && readRecordFile(root, entry.path);
+    const isEdited = onDisk && sha256(onDisk) !== entry.sha256;
     const judged = await judgeLineage(ledger, lineage, { index });
-    const summary = summarize(member, judged);
+    const summary = summarize(entry, judged);
     return {
       ...summary,
-      ...explainRecord({ member, summary }, outlookOf(judged, timelineOf(judged))),
+      ...explainRecord({ entry, summary }, summarizeGoal(judged, timelineOf(judged))),
       findings: reportFindings(record),
-      open_findings: judged.verdictOf(member).open_findings,
-      finding_states: reportFindings(record).flatMap(({ id }) => judged.findingIn(member, id) ?? []),
+      open_findings: judged.verdictOf(entry).open_findings,
+      finding_states: reportFindings(record).flatMap(({ id }) => judged.findingIn(entry, id) ?? []),
       authority: record?.authority ?? null,
       annex: annex ?? null,
       page: record ? (page ?? storedPage(await bytes())) : "",
-      refs: [...member.tips, ...member.anchors.map(({ ref }) => ref)],
-      warnings: isEdited ? [`The file ${member.path} differs from the retained bytes, which are shown.`] : [],
+      refs: [...entry.tips, ...entry.anchors.map(({ ref }) => ref)],
+      warnings: isEdited ? [`The file ${entry.path} differs from the retained bytes, which are shown.`] : [],
     };
   };
   return withRecord(options, show);

@@ -1,8 +1,6 @@
-import { seeHelp } from "../../util/commands/hints.js";
-import { mention } from "../../util/commands/spell.js";
 import { forEachJudged, type JudgedLineage } from "../../gate/read/judge-ledger.js";
-import { FINDING_STATES, type FindingState } from "../../gate/rules/finding-state.js";
 import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import { FINDING_STATES, type FindingState } from "../../gate/rules/finding-state.js";
 import { findingKey } from "../../gate/rules/judge.js";
 import { type RepositoryOptions, withLedger } from "../../ledger/ledger.js";
 import { indexLedger, ledgerWarnings } from "../../ledger/read/find.js";
@@ -11,6 +9,8 @@ import { evidenceOf, type RoleAccount, type SettledCandidate } from "../../recor
 import { LENSES, type Lens } from "../../records/findings.js";
 import { reportFindings } from "../../records/record.js";
 import { stampToTime } from "../../records/time.js";
+import { seeHelp } from "../../util/commands/hints.js";
+import { mention } from "../../util/commands/spell.js";
 import { groupBy } from "../../util/groups.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 import { compareUtf8 } from "../../util/paths.js";
@@ -205,13 +205,13 @@ export class StatsTally {
 
   add(judged: JudgedLineage): void {
     const { counted } = this;
-    const { reports, members, count: used } = judged.lineage;
+    const { reports, entries, count: used } = judged.lineage;
     const own = reviewsIn(judged);
     const first = reports[0]?.record;
     if (first?.authority.mode === "delivery" && own[0])
       counted.goals.push({ goal: first.subject, reviews: used, time: own[0].time });
     counted.reviews.push(...own);
-    counted.damaged += members.filter(({ standing }) => standing === "damaged").length;
+    counted.damaged += entries.filter(({ standing }) => standing === "damaged").length;
   }
 
   /** By `findingKey`, the reviewer whom each finding counts for. */

@@ -1,8 +1,8 @@
 import type { JudgedLineage } from "../../gate/read/judge-ledger.js";
 import type { JudgedFinding } from "../../gate/rules/evaluation.js";
 import type { OverrideSummary } from "../../gate/rules/record-verdict.js";
-import type { Member, Standing } from "../../ledger/lineage.js";
 import { CYCLE_KIND, parseCycleName } from "../../kinds/cycle/name.js";
+import type { LedgerEntry, Standing } from "../../ledger/lineage.js";
 import { parseRecordName } from "../../records/name.js";
 import { headlineOf, type LedgerRecord } from "../../records/record.js";
 import { kindName, layoutOf } from "../../records/storage.js";
@@ -37,17 +37,17 @@ export interface RecordSummary {
   headline: string;
 }
 
-export function summarize(member: Member, judged: JudgedLineage): RecordSummary {
-  const { damage, open_findings: _open, ...verdict } = judged.verdictOf(member);
-  const { record } = member;
-  const named = record ?? parseRecordName(member.path);
-  const cycle = parseCycleName(member.path);
-  const kind = ((record ?? layoutOf(member.path).read(member.path))?.kind ??
+export function summarize(entry: LedgerEntry, judged: JudgedLineage): RecordSummary {
+  const { damage, open_findings: _open, ...verdict } = judged.verdictOf(entry);
+  const { record } = entry;
+  const named = record ?? parseRecordName(entry.path);
+  const cycle = parseCycleName(entry.path);
+  const kind = ((record ?? layoutOf(entry.path).read(entry.path))?.kind ??
     "review-report") as RecordSummary["kind"];
   const isUndated = record?.kind === CYCLE_KIND && record.result.reviewed_at === null;
   return {
-    path: member.path,
-    sha256: member.sha256,
+    path: entry.path,
+    sha256: entry.sha256,
     kind,
     gate: kindName(kind),
     mode: record?.authority.mode ?? null,
@@ -59,7 +59,7 @@ export function summarize(member: Member, judged: JudgedLineage): RecordSummary 
     reviewed_at: named && !isUndated ? stampToIso(named.reviewedAt) : "",
     reviewer: record?.reviewer ?? null,
     ...verdict,
-    headline: damage ?? (record ? headlineOf(record, judged.blocksIn(member)) : ""),
+    headline: damage ?? (record ? headlineOf(record, judged.blocksIn(entry)) : ""),
   };
 }
 

@@ -1,14 +1,14 @@
-import { seeHelp } from "../../util/commands/hints.js";
-import { mention } from "../../util/commands/spell.js";
 import { type JudgedLineage, judgeLineage } from "../../gate/read/judge-ledger.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../../ledger/ledger.js";
-import type { Lineage, Member } from "../../ledger/lineage.js";
+import type { LedgerEntry, Lineage } from "../../ledger/lineage.js";
 import { findLineage, forEachLineage } from "../../ledger/read/find.js";
 import { recordNotFound } from "../../ledger/read/locate.js";
 import { withRecord } from "../../ledger/read/open-record.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
 import { deliveryLineage } from "../../records/identity.js";
 import { labelOf } from "../../records/record.js";
+import { seeHelp } from "../../util/commands/hints.js";
+import { mention } from "../../util/commands/spell.js";
 import { invalidValue, refusal } from "../../util/errors.js";
 import { shortHash, someOf } from "../../util/text.js";
 import { type TracedFinding, traceFindings } from "./finding-trace.js";
@@ -35,20 +35,20 @@ export interface LineageView {
   warnings: string[];
 }
 
-export interface Entry {
-  member: Member;
+export interface TimelineItem {
+  entry: LedgerEntry;
   summary: RecordSummary;
 }
 
 /** A lineage's records in the order of their chain, with those that do not count put in by their time. */
-export function timelineOf(judged: JudgedLineage): Entry[] {
+export function timelineOf(judged: JudgedLineage): TimelineItem[] {
   const { lineage } = judged;
-  const entryOf = (member: Member): Entry => ({ member, summary: summarize(member, judged) });
-  const counted = new Set<Member>(lineage.records);
+  const entryOf = (entry: LedgerEntry): TimelineItem => ({ entry, summary: summarize(entry, judged) });
+  const counted = new Set<LedgerEntry>(lineage.records);
   const timeline = lineage.records.map(entryOf);
-  for (const entry of lineage.members.filter((member) => !counted.has(member)).map(entryOf)) {
-    const later = timeline.findIndex(({ summary }) => byTime(summary, entry.summary) > 0);
-    timeline.splice(later < 0 ? timeline.length : later, 0, entry);
+  for (const item of lineage.entries.filter((entry) => !counted.has(entry)).map(entryOf)) {
+    const later = timeline.findIndex(({ summary }) => byTime(summary, item.summary) > 0);
+    timeline.splice(later < 0 ? timeline.length : later, 0, item);
   }
   return timeline.sort((left, right) => byCycleNumber(left.summary, right.summary));
 }
@@ -66,7 +66,7 @@ export function reviewHeadings({ reviews }: LineageView): string[] {
 
 export function viewOf(judged: JudgedLineage, timeline = timelineOf(judged)): LineageView {
   const { lineage } = judged;
-  const record = lineage.records[0]?.record ?? lineage.members.find((member) => member.record)?.record;
+  const record = lineage.records[0]?.record ?? lineage.entries.find((entry) => entry.record)?.record;
   return {
     subject: record?.subject ?? null,
     review_lineage_id: record?.lineage ?? null,
@@ -75,23 +75,23 @@ export function viewOf(judged: JudgedLineage, timeline = timelineOf(judged)): Li
     reviews: lineage.reports.map(({ sha256, record: { ordinal } }) => ({ sha256, review_ordinal: ordinal })),
     findings: traceFindings(judged),
     warnings: timeline
-      .filter(({ member }) => member.standing === "damaged")
-      .map(({ member }) => `${member.path} is damaged, so its findings are missing from this history.`),
+      .filter(({ entry }) => entry.standing === "damaged")
+      .map(({ entry }) => `${entry.path} is damaged, so its findings are missing from this history.`),
   };
 }
 
 async function lineageNamed(ledger: Ledger, subject: string): Promise<Lineage> {
   const delivery = await findLineage(ledger, deliveryLineage(subject), "delivery");
-  if (delivery.members.length > 0) return delivery;
+  if (delivery.entries.length > 0) return delivery;
   const found: Lineage[] = [];
   await forEachLineage(ledger, (lineage) => {
-    if (lineage.members.some(({ record }) => record?.subject === subject)) found.push(lineage);
+    if (lineage.entries.some(({ record }) => record?.subject === subject)) found.push(lineage);
   });
   const [first] = found;
   if (!first)
     throw recordNotFound(subject, ["has no record here.", ...unseenWarnings(ledger)].join(" "), "a subject");
   if (found.length === 1) return first;
-  const records = found.flatMap(({ members }) => members.slice(0, 1).map(({ sha256 }) => shortHash(sha256)));
+  const records = found.flatMap(({ entries }) => entries.slice(0, 1).map(({ sha256 }) => shortHash(sha256)));
   const hint = `Pick one by a record of it, as in ${mention("show", records[0] ?? "", { lineage: true })}.`;
   const problems = [{ path: subject, message: `is the subject of the lineages of ${someOf(records)}` }];
   throw refusal("record_not_found", `That names ${found.length} lineages.`, hint, problems);

@@ -1,10 +1,10 @@
-import { recordFilter } from "../browse/list.js";
-import { seeHelp } from "../../util/commands/hints.js";
 import { parseLocation } from "../../records/findings.js";
+import { seeHelp } from "../../util/commands/hints.js";
 import { csvDocument } from "../../util/csv.js";
 import { allInputs } from "../../util/errors.js";
 import { keyword, requireSchema } from "../../util/schema-check.js";
 import { jsonLine, printableLines } from "../../util/text.js";
+import { recordFilter } from "../browse/list.js";
 import { statementsOf } from "./in-toto.js";
 import { codeScanningWarnings, sarifLog } from "./sarif.js";
 import { type Selected, type Selection, selectRecords } from "./select.js";

@@ -1,29 +1,29 @@
 // The findings that are open in one checkout. Code scanning shows all that it is given, so no other may reach it.
 
-import type { Entry } from "../browse/timeline.js";
 import { findingsHere, type LedgerFinding } from "../../gate/findings/in-checkout.js";
 import type { JudgedLineage } from "../../gate/read/judge-ledger.js";
-import type { Repository } from "../../git/repository.js";
 import type { JudgedFinding } from "../../gate/rules/evaluation.js";
-import { type DecodedMember, isDecoded, newestOnContent } from "../../ledger/lineage.js";
+import type { Repository } from "../../git/repository.js";
+import { isValid, newestOnContent, type ValidEntry } from "../../ledger/lineage.js";
+import type { TimelineItem } from "../browse/timeline.js";
 import { findingsOf, type Publishable, type PublishedRecord, publishRecord } from "./published.js";
 
 export interface OpenRecord {
-  member: DecodedMember;
+  entry: ValidEntry;
   judged: JudgedLineage;
   published: PublishedRecord;
 }
 
 /** A record with only the open findings that no later review repeats. None when it has no such finding. */
-export function withOpenFindings(entry: Entry, judged: Publishable): OpenRecord[] {
-  const { member } = entry;
-  const whole = publishRecord(entry, judged);
+export function withOpenFindings(item: TimelineItem, judged: Publishable): OpenRecord[] {
+  const { entry } = item;
+  const whole = publishRecord(item, judged);
   const findings = whole.findings.filter(
-    ({ id, state }) => state === "open" && judged.findingIn(member, id)?.record_sha256 === member.sha256,
+    ({ id, state }) => state === "open" && judged.findingIn(entry, id)?.record_sha256 === entry.sha256,
   );
   const published = { ...whole, findings };
   const isOpen = findingsOf(published).some(({ acceptance }) => acceptance === null);
-  return isOpen && isDecoded(member) ? [{ member, judged, published }] : [];
+  return isOpen && isValid(entry) ? [{ entry, judged, published }] : [];
 }
 
 /** Leaves out the work of other branches, and gives each finding its place in HEAD. */
@@ -31,7 +31,7 @@ export async function openInCheckout(
   repo: Repository,
   raised: readonly OpenRecord[],
 ): Promise<PublishedRecord[]> {
-  const asked = raised.map(({ member: report, judged, published }) => {
+  const asked = raised.map(({ entry: report, judged, published }) => {
     const newest = newestOnContent(judged.lineage) ?? report;
     return published.findings.map(({ id }) => ({
       finding: judged.findingIn(report, id) as JudgedFinding,

@@ -1,18 +1,18 @@
-import { earlierIds, type FindingStatus } from "../browse/finding-trace.js";
-import type { RecordSummary } from "../browse/summary.js";
-import type { Entry } from "../browse/timeline.js";
 import { repeatableFindings } from "../../gate/findings/withdrawn-copies.js";
 import { findingsIn, type JudgedLineage } from "../../gate/read/judge-ledger.js";
-import type { RecordShelf } from "../../gate/read/record-loader.js";
-import type { FindingState } from "../../gate/rules/finding-state.js";
+import type { RecordLoader } from "../../gate/read/record-loader.js";
 import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import type { FindingState } from "../../gate/rules/finding-state.js";
 import { acceptanceNow, type OverrideSummary } from "../../gate/rules/record-verdict.js";
-import type { ExportedFinding } from "../../records/kind.js";
-import { kindOf } from "../../records/registry.js";
 import { isEvidence } from "../../ledger/lineage.js";
 import { type Finding, type FindingPlace, plainFinding } from "../../records/findings.js";
+import type { ExportedFinding } from "../../records/kind.js";
 import { reportFindings } from "../../records/record.js";
+import { kindOf } from "../../records/registry.js";
 import type { Annex, ReportAuthority, ResultAuthority } from "../../records/schema.js";
+import { earlierIds, type FindingStatus } from "../browse/finding-trace.js";
+import type { RecordSummary } from "../browse/summary.js";
+import type { TimelineItem } from "../browse/timeline.js";
 import { publicContent, publicSummary } from "./withheld.js";
 
 export interface PublishedFinding extends Finding {
@@ -45,19 +45,19 @@ export interface Publishable extends JudgedLineage {
   repeatable: readonly Finding[];
 }
 
-export async function publishable(judged: JudgedLineage, shelf: RecordShelf): Promise<Publishable> {
-  return { ...judged, repeatable: await repeatableFindings(shelf, judged.lineage) };
+export async function publishable(judged: JudgedLineage, loader: RecordLoader): Promise<Publishable> {
+  return { ...judged, repeatable: await repeatableFindings(loader, judged.lineage) };
 }
 
 /** `withOpen` adds the findings of earlier reviews that are still open, though this one does not repeat them. */
 export function publishRecord(
-  { member, summary }: Entry,
+  { entry, summary }: TimelineItem,
   judged: Publishable,
   withOpen = false,
 ): PublishedRecord {
   const { lineage } = judged;
-  const record = isEvidence(summary) ? member.record : null;
-  const earlier = earlierIds(lineage, member.sha256);
+  const record = isEvidence(summary) ? entry.record : null;
+  const earlier = earlierIds(lineage, entry.sha256);
   // A decision about a later review is not one about this report.
   const decisionOn = ({ id, owner, reason, closed_by }: JudgedFinding): Decided => {
     const by = lineage.overrides.find(({ path }) => path === closed_by);
@@ -72,7 +72,7 @@ export function publishRecord(
   };
   const publish = (finding: Finding, now: JudgedFinding, isNew: boolean): PublishedFinding => ({
     ...finding,
-    blocking: judged.blocksIn(member)(finding),
+    blocking: judged.blocksIn(entry)(finding),
     status: isNew ? "new" : "still_open",
     state: now.state,
     ...decisionOn(now),
@@ -87,7 +87,7 @@ export function publishRecord(
     ...publicSummary(summary, lineage),
     findings: [
       ...own.map((finding) =>
-        publish(finding, judged.findingIn(member, finding.id) as JudgedFinding, !earlier.has(finding.id)),
+        publish(finding, judged.findingIn(entry, finding.id) as JudgedFinding, !earlier.has(finding.id)),
       ),
       ...left.map((finding) => publish(plainFinding(finding), finding, false)),
     ],

@@ -1,5 +1,3 @@
-import { recordLabel } from "../browse/timeline.js";
-import type { ExportedFinding } from "../../records/kind.js";
 import {
   citedLines,
   type FindingPlace,
@@ -10,8 +8,10 @@ import {
   pathsMeantBy,
 } from "../../records/findings.js";
 import { identityHash } from "../../records/identity.js";
+import type { ExportedFinding } from "../../records/kind.js";
 import { isRepositoryPath } from "../../util/paths.js";
 import { shortHash } from "../../util/text.js";
+import { recordLabel } from "../browse/timeline.js";
 import type { PublishedRecord } from "./published.js";
 import type { Selected } from "./select.js";
 

@@ -1,18 +1,18 @@
-import { byTime, type RecordFilter, recordFilter } from "../browse/list.js";
-import type { Entry } from "../browse/timeline.js";
-import { timelineOf } from "../browse/timeline.js";
-import { seeHelp } from "../../util/commands/hints.js";
-import { mention } from "../../util/commands/spell.js";
 import { repeatableIn } from "../../gate/findings/withdrawn-copies.js";
 import { forEachJudged, judgeLineage } from "../../gate/read/judge-ledger.js";
-import { RecordShelf } from "../../gate/read/record-loader.js";
-import type { ExportedFinding } from "../../records/kind.js";
+import { RecordLoader } from "../../gate/read/record-loader.js";
 import { type RepositoryOptions, withLedger } from "../../ledger/ledger.js";
-import { isDecoded, isEvidence, type Member } from "../../ledger/lineage.js";
+import { isEvidence, isValid, type LedgerEntry } from "../../ledger/lineage.js";
 import { ledgerWarnings } from "../../ledger/read/find.js";
 import { withRecord } from "../../ledger/read/open-record.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
+import type { ExportedFinding } from "../../records/kind.js";
+import { seeHelp } from "../../util/commands/hints.js";
+import { mention } from "../../util/commands/spell.js";
 import { invalidValue } from "../../util/errors.js";
+import { byTime, type RecordFilter, recordFilter } from "../browse/list.js";
+import type { TimelineItem } from "../browse/timeline.js";
+import { timelineOf } from "../browse/timeline.js";
 import { type OpenRecord, openInCheckout, withOpenFindings } from "./open-findings.js";
 import {
   findingsOf,
@@ -41,11 +41,11 @@ export interface Selected {
 }
 
 /** Both sides of a fork are the newest. */
-function followedRecords(timeline: readonly Entry[]): Set<Member> {
+function followedRecords(timeline: readonly TimelineItem[]): Set<LedgerEntry> {
   const counted = timeline
-    .map(({ member }) => member)
-    .filter(isDecoded)
-    .filter((member) => member.record.kind !== "override" && isEvidence(member));
+    .map(({ entry }) => entry)
+    .filter(isValid)
+    .filter((entry) => entry.record.kind !== "override" && isEvidence(entry));
   const newest = new Map(counted.map(({ record }) => [record.kind, record.runId]));
   return new Set(counted.filter(({ record }) => record.runId !== newest.get(record.kind)));
 }
@@ -63,20 +63,20 @@ export async function selectRecords(selection: Selection): Promise<Selected> {
   let records: PublishedRecord[] = [];
   const raised: OpenRecord[] = [];
   const warnings: string[] = [];
-  const take = (judged: Publishable, only?: Member): void => {
+  const take = (judged: Publishable, only?: LedgerEntry): void => {
     const timeline = timelineOf(judged);
     const followed = followedRecords(latest || open ? timeline : []);
-    for (const entry of timeline) {
-      const { member, summary } = entry;
+    for (const item of timeline) {
+      const { entry, summary } = item;
       // An open finding may stand in a review that a later one follows.
       const mayHaveOpen = open && summary.kind === "review-report";
-      if ((followed.has(member) && !mayHaveOpen) || (only && member !== only)) continue;
+      if ((followed.has(entry) && !mayHaveOpen) || (only && entry !== only)) continue;
       // Said whatever the filters are, since nothing tells which of them a damaged record would pass.
       if (summary.verdict === "damaged" && summary.standing !== "withdrawn")
         warnings.push(`${summary.path} is damaged: ${summary.headline}. See ${mention("audit")}.`);
       if (summary.standing === "outranked" || !wanted.matches(summary)) continue;
-      if (open) raised.push(...withOpenFindings(entry, judged));
-      else records.push(publishRecord(entry, judged, latest));
+      if (open) raised.push(...withOpenFindings(item, judged));
+      else records.push(publishRecord(item, judged, latest));
     }
   };
 
@@ -85,8 +85,8 @@ export async function selectRecords(selection: Selection): Promise<Selected> {
       warnings.push(...unseenWarnings(ledger));
       const index = await indexWithWithdrawals(ledger);
       warnings.push(...(await ledgerWarnings(ledger.repo, index)));
-      const shelf = new RecordShelf(ledger.repo, index.byLineage());
-      await forEachJudged(ledger, async (judged) => take(await publishable(judged, shelf)), { index });
+      const loader = new RecordLoader(ledger.repo, index.byLineage());
+      await forEachJudged(ledger, async (judged) => take(await publishable(judged, loader)), { index });
       if (open) records = await openInCheckout(ledger.repo, raised);
     });
   } else
@@ -94,7 +94,7 @@ export async function selectRecords(selection: Selection): Promise<Selected> {
       { cwd, record },
       async (opened) => {
         const judged = await judgeLineage(opened.ledger, opened.lineage, { index: opened.index });
-        take({ ...judged, repeatable: await repeatableIn(opened) }, opened.member);
+        take({ ...judged, repeatable: await repeatableIn(opened) }, opened.entry);
       },
       indexWithWithdrawals,
     );

@@ -1,12 +1,12 @@
 // A record is withdrawn because it is forged or leaks, so nothing that it says may spread any further.
 
-import type { RecordSummary } from "../browse/summary.js";
 import { annexWithoutCopies } from "../../gate/findings/withdrawn-copies.js";
-import type { DecodedMember, Lineage } from "../../ledger/lineage.js";
+import type { Lineage, ValidEntry } from "../../ledger/lineage.js";
 import type { Finding } from "../../records/findings.js";
 import type { LedgerRecord, OverrideRecord } from "../../records/record.js";
 import { EMPTY_REQUEST } from "../../records/snapshot.js";
 import { words } from "../../util/text.js";
+import type { RecordSummary } from "../browse/summary.js";
 import type { PublishedRecord } from "./published.js";
 
 export const WITHHELD = "(withheld)";
@@ -46,7 +46,7 @@ export function publicContent(
       annex: record?.annex ? annexWithoutCopies(record.annex, repeatable) : null,
     };
   const { authority, annex, subject } = withoutFindingIds(record, lineage);
-  const isShown = ({ record: other }: DecodedMember): boolean =>
+  const isShown = ({ record: other }: ValidEntry): boolean =>
     other.kind !== "override" && other.authority.snapshot_hash === record.authority.snapshot_hash;
   if (lineage.records.some(isShown)) return { authority, annex };
   const target = { ...authority.normalized_target, locator: WITHHELD, inclusive_scope: [] };

@@ -1,16 +1,16 @@
 import { join, resolve } from "node:path";
-import { StatsTally } from "../browse/stats.js";
-import { mention } from "../../util/commands/spell.js";
+import { getCoverage, type ReleaseCoverage } from "../../audit/coverage/coverage.js";
 import { findingsInCheckout, type LedgerFinding } from "../../gate/findings/in-checkout.js";
 import { forEachJudged, type JudgedLineage, ledgerFindingsIn } from "../../gate/read/judge-ledger.js";
-import { RecordShelf } from "../../gate/read/record-loader.js";
+import { RecordLoader } from "../../gate/read/record-loader.js";
 import { shortRefName } from "../../git/refs.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../../ledger/ledger.js";
 import { anchorsFetchedAt } from "../../ledger/read/visibility.js";
-import { publishable } from "../export/published.js";
-import { getCoverage, type ReleaseCoverage } from "../../audit/coverage/coverage.js";
+import { mention } from "../../util/commands/spell.js";
 import { hasCode, invalidValue, type ReviewReportError } from "../../util/errors.js";
 import { count, someOf } from "../../util/text.js";
+import { StatsTally } from "../browse/stats.js";
+import { publishable } from "../export/published.js";
 import { ASSETS } from "./assets.js";
 import { gatherEvidence, lacksEvidence, type SiteEvidence } from "./evidence.js";
 import { OUT_HINT, SiteFolder } from "./folder.js";
@@ -24,7 +24,7 @@ import { type ListRow, newestFirst, writeList } from "./lists/list.js";
 import { RECORD_LIST, recordRow } from "./lists/records.js";
 import { auditPage } from "./pages/audit.js";
 import { coveragePage } from "./pages/coverage.js";
-import { type Attention, attentionOf, frontPage } from "./pages/front.js";
+import { type AttentionItem, attentionOf, frontPage } from "./pages/front.js";
 import { lineagePage } from "./pages/lineage.js";
 import { statsPage } from "./pages/stats.js";
 import { RecordPages } from "./record-pages.js";
@@ -60,11 +60,11 @@ interface Build {
 }
 
 /** What the pages about the whole ledger keep of its lineages. */
-class Gathered {
+class SiteTotals {
   readonly records: ListRow[] = [];
   readonly deliveries: ListRow[] = [];
   readonly findings: LedgerFinding[] = [];
-  readonly attention: Attention[] = [];
+  readonly attention: AttentionItem[] = [];
   readonly links = new RecordLinks();
   readonly stats = new StatsTally();
   lineages = 0;
@@ -75,12 +75,12 @@ class Gathered {
 async function writeLineages(
   { ledger, evidence, folder, site }: Build,
   withCode: boolean,
-): Promise<Gathered> {
-  const gathered = new Gathered();
+): Promise<SiteTotals> {
+  const gathered = new SiteTotals();
   const pages = new RecordPages(ledger.repo, folder, site, withCode);
-  const shelf = new RecordShelf(ledger.repo, evidence.index.byLineage());
+  const loader = new RecordLoader(ledger.repo, evidence.index.byLineage());
   const write = async (judged: JudgedLineage): Promise<void> => {
-    const lineage = siteLineage(await publishable(judged, shelf), evidence);
+    const lineage = siteLineage(await publishable(judged, loader), evidence);
     folder.write(`lineages/${lineage.id}.html`, lineagePage(site, lineage));
     for (const record of lineage.records) {
       gathered.records.push(recordRow(record, lineage));
@@ -101,7 +101,7 @@ async function writeLineages(
 
 async function writeOverview(
   { ledger, evidence, folder, site }: Build,
-  gathered: Gathered,
+  gathered: SiteTotals,
   answer: ReleaseCoverage | ReviewReportError,
 ): Promise<void> {
   const { repo, branch } = ledger;

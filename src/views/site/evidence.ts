@@ -3,20 +3,20 @@
 import { type AuditDetails, auditIn } from "../../audit/ledger/audit.js";
 import type { Tampered } from "../../audit/ledger/context.js";
 import type { AuditProblem, AuditResult } from "../../audit/ledger/result.js";
-import { outlookOf } from "../browse/advice.js";
-import { timelineOf } from "../browse/timeline.js";
 import { forEachJudged, type JudgedLineage } from "../../gate/read/judge-ledger.js";
 import { shortRefName } from "../../git/refs.js";
 import type { Ledger } from "../../ledger/ledger.js";
-import type { Member } from "../../ledger/lineage.js";
+import type { LedgerEntry } from "../../ledger/lineage.js";
 import { indexLedger } from "../../ledger/read/find.js";
 import { addOutlines } from "../../ledger/read/outlines.js";
 import { type RecordFile, RecordIndex } from "../../ledger/read/store.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
-import { adoptWithdrawals } from "../export/withdrawals.js";
 import { parseRecordName } from "../../records/name.js";
 import { groupBy } from "../../util/groups.js";
 import { fileName, sortedUnique } from "../../util/paths.js";
+import { summarizeGoal } from "../browse/advice.js";
+import { timelineOf } from "../browse/timeline.js";
+import { adoptWithdrawals } from "../export/withdrawals.js";
 
 export interface RecordAudit {
   problems: AuditProblem[];
@@ -40,7 +40,7 @@ export interface SiteEvidence {
   audit: AuditResult;
   /** The ledger's records, each as it was written. */
   index: RecordIndex;
-  auditOf(member: Member): RecordAudit;
+  auditOf(entry: LedgerEntry): RecordAudit;
   /** What kinds of thing this clone cannot see. */
   blindSpots: string[];
   unfetched: AuditProblem[];
@@ -93,9 +93,9 @@ async function uncountedIn(ledger: Ledger, index: RecordIndex, audit: AuditDetai
     );
   };
   const note = (judged: JudgedLineage): void => {
-    const { newest, blockers, successors } = outlookOf(judged, timelineOf(judged));
+    const { newest, blockers, successors } = summarizeGoal(judged, timelineOf(judged));
     if (!newest) return;
-    const { lineagePrefix } = newest.member;
+    const { lineagePrefix } = newest.entry;
     const copies = byLineage.get(lineagePrefix) ?? [];
     found.push({
       subject: newest.summary.subject ?? "",

@@ -1,12 +1,12 @@
-import { explainRecord, type Outlook, outlookOf } from "../browse/advice.js";
-import type { Entry } from "../browse/timeline.js";
-import { type LineageView, recordLabel, timelineOf, viewOf } from "../browse/timeline.js";
 import type { JudgedLineage } from "../../gate/read/judge-ledger.js";
-import type { Explanation } from "../../records/kind.js";
-import type { Member } from "../../ledger/lineage.js";
-import { type Publishable, type PublishedRecord, publishRecord } from "../export/published.js";
+import type { LedgerEntry } from "../../ledger/lineage.js";
 import { sha256 } from "../../records/identity.js";
+import type { Explanation } from "../../records/kind.js";
 import { capitalised } from "../../util/text.js";
+import { explainRecord, type GoalSummary, summarizeGoal } from "../browse/advice.js";
+import type { TimelineItem } from "../browse/timeline.js";
+import { type LineageView, recordLabel, timelineOf, viewOf } from "../browse/timeline.js";
+import { type Publishable, type PublishedRecord, publishRecord } from "../export/published.js";
 import type { RecordAudit, SiteEvidence, Uncounted } from "./evidence.js";
 import { type Badge, recordId } from "./parts.js";
 import { isDamaged, type LineageStanding, lineageStanding, recordBadges } from "./standing.js";
@@ -20,10 +20,10 @@ export interface SiteRecord extends PublishedRecord, Explanation {
   label: string;
   badges: Badge[];
   audit: RecordAudit;
-  member: Member;
+  entry: LedgerEntry;
 }
 
-export interface SiteLineage extends LineageStanding, Omit<Outlook, "newest"> {
+export interface SiteLineage extends LineageStanding, Omit<GoalSummary, "newest"> {
   /** The name of its page. */
   id: string;
   title: string;
@@ -47,41 +47,41 @@ function pageId(hash: string, path: string, isUnique: boolean): string {
 
 export function siteLineage(judged: Publishable, evidence: SiteEvidence): SiteLineage {
   const timeline = timelineOf(judged);
-  const outlook = outlookOf(judged, timeline);
-  const audited = timeline.map((entry) => ({
-    ...publishRecord(entry, judged),
-    audit: evidence.auditOf(entry.member),
+  const goalSummary = summarizeGoal(judged, timeline);
+  const audited = timeline.map((item) => ({
+    ...publishRecord(item, judged),
+    audit: evidence.auditOf(item.entry),
   }));
-  const id = timeline[0]?.member.lineagePrefix ?? "";
+  const id = timeline[0]?.entry.lineagePrefix ?? "";
   const uncounted = evidence.uncounted.get(id);
-  const standing = lineageStanding(audited, outlook, uncounted !== undefined);
+  const standing = lineageStanding(audited, goalSummary, uncounted !== undefined);
   const doubt = standing.flaws.includes("damaged")
     ? IN_DOUBT
     : standing.flaws.includes("incomplete") && INCOMPLETE_CHAIN;
   const records = audited.map((record, at): SiteRecord => {
-    const entry = timeline[at] as Entry;
-    const { member } = entry;
+    const item = timeline[at] as TimelineItem;
+    const { entry } = item;
     const isCycle = record.cycle_number !== null;
-    const { meaning, advice } = explainRecord(entry, outlook);
+    const { meaning, advice } = explainRecord(item, goalSummary);
     const isDoubted =
       record.authority && (isDamaged(record) || (record.passes && record.kind !== "override"));
     return {
       ...record,
       meaning,
       advice: (isDoubted && doubt) || advice,
-      id: pageId(member.sha256, member.path, member.record !== null && !isCycle),
+      id: pageId(entry.sha256, entry.path, entry.record !== null && !isCycle),
       formerIds: record.audit.replaces.map((one) =>
         pageId(one.sha256, one.copy.path, !one.fault && !isCycle),
       ),
       label: capitalised(recordLabel(record)),
-      badges: recordBadges(record, outlook, standing),
-      member,
+      badges: recordBadges(record, goalSummary, standing),
+      entry,
     };
   });
-  const newest = records.find(({ member }) => member === outlook.newest?.member);
+  const newest = records.find(({ entry }) => entry === goalSummary.newest?.entry);
   return {
     ...standing,
-    ...outlook,
+    ...goalSummary,
     id,
     title: (newest ?? records.find(({ subject }) => subject !== null))?.subject ?? "Unreadable record",
     isDelivery:

@@ -1,6 +1,6 @@
-import { storedPage } from "../browse/show.js";
 import type { Repository } from "../../git/repository.js";
 import { kindOf } from "../../records/registry.js";
+import { storedPage } from "../browse/show.js";
 import type { SiteFolder } from "./folder.js";
 import type { SiteFrame } from "./frame.js";
 import type { SiteLineage, SiteRecord } from "./lineage.js";
@@ -44,10 +44,10 @@ export class RecordPages {
 
   private async documentsOf(records: readonly SiteRecord[]): Promise<Map<SiteRecord, string>> {
     const documents = new Map<SiteRecord, string>();
-    const blobs = records.map(({ member }) => member.blob);
+    const blobs = records.map(({ entry }) => entry.blob);
     await this.repo.objects.readEach(blobs, (object, at) => {
       const record = records[at] as SiteRecord;
-      const stored = record.member.record;
+      const stored = record.entry.record;
       if (stored && object?.bytes)
         documents.set(record, kindOf(stored).page(stored) ?? storedPage(object.bytes));
     });

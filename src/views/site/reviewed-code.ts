@@ -4,12 +4,12 @@ import { type Hunk, lineHunks } from "../../git/line-hunks.js";
 import { readObjects } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import { ABSENT_MODE, SUBMODULE_MODE } from "../../git/tree.js";
-import type { PublishedFinding } from "../export/published.js";
 import { pathsMeantBy } from "../../records/findings.js";
 import { changeInWords } from "../../records/snapshot.js";
 import { type Masker, maskerOf, secretsIn } from "../../util/credentials.js";
 import { groupBy } from "../../util/groups.js";
 import { inMiB } from "../../util/limits.js";
+import type { PublishedFinding } from "../export/published.js";
 import type { SiteRecord } from "./lineage.js";
 
 export interface ReviewedFile {

@@ -1,9 +1,9 @@
 // The judge's answer and the audit's, put into the words that the pages show and the lists filter by.
 
-import type { Outlook } from "../browse/advice.js";
-import type { RecordSummary } from "../browse/summary.js";
 import { isEvidence } from "../../ledger/lineage.js";
 import { words } from "../../util/text.js";
+import type { GoalSummary } from "../browse/advice.js";
+import type { RecordSummary } from "../browse/summary.js";
 import type { RecordAudit } from "./evidence.js";
 import type { Badge, Tone } from "./parts.js";
 
@@ -49,7 +49,7 @@ export function isDamaged({ standing, audit }: Audited): boolean {
 }
 
 /** As the judge has it, with no regard to the audit. */
-function judgedBadge({ newest, blockers, successors }: Outlook): Badge {
+function judgedBadge({ newest, blockers, successors }: GoalSummary): Badge {
   if (!newest) return standingBadge("withdrawn");
   const { kind, mode, passes, overridden } = newest.summary;
   if (successors.length > 0) return standingBadge("superseded");
@@ -62,7 +62,7 @@ function judgedBadge({ newest, blockers, successors }: Outlook): Badge {
 
 export function lineageStanding(
   records: readonly Audited[],
-  outlook: Outlook,
+  goalSummary: GoalSummary,
   hasUncounted: boolean,
 ): LineageStanding {
   const flaws = [
@@ -70,7 +70,7 @@ export function lineageStanding(
     records.some(({ standing }) => standing === "forked") && ("forked" as const),
     (hasUncounted || records.some(({ audit }) => audit.unfetched.length > 0)) && ("incomplete" as const),
   ].filter((flaw) => flaw !== false);
-  const judged = judgedBadge(outlook);
+  const judged = judgedBadge(goalSummary);
   // A flaw takes any pass away, and leaves bad news standing.
   const stays = flaws.length === 0 || judged.tone === "bad" || judged.text === "superseded";
   return {
@@ -82,7 +82,7 @@ export function lineageStanding(
 }
 
 /** A record's verdict, which has a colour only while it holds, and then what has become of it. */
-export function recordBadges(record: Audited, outlook: Outlook, { flaws }: LineageStanding): Badge[] {
+export function recordBadges(record: Audited, goalSummary: GoalSummary, { flaws }: LineageStanding): Badge[] {
   const { kind, standing, passes, overridden } = record;
   const text = verdictText(record);
   const past = (...since: Badge[]): Badge[] =>
@@ -92,12 +92,15 @@ export function recordBadges(record: Audited, outlook: Outlook, { flaws }: Linea
   if (standing === "forked") return past(standingBadge("forked"));
   if (kind === "override") return [{ text, tone: "note" }];
   const own: Badge = { text, tone: text === "findings" ? "note" : "good" };
-  if (record.sha256 !== outlook.newest?.summary.sha256 || record.path !== outlook.newest.summary.path) {
+  if (
+    record.sha256 !== goalSummary.newest?.summary.sha256 ||
+    record.path !== goalSummary.newest.summary.path
+  ) {
     const followed: Badge = { text: "followed", tone: "quiet" };
     if (overridden) return past({ text: "overridden", tone: "quiet" }, followed);
     return passes && flaws.length === 0 ? [{ ...own, tone: "quiet" }, followed] : past(followed);
   }
-  const now = judgedBadge(outlook);
+  const now = judgedBadge(goalSummary);
   if (flaws.length > 0 && now.tone !== "bad") return past({ text: "in doubt", tone: "bad" });
   if (now.text === "passed") return [own];
   return now.text === text ? [now] : past(now);

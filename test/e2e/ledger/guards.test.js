@@ -115,7 +115,7 @@ test("a closeout that does not follow review 3 covers nothing", async () => {
   };
   const { slug } = parseRecordName(report_path);
   const path = report_path.replace(/[^/]+$/, recordName(slug, reviewedAt, hash, "closeout"));
-  const placement = { slug, domain: "project", reviewedAt, footprint: [path] };
+  const placement = { slug, domain: "project", reviewedAt, allowedPaths: [path] };
   const content = {
     kind: "closeout",
     lineage: record.lineage,

@@ -1,13 +1,13 @@
 // What one clone of a plain-data repository can see, put before the real gate and the real search of history.
 import { Evidence } from "../../../src/gate/evidence/evidence.js";
 import { Gate } from "../../../src/gate/gate.js";
-import { HistorySearch } from "../../../src/gate/history/search.js";
 import { MainLine } from "../../../src/gate/history/main-line.js";
+import { HistorySearch } from "../../../src/gate/history/search.js";
 import { BASE_TIP, HEAD_TIP, proposedChange } from "../../../src/gate/proposal.js";
 import { assembleLineage } from "../../../src/ledger/lineage.js";
 import { addFormerVersions, damageWarnings } from "../../../src/ledger/read/first-bytes.js";
 import { RecordIndex } from "../../../src/ledger/read/store.js";
-import { commitMark } from "../../../src/records/commit-mark.js";
+import { commitFingerprint } from "../../../src/records/commit-mark.js";
 import { outlineOf } from "../../../src/records/outline.js";
 import { beforeMerge, policyOf } from "../../../src/settings/policy.js";
 import { DEFAULT_SETTINGS, SETTINGS_FILE } from "../../../src/settings/settings.js";
@@ -95,7 +95,7 @@ export class PlainClone {
       from: branch.from.id,
       head: head.id,
       changes: store.diff(branch.from.tree, head.tree),
-      marks: new Set(branch.commits.flatMap((commit) => [commit.id, commitMark(commit)])),
+      fingerprints: new Set(branch.commits.flatMap((commit) => [commit.id, commitFingerprint(commit)])),
       base: main.at(-1).id,
       branch: branch.name,
       keepsRecords: !team.hasLedgerBranch,

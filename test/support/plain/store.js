@@ -1,8 +1,9 @@
 // A repository as plain data. Every file has the same few lines, so a merge goes line by line and needs no diff.
-import { NO_FACTS } from "../../../src/gate/read/git-facts.js";
-import { sha256 } from "../../../src/records/identity.js";
+
 import { exactMatch, mayBeMergeOf } from "../../../src/gate/matching/chain.js";
 import { bringsLines } from "../../../src/gate/matching/edit.js";
+import { NO_FACTS } from "../../../src/gate/read/git-facts.js";
+import { sha256 } from "../../../src/records/identity.js";
 import { withoutSpace } from "../../../src/util/text.js";
 
 const NONE = "0".repeat(40);

@@ -1,5 +1,5 @@
 // A team at work on a plain-data repository. A line that starts with BUG is one that an honest reviewer blocks.
-import { commitMark } from "../../../src/records/commit-mark.js";
+import { commitFingerprint } from "../../../src/records/commit-mark.js";
 import { reportAuthority, resultAuthority } from "../../../src/records/encode.js";
 import { deliveryLineage } from "../../../src/records/identity.js";
 import { recordName } from "../../../src/records/name.js";
@@ -107,11 +107,11 @@ export class Team {
     const lineage = deliveryLineage(branch.name);
     const reviewedAt = toStamp(new Date(this.store.tick()));
     const path = `reports/${recordName(`goal-${lineage.slice(0, 12)}`, reviewedAt, snapshot.snapshot_hash, kind)}`;
-    const authority = build(lineage, { reviewedAt, footprint: [path] });
+    const authority = build(lineage, { reviewedAt, allowedPaths: [path] });
     const annex = { format: FORMAT, manifest: snapshot.manifest, request: EMPTY_REQUEST, ...notes };
     const record = {
       ...{ kind, lineage, reviewedAt, authority, annex, result: authority.result, terms: termsOf(annex) },
-      ...{ runId: authority.review_run_id, ordinal: authority.review_ordinal ?? null, envelope: [path] },
+      ...{ runId: authority.review_run_id, ordinal: authority.review_ordinal ?? null, allowedPaths: [path] },
       ...{ previous: this.recordsOf(branch).at(-1)?.blob ?? null, subject: branch.name, reviewer: null },
     };
     const kept = { path, blob: this.store.put(record), record, isDropped };
@@ -147,7 +147,7 @@ export class Team {
     );
     const content = { goal: branch.name, ordinal, snapshot, findings, validation: [] };
     const build = (lineage, placement) => reportAuthority({ ...content, lineage }, placement);
-    const commits = branch.commits.map(commitMark);
+    const commits = branch.commits.map(commitFingerprint);
     return Object.assign(this.keep(branch, "review-report", snapshot, build, { commits, ...notes }), {
       bugs,
     });

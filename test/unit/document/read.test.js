@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { readReviewResult } from "../../../src/review/input/read.js";
 import { identifyFindings } from "../../../src/records/five-lens/result.js";
+import { readReviewResult } from "../../../src/review/input/read.js";
 import { finding, result } from "../../support/repo.js";
 
 const CLEAN = result([finding({ evidence: "Two\nlines, and\n```\na fence\n```" })], {

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { planDelivery, takerOf } from "../../../src/gate/next/plan.js";
+import { planDelivery, whoTakes } from "../../../src/gate/next/plan.js";
 
 const gate = (status, more) => ({
   files: [{ status }],
-  bars: [],
+  blockedBy: [],
   brought: [],
   obstacles: [],
-  namesakes: [],
+  nameClashes: [],
   ...more,
 });
 const obstacle = (code) => ({ gate: gate("reviewed", { obstacles: [{ code }] }) });
@@ -18,7 +18,7 @@ const blocker = (file_unchanged, goal = "g") => ({
   file_unchanged,
 });
 const marks = (more) => ({ marks: { started: [], active: false, failing: [], ...more } });
-const holder = (more) => ({ holders: [{ goal: "other", blockers: [], isNewer: false, ...more }] });
+const holder = (more) => ({ overlapping: [{ goal: "other", blockers: [], isNewer: false, ...more }] });
 
 const START = {
   gate: gate("unreviewed"),
@@ -26,7 +26,7 @@ const START = {
   goal: "g",
   count: 0,
   successor: null,
-  holders: [],
+  overlapping: [],
   ...marks(),
 };
 const PASSED = { gate: gate("reviewed"), count: 1, isReviewed: true };
@@ -56,8 +56,8 @@ test.each([
   ["a review had no room for a file", { ...PASSED, gate: { ...gate(), files: [{ status: "unreviewed", needs: "review" }] } }, "agent: follow_up"],
   ["no review can show a file", { ...PASSED, gate: { ...gate(), files: [{ status: "unreviewed", needs: "person" }] } }, "person: approve"],
   ["a merged goal has no review left", { count: 3, merged: true }, "agent: new_goal"],
-  ["another delivery took the name", { ...PASSED, gate: gate("unreviewed", { namesakes: ["g"] }) }, "agent: follow_up"],
-  ["another goal's blocker bars a file", { ...PASSED, gate: gate("blocked", { bars: [blocker(true, "other")] }) }, "agent: fix_start"],
+  ["another delivery took the name", { ...PASSED, gate: gate("unreviewed", { nameClashes: ["g"] }) }, "agent: follow_up"],
+  ["another goal's blocker bars a file", { ...PASSED, gate: gate("blocked", { blockedBy: [blocker(true, "other")] }) }, "agent: fix_start"],
   ["another goal has taken this one over", { count: 1, successor: "next" }, "agent: hand_over"],
   ["an exhausted goal shares a file", holder(), "agent: review"],
   ["an older blocked goal shares a file", holder({ blockers: [blocker(true, "other")] }), "person: decide"],
@@ -69,5 +69,5 @@ test.each([
   ["a review is missing everywhere", obstacle("ordinal_gap"), "person: mend"],
 ])("the next step when %s", (_when, facts, expected) => {
   const steps = planDelivery({ ...START, ...facts });
-  expect(`${takerOf(steps[0])}: ${steps.map((step) => step.do).join(" ")}`).toBe(expected);
+  expect(`${whoTakes(steps[0])}: ${steps.map((step) => step.do).join(" ")}`).toBe(expected);
 });

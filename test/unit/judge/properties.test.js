@@ -67,14 +67,14 @@ async function passesInSomeInterval(clone, place, path) {
       const file = await judged(places[first], places[last]);
       if (!passes(file.status) || (file.status === "ignored" && first < last)) continue;
       const beganBefore = ({ indexed }) => line.placeOnLine(indexed.outline.base) < place;
-      if (first < last && !file.witnesses.every(beganBefore)) continue;
+      if (first < last && !file.decidedBy.every(beganBefore)) continue;
       const steps = await Promise.all(places.slice(first, last + 1).map((one) => judged(one, one)));
-      const isForeign = ({ record }) => !file.witnesses.some((own) => own.record.subject === record.subject);
-      const isTaken = ({ status, witnesses }) =>
-        (passes(status) || status === "blocked") && witnesses.every(isForeign);
+      const isForeign = ({ record }) => !file.decidedBy.some((own) => own.record.subject === record.subject);
+      const isTaken = ({ status, decidedBy }) =>
+        (passes(status) || status === "blocked") && decidedBy.every(isForeign);
       const isListed = (one) =>
         clone.team.records.some(
-          (kept) => kept.record.terms.commits?.includes(line.markAt(one)) && isForeign(kept),
+          (kept) => kept.record.terms.commits?.includes(line.fingerprintAt(one)) && isForeign(kept),
         );
       if (
         !steps.some(isTaken) &&

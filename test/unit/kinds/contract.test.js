@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { judgeContract } from "../../../src/kinds/contract/kind.js";
 import { checkAnswer } from "../../../src/kinds/contract/rules/answer.js";
 import { conclude, retainedResult } from "../../../src/kinds/contract/rules/conclude.js";
 import { fragmentsOf, parseContract } from "../../../src/kinds/contract/rules/contract.js";
 import { readConventions } from "../../../src/kinds/contract/rules/conventions.js";
 import { encodeFindingsFile, noPrior, readPrior } from "../../../src/kinds/contract/rules/findings-file.js";
 import { fingerprintOf } from "../../../src/kinds/contract/rules/fingerprint.js";
-import { judgeContract } from "../../../src/kinds/contract/kind.js";
 import { applyDecisions, mergeFindings } from "../../../src/kinds/contract/rules/merge.js";
 import { findingsPage } from "../../../src/kinds/contract/rules/page.js";
 import { planVerify } from "../../../src/kinds/contract/rules/plan.js";

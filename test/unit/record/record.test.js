@@ -2,10 +2,10 @@ import fc from "fast-check";
 import matter from "gray-matter";
 import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
-import { reportPage } from "../../../src/records/five-lens/page.js";
 import { navigationEdits, navigationEntry } from "../../../src/ledger/write/navigation.js";
 import { decodeRecord } from "../../../src/records/decode.js";
 import { encodeRecord, reportAuthority } from "../../../src/records/encode.js";
+import { reportPage } from "../../../src/records/five-lens/page.js";
 import { deliveryLineage } from "../../../src/records/identity.js";
 import { EMPTY_REQUEST, sealDelivery } from "../../../src/records/snapshot.js";
 import { placeRecord } from "../../../src/settings/layout.js";
@@ -84,7 +84,7 @@ function report(texts = PLAIN, edit = (authority) => authority) {
     reportPage(authority, annex, snapshot, []),
     annex,
   );
-  return { path: placement.footprint[0], bytes, authority, annex };
+  return { path: placement.allowedPaths[0], bytes, authority, annex };
 }
 
 const anyTexts = fc.record(Object.fromEntries(Object.keys(PLAIN).map((key) => [key, anyText])), {

@@ -1,12 +1,12 @@
 import findingsTemplate from "../../../../templates/pages/contract-findings.md?raw";
 import recordTemplate from "../../../../templates/pages/contract-report.md?raw";
+import { markdownSection } from "../../../records/page-parts.js";
 import { APPROVAL_FLAGS } from "../../../util/commands/hints.js";
 import type { Argument } from "../../../util/commands/spell.js";
 import { spell } from "../../../util/commands/spell.js";
 import { groupBy } from "../../../util/groups.js";
 import { bullets, code, fillTemplate, inline, joinBlocks } from "../../../util/markdown.js";
 import { count, jsonLine, shorten, someOf } from "../../../util/text.js";
-import { markdownSection } from "../../../records/page-parts.js";
 import { readinessOf } from "./conclude.js";
 import type { Verification } from "./findings-file.js";
 import { decisionFinder } from "./merge.js";

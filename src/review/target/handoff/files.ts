@@ -1,9 +1,9 @@
 import { realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { mention } from "../../../util/commands/spell.js";
 import type { Repository } from "../../../git/repository.js";
 import { withLock } from "../../../ledger/write/locks.js";
 import { lineageKey } from "../../../records/name.js";
+import { mention } from "../../../util/commands/spell.js";
 import { invalidValue } from "../../../util/errors.js";
 import { listFolder, readIfPresent, unlessMissing, writeAtomically } from "../../../util/files.js";
 import { decodeText } from "../../../util/input.js";

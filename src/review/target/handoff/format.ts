@@ -10,7 +10,7 @@ const STATE_TAG = "review-report-state";
 /** Closes a torn fence in a way that no reader takes for a record. */
 const TORN_MARK = "(torn record: ignore it)";
 
-const marksSchema = z.object({
+const fixProgressSchema = z.object({
   /** The ordinals after which a fix was started. */
   started: z.array(z.int()),
   active: z.boolean(),
@@ -27,10 +27,10 @@ const stateRecordSchema = z.object({
   snapshot_hash: z.string(),
   report_sha256: z.string().nullable(),
   request: targetRequestSchema,
-  fix: marksSchema,
+  fix: fixProgressSchema,
 });
 
-export type Marks = z.infer<typeof marksSchema>;
+export type FixProgress = z.infer<typeof fixProgressSchema>;
 
 /** Our own fence: what the `$review-phase` workflow's has no room for. */
 export type StateRecord = z.infer<typeof stateRecordSchema>;

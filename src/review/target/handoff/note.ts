@@ -8,7 +8,7 @@ import { messageOf } from "../../../util/errors.js";
 import { MAX_REVIEWS } from "../../../util/limits.js";
 import type { TargetView } from "../view.js";
 import { appendToHandoffs, ownHandoffFile } from "./files.js";
-import { type Marks, renderEntry, type StateRecord } from "./format.js";
+import { type FixProgress, renderEntry, type StateRecord } from "./format.js";
 
 type NotedState = State | "retained_ref_approval_required";
 
@@ -19,7 +19,7 @@ export interface Change {
   /** The reviews completed, after this change. */
   count: number;
   next: string;
-  marks?: Marks;
+  marks?: FixProgress;
   /** The record that is pending or was retained. */
   kept?: { record: LedgerRecord; path: string; sha256: string; commit?: string; ref?: string };
   blocker?: string;

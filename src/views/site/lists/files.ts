@@ -1,6 +1,6 @@
-import type { CoverageStatus } from "../../../gate/history/gaps.js";
 import type { CoveredFile, Gap, ReleaseCoverage } from "../../../audit/coverage/coverage.js";
 import { byFolder } from "../../../audit/coverage/folders.js";
+import type { CoverageStatus } from "../../../gate/history/gaps.js";
 import { shorten, shortHash, words } from "../../../util/text.js";
 import { html, type Markup } from "../html.js";
 import type { RecordLinks } from "../links.js";

@@ -1,13 +1,13 @@
-import { locationNow } from "../../browse/finding-words.js";
-import { pathsOfFinding } from "../../browse/findings.js";
 import type { PlacedFinding } from "../../../gate/findings/place.js";
-import { FINDING_STATES } from "../../../gate/rules/finding-state.js";
 import { isOpenBlocker } from "../../../gate/rules/evaluation.js";
+import { FINDING_STATES } from "../../../gate/rules/finding-state.js";
 import { findingKey } from "../../../gate/rules/judge.js";
-import { byUrgency } from "../../../records/five-lens/page.js";
 import { LENS_TITLES, SEVERITIES } from "../../../records/findings.js";
+import { byUrgency } from "../../../records/five-lens/page.js";
 import { compareUtf8 } from "../../../util/paths.js";
 import { shorten, words } from "../../../util/text.js";
+import { locationNow } from "../../browse/finding-words.js";
+import { pathsOfFinding } from "../../browse/findings.js";
 import { html } from "../html.js";
 import { findingHref, phrase, severityMark, stateBadge } from "../parts.js";
 import { asChoices, DATE_FILTERS, type ListRow, type ListSpec, reviewerValue, searchText } from "./list.js";

@@ -1,9 +1,9 @@
 import { isOpenBlocker } from "../../../gate/rules/evaluation.js";
 import { isEvidence } from "../../../ledger/lineage.js";
-import type { PublishedFinding } from "../../export/published.js";
-import { WITHHELD } from "../../export/withheld.js";
 import { LENS_TITLES, SEVERITIES } from "../../../records/findings.js";
 import { count, shorten } from "../../../util/text.js";
+import type { PublishedFinding } from "../../export/published.js";
+import { WITHHELD } from "../../export/withheld.js";
 import { html } from "../html.js";
 import type { SiteLineage, SiteRecord } from "../lineage.js";
 import { badge, time } from "../parts.js";

@@ -1,6 +1,6 @@
 import type { AuditProblem } from "../../../audit/ledger/result.js";
-import { mention, spell } from "../../../util/commands/spell.js";
 import { titled } from "../../../records/page-parts.js";
+import { mention, spell } from "../../../util/commands/spell.js";
 import { count, shorten, someOf } from "../../../util/text.js";
 import type { SiteEvidence, Uncounted } from "../evidence.js";
 import { page, type SiteFrame } from "../frame.js";

@@ -1,7 +1,7 @@
-import { spell } from "../../../util/commands/spell.js";
-import type { CoverageStatus } from "../../../gate/history/gaps.js";
 import { type ReleaseCoverage, totalsOf } from "../../../audit/coverage/coverage.js";
 import { baselineLine, closingPurpose, coverageSummary } from "../../../audit/coverage/words.js";
+import type { CoverageStatus } from "../../../gate/history/gaps.js";
+import { spell } from "../../../util/commands/spell.js";
 import { describeProblems, type ReviewReportError } from "../../../util/errors.js";
 import { capitalised } from "../../../util/text.js";
 import { stackedBar } from "../charts.js";

@@ -1,16 +1,16 @@
 // People's decisions, and the closeout: on their own pages, and beside what they decide. All for pages one folder down.
 
-import { fateWords } from "../../browse/finding-words.js";
 import type { JudgedFinding } from "../../../gate/rules/evaluation.js";
 import type { OverrideSummary } from "../../../gate/rules/record-verdict.js";
-import { grantTerms } from "../../../records/decisions/pages.js";
-import { titled } from "../../../records/page-parts.js";
 import { parseCycleName } from "../../../kinds/cycle/name.js";
+import { grantTerms } from "../../../records/decisions/pages.js";
 import type { Override } from "../../../records/decisions/schema.js";
 import type { Validation } from "../../../records/findings.js";
+import { titled } from "../../../records/page-parts.js";
 import type { LedgerRecord } from "../../../records/record.js";
 import type { Grant } from "../../../records/schema.js";
 import { count, shorten, words } from "../../../util/text.js";
+import { stateWords } from "../../browse/finding-words.js";
 import { html, type Markup, type Part } from "../html.js";
 import type { SiteLineage, SiteRecord } from "../lineage.js";
 import {
@@ -84,7 +84,7 @@ export function closedNotice(finding: JudgedFinding): Markup {
   return notice(
     "note",
     "A blocker was closed, though no reviewer saw a fix in its file.",
-    html`${link} (${fateWords(finding, words(finding.state))})`,
+    html`${link} (${stateWords(finding, words(finding.state))})`,
   );
 }
 

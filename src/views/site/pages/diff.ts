@@ -1,7 +1,7 @@
-import type { PublishedFinding } from "../../export/published.js";
 import { citedLines, type LineRange, parseLocation } from "../../../records/findings.js";
 import { addTo } from "../../../util/groups.js";
 import { count, shorten } from "../../../util/text.js";
+import type { PublishedFinding } from "../../export/published.js";
 import { html, type Markup, type Part } from "../html.js";
 import { phrase, section, severityMark, stateBadge } from "../parts.js";
 import { FILES_PER_REVIEW, type ReviewedFile } from "../reviewed-code.js";

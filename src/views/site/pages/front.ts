@@ -1,6 +1,6 @@
-import { spell } from "../../../util/commands/spell.js";
-import { SEVERITIES } from "../../../records/findings.js";
 import type { ReleaseCoverage } from "../../../audit/coverage/coverage.js";
+import { SEVERITIES } from "../../../records/findings.js";
+import { spell } from "../../../util/commands/spell.js";
 import { capitalised, count, shorten, shortHash } from "../../../util/text.js";
 import { deliveryChart, findingChart, rowsWith } from "../charts.js";
 import type { SiteEvidence } from "../evidence.js";
@@ -16,7 +16,7 @@ import { missingAdvice, missingItems, problemItem } from "./audit.js";
 import { blockerList } from "./blockers.js";
 
 /** A lineage that needs attention. */
-export interface Attention {
+export interface AttentionItem {
   values: { time: string };
   item: Markup;
   isDelivery: boolean;
@@ -36,7 +36,7 @@ export interface Overview {
   origin: Origin;
   evidence: SiteEvidence;
   links: RecordLinks;
-  attention: readonly Attention[];
+  attention: readonly AttentionItem[];
   coverage: ReleaseCoverage | null;
   deliveries: readonly ListRow[];
   findings: readonly ListRow[];
@@ -49,10 +49,10 @@ const MOST_BLOCKERS = 3;
 const GAPS_HREF = listHref("files", { gap: "yes" });
 
 /** A blocked delivery, or any other lineage whose newest verdict does not pass. The audit speaks of the damaged ones. */
-export function attentionOf(lineage: SiteLineage): Attention[] {
+export function attentionOf(lineage: SiteLineage): AttentionItem[] {
   const { id, title, badges, blockers, newest, isDelivery } = lineage;
   if (!newest || !lineage.isStopped) return [];
-  const { record } = newest.member;
+  const { record } = newest.entry;
   const said = record?.kind === "review-cycle" ? record.result.feedback : capitalised(headlineBeside(newest));
   const why =
     blockers.length > 0

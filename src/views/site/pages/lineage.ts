@@ -1,8 +1,8 @@
-import type { FindingStatus, TracedFinding } from "../../browse/finding-trace.js";
-import { reviewHeadings } from "../../browse/timeline.js";
 import { LENS_TITLES } from "../../../records/findings.js";
 import { MAX_REVIEWS } from "../../../util/limits.js";
 import { capitalised, count, shorten } from "../../../util/text.js";
+import type { FindingStatus, TracedFinding } from "../../browse/finding-trace.js";
+import { reviewHeadings } from "../../browse/timeline.js";
 import { page, type SiteFrame } from "../frame.js";
 import { html, type Markup, type Part } from "../html.js";
 import type { SiteLineage, SiteRecord } from "../lineage.js";

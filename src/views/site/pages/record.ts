@@ -1,9 +1,9 @@
-import { mention } from "../../../util/commands/spell.js";
-import { findingsOf } from "../../export/published.js";
-import { WITHHELD } from "../../export/withheld.js";
 import type { LedgerRecord } from "../../../records/record.js";
 import { changeInWords } from "../../../records/snapshot.js";
+import { mention } from "../../../util/commands/spell.js";
 import { capitalised, count, shorten } from "../../../util/text.js";
+import { findingsOf } from "../../export/published.js";
+import { WITHHELD } from "../../export/withheld.js";
 import { page, type SiteFrame } from "../frame.js";
 import { fromMarkdown, html, type Markup, type Part } from "../html.js";
 import type { SiteLineage, SiteRecord } from "../lineage.js";
@@ -137,8 +137,8 @@ function resultFindings(record: SiteRecord): Part {
 function fileList({ authority, annex }: SiteRecord): Part {
   const paths = authority?.normalized_target.inclusive_scope ?? [];
   const items = paths.slice(0, MOST_FILES_SHOWN).map((path, index): Part => {
-    const entry = annex?.manifest[index];
-    return html`<code>${path}</code> <span class="faint">${entry && "new_id" in entry && changeInWords(entry)}</span>`;
+    const item = annex?.manifest[index];
+    return html`<code>${path}</code> <span class="faint">${item && "new_id" in item && changeInWords(item)}</span>`;
   });
   const rest = paths.length - items.length;
   const list = plainList([...items, ...(rest > 0 ? [`and ${amount(rest)} more`] : [])]);
@@ -176,9 +176,9 @@ function identities(record: SiteRecord, site: SiteFrame): Markup {
 }
 
 function content(record: SiteRecord, lineage: SiteLineage, { document, code }: RecordExtras): Part {
-  if (!record.authority || !record.member.record) return null;
+  if (!record.authority || !record.entry.record) return null;
   // The annex that is published lacks what it copied from a withdrawn record.
-  const stored = { ...record.member.record, annex: record.annex } as LedgerRecord;
+  const stored = { ...record.entry.record, annex: record.annex } as LedgerRecord;
   if (stored.kind === "review-report") return reportSections(stored, record, lineage, code);
   return (
     decisionSection(stored, lineage) ?? [documentSection(record, document ?? ""), resultFindings(record)]

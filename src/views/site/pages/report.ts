@@ -1,14 +1,14 @@
 // The body of a five-lens review's page.
 
 import { isOpenBlocker } from "../../../gate/rules/evaluation.js";
-import { evidenceSections } from "../../../records/five-lens/evidence-page.js";
-import { byUrgency } from "../../../records/five-lens/page.js";
-import type { PublishedFinding } from "../../export/published.js";
 import { evidenceOf } from "../../../records/evidence.js";
 import { LENS_TITLES, LENSES, type Route } from "../../../records/findings.js";
+import { evidenceSections } from "../../../records/five-lens/evidence-page.js";
+import { byUrgency } from "../../../records/five-lens/page.js";
 import { parseRecordName } from "../../../records/name.js";
 import { type ReportRecord, workflowOf } from "../../../records/record.js";
 import { shorten, shortHash } from "../../../util/text.js";
+import type { PublishedFinding } from "../../export/published.js";
 import { fromMarkdown, html, type Markup, type Part } from "../html.js";
 import type { SiteLineage, SiteRecord } from "../lineage.js";
 import { listHref } from "../lists/list.js";
@@ -44,7 +44,7 @@ function findingCard(
   isInDiff: boolean,
 ): Markup {
   const { id, impact, owner, reason } = finding;
-  const now = lineage.judged.findingIn(record.member, id);
+  const now = lineage.judged.findingIn(record.entry, id);
   const isShort = impact.length <= MOST_IN_TITLE && !impact.includes("\n");
   const title = isShort ? impact : shorten(impact.slice(0, MOST_IN_TITLE + 1).split("\n")[0] ?? "", 120);
   const isRepeated = now && now.record_sha256 !== record.sha256;
@@ -71,8 +71,8 @@ function findingCard(
     ])}</article>`;
 }
 
-function lensCards({ findings, annex, member }: SiteRecord): Markup {
-  const cards = (workflowOf(member.record)?.lenses ?? LENSES).map((lens) => {
+function lensCards({ findings, annex, entry }: SiteRecord): Markup {
+  const cards = (workflowOf(entry.record)?.lenses ?? LENSES).map((lens) => {
     const own = findings.filter((finding) => finding.lens === lens);
     const open = own.filter(({ state }) => state === "open");
     const tone =

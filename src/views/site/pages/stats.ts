@@ -1,10 +1,10 @@
+import { FINDING_STATES } from "../../../gate/rules/finding-state.js";
+import { LENS_TITLES } from "../../../records/findings.js";
+import { titled } from "../../../records/page-parts.js";
+import { spell } from "../../../util/commands/spell.js";
+import { count, shorten } from "../../../util/text.js";
 import type { Rate, ReviewerStats, ReviewTally, Stats } from "../../browse/stats.js";
 import { rateWords, usageWords } from "../../browse/stats-words.js";
-import { spell } from "../../../util/commands/spell.js";
-import { FINDING_STATES } from "../../../gate/rules/finding-state.js";
-import { titled } from "../../../records/page-parts.js";
-import { LENS_TITLES } from "../../../records/findings.js";
-import { count, shorten } from "../../../util/text.js";
 import { page, type SiteFrame } from "../frame.js";
 import { html, type Markup, type Part } from "../html.js";
 import { counted, reviewerValue } from "../lists/list.js";
