@@ -31,18 +31,15 @@ const project = (name, more) => ({
 
 export default defineConfig({
   test: {
-    projects: [
-      // No test mocks a module, so these can share a worker and what it has loaded.
-      project("unit", { isolate: false }),
-      project("e2e", { globalSetup: ["test/support/build.js"] }),
-    ],
+    projects: [project("unit"), project("e2e", { globalSetup: ["test/support/build.js"] })],
     globalSetup: ["test/support/isolate.js"],
+    // No test mocks a module, so files share a worker, and the code that it has warmed.
+    isolate: false,
     // Most tests wait on real processes, and no test is a measure of speed.
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    maxWorkers: availableParallelism() + 1,
+    maxWorkers: availableParallelism(),
     // Starting a process copies the worker's page tables, so a small heap makes every Git call cheaper.
-    // For the same reason each end-to-end file gets a new worker: one that has grown never shrinks.
     execArgv: ["--max-semi-space-size=2"],
     // Node loads the built library itself, which is quicker and smaller than through Vite.
     server: { deps: { external: [/\/dist\/library\//] } },

@@ -1,9 +1,11 @@
 // Builds the bundled command, the library and its types.
+// With --for-tests, also the command as a function that the tests call. That is not shipped.
 
 import { execFileSync } from "node:child_process";
 import { hash } from "node:crypto";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { resolve } from "node:path";
 import "./dependencies.mjs";
 
 const { build } = await import("esbuild");
@@ -53,15 +55,19 @@ const occasionalFiles = {
 
 // CommonJS, because Node takes far longer to load the same code as ES modules.
 const command = { ...shared, format: "cjs", minify: true, outdir: "dist/cli" };
+const program = {
+  ...command,
+  plugins: [rawScripts, occasionalFiles],
+  define: { ...shared.define, "import.meta.url": "__filename" },
+  supported: { "dynamic-import": false },
+};
+const isForTests = process.argv.includes("--for-tests");
 
 rmSync("dist", { recursive: true, force: true });
 await Promise.all([
   build({
-    ...command,
+    ...program,
     entryPoints: { bundle: "src/cli/main.ts" },
-    plugins: [rawScripts, occasionalFiles],
-    define: { ...shared.define, "import.meta.url": "__filename" },
-    supported: { "dynamic-import": false },
     legalComments: "linked",
     banner: { js: "(function (require, __filename) {" },
     footer: { js: "})" },
@@ -78,6 +84,17 @@ await Promise.all([
     outdir: "dist/library",
     packages: "external",
   }),
+  isForTests &&
+    build({
+      ...program,
+      entryPoints: ["src/cli/program.ts"],
+      outdir: ".test-build",
+      outExtension: { ".js": ".cjs" },
+      // It finds its other files where the command does.
+      banner: {
+        js: `"use strict"; __filename = ${JSON.stringify(resolve("dist/cli/bundle.js"))}; require = require("node:module").createRequire(__filename);`,
+      },
+    }),
 ]);
 
 // The command loads nothing from outside its own folder, so a copy of that folder is a whole program.

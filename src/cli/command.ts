@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import type { Terminal } from "./terminal.js";
 
 /** What a command hands back. The frame prints it and picks the exit code. */
 export interface Reply {
@@ -18,6 +19,7 @@ export interface Context {
   json: boolean;
   /** The positional arguments. */
   args: string[];
+  terminal: Terminal;
 }
 
 export interface CommandSpec<Flags = never> {

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import type { ResultInput } from "../review/input/read.js";
 import type { TargetOptions } from "../review/target/asked.js";
 import { readLimited } from "../util/input.js";
+import type { Terminal } from "./terminal.js";
 
 /** Collects a flag that may be repeated. */
 export function repeated(value: string, earlier: string[] = []): string[] {
@@ -55,14 +56,12 @@ export function addDestinationFlags(command: Command): Command {
 }
 
 /** A file argument, or `-` for standard input, which must be a pipe or a file: no command waits for typing. */
-export async function resultInput(argument: string, cwd: string): Promise<ResultInput> {
-  return argument === "-" ? { cwd, result: await standardInput() } : { cwd, resultFile: argument };
+export async function resultInput(argument: string, cwd: string, terminal: Terminal): Promise<ResultInput> {
+  return argument === "-" ? { cwd, result: await standardInput(terminal) } : { cwd, resultFile: argument };
 }
 
-export async function standardInput(): Promise<string | Buffer> {
-  return process.stdin.isTTY
-    ? ""
-    : readLimited(process.stdin, "standard input", "Give a file instead of `-`.");
+export async function standardInput({ stdin }: Terminal): Promise<string | Buffer> {
+  return stdin.isTTY ? "" : readLimited(stdin, "standard input", "Give a file instead of `-`.");
 }
 
 export function addDecisionFlags(command: Command): Command {

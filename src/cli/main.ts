@@ -1,6 +1,4 @@
-import { subscribe } from "node:diagnostics_channel";
 import { systemCode } from "../util/errors.js";
-import { WAIT_CHANNEL } from "../util/waiting.js";
 import { EXIT, EXIT_BY_CODE } from "./exit-codes.js";
 import { printProgress } from "./output.js";
 import { runProgram } from "./program.js";
@@ -12,14 +10,13 @@ for (const stream of [process.stdout, process.stderr])
     if (systemCode(error) === "EPIPE" || isOutputLost) return;
     isOutputLost = true;
     printProgress(
+      process,
       `error: The output could not be written: ${error.message}`,
       "hint: Make room where it goes, or send it elsewhere. What the command did stays done; `review-report status` says what is next.",
     );
   });
 
-subscribe(WAIT_CHANNEL, (wait) => printProgress((wait as { message: string }).message));
-
-runProgram(process.argv.slice(2)).then((exitCode) => {
+runProgram(process.argv.slice(2), process).then((exitCode) => {
   process.exitCode = exitCode;
   // All output is written by then, and this spares the time of taking the heap apart.
   process.once("beforeExit", () => {

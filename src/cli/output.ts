@@ -4,33 +4,32 @@ import { type Problem, ReviewReportError } from "../util/errors.js";
 import { printable, printableLines } from "../util/text.js";
 import type { Reply } from "./command.js";
 import { EXIT, EXIT_BY_CODE } from "./exit-codes.js";
+import type { OutputStream, Terminal } from "./terminal.js";
 
 const MOST_PROBLEMS_SHOWN = 100;
 
-type Output = typeof process.stdout | typeof process.stderr;
-
 /** Node's own stream takes no notice when a file has room for only a part of a text. */
-export function printText(stream: Output, text: string): void {
+export function printText(stream: OutputStream, text: string): void {
   try {
-    if (fstatSync(stream.fd).isFile()) writeFileSync(stream.fd, text);
+    if (stream.fd !== undefined && fstatSync(stream.fd).isFile()) writeFileSync(stream.fd, text);
     else stream.write(text);
   } catch (error) {
     stream.emit("error", error);
   }
 }
 
-function printLines(stream: Output, lines: readonly string[]): void {
+function printLines(stream: OutputStream, lines: readonly string[]): void {
   if (lines.length > 0) printText(stream, `${lines.map(printable).join("\n")}\n`);
 }
 
 const ROWS_AT_ONCE = 1000;
 
 /** An object's JSON in pieces, since a long list may not fit in one text. */
-function* jsonPieces(value: object): Generator<string> {
+function* jsonPieces(value: object, isTTY = false): Generator<string> {
   const entries = Object.entries(value).filter(([, part]) => part !== undefined);
   const isLong = (part: unknown): part is unknown[] => Array.isArray(part) && part.length > ROWS_AT_ONCE;
-  if (process.stdout.isTTY || !entries.some(([, part]) => isLong(part)))
-    return yield `${JSON.stringify(value, null, process.stdout.isTTY ? 2 : 0)}\n`;
+  if (isTTY || !entries.some(([, part]) => isLong(part)))
+    return yield `${JSON.stringify(value, null, isTTY ? 2 : 0)}\n`;
   for (const [index, [key, part]] of entries.entries()) {
     yield `${index === 0 ? "{" : ","}${JSON.stringify(key)}:`;
     if (isLong(part)) {
@@ -43,9 +42,9 @@ function* jsonPieces(value: object): Generator<string> {
   yield "}\n";
 }
 
-function printJson(value: object): void {
+function printJson({ stdout }: Terminal, value: object): void {
   // JSON escapes most control characters itself; the rest are escaped the same way.
-  for (const piece of jsonPieces(value)) printText(process.stdout, printableLines(piece));
+  for (const piece of jsonPieces(value, stdout.isTTY)) printText(stdout, printableLines(piece));
 }
 
 export function problemLines(problems: readonly Problem[]): string[] {
@@ -67,16 +66,20 @@ export function columns(rows: readonly (readonly string[])[]): string[] {
 }
 
 /** Lines on stderr, where they never mix with a result. */
-export function printProgress(...lines: string[]): void {
-  printLines(process.stderr, lines);
+export function printProgress({ stderr }: Terminal, ...lines: string[]): void {
+  printLines(stderr, lines);
 }
 
-export function printReply({ json: value, lines, document, ok }: Reply, json: boolean): number {
-  if (json) printJson(value);
-  else if (document) printText(process.stdout, document());
-  else printLines(process.stdout, lines());
+export function printReply(
+  terminal: Terminal,
+  { json: value, lines, document, ok }: Reply,
+  json: boolean,
+): number {
+  if (json) printJson(terminal, value);
+  else if (document) printText(terminal.stdout, document());
+  else printLines(terminal.stdout, lines());
   const warnings = !json && "warnings" in value && Array.isArray(value.warnings) ? value.warnings : [];
-  for (const warning of warnings) printProgress(`warning: ${warning}`);
+  for (const warning of warnings) printProgress(terminal, `warning: ${warning}`);
   return ok === false ? EXIT.refused : EXIT.done;
 }
 
@@ -97,12 +100,18 @@ export function failureOf(thrown: unknown): Failure {
   return { state: known?.state ?? "review_failed", error };
 }
 
-export function printFailure(thrown: unknown, json: boolean): number {
+export function printFailure(terminal: Terminal, thrown: unknown, json: boolean): number {
   const known = thrown instanceof ReviewReportError ? thrown : undefined;
   const { state, error } = failureOf(thrown);
-  if (json) printJson({ state, error });
-  else printProgress(`error: ${error.message}`, ...problemLines(error.problems), `hint: ${error.hint}`);
+  if (json) printJson(terminal, { state, error });
+  else
+    printProgress(
+      terminal,
+      `error: ${error.message}`,
+      ...problemLines(error.problems),
+      `hint: ${error.hint}`,
+    );
   const stack = !known && thrown instanceof Error ? maskCredentials(thrown.stack ?? "") : "";
-  printProgress(...stack.split("\n").slice(1));
+  printProgress(terminal, ...stack.split("\n").slice(1));
   return known ? EXIT_BY_CODE[known.code] : EXIT.bug;
 }

@@ -5,7 +5,7 @@ import { networkInterfaces } from "node:os";
 import { basename, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { ContractRepo, criticFinding, withFields } from "../support/contract.js";
-import { CLI, cli, finding, LENSES, Repo, result, scratch } from "../support/repo.js";
+import { CLI, finding, LENSES, Repo, result, scratch, spawnCli } from "../support/repo.js";
 import { startModelServer, TOKENS } from "./model-server.js";
 
 if (Object.keys(networkInterfaces()).join() !== "lo")
@@ -153,7 +153,7 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write,
       return steps[toolCalls(body)] ?? answer({ ...common, findings: [finding({ id: null })], notes: null });
     });
 
-    const { json } = await cli(repo.dir, ["run", "--with", preset, "--json"], { env });
+    const { json } = await spawnCli(repo.dir, ["run", "--with", preset, "--json"], { env });
     expect(json).toMatchObject({
       verdict: "blocked",
       findings: [{ location: "src/limit.js:1" }],
@@ -170,7 +170,7 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write,
       "BIG_LINE",
     ]);
     expect([readdirSync(marks), requestIn(bodies[0]).patch]).toEqual([[], expect.stringContaining(mention)]);
-    expect((await repo.run("audit")).code).toBe(0);
+    expect((await repo.spawning.run("audit")).code).toBe(0);
   });
 
   const homes = [["permissive settings", () => ({})]];
@@ -195,7 +195,7 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write,
     // An editor's terminal tells Gemini which folders are open.
     const around = { DATABASE_URL: "CANARY_VARIABLE", GEMINI_CLI_IDE_WORKSPACE_PATH: outside };
     const repo = Repo.withChange({ files: { "src/other.js": "READ_ME\n" } });
-    const { json } = await cli(repo.dir, ["run", "--with", preset, "--json"], {
+    const { json } = await spawnCli(repo.dir, ["run", "--with", preset, "--json"], {
       env: { ...rest, ...around },
     });
     expect(json.error).toBeUndefined();
@@ -205,7 +205,7 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write,
 
   test("picks a model when none is named", async () => {
     const { env } = await account((body) => answer(nothingFound(requestIn(body))));
-    const { json } = await cli(Repo.withChange().dir, ["run", "--with", name, "--json"], { env });
+    const { json } = await spawnCli(Repo.withChange().dir, ["run", "--with", name, "--json"], { env });
     expect(json).toMatchObject({ verdict: "clean", warnings: [] });
     expect(json.answered_by[0].model === null).toBe(name === "codex");
   });
@@ -217,14 +217,16 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write,
       const isDoubtful = request.role === "verifier" && !request.retry;
       return isDoubtful ? { ...clean, text: `Do not merge.\n\n${clean.text ?? ""}` } : clean;
     });
-    const { json } = await cli(Repo.withChange().dir, ["run", "--with", preset, "--json"], { env });
+    const { json } = await spawnCli(Repo.withChange().dir, ["run", "--with", preset, "--json"], { env });
     expect(json).toMatchObject({ verdict: "clean", warnings: [expect.stringContaining("Do not merge.")] });
     expect(json.answered_by.at(-1).attempts).toBe(2);
   });
 
   test("says why the service refused it", async () => {
     const { env } = await account(() => ({ status: 400, message: "The credit is used up." }));
-    const { code, json } = await cli(Repo.withChange().dir, ["run", "--with", preset, "--json"], { env });
+    const { code, json } = await spawnCli(Repo.withChange().dir, ["run", "--with", preset, "--json"], {
+      env,
+    });
     expect(code).toBe(5);
     for (const { message } of json.error.problems) expect(message).toContain("The credit is used up.");
   });
@@ -235,7 +237,7 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write,
       const findings = [criticFinding(requestIn(body).critic, { references: null, source: null })];
       return answer({ findings, contentSha256: null, usage: null, advisor: null, could_not_review: null });
     });
-    const { code, json } = await cli(repo.dir, ["contract", "verify", "RL-1", "--json"], { env });
+    const { code, json } = await spawnCli(repo.dir, ["contract", "verify", "RL-1", "--json"], { env });
     expect([code, json.findings.length > 0]).toEqual([0, true]);
   });
 });
@@ -281,7 +283,7 @@ describe("the MCP server", () => {
 test("Claude Code's Stop hook hands over each next step, and lets an agent go that takes none", async () => {
   const repo = Repo.withChange();
   await repo.retain(result([finding()]), "--goal", "g");
-  await repo.run("hooks", "install", "--agent", "claude");
+  await repo.spawning.run("hooks", "install", "--agent", "claude");
   const bin = scratch();
   symlinkSync(CLI, join(bin, "review-report"));
   const takesFirstStep = { tool: { name: "Bash", input: { command: "review-report fix start --goal g" } } };

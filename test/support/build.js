@@ -3,7 +3,10 @@ import { execFileSync } from "node:child_process";
 
 export default function setup(project) {
   const build = () =>
-    execFileSync(process.execPath, ["scripts/build.mjs"], { cwd: project.config.root, stdio: "inherit" });
+    execFileSync(process.execPath, ["scripts/build.mjs", "--for-tests"], {
+      cwd: project.config.root,
+      stdio: "inherit",
+    });
   build();
   project.onTestsRerun(build);
 }

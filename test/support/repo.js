@@ -1,5 +1,6 @@
 // Real repositories and the built command, for tests.
 import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import {
   chmodSync,
   cpSync,
@@ -14,8 +15,10 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
+import { runInProcess } from "./in-process.js";
 import { needs } from "./programs.js";
 
 export const PROJECT = fileURLToPath(new URL("../..", import.meta.url));
@@ -48,26 +51,36 @@ export function result(findings = [], extra = {}) {
   return { lens_outcomes: Object.fromEntries(LENSES.map(outcome)), findings, ...extra };
 }
 
-/** Runs the built command. `json` is set when stdout is JSON. */
-export function cli(cwd, args, { input = "", env = {}, command = CLI, ...options } = {}) {
-  return new Promise((done, fail) => {
-    const child = spawn(process.execPath, [command, ...args], {
-      cwd,
-      env: { ...process.env, ...env },
-      ...options,
-    });
-    const [stdout, stderr] = [[], []];
-    child.stdout.on("data", (chunk) => stdout.push(chunk));
-    child.stderr.on("data", (chunk) => stderr.push(chunk));
-    child.on("error", fail);
-    child.on("close", (code, signal) => {
-      const text = Buffer.concat(stdout).toString();
-      const json = args.includes("--json") && text !== "" ? JSON.parse(text) : undefined;
-      done({ code, signal, stdout: text, stderr: Buffer.concat(stderr).toString(), json });
-    });
-    child.stdin.on("error", () => {});
-    child.stdin.end(input);
+function withJson(args, ended) {
+  const json = args.includes("--json") && ended.stdout !== "" ? JSON.parse(ended.stdout) : undefined;
+  return { ...ended, json };
+}
+
+/**
+ * Runs the command in this process, where calls take turns. `json` is set when stdout is JSON.
+ * A test of a race, a lock, a signal or anything else that takes a process uses `spawnCli`.
+ */
+export async function cli(cwd, args, { input = "", env = {}, ...others } = {}) {
+  const forProcess = [...Object.keys(others), ...Object.keys(env).filter((name) => name.startsWith("NODE_"))];
+  if (forProcess.length > 0) throw new Error(`Use spawnCli for ${forProcess.join(", ")}.`);
+  return withJson(args, await runInProcess(cwd, args, input, env));
+}
+
+/** Runs the built command as a process of its own. */
+export async function spawnCli(cwd, args, { input = "", env = {}, command = CLI, ...options } = {}) {
+  const child = spawn(process.execPath, [command, ...args], {
+    cwd,
+    env: { ...process.env, ...env },
+    ...options,
   });
+  child.stdin.on("error", () => {});
+  child.stdin.end(input);
+  const [[code, signal], stdout, stderr] = await Promise.all([
+    once(child, "close"),
+    buffer(child.stdout),
+    buffer(child.stderr),
+  ]);
+  return withJson(args, { code, signal, stdout: String(stdout), stderr: String(stderr) });
 }
 
 /** The environment that loads one of the scripts in this folder into the command. */
@@ -182,21 +195,30 @@ export class Repo {
     return origin;
   }
 
+  cli(args, options) {
+    return cli(this.dir, args, options);
+  }
+
+  /** The same repository, where each command is a process of its own. */
+  get spawning() {
+    return Object.assign(Object.create(this), { cli: (args, options) => spawnCli(this.dir, args, options) });
+  }
+
   /** Runs the command with `--json`. */
   run(...args) {
-    return cli(this.dir, ["--json", ...args]);
+    return this.cli(["--json", ...args]);
   }
 
   /** Runs the command as a person would. */
   runText(...args) {
-    return cli(this.dir, args);
+    return this.cli(args);
   }
 
   /** `write`, with the result on standard input. */
   write(document, ...args) {
     const input =
       typeof document === "string" || Buffer.isBuffer(document) ? document : JSON.stringify(document);
-    return cli(this.dir, ["write", "-", "--json", ...args], { input });
+    return this.cli(["write", "-", "--json", ...args], { input });
   }
 
   /** A `write` that must succeed. Gives its envelope. */

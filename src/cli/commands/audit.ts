@@ -20,10 +20,10 @@ export const command: CommandSpec<AuditOptions> = {
       .option("--allowed-signers <file>", "your own SSH allowed-signers file (implies --require-signed)")
       .option("--checkpoint <file>", "every record in this checkpoint must still be here")
       .option("--save-checkpoint <file>", "list today's records there, if the audit finds no problem"),
-  async run(flags, { cwd }) {
+  async run(flags, { cwd, terminal }) {
     // Left alone, V8 lets garbage reach several times what a large ledger's audit really holds.
     setFlagsFromString("--heap-growing-percent=20");
-    const bar = progressBar("Auditing");
+    const bar = progressBar(terminal, "Auditing");
     return replyWith(auditLedger({ ...flags, cwd, onProgress: bar.show }).finally(bar.clear), auditLines);
   },
 };

@@ -10,6 +10,7 @@ import { count, jsonLine, printable, shorten } from "../../util/text.js";
 import { digestOf } from "../check/digest.js";
 import { blockerLines, verdictLines } from "../check/plain.js";
 import { type CommandSpec, replyWith } from "../command.js";
+import type { Terminal } from "../terminal.js";
 import { hookLines, indented, nextLine, statusLines } from "../views/shared.js";
 
 function publisherLines({ publisher }: HookChange): string[] {
@@ -24,8 +25,8 @@ function publisherLines({ publisher }: HookChange): string[] {
 const describeChanges = ({ hooks }: HookChanges): string[] =>
   hooks.flatMap((hook) => [...hookLines(hook), ...publisherLines(hook)]);
 
-async function standardInput(name: CommandName): Promise<string> {
-  return process.stdin.isTTY ? "" : String(await readLimited(process.stdin, "standard input", seeHelp(name)));
+async function standardInput({ stdin }: Terminal, name: CommandName): Promise<string> {
+  return stdin.isTTY ? "" : String(await readLimited(stdin, "standard input", seeHelp(name)));
 }
 
 const GOES_ON = "review-report: that is only advice, and the push goes on.";
@@ -101,8 +102,11 @@ const prePush: CommandSpec<{ block?: boolean }> = {
       .argument("[remote]", "the remote that is pushed to")
       .argument("[url]", "its address, which Git passes too")
       .option("--block", "exit 1 when the gate would fail, or cannot be asked"),
-  run: async ({ block }, { cwd, args: [remote] }) =>
-    replyWith(beforePush({ cwd, remote, block, refs: await standardInput("hooks pre-push") }), describePush),
+  run: async ({ block }, { cwd, args: [remote], terminal }) =>
+    replyWith(
+      beforePush({ cwd, remote, block, refs: await standardInput(terminal, "hooks pre-push") }),
+      describePush,
+    ),
 };
 
 const postPush: CommandSpec = {
@@ -118,8 +122,8 @@ const stop: CommandSpec = {
   summary: "What Claude Code's Stop hook runs: hand the agent its next step, if it has one",
   details: "It reads Claude Code's event on standard input.",
   examples: ["review-report hooks stop || true"],
-  async run(_flags, { cwd }) {
-    const status = await stepBeforeStop(cwd, await standardInput("hooks stop"));
+  async run(_flags, { cwd, terminal }) {
+    const status = await stepBeforeStop(cwd, await standardInput(terminal, "hooks stop"));
     const json = status ? { decision: "block", reason: reasonToGoOn(status) } : {};
     return { json, lines: () => (status ? [jsonLine(json)] : []) };
   },

@@ -18,6 +18,6 @@ export const command: CommandSpec<LintOptions> = {
   examples: ["review-report lint result.json", "review-report lint offer.yaml --gate deal"],
   configure: (cli) =>
     addKindFlag(cli.argument("<file>", "a JSON or YAML file, or - for standard input"), INPUTS.keys()),
-  run: async ({ gate }, { cwd, args: [file = ""] }) =>
-    replyWith(lintResult({ gate, ...(await resultInput(file, cwd)) }), describe),
+  run: async ({ gate }, { cwd, args: [file = ""], terminal }) =>
+    replyWith(lintResult({ gate, ...(await resultInput(file, cwd, terminal)) }), describe),
 };

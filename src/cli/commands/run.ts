@@ -28,9 +28,12 @@ export const command: CommandSpec<TargetFlags & RunOptions> = {
       .option("--follow-up", FOLLOW_UP_HELP)
       .option("--trust-branch", TRUST_BRANCH_HELP)
       .option("--fresh", "ask every reviewer again, rather than keep earlier answers"),
-  run: (flags, { cwd }) =>
+  run: (flags, { cwd, terminal }) =>
     replyWith(
-      runReview({ ...targetOptions(flags, cwd), onProgress: (step) => printProgress(progressLine(step)) }),
+      runReview({
+        ...targetOptions(flags, cwd),
+        onProgress: (step) => printProgress(terminal, progressLine(step)),
+      }),
       (run) => ("candidates" in run ? undecidedLines(run) : reviewedLines(run)),
     ),
 };

@@ -14,12 +14,12 @@ export const command: CommandSpec<{ envelope?: string }> = {
     cli
       .argument("[record]", "a path, or the start of a SHA-256")
       .option("--envelope <file>", "what `write --json` printed, or - for standard input"),
-  async run({ envelope: file }, { cwd, args: [record] }) {
+  async run({ envelope: file }, { cwd, args: [record], terminal }) {
     if (record !== undefined && file === undefined)
       return replyWith(verifyRecord({ cwd, record }), auditLines);
     if (record !== undefined || file === undefined)
       throw invalidValue("usage", "give either a record or --envelope", seeHelp("verify"));
-    const { result: envelope, resultFile: envelopeFile } = await resultInput(file, cwd);
+    const { result: envelope, resultFile: envelopeFile } = await resultInput(file, cwd, terminal);
     return replyWith(verifyEnvelope({ cwd, envelope, envelopeFile }), auditLines);
   },
 };

@@ -27,9 +27,9 @@ export const command: CommandSpec<TargetFlags & WriteOptions> = {
       .option("--no-retain", "only save the report as pending (exit 5); `resume` retains it")
       .option("--ordinal <n>", "assert that this is review n", wholeNumber)
       .option("--requester <name>", "who asked for a deal review; it must not be the reviewer"),
-  run: async (flags, { cwd, args: [result = ""] }) =>
+  run: async (flags, { cwd, args: [result = ""], terminal }) =>
     replyWith(
-      writeReview({ ...targetOptions(flags, cwd), ...(await resultInput(result, cwd)) }),
+      writeReview({ ...targetOptions(flags, cwd), ...(await resultInput(result, cwd, terminal)) }),
       envelopeLines,
     ),
 };

@@ -4,6 +4,7 @@ import type { StandardSchemaWithJSON } from "@modelcontextprotocol/server";
 import { inMiB, LIMITS } from "../../util/limits.js";
 import type { JsonSchema } from "../../util/strict-schema.js";
 import { printProgress } from "../output.js";
+import type { Terminal } from "../terminal.js";
 import { ToolAnswers } from "./answers.js";
 import { messagesWithinLimit } from "./messages.js";
 import { McpServer, StdioServerTransport, serveStdio } from "./sdk.js";
@@ -32,7 +33,7 @@ const TOO_LARGE = {
 };
 
 /** Serves one client on standard input and output, until it leaves and the last call has ended. */
-export async function serveMcp(cwd: string): Promise<void> {
+export async function serveMcp(cwd: string, terminal: Terminal): Promise<void> {
   const answers = new ToolAnswers(cwd);
   // Calls take turns, as commands typed one after another do.
   let last: Promise<unknown> = Promise.resolve();
@@ -57,11 +58,11 @@ export async function serveMcp(cwd: string): Promise<void> {
     }
     return server;
   };
-  const onerror = (error: Error): void => printProgress(`warning: ${error.message}`);
+  const onerror = (error: Error): void => printProgress(terminal, `warning: ${error.message}`);
   const refuse = (id?: string | number): Promise<void> =>
     transport.send({ jsonrpc: "2.0", id, error: TOO_LARGE }).catch(onerror);
-  const messages = Readable.from(messagesWithinLimit(process.stdin, refuse), { highWaterMark: 1 });
-  const transport = new StdioServerTransport(messages, process.stdout, { maxBufferSize: LIMITS.inputBytes });
+  const messages = Readable.from(messagesWithinLimit(terminal.stdin, refuse), { highWaterMark: 1 });
+  const transport = new StdioServerTransport(messages, terminal.stdout, { maxBufferSize: LIMITS.inputBytes });
   serveStdio(makeServer, { transport, onerror });
   await finished(messages);
   await last;

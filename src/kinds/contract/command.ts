@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { type CommandSpec, replyWith } from "../../cli/command.js";
 import { addDestinationFlags, resultInput, TRUST_BRANCH_HELP } from "../../cli/flags.js";
 import { printProgress } from "../../cli/output.js";
+import type { Terminal } from "../../cli/terminal.js";
 import { jsonLines } from "../../cli/views/shared.js";
 import { type CloseFindingsOptions, closeContractFindings, promoteContract } from "./decide.js";
 import { type ContractFixOptions, fixContract } from "./fix.js";
@@ -40,8 +41,8 @@ function answerFile(value: string, earlier: [string, string][] = []): [string, s
   return [...earlier, [name, file]];
 }
 
-function progress(json: boolean): Pick<ContractVerifyOptions, "onProgress"> {
-  return json ? {} : { onProgress: printProgress };
+function progress(terminal: Terminal, json: boolean): Pick<ContractVerifyOptions, "onProgress"> {
+  return json ? {} : { onProgress: (line) => printProgress(terminal, line) };
 }
 
 const CRITIC_HELP = "take this critic's answer from a file (repeats)";
@@ -76,8 +77,8 @@ const checkFindings: CommandSpec<{ contract?: string; critic?: string }> = {
       .argument("<file>", "a JSON file, or - for standard input")
       .option("--critic <name>", "also require that every finding is this critic's, and open")
       .option("--contract <contract>", "also require that every fragment is in this contract"),
-  async run(flags, { cwd, args: [file = ""] }) {
-    const checked = checkContractFindings({ ...flags, ...(await resultInput(file, cwd)) });
+  async run(flags, { cwd, args: [file = ""], terminal }) {
+    const checked = checkContractFindings({ ...flags, ...(await resultInput(file, cwd, terminal)) });
     return replyWith(checked, findingsCheckLines, ({ valid }) => valid);
   },
 };
@@ -97,8 +98,8 @@ const verify: CommandSpec<{ critic?: [string, string][] }> = {
         .option("--critic <name=file>", CRITIC_HELP, answerFile)
         .option("--trust-branch", TRUST_BRANCH_HELP),
     ),
-  run({ critic: critics, ...flags }, { cwd, json, args: [contract = ""] }) {
-    const verified = verifyContract({ ...flags, cwd, contract, critics, ...progress(json) });
+  run({ critic: critics, ...flags }, { cwd, json, args: [contract = ""], terminal }) {
+    const verified = verifyContract({ ...flags, cwd, contract, critics, ...progress(terminal, json) });
     return replyWith(
       verified,
       verifyLines,
@@ -160,8 +161,8 @@ const fix: CommandSpec<ContractFixOptions> = {
         .option("--restart", "count the passes from zero again")
         .option("--trust-branch", TRUST_BRANCH_HELP),
     ),
-  run(flags, { cwd, json, args: [contract = ""] }) {
-    const fixed = fixContract({ ...flags, cwd, contract, ...progress(json) });
+  run(flags, { cwd, json, args: [contract = ""], terminal }) {
+    const fixed = fixContract({ ...flags, cwd, contract, ...progress(terminal, json) });
     return replyWith(fixed, fixLines, ({ promotable }) => promotable);
   },
 };

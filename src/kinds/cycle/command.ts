@@ -52,10 +52,10 @@ const write: CommandSpec<WriteFlags> = {
       .option("--reproduction-command <command>", "shows the problem; it is recorded, never run")
       .option("--again", "record the words of an earlier cycle anew")
       .option("--no-commit", "only write the file"),
-  async run({ feedback: file, affectedFile: typed = [], ...flags }, { cwd }) {
+  async run({ feedback: file, affectedFile: typed = [], ...flags }, { cwd, terminal }) {
     const words =
       file === "-"
-        ? { feedback: await standardInput(), feedbackFile: "standard input" }
+        ? { feedback: await standardInput(terminal), feedbackFile: "standard input" }
         : { feedbackFile: file };
     return replyWith(
       writeCycle({ ...flags, ...words, cwd, affectedFiles: typed.map(affectedFile) }),

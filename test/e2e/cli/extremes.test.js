@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cli, DECISION, finding, Repo, result, scratch } from "../../support/repo.js";
+import { DECISION, finding, Repo, result, scratch, spawnCli } from "../../support/repo.js";
 
 const GOAL = ["--goal", "g"];
 
@@ -28,7 +28,8 @@ test("a commit dated beyond any calendar is checked, with a warning, and can be 
 test("a 9.9 MiB text of nothing but markup is written, shown and published within a 512 MiB heap", async () => {
   const repo = Repo.withChange();
   const input = JSON.stringify(result([finding({ impact: "<".repeat(9.9 * 2 ** 20) })]));
-  const run = (...args) => cli(repo.dir, args, { input, env: { NODE_OPTIONS: "--max-old-space-size=512" } });
+  const run = (...args) =>
+    spawnCli(repo.dir, args, { input, env: { NODE_OPTIONS: "--max-old-space-size=512" } });
   expect((await run("write", "-", ...GOAL)).code).toBe(0);
   expect((await run("show", repo.reports()[0])).code).toBe(0);
   expect((await run("site", "--out", join(scratch(), "site"))).code).toBe(0);

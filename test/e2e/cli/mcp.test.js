@@ -5,7 +5,7 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, onTestFinished, test } from "vitest";
 import { needs } from "../../support/programs.js";
-import { CLI, cli, commandCopy, finding, Repo, result, scratch } from "../../support/repo.js";
+import { CLI, commandCopy, finding, Repo, result, scratch, spawnCli } from "../../support/repo.js";
 
 async function connect(cwd) {
   const client = new Client({ name: "test", version: "1" });
@@ -153,12 +153,12 @@ test("a call past the input limit gets an error, and the next call an answer", a
 
 test("no other command loads the SDK, and the server ends with its input", async () => {
   const repo = Repo.withChange();
-  expect(await cli(repo.dir, ["mcp"])).toMatchObject({ code: 0, stdout: "" });
+  expect(await spawnCli(repo.dir, ["mcp"])).toMatchObject({ code: 0, stdout: "" });
   const copy = commandCopy();
   expect(readFileSync(join(copy, "bundle.js"), "utf8")).not.toContain("tools/call");
   rmSync(join(copy, "mcp-sdk.js"));
   for (const args of [["--help"], ["freeze"]])
-    expect((await cli(repo.dir, args, { command: join(copy, "main.js") })).code).toBe(0);
+    expect((await spawnCli(repo.dir, args, { command: join(copy, "main.js") })).code).toBe(0);
 });
 
 test("where a sandbox mounts .git read-only, freeze and write say so and point here", ({ skip }) => {

@@ -220,7 +220,7 @@ test("critics that fail are exit 5, are all named, and leave everything as it wa
 
   // The critic's parent is the verify that this test started.
   c.script("regression", "kill -TERM $PPID; sleep 5");
-  expect((await c.run("verify")).signal).toBe("SIGTERM");
+  expect((await c.repo.spawning.run("contract", "verify", "RL-1")).signal).toBe("SIGTERM");
   expect(state()).toEqual(before);
 });
 

@@ -136,7 +136,7 @@ test("eight parallel writers get eight numbers, all committed", async () => {
   const numbers = [1, 2, 3, 4, 5, 6, 7, 8];
   const runs = await Promise.all(
     numbers.map((n) =>
-      repo.run("cycle", "write", ...FLAGS, "--again", "--feedback", feedback(`Point ${n % 2}.`)),
+      repo.spawning.run("cycle", "write", ...FLAGS, "--again", "--feedback", feedback(`Point ${n % 2}.`)),
     ),
   );
   expect(runs.map(({ json }) => json.cycle_number).sort()).toEqual(numbers);

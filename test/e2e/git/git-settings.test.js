@@ -2,7 +2,7 @@ import { execSync, spawnSync } from "node:child_process";
 import { chmodSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cli, Repo, result, scratch, setHook } from "../../support/repo.js";
+import { cli, Repo, result, scratch, setHook, spawnCli } from "../../support/repo.js";
 
 const GOAL = ["--goal", "g"];
 const input = JSON.stringify(result());
@@ -85,7 +85,10 @@ test("a write starts Git's maintenance and does not wait for it, unless that is 
     `cd '${signals.dir}'; echo run >> started; for _ in $(seq 600); do [ -e release ] && break; sleep 0.1; done; touch ended; exit 1`,
   );
   const traced = async (goal) => {
-    await cli(repo.dir, ["write", "-", "--goal", goal], { input, env: { GIT_TRACE: signals.path(goal) } });
+    await spawnCli(repo.dir, ["write", "-", "--goal", goal], {
+      input,
+      env: { GIT_TRACE: signals.path(goal) },
+    });
     return signals.read(goal);
   };
   expect(await traced("off")).not.toContain("maintenance");

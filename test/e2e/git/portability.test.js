@@ -4,7 +4,7 @@ import { diffTrees, uncommittedFiles } from "../../../src/git/diff.js";
 import { filePatches } from "../../../src/git/patch.js";
 import { fetchRefs, pushRefs } from "../../../src/git/remote.js";
 import { openRepository } from "../../../src/git/repository.js";
-import { cli, preload, Repo, result } from "../../support/repo.js";
+import { preload, Repo, result, spawnCli } from "../../support/repo.js";
 
 const WINDOWS_COMMAND_LINE = 32_767;
 
@@ -48,6 +48,6 @@ test("no Git command is longer than Windows allows, however many refs or long pa
 test("a rename over a file that is open elsewhere is tried again", async () => {
   const repo = Repo.withChange({ files: { "wiki-log.md": "# Log\n" } });
   const options = { input: JSON.stringify(result()), env: preload("refuse-renames.cjs") };
-  const { code } = await cli(repo.dir, ["write", "-", "--goal", "g"], options);
+  const { code } = await spawnCli(repo.dir, ["write", "-", "--goal", "g"], options);
   expect([code, repo.reports().length, repo.git("status", "--porcelain")]).toEqual([0, 1, ""]);
 });

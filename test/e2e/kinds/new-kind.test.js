@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { cpSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cli, DECISION, PROJECT, Repo, scratch } from "../../support/repo.js";
+import { DECISION, PROJECT, Repo, scratch, spawnCli } from "../../support/repo.js";
 
 const sample = (name) => readFileSync(join(PROJECT, "test/fixtures/license-kind", name), "utf8");
 
@@ -46,7 +46,8 @@ test("a new kind takes the files that the architecture page names, and then ever
   const repo = Repo.withChange().put({
     "review.yaml": "package: left-pad\nlicense: WTFPL\nverdict: Forbidden\n",
   });
-  const run = (...args) => cli(repo.dir, ["--json", ...args], { command: copy.path("dist/cli/main.js") });
+  const run = (...args) =>
+    spawnCli(repo.dir, ["--json", ...args], { command: copy.path("dist/cli/main.js") });
   const json = async (...args) => (await run(...args)).json;
   expect((await json("schema", "license")).required).toEqual(["package", "license", "verdict"]);
   expect((await json("lint", "review.yaml", "--gate", "license")).ok).toBe(true);

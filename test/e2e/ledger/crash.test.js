@@ -5,7 +5,6 @@ import { describe, expect, test } from "vitest";
 import { needsGit } from "../../support/programs.js";
 import {
   CLI,
-  cli,
   commandCopy,
   finding,
   preload,
@@ -14,6 +13,7 @@ import {
   scratch,
   setHook,
   signWithNewKey,
+  spawnCli,
 } from "../../support/repo.js";
 
 const GOAL = ["--goal", "g"];
@@ -66,7 +66,7 @@ describe.each(PLACES)("SIGKILL during a write to %s", (_place, settings, ref) =>
     for (let step = 1; ; step++) {
       const repo = copyOf(template);
       const env = preload("kill-at.cjs", { KILL_AT_STEP: String(step) });
-      const { signal } = await cli(repo.dir, ["write", "-", ...GOAL], { input, env, detached: true });
+      const { signal } = await spawnCli(repo.dir, ["write", "-", ...GOAL], { input, env, detached: true });
       if (signal === null) return expect(step).toBeGreaterThan(12);
       await expectRecovery(repo, ref, step % 2 === 0 ? "resume" : "write");
     }
@@ -84,7 +84,7 @@ describe.each(PLACES)("SIGKILL during a write to %s", (_place, settings, ref) =>
     for (const command of ["resume", "write"]) {
       const repo = busyRepo(settings);
       setHook(repo, "reference-transaction", `[ "$1" = ${phase} ] || exit 0\n${before}\nkill -9 0`);
-      expect((await cli(repo.dir, ["write", "-", ...GOAL], { input, detached: true })).signal).toBe(
+      expect((await spawnCli(repo.dir, ["write", "-", ...GOAL], { input, detached: true })).signal).toBe(
         "SIGKILL",
       );
       setHook(repo, "reference-transaction", null);
@@ -111,7 +111,7 @@ describe("faults leave the report pending, and use no review", () => {
     "someone else's %s is named, and never removed",
     async (lock) => {
       const repo = busyRepo().put({ [lock]: "" });
-      await expectPending(repo, await repo.write(BLOCKED, ...GOAL), new RegExp(`rm .*${lock}`));
+      await expectPending(repo, await repo.spawning.write(BLOCKED, ...GOAL), new RegExp(`rm .*${lock}`));
       expect(repo.has(lock)).toBe(true);
       repo.put({ [lock]: null });
       expect(repo.git("status", "--porcelain")).toBe("MM a.txt\n M wiki-log.md");
@@ -123,7 +123,7 @@ describe("faults leave the report pending, and use no review", () => {
     needsGit(45);
     const lock = ".git/reftable/tables.list.lock";
     const repo = Repo.withChange({ flags: ["--ref-format=reftable"] }).put({ [lock]: "" });
-    await expectPending(repo, await repo.write(BLOCKED, ...GOAL), new RegExp(`rm .*${lock}`));
+    await expectPending(repo, await repo.spawning.write(BLOCKED, ...GOAL), new RegExp(`rm .*${lock}`));
     expect(repo.has(lock)).toBe(true);
     repo.put({ [lock]: null });
     await expectResumed(repo);
@@ -132,7 +132,7 @@ describe("faults leave the report pending, and use no review", () => {
   test("a lock that replaced ours after a kill is not ours", async () => {
     const repo = busyRepo();
     const env = preload("kill-at.cjs", { KILL_AT_STEP: "1", KILL_AT_PATH: "index.new" });
-    await cli(repo.dir, ["write", "-", ...GOAL], { input, env, detached: true });
+    await spawnCli(repo.dir, ["write", "-", ...GOAL], { input, env, detached: true });
     repo.put({ ".git/index.lock": null }).put({ ".git/index.lock": "" });
     expect([(await repo.run("resume", ...GOAL)).code, repo.has(".git/index.lock")]).toEqual([5, true]);
   });

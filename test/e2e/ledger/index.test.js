@@ -6,7 +6,7 @@ import * as rr from "../../../dist/library/index.js";
 import { example } from "../../support/examples.js";
 import { largeLedger } from "../../support/large-ledger.js";
 import { review, toVerify } from "../../support/product-review.js";
-import { cli, commandCopy, finding, preload, result } from "../../support/repo.js";
+import { cli, commandCopy, finding, preload, result, spawnCli } from "../../support/repo.js";
 
 const INDEX = ".git/review-report/index";
 
@@ -23,7 +23,7 @@ async function answers(repo, record, options) {
     ["coverage", "src/limit.js"],
   ];
   for (const args of [...showing, ...judging]) {
-    const { code, stdout, stderr } = await cli(repo.dir, [...args, "--json"], options);
+    const { code, stdout, stderr } = await (options ? spawnCli : cli)(repo.dir, [...args, "--json"], options);
     expect([args, code < 3, stderr]).toEqual([args, true, ""]);
     all.push(stdout);
   }
@@ -136,7 +136,7 @@ test("audit and verify never read the index", async () => {
   await answers(repo, record);
   const readers = [];
   for (const command of ["list", "audit", `verify ${record}`, `verify ${repo.reports().at(-1)}`, "check"]) {
-    const { code, stderr } = await cli(repo.dir, command.split(" "), {
+    const { code, stderr } = await spawnCli(repo.dir, command.split(" "), {
       env: preload("note-index-reads.cjs"),
     });
     expect(code).toBeLessThan(2);

@@ -3,12 +3,22 @@ import { hash } from "node:crypto";
 import { readdirSync, readFileSync, renameSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { CLI, cli, finding, PROJECT, preload, Repo, result, scratch, setHook } from "../../support/repo.js";
+import {
+  CLI,
+  finding,
+  PROJECT,
+  preload,
+  Repo,
+  result,
+  scratch,
+  setHook,
+  spawnCli,
+} from "../../support/repo.js";
 
 const GOAL = ["--goal", "g"];
 const input = JSON.stringify(result([finding()]));
 const write = (repo, options, ...flags) =>
-  cli(repo.dir, ["write", "-", ...GOAL, ...flags], { input, ...options });
+  spawnCli(repo.dir, ["write", "-", ...GOAL, ...flags], { input, ...options });
 const locksIn = (repo) => repo.gitFiles(/\.lock$/);
 
 /** A write that is killed while it holds the index's lock, with the files written and Git holding the refs. */
@@ -58,7 +68,7 @@ test.each([
   const look = `grep -rl --include='*.lock' '^review-report' '${repo.path(".git")}' >> '${repo.path(".git/seen")}'; basename "$0" >> '${repo.path(".git/seen")}'`;
   for (const hook of ["pre-push", "reference-transaction", "post-index-change"]) setHook(repo, hook, look);
   setHook(origin, "pre-receive", look);
-  expect((await cli(repo.dir, [...args, "--push"], { input })).code).toBe(0);
+  expect((await spawnCli(repo.dir, [...args, "--push"], { input })).code).toBe(0);
   expect([...new Set(repo.read(".git/seen").trim().split("\n"))].sort()).toEqual([
     "pre-push",
     "pre-receive",

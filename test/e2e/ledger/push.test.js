@@ -57,7 +57,7 @@ test("writers of one clone that push the checked-out branch at once are all reta
   const repo = Repo.withChange();
   const origin = repo.publish();
   const runs = await Promise.all(
-    ["a", "b", "c", "d", "e"].map((goal) => repo.write(result(), "--goal", goal, "--push")),
+    ["a", "b", "c", "d", "e"].map((goal) => repo.spawning.write(result(), "--goal", goal, "--push")),
   );
   expect(runs.map(({ json }) => json.error?.message ?? json.pushed_to)).toEqual(Array(5).fill("origin"));
   expect([

@@ -9,7 +9,7 @@ test.each([
 ])("16 processes write 16 goals to %s: all are retained and indexed", async (ref, settings) => {
   const repo = Repo.withChange({ settings });
   const envelopes = await Promise.all(
-    SIXTEEN.map((index) => repo.retain(result(), "--goal", `goal-${index}`)),
+    SIXTEEN.map((index) => repo.spawning.retain(result(), "--goal", `goal-${index}`)),
   );
   const paths = envelopes.map((envelope) => envelope.report_path).sort();
   expect([repo.reports(ref).sort(), repo.anchors().length]).toEqual([paths, 16]);
@@ -23,7 +23,9 @@ test.each([
 test("16 race for one ordinal with different results: one wins, and the rest exit 7", async () => {
   const repo = Repo.withChange();
   const outcomes = await Promise.all(
-    SIXTEEN.map((index) => repo.write(result([finding({ evidence: `Racer ${index}.` })]), "--goal", "g")),
+    SIXTEEN.map((index) =>
+      repo.spawning.write(result([finding({ evidence: `Racer ${index}.` })]), "--goal", "g"),
+    ),
   );
   expect(outcomes.map(({ code }) => code).sort()).toEqual([0, ...Array(15).fill(7)]);
   expect(repo.reports()).toEqual([outcomes.find(({ code }) => code === 0).json.report_path]);
@@ -38,7 +40,7 @@ test("16 race for one ordinal with different results: one wins, and the rest exi
 test("the same write from several processes at once is one record", async () => {
   const repo = Repo.withChange();
   const envelopes = await Promise.all(
-    SIXTEEN.slice(0, 6).map(() => repo.retain(result([finding()]), "--goal", "g")),
+    SIXTEEN.slice(0, 6).map(() => repo.spawning.retain(result([finding()]), "--goal", "g")),
   );
   expect([...new Set(envelopes.map((envelope) => envelope.report_path))]).toEqual(repo.reports());
   expect(repo.git("rev-list", "--count", "main..feature")).toBe("2");
@@ -50,7 +52,7 @@ test("worktrees that race for one ordinal on different content: one wins", async
   for (const place of places) place.commit({ "src/limit.js": place.dir });
   const outcomes = await Promise.all(
     places.map((place) =>
-      place.write(result([finding({ evidence: place.dir })]), "--goal", "g", "--ordinal", "1"),
+      place.spawning.write(result([finding({ evidence: place.dir })]), "--goal", "g", "--ordinal", "1"),
     ),
   );
   expect(outcomes.map(({ code }) => code).sort()).toEqual([0, 7, 7, 7]);

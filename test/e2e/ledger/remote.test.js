@@ -67,7 +67,7 @@ describe("write --push", () => {
       "touch waiting-$$; for i in $(seq 100); do [ $(ls waiting-* | wc -l) -ge 2 ] && break; sleep 0.1; done",
     );
     const outcomes = await Promise.all(
-      [first, second].map((clone) => clone.write(saying(clone.dir), ...GOAL, "--push")),
+      [first, second].map((clone) => clone.spawning.write(saying(clone.dir), ...GOAL, "--push")),
     );
     expect(outcomes.map(({ code }) => code).sort()).toEqual([0, 7]);
     const winner = outcomes.findIndex(({ code }) => code === 0);

@@ -2,7 +2,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cli, PROJECT, Repo, scratch } from "../../support/repo.js";
+import { PROJECT, Repo, scratch, spawnCli } from "../../support/repo.js";
 
 test("is skipped by name, and fails where all programs are required", async () => {
   const imported = (path) => JSON.stringify(join(PROJECT, path));
@@ -16,7 +16,7 @@ test("is skipped by name, and fails where all programs are required", async () =
   });
   symlinkSync(join(PROJECT, "node_modules"), folder.path("node_modules"));
   const run = (REQUIRE_PROGRAMS) =>
-    cli(folder.dir, ["run", "--configLoader", "native"], {
+    spawnCli(folder.dir, ["run", "--configLoader", "native"], {
       command: join(PROJECT, "node_modules/vitest/vitest.mjs"),
       env: { REQUIRE_PROGRAMS, NO_COLOR: "1" },
     });

@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { BOT, Host } from "../../support/host.js";
 import { needs } from "../../support/programs.js";
-import { cli, finding, Repo, result, scratch } from "../../support/repo.js";
+import { finding, Repo, result, scratch, spawnCli } from "../../support/repo.js";
 
 const GITHUB = ".github/workflows/review-report.yml";
 const PIN = ".review-report/package.tgz";
@@ -226,7 +226,7 @@ test("the pinned copy is a whole program, which can pin itself again", async () 
   const folder = scratch();
   execFileSync("tar", ["-xzf", repo.path(PIN)], { cwd: folder });
   const run = (...args) =>
-    cli(repo.dir, [...args, "--json"], { command: `${folder}/package/dist/cli/main.js` });
+    spawnCli(repo.dir, [...args, "--json"], { command: `${folder}/package/dist/cli/main.js` });
   repo.commit({
     "kitty-specs/m/tasks/WP01/review-cycle-1.md": "---\nverdict: approved\ncycle_number: 1\n---\nGood.\n",
   });

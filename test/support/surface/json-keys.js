@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ContractRepo, criticFinding } from "../contract.js";
 import { example } from "../examples.js";
-import { cli, DECISION, finding, PROJECT, Repo, result, scratch } from "../repo.js";
+import { DECISION, finding, PROJECT, Repo, result, scratch, spawnCli } from "../repo.js";
 
 function keysOf(value, path = "") {
   if (Array.isArray(value)) return value.flatMap((item) => keysOf(item, `${path}[]`));
@@ -132,7 +132,7 @@ async function contracts(step) {
 export async function jsonKeyLines() {
   const lines = new Set();
   const step = async (repo, words, args, remark) => {
-    const { code, json } = await cli(repo.dir, ["--json", ...words.split(" "), ...args]);
+    const { code, json } = await spawnCli(repo.dir, ["--json", ...words.split(" "), ...args]);
     const name = remark ? `${words} (${remark})` : words;
     for (const line of [`exits ${code}`, ...keysOf(json)]) lines.add(`${name} ${line}`);
     return json;
