@@ -31,7 +31,11 @@ const project = (name, more) => ({
 
 export default defineConfig({
   test: {
-    projects: [project("unit"), project("e2e", { globalSetup: ["test/support/build.js"] })],
+    projects: [
+      project("unit"),
+      project("e2e", { globalSetup: ["test/support/build.js"] }),
+      project("package", { globalSetup: ["test/support/build.js"] }),
+    ],
     globalSetup: ["test/support/isolate.js"],
     // No test mocks a module, so files share a worker, and the code that it has warmed.
     isolate: false,

@@ -1,5 +1,5 @@
 // Builds the bundled command, the library and its types.
-// With --for-tests, also the command as a function that the tests call. That is not shipped.
+// With --for-tests, no types, but the command as a function for the tests to call, which is not shipped.
 
 import { execFileSync } from "node:child_process";
 import { hash } from "node:crypto";
@@ -105,4 +105,5 @@ const imports = {
 };
 writeFileSync("dist/cli/package.json", `${JSON.stringify({ type: "commonjs", imports })}\n`);
 writeFileSync("dist/cli/main.js", readFileSync("scripts/launcher.cjs"), { mode: 0o755 });
-execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: ["ignore", 2, 2] });
+if (!isForTests)
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: ["ignore", 2, 2] });

@@ -282,7 +282,7 @@ describe("the MCP server", () => {
 
 test("Claude Code's Stop hook hands over each next step, and lets an agent go that takes none", async () => {
   const repo = Repo.withChange();
-  await repo.retain(result([finding()]), "--goal", "g");
+  await repo.spawning.retain(result([finding()]), "--goal", "g");
   await repo.spawning.run("hooks", "install", "--agent", "claude");
   const bin = scratch();
   symlinkSync(CLI, join(bin, "review-report"));

@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { cpSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { DECISION, PROJECT, Repo, scratch, spawnCli } from "../../support/repo.js";
+import { DECISION, PROJECT, Repo, scratch, spawnCli } from "../support/repo.js";
 
 const sample = (name) => readFileSync(join(PROJECT, "test/fixtures/license-kind", name), "utf8");
 

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { finding, PROJECT, Repo, result, scratch } from "../../support/repo.js";
+import { finding, PROJECT, Repo, result, scratch } from "../support/repo.js";
 
 // npm hands its own settings to `npm test`, and they would steer the installs below.
 const env = Object.fromEntries(
@@ -91,13 +91,4 @@ test("the README's command for a Git URL installs the command globally", () => {
   expect(existsSync(join(dirname(command), "../lib/node_modules/review-report/dist/types/index.d.ts"))).toBe(
     true,
   );
-});
-
-test("the demo takes a scratch repository through a review", () => {
-  const output = execFileSync(process.execPath, ["scripts/demo.mjs"], {
-    cwd: PROJECT,
-    env: { ...env, TMPDIR: scratch() },
-    encoding: "utf8",
-  });
-  expect(output).toContain("Retained review 2 of 3: clean");
 });

@@ -1,10 +1,10 @@
 // What the site says of a ledger, read in a browser.
 import { expect } from "vitest";
-import * as rr from "../../../dist/library/index.js";
-import { BLOCKER, FILE, review } from "../../support/delivery.js";
-import { dealResult } from "../../support/published.js";
-import { finding, Repo, result } from "../../support/repo.js";
-import { publish, recordUrl, rowsAt, testsIn, textOf, textsIn, textsOf } from "../../support/site.js";
+import * as rr from "../../dist/library/index.js";
+import { BLOCKER, FILE, review } from "../support/delivery.js";
+import { dealResult } from "../support/published.js";
+import { finding, Repo, result } from "../support/repo.js";
+import { publish, recordUrl, rowsAt, testsIn, textOf, textsIn, textsOf } from "../support/site.js";
 
 const test = testsIn("chromium");
 const DECIDED = { owner: "Tech lead", rationale: "Known.", reverseIf: ["It shows."] };

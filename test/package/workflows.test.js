@@ -3,9 +3,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { BOT, Host } from "../../support/host.js";
-import { needs } from "../../support/programs.js";
-import { finding, Repo, result, scratch, spawnCli } from "../../support/repo.js";
+import { BOT, Host } from "../support/host.js";
+import { needs } from "../support/programs.js";
+import { finding, Repo, result, scratch, spawnCli } from "../support/repo.js";
 
 const GITHUB = ".github/workflows/review-report.yml";
 const PIN = ".review-report/package.tgz";

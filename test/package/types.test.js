@@ -3,8 +3,13 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { isExpressionWithTypeArguments, isTypeReferenceNode } from "typescript/ast";
 import { API, SymbolFlags } from "typescript/sync";
-import { expect, test } from "vitest";
-import { PROJECT, Repo } from "../../support/repo.js";
+import { beforeAll, expect, test } from "vitest";
+import { PROJECT, Repo } from "../support/repo.js";
+
+// The tests' build leaves the types out. The install tests check that the real one has them.
+beforeAll(
+  () => void execFileSync(join(PROJECT, "node_modules/.bin/tsc"), { cwd: PROJECT, stdio: "inherit" }),
+);
 
 /** Opens the built types, and hands `read` the checker and the symbol of each export. */
 function withExports(read) {

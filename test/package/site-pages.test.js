@@ -3,12 +3,12 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import * as rr from "../../../dist/library/index.js";
-import { buildLedger } from "../../../scripts/bench/ledger.mjs";
-import { review } from "../../support/delivery.js";
-import { DAMAGED, dealResult, MARKUP, NO_RESET, TWO_COUNTERS } from "../../support/published.js";
-import { finding, PROJECT, problemPaths, Repo, scratch } from "../../support/repo.js";
-import { PHONE, publish, rowsAt, soon, testsIn, textOf, textsOf } from "../../support/site.js";
+import * as rr from "../../dist/library/index.js";
+import { buildLedger } from "../../scripts/bench/ledger.mjs";
+import { review } from "../support/delivery.js";
+import { DAMAGED, dealResult, MARKUP, NO_RESET, TWO_COUNTERS } from "../support/published.js";
+import { finding, PROJECT, problemPaths, Repo, scratch } from "../support/repo.js";
+import { PHONE, publish, rowsAt, soon, testsIn, textOf, textsOf } from "../support/site.js";
 
 const test = testsIn("chromium");
 

@@ -1,0 +1,12 @@
+import { execFileSync } from "node:child_process";
+import { expect, test } from "vitest";
+import { PROJECT, scratch } from "../../support/repo.js";
+
+test("the demo takes a scratch repository through a review", () => {
+  const output = execFileSync(process.execPath, ["scripts/demo.mjs"], {
+    cwd: PROJECT,
+    env: { ...process.env, TMPDIR: scratch() },
+    encoding: "utf8",
+  });
+  expect(output).toContain("Retained review 2 of 3: clean");
+});
