@@ -32,7 +32,7 @@ const project = (name, more) => ({
 export default defineConfig({
   test: {
     projects: [
-      project("unit"),
+      project("unit", { setupFiles: ["src/kinds/register.ts"] }),
       project("e2e", { globalSetup: ["test/support/build.js"] }),
       project("package", { globalSetup: ["test/support/build.js"] }),
     ],

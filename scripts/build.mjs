@@ -32,7 +32,7 @@ const shared = {
 };
 
 // Few commands need these, so each is a file of its own that is read only on first use.
-const LIBRARIES = ["yaml", "markdown-it", "simple-git", "isomorphic-git", "cross-spawn", "gray-matter"];
+const LIBRARIES = ["yaml", "simple-git", "isomorphic-git", "cross-spawn", "gray-matter"];
 const OCCASIONAL = [
   ...LIBRARIES.map((name) => ({
     importedAs: name,
@@ -54,7 +54,14 @@ const occasionalFiles = {
 };
 
 // CommonJS, because Node takes far longer to load the same code as ES modules.
-const command = { ...shared, format: "cjs", minify: true, outdir: "dist/cli" };
+const command = {
+  ...shared,
+  format: "cjs",
+  minify: true,
+  outdir: "dist/cli",
+  // Its default entry loads its parts in a way that a bundler cannot follow.
+  alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
+};
 const program = {
   ...command,
   plugins: [rawScripts, occasionalFiles],

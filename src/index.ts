@@ -24,7 +24,7 @@ export type { CheckedFile, CheckedRecord } from "./gate/checked.js";
 export type { PlacedFinding } from "./gate/findings/place.js";
 export type { GateVerdict } from "./gate/gate.js";
 export type { CoverageStatus } from "./gate/history/gaps.js";
-export type { NextBy } from "./gate/next/plan.js";
+export type { NextBy } from "./gate/next/actions.js";
 export type { State } from "./gate/next/state.js";
 export type { BlockerHistory, GateDecision } from "./gate/rules/closed-blockers.js";
 export type { JudgedFinding } from "./gate/rules/evaluation.js";
@@ -33,63 +33,7 @@ export type { FindingState } from "./gate/rules/finding-state.js";
 export type { LedgerProblem } from "./gate/rules/ledger-problems.js";
 export type { OverrideSummary } from "./gate/rules/record-verdict.js";
 export type { FileChange } from "./git/diff.js";
-export {
-  type CloseFindingsOptions,
-  closeContractFindings,
-  type Promotion,
-  promoteContract,
-} from "./kinds/contract/decide.js";
-export type { ContractOptions } from "./kinds/contract/files.js";
-export { type ContractFixOptions, type FixedContract, fixContract } from "./kinds/contract/fix.js";
-export {
-  type ContractCheck,
-  type ContractCost,
-  type ContractPlan,
-  type ContractPlanOptions,
-  checkContract,
-  checkContractFindings,
-  contractCost,
-  type FindingsCheck,
-  type FindingsCheckOptions,
-  type PlannedCritic,
-  planContract,
-} from "./kinds/contract/inspect.js";
-export type { ModeOptions } from "./kinds/contract/prepare.js";
-export type { CriticName } from "./kinds/contract/rules/critics.js";
-export type { FragmentDiff, FragmentHashes } from "./kinds/contract/rules/fingerprint.js";
-export type { CriticChoice, PlanMode, RegressionDirective } from "./kinds/contract/rules/plan.js";
-export type { Readiness } from "./kinds/contract/rules/readiness.js";
-export type { ContractFinding } from "./kinds/contract/rules/schemas.js";
-export type { Cost, TokenTotals } from "./kinds/contract/rules/usage.js";
-export type { Complexity, ContractValidation, ModelPlan, Sizing } from "./kinds/contract/rules/validation.js";
-export type { ContractStanding } from "./kinds/contract/save.js";
-export {
-  type ContractVerifyOptions,
-  type VerifiedContract,
-  verifyContract,
-} from "./kinds/contract/verify.js";
-export type { AffectedFile, CycleContent, CycleVerdict } from "./kinds/cycle/content.js";
-export type { CycleWriteOptions } from "./kinds/cycle/input.js";
-export type { CycleName, WorkPackage } from "./kinds/cycle/name.js";
-export {
-  type CycleStatus,
-  type CycleStatusOptions,
-  getCycleStatus,
-  type PackageStatus,
-} from "./kinds/cycle/status.js";
-export { type CycleEnvelope, writeCycle } from "./kinds/cycle/write.js";
-export type { DealReview } from "./kinds/deal/schema.js";
-export { type ContextPack, getContextPack } from "./kinds/product/context-pack.js";
-export type { Boundaries, PackContent } from "./kinds/product/page.js";
-export type { ProductReview, ReviewerVerdict } from "./kinds/product/schema.js";
-export {
-  type Combined,
-  combineLanes,
-  type Flow,
-  type Lanes,
-  type ProductVerdict,
-  type Tier,
-} from "./kinds/product/weakest-flow.js";
+export * from "./kinds/index.js";
 export type { RepositoryOptions } from "./ledger/ledger.js";
 export type { Standing } from "./ledger/lineage.js";
 export type { RecordOptions } from "./ledger/read/open-record.js";
@@ -123,13 +67,16 @@ export type { HashedFile } from "./records/identity.js";
 export type {
   ApprovalRecord,
   CloseoutRecord,
-  CycleRecord,
+  DocumentKindName,
+  DocumentKinds,
   DocumentRecord,
   Fault,
   FaultCode,
   LedgerRecord,
+  OtherRecords,
   OverrideRecord,
   RecordHead,
+  RecordKind,
   RecordWithResult,
   ReportRecord,
   ResultRecord,
@@ -137,7 +84,6 @@ export type {
 } from "./records/record.js";
 export type { Annex, Grant, ReportAuthority, ResultAuthority, ReviewLink } from "./records/schema.js";
 export type { DeliveryTarget, StandaloneTarget, TargetRequest } from "./records/snapshot.js";
-export type { DocumentKindName, RecordKind } from "./records/storage.js";
 export type { Terms } from "./records/terms.js";
 export type { Retry } from "./review/agents/agent.js";
 export type { ReviewStart } from "./review/ask.js";
@@ -156,10 +102,7 @@ export { type FreezeOptions, type Frozen, freezeTarget } from "./review/freeze.j
 export {
   type Lint,
   type LintOptions,
-  lintDealReview,
-  lintProductReview,
   lintResult,
-  lintReviewerVerdict,
 } from "./review/input/lint.js";
 export type { ResultInput } from "./review/input/read.js";
 export { jsonSchema } from "./review/input/schemas.js";
@@ -175,12 +118,7 @@ export type { SubmitOptions } from "./review/submit/submission.js";
 export type { TargetOptions } from "./review/target/asked.js";
 export type { Next } from "./review/target/next-command.js";
 export { type WriteOptions, writeReview } from "./review/write/write.js";
-export {
-  type DealWriteOptions,
-  type DocumentWriteOptions,
-  writeDealReview,
-  writeProductReview,
-} from "./review/write/write-document.js";
+export type { DocumentWriteOptions } from "./review/write/write-document.js";
 export type { HookChange } from "./setup/hook-change.js";
 export { type HookChanges, type HooksOptions, installHooks, removeHooks } from "./setup/hooks.js";
 export { type Initialized, type InitOptions, initRepository } from "./setup/init.js";

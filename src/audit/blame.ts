@@ -11,6 +11,7 @@ import { unseenWarnings } from "../ledger/read/visibility.js";
 import type { LineRange } from "../records/findings.js";
 import { seeHelp } from "../util/commands/hints.js";
 import { inBackground, invalidValue } from "../util/errors.js";
+import { looseText } from "../util/input.js";
 import { count, shortHash, someOf } from "../util/text.js";
 import { judgeSteps } from "./coverage/judge-steps.js";
 import {
@@ -75,12 +76,8 @@ async function linesOf(repo: Repository, { path, mode, id }: TreeFile, instead: 
     refuse(`is a ${mode === TREE_MODE ? "folder" : "submodule"}`);
   const bytes = (await readObjects(repo.objects, [id]))[0]?.bytes ?? refuse("is too large");
   if (bytes.subarray(0, BYTES_SNIFFED).includes(0)) refuse("is binary");
-  return bytes.length === 0
-    ? []
-    : new TextDecoder()
-        .decode(bytes)
-        .replace(/\r?\n$/, "")
-        .split(/\r?\n/);
+  const text = looseText(bytes);
+  return text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
 }
 
 /** An end past the last line means the last line, as in Git. */

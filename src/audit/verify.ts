@@ -14,7 +14,7 @@ import { readBack } from "../ledger/read/read-back.js";
 import { objectIdField, sha256Field } from "../records/fields.js";
 import { sha256 } from "../records/identity.js";
 import { receiptFields } from "../records/record.js";
-import { layoutOf } from "../records/storage.js";
+import { layoutOf } from "../records/registry.js";
 import { mention } from "../util/commands/spell.js";
 import { type DocumentInput, parseDocument } from "../util/document.js";
 import { readInputFile } from "../util/input.js";
@@ -30,7 +30,7 @@ const NO_ANNEX = "has no annex, so its manifest and its place in the chain canno
 async function changesInHistory(repo: Repository, path: string): Promise<AuditProblem[]> {
   if (repo.layout.shallow) throw cannotTell(SHALLOW);
   const { problems } = (await auditIn(repo)).result;
-  // A record's name outlives a move of its folder, but a cycle's is not unique.
+  // A record's name outlives a move of its folder, but that of a shared file is not unique.
   const nameOf = layoutOf(path).isShared ? String : fileName;
   return problems.filter((one) => one.code === "record_modified" && nameOf(one.path) === nameOf(path));
 }

@@ -111,7 +111,7 @@ export function addReleaseFlags(command: Command): Command {
 export function addFilterFlags(command: Command): Command {
   command
     .option("--goal <id>", "only this goal, locator or document id")
-    .option("--gate <name>", "only this kind, such as five-lens, product or override")
+    .option("--gate <name>", "only this kind, such as five-lens or override")
     .option("--verdict <word>", "only this verdict, such as clean, findings, blocked or overridden");
   return addPeriodFlags(command);
 }

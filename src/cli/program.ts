@@ -1,3 +1,5 @@
+import { documentKinds } from "../records/registry.js";
+import "../kinds/register.js";
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { resolve } from "node:path";
 import { Command, CommanderError } from "commander";
@@ -14,7 +16,7 @@ const DESCRIPTION =
   "Keeps code reviews in Git, says whether a branch may merge, and proves that what shipped is what was reviewed.";
 
 const FOOTER = `
-Product and deal reviews use lint and write, with --gate product or --gate deal.
+Reviews of a document use lint and write, with ${[...documentKinds().keys()].map((name) => `--gate ${name}`).join(" or ")}.
 
 Example:
   review-report run --with claude

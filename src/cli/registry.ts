@@ -1,9 +1,10 @@
-import type { CommandSpec } from "./command.js";
+import type { CommandLoader } from "./added.js";
+import { addedCommands } from "./added.js";
 
 interface CommandGroup {
   /** Its heading in the help, which says who uses these commands. */
   heading: string;
-  commands: Record<string, () => Promise<{ command: CommandSpec }>>;
+  commands: Record<string, CommandLoader>;
 }
 
 /** In the order of the help. Each command loads only when it is asked for, which keeps every start quick. */
@@ -48,11 +49,8 @@ export const GROUPS: readonly CommandGroup[] = [
     },
   },
   {
-    heading: "Other kinds (for those who review work packages and contracts):",
-    commands: {
-      cycle: () => import("../kinds/cycle/command.js"),
-      contract: () => import("../kinds/contract/command.js"),
-    },
+    heading: "Other kinds of review:",
+    commands: addedCommands,
   },
   {
     heading: "Upkeep (for whoever looks after the repository):",

@@ -2,9 +2,9 @@
  * The gate judges one change under one policy. `check` asks it about a branch; `check --each`, `coverage` and `blame`
  * ask it about commits that have landed. All of them get their records in the same way, here.
  *
- *     evidence = the goals that could bear on the change       evidence.ts
- *     blockers = each goal's findings, in the order of its records    fate.ts
- *     file     = blocked, or the best chain of records from its old content to its new    coverage.ts
+ *     evidence = the goals that could bear on the change                evidence/evidence.ts
+ *     blockers = each goal's findings, in the order of its records      rules/finding-state.ts
+ *     file     = blocked, or the best chain of records to its content   rules/file-verdict.ts
  */
 
 import type { Signature } from "../git/history.js";
@@ -19,8 +19,8 @@ import type { Texts } from "./evidence/shared-lines.js";
 import { Edits } from "./evidence/shared-lines.js";
 import type { JudgedFinding } from "./rules/evaluation.js";
 import type { FileVerdict } from "./rules/file-verdict.js";
+import type { GateAnswer } from "./rules/gate-answer.js";
 import type { Facts, GateQuestion, Inspection, JudgedChange } from "./rules/input.js";
-import type { GateAnswer } from "./rules/judge.js";
 import { judge } from "./rules/judge.js";
 import type { GateChange } from "./rules/relations.js";
 import { Relations } from "./rules/relations.js";
@@ -72,7 +72,7 @@ export class Gate {
     this.edits = new Edits(source.texts);
   }
 
-  /** Texts are dear, so those that could only carry a file are read once it is known to need that. */
+  /** Finding the reviews that a merge could carry means reading texts, so that is done only for the files that need it. */
   async judge(
     change: GateChange,
     policy: Policy,
@@ -143,8 +143,10 @@ export class Gate {
       from,
       head,
       changes,
-      relationOf: ({ entries: [first] }) =>
-        input.isOfWholeFiles ? "apart" : first && relations.isOwn(first) ? "own" : "near",
+      relationOf({ entries: [first] }) {
+        if (input.isOfWholeFiles) return "other_branch";
+        return first && relations.isOwn(first) ? "in_change" : "related";
+      },
       upcoming: landed && ((paths) => landed.line.upcoming(landed.span[1], paths)),
     };
     const judgement = await source.settle(relations.change, (facts) =>

@@ -209,7 +209,8 @@ export class ObjectStore implements ObjectReader {
     } catch (error) {
       request.reject(error);
     }
-    if (++request.answered < request.total) return;
+    request.answered++;
+    if (request.answered < request.total) return;
     this.requests.shift();
     request.resolve();
   }

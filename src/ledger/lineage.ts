@@ -1,6 +1,15 @@
+/**
+ * A lineage is the records of one goal or subject. This decides which of them count, and in what order: the first
+ * bytes outrank an edited copy, a withdrawn record counts for nothing, and two different reports of one run are a fork
+ * until a person lets one stand.
+ *
+ * Say two clones each write a review 2 of one goal. Once they meet, both are `forked`. After `override --stands` on
+ * one, it `stands`, and the other is `set_aside`.
+ */
+
 import type { Override } from "../records/decisions/schema.js";
 import type { LedgerRecord, OverrideRecord, ReportRecord } from "../records/record.js";
-import { STORAGE } from "../records/storage.js";
+import { storageOf } from "../records/registry.js";
 import { groupBy } from "../util/groups.js";
 import { compareUtf8, fileName } from "../util/paths.js";
 import type { RecordFile, StoredRecord } from "./read/store.js";
@@ -123,7 +132,7 @@ function markForks(entries: LedgerEntry[]): void {
     );
     if (rivals.length < 2) continue;
     // A run that is a hash of the result has only twins, which say the same thing, so the first stands.
-    const twins = rivals.every(({ record }) => !STORAGE[record.kind].isNumbered);
+    const twins = rivals.every(({ record }) => !storageOf(record.kind).isNumbered);
     const winner = twins
       ? inOrder(rivals, entries)[0]?.sha256
       : favoured.findLast((sha256) => rivals.some((rival) => rival.sha256 === sha256));

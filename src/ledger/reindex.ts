@@ -3,7 +3,7 @@ import { stagedFiles } from "../git/index-file.js";
 import { ObjectBatch } from "../git/object-batch.js";
 import { fileAt } from "../git/tree.js";
 import { operationUnderWay } from "../git/worktrees.js";
-import { FILE_LAYOUTS } from "../records/storage.js";
+import { fileLayouts } from "../records/registry.js";
 import { requireWritable } from "../settings/layout.js";
 import { DEFAULT_SETTINGS } from "../settings/settings.js";
 import { mention } from "../util/commands/spell.js";
@@ -96,7 +96,7 @@ export function reindexLedger(options: ReindexOptions = {}): Promise<Reindexed> 
     return advanceRef(ledger, ref, paths, async ({ tip, staging, land }) => {
       const parent = tip ?? tracked?.commit;
       const index = new RecordIndex();
-      const search = { layouts: FILE_LAYOUTS.filter(({ isIndexed }) => isIndexed), folders: [settings.dir] };
+      const search = { layouts: fileLayouts().filter(({ isIndexed }) => isIndexed), folders: [settings.dir] };
       if (parent) await index.addTips(repo.objects, [{ ref, commit: parent }], settings, search);
       const { edits, records, warnings } = await planEdits(ledger, index);
       const changed: FileEdit[] = [];

@@ -19,9 +19,9 @@ import {
   type ResultRecord,
   snapshotOf,
 } from "./record.js";
+import { storageOf } from "./registry.js";
 import type { ReportAuthority } from "./schema.js";
 import { contentHash, identify, manifestBundleHash, type Snapshot } from "./snapshot.js";
-import { STORAGE } from "./storage.js";
 import { termsOfRun } from "./terms.js";
 
 /** What must hold of a record, by what is said when it does not. */
@@ -136,7 +136,7 @@ function findingRules({ findings, lens_outcomes: outcomes, routing, validation }
 function resultRules(record: ResultRecord): Rules {
   const { kind, lineage, runId, subject, authority, annex } = record;
   // An override has no mode of its own: it borrows the lineage of the record that it names.
-  const { mode } = STORAGE[kind];
+  const { mode } = storageOf(kind);
   const computed = mode === "delivery" ? deliveryLineage(subject) : subjectLineage(kind, subject);
   const terms = annex.format === 1 ? "" : termsOfRun(annex);
   const run = outcomeRun(kind, lineage, authority.snapshot_hash, sortedJson(authority.result) + terms);

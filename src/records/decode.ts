@@ -1,7 +1,5 @@
 import { isUtf8 } from "node:buffer";
 import * as z from "zod";
-import { decodeCycle } from "../kinds/cycle/decode.js";
-import { CYCLE_KIND, parseCycleName } from "../kinds/cycle/name.js";
 import { describeProblems } from "../util/errors.js";
 import { checkSchema } from "../util/schema-check.js";
 import { isObject, jsonIn, shorten } from "../util/text.js";
@@ -15,11 +13,13 @@ import {
   type Fault,
   type LedgerRecord,
   type RecordHead,
+  type RecordKind,
   type ReportRecord,
   type ResultRecord,
   type WorkflowFacts,
   workflowOf,
 } from "./record.js";
+import { findKind, layoutOf } from "./registry.js";
 import type { ReportAuthority, ResultAuthority } from "./schema.js";
 import {
   type Annex,
@@ -30,7 +30,7 @@ import {
   type SharedAuthority,
   unknownKeyOf,
 } from "./schema.js";
-import { type RecordKind, STORAGE } from "./storage.js";
+import { LEDGER_FILES } from "./storage.js";
 import { termsOf } from "./terms.js";
 import { readWorkflowReport, UNNAMED } from "./workflow-versions.js";
 
@@ -65,12 +65,12 @@ export function decodeRecord(path: string, bytes: Buffer): Decoded {
 type LedgerNamed = ReportRecord | ResultRecord;
 
 function isLedgerNamed(kind: string): kind is LedgerNamed["kind"] {
-  return Object.hasOwn(STORAGE, kind) && kind !== CYCLE_KIND;
+  return findKind(kind)?.storage.files === LEDGER_FILES;
 }
 
 function decodeOrThrow(path: string, bytes: Buffer): LedgerRecord {
-  const cycle = parseCycleName(path);
-  if (cycle) return decodeCycle(path, cycle, bytes);
+  const inOwnFormat = layoutOf(path).decode?.(path, bytes);
+  if (inOwnFormat) return inOwnFormat;
   const name = parseRecordName(path);
   if (!name) throw new Undecodable("the file name is not that of a record");
   const { kind } = name;
@@ -166,7 +166,8 @@ const uses = new Map<z.ZodType, { count: number; compiled?: z.ZodType }>();
 export function compiledOnceHot<T>(schema: z.ZodType<T>): z.ZodType<T> {
   const use = uses.get(schema) ?? { count: 0 };
   uses.set(schema, use);
-  if (++use.count === COMPILE_AFTER) use.compiled = z.compile(schema);
+  use.count++;
+  if (use.count === COMPILE_AFTER) use.compiled = z.compile(schema);
   return (use.compiled as z.ZodType<T> | undefined) ?? schema;
 }
 

@@ -2,10 +2,9 @@ import { jsonLine, sortedJson } from "../util/text.js";
 import { type Finding, outcomesOf, routingOf, type Validation } from "./findings.js";
 import { renderFrontmatter } from "./frontmatter.js";
 import { deliveryRun, outcomeRun, standaloneRun } from "./identity.js";
-import type { ResultRecord } from "./record.js";
+import type { RecordKind, ResultRecord } from "./record.js";
 import type { Annex, ReportAuthority, ResultAuthority, SharedAuthority } from "./schema.js";
 import type { Snapshot } from "./snapshot.js";
-import type { RecordKind } from "./storage.js";
 import { termsOfRun } from "./terms.js";
 
 export const AUTHORITY_FENCE = "```review-report-json";

@@ -15,75 +15,72 @@ export const notShownSchema = z.array(
 /** The files of its manifest that a record does not cover, and whether a further review could. */
 export const leftOutSchema = z.array(z.object({ path: textField, needs: z.enum(["review", "person"]) }));
 
-function buildEvidenceSchema() {
-  const candidate = z.object({
-    id: findingIdField,
-    /** The lens whose reviewer raised it; null when it is advisory. */
-    lens: z.enum(LENSES).nullable(),
-    /** The tool that raised it. */
-    source: textField,
-    severity: z.enum(SEVERITIES),
-    location: textField.nullable(),
-    title: textField,
-    body: z.string(),
-    /** The tool's rule or category. */
-    rule: textField.optional(),
-    confidence: z.number().optional(),
-    /** Why the tool's own log suppresses it. Such a candidate is rejected unless a disposition says otherwise. */
-    suppressed: textField.optional(),
-    /** The finding as a lens reviewer wrote it. It has the candidate's id. */
-    proposed: findingSchema.optional(),
-    disposition: z.object({
-      outcome: z.enum(DISPOSITIONS),
-      finding: findingIdField.optional(),
-      reason: textField.optional(),
-    }),
-  });
-  const claim = z.object({
-    /** The row in the notes, or the plan's entry when the row is missing. */
-    location: textField,
-    task: z.string(),
-    skill: z.string(),
-    status: z.string().nullable(),
-    how: z.string(),
-    reason: z.string().optional(),
-    /** The cited files that are in the change. */
-    changed_files: z.array(textField),
-    result: z.enum(["to_verify", ...CLAIM_FAULTS]),
+const candidate = z.object({
+  id: findingIdField,
+  /** The lens whose reviewer raised it; null when it is advisory. */
+  lens: z.enum(LENSES).nullable(),
+  /** The tool that raised it. */
+  source: textField,
+  severity: z.enum(SEVERITIES),
+  location: textField.nullable(),
+  title: textField,
+  body: z.string(),
+  /** The tool's rule or category. */
+  rule: textField.optional(),
+  confidence: z.number().optional(),
+  /** Why the tool's own log suppresses it. Such a candidate is rejected unless a disposition says otherwise. */
+  suppressed: textField.optional(),
+  /** The finding as a lens reviewer wrote it. It has the candidate's id. */
+  proposed: findingSchema.optional(),
+  disposition: z.object({
+    outcome: z.enum(DISPOSITIONS),
     finding: findingIdField.optional(),
-  });
-  const amount = z.number().min(0);
-  const answer = z.object({
-    /** A lens, `advisory` or `verifier`. */
-    role: textField,
-    /** A preset's name, or a command's program. */
-    agent: textField,
-    /** As the agent reported it, else as it was asked for. */
-    model: textField.nullable(),
-    seconds: amount,
-    /** 2 when the first answer was invalid. The time and the counts are of both. */
-    attempts: z.int().min(1),
-    input_tokens: amount.optional(),
-    output_tokens: amount.optional(),
-    cost_usd: amount.optional(),
-  });
-  return z.object({
-    candidates: z.array(candidate).optional(),
-    skill_claims: z.array(claim).optional(),
-    answered_by: z.array(answer).optional(),
-    not_shown: notShownSchema.optional(),
-    left_out: leftOutSchema.optional(),
-    /** All that the reviewers said outside their answers. */
-    remarks: z.array(textField).optional(),
-    /** The roles whose command the base does not name, or whose script the change edits. */
-    unagreed_roles: z.array(textField).optional(),
-    /** What `run --with` was given. */
-    run_with: textField.optional(),
-  });
-}
+    reason: textField.optional(),
+  }),
+});
+const claim = z.object({
+  /** The row in the notes, or the plan's entry when the row is missing. */
+  location: textField,
+  task: z.string(),
+  skill: z.string(),
+  status: z.string().nullable(),
+  how: z.string(),
+  reason: z.string().optional(),
+  /** The cited files that are in the change. */
+  changed_files: z.array(textField),
+  result: z.enum(["to_verify", ...CLAIM_FAULTS]),
+  finding: findingIdField.optional(),
+});
+const amount = z.number().min(0);
+const answer = z.object({
+  /** A lens, `advisory` or `verifier`. */
+  role: textField,
+  /** A preset's name, or a command's program. */
+  agent: textField,
+  /** As the agent reported it, else as it was asked for. */
+  model: textField.nullable(),
+  seconds: amount,
+  /** 2 when the first answer was invalid. The time and the counts are of both. */
+  attempts: z.int().min(1),
+  input_tokens: amount.optional(),
+  output_tokens: amount.optional(),
+  cost_usd: amount.optional(),
+});
 
 /** The fields of a five-lens report's annex that show how its findings came about. */
-export const evidenceSchema = z.lazy(buildEvidenceSchema);
+export const evidenceSchema = z.object({
+  candidates: z.array(candidate).optional(),
+  skill_claims: z.array(claim).optional(),
+  answered_by: z.array(answer).optional(),
+  not_shown: notShownSchema.optional(),
+  left_out: leftOutSchema.optional(),
+  /** All that the reviewers said outside their answers. */
+  remarks: z.array(textField).optional(),
+  /** The roles whose command the base does not name, or whose script the change edits. */
+  unagreed_roles: z.array(textField).optional(),
+  /** What `run --with` was given. */
+  run_with: textField.optional(),
+});
 
 export type ReviewEvidence = z.infer<typeof evidenceSchema>;
 export type SettledCandidate = NonNullable<ReviewEvidence["candidates"]>[number];

@@ -1,7 +1,7 @@
 import { jsonIn, jsonLine } from "../util/text.js";
 import { titleFor } from "./name.js";
+import type { RecordKind } from "./record.js";
 import type { SharedAuthority } from "./schema.js";
-import type { RecordKind } from "./storage.js";
 import { stampToDate } from "./time.js";
 
 // Frontmatter repeats the authority block, so it is rendered and compared, never interpreted as YAML.

@@ -73,7 +73,7 @@ export function standaloneRun(lineage: string, snapshotHash: string): string {
   return identityHash("standalone-run", [lineage, snapshotHash.slice(0, 12)]);
 }
 
-/** The lineage of a product, deal or contract review, from the id in its document. */
+/** The lineage of a review of a document, from the id in its document. */
 export function subjectLineage(kind: string, id: string): string {
   return identityHash(`${kind}-lineage`, [id]);
 }

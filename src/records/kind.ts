@@ -1,10 +1,11 @@
 import type * as z from "zod";
-import type { ContractSeverity } from "../kinds/contract/rules/readiness.js";
 import type { Problem } from "../util/errors.js";
 import type { Validity } from "../util/schema-check.js";
 import type { Finding, FindingPlace, Route, Severity } from "./findings.js";
-import type { DocumentRecord, LedgerRecord } from "./record.js";
-import type { ResultAuthority } from "./schema.js";
+import type { DocumentKindName, DocumentRecord, LedgerRecord } from "./record.js";
+import type { Grant, ResultAuthority } from "./schema.js";
+import type { Storage } from "./storage.js";
+import { DOCUMENT_STORAGE } from "./storage.js";
 
 /** What a valid record concludes. */
 export interface Conclusion {
@@ -25,7 +26,7 @@ export interface Explanation {
 
 /** A document that a reviewer hands in, as `lint`, `schema` and `write` read it. */
 export interface Input<T = unknown> {
-  schema(): z.ZodType;
+  schema: z.ZodType;
   check(document: unknown, label: string): Validity<T>;
   warnings?(value: T): string[];
   /** Whether it would let the work go on. */
@@ -74,9 +75,9 @@ export interface DocumentRules<T = Record<string, unknown>> extends Input<T> {
 
 /** A finding in the one shape that SARIF and CSV need. */
 export interface ExportedFinding extends Omit<Finding, "lens" | "severity" | "return_route"> {
-  /** A lens, or a contract's critic. */
+  /** A lens, or whoever takes that part in another kind of review. */
   lens: string;
-  severity: Severity | ContractSeverity;
+  severity: Severity | "blocker" | "warning" | "info";
   blocking: boolean;
   status: string;
   /** Only a five-lens finding has a life of its own. */
@@ -89,37 +90,72 @@ export interface ExportedFinding extends Omit<Finding, "lens" | "severity" | "re
   acceptance: { by: string | null; reason: string } | null;
 }
 
-/** All that the commands need of a kind. No part is optional, so one that is forgotten does not compile. */
-export interface ReviewKind<R = LedgerRecord> {
-  /** Judges a stored record again: what it concludes, or why it is not valid. */
-  judge(record: R): Conclusion | { problems: Problem[] };
-  /** A valid record's verdict, as it stood when written. */
-  explain(record: R): Explanation;
-  /** The findings in its result, for the exports. Those of a five-lens report are in its authority block. */
-  findings(authority: ResultAuthority): ExportedFinding[];
-  /** The page for people, when the record's file holds none. */
-  page(record: R): string | null;
-  /** Null for a kind that has a command of its own. */
-  document: DocumentRules | null;
-  /** Its other inputs, by the name that `lint --gate` and `schema` take. */
-  inputs: Record<string, Input>;
-  /** Further names for `schema`. */
-  schemas: Record<string, () => z.ZodType>;
+/** What a person decided, as read from a document. */
+export interface HumanDecision {
+  owner: string;
+  rationale: string;
+  reverseIf: string[];
+  /** What else the document says, so that the override keeps it. */
+  evidence: string[];
+  grant?: Grant;
 }
 
-/** The parts of a kind that has a verdict and nothing more. */
-export const VERDICT_ONLY = { findings: () => [], page: () => null, document: null, inputs: {}, schemas: {} };
+/** A form of document that `override --from` takes. */
+export interface DecisionDocument {
+  /** Its name for `schema`. */
+  name: string;
+  schema: z.ZodType;
+  /** Any of these keys shows that a document is of this form. */
+  telltaleKeys: readonly string[];
+  /** Throws `invalid_input`, with the hint, when the document does not fit the record. */
+  read(document: unknown, record: LedgerRecord | null, label: string, hint: string): HumanDecision;
+}
 
+/** All that the commands need of a kind. Pass it to `registerKind`. */
+export interface ReviewKind<R extends LedgerRecord = LedgerRecord> {
+  name: R["kind"];
+  storage: Storage;
+  /** Reads a stored record again: what it concludes, or why it is not valid. */
+  conclude(record: R): Conclusion | { problems: Problem[] };
+  /** A valid record's verdict, as it stood when written. */
+  explain(record: R): Explanation;
+  /** For a kind that `write --gate` retains. Any other has a command of its own. */
+  document?: DocumentRules;
+  /** Its other inputs, by the name that `lint --gate` and `schema` take. */
+  inputs?: Record<string, Input>;
+  /** Further names for `schema`: the answers of models, and what is stored or written by a person. */
+  answerSchemas?: Record<string, z.ZodType>;
+  otherSchemas?: Record<string, z.ZodType>;
+  decisionDocument?: DecisionDocument;
+  /** The findings in its result, for the exports, and what a SARIF rule says of them. */
+  findings?: { of(authority: ResultAuthority): ExportedFinding[]; description: string };
+  /** The page for people, when the record's file holds none. */
+  page?(record: R): string;
+  /** The reviewer's own words, where they say more than the headline. */
+  feedback?(record: R): string;
+  /** An override that another tool wrote into the record's own file. */
+  overrideWithin?(record: R): { owner: string; rationale: string; decided_at: string } | null;
+  /**
+   * For the files that its commands keep in the work tree, which need no review: the test that such a file's text must
+   * pass. Null when the name rules that out.
+   */
+  workFileTest?(path: string, isWhereRecordsGo: boolean): ((text: string) => boolean) | null;
+}
+
+/** The parts of a kind that follow from the rules of its document. */
 export function documentKind<T extends Record<string, unknown>>(
+  name: DocumentKindName,
   document: DocumentRules<T>,
 ): ReviewKind<DocumentRecord> {
   const check = document.checkStored ?? document.check;
-  const judge = ({ result }: DocumentRecord): Conclusion | { problems: Problem[] } => {
-    const { value, problems } = check(result, "result");
-    return value === undefined ? { problems } : document.conclude(value);
+  return {
+    name,
+    storage: DOCUMENT_STORAGE,
+    conclude({ result }) {
+      const { value, problems } = check(result, "result");
+      return value === undefined ? { problems } : document.conclude(value);
+    },
+    explain: ({ result }) => document.explain(check(result, "result").value as T),
+    document: { ...document, passes: (review: T) => document.conclude(review).passes },
   };
-  const explain = ({ result }: DocumentRecord): Explanation =>
-    document.explain(check(result, "result").value as T);
-  const passes = (review: T): boolean => document.conclude(review).passes;
-  return { ...VERDICT_ONLY, judge, explain, document: { ...document, passes } };
 }

@@ -1,7 +1,7 @@
 import slugify from "slugify";
 import { fileName } from "../util/paths.js";
 import { shortHash } from "../util/text.js";
-import type { RecordKind } from "./storage.js";
+import type { RecordKind } from "./record.js";
 
 export type SlugStyle = "readable" | "lineage";
 

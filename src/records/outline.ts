@@ -25,7 +25,7 @@ export interface RecordOutline {
   untold?: string[];
   /** For a standalone review: the files that it read. */
   wholeFiles: { path: string; id: string }[];
-  /** The marks of a delivery's commits. */
+  /** The fingerprints of a delivery's commits. */
   commits: readonly string[] | null;
   /** By the start of their lineage ids: the goals whose blockers it may close, and those whose debt it resolves. */
   answers: string[];

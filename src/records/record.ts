@@ -1,12 +1,9 @@
 import type { FileChange } from "../git/diff.js";
-import type { CycleContent } from "../kinds/cycle/content.js";
-import type { CycleName } from "../kinds/cycle/name.js";
 import { count } from "../util/text.js";
 import type { Approval, Closeout, Override } from "./decisions/schema.js";
 import { blockingAt, type Finding, type Lens, type Routing } from "./findings.js";
 import type { Annex, ReportAuthority, ResultAuthority } from "./schema.js";
 import type { Snapshot } from "./snapshot.js";
-import type { DocumentKindName } from "./storage.js";
 import type { Terms } from "./terms.js";
 
 /** What the ledger needs to know of any record to name, order and count it. */
@@ -22,7 +19,7 @@ export interface RecordHead {
   /** The goal, the locator, or the id of the reviewed document. */
   subject: string;
   reviewer: string | null;
-  /** Its footprint: the paths that the record's commit may change, its own first. */
+  /** The paths that the record's commit may change, its own first. */
   allowedPaths: string[];
   terms: Terms;
 }
@@ -56,13 +53,23 @@ export interface RecordWithResult<Kind, Result> extends RecordHead {
   result: Result;
 }
 
+/** Each folder in `kinds/` whose result is a document of its own shape adds its name here. */
+// biome-ignore lint/suspicious/noEmptyInterface: other modules add to it.
+export interface DocumentKinds {}
+
+/** Each one whose files have a format of their own adds its name here, with the type of its records. */
+// biome-ignore lint/suspicious/noEmptyInterface: other modules add to it.
+export interface OtherRecords {}
+
+export type DocumentKindName = keyof DocumentKinds;
+
 export type CloseoutRecord = RecordWithResult<"closeout", Closeout>;
 export type ApprovalRecord = RecordWithResult<"approval", Approval>;
 export type OverrideRecord = RecordWithResult<"override", Override>;
 export type DocumentRecord = RecordWithResult<DocumentKindName, Record<string, unknown>>;
-export type CycleRecord = RecordWithResult<"review-cycle", CycleContent> & { cycle: CycleName };
 export type ResultRecord = CloseoutRecord | ApprovalRecord | OverrideRecord | DocumentRecord;
-export type LedgerRecord = ReportRecord | ResultRecord | CycleRecord;
+export type LedgerRecord = ReportRecord | ResultRecord | OtherRecords[keyof OtherRecords];
+export type RecordKind = LedgerRecord["kind"];
 
 export type FaultCode =
   | "record_malformed"
@@ -107,7 +114,7 @@ export function reportFindings(record: LedgerRecord | null | undefined): Finding
   return record?.kind === "review-report" ? record.authority.findings : [];
 }
 
-/** What a record is, in a few words: "review 2", "standalone review", "deal report". */
+/** What a record is, in a few words: "review 2", "standalone review", "closeout". */
 export function labelOf({ kind, ordinal }: Pick<LedgerRecord, "kind" | "ordinal">): string {
   if (kind === "review-report") return ordinal === null ? "standalone review" : `review ${ordinal}`;
   return kind.replaceAll("-", " ");

@@ -1,27 +1,57 @@
-import { contractKind } from "../kinds/contract/kind.js";
-import { cycleKind } from "../kinds/cycle/kind.js";
-import { dealKind } from "../kinds/deal/kind.js";
-import { productKind } from "../kinds/product/kind.js";
+// The kinds of record that this build knows. The gate's own are here, and each folder in `kinds/` adds itself.
+
 import { approvalKind, closeoutKind, overrideKind } from "./decisions/kind.js";
 import { fiveLensKind } from "./five-lens/kind.js";
 import type { DocumentRules, Input, ReviewKind } from "./kind.js";
-import type { LedgerRecord } from "./record.js";
-import { type DocumentKindName, kindName, RECORD_KINDS, type RecordKind } from "./storage.js";
+import type { DocumentKindName, LedgerRecord, RecordKind } from "./record.js";
+import { type FileLayout, LEDGER_FILES, type Storage } from "./storage.js";
 
-/** Every kind in the storage table must be here. */
-export const KINDS: { [K in RecordKind]: ReviewKind<LedgerRecord & { kind: K }> } = {
-  "review-report": fiveLensKind,
-  closeout: closeoutKind,
-  approval: approvalKind,
-  override: overrideKind,
-  "product-report": productKind,
-  "deal-report": dealKind,
-  "contract-report": contractKind,
-  "review-cycle": cycleKind,
-};
+const kinds = new Map<string, ReviewKind>();
+const otherLayouts: FileLayout[] = [];
 
-export function kindOf({ kind }: Pick<LedgerRecord, "kind">): ReviewKind {
-  return KINDS[kind];
+export function registerKind<R extends LedgerRecord>(kind: ReviewKind<R>): void {
+  kinds.set(kind.name, kind);
+  if (!fileLayouts().includes(kind.storage.files)) otherLayouts.push(kind.storage.files);
+}
+
+registerKind(fiveLensKind);
+registerKind(closeoutKind);
+registerKind(approvalKind);
+registerKind(overrideKind);
+
+export function allKinds(): ReviewKind[] {
+  return [...kinds.values()];
+}
+
+/** Undefined for a kind that only a later release knows. */
+export function findKind(name: string): ReviewKind | undefined {
+  return kinds.get(name);
+}
+
+export function kindOf({ kind }: { kind: RecordKind }): ReviewKind {
+  return kinds.get(kind) as ReviewKind;
+}
+
+export function storageOf(kind: RecordKind): Storage {
+  return kindOf({ kind }).storage;
+}
+
+/** What `--gate` and the `gate` key call a kind. A closeout, an approval and an override go by their own name. */
+export function kindName(kind: string): string {
+  return kind === "review-report" ? "five-lens" : kind.replace(/^review-|-report$/, "");
+}
+
+export function fileLayouts(): FileLayout[] {
+  return [LEDGER_FILES, ...otherLayouts];
+}
+
+/** The layout that a path, or an address, would belong to if it were a record's. */
+export function layoutOf(path: string): FileLayout {
+  return otherLayouts.find((layout) => layout.read(path)) ?? LEDGER_FILES;
+}
+
+export function addressOf(path: string): string {
+  return layoutOf(path).address(path);
 }
 
 export interface NamedDocumentKind {
@@ -29,19 +59,24 @@ export interface NamedDocumentKind {
   rules: DocumentRules;
 }
 
-/** The kinds that `write --gate` retains from one document, by name. */
-export const DOCUMENT_KINDS = new Map(
-  RECORD_KINDS.flatMap((kind) => {
-    const rules = KINDS[kind].document;
-    return rules ? [[kindName(kind), { kind: kind as DocumentKindName, rules }] as const] : [];
-  }),
-);
+/** The kinds that `write --gate` retains from one document, by the name that it takes. */
+export function documentKinds(): Map<string, NamedDocumentKind> {
+  const named = new Map<string, NamedDocumentKind>();
+  for (const { name, document } of kinds.values())
+    if (document) named.set(kindName(name), { kind: name as DocumentKindName, rules: document });
+  return named;
+}
 
-export const WRITABLE_KINDS = [kindName("review-report"), ...DOCUMENT_KINDS.keys()];
+export function writableKinds(): string[] {
+  return [kindName("review-report"), ...documentKinds().keys()];
+}
 
-/** Everything that `lint --gate` checks, by name. */
-export const INPUTS = new Map<string, Input>(
-  Object.entries(KINDS).flatMap(([kind, { document, inputs }]) =>
-    Object.entries({ ...(document && { [kindName(kind)]: document }), ...inputs }),
-  ),
-);
+/** Everything that `lint --gate` checks, by the name that it takes. */
+export function allInputKinds(): Map<string, Input> {
+  const named = new Map<string, Input>();
+  for (const { name, document, inputs = {} } of kinds.values()) {
+    if (document) named.set(kindName(name), document);
+    for (const [other, input] of Object.entries(inputs)) named.set(other, input);
+  }
+  return named;
+}

@@ -47,9 +47,11 @@ export const reportAuthoritySchema = z.strictObject({
   preceding_repair_ordinal: z.int().nullable(),
 });
 
-export const resultAuthoritySchema = z.lazy(() =>
-  z.strictObject({ ...sharedAuthority, kind: textField, result: z.record(z.string(), z.unknown()) }),
-);
+export const resultAuthoritySchema = z.strictObject({
+  ...sharedAuthority,
+  kind: textField,
+  result: z.record(z.string(), z.unknown()),
+});
 
 /** The work that an override allows, and until when. */
 const grantSchema = z.object({
@@ -104,9 +106,9 @@ export const annexSchema = z.looseObject({
   decision: textField.optional(),
   /** The terms of an `accept` override that has any. */
   grant: grantSchema.optional(),
-  /** In a contract's record: the hash of all that its critics were shown. */
+  /** The hash of all that the reviewers were shown, where that is more than the reviewed files. */
   shown_hash: textField.optional(),
-  /** A mark of each of the change's commits, which a rebase keeps. */
+  /** A fingerprint of each of the change's commits, which a rebase keeps. */
   commits: z.array(textField).optional(),
   /** The newest commit of the change that the default base held already. */
   landed: objectIdField.optional(),

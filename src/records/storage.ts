@@ -1,37 +1,43 @@
-// All that the ledger knows of each kind of record. A kind's rules are in `kinds/`.
+// How the ledger stores a kind of record. Each kind names one of these in its definition.
 
-import {
-  CYCLE_KIND,
-  type CycleName,
-  cycleAddress,
-  cycleLineage,
-  parseCycleName,
-} from "../kinds/cycle/name.js";
 import { fileName, isInFolder } from "../util/paths.js";
 import { parseRecordName } from "./name.js";
+import type { LedgerRecord } from "./record.js";
+
+/** What a record's path tells of it. */
+export interface NamedRecord {
+  /** It may be one that only a later release knows. */
+  kind: string;
+  lineagePrefix: string;
+  /** Its place in its lineage, where files are named by that. */
+  number?: number;
+}
 
 /** How record files are named, and where they lie. */
 export interface FileLayout {
   /** The setting that names their folder. */
-  folder: "dir" | "cycles_dir";
+  folderSetting: string;
   /** Matches their names in `.gitattributes`. */
   glob: string;
   /** Whether a file of such a name is in its place below that folder. */
   liesIn(path: string, folder: string): boolean;
   /** What every file name of a lineage holds. */
   namePart(lineagePrefix?: string): string | undefined;
-  /** What a path tells of its record. The kind may be one that only a later release knows. */
-  read(path: string): { kind: string; lineagePrefix: string } | null;
+  /** Null for a path, or an address, that is not of this layout. */
+  read(path: string): NamedRecord | null;
   /** Names a record wherever its folder is moved to. */
   address(path: string): string;
+  /** For files in a format of their own: the record that one stands for. */
+  decode?(path: string, bytes: Buffer): LedgerRecord;
   /** The navigation and the log list them. */
   isIndexed: boolean;
   /** Other tools write such files too, and edit them in place. */
   isShared: boolean;
 }
 
-const LEDGER_FILES: FileLayout = {
-  folder: "dir",
+/** The files in this tool's own record format. */
+export const LEDGER_FILES: FileLayout = {
+  folderSetting: "dir",
   glob: "*-????????T??????Z-*.md",
   liesIn: isInFolder,
   namePart: (lineagePrefix) => lineagePrefix,
@@ -41,21 +47,7 @@ const LEDGER_FILES: FileLayout = {
   isShared: false,
 };
 
-const CYCLE_FILES: FileLayout = {
-  folder: "cycles_dir",
-  glob: "review-cycle-*.md",
-  liesIn: (path, folder) => isInFolder(path, folder) && path.slice(folder.length + 1).split("/").length === 4,
-  namePart: () => "review-cycle-",
-  read(path) {
-    const name = parseCycleName(path);
-    return name && { kind: CYCLE_KIND, lineagePrefix: cycleLineage(name) };
-  },
-  address: (path) => cycleAddress(parseCycleName(path) as CycleName),
-  isIndexed: false,
-  isShared: true,
-};
-
-interface Storage {
+export interface Storage {
   files: FileLayout;
   /** The mode that its records have. Null for either. */
   mode: "delivery" | "standalone" | null;
@@ -67,54 +59,17 @@ interface Storage {
   followsTarget: boolean;
   /** A standalone one is kept on the current branch, not on a branch of its own. */
   staysOnBranch: boolean;
+  /** It speaks of files alone, so it may go to any remote that has those. Any other record is its own content. */
+  isAboutFiles: boolean;
 }
 
-const DOCUMENT: Storage = {
+/** What most kinds start from: one document, kept on a branch of its own. */
+export const DOCUMENT_STORAGE: Storage = {
   files: LEDGER_FILES,
   mode: "standalone",
   isNumbered: false,
   isChained: true,
   followsTarget: false,
   staysOnBranch: false,
+  isAboutFiles: false,
 };
-
-export const STORAGE = {
-  "review-report": { ...DOCUMENT, mode: null, isNumbered: true, followsTarget: true },
-  closeout: { ...DOCUMENT, mode: "delivery", followsTarget: true },
-  approval: { ...DOCUMENT, mode: "delivery", followsTarget: true },
-  override: { ...DOCUMENT, mode: null },
-  "product-report": DOCUMENT,
-  "deal-report": DOCUMENT,
-  "contract-report": DOCUMENT,
-  "review-cycle": {
-    ...DOCUMENT,
-    files: CYCLE_FILES,
-    isNumbered: true,
-    isChained: false,
-    staysOnBranch: true,
-  },
-} satisfies Record<string, Storage>;
-
-export type RecordKind = keyof typeof STORAGE;
-/** The kinds whose result is a document of their own shape. */
-export type DocumentKindName = Exclude<
-  RecordKind,
-  "review-report" | "closeout" | "approval" | "override" | "review-cycle"
->;
-
-export const RECORD_KINDS = Object.keys(STORAGE) as RecordKind[];
-export const FILE_LAYOUTS = [...new Set(RECORD_KINDS.map((kind) => STORAGE[kind].files))];
-
-/** The layout that a path, or an address, would belong to if it were a record's. */
-export function layoutOf(path: string): FileLayout {
-  return parseCycleName(path) ? CYCLE_FILES : LEDGER_FILES;
-}
-
-export function addressOf(path: string): string {
-  return layoutOf(path).address(path);
-}
-
-/** What `--gate` and the `gate` key call a kind. A closeout, an approval and an override go by their own name. */
-export function kindName(kind: string): string {
-  return kind === "review-report" ? "five-lens" : kind.replace(/^review-|-report$/, "");
-}

@@ -38,7 +38,7 @@ export interface Terms {
   /** For an acceptance: what it means for its findings, if it says. */
   decision: DecidedState | null;
   grant: Grant | null;
-  /** The marks of the change's commits. Null when the record does not list them. */
+  /** The fingerprints of the change's commits. Null when the record does not list them. */
   commits: readonly string[] | null;
   /** The newest commit of the change that the default base held already. */
   landed: string | null;

@@ -36,3 +36,6 @@ export function isRealStamp(stamp: string): boolean {
 export function isoToMinute(iso: string): string {
   return iso.slice(0, 16).replace("T", " ");
 }
+
+/** The stamp of a record that does not say when it was written. */
+export const UNDATED = "19700101T000000Z";

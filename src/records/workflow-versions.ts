@@ -56,11 +56,8 @@ function asKnown({ review_epoch: epoch, ...said }: Json): [Json, Omit<WorkflowFa
   ];
 }
 
-const identitySchema = z.lazy(() =>
-  z.object(
-    reportAuthoritySchema.omit({ lens_outcomes: true, findings: true, routing: true, validation: true })
-      .shape,
-  ),
+const identitySchema = z.object(
+  reportAuthoritySchema.omit({ lens_outcomes: true, findings: true, routing: true, validation: true }).shape,
 );
 
 /** Its verdict cannot be told, so it stands as a blocker that only a person can lift. */

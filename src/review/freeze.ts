@@ -1,5 +1,5 @@
-import type { NextBy } from "../gate/next/plan.js";
-import { planReview } from "../gate/next/plan.js";
+import type { NextBy } from "../gate/next/actions.js";
+import { planReview } from "../gate/next/plan-review.js";
 import type { State } from "../gate/next/state.js";
 import { type Ledger, repositoryPath } from "../ledger/ledger.js";
 import { conversionWarnings } from "../ledger/write/editable.js";
@@ -29,7 +29,7 @@ import { resultFileFor } from "./target/result-file.js";
 import { loadTarget, type TargetView } from "./target/view.js";
 import { lineageWarnings, openingWarnings, targetWarnings } from "./target/warnings.js";
 import { checkSkills } from "./write/complete-result.js";
-import { type Step, stepAfterReport } from "./write/conclude.js";
+import { actionAfterReport, type Step } from "./write/conclude.js";
 
 export interface FreezeOptions extends ReviewStart {
   /** Files that `worktree` leaves out, such as a result from an earlier review. */
@@ -84,7 +84,7 @@ export function freezeTarget(options: FreezeOptions = {}): Promise<Frozen> {
 }
 
 function stepAfterFreeze(view: TargetView, judged: JudgedGoal, snapshot: Snapshot, isWritten: boolean): Step {
-  if (view.freshReport) return stepAfterReport(view, view.freshReport, judged.verdictOf(view.freshReport));
+  if (view.freshReport) return actionAfterReport(view, view.freshReport, judged.verdictOf(view.freshReport));
   const step = planReview({
     isDelivery: view.goal !== null,
     report: null,
@@ -142,7 +142,7 @@ export async function freezeIn(
       supersedes,
       preset: review.preset,
     });
-  if (!done || view.marks.active)
+  if (!done || view.fixProgress.active)
     notes.push(...(await noteChange(view, { ...step, snapshot, count: lineage.count })));
 
   const previous = (freshReport ?? lastReviewOf(judged))?.record;

@@ -4,6 +4,7 @@
 import { posix } from "node:path";
 import type { Repository } from "../git/repository.js";
 import { fileAt } from "../git/tree.js";
+import { looseText } from "../util/input.js";
 import { isObject, jsonIn, sortedJson } from "../util/text.js";
 
 export const PACKAGE_FILE = "package.json";
@@ -32,7 +33,7 @@ const wordsOf = (text: string): string[] => text.split(/[\s;&|()"'=]+/);
 
 /** A package's scripts, as text that is equal when they are. */
 function packageScripts(manifest: Buffer | null): string {
-  const parsed = jsonIn(new TextDecoder().decode(manifest ?? undefined));
+  const parsed = jsonIn(looseText(manifest));
   return sortedJson(isObject(parsed) ? (parsed.scripts ?? {}) : {});
 }
 

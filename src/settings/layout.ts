@@ -1,9 +1,10 @@
 import { lstatSync } from "node:fs";
 import { join, posix } from "node:path";
-import type { CaptureRules } from "../ledger/snapshot/capture.js";
 import type { Placement } from "../records/encode.js";
 import { recordName, slugFor } from "../records/name.js";
-import { type FileLayout, layoutOf, type RecordKind } from "../records/storage.js";
+import type { RecordKind } from "../records/record.js";
+import { layoutOf } from "../records/registry.js";
+import type { FileLayout } from "../records/storage.js";
 import { stampToDate, toStamp } from "../records/time.js";
 import { type Problem, requireNoProblems } from "../util/errors.js";
 import { unlessMissing } from "../util/files.js";
@@ -11,9 +12,9 @@ import { fileName, isInFolder } from "../util/paths.js";
 import { DEFAULT_SETTINGS, REVIEW_PHASE_LAYOUT, SETTINGS_FILE, type Settings } from "./settings.js";
 
 /** Where a layout's files are looked for. The usual folders always count, so that changing `dir` resets no count. */
-export function recordFolders(settings: Settings, { folder }: FileLayout): string[] {
-  const usual = folder === "dir" ? [DEFAULT_SETTINGS.dir, REVIEW_PHASE_LAYOUT.dir] : [];
-  return [...new Set([settings[folder], ...usual])];
+export function recordFolders(settings: Settings, { folderSetting }: FileLayout): string[] {
+  const usual = folderSetting === "dir" ? [DEFAULT_SETTINGS.dir, REVIEW_PHASE_LAYOUT.dir] : [];
+  return [...new Set([String(settings[folderSetting as keyof Settings]), ...usual])];
 }
 
 export function isRecordPath(settings: Settings, path: string): boolean {
@@ -37,10 +38,6 @@ export function isNavigationPath(settings: Settings, path: string): boolean {
 /** Record files, the navigation and the log. Writing one never makes a review stale. */
 export function isLedgerPath(settings: Settings, path: string): boolean {
   return isRecordPath(settings, path) || isNavigationPath(settings, path);
-}
-
-export function captureRules(settings: Settings): CaptureRules {
-  return { isLedgerPath: (path) => isLedgerPath(settings, path), sources: settings.sources };
 }
 
 /** The files that list a record: its folder's, then the one that lists the months. */

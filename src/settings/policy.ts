@@ -10,6 +10,7 @@ import type { Severity } from "../records/findings.js";
 import { SEVERITIES, USUAL_BLOCKING_SEVERITY } from "../records/findings.js";
 import type { Problem } from "../util/errors.js";
 import { problemsOf } from "../util/errors.js";
+import { looseText } from "../util/input.js";
 import type { Settings } from "./settings.js";
 import { DEFAULT_SETTINGS, settingsAt } from "./settings.js";
 
@@ -33,7 +34,7 @@ async function readPolicy({ objects }: Repository, commit: string | null): Promi
     return { ...policyOf(DEFAULT_SETTINGS), problems: problemsOf(error) };
   }
   const signers = settings.allowed_signers && (await fileAt(objects, commit, settings.allowed_signers));
-  return { settings, signers: signers ? new TextDecoder().decode(signers) : null, problems: [] };
+  return { settings, signers: signers ? looseText(signers) : null, problems: [] };
 }
 
 const policies = new WeakMap<Repository, Map<string | null, Promise<Policy>>>();

@@ -1,7 +1,5 @@
 import * as z from "zod";
 import { LENSES, type Lens, perLens } from "../records/findings.js";
-import { onDemand } from "../util/schema-check.js";
-import type { Settings } from "./settings.js";
 
 /** The agents that need only be named. Each name is also its program's. */
 export const PRESET_NAMES = ["claude", "codex", "gemini"] as const;
@@ -32,30 +30,46 @@ export function presetText({ name, model }: Preset): string {
   return model === null ? name : `${name}:${model}`;
 }
 
-/** The `reviewers` setting: the outside commands that do the reviewing. */
-export const reviewersSchema = onDemand(() => {
-  const allowed = `must be a list of a program and its arguments, or a preset: ${PRESET_FORMS}`;
-  const argv = z.array(z.string()).min(1).describe("A program and its arguments. No shell reads them.");
-  const preset = z.string().refine(parsePreset, allowed).describe(`A preset: ${PRESET_FORMS}.`);
-  const command = z.union([argv, preset], allowed);
-  return z
-    .strictObject({
-      ...perLens(() => command),
-      lenses: command.describe("Reviews each lens that has no command of its own."),
-      advisory: command,
-      verifier: command,
-      critics: z.record(z.string(), command).describe("Contract critics, by name."),
-      critic: command.describe("Stands in for each contract critic that has no command of its own."),
-      fixer: command,
-      timeout_seconds: z.number().positive().max(86_400),
-      max_output_bytes: z.int().min(1),
-      max_request_bytes: z.int().min(50_000).describe("What does not fit is left in the checkout as files."),
-    })
-    .partial();
-});
+const ALLOWED = `must be a list of a program and its arguments, or a preset: ${PRESET_FORMS}`;
+
+export const reviewerCommandSchema = z.union(
+  [
+    z.array(z.string()).min(1).describe("A program and its arguments. No shell reads them."),
+    z.string().refine(parsePreset, ALLOWED).describe(`A preset: ${PRESET_FORMS}.`),
+  ],
+  ALLOWED,
+);
+
+/** The `reviewers` setting: the outside commands that do the reviewing. A folder in `kinds/` may add its own. */
+export interface ReviewerSettings
+  extends Partial<Record<Lens | "lenses" | "advisory" | "verifier", ReviewerCommand>> {
+  timeout_seconds?: number;
+  max_output_bytes?: number;
+  max_request_bytes?: number;
+}
+
+const FIELDS: Record<string, z.ZodType> = {
+  ...perLens(() => reviewerCommandSchema),
+  lenses: reviewerCommandSchema.describe("Reviews each lens that has no command of its own."),
+  advisory: reviewerCommandSchema,
+  verifier: reviewerCommandSchema,
+  timeout_seconds: z.number().positive().max(86_400),
+  max_output_bytes: z.int().min(1),
+  max_request_bytes: z.int().min(50_000).describe("What does not fit is left in the checkout as files."),
+};
+
+export function registerReviewerSettings(
+  fields: { [K in keyof ReviewerSettings]: z.ZodType<ReviewerSettings[K]> },
+): void {
+  Object.assign(FIELDS, fields);
+}
+
+export function reviewersSchema(): z.ZodType {
+  return z.strictObject(FIELDS).partial();
+}
 
 export const DEFAULT_TIMEOUT_SECONDS = 900;
 
-export function lensesWithoutCommand(reviewers: Settings["reviewers"]): Lens[] {
+export function lensesWithoutCommand(reviewers: ReviewerSettings): Lens[] {
   return LENSES.filter((lens) => !reviewers[lens] && !reviewers.lenses);
 }

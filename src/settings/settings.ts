@@ -11,7 +11,8 @@ import { inFile, invalidInput, invalidValue, problemsOf, unlessFailing } from ".
 import { readIfPresent } from "../util/files.js";
 import { isRepositoryPath } from "../util/paths.js";
 import { keyword, nonBlank, requireSchema } from "../util/schema-check.js";
-import { argumentsIn, commandLine, isObject } from "../util/text.js";
+import { argumentsIn, commandLine } from "../util/text.js";
+import type { ReviewerSettings } from "./reviewers.js";
 import { reviewersSchema } from "./reviewers.js";
 
 export const SETTINGS_FILE = ".review-report.json";
@@ -33,55 +34,72 @@ export function isRetainableRef(name: string): boolean {
   return isValidRefName(name) && !isReserved;
 }
 
-function pathField(): z.ZodType<string> {
-  const isSound = (text: string): boolean => isRepositoryPath(text) && !/\p{Cc}/u.test(text);
-  const portable = (typed: unknown): unknown =>
-    typeof typed === "string" ? posix.normalize(typed.replaceAll("\\", "/")).replace(/\/$/, "") : typed;
-  return z.preprocess(portable, z.string().refine(isSound, "must be a path inside the repository"));
-}
+/** A path inside the repository, typed with either sort of slash. */
+export const pathSchema: z.ZodType<string> = z.preprocess(
+  (typed) =>
+    typeof typed === "string" ? posix.normalize(typed.replaceAll("\\", "/")).replace(/\/$/, "") : typed,
+  z
+    .string()
+    .refine(
+      (path) => isRepositoryPath(path) && !/\p{Cc}/u.test(path),
+      "must be a path inside the repository",
+    ),
+);
 
-/** Building a field's schema takes longer than checking it, so only those that a file uses are built. */
-function field<T>(schema: () => z.ZodType<T>, usual: NoInfer<T>): { schema: () => z.ZodType<T>; usual: T } {
+function field<T>(schema: z.ZodType<T>, usual: NoInfer<T>): { schema: z.ZodType<T>; usual: T } {
   return { schema, usual };
 }
 
 const FIELDS = {
-  $schema: field(() => z.string(), ""),
-  preset: field(() => keyword(["review-phase"]).nullable(), null),
-  dir: field(pathField, "reports"),
-  shard: field(() => keyword(["month", "none"]), "month"),
-  slug: field(() => keyword(["readable", "lineage"]), "readable"),
-  domain: field(() => nonBlank, "project"),
-  navigation: field(() => keyword(["index", "meta", "none"]), "index"),
-  log: field(() => pathField().nullable(), "wiki-log.md"),
-  log_limit: field(() => z.int().min(1), 200),
-  base: field(() => nonBlank.nullable(), null),
-  sources: field(() => z.array(pathField()).nullable(), null),
+  $schema: field(z.string(), ""),
+  preset: field(keyword(["review-phase"]).nullable(), null),
+  dir: field(pathSchema, "reports"),
+  shard: field(keyword(["month", "none"]), "month"),
+  slug: field(keyword(["readable", "lineage"]), "readable"),
+  domain: field(nonBlank, "project"),
+  navigation: field(keyword(["index", "meta", "none"]), "index"),
+  log: field(pathSchema.nullable(), "wiki-log.md"),
+  log_limit: field(z.int().min(1), 200),
+  base: field(nonBlank.nullable(), null),
+  sources: field(z.array(pathSchema).nullable(), null),
   /** Once read, a full ref name. */
-  ref: field(() => z.string().refine(isRetainableRef, "must be a branch name").nullable(), null),
-  approved_refs: field(() => z.array(nonBlank), []),
-  remote: field(() => nonBlank.nullable(), null),
-  signoff: field(() => z.boolean(), false),
-  unreviewed_ok: field(() => z.array(nonBlank), []),
-  blocking_severity: field(() => keyword(SEVERITIES).nullable(), null),
-  exempt: field(() => z.array(z.strictObject({ author: nonBlank, paths: z.array(nonBlank).min(1) })), []),
-  validation_commands: field(() => z.array(z.union([nonBlank, z.array(z.string()).min(1)])), []),
-  allowed_signers: field(() => pathField().nullable(), null),
-  reviewers: field(reviewersSchema, {}),
-  cycles_dir: field(pathField, "kitty-specs"),
+  ref: field(z.string().refine(isRetainableRef, "must be a branch name").nullable(), null),
+  approved_refs: field(z.array(nonBlank), []),
+  remote: field(nonBlank.nullable(), null),
+  signoff: field(z.boolean(), false),
+  unreviewed_ok: field(z.array(nonBlank), []),
+  blocking_severity: field(keyword(SEVERITIES).nullable(), null),
+  exempt: field(z.array(z.strictObject({ author: nonBlank, paths: z.array(nonBlank).min(1) })), []),
+  validation_commands: field(z.array(z.union([nonBlank, z.array(z.string()).min(1)])), []),
+  allowed_signers: field(pathSchema.nullable(), null),
 };
 
-export type Settings = { [K in keyof typeof FIELDS]: (typeof FIELDS)[K]["usual"] };
-export const DEFAULT_SETTINGS = Object.fromEntries(
-  Object.entries(FIELDS).map(([key, { usual }]) => [key, usual]),
-) as Settings;
+type OwnSettings = { [K in keyof typeof FIELDS]: (typeof FIELDS)[K]["usual"] };
 
-/** With an unknown key, or no document, it has every field, so that a refusal lists them. */
-export function settingsSchema(document?: unknown): z.ZodType<Partial<Settings>> {
-  const keys = isObject(document) ? Object.keys(document) : null;
-  const used = keys?.every((key) => Object.hasOwn(FIELDS, key)) ? keys : Object.keys(FIELDS);
-  const fields = Object.entries(FIELDS).filter(([key]) => used.includes(key));
-  return z.strictObject(Object.fromEntries(fields.map(([key, { schema }]) => [key, z.optional(schema())])));
+/** A folder in `kinds/` may add its own. */
+export interface Settings extends OwnSettings {
+  reviewers: ReviewerSettings;
+}
+
+const schemas: Record<string, z.ZodType> = {};
+export const DEFAULT_SETTINGS = { reviewers: {} } as Settings;
+
+export function registerSetting<K extends keyof Settings>(
+  key: K,
+  schema: z.ZodType<Settings[K]>,
+  usual: Settings[K],
+): void {
+  schemas[key] = schema;
+  DEFAULT_SETTINGS[key] = usual;
+}
+
+for (const [key, { schema, usual }] of Object.entries(FIELDS))
+  registerSetting(key as keyof Settings, schema, usual);
+
+export function settingsSchema(): z.ZodType<Partial<Settings>> {
+  return z.strictObject({ ...schemas, reviewers: reviewersSchema() }).partial() as z.ZodType<
+    Partial<Settings>
+  >;
 }
 
 export const REVIEW_PHASE_LAYOUT = {
@@ -98,7 +116,7 @@ export async function parseSettings(bytes: Buffer | null): Promise<Settings> {
   if (!bytes) return DEFAULT_SETTINGS;
   try {
     const document = await parseDocument(bytes, SETTINGS_FILE, HINT);
-    const given = requireSchema(settingsSchema(document), document, SETTINGS_FILE, HINT);
+    const given = requireSchema(settingsSchema(), document, SETTINGS_FILE, HINT);
     const settings = { ...DEFAULT_SETTINGS, ...(given.preset ? REVIEW_PHASE_LAYOUT : {}), ...given };
     if (settings.log !== null && !/\.(?:md|mdx|markdown|txt|log)$/i.test(settings.log)) {
       // The log is never reviewed, so it must not be a source file.
@@ -108,12 +126,6 @@ export async function parseSettings(bytes: Buffer | null): Promise<Settings> {
   } catch (error) {
     throw invalidInput(inFile(problemsOf(error), SETTINGS_FILE), HINT);
   }
-}
-
-/** The `base` of a settings file. One that cannot be read has none: the command that needs the rest reports it. */
-export async function baseSetting(bytes: Buffer | null): Promise<string | null> {
-  if (!bytes || !/base/i.test(bytes.toString("latin1"))) return null;
-  return (await readableSettings(bytes)).base;
 }
 
 /** Settings that cannot be read count as the defaults here. The command that needs them reports it. */

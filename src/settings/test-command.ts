@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { ObjectReader } from "../git/objects.js";
 import { TREE_MODE, TreeReader } from "../git/tree.js";
 import { listFolder, readIfPresent } from "../util/files.js";
+import { looseText } from "../util/input.js";
 import { isObject, jsonIn } from "../util/text.js";
 
 export interface TestCommand {
@@ -41,7 +42,7 @@ export async function testCommandsAt(objects: ObjectReader, commit: string): Pro
 function testCommandsAmong(top: ReadonlyMap<string, Buffer | null>): TestCommand[] {
   const names = [...top.keys()];
   const has = (name: string): boolean => top.has(name);
-  const textOf = (name: string): string => new TextDecoder().decode(top.get(name) ?? undefined);
+  const textOf = (name: string): string => looseText(top.get(name));
   const found = (command: string, files: readonly string[], sign = /^/): TestCommand[] => {
     const from = files.find((name) => has(name) && sign.test(textOf(name)));
     return from ? [{ command, from }] : [];

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { REVIEW_PHASE_LAYOUT, SETTINGS_FILE, type Settings } from "../settings/settings.js";
 import { testCommandsIn } from "../settings/test-command.js";
 import { readIfPresent } from "../util/files.js";
+import { utf8Text } from "../util/input.js";
 import { isObject, jsonIn, jsonLike } from "../util/text.js";
 
 export interface SettingsFlags {
@@ -57,7 +58,7 @@ export function planSettings(root: string, flags: SettingsFlags): PlannedSetting
   const fresh = jsonLike("", chosen).replace(/\[\n +(".*")\n +\]/, "[$1]");
   if (!before) return { content: Buffer.from(fresh), notes, warnings: [] };
 
-  const text = new TextDecoder().decode(before);
+  const text = utf8Text(before) ?? "";
   const own = jsonIn(text);
   if (!team || !isObject(own) || ledgerBranch || preset) {
     const unused = `${SETTINGS_FILE} exists, so the flags changed nothing in it. To apply them, add these keys to it: ${JSON.stringify(chosen)}`;

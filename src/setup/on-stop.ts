@@ -32,8 +32,8 @@ const MOST_STEPS_IN_A_TURN = 8;
 export async function stepBeforeStop(cwd: string, input: string): Promise<Status | null> {
   const [label, hint] = ["standard input", seeHelp("hooks stop")];
   const event = requireSchema(eventSchema, requireParsed(parseJson(input), label, hint), label, hint);
-  // A reviewer, a critic or a fixer that the tool has started must only answer.
-  const isOurAgent = ["ROLE", "CRITIC", "CONTRACT"].some((name) => process.env[`REVIEW_REPORT_${name}`]);
+  // An agent that the tool has started must only answer.
+  const isOurAgent = Boolean(process.env.REVIEW_REPORT_AGENT);
   if (isOurAgent || event.permission_mode === "plan") return null;
   return withLedger({ cwd: event.cwd ?? cwd }, async (ledger) => {
     const { repo } = ledger;

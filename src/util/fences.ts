@@ -1,3 +1,7 @@
+// Fenced code blocks, by CommonMark's rules.
+
+import MarkdownIt from "markdown-it";
+
 export interface Fence {
   tag: string;
   marker: string;
@@ -9,30 +13,39 @@ export interface Fence {
   closed: boolean;
 }
 
-/**
- * The code fences that start in column zero. An indented one may be part of something else, such as a YAML text, so it
- * counts only with `anyIndent`.
- */
+const MARKER = /^[ \t]*(?:```|~~~)/;
+
+const parser = new MarkdownIt("zero").enable("fence").disable(["inline", "text_join"]);
+// Any other line is skipped, since a token for each would make a large text take gigabytes.
+parser.block.ruler.at("paragraph", (state, line) => {
+  state.line = line + 1;
+  return true;
+});
+
+/** A fence that is indented far may be a part of something else, such as a YAML text, so it counts only with `anyIndent`. */
 export function findFences(lines: readonly string[], { anyIndent = false } = {}): Fence[] {
-  const fences: Fence[] = [];
-  for (let start = 0; start < lines.length; start++) {
-    const [, indent = "", marker, tag = ""] =
-      /^([ \t]*)(`{3,}(?!`)|~{3,}(?!~))([^`]*)$/.exec(lines[start] ?? "") ?? [];
-    if (!marker || (indent && !anyIndent)) continue;
-    const closes = (line: string): boolean => {
-      const [, space = "", run = ""] = /^([ \t]*)(`+|~+)\s*$/.exec(line) ?? [];
-      return run.startsWith(marker) && space.length <= (anyIndent ? indent.length + 3 : 0);
-    };
-    let end = start + 1;
-    while (end < lines.length && !closes(lines[end] ?? "")) end++;
+  if (!lines.some((line) => MARKER.test(line))) return [];
+  // Only the lines with a marker matter, and a stray CR in another would shift the numbers.
+  const markers = lines.map((line) => {
+    if (!MARKER.test(line)) return ".";
+    return (anyIndent ? line.trimStart() : line).replaceAll("\r", " ");
+  });
+  return parser.parse(`${markers.join("\n")}\n`, {}).map(({ map, markup, info, content }): Fence => {
+    const [start, next] = map as [number, number];
+    const end = start + content.split("\n").length;
+    const indent = /^[ \t]*/.exec(lines[start] ?? "")?.[0] ?? "";
     const body = lines
       .slice(start + 1, end)
-      .map((line) => (line.startsWith(indent) ? line.slice(indent.length) : line))
-      .join("\n");
-    fences.push({ tag: tag.trim().toLowerCase(), marker, body, start, end, closed: end < lines.length });
-    start = end;
-  }
-  return fences;
+      .map((line) => (line.startsWith(indent) ? line.slice(indent.length) : line));
+    return {
+      tag: info.trim().toLowerCase(),
+      marker: markup,
+      body: body.join("\n"),
+      start,
+      end,
+      closed: end < next,
+    };
+  });
 }
 
 /** Users' text as its prose and its fenced code, in order. */

@@ -42,16 +42,31 @@ function requireWithinLimit(size: number, label: string, hint: string): void {
   throw invalidValue(label, `is larger than the limit of ${inMiB(LIMITS.inputBytes)}`, hint);
 }
 
-/** UTF-8 text without its byte-order mark, with LF line ends. */
-export function decodeText(input: string | Uint8Array, label: string, hint: string): string {
+/** For text that is parsed or written back. Null when the bytes are not UTF-8. With `mayBeCutOff`, half a character at the end is dropped. */
+export function utf8Text(bytes: Uint8Array | null | undefined, mayBeCutOff = false): string | null {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes ?? undefined, { stream: mayBeCutOff });
+  } catch {
+    return null;
+  }
+}
+
+/** For text that is only searched or shown, in which a byte that is not UTF-8 does no harm as U+FFFD. */
+export function looseText(bytes: Uint8Array | null | undefined): string {
+  return new TextDecoder().decode(bytes ?? undefined);
+}
+
+/** A user's input as text with LF line ends. */
+export function decodeText(
+  input: string | Uint8Array,
+  label: string,
+  hint: string,
+  mayBeCutOff = false,
+): string {
   const bytes = typeof input === "string" ? Buffer.from(input) : input;
   requireWithinLimit(bytes.length, label, hint);
-  let text: string;
-  try {
-    text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw invalidValue(label, "is not UTF-8 text; save it as UTF-8", hint);
-  }
+  const text = utf8Text(bytes, mayBeCutOff);
+  if (text === null) throw invalidValue(label, "is not UTF-8 text; save it as UTF-8", hint);
   if (text.includes("\0"))
     throw invalidValue(label, "holds NUL bytes, as UTF-16 does; save it as UTF-8", hint);
   return text.replace(/\r\n?/g, "\n");

@@ -1,128 +1,116 @@
+// Strict JSON, with the faults that `JSON.parse` passes over or cannot explain.
+
+import { printParseErrorCode, visit } from "jsonc-parser";
 import type { Problem } from "./errors.js";
 import { LIMITS } from "./limits.js";
-import { type Parsed, REPEATED_KEY, refuse, TOO_DEEP, TOO_MANY } from "./parsed.js";
+import type { Parsed } from "./parsed.js";
+import { REPEATED_KEY, refuse, TOO_DEEP, TOO_MANY } from "./parsed.js";
 import { fieldPath } from "./schema-check.js";
 import { shorten } from "./text.js";
 
-export const HAS_COMMENT = "has a comment, which JSON does not allow";
+const CUT_OFF = "is cut off: the JSON ends before its last closing bracket";
+const BREAK_IN_TEXT = "has a line break or a tab inside a text; write it as \\n or \\t";
+const NO_COMMA = 'where a comma or a closing bracket belongs; a quote inside a text is written \\"';
 
-export function parseJson(text: string): Parsed {
-  const problems = scanJson(text);
-  if (problems.length > 0) return { problems };
-  try {
-    return { value: JSON.parse(text), problems };
-  } catch {
-    return refuse(whyNotJson(text));
-  }
-}
+/** Ends the walk at the first fault. */
+class NotJson extends Error {}
 
-/** Finds what `JSON.parse` passes over in silence: repeated keys and runaway nesting. */
-function scanJson(text: string): Problem[] {
-  const problems: Problem[] = [];
-  const open: { keys: Set<string> | null; at: string | number }[] = [];
-  const tokens = /["{}[\],:]/g;
-  let lastString: string | null = null;
-  let values = 0;
-  for (let token = tokens.exec(text); token; token = tokens.exec(text)) {
-    const inner = open.at(-1);
-    if (token[0] === '"') {
-      tokens.lastIndex = endOfString(text, token.index);
-      lastString = text.slice(token.index + 1, tokens.lastIndex - 1);
-      continue;
-    }
-    if (token[0] === "{" || token[0] === "[") {
-      open.push({ keys: token[0] === "{" ? new Set() : null, at: 0 });
-      if (open.length > LIMITS.nestingDepth) return [{ path: "", message: TOO_DEEP }];
-    } else if (token[0] === ":" && inner?.keys && lastString !== null) {
-      inner.at = lastString.replace(/\\u([0-9a-f]{4})/gi, (_match, hex: string) =>
-        String.fromCharCode(Number.parseInt(hex, 16)),
-      );
-      if (inner.keys.has(inner.at))
-        problems.push({ path: fieldPath(open.map(({ at }) => at)), message: REPEATED_KEY });
-      inner.keys.add(inner.at);
-    } else if (token[0] === ",") {
-      if (++values >= LIMITS.documentValues) return [{ path: "", message: TOO_MANY }];
-      if (inner && !inner.keys) inner.at = Number(inner.at) + 1;
-    } else if (token[0] !== ":") {
-      open.pop();
-    }
-    lastString = null;
-  }
-  return problems;
-}
+/** What JSON allows next. */
+type Expecting = "value" | "key" | "colon" | "comma" | "end";
 
-/** Just past the closing quote; past the end of the text when there is none. */
-export function endOfString(text: string, start: number): number {
-  let index = start + 1;
-  while (index < text.length && text[index] !== '"') index += text[index] === "\\" ? 2 : 1;
-  return index + 1;
-}
-
-type Expected = "value" | "key" | "colon" | "comma" | "end";
-
-const WANTED: Record<Expected, string> = {
+const WANTED: Record<Expecting, string> = {
   value: "where a value belongs",
   key: "as a key; put every key in double quotes",
   colon: "where a colon belongs",
-  comma: 'where a comma or a closing bracket belongs; a quote inside a text is written \\"',
+  comma: NO_COMMA,
   end: "after its last closing bracket",
 };
 
-function strayToken(token: string, expected: Expected): string {
+/** What is wrong with a token, in the words of someone who typed it. */
+function causeOf(error: string, token: string, expecting: Expecting): string {
   if (token.startsWith("'")) return "has single quotes; JSON needs double ones";
   if (/^[“”‘’]/.test(token)) return "has curly quotes; JSON needs straight double ones";
   if (token.startsWith("\u00a0")) return "has a no-break space; JSON needs plain ones";
-  if (/^(?:\/[/*]|#)/.test(token)) return HAS_COMMENT;
+  if (/^(?:\/[/*]|#)/.test(token)) return "has a comment, which JSON does not allow";
   if (/^(?:True|False|None)$/.test(token)) return `has Python's ${token}; JSON has true, false and null`;
-  return `has ${shorten(token, 40)} ${WANTED[expected]}`;
+  if (error === "InvalidEscapeCharacter" || error === "InvalidUnicode") {
+    const stray = token.replace(/\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/g, "").match(/\\./s);
+    return `has ${stray} in a text; a backslash is written \\\\`;
+  }
+  const isBrokenText = error === "InvalidCharacter" || error === "UnexpectedEndOfString";
+  if (isBrokenText && expecting !== "comma") return BREAK_IN_TEXT;
+  return `has ${shorten(token, 40)} ${WANTED[expecting]}`;
 }
 
-function faultInString(token: string): string | null {
-  for (const [found] of token.matchAll(/\\u[0-9a-f]{4}|\\.|[^ -\uffff]/gis)) {
-    if (!found.startsWith("\\")) return "has a line break or a tab inside a text; write it as \\n or \\t";
-    if (!/^\\(?:["\\/bfnrt]|u....)$/.test(found))
-      return `has ${found} in a text; a backslash is written \\\\`;
-  }
-  return null;
+/** Gives the keys that are repeated, and throws a `NotJson` at a limit or at anything that is not JSON. */
+function repeatedKeysIn(text: string): Problem[] {
+  const repeated: Problem[] = [];
+  /** The keys so far of each object that is open, and null for each list. */
+  const open: (Set<string> | null)[] = [];
+  let expecting: Expecting = "value";
+  let values = 0;
+  let lastComma = { line: 0, end: -1 };
+
+  const enter = (keys: Set<string> | null): void => {
+    open.push(keys);
+    if (open.length > LIMITS.nestingDepth) throw new NotJson(TOO_DEEP);
+    expecting = keys ? "key" : "value";
+  };
+  const afterValue = (): void => {
+    expecting = open.length > 0 ? "comma" : "end";
+  };
+  const leave = (): void => {
+    open.pop();
+    afterValue();
+  };
+
+  visit(
+    text,
+    {
+      onObjectBegin: () => enter(new Set()),
+      onArrayBegin: () => enter(null),
+      onObjectEnd: leave,
+      onArrayEnd: leave,
+      onLiteralValue: afterValue,
+      onObjectProperty(key, _offset, _length, _line, _column, pathHere) {
+        const keys = open.at(-1);
+        if (keys?.has(key)) repeated.push({ path: fieldPath([...pathHere(), key]), message: REPEATED_KEY });
+        keys?.add(key);
+        expecting = "colon";
+      },
+      onSeparator(separator, offset, _length, line) {
+        expecting = separator === "," && open.at(-1) ? "key" : "value";
+        if (separator !== ",") return;
+        lastComma = { line, end: offset + 1 };
+        values++;
+        if (values >= LIMITS.documentValues) throw new NotJson(TOO_MANY);
+      },
+      onError(code, offset, length, line) {
+        const token = text.slice(offset, offset + length);
+        const isLast = text.slice(offset + length).trim() === "";
+        const mayGoOn = token === "" || (expecting !== "comma" && /^(?:"|[\w.-]+$)/.test(token));
+        if (open.length > 0 && isLast && mayGoOn) throw new NotJson(CUT_OFF);
+        const followsComma = lastComma.end >= 0 && text.slice(lastComma.end, offset).trim() === "";
+        if (followsComma && /^[}\]]$/.test(token))
+          throw new NotJson(
+            `is not valid JSON: line ${lastComma.line + 1} has a trailing comma before ${token}`,
+          );
+        throw new NotJson(
+          `is not valid JSON: line ${line + 1} ${causeOf(printParseErrorCode(code), token, expecting)}`,
+        );
+      },
+    },
+    { disallowComments: true },
+  );
+  return repeated;
 }
 
-/** The first fault of a text that `JSON.parse` refuses, whose own messages name neither the cause nor, always, the place. */
-function whyNotJson(text: string): string {
-  const tokens = /["{}[\],:]|[^ \t\n"{}[\],:]+/g;
-  const closers: string[] = [];
-  let expected: Expected = "value";
-  let before = { token: "", at: 0 };
-  const fault = (at: number, cause: string): string =>
-    `is not valid JSON: line ${text.slice(0, at).split("\n").length} ${cause}`;
-  const afterValue = (): Expected => (closers.length > 0 ? "comma" : "end");
-
-  for (let found = tokens.exec(text); found; found = tokens.exec(text)) {
-    const at = found.index;
-    if (found[0] === '"') tokens.lastIndex = endOfString(text, at);
-    if (tokens.lastIndex > text.length && expected !== "comma") break;
-    const token = text.slice(at, tokens.lastIndex);
-    const closes = token === closers.at(-1);
-    if (closes && before.token === ",") return fault(before.at, `has a trailing comma before ${token}`);
-    if (closes && (expected === "comma" || /^[[{]$/.test(before.token))) {
-      closers.pop();
-      expected = afterValue();
-    } else if (token === "," && expected === "comma") expected = closers.at(-1) === "}" ? "key" : "value";
-    else if (token === ":" && expected === "colon") expected = "value";
-    else if (token.startsWith('"') && (expected === "key" || expected === "value")) {
-      const inside = faultInString(token);
-      if (inside) return fault(at, inside);
-      expected = expected === "key" ? "colon" : afterValue();
-    } else if (expected === "value" && /^[[{]$/.test(token)) {
-      closers.push(token === "{" ? "}" : "]");
-      expected = token === "{" ? "key" : "value";
-    } else if (
-      expected === "value" &&
-      /^(?:true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)$/.test(token)
-    )
-      expected = afterValue();
-    else if (expected === "value" && /^\w+\s*$/.test(text.slice(at))) break;
-    else return fault(at, strayToken(token, expected));
-    before = { token, at };
+export function parseJson(text: string): Parsed {
+  try {
+    const problems = repeatedKeysIn(text);
+    return problems.length > 0 ? { problems } : { value: JSON.parse(text), problems };
+  } catch (error) {
+    if (error instanceof NotJson || error instanceof SyntaxError) return refuse(error.message);
+    throw error;
   }
-  return "is cut off: the JSON ends before its last closing bracket";
 }

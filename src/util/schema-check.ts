@@ -126,9 +126,3 @@ export function labelProblems(labels: Record<string, string | undefined>): Probl
     return credentialProblems(text, [path]);
   });
 }
-
-/** Builds a schema when it is first needed: every `write` loads every kind, and few use them. */
-export function onDemand<T>(build: () => T): () => T {
-  let built: T | undefined;
-  return () => (built ??= build());
-}

@@ -54,7 +54,8 @@ export function onStop(handling: StopHandling): () => void {
   if (handlings.size === 0) listen();
   handlings.add(handling);
   return () => {
-    if (handlings.delete(handling) && handlings.size === 0) stopListening();
+    const wasThere = handlings.delete(handling);
+    if (wasThere && handlings.size === 0) stopListening();
   };
 }
 
@@ -64,6 +65,7 @@ export async function withoutStopping<T>(step: () => Promise<T>): Promise<T> {
   try {
     return await step();
   } finally {
-    if (--unfinishedSteps === 0 && postponed) end(postponed);
+    unfinishedSteps--;
+    if (unfinishedSteps === 0 && postponed) end(postponed);
   }
 }

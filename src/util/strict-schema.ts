@@ -85,7 +85,7 @@ export function strictSchema(schema: JsonSchema): JsonSchema | null {
 }
 
 /** An answer to the strict form of a schema, as the schema itself wants it: without the nulls that stand for "not given". */
-export function withoutUnset(document: unknown, schema: () => z.ZodType): unknown {
+export function withoutUnset(document: unknown, schema: z.ZodType): unknown {
   const prune = (value: unknown, shape: JsonSchema): unknown => {
     const own = branchesOf(shape).find(({ type }) => type === (Array.isArray(value) ? "array" : "object"));
     if (Array.isArray(value))
@@ -99,5 +99,5 @@ export function withoutUnset(document: unknown, schema: () => z.ZodType): unknow
     return pruned;
   };
   // Converting a schema takes longer than most writes spend on their whole input.
-  return JSON.stringify(document)?.includes(":null") ? prune(document, asJsonSchema(schema())) : document;
+  return JSON.stringify(document)?.includes(":null") ? prune(document, asJsonSchema(schema)) : document;
 }

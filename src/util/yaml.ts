@@ -19,7 +19,8 @@ export function parseYaml(text: string, textKeys: readonly string[] = []): Parse
   // A parsed value takes a kilobyte, so they are counted first.
   let values = 0;
   for (const token of new Lexer().lex(text)) {
-    if ([":", "-", ","].includes(token) && ++values > LIMITS.documentValues) return refuse(TOO_MANY);
+    if ([":", "-", ","].includes(token)) values++;
+    if (values > LIMITS.documentValues) return refuse(TOO_MANY);
   }
   // The library's own check for repeated keys is quadratic, and names no field.
   const document = parseDocument(text, { uniqueKeys: false, logLevel: "error" });

@@ -22,18 +22,15 @@ const build = (copy) =>
 
 test("a new kind takes the files that the architecture page names, and then every command knows it", async () => {
   const copy = projectCopy();
-  const addLine = (file, line) =>
-    copy.put({ [file]: copy.read(file).replace(/^ {2}"deal-report": .*\n/m, `$&  ${line}\n`) });
-  addLine("src/record/storage.ts", '"license-report": DOCUMENT,');
-  // Stored, but not yet judged.
-  expect(build(copy).stderr).toMatch(/registry\.ts.*license-report/);
-
-  addLine("src/kinds/registry.ts", '"license-report": licenseKind,');
   copy.put({
-    "src/kinds/registry.ts": `import { licenseKind } from "./license/kind.js";\n${copy.read("src/kinds/registry.ts")}`,
-    "src/kinds/license/kind.ts": sample("kind.ts"),
+    "src/kinds/register.ts": `${copy.read("src/kinds/register.ts")}import "./license/kind.js";\n`,
+    "src/kinds/license/kind.ts": sample("kind.ts").replace(/^declare module.*?^}\n/ms, ""),
     "templates/pages/license.md": sample("license.md"),
   });
+  // Registered, but not yet declared.
+  expect(build(copy).stderr).toMatch(/license\/kind\.ts.*license-report/);
+
+  copy.put({ "src/kinds/license/kind.ts": sample("kind.ts") });
   expect(build(copy)).toMatchObject({ status: 0, stderr: "" });
 
   const section = readFileSync(join(PROJECT, "docs/architecture.md"), "utf8").split(

@@ -26,25 +26,35 @@ function withExports(read) {
   }
 }
 
-test("every type that a public declaration names can be imported", () => {
-  const hidden = withExports((checker, exported) => {
-    const reached = new Set(exported);
-    const visit = (node) => {
-      const name = isTypeReferenceNode(node)
-        ? node.typeName
-        : isExpressionWithTypeArguments(node) && node.expression;
-      const named = name && checker.getSymbolAtLocation(name);
-      const symbol = named && (named.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(named) : named);
-      const isOurs =
-        symbol?.declarations?.length > 0 &&
-        symbol.declarations.every(({ path }) => path.includes("/dist/types/"));
-      if (isOurs && !(symbol.flags & SymbolFlags.TypeParameter)) reached.add(symbol);
-      node.forEachChild(visit);
-    };
-    for (const symbol of reached) for (const declaration of symbol.declarations) visit(declaration.resolve());
-    return [...reached].slice(exported.size).map(({ name }) => name);
+/** These symbols, and every type of ours that their declarations name, directly or not. */
+function withTypesNamed(checker, symbols) {
+  const reached = new Set(symbols);
+  const visit = (node) => {
+    const name = isTypeReferenceNode(node)
+      ? node.typeName
+      : isExpressionWithTypeArguments(node) && node.expression;
+    const named = name && checker.getSymbolAtLocation(name);
+    const symbol = named && (named.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(named) : named);
+    const isOurs =
+      symbol?.declarations?.length > 0 &&
+      symbol.declarations.every(({ path }) => path.includes("/dist/types/"));
+    if (isOurs && !(symbol.flags & SymbolFlags.TypeParameter)) reached.add(symbol);
+    node.forEachChild(visit);
+  };
+  for (const symbol of reached) for (const declaration of symbol.declarations) visit(declaration.resolve());
+  return reached;
+}
+
+test("the library exports the types that its functions' signatures name, and no others", () => {
+  const { hidden, spare } = withExports((checker, exported) => {
+    const reached = withTypesNamed(
+      checker,
+      [...exported].filter(({ flags }) => flags & SymbolFlags.Value),
+    );
+    const namesOf = (some, others) => [...some].filter((one) => !others.has(one)).map(({ name }) => name);
+    return { hidden: namesOf(reached, exported), spare: namesOf(exported, reached) };
   });
-  expect(hidden).toEqual([]);
+  expect({ hidden, spare }).toEqual({ hidden: [], spare: [] });
 });
 
 test("a program that imports the types compiles, unless it names an audit code that does not exist", () => {

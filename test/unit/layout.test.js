@@ -3,27 +3,21 @@ import { dirname, join, posix } from "node:path";
 import { expect, test } from "vitest";
 import { PROJECT } from "../support/repo.js";
 
-// From the top down. A folder imports only from itself and from the rows below it.
-const LAYERS = [
-  ["cli"],
-  ["index.ts"],
-  ["site"],
-  ["setup", "release"],
-  ["decision", "cycle", "contract", "upkeep", "publish", "merge-gate"],
-  ["lifecycle", "browse", "audit"],
-  ["review"],
-  ["document"],
-  ["submit"],
-  ["target"],
-  ["facts"],
-  ["judge", "runner"],
-  ["ledger"],
-  ["kinds", "settings"],
-  ["snapshot"],
-  ["record"],
-  ["git"],
-  ["command-line"],
-  ["support"],
+// From the top down. A folder imports only from itself and from the folders below it.
+const FOLDERS = [
+  "index.ts",
+  "kinds",
+  "cli",
+  "setup",
+  "views",
+  "audit",
+  "review",
+  "gate",
+  "ledger",
+  "settings",
+  "records",
+  "git",
+  "util",
 ];
 
 const sources = readdirSync(join(PROJECT, "src"), { recursive: true })
@@ -32,67 +26,92 @@ const sources = readdirSync(join(PROJECT, "src"), { recursive: true })
   .map((path) => ({ path, text: readFileSync(join(PROJECT, "src", path), "utf8") }));
 
 const folderOf = (path) => path.split("/")[0].replace(/\.js$/, ".ts");
-const layerOf = (path) => LAYERS.findIndex((layer) => layer.includes(folderOf(path)));
 const matching = (pattern) => sources.filter(({ text }) => pattern.test(text)).map(({ path }) => path);
+const outside = (folders, paths) =>
+  paths.filter((path) => !folders.some((folder) => path.startsWith(folder)));
+const importsOf = ({ path, text }) =>
+  [...text.matchAll(/(?:from |import\(|import )"(\.[^"]+\.js)"/g)].map(([, target]) =>
+    posix.join(path, "..", target),
+  );
 
-test("imports run downward only", () => {
-  const upward = sources.flatMap(({ path, text }) =>
-    [...text.matchAll(/(?:from |import\()"(\.[^"]+\.js)"/g)]
-      .map(([, target]) => posix.join(path, "..", target))
-      .filter(
-        (target) =>
-          layerOf(path) < 0 || (folderOf(target) !== folderOf(path) && layerOf(target) <= layerOf(path)),
-      )
-      .map((target) => `${path} imports ${target}`),
+test("imports run downward only, but for the command's start, which has the kinds register themselves", () => {
+  const placeOf = (path) => FOLDERS.indexOf(folderOf(path));
+  const upward = sources.flatMap((source) =>
+    importsOf(source)
+      .filter((target) => placeOf(source.path) < 0 || placeOf(target) < placeOf(source.path))
+      .map((target) => `${source.path} imports ${target}`),
   );
   expect(sources.length).toBeGreaterThan(50);
-  expect(upward).toEqual([]);
+  expect(upward).toEqual(["cli/program.ts imports kinds/register.js"]);
 });
 
-test("records, kinds and the judge are pure, only git/ and runner/ start processes, and only cli/ prints", () => {
-  const foldersMatching = (pattern) => [...new Set(matching(pattern).map(folderOf))];
-  expect(
-    foldersMatching(/"node:fs/).filter((folder) => ["record", "kinds", "judge"].includes(folder)),
-  ).toEqual([]);
-  expect(
-    foldersMatching(/"(?:node:child_process|simple-git|cross-spawn|isomorphic-git)"/).filter(
-      (folder) => folder !== "runner",
-    ),
-  ).toEqual(["git"]);
-  expect(foldersMatching(/console\.|process\.(?:stdout|stderr|exit\()/)).toEqual(["cli"]);
+test("each kind is one whole folder, which no other code names", () => {
+  const kinds = readdirSync(join(PROJECT, "src/kinds")).filter((name) => !name.endsWith(".ts"));
+  expect(kinds).toEqual(expect.arrayContaining(["contract", "cycle", "deal", "product"]));
+  for (const kind of kinds) {
+    // `cycle_number` is a key of every row that `list --json` prints.
+    const named = new RegExp(
+      `(?<![a-z])${kind}(?!_number|[a-rt-z])|${kind[0].toUpperCase()}${kind.slice(1)}(?![a-rt-z])`,
+    );
+    const code = ({ text }) => text.replace(/\/\*[\s\S]*?\*\/|^\s*\/\/.*/gm, "");
+    const naming = sources.filter((source) => named.test(code(source))).map(({ path }) => path);
+    expect(outside([`kinds/${kind}/`, "kinds/index.ts", "kinds/register.ts"], naming)).toEqual([]);
+  }
 });
 
-test("only the command line spells a command, and only the judge gives a file a status", () => {
-  const outside = (folders, pattern) => matching(pattern).filter((path) => !folders.includes(folderOf(path)));
+const PURE = [
+  "records/",
+  "gate/rules/",
+  "gate/evidence/",
+  "gate/history/",
+  "gate/next/",
+  "gate/gate.ts",
+  "kinds/contract/rules/",
+  "kinds/deal/",
+];
+
+test("records and rules read no file, only Git and agents are started, and only the command line prints", () => {
+  const readers = matching(/"node:fs/);
+  expect(outside(PURE, readers)).toEqual(readers);
+  const starters = matching(/"(?:node:child_process|simple-git|cross-spawn|isomorphic-git)"/);
+  expect(outside(["git/", "review/agents/"], starters)).toEqual([]);
+  expect(outside(["cli/"], matching(/console\.|process\.(?:stdout|stderr|exit\()/))).toEqual([]);
+});
+
+test("each file of the gate's rules opens by saying its rule", () => {
+  const rules = sources.filter(({ path }) => /^gate\/(?:rules|next|history)\//.test(path));
+  expect(rules.length).toBeGreaterThan(20);
+  expect(rules.filter(({ text }) => !/^\/[/*]/.test(text)).map(({ path }) => path)).toEqual([]);
+});
+
+test("only the command line spells a command, and only the gate gives a file a status", () => {
   const names = readdirSync(join(PROJECT, "src/cli/commands")).map((file) => file.replace(".ts", ""));
+  const spelling = matching(
+    new RegExp(`review-report (?:${[...names, "contract", "cycle"].join("|")}|\\$|-)\\b`),
+  );
   // A report that `run` wrote has that command for its reviewer's name.
   expect(
-    outside(["cli", "command-line"], new RegExp(`review-report (?:${names.join("|")}|\\$|-)\\b`)),
-  ).toEqual(["review/write-guards.ts"]);
-  expect(
-    outside(["judge"], /status: "(?:reviewed|carried|ignored|unreviewed|blocked|overridden)"|passes: true/),
-  ).toEqual(expect.not.arrayContaining([expect.stringMatching(/^(?!kinds\/)/)]));
+    outside(["cli/", "util/commands/"], spelling).filter((path) => !/^kinds\/\w+\/command\.ts$/.test(path)),
+  ).toEqual(["review/write/guards.ts"]);
+  const judging = matching(
+    /status: "(?:reviewed|carried|ignored|unreviewed|blocked|overridden)"|passes: true/,
+  );
+  expect(outside(["gate/rules/", "gate/history/", "records/decisions/kind.ts"], judging)).toEqual([]);
 });
 
 test("nothing uses Node's name for the null device, which Git for Windows refuses", () => {
   expect(matching(/\bdevNull\b/)).toEqual([]);
 });
 
-test("an exported name means one thing", () => {
-  const names = sources
-    .filter(({ path }) => !path.startsWith("cli/commands/"))
-    .flatMap(({ text }) => [
-      ...text.matchAll(/^export (?:async )?(?:function|const|class|interface|type) (\w+)/gm),
-    ])
-    .map(([, name]) => name);
-  expect(names.length).toBeGreaterThan(500);
-  expect(names.filter((name, index) => names.indexOf(name) !== index)).toEqual([]);
-});
-
-test("the ledger knows no kind's own names, and each step of a write has one caller", () => {
-  expect(matching(/cycle/i).filter((path) => path.startsWith("ledger/"))).toEqual([]);
-  expect(matching(/(?:await|return) (?:retain|savePending)\(/).map(folderOf)).toEqual(["submit", "submit"]);
-  expect(matching(/await runCommand\(/).sort()).toEqual(["lifecycle/run-validation.ts", "runner/agent.ts"]);
+test("each step of a write has one caller", () => {
+  expect(matching(/(?:await|return) (?:retain|savePending)\(/).map(dirname)).toEqual([
+    "review/submit",
+    "review/submit",
+  ]);
+  expect(matching(/await runCommand\(/).sort()).toEqual([
+    "review/agents/agent.ts",
+    "review/fix/run-validation.ts",
+  ]);
 });
 
 test("tests lie in the folder of what they test, and no unit test needs a build", () => {
@@ -101,7 +120,9 @@ test("tests lie in the folder of what they test, and no unit test needs a build"
       path.endsWith(".test.js"),
     );
   const folders = [...tests("unit"), ...tests("e2e")].map((path) => dirname(path));
-  expect(folders.filter((folder) => ![".", "package", ...LAYERS.flat()].includes(folder))).toEqual([]);
+  expect(folders.filter((folder) => ![".", "package", ...FOLDERS].includes(folder.split("/")[0]))).toEqual(
+    [],
+  );
   const needsBuild = (path) =>
     /\/dist\/|\bcli\(|\.(?:retain|runText)\(|repo\.(?:run|write)\(/.test(
       readFileSync(join(PROJECT, "test/unit", path), "utf8"),

@@ -8,7 +8,7 @@ import { emptyTree } from "../../git/objects.js";
 import { descendantsOf, mergeBase } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
 import { type RecordFile, RecordIndex, readGroups } from "../../ledger/read/store.js";
-import { commitFingerprint } from "../../records/commit-mark.js";
+import { commitFingerprint } from "../../records/commit-fingerprint.js";
 import { parseRecordName } from "../../records/name.js";
 import type { LedgerRecord } from "../../records/record.js";
 import { headCommitOf } from "../../records/snapshot.js";

@@ -3,8 +3,8 @@
 import type { JudgedStep } from "../../gate/history/gaps.js";
 import { namesIn } from "../../gate/history/gaps.js";
 import { textLines } from "../../gate/matching/lines.js";
-import type { NextBy } from "../../gate/next/plan.js";
-import { whoTakes } from "../../gate/next/plan.js";
+import type { NextBy } from "../../gate/next/actions.js";
+import { whoTakes } from "../../gate/next/actions.js";
 import { planForGaps } from "../../gate/next/plan-for-gaps.js";
 import { statsOfEach } from "../../git/change-stats.js";
 import type { LandedCommit } from "../../git/history.js";
@@ -74,37 +74,45 @@ export async function closingReviews(
     sizesOf(repo, open),
     repo.objects.resolveCommit("HEAD").then((commit) => readableSettingsAt(repo, commit)),
   ]);
-  const linesIn = (steps: readonly JudgedStep[]): number =>
-    steps.reduce((sum, step) => sum + (stats.get(commitOf(step))?.get(step.change.path)?.lines ?? 0), 0);
+  const linesIn = (actions: readonly JudgedStep[]): number =>
+    actions.reduce(
+      (sum, action) => sum + (stats.get(commitOf(action))?.get(action.change.path)?.lines ?? 0),
+      0,
+    );
   const review = (flags: Flags): string => spell(...reviewCommand(own), flags);
 
   const byCommand = new Map<string, Closing>();
   const closingOf = new Map<JudgedStep, Closing>();
-  const add = (closing: Omit<Closing, "files">, path: string, steps: readonly JudgedStep[]): void => {
+  const add = (closing: Omit<Closing, "files">, path: string, actions: readonly JudgedStep[]): void => {
     const known = byCommand.get(closing.command) ?? { ...closing, files: [] };
     byCommand.set(closing.command, known);
     known.files.push(path);
-    for (const step of steps) closingOf.set(step, known);
+    for (const action of actions) closingOf.set(action, known);
   };
 
   /** The one command for all of a file's gaps. Null when each missed change is best reviewed itself. */
   const closingAll = ({ path, file, missed }: OpenFile): Omit<Closing, "files"> | null => {
     const size = file ? sizes.get(file.id) : undefined;
     const content = file && size !== undefined ? { id: file.id, lines: size } : null;
-    const step = planForGaps({
+    const action = planForGaps({
       missed,
       content,
       isRecord: isOwnRecordPath(settings, path),
       linesMissed: linesIn(missed),
     });
-    const by = whoTakes(step);
-    switch (step.do) {
+    const by = whoTakes(action);
+    switch (action.do) {
       case "audit":
         return { kind: "audit", command: spell("audit"), by, lines: null };
       case "decide":
-        return { kind: "decision", command: decideCommand(step.finding, null, step.verb), by, lines: null };
+        return {
+          kind: "decision",
+          command: decideCommand(action.finding, null, action.verb),
+          by,
+          lines: null,
+        };
       case "review_file": {
-        const bounds = step.after && `again-${shortHash(step.after.records.at(-1)?.sha256 ?? head)}`;
+        const bounds = action.after && `again-${shortHash(action.after.records.at(-1)?.sha256 ?? head)}`;
         const command = review({ file: pathFromHere(repo, path), head: shortHash(head), bounds });
         return { kind: "file", command, by, lines: size ?? null };
       }
@@ -113,32 +121,33 @@ export async function closingReviews(
     }
   };
 
-  const byPlace = new Map<number, { path: string; step: JudgedStep }[]>();
+  const byPlace = new Map<number, { path: string; action: JudgedStep }[]>();
   for (const one of open) {
     const { path, missed } = one;
     const closing = closingAll(one);
     if (closing) add(closing, path, missed);
-    else for (const step of missed) addTo(byPlace, step.place, { path, step });
+    else for (const action of missed) addTo(byPlace, action.place, { path, action });
   }
 
   for (const [place, entries] of [...byPlace].sort(([left], [right]) => left - right)) {
     const { id, parent } = line.commits[place] as LandedCommit;
-    const names = sortedUnique(entries.flatMap(({ step }) => namesIn(step)));
+    const names = sortedUnique(entries.flatMap(({ action }) => namesIn(action)));
     const all = line.changesAt(place).filter(({ path }) => !isLedgerPath(settings, path));
     const isNarrowed = names.length < all.length && names.length <= MOST_FILES_NAMED;
     // A goal that was blocked over another file cannot be asked again.
-    const tried = entries.flatMap(({ step: { answer } }) =>
+    const tried = entries.flatMap(({ action: { answer } }) =>
       answer.status === "blocked" ? answer.records : [],
     );
-    const marks = [...(isNarrowed ? names : []), ...sortedUnique(tried.map((witness) => witness.sha256))];
+    const tags = [...(isNarrowed ? names : []), ...sortedUnique(tried.map((record) => record.sha256))];
     const command = review({
-      goal: `late-${shortHash(id)}${marks.length > 0 ? `-${sha256(marks.join("\0")).slice(0, 6)}` : ""}`,
+      goal: `late-${shortHash(id)}${tags.length > 0 ? `-${sha256(tags.join("\0")).slice(0, 6)}` : ""}`,
       base: parent ? shortHash(parent) : emptyTree(repo.layout.format),
       head: shortHash(id),
       scope: isNarrowed ? names.map((path) => pathspecFor(repo, path)) : undefined,
     });
-    const lines = linesIn(entries.map(({ step }) => step));
-    for (const { path, step } of entries) add({ kind: "change", command, by: "agent", lines }, path, [step]);
+    const lines = linesIn(entries.map(({ action }) => action));
+    for (const { path, action } of entries)
+      add({ kind: "change", command, by: "agent", lines }, path, [action]);
   }
   const kinds = ["change", "file", "decision", "audit"];
   const closings = [...byCommand.values()].sort(

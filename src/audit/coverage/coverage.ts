@@ -1,7 +1,7 @@
 import type { CheckedRecord } from "../../gate/checked.js";
 import type { CoverageStatus } from "../../gate/history/gaps.js";
 import { coverageStatusOf, gapsAmong, isSeen, type JudgedStep } from "../../gate/history/gaps.js";
-import type { NextBy } from "../../gate/next/plan.js";
+import type { NextBy } from "../../gate/next/actions.js";
 import type { FileStatus } from "../../gate/rules/file-status.js";
 import { dateOf, type LandedCommit } from "../../git/history.js";
 import { listFiles, TREE_MODE } from "../../git/tree.js";

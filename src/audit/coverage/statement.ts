@@ -1,6 +1,6 @@
-import { STATEMENT_TYPE } from "../../views/export/in-toto.js";
 import type { CoveredFile, ReleaseCoverage } from "./coverage.js";
 
+export const STATEMENT_TYPE = "https://in-toto.io/Statement/v1";
 const PREDICATE_TYPE = "urn:review-report:coverage:v1";
 
 function withoutCommands(file: CoveredFile): object {

@@ -4,6 +4,7 @@ import { sha256Field } from "../../records/fields.js";
 import { mention } from "../../util/commands/spell.js";
 import { invalidValue, messageOf } from "../../util/errors.js";
 import { writeAtomically } from "../../util/files.js";
+import { utf8Text } from "../../util/input.js";
 import { requireSchema } from "../../util/schema-check.js";
 import { shortHash } from "../../util/text.js";
 import { droppedFrom } from "./commits.js";
@@ -25,7 +26,7 @@ const HINT = `Give a file that ${mention("audit", { "save-checkpoint": "FILE" })
 export function readCheckpoint(file: string, label: string): Checkpoint {
   let document: unknown;
   try {
-    document = JSON.parse(new TextDecoder().decode(readFileSync(file)));
+    document = JSON.parse(utf8Text(readFileSync(file)) ?? "");
   } catch (error) {
     throw invalidValue(label, `cannot be read as a checkpoint: ${messageOf(error)}`, HINT);
   }

@@ -3,7 +3,7 @@ import type { RepositoryReader } from "../../git/reader.js";
 import { ABSENT_MODE, isRegularFile, TreeReader } from "../../git/tree.js";
 import type { RecordFile, RecordIndex, Tip } from "../../ledger/read/store.js";
 import { WRITER_PREFIX } from "../../ledger/write/commit-edits.js";
-import { layoutOf } from "../../records/storage.js";
+import { layoutOf } from "../../records/registry.js";
 import { addTo } from "../../util/groups.js";
 import { fileName } from "../../util/paths.js";
 import { detached } from "../../util/text.js";

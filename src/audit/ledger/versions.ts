@@ -2,7 +2,7 @@ import { resolveVerdict } from "../../gate/rules/record-verdict.js";
 import { shortRefName } from "../../git/refs.js";
 import { assembleLineage, decisionsIn, type Lineage } from "../../ledger/lineage.js";
 import type { RecordFile, StoredRecord, Tip } from "../../ledger/read/store.js";
-import { layoutOf } from "../../records/storage.js";
+import { layoutOf } from "../../records/registry.js";
 import { isRecordPath } from "../../settings/layout.js";
 import { groupBy } from "../../util/groups.js";
 import { fileName } from "../../util/paths.js";

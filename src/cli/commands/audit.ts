@@ -1,4 +1,3 @@
-import { setFlagsFromString } from "node:v8";
 import { type AuditOptions, auditLedger } from "../../audit/ledger/audit.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { progressBar } from "../progress-bar.js";
@@ -21,8 +20,6 @@ export const command: CommandSpec<AuditOptions> = {
       .option("--checkpoint <file>", "every record in this checkpoint must still be here")
       .option("--save-checkpoint <file>", "list today's records there, if the audit finds no problem"),
   async run(flags, { cwd, terminal }) {
-    // Left alone, V8 lets garbage reach several times what a large ledger's audit really holds.
-    setFlagsFromString("--heap-growing-percent=20");
     const bar = progressBar(terminal, "Auditing");
     return replyWith(auditLedger({ ...flags, cwd, onProgress: bar.show }).finally(bar.clear), auditLines);
   },

@@ -1,4 +1,4 @@
-import { INPUTS } from "../../records/registry.js";
+import { allInputKinds, documentKinds } from "../../records/registry.js";
 import { type Lint, type LintOptions, lintResult } from "../../review/input/lint.js";
 import { count } from "../../util/text.js";
 import { type CommandSpec, replyWith } from "../command.js";
@@ -15,9 +15,15 @@ export const command: CommandSpec<LintOptions> = {
   name: "lint",
   summary: "Check the form of a reviewer's result, and write nothing",
   details: "It exits 1 when the result has problems, and lists them all.",
-  examples: ["review-report lint result.json", "review-report lint offer.yaml --gate deal"],
+  examples: [
+    "review-report lint result.json",
+    ...[...documentKinds().keys()].map((gate) => `review-report lint review.yaml --gate ${gate}`),
+  ],
   configure: (cli) =>
-    addKindFlag(cli.argument("<file>", "a JSON or YAML file, or - for standard input"), INPUTS.keys()),
+    addKindFlag(
+      cli.argument("<file>", "a JSON or YAML file, or - for standard input"),
+      allInputKinds().keys(),
+    ),
   run: async ({ gate }, { cwd, args: [file = ""], terminal }) =>
     replyWith(lintResult({ gate, ...(await resultInput(file, cwd, terminal)) }), describe),
 };

@@ -12,7 +12,7 @@ export const command: CommandSpec<TargetFlags & ResumeOptions> = {
   name: "resume",
   summary: "Finish an interrupted write, and say what to run next",
   details:
-    "It also puts back a record that the branch has lost or deleted, and never starts a review. A pending record of another kind, such as a deal review, goes by its id as --goal, or by --record; with no target, all of those are finished.",
+    "It also puts back a record that the branch has lost or deleted, and never starts a review. A pending record of another kind goes by its id as --goal, or by --record; with no target, all of those are finished.",
   examples: ["review-report resume --handoff HANDOFF.md", "review-report resume --goal login-rate-limit"],
   configure: (cli) =>
     addRecordFlags(cli).option("--record <sha256>", "finish this record, as a hint names it"),

@@ -1,4 +1,4 @@
-import { jsonSchema, SCHEMA_NAMES } from "../../review/input/schemas.js";
+import { jsonSchema, schemaNames } from "../../review/input/schemas.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { jsonLines } from "../views/shared.js";
 
@@ -8,7 +8,7 @@ export const command: CommandSpec<{ strict?: boolean }> = {
   examples: ["review-report schema result", "review-report schema lens-answer --strict"],
   configure: (cli) =>
     cli
-      .argument("<name>", SCHEMA_NAMES.join(", "))
+      .argument("<name>", schemaNames().join(", "))
       .option("--strict", "for a model's structured output: every key is required, and null means not given"),
   run: ({ strict }, { args: [name = ""] }) =>
     replyWith(Promise.resolve(jsonSchema(name, { strict })), jsonLines),

@@ -1,9 +1,10 @@
-import { getContextPack } from "../../kinds/product/context-pack.js";
+import { Option } from "commander";
 import { seeHelp } from "../../util/commands/hints.js";
 import { invalidValue } from "../../util/errors.js";
 import { unescaped } from "../../util/markdown.js";
 import { type ShownRecord, showRecord } from "../../views/browse/show.js";
 import { showLineage } from "../../views/browse/timeline.js";
+import { addedRecordViews } from "../added.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { lineageLines } from "../views/lineage.js";
 import {
@@ -45,29 +46,30 @@ function refuse(path: string, message: string): never {
   throw invalidValue(path, message, seeHelp("show"));
 }
 
-export const command: CommandSpec<{ goal?: string; lineage?: boolean; contextPack?: boolean }> = {
+export const command: CommandSpec<{ goal?: string; lineage?: boolean; [view: string]: unknown }> = {
   name: "show",
   summary: "Show a record, with its verdict and any override",
   examples: [
     "review-report show 3fa9c1",
     "review-report show --goal login-rate-limit",
-    "review-report show 3fa9c1 --context-pack",
+    ...addedRecordViews.map(({ flag }) => `review-report show 3fa9c1 --${flag}`),
   ],
-  configure: (cli) =>
+  configure(cli) {
     cli
       .argument("[record]", "a path, or the start of a SHA-256")
       .option("--goal <id>", "show every record of this goal, in order")
-      .option("--lineage", "show every record of the record's lineage, in order")
-      .option("--context-pack", "print what the implementer needs from a product review that says continue"),
-  async run({ goal, lineage, contextPack }, { cwd, args: [record] }) {
+      .option("--lineage", "show every record of the record's lineage, in order");
+    for (const { flag, help } of addedRecordViews) cli.option(`--${flag}`, help);
+  },
+  async run({ goal, lineage, ...flags }, { cwd, args: [record] }) {
+    const view = addedRecordViews.find(({ flag }) => flags[new Option(`--${flag}`).attributeName()]);
     if (goal !== undefined && record !== undefined) refuse("--goal", "cannot be given with a record");
-    if (contextPack && (lineage || goal !== undefined))
-      refuse("--context-pack", "is of one record, not of a lineage");
+    if (view && (lineage || goal !== undefined))
+      refuse(`--${view.flag}`, "is of one record, not of a lineage");
     if (goal !== undefined) return replyWith(showLineage({ cwd, goal }), lineageLines);
     if (record === undefined) refuse("record", "is missing; give a path, the start of a SHA-256, or --goal");
     if (lineage) return replyWith(showLineage({ cwd, record }), lineageLines);
-    if (contextPack)
-      return replyWith(getContextPack({ cwd, record }), ({ page }) => page.trimEnd().split("\n"));
+    if (view) return replyWith(view.read({ cwd, record }), ({ page }) => page.trimEnd().split("\n"));
     return replyWith(showRecord({ cwd, record }), describe);
   },
 };

@@ -1,4 +1,4 @@
-import { WRITABLE_KINDS } from "../../records/registry.js";
+import { documentKinds, writableKinds } from "../../records/registry.js";
 import { type WriteOptions, writeReview } from "../../review/write/write.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import {
@@ -15,18 +15,21 @@ export const command: CommandSpec<TargetFlags & WriteOptions> = {
   name: "write",
   summary: "Commit a reviewer's result as a report",
   details:
-    "It prints the envelope, a receipt that says where the report is. If you have not run `freeze`, it does that first. Repeating it is safe: the same result gives the same envelope. A report with findings is still exit 0. A product or deal review is named by the id inside it, and its target is --file or the review itself.",
+    "It prints the envelope, a receipt that says where the report is. If you have not run `freeze`, it does that first. Repeating it is safe: the same result gives the same envelope. A report with findings is still exit 0. A review of another kind, which --gate names, goes by the id inside it, and its target is --file or the review itself.",
   examples: [
     "review-report write /tmp/result.json --goal login-rate-limit",
     "review-report write - --file docs/design.md < result.yaml",
-    "review-report write offer.yaml --gate deal --reviewer deal-reviewer --requester negotiator",
+    ...[...documentKinds().keys()].map((gate) => `review-report write review.yaml --gate ${gate}`),
   ],
   configure: (cli) =>
-    addKindFlag(addReportFlags(cli), WRITABLE_KINDS)
+    addKindFlag(addReportFlags(cli), writableKinds())
       .argument("<result>", "a JSON or YAML file, or - for standard input")
       .option("--no-retain", "only save the report as pending (exit 5); `resume` retains it")
       .option("--ordinal <n>", "assert that this is review n", wholeNumber)
-      .option("--requester <name>", "who asked for a deal review; it must not be the reviewer"),
+      .option(
+        "--requester <name>",
+        "who asked for the review, where its kind wants that to be someone other than the reviewer",
+      ),
   run: async (flags, { cwd, args: [result = ""], terminal }) =>
     replyWith(
       writeReview({ ...targetOptions(flags, cwd), ...(await resultInput(result, cwd, terminal)) }),

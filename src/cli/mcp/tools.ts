@@ -43,12 +43,7 @@ function tool<Shape extends z.ZodRawShape>(
     ...about,
     inputSchema,
     async call(input, cwd) {
-      const checked = requireSchema(
-        schema,
-        withoutUnset(input ?? {}, () => schema),
-        "arguments",
-        hint,
-      );
+      const checked = requireSchema(schema, withoutUnset(input ?? {}, schema), "arguments", hint);
       const { offset: _page, ...options } = checked as { offset?: number };
       return call({ ...(options as z.infer<z.ZodObject<Shape>>), cwd });
     },

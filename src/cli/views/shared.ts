@@ -1,12 +1,12 @@
 import type { AuditResult } from "../../audit/ledger/result.js";
-import type { NextBy } from "../../gate/next/plan.js";
+import type { NextBy } from "../../gate/next/actions.js";
 import { isOpenBlocker, type JudgedFinding, needsShowing } from "../../gate/rules/evaluation.js";
 import type { OverrideSummary } from "../../gate/rules/record-verdict.js";
 import { shortRefName } from "../../git/refs.js";
 import { publishCommand } from "../../ledger/write/leaving.js";
 import { grantTerms } from "../../records/decisions/pages.js";
 import { type Finding, LENS_TITLES } from "../../records/findings.js";
-import { STORAGE } from "../../records/storage.js";
+import { findKind } from "../../records/registry.js";
 import type { Status } from "../../review/status/status.js";
 import type { Envelope } from "../../review/submit/envelope.js";
 import type { HookChange } from "../../setup/hook-change.js";
@@ -172,7 +172,7 @@ export function verdictWords({
 }: RecordSummary): string {
   const isPlain = standing === "stands" || standing === "damaged";
   const isHeldBack =
-    STORAGE[kind]?.followsTarget && standing === "stands" && !passes && verdict !== "blocked";
+    findKind(kind)?.storage.followsTarget && standing === "stands" && !passes && verdict !== "blocked";
   const closed = closed_findings
     .filter(({ owner }) => owner === null)
     .map(({ id, state }) => `${id} ${state}`);

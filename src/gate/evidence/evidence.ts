@@ -84,7 +84,7 @@ export class Evidence {
     return this.goals.get(goal) ?? [];
   }
 
-  /** The records that name a commit, by its id or its mark. */
+  /** The records that name a commit, by its id or its fingerprint. */
   listing(commit: string): readonly RecordFile[] {
     return this.byCommit.get(commit) ?? [];
   }

@@ -85,7 +85,7 @@ export interface WholeFile {
 }
 
 /**
- * A failed step, in the light of the contents from its own on. A standalone review never lets off barred content, nor a
+ * A failed step, in the light of the contents from its own on. A standalone review never lets off blocked content, nor a
  * file that still has an open blocker, which its reviewer was not shown.
  */
 export function withWholeFiles(
@@ -96,8 +96,8 @@ export function withWholeFiles(
 ): JudgedStep {
   const hasOpenBlocker = blockers.some(isOpenBlocker);
   for (const { blob, verdict } of hasOpenBlocker ? [] : contents) {
-    const isBarred = step.answer.blockedBy !== undefined && blob === step.change.new_id;
-    if (verdict && isPassing(verdict.status, strict) && !isBarred)
+    const isBlocked = step.answer.blockedBy !== undefined && blob === step.change.new_id;
+    if (verdict && isPassing(verdict.status, strict) && !isBlocked)
       return { ...step, answer: verdict, passes: true, late: true };
   }
   const failed = { ...step, whole: contents.at(-1)?.verdict ?? undefined, blockers };

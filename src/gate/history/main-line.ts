@@ -4,9 +4,9 @@ import type { FileChange } from "../../git/diff.js";
 import type { LandedCommit } from "../../git/history.js";
 import { ABSENT_MODE } from "../../git/tree.js";
 import type { RecordFile } from "../../ledger/read/store.js";
-import { commitFingerprint } from "../../records/commit-mark.js";
+import { commitFingerprint } from "../../records/commit-fingerprint.js";
 import { parseRecordName } from "../../records/name.js";
-import { stampToTime } from "../../records/time.js";
+import { stampToTime, UNDATED } from "../../records/time.js";
 import { stateAfter, stateBefore } from "../matching/chain.js";
 import type { GateChange } from "../rules/relations.js";
 
@@ -126,7 +126,7 @@ export class MainLine {
     places = {
       arrival: this.arrivals.get(blob) ?? (hasLanded ? -1 : undefined),
       start: this.ends.beyond.has(base) ? this.commits.length : this.placeOnLine(base),
-      time: stampToTime(parseRecordName(file.path)?.reviewedAt ?? "19700101T000000Z"),
+      time: stampToTime(parseRecordName(file.path)?.reviewedAt ?? UNDATED),
     };
     this.ofRecords.set(file, places);
     return places;

@@ -15,7 +15,7 @@ import type { GateDecision } from "../rules/closed-blockers.js";
 import type { JudgedFinding } from "../rules/evaluation.js";
 import { isPassing } from "../rules/file-status.js";
 import type { FileVerdict } from "../rules/file-verdict.js";
-import { gatePasses } from "../rules/judge.js";
+import { gatePasses } from "../rules/gate-answer.js";
 import type { MainLine, Span } from "./main-line.js";
 import { Series } from "./series.js";
 
@@ -34,15 +34,15 @@ export interface CommitVerdict {
 }
 
 /** The answer on an interval. */
-interface Judged extends Omit<CommitVerdict, "files"> {
+interface IntervalVerdict extends Omit<CommitVerdict, "files"> {
   files: Map<string, StepVerdict>;
-  /** It passes as a whole, and leaves something reviewed behind. */
+  /** It passes as a whole, and some record decides that. */
   isDelivery: boolean;
 }
 
 interface Interval {
-  by: Judged;
-  /** The places of the file's steps in it that no other goal may have taken. A series may build on another goal's. */
+  by: IntervalVerdict;
+  /** The places of the file's steps that must not be another goal's work. A series may start from another goal's, as a stack does. */
   others: number[];
 }
 
@@ -71,7 +71,7 @@ function byGoal<T extends { goal: string }>(newer: readonly T[], older: readonly
 
 export class HistorySearch {
   private readonly series: Series;
-  private readonly judged = new Map<string, Promise<Judged>>();
+  private readonly judged = new Map<string, Promise<IntervalVerdict>>();
   private readonly reviewedRuns = new Map<string, { closed: Run[]; openEnds: number[] }>();
   private readonly failingRuns = new Map<FileChange, Promise<Run>>();
 
@@ -93,19 +93,11 @@ export class HistorySearch {
   async verdictOn(place: number): Promise<CommitVerdict> {
     const alone = await this.judgeOver([place, place], place);
     const files: StepVerdict[] = [];
-    const wider = new Set<Judged>();
+    const wider = new Set<IntervalVerdict>();
     for (const step of this.line.changesAt(place)) {
-      let best = { file: alone.files.get(step.path) as StepVerdict, by: alone };
-      for await (const { by, others } of rankOf(best.file, this.strict) > 0
-        ? this.intervalsAround(place, step)
-        : []) {
-        const file = by.files.get(step.path) ?? (by.isDelivery ? undone(step) : best.file);
-        const isBetter = rankOf(file, this.strict) < rankOf(best.file, this.strict);
-        if (isBetter && (await this.isOneDelivery(by, file, others))) best = { file, by };
-        if (rankOf(best.file, this.strict) === 0) break;
-      }
-      files.push(best.file);
-      if (best.by !== alone) wider.add(best.by);
+      const { file, by } = await this.bestFor(step, place, alone);
+      files.push(file);
+      if (by !== alone) wider.add(by);
     }
     if (wider.size === 0) return { files, findings: alone.findings, decisions: alone.decisions };
 
@@ -117,6 +109,26 @@ export class HistorySearch {
       decisions = byGoal(by.decisions, decisions);
     }
     return { files, findings, decisions };
+  }
+
+  /** The best verdict that a step gets, alone or in any interval, and the interval that gives it. */
+  private async bestFor(
+    step: FileChange,
+    place: number,
+    alone: IntervalVerdict,
+  ): Promise<{ file: StepVerdict; by: IntervalVerdict }> {
+    const rank = (file: StepVerdict): number => rankOf(file, this.strict);
+    let best = { file: alone.files.get(step.path) as StepVerdict, by: alone };
+    if (rank(best.file) === 0) return best;
+
+    for await (const { by, others } of this.intervalsAround(place, step)) {
+      // An interval that lacks the file has changed it and changed it back.
+      const file = by.files.get(step.path) ?? (by.isDelivery ? undone(step) : null);
+      if (!file || rank(file) >= rank(best.file)) continue;
+      if (await this.isOneDelivery(by, file, others)) best = { file, by };
+      if (rank(best.file) === 0) break;
+    }
+    return best;
   }
 
   /** The series that hold the commit, and then the runs of this file's own steps. */
@@ -143,11 +155,11 @@ export class HistorySearch {
   }
 
   /**
-   * An interval is not one delivery's if another goal has taken a step of it, as the reviewed revert of a direct push
-   * does. A step that the file's own reviews list is theirs, whoever else has reviewed it.
+   * Whether no step of an interval is another goal's work. Say a direct push is reverted with a review, and a third commit
+   * is reviewed too. The three together may equal the third, but that must not cover the push.
    */
   private async isOneDelivery(
-    by: Judged,
+    by: IntervalVerdict,
     { path, records }: StepVerdict,
     others: readonly number[],
   ): Promise<boolean> {
@@ -155,6 +167,7 @@ export class HistorySearch {
     const goals = new Set(
       own.flatMap(({ goal, supersedes }) => [goal, ...supersedes.map((earlier) => earlier.goal)]),
     );
+    // A commit that the file's own reviews list is theirs, whoever else has reviewed it.
     const isListed = (place: number): boolean =>
       this.gate.evidence
         .listing(this.line.fingerprintAt(place))
@@ -229,12 +242,12 @@ export class HistorySearch {
   }
 
   /** An interval is judged under the policy at its start, as it was before it landed. With `only`, for that one file. */
-  private judgeOver(span: Span, place: number, only?: FileChange): Promise<Judged> {
+  private judgeOver(span: Span, place: number, only?: FileChange): Promise<IntervalVerdict> {
     const [atStart, atStep] = [this.policyBefore(span[0]), this.policyBefore(place)];
     // An unsigned record must not pass a step by claiming to have begun before signatures were asked for.
     const policyPlace = atStart.signers === atStep.signers ? span[0] : place;
     const key = `${span} ${policyPlace} ${only?.path ?? ""}`;
-    const judge = async (): Promise<Judged> => {
+    const judge = async (): Promise<IntervalVerdict> => {
       const asking = { strict: this.strict, needsNoReasons: span[0] < span[1] };
       const change = this.line.changeOver(span, only);
       const gateResult = await this.gate.judge(change, policyPlace === place ? atStep : atStart, asking);

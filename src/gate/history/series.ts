@@ -99,7 +99,7 @@ export class Series {
     return runs;
   }
 
-  /** Commits of one second and one subject have one mark, so more of them than were listed are not all the goal's. */
+  /** Commits of one second and one subject have one fingerprint, so more of them than were listed are not all the goal's. */
   private isAllListed([first, last]: Span, outlines: readonly RecordOutline[]): boolean {
     const counted = (fingerprints: readonly string[]): Map<string, string[]> =>
       groupBy(fingerprints, (fingerprint) => fingerprint);

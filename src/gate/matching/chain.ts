@@ -1,4 +1,7 @@
-// What object ids alone tell of whether a change is one that was reviewed. Pure.
+/**
+ * Whether a change is one that was reviewed, as far as object ids alone can tell. If one review saw A become B and
+ * another saw B become C, they are a chain, so A to C matches and A to D does not.
+ */
 
 import type { FileChange } from "../../git/diff.js";
 import { ABSENT_MODE, isRegularFile, type TreeFile } from "../../git/tree.js";

@@ -1,3 +1,11 @@
+/**
+ * Whether Git's own merge of reviewed changes gives exactly the change that ships, which is then `carried`.
+ *
+ * Say a review saw line 3 edited, and the base has since edited line 90. No record has the shipped blob, but merging
+ * the reviewed edit into the new base gives it. If a conflict was resolved by hand, no merge does, and the file needs
+ * a review.
+ */
+
 import { mergesByUnion } from "../../git/attributes.js";
 import type { FileChange } from "../../git/diff.js";
 import { type MergeSides, mergeAsCommits, mergeFile } from "../../git/merge-file.js";

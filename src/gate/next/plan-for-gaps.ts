@@ -1,10 +1,15 @@
-// The step that closes a file's gaps in a release with the fewest lines to read.
+/**
+ * What closes a file's gaps in a release with the fewest lines to read.
+ *
+ * Say three unreviewed commits changed 400 lines of a file that now has 60. One review of the whole file is less work
+ * than three of the changes. If a blocker is open on the file as it is, no review helps, and a person must decide.
+ */
 
 import type { JudgedStep } from "../history/gaps.js";
 import type { StepVerdict } from "../history/search.js";
 import type { JudgedFinding } from "../rules/evaluation.js";
 import { isOpenBlocker } from "../rules/evaluation.js";
-import type { DecisionVerb } from "./plan.js";
+import type { DecisionVerb } from "./actions.js";
 
 /** A file with steps that fail. */
 export interface GapFacts {
@@ -33,8 +38,8 @@ function needsWholeFile({ answer, blockers = [], isOmission }: JudgedStep): bool
 function blockerOf({ content, missed }: GapFacts): JudgedFinding | undefined {
   const { whole, blockers = [] } = missed[0] as JudgedStep;
   const stuck = missed.filter(({ change }) => !content || change.new_id === content.id);
-  const [bar] = [...stuck.map(({ answer }) => answer), whole].flatMap((one) => one?.blockedBy ?? []);
-  if (bar || !missed.some(needsWholeFile)) return bar;
+  const [blocker] = [...stuck.map(({ answer }) => answer), whole].flatMap((one) => one?.blockedBy ?? []);
+  if (blocker || !missed.some(needsWholeFile)) return blocker;
   // The next standalone review of a changed file is shown its own blockers, and can close them.
   return blockers
     .filter(isOpenBlocker)

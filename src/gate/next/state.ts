@@ -1,3 +1,8 @@
+/**
+ * The name of a review's state, as `status` gives it. What Git holds comes first, then a pending record, then what the
+ * handoff says of a fix. So a goal with a closeout is `clean_handoff`, even if `fix done` was never run.
+ */
+
 import type { Routing } from "../../records/findings.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 
@@ -23,12 +28,11 @@ export interface StateFacts {
   freshRun: boolean;
   /** Its change is merged, and the branch holds no other. */
   merged: boolean;
-  /** `fix start` was marked, or a focused validation failed. */
+  /** `fix start` was run, or a focused validation failed. */
   fixing: boolean;
   lastRoute: Routing["primary"] | null;
 }
 
-/** Git outranks a pending report, which outranks the handoff's marks. */
 export function stateOf(facts: StateFacts): State {
   if (facts.closedOut) return "clean_handoff";
   if (facts.pending) return "report_retention_pending";

@@ -43,7 +43,8 @@ export function recordFilesAdded(settings: readonly Settings[], changes: readonl
 
 function reachedFrom(head: string, all: readonly AuthoredCommit[]): AuthoredCommit[] {
   const reached = new Set([head]);
-  return all.filter(({ id, parents }) => reached.has(id) && parents.every((parent) => reached.add(parent)));
+  for (const { id, parents } of all) if (reached.has(id)) for (const parent of parents) reached.add(parent);
+  return all.filter(({ id }) => reached.has(id));
 }
 
 export async function readBranchPast(

@@ -11,7 +11,7 @@ import { addOutlines } from "../../ledger/read/outlines.js";
 import type { RecordIndex, Tip } from "../../ledger/read/store.js";
 import type { Base } from "../../ledger/snapshot/base.js";
 import { usualBase } from "../../ledger/snapshot/base-choice.js";
-import { commitFingerprint } from "../../records/commit-mark.js";
+import { commitFingerprint } from "../../records/commit-fingerprint.js";
 import type { Policy } from "../../settings/policy.js";
 import { beforeMerge, policyAt, readableSettingsAt } from "../../settings/policy.js";
 import type { Settings } from "../../settings/settings.js";

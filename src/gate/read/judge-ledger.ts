@@ -113,7 +113,8 @@ class LedgerJudge {
     ]);
     const head =
       at ?? range?.head ?? (await repo.objects.resolveCommit("HEAD")) ?? emptyTree(repo.layout.format);
-    const relationOf = (lineage: Lineage): GoalRelation => (own.has(goalOf(lineage) ?? "") ? "own" : "apart");
+    const relationOf = (lineage: Lineage): GoalRelation =>
+      own.has(goalOf(lineage) ?? "") ? "in_change" : "other_branch";
     const change =
       range || at
         ? { from: range?.from ?? head, head, changes: range?.changes ?? [], relationOf }

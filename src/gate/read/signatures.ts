@@ -3,7 +3,7 @@ import { walkHistory } from "../../git/history.js";
 import type { Repository } from "../../git/repository.js";
 import type { RecordFile, RecordIndex, StoredRecord } from "../../ledger/read/store.js";
 import { beyondAllowedPaths, signaturesOf, signersFile } from "../../ledger/read/vouching.js";
-import { layoutOf } from "../../records/storage.js";
+import { layoutOf } from "../../records/registry.js";
 import type { Policy } from "../../settings/policy.js";
 import { inBackground } from "../../util/errors.js";
 import { addTo } from "../../util/groups.js";

@@ -15,6 +15,7 @@ import { addTo } from "../../util/groups.js";
 import { blockedReportsEndedBy } from "./closed-blockers.js";
 import { counterpartOf, nameAfter, versionIn } from "./compare.js";
 import type { Evaluation } from "./evaluation.js";
+import { filesOf } from "./finding-files.js";
 import type { Resolution } from "./finding-state.js";
 import type { FindingOccurrence } from "./record-graph.js";
 import type { Relations } from "./relations.js";
@@ -31,7 +32,7 @@ export interface FileBlockers {
   ended: Map<string, ValidEntry[]>;
 }
 
-/** Whether what a record says of one of its files reaches a file of the change. */
+/** Whether what a record says of one of its files applies to a file of the change. */
 function reaches(
   evaluation: Evaluation,
   relations: Relations,
@@ -41,52 +42,56 @@ function reaches(
 ): boolean {
   const { graph, version, input } = evaluation;
   const reach = relations.reachOf(by, reviewedFile);
-  if (reach === "nothing" || (reach === "same_blob" && blobOf(reviewedFile) !== blobOf(change))) return false;
+  if (reach === "nothing") return false;
+  if (reach === "same_blob" && blobOf(reviewedFile) !== blobOf(change)) return false;
 
   const name = nameAfter(input.facts, reviewedFile, versionIn(by.record), version);
-  // Where the base had the blocked change already, the commit that brought it there answers for it.
-  const mayBeThere = name === change.path && reviewedFile.old_id !== change.old_id;
-  if (mayBeThere && input.facts.holdsAlready(change.old_id, reviewedFile)) return false;
-  if (name === change.path || version.byPath.get(name)?.new_mode === ABSENT_MODE) return true;
-  // A new file leaves no trace of its old name, so it is followed only within its own work.
-  const goals = [graph.lineageOf(by), ...graph.successorsOf(graph.lineageOf(by))];
-  return goals.some(({ entries }) => entries.some((entry) => relations.isOwn(entry)));
+  if (name === change.path) {
+    // Where the base had the blocked change already, the commit that brought it there answers for it.
+    const hasOtherBase = reviewedFile.old_id !== change.old_id;
+    return !(hasOtherBase && input.facts.holdsAlready(change.old_id, reviewedFile));
+  }
+  const isRenamed = version.byPath.get(name)?.new_mode === ABSENT_MODE;
+  if (isRenamed) return true;
+
+  // A new file that is renamed leaves no deletion behind, so only its own work can say that it is the same file.
+  const goal = graph.lineageOf(by);
+  return [goal, ...graph.successorsOf(goal)].some(({ entries }) =>
+    entries.some((entry) => relations.isOwn(entry)),
+  );
 }
 
 function noteBlocker(
   evaluation: Evaluation,
   relations: Relations,
-  blocks: FileBlockers,
+  found: FileBlockers,
   occurrence: FindingOccurrence,
 ): void {
-  const { review, cited } = occurrence;
-  const content = evaluation.contentFor(review);
-  const files = cited ? [cited] : [...versionIn(review.record).byPath.values()];
-  const reaching = files.filter((reviewedFile) => relations.reachOf(review, reviewedFile) !== "nothing");
-  const isReached = (change: FileChange): boolean =>
-    reaching.some(
-      (reviewedFile) =>
-        content.of(reviewedFile, review).change === change &&
-        reaches(evaluation, relations, review, reviewedFile, change),
-    );
-  if (reaching.length === 0) return;
+  const { review } = occurrence;
+  const reviewedFiles = filesOf(occurrence).filter((file) => relations.reachOf(review, file) !== "nothing");
+  if (reviewedFiles.length === 0) return;
 
   const { resolver } = evaluation;
+  const content = evaluation.contentFor(review);
   const resolution = resolver.of(occurrence, content);
-  const note = (open: FileBlockers["onContent"], changes: readonly FileChange[]): void => {
-    for (const { path } of changes.filter(isReached))
-      if (resolution.state === "open") addTo(open, path, occurrence);
-      else addTo(blocks.closed, path, { occurrence, resolution });
+  const note = (whenOpen: Map<string, FindingOccurrence[]>, change: FileChange): void => {
+    const isReached = reviewedFiles.some(
+      (file) =>
+        content.of(file, review).change === change && reaches(evaluation, relations, review, file, change),
+    );
+    if (!isReached) return;
+    if (resolution.state === "open") addTo(whenOpen, change.path, occurrence);
+    else addTo(found.closed, change.path, { occurrence, resolution });
   };
-  note(blocks.onContent, resolver.filesNow(occurrence, content).asReviewed);
-  if (!["open", ...DECIDED_STATES].includes(resolution.state)) return;
-  note(
-    blocks.onLines,
-    resolver.linesBrought(occurrence, content).map(({ change }) => change),
-  );
+
+  for (const change of resolver.files.now(occurrence, content).asReviewed) note(found.onContent, change);
+  // Lines that a reviewer has since passed need no mention. Those that only a person let through do.
+  const isOpenOrDecided = ["open", ...DECIDED_STATES].includes(resolution.state);
+  if (!isOpenOrDecided) return;
+  for (const { change } of resolver.files.linesBrought(occurrence, content)) note(found.onLines, change);
 }
 
-/** Of a report that is purged, its withdrawal has the files, but not which of them were blocked. */
+/** The changed files that a report blocked until an override ended it. Of a purged report, only the withdrawal is left to name files. */
 function filesEnded(
   evaluation: Evaluation,
   relations: Relations,
@@ -113,22 +118,22 @@ export function findBlockers(
   relations: Relations,
   ownFiles: ReadonlySet<string>,
 ): FileBlockers {
-  const blocks: FileBlockers = {
+  const found: FileBlockers = {
     onContent: new Map(),
     onLines: new Map(),
     closed: new Map(),
     ended: new Map(),
   };
-  if (relations.change.changes.every(({ path }) => ownFiles.has(path))) return blocks;
+  if (relations.change.changes.every(({ path }) => ownFiles.has(path))) return found;
 
   for (const lineage of evaluation.input.lineages) {
     for (const review of lineage.reports.filter(({ record }) => record.ordinal !== null))
       for (const occurrence of evaluation.graph.blockersOf(review))
-        noteBlocker(evaluation, relations, blocks, occurrence);
+        noteBlocker(evaluation, relations, found, occurrence);
     for (const override of lineage.overrides)
       for (const report of blockedReportsEndedBy(evaluation, override, lineage))
         for (const path of filesEnded(evaluation, relations, override, report))
-          addTo(blocks.ended, path, override);
+          addTo(found.ended, path, override);
   }
-  return blocks;
+  return found;
 }

@@ -1,9 +1,12 @@
 /**
- * What happened to a change on its way to the gate: each blocker that closed, and each decision of a person.
- * A pass that followed a blocker must not look like a pass at first sight.
+ * A pass that followed a blocker must not look like a pass at first sight, so the gate tells of each blocker that
+ * closed, and of each decision of a person.
+ *
+ * Say review 1 blocks "limit", and a person dismisses it. `check` passes, and lists that finding as dismissed, with
+ * the person's name and reason.
  */
 
-import type { Lineage, ValidEntry } from "../../ledger/lineage.js";
+import type { LedgerEntry, Lineage, ValidEntry } from "../../ledger/lineage.js";
 import type { Override } from "../../records/decisions/schema.js";
 import { type OverrideRecord, reportFindings } from "../../records/record.js";
 import { stampToIso } from "../../records/time.js";
@@ -41,14 +44,14 @@ function closedBlockers(
   const occurrences = lineages.flatMap(({ reports }) =>
     reports.flatMap((one) => evaluation.graph.blockersOf(one)),
   );
-  const speakers = [...occurrences, ...more].map((occurrence) => {
+  const shown = [...occurrences, ...more].map((occurrence) => {
     // A later review may repeat it as debt, which closes the blocker and must not hide it.
-    const speaker = evaluation.currentOccurrence(occurrence);
-    return speaker.blocking ? speaker : occurrence;
+    const current = evaluation.currentOccurrence(occurrence);
+    return current.blocking ? current : occurrence;
   });
-  const told = new Map(speakers.map((one) => [`${one.review.record.subject}\0${one.finding.id}`, one]));
-  return [...told.values()]
-    .map((occurrence) => evaluation.describe(occurrence, evaluation.contentFor(occurrence.review)))
+  const byGoalAndId = new Map(shown.map((one) => [`${one.review.record.subject}\0${one.finding.id}`, one]));
+  return [...byGoalAndId.values()]
+    .map((occurrence) => evaluation.describe(occurrence))
     .filter(({ state }) => state !== "open");
 }
 
@@ -60,13 +63,12 @@ export function blockedReportsEndedBy(
 ): (ValidEntry | null)[] {
   const named = entries.find(({ sha256 }) => sha256 === result.record_sha256);
   if (result.form === "withdraw" && !named?.record) return result.verdict === "blocked" ? [null] : [];
-  const ended = entries.filter((entry) =>
-    result.form === "withdraw"
-      ? entry === named && entry.standing === "withdrawn"
-      : result.form === "stands" &&
-        entry.standing === "set_aside" &&
-        entry.record?.runId === named?.record?.runId,
-  );
+  const isEnded = (entry: LedgerEntry): boolean => {
+    if (result.form === "withdraw") return entry === named && entry.standing === "withdrawn";
+    const isRival = entry.record?.runId === named?.record?.runId;
+    return result.form === "stands" && entry.standing === "set_aside" && isRival;
+  };
+  const ended = entries.filter(isEnded);
   return ended.filter(
     (entry): entry is ValidEntry =>
       reportFindings(entry.record).length > 0 && graph.blockersOf(entry as ValidEntry).length > 0,
@@ -81,9 +83,9 @@ function lapsedIn(
   const review = reports.find(({ sha256 }) => sha256 === record_sha256);
   return findings.filter((id) => {
     const occurrence = review && evaluation.graph.raisedBy(review).get(id);
-    const speaker = occurrence && evaluation.currentOccurrence(occurrence);
-    if (!speaker || speaker === occurrence) return false;
-    return evaluation.resolver.of(speaker, evaluation.contentFor(speaker.review)).state === "open";
+    const current = occurrence && evaluation.currentOccurrence(occurrence);
+    if (!current || current === occurrence) return false;
+    return evaluation.resolver.of(current, evaluation.contentFor(current.review)).state === "open";
   });
 }
 

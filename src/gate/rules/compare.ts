@@ -1,4 +1,11 @@
-// When a file has "changed": the author's change to it differs. Carried content and a rename do not count.
+/**
+ * A file has "changed" since a review when the author's change to it differs. A rebase or a rename alone does not
+ * count.
+ *
+ * Say a review saw line 3 of `a.js` edited. The base then edits line 90, and the branch is rebased. The blob is new,
+ * but Git's merge of the reviewed edit gives exactly that blob, so the file is the same. Had the author edited line 3
+ * again, it would have changed.
+ */
 
 import type { FileChange } from "../../git/diff.js";
 import { objectId } from "../../git/objects.js";

@@ -1,10 +1,19 @@
+/**
+ * The content that a review's findings are judged against: the head, one record, or another branch. Each tells, for a
+ * file that a review saw, whether its change is still the same, has changed, or is gone.
+ *
+ * Say a review saw `a.js` go from v0 to v1. For a head that takes it from v0 to v1 the file is the same, and for one
+ * that takes it to v2 it has changed. For a head that leaves it alone it is gone, unless the review was merged and the
+ * head has v1 that way.
+ */
+
 import type { FileChange } from "../../git/diff.js";
 import type { ValidEntry } from "../../ledger/lineage.js";
+import { remember } from "../../util/groups.js";
 import { stateAfter, stateBefore, stateIn } from "../matching/chain.js";
 import { type ChangeVersion, type Counterpart, isSameWork, laterFormOf, versionIn } from "./compare.js";
 import type { Facts, JudgedChange } from "./input.js";
 
-/** The content that a review's findings are judged against. */
 export interface ContentView {
   /** What has become of one of a record's files. */
   of(reviewedFile: FileChange, owner: ValidEntry): Counterpart;
@@ -17,11 +26,7 @@ export interface ContentView {
 
 function remembering(find: ContentView["of"]): ContentView["of"] {
   const found = new Map<FileChange, Counterpart>();
-  return (reviewedFile, owner) => {
-    const known = found.get(reviewedFile) ?? find(reviewedFile, owner);
-    found.set(reviewedFile, known);
-    return known;
-  };
+  return (reviewedFile, owner) => remember(found, reviewedFile, () => find(reviewedFile, owner));
 }
 
 /** The content as one record has it. */

@@ -1,7 +1,16 @@
+/**
+ * Which records can cover a changed file. A record of unmerged work covers the edit that it saw, and a merged one only
+ * the identical change. It is disqualified if a plain clone would not have it, if its goal's name is taken, or if a
+ * part of what it reviewed does not ship.
+ *
+ * Say a review passed a new query in `a.js` together with its guard in `b.js`. A branch that ships `a.js` alone is not
+ * covered by it, since the reviewer never saw the one without the other.
+ */
+
 import type { FileChange } from "../../git/diff.js";
 import { onlyShareName, type ValidEntry } from "../../ledger/lineage.js";
 import { type LedgerRecord, labelOf, snapshotOf } from "../../records/record.js";
-import { addTo } from "../../util/groups.js";
+import { addTo, remember } from "../../util/groups.js";
 import { foldersAbove } from "../../util/paths.js";
 import { capitalised, someOf } from "../../util/text.js";
 import {
@@ -33,10 +42,10 @@ export interface Disqualification {
 }
 
 /** A review that raised a blocker vouches for its files only if a person decided all its blockers. */
-function witnessStatus(evaluation: Evaluation, entry: ValidEntry): CoveringRecord["status"] | null {
+function statusOfRecord(evaluation: Evaluation, entry: ValidEntry): CoveringRecord["status"] | null {
   const { graph, resolver } = evaluation;
   const blockers = graph.blockersOf(entry);
-  if (blockers.some((occurrence) => !resolver.decisionOn(occurrence))) return "blocked";
+  if (blockers.some((occurrence) => !resolver.decisions.on(occurrence))) return "blocked";
   if (entry.standing !== "stands" || !graph.counts(entry)) return null;
   if (entry.record.kind === "review-report") return blockers.length > 0 ? "overridden" : "reviewed";
   if (entry.record.kind === "closeout") return "validated";
@@ -47,14 +56,14 @@ const gaps = new WeakMap<LedgerRecord, Map<string, "unseen" | "left_out">>();
 
 /** By file, what a record's reviewers were not shown. A file inside a submodule stands for that submodule. */
 function gapsIn(record: LedgerRecord): Map<string, "unseen" | "left_out"> {
-  let found = gaps.get(record);
-  if (found) return found;
-  const { notShown, leftOut } = record.terms;
-  const unseen = notShown.map(({ path }) => path);
-  found = new Map([...unseen, ...foldersAbove(unseen)].map((path) => [path, "unseen"]));
-  for (const { path } of leftOut) found.set(path, "left_out");
-  gaps.set(record, found);
-  return found;
+  return remember(gaps, record, () => {
+    const { notShown, leftOut } = record.terms;
+    const unseen = notShown.map(({ path }) => path);
+    const found = new Map<string, "unseen" | "left_out">();
+    for (const path of [...unseen, ...foldersAbove(unseen)]) found.set(path, "unseen");
+    for (const { path } of leftOut) found.set(path, "left_out");
+    return found;
+  });
 }
 
 /** What a record makes of one of its files. */
@@ -63,18 +72,17 @@ export function statusOfFile(
   entry: ValidEntry,
   path: string,
 ): CoveringRecord["status"] | null {
-  const status = witnessStatus(evaluation, entry);
+  const status = statusOfRecord(evaluation, entry);
   const gap = gapsIn(entry.record).get(path);
   if (!gap || status === null || status === "blocked") return status;
   return gap === "left_out" || status === "reviewed" ? gap : status;
 }
 
-/** The records of a case that speak of the change's files, and whether each may vouch for them. */
 export class CoveringRecords {
   /** The entries that stand for a rename after the base's edit. No record has them as they are. */
   readonly carried = new Set<FileChange>();
   private readonly entries = new Map<string, Reviewed<ValidEntry>[]>();
-  private readonly objections = new Map<ValidEntry, Disqualification | null>();
+  private readonly disqualifications = new Map<ValidEntry, Disqualification | null>();
 
   constructor(
     private readonly evaluation: Evaluation,
@@ -86,26 +94,30 @@ export class CoveringRecords {
   }
 
   private enter(entry: ValidEntry): void {
-    const { version, input } = this.evaluation;
     const { record } = entry;
     if (record.authority.mode !== "delivery" || record.kind === "override") return;
     if (snapshotOf(record).manifest.length === 0 || this.relations.beganAfter(entry)) return;
-    const own = versionIn(record);
-    for (const reviewedFile of own.byPath.values()) {
-      if (!this.relations.isLive(entry)) {
-        if (this.isRepeated(reviewedFile) || this.isMergedBelow(entry, reviewedFile))
-          addTo(this.entries, reviewedFile.path, { change: reviewedFile, by: entry });
-        continue;
-      }
-      const path = nameAfter(input.facts, reviewedFile, own, version);
-      addTo(this.entries, path, { change: reviewedFile, by: entry });
-      const shipped = version.byPath.get(path);
-      const oldName = shipped && renameCarried(input.facts, reviewedFile, shipped, own, version);
-      for (const half of oldName ? [oldName, shipped] : []) {
-        const change = { ...half };
-        this.carried.add(change);
-        addTo(this.entries, half.path, { change, by: entry });
-      }
+    const isLive = this.relations.isLive(entry);
+    for (const reviewedFile of versionIn(record).byPath.values()) {
+      if (isLive) this.enterLive(entry, reviewedFile);
+      else if (this.isRepeated(reviewedFile) || this.isMergedBelow(entry, reviewedFile))
+        addTo(this.entries, reviewedFile.path, { change: reviewedFile, by: entry });
+    }
+  }
+
+  /** Enters a reviewed file under the name that it has in the change. */
+  private enterLive(entry: ValidEntry, reviewedFile: FileChange): void {
+    const { version, input } = this.evaluation;
+    const reviewed = versionIn(entry.record);
+    const path = nameAfter(input.facts, reviewedFile, reviewed, version);
+    addTo(this.entries, path, { change: reviewedFile, by: entry });
+
+    const shipped = version.byPath.get(path);
+    const oldName = shipped && renameCarried(input.facts, reviewedFile, shipped, reviewed, version);
+    if (!oldName) return;
+    for (const half of [{ ...oldName }, { ...shipped }]) {
+      this.carried.add(half);
+      addTo(this.entries, half.path, { change: half, by: entry });
     }
   }
 
@@ -121,7 +133,7 @@ export class CoveringRecords {
     );
   }
 
-  /** A branch still shows the lower part of its stack once that is squashed into the base, though merging it adds nothing. */
+  /** When the branch below this one is squashed into the base, this one still shows that work, though merging it adds nothing. */
   private isMergedBelow(entry: ValidEntry, reviewedFile: FileChange): boolean {
     const { change } = this.relations;
     const { facts } = this.evaluation.input;
@@ -143,12 +155,12 @@ export class CoveringRecords {
     });
   }
 
-  objectionTo(entry: ValidEntry): Disqualification | null {
-    if (!this.objections.has(entry)) this.objections.set(entry, this.findObjection(entry));
-    return this.objections.get(entry) ?? null;
+  disqualificationOf(entry: ValidEntry): Disqualification | null {
+    if (!this.disqualifications.has(entry)) this.disqualifications.set(entry, this.disqualify(entry));
+    return this.disqualifications.get(entry) ?? null;
   }
 
-  private findObjection(entry: ValidEntry): Disqualification | null {
+  private disqualify(entry: ValidEntry): Disqualification | null {
     const { record } = entry;
     const label = `${capitalised(labelOf(record))} of ${record.subject}`;
     if (!this.relations.change.isHeld(entry))
@@ -156,7 +168,7 @@ export class CoveringRecords {
         status: "unreviewed",
         reason: `${label} covers this, but a plain clone would not have that record, which is only in an anchor.`,
       };
-    if (this.isSecondOfName(entry))
+    if (this.hasNameClash(entry))
       return {
         status: "unreviewed",
         reason: `Another delivery has been merged under the name ${record.subject}, so this one needs a name of its own.`,
@@ -167,8 +179,8 @@ export class CoveringRecords {
     return { status: "changed_since_review", reason };
   }
 
-  /** Before a merge: whether a namesake of the record's delivery has landed first. */
-  isSecondOfName(entry: ValidEntry): boolean {
+  /** Before a merge: whether another delivery has landed first under the same goal name. */
+  hasNameClash(entry: ValidEntry): boolean {
     const { facts } = this.evaluation.input;
     const { reports } = this.evaluation.graph.lineageOf(entry);
     const isSecond = (own: ValidEntry): boolean =>
@@ -176,20 +188,23 @@ export class CoveringRecords {
     return this.relations.change.proposed !== undefined && reports.some(isSecond) && !facts.hasLanded(entry);
   }
 
-  /** Whether the head has one of a record's files as it was before, and no passing record has undone it. */
+  /** Whether the head lacks a part of a record's change, and neither a later commit brings it nor a passing record undid it. */
   private isMissing(part: FileChange, owner: ValidEntry): boolean {
-    const {
-      version,
-      head,
-      input: { facts },
-    } = this.evaluation;
-    if (isEmptyFile(part) || this.isIgnored(part.path)) return false;
-    const { how, change: now } = counterpartOf(facts, part, versionIn(owner.record), version);
-    if (how === "same" || (now && stateAfter(now) !== stateBefore(part))) return false;
-    const found = now ? "without" : asInHead(facts, this.change.head, part);
-    const blob = found === "edited" && facts.fileAt(this.change.head, part.path)?.id;
-    const isLacking = found === "without" || (blob && facts.holds(blob, part) === false);
-    return Boolean(isLacking) && !head?.awaits(part, owner) && !this.isUndone(part, owner);
+    if (isEmptyFile(part) || this.isIgnored(part.path) || !this.headLacks(part, owner)) return false;
+    return !this.evaluation.head?.awaits(part, owner) && !this.isUndone(part, owner);
+  }
+
+  private headLacks(part: FileChange, owner: ValidEntry): boolean {
+    const { facts } = this.evaluation.input;
+    const { how, change } = counterpartOf(facts, part, versionIn(owner.record), this.evaluation.version);
+    if (how === "same") return false;
+    if (change) return stateAfter(change) === stateBefore(part);
+
+    // The change does not touch the file, but the base may have this part already.
+    const inHead = asInHead(facts, this.change.head, part);
+    if (inHead !== "edited") return inHead === "without";
+    const file = facts.fileAt(this.change.head, part.path);
+    return file !== null && facts.holds(file.id, part) === false;
   }
 
   private isUndone(part: FileChange, owner: ValidEntry): boolean {

@@ -1,11 +1,21 @@
+/**
+ * One run of the judge over one input. It picks the content that each review's findings are judged against, and works
+ * out each state and verdict when it is first asked for.
+ *
+ * Say the checkout is the branch of the goal `login`, and the ledger also has the unmerged goal `search`. The findings
+ * of `login` are judged against the checkout. Those of `search` are judged against its own newest record, since the
+ * checkout says nothing of them.
+ */
+
 import type { FileChange } from "../../git/diff.js";
 import type { LedgerEntry, Lineage, ValidEntry } from "../../ledger/lineage.js";
 import type { Finding } from "../../records/findings.js";
-import { STORAGE } from "../../records/storage.js";
+import { storageOf } from "../../records/registry.js";
 import { stampToIso } from "../../records/time.js";
+import { remember } from "../../util/groups.js";
 import { type ChangeVersion, changeVersion, versionIn } from "./compare.js";
 import { type ContentView, contentOfHead, contentOfOtherBranch, contentOfRecord } from "./content-view.js";
-import { FindingResolver, type FindingState, type Resolution } from "./finding-state.js";
+import { FindingResolver, type FindingState, OPEN, type Resolution } from "./finding-state.js";
 import type { JudgeInput } from "./input.js";
 import { type FindingOccurrence, goalOf, RecordGraph } from "./record-graph.js";
 import { type Blockers, resolveVerdict, type Verdict } from "./record-verdict.js";
@@ -57,59 +67,52 @@ export function isOpenBlocker({ blocking, state }: Pick<JudgedFinding, "blocking
   return blocking && state === "open";
 }
 
-/** The findings and verdicts of one case, each worked out when it is first asked for. */
 export class Evaluation {
   readonly graph: RecordGraph;
   readonly resolver: FindingResolver;
-  /** The head's change. */
+  /** The change that is being judged, by path and by blob. */
   readonly version: ChangeVersion;
   readonly head: ContentView | null;
   private readonly contents = new Map<ValidEntry, ContentView>();
   private readonly verdicts = new Map<LedgerEntry, Verdict>();
 
   constructor(readonly input: JudgeInput) {
-    const { lineages, policy, facts, change } = input;
+    const { lineages, policy, facts, change, isOfPast = false } = input;
     this.graph = new RecordGraph(lineages, policy.settings);
-    this.resolver = new FindingResolver(
-      this.graph,
-      facts,
-      (entry) => change?.relationOf(this.graph.lineageOf(entry)) === "own" || facts.hasLanded(entry),
-      input.isOfPast ?? false,
-    );
+    const isHere = (entry: ValidEntry): boolean =>
+      change?.relationOf(this.graph.lineageOf(entry)) === "in_change" || facts.hasLanded(entry);
+    this.resolver = new FindingResolver(this.graph, facts, isHere, isOfPast);
     this.version = changeVersion(change?.from ?? null, change?.changes ?? []);
     this.head = change ? contentOfHead(facts, change, this.version) : null;
   }
 
-  /** The head's change when the review's goal, or one that took it over, bears on that; else the goal's newest content. */
+  /** The content that a review's findings are judged against. */
   contentFor(review: ValidEntry): ContentView {
     const { facts, change } = this.input;
-    const home = this.graph.lineageOf(review);
+    const goal = this.graph.lineageOf(review);
     const isDelivery = review.record.authority.mode === "delivery";
-    const bears = (lineage: Lineage): boolean => change?.relationOf(lineage) !== "apart";
-    if (this.head && isDelivery && [home, ...this.graph.successorsOf(home)].some(bears)) return this.head;
-    let content = this.contents.get(review);
-    if (content) return content;
-    const own = versionIn(review.record);
-    // A merged goal's name may be used again, for other work.
-    const isSameWork = (later: ValidEntry): boolean => {
-      const { from, byPath } = versionIn(later.record);
-      return (
-        this.graph.follows(later, review) &&
-        (from === own.from || [...byPath.keys()].some((path) => own.byPath.has(path)))
-      );
-    };
-    const newest = this.graph.after(review).findLast(isSameWork) ?? review;
-    content =
-      change && isDelivery
+    const concernsHead = (lineage: Lineage): boolean => change?.relationOf(lineage) !== "other_branch";
+    if (this.head && isDelivery && [goal, ...this.graph.successorsOf(goal)].some(concernsHead))
+      return this.head;
+    return remember(this.contents, review, () => {
+      const newest = this.graph.after(review).findLast((later) => this.continues(later, review)) ?? review;
+      return change && isDelivery
         ? contentOfOtherBranch(facts, newest, change.head)
         : contentOfRecord(facts, newest);
-    this.contents.set(review, content);
-    return content;
+    });
+  }
+
+  /** A merged goal's name may be used again for other work, which starts elsewhere and shares no file. */
+  private continues(later: ValidEntry, review: ValidEntry): boolean {
+    if (!this.graph.follows(later, review)) return false;
+    const first = versionIn(review.record);
+    const { from, byPath } = versionIn(later.record);
+    return from === first.from || [...byPath.keys()].some((path) => first.byPath.has(path));
   }
 
   describe(
     occurrence: FindingOccurrence,
-    content: ContentView,
+    content = this.contentFor(occurrence.review),
     resolution = this.resolver.of(occurrence, content),
   ): JudgedFinding {
     const { finding, review, blocking, cited } = occurrence;
@@ -133,7 +136,7 @@ export class Evaluation {
       state: resolution.state,
       blocking,
       file: cited?.path ?? null,
-      file_unchanged: this.resolver.filesNow(occurrence, content).isUnchanged,
+      file_unchanged: this.resolver.files.now(occurrence, content).isUnchanged,
       record: review.path,
       record_sha256: review.sha256,
       review_ordinal: record.ordinal,
@@ -145,71 +148,79 @@ export class Evaluation {
     };
   }
 
-  /** The changes that a raising bars: it is an open blocker, and they have the content that it was raised on. */
+  /** The changed files that an occurrence blocks: it is an open blocker, and they have the content that it was raised on. */
   filesBlockedBy(occurrence: FindingOccurrence, content: ContentView, until?: ValidEntry): FileChange[] {
-    const found = occurrence.blocking ? this.resolver.filesNow(occurrence, content).asReviewed : [];
-    return found.length > 0 && this.resolver.of(occurrence, content, until).state === "open" ? found : [];
+    if (!occurrence.blocking) return [];
+    const { asReviewed } = this.resolver.files.now(occurrence, content);
+    const isOpen = asReviewed.length > 0 && this.resolver.of(occurrence, content, until).state === "open";
+    return isOpen ? asReviewed : [];
   }
 
-  /** The raising that speaks for a finding: the newest, unless an earlier one's content is back and bars it. */
+  /** The occurrence that is shown for a finding: the newest, unless the author has gone back to content that an earlier one blocks. */
   currentOccurrence(occurrence: FindingOccurrence): FindingOccurrence {
-    const { graph } = this;
-    const { id } = occurrence.finding;
-    const repeats = (reviews: readonly ValidEntry[]): FindingOccurrence[] =>
-      reviews.flatMap((review) => graph.raisedBy(review).get(id) ?? []);
-    const later = graph.after(occurrence.review).filter((other) => graph.follows(other, occurrence.review));
-    const newest = repeats(later).at(-1) ?? occurrence;
-    const all = [...repeats(graph.before(newest.review)), newest];
-    const blockedBy = (one: FindingOccurrence): boolean =>
-      this.filesBlockedBy(one, this.contentFor(one.review)).length > 0;
-    const barring = all.length > 1 ? all.filter(blockedBy) : [];
-    const isBack = (one: FindingOccurrence): boolean =>
-      this.resolver.filesNow(one, this.contentFor(one.review)).isUnchanged;
-    return barring.findLast(isBack) ?? barring.at(-1) ?? newest;
+    const newest = this.graph.repeatsOf(occurrence).at(-1) ?? occurrence;
+    const earlier = this.graph.earlierOccurrencesOf(newest);
+    if (earlier.length === 0) return newest;
+    const blocking = [...earlier, newest].filter(
+      (one) => this.filesBlockedBy(one, this.contentFor(one.review)).length > 0,
+    );
+    const onSameContent = blocking.findLast(
+      (one) => this.resolver.files.now(one, this.contentFor(one.review)).isUnchanged,
+    );
+    return onSameContent ?? blocking.at(-1) ?? newest;
   }
 
   verdictOf(entry: LedgerEntry, lineage: Lineage): Verdict {
-    const verdict =
-      this.verdicts.get(entry) ?? resolveVerdict(entry, lineage, this.blockersAt(entry, lineage));
-    this.verdicts.set(entry, verdict);
-    return verdict;
+    return remember(this.verdicts, entry, () => {
+      const valid = lineage.records.find((one) => one === entry);
+      const isOfTarget = valid !== undefined && storageOf(valid.record.kind).followsTarget;
+      return resolveVerdict(entry, lineage, isOfTarget ? this.blockersAt(valid) : undefined);
+    });
   }
 
-  /** The blockers that concern a record, as they stood when it was written and with its own content. */
-  private blockersAt(entry: LedgerEntry, { records }: Lineage): Blockers | undefined {
-    const own = records.find((one) => one === entry);
-    if (!own || !STORAGE[own.record.kind].followsTarget) return undefined;
-    const { graph, resolver } = this;
-    const raised = graph.blockersOf(own);
-    const earlier = graph
-      .before(own)
+  /** The blockers that concern a record, as they stood when it was written and against its own content. */
+  private blockersAt(entry: ValidEntry): Blockers {
+    const raised = this.graph.blockersOf(entry);
+    const earlier = this.graph
+      .before(entry)
       .toReversed()
-      .flatMap((review) => graph.blockersOf(review));
+      .flatMap((review) => this.graph.blockersOf(review));
     const blockers: Blockers = { raised: raised.length, open: [], closed: [], isLifted: false };
     if (raised.length + earlier.length === 0) return blockers;
-    const content = contentOfRecord(this.input.facts, own);
-    const told = new Set<string>();
+
+    const content = contentOfRecord(this.input.facts, entry);
+    const listed = new Set<string>();
     for (const occurrence of [...raised, ...earlier]) {
-      const { finding, review } = occurrence;
-      const resolution: Resolution =
-        review === own
-          ? (resolver.decisionOn(occurrence) ?? { state: "open", by: null })
-          : resolver.of(occurrence, content, own);
-      if (
-        resolution.state === "open" &&
-        review !== own &&
-        this.filesBlockedBy(occurrence, content, own).length === 0
-      )
+      const { finding } = occurrence;
+      const resolution = listed.has(finding.id) ? null : this.resolutionAt(entry, occurrence, content);
+      if (!resolution) continue;
+      listed.add(finding.id);
+      if (resolution.state === "open") {
+        blockers.open.push(finding);
         continue;
-      if (told.has(finding.id)) continue;
-      told.add(finding.id);
-      const file_unchanged = resolver.filesNow(occurrence, content).isUnchanged;
-      const isLifted = resolution.by === own && resolution.state === "accepted";
-      if (resolution.state === "open") blockers.open.push(finding);
-      else if (isLifted || needsShowing({ blocking: true, state: resolution.state, file_unchanged }))
-        blockers.closed.push(this.describe(occurrence, content, resolution));
-      blockers.isLifted ||= isLifted;
+      }
+      const described = this.describe(occurrence, content, resolution);
+      const isLifted = resolution.by === entry && resolution.state === "accepted";
+      if (isLifted || needsShowing(described)) blockers.closed.push(described);
+      if (isLifted) blockers.isLifted = true;
     }
     return blockers;
   }
+
+  /** Null for an earlier blocker that is open, but on content that this record does not have. */
+  private resolutionAt(
+    entry: ValidEntry,
+    occurrence: FindingOccurrence,
+    content: ContentView,
+  ): Resolution | null {
+    if (occurrence.review === entry) return this.resolver.decisions.on(occurrence) ?? OPEN;
+    const resolution = this.resolver.of(occurrence, content, entry);
+    const isElsewhere =
+      resolution.state === "open" && this.filesBlockedBy(occurrence, content, entry).length === 0;
+    return isElsewhere ? null : resolution;
+  }
+}
+
+export function isOfGoal({ goal, inherited_by }: JudgedFinding, name: string): boolean {
+  return goal === name || inherited_by.includes(name);
 }

@@ -1,3 +1,11 @@
+/**
+ * The settings can let a change through with no review: `unreviewed_ok` by path, and `exempt` by author and path.
+ * Neither applies to the gate's own settings, workflow or pin.
+ *
+ * With `"unreviewed_ok": ["docs/", "!docs/security.md"]`, an edit of `docs/intro.md` is ignored, and one of
+ * `docs/security.md` needs a review.
+ */
+
 import ignore from "ignore";
 import type { FileChange } from "../../git/diff.js";
 import {

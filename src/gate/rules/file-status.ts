@@ -1,4 +1,9 @@
-/** From the best to the worst. */
+/**
+ * The statuses of a changed file, from the best to the worst. A file passes down to `overridden`, and under `--strict`
+ * only down to `exempt`. So a file that only a closeout covers is `validated`, which passes `check` and fails `check
+ * --strict`.
+ */
+
 const FILE_STATUSES = [
   "ignored",
   "reviewed",

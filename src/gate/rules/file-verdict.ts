@@ -1,15 +1,26 @@
+/**
+ * A changed file is blocked if an open blocker stands on it (blockers.ts). Otherwise it passes if a chain of records
+ * leads from its old content to its new, and the weakest record of the best chain gives its status.
+ *
+ * Say a branch takes `a.js` from v0 to v2. Review 1 passed v0 to v1, and a person approved v1 to v2. That is a chain,
+ * so the file is `approved`. With review 1 alone there is none, and the file is `changed_since_review`.
+ */
+
 import type { FileChange } from "../../git/diff.js";
 import type { ValidEntry } from "../../ledger/lineage.js";
 import type { LeftOut } from "../../records/evidence.js";
+import type { LedgerRecord } from "../../records/record.js";
 import { groupBy } from "../../util/groups.js";
 import { someOf } from "../../util/text.js";
-import type { Search } from "../matching/chain.js";
-import { exactMatch, type Match, type Reviewed, sameChange, stateAfter } from "../matching/chain.js";
+import type { Match, Reviewed, Search } from "../matching/chain.js";
+import { exactMatch, sameChange, stateAfter } from "../matching/chain.js";
 import type { FileBlockers } from "./blockers.js";
-import { type CoveringRecord, CoveringRecords, type Disqualification } from "./covering-records.js";
+import type { CoveringRecord, Disqualification } from "./covering-records.js";
+import { CoveringRecords } from "./covering-records.js";
 import type { Evaluation, JudgedFinding } from "./evaluation.js";
 import { exemptChanges, exemptionMatcher } from "./exemptions.js";
-import { type FileStatus, isPassing, worst } from "./file-status.js";
+import type { FileStatus } from "./file-status.js";
+import { isPassing, worst } from "./file-status.js";
 import type { GateQuestion, JudgedChange } from "./input.js";
 import type { FindingOccurrence } from "./record-graph.js";
 
@@ -28,54 +39,67 @@ export interface FileVerdict {
   late?: boolean;
 }
 
+/** One reviewed change of the file. With no record, it is a commit that the `exempt` setting passes. */
+type Link = Reviewed<CoveringRecord | null>;
+type RecordLink = Reviewed<CoveringRecord>;
+
+/** From the strongest evidence to the weakest. */
+const TIERS = ["reviewed", "approved", "exempt", "unseen", "validated", "overridden"] as const;
+
+function statusOf({ by }: Link): FileStatus {
+  if (!by) return "exempt";
+  return by.status === "left_out" ? "unreviewed" : by.status;
+}
+
+function recordsOf(chain: readonly Link[]): ValidEntry[] {
+  return chain.flatMap(({ by }) => by?.entry ?? []);
+}
+
 function idsOf(occurrences: readonly FindingOccurrence[]): string {
   return someOf([...new Set(occurrences.map(({ finding }) => finding.id))]);
 }
 
-/** The answer for a file that open blockers bar. */
+export function unreviewedFile(path: string): FileVerdict {
+  return { path, status: "unreviewed", decidedBy: [], reason: null };
+}
+
 export function blockedFile(
   evaluation: Evaluation,
   path: string,
-  blockedBy: readonly FindingOccurrence[],
+  blockers: readonly FindingOccurrence[],
 ): FileVerdict {
   return {
     path,
     status: "blocked",
-    decidedBy: [...new Set(blockedBy.map(({ review }) => review))],
-    reason: `An open blocker stands against this content: ${idsOf(blockedBy)}.`,
-    blockedBy: blockedBy.map((occurrence) =>
-      evaluation.describe(occurrence, evaluation.contentFor(occurrence.review)),
-    ),
+    decidedBy: [...new Set(blockers.map(({ review }) => review))],
+    reason: `An open blocker stands against this content: ${idsOf(blockers)}.`,
+    blockedBy: blockers.map((occurrence) => evaluation.describe(occurrence)),
   };
 }
 
-type Link = Reviewed<CoveringRecord | null>;
-
-const TIERS = ["reviewed", "approved", "exempt", "unseen", "validated", "overridden"] as const;
-
-const statusBy = ({ by }: Link): FileStatus =>
-  by?.status === "left_out" ? "unreviewed" : (by?.status ?? "exempt");
-const membersOf = (chain: readonly Link[]): ValidEntry[] => chain.flatMap(({ by }) => by?.entry ?? []);
-
-function leftOutFile(path: string, { change, by: { entry } }: Reviewed<CoveringRecord>): FileVerdict {
-  const { kind, terms } = entry.record;
-  const needs = terms.leftOut.find((file) => file.path === change.path)?.needs;
-  const isSubmodule = terms.notShown.some((file) => file.path === change.path && file.reason === "submodule");
-  let reason = "No reviewer was shown this change, and no request can show it, so a person must read it.";
-  if (needs === "review")
-    reason = "The reviewers' request had no room for this change, so it needs a review of its own.";
-  if (isSubmodule)
-    reason =
-      "No reviewer was shown this change, since the clone lacked that submodule. Fetch it with `git submodule update --init` and follow the review up, or have a person read it.";
+function whyLeftOut({ kind, terms }: LedgerRecord, path: string, needs: FileVerdict["needs"]): string {
   if (kind === "closeout")
-    reason =
-      "A closeout covers only the third review's files, their tests and --fixed, and no reviewer has seen this one.";
-  return { path, status: "unreviewed", decidedBy: [entry], reason, needs };
+    return "A closeout covers only the third review's files, their tests and --fixed, and no reviewer has seen this one.";
+  if (terms.notShown.some((file) => file.path === path && file.reason === "submodule"))
+    return "No reviewer was shown this change, since the clone lacked that submodule. Fetch it with `git submodule update --init` and follow the review up, or have a person read it.";
+  if (needs === "review")
+    return "The reviewers' request had no room for this change, so it needs a review of its own.";
+  return "No reviewer was shown this change, and no request can show it, so a person must read it.";
 }
 
-/** Answers the gate's first question for each file, and lets the second, an open blocker, overrule it. */
+function leftOutFile(path: string, { change, by: { entry } }: RecordLink): FileVerdict {
+  const needs = entry.record.terms.leftOut.find((file) => file.path === change.path)?.needs;
+  return {
+    path,
+    status: "unreviewed",
+    decidedBy: [entry],
+    reason: whyLeftOut(entry.record, change.path, needs),
+    needs,
+  };
+}
+
 export class FileEvaluator {
-  readonly decidedBy: CoveringRecords;
+  readonly records: CoveringRecords;
   private readonly needsNoReview: (path: string) => boolean;
   private readonly exempt: Map<string, FileChange[]>;
 
@@ -85,146 +109,186 @@ export class FileEvaluator {
     private readonly gate: GateQuestion,
     /** The changed files that are the tools' own. */
     ownFiles: ReadonlySet<string>,
-    private readonly blocks: FileBlockers,
+    private readonly blockers: FileBlockers,
   ) {
     const { settings } = evaluation.input.policy;
     this.needsNoReview = exemptionMatcher(settings);
     this.exempt = groupBy(exemptChanges(settings, gate.commits), ({ path }) => path);
     const isIgnored = (path: string): boolean => ownFiles.has(path) || this.needsNoReview(path);
-    this.decidedBy = new CoveringRecords(evaluation, change, gate.relations, isIgnored);
+    this.records = new CoveringRecords(evaluation, change, gate.relations, isIgnored);
   }
 
-  of(shipped: FileChange): FileVerdict {
+  verdictOn(shipped: FileChange): FileVerdict {
     const { path } = shipped;
-    const { evaluation, blocks, gate } = this;
-    const brought = blocks.onLines.get(path);
-    const blockedBy = blocks.onContent.get(path) ?? (this.needsNoReview(path) ? brought : undefined);
-    if (blockedBy) return blockedFile(evaluation, path, blockedBy);
-    if (this.needsNoReview(path))
-      return { path, status: "ignored", decidedBy: [], reason: "The unreviewed_ok setting lists it." };
+    const onContent = this.blockers.onContent.get(path);
+    if (onContent) return blockedFile(this.evaluation, path, onContent);
 
-    const all = this.decidedBy.of(path);
-    const covered = this.byRecords(shipped, all);
-    const isCovered = isPassing(covered.status, false);
-    if (brought && (isCovered || gate.relations.change.landed)) return blockedFile(evaluation, path, brought);
-    // The file needs a review anyway, and that review is asked about the blocker.
-    if (brought && covered.status === "unreviewed") {
-      const reason = `It brings along the lines of an open blocker, which its review has to answer: ${idsOf(brought)}.`;
-      return { ...covered, reason: covered.reason ?? reason };
+    const onLines = this.blockers.onLines.get(path);
+    if (this.needsNoReview(path)) {
+      if (onLines) return blockedFile(this.evaluation, path, onLines);
+      return { path, status: "ignored", decidedBy: [], reason: "The unreviewed_ok setting lists it." };
     }
-    if (!isCovered) return covered;
-    if (!covered.decidedBy.some((entry) => gate.relations.isLate(entry))) return covered;
+
+    const links = this.records.of(path);
+    const verdict = this.byRecords(shipped, links);
+    if (onLines) return this.withBlockedLines(verdict, onLines);
+    return isPassing(verdict.status, false) ? this.preferringRecordsInTime(shipped, links, verdict) : verdict;
+  }
+
+  /** A file that still needs a review is not called blocked, since that review will be asked about the blocker. */
+  private withBlockedLines(verdict: FileVerdict, blockers: readonly FindingOccurrence[]): FileVerdict {
+    const isPastReview = isPassing(verdict.status, false) || this.gate.relations.change.landed;
+    if (isPastReview) return blockedFile(this.evaluation, verdict.path, blockers);
+    if (verdict.status !== "unreviewed") return verdict;
+    const reason = `It brings along the lines of an open blocker, which its review has to answer: ${idsOf(blockers)}.`;
+    return { ...verdict, reason: verdict.reason ?? reason };
+  }
+
+  /** A pass is marked late only if it cannot do without a record that was made after the change had landed. */
+  private preferringRecordsInTime(
+    shipped: FileChange,
+    links: readonly RecordLink[],
+    passed: FileVerdict,
+  ): FileVerdict {
+    const { relations, strict } = this.gate;
+    if (!passed.decidedBy.some((entry) => relations.isLate(entry))) return passed;
     const inTime = this.byRecords(
       shipped,
-      all.filter(({ by }) => !gate.relations.isLate(by.entry)),
+      links.filter(({ by }) => !relations.isLate(by.entry)),
     );
-    return isPassing(inTime.status, gate.strict) ? inTime : { ...covered, late: true };
+    return isPassing(inTime.status, strict) ? inTime : { ...passed, late: true };
   }
 
-  /** The best chain that nothing speaks against, or else why there is none. */
-  private byRecords(shipped: FileChange, all: readonly Reviewed<CoveringRecord>[]): FileVerdict {
+  /** Takes the best chain. If one of its records is disqualified, that record is left out and the search starts again. */
+  private byRecords(shipped: FileChange, links: readonly RecordLink[]): FileVerdict {
     const { path } = shipped;
-    const exempt = this.exempt.get(path)?.map((change) => ({ change, by: null })) ?? [];
-    const blocked = all.filter(({ by }) => by.status === "blocked").reverse();
-    const passing: Link[] = [
-      ...all.filter(({ by }) => by.status !== "blocked" && by.status !== "left_out").reverse(),
-      ...exempt,
-    ];
-    let usable = passing.filter((reviewedFile) => !blocked.some((bar) => this.barsLink(bar, reviewedFile)));
-    // After a withdrawal a review makes the file no better than overridden, so an approval comes first.
-    const approvals = this.blocks.ended.has(path) ? usable.filter(({ by }) => by?.status === "approved") : [];
-    if (approvals.length > 0 && this.search(shipped, approvals).match) usable = approvals;
-
-    let objected: FileVerdict | undefined;
-    for (let match = this.bestMatch(shipped, usable); match; match = this.bestMatch(shipped, usable)) {
-      const unfit = membersOf(match.chain).find((entry) => this.decidedBy.objectionTo(entry));
+    let usable = this.usableLinks(shipped, links);
+    let firstRefusal: FileVerdict | undefined;
+    while (true) {
+      const match = this.bestMatch(shipped, usable);
+      if (!match) break;
+      const unfit = recordsOf(match.chain).find((entry) => this.records.disqualificationOf(entry));
       if (!unfit) return this.coveredBy(path, match);
-      objected ??= { path, decidedBy: [unfit], ...(this.decidedBy.objectionTo(unfit) as Disqualification) };
+      firstRefusal ??= {
+        path,
+        decidedBy: [unfit],
+        ...(this.records.disqualificationOf(unfit) as Disqualification),
+      };
       usable = usable.filter(({ by }) => by?.entry !== unfit);
     }
-    if (this.gate.needsNoReasons) return { path, status: "unreviewed", decidedBy: [], reason: null };
-    return objected ?? this.uncovered(shipped, all, usable);
+    if (this.gate.needsNoReasons) return unreviewedFile(path);
+    return firstRefusal ?? this.whyUncovered(shipped, links, usable);
   }
 
-  private uncovered(
-    shipped: FileChange,
-    all: readonly Reviewed<CoveringRecord>[],
-    usable: readonly Link[],
-  ): FileVerdict {
-    const { path } = shipped;
-    const unread = all
-      .filter(
-        (reviewedFile) => reviewedFile.by.status === "left_out" && this.search(shipped, [reviewedFile]).match,
-      )
-      .map((reviewedFile) => leftOutFile(path, reviewedFile));
-    if (unread[0]) return unread.find(({ needs }) => needs === "person") ?? unread[0];
+  /** The links that a chain may be made of, the newest first. */
+  private usableLinks(shipped: FileChange, links: readonly RecordLink[]): Link[] {
+    const blocked = links.filter(({ by }) => by.status === "blocked");
+    const passing = links.filter(({ by }) => by.status !== "blocked" && by.status !== "left_out");
+    const exempt = this.exempt.get(shipped.path)?.map((change): Link => ({ change, by: null })) ?? [];
+    const usable = [...passing.toReversed(), ...exempt].filter(
+      (link) => !blocked.some((other) => sameChange(other.change, link.change) && this.hasOpenBlocker(other)),
+    );
+    if (!this.blockers.ended.has(shipped.path)) return usable;
 
-    const blocked = all.filter(({ by }) => by.status === "blocked").reverse();
-    const sameText = blocked.filter(({ change }) => stateAfter(change) === stateAfter(shipped)).slice(0, 1);
-    const through =
-      sameText.length > 0 || blocked.length === 0
-        ? sameText
-        : this.search(shipped, [...usable, ...blocked]).match?.chain;
-    const blockers = membersOf(through?.filter((reviewedFile) => statusBy(reviewedFile) === "blocked") ?? []);
-    const reason = "Only a review that raised a blocker has seen this content.";
-    if (blockers.length > 0) return { path, status: "blocked", decidedBy: blockers, reason };
-
-    const { relations } = this.gate;
-    const outrun = all.findLast(({ change, by }) => relations.isEarlierVersion(change, by.entry, shipped));
-    if (!outrun) return { path, status: "unreviewed", decidedBy: [], reason: null };
-    const { limit } = this.search(shipped, usable);
-    return { path, status: "changed_since_review", decidedBy: [outrun.by.entry], reason: limit };
+    // Once a report that blocked this content is withdrawn, a review gives only `overridden`, so an approval is better.
+    const approvals = usable.filter(({ by }) => by?.status === "approved");
+    return approvals.length > 0 && this.search(shipped, approvals).match ? approvals : usable;
   }
 
-  /** A link of a chain is barred, as a whole file is, while a blocker that was raised on it is open. */
-  private barsLink({ change, by: { entry } }: Reviewed<CoveringRecord>, link: Link): boolean {
-    if (!sameChange(change, link.change)) return false;
+  /** Another record's pass of the same change is no way round a blocker on it. */
+  private hasOpenBlocker({ change, by: { entry } }: RecordLink): boolean {
     const { graph, resolver } = this.evaluation;
-    const isOpenHere = (occurrence: FindingOccurrence): boolean =>
-      (occurrence.cited ?? change) === change &&
-      resolver.of(occurrence, this.evaluation.contentFor(entry)).state === "open";
-    return graph.blockersOf(entry).some(isOpenHere);
+    return graph
+      .blockersOf(entry)
+      .filter(({ cited }) => cited === null || cited === change)
+      .some((occurrence) => resolver.of(occurrence, this.evaluation.contentFor(entry)).state === "open");
   }
 
-  private search(shipped: FileChange, entries: readonly Link[]): Search<CoveringRecord | null> {
-    const match = exactMatch(shipped, entries);
-    return match ? { match, limit: null } : this.evaluation.input.facts.carried(shipped, entries);
-  }
-
-  /** The match that needs the least: reviews alone if they will do, and overrides last. */
-  private bestMatch(shipped: FileChange, entries: readonly Link[]): Match<CoveringRecord | null> | null {
-    let usable: Link[] = [];
+  /** The chain that needs the least: reviews alone if they will do, and overrides last. */
+  private bestMatch(shipped: FileChange, links: readonly Link[]): Match<CoveringRecord | null> | null {
+    let allowed: Link[] = [];
     for (const tier of TIERS) {
-      const added = entries.filter((reviewedFile) => statusBy(reviewedFile) === tier);
-      if (added.length === 0) continue;
-      usable = [...usable, ...added];
-      const { match } = this.search(shipped, usable);
+      const ofTier = links.filter((link) => statusOf(link) === tier);
+      if (ofTier.length === 0) continue;
+      allowed = [...allowed, ...ofTier];
+      const { match } = this.search(shipped, allowed);
       if (match) return match;
     }
     return null;
   }
 
-  /** A chain is as good as its weakest link. A file that needs an approval or a withdrawal to lift its blocker is no better than that. */
+  private search(shipped: FileChange, links: readonly Link[]): Search<CoveringRecord | null> {
+    const match = exactMatch(shipped, links);
+    return match ? { match, limit: null } : this.evaluation.input.facts.carried(shipped, links);
+  }
+
+  /** A chain is as good as its weakest link, and no better than `overridden` if a person had to lift a blocker. */
   private coveredBy(path: string, { how, chain }: Match<CoveringRecord | null>): FileVerdict {
-    const isMoved = chain.some(({ change }) => change.path !== path || this.decidedBy.carried.has(change));
-    const lifts =
-      this.blocks.closed
-        .get(path)
-        ?.flatMap(({ resolution }) =>
-          resolution.by?.record.kind === "approval" && resolution.state === "accepted" ? [resolution.by] : [],
-        ) ?? [];
+    const isRenamed = chain.some(({ change }) => change.path !== path || this.records.carried.has(change));
     const statuses: FileStatus[] = [
-      how === "carried" || isMoved ? "carried" : "reviewed",
-      ...chain.map(statusBy),
+      how === "carried" || isRenamed ? "carried" : "reviewed",
+      ...chain.map(statusOf),
     ];
-    const ended = this.blocks.ended.get(path) ?? [];
-    // A person who approves the content afterwards has answered for it.
-    const isApproved = (override: ValidEntry): boolean =>
-      membersOf(chain).some(
-        ({ record }) => record.kind === "approval" && record.reviewedAt >= override.record.reviewedAt,
+    const records = recordsOf(chain);
+
+    const approvalsOverBlockers: ValidEntry[] = [];
+    for (const {
+      resolution: { state, by },
+    } of this.blockers.closed.get(path) ?? [])
+      if (state === "accepted" && by?.record.kind === "approval") approvalsOverBlockers.push(by);
+    // A person who approves the content after a withdrawal has answered for it.
+    const isApprovedSince = (withdrawal: ValidEntry): boolean =>
+      records.some(
+        ({ record }) => record.kind === "approval" && record.reviewedAt >= withdrawal.record.reviewedAt,
       );
-    const isLifted = lifts.length > 0 || !ended.every(isApproved);
-    const status = worst(isLifted ? [...statuses, "overridden"] : statuses);
-    return { path, status, decidedBy: [...new Set([...membersOf(chain), ...lifts])], reason: null };
+    const needsWithdrawal = !(this.blockers.ended.get(path) ?? []).every(isApprovedSince);
+    if (approvalsOverBlockers.length > 0 || needsWithdrawal) statuses.push("overridden");
+
+    return {
+      path,
+      status: worst(statuses),
+      decidedBy: [...new Set([...records, ...approvalsOverBlockers])],
+      reason: null,
+    };
+  }
+
+  /** The nearest miss: a record left the file out, only a blocked review saw it, or it has changed since a review. */
+  private whyUncovered(
+    shipped: FileChange,
+    links: readonly RecordLink[],
+    usable: readonly Link[],
+  ): FileVerdict {
+    const { path } = shipped;
+    const leftOut = links
+      .filter((link) => link.by.status === "left_out" && this.search(shipped, [link]).match)
+      .map((link) => leftOutFile(path, link));
+    if (leftOut[0]) return leftOut.find(({ needs }) => needs === "person") ?? leftOut[0];
+
+    const blockedReviews = this.blockedReviewsOf(shipped, links, usable);
+    if (blockedReviews.length > 0) {
+      const reason = "Only a review that raised a blocker has seen this content.";
+      return { path, status: "blocked", decidedBy: blockedReviews, reason };
+    }
+
+    const earlier = links.findLast(({ change, by }) =>
+      this.gate.relations.isEarlierVersion(change, by.entry, shipped),
+    );
+    if (!earlier) return unreviewedFile(path);
+    const { limit } = this.search(shipped, usable);
+    return { path, status: "changed_since_review", decidedBy: [earlier.by.entry], reason: limit };
+  }
+
+  /** The blocked reviews that would have covered the file, had they passed. */
+  private blockedReviewsOf(
+    shipped: FileChange,
+    links: readonly RecordLink[],
+    usable: readonly Link[],
+  ): ValidEntry[] {
+    const blocked = links.filter(({ by }) => by.status === "blocked").toReversed();
+    if (blocked.length === 0) return [];
+    const ofSameText = blocked.find(({ change }) => stateAfter(change) === stateAfter(shipped));
+    if (ofSameText) return [ofSameText.by.entry];
+    const chain = this.search(shipped, [...usable, ...blocked]).match?.chain ?? [];
+    return recordsOf(chain.filter((link) => statusOf(link) === "blocked"));
   }
 }

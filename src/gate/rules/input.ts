@@ -1,3 +1,5 @@
+// All that the judge is given. It reads nothing itself.
+
 import type { FileChange } from "../../git/diff.js";
 import type { TreeFile } from "../../git/tree.js";
 import type { Lineage, ValidEntry } from "../../ledger/lineage.js";
@@ -36,11 +38,11 @@ export interface Facts {
 /** How a goal bears on a change. */
 export type GoalRelation =
   /** Its records come with the change. */
-  | "own"
+  | "in_change"
   /** It may have reviewed the change elsewhere. */
-  | "near"
+  | "related"
   /** It is another branch's work, so its findings are judged against its own newest content. */
-  | "apart";
+  | "other_branch";
 
 /** The content that is being judged. */
 export interface JudgedChange {

@@ -1,5 +1,13 @@
+/**
+ * A change fails, whatever its files' statuses, if merging it would damage the ledger or leave another clone with
+ * another answer. The JSON output lists these problems as `obstacles`.
+ *
+ * Say review 1 had a blocker, and the author drops its commit and keeps the clean review 2. The branch then adds a
+ * review whose predecessor is nowhere, which is an `ordinal_gap`.
+ */
+
 import { decisionsIn, isEvidence, type LedgerEntry, type Lineage } from "../../ledger/lineage.js";
-import { layoutOf } from "../../records/storage.js";
+import { layoutOf } from "../../records/registry.js";
 import { followedReviews } from "../../records/terms.js";
 import { mention } from "../../util/commands/spell.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
@@ -7,7 +15,6 @@ import { shortHash } from "../../util/text.js";
 import { goalOf } from "./record-graph.js";
 import type { RecordLocation } from "./relations.js";
 
-/** A fault of the records that a merge would carry into the ledger, or that would make another clone answer otherwise. */
 export interface LedgerProblem {
   code: "record_lost" | "record_deleted" | "record_damaged" | "same_run_conflict" | "ordinal_gap";
   path: string;
@@ -40,55 +47,82 @@ function isHereOrWithdrawn(sha256: string, lineages: readonly Lineage[]): boolea
   );
 }
 
+function problem(
+  { path, sha256, record }: LedgerEntry,
+  code: LedgerProblem["code"],
+  message: string,
+): LedgerProblem {
+  return { code, path, sha256, goal: record?.subject ?? null, message };
+}
+
+/** The problem of a fork names the record that a person should let stand. */
+function fork(entry: LedgerEntry, { path, sha256 }: LedgerEntry = entry): LedgerProblem {
+  return { ...problem(entry, "same_run_conflict", FORKED), path, sha256 };
+}
+
+/** `isReliedOn` says that the record's goal decides some file. */
 function problemWith(
   entry: LedgerEntry,
   lineage: Lineage,
-  { locationOf, isMissed, stored }: Delivery,
-  matters: boolean,
+  delivery: Delivery,
+  isReliedOn: boolean,
 ): LedgerProblem | null {
-  const { record, standing } = entry;
-  const kept = locationOf(entry);
-  const counts = isEvidence(entry);
-  const as = (code: LedgerProblem["code"], message: string, { path, sha256 } = entry): LedgerProblem => ({
-    code,
-    path,
-    sha256,
-    goal: record?.subject ?? null,
-    message,
-  });
   if (layoutOf(entry.path).isShared) return null;
-  if (counts && matters && (kept === "lost" || isMissed(entry))) {
+  const location = delivery.locationOf(entry);
+  if (isEvidence(entry) && isReliedOn && (location === "lost" || delivery.isMissed(entry))) {
     // `resume` puts nothing back while a fork is undecided.
-    const forked = lineage.entries.find((other) => other.standing === "forked");
-    if (!forked)
-      return as("record_lost", "is not on this branch, and a plain clone would not have it after the merge");
-    return as("same_run_conflict", FORKED, forked);
+    const forked = lineage.entries.find(({ standing }) => standing === "forked");
+    if (forked) return fork(entry, forked);
+    return problem(
+      entry,
+      "record_lost",
+      "is not on this branch, and a plain clone would not have it after the merge",
+    );
   }
-  if ((counts || standing === "set_aside") && kept === "deleted")
-    return as("record_deleted", "is removed or altered by this change");
-  if (kept !== "added") return null;
+  if (location === "deleted" && (isEvidence(entry) || entry.standing === "set_aside"))
+    return problem(entry, "record_deleted", "is removed or altered by this change");
+  return location === "added" ? problemWithAdded(entry, lineage, delivery) : null;
+}
+
+function problemWithAdded(
+  entry: LedgerEntry,
+  lineage: Lineage,
+  { locationOf, stored }: Delivery,
+): LedgerProblem | null {
+  const { record, standing, fault } = entry;
   if (standing === "damaged")
-    return as("record_damaged", `is named like a record, but ${entry.fault?.message}`);
+    return problem(entry, "record_damaged", `is named like a record, but ${fault?.message}`);
   if (standing === "forked") {
-    // What has been merged should stand.
     const merged = lineage.records.find(
       (rival) => rival.record.runId === record?.runId && locationOf(rival) === "base",
     );
-    return as("same_run_conflict", FORKED, merged);
+    return fork(entry, merged);
   }
-  const takenOver = counts && record?.kind === "review-report" ? followedReviews(record.terms) : [];
+  if (!record || !isEvidence(entry)) return null;
+
+  const takenOver = record.kind === "review-report" ? followedReviews(record.terms) : [];
   const missing = takenOver.find(({ record: sha256 }) => !isHereOrWithdrawn(sha256, stored));
-  if (missing)
-    return as(
-      "ordinal_gap",
-      `takes over ${missing.goal}, a review of which is not here and may have had a blocker; ${mention("sync", { record: shortHash(missing.record) })} sends it from the clone that has it`,
-    );
-  const preceding = record?.kind === "closeout" ? MAX_REVIEWS : (record?.ordinal ?? 1) - 1;
-  const isUsed =
-    lineage.entries.some((other) => other.record?.ordinal === preceding || other.standing === "damaged") ||
-    decisionsIn(lineage, "withdraw").some(({ review_ordinal }) => review_ordinal === preceding);
-  if (!counts || preceding === 0 || isUsed) return null;
-  return as("ordinal_gap", `follows review ${preceding}, which is not here and may have had a blocker`);
+  if (missing) {
+    const send = mention("sync", { record: shortHash(missing.record) });
+    const message = `takes over ${missing.goal}, a review of which is not here and may have had a blocker; ${send} sends it from the clone that has it`;
+    return problem(entry, "ordinal_gap", message);
+  }
+
+  const preceding = record.kind === "closeout" ? MAX_REVIEWS : (record.ordinal ?? 1) - 1;
+  if (preceding === 0 || hasReview(lineage, preceding)) return null;
+  return problem(
+    entry,
+    "ordinal_gap",
+    `follows review ${preceding}, which is not here and may have had a blocker`,
+  );
+}
+
+/** A damaged record may be that review, and has a problem of its own. */
+function hasReview(lineage: Lineage, ordinal: number): boolean {
+  return (
+    lineage.entries.some(({ record, standing }) => record?.ordinal === ordinal || standing === "damaged") ||
+    decisionsIn(lineage, "withdraw").some(({ review_ordinal }) => review_ordinal === ordinal)
+  );
 }
 
 /** `restsOn` has the goals that decide some file's status. `unsound` has the changed files that fail, and that no review could take in. */

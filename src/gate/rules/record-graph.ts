@@ -1,3 +1,11 @@
+/**
+ * Which record follows which. A record follows the earlier reviews of its own goal, and those of another goal that it
+ * took over or whose blocked lines it copied. Only a record that follows a review can close that review's blockers.
+ *
+ * Say the goal `login` has reviews 1 and 2, and `login-2` takes it over. The first review of `login-2` follows both. A
+ * review of an unrelated goal follows neither, however late it was written.
+ */
+
 import type { FileChange } from "../../git/diff.js";
 import type { LedgerEntry, Lineage, ValidEntry } from "../../ledger/lineage.js";
 import { blockingAt, type Finding, pathsMeantBy } from "../../records/findings.js";
@@ -6,7 +14,7 @@ import type { ReviewLink } from "../../records/schema.js";
 import type { Terms } from "../../records/terms.js";
 import { followedReviews, goalsNamedIn } from "../../records/terms.js";
 import { commandsOf, mayCloseOut, type Settings } from "../../settings/settings.js";
-import { addTo } from "../../util/groups.js";
+import { addTo, remember } from "../../util/groups.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 import { versionIn } from "./compare.js";
 
@@ -38,10 +46,9 @@ export function goalsNamedBy({ terms }: LedgerRecord): string[] {
   return [...answered, ...resolved];
 }
 
-/** The records of a case, and which of them follows which. */
 export class RecordGraph {
   readonly hasOverrides: boolean;
-  private readonly homes = new Map<LedgerEntry, Lineage>();
+  private readonly lineageByEntry = new Map<LedgerEntry, Lineage>();
   private readonly byGoal = new Map<string, Lineage>();
   private readonly bySha256 = new Map<string, ValidEntry>();
   /** By a review's hash, the records of other goals that name it. */
@@ -61,7 +68,7 @@ export class RecordGraph {
   }
 
   private enter(lineage: Lineage): void {
-    for (const entry of lineage.entries) this.homes.set(entry, lineage);
+    for (const entry of lineage.entries) this.lineageByEntry.set(entry, lineage);
     for (const entry of lineage.records) {
       const { terms, authority, subject } = entry.record;
       this.bySha256.set(entry.sha256, entry);
@@ -75,10 +82,19 @@ export class RecordGraph {
   }
 
   lineageOf(entry: ValidEntry): Lineage {
-    return this.homes.get(entry) as Lineage;
+    return this.lineageByEntry.get(entry) as Lineage;
   }
 
-  /** Directly, or through another. */
+  lineagesOf(entries: readonly ValidEntry[]): Lineage[] {
+    return [...new Set(entries.map((entry) => this.lineageOf(entry)))];
+  }
+
+  /** These goals, each after those that it has taken over. */
+  withTakenOver(goals: readonly Lineage[]): Lineage[] {
+    return [...new Set(goals.flatMap((goal) => [...this.takenOverBy(goal).toReversed(), goal]))];
+  }
+
+  /** The goals that one has taken over, directly or through another, the nearest first. */
   takenOverBy(lineage: Lineage): Lineage[] {
     if (!lineage.reports.some(({ record }) => record.terms.supersedes.length > 0)) return [];
     const family = new Set([lineage]);
@@ -87,79 +103,85 @@ export class RecordGraph {
     return [...family].slice(1);
   }
 
+  /** The goals that have taken this one over. */
   successorsOf(lineage: Lineage): Lineage[] {
     return this.successors.get(lineage) ?? [];
   }
 
   /** Whether a record came after a review, and answers it. */
   follows(later: ValidEntry, review: ValidEntry): boolean {
-    const [own, theirs] = [this.lineageOf(later), this.lineageOf(review)];
-    if (own === theirs)
-      return (
-        later.record.runId !== review.record.runId && own.records.indexOf(later) > own.records.indexOf(review)
-      );
+    const goal = this.lineageOf(later);
+    const reviewsGoal = this.lineageOf(review);
+    if (goal === reviewsGoal) {
+      const isRival = later.record.runId === review.record.runId;
+      return !isRival && goal.records.indexOf(later) > goal.records.indexOf(review);
+    }
     const { follows, inherits } = later.record.terms;
+    // A takeover in format 1 may name only the goal, and not the reviews that it saw.
     if (follows === "by_time")
-      return this.successorsOf(theirs).includes(own) && later.record.reviewedAt >= review.record.reviewedAt;
-    const isNamed = ({ record }: ReviewLink): boolean => record === review.sha256;
-    return follows.some(isNamed) || inherits.some(isNamed);
+      return (
+        this.successorsOf(reviewsGoal).includes(goal) && later.record.reviewedAt >= review.record.reviewedAt
+      );
+    return [...follows, ...inherits].some(({ record }) => record === review.sha256);
   }
 
   /** The reviews, closeouts and approvals that follow a review or resolve one of its findings, in order. */
   after(review: ValidEntry): readonly ValidEntry[] {
-    let found = this.later.get(review);
-    if (found) return found;
-    const home = this.lineageOf(review);
-    found = home.records.filter((later) => this.follows(later, review));
-    for (const { records } of this.successorsOf(home))
-      found.push(...records.filter((later) => this.follows(later, review)));
-    const naming = this.naming.get(review.sha256);
-    if (naming) found = [...new Set([...found, ...naming])];
-    found = found.filter(({ record, standing }) => standing === "stands" && record.kind !== "override");
-    this.later.set(review, found);
-    return found;
+    return remember(this.later, review, () => {
+      const goal = this.lineageOf(review);
+      const following = [goal, ...this.successorsOf(goal)]
+        .flatMap(({ records }) => records)
+        .filter((later) => this.follows(later, review));
+      const all = new Set([...following, ...(this.naming.get(review.sha256) ?? [])]);
+      return [...all].filter(({ record, standing }) => standing === "stands" && record.kind !== "override");
+    });
   }
 
-  /** The reviews that a record follows. */
+  /** The reviews that a record follows, the oldest first. */
   before(entry: ValidEntry): readonly ValidEntry[] {
-    let found = this.earlier.get(entry);
-    if (found) return found;
-    const home = this.lineageOf(entry);
-    found = home.reports;
-    for (const { reports } of this.takenOverBy(home)) found = [...reports, ...found];
-    const { terms } = entry.record;
-    const links = [...followedReviews(terms), ...terms.inherits];
-    const named = links.flatMap(({ record }) => this.bySha256.get(record) ?? []);
-    if (named.length > 0) found = [...new Set([...named, ...found])];
-    found = found.filter((review) => this.follows(entry, review));
-    this.earlier.set(entry, found);
-    return found;
+    return remember(this.earlier, entry, () => {
+      const goal = this.lineageOf(entry);
+      const { terms } = entry.record;
+      const named = [...followedReviews(terms), ...terms.inherits].flatMap(
+        ({ record }) => this.bySha256.get(record) ?? [],
+      );
+      const ofGoals = [...this.takenOverBy(goal).toReversed(), goal].flatMap(({ reports }) => reports);
+      return [...new Set([...named, ...ofGoals])].filter((review) => this.follows(entry, review));
+    });
   }
 
-  /** By id. */
+  /** A review's findings, by id. */
   raisedBy(review: ValidEntry): Map<string, FindingOccurrence> {
-    let raised = this.raised.get(review);
-    if (raised) return raised;
-    raised = new Map();
-    const { record } = review;
-    const blocks = blockingAt(record.terms.blockingSeverity, this.settings.blocking_severity);
-    for (const finding of reportFindings(record)) {
-      const files = versionIn(record).byPath;
-      const cited =
-        pathsMeantBy(finding.location)
-          .map((path) => files.get(path))
-          .find(Boolean) ?? null;
-      raised.set(finding.id, { finding, review, blocking: blocks(finding), cited });
-    }
-    this.raised.set(review, raised);
-    return raised;
+    return remember(this.raised, review, () => {
+      const { record } = review;
+      const blocks = blockingAt(record.terms.blockingSeverity, this.settings.blocking_severity);
+      const raised = new Map<string, FindingOccurrence>();
+      for (const finding of reportFindings(record)) {
+        const files = versionIn(record).byPath;
+        const path = pathsMeantBy(finding.location).find((one) => files.has(one));
+        const cited = files.get(path ?? "") ?? null;
+        raised.set(finding.id, { finding, review, blocking: blocks(finding), cited });
+      }
+      return raised;
+    });
+  }
+
+  /** The same finding, as later reviews raised it again. */
+  repeatsOf({ review, finding }: FindingOccurrence): FindingOccurrence[] {
+    return this.after(review)
+      .filter((later) => this.follows(later, review))
+      .flatMap((later) => this.raisedBy(later).get(finding.id) ?? []);
+  }
+
+  earlierOccurrencesOf({ review, finding }: FindingOccurrence): FindingOccurrence[] {
+    return this.before(review).flatMap((earlier) => this.raisedBy(earlier).get(finding.id) ?? []);
   }
 
   blockersOf(review: ValidEntry): FindingOccurrence[] {
     return [...this.raisedBy(review).values()].filter(({ blocking }) => blocking);
   }
 
-  /** Whether a record that is no review is evidence. A closeout must follow review 3, with a command that the settings allow. */
+  /** Whether a record is evidence. A closeout is only if it follows review 3, with a command that the settings allow. */
   counts(entry: ValidEntry): boolean {
     const { record } = entry;
     if (record.kind !== "closeout") return true;

@@ -1,3 +1,11 @@
+/**
+ * A record's verdict never changes, but whether it passes can: a person may accept it, withdraw it or set it aside. A
+ * damaged record never passes.
+ *
+ * Say a review raises two blockers. Its verdict is `blocked` for good. Once a person has decided both, it passes, and
+ * is shown as overridden.
+ */
+
 import type { LedgerEntry, Lineage, Standing, ValidEntry } from "../../ledger/lineage.js";
 import type { Override } from "../../records/decisions/schema.js";
 import type { Finding } from "../../records/findings.js";
@@ -26,7 +34,7 @@ export interface Verdict {
   verdict: string;
   /** Whether the work may go on, overrides included. */
   passes: boolean;
-  /** Whether it passes only because of an override, or is a cycle that carries one of its own. */
+  /** Whether it passes only because of an override, or its own file carries one. */
   overridden: boolean;
   standing: Standing;
   /** The blockers that stand against its content: its own that nobody has decided, and earlier ones that it did not close. */
@@ -54,7 +62,7 @@ export type JudgedRecord = Pick<LedgerEntry, "path" | "sha256" | "record" | "sta
 };
 
 function recordedVerdict(record: LedgerRecord): Conclusion | { damage: string } {
-  const judged = kindOf(record).judge(record);
+  const judged = kindOf(record).conclude(record);
   if ("problems" in judged)
     return { damage: `its result is not valid: ${describeProblems(judged.problems, 3)}` };
   const isOwn = (judged.subject ?? record.subject) === record.subject;
@@ -90,13 +98,24 @@ export function acceptanceNow(overrides: readonly OverrideSummary[]): OverrideSu
   return newest?.grant?.expired ? undefined : newest;
 }
 
-/** The override that another tool wrote into a cycle's own frontmatter. */
+/** The override that another tool wrote into a record's own file. */
 function ownOverride({ path, sha256, record }: JudgedRecord): OverrideSummary[] {
-  if (record?.kind !== "review-cycle" || !record.result.override) return [];
-  const { actor: owner, reason: rationale, at } = record.result.override;
-  const decided_at = at ?? record.result.reviewed_at ?? "";
-  const unsaid = { reverse_if: [], evidence: [], findings: [] };
-  return [{ path, sha256, decided_at, form: "accept", owner, rationale, ...unsaid }];
+  const within = record && kindOf(record).overrideWithin?.(record);
+  if (!within) return [];
+  const { decided_at, owner, rationale } = within;
+  return [
+    {
+      path,
+      sha256,
+      decided_at,
+      form: "accept",
+      owner,
+      rationale,
+      reverse_if: [],
+      evidence: [],
+      findings: [],
+    },
+  ];
 }
 
 /** A record's verdict under its overrides. Only `judge` knows the blockers, and without them a blocked report never passes. */
@@ -106,7 +125,7 @@ export function resolveVerdict(
   blockers?: Blockers,
 ): Verdict {
   const { record, standing } = entry;
-  // An edit must not be able to add an override to a cycle that is anchored without one.
+  // An edit must not be able to add an override to a file that is anchored without one.
   const own = standing === "outranked" ? [] : ownOverride(entry);
   const decided = lineage.overrides.filter(
     (override) => override.record.result.record_sha256 === entry.sha256,
@@ -127,16 +146,16 @@ export function resolveVerdict(
   }
 
   const { raised = 0, open = [], closed = [], isLifted = false } = blockers ?? {};
+  // A report's blockers are decided one by one. Any other record is accepted as a whole.
   const isAccepted =
     record?.kind === "review-report"
       ? raised > 0
       : !recorded.passes && acceptanceNow(overrides) !== undefined;
-  const overridden = own.length > 0 || ((isAccepted || isLifted) && open.length === 0);
-  const verdict = raised > 0 ? "blocked" : recorded.verdict;
-  const passes = (recorded.passes || overridden) && open.length === 0 && standing === "stands";
+  const hasNoneOpen = open.length === 0;
+  const overridden = own.length > 0 || ((isAccepted || isLifted) && hasNoneOpen);
   return {
-    verdict,
-    passes,
+    verdict: raised > 0 ? "blocked" : recorded.verdict,
+    passes: (recorded.passes || overridden) && hasNoneOpen && standing === "stands",
     overridden,
     standing,
     open_findings: open,

@@ -36,7 +36,7 @@ export interface GateChange {
   from: string;
   head: string;
   changes: readonly FileChange[];
-  /** The ids and the marks of its commits. */
+  /** The ids and the fingerprints of its commits. */
   fingerprints: ReadonlySet<string>;
   /** Whether its commits add, alter or remove a record. */
   brings(file: RecordFile): boolean;
@@ -92,7 +92,7 @@ export class Relations {
     return landed !== undefined && (landed.line.startOf(file) ?? -1) >= landed.span[1];
   }
 
-  /** Whether a record's change can be merged or chained into this one. A merged one covers only its very change. */
+  /** Whether a record is of unmerged work, whose edit can be a link of a chain. A merged one covers only the identical change. */
   isLive(file: RecordFile): boolean {
     return !this.change.isInBase(file) && !this.beganAfter(file);
   }
@@ -101,7 +101,8 @@ export class Relations {
   isEarlierVersion(reviewedFile: FileChange, file: RecordFile, shipped: FileChange): boolean {
     if (this.isOwn(file)) return true;
     if (reviewedFile.old_id !== shipped.old_id) return false;
-    // Many branches start from one version of a file. An old record does not tell which it is of, and nor does a squash.
+    // Many branches start from one version of a file, so this counts only where commits cannot tell whose the record is:
+    // it lists none, or a squash has dropped them.
     const { landed } = this.change;
     if (!landed) return file.indexed?.outline?.commits === null;
     return (
@@ -109,7 +110,7 @@ export class Relations {
     );
   }
 
-  /** A fast-forward leaves its commits' dates as they were, so it is known only to have come after their reviews. */
+  /** Whether a record was written after the change landed. A fast-forward has no date of its own, so its last review stands in. */
   private isWrittenAfter(file: RecordFile): boolean {
     const { landed } = this.change;
     if (!landed) return false;
@@ -129,7 +130,7 @@ export class Relations {
     if (this.beganAfter(file)) return "nothing";
     if (landed && this.isWrittenAfter(file))
       return landed.line.isOfLandedWork(file, landed.span[0]) ? "same_blob" : "nothing";
-    // What a merged goal went on to replace is long over, unless those very bytes come back.
+    // A merged goal's blocker on a version that it later replaced matters only if those very bytes come back.
     return this.change.isInBase(file) && !this.evidence.isNewestVersion(file, reviewedFile)
       ? "same_blob"
       : "lines";

@@ -1,4 +1,10 @@
-// A standalone review reads whole files, so it speaks for a content however that came about.
+/**
+ * A standalone review reads whole files, so it speaks for a file's content however that came about. No second review
+ * of the same content is a way round an open blocker.
+ *
+ * Say nobody reviewed the commit that took `a.js` to v1, and a standalone review later passes `a.js` at v1. For
+ * `coverage`, the file is then reviewed. If another standalone review has a blocker open on v1, it is blocked.
+ */
 
 import type { FileChange } from "../../git/diff.js";
 import type { ValidEntry } from "../../ledger/lineage.js";
@@ -6,12 +12,11 @@ import { versionIn } from "./compare.js";
 import { contentOfRecord } from "./content-view.js";
 import { statusOfFile } from "./covering-records.js";
 import type { Evaluation } from "./evaluation.js";
-import { blockedFile, type FileVerdict } from "./file-verdict.js";
+import { blockedFile, type FileVerdict, unreviewedFile } from "./file-verdict.js";
 import type { FindingOccurrence } from "./record-graph.js";
 import type { Relations } from "./relations.js";
 
-/** What the standalone reviews of a case make of a file's content. New bounds are no way round an open blocker. */
-export function wholeFileCoverage(
+export function wholeFileVerdict(
   evaluation: Evaluation,
   { path, new_id }: FileChange,
   { change }: Relations,
@@ -21,21 +26,19 @@ export function wholeFileCoverage(
     .flatMap(({ reports }) => reports)
     .filter(({ record }) => record.authority.mode === "standalone");
   const readers = reviews.filter(({ record }) => versionIn(record).byPath.get(path)?.new_id === new_id);
-  const barsFor = (reader: ValidEntry): FindingOccurrence[] => {
+  const blockersOn = (reader: ValidEntry): FindingOccurrence[] => {
     const content = contentOfRecord(facts, reader);
-    const isBarring = (occurrence: FindingOccurrence): boolean =>
-      evaluation.filesBlockedBy(occurrence, content).some((barred) => barred.path === path);
-    return reviews.flatMap((review) => evaluation.graph.blockersOf(review)).filter(isBarring);
+    const blocksIt = (occurrence: FindingOccurrence): boolean =>
+      evaluation.filesBlockedBy(occurrence, content).some((blocked) => blocked.path === path);
+    return reviews.flatMap((review) => evaluation.graph.blockersOf(review)).filter(blocksIt);
   };
   for (const status of ["reviewed", "unseen", "overridden"] as const) {
-    const witness = readers.find(
+    const reader = readers.find(
       (one) =>
-        change.isHeld(one) && statusOfFile(evaluation, one, path) === status && barsFor(one).length === 0,
+        change.isHeld(one) && statusOfFile(evaluation, one, path) === status && blockersOn(one).length === 0,
     );
-    if (witness) return { path, status, decidedBy: [witness], reason: null };
+    if (reader) return { path, status, decidedBy: [reader], reason: null };
   }
-  const blockedBy = [...new Set(readers.flatMap(barsFor))];
-  return blockedBy.length > 0
-    ? blockedFile(evaluation, path, blockedBy)
-    : { path, status: "unreviewed", decidedBy: [], reason: null };
+  const blockedBy = [...new Set(readers.flatMap(blockersOn))];
+  return blockedBy.length > 0 ? blockedFile(evaluation, path, blockedBy) : unreviewedFile(path);
 }

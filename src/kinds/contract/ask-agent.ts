@@ -1,16 +1,26 @@
 import { emptyTree } from "../../git/objects.js";
 import type { Ledger } from "../../ledger/ledger.js";
-import { type AgentCall, type Answered, askAgent, requestText } from "../../review/agents/agent.js";
+import {
+  type AgentCall,
+  type Answered,
+  askAgent,
+  askInCheckout,
+  requestText,
+} from "../../review/agents/agent.js";
 import { ReviewCheckout } from "../../review/agents/checkout.js";
-import { missingAgent, PRESET_REQUEST_BYTES } from "../../review/agents/presets.js";
+import { missingAgent, PRESET_REQUEST_BYTES } from "../../review/agents/presets/all.js";
 import { masked, maskerOf } from "../../util/credentials.js";
-import { shortHash, someOf } from "../../util/text.js";
+import { shortHash } from "../../util/text.js";
 
 /** Asks critics or the fixer. A command starts in the work tree, and a preset in a checkout of HEAD that cannot steer it. */
 export class ContractAgents {
   private checkout: Promise<ReviewCheckout> | undefined;
 
-  constructor(private readonly ledger: Ledger) {}
+  constructor(
+    private readonly ledger: Ledger,
+    /** Several are asked at once. */
+    private readonly isShared = false,
+  ) {}
 
   /** `{name}` in a command's arguments is filled from `values`. */
   async ask<T = undefined>(unmasked: Omit<AgentCall<T>, "cwd">): Promise<Answered<T>> {
@@ -33,21 +43,11 @@ export class ContractAgents {
         failure: `was not asked: its request is larger than reviewers.max_request_bytes, which is ${limit}`,
       };
 
-    this.checkout ??= this.openDesk();
-    const checkout = await this.checkout;
-    const { answer: rules } = call;
-    const answer = rules && {
-      ...rules,
-      read: (document: object) => rules.read(checkout.withTrueNames(document)),
-    };
-    const answered = await askAgent(ledger, { ...call, answer, cwd: checkout.folder });
-    const touched = await checkout.touchedFiles();
-    return touched.length > 0
-      ? { failure: `ran while the checkout was changed (${someOf(touched)}), so its answer is void` }
-      : answered;
+    this.checkout ??= this.openCheckout();
+    return askInCheckout(ledger, await this.checkout, call, this.isShared);
   }
 
-  private async openDesk(): Promise<ReviewCheckout> {
+  private async openCheckout(): Promise<ReviewCheckout> {
     const { repo } = this.ledger;
     const head = await repo.objects.resolveCommit("HEAD");
     const tree = head ?? emptyTree(repo.layout.format);

@@ -2,16 +2,25 @@ import type { Ledger } from "../../ledger/ledger.js";
 import { sha256 } from "../../records/identity.js";
 import { answerSchemaFor } from "../../review/agents/agent.js";
 import { AnswerCache } from "../../review/agents/answer-cache.js";
+import type { Question } from "../../review/agents/fan-out.js";
+import { askAll } from "../../review/agents/fan-out.js";
 import { presetIn, presetText, type ReviewerCommand } from "../../settings/reviewers.js";
 import { SETTINGS_FILE } from "../../settings/settings.js";
 import { mention } from "../../util/commands/spell.js";
-import { allInputs, invalidValue, refusal, requireNoProblems } from "../../util/errors.js";
+import type { Problem } from "../../util/errors.js";
+import {
+  allInputs,
+  invalidValue,
+  type ReviewReportError,
+  refusal,
+  requireNoProblems,
+} from "../../util/errors.js";
 import { readInputFile } from "../../util/input.js";
 import { REPEATED_KEY } from "../../util/parsed.js";
 import { count } from "../../util/text.js";
 import { ContractAgents } from "./ask-agent.js";
 import {
-  CRITIC_MARKS,
+  CRITIC_ANSWER_SHAPE,
   noAnswer,
   raisesNoBlocker,
   readCriticOutput,
@@ -44,20 +53,21 @@ function questionFor({ loaded, plan }: Prepared, critic: CriticName): CriticQues
 }
 
 /** A critic that gave no valid answer is never a pass. */
+function noVerdict(problems: Problem[], hint: string): ReviewReportError {
+  const names = [...new Set(problems.map(({ path }) => path))];
+  const message = `${count(names.length, "critic")} gave no usable answer: ${names.join(", ")}. There is no verdict, and the earlier findings stand.`;
+  return refusal("reviewer_failed", message, hint, problems);
+}
+
 function requireAnswers(replies: readonly CriticReply[], hint: string): Answers {
-  const bad = replies.filter(({ problems }) => problems.length > 0);
-  const answers = new Map(replies.map(({ critic, answer }) => [critic, answer]));
-  if (bad.length === 0) return { answers, warnings: replies.flatMap(({ warnings }) => warnings) };
-  const problems = bad.flatMap(({ critic, problems }) =>
+  const problems = replies.flatMap(({ critic, problems }) =>
     problems.map(({ path, message }) => ({ path: critic, message: `${path} ${message}`.trim() })),
   );
-  const names = bad.map(({ critic }) => critic).join(", ");
-  throw refusal(
-    "reviewer_failed",
-    `${count(bad.length, "critic")} gave no usable answer: ${names}. There is no verdict, and the earlier findings stand.`,
-    hint,
-    problems,
-  );
+  if (problems.length > 0) throw noVerdict(problems, hint);
+  return {
+    answers: new Map(replies.map(({ critic, answer }) => [critic, answer])),
+    warnings: replies.flatMap(({ warnings }) => warnings),
+  };
 }
 
 export function criticCommand(
@@ -126,8 +136,8 @@ export async function askCritics(ledger: Ledger, prepared: Prepared, batch: Batc
   const head = await ledger.repo.objects.resolveCommit("HEAD");
   const kept = new AnswerCache<Record<string, CriticReply>>(ledger.repo, sha256(loaded.path), [head ?? ""]);
   if (batch.force) kept.dropAll();
-  const agents = new ContractAgents(ledger);
-  const ask = async (step: CriticStep): Promise<CriticReply> => {
+  const agents = new ContractAgents(ledger, batch.steps.length > 1);
+  const questionOf = (step: CriticStep): Question<CriticReply> => {
     const { critic, model } = step;
     const command = withPlannedModel(criticCommand(ledger, critic) ?? [], model);
     const preset = presetIn(command);
@@ -135,30 +145,28 @@ export async function askCritics(ledger: Ledger, prepared: Prepared, batch: Batc
       ...criticRequest(input, plan, step, batch.decisions),
       ...(preset && { answer_note: AS_OBJECT, answer_schema: answerSchemaFor(command, criticObjectSchema) }),
     };
-    const question = sha256(JSON.stringify([command, request]));
-    const earlier = kept.read(question);
-    if (earlier) return earlier;
     const read = (document: object): CheckedAnswer => {
       const checked = checkAnswer(document, questionFor(prepared, critic));
       requireNoProblems(checked.problems, "");
       return checked;
     };
-    const answer = { ...CRITIC_MARKS, schema: criticObjectSchema, read, passesAlone: raisesNoBlocker };
-    const asked = await agents.ask({
-      who: `The ${critic} critic`,
-      command,
-      request,
-      values: { critic, model },
-      answer,
-    });
-    if ("failure" in asked) return failed(critic, asked.failure);
-    const usage = { ...asked.account, model: asked.account.model ?? preset?.name };
-    const reply = { critic, ...withAgentReport(asked.answer, usage, asked.warnings) };
-    kept.save(question, reply);
-    return reply;
+    const answer = { ...CRITIC_ANSWER_SHAPE, schema: criticObjectSchema, read, passesAlone: raisesNoBlocker };
+    const ask = async (): Promise<CriticReply | { failure: string }> => {
+      const asked = await agents.ask({
+        who: `The ${critic} critic`,
+        command,
+        request,
+        values: { critic, model },
+        answer,
+      });
+      if ("failure" in asked) return asked;
+      const usage = { ...asked.account, model: asked.account.model ?? preset?.name };
+      return { critic, ...withAgentReport(asked.answer, usage, asked.warnings) };
+    };
+    return { name: critic, key: sha256(JSON.stringify([command, request])), ask };
   };
   const hint = `Mend the critic's command or prompt, then run \`${contractCommand("verify", loaded)}\` again; the other answers are kept. ${mention("schema", "critic-answer")} prints what it must answer.`;
-  const answers = requireAnswers(await Promise.all(batch.steps.map(ask)), hint);
+  const replies = await askAll(batch.steps.map(questionOf), kept, (problems) => noVerdict(problems, hint));
   kept.dropAll();
-  return answers;
+  return requireAnswers(replies, hint);
 }

@@ -1,12 +1,13 @@
-import type { AgentUsage } from "../../review/agents/agent-output.js";
 import { doubtIn, excerpt, readAnswer, remarkedBy } from "../../review/agents/answer.js";
-import { type AnswerKeys, type DocumentInput, requireParsed } from "../../util/document.js";
+import type { AnswerShape } from "../../review/agents/find-answer.js";
+import type { AgentUsage } from "../../review/agents/presets/preset.js";
+import { type DocumentInput, requireParsed } from "../../util/document.js";
 import { type Problem, problemsOf } from "../../util/errors.js";
 import { withoutUnset } from "../../util/strict-schema.js";
 import { type CheckedAnswer, type CriticQuestion, checkAnswer } from "./rules/answer.js";
 import { criticObjectSchema } from "./rules/schemas.js";
 
-export const CRITIC_MARKS: AnswerKeys = { keys: ["findings", "fragmentRef"], mayBeList: true };
+export const CRITIC_ANSWER_SHAPE: AnswerShape = { keys: ["findings", "fragmentRef"], mayBeList: true };
 
 export function noAnswer(problems: Problem[]): CheckedAnswer {
   return { answer: { findings: [] }, problems, warnings: [] };
@@ -34,10 +35,10 @@ export async function readCriticOutput(
   asked: CriticQuestion,
 ): Promise<CheckedAnswer> {
   try {
-    const said = await readAnswer(saved, CRITIC_MARKS, label);
+    const said = await readAnswer(saved, CRITIC_ANSWER_SHAPE, label);
     const failure = said.isProse ? `printed no JSON object, but: ${excerpt(said.text)}` : said.failure;
     if (failure) return noAnswer([{ path: label, message: failure }]);
-    const document = withoutUnset(requireParsed(said, label, ""), () => criticObjectSchema);
+    const document = withoutUnset(requireParsed(said, label, ""), criticObjectSchema);
     const checked = checkAnswer(document, asked);
     const doubt = raisesNoBlocker(checked) && doubtIn(said.remarks);
     if (doubt) return noAnswer([{ path: label, message: doubt }]);

@@ -1,31 +1,49 @@
 import * as z from "zod";
-import {
-  type Conclusion,
-  type Explanation,
-  type ExportedFinding,
-  type ReviewKind,
-  VERDICT_ONLY,
-} from "../../records/kind.js";
+import { registerCommand } from "../../cli/added.js";
+import type { Conclusion, Explanation, ExportedFinding } from "../../records/kind.js";
 import type { DocumentRecord } from "../../records/record.js";
+import { registerKind } from "../../records/registry.js";
 import type { ResultAuthority } from "../../records/schema.js";
+import { DOCUMENT_STORAGE } from "../../records/storage.js";
+import { registerReviewerSettings, reviewerCommandSchema } from "../../settings/reviewers.js";
 import type { Problem } from "../../util/errors.js";
+import { readFrontmatter } from "../../util/frontmatter.js";
 import { checkSchema, nonBlank } from "../../util/schema-check.js";
+import { isObject, jsonIn } from "../../util/text.js";
 import { CONTRACT_SEVERITIES, computeReadiness, type Readiness, STATUSES } from "./rules/readiness.js";
 import { contractFindingSchema, criticAnswerSchema } from "./rules/schemas.js";
 
-// Only what the verdict rests on. Every `write` loads this file.
-const judgedSchema = z.lazy(() =>
-  z.object({
-    contractId: nonBlank,
-    verifyMode: z.literal("full"),
-    confidenceScore: z.number().min(0).max(1),
-    findings: z.array(z.object({ severity: z.enum(CONTRACT_SEVERITIES), status: z.enum(STATUSES) })),
-    readiness: z.string(),
-    promotable: z.boolean(),
-  }),
-);
+declare module "../../records/record.js" {
+  interface DocumentKinds {
+    "contract-report": true;
+  }
+}
 
-export function judgeContract(result: unknown): Conclusion | { problems: Problem[] } {
+declare module "../../util/commands/spell.js" {
+  interface AddedCommands {
+    contract: "contract" | `contract ${string}`;
+  }
+}
+
+declare module "../../settings/reviewers.js" {
+  interface ReviewerSettings {
+    critics?: Record<string, ReviewerCommand>;
+    critic?: ReviewerCommand;
+    fixer?: ReviewerCommand;
+  }
+}
+
+/** Only what the verdict rests on. */
+const judgedSchema = z.object({
+  contractId: nonBlank,
+  verifyMode: z.literal("full"),
+  confidenceScore: z.number().min(0).max(1),
+  findings: z.array(z.object({ severity: z.enum(CONTRACT_SEVERITIES), status: z.enum(STATUSES) })),
+  readiness: z.string(),
+  promotable: z.boolean(),
+});
+
+export function concludeContract(result: unknown): Conclusion | { problems: Problem[] } {
   const { value, problems } = checkSchema(judgedSchema, result, "result");
   if (!value) return { problems };
   const { readiness, promotable } = computeReadiness(value.findings, value.confidenceScore);
@@ -60,10 +78,32 @@ const EXPLANATIONS: Record<Readiness["readiness"], Explanation> = {
   verified: { meaning: "The contract has no open blocker or warning.", advice: "Promote the contract." },
 };
 
-export const contractKind: ReviewKind<DocumentRecord> = {
-  ...VERDICT_ONLY,
-  judge: ({ result }) => judgeContract(result),
+const FINDINGS_FILE = /(?:^|\/)\.manifest\/contracts\/[^/]+\.findings\.(?:md|json)$/;
+
+function isFindingsFile(path: string, text: string): boolean {
+  if (path.endsWith(".md")) return "contractId" in (readFrontmatter(text).fields ?? {});
+  const document = jsonIn(text);
+  if (isObject(document) && Object.keys(document).length === 0) return true;
+  const findings = isObject(document) ? document.findings : document;
+  return Array.isArray(findings) && findings.every((finding) => isObject(finding) && "critic" in finding);
+}
+
+registerKind<DocumentRecord>({
+  name: "contract-report",
+  storage: { ...DOCUMENT_STORAGE, isAboutFiles: true },
+  conclude: ({ result }) => concludeContract(result),
   explain: ({ result }) => EXPLANATIONS[result.readiness as Readiness["readiness"]],
-  findings: exportedFindings,
-  schemas: { "critic-answer": () => criticAnswerSchema },
-};
+  findings: { of: exportedFindings, description: "A critic found a gap in a contract." },
+  answerSchemas: { "critic-answer": criticAnswerSchema },
+  workFileTest: (path) => (FINDINGS_FILE.test(path) ? (text) => isFindingsFile(path, text) : null),
+});
+
+registerReviewerSettings({
+  critics: z.record(z.string(), reviewerCommandSchema).describe("Contract critics, by name."),
+  critic: reviewerCommandSchema.describe(
+    "Stands in for each contract critic that has no command of its own.",
+  ),
+  fixer: reviewerCommandSchema,
+});
+
+registerCommand("contract", () => import("./command.js"));

@@ -7,7 +7,6 @@ import { openIntents } from "../../ledger/write/recovery.js";
 import { sha256 } from "../../records/identity.js";
 import { DECISION_FLAGS } from "../../util/commands/hints.js";
 import { mention } from "../../util/commands/spell.js";
-import { onDemand } from "../../util/schema-check.js";
 import { foldText, sortedJson } from "../../util/text.js";
 import { type CycleDraft, renderCycle, saysTheSame } from "./encode.js";
 import { type Cycle, cyclesOf, idInSlug } from "./files.js";
@@ -90,6 +89,11 @@ export async function claimNumber(ledger: Ledger, wanted: Wanted): Promise<Claim
   const path = repeated?.path ?? `${settings.cycles_dir}/${cyclePath(name)}`;
   // An earlier try of this command may have left its file behind.
   const bytes = repeated && readRecordFile(repo.root, path);
-  const encode = onDemand(() => validateEncoded(path, bytes ?? renderCycle(name, draft, options.now)));
+  let encoded: EncodedRecord | undefined;
+  // The bytes hold the time, so every call must give the same ones.
+  const encode = (): EncodedRecord => {
+    encoded ??= validateEncoded(path, bytes ?? renderCycle(name, draft, options.now));
+    return encoded;
+  };
   return { name, lineage, repeated, encode, note: { lineage: id, number, words }, warnings };
 }

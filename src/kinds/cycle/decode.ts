@@ -1,13 +1,15 @@
 import { objectId } from "../../git/objects.js";
 import { sharedAuthority } from "../../records/encode.js";
 import { identityHash, sha256 } from "../../records/identity.js";
-import type { CycleRecord } from "../../records/record.js";
+import type { RecordWithResult } from "../../records/record.js";
 import { type Annex, FORMAT } from "../../records/schema.js";
 import { EMPTY_REQUEST, sealBundle } from "../../records/snapshot.js";
 import { termsOf } from "../../records/terms.js";
-import { toStamp } from "../../records/time.js";
+import { toStamp, UNDATED } from "../../records/time.js";
 import { type CycleContent, readCycle } from "./content.js";
 import { CYCLE_KIND, type CycleName, cycleAddress, cycleLineage, cycleSubject } from "./name.js";
+
+export type CycleRecord = RecordWithResult<"review-cycle", CycleContent> & { cycle: CycleName };
 
 function headline({ number }: CycleName, { verdict, cause, wraps_cycle }: CycleContent): string {
   return `cycle ${number}, ${verdict}${cause ? `: ${cause}` : ""}${wraps_cycle ? "; it wraps an earlier cycle" : ""}`;
@@ -22,7 +24,7 @@ export function decodeCycle(path: string, name: CycleName, bytes: Buffer): Cycle
   const lineage = cycleLineage(name);
   const runId = identityHash(`${CYCLE_KIND}-run`, [lineage, String(name.number)]);
   // A cycle that does not say when it was written sorts first.
-  const reviewedAt = toStamp(new Date(result.reviewed_at ?? 0));
+  const reviewedAt = result.reviewed_at === null ? UNDATED : toStamp(new Date(result.reviewed_at));
   const [subject, locator, reviewer] = [cycleSubject(name), cycleAddress(name), result.reviewer_agent];
   const manifest = [{ path, sha256: sha256(bytes), id: objectId("sha1", "blob", bytes) }];
   const snapshot = sealBundle(locator, manifest, null, []);

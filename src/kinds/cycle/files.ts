@@ -4,10 +4,10 @@ import type { Ledger } from "../../ledger/ledger.js";
 import { decisionsIn, type LedgerEntry, type Lineage } from "../../ledger/lineage.js";
 import { looseRecord, readRecordFile } from "../../ledger/read/locate.js";
 import { sha256 } from "../../records/identity.js";
-import type { CycleRecord } from "../../records/record.js";
 import { systemCode } from "../../util/errors.js";
 import { listFolder, readIfPresent } from "../../util/files.js";
 import { fileName } from "../../util/paths.js";
+import type { CycleRecord } from "./decode.js";
 import { type CycleName, parseCycleName, type WorkPackage } from "./name.js";
 
 /** One number of a work package, and the file that speaks for it. */

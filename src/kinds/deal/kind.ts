@@ -1,10 +1,16 @@
 import * as z from "zod";
-import { type DocumentRules, documentKind, type ReviewKind } from "../../records/kind.js";
-import type { DocumentRecord } from "../../records/record.js";
+import { type DocumentRules, documentKind } from "../../records/kind.js";
+import { registerKind } from "../../records/registry.js";
 import { mention } from "../../util/commands/spell.js";
 import { dealHeadline, dealPage, explainDeal } from "./page.js";
 import { checkDealReview, concludeDeal, dealWarnings } from "./rules.js";
 import { DEAL_TEXT_KEYS, type DealReview, dealReviewSchema, WRAPPER } from "./schema.js";
+
+declare module "../../records/record.js" {
+  interface DocumentKinds {
+    "deal-report": true;
+  }
+}
 
 /** A review of an earlier state must not follow one of a later state. */
 const outdatedState: DocumentRules<DealReview>["objection"] = (review, earlier) => {
@@ -21,8 +27,8 @@ const outdatedState: DocumentRules<DealReview>["objection"] = (review, earlier) 
   };
 };
 
-export const dealKind: ReviewKind<DocumentRecord> = {
-  ...documentKind({
+registerKind({
+  ...documentKind("deal-report", {
     schema: dealReviewSchema,
     check: checkDealReview,
     checkStored: (result, label) => checkDealReview(result, label, false),
@@ -42,5 +48,5 @@ export const dealKind: ReviewKind<DocumentRecord> = {
       request: request_id,
     }),
   }),
-  schemas: { "deal-wrapped": () => z.strictObject({ [WRAPPER]: dealReviewSchema() }) },
-};
+  answerSchemas: { "deal-wrapped": z.strictObject({ [WRAPPER]: dealReviewSchema }) },
+});

@@ -104,8 +104,8 @@ function verdictProblems(review: SoundFields<DealReview>, isNew: boolean): Probl
 /** Checks a deal review, with or without its wrapper. Problems are named from inside the wrapper. */
 export function checkDealReview(input: unknown, label: string, isNew = true): Validity<DealReview> {
   const rules = (fields: SoundFields<DealReview>): Problem[] => verdictProblems(fields, isNew);
-  if (!isObject(input) || !(WRAPPER in input)) return checkDocument(dealReviewSchema(), input, label, rules);
-  const checked = checkDocument(dealReviewSchema(), input[WRAPPER], WRAPPER, rules);
+  if (!isObject(input) || !(WRAPPER in input)) return checkDocument(dealReviewSchema, input, label, rules);
+  const checked = checkDocument(dealReviewSchema, input[WRAPPER], WRAPPER, rules);
   const strays = Object.keys(input)
     .filter((key) => key !== WRAPPER)
     .map((path) => ({ path, message: `is not a known key; nothing may stand beside ${WRAPPER}` }));

@@ -1,5 +1,6 @@
-import { documentKind, type ReviewKind } from "../../records/kind.js";
-import type { DocumentRecord } from "../../records/record.js";
+import { registerRecordView } from "../../cli/added.js";
+import { documentKind } from "../../records/kind.js";
+import { registerKind } from "../../records/registry.js";
 import { harnessWarnings } from "./harness.js";
 import { explainProduct, productHeadline, productPage } from "./page.js";
 import {
@@ -11,10 +12,16 @@ import {
   reviewerWarnings,
 } from "./rules.js";
 import { productInputSchema, reviewerVerdictSchema } from "./schema.js";
-import { verdictOverrideSchema } from "./verdict-override.js";
+import { verdictOverrideDocument } from "./verdict-override.js";
 
-export const productKind: ReviewKind<DocumentRecord> = {
-  ...documentKind({
+declare module "../../records/record.js" {
+  interface DocumentKinds {
+    "product-report": true;
+  }
+}
+
+registerKind({
+  ...documentKind("product-report", {
     schema: productInputSchema,
     check: checkProductReview,
     checkStored: checkStoredProductReview,
@@ -41,5 +48,11 @@ export const productKind: ReviewKind<DocumentRecord> = {
       warnings: reviewerWarnings,
     },
   },
-  schemas: { "verdict-override": verdictOverrideSchema },
-};
+  decisionDocument: verdictOverrideDocument,
+});
+
+registerRecordView({
+  flag: "context-pack",
+  help: "print what the implementer needs from a product review that says continue",
+  read: async (options) => (await import("./context-pack.js")).getContextPack(options),
+});

@@ -155,7 +155,7 @@ function reviewProblems(review: Review): Problem[] {
 }
 
 export function checkStoredProductReview(input: unknown, label: string): Validity<ProductReview> {
-  return checkDocument(productReviewSchema(), input, label, reviewProblems);
+  return checkDocument(productReviewSchema, input, label, reviewProblems);
 }
 
 /** The valid review in a record, if it is a product review's. */
@@ -167,7 +167,7 @@ export function productReviewIn(record: LedgerRecord | null): ProductReview | un
 
 /** Checks a new review, and fills in the derived fields that it leaves out. */
 export function checkProductReview(input: unknown, label: string): Validity<ProductReview> {
-  const { value, problems } = checkDocument(productInputSchema(), input, label, (fields) => {
+  const { value, problems } = checkDocument(productInputSchema, input, label, (fields) => {
     // A derived field that is left out has no value to be wrong.
     const given = Object.entries(fields).filter(([key, field]) => field !== null || !(key in DERIVED));
     const review: Review = Object.fromEntries(given);
@@ -194,7 +194,7 @@ export function concludeProduct({ review_id, combined_verdict }: ProductReview):
 }
 
 export function checkReviewerVerdict(input: unknown, label: string): Validity<ReviewerVerdict> {
-  return checkDocument(reviewerVerdictSchema(), input, label, (fields) => [
+  return checkDocument(reviewerVerdictSchema, input, label, (fields) => [
     ...stopReasonProblems("", fields),
     ...(["objection_to", "counter_evidence", "position_change"] as const).flatMap((path) =>
       fields.review_round

@@ -2,8 +2,10 @@ import { PartialClone } from "../../git/partial-clone.js";
 import { fullRefName, isValidRefName, listRefs, type Ref, shortRefName } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
 import type { TreeFile } from "../../git/tree.js";
+import { allKinds, fileLayouts } from "../../records/registry.js";
 import type { Snapshot } from "../../records/snapshot.js";
-import { FILE_LAYOUTS, STORAGE } from "../../records/storage.js";
+import type { FileLayout } from "../../records/storage.js";
+import { LEDGER_FILES } from "../../records/storage.js";
 import type { Settings } from "../../settings/settings.js";
 import { inBackground, unlessFailing } from "../../util/errors.js";
 import { fileName } from "../../util/paths.js";
@@ -34,9 +36,12 @@ import {
 } from "./store.js";
 
 export const REVIEW_BRANCHES = "refs/heads/review";
-const OWN_BRANCH_LAYOUTS = FILE_LAYOUTS.filter((layout) =>
-  Object.values(STORAGE).some(({ files, staysOnBranch }) => files === layout && !staysOnBranch),
-);
+
+/** The layouts whose records may be on a review branch of their own. */
+function ownBranchLayouts(): FileLayout[] {
+  const stored = allKinds().map(({ storage }) => storage);
+  return [...new Set(stored.filter(({ staysOnBranch }) => !staysOnBranch).map(({ files }) => files))];
+}
 
 export function trackingRef(remote: string, ref: string): string {
   return `refs/remotes/${remote}/${shortRefName(ref).replace(/^refs\//, "")}`;
@@ -129,7 +134,7 @@ export async function findLineage(
   const index = new RecordIndex();
   const tips: Tip[] = [];
   // A delivery's records are all of the report's layout.
-  const layouts = mode === "delivery" ? [STORAGE["review-report"].files] : FILE_LAYOUTS;
+  const layouts = mode === "delivery" ? [LEDGER_FILES] : fileLayouts();
   const addTips = (found: readonly Tip[]): Promise<void> => {
     const added = found.filter(
       (tip, at) => ![...tips, ...found.slice(0, at)].some(({ ref }) => ref === tip.ref),
@@ -195,7 +200,7 @@ export async function indexLedger(
   const editing = inBackground(editsUpTo(repo, tips, settings));
   await index.addTips(repo.objects, tips, settings);
   const refs = await listing;
-  await index.addTips(repo.objects, reviewBranchTips(refs), settings, { layouts: OWN_BRANCH_LAYOUTS });
+  await index.addTips(repo.objects, reviewBranchTips(refs), settings, { layouts: ownBranchLayouts() });
   const seen = (): Map<string, TreeFile> => index.filesByName();
   const anchors = IndexTable.of<AnchorContent>(repo, "anchors");
   index.addAnchors(await readAnchors(repo.objects, [...refs, ...moreAnchors], seen, anchors));

@@ -11,7 +11,7 @@ import { commitsWithin } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
 import { FILE_MODE, isRegularFile } from "../../git/tree.js";
 import { parseRecordName } from "../../records/name.js";
-import { STORAGE } from "../../records/storage.js";
+import { LEDGER_FILES } from "../../records/storage.js";
 import { recordFolders } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
 import { mention } from "../../util/commands/spell.js";
@@ -98,7 +98,7 @@ export async function editsUpTo(
 ): Promise<PastEdit[]> {
   if (tips.length === 0) return [];
   const byCommit = groupBy(tips, ({ commit }) => commit);
-  const folders = recordFolders(settings, STORAGE["review-report"].files);
+  const folders = recordFolders(settings, LEDGER_FILES);
   const edits = (await knownEdits(repo, [...byCommit.keys()], folders))
     .filter(({ path }) => lineagePrefix === undefined || lineagePrefixOf(path) === lineagePrefix)
     .map((edit): PastEdit => ({ ...edit, refs: [] }));

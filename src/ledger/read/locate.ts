@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { basename, resolve, sep } from "node:path";
 import { sha256 } from "../../records/identity.js";
-import { addressOf, layoutOf } from "../../records/storage.js";
+import { addressOf, layoutOf } from "../../records/registry.js";
 import { mention } from "../../util/commands/spell.js";
 import { type ReviewReportError, refusal } from "../../util/errors.js";
 import { readIfPresent, unlessMissing } from "../../util/files.js";

@@ -5,7 +5,7 @@ import { sha256 } from "../../records/identity.js";
 import { parseRecordName } from "../../records/name.js";
 import type { RecordOutline } from "../../records/outline.js";
 import { outlineIn, outlineOf } from "../../records/outline.js";
-import { STORAGE } from "../../records/storage.js";
+import { findKind } from "../../records/registry.js";
 import { IndexTable } from "./index-table.js";
 import type { RecordFile } from "./store.js";
 import { RecordIndex, readGroups } from "./store.js";
@@ -29,7 +29,7 @@ export async function addOutlines(repo: Repository, files: readonly RecordFile[]
     (object, at) => {
       const file = unread[at] as RecordFile;
       const isWhole = object?.bytes && objectId(repo.layout.format, object.type, object.bytes) === file.blob;
-      const isKnownKind = Object.hasOwn(STORAGE, parseRecordName(file.path)?.kind ?? "");
+      const isKnownKind = findKind(parseRecordName(file.path)?.kind ?? "") !== undefined;
       const outline = isKnownKind && isWhole && object.bytes && outlineIn(object.bytes);
       if (!outline || !object.bytes) return;
       file.indexed = { sha256: sha256(object.bytes), outline };

@@ -2,8 +2,8 @@
 
 import type { Repository } from "../../git/repository.js";
 import { checkedEarlier } from "../../records/decode.js";
+import { layoutOf } from "../../records/registry.js";
 import type { Annex } from "../../records/schema.js";
-import { layoutOf } from "../../records/storage.js";
 import { fileName } from "../../util/paths.js";
 import type { Lineage } from "../lineage.js";
 import { assembleLineage } from "../lineage.js";

@@ -11,7 +11,8 @@ import {
 import { decodeRecord } from "../../records/decode.js";
 import { sha256 } from "../../records/identity.js";
 import { type Fault, type FaultCode, type LedgerRecord, workflowOf } from "../../records/record.js";
-import { FILE_LAYOUTS, type FileLayout, layoutOf } from "../../records/storage.js";
+import { fileLayouts, layoutOf } from "../../records/registry.js";
+import type { FileLayout } from "../../records/storage.js";
 import { recordFolders } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
 import { addTo, groupBy } from "../../util/groups.js";
@@ -133,7 +134,8 @@ export class RecordIndex {
 
   addAnchors(anchors: readonly Anchor[]): void {
     for (const anchor of anchors) {
-      const copy = anchor.file && this.add(anchor.file);
+      if (!anchor.file) continue;
+      const copy = this.add(anchor.file);
       if (copy) copy.anchors = [...copy.anchors, anchor];
     }
   }
@@ -145,7 +147,7 @@ export class RecordIndex {
     settings: Settings,
     search: TipSearch = {},
   ): Promise<void> {
-    for (const layout of search.layouts ?? FILE_LAYOUTS) {
+    for (const layout of search.layouts ?? fileLayouts()) {
       const folders = search.folders ?? recordFolders(settings, layout);
       const filter = { namePart: layout.namePart(search.lineagePrefix) };
       const isWanted = (path: string): boolean =>
@@ -174,7 +176,8 @@ export class RecordIndex {
       ),
     );
     await forEachSharedFile(reader, roots, filter, (file, refs) => {
-      const copy = isWanted(file.path) && this.add(file);
+      if (!isWanted(file.path)) return;
+      const copy = this.add(file);
       if (copy) copy.tips = copy.tips.length === 0 ? refs : [...new Set([...copy.tips, ...refs])];
     });
   }

@@ -5,6 +5,8 @@ import type { Repository } from "../../git/repository.js";
 import { type Content, stageWorkTree } from "../../git/scratch.js";
 import { TreeReader } from "../../git/tree.js";
 import type { Snapshot, TargetRequest } from "../../records/snapshot.js";
+import { isLedgerPath } from "../../settings/layout.js";
+import type { Settings } from "../../settings/settings.js";
 import { mention } from "../../util/commands/spell.js";
 import { invalidValue, refusal, requireNoProblems } from "../../util/errors.js";
 import { LIMITS } from "../../util/limits.js";
@@ -94,4 +96,8 @@ export function requireContent({ snapshot, request }: Capture): void {
           "Name a file with --file; `git status --ignored` shows what Git ignores.",
         ];
   throw refusal("empty_target", "There is nothing to review.", hint, [{ path: "target", message }]);
+}
+
+export function captureRules(settings: Settings): CaptureRules {
+  return { isLedgerPath: (path) => isLedgerPath(settings, path), sources: settings.sources };
 }

@@ -5,10 +5,11 @@ import type { FileChange } from "../../git/diff.js";
 import { readObjects } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import { ABSENT_MODE, FILE_MODE } from "../../git/tree.js";
-import { kindFileTest } from "../../records/kind-files.js";
+import { allKinds } from "../../records/registry.js";
 import { isNavigationPath, isOwnRecordPath, isRecordPath } from "../../settings/layout.js";
 import { readableSettingsAt } from "../../settings/policy.js";
 import type { Settings } from "../../settings/settings.js";
+import { looseText } from "../../util/input.js";
 import type { Ledger } from "../ledger.js";
 import { usersPartOf } from "../write/navigation.js";
 import type { DeliveryRules } from "./delivery.js";
@@ -42,13 +43,15 @@ function testFor(
   rules: OwnFileRules,
 ): ((before: Buffer | null, after: Buffer | null) => boolean) | null {
   const { agreed, proposed } = rules;
-  const text = (bytes: Buffer | null): string => new TextDecoder().decode(bytes ?? undefined);
   if (isNavigationPath(proposed, path) || rules.lists.has(path))
     return (...sides) => new Set(sides.map((side) => usersPartOf(path, side ?? Buffer.alloc(0)))).size === 1;
-  const isOfKind = kindFileTest(path, isRecordPath(agreed, path) || isRecordPath(proposed, path));
-  if (isOfKind) return (before, after) => isOfKind(text(after ?? before));
+  const isWhereRecordsGo = isRecordPath(agreed, path) || isRecordPath(proposed, path);
+  const isOfKind = allKinds()
+    .map((kind) => kind.workFileTest?.(path, isWhereRecordsGo))
+    .find(Boolean);
+  if (isOfKind) return (before, after) => isOfKind(looseText(after ?? before));
   if (rules.handoffs.has(path) && /\.(?:md|mdx|markdown)$/i.test(path) && !isSource(path, rules))
-    return (...sides) => sides.every((side) => !side || HANDOFF_SIGN.test(text(side)));
+    return (...sides) => sides.every((side) => !side || HANDOFF_SIGN.test(looseText(side)));
   return null;
 }
 

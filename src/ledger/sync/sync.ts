@@ -37,7 +37,7 @@ export interface SyncOptions extends RepositoryOptions {
 export interface HeldBack {
   path: string;
   sha256: string;
-  /** Such as "review 2", or "deal report". */
+  /** Such as "review 2", or "closeout". */
   label: string;
   subject: string;
   /** The command that publishes it all the same. */

@@ -2,7 +2,7 @@ import { fullRefName, shortRefName } from "../../git/refs.js";
 import { branchBeingRebased } from "../../git/worktrees.js";
 import { slugFor } from "../../records/name.js";
 import type { LedgerRecord } from "../../records/record.js";
-import { STORAGE } from "../../records/storage.js";
+import { storageOf } from "../../records/registry.js";
 import { isRetainableRef } from "../../settings/settings.js";
 import type { Flags } from "../../util/commands/spell.js";
 import { invalidValue } from "../../util/errors.js";
@@ -58,7 +58,7 @@ export async function resolveDestination(ledger: Ledger, options: DestinationOpt
 
 /** The current branch, which a detached HEAD lacks, or a branch of the record's own. */
 function usualRef(ledger: Ledger, { kind, authority, subject, lineage }: LedgerRecord): string | null {
-  if (authority.mode === "delivery" || STORAGE[kind].staysOnBranch)
+  if (authority.mode === "delivery" || storageOf(kind).staysOnBranch)
     return ledger.branch ?? branchBeingRebased(ledger.repo.layout.gitDir);
   return `${REVIEW_BRANCHES}/${slugFor(ledger.settings.slug, subject, lineage)}-${shortHash(authority.snapshot_hash)}`;
 }

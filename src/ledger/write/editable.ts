@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { conversionsOf, ignoredPaths } from "../../git/attributes.js";
 import type { Repository } from "../../git/repository.js";
 import { TREE_MODE, TreeReader } from "../../git/tree.js";
-import { layoutOf } from "../../records/storage.js";
+import { layoutOf } from "../../records/registry.js";
 import { placeRecord, requireWritable } from "../../settings/layout.js";
 import { SETTINGS_FILE } from "../../settings/settings.js";
 import { mention } from "../../util/commands/spell.js";

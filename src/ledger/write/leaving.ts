@@ -5,7 +5,8 @@ import { walkHistory } from "../../git/history.js";
 import { ABSENT_MODE } from "../../git/tree.js";
 import { parseRecordName } from "../../records/name.js";
 import { type LedgerRecord, snapshotOf } from "../../records/record.js";
-import { type RecordKind, STORAGE } from "../../records/storage.js";
+import { findKind } from "../../records/registry.js";
+import { LEDGER_FILES } from "../../records/storage.js";
 import { recordFolders } from "../../settings/layout.js";
 import { spell } from "../../util/commands/spell.js";
 import { fileName } from "../../util/paths.js";
@@ -13,14 +14,6 @@ import { shortHash } from "../../util/text.js";
 import type { Ledger } from "../ledger.js";
 import type { LedgerEntry } from "../lineage.js";
 import { RecordIndex } from "../read/store.js";
-
-/** The kinds that speak of files alone. Any other, such as a deal review, is its own content. */
-const ABOUT_FILES: readonly string[] = [
-  "review-report",
-  "closeout",
-  "approval",
-  "contract-report",
-] satisfies RecordKind[];
 
 /** Past this many paths, one look at everything is quicker. */
 const MOST_PATHS_SOUGHT = 200;
@@ -58,7 +51,8 @@ export function outgoingRecord(entry: LedgerEntry, remote: string, isNamed: bool
   const override = record?.kind === "override" ? record.result : null;
   // A withdrawal has its record's manifest, and stands in for that record even after a purge.
   const kind = override?.form === "withdraw" ? parseRecordName(override.record_name)?.kind : record?.kind;
-  const goesByContent = !isCleared && entry.standing !== "withdrawn" && ABOUT_FILES.includes(kind ?? "");
+  const goesByContent =
+    !isCleared && entry.standing !== "withdrawn" && findKind(kind ?? "")?.storage.isAboutFiles;
   const content = record && goesByContent ? contentStates(record) : [];
   const about = override && { sha256: override.record_sha256, name: override.record_name };
   return { path, blob, sha256, isCleared, content, about };
@@ -124,7 +118,7 @@ export async function mayLeave(
 
   const known = new Set(outgoingRecords.map(({ sha256 }) => sha256));
   const isOrphan = ({ about }: OutgoingRecord): boolean => about !== null && !known.has(about.sha256);
-  const folders = waiting.some(isOrphan) ? recordFolders(settings, STORAGE.override.files) : [];
+  const folders = waiting.some(isOrphan) ? recordFolders(settings, LEDGER_FILES) : [];
   const content = waiting.flatMap((outgoing) => outgoing.content);
   const files = waiting.map(({ path, blob }) => pathState(path, blob));
   const [there, sent] = await Promise.all([

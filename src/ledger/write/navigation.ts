@@ -1,12 +1,13 @@
 import { posix } from "node:path";
 import { parseRecordName } from "../../records/name.js";
 import { headlineOf, type LedgerRecord, labelOf } from "../../records/record.js";
-import { layoutOf } from "../../records/storage.js";
+import { layoutOf } from "../../records/registry.js";
 import { stampToText } from "../../records/time.js";
 import { navigationPaths } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
 import { invalidValue } from "../../util/errors.js";
 import { groupBy } from "../../util/groups.js";
+import { utf8Text } from "../../util/input.js";
 import { inline } from "../../util/markdown.js";
 import { compareUtf8, fileName } from "../../util/paths.js";
 import { asLatin1, isObject, jsonIn, jsonLike, shorten, sortedJson } from "../../util/text.js";
@@ -87,11 +88,11 @@ function editList(path: string, list: List, added: readonly string[]): FileEdit 
 function editMeta(path: string, records: readonly NavigationEntry[]): FileEdit {
   const names = records.map((record) => fileName(record.path).replace(/\.md$/, ""));
   const apply = (old: Buffer | null): Buffer => {
-    const text = old ? new TextDecoder().decode(old) : "{}\n";
+    const text = old ? (utf8Text(old) ?? "") : "{}\n";
     const meta = jsonIn(text);
     const pages: unknown = isObject(meta) ? (meta.pages ?? []) : undefined;
     if (!isObject(meta) || !Array.isArray(pages)) {
-      const message = "must be a JSON object whose `pages` is a list";
+      const message = "must be a JSON object, in UTF-8, whose `pages` is a list";
       throw invalidValue(path, message, `Mend ${path} and commit it with \`git commit\`.`);
     }
     const listed = new Set<unknown>(pages);
@@ -104,8 +105,7 @@ function editMeta(path: string, records: readonly NavigationEntry[]): FileEdit {
 
 /** What a list or a `meta.json` says, apart from all that we put there. */
 export function usersPartOf(path: string, bytes: Buffer): string {
-  const meta =
-    fileName(path) === "meta.json" && jsonIn(bytes.length > 0 ? new TextDecoder().decode(bytes) : "{}");
+  const meta = fileName(path) === "meta.json" && jsonIn(bytes.length > 0 ? utf8Text(bytes) : "{}");
   if (isObject(meta)) {
     const pages = [meta.pages ?? []].flat().filter((page) => !parseRecordName(`${page}.md`));
     return sortedJson({ ...meta, pages });

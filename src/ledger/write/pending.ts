@@ -45,9 +45,15 @@ export function isIntact(pending: Pending): pending is IntactPending {
 }
 
 const NOTE_FILE = "pending.json";
-const noteSchema = z.lazy(() => {
-  const orNull = z.string().nullable().default(null);
-  return z.object({ path: z.string(), ref: orNull, remote: orNull, home: orNull, worktree: z.string() });
+
+const orNull = z.string().nullable().default(null);
+
+const noteSchema = z.object({
+  path: z.string(),
+  ref: orNull,
+  remote: orNull,
+  home: orNull,
+  worktree: z.string(),
 });
 
 /** Reads new bytes back through the one decoder, so that the writer can retain nothing that a reader would refuse. */

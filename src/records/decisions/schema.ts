@@ -4,28 +4,24 @@ import { findingIdField, validationSchema } from "../findings.js";
 
 // The results of the records that the ledger itself understands.
 
-export const closeoutSchema = z.lazy(() =>
-  z.strictObject({ report_sha256: sha256Field, validation: validationSchema }),
-);
+export const closeoutSchema = z.strictObject({ report_sha256: sha256Field, validation: validationSchema });
 
-export const approvalSchema = z.lazy(() => z.strictObject({ owner: textField, rationale: textField }));
+export const approvalSchema = z.strictObject({ owner: textField, rationale: textField });
 
-export const overrideSchema = z.lazy(() =>
-  z.strictObject({
-    form: z.enum(["accept", "stands", "withdraw"]),
-    record_sha256: sha256Field,
-    /** The overridden record's file name, verdict and ordinal, which outlive a purge of it. */
-    record_name: textField,
-    verdict: textField,
-    review_ordinal: z.int().min(1).max(3).nullable(),
-    /** The blocking findings that `accept` covers; empty for a kind that has none. */
-    findings: z.array(findingIdField),
-    owner: textField,
-    rationale: textField,
-    reverse_if: z.array(textField),
-    evidence: z.array(textField),
-  }),
-);
+export const overrideSchema = z.strictObject({
+  form: z.enum(["accept", "stands", "withdraw"]),
+  record_sha256: sha256Field,
+  /** The overridden record's file name, verdict and ordinal, which outlive a purge of it. */
+  record_name: textField,
+  verdict: textField,
+  review_ordinal: z.int().min(1).max(3).nullable(),
+  /** The blocking findings that `accept` covers; empty for a kind that has none. */
+  findings: z.array(findingIdField),
+  owner: textField,
+  rationale: textField,
+  reverse_if: z.array(textField),
+  evidence: z.array(textField),
+});
 
 export type Closeout = z.infer<typeof closeoutSchema>;
 export type Approval = z.infer<typeof approvalSchema>;

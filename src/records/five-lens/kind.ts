@@ -1,12 +1,13 @@
 import { alwaysBlocks, blockingAt } from "../findings.js";
-import { type Input, type ReviewKind, VERDICT_ONLY } from "../kind.js";
+import type { Input, ReviewKind } from "../kind.js";
 import type { ReportRecord } from "../record.js";
 import { reportAuthoritySchema } from "../schema.js";
+import { DOCUMENT_STORAGE } from "../storage.js";
 import { nextStep } from "./page.js";
 import { checkReviewResult, type ReviewResult, reviewResultSchema } from "./result.js";
 
 export const fiveLensInput: Input<ReviewResult> = {
-  schema: () => reviewResultSchema,
+  schema: reviewResultSchema,
   check: checkReviewResult,
   passes: ({ findings }) => !findings.some(alwaysBlocks),
   telltaleKeys: ["lens_outcomes"],
@@ -27,8 +28,9 @@ function verdictOf({ authority: { findings }, terms }: ReportRecord): keyof type
 }
 
 export const fiveLensKind: ReviewKind<ReportRecord> = {
-  ...VERDICT_ONLY,
-  judge(record) {
+  name: "review-report",
+  storage: { ...DOCUMENT_STORAGE, mode: null, isNumbered: true, followsTarget: true, isAboutFiles: true },
+  conclude(record) {
     const verdict = verdictOf(record);
     return { verdict, passes: verdict !== "blocked" };
   },
@@ -37,5 +39,6 @@ export const fiveLensKind: ReviewKind<ReportRecord> = {
     advice: nextStep(record.authority, record.annex),
   }),
   inputs: { "five-lens": fiveLensInput },
-  schemas: { result: () => reviewResultSchema, report: () => reportAuthoritySchema },
+  answerSchemas: { result: reviewResultSchema },
+  otherSchemas: { report: reportAuthoritySchema },
 };

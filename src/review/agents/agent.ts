@@ -4,14 +4,15 @@ import type * as z from "zod";
 import { temporaryFolder } from "../../git/scratch.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { AgentAccount } from "../../records/evidence.js";
+import type { PresetName } from "../../settings/reviewers.js";
 import { DEFAULT_TIMEOUT_SECONDS, presetIn, type ReviewerCommand } from "../../settings/reviewers.js";
 import { maskCredentials } from "../../util/credentials.js";
-import { type AnswerKeys, requireParsed } from "../../util/document.js";
+import { requireParsed } from "../../util/document.js";
 import { describeProblems, problemsOf } from "../../util/errors.js";
 import { LIMITS } from "../../util/limits.js";
 import { asJsonSchema, type JsonSchema, withoutUnset } from "../../util/strict-schema.js";
-import { isObject, shorten } from "../../util/text.js";
-import { type AgentUsage, finalMessage, total } from "./agent-output.js";
+import { isObject, shorten, someOf } from "../../util/text.js";
+import { finalMessage } from "./agent-output.js";
 import {
   doubtIn,
   draftRemarks,
@@ -23,8 +24,11 @@ import {
   type Said,
   strictAnswerSchema,
 } from "./answer.js";
+import type { ReviewCheckout } from "./checkout.js";
 import { runCommand } from "./command.js";
-import { type Launch, presetCommand, withoutAtSigns } from "./presets.js";
+import type { AnswerShape } from "./find-answer.js";
+import { type Launch, presetCommand, withoutAtSigns } from "./presets/all.js";
+import { type AgentUsage, total } from "./presets/preset.js";
 
 export interface AgentAnswer<T> extends Remarked {
   answer: T;
@@ -35,7 +39,7 @@ export interface AgentAnswer<T> extends Remarked {
 export type Answered<T> = AgentAnswer<T> | { failure: string };
 
 /** How an answer is found and checked. */
-export interface AnswerRules<T> extends AnswerKeys {
+export interface AnswerRules<T> extends AnswerShape {
   schema: z.ZodType;
   /** Throws `invalid_input` when the document is no answer. */
   read(document: object): T;
@@ -45,7 +49,7 @@ export interface AnswerRules<T> extends AnswerKeys {
   passesAlone?(answer: T): boolean;
 }
 
-/** A reviewer, a critic or the fixer. */
+/** One question to one outside agent. */
 export interface AgentCall<T> {
   /** Who this is in a sentence, such as "The spec reviewer". */
   who: string;
@@ -102,10 +106,14 @@ function withLastWords(reason: string, stderr: string): string {
   return words ? `${reason} (stderr: ${words.length > 400 ? `…${words.slice(-399)}` : words})` : reason;
 }
 
-async function checkOutput<T>(stdout: Buffer, rules: AnswerRules<T>): Promise<Attempt<T>> {
+async function checkOutput<T>(
+  stdout: Buffer,
+  rules: AnswerRules<T>,
+  preset?: PresetName,
+): Promise<Attempt<T>> {
   let said: Said | undefined;
   try {
-    said = await readAnswer(stdout, rules, "its output");
+    said = await readAnswer(stdout, rules, "its output", { preset });
     const { failure, text, remarks, usage } = said;
     if (failure || text.trim() === "") return { failure: failure ?? "printed nothing", usage };
     const document = said.isProse ? null : requireParsed(said, "its output", "");
@@ -115,7 +123,7 @@ async function checkOutput<T>(stdout: Buffer, rules: AnswerRules<T>): Promise<At
         invalid: { text, isProse: true, remarks },
         usage,
       };
-    const answer = rules.read(withoutUnset(document, () => rules.schema) as object);
+    const answer = rules.read(withoutUnset(document, rules.schema) as object);
     const doubt = rules.passesAlone?.(answer) && doubtIn(remarks);
     return doubt ? { failure: doubt, invalid: said, usage } : { answer, text, remarks, usage };
   } catch (error) {
@@ -150,7 +158,7 @@ async function attempt<T>(ledger: Ledger, call: AgentCall<T>, retry?: Retry): Pr
     argv: launch.argv,
     cwd: call.cwd,
     input: requestText(call.command, { ...call.request, retry }, call.indent),
-    env: { ...launch.env, PWD: call.cwd, ...Object.fromEntries(named) },
+    env: { ...launch.env, PWD: call.cwd, REVIEW_REPORT_AGENT: "1", ...Object.fromEntries(named) },
     timeoutMs: (reviewers.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
     maxOutputBytes: Math.min(reviewers.max_output_bytes ?? LIMITS.inputBytes, LIMITS.inputBytes),
     overflow: call.answer ? "fail" : "keep_tail",
@@ -158,7 +166,7 @@ async function attempt<T>(ledger: Ledger, call: AgentCall<T>, retry?: Retry): Pr
   const explained = (reason: string): string => withLastWords(reason, stderr.toString());
   if (failure) return { failure: explained(failure) };
   const read: Attempt<T> = call.answer
-    ? await checkOutput(stdout, call.answer)
+    ? await checkOutput(stdout, call.answer, presetIn(call.command)?.name)
     : { answer: undefined as T, text: "", remarks: [] };
   if ("answer" in read)
     return status === 0 || call.answer?.explainsExit?.(read.answer)
@@ -230,4 +238,26 @@ export async function askAgent<T = undefined>(ledger: Ledger, call: AgentCall<T>
     ? [{ sort: "beside", text: atFirst }]
     : draftRemarks([text], second.text).filter(({ sort }) => !isTold || sort === "beside");
   return answered(second, [first, second], [...remarks, ...lost, ...second.remarks]);
+}
+
+/** Asks an agent that works in a disposable checkout. Its answer is void if anything there was written meanwhile. */
+export async function askInCheckout<T = undefined>(
+  ledger: Ledger,
+  checkout: ReviewCheckout,
+  call: Omit<AgentCall<T>, "cwd">,
+  isShared: boolean,
+): Promise<Answered<T> | { failure: string; wasTouched: true }> {
+  const rules = call.answer;
+  const answer = rules && {
+    ...rules,
+    read: (document: object) => rules.read(checkout.withTrueNames(document)),
+  };
+  const answered = await askAgent(ledger, { ...call, answer, cwd: checkout.folder });
+
+  // Whoever made the change, this agent may have read it.
+  const touched = await checkout.touchedFiles();
+  if (touched.length === 0) return answered;
+  const how = isShared ? "ran while it or another reviewer changed the shared" : "changed the";
+  const also = "failure" in answered ? `; it also ${answered.failure}` : "";
+  return { failure: `${how} checkout (${someOf(touched)}), so its answer is void${also}`, wasTouched: true };
 }

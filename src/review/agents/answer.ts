@@ -1,15 +1,11 @@
+import type { PresetName } from "../../settings/reviewers.js";
 import { maskCredentials, masked } from "../../util/credentials.js";
-import {
-  type AnswerKeys,
-  type DocumentInput,
-  documentText,
-  type FoundDocument,
-  findDocument,
-  wordsIn,
-} from "../../util/document.js";
+import { type DocumentInput, documentText } from "../../util/document.js";
 import { type JsonSchema, strictSchema } from "../../util/strict-schema.js";
 import { foldText, isObject, jsonIn, shorten, sortedJson } from "../../util/text.js";
-import { type AgentUsage, type FinalMessage, finalMessage } from "./agent-output.js";
+import { finalMessage, presetMessage } from "./agent-output.js";
+import { type AnswerShape, type FoundAnswer, findAnswer, wordsIn } from "./find-answer.js";
+import type { AgentUsage, FinalMessage } from "./presets/preset.js";
 
 /** Under this key a model says why it could not do the work, since structured output leaves it no plain words. */
 const GAVE_UP_KEY = "could_not_review";
@@ -24,7 +20,7 @@ export interface Remark {
   sort: "beside" | "refused" | "earlier";
 }
 
-export interface Said extends Pick<FoundDocument, "value" | "problems" | "isProse"> {
+export interface Said extends Pick<FoundAnswer, "value" | "problems" | "isProse"> {
   remarks: Remark[];
   /** Why there is no answer, by the agent's or the model's own account. Asking again would not help. */
   failure?: string;
@@ -78,7 +74,7 @@ export function draftRemarks(drafts: readonly string[], final: string): Remark[]
     );
 }
 
-function remarksIn({ before, after }: FoundDocument, final: FinalMessage, text: string): Remark[] {
+function remarksIn({ before, after }: FoundAnswer, final: FinalMessage, text: string): Remark[] {
   const { aside = "", drafts = [], denied = [] } = final;
   return [
     ...remark("beside", "wrote before its answer", before),
@@ -92,15 +88,16 @@ function remarksIn({ before, after }: FoundDocument, final: FinalMessage, text: 
 /** The one reader of what a model answered, bare or in its agent's wrapper, alone or among prose. */
 export async function readAnswer(
   output: DocumentInput,
-  marks: AnswerKeys,
+  shape: AnswerShape,
   label: string,
-  hint = "",
+  { hint = "", preset }: { hint?: string; preset?: PresetName } = {},
 ): Promise<Said> {
-  const { usage, ...final } = finalMessage(documentText(output, label, hint));
+  const printed = documentText(output, label, hint);
+  const { usage, ...final } = preset ? presetMessage(preset, printed) : finalMessage(printed);
   if ("failure" in final)
     return { failure: excerpt(final.failure), text: "", problems: [], remarks: [], usage };
   const text = documentText(final.message, label, hint);
-  const found = await findDocument(text, { ...marks, keys: [...marks.keys, GAVE_UP_KEY] });
+  const found = await findAnswer(text, { ...shape, keys: [...shape.keys, GAVE_UP_KEY] });
   const { value, failure } = withoutGivingUp(found.value);
   return { ...found, value: masked(value), failure, remarks: remarksIn(found, final, text), text, usage };
 }

@@ -15,10 +15,7 @@ import type { Content } from "../../git/scratch.js";
 import { isSecretsFile, type Masker, maskerOf, secretsIn } from "../../util/credentials.js";
 import { unlessMissing } from "../../util/files.js";
 import { LIMITS } from "../../util/limits.js";
-
-/** What some agent obeys when it finds it in its working folder: memory, settings, hooks, skills, variables, files to hide. */
-const AGENT_FILE =
-  /^(?:(?:CLAUDE|AGENTS|GEMINI)(?:\.local|\.override)?\.md|\.(?:claude|codex|gemini|agents|mcp\.json|env|geminiignore|aiexclude|ignore|rgignore))$/i;
+import { steersAnAgent } from "./presets/all.js";
 
 export interface ReviewCheckoutPlan {
   content: Content;
@@ -36,7 +33,9 @@ function filesUnder(top: string, enter = (_folder: string, name: string): string
   for (const folder of folders) {
     for (const entry of unlessMissing(() => readdirSync(join(top, folder), { withFileTypes: true }), [])) {
       const path = folder + enter(folder, entry.name);
-      if (path !== ".git") entry.isDirectory() ? folders.push(`${path}/`) : files.push(path);
+      if (path === ".git") continue;
+      if (entry.isDirectory()) folders.push(`${path}/`);
+      else files.push(path);
     }
   }
   return files;
@@ -102,7 +101,7 @@ export class ReviewCheckout {
     this.folder = checkout.folder;
     this.absent = checkout.absent;
     const files = filesUnder(this.folder, (folder, name) => {
-      if (!inertSuffix || !AGENT_FILE.test(name)) return name;
+      if (!inertSuffix || !steersAnAgent(name)) return name;
       renameSync(join(this.folder, folder, name), join(this.folder, folder, name + inertSuffix));
       this.renamed.push(folder + name);
       return name + inertSuffix;

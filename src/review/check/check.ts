@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { FindingPlacer, type PlacedFinding } from "../../gate/findings/place.js";
 import type { GateVerdict } from "../../gate/gate.js";
-import type { NextBy } from "../../gate/next/plan.js";
+import type { NextBy } from "../../gate/next/actions.js";
 import { type JudgedProposal, judgeProposal, recordsAround } from "../../gate/read/judge-branch.js";
 import type { BlockerHistory } from "../../gate/rules/closed-blockers.js";
-import { gatePasses } from "../../gate/rules/judge.js";
+import { gatePasses } from "../../gate/rules/gate-answer.js";
 import type { LedgerProblem } from "../../gate/rules/ledger-problems.js";
 import { contains, fullRefName } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
@@ -19,7 +19,7 @@ import { type Base, fixedPoint, requireCommit, resolveBase } from "../../ledger/
 import { usualBase } from "../../ledger/snapshot/base-choice.js";
 import { nearerBaseWarnings } from "../../ledger/snapshot/nearer-base.js";
 import { policyAt } from "../../settings/policy.js";
-import { baseSetting, SETTINGS_FILE, type Settings } from "../../settings/settings.js";
+import { readableSettings, SETTINGS_FILE, type Settings } from "../../settings/settings.js";
 import { signAgainCommand } from "../../util/commands/git-commands.js";
 import { mention } from "../../util/commands/spell.js";
 import { requireNoProblems } from "../../util/errors.js";
@@ -60,7 +60,7 @@ async function chooseBase(repo: Repository, options: CheckOptions, head: string)
   const file = root
     ? readIfPresent(join(root, SETTINGS_FILE))
     : await fileAt(repo.objects, head, SETTINGS_FILE);
-  const own = await baseSetting(file);
+  const own = (await readableSettings(file)).base;
   const base = await resolveBase(repo, await usualBase(repo, own));
   if (own === null || (base.isBranch && !(base.commit && (await contains(repo, base.commit, head)))))
     return base;

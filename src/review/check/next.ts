@@ -1,4 +1,5 @@
-import { goalToGoOn, planAtGate, whoTakes } from "../../gate/next/plan.js";
+import { whoTakes } from "../../gate/next/actions.js";
+import { goalToGoOn, planAtGate } from "../../gate/next/plan-at-gate.js";
 import { shortRefName } from "../../git/refs.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { NOT_FETCHED, unseenWarnings } from "../../ledger/read/visibility.js";
@@ -53,15 +54,15 @@ export async function nextAtGate(
   { strict, isCheckedOut }: { strict: boolean; isCheckedOut: boolean },
 ): Promise<NextAtGate> {
   const mayLackRecords = unseenWarnings(ledger).includes(NOT_FETCHED);
-  const step = planAtGate(gateResult, {
+  const action = planAtGate(gateResult, {
     strict,
     isCheckedOut,
     mayLackRecords,
     hasRemote: ledger.remotes.length > 0,
   });
-  if (!step) return { next: null, next_by: null };
-  const planned = { next: commandAtGate(step, gateResult.from), next_by: whoTakes(step) };
-  if (step.do !== "go_on" || !isCheckedOut) return planned;
+  if (!action) return { next: null, next_by: null };
+  const planned = { next: commandAtGate(action, gateResult.from), next_by: whoTakes(action) };
+  if (action.do !== "go_on" || !isCheckedOut) return planned;
   // Whatever stops `status`, such as a damaged record, it says itself.
   return fromStatus(ledger, gateResult).catch((error: unknown) =>
     error instanceof ReviewReportError ? planned : Promise.reject(error),

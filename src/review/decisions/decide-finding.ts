@@ -1,5 +1,6 @@
 import { judgeLineage, ledgerFindings } from "../../gate/read/judge-ledger.js";
 import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import { isOfGoal } from "../../gate/rules/evaluation.js";
 import type { Ledger, RepositoryOptions } from "../../ledger/ledger.js";
 import { type Located, locateRecord, recordNotFound } from "../../ledger/read/locate.js";
 import type { DestinationOptions } from "../../ledger/write/destination.js";
@@ -10,7 +11,6 @@ import { mention, spell } from "../../util/commands/spell.js";
 import { refusal, requireNoProblems } from "../../util/errors.js";
 import { keyword, requireSchema } from "../../util/schema-check.js";
 import { foldText, shorten, shortHash } from "../../util/text.js";
-import { isOfGoal } from "../../views/browse/findings.js";
 import type { Envelope } from "../submit/envelope.js";
 import { withSubmission } from "../submit/submission.js";
 import { decisionProblems } from "./human-decision.js";

@@ -1,39 +1,21 @@
-import { productReviewIn } from "../../kinds/product/rules.js";
-import { verdictOverrideProblems, verdictOverrideSchema } from "../../kinds/product/verdict-override.js";
-import { humanDecisionSchema } from "../../records/decisions/kind.js";
+import { humanDecisionSchema, requireOfRecord } from "../../records/decisions/kind.js";
+import type { HumanDecision } from "../../records/kind.js";
 import type { LedgerRecord } from "../../records/record.js";
-import type { Grant } from "../../records/schema.js";
+import { allKinds } from "../../records/registry.js";
 import { mention } from "../../util/commands/spell.js";
 import { parseDocument } from "../../util/document.js";
-import { invalidValue, type Problem, requireNoProblems } from "../../util/errors.js";
+import type { Problem } from "../../util/errors.js";
 import { readInputFile } from "../../util/input.js";
-import {
-  credentialProblems,
-  labelProblems,
-  placeholderProblems,
-  requireSchema,
-} from "../../util/schema-check.js";
+import { labelProblems, placeholderProblems, requireSchema } from "../../util/schema-check.js";
 import { isObject } from "../../util/text.js";
 
-export interface HumanDecision {
-  owner: string;
-  rationale: string;
-  reverseIf: string[];
-  /** What else the document says, so that the override keeps it. */
-  evidence: string[];
-  grant?: Grant;
-}
-
-const HINT = `${mention("schema", "human-decision")} and ${mention("schema", "verdict-override")} print what the document must hold.`;
-
-function requireOfRecord(reviewId: string, record: LedgerRecord | null): void {
-  if (reviewId === record?.subject) return;
-  const message = `is "${reviewId}", but the record is of "${record?.subject ?? "nothing readable"}"`;
-  throw invalidValue("review_id", message, `Find the right record with ${mention("list")}.`);
+function schemaHint(): string {
+  const names = ["human-decision", ...allKinds().flatMap((kind) => kind.decisionDocument?.name ?? [])];
+  return `${names.map((name) => mention("schema", name)).join(" and ")} print what the document must hold.`;
 }
 
 function fromHumanDecision(parsed: unknown, file: string, record: LedgerRecord | null): HumanDecision {
-  const document = requireSchema(humanDecisionSchema(), parsed, file, HINT);
+  const document = requireSchema(humanDecisionSchema, parsed, file, schemaHint());
   requireOfRecord(document.review_id, record);
   const { decision_id: id, decision_type: type, decided_at: time } = document;
   const about = [id, type, time].filter(Boolean).join(", ");
@@ -48,37 +30,17 @@ function fromHumanDecision(parsed: unknown, file: string, record: LedgerRecord |
   };
 }
 
-function fromVerdictOverride(parsed: unknown, file: string, record: LedgerRecord | null): HumanDecision {
-  const document = requireSchema(verdictOverrideSchema(), parsed, file, HINT);
-  requireOfRecord(document.review_id, record);
-  const review = productReviewIn(record);
-  if (!review) throw invalidValue(file, "is a verdict override, and the record is no product review", HINT);
-  const problems = verdictOverrideProblems(document, review, new Date());
-  requireNoProblems([...problems, ...credentialProblems(document)], HINT);
-  const grant = {
-    ...document.authorized_scope,
-    must_ask: document.authorized_scope.must_ask ?? [],
-    expires_at: new Date(document.expires_at).toISOString().replace(".000Z", "Z"),
-    renewal_requires: document.renewal_requires,
-  };
-  return {
-    owner: document.accountable_owner,
-    rationale: document.rationale,
-    reverseIf: document.tripwires,
-    evidence: [`Decision (${document.override_id}): the weakest flow, ${review.weakest_flow}, is accepted.`],
-    grant,
-  };
-}
-
 export async function readHumanDecision(
   cwd: string,
   file: string,
   record: LedgerRecord | null,
 ): Promise<HumanDecision> {
-  const parsed = await parseDocument(await readInputFile(cwd, file, HINT), file, HINT);
-  const isOverride =
-    isObject(parsed) && ["override_id", "authorized_scope", "tripwires"].some((key) => key in parsed);
-  return (isOverride ? fromVerdictOverride : fromHumanDecision)(parsed, file, record);
+  const hint = schemaHint();
+  const parsed = await parseDocument(await readInputFile(cwd, file, hint), file, hint);
+  const form = allKinds()
+    .map((kind) => kind.decisionDocument)
+    .find((one) => isObject(parsed) && one?.telltaleKeys.some((key) => key in parsed));
+  return form ? form.read(parsed, record, file, hint) : fromHumanDecision(parsed, file, record);
 }
 
 /** Problems with the owner and the rationale that every decision of a person needs. */

@@ -9,22 +9,22 @@ import { requireNoted } from "../target/handoff/note.js";
 import { askOrFind } from "../target/in-progress.js";
 import { loadTarget, type TargetView } from "../target/view.js";
 
-/** Records new marks in the handoff, which is their only store, and gives the status that follows from them. */
+/** Notes the progress of a fix in the handoff, which is its only store, and gives the status that follows. */
 export async function applyFixProgress(
   view: TargetView,
-  marks: FixProgress,
+  fixProgress: FixProgress,
   validation?: Validation,
 ): Promise<Status> {
-  const status = await statusOf({ ...view, marks });
+  const status = await statusOf({ ...view, fixProgress });
   const { state, next, review_count: count } = status;
-  await requireNoted(view, { state, next, count, snapshot: view.capture.snapshot, marks, validation });
+  await requireNoted(view, { state, next, count, snapshot: view.capture.snapshot, fixProgress, validation });
   return status;
 }
 
 function markFix(options: TargetOptions, active: boolean): Promise<Status> {
   return withRecoveredLedger(options, async (ledger) => {
     const view = await loadTarget(ledger, await askOrFind(ledger, options));
-    const { marks, lineage } = view;
+    const { fixProgress, lineage } = view;
     const { state, next, findings, ...status } = await statusOf(view);
     const isBlocked = findings.some(isOpenBlocker);
     const merged = status.merged && !isBlocked;
@@ -38,8 +38,8 @@ function markFix(options: TargetOptions, active: boolean): Promise<Status> {
       obstacle = `No fix can start while this goal is ${merged ? "merged" : `in ${state}`}.`;
     }
     if (obstacle) throw refusal("wrong_state", obstacle, `Go on with \`${next}\`.`);
-    const started = active ? [...new Set([...marks.started, lineage.count])] : marks.started;
-    return applyFixProgress(view, { ...marks, active, started });
+    const started = active ? [...new Set([...fixProgress.started, lineage.count])] : fixProgress.started;
+    return applyFixProgress(view, { ...fixProgress, active, started });
   });
 }
 

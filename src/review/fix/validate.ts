@@ -122,13 +122,13 @@ async function afterFixThree(
   { argv, allowed }: { argv: readonly string[]; allowed: readonly string[][] },
   notes: Partial<Annex>,
 ): Promise<Status & Partial<Omit<Envelope, keyof Status>>> {
-  const { ledger, lineage, capture, marks } = view;
-  const others = marks.failing.filter((other) => commandLine(other) !== validation.command);
+  const { ledger, lineage, capture, fixProgress } = view;
+  const others = fixProgress.failing.filter((other) => commandLine(other) !== validation.command);
   const isAllowed = mayCloseOut(allowed, validation.command);
   // A command that could never close the delivery out, such as a mistyped one, does not hold it open either.
   const failing = validation.outcome === "passed" || !isAllowed ? others : [...others, [...argv]];
   if (failing.length > 0 || !isAllowed) {
-    const status = await applyFixProgress(view, { ...marks, failing }, validation);
+    const status = await applyFixProgress(view, { ...fixProgress, failing }, validation);
     const stillOpen = `Fix 3 stays open until this passes too: ${failing.map(commandLine).join("; ")}. If it never can, a person can end that with \`${commandFor(view, "approve", APPROVAL_FLAGS)}\`.`;
     const notAllowed = `This command does not close the delivery out. Only the base's own can: ${allowed.map(commandLine).join("; ")}.`;
     if (validation.outcome === "passed" || !isAllowed)

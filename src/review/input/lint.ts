@@ -2,7 +2,7 @@ import { type RepositoryOptions, withLedger } from "../../ledger/ledger.js";
 import { findLineage } from "../../ledger/read/find.js";
 import { subjectLineage } from "../../records/identity.js";
 import type { Input } from "../../records/kind.js";
-import { DOCUMENT_KINDS, INPUTS } from "../../records/registry.js";
+import { allInputKinds, documentKinds } from "../../records/registry.js";
 import { type Problem, problemsOf, ReviewReportError } from "../../util/errors.js";
 import { citedDecisionWarnings } from "../write/cited-decision.js";
 import { inputHint, loadResult, type ResultInput, readInput, requireKindName } from "./read.js";
@@ -21,7 +21,7 @@ export interface LintOptions extends ResultInput {
 /** What only a repository can tell. Where none can be read, `write` is the first to say it. */
 async function ledgerWarnings(name: string, value: unknown, options: RepositoryOptions): Promise<string[]> {
   const review = value as Record<string, unknown>;
-  const named = DOCUMENT_KINDS.get(name);
+  const named = documentKinds().get(name);
   const cited = named?.rules.citedDecision?.(review);
   if (!named || !cited) return [];
   const id = subjectLineage(named.kind, named.rules.conclude(review).subject);
@@ -35,8 +35,8 @@ async function ledgerWarnings(name: string, value: unknown, options: RepositoryO
 
 /** Validates a result of any kind. It needs no repository, and writes nothing. A file that cannot be opened is an error. */
 export async function lintResult({ gate = "five-lens", ...input }: LintOptions): Promise<Lint> {
-  const name = requireKindName(INPUTS.keys(), gate, "lint");
-  const rules = INPUTS.get(name) as Input;
+  const name = requireKindName(allInputKinds().keys(), gate, "lint");
+  const rules = allInputKinds().get(name) as Input;
   const result = await loadResult(input, inputHint(name));
   try {
     const { value, warnings } = await readInput(name, rules, { ...input, result });
@@ -49,19 +49,4 @@ export async function lintResult({ gate = "five-lens", ...input }: LintOptions):
   } catch (error) {
     return { ok: false, problems: problemsOf(error), warnings: [] };
   }
-}
-
-/** Validates a product review. */
-export function lintProductReview(input: ResultInput): Promise<Lint> {
-  return lintResult({ ...input, gate: "product" });
-}
-
-/** Validates one product reviewer's verdict, from either round. */
-export function lintReviewerVerdict(input: ResultInput): Promise<Lint> {
-  return lintResult({ ...input, gate: "product-reviewer" });
-}
-
-/** Validates a deal review. Its state version is compared with the ledger only when it is written. */
-export function lintDealReview(input: ResultInput): Promise<Lint> {
-  return lintResult({ ...input, gate: "deal" });
 }

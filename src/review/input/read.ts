@@ -2,7 +2,7 @@ import type { RepositoryOptions } from "../../ledger/ledger.js";
 import { fiveLensInput } from "../../records/five-lens/kind.js";
 import type { ReviewResult } from "../../records/five-lens/result.js";
 import type { Input } from "../../records/kind.js";
-import { INPUTS } from "../../records/registry.js";
+import { allInputKinds } from "../../records/registry.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import type { CommandName } from "../../util/commands/spell.js";
 import { mention } from "../../util/commands/spell.js";
@@ -59,13 +59,13 @@ export async function readInput<T>(name: string, rules: Input<T>, input: ResultI
   const keys = [
     "findings",
     "return_route",
-    ...[...INPUTS.values()].flatMap(({ telltaleKeys = [] }) => telltaleKeys),
+    ...[...allInputKinds().values()].flatMap(({ telltaleKeys = [] }) => telltaleKeys),
   ];
   const said = await readAnswer(
     await loadResult(input, hint),
     { keys, textKeys: rules.textKeys, mayHaveComments: !rules.passes },
     label,
-    hint,
+    { hint },
   );
   if (said.failure) throw invalidValue(label, `holds no answer: the reviewer ${said.failure}`, hint);
   const document = withoutUnset(requireParsed(said, label, hint), rules.schema);
@@ -79,7 +79,7 @@ export async function readInput<T>(name: string, rules: Input<T>, input: ResultI
 
   const isOf = ({ telltaleKeys = [] }: Input): boolean =>
     isObject(document) && telltaleKeys.some((key) => key in document);
-  const [meant] = (!isOf(rules) && [...INPUTS].find(([, other]) => isOf(other))) || [];
+  const [meant] = (!isOf(rules) && [...allInputKinds()].find(([, other]) => isOf(other))) || [];
   if (meant) throw invalidValue(label, `is a ${meant} review; add --gate ${meant}`, hint);
   throw invalidInput(problems, hint);
 }

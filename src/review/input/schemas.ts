@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import { evidenceSchema } from "../../records/evidence.js";
-import { INPUTS, KINDS } from "../../records/registry.js";
+import { allInputKinds, allKinds } from "../../records/registry.js";
 import { annexSchema } from "../../records/schema.js";
 import { settingsSchema } from "../../settings/settings.js";
 import { mention } from "../../util/commands/spell.js";
@@ -10,21 +10,38 @@ import { strictAnswerSchema } from "../agents/answer.js";
 import { autoreviewSchema } from "../candidates/advisory.js";
 import { lensAnswerSchema, verifierAnswerSchema } from "../run/answers.js";
 
-const SCHEMAS = new Map<string, () => z.ZodType>([
-  ...[...INPUTS].map(([name, { schema }]) => [name, schema] as const),
-  ...Object.values(KINDS).flatMap(({ schemas }) => Object.entries(schemas)),
-  ["lens-answer", () => lensAnswerSchema],
-  ["advisory-answer", () => autoreviewSchema],
-  ["verifier-answer", () => verifierAnswerSchema],
-  ["settings", settingsSchema],
-  ["annex", () => annexSchema],
-  ["annex-evidence", () => evidenceSchema],
-]);
+interface NamedSchema {
+  schema: z.ZodType;
+  /** A model may be asked for it. The others are stored, or written by a person. */
+  isAnswer: boolean;
+}
 
-export const SCHEMA_NAMES: readonly string[] = [...SCHEMAS.keys()];
+function allSchemas(): Map<string, NamedSchema> {
+  const all = new Map<string, NamedSchema>();
+  const add = (schemas: Record<string, z.ZodType> = {}, isAnswer = false): void => {
+    for (const [name, schema] of Object.entries(schemas)) all.set(name, { schema, isAnswer });
+  };
+  for (const [name, { schema }] of allInputKinds()) add({ [name]: schema }, true);
+  for (const { answerSchemas, otherSchemas, decisionDocument } of allKinds()) {
+    add(answerSchemas, true);
+    add(otherSchemas);
+    if (decisionDocument) add({ [decisionDocument.name]: decisionDocument.schema });
+  }
+  add(
+    {
+      "lens-answer": lensAnswerSchema,
+      "advisory-answer": autoreviewSchema,
+      "verifier-answer": verifierAnswerSchema,
+    },
+    true,
+  );
+  add({ settings: settingsSchema(), annex: annexSchema, "annex-evidence": evidenceSchema });
+  return all;
+}
 
-/** Those that are stored, or written by a person, and so never a model's answer. */
-const NO_ANSWERS = ["settings", "annex", "annex-evidence", "report", "human-decision", "verdict-override"];
+export function schemaNames(): string[] {
+  return [...allSchemas().keys()];
+}
 
 /** The JSON Schema of an input or a stored block, by name. With `strict`, it suits a model's structured output. */
 export function jsonSchema(
@@ -32,14 +49,14 @@ export function jsonSchema(
   { strict = false }: { strict?: boolean } = {},
 ): Record<string, unknown> {
   const known = name.toLowerCase();
-  const schema = SCHEMAS.get(known);
-  if (!schema) {
-    const message = `is "${name}"; allowed: ${SCHEMA_NAMES.join(", ")}`;
+  const found = allSchemas().get(known);
+  if (!found) {
+    const message = `is "${name}"; allowed: ${schemaNames().join(", ")}`;
     throw invalidValue("NAME", message, `For example, ${mention("schema", "result")}.`);
   }
-  const usual = asJsonSchema(schema());
+  const usual = asJsonSchema(found.schema);
   if (!strict) return usual;
-  const narrowed = NO_ANSWERS.includes(known) ? null : strictAnswerSchema(usual);
+  const narrowed = found.isAnswer && strictAnswerSchema(usual);
   if (narrowed) return narrowed;
   const message = `is for a model's answer of a fixed shape, which ${known} is not`;
   throw invalidValue("--strict", message, `Run ${mention("schema", known)}.`);

@@ -127,7 +127,7 @@ async function conclude(
   done: SubmitResult[],
   more: string[],
 ): Promise<Resumed> {
-  const { ledger, lineage, capture, freshReport, run, notedState, marks } = view;
+  const { ledger, lineage, capture, freshReport, run, notedState, fixProgress } = view;
   const isDone = ({ sha256 }: LedgerEntry): boolean => done.some(({ entry }) => entry.sha256 === sha256);
   if (freshReport && run && (await view.isFresh(run.snapshot))) closeRun(ledger.repo, view.runKey);
   const status = await statusOf(view);
@@ -145,7 +145,9 @@ async function conclude(
   const warnings = [...status.warnings, ...more];
   if (notedState !== state && (notedState !== null || kept) && capture.snapshot.manifest.length > 0) {
     const snapshot = kept ? snapshotOf(kept.record) : capture.snapshot;
-    warnings.push(...(await noteChange(view, { state, snapshot, count: lineage.count, next, marks, kept })));
+    warnings.push(
+      ...(await noteChange(view, { state, snapshot, count: lineage.count, next, fixProgress, kept })),
+    );
   }
   const judged = entry && (await judgeGoal(view)).verdictOf(entry);
   return {

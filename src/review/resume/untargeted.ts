@@ -15,7 +15,7 @@ import {
 import { deliveryLineage } from "../../records/identity.js";
 import { lineageKey } from "../../records/name.js";
 import { labelOf } from "../../records/record.js";
-import { STORAGE } from "../../records/storage.js";
+import { storageOf } from "../../records/registry.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { spell } from "../../util/commands/spell.js";
 import { invalidValue } from "../../util/errors.js";
@@ -37,7 +37,7 @@ async function namedRecord({ ledger, options }: Submission, name: string): Promi
   const found = another ? null : (pending ?? counted);
   if (!found) throw recordNotFound(name, "does not name one record that is pending, or retained and counts");
   const record = recordIn(found);
-  if (!STORAGE[record.kind].followsTarget) return found;
+  if (!storageOf(record.kind).followsTarget) return found;
 
   const file = record.terms.request.files.map((path) => pathFromHere(ledger.repo, path));
   const named = record.authority.mode === "delivery" ? { goal: record.subject } : { file };
@@ -58,7 +58,7 @@ export async function finishUntargeted(
     throw invalidValue("--record", "cannot be given with --goal, --handoff or --file", seeHelp("resume"));
   const isWanted = ({ isOwn, encoded: { record } }: IntactPending): boolean =>
     isOwn &&
-    !STORAGE[record.kind].followsTarget &&
+    !storageOf(record.kind).followsTarget &&
     (goal === undefined ? !namesOtherTarget : record.subject === goal);
   const waiting = listPending(ledger.repo).filter(isIntact).filter(isWanted);
   waiting.sort((left, right) => compareUtf8(recordIn(left).reviewedAt, recordIn(right).reviewedAt));

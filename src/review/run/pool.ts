@@ -6,8 +6,11 @@ import { identityHash } from "../../records/identity.js";
 import { presetIn, type ReviewerCommand } from "../../settings/reviewers.js";
 import { type Problem, type ReviewReportError, refusal } from "../../util/errors.js";
 import { count, shortHash, someOf, words } from "../../util/text.js";
-import { askAgent } from "../agents/agent.js";
+import type { AgentCall } from "../agents/agent.js";
+import { askInCheckout } from "../agents/agent.js";
 import { ReviewCheckout } from "../agents/checkout.js";
+import type { KeptAnswers } from "../agents/fan-out.js";
+import { askAll } from "../agents/fan-out.js";
 import { isSarif } from "../candidates/advisory.js";
 import type { Raised } from "../candidates/candidates.js";
 import { requireAnswered, resolutionsIn } from "../known-findings.js";
@@ -47,6 +50,12 @@ type ReviewerOutcome<T> = ReviewerAnswer<T> | { failure: string };
 /** A preset's checkout has its agent files made inert. An advisory command's alone shows secrets, as it may be there to find them. */
 type CheckoutSort = "preset" | "command" | "analyser";
 
+type AnswerKey = `answer-${string}`;
+
+function answerKey({ role, command }: Reviewer): AnswerKey {
+  return `answer-${role}-${shortHash(identityHash("reviewer", [command].flat()))}${presetIn(command) ? "-preset" : ""}`;
+}
+
 /** The reviewers of one snapshot. */
 export class ReviewerPool {
   private readonly shared = new Map<CheckoutSort, Promise<ReviewCheckout>>();
@@ -63,51 +72,51 @@ export class ReviewerPool {
   }
 
   /** Starts, all at once, each reviewer that has no kept answer, and gives the answers in their order. */
-  async askReviewers(
-    reviewers: readonly Reviewer[],
-    hasVerifier: boolean,
-  ): Promise<ReviewerAnswer<Raised>[]> {
-    const keyOf = ({ role, command }: Reviewer): `answer-${string}` =>
-      `answer-${role}-${shortHash(identityHash("reviewer", [command].flat()))}${presetIn(command) ? "-preset" : ""}`;
-    const earlier = reviewers.map((reviewer) => this.kept.read(keyOf(reviewer)));
-    const isShared = !this.isApart && earlier.filter((heard) => !heard).length > 1;
-    const sofar = [...earlier];
-    const attempts = reviewers.map(async (reviewer, index): Promise<ReviewerOutcome<Raised>> => {
-      const { role } = reviewer;
-      const before = earlier[index];
-      if (before) {
-        this.report({ role, step: "kept", candidates: before.candidates.length });
-        return before;
-      }
-      let isLog = false;
-      const heard = await this.ask<Raised>({
-        ...reviewer,
-        isShared,
-        read: (document, asked) => {
-          isLog = isSarif(document);
-          if (role === "advisory") return readToolAnswer(document, asked, null);
-          return readLensAnswer(document, asked, role);
-        },
-        explainsExit: ({ candidates }) => (isLog || role === "advisory") && candidates.length > 0,
-        passesAlone: ({ candidates }) =>
-          !hasVerifier && !isLog && !candidates.some(({ proposed }) => !proposed || alwaysBlocks(proposed)),
-      });
-      if ("failure" in heard) return heard;
-      // What one lens has raised needs a disposition, even if another never answers.
-      sofar[index] = heard;
-      this.kept.save("candidates", gatherCandidates(sofar.flatMap((one) => one ?? [])));
-      this.kept.save(keyOf(reviewer), heard);
-      return heard;
-    });
-    // The checkout must outlive every reviewer, even when one attempt throws.
-    await Promise.allSettled(attempts);
+  askReviewers(reviewers: readonly Reviewer[], hasVerifier: boolean): Promise<ReviewerAnswer<Raised>[]> {
+    const keptFor = (reviewer: Reviewer): ReviewerAnswer<Raised> | null =>
+      this.kept.read(answerKey(reviewer));
+    for (const reviewer of reviewers) {
+      const earlier = keptFor(reviewer);
+      if (earlier) this.report({ role: reviewer.role, step: "kept", candidates: earlier.candidates.length });
+    }
+    const isShared = !this.isApart && reviewers.filter((reviewer) => !keptFor(reviewer)).length > 1;
+    const questions = reviewers.map((reviewer) => ({
+      name: reviewer.role,
+      key: answerKey(reviewer),
+      ask: () => this.askReviewer(reviewer, isShared, hasVerifier),
+    }));
+    const kept: KeptAnswers<ReviewerAnswer<Raised>> = {
+      read: (key) => this.kept.read(key as AnswerKey),
+      save: (key, answer) => {
+        // What one lens has raised needs a disposition, even if another never answers.
+        const sofar = reviewers.flatMap((one) => (answerKey(one) === key ? answer : (keptFor(one) ?? [])));
+        this.kept.save("candidates", gatherCandidates(sofar));
+        this.kept.save(key as AnswerKey, answer);
+      },
+    };
+    return askAll(questions, kept, (problems) => this.failure(problems));
+  }
 
-    const outcomes = await Promise.all(attempts);
-    const problems = outcomes.flatMap((heard, index) =>
-      "failure" in heard ? [{ path: reviewers[index]?.role ?? "", message: heard.failure }] : [],
-    );
-    if (problems.length > 0) throw this.failure(problems);
-    return outcomes.filter((heard): heard is ReviewerAnswer<Raised> => !("failure" in heard));
+  private askReviewer(
+    reviewer: Reviewer,
+    isShared: boolean,
+    hasVerifier: boolean,
+  ): Promise<ReviewerOutcome<Raised>> {
+    const { role } = reviewer;
+    let isLog = false;
+    return this.ask<Raised>({
+      ...reviewer,
+      isShared,
+      read: (document, asked) => {
+        isLog = isSarif(document);
+        return role === "advisory"
+          ? readToolAnswer(document, asked, null)
+          : readLensAnswer(document, asked, role);
+      },
+      explainsExit: ({ candidates }) => (isLog || role === "advisory") && candidates.length > 0,
+      passesAlone: ({ candidates }) =>
+        !hasVerifier && !isLog && !candidates.some(({ proposed }) => !proposed || alwaysBlocks(proposed)),
+    });
   }
 
   /** `remarks` is all that the others said besides their candidates. */
@@ -122,7 +131,7 @@ export class ReviewerPool {
     const due = presetIn(command) ? blockers : blockers.filter(({ id }) => known.must_answer.includes(id));
     const computed = new Set(known.computed_findings.map(({ id }) => id));
     const toAnswer = due.filter(({ id }) => !computed.has(id));
-    const heard = await this.ask({
+    const outcome = await this.ask({
       role: "verifier",
       command,
       candidates,
@@ -137,8 +146,8 @@ export class ReviewerPool {
       },
       passesAlone: ({ findings }) => !findings.some(alwaysBlocks),
     });
-    if (!("failure" in heard)) return heard;
-    throw this.failure([{ path: "verifier", message: heard.failure }]);
+    if (!("failure" in outcome)) return outcome;
+    throw this.failure([{ path: "verifier", message: outcome.failure }]);
   }
 
   private checkout(sort: CheckoutSort): Promise<ReviewCheckout> {
@@ -168,31 +177,24 @@ export class ReviewerPool {
     const who = role === "verifier" ? "The verifier" : `The ${words(role)} reviewer`;
     const started = performance.now();
     this.report({ role, step: "started" });
-    let answered = await askAgent(ledger, {
+    const call: Omit<AgentCall<T>, "cwd"> = {
       who,
       command: Array.isArray(command) ? command.map(fromRoot) : command,
-      cwd: checkout.folder,
       request,
       indent: 1,
       values: { role, root },
       answer: {
         keys: ANSWER_KEYS,
         schema: answerSchemaOf(role),
-        read: (document) => task.read(checkout.withTrueNames(document) as Record<string, unknown>, asked),
+        read: (document) => task.read(document as Record<string, unknown>, asked),
         explainsExit: task.explainsExit,
         passesAlone: task.passesAlone,
       },
       onRetry: (failure) => this.report({ role, step: "retried", failure }),
-    });
+    };
+    const answered = await askInCheckout(ledger, checkout, call, task.isShared);
+    if ("wasTouched" in answered && task.isShared) this.kept.save("apart", true);
 
-    // Whoever made the change, this reviewer may have read it.
-    const touched = await checkout.touchedFiles();
-    if (touched.length > 0) {
-      if (task.isShared) this.kept.save("apart", true);
-      const how = task.isShared ? "ran while it or another reviewer changed the shared" : "changed the";
-      const also = "failure" in answered ? `; it also ${answered.failure}` : "";
-      answered = { failure: `${how} checkout (${someOf(touched)}), so its answer is void${also}` };
-    }
     const seconds = Math.round((performance.now() - started) / 100) / 10;
     if ("failure" in answered) {
       this.report({ role, step: "failed", seconds, failure: answered.failure });
@@ -209,7 +211,7 @@ export class ReviewerPool {
       remarks,
       warnings: [...warnings, ...(raised?.warnings ?? []), ...(checkout.absent.length > 0 ? [lacking] : [])],
     };
-    return { ...answer, metadata };
+    return { ...answer, minutes: metadata };
   }
 
   private failure(problems: Problem[]): ReviewReportError {

@@ -16,7 +16,7 @@ import { masked } from "../../util/credentials.js";
 import { shortHash } from "../../util/text.js";
 import { answerSchemaFor, RETRY_BYTES, type Retry, requestText } from "../agents/agent.js";
 import type { ReviewCheckout } from "../agents/checkout.js";
-import { PRESET_REQUEST_BYTES } from "../agents/presets.js";
+import { PRESET_REQUEST_BYTES } from "../agents/presets/all.js";
 import { autoreviewSchema } from "../candidates/advisory.js";
 import type { Frozen } from "../freeze.js";
 import type { KnownFindings } from "../known-findings.js";

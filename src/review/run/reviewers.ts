@@ -16,7 +16,7 @@ import { mention } from "../../util/commands/spell.js";
 import { invalidValue, refusal } from "../../util/errors.js";
 import { shorten } from "../../util/text.js";
 import { type AgreedReviewers, requireAgreed } from "../agents/agreed-reviewers.js";
-import { installCommand, installedAgents, missingAgent } from "../agents/presets.js";
+import { installCommand, installedAgents, missingAgent } from "../agents/presets/all.js";
 import type { TargetView } from "../target/view.js";
 import type { Role } from "./request.js";
 

@@ -107,17 +107,17 @@ function reviewedBy({ envelope, record, findings }: Concluded, earlier: readonly
 }
 
 function accountOf(all: readonly ReviewerAnswer<object>[], start: RunAccount): RunAccount {
-  const heard = all.flatMap(({ metadata }) => metadata ?? []);
+  const answers = all.flatMap(({ minutes: metadata }) => metadata ?? []);
   // The lenses read the change. An analyser reads no patch, and the verifier looks up what it is asked about.
-  const lenses = heard.filter(({ account }) => LENSES.some((lens) => lens === account.role));
+  const lenses = answers.filter(({ account }) => LENSES.some((lens) => lens === account.role));
   const notShown = new Map(lenses.flatMap((one) => one.notShown).map((file) => [file.path, file]));
   return {
     ...start,
-    answered_by: heard.map(({ account }) => account),
+    answered_by: answers.map(({ account }) => account),
     not_shown: [...notShown.values()],
     tooLarge: [...new Set(lenses.flatMap(({ tooLarge }) => tooLarge ?? []))],
-    remarks: heard.flatMap(({ remarks }) => remarks ?? []),
-    warnings: [...new Set([...start.warnings, ...heard.flatMap((one) => one.warnings)])],
+    remarks: answers.flatMap(({ remarks }) => remarks ?? []),
+    warnings: [...new Set([...start.warnings, ...answers.flatMap((one) => one.warnings)])],
   };
 }
 
@@ -182,8 +182,8 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Finis
     commandFor(view, ["run", flags]),
     options.onProgress ?? (() => {}),
   );
-  const heard = await pool.askReviewers(reviewers, verifier !== undefined);
-  const candidates = uniqueCandidates([...gatherCandidates(heard), ...given.candidates]);
+  const answers = await pool.askReviewers(reviewers, verifier !== undefined);
+  const candidates = uniqueCandidates([...gatherCandidates(answers), ...given.candidates]);
   kept.save("candidates", candidates);
   const start = {
     run_with: preset,
@@ -191,18 +191,18 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Finis
     warnings: [...vettingWarnings, ...given.warnings],
   };
   // If the verifier fails, a `write` by hand still records what the lenses said.
-  const account = accountOf(heard, start);
+  const account = accountOf(answers, start);
   kept.save("account", account);
 
   const lens_notes = Object.fromEntries(
-    reviewers.flatMap(({ role }, index) => (heard[index]?.notes ? [[role, heard[index].notes]] : [])),
+    reviewers.flatMap(({ role }, index) => (answers[index]?.notes ? [[role, answers[index].notes]] : [])),
   );
   if (verifier) {
     const notes = Object.entries(lens_notes).map(
       ([role, text]) => `The ${words(role)} reviewer notes: ${text}`,
     );
     const verified = await pool.verify(verifier, candidates, [...(account.remarks ?? []), ...notes]);
-    const { metadata: _metadata, ...answer } = verified;
+    const { minutes: _metadata, ...answer } = verified;
     const decided = {
       ...options,
       ...view.asked.options,
@@ -211,7 +211,7 @@ async function runIn(submission: Submission, options: RunOptions): Promise<Finis
       result: { ...answer, lens_notes },
     };
     // It is never saved, or a result that is handed in later could pass for the verifier's.
-    const ofRun = accountOf([...heard, verified], start);
+    const ofRun = accountOf([...answers, verified], start);
     return reviewedBy(await writeReport(submission, decided, ofRun), frozen.warnings);
   }
   const findings = candidates.flatMap(({ proposed }) => proposed ?? []);

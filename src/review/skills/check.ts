@@ -44,9 +44,8 @@ export async function checkNotes({ content, snapshot }: Capture, notesPaths: str
 
   const judged = masked(checks.flatMap(({ claims }) => claims));
   const findings = identifyFindings(judged.flatMap(({ finding }) => finding ?? []));
-  let next = 0;
-  const claims = judged.map(({ claim, finding }) =>
-    finding ? { ...claim, finding: findings[next++]?.id } : claim,
-  );
+  const withFinding = judged.filter(({ finding }) => finding);
+  const ids = new Map(withFinding.map(({ claim }, index) => [claim, findings[index]?.id]));
+  const claims = judged.map(({ claim }) => (ids.has(claim) ? { ...claim, finding: ids.get(claim) } : claim));
   return { claims, findings, warnings: checks.flatMap(({ warnings }) => warnings) };
 }

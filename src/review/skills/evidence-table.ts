@@ -1,4 +1,5 @@
 import { foldKeyword } from "../../util/schema-check.js";
+import { findTables } from "../../util/tables.js";
 import { markdown, plain, skillsIn, tasksIn, withPlainSpaces } from "./words.js";
 
 export interface EvidenceRow {
@@ -22,51 +23,38 @@ const COLUMNS = {
   notes: /^(?:notes?|files?|details?)$/,
 };
 
-/** A blank line or a comment would end a table, and hide the rows below it. */
-function linesWithoutTableGaps(text: string): { text: string; line: number }[] {
-  const lines = text.split("\n").map((typed, index) => ({ text: typed, line: index + 1 }));
-  const filled = lines.filter((line) => !/^(?:<!--[^>]*-->)?$/.test(line.text.trim()));
-  const isRow = (index: number): boolean => filled[index]?.text.trimStart().startsWith("|") ?? false;
-  const isRule = (index: number): boolean =>
-    /^[\s|:]*---[\s|:-]*$/.test(filled[index]?.text ?? "") && isRow(index);
-  return filled.flatMap((line, index) =>
-    isRow(index) && isRow(index + 1) && !isRule(index + 2)
-      ? [line]
-      : lines.slice(line.line - 1, (filled[index + 1]?.line ?? Infinity) - 1),
-  );
-}
-
 type Cells = { cells: string[]; text: string; line: number };
+
+const TITLE = "skill_application_evidence";
 
 /** The tables under each `Skill Application Evidence` heading; with no such heading, all of them. */
 function evidenceTables(text: string): { tables: Cells[][]; hasHeading: boolean } {
-  const lines = linesWithoutTableGaps(withPlainSpaces(text));
-  const tokens = markdown.parse(lines.map((line) => line.text).join("\n"), {});
-  const tables: { rows: Cells[]; inSection: boolean }[] = [];
+  const lines = withPlainSpaces(text).split("\n");
+  const tokens = markdown.parse(lines.join("\n"), {});
+  const isInSection: boolean[] = lines.map(() => false);
   let hasHeading = false;
+  /** The tag of the heading whose section this is. */
   let section: string | null = null;
-  for (const [index, token] of tokens.entries()) {
-    const opener = tokens[index - 1];
-    if (token.type === "inline" && opener && !/^t[hd]_open$/.test(opener.type)) {
-      const isHeading = opener.type === "heading_open";
-      const title = foldKeyword(plain(token.content));
-      if (
-        isHeading
-          ? title.includes("skill_application_evidence")
-          : /^skill_application_evidence:?$/.test(title)
-      ) {
-        section = isHeading ? opener.tag : "h6";
-        hasHeading = true;
-      } else if (isHeading && section && opener.tag <= section) section = null;
-    } else if (token.type === "table_open") tables.push({ rows: [], inSection: section !== null });
-    else if (token.type === "tr_open")
-      tables.at(-1)?.rows.push({ cells: [], text: "", line: 0, ...lines[token.map?.[0] ?? 0] });
-    else if (token.type === "inline") tables.at(-1)?.rows.at(-1)?.cells.push(token.content);
+  for (const [index, { type, tag, map }] of tokens.entries()) {
+    const [start = 0, end = 0] = map ?? [];
+    const isComment = type === "html_block" && lines[start]?.trimStart().startsWith("<!--");
+    if (type === "fence" || isComment) lines.fill("", start, end);
+    if (type !== "heading_open" && type !== "paragraph_open") continue;
+    const title = foldKeyword(plain(tokens[index + 1]?.content ?? ""));
+    const isHeading = type === "heading_open";
+    if (isHeading ? title.includes(TITLE) : title.replace(/:$/, "") === TITLE) {
+      section = isHeading ? tag : "h6";
+      hasHeading = true;
+      isInSection.fill(true, start);
+    } else if (isHeading && section && tag <= section) {
+      section = null;
+      isInSection.fill(false, start);
+    }
   }
-  return {
-    tables: tables.filter(({ inSection }) => inSection || !hasHeading).map(({ rows }) => rows),
-    hasHeading,
-  };
+  const tables = findTables(lines)
+    .filter(([header]) => !hasHeading || isInSection[header?.index ?? 0])
+    .map((rows) => rows.map(({ cells, index }) => ({ cells, text: lines[index] ?? "", line: index + 1 })));
+  return { tables, hasHeading };
 }
 
 type Columns = Record<"task" | "skill" | "status" | "how" | "reason", number>;

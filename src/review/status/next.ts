@@ -1,6 +1,7 @@
-import { type PlanFacts, planDelivery, whoTakes } from "../../gate/next/plan.js";
+import { whoTakes } from "../../gate/next/actions.js";
+import { type PlanFacts, planDelivery } from "../../gate/next/plan-delivery.js";
 import { isPassing } from "../../gate/rules/file-status.js";
-import { gatePasses } from "../../gate/rules/judge.js";
+import { gatePasses } from "../../gate/rules/gate-answer.js";
 import { goalOf } from "../../gate/rules/record-graph.js";
 import type { ValidEntry } from "../../ledger/lineage.js";
 import { NOT_FETCHED, unseenWarnings } from "../../ledger/read/visibility.js";
@@ -59,7 +60,7 @@ async function successorOf(
 }
 
 export async function planNext(view: TargetView, known: DeliveryFacts): Promise<Next> {
-  const { ledger, lineage, marks, freshReport, subject } = view;
+  const { ledger, lineage, fixProgress, freshReport, subject } = view;
   const { judged, gateResult, settledBy, merged } = known;
   const isStopped = !gatePasses(gateResult.answer);
   const wider = widerFlags(view, gateResult);
@@ -68,14 +69,14 @@ export async function planNext(view: TargetView, known: DeliveryFacts): Promise<
   const isFocused = isStopped && lineage.count >= MAX_REVIEWS && !freshReport && !merged && !isNarrow;
   const closing = isStopped && lineage.count >= MAX_REVIEWS ? await closeoutCommands(view) : [];
   const changed = isFocused ? await filesThatClose(view, judged, known.changed, closing) : known.changed;
-  const [step, ...others] = planDelivery({
+  const [action, ...others] = planDelivery({
     ...known,
     isPending: known.isPending || (isStopped && skippedRecords(ledger, lineage).length > 0),
     gate: gateResult.answer,
     findings: judged.findings,
     goal: subject,
     count: lineage.count,
-    marks,
+    fixProgress,
     isUncommitted: gateResult.isUncommitted,
     mayLackRecords: unseenWarnings(ledger).includes(NOT_FETCHED),
     isReviewed: freshReport !== null,
@@ -88,8 +89,8 @@ export async function planNext(view: TargetView, known: DeliveryFacts): Promise<
     successor: isStopped ? await successorOf(view, judged, merged) : null,
     overlapping: isStopped ? await overlappingGoals(view, judged) : [],
   });
-  const [next = "", ...alternatives] = [step, ...others].map((one) =>
+  const [next = "", ...alternatives] = [action, ...others].map((one) =>
     commandOf(view, one, { from: gateResult.from, changed, wider, closing }),
   );
-  return { next, next_by: whoTakes(step), alternatives };
+  return { next, next_by: whoTakes(action), alternatives };
 }

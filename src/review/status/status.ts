@@ -1,7 +1,8 @@
-import { planReview, whoTakes } from "../../gate/next/plan.js";
+import { whoTakes } from "../../gate/next/actions.js";
+import { planReview } from "../../gate/next/plan-review.js";
 import { type State, stateOf } from "../../gate/next/state.js";
 import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/evaluation.js";
-import { gatePasses } from "../../gate/rules/judge.js";
+import { gatePasses } from "../../gate/rules/gate-answer.js";
 import { withLedger } from "../../ledger/ledger.js";
 import { newestOnContent, ofKind, type ValidEntry } from "../../ledger/lineage.js";
 import { isLost } from "../../ledger/write/destination.js";
@@ -68,7 +69,7 @@ async function newestFresh(view: TargetView, kind: "closeout" | "approval"): Pro
 
 /** `known` is the gate's answer, when the caller has it already. */
 export async function statusOf(view: TargetView, known?: BranchGate): Promise<Status> {
-  const { ledger, lineage, capture, delivery, run, freshReport, marks } = view;
+  const { ledger, lineage, capture, delivery, run, freshReport, fixProgress } = view;
   requireSoundLineage(lineage);
   const [pending, closeout, approval, merged, freshRun, judged, gateResult] = await Promise.all([
     sortPending(view),
@@ -92,7 +93,7 @@ export async function statusOf(view: TargetView, known?: BranchGate): Promise<St
     freshReport: freshReport !== null,
     freshRun,
     merged: isOver,
-    fixing: !isOver && !approval && (marks.active || marks.failing.length > 0),
+    fixing: !isOver && !approval && (fixProgress.active || fixProgress.failing.length > 0),
     lastRoute: lineage.reports.at(-1)?.record.authority.routing.primary ?? null,
   });
 
@@ -170,8 +171,8 @@ function differInContent(one: Snapshot, other: Snapshot): boolean {
 }
 
 async function repairCount(view: TargetView, merged: boolean): Promise<number> {
-  const { lineage, marks, capture } = view;
-  const repaired = new Set(marks.started);
+  const { lineage, fixProgress, capture } = view;
+  const repaired = new Set(fixProgress.started);
   const versions = lineage.records.map(({ record }) => record).filter(({ kind }) => kind !== "override");
   for (const { record } of lineage.reports) {
     const snapshot = snapshotOf(record);

@@ -1,4 +1,4 @@
-import { type GateAnswer, gatePasses } from "../../gate/rules/judge.js";
+import { type GateAnswer, gatePasses } from "../../gate/rules/gate-answer.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
 import { publishCommand } from "../../ledger/write/leaving.js";

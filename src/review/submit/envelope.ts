@@ -1,5 +1,5 @@
 import { findingsThatCount, warningsWithoutCopies } from "../../gate/findings/withdrawn-copies.js";
-import type { NextBy } from "../../gate/next/plan.js";
+import type { NextBy } from "../../gate/next/actions.js";
 import type { State } from "../../gate/next/state.js";
 import { resolveVerdict, type Verdict } from "../../gate/rules/record-verdict.js";
 import type { Routing } from "../../records/findings.js";

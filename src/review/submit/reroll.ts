@@ -1,109 +1,52 @@
-// The rule that a verdict cannot be rolled again, for the kinds that are one document.
+/**
+ * A verdict cannot be rolled again: content that has one gets no other by asking once more.
+ *
+ * Say a review blocks a change, and its author has the same change reviewed until some model finds nothing. That second
+ * result is refused. The ways on are to change the content, or to have a person decide. Every kind of review is refused
+ * here, and says only what "the same content" is for it.
+ */
 
 import { resolveVerdict } from "../../gate/rules/record-verdict.js";
-import { type Lineage, ofKind, type ValidEntry } from "../../ledger/lineage.js";
-import type { Grounds } from "../../records/kind.js";
-import { type DocumentRecord, snapshotOf } from "../../records/record.js";
-import { KINDS, kindOf } from "../../records/registry.js";
-import type { Snapshot, TargetRequest } from "../../records/snapshot.js";
-import type { RecordKind } from "../../records/storage.js";
+import type { Lineage, ValidEntry } from "../../ledger/lineage.js";
+import { ofKind } from "../../ledger/lineage.js";
+import type { DocumentRecord, RecordKind } from "../../records/record.js";
 import { DECISION_FLAGS } from "../../util/commands/hints.js";
 import { mention } from "../../util/commands/spell.js";
 import { type ReviewReportError, refusal } from "../../util/errors.js";
-import { foldText, shortHash, sortedJson } from "../../util/text.js";
+import { shortHash } from "../../util/text.js";
 
-/** A review, retained or not. */
-export interface ReviewAttempt {
-  kind: RecordKind;
-  result: Record<string, unknown>;
-  snapshot: Snapshot;
-  request: TargetRequest;
+export interface Reroll {
+  /** What the earlier record has found or said already, as a sentence. */
+  earlier: string;
+  /** Each is a sentence. */
+  waysOn: readonly string[];
+  /** Where the refused result was put, if it had been saved. */
+  keptAt?: string;
 }
 
-export function attemptOf(record: DocumentRecord): ReviewAttempt {
-  return { ...record, snapshot: snapshotOf(record), request: record.annex.request };
-}
-
-interface Basis extends Partial<Grounds> {
-  /** The hashes of the reviewed files and of the named sources, whatever their names. */
-  files: string[];
-  sources: string[];
-  evidence: string[];
-}
-
-function basisOf({ kind, result, snapshot, request }: ReviewAttempt): Basis {
-  const grounds = KINDS[kind].document?.grounds?.(result);
-  const files = snapshot.mode === "standalone" && request.files.length > 0 ? snapshot.manifest : [];
-  const sources = snapshot.source_paths_and_hashes.filter(({ path }) => request.sources.includes(path));
-  return {
-    ...grounds,
-    files: files.map(({ sha256 }) => sha256),
-    sources: sources.map(({ hash }) => hash),
-    evidence: grounds?.evidence.map(foldText) ?? [],
-  };
-}
-
-function isAmong(pieces: readonly string[], known: readonly string[]): boolean {
-  const all = new Set(known);
-  return pieces.every((piece) => all.has(piece));
-}
-
-/** A reviewer words its account of the same files differently each time, so where both have files, only those count. */
-function keepsContent(later: Basis, earlier: Basis): boolean {
-  if (later.files.length > 0 && earlier.files.length > 0) return isAmong(earlier.files, later.files);
-  return later.content !== undefined && foldText(later.content) === foldText(earlier.content ?? "");
-}
-
-function addsNothing(later: Basis, earlier: Basis): boolean {
-  const seen = earlier.files.length > 0 ? earlier.files : later.files;
-  const isSameRequest = foldText(later.request ?? "") === foldText(earlier.request ?? "");
-  return isSameRequest && isAmong([...later.files, ...later.sources], [...seen, ...earlier.sources]);
-}
-
-/** The earlier reviews with another result, whose content is still there and which cite all the evidence that this one does. */
-function rivalsOf({ records }: Lineage, attempt: ReviewAttempt): ValidEntry<DocumentRecord>[] {
-  if (!KINDS[attempt.kind].document) return [];
-  const [later, result] = [basisOf(attempt), sortedJson(attempt.result)];
-  return (ofKind(records, attempt.kind) as ValidEntry<DocumentRecord>[]).filter(({ record }) => {
-    if (!("verdict" in kindOf(record).judge(record)) || sortedJson(record.result) === result) return false;
-    const earlier = basisOf(attemptOf(record));
-    return keepsContent(later, earlier) && isAmong(later.evidence, earlier.evidence);
-  });
-}
-
-/** The refusal of a review that would only roll an earlier one's verdict again. */
-export function rerollOf(
-  lineage: Lineage,
-  attempt: ReviewAttempt,
-): ((keptAt?: string) => ReviewReportError) | null {
-  const later = basisOf(attempt);
-  const earlier = rivalsOf(lineage, attempt).findLast(({ record }) =>
-    addsNothing(later, basisOf(attemptOf(record))),
+export function rerollRefusal({ earlier, waysOn, keptAt }: Reroll): ReviewReportError {
+  const kept = keptAt ? ` This result is kept at ${keptAt}.` : "";
+  return refusal(
+    "same_run_conflict",
+    `${earlier} A verdict cannot be rolled again.${kept}`,
+    waysOn.join(" "),
   );
-  if (!earlier) return null;
-  const [hash, { verdict, passes }] = [shortHash(earlier.sha256), resolveVerdict(earlier, lineage)];
-  const ways = [
-    "Review changed content.",
-    `Or bring new evidence: ${later.moreEvidence ? `${later.moreEvidence}, or ` : ""}a file with --source.`,
-    passes
-      ? `Or read the verdict that stands with ${mention("show", hash)}.`
-      : `Or have a person decide, with ${mention("override", hash, DECISION_FLAGS)}.`,
-  ];
-  return (keptAt) =>
-    refusal(
-      "same_run_conflict",
-      `Record ${hash} has judged this content on this evidence already, and says ${verdict}. A verdict cannot be rolled again.${keptAt ? ` This result is kept at ${keptAt}.` : ""}`,
-      ways.join(" "),
-    );
 }
 
-/** A new request or a further file earns a review, but whoever reads a pass should know when that is all. */
-export function thinPassWarnings(lineage: Lineage, attempt: ReviewAttempt, passes: boolean): string[] {
-  const earlier =
-    passes && rivalsOf(lineage, attempt).findLast((one) => !resolveVerdict(one, lineage).passes);
-  if (!earlier) return [];
-  const { verdict } = resolveVerdict(earlier, lineage);
-  return [
-    `Record ${shortHash(earlier.sha256)} says ${verdict} of the same content. Only the request, or a file beside that content, is new.`,
-  ];
+/** The newest record of a kind that has judged the same content, with the verdict that it has now. */
+export function earlierVerdictOn(
+  lineage: Lineage,
+  kind: RecordKind,
+  isSameContent: (record: DocumentRecord) => boolean,
+): { record: DocumentRecord; hash: string; verdict: string; passes: boolean } | null {
+  const entries = ofKind(lineage.records, kind) as ValidEntry<DocumentRecord>[];
+  const earlier = entries.findLast(({ record }) => isSameContent(record));
+  if (!earlier) return null;
+  const { verdict, passes } = resolveVerdict(earlier, lineage);
+  return { record: earlier.record, hash: shortHash(earlier.sha256), verdict, passes };
+}
+
+/** The way on that is left when the content cannot change. */
+export function orHaveOverridden(hash: string): string {
+  return `Or have a person decide, with ${mention("override", hash, DECISION_FLAGS)}.`;
 }

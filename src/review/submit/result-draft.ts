@@ -11,12 +11,11 @@ import {
   resultRunId,
 } from "../../records/encode.js";
 import type { Objection } from "../../records/kind.js";
-import type { LedgerRecord } from "../../records/record.js";
-import { KINDS } from "../../records/registry.js";
+import type { LedgerRecord, RecordKind } from "../../records/record.js";
+import { kindOf, storageOf } from "../../records/registry.js";
 import { reviewedSection } from "../../records/reviewed-section.js";
 import { type Annex, FORMAT } from "../../records/schema.js";
 import type { TargetRequest } from "../../records/snapshot.js";
-import { type RecordKind, STORAGE } from "../../records/storage.js";
 import { stampToText } from "../../records/time.js";
 import { type NewRecord, placeRecord } from "../../settings/layout.js";
 import { mention } from "../../util/commands/spell.js";
@@ -24,10 +23,10 @@ import { invalidValue, refusal, requireNoProblems } from "../../util/errors.js";
 import { code, inline } from "../../util/markdown.js";
 import { credentialProblems } from "../../util/schema-check.js";
 import { shortHash, sortedJson } from "../../util/text.js";
-import { rerollOf } from "./reroll.js";
+import { rerollOf } from "./document-reroll.js";
 import type { RecordDraft } from "./submit.js";
 
-/** A record of any kind that is a result and a page: all but five-lens reports and cycles. */
+/** A record of any kind that is a result and a page: all but five-lens reports and files in a format of their own. */
 export interface ResultContent extends Omit<ResultFields, "lineage"> {
   /** The goal, or the id of the reviewed document. */
   subject: string;
@@ -66,13 +65,13 @@ export function encodeResult(ledger: Ledger, lineage: FoundLineage, content: Res
   const page = [
     title,
     verdict,
-    ...(STORAGE[kind].mode === "standalone" ? earlierVerdicts(lineage, kind) : []),
+    ...(storageOf(kind).mode === "standalone" ? earlierVerdicts(lineage, kind) : []),
     ...rest,
     "## What was reviewed",
     `${reviewer === null ? "" : `- Reviewer: ${inline(reviewer)}\n`}- Time: ${stampToText(placement.reviewedAt)}`,
     reviewedSection(authority, snapshot),
   ].join("\n\n");
-  const previous = lineage.records.findLast(({ record }) => STORAGE[record.kind].isChained);
+  const previous = lineage.records.findLast(({ record }) => storageOf(record.kind).isChained);
   const annex: Annex = {
     format: FORMAT,
     subject,
@@ -104,7 +103,7 @@ type KindAndResult = Pick<ResultContent, "result"> & { kind: RecordKind };
 /** Why the results in a lineage rule out one more of a kind, if its rules say so. */
 export function objectionTo({ records }: Lineage, { kind, result }: KindAndResult): Objection | null {
   const earlier = ofKind(records, kind).flatMap(({ record }) => ("result" in record ? [record.result] : []));
-  return KINDS[kind].document?.objection?.(result, earlier) ?? null;
+  return kindOf({ kind }).document?.objection?.(result, earlier) ?? null;
 }
 
 export function isResultOf(record: LedgerRecord, { kind, result }: KindAndResult): boolean {

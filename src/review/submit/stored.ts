@@ -1,10 +1,10 @@
 import { runHolder } from "../../ledger/lineage.js";
 import { type KeptRecord, setAside } from "../../ledger/write/pending.js";
 import { type DocumentRecord, type LedgerRecord, labelOf } from "../../records/record.js";
-import { STORAGE } from "../../records/storage.js";
+import { storageOf } from "../../records/registry.js";
 import { mention } from "../../util/commands/spell.js";
 import { type ReviewReportError, refusal } from "../../util/errors.js";
-import { attemptOf, rerollOf } from "./reroll.js";
+import { attemptOf, rerollOf } from "./document-reroll.js";
 import { objectionTo } from "./result-draft.js";
 import { isTwin } from "./retention.js";
 import type { Submission } from "./submission.js";
@@ -26,7 +26,7 @@ export async function submitStored(
   const { record } = stored.encoded;
   const putAside = (): string => setAside(submission.ledger.repo, stored);
   // A report goes where its target is now. Any other record belongs on the branch that it was written on.
-  const home = !STORAGE[record.kind].followsTarget && stored.home;
+  const home = !storageOf(record.kind).followsTarget && stored.home;
   return submit(submission, {
     home: home && (await submission.ledger.repo.objects.resolveCommit(home)) ? home : undefined,
     destination: { ref: ref ?? stored.ref, remote },

@@ -1,5 +1,5 @@
 import { type LedgerRecord, labelOf, snapshotOf } from "../../records/record.js";
-import { STORAGE } from "../../records/storage.js";
+import { storageOf } from "../../records/registry.js";
 import { noteChange } from "../target/handoff/note.js";
 import { commandFor } from "../target/next-command.js";
 import { closeRun } from "../target/open-run.js";
@@ -16,7 +16,7 @@ export function followingTarget(view: TargetView): TargetRoute {
     retry: ["resume", view.asked.flags],
     async recheck(record, setAside) {
       const head = await view.ledger.repo.objects.resolveCommit("HEAD");
-      if (head === view.capture.head || !STORAGE[record.kind].followsTarget) return;
+      if (head === view.capture.head || !storageOf(record.kind).followsTarget) return;
       const [now, frozen] = [await reloadTarget(view), snapshotOf(record)];
       if (!(await now.isFresh(frozen))) throw await staleRun(now, frozen, setAside());
     },

@@ -1,7 +1,7 @@
 import type { JudgedFinding } from "../../gate/rules/evaluation.js";
 import { contains, mergeBase } from "../../git/refs.js";
 import type { Lineage } from "../../ledger/lineage.js";
-import { commitFingerprint } from "../../records/commit-mark.js";
+import { commitFingerprint } from "../../records/commit-fingerprint.js";
 import type { Annex } from "../../records/schema.js";
 import { inheritedReviews } from "./inherited.js";
 import type { TargetView } from "./view.js";

@@ -6,8 +6,8 @@ import type { Ledger } from "../../ledger/ledger.js";
 import type { DestinationOptions } from "../../ledger/write/destination.js";
 import { isIntact, listPending, recordIn } from "../../ledger/write/pending.js";
 import { type LedgerRecord, snapshotOf } from "../../records/record.js";
+import { storageOf } from "../../records/registry.js";
 import { headCommitOf, type Snapshot } from "../../records/snapshot.js";
-import { STORAGE } from "../../records/storage.js";
 import { mention } from "../../util/commands/spell.js";
 import { invalidInput, invalidValue } from "../../util/errors.js";
 import { LIMITS } from "../../util/limits.js";
@@ -33,7 +33,7 @@ export async function goalsInProgress(ledger: Ledger, base?: string): Promise<st
     .map(recordIn);
   const waiting = pending.filter(
     (record) =>
-      STORAGE[record.kind].followsTarget && (record.terms.request.head || isHere(snapshotOf(record))),
+      storageOf(record.kind).followsTarget && (record.terms.request.head || isHere(snapshotOf(record))),
   );
   const records = [...(past?.goals.values() ?? []), waiting]
     .flat()

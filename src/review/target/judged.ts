@@ -114,7 +114,12 @@ export async function judgeGoal(view: TargetView, asked: GoalQuestion = {}): Pro
 
   const from = delivery?.snapshot.normalized_target.fixed_point_sha ?? "";
   const change = delivery
-    ? { from, head: delivery.content.tree, changes: delivery.changes, relationOf: (): GoalRelation => "own" }
+    ? {
+        from,
+        head: delivery.content.tree,
+        changes: delivery.changes,
+        relationOf: (): GoalRelation => "in_change",
+      }
     : undefined;
   const { repo, tree } = view.capture.content;
   const facts = new GitFacts(repo, tree, landingBases(ledger.repo, usual));

@@ -1,6 +1,6 @@
 // The command that takes each step of a plan, for one target.
 
-import type { DecisionVerb, GateAction, NextAction, NextBy } from "../../gate/next/plan.js";
+import type { DecisionVerb, GateAction, NextAction, NextBy } from "../../gate/next/actions.js";
 import type { JudgedFinding } from "../../gate/rules/evaluation.js";
 import { isRestorable, type LedgerProblem } from "../../gate/rules/ledger-problems.js";
 import { pathFromHere } from "../../ledger/ledger.js";
@@ -97,25 +97,25 @@ function mendCommand({ code, path, sha256, goal }: LedgerProblem, mergeBase: str
   return overrideCommand(sha256 ?? "", code === "same_run_conflict" ? "stands" : "withdraw");
 }
 
-export function commandAtGate(step: GateAction, mergeBase: string): string {
-  switch (step.do) {
+export function commandAtGate(action: GateAction, mergeBase: string): string {
+  switch (action.do) {
     case "fetch":
       return spell("sync", { "no-push": true });
-    case "mend":
-      return mendCommand(step.obstacle, mergeBase);
+    case "repair":
+      return mendCommand(action.obstacle, mergeBase);
     case "publish":
-      return publishCommand(step.records);
+      return publishCommand(action.records);
     case "approve":
       return spell(
         "approve",
-        { goal: step.goal },
-        step.isPartial ? { scope: ":/", "no-worktree": true } : {},
+        { goal: action.goal },
+        action.isPartial ? { scope: ":/", "no-worktree": true } : {},
         APPROVAL_FLAGS,
       );
     case "decide":
-      return decideCommand(step.finding, step.goal, "accept");
+      return decideCommand(action.finding, action.goal, "accept");
     case "go_on":
-      return step.goal === undefined ? spell("freeze") : spell("status", { goal: step.goal });
+      return action.goal === undefined ? spell("freeze") : spell("status", { goal: action.goal });
   }
 }
 
@@ -144,7 +144,7 @@ interface Situation {
   snapshot?: Snapshot;
 }
 
-export function commandOf(view: TargetView, step: NextAction, situation: Situation = {}): string {
+export function commandOf(view: TargetView, action: NextAction, situation: Situation = {}): string {
   const {
     wider = {},
     from = "",
@@ -153,7 +153,7 @@ export function commandOf(view: TargetView, step: NextAction, situation: Situati
     review = reviewCommand(view.ledger.settings, view),
   } = situation;
   const whole = { asked: askedWith(view.asked, wider) };
-  switch (step.do) {
+  switch (action.do) {
     case "merge":
       return view.mergeGateCommand;
     case "commit":
@@ -163,12 +163,14 @@ export function commandOf(view: TargetView, step: NextAction, situation: Situati
     case "look":
       return commandFor(view, "status");
     case "show":
-      return spell("show", shortHash(step.record));
+      return spell("show", shortHash(action.record));
     case "fetch":
       return commandAtGate({ do: "fetch" }, from);
-    case "mend": {
-      const isOwn = step.obstacle.goal === view.goal || step.obstacle.code === "record_deleted";
-      return isRestorable(step.obstacle) && isOwn ? commandFor(view, "resume") : commandAtGate(step, from);
+    case "repair": {
+      const isOwn = action.obstacle.goal === view.goal || action.obstacle.code === "record_deleted";
+      return isRestorable(action.obstacle) && isOwn
+        ? commandFor(view, "resume")
+        : commandAtGate(action, from);
     }
     case "write":
       return review[0] === "freeze" ? writeCommand(view, situation.snapshot) : commandFor(view, review);
@@ -178,33 +180,33 @@ export function commandOf(view: TargetView, step: NextAction, situation: Situati
       return commandFor(view, "fix done");
     case "review":
     case "follow_up": {
-      const flags = { "follow-up": step.do === "follow_up", supersedes: step.supersedes };
-      return commandFor(step.only ? narrowedTo(view, step.only) : whole, review, flags);
+      const flags = { "follow-up": action.do === "follow_up", supersedes: action.supersedes };
+      return commandFor(action.only ? narrowedTo(view, action.only) : whole, review, flags);
     }
     case "new_goal":
       return newGoalCommand(view, review);
     case "validate": {
-      const command = step.command ?? (closing && (closing[0] ?? ["COMMAND"]));
+      const command = action.command ?? (closing && (closing[0] ?? ["COMMAND"]));
       const path = changed[0] && changed.length === 1 ? pathFromHere(view.ledger.repo, changed[0]) : "PATH";
-      const fixed = step.fixedElsewhere.map((id) => `${id}=${path}`);
+      const fixed = action.fixedElsewhere.map((id) => `${id}=${path}`);
       return commandFor(whole, "validate", { fixed }, ...(command ? ["--", ...command] : []));
     }
     case "approve":
       return commandFor(whole, "approve", APPROVAL_FLAGS);
     case "decide": {
-      const verb = step.finding.return_route === STEERING ? "accept" : undefined;
-      return decideCommand(step.finding, view.goal, verb, view.asked.destinationFlags);
+      const verb = action.finding.return_route === STEERING ? "accept" : undefined;
+      return decideCommand(action.finding, view.goal, verb, view.asked.destinationFlags);
     }
     case "override":
       return spell(
         "override",
-        shortHash(step.finding.record_sha256),
+        shortHash(action.finding.record_sha256),
         DECISION_FLAGS,
         view.asked.destinationFlags,
       );
     case "sign":
       return signAgainCommand(view.delivery?.base.name ?? "");
     case "hand_over":
-      return spell("status", { goal: step.goal });
+      return spell("status", { goal: action.goal });
   }
 }

@@ -92,7 +92,8 @@ export interface RunMetadata {
   warnings: string[];
 }
 
-export type ReviewerAnswer<T> = T & { metadata?: RunMetadata };
+/** An answer as it is kept. `minutes` is the stored key of its metadata. */
+export type ReviewerAnswer<T> = T & { minutes?: RunMetadata };
 
 /** What a report takes over from the run that led to it. */
 export interface RunAccount

@@ -1,6 +1,6 @@
 // A new goal must not be a way round another goal's blockers or its limit.
 
-import type { OverlappingGoal } from "../../gate/next/plan.js";
+import type { OverlappingGoal } from "../../gate/next/plan-delivery.js";
 import type { BranchPast } from "../../gate/read/branch.js";
 import { isOpenBlocker } from "../../gate/rules/evaluation.js";
 import { goalOf } from "../../gate/rules/record-graph.js";

@@ -7,7 +7,7 @@ import {
   setAside,
 } from "../../ledger/write/pending.js";
 import { type LedgerRecord, snapshotOf } from "../../records/record.js";
-import { STORAGE } from "../../records/storage.js";
+import { storageOf } from "../../records/registry.js";
 import type { TargetView } from "./view.js";
 
 export interface SortedPending {
@@ -24,7 +24,7 @@ export async function sortPending(view: TargetView): Promise<SortedPending> {
   const sorted: SortedPending = { fresh: [], stale: [], edited: [] };
   const isTrue = async (record: LedgerRecord): Promise<boolean> =>
     !runHolder(view.lineage, record) &&
-    (!STORAGE[record.kind].followsTarget || view.isFresh(snapshotOf(record)));
+    (!storageOf(record.kind).followsTarget || view.isFresh(snapshotOf(record)));
   for (const pending of view.pending) {
     if (view.lineage.entries.some(({ sha256 }) => sha256 === pending.sha256)) continue;
     if (!isIntact(pending)) sorted.edited.push(pending);

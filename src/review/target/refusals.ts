@@ -1,5 +1,5 @@
-import type { NextAction } from "../../gate/next/plan.js";
-import { planAfterLastReview } from "../../gate/next/plan.js";
+import type { NextAction } from "../../gate/next/actions.js";
+import { planAfterLastReview } from "../../gate/next/plan-delivery.js";
 import type { Lineage } from "../../ledger/lineage.js";
 import type { StoredRecord } from "../../ledger/read/store.js";
 import { requireContent } from "../../ledger/snapshot/capture.js";
@@ -8,6 +8,7 @@ import { mention } from "../../util/commands/spell.js";
 import { invalidValue, type Problem, type ReviewReportError, refusal } from "../../util/errors.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 import { shortHash } from "../../util/text.js";
+import { rerollRefusal } from "../submit/reroll.js";
 import { describeDrift } from "./freshness.js";
 import { HANDOFF_HINT } from "./handoff/files.js";
 import { isMerged, judgeGoal } from "./judged.js";
@@ -77,10 +78,10 @@ const WAYS_ON: Partial<Record<NextAction["do"], string>> = {
 
 async function waysOnAfterThree(view: TargetView): Promise<string> {
   const merged = await isMerged(view.ledger, view.lineage, view.usual);
-  const steps = planAfterLastReview(merged, merged ? [] : (await judgeGoal(view)).findings);
-  const commands = steps.map((step) => commandOf(view, step, { review: ["freeze"] }));
+  const actions = planAfterLastReview(merged, merged ? [] : (await judgeGoal(view)).findings);
+  const commands = actions.map((action) => commandOf(view, action, { review: ["freeze"] }));
   if (merged) return `That goal is merged, so other work needs a new name: \`${commands[0]}\`.`;
-  return `The ways on are ${steps.map((step, at) => `${WAYS_ON[step.do]}, with \`${commands[at]}\``).join("; or ")}.`;
+  return `The ways on are ${actions.map((action, at) => `${WAYS_ON[action.do]}, with \`${commands[at]}\``).join("; or ")}.`;
 }
 
 export async function budgetExhausted(view: TargetView): Promise<ReviewReportError> {
@@ -97,9 +98,8 @@ export function rerolled(view: TargetView, holder: string, keptAt?: string): Rev
     view.goal === null
       ? "Pass a new --bounds to review the same files again"
       : "Only changed content earns another review: commit the change, or pass --worktree";
-  const message = `${holder}, with a different result. A verdict cannot be rolled again.${keptAt ? ` This result is kept at ${keptAt}.` : ""}`;
-  const hint = `See where things stand with \`${commandFor(view, "resume")}\`. ${again}.`;
-  return refusal("same_run_conflict", message, hint);
+  const waysOn = [`See where things stand with \`${commandFor(view, "resume")}\`.`, `${again}.`];
+  return rerollRefusal({ earlier: `${holder}, with a different result.`, waysOn, keptAt });
 }
 
 /** Refuses a target that no review could be written for. */

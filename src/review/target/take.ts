@@ -8,6 +8,7 @@ import { type Base, isRelative } from "../../ledger/snapshot/base.js";
 import { usualBase } from "../../ledger/snapshot/base-choice.js";
 import { bundleLocator, captureBundle } from "../../ledger/snapshot/bundle.js";
 import type { Capture } from "../../ledger/snapshot/capture.js";
+import { captureRules } from "../../ledger/snapshot/capture.js";
 import { captureDelivery, type DeliveryCapture } from "../../ledger/snapshot/delivery.js";
 import { deliveryRules } from "../../ledger/snapshot/own-files.js";
 import { listPending, type Pending } from "../../ledger/write/pending.js";
@@ -15,7 +16,6 @@ import { deliveryLineage, identityHash, standaloneLineage } from "../../records/
 import { lineageKey } from "../../records/name.js";
 import { type ReportRecord, snapshotOf } from "../../records/record.js";
 import { EMPTY_REQUEST, type TargetRequest } from "../../records/snapshot.js";
-import { captureRules } from "../../settings/layout.js";
 import { spell } from "../../util/commands/spell.js";
 import { inBackground } from "../../util/errors.js";
 import { MOST_FILES_NAMED } from "../../util/limits.js";

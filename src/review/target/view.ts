@@ -24,7 +24,7 @@ export interface TargetView extends TakenTarget {
   /** The goal, or a standalone review's locator. */
   subject: string;
   handoffFile: string | null;
-  marks: FixProgress;
+  fixProgress: FixProgress;
   /** The state that the handoff last recorded, if any. */
   notedState: string | null;
   /** The newest report that still describes the target. */
@@ -54,7 +54,7 @@ function rememberedHandoff(
 function readMarks(
   handoffs: readonly (Handoff | null | undefined)[],
   { id, count }: FoundLineage,
-): Pick<TargetView, "marks" | "notedState"> {
+): Pick<TargetView, "fixProgress" | "notedState"> {
   const entries = handoffs
     .flatMap((handoff) => handoff?.states.at(-1) ?? [])
     .filter((entry) => entry.review_lineage_id === id);
@@ -62,9 +62,9 @@ function readMarks(
   const ordinals = new Set(entries.flatMap(({ fix }) => fix.started));
   const started = [...ordinals].filter((ordinal) => ordinal <= count).sort();
   // Marks made at another count belong to a repair that is over, or that Git knows nothing of.
-  const marks =
+  const fixProgress =
     newest?.review_count === count ? { ...newest.fix, started } : { started, active: false, failing: [] };
-  return { marks, notedState: newest?.state ?? null };
+  return { fixProgress, notedState: newest?.state ?? null };
 }
 
 /** Reads, and writes nothing. By default it knows only what this clone has. */

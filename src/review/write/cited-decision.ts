@@ -2,7 +2,7 @@ import { linesHolding } from "../../git/search.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { Lineage } from "../../ledger/lineage.js";
 import { locateRecord } from "../../ledger/read/locate.js";
-import { layoutOf } from "../../records/storage.js";
+import { layoutOf } from "../../records/registry.js";
 import { mention } from "../../util/commands/spell.js";
 import { shorten } from "../../util/text.js";
 

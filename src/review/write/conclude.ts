@@ -1,4 +1,4 @@
-import { planReview } from "../../gate/next/plan.js";
+import { planReview } from "../../gate/next/plan-review.js";
 import type { JudgedFinding } from "../../gate/rules/evaluation.js";
 import type { Verdict } from "../../gate/rules/record-verdict.js";
 import { type LedgerRecord, snapshotOf } from "../../records/record.js";
@@ -13,17 +13,22 @@ import { lineageWarnings } from "../target/warnings.js";
 
 export type Step = Pick<Envelope, "state" | "next">;
 
-export function stepAfterReport(view: TargetView, { sha256 }: { sha256: string }, { passes }: Verdict): Step {
+export function actionAfterReport(
+  view: TargetView,
+  { sha256 }: { sha256: string },
+  { passes }: Verdict,
+): Step {
   const isDelivery = view.goal !== null;
-  const wasTried = view.freshReport?.sha256 === sha256 && view.marks.started.includes(view.lineage.count);
-  const step = planReview({
+  const wasTried =
+    view.freshReport?.sha256 === sha256 && view.fixProgress.started.includes(view.lineage.count);
+  const action = planReview({
     isDelivery,
     report: { sha256, passes },
     isPending: false,
     isRunning: false,
     wasTried,
   });
-  return { state: isDelivery ? "review_routed" : "review_complete", next: commandOf(view, step) };
+  return { state: isDelivery ? "review_routed" : "review_complete", next: commandOf(view, action) };
 }
 
 /** A report that is verified in a ref, with the findings of its goal as they now stand. */
@@ -43,12 +48,12 @@ export async function concludeReport(
   const { record, sha256 } = entry;
   const { findings, verdictOf } = await judgeGoal(view, { added: entry, supersedes: [] });
   const judged = verdictOf(entry);
-  const step = stepAfterReport(view, entry, judged);
+  const action = actionAfterReport(view, entry, judged);
   const count = Math.max(view.lineage.count, record.ordinal ?? 0);
   closeRun(view.ledger.repo, view.runKey);
   const kept = { record, sha256, ...retention };
-  const noted = await noteChange(view, { ...step, snapshot: snapshotOf(record), count, kept });
+  const noted = await noteChange(view, { ...action, snapshot: snapshotOf(record), count, kept });
   const more = await lineageWarnings(view, sha256);
-  const envelope = envelopeOf(submitted, { ...step, judged, warnings: [...warnings, ...more, ...noted] });
+  const envelope = envelopeOf(submitted, { ...action, judged, warnings: [...warnings, ...more, ...noted] });
   return { envelope, record, findings };
 }

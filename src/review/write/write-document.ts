@@ -1,18 +1,17 @@
 import { objectId } from "../../git/objects.js";
 import { type Ledger, repositoryPath } from "../../ledger/ledger.js";
 import { captureBundle } from "../../ledger/snapshot/bundle.js";
-import { requireContent } from "../../ledger/snapshot/capture.js";
+import { captureRules, requireContent } from "../../ledger/snapshot/capture.js";
 import { sha256, subjectLineage } from "../../records/identity.js";
-import { DOCUMENT_KINDS, type NamedDocumentKind } from "../../records/registry.js";
+import { documentKinds, type NamedDocumentKind } from "../../records/registry.js";
 import { EMPTY_REQUEST, type Snapshot, sealBundle, type TargetRequest } from "../../records/snapshot.js";
-import { captureRules } from "../../settings/layout.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { allInputs, requireNoProblems } from "../../util/errors.js";
 import { labelProblems } from "../../util/schema-check.js";
 import { foldText, sortedJson } from "../../util/text.js";
 import { type ResultInput, readInput } from "../input/read.js";
+import { thinPassWarnings } from "../submit/document-reroll.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
-import { thinPassWarnings } from "../submit/reroll.js";
 import { resultDraft } from "../submit/result-draft.js";
 import { type SubmitOptions, withSubmission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
@@ -29,12 +28,9 @@ export interface DocumentWriteOptions
   now?: Date;
 }
 
-export interface DealWriteOptions extends DocumentWriteOptions {
-  /** Who asked for the review. It must not be the reviewer. */
-  requester?: string;
-}
+type RequestedOptions = DocumentWriteOptions & { requester?: string };
 
-async function checkPeople(name: string, { reviewer, requester }: DealWriteOptions): Promise<void> {
+async function checkPeople(name: string, { reviewer, requester }: RequestedOptions): Promise<void> {
   const problems = labelProblems({ "--reviewer": reviewer, "--requester": requester });
   const message = `is also the --requester; a ${name} is reviewed by someone other than who asked for the review`;
   if (reviewer && requester && foldText(reviewer) === foldText(requester))
@@ -79,10 +75,10 @@ async function freezeDocument(
 }
 
 /** Validates a review of any kind that is one document, and retains it. */
-export function writeDocument(name: string, options: DealWriteOptions): Promise<Envelope> {
+export function writeDocument(name: string, options: RequestedOptions): Promise<Envelope> {
   return withSubmission(options, async (submission) => {
     const { ledger } = submission;
-    const { kind, rules } = DOCUMENT_KINDS.get(name) as NamedDocumentKind;
+    const { kind, rules } = documentKinds().get(name) as NamedDocumentKind;
     const [{ value: result, warnings: remarks }, request] = await allInputs([
       readInput(name, rules, options),
       requestOf(ledger, name, options),
@@ -106,14 +102,4 @@ export function writeDocument(name: string, options: DealWriteOptions): Promise<
     const submitted = await submit(submission, resultDraft(ledger, lineage, content));
     return envelopeOf(submitted, { warnings: [...remarks, ...uncited] });
   });
-}
-
-/** Validates a product review, retains it in Git, and returns the envelope. Safe to repeat. */
-export function writeProductReview(options: DocumentWriteOptions): Promise<Envelope> {
-  return writeDocument("product", options);
-}
-
-/** Validates a deal review, retains it in Git, and returns the envelope. Safe to repeat. */
-export function writeDealReview(options: DealWriteOptions): Promise<Envelope> {
-  return writeDocument("deal", options);
 }

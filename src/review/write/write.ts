@@ -1,4 +1,4 @@
-import { DOCUMENT_KINDS, WRITABLE_KINDS } from "../../records/registry.js";
+import { documentKinds, writableKinds } from "../../records/registry.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { type Problem, requireNoProblems } from "../../util/errors.js";
 import { type ResultInput, requireKindName } from "../input/read.js";
@@ -30,7 +30,9 @@ const FIVE_LENS_FLAGS = [...DELIVERY_FLAGS, "ordinal", "candidates", "supersedes
 
 /** A flag that the kind would ignore is refused, so that nobody believes it was recorded. */
 function strayFlags(options: WriteOptions, name: string): Problem[] {
-  const requesting = [...DOCUMENT_KINDS].flatMap(([other, { rules }]) => (rules.hasRequester ? [other] : []));
+  const requesting = [...documentKinds()].flatMap(([other, { rules }]) =>
+    rules.hasRequester ? [other] : [],
+  );
   const stray = (flag: keyof WriteOptions, takers: string[]): Problem[] => {
     const message = `belongs to a ${takers.join(" or ")} review, not to --gate ${name}`;
     return options[flag] === undefined || takers.includes(name) ? [] : [{ path: `--${flag}`, message }];
@@ -44,9 +46,9 @@ function strayFlags(options: WriteOptions, name: string): Problem[] {
 /** Validates a result, retains its report in Git, and returns the envelope. Safe to repeat. */
 export async function writeReview(options: WriteOptions): Promise<Envelope> {
   if (options.gate !== undefined) {
-    const name = requireKindName(WRITABLE_KINDS, options.gate, "write");
+    const name = requireKindName(writableKinds(), options.gate, "write");
     requireNoProblems(strayFlags(options, name), seeHelp("write"));
-    if (DOCUMENT_KINDS.has(name)) return writeDocument(name, options);
+    if (documentKinds().has(name)) return writeDocument(name, options);
   }
   return (await withSubmission(options, (submission) => writeReport(submission, options))).envelope;
 }

@@ -4,16 +4,18 @@ import { shellFlag, shellWord } from "../text.js";
 
 const PROGRAM = "review-report";
 
+/** Each folder in `kinds/` that has commands adds their names here. */
+// biome-ignore lint/suspicious/noEmptyInterface: other modules add to it.
+export interface AddedCommands {}
+
 export type CommandName =
+  | AddedCommands[keyof AddedCommands]
   | ""
   | "approve"
   | "audit"
   | "blame"
   | "check"
-  | "contract"
-  | `contract ${string}`
   | "coverage"
-  | `cycle ${"status" | "write"}`
   | "diff"
   | "export"
   | "hooks"

@@ -1,7 +1,7 @@
 import { findingsInCheckout } from "../../gate/findings/in-checkout.js";
 import type { PlacedFinding } from "../../gate/findings/place.js";
 import { ledgerFindings } from "../../gate/read/judge-ledger.js";
-import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/evaluation.js";
+import { isOfGoal, isOpenBlocker, type JudgedFinding } from "../../gate/rules/evaluation.js";
 import { FINDING_STATES } from "../../gate/rules/finding-state.js";
 import { type RepositoryOptions, repositoryPath, withLedger } from "../../ledger/ledger.js";
 import { indexLedger, ledgerWarnings } from "../../ledger/read/find.js";
@@ -31,10 +31,6 @@ export interface FindingList {
   /** Open blockers first, then by severity, then oldest first. */
   findings: PlacedFinding[];
   warnings: string[];
-}
-
-export function isOfGoal({ goal, inherited_by }: JudgedFinding, name: string): boolean {
-  return goal === name || inherited_by.includes(name);
 }
 
 /** The names that its file may have, then and now. */

@@ -4,19 +4,19 @@ import { indexLedger, ledgerWarnings } from "../../ledger/read/find.js";
 import { passReportWarnings } from "../../ledger/read/pass-reports.js";
 import type { RecordIndex } from "../../ledger/read/store.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
-import { kindName, RECORD_KINDS } from "../../records/storage.js";
+import { allKinds, kindName } from "../../records/registry.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { invalidValue } from "../../util/errors.js";
 import { compareUtf8 } from "../../util/paths.js";
 import { type PeriodOptions, parsePeriod } from "../../util/period.js";
 import { foldKeyword } from "../../util/schema-check.js";
 import { someOf } from "../../util/text.js";
-import { byCycleNumber, type RecordSummary, summarize } from "./summary.js";
+import { byFileNumber, type RecordSummary, summarize } from "./summary.js";
 
 export interface RecordFilter extends PeriodOptions {
   /** A goal, a locator, or the id of a reviewed document. */
   goal?: string;
-  /** `five-lens`, `product`, `deal`, and so on. */
+  /** `five-lens`, `override`, and so on. */
   gate?: string;
   /** A recorded verdict, or `overridden`. */
   verdict?: string;
@@ -51,8 +51,9 @@ export function unheardOf(
 export function recordFilter(filter: RecordFilter): Matcher {
   const { from, to } = parsePeriod(filter, HINT);
   const [gate, verdict] = [filter.gate, filter.verdict].map((word) => word && foldKeyword(word));
-  const kinds = RECORD_KINDS.map(kindName);
-  if (gate !== undefined && ![...kinds, ...RECORD_KINDS].map(foldKeyword).includes(gate))
+  const stored = allKinds().map(({ name }) => name);
+  const kinds = stored.map(kindName);
+  if (gate !== undefined && ![...kinds, ...stored].map(foldKeyword).includes(gate))
     throw invalidValue("--gate", `is "${filter.gate}"; allowed: ${kinds.join(", ")}`, HINT);
   const isDated = filter.since !== undefined || filter.until !== undefined;
   const [goals, verdicts] = [new Set<string>(), new Set<string>()];
@@ -85,7 +86,7 @@ async function summarizeLedger(ledger: Ledger, index: RecordIndex): Promise<Reco
   const summaries: RecordSummary[] = [];
   const visit = (judged: JudgedLineage): void => {
     const entries = new Set([...judged.lineage.records, ...judged.lineage.entries]);
-    summaries.push(...[...entries].map((entry) => summarize(entry, judged)).sort(byCycleNumber));
+    summaries.push(...[...entries].map((entry) => summarize(entry, judged)).sort(byFileNumber));
   };
   await forEachJudged(ledger, visit, { verdictsOnly: true, index });
   return summaries;

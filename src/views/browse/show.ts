@@ -29,7 +29,7 @@ export interface ShownRecord extends RecordSummary {
   /** Both null when the record is damaged. */
   authority: ReportAuthority | ResultAuthority | null;
   annex: Annex | null;
-  /** The page for people, as it is stored, less what it copied from a withdrawn record. A cycle's is made from its file. */
+  /** The page for people, as it is stored, less what it copied from a withdrawn record. A file in another format gets one made from it. */
   page: string;
   /** The refs whose tips hold the record, and its anchors. */
   refs: string[];
@@ -60,7 +60,7 @@ export function showRecord(options: RecordOptions): Promise<ShownRecord> {
     const annex =
       record?.annex && ledger ? annexWithoutCopies(record.annex, await repeatableIn(opened)) : record?.annex;
     const page =
-      record && (annex && annex !== record.annex ? pageWith(record, annex) : kindOf(record).page(record));
+      record && (annex && annex !== record.annex ? pageWith(record, annex) : kindOf(record).page?.(record));
     const root = ledger?.repo.layout.root;
     const onDisk = root && entry.anchors.length > 0 && readRecordFile(root, entry.path);
     const isEdited = onDisk && sha256(onDisk) !== entry.sha256;

@@ -1,12 +1,11 @@
 import type { JudgedLineage } from "../../gate/read/judge-ledger.js";
 import type { JudgedFinding } from "../../gate/rules/evaluation.js";
 import type { OverrideSummary } from "../../gate/rules/record-verdict.js";
-import { CYCLE_KIND, parseCycleName } from "../../kinds/cycle/name.js";
 import type { LedgerEntry, Standing } from "../../ledger/lineage.js";
 import { parseRecordName } from "../../records/name.js";
 import { headlineOf, type LedgerRecord } from "../../records/record.js";
-import { kindName, layoutOf } from "../../records/storage.js";
-import { stampToIso } from "../../records/time.js";
+import { kindName, layoutOf } from "../../records/registry.js";
+import { stampToIso, UNDATED } from "../../records/time.js";
 
 /** One row of `list`. What only a readable record can tell is null for a damaged one. */
 export interface RecordSummary {
@@ -21,9 +20,9 @@ export interface RecordSummary {
   goal: string | null;
   review_lineage_id: string | null;
   review_ordinal: number | null;
-  /** Null for any record but a review cycle. */
+  /** Null unless its kind names its files by number. */
   cycle_number: number | null;
-  /** ISO 8601, in UTC. Empty for a cycle that does not say when it was written. */
+  /** ISO 8601, in UTC. Empty for a record that does not say when it was written. */
   reviewed_at: string;
   reviewer: string | null;
   verdict: string;
@@ -41,10 +40,8 @@ export function summarize(entry: LedgerEntry, judged: JudgedLineage): RecordSumm
   const { damage, open_findings: _open, ...verdict } = judged.verdictOf(entry);
   const { record } = entry;
   const named = record ?? parseRecordName(entry.path);
-  const cycle = parseCycleName(entry.path);
-  const kind = ((record ?? layoutOf(entry.path).read(entry.path))?.kind ??
-    "review-report") as RecordSummary["kind"];
-  const isUndated = record?.kind === CYCLE_KIND && record.result.reviewed_at === null;
+  const fromPath = layoutOf(entry.path).read(entry.path);
+  const kind = (record?.kind ?? fromPath?.kind ?? "review-report") as RecordSummary["kind"];
   return {
     path: entry.path,
     sha256: entry.sha256,
@@ -55,15 +52,15 @@ export function summarize(entry: LedgerEntry, judged: JudgedLineage): RecordSumm
     goal: record?.authority.mode === "delivery" ? record.subject : null,
     review_lineage_id: record?.lineage ?? null,
     review_ordinal: record?.ordinal ?? null,
-    cycle_number: cycle?.number ?? null,
-    reviewed_at: named && !isUndated ? stampToIso(named.reviewedAt) : "",
+    cycle_number: fromPath?.number ?? null,
+    reviewed_at: named && named.reviewedAt !== UNDATED ? stampToIso(named.reviewedAt) : "",
     reviewer: record?.reviewer ?? null,
     ...verdict,
     headline: damage ?? (record ? headlineOf(record, judged.blocksIn(entry)) : ""),
   };
 }
 
-/** Cycles form no chain and may be undated: they go by number, and before what was decided about them. */
-export function byCycleNumber(left: RecordSummary, right: RecordSummary): number {
+/** Numbered files form no chain and may be undated: they go by number, and before what was decided about them. */
+export function byFileNumber(left: RecordSummary, right: RecordSummary): number {
   return (left.cycle_number ?? Number.MAX_SAFE_INTEGER) - (right.cycle_number ?? Number.MAX_SAFE_INTEGER);
 }

@@ -7,13 +7,14 @@ import { withRecord } from "../../ledger/read/open-record.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
 import { deliveryLineage } from "../../records/identity.js";
 import { labelOf } from "../../records/record.js";
+import { kindName } from "../../records/registry.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { mention } from "../../util/commands/spell.js";
 import { invalidValue, refusal } from "../../util/errors.js";
 import { shortHash, someOf } from "../../util/text.js";
 import { type TracedFinding, traceFindings } from "./finding-trace.js";
 import { byTime } from "./list.js";
-import { byCycleNumber, type RecordSummary, summarize } from "./summary.js";
+import { byFileNumber, type RecordSummary, summarize } from "./summary.js";
 
 export interface LineageOptions extends RepositoryOptions {
   /** A goal, a locator, or the id of a reviewed document. */
@@ -50,12 +51,12 @@ export function timelineOf(judged: JudgedLineage): TimelineItem[] {
     const later = timeline.findIndex(({ summary }) => byTime(summary, item.summary) > 0);
     timeline.splice(later < 0 ? timeline.length : later, 0, item);
   }
-  return timeline.sort((left, right) => byCycleNumber(left.summary, right.summary));
+  return timeline.sort((left, right) => byFileNumber(left.summary, right.summary));
 }
 
-/** "review 2", "deal report". A record that cannot be read has only its name to go by. */
+/** "review 2", "closeout". A record that cannot be read has only its name to go by. */
 export function recordLabel({ kind, subject, review_ordinal: ordinal, cycle_number }: RecordSummary): string {
-  if (cycle_number !== null) return `cycle ${cycle_number}`;
+  if (cycle_number !== null) return `${kindName(kind)} ${cycle_number}`;
   return subject === null ? kind.replaceAll("-", " ") : labelOf({ kind, ordinal });
 }
 

@@ -1,7 +1,7 @@
+import { STATEMENT_TYPE } from "../../audit/coverage/statement.js";
 import { ABSENT_MODE, SUBMODULE_MODE } from "../../git/tree.js";
 import type { PublishedRecord } from "./published.js";
 
-export const STATEMENT_TYPE = "https://in-toto.io/Statement/v1";
 const PREDICATE_TYPE = "urn:review-report:record:v1";
 
 interface Subject {

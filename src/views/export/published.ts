@@ -101,7 +101,7 @@ export function findingsOf(record: PublishedRecord): ExportedFinding[] {
   const acceptanceBy = (override?: OverrideSummary): ExportedFinding["acceptance"] =>
     override ? { by: override.owner, reason: `${override.owner}: ${override.rationale}` } : null;
   const ofWhole = overridden ? acceptanceBy(acceptanceNow(overrides)) : null;
-  const inResult = authority && "result" in authority ? kindOf(record).findings(authority) : [];
+  const inResult = authority && "result" in authority ? (kindOf(record).findings?.of(authority) ?? []) : [];
   const inAuthority = record.findings.map(({ accepted_by: _override, owner, reason, ...finding }) => {
     const unreviewed =
       finding.state === "fixed_unreviewed"

@@ -9,6 +9,7 @@ import {
 } from "../../records/findings.js";
 import { identityHash } from "../../records/identity.js";
 import type { ExportedFinding } from "../../records/kind.js";
+import { allKinds, kindName } from "../../records/registry.js";
 import { isRepositoryPath } from "../../util/paths.js";
 import { shortHash } from "../../util/text.js";
 import { recordLabel } from "../browse/timeline.js";
@@ -80,7 +81,8 @@ function ruleId({ lens }: ExportedFinding, { kind, gate }: PublishedRecord): str
 
 function rule(id: string): object {
   const lens = LENSES.find((name) => name === id);
-  const text = lens ? RULE_TEXTS[lens] : "A critic found a gap in a contract.";
+  const kind = allKinds().find(({ name }) => id.startsWith(`${kindName(name)}-`));
+  const text = lens ? RULE_TEXTS[lens] : (kind?.findings?.description ?? id);
   return {
     id,
     shortDescription: { text: lens ? `${LENS_TITLES[lens]} lens` : id },

@@ -35,7 +35,9 @@ export async function indexWithWithdrawals(ledger: Ledger): Promise<RecordIndex>
   const found = new RecordIndex();
   const [index] = await Promise.all([
     indexLedger(ledger),
-    walkFilesNamed(repo, "*-override.md", (file) => isRecordPath(settings, file.path) && found.add(file)),
+    walkFilesNamed(repo, "*-override.md", (file) => {
+      if (isRecordPath(settings, file.path)) found.add(file);
+    }),
   ]);
   await adoptWithdrawals(ledger, index, found.files());
   return index;

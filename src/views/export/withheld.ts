@@ -20,7 +20,7 @@ export function publicSummary(summary: RecordSummary, lineage: Lineage): RecordS
   const { standing, sha256, overrides, subject } = summary;
   const named = isNameWithheld(subject, lineage) ? { ...summary, subject: WITHHELD } : summary;
   if (standing !== "withdrawn" && standing !== "set_aside") return named;
-  // A cycle can carry an override of its own.
+  // A file that other tools edit can carry an override of its own.
   const decisions = overrides
     .filter((override) => override.sha256 !== sha256)
     .map((override) => ({ ...override, findings: [] }));

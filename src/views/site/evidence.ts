@@ -51,7 +51,7 @@ export interface SiteEvidence {
 /** Finding a commit's branches walks the history. */
 const MOST_TRACED = 200;
 
-/** A record's file name outlives a move of its folder. A cycle's is not unique, so it goes by its path. */
+/** A record's file name outlives a move of its folder. That of a shared file is not unique, so it goes by its path. */
 export function recordKey(path: string): string {
   return parseRecordName(path) ? fileName(path) : path;
 }

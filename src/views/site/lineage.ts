@@ -2,6 +2,7 @@ import type { JudgedLineage } from "../../gate/read/judge-ledger.js";
 import type { LedgerEntry } from "../../ledger/lineage.js";
 import { sha256 } from "../../records/identity.js";
 import type { Explanation } from "../../records/kind.js";
+import { layoutOf } from "../../records/registry.js";
 import { capitalised } from "../../util/text.js";
 import { explainRecord, type GoalSummary, summarizeGoal } from "../browse/advice.js";
 import type { TimelineItem } from "../browse/timeline.js";
@@ -40,7 +41,7 @@ const IN_DOUBT = "Do not rely on it until the audit's problem is mended.";
 const INCOMPLETE_CHAIN =
   "Do not rely on it yet: another record of the same work is not counted here, and may have a blocker.";
 
-/** A damaged record or a cycle can have the bytes of another, so its path tells it apart. */
+/** A damaged record, or a file that other tools write, can have the bytes of another, so its path tells it apart. */
 function pageId(hash: string, path: string, isUnique: boolean): string {
   return recordId(isUnique ? hash : sha256(hash + path));
 }
@@ -61,7 +62,7 @@ export function siteLineage(judged: Publishable, evidence: SiteEvidence): SiteLi
   const records = audited.map((record, at): SiteRecord => {
     const item = timeline[at] as TimelineItem;
     const { entry } = item;
-    const isCycle = record.cycle_number !== null;
+    const { isShared } = layoutOf(entry.path);
     const { meaning, advice } = explainRecord(item, goalSummary);
     const isDoubted =
       record.authority && (isDamaged(record) || (record.passes && record.kind !== "override"));
@@ -69,9 +70,9 @@ export function siteLineage(judged: Publishable, evidence: SiteEvidence): SiteLi
       ...record,
       meaning,
       advice: (isDoubted && doubt) || advice,
-      id: pageId(entry.sha256, entry.path, entry.record !== null && !isCycle),
+      id: pageId(entry.sha256, entry.path, entry.record !== null && !isShared),
       formerIds: record.audit.replaces.map((one) =>
-        pageId(one.sha256, one.copy.path, !one.fault && !isCycle),
+        pageId(one.sha256, one.copy.path, !one.fault && !isShared),
       ),
       label: capitalised(recordLabel(record)),
       badges: recordBadges(record, goalSummary, standing),

@@ -22,8 +22,8 @@ export class RecordPages {
   ) {}
 
   async add(lineage: SiteLineage): Promise<void> {
-    for (const record of lineage.records)
-      if (this.waiting.push({ record, lineage }) >= RECORDS_AT_ONCE) await this.flush();
+    for (const record of lineage.records) this.waiting.push({ record, lineage });
+    if (this.waiting.length >= RECORDS_AT_ONCE) await this.flush();
   }
 
   async flush(): Promise<void> {
@@ -49,7 +49,7 @@ export class RecordPages {
       const record = records[at] as SiteRecord;
       const stored = record.entry.record;
       if (stored && object?.bytes)
-        documents.set(record, kindOf(stored).page(stored) ?? storedPage(object.bytes));
+        documents.set(record, kindOf(stored).page?.(stored) ?? storedPage(object.bytes));
     });
     return documents;
   }

@@ -329,7 +329,7 @@ describe("Claude Code's Stop hook", () => {
     ]);
     expect([
       stop(false, { permission_mode: "plan" }),
-      stop(false, {}, { REVIEW_REPORT_ROLE: "spec" }),
+      stop(false, {}, { REVIEW_REPORT_AGENT: "1" }),
       stop("no"),
     ]).toEqual([null, null, null]);
     await repo.run("fix", "start");

@@ -7,7 +7,7 @@ import { BASE_TIP, HEAD_TIP, proposedChange } from "../../../src/gate/proposal.j
 import { assembleLineage } from "../../../src/ledger/lineage.js";
 import { addFormerVersions, damageWarnings } from "../../../src/ledger/read/first-bytes.js";
 import { RecordIndex } from "../../../src/ledger/read/store.js";
-import { commitFingerprint } from "../../../src/records/commit-mark.js";
+import { commitFingerprint } from "../../../src/records/commit-fingerprint.js";
 import { outlineOf } from "../../../src/records/outline.js";
 import { beforeMerge, policyOf } from "../../../src/settings/policy.js";
 import { DEFAULT_SETTINGS, SETTINGS_FILE } from "../../../src/settings/settings.js";

@@ -1,5 +1,5 @@
 // A team at work on a plain-data repository. A line that starts with BUG is one that an honest reviewer blocks.
-import { commitFingerprint } from "../../../src/records/commit-mark.js";
+import { commitFingerprint } from "../../../src/records/commit-fingerprint.js";
 import { reportAuthority, resultAuthority } from "../../../src/records/encode.js";
 import { deliveryLineage } from "../../../src/records/identity.js";
 import { recordName } from "../../../src/records/name.js";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { gatePasses } from "../../../src/gate/rules/judge.js";
+import { gatePasses } from "../../../src/gate/rules/gate-answer.js";
 import { approval, blocker, closeout, debt, decision, judged, review } from "../../support/docket.js";
 
 const X = blocker("x", "a");

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { planDelivery, whoTakes } from "../../../src/gate/next/plan.js";
+import { whoTakes } from "../../../src/gate/next/actions.js";
+import { planDelivery } from "../../../src/gate/next/plan-delivery.js";
 
 const gate = (status, more) => ({
   files: [{ status }],
@@ -17,7 +18,7 @@ const blocker = (file_unchanged, goal = "g") => ({
   state: "open",
   file_unchanged,
 });
-const marks = (more) => ({ marks: { started: [], active: false, failing: [], ...more } });
+const fixProgress = (more) => ({ fixProgress: { started: [], active: false, failing: [], ...more } });
 const holder = (more) => ({ overlapping: [{ goal: "other", blockers: [], isNewer: false, ...more }] });
 
 const START = {
@@ -27,7 +28,7 @@ const START = {
   count: 0,
   successor: null,
   overlapping: [],
-  ...marks(),
+  ...fixProgress(),
 };
 const PASSED = { gate: gate("reviewed"), count: 1, isReviewed: true };
 const BLOCKED = { count: 1, isReviewed: true, findings: [blocker(true)], lastBlocked: true };
@@ -42,16 +43,16 @@ test.each([
   ["it would pass once committed", { ...PASSED, isUncommitted: true }, "agent: commit"],
   ["a review blocks", BLOCKED, "agent: fix_start"],
   ["a narrow review blocks", { ...BLOCKED, isNarrow: true }, "agent: fix_start"],
-  ["its fix may lie outside the scope", { ...BLOCKED, isNarrow: true, ...marks({ started: [1] }) }, "agent: review"],
-  ["a fix is under way", { ...BLOCKED, ...marks({ started: [1], active: true }) }, "agent: fix_done"],
-  ["the fix changed nothing", { ...BLOCKED, ...marks({ started: [1] }) }, "person: decide"],
+  ["its fix may lie outside the scope", { ...BLOCKED, isNarrow: true, ...fixProgress({ started: [1] }) }, "agent: review"],
+  ["a fix is under way", { ...BLOCKED, ...fixProgress({ started: [1], active: true }) }, "agent: fix_done"],
+  ["the fix changed nothing", { ...BLOCKED, ...fixProgress({ started: [1] }) }, "person: decide"],
   ["the fix changed something", { ...BLOCKED, isReviewed: false }, "agent: review"],
   ["fix 3 changed the blocker's file", { count: 3, isChanged: true, lastBlocked: true, findings: [blocker(false)] }, "agent: validate approve"],
   ["no closeout would close the blocker", { count: 3, findings: [blocker(false)] }, "person: decide approve"],
   ["another file changed after review 3", { count: 3, isChanged: true, lastBlocked: true, findings: [blocker(true)] }, "agent: fix_start validate"],
-  ["fix 3 changed only another file", { count: 3, isChanged: true, lastBlocked: true, findings: [blocker(true)], ...marks({ started: [3] }) }, "agent: validate decide"],
+  ["fix 3 changed only another file", { count: 3, isChanged: true, lastBlocked: true, findings: [blocker(true)], ...fixProgress({ started: [3] }) }, "agent: validate decide"],
   ["an earlier reviewed version is back after review 3", { count: 3, isReviewed: true, findings: [blocker(false)] }, "person: decide"],
-  ["a focused validation failed", { count: 3, isChanged: true, lastBlocked: true, ...marks({ failing: [["false"]] }) }, "agent: validate"],
+  ["a focused validation failed", { count: 3, isChanged: true, lastBlocked: true, ...fixProgress({ failing: [["false"]] }) }, "agent: validate"],
   ["content changed after a passing review 3", { count: 3, isChanged: true }, "agent: follow_up"],
   ["a review had no room for a file", { ...PASSED, gate: { ...gate(), files: [{ status: "unreviewed", needs: "review" }] } }, "agent: follow_up"],
   ["no review can show a file", { ...PASSED, gate: { ...gate(), files: [{ status: "unreviewed", needs: "person" }] } }, "person: approve"],
@@ -63,10 +64,10 @@ test.each([
   ["an older blocked goal shares a file", holder({ blockers: [blocker(true, "other")] }), "person: decide"],
   ["a newer blocked goal shares a file", holder({ blockers: [blocker(true, "other")], isNewer: true }), "agent: hand_over"],
   ["the review is not signed", { count: 1, isReviewed: true, isUnsigned: true }, "person: sign"],
-  ["the branch has lost a record", obstacle("record_lost"), "agent: mend"],
-  ["the goal has a fork", obstacle("same_run_conflict"), "person: mend"],
+  ["the branch has lost a record", obstacle("record_lost"), "agent: repair"],
+  ["the goal has a fork", obstacle("same_run_conflict"), "person: repair"],
   ["a review is missing, and may be on the remote", { ...obstacle("ordinal_gap"), mayLackRecords: true }, "agent: fetch"],
-  ["a review is missing everywhere", obstacle("ordinal_gap"), "person: mend"],
+  ["a review is missing everywhere", obstacle("ordinal_gap"), "person: repair"],
 ])("the next step when %s", (_when, facts, expected) => {
   const steps = planDelivery({ ...START, ...facts });
   expect(`${whoTakes(steps[0])}: ${steps.map((step) => step.do).join(" ")}`).toBe(expected);

@@ -1,7 +1,7 @@
 // The gate's properties, on seeded histories of plain data. `PROPERTY_HISTORIES=3000` tries more.
 import { expect, test } from "vitest";
 import { isPassing } from "../../../src/gate/rules/file-status.js";
-import { gatePasses } from "../../../src/gate/rules/judge.js";
+import { gatePasses } from "../../../src/gate/rules/gate-answer.js";
 import { isRecord, PlainClone } from "../../support/plain/clone.js";
 import { Team, WAYS } from "../../support/plain/team.js";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { judgeContract } from "../../../src/kinds/contract/kind.js";
+import { concludeContract } from "../../../src/kinds/contract/kind.js";
 import { checkAnswer } from "../../../src/kinds/contract/rules/answer.js";
 import { conclude, retainedResult } from "../../../src/kinds/contract/rules/conclude.js";
 import { fragmentsOf, parseContract } from "../../../src/kinds/contract/rules/contract.js";
@@ -570,9 +570,11 @@ describe("the outcome", () => {
 
   test("a record's verdict is computed again from its findings", () => {
     const result = retainedResult(verification);
-    expect(judgeContract(result)).toEqual({ verdict: "not_ready", passes: false, subject: "RL-1" });
-    expect(judgeContract({ ...result, readiness: "verified", promotable: true })).toHaveProperty("problems");
-    expect(judgeContract({ ...result, verifyMode: "fast" })).toHaveProperty("problems");
+    expect(concludeContract(result)).toEqual({ verdict: "not_ready", passes: false, subject: "RL-1" });
+    expect(concludeContract({ ...result, readiness: "verified", promotable: true })).toHaveProperty(
+      "problems",
+    );
+    expect(concludeContract({ ...result, verifyMode: "fast" })).toHaveProperty("problems");
   });
 });
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import * as z from "zod";
 import { lintResult } from "../../../src/review/input/lint.js";
-import { jsonSchema, SCHEMA_NAMES } from "../../../src/review/input/schemas.js";
+import { jsonSchema, schemaNames } from "../../../src/review/input/schemas.js";
 import * as deal from "../../support/deal-review.js";
 import * as product from "../../support/product-review.js";
 import { finding, result } from "../../support/repo.js";
@@ -38,7 +38,7 @@ function filled(value, schema) {
   );
 }
 
-test.each(SCHEMA_NAMES.filter((name) => !STORED.includes(name)))(
+test.each(schemaNames().filter((name) => !STORED.includes(name)))(
   "the strict %s is one closed object",
   (name) => {
     const schema = jsonSchema(name, { strict: true });

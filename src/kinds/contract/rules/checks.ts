@@ -1,3 +1,4 @@
+import { groupBy } from "../../../util/groups.js";
 import { isObject, shorten } from "../../../util/text.js";
 import { type Behavior, BUDGET_FIELDS, COMMS_STATES, isServerOnly, mapOf } from "./behavior.js";
 import { type Contract, criteriaByBehavior, sectionText } from "./contract.js";
@@ -119,8 +120,8 @@ function* placeholderGaps(behavior: Behavior): Generator<Gap> {
 }
 
 function repeatedIds(items: readonly { id: string }[]): Set<string> {
-  const seen = new Set<string>();
-  return new Set(items.map(({ id }) => id).filter((id) => seen.has(id) || !seen.add(id)));
+  const repeated = [...groupBy(items, ({ id }) => id)].filter(([, same]) => same.length > 1);
+  return new Set(repeated.map(([id]) => id));
 }
 
 function* contractGaps(contract: Contract): Generator<[fragment: string, Gap]> {

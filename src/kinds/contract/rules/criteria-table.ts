@@ -1,3 +1,4 @@
+import type { TableRow } from "../../../util/tables.js";
 import type { Line } from "./outline.js";
 import { type Complain, fold } from "./values.js";
 
@@ -18,48 +19,17 @@ const STEP_TITLE = /^(?:given|when|then)$/;
 
 const isOfText = (title: string): boolean => TEXT_TITLE.test(title) || STEP_TITLE.test(title);
 
-function cellsOf(text: string): string[] {
-  const cells = text
-    .trim()
-    .replace(/^\|/, "")
-    .replace(/(?<!\\)\|$/, "");
-  return cells.split(/(?<!\\)\|/).map((cell) => cell.replaceAll("\\|", "|").trim());
-}
-
 const bare = (cell: string): string => cell.replace(/[*_`]/g, "").trim();
 
-function isRow(line: Line | undefined): line is Line {
-  return line !== undefined && !line.inFence && line.text.includes("|");
-}
-
-function isDivider(line: Line | undefined): boolean {
-  return isRow(line) && cellsOf(line.text).every((cell) => /^:?-+:?$/.test(cell));
-}
-
-/** The rows of the table whose header is at `start`, if one is. */
-export function tableAt(lines: readonly Line[], start: number): Line[] {
-  if (!isRow(lines[start]) || !isDivider(lines[start + 1])) return [];
-  let end = start + 2;
-  // An editor may leave blank lines between rows, which then start with a bar.
-  for (let at = end; at < lines.length; at++) {
-    const text = lines[at]?.text.trim() ?? "";
-    if (text === "") continue;
-    if (!isRow(lines[at]) || isDivider(lines[at + 1]) || (at > end && !text.startsWith("|"))) break;
-    end = at + 1;
-  }
-  return lines.slice(start, end);
-}
-
-/** The criteria of a table. Null when it is some other table, such as one criterion's examples. */
+/** The criteria of a table among `lines`. Null when it is some other table, such as one criterion's examples. */
 export function readCriteriaTable(
-  [header, , ...body]: readonly Line[],
+  [header, ...body]: readonly TableRow[],
+  lines: readonly Line[],
   complain: Complain,
 ): Written[] | null {
-  const names = cellsOf(header?.text ?? "").map(bare);
+  const names = header?.cells.map(bare) ?? [];
   const titles = names.map(fold);
-  const rows = body
-    .map(({ number, text }) => ({ number, cells: cellsOf(text) }))
-    .filter(({ cells }) => cells.some(Boolean));
+  const rows = body.filter(({ cells }) => cells.some(Boolean));
   const isId = (cell = ""): boolean => ID_CELL.test(cell);
   const idColumn = titles.findIndex((_, column) => rows.some(({ cells }) => isId(cells[column])));
   const behaviorColumn = titles.findIndex(
@@ -72,7 +42,10 @@ export function readCriteriaTable(
     column !== idColumn && isOfText(title) ? column : [],
   );
   if (idColumn < 0 && (behaviorColumn < 0 || textColumns.length === 0)) return null;
-  return rows.flatMap(({ number, cells }) => {
+  return rows.flatMap(({ index, cells, isCutShort }) => {
+    const { number } = lines[index] as Line;
+    if (isCutShort)
+      complain(number, "this row has more cells than its header; write a bar inside a text as \\|");
     const idCell = cells[idColumn] ?? "";
     const [, id, brackets = "", rest = ""] = ID_CELL.exec(idCell) ?? [];
     if (!id) {

@@ -1,4 +1,5 @@
-import { CRITERION_LABEL, readCriteriaTable, tableAt, type Written } from "./criteria-table.js";
+import { findTables } from "../../../util/tables.js";
+import { CRITERION_LABEL, readCriteriaTable, type Written } from "./criteria-table.js";
 import type { Line } from "./outline.js";
 import { type Complain, unwrap } from "./values.js";
 
@@ -33,14 +34,17 @@ export function readCriteria(
   const written: Written[] = [];
   const rest: Line[] = [];
   let open: Written | undefined;
+  const tables = findTables(lines.map(({ text, inFence }) => (inFence ? "." : text)));
+  const tableAt = new Map(tables.map((table) => [table[0]?.index, table]));
   let afterTable = 0;
   for (const [index, line] of lines.entries()) {
     if (index < afterTable) continue;
-    const table = tableAt(lines, index);
-    const rows = table.length > 0 && readCriteriaTable(table, complain);
+    const table = tableAt.get(index);
+    const rows = table && readCriteriaTable(table, lines, complain);
     if (rows) {
       written.push(...rows);
-      [open, afterTable] = [undefined, index + table.length];
+      open = undefined;
+      afterTable = Math.max(index + 1, table.at(-1)?.index ?? 0) + 1;
       continue;
     }
     const start = startOf(line);

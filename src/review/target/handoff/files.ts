@@ -19,16 +19,8 @@ export function readHandoff(file: string, label: string): Handoff | null {
   if (!found.isFile()) throw invalidValue(label, "is not a file", HANDOFF_HINT);
   if (found.size > LIMITS.inputBytes)
     throw invalidValue(label, "is larger than the input limit", HANDOFF_HINT);
-  const bytes = withoutTornCharacter(readIfPresent(file) ?? Buffer.alloc(0));
-  return parseHandoff(decodeText(bytes, label, HANDOFF_HINT));
-}
-
-/** A tear can fall inside a character. */
-function withoutTornCharacter(bytes: Buffer): Buffer {
-  let end = bytes.length;
-  while (end > 0 && bytes.length - end < 3 && (bytes[end - 1] ?? 0) >= 0x80) end--;
-  const tail = bytes.subarray(end);
-  return (tail[0] ?? 0) >= 0xc0 && tail.toString().includes("\ufffd") ? bytes.subarray(0, end) : bytes;
+  // A write that was cut short can end inside a character.
+  return parseHandoff(decodeText(readIfPresent(file) ?? "", label, HANDOFF_HINT, true));
 }
 
 export function ownHandoffFile(repo: Repository, lineage: string, runId: string): string {

@@ -19,7 +19,7 @@ export interface Change {
   /** The reviews completed, after this change. */
   count: number;
   next: string;
-  marks?: FixProgress;
+  fixProgress?: FixProgress;
   /** The record that is pending or was retained. */
   kept?: { record: LedgerRecord; path: string; sha256: string; commit?: string; ref?: string };
   blocker?: string;
@@ -111,7 +111,7 @@ export async function requireNoted(view: TargetView, change: Change): Promise<vo
     snapshot_hash: change.snapshot.snapshot_hash,
     report_sha256: change.kept?.sha256 ?? null,
     request: view.capture.request,
-    fix: change.marks ?? { started: view.marks.started, active: false, failing: [] },
+    fix: change.fixProgress ?? { started: view.fixProgress.started, active: false, failing: [] },
   };
   const gist = ({
     state: name,

@@ -2,12 +2,12 @@
 
 import type { JudgedFinding } from "../../../gate/rules/evaluation.js";
 import type { OverrideSummary } from "../../../gate/rules/record-verdict.js";
-import { parseCycleName } from "../../../kinds/cycle/name.js";
 import { grantTerms } from "../../../records/decisions/pages.js";
 import type { Override } from "../../../records/decisions/schema.js";
 import type { Validation } from "../../../records/findings.js";
 import { titled } from "../../../records/page-parts.js";
 import type { LedgerRecord } from "../../../records/record.js";
+import { layoutOf } from "../../../records/registry.js";
 import type { Grant } from "../../../records/schema.js";
 import { count, shorten, words } from "../../../util/text.js";
 import { stateWords } from "../../browse/finding-words.js";
@@ -62,8 +62,8 @@ function findingLinks(ids: readonly string[], decided: SiteRecord | undefined): 
 
 export function overrideNotice(override: OverrideSummary, decided: SiteRecord): Markup {
   const title = `${override.decision ? titled(override.decision) : FORMS[override.form]}, by an override${override.grant?.expired ? " that has expired" : ""}`;
-  // One that is written into a cycle has no page of its own.
-  const link = parseCycleName(override.path)
+  // One that is written into the record's own file has no page of its own.
+  const link = layoutOf(override.path).isShared
     ? title
     : html`<a href="../records/${recordId(override.sha256)}.html">${title}</a>`;
   return notice(

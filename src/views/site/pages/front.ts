@@ -1,5 +1,6 @@
 import type { ReleaseCoverage } from "../../../audit/coverage/coverage.js";
 import { SEVERITIES } from "../../../records/findings.js";
+import { kindOf } from "../../../records/registry.js";
 import { spell } from "../../../util/commands/spell.js";
 import { capitalised, count, shorten, shortHash } from "../../../util/text.js";
 import { deliveryChart, findingChart, rowsWith } from "../charts.js";
@@ -53,7 +54,7 @@ export function attentionOf(lineage: SiteLineage): AttentionItem[] {
   const { id, title, badges, blockers, newest, isDelivery } = lineage;
   if (!newest || !lineage.isStopped) return [];
   const { record } = newest.entry;
-  const said = record?.kind === "review-cycle" ? record.result.feedback : capitalised(headlineBeside(newest));
+  const said = (record && kindOf(record).feedback?.(record)) ?? capitalised(headlineBeside(newest));
   const why =
     blockers.length > 0
       ? blockerList(blockers, MOST_BLOCKERS)

@@ -105,7 +105,7 @@ function documentSection({ meaning, sha256 }: SiteRecord, document: string): Mar
   return section("The review in full", html`<div class="card document">${fromMarkdown(body)}</div>`);
 }
 
-/** A contract's page gives only the start of a warning, and the number of its notes. */
+/** The stored page may give only the start of a finding, so they are shown in full. */
 function resultFindings(record: SiteRecord): Part {
   const urgentFirst = findingsOf(record).sort(
     (left, right) => Number(right.blocking) - Number(left.blocking),

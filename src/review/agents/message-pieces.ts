@@ -1,5 +1,8 @@
-import { endOfString } from "./json.js";
-import { LIMITS } from "./limits.js";
+// Splits a model's message into its code blocks, its JSON and its thinking.
+
+import { createScanner } from "jsonc-parser";
+import { findFences } from "../../util/fences.js";
+import { LIMITS } from "../../util/limits.js";
 
 /** A part of a text that is not prose. */
 export interface Piece {
@@ -18,7 +21,7 @@ type Extent = Omit<Piece, "start" | "isFlush">;
 
 const OPENING = new RegExp(
   [
-    "^(?<indent>[ \\t]*)(?<fence>`{3,}|~{3,})(?<tag>[^`\\n]*)$",
+    "^ {0,3}(?<fence>```|~~~)",
     "^<(?<thinking>think|thinking|thought|reasoning|scratchpad)>",
     // In the middle of a line, only a quoted key tells JSON from a brace in prose.
     "(?:\\[\\s{0,99})?\\{\\s{0,99}[\"'“]|^[ \\t]{0,99}(?:\\{|\\[\\s{0,99}(?:\\{|\\][ \\t]*$))",
@@ -26,19 +29,28 @@ const OPENING = new RegExp(
   "gim",
 );
 
-function fenced(text: string, from: number, { indent = "", fence = "", tag = "" }): Extent {
-  const closing = new RegExp(`^[ \\t]{0,${indent.length}}${fence[0]}{${fence.length},}[ \\t]*$`, "gm");
-  closing.lastIndex = from;
-  const closed = closing.exec(text);
-  const lines = text.slice(from, closed?.index).split("\n");
-  return {
-    sort: /^(?:json[c5]?|ya?ml)?$/i.test(tag.trim()) ? "data" : "sample",
-    isFenced: true,
-    isClosed: closed !== null,
-    end: closed ? closing.lastIndex : text.length,
-    // A code block in a list item has that item's indent.
-    body: lines.map((line) => (line.startsWith(indent) ? line.slice(indent.length) : line)).join("\n"),
-  };
+/** The code blocks of a text, by the offset of the line that opens each. */
+function codeBlocksIn(text: string): Map<number, Extent> {
+  const lines = text.split("\n");
+  const offsets = [0];
+  for (const line of lines) offsets.push((offsets.at(-1) ?? 0) + line.length + 1);
+  const blocks = new Map<number, Extent>();
+  for (const { tag, body, start, end, closed } of findFences(lines))
+    blocks.set(offsets[start] ?? 0, {
+      sort: /^(?:json[c5]?|ya?ml)?$/.test(tag) ? "data" : "sample",
+      isFenced: true,
+      isClosed: closed,
+      end: closed ? (offsets[end + 1] ?? 0) - 1 : text.length,
+      body: `\n${body}`,
+    });
+  return blocks;
+}
+
+function endOfString(text: string, start: number): number {
+  const scanner = createScanner(text);
+  scanner.setPosition(start);
+  scanner.scan();
+  return scanner.getPosition();
 }
 
 function thinking(text: string, from: number, tag: string): Extent {
@@ -49,14 +61,14 @@ function thinking(text: string, from: number, tag: string): Extent {
 
 /** Up to the matching bracket. One that never comes is not looked for past a code block or a new paragraph's brace. */
 function bracketed(text: string, start: number): Extent {
-  const marks = /["{}[\]]|\n(?=```|~~~)|(?<![,[:\s])\n(?=\n\{)|(?<=:)\n(?=\n\{)/g;
-  marks.lastIndex = start;
+  const signs = /["{}[\]]|\n(?=```|~~~)|(?<![,[:\s])\n(?=\n\{)|(?<=:)\n(?=\n\{)/g;
+  signs.lastIndex = start;
   let [depth, end] = [0, text.length];
-  for (let mark = marks.exec(text); mark; mark = marks.exec(text)) {
-    if (mark[0] === '"') marks.lastIndex = Math.min(endOfString(text, mark.index), text.length);
-    else if (mark[0] !== "\n") depth += "{[".includes(mark[0]) ? 1 : -1;
-    if (depth > 0 && mark[0] !== "\n") continue;
-    end = marks.lastIndex;
+  for (let sign = signs.exec(text); sign; sign = signs.exec(text)) {
+    if (sign[0] === '"') signs.lastIndex = endOfString(text, sign.index);
+    else if (sign[0] !== "\n") depth += "{[".includes(sign[0]) ? 1 : -1;
+    if (depth > 0 && sign[0] !== "\n") continue;
+    end = signs.lastIndex;
     break;
   }
   // What goes on like JSON after the last bracket shows that a bracket came too early.
@@ -70,6 +82,7 @@ function bracketed(text: string, start: number): Extent {
 export function findPieces(text: string): Piece[] {
   const pieces: Piece[] = [];
   const first = text.search(/\S/);
+  const codeBlocks = codeBlocksIn(text);
   const opening = new RegExp(OPENING);
   for (
     let found = opening.exec(text);
@@ -78,11 +91,10 @@ export function findPieces(text: string): Piece[] {
   ) {
     const groups = found.groups ?? {};
     const start = found.index + found[0].search(/\S/);
-    const extent = groups.fence
-      ? fenced(text, opening.lastIndex, groups)
-      : groups.thinking
-        ? thinking(text, opening.lastIndex, groups.thinking)
-        : bracketed(text, start);
+    let extent = codeBlocks.get(found.index);
+    if (groups.thinking) extent = thinking(text, opening.lastIndex, groups.thinking);
+    else if (!groups.fence) extent = bracketed(text, start);
+    if (!extent) continue;
     pieces.push({ ...extent, start, isFlush: start === first || text[start - 1] === "\n" });
     opening.lastIndex = extent.end;
   }

@@ -1,10 +1,12 @@
-// Codex has no one flag that keeps it inside its folder, so this asks it what is to be allowed and switched off.
+// Codex. It has no one flag that keeps it inside its folder, so this asks it what is to be allowed and switched off.
 
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { readIfFile } from "../../util/files.js";
-import { isObject, jsonIn } from "../../util/text.js";
-import { type CommandOutcome, runCommand } from "./command.js";
+import { readIfFile } from "../../../util/files.js";
+import { isObject, jsonIn } from "../../../util/text.js";
+import { type CommandOutcome, runCommand } from "../command.js";
+import type { AgentEvent, FinalMessage, PresetRules } from "./preset.js";
+import { asideAndDrafts, errorText, objectAt, PROMPT, total } from "./preset.js";
 
 const PROFILE = "review-report";
 
@@ -60,7 +62,7 @@ async function serverNames(program: string, cwd: string): Promise<string[] | nul
 }
 
 /** The flags that let Codex read `cwd` and do nothing else. */
-export async function codexLimits(program: string, cwd: string): Promise<string[] | { failure: string }> {
+async function codexLimits(program: string, cwd: string): Promise<string[] | { failure: string }> {
   const [paths, servers] = await Promise.all([ownFiles(program, cwd), serverNames(program, cwd)]);
   if (!servers)
     return {
@@ -79,3 +81,51 @@ export async function codexLimits(program: string, cwd: string): Promise<string[
     `mcp_servers=${table(servers, "{enabled=false}")}`,
   ]);
 }
+
+function codexMessage(events: readonly AgentEvent[]): FinalMessage {
+  const end = events.findLast(({ type }) => /^turn\.|^error$/.test(String(type)));
+  if (end?.type !== "turn.completed") {
+    const reason = end?.error ?? end?.message;
+    return { failure: `did not finish its turn${reason ? `: ${errorText(reason)}` : ""}` };
+  }
+  const counts = objectAt(end, "usage");
+  const items = events
+    .flatMap(({ type, item }) => (type === "item.completed" && isObject(item) ? [item] : []))
+    .filter(({ type }) => type !== "reasoning");
+  const isMessage = ({ type }: AgentEvent): boolean => type === "agent_message";
+  const textsOf = (some: readonly AgentEvent[]): string[] =>
+    some.filter(isMessage).map(({ text }) => String(text ?? ""));
+  const last = items.findLastIndex(isMessage);
+  const afterTools = items.slice(0, last).findLastIndex((item) => !isMessage(item)) + 1;
+  return {
+    message: textsOf(items).at(-1) ?? "",
+    ...asideAndDrafts(textsOf(items.slice(0, afterTools)), textsOf(items.slice(afterTools, last))),
+    usage: { input_tokens: total([counts.input_tokens]), output_tokens: total([counts.output_tokens]) },
+  };
+}
+
+export const codex: PresetRules = {
+  installs: "@openai/codex",
+  async flags(schema, { cwd, file }, program) {
+    const limits = await codexLimits(program, cwd);
+    if ("failure" in limits) return limits;
+    return [
+      ...["exec", "--json", "--output-schema", file("schema.json", schema)],
+      ...["--ephemeral", "--ignore-rules", "-c", "project_doc_max_bytes=0", ...limits],
+      PROMPT,
+    ];
+  },
+  steeredBy: [
+    "AGENTS.md",
+    "AGENTS.override.md",
+    "AGENTS.local.md",
+    ".codex",
+    ".agents",
+    ".ignore",
+    ".rgignore",
+  ],
+  finalMessage(events) {
+    const isOfCodex = events.some(({ type }) => /^(?:turn|thread)\./.test(String(type)));
+    return isOfCodex ? codexMessage(events) : undefined;
+  },
+};

@@ -1,0 +1,63 @@
+// What to do next, as data. `review/target/next-command.ts` turns an action into a command.
+
+import type { JudgedFinding } from "../rules/evaluation.js";
+import type { LedgerProblem } from "../rules/ledger-problems.js";
+import { isRestorable } from "../rules/ledger-problems.js";
+import type { GapAction } from "./plan-for-gaps.js";
+
+/** Who takes an action. It is a person when only a decision leads on. */
+export type NextBy = "agent" | "person";
+
+/** One action, before it is put into a command. */
+export type NextAction =
+  | {
+      do:
+        | "merge"
+        | "commit"
+        | "resume"
+        | "write"
+        | "fix_start"
+        | "fix_done"
+        | "new_goal"
+        | "sign"
+        | "approve"
+        | "fetch";
+    }
+  /** `only` has the files that an earlier record left out. */
+  | { do: "review" | "follow_up"; supersedes: string[]; only?: string[] }
+  /** With no command, any that the settings allow. `fixedElsewhere` has the blockers whose own file is unchanged. */
+  | { do: "validate"; command?: string[]; fixedElsewhere: string[] }
+  | { do: "repair"; obstacle: LedgerProblem }
+  | { do: "decide"; finding: JudgedFinding }
+  | { do: "override"; finding: JudgedFinding }
+  | { do: "show"; record: string }
+  /** Only `status` can tell. */
+  | { do: "look" }
+  | { do: "hand_over"; goal: string };
+
+export type DecisionVerb = "accept" | "close" | "dismiss";
+
+/** An action that `check` can name without knowing the checkout's goal. */
+export type GateAction =
+  | { do: "fetch" }
+  | { do: "repair"; obstacle: LedgerProblem }
+  | { do: "publish"; records: readonly { sha256: string }[] }
+  /** `isPartial` is for a goal whose target has been narrower than its branch. */
+  | { do: "approve"; goal: string | undefined; isPartial: boolean }
+  | { do: "decide"; finding: JudgedFinding; goal: string | undefined }
+  /** The rest depends on the state of a goal, if there is one yet. */
+  | { do: "go_on"; goal: string | undefined };
+
+/** A missing review may only be one that this clone has never fetched. */
+export function actionPast(problem: LedgerProblem, mayLackRecords: boolean): NextAction & GateAction {
+  return problem.code === "ordinal_gap" && mayLackRecords
+    ? { do: "fetch" }
+    : { do: "repair", obstacle: problem };
+}
+
+/** Naming a record sends it whatever the remote has, so publishing is for a person to say too. */
+export function whoTakes(action: NextAction | GateAction | GapAction): NextBy {
+  const needsDecision = action.do === "repair" && !isRestorable(action.obstacle);
+  const isDecision = ["decide", "override", "sign", "approve", "publish", "audit"].includes(action.do);
+  return needsDecision || isDecision ? "person" : "agent";
+}

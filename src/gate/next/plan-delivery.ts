@@ -1,0 +1,244 @@
+/**
+ * What `status` says to do next for a delivery. `RULES` lists the rules in order, and the first that applies wins. An
+ * agent that follows them reaches a pass, or an action that only a person can take.
+ *
+ * Say review 1 has left a blocker, and nothing has changed since. The plan is to start the fix. Once the file has
+ * changed it is to review again, and after three reviews to validate the fix.
+ */
+
+import { STEERING } from "../../records/findings.js";
+import { MAX_REVIEWS } from "../../util/limits.js";
+import type { JudgedFinding } from "../rules/evaluation.js";
+import { isOpenBlocker } from "../rules/evaluation.js";
+import { isPassing } from "../rules/file-status.js";
+import type { GateAnswer } from "../rules/gate-answer.js";
+import { gatePasses } from "../rules/gate-answer.js";
+import type { NextAction } from "./actions.js";
+import { actionPast } from "./actions.js";
+
+/** Another goal on the branch that shares a file with this one, and that a review must take over on record. */
+export interface OverlappingGoal {
+  goal: string;
+  files: string[];
+  blockers: JudgedFinding[];
+  isExhausted: boolean;
+  isNewer: boolean;
+}
+
+/** What the gate has said, and what this clone has of the records. */
+interface GateFacts {
+  gate: GateAnswer;
+  /** The gate has judged work that is not yet committed. */
+  isUncommitted: boolean;
+  /** A record is in this clone, and not yet in its ref. */
+  isPending: boolean;
+  /** The remote's anchors have never been fetched. */
+  mayLackRecords: boolean;
+}
+
+interface GoalFacts {
+  goal: string;
+  /** How many reviews it has used. */
+  count: number;
+  /** Its own findings, and those that it inherits. */
+  findings: readonly JudgedFinding[];
+  merged: boolean;
+  /** The goal on this branch that has taken this one's place. */
+  successor: string | null;
+  overlapping: readonly OverlappingGoal[];
+}
+
+/** How the content as it is stands to the goal's newest review. */
+interface TargetFacts {
+  /** It is frozen, and waits for its result. */
+  freshRun: boolean;
+  /** It has its review. */
+  isReviewed: boolean;
+  /** The target leaves out a file that fails. */
+  isNarrow: boolean;
+  /** That review, or a closeout or approval of this content, passes but has no signature that counts. */
+  isUnsigned: boolean;
+  /** Nothing tells whether the content is still what the newest review saw. */
+  lacksManifest: boolean;
+}
+
+interface FixFacts {
+  /** A blocker that nobody has decided stands against the newest review. */
+  lastBlocked: boolean;
+  /** Something has changed since that review that could be the fix. */
+  isChanged: boolean;
+  /** The reviews after which `fix start` was run, whether a fix is under way, and the validations that fail. */
+  fixProgress: { started: readonly number[]; active: boolean; failing: readonly string[][] };
+}
+
+export type PlanFacts = GateFacts & GoalFacts & TargetFacts & FixFacts;
+
+/** The action to take, and any others that would do as well. */
+export type Plan = [NextAction, ...NextAction[]];
+
+/** In order. The first that gives a plan wins. */
+const RULES: ((facts: PlanFacts) => Plan | null)[] = [
+  putRecordsInOrder,
+  mergeWhatPasses,
+  handOverToSuccessor,
+  askWhenSteered,
+  fixWhenContentIsUnknown,
+  finishFix,
+  writeOpenRun,
+  coverFilesLeftOut,
+  leaveTakenName,
+  reviewWhenDue,
+  dealWithUnchangedBlocker,
+  signPassingRecord,
+  startOverOnceMerged,
+];
+
+export function planDelivery(facts: PlanFacts): Plan {
+  for (const rule of RULES) {
+    const plan = rule(facts);
+    if (plan) return plan;
+  }
+  return whenNoReviewHelps(facts);
+}
+
+function putRecordsInOrder({ isPending, gate, mayLackRecords }: GateFacts): Plan | null {
+  if (isPending) return [{ do: "resume" }];
+  const [problem] = gate.obstacles;
+  return problem ? [actionPast(problem, mayLackRecords)] : null;
+}
+
+function mergeWhatPasses({ gate, isUncommitted }: GateFacts): Plan | null {
+  return gatePasses(gate) ? [{ do: isUncommitted ? "commit" : "merge" }] : null;
+}
+
+function handOverToSuccessor({ successor }: GoalFacts): Plan | null {
+  return successor === null ? null : [{ do: "hand_over", goal: successor }];
+}
+
+/** A reviewer can route a blocker to a person, and then no fix is tried. */
+function askWhenSteered(facts: GoalFacts): Plan | null {
+  const finding = openBlockers(facts).find(({ return_route }) => return_route === STEERING);
+  return finding ? [{ do: "decide", finding }] : null;
+}
+
+/** A report that lists no blobs cannot show that anything was fixed, so its blockers are taken to be still there. */
+function fixWhenContentIsUnknown(facts: PlanFacts): Plan | null {
+  const isFixDue = openBlockers(facts).length > 0 && !hasTriedFix(facts);
+  return facts.lacksManifest && isFixDue ? [{ do: "fix_start" }] : null;
+}
+
+function finishFix(facts: PlanFacts): Plan | null {
+  const { active, failing } = facts.fixProgress;
+  if (failing[0] && mayCloseOut(facts)) return [validation(facts, failing[0])];
+  return active && facts.count > 0 ? [{ do: "fix_done" }] : null;
+}
+
+function writeOpenRun(facts: PlanFacts): Plan | null {
+  const isUsable = facts.freshRun && !facts.isNarrow && facts.overlapping.length === 0;
+  return isUsable && hasReviewLeft(facts) ? [{ do: "write" }] : null;
+}
+
+/** All that fails is files which a record could not take in: another review reads them, or else a person. */
+function coverFilesLeftOut(facts: PlanFacts): Plan | null {
+  const failing = facts.gate.files.filter(({ status }) => !isPassing(status, false));
+  if (facts.count === 0 || openBlockers(facts).length > 0 || !failing.every(({ needs }) => needs))
+    return null;
+  const readable = failing.filter(({ needs }) => needs === "review").map(({ path }) => path);
+  return [readable.length > 0 ? review("follow_up", facts, readable) : { do: "approve" }];
+}
+
+function leaveTakenName(facts: PlanFacts): Plan | null {
+  const isTaken = facts.gate.nameClashes.includes(facts.goal);
+  return isTaken && openBlockers(facts).length === 0 ? [review("follow_up", facts)] : null;
+}
+
+function reviewWhenDue(facts: PlanFacts): Plan | null {
+  // A target that is too narrow gets a wider review, but only after its blockers have had their fix.
+  const isFixDue = unchangedBlockers(facts).length > 0 && !hasTriedFix(facts);
+  const isDue = !facts.isReviewed || (facts.isNarrow && !isFixDue);
+  return isDue && hasReviewLeft(facts) ? [review("review", facts)] : null;
+}
+
+/** Only a change or a person ends a blocker on content that is still as it was blocked. The fix is tried first. */
+function dealWithUnchangedBlocker(facts: PlanFacts): Plan | null {
+  const { blockedBy, brought } = facts.gate;
+  const own = openBlockers(facts);
+  const ofOtherGoal = blockedBy.find(
+    ({ id, goal }) => !own.some((one) => one.id === id && one.goal === goal),
+  );
+  const onCopiedLines = facts.isReviewed ? brought[0] : undefined;
+  const finding = unchangedBlockers(facts)[0] ?? ofOtherGoal ?? onCopiedLines;
+  if (!finding) return null;
+
+  // After the third review, a fix in another file can still be validated.
+  const mayValidate = mayCloseOut(facts) && !ofOtherGoal;
+  if (!hasTriedFix(facts))
+    return mayValidate ? [{ do: "fix_start" }, validation(facts)] : [{ do: "fix_start" }];
+  return mayValidate ? [validation(facts), { do: "decide", finding }] : [{ do: "decide", finding }];
+}
+
+function signPassingRecord({ isUnsigned }: TargetFacts): Plan | null {
+  return isUnsigned ? [{ do: "sign" }] : null;
+}
+
+function startOverOnceMerged(facts: GoalFacts): Plan | null {
+  return facts.merged && !hasReviewLeft(facts) ? [{ do: "new_goal" }] : null;
+}
+
+/** This content has had its review, or the goal has used its three. */
+function whenNoReviewHelps(facts: PlanFacts): Plan {
+  const [finding] = openBlockers(facts);
+  const followUp = review("follow_up", facts);
+  if (facts.isReviewed) return [finding ? { do: "decide", finding } : followUp];
+  if (finding) return [mayCloseOut(facts) ? validation(facts) : { do: "decide", finding }, { do: "approve" }];
+  return mayCloseOut(facts) ? [validation(facts), followUp] : [followUp];
+}
+
+function openBlockers({ findings }: GoalFacts): JudgedFinding[] {
+  return findings.filter(isOpenBlocker);
+}
+
+function unchangedBlockers(facts: GoalFacts): JudgedFinding[] {
+  return openBlockers(facts).filter(({ file_unchanged }) => file_unchanged);
+}
+
+function hasReviewLeft({ count }: GoalFacts): boolean {
+  return count < MAX_REVIEWS;
+}
+
+function hasTriedFix({ fixProgress, count }: GoalFacts & FixFacts): boolean {
+  return fixProgress.started.includes(count);
+}
+
+/** The third review blocked, and something has been changed since that no review is left for. */
+function mayCloseOut(facts: PlanFacts): boolean {
+  const isFixed = facts.lastBlocked && facts.isChanged && !facts.isReviewed;
+  return isFixed && !hasReviewLeft(facts) && !facts.merged;
+}
+
+function validation(facts: GoalFacts, command?: string[]): NextAction {
+  return {
+    do: "validate",
+    fixedElsewhere: unchangedBlockers(facts).map(({ id }) => id),
+    ...(command && { command }),
+  };
+}
+
+/** A review must take over the other goals on its files. A blocked one is never offered for that. */
+function review(kind: "review" | "follow_up", { overlapping }: GoalFacts, only?: string[]): NextAction {
+  const blocked = overlapping.filter(({ blockers }) => blockers.length > 0);
+  const newer = blocked.find(({ isNewer }) => isNewer);
+  if (newer) return { do: "hand_over", goal: newer.goal };
+  const finding = blocked[0]?.blockers[0];
+  return finding
+    ? { do: "decide", finding }
+    : { do: kind, supersedes: overlapping.map(({ goal }) => goal), only };
+}
+
+/** The ways on for a goal that has had its three reviews. */
+export function planAfterLastReview(merged: boolean, findings: readonly JudgedFinding[]): NextAction[] {
+  if (merged) return [{ do: "new_goal" }];
+  const finding = findings.find(isOpenBlocker);
+  if (!finding) return [{ do: "follow_up", supersedes: [] }, { do: "approve" }];
+  return [{ do: "validate", fixedElsewhere: [] }, { do: "override", finding }, { do: "approve" }];
+}
