@@ -76,7 +76,6 @@ export type {
   OtherRecords,
   OverrideRecord,
   RecordHead,
-  RecordKind,
   RecordWithResult,
   ReportRecord,
   ResultRecord,

@@ -139,9 +139,9 @@ export function blameFile(options: BlameOptions): Promise<Blame> {
       ...run,
       commit: commitOf(stepOf(steps, run.commit, release)) ?? run.commit,
     }));
-    const commits = new Map(release.commits.map((landing) => [landing.id, landing]));
+    const commits = new Map(release.commits.map((landed) => [landed.id, landed]));
     const lines = joined(landed).map((run): BlamedLines => {
-      const landing = commits.get(run.commit) as LandedCommit;
+      const landed = commits.get(run.commit) as LandedCommit;
       const step = stepOf(steps, run.commit, release);
       // Whoever reviewed only an earlier version gets no credit for this one.
       const record = step?.answer.status === "changed_since_review" ? undefined : step?.answer.records.at(-1);
@@ -149,9 +149,9 @@ export function blameFile(options: BlameOptions): Promise<Blame> {
         (place?.line ?? Number.POSITIVE_INFINITY) <= run.end && (place?.end_line ?? 0) >= run.start;
       return {
         ...run,
-        date: dateOf(landing),
-        author: landing.author,
-        subject: landing.subject,
+        date: dateOf(landed),
+        author: landed.author,
+        subject: landed.subject,
         status: step?.answer.status ?? "unchanged",
         late: step?.late ?? false,
         record: record?.path ?? null,

@@ -44,7 +44,7 @@ export interface CheckedCommits {
 }
 
 function rowOf(
-  landing: LandedCommit,
+  landed: LandedCommit,
   { files: steps, findings, decisions }: CommitVerdict,
   strict: boolean,
 ): CheckedCommit {
@@ -63,10 +63,10 @@ function rowOf(
   const records = [...new Map(credited.map((record) => [record.sha256, record])).values()];
   const status = worst(files.map((file) => file.status));
   return {
-    commit: landing.id,
-    date: dateOf(landing),
-    author: landing.author,
-    subject: landing.subject,
+    commit: landed.id,
+    date: dateOf(landed),
+    author: landed.author,
+    subject: landed.subject,
     ok: isPassing(status, strict),
     status,
     late: steps.some(({ late }) => late),
@@ -107,8 +107,8 @@ export async function checkEachCommit(options: CheckEachOptions = {}): Promise<C
     );
     const history = await LandedHistory.open(found, line);
     const strict = options.strict ?? false;
-    const places = line.commits.flatMap((landing, place) =>
-      place >= start && inPeriod(landing) ? [place] : [],
+    const places = line.commits.flatMap((landed, place) =>
+      place >= start && inPeriod(landed) ? [place] : [],
     );
     const commits: CheckedCommit[] = [];
     await history.judgeEach(places, strict, (verdict, place) =>

@@ -169,13 +169,13 @@ export async function firstParents(
     ...(after ? [`^${after}`] : []),
     "--",
   ];
-  const landings: LandedCommit[] = [];
+  const landed: LandedCommit[] = [];
   await streamRaw(repo, args, "", (header) => {
     const commit = parseAuthored(header);
-    landings.push(Object.assign(commit, { parent: commit.parents[0] ?? null }));
+    landed.push(Object.assign(commit, { parent: commit.parents[0] ?? null }));
   });
   // Git would hold every commit's message to turn them round.
-  return landings.reverse();
+  return landed.reverse();
 }
 
 export interface AuthoredCommit extends CommitChanges {

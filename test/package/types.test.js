@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { isExpressionWithTypeArguments, isTypeReferenceNode } from "typescript/ast";
 import { API, SymbolFlags } from "typescript/sync";
@@ -20,7 +20,14 @@ function withExports(read) {
     const [project] = api.createSnapshot({ createPrograms: [{ rootFiles: [entry], options }] }).getProjects();
     const { checker, program } = project;
     const symbols = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)));
-    return read(checker, new Set(symbols.map((symbol) => checker.getAliasedSymbol(symbol))));
+    return read(
+      checker,
+      new Set(
+        symbols.map((symbol) =>
+          symbol.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol,
+        ),
+      ),
+    );
   } finally {
     api.close();
   }
@@ -45,12 +52,11 @@ function withTypesNamed(checker, symbols) {
   return reached;
 }
 
-test("the library exports the types that its functions' signatures name, and no others", () => {
+test("the library exports the types that its docs and its signatures name, and no others", () => {
   const { hidden, spare } = withExports((checker, exported) => {
-    const reached = withTypesNamed(
-      checker,
-      [...exported].filter(({ flags }) => flags & SymbolFlags.Value),
-    );
+    const docs = readFileSync(join(PROJECT, "docs/library.md"), "utf8");
+    const isShown = ({ flags, name }) => flags & SymbolFlags.Value || docs.includes(`\`${name}\``);
+    const reached = withTypesNamed(checker, [...exported].filter(isShown));
     const namesOf = (some, others) => [...some].filter((one) => !others.has(one)).map(({ name }) => name);
     return { hidden: namesOf(reached, exported), spare: namesOf(exported, reached) };
   });

@@ -113,13 +113,13 @@ export function getCoverage(options: CoverageOptions = {}): Promise<ReleaseCover
     const missedByPath = new Map(open.map(({ path, missed }) => [path, missed]));
     const records = new Map<string, CheckedRecord>();
     const gapOf = (step: JudgedStep): Gap => {
-      const landing = release.line.commits[step.place] as LandedCommit;
-      const { id, author, subject } = landing;
+      const landed = release.line.commits[step.place] as LandedCommit;
+      const { id, author, subject } = landed;
       const { status, reason } = step.answer;
       const next = (closingOf.get(step) as Closing).command;
       return {
         commit: id,
-        date: dateOf(landing),
+        date: dateOf(landed),
         author,
         subject,
         path: step.change.path,

@@ -1,3 +1,8 @@
+/**
+ * Each record names the one before it, so that none can be taken out unnoticed. If review 2 is here and review 1 is
+ * not, that is an `ordinal_gap`. If review 1 is here with other bytes than review 2 names, it is a `broken_chain`.
+ */
+
 import { anchorSlot } from "../../ledger/anchors.js";
 import { decisionsIn, isValid, type Lineage, onlyShareName, type ValidEntry } from "../../ledger/lineage.js";
 import { shortHash } from "../../util/text.js";
@@ -12,60 +17,101 @@ function reportAbsent(audit: Audit, code: AuditCode, path: string, message: stri
 
 /** Checks that one lineage's records form one unbroken line, and that each anchor sits in its record's slot. */
 export function checkChain(audit: Audit, lineage: Lineage): void {
-  const { entries, records, reports } = lineage;
-  const withdrawn = decisionsIn(lineage, "withdraw");
-  const known = new Set([
-    ...entries.map(({ sha256 }) => sha256),
-    ...withdrawn.map((one) => one.record_sha256),
-  ]);
-  const used = new Set([
-    ...reports.map(({ record }) => record.ordinal),
-    ...withdrawn.map((one) => one.review_ordinal),
-  ]);
   // A damaged record has been reported, and may be the very one that seems to be missing.
-  const hasDamage = entries.some(({ standing }) => standing === "damaged");
-  const isDecisionsAlone = lineage.overrides.length === entries.length;
-
-  for (const entry of records) {
-    const { path, record } = entry;
-    if (entry.standing === "forked") {
-      const rival = records.find((other) => other !== entry && other.record.runId === record.runId);
-      const message = `is one side of a fork: a different report claims the same run (SHA-256 ${shortHash(entry.sha256)} against ${shortHash(rival?.sha256 ?? "")})`;
-      audit.report("same_run_conflict", path, message);
-    }
-    const namesake = records.length > 1 && records.find((other) => onlyShareName(entry, other));
-    if (namesake && entry.standing === "stands")
-      noteUnseen(audit, "another delivery, of other files, chose the same goal name", path);
+  const hasDamage = lineage.entries.some(({ standing }) => standing === "damaged");
+  const accounted = accountedIn(lineage);
+  for (const entry of lineage.records) {
+    checkRivals(audit, entry, lineage);
     if (hasDamage) continue;
-    // A branch may hold a decision about the review of another, which need never be merged or published.
-    if (isDecisionsAlone && record.previous !== null && !known.has(record.previous)) {
-      noteUnseen(audit, "the review that the decision is about is not here", path);
-      continue;
-    }
-    const preceding = (record.ordinal ?? 1) - 1;
-    if (preceding > 0 && !used.has(preceding)) {
-      const message = `is review ${record.ordinal}, but review ${preceding} is missing`;
-      reportAbsent(audit, "ordinal_gap", path, message);
-    } else if (record.ordinal !== null && record.annex) checkPredecessor(audit, entry, lineage, known);
-    else if (record.previous !== null && !known.has(record.previous)) {
-      const message = `follows the record ${shortHash(record.previous)}, which is missing`;
-      reportAbsent(audit, "broken_chain", path, message);
-    }
-
-    if (record.kind === "closeout" && used.has(3) && !namesReport(lineage, record.result.report_sha256, 3)) {
-      // It may name the side of a fork that was decided against, which only an anchor keeps.
-      const wasForked = decisionsIn(lineage, "stands").some(({ review_ordinal }) => review_ordinal === 3);
-      const message = "does not name review 3 of its goal";
-      if (wasForked && !known.has(record.result.report_sha256))
-        reportAbsent(audit, "broken_chain", path, message);
-      else audit.report("broken_chain", path, message);
-    } else if (record.kind === "closeout" && !used.has(3))
-      reportAbsent(audit, "ordinal_gap", path, "is a closeout, but review 3 is missing");
+    checkLinkBack(audit, entry, lineage, accounted);
+    checkCloseout(audit, entry, lineage, accounted);
   }
+  checkAnchorSlots(audit, lineage);
+}
 
+/** The hashes and review numbers that a lineage accounts for. A withdrawal stands in for a record that was purged. */
+interface Accounted {
+  hashes: Set<string>;
+  ordinals: Set<number | null>;
+}
+
+function accountedIn(lineage: Lineage): Accounted {
+  const withdrawn = decisionsIn(lineage, "withdraw");
+  return {
+    hashes: new Set([
+      ...lineage.entries.map(({ sha256 }) => sha256),
+      ...withdrawn.map((one) => one.record_sha256),
+    ]),
+    ordinals: new Set([
+      ...lineage.reports.map(({ record }) => record.ordinal),
+      ...withdrawn.map((one) => one.review_ordinal),
+    ]),
+  };
+}
+
+function checkRivals(audit: Audit, entry: ValidEntry, { records }: Lineage): void {
+  const { path, record, standing } = entry;
+  if (standing === "forked") {
+    const rival = records.find((other) => other !== entry && other.record.runId === record.runId);
+    const message = `is one side of a fork: a different report claims the same run (SHA-256 ${shortHash(entry.sha256)} against ${shortHash(rival?.sha256 ?? "")})`;
+    audit.report("same_run_conflict", path, message);
+  }
+  const hasNameClash = records.length > 1 && records.some((other) => onlyShareName(entry, other));
+  if (hasNameClash && standing === "stands")
+    noteUnseen(audit, "another delivery, of other files, chose the same goal name", path);
+}
+
+function checkLinkBack(
+  audit: Audit,
+  entry: ValidEntry,
+  lineage: Lineage,
+  { hashes, ordinals }: Accounted,
+): void {
+  const { path, record } = entry;
+  const missing = record.previous !== null && !hashes.has(record.previous) ? record.previous : null;
+  const preceding = (record.ordinal ?? 1) - 1;
+  // A branch may hold a decision about the review of another, which need never be merged or published.
+  const hasOnlyDecisions = lineage.overrides.length === lineage.entries.length;
+
+  if (missing && hasOnlyDecisions)
+    noteUnseen(audit, "the review that the decision is about is not here", path);
+  else if (preceding > 0 && !ordinals.has(preceding))
+    reportAbsent(
+      audit,
+      "ordinal_gap",
+      path,
+      `is review ${record.ordinal}, but review ${preceding} is missing`,
+    );
+  else if (record.ordinal !== null && record.annex) checkPredecessor(audit, entry, lineage, hashes);
+  else if (missing)
+    reportAbsent(audit, "broken_chain", path, `follows the record ${shortHash(missing)}, which is missing`);
+}
+
+function checkCloseout(
+  audit: Audit,
+  { path, record }: ValidEntry,
+  lineage: Lineage,
+  { hashes, ordinals }: Accounted,
+): void {
+  if (record.kind !== "closeout") return;
+  if (!ordinals.has(3)) {
+    reportAbsent(audit, "ordinal_gap", path, "is a closeout, but review 3 is missing");
+    return;
+  }
+  if (namesReport(lineage, record.result.report_sha256, 3)) return;
+  // It may name the side of a fork that was decided against, which only an anchor keeps.
+  const wasForked = decisionsIn(lineage, "stands").some(({ review_ordinal }) => review_ordinal === 3);
+  const message = "does not name review 3 of its goal";
+  if (wasForked && !hashes.has(record.result.report_sha256))
+    reportAbsent(audit, "broken_chain", path, message);
+  else audit.report("broken_chain", path, message);
+}
+
+function checkAnchorSlots(audit: Audit, { entries }: Lineage): void {
   for (const { path, record, anchors, standing } of entries.filter(isValid)) {
+    if (standing === "withdrawn") continue;
     const slot = anchorSlot(record);
-    for (const anchor of standing === "withdrawn" ? [] : anchors) {
+    for (const anchor of anchors) {
       // The other side of a fork is kept beside its slot.
       if (anchor.slot !== slot && !anchor.slot.startsWith(`${slot}-`))
         audit.report("anchor_moved", path, `is held by ${anchor.ref}, which is the anchor of another run`);

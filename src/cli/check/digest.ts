@@ -133,10 +133,10 @@ export function digestOf(checked: Checked, strict: boolean): GateDigest {
     location: locationNow(finding),
   }));
   const blockers = findings.filter(isOpenBlocker);
-  const barred = new Set(blockers.map(({ file, place }) => file && place?.path));
+  const blockedPaths = new Set(blockers.map(({ file, place }) => file && place?.path));
   const isAccountedFor = ({ path, status }: CheckedFile): boolean =>
     problems.some((one) => one.path === path) ||
-    (status === "blocked" && (barred.has(path) || barred.has(null)));
+    (status === "blocked" && (blockedPaths.has(path) || blockedPaths.has(null)));
   const placed = new Map(findings.map((finding) => [findingKey(finding.record_sha256, finding.id), finding]));
   const closed = [
     ...checked.closed_blockers.map(

@@ -26,7 +26,7 @@ export const command: CommandSpec<
   name: "sync",
   summary: "Fetch and push the reviews that plain Git leaves behind",
   details:
-    "Each record is also kept under a ref of its own, its anchor, which a plain push or clone does not carry. This exchanges the anchors and the branches that hold only records, and never pushes a commit of yours. A record goes only if the remote has it or all that it reviews, or if you name it; the rest are listed. A deal or product review goes only if you name it. If two clones wrote different reports for one review, it keeps both and exits 7.",
+    "Each record is also kept under a ref of its own, its anchor, which a plain push or clone does not carry. This exchanges the anchors and the branches that hold only records, and never pushes a commit of yours. A record goes only if the remote has it or all that it reviews, or if you name it; the rest are listed. A review that `write --gate` took from a document goes only if you name it. If two clones wrote different reports for one review, it keeps both and exits 7.",
   examples: [
     "review-report sync",
     "review-report sync --record 3fa9c1",

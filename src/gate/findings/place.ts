@@ -210,10 +210,10 @@ export class FindingPlacer {
     if (!blob || !origin || !before) return null;
     const names = [path, laterPath].filter((name) => !name.includes("\n"));
     const since = (await repo.objects.resolveCommit(origin.commit)) ? [`^${origin.commit}`] : [];
-    const landings: FileChange[] = [];
-    await walkHistory(repo, [head, ...since], ({ changes }) => void landings.push(...changes), names);
+    const landedChanges: FileChange[] = [];
+    await walkHistory(repo, [head, ...since], ({ changes }) => void landedChanges.push(...changes), names);
     const own = (await this.ownChanges()).filter((change) => change.path === laterPath);
-    const carriers = [...own, ...landings.filter((change) => names.includes(change.path)).reverse()];
+    const carriers = [...own, ...landedChanges.filter((change) => names.includes(change.path)).reverse()];
     for (const { old_id, new_id } of carriers.slice(0, MOST_LANDINGS_TRIED)) {
       const [start, end] = [await this.textOf(old_id), await this.textOf(new_id)];
       const text =

@@ -136,7 +136,7 @@ export class MainLine {
   isOfLandedWork(file: RecordFile, place: number): boolean {
     const outline = file.indexed?.outline;
     const places = [this.arrivalOf(file), this.placeOf(outline?.head), this.placeOf(outline?.landed)];
-    return places.some((landing) => landing !== undefined && landing >= place);
+    return places.some((landedAt) => landedAt !== undefined && landedAt >= place);
   }
 
   /** What a commit changed outside the ledger. */

@@ -47,18 +47,18 @@ async function isInHistory(
 
   const paths = [path, ...parts.map((part) => part.path)].filter((name) => !name.includes("\n"));
   const since = (await repo.objects.resolveCommit(from)) ? [`^${from}`] : [];
-  const landings = new Map<string, FileChange[]>();
+  const landedChanges = new Map<string, FileChange[]>();
   await walkHistory(
     repo,
     [base, ...since],
     ({ changes }) => {
-      for (const change of changes) addTo(landings, change.path, change);
+      for (const change of changes) addTo(landedChanges, change.path, change);
     },
     paths,
   );
-  if (landings.has(path)) return true;
+  if (landedChanges.has(path)) return true;
   const didLand = async (part: FileChange): Promise<boolean> => {
-    for (const landed of landings.get(part.path) ?? []) {
+    for (const landed of landedChanges.get(part.path) ?? []) {
       if (stateAfter(landed) === stateAfter(part)) return true;
       if (await matchChange({ repo, tree }, landed, [{ change: part, by: null }])) return true;
       // A rebase merge lands it in several commits.
@@ -66,7 +66,7 @@ async function isInHistory(
     }
     return false;
   };
-  if (!parts.every((part) => landings.has(part.path))) return false;
+  if (!parts.every((part) => landedChanges.has(part.path))) return false;
   for (const part of parts) if (!(await didLand(part))) return false;
   return parts.length > 0;
 }

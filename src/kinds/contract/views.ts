@@ -1,4 +1,5 @@
 import { columns, problemLines } from "../../cli/output.js";
+import { spell } from "../../util/commands/spell.js";
 import { count, shorten, someOf } from "../../util/text.js";
 import type { Promotion } from "./decide.js";
 import type { FixedContract } from "./fix.js";
@@ -60,7 +61,7 @@ function promotableLine({ promotable, overridden, openBlockers }: ContractStandi
 
 export function standingLines(standing: ContractStanding, details: readonly string[] = []): string[] {
   const { findings, envelope, promotable, openBlockers, next } = standing;
-  const byHand = !promotable && openBlockers > 0 && next.startsWith("review-report contract verify");
+  const byHand = !promotable && openBlockers > 0 && next.startsWith(spell("contract verify"));
   return [
     promotableLine(standing),
     readinessLine(standing),

@@ -1,3 +1,8 @@
+/**
+ * A deal review's status must follow from its own evidence, and only PASS passes. So a review that lists a critical
+ * failure in any test must say FAIL, and one that says PASS there is refused.
+ */
+
 import { checkDocument, type SoundFields } from "../../records/document-rules.js";
 import type { Conclusion } from "../../records/kind.js";
 import type { Problem } from "../../util/errors.js";

@@ -1,3 +1,8 @@
+/**
+ * A product review's verdict is that of its weakest lane, and code computes it. So if the user lane says `verify` and
+ * the other two say `continue`, a review whose combined verdict is `continue` is refused.
+ */
+
 import { checkDocument, givenExactlyWhen, type SoundFields } from "../../records/document-rules.js";
 import type { Conclusion } from "../../records/kind.js";
 import type { LedgerRecord } from "../../records/record.js";

@@ -24,7 +24,7 @@ export interface ReadBack {
   faults: { code: ReadBackCode; message: string }[];
 }
 
-/** Asks Git whether the ref contains the commit, the commit holds these exact bytes, and it changed only the footprint. */
+/** Asks Git whether the ref contains the commit, the commit holds these exact bytes, and it changed only the allowed paths. */
 export async function readBack(repo: Repository, claim: RetentionClaim): Promise<ReadBack> {
   const { ref, commit, path, allowedPaths } = claim;
   const { tree, parents } = parseCommit(await readBytes(repo.objects, commit));

@@ -1,4 +1,7 @@
-// Which records may leave this clone. A finding may quote what it reviews, so it is as private as that is.
+/**
+ * Which records may leave this clone. A finding may quote what it reviews, so a record goes to a remote only if the
+ * remote has all that it reviews, or the user names it. So the review of a branch that was never pushed stays here.
+ */
 
 import type { FileChange } from "../../git/diff.js";
 import { walkHistory } from "../../git/history.js";

@@ -167,7 +167,7 @@ export function onePerFile(edits: readonly FileEdit[]): FileEdit[] {
   return [...joined.values()];
 }
 
-/** The edits that add a record: its own file, and whatever lists it within its footprint. */
+/** The edits that add a record: its own file, and whatever lists it within its allowed paths. */
 export function editsToAdd(
   settings: Settings,
   { path, bytes, record }: Omit<EncodedRecord, "sha256">,

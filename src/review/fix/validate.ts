@@ -61,13 +61,7 @@ export function validateTarget(options: ValidateOptions): Promise<Validated> {
   return withSubmission(options, async (submission) => {
     const { ledger } = submission;
     const { command: typed = [], timeoutSeconds = 3600 } = options;
-    const problems =
-      Array.isArray(typed) && typed[0] !== ""
-        ? credentialProblems(typed.join(" "), ["command"])
-        : [{ path: "command", message: "must be a program and its arguments" }];
-    if (!(timeoutSeconds > 0 && timeoutSeconds <= 86_400))
-      problems.push({ path: "--timeout", message: "must be from 1 to 86400 seconds" });
-    requireNoProblems(problems, EXAMPLE);
+    requireValidFlags(typed, timeoutSeconds);
     const find = localFinder(ledger, (await submission.destination).ref);
     const before = await loadTarget(ledger, await askOrFind(ledger, options), { find });
     requireContent(before.capture);
@@ -80,12 +74,8 @@ export function validateTarget(options: ValidateOptions): Promise<Validated> {
         EXAMPLE,
       );
     const status = await statusOf(before);
-    const isClosed =
-      status.merged ||
-      (status.state === "clean_handoff" &&
-        isClosedProperly(before, allowed) &&
-        !status.findings.some(isOpenBlocker));
-    const isAfterLast = before.lineage.count >= MAX_REVIEWS && !before.freshReport && !isClosed;
+    const isAfterLast =
+      before.lineage.count >= MAX_REVIEWS && !before.freshReport && !isClosed(before, status, allowed);
     const focused = isAfterLast && status.passes === false;
     const notes = await closeoutNotes(before, options.fixed ?? [], focused, argv);
     // The work tree is not the commit that `head` names.
@@ -151,4 +141,23 @@ async function afterFixThree(
     ...envelopeOf(submitted, { ...step, warnings: [...status.warnings, ...noted] }),
     overridden: false,
   };
+}
+
+function requireValidFlags(typed: readonly string[], timeoutSeconds: number): void {
+  const problems =
+    Array.isArray(typed) && typed[0] !== ""
+      ? credentialProblems(typed.join(" "), ["command"])
+      : [{ path: "command", message: "must be a program and its arguments" }];
+  if (!(timeoutSeconds > 0 && timeoutSeconds <= 86_400))
+    problems.push({ path: "--timeout", message: "must be from 1 to 86400 seconds" });
+  requireNoProblems(problems, EXAMPLE);
+}
+
+function isClosed(view: TargetView, status: Status, allowed: string[][]): boolean {
+  if (status.merged) return true;
+  return (
+    status.state === "clean_handoff" &&
+    isClosedProperly(view, allowed) &&
+    !status.findings.some(isOpenBlocker)
+  );
 }

@@ -25,7 +25,7 @@ import { putBack, putBackDeleted, recordsThatGateLacks, skippedRecords } from ".
 import { finishUntargeted, namesDelivery, resumedAlone } from "./untargeted.js";
 
 export interface ResumeOptions extends TargetOptions, DestinationOptions {
-  /** In place of a target: the start of the SHA-256 of a record that follows none, such as a deal review. */
+  /** In place of a target: the start of the SHA-256 of a record that follows none, such as an override. */
   record?: string;
 }
 

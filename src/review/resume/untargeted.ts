@@ -1,4 +1,4 @@
-// Records that follow no target, such as an override or a deal review, are true whatever the work tree holds.
+// Records that follow no target, such as an override or a review of a document, are true whatever the work tree holds.
 
 import { resolveVerdict } from "../../gate/rules/record-verdict.js";
 import { type Ledger, pathFromHere } from "../../ledger/ledger.js";

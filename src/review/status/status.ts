@@ -69,7 +69,7 @@ async function newestFresh(view: TargetView, kind: "closeout" | "approval"): Pro
 
 /** `known` is the gate's answer, when the caller has it already. */
 export async function statusOf(view: TargetView, known?: BranchGate): Promise<Status> {
-  const { ledger, lineage, capture, delivery, run, freshReport, fixProgress } = view;
+  const { ledger, lineage, capture, delivery, run, freshReport } = view;
   requireSoundLineage(lineage);
   const [pending, closeout, approval, merged, freshRun, judged, gateResult] = await Promise.all([
     sortPending(view),
@@ -81,25 +81,20 @@ export async function statusOf(view: TargetView, known?: BranchGate): Promise<St
     delivery && (known ?? gateOn(view, delivery)),
   ]);
   const passes = gateResult !== null && gatePasses(gateResult.answer);
-  const report = freshReport ?? lineage.reports.at(-1);
+  const isOver = merged && passes;
   const current = closeout ?? freshReport;
   const isUnverified = current ? !merged && isLost(ledger, current) : false;
-  const isOver = merged && passes;
-  const state = stateOf({
-    isDelivery: delivery !== null,
-    count: lineage.count,
-    closedOut: closeout ? !isUnverified : isOver && newestOnContent(lineage)?.record.kind === "closeout",
-    pending: isUnverified || pending.fresh.length > 0,
-    freshReport: freshReport !== null,
+  const state = stateIn(view, {
+    closeout,
+    approval,
     freshRun,
-    merged: isOver,
-    fixing: !isOver && !approval && (fixProgress.active || fixProgress.failing.length > 0),
-    lastRoute: lineage.reports.at(-1)?.record.authority.routing.primary ?? null,
+    isOver,
+    isUnverified,
+    hasPending: pending.fresh.length > 0,
   });
 
-  const frozen = report && !freshReport && !isOver && snapshotOf(report.record);
-  const drift = frozen && !lacksManifest(frozen) && (await view.driftSince(frozen));
-  const changed = drift ? driftedPaths(drift) : [];
+  const report = freshReport ?? lineage.reports.at(-1);
+  const changed = report && !freshReport && !isOver ? await changedSince(view, report) : [];
   const verdict = report && judged.verdictOf(report);
   const isPending = pending.fresh.length > 0 || (isUnverified && !passes);
   const next = gateResult
@@ -131,7 +126,7 @@ export async function statusOf(view: TargetView, known?: BranchGate): Promise<St
     changed_since_review: changed,
     routing: report?.record.authority.routing ?? null,
     open_findings: open.map(plainFinding),
-    findings: withBars(judged.findings, gateResult),
+    findings: withBlockersOfOthers(judged.findings, gateResult),
     mergeable: passes && !gateResult.isUncommitted,
     warnings: await statusWarnings(view, pending, {
       merged,
@@ -143,11 +138,45 @@ export async function statusOf(view: TargetView, known?: BranchGate): Promise<St
   };
 }
 
-/** Another goal's blocker is this one's concern when it bars one of its files. */
-function withBars(findings: JudgedFinding[], gateResult: BranchGate | null): JudgedFinding[] {
+interface RecordsNow {
+  /** Those of the content as it is. */
+  closeout: ValidEntry | undefined;
+  approval: ValidEntry | undefined;
+  freshRun: boolean;
+  /** It is merged, and the branch holds nothing more that fails. */
+  isOver: boolean;
+  /** The record of this content is in an anchor, and not in its ref. */
+  isUnverified: boolean;
+  hasPending: boolean;
+}
+
+function stateIn({ delivery, lineage, freshReport, fixProgress }: TargetView, now: RecordsNow): State {
+  const { closeout, approval, freshRun, isOver, isUnverified, hasPending } = now;
+  const wasMergedByCloseout = isOver && newestOnContent(lineage)?.record.kind === "closeout";
+  const isFixUnderWay = fixProgress.active || fixProgress.failing.length > 0;
+  return stateOf({
+    isDelivery: delivery !== null,
+    count: lineage.count,
+    closedOut: closeout ? !isUnverified : wasMergedByCloseout,
+    pending: isUnverified || hasPending,
+    freshReport: freshReport !== null,
+    freshRun,
+    merged: isOver,
+    fixing: isFixUnderWay && !isOver && !approval,
+    lastRoute: lineage.reports.at(-1)?.record.authority.routing.primary ?? null,
+  });
+}
+
+async function changedSince(view: TargetView, report: ValidEntry): Promise<string[]> {
+  const reviewed = snapshotOf(report.record);
+  return lacksManifest(reviewed) ? [] : driftedPaths(await view.driftSince(reviewed));
+}
+
+/** Another goal's blocker is this one's concern when it blocks one of its files. */
+function withBlockersOfOthers(findings: JudgedFinding[], gateResult: BranchGate | null): JudgedFinding[] {
   const isOwn = ({ id, goal }: JudgedFinding): boolean =>
     findings.some((own) => own.id === id && own.goal === goal);
-  return [...findings, ...(gateResult?.answer.blockedBy.filter((bar) => !isOwn(bar)) ?? [])];
+  return [...findings, ...(gateResult?.answer.blockedBy.filter((blocker) => !isOwn(blocker)) ?? [])];
 }
 
 /** A standalone review has no gate, and no limit. */

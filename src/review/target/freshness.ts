@@ -1,3 +1,8 @@
+/**
+ * A snapshot is fresh while the author's change is the one that was frozen. So a rebase that Git merges cleanly leaves
+ * a review fresh, and an edit of a reviewed file makes it stale.
+ */
+
 import { sameChange } from "../../gate/matching/chain.js";
 import { matchChange } from "../../gate/matching/match.js";
 import { type FileChange, renamesBetween } from "../../git/diff.js";

@@ -1,4 +1,9 @@
-// A new goal must not be a way round another goal's blockers or its limit.
+/**
+ * A new goal must not be a way round another goal's blockers or its limit.
+ *
+ * Say `login` has used its three reviews on `a.js`. A review of `a.js` on the same branch as `login-2` is refused,
+ * unless it takes `login` over with `--supersedes`, which the record then shows.
+ */
 
 import type { OverlappingGoal } from "../../gate/next/plan-delivery.js";
 import type { BranchPast } from "../../gate/read/branch.js";

@@ -1,3 +1,8 @@
+/**
+ * Which critics a verify runs. A critic's earlier answer is reused while all that it was shown, and its model and
+ * brief, are unchanged. So a second verify of an unchanged contract starts no critic.
+ */
+
 import { briefFor } from "./briefs.js";
 import { type Contract, fragmentsOf } from "./contract.js";
 import type { Conventions } from "./conventions.js";

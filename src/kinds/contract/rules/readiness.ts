@@ -1,3 +1,8 @@
+/**
+ * A contract can be promoted when it has no open blocker. It is `verified` if it also has no open warning and enough
+ * confidence. So one open warning makes it `review_needed`, and one open blocker `not_ready`.
+ */
+
 import { count } from "../../../util/text.js";
 
 export const CONTRACT_SEVERITIES = ["blocker", "warning", "info"] as const;
