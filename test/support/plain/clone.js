@@ -16,8 +16,11 @@ const LEDGER = "refs/remotes/origin/ledger";
 export const isRecord = (path) => path.startsWith("reports/");
 
 export class PlainClone {
-  /** With `anchors`, it has fetched every record's anchor. A `branch` is looked at as a pull request. */
-  constructor(team, { anchors, branch }) {
+  /**
+   * With `anchors`, it has every record's anchor. A `branch` is looked at as a pull request.
+   * `beyond` has the ids of the commits that were made on top of main's last one.
+   */
+  constructor(team, { anchors, branch, beyond = new Set() }) {
     Object.assign(this, { team, store: team.store, branch, main: [...team.main] });
     const { store, main } = this;
     const lines = branch
@@ -32,8 +35,8 @@ export class PlainClone {
     for (const [ref, tree] of trees)
       for (const file of Object.entries(tree).flatMap(([path, id]) => add(path, id) ?? []))
         file.tips = [...file.tips, ref];
-    for (const { path, blob } of anchors ? team.records : [])
-      add(path, blob).anchors = [{ remote: "origin" }];
+    for (const { path, blob, anchor = { remote: "origin" } } of anchors ? team.records : [])
+      add(path, blob).anchors = [anchor];
     for (const [ref, line] of Object.entries(lines)) {
       const edits = line
         .flatMap((commit) => store.changesOf(commit))
@@ -63,16 +66,19 @@ export class PlainClone {
       texts: { read: async (ids) => ids.map((id) => store.textOf(id)) },
       load: async (wanted) => [...wanted].map((goal) => this.groups.get(goal)).filter(Boolean),
       signatures: async () => new Map(),
-      inspect: async () => ({
+      inspect: async ({ landed }) => ({
         toolFiles: new Set(),
-        commits: [],
+        commits: (landed ? main.slice(landed.span[0], landed.span[1] + 1) : branch.commits).map((commit) => ({
+          author: commit.author,
+          changes: store.changesOf(commit),
+        })),
         recordIn: (_path, id) => store.blobs.get(id),
       }),
       namesOf: async (_change, path) => [path],
       settle: async (change, work) => work(store.factsOf(change)),
     });
     const diffs = main.map((commit) => store.changesOf(commit));
-    this.line = new MainLine(main, diffs, { start: "", tip: HEAD_TIP, beyond: new Set() }, isRecord);
+    this.line = new MainLine(main, diffs, { start: "", tip: HEAD_TIP, beyond }, isRecord);
   }
 
   policyAt(commit) {
@@ -84,8 +90,8 @@ export class PlainClone {
     return this.policyAt(this.main[place - 1]);
   }
 
-  /** `how` is `judge`, or `judgeByAll`. */
-  check(how = "judge") {
+  /** `how` is `judge`, or `judgeByAll`, and `options` are its own. */
+  check(how = "judge", options = undefined) {
     const { branch, store, main, team } = this;
     const head = branch.commits.at(-1);
     const own = branch.commits
@@ -103,12 +109,16 @@ export class PlainClone {
       lasting: [LEDGER],
       pushing: new Set(),
     });
-    return this.gate[how](change, beforeMerge(this.policyAt(main.at(-1))));
+    return this.gate[how](change, beforeMerge(this.policyAt(main.at(-1))), options);
+  }
+
+  search() {
+    return new HistorySearch(this.gate, this.line, (place) => this.policyBefore(place), false);
   }
 
   /** By `place path`, the status of each step of a source file from `start` on. */
   async steps(start = 1) {
-    const search = new HistorySearch(this.gate, this.line, (place) => this.policyBefore(place), false);
+    const search = this.search();
     const steps = {};
     for (let place = start; place < this.main.length; place++)
       for (const { path, status, isUndone } of (await search.verdictOn(place)).files)

@@ -1,4 +1,4 @@
-// A repository as plain data. Every file has the same few lines, so a merge goes line by line and needs no diff.
+// A repository as plain data. A merge goes line by line and needs no diff, so one that meets a new length is a conflict.
 
 import { exactMatch, mayBeMergeOf } from "../../../src/gate/matching/chain.js";
 import { bringsLines } from "../../../src/gate/matching/edit.js";
@@ -66,6 +66,7 @@ export class Store {
     if (theirs === base) return ours;
     const [origin, own, other] = [base, ours, theirs].map((id) => this.blobs.get(id));
     if (![origin, own, other].every(Array.isArray)) return null;
+    if (own.length !== origin.length || other.length !== origin.length) return null;
     const pick = (line, at) =>
       own[at] === line ? other[at] : [line, own[at]].includes(other[at]) ? own[at] : null;
     const lines = origin.map(pick);
