@@ -10,19 +10,20 @@ import {
   findingStates,
   PERSON,
   review,
-  reviewThrice,
   squash,
   statuses,
 } from "../../support/delivery.js";
 import { finding, PROJECT, Repo, result, scratch } from "../../support/repo.js";
+import { blockedOnce, blockedThrice, blockThrice, handIn, reviewedOnce } from "../../support/stages.js";
 
 const ids = (findings) => findings.map(({ id }) => id);
+const withDebt = reviewedOnce([DEBT]);
 
 describe("debt", () => {
   test("that a review leaves out stays open, also after the merge, until a review resolves it", async () => {
     const repo = Repo.withChange();
-    await review(repo, null, [BLOCKER, DEBT]);
-    await review(repo, { [FILE]: "fixed\n" });
+    await handIn(repo, null, [BLOCKER, DEBT]);
+    await handIn(repo, { [FILE]: "fixed\n" });
     const open = { "sixth-try": "fixed", "two-counters": "open" };
     expect(await findingStates(repo)).toEqual(open);
     expect(ids((await repo.status()).open_findings)).toEqual(["two-counters"]);
@@ -35,7 +36,7 @@ describe("debt", () => {
     expect(ids((await freezeTarget({ cwd: repo.dir, goal: "tidy" })).other_findings)).toEqual([
       "two-counters",
     ]);
-    await review(repo, null, [], { goal: "tidy", resolved: [{ id: "Two-Counters", note: "One is left." }] });
+    await handIn(repo, null, [], { goal: "tidy", resolved: [{ id: "Two-Counters", note: "One is left." }] });
     expect((await listFindings({ cwd: repo.dir, state: "fixed", severity: "low" })).findings).toMatchObject([
       { id: "two-counters", goal: "g", reason: "One is left." },
     ]);
@@ -44,8 +45,7 @@ describe("debt", () => {
   });
 
   test("that is merged follows a rename, and is removed with its file", async () => {
-    const repo = Repo.withChange();
-    await review(repo, null, [DEBT]);
+    const repo = await withDebt();
     squash(repo, "feature");
     repo.git("mv", FILE, "src/moved.js");
     repo.commit();
@@ -56,9 +56,9 @@ describe("debt", () => {
 
   test("that is as severe as blocking_severity blocks", async () => {
     const severe = [{ ...DEBT, severity: "high" }];
-    expect((await review(Repo.withChange(), null, severe)).passes).toBe(true);
+    expect((await handIn(Repo.withChange(), null, severe)).passes).toBe(true);
     const repo = Repo.withChange({ settings: { blocking_severity: "High" } });
-    expect(await review(repo, null, severe)).toMatchObject({
+    expect(await handIn(repo, null, severe)).toMatchObject({
       verdict: "blocked",
       passes: false,
       warnings: [],
@@ -67,8 +67,7 @@ describe("debt", () => {
   });
 
   test("blocks in every command once the base has that setting", async () => {
-    const repo = Repo.withChange();
-    await review(repo, null, [DEBT]);
+    const repo = await withDebt();
     repo.git("switch", "-q", "main");
     repo.commit({ ".review-report.json": '{"blocking_severity":"low"}' });
     repo.git("switch", "-q", "feature");
@@ -80,8 +79,7 @@ describe("debt", () => {
 
 describe("after review 3", () => {
   test("an unrelated file and a validation leave the blocker open, and nothing is run or written", async () => {
-    const repo = Repo.withChange();
-    await reviewThrice(repo, [BLOCKER]);
+    const repo = await blockedThrice();
     repo.commit({ "unrelated.txt": "x" });
     const before = repo.fingerprint();
     const { code, json } = await repo.run("validate", "--", "touch", "ran");
@@ -95,8 +93,7 @@ describe("after review 3", () => {
   });
 
   test("a fix in another file leads to a validation that names it, also after a failure", async () => {
-    const repo = Repo.withChange();
-    await reviewThrice(repo, [BLOCKER]);
+    const repo = await blockedThrice();
     await repo.run("fix", "start");
     repo.commit({ "src/caller.js": "fixed\n" });
     const fixed = "sixth-try=src/caller.js";
@@ -112,7 +109,7 @@ describe("after review 3", () => {
 
   test("a rename is not offered as the fix", async () => {
     const repo = Repo.withChange({ files: { "other.js": "other\n" } });
-    await reviewThrice(repo, [BLOCKER]);
+    await blockThrice(repo);
     await repo.run("fix", "start");
     repo.git("mv", "other.js", "moved.js");
     repo.commit();
@@ -120,8 +117,7 @@ describe("after review 3", () => {
   });
 
   test("a fix that is closed out is fixed_unreviewed everywhere, and the gate shows the command and the lines", async () => {
-    const repo = Repo.withChange();
-    await reviewThrice(repo, [BLOCKER]);
+    const repo = await blockedThrice();
     repo.commit({ [FILE]: "fixed\n" });
     expect((await repo.run("validate", "--", "true")).json.state).toBe("clean_handoff");
     const exported = async (format) => (await repo.runText("export", "--format", format, "--latest")).stdout;
@@ -137,8 +133,7 @@ describe("after review 3", () => {
 
 describe("a person's decision", () => {
   test("is the next step when a fix changes nothing, and leads on as printed", async () => {
-    const repo = Repo.withChange();
-    await review(repo, null, [BLOCKER]);
+    const repo = await blockedOnce();
     expect(await repo.status()).toMatchObject({ next: "review-report fix start --goal g", next_by: "agent" });
     await repo.run("fix", "start");
     const { next, next_by } = (await repo.run("fix", "done")).json;
@@ -150,10 +145,10 @@ describe("a person's decision", () => {
 
   test("leads on when another goal's earlier review bars this content", async () => {
     const repo = Repo.withChange();
-    await review(repo, { [FILE]: "first\n" }, [BLOCKER]);
+    await handIn(repo, { [FILE]: "first\n" }, [BLOCKER]);
     await review(repo, { [FILE]: "second\n" }, [BLOCKER]);
     repo.git("switch", "-q", "-c", "other", "main");
-    await review(repo, { [FILE]: "first\n", "other.js": "x" }, [], { goal: "other" });
+    await handIn(repo, { [FILE]: "first\n", "other.js": "x" }, [], { goal: "other" });
     await repo.run("fix", "start");
     asPrinted(repo, (await repo.run("fix", "done")).json.next);
     expect((await statuses(repo)).ok).toBe(true);
@@ -164,8 +159,7 @@ describe("a person's decision", () => {
     ["accept", "accepted"],
     ["close", "closed"],
   ])("by `findings %s` is an accept override, whose kind is in the annex", async (verb, state) => {
-    const repo = Repo.withChange();
-    await review(repo, null, [DEBT]);
+    const repo = await withDebt();
     const { json } = await repo.run("findings", verb, "two-counters", "--goal", "g", ...PERSON);
     expect(json.finding).toMatchObject({ state, owner: "Tech lead", reason: "Row zero is the header." });
     const text = repo.git("show", `HEAD:${json.report_path}`);
@@ -180,7 +174,7 @@ describe("a person's decision", () => {
     const command = [process.execPath, join(PROJECT, "test/support/reviewer.js"), folder];
     const repo = Repo.withChange({ settings: { reviewers: { lenses: command, verifier: command } } });
     const other = finding({ id: "missing", location: "src/other.js:1" });
-    await review(repo, { "src/other.js": "1\n" }, [BLOCKER, other]);
+    await handIn(repo, { "src/other.js": "1\n" }, [BLOCKER, other]);
     await decideFinding({
       cwd: repo.dir,
       id: "sixth-try",
@@ -211,7 +205,7 @@ describe("a person's decision", () => {
 test("findings filters, and names what a wrong filter could be", async () => {
   const repo = Repo.withChange();
   const other = finding({ id: "naming", lens: "standards", location: "docs/a.md:1" });
-  await review(repo, { "docs/a.md": "x" }, [DEBT, BLOCKER, other], { reviewer: "Model A" });
+  await handIn(repo, { "docs/a.md": "x" }, [DEBT, BLOCKER, other], { reviewer: "Model A" });
   for (const [flags, expected] of [
     [[], ["sixth-try", "naming", "two-counters"]],
     [
@@ -229,10 +223,9 @@ test("findings filters, and names what a wrong filter could be", async () => {
 });
 
 test("an unknown or ambiguous id lists the candidates, and nothing is written", async () => {
-  const repo = Repo.withChange();
-  await review(repo, null, [DEBT]);
+  const repo = await withDebt();
   repo.git("switch", "-q", "-c", "second", "main");
-  await review(repo, { "other.js": "x" }, [{ ...DEBT, location: "other.js:1" }], { goal: "h" });
+  await handIn(repo, { "other.js": "x" }, [{ ...DEBT, location: "other.js:1" }], { goal: "h" });
   repo.commit({ "other.js": "y" });
   const before = repo.fingerprint();
   const resolving = (id) => repo.write(result([], { resolved: [{ id, note: "Gone." }] }), "--goal", "h");

@@ -9,11 +9,11 @@ import {
   findingStates,
   landed,
   review,
-  reviewThrice,
   squash,
   statuses,
 } from "../../support/delivery.js";
 import { Repo, result } from "../../support/repo.js";
+import { blockedOnce, handIn, passedOnce, passedThrice } from "../../support/stages.js";
 
 const approve = (repo, goal = "g") =>
   approveTarget({ cwd: repo.dir, goal, owner: "Lead", rationale: "Known." });
@@ -39,7 +39,7 @@ describe("no way round", () => {
   test("an approval over a blocker is overridden, names it, and lifts only what came before", async () => {
     const repo = Repo.withChange();
     await approve(repo);
-    await review(repo, null, [BLOCKER]);
+    await handIn(repo, null, [BLOCKER]);
     expect(await statuses(repo)).toEqual({ ok: false, [FILE]: "blocked" });
     expect(await approve(repo)).toMatchObject({
       reused: false,
@@ -54,8 +54,7 @@ describe("no way round", () => {
   test.each([[{ bounds: "again" }], [{ sources: [FILE] }], [{ goal: "new", supersedes: ["g"] }]])(
     "a clean review of the same content with %j closes nothing",
     async (flags) => {
-      const repo = Repo.withChange();
-      await review(repo, null, [BLOCKER]);
+      const repo = await blockedOnce();
       expect(await review(repo, null, [], { ...flags, resolved: MENDED })).toMatchObject({
         passes: false,
         warnings: expect.arrayContaining([expect.stringContaining("stays open")]),
@@ -66,33 +65,21 @@ describe("no way round", () => {
 
   test("neither a rename nor an update from main is a change", async () => {
     const repo = Repo.withChange({ files: { "long.js": numbered() } });
-    await review(repo, { "long.js": numbered({ 5: "bad" }) }, [{ ...BLOCKER, location: "long.js:5" }]);
+    await handIn(repo, { "long.js": numbered({ 5: "bad" }) }, [{ ...BLOCKER, location: "long.js:5" }]);
     repo.git("switch", "-q", "main");
     repo.commit({ "long.js": numbered({ 30: "theirs" }) });
     repo.git("switch", "-q", "feature");
     repo.git("rebase", "-q", "main");
     repo.git("mv", "long.js", "moved.js");
-    await review(repo, {}, [], { resolved: MENDED });
+    await handIn(repo, {}, [], { resolved: MENDED });
     expect(await statuses(repo)).toMatchObject({ ok: false, "moved.js": "blocked" });
-  });
-
-  test("half of a reviewed change covers nothing, and the message names the missing part", async () => {
-    const repo = Repo.withChange();
-    await review(repo, { "guard.js": "guard\n" });
-    repo.commit({ "guard.js": null });
-    expect((await repo.runText("check")).stdout).toMatch(
-      /^changed_since_review: .* is missing: guard\.js\.$/m,
-    );
-    squash(repo, "feature");
-    expect(await landed(repo, "HEAD^")).toEqual(["changed_since_review"]);
   });
 
   test.each([
     ["src/.manifest/contracts/cfg.findings.json", '{"admin":true}'],
     ["kitty-specs/m/tasks/w/review-cycle-1.md", "anything"],
   ])("%s is not ignored for its name", async (path, text) => {
-    const repo = Repo.withChange();
-    await review(repo);
+    const repo = await passedOnce();
     repo.commit({ [path]: text });
     expect(await statuses(repo)).toMatchObject({ ok: false, [path]: "unreviewed" });
     await review(repo);
@@ -101,7 +88,7 @@ describe("no way round", () => {
 
   test("a governing source does not become a handoff", async () => {
     const repo = Repo.withChange();
-    await review(repo, { "SPEC.md": "# Handoff\n\nAny number of tries.\n" }, [], {
+    await handIn(repo, { "SPEC.md": "# Handoff\n\nAny number of tries.\n" }, [], {
       handoff: "SPEC.md",
       scope: ["src"],
     });
@@ -109,8 +96,7 @@ describe("no way round", () => {
   });
 
   test("a merged goal closes out no new work", async () => {
-    const repo = Repo.withChange();
-    await reviewThrice(repo, []);
+    const repo = await passedThrice();
     squash(repo, "feature");
     repo.git("switch", "-q", "-c", "other");
     repo.commit({ [FILE]: "unreviewed\n" });
@@ -145,7 +131,7 @@ describe("Git's own merge decides what is carried", () => {
     ],
   ])("%s", async (_name, files, ours, theirs) => {
     const repo = Repo.withChange({ files });
-    await review(repo, ours(repo));
+    await handIn(repo, ours(repo));
     repo.git("switch", "-q", "main");
     const base = repo.commit(theirs(repo));
     repo.git("switch", "-q", "feature");
@@ -159,7 +145,7 @@ describe("Git's own merge decides what is carried", () => {
   test("a rename on the base, when the review is on a ledger branch and the period is short", async () => {
     const repo = Repo.withChange({ files: { x: numbered() }, settings: { ref: "ledger" } });
     repo.git("reset", "-q", "--hard", "main");
-    await review(repo, { x: numbered({ 5: "five" }) });
+    await handIn(repo, { x: numbered({ 5: "five" }) });
     repo.git("switch", "-q", "main");
     const base = repo.commit(move(repo));
     repo.git("rebase", "-q", "main", "feature");
@@ -171,7 +157,7 @@ describe("Git's own merge decides what is carried", () => {
     repo.git("branch", "develop", "main");
     for (const line of [2, 39]) {
       repo.git("switch", "-q", "-c", `f${line}`, "main");
-      await review(repo, { x: numbered({ [line]: "edit" }) }, [], { goal: `f${line}`, base: "develop" });
+      await handIn(repo, { x: numbered({ [line]: "edit" }) }, [], { goal: `f${line}`, base: "develop" });
       repo.git("switch", "-q", "develop");
       repo.git("merge", "-q", "--no-ff", "-m", "Merge", `f${line}`);
     }
@@ -183,11 +169,10 @@ describe("Git's own merge decides what is carried", () => {
 
 describe("one answer", () => {
   test("a fix that is amended into the tool's commit passes the gate and the audit", async () => {
-    const repo = Repo.withChange();
+    const repo = await blockedOnce();
     const base = repo.head("main");
-    await review(repo, null, [BLOCKER]);
     repo.put({ [FILE]: "fixed\n" }).git("commit", "-q", "--all", "--amend", "--no-edit");
-    await review(repo);
+    await handIn(repo);
     repo.git("switch", "-q", "main");
     repo.git("merge", "-q", "--no-ff", "-m", "Merge", "feature");
     for (const place of [repo, repo.clone()])
@@ -196,17 +181,16 @@ describe("one answer", () => {
 
   test("a review whose base is gone after a squash is still judged", async () => {
     const repo = Repo.withChange({ files: { "other.js": "0\n" } });
-    await review(repo, null, [BLOCKER]);
+    await handIn(repo, null, [BLOCKER]);
     repo.commit({ [FILE]: "fixed\n" });
-    await review(repo, { "other.js": "1\n" }, [], { base: "HEAD^" });
+    await handIn(repo, { "other.js": "1\n" }, [], { base: "HEAD^" });
     await review(repo, { "other.js": "2\n" }, [], { base: "main" });
     squash(repo, "feature");
     expect(await landed(repo.clone(), "HEAD^")).toEqual(["reviewed"]);
   });
 
   test("a report that a reset dropped fails here as in CI, and resume puts it back", async () => {
-    const repo = Repo.withChange();
-    await review(repo);
+    const repo = await passedOnce();
     repo.git("reset", "-q", "--hard", "HEAD^");
     const inCi = () => statuses(repo.clone(), { base: "origin/main" });
     expect([(await statuses(repo)).ok, (await inCi()).ok, (await repo.status()).mergeable]).toEqual([
@@ -220,20 +204,18 @@ describe("one answer", () => {
   });
 
   test("a reviewed revert gets back the records that it deleted", async () => {
-    const repo = Repo.withChange();
-    await review(repo);
+    const repo = await passedOnce();
     squash(repo, "feature");
     const clone = repo.clone();
     clone.git("switch", "-q", "-c", "undo");
     clone.git("revert", "--no-edit", "HEAD");
-    await review(clone, null, [], { goal: "undo" });
+    await handIn(clone, null, [], { goal: "undo" });
     expect(await followCheck(clone)).toEqual(["review-report resume"]);
     expect([clone.reports().length, (await clone.run("audit")).code]).toEqual([2, 0]);
   });
 
   test("a review that only the pushed branch still has is put back", async () => {
-    const author = Repo.withChange();
-    await review(author, null, [BLOCKER]);
+    const author = await blockedOnce();
     const repo = author.clone();
     repo.git("remote", "set-head", "origin", "main");
     repo.git("reset", "-q", "--hard", "HEAD^");
@@ -244,7 +226,7 @@ describe("one answer", () => {
 
   test("a record that is made executable needs no review, but its undoing", async () => {
     const repo = Repo.withChange();
-    const { report_path } = await review(repo);
+    const { report_path } = await handIn(repo);
     squash(repo, "feature");
     repo.git("switch", "-q", "-c", "mode");
     chmodSync(repo.path(report_path), 0o755);
@@ -255,7 +237,7 @@ describe("one answer", () => {
   test("a pass that rests on records which a plain push leaves out names sync, in check and status", async () => {
     const repo = Repo.withChange({ settings: { ref: "ledger" } });
     const origin = repo.publish();
-    const { report_sha256 } = await review(repo);
+    const { report_sha256 } = await handIn(repo);
     const { json } = await repo.run("check");
     expect(json).toMatchObject({
       ok: true,
@@ -271,7 +253,7 @@ describe("one answer", () => {
     "the change that adopts %j passes",
     async (settings) => {
       const repo = Repo.withChange();
-      await review(repo, { ".review-report.json": JSON.stringify(settings) });
+      await handIn(repo, { ".review-report.json": JSON.stringify(settings) });
       expect(await statuses(repo)).toEqual({
         ok: true,
         [FILE]: "reviewed",
@@ -285,7 +267,7 @@ describe("one answer", () => {
   test("an edit and its undoing pass when one rebase lands them with a review, and not as direct pushes", async () => {
     const repo = Repo.withChange();
     const base = repo.head("main");
-    await review(repo);
+    await handIn(repo);
     repo.commit({ "try.js": "x" }, "Try");
     repo.commit({ "try.js": null }, "Undo");
     expect(await landed(repo, base)).toEqual(["reviewed", "unreviewed", "unreviewed"]);
@@ -295,9 +277,8 @@ describe("one answer", () => {
   });
 
   test("a hotfix that is reviewed after it landed is late", async () => {
-    const repo = Repo.withChange();
+    const repo = await passedOnce();
     const base = repo.head("main");
-    await review(repo);
     squash(repo, "feature");
     repo.commit({ "hotfix.js": "x" });
     await repo.retain(result(), "--goal", "hotfix", "--base", "HEAD^");

@@ -8,11 +8,18 @@ import {
   landed,
   PERSON,
   review,
-  reviewThrice,
   squash,
   statuses,
 } from "../../support/delivery.js";
 import { DECISION, Repo, result } from "../../support/repo.js";
+import {
+  blockedOnce,
+  blockedThrice,
+  builtOnce,
+  handIn,
+  passedOnce,
+  passedThrice,
+} from "../../support/stages.js";
 
 const PULL_REQUESTS = { settings: { navigation: "none", log: null } };
 const changedLines = (patch) => patch.split("\n").filter((line) => /^[+-][^+-]/.test(line));
@@ -37,8 +44,8 @@ describe("with no target named", () => {
 
   test("several goals are listed", async () => {
     const repo = Repo.withChange();
-    await review(repo, { "other.js": "x" }, [], { goal: "one", scope: ["src"] });
-    await review(repo, null, [], { goal: "two", scope: ["other.js"] });
+    await handIn(repo, { "other.js": "x" }, [], { goal: "one", scope: ["src"] });
+    await handIn(repo, null, [], { goal: "two", scope: ["other.js"] });
     const { code, stderr } = await repo.runText("status");
     expect([code, stderr]).toEqual([2, expect.stringMatching(/"one".*"two"|"two".*"one"/s)]);
   });
@@ -50,12 +57,19 @@ describe("a name", () => {
     const second = first.clone();
     second.git("remote", "set-head", "origin", "main");
     second.git("switch", "-q", "-c", "second", "origin/main");
-    await review(first, null, [DEBT], { goal: "fix-lint" });
-    await review(second, { [file]: "second\n" }, [DEBT], { goal: "fix-lint" });
+    await handIn(first, null, [DEBT], { goal: "fix-lint" });
+    await handIn(second, { [file]: "second\n" }, [DEBT], { goal: "fix-lint" });
     squash(first, "feature");
     second.git("fetch", "-q");
     return { first, second };
   }
+
+  const bothLanded = builtOnce(async () => {
+    const { first, second } = await twoDeliveries("other.js");
+    first.git("fetch", "-q", second.dir, "second:second");
+    squash(first, "second");
+    return first;
+  });
 
   test("that two deliveries chose stops the second, with a way on", async () => {
     const { second } = await twoDeliveries("other.js");
@@ -67,9 +81,7 @@ describe("a name", () => {
   });
 
   test("leaves both covered if both land, and the audit warns", async () => {
-    const { first, second } = await twoDeliveries("other.js");
-    first.git("fetch", "-q", second.dir, "second:second");
-    squash(first, "second");
+    const first = await bothLanded();
     const auditor = first.clone();
     expect(await landed(auditor, "HEAD~2")).toEqual(["reviewed", "reviewed"]);
     expect((await auditor.run("audit")).json).toMatchObject({
@@ -79,9 +91,7 @@ describe("a name", () => {
   });
 
   test("that both landed under still lets a person decide the finding of one", async () => {
-    const { first, second } = await twoDeliveries("other.js");
-    first.git("fetch", "-q", second.dir, "second:second");
-    squash(first, "second");
+    const first = await bothLanded();
     const { hint } = (await first.run("findings", "close", DEBT.id, "--goal", "fix-lint", ...PERSON)).json
       .error;
     asPrinted(first, /`([^`]+)`/.exec(hint)[1]);
@@ -89,8 +99,7 @@ describe("a name", () => {
   });
 
   test("that another branch of this clone uses for other files gets a warning", async () => {
-    const repo = Repo.withChange();
-    await review(repo);
+    const repo = await passedOnce();
     repo.git("switch", "-q", "-c", "second", "main");
     repo.commit({ "other.js": "x" });
     expect((await repo.run("freeze", "--goal", "g")).json.warnings).toEqual([
@@ -107,8 +116,7 @@ describe("a name", () => {
   });
 
   test("of a merged goal warns while reviews remain, and then asks for a new one", async () => {
-    const repo = Repo.withChange();
-    await review(repo);
+    const repo = await passedOnce();
     squash(repo, "feature");
     repo.git("switch", "-q", "-c", "again");
     repo.commit({ [FILE]: "other work\n" });
@@ -132,8 +140,7 @@ describe("a name", () => {
   });
 
   test("of a branch holds nothing back once its goal is merged", async () => {
-    const repo = Repo.withChange();
-    await reviewThrice(repo, []);
+    const repo = await passedThrice();
     squash(repo, "feature");
     repo.git("switch", "-q", "-c", "feature");
     expect((await review(repo, { [FILE]: "new\n" }, [], { goal: "new" })).passes).toBe(true);
@@ -142,8 +149,7 @@ describe("a name", () => {
 
 describe("a takeover", () => {
   test("is needed by any review that comes to share a file with a blocked goal, even after a reset, and the gate shows it", async () => {
-    const repo = Repo.withChange();
-    await reviewThrice(repo, [BLOCKER]);
+    const repo = await blockedThrice();
     repo.git("reset", "-q", "--hard", "main");
     await review(repo, { [FILE]: "fourth\n", "other.js": "x" }, [], { goal: "new", scope: ["other.js"] });
     const { error } = (await repo.run("freeze", "--goal", "new", "--scope", ":/")).json;
@@ -158,7 +164,7 @@ describe("a takeover", () => {
 
   test("as a follow-up gives further work its review, with a diff since the last one", async () => {
     const repo = Repo.withChange({ files: { "CHANGES.md": "one\n", "far.js": "1\n" } });
-    await review(repo, { "CHANGES.md": "one\nmine\n" }, [DEBT]);
+    await handIn(repo, { "CHANGES.md": "one\nmine\n" }, [DEBT]);
     for (const nit of ["first nit\n", "second nit\n"]) await review(repo, { [FILE]: nit });
     repo.git("switch", "-q", "main");
     repo.commit({ "CHANGES.md": "one\ntheirs\n", "far.js": "2\n" });
@@ -184,8 +190,8 @@ describe("a takeover", () => {
   });
 
   test("is no follow-up while a blocker is open", async () => {
-    const repo = Repo.withChange();
-    const { report_path } = await review(repo, null, [BLOCKER]);
+    const repo = await blockedOnce();
+    const [report_path] = repo.reports();
     repo.commit({ "other.js": "x" });
     expect((await repo.run("freeze", "--follow-up")).json.error).toMatchObject({
       code: "wrong_state",
@@ -224,7 +230,7 @@ describe("diff", () => {
   test("since a review leaves out what came from the base", async () => {
     const text = (first, middle, last) => `${first}\n2\n3\n4\n${middle}\n6\n7\n8\n${last}\n`;
     const repo = Repo.withChange({ files: { x: text(1, 5, 9) } });
-    await review(repo, { x: text("reviewed", 5, 9) }, [BLOCKER]);
+    await handIn(repo, { x: text("reviewed", 5, 9) }, [BLOCKER]);
     repo.git("switch", "-q", "main");
     repo.commit({ x: text(1, 5, "theirs") });
     repo.git("switch", "-q", "feature");

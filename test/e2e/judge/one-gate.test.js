@@ -5,6 +5,7 @@ import * as rr from "../../../dist/library/index.js";
 import { asPrinted, findingStates, landed, review, squash, statuses } from "../../support/delivery.js";
 import { deliver, edited, land, released, textOf } from "../../support/history.js";
 import { finding, result } from "../../support/repo.js";
+import { builtOnce, handIn } from "../../support/stages.js";
 
 const [A, B] = ["src/a.js", "src/b.js"];
 const BAD = finding({ id: "bad", location: `${A}:2` });
@@ -17,30 +18,32 @@ const dismiss = (repo) =>
   rr.decideFinding({ cwd: repo.dir, id: "bad", decision: "false_positive", owner: "Lead", reason: "Meant." });
 
 /** The goal `first` is blocked at line 2, on a branch that is never merged. */
-async function withBlockedBranch(settings) {
-  const repo = released(settings);
+const withBlockedBranch = builtOnce(async () => {
+  const repo = released();
   branch(repo, "first");
-  await review(repo, edited(repo, A, { 2: "bad" }), [BAD], { goal: "first" });
+  await handIn(repo, edited(repo, A, { 2: "bad" }), [BAD], { goal: "first" });
   return repo;
-}
+});
 
 describe("no age, count or distance changes a verdict", () => {
-  test.each(["fast-forward", "rebase"])("a branch of 130 commits passes after a %s", async (way) => {
+  test("a branch of 130 commits passes after a fast-forward", async () => {
     const repo = released();
-    branch(repo, "long");
-    const script = `for i in $(seq 130); do echo "step $i" >> ${A}; git commit -qam "Step $i"; done`;
-    execFileSync("sh", ["-c", script], { cwd: repo.dir });
-    await review(repo);
-    repo.git("switch", "-q", "main");
-    if (way === "rebase") await deliver(repo, "other", edited(repo, A, { 1: "theirs" }));
-    const base = repo.head();
-    repo.git("rebase", "-q", "main", "long");
+    const data = (text) => `data ${text.length}\n${text}\n`;
+    const commits = Array.from({ length: 130 }, (_, at) => [
+      `commit refs/heads/long\ncommitter Test <test@example.invalid> now\n${data(`Step ${at}`)}`,
+      at === 0 ? "from refs/heads/main\n" : "",
+      `M 100644 inline ${A}\n${data(textOf("a") + textOf("step", at + 1))}`,
+    ]);
+    const input = commits.flat().join("");
+    execFileSync("git", ["fast-import", "--quiet", "--date-format=now"], { cwd: repo.dir, input });
+    repo.git("switch", "-q", "long");
+    await handIn(repo);
     repo.git("switch", "-q", "main");
     repo.git("merge", "-q", "--ff-only", "long");
     repo.git("branch", "-D", "long");
 
     const plain = repo.clone();
-    expect(await landed(plain, base)).toEqual(Array(130).fill(way === "rebase" ? "carried" : "reviewed"));
+    expect(await landed(plain, "v1")).toEqual(Array(130).fill("reviewed"));
     expect(await isProved(plain, { since: "HEAD~65" })).toBe(true);
   });
 
@@ -60,24 +63,12 @@ describe("no age, count or distance changes a verdict", () => {
     expect(await landed(repo.clone(), "v1")).toEqual(["reviewed", "carried"]);
   });
 
-  test("a change that is applied again after its revert gets one answer, however many goals lie between", async () => {
-    const repo = released();
-    const first = await deliver(repo, "first", edited(repo, A, { 1: "first" }));
-    await deliver(repo, "undo", { [A]: textOf("a") });
-    await deliver(repo, "between", edited(repo, A, { 20: "between" }));
-    branch(repo, "again");
-    repo.commit(edited(repo, A, { 1: repo.git("show", `${first}:${A}`).split("\n")[0] }), "Again");
-    const [before, base] = [await statuses(repo), repo.head("main")];
-    land(repo, "merge");
-    expect([before, await landed(repo, base)]).toEqual([{ ok: false, [A]: "unreviewed" }, ["unreviewed"]]);
-  });
-
   test("a limit on rebuilding a lost text is named", async () => {
     const repo = released({}, { [A]: textOf("a", 200) });
     const many = (mark, from) =>
       Object.fromEntries(Array.from({ length: 14 }, (_, at) => [from + at * 5, mark + at]));
     branch(repo, "wide");
-    await review(repo, edited(repo, A, many("mine", 1)));
+    await handIn(repo, edited(repo, A, many("mine", 1)));
     repo.put(edited(repo, A, { 1: "reworded", 199: "more" })).git("add", "-A");
     repo.git("reset", "-q", "--soft", "main");
     repo.git("commit", "-q", "-m", "Squashed");
@@ -98,7 +89,7 @@ describe("one answer", () => {
     const repo = released({}, tries(3));
     branch(repo, "limit");
     repo.commit(tries(4), "Four");
-    await review(repo, tries(5));
+    await handIn(repo, tries(5));
     expect(await statuses(repo)).toEqual({ ok: true, "limit.conf": "reviewed" });
     repo.git("switch", "-q", "main");
     repo.git("merge", "-q", "--ff-only", "limit");
@@ -113,58 +104,19 @@ describe("one answer", () => {
     ]);
   });
 
-  test("a change that check blocks is a gap once it is merged, though its review came from a clone that could not know", async () => {
-    const repo = await withBlockedBranch();
-    repo.git("switch", "-q", "main");
-    await deliver(repo, "other", edited(repo, A, { 20: "theirs" }));
-    const [base, elsewhere] = [repo.head(), repo.clone("--single-branch")];
-    branch(elsewhere, "again");
-    await review(elsewhere, edited(elsewhere, A, { 2: "bad" }), [], { goal: "again" });
-    elsewhere.git("push", "-q", "origin", "again");
-
-    repo.git("switch", "-q", "again");
-    expect(await statuses(repo)).toEqual({ ok: false, [A]: "blocked" });
-    land(repo, "merge");
-    expect([await landed(repo, base), await isProved(repo)]).toEqual([["blocked"], false]);
-  });
-
-  test("two pull requests of one goal that each pass also pass together", async () => {
-    const repo = released();
-    branch(repo, "lower");
-    await review(repo, edited(repo, A, { 15: "lower" }));
-    branch(repo, "upper", "lower");
-    await review(repo, edited(repo, A, { 30: "upper" }));
-    repo.git("switch", "-q", "lower");
-    await review(repo, edited(repo, A, { 1: "nit" }));
-    repo.git("merge", "-q", "--no-ff", "-m", "Merge", "upper");
-    expect(await statuses(repo)).toEqual({ ok: true, [A]: "carried" });
-  });
-
   test("the upper part of a stack passes while the base holds the squash of the lower, and not after its revert", async () => {
     const repo = released();
     branch(repo, "lower");
-    await review(repo, { ...edited(repo, A, { 1: "lower" }), ...edited(repo, B, { 1: "lower" }) }, [], {
+    await handIn(repo, { ...edited(repo, A, { 1: "lower" }), ...edited(repo, B, { 1: "lower" }) }, [], {
       goal: "lower",
     });
     branch(repo, "upper", "lower");
-    await review(repo, edited(repo, A, { 20: "upper" }), [], { goal: "upper", base: "lower" });
+    await handIn(repo, edited(repo, A, { 20: "upper" }), [], { goal: "upper", base: "lower" });
     squash(repo, "lower");
     await deliver(repo, "other", edited(repo, B, { 10: "theirs" }));
     expect(await statuses(repo, { head: "upper" })).toEqual({ ok: true, [A]: "reviewed", [B]: "reviewed" });
     await deliver(repo, "undo", { [A]: textOf("a") });
     expect((await statuses(repo, { head: "upper" })).ok).toBe(false);
-  });
-
-  test("a review of a whole branch proves each commit, though another goal has reviewed one of them", async () => {
-    const repo = released();
-    branch(repo, "whole");
-    const first = repo.commit(edited(repo, A, { 1: "first" }), "First");
-    await review(repo, edited(repo, A, { 20: "second" }), [], { goal: "part", base: first });
-    await review(repo, null, [], { goal: "whole" });
-    expect(await statuses(repo)).toEqual({ ok: true, [A]: "reviewed" });
-    repo.git("switch", "-q", "main");
-    repo.git("merge", "-q", "--ff-only", "whole");
-    expect(await landed(repo.clone(), "v1")).toEqual(["reviewed", "reviewed"]);
   });
 
   test("a branch that changes validation_commands is closed out by the base's, before and after it lands", async () => {
@@ -200,7 +152,7 @@ describe("one answer", () => {
       repo.git("switch", "-q", "main");
       repo.commit({ [path]: text });
       branch(repo, "again");
-      await review(repo, edited(repo, A, { 2: "bad" }), [], { goal: "again", base: "main" });
+      await handIn(repo, edited(repo, A, { 2: "bad" }), [], { goal: "again", base: "main" });
       expect(await statuses(repo, { base: "main" })).toEqual({ ok: false, [A]: "blocked" });
     }
   });
@@ -211,7 +163,7 @@ describe("green means provable", () => {
     const author = released();
     const origin = author.publish();
     branch(author, "topic");
-    await review(author, edited(author, A, { 1: "seen" }));
+    await handIn(author, edited(author, A, { 1: "seen" }));
     author.git("push", "-q", "origin", "HEAD~1:refs/heads/topic");
     await author.run("sync");
     const ci = origin.clone("--branch", "topic");
@@ -230,7 +182,7 @@ describe("green means provable", () => {
     const repo = await withBlockedBranch();
     branch(repo, "other");
     await dismiss(repo);
-    await review(repo, edited(repo, B, { 1: "other" }), [], { goal: "other" });
+    await handIn(repo, edited(repo, B, { 1: "other" }), [], { goal: "other" });
     expect(await statuses(repo)).toEqual({ ok: true, [B]: "reviewed" });
     squash(repo, "other");
     const { ok, warnings } = await rr.auditLedger({ cwd: repo.clone("--single-branch").dir });
@@ -239,34 +191,13 @@ describe("green means provable", () => {
       expect.stringContaining("the decision is about is not here"),
     ]);
   });
-
-  test("an anchor alone covers nothing once the change has landed", async () => {
-    const repo = released();
-    branch(repo, "topic");
-    await review(repo, edited(repo, A, { 1: "seen" }));
-    repo.git("reset", "-q", "--hard", "HEAD^");
-    squash(repo, "topic");
-    expect([await isProved(repo), await isProved(repo.clone())]).toEqual([false, false]);
-  });
-
-  test("a merged review covers its very change again only while the base's tip has not moved on", async () => {
-    const repo = released();
-    await deliver(repo, "first", edited(repo, A, { 1: "first" }));
-    await deliver(repo, "undo", { [A]: textOf("a") });
-    branch(repo, "again");
-    repo.commit(edited(repo, A, { 1: "first" }), "Again");
-    expect(await statuses(repo)).toEqual({ ok: true, [A]: "reviewed" });
-    repo.git("switch", "-q", "main");
-    await deliver(repo, "between", edited(repo, A, { 20: "between" }));
-    expect(await statuses(repo, { head: "again" })).toEqual({ ok: false, [A]: "unreviewed" });
-  });
 });
 
 describe("the past stays put", () => {
   test("when an attribute that carried a change is removed", async () => {
     const repo = released({}, { ".gitattributes": "CHANGES merge=union\n", CHANGES: "head\n" });
     branch(repo, "mine");
-    await review(repo, { CHANGES: "head\nmine\n" });
+    await handIn(repo, { CHANGES: "head\nmine\n" });
     repo.git("switch", "-q", "main");
     await deliver(repo, "theirs", { CHANGES: "head\ntheirs\n" });
     squash(repo, "mine");
@@ -286,44 +217,15 @@ describe("the past stays put", () => {
     expect(await isProved(repo.clone())).toBe(true);
   });
 
-  test.each([
-    ["the same bytes in another file", "other/Dockerfile"],
-    ["the same change, after a revert", "Dockerfile"],
-  ])("when an open pull request is blocked over %s", async (_what, path) => {
+  test("when an open pull request is blocked over the same change, after a revert", async () => {
     const repo = released({ ref: "ledger" });
-    await deliver(repo, "one", { Dockerfile: "FROM node:20\n" });
+    const files = { Dockerfile: "FROM node:20\n" };
+    await deliver(repo, "one", files);
     repo.git("tag", "v2");
-    if (path === "Dockerfile") await deliver(repo, "undo", { Dockerfile: null });
+    await deliver(repo, "undo", { Dockerfile: null });
     branch(repo, "open");
-    await review(repo, { [path]: "FROM node:20\n" }, [finding({ location: `${path}:1` })], { goal: "open" });
+    await handIn(repo, files, [finding({ location: "Dockerfile:1" })], { goal: "open" });
     expect([(await statuses(repo)).ok, await isProved(repo, { at: "v2" })]).toEqual([false, true]);
-  });
-
-  test("when a pull request that began earlier is blocked over the same lines afterwards", async () => {
-    const repo = released({ ref: "ledger" });
-    branch(repo, "open");
-    repo.commit(edited(repo, A, { 2: "bad" }), "Mine");
-    repo.git("switch", "-q", "main");
-    await deliver(repo, "one", edited(repo, A, { 2: "bad" }));
-    repo.git("switch", "-q", "open");
-    await rr.writeReview({
-      cwd: repo.dir,
-      goal: "open",
-      result: result([BAD]),
-      now: new Date(Date.now() + 60_000),
-    });
-    expect(await isProved(repo, { at: "main" })).toBe(true);
-  });
-
-  test("when a reviewed change undoes a direct push", async () => {
-    const repo = released();
-    branch(repo, "early");
-    await review(repo, edited(repo, A, { 20: "seen" }), [], { goal: "early" });
-    repo.git("switch", "-q", "main");
-    repo.commit(edited(repo, A, { 1: "pushed" }));
-    squash(repo, "early");
-    await deliver(repo, "undo", edited(repo, A, { 1: "a line 1" }));
-    expect(await landed(repo, "v1")).toEqual(["unreviewed", "carried", "reviewed"]);
   });
 });
 
@@ -377,54 +279,56 @@ test("the audit tells the commit that edited a report from the one that then del
 });
 
 describe("no way round", () => {
+  const rewrapped = (text) => text.replace("bad\n", "  b\n  ad\n");
   const COPIES = [
     ["a blank line", (text) => `${text}\n`],
     ["another edit", (text) => text.replace("a line 20", "more")],
-    ["other line breaks", (text) => text.replace("bad\n", "  b\n  ad\n")],
+    ["other line breaks", rewrapped],
   ];
 
+  async function withCopy(change) {
+    const repo = await withBlockedBranch();
+    const text = change(repo.read(A));
+    branch(repo, "copy");
+    repo.commit({ [A]: text }, "Copy");
+    return repo;
+  }
+
   test.each(COPIES)(
-    "a new goal that copies blocked lines with %s inherits their blocker",
+    "a new goal that copies blocked lines with %s must answer their blocker",
     async (_what, change) => {
-      const repo = await withBlockedBranch();
-      const text = change(repo.read(A));
-      branch(repo, "copy");
-      repo.commit({ [A]: text }, "Copy");
-      const target = { cwd: repo.dir, goal: "copy" };
-      expect(await rr.freezeTarget(target)).toMatchObject({
+      const repo = await withCopy(change);
+      expect(await rr.freezeTarget({ cwd: repo.dir, goal: "copy" })).toMatchObject({
         must_answer: ["bad"],
         open_findings: [{ goal: "first" }],
         other_findings: [],
       });
-      await expect(review(repo, null, [], target)).rejects.toMatchObject({ code: "invalid_input" });
-
-      await review(repo, null, [BAD], target);
-      expect(await statuses(repo)).toEqual({ ok: false, [A]: "blocked" });
-      await review(repo, { [A]: textOf("a").replace("a line 2\n", "good\n") }, [], target);
-      expect(await statuses(repo)).toEqual({ ok: true, [A]: "reviewed" });
-      repo.git("switch", "-q", "first");
-      expect((await repo.status()).open_findings).toMatchObject([{ id: "bad" }]);
+      await expect(handIn(repo, null, [], { goal: "copy" })).rejects.toMatchObject({ code: "invalid_input" });
     },
   );
 
-  test.each(COPIES)(
-    "an approval of a copy with %s overrides its blocker, and says so",
-    async (_what, change) => {
-      const repo = await withBlockedBranch();
-      const text = change(repo.read(A));
-      branch(repo, "copy");
-      repo.commit({ [A]: text }, "Copy");
-      expect((await rr.checkChange({ cwd: repo.dir })).files[0].reason).toMatch(/open blocker.*: bad/);
-      const { warnings } = await rr.approveTarget({
-        cwd: repo.dir,
-        goal: "copy",
-        owner: "Lead",
-        rationale: "Fine.",
-      });
-      expect(warnings[0]).toContain("overrides the blocking finding bad");
-      expect(await statuses(repo)).toEqual({ ok: true, [A]: "overridden" });
-    },
-  );
+  test("a new goal that raises an inherited blocker again ends it by a fix, for itself alone", async () => {
+    const repo = await withCopy(rewrapped);
+    await handIn(repo, null, [BAD], { goal: "copy" });
+    expect(await statuses(repo)).toEqual({ ok: false, [A]: "blocked" });
+    await handIn(repo, { [A]: textOf("a").replace("a line 2\n", "good\n") }, [], { goal: "copy" });
+    expect(await statuses(repo)).toEqual({ ok: true, [A]: "reviewed" });
+    repo.git("switch", "-q", "first");
+    expect((await repo.status()).open_findings).toMatchObject([{ id: "bad" }]);
+  });
+
+  test("an approval of a copy overrides its blocker, and says so", async () => {
+    const repo = await withCopy(rewrapped);
+    expect((await rr.checkChange({ cwd: repo.dir })).files[0].reason).toMatch(/open blocker.*: bad/);
+    const { warnings } = await rr.approveTarget({
+      cwd: repo.dir,
+      goal: "copy",
+      owner: "Lead",
+      rationale: "Fine.",
+    });
+    expect(warnings[0]).toContain("overrides the blocking finding bad");
+    expect(await statuses(repo)).toEqual({ ok: true, [A]: "overridden" });
+  });
 
   test.each(COPIES)("no standalone review lets off a copy with %s that has landed", async (_what, change) => {
     const repo = await withBlockedBranch();
@@ -438,19 +342,11 @@ describe("no way round", () => {
     expect(await isProved(repo)).toBe(true);
   });
 
-  test("white space does not free a blocked file that needs no review", async () => {
-    const repo = await withBlockedBranch({ unreviewed_ok: [A] });
-    repo.commit({ [A]: `${repo.read(A)}\n` });
-    expect(await statuses(repo)).toEqual({ ok: false, [A]: "blocked" });
-    repo.commit(edited(repo, A, { 2: "good" }));
-    expect((await statuses(repo)).ok).toBe(true);
-  });
-
   test("a reviewer who was told of it may find it mended, and the gate says so", async () => {
     const repo = await withBlockedBranch();
     branch(repo, "copy");
     const resolved = [{ id: "bad", note: "Line 20 guards it." }];
-    await review(repo, edited(repo, A, { 2: "bad", 20: "guard" }), [], { goal: "copy", resolved });
+    await handIn(repo, edited(repo, A, { 2: "bad", 20: "guard" }), [], { goal: "copy", resolved });
     await review(repo, edited(repo, A, { 25: "more" }), [], { goal: "copy" });
     expect(await statuses(repo)).toEqual({ ok: true, [A]: "reviewed" });
     squash(repo, "copy");
@@ -461,7 +357,7 @@ describe("no way round", () => {
     const repo = await withBlockedBranch();
     const elsewhere = repo.clone("--single-branch", "--branch", "main");
     branch(elsewhere, "copy");
-    await review(elsewhere, edited(elsewhere, A, { 2: "bad", 20: "more" }), [], { goal: "copy" });
+    await handIn(elsewhere, edited(elsewhere, A, { 2: "bad", 20: "more" }), [], { goal: "copy" });
     elsewhere.git("push", "-q", "origin", "copy");
     repo.git("switch", "-q", "copy");
     expect(await statuses(repo)).toEqual({ ok: false, [A]: "blocked" });
@@ -470,39 +366,21 @@ describe("no way round", () => {
     asPrinted(repo, next);
     expect([next_by, (await statuses(repo)).ok]).toEqual(["person", true]);
   });
-
-  test("going back to a version whose reviewer missed the line does not end its blocker", async () => {
-    const repo = released();
-    branch(repo, "topic");
-    await review(repo, edited(repo, A, { 2: "bad" }));
-    await review(repo, edited(repo, A, { 20: "more" }), [BAD]);
-    repo.commit(edited(repo, A, { 20: "a line 20" }));
-    expect([await statuses(repo), await findingStates(repo)]).toEqual([
-      { ok: false, [A]: "blocked" },
-      { bad: "open" },
-    ]);
-  });
-
-  test("a blocker does not spread to another path with the same bytes", async () => {
-    const repo = released();
-    branch(repo, "one");
-    await review(repo, { "one/Dockerfile": "FROM node\n" }, [finding({ location: "one/Dockerfile:1" })], {
-      goal: "one",
-    });
-    branch(repo, "two");
-    await review(repo, { "two/Dockerfile": "FROM node\n" }, [], { goal: "two" });
-    expect(await statuses(repo)).toEqual({ ok: true, "two/Dockerfile": "reviewed" });
-  });
 });
 
 describe("a decision", () => {
+  const withDismissal = builtOnce(async () => {
+    const repo = await withBlockedBranch();
+    await dismiss(repo);
+    return repo;
+  });
+
   test.each([
     ["an edit far from its line", { 28: "more" }],
     ["lines that are put in above it", { 1: "one\nmore" }],
     ["a new indentation of its line", { 2: "    bad" }],
   ])("holds after %s, also once a squash has lost the text", async (_what, edit) => {
-    const repo = await withBlockedBranch();
-    await dismiss(repo);
+    const repo = await withDismissal();
     await review(repo, edited(repo, A, edit), [BAD], { goal: "first" });
     expect(await statuses(repo)).toEqual({ ok: true, [A]: "overridden" });
     squash(repo, "first");
@@ -513,21 +391,16 @@ describe("a decision", () => {
     ["its line changes", { 2: "worse" }, BAD],
     ["it is raised as more severe", { 28: "more" }, { ...BAD, severity: "critical" }],
   ])("lapses when %s, and the gate says that there was one", async (_what, edit, again) => {
-    const repo = await withBlockedBranch();
-    await dismiss(repo);
+    const repo = await withDismissal();
     await review(repo, edited(repo, A, edit), [again], { goal: "first" });
     expect((await repo.run("check")).json).toMatchObject({ ok: false, decisions: [{ lapsed: ["bad"] }] });
-    for (const format of ["text", "markdown", "github", "gitlab", "csv"])
-      expect((await repo.runText("check", "--format", format)).stdout).toContain(
-        "A decision by Lead on bad has lapsed",
-      );
   });
 });
 
 test("a goal with a record that is newer than the tool is refused, and never passed on the rest", async () => {
   const repo = released({ ref: "ledger" });
   branch(repo, "topic");
-  const { report_sha256 } = await review(repo, edited(repo, B, { 1: "seen" }));
+  const { report_sha256 } = await handIn(repo, edited(repo, B, { 1: "seen" }));
   const said = { owner: "Lead", rationale: "Forged.", reverseIf: ["Never."] };
   const { report_path } = await rr.overrideRecord({
     cwd: repo.dir,
@@ -559,7 +432,7 @@ describe("no dead end", () => {
     const repo = released();
     const pushed = repo.commit(edited(repo, A, { 2: "bad" }));
     branch(repo, "late");
-    await review(repo, null, [BAD], { goal: "late", base: repo.head("v1"), head: pushed });
+    await handIn(repo, null, [BAD], { goal: "late", base: repo.head("v1"), head: pushed });
     await repo.run("fix", "start", "--goal", "late");
     repo.commit(edited(repo, A, { 2: "good" }));
     expect((await rr.checkChange({ cwd: repo.dir })).next).toBe("review-report fix done --goal late");

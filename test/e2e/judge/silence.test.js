@@ -1,16 +1,19 @@
 // What a later review must say of an open blocker.
 import { expect, test } from "vitest";
-import { BLOCKER, DEBT, FILE, findingStates, review, statuses } from "../../support/delivery.js";
+import { BLOCKER, DEBT, FILE, findingStates, statuses } from "../../support/delivery.js";
 import { finding, Repo, result } from "../../support/repo.js";
 import { failures, hire, staffed } from "../../support/staff.js";
+import { builtOnce, handIn } from "../../support/stages.js";
 
 const TEXT = "if (tries <= 5)\n  allow();\n";
 const MENDED = [{ id: BLOCKER.id, note: "The caller counts from one." }];
 
-async function blocked(repo = Repo.withChange()) {
-  await review(repo, { [FILE]: TEXT }, [BLOCKER]);
+async function block(repo) {
+  await handIn(repo, { [FILE]: TEXT }, [BLOCKER]);
   return repo;
 }
+
+const blocked = builtOnce(() => block(Repo.withChange()));
 
 async function expectSilenceRefused(repo) {
   expect((await repo.run("freeze", "--goal", "g")).json.must_answer).toEqual([BLOCKER.id]);
@@ -30,7 +33,7 @@ test.each([
   const repo = await blocked();
   repo.commit(files);
   await expectSilenceRefused(repo);
-  expect(await review(repo, null, [], { resolved: MENDED })).toMatchObject({
+  expect(await handIn(repo, null, [], { resolved: MENDED })).toMatchObject({
     review_ordinal: 2,
     passes: true,
   });
@@ -38,16 +41,16 @@ test.each([
 
 test("after a real edit of its file, silence is a fix, until the blocked text is back but for white space", async () => {
   const repo = await blocked();
-  await review(repo, { [FILE]: "if (tries < 5)\n  allow();\n" });
+  await handIn(repo, { [FILE]: "if (tries < 5)\n  allow();\n" });
   expect(await findingStates(repo)).toEqual({ [BLOCKER.id]: "fixed" });
   repo.commit({ [FILE]: `${TEXT}\n` });
   await expectSilenceRefused(repo);
-  expect((await review(repo, null, [BLOCKER])).passes).toBe(false);
+  expect((await handIn(repo, null, [BLOCKER])).passes).toBe(false);
 });
 
 test("a later report names an earlier finding by its id alone", async () => {
   const repo = await blocked();
-  const { report_path, warnings } = await review(repo, { "b.js": "b\n" }, [], { resolved: MENDED });
+  const { report_path, warnings } = await handIn(repo, { "b.js": "b\n" }, [], { resolved: MENDED });
   expect(warnings).toEqual([expect.stringContaining(BLOCKER.id)]);
   expect(repo.record(report_path).text).not.toContain(BLOCKER.impact);
 });
@@ -55,7 +58,7 @@ test("a later report names an earlier finding by its id alone", async () => {
 test("a preset's verifier answers for every open blocker, and a command for those that need it", async () => {
   const silent = { verifier: { answer: { resolved: null } } };
   const staff = staffed(silent);
-  const repo = await blocked(staff.repo);
+  const repo = await block(staff.repo);
   repo.commit({ [FILE]: "mended\n" });
   const preset = await hire(silent).in(repo, "run", "--goal", "g", "--with", "claude");
   expect([preset.code, failures(preset).verifier]).toEqual([5, expect.stringContaining(BLOCKER.id)]);
@@ -68,7 +71,7 @@ test("a preset's verifier answers for every open blocker, and a command for thos
 
 test("a critical finding blocks with no settings, whatever its route", async () => {
   const repo = Repo.withChange();
-  const envelope = await review(repo, null, [DEBT, finding({ ...DEBT, id: "lost", severity: "critical" })]);
+  const envelope = await handIn(repo, null, [DEBT, finding({ ...DEBT, id: "lost", severity: "critical" })]);
   expect(envelope).toMatchObject({ verdict: "blocked", passes: false });
   expect(await statuses(repo)).toEqual({ ok: false, [FILE]: "blocked" });
   expect((await repo.run("list")).json.records).toMatchObject([{ verdict: "blocked" }]);

@@ -1,22 +1,27 @@
 // A closeout covers the fix of a blocked third review, by the base's own test command.
 import { chmodSync } from "node:fs";
 import { expect, test } from "vitest";
-import { BLOCKER, FILE, reviewAsPrinted, reviewThrice, statuses } from "../../support/delivery.js";
+import { BLOCKER, FILE, reviewAsPrinted, statuses } from "../../support/delivery.js";
 import { cli, problemPaths, Repo } from "../../support/repo.js";
+import { blockedThrice, blockThrice, builtOnce, passedThrice } from "../../support/stages.js";
 
 const TESTS = { "t.sh": `grep -q good ${FILE}\n` };
 const BY_SCRIPT = { settings: { validation_commands: ["sh t.sh"] }, files: TESTS };
 const withScripts = (scripts, more) => JSON.stringify({ scripts, ...more });
+const BY_MAKE = { files: { Makefile: "test:\n\tfalse\n" } };
 const BY_PACKAGE = { files: { ...TESTS, "package.json": withScripts({ test: "sh t.sh" }) } };
 
-async function blockedThrice(setup, files = {}) {
-  const repo = Repo.withChange(setup).put(files);
-  await reviewThrice(repo, [BLOCKER]);
-  return repo;
-}
+const blockedWith = (setup, files = {}) => blockThrice(Repo.withChange(setup).put(files));
+const blockedByScript = builtOnce(() => blockedWith(BY_SCRIPT, { "src/other.js": "other\n" }));
+const manifest = (version) => ({ "package.json": withScripts({ test: "sh t.sh" }, { version }) });
+const edited = ({ files }, path) => ({ [path]: `${files[path]}\n` });
+/** The reviews had both the script and the package's file. */
+const blockedByPackage = builtOnce(() =>
+  blockedWith(BY_PACKAGE, { ...edited(BY_PACKAGE, "t.sh"), ...manifest("1.0.0") }),
+);
 
 test("it covers the review's files, their tests and --fixed, and a follow-up covers the rest", async () => {
-  const repo = await blockedThrice(BY_SCRIPT, { "src/other.js": "other\n" });
+  const repo = await blockedByScript();
   const fix = {
     [FILE]: "good\n",
     "src/other.js": "edited\n",
@@ -40,7 +45,7 @@ test("it covers the review's files, their tests and --fixed, and a follow-up cov
 });
 
 test("with no setting, only the base's own test command closes out, and `validate` alone runs it", async () => {
-  const repo = await blockedThrice(BY_PACKAGE);
+  const repo = await blockedWith(BY_PACKAGE);
   repo.commit({ [FILE]: "good\n" });
   repo.put({
     ".git/info/exclude": ".review-report.json\n",
@@ -62,21 +67,20 @@ test("with no setting, only the base's own test command closes out, and `validat
 });
 
 test.each([
-  ["the script", BY_SCRIPT, { "t.sh": "true\n" }],
-  ["the script that a package names", BY_PACKAGE, { "t.sh": "true\n" }],
-  ["a package's scripts", BY_PACKAGE, { "package.json": withScripts({ test: "true" }) }],
-  ["the Makefile", { files: { Makefile: "test:\n\tfalse\n" } }, { Makefile: "test:\n\ttrue\n" }],
-])("a rewrite of %s is refused, even in a file that the review had", async (_name, setup, rewrite) => {
+  ["the script", () => blockedWith(BY_SCRIPT, edited(BY_SCRIPT, "t.sh")), { "t.sh": "true\n" }],
+  ["the script that a package names", blockedByPackage, { "t.sh": "true\n" }],
+  ["a package's scripts", blockedByPackage, { "package.json": withScripts({ test: "true" }) }],
+  ["the Makefile", () => blockedWith(BY_MAKE, edited(BY_MAKE, "Makefile")), { Makefile: "test:\n\ttrue\n" }],
+])("a rewrite of %s is refused, even in a file that the review had", async (_name, blocked, rewrite) => {
   const [[path]] = Object.entries(rewrite);
-  const repo = await blockedThrice(setup, { [path]: `${setup.files[path]}\n` });
+  const repo = await blocked();
   repo.commit({ [FILE]: "still bad\n", ...rewrite });
   expect(problemPaths(await repo.run("validate"))).toEqual([path]);
   expect((await repo.status()).next_by).toBe("person");
 });
 
 test("a package's other keys are no part of its command", async () => {
-  const manifest = (version) => ({ "package.json": withScripts({ test: "sh t.sh" }, { version }) });
-  const repo = await blockedThrice(BY_PACKAGE, manifest("1.0.0"));
+  const repo = await blockedByPackage();
   repo.commit({ [FILE]: "good\n", ...manifest("1.0.1") });
   expect((await repo.run("validate")).json.kind).toBe("closeout");
 });
@@ -90,7 +94,7 @@ test.each([
     "t.sh",
   ],
 ])("tests do not pass through %s outside the commit", async (_name, edit, path) => {
-  const repo = await blockedThrice(BY_SCRIPT);
+  const repo = await blockedByScript();
   repo.commit({ [FILE]: "still bad\n" });
   edit(repo);
   expect(problemPaths(await repo.run("validate"))).toEqual([path]);
@@ -107,8 +111,7 @@ test("white space is no fix, unless --fixed says so", async () => {
 });
 
 test("after a third review that passed there is no closeout, but a follow-up", async () => {
-  const repo = Repo.withChange();
-  await reviewThrice(repo, []);
+  const repo = await passedThrice();
   repo.commit({ [FILE]: "a whole new feature\n" });
   const { json } = await repo.run("validate", "--", "true");
   expect(json).toMatchObject({ ok: true, focused: false, mergeable: false, alternatives: [] });
@@ -116,7 +119,7 @@ test("after a third review that passed there is no closeout, but a follow-up", a
 });
 
 test("a command that is a list allows that list alone", async () => {
-  const repo = await blockedThrice({ settings: { validation_commands: [["true", "--all"]] } });
+  const repo = await blockedWith({ settings: { validation_commands: [["true", "--all"]] } });
   repo.commit({ [FILE]: "mended\n" });
   repo.put({ ".git/bin/true,--all": "#!/bin/sh\n" });
   chmodSync(repo.path(".git/bin/true,--all"), 0o755);

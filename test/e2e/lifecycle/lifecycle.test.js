@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { cli, finding, problemPaths, Repo, result } from "../../support/repo.js";
+import { passedOnce } from "../../support/stages.js";
 
 const GOAL = ["--goal", "g"];
 const HANDOFF = ["--handoff", "HANDOFF.md"];
@@ -270,8 +271,7 @@ describe("fixes and validation", () => {
   });
 
   test("a goal whose change is merged keeps its last state, and says so", async () => {
-    const repo = Repo.withChange();
-    await repo.retain(result(), ...GOAL);
+    const repo = await passedOnce();
     repo.git("switch", "-q", "main");
     repo.git("merge", "-q", "--squash", "feature");
     repo.commit();

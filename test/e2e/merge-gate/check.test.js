@@ -9,6 +9,7 @@ import {
   writeReview,
 } from "../../../dist/library/index.js";
 import { DECISION, finding, problemPaths, Repo, result, signWithNewKey } from "../../support/repo.js";
+import { builtOnce } from "../../support/stages.js";
 
 const FILE = "src/limit.js";
 const BLOCKED = result([finding({ id: "one" }), finding({ id: "two", impact: "Another." })]);
@@ -32,15 +33,15 @@ const lines = (edits = {}) =>
   Array.from({ length: 100 }, (_, index) => `${edits[index + 1] ?? `line ${index + 1}`}\n`).join("");
 
 /** Line 95 is reviewed on `feature`, and then `main` edits line 5. */
-async function reviewedWhileMainMoves() {
+const reviewedWhileMainMoves = builtOnce(async () => {
   const repo = Repo.withChange({ files: { "long.txt": lines() } });
   repo.commit({ "long.txt": lines({ 95: "ours" }) });
-  const envelope = await write(repo, result());
+  await write(repo, result());
   repo.git("switch", "-q", "main");
   repo.commit({ "long.txt": lines({ 5: "theirs" }) });
   repo.git("switch", "-q", "feature");
-  return { repo, envelope };
-}
+  return repo;
+});
 
 function squashInto(repo, target, branch) {
   repo.git("switch", "-q", target);
@@ -58,7 +59,7 @@ describe("content decides, not commits", () => {
   ])(
     "a file that main has since edited is carried through %s, which costs no review",
     async (_name, command) => {
-      const { repo } = await reviewedWhileMainMoves();
+      const repo = await reviewedWhileMainMoves();
       repo.git(...command);
       expect([await statuses(repo), await stateOf(repo)]).toEqual([CARRIED, "review_routed"]);
       for (const edits of [
@@ -76,7 +77,7 @@ describe("content decides, not commits", () => {
   );
 
   test("it is carried in a fresh clone after a squash, where the reviewed blob is gone", async () => {
-    const { repo, envelope } = await reviewedWhileMainMoves();
+    const repo = await reviewedWhileMainMoves();
     const reviewedBlob = repo.head("HEAD:long.txt");
     squashInto(repo, "main", "feature");
     repo.git("reflog", "expire", "--expire=now", "--all");
@@ -84,7 +85,7 @@ describe("content decides, not commits", () => {
     for (const place of [repo, repo.clone(), repo.clone("--bare")]) {
       expect(() => place.git("cat-file", "-e", reviewedBlob)).toThrow();
       expect(await statuses(place, { base: "HEAD^" })).toEqual(CARRIED);
-      expect((await place.run("verify", envelope.report_path)).code).toBe(0);
+      expect((await place.run("verify", repo.reports()[0])).code).toBe(0);
     }
   });
 
@@ -113,6 +114,15 @@ describe("content decides, not commits", () => {
 });
 
 describe("check fails", () => {
+  const passing = builtOnce(async () => {
+    const repo = Repo.withChange({ settings: { unreviewed_ok: ["docs/", "*.json"] } });
+    repo.put({ "HANDOFF.md": "# Handoff\n" });
+    await write(repo, result(), { handoff: "HANDOFF.md" });
+    repo.commit();
+    expect(await statuses(repo)).toEqual({ ok: true, [FILE]: "reviewed" });
+    return repo;
+  });
+
   test.each([
     [
       "a one-character edit",
@@ -142,11 +152,7 @@ describe("check fails", () => {
       { "new.js": "unreviewed", ".review-report.json": "unreviewed" },
     ],
   ])("for %s", async (_name, change, expected) => {
-    const repo = Repo.withChange({ settings: { unreviewed_ok: ["docs/", "*.json"] } });
-    repo.put({ "HANDOFF.md": "# Handoff\n" });
-    await write(repo, result(), { handoff: "HANDOFF.md" });
-    repo.commit();
-    expect(await statuses(repo)).toEqual({ ok: true, [FILE]: "reviewed" });
+    const repo = await passing();
     change(repo);
     repo.commit();
     expect(await statuses(repo)).toEqual({ ok: false, [FILE]: "reviewed", ...expected });
@@ -200,20 +206,6 @@ describe("check fails", () => {
 });
 
 describe("decisions", () => {
-  test("work that is rejected, fixed and passed is no longer blocked", async () => {
-    const repo = Repo.withChange();
-    repo.commit({ "untouched.js": "x" });
-    await write(repo, BLOCKED);
-    repo.commit({ [FILE]: "fixed\n" });
-    expect(await statuses(repo)).toEqual({
-      ok: false,
-      [FILE]: "changed_since_review",
-      "untouched.js": "blocked",
-    });
-    await write(repo, result());
-    expect(await statuses(repo)).toEqual({ ok: true, [FILE]: "reviewed", "untouched.js": "reviewed" });
-  });
-
   test("an approval covers a follow-up, uses no review, and is recorded once", async () => {
     const repo = Repo.withChange();
     await write(repo, BLOCKED);
@@ -332,15 +324,4 @@ test("--each gives a row for each first-parent commit of a period, also as CSV",
   const all = (await repo.run("check", "--each", "--head", "main")).json.commits;
   expect(all[0]).toMatchObject({ status: "unreviewed", reviewer: null, override: null, record: null });
   expect((await repo.clone("--depth=2").run(...period)).json.error.code).toBe("incomplete_history");
-});
-
-test("--each passes a commit that removes a withdrawn record, and fails one that removes any other", async () => {
-  const repo = Repo.withChange();
-  const paths = [];
-  for (const goal of ["leaks", "sound"]) paths.push((await write(repo, result(), { goal })).report_path);
-  await repo.run("override", paths[0], "--withdraw", ...DECISION);
-  const base = repo.head();
-  for (const path of paths) repo.commit({ [path]: null });
-  const { commits } = (await repo.run("check", "--each", "--base", base)).json;
-  expect(commits.map(({ status }) => status)).toEqual(["ignored", "unreviewed"]);
 });

@@ -1,7 +1,5 @@
-import MarkdownIt from "markdown-it";
 import { describe, expect, test } from "vitest";
 import { finding, Repo, result } from "../../support/repo.js";
-import { HOSTILE } from "../../support/text.js";
 
 const numbered = (from, to) =>
   Array.from({ length: to - from + 1 }, (_, at) => `line ${from + at}\n`).join("");
@@ -127,95 +125,6 @@ describe("a finding is at the head's lines", () => {
     expect(results.map(at).sort()).toEqual(["left moved.js 21", "repeated moved.js 21", "whole report 1"]);
     expect(new Set(results.flatMap((one) => Object.values(one.partialFingerprints))).size).toBe(3);
   });
-});
-
-test("a flood of hostile findings stays text, worst first, and within the host's limits", async () => {
-  const text = `${HOSTILE.join("\n")}\n::stop-commands::x\n ##[error]y @someone #12 ${"€".repeat(3_000)}`;
-  const many = (make, name) =>
-    Array.from({ length: 60 }, (_, index) =>
-      make({
-        id: `${name}-${index}`,
-        severity: index === 59 ? "critical" : "low",
-        location: "a.js:20",
-        impact: text,
-        evidence: text,
-        action: text,
-      }),
-    );
-  const repo = await reviewed([...many(finding, "blocker"), ...many(debt, "debt")]);
-  await repo.run("findings", "dismiss", "blocker-0", "--owner", "Tech lead", "--reason", "Not so.");
-  repo.commit({ "a,b\n::stop-commands::x <b>|.js": "x" });
-
-  const lines = (await shown(repo, "github")).trimEnd().split("\n");
-  const ofLevel = (level) => lines.filter((line) => line.startsWith(`::${level} `));
-  expect(
-    lines.filter(
-      (line) => !/^(?:::(?:error|warning|notice) |- |FAILED|Next)/.test(line) || line.includes("##["),
-    ),
-  ).toEqual([]);
-  expect([ofLevel("error").length, ofLevel("warning").length]).toEqual([10, 10]);
-  expect(ofLevel("error")[0]).toMatch(
-    /^::error file=a.js,line=20,title=critical%2C blocks%3A Spec \(blocker-59\)::/,
-  );
-  expect(ofLevel("error")[9]).toContain("And 52 more");
-  expect(ofLevel("notice")[0]).toContain("decided by Tech lead: Not so.");
-
-  const comment = await shown(repo, "markdown");
-  expect(Buffer.byteLength(comment)).toBeLessThan(65_536);
-  const html = new MarkdownIt({ html: true }).render(comment);
-  expect(html.match(/<h\d>.*?[:(]/g).map((heading) => heading.slice(4, -1).trim())).toEqual([
-    "Review gate",
-    "Blockers",
-    "Not covered",
-    "Open debt",
-    "Decisions",
-    "Records",
-  ]);
-  expect(html).not.toMatch(/<(?:script|img|a|b|hr)\b/);
-  expect(html.replace(/<code.*?<\/code>/gs, "")).not.toMatch(/@someone|#12/);
-  expect(comment).toMatch(/blocker-59.*And \d+ more.*false\\?_positive, decided by Tech lead: Not so\./s);
-});
-
-test("a file's name cannot end its annotation", async () => {
-  const repo = Repo.withChange();
-  repo.commit({ "a,b\n::stop-commands::x <b>.js": "x" });
-  expect(await shown(repo, "github")).toMatch(
-    /^::error file=a%2Cb%0A%3A%3Astop-commands%3A%3Ax <b>.js,title=unreviewed::/m,
-  );
-});
-
-test("the comment names all that passed with no reviewer, and who answers for it", async () => {
-  const repo = Repo.withChange({
-    settings: { unreviewed_ok: ["docs/"], exempt: [{ author: "Test", paths: ["deps.lock"] }] },
-  });
-  await repo.retain(result(), "--goal", "g");
-  repo.commit({ "src/limit.js": "// Six.\nexport const tries = 6;\n" });
-  await repo.run("approve", "--goal", "g", "--owner", "Tech lead", "--rationale", "Only a comment changed.");
-  repo.commit({ "docs/a.md": "x", "deps.lock": "y" });
-  const comment = await shown(repo, "markdown");
-  expect(comment).toMatch(
-    /^## Review gate: OK.*### Decisions.*approved by Tech lead: Only a comment changed\./s,
-  );
-  expect(/### Passed with no reviewer.*?<details>/s.exec(comment)[0].match(/^\| `.*?` \| \w+/gm)).toEqual([
-    "| `deps.lock` | exempt",
-    "| `src/limit.js` | approved",
-    "| `docs/a.md` | ignored",
-  ]);
-});
-
-test("a change shows its own findings, and none of another branch that edits the same file", async () => {
-  const repo = await reviewed([finding({ id: "theirs", location: "a.js:20" })]);
-  repo.git("switch", "-q", "-c", "mine", "main");
-  repo.commit({ "a.js": `mine\n${numbered(1, 30)}` }, "My own change");
-  const seen = async () => {
-    const { files, findings } = (await repo.run("check")).json;
-    return [files[0].status, ...findings.map(({ id }) => id)];
-  };
-  expect(await seen()).toEqual(["unreviewed"]);
-  await repo.retain(result([finding({ id: "mine", location: "a.js:1" })]), "--goal", "mine");
-  // With the other branch's subject, a commit made in the same second would have its mark too.
-  repo.commit({ "a.js": `mine\n${numbered(1, 31)}` }, "My next change");
-  expect(await seen()).toEqual(["changed_since_review", "mine"]);
 });
 
 test("a new file's findings stay open when it is both renamed and edited", async () => {

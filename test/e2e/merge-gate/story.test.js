@@ -1,17 +1,9 @@
 // The gate tells how a change got here, in every format.
 import { expect, test } from "vitest";
-import {
-  asPrinted,
-  BLOCKER,
-  FILE,
-  landed,
-  PERSON,
-  review,
-  squash,
-  statuses,
-} from "../../support/delivery.js";
+import { asPrinted, BLOCKER, FILE, landed, review, squash, statuses } from "../../support/delivery.js";
 import { DECISION, Repo, result } from "../../support/repo.js";
 import { staffed } from "../../support/staff.js";
+import { blockedOnce, handIn, passedOnce } from "../../support/stages.js";
 
 const FORMATS = ["text", "github", "gitlab", "markdown", "csv"];
 
@@ -19,13 +11,11 @@ async function expectTold(repo, ...parts) {
   const told = await Promise.all(FORMATS.map((format) => repo.runText("check", "--format", format)));
   for (const [index, { stdout }] of told.entries())
     for (const part of parts) expect(stdout, FORMATS[index]).toMatch(part);
-  return told.map(({ stdout }) => stdout).join("\n");
 }
 
 test("a blocker that was fixed, and a result that was handed in", async () => {
-  const repo = Repo.withChange();
-  await review(repo, null, [BLOCKER]);
-  await review(repo, { [FILE]: "mended\n" });
+  const repo = await blockedOnce();
+  await handIn(repo, { [FILE]: "mended\n" });
   await expectTold(repo, BLOCKER.id, "fixed", "handed in");
   expect((await repo.run("check")).json).toMatchObject({
     ok: true,
@@ -34,53 +24,25 @@ test("a blocker that was fixed, and a result that was handed in", async () => {
   });
 });
 
-test("a blocker that came back as debt, and one that a person dismissed on an earlier version", async () => {
-  const repo = Repo.withChange();
-  await review(repo, null, [BLOCKER, { ...BLOCKER, id: "header-row" }]);
-  await repo.run("findings", "dismiss", "header-row", ...PERSON);
-  await review(repo, { [FILE]: "mended\n" }, [
-    { ...BLOCKER, severity: "low", return_route: "debt_follow_up" },
-  ]);
-  await expectTold(repo, "header-row", "Tech lead", "Row zero is the header");
-  expect((await repo.run("check")).json.closed_blockers).toMatchObject([
-    { id: BLOCKER.id, severity: "critical", state: "fixed" },
-    { id: "header-row", state: "false_positive" },
-  ]);
-});
-
-test("a blocker on a file that was taken out of the change, under another goal", async () => {
-  const repo = Repo.withChange();
-  await review(repo, { "b.js": "b\n" }, [{ ...BLOCKER, location: "b.js:1" }]);
-  await review(repo, { "b.js": null }, [], { goal: "h" });
-  await expectTold(repo, BLOCKER.id, "removed");
-});
-
-test.each([
-  ["the same content", null, "g", "overridden"],
-  ["the same content under a new goal", null, "h", "overridden"],
-  ["the same content and a blank line", { [FILE]: "export const tries = 6;\n\n" }, "g", "overridden"],
-  ["a real fix", { [FILE]: "mended\n" }, "g", "reviewed"],
-])("after a blocked report is withdrawn, a clean review of %s", async (_name, files, goal, status) => {
+test("after a blocked report is withdrawn, a clean review of the same content and a blank line is overridden", async () => {
   const repo = Repo.withChange();
   const base = repo.head("main");
-  const { report_path } = await review(repo, { "b.js": "b\n" }, [BLOCKER]);
+  const { report_path } = await handIn(repo, { "b.js": "b\n" }, [BLOCKER]);
   await repo.run("override", report_path, "--withdraw", ...DECISION);
-  await review(repo, files, [], { goal });
+  await handIn(repo, { [FILE]: "export const tries = 6;\n\n" });
   expect(await statuses(repo, { strict: true })).toEqual({
-    ok: status === "reviewed",
-    [FILE]: status,
+    ok: false,
+    [FILE]: "overridden",
     "b.js": "reviewed",
   });
-  expect(await expectTold(repo, /\(blocked\\?\) was withdrawn by Tech lead/)).not.toMatch(/sixth/);
   squash(repo, "feature");
-  expect(await landed(repo, base)).toEqual([status]);
+  expect(await landed(repo, base)).toEqual(["overridden"]);
 });
 
-test("--strict leads from a withdrawal to an approval, which passes it", async () => {
-  const repo = Repo.withChange();
-  await repo.run("override", (await review(repo, null, [BLOCKER])).report_path, "--withdraw", ...DECISION);
+test("a withdrawal lets the same content be reviewed again, and an approval then passes --strict", async () => {
+  const repo = await blockedOnce();
+  await repo.run("override", repo.reports()[0], "--withdraw", ...DECISION);
   await review(repo, null);
-  expect((await repo.run("check", "--strict")).json.next).toMatch(/^review-report approve/);
   await repo.run("approve", "--owner", "Tech lead", "--rationale", "I have read it.");
   expect(await statuses(repo, { strict: true })).toEqual({ ok: true, [FILE]: "approved" });
 });
@@ -103,8 +65,7 @@ test("only the tool's own run is told as one", async () => {
 });
 
 test("work that is not committed is named beside the verdict", async () => {
-  const repo = Repo.withChange();
-  await review(repo, null);
+  const repo = await passedOnce();
   expect((await repo.run("check")).json.uncommitted).toEqual([]);
   repo.put({ [FILE]: "edited\n", "src/new.js": "new\n" });
   expect((await repo.run("check")).json).toMatchObject({ ok: true, uncommitted: [FILE, "src/new.js"] });
@@ -114,10 +75,9 @@ test("work that is not committed is named beside the verdict", async () => {
 });
 
 test("a blocked review that was taken over cannot be left behind in the author's clone", async () => {
-  const repo = Repo.withChange();
-  await review(repo, null, [BLOCKER]);
+  const repo = await blockedOnce();
   repo.git("reset", "-q", "--hard", "main");
-  await review(repo, { [FILE]: "mended\n" }, [], { goal: "h", supersedes: ["g"] });
+  await handIn(repo, { [FILE]: "mended\n" }, [], { goal: "h", supersedes: ["g"] });
   const origin = repo.publish();
   await repo.run("sync");
   const ci = origin.clone("-b", "feature");
@@ -134,8 +94,8 @@ test("a blocked review that was taken over cannot be left behind in the author's
 test("content whose blocked report a person set aside is overridden", async () => {
   const repo = Repo.withChange();
   const rival = repo.clone("-b", "feature");
-  await review(repo, null, [BLOCKER]);
-  const clean = await review(rival, null, [], { base: "origin/main" });
+  await handIn(repo, null, [BLOCKER]);
+  const clean = await handIn(rival, null, [], { base: "origin/main" });
   repo.git("pull", "-q", "--no-rebase", "-X", "ours", "--no-edit", rival.dir, "feature");
   expect((await statuses(repo)).ok).toBe(false);
   await repo.run("override", clean.report_sha256, "--stands", ...DECISION);

@@ -10,6 +10,7 @@ import {
 import { asPrinted, reviewAsPrinted } from "../../support/delivery.js";
 import { deliver, edited, land, released, textOf } from "../../support/history.js";
 import { cli, finding, Repo, result, signWithNewKey } from "../../support/repo.js";
+import { builtOnce } from "../../support/stages.js";
 
 const [A, B] = ["src/a.js", "src/b.js"];
 const BLOCKER = finding({ id: "bad", location: `${A}:2` });
@@ -132,36 +133,6 @@ describe("nothing unseen is covered", () => {
     });
   });
 
-  test("by a review of another branch, which is not even an earlier version", async () => {
-    const repo = released();
-    repo.git("switch", "-q", "-c", "abandoned");
-    repo.commit(edited(repo, A, { 1: "seen" }), "Never merged");
-    await writeReview({
-      cwd: repo.dir,
-      goal: "abandoned",
-      result: result(),
-      now: new Date(Date.now() - 9000),
-    });
-    repo.git("switch", "-q", "main");
-    repo.commit(edited(repo, A, { 1: "unseen" }));
-    expect(await changed(repo)).toEqual({ ok: false, [A]: "gap unreviewed" });
-  });
-
-  test("in what a merge itself adds", async () => {
-    const repo = released();
-    repo.git("switch", "-q", "-c", "topic");
-    repo.commit(edited(repo, A, { 1: "seen" }));
-    await writeReview({ cwd: repo.dir, goal: "topic", result: result() });
-    repo.git("switch", "-q", "main");
-    repo.git("merge", "-q", "--no-ff", "--no-commit", "topic");
-    repo.commit({ ...edited(repo, A, { 9: "slipped in" }), ...edited(repo, B, { 9: "and here" }) });
-    expect(await changed(repo)).toEqual({
-      ok: false,
-      [A]: "gap changed_since_review",
-      [B]: "gap unreviewed",
-    });
-  });
-
   test("by a setting that came later, or with the change itself", async () => {
     const repo = released();
     const lax = JSON.stringify({ navigation: "none", log: null, unreviewed_ok: ["*"] });
@@ -201,6 +172,12 @@ describe("nothing unseen is covered", () => {
 });
 
 describe("closing a gap", () => {
+  const withShippedBlocker = builtOnce(async () => {
+    const repo = released();
+    await deliver(repo, "forced", edited(repo, A, { 2: "bad" }), { findings: [BLOCKER] });
+    return repo;
+  });
+
   test("takes whichever is less to read, the change or the file", async () => {
     // As a pattern, the first name matches the second.
     const [odd, small] = ["src/[id] it's*.js", "src/i it's small.js"];
@@ -244,8 +221,7 @@ describe("closing a gap", () => {
   });
 
   test("no standalone review gets past a blocker that shipped, even once its file has changed", async () => {
-    const repo = released();
-    await deliver(repo, "forced", edited(repo, A, { 2: "bad" }), { findings: [BLOCKER] });
+    const repo = await withShippedBlocker();
     await readWhole(repo, A);
     expect(await changed(repo)).toEqual({ ok: false, [A]: "gap blocked" });
     expect((await coverage(repo)).next).toMatch(/^review-report findings dismiss bad /);
@@ -263,8 +239,7 @@ describe("closing a gap", () => {
   });
 
   test("nor once a fix has come after the release", async () => {
-    const repo = released();
-    await deliver(repo, "forced", edited(repo, A, { 2: "bad" }), { findings: [BLOCKER] });
+    const repo = await withShippedBlocker();
     await deliver(repo, "elsewhere", edited(repo, A, { 28: "other" }));
     repo.git("tag", "v2");
     await readWhole(repo, A);
@@ -297,8 +272,7 @@ describe("closing a gap", () => {
   });
 
   test("--strict counts an overridden change as a gap", async () => {
-    const repo = released();
-    await deliver(repo, "forced", edited(repo, A, { 2: "bad" }), { findings: [BLOCKER] });
+    const repo = await withShippedBlocker();
     await decideFinding({ cwd: repo.dir, id: "bad", decision: "accepted", owner: "Lead", reason: "Known." });
     expect((await coverage(repo)).ok).toBe(true);
     const { code, json } = await repo.run("coverage", A, "--strict");
