@@ -11,6 +11,7 @@ async function expectTold(repo, ...parts) {
   const told = await Promise.all(FORMATS.map((format) => repo.runText("check", "--format", format)));
   for (const [index, { stdout }] of told.entries())
     for (const part of parts) expect(stdout, FORMATS[index]).toMatch(part);
+  return told.map(({ stdout }) => stdout).join("\n");
 }
 
 test("a blocker that was fixed, and a result that was handed in", async () => {
@@ -35,6 +36,7 @@ test("after a blocked report is withdrawn, a clean review of the same content an
     [FILE]: "overridden",
     "b.js": "reviewed",
   });
+  expect(await expectTold(repo, /\(blocked\\?\) was withdrawn by Tech lead/)).not.toMatch(/sixth/);
   squash(repo, "feature");
   expect(await landed(repo, base)).toEqual(["overridden"]);
 });
@@ -45,6 +47,16 @@ test("a withdrawal lets the same content be reviewed again, and an approval then
   await review(repo, null);
   await repo.run("approve", "--owner", "Tech lead", "--rationale", "I have read it.");
   expect(await statuses(repo, { strict: true })).toEqual({ ok: true, [FILE]: "approved" });
+});
+
+test("a new goal needs no takeover once the blocked report is withdrawn, or its blocker's file is taken out", async () => {
+  const withdrawn = await blockedOnce();
+  await withdrawn.run("override", withdrawn.reports()[0], "--withdraw", ...DECISION);
+  expect((await review(withdrawn, null, [], { goal: "h" })).review_ordinal).toBe(1);
+
+  const narrowed = Repo.withChange();
+  await handIn(narrowed, { "b.js": "b\n" }, [{ ...BLOCKER, location: "b.js:1" }]);
+  expect((await review(narrowed, { "b.js": null }, [], { goal: "h" })).review_ordinal).toBe(1);
 });
 
 test("only the tool's own run is told as one", async () => {
