@@ -5,19 +5,19 @@ import { build } from "esbuild";
 export const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
 const MODULES = [
-  "kinds/five-lens/page",
+  "records/five-lens/page",
   "ledger/anchors",
   "ledger/write/commit-edits",
   "ledger/write/navigation",
   "ledger/write/pending",
   "settings/layout",
   "settings/settings",
-  "record/encode",
-  "record/findings",
-  "record/identity",
-  "record/record",
-  "record/schema",
-  "record/snapshot",
+  "records/encode",
+  "records/findings",
+  "records/identity",
+  "records/record",
+  "records/schema",
+  "records/snapshot",
 ];
 
 // The library does not export its encoder, so those modules are bundled here.

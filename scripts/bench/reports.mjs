@@ -70,7 +70,7 @@ export function makeReport(settings, review, previous) {
   const page = product.reportPage(authority, annex, snapshot, []);
   // Sealing reads the bytes back, so a report that the product would refuse stops the build.
   return product.validateEncoded(
-    placement.footprint[0],
+    placement.allowedPaths[0],
     product.encodeRecord(kind, placement, authority, page, annex),
   );
 }

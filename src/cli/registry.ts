@@ -49,7 +49,7 @@ export const GROUPS: readonly CommandGroup[] = [
     },
   },
   {
-    heading: "Other kinds of review:",
+    heading: "Other kinds (for reviews that have commands of their own):",
     commands: addedCommands,
   },
   {

@@ -89,7 +89,7 @@ export function judged(steps, head, { spec = 0, author = "Dev <dev@example.inval
   const fileAt = (_head, path) =>
     path in head || isInBase(path) ? { path, mode: "100644", id: blob(path, head[path] ?? 0) } : null;
   const change = { from: BASE, head: "head", changes, relationOf: () => "in_change" };
-  const onBranch = { marks: new Set(), brings: () => true, isInBase: () => false, isHeld: () => true };
+  const onBranch = { fingerprints: new Set(), brings: () => true, isInBase: () => false, isHeld: () => true };
   const evidence = new Evidence(groupBy(stored, ({ lineagePrefix }) => lineagePrefix));
   const relations = new Relations({ ...change, ...onBranch }, evidence);
   return judge({

@@ -99,7 +99,7 @@ function verdict() {
 
 const usual = role === "verifier" ? verdict() : { findings: plan.compiler ? typeErrors(plan.compiler) : [] };
 const answer = JSON.stringify({ snapshot_hash, ...(role === "fixer" ? {} : usual), ...plan.answer });
-const said = `${plan.before ?? ""}${answer}${plan.afterwards ?? ""}`.replaceAll(
+const said = `${plan.before ?? ""}${plan.say ?? answer}${plan.afterwards ?? ""}`.replaceAll(
   "INERT",
   `.inert-${snapshot_hash?.slice(0, 12)}`,
 );

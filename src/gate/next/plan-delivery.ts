@@ -88,7 +88,7 @@ const RULES: ((facts: PlanFacts) => Plan | null)[] = [
   coverFilesLeftOut,
   leaveTakenName,
   reviewWhenDue,
-  dealWithUnchangedBlocker,
+  endUnchangedBlocker,
   signPassingRecord,
   startOverOnceMerged,
 ];
@@ -160,7 +160,7 @@ function reviewWhenDue(facts: PlanFacts): Plan | null {
 }
 
 /** Only a change or a person ends a blocker on content that is still as it was blocked. The fix is tried first. */
-function dealWithUnchangedBlocker(facts: PlanFacts): Plan | null {
+function endUnchangedBlocker(facts: PlanFacts): Plan | null {
   const { blockedBy, brought } = facts.gate;
   const own = openBlockers(facts);
   const ofOtherGoal = blockedBy.find(

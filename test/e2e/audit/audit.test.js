@@ -51,7 +51,7 @@ function forge(repo, path, change) {
     slug,
     domain: "project",
     reviewedAt: content.reviewedAt,
-    allowedPaths: [forged, ...record.envelope.slice(1)],
+    allowedPaths: [forged, ...record.allowedPaths.slice(1)],
   };
   const annex = { ...record.annex, manifest: content.snapshot.manifest };
   repo.put({

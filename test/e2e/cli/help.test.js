@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cli, PROJECT } from "../../support/repo.js";
@@ -16,8 +16,11 @@ async function groupsInHelp() {
 test("the help has every command once, in one of five groups", async () => {
   const groups = await groupsInHelp();
   const commands = readdirSync(join(PROJECT, "src/cli/commands")).map((file) => file.replace(/\.ts$/, ""));
+  const ofKinds = readdirSync(join(PROJECT, "src/kinds")).filter((kind) =>
+    existsSync(join(PROJECT, "src/kinds", kind, "command.ts")),
+  );
   expect(groups.map(({ heading }) => heading)).toEqual(GROUPS);
-  expect(groups.flatMap(({ names }) => names).sort()).toEqual([...commands, "help"].sort());
+  expect(groups.flatMap(({ names }) => names).sort()).toEqual([...commands, ...ofKinds, "help"].sort());
 });
 
 test("the command reference has the same groups, in the same order", async () => {

@@ -25,7 +25,9 @@ test("presets serve as critics and as the fixer, and only read", async () => {
   expect(failures(lacking).fixer).toContain("names gemini, which is not on PATH");
 
   const fixed = await run("fix");
-  expect(failures(fixed).regression).toContain("the checkout was changed (notes.md)");
+  expect(failures(fixed).regression).toContain(
+    "changed the shared checkout (notes.md), so its answer is void",
+  );
   expect([contract.text.includes("- AC2"), contract.repo.has("notes.md")]).toEqual([true, false]);
   expect(staff.request("fixer").contract_text).not.toContain("- AC2");
 

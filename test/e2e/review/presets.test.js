@@ -184,7 +184,7 @@ test("a setting that is neither a preset nor a list is refused, and an agent wit
 test("an agent's own reason for failing reaches the user, it is not asked twice, and the hint takes the run up", async () => {
   const staff = hire({
     standards: {
-      print: '{"type":"result","subtype":"success","is_error":true,"result":"Not logged in"}',
+      print: '{"type":"result","status":"error","error":{"message":"Not logged in"}}',
       exit: 1,
     },
     architecture: {
@@ -214,6 +214,16 @@ test("an agent's own reason for failing reaches the user, it is not asked twice,
   expect(staff.calls()).not.toContain("skill_adherence");
 });
 
+test("a preset takes only its own agent's events for an answer", async () => {
+  const clean = '{"findings":[]}';
+  const ofGemini = JSON.stringify({ session_id: "s", response: clean });
+  const staff = hire({ spec: { print: clean }, standards: { print: ofGemini } });
+  expect(failures(await staff.in(Repo.withChange(), "run", "--with", "claude"))).toEqual({
+    standards: `printed none of the JSON events of claude, but: ${ofGemini}`,
+    spec: `printed none of the JSON events of claude, but: ${clean}`,
+  });
+});
+
 test("an invalid answer is asked for once more with its problems, and what was said around it is kept", async () => {
   const { repo, run, request, calls, plan } = staffed(
     { spec: { answer: { findings: [finding({ severity: "major" })] } } },
@@ -228,8 +238,8 @@ test("an invalid answer is asked for once more with its problems, and what was s
       answer: { findings: [finding()] },
     },
     skill_adherence: { answer: { notes: "No claim. I could not read the plan." } },
-    architecture: { first: { print: '{"findings": [{"severity": "high", "loc' } },
-    standards: { first: { print: "I cannot read the spec." } },
+    architecture: { first: { say: '{"findings": [{"severity": "high", "loc' } },
+    standards: { first: { say: "I cannot read the spec." } },
     simplify: { before: "<thinking>\n{}\n</thinking>\nHere:\n", afterwards: "\nI skipped the tests." },
   });
   const { json } = await run("--fresh");

@@ -1,5 +1,5 @@
 // A history told step by step, on plain data. It notes what each step says, and leaves every verdict to the gate.
-import { commitFingerprint } from "../../../src/records/commit-mark.js";
+import { commitFingerprint } from "../../../src/records/commit-fingerprint.js";
 import { reportFindings, snapshotOf } from "../../../src/records/record.js";
 import { sealDelivery } from "../../../src/records/snapshot.js";
 import { SETTINGS_FILE } from "../../../src/settings/settings.js";

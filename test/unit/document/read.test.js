@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { identifyFindings } from "../../../src/records/five-lens/result.js";
 import { readReviewResult } from "../../../src/review/input/read.js";
+import { parseSettings } from "../../../src/settings/settings.js";
 import { finding, result } from "../../support/repo.js";
 
 const CLEAN = result([finding({ evidence: "Two\nlines, and\n```\na fence\n```" })], {
@@ -253,4 +254,22 @@ test("in YAML, #42 is part of a text, and a comment is not", async () => {
   expect((await read(yaml)).findings).toMatchObject([
     { impact: "Order #42 is charged twice", action: "Charge once" },
   ]);
+});
+
+describe("a file that is no model's answer holds its document and nothing else", () => {
+  const settings = '{ "dir": "audit" }';
+  const refusalOf = (text) => parseSettings(Buffer.from(text)).catch((thrown) => thrown.problems[0].message);
+
+  test.each([settings, `\ufeff${settings}\r\n`, "# Ours\ndir: audit\n"])("%j is read", async (text) => {
+    expect((await parseSettings(Buffer.from(text))).dir).toBe("audit");
+  });
+
+  test.each([
+    [fenced(settings), "has a code fence on line 1"],
+    [`Our settings:\n\n${fenced(settings)}\n`, "has a code fence on line 3"],
+    [`${settings}\nThat is all.`, "line 2 has That after its last closing bracket"],
+    [`// Ours\n${settings}`, "line 1 has a comment"],
+  ])("%j is refused", async (text, cause) => {
+    expect(await refusalOf(text)).toContain(cause);
+  });
 });

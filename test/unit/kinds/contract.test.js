@@ -88,6 +88,13 @@ describe("criteria in a table", () => {
     }
   });
 
+  test("a bar that would hide the end of a row is refused, and an escaped one is text", () => {
+    const withText = (text) =>
+      withTable("| ID | Behavior | Criterion |", "|-|-|-|", `| AC1 | B1 | ${text} |`);
+    expect(problemsOf(() => parse(withText("Pinned | unpinned")))).toContain("more cells than its header");
+    expect(parse(withText("Pinned \\| unpinned")).criteria).toMatchObject([{ text: "Pinned | unpinned" }]);
+  });
+
   test("another column does not fill an empty criterion", () => {
     const rows = ["| AC1 | B1 | | High |", "| AC2 | B2 | Two | Low |"];
     const text = withTable("| ID | Behavior | Criterion | Priority |", "|-|-|-|-|", ...rows);
