@@ -1,7 +1,7 @@
 import type { GateVerdict } from "../gate/gate.js";
 import type { CommitVerdict } from "../gate/history/search.js";
-import { findLandedRecords, LandedHistory, readLine } from "../gate/read/landed-history.js";
-import type { GateDecision } from "../gate/rules/closed-blockers.js";
+import { findLandedRecords, LandedHistory, readMainLine } from "../gate/read/landed-history.js";
+import type { GateDecision } from "../gate/rules/blocker-history.js";
 import { type FileStatus, isPassing, worst } from "../gate/rules/file-status.js";
 import { dateOf, firstParents, type LandedCommit } from "../git/history.js";
 import { LATEST_TIME } from "../git/tree.js";
@@ -100,7 +100,7 @@ export async function checkEachCommit(options: CheckEachOptions = {}): Promise<C
 
     const found = await finding;
     const first = listed.findIndex(inPeriod);
-    const { line, start } = await readLine(
+    const { line, start } = await readMainLine(
       found,
       all,
       first < 0 ? all.length : all.length - listed.length + first,

@@ -9,7 +9,7 @@ import type { LedgerRecord } from "../records/record.js";
 import type { FileStatus } from "./rules/file-status.js";
 import type { FileVerdict } from "./rules/file-verdict.js";
 import type { Judgement } from "./rules/judge.js";
-import { supersededBy } from "./rules/record-graph.js";
+import { goalsTakenOverIn } from "./rules/record-graph.js";
 import type { OverrideSummary, Verdict } from "./rules/record-verdict.js";
 
 export interface CheckedFile {
@@ -82,7 +82,7 @@ export function checkedRecord(
     signature: status,
     signer,
     overrides,
-    supersedes: [...new Set(supersededBy(home))].map((goal) => ({ goal, blocked: wasBlocked(goal) })),
+    supersedes: [...new Set(goalsTakenOverIn(home))].map((goal) => ({ goal, blocked: wasBlocked(goal) })),
     rationale: record.kind === "approval" ? record.result.rationale : null,
     validation:
       record.kind === "closeout"

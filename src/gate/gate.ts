@@ -17,11 +17,11 @@ import { checkedFile, checkedRecord } from "./checked.js";
 import type { Evidence, NamesOf } from "./evidence/evidence.js";
 import type { Texts } from "./evidence/shared-lines.js";
 import { Edits } from "./evidence/shared-lines.js";
-import type { JudgedFinding } from "./rules/evaluation.js";
 import type { FileVerdict } from "./rules/file-verdict.js";
 import type { GateAnswer } from "./rules/gate-answer.js";
 import type { Facts, GateQuestion, Inspection, JudgedChange } from "./rules/input.js";
 import { judge } from "./rules/judge.js";
+import type { JudgedFinding } from "./rules/judged-finding.js";
 import type { GateChange } from "./rules/relations.js";
 import { Relations } from "./rules/relations.js";
 
@@ -81,7 +81,7 @@ export class Gate {
     const { evidence, edits, source } = this;
     const relations = new Relations(change, evidence);
     const namesOf: NamesOf = (path) => source.namesOf(change, path);
-    const goals = await evidence.about(relations, policy, edits, namesOf);
+    const goals = await evidence.relevantGoals(relations, policy, edits, namesOf);
     const gateResult = await this.judgeBy(goals, { ...options, relations }, policy);
 
     const open = new Set(gateResult.answer.files.filter((file) => !isFinal(file)).map(({ path }) => path));
@@ -99,7 +99,7 @@ export class Gate {
 
   /** What standalone reviews make of the content that a change leaves, however that came about. */
   judgeWholeFiles(change: GateChange, policy: Policy): Promise<GateResult> {
-    const goals = change.changes.flatMap((file) => this.evidence.readersOf(file));
+    const goals = change.changes.flatMap((file) => this.evidence.standaloneGoalsFor(file));
     const relations = new Relations(change, this.evidence);
     return this.judgeBy(goals, { relations, strict: false, isOfWholeFiles: true }, policy);
   }
@@ -145,7 +145,7 @@ export class Gate {
       changes,
       relationOf({ entries: [first] }) {
         if (input.isOfWholeFiles) return "other_branch";
-        return first && relations.isOwn(first) ? "in_change" : "related";
+        return first && relations.isOfThisChange(first) ? "in_change" : "related";
       },
       upcoming: landed && ((paths) => landed.line.upcoming(landed.span[1], paths)),
     };

@@ -131,7 +131,7 @@ function markForks(entries: LedgerEntry[]): void {
       claims.some((other) => other !== one && !onlyShareName(one, other)),
     );
     if (rivals.length < 2) continue;
-    // A run that is a hash of the result has only twins, which say the same thing, so the first stands.
+    // Where a run's id is a hash of the result, rivals say the same thing, so the earliest stands.
     const twins = rivals.every(({ record }) => !storageOf(record.kind).isNumbered);
     const winner = twins
       ? inOrder(rivals, entries)[0]?.sha256

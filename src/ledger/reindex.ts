@@ -11,7 +11,7 @@ import { readIfPresent, writeAtomically } from "../util/files.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "./ledger.js";
 import { assembleLineage, isValid } from "./lineage.js";
 import { ledgerTips, trackingRef } from "./read/find.js";
-import { RecordIndex, readGroups } from "./read/store.js";
+import { RecordFileSet, readGroups } from "./read/store.js";
 import { advanceRef } from "./write/advance.js";
 import { commitTree, editTree, WRITER_PREFIX } from "./write/commit-edits.js";
 import { NOT_TEXT } from "./write/editable.js";
@@ -43,7 +43,7 @@ interface IndexPlan extends Pick<Reindexed, "records" | "warnings"> {
   edits: FileEdit[];
 }
 
-async function planEdits(ledger: Ledger, index: RecordIndex): Promise<IndexPlan> {
+async function planEdits(ledger: Ledger, index: RecordFileSet): Promise<IndexPlan> {
   const listed: NavigationEntry[] = [];
   const warnings: string[] = [];
   await readGroups(ledger.repo.objects, index.byLineage().values(), (group) => {
@@ -66,7 +66,7 @@ async function planEdits(ledger: Ledger, index: RecordIndex): Promise<IndexPlan>
 
 async function reindexWorkTree(ledger: Ledger): Promise<Reindexed> {
   const { repo, settings } = ledger;
-  const index = new RecordIndex();
+  const index = new RecordFileSet();
   for (const file of (await stagedFiles(repo, [settings.dir])).values()) if (file) index.add(file);
   const { edits, records, warnings } = await planEdits(ledger, index);
   requireWritable(repo.root, edits);
@@ -95,7 +95,7 @@ export function reindexLedger(options: ReindexOptions = {}): Promise<Reindexed> 
     const paths = [settings.dir, settings.log ?? DEFAULT_SETTINGS.log ?? []].flat();
     return advanceRef(ledger, ref, paths, async ({ tip, staging, land }) => {
       const parent = tip ?? tracked?.commit;
-      const index = new RecordIndex();
+      const index = new RecordFileSet();
       const search = { layouts: fileLayouts().filter(({ isIndexed }) => isIndexed), folders: [settings.dir] };
       if (parent) await index.addTips(repo.objects, [{ ref, commit: parent }], settings, search);
       const { edits, records, warnings } = await planEdits(ledger, index);

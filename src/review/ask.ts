@@ -1,4 +1,4 @@
-import { isOpenBlocker } from "../gate/rules/evaluation.js";
+import { isOpenBlocker } from "../gate/rules/judged-finding.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { DestinationOptions } from "../ledger/write/destination.js";
 import { seeHelp } from "../util/commands/hints.js";

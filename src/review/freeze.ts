@@ -1,6 +1,5 @@
 import type { NextBy } from "../gate/next/actions.js";
 import { planReview } from "../gate/next/plan-review.js";
-import type { State } from "../gate/next/state.js";
 import { type Ledger, repositoryPath } from "../ledger/ledger.js";
 import { conversionWarnings } from "../ledger/write/editable.js";
 import { recordIn } from "../ledger/write/pending.js";
@@ -16,6 +15,7 @@ import { inBackground } from "../util/errors.js";
 import { MAX_REVIEWS } from "../util/limits.js";
 import { type AskedReview, askReview, type ReviewStart } from "./ask.js";
 import { type KnownFindings, knownFindings } from "./known-findings.js";
+import type { State } from "./status/state.js";
 import { changedSourceWarnings } from "./target/changes.js";
 import { driftedPaths } from "./target/freshness.js";
 import { noteChange } from "./target/handoff/note.js";
@@ -29,7 +29,7 @@ import { resultFileFor } from "./target/result-file.js";
 import { loadTarget, type TargetView } from "./target/view.js";
 import { lineageWarnings, openingWarnings, targetWarnings } from "./target/warnings.js";
 import { checkSkills } from "./write/complete-result.js";
-import { actionAfterReport, type Step } from "./write/conclude.js";
+import { actionAfterReport, type StateAndNext } from "./write/conclude.js";
 
 export interface FreezeOptions extends ReviewStart {
   /** Files that `worktree` leaves out, such as a result from an earlier review. */
@@ -83,7 +83,12 @@ export function freezeTarget(options: FreezeOptions = {}): Promise<Frozen> {
   );
 }
 
-function stepAfterFreeze(view: TargetView, judged: JudgedGoal, snapshot: Snapshot, isWritten: boolean): Step {
+function stepAfterFreeze(
+  view: TargetView,
+  judged: JudgedGoal,
+  snapshot: Snapshot,
+  isWritten: boolean,
+): StateAndNext {
   if (view.freshReport) return actionAfterReport(view, view.freshReport, judged.verdictOf(view.freshReport));
   const step = planReview({
     isDelivery: view.goal !== null,

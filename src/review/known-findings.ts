@@ -1,5 +1,5 @@
-import { ledgerFindings } from "../gate/read/judge-ledger.js";
-import type { JudgedFinding } from "../gate/rules/evaluation.js";
+import { ledgerFindings } from "../gate/judge-ledger.js";
+import type { JudgedFinding } from "../gate/rules/judged-finding.js";
 import { goalOf } from "../gate/rules/record-graph.js";
 import { byUrgency } from "../records/five-lens/page.js";
 import type { ReviewResult } from "../records/five-lens/result.js";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import skill from "../../templates/skill/SKILL.md?raw";
 import { shortRefName, symbolicTarget } from "../git/refs.js";
 import { type Ledger, pathFromHere, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
-import { usualBase } from "../ledger/snapshot/base-choice.js";
+import { findDefaultBase } from "../ledger/snapshot/base-choice.js";
 import {
   GITLAB_PIPELINE,
   isRetainableRef,
@@ -98,7 +98,7 @@ async function hostOf({ repo }: Ledger, { ci, team }: InitOptions): Promise<CiHo
 }
 
 async function mainBranch({ repo, settings }: Ledger): Promise<string> {
-  const name = (await usualBase(repo, settings.base)).usual?.name ?? "main";
+  const name = (await findDefaultBase(repo, settings.base)).defaultBase?.name ?? "main";
   const target = name === "origin/HEAD" ? await symbolicTarget(repo, `refs/remotes/${name}`) : name;
   return (target ?? "main").replace(/^(?:refs\/remotes\/)?origin\//, "");
 }

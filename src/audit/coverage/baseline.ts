@@ -7,7 +7,7 @@ import { diffLandedCommits, firstParents, type LandedCommit } from "../../git/hi
 import { emptyTree } from "../../git/objects.js";
 import { descendantsOf, mergeBase } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
-import { type RecordFile, RecordIndex, readGroups } from "../../ledger/read/store.js";
+import { type RecordFile, RecordFileSet, readGroups } from "../../ledger/read/store.js";
 import { commitFingerprint } from "../../records/commit-fingerprint.js";
 import { parseRecordName } from "../../records/name.js";
 import type { LedgerRecord } from "../../records/record.js";
@@ -116,7 +116,7 @@ async function firstArrival(
   for (const [{ id }, all] of changed) {
     const named = all.filter(stampOf);
     const added = named.length > 0 ? recordFilesAdded([await readableSettingsAt(repo, id)], named) : [];
-    const index = new RecordIndex();
+    const index = new RecordFileSet();
     if (added.length > 0) return { commit: id, files: added.flatMap((file) => index.add(file) ?? []) };
   }
   return { commit: null, files: [] };

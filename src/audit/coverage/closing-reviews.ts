@@ -74,20 +74,17 @@ export async function closingReviews(
     sizesOf(repo, open),
     repo.objects.resolveCommit("HEAD").then((commit) => readableSettingsAt(repo, commit)),
   ]);
-  const linesIn = (actions: readonly JudgedStep[]): number =>
-    actions.reduce(
-      (sum, action) => sum + (stats.get(commitOf(action))?.get(action.change.path)?.lines ?? 0),
-      0,
-    );
+  const linesIn = (steps: readonly JudgedStep[]): number =>
+    steps.reduce((sum, step) => sum + (stats.get(commitOf(step))?.get(step.change.path)?.lines ?? 0), 0);
   const review = (flags: Flags): string => spell(...reviewCommand(own), flags);
 
   const byCommand = new Map<string, Closing>();
   const closingOf = new Map<JudgedStep, Closing>();
-  const add = (closing: Omit<Closing, "files">, path: string, actions: readonly JudgedStep[]): void => {
+  const add = (closing: Omit<Closing, "files">, path: string, steps: readonly JudgedStep[]): void => {
     const known = byCommand.get(closing.command) ?? { ...closing, files: [] };
     byCommand.set(closing.command, known);
     known.files.push(path);
-    for (const action of actions) closingOf.set(action, known);
+    for (const step of steps) closingOf.set(step, known);
   };
 
   /** The one command for all of a file's gaps. Null when each missed change is best reviewed itself. */
@@ -121,21 +118,21 @@ export async function closingReviews(
     }
   };
 
-  const byPlace = new Map<number, { path: string; action: JudgedStep }[]>();
+  const byPlace = new Map<number, { path: string; step: JudgedStep }[]>();
   for (const one of open) {
     const { path, missed } = one;
     const closing = closingAll(one);
     if (closing) add(closing, path, missed);
-    else for (const action of missed) addTo(byPlace, action.place, { path, action });
+    else for (const step of missed) addTo(byPlace, step.place, { path, step });
   }
 
   for (const [place, entries] of [...byPlace].sort(([left], [right]) => left - right)) {
     const { id, parent } = line.commits[place] as LandedCommit;
-    const names = sortedUnique(entries.flatMap(({ action }) => namesIn(action)));
+    const names = sortedUnique(entries.flatMap(({ step }) => namesIn(step)));
     const all = line.changesAt(place).filter(({ path }) => !isLedgerPath(settings, path));
     const isNarrowed = names.length < all.length && names.length <= MOST_FILES_NAMED;
     // A goal that was blocked over another file cannot be asked again.
-    const tried = entries.flatMap(({ action: { answer } }) =>
+    const tried = entries.flatMap(({ step: { answer } }) =>
       answer.status === "blocked" ? answer.records : [],
     );
     const tags = [...(isNarrowed ? names : []), ...sortedUnique(tried.map((record) => record.sha256))];
@@ -145,9 +142,8 @@ export async function closingReviews(
       head: shortHash(id),
       scope: isNarrowed ? names.map((path) => pathspecFor(repo, path)) : undefined,
     });
-    const lines = linesIn(entries.map(({ action }) => action));
-    for (const { path, action } of entries)
-      add({ kind: "change", command, by: "agent", lines }, path, [action]);
+    const lines = linesIn(entries.map(({ step }) => step));
+    for (const { path, step } of entries) add({ kind: "change", command, by: "agent", lines }, path, [step]);
   }
   const kinds = ["change", "file", "decision", "audit"];
   const closings = [...byCommand.values()].sort(

@@ -26,7 +26,7 @@ class WholeFiles {
     this.verdicts.set(policy, known);
     const contents: WholeFile[] = [];
     for (const { change, place } of steps.filter((later) => later.place >= step.place)) {
-      if (!known.has(change) && gate.evidence.readersOf(change).length > 0) {
+      if (!known.has(change) && gate.evidence.standaloneGoalsFor(change).length > 0) {
         const gateResult = await gate.judgeWholeFiles(line.changeOver([place, place], change), policy);
         known.set(change, stepVerdicts(gateResult)[0] ?? null);
       }

@@ -2,8 +2,8 @@ import { findingsHeldBy, findingsHere } from "../../gate/findings/in-checkout.js
 import type { PlacedFinding } from "../../gate/findings/place.js";
 import type { FileBlocker } from "../../gate/history/gaps.js";
 import { namesIn } from "../../gate/history/gaps.js";
-import { ledgerFindings } from "../../gate/read/judge-ledger.js";
-import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import { ledgerFindings } from "../../gate/judge-ledger.js";
+import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { pathsMeantBy } from "../../records/findings.js";
 import type { RecordOutline } from "../../records/outline.js";
 import { concernsAny } from "../../records/outline.js";

@@ -1,5 +1,5 @@
 import type { MainLine } from "../../gate/history/main-line.js";
-import { findLandedRecords, type LandedLedger, readLine } from "../../gate/read/landed-history.js";
+import { findLandedRecords, type LandedLedger, readMainLine } from "../../gate/read/landed-history.js";
 import { firstParents, type LandedCommit } from "../../git/history.js";
 import type { Repository } from "../../git/repository.js";
 import { type TreeFile, TreeReader } from "../../git/tree.js";
@@ -98,7 +98,7 @@ export async function openRelease(
       ? await defaultBaseline(found, commits, changed, commandSince)
       : await givenBaseline(repo, commits, since, commandSince);
   // What comes after the commit does not ship, so it never helps.
-  const { line, start } = await readLine(found, commits, baseline.start, changed);
+  const { line, start } = await readMainLine(found, commits, baseline.start, changed);
   const range = { commit, since: baseline.commit, since_source: baseline.source };
   return { found, range, commits, line, histories: await fileHistories(repo, line, start, baseline) };
 }

@@ -6,7 +6,7 @@ import { readAnchors } from "../../ledger/anchors.js";
 import { type RepositoryOptions, withRepository } from "../../ledger/ledger.js";
 import { isHistoryRef } from "../../ledger/read/locate-in-history.js";
 import { passReportWarnings } from "../../ledger/read/pass-reports.js";
-import { RecordIndex, type Tip } from "../../ledger/read/store.js";
+import { RecordFileSet, type Tip } from "../../ledger/read/store.js";
 import { blindSpots, NOT_FETCHED } from "../../ledger/read/visibility.js";
 import { signersFile } from "../../ledger/read/vouching.js";
 import { policyAt } from "../../settings/policy.js";
@@ -100,7 +100,7 @@ async function runAudit(
   const fromCwd = (path: string): string => resolve(options.cwd ?? "", path);
   const checkpoint = earlier === undefined ? null : readCheckpoint(fromCwd(earlier), earlier);
   const [refs, head] = await Promise.all([reader.refs(), reader.head()]);
-  const index = new RecordIndex();
+  const index = new RecordFileSet();
   const history = new History(reader, await historyTips(reader, refs, head), index);
   const reading = [readAnchors(reader.objects, refs), loadSettings(reader, async () => head)] as const;
   const [anchors, settings] = await Promise.all([...reading, history.walk()]);

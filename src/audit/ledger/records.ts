@@ -34,7 +34,7 @@ function checkLineage(audit: Audit, survey: LedgerSurvey, versions: readonly Ver
   for (const { anchors, record } of versions) {
     for (const anchor of anchors) {
       const slot = record ? anchorSlot(record) : anchor.slot;
-      // Of two equal texts, keep the one that is held anyway.
+      // Reusing the string that is in memory already saves a copy for each record.
       survey.held.set(anchor, slot === anchor.slot ? anchor.slot : slot);
     }
   }
@@ -85,7 +85,7 @@ export async function checkRecords(
       onProgress?.(done, copies.length);
     };
     await readGroups(audit.reader.objects, groups.slice(start, start + LINEAGES_AT_ONCE), visit, {
-      distrust: true,
+      checksObjectIds: true,
     });
     // Git makes these diffs while the next records are read.
     await comparing;

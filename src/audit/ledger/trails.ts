@@ -1,7 +1,7 @@
 import type { CommitChanges } from "../../git/history.js";
 import type { RepositoryReader } from "../../git/reader.js";
 import { ABSENT_MODE, isRegularFile, TreeReader } from "../../git/tree.js";
-import type { RecordFile, RecordIndex, Tip } from "../../ledger/read/store.js";
+import type { RecordFile, RecordFileSet, Tip } from "../../ledger/read/store.js";
 import { WRITER_PREFIX } from "../../ledger/write/commit-edits.js";
 import { layoutOf } from "../../records/registry.js";
 import { addTo } from "../../util/groups.js";
@@ -40,7 +40,7 @@ export class History {
   constructor(
     private readonly reader: RepositoryReader,
     readonly tips: readonly Tip[],
-    private readonly index: RecordIndex,
+    private readonly index: RecordFileSet,
   ) {
     this.trees = new TreeReader(reader.objects);
   }

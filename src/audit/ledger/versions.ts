@@ -57,7 +57,7 @@ export function checkVersions(
   for (const { versions, originals } of sorted) {
     const others = versions.filter((version) => !originals.includes(version));
     const altered = others.filter(({ sha256 }) => !withdrawn.has(sha256));
-    // A copy that was withdrawn in a record's place ends the matter too.
+    // Nothing is reported either once an altered copy has been withdrawn.
     const isExcused = altered.length < others.length;
     for (const original of originals) {
       const entry = lineage.entries.find(({ sha256 }) => sha256 === original.sha256);

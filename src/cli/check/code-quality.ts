@@ -1,7 +1,7 @@
 // A Code Quality report for GitLab.
 
 import type { PlacedFinding } from "../../gate/findings/place.js";
-import { isOpenBlocker } from "../../gate/rules/evaluation.js";
+import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
 import type { Severity } from "../../records/findings.js";
 import { identityHash } from "../../records/identity.js";
 import { printableLines, shorten } from "../../util/text.js";

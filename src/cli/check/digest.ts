@@ -2,10 +2,10 @@
 
 import type { CheckedFile, CheckedRecord } from "../../gate/checked.js";
 import type { PlacedFinding } from "../../gate/findings/place.js";
-import type { GateDecision } from "../../gate/rules/closed-blockers.js";
-import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/evaluation.js";
+import type { GateDecision } from "../../gate/rules/blocker-history.js";
 import { type FileStatus, isPassing } from "../../gate/rules/file-status.js";
 import { findingKey } from "../../gate/rules/judge.js";
+import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/judged-finding.js";
 import type { ReviewOrigin } from "../../records/evidence.js";
 import { byUrgency } from "../../records/five-lens/page.js";
 import { labelOf } from "../../records/record.js";

@@ -1,5 +1,5 @@
-import { isOpenBlocker } from "../../gate/rules/evaluation.js";
 import { FINDING_STATES } from "../../gate/rules/finding-state.js";
+import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
 import type { DecidedState } from "../../records/decisions/schema.js";
 import { LENSES, SEVERITIES } from "../../records/findings.js";
 import { type DecideFindingOptions, decideFinding } from "../../review/decisions/decide-finding.js";

@@ -1,4 +1,4 @@
-import { isOpenBlocker } from "../../gate/rules/evaluation.js";
+import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
 import { describeEffort } from "../../records/five-lens/evidence-page.js";
 import { byUrgency } from "../../records/five-lens/page.js";
 import { describeCandidate } from "../../review/candidates/candidates.js";

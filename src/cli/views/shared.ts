@@ -1,6 +1,6 @@
 import type { AuditResult } from "../../audit/ledger/result.js";
 import type { NextBy } from "../../gate/next/actions.js";
-import { isOpenBlocker, type JudgedFinding, needsShowing } from "../../gate/rules/evaluation.js";
+import { isOpenBlocker, type JudgedFinding, needsShowing } from "../../gate/rules/judged-finding.js";
 import type { OverrideSummary } from "../../gate/rules/record-verdict.js";
 import { shortRefName } from "../../git/refs.js";
 import { publishCommand } from "../../ledger/write/leaving.js";

@@ -85,25 +85,25 @@ export class Evidence {
   }
 
   /** The records that name a commit, by its id or its fingerprint. */
-  listing(commit: string): readonly RecordFile[] {
+  recordsNamingCommit(commit: string): readonly RecordFile[] {
     return this.byCommit.get(commit) ?? [];
   }
 
-  entriesOn(path: string): readonly ManifestEntry[] {
+  entriesAtPath(path: string): readonly ManifestEntry[] {
     return this.byPath.get(path) ?? [];
   }
 
   private entriesUnder(names: readonly string[]): ManifestEntry[] {
-    return ([] as ManifestEntry[]).concat(...names.map((name) => this.entriesOn(name)));
+    return ([] as ManifestEntry[]).concat(...names.map((name) => this.entriesAtPath(name)));
   }
 
   /** The entries that leave the very blob that a change leaves, under any name. */
-  entriesOf(change: FileChange): readonly ManifestEntry[] {
+  entriesWithNewBlob(change: FileChange): readonly ManifestEntry[] {
     return this.byContent.get(contentKey(change)) ?? [];
   }
 
   /** The goals with a standalone review of the content that a change leaves. */
-  readersOf({ new_id, path }: FileChange): string[] {
+  standaloneGoalsFor({ new_id, path }: FileChange): string[] {
     return this.byWholeFile.get(new_id + path) ?? [];
   }
 
@@ -117,14 +117,19 @@ export class Evidence {
   }
 
   /** The goals that could block a change, or cover it exactly. `namesOf` gives all the names that a file has had. */
-  async about(relations: Relations, policy: Policy, edits: Edits, namesOf: NamesOf): Promise<Set<string>> {
+  async relevantGoals(
+    relations: Relations,
+    policy: Policy,
+    edits: Edits,
+    namesOf: NamesOf,
+  ): Promise<Set<string>> {
     const { fingerprints, changes, landed } = relations.change;
     const files = [...fingerprints]
-      .flatMap((fingerprint) => this.listing(fingerprint))
-      .filter((file) => relations.isOwn(file));
+      .flatMap((fingerprint) => this.recordsNamingCommit(fingerprint))
+      .filter((file) => relations.isOfThisChange(file));
     const onEachFile = changes.map(async (shipped): Promise<ManifestEntry[]> => {
       const entries = this.entriesUnder(await namesOf(shipped.path));
-      if (entries.length === 0) return [...this.entriesOf(shipped)];
+      if (entries.length === 0) return [...this.entriesWithNewBlob(shipped)];
       const live = entries.filter(({ file }) => relations.isLive(file));
       // A landed change's own goals are found by its commits and the records in them.
       const mayBeEarlier = landed ? live.filter(({ change }) => change.old_id === shipped.old_id) : live;
@@ -134,7 +139,7 @@ export class Evidence {
       const isWorthRebuilding = ({ file, change }: ManifestEntry): boolean =>
         this.isNewestVersion(file, change);
       return [
-        ...this.entriesOf(shipped),
+        ...this.entriesWithNewBlob(shipped),
         ...mayBeEarlier.filter(({ file, change }) => relations.isEarlierVersion(change, file, shipped)),
         ...linksBetween(shipped, live),
         ...(await edits.sharing(shipped, blocking, { among: live, isWorthRebuilding, mayBeRewrapped: true })),
@@ -175,7 +180,7 @@ export class Evidence {
       .flatMap(({ indexed }) => indexed?.outline?.changes ?? []);
     for (const part of parts) {
       const undoing = reversed(part);
-      for (const { file, change } of this.entriesOf(undoing))
+      for (const { file, change } of this.entriesWithNewBlob(undoing))
         if (sameChange(change, undoing) && relations.isLive(file)) distinct.add(file.lineagePrefix);
     }
     return this.links.around(distinct);

@@ -69,8 +69,9 @@ export class Edits {
   }
 
   /**
-   * No change ships a line that a later link of its chain has replaced, so the link that brought it shares nothing.
-   * It is needed all the same, back to the link that starts from lines which the shipped change starts from.
+   * The earlier links that a chain needs although they share no line with the shipped change. Say review 1 added a line
+   * `x = 2`, and review 2 made that `x = 3`. Only `x = 3` ships, but review 2 cannot be merged without review 1. So this
+   * walks back from `last`, to a link that drops only lines which the shipped change starts from.
    */
   private linksNeededBy(
     last: ManifestEntry,
@@ -82,6 +83,7 @@ export class Edits {
       (this.known.get(entry.blobs)?.dropped ?? []).every((line) => lines.before.has(line));
     if (canStart(last)) return [];
     const byResult = groupBy(among, ({ change }) => change.new_id);
+    // By each link reached, the one after it. Its keys are also the queue of the search.
     const following = new Map<ManifestEntry, ManifestEntry | null>([[last, null]]);
     const needed: ManifestEntry[] = [];
     for (const link of following.keys()) {

@@ -6,7 +6,7 @@ import { TreeReader } from "../../git/tree.js";
 import type { ValidEntry } from "../../ledger/lineage.js";
 import type { FindingPlace } from "../../records/findings.js";
 import { hasLanded } from "../read/landed.js";
-import type { JudgedFinding } from "../rules/evaluation.js";
+import type { JudgedFinding } from "../rules/judged-finding.js";
 import { FindingPlacer } from "./place.js";
 
 /** A finding, with the report that raised it and the newest record of that report's lineage. */

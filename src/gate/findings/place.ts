@@ -12,11 +12,11 @@ import { type FindingPlace, linesCitedIn, pathsMeantBy } from "../../records/fin
 import type { LedgerRecord } from "../../records/record.js";
 import { headCommitOf } from "../../records/snapshot.js";
 import { isRepositoryPath } from "../../util/paths.js";
-import { followLines } from "../matching/follow-lines.js";
 import { shareKept, textLines } from "../matching/lines.js";
 import { recoverBlob } from "../matching/recover.js";
 import { versionIn } from "../rules/compare.js";
-import type { JudgedFinding } from "../rules/evaluation.js";
+import type { JudgedFinding } from "../rules/judged-finding.js";
+import { followLines } from "./follow-lines.js";
 
 export interface PlacedFinding extends JudgedFinding {
   /** Where it is in the head. Null when it names no file, or is about work that the head lacks. */

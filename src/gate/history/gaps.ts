@@ -1,8 +1,9 @@
 /**
- * A file of a release is covered when each of its steps since the baseline passes.
+ * A file of a release has a gap for each of its steps since the baseline that fails. With none it is `covered`, or
+ * `ignored` if some step passed only because it needed no review.
  *
- * Say `a.js` had three steps, and nobody reviewed the second. That step is a gap, and stays one whatever the third was.
- * A review of that change closes it, and so does a standalone review of the whole file as any later step left it.
+ * Say `a.js` had three steps, and nobody reviewed the second. That step is a gap, and stays one whatever the third
+ * was. A review of that change closes it, and so does a standalone review of the whole file as any later step left it.
  */
 
 import type { FileChange } from "../../git/diff.js";
@@ -10,9 +11,9 @@ import { ABSENT_MODE } from "../../git/tree.js";
 import type { Snapshot } from "../../records/snapshot.js";
 import { someOf } from "../../util/text.js";
 import { stateAfter, stateBefore } from "../matching/chain.js";
-import type { JudgedFinding } from "../rules/evaluation.js";
-import { isOpenBlocker } from "../rules/evaluation.js";
 import { isPassing, worst } from "../rules/file-status.js";
+import type { JudgedFinding } from "../rules/judged-finding.js";
+import { isOpenBlocker } from "../rules/judged-finding.js";
 import type { StepVerdict } from "./search.js";
 
 export const COVERAGE_STATUSES = ["unchanged", "covered", "ignored", "gap"] as const;
@@ -64,8 +65,8 @@ export function judgeStep(
   const { place, change, oldName, isOmission } = step;
   const halves = isOmission ? [] : namesIn(step).flatMap((path) => files.get(path) ?? []);
   const status = worst(halves.map((half) => half.status));
-  const unseen: StepVerdict = { path: change.path, status: "unreviewed", reason: null, records: [] };
-  const answer = halves.findLast((half) => half.status === status) ?? unseen;
+  const unreviewed: StepVerdict = { path: change.path, status: "unreviewed", reason: null, records: [] };
+  const answer = halves.findLast((half) => half.status === status) ?? unreviewed;
   const passes = isPassing(answer.status, strict);
   return {
     place,
@@ -120,7 +121,7 @@ export function gapsAmong(steps: readonly JudgedStep[], isRecord: boolean): Judg
     const wasRelied = !isAddition(first) || steps.some(isSeen);
     return wasRelied && !last.passes ? [last] : [];
   }
-  // No review takes a record in, so all that counts is whether it is now as it once rightly was.
+  // No review reads a record's file, so one has no gap if it ends at its baseline content, or at content that passed.
   const sound = [
     stateBefore(first.change),
     ...steps.filter(({ passes }) => passes).map(({ change }) => stateAfter(change)),

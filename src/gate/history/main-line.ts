@@ -14,7 +14,7 @@ import type { GateChange } from "../rules/relations.js";
 export type Span = [first: number, last: number];
 
 /** One file's changes, and the place of each. */
-export interface FileSeries {
+export interface FileSteps {
   changes: FileChange[];
   places: number[];
   /** The places at which the file was added. */
@@ -36,12 +36,12 @@ interface RecordPlaces {
   time: number;
 }
 
-const NO_SERIES: FileSeries = { changes: [], places: [], additions: [] };
+const NO_STEPS: FileSteps = { changes: [], places: [], additions: [] };
 
 export class MainLine {
   private readonly fingerprints: string[] = [];
   private readonly nextWork: number[] = [];
-  private readonly series = new Map<string, FileSeries>();
+  private readonly steps = new Map<string, FileSteps>();
   private readonly places = new Map<string, number>();
   /** By commit, the place of the merge of a branch that ended in it. */
   private readonly merges = new Map<string, number>();
@@ -66,13 +66,13 @@ export class MainLine {
 
   private note(change: FileChange, place: number): void {
     const { path, old_mode, new_id } = change;
-    const series = this.series.get(path);
+    const steps = this.steps.get(path);
     const isAdded = old_mode === ABSENT_MODE;
-    if (series) {
-      series.changes.push(change);
-      series.places.push(place);
-      if (isAdded) series.additions.push(place);
-    } else this.series.set(path, { changes: [change], places: [place], additions: isAdded ? [place] : [] });
+    if (steps) {
+      steps.changes.push(change);
+      steps.places.push(place);
+      if (isAdded) steps.additions.push(place);
+    } else this.steps.set(path, { changes: [change], places: [place], additions: isAdded ? [place] : [] });
     if (parseRecordName(path) && !this.arrivals.has(new_id)) this.arrivals.set(new_id, place);
   }
 
@@ -89,8 +89,8 @@ export class MainLine {
     return this.fingerprints[place];
   }
 
-  seriesOf(path: string): FileSeries {
-    return this.series.get(path) ?? NO_SERIES;
+  historyOf(path: string): FileSteps {
+    return this.steps.get(path) ?? NO_STEPS;
   }
 
   placeOnLine(commit: string | null | undefined): number | undefined {
@@ -162,7 +162,7 @@ export class MainLine {
 
   /** Whether a later commit puts back what a change removes. */
   isPutBack(change: FileChange): boolean {
-    const { changes } = this.seriesOf(change.path);
+    const { changes } = this.historyOf(change.path);
     const at = changes.indexOf(change);
     return at >= 0 && changes[at + 1]?.new_id === change.old_id;
   }
@@ -183,7 +183,7 @@ export class MainLine {
     const [first, last] = span;
     const fingerprints = new Set<string>();
     const places = only
-      ? this.seriesOf(only.path).places.filter((place) => place >= first && place <= last)
+      ? this.historyOf(only.path).places.filter((place) => place >= first && place <= last)
       : Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
     for (const place of places) {
       const { id, parents } = this.commitAt(place);

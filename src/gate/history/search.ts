@@ -11,11 +11,11 @@ import type { Policy } from "../../settings/policy.js";
 import type { CheckedRecord } from "../checked.js";
 import type { Gate, GateResult } from "../gate.js";
 import { stateAfter } from "../matching/chain.js";
-import type { GateDecision } from "../rules/closed-blockers.js";
-import type { JudgedFinding } from "../rules/evaluation.js";
+import type { GateDecision } from "../rules/blocker-history.js";
 import { isPassing } from "../rules/file-status.js";
 import type { FileVerdict } from "../rules/file-verdict.js";
 import { gatePasses } from "../rules/gate-answer.js";
+import type { JudgedFinding } from "../rules/judged-finding.js";
 import type { MainLine, Span } from "./main-line.js";
 import { Series } from "./series.js";
 
@@ -37,17 +37,18 @@ export interface CommitVerdict {
 interface IntervalVerdict extends Omit<CommitVerdict, "files"> {
   files: Map<string, StepVerdict>;
   /** It passes as a whole, and some record decides that. */
-  isDelivery: boolean;
+  passesByRecord: boolean;
 }
 
-interface Interval {
+/** An interval that may pass a step. */
+interface JudgedInterval {
   by: IntervalVerdict;
   /** The places of the file's steps that must not be another goal's work. A series may start from another goal's, as a stack does. */
-  others: number[];
+  placesToCheck: number[];
 }
 
 /** Two steps of one file, by their indexes among its changes. */
-type Run = [first: number, last: number];
+type StepRange = [first: number, last: number];
 
 export function stepVerdicts({ answer, records }: GateResult): StepVerdict[] {
   const bySha256 = new Map(records.map((record) => [record.sha256, record]));
@@ -72,8 +73,8 @@ function byGoal<T extends { goal: string }>(newer: readonly T[], older: readonly
 export class HistorySearch {
   private readonly series: Series;
   private readonly judged = new Map<string, Promise<IntervalVerdict>>();
-  private readonly reviewedRuns = new Map<string, { closed: Run[]; openEnds: number[] }>();
-  private readonly failingRuns = new Map<FileChange, Promise<Run>>();
+  private readonly reviewedRanges = new Map<string, { closed: StepRange[]; openEnds: number[] }>();
+  private readonly failingRanges = new Map<FileChange, Promise<StepRange>>();
 
   constructor(
     private readonly gate: Pick<Gate, "judge" | "evidence">,
@@ -121,36 +122,39 @@ export class HistorySearch {
     let best = { file: alone.files.get(step.path) as StepVerdict, by: alone };
     if (rank(best.file) === 0) return best;
 
-    for await (const { by, others } of this.intervalsAround(place, step)) {
+    for await (const { by, placesToCheck } of this.intervalsAround(place, step)) {
       // An interval that lacks the file has changed it and changed it back.
-      const file = by.files.get(step.path) ?? (by.isDelivery ? undone(step) : null);
+      const file = by.files.get(step.path) ?? (by.passesByRecord ? undone(step) : null);
       if (!file || rank(file) >= rank(best.file)) continue;
-      if (await this.isOneDelivery(by, file, others)) best = { file, by };
+      if (await this.isOneDelivery(by, file, placesToCheck)) best = { file, by };
       if (rank(best.file) === 0) break;
     }
     return best;
   }
 
-  /** The series that hold the commit, and then the runs of this file's own steps. */
-  private async *intervalsAround(place: number, step: FileChange): AsyncGenerator<Interval> {
-    const { changes, places } = this.line.seriesOf(step.path);
+  /** The series that hold the commit, and then the ranges of this file's own steps. */
+  private async *intervalsAround(place: number, step: FileChange): AsyncGenerator<JudgedInterval> {
+    const { changes, places } = this.line.historyOf(step.path);
+    // `place` counts all the commits of the main line, and `at` only those that change this file.
     const at = places.indexOf(place);
     for (const span of this.series.around(place)) {
-      const others = places.filter((other) => other > place && other <= span[1]);
-      yield { by: await this.judgeOver(span, place), others };
+      const placesToCheck = places.filter((other) => other > place && other <= span[1]);
+      yield { by: await this.judgeOver(span, place), placesToCheck };
     }
-    if (this.gate.evidence.entriesOn(step.path).length === 0) return;
+    if (this.gate.evidence.entriesAtPath(step.path).length === 0) return;
 
-    for await (const [first, last] of this.runsAround(step, at)) {
+    for await (const [first, last] of this.rangesAround(step, at)) {
       const steps = changes.slice(first, last + 1);
       const { old_id, old_mode } = steps[0] as FileChange;
-      // A revert is a change too, so a run that comes back to a state covers nothing.
+      // A revert is a change too, so a range that comes back to a state covers nothing.
       const states = new Set([old_mode + old_id, ...steps.map(stateAfter)]);
-      if (first === last || states.size <= steps.length) continue;
+      const revisitsAState = states.size <= steps.length;
+      if (first === last || revisitsAState) continue;
       const net = { ...(steps.at(-1) as FileChange), old_id, old_mode };
       const by = await this.judgeOver([places[first] as number, places[last] as number], place, net);
       // That the settings ignore a file is no reason to take some steps as one.
-      if (by.files.get(step.path)?.status !== "ignored") yield { by, others: places.slice(first, last + 1) };
+      if (by.files.get(step.path)?.status !== "ignored")
+        yield { by, placesToCheck: places.slice(first, last + 1) };
     }
   }
 
@@ -161,7 +165,7 @@ export class HistorySearch {
   private async isOneDelivery(
     by: IntervalVerdict,
     { path, records }: StepVerdict,
-    others: readonly number[],
+    placesToCheck: readonly number[],
   ): Promise<boolean> {
     const own = records.length > 0 ? records : [...by.files.values()].flatMap((file) => file.records);
     const goals = new Set(
@@ -170,9 +174,9 @@ export class HistorySearch {
     // A commit that the file's own reviews list is theirs, whoever else has reviewed it.
     const isListed = (place: number): boolean =>
       this.gate.evidence
-        .listing(this.line.fingerprintAt(place))
+        .recordsNamingCommit(this.line.fingerprintAt(place))
         .some(({ indexed }) => records.some(({ sha256 }) => sha256 === indexed?.sha256));
-    for (const place of others.filter((other) => !isListed(other))) {
+    for (const place of placesToCheck.filter((other) => !isListed(other))) {
       const step = await this.asDelivered(place, path);
       const isTaken = step.status === "blocked" || (isPassing(step.status, false) && !step.late);
       if (isTaken && step.records.length > 0 && !step.records.some(({ goal }) => goals.has(goal)))
@@ -191,53 +195,54 @@ export class HistorySearch {
     return alone;
   }
 
-  /** The runs that a record may have seen as one change. */
-  private async *runsAround(step: FileChange, at: number): AsyncGenerator<Run> {
-    const { closed, openEnds } = this.runsOfReviews(step.path);
+  /** The ranges that a record may have seen as one change. */
+  private async *rangesAround(step: FileChange, at: number): AsyncGenerator<StepRange> {
+    const { closed, openEnds } = this.rangesOfReviews(step.path);
     yield* closed.filter(([first, last]) => first <= at && at <= last);
-    // Where the base had moved on, no record has the run's start, and perhaps none has its end.
-    const [first, last] = await this.failingRunAround(step, at);
+    // Where the base had moved on, no record has the range's start, and perhaps none has its end.
+    const [first, last] = await this.failingRangeAround(step, at);
     for (const end of openEnds.filter((one) => one >= at && one <= last + 1))
       for (let start = at; start >= first; start--) yield [start, end];
     yield [first, last];
   }
 
-  /** The runs that lead from a record's old blob to its new one, and the ends of those whose old blob never landed. */
-  private runsOfReviews(path: string): { closed: Run[]; openEnds: number[] } {
-    let runs = this.reviewedRuns.get(path);
-    if (runs) return runs;
-    runs = { closed: [], openEnds: [] };
+  /** The ranges that lead from a record's old blob to its new one, and the ends of those whose old blob never landed. */
+  private rangesOfReviews(path: string): { closed: StepRange[]; openEnds: number[] } {
+    let ranges = this.reviewedRanges.get(path);
+    if (ranges) return ranges;
+    ranges = { closed: [], openEnds: [] };
     const starts = new Map<string, number>();
-    for (const [last, step] of this.line.seriesOf(path).changes.entries()) {
+    for (const [last, step] of this.line.historyOf(path).changes.entries()) {
       starts.set(step.old_id, last);
       const firsts = new Set(
-        this.gate.evidence.entriesOf(step).map(({ change }) => starts.get(change.old_id)),
+        this.gate.evidence.entriesWithNewBlob(step).map(({ change }) => starts.get(change.old_id)),
       );
       for (const first of firsts) {
-        if (first === undefined) runs.openEnds.push(last);
-        else if (first < last) runs.closed.push([first, last]);
+        if (first === undefined) ranges.openEnds.push(last);
+        else if (first < last) ranges.closed.push([first, last]);
       }
     }
-    this.reviewedRuns.set(path, runs);
-    return runs;
+    this.reviewedRanges.set(path, ranges);
+    return ranges;
   }
 
   /** A step, and its neighbours on either side that pass neither alone nor in a series. */
-  private failingRunAround(step: FileChange, at: number): Promise<Run> {
-    const { changes, places } = this.line.seriesOf(step.path);
+  private failingRangeAround(step: FileChange, at: number): Promise<StepRange> {
+    const { changes, places } = this.line.historyOf(step.path);
     const fails = async (index: number): Promise<boolean> => {
       const place = places[index];
       return place !== undefined && !isPassing((await this.asDelivered(place, step.path)).status, false);
     };
-    const find = async (): Promise<Run> => {
-      const run: Run = [at, at];
-      while (await fails(run[0] - 1)) run[0]--;
-      while (await fails(run[1] + 1)) run[1]++;
+    const find = async (): Promise<StepRange> => {
+      const range: StepRange = [at, at];
+      while (await fails(range[0] - 1)) range[0]--;
+      while (await fails(range[1] + 1)) range[1]++;
+      // Every step of the range would find the same one, so they share this search.
       if (await fails(at))
-        for (const other of changes.slice(run[0], run[1] + 1)) this.failingRuns.set(other, found);
-      return run;
+        for (const other of changes.slice(range[0], range[1] + 1)) this.failingRanges.set(other, found);
+      return range;
     };
-    const found: Promise<Run> = this.failingRuns.get(step) ?? find();
+    const found: Promise<StepRange> = this.failingRanges.get(step) ?? find();
     return found;
   }
 
@@ -255,7 +260,7 @@ export class HistorySearch {
         files: new Map(stepVerdicts(gateResult).map((file) => [file.path, file])),
         findings: gateResult.findings,
         decisions: gateResult.answer.decisions,
-        isDelivery: gatePasses(gateResult.answer) && gateResult.records.length > 0,
+        passesByRecord: gatePasses(gateResult.answer) && gateResult.records.length > 0,
       };
     };
     const judged = this.judged.get(key) ?? judge();

@@ -56,7 +56,7 @@ export class Series {
     const listedAt = new Map<string, number[]>();
     for (const place of line.commits.keys()) {
       const goals = new Set(
-        evidence.listing(line.fingerprintAt(place)).map(({ lineagePrefix }) => lineagePrefix),
+        evidence.recordsNamingCommit(line.fingerprintAt(place)).map(({ lineagePrefix }) => lineagePrefix),
       );
       for (const goal of goals) addTo(listedAt, goal, place);
     }

@@ -117,7 +117,9 @@ function citedPassage({ from, to }: Sides, { first, last }: LineRange): string |
 export function bringsLines(reviewed: Sides, cited: LineRange | null, other: Sides): boolean {
   const passage = cited && citedPassage(reviewed, cited);
   if (passage && hasPassage(other.to, passage) && !hasPassage(other.from, passage)) return true;
-  const [start, end, blocked] = [other.from, other.to, reviewed.to].map((text) => bareLines(text).join(""));
-  if (end === blocked && start !== blocked) return true;
+  const [start, end, reviewedText] = [other.from, other.to, reviewed.to].map((text) =>
+    bareLines(text).join(""),
+  );
+  if (end === reviewedText && start !== reviewedText) return true;
   return new ShippedLines(other).holdsAll(editOf(reviewed));
 }

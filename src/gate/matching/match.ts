@@ -108,7 +108,7 @@ function isShipped({ change, end }: Shipped, { text, mode }: Reached<unknown>): 
   return mode === change.new_mode && text.equals(end);
 }
 
-/** Every chain whose two ends can be read. One from the shipped change's own start is of use only as a part. */
+/** Every chain whose two ends can be read. A chain from the shipped change's old blob has been tried as it is, so it helps only together with others. */
 async function legsOf<T>(
   shipped: Shipped,
   entries: readonly Reviewed<T>[],
@@ -244,8 +244,8 @@ export async function changeBringsLines(
     ]),
   );
   if (!origin || !from || !to) return null;
-  const blocked = kept ?? (await recoverBlob(repo, { id: reviewed.new_id, origin }, { from, to })).text;
-  return blocked && bringsLines({ from: origin, to: blocked }, cited, { from, to });
+  const reviewedText = kept ?? (await recoverBlob(repo, { id: reviewed.new_id, origin }, { from, to })).text;
+  return reviewedText && bringsLines({ from: origin, to: reviewedText }, cited, { from, to });
 }
 
 /** The same as `holdsChange`, where only a yes matters. Most texts show that they do not hold it without a merge. */

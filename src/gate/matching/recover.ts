@@ -110,21 +110,21 @@ export async function rebuildTexts(
   const rebuilt: Rebuilt[] = [];
 
   for (const [at, { id, origin }] of lost.entries()) {
-    const [ofBase = [], ofBoth = []] = hunks.slice(2 * at, 2 * at + 2);
+    const [baseHunks = [], shippedHunks = []] = hunks.slice(2 * at, 2 * at + 2);
     const keyOf = ({ start, end, text }: Replacement): string => `${start} ${end} ${text}`;
-    const bases = new Set(replacementsOf(ofBase, before).map(keyOf));
-    const all = replacementsOf(ofBoth, after);
-    const few = [replacementsOf(ofBoth.flatMap(lineByLine), after), all].find((edits) =>
+    const baseEditKeys = new Set(replacementsOf(baseHunks, before).map(keyOf));
+    const all = replacementsOf(shippedHunks, after);
+    const editsWithinLimit = [replacementsOf(shippedHunks.flatMap(lineByLine), after), all].find((edits) =>
       isFew(edits, origin),
     );
     const guesses = async function* (): AsyncGenerator<Buffer | null> {
       yield* withSomeOf(
         origin,
-        all.filter((edit) => !bases.has(keyOf(edit))),
+        all.filter((edit) => !baseEditKeys.has(keyOf(edit))),
       );
       yield withoutBaseLines(origin, shipped);
-      if (few) yield* withSomeOf(origin, few);
-      if (few) yield* unmerged(repo, origin, shipped);
+      if (editsWithinLimit) yield* withSomeOf(origin, editsWithinLimit);
+      if (editsWithinLimit) yield* unmerged(repo, origin, shipped);
     };
     let text: Buffer | null = null;
     for await (const guess of guesses()) {
@@ -132,7 +132,7 @@ export async function rebuildTexts(
       text = guess;
       break;
     }
-    rebuilt.push({ text, isCutShort: !text && !few });
+    rebuilt.push({ text, isCutShort: !text && !editsWithinLimit });
   }
   return rebuilt;
 }

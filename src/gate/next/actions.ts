@@ -1,6 +1,6 @@
 // What to do next, as data. `review/target/next-command.ts` turns an action into a command.
 
-import type { JudgedFinding } from "../rules/evaluation.js";
+import type { JudgedFinding } from "../rules/judged-finding.js";
 import type { LedgerProblem } from "../rules/ledger-problems.js";
 import { isRestorable } from "../rules/ledger-problems.js";
 import type { GapAction } from "./plan-for-gaps.js";
@@ -55,7 +55,7 @@ export function actionPast(problem: LedgerProblem, mayLackRecords: boolean): Nex
     : { do: "repair", obstacle: problem };
 }
 
-/** Naming a record sends it whatever the remote has, so publishing is for a person to say too. */
+/** Publishing a record may give away work that was never pushed, so a person decides that too. */
 export function whoTakes(action: NextAction | GateAction | GapAction): NextBy {
   const needsDecision = action.do === "repair" && !isRestorable(action.obstacle);
   const isDecision = ["decide", "override", "sign", "approve", "publish", "audit"].includes(action.do);

@@ -7,9 +7,9 @@
  */
 
 import type { GateResult, GateVerdict } from "../gate.js";
-import { isOpenBlocker } from "../rules/evaluation.js";
 import { isPassing } from "../rules/file-status.js";
 import { gatePasses } from "../rules/gate-answer.js";
+import { isOpenBlocker } from "../rules/judged-finding.js";
 import type { GateAction } from "./actions.js";
 import { actionPast } from "./actions.js";
 

@@ -8,11 +8,11 @@
 
 import { STEERING } from "../../records/findings.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
-import type { JudgedFinding } from "../rules/evaluation.js";
-import { isOpenBlocker } from "../rules/evaluation.js";
 import { isPassing } from "../rules/file-status.js";
 import type { GateAnswer } from "../rules/gate-answer.js";
 import { gatePasses } from "../rules/gate-answer.js";
+import type { JudgedFinding } from "../rules/judged-finding.js";
+import { isOpenBlocker } from "../rules/judged-finding.js";
 import type { NextAction } from "./actions.js";
 import { actionPast } from "./actions.js";
 
@@ -144,19 +144,19 @@ function coverFilesLeftOut(facts: PlanFacts): Plan | null {
   if (facts.count === 0 || openBlockers(facts).length > 0 || !failing.every(({ needs }) => needs))
     return null;
   const readable = failing.filter(({ needs }) => needs === "review").map(({ path }) => path);
-  return [readable.length > 0 ? review("follow_up", facts, readable) : { do: "approve" }];
+  return [readable.length > 0 ? reviewOrResolveOverlap("follow_up", facts, readable) : { do: "approve" }];
 }
 
 function leaveTakenName(facts: PlanFacts): Plan | null {
   const isTaken = facts.gate.nameClashes.includes(facts.goal);
-  return isTaken && openBlockers(facts).length === 0 ? [review("follow_up", facts)] : null;
+  return isTaken && openBlockers(facts).length === 0 ? [reviewOrResolveOverlap("follow_up", facts)] : null;
 }
 
 function reviewWhenDue(facts: PlanFacts): Plan | null {
   // A target that is too narrow gets a wider review, but only after its blockers have had their fix.
   const isFixDue = unchangedBlockers(facts).length > 0 && !hasTriedFix(facts);
   const isDue = !facts.isReviewed || (facts.isNarrow && !isFixDue);
-  return isDue && hasReviewLeft(facts) ? [review("review", facts)] : null;
+  return isDue && hasReviewLeft(facts) ? [reviewOrResolveOverlap("review", facts)] : null;
 }
 
 /** Only a change or a person ends a blocker on content that is still as it was blocked. The fix is tried first. */
@@ -188,7 +188,7 @@ function startOverOnceMerged(facts: GoalFacts): Plan | null {
 /** This content has had its review, or the goal has used its three. */
 function whenNoReviewHelps(facts: PlanFacts): Plan {
   const [finding] = openBlockers(facts);
-  const followUp = review("follow_up", facts);
+  const followUp = reviewOrResolveOverlap("follow_up", facts);
   if (facts.isReviewed) return [finding ? { do: "decide", finding } : followUp];
   if (finding) return [mayCloseOut(facts) ? validation(facts) : { do: "decide", finding }, { do: "approve" }];
   return mayCloseOut(facts) ? [validation(facts), followUp] : [followUp];
@@ -225,7 +225,11 @@ function validation(facts: GoalFacts, command?: string[]): NextAction {
 }
 
 /** A review must take over the other goals on its files. A blocked one is never offered for that. */
-function review(kind: "review" | "follow_up", { overlapping }: GoalFacts, only?: string[]): NextAction {
+function reviewOrResolveOverlap(
+  kind: "review" | "follow_up",
+  { overlapping }: GoalFacts,
+  only?: string[],
+): NextAction {
   const blocked = overlapping.filter(({ blockers }) => blockers.length > 0);
   const newer = blocked.find(({ isNewer }) => isNewer);
   if (newer) return { do: "hand_over", goal: newer.goal };

@@ -5,10 +5,10 @@
  * than three of the changes. If a blocker is open on the file as it is, no review helps, and a person must decide.
  */
 
-import type { JudgedStep } from "../history/gaps.js";
+import type { FileBlocker, JudgedStep } from "../history/gaps.js";
 import type { StepVerdict } from "../history/search.js";
-import type { JudgedFinding } from "../rules/evaluation.js";
-import { isOpenBlocker } from "../rules/evaluation.js";
+import type { JudgedFinding } from "../rules/judged-finding.js";
+import { isOpenBlocker } from "../rules/judged-finding.js";
 import type { DecisionVerb } from "./actions.js";
 
 /** A file with steps that fail. */
@@ -34,28 +34,44 @@ function needsWholeFile({ answer, blockers = [], isOmission }: JudgedStep): bool
   return wasBlocked || answer.status === "overridden" || isOmission === true;
 }
 
-/** The blocker that no further review can close, if there is one. */
-function blockerOf({ content, missed }: GapFacts): JudgedFinding | undefined {
+/** The standalone review of the file as it is, and the file's blockers. Every failing step carries the same. */
+function ofFile({ missed }: GapFacts): {
+  wholeFileVerdict: StepVerdict | undefined;
+  blockers: FileBlocker[];
+} {
   const { whole, blockers = [] } = missed[0] as JudgedStep;
-  const stuck = missed.filter(({ change }) => !content || change.new_id === content.id);
-  const [blocker] = [...stuck.map(({ answer }) => answer), whole].flatMap((one) => one?.blockedBy ?? []);
-  if (blocker || !missed.some(needsWholeFile)) return blocker;
-  // The next standalone review of a changed file is shown its own blockers, and can close them.
-  return blockers
-    .filter(isOpenBlocker)
-    .find(({ mode, file_unchanged }) => mode === "delivery" || file_unchanged || whole);
+  return { wholeFileVerdict: whole, blockers };
+}
+
+/** An open blocker that no further review can close, so that a person must decide it. */
+function blockerForPerson(facts: GapFacts): JudgedFinding | undefined {
+  const { content, missed } = facts;
+  const { wholeFileVerdict, blockers } = ofFile(facts);
+
+  // Content that is blocked gets no second review.
+  const leftThisContent = missed.filter(({ change }) => !content || change.new_id === content.id);
+  const onThisContent =
+    leftThisContent.flatMap(({ answer }) => answer.blockedBy ?? [])[0] ?? wholeFileVerdict?.blockedBy?.[0];
+  if (onThisContent) return onThisContent;
+  if (!missed.some(needsWholeFile)) return undefined;
+
+  // A review of the whole file is told only of earlier standalone reviews' blockers, and closes one only if the file has changed.
+  const isReviewLeft = wholeFileVerdict === undefined;
+  const mayBeClosedByReview = ({ mode, file_unchanged }: FileBlocker): boolean =>
+    isReviewLeft && mode === "standalone" && !file_unchanged;
+  return blockers.filter(isOpenBlocker).find((blocker) => !mayBeClosedByReview(blocker));
 }
 
 export function planForGaps(facts: GapFacts): GapAction {
   const { missed, content } = facts;
   if (facts.isRecord) return { do: "audit" };
-  const finding = blockerOf(facts);
+  const finding = blockerForPerson(facts);
   if (finding) return { do: "decide", finding, verb: finding.file_unchanged ? "dismiss" : "close" };
   if (!content) return { do: "review_changes" };
 
-  const { whole, blockers = [] } = missed[0] as JudgedStep;
+  const { wholeFileVerdict, blockers } = ofFile(facts);
   const isShorter = content.lines < facts.linesMissed && !blockers.some(isOpenBlocker);
   return isShorter || missed.some(needsWholeFile)
-    ? { do: "review_file", after: whole }
+    ? { do: "review_file", after: wholeFileVerdict }
     : { do: "review_changes" };
 }

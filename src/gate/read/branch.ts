@@ -6,9 +6,9 @@ import { mergeBase } from "../../git/refs.js";
 import { isRegularFile, type TreeFile } from "../../git/tree.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { indexLedger, ledgerBranchTips } from "../../ledger/read/find.js";
-import { RecordIndex, readGroups } from "../../ledger/read/store.js";
+import { RecordFileSet, readGroups } from "../../ledger/read/store.js";
 import { type Base, findBase } from "../../ledger/snapshot/base.js";
-import { usualBase } from "../../ledger/snapshot/base-choice.js";
+import { findDefaultBase } from "../../ledger/snapshot/base-choice.js";
 import type { LedgerRecord } from "../../records/record.js";
 import { headCommitOf } from "../../records/snapshot.js";
 import { isOwnRecordPath } from "../../settings/layout.js";
@@ -50,7 +50,7 @@ function reachedFrom(head: string, all: readonly AuthoredCommit[]): AuthoredComm
 export async function readBranchPast(
   ledger: Ledger,
   { base, from, head, paths }: BranchRange,
-  records: () => RecordIndex | Promise<RecordIndex> = () => indexLedger(ledger),
+  records: () => RecordFileSet | Promise<RecordFileSet> = () => indexLedger(ledger),
 ): Promise<BranchPast> {
   const { repo, settings, branch } = ledger;
   const goals = new Map<string, LedgerRecord[]>();
@@ -62,7 +62,7 @@ export async function readBranchPast(
   const everyCommit = new Set(all.map(({ id }) => id));
   const current = new Set(commits.map(({ id }) => id));
 
-  const index = new RecordIndex();
+  const index = new RecordFileSet();
   const filesOf = (some: readonly AuthoredCommit[]): TreeFile[] =>
     recordFilesAdded(
       [settings],
@@ -101,11 +101,11 @@ export async function readBranchPast(
 export async function checkoutRange(
   ledger: Ledger,
   given?: string,
-): Promise<(BranchRange & { changes: FileChange[]; usual: Base | undefined }) | null> {
+): Promise<(BranchRange & { changes: FileChange[]; defaultBase: Base | undefined }) | null> {
   const { repo, settings } = ledger;
   const [head, choice] = await Promise.all([
     repo.objects.resolveCommit("HEAD"),
-    usualBase(repo, settings.base),
+    findDefaultBase(repo, settings.base),
   ]);
   if (!head) return null;
   const base = (await findBase(repo, { ...choice, given }))?.commit ?? head;
@@ -117,6 +117,6 @@ export async function checkoutRange(
     head,
     changes,
     paths: new Set(changes.map(({ path }) => path)),
-    usual: choice.usual,
+    defaultBase: choice.defaultBase,
   };
 }

@@ -5,7 +5,7 @@ import type { Signature } from "../../git/history.js";
 import { readObjects } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import { isRegularFile } from "../../git/tree.js";
-import type { RecordFile, RecordGroup, RecordIndex, StoredRecord } from "../../ledger/read/store.js";
+import type { RecordFile, RecordFileSet, RecordGroup, StoredRecord } from "../../ledger/read/store.js";
 import { ownFiles } from "../../ledger/snapshot/own-files.js";
 import { decodeRecord } from "../../records/decode.js";
 import { parseRecordName } from "../../records/name.js";
@@ -52,7 +52,7 @@ export class GitSource implements GateSource {
   /** `repo` can read the change's content, which need not be committed. */
   constructor(
     private readonly repo: Repository,
-    index: RecordIndex,
+    index: RecordFileSet,
     goals: ReadonlyMap<string, readonly RecordFile[]>,
     private readonly history: GitHistory,
   ) {

@@ -89,7 +89,7 @@ export class GitFacts implements Facts {
       if (this.open.size === 0) return answer;
       const open = [...this.open];
       this.open = new Map();
-      // Until a file has been looked for it seems gone, and following it through history is dear.
+      // `survives` is asked last: it walks history, and the other answers may make it needless.
       const others = open.filter(([key]) => !key.startsWith(SURVIVES));
       const learning = (others.length > 0 ? others : open).map(async ([key, find]) => {
         this.known.set(key, await this.lookups.inTurn(find));

@@ -16,7 +16,7 @@ import {
   ledgerTips,
   ledgerWarnings,
 } from "../../ledger/read/find.js";
-import type { RecordIndex, Tip } from "../../ledger/read/store.js";
+import type { RecordFileSet, Tip } from "../../ledger/read/store.js";
 import { isLedgerPath } from "../../settings/layout.js";
 import type { Policy } from "../../settings/policy.js";
 import { policyAt, readableSettingsAt } from "../../settings/policy.js";
@@ -39,7 +39,7 @@ import { GitSource } from "./gate-source.js";
 export interface LandedLedger {
   ledger: Ledger;
   head: string;
-  index: RecordIndex;
+  index: RecordFileSet;
   /** Where they were looked for, besides the anchors and the `review/` branches. */
   tips: Tip[];
 }
@@ -79,8 +79,8 @@ function earliestWork({ index }: LandedLedger, commits: readonly LandedCommit[],
   return Math.min(commits.findIndex(({ id }) => bases.has(id)) + 1, start);
 }
 
-/** The line from `start` on, with as much before it as any review reaches. The changes in `known` are not read again. */
-export async function readLine(
+/** The main line from `start` on, with as much before it as any review reaches. The changes in `known` are not read again. */
+export async function readMainLine(
   found: LandedLedger,
   all: readonly LandedCommit[],
   start: number,
@@ -122,7 +122,7 @@ async function policiesOn(repo: Repository, line: MainLine): Promise<Policy[]> {
 function historyOf({ ledger: { repo }, tips }: LandedLedger, line: MainLine): GitHistory {
   const renames = new Renames(repo);
   const formerNames = async (path: string, before: number): Promise<string[]> => {
-    const place = line.seriesOf(path).additions.findLast((at) => at <= before);
+    const place = line.historyOf(path).additions.findLast((at) => at <= before);
     const { id, parent } = line.commits[place ?? -1] ?? {};
     if (place === undefined || !id || !parent || !line.changesAt(place).some(isDeletion)) return [];
     const [name] = [...(await renames.between(parent, id))].find(([, later]) => later === path) ?? [];

@@ -34,7 +34,7 @@ export class RecordLoader {
     const read = async (): Promise<RecordGroup> => {
       const groups: RecordGroup[] = [];
       await readGroups(this.repo.objects, [this.files.get(prefix) ?? []], (group) => groups.push(group), {
-        distrust: true,
+        checksObjectIds: true,
       });
       return groups.flat();
     };

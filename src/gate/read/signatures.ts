@@ -1,7 +1,7 @@
 import type { CommitChanges, Signature } from "../../git/history.js";
 import { walkHistory } from "../../git/history.js";
 import type { Repository } from "../../git/repository.js";
-import type { RecordFile, RecordIndex, StoredRecord } from "../../ledger/read/store.js";
+import type { RecordFile, RecordFileSet, StoredRecord } from "../../ledger/read/store.js";
 import { beyondAllowedPaths, signaturesOf, signersFile } from "../../ledger/read/vouching.js";
 import { layoutOf } from "../../records/registry.js";
 import type { Policy } from "../../settings/policy.js";
@@ -53,7 +53,7 @@ export class RecordSignatures {
   /** `history` is where the writers' commits may be. It is walked once at most. */
   constructor(
     private readonly repo: Repository,
-    private readonly index: RecordIndex,
+    private readonly index: RecordFileSet,
     private readonly history: readonly string[],
   ) {}
 

@@ -1,9 +1,10 @@
 /**
  * An open blocker stands on a file when the file has the content that was blocked, or brings the blocked lines along.
  *
- * Say a review blocks line 3 of `a.js`. The same change on a new branch is blocked, under any goal. So is that change
- * with a blank line added, until a review that was told of the blocker closes it. A `b.js` with the same bytes is not
- * blocked, unless it is that file under a new name.
+ * Say a review blocks line 3 of `a.js`. It stands on the same change on a new branch, under any goal. It also stands
+ * on that change with a blank line added, until a review that was told of the blocker closes it. It does not stand on
+ * a `b.js` with the same bytes, unless that is `a.js` under a new name. file-verdict.ts says what this makes of the
+ * file.
  */
 
 import type { FileChange } from "../../git/diff.js";
@@ -12,7 +13,7 @@ import type { ValidEntry } from "../../ledger/lineage.js";
 import { DECIDED_STATES } from "../../records/decisions/schema.js";
 import { blobOf } from "../../records/outline.js";
 import { addTo } from "../../util/groups.js";
-import { blockedReportsEndedBy } from "./closed-blockers.js";
+import { blockedReportsEndedBy } from "./blocker-history.js";
 import { counterpartOf, nameAfter, versionIn } from "./compare.js";
 import type { Evaluation } from "./evaluation.js";
 import { filesOf } from "./finding-files.js";
@@ -57,7 +58,7 @@ function reaches(
   // A new file that is renamed leaves no deletion behind, so only its own work can say that it is the same file.
   const goal = graph.lineageOf(by);
   return [goal, ...graph.successorsOf(goal)].some(({ entries }) =>
-    entries.some((entry) => relations.isOwn(entry)),
+    entries.some((entry) => relations.isOfThisChange(entry)),
   );
 }
 
@@ -99,11 +100,11 @@ function filesEnded(
   report: ValidEntry | null,
 ): string[] {
   const { graph, version, input } = evaluation;
-  const own = versionIn((report ?? override).record);
-  const all = [...own.byPath.values()];
+  const reviewedVersion = versionIn((report ?? override).record);
+  const all = [...reviewedVersion.byPath.values()];
   const blocked = report ? graph.blockersOf(report).flatMap(({ cited }) => (cited ? [cited] : all)) : all;
   return [...new Set(blocked)].flatMap((reviewedFile) => {
-    const { how, change } = counterpartOf(input.facts, reviewedFile, own, version);
+    const { how, change } = counterpartOf(input.facts, reviewedFile, reviewedVersion, version);
     const isSame =
       change && (how === "same" || input.facts.differInSpaceOnly(reviewedFile.new_id, change.new_id));
     return isSame && reaches(evaluation, relations, report ?? override, reviewedFile, change)
@@ -112,11 +113,11 @@ function filesEnded(
   });
 }
 
-/** `ownFiles` are the changed files that no review takes in. */
+/** `needNoReview` has the changed files that the tool itself wrote. */
 export function findBlockers(
   evaluation: Evaluation,
   relations: Relations,
-  ownFiles: ReadonlySet<string>,
+  needNoReview: ReadonlySet<string>,
 ): FileBlockers {
   const found: FileBlockers = {
     onContent: new Map(),
@@ -124,7 +125,7 @@ export function findBlockers(
     closed: new Map(),
     ended: new Map(),
   };
-  if (relations.change.changes.every(({ path }) => ownFiles.has(path))) return found;
+  if (relations.change.changes.every(({ path }) => needNoReview.has(path))) return found;
 
   for (const lineage of evaluation.input.lineages) {
     for (const review of lineage.reports.filter(({ record }) => record.ordinal !== null))

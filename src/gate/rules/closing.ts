@@ -1,14 +1,17 @@
 /**
- * What one later record does to a finding. Debt closes only when a review names it as resolved. A blocker closes when
- * something has changed, and only for as long as that change is still there:
+ * What one later record does to a finding. Debt closes only when a review names it as resolved. For a blocker it
+ * depends on what has changed since it was raised:
  *
  *     later record   the blocker's file changed   only other files changed               nothing changed
  *     review         fixed                        fixed if it says so, else dropped      open
  *     closeout       fixed_unreviewed             fixed_unreviewed if --fixed names one  open
  *     approval       fixed_unreviewed             accepted                               accepted
  *
+ * A change counts only while the judged content still has it, and has not put the blocked lines back. To an approval,
+ * white space alone is no change. A review that raises the finding again as a blocker never closes it.
+ *
  * Say review 1 blocks `a.js`, commit 2 mends it, and review 2 is clean: the blocker is fixed. If commit 3 reverts
- * commit 2, it is open again. A review that raises it again as a blocker never closes it.
+ * commit 2, it is open again.
  */
 
 import type { FileChange } from "../../git/diff.js";
@@ -83,7 +86,7 @@ export class Closings {
   /** The record must answer the review, be valid evidence, and have had the blocker's files in its own target. */
   private mayCloseBlocker(later: ValidEntry, occurrence: FindingOccurrence, content: ContentView): boolean {
     const { review, cited } = occurrence;
-    if (!this.graph.follows(later, review) || !this.graph.counts(later)) return false;
+    if (!this.graph.follows(later, review) || !this.graph.isAllowedByPolicy(later)) return false;
     const { files } = this.files.compare(review, later);
     return filesOf(occurrence).every((file) => {
       const wasInTarget = files.get(file.path)?.how !== "gone";

@@ -88,24 +88,28 @@ export function isSameWork(facts: Facts, reviewed: FileChange, now: FileChange):
 }
 
 /**
- * An entry may be the new name of a file that the author renamed, and that the base has edited since. Gives the
+ * A reviewed file may be the new name of a file that the author renamed, and that the base has edited since. Gives the
  * deletion of the old name when `now` is what Git's merge makes of the two.
  */
 export function renameCarried(
   facts: Facts,
   reviewedFile: FileChange,
   now: FileChange,
-  own: ChangeVersion,
+  reviewedVersion: ChangeVersion,
   other: ChangeVersion,
 ): FileChange | undefined {
-  if (reviewedFile.old_mode !== ABSENT_MODE || now.old_mode !== ABSENT_MODE || own.from === other.from)
+  if (
+    reviewedFile.old_mode !== ABSENT_MODE ||
+    now.old_mode !== ABSENT_MODE ||
+    reviewedVersion.from === other.from
+  )
     return undefined;
   const from = (added: FileChange, { old_mode, old_id }: FileChange): FileChange => ({
     ...added,
     old_mode,
     old_id,
   });
-  for (const deleted of own.byPath.values()) {
+  for (const deleted of reviewedVersion.byPath.values()) {
     const later = deleted.new_mode === ABSENT_MODE && other.byPath.get(deleted.path);
     if (!later || later.new_mode !== ABSENT_MODE || later.old_id === deleted.old_id) continue;
     const isPlain = stateAfter(reviewedFile) === stateBefore(deleted);
@@ -123,32 +127,38 @@ export function renameCarried(
 export function nameAfter(
   facts: Facts,
   reviewedFile: FileChange,
-  own: ChangeVersion,
+  reviewedVersion: ChangeVersion,
   other: ChangeVersion,
 ): string {
   const mayBeRenamed =
-    reviewedFile.old_mode !== ABSENT_MODE && !other.byPath.has(reviewedFile.path) && own.from !== other.from;
+    reviewedFile.old_mode !== ABSENT_MODE &&
+    !other.byPath.has(reviewedFile.path) &&
+    reviewedVersion.from !== other.from;
   return (
-    (mayBeRenamed && own.from && other.from && facts.renamed(reviewedFile.path, own.from, other.from)) ||
+    (mayBeRenamed &&
+      reviewedVersion.from &&
+      other.from &&
+      facts.renamed(reviewedFile.path, reviewedVersion.from, other.from)) ||
     reviewedFile.path
   );
 }
 
-/** Finds an entry of `own` in `other`. */
+/** Finds a reviewed file in another version of the change. */
 export function counterpartOf(
   facts: Facts,
   reviewedFile: FileChange,
-  own: ChangeVersion,
+  reviewedVersion: ChangeVersion,
   other: ChangeVersion,
 ): Counterpart {
-  const there = other.byPath.get(nameAfter(facts, reviewedFile, own, other)) ?? null;
+  const there = other.byPath.get(nameAfter(facts, reviewedFile, reviewedVersion, other)) ?? null;
   if (
     there &&
-    (isSameWork(facts, reviewedFile, there) || renameCarried(facts, reviewedFile, there, own, other))
+    (isSameWork(facts, reviewedFile, there) ||
+      renameCarried(facts, reviewedFile, there, reviewedVersion, other))
   )
     return { how: "same", change: there };
   const isNewHome = ({ path, new_id }: FileChange): boolean =>
-    path !== there?.path && own.byPath.get(path)?.new_id !== new_id;
+    path !== there?.path && reviewedVersion.byPath.get(path)?.new_id !== new_id;
   let moved = other.byBlob.get(reviewedFile.new_id)?.find(isNewHome);
   if (!moved && there?.new_mode === ABSENT_MODE && there.old_id !== reviewedFile.old_id) {
     // The base edited the file, and then the author renamed it.
@@ -169,14 +179,14 @@ export function counterpartOf(
 export function laterFormOf(
   facts: Facts,
   reviewedFile: FileChange,
-  own: ChangeVersion,
+  reviewedVersion: ChangeVersion,
   other: ChangeVersion,
 ): Counterpart {
-  const found = counterpartOf(facts, reviewedFile, own, other);
+  const found = counterpartOf(facts, reviewedFile, reviewedVersion, other);
   const path =
     found.how === "gone" &&
     reviewedFile.old_mode === ABSENT_MODE &&
-    facts.renamedAmong(reviewedFile.path, own, other);
+    facts.renamedAmong(reviewedFile.path, reviewedVersion, other);
   const change = path && other.byPath.get(path);
   return change ? { how: "changed", change } : found;
 }
@@ -188,13 +198,15 @@ export type Difference =
 
 /** Whether a file would be in `viewer`'s target if it were changed. If not, its absence there shows no more than a flag. */
 function wouldShow(viewer: LedgerRecord, other: LedgerRecord, path: string): boolean {
-  const [own, theirs] = [viewer.terms.request, other.terms.request];
+  const { request } = viewer.terms;
+  const theirs = other.terms.request;
   const branchOf = ({ base }: TargetRequest): string | undefined =>
     base?.replace(/^(?:refs\/\w+\/)?(?:origin\/)?/, "");
-  const isSameBase = versionIn(viewer).from === versionIn(other).from || branchOf(own) === branchOf(theirs);
-  const isWhole = own.scope.every((pathspec) => [".", ":/"].includes(pathspec));
-  const isInScope = isWhole || sortedJson(own.scope) === sortedJson(theirs.scope);
-  return isSameBase && isInScope && path !== own.handoff && !own.excluded.includes(path);
+  const isSameBase =
+    versionIn(viewer).from === versionIn(other).from || branchOf(request) === branchOf(theirs);
+  const isWhole = request.scope.every((pathspec) => [".", ":/"].includes(pathspec));
+  const isInScope = isWhole || sortedJson(request.scope) === sortedJson(theirs.scope);
+  return isSameBase && isInScope && path !== request.handoff && !request.excluded.includes(path);
 }
 
 /** The files that are new in a version, apart from the two halves of a plain rename. */
@@ -218,14 +230,14 @@ export interface Comparisons {
 }
 
 export function compareRecords(facts: Facts, review: LedgerRecord, later: LedgerRecord): Comparisons {
-  const [own, other] = [versionIn(review), versionIn(later)];
+  const [reviewedVersion, other] = [versionIn(review), versionIn(later)];
   const isSame = contentHash(snapshotOf(review)) === contentHash(snapshotOf(later));
   const files = new Map<string, Counterpart>();
   const differences: Difference[] = [];
-  for (const [path, reviewed] of own.byPath) {
+  for (const [path, reviewed] of reviewedVersion.byPath) {
     const found: Counterpart = isSame
       ? { how: "same", change: other.byPath.get(path) ?? null }
-      : laterFormOf(facts, reviewed, own, other);
+      : laterFormOf(facts, reviewed, reviewedVersion, other);
     files.set(path, found);
     if (found.how === "changed" || (found.how === "gone" && wouldShow(later, review, path)))
       differences.push({ path, reviewed, later: found.change });

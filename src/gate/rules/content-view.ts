@@ -44,7 +44,7 @@ export function contentOfRecord(facts: Facts, { record }: ValidEntry): ContentVi
   };
 }
 
-/** How the head has a file that the change does not touch: with the entry's change, without it, or otherwise. */
+/** How the head has a file that the change does not touch: with the reviewed change, without it, or otherwise. */
 export function asInHead(
   facts: Facts,
   head: string,

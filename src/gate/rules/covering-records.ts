@@ -46,17 +46,17 @@ function statusOfRecord(evaluation: Evaluation, entry: ValidEntry): CoveringReco
   const { graph, resolver } = evaluation;
   const blockers = graph.blockersOf(entry);
   if (blockers.some((occurrence) => !resolver.decisions.on(occurrence))) return "blocked";
-  if (entry.standing !== "stands" || !graph.counts(entry)) return null;
+  if (entry.standing !== "stands" || !graph.isAllowedByPolicy(entry)) return null;
   if (entry.record.kind === "review-report") return blockers.length > 0 ? "overridden" : "reviewed";
   if (entry.record.kind === "closeout") return "validated";
   return evaluation.verdictOf(entry, graph.lineageOf(entry)).overridden ? "overridden" : "approved";
 }
 
-const gaps = new WeakMap<LedgerRecord, Map<string, "unseen" | "left_out">>();
+const unshown = new WeakMap<LedgerRecord, Map<string, "unseen" | "left_out">>();
 
 /** By file, what a record's reviewers were not shown. A file inside a submodule stands for that submodule. */
-function gapsIn(record: LedgerRecord): Map<string, "unseen" | "left_out"> {
-  return remember(gaps, record, () => {
+function unshownIn(record: LedgerRecord): Map<string, "unseen" | "left_out"> {
+  return remember(unshown, record, () => {
     const { notShown, leftOut } = record.terms;
     const unseen = notShown.map(({ path }) => path);
     const found = new Map<string, "unseen" | "left_out">();
@@ -73,15 +73,15 @@ export function statusOfFile(
   path: string,
 ): CoveringRecord["status"] | null {
   const status = statusOfRecord(evaluation, entry);
-  const gap = gapsIn(entry.record).get(path);
-  if (!gap || status === null || status === "blocked") return status;
-  return gap === "left_out" || status === "reviewed" ? gap : status;
+  const why = unshownIn(entry.record).get(path);
+  if (!why || status === null || status === "blocked") return status;
+  return why === "left_out" || status === "reviewed" ? why : status;
 }
 
 export class CoveringRecords {
-  /** The entries that stand for a rename after the base's edit. No record has them as they are. */
+  /** The links that stand for a rename after the base's edit. No record has them as they are. */
   readonly carried = new Set<FileChange>();
-  private readonly entries = new Map<string, Reviewed<ValidEntry>[]>();
+  private readonly links = new Map<string, Reviewed<ValidEntry>[]>();
   private readonly disqualifications = new Map<ValidEntry, Disqualification | null>();
 
   constructor(
@@ -101,7 +101,7 @@ export class CoveringRecords {
     for (const reviewedFile of versionIn(record).byPath.values()) {
       if (isLive) this.enterLive(entry, reviewedFile);
       else if (this.isRepeated(reviewedFile) || this.isMergedBelow(entry, reviewedFile))
-        addTo(this.entries, reviewedFile.path, { change: reviewedFile, by: entry });
+        addTo(this.links, reviewedFile.path, { change: reviewedFile, by: entry });
     }
   }
 
@@ -110,14 +110,14 @@ export class CoveringRecords {
     const { version, input } = this.evaluation;
     const reviewed = versionIn(entry.record);
     const path = nameAfter(input.facts, reviewedFile, reviewed, version);
-    addTo(this.entries, path, { change: reviewedFile, by: entry });
+    addTo(this.links, path, { change: reviewedFile, by: entry });
 
     const shipped = version.byPath.get(path);
     const oldName = shipped && renameCarried(input.facts, reviewedFile, shipped, reviewed, version);
     if (!oldName) return;
     for (const half of [{ ...oldName }, { ...shipped }]) {
       this.carried.add(half);
-      addTo(this.entries, half.path, { change: half, by: entry });
+      addTo(this.links, half.path, { change: half, by: entry });
     }
   }
 
@@ -146,9 +146,9 @@ export class CoveringRecords {
     );
   }
 
-  /** The entries for a file, oldest first within a goal. */
+  /** The links for a file, oldest first within a goal. */
   of(path: string): Reviewed<CoveringRecord>[] {
-    return (this.entries.get(path) ?? []).flatMap(({ change, by: entry }) => {
+    return (this.links.get(path) ?? []).flatMap(({ change, by: entry }) => {
       const status = statusOfFile(this.evaluation, entry, change.path);
       const hasNoSay = status === "blocked" && this.relations.reachOf(entry, change) === "nothing";
       return status && !hasNoSay ? [{ change, by: { entry, status } }] : [];

@@ -1,6 +1,8 @@
 /**
- * A changed file is blocked if an open blocker stands on it (blockers.ts). Otherwise it passes if a chain of records
- * leads from its old content to its new, and the weakest record of the best chain gives its status.
+ * A changed file is blocked if an open blocker stands on its content (blockers.ts). One that only brings blocked lines
+ * along is blocked once it would otherwise pass, or has landed; until then it just needs its review. Any other file
+ * passes if a chain of records leads from its old content to its new, and the weakest record of the best chain gives
+ * its status.
  *
  * Say a branch takes `a.js` from v0 to v2. Review 1 passed v0 to v1, and a person approved v1 to v2. That is a chain,
  * so the file is `approved`. With review 1 alone there is none, and the file is `changed_since_review`.
@@ -17,11 +19,12 @@ import { exactMatch, sameChange, stateAfter } from "../matching/chain.js";
 import type { FileBlockers } from "./blockers.js";
 import type { CoveringRecord, Disqualification } from "./covering-records.js";
 import { CoveringRecords } from "./covering-records.js";
-import type { Evaluation, JudgedFinding } from "./evaluation.js";
+import type { Evaluation } from "./evaluation.js";
 import { exemptChanges, exemptionMatcher } from "./exemptions.js";
 import type { FileStatus } from "./file-status.js";
 import { isPassing, worst } from "./file-status.js";
 import type { GateQuestion, JudgedChange } from "./input.js";
+import type { JudgedFinding } from "./judged-finding.js";
 import type { FindingOccurrence } from "./record-graph.js";
 
 export interface FileVerdict {
@@ -108,13 +111,13 @@ export class FileEvaluator {
     change: JudgedChange,
     private readonly gate: GateQuestion,
     /** The changed files that are the tools' own. */
-    ownFiles: ReadonlySet<string>,
+    needNoReview: ReadonlySet<string>,
     private readonly blockers: FileBlockers,
   ) {
     const { settings } = evaluation.input.policy;
     this.needsNoReview = exemptionMatcher(settings);
     this.exempt = groupBy(exemptChanges(settings, gate.commits), ({ path }) => path);
-    const isIgnored = (path: string): boolean => ownFiles.has(path) || this.needsNoReview(path);
+    const isIgnored = (path: string): boolean => needNoReview.has(path) || this.needsNoReview(path);
     this.records = new CoveringRecords(evaluation, change, gate.relations, isIgnored);
   }
 

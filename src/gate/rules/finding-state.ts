@@ -2,13 +2,14 @@
  * A finding's state is never stored. It follows from the later records and from the content that is being judged. The
  * first of these that applies gives it:
  *
- *     1. A person has decided it (decisions.ts), unless they accepted a risk that a review has since named as resolved.
- *     2. A later review, closeout or approval closes it (closing.ts).
+ *     1. A person has decided it (decisions.ts): it is `accepted`, a `false_positive` or `closed`. An accepted risk
+ *        that a later review names as resolved goes on to 2.
+ *     2. A later review, closeout or approval ends it (closing.ts).
  *     3. The change that it was raised on is gone: it is `removed`.
  *     4. It is `open`.
  *
  * Say review 1 blocks `a.js`. On the reviewed commit the finding is open. On a branch that no longer touches `a.js` it
- * is removed. Once a person dismisses it, it is dismissed on both.
+ * is removed. Once a person dismisses it, it is a false positive on both.
  */
 
 import type { FileChange } from "../../git/diff.js";

@@ -9,15 +9,16 @@
 import type { FileChange } from "../../git/diff.js";
 import type { LedgerEntry, Lineage, ValidEntry } from "../../ledger/lineage.js";
 import { isOwnRecordPath } from "../../settings/layout.js";
+import type { BlockerHistory } from "./blocker-history.js";
+import { blockerHistoryOf } from "./blocker-history.js";
 import type { FileBlockers } from "./blockers.js";
 import { findBlockers } from "./blockers.js";
-import type { BlockerHistory } from "./closed-blockers.js";
-import { blockerHistoryOf } from "./closed-blockers.js";
-import type { Evaluation, JudgedFinding } from "./evaluation.js";
+import type { Evaluation } from "./evaluation.js";
 import { isPassing } from "./file-status.js";
 import type { FileVerdict } from "./file-verdict.js";
 import { FileEvaluator } from "./file-verdict.js";
 import type { GateQuestion, JudgedChange } from "./input.js";
+import type { JudgedFinding } from "./judged-finding.js";
 import type { LedgerProblem } from "./ledger-problems.js";
 import { ledgerProblemsIn } from "./ledger-problems.js";
 import { soundRecordChanges } from "./record-changes.js";
@@ -60,11 +61,11 @@ export function answerGate(
 ): ExplainedAnswer {
   const { graph } = evaluation;
   const recordChanges = soundRecordChanges(graph.settings, change.changes, gate);
-  const ownFiles = new Set([...gate.toolFiles, ...recordChanges.map(({ path }) => path)]);
-  const blockers = findBlockers(evaluation, gate.relations, ownFiles);
-  const { files, nameClashes } = judgeFiles(evaluation, change, gate, blockers, ownFiles);
+  const needNoReview = new Set([...gate.toolFiles, ...recordChanges.map(({ path }) => path)]);
+  const blockers = findBlockers(evaluation, gate.relations, needNoReview);
+  const { files, nameClashes } = judgeFiles(evaluation, change, gate, blockers, needNoReview);
 
-  const goals = graph.withTakenOver(graph.lineagesOf(files.flatMap(({ decidedBy }) => decidedBy)));
+  const goals = graph.withPredecessors(graph.lineagesOf(files.flatMap(({ decidedBy }) => decidedBy)));
   const closedBlockers = [...blockers.closed.values()].flat().map(({ occurrence }) => occurrence);
   const blocking = files
     .filter(({ blockedBy }) => blockedBy)
@@ -88,7 +89,7 @@ function judgeFiles(
   change: JudgedChange,
   gate: GateQuestion,
   blockers: FileBlockers,
-  ownFiles: ReadonlySet<string>,
+  needNoReview: ReadonlySet<string>,
 ): Pick<GateAnswer, "files" | "nameClashes"> {
   if (gate.isOfWholeFiles) {
     const files = change.changes.map((shipped) => wholeFileVerdict(evaluation, shipped, gate.relations));
@@ -100,12 +101,12 @@ function judgeFiles(
     decidedBy: [],
     reason: null,
   });
-  if (change.changes.every(({ path }) => ownFiles.has(path)))
+  if (change.changes.every(({ path }) => needNoReview.has(path)))
     return { files: change.changes.map(ignored), nameClashes: [] };
 
-  const evaluator = new FileEvaluator(evaluation, change, gate, ownFiles, blockers);
+  const evaluator = new FileEvaluator(evaluation, change, gate, needNoReview, blockers);
   const files = change.changes.map((shipped) =>
-    ownFiles.has(shipped.path) ? ignored(shipped) : evaluator.verdictOn(shipped),
+    needNoReview.has(shipped.path) ? ignored(shipped) : evaluator.verdictOn(shipped),
   );
   const clashing = files
     .flatMap(({ decidedBy }) => decidedBy)
@@ -176,7 +177,7 @@ function recordsThatEndBlockers(
 function recordsNeeded(graph: RecordGraph, deciding: readonly ValidEntry[]): Set<string> {
   const goals = deciding
     .map((entry) => graph.lineageOf(entry))
-    .flatMap((goal) => [goal, ...graph.takenOverBy(goal)]);
+    .flatMap((goal) => [goal, ...graph.predecessorsOf(goal)]);
   const hashesFor = ({ sha256, record }: ValidEntry): string[] => {
     if (record.kind === "closeout") return [sha256, record.result.report_sha256];
     return record.kind === "override" ? [sha256, record.result.record_sha256] : [sha256];

@@ -21,7 +21,7 @@ export interface Facts {
   sourceHash(head: string, path: string): string | null;
   /** Whether a blob has a change in it. Null when that cannot be told. */
   holds(blob: string, change: FileChange): boolean | null;
-  /** The same, where only a yes matters. */
+  /** A cheaper form of `holds`, which gives false where it cannot tell. */
   holdsAlready(blob: string, change: FileChange): boolean;
   /** Whether two blobs differ in white space alone. False when one is not here. */
   differInSpaceOnly(one: string, other: string): boolean;

@@ -8,11 +8,11 @@
 
 import type { LedgerEntry, Lineage } from "../../ledger/lineage.js";
 import { remember } from "../../util/groups.js";
-import type { JudgedFinding } from "./evaluation.js";
 import { Evaluation } from "./evaluation.js";
 import type { GateAnswer } from "./gate-answer.js";
 import { answerGate } from "./gate-answer.js";
 import type { JudgeInput } from "./input.js";
+import type { JudgedFinding } from "./judged-finding.js";
 import type { FindingOccurrence, RecordGraph } from "./record-graph.js";
 import type { Verdict } from "./record-verdict.js";
 
@@ -43,7 +43,7 @@ export function judge(input: JudgeInput): Judgement {
   const { change, gate, about } = input;
   const explained = change && gate ? answerGate(evaluation, change, gate) : null;
 
-  const askedAbout = new Set(graph.withTakenOver(about));
+  const askedAbout = new Set(graph.withPredecessors(about));
   const goals = new Set([...askedAbout, ...(explained?.goals ?? [])]);
   const deciding = new Set<LedgerEntry>(explained?.answer.files.flatMap(({ decidedBy }) => decidedBy));
   const verdicts = new Map<LedgerEntry, Verdict>();
@@ -82,5 +82,5 @@ function familyOf(graph: RecordGraph, goal: Lineage): Family {
   const newest = goal.reports.at(-1);
   const isLater = ({ records }: Lineage): boolean =>
     !newest || records.some((record) => graph.follows(record, newest));
-  return { earlier: graph.takenOverBy(goal), later: graph.successorsOf(goal).filter(isLater) };
+  return { earlier: graph.predecessorsOf(goal), later: graph.successorsOf(goal).filter(isLater) };
 }

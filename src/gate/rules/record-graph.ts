@@ -31,8 +31,8 @@ export function goalOf({ records }: Lineage): string | undefined {
   return records[0]?.record.subject;
 }
 
-/** The goals that a lineage has taken over itself. */
-export function supersededBy({ reports }: Pick<Lineage, "reports">): string[] {
+/** The names of the goals that a lineage's own reports take over. */
+export function goalsTakenOverIn({ reports }: Pick<Lineage, "reports">): string[] {
   return reports.flatMap(({ record }) => record.terms.supersedes);
 }
 
@@ -78,7 +78,7 @@ export class RecordGraph {
   }
 
   private noteTakeovers(lineage: Lineage): void {
-    for (const earlier of this.takenOverBy(lineage)) addTo(this.successors, earlier, lineage);
+    for (const earlier of this.predecessorsOf(lineage)) addTo(this.successors, earlier, lineage);
   }
 
   lineageOf(entry: ValidEntry): Lineage {
@@ -90,16 +90,16 @@ export class RecordGraph {
   }
 
   /** These goals, each after those that it has taken over. */
-  withTakenOver(goals: readonly Lineage[]): Lineage[] {
-    return [...new Set(goals.flatMap((goal) => [...this.takenOverBy(goal).toReversed(), goal]))];
+  withPredecessors(goals: readonly Lineage[]): Lineage[] {
+    return [...new Set(goals.flatMap((goal) => [...this.predecessorsOf(goal).toReversed(), goal]))];
   }
 
   /** The goals that one has taken over, directly or through another, the nearest first. */
-  takenOverBy(lineage: Lineage): Lineage[] {
+  predecessorsOf(lineage: Lineage): Lineage[] {
     if (!lineage.reports.some(({ record }) => record.terms.supersedes.length > 0)) return [];
     const family = new Set([lineage]);
     for (const one of family)
-      for (const goal of supersededBy(one)) family.add(this.byGoal.get(goal) ?? lineage);
+      for (const goal of goalsTakenOverIn(one)) family.add(this.byGoal.get(goal) ?? lineage);
     return [...family].slice(1);
   }
 
@@ -145,7 +145,7 @@ export class RecordGraph {
       const named = [...followedReviews(terms), ...terms.inherits].flatMap(
         ({ record }) => this.bySha256.get(record) ?? [],
       );
-      const ofGoals = [...this.takenOverBy(goal).toReversed(), goal].flatMap(({ reports }) => reports);
+      const ofGoals = [...this.predecessorsOf(goal).toReversed(), goal].flatMap(({ reports }) => reports);
       return [...new Set([...named, ...ofGoals])].filter((review) => this.follows(entry, review));
     });
   }
@@ -181,8 +181,8 @@ export class RecordGraph {
     return [...this.raisedBy(review).values()].filter(({ blocking }) => blocking);
   }
 
-  /** Whether a record is evidence. A closeout is only if it follows review 3, with a command that the settings allow. */
-  counts(entry: ValidEntry): boolean {
+  /** False only for a closeout that does not follow review 3, or whose command the settings do not allow. */
+  isAllowedByPolicy(entry: ValidEntry): boolean {
     const { record } = entry;
     if (record.kind !== "closeout") return true;
     const { report_sha256, validation } = record.result;

@@ -15,7 +15,7 @@ import { kindOf } from "../../records/registry.js";
 import type { Grant } from "../../records/schema.js";
 import { stampToIso } from "../../records/time.js";
 import { describeProblems } from "../../util/errors.js";
-import type { JudgedFinding } from "./evaluation.js";
+import type { JudgedFinding } from "./judged-finding.js";
 
 export interface OverrideSummary
   extends Pick<Override, "form" | "owner" | "rationale" | "reverse_if" | "evidence" | "findings"> {
@@ -146,13 +146,13 @@ export function resolveVerdict(
   }
 
   const { raised = 0, open = [], closed = [], isLifted = false } = blockers ?? {};
-  // A report's blockers are decided one by one. Any other record is accepted as a whole.
-  const isAccepted =
+  // A blocked report passes once each of its blockers is decided. Any other record must be accepted as a whole.
+  const passesIfNoneOpen =
     record?.kind === "review-report"
       ? raised > 0
       : !recorded.passes && acceptanceNow(overrides) !== undefined;
   const hasNoneOpen = open.length === 0;
-  const overridden = own.length > 0 || ((isAccepted || isLifted) && hasNoneOpen);
+  const overridden = own.length > 0 || ((passesIfNoneOpen || isLifted) && hasNoneOpen);
   return {
     verdict: raised > 0 ? "blocked" : recorded.verdict,
     passes: (recorded.passes || overridden) && hasNoneOpen && standing === "stands",

@@ -14,6 +14,7 @@ import type { ValidEntry } from "../../ledger/lineage.js";
 import type { RecordFile } from "../../ledger/read/store.js";
 import { headCommitOf } from "../../records/snapshot.js";
 import { stampToTime } from "../../records/time.js";
+import { remember } from "../../util/groups.js";
 import type { Evidence } from "../evidence/evidence.js";
 import type { MainLine, Span } from "../history/main-line.js";
 
@@ -36,7 +37,7 @@ export interface GateChange {
   from: string;
   head: string;
   changes: readonly FileChange[];
-  /** The ids and the fingerprints of its commits. */
+  /** The ids of its commits, and their fingerprints: hashes of author, date and subject, which a rebase keeps. */
   fingerprints: ReadonlySet<string>;
   /** Whether its commits add, alter or remove a record. */
   brings(file: RecordFile): boolean;
@@ -53,7 +54,7 @@ export interface GateChange {
 export type Reach = "nothing" | "same_blob" | "lines";
 
 export class Relations {
-  private readonly own = new Map<string, boolean>();
+  private readonly ofThisChange = new Map<string, boolean>();
   private landingTime: number | undefined;
 
   constructor(
@@ -62,11 +63,10 @@ export class Relations {
   ) {}
 
   /** Whether a record's goal is that of this very work. */
-  isOwn({ lineagePrefix }: RecordFile): boolean {
-    const isOwn =
-      this.own.get(lineagePrefix) ?? this.evidence.filesOf(lineagePrefix).some((file) => this.isOfWork(file));
-    this.own.set(lineagePrefix, isOwn);
-    return isOwn;
+  isOfThisChange({ lineagePrefix }: RecordFile): boolean {
+    return remember(this.ofThisChange, lineagePrefix, () =>
+      this.evidence.filesOf(lineagePrefix).some((file) => this.isOfWork(file)),
+    );
   }
 
   private isOfWork(file: RecordFile): boolean {
@@ -99,7 +99,7 @@ export class Relations {
 
   /** Whether an entry may be an earlier version of the shipped change, and not another change to the file. */
   isEarlierVersion(reviewedFile: FileChange, file: RecordFile, shipped: FileChange): boolean {
-    if (this.isOwn(file)) return true;
+    if (this.isOfThisChange(file)) return true;
     if (reviewedFile.old_id !== shipped.old_id) return false;
     // Many branches start from one version of a file, so this counts only where commits cannot tell whose the record is:
     // it lists none, or a squash has dropped them.
@@ -117,7 +117,7 @@ export class Relations {
     if (this.landingTime === undefined) {
       const { id, time } = landed.line.commitAt(landed.span[1]);
       const reviews = this.evidence
-        .listing(id)
+        .recordsNamingCommit(id)
         .filter((review) => !this.beganAfter(review) && !review.indexed?.outline?.landed);
       this.landingTime = Math.max(time, ...reviews.map((review) => landed.line.timeOf(review)));
     }

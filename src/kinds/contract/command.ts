@@ -119,9 +119,7 @@ function closing(name: keyof typeof CLOSINGS): CommandSpec<CloseFindingsOptions>
     name,
     summary,
     details: "The finding stays closed in later runs, whatever its number then.",
-    examples: [
-      `review-report contract ${name} SC-005 EC-002 --owner "Product owner" --rationale "${example}"`,
-    ],
+    examples: [`review-report contract ${name} SC-005 EC-002 --owner "Team lead" --rationale "${example}"`],
     configure: (cli) =>
       addDestinationFlags(
         takeContract(cli)

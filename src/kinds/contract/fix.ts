@@ -1,6 +1,6 @@
 import brief from "../../../templates/critics/fixer.md?raw";
 import type { Ledger } from "../../ledger/ledger.js";
-import { usualBase } from "../../ledger/snapshot/base-choice.js";
+import { findDefaultBase } from "../../ledger/snapshot/base-choice.js";
 import { type AnswerRules, answerSchemaFor } from "../../review/agents/agent.js";
 import { agreedReviewers, requireAgreed } from "../../review/agents/agreed-reviewers.js";
 import { withSubmission } from "../../review/submit/submission.js";
@@ -131,7 +131,7 @@ export function fixContract(options: ContractFixOptions): Promise<FixedContract>
       options.onProgress?.(`Fix pass ${used + 1} of ${cap}: ${count(blockers.length, "blocker")}.`);
       const agreed = await agreedReviewers(
         submission.ledger,
-        (await usualBase(submission.ledger.repo, null)).usual,
+        (await findDefaultBase(submission.ledger.repo, null)).defaultBase,
       );
       const { fixer } = agreed.ledger.settings.reviewers;
       if (fixer && !options.trustBranch)

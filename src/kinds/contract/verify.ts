@@ -1,5 +1,5 @@
 import type { Ledger } from "../../ledger/ledger.js";
-import { usualBase } from "../../ledger/snapshot/base-choice.js";
+import { findDefaultBase } from "../../ledger/snapshot/base-choice.js";
 import type { DestinationOptions } from "../../ledger/write/destination.js";
 import { agreedReviewers, requireAgreed } from "../../review/agents/agreed-reviewers.js";
 import { type Submission, withSubmission } from "../../review/submit/submission.js";
@@ -53,7 +53,7 @@ export async function verifyIn(
   options: ContractVerifyOptions,
 ): Promise<VerifiedContract> {
   const { repo } = submission.ledger;
-  const agreed = await agreedReviewers(submission.ledger, (await usualBase(repo, null)).usual);
+  const agreed = await agreedReviewers(submission.ledger, (await findDefaultBase(repo, null)).defaultBase);
   const { ledger } = agreed;
   const prepared = await prepare(options);
   const { loaded, input, plan } = prepared;

@@ -22,14 +22,14 @@ import {
 } from "../anchors.js";
 import type { Ledger } from "../ledger.js";
 import { assembleLineage, type Lineage } from "../lineage.js";
-import { usualBase } from "../snapshot/base-choice.js";
+import { findDefaultBase } from "../snapshot/base-choice.js";
 import { addFormerVersions, damageWarnings, editsUpTo } from "./first-bytes.js";
 import { IndexTable } from "./index-table.js";
 import { addOutlines } from "./outlines.js";
 import {
   type ReadOptions,
   type RecordFile,
-  RecordIndex,
+  RecordFileSet,
   readGroups,
   type StoredRecord,
   type Tip,
@@ -91,8 +91,10 @@ export function ledgerBranchTips(ledger: Ledger): Promise<Tip[]> {
 
 /** The default base, which may have taken in records that this branch lacks. */
 export async function baseTips(ledger: Ledger): Promise<Tip[]> {
-  const { usual } = await usualBase(ledger.repo, ledger.settings.base);
-  const refs = usual?.isBranch ? [`refs/remotes/${usual.name}`, `refs/heads/${usual.name}`] : [];
+  const { defaultBase } = await findDefaultBase(ledger.repo, ledger.settings.base);
+  const refs = defaultBase?.isBranch
+    ? [`refs/remotes/${defaultBase.name}`, `refs/heads/${defaultBase.name}`]
+    : [];
   return (await resolveTips(ledger, refs)).slice(0, 1);
 }
 
@@ -131,7 +133,7 @@ export async function findLineage(
   const own = anchorFolder(id);
   const patterns = [own, ...ledger.remotes.map((remote) => fetchedRef(remote, own))];
   if (mode !== "delivery") patterns.push(...reviewBranchPatterns(ledger, `*${prefix}*`));
-  const index = new RecordIndex();
+  const index = new RecordFileSet();
   const tips: Tip[] = [];
   // A delivery's records are all of the report's layout.
   const layouts = mode === "delivery" ? [LEDGER_FILES] : fileLayouts();
@@ -190,9 +192,9 @@ async function fetchRecords(repo: Repository, partial: PartialClone, files: Reco
 export async function indexLedger(
   ledger: Ledger,
   { tips: given, moreAnchors = [] }: LedgerSearch = {},
-): Promise<RecordIndex> {
+): Promise<RecordFileSet> {
   const { repo, settings } = ledger;
-  const index = new RecordIndex();
+  const index = new RecordFileSet();
   const listing = inBackground(
     listRefs(repo, [`${ANCHORS}/`, `${FETCHED_ANCHORS}/`, ...reviewBranchPatterns(ledger, "")]),
   );
@@ -215,7 +217,7 @@ export async function indexLedger(
 /** Adds the records that other tips hold or have held, or that other settings keep elsewhere. */
 export async function addToIndex(
   repo: Repository,
-  index: RecordIndex,
+  index: RecordFileSet,
   tips: readonly Tip[],
   settings: Settings,
 ): Promise<void> {
@@ -245,7 +247,7 @@ export async function readLineages(
 }
 
 /** The warnings about every record that has been edited or deleted, or that this release is too old to read. */
-export async function ledgerWarnings(repo: Repository, index: RecordIndex): Promise<string[]> {
+export async function ledgerWarnings(repo: Repository, index: RecordFileSet): Promise<string[]> {
   const isSuspect = (file: RecordFile): boolean => file.formerTips.length > 0 || !file.indexed?.outline;
   const hasTwins = (files: RecordFile[]): boolean =>
     files.length > 1 && new Set(files.map(({ path }) => fileName(path))).size < files.length;

@@ -21,7 +21,7 @@ import type { Lineage } from "../lineage.js";
 import { isEvidence } from "../lineage.js";
 import { IndexTable } from "./index-table.js";
 import type { RecordFile, Tip } from "./store.js";
-import { lineagePrefixOf, type RecordIndex } from "./store.js";
+import { lineagePrefixOf, type RecordFileSet } from "./store.js";
 
 /** What a commit did to a file that is named like a record. `after` is null when it deleted the file. */
 interface RecordEdit {
@@ -113,7 +113,7 @@ export async function editsUpTo(
 }
 
 /** Adds the bytes that these edits took away, and numbers the versions of each name. */
-export function addFormerVersions(index: RecordIndex, edits: readonly PastEdit[]): void {
+export function addFormerVersions(index: RecordFileSet, edits: readonly PastEdit[]): void {
   const versions = new Map<string, RecordFile[]>();
   for (const { path, before, after, refs } of edits) {
     const known = versions.get(fileName(path)) ?? [];

@@ -5,7 +5,7 @@ import type { Ledger } from "../ledger.js";
 import { readLineages } from "./find.js";
 import { type Located, namedBy } from "./locate.js";
 import { addOutlines } from "./outlines.js";
-import { type RecordFile, RecordIndex } from "./store.js";
+import { type RecordFile, RecordFileSet } from "./store.js";
 
 /** Refs that are no part of anyone's history. */
 export function isHistoryRef(name: string): boolean {
@@ -17,7 +17,7 @@ export async function locateInHistory(ledger: Ledger, name: string): Promise<Loc
   const { repo } = ledger;
   const hasName = namedBy(ledger, name);
   const tips = (await listRefs(repo, [])).filter((ref) => isHistoryRef(ref.name)).map(({ id }) => id);
-  const index = new RecordIndex();
+  const index = new RecordFileSet();
   await walkHistory(repo, tips, ({ changes }) => {
     for (const { path, new_mode, new_id } of changes) index.add({ path, mode: new_mode, id: new_id });
   });

@@ -9,7 +9,7 @@ import { LIMITS } from "../../util/limits.js";
 import type { Ledger } from "../ledger.js";
 import { assembleLineage, type LedgerEntry, type Lineage } from "../lineage.js";
 import { indexLedger, readLineages } from "./find.js";
-import { type RecordFile, type RecordIndex, storedFrom } from "./store.js";
+import { type RecordFile, type RecordFileSet, storedFrom } from "./store.js";
 
 export interface Located {
   entry: LedgerEntry;
@@ -35,7 +35,7 @@ export function namedBy({ repo }: Ledger, name: string): (file: { path: string }
 export async function locateRecord(
   ledger: Ledger,
   name: string,
-  index?: RecordIndex,
+  index?: RecordFileSet,
 ): Promise<Located | null> {
   const prefix = /^[0-9a-f]{4,64}$/i.test(name) ? name.toLowerCase() : null;
   const groups = [...(index ?? (await indexLedger(ledger))).byLineage().values()];

@@ -3,7 +3,7 @@ import { hasCode } from "../../util/errors.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../ledger.js";
 import { indexLedger } from "./find.js";
 import { type Located, locateRecord, looseRecord, readRecordFile, recordNotFound } from "./locate.js";
-import type { RecordIndex } from "./store.js";
+import type { RecordFileSet } from "./store.js";
 
 export interface RecordOptions extends RepositoryOptions {
   /** A record's path, or the start of its SHA-256. */
@@ -14,7 +14,7 @@ export interface OpenedRecord extends Located {
   /** Null for a file that no ledger holds. */
   ledger: Ledger | null;
   /** The records among which it was found. */
-  index?: RecordIndex;
+  index?: RecordFileSet;
   bytes(): Promise<Buffer>;
   /** The file at that path on disk, if there is one. */
   onDisk: Buffer | null;
@@ -24,7 +24,7 @@ export interface OpenedRecord extends Located {
 export async function withRecord<T>(
   options: RecordOptions,
   work: (opened: OpenedRecord) => Promise<T>,
-  indexOf: (ledger: Ledger) => Promise<RecordIndex> = indexLedger,
+  indexOf: (ledger: Ledger) => Promise<RecordFileSet> = indexLedger,
 ): Promise<T> {
   const name = options.record;
   const onDisk = readRecordFile(options.cwd ?? process.cwd(), name);

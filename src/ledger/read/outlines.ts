@@ -8,7 +8,7 @@ import { outlineIn, outlineOf } from "../../records/outline.js";
 import { findKind } from "../../records/registry.js";
 import { IndexTable } from "./index-table.js";
 import type { RecordFile } from "./store.js";
-import { RecordIndex, readGroups } from "./store.js";
+import { RecordFileSet, readGroups } from "./store.js";
 
 /** What the index keeps of a record's bytes. */
 export interface Indexed {
@@ -39,7 +39,7 @@ export async function addOutlines(repo: Repository, files: readonly RecordFile[]
   table.add(learnt);
 
   // These depend on more than their bytes: on their names, or on commits that may yet be fetched. So none is kept.
-  const rest = new RecordIndex();
+  const rest = new RecordFileSet();
   for (const file of unread.filter(({ indexed }) => !indexed)) rest.adopt(file);
   await readGroups(repo.objects, rest.byLineage({ everyVersion: true }).values(), (group) => {
     for (const { path, blob, sha256, record } of group) {

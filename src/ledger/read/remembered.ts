@@ -33,7 +33,9 @@ export async function rememberedLineages(
     files.every((file) => file.indexed?.outline && table.get(keyOf(file)));
   const read = new Map<string, StoredRecord[]>();
   const unknown = groups.filter((files) => !isKnown(files));
-  await readGroups(repo.objects, unknown, (group) => read.set(prefixOf(group), group), { distrust: true });
+  await readGroups(repo.objects, unknown, (group) => read.set(prefixOf(group), group), {
+    checksObjectIds: true,
+  });
 
   // A workflow's report has no annex, and what it covers depends on commits that may yet be fetched.
   const learnt = [...read.values()].flat().flatMap((stored): [string, Kept][] => {

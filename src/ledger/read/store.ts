@@ -81,7 +81,7 @@ function longKey({ blob, lineagePrefix, path }: Named): string {
 const NO_TIPS: readonly string[] = [];
 
 /** Gathers copies, so that the same bytes in several places are read and counted once. */
-export class RecordIndex {
+export class RecordFileSet {
   private readonly copies = new Map<string, RecordFile>();
   private hasLongKeys = false;
 
@@ -233,7 +233,7 @@ function toStored(
 
 export interface ReadOptions {
   /** Also check each object against its id, which Git does not. */
-  distrust?: boolean;
+  checksObjectIds?: boolean;
 }
 
 /** The one reader of stored records. It hands over a lineage at a time and keeps none, so memory does not grow with the ledger. */
@@ -241,7 +241,7 @@ export async function readGroups(
   reader: ObjectReader,
   groups: Iterable<readonly RecordFile[]>,
   visit: (group: StoredRecord[]) => void,
-  { distrust = false }: ReadOptions = {},
+  { checksObjectIds = false }: ReadOptions = {},
 ): Promise<void> {
   const copies = [...groups].flat();
   let group: { copy: RecordFile; object: GitObject | null }[] = [];
@@ -252,7 +252,9 @@ export async function readGroups(
     if (!next) return;
     group.push({ copy: next, object: found });
     if (copies[index + 1]?.lineagePrefix === next.lineagePrefix) return;
-    const stored = group.map(({ copy, object }) => toStored(copy, object, distrust ? reader.format : null));
+    const stored = group.map(({ copy, object }) =>
+      toStored(copy, object, checksObjectIds ? reader.format : null),
+    );
     if (stored.some(({ record }) => workflowOf(record))) needingCommits.push(stored);
     else visit(stored);
     group = [];

@@ -31,6 +31,6 @@ export function blindSpots(clone: Clone, mayLackAnchors: boolean): string[] {
   ];
 }
 
-export function unseenWarnings({ repo, mayLackAnchors }: Ledger, hasFetchedAnchors = false): string[] {
-  return blindSpots(repo.layout, mayLackAnchors && !hasFetchedAnchors);
+export function unseenWarnings({ repo, mayLackAnchors }: Ledger, omitsFetchWarning = false): string[] {
+  return blindSpots(repo.layout, mayLackAnchors && !omitsFetchWarning);
 }

@@ -24,7 +24,7 @@ export interface BaseChoice {
   /** From the settings. */
   configured: string | null;
   /** What `configured` or the defaults come to, when that has been looked up already. */
-  usual?: Base | undefined;
+  defaultBase?: Base | undefined;
 }
 
 /** A base such as `HEAD~2` names another commit once a report is committed. */
@@ -66,7 +66,7 @@ function baseNames({ given, remembered, configured }: BaseChoice): string[] {
 }
 
 export async function findBase(repo: Repository, choice: BaseChoice): Promise<Base | undefined> {
-  if (choice.usual && choice.given === undefined && !choice.remembered) return choice.usual;
+  if (choice.defaultBase && choice.given === undefined && !choice.remembered) return choice.defaultBase;
   return (await existingBases(repo, baseNames(choice)))[0];
 }
 

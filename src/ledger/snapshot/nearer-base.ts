@@ -5,7 +5,7 @@ import type { Ledger } from "../ledger.js";
 import { trackingRef, upstreamOf } from "../read/find.js";
 import { type Base, existingBases } from "./base.js";
 
-/** The branch's upstream, and the base's namesakes here and on every remote. The branch itself is none, nor its pushed copy. */
+/** The branch's upstream, and the base's namesakes here and on every remote. It skips the current branch and its pushed copy. */
 async function otherBases({ repo, branch, remotes }: Ledger, base: string): Promise<string[]> {
   const pulled = branch && upstreamOf(await repo.config(), branch);
   const upstream =
@@ -17,11 +17,13 @@ async function otherBases({ repo, branch, remotes }: Ledger, base: string): Prom
   );
   const owner = remotes.find((known) => name.startsWith(`${known}/`));
   const plain = owner ? name.slice(owner.length + 1) : name;
-  const nameClashes = [
+  const sameNamedBranches = [
     ...remotes.map((known) => `${known}/${plain}`),
     ...(`refs/heads/${plain}` === branch ? [] : [plain]),
   ];
-  return [...new Set([...upstream.map(shortRefName), ...nameClashes])].filter((other) => other !== name);
+  return [...new Set([...upstream.map(shortRefName), ...sameNamedBranches])].filter(
+    (other) => other !== name,
+  );
 }
 
 /** Says so when a base that nobody named makes other people's commits part of the change. */

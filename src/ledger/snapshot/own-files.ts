@@ -20,7 +20,7 @@ export interface OwnFileRules {
   agreed: Settings;
   /** The change's own. What they alone call a list or a log must differ in nothing but our lines. */
   proposed: Settings;
-  /** Further paths that are held to that. */
+  /** Other lists, which likewise must differ in nothing but our lines. */
   lists: ReadonlySet<string>;
   handoffs: ReadonlySet<string>;
   /** Governing sources, besides the usual ones and those in the settings. */

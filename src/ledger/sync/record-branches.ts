@@ -20,7 +20,7 @@ function takeIn(ledger: Ledger, ref: string, remoteTip: string): Promise<string 
 }
 
 /** Brings each branch up to the remote's, and gives those that are then ahead of it. */
-export async function branchesAhead(
+export async function updateBranchesAndListAhead(
   ledger: Ledger,
   remote: string,
   theirs: RemoteState,

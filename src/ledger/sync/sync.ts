@@ -19,7 +19,7 @@ import { chooseRemote } from "../write/destination.js";
 import { fetchLedger, type RemoteState } from "../write/exchange.js";
 import { mayLeave, type OutgoingRecord, outgoingRecord, publishCommand } from "../write/leaving.js";
 import { withRecoveredLedger } from "../write/recovery.js";
-import { branchesAhead } from "./record-branches.js";
+import { updateBranchesAndListAhead } from "./record-branches.js";
 import { forgetFormerAddress } from "./remote-address.js";
 
 export interface SyncOptions extends RepositoryOptions {
@@ -69,7 +69,7 @@ export function syncLedger(options: SyncOptions = {}): Promise<Synced> {
   );
 }
 
-/** The user's word for some records. */
+/** The records and goals that `--record` and `--goal` name. */
 interface Named {
   hashes: Set<string>;
   goals: readonly string[];
@@ -111,7 +111,7 @@ export async function syncWith(
       withdrawn.filter(({ slot }) => !own.has(`${ANCHORS}/${slot}`)).map(({ ref }) => ref),
     );
     await deleteRefs(repo, [...unwanted]);
-    const ahead = await branchesAhead(ledger, remote, theirs, warnings);
+    const ahead = await updateBranchesAndListAhead(ledger, remote, theirs, warnings);
     const { pushes, held } = options.push === false ? NOTHING : await choose(ledger, remote, survey, ahead);
     try {
       await pushRefs(repo, remote, await byPattern(ledger, pushes), {

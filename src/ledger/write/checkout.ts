@@ -58,20 +58,25 @@ async function planFiles(
   { entries }: Staging,
 ): Promise<FilePlan[]> {
   const batch = new ObjectBatch(repo);
-  let hasOwnStaging = false;
+  let hasUserStaging = false;
   const plans: FilePlan[] = [];
   for (const { path, edit, ...file } of files) {
     const old = entries.get(path);
-    const isOwn = old && old.id !== file.oldId;
-    const staged = isOwn ? edit.apply(await readBytes(repo.objects, old.id)) : file.bytes;
-    hasOwnStaging ||= Boolean(isOwn);
+    const isStagedByUser = old && old.id !== file.oldId;
+    const staged = isStagedByUser ? edit.apply(await readBytes(repo.objects, old.id)) : file.bytes;
+    hasUserStaging ||= Boolean(isStagedByUser);
     const before = readIfPresent(join(repo.root, path));
     const hidden = old?.hidden === "skip-worktree" && !before ? old.hidden : null;
     const after = hidden ? null : before ? edit.apply(before) : staged;
-    const entry = { path, mode: old?.mode ?? file.mode, id: isOwn ? batch.addBlob(staged) : file.id, hidden };
+    const entry = {
+      path,
+      mode: old?.mode ?? file.mode,
+      id: isStagedByUser ? batch.addBlob(staged) : file.id,
+      hidden,
+    };
     plans.push({ path, entry, before, after, isOnDisk: after?.equals(staged) ?? false });
   }
-  if (hasOwnStaging) await batch.store();
+  if (hasUserStaging) await batch.store();
   return plans;
 }
 

@@ -16,7 +16,7 @@ import { editsToAdd, type FileEdit } from "./navigation.js";
 import type { EncodedRecord } from "./pending.js";
 
 // The rule: no write changes what Git would track, or the meaning of a file that is not ours. A record that
-// cannot keep it is refused. The navigation and the log may hold the user's own text, and are left out.
+// cannot keep it is refused. An edit of the navigation or the log that would break this is skipped, with a warning.
 
 export const NOT_TEXT = "is binary or UTF-16, and our lines are UTF-8";
 
@@ -135,7 +135,11 @@ function refuseRecords(surveys: readonly Survey[]): void {
 }
 
 /** Refuses, before anything is saved, a record that could not be retained where it is meant to go. */
-export async function requireRoom(ledger: Ledger, encoded: EncodedRecord, asked: Destination): Promise<void> {
+export async function requireStorablePath(
+  ledger: Ledger,
+  encoded: EncodedRecord,
+  asked: Destination,
+): Promise<void> {
   const { record } = encoded;
   const { repo, settings, branch } = ledger;
   const named = record.allowedPaths.map((file) => ({ path: file }));

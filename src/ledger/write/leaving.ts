@@ -16,7 +16,7 @@ import { fileName } from "../../util/paths.js";
 import { shortHash } from "../../util/text.js";
 import type { Ledger } from "../ledger.js";
 import type { LedgerEntry } from "../lineage.js";
-import { RecordIndex } from "../read/store.js";
+import { RecordFileSet } from "../read/store.js";
 
 /** Past this many paths, one look at everything is quicker. */
 const MOST_PATHS_SOUGHT = 200;
@@ -42,7 +42,7 @@ function contentStates(record: LedgerRecord): PathState[] {
 export interface OutgoingRecord extends Pick<LedgerEntry, "path" | "blob" | "sha256"> {
   /** The user has named it, or the remote has or once had its anchor. */
   isCleared: boolean;
-  /** Empty when no content speaks for it. */
+  /** The versions of files that the remote must have. Empty if it is cleared, withdrawn, damaged or not about files. */
   content: PathState[];
   /** The record that it overrides. */
   about: { sha256: string; name: string } | null;
@@ -110,7 +110,7 @@ export async function mayLeave(
   if (waiting.length === 0) return going;
 
   // Nearly every record is still in some tip, which spares a walk of the history.
-  const inTips = new RecordIndex();
+  const inTips = new RecordFileSet();
   await inTips.addTips(
     repo.objects,
     tips.map((commit) => ({ ref: commit, commit })),

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { FindingPlacer, type PlacedFinding } from "../../gate/findings/place.js";
 import type { GateVerdict } from "../../gate/gate.js";
+import { type JudgedProposal, judgeProposal, recordsAround } from "../../gate/judge-branch.js";
 import type { NextBy } from "../../gate/next/actions.js";
-import { type JudgedProposal, judgeProposal, recordsAround } from "../../gate/read/judge-branch.js";
-import type { BlockerHistory } from "../../gate/rules/closed-blockers.js";
+import type { BlockerHistory } from "../../gate/rules/blocker-history.js";
 import { gatePasses } from "../../gate/rules/gate-answer.js";
 import type { LedgerProblem } from "../../gate/rules/ledger-problems.js";
 import { contains, fullRefName } from "../../git/refs.js";
@@ -16,7 +16,7 @@ import { ledgerWarnings } from "../../ledger/read/find.js";
 import type { RecordGroup } from "../../ledger/read/store.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
 import { type Base, fixedPoint, requireCommit, resolveBase } from "../../ledger/snapshot/base.js";
-import { usualBase } from "../../ledger/snapshot/base-choice.js";
+import { findDefaultBase } from "../../ledger/snapshot/base-choice.js";
 import { nearerBaseWarnings } from "../../ledger/snapshot/nearer-base.js";
 import { policyAt } from "../../settings/policy.js";
 import { readableSettings, SETTINGS_FILE, type Settings } from "../../settings/settings.js";
@@ -61,10 +61,10 @@ async function chooseBase(repo: Repository, options: CheckOptions, head: string)
     ? readIfPresent(join(root, SETTINGS_FILE))
     : await fileAt(repo.objects, head, SETTINGS_FILE);
   const own = (await readableSettings(file)).base;
-  const base = await resolveBase(repo, await usualBase(repo, own));
+  const base = await resolveBase(repo, await findDefaultBase(repo, own));
   if (own === null || (base.isBranch && !(base.commit && (await contains(repo, base.commit, head)))))
     return base;
-  return (await usualBase(repo, null)).usual ?? base;
+  return (await findDefaultBase(repo, null)).defaultBase ?? base;
 }
 
 /** A change cannot mend the settings that judge it, so the refusal must say whose they are. */

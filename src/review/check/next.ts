@@ -3,7 +3,7 @@ import { goalToGoOn, planAtGate } from "../../gate/next/plan-at-gate.js";
 import { shortRefName } from "../../git/refs.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { NOT_FETCHED, unseenWarnings } from "../../ledger/read/visibility.js";
-import { usualBase } from "../../ledger/snapshot/base-choice.js";
+import { findDefaultBase } from "../../ledger/snapshot/base-choice.js";
 import { loadSettings } from "../../settings/settings.js";
 import { spell } from "../../util/commands/spell.js";
 import { ReviewReportError } from "../../util/errors.js";
@@ -34,8 +34,8 @@ async function firstReview(ledger: Ledger, base: string | undefined): Promise<Ne
 async function fromStatus(ledger: Ledger, gateResult: BranchGate): Promise<NextAtGate> {
   const { base } = gateResult;
   const own = { ...ledger, settings: await loadSettings(ledger.repo, async () => null) };
-  const usual = (await usualBase(own.repo, own.settings.base)).usual;
-  const named = base.commit === usual?.commit ? undefined : base.name;
+  const defaultBase = (await findDefaultBase(own.repo, own.settings.base)).defaultBase;
+  const named = base.commit === defaultBase?.commit ? undefined : base.name;
   const goal = goalToGoOn(gateResult, await goalsInProgress(own, named));
   if (goal === undefined) return firstReview(own, named);
 

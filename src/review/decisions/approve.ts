@@ -1,4 +1,4 @@
-import { isOpenBlocker } from "../../gate/rules/evaluation.js";
+import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
 import { ofKind, runHolder } from "../../ledger/lineage.js";
 import { requireContent } from "../../ledger/snapshot/capture.js";
 import type { DeliveryCapture } from "../../ledger/snapshot/delivery.js";

@@ -1,6 +1,6 @@
-import { judgeLineage, ledgerFindings } from "../../gate/read/judge-ledger.js";
-import type { JudgedFinding } from "../../gate/rules/evaluation.js";
-import { isOfGoal } from "../../gate/rules/evaluation.js";
+import { judgeLineage, ledgerFindings } from "../../gate/judge-ledger.js";
+import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
+import { isOfGoal } from "../../gate/rules/judged-finding.js";
 import type { Ledger, RepositoryOptions } from "../../ledger/ledger.js";
 import { type Located, locateRecord, recordNotFound } from "../../ledger/read/locate.js";
 import type { DestinationOptions } from "../../ledger/write/destination.js";

@@ -1,4 +1,4 @@
-import { type JudgedLineage, judgeLineage } from "../../gate/read/judge-ledger.js";
+import { type JudgedLineage, judgeLineage } from "../../gate/judge-ledger.js";
 import { readObjects } from "../../git/objects.js";
 import { ABSENT_MODE, FILE_MODE } from "../../git/tree.js";
 import type { Ledger, RepositoryOptions } from "../../ledger/ledger.js";

@@ -1,4 +1,4 @@
-import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/evaluation.js";
+import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { repositoryPath } from "../../ledger/ledger.js";
 import { lastReportSha256 } from "../../ledger/lineage.js";
 import { closeoutPage } from "../../records/decisions/pages.js";
@@ -67,7 +67,7 @@ function readFixes(
   return fixes;
 }
 
-/** The judge is asked about the very record, with a validation that stands in for the one to come. */
+/** It is a dry run: the judge is given a closeout whose validation is assumed to pass. */
 async function blockersLeft(
   view: TargetView,
   judged: JudgedGoal,
@@ -86,7 +86,7 @@ async function blockersLeft(
   };
   const added = encodeResult(ledger, lineage, closeoutContent(view, trial, notes));
   const open = (await judgeGoal(view, { added })).findings.filter(isOpenBlocker);
-  // The judge takes any edit of a blocker's file for its fix. White space is none, unless the author says so.
+  // The judge takes any edit of a blocker's file for its fix. An edit of white space alone is no fix, unless `--fixed` names the blocker.
   const isClaimed = ({ id }: JudgedFinding): boolean =>
     [...open, ...(notes.fixed ?? [])].some((one) => one.id === id);
   return [...open, ...(await unansweredBlockers(view, judged)).filter((one) => !isClaimed(one))];

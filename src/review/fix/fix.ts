@@ -1,4 +1,4 @@
-import { isOpenBlocker } from "../../gate/rules/evaluation.js";
+import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
 import { withRecoveredLedger } from "../../ledger/write/recovery.js";
 import type { Validation } from "../../records/findings.js";
 import { refusal } from "../../util/errors.js";

@@ -98,7 +98,7 @@ export async function runValidation(
 
   const message = "is not committed as it is here, so the command would not test the target";
   const beyond = request.isolated ? [] : await editsBeyond(view);
-  // Before a review a validation passes nothing, so it only has to say what else it ran with.
+  // A closeout refuses any uncommitted work. Another validation passes no file, so it only lists such work as evidence.
   const dirty = request.focused ? beyond : await editedOnDisk();
   const isolating = commandFor(view, "validate", { isolated: true }, "--", ...request.argv);
   requireNoProblems(

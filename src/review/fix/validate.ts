@@ -1,4 +1,4 @@
-import { isOpenBlocker } from "../../gate/rules/evaluation.js";
+import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
 import { ofKind } from "../../ledger/lineage.js";
 import { localFinder } from "../../ledger/read/find.js";
 import { requireContent } from "../../ledger/snapshot/capture.js";

@@ -1,5 +1,5 @@
+import { recordsTouched } from "../../gate/judge-branch.js";
 import { checkoutRange, recordFilesAdded } from "../../gate/read/branch.js";
-import { recordsTouched } from "../../gate/read/judge-branch.js";
 import { authoredCommits } from "../../git/history.js";
 import { readBytes } from "../../git/objects.js";
 import type { Ledger } from "../../ledger/ledger.js";

@@ -108,7 +108,8 @@ async function restoreRecords(submission: Submission, view: TargetView): Promise
   const { ledger, lineage, capture, delivery } = view;
   // Reports do not belong on a branch that has nothing of their change.
   const isOnTarget =
-    capture.snapshot.manifest.length > 0 && !(delivery && (await isMerged(ledger, lineage, view.usual)));
+    capture.snapshot.manifest.length > 0 &&
+    !(delivery && (await isMerged(ledger, lineage, view.defaultBase)));
   const restored = await putBack(ledger, skippedRecords(ledger, lineage));
   for (const entry of lineage.records) {
     const isPending = view.pending.some(({ sha256 }) => sha256 === entry.sha256);

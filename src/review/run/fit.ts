@@ -1,5 +1,5 @@
 import type { FilePatch } from "../../git/patch.js";
-import type { RunMetadata } from "../target/open-run.js";
+import type { RunMetadata } from "./kept-answers.js";
 import type { Material } from "./material.js";
 import type { ReviewerRequest } from "./request.js";
 

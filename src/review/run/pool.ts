@@ -14,7 +14,6 @@ import { askAll } from "../agents/fan-out.js";
 import { isSarif } from "../candidates/advisory.js";
 import type { Raised } from "../candidates/candidates.js";
 import { requireAnswered, resolutionsIn } from "../known-findings.js";
-import type { ReviewerAnswer, RunAnswerCache } from "../target/open-run.js";
 import { isInView } from "../target/unanswered.js";
 import {
   ANSWER_KEYS,
@@ -24,6 +23,7 @@ import {
   readToolAnswer,
   readVerifierAnswer,
 } from "./answers.js";
+import type { ReviewerAnswer, RunAnswerCache } from "./kept-answers.js";
 import { answerSchemaOf, type Briefing, composeRequest, type Role, type VerifierWork } from "./request.js";
 import type { Reviewer } from "./reviewers.js";
 

@@ -20,10 +20,10 @@ import { PRESET_REQUEST_BYTES } from "../agents/presets/all.js";
 import { autoreviewSchema } from "../candidates/advisory.js";
 import type { Frozen } from "../freeze.js";
 import type { KnownFindings } from "../known-findings.js";
-import type { RunMetadata } from "../target/open-run.js";
 import type { TargetView } from "../target/view.js";
 import { lensAnswerSchema, verifierAnswerSchema } from "./answers.js";
 import { fitRequest, LIST_KEYS } from "./fit.js";
+import type { RunMetadata } from "./kept-answers.js";
 import type { ChangedSource, Material } from "./material.js";
 
 export type Role = Lens | "advisory" | "verifier";

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { Base } from "../../ledger/snapshot/base.js";
-import { usualBase } from "../../ledger/snapshot/base-choice.js";
+import { findDefaultBase } from "../../ledger/snapshot/base-choice.js";
 import { LENSES } from "../../records/findings.js";
 import {
   lensesWithoutCommand,
@@ -81,10 +81,10 @@ export async function chooseReviewers(
 export async function baseThatNamesReviewers({
   ledger,
   delivery,
-  hasUsualBase,
+  hasDefaultBase,
 }: TargetView): Promise<Base | undefined> {
-  if (delivery?.base.isBranch && !hasUsualBase) return delivery.base;
-  return (await usualBase(ledger.repo, null)).usual ?? delivery?.base;
+  if (delivery?.base.isBranch && !hasDefaultBase) return delivery.base;
+  return (await findDefaultBase(ledger.repo, null)).defaultBase ?? delivery?.base;
 }
 
 export interface VettedReviewers {

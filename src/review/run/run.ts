@@ -1,4 +1,4 @@
-import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { destinationFlags } from "../../ledger/write/destination.js";
 import { recordIn } from "../../ledger/write/pending.js";
 import {
@@ -27,7 +27,7 @@ import { notedInHandoff } from "../submit/target-draft.js";
 import { targetFlagsOf } from "../target/asked.js";
 import { notShownWarnings } from "../target/changes.js";
 import { commandFor } from "../target/next-command.js";
-import { answersFor, type ReviewerAnswer, type RunAccount, readRun } from "../target/open-run.js";
+import { readRun } from "../target/open-run.js";
 import { sortPending, writtenReport } from "../target/pending-records.js";
 import { lateCandidates } from "../write/complete-result.js";
 import { type Concluded, concludeReport } from "../write/conclude.js";
@@ -35,6 +35,7 @@ import { checkFlags } from "../write/guards.js";
 import type { WriteOptions } from "../write/write.js";
 import { loadReviewTarget, writeReport } from "../write/write-report.js";
 import { gatherCandidates } from "./answers.js";
+import { answersFor, type ReviewerAnswer, type RunAccount } from "./kept-answers.js";
 import { gatherMaterial } from "./material.js";
 import { type Progress, ReviewerPool } from "./pool.js";
 import { baseThatNamesReviewers, chooseReviewers, vetReviewers } from "./reviewers.js";

@@ -67,8 +67,10 @@ export async function planNext(view: TargetView, known: DeliveryFacts): Promise<
   const [last, current] = [lineage.reports.at(-1), settledBy ?? freshReport];
   const isNarrow = Object.keys(wider).length > 0;
   const isFocused = isStopped && lineage.count >= MAX_REVIEWS && !freshReport && !merged && !isNarrow;
-  const closing = isStopped && lineage.count >= MAX_REVIEWS ? await closeoutCommands(view) : [];
-  const changed = isFocused ? await filesThatClose(view, judged, known.changed, closing) : known.changed;
+  const allowedCommands = isStopped && lineage.count >= MAX_REVIEWS ? await closeoutCommands(view) : [];
+  const changed = isFocused
+    ? await filesThatClose(view, judged, known.changed, allowedCommands)
+    : known.changed;
   const [action, ...others] = planDelivery({
     ...known,
     isPending: known.isPending || (isStopped && skippedRecords(ledger, lineage).length > 0),
@@ -90,7 +92,7 @@ export async function planNext(view: TargetView, known: DeliveryFacts): Promise<
     overlapping: isStopped ? await overlappingGoals(view, judged) : [],
   });
   const [next = "", ...alternatives] = [action, ...others].map((one) =>
-    commandOf(view, one, { from: gateResult.from, changed, wider, closing }),
+    commandOf(view, one, { from: gateResult.from, changed, wider, closing: allowedCommands }),
   );
   return { next, next_by: whoTakes(action), alternatives };
 }

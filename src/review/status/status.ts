@@ -1,8 +1,7 @@
 import { whoTakes } from "../../gate/next/actions.js";
 import { planReview } from "../../gate/next/plan-review.js";
-import { type State, stateOf } from "../../gate/next/state.js";
-import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/evaluation.js";
 import { gatePasses } from "../../gate/rules/gate-answer.js";
+import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { withLedger } from "../../ledger/ledger.js";
 import { newestOnContent, ofKind, type ValidEntry } from "../../ledger/lineage.js";
 import { isLost } from "../../ledger/write/destination.js";
@@ -20,6 +19,7 @@ import { sortPending } from "../target/pending-records.js";
 import { requireSoundLineage } from "../target/refusals.js";
 import { loadTarget, type TargetView } from "../target/view.js";
 import { planNext } from "./next.js";
+import { type State, stateOf } from "./state.js";
 import { statusWarnings } from "./warnings.js";
 
 export interface Status extends Next {
@@ -75,7 +75,7 @@ export async function statusOf(view: TargetView, known?: BranchGate): Promise<St
     sortPending(view),
     newestFresh(view, "closeout"),
     newestFresh(view, "approval"),
-    delivery !== null && isMerged(ledger, lineage, view.usual),
+    delivery !== null && isMerged(ledger, lineage, view.defaultBase),
     run !== null && view.isFresh(run.snapshot),
     judgeGoal(view),
     delivery && (known ?? gateOn(view, delivery)),

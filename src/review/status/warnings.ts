@@ -48,7 +48,7 @@ export async function statusWarnings(
   const warn = (warning: string): number => warnings.push(warning);
   // The usual reason why a fix seems to have changed nothing.
   if (freshReport && facts.isBlocked) warnings.push(...(await uncommittedWarnings(view)));
-  const home = (view.usual ?? view.delivery?.base)?.name;
+  const home = (view.defaultBase ?? view.delivery?.base)?.name;
   if (facts.merged && isStopped && !freshReport && !facts.isBlocked)
     warn(
       `This goal is merged into ${home}. Other work should have a name of its own: \`${newGoalCommand(view)}\`.`,

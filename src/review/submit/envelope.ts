@@ -1,11 +1,11 @@
 import { findingsThatCount, warningsWithoutCopies } from "../../gate/findings/withdrawn-copies.js";
 import type { NextBy } from "../../gate/next/actions.js";
-import type { State } from "../../gate/next/state.js";
 import { resolveVerdict, type Verdict } from "../../gate/rules/record-verdict.js";
 import type { Routing } from "../../records/findings.js";
 import { type LedgerRecord, receiptFields, reportFindings } from "../../records/record.js";
 import { spell } from "../../util/commands/spell.js";
 import { shortHash } from "../../util/text.js";
+import type { State } from "../status/state.js";
 import type { SubmitResult } from "./submit.js";
 
 /** The receipt for a retained record. The commit, the ref and the record's own hash are not in the record. */

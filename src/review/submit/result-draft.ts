@@ -44,7 +44,7 @@ export interface ResultContent extends Omit<ResultFields, "lineage"> {
 
 const MOST_EARLIER = 5;
 
-/** Only the verdicts' own words, since an earlier record may be withdrawn for what it says. */
+/** Only the verdicts are quoted, since an earlier record may be withdrawn for leaking something. */
 function earlierVerdicts(lineage: Lineage, kind: RecordKind): string[] {
   const earlier = ofKind(lineage.records, kind).reverse();
   const named = earlier.slice(0, MOST_EARLIER).map((entry) => {

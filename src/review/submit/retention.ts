@@ -103,13 +103,20 @@ export async function ensureRetained(
     anchors.find((anchor) => anchor.remote && anchor.remote === (remote ?? anchor.remote))?.remote ?? null;
   const home = anchors[0]?.retainedRef;
   // Of the refs that hold it, the one that an anchor names comes first.
-  const holding = tips.find((ref) => anchors.some(({ retainedRef }) => retainedRef === ref)) ?? tips[0];
-  const holder = lineage.tips.find(({ ref }) => ref === holding);
+  const containingRef = tips.find((ref) => anchors.some(({ retainedRef }) => retainedRef === ref)) ?? tips[0];
+  const containingTip = lineage.tips.find(({ ref }) => ref === containingRef);
   const isCutShort = pending && home && !tips.includes(home);
 
+  const isPushedIfAsked = remote === null || pushedTo !== null;
+  const isFullyRetained = !isLost(ledger, entry) && isPushedIfAsked && !isCutShort;
+
   let retention: Retention | LostRace;
-  if (holder && !isLost(ledger, entry) && (remote === null || pushedTo) && !isCutShort) {
-    const place = { path, ref: holder.ref, commit: await commitHolding(repo, holder.commit, entry) };
+  if (containingTip && isFullyRetained) {
+    const place = {
+      path,
+      ref: containingTip.ref,
+      commit: await commitHolding(repo, containingTip.commit, entry),
+    };
     const { changedPaths } = await readBack(repo, { ...place, sha256, allowedPaths: record.allowedPaths });
     retention = { ...place, changedPaths, pushedTo };
   } else {

@@ -5,7 +5,7 @@ import type { Ledger } from "../../ledger/ledger.js";
 import { type Lineage, runHolder, type ValidEntry } from "../../ledger/lineage.js";
 import { type FoundLineage, findLineage } from "../../ledger/read/find.js";
 import { type Destination, destinationFlags, isApproved } from "../../ledger/write/destination.js";
-import { requireRoom } from "../../ledger/write/editable.js";
+import { requireStorablePath } from "../../ledger/write/editable.js";
 import {
   clearPending,
   type EncodedRecord,
@@ -100,7 +100,7 @@ async function pendingFor({ ledger, destination }: Submission, draft: RecordDraf
     if (!runHolder(draft.lineage, record) && (await draft.isRepeat(record))) return pending;
   }
   const [encoded, asked] = [await draft.encode(), await destination];
-  await requireRoom(ledger, encoded, asked);
+  await requireStorablePath(ledger, encoded, asked);
   return savePending(ledger, encoded, asked);
 }
 

@@ -23,7 +23,7 @@ export function followingTarget(view: TargetView): TargetRoute {
   };
 }
 
-/** The same, for a record whose wait the handoff is told of, and whose rival ends the open run. */
+/** Like `followingTarget`, but it notes a pending record in the handoff, and closes the run on a conflict. */
 export function notedInHandoff(
   view: TargetView,
   of: Pick<LedgerRecord, "kind" | "ordinal">,

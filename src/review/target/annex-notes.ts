@@ -1,4 +1,4 @@
-import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { contains, mergeBase } from "../../git/refs.js";
 import type { Lineage } from "../../ledger/lineage.js";
 import { commitFingerprint } from "../../records/commit-fingerprint.js";
@@ -15,7 +15,7 @@ export async function annexNotes(
   const {
     ledger: { repo },
     delivery,
-    usual,
+    defaultBase,
   } = view;
   if (!delivery?.head) return {};
   const {
@@ -28,8 +28,11 @@ export async function annexNotes(
   const { commits } = await view.past();
   const start = commits.findIndex(({ id }) => id === from);
   const own = commits.slice(0, start < 0 ? undefined : start);
-  const taken = usual?.commit && usual.commit !== base.commit && (await mergeBase(repo, usual.commit, head));
-  const isLate = taken && base.commit !== null && !(await contains(repo, from, taken));
+  const defaultMergeBase =
+    defaultBase?.commit &&
+    defaultBase.commit !== base.commit &&
+    (await mergeBase(repo, defaultBase.commit, head));
+  const isLate = defaultMergeBase && base.commit !== null && !(await contains(repo, from, defaultMergeBase));
 
   const known = family
     .flatMap(({ reports }) => reports)
@@ -45,6 +48,6 @@ export async function annexNotes(
     follows: family.length + follows.length > 0 ? follows : undefined,
     inherits: inheritedReviews(view.lineage, []),
     commits: own.map(commitFingerprint),
-    landed: isLate ? taken : undefined,
+    landed: isLate ? defaultMergeBase : undefined,
   };
 }

@@ -116,7 +116,8 @@ async function changedFiles(
     const changes = [own ?? [], earlier.get(shipped.path) ?? []].flat();
     const entries = changes.map((change) => ({ change, by: change === own }));
     const match = baseMoved ? await matchChange(now.content, shipped, entries) : null;
-    if (!match || (own && !match.chain.at(-1)?.by)) changed.push(shipped.path);
+    const endsWithOwnReview = match?.chain.at(-1)?.by === true;
+    if (!match || (own && !endsWithOwnReview)) changed.push(shipped.path);
   }
   return sortedUnique([...changed, ...unseen.keys()]);
 }

@@ -47,7 +47,7 @@ export async function goalsInProgress(ledger: Ledger, base?: string): Promise<st
   const recorded: string[] = [];
   for (const goal of new Set(records.map(({ subject }) => subject).reverse())) {
     if (taken.has(goal) || (await isBeneath(repo, goal, records))) continue;
-    if (begun.has(goal) || !(await isMerged(ledger, await findGoal(ledger, goal), range?.usual)))
+    if (begun.has(goal) || !(await isMerged(ledger, await findGoal(ledger, goal), range?.defaultBase)))
       recorded.unshift(goal);
   }
   // A run that the branch has left behind was given up, if another goal has gone on since.

@@ -5,7 +5,7 @@
  * The first review of that branch is told of the blocker, and must raise it again or name it in `resolved`.
  */
 
-import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { goalOf } from "../../gate/rules/record-graph.js";
 import type { Lineage } from "../../ledger/lineage.js";
 import type { RecordFile } from "../../ledger/read/store.js";

@@ -1,12 +1,12 @@
 // The judge's answer on one goal. It reads only that goal and those that it took over, so it is as quick
 // in a large ledger as in an empty one.
 
+import { type JudgedProposal, judgeProposal } from "../../gate/judge-branch.js";
 import { GitFacts } from "../../gate/read/git-facts.js";
-import { type JudgedProposal, judgeProposal } from "../../gate/read/judge-branch.js";
 import { hasLanded, landingBases } from "../../gate/read/landed.js";
-import type { JudgedFinding } from "../../gate/rules/evaluation.js";
 import type { GoalRelation } from "../../gate/rules/input.js";
 import { judge } from "../../gate/rules/judge.js";
+import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { goalOf, goalsNamedBy, RecordGraph } from "../../gate/rules/record-graph.js";
 import type { Verdict } from "../../gate/rules/record-verdict.js";
 import { diffTrees, type FileChange } from "../../git/diff.js";
@@ -95,20 +95,21 @@ export async function policyFor({ ledger, delivery }: TargetView): Promise<Polic
 }
 
 export async function judgeGoal(view: TargetView, asked: GoalQuestion = {}): Promise<JudgedGoal> {
-  const { ledger, delivery, usual } = view;
+  const { ledger, delivery, defaultBase } = view;
   const lineage = withAdded(asked.lineage ?? view.lineage, asked.added);
-  const taken = asked.supersedes ?? (asked.lineage ? [] : (view.run?.supersedes ?? []));
-  const named = await lineagesFrom(ledger, lineage, taken, ({ records }) =>
+  const supersededGoals = asked.supersedes ?? (asked.lineage ? [] : (view.run?.supersedes ?? []));
+  const named = await lineagesFrom(ledger, lineage, supersededGoals, ({ records }) =>
     records.flatMap(({ record }) => goalsNamedBy(record)),
   );
   const agreed = await policyFor(view);
-  const hasNoFloor = lineage.reports.some(({ record }) => !record.terms.blockingSeverity);
-  const keepsVerdict = !delivery || (hasNoFloor && (await isMerged(ledger, lineage, usual)));
+  const lacksBlockingSeverity = lineage.reports.some(({ record }) => !record.terms.blockingSeverity);
+  // A critical finding that was stored as debt blocks only a change that is yet to be merged.
+  const keepsVerdict = !delivery || (lacksBlockingSeverity && (await isMerged(ledger, lineage, defaultBase)));
   const policy = keepsVerdict ? agreed : beforeMerge(agreed);
   const lineages = [lineage, ...named];
-  const about = [...named.filter((other) => taken.includes(goalOf(other) ?? "")), lineage];
+  const about = [...named.filter((other) => supersededGoals.includes(goalOf(other) ?? "")), lineage];
   const graph = new RecordGraph(lineages, policy.settings);
-  const family = [...new Set(about.flatMap((one) => [one, ...graph.takenOverBy(one)]))].filter(
+  const family = [...new Set(about.flatMap((one) => [one, ...graph.predecessorsOf(one)]))].filter(
     (one) => one !== lineage,
   );
 
@@ -122,7 +123,7 @@ export async function judgeGoal(view: TargetView, asked: GoalQuestion = {}): Pro
       }
     : undefined;
   const { repo, tree } = view.capture.content;
-  const facts = new GitFacts(repo, tree, landingBases(ledger.repo, usual));
+  const facts = new GitFacts(repo, tree, landingBases(ledger.repo, defaultBase));
   const { verdicts, findings } = await facts.settle((known) =>
     judge({ lineages, about, policy, facts: known, change }),
   );
@@ -132,15 +133,15 @@ export async function judgeGoal(view: TargetView, asked: GoalQuestion = {}): Pro
 }
 
 /** Whether the default base's history holds a goal's newest record, or its change. Work on that branch itself is never merged. */
-export function isMerged(ledger: Ledger, lineage: Lineage, usual: Base | undefined): Promise<boolean> {
+export function isMerged(ledger: Ledger, lineage: Lineage, defaultBase: Base | undefined): Promise<boolean> {
   const newest = newestOnContent(lineage);
   if (!newest) return Promise.resolve(false);
-  const isElsewhere = usual && !isCheckedOut(ledger, usual);
+  const isElsewhere = defaultBase && !isCheckedOut(ledger, defaultBase);
   return hasLanded(
     ledger.repo,
     new TreeReader(ledger.repo.objects),
     newest,
-    landingBases(ledger.repo, isElsewhere ? usual : undefined),
+    landingBases(ledger.repo, isElsewhere ? defaultBase : undefined),
   );
 }
 
@@ -151,26 +152,30 @@ export interface BranchGate extends JudgedProposal {
 
 /** The merge gate's answer on the branch, as `check` would give it once all of the target is committed. */
 export async function gateOn(view: TargetView, delivery: DeliveryCapture): Promise<BranchGate> {
-  const { ledger, usual, lineage } = view;
+  const { ledger, defaultBase, lineage } = view;
   const { repo } = ledger;
   const { head, request, content, snapshot } = delivery;
   const branch = request.head ? null : ledger.branch;
   let [base, from] = [delivery.base, snapshot.normalized_target.fixed_point_sha];
   // A base that is no branch, such as `HEAD~1`, is not what the change merges into, so it cannot narrow the gate.
   const wider =
-    !base.isBranch && base.commit && head && usual?.commit && (await mergeBase(repo, usual.commit, head));
-  if (wider && usual && (await contains(repo, from, wider))) [base, from] = [usual, wider];
+    !base.isBranch &&
+    base.commit &&
+    head &&
+    defaultBase?.commit &&
+    (await mergeBase(repo, defaultBase.commit, head));
+  if (wider && defaultBase && (await contains(repo, from, wider))) [base, from] = [defaultBase, wider];
 
-  const isCarrier = ({ path, old_mode }: FileChange): boolean =>
+  const isNewToolFile = ({ path, old_mode }: FileChange): boolean =>
     old_mode === ABSENT_MODE && (path === request.handoff || request.excluded.includes(path));
   const sinceHead = request.worktree ? await diffTrees(content.repo, head ?? from, delivery.tree) : [];
   const isUncommitted = sinceHead.some((change) =>
     snapshot.normalized_target.inclusive_scope.includes(change.path),
   );
-  const carriers = new Set(sinceHead.filter(isCarrier).map(({ path }) => path));
+  const toolFiles = new Set(sinceHead.filter(isNewToolFile).map(({ path }) => path));
   const changes = isUncommitted ? await diffTrees(content.repo, from, delivery.tree) : [];
   const uncommitted = isUncommitted
-    ? { content, changes: changes.filter(({ path }) => !carriers.has(path)) }
+    ? { content, changes: changes.filter(({ path }) => !toolFiles.has(path)) }
     : undefined;
   // What else has landed since such a base is no concern of this goal.
   const own = [...snapshot.normalized_target.inclusive_scope, ...lineage.entries.map(({ path }) => path)];

@@ -1,7 +1,7 @@
 // The command that takes each step of a plan, for one target.
 
 import type { DecisionVerb, GateAction, NextAction, NextBy } from "../../gate/next/actions.js";
-import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { isRestorable, type LedgerProblem } from "../../gate/rules/ledger-problems.js";
 import { pathFromHere } from "../../ledger/ledger.js";
 import { publishCommand } from "../../ledger/write/leaving.js";

@@ -7,7 +7,7 @@
 
 import type { OverlappingGoal } from "../../gate/next/plan-delivery.js";
 import type { BranchPast } from "../../gate/read/branch.js";
-import { isOpenBlocker } from "../../gate/rules/evaluation.js";
+import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
 import { goalOf } from "../../gate/rules/record-graph.js";
 import { newestOnContent } from "../../ledger/lineage.js";
 import type { LedgerRecord } from "../../records/record.js";
@@ -28,7 +28,7 @@ function takenOverOn({ goals }: BranchPast, own: string | null): Set<string> {
 
 /** The blocked or exhausted unmerged goals on this branch that share a file with the target, and that it has not taken over. */
 export async function overlappingGoals(view: TargetView, { family }: JudgedGoal): Promise<OverlappingGoal[]> {
-  const { ledger, delivery, goal: own, usual } = view;
+  const { ledger, delivery, goal: own, defaultBase } = view;
   if (!delivery) return [];
   const past = await view.past();
   const settled = new Set([own, ...family.map(goalOf), ...takenOverOn(past, own)]);
@@ -52,7 +52,7 @@ export async function overlappingGoals(view: TargetView, { family }: JudgedGoal)
     if (
       files.length === 0 ||
       (blockers.length === 0 && !isExhausted) ||
-      (await isMerged(ledger, lineage, usual))
+      (await isMerged(ledger, lineage, defaultBase))
     )
       continue;
     const [theirs = "", ours = ""] = [lineage, view.lineage].map(

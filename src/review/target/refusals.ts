@@ -77,7 +77,7 @@ const WAYS_ON: Partial<Record<NextAction["do"], string>> = {
 };
 
 async function waysOnAfterThree(view: TargetView): Promise<string> {
-  const merged = await isMerged(view.ledger, view.lineage, view.usual);
+  const merged = await isMerged(view.ledger, view.lineage, view.defaultBase);
   const actions = planAfterLastReview(merged, merged ? [] : (await judgeGoal(view)).findings);
   const commands = actions.map((action) => commandOf(view, action, { review: ["freeze"] }));
   if (merged) return `That goal is merged, so other work needs a new name: \`${commands[0]}\`.`;

@@ -5,7 +5,7 @@ import type { Repository } from "../../git/repository.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { FindLineage, FoundLineage } from "../../ledger/read/find.js";
 import { type Base, isRelative } from "../../ledger/snapshot/base.js";
-import { usualBase } from "../../ledger/snapshot/base-choice.js";
+import { findDefaultBase } from "../../ledger/snapshot/base-choice.js";
 import { bundleLocator, captureBundle } from "../../ledger/snapshot/bundle.js";
 import type { Capture } from "../../ledger/snapshot/capture.js";
 import { captureRules } from "../../ledger/snapshot/capture.js";
@@ -33,9 +33,9 @@ export interface TakenTarget {
   /** The same capture, when the target is a delivery. */
   delivery: DeliveryCapture | null;
   /** Nobody named the base, so it may not be the one that was meant. */
-  hasUsualBase: boolean;
+  hasDefaultBase: boolean;
   /** The default base, if there is one. */
-  usual: Base | undefined;
+  defaultBase: Base | undefined;
   /** Its goal began with a named commit, against a base that is no branch. So it is no change to be merged. */
   isOfNamedCommit: boolean;
   /** The merge gate's command. It names the goal's base when the gate would pick another. */
@@ -51,18 +51,20 @@ export interface TargetSearch extends AskedTarget {
   find: FindLineage;
 }
 
+/** What was typed now, on top of how the target was asked for before. */
 function mergeRequest(
   remembered: TargetRequest | undefined,
   { given, excluded }: TargetSearch,
 ): TargetRequest {
-  const { head, ...base } = remembered ?? EMPTY_REQUEST;
+  const { head, ...previous } = remembered ?? EMPTY_REQUEST;
   const place = given.head ? { worktree: false } : head && !given.worktree && { head };
   return {
-    ...base,
+    ...previous,
     ...place,
     ...given,
-    base: base.base,
-    excluded: sortedUnique([...base.excluded, ...excluded]),
+    // A typed `--base` goes to the capture separately, which resolves it and puts it here.
+    base: previous.base,
+    excluded: sortedUnique([...previous.excluded, ...excluded]),
   };
 }
 
@@ -110,9 +112,9 @@ function isSameRequest(taken: TargetRequest, request: TargetRequest, givenBase: 
 }
 
 /** A base that is no branch, such as `HEAD~1`, is not what the change merges into, so the gate is not narrowed to it. */
-function gateCommand({ base, request: { head } }: DeliveryCapture, usual: Base | undefined): string {
+function gateCommand({ base, request: { head } }: DeliveryCapture, defaultBase: Base | undefined): string {
   if (base.commit === null) return spell("check", { each: true });
-  const isUsual = !base.isBranch || base.commit === usual?.commit;
+  const isUsual = !base.isBranch || base.commit === defaultBase?.commit;
   return spell("check", { base: isUsual ? undefined : base.name, head });
 }
 
@@ -123,6 +125,27 @@ function coverageCommand({ base, request, snapshot }: DeliveryCapture): string {
   return spell("coverage", { at: request.head && shortHash(request.head), since });
 }
 
+/** Retained or pending. */
+function newestReport({ reports }: FoundLineage, pending: readonly Pending[]): ReportRecord | undefined {
+  const waiting = pending.filter(({ isOwn }) => isOwn).map(({ encoded }) => encoded?.record);
+  return [...reports.map(({ record }) => record), ...waiting].findLast(
+    (record) => record?.kind === "review-report",
+  );
+}
+
+/** How a goal with no open run was last asked for: by its newest report, the goal that it takes over, or its handoff. */
+async function requestBefore(
+  repo: Repository,
+  search: TargetSearch,
+  lineage: FoundLineage,
+  newest: ReportRecord | undefined,
+  isOnTopic: boolean,
+): Promise<TargetRequest | undefined> {
+  if (!newest) return search.inherited ?? search.handoff?.states.at(-1)?.request;
+  const isRetained = newest === lineage.reports.at(-1)?.record;
+  return isRetained && !search.given.head ? requestAfter(repo, newest, isOnTopic) : requestOf(newest);
+}
+
 export async function takeDelivery(ledger: Ledger, goal: string, search: TargetSearch): Promise<TakenTarget> {
   const { repo } = ledger;
   const id = deliveryLineage(goal);
@@ -130,24 +153,19 @@ export async function takeDelivery(ledger: Ledger, goal: string, search: TargetS
   const run = readRun(repo, runKey);
   const given = search.given.base ?? undefined;
   const finding = inBackground(search.find(id, "delivery"));
-  const { configured, usual } = await usualBase(repo, ledger.settings.base);
+  const { configured, defaultBase } = await findDefaultBase(repo, ledger.settings.base);
   const take = (request: TargetRequest, base: string | undefined): Promise<DeliveryCapture> =>
-    captureDelivery(repo, goal, request, deliveryRules(ledger), { given: base, configured, usual });
+    captureDelivery(repo, goal, request, deliveryRules(ledger), { given: base, configured, defaultBase });
 
   // The newest report rarely asks for anything but the same, so the target is taken while the lineage is found.
   const early = await take(mergeRequest(run?.request, search), given).catch(() => null);
   const lineage = await finding;
   const pending = listPending(repo, id);
-  const newest = [...lineage.reports, ...pending.filter(({ isOwn }) => isOwn).map(({ encoded }) => encoded)]
-    .map((kept) => kept?.record)
-    .findLast((record) => record?.kind === "review-report");
-  const isOver = !search.given.head && newest === lineage.reports.at(-1)?.record;
-  const isOnTopic = Boolean(usual && !isCheckedOut(ledger, usual) && early?.snapshot.manifest.length);
-  const remembered =
-    run?.request ??
-    (newest && (isOver ? await requestAfter(repo, newest, isOnTopic) : requestOf(newest))) ??
-    search.inherited ??
-    search.handoff?.states.at(-1)?.request;
+  const newest = newestReport(lineage, pending);
+  const isOnTopic = Boolean(
+    defaultBase && !isCheckedOut(ledger, defaultBase) && early?.snapshot.manifest.length,
+  );
+  const remembered = run?.request ?? (await requestBefore(repo, search, lineage, newest, isOnTopic));
   const request = mergeRequest(remembered, search);
 
   // The same `--base HEAD~1` again means the commit it meant then, for as long as that review is fresh.
@@ -157,11 +175,11 @@ export async function takeDelivery(ledger: Ledger, goal: string, search: TargetS
   let capture = pinned && earlier && isFresh(await driftSince(earlier, pinned), "delivery") ? pinned : null;
   capture ??= early && isSameRequest(early.request, request, given) ? early : await take(request, given);
 
-  const hasUsualBase = usual?.name === capture.base.name && given === undefined;
+  const hasDefaultBase = defaultBase?.name === capture.base.name && given === undefined;
   const requests = [capture.request, ...lineage.reports.map(({ record }) => requestOf(record))];
   const isOfNamedCommit = !capture.base.isBranch && requests.some(({ head }) => head !== undefined);
-  const mergeGateCommand = isOfNamedCommit ? coverageCommand(capture) : gateCommand(capture, usual);
-  const bases = { hasUsualBase, usual, isOfNamedCommit, mergeGateCommand };
+  const mergeGateCommand = isOfNamedCommit ? coverageCommand(capture) : gateCommand(capture, defaultBase);
+  const bases = { hasDefaultBase, defaultBase, isOfNamedCommit, mergeGateCommand };
   return { runKey, capture, delivery: capture, ...bases, lineage, run, pending };
 }
 
@@ -182,8 +200,8 @@ export async function takeBundle({ repo, settings }: Ledger, search: TargetSearc
     capture = await captureBundle(repo, { ...capture.request, sources }, rules);
   const noBase = {
     delivery: null,
-    hasUsualBase: false,
-    usual: undefined,
+    hasDefaultBase: false,
+    defaultBase: undefined,
     isOfNamedCommit: false,
     mergeGateCommand: spell("check"),
   };

@@ -5,7 +5,7 @@
  * the author only adds a blank line or another file, review 2 must raise it again, or name it in `resolved`.
  */
 
-import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/evaluation.js";
+import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { readObjects } from "../../git/objects.js";
 import { isRegularFile } from "../../git/tree.js";
 import { computedFindingIds } from "../../records/evidence.js";
@@ -52,8 +52,10 @@ async function editsSince(view: TargetView, review: LedgerRecord): Promise<Edits
 
 /** Whether a review of this target would read the blocker's file. A narrower one leaves the blocker open. */
 export function isInView({ capture, delivery }: TargetView, { file }: JudgedFinding): boolean {
-  const isElsewhere = delivery?.changes.some(({ path }) => path === file) ?? false;
-  return file === null || !isElsewhere || capture.snapshot.normalized_target.inclusive_scope.includes(file);
+  const isChangedOnBranch = delivery?.changes.some(({ path }) => path === file) ?? false;
+  return (
+    file === null || !isChangedOnBranch || capture.snapshot.normalized_target.inclusive_scope.includes(file)
+  );
 }
 
 /**
@@ -74,7 +76,7 @@ export async function unansweredBlockers(
     const review = reviews.get(finding.record_sha256);
     const isOpen = isOpenBlocker(finding);
     const wasFixedInSilence = blocking && state === "fixed" && reason === null && !file_unchanged;
-    // Code raises its own findings again for as long as they hold.
+    // A finding that the tool computes needs no answer, since each write computes it again.
     if (!review || computedFindingIds(review).has(id) || !isInView(view, finding)) continue;
     if (!isOpen && !wasFixedInSilence) continue;
 

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
+import type { ProposalRecords } from "../../gate/judge-branch.js";
+import { recordsAround } from "../../gate/judge-branch.js";
 import { type BranchPast, type BranchRange, readBranchPast } from "../../gate/read/branch.js";
-import type { ProposalRecords } from "../../gate/read/judge-branch.js";
-import { recordsAround } from "../../gate/read/judge-branch.js";
 import type { FileChange } from "../../git/diff.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { ValidEntry } from "../../ledger/lineage.js";
@@ -130,7 +130,7 @@ export async function loadTarget(
 }
 
 /** Work on the default base itself, as with `--base HEAD~1`, has only its own base to go by. */
-function rangeOf(ledger: Ledger, { delivery, usual }: TakenTarget): BranchRange {
+function rangeOf(ledger: Ledger, { delivery, defaultBase }: TakenTarget): BranchRange {
   if (!delivery) return { base: null, from: "", head: null, paths: new Set() };
   const {
     head,
@@ -139,10 +139,11 @@ function rangeOf(ledger: Ledger, { delivery, usual }: TakenTarget): BranchRange 
     snapshot: { normalized_target: target },
   } = delivery;
   const isOnBase =
-    !usual?.commit ||
-    (!request.head && ((usual.commit === head && base.commit !== head) || isCheckedOut(ledger, usual)));
+    !defaultBase?.commit ||
+    (!request.head &&
+      ((defaultBase.commit === head && base.commit !== head) || isCheckedOut(ledger, defaultBase)));
   return {
-    base: isOnBase ? base.commit : usual.commit,
+    base: isOnBase ? base.commit : defaultBase.commit,
     from: target.fixed_point_sha,
     head,
     paths: new Set(target.inclusive_scope),

@@ -1,4 +1,4 @@
-import { isOpenBlocker } from "../../gate/rules/evaluation.js";
+import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
 import { uncommittedFiles } from "../../git/diff.js";
 import { hiddenEdits, type UntakenEdit } from "../../git/uncommitted.js";
 import { passReportWarnings } from "../../ledger/read/pass-reports.js";
@@ -34,16 +34,16 @@ export async function openingWarnings(view: TargetView): Promise<string[]> {
   if (run) return [];
   const isFirst = lineage.reports.length === 0 && !asked.inherited;
   const isUngoverned = isFirst && capture.snapshot.source_paths_and_hashes.length === 0;
-  const taken = view.delivery && !view.freshReport && (await nameTakenBy(view));
+  const nameClashReason = view.delivery && !view.freshReport && (await nameTakenBy(view));
   const left = count(MAX_REVIEWS - lineage.count, "review");
-  const reused = `The goal "${view.subject}" ${taken}, and has only ${left} left. Other work should have a name of its own: \`${taken && newGoalCommand(view)}\`.`;
-  return [...(isUngoverned ? [NO_SOURCE] : []), ...(taken ? [reused] : [])];
+  const reused = `The goal "${view.subject}" ${nameClashReason}, and has only ${left} left. Other work should have a name of its own: \`${nameClashReason && newGoalCommand(view)}\`.`;
+  return [...(isUngoverned ? [NO_SOURCE] : []), ...(nameClashReason ? [reused] : [])];
 }
 
 /** Why the goal's name seems to belong to other work, if it does. */
 async function nameTakenBy(view: TargetView): Promise<string | null> {
-  const { ledger, lineage, capture, usual } = view;
-  if (await isMerged(ledger, lineage, usual)) {
+  const { ledger, lineage, capture, defaultBase } = view;
+  if (await isMerged(ledger, lineage, defaultBase)) {
     // Only its own goal can close a blocker that has landed.
     const { findings } = await judgeGoal(view);
     return findings.some(isOpenBlocker) ? null : "is merged already";
@@ -56,8 +56,8 @@ async function nameTakenBy(view: TargetView): Promise<string | null> {
   return (await view.past()).goals.has(view.subject) ? null : "has reviewed other files on another branch";
 }
 
-export async function baseWarnings({ ledger, delivery, hasUsualBase }: TargetView): Promise<string[]> {
-  if (!delivery?.head || !hasUsualBase) return [];
+export async function baseWarnings({ ledger, delivery, hasDefaultBase }: TargetView): Promise<string[]> {
+  if (!delivery?.head || !hasDefaultBase) return [];
   const { base, snapshot, head } = delivery;
   return nearerBaseWarnings(ledger, base, snapshot.normalized_target.fixed_point_sha, head);
 }

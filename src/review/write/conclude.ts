@@ -1,5 +1,5 @@
 import { planReview } from "../../gate/next/plan-review.js";
-import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import type { Verdict } from "../../gate/rules/record-verdict.js";
 import { type LedgerRecord, snapshotOf } from "../../records/record.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
@@ -11,13 +11,13 @@ import { closeRun } from "../target/open-run.js";
 import type { TargetView } from "../target/view.js";
 import { lineageWarnings } from "../target/warnings.js";
 
-export type Step = Pick<Envelope, "state" | "next">;
+export type StateAndNext = Pick<Envelope, "state" | "next">;
 
 export function actionAfterReport(
   view: TargetView,
   { sha256 }: { sha256: string },
   { passes }: Verdict,
-): Step {
+): StateAndNext {
   const isDelivery = view.goal !== null;
   const wasTried =
     view.freshReport?.sha256 === sha256 && view.fixProgress.started.includes(view.lineage.count);

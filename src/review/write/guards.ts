@@ -23,7 +23,7 @@ export function supersedesProblems({ supersedes = [] }: Pick<WriteOptions, "supe
 /** How `run` names itself as the reviewer. */
 export const RUN_NAME = "review-report run";
 
-export function requireOwnName(name: string | null | undefined, path: string): void {
+export function refuseReservedName(name: string | null | undefined, path: string): void {
   const letters = (text: string): string =>
     text
       .normalize("NFKC")
@@ -44,7 +44,7 @@ export async function checkFlags(options: WriteOptions): Promise<void> {
   if (files.length > 0 && supersedes.length > 0)
     problems.push({ path: "--supersedes", message: "belongs to a delivery" });
   requireNoProblems(problems, seeHelp("write"));
-  requireOwnName(reviewer, "--reviewer");
+  refuseReservedName(reviewer, "--reviewer");
 }
 
 export function requireSeenSnapshot(
@@ -60,7 +60,7 @@ export function requireSeenSnapshot(
   throw staleResult(view, `${about} No review was used.`);
 }
 
-export async function requireOrdinal(view: TargetView, asserted: number | undefined): Promise<void> {
+export async function requireReviewLeft(view: TargetView, asserted: number | undefined): Promise<void> {
   const { count } = view.lineage;
   if (view.goal === null) return;
   if (count >= MAX_REVIEWS || (asserted ?? 0) > MAX_REVIEWS) throw await budgetExhausted(view);

@@ -5,8 +5,8 @@
  * That review notes that line 3 is as it was. It has to, since after a squash no clone has the earlier text.
  */
 
+import { followLines } from "../../gate/findings/follow-lines.js";
 import { bareLines } from "../../gate/matching/edit.js";
-import { followLines } from "../../gate/matching/follow-lines.js";
 import { textLines } from "../../gate/matching/lines.js";
 import { versionIn } from "../../gate/rules/compare.js";
 import { lineHunks } from "../../git/line-hunks.js";

@@ -1,4 +1,4 @@
-import { isOpenBlocker } from "../../gate/rules/evaluation.js";
+import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
 import { repositoryPath } from "../../ledger/ledger.js";
 import { type EncodedRecord, recordIn } from "../../ledger/write/pending.js";
 import type { NotShown } from "../../records/evidence.js";
@@ -12,6 +12,7 @@ import { uniqueCandidates } from "../candidates/candidates.js";
 import { readCandidateFiles } from "../candidates/files.js";
 import { readReviewResult } from "../input/read.js";
 import { readResolutions, requireAnswered } from "../known-findings.js";
+import { answersFor, type RunAccount } from "../run/kept-answers.js";
 import type { Submission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
 import { notedInHandoff } from "../submit/target-draft.js";
@@ -21,7 +22,6 @@ import { changesIn, patchesOf } from "../target/changes.js";
 import { askOrFind } from "../target/in-progress.js";
 import { inheritedBlockers, inheritedReviews } from "../target/inherited.js";
 import { findGoal, judgeGoal, policyFor } from "../target/judged.js";
-import { answersFor, type RunAccount } from "../target/open-run.js";
 import { requireNoOverlap } from "../target/overlapping-goals.js";
 import { setAsideUnusable, sortPending, writtenReport } from "../target/pending-records.js";
 import { requireReviewable, rerolled, staleRun } from "../target/refusals.js";
@@ -36,10 +36,10 @@ import { blockerWarnings } from "./finding-warnings.js";
 import {
   checkFlags,
   RUN_NAME,
+  refuseReservedName,
   requireNewResult,
   requireOnlyRun,
-  requireOrdinal,
-  requireOwnName,
+  requireReviewLeft,
   requireSeenSnapshot,
 } from "./guards.js";
 import { unchangedFindings } from "./unchanged-lines.js";
@@ -127,7 +127,7 @@ export async function writeReport(
   const warnings = inBackground(Promise.all([openingWarnings(view), targetWarnings(view), view.past()]));
   const shown = await shownByDiff(view);
   const { value, warnings: ofResult, remarks: said } = masked(read, shown.mask);
-  requireOwnName(value.reviewer, "reviewer");
+  refuseReservedName(value.reviewer, "reviewer");
   const reviewer = ofRun
     ? `${RUN_NAME} (${describeEffort(ofRun.answered_by ?? []).reviewer})`
     : value.reviewer;
@@ -164,7 +164,7 @@ export async function writeReport(
   const submitted = await submit(submission, {
     ...route,
     isRepeat: (record) => isReportOf(record, completed.own) && view.isFresh(snapshotOf(record)),
-    admit: () => requireOrdinal(view, options.ordinal),
+    admit: () => requireReviewLeft(view, options.ordinal),
     async encode() {
       if (!result.snapshot_hash) {
         requireNewResult(view, completed.own, pending.stale);

@@ -1,7 +1,7 @@
 // Where a lineage stands now, and what that makes of each of its records. All of it is read off the judge's answer.
 
-import { findingsIn, type JudgedLineage } from "../../gate/read/judge-ledger.js";
-import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/evaluation.js";
+import { findingsIn, type JudgedLineage } from "../../gate/judge-ledger.js";
+import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { goalOf } from "../../gate/rules/record-graph.js";
 import { acceptanceNow } from "../../gate/rules/record-verdict.js";
 import { isEvidence, type Standing } from "../../ledger/lineage.js";

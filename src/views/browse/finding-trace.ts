@@ -1,6 +1,6 @@
-import type { JudgedLineage } from "../../gate/read/judge-ledger.js";
-import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import type { JudgedLineage } from "../../gate/judge-ledger.js";
 import type { FindingState } from "../../gate/rules/finding-state.js";
+import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import type { Lineage, ValidEntry } from "../../ledger/lineage.js";
 import type { Finding } from "../../records/findings.js";
 import { byUrgency } from "../../records/five-lens/page.js";

@@ -1,5 +1,5 @@
 import type { PlacedFinding } from "../../gate/findings/place.js";
-import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { citedLines, parseLocation } from "../../records/findings.js";
 import { shorten } from "../../util/text.js";
 

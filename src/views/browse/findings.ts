@@ -1,8 +1,8 @@
 import { findingsInCheckout } from "../../gate/findings/in-checkout.js";
 import type { PlacedFinding } from "../../gate/findings/place.js";
-import { ledgerFindings } from "../../gate/read/judge-ledger.js";
-import { isOfGoal, isOpenBlocker, type JudgedFinding } from "../../gate/rules/evaluation.js";
+import { ledgerFindings } from "../../gate/judge-ledger.js";
 import { FINDING_STATES } from "../../gate/rules/finding-state.js";
+import { isOfGoal, isOpenBlocker, type JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { type RepositoryOptions, repositoryPath, withLedger } from "../../ledger/ledger.js";
 import { indexLedger, ledgerWarnings } from "../../ledger/read/find.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";

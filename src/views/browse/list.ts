@@ -1,8 +1,8 @@
-import { forEachJudged, type JudgedLineage } from "../../gate/read/judge-ledger.js";
+import { forEachJudged, type JudgedLineage } from "../../gate/judge-ledger.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../../ledger/ledger.js";
 import { indexLedger, ledgerWarnings } from "../../ledger/read/find.js";
 import { passReportWarnings } from "../../ledger/read/pass-reports.js";
-import type { RecordIndex } from "../../ledger/read/store.js";
+import type { RecordFileSet } from "../../ledger/read/store.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
 import { allKinds, kindName } from "../../records/registry.js";
 import { seeHelp } from "../../util/commands/hints.js";
@@ -82,7 +82,7 @@ export function byTime(left: RecordSummary, right: RecordSummary): number {
   return compareUtf8(left.reviewed_at, right.reviewed_at);
 }
 
-async function summarizeLedger(ledger: Ledger, index: RecordIndex): Promise<RecordSummary[]> {
+async function summarizeLedger(ledger: Ledger, index: RecordFileSet): Promise<RecordSummary[]> {
   const summaries: RecordSummary[] = [];
   const visit = (judged: JudgedLineage): void => {
     const entries = new Set([...judged.lineage.records, ...judged.lineage.entries]);

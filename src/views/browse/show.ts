@@ -1,6 +1,6 @@
 import { annexWithoutCopies, repeatableIn } from "../../gate/findings/withdrawn-copies.js";
-import { judgeLineage } from "../../gate/read/judge-ledger.js";
-import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import { judgeLineage } from "../../gate/judge-ledger.js";
+import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { readRecordFile } from "../../ledger/read/locate.js";
 import { type OpenedRecord, type RecordOptions, withRecord } from "../../ledger/read/open-record.js";
 import { closeoutPage } from "../../records/decisions/pages.js";

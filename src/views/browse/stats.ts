@@ -1,7 +1,7 @@
-import { forEachJudged, type JudgedLineage } from "../../gate/read/judge-ledger.js";
-import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import { forEachJudged, type JudgedLineage } from "../../gate/judge-ledger.js";
 import { FINDING_STATES, type FindingState } from "../../gate/rules/finding-state.js";
 import { findingKey } from "../../gate/rules/judge.js";
+import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { type RepositoryOptions, withLedger } from "../../ledger/ledger.js";
 import { indexLedger, ledgerWarnings } from "../../ledger/read/find.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";

@@ -1,5 +1,5 @@
-import type { JudgedLineage } from "../../gate/read/judge-ledger.js";
-import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import type { JudgedLineage } from "../../gate/judge-ledger.js";
+import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import type { OverrideSummary } from "../../gate/rules/record-verdict.js";
 import type { LedgerEntry, Standing } from "../../ledger/lineage.js";
 import { parseRecordName } from "../../records/name.js";

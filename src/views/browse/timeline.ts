@@ -1,4 +1,4 @@
-import { type JudgedLineage, judgeLineage } from "../../gate/read/judge-ledger.js";
+import { type JudgedLineage, judgeLineage } from "../../gate/judge-ledger.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../../ledger/ledger.js";
 import type { LedgerEntry, Lineage } from "../../ledger/lineage.js";
 import { findLineage, forEachLineage } from "../../ledger/read/find.js";

@@ -1,8 +1,8 @@
 // The findings that are open in one checkout. Code scanning shows all that it is given, so no other may reach it.
 
 import { findingsHere, type LedgerFinding } from "../../gate/findings/in-checkout.js";
-import type { JudgedLineage } from "../../gate/read/judge-ledger.js";
-import type { JudgedFinding } from "../../gate/rules/evaluation.js";
+import type { JudgedLineage } from "../../gate/judge-ledger.js";
+import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import type { Repository } from "../../git/repository.js";
 import { isValid, newestOnContent, type ValidEntry } from "../../ledger/lineage.js";
 import type { TimelineItem } from "../browse/timeline.js";

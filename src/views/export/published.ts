@@ -1,8 +1,8 @@
 import { repeatableFindings } from "../../gate/findings/withdrawn-copies.js";
-import { findingsIn, type JudgedLineage } from "../../gate/read/judge-ledger.js";
+import { findingsIn, type JudgedLineage } from "../../gate/judge-ledger.js";
 import type { RecordLoader } from "../../gate/read/record-loader.js";
-import type { JudgedFinding } from "../../gate/rules/evaluation.js";
 import type { FindingState } from "../../gate/rules/finding-state.js";
+import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { acceptanceNow, type OverrideSummary } from "../../gate/rules/record-verdict.js";
 import { isEvidence } from "../../ledger/lineage.js";
 import { type Finding, type FindingPlace, plainFinding } from "../../records/findings.js";

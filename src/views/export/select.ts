@@ -1,5 +1,5 @@
 import { repeatableIn } from "../../gate/findings/withdrawn-copies.js";
-import { forEachJudged, judgeLineage } from "../../gate/read/judge-ledger.js";
+import { forEachJudged, judgeLineage } from "../../gate/judge-ledger.js";
 import { RecordLoader } from "../../gate/read/record-loader.js";
 import { type RepositoryOptions, withLedger } from "../../ledger/ledger.js";
 import { isEvidence, isValid, type LedgerEntry } from "../../ledger/lineage.js";

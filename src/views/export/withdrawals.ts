@@ -4,14 +4,14 @@ import { walkFilesNamed } from "../../git/named-files.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { indexLedger } from "../../ledger/read/find.js";
 import { addOutlines } from "../../ledger/read/outlines.js";
-import { type RecordFile, RecordIndex, readGroups } from "../../ledger/read/store.js";
+import { type RecordFile, RecordFileSet, readGroups } from "../../ledger/read/store.js";
 import { parseRecordName } from "../../records/name.js";
 import { isRecordPath } from "../../settings/layout.js";
 
 /** Adds to `index` those of `copies` that withdraw one of its records. */
 export async function adoptWithdrawals(
   { repo }: Ledger,
-  index: RecordIndex,
+  index: RecordFileSet,
   copies: readonly RecordFile[],
 ): Promise<void> {
   const overrides = copies.filter(
@@ -30,9 +30,9 @@ export async function adoptWithdrawals(
 }
 
 /** The ledger's records, and every withdrawal of one that any branch of this clone has ever had. */
-export async function indexWithWithdrawals(ledger: Ledger): Promise<RecordIndex> {
+export async function indexWithWithdrawals(ledger: Ledger): Promise<RecordFileSet> {
   const { repo, settings } = ledger;
-  const found = new RecordIndex();
+  const found = new RecordFileSet();
   const [index] = await Promise.all([
     indexLedger(ledger),
     walkFilesNamed(repo, "*-override.md", (file) => {

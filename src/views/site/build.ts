@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { getCoverage, type ReleaseCoverage } from "../../audit/coverage/coverage.js";
 import { findingsInCheckout, type LedgerFinding } from "../../gate/findings/in-checkout.js";
-import { forEachJudged, type JudgedLineage, ledgerFindingsIn } from "../../gate/read/judge-ledger.js";
+import { forEachJudged, type JudgedLineage, ledgerFindingsIn } from "../../gate/judge-ledger.js";
 import { RecordLoader } from "../../gate/read/record-loader.js";
 import { shortRefName } from "../../git/refs.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "../../ledger/ledger.js";

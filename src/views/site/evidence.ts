@@ -3,13 +3,13 @@
 import { type AuditDetails, auditIn } from "../../audit/ledger/audit.js";
 import type { Tampered } from "../../audit/ledger/context.js";
 import type { AuditProblem, AuditResult } from "../../audit/ledger/result.js";
-import { forEachJudged, type JudgedLineage } from "../../gate/read/judge-ledger.js";
+import { forEachJudged, type JudgedLineage } from "../../gate/judge-ledger.js";
 import { shortRefName } from "../../git/refs.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { LedgerEntry } from "../../ledger/lineage.js";
 import { indexLedger } from "../../ledger/read/find.js";
 import { addOutlines } from "../../ledger/read/outlines.js";
-import { type RecordFile, RecordIndex } from "../../ledger/read/store.js";
+import { type RecordFile, RecordFileSet } from "../../ledger/read/store.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
 import { parseRecordName } from "../../records/name.js";
 import { groupBy } from "../../util/groups.js";
@@ -39,7 +39,7 @@ export interface Uncounted {
 export interface SiteEvidence {
   audit: AuditResult;
   /** The ledger's records, each as it was written. */
-  index: RecordIndex;
+  index: RecordFileSet;
   auditOf(entry: LedgerEntry): RecordAudit;
   /** What kinds of thing this clone cannot see. */
   blindSpots: string[];
@@ -75,11 +75,11 @@ function auditByRecord({ result, unfetched, tampered }: AuditDetails): SiteEvide
   });
 }
 
-async function uncountedIn(ledger: Ledger, index: RecordIndex, audit: AuditDetails): Promise<Uncounted[]> {
+async function uncountedIn(ledger: Ledger, index: RecordFileSet, audit: AuditDetails): Promise<Uncounted[]> {
   const strays = audit.records.map(({ copy }) => copy).filter((copy) => !index.has(copy));
   if (strays.length === 0) return [];
   const byLineage = groupBy(strays, ({ lineagePrefix }) => lineagePrefix);
-  const whole = new RecordIndex();
+  const whole = new RecordFileSet();
   const counted = index.byLineage();
   for (const [prefix, copies] of byLineage)
     for (const copy of [...(counted.get(prefix) ?? []), ...copies]) whole.adopt(copy);

@@ -1,4 +1,4 @@
-import type { JudgedLineage } from "../../gate/read/judge-ledger.js";
+import type { JudgedLineage } from "../../gate/judge-ledger.js";
 import type { LedgerEntry } from "../../ledger/lineage.js";
 import { sha256 } from "../../records/identity.js";
 import type { Explanation } from "../../records/kind.js";

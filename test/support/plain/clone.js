@@ -6,7 +6,7 @@ import { HistorySearch } from "../../../src/gate/history/search.js";
 import { BASE_TIP, HEAD_TIP, proposedChange } from "../../../src/gate/proposal.js";
 import { assembleLineage } from "../../../src/ledger/lineage.js";
 import { addFormerVersions, damageWarnings } from "../../../src/ledger/read/first-bytes.js";
-import { RecordIndex } from "../../../src/ledger/read/store.js";
+import { RecordFileSet } from "../../../src/ledger/read/store.js";
 import { commitFingerprint } from "../../../src/records/commit-fingerprint.js";
 import { outlineOf } from "../../../src/records/outline.js";
 import { beforeMerge, policyOf } from "../../../src/settings/policy.js";
@@ -26,7 +26,7 @@ export class PlainClone {
     const lines = branch
       ? { [HEAD_TIP]: [...main.slice(0, main.indexOf(branch.from) + 1), ...branch.commits], [BASE_TIP]: main }
       : { [HEAD_TIP]: main };
-    const index = new RecordIndex();
+    const index = new RecordFileSet();
     const add = (path, id) => index.add({ path, mode: "100644", id });
     const trees = [
       ...Object.entries(lines).map(([ref, line]) => [ref, line.at(-1).tree]),

@@ -54,7 +54,7 @@ function property(name, met, { afterMove, beforeLanding, atEnd }) {
 /** The slow and obvious search: every interval of commits around a step, each judged with every record. */
 async function passesInSomeInterval(clone, place, path) {
   const { line, gate } = clone;
-  const { changes, places } = line.seriesOf(path);
+  const { changes, places } = line.historyOf(path);
   const at = places.indexOf(place);
   const judged = async (first, last) => {
     const { answer } = await gate.judgeByAll(line.changeOver([first, last]), clone.policyBefore(first));

@@ -1,4 +1,3 @@
-import type { State } from "../../../gate/next/state.js";
 import { reportRunId } from "../../../records/encode.js";
 import type { Validation } from "../../../records/findings.js";
 import { scopeHash } from "../../../records/identity.js";
@@ -6,6 +5,7 @@ import type { LedgerRecord } from "../../../records/record.js";
 import type { Snapshot } from "../../../records/snapshot.js";
 import { messageOf } from "../../../util/errors.js";
 import { MAX_REVIEWS } from "../../../util/limits.js";
+import type { State } from "../../status/state.js";
 import type { TargetView } from "../view.js";
 import { appendToHandoffs, ownHandoffFile } from "./files.js";
 import { type FixProgress, renderEntry, type StateRecord } from "./format.js";
@@ -129,7 +129,7 @@ export async function requireNoted(view: TargetView, change: Change): Promise<vo
   });
 }
 
-/** Git holds the truth of every change but a mark, so a handoff that cannot be written gives a warning, and stops nothing. */
+/** All but the progress of a fix can be recovered from Git, so a handoff that cannot be written gives a warning, and stops nothing. */
 export function noteChange(view: TargetView, change: Change): Promise<string[]> {
   return requireNoted(view, change).then(
     () => [],

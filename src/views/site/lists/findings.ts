@@ -1,7 +1,7 @@
 import type { PlacedFinding } from "../../../gate/findings/place.js";
-import { isOpenBlocker } from "../../../gate/rules/evaluation.js";
 import { FINDING_STATES } from "../../../gate/rules/finding-state.js";
 import { findingKey } from "../../../gate/rules/judge.js";
+import { isOpenBlocker } from "../../../gate/rules/judged-finding.js";
 import { LENS_TITLES, SEVERITIES } from "../../../records/findings.js";
 import { byUrgency } from "../../../records/five-lens/page.js";
 import { compareUtf8 } from "../../../util/paths.js";

@@ -1,4 +1,4 @@
-import { isOpenBlocker } from "../../../gate/rules/evaluation.js";
+import { isOpenBlocker } from "../../../gate/rules/judged-finding.js";
 import { isEvidence } from "../../../ledger/lineage.js";
 import { LENS_TITLES, SEVERITIES } from "../../../records/findings.js";
 import { count, shorten } from "../../../util/text.js";

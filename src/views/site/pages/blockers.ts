@@ -1,4 +1,4 @@
-import type { JudgedFinding } from "../../../gate/rules/evaluation.js";
+import type { JudgedFinding } from "../../../gate/rules/judged-finding.js";
 import { byUrgency } from "../../../records/five-lens/page.js";
 import { shorten } from "../../../util/text.js";
 import { html, type Part } from "../html.js";

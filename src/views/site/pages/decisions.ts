@@ -1,6 +1,6 @@
 // People's decisions, and the closeout: on their own pages, and beside what they decide. All for pages one folder down.
 
-import type { JudgedFinding } from "../../../gate/rules/evaluation.js";
+import type { JudgedFinding } from "../../../gate/rules/judged-finding.js";
 import type { OverrideSummary } from "../../../gate/rules/record-verdict.js";
 import { grantTerms } from "../../../records/decisions/pages.js";
 import type { Override } from "../../../records/decisions/schema.js";

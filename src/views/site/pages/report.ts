@@ -1,6 +1,6 @@
 // The body of a five-lens review's page.
 
-import { isOpenBlocker } from "../../../gate/rules/evaluation.js";
+import { isOpenBlocker } from "../../../gate/rules/judged-finding.js";
 import { evidenceOf } from "../../../records/evidence.js";
 import { LENS_TITLES, LENSES, type Route } from "../../../records/findings.js";
 import { evidenceSections } from "../../../records/five-lens/evidence-page.js";

@@ -6,6 +6,7 @@
 import type { Routing } from "../../records/findings.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 
+/** "States" in docs/lifecycle.md says what each means. The names are those of the `$review-phase` workflow. */
 export type State =
   | "review_due"
   | "review_running"
@@ -40,6 +41,7 @@ export function stateOf(facts: StateFacts): State {
     return facts.lastRoute === "debugging" ? "debug_active" : "repair_active";
   if (facts.freshReport) return facts.isDelivery ? "review_routed" : "review_complete";
   if (facts.freshRun && facts.count < MAX_REVIEWS) return "review_running";
+  // A merged goal has had its last report, whatever the checkout holds now.
   if (facts.merged) return "review_routed";
   return facts.count >= MAX_REVIEWS ? "focused_validation" : "review_due";
 }

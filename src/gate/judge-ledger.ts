@@ -1,30 +1,30 @@
-import { emptyTree } from "../../git/objects.js";
-import type { Repository } from "../../git/repository.js";
-import type { Ledger } from "../../ledger/ledger.js";
-import type { LedgerEntry, Lineage } from "../../ledger/lineage.js";
-import { newestOnContent } from "../../ledger/lineage.js";
-import { indexLedger, readLineages } from "../../ledger/read/find.js";
-import { rememberedLineages } from "../../ledger/read/remembered.js";
-import type { RecordFile, RecordIndex } from "../../ledger/read/store.js";
-import { prefixOf } from "../../ledger/read/store.js";
-import { usualBase } from "../../ledger/snapshot/base-choice.js";
-import { blockingAt, type Finding } from "../../records/findings.js";
-import type { RecordOutline } from "../../records/outline.js";
-import { reportFindings } from "../../records/record.js";
-import { policyAt, policyOf } from "../../settings/policy.js";
-import { DEFAULT_SETTINGS, type Settings } from "../../settings/settings.js";
-import { inBackground } from "../../util/errors.js";
-import { GoalLinks } from "../evidence/goal-links.js";
-import type { LedgerFinding } from "../findings/in-checkout.js";
-import type { JudgedFinding } from "../rules/evaluation.js";
-import type { GoalRelation, JudgeInput } from "../rules/input.js";
-import { type Family, findingKey, type Judgement, judge } from "../rules/judge.js";
-import { goalOf } from "../rules/record-graph.js";
-import type { Verdict } from "../rules/record-verdict.js";
-import { checkoutRange, readBranchPast } from "./branch.js";
-import { GitFacts, NO_FACTS } from "./git-facts.js";
-import { landingBases } from "./landed.js";
-import { prefixesNamedBy } from "./record-loader.js";
+import { emptyTree } from "../git/objects.js";
+import type { Repository } from "../git/repository.js";
+import type { Ledger } from "../ledger/ledger.js";
+import type { LedgerEntry, Lineage } from "../ledger/lineage.js";
+import { newestOnContent } from "../ledger/lineage.js";
+import { indexLedger, readLineages } from "../ledger/read/find.js";
+import { rememberedLineages } from "../ledger/read/remembered.js";
+import type { RecordFile, RecordFileSet } from "../ledger/read/store.js";
+import { prefixOf } from "../ledger/read/store.js";
+import { findDefaultBase } from "../ledger/snapshot/base-choice.js";
+import { blockingAt, type Finding } from "../records/findings.js";
+import type { RecordOutline } from "../records/outline.js";
+import { reportFindings } from "../records/record.js";
+import { policyAt, policyOf } from "../settings/policy.js";
+import { DEFAULT_SETTINGS, type Settings } from "../settings/settings.js";
+import { inBackground } from "../util/errors.js";
+import { GoalLinks } from "./evidence/goal-links.js";
+import type { LedgerFinding } from "./findings/in-checkout.js";
+import { checkoutRange, readBranchPast } from "./read/branch.js";
+import { GitFacts, NO_FACTS } from "./read/git-facts.js";
+import { landingBases } from "./read/landed.js";
+import { prefixesNamedBy } from "./read/record-loader.js";
+import type { GoalRelation, JudgeInput } from "./rules/input.js";
+import { type Family, findingKey, type Judgement, judge } from "./rules/judge.js";
+import type { JudgedFinding } from "./rules/judged-finding.js";
+import { goalOf } from "./rules/record-graph.js";
+import type { Verdict } from "./rules/record-verdict.js";
 
 /** One lineage, with the judge's answer on it. */
 export interface JudgedLineage {
@@ -77,7 +77,7 @@ const NO_CHECKOUT: CheckoutWork = { range: null, own: new Set() };
 
 async function readCheckout(
   ledger: Ledger,
-  index: RecordIndex | Promise<RecordIndex>,
+  index: RecordFileSet | Promise<RecordFileSet>,
 ): Promise<CheckoutWork> {
   const range = await checkoutRange(ledger);
   return range
@@ -106,8 +106,8 @@ class LedgerJudge {
     const { verdictsOnly = false, findingsOnly, at } = question;
     const { repo } = ledger;
     const indexing = question.index ?? indexLedger(ledger);
-    const [{ usual }, index, { range, own }] = await Promise.all([
-      usualBase(repo, ledger.settings.base),
+    const [{ defaultBase }, index, { range, own }] = await Promise.all([
+      findDefaultBase(repo, ledger.settings.base),
       indexing,
       verdictsOnly || at ? NO_CHECKOUT : readCheckout(ledger, indexing),
     ]);
@@ -119,17 +119,17 @@ class LedgerJudge {
       range || at
         ? { from: range?.from ?? head, head, changes: range?.changes ?? [], relationOf }
         : undefined;
-    const base = at ?? usual?.commit;
+    const base = at ?? defaultBase?.commit;
     const policy = base ? await policyAt(repo, base) : policyOf(ledger.settings);
-    const bases = at ? async () => [head] : landingBases(repo, range ? usual : undefined);
+    const bases = at ? async () => [head] : landingBases(repo, range ? defaultBase : undefined);
     const asked = { change, verdictsOnly, findingsOnly, isOfPast: at !== undefined, policy };
     return new LedgerJudge(repo, index.byLineage(), new GitFacts(repo, head, bases), asked);
   }
 
   read(groups: readonly RecordFile[][]): Promise<Lineage[]> {
-    // A release's proof holds much else, and has no room for the index's copy of every record.
+    // `coverage` has no memory to spare for the index's copy of every record, and as a proof it checks each object's id.
     return this.asked.isOfPast
-      ? readLineages(this.repo, groups, { distrust: true })
+      ? readLineages(this.repo, groups, { checksObjectIds: true })
       : rememberedLineages(this.repo, groups);
   }
 
@@ -150,7 +150,7 @@ export interface LedgerQuestion {
   /** In place of the checkout: a commit that has landed. */
   at?: string;
   /** The records to go by. Default: all that the ledger holds. */
-  index?: RecordIndex | undefined;
+  index?: RecordFileSet | undefined;
   /** Leaves out the lineages that have no such record. */
   having?: (outline: RecordOutline) => boolean;
 }

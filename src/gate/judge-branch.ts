@@ -1,27 +1,27 @@
-import type { FileChange } from "../../git/diff.js";
-import { diffTrees } from "../../git/diff.js";
-import type { AuthoredCommit } from "../../git/history.js";
-import { authoredCommits } from "../../git/history.js";
-import type { Content } from "../../git/scratch.js";
-import type { TreeFile } from "../../git/tree.js";
-import { anchorsBeingPushed } from "../../ledger/anchors.js";
-import type { Ledger } from "../../ledger/ledger.js";
-import { addToIndex, baseTips, indexLedger, ledgerBranchTips } from "../../ledger/read/find.js";
-import { addOutlines } from "../../ledger/read/outlines.js";
-import type { RecordIndex, Tip } from "../../ledger/read/store.js";
-import type { Base } from "../../ledger/snapshot/base.js";
-import { usualBase } from "../../ledger/snapshot/base-choice.js";
-import { commitFingerprint } from "../../records/commit-fingerprint.js";
-import type { Policy } from "../../settings/policy.js";
-import { beforeMerge, policyAt, readableSettingsAt } from "../../settings/policy.js";
-import type { Settings } from "../../settings/settings.js";
-import { Evidence } from "../evidence/evidence.js";
-import type { GateResult } from "../gate.js";
-import { Gate } from "../gate.js";
-import { BASE_TIP, HEAD_TIP, proposedChange } from "../proposal.js";
-import { recordFilesAdded } from "./branch.js";
-import { GitSource } from "./gate-source.js";
-import { landingBases } from "./landed.js";
+import type { FileChange } from "../git/diff.js";
+import { diffTrees } from "../git/diff.js";
+import type { AuthoredCommit } from "../git/history.js";
+import { authoredCommits } from "../git/history.js";
+import type { Content } from "../git/scratch.js";
+import type { TreeFile } from "../git/tree.js";
+import { anchorsBeingPushed } from "../ledger/anchors.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { addToIndex, baseTips, indexLedger, ledgerBranchTips } from "../ledger/read/find.js";
+import { addOutlines } from "../ledger/read/outlines.js";
+import type { RecordFileSet, Tip } from "../ledger/read/store.js";
+import type { Base } from "../ledger/snapshot/base.js";
+import { findDefaultBase } from "../ledger/snapshot/base-choice.js";
+import { commitFingerprint } from "../records/commit-fingerprint.js";
+import type { Policy } from "../settings/policy.js";
+import { beforeMerge, policyAt, readableSettingsAt } from "../settings/policy.js";
+import type { Settings } from "../settings/settings.js";
+import { Evidence } from "./evidence/evidence.js";
+import type { GateResult } from "./gate.js";
+import { Gate } from "./gate.js";
+import { BASE_TIP, HEAD_TIP, proposedChange } from "./proposal.js";
+import { recordFilesAdded } from "./read/branch.js";
+import { GitSource } from "./read/gate-source.js";
+import { landingBases } from "./read/landed.js";
 
 /** A change that is yet to be merged. */
 export interface Proposal {
@@ -42,7 +42,7 @@ export interface JudgedProposal extends GateResult, Pick<Proposal, "base" | "fro
   policy: Policy;
 }
 
-/** The records that a change's commits add or find, some of which its head may lack. */
+/** The records that a change's commits add, alter or remove, in each of their versions, some of which its head may lack. */
 export function recordsTouched(
   settings: readonly Settings[],
   changes: readonly FileChange[],
@@ -54,7 +54,7 @@ export function recordsTouched(
 
 /** The records that the gate can see of a branch, and the branches that a plain clone will hold after the merge. */
 export interface ProposalRecords {
-  index: RecordIndex;
+  index: RecordFileSet;
   lasting: Tip[];
 }
 
@@ -116,7 +116,7 @@ export async function judgeProposal(
     pushing: new Set(anchorsBeingPushed().map(({ id }) => id)),
   });
 
-  const bases = landingBases(repo, base, (await usualBase(repo, agreed.settings.base)).usual);
+  const bases = landingBases(repo, base, (await findDefaultBase(repo, agreed.settings.base)).defaultBase);
   const goals = index.byLineage();
   const source = new GitSource(content.repo, index, goals, {
     revisions: [...range, ...lasting.map(({ commit }) => commit)],

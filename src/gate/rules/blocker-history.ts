@@ -10,7 +10,8 @@ import type { LedgerEntry, Lineage, ValidEntry } from "../../ledger/lineage.js";
 import type { Override } from "../../records/decisions/schema.js";
 import { type OverrideRecord, reportFindings } from "../../records/record.js";
 import { stampToIso } from "../../records/time.js";
-import type { Evaluation, JudgedFinding } from "./evaluation.js";
+import type { Evaluation } from "./evaluation.js";
+import type { JudgedFinding } from "./judged-finding.js";
 import type { FindingOccurrence } from "./record-graph.js";
 
 /** A person's decision about one record. */
