@@ -29,12 +29,21 @@ const project = (name, more) => ({
   test: { name, include: [`test/${name}/**/*.test.js`], ...more },
 });
 
+// Most of the time goes on starting Git, and each start copies the worker's page tables.
+// Fewer threads and larger pages make that cheaper.
+const DRIVES_THE_BUILD = {
+  globalSetup: ["test/support/build.js"],
+  execArgv: ["--single-threaded", "--max-semi-space-size=4"],
+  env: { GLIBC_TUNABLES: "glibc.malloc.hugetlb=1:glibc.malloc.arena_max=1:glibc.malloc.top_pad=4194304" },
+};
+
 export default defineConfig({
   test: {
     projects: [
+      // These start few processes and make much garbage, so Node's own settings suit them.
       project("unit", { setupFiles: ["src/kinds/register.ts"] }),
-      project("e2e", { globalSetup: ["test/support/build.js"] }),
-      project("package", { globalSetup: ["test/support/build.js"] }),
+      project("e2e", DRIVES_THE_BUILD),
+      project("package", DRIVES_THE_BUILD),
     ],
     globalSetup: ["test/support/isolate.js"],
     // No test mocks a module, so files share a worker, and the code that it has warmed.
@@ -42,9 +51,7 @@ export default defineConfig({
     // Most tests wait on real processes, and no test is a measure of speed.
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    maxWorkers: availableParallelism(),
-    // Starting a process copies the worker's page tables, so a small heap makes every Git call cheaper.
-    execArgv: ["--max-semi-space-size=2"],
+    maxWorkers: availableParallelism() + 1,
     // Node loads the built library itself, which is quicker and smaller than through Vite.
     server: { deps: { external: [/\/dist\/library\//] } },
     sequence: { sequencer: SlowFirst },

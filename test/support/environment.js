@@ -10,3 +10,6 @@ process.env.GIT_CONFIG_NOSYSTEM = "1";
 // Extra certificates slow every start of Node, and only npm's downloads use TLS.
 if (process.env.NODE_EXTRA_CA_CERTS) process.env.CA_CERTS_FOR_NPM = process.env.NODE_EXTRA_CA_CERTS;
 delete process.env.NODE_EXTRA_CA_CERTS;
+
+// The allocator's settings are for the worker alone, which has read them by now.
+delete process.env.GLIBC_TUNABLES;
