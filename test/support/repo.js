@@ -3,14 +3,17 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import {
   chmodSync,
+  copyFileSync,
   cpSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   realpathSync,
   rmSync,
+  symlinkSync,
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
@@ -83,6 +86,13 @@ export async function spawnCli(cwd, args, { input = "", env = {}, command = CLI,
   return withJson(args, { code, signal, stdout: String(stdout), stderr: String(stderr) });
 }
 
+/** Runs what follows `review-report` in a printed command, as a shell splits it. It must succeed. */
+export async function followHint(repo, words) {
+  const split = execFileSync("sh", ["-c", `printf '%s\\0' ${words}`], { cwd: repo.dir, encoding: "utf8" });
+  const { code, stdout, stderr } = await repo.cli(split.split("\0").slice(0, -1));
+  if (code !== 0) throw new Error(`review-report ${words} exited ${code}: ${stdout}${stderr}`);
+}
+
 /** The environment that loads one of the scripts in this folder into the command. */
 export function preload(script, env = {}) {
   return { ...env, NODE_OPTIONS: `--require ${JSON.stringify(join(PROJECT, "test/support", script))}` };
@@ -96,6 +106,49 @@ export function commandCopy() {
   return folder;
 }
 
+/** Several times quicker than `cpSync`, on a repository's many small files. */
+export function copyFolder(from, to) {
+  mkdirSync(to, { recursive: true });
+  for (const entry of readdirSync(from, { withFileTypes: true })) {
+    const [source, target] = [join(from, entry.name), join(to, entry.name)];
+    if (entry.isDirectory()) copyFolder(source, target);
+    else if (entry.isSymbolicLink()) symlinkSync(readlinkSync(source), target);
+    else copyFileSync(source, target);
+  }
+}
+
+/** Saves a repository as it is now, until the run ends. Gives a function that makes a copy of that. */
+function saved(repo) {
+  const folder = mkdtempSync(join(process.env.TEST_SANDBOX ?? tmpdir(), "rr-saved-"));
+  copyFolder(repo.dir, folder);
+  return () => new Repo(folder).copy();
+}
+
+/**
+ * Runs `build` for the first test that asks, and gives each later one a copy. `build` gives `{ repo }` and any plain
+ * data. Nothing in them may name a folder, as a remote or a worktree does.
+ */
+export function scenario(build) {
+  let again;
+  return async () => {
+    if (again) return again();
+    const { repo, ...data } = await build();
+    const copy = saved(repo);
+    again = () => ({ repo: copy(), ...structuredClone(data) });
+    return { repo, ...structuredClone(data) };
+  };
+}
+
+const starts = new Map();
+
+/** As `scenario`, by a key. */
+function builtOnce(key, build) {
+  if (starts.has(key)) return starts.get(key)();
+  const repo = build();
+  starts.set(key, saved(repo));
+  return repo;
+}
+
 export class Repo {
   constructor(dir) {
     this.dir = dir;
@@ -103,27 +156,46 @@ export class Repo {
 
   /** An empty repository on `main`, with an identity. */
   static init(...flags) {
-    const repo = new Repo(scratch());
-    repo.git("init", "-q", "-b", "main", ...flags);
-    return repo.identify();
+    const build = () => {
+      const repo = new Repo(scratch());
+      repo.git("init", "-q", "-b", "main", ...flags);
+      return repo.identify();
+    };
+    // Some flags set permissions, which a copy would lose.
+    return flags.length > 0 ? build() : builtOnce("empty", build);
   }
 
   /** `main` with a spec and a source file, and `feature`, checked out, which edits that file. */
   static withChange({ files = {}, settings, flags = [] } = {}) {
-    const repo = Repo.init(...flags);
-    repo.commit({
-      "SPEC.md": "At most five tries a minute.\n",
-      "src/limit.js": "export const tries = 0;\n",
-      ...(settings ? { ".review-report.json": JSON.stringify(settings) } : {}),
-      ...files,
-    });
-    repo.git("switch", "-q", "-c", "feature");
-    repo.commit({ "src/limit.js": "export const tries = 6;\n" });
-    return repo;
+    const build = () => {
+      const repo = Repo.init(...flags);
+      repo.commit({
+        "SPEC.md": "At most five tries a minute.\n",
+        "src/limit.js": "export const tries = 0;\n",
+        ...(settings ? { ".review-report.json": JSON.stringify(settings) } : {}),
+        ...files,
+      });
+      repo.git("switch", "-q", "-c", "feature");
+      repo.commit({ "src/limit.js": "export const tries = 6;\n" });
+      return repo;
+    };
+    return Object.keys(files).length + flags.length > 0
+      ? build()
+      : builtOnce(JSON.stringify({ settings }), build);
+  }
+
+  copy() {
+    const copy = new Repo(scratch());
+    copyFolder(this.dir, copy.dir);
+    // Otherwise Git's plumbing takes every copied file for a changed one.
+    if (copy.has(".git/index")) copy.git("update-index", "-q", "--refresh");
+    return copy;
   }
 
   identify() {
-    const config = resolve(this.dir, this.git("rev-parse", "--git-path", "config"));
+    const config = this.has(".git/config")
+      ? this.path(".git/config")
+      : resolve(this.dir, this.git("rev-parse", "--git-path", "config"));
     writeFileSync(
       config,
       "[user]\nname = Test\nemail = test@example.invalid\n[gc]\nauto = 0\n[maintenance]\nauto = false\n",
@@ -171,7 +243,10 @@ export class Repo {
   }
 
   head(ref = "HEAD") {
-    return this.git("rev-parse", ref);
+    // A branch that has a file of its own needs no process.
+    const branch = ref === "HEAD" && this.has(".git/HEAD") && /^ref: (.*)/.exec(this.read(".git/HEAD"))?.[1];
+    const id = branch && this.has(`.git/${branch}`) && /^[0-9a-f]+$/m.exec(this.read(`.git/${branch}`))?.[0];
+    return id || this.git("rev-parse", ref);
   }
 
   /** A clone over a real transport, which carries no anchor and no unreachable object. */

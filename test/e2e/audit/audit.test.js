@@ -9,16 +9,28 @@ import { parseRecordName, recordName } from "../../../src/records/name.js";
 import { snapshotOf } from "../../../src/records/record.js";
 import { sealDelivery } from "../../../src/records/snapshot.js";
 import { needs } from "../../support/programs.js";
-import { CLI, cli, DECISION, finding, Repo, result, scratch, signWithNewKey } from "../../support/repo.js";
+import {
+  CLI,
+  cli,
+  DECISION,
+  finding,
+  Repo,
+  result,
+  scenario,
+  scratch,
+  signWithNewKey,
+} from "../../support/repo.js";
 
 const write = (repo, document, goal = "g") => writeReview({ cwd: repo.dir, goal, result: document });
 
 /** A blocked review, a fix, and a clean review. */
-async function reviewed(repo = Repo.withChange()) {
+async function reviewTwice(repo) {
   const first = await write(repo, result([finding()]));
   repo.commit({ "src/limit.js": "export const tries = 5;\n" });
   return { repo, first, second: await write(repo, result()) };
 }
+
+const reviewed = scenario(() => reviewTwice(Repo.withChange()));
 
 /** Both readers' problems, which must be the same. */
 async function audit(repo, options = {}) {

@@ -2,7 +2,7 @@ import { execSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { CLI, cli, finding, Repo, result, scratch } from "../../support/repo.js";
+import { CLI, cli, finding, Repo, result, scenario, scratch } from "../../support/repo.js";
 
 const REFUSED = { code: 2, json: { error: { code: "incomplete_history" } } };
 
@@ -14,13 +14,13 @@ function follow(place, { json }) {
 }
 
 /** A blocked report whose page a later commit has edited. */
-async function edited() {
+const edited = scenario(async () => {
   const repo = Repo.withChange();
   const envelope = await repo.retain(result([finding()]), "--goal", "g");
   const path = envelope.report_path;
   repo.commit({ [path]: repo.read(path).replaceAll("A sixth try gets through.", "No matter.") });
   return { repo, path, envelope };
-}
+});
 
 test.each([[[]], [["--origin", "upstream"]], [["--bare"]], [["--mirror"]]])(
   "audit refuses a shallow clone %j, and finds the edit once its hint is followed",

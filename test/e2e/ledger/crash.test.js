@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { chmodSync, cpSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { needsGit } from "../../support/programs.js";
@@ -10,7 +10,6 @@ import {
   preload,
   Repo,
   result,
-  scratch,
   setHook,
   signWithNewKey,
   spawnCli,
@@ -29,12 +28,6 @@ function busyRepo(settings) {
   const repo = Repo.withChange({ settings, files: { "a.txt": "1\n", "wiki-log.md": "# Log\n" } });
   repo.put({ "a.txt": "2\n" }).git("add", "a.txt");
   return repo.put({ "a.txt": "3\n", "wiki-log.md": "# Log\nMy note.\n" });
-}
-
-function copyOf(repo) {
-  const copy = new Repo(scratch());
-  cpSync(repo.dir, copy.dir, { recursive: true });
-  return copy;
 }
 
 async function expectRecovery(repo, ref, command) {
@@ -64,7 +57,7 @@ describe.each(PLACES)("SIGKILL during a write to %s", (_place, settings, ref) =>
   test("at every step", async () => {
     const template = busyRepo(settings);
     for (let step = 1; ; step++) {
-      const repo = copyOf(template);
+      const repo = template.copy();
       const env = preload("kill-at.cjs", { KILL_AT_STEP: String(step) });
       const { signal } = await spawnCli(repo.dir, ["write", "-", ...GOAL], { input, env, detached: true });
       if (signal === null) return expect(step).toBeGreaterThan(12);

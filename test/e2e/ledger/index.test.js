@@ -6,7 +6,7 @@ import * as rr from "../../../dist/library/index.js";
 import { example } from "../../support/examples.js";
 import { largeLedger } from "../../support/large-ledger.js";
 import { review, toVerify } from "../../support/product-review.js";
-import { cli, commandCopy, finding, preload, result, spawnCli } from "../../support/repo.js";
+import { cli, commandCopy, finding, preload, result, scenario, spawnCli } from "../../support/repo.js";
 
 const INDEX = ".git/review-report/index";
 
@@ -30,11 +30,11 @@ async function answers(repo, record, options) {
   return all;
 }
 
-async function blocked() {
+const blocked = scenario(async () => {
   const repo = await largeLedger();
   const written = await repo.retain(result([finding()]), "--goal", "g");
   return { repo, record: written.report_sha256, id: written.finding_ids[0] };
-}
+});
 
 test("using the index, damaging it, or being unable to write it changes no answer", async () => {
   const { repo, record } = await blocked();

@@ -1,12 +1,11 @@
 // Every kind goes through one `submit`, so each failure has the same way on, whatever the kind.
-import { execSync } from "node:child_process";
-import { cpSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { writeReview } from "../../../dist/library/index.js";
 import { ContractRepo } from "../../support/contract.js";
 import { example } from "../../support/examples.js";
-import { CLI, cli, DECISION, finding, Repo, result, scratch } from "../../support/repo.js";
+import { cli, copyFolder, DECISION, finding, followHint, Repo, result, scratch } from "../../support/repo.js";
 
 const GOAL = ["--goal", "g"];
 const SETTINGS = { approved_refs: ["audit/*"] };
@@ -77,7 +76,7 @@ async function offline(origin, command) {
 
 function runHint(repo, { json }) {
   const [, words] = [...json.error.hint.matchAll(/`review-report ([^`]*)`/g)].at(-1);
-  execSync(`"${process.execPath}" "${CLI}" ${words}`, { cwd: repo.dir, stdio: "pipe" });
+  return followHint(repo, words);
 }
 
 const ofKind = (repo, ref, kind) =>
@@ -90,11 +89,11 @@ const pending = (repo) => repo.gitFiles(/pending\/.*\.md$/);
 /** Gives a way to put these repositories back as they are now. */
 function rewindable(...repos) {
   const saved = scratch();
-  for (const [index, { dir }] of repos.entries()) cpSync(dir, join(saved, `${index}`), { recursive: true });
+  for (const [index, { dir }] of repos.entries()) copyFolder(dir, join(saved, `${index}`));
   return () => {
     for (const [index, { dir }] of repos.entries()) {
       rmSync(dir, { recursive: true });
-      cpSync(join(saved, `${index}`), dir, { recursive: true });
+      copyFolder(join(saved, `${index}`), dir);
     }
   };
 }
@@ -116,7 +115,7 @@ test.each(Object.entries(KINDS))("each way on finishes a %s that was not retaine
     expect.stringContaining("--ref audit/1 --push`"),
   ]);
   const toFailure = rewindable(repo, origin);
-  runHint(repo, failed);
+  await runHint(repo, failed);
   expectFinished("the hint of a failed push");
 
   toFailure();
@@ -131,14 +130,14 @@ test.each(Object.entries(KINDS))("each way on finishes a %s that was not retaine
   toStart();
   const refused = await command("--remote", "origin", "--ref", "elsewhere");
   expect(refused.code).toBe(6);
-  runHint(repo, refused);
+  await runHint(repo, refused);
   expect([origin.anchors().length, pending(repo)], "the hint of a refused ref").toEqual([1, []]);
 
   // Once a delivery is closed out, `validate` has nothing to repeat.
   if (kind === "closeout") return;
   toStart();
   await command();
-  runHint(repo, await offline(origin, () => command("--push")));
+  await runHint(repo, await offline(origin, () => command("--push")));
   expect(origin.anchors(), "the hint of a repeat that could not push").toHaveLength(1);
 });
 
@@ -225,7 +224,7 @@ test("a repeated closeout that is asked to push names the command that does", as
   const [repo, command] = await KINDS.closeout();
   const origin = repo.publish();
   await command();
-  runHint(repo, { json: { error: { hint: (await command("--push")).json.warnings.at(-1) } } });
+  await runHint(repo, { json: { error: { hint: (await command("--push")).json.warnings.at(-1) } } });
   expect(ofKind(origin, "feature", "closeout")).toHaveLength(1);
 });
 
@@ -304,7 +303,7 @@ describe("resume", () => {
     const repo = Repo.withChange();
     const { json } = await repo.write(result(), "--file", "src", "--no-retain");
     const [hash] = /[0-9a-f]{64}/.exec(json.error.message);
-    runHint(repo, await repo.run("resume", "--record", hash.slice(0, 12)));
+    await runHint(repo, await repo.run("resume", "--record", hash.slice(0, 12)));
     expect(pending(repo)).toEqual([]);
 
     expect((await repo.run("resume", "--record", "0123abcd")).json.error.code).toBe("record_not_found");

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ContractRepo, criticFinding } from "../contract.js";
 import { example } from "../examples.js";
-import { DECISION, finding, PROJECT, Repo, result, scratch, spawnCli } from "../repo.js";
+import { cli, DECISION, finding, PROJECT, Repo, result, scratch, spawnCli } from "../repo.js";
 
 function keysOf(value, path = "") {
   if (Array.isArray(value)) return value.flatMap((item) => keysOf(item, `${path}[]`));
@@ -131,14 +131,16 @@ async function contracts(step) {
 
 export async function jsonKeyLines() {
   const lines = new Set();
+  const spawned = new Set();
   const step = async (repo, words, args, remark) => {
-    const { code, json } = await spawnCli(repo.dir, ["--json", ...words.split(" "), ...args]);
+    // Each command's first step goes through the built program, as a process.
+    const run = spawned.has(words) ? cli : spawnCli;
+    spawned.add(words);
+    const { code, json } = await run(repo.dir, ["--json", ...words.split(" "), ...args]);
     const name = remark ? `${words} (${remark})` : words;
     for (const line of [`exits ${code}`, ...keysOf(json)]) lines.add(`${name} ${line}`);
     return json;
   };
-  await Promise.all(
-    [delivery, closeout, decisions, reviewers, documents, contracts].map((story) => story(step)),
-  );
+  for (const story of [delivery, closeout, decisions, reviewers, documents, contracts]) await story(step);
   return [...lines];
 }
