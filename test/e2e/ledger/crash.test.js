@@ -36,8 +36,8 @@ async function expectRecovery(repo, ref, command) {
     .map((path) => repo.read(`.git/${path}`));
   const outcome =
     command === "resume" && saved.length > 0
-      ? await repo.run("resume", ...GOAL)
-      : await repo.write(BLOCKED, ...GOAL);
+      ? await repo.spawning.run("resume", ...GOAL)
+      : await repo.spawning.write(BLOCKED, ...GOAL);
   expect(outcome).toMatchObject({ code: 0, json: { state: "review_routed", review_ordinal: 1 } });
   expect([repo.reports(ref), repo.anchors().length]).toEqual([[outcome.json.report_path], 1]);
   for (const bytes of saved) expect(repo.record(outcome.json.report_path, ref).text).toBe(bytes);
@@ -127,7 +127,10 @@ describe("faults leave the report pending, and use no review", () => {
     const env = preload("kill-at.cjs", { KILL_AT_STEP: "1", KILL_AT_PATH: "index.new" });
     await spawnCli(repo.dir, ["write", "-", ...GOAL], { input, env, detached: true });
     repo.put({ ".git/index.lock": null }).put({ ".git/index.lock": "" });
-    expect([(await repo.run("resume", ...GOAL)).code, repo.has(".git/index.lock")]).toEqual([5, true]);
+    expect([(await repo.spawning.run("resume", ...GOAL)).code, repo.has(".git/index.lock")]).toEqual([
+      5,
+      true,
+    ]);
   });
 
   test("no Git identity", async () => {

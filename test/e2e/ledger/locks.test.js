@@ -39,7 +39,7 @@ function moveOwnerOutOfSight(repo) {
 }
 
 async function expectResumed(repo) {
-  const outcome = await repo.run("resume", ...GOAL);
+  const outcome = await repo.spawning.run("resume", ...GOAL);
   expect(outcome).toMatchObject({ code: 0, json: { state: "review_routed", changed_paths: { length: 4 } } });
   expect([locksIn(repo), repo.gitFiles(/journal\//)]).toEqual([[], []]);
   return outcome;
@@ -89,7 +89,7 @@ test.each([{}, { ref: "ledger" }])(
       [],
     ]);
     repo.commit({ "src/limit.js": "mended\n" });
-    expect((await repo.retain(result(), ...GOAL, "--push")).pushed_to).toBe("origin");
+    expect((await repo.spawning.retain(result(), ...GOAL, "--push")).pushed_to).toBe("origin");
     expect(origin.anchors()).toHaveLength(1);
   },
 );
@@ -158,7 +158,7 @@ test("a program that handles the signal itself keeps its call running", () => {
 describe("recovery after a kill", () => {
   test("works in a folder that has been moved, with what the run remembered", async () => {
     const repo = Repo.withChange().put({ "src/limit.js": "uncommitted\n" });
-    await repo.run("freeze", ...GOAL, "--worktree", "--handoff", "HANDOFF.md");
+    await repo.spawning.run("freeze", ...GOAL, "--worktree", "--handoff", "HANDOFF.md");
     await killedWrite(repo);
     const moved = new Repo(join(scratch(), "moved"));
     renameSync(repo.dir, moved.dir);
@@ -186,7 +186,7 @@ describe("recovery after a kill", () => {
     const repo = await killedWrite(Repo.withChange());
     moveOwnerOutOfSight(repo);
     for (const lock of locksIn(repo)) repo.put({ [`.git/${lock}`]: null });
-    const { changed_paths } = await repo.retain(result(), "--goal", "other");
+    const { changed_paths } = await repo.spawning.retain(result(), "--goal", "other");
     expect([changed_paths.length, repo.git("status", "--porcelain")]).toEqual([4, ""]);
   });
 
@@ -194,13 +194,13 @@ describe("recovery after a kill", () => {
     const repo = Repo.withChange();
     const linked = repo.worktree("-b", "other");
     await killedWrite(repo);
-    await linked.run("freeze", "--goal", "other");
+    await linked.spawning.run("freeze", "--goal", "other");
     expect([locksIn(repo), repo.has("wiki-log.md"), linked.git("status", "--porcelain")]).toEqual([
       [],
       true,
       "",
     ]);
-    await repo.run("freeze", ...GOAL);
+    await repo.spawning.run("freeze", ...GOAL);
     expect(repo.git("status", "--porcelain")).toBe("");
   });
 
@@ -215,7 +215,7 @@ describe("recovery after a kill", () => {
     for (const lock of locksIn(repo)) repo.put({ [`.git/${lock}`]: null });
     expect(repo.git("status", "--porcelain")).toContain("A  wiki-log.md");
     repo.git(...command);
-    await repo.run("freeze", ...GOAL);
+    await repo.spawning.run("freeze", ...GOAL);
     expect(repo.git("status", "--porcelain")).toBe(status);
   });
 
@@ -241,7 +241,7 @@ describe("recovery after a kill", () => {
       });
       if (!isLocked) repo.put({ ".git/index.lock": null });
       utimesSync(repo.path(folder), 0, 0);
-      await repo.run("freeze", ...GOAL);
+      await repo.spawning.run("freeze", ...GOAL);
       expect([locksIn(repo), repo.git("status", "--porcelain")]).toEqual([[], status]);
     },
   );
