@@ -3,6 +3,7 @@ import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { createRequire } from "node:module";
 import { Readable, Writable } from "node:stream";
 import { setFlagsFromString } from "node:v8";
+import { TestRunner } from "vitest";
 
 const require = createRequire(import.meta.url);
 const PATIENCE_MS = 30_000;
@@ -42,6 +43,21 @@ async function allEnded(children) {
   }
 }
 
+/** A command that outlasts its test must not hold up the worker's later tests. */
+async function untilTimeout(work) {
+  const signal = TestRunner.getCurrentTest()?.context.signal;
+  let giveUp;
+  try {
+    return await new Promise((done, fail) => {
+      giveUp = () => fail(signal.reason);
+      signal?.addEventListener("abort", giveUp);
+      work.then(done, fail);
+    });
+  } finally {
+    signal?.removeEventListener("abort", giveUp);
+  }
+}
+
 async function run(cwd, args, input, env) {
   const { runProgram } = require("../../.test-build/program.cjs");
   const stdin = Readable.from([Buffer.from(input)], { objectMode: false });
@@ -57,7 +73,7 @@ async function run(cwd, args, input, env) {
   const before = setEnvironment(env);
   subscribe("child_process", onChild);
   try {
-    const code = await runProgram(args, { stdin, stdout, stderr });
+    const code = await untilTimeout(runProgram(args, { stdin, stdout, stderr }));
     await allEnded(children);
     return { code, signal: null, stdout: stdout.text(), stderr: stderr.text() };
   } finally {
