@@ -2,7 +2,6 @@
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { createRequire } from "node:module";
 import { Readable, Writable } from "node:stream";
-import { setFlagsFromString } from "node:v8";
 import { TestRunner } from "vitest";
 
 const require = createRequire(import.meta.url);
@@ -80,8 +79,6 @@ async function run(cwd, args, input, env) {
     unsubscribe("child_process", onChild);
     setEnvironment(before);
     process.chdir(home);
-    // `audit` sets this for the rest of its process.
-    if (args.includes("audit")) setFlagsFromString("--heap-growing-percent=0");
   }
 }
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { needs } from "../../support/programs.js";
 import { finding, PROJECT, Repo, scratch } from "../../support/repo.js";
-import { hire } from "../../support/staff.js";
+import { hire } from "../../support/stand-ins.js";
 import { readerIn, stepsOf } from "../../support/walkthrough.js";
 
 const readme = (heading) => stepsOf("README.md", heading);

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
 import { cli, Repo, scratch } from "../../support/repo.js";
-import { failures, hire } from "../../support/staff.js";
+import { failures, hire } from "../../support/stand-ins.js";
 
 const given = (args, flag) => args[args.indexOf(flag) + 1];
 

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { ContractRepo, criticFinding } from "../../support/contract.js";
 import { asPrinted, FILE, statuses } from "../../support/delivery.js";
 import { finding, Repo } from "../../support/repo.js";
-import { hire, staffed } from "../../support/staff.js";
+import { hire, staffed } from "../../support/stand-ins.js";
 
 const SETTINGS = ".review-report.json";
 const BLOCKS = { spec: { answer: { findings: [finding()] } } };

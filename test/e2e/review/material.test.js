@@ -3,7 +3,7 @@ import { renameSync, rmSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { needs } from "../../support/programs.js";
 import { finding, Repo, result } from "../../support/repo.js";
-import { failures, hire, staffed } from "../../support/staff.js";
+import { failures, hire, staffed } from "../../support/stand-ins.js";
 
 const lines = (amount, text) => Array.from({ length: amount }, (_none, at) => `${text} ${at}\n`).join("");
 const patched = ({ patch }) => patch.match(/(?<=^diff --git "?a\/).*?(?="? "?b\/)/gm);

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { delimiter } from "node:path";
 import { expect, test } from "vitest";
 import { cli, finding, LENSES, Repo } from "../../support/repo.js";
-import { AGENTS, failures, hire, staffed } from "../../support/staff.js";
+import { AGENTS, failures, hire, staffed } from "../../support/stand-ins.js";
 
 const ROLES = [...LENSES, "verifier"];
 const given = (args, flag) => args[args.indexOf(flag) + 1];

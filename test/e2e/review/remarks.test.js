@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { finding, LENSES, Repo, result } from "../../support/repo.js";
-import { failures, staffed } from "../../support/staff.js";
+import { failures, staffed } from "../../support/stand-ins.js";
 
 const WORDS = `Nicht zusammenführen. ${"Weil. ".repeat(500)}Ende.`;
 

@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { CLI, finding, LENSES, PROJECT, problemPaths, Repo, result, scratch } from "../../support/repo.js";
-import { failures, staffed } from "../../support/staff.js";
+import { failures, staffed } from "../../support/stand-ins.js";
 
 const tool = (name) => join(PROJECT, "node_modules/.bin", name);
 

@@ -6,7 +6,7 @@ import { writeCycle } from "../../../dist/library/index.js";
 import { CONTRACT, ContractRepo, criticFinding } from "../../support/contract.js";
 import { asPrinted, FILE } from "../../support/delivery.js";
 import { cli, finding, Repo, result, scratch } from "../../support/repo.js";
-import { hire, staffed } from "../../support/staff.js";
+import { hire, staffed } from "../../support/stand-ins.js";
 
 const VALUE = ["Zq7v", "Kp2m", "Xw9L", "r4Tn"].join("");
 const CONFIG = `import os\nDB_PASSWORD = "${VALUE}"\nconnect(other="${VALUE}")\n`;

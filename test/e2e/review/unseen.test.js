@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { asPrinted, FILE, review, squash, statuses } from "../../support/delivery.js";
 import { Repo } from "../../support/repo.js";
-import { staffed } from "../../support/staff.js";
+import { staffed } from "../../support/stand-ins.js";
 
 const SMALL = { max_request_bytes: 70_000 };
 const lines = (name, count) =>

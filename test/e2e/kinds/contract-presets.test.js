@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { CONTRACT, ContractRepo, criticFinding, edited, withFields } from "../../support/contract.js";
-import { failures, hire } from "../../support/staff.js";
+import { failures, hire } from "../../support/stand-ins.js";
 
 test("presets serve as critics and as the fixer, and only read", async () => {
   const sound = withFields("changeType: bug-fix");

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { decideFinding, getStats, writeReview } from "../../../dist/library/index.js";
 import { FILE } from "../../support/delivery.js";
 import { finding, Repo, result } from "../../support/repo.js";
-import { hire } from "../../support/staff.js";
+import { hire } from "../../support/stand-ins.js";
 
 const DAY = 86_400_000;
 const daysAgo = (days) => new Date(Date.now() - days * DAY);

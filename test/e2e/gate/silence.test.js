@@ -2,8 +2,8 @@
 import { expect, test } from "vitest";
 import { BLOCKER, DEBT, FILE, findingStates, statuses } from "../../support/delivery.js";
 import { finding, Repo, result } from "../../support/repo.js";
-import { failures, hire, staffed } from "../../support/staff.js";
 import { builtOnce, handIn } from "../../support/stages.js";
+import { failures, hire, staffed } from "../../support/stand-ins.js";
 
 const TEXT = "if (tries <= 5)\n  allow();\n";
 const MENDED = [{ id: BLOCKER.id, note: "The caller counts from one." }];

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { gatePasses } from "../../../src/gate/rules/gate-answer.js";
-import { approval, blocker, closeout, debt, decision, judged, review } from "../../support/docket.js";
+import { approval, blocker, closeout, debt, decision, judged, review } from "../../support/judge-table.js";
 
 const X = blocker("x", "a");
 const ON_ALL = blocker("x", "nowhere");

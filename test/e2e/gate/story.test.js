@@ -2,8 +2,8 @@
 import { expect, test } from "vitest";
 import { asPrinted, BLOCKER, FILE, landed, review, squash, statuses } from "../../support/delivery.js";
 import { DECISION, Repo, result } from "../../support/repo.js";
-import { staffed } from "../../support/staff.js";
 import { blockedOnce, handIn, passedOnce } from "../../support/stages.js";
+import { staffed } from "../../support/stand-ins.js";
 
 const FORMATS = ["text", "github", "gitlab", "markdown", "csv"];
 

@@ -3,7 +3,7 @@ import { freezeTarget, getDiff, validateTarget, writeReview } from "../../../dis
 import { asPrinted } from "../../support/delivery.js";
 import { edited, released } from "../../support/history.js";
 import { result } from "../../support/repo.js";
-import { hire } from "../../support/staff.js";
+import { hire } from "../../support/stand-ins.js";
 
 const A = "src/a.js";
 
