@@ -31,6 +31,7 @@ const { outputFiles } = await build({
   format: "esm",
   platform: "node",
   loader: { ".md": "text" },
+  alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
   banner: {
     js: `const require = process.getBuiltinModule("node:module").createRequire(${JSON.stringify(CLI)});`,
   },

@@ -1,11 +1,9 @@
-import { rmSync } from "node:fs";
 import type { FileChange } from "./diff.js";
+import { ObjectBatch } from "./object-batch.js";
 import type { Repository } from "./repository.js";
-import { type Content, INDEX_SETTINGS, scratchView } from "./scratch.js";
+import { type Content, scratchView } from "./scratch.js";
+import type { TreeFile } from "./tree.js";
 import { ABSENT_MODE } from "./tree.js";
-
-// The user's hooks are not about an index of ours.
-const SETTINGS = [...INDEX_SETTINGS, "-c", "core.hooksPath=/dev/null"];
 
 /** A change whose old side may be a text that Git does not hold. */
 export interface FilePair extends FileChange {
@@ -20,30 +18,20 @@ export interface PairedTrees {
 
 /** Two trees that hold these files and no others, in a view where nothing is kept. */
 export async function treesOf(repo: Repository, pairs: readonly FilePair[]): Promise<PairedTrees> {
-  const { view, index } = scratchView(repo);
-  const treeWith = async (
-    sideOf: (pair: FilePair) => Promise<[mode: string, id: string]>,
-  ): Promise<string> => {
-    let input = "";
-    for (const pair of pairs) {
-      const [mode, id] = await sideOf(pair);
-      if (mode !== ABSENT_MODE) input += `${mode} ${id}\t${pair.path}\0`;
-    }
-    rmSync(index, { force: true });
-    await view.git.run([...SETTINGS, "update-index", "-z", "--index-info"], { input });
-    return view.git.text([...SETTINGS, "write-tree", "--missing-ok"]);
-  };
-  const store = (input: Buffer): Promise<string> =>
-    view.git.text(["hash-object", "-w", "--no-filters", "--stdin"], { input });
-  const from = await treeWith(async ({ old_mode, old_id, oldText }) => [
-    old_mode,
-    oldText ? await store(oldText) : old_id,
-  ]);
-  return {
-    pairs,
-    from,
-    to: { repo: view, tree: await treeWith(async ({ new_mode, new_id }) => [new_mode, new_id]) },
-  };
+  const { view } = scratchView(repo);
+  const batch = new ObjectBatch(view);
+  const treeOf = (files: TreeFile[]): string =>
+    batch.addTreeOf(files.filter(({ mode }) => mode !== ABSENT_MODE));
+  const from = treeOf(
+    pairs.map(({ path, old_mode, old_id, oldText }) => ({
+      path,
+      mode: old_mode,
+      id: oldText ? batch.addBlob(oldText) : old_id,
+    })),
+  );
+  const to = treeOf(pairs.map(({ path, new_mode, new_id }) => ({ path, mode: new_mode, id: new_id })));
+  await batch.store();
+  return { pairs, from, to: { repo: view, tree: to } };
 }
 
 /** How many lines are added or removed. A binary file counts as one. */

@@ -34,7 +34,9 @@ export async function diffTrees(
   pathspecs: readonly string[] = [],
 ): Promise<FileChange[]> {
   const sides = from ? [from, to] : ["--root", "--no-commit-id", to];
-  const fields = await repo.git.fields(["diff-tree", ...RAW_DIFF, ...sides, "--", ...pathspecs], "\0");
+  const ask = (): Promise<string[]> =>
+    repo.git.fields(["diff-tree", ...RAW_DIFF, ...sides, "--", ...pathspecs], "\0");
+  const fields = await (pathspecs.length > 0 ? ask() : repo.askOnce("diff", sides, ask));
   const changes: FileChange[] = [];
   for (let index = 0; index + 1 < fields.length; index += 2)
     changes.push(parseRawChange(fields[index] ?? "", fields[index + 1] ?? ""));

@@ -190,8 +190,7 @@ export interface AuthoredCommit extends CommitChanges {
 export async function authoredCommits(
   repo: Repository,
   revisions: readonly string[],
-): Promise<AuthoredCommit[]> {
-  const commits: AuthoredCommit[] = [];
+): Promise<readonly AuthoredCommit[]> {
   const args = [
     ...PLAIN_LOG,
     ...RAW_DIFF,
@@ -200,10 +199,13 @@ export async function authoredCommits(
     "--topo-order",
     `--format=${AUTHORED}`,
   ];
-  await streamRaw(repo, [...args, "--stdin"], `${revisions.join("\n")}\n`, (header, changes) => {
-    commits.push({ ...parseAuthored(header), changes });
+  return repo.askOnce("commits", revisions, async () => {
+    const commits: AuthoredCommit[] = [];
+    await streamRaw(repo, [...args, "--stdin"], `${revisions.join("\n")}\n`, (header, changes) => {
+      commits.push({ ...parseAuthored(header), changes });
+    });
+    return commits;
   });
-  return commits;
 }
 
 /** The commits that a branch has stood at, as far as its reflog tells. */

@@ -1,8 +1,10 @@
 import { hash } from "node:crypto";
 import { deflateSync } from "node:zlib";
+import { groupBy } from "../util/groups.js";
 import { objectId, readBytes } from "./objects.js";
 import { gitFailure } from "./process.js";
 import type { Repository } from "./repository.js";
+import type { TreeFile } from "./tree.js";
 import { FILE_MODE, isRegularFile, parseTree, TREE_MODE, type TreeEntry } from "./tree.js";
 
 const PACK_TYPES = { tree: 2, blob: 3 } as const;
@@ -38,13 +40,28 @@ export class ObjectBatch {
       }
       const id = blob ?? (await this.addTree(old?.id ?? null, below, `${prefix}${name}/`));
       const mode = blob ? (old?.mode ?? FILE_MODE) : "40000";
-      changed.set(name, Buffer.concat([Buffer.from(`${mode} ${name}\0`), Buffer.from(id, "hex")]));
+      changed.set(name, treeEntry(mode, name, id));
     }
     const kept = entries
       .filter(({ name }) => !changed.has(name))
       .map((entry: TreeEntry) => bytes.subarray(entry.start, entry.end));
     for (const entry of changed.values()) kept.splice(placeOf(entry, kept), 0, entry);
     return this.add("tree", Buffer.concat(kept));
+  }
+
+  /** The id of a tree that holds these files, of any mode, and no others. Their blobs need not be here. */
+  addTreeOf(files: readonly TreeFile[]): string {
+    const entries: Buffer[] = [];
+    for (const [name, group] of groupBy(files, ({ path }) => path.split("/", 1)[0] ?? "")) {
+      const below = group.map((file) => ({ ...file, path: file.path.slice(name.length + 1) }));
+      const file = below.findLast(({ path }) => path === "");
+      entries.push(
+        file ? treeEntry(file.mode, name, file.id) : treeEntry("40000", name, this.addTreeOf(below)),
+      );
+    }
+    const keyed = entries.map((entry) => ({ entry, key: sortKey(entry) }));
+    keyed.sort((left, right) => (left.key < right.key ? -1 : 1));
+    return this.add("tree", Buffer.concat(keyed.map(({ entry }) => entry)));
   }
 
   /** Git starts up meanwhile, if objects are still being added until `complete`. */
@@ -70,6 +87,10 @@ export class ObjectBatch {
     this.packed.set(id, Buffer.concat([Buffer.from(continued), deflateSync(bytes, UNCOMPRESSED)]));
     return id;
   }
+}
+
+function treeEntry(mode: string, name: string, id: string): Buffer {
+  return Buffer.concat([Buffer.from(`${mode} ${name}\0`), Buffer.from(id, "hex")]);
 }
 
 function groupByFirstName(blobs: ReadonlyMap<string, string>): Map<string, Map<string, string>> {

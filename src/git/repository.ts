@@ -5,7 +5,7 @@ import { invalidInput, ReviewReportError } from "../util/errors.js";
 import { type FileWriteOptions, makeFolder, unlessMissing, writeAtomically } from "../util/files.js";
 import { onStop } from "../util/stop.js";
 import { shellWord } from "../util/text.js";
-import { type ObjectFormat, ObjectStore } from "./objects.js";
+import { isObjectId, type ObjectFormat, ObjectStore } from "./objects.js";
 import { Git, gitEnvironment } from "./process.js";
 import { type SharedModes, sharedModes } from "./sharing.js";
 
@@ -33,11 +33,14 @@ async function readConfig(git: Git): Promise<Map<string, string>> {
   return new Map(pairs);
 }
 
+const ANSWERS_KEPT = 16;
+
 /** An open repository. It holds a Git process and temporary files until `close`. */
 export class Repository {
   readonly git: Git;
   readonly objects: ObjectStore;
   private readonly cleanups: (() => void)[] = [];
+  private readonly recentAnswers = new Map<string, unknown>();
   private forgetStop: (() => void) | undefined;
 
   constructor(
@@ -90,6 +93,20 @@ export class Repository {
   config(): Promise<Map<string, string>> {
     this.settings ??= readConfig(this.git);
     return this.settings;
+  }
+
+  /**
+   * The steps of one command ask Git the same few questions. Where those name only object ids, the answer cannot change, so
+   * the last few are kept. `name` tells one sort of question from another.
+   */
+  async askOnce<T>(name: string, revisions: readonly string[], ask: () => Promise<T>): Promise<T> {
+    if (!revisions.every((revision) => isObjectId(revision.replace(/^\^/, "")))) return ask();
+    const key = [name, ...revisions].join(" ");
+    if (this.recentAnswers.has(key)) return this.recentAnswers.get(key) as T;
+    const answer = await ask();
+    if (this.recentAnswers.size === ANSWERS_KEPT) this.recentAnswers.clear();
+    this.recentAnswers.set(key, answer);
+    return answer;
   }
 
   async isEnabled(key: string, byDefault = false): Promise<boolean> {

@@ -48,7 +48,9 @@ export interface ReviewerSettings
   max_request_bytes?: number;
 }
 
-const FIELDS: Record<string, z.ZodType> = {
+const schemas: Record<string, z.ZodType> = {};
+
+registerReviewerSettings({
   ...perLens(() => reviewerCommandSchema),
   lenses: reviewerCommandSchema.describe("Reviews each lens that has no command of its own."),
   advisory: reviewerCommandSchema,
@@ -56,16 +58,16 @@ const FIELDS: Record<string, z.ZodType> = {
   timeout_seconds: z.number().positive().max(86_400),
   max_output_bytes: z.int().min(1),
   max_request_bytes: z.int().min(50_000).describe("What does not fit is left in the checkout as files."),
-};
+});
 
 export function registerReviewerSettings(
   fields: { [K in keyof ReviewerSettings]: z.ZodType<ReviewerSettings[K]> },
 ): void {
-  Object.assign(FIELDS, fields);
+  for (const [key, schema] of Object.entries(fields)) schemas[key] = z.optional(schema);
 }
 
 export function reviewersSchema(): z.ZodType {
-  return z.strictObject(FIELDS).partial();
+  return z.strictObject(schemas);
 }
 
 export const DEFAULT_TIMEOUT_SECONDS = 900;

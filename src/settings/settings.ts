@@ -89,7 +89,7 @@ export function registerSetting<K extends keyof Settings>(
   schema: z.ZodType<Settings[K]>,
   usual: Settings[K],
 ): void {
-  schemas[key] = schema;
+  schemas[key] = z.optional(schema);
   DEFAULT_SETTINGS[key] = usual;
 }
 
@@ -97,7 +97,7 @@ for (const [key, { schema, usual }] of Object.entries(FIELDS))
   registerSetting(key as keyof Settings, schema, usual);
 
 export function settingsSchema(): z.ZodType<Partial<Settings>> {
-  return z.strictObject({ ...schemas, reviewers: reviewersSchema() }).partial() as z.ZodType<
+  return z.strictObject({ ...schemas, reviewers: z.optional(reviewersSchema()) }) as z.ZodType<
     Partial<Settings>
   >;
 }

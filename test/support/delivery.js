@@ -8,7 +8,7 @@ import {
   listFindings,
   writeReview,
 } from "../../dist/library/index.js";
-import { CLI, finding, result } from "./repo.js";
+import { CLI, finding, followHint, result } from "./repo.js";
 
 export const FILE = "src/limit.js";
 export const BLOCKER = finding({ id: "sixth-try", severity: "critical" });
@@ -61,18 +61,21 @@ export function filledIn(command) {
   return command.replace(" NAME", " Lead").replace(" WHY", " Known").replace(" WHEN", " Never");
 }
 
-/** Runs a command as it was printed, in a shell. Gives its standard output. */
-export function asPrinted(repo, command) {
-  const script = `review_report() { "${process.execPath}" "${CLI}" "$@"; }; ${filledIn(command).replace(/^review-report/, "review_report")}`;
+/** Runs a command as it was printed, as a shell splits it. Gives its standard output, and throws if it fails. */
+export async function asPrinted(repo, command) {
+  const typed = filledIn(command);
+  const [, words] = /^review-report ([^&|;<>]*)$/.exec(typed) ?? [];
+  if (words) return followHint(repo, words);
+  const script = `review_report() { "${process.execPath}" "${CLI}" "$@"; }; ${typed.replace(/^review-report/, "review_report")}`;
   return execFileSync("sh", ["-c", script], { cwd: repo.dir, encoding: "utf8", stdio: "pipe" });
 }
 
 /** Runs a printed `freeze`, and then the `write` that it names, with this result. Gives the envelope. */
-export function reviewAsPrinted(repo, command, findings = []) {
-  const frozen = JSON.parse(asPrinted(repo, `${command} --json`));
+export async function reviewAsPrinted(repo, command, findings = []) {
+  const frozen = JSON.parse(await asPrinted(repo, `${command} --json`));
   writeFileSync(frozen.result_file, JSON.stringify(result(findings, { reviewer: "latecomer" })));
   try {
-    return JSON.parse(asPrinted(repo, `${frozen.next} --json`));
+    return JSON.parse(await asPrinted(repo, `${frozen.next} --json`));
   } finally {
     rmSync(frozen.result_file, { force: true });
   }

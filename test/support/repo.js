@@ -86,11 +86,14 @@ export async function spawnCli(cwd, args, { input = "", env = {}, command = CLI,
   return withJson(args, { code, signal, stdout: String(stdout), stderr: String(stderr) });
 }
 
-/** Runs what follows `review-report` in a printed command, as a shell splits it. It must succeed. */
+/** Runs what follows `review-report` in a printed command, as a shell splits it. It must succeed. Gives its output. */
 export async function followHint(repo, words) {
   const split = execFileSync("sh", ["-c", `printf '%s\\0' ${words}`], { cwd: repo.dir, encoding: "utf8" });
   const { code, stdout, stderr } = await repo.cli(split.split("\0").slice(0, -1));
-  if (code !== 0) throw new Error(`review-report ${words} exited ${code}: ${stdout}${stderr}`);
+  if (code === 0) return stdout;
+  throw Object.assign(new Error(`review-report ${words} exited ${code}: ${stdout}${stderr}`), {
+    status: code,
+  });
 }
 
 /** The environment that loads one of the scripts in this folder into the command. */

@@ -31,7 +31,7 @@ async function changed(repo, options) {
 
 async function closeAll(repo, options) {
   const { closings } = await coverage(repo, options);
-  for (const { command } of closings) reviewAsPrinted(repo, command);
+  for (const { command } of closings) await reviewAsPrinted(repo, command);
   return closings.map(({ kind, files, lines }) => [kind, ...files, lines]);
 }
 
@@ -216,7 +216,7 @@ describe("closing a gap", () => {
     await readWhole(repo, B, [], { bounds: "ask again" });
     const { ok, closings } = await coverage(repo);
     expect([ok, closings]).toMatchObject([false, [{ kind: "decision", by: "person", files: [B] }]]);
-    asPrinted(repo, closings[0].command);
+    await asPrinted(repo, closings[0].command);
     expect(await changed(repo)).toMatchObject({ ok: true, [B]: "covered late" });
   });
 
@@ -234,7 +234,7 @@ describe("closing a gap", () => {
       expect.stringMatching(/^review-report findings close bad /),
       "person",
     ]);
-    asPrinted(repo, next);
+    await asPrinted(repo, next);
     expect((await coverage(repo, { strict: true })).ok).toBe(true);
   });
 
@@ -266,7 +266,7 @@ describe("closing a gap", () => {
   test("a blocker on one file does not stop the next review of the rest", async () => {
     const repo = released();
     repo.commit({ ...edited(repo, A, { 2: "bad" }), ...edited(repo, B, { 2: "fine" }) });
-    reviewAsPrinted(repo, (await coverage(repo)).next, [BLOCKER]);
+    await reviewAsPrinted(repo, (await coverage(repo)).next, [BLOCKER]);
     expect(await closeAll(repo, { paths: [B] })).toEqual([["change", B, 1]]);
     expect(await changed(repo)).toEqual({ ok: false, [A]: "gap blocked", [B]: "covered late" });
   });
@@ -289,17 +289,17 @@ describe("closing a gap", () => {
     if (isOnMain) repo.commit({ "other.js": "no part of that goal\n", [A]: null, [file]: repo.read(A) });
     else repo.git("switch", "-q", "-c", "late");
     const asked = { paths: ["src"] };
-    const { next } = reviewAsPrinted(repo, (await coverage(repo, asked)).next, [BLOCKER]);
+    const { next } = await reviewAsPrinted(repo, (await coverage(repo, asked)).next, [BLOCKER]);
     expect((await changed(repo, asked))[file]).toMatch(/^gap blocked/);
 
-    const step = (command) => {
-      const { next, warnings } = JSON.parse(asPrinted(repo, `${command} --json`));
+    const step = async (command) => {
+      const { next, warnings } = JSON.parse(await asPrinted(repo, `${command} --json`));
       expect(warnings.join()).not.toContain("merged");
       return next;
     };
-    const done = step(next);
+    const done = await step(next);
     repo.commit(edited(repo, file, { 2: "good" }));
-    const { report_path, warnings } = reviewAsPrinted(repo, step(done));
+    const { report_path, warnings } = await reviewAsPrinted(repo, await step(done));
     expect(warnings.join()).not.toContain("merged");
     expect(repo.record(report_path).authority.normalized_target.inclusive_scope).toEqual([
       ...new Set([A, file]),
@@ -415,11 +415,11 @@ test("bad input exits 2, with a remedy that works", async () => {
     ...Array(4).fill([2, "invalid_input"]),
     ...Array(2).fill([2, "incomplete_history"]),
   ]);
-  expect(() => asPrinted(repo, hintIn(refusals[0]))).toThrow(expect.objectContaining({ status: 1 }));
-  expect(asPrinted(repo, hintIn(refusals[1]))).toContain("OK: no gap in 2 files");
+  await expect(asPrinted(repo, hintIn(refusals[0]))).rejects.toMatchObject({ status: 1 });
+  expect(await asPrinted(repo, hintIn(refusals[1]))).toContain("OK: no gap in 2 files");
   const swapped = await repo.run("coverage", "--at", "v1", "--since", "main");
-  expect(asPrinted(repo, hintIn(swapped))).toMatch(/^All +3 +1 /m);
-  asPrinted(shallow, /`(git .+?)`/.exec(refusals[4].json.error.hint)[1]);
+  expect(await asPrinted(repo, hintIn(swapped))).toMatch(/^All +3 +1 /m);
+  await asPrinted(shallow, /`(git .+?)`/.exec(refusals[4].json.error.hint)[1]);
   expect((await cli(shallow.dir, ["coverage"])).code).toBe(0);
 
   for (const options of [

@@ -55,7 +55,7 @@ test.each(SEEDS)(
       /(?<=^ {2})review-report .*/gm,
     );
     expect(printed).toEqual(json.closings.map(({ command }) => command));
-    for (const command of printed) reviewAsPrinted(repo, command);
+    for (const command of printed) await reviewAsPrinted(repo, command);
     expect((await repo.runText("coverage", "--at", "v2", "--since", "v1")).code).toBe(0);
 
     const auditor = repo.clone();

@@ -22,7 +22,10 @@ test("reviewers and a validation see the named commit, and the checkout is left 
   const staff = hire({ spec: { read: [A, "later.js"] } });
   const flags = ["--goal", "old", "--base", "v1", "--head", target.head];
   const { code, json } = await staff.in(repo, "run", "--with", "claude", ...flags);
-  expect([code, asPrinted(repo, json.next)]).toEqual([0, expect.stringMatching(/^All +3 +1 +0 +0 +1$/m)]);
+  expect([code, await asPrinted(repo, json.next)]).toEqual([
+    0,
+    expect.stringMatching(/^All +3 +1 +0 +0 +1$/m),
+  ]);
   expect(staff.request("spec").seen).toMatchObject({
     [A]: expect.stringMatching(/^then\n/),
     "later.js": null,

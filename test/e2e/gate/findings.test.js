@@ -88,7 +88,10 @@ describe("after review 3", () => {
     expect((await repo.runText("check")).stdout).toMatch(/Open blockers:\n\n1\. .*sixth-try/);
 
     expect((await repo.run("validate", "--fixed", `sixth-try=${FILE}`, "--", "true")).code).toBe(2);
-    asPrinted(repo, /`(review-report validate[^`]+)`/.exec(json.error.hint)[1].replace("COMMAND", "true"));
+    await asPrinted(
+      repo,
+      /`(review-report validate[^`]+)`/.exec(json.error.hint)[1].replace("COMMAND", "true"),
+    );
     expect(await findingStates(repo)).toEqual({ "sixth-try": "fixed_unreviewed" });
   });
 
@@ -104,7 +107,7 @@ describe("after review 3", () => {
     const ready = join(scratch(), "ready");
     const { next } = (await repo.run("validate", "--fixed", fixed, "--", "test", "-e", ready)).json;
     writeFileSync(ready, "");
-    expect(asPrinted(repo, next)).toContain("clean_handoff");
+    expect(await asPrinted(repo, next)).toContain("clean_handoff");
   });
 
   test("a rename is not offered as the fix", async () => {
@@ -138,7 +141,7 @@ describe("a person's decision", () => {
     await repo.run("fix", "start");
     const { next, next_by } = (await repo.run("fix", "done")).json;
     expect([next_by, (await repo.run("check")).json.next]).toEqual(["person", next]);
-    expect(asPrinted(repo, next)).toContain("Next: review-report check");
+    expect(await asPrinted(repo, next)).toContain("Next: review-report check");
     expect(await statuses(repo)).toEqual({ ok: true, [FILE]: "overridden" });
     expect(await findingStates(repo)).toEqual({ "sixth-try": "false_positive" });
   });
@@ -150,7 +153,7 @@ describe("a person's decision", () => {
     repo.git("switch", "-q", "-c", "other", "main");
     await handIn(repo, { [FILE]: "first\n", "other.js": "x" }, [], { goal: "other" });
     await repo.run("fix", "start");
-    asPrinted(repo, (await repo.run("fix", "done")).json.next);
+    await asPrinted(repo, (await repo.run("fix", "done")).json.next);
     expect((await statuses(repo)).ok).toBe(true);
   });
 

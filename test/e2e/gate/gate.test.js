@@ -28,7 +28,7 @@ async function followCheck(repo) {
     const { ok, next } = await checkChange({ cwd: repo.dir });
     if (ok) break;
     steps.push(next);
-    asPrinted(repo, next);
+    await asPrinted(repo, next);
   }
   return steps;
 }
@@ -244,7 +244,7 @@ describe("one answer", () => {
       next: `review-report sync --record ${report_sha256.slice(0, 12)}`,
     });
     expect((await repo.status()).warnings).toEqual(json.warnings);
-    asPrinted(repo, json.next);
+    await asPrinted(repo, json.next);
     expect((await repo.run("check")).json).toMatchObject({ next: null, warnings: [] });
     expect((await statuses(origin.clone("--branch", "feature"))).ok).toBe(true);
   });

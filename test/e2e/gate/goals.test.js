@@ -75,7 +75,7 @@ describe("a name", () => {
     const { second } = await twoDeliveries("other.js");
     const { json } = await second.run("check");
     expect(json).toMatchObject({ ok: false, next_by: "agent" });
-    asPrinted(second, json.next);
+    await asPrinted(second, json.next);
     await second.retain(result());
     expect(await statuses(second)).toEqual({ ok: true, "other.js": "reviewed" });
   });
@@ -94,7 +94,7 @@ describe("a name", () => {
     const first = await bothLanded();
     const { hint } = (await first.run("findings", "close", DEBT.id, "--goal", "fix-lint", ...PERSON)).json
       .error;
-    asPrinted(first, /`([^`]+)`/.exec(hint)[1]);
+    await asPrinted(first, /`([^`]+)`/.exec(hint)[1]);
     expect((await first.run("findings")).json.findings).toHaveLength(1);
   });
 
@@ -111,7 +111,7 @@ describe("a name", () => {
     const { second } = await twoDeliveries(FILE);
     const { next, next_by } = (await second.run("check")).json;
     expect(next_by).toBe("person");
-    asPrinted(second, next);
+    await asPrinted(second, next);
     expect((await second.run("check")).json).toMatchObject({ problems: [], next_by: "agent" });
   });
 
@@ -134,7 +134,7 @@ describe("a name", () => {
       code: "review_budget_exhausted",
       hint: expect.stringContaining(next),
     });
-    asPrinted(repo, next);
+    await asPrinted(repo, next);
     await repo.retain(result());
     expect((await statuses(repo)).ok).toBe(true);
   });
@@ -174,13 +174,15 @@ describe("a takeover", () => {
 
     const { next, alternatives } = await repo.status();
     expect([next, ...alternatives]).toEqual(["review-report freeze --goal g --follow-up"]);
-    const frozen = JSON.parse(asPrinted(repo, `${next} --json`));
+    const frozen = JSON.parse(await asPrinted(repo, `${next} --json`));
     expect(frozen).toMatchObject({
       review_ordinal: 1,
       supersedes: ["g"],
       open_findings: [{ id: "two-counters" }],
     });
-    expect(asPrinted(repo, frozen.diff_since_command).match(/^\+\+\+ .*/gm)).toEqual(["+++ b/CHANGES.md"]);
+    expect((await asPrinted(repo, frozen.diff_since_command)).match(/^\+\+\+ .*/gm)).toEqual([
+      "+++ b/CHANGES.md",
+    ]);
     await repo.retain(result());
     expect(await statuses(repo, { strict: true })).toEqual({
       ok: true,
@@ -218,7 +220,7 @@ describe("diff", () => {
     const repo = Repo.withChange().put({ "new.js": "brand new\n" });
     const { diff_command } = (await repo.run("freeze", "--worktree")).json;
     const before = repo.fingerprint();
-    expect(changedLines(asPrinted(repo, diff_command))).toEqual([
+    expect(changedLines(await asPrinted(repo, diff_command))).toEqual([
       "+brand new",
       "-export const tries = 0;",
       "+export const tries = 6;",

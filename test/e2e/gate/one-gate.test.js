@@ -133,7 +133,7 @@ describe("one answer", () => {
     repo.commit(edited(repo, A, { 2: "mended" }), "Mend");
     const { next } = await repo.status();
     expect(next).toBe("review-report validate --goal g -- true old");
-    asPrinted(repo, next);
+    await asPrinted(repo, next);
     expect([(await repo.status()).mergeable, await findingStates(repo)]).toEqual([
       true,
       { bad: "fixed_unreviewed" },
@@ -171,7 +171,7 @@ describe("green means provable", () => {
 
     const { ok, problems, next } = await rr.checkChange({ cwd: ci.dir });
     expect([ok, problems]).toMatchObject([false, [{ code: "record_lost" }]]);
-    asPrinted(ci, next);
+    await asPrinted(ci, next);
     expect(await statuses(ci)).toEqual({ ok: true, [A]: "reviewed" });
     ci.git("branch", "main", "origin/main");
     squash(ci, "topic");
@@ -338,7 +338,7 @@ describe("no way round", () => {
     await rr.writeReview({ cwd: repo.dir, files: [A], result: result() });
     const { ok, next, next_by } = await rr.getCoverage({ cwd: repo.dir, since: "v1" });
     expect([ok, next_by, await landed(repo, "v1")]).toEqual([false, "person", ["blocked"]]);
-    asPrinted(repo, next);
+    await asPrinted(repo, next);
     expect(await isProved(repo)).toBe(true);
   });
 
@@ -363,7 +363,7 @@ describe("no way round", () => {
     expect(await statuses(repo)).toEqual({ ok: false, [A]: "blocked" });
     await repo.run("fix", "start");
     const { next, next_by } = (await repo.run("fix", "done")).json;
-    asPrinted(repo, next);
+    await asPrinted(repo, next);
     expect([next_by, (await statuses(repo)).ok]).toEqual(["person", true]);
   });
 });
@@ -425,7 +425,7 @@ describe("no dead end", () => {
     repo.commit(edited(repo, A, { 20: "upper" }));
     const { next } = await rr.checkChange({ cwd: repo.dir, base: "first" });
     expect(next).toMatch(/^review-report status --goal first/);
-    asPrinted(repo, next);
+    await asPrinted(repo, next);
   });
 
   test("the fix of a late review's blocker is sent to that review's goal", async () => {

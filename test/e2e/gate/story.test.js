@@ -98,7 +98,7 @@ test("a blocked review that was taken over cannot be left behind in the author's
     return (await ci.run("check")).json;
   };
   expect(await check()).toMatchObject({ ok: false, problems: [{ code: "ordinal_gap" }] });
-  asPrinted(repo, (await repo.run("check")).json.next);
+  await asPrinted(repo, (await repo.run("check")).json.next);
   ci.git("pull", "-q", repo.dir, "feature");
   expect(await check()).toMatchObject({ ok: true, closed_blockers: [{ id: BLOCKER.id }] });
 });

@@ -36,7 +36,7 @@ test("it covers the review's files, their tests and --fixed, and a follow-up cov
     "src/payments.js": "unreviewed",
     "test/payments.test.js": "unreviewed",
   });
-  reviewAsPrinted(repo, (await repo.run("check")).json.next);
+  await reviewAsPrinted(repo, (await repo.run("check")).json.next);
   expect(await statuses(repo)).toMatchObject({
     ok: true,
     [FILE]: "validated",

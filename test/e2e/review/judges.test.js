@@ -55,7 +55,7 @@ test("a branch that edits the script of the base's reviewer has made it its own"
   });
   repo.commit({ "tools/review.sh": `# kinder\n${script}` });
   expect((await own.in(repo, "run")).json.error.problems[0].message).toContain("tools/review.sh");
-  asPrinted(repo, "review-report run --trust-branch");
+  await asPrinted(repo, "review-report run --trust-branch");
   expect((await repo.run("check")).json.records[0].unagreed_roles).toContain("spec");
 });
 

@@ -76,7 +76,7 @@ test("an untracked .env is left out of a review of the work tree, and of the com
   const { json } = await staff.run("--worktree");
   expect(json.warnings).toEqual([expect.stringMatching(/\.env: .* hold secrets/)]);
   expect(staff.request("spec")).toMatchObject({ files: [".env.example", FILE], seen: { ".env": null } });
-  asPrinted(repo, (await repo.status()).next);
+  await asPrinted(repo, (await repo.status()).next);
   expect(repo.git("status", "--porcelain")).toBe("?? .env");
 });
 

@@ -52,7 +52,7 @@ test("files that had no room are not covered, and `next` leads on until they are
   for (const shown of ["b.js", "c [1].js"]) {
     const { next, next_by } = (await repo.run("check")).json;
     expect([next_by, (await repo.status()).next]).toEqual(["agent", next]);
-    asPrinted(repo, next);
+    await asPrinted(repo, next);
     expect(staff.request("spec").patch).toContain(shown);
     expect(staff.request("spec").patch_since_previous).toBe("");
   }
@@ -75,7 +75,7 @@ test("what no request can show needs a person, and a branch cannot call it gener
   expect(await statuses(repo)).toMatchObject(Object.fromEntries(leftOut.map((path) => [path, "unreviewed"])));
   const { next, next_by } = (await repo.run("check")).json;
   expect(next_by).toBe("person");
-  asPrinted(repo, next);
+  await asPrinted(repo, next);
   expect(await statuses(repo)).toMatchObject({
     ok: true,
     "huge.js": "approved",
