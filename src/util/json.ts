@@ -88,8 +88,8 @@ function repeatedKeysIn(text: string): Problem[] {
       onError(code, offset, length, line) {
         const token = text.slice(offset, offset + length);
         const isLast = text.slice(offset + length).trim() === "";
-        const mayGoOn = token === "" || (expecting !== "comma" && /^(?:"|[\w.-]+$)/.test(token));
-        if (open.length > 0 && isLast && mayGoOn) throw new NotJson(CUT_OFF);
+        const mayGoOn = open.length > 0 && expecting !== "comma" && /^(?:"|[\w.+-]+$)/.test(token);
+        if (token === "" || (isLast && mayGoOn)) throw new NotJson(CUT_OFF);
         const followsComma = lastComma.end >= 0 && text.slice(lastComma.end, offset).trim() === "";
         if (followsComma && /^[}\]]$/.test(token))
           throw new NotJson(

@@ -4,6 +4,8 @@ import { LIMITS } from "./limits.js";
 import { type Parsed, REPEATED_KEY, refuse, TOO_DEEP, TOO_MANY } from "./parsed.js";
 import { fieldPath } from "./schema-check.js";
 
+const QUOTE_IT = "; put a text that starts with * or ! in quotes";
+
 /** YAML would end "order #42 is late" at "order". Nobody means that as a comment, so the text is kept whole. */
 function keepNumberSign(node: Scalar, text: string): void {
   if (node.type !== "PLAIN" || typeof node.value !== "string" || !node.comment || !node.range) return;
@@ -32,7 +34,10 @@ export function parseYaml(text: string, textKeys: readonly string[] = []): Parse
     return refuse(
       `has a no-break space after the key on line ${text.slice(0, glued).split("\n").length}; YAML needs a plain one`,
     );
-  if (fault) return refuse(`is neither JSON nor valid YAML: ${fault.message.split(":\n")[0]}`);
+  if (fault) {
+    const hint = fault.code === "TAG_RESOLVE_FAILED" ? QUOTE_IT : "";
+    return refuse(`is neither JSON nor valid YAML: ${fault.message.split(":\n")[0]}${hint}`);
+  }
 
   const problems: Problem[] = [];
   const visit = (node: unknown, path: (string | number)[]): void => {
@@ -60,7 +65,7 @@ export function parseYaml(text: string, textKeys: readonly string[] = []): Parse
     return refuse(
       error instanceof RangeError
         ? TOO_DEEP
-        : `has YAML aliases that cannot be expanded: ${messageOf(error).split("\n")[0]}`,
+        : `has YAML aliases that cannot be expanded: ${messageOf(error).split("\n")[0]}${QUOTE_IT}`,
     );
   }
 }

@@ -130,9 +130,11 @@ export class Evidence {
     const onEachFile = changes.map(async (shipped): Promise<ManifestEntry[]> => {
       const entries = this.entriesUnder(await namesOf(shipped.path));
       if (entries.length === 0) return [...this.entriesWithNewBlob(shipped)];
-      const live = entries.filter(({ file }) => relations.isLive(file));
+      const unmerged = entries.filter(({ file }) => relations.isUnmergedWork(file));
       // A landed change's own goals are found by its commits and the records in them.
-      const mayBeEarlier = landed ? live.filter(({ change }) => change.old_id === shipped.old_id) : live;
+      const mayBeEarlier = landed
+        ? unmerged.filter(({ change }) => change.old_id === shipped.old_id)
+        : unmerged;
       const blocking = entries.filter(
         ({ file, change }) => mayBlock(file, policy) && relations.reachOf(file, change) === "lines",
       );
@@ -141,8 +143,12 @@ export class Evidence {
       return [
         ...this.entriesWithNewBlob(shipped),
         ...mayBeEarlier.filter(({ file, change }) => relations.isEarlierVersion(change, file, shipped)),
-        ...linksBetween(shipped, live),
-        ...(await edits.sharing(shipped, blocking, { among: live, isWorthRebuilding, mayBeRewrapped: true })),
+        ...linksBetween(shipped, unmerged),
+        ...(await edits.sharing(shipped, blocking, {
+          among: unmerged,
+          isWorthRebuilding,
+          mayBeRewrapped: true,
+        })),
       ];
     });
     for (const { file } of (await Promise.all(onEachFile)).flat()) files.push(file);
@@ -161,8 +167,8 @@ export class Evidence {
       file.indexed?.outline?.gravest !== "blocker" || this.isNewestVersion(file, change);
     const onEachFile = files.map(async (shipped) => {
       const entries = this.entriesUnder(await namesOf(shipped.path));
-      const live = entries.filter(({ file }) => relations.isLive(file));
-      return edits.sharing(shipped, live, { among: live, isWorthRebuilding, mayBeRewrapped: false });
+      const unmerged = entries.filter(({ file }) => relations.isUnmergedWork(file));
+      return edits.sharing(shipped, unmerged, { among: unmerged, isWorthRebuilding, mayBeRewrapped: false });
     });
     const found = (await Promise.all(onEachFile)).flat();
     return this.completed(
@@ -181,7 +187,7 @@ export class Evidence {
     for (const part of parts) {
       const undoing = reversed(part);
       for (const { file, change } of this.entriesWithNewBlob(undoing))
-        if (sameChange(change, undoing) && relations.isLive(file)) distinct.add(file.lineagePrefix);
+        if (sameChange(change, undoing) && relations.isUnmergedWork(file)) distinct.add(file.lineagePrefix);
     }
     return this.links.around(distinct);
   }

@@ -73,7 +73,10 @@ function byGoal<T extends { goal: string }>(newer: readonly T[], older: readonly
 export class HistorySearch {
   private readonly series: Series;
   private readonly judged = new Map<string, Promise<IntervalVerdict>>();
-  private readonly reviewedRanges = new Map<string, { closed: StepRange[]; openEnds: number[] }>();
+  private readonly reviewedRanges = new Map<
+    string,
+    { matched: StepRange[]; endsWithUnknownStart: number[] }
+  >();
   private readonly failingRanges = new Map<FileChange, Promise<StepRange>>();
 
   constructor(
@@ -178,8 +181,13 @@ export class HistorySearch {
         .some(({ indexed }) => records.some(({ sha256 }) => sha256 === indexed?.sha256));
     for (const place of placesToCheck.filter((other) => !isListed(other))) {
       const step = await this.asDelivered(place, path);
-      const isTaken = step.status === "blocked" || (isPassing(step.status, false) && !step.late);
-      if (isTaken && step.records.length > 0 && !step.records.some(({ goal }) => goals.has(goal)))
+      const isBlockedOrPassedInTime =
+        step.status === "blocked" || (isPassing(step.status, false) && !step.late);
+      if (
+        isBlockedOrPassedInTime &&
+        step.records.length > 0 &&
+        !step.records.some(({ goal }) => goals.has(goal))
+      )
         return false;
     }
     return true;
@@ -197,20 +205,21 @@ export class HistorySearch {
 
   /** The ranges that a record may have seen as one change. */
   private async *rangesAround(step: FileChange, at: number): AsyncGenerator<StepRange> {
-    const { closed, openEnds } = this.rangesOfReviews(step.path);
-    yield* closed.filter(([first, last]) => first <= at && at <= last);
+    const { matched, endsWithUnknownStart } = this.rangesOfReviews(step.path);
+    yield* matched.filter(([first, last]) => first <= at && at <= last);
     // Where the base had moved on, no record has the range's start, and perhaps none has its end.
     const [first, last] = await this.failingRangeAround(step, at);
-    for (const end of openEnds.filter((one) => one >= at && one <= last + 1))
+    // The step that reaches the reviewed content may pass alone, and so lie just after the failing ones. Shortest first.
+    for (const end of endsWithUnknownStart.filter((one) => one >= at && one <= last + 1))
       for (let start = at; start >= first; start--) yield [start, end];
     yield [first, last];
   }
 
   /** The ranges that lead from a record's old blob to its new one, and the ends of those whose old blob never landed. */
-  private rangesOfReviews(path: string): { closed: StepRange[]; openEnds: number[] } {
+  private rangesOfReviews(path: string): { matched: StepRange[]; endsWithUnknownStart: number[] } {
     let ranges = this.reviewedRanges.get(path);
     if (ranges) return ranges;
-    ranges = { closed: [], openEnds: [] };
+    ranges = { matched: [], endsWithUnknownStart: [] };
     const starts = new Map<string, number>();
     for (const [last, step] of this.line.historyOf(path).changes.entries()) {
       starts.set(step.old_id, last);
@@ -218,8 +227,8 @@ export class HistorySearch {
         this.gate.evidence.entriesWithNewBlob(step).map(({ change }) => starts.get(change.old_id)),
       );
       for (const first of firsts) {
-        if (first === undefined) ranges.openEnds.push(last);
-        else if (first < last) ranges.closed.push([first, last]);
+        if (first === undefined) ranges.endsWithUnknownStart.push(last);
+        else if (first < last) ranges.matched.push([first, last]);
       }
     }
     this.reviewedRanges.set(path, ranges);

@@ -249,7 +249,7 @@ export async function changeBringsLines(
 }
 
 /** The same as `holdsChange`, where only a yes matters. Most texts show that they do not hold it without a merge. */
-export async function holdsAlready(repo: Repository, blob: string, change: FileChange): Promise<boolean> {
+export async function surelyHolds(repo: Repository, blob: string, change: FileChange): Promise<boolean> {
   const [text, from, to] = (await readObjects(repo.objects, [blob, change.old_id, change.new_id])).map(
     (object) => object?.bytes,
   );

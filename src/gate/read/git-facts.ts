@@ -12,7 +12,7 @@ import type { LedgerRecord } from "../../records/record.js";
 import { withoutSpace } from "../../util/text.js";
 import type { Search } from "../matching/chain.js";
 import { exactMatch, mayBeMergeOf, type Reviewed, stateAfter, stateBefore } from "../matching/chain.js";
-import { changeBringsLines, holdsAlready, holdsChange, searchMatch } from "../matching/match.js";
+import { changeBringsLines, holdsChange, searchMatch, surelyHolds } from "../matching/match.js";
 import type { ChangeVersion } from "../rules/compare.js";
 import type { Facts } from "../rules/input.js";
 import type { GateChange } from "../rules/relations.js";
@@ -27,7 +27,7 @@ export const NO_FACTS: Facts = {
   fileAt: () => null,
   sourceHash: () => null,
   holds: () => null,
-  holdsAlready: () => false,
+  surelyHolds: () => false,
   differInSpaceOnly: () => false,
   renamed: () => null,
   renamedAmong: () => null,
@@ -151,9 +151,9 @@ export class GitFacts implements Facts {
     );
   }
 
-  holdsAlready(blob: string, change: FileChange): boolean {
+  surelyHolds(blob: string, change: FileChange): boolean {
     const key = `already ${blob} ${change.old_id} ${change.new_id}`;
-    return this.ask(key, () => holdsAlready(this.repo, blob, change)) ?? false;
+    return this.ask(key, () => surelyHolds(this.repo, blob, change)) ?? false;
   }
 
   differInSpaceOnly(one: string, other: string): boolean {

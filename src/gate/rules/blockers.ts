@@ -50,7 +50,7 @@ function reaches(
   if (name === change.path) {
     // Where the base had the blocked change already, the commit that brought it there answers for it.
     const hasOtherBase = reviewedFile.old_id !== change.old_id;
-    return !(hasOtherBase && input.facts.holdsAlready(change.old_id, reviewedFile));
+    return !(hasOtherBase && input.facts.surelyHolds(change.old_id, reviewedFile));
   }
   const isRenamed = version.byPath.get(name)?.new_mode === ABSENT_MODE;
   if (isRenamed) return true;
@@ -113,11 +113,11 @@ function filesEnded(
   });
 }
 
-/** `needNoReview` has the changed files that the tool itself wrote. */
+/** `toolOwnedPaths` has the changed files that the tool itself wrote. */
 export function findBlockers(
   evaluation: Evaluation,
   relations: Relations,
-  needNoReview: ReadonlySet<string>,
+  toolOwnedPaths: ReadonlySet<string>,
 ): FileBlockers {
   const found: FileBlockers = {
     onContent: new Map(),
@@ -125,7 +125,7 @@ export function findBlockers(
     closed: new Map(),
     ended: new Map(),
   };
-  if (relations.change.changes.every(({ path }) => needNoReview.has(path))) return found;
+  if (relations.change.changes.every(({ path }) => toolOwnedPaths.has(path))) return found;
 
   for (const lineage of evaluation.input.lineages) {
     for (const review of lineage.reports.filter(({ record }) => record.ordinal !== null))

@@ -152,7 +152,7 @@ export class Closings {
     });
   }
 
-  /** A record that saw a blocker's lines taken out says nothing for content that has them again. */
+  /** False if the judged content has the blocked lines, and the version that the closing record saw did not. */
   private hasSeenLines({ occurrence, by, content }: Fix): boolean {
     const { review, cited } = occurrence;
     const asSeen = (file: FileChange): FileChange | null | undefined =>

@@ -97,16 +97,16 @@ export class CoveringRecords {
     const { record } = entry;
     if (record.authority.mode !== "delivery" || record.kind === "override") return;
     if (snapshotOf(record).manifest.length === 0 || this.relations.beganAfter(entry)) return;
-    const isLive = this.relations.isLive(entry);
+    const isUnmergedWork = this.relations.isUnmergedWork(entry);
     for (const reviewedFile of versionIn(record).byPath.values()) {
-      if (isLive) this.enterLive(entry, reviewedFile);
+      if (isUnmergedWork) this.enterUnmerged(entry, reviewedFile);
       else if (this.isRepeated(reviewedFile) || this.isMergedBelow(entry, reviewedFile))
         addTo(this.links, reviewedFile.path, { change: reviewedFile, by: entry });
     }
   }
 
   /** Enters a reviewed file under the name that it has in the change. */
-  private enterLive(entry: ValidEntry, reviewedFile: FileChange): void {
+  private enterUnmerged(entry: ValidEntry, reviewedFile: FileChange): void {
     const { version, input } = this.evaluation;
     const reviewed = versionIn(entry.record);
     const path = nameAfter(input.facts, reviewedFile, reviewed, version);
@@ -142,7 +142,7 @@ export class CoveringRecords {
     const file = facts.fileAt(base, reviewedFile.path);
     return (
       stateIn(file, reviewedFile) === stateAfter(reviewedFile) ||
-      (file !== null && facts.holdsAlready(file.id, reviewedFile))
+      (file !== null && facts.surelyHolds(file.id, reviewedFile))
     );
   }
 

@@ -103,7 +103,7 @@ function leftOutFile(path: string, { change, by: { entry } }: RecordLink): FileV
 
 export class FileEvaluator {
   readonly records: CoveringRecords;
-  private readonly needsNoReview: (path: string) => boolean;
+  private readonly isUnreviewedOk: (path: string) => boolean;
   private readonly exempt: Map<string, FileChange[]>;
 
   constructor(
@@ -111,13 +111,13 @@ export class FileEvaluator {
     change: JudgedChange,
     private readonly gate: GateQuestion,
     /** The changed files that are the tools' own. */
-    needNoReview: ReadonlySet<string>,
+    toolOwnedPaths: ReadonlySet<string>,
     private readonly blockers: FileBlockers,
   ) {
     const { settings } = evaluation.input.policy;
-    this.needsNoReview = exemptionMatcher(settings);
+    this.isUnreviewedOk = exemptionMatcher(settings);
     this.exempt = groupBy(exemptChanges(settings, gate.commits), ({ path }) => path);
-    const isIgnored = (path: string): boolean => needNoReview.has(path) || this.needsNoReview(path);
+    const isIgnored = (path: string): boolean => toolOwnedPaths.has(path) || this.isUnreviewedOk(path);
     this.records = new CoveringRecords(evaluation, change, gate.relations, isIgnored);
   }
 
@@ -127,7 +127,7 @@ export class FileEvaluator {
     if (onContent) return blockedFile(this.evaluation, path, onContent);
 
     const onLines = this.blockers.onLines.get(path);
-    if (this.needsNoReview(path)) {
+    if (this.isUnreviewedOk(path)) {
       if (onLines) return blockedFile(this.evaluation, path, onLines);
       return { path, status: "ignored", decidedBy: [], reason: "The unreviewed_ok setting lists it." };
     }

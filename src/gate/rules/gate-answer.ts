@@ -61,9 +61,9 @@ export function answerGate(
 ): ExplainedAnswer {
   const { graph } = evaluation;
   const recordChanges = soundRecordChanges(graph.settings, change.changes, gate);
-  const needNoReview = new Set([...gate.toolFiles, ...recordChanges.map(({ path }) => path)]);
-  const blockers = findBlockers(evaluation, gate.relations, needNoReview);
-  const { files, nameClashes } = judgeFiles(evaluation, change, gate, blockers, needNoReview);
+  const toolOwnedPaths = new Set([...gate.toolFiles, ...recordChanges.map(({ path }) => path)]);
+  const blockers = findBlockers(evaluation, gate.relations, toolOwnedPaths);
+  const { files, nameClashes } = judgeFiles(evaluation, change, gate, blockers, toolOwnedPaths);
 
   const goals = graph.withPredecessors(graph.lineagesOf(files.flatMap(({ decidedBy }) => decidedBy)));
   const closedBlockers = [...blockers.closed.values()].flat().map(({ occurrence }) => occurrence);
@@ -89,7 +89,7 @@ function judgeFiles(
   change: JudgedChange,
   gate: GateQuestion,
   blockers: FileBlockers,
-  needNoReview: ReadonlySet<string>,
+  toolOwnedPaths: ReadonlySet<string>,
 ): Pick<GateAnswer, "files" | "nameClashes"> {
   if (gate.isOfWholeFiles) {
     const files = change.changes.map((shipped) => wholeFileVerdict(evaluation, shipped, gate.relations));
@@ -101,12 +101,12 @@ function judgeFiles(
     decidedBy: [],
     reason: null,
   });
-  if (change.changes.every(({ path }) => needNoReview.has(path)))
+  if (change.changes.every(({ path }) => toolOwnedPaths.has(path)))
     return { files: change.changes.map(ignored), nameClashes: [] };
 
-  const evaluator = new FileEvaluator(evaluation, change, gate, needNoReview, blockers);
+  const evaluator = new FileEvaluator(evaluation, change, gate, toolOwnedPaths, blockers);
   const files = change.changes.map((shipped) =>
-    needNoReview.has(shipped.path) ? ignored(shipped) : evaluator.verdictOn(shipped),
+    toolOwnedPaths.has(shipped.path) ? ignored(shipped) : evaluator.verdictOn(shipped),
   );
   const clashing = files
     .flatMap(({ decidedBy }) => decidedBy)

@@ -22,7 +22,7 @@ export interface Facts {
   /** Whether a blob has a change in it. Null when that cannot be told. */
   holds(blob: string, change: FileChange): boolean | null;
   /** A cheaper form of `holds`, which gives false where it cannot tell. */
-  holdsAlready(blob: string, change: FileChange): boolean;
+  surelyHolds(blob: string, change: FileChange): boolean;
   /** Whether two blobs differ in white space alone. False when one is not here. */
   differInSpaceOnly(one: string, other: string): boolean;
   /** The later name of a file that was renamed between two commits. */

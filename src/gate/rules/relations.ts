@@ -78,12 +78,12 @@ export class Relations {
       change.fingerprints.has(outline.head) ||
       outline.commits?.some((fingerprint) => change.fingerprints.has(fingerprint))
     )
-      return this.isLive(file);
+      return this.isUnmergedWork(file);
     // Amended and uncommitted work has no commit to be known by, but this clone knows where it wrote the record.
     const isUncommitted = outline.commits?.length === 0 && outline.base === change.from;
     const isWrittenHere = ({ remote, retainedRef }: Anchor): boolean =>
       remote === null && (isUncommitted || retainedRef === change.proposed?.branch);
-    return change.proposed !== undefined && this.isLive(file) && file.anchors.some(isWrittenHere);
+    return change.proposed !== undefined && this.isUnmergedWork(file) && file.anchors.some(isWrittenHere);
   }
 
   /** Whether a record's work began on top of this change, once that had landed. */
@@ -93,7 +93,7 @@ export class Relations {
   }
 
   /** Whether a record is of unmerged work, whose edit can be a link of a chain. A merged one covers only the identical change. */
-  isLive(file: RecordFile): boolean {
+  isUnmergedWork(file: RecordFile): boolean {
     return !this.change.isInBase(file) && !this.beganAfter(file);
   }
 

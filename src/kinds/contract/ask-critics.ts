@@ -117,6 +117,8 @@ interface Batch {
   decisions: readonly Decision[];
   /** Ask again even those that have answered this very question. */
   force: boolean;
+  /** Told, in a sentence, who is started. */
+  onStart(words: string): void;
 }
 
 // It is no part of the brief, since a changed brief would void every stored verification.
@@ -166,7 +168,19 @@ export async function askCritics(ledger: Ledger, prepared: Prepared, batch: Batc
     return { name: critic, key: sha256(JSON.stringify([command, request])), ask };
   };
   const hint = `Mend the critic's command or prompt, then run \`${contractCommand("verify", loaded)}\` again; the other answers are kept. ${mention("schema", "critic-answer")} prints what it must answer.`;
-  const replies = await askAll(batch.steps.map(questionOf), kept, (problems) => noVerdict(problems, hint));
+  const questions = batch.steps.map(questionOf);
+  const namesOf = (isKept: boolean): string =>
+    questions
+      .filter(({ key }) => (kept.read(key) !== null) === isKept)
+      .map(({ name }) => name)
+      .join(", ");
+  const [started, reused] = [namesOf(false), namesOf(true)];
+  batch.onStart(
+    [started && `Running ${started}.`, reused && `Kept from an earlier attempt: ${reused}.`]
+      .filter(Boolean)
+      .join(" "),
+  );
+  const replies = await askAll(questions, kept, (problems) => noVerdict(problems, hint));
   kept.dropAll();
   return requireAnswers(replies, hint);
 }

@@ -76,8 +76,8 @@ export async function verifyIn(
     if (!options.trustBranch)
       await requireAgreed(agreed, commands, contractCommand("verify", loaded, { "trust-branch": true }));
     const decisions = await knownDecisions(ledger, prepared);
-    options.onProgress?.([...locks, `Running ${toAsk.map(({ critic }) => critic).join(", ")}.`].join(" "));
-    const batch = { steps: toAsk, decisions, force: options.force ?? false };
+    const onStart = (words: string): void => options.onProgress?.([...locks, words].join(" "));
+    const batch = { steps: toAsk, decisions, force: options.force ?? false, onStart };
     const asked = await whileLocked(repo, loaded, () => askCritics(ledger, prepared, batch));
     answers = new Map([...answers, ...asked.answers]);
     warnings.push(...asked.warnings);

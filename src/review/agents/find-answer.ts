@@ -50,14 +50,20 @@ export async function findAnswer(text: string, shape: AnswerShape): Promise<Foun
   if (pieces.length > LIMITS.blocksInText)
     return refuse(`has more than the limit of ${LIMITS.blocksInText} code blocks and pieces of JSON`);
   const lineOf = ({ start }: Piece): number => text.slice(0, start).split("\n").length;
+  // Blank lines stand in for the prose, so that line numbers in messages are the file's.
+  const parse = (piece: Piece): Promise<Parsed> =>
+    parseText("\n".repeat(lineOf(piece) - 1) + piece.body, shape.textKeys);
+  const answers = answersAmong(pieces, text, shape);
+  const [answer] = answers;
+
   const last = pieces.at(-1);
   if (last && !last.isClosed && (last.isFenced || last.sort === "thinking")) {
+    // A fence that stands unescaped inside an answer ends its block early, and that is the fault to name.
+    const earlier = answer?.isFenced && answer.isClosed ? await parse(answer) : undefined;
+    if (earlier?.problems.length) return earlier;
     const what = last.isFenced ? "code block" : "thinking";
     return refuse(`is cut off: the ${what} on line ${lineOf(last)} is never closed`);
   }
-
-  const answers = answersAmong(pieces, text, shape);
-  const [answer] = answers;
   if (!answer) {
     const thoughts = pieces.filter(({ sort }) => sort === "thinking");
     const before = wordsIn(thoughts.map(({ start, end }) => text.slice(start, end)).join("\n"));
@@ -70,8 +76,7 @@ export async function findAnswer(text: string, shape: AnswerShape): Promise<Foun
   if (yamlKeysIn(without(text, pieces), shape).length > 1)
     return refuse(`holds an answer in YAML, and another on line ${lineOf(answer)}; give exactly one`);
 
-  // Blank lines stand in for the prose, so that line numbers in messages are the file's.
-  const parsed = await parseText("\n".repeat(lineOf(answer) - 1) + answer.body, shape.textKeys);
+  const parsed = await parse(answer);
   return { ...parsed, before: wordsIn(text.slice(0, answer.start)), after: wordsIn(text.slice(answer.end)) };
 }
 

@@ -232,6 +232,13 @@ test("after a failure only the critics without an answer run again, unless the c
   c.script("regression", "exit 3");
   expect(await attempt()).toEqual([5, all]);
   expect(await attempt()).toEqual([5, ["regression"]]);
+  const { stderr } = await c.repo.runText("contract", "verify", "RL-1");
+  expect([stderr.split("\n")[0], c.calls()]).toEqual([
+    expect.stringMatching(
+      /^Running regression\. Kept from an earlier attempt: (?:(?:edge-cases|minimality)[,.] ?){2}$/,
+    ),
+    ["regression"],
+  ]);
   expect(await attempt("--force")).toEqual([5, all]);
   c.edit("later", "ever");
   expect(await attempt()).toEqual([5, all]);

@@ -117,7 +117,7 @@ export class Store {
         const merged = this.merge(old_id, blob, new_id);
         return merged ? merged === blob : null;
       },
-      holdsAlready: (blob, { old_id, new_id }) => this.merge(old_id, blob, new_id) === blob,
+      surelyHolds: (blob, { old_id, new_id }) => this.merge(old_id, blob, new_id) === blob,
       fileAt: (head, path) => {
         const id = this.commits.get(head).tree[path];
         return id ? { path, mode: "100644", id } : null;

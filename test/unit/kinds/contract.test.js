@@ -101,6 +101,17 @@ describe("criteria in a table", () => {
     expect(parse(text).criteria).toMatchObject([{ text: "" }, { text: "Two (Priority: Low)" }]);
   });
 
+  test.each([
+    ["Expected result | Priority", " | High", ""],
+    ["Expected result | Priority", "TBD | High", "TBD"],
+    ["Criterion | Priority", "TBD | High", "TBD"],
+    ["Given | When", "TBD | TBD", "TBD"],
+    ["Expected result | Priority", "It is first | High", "(Expected result: It is first) (Priority: High)"],
+  ])("under the titles %s, the cells %s are the text %j", (titles, cells, text) => {
+    const table = withTable(`| ID | Behavior | ${titles} |`, "|-|-|-|-|", `| AC1 | B1 | ${cells} |`);
+    expect(parse(table).criteria).toMatchObject([{ text }]);
+  });
+
   test("a table of examples stays part of its criterion", () => {
     const text = change("it is gone.\n", "it is gone.\n\n  | Pins | Left |\n  |-|-|\n  | 2 | 1 |\n");
     expect(parse(text).criteria).toMatchObject([

@@ -3,6 +3,7 @@ import { stringify } from "yaml";
 import { identifyFindings } from "../../../src/records/five-lens/result.js";
 import { readReviewResult } from "../../../src/review/input/read.js";
 import { parseSettings } from "../../../src/settings/settings.js";
+import { parseJson } from "../../../src/util/json.js";
 import { finding, result } from "../../support/repo.js";
 
 const CLEAN = result([finding({ evidence: "Two\nlines, and\n```\na fence\n```" })], {
@@ -196,6 +197,13 @@ describe("a result as people and models save it", () => {
     ["a deal review", "negotiation_id: lease", "add --gate deal"],
     ["a product review", "combined_verdict: continue", "add --gate product"],
     ["cut-off JSON", JSON_TEXT.slice(0, -20), "cut off"],
+    [
+      "a fence inside a text",
+      fenced(JSON_TEXT.replace("Two\\n", "Two\n```js\na\n```\n")),
+      "a line break or a tab inside a text",
+    ],
+    ["a pattern that YAML takes for an alias", "findings:\n- *.md\n", "starts with * or ! in quotes"],
+    ["one that it takes for a tag", "findings:\n- !docs/\n", "starts with * or ! in quotes"],
     ["an unclosed fence", `${FENCE}json\n${JSON_TEXT}`, "never closed"],
     [
       "a repeated key",
@@ -272,4 +280,10 @@ describe("a file that is no model's answer holds its document and nothing else",
   ])("%j is refused", async (text, cause) => {
     expect(await refusalOf(text)).toContain(cause);
   });
+});
+
+test("JSON that ends anywhere before its last bracket is said to be cut off", () => {
+  const whole = '{"a": [1, -2.5e+3, true, {"b": "x\\n\\u00e9"}], "c": {}}';
+  const causes = [...whole].map((_, end) => parseJson(whole.slice(0, end)).problems[0].message);
+  expect([...new Set(causes)]).toEqual(["is cut off: the JSON ends before its last closing bracket"]);
 });

@@ -1,6 +1,6 @@
 import type { TableRow } from "../../../util/tables.js";
 import type { Line } from "./outline.js";
-import { type Complain, fold } from "./values.js";
+import { type Complain, fold, isPlaceholder } from "./values.js";
 
 /** A criterion as it was written, before its references are read. */
 export interface Written {
@@ -15,6 +15,7 @@ const AFTER_LABEL = /\s*(?:[([]([^)\]]*)[)\]])?[:.]?[*_`]{0,2}\s*(.*)/.source;
 const ID_CELL = new RegExp(`^${CRITERION_LABEL}${AFTER_LABEL}$`, "is");
 const BEHAVIOR_TITLE = /^(?:behaviou?r|covers|for$|b$|ref)/;
 const TEXT_TITLE = /criteri|description|^text$|^scenario$/;
+const ABOUT_TITLE = /^(?:priority|owner|status|severity|type|effort|estimate|tags?|done)$/;
 const STEP_TITLE = /^(?:given|when|then)$/;
 
 const isOfText = (title: string): boolean => TEXT_TITLE.test(title) || STEP_TITLE.test(title);
@@ -42,6 +43,11 @@ export function readCriteriaTable(
     column !== idColumn && isOfText(title) ? column : [],
   );
   if (idColumn < 0 && (behaviorColumn < 0 || textColumns.length === 0)) return null;
+  // Where no title is known to be that of the text, any column may hold it but one such as the priority.
+  const holdsText = (column: number): boolean => {
+    if (textColumns.length > 0) return textColumns.includes(column);
+    return column !== idColumn && column !== behaviorColumn && !ABOUT_TITLE.test(titles[column] ?? "");
+  };
   return rows.flatMap(({ index, cells, isCutShort }) => {
     const { number } = lines[index] as Line;
     if (isCutShort)
@@ -59,9 +65,10 @@ export function readCriteriaTable(
       if (title === "" || TEXT_TITLE.test(title)) return cell;
       return STEP_TITLE.test(title) ? `${names[column]} ${cell}` : `(${names[column]}: ${cell})`;
     });
-    // A priority or an owner does not make up for an empty criterion.
-    const isEmpty = rest === "" && textColumns.length > 0 && !textColumns.some((column) => cells[column]);
-    const text = isEmpty ? "" : said.join(" ").replace(/<br\s*\/?>/gi, " ");
+    const own = [rest, ...cells.filter((_, column) => holdsText(column))].filter(Boolean);
+    // The titles and the other columns must not make up for a criterion that is empty or only a placeholder.
+    const saysNothing = own.every((cell) => isPlaceholder(cell));
+    const text = saysNothing ? (own[0] ?? "") : said.join(" ").replace(/<br\s*\/?>/gi, " ");
     return { id: `AC${id}`, brackets: bare(cells[behaviorColumn] ?? "") || brackets, text };
   });
 }
