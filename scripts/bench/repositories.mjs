@@ -38,6 +38,8 @@ async function buildTree(dir, files, lines) {
 /** Takes back whatever a run wrote, so that each run does the same work. */
 export function restore(dir) {
   git(dir, "reset", "--quiet", "--hard", CHANGE);
+  // The tool reads the reports of former commits too, so each run would be slower than the last.
+  git(dir, "reflog", "expire", "--expire=now", "--all");
   const anchors = `${product.ANCHORS}/${product.deliveryLineage(GOAL).slice(0, 20)}/`;
   const refs = git(dir, "for-each-ref", "--format=%(refname)", anchors, `refs/heads/${LEDGER_BRANCH}`);
   for (const ref of refs.split("\n").filter(Boolean)) git(dir, "update-ref", "-d", ref);
