@@ -22,14 +22,15 @@ parser.block.ruler.at("paragraph", (state, line) => {
   return true;
 });
 
-/** A fence that is indented far may be a part of something else, such as a YAML text, so it counts only with `anyIndent`. */
-export function findFences(lines: readonly string[], { anyIndent = false } = {}): Fence[] {
-  if (!lines.some((line) => MARKER.test(line))) return [];
+/**
+ * `maxIndent` is how far a marker may be indented. CommonMark allows 3, since a deeper one may be a part of something
+ * else, such as a YAML text.
+ */
+export function findFences(lines: readonly string[], { maxIndent = 3 } = {}): Fence[] {
+  const isMarker = (line: string): boolean => MARKER.test(line) && line.search(/[`~]/) <= maxIndent;
+  if (!lines.some(isMarker)) return [];
   // Only the lines with a marker matter, and a stray CR in another would shift the numbers.
-  const markers = lines.map((line) => {
-    if (!MARKER.test(line)) return ".";
-    return (anyIndent ? line.trimStart() : line).replaceAll("\r", " ");
-  });
+  const markers = lines.map((line) => (isMarker(line) ? line.trimStart().replaceAll("\r", " ") : "."));
   return parser.parse(`${markers.join("\n")}\n`, {}).map(({ map, markup, info, content }): Fence => {
     const [start, next] = map as [number, number];
     const end = start + content.split("\n").length;
@@ -53,7 +54,7 @@ export function textBlocks(text: string): ({ lines: string[] } | { code: string;
   const lines = text.split(/\r?\n/);
   const blocks: ReturnType<typeof textBlocks> = [];
   let from = 0;
-  for (const { tag, body, start, end, closed } of findFences(lines, { anyIndent: true })) {
+  for (const { tag, body, start, end, closed } of findFences(lines, { maxIndent: Infinity })) {
     if (!closed && body.trim() === "") break;
     const isLanguage = /^[\w+#.-]*$/.test(tag);
     const code = isLanguage ? body : `${lines[start]?.replace(/^\s*[`~]+/, "")}\n${body}`;

@@ -121,7 +121,7 @@ export function fillTemplate(template: string, values: Record<string, string>): 
 function outsideCode(page: string, pattern: RegExp, rewrite: (match: string) => string): string {
   const lines = page.split("\n");
   const isCode = new Set<number>();
-  for (const { start, end } of findFences(lines, { anyIndent: true }))
+  for (const { start, end } of findFences(lines, { maxIndent: Infinity }))
     for (let line = start; line <= end; line++) isCode.add(line);
   const tokens = new RegExp(`(${pattern.source})|\\\\.|${CODE_SPAN}`, "g");
   const inProse = (line: string): string =>

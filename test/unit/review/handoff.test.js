@@ -86,3 +86,14 @@ test.each([
 ])("%j names its goal", (text) => {
   expect(parseHandoff(text).namedGoal).toBe("goal:a b");
 });
+
+test("a code block in a user's list hides no record that follows it", () => {
+  const notes = "# Notes\n\n- ```sh\n  npm test\n  ```\n";
+  const text = appendEntry(notes, entryFor("g", 1));
+  expect(text).not.toContain("torn record");
+  expect(parseHandoff(text)).toMatchObject({
+    states: [{ goal: "g" }],
+    workflow: [{ count: 1 }],
+    ignoredLines: [],
+  });
+});

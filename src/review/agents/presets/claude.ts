@@ -72,7 +72,15 @@ export const claude: PresetRules = {
     // Safe mode alone still takes the model and the permissions from the project's settings.
     ...["--safe-mode", "--permission-mode", "dontAsk", ...claudeSettings(place)],
   ],
-  steeredBy: ["CLAUDE.md", "CLAUDE.local.md", ".claude", ".mcp.json", ".ignore", ".rgignore"],
+  steeredBy: [
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    "CLAUDE.override.md",
+    ".claude",
+    ".mcp.json",
+    ".ignore",
+    ".rgignore",
+  ],
   finalMessage(events) {
     // Gemini's last event has the same type, with a status in place of the subtype.
     const result = events.findLast(

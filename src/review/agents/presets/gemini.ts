@@ -61,7 +61,16 @@ export const gemini: PresetRules = {
     ...["--policy", file("read-only.toml", READ_ONLY_POLICY)],
     ...["--extensions", "none", "--allowed-mcp-server-names", "none"],
   ],
-  steeredBy: ["GEMINI.md", "GEMINI.local.md", ".gemini", ".agents", ".env", ".geminiignore", ".aiexclude"],
+  steeredBy: [
+    "GEMINI.md",
+    "GEMINI.local.md",
+    "GEMINI.override.md",
+    ".gemini",
+    ".agents",
+    ".env",
+    ".geminiignore",
+    ".aiexclude",
+  ],
   finalMessage(events) {
     const result = events.findLast((event) => event.type === "result" && "status" in event);
     if (result) return geminiStream(events, result);

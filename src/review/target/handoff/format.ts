@@ -58,6 +58,11 @@ function linesOf(text: string): string[] {
   return text.replace(/^\ufeff/, "").split(/\r?\n/);
 }
 
+/** Records start in column zero. An indented marker is the user's own, as in a list, and must not open or close one. */
+function fencesIn(lines: readonly string[]): Fence[] {
+  return findFences(lines, { maxIndent: 0 });
+}
+
 function readStateFence({ body }: Fence): StateRecord | undefined {
   return checkSchema(stateRecordSchema, jsonIn(body), "the record").value;
 }
@@ -87,7 +92,7 @@ export function parseHandoff(text: string): Handoff {
   const goal = namedGoal(lines);
   const handoff: Handoff = { states: [], workflow: [], namedGoal: goal, claimedCounts: [], ignoredLines: [] };
   let previous: { count: number | null; end: number } | undefined;
-  for (const fence of findFences(lines)) {
+  for (const fence of fencesIn(lines)) {
     if ((fence.tag !== WORKFLOW_TAG && fence.tag !== STATE_TAG) || fence.body.endsWith(TORN_MARK)) continue;
     const state = fence.closed && fence.tag === STATE_TAG ? readStateFence(fence) : undefined;
     const workflow = fence.closed && fence.tag === WORKFLOW_TAG ? readWorkflowFence(fence) : undefined;
@@ -124,7 +129,7 @@ export function renderEntry(workflow: Record<string, unknown> | null, state: Sta
 /** Puts lines at the end of our section. Every byte that was there stays, in its place. */
 export function appendEntry(text: string, entry: readonly string[]): string {
   const lines = linesOf(text);
-  const fences = findFences(lines);
+  const fences = fencesIn(lines);
   const levels = lines.map((line) => /^(#{1,6})[ \t]/.exec(line)?.[1]?.length ?? 0);
   for (const { start, end } of fences) levels.fill(0, start, end + 1);
   const isOurs = (line: string): boolean => line.toLowerCase().includes(HANDOFF_HEADING.toLowerCase());

@@ -1,0 +1,13 @@
+import { expect, test } from "vitest";
+import { steersAnAgent } from "../../../src/review/agents/presets/all.js";
+
+test("every name that docs/agents.md lists is made inert, in any letter case, and no other", () => {
+  const memory = ["CLAUDE", "AGENTS", "GEMINI"].flatMap((name) =>
+    ["", ".local", ".override"].map((form) => `${name}${form}.md`),
+  );
+  const hidden =
+    ".claude .codex .gemini .agents .mcp.json .env .geminiignore .aiexclude .ignore .rgignore".split(" ");
+  const names = [...memory, ...hidden].flatMap((name) => [name, name.toLowerCase(), name.toUpperCase()]);
+  expect(names.filter((name) => !steersAnAgent(name))).toEqual([]);
+  expect(["README.md", "CLAUDE.txt", ".gitignore"].filter(steersAnAgent)).toEqual([]);
+});
