@@ -12,6 +12,7 @@ import type { Lineage } from "../ledger/lineage.js";
 import { assembleLineage } from "../ledger/lineage.js";
 import type { RecordGroup, StoredRecord } from "../ledger/read/store.js";
 import type { Policy } from "../settings/policy.js";
+import { remember } from "../util/groups.js";
 import type { CheckedFile, CheckedRecord } from "./checked.js";
 import { checkedFile, checkedRecord } from "./checked.js";
 import type { Evidence, NamesOf } from "./evidence/evidence.js";
@@ -108,9 +109,7 @@ export class Gate {
     const counted = group.filter(({ sha256 }) => !unsigned?.has(sha256));
     const assemble = (): Lineage => assembleLineage(counted.map((stored) => ({ ...stored })));
     if (counted.length < group.length) return assemble();
-    const lineage = this.lineages.get(group) ?? assemble();
-    this.lineages.set(group, lineage);
-    return lineage;
+    return remember(this.lineages, group, assemble);
   }
 
   /** Where the policy names its signers, a record that none of them has signed is as good as absent. */

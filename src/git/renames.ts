@@ -1,3 +1,4 @@
+import { remember } from "../util/groups.js";
 import { treesOf } from "./compare-files.js";
 import { type FileChange, renamesBetween } from "./diff.js";
 import { lastRemovalOf } from "./history.js";
@@ -18,9 +19,7 @@ export class Renames {
 
   /** By old path, the new one. */
   between(from: string, to: string): Promise<Map<string, string>> {
-    const found = this.compared.get(from + to) ?? renamesBetween(this.repo, from, to);
-    this.compared.set(from + to, found);
-    return found;
+    return remember(this.compared, from + to, () => renamesBetween(this.repo, from, to));
   }
 
   /** The same between two lists of files. One whose text is not here is left out. */

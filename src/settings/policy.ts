@@ -10,6 +10,7 @@ import type { Severity } from "../records/findings.js";
 import { SEVERITIES, USUAL_BLOCKING_SEVERITY } from "../records/findings.js";
 import type { Problem } from "../util/errors.js";
 import { problemsOf } from "../util/errors.js";
+import { remember } from "../util/groups.js";
 import { looseText } from "../util/input.js";
 import type { Settings } from "./settings.js";
 import { DEFAULT_SETTINGS, settingsAt } from "./settings.js";
@@ -41,11 +42,8 @@ const policies = new WeakMap<Repository, Map<string | null, Promise<Policy>>>();
 
 /** A null commit is the empty tree. */
 export function policyAt(repo: Repository, commit: string | null): Promise<Policy> {
-  const known = policies.get(repo) ?? new Map<string | null, Promise<Policy>>();
-  policies.set(repo, known);
-  const policy = known.get(commit) ?? readPolicy(repo, commit);
-  known.set(commit, policy);
-  return policy;
+  const known = remember(policies, repo, () => new Map<string | null, Promise<Policy>>());
+  return remember(known, commit, () => readPolicy(repo, commit));
 }
 
 /** The settings as a commit has them, or the defaults where they cannot be read. The gate reports that. */

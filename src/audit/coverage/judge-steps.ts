@@ -6,7 +6,7 @@ import { LandedHistory } from "../../gate/read/landed-history.js";
 import type { FileChange } from "../../git/diff.js";
 import type { Policy } from "../../settings/policy.js";
 import { mention } from "../../util/commands/spell.js";
-import { addTo, groupBy } from "../../util/groups.js";
+import { addTo, groupBy, remember } from "../../util/groups.js";
 import { cloneWarnings } from "./clone-warnings.js";
 import type { FileHistory } from "./file-histories.js";
 import type { Release } from "./release.js";
@@ -22,8 +22,7 @@ class WholeFiles {
   async from(step: FileStep, { steps }: FileHistory): Promise<WholeFile[]> {
     const { gate, line } = this.landed;
     const policy = this.landed.policyBefore(step.place);
-    const known = this.verdicts.get(policy) ?? new Map<FileChange, StepVerdict | null>();
-    this.verdicts.set(policy, known);
+    const known = remember(this.verdicts, policy, () => new Map<FileChange, StepVerdict | null>());
     const contents: WholeFile[] = [];
     for (const { change, place } of steps.filter((later) => later.place >= step.place)) {
       if (!known.has(change) && gate.evidence.standaloneGoalsFor(change).length > 0) {

@@ -4,7 +4,7 @@ import { ABSENT_MODE, isRegularFile, TreeReader } from "../../git/tree.js";
 import type { RecordFile, RecordFileSet, Tip } from "../../ledger/read/store.js";
 import { WRITER_PREFIX } from "../../ledger/write/commit-edits.js";
 import { layoutOf } from "../../records/registry.js";
-import { addTo } from "../../util/groups.js";
+import { addTo, remember } from "../../util/groups.js";
 import { fileName } from "../../util/paths.js";
 import { detached } from "../../util/text.js";
 
@@ -58,9 +58,7 @@ export class History {
   private trailOf(path: string, mode: string, id: string): Trail | undefined {
     const copy = this.index.add({ path, mode, id: detached(id) });
     if (!copy) return undefined;
-    const trail = this.trails.get(copy) ?? { arrivals: [], departures: [] };
-    this.trails.set(copy, trail);
-    return trail;
+    return remember(this.trails, copy, () => ({ arrivals: [], departures: [] }));
   }
 
   private note({ id, parents, subject, changes }: CommitChanges): void {

@@ -11,6 +11,7 @@ import { ABSENT_MODE, FILE_MODE, TREE_MODE, TreeReader } from "../../git/tree.js
 import { type FindingPlace, linesCitedIn, pathsMeantBy } from "../../records/findings.js";
 import type { LedgerRecord } from "../../records/record.js";
 import { headCommitOf } from "../../records/snapshot.js";
+import { remember } from "../../util/groups.js";
 import { isRepositoryPath } from "../../util/paths.js";
 import { shareKept, textLines } from "../matching/lines.js";
 import { recoverBlob } from "../matching/recover.js";
@@ -135,9 +136,7 @@ export class FindingPlacer {
 
   private async blobAt(commit: string | null | undefined, path: string): Promise<string | null> {
     if (!commit) return null;
-    const rooting = this.roots.get(commit) ?? this.rootOf(commit);
-    this.roots.set(commit, rooting);
-    const root = await rooting;
+    const root = await remember(this.roots, commit, () => this.rootOf(commit));
     const file = root === null ? null : await this.trees.find(root, path);
     return file && file.mode !== TREE_MODE ? file.id : null;
   }

@@ -8,6 +8,7 @@
 
 import type { FileChange } from "../../git/diff.js";
 import type { Policy } from "../../settings/policy.js";
+import { remember } from "../../util/groups.js";
 import type { CheckedRecord } from "../checked.js";
 import type { Gate, GateResult } from "../gate.js";
 import { stateAfter } from "../matching/chain.js";
@@ -272,9 +273,7 @@ export class HistorySearch {
         passesByRecord: gatePasses(gateResult.answer) && gateResult.records.length > 0,
       };
     };
-    const judged = this.judged.get(key) ?? judge();
-    this.judged.set(key, judged);
-    return judged;
+    return remember(this.judged, key, judge);
   }
 }
 

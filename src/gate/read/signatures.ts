@@ -6,7 +6,7 @@ import { beyondAllowedPaths, signaturesOf, signersFile } from "../../ledger/read
 import { layoutOf } from "../../records/registry.js";
 import type { Policy } from "../../settings/policy.js";
 import { inBackground } from "../../util/errors.js";
-import { addTo } from "../../util/groups.js";
+import { addTo, remember } from "../../util/groups.js";
 
 const UNSIGNED: Signature = { status: "none", signer: null };
 
@@ -60,9 +60,10 @@ export class RecordSignatures {
   /** By SHA-256. */
   async of(records: readonly StoredRecord[], policy: Policy): Promise<Map<string, Signature>> {
     const key = policy.settings.allowed_signers && `signers ${policy.signers}`;
-    const checked = this.bySigners.get(key) ?? { file: signersFile(this.repo, policy), known: new Map() };
-    this.bySigners.set(key, checked);
-    const { file, known } = checked;
+    const { file, known } = remember(this.bySigners, key, () => ({
+      file: signersFile(this.repo, policy),
+      known: new Map(),
+    }));
     const mayBeSigned = records.filter(
       ({ anchors }) => file !== null || anchors.length === 0 || anchors.some(({ isSigned }) => isSigned),
     );

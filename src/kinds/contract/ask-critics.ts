@@ -165,13 +165,14 @@ export async function askCritics(ledger: Ledger, prepared: Prepared, batch: Batc
       const usage = { ...asked.account, model: asked.account.model ?? preset?.name };
       return { critic, ...withAgentReport(asked.answer, usage, asked.warnings) };
     };
-    return { name: critic, key: sha256(JSON.stringify([command, request])), ask };
+    const key = sha256(JSON.stringify([command, request]));
+    return { name: critic, earlier: kept.read(key), ask, keep: (reply) => kept.save(key, reply) };
   };
   const hint = `Mend the critic's command or prompt, then run \`${contractCommand("verify", loaded)}\` again; the other answers are kept. ${mention("schema", "critic-answer")} prints what it must answer.`;
   const questions = batch.steps.map(questionOf);
   const namesOf = (isKept: boolean): string =>
     questions
-      .filter(({ key }) => (kept.read(key) !== null) === isKept)
+      .filter(({ earlier }) => (earlier !== null) === isKept)
       .map(({ name }) => name)
       .join(", ");
   const [started, reused] = [namesOf(false), namesOf(true)];
@@ -180,7 +181,7 @@ export async function askCritics(ledger: Ledger, prepared: Prepared, batch: Batc
       .filter(Boolean)
       .join(" "),
   );
-  const replies = await askAll(questions, kept, (problems) => noVerdict(problems, hint));
+  const replies = await askAll(questions, (problems) => noVerdict(problems, hint));
   kept.dropAll();
   return requireAnswers(replies, hint);
 }

@@ -6,6 +6,7 @@
 import { createHash } from "node:crypto";
 import { appendFileSync, readFileSync } from "node:fs";
 import type { Repository } from "../../git/repository.js";
+import { remember } from "../../util/groups.js";
 
 const SEAL_LENGTH = 64;
 
@@ -44,11 +45,8 @@ export class IndexTable<T> {
   }
 
   static of<T>(repo: Repository, name: "outlines" | "records" | "anchors" | "history"): IndexTable<T> {
-    const tables = opened.get(repo) ?? new Map<string, IndexTable<unknown>>();
-    opened.set(repo, tables);
-    const table = tables.get(name) ?? new IndexTable(repo, name);
-    tables.set(name, table);
-    return table as IndexTable<T>;
+    const tables = remember(opened, repo, () => new Map<string, IndexTable<unknown>>());
+    return remember(tables, name, () => new IndexTable(repo, name)) as IndexTable<T>;
   }
 
   get(id: string): T | undefined {

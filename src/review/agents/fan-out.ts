@@ -10,27 +10,28 @@ import type { Problem } from "../../util/errors.js";
 export interface Question<T> {
   /** Who is asked, as a failure names them. */
   name: string;
-  /** Equal for equal questions, so that an answer is never used for another. */
-  key: string;
+  /** The answer that an earlier attempt has kept for this very question. */
+  earlier: T | null;
   ask(): Promise<T | { failure: string }>;
-}
-
-export interface KeptAnswers<T> {
-  read(key: string): T | null;
-  save(key: string, answer: T): void;
+  /** `soFar` has every answer that there is yet, this one included, in the questions' order. */
+  keep(answer: T, soFar: readonly T[]): void;
 }
 
 /** Gives the answers in the questions' order, or throws what `refuse` makes of those that failed. */
 export async function askAll<T extends object>(
   questions: readonly Question<T>[],
-  kept: KeptAnswers<T>,
   refuse: (failures: Problem[]) => Error,
 ): Promise<T[]> {
-  const attempts = questions.map(async ({ key, ask }) => {
-    const earlier = kept.read(key);
+  const soFar = questions.map(({ earlier }) => earlier);
+  const attempts = questions.map(async ({ earlier, ask, keep }, index) => {
     if (earlier) return earlier;
     const outcome = await ask();
-    if (!("failure" in outcome)) kept.save(key, outcome);
+    if ("failure" in outcome) return outcome;
+    soFar[index] = outcome;
+    keep(
+      outcome,
+      soFar.filter((answer) => answer !== null),
+    );
     return outcome;
   });
   // A checkout must outlive every agent in it, even when one attempt throws.

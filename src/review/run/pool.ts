@@ -9,7 +9,7 @@ import { count, shortHash, someOf, words } from "../../util/text.js";
 import type { AgentCall } from "../agents/agent.js";
 import { askInCheckout } from "../agents/agent.js";
 import { ReviewCheckout } from "../agents/checkout.js";
-import type { KeptAnswers } from "../agents/fan-out.js";
+import type { Question } from "../agents/fan-out.js";
 import { askAll } from "../agents/fan-out.js";
 import { isSarif } from "../candidates/advisory.js";
 import type { Raised } from "../candidates/candidates.js";
@@ -50,9 +50,7 @@ type ReviewerOutcome<T> = ReviewerAnswer<T> | { failure: string };
 /** A preset's checkout has its agent files made inert. An advisory command's alone shows secrets, as it may be there to find them. */
 type CheckoutSort = "preset" | "command" | "analyser";
 
-type AnswerKey = `answer-${string}`;
-
-function answerKey({ role, command }: Reviewer): AnswerKey {
+function answerKey({ role, command }: Reviewer): `answer-${string}` {
   return `answer-${role}-${shortHash(identityHash("reviewer", [command].flat()))}${presetIn(command) ? "-preset" : ""}`;
 }
 
@@ -73,28 +71,25 @@ export class ReviewerPool {
 
   /** Starts, all at once, each reviewer that has no kept answer, and gives the answers in their order. */
   askReviewers(reviewers: readonly Reviewer[], hasVerifier: boolean): Promise<ReviewerAnswer<Raised>[]> {
-    const keptFor = (reviewer: Reviewer): ReviewerAnswer<Raised> | null =>
-      this.kept.read(answerKey(reviewer));
-    for (const reviewer of reviewers) {
-      const earlier = keptFor(reviewer);
-      if (earlier) this.report({ role: reviewer.role, step: "kept", candidates: earlier.candidates.length });
+    const kept = reviewers.map((reviewer) => this.kept.read(answerKey(reviewer)));
+    const isShared = !this.isApart && kept.filter((answer) => !answer).length > 1;
+    const questions = reviewers.map(
+      (reviewer, index): Question<ReviewerAnswer<Raised>> => ({
+        name: reviewer.role,
+        earlier: kept[index] ?? null,
+        ask: () => this.askReviewer(reviewer, isShared, hasVerifier),
+        keep: (answer, soFar) => {
+          // What one lens has raised needs a disposition, even if another never answers.
+          this.kept.save("candidates", gatherCandidates(soFar));
+          this.kept.save(answerKey(reviewer), answer);
+        },
+      }),
+    );
+    for (const [index, { role }] of reviewers.entries()) {
+      const earlier = kept[index];
+      if (earlier) this.report({ role, step: "kept", candidates: earlier.candidates.length });
     }
-    const isShared = !this.isApart && reviewers.filter((reviewer) => !keptFor(reviewer)).length > 1;
-    const questions = reviewers.map((reviewer) => ({
-      name: reviewer.role,
-      key: answerKey(reviewer),
-      ask: () => this.askReviewer(reviewer, isShared, hasVerifier),
-    }));
-    const kept: KeptAnswers<ReviewerAnswer<Raised>> = {
-      read: (key) => this.kept.read(key as AnswerKey),
-      save: (key, answer) => {
-        // What one lens has raised needs a disposition, even if another never answers.
-        const sofar = reviewers.flatMap((one) => (answerKey(one) === key ? answer : (keptFor(one) ?? [])));
-        this.kept.save("candidates", gatherCandidates(sofar));
-        this.kept.save(key as AnswerKey, answer);
-      },
-    };
-    return askAll(questions, kept, (problems) => this.failure(problems));
+    return askAll(questions, (problems) => this.failure(problems));
   }
 
   private askReviewer(

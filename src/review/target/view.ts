@@ -9,6 +9,7 @@ import { type FoundLineage, localFinder } from "../../ledger/read/find.js";
 import { type ReportRecord, snapshotOf } from "../../records/record.js";
 import type { Snapshot } from "../../records/snapshot.js";
 import { inBackground } from "../../util/errors.js";
+import { remember } from "../../util/groups.js";
 import { pathWithin } from "../../util/paths.js";
 import type { AskedTarget } from "./asked.js";
 import { type Drift, driftSince, isFresh } from "./freshness.js";
@@ -51,7 +52,7 @@ function rememberedHandoff(
   return handoff?.states.at(-1)?.review_lineage_id === known.lineage.id ? { file, handoff } : null;
 }
 
-function readMarks(
+function readFixProgress(
   handoffs: readonly (Handoff | null | undefined)[],
   { id, count }: FoundLineage,
 ): Pick<TargetView, "fixProgress" | "notedState"> {
@@ -103,9 +104,7 @@ export async function loadTarget(
   };
   const drift = (frozen: Snapshot): Promise<Drift> => {
     const key = frozen.snapshot_hash + frozen.source_set_hash + frozen.accepted_bounds_hash;
-    const measured = drifts.get(key) ?? measure(frozen);
-    drifts.set(key, measured);
-    return measured;
+    return remember(drifts, key, () => measure(frozen));
   };
   const fresh = async (frozen: Snapshot): Promise<boolean> => isFresh(await drift(frozen), frozen.mode);
 
@@ -120,7 +119,7 @@ export async function loadTarget(
     goal,
     subject: goal ?? capture.snapshot.normalized_target.locator,
     handoffFile: caller?.file ?? null,
-    ...readMarks(handoffs, lineage),
+    ...readFixProgress(handoffs, lineage),
     freshReport,
     records,
     past,
