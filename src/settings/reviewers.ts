@@ -46,6 +46,8 @@ export interface ReviewerSettings
   timeout_seconds?: number;
   max_output_bytes?: number;
   max_request_bytes?: number;
+  jobs?: number;
+  confirm_above_bytes?: number;
 }
 
 const schemas: Record<string, z.ZodType> = {};
@@ -57,7 +59,9 @@ registerReviewerSettings({
   verifier: reviewerCommandSchema,
   timeout_seconds: z.number().positive().max(86_400),
   max_output_bytes: z.int().min(1),
-  max_request_bytes: z.int().min(50_000).describe("What does not fit is left in the checkout as files."),
+  max_request_bytes: z.int().min(50_000).describe("A larger change is split into parts."),
+  jobs: z.int().min(1).describe("How many calls run at once."),
+  confirm_above_bytes: z.int().min(0).describe("A run whose requests are larger in all asks first."),
 });
 
 export function registerReviewerSettings(

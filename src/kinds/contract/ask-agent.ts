@@ -5,10 +5,11 @@ import {
   type Answered,
   askAgent,
   askInCheckout,
+  requestLimit,
   requestText,
 } from "../../review/agents/agent.js";
 import { ReviewCheckout } from "../../review/agents/checkout.js";
-import { missingAgent, PRESET_REQUEST_BYTES } from "../../review/agents/presets/all.js";
+import { missingAgent } from "../../review/agents/presets/all.js";
 import { masked, maskerOf } from "../../util/credentials.js";
 import { shortHash } from "../../util/text.js";
 
@@ -37,7 +38,7 @@ export class ContractAgents {
     }
     const absent = missingAgent([command]);
     if (absent) return { failure: `${absent.message}. ${absent.hint}` };
-    const limit = ledger.settings.reviewers.max_request_bytes ?? PRESET_REQUEST_BYTES;
+    const limit = requestLimit(ledger, command);
     if (Buffer.byteLength(requestText(command, request)) > limit)
       return {
         failure: `was not asked: its request is larger than reviewers.max_request_bytes, which is ${limit}`,

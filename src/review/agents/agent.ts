@@ -27,7 +27,7 @@ import {
 import type { ReviewCheckout } from "./checkout.js";
 import { runCommand } from "./command.js";
 import type { AnswerShape } from "./find-answer.js";
-import { type Launch, presetCommand, withoutAtSigns } from "./presets/all.js";
+import { type Launch, PRESETS, presetCommand, withoutAtSigns } from "./presets/all.js";
 import { type AgentUsage, total } from "./presets/preset.js";
 
 export interface AgentAnswer<T> extends Remarked {
@@ -84,6 +84,16 @@ const RETRY_TEXT_BYTES = 12_000;
 /** The room that a request leaves for a `retry`. */
 export const RETRY_BYTES = 2 * RETRY_TEXT_BYTES + 1_000;
 
+/** Below the limit of Codex, for those who start it themselves. */
+const COMMAND_REQUEST_BYTES = 1_000_000;
+
+/** The most bytes that one request to this command may have. */
+export function requestLimit({ settings }: Ledger, command: ReviewerCommand): number {
+  const preset = presetIn(command);
+  const usual = preset ? PRESETS[preset.name].requestBytes : COMMAND_REQUEST_BYTES;
+  return settings.reviewers.max_request_bytes ?? usual;
+}
+
 /** A request as it goes to standard input. */
 export function requestText(command: ReviewerCommand, request: unknown, indent?: number): string {
   const json = `${JSON.stringify(request, null, indent)}\n`;
@@ -135,15 +145,15 @@ async function checkOutput<T>(
   }
 }
 
-async function launchOf<T>({ repo }: Ledger, { command, answer, cwd }: AgentCall<T>): Promise<Launch> {
+async function launchOf<T>(ledger: Ledger, { command, answer, cwd }: AgentCall<T>): Promise<Launch> {
   const preset = presetIn(command);
   if (!preset || !answer) return { argv: [command].flat() };
   const file = (name: string, text: string): string => {
-    const path = join(temporaryFolder(repo), name);
+    const path = join(temporaryFolder(ledger.repo), name);
     writeFileSync(path, text);
     return path;
   };
-  return presetCommand(preset, answerSchemaFor(command, answer.schema), { cwd, file });
+  return presetCommand(preset, answerSchemaFor(command, answer.schema), { cwd, ledger, file });
 }
 
 async function attempt<T>(ledger: Ledger, call: AgentCall<T>, retry?: Retry): Promise<Attempt<T>> {

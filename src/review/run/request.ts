@@ -16,7 +16,7 @@ import { masked } from "../../util/credentials.js";
 import { shortHash } from "../../util/text.js";
 import { answerSchemaFor, RETRY_BYTES, type Retry, requestText } from "../agents/agent.js";
 import type { ReviewCheckout } from "../agents/checkout.js";
-import { PRESET_REQUEST_BYTES } from "../agents/presets/all.js";
+import { PRESETS } from "../agents/presets/all.js";
 import { autoreviewSchema } from "../candidates/advisory.js";
 import type { Frozen } from "../freeze.js";
 import type { KnownFindings } from "../known-findings.js";
@@ -127,7 +127,8 @@ export function composeRequest(
     patch: null,
     patch_since_previous: null,
   };
-  const stated = ledger.settings.reviewers.max_request_bytes ?? (presetIn(command) && PRESET_REQUEST_BYTES);
+  const preset = presetIn(command);
+  const stated = ledger.settings.reviewers.max_request_bytes ?? (preset && PRESETS[preset.name].requestBytes);
   const missing = fitRequest(request, material, {
     limit: (stated ?? COMMAND_REQUEST_BYTES) - RETRY_BYTES,
     sizeOf: (value) => Buffer.byteLength(requestText(command, value, 1)),

@@ -21,9 +21,6 @@ export function steersAnAgent(name: string): boolean {
   return STEERING_NAMES.has(name.toLowerCase());
 }
 
-/** About 100,000 tokens, which leaves each maker's models room to read files. Codex refuses more than 1 MiB outright. */
-export const PRESET_REQUEST_BYTES = 400_000;
-
 /** The agent's program, as an absolute path: a relative folder on PATH must not come to mean one in the checkout. */
 function findAgent(name: PresetName): string | null {
   const found = which.sync(name, { nothrow: true });

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { readIfFile } from "../../../util/files.js";
 import { isObject, jsonIn } from "../../../util/text.js";
 import type { AgentEvent, FinalMessage, PresetPlace, PresetRules } from "./preset.js";
-import { asideAndDrafts, busiest, objectAt, PROMPT, total } from "./preset.js";
+import { asideAndDrafts, busiest, objectAt, PROMPT, total, USUAL_REQUEST_BYTES } from "./preset.js";
 
 /**
  * The user's settings hold the provider, so they are loaded. No flag takes back the folders that they add to every session;
@@ -66,6 +66,7 @@ function claudeMessage(events: readonly AgentEvent[], event: AgentEvent): FinalM
 
 export const claude: PresetRules = {
   installs: "@anthropic-ai/claude-code",
+  requestBytes: USUAL_REQUEST_BYTES,
   flags: async (schema, place) => [
     ...["-p", PROMPT, "--output-format", "stream-json", "--verbose", "--json-schema", schema],
     ...["--tools", "Read,Grep,Glob", "--strict-mcp-config", "--no-session-persistence"],

@@ -6,7 +6,7 @@ import { readIfFile } from "../../../util/files.js";
 import { isObject, jsonIn } from "../../../util/text.js";
 import { type CommandOutcome, runCommand } from "../command.js";
 import type { AgentEvent, FinalMessage, PresetRules } from "./preset.js";
-import { asideAndDrafts, errorText, objectAt, PROMPT, total } from "./preset.js";
+import { asideAndDrafts, errorText, objectAt, PROMPT, total, USUAL_REQUEST_BYTES } from "./preset.js";
 
 const PROFILE = "review-report";
 
@@ -106,6 +106,7 @@ function codexMessage(events: readonly AgentEvent[]): FinalMessage {
 
 export const codex: PresetRules = {
   installs: "@openai/codex",
+  requestBytes: USUAL_REQUEST_BYTES,
   async flags(schema, { cwd, file }, program) {
     const limits = await codexLimits(program, cwd);
     if ("failure" in limits) return limits;

@@ -1,7 +1,7 @@
 // Gemini CLI
 
 import type { AgentEvent, AgentUsage, FinalMessage, PresetRules } from "./preset.js";
-import { busiest, errorText, objectAt, PROMPT, total } from "./preset.js";
+import { busiest, errorText, objectAt, PROMPT, total, USUAL_REQUEST_BYTES } from "./preset.js";
 
 // A user's own settings may allow Gemini a shell, and this outranks them.
 const READ_ONLY_POLICY = `[[rule]]
@@ -54,6 +54,7 @@ function geminiStream(events: readonly AgentEvent[], result: AgentEvent): FinalM
 
 export const gemini: PresetRules = {
   installs: "@google/gemini-cli",
+  requestBytes: USUAL_REQUEST_BYTES,
   // In an editor's terminal this names the open folders, all of which Gemini would read.
   env: { GEMINI_CLI_IDE_WORKSPACE_PATH: "" },
   flags: async (_schema, { file }) => [

@@ -1,11 +1,14 @@
 // What a preset is, and what the presets share. A preset knows how to start one agent, and how to read what it prints.
 
+import type { Ledger } from "../../../ledger/ledger.js";
 import type { DocumentInput } from "../../../util/document.js";
 import { isObject, jsonIn } from "../../../util/text.js";
 
 /** Where an agent is to be started. */
 export interface PresetPlace {
   cwd: string;
+  /** The user's own repository, of which `cwd` is a disposable checkout. */
+  ledger: Ledger;
   /** Saves a text outside the checkout, and gives its path. */
   file(name: string, text: string): string;
 }
@@ -35,6 +38,8 @@ export interface PresetRules {
   /** The npm package of its makers. */
   installs: string;
   env?: NodeJS.ProcessEnv;
+  /** The most bytes of one request. */
+  requestBytes: number;
   /** The names of the files and folders that it obeys when it finds them: memory, settings, hooks, skills, files to hide. */
   steeredBy: readonly string[];
   /** It must print a stream of events. As one JSON object, an agent leaves out all that its model said before the answer. */
@@ -45,6 +50,9 @@ export interface PresetRules {
 
 export const PROMPT =
   "The JSON on standard input is a request. Follow its brief, and answer as its answer_schema says. Write no other text, before or after: an answer with any beside it may be refused. In its texts, \\u0040 is the at sign.";
+
+/** At most 100,000 tokens, at 2.5 bytes each. That is half of the smallest window, and leaves room to read files. */
+export const USUAL_REQUEST_BYTES = 250_000;
 
 export function objectAt(holder: unknown, key: string): AgentEvent {
   return isObject(holder) && isObject(holder[key]) ? holder[key] : {};
