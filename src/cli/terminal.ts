@@ -1,6 +1,8 @@
 import type { Readable, Writable } from "node:stream";
+import type { WriteStream } from "node:tty";
 
-export type OutputStream = Writable & { readonly isTTY?: boolean; readonly fd?: number };
+export type OutputStream = Writable &
+  Partial<Pick<WriteStream, "isTTY" | "columns" | "rows" | "hasColors">> & { readonly fd?: number };
 
 /** The standard streams of one command line. */
 export interface Terminal {

@@ -1,5 +1,6 @@
 import { jsonLine, sortedJson } from "../util/text.js";
 import { type Finding, outcomesOf, routingOf, type Validation } from "./findings.js";
+import { storedFindings } from "./five-lens/same-fault.js";
 import { renderFrontmatter } from "./frontmatter.js";
 import { deliveryRun, outcomeRun, standaloneRun } from "./identity.js";
 import type { RecordKind, ResultRecord } from "./record.js";
@@ -63,7 +64,7 @@ export function reportAuthority(content: ReportContent, placement: Placement): R
   return {
     ...sharedAuthority(lineage, reportRunId(lineage, ordinal, snapshot.snapshot_hash), snapshot, placement),
     lens_outcomes: outcomesOf(findings),
-    findings,
+    findings: storedFindings(findings),
     routing: routingOf(findings),
     validation,
     delivery_goal_identity: goal,

@@ -1,10 +1,16 @@
 import * as z from "zod";
 import { isObject } from "../util/text.js";
-import { textField } from "./fields.js";
-import { findingIdField, findingSchema, LENSES, SEVERITIES } from "./findings.js";
+import { sha256Field, textField } from "./fields.js";
+import { findingIdField, fullFindingSchema, LENSES, SEVERITIES } from "./findings.js";
 import type { LedgerRecord } from "./record.js";
 
 export const DISPOSITIONS = ["accepted", "rejected"] as const;
+export const PLACE_FAULTS = [
+  "no_such_file",
+  "no_such_line",
+  "file_not_changed",
+  "lines_not_changed",
+] as const;
 const CLAIM_FAULTS = ["missing", "extra", "repeated", "contradicted", "unknown_status", "no_reason"] as const;
 
 /** The files whose change was missing from the reviewers' patch. */
@@ -31,11 +37,14 @@ const candidate = z.object({
   /** Why the tool's own log suppresses it. Such a candidate is rejected unless a disposition says otherwise. */
   suppressed: textField.optional(),
   /** The finding as a lens reviewer wrote it. It has the candidate's id. */
-  proposed: findingSchema.optional(),
+  proposed: fullFindingSchema.optional(),
+  /** What code found wrong with its location. */
+  place: z.enum(PLACE_FAULTS).optional(),
   disposition: z.object({
     outcome: z.enum(DISPOSITIONS),
     finding: findingIdField.optional(),
     reason: textField.optional(),
+    preexisting: z.literal(true).optional(),
   }),
 });
 const claim = z.object({
@@ -53,8 +62,10 @@ const claim = z.object({
 });
 const amount = z.number().min(0);
 const answer = z.object({
-  /** A lens, `advisory` or `verifier`. */
+  /** A lens, `advisory`, `all_lenses` or `verifier`. */
   role: textField,
+  /** Which part it read, when the change was split. */
+  part: z.int().min(1).optional(),
   /** A preset's name, or a command's program. */
   agent: textField,
   /** As the agent reported it, else as it was asked for. */
@@ -80,6 +91,12 @@ export const evidenceSchema = z.object({
   unagreed_roles: z.array(textField).optional(),
   /** What `run --with` was given. */
   run_with: textField.optional(),
+  /** What the reviewers were told of the author's intent, besides the commit messages. */
+  about: textField.optional(),
+  /** The SHA-256 of an earlier report, when the agents read only what had changed since. */
+  read_since: sha256Field.optional(),
+  /** The roles that had nothing to judge. */
+  not_called: z.array(z.enum(["skill_adherence", "verifier"])).optional(),
 });
 
 export type ReviewEvidence = z.infer<typeof evidenceSchema>;
@@ -89,8 +106,10 @@ export type Candidate = Omit<SettledCandidate, "disposition">;
 export type SkillClaim = NonNullable<ReviewEvidence["skill_claims"]>[number];
 export type RoleAccount = NonNullable<ReviewEvidence["answered_by"]>[number];
 /** Who gave one answer, and what that took. */
-export type AgentAccount = Omit<RoleAccount, "role">;
+export type AgentAccount = Omit<RoleAccount, "role" | "part">;
 export type NotShown = NonNullable<ReviewEvidence["not_shown"]>[number];
+export type PlaceFault = (typeof PLACE_FAULTS)[number];
+export type IdleRole = NonNullable<ReviewEvidence["not_called"]>[number];
 export type LeftOut = z.infer<typeof leftOutSchema>[number];
 
 export function evidenceOf({ annex }: LedgerRecord): ReviewEvidence {
@@ -110,6 +129,8 @@ export type ReviewOrigin = "run" | "run_lenses" | "handed_in";
 export function originOf({ kind, annex }: LedgerRecord): ReviewOrigin | null {
   if (kind !== "review-report") return null;
   const answers: unknown[] = Array.isArray(annex?.answered_by) ? annex.answered_by : [];
-  if (answers.some((answer) => isObject(answer) && answer.role === "verifier")) return "run";
+  const idle: unknown[] = Array.isArray(annex?.not_called) ? annex.not_called : [];
+  const roles = [...answers.map((answer) => isObject(answer) && answer.role), ...idle];
+  if (roles.includes("verifier")) return "run";
   return answers.length > 0 ? "run_lenses" : "handed_in";
 }

@@ -43,6 +43,14 @@ export const findingSchema = z.strictObject({
   return_route: z.enum(STORED_ROUTES),
 });
 
+/** A finding with what the authority block has no key for. */
+export const fullFindingSchema = findingSchema.extend({
+  /** The other lenses that raised the same fault. */
+  also_in: z.array(z.enum(LENSES)).optional(),
+  /** The text to put in place of the cited lines. */
+  suggestion: z.string().optional(),
+});
+
 export const validationSchema = z.strictObject({
   command: textField,
   isolation: z.enum(ISOLATIONS),
@@ -57,7 +65,8 @@ export const routingSchema = z.strictObject({
   secondary_architecture_follow_up: z.boolean(),
 });
 
-export type Finding = z.infer<typeof findingSchema>;
+export type StoredFinding = z.infer<typeof findingSchema>;
+export type Finding = z.infer<typeof fullFindingSchema>;
 export type Validation = z.infer<typeof validationSchema>;
 export type Routing = z.infer<typeof routingSchema>;
 
@@ -94,8 +103,21 @@ export function routingOf(findings: readonly Finding[]): Routing {
   };
 }
 
+/** Every lens that raised a finding. */
+export function lensesOf({ lens, also_in = [] }: Pick<Finding, "lens" | "also_in">): Lens[] {
+  return [lens, ...also_in];
+}
+
+export function lensTitles(finding: Finding): string {
+  return lensesOf(finding)
+    .map((lens) => LENS_TITLES[lens])
+    .join(", ");
+}
+
 export function outcomesOf(findings: readonly Finding[]): LensOutcomes {
-  return perLens((lens) => (findings.some((finding) => finding.lens === lens) ? "findings" : "clean"));
+  return perLens((lens) =>
+    findings.some((finding) => lensesOf(finding).includes(lens)) ? "findings" : "clean",
+  );
 }
 
 /** The file and first line of a location such as `src/a.ts:14-20`, `src/a.ts:14:3`, `src/a.ts#L14` or `src/a.ts, line 14`. */
@@ -146,15 +168,11 @@ export function pathsMeantBy(location: string): string[] {
 }
 
 /** A finding as a report has it, without whatever was added to it. */
-export function plainFinding({
-  id,
-  lens,
-  severity,
-  location,
-  impact,
-  evidence,
-  action,
-  return_route,
-}: Finding): Finding {
-  return { id, lens, severity, location, impact, evidence, action, return_route };
+export function plainFinding(finding: Finding): Finding {
+  const { id, lens, severity, location, impact, evidence, action, return_route, also_in, suggestion } =
+    finding;
+  const plain: Finding = { id, lens, severity, location, impact, evidence, action, return_route };
+  if (also_in) plain.also_in = also_in;
+  if (suggestion !== undefined) plain.suggestion = suggestion;
+  return plain;
 }

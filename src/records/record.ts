@@ -2,6 +2,7 @@ import type { FileChange } from "../git/diff.js";
 import { count } from "../util/text.js";
 import type { Approval, Closeout, Override } from "./decisions/schema.js";
 import { blockingAt, type Finding, type Lens, type Routing } from "./findings.js";
+import { findingsFrom } from "./five-lens/same-fault.js";
 import type { Annex, ReportAuthority, ResultAuthority } from "./schema.js";
 import type { Snapshot } from "./snapshot.js";
 import type { Terms } from "./terms.js";
@@ -109,9 +110,10 @@ export function snapshotOf(record: LedgerRecord): Snapshot {
   return Object.assign(target, scope) as Snapshot;
 }
 
-/** A five-lens report's findings. Any other record has none of that shape. */
+/** A five-lens report's findings, one for each fault. Any other record has none of that shape. */
 export function reportFindings(record: LedgerRecord | null | undefined): Finding[] {
-  return record?.kind === "review-report" ? record.authority.findings : [];
+  if (record?.kind !== "review-report") return [];
+  return findingsFrom(record.authority.findings, record.annex?.suggestions);
 }
 
 /** What a record is, in a few words: "review 2", "standalone review", "closeout". */
@@ -136,7 +138,7 @@ export function headlineOf(
 ): string {
   if (workflowOf(record)?.isKnown === false) return "another version, which a person must read";
   return record.kind === "review-report"
-    ? describeFindings(record.authority.findings, blocks)
+    ? describeFindings(reportFindings(record), blocks)
     : (record.annex.headline ?? "recorded");
 }
 

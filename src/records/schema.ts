@@ -115,7 +115,19 @@ export const annexSchema = z.looseObject({
 });
 
 /** The keys that bear on no verdict, and are checked only when they are shown. `notes` is for those of later releases. */
-const NOTE_KEYS = ["requester", "candidates", "skill_claims", "answered_by", "remarks", "run_with", "notes"];
+const NOTE_KEYS = [
+  "requester",
+  "candidates",
+  "skill_claims",
+  "answered_by",
+  "remarks",
+  "run_with",
+  "about",
+  "read_since",
+  "not_called",
+  "suggestions",
+  "notes",
+];
 
 function keyMissingFrom(known: unknown, stored: unknown): string | undefined {
   if (typeof stored !== "object" || stored === null || known === stored) return undefined;

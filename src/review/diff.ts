@@ -1,5 +1,5 @@
 import { changedLines, type FilePair, treesOf } from "../git/compare-files.js";
-import { filePatches } from "../git/patch.js";
+import { filePatches, withRenames } from "../git/patch.js";
 import { committedPath, withLedger } from "../ledger/ledger.js";
 import { requireContent } from "../ledger/snapshot/capture.js";
 import type { NotShown } from "../records/evidence.js";
@@ -87,7 +87,7 @@ export function getDiff(options: DiffOptions = {}): Promise<Diff> {
     const files = pairs.map(({ path }) => path);
     const trees = await treesOf(capture.content.repo, pairs);
     const [patches, lines] = await Promise.all([
-      filePatches(trees, LIMITS.inputBytes),
+      filePatches(trees, LIMITS.inputBytes).then((found) => withRenames(trees, found)),
       changedLines(trees.to, trees.from),
     ]);
     const not_shown = patches.flatMap(({ path, gap }) => (gap ? [{ path, reason: gap }] : []));

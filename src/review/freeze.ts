@@ -1,6 +1,6 @@
 import type { NextBy } from "../gate/next/actions.js";
 import { planReview } from "../gate/next/plan-review.js";
-import { type Ledger, repositoryPath } from "../ledger/ledger.js";
+import { repositoryPath } from "../ledger/ledger.js";
 import { conversionWarnings } from "../ledger/write/editable.js";
 import { recordIn } from "../ledger/write/pending.js";
 import { withRecoveredLedger } from "../ledger/write/recovery.js";
@@ -9,7 +9,7 @@ import type { SkillClaim } from "../records/evidence.js";
 import type { Finding } from "../records/findings.js";
 import { resultSkeleton } from "../records/five-lens/result.js";
 import type { HashedFile } from "../records/identity.js";
-import { type LedgerRecord, snapshotOf } from "../records/record.js";
+import { reportFindings, snapshotOf } from "../records/record.js";
 import type { DeliveryTarget, Snapshot, StandaloneTarget } from "../records/snapshot.js";
 import { inBackground } from "../util/errors.js";
 import { MAX_REVIEWS } from "../util/limits.js";
@@ -77,10 +77,13 @@ export interface Frozen extends KnownFindings {
 
 /** Opens a run on the target as it is now. It uses no review. */
 export function freezeTarget(options: FreezeOptions = {}): Promise<Frozen> {
-  return withRecoveredLedger(
-    options,
-    async (ledger) => (await freezeIn(ledger, await askReview(ledger, options), options.exclude)).frozen,
-  );
+  return withRecoveredLedger(options, async (ledger) => {
+    const review = await askReview(ledger, options);
+    const excluded = (options.exclude ?? []).flatMap((file) => repositoryPath(ledger.repo, file) ?? []);
+    const view = await loadTarget(ledger, review.asked, { excluded });
+    requireReviewable(view);
+    return (await planFreeze(view, review)).open();
+  });
 }
 
 function stepAfterFreeze(
@@ -101,16 +104,16 @@ function stepAfterFreeze(
   return { state: isWritten ? "report_retention_pending" : "review_running", next };
 }
 
-export async function freezeIn(
-  ledger: Ledger,
-  review: AskedReview,
-  exclude: readonly string[] = [],
-): Promise<{ frozen: Frozen; view: TargetView; previous: LedgerRecord | undefined }> {
-  const { repo } = ledger;
-  const excluded = exclude.flatMap((file) => repositoryPath(repo, file) ?? []);
-  const view = await loadTarget(ledger, review.asked, { excluded });
-  const { lineage, capture, freshReport, goal, run, handoffFile } = view;
-  requireReviewable(view);
+/** A review that could begin. Nothing is written until it is opened. */
+export interface PlannedFreeze {
+  frozen: Frozen;
+  snapshot: Snapshot;
+  judged: JudgedGoal;
+  open(): Promise<Frozen>;
+}
+
+export async function planFreeze(view: TargetView, review: AskedReview): Promise<PlannedFreeze> {
+  const { ledger, lineage, capture, freshReport, goal, run, handoffFile } = view;
   if (goal !== null && lineage.count >= MAX_REVIEWS) throw await budgetExhausted(view);
 
   const [pending, skills] = await Promise.all([sortPending(view), checkSkills(capture)]);
@@ -136,19 +139,6 @@ export async function freezeIn(
   const snapshot = done ? snapshotOf(done) : kept ? run.snapshot : capture.snapshot;
   const ordinal = done ? done.ordinal : goal === null ? null : lineage.count + 1;
   const step = stepAfterFreeze(view, judged, snapshot, done !== undefined);
-  const notes = setAsideUnusable(view, pending);
-  if (done) closeRun(repo, view.runKey);
-  else
-    saveRun(repo, view.runKey, {
-      goal: goal ?? undefined,
-      snapshot,
-      request: capture.request,
-      handoffFile,
-      supersedes,
-      preset: review.preset,
-    });
-  if (!done || view.fixProgress.active)
-    notes.push(...(await noteChange(view, { ...step, snapshot, count: lineage.count })));
 
   const previous = (freshReport ?? lastReviewOf(judged))?.record;
   const drift = previous && (await view.driftSince(snapshotOf(previous)));
@@ -166,7 +156,7 @@ export async function freezeIn(
     target,
     files,
     sources: snapshot.source_paths_and_hashes,
-    previous_findings: previous?.authority.findings ?? [],
+    previous_findings: reportFindings(previous),
     ...(await knownFindings(view, judged)),
     changed_since_previous: drift ? driftedPaths(drift) : null,
     skill_claims: skills.claims.filter(({ result }) => result === "to_verify"),
@@ -176,9 +166,27 @@ export async function freezeIn(
     reused: Boolean(done),
     diff_command: commandFor(view, "diff"),
     diff_since_command: previous ? commandFor(view, "diff", { "since-review": true }) : null,
-    warnings: [...(await warnings).flat(), ...skills.warnings, ...notes],
+    warnings: [...(await warnings).flat(), ...skills.warnings],
     next: step.next,
     next_by: "agent",
   };
-  return { frozen, view, previous };
+
+  const open = async (): Promise<Frozen> => {
+    const notes = setAsideUnusable(view, pending);
+    const { request } = capture;
+    const opened = {
+      goal: goal ?? undefined,
+      snapshot,
+      request,
+      handoffFile,
+      supersedes,
+      preset: review.preset,
+    };
+    if (done) closeRun(ledger.repo, view.runKey);
+    else saveRun(ledger.repo, view.runKey, opened);
+    if (!done || view.fixProgress.active)
+      notes.push(...(await noteChange(view, { ...step, snapshot, count: lineage.count })));
+    return { ...frozen, warnings: [...frozen.warnings, ...notes] };
+  };
+  return { frozen, snapshot, judged, open };
 }

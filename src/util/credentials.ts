@@ -11,7 +11,7 @@
 
 import { type SecretSpan, secretlintSpans } from "./secretlint.js";
 
-const MASK = "[masked]";
+export const MASK = "[masked]";
 
 /** The shapes that secretlint lacks, or knows only whole and at one length. */
 const SHAPES: [sort: string, pattern: RegExp][] = [

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { resolve } from "node:path";
 import { invalidValue, messageOf, systemCode } from "./errors.js";
@@ -54,6 +55,15 @@ export function utf8Text(bytes: Uint8Array | null | undefined, mayBeCutOff = fal
 /** For text that is only searched or shown, in which a byte that is not UTF-8 does no harm as U+FFFD. */
 export function looseText(bytes: Uint8Array | null | undefined): string {
   return new TextDecoder().decode(bytes ?? undefined);
+}
+
+/** For text that a reviewer judges, who must not take a stray byte for a character. Such a line has its bytes as `\xNN`. */
+export function shownText(bytes: Buffer): string {
+  const shown = (line: string): string =>
+    isUtf8(Buffer.from(line, "latin1"))
+      ? Buffer.from(line, "latin1").toString()
+      : line.replace(/[\x80-\xff]/g, (byte) => `\\x${byte.charCodeAt(0).toString(16).toUpperCase()}`);
+  return isUtf8(bytes) ? bytes.toString() : bytes.toString("latin1").split("\n").map(shown).join("\n");
 }
 
 /** A user's input as text with LF line ends. */

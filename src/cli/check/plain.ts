@@ -4,7 +4,8 @@ import { csvDocument } from "../../util/csv.js";
 import { count } from "../../util/text.js";
 import { stateWords } from "../../views/browse/finding-words.js";
 import { columns } from "../output.js";
-import { findingLines, indented, judgedLines, linesInFull, nextLine, titledLines } from "../views/shared.js";
+import { linesInFull } from "../views/findings-in-full.js";
+import { findingLines, indented, judgedLines, nextLine, titledLines } from "../views/shared.js";
 import { blockersCell, type GateDigest, reasonFor, remarksOn, whoReviewed } from "./digest.js";
 
 const MOST_DEBT_SHOWN = 5;

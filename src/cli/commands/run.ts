@@ -1,39 +1,93 @@
-import { type RunOptions, runReview } from "../../review/run/run.js";
+import { createInterface } from "node:readline";
+import type { RunOptions } from "../../review/run/prepare.js";
+import { planRun, previewReview, runReview } from "../../review/run/run.js";
+import type { RunPlan } from "../../review/run/size.js";
+import { describeSize } from "../../review/run/size.js";
 import { PRESET_FORMS } from "../../settings/reviewers.js";
-import { type CommandSpec, replyWith } from "../command.js";
+import { seeHelp } from "../../util/commands/hints.js";
+import { decodeText } from "../../util/input.js";
+import type { CommandSpec, Context, Reply } from "../command.js";
+import { replyWith } from "../command.js";
+import type { TargetFlags } from "../flags.js";
 import {
   addReportFlags,
   FOLLOW_UP_HELP,
-  type TargetFlags,
+  standardInput,
   TRUST_BRANCH_HELP,
   targetOptions,
+  wholeNumber,
 } from "../flags.js";
-import { printProgress } from "../output.js";
-import { progressLine, reviewedLines, undecidedLines } from "../views/run.js";
+import type { Terminal } from "../terminal.js";
+import { previewText, reviewedText, runPlanLines, undecidedLines } from "../views/run.js";
+import { progressView } from "../views/run-progress.js";
+import { styleFor } from "../views/style.js";
 
-export const command: CommandSpec<TargetFlags & RunOptions> = {
+interface RunFlags extends TargetFlags, Omit<RunOptions, "files" | "sources"> {
+  preview?: boolean;
+  dryRun?: boolean;
+}
+
+/** Asks whoever is at the terminal. Anything but a yes is a no. */
+function askToGoOn({ stdin, stderr }: Terminal, plan: RunPlan): Promise<boolean> {
+  const lines = createInterface({ input: stdin, output: stderr });
+  return new Promise((resolve) => {
+    lines.on("close", () => resolve(false));
+    lines.question(`This review takes ${describeSize(plan)}. Go on? [y/N] `, (answer) => {
+      resolve(/^y(?:es)?$/i.test(answer.trim()));
+      lines.close();
+    });
+  });
+}
+
+async function withPipedAbout(flags: RunFlags, terminal: Terminal): Promise<RunFlags> {
+  if (flags.aboutFile !== "-" || flags.about !== undefined) return flags;
+  const about = decodeText(await standardInput(terminal), "standard input", seeHelp("run"));
+  return { ...flags, aboutFile: undefined, about };
+}
+
+async function run(flags: RunFlags, { cwd, terminal, json }: Context): Promise<Reply> {
+  const { preview, dryRun, ...given } = targetOptions(await withPipedAbout(flags, terminal), cwd);
+  if (dryRun) return replyWith(planRun(given), runPlanLines);
+
+  const [progress, style] = await Promise.all([progressView(terminal), styleFor(terminal.stdout)]);
+  const canAsk = terminal.stdin.isTTY && terminal.stderr.isTTY && !json;
+  const options: RunOptions = {
+    ...given,
+    onProgress: progress.show,
+    confirm: canAsk ? (plan) => askToGoOn(terminal, plan) : undefined,
+  };
+  const outcome = await (preview ? previewReview(options) : runReview(options)).finally(progress.end);
+  if ("candidates" in outcome) return { json: outcome, lines: () => undecidedLines(outcome) };
+  const document = (): string =>
+    "undecided" in outcome ? previewText(outcome, style) : reviewedText(outcome, style);
+  return { json: outcome, lines: () => [], document };
+}
+
+export const command: CommandSpec<RunFlags> = {
   name: "run",
   summary: "Have an agent or your own commands review the change, and commit the report",
   details: [
-    "Five reviewers, one for each lens, read a disposable checkout in parallel, and a verifier decides which of the points that they raise are findings. A reviewer that fails is exit 5 and uses no review; the next run starts only those that have not answered.",
+    "One reviewer for each lens, and one that hunts for bugs, read a disposable checkout in parallel. A verifier then decides which of the points that they raise are findings. A later review reads what is new, in one call when that is little. A reviewer that fails is exit 5 and uses no review; the next run starts only those that have not answered.",
     '--with needs no settings. Without it, the reviewers come from .review-report.json, where the base\'s outrank the branch\'s, each as a preset or an argument list:\n{"reviewers": {"lenses": "claude", "verifier": ["./verify.sh"]}}\nWith no verifier there, the candidates are printed for you to decide.',
   ].join("\n\n"),
   examples: [
     "review-report run --with claude",
-    "review-report run --with gemini:gemini-2.5-pro --worktree",
+    'review-report run --with codex --about "Lock an account after five failed logins"',
+    "review-report run --with gemini:gemini-2.5-pro --worktree --preview --quick",
     "review-report run --goal login-rate-limit --candidates scan.sarif",
   ],
   configure: (cli) =>
-    addReportFlags(cli.option("--with <agent>", `the lenses and the verifier: ${PRESET_FORMS}`))
+    addReportFlags(cli.option("--with <agent>", `who reviews and verifies: ${PRESET_FORMS}`))
+      .option("--about <text>", "what the change is meant to do; the report keeps it")
+      .option("--about-file <file>", "the same from a text file, or - for standard input")
+      .option("--preview", "show the findings and record nothing; a later run uses the same answers")
+      .option("--dry-run", "list the calls and their sizes, and start none")
+      .option("--quick", "have one call cover all lenses")
+      .option("--whole", "in a later review, read the whole change again, and not only what is new")
+      .option("--jobs <n>", "how many calls run at once (default: 7)", wholeNumber)
+      .option("--yes", "go on without asking, however large the change is")
       .option("--follow-up", FOLLOW_UP_HELP)
       .option("--trust-branch", TRUST_BRANCH_HELP)
       .option("--fresh", "ask every reviewer again, rather than keep earlier answers"),
-  run: (flags, { cwd, terminal }) =>
-    replyWith(
-      runReview({
-        ...targetOptions(flags, cwd),
-        onProgress: (step) => printProgress(terminal, progressLine(step)),
-      }),
-      (run) => ("candidates" in run ? undecidedLines(run) : reviewedLines(run)),
-    ),
+  run,
 };

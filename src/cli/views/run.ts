@@ -1,31 +1,19 @@
 import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
-import { describeEffort } from "../../records/five-lens/evidence-page.js";
+import { describeCalls, describeEffort } from "../../records/five-lens/evidence-page.js";
 import { byUrgency } from "../../records/five-lens/page.js";
 import { describeCandidate } from "../../review/candidates/candidates.js";
-import type { Progress } from "../../review/run/pool.js";
-import type { FinishedRun, Undecided } from "../../review/run/run.js";
+import type { FinishedRun, Preview, RunFindings, Undecided } from "../../review/run/outcome.js";
+import type { PlannedCall, RunPlan } from "../../review/run/size.js";
+import { describeSize } from "../../review/run/size.js";
 import { count, shorten } from "../../util/text.js";
-import {
-  findingLines,
-  jsonLines,
-  judgedLines,
-  linesInFull,
-  MOST_IN_FULL,
-  nextLine,
-  receiptLines,
-  titledLines,
-} from "./shared.js";
+import { columns } from "../output.js";
+import { linesInFull, MOST_IN_FULL } from "./findings-in-full.js";
+import { findingLines, jsonLines, judgedLines, nextLine, receiptLines, titledLines } from "./shared.js";
+import type { Style } from "./style.js";
 
 const MOST_REJECTED = 5;
 
-export function progressLine({ role, step, seconds, candidates, failure = "" }: Progress): string {
-  if (step === "retried") return `${role}: asked again, since it ${shorten(failure, 200)}`;
-  const time = seconds === undefined ? "" : ` after ${seconds} s`;
-  const raised = candidates === undefined ? "" : `, ${count(candidates, "candidate")}`;
-  return `${role}: ${step === "kept" ? "kept from an earlier attempt" : step}${time}${raised}`;
-}
-
-function rejectedLines({ rejected }: FinishedRun): string[] {
+function rejectedLines({ rejected }: RunFindings): string[] {
   if (rejected.length === 0) return [];
   const rest = rejected.length > MOST_REJECTED ? `. The report has them all; the first ${MOST_REJECTED}` : "";
   const lines = rejected
@@ -37,28 +25,85 @@ function rejectedLines({ rejected }: FinishedRun): string[] {
   return [`${count(rejected.length, "candidate")} raised and rejected${rest}:`, ...lines, ""];
 }
 
-/** The receipt, and then what a person came for: the open findings, the most urgent first. */
-export function reviewedLines(run: FinishedRun): string[] {
+function costLine({ answered_by: answers, calls }: RunFindings): string[] {
+  if (answers.length === 0) return [];
+  const { reviewer, effort } = describeEffort(answers);
+  const kept = answers.length - calls;
+  const paid =
+    kept === 0
+      ? ""
+      : calls === 0
+        ? " All were there already, so this run paid nothing."
+        : ` ${kept} of them had been paid for before.`;
+  return [`Cost: ${reviewer}; ${effort}.${paid}`];
+}
+
+/** What a person came for: the open findings, the most urgent first, and then the cost. Commands and paths are never wrapped. */
+function findingsText(run: RunFindings, style: Style, head: readonly string[], next: string): string {
+  const { paint, wrap } = style;
+  const prose = (lines: readonly string[]): string[] =>
+    lines.flatMap((line) => wrap(/^ */.exec(line)?.[0] ?? "", paint(line.trimStart())));
   const open = byUrgency(
     run.findings.filter(({ state }) => state === "open"),
     isOpenBlocker,
   );
   const closed = run.findings.filter(({ state }) => state !== "open");
   const blockers = open.filter(isOpenBlocker).length;
-  const { reviewer, effort } = describeEffort(run.answered_by);
-  const by = run.answered_by.length > 0 ? [["By", `${reviewer}; ${effort}`] as const] : [];
-  return [
-    ...receiptLines(run, [...(run.goal === null ? [] : [["Goal", run.goal] as const]), ...by]),
-    "",
-    ...(run.summary ? [...shorten(run.summary, 2000).split(/\r?\n/), ""] : []),
-    ...rejectedLines(run),
-    ...titledLines("No longer open:", judgedLines(closed.slice(0, MOST_IN_FULL))),
+  const tally =
     open.length === 0
       ? "No finding is open."
-      : `${count(open.length, "open finding")}, ${blockers || "none"} blocking:`,
-    ...linesInFull(open),
+      : `${count(open.length, "open finding")}, ${blockers || "none"} blocking:`;
+  const lines = [
+    ...head.map((line) => paint(line)),
     "",
+    ...prose(run.summary ? [...shorten(run.summary, 2000).split(/\r?\n/), ""] : []),
+    ...prose(rejectedLines(run)),
+    ...prose(titledLines("No longer open:", judgedLines(closed.slice(0, MOST_IN_FULL)))),
+    paint(tally, blockers > 0 ? "red" : "green", "bold"),
+    ...linesInFull(open, run.code, style),
+    "",
+    ...prose([...describeCalls(run), ...costLine(run)]),
+    paint(next),
+  ];
+  return `${lines.join("\n")}\n`;
+}
+
+export function reviewedText(run: FinishedRun, style: Style): string {
+  return findingsText(
+    run,
+    style,
+    receiptLines(run, run.goal === null ? [] : [["Goal", run.goal]]),
     nextLine(run),
+  );
+}
+
+export function previewText(preview: Preview, style: Style): string {
+  const undecided = preview.undecided.map((one) => `  ${describeCandidate(one)}`);
+  const head = [
+    `Preview: ${preview.verdict}. Nothing was recorded.`,
+    ...titledLines("No verifier is configured to decide these:", undecided),
+  ];
+  return findingsText(preview, style, head, `To record it: ${preview.next}`);
+}
+
+export function runPlanLines(plan: RunPlan): string[] {
+  const { calls, verifier, read_since, not_called } = plan;
+  const row = ({ name, agent, bytes }: PlannedCall, remark: string): string[] => [
+    `  ${name}`,
+    agent,
+    `${bytes.toLocaleString("en-US").padStart(9)} bytes`,
+    remark,
+  ];
+  return [
+    `The run would make ${describeSize(plan)}. None was started.`,
+    ...columns([
+      ...calls.map((call) => row(call, call.kept ? "answered already" : "")),
+      ...(verifier ? [row(verifier, "and its candidates; only if there is something to verify")] : []),
+    ]),
+    ...describeCalls({ read_since: read_since ?? undefined, not_called }),
+    ...(plan.bytes > plan.confirm_above_bytes
+      ? ["That is above reviewers.confirm_above_bytes, so it would ask first, or need --yes."]
+      : []),
   ];
 }
 

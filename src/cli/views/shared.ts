@@ -1,11 +1,11 @@
 import type { AuditResult } from "../../audit/ledger/result.js";
 import type { NextBy } from "../../gate/next/actions.js";
-import { isOpenBlocker, type JudgedFinding, needsShowing } from "../../gate/rules/judged-finding.js";
+import { type JudgedFinding, needsShowing } from "../../gate/rules/judged-finding.js";
 import type { OverrideSummary } from "../../gate/rules/record-verdict.js";
 import { shortRefName } from "../../git/refs.js";
 import { publishCommand } from "../../ledger/write/leaving.js";
 import { grantTerms } from "../../records/decisions/pages.js";
-import { type Finding, LENS_TITLES } from "../../records/findings.js";
+import type { Finding } from "../../records/findings.js";
 import { findKind } from "../../records/registry.js";
 import type { Status } from "../../review/status/status.js";
 import type { Envelope } from "../../review/submit/envelope.js";
@@ -24,34 +24,6 @@ export function findingLines(findings: readonly Finding[]): string[] {
     `    ${shorten(finding.impact, 300)}`,
     `    Action: ${shorten(finding.action, 300)}`,
   ]);
-}
-
-export const MOST_IN_FULL = 50;
-
-function textLines(label: string, text: string): string[] {
-  return shorten(label + text, 2000)
-    .split(/\r?\n/)
-    .map((line, index) => `${index === 0 ? "   " : "     "}${line.replaceAll("\t", "  ")}`);
-}
-
-/** Open findings, numbered, with all that their reviewer said. */
-export function linesInFull(findings: readonly JudgedFinding[]): string[] {
-  const rest = findings.length - MOST_IN_FULL;
-  const inFull = (finding: JudgedFinding, index: number): string[] => {
-    const { id, severity, lens, location, impact, evidence, action } = finding;
-    const weight = isOpenBlocker(finding) ? "blocks" : "does not block";
-    return [
-      "",
-      `${index + 1}. ${shorten(location, 200)}  (${severity}, ${weight}; ${LENS_TITLES[lens]}, ${id})`,
-      ...textLines("", impact),
-      ...textLines("Evidence: ", evidence),
-      ...textLines("Action: ", action),
-    ];
-  };
-  return [
-    ...findings.slice(0, MOST_IN_FULL).flatMap(inFull),
-    ...(rest > 0 ? ["", `And ${rest} more, which \`review-report findings\` lists.`] : []),
-  ];
 }
 
 /** Findings with their goals and states. */

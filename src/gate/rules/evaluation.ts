@@ -81,7 +81,7 @@ export class Evaluation {
     const { owner, reason } = reasonOf(resolution);
     const { id, lens, severity, location, impact, evidence, action, return_route } = finding;
     // A spread with further keys is far slower and larger, and this runs for every finding of a history.
-    return {
+    const judged: JudgedFinding = {
       id,
       lens,
       severity,
@@ -107,6 +107,9 @@ export class Evaluation {
       owner,
       reason,
     };
+    if (finding.also_in) judged.also_in = finding.also_in;
+    if (finding.suggestion !== undefined) judged.suggestion = finding.suggestion;
+    return judged;
   }
 
   /** The changed files that an occurrence blocks: it is an open blocker, and they have the content that it was raised on. */

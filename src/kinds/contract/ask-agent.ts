@@ -5,13 +5,12 @@ import {
   type Answered,
   askAgent,
   askInCheckout,
+  jsonFor,
   requestLimit,
-  requestText,
 } from "../../review/agents/agent.js";
-import { ReviewCheckout } from "../../review/agents/checkout.js";
+import { inertSuffixFor, ReviewCheckout } from "../../review/agents/checkout.js";
 import { missingAgent } from "../../review/agents/presets/all.js";
 import { masked, maskerOf } from "../../util/credentials.js";
-import { shortHash } from "../../util/text.js";
 
 /** Asks critics or the fixer. A command starts in the work tree, and a preset in a checkout of HEAD that cannot steer it. */
 export class ContractAgents {
@@ -39,7 +38,7 @@ export class ContractAgents {
     const absent = missingAgent([command]);
     if (absent) return { failure: `${absent.message}. ${absent.hint}` };
     const limit = requestLimit(ledger, command);
-    if (Buffer.byteLength(requestText(command, request)) > limit)
+    if (Buffer.byteLength(jsonFor(command, request)) > limit)
       return {
         failure: `was not asked: its request is larger than reviewers.max_request_bytes, which is ${limit}`,
       };
@@ -56,7 +55,7 @@ export class ContractAgents {
       content: { repo, tree },
       head,
       mask: maskerOf(),
-      inertSuffix: `.inert-${shortHash(tree)}`,
+      inertSuffix: inertSuffixFor(tree),
     });
   }
 }

@@ -4,6 +4,7 @@ import { answerSchemaFor } from "../../review/agents/agent.js";
 import { AnswerCache } from "../../review/agents/answer-cache.js";
 import type { Question } from "../../review/agents/fan-out.js";
 import { askAll } from "../../review/agents/fan-out.js";
+import { jobsFor, Throttle } from "../../review/agents/throttle.js";
 import { presetIn, presetText, type ReviewerCommand } from "../../settings/reviewers.js";
 import { SETTINGS_FILE } from "../../settings/settings.js";
 import { mention } from "../../util/commands/spell.js";
@@ -181,7 +182,11 @@ export async function askCritics(ledger: Ledger, prepared: Prepared, batch: Batc
       .filter(Boolean)
       .join(" "),
   );
-  const replies = await askAll(questions, (problems) => noVerdict(problems, hint));
+  const replies = await askAll(
+    questions,
+    (problems) => noVerdict(problems, hint),
+    new Throttle(jobsFor(ledger)),
+  );
   kept.dropAll();
   return requireAnswers(replies, hint);
 }

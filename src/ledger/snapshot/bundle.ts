@@ -4,7 +4,7 @@ import type { Repository } from "../../git/repository.js";
 import { type Content, stageWorkTree } from "../../git/scratch.js";
 import { listFiles, TREE_MODE, TreeReader } from "../../git/tree.js";
 import { type StandaloneSnapshot, sealBundle, type TargetRequest } from "../../records/snapshot.js";
-import { compareUtf8, sortedUnique } from "../../util/paths.js";
+import { compareUtf8, pathWithin, sortedUnique } from "../../util/paths.js";
 import {
   type Capture,
   type CaptureRules,
@@ -13,7 +13,8 @@ import {
   requireFound,
   requireRecordable,
 } from "./capture.js";
-import { hashFiles, hashSources, sourceCandidates, withLinkTargets } from "./sources.js";
+import { findRuleFiles, listOnDisk } from "./rule-files.js";
+import { governingPaths, hashFiles, hashSources, sourceChoice, usualSpecs } from "./sources.js";
 
 function isOnDisk(repo: Repository, path: string): boolean {
   return existsSync(join(repo.root, path));
@@ -24,7 +25,7 @@ export function bundleLocator(request: TargetRequest): string {
 }
 
 /** In the bytes that Git would store. Ignored files in a folder are left out. */
-function stageBundle(
+async function stageBundle(
   repo: Repository,
   head: string | null,
   { files, sources }: TargetRequest,
@@ -32,11 +33,17 @@ function stageBundle(
 ): Promise<Content> {
   const isFolder = (path: string): boolean => statSync(join(repo.root, path)).isDirectory();
   const named = files.filter((path) => isOnDisk(repo, path));
+  const { named: listed, withUsual } = sourceChoice(rules.sources, sources);
+  const usual = withUsual
+    ? [...usualSpecs(named), ...(await findRuleFiles(listOnDisk(repo.root), named))]
+    : [];
+  // Git stages no path that leads through a link.
+  const found = usual.flatMap((path) => pathWithin(repo.root, join(repo.root, path)) ?? []);
   // Sources are staged in the same pass, before the scope that selects them is known.
   return stageWorkTree(repo, {
     from: head,
     pathspecs: named.filter(isFolder).map((path) => `:(literal)${path}`),
-    files: [...named, ...sourceCandidates(named, rules.sources, sources)].filter(
+    files: sortedUnique([...named, ...listed, ...found]).filter(
       (path) => isOnDisk(repo, path) && !isFolder(path),
     ),
   });
@@ -70,7 +77,7 @@ export async function captureBundle(
   const scope = files.map(({ path }) => path);
   requireRecordable(scope);
 
-  const governing = await withLinkTargets([staged], sourceCandidates(scope, rules.sources, request.sources));
+  const governing = await governingPaths([staged], scope, sourceChoice(rules.sources, request.sources));
   const [hashes, sources] = await Promise.all([
     hashFiles(staged, files),
     hashSources(staged, governing.filter(isThere)),

@@ -32,6 +32,8 @@ export interface Capture<S extends Snapshot = Snapshot> {
   head: string | null;
   /** A delivery's changed files that are never reviewed. */
   leftOut?: ReadonlySet<string>;
+  /** A delivery's sources that someone has named, as against those that were found. */
+  namedSources?: readonly string[];
 }
 
 export function commitOf(repo: Repository, { head }: TargetRequest): Promise<string | null> {

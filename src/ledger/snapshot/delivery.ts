@@ -10,7 +10,8 @@ import { hasCode, invalidValue } from "../../util/errors.js";
 import { compareUtf8 } from "../../util/paths.js";
 import { type Base, type BaseChoice, fixedPoint, isRelative, resolveBase } from "./base.js";
 import { type Capture, commitOf, committedFiles, requireRecordable } from "./capture.js";
-import { hashSources, withLinkTargets } from "./sources.js";
+import type { SourceChoice } from "./sources.js";
+import { governingPaths, hashSources } from "./sources.js";
 
 export interface DeliveryCapture extends Capture<DeliverySnapshot> {
   base: Base;
@@ -26,8 +27,7 @@ export interface DeliveryCapture extends Capture<DeliverySnapshot> {
 }
 
 export interface DeliveryRules {
-  /** The paths that govern a review of `scope`, if they are present. */
-  sources(scope: readonly string[], request: TargetRequest, base: Base): Promise<string[]>;
+  sources(request: TargetRequest, base: Base): Promise<SourceChoice>;
   /** The paths among a delivery's changes that are never reviewed. */
   leftOut(
     repo: Repository,
@@ -89,7 +89,8 @@ export async function captureDelivery(
     head_identity: `${request.worktree ? "worktree:" : ""}${head ?? "0".repeat(nothing.length)}`,
   };
   const start = { repo, tree: from === nothing ? nothing : await new TreeReader(repo.objects).rootOf(from) };
-  const governing = await withLinkTargets([content, start], await rules.sources(scope, request, base));
+  const chosen = await rules.sources(request, base);
+  const governing = await governingPaths([content, start], scope, chosen);
   const sources = await hashSources(content, governing);
   const named = request.head !== undefined && head && { head };
   const isSettled = isRelative(base.name) || (named && !base.isBranch);
@@ -101,6 +102,7 @@ export async function captureDelivery(
     base,
     untaken,
     leftOut,
+    namedSources: chosen.named,
     tree: changed,
     changes: all,
     governing,

@@ -13,7 +13,8 @@ import { looseText } from "../../util/input.js";
 import type { Ledger } from "../ledger.js";
 import { usersPartOf } from "../write/navigation.js";
 import type { DeliveryRules } from "./delivery.js";
-import { sourceCandidates } from "./sources.js";
+import { isRuleFile } from "./rule-files.js";
+import { sourceChoice, usualSpecs } from "./sources.js";
 
 export interface OwnFileRules {
   /** The base's settings. */
@@ -34,7 +35,7 @@ export function isPlainFile({ new_mode }: FileChange): boolean {
 }
 
 function isSource(path: string, { agreed, sources }: OwnFileRules): boolean {
-  return [agreed.sources, null].some((set) => sourceCandidates([path], set, sources).includes(path));
+  return isRuleFile(path) || [...usualSpecs([path]), ...(agreed.sources ?? []), ...sources].includes(path);
 }
 
 /** The test that a file's two sides must pass, if its name could be one of ours. A side is null when it is absent. */
@@ -74,10 +75,10 @@ export async function ownFiles(
 export function deliveryRules({ repo, settings }: Ledger): DeliveryRules {
   return {
     // A branch may add to the usual sources, but cannot drop one, nor alter a list that the base has.
-    async sources(scope, { sources: named }, { commit }) {
+    async sources({ sources: named }, { commit }) {
       const agreed = commit ? await readableSettingsAt(repo, commit) : settings;
       const added = agreed.sources ? [] : (settings.sources ?? []);
-      return sourceCandidates(scope, agreed.sources, [...named, ...added]);
+      return sourceChoice(agreed.sources, [...named, ...added]);
     },
     async leftOut(view, changes, { handoff, sources, worktree, excluded }, base) {
       const agreed = await readableSettingsAt(repo, base.commit);

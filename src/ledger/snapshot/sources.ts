@@ -4,8 +4,11 @@ import type { Content } from "../../git/scratch.js";
 import { LINK_MODE, SUBMODULE_MODE, TREE_MODE, type TreeFile, TreeReader } from "../../git/tree.js";
 import { type HashedFile, sha256 } from "../../records/identity.js";
 import { invalidValue } from "../../util/errors.js";
+import { looseText } from "../../util/input.js";
 import { inMiB, LIMITS } from "../../util/limits.js";
-import { foldersAbove, isRepositoryPath, sortedUnique } from "../../util/paths.js";
+import { isRepositoryPath, sortedUnique } from "../../util/paths.js";
+import type { ListFolder } from "./rule-files.js";
+import { findRuleFiles, importsOf } from "./rule-files.js";
 
 export function isNotesFile(path: string): boolean {
   return /(?:^|\/)implementation-notes\.md$/i.test(path);
@@ -13,21 +16,29 @@ export function isNotesFile(path: string): boolean {
 
 const BESIDE_NOTES = ["SPEC.md", "Spec.md", "spec.md", "PLAN.md", "Plan.md", "plan.md"];
 
-function usualSources(scope: readonly string[]): string[] {
+/** What says what was asked for, as against how code is written here. */
+export function isSpecFile(path: string): boolean {
+  return isNotesFile(path) || BESIDE_NOTES.includes(posix.basename(path));
+}
+
+export function usualSpecs(scope: readonly string[]): string[] {
   const beside = scope
     .filter(isNotesFile)
     .flatMap((path) => [path, ...BESIDE_NOTES.map((name) => posix.join(path, "..", name))]);
-  const agents = foldersAbove(scope).map((folder) => posix.join(folder, "AGENTS.md"));
-  return ["SPEC.md", "CONTRIBUTING.md", "CLAUDE.md", ...agents, ...beside];
+  return ["SPEC.md", ...beside];
 }
 
-/** The paths that govern a review of `scope`, if they are present. */
-export function sourceCandidates(
-  scope: readonly string[],
-  configured: readonly string[] | null,
-  named: readonly string[],
-): string[] {
-  return sortedUnique([...(configured ?? usualSources(scope)), ...named]);
+/** Which documents govern a review. */
+export interface SourceChoice {
+  /** Those that the settings or the caller name. */
+  named: readonly string[];
+  /** The specs and rule files that are kept in the usual places count too. */
+  withUsual: boolean;
+}
+
+/** `configured` is the `sources` setting, which takes the place of the usual ones. */
+export function sourceChoice(configured: readonly string[] | null, named: readonly string[]): SourceChoice {
+  return { named: [...(configured ?? []), ...named], withUsual: configured === null };
 }
 
 const MOST_LINKS = 40;
@@ -52,16 +63,44 @@ export async function followLinks(
   return [...links, names.join("/")];
 }
 
-/** The paths, with the files that their links lead to in any of these trees. The rules are in that file, not in the link. */
-export async function withLinkTargets(
-  contents: readonly Content[],
-  paths: readonly string[],
+export function listInTree(content: Content, trees: TreeReader): ListFolder {
+  return async (path) => {
+    const real = path === "." ? path : ((await followLinks(content, path, trees)).at(-1) ?? path);
+    const found = await trees.find(content.tree, real);
+    return found?.mode === TREE_MODE ? { id: found.id, names: (await trees.entries(found.id)).keys() } : null;
+  };
+}
+
+/** The usual sources of one tree, and what its rule files import. */
+async function usualSources(
+  content: Content,
+  scope: readonly string[],
+  trees: TreeReader,
 ): Promise<string[]> {
-  const found = contents.flatMap((content) => {
+  const rules = new Set(await findRuleFiles(listInTree(content, trees), scope));
+  for (const path of rules) {
+    const real = (await followLinks(content, path, trees)).at(-1) ?? path;
+    const text = looseText(await trees.readFile(content.tree, real));
+    for (const imported of importsOf(real, text)) if (isRepositoryPath(imported)) rules.add(imported);
+  }
+  return [...usualSpecs(scope), ...rules];
+}
+
+/**
+ * The paths that govern a review of `scope` in any of these trees, if they are present. The files that their links lead
+ * to are among them, since the rules are in that file, and not in the link.
+ */
+export async function governingPaths(
+  contents: readonly Content[],
+  scope: readonly string[],
+  { named, withUsual }: SourceChoice,
+): Promise<string[]> {
+  const inTree = async (content: Content): Promise<string[]> => {
     const trees = new TreeReader(content.repo.objects);
-    return paths.map((path) => followLinks(content, path, trees));
-  });
-  return sortedUnique([...paths, ...(await Promise.all(found)).flat()]);
+    const paths = [...named, ...(withUsual ? await usualSources(content, scope, trees) : [])];
+    return [...paths, ...(await Promise.all(paths.map((path) => followLinks(content, path, trees)))).flat()];
+  };
+  return sortedUnique((await Promise.all(contents.map(inTree))).flat());
 }
 
 /** The SHA-256 of the bytes that Git stores for each file. A submodule stands for its commit id. */

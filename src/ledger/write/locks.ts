@@ -52,3 +52,27 @@ export function withLock<T>(
     return work(journal);
   });
 }
+
+/** The same for work that takes as long as it takes, and that nothing else waits for. `holder` says whose the lock is. */
+export function withLongLock<T>(
+  repo: Repository,
+  lock: string,
+  holder: string,
+  work: () => Promise<T>,
+): Promise<T> {
+  return withJournal(repo, async (journal) => {
+    repo.makeStateFolder(dirname(lock));
+    const take = async (): Promise<void> => {
+      while (!journal.tryLock(lock)) {
+        await pause();
+        await recover(repo);
+        // A journal notes its lock before it takes it, so one that no journal names has no holder.
+        const token = readIfPresent(lock)?.toString();
+        if (token !== undefined && !openIntents(repo).some((intent) => intent.token === token))
+          await awaitRelease(repo, lock);
+      }
+    };
+    await waitingFor(holder, take());
+    return work();
+  });
+}

@@ -1,7 +1,7 @@
-import { code, inline, table } from "../../util/markdown.js";
+import { code, inline, paragraph, table } from "../../util/markdown.js";
 import { foldersAbove } from "../../util/paths.js";
-import { count, shorten } from "../../util/text.js";
-import type { ReviewEvidence, RoleAccount, SettledCandidate, SkillClaim } from "../evidence.js";
+import { count, shorten, shortHash } from "../../util/text.js";
+import type { IdleRole, ReviewEvidence, RoleAccount, SettledCandidate, SkillClaim } from "../evidence.js";
 
 const MOST_ROWS = 200;
 
@@ -16,8 +16,10 @@ function section(title: string, lead: string, header: string[], rows: string[][]
 }
 
 function candidateRow({ source, location, title, disposition }: SettledCandidate): string[] {
-  const { finding, reason = "" } = disposition;
-  const outcome = finding ? `Accepted as ${code(finding)}` : `Rejected: ${cell(reason)}`;
+  const { finding, reason = "", preexisting } = disposition;
+  const outcome = finding
+    ? `Accepted as ${code(finding)}${preexisting ? "; it was there before" : ""}`
+    : `Rejected: ${cell(reason)}`;
   return [cell(source), location ? code(location) : "", cell(title), outcome];
 }
 
@@ -30,10 +32,10 @@ const tokens = (amount: number | undefined): string => amount?.toLocaleString("e
 const dollars = (amount: number | undefined): string =>
   amount === undefined ? "" : `${amount.toFixed(amount < 0.1 ? 4 : 2)} USD`;
 
-function answerRow({ role, agent, model, seconds, attempts, ...used }: RoleAccount): string[] {
+function answerRow({ role, part, agent, model, seconds, attempts, ...used }: RoleAccount): string[] {
   const time = `${seconds} s${attempts > 1 ? ", asked twice" : ""}`;
   return [
-    cell(role),
+    cell(part ? `${role}, part ${part}` : role),
     cell(agent),
     cell(model ?? ""),
     time,
@@ -63,6 +65,27 @@ export function describeEffort(answers: readonly RoleAccount[]): { reviewer: str
   return { reviewer: [...new Set(agents)].join(", "), effort: effort.join(", ") };
 }
 
+export const WHY_NOT_CALLED: Record<IdleRole, string> = {
+  skill_adherence: "Skill adherence needs no call: there is no skill or claim to check.",
+  verifier: "The verifier needs no call: nothing was raised, and no finding is open.",
+};
+
+/** How the work was shared out, where that was not one call for each role on the whole change. */
+export function describeCalls({
+  answered_by: answers = [],
+  read_since,
+  not_called = [],
+}: ReviewEvidence): string[] {
+  const parts = Math.max(0, ...answers.map(({ part = 0 }) => part));
+  return [
+    read_since &&
+      `The agents read only what is new since report ${shortHash(read_since)}, with the whole change at hand.`,
+    answers.some(({ role }) => role === "all_lenses") && "One call covered all lenses.",
+    parts > 1 && `The change was read in ${parts} parts.`,
+    ...not_called.map((role) => WHY_NOT_CALLED[role]),
+  ].filter((sentence) => typeof sentence === "string");
+}
+
 /** The page's sections on candidates, skill claims, and how a run went. */
 export function evidenceSections(evidence: ReviewEvidence): string[] {
   const {
@@ -82,6 +105,9 @@ export function evidenceSections(evidence: ReviewEvidence): string[] {
     [path, ...foldersAbove([path])].some((one) => uncovered.has(one));
   const [raised, claimed] = [candidates.map(candidateRow), claims.map(claimRow)];
   return [
+    ...(evidence.about
+      ? [`## What the author said of it\n\n${paragraph(shorten(evidence.about, 2000))}`]
+      : []),
     ...section("Candidates", tally, ["From", "Where", "Candidate", "Disposition"], raised),
     ...section("Skill evidence", checked, ["Task", "Skill", "Status", "Check"], claimed),
     ...section(
@@ -98,7 +124,7 @@ export function evidenceSections(evidence: ReviewEvidence): string[] {
     ),
     ...section(
       "Who answered",
-      `${describeEffort(answers).effort}.`,
+      [`${describeEffort(answers).effort}.`, ...describeCalls(evidence)].join(" "),
       ["Role", "Agent", "Model", "Time", "Tokens in", "Tokens out", "Cost"],
       answers.map(answerRow),
     ),

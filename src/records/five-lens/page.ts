@@ -4,6 +4,7 @@ import { MAX_REVIEWS } from "../../util/limits.js";
 import {
   bullets,
   code,
+  codeBlock,
   fillTemplate,
   inline,
   joinBlocks,
@@ -18,6 +19,8 @@ import {
   isBlocking,
   LENS_TITLES,
   LENSES,
+  lensesOf,
+  lensTitles,
   type Routing,
   SEVERITIES,
   STEERING,
@@ -28,6 +31,7 @@ import { NOT_APPLICABLE, reviewedSection } from "../reviewed-section.js";
 import type { Annex, ReportAuthority } from "../schema.js";
 import type { Snapshot } from "../snapshot.js";
 import { stampToText } from "../time.js";
+import { findingsFrom } from "./same-fault.js";
 
 const FIRST_STEP: Record<Routing["primary"], string> = {
   human_steering_required: "A person must decide how the work goes on.",
@@ -70,13 +74,17 @@ function findingSection(finding: Finding, index: number, isBlocker: boolean): st
     title: inline(title),
     severity: finding.severity,
     blocking: isBlocker ? "blocking" : "not blocking",
-    lens: LENS_TITLES[finding.lens],
+    lens: lensTitles(finding),
     route: finding.return_route,
     id: finding.id,
     location: code(finding.location),
     impact: title === finding.impact ? "" : `\n- **Impact:** ${paragraph(finding.impact, "  ")}`,
     evidence: paragraph(finding.evidence, "  "),
     action: paragraph(finding.action, "  "),
+    suggestion:
+      finding.suggestion === undefined
+        ? ""
+        : `\n- **In place of those lines:**\n\n${codeBlock(finding.suggestion, "text", "  ")}`,
   });
 }
 
@@ -84,12 +92,12 @@ export function describeValidation(check: Validation): string {
   return `**${check.outcome}:** ${code(check.command)} (${check.isolation})  \n  ${paragraph(check.evidence, "  ")}`;
 }
 
-function lensTable({ findings }: ReportAuthority, { lens_notes: notes, blocking_severity }: Annex): string {
+function lensTable(findings: readonly Finding[], { lens_notes: notes, blocking_severity }: Annex): string {
   const rows = LENSES.map((lens) => {
     const row = [
       LENS_TITLES[lens],
       describeFindings(
-        findings.filter((finding) => finding.lens === lens),
+        findings.filter((finding) => lensesOf(finding).includes(lens)),
         blockingAt(blocking_severity),
       ),
     ];
@@ -110,7 +118,8 @@ export function reportPage(
   snapshot: Snapshot,
   sections: readonly string[],
 ): string {
-  const { findings, review_ordinal: ordinal, delivery_goal_identity: goal } = authority;
+  const { review_ordinal: ordinal, delivery_goal_identity: goal } = authority;
+  const findings = findingsFrom(authority.findings, annex.suggestions);
   const blocks = blockingAt(annex.blocking_severity);
   const resolved = annex.resolved?.map(
     ({ id, goal: of, note }) => `${code(id)} of ${inline(of)}: ${paragraph(note, "  ")}`,
@@ -121,7 +130,7 @@ export function reportPage(
     next_step: nextStep(authority, annex),
     summary: paragraph(annex.summary ?? ""),
     warnings: bullets(warningParagraphs(annex.warnings ?? []), ""),
-    lenses: lensTable(authority, annex),
+    lenses: lensTable(findings, annex),
     findings:
       byUrgency(findings, blocks)
         .map((one, index) => findingSection(one, index, blocks(one)))

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { MASK } from "../../util/credentials.js";
 import { type Problem, requireNoProblems } from "../../util/errors.js";
 import { LIMITS } from "../../util/limits.js";
 import {
@@ -13,6 +14,7 @@ import { count, isObject, sortedJson } from "../../util/text.js";
 import { DISPOSITIONS } from "../evidence.js";
 import { sha256Field } from "../fields.js";
 import {
+  citedLines,
   type Finding,
   findingIdField,
   ISOLATIONS,
@@ -25,6 +27,7 @@ import {
   VALIDATION_OUTCOMES,
 } from "../findings.js";
 import { identityHash } from "../identity.js";
+import { raisedAlsoIn, storedFindings } from "./same-fault.js";
 
 const lowerCased = (input: unknown): unknown =>
   typeof input === "string" ? input.trim().toLowerCase() : input;
@@ -36,11 +39,16 @@ export const resultFindingSchema = z.strictObject({
     .describe("Left out, it is derived from the lens, the file and the impact."),
   lens: keyword(LENSES),
   severity: keyword(SEVERITIES),
-  location: nonBlank.describe("A file and line, such as src/limit.ts:14."),
+  location: nonBlank.describe("A file and line, such as src/limit.ts:14 or src/limit.ts:14-16."),
   impact: nonBlank.describe("What goes wrong, and for whom."),
   evidence: nonBlank.describe("What in the snapshot shows it."),
   action: nonBlank.describe("The change that mends it."),
   return_route: keyword(ROUTES).describe("debugging and implementation block the delivery."),
+  suggestion: z
+    .string()
+    .nullish()
+    .describe("The exact text to put in place of the whole cited lines, when that alone mends it."),
+  also_in: z.array(keyword(LENSES)).nullish().describe("The other lenses that raise this same fault."),
 });
 
 export const dispositionSchema = z
@@ -49,6 +57,10 @@ export const dispositionSchema = z
     outcome: keyword(DISPOSITIONS),
     finding: z.preprocess(lowerCased, z.string()).nullish().describe("When accepted: the id of the finding."),
     reason: z.string().nullish().describe("When rejected: why it is no finding."),
+    preexisting: z
+      .boolean()
+      .nullish()
+      .describe("When accepted: true if the fault was there before this change, which makes it debt."),
   })
   .superRefine(({ outcome, finding, reason }, context) => {
     const refuse = (field: string, message: string): void =>
@@ -158,7 +170,9 @@ function contradictions(document: unknown): Problem[] {
   const problems: Problem[] = [];
 
   if (Array.isArray(document.findings)) {
-    const lenses = document.findings.map((finding) => foldKeyword(word(finding, "lens") ?? ""));
+    const lenses = document.findings
+      .flatMap((finding) => (isObject(finding) ? [finding.lens, finding.also_in].flat() : []))
+      .map((lens) => (typeof lens === "string" ? foldKeyword(lens.trim()) : ""));
     for (const lens of LENSES) {
       const named = lenses.filter((other) => other === lens).length;
       const outcome = word(document.lens_outcomes, lens);
@@ -213,23 +227,30 @@ export function identifyFindings(findings: readonly ResultFinding[]): Finding[] 
     } while (taken.has(id));
     return id;
   };
-  return findings.map((finding) => ({
-    id: finding.id ?? derive(finding),
-    lens: finding.lens,
-    severity: finding.severity,
-    location: finding.location.trim(),
-    impact: finding.impact.trim(),
-    evidence: finding.evidence.trim(),
-    action: finding.action.trim(),
-    return_route: finding.return_route,
-  }));
+  return findings.map((given) => {
+    const finding: Finding = {
+      id: given.id ?? derive(given),
+      lens: given.lens,
+      severity: given.severity,
+      location: given.location.trim(),
+      impact: given.impact.trim(),
+      evidence: given.evidence.trim(),
+      action: given.action.trim(),
+      return_route: given.return_route,
+    };
+    // One that replaces no lines, or that would write a mask into the code, cannot be applied.
+    if (given.suggestion?.trim() && citedLines(given.location) && !given.suggestion.includes(MASK))
+      finding.suggestion = given.suggestion.replace(/\r?\n$/, "");
+    return raisedAlsoIn(finding, given.also_in ?? []);
+  });
 }
 
-/** Two results are the same when their findings are, in any order: the lens outcomes follow from those. */
+/** Two results are the same when their faults are, in any order, whoever else raised them. */
 export function sameFindings(left: readonly Finding[], right: readonly Finding[]): boolean {
   if (left.length !== right.length) return false;
-  const known = new Set(left.map(sortedJson));
-  return right.every((finding) => known.has(sortedJson(finding)));
+  const textOf = (finding: Finding): string => sortedJson(storedFindings([finding])[0]);
+  const known = new Set(left.map(textOf));
+  return right.every((finding) => known.has(textOf(finding)));
 }
 
 /** A result to fill in. Its outcomes are not valid words, so that it cannot pass as a clean review untouched. */

@@ -29,6 +29,7 @@ import { runCommand } from "./command.js";
 import type { AnswerShape } from "./find-answer.js";
 import { type Launch, PRESETS, presetCommand, withoutAtSigns } from "./presets/all.js";
 import { type AgentUsage, total } from "./presets/preset.js";
+import { isRateLimit } from "./throttle.js";
 
 export interface AgentAnswer<T> extends Remarked {
   answer: T;
@@ -36,7 +37,7 @@ export interface AgentAnswer<T> extends Remarked {
 }
 
 /** A failure reads on from the command's name: "spec" + "printed nothing". */
-export type Answered<T> = AgentAnswer<T> | { failure: string };
+export type Answered<T> = AgentAnswer<T> | { failure: string; isRateLimit?: boolean };
 
 /** How an answer is found and checked. */
 export interface AnswerRules<T> extends AnswerShape {
@@ -55,9 +56,8 @@ export interface AgentCall<T> {
   who: string;
   command: ReviewerCommand;
   cwd: string;
-  request: object;
-  /** How far the request's JSON is indented. Default: it is one line. */
-  indent?: number;
+  /** An object is sent as JSON. A text is sent as it is: for a command it is JSON, and for a preset it has no at sign. */
+  request: object | string;
   /** Each is in the environment as `REVIEW_REPORT_<NAME>`. */
   values: Record<string, string>;
   /** Null when its output is not wanted. */
@@ -94,10 +94,18 @@ export function requestLimit({ settings }: Ledger, command: ReviewerCommand): nu
   return settings.reviewers.max_request_bytes ?? usual;
 }
 
-/** A request as it goes to standard input. */
-export function requestText(command: ReviewerCommand, request: unknown, indent?: number): string {
-  const json = `${JSON.stringify(request, null, indent)}\n`;
+/** A value as it goes to a command's standard input. */
+export function jsonFor(command: ReviewerCommand, value: unknown): string {
+  const json = `${JSON.stringify(value)}\n`;
   return presetIn(command) ? withoutAtSigns(json) : json;
+}
+
+/** The retry goes last, so that the request begins as it did. */
+function inputOf<T>({ command, request }: AgentCall<T>, retry: Retry | undefined): string {
+  if (typeof request !== "string") return jsonFor(command, { ...request, retry });
+  if (!retry) return request;
+  if (presetIn(command)) return `${request}retry: ${jsonFor(command, retry)}`;
+  return `${JSON.stringify({ ...JSON.parse(request), retry }, null, 1)}\n`;
 }
 
 /** The schema that a command is told to answer by. */
@@ -167,7 +175,7 @@ async function attempt<T>(ledger: Ledger, call: AgentCall<T>, retry?: Retry): Pr
   const { status, failure, stdout, stderr } = await runCommand({
     argv: launch.argv,
     cwd: call.cwd,
-    input: requestText(call.command, { ...call.request, retry }, call.indent),
+    input: inputOf(call, retry),
     env: { ...launch.env, PWD: call.cwd, REVIEW_REPORT_AGENT: "1", ...Object.fromEntries(named) },
     timeoutMs: (reviewers.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
     maxOutputBytes: Math.min(reviewers.max_output_bytes ?? LIMITS.inputBytes, LIMITS.inputBytes),
@@ -210,9 +218,16 @@ function accountOf(
 
 function cutToFit(command: ReviewerCommand, text: string): string {
   let kept = shorten(text, RETRY_TEXT_BYTES);
-  while (Buffer.byteLength(requestText(command, kept)) > RETRY_TEXT_BYTES)
+  while (Buffer.byteLength(jsonFor(command, kept)) > RETRY_TEXT_BYTES)
     kept = shorten(kept, Math.floor(kept.length * 0.8));
   return kept;
+}
+
+/** A model's own words may well be about a rate limit, so only those of its agent or command count. */
+function metRateLimit({ failure, invalid }: { failure: string; invalid?: object }): boolean {
+  return (
+    !invalid && /^(?:exited with|reported an error|did not finish)/.test(failure) && isRateLimit(failure)
+  );
 }
 
 /** The one way to ask an outside agent. An invalid answer is asked for once more. Anything else but an answer is a failure, never an empty one. */
@@ -225,7 +240,7 @@ export async function askAgent<T = undefined>(ledger: Ledger, call: AgentCall<T>
   });
   const first = await attempt(ledger, call);
   if ("answer" in first) return answered(first, [first], first.remarks);
-  if (!first.invalid) return { failure: first.failure };
+  if (!first.invalid) return { failure: first.failure, isRateLimit: metRateLimit(first) };
 
   const { text, isProse, remarks } = first.invalid;
   call.onRetry?.(first.failure);
@@ -240,6 +255,7 @@ export async function askAgent<T = undefined>(ledger: Ledger, call: AgentCall<T>
         second.failure === first.failure
           ? first.failure
           : `${first.failure}; asked again, it ${second.failure}`,
+      isRateLimit: metRateLimit(second),
     };
   const atFirst = `answered only when asked again. At first it wrote: ${maskCredentials(text.trim())}`;
   // An answer that was refused for the words beside it has those among its remarks already.
@@ -256,7 +272,7 @@ export async function askInCheckout<T = undefined>(
   checkout: ReviewCheckout,
   call: Omit<AgentCall<T>, "cwd">,
   isShared: boolean,
-): Promise<Answered<T> | { failure: string; wasTouched: true }> {
+): Promise<Answered<T> | { failure: string; wasTouched: true; isRateLimit?: false }> {
   const rules = call.answer;
   const answer = rules && {
     ...rules,

@@ -1,8 +1,8 @@
-import { rmSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../../git/repository.js";
 import { identityHash } from "../../records/identity.js";
-import { listFolder, readIfPresent } from "../../util/files.js";
+import { listFolder, readIfPresent, unlessMissing } from "../../util/files.js";
 
 /** What outside commands have finished for one version of a target. Each entry is a file, so a crash loses none of the others. */
 export class AnswerCache<Entries> {
@@ -26,10 +26,18 @@ export class AnswerCache<Entries> {
     this.repo.writeState(join(this.target, this.name, `${key}.json`), JSON.stringify(entry), { flush: true });
   }
 
-  /** Removes what was kept for the target's other versions. */
-  dropEarlier(): void {
-    for (const name of listFolder(this.target))
-      if (name !== this.name) rmSync(join(this.target, name), { recursive: true, force: true });
+  /** Removes what was kept for the target's other versions, but for the `spared` newest. */
+  dropEarlier(spared = 0): void {
+    const timeOf = (folder: string): number => unlessMissing(() => statSync(folder).mtimeMs, 0);
+    const others = listFolder(this.target)
+      .filter((name) => name !== this.name)
+      .map((name) => join(this.target, name));
+    for (const folder of others.sort((a, b) => timeOf(b) - timeOf(a)).slice(spared))
+      rmSync(folder, { recursive: true, force: true });
+  }
+
+  drop(): void {
+    rmSync(join(this.target, this.name), { recursive: true, force: true });
   }
 
   dropAll(): void {

@@ -7,6 +7,7 @@ import {
   realpathSync,
   renameSync,
   rmSync,
+  symlinkSync,
   writeFileSync,
 } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
@@ -15,6 +16,7 @@ import type { Content } from "../../git/scratch.js";
 import { isSecretsFile, type Masker, maskerOf, secretsIn } from "../../util/credentials.js";
 import { unlessMissing } from "../../util/files.js";
 import { LIMITS } from "../../util/limits.js";
+import { shortHash } from "../../util/text.js";
 import { steersAnAgent } from "./presets/all.js";
 
 export interface ReviewCheckoutPlan {
@@ -68,12 +70,28 @@ function hideSecrets(top: string, path: string, mask: Masker): void {
   if (shown !== text) writeFileSync(file, shown, "latin1");
 }
 
+/** No file of a snapshot or a tree can have that one's own hash in its name. */
+export function inertSuffixFor(hash: string): string {
+  return `.inert-${shortHash(hash)}`;
+}
+
+/** Where a file is, once each name on its path that would steer an agent has the ending. */
+export function inertPath(path: string, suffix: string): string {
+  return path.replace(/[^/]+/g, (name) => (steersAnAgent(name) ? name + suffix : name));
+}
+
+/** A link such as `CLAUDE.md` to `AGENTS.md` must still lead to its file. */
+function mendLink(file: string, suffix: string): void {
+  const target = lstatSync(file).isSymbolicLink() ? readlinkSync(file) : "";
+  if (inertPath(target, suffix) === target) return;
+  rmSync(file);
+  symlinkSync(inertPath(target, suffix), file);
+}
+
 /** A disposable checkout for agents to read, which notices when one of them writes. */
 export class ReviewCheckout {
   readonly folder: string;
   readonly absent: readonly string[];
-  /** The files and folders that were given the ending, by their true paths. */
-  readonly renamed: string[] = [];
   private readonly changeTimes = new Map<string, bigint | null>();
   private readonly touched = new Set<string>();
 
@@ -96,22 +114,22 @@ export class ReviewCheckout {
 
   private constructor(
     private readonly checkout: Checkout,
-    readonly inertSuffix = "",
+    private readonly inertSuffix = "",
   ) {
     this.folder = checkout.folder;
     this.absent = checkout.absent;
     const files = filesUnder(this.folder, (folder, name) => {
       if (!inertSuffix || !steersAnAgent(name)) return name;
       renameSync(join(this.folder, folder, name), join(this.folder, folder, name + inertSuffix));
-      this.renamed.push(folder + name);
       return name + inertSuffix;
     });
+    for (const path of inertSuffix ? files : []) mendLink(join(this.folder, path), inertSuffix);
     for (const path of files) this.changeTimes.set(path, this.changeTime(path));
   }
 
   /** An answer with the ending taken off every path in it. */
   withTrueNames(document: object): object {
-    if (this.renamed.length === 0) return document;
+    if (!this.inertSuffix) return document;
     return JSON.parse(JSON.stringify(document).replaceAll(this.inertSuffix, ""));
   }
 

@@ -6,6 +6,7 @@
  */
 
 import type { Problem } from "../../util/errors.js";
+import type { Throttle } from "./throttle.js";
 
 export interface Question<T> {
   /** Who is asked, as a failure names them. */
@@ -21,11 +22,12 @@ export interface Question<T> {
 export async function askAll<T extends object>(
   questions: readonly Question<T>[],
   refuse: (failures: Problem[]) => Error,
+  throttle: Throttle,
 ): Promise<T[]> {
   const soFar = questions.map(({ earlier }) => earlier);
   const attempts = questions.map(async ({ earlier, ask, keep }, index) => {
     if (earlier) return earlier;
-    const outcome = await ask();
+    const outcome = await throttle.run(ask);
     if ("failure" in outcome) return outcome;
     soFar[index] = outcome;
     keep(

@@ -1,8 +1,10 @@
 import type { Candidate, SettledCandidate } from "../../records/evidence.js";
 import type { Finding } from "../../records/findings.js";
+import { isBlocking } from "../../records/findings.js";
 import type { Disposition } from "../../records/five-lens/result.js";
 import { identityHash } from "../../records/identity.js";
 import type { Problem } from "../../util/errors.js";
+import { groupBy } from "../../util/groups.js";
 import { shorten, someOf } from "../../util/text.js";
 
 export type RaisedCandidate = Omit<Candidate, "id" | "lens" | "proposed">;
@@ -27,9 +29,10 @@ export function identifyCandidates(raised: readonly RaisedCandidate[], lens: Can
   });
 }
 
-export function candidateOf(proposed: Finding): Candidate {
+export function candidateOf(proposed: Finding, isAdvisory: boolean): Candidate {
   const { id, lens, severity, location, impact, evidence } = proposed;
-  return { id, lens, source: lens, severity, location, title: impact, body: evidence, proposed };
+  const from = isAdvisory ? { lens: null, source: "advisory" } : { lens, source: lens };
+  return { id, ...from, severity, location, title: impact, body: evidence, proposed };
 }
 
 export function uniqueCandidates(candidates: readonly Candidate[]): Candidate[] {
@@ -56,7 +59,7 @@ export function disposeOfCandidates(
   const given = new Map<string, SettledCandidate["disposition"]>();
   const problems: Problem[] = [];
 
-  for (const [index, { candidate, outcome, finding, reason }] of dispositions.entries()) {
+  for (const [index, { candidate, outcome, finding, reason, preexisting }] of dispositions.entries()) {
     const refuse = (field: string, message: string): number =>
       problems.push({ path: `dispositions[${index}].${field}`, message });
     if (known.has(candidate)) continue;
@@ -66,7 +69,12 @@ export function disposeOfCandidates(
       refuse("finding", `is "${finding}", but the findings are: ${someOf([...findingIds]) || "none"}`);
     if (outcome === "rejected" && isTaken(candidate))
       refuse("outcome", `is rejected, but "${candidate}" is among the findings`);
-    given.set(candidate, { outcome, finding: finding || undefined, reason: reason?.trim() || undefined });
+    given.set(candidate, {
+      outcome,
+      finding: finding || undefined,
+      reason: reason?.trim() || undefined,
+      preexisting: (outcome === "accepted" && preexisting) || undefined,
+    });
   }
 
   const settled = candidates.flatMap((candidate): SettledCandidate[] => {
@@ -84,4 +92,17 @@ export function disposeOfCandidates(
     return [];
   });
   return { settled, problems };
+}
+
+/** A fault that was there before is debt, unless some candidate that was accepted as it is of this change. */
+export function withOldFaultsAsDebt(
+  findings: readonly Finding[],
+  dispositions: readonly Disposition[],
+): Finding[] {
+  const accepted = groupBy(dispositions, ({ finding }) => finding);
+  return findings.map((finding) =>
+    isBlocking(finding) && accepted.get(finding.id)?.every(({ preexisting }) => preexisting)
+      ? { ...finding, return_route: "debt_follow_up" }
+      : finding,
+  );
 }

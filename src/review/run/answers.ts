@@ -18,13 +18,17 @@ import { shorten } from "../../util/text.js";
 import { isSarif, readCandidates } from "../candidates/advisory.js";
 import { candidateOf, disposeOfCandidates, type Raised } from "../candidates/candidates.js";
 import { pathFromRoots } from "../candidates/paths.js";
+import type { Role } from "./roles.js";
 
 const WHOLE = "its output";
 const snapshotHash = z.string().describe("The request's snapshot_hash.");
 
+/** Code tells which lenses raised a fault from the dispositions. */
+const ownFinding = resultFindingSchema.omit({ also_in: true });
+
 export const lensAnswerSchema = z.strictObject({
   snapshot_hash: snapshotHash,
-  findings: z.array(resultFindingSchema.extend({ lens: keyword(LENSES).nullish() })).max(LIMITS.findings),
+  findings: z.array(ownFinding.extend({ lens: keyword(LENSES).nullish() })).max(LIMITS.findings),
   notes: z.string().nullish().describe("What was checked, in a sentence or two."),
 });
 
@@ -33,7 +37,7 @@ export const verifierAnswerSchema = z.strictObject({
   summary: z.string().nullish(),
   dispositions: z.array(dispositionSchema).describe("Exactly one for each candidate."),
   findings: z
-    .array(resultFindingSchema)
+    .array(ownFinding)
     .nullish()
     .describe("Findings that you wrote or rewrote, each with an id. Proposed ones need not be repeated."),
   resolved: resolvedSchema,
@@ -78,17 +82,28 @@ export function readToolAnswer(
   return readCandidates(document, WHOLE, asked.roots, lens);
 }
 
-export function readLensAnswer(document: Record<string, unknown>, asked: LensQuestion, lens: Lens): Raised {
-  if (isSarif(document)) return readToolAnswer(document, asked, lens);
+/** A bug is code that does not do what it is meant to, which is the Spec lens's question. */
+const LENS_OF_BUGS = "spec";
+
+export function readLensAnswer(document: Record<string, unknown>, asked: LensQuestion, role: Role): Raised {
+  const own = LENSES.find((lens) => lens === role) ?? null;
+  if (isSarif(document)) return readToolAnswer(document, asked, own);
   const { findings, notes } = readOwnFormat(lensAnswerSchema, document, asked);
-  const strays = findings.flatMap(({ lens: named }, index) =>
-    named && named !== lens ? [{ path: `findings[${index}].lens`, message: `is ${named}, not ${lens}` }] : [],
+  const strays = findings.flatMap(({ lens }, index) =>
+    own && lens && lens !== own
+      ? [{ path: `findings[${index}].lens`, message: `is ${lens}, not ${own}` }]
+      : [],
   );
   if (strays.length > 0) refuse(strays);
   const proposed = identifyFindings(
-    findings.map((finding) => ({ ...finding, lens, location: withoutRoots(finding.location, asked.roots) })),
+    findings.map((finding) => ({
+      ...finding,
+      lens: own ?? finding.lens ?? LENS_OF_BUGS,
+      location: withoutRoots(finding.location, asked.roots),
+    })),
   );
-  return { candidates: proposed.map(candidateOf), notes: notes?.trim() || undefined, warnings: [] };
+  const candidates = proposed.map((finding) => candidateOf(finding, role === "advisory"));
+  return { candidates, notes: notes?.trim() || undefined, warnings: [] };
 }
 
 /** Agents like to give absolute paths, and the checkout's is gone once the run ends. */
@@ -96,17 +111,27 @@ function withoutRoots(location: string, roots: readonly string[]): string {
   return roots.some((root) => location.startsWith(root)) ? pathFromRoots(location, roots) : location;
 }
 
-/** Lenses choose ids without seeing each other's, so a taken one gets a suffix. */
-export function gatherCandidates(raised: readonly Raised[]): Candidate[] {
+/**
+ * Reviewers choose ids without seeing each other's, so a taken one gets a suffix. What one of them repeats in another part
+ * counts once. `earlier` is what an earlier attempt raised, and stays unless it is raised again.
+ */
+export function gatherCandidates(raised: readonly Candidate[], earlier: readonly Candidate[]): Candidate[] {
+  const wordsOf = ({ source, lens, location, title, body }: Candidate): string =>
+    JSON.stringify([source, lens, location, title, body]);
+  const now = new Set(raised.map(wordsOf));
+  const all = [
+    ...raised,
+    ...new Map(earlier.filter((one) => !now.has(wordsOf(one))).map((one) => [wordsOf(one), one])).values(),
+  ];
   const taken = new Set<string>();
-  return raised
-    .flatMap(({ candidates }) => candidates)
-    .map((candidate) => {
-      let { id } = candidate;
-      for (let twin = 2; taken.has(id); twin++) id = `${candidate.id}-${twin}`;
-      taken.add(id);
-      return candidate.proposed ? candidateOf({ ...candidate.proposed, id }) : { ...candidate, id };
-    });
+  return [...new Map(all.map((one) => [one.id + wordsOf(one), one])).values()].map((candidate) => {
+    let { id } = candidate;
+    for (let twin = 2; taken.has(id); twin++) id = `${candidate.id}-${twin}`;
+    taken.add(id);
+    return candidate.proposed
+      ? { ...candidate, id, proposed: { ...candidate.proposed, id } }
+      : { ...candidate, id };
+  });
 }
 
 /** The result that follows from the verifier's answer: its own findings, and the proposed ones that it names. */

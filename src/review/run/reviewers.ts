@@ -8,6 +8,7 @@ import {
   PRESET_FORMS,
   PRESET_NAMES,
   parsePreset,
+  presetIn,
   presetText,
   type ReviewerCommand,
 } from "../../settings/reviewers.js";
@@ -18,12 +19,8 @@ import { shorten } from "../../util/text.js";
 import { type AgreedReviewers, requireAgreed } from "../agents/agreed-reviewers.js";
 import { installCommand, installedAgents, missingAgent } from "../agents/presets/all.js";
 import type { TargetView } from "../target/view.js";
-import type { Role } from "./request.js";
-
-export interface Reviewer<R extends Role = Exclude<Role, "verifier">> {
-  role: R;
-  command: ReviewerCommand;
-}
+import type { Reviewer } from "./roles.js";
+import { isAnalyser } from "./roles.js";
 
 /** Who does a review. */
 export interface ReviewerConfig {
@@ -41,12 +38,24 @@ function agentAdvice(repeat: (agent: string) => string): string {
   return `None of ${PRESET_NAMES.join(", ")} is on PATH. Install one, as with \`${installCommand("claude")}\`, sign in to it, and run \`${repeat("claude")}\`.`;
 }
 
+interface Choice {
+  with?: string;
+  quick?: boolean;
+}
+
+/** The command of every lens, if they have the same. */
+export function soleReviewer(reviewers: readonly Reviewer[]): ReviewerCommand | undefined {
+  const commands = reviewers.filter(({ role }) => role !== "advisory").map(({ command }) => command);
+  return new Set(commands.map((command) => JSON.stringify(command))).size === 1 ? commands[0] : undefined;
+}
+
 /** It starts nothing, and refuses an agent that is not installed. */
 export async function chooseReviewers(
   { settings: { reviewers: set } }: Ledger,
-  typed: string | undefined,
-  repeat: (agent: string) => string,
+  { with: typed, quick }: Choice,
+  retyped: (changed: Choice) => string,
 ): Promise<ReviewerConfig> {
+  const repeat = (agent: string): string => retyped({ with: agent });
   const parsed = typed === undefined ? undefined : parsePreset(typed);
   if (parsed === null)
     throw invalidValue(
@@ -67,6 +76,15 @@ export async function chooseReviewers(
   const reviewers = LENSES.map(
     (role): Reviewer => ({ role, command: preset ?? set[role] ?? set.lenses ?? [] }),
   );
+  if (quick && !soleReviewer(reviewers))
+    throw invalidValue(
+      "--quick",
+      "needs one reviewer for all lenses, and the settings name several",
+      `Run \`${retyped({ quick: undefined })}\`.`,
+    );
+  // A linter is no hunt for bugs, so an agent does that beside it.
+  const agent = reviewers.find(({ command }) => presetIn(command))?.command;
+  if (agent && !presetIn(set.advisory ?? [])) reviewers.push({ role: "advisory", command: agent });
   if (set.advisory) reviewers.push({ role: "advisory", command: set.advisory });
   const verifier = preset ?? set.verifier;
   const absent = missingAgent([...reviewers.map(({ command }) => command), verifier ?? []]);
@@ -106,7 +124,7 @@ export async function vetReviewers(
   const { advisory } = agreed.ledger.settings.reviewers;
   const doubt = config.preset && trusting && advisory && (await agreed.doubtAbout(advisory));
   if (doubt) {
-    reviewers = reviewers.filter(({ role }) => role !== "advisory");
+    reviewers = reviewers.filter((one) => !isAnalyser(one));
     warnings.push(`reviewers.advisory was not run: ${doubt}. --trust-branch starts it.`);
   }
   const all = [...reviewers, ...(config.verifier ? [{ role: "verifier", command: config.verifier }] : [])];

@@ -1,10 +1,18 @@
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
+import type { AuthoredCommit } from "../../git/history.js";
 import { contains, mergeBase } from "../../git/refs.js";
 import type { Lineage } from "../../ledger/lineage.js";
 import { commitFingerprint } from "../../records/commit-fingerprint.js";
 import type { Annex } from "../../records/schema.js";
 import { inheritedReviews } from "./inherited.js";
 import type { TargetView } from "./view.js";
+
+/** A delivery's commits since its base, newest first. */
+export async function ownCommits({ delivery, past }: TargetView): Promise<readonly AuthoredCommit[]> {
+  const { commits } = await past();
+  const start = commits.findIndex(({ id }) => id === delivery?.snapshot.normalized_target.fixed_point_sha);
+  return commits.slice(0, start < 0 ? undefined : start);
+}
 
 /** What a delivery's new record keeps of its place in history, and of the other goals' reviews that it answers. */
 export async function annexNotes(
@@ -25,9 +33,6 @@ export async function annexNotes(
       normalized_target: { fixed_point_sha: from },
     },
   } = delivery;
-  const { commits } = await view.past();
-  const start = commits.findIndex(({ id }) => id === from);
-  const own = commits.slice(0, start < 0 ? undefined : start);
   const defaultMergeBase =
     defaultBase?.commit &&
     defaultBase.commit !== base.commit &&
@@ -47,7 +52,7 @@ export async function annexNotes(
   return {
     follows: family.length + follows.length > 0 ? follows : undefined,
     inherits: inheritedReviews(view.lineage, []),
-    commits: own.map(commitFingerprint),
+    commits: (await ownCommits(view)).map(commitFingerprint),
     landed: isLate ? defaultMergeBase : undefined,
   };
 }

@@ -7,6 +7,8 @@ import { sameChange } from "../../gate/matching/chain.js";
 import { matchChange } from "../../gate/matching/match.js";
 import { type FileChange, renamesBetween } from "../../git/diff.js";
 import type { Capture } from "../../ledger/snapshot/capture.js";
+import { hashSources } from "../../ledger/snapshot/sources.js";
+import type { HashedFile } from "../../records/identity.js";
 import {
   contentHash,
   type DeliverySnapshot,
@@ -53,6 +55,26 @@ function differingPaths(left: ReadonlyMap<string, string>, right: ReadonlyMap<st
   return sortedUnique([...left.keys(), ...right.keys()].filter((path) => left.get(path) !== right.get(path)));
 }
 
+/** The rule files that a snapshot had, though it did not list them. Finding one now changes nothing that was reviewed. */
+async function thereAllAlong(
+  frozen: Snapshot,
+  now: Capture,
+  unlisted: readonly HashedFile[],
+): Promise<Set<string>> {
+  const found = unlisted.filter(({ path }) => !now.namedSources?.includes(path));
+  if (frozen.mode !== "delivery" || found.length === 0) return new Set();
+  const { repo } = now.content;
+  const { fixed_point_sha: from, inclusive_scope: reviewed } = frozen.normalized_target;
+  const [start] = await repo.objects.describe([`${from}^{tree}`]);
+  const paths = found.map(({ path }) => path);
+  const then = start ? await hashSources({ repo, tree: start.id }, paths) : [];
+  const isSame = ({ path, hash }: HashedFile): boolean =>
+    then.some((one) => one.path === path && one.hash === hash);
+  return new Set(
+    found.filter((file) => reviewed.includes(file.path) || isSame(file)).map(({ path }) => path),
+  );
+}
+
 /**
  * `beneath` is the reviewed changes of the branches that a delivery was stacked on. They explain what
  * enters its diff when the base it was reviewed against is gone.
@@ -75,8 +97,11 @@ export async function driftSince(
     new Map(source_paths_and_hashes.map(({ path, hash }) => [path, hash]));
   const frozenSources = sourceHashes(frozen);
   const currentSources = sourceHashes(current);
+  const unlisted = current.source_paths_and_hashes.filter(({ path }) => !frozenSources.has(path));
+  const old = await thereAllAlong(frozen, now, unlisted);
   const sources = differingPaths(frozenSources, currentSources).filter(
-    (path) => !frozen.isOfWorkflow || (frozenSources.has(path) && currentSources.has(path)),
+    (path) =>
+      !old.has(path) && (!frozen.isOfWorkflow || (frozenSources.has(path) && currentSources.has(path))),
   );
   // Files from beneath bring sources of their own, which never governed this review.
   const widened =

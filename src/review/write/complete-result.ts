@@ -1,5 +1,6 @@
 import type { Capture } from "../../ledger/snapshot/capture.js";
 import { isNotesFile } from "../../ledger/snapshot/sources.js";
+import type { SettledCandidate } from "../../records/evidence.js";
 import {
   type Candidate,
   computedFindingIds,
@@ -9,11 +10,14 @@ import {
 import type { Finding } from "../../records/findings.js";
 import { evidenceSections } from "../../records/five-lens/evidence-page.js";
 import { identifyFindings, type ReviewResult, sameFindings } from "../../records/five-lens/result.js";
+import { mergeSameFaults, raisedAlsoIn } from "../../records/five-lens/same-fault.js";
 import type { LedgerRecord } from "../../records/record.js";
+import { reportFindings } from "../../records/record.js";
 import { mention } from "../../util/commands/spell.js";
 import { requireNoProblems } from "../../util/errors.js";
+import { groupBy } from "../../util/groups.js";
 import { count, someOf } from "../../util/text.js";
-import { describeCandidate, disposeOfCandidates } from "../candidates/candidates.js";
+import { describeCandidate, disposeOfCandidates, withOldFaultsAsDebt } from "../candidates/candidates.js";
 import type { RunAccount } from "../run/kept-answers.js";
 import type { SkillCheck } from "../skills/check.js";
 import { changedSourceWarnings, notShownWarnings } from "../target/changes.js";
@@ -26,6 +30,8 @@ export interface CompletedResult {
   findings: Finding[];
   /** The reviewer's findings alone, with their ids. */
   own: Finding[];
+  /** The ids that the result raises, with those that were merged into another finding. */
+  raised: { id: string }[];
   annex: ReviewEvidence;
   /** Further sections of the page, as Markdown. */
   sections: string[];
@@ -47,7 +53,7 @@ export function isReportOf(record: LedgerRecord | undefined, own: readonly Findi
   if (record?.kind !== "review-report") return false;
   const computed = computedFindingIds(record);
   const isOwn = ({ id }: Finding): boolean => !computed.has(id);
-  return sameFindings(record.authority.findings.filter(isOwn), own.filter(isOwn));
+  return sameFindings(reportFindings(record).filter(isOwn), own.filter(isOwn));
 }
 
 function candidateIds(written: LedgerRecord | undefined): Set<string> {
@@ -62,6 +68,23 @@ export function lateCandidates(written: LedgerRecord | undefined, given: readonl
   return late.length > 0 ? [warning] : [];
 }
 
+/** Merges the findings that are the same fault, and credits each to every lens that raised it. */
+function oneForEachFault(
+  { lineage }: TargetView,
+  given: readonly Finding[],
+  candidates: readonly SettledCandidate[],
+): { own: Finding[]; settled: SettledCandidate[] } {
+  const earlier = lineage.reports.flatMap(({ record }) => reportFindings(record));
+  const { merged, into } = mergeSameFaults(given, new Set(earlier.map(({ id }) => id)));
+  const settled = candidates.map((candidate) => {
+    const finding = into.get(candidate.disposition.finding ?? "");
+    return finding ? { ...candidate, disposition: { ...candidate.disposition, finding } } : candidate;
+  });
+  const accepted = groupBy(settled, ({ disposition }) => disposition.finding);
+  const own = merged.map((one) => raisedAlsoIn(one, accepted.get(one.id)?.map(({ lens }) => lens) ?? []));
+  return { own, settled };
+}
+
 /** `written` is a report of this same content, whose candidates need no second disposition. */
 export async function completeResult(
   view: TargetView,
@@ -69,7 +92,6 @@ export async function completeResult(
   {
     candidates,
     warnings: ofReviewers,
-    tooLarge = [],
     not_shown: notShown = [],
     ...account
   }: RunAccount & { candidates: readonly Candidate[] },
@@ -78,13 +100,17 @@ export async function completeResult(
   const skills = await checkSkills(view.capture);
   // A reviewer may repeat a computed finding, but cannot soften it.
   const computed = new Set(skills.findings.map(({ id }) => id));
-  const own = identifyFindings(result.findings);
-  const findings = [...own.filter(({ id }) => !computed.has(id)), ...skills.findings];
-  const known = candidateIds(written);
-  const { settled, problems } = disposeOfCandidates(candidates, result.dispositions ?? [], findings, known);
-  requireNoProblems(problems, DISPOSITION_HINT);
+  const dispositions = result.dispositions ?? [];
+  const given = withOldFaultsAsDebt(identifyFindings(result.findings), dispositions).filter(
+    ({ id }) => !computed.has(id),
+  );
+  const raised = [...given, ...skills.findings];
+  const disposed = disposeOfCandidates(candidates, dispositions, raised, candidateIds(written));
+  requireNoProblems(disposed.problems, DISPOSITION_HINT);
+  const { own, settled } = oneForEachFault(view, given, disposed.settled);
+  const findings = [...own, ...skills.findings];
 
-  const leftOut = await leftOutOf(view, notShown, tooLarge);
+  const leftOut = await leftOutOf(view, notShown);
   const unlessEmpty = <T>(list: T[] | undefined): T[] | undefined => (list?.length ? list : undefined);
   const annex: ReviewEvidence = {
     candidates: unlessEmpty(settled),
@@ -93,6 +119,7 @@ export async function completeResult(
     not_shown: unlessEmpty(notShown),
     left_out: unlessEmpty(leftOut),
     remarks: unlessEmpty(account.remarks),
+    not_called: unlessEmpty(account.not_called),
     unagreed_roles: unlessEmpty(account.unagreed_roles),
   };
   const uncovered = `This review does not cover ${someOf(leftOut.map(({ path }) => path))}, which no reviewer was shown.`;
@@ -107,5 +134,5 @@ export async function completeResult(
         skills.warnings,
       ];
   const warnings = [...new Set(found.flat())];
-  return { findings, own, annex, sections: evidenceSections(annex), warnings };
+  return { findings, own, raised, annex, sections: evidenceSections(annex), warnings };
 }

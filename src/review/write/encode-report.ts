@@ -42,6 +42,9 @@ export function encodeReport(
   const notes = Object.entries(result.lens_notes ?? {}).flatMap(([lens, note]) =>
     note?.trim() ? [[lens, note.trim()]] : [],
   );
+  const suggestions = completed.findings.flatMap(({ id, suggestion }) =>
+    suggestion ? [[id, suggestion]] : [],
+  );
   const annex: Annex = {
     format: FORMAT,
     subject,
@@ -53,6 +56,7 @@ export function encodeReport(
     lens_notes: notes.length > 0 ? Object.fromEntries(notes) : undefined,
     supersedes: draft.supersedes.length > 0 ? [...draft.supersedes] : undefined,
     warnings: completed.warnings.length > 0 ? completed.warnings : undefined,
+    suggestions: suggestions.length > 0 ? Object.fromEntries(suggestions) : undefined,
     ...completed.annex,
     ...draft.notes,
   };

@@ -1,57 +1,27 @@
 import type { Verdict } from "../../gate/rules/record-verdict.js";
-import { isRegularFile, type TreeFile, TreeReader } from "../../git/tree.js";
 import type { EncodedRecord } from "../../ledger/write/pending.js";
-import { type Finding, parseLocation, pathsMeantBy } from "../../records/findings.js";
+import { alwaysBlocks, type Finding } from "../../records/findings.js";
 import { labelOf } from "../../records/record.js";
-import { count, shorten } from "../../util/text.js";
+import { shorten } from "../../util/text.js";
+import { checkPlaces } from "../candidates/places.js";
 import type { TargetView } from "../target/view.js";
 
 const MOST_MISPLACED = 50;
 
-type Locate = (finding: Finding) => Promise<TreeFile | null>;
-
-function locator({ capture: { content } }: TargetView): Locate {
-  const trees = new TreeReader(content.repo.objects);
-  return async ({ location }) => {
-    const [whole = "", first = ""] = pathsMeantBy(location);
-    return (await trees.find(content.tree, whole)) ?? trees.find(content.tree, first);
-  };
-}
-
-function lineCount(bytes: Buffer): number {
-  let lines = 0;
-  for (let at = 0; at < bytes.length; lines++) at = bytes.indexOf(10, at) + 1 || bytes.length;
-  return lines;
-}
-
-async function misplaced({ capture }: TargetView, findings: Finding[], locate: Locate): Promise<string[]> {
-  const files = await Promise.all(findings.map(locate));
-  const lengths = new Map<string, number>();
-  const blobs = new Set(files.flatMap((file) => (file && isRegularFile(file.mode) ? [file.id] : [])));
-  await capture.content.repo.objects.readEach([...blobs], (object) => {
-    if (object?.bytes) lengths.set(object.id, lineCount(object.bytes));
-  });
-  // A file that the change deletes is in the scope, though not in the tree.
-  const scope = new Set(capture.snapshot.normalized_target.inclusive_scope);
-  const warnings = findings.flatMap(({ id, location }, index) => {
-    const { file: path, line } = parseLocation(location);
-    const file = files[index];
-    const cites = `The finding ${id} cites ${shorten(location, 200)}`;
-    const isProse = line === null && /^[\p{L} ]+ \p{L}+$/u.test(path);
-    if (!file) return scope.has(path) || isProse ? [] : [`${cites}, but the snapshot has no such file.`];
-    const length = file.path === path ? lengths.get(file.id) : undefined;
-    return line === null || length === undefined || (line >= 1 && line <= Math.max(length, 1))
-      ? []
-      : [`${cites}, but that file has ${count(length, "line")} in the snapshot.`];
+/** Findings that cite no place in the snapshot, and blockers that cite none in the change. */
+export async function findingWarnings(view: TargetView, findings: Finding[]): Promise<string[]> {
+  const places = await checkPlaces(
+    view,
+    findings.map(({ location }) => location),
+  );
+  const warnings = findings.flatMap((finding, index) => {
+    const place = places[index];
+    if (!place || (place.fault === "file_not_changed" && !alwaysBlocks(finding))) return [];
+    return `The finding ${finding.id} cites ${shorten(finding.location, 200)}, but ${place.why}.`;
   });
   const rest = warnings.splice(MOST_MISPLACED).length;
   if (rest > 0) warnings.push(`And ${rest} more findings cite places that are not in the snapshot.`);
   return warnings;
-}
-
-/** Findings that cite no place in the snapshot. */
-export function findingWarnings(view: TargetView, findings: Finding[]): Promise<string[]> {
-  return misplaced(view, findings, locator(view));
 }
 
 /**

@@ -2,8 +2,8 @@
  * What becomes of a file that no reviewer was shown.
  *
  * A binary, lock or generated file is `unseen`: nobody could have read it, so it passes unless `--strict`.
- * Any other is left out, and the report does not cover it. If `big.js` had no room beside `app.js`, a review of
- * `big.js` alone covers it. If it has no room even alone, only a person can.
+ * Any other is left out: the report does not cover it, and only a person can. An example is a source file with one
+ * line that is longer than a whole request.
  */
 
 import { generatedPaths } from "../../git/attributes.js";
@@ -21,14 +21,18 @@ const GENERATED_MARK = /@generated\b|Code generated .{0,200}DO NOT EDIT/;
 const HEAD_BYTES = 8000;
 
 /** The lock files and generated files among these. The base says what is generated, so that a change cannot. */
-export async function machineMade(
-  { ledger, capture, delivery }: TargetView,
-  paths: readonly string[],
-): Promise<Set<string>> {
-  const { repo } = ledger;
-  const base = delivery ? delivery.base.commit : capture.head;
+export async function machineMade(view: TargetView, changes: readonly FileChange[]): Promise<Set<string>> {
+  const { repo } = view.ledger;
+  const base = view.delivery ? view.delivery.base.commit : view.capture.head;
+  const paths = changes.map(({ path }) => path);
   const marked = await generatedPaths(repo, base && (await new TreeReader(repo.objects).rootOf(base)), paths);
-  return new Set(paths.filter((path) => LOCK_FILE.test(path) || BUILT_FILE.test(path) || marked.has(path)));
+  const starts = await textStarts(view, changes);
+  const isMade = ({ path, old_id }: FileChange): boolean =>
+    LOCK_FILE.test(path) ||
+    BUILT_FILE.test(path) ||
+    marked.has(path) ||
+    GENERATED_MARK.test(starts.get(old_id)?.slice(0, 1000) ?? "");
+  return new Set(changes.filter(isMade).map(({ path }) => path));
 }
 
 /** By blob, the start of each side that is plain text. */
@@ -48,42 +52,22 @@ async function textStarts(
   return starts;
 }
 
-/** `tooLarge` has the files that would have no room even in a review of their own. */
-export async function leftOutOf(
-  view: TargetView,
-  notShown: readonly NotShown[],
-  tooLarge: readonly string[],
-): Promise<LeftOut[]> {
+export async function leftOutOf(view: TargetView, notShown: readonly NotShown[]): Promise<LeftOut[]> {
   if (notShown.length === 0) return [];
   const changes = await changesIn(view.capture.content, view.capture.snapshot);
   const byPath = new Map(changes.map((change) => [change.path, change]));
-  const paths = notShown.map(({ path }) => path);
-  const [made, texts] = await Promise.all([
-    machineMade(view, paths),
-    textStarts(
-      view,
-      paths.flatMap((path) => byPath.get(path) ?? []),
-    ),
-  ]);
+  const hidden = notShown.flatMap(({ path }) => byPath.get(path) ?? []);
+  const [made, texts] = await Promise.all([machineMade(view, hidden), textStarts(view, hidden)]);
   const mayStayUnseen = ({ path, reason }: NotShown): boolean => {
     const change = byPath.get(path);
     if (reason === "submodule") return false;
-    if (made.has(path)) return true;
-    if (!change) return reason !== "size";
+    if (!change) return reason !== "size" || LOCK_FILE.test(path) || BUILT_FILE.test(path);
     // One NUL byte must not take a source file out of review, nor may a binary file turn into code unseen.
-    const [before, after] = [texts.get(change.old_id), texts.get(change.new_id)];
-    return (before ?? after) === undefined || GENERATED_MARK.test(before?.slice(0, 1000) ?? "");
+    return made.has(path) || !(texts.has(change.old_id) || texts.has(change.new_id));
   };
-
-  const leftOut = new Map<string, LeftOut>();
-  const unfit = new Set(tooLarge);
-  for (const file of notShown.filter((one) => !mayStayUnseen(one))) {
-    // A file inside a submodule stands for that submodule, which no review can take in part.
-    const path = byPath.has(file.path)
-      ? file.path
-      : changes.find((one) => file.path.startsWith(`${one.path}/`))?.path;
-    const fitsAlone = file.reason === "size" && path === file.path && !unfit.has(path);
-    if (path) leftOut.set(path, { path, needs: fitsAlone ? "review" : "person" });
-  }
-  return [...leftOut.values()];
+  // A file inside a submodule stands for that submodule, which no review can take in part.
+  const reviewedPath = ({ path }: NotShown): string | undefined =>
+    byPath.has(path) ? path : changes.find((one) => path.startsWith(`${one.path}/`))?.path;
+  const paths = notShown.filter((file) => !mayStayUnseen(file)).flatMap((file) => reviewedPath(file) ?? []);
+  return [...new Set(paths)].map((path) => ({ path, needs: "person" }));
 }

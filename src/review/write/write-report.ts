@@ -3,16 +3,20 @@ import { repositoryPath } from "../../ledger/ledger.js";
 import { type EncodedRecord, recordIn } from "../../ledger/write/pending.js";
 import type { NotShown } from "../../records/evidence.js";
 import { describeEffort } from "../../records/five-lens/evidence-page.js";
+import type { ReviewResult } from "../../records/five-lens/result.js";
+import type { LedgerRecord } from "../../records/record.js";
 import { labelOf, snapshotOf } from "../../records/record.js";
+import type { Snapshot } from "../../records/snapshot.js";
 import { severityToRecord } from "../../settings/policy.js";
 import { type Masker, masked, maskerOf } from "../../util/credentials.js";
 import { allInputs, inBackground } from "../../util/errors.js";
 import { LIMITS } from "../../util/limits.js";
+import type { Raised } from "../candidates/candidates.js";
 import { uniqueCandidates } from "../candidates/candidates.js";
 import { readCandidateFiles } from "../candidates/files.js";
 import { readReviewResult } from "../input/read.js";
 import { readResolutions, requireAnswered } from "../known-findings.js";
-import { answersFor, type RunAccount } from "../run/kept-answers.js";
+import { type RunAccount, runStateOf } from "../run/kept-answers.js";
 import type { Submission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
 import { notedInHandoff } from "../submit/target-draft.js";
@@ -48,19 +52,18 @@ import type { WriteOptions } from "./write.js";
 /** The target of a review, without the files that carry the review itself. */
 export async function loadReviewTarget(
   submission: Submission,
-  options: WriteOptions,
+  carriers: readonly string[],
   asked: Promise<AskedTarget>,
 ): Promise<TargetView> {
   const { ledger, find } = submission;
-  const files = [options.resultFile ?? [], options.candidates ?? []].flat();
-  const excluded = files.flatMap((file) => repositoryPath(ledger.repo, file) ?? []);
+  const excluded = carriers.flatMap((file) => repositoryPath(ledger.repo, file) ?? []);
   const view = await loadTarget(ledger, await asked, { excluded, find });
   requireReviewable(view);
   return view;
 }
 
 /** What `diff` would not have shown the reviewer, who can read a large file in the work tree; and the change's secrets. */
-async function shownByDiff(view: TargetView): Promise<{ notShown: NotShown[]; mask: Masker }> {
+export async function shownByDiff(view: TargetView): Promise<{ notShown: NotShown[]; mask: Masker }> {
   const { content, snapshot } = view.capture;
   const patches = await patchesOf(view, await changesIn(content, snapshot), LIMITS.inputBytes);
   return {
@@ -70,11 +73,7 @@ async function shownByDiff(view: TargetView): Promise<{ notShown: NotShown[]; ma
 }
 
 /** The report's bytes. What it does to earlier blockers is known only once it is judged, and is then written into it. */
-async function encodeNext(
-  view: TargetView,
-  options: WriteOptions,
-  report: Pick<NewReport, "ordinal" | "snapshot" | "result" | "completed">,
-): Promise<EncodedRecord> {
+async function encodeNext(view: TargetView, options: WriteOptions, report: Report): Promise<EncodedRecord> {
   const { result, completed } = report;
   const supersedes = options.supersedes?.length ? options.supersedes : (view.run?.supersedes ?? []);
   const judged = await judgeGoal(view, { supersedes });
@@ -87,10 +86,10 @@ async function encodeNext(
   const due = new Map(
     [...(await unansweredBlockers(view, judged)), ...unread, ...inherited].map((one) => [one.id, one]),
   );
-  requireAnswered([...due.values()], { ...result, findings: completed.findings });
+  requireAnswered([...due.values()], { ...result, findings: completed.raised });
   const resolved = await readResolutions(view, judged, inherited, {
     ...result,
-    findings: completed.findings,
+    findings: completed.raised,
   });
   const inherits = inheritedReviews(view.lineage, inherited);
   const sources = await Promise.all((inherits ?? []).map(({ goal }) => findGoal(view.ledger, goal)));
@@ -110,42 +109,37 @@ async function encodeNext(
   return encodeReport(view, { ...draft, completed: { ...completed, warnings } });
 }
 
-/** Makes a five-lens result the target's next report, or finds that it is already. `ofRun` comes with the verifier's own result. */
-export async function writeReport(
-  submission: Submission,
-  options: WriteOptions,
-  ofRun?: RunAccount,
-): Promise<Concluded> {
-  const [read, view, , given] = await allInputs([
-    readReviewResult(options),
-    loadReviewTarget(submission, options, askOrFind(submission.ledger, options)),
-    submission.destination,
-    readCandidateFiles(submission.ledger.repo, options.candidates),
-    checkFlags(options),
-  ]);
-  const { lineage, run } = view;
-  const warnings = inBackground(Promise.all([openingWarnings(view), targetWarnings(view), view.past()]));
+/** A five-lens result, and all that came with it. */
+export interface ResultOfReview {
+  read: { value: ReviewResult; warnings: string[]; remarks: string[] };
+  given: Raised;
+  options: WriteOptions;
+  /** For a verifier's own result: how it came about, and what it is of. */
+  run?: { account: RunAccount; snapshot: Snapshot };
+}
+
+type Report = Pick<NewReport, "ordinal" | "snapshot" | "result" | "completed">;
+
+/** `written` is the report that this content has already, if any. */
+async function reportOf(
+  view: TargetView,
+  { read, given, run }: ResultOfReview,
+  written: LedgerRecord | undefined,
+): Promise<Report & { ofResult: string[] }> {
   const shown = await shownByDiff(view);
   const { value, warnings: ofResult, remarks: said } = masked(read, shown.mask);
-  refuseReservedName(value.reviewer, "reviewer");
-  const reviewer = ofRun
-    ? `${RUN_NAME} (${describeEffort(ofRun.answered_by ?? []).reviewer})`
+  const reviewer = run
+    ? `${RUN_NAME} (${describeEffort(run.account.answered_by ?? []).reviewer})`
     : value.reviewer;
   const result = { ...value, reviewer };
-  if (run && !(await view.isFresh(run.snapshot))) throw await staleRun(view, run.snapshot);
-  const pending = await sortPending(view);
-  const kept = writtenReport(view, pending);
-  const written = kept && recordIn(kept);
-  requireSeenSnapshot(view, result, written);
-
-  const snapshot = run?.snapshot ?? view.capture.snapshot;
-  const answers = answersFor(view, snapshot);
+  const snapshot = (run ?? view.run ?? view.capture).snapshot;
+  const state = run ? null : runStateOf(view, snapshot);
   const candidates = uniqueCandidates([
-    ...(answers.read("candidates") ?? []),
-    ...(answers.read("given")?.candidates ?? []),
+    ...(state?.read("candidates") ?? []),
+    ...(state?.read("given")?.candidates ?? []),
     ...given.candidates,
   ]);
-  const account = ofRun ?? answers.read("account");
+  const account = run?.account ?? state?.read("account");
   const evidence = {
     ...account,
     candidates,
@@ -154,34 +148,78 @@ export async function writeReport(
     warnings: [...(account?.warnings ?? []), ...given.warnings, ...ofResult],
   };
   const completed = await completeResult(view, result, masked(evidence, shown.mask), written);
+  return {
+    ordinal: view.goal === null ? null : view.lineage.count + 1,
+    snapshot,
+    result,
+    completed,
+    ofResult,
+  };
+}
+
+/** The report that a result would make. Nothing is kept. */
+export async function encodeResult(view: TargetView, review: ResultOfReview): Promise<EncodedRecord> {
+  return encodeNext(view, review.options, await reportOf(view, review, undefined));
+}
+
+/** Makes a five-lens result the target's next report, or finds that it is already. */
+export async function retainResult(
+  submission: Submission,
+  view: TargetView,
+  review: ResultOfReview,
+): Promise<Concluded> {
+  const { options, run, given, read } = review;
+  const warnings = inBackground(Promise.all([openingWarnings(view), targetWarnings(view), view.past()]));
+  const pending = await sortPending(view);
+  const kept = writtenReport(view, pending);
+  const written = kept && recordIn(kept);
+  requireSeenSnapshot(view, read.value, written);
+  const report = await reportOf(view, review, written);
+  const { ordinal, snapshot, completed } = report;
   if (kept && written && !isReportOf(written, completed.own)) {
     const where = "file" in kept ? `pending at ${kept.file}` : kept.path;
     throw rerolled(view, `This content already has its ${labelOf(written)}, ${where}`);
   }
 
-  const ordinal = view.goal === null ? null : lineage.count + 1;
   const route = notedInHandoff(view, { kind: "review-report", ordinal });
   const submitted = await submit(submission, {
     ...route,
+    // A run knows what its reviewers read, whatever has been committed since.
+    recheck: run ? undefined : route.recheck,
     isRepeat: (record) => isReportOf(record, completed.own) && view.isFresh(snapshotOf(record)),
     admit: () => requireReviewLeft(view, options.ordinal),
     async encode() {
-      if (!result.snapshot_hash) {
+      if (!run && !read.value.snapshot_hash) {
         requireNewResult(view, completed.own, pending.stale);
         await requireOnlyRun(view);
       }
-      return encodeNext(view, options, { ordinal, snapshot, result, completed });
+      return encodeNext(view, options, report);
     },
     async onPending(encoded, failure) {
-      answers.dropAll();
+      runStateOf(view, snapshot).dropAll();
       await route.onPending?.(encoded, failure);
     },
   });
   const [opening, ofTarget] = await warnings;
   const remarks = [
-    ...ofResult,
+    ...report.ofResult,
     ...lateCandidates(written, given.candidates),
     ...setAsideUnusable(view, pending),
   ];
   return concludeReport(view, submitted, [...opening, ...ofTarget, ...remarks]);
+}
+
+/** The same for a result that is handed in. */
+export async function writeReport(submission: Submission, options: WriteOptions): Promise<Concluded> {
+  const carriers = [options.resultFile ?? [], options.candidates ?? []].flat();
+  const [read, view, , given] = await allInputs([
+    readReviewResult(options),
+    loadReviewTarget(submission, carriers, askOrFind(submission.ledger, options)),
+    submission.destination,
+    readCandidateFiles(submission.ledger.repo, options.candidates),
+    checkFlags(options),
+  ]);
+  refuseReservedName(read.value.reviewer, "reviewer");
+  if (view.run && !(await view.isFresh(view.run.snapshot))) throw await staleRun(view, view.run.snapshot);
+  return retainResult(submission, view, { read, given, options });
 }

@@ -5,6 +5,7 @@ import type { Lineage, ValidEntry } from "../../ledger/lineage.js";
 import type { Finding } from "../../records/findings.js";
 import { byUrgency } from "../../records/five-lens/page.js";
 import type { ReportRecord } from "../../records/record.js";
+import { reportFindings } from "../../records/record.js";
 
 export type FindingStatus = "new" | "still_open" | "gone";
 
@@ -27,7 +28,7 @@ function reviewBefore(reports: Lineage["reports"], index: number): ValidEntry<Re
 }
 
 function idsOf(report: ValidEntry<ReportRecord> | undefined): Set<string> {
-  return new Set(report?.record.authority.findings.map(({ id }) => id));
+  return new Set(reportFindings(report?.record).map(({ id }) => id));
 }
 
 /** The ids of the findings in the review before this one. */
@@ -45,7 +46,7 @@ export function traceFindings(judged: JudgedLineage): TracedFinding[] {
   }));
   const traced = new Map<string, TracedFinding>();
   for (const report of reports) {
-    for (const finding of report.record.authority.findings) {
+    for (const finding of reportFindings(report.record)) {
       const { state, blocking } = judged.findingIn(report, finding.id) as JudgedFinding;
       const lastRaised = steps.findLastIndex(({ now }) => now.has(finding.id));
       const history = steps.map(({ now, before }, at): FindingStatus | null => {

@@ -6,7 +6,7 @@ import { isOfGoal, isOpenBlocker, type JudgedFinding } from "../../gate/rules/ju
 import { type RepositoryOptions, repositoryPath, withLedger } from "../../ledger/ledger.js";
 import { indexLedger, ledgerWarnings } from "../../ledger/read/find.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
-import { LENSES, pathsMeantBy, SEVERITIES } from "../../records/findings.js";
+import { LENSES, lensesOf, pathsMeantBy, SEVERITIES } from "../../records/findings.js";
 import { byUrgency } from "../../records/five-lens/page.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { allInputs, invalidValue } from "../../util/errors.js";
@@ -61,7 +61,7 @@ export function listFindings(options: FindingsOptions = {}): Promise<FindingList
       (state === "all" || finding.state === state) &&
       (goal === undefined || isOfGoal(finding, goal)) &&
       (severity ?? finding.severity) === finding.severity &&
-      (lens ?? finding.lens) === finding.lens &&
+      lensesOf(finding).includes(lens ?? finding.lens) &&
       (reviewer === undefined || foldText(finding.reviewer ?? "") === foldText(reviewer));
 
     const isInFile = (finding: PlacedFinding): boolean =>

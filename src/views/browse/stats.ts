@@ -6,7 +6,7 @@ import { type RepositoryOptions, withLedger } from "../../ledger/ledger.js";
 import { indexLedger, ledgerWarnings } from "../../ledger/read/find.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
 import { evidenceOf, type RoleAccount, type SettledCandidate } from "../../records/evidence.js";
-import { LENSES, type Lens } from "../../records/findings.js";
+import { LENSES, type Lens, lensesOf } from "../../records/findings.js";
 import { reportFindings } from "../../records/record.js";
 import { stampToTime } from "../../records/time.js";
 import { seeHelp } from "../../util/commands/hints.js";
@@ -68,7 +68,7 @@ export interface Stats {
   warnings: string[];
 }
 
-type CountedFinding = Pick<JudgedFinding, "record_sha256" | "id" | "lens" | "state" | "blocking">;
+type CountedFinding = Pick<JudgedFinding, "record_sha256" | "id" | "lens" | "also_in" | "state" | "blocking">;
 
 interface Review {
   time: number;
@@ -90,7 +90,9 @@ function rateAmong<T>(items: readonly T[], counts: (item: T) => boolean): Rate {
 
 function tallyOf(reviews: readonly Review[], lens?: Lens): ReviewTally {
   const isOwn = (role: string | null): boolean => lens === undefined || role === lens;
-  const findings = reviews.flatMap((review) => review.findings).filter((finding) => isOwn(finding.lens));
+  const findings = reviews
+    .flatMap((review) => review.findings)
+    .filter((finding) => lensesOf(finding).some(isOwn));
   const candidates = reviews
     .flatMap((review) => review.candidates)
     .filter((candidate) => isOwn(candidate.lens));
@@ -135,10 +137,11 @@ function reviewsIn(judged: JudgedLineage): Review[] {
       isBlocked: judged.verdictOf(report).verdict === "blocked",
       findings: reportFindings(record)
         .flatMap(({ id }) => judged.findingIn(report, id) ?? [])
-        .map(({ record_sha256, id, lens, state, blocking }) => ({
+        .map(({ record_sha256, id, lens, also_in, state, blocking }) => ({
           record_sha256,
           id,
           lens,
+          also_in,
           state,
           blocking,
         })),

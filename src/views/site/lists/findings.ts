@@ -2,7 +2,7 @@ import type { PlacedFinding } from "../../../gate/findings/place.js";
 import { FINDING_STATES } from "../../../gate/rules/finding-state.js";
 import { findingKey } from "../../../gate/rules/judge.js";
 import { isOpenBlocker } from "../../../gate/rules/judged-finding.js";
-import { LENS_TITLES, SEVERITIES } from "../../../records/findings.js";
+import { LENS_TITLES, lensesOf, lensTitles, SEVERITIES } from "../../../records/findings.js";
 import { byUrgency } from "../../../records/five-lens/page.js";
 import { compareUtf8 } from "../../../util/paths.js";
 import { shorten, words } from "../../../util/text.js";
@@ -46,11 +46,11 @@ export function findingRows(
   const byTime = findings.toSorted((left, right) => compareUtf8(right.raised_at, left.raised_at));
   const sorted = byUrgency(byTime, isOpenBlocker).sort((left, right) => isClosed(left) - isClosed(right));
   return sorted.map((finding) => {
-    const { id, record_sha256, state, severity, lens, goal, reviewer, impact, evidence, action, location } =
+    const { id, record_sha256, state, severity, goal, reviewer, impact, evidence, action, location } =
       finding;
     return {
       cells: html`<th scope="row"><a href="${findingHref(record_sha256, id)}">${phrase(shorten(impact, 200))}</a>
-        <p class="faint"><code>${shorten(locationNow(finding), 200)}</code> · ${LENS_TITLES[lens]}</p></th>
+        <p class="faint"><code>${shorten(locationNow(finding), 200)}</code> · ${lensTitles(finding)}</p></th>
         <td class="tight">${stateBadge(finding)}</td><td class="tight">${severityMark(severity)}</td>
         <td><a href="lineages/${finding.lineageId}.html">${shorten(goal, 80)}</a></td>
         <td class="aside">${shorten(reviewer ?? "", 80)}</td>`,
@@ -59,7 +59,7 @@ export function findingRows(
         weight: finding.blocking ? "blocker" : "debt",
         file: [...new Set(pathsOfFinding(finding))],
         severity,
-        lens,
+        lens: lensesOf(finding),
         reviewer: reviewerValue(reviewer),
         first: reviewerValue(firstReviewers.get(findingKey(record_sha256, id)) ?? null),
         time: finding.raised_at,

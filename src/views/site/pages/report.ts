@@ -2,7 +2,7 @@
 
 import { isOpenBlocker } from "../../../gate/rules/judged-finding.js";
 import { evidenceOf } from "../../../records/evidence.js";
-import { LENS_TITLES, LENSES, type Route } from "../../../records/findings.js";
+import { LENS_TITLES, LENSES, lensesOf, lensTitles, type Route } from "../../../records/findings.js";
 import { evidenceSections } from "../../../records/five-lens/evidence-page.js";
 import { byUrgency } from "../../../records/five-lens/page.js";
 import { parseRecordName } from "../../../records/name.js";
@@ -50,7 +50,7 @@ function findingCard(
   const isRepeated = now && now.record_sha256 !== record.sha256;
   return html`<article class="card finding" id="finding-${id}">
     <p class="tags">${severityMark(finding.severity)}${stateBadge(finding)}
-    <span class="faint">${LENS_TITLES[finding.lens]}${finding.status === "still_open" && " · repeated from the review before"}</span>
+    <span class="faint">${lensTitles(finding)}${finding.status === "still_open" && " · repeated from the review before"}</span>
     <a class="id" href="#finding-${id}">${id}</a></p>
     <h3>${phrase(title)}</h3>
     ${facts([
@@ -61,6 +61,7 @@ function findingCard(
       ["Impact", !isShort && prose(impact)],
       ["Evidence", prose(finding.evidence)],
       ["Action", prose(finding.action)],
+      ["In place of those lines", finding.suggestion && html`<pre><code>${finding.suggestion}</code></pre>`],
       ["Goes to", ROUTE_WORDS[finding.return_route]],
       [
         "Also raised in",
@@ -73,7 +74,7 @@ function findingCard(
 
 function lensCards({ findings, annex, entry }: SiteRecord): Markup {
   const cards = (workflowOf(entry.record)?.lenses ?? LENSES).map((lens) => {
-    const own = findings.filter((finding) => finding.lens === lens);
+    const own = findings.filter((finding) => lensesOf(finding).includes(lens));
     const open = own.filter(({ state }) => state === "open");
     const tone =
       own.length === 0 ? "good" : open.length === 0 ? "quiet" : open.some(isOpenBlocker) ? "bad" : "note";

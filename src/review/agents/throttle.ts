@@ -1,0 +1,64 @@
+/**
+ * Limits how many calls run at once, and gives way to a service that says there are too many.
+ *
+ * A call that meets a rate limit is made again, with half as many at once. When even one alone meets it, the waits
+ * double, and after about four minutes with no answer the failure stands.
+ */
+
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit, { type LimitFunction } from "p-limit";
+import type { Ledger } from "../../ledger/ledger.js";
+
+const RATE_LIMIT =
+  /(?<![\w:./-])(?:429|529)(?![\w:]\d|\w)|too many (?:concurrent )?requests|rate[ _]?limit(?:ed|_error|[ _](?:exceeded|reached))|overloaded|RESOURCE_EXHAUSTED/i;
+/** These come with the same status, but no wait of minutes helps. */
+const SPENT = /insufficient_quota|credit balance|usage limit|daily (?:quota|limit)|per[ _]?day/i;
+
+export function isRateLimit(failure: string): boolean {
+  return RATE_LIMIT.test(failure) && !SPENT.test(failure);
+}
+
+/** Enough for every role to read one part at once. */
+const USUAL_JOBS = 7;
+
+export function jobsFor({ settings }: Ledger): number {
+  return settings.reviewers.jobs ?? USUAL_JOBS;
+}
+
+const MOST_WAITS = 7;
+
+export class Throttle {
+  private readonly limit: LimitFunction;
+  private pause: Promise<unknown> = Promise.resolve();
+  /** How often in a row a call has met the limit alone. */
+  private strikes = 0;
+
+  constructor(
+    jobs: number,
+    private readonly wait: (ms: number) => Promise<unknown> = sleep,
+  ) {
+    this.limit = pLimit(jobs);
+  }
+
+  async run<T extends object>(call: () => Promise<T>): Promise<T> {
+    for (;;) {
+      const { outcome, isFinal } = await this.limit(() => this.attempt(call));
+      if (isFinal) return outcome;
+    }
+  }
+
+  private async attempt<T extends object>(call: () => Promise<T>): Promise<{ outcome: T; isFinal: boolean }> {
+    const jobs = this.limit.concurrency;
+    await this.pause;
+    const outcome = await call();
+    if (!("isRateLimit" in outcome && outcome.isRateLimit)) {
+      this.strikes = 0;
+      return { outcome, isFinal: true };
+    }
+    if (jobs === 1 && ++this.strikes > MOST_WAITS) return { outcome, isFinal: true };
+    // Calls that began together meet the limit together, and count as one.
+    this.limit.concurrency = Math.min(this.limit.concurrency, Math.max(Math.floor(jobs / 2), 1));
+    this.pause = this.wait(1000 * 2 ** this.strikes);
+    return { outcome, isFinal: false };
+  }
+}

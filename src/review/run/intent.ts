@@ -1,0 +1,50 @@
+// What the author says that a change is for. Reviewers get it as a claim, and never as a rule.
+
+import { readObjects } from "../../git/objects.js";
+import type { Repository } from "../../git/repository.js";
+import { seeHelp } from "../../util/commands/hints.js";
+import { invalidValue } from "../../util/errors.js";
+import { decodeText, readInputFile, shownText } from "../../util/input.js";
+import { ownCommits } from "../target/annex-notes.js";
+import type { TargetView } from "../target/view.js";
+
+export interface AboutOptions {
+  /** What the change is meant to do, such as a pull request's text. It is kept in the report. */
+  about?: string;
+  /** A text file that says the same. */
+  aboutFile?: string;
+}
+
+/** As much as GitHub allows a pull request's text. */
+const ABOUT_LENGTH = 65_536;
+
+export async function readAbout(
+  { layout }: Repository,
+  { about, aboutFile }: AboutOptions,
+): Promise<string | undefined> {
+  const hint = seeHelp("run");
+  if (about !== undefined && aboutFile !== undefined)
+    throw invalidValue("--about", "cannot go with --about-file; give one or the other", hint);
+  const given = aboutFile === undefined ? about : await readInputFile(layout.cwd, aboutFile, hint);
+  if (given === undefined) return undefined;
+  const label = aboutFile ?? "--about";
+  const text = decodeText(given, label, hint).trim();
+  if (text.length > ABOUT_LENGTH)
+    throw invalidValue(label, `has ${text.length} characters; the limit is ${ABOUT_LENGTH}`, hint);
+  return text || undefined;
+}
+
+const MOST_MESSAGES = 100;
+
+/** The messages of the newest commits that touch the files under review, oldest first. Our own commits touch none. */
+export async function commitMessages(view: TargetView): Promise<string[]> {
+  if (!view.delivery) return [];
+  const scope = new Set(view.delivery.snapshot.normalized_target.inclusive_scope);
+  const touching = (await ownCommits(view)).filter(({ changes }) =>
+    changes.some(({ path }) => scope.has(path)),
+  );
+  const ids = touching.slice(0, MOST_MESSAGES).map(({ id }) => id);
+  return (await readObjects(view.ledger.repo.objects, ids.reverse())).flatMap((object) =>
+    object?.bytes ? shownText(object.bytes.subarray(object.bytes.indexOf("\n\n") + 2)).trim() : [],
+  );
+}

@@ -1,0 +1,190 @@
+// Everything that comes before the first call. Reviewers are slow and may cost money, so all that can be refused is.
+
+import { destinationFlags } from "../../ledger/write/destination.js";
+import type { KeptRecord } from "../../ledger/write/pending.js";
+import { recordIn } from "../../ledger/write/pending.js";
+import { evidenceOf } from "../../records/evidence.js";
+import type { ReviewerCommand } from "../../settings/reviewers.js";
+import { seeHelp } from "../../util/commands/hints.js";
+import type { Flags } from "../../util/commands/spell.js";
+import { spell } from "../../util/commands/spell.js";
+import { masked } from "../../util/credentials.js";
+import { allInputs, inBackground, invalidValue } from "../../util/errors.js";
+import { agreedReviewers } from "../agents/agreed-reviewers.js";
+import { askReview } from "../ask.js";
+import type { Raised } from "../candidates/candidates.js";
+import { readCandidateFiles } from "../candidates/files.js";
+import type { PlannedFreeze } from "../freeze.js";
+import { planFreeze } from "../freeze.js";
+import type { ResultInput } from "../input/read.js";
+import type { Submission } from "../submit/submission.js";
+import { targetFlagsOf } from "../target/asked.js";
+import { lastReviewOf } from "../target/judged.js";
+import { sortPending, writtenReport } from "../target/pending-records.js";
+import type { TargetView } from "../target/view.js";
+import { lateCandidates } from "../write/complete-result.js";
+import { checkFlags } from "../write/guards.js";
+import type { WriteOptions } from "../write/write.js";
+import { loadReviewTarget } from "../write/write-report.js";
+import type { AboutOptions } from "./intent.js";
+import { readAbout } from "./intent.js";
+import type { KeptAnswers, RunAccount } from "./kept-answers.js";
+import { answersAbout } from "./kept-answers.js";
+import { gatherMaterial } from "./material.js";
+import type { PlanOptions } from "./plan.js";
+import { CallPlan } from "./plan.js";
+
+import type { Progress } from "./pool.js";
+import type { Briefing } from "./request.js";
+import { baseThatNamesReviewers, chooseReviewers, vetReviewers } from "./reviewers.js";
+import type { RunPlan } from "./size.js";
+
+export interface RunOptions
+  extends Omit<WriteOptions, Exclude<keyof ResultInput, "cwd"> | "retain" | "ordinal" | "gate" | "requester">,
+    AboutOptions,
+    PlanOptions {
+  /** A preset, such as `claude` or `codex:MODEL`, for the lenses, the hunt for bugs and the verifier. It outranks the settings. */
+  with?: string;
+  /** Start a new goal that takes over this one, which must have no open blocker. */
+  followUp?: boolean;
+  /** Start commands that only the branch's commits name, or whose script they edit. The gate shows that. */
+  trustBranch?: boolean;
+  /** Ask every reviewer again, rather than keep the answers of an earlier attempt. */
+  fresh?: boolean;
+  /** How many calls run at once. */
+  jobs?: number;
+  /** Go on, however large the requests are. */
+  yes?: boolean;
+  /** Asked when they are larger than `reviewers.confirm_above_bytes`. Without it, such a run is refused. */
+  confirm?(plan: RunPlan): Promise<boolean>;
+  onProgress?(progress: Progress): void;
+}
+
+/** The command line that these options stand for. */
+export function typedCommand(options: RunOptions, more: Flags = {}): string {
+  const {
+    reviewer,
+    candidates,
+    supersedes,
+    followUp,
+    fresh,
+    trustBranch,
+    about,
+    aboutFile,
+    quick,
+    whole,
+    jobs,
+    yes,
+  } = options;
+  const own = {
+    about,
+    "about-file": aboutFile,
+    reviewer,
+    candidates,
+    supersedes,
+    "follow-up": followUp,
+    quick,
+    whole,
+    fresh,
+    jobs: jobs?.toString(),
+    yes,
+    "trust-branch": trustBranch,
+  };
+  return spell("run", { with: options.with }, targetFlagsOf(options), own, more, destinationFlags(options));
+}
+
+/** This content has its report already, retained or pending. */
+export interface Written {
+  written: KeptRecord;
+  view: TargetView;
+  warnings: string[];
+}
+
+export interface Prepared {
+  options: RunOptions;
+  /** The flags that the command was given besides `options`, for hints. */
+  flags: Flags;
+  freeze: PlannedFreeze;
+  briefing: Briefing;
+  plan: CallPlan;
+  verifier: ReviewerCommand | undefined;
+  kept: KeptAnswers;
+  /** What `--candidates` gave. */
+  given: Raised;
+  account: RunAccount;
+}
+
+async function checkJobs({ jobs }: RunOptions): Promise<void> {
+  if (jobs !== undefined && !(Number.isInteger(jobs) && jobs >= 1))
+    throw invalidValue("--jobs", "must be a whole number from 1", seeHelp("run"));
+}
+
+/** It writes nothing, and starts nothing. */
+export async function prepareRun(
+  submission: Submission,
+  options: RunOptions,
+  flags: Flags = {},
+): Promise<Prepared | Written> {
+  const { ledger } = submission;
+  const { repo } = ledger;
+  const repeat = (changed: RunOptions): string => typedCommand({ ...options, ...changed }, flags);
+  const carriers = [options.candidates ?? [], options.aboutFile ?? []].flat();
+  const review = inBackground(askReview(ledger, options));
+  const loading = inBackground(
+    loadReviewTarget(
+      submission,
+      carriers,
+      review.then(({ asked }) => asked),
+    ),
+  );
+  const agreeing = loading.then(
+    async (view) =>
+      agreedReviewers(
+        ledger,
+        await baseThatNamesReviewers(view),
+        view.delivery?.changes.map(({ path }) => path),
+      ),
+    () => agreedReviewers(ledger, undefined),
+  );
+  const [config, given, view, agreed, typed] = await allInputs([
+    agreeing.then((found) => chooseReviewers(found.ledger, options, repeat)),
+    readCandidateFiles(repo, options.candidates),
+    loading,
+    agreeing,
+    readAbout(repo, options),
+    submission.destination,
+    checkFlags(options),
+    checkJobs(options),
+  ]);
+  const written = writtenReport(view, await sortPending(view));
+  if (written) return { written, view, warnings: lateCandidates(recordIn(written), given.candidates) };
+
+  const { preset, verifier } = config;
+  const trusting = options.trustBranch ? null : repeat({ trustBranch: true });
+  const { reviewers, unagreed, warnings } = await vetReviewers(config, agreed, trusting);
+  const freeze = await planFreeze(view, { ...(await review), preset });
+  const material = await gatherMaterial(view, freeze.judged);
+  const kept = answersAbout(view);
+  const previous = lastReviewOf(freeze.judged)?.record;
+  const isSameGoal = previous?.lineage === view.lineage.id;
+  const said = typed ?? kept.read("about") ?? (isSameGoal ? evidenceOf(previous).about : undefined);
+  const about = masked(said, material.mask);
+  const briefing = {
+    ledger: agreed.ledger,
+    frozen: masked(freeze.frozen, material.mask),
+    view,
+    material,
+    about: about ?? null,
+  };
+  const plan = new CallPlan(briefing, reviewers, options);
+  const account = {
+    run_with: preset,
+    unagreed_roles: unagreed,
+    about,
+    read_since: plan.readSince,
+    not_called: plan.notCalled,
+    not_shown: plan.notShown,
+    warnings,
+  };
+  return { options, flags, freeze, briefing, plan, verifier, kept, given, account };
+}

@@ -1,0 +1,97 @@
+/**
+ * Records what a run found.
+ *
+ * The report is of the content that the reviewers read, and goes to the branch that they read it on. If the author has
+ * committed or switched branches meanwhile, that is as if they had done so just after the review. So no answer is lost,
+ * and a blocker stands until a later review has seen its fix.
+ */
+
+import { currentBranch, shortRefName } from "../../git/refs.js";
+import type { ReviewResult } from "../../records/five-lens/result.js";
+import type { Snapshot } from "../../records/snapshot.js";
+import { masked } from "../../util/credentials.js";
+import { ReviewReportError, unlessFailing } from "../../util/errors.js";
+import { commandLine, shorten } from "../../util/text.js";
+import type { Submission } from "../submit/submission.js";
+import { commandFor } from "../target/next-command.js";
+import type { TargetView } from "../target/view.js";
+import { reloadTarget } from "../target/view.js";
+import type { Concluded } from "../write/conclude.js";
+import type { ResultOfReview } from "../write/write-report.js";
+import { retainResult } from "../write/write-report.js";
+import type { Executed } from "./execute.js";
+import type { Prepared } from "./prepare.js";
+import type { Briefing } from "./request.js";
+
+/** The target as it is now, if it is still what was read. Null when the author has moved on. */
+async function unmoved(
+  submission: Submission,
+  { view, frozen }: Briefing,
+  snapshot: Snapshot,
+): Promise<TargetView | null> {
+  if ((await currentBranch(view.ledger.repo)) !== view.ledger.branch) return null;
+  await submission.fetch(frozen.review_lineage_id);
+  // An edit may have left nothing to take, as when it deletes a named file.
+  const now = await unlessFailing(
+    "invalid_input",
+    reloadTarget(view, (await submission.destination).ref),
+    null,
+  );
+  return now && (await now.isFresh(snapshot)) ? now : null;
+}
+
+/** The same refusal, with the findings that it would otherwise hide. */
+function withFindings(error: unknown, { findings }: ReviewResult): unknown {
+  if (!(error instanceof ReviewReportError)) return error;
+  for (const { location, severity, impact } of findings)
+    error.problems.push({
+      path: shorten(location, 200),
+      message: `the reviewers found (${severity}): ${shorten(impact, 300)}`,
+    });
+  return error;
+}
+
+export function resultOfRun(
+  { freeze, options }: Prepared,
+  executed: Executed,
+  result: ReviewResult,
+): ResultOfReview {
+  return {
+    read: { value: result, warnings: [], remarks: [] },
+    given: { candidates: executed.candidates, warnings: [] },
+    options: { ...options, supersedes: freeze.frozen.supersedes },
+    run: { account: executed.account, snapshot: freeze.snapshot },
+  };
+}
+
+export async function recordRun(
+  submission: Submission,
+  prepared: Prepared,
+  executed: Executed,
+  result: ReviewResult,
+): Promise<Concluded> {
+  const { briefing, freeze, kept } = prepared;
+  try {
+    const now = await unmoved(submission, briefing, freeze.snapshot);
+    const concluded = await retainResult(
+      submission,
+      now ?? briefing.view,
+      resultOfRun(prepared, executed, result),
+    );
+    kept.drop();
+    if (now) return concluded;
+    const { envelope } = concluded;
+    const { branch } = briefing.view.ledger;
+    const isElsewhere = branch !== null && (await currentBranch(submission.ledger.repo)) !== branch;
+    const status = commandFor(briefing.view, "status");
+    const warning = isElsewhere
+      ? `You left the branch ${shortRefName(branch)} while the reviewers worked. The report is of that branch, as it was when they began.`
+      : "The content changed while the reviewers worked. The report is of what they read, and does not cover what is new.";
+    const next = isElsewhere
+      ? `${commandLine(["git", "switch", shortRefName(branch)])} && ${status}`
+      : status;
+    return { ...concluded, envelope: { ...envelope, next, warnings: [...envelope.warnings, warning] } };
+  } catch (error) {
+    throw withFindings(error, masked(result, briefing.material.mask));
+  }
+}
