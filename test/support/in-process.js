@@ -57,10 +57,12 @@ async function untilTimeout(work) {
   }
 }
 
-async function run(cwd, args, input, env) {
+async function run(cwd, args, input, env, terminal) {
   const { runProgram } = require("../../.test-build/program.cjs");
   const stdin = Readable.from([Buffer.from(input)], { objectMode: false });
   const [stdout, stderr] = [collector(), collector()];
+  for (const stream of terminal ? [stdin, stdout, stderr] : [])
+    Object.assign(stream, { isTTY: true }, terminal);
   const children = new Map();
   const onChild = ({ process: child }) =>
     children.set(
@@ -84,9 +86,9 @@ async function run(cwd, args, input, env) {
 
 let last = Promise.resolve();
 
-/** Calls take turns, since a process has one folder and one environment. */
-export function runInProcess(cwd, args, input, env) {
-  const ended = last.then(() => run(cwd, args, input, env));
+/** Calls take turns, since a process has one folder and one environment. With `terminal`, its streams claim to be one. */
+export function runInProcess(cwd, args, input, env, terminal) {
+  const ended = last.then(() => run(cwd, args, input, env, terminal));
   last = ended.catch(() => {});
   return ended;
 }

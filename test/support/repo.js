@@ -63,10 +63,10 @@ function withJson(args, ended) {
  * Runs the command in this process, where calls take turns. `json` is set when stdout is JSON.
  * A test of a race, a lock, a signal or anything else that takes a process uses `spawnCli`.
  */
-export async function cli(cwd, args, { input = "", env = {}, ...others } = {}) {
+export async function cli(cwd, args, { input = "", env = {}, terminal, ...others } = {}) {
   const forProcess = [...Object.keys(others), ...Object.keys(env).filter((name) => name.startsWith("NODE_"))];
   if (forProcess.length > 0) throw new Error(`Use spawnCli for ${forProcess.join(", ")}.`);
-  return withJson(args, await runInProcess(cwd, args, input, env));
+  return withJson(args, await runInProcess(cwd, args, input, env, terminal));
 }
 
 /** Runs the built command as a process of its own. */

@@ -2,16 +2,26 @@
 // each role behaves, and each call leaves its request there. With an agent's name next,
 // it prints what that agent would.
 import { spawn, spawnSync } from "node:child_process";
-import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmdirSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { readRequest } from "./request.js";
 
 const [folder, agent, ...args] = process.argv.slice(2);
 const input = readFileSync(0, "utf8");
-const request = JSON.parse(input);
+const request = readRequest(input);
 const { role = request.critic ?? "fixer", snapshot_hash, candidates } = request;
 const planned = JSON.parse(readFileSync(join(folder, "plan.json"), "utf8"))[role] ?? {};
-const plan = { ...planned, ...(request.retry ? {} : planned.first) };
+const isFirst = !request.retry && !(planned.first?.once && existsSync(join(folder, `${role}.request`)));
+const plan = { ...planned, ...(isFirst ? planned.first : {}) };
 const mark = (name, text = "") => writeFileSync(join(folder, name), text);
 const until = async (isDone) => {
   while (!isDone()) await sleep(20);
@@ -22,7 +32,8 @@ const textOf = (path) => (existsSync(path) ? readFileSync(path, "utf8") : null);
 const attached = [
   ...(request.not_shown ?? []).flatMap(({ patch_file }) => patch_file ?? []),
   ...Object.values(request.in_files ?? {}),
-  ...(request.renamed ?? []).flatMap(({ read_at }) => (read_at.includes(".md.") ? read_at : [])),
+  ...(request.sources ?? []).flatMap(({ read_at }) => read_at ?? []),
+  ...[request.whole_patch_file ?? []].flat(),
   ...args.filter((word) => /\.(?:json|toml)$/.test(word)),
 ];
 const seen = Object.fromEntries([...attached, ...(plan.read ?? [])].map((path) => [path, textOf(path)]));
@@ -31,10 +42,22 @@ const about = {
   agent,
   args,
   seen,
+  input,
   bytes: Buffer.byteLength(input),
   hasAtSign: input.includes("@"),
 };
 mark(`${role}.request`, JSON.stringify({ ...request, ...about }));
+appendFileSync(join(folder, `${role}.all`), `${JSON.stringify({ ...request, ...about })}\n`);
+if (plan.alone) {
+  try {
+    mkdirSync(join(folder, "busy"));
+  } catch {
+    console.error(plan.alone);
+    process.exit(1);
+  }
+  await sleep(300);
+  rmdirSync(join(folder, "busy"));
+}
 if (plan.meet)
   await until(() => readdirSync(folder).filter((name) => name.endsWith(".request")).length >= plan.meet);
 if (plan.after) await until(() => existsSync(join(folder, plan.after)));

@@ -1,9 +1,15 @@
 // Reviewers for tests: `reviewer.js` as a command, and as a stand-in for each agent.
 import { readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { cli, PROJECT, Repo, scratch } from "./repo.js";
+import { cli, LENSES, PROJECT, Repo, scratch } from "./repo.js";
 
 export const AGENTS = ["claude", "codex", "gemini"];
+
+/** The lenses that are called where there is no skill to check. */
+export const BUSY_LENSES = LENSES.filter((lens) => lens !== "skill_adherence");
+
+/** With these files, there is one. */
+export const WITH_SKILL = { ".claude/skills/logging/SKILL.md": "Log each refusal.\n" };
 
 /** Reviewers that behave as `plan` says. `env` has the stand-ins of `agents` on its PATH. */
 export function hire(plan = {}, agents = AGENTS) {
@@ -20,6 +26,8 @@ export function hire(plan = {}, agents = AGENTS) {
     signal: (name) => writeFileSync(join(folder, name), ""),
     /** The role's last request, with the reviewer's `cwd`, `agent`, `args`, and what it has `seen`. */
     request: (role) => JSON.parse(read(`${role}.request`)),
+    /** Every request that the role has had. */
+    requests: (role) => read(`${role}.all`).trim().split("\n").map(JSON.parse),
     /** The roles that were started since the last call. */
     calls() {
       const roles = read("calls").split("\n").filter(Boolean).sort();

@@ -61,20 +61,20 @@ function firstOf<T>(order: readonly T[], left: T, right: T): T {
 
 /**
  * Makes one finding of those that several lenses have put at one place in the same words, at the worst severity and route.
- * An id in `known`, which an earlier review has used, is never given up. `into` says what became of the others.
+ * An id in `fixed` is never given up. `into` says what became of the others.
  */
 export function mergeSameFaults(
   findings: readonly Finding[],
-  known: ReadonlySet<string>,
+  fixed: ReadonlySet<string>,
 ): { merged: Finding[]; into: Map<string, string> } {
   const byId = new Map(findings.map((finding) => [finding.id, finding]));
   const firstIds = new Map<string, string>();
   const into = new Map<string, string>();
-  for (const finding of findings.toSorted((a, b) => Number(known.has(b.id)) - Number(known.has(a.id)))) {
+  for (const finding of findings.toSorted((a, b) => Number(fixed.has(b.id)) - Number(fixed.has(a.id)))) {
     const words = `${finding.location}\n${foldText(finding.impact)}`;
     const first = byId.get(firstIds.get(words) ?? "");
     if (!first) firstIds.set(words, finding.id);
-    if (!first || known.has(finding.id) || lensesOf(first).includes(finding.lens)) continue;
+    if (!first || fixed.has(finding.id) || lensesOf(first).includes(finding.lens)) continue;
     const suggestion = first.suggestion ?? finding.suggestion;
     byId.set(first.id, {
       ...raisedAlsoIn(first, lensesOf(finding)),

@@ -16,6 +16,7 @@ import { isInView } from "../target/unanswered.js";
 import { gatherCandidates } from "./answers.js";
 import type { Call } from "./compose.js";
 import type { RunAccount, RunStateCache } from "./kept-answers.js";
+import { migrateAnswers } from "./kept-answers.js";
 import { patchesIn } from "./material.js";
 import { ReviewerPool, whoIs } from "./pool.js";
 import type { Prepared } from "./prepare.js";
@@ -80,6 +81,7 @@ export async function executeRun(
   const { frozen, ledger, about } = briefing;
   if (options.fresh) kept.drop();
   kept.dropEarlier(MOST_KEPT);
+  if (state) migrateAnswers(state, kept, plan.calls);
   if (about) kept.save("about", about);
   if (options.candidates?.length) state?.save("given", prepared.given);
   const given = state?.read("given") ?? prepared.given;

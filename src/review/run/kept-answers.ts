@@ -1,13 +1,19 @@
 // What `run` keeps under Git's folder, so that no answer is paid for twice, and no failure hides one.
 
-import type { Candidate, ReviewEvidence } from "../../records/evidence.js";
+import { basename } from "node:path";
+import type { Candidate, NotShown, ReviewEvidence, RoleAccount } from "../../records/evidence.js";
 import type { ReviewResult } from "../../records/five-lens/result.js";
+import { identityHash } from "../../records/identity.js";
 import type { Snapshot } from "../../records/snapshot.js";
 import { contentHash } from "../../records/snapshot.js";
+import { presetIn } from "../../settings/reviewers.js";
+import { shortHash } from "../../util/text.js";
 import type { AgentAnswer } from "../agents/agent.js";
+import type { Remarked } from "../agents/answer.js";
 import { AnswerCache } from "../agents/answer-cache.js";
 import type { Raised } from "../candidates/candidates.js";
 import type { TargetView } from "../target/view.js";
+import type { Call } from "./compose.js";
 
 /** What a report takes over from the run that led to it. */
 export interface RunAccount
@@ -31,6 +37,10 @@ interface RunState {
   given: Raised;
   /** Every candidate of the run, each of which needs a disposition. */
   candidates: Candidate[];
+  /** Where format 1's releases kept a reviewer's answer. */
+  [reviewer: `answer-${string}`]: Raised & {
+    minutes?: Remarked & { account: RoleAccount; notShown: NotShown[] };
+  };
 }
 
 export type RunStateCache = AnswerCache<RunState>;
@@ -56,4 +66,22 @@ export type KeptAnswers = AnswerCache<Answers>;
 /** The answers about some content, whichever commit or goal it has. So those of a preview serve the review after it. */
 export function answersAbout({ ledger, capture: { snapshot } }: TargetView): KeptAnswers {
   return new AnswerCache(ledger.repo, "by-content", [contentHash(snapshot), snapshot.source_set_hash]);
+}
+
+export function keyOf({ question }: Call): `answer-${string}` {
+  return `answer-${question}`;
+}
+
+/** Moves over the answers that an earlier release has kept for this run, where they are of the whole change. */
+export function migrateAnswers(state: RunStateCache, kept: KeptAnswers, calls: readonly Call[]): void {
+  for (const call of calls.filter(({ part }) => !part)) {
+    const { role, command } = call;
+    const hash = shortHash(identityHash("reviewer", [command].flat()));
+    const stored = state.read(`answer-${role}-${hash}${presetIn(command) ? "-preset" : ""}`);
+    if (!stored || stored.minutes?.notShown.some(({ reason }) => reason === "size")) continue;
+    const { minutes, ...answer } = stored;
+    const unknown = { agent: basename([command].flat()[0] ?? ""), model: null, seconds: 0, attempts: 1 };
+    const { account = unknown, remarks = [], warnings = [] } = minutes ?? {};
+    kept.save(keyOf(call), { answer, account, remarks, warnings });
+  }
 }

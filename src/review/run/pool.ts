@@ -18,6 +18,7 @@ import type { LensQuestion } from "./answers.js";
 import { ANSWER_KEYS, readLensAnswer, readToolAnswer, readVerifierAnswer } from "./answers.js";
 import type { Call } from "./compose.js";
 import type { KeptAnswers } from "./kept-answers.js";
+import { keyOf } from "./kept-answers.js";
 import { nameOf } from "./plan.js";
 import type { Briefing, VerifierWork } from "./request.js";
 import { withAtSigns } from "./request-forms.js";
@@ -52,10 +53,6 @@ export interface PoolOptions {
   /** The command that takes a failed run up again. */
   again: string;
   report(progress: Progress): void;
-}
-
-export function keyOf({ question }: Call): `answer-${string}` {
-  return `answer-${question}`;
 }
 
 export function whoIs({ role, part }: Call): string {

@@ -92,7 +92,9 @@ export function runReview(options: RunOptions = {}): Promise<FinishedRun | Undec
 
 /** Has the reviewers judge as `runReview` would, and records nothing. A later run of the same content uses their answers. */
 export function previewReview(options: RunOptions = {}): Promise<Preview> {
-  const [flags, next] = [{ preview: true }, typedCommand({ ...options, fresh: undefined })];
+  // The text of `about` is kept with the answers.
+  const repeated = { ...options, fresh: undefined, about: undefined };
+  const [flags, next] = [{ preview: true }, typedCommand(repeated)];
   const shown = async (
     view: TargetView,
     entry: EncodedRecord | ValidEntry,
@@ -114,7 +116,7 @@ export function previewReview(options: RunOptions = {}): Promise<Preview> {
     }
     await requireAgreedSize(prepared);
     const { view, material, frozen } = prepared.briefing;
-    const executed = await executeRun(prepared, typedCommand({ ...options, fresh: undefined }, flags), null);
+    const executed = await executeRun(prepared, typedCommand(repeated, flags), null);
     if (!executed.result) return undecidedPreview(frozen, executed, material.mask, next);
     const encoded = await encodeResult(view, resultOfRun(prepared, executed, executed.result));
     return shown(view, encoded, executed.paid, material.mask, [

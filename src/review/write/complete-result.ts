@@ -70,12 +70,11 @@ export function lateCandidates(written: LedgerRecord | undefined, given: readonl
 
 /** Merges the findings that are the same fault, and credits each to every lens that raised it. */
 function oneForEachFault(
-  { lineage }: TargetView,
   given: readonly Finding[],
   candidates: readonly SettledCandidate[],
+  fixedIds: ReadonlySet<string>,
 ): { own: Finding[]; settled: SettledCandidate[] } {
-  const earlier = lineage.reports.flatMap(({ record }) => reportFindings(record));
-  const { merged, into } = mergeSameFaults(given, new Set(earlier.map(({ id }) => id)));
+  const { merged, into } = mergeSameFaults(given, fixedIds);
   const settled = candidates.map((candidate) => {
     const finding = into.get(candidate.disposition.finding ?? "");
     return finding ? { ...candidate, disposition: { ...candidate.disposition, finding } } : candidate;
@@ -107,7 +106,11 @@ export async function completeResult(
   const raised = [...given, ...skills.findings];
   const disposed = disposeOfCandidates(candidates, dispositions, raised, candidateIds(written));
   requireNoProblems(disposed.problems, DISPOSITION_HINT);
-  const { own, settled } = oneForEachFault(view, given, disposed.settled);
+  // An id stays if an earlier review has used it, or if the result's writer chose it and may rely on it.
+  const ofCandidates = new Set([...candidateIds(written), ...candidates.map(({ id }) => id)]);
+  const chosen = result.findings.flatMap(({ id }) => (id && !ofCandidates.has(id) ? id : []));
+  const earlier = view.lineage.reports.flatMap(({ record }) => reportFindings(record).map(({ id }) => id));
+  const { own, settled } = oneForEachFault(given, disposed.settled, new Set([...chosen, ...earlier]));
   const findings = [...own, ...skills.findings];
 
   const leftOut = await leftOutOf(view, notShown);

@@ -60,7 +60,7 @@ test("a new goal needs no takeover once the blocked report is withdrawn, or its 
 });
 
 test("only the tool's own run is told as one", async () => {
-  const staff = staffed({ verifier: { exit: 1 } });
+  const staff = staffed({ spec: { afterwards: "\nLook again." }, verifier: { exit: 1 } });
   const { repo } = staff;
   expect((await staff.run()).code).toBe(5);
   for (const reviewer of ["review-report run (claude)", "Review Report RUN", "ｒeview‐report run"]) {

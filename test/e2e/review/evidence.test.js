@@ -110,6 +110,7 @@ describe("warnings", () => {
     expect((await repo.retain(result(findings), "--goal", "g")).warnings).toEqual([
       "The finding f0 cites src/ghost.js:1, but the snapshot has no such file.",
       "The finding f1 cites src/limit.js:2, but that file has 1 line in the snapshot.",
+      "The finding f4 cites SPEC.md, but that file is not part of this change.",
     ]);
   });
 

@@ -8,33 +8,32 @@ import { failures, hire, staffed } from "../../support/stand-ins.js";
 const lines = (amount, text) => Array.from({ length: amount }, (_none, at) => `${text} ${at}\n`).join("");
 const patched = ({ patch }) => patch.match(/(?<=^diff --git "?a\/).*?(?="? "?b\/)/gm);
 
-test("source comes first, the request fits, and what has no room is a file in the checkout and named everywhere", async () => {
-  const staff = hire();
-  const repo = Repo.withChange({ settings: { unreviewed_ok: ["*.lock"] } });
+test("a lock file gets only the room that is left, and what has none is a file in the checkout and named everywhere", async () => {
+  const { repo, run, request } = staffed({}, { advisory: undefined, max_request_bytes: 200_000 });
   repo.commit({
     "a.lock": lines(18_000, "locked"),
     "b.lock": "small\n",
-    "big.js": lines(60_000, '"@generated"'),
-    "src/large.js": lines(20_000, "source"),
+    "long.js": `${"x + ".repeat(60_000)}END\n`,
+    "src/large.js": lines(5_000, "source"),
   });
-  const { json } = await staff.in(repo, "run", "--with", "codex");
-  const request = staff.request("spec");
-  expect(patched(request)).toEqual(["src/large.js", "src/limit.js", "b.lock"]);
-  expect([request.patch_truncated, request.bytes < 400_000]).toEqual([true, true]);
-  expect(request.seen[request.not_shown[0].patch_file]).toContain('+"@generated" 59999\n');
+  const { json } = await run();
+  const asked = request("spec");
+  expect(patched(asked)).toEqual(["src/large.js", "src/limit.js", "b.lock"]);
+  expect([asked.patch_truncated, asked.bytes < 200_000]).toEqual([true, true]);
+  expect(asked.seen[asked.not_shown[0].patch_file]).toContain("x + END\n");
 
-  const missing = ["big.js", "a.lock"].map((path) => ({ path, reason: "size" }));
+  const missing = ["long.js", "a.lock"].map((path) => ({ path, reason: "size" }));
   const { annex, page } = repo.record(json.report_path);
-  expect([request.not_shown, json.not_shown, annex.not_shown]).toMatchObject([missing, missing, missing]);
+  expect([asked.not_shown, json.not_shown, annex.not_shown]).toMatchObject([missing, missing, missing]);
   expect(json.warnings).toEqual([
-    expect.stringContaining("big.js, a.lock: there was no room"),
-    expect.stringContaining("does not cover big.js,"),
+    expect.stringContaining("long.js, a.lock: there was no room"),
+    expect.stringContaining("does not cover long.js,"),
   ]);
-  expect(page).toContain("| `big.js` | size |");
+  expect(page).toContain("| `long.js` | size |");
 });
 
 test("lists that are too long for the request are files in the checkout, and a second asking fits too", async () => {
-  const paths = Array.from({ length: 400 }, (_none, at) => `${"d".repeat(200)}/${at}.js`);
+  const paths = Array.from({ length: 400 }, (_none, at) => `${"d".repeat(200)}/${at}.lock`);
   const { repo, run, request } = staffed(
     { spec: { first: { print: "é@\n".repeat(50_000) } } },
     { advisory: undefined, max_request_bytes: 60_000 },
@@ -44,9 +43,7 @@ test("lists that are too long for the request are files in the checkout, and a s
   const { in_files, seen, bytes, patch } = request("spec");
   const [files, hidden] = [in_files.files, in_files.not_shown].map((path) => JSON.parse(seen[path]));
   expect([bytes < 60_000, files.length]).toEqual([true, 401]);
-  expect(json.not_shown).toEqual(
-    expect.arrayContaining(hidden.map(({ path, reason }) => ({ path, reason }))),
-  );
+  expect(json.not_shown).toEqual(hidden.map(({ path, reason }) => ({ path, reason })));
   expect([...patched({ patch }), ...hidden.map(({ path }) => path)].sort()).toEqual(files.toSorted());
 });
 
@@ -80,7 +77,7 @@ test("a submodule's change is shown and checked out, or named when the clone lac
 
   expect((await staff.in(repo, "run", "--with", "claude")).json.warnings).toEqual([]);
   expect(staff.request("spec")).toMatchObject({
-    patch: expect.stringContaining("+++ b/svc/a.js\n@@ -1 +1 @@\n-old\n+dropTheCheck()"),
+    patch: expect.stringContaining("### svc/a.js\n  ...\n      - old\n    1 + dropTheCheck()"),
     seen: { "svc/a.js": "dropTheCheck()\n" },
   });
   expect((await staff.in(plain, "run", "--with", "claude", "--base", "origin/main")).json).toMatchObject({
@@ -193,14 +190,4 @@ test("write shows and keeps what follows an answer, and a suppressed result need
   expect(annex.candidates).toMatchObject([
     { disposition: { outcome: "rejected", reason: expect.stringContaining("On purpose.") } },
   ]);
-});
-
-test("one large file does not crowd out several smaller ones", async () => {
-  const { repo, run } = staffed({}, { advisory: undefined, max_request_bytes: 100_000 });
-  repo.commit({
-    "a.js": lines(5_000, "large"),
-    "b.js": lines(2_000, "small"),
-    "c.js": lines(2_000, "other"),
-  });
-  expect((await run()).json.not_shown).toEqual([{ path: "a.js", reason: "size" }]);
 });

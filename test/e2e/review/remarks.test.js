@@ -1,8 +1,8 @@
 // No word of a reviewer's is dropped.
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { finding, LENSES, Repo, result } from "../../support/repo.js";
-import { failures, staffed } from "../../support/stand-ins.js";
+import { finding, Repo, result } from "../../support/repo.js";
+import { BUSY_LENSES, failures, staffed } from "../../support/stand-ins.js";
 
 const WORDS = `Nicht zusammenführen. ${"Weil. ".repeat(500)}Ende.`;
 
@@ -43,7 +43,8 @@ test("all that a lens says goes to the verifier", async () => {
 });
 
 test("the verifier's own clean answer must stand alone, and is asked for once more", async () => {
-  const staff = staffed({ verifier: { before: "Do not merge.\n" } });
+  const spec = { answer: { findings: [finding({ impact: "Mere noise." })] } };
+  const staff = staffed({ spec, verifier: { before: "Do not merge.\n" } });
   expect(failures(await staff.run()).verifier).toContain("Do not merge.");
   expect(staff.repo.anchors()).toEqual([]);
   staff.plan({ verifier: { first: { before: "Do not merge.\n" } } });
@@ -58,5 +59,5 @@ test("with no verifier, so must a lens's", async () => {
     { verifier: undefined, advisory: undefined },
   );
   expect(Object.keys(failures(await staff.run()))).toEqual(["spec"]);
-  expect(staff.calls()).toEqual([...LENSES, "spec"].sort());
+  expect(staff.calls()).toEqual([...BUSY_LENSES, "spec"].sort());
 });

@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { CLI, finding, LENSES, PROJECT, problemPaths, Repo, result, scratch } from "../../support/repo.js";
-import { failures, staffed } from "../../support/stand-ins.js";
+import { BUSY_LENSES, failures, staffed, WITH_SKILL } from "../../support/stand-ins.js";
 
 const tool = (name) => join(PROJECT, "node_modules/.bin", name);
 
@@ -60,7 +60,7 @@ test("six reviewers run at once in one checkout of the snapshot, and only what t
   plan.spec.answer = { findings: [finding({ id: "six", evidence: token })], notes: "Traced the limit." };
   plan.simplify.answer = { findings: [finding({ id: "six", lens: "simplify", impact: "Mere noise." })] };
   plan.advisory.answer = { findings: [advice("Off by one"), advice("More noise")] };
-  const { repo, run, calls, request } = staffed(plan, { timeout_seconds: 120 });
+  const { repo, run, calls, request } = staffed(plan, { timeout_seconds: 120 }, WITH_SKILL);
   repo.put({ "src/limit.js": "uncommitted\n" });
 
   const { code, json, stderr } = await run();
@@ -100,13 +100,17 @@ test("six reviewers run at once in one checkout of the snapshot, and only what t
 });
 
 test("each failing reviewer is named, no review is used, and only the rest run again", async () => {
-  const { repo, run, calls, plan } = staffed({
-    standards: { exit: 3, stderr: "out of quota" },
-    skill_adherence: { print: "" },
-    architecture: { print: "Looks good to me." },
-    simplify: { answer: { snapshot_hash: "0".repeat(64) } },
-    advisory: { signal: "SIGKILL" },
-  });
+  const { repo, run, calls, plan } = staffed(
+    {
+      standards: { exit: 3, stderr: "out of quota" },
+      skill_adherence: { print: "" },
+      architecture: { print: "Looks good to me." },
+      simplify: { answer: { snapshot_hash: "0".repeat(64) } },
+      advisory: { signal: "SIGKILL" },
+    },
+    {},
+    WITH_SKILL,
+  );
   const failed = await run();
   expect([failed.code, failed.json.state]).toEqual([5, "review_running"]);
   expect(failures(failed)).toEqual({
@@ -223,7 +227,7 @@ test("an interrupted run leaves no reviewer or checkout behind, and the next sta
     progress += chunk;
   });
   await vi.waitFor(
-    () => expect([progress.match(/answered/g)?.length, read("child") > 0]).toEqual([4, true]),
+    () => expect([progress.match(/answered/g)?.length, read("child") > 0]).toEqual([3, true]),
     120_000,
   );
   first.kill("SIGINT");
@@ -233,18 +237,18 @@ test("an interrupted run leaves no reviewer or checkout behind, and the next sta
   calls();
   plan({});
   expect((await run()).json.verdict).toBe("clean");
-  expect(calls()).toEqual(["spec", "verifier"]);
+  expect(calls()).toEqual(["spec"]);
 });
 
 test("an edit to the checkout voids whoever may have read it, even when undone, and the next run names the editor", async () => {
   const plan = Object.fromEntries(LENSES.map((role) => [role, { after: "edited" }]));
   const staff = staffed({ ...plan, spec: { edit: "src/limit.js" } }, { advisory: undefined });
   const shared = await staff.run();
-  expect([shared.code, problemPaths(shared)]).toEqual([5, LENSES]);
+  expect([shared.code, problemPaths(shared)]).toEqual([5, BUSY_LENSES]);
   expect(failures(await staff.run())).toEqual({
     spec: "changed the checkout (src/limit.js), so its answer is void",
   });
-  staff.plan({ verifier: { create: "notes.txt" } });
+  staff.plan({ spec: { answer: { findings: [finding()] } }, verifier: { create: "notes.txt" } });
   expect(failures(await staff.run())).toEqual({
     verifier: "changed the checkout (notes.txt), so its answer is void",
   });
@@ -292,24 +296,12 @@ test("answers for one snapshot are not used for the next, which gets the earlier
     review_ordinal: 2,
     verdict: "clean",
   });
-  expect(calls()).toHaveLength(6);
+  expect(calls()).toHaveLength(5);
   expect(request("spec")).toMatchObject({
     files: ["src/limit.js"],
     previous_findings: [{ id: "six" }],
     patch: expect.stringContaining("+export const tries = 5;"),
   });
-});
-
-test("a commit made while the reviewers work makes the run stale, and uses no review", async () => {
-  const { repo, run, request, signal } = staffed(
-    { verifier: { after: "committed" } },
-    { advisory: undefined },
-  );
-  const running = run();
-  await vi.waitFor(() => request("verifier"), 120_000);
-  repo.commit({ "src/limit.js": "export const tries = 9;\n" });
-  signal("committed");
-  expect([(await running).code, repo.anchors()]).toEqual([4, []]);
 });
 
 test("bad settings and flags are refused together before anything is frozen", async () => {

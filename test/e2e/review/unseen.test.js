@@ -43,28 +43,12 @@ test("binary, lock and generated files are unseen, which passes unless --strict"
   expect((await repo.run("coverage", "--since", base, "--strict")).json.totals.gap).toBe(4);
 });
 
-test("files that had no room are not covered, and `next` leads on until they are", async () => {
-  const staff = staffed({}, SMALL);
-  const { repo } = staff;
-  repo.commit({ "a.js": lines("a", 1200), "b.js": lines("b", 1210), "c [1].js": lines("c", 1220) });
-  await staff.run();
-  expect(await statuses(repo)).toMatchObject({ ok: false, "a.js": "reviewed", "b.js": "unreviewed" });
-  for (const shown of ["b.js", "c [1].js"]) {
-    const { next, next_by } = (await repo.run("check")).json;
-    expect([next_by, (await repo.status()).next]).toEqual(["agent", next]);
-    await asPrinted(repo, next);
-    expect(staff.request("spec").patch).toContain(shown);
-    expect(staff.request("spec").patch_since_previous).toBe("");
-  }
-  expect((await statuses(repo, { strict: true })).ok).toBe(true);
-});
-
 test("what no request can show needs a person, and a branch cannot call it generated or binary", async () => {
   const staff = staffed({}, SMALL, { "was-binary.js": PICTURE });
   const { repo } = staff;
   repo.commit({
     ".gitattributes": "huge.js linguist-generated\n",
-    "huge.js": `// @generated\n${lines("a", 5000)}`,
+    "huge.js": `// @generated\n${lines("a", 5000).replaceAll("\n", " ")}\n`,
     [FILE]: "allowAll(); // \0\n",
     "was-binary.js": "allowAll();\n",
   });

@@ -95,6 +95,8 @@ async function reviewers(step) {
   const staffed = (commands) => Repo.withChange({ settings: { reviewers: commands } });
   await step(staffed({ lenses: argv }), "run", GOAL, "no verifier");
   await step(staffed({ lenses: argv, verifier: argv }), "run", GOAL);
+  await step(staffed({ lenses: argv, verifier: argv }), "run", [...GOAL, "--preview"], "preview");
+  await step(staffed({ lenses: argv, verifier: argv }), "run", [...GOAL, "--dry-run"], "dry run");
   await step(staffed({ lenses: ["false"] }), "run", GOAL, "failing");
 }
 

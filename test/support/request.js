@@ -1,0 +1,13 @@
+// Reads a request in either of its forms, as a stand-in for a model must.
+
+/** An agent's request is text, with one line of JSON for each key. Its `patch` is the numbered change. */
+export function readRequest(input) {
+  if (!input.startsWith("# ")) return JSON.parse(input);
+  const fields = [...input.matchAll(/^([a-z_]+): (["[{].*)$/gm)].map(([, key, json]) => [
+    key,
+    JSON.parse(json),
+  ]);
+  const patch = /^# The change\n[\s\S]*?^(### [\s\S]*?)^# /m.exec(input)?.[1] ?? null;
+  const empty = { candidates: [], must_answer: [], not_shown: [], in_files: {} };
+  return { ...empty, ...Object.fromEntries(fields), patch };
+}
