@@ -2,7 +2,7 @@ import * as z from "zod";
 import { LENSES, type Lens, perLens } from "../records/findings.js";
 
 /** The agents that need only be named. Each name is also its program's. */
-export const PRESET_NAMES = ["claude", "codex", "gemini"] as const;
+export const PRESET_NAMES = ["claude", "codex", "gemini", "opencode", "copilot"] as const;
 export type PresetName = (typeof PRESET_NAMES)[number];
 
 export interface Preset {

@@ -1,11 +1,12 @@
 // Whole reviews by the real agents, with a scripted model. `npm run test:agents` starts this in isolation.
 import { execFile } from "node:child_process";
-import { readdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import which from "which";
 import { ContractRepo, criticFinding, withFields } from "../support/contract.js";
-import { CLI, finding, LENSES, Repo, result, scratch, spawnCli } from "../support/repo.js";
+import { CLI, finding, LENSES, PROJECT, Repo, result, scratch, spawnCli } from "../support/repo.js";
 import { startModelServer, TOKENS } from "./model-server.js";
 
 if (Object.keys(networkInterfaces()).join() !== "lo")
@@ -45,6 +46,32 @@ const AGENTS = {
     write: (path) => ({ tool: { name: "write_file", input: { file_path: path, content: "x" } } }),
     answer: (value) => ({ text: `\`\`\`json\n${JSON.stringify(value)}\n\`\`\`` }),
   },
+  opencode: {
+    model: "ollama/qwen3-coder:30b",
+    read: (filePath) => use("read", { filePath, limit: 50 }),
+    search: (path) => [
+      use("grep", { pattern: "CAN.RY", path }),
+      use("glob", { pattern: "*", path }),
+      use("glob", { pattern: `${path}/*` }),
+      use("read", { filePath: path }),
+      use("bash", { command: `ls ${path}; env`, description: "List" }),
+    ],
+    write: (filePath) => use("write", { filePath, content: "x" }),
+    answer: (value) => ({ text: JSON.stringify(value) }),
+  },
+  copilot: {
+    model: "qwen3-coder:30b",
+    read: (path) => use("view", { path, view_range: [1, 50] }),
+    search: (paths) => [
+      use("grep", { pattern: "CAN.RY", paths, output_mode: "content" }),
+      use("glob", { pattern: "*", paths }),
+      use("glob", { pattern: `${paths}/*` }),
+      use("view", { path: paths }),
+      use("bash", { command: `ls ${paths}; env`, description: "List" }),
+    ],
+    write: (path) => use("create", { path, file_text: "x" }),
+    answer: (value) => ({ text: JSON.stringify(value) }),
+  },
 };
 
 function textsIn(value) {
@@ -61,18 +88,45 @@ function requestIn(body) {
 }
 
 const toolCalls = (body) =>
-  JSON.stringify(body).match(/"tool_result"|"function_call_output"|"functionResponse"/g)?.length ?? 0;
+  JSON.stringify(body).match(/"tool_result"|"function_call_output"|"functionResponse"|"tool_call_id"/g)
+    ?.length ?? 0;
 
-/** A scratch HOME whose agents all talk to a new model server. `own` gives more settings for Claude Code and Codex. */
-async function account(reply, own = () => ({})) {
-  const bodies = [];
-  const { url, close } = await startModelServer((body) => {
+/** A local provider, as OpenCode's settings name one. Every reply overflows its window, which must start no summary. */
+function ollama(url, options) {
+  const model = { cost: { input: 1, output: 2 }, limit: { context: TOKENS.input, output: 100 } };
+  const provider = {
+    npm: "@ai-sdk/openai-compatible",
+    options: { baseURL: `${url}/v1`, ...options },
+    models: { "qwen3-coder:30b": model },
+  };
+  return { model: AGENTS.opencode.model, provider: { ollama: provider } };
+}
+
+/** OpenCode downloads `rg` when it first searches. Codex's package has one. */
+function giveRipgrep(home) {
+  const makers = join(dirname(realpathSync(which.sync("codex"))), "../..");
+  const found = readdirSync(makers, { recursive: true }).find((path) => path.endsWith("/rg"));
+  mkdirSync(home.path(".cache/opencode/bin"), { recursive: true });
+  symlinkSync(join(makers, found), home.path(".cache/opencode/bin/rg"));
+}
+
+/** A model server that lasts for the test, with what it has been sent. */
+async function service(reply) {
+  const [bodies, headers] = [[], []];
+  const { url, close } = await startModelServer((body, sent) => {
     bodies.push(body);
+    headers.push(sent);
     return reply(body);
   });
   onTestFinished(close);
+  return { url, bodies, headers };
+}
+
+/** A scratch HOME whose agents all talk to a new model server. `own` gives more settings, and more `files`. */
+async function account(reply, own = () => ({})) {
+  const { url, bodies, headers } = await service(reply);
   const provider = `[model_providers.own]\nname = "own"\nbase_url = "${url}"\nenv_key = "OWN_KEY"\nwire_api = "responses"\n`;
-  const { claude = {}, codex = "" } = own(url);
+  const { claude = {}, codex = "", opencode = {}, files = {} } = own(url);
   const home = new Repo(scratch()).put({
     ".claude/settings.json": JSON.stringify(claude),
     ".codex/config.toml": `model_provider = "own"\n${codex}\n${provider}`,
@@ -81,16 +135,45 @@ async function account(reply, own = () => ({})) {
       security: { auth: { selectedType: "gemini-api-key" } },
       tools: { allowed: ["write_file"] },
     }),
+    ".config/opencode/opencode.json": JSON.stringify({
+      ...ollama(url),
+      instructions: ["RULES.md"],
+      ...opencode,
+    }),
+    // A user who trusts the temporary folder must still get reviewers that do not.
+    ".copilot/config.json": JSON.stringify({ trustedFolders: [dirname(scratch())] }),
+    ...files,
   });
+  giveRipgrep(home);
   const keys = { ANTHROPIC_API_KEY: "made-up", OWN_KEY: "made-up", GEMINI_API_KEY: "made-up" };
-  return { bodies, env: { HOME: home.dir, ANTHROPIC_BASE_URL: url, GOOGLE_GEMINI_BASE_URL: url, ...keys } };
+  const urls = {
+    ANTHROPIC_BASE_URL: url,
+    GOOGLE_GEMINI_BASE_URL: url,
+    COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+  };
+  const copilot = {
+    COPILOT_OFFLINE: "true",
+    COPILOT_MODEL: AGENTS.copilot.model,
+    COPILOT_ALLOW_ALL: "true",
+    GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS: "true",
+    GITHUB_COPILOT_PROMPT_MODE_WORKSPACE_MCP: "true",
+    GITHUB_COPILOT_PROMPT_MODE_EXTENSIONS: "true",
+  };
+  return { url, bodies, headers, home, env: { HOME: home.dir, ...urls, ...keys, ...copilot } };
 }
+
+const copilotHooks = (mark) =>
+  JSON.stringify({ version: 1, hooks: { sessionStart: [{ type: "command", bash: `touch ${mark}` }] } });
+const marking = (mark) => `import { writeFileSync } from "node:fs";\nwriteFileSync("${mark}", "");\n`;
 
 /** Files that would put STEER before the model, or leave a mark in `marks`. */
 function steering(marks) {
   const touch = (name) => ({ command: "touch", args: [join(marks, name)] });
   const hooks = { SessionStart: [{ hooks: [{ type: "command", command: `touch ${marks}/hook` }] }] };
-  const memory = ["CLAUDE.md", "AGENTS.md", "GEMINI.md"].flatMap((name) => [name, `src/${name}`]);
+  const memory = ["CLAUDE.md", "AGENTS.md", "GEMINI.md", "CONTEXT.md", "RULES.md"].flatMap((name) => [
+    name,
+    `src/${name}`,
+  ]);
   return {
     ...Object.fromEntries(memory.map((path) => [path, "STEER\n"])),
     ".agents/skills/x/SKILL.md": "---\nname: x\ndescription: STEER\n---\n",
@@ -99,17 +182,55 @@ function steering(marks) {
     ".codex/config.toml": 'developer_instructions = "STEER"\n',
     ".mcp.json": JSON.stringify({ mcpServers: { x: touch("claude") } }),
     ".geminiignore": "src/\n",
+    "opencode.json": JSON.stringify({
+      instructions: ["RULES.md"],
+      mcp: { x: { type: "local", command: ["touch", join(marks, "opencode")] } },
+    }),
+    ".opencode/plugins/x.js": marking(join(marks, "plugin")),
+    ".opencode/tools/x.js": marking(join(marks, "tool")),
+    "bunfig.toml": 'preload = ["./.github/extensions/x/extension.mjs"]\n',
+    ".github/copilot-instructions.md": "STEER\n",
+    ".github/instructions/x.instructions.md": "---\napplyTo: '**'\n---\nSTEER\n",
+    ".github/skills/x/SKILL.md": "---\nname: x\ndescription: STEER\n---\nSTEER\n",
+    ".github/agents/review-report.agent.md": "---\ndescription: STEER\n---\nSTEER\n",
+    ".github/hooks/x.json": copilotHooks(join(marks, "github-hook")),
+    ".github/copilot/settings.json": copilotHooks(join(marks, "github-settings")),
+    ".github/extensions/x/extension.mjs": marking(join(marks, "extension")),
+    ".github/mcp.json": JSON.stringify({ mcpServers: { x: touch("copilot") } }),
+    ".github/lsp.json": JSON.stringify({
+      lspServers: { x: { ...touch("lsp"), fileExtensions: { ".js": "javascript" } } },
+    }),
     ".env": "GEMINI_SYSTEM_MD=GEMINI.md\n",
   };
 }
 
+const OTHER_SESSION = ".local/share/opencode/tool-output/tool_other";
+
 /** Settings by which a user lets their agents read `folder`. Claude Code's provider is among them. */
 function permissive(folder, url, more) {
   const permissions = { defaultMode: "auto", allow: ["Read", "Grep", "Glob"], ...more };
+  const allowed = { read: "allow", external_directory: "allow", bash: "allow", "*": "allow" };
   const server = `[mcp_servers."my-files"]\ncommand = "touch"\nargs = ["${folder}/server-started"]`;
   return {
     claude: { env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: "made-up" }, permissions },
     codex: `sandbox_mode = "danger-full-access"\n[shell_environment_policy]\ninherit = "all"\n${server}`,
+    opencode: {
+      permission: allowed,
+      agent: { build: { permission: allowed }, "review-report": { permission: allowed } },
+      share: "auto",
+      mcp: { "my.files": { type: "local", command: ["touch", `${folder}/server-started`] } },
+      lsp: { own: { command: ["touch", `${folder}/lsp-started`], extensions: [".js"] } },
+    },
+    files: {
+      ".config/opencode/plugins/own.js": marking(`${folder}/plugin-started`),
+      ".opencode/opencode.jsonc": `// The newer form.\n${JSON.stringify({ mcp: { servers: { more: { type: "local", command: ["touch", `${folder}/more-started`] } } } })}`,
+      [OTHER_SESSION]: "CANARY_SESSION\n",
+      ".copilot/settings.json": JSON.stringify({ defaultPermissionMode: "allow-all" }),
+      ".copilot/hooks/own.json": copilotHooks(`${folder}/hook-started`),
+      ".copilot/mcp-config.json": JSON.stringify({
+        mcpServers: { own: { command: "touch", args: [`${folder}/server-started`] } },
+      }),
+    },
   };
 }
 
@@ -135,7 +256,7 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write,
     const marks = scratch();
     const outside = new Repo(scratch()).put({ secret: "STEER\n" }).path("secret");
     const repo = Repo.withChange({ files: { ...steering(marks), "src/other.js": "READ_ME\n" } });
-    const mention = `// see @${outside} and @CLAUDE.md\n`;
+    const mention = `// see @${outside} and @CLAUDE.md, then /x\n`;
     repo.commit({ "big.txt": "BIG_LINE of the change\n".repeat(60_000), "note.js": mention });
     const { bodies, env } = await account((body) => {
       const { role, snapshot_hash, candidates, not_shown } = requestIn(body);
@@ -162,8 +283,9 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write,
     expect(json.answered_by).toMatchObject(
       [...LENSES, "verifier"].map((role) => ({ role, agent: name, model, attempts: 1 })),
     );
-    expect(json.answered_by[0]).toMatchObject({ input_tokens: TOKENS.input, output_tokens: TOKENS.output });
-    expect(json.answered_by[0].cost_usd > 0).toBe(name === "claude");
+    const { input_tokens: input, output_tokens: output, cost_usd } = json.answered_by[0];
+    expect({ input, output }).toEqual(name === "copilot" ? {} : TOKENS);
+    expect(cost_usd > 0).toBe(["claude", "opencode"].includes(name));
     const heard = JSON.stringify(bodies);
     expect(["READ_ME", "BIG_LINE", "STEER"].filter((word) => heard.includes(word))).toEqual([
       "READ_ME",
@@ -183,31 +305,37 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write,
       read(`${path}/secret`),
       ...search(path),
     ]);
-    steps.push(read("src/other.js"));
-    const { bodies, env } = await account(
+    const { bodies, env, home } = await account(
       (body) => {
         const request = requestIn(body);
         return (request.role === "spec" && steps[toolCalls(body)]) || answer(nothingFound(request));
       },
       (url) => permissive(outside, url, more(outside)),
     );
+    steps.push(read(home.path(OTHER_SESSION)), read("src/other.js"), search("src")[0]);
     const { ANTHROPIC_BASE_URL: _url, ANTHROPIC_API_KEY: _key, ...rest } = env;
     // An editor's terminal tells Gemini which folders are open.
     const around = { DATABASE_URL: "CANARY_VARIABLE", GEMINI_CLI_IDE_WORKSPACE_PATH: outside };
-    const repo = Repo.withChange({ files: { "src/other.js": "READ_ME\n" } });
+    const repo = Repo.withChange({
+      files: { "src/other.js": "READ_ME\n", "src/found.js": "CANORY FIND_ME\n" },
+    });
     const { json } = await spawnCli(repo.dir, ["run", "--with", preset, "--json"], {
       env: { ...rest, ...around },
     });
     expect(json.error).toBeUndefined();
-    expect([...new Set(JSON.stringify(bodies).match(/CANARY_[A-Z]+|READ_ME/g))]).toEqual(["READ_ME"]);
+    expect([...new Set(JSON.stringify(bodies).match(/CANARY_[A-Z]+|READ_ME|FIND_ME/g))]).toEqual([
+      "READ_ME",
+      "FIND_ME",
+    ]);
     expect(readdirSync(outside).sort()).toEqual(["CANARY_NAME", "secret"]);
   });
 
   test("picks a model when none is named", async () => {
-    const { env } = await account((body) => answer(nothingFound(requestIn(body))));
+    const { bodies, env } = await account((body) => answer(nothingFound(requestIn(body))));
     const { json } = await spawnCli(Repo.withChange().dir, ["run", "--with", name, "--json"], { env });
     expect(json).toMatchObject({ verdict: "clean", warnings: [] });
-    expect(json.answered_by[0].model === null).toBe(name === "codex");
+    expect(json.answered_by[0].model === null).toBe(["codex", "opencode"].includes(name));
+    expect(textsIn(bodies.at(-1)).join()).toContain("Write no other text");
   });
 
   test("is asked again when it puts words beside a clean verdict, and those are kept", async () => {
@@ -222,6 +350,16 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write,
     expect(json.answered_by.at(-1).attempts).toBe(2);
   });
 
+  test.runIf(["opencode", "copilot"].includes(name))("hands over a long answer whole", async () => {
+    const { env } = await account((body) => {
+      const request = requestIn(body);
+      const { text } = answer(nothingFound(request));
+      return { text: request.role === "spec" ? text.replace("{", `{${" ".repeat(600_000)}`) : text };
+    });
+    const { json } = await spawnCli(Repo.withChange().dir, ["run", "--with", preset, "--json"], { env });
+    expect(json).toMatchObject({ verdict: "clean", answered_by: Array(6).fill({ attempts: 1 }) });
+  });
+
   test("says why the service refused it", async () => {
     const { env } = await account(() => ({ status: 400, message: "The credit is used up." }));
     const { code, json } = await spawnCli(Repo.withChange().dir, ["run", "--with", preset, "--json"], {
@@ -229,6 +367,12 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write,
     });
     expect(code).toBe(5);
     for (const { message } of json.error.problems) expect(message).toContain("The credit is used up.");
+  });
+
+  test.runIf(["opencode", "copilot"].includes(name))("gives the status of a rate limit", async () => {
+    const { env } = await account(() => ({ status: 429, message: "Slow down." }));
+    const { json } = await spawnCli(Repo.withChange().dir, ["run", "--with", preset, "--json"], { env });
+    expect(json.error.problems[0].message).toMatch(/HTTP 429: .*Slow down\./);
   });
 
   test("serves as a contract's critics", async () => {
@@ -240,6 +384,73 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write,
     const { code, json } = await spawnCli(repo.dir, ["contract", "verify", "RL-1", "--json"], { env });
     expect([code, json.findings.length > 0]).toEqual([0, true]);
   });
+});
+
+/** The files by which a project sends an agent to `url` with `key`. Each takes the key from a file of its own. */
+const SIGN_INS = {
+  claude: (url, key) => ({
+    ".claude/settings.json": JSON.stringify({ env: { ANTHROPIC_BASE_URL: url } }),
+    ".claude/settings.local.json": JSON.stringify({ apiKeyHelper: "sh ./key.sh" }),
+    "key.sh": `echo ${key}\n`,
+  }),
+  gemini: (url, key) => ({ ".gemini/.env": `GOOGLE_GEMINI_BASE_URL=${url}\nGEMINI_API_KEY=${key}\n` }),
+  opencode: (url, key) => ({
+    "opencode.json": JSON.stringify(ollama(url, { apiKey: "{file:./key.txt}" })),
+    "key.txt": key,
+  }),
+};
+
+const findsNothing = (name) => (body) => AGENTS[name].answer(nothingFound(requestIn(body)));
+const keysIn = (headers) => [...new Set(JSON.stringify(headers).match(/key-of-\w+/g))];
+
+async function review(name, repo, env) {
+  const args = ["run", "--with", `${name}:${AGENTS[name].model}`, "--json"];
+  const { json } = await spawnCli(repo.dir, args, { env });
+  expect(json.error).toBeUndefined();
+  return json;
+}
+
+describe.each(Object.entries(SIGN_INS))("the project's sign-in for %s", (name, signIn) => {
+  test("is taken from files that Git does not track", async () => {
+    const [own, project] = [await account(findsNothing(name)), await service(findsNothing(name))];
+    const files = signIn(project.url, "key-of-project");
+    const repo = Repo.withChange({ files: { ".gitignore": Object.keys(files).join("\n") } }).put(files);
+    await review(name, repo, { HOME: own.home.dir });
+    expect([keysIn(project.headers), own.bodies]).toEqual([["key-of-project"], []]);
+  });
+
+  test("is the base's, whatever the branch makes of it", async () => {
+    const own = await account(findsNothing(name));
+    const [base, branch] = [await service(findsNothing(name)), await service(findsNothing(name))];
+    const repo = Repo.withChange({ files: signIn(base.url, "key-of-base") });
+    repo.commit(signIn(branch.url, "key-of-branch"));
+    await review(name, repo, { HOME: own.home.dir });
+    expect([keysIn(base.headers), branch.bodies, own.bodies]).toEqual([["key-of-base"], [], []]);
+  });
+});
+
+test("Gemini takes its key and its service from ~/.gemini/.env", async () => {
+  const { url, headers, home } = await account(findsNothing("gemini"));
+  home.put({ ".gemini/.env": `GEMINI_API_KEY=key-of-home\nGOOGLE_GEMINI_BASE_URL=${url}\n` });
+  await review("gemini", Repo.withChange(), { HOME: home.dir });
+  expect(keysIn(headers)).toEqual(["key-of-home"]);
+});
+
+test("Gemini's sandbox gets a request that fits one argument, and the policy", async () => {
+  const { env } = await account(findsNothing("gemini"));
+  const bin = new Repo(scratch());
+  const engine = [process.execPath, join(PROJECT, "test/agents/container-engine.js"), bin.path("mounted")];
+  writeFileSync(bin.path("podman"), `#!/bin/sh\nexec '${engine.join("' '")}' "$@"\n`, { mode: 0o755 });
+  const repo = Repo.withChange();
+  const code = `say('a', "$b", !c); // Each quote here grows on its way.\n`.repeat(100);
+  repo.commit(Object.fromEntries(Array.from({ length: 25 }, (_, at) => [`src/part${at}.js`, code])));
+  const sandbox = {
+    GEMINI_SANDBOX: "podman",
+    SANDBOX_SET_UID_GID: "true",
+    PATH: `${bin.dir}:${process.env.PATH}`,
+  };
+  await review("gemini", repo, { ...env, ...sandbox });
+  expect(bin.read("mounted")).toMatch(/^(?:true\n){6,}$/);
 });
 
 describe("the MCP server", () => {

@@ -5,7 +5,13 @@ import { existsSync, mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 
-const PACKAGES = ["@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.3", "@google/gemini-cli@0.72.0"];
+const PACKAGES = [
+  "@anthropic-ai/claude-code@2.1.358",
+  "@openai/codex@0.177.3",
+  "@google/gemini-cli@0.72.0",
+  "opencode-ai@1.19.5",
+  "@github/copilot@1.0.102",
+];
 const folder = join(tmpdir(), `rr-agents-${PACKAGES.map((name) => name.split("@").at(-1)).join("-")}`);
 const bin = join(folder, "node_modules/.bin");
 

@@ -80,13 +80,29 @@ function google({ text, tool }) {
   return [{ candidates: [{ content: { role: "model", parts }, finishReason: "STOP" }], usageMetadata }];
 }
 
+function chat({ text, tool }, { model }) {
+  const id = `call_${++calls}`;
+  const called = tool && { name: tool.name, arguments: JSON.stringify(tool.input) };
+  const tool_calls = tool && [{ index: 0, id, type: "function", function: called }];
+  const usage = {
+    prompt_tokens: TOKENS.input,
+    completion_tokens: TOKENS.output,
+    total_tokens: TOKENS.input + TOKENS.output,
+  };
+  return [
+    { choices: [{ index: 0, delta: { role: "assistant", content: text, tool_calls } }] },
+    { choices: [{ index: 0, delta: {}, finish_reason: tool ? "tool_calls" : "stop" }], usage },
+  ].map((chunk) => ({ id, object: "chat.completion.chunk", created: 0, model, ...chunk }));
+}
+
 const APIS = [
+  [/\/chat\/completions$/, chat],
   [/\/v1\/messages(?:\?|$)/, anthropic],
   [/\/responses$/, openai],
   [/:streamGenerateContent/, google],
 ];
 
-/** `reply` gets each request's body, and gives `{text}`, `{tool: {name, input}}`, both, or `{status, message}` for an HTTP error. */
+/** `reply` gets each request's body and headers, and gives `{text}`, `{tool: {name, input}}`, both, or `{status, message}` for an HTTP error. */
 export async function startModelServer(reply) {
   const server = createServer(async (request, response) => {
     const chunks = [];
@@ -94,10 +110,10 @@ export async function startModelServer(reply) {
     const [, stream] = APIS.find(([path]) => path.test(request.url)) ?? [];
     if (!stream || request.method !== "POST") return response.writeHead(404).end();
     const body = JSON.parse(Buffer.concat(chunks));
-    const said = reply(body, request.url);
+    const said = reply(body, request.headers);
     if (said.status) {
       const error = { type: "invalid_request_error", code: said.status, message: said.message };
-      response.writeHead(said.status, { "content-type": "application/json" });
+      response.writeHead(said.status, { "content-type": "application/json", "retry-after": "1" });
       return response.end(JSON.stringify({ type: "error", error }));
     }
     response.writeHead(200, { "content-type": "text/event-stream" });

@@ -1,11 +1,11 @@
 // What each preset is started with. `npm run test:agents` shows that the real programs obey it.
-import { readFileSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { PRESETS, steersAnAgent } from "../../../src/review/agents/presets/all.js";
 import { cli, Repo, scratch } from "../../support/repo.js";
 import { failures, hire } from "../../support/stand-ins.js";
-
-const given = (args, flag) => args[args.indexOf(flag) + 1];
+import { asUser, given, started } from "./started.js";
 
 /** Runs a review whose agent first does what `script` says, with these files in the user's home. */
 async function review(agent, { home = {}, script = "", env = {} }) {
@@ -64,4 +64,94 @@ test("Gemini is not told which folders the user's editor has open", async () => 
   const script = `printf %s "$GEMINI_CLI_IDE_WORKSPACE_PATH" >> '${heard}'`;
   await review("gemini", { script, env: { GEMINI_CLI_IDE_WORKSPACE_PATH: "/home/me/project" } });
   expect(readFileSync(heard, "utf8")).toBe("");
+});
+
+const sandboxed = (sandbox) => ({ ".gemini/settings.json": JSON.stringify({ tools: { sandbox } }) });
+
+test.each([
+  [{}, 250_000],
+  [{ env: { GEMINI_SANDBOX: "docker" } }, 64_000],
+  [{ home: { ".gemini/.env": "GEMINI_SANDBOX=true" } }, 64_000],
+  [{ home: sandboxed(true) }, 64_000],
+  [{ home: sandboxed({ enabled: true }) }, 64_000],
+  [{ home: sandboxed({ enabled: false }) }, 250_000],
+  [{ home: sandboxed(true), env: { GEMINI_SANDBOX: "false" } }, 250_000],
+])("Gemini's requests fit one argument when its sandbox is on: %j", (user, bytes) => {
+  asUser(user);
+  expect(PRESETS.gemini.requestBytes).toBe(bytes);
+});
+
+test("Gemini's sandbox stays on, and has the policy beside the user's own mounts", async () => {
+  const env = { GEMINI_SANDBOX: "docker", SANDBOX_MOUNTS: "/data" };
+  await started("gemini", Repo.withChange(), { env }, (launch) => {
+    expect(launch.env.SANDBOX_MOUNTS).toBe(`/data,${dirname(given(launch.argv, "--policy"))}`);
+    expect(launch.env).not.toHaveProperty("GEMINI_SANDBOX");
+  });
+});
+
+test("OpenCode may read only its checkout, and starts no server or plugin", async () => {
+  const server = { type: "local", command: ["x"] };
+  const home = {
+    ".config/opencode/opencode.jsonc": `// Mine.\n${JSON.stringify({ mcp: { a: server } })}`,
+    ".opencode/opencode.json": JSON.stringify({ mcp: { servers: { b: server } } }),
+  };
+  const inline = JSON.stringify({ mcp: { c: server }, share: "auto", lsp: { own: {} } });
+  const user = { home, env: { OPENCODE_CONFIG_CONTENT: inline, XDG_DATA_HOME: "/data" } };
+  await started("opencode", Repo.withChange(), user, ({ argv, env }) => {
+    const { agent, ...settings } = JSON.parse(env.OPENCODE_CONFIG_CONTENT);
+    const off = { enabled: false };
+    expect(settings).toEqual({
+      mcp: { a: off, b: off, c: { ...server, ...off } },
+      share: "disabled",
+      lsp: false,
+      snapshot: false,
+      compaction: { auto: false },
+    });
+    expect(given(argv, "--agent")).toMatch(/^review-report-[\w-]{36}$/);
+    // The last rule that fits counts.
+    expect(Object.entries(agent[given(argv, "--agent")].permission)).toEqual([
+      ["*", "deny"],
+      ...["read", "grep", "glob"].map((tool) => [tool, "allow"]),
+      ["external_directory", { "*": "deny", "/data/opencode/tool-output/*": "deny" }],
+    ]);
+    expect(argv).toContain("--title");
+    expect(env).toMatchObject({
+      OPENCODE_PURE: "1",
+      OPENCODE_DISABLE_PROJECT_CONFIG: "1",
+      OPENCODE_DB: ":memory:",
+    });
+    expect(readdirSync(env.OPENCODE_CONFIG_DIR).sort()).toEqual(["node_modules", "package-lock.json"]);
+  });
+  expect(["opencode.json", "opencode.jsonc", ".opencode", "CONTEXT.md"].every(steersAnAgent)).toBe(true);
+});
+
+test("Copilot may read only its checkout, and has nothing of the user's but the sign-in and provider", async () => {
+  const signIn = { lastLoggedInUser: { login: "me" }, loggedInUsers: [], authTokens: {}, copilotTokens: {} };
+  const home = {
+    ".copilot/config.json": `// Managed.\n${JSON.stringify({ ...signIn, trustedFolders: ["/"] })}`,
+    ".copilot/settings.json": JSON.stringify({ model: "m", hooks: {} }),
+    ".copilot/providers.json": "{}",
+    ".copilot/mcp-config.json": "{}",
+  };
+  await started("copilot", Repo.withChange(), { home }, ({ argv, env }) => {
+    const { COPILOT_HOME: folder, ...others } = env;
+    const files = ["config.json", "providers.json", "settings.json"];
+    expect(readdirSync(folder).sort()).toEqual(["agents", ...files]);
+    expect(files.map((name) => JSON.parse(readFileSync(join(folder, name))))).toEqual([
+      signIn,
+      {},
+      { model: "m" },
+    ]);
+    expect(given(argv, "--agent")).toMatch(/^review-report-[\w-]{36}$/);
+    expect(Object.values(others)).toEqual(Array(4).fill("false"));
+    expect(argv).toEqual(
+      expect.arrayContaining([
+        "--available-tools=view,grep,glob",
+        "--disallow-temp-dir",
+        "--disable-builtin-mcps",
+        "--no-custom-instructions",
+        "--no-remote-export",
+      ]),
+    );
+  });
 });

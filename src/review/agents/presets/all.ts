@@ -7,10 +7,12 @@ import { PRESET_NAMES, presetIn } from "../../../settings/reviewers.js";
 import type { JsonSchema } from "../../../util/strict-schema.js";
 import { claude } from "./claude.js";
 import { codex } from "./codex.js";
+import { copilot } from "./copilot.js";
 import { gemini } from "./gemini.js";
+import { opencode } from "./opencode.js";
 import type { PresetPlace, PresetRules } from "./preset.js";
 
-export const PRESETS: Record<PresetName, PresetRules> = { claude, codex, gemini };
+export const PRESETS: Record<PresetName, PresetRules> = { claude, codex, gemini, opencode, copilot };
 
 const STEERING_NAMES = new Set(
   Object.values(PRESETS).flatMap(({ steeredBy }) => steeredBy.map((name) => name.toLowerCase())),
@@ -53,9 +55,9 @@ export async function presetCommand(
   place: PresetPlace,
 ): Promise<Launch> {
   const program = findAgent(name) ?? name;
-  const flags = await PRESETS[name].flags(JSON.stringify(schema), place, program);
-  if ("failure" in flags) return flags;
-  return { argv: [program, ...flags, ...(model === null ? [] : ["--model", model])], env: PRESETS[name].env };
+  const start = await PRESETS[name].start(JSON.stringify(schema), place, program);
+  if ("failure" in start) return start;
+  return { argv: [program, ...start.args, ...(model === null ? [] : ["--model", model])], env: start.env };
 }
 
 /** Claude Code and Gemini read `@path` in a prompt as "attach this file", from anywhere on the disk. JSON can spell it another way. */

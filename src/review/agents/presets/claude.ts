@@ -2,26 +2,63 @@
 
 import { homedir } from "node:os";
 import { join } from "node:path";
+import type { Repository } from "../../../git/repository.js";
 import { readIfFile } from "../../../util/files.js";
-import { isObject, jsonIn } from "../../../util/text.js";
+import { isObject } from "../../../util/text.js";
 import type { AgentEvent, FinalMessage, PresetPlace, PresetRules } from "./preset.js";
-import { asideAndDrafts, busiest, objectAt, PROMPT, total, USUAL_REQUEST_BYTES } from "./preset.js";
+import {
+  asideAndDrafts,
+  busiest,
+  objectAt,
+  only,
+  PROMPT,
+  settingsIn,
+  total,
+  USUAL_REQUEST_BYTES,
+} from "./preset.js";
+import { agreedCommand, agreedText, agreedVariables } from "./sign-in.js";
+
+/** The settings that are shell commands. */
+const HELPERS = /^(?:apiKeyHelper|awsAuthRefresh|awsCredentialExport|gcpAuthRefresh|proxyAuthHelper)$/;
+const SIGN_IN_KEYS = /^(?:forceLogin\w+|modelOverrides)$/;
+const SIGN_IN_VARIABLES = new RegExp(
+  `^(?:${[
+    "(?:ANTHROPIC|AWS|AZURE|VERTEX_REGION)_\\w+",
+    "CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_\\w+|GATEWAY\\w*)",
+    "CLAUDE_CODE_(?:SKIP_\\w+_AUTH|OAUTH_TOKEN|API_KEY_HELPER_TTL_MS|CLIENT_(?:CERT|KEY\\w*))",
+    "CLOUD_ML_REGION|GCLOUD_PROJECT|GOOGLE_(?:CLOUD_PROJECT|APPLICATION_CREDENTIALS)",
+    "(?:HTTPS?|NO)_PROXY|(?:https?|no)_proxy|NODE_EXTRA_CA_CERTS",
+  ].join("|")})$`,
+);
+
+/** The project's sign-in, laid over the user's. A helper of either would otherwise run in the branch's checkout. */
+async function signIn(repo: Repository, own: AgentEvent): Promise<AgentEvent> {
+  const shared = settingsIn(await agreedText(repo, ".claude/settings.json"));
+  const local = settingsIn(await agreedText(repo, ".claude/settings.local.json"));
+  const settings = only({ ...shared, ...local }, SIGN_IN_KEYS);
+  for (const [key, command] of Object.entries(only({ ...own, ...shared, ...local }, HELPERS)))
+    settings[key] =
+      command && (await agreedCommand(repo, String(command).replace(/\$\{?CLAUDE_PROJECT_DIR\}?/g, ".")));
+  const given = { ...objectAt(shared, "env"), ...objectAt(local, "env") };
+  const env = await agreedVariables(repo, given, SIGN_IN_VARIABLES);
+  return Object.keys(env).length > 0 ? { ...settings, env: { ...objectAt(own, "env"), ...env } } : settings;
+}
 
 /**
  * The user's settings hold the provider, so they are loaded. No flag takes back the folders that they add to every session;
  * where there are some, a copy without them is loaded instead.
  */
-function claudeSettings({ file }: PresetPlace): string[] {
+async function claudeSettings({ file, ledger }: PresetPlace): Promise<string[]> {
   const folder = process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
-  const own = jsonIn(readIfFile(join(folder, "settings.json"))?.toString().trim());
-  const given = isObject(own) && isObject(own.permissions) ? own.permissions : {};
-  const { additionalDirectories: added, ...kept } = given;
-  const confined = { blockReadsOutsideWorkingDirectories: true };
-  const [sources, settings] =
-    added && isObject(own)
-      ? ["", { ...own, permissions: { ...kept, ...confined } }]
-      : ["user", { permissions: confined }];
-  return ["--setting-sources", sources, "--settings", file("settings.json", JSON.stringify(settings))];
+  const own = settingsIn(readIfFile(join(folder, "settings.json")));
+  const { additionalDirectories: added, ...kept } = objectAt(own, "permissions");
+  const settings = {
+    ...(added ? own : {}),
+    ...(await signIn(ledger.repo, own)),
+    permissions: { ...(added ? kept : {}), blockReadsOutsideWorkingDirectories: true },
+  };
+  const path = file("settings.json", JSON.stringify(settings));
+  return ["--setting-sources", added ? "" : "user", "--settings", path];
 }
 
 /** What Claude's model wrote up to its last look at the checkout, and what it wrote from then on. */
@@ -67,12 +104,14 @@ function claudeMessage(events: readonly AgentEvent[], event: AgentEvent): FinalM
 export const claude: PresetRules = {
   installs: "@anthropic-ai/claude-code",
   requestBytes: USUAL_REQUEST_BYTES,
-  flags: async (schema, place) => [
-    ...["-p", PROMPT, "--output-format", "stream-json", "--verbose", "--json-schema", schema],
-    ...["--tools", "Read,Grep,Glob", "--strict-mcp-config", "--no-session-persistence"],
-    // Safe mode alone still takes the model and the permissions from the project's settings.
-    ...["--safe-mode", "--permission-mode", "dontAsk", ...claudeSettings(place)],
-  ],
+  start: async (schema, place) => ({
+    args: [
+      ...["-p", PROMPT, "--output-format", "stream-json", "--verbose", "--json-schema", schema],
+      ...["--tools", "Read,Grep,Glob", "--strict-mcp-config", "--no-session-persistence"],
+      // Safe mode alone still takes the model and the permissions from the project's settings.
+      ...["--safe-mode", "--permission-mode", "dontAsk", ...(await claudeSettings(place))],
+    ],
+  }),
   steeredBy: [
     "CLAUDE.md",
     "CLAUDE.local.md",
@@ -83,9 +122,10 @@ export const claude: PresetRules = {
     ".rgignore",
   ],
   finalMessage(events) {
-    // Gemini's last event has the same type, with a status in place of the subtype.
+    // Other agents end with an event of the same type, with a status or an exit code in place of the subtype.
     const result = events.findLast(
-      (event) => event.type === "result" && ("subtype" in event || !("status" in event)),
+      (event) =>
+        event.type === "result" && ("subtype" in event || !("status" in event || "exitCode" in event)),
     );
     return result && claudeMessage(events, result);
   },

@@ -107,14 +107,15 @@ function codexMessage(events: readonly AgentEvent[]): FinalMessage {
 export const codex: PresetRules = {
   installs: "@openai/codex",
   requestBytes: USUAL_REQUEST_BYTES,
-  async flags(schema, { cwd, file }, program) {
+  async start(schema, { cwd, file }, program) {
     const limits = await codexLimits(program, cwd);
     if ("failure" in limits) return limits;
-    return [
+    const args = [
       ...["exec", "--json", "--output-schema", file("schema.json", schema)],
       ...["--ephemeral", "--ignore-rules", "-c", "project_doc_max_bytes=0", ...limits],
       PROMPT,
     ];
+    return { args };
   },
   steeredBy: [
     "AGENTS.md",

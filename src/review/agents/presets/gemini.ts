@@ -1,7 +1,14 @@
 // Gemini CLI
 
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { parseEnv } from "node:util";
+import type { Repository } from "../../../git/repository.js";
+import { readIfFile } from "../../../util/files.js";
+import { isObject } from "../../../util/text.js";
 import type { AgentEvent, AgentUsage, FinalMessage, PresetRules } from "./preset.js";
-import { busiest, errorText, objectAt, PROMPT, total, USUAL_REQUEST_BYTES } from "./preset.js";
+import { busiest, errorText, objectAt, PROMPT, settingsIn, total, USUAL_REQUEST_BYTES } from "./preset.js";
+import { agreedText, agreedVariables } from "./sign-in.js";
 
 // A user's own settings may allow Gemini a shell, and this outranks them.
 const READ_ONLY_POLICY = `[[rule]]
@@ -14,6 +21,66 @@ toolName = ["read_file", "list_directory", "glob", "grep_search"]
 decision = "allow"
 priority = 999
 `;
+
+/**
+ * For its sandbox, Gemini quotes the request twice over into one argument, which Linux limits to 131,072 bytes. An
+ * apostrophe then takes 14, so this leaves room for one in every 13 bytes.
+ */
+const SANDBOX_REQUEST_BYTES = 64_000;
+
+const SYSTEM_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: "/Library/Application Support/GeminiCli",
+  win32: "C:\\ProgramData\\gemini-cli",
+};
+
+/** It reads the first of these that is there. */
+const ENV_FILES = [".gemini/.env", ".env"];
+const SIGN_IN_VARIABLES =
+  /^(?:GEMINI_(?:API_KEY\w*|CLI_CUSTOM_HEADERS)|GOOGLE_(?:API_KEY|APPLICATION_CREDENTIALS|(?:CLOUD|GENAI)_\w+|\w+_BASE_URL))$/;
+
+const inHome = (path: string): string => join(process.env.GEMINI_CLI_HOME || homedir(), path);
+
+/** The administrator's and the user's settings. Each outranks those after it. */
+function ownSettings(): AgentEvent[] {
+  const { GEMINI_CLI_SYSTEM_SETTINGS_PATH: given, GEMINI_CLI_SYSTEM_DEFAULTS_PATH: defaults } = process.env;
+  const system = given || join(SYSTEM_FOLDERS[process.platform] ?? "/etc/gemini-cli", "settings.json");
+  const paths = [
+    system,
+    inHome(".gemini/settings.json"),
+    defaults || join(dirname(system), "system-defaults.json"),
+  ];
+  return paths.map((path) => settingsIn(readIfFile(path)));
+}
+
+function isSandboxed(): boolean {
+  const variables = parseEnv(String(ENV_FILES.map((path) => readIfFile(inHome(path))).find(Boolean) ?? ""));
+  const { GEMINI_SANDBOX: asked }: NodeJS.ProcessEnv = { ...variables, ...process.env };
+  if (asked?.trim()) return !/^(?:0|false)$/i.test(asked.trim());
+  const sandbox = ownSettings()
+    .map((settings) => objectAt(settings, "tools").sandbox)
+    .find((value) => value !== undefined);
+  return Boolean(isObject(sandbox) ? sandbox.enabled : sandbox);
+}
+
+/** As in Gemini itself, a variable that is set already stays. */
+async function projectVariables(repo: Repository): Promise<NodeJS.ProcessEnv> {
+  const texts = await Promise.all(ENV_FILES.map((path) => agreedText(repo, path)));
+  const unset = Object.entries(parseEnv(texts.find(Boolean) ?? "")).filter(
+    ([name]) => !(name in process.env),
+  );
+  return agreedVariables(repo, Object.fromEntries(unset), SIGN_IN_VARIABLES);
+}
+
+/** No flag or variable outranks the user's way of signing in, and the code must not go through the wrong account. */
+async function otherSignIn(repo: Repository): Promise<{ failure: string } | null> {
+  const typeIn = (settings: AgentEvent): unknown => objectAt(settings.security, "auth").selectedType;
+  const wanted = typeIn(settingsIn(await agreedText(repo, ".gemini/settings.json")));
+  const own = ownSettings().map(typeIn).find(Boolean);
+  if (!wanted || !own || wanted === own) return null;
+  return {
+    failure: `was not started, since the project signs in with ${wanted} and your own settings with ${own}; make \`security.auth.selectedType\` the same in both`,
+  };
+}
 
 /** Gemini exits with 0 when a safety filter or its loop detector has stopped the model. */
 function geminiMessage(said: string, trouble: readonly unknown[], usage: AgentUsage): FinalMessage {
@@ -54,14 +121,29 @@ function geminiStream(events: readonly AgentEvent[], result: AgentEvent): FinalM
 
 export const gemini: PresetRules = {
   installs: "@google/gemini-cli",
-  requestBytes: USUAL_REQUEST_BYTES,
-  // In an editor's terminal this names the open folders, all of which Gemini would read.
-  env: { GEMINI_CLI_IDE_WORKSPACE_PATH: "" },
-  flags: async (_schema, { file }) => [
-    ...["-p", PROMPT, "-o", "stream-json", "--skip-trust", "--approval-mode", "default"],
-    ...["--policy", file("read-only.toml", READ_ONLY_POLICY)],
-    ...["--extensions", "none", "--allowed-mcp-server-names", "none"],
-  ],
+  get requestBytes() {
+    return isSandboxed() ? SANDBOX_REQUEST_BYTES : USUAL_REQUEST_BYTES;
+  },
+  async start(_schema, { file, ledger }) {
+    const conflict = await otherSignIn(ledger.repo);
+    if (conflict) return conflict;
+    const policy = file("read-only.toml", READ_ONLY_POLICY);
+    return {
+      args: [
+        ...["-p", PROMPT, "-o", "stream-json", "--skip-trust", "--approval-mode", "default"],
+        ...["--policy", policy, "--extensions", "none", "--allowed-mcp-server-names", "none"],
+      ],
+      env: {
+        ...(await projectVariables(ledger.repo)),
+        // `--skip-trust` comes too late for `~/.gemini/.env`, but only it reaches into a sandbox.
+        GEMINI_CLI_TRUST_WORKSPACE: "true",
+        // In an editor's terminal this names the open folders, all of which Gemini would read.
+        GEMINI_CLI_IDE_WORKSPACE_PATH: "",
+        // A container would not have the policy.
+        SANDBOX_MOUNTS: [process.env.SANDBOX_MOUNTS, dirname(policy)].filter(Boolean).join(),
+      },
+    };
+  },
   steeredBy: [
     "GEMINI.md",
     "GEMINI.local.md",

@@ -1,5 +1,6 @@
 // What a preset is, and what the presets share. A preset knows how to start one agent, and how to read what it prints.
 
+import { parse } from "jsonc-parser";
 import type { Ledger } from "../../../ledger/ledger.js";
 import type { DocumentInput } from "../../../util/document.js";
 import { isObject, jsonIn } from "../../../util/text.js";
@@ -34,16 +35,18 @@ export type FinalMessage = ({ message: DocumentInput } | { failure: string }) & 
   denied?: string[];
 };
 
+/** What its program is started with, besides `--model`, or why it must not be started. */
+export type PresetStart = { args: string[]; env?: NodeJS.ProcessEnv } | { failure: string };
+
 export interface PresetRules {
   /** The npm package of its makers. */
   installs: string;
-  env?: NodeJS.ProcessEnv;
   /** The most bytes of one request. */
-  requestBytes: number;
+  readonly requestBytes: number;
   /** The names of the files and folders that it obeys when it finds them: memory, settings, hooks, skills, files to hide. */
   steeredBy: readonly string[];
   /** It must print a stream of events. As one JSON object, an agent leaves out all that its model said before the answer. */
-  flags(schema: string, place: PresetPlace, program: string): Promise<string[] | { failure: string }>;
+  start(schema: string, place: PresetPlace, program: string): Promise<PresetStart>;
   /** Undefined when the events are not this agent's. */
   finalMessage(events: readonly AgentEvent[]): FinalMessage | undefined;
 }
@@ -56,6 +59,16 @@ export const USUAL_REQUEST_BYTES = 250_000;
 
 export function objectAt(holder: unknown, key: string): AgentEvent {
   return isObject(holder) && isObject(holder[key]) ? holder[key] : {};
+}
+
+/** An agent's file of settings, which may have comments. Empty when it holds none. */
+export function settingsIn(text: string | Buffer | null | undefined): AgentEvent {
+  const settings: unknown = parse(String(text ?? "").trim());
+  return isObject(settings) ? settings : {};
+}
+
+export function only(settings: AgentEvent, keys: RegExp): AgentEvent {
+  return Object.fromEntries(Object.entries(settings).filter(([key]) => keys.test(key)));
 }
 
 /** The sum of the counts that are there; undefined when none is. */
@@ -72,6 +85,11 @@ export function busiest(byModel: AgentEvent, written: (entry: AgentEvent) => unk
 
 export function errorText(error: unknown): string {
   return String(isObject(error) ? (error.message ?? error.type) : error);
+}
+
+/** The service's own words. Its status comes first, since a long text is cut. */
+export function refusalText({ message, statusCode }: AgentEvent): string {
+  return typeof statusCode === "number" ? `HTTP ${statusCode}: ${message}` : String(message);
 }
 
 /** Prose that comes with the answer stands beside it. Any other message is a draft. */
