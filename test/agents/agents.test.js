@@ -429,9 +429,10 @@ describe.each(Object.entries(SIGN_INS))("the project's sign-in for %s", (name, s
   });
 });
 
-test("Gemini takes its key and its service from ~/.gemini/.env", async () => {
-  const { url, headers, home } = await account(findsNothing("gemini"));
-  home.put({ ".gemini/.env": `GEMINI_API_KEY=key-of-home\nGOOGLE_GEMINI_BASE_URL=${url}\n` });
+test("Gemini takes its sign-in from ~/.gemini/.env, with no other setting", async () => {
+  const { url, headers } = await service(findsNothing("gemini"));
+  const variables = `GOOGLE_GENAI_USE_VERTEXAI=true\nGOOGLE_API_KEY=key-of-home\nGOOGLE_VERTEX_BASE_URL=${url}\n`;
+  const home = new Repo(scratch()).put({ ".gemini/.env": variables });
   await review("gemini", Repo.withChange(), { HOME: home.dir });
   expect(keysIn(headers)).toEqual(["key-of-home"]);
 });

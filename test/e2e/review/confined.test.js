@@ -154,4 +154,5 @@ test("Copilot may read only its checkout, and has nothing of the user's but the 
       ]),
     );
   });
+  expect(["allowed_models.txt", ".github"].map(steersAnAgent)).toEqual([true, false]);
 });

@@ -29,7 +29,7 @@ const UNTRUSTING = {
 
 /**
  * No flag takes back the folders that the user trusts, or switches off their hooks, plugins and MCP servers. So it gets a
- * home with only their sign-in and provider. There it trusts no folder, and so obeys nothing in `.github`.
+ * home with only their sign-in and provider. There it trusts no folder, and so runs nothing in `.github`.
  */
 function homeWith(agent: string, { ledger }: PresetPlace): string {
   const own = process.env.COPILOT_HOME || join(homedir(), ".copilot");
@@ -88,6 +88,8 @@ export const copilot: PresetRules = {
     ".claude",
     ".agents",
     ".mcp.json",
+    // In `.github`, it narrows the choice of models.
+    "allowed_models.txt",
     ".ignore",
     ".rgignore",
   ],
