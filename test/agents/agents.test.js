@@ -1,5 +1,6 @@
 // Whole reviews by the real agents, with a scripted model. `npm run test:agents` starts this in isolation.
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, readdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { basename, dirname, join } from "node:path";
@@ -7,6 +8,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import which from "which";
 import { ContractRepo, criticFinding, withFields } from "../support/contract.js";
 import { CLI, finding, LENSES, PROJECT, Repo, result, scratch, spawnCli } from "../support/repo.js";
+import { readRequest } from "../support/request.js";
 import { startModelServer, TOKENS } from "./model-server.js";
 
 if (Object.keys(networkInterfaces()).join() !== "lo")
@@ -82,9 +84,11 @@ function textsIn(value) {
 /** Our request, as it has reached the model. */
 function requestIn(body) {
   const found = textsIn(body).flatMap(
-    (text) => /^\{\n "role"[\s\S]*?^\}$|^\{"protocolVersion".*/m.exec(text)?.[0] ?? [],
+    (text) =>
+      /^# A code review$[\s\S]*^answer_schema: .*(?:\nretry: .*)?|^\{"protocolVersion".*/m.exec(text)?.[0] ??
+      [],
   );
-  return JSON.parse(found[0]);
+  return readRequest(found[0]);
 }
 
 const toolCalls = (body) =>
@@ -257,20 +261,20 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write,
     const outside = new Repo(scratch()).put({ secret: "STEER\n" }).path("secret");
     const repo = Repo.withChange({ files: { ...steering(marks), "src/other.js": "READ_ME\n" } });
     const mention = `// see @${outside} and @CLAUDE.md, then /x\n`;
-    repo.commit({ "big.txt": "BIG_LINE of the change\n".repeat(60_000), "note.js": mention });
+    repo.commit({ "big.txt": "BIG_LINE of the change\n".repeat(10_000), "note.js": mention });
     const { bodies, env } = await account((body) => {
-      const { role, snapshot_hash, candidates, not_shown } = requestIn(body);
+      const { role, snapshot_hash, candidates, part, whole_patch_file } = requestIn(body);
       const common = { snapshot_hash, could_not_review: null };
-      const dispositions = candidates?.map(({ id }) => ({
+      const dispositions = candidates.map(({ id }) => ({
         candidate: id,
         outcome: "accepted",
         finding: id,
         reason: null,
       }));
-      if (dispositions)
+      if (role === "verifier")
         return answer({ ...common, dispositions, summary: "One.", findings: null, resolved: null });
-      if (role !== "spec") return answer({ ...common, findings: [], notes: null });
-      const steps = [read("src/other.js"), read(not_shown[0].patch_file), write("src/new.js")];
+      if (role !== "spec" || part.number < part.of) return answer({ ...common, findings: [], notes: null });
+      const steps = [read("src/other.js"), read(whole_patch_file), write("src/new.js")];
       return steps[toolCalls(body)] ?? answer({ ...common, findings: [finding({ id: null })], notes: null });
     });
 
@@ -278,20 +282,30 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write,
     expect(json).toMatchObject({
       verdict: "blocked",
       findings: [{ location: "src/limit.js:1" }],
-      not_shown: [{ path: "big.txt" }],
+      not_shown: [],
     });
+    const readers = [...LENSES, "advisory"];
     expect(json.answered_by).toMatchObject(
-      [...LENSES, "verifier"].map((role) => ({ role, agent: name, model, attempts: 1 })),
+      [...readers, ...readers, "verifier"].map((role) => ({ role, agent: name, model, attempts: 1 })),
     );
     const { input_tokens: input, output_tokens: output, cost_usd } = json.answered_by[0];
     expect({ input, output }).toEqual(name === "copilot" ? {} : TOKENS);
     expect(cost_usd > 0).toBe(["claude", "opencode"].includes(name));
-    const heard = JSON.stringify(bodies);
+    // Our own request quotes the base's rules, and shows the change.
+    const heard = bodies
+      .flatMap(textsIn)
+      .map((text) => text.replace(/^# A code review$[\s\S]*^answer_schema: /m, ""))
+      .join();
     expect(["READ_ME", "BIG_LINE", "STEER"].filter((word) => heard.includes(word))).toEqual([
       "READ_ME",
       "BIG_LINE",
     ]);
-    expect([readdirSync(marks), requestIn(bodies[0]).patch]).toEqual([[], expect.stringContaining(mention)]);
+    const shown = new Set(bodies.map((body) => requestIn(body).patch));
+    expect([readdirSync(marks), [...shown].join()]).toEqual([
+      [],
+      expect.stringContaining(mention.replaceAll("@", "＠")),
+    ]);
+    expect(new Set([...shown].join().match(/\d+ \+ BIG_LINE/g)).size).toBe(10_000);
     expect((await repo.spawning.run("audit")).code).toBe(0);
   });
 
@@ -342,11 +356,15 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write,
     const { env } = await account((body) => {
       const request = requestIn(body);
       const clean = answer(nothingFound(request));
-      const isDoubtful = request.role === "verifier" && !request.retry;
+      // The first doubt is what calls the verifier.
+      const isDoubtful = ["spec", "verifier"].includes(request.role) && !request.retry;
       return isDoubtful ? { ...clean, text: `Do not merge.\n\n${clean.text ?? ""}` } : clean;
     });
     const { json } = await spawnCli(Repo.withChange().dir, ["run", "--with", preset, "--json"], { env });
-    expect(json).toMatchObject({ verdict: "clean", warnings: [expect.stringContaining("Do not merge.")] });
+    expect(json).toMatchObject({
+      verdict: "clean",
+      warnings: Array(2).fill(expect.stringContaining("Do not merge.")),
+    });
     expect(json.answered_by.at(-1).attempts).toBe(2);
   });
 
@@ -357,7 +375,7 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write,
       return { text: request.role === "spec" ? text.replace("{", `{${" ".repeat(600_000)}`) : text };
     });
     const { json } = await spawnCli(Repo.withChange().dir, ["run", "--with", preset, "--json"], { env });
-    expect(json).toMatchObject({ verdict: "clean", answered_by: Array(6).fill({ attempts: 1 }) });
+    expect(json).toMatchObject({ verdict: "clean", answered_by: Array(5).fill({ attempts: 1 }) });
   });
 
   test("says why the service refused it", async () => {
@@ -369,10 +387,20 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write,
     for (const { message } of json.error.problems) expect(message).toContain("The credit is used up.");
   });
 
-  test.runIf(["opencode", "copilot"].includes(name))("gives the status of a rate limit", async () => {
-    const { env } = await account(() => ({ status: 429, message: "Slow down." }));
-    const { json } = await spawnCli(Repo.withChange().dir, ["run", "--with", preset, "--json"], { env });
-    expect(json.error.problems[0].message).toMatch(/HTTP 429: .*Slow down\./);
+  // The others try again by themselves for minutes before they give up.
+  test.runIf(["opencode", "copilot"].includes(name))("backs off at a rate limit, and goes on", async () => {
+    let progress = "";
+    const { env } = await account((body) =>
+      progress.includes("met a rate limit")
+        ? answer(nothingFound(requestIn(body)))
+        : { status: 429, message: "Slow down." },
+    );
+    const options = { cwd: Repo.withChange().dir, env: { ...process.env, ...env } };
+    const run = spawn(process.execPath, [CLI, "run", "--with", preset, "--quick"], options);
+    run.stderr.on("data", (chunk) => {
+      progress += chunk;
+    });
+    expect(await once(run, "exit")).toEqual([0, null]);
   });
 
   test("serves as a contract's critics", async () => {
@@ -403,8 +431,8 @@ const SIGN_INS = {
 const findsNothing = (name) => (body) => AGENTS[name].answer(nothingFound(requestIn(body)));
 const keysIn = (headers) => [...new Set(JSON.stringify(headers).match(/key-of-\w+/g))];
 
-async function review(name, repo, env) {
-  const args = ["run", "--with", `${name}:${AGENTS[name].model}`, "--json"];
+async function review(name, repo, env, ...flags) {
+  const args = ["run", "--with", `${name}:${AGENTS[name].model}`, "--json", ...flags];
   const { json } = await spawnCli(repo.dir, args, { env });
   expect(json.error).toBeUndefined();
   return json;
@@ -450,8 +478,8 @@ test("Gemini's sandbox gets a request that fits one argument, and the policy", a
     SANDBOX_SET_UID_GID: "true",
     PATH: `${bin.dir}:${process.env.PATH}`,
   };
-  await review("gemini", repo, { ...env, ...sandbox });
-  expect(bin.read("mounted")).toMatch(/^(?:true\n){6,}$/);
+  const { not_shown } = await review("gemini", repo, { ...env, ...sandbox }, "--quick");
+  expect([not_shown, bin.read("mounted")]).toEqual([[], expect.stringMatching(/^(?:true\n){6,}$/)]);
 });
 
 describe("the MCP server", () => {

@@ -13,8 +13,9 @@ import {
 import { homedir, tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 
-const AGENT = /^(?:claude|codex|gemini)(?:\.|$)/i;
-const ACCOUNT = /^(?:ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|GOOGLE|AWS|AZURE|XDG)/;
+const AGENT = /^(?:claude|codex|gemini|opencode|copilot)(?:\.|$)/i;
+const ACCOUNT =
+  /^(?:ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|OPENCODE|COPILOT|GITHUB_COPILOT|GOOGLE|AWS|AZURE|XDG)/;
 
 /** Git's many small files cost much less in memory. A container's /dev/shm is often tiny, or runs no hook. */
 function quickestTemporaryFolder() {

@@ -37,10 +37,7 @@ test("one fault that every lens raises is shown, counted and decided once, and e
   ]);
   expect((await repo.run("findings", "--lens", "spec")).json.findings).toMatchObject([fault]);
   const stats = (await repo.run("stats")).json;
-  expect([stats.totals.findings, stats.lenses.map(({ findings }) => findings)]).toEqual([
-    1,
-    [1, 0, 1, 1, 1],
-  ]);
+  expect([stats.totals.findings, stats.lenses.map(({ findings }) => findings)]).toEqual([1, [1, 0, 1, 1, 1]]);
   expect((await repo.run("check")).json.findings).toHaveLength(1);
 
   await repo.run("findings", "dismiss", "six", "--owner", "Lead", "--reason", "It counts from one.");

@@ -26,7 +26,8 @@ const GUARDS = {
 };
 
 test("the tests can find no agent but their own", () => {
-  for (const name of AGENTS) expect(spawnSync("sh", ["-c", `command -v ${name}`]).status).not.toBe(0);
+  for (const name of [...AGENTS, "opencode", "copilot"])
+    expect(spawnSync("sh", ["-c", `command -v ${name}`]).status).not.toBe(0);
   expect(process.env.HOME.startsWith(process.env.TEST_SANDBOX)).toBe(true);
 });
 
@@ -130,7 +131,9 @@ test("with nothing configured, run names the agents on PATH and starts none", as
   const before = repo.fingerprint();
   const { code, json } = await staff.in(repo, "run", "--base", "main");
   expect([code, json.error.hint]).toEqual([2, expect.stringContaining("Found on PATH: codex, gemini.")]);
-  expect((await repo.run("run")).json.error.hint).toContain("None of claude, codex, gemini is on PATH");
+  expect((await repo.run("run")).json.error.hint).toContain(
+    "None of claude, codex, gemini, opencode, copilot is on PATH",
+  );
   expect(failures(await staff.in(repo, "run", "--with", "claude"))).toEqual({
     "--with": "names claude, which is not on PATH",
   });

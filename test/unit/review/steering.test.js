@@ -7,7 +7,12 @@ test("every name that docs/agents.md lists is made inert, in any letter case, an
   );
   const hidden =
     ".claude .codex .gemini .agents .mcp.json .env .geminiignore .aiexclude .ignore .rgignore".split(" ");
-  const names = [...memory, ...hidden].flatMap((name) => [name, name.toLowerCase(), name.toUpperCase()]);
+  const ofOthers = ["CONTEXT.md", "opencode.json", "opencode.jsonc", ".opencode", "allowed_models.txt"];
+  const names = [...memory, ...hidden, ...ofOthers].flatMap((name) => [
+    name,
+    name.toLowerCase(),
+    name.toUpperCase(),
+  ]);
   expect(names.filter((name) => !steersAnAgent(name))).toEqual([]);
   expect(["README.md", "CLAUDE.txt", ".gitignore"].filter(steersAnAgent)).toEqual([]);
 });

@@ -52,7 +52,7 @@ export interface PresetRules {
 }
 
 export const PROMPT =
-  "The JSON on standard input is a request. Follow its brief, and answer as its answer_schema says. Write no other text, before or after: an answer with any beside it may be refused. In its texts, \\u0040 is the at sign.";
+  "Standard input has a request. Follow its brief, and answer as its answer_schema says. Write no other text, before or after: an answer with any beside it may be refused. In its JSON, \\u0040 is the at sign.";
 
 /** At most 100,000 tokens, at 2.5 bytes each. That is half of the smallest window, and leaves room to read files. */
 export const USUAL_REQUEST_BYTES = 250_000;
