@@ -124,7 +124,7 @@ export class Composer {
     );
     const cited = new Set(locations.flatMap(pathsMeantBy));
     const all = this.parts.flat();
-    let left = this.room - Math.min(bytesOf(work), this.limit * SHARE.ownLists);
+    let left = this.room - Math.min(bytesOf(work), this.room / 2);
     const wanted = this.sizeOf(all) <= left ? all : all.filter(({ path }) => cited.has(path));
     const patches: FilePatch[] = [];
     for (const patch of wanted) {
@@ -168,10 +168,8 @@ export class Composer {
     const isWhole = !this.isRest && patches.length === this.parts.flat().length;
     const paths = patches.flatMap(({ path, from }) => [from ?? [], path].flat());
     const since = material.since && !this.isRest ? this.textOf(material.since) : null;
-    const hasRoom =
-      !part &&
-      since !== null &&
-      this.form.sizeOf(since) + this.sizeOf(patches) <= this.room - (work ? limit * SHARE.ownLists : 0);
+    const spare = this.room - this.sizeOf(patches);
+    const hasRoom = !part && since !== null && this.form.sizeOf(since) + (work ? bytesOf(work) : 0) <= spare;
     const patch = view.delivery ? this.textOf(patches) : null;
     const shared: SharedRequest = {
       ...sharedRequest(briefing),
@@ -189,7 +187,7 @@ export class Composer {
     const inFiles = this.moveLists(shared, SHARED_LISTS, limit * SHARE.lists);
     if (since !== null && !hasRoom) inFiles.patch_since_previous = this.attach("since-previous.diff", since);
     const own = roleRequest(briefing, reviewer, work);
-    const moved = this.moveLists(own, ROLE_LISTS, limit * SHARE.ownLists);
+    const moved = this.moveLists(own, ROLE_LISTS, work ? spare : limit * SHARE.ownLists);
     const request = this.form.text(
       shared,
       { ...own, in_files: { ...inFiles, ...moved } },

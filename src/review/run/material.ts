@@ -15,6 +15,7 @@ import type { Masker } from "../../util/credentials.js";
 import { masked, maskerOf } from "../../util/credentials.js";
 import { LIMITS } from "../../util/limits.js";
 import { changesIn, pairsSince } from "../target/changes.js";
+import { driftSince } from "../target/freshness.js";
 import type { JudgedGoal } from "../target/judged.js";
 import { lastReviewOf } from "../target/judged.js";
 import { targetSecrets } from "../target/secrets.js";
@@ -105,9 +106,12 @@ export async function gatherMaterial(view: TargetView, judged: JudgedGoal): Prom
   const restOf = async (report: Report, changed: readonly FilePatch[]): Promise<Material["rest"]> => {
     const reports = [judged.lineage, ...judged.family].flatMap((lineage) => lineage.reports);
     // Under other rules, lines that passed may not pass again.
-    const { sources, bounds } = await view.driftSince(snapshotOf(report.record));
+    const frozen = snapshotOf(report.record);
+    const { files, sources, bounds } = await view.driftSince(frozen);
     const isRebounded = bounds && (capture.request.bounds ?? report.record.terms.request.bounds) !== null;
     if (sources.length > 0 || isRebounded || !wasReadByAgents(report, reports)) return null;
+    // What has come in from a branch beneath is not new, but these agents have not read it.
+    if ((await driftSince(frozen, capture)).files.length > files.length) return null;
     const unread = unreadSince(report, all.shown, changed);
     return unread.length > 0 ? { ...sorted(unread), after: report.sha256 } : null;
   };

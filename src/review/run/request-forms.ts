@@ -4,6 +4,7 @@ import common from "../../../templates/briefs/common.md?raw";
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import type { FilePatch } from "../../git/patch.js";
 import { patchLines } from "../../git/patch-lines.js";
+import type { Candidate } from "../../records/evidence.js";
 import { plainFinding } from "../../records/findings.js";
 import { joinBlocks } from "../../util/markdown.js";
 import { jsonLine, printable, replaceEach, unicodeEscape } from "../../util/text.js";
@@ -78,6 +79,12 @@ function inBrief({ goal, blocking, owner, reason, ...finding }: JudgedFinding): 
   return { ...plainFinding(finding), goal, blocking, reason: owner === null ? undefined : reason };
 }
 
+/** A proposed finding says all that the candidate's other keys do. */
+function saidOnce(candidate: Candidate): object {
+  const { id, source, place, proposed } = candidate;
+  return proposed ? { id, source, place, proposed } : candidate;
+}
+
 const HOW_TO_READ = `Each line has its number after the change, then + if it is added, or - if it is removed. ${WIDE_AT} stands for the at sign.`;
 const ONLY_SINCE =
   "An earlier review has read the rest of the change, so this is only what is new since then. Judge it, and what it does to the rest, which is in `whole_patch_file`.";
@@ -123,7 +130,12 @@ export function textForm(inertSuffix: string, isRest: boolean): RequestForm {
         ...sharedText(shared),
         ...[...quoted].map(([path, text]) => `# The source ${harmless(printable(path))}\n\n${quote(text)}`),
         brief,
-        fields({ role, must_answer: role === "verifier" ? must_answer : null, ...own }),
+        fields({
+          role,
+          must_answer: role === "verifier" ? must_answer : null,
+          ...own,
+          candidates: own.candidates?.map(saidOnce),
+        }),
       ])}\n`,
   };
 }

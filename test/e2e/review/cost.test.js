@@ -121,6 +121,17 @@ test("and after a review by commands, or one that built on a report which is wit
   expect((await other.run()).json).toMatchObject({ verdict: "clean", calls: 5 });
 });
 
+test("and when a branch beneath has come into the change", async () => {
+  const { repo, run, request } = staffed({}, AGENT);
+  await repo.retain(result(), "--goal", "lower");
+  repo.git("switch", "-q", "-c", "upper");
+  repo.commit({ "a.js": "1\n" });
+  await run("--base", "feature");
+  repo.commit({ "a.js": "2\n" });
+  expect((await run("--base", "main")).json.read_since).toBeUndefined();
+  expect(request("spec").patch).toContain("tries = 6");
+});
+
 test("--quick is one call on any change, beside a linter, and needs one reviewer for all lenses", async () => {
   const staff = staffed(
     { all_lenses: { answer: { findings: [finding({ lens: "simplify" })] } } },
