@@ -270,12 +270,16 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write,
         outcome: "accepted",
         finding: id,
         reason: null,
+        preexisting: null,
       }));
       if (role === "verifier")
         return answer({ ...common, dispositions, summary: "One.", findings: null, resolved: null });
       if (role !== "spec" || part.number < part.of) return answer({ ...common, findings: [], notes: null });
       const steps = [read("src/other.js"), read(whole_patch_file), write("src/new.js")];
-      return steps[toolCalls(body)] ?? answer({ ...common, findings: [finding({ id: null })], notes: null });
+      return (
+        steps[toolCalls(body)] ??
+        answer({ ...common, findings: [finding({ id: null, suggestion: null })], notes: null })
+      );
     });
 
     const { json } = await spawnCli(repo.dir, ["run", "--with", preset, "--json"], { env });

@@ -82,7 +82,7 @@ export async function executeRun(
   if (options.fresh) kept.drop();
   kept.dropEarlier(MOST_KEPT);
   if (state) migrateAnswers(state, kept, plan.calls);
-  if (about) kept.save("about", about);
+  kept.save("about", about ?? "");
   if (options.candidates?.length) state?.save("given", prepared.given);
   const given = state?.read("given") ?? prepared.given;
 

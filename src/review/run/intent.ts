@@ -18,6 +18,7 @@ export interface AboutOptions {
 /** As much as GitHub allows a pull request's text. */
 const ABOUT_LENGTH = 65_536;
 
+/** Undefined when nothing was given. An empty text takes back an earlier one. */
 export async function readAbout(
   { layout }: Repository,
   { about, aboutFile }: AboutOptions,
@@ -31,7 +32,7 @@ export async function readAbout(
   const text = decodeText(given, label, hint).trim();
   if (text.length > ABOUT_LENGTH)
     throw invalidValue(label, `has ${text.length} characters; the limit is ${ABOUT_LENGTH}`, hint);
-  return text || undefined;
+  return text;
 }
 
 const MOST_MESSAGES = 100;

@@ -168,7 +168,9 @@ export async function prepareRun(
   const previous = lastReviewOf(freeze.judged)?.record;
   const isSameGoal = previous?.lineage === view.lineage.id;
   const said = typed ?? kept.read("about") ?? (isSameGoal ? evidenceOf(previous).about : undefined);
-  const about = masked(said, material.mask);
+  const about = masked(said, material.mask) || undefined;
+  if (typed === "")
+    warnings.push("The text of --about is empty, so the reviewers get only the commit messages.");
   const briefing = {
     ledger: agreed.ledger,
     frozen: masked(freeze.frozen, material.mask),

@@ -54,6 +54,11 @@ test("--about-file is read as text, from a pipe too, and is not itself reviewed"
     expect(problemPaths(await run(...flags))).toEqual([path]);
   await run("--about-file", "why.md", "--worktree", "--preview");
   expect(request("spec")).toMatchObject({ about: "One.\nTwo.", files: ["src/limit.js"] });
+  const { warnings } = (await run("--about", " ", "--preview")).json;
+  expect([request("spec").about, warnings.join()]).toEqual([
+    null,
+    expect.stringContaining("--about is empty"),
+  ]);
   await cli(repo.dir, ["run", "--about-file", "-"], { env, input: "Piped.\n" });
   expect(request("spec").about).toBe("Piped.");
 });
