@@ -94,7 +94,7 @@ function typeErrors(compiler) {
 }
 
 function verdict() {
-  const isWanted = ({ title }) => !title.includes("noise");
+  const isWanted = ({ proposed, title = proposed.impact }) => !title.includes("noise");
   const raised = new Set(candidates.filter(isWanted).map(({ id }) => id));
   return {
     resolved: request.must_answer

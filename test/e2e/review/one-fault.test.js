@@ -37,7 +37,7 @@ test("one fault that every lens raises is shown, counted and decided once, and e
   ]);
   expect((await repo.run("findings", "--lens", "spec")).json.findings).toMatchObject([fault]);
   const stats = (await repo.run("stats")).json;
-  expect([stats.totals.findings, stats.lenses.map(({ findings }) => findings)]).toEqual([1, [1, 0, 1, 1, 1]]);
+  expect([stats.totals, ...stats.lenses].map(({ raised }) => raised)).toEqual([1, 1, 0, 1, 1, 1]);
   expect((await repo.run("check")).json.findings).toHaveLength(1);
 
   await repo.run("findings", "dismiss", "six", "--owner", "Lead", "--reason", "It counts from one.");
@@ -157,4 +157,10 @@ test("a terminal gets live lines, then findings in colour with their code, wrapp
   expect(piped.stdout).toMatch(
     /(?:in many words ){11}[\s\S]*In place of those lines:\n {3}\+ two\(\);[\s\S]*this run paid nothing/,
   );
+});
+
+test("the lines of a file that exists to hold secrets are not shown", async () => {
+  const findings = [finding({ id: "env", location: ".env:1" }), finding({ id: "six" })];
+  const { run } = staffed({ spec: raising(...findings) }, NO_LINTER, { ".env": "DSN=x9Kq2mZ7pLw4\n" });
+  expect(Object.keys((await run()).json.code)).toEqual(["six"]);
 });
