@@ -50,7 +50,9 @@ async function liveLines({ stderr }: Terminal): Promise<ProgressView> {
       .map(({ name, step, since, seconds = (Date.now() - since) / 1000, candidates }) => {
         const [words, colour] = STEPS[step];
         const time = step === "kept" ? "" : `${Math.round(seconds)} s`;
-        const raised = candidates ? `  ${count(candidates, "candidate")}` : "";
+        // A line that wraps would be hard to read, and to redraw.
+        const hasRoom = width + 35 < (stderr.columns || 80);
+        const raised = candidates && hasRoom ? `  ${count(candidates, "candidate")}` : "";
         return `${paint(name.padEnd(width))}  ${paint(words.padEnd(11), colour)}${paint(time.padStart(6), "dim")}${raised}`;
       });
     draw([...(hidden.size > 0 ? [`${count(hidden.size, "call")} done`] : []), ...lines].join("\n"));

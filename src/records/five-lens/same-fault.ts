@@ -66,6 +66,7 @@ function firstOf<T>(order: readonly T[], left: T, right: T): T {
 export function mergeSameFaults(
   findings: readonly Finding[],
   fixed: ReadonlySet<string>,
+  isRaisedApart: (id: string) => boolean = () => false,
 ): { merged: Finding[]; into: Map<string, string> } {
   const byId = new Map(findings.map((finding) => [finding.id, finding]));
   const firstIds = new Map<string, string>();
@@ -74,7 +75,9 @@ export function mergeSameFaults(
     const words = `${finding.location}\n${foldText(finding.impact)}`;
     const first = byId.get(firstIds.get(words) ?? "");
     if (!first) firstIds.set(words, finding.id);
-    if (!first || fixed.has(finding.id) || lensesOf(first).includes(finding.lens)) continue;
+    if (!first || fixed.has(finding.id)) continue;
+    // Two alike from one writer under one lens are meant as two.
+    if (lensesOf(first).includes(finding.lens) && !isRaisedApart(finding.id)) continue;
     const suggestion = first.suggestion ?? finding.suggestion;
     byId.set(first.id, {
       ...raisedAlsoIn(first, lensesOf(finding)),

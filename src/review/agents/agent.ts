@@ -29,7 +29,8 @@ import { runCommand } from "./command.js";
 import type { AnswerShape } from "./find-answer.js";
 import { type Launch, PRESETS, presetCommand, withoutAtSigns } from "./presets/all.js";
 import { type AgentUsage, total } from "./presets/preset.js";
-import { isRateLimit } from "./throttle.js";
+import type { Refused, ServiceLimit } from "./throttle.js";
+import { limitIn } from "./throttle.js";
 
 export interface AgentAnswer<T> extends Remarked {
   answer: T;
@@ -37,7 +38,7 @@ export interface AgentAnswer<T> extends Remarked {
 }
 
 /** A failure reads on from the command's name: "spec" + "printed nothing". */
-export type Answered<T> = AgentAnswer<T> | { failure: string; isRateLimit?: boolean };
+export type Answered<T> = AgentAnswer<T> | Refused;
 
 /** How an answer is found and checked. */
 export interface AnswerRules<T> extends AnswerShape {
@@ -224,10 +225,10 @@ function cutToFit(command: ReviewerCommand, text: string): string {
 }
 
 /** A model's own words may well be about a rate limit, so only those of its agent or command count. */
-function metRateLimit({ failure, invalid }: { failure: string; invalid?: object }): boolean {
-  return (
-    !invalid && /^(?:exited with|reported an error|did not finish)/.test(failure) && isRateLimit(failure)
-  );
+function limitMet({ failure, invalid }: { failure: string; invalid?: object }): ServiceLimit | undefined {
+  return !invalid && /^(?:exited with|reported an error|did not finish)/.test(failure)
+    ? limitIn(failure)
+    : undefined;
 }
 
 /** The one way to ask an outside agent. An invalid answer is asked for once more. Anything else but an answer is a failure, never an empty one. */
@@ -240,7 +241,7 @@ export async function askAgent<T = undefined>(ledger: Ledger, call: AgentCall<T>
   });
   const first = await attempt(ledger, call);
   if ("answer" in first) return answered(first, [first], first.remarks);
-  if (!first.invalid) return { failure: first.failure, isRateLimit: metRateLimit(first) };
+  if (!first.invalid) return { failure: first.failure, limit: limitMet(first) };
 
   const { text, isProse, remarks } = first.invalid;
   call.onRetry?.(first.failure);
@@ -255,7 +256,7 @@ export async function askAgent<T = undefined>(ledger: Ledger, call: AgentCall<T>
         second.failure === first.failure
           ? first.failure
           : `${first.failure}; asked again, it ${second.failure}`,
-      isRateLimit: metRateLimit(second),
+      limit: limitMet(second),
     };
   const atFirst = `answered only when asked again. At first it wrote: ${maskCredentials(text.trim())}`;
   // An answer that was refused for the words beside it has those among its remarks already.
@@ -272,7 +273,7 @@ export async function askInCheckout<T = undefined>(
   checkout: ReviewCheckout,
   call: Omit<AgentCall<T>, "cwd">,
   isShared: boolean,
-): Promise<Answered<T> | { failure: string; wasTouched: true; isRateLimit?: false }> {
+): Promise<Answered<T> | { failure: string; wasTouched: true; limit?: undefined }> {
   const rules = call.answer;
   const answer = rules && {
     ...rules,

@@ -2,7 +2,8 @@
  * Limits how many calls run at once, and gives way to a service that says there are too many.
  *
  * A call that meets a rate limit is made again, with half as many at once. When even one alone meets it, the waits
- * double, and after about four minutes with no answer the failure stands.
+ * double, and after about four minutes with no answer the failure stands. Then, as when a quota is used up, no
+ * further call starts.
  */
 
 import { setTimeout as sleep } from "node:timers/promises";
@@ -14,8 +15,11 @@ const RATE_LIMIT =
 /** These come with the same status, but no wait of minutes helps. */
 const SPENT = /insufficient_quota|credit balance|usage limit|daily (?:quota|limit)|per[ _]?day/i;
 
-export function isRateLimit(failure: string): boolean {
-  return RATE_LIMIT.test(failure) && !SPENT.test(failure);
+/** What a service has refused a call for: too many just now, or too many in all. */
+export type ServiceLimit = "rate" | "quota";
+
+export function limitIn(failure: string): ServiceLimit | undefined {
+  return SPENT.test(failure) ? "quota" : RATE_LIMIT.test(failure) ? "rate" : undefined;
 }
 
 /** Enough for every role to read one part at once. */
@@ -27,11 +31,17 @@ export function jobsFor({ settings }: Ledger): number {
 
 const MOST_WAITS = 7;
 
+export interface Refused {
+  failure: string;
+  limit?: ServiceLimit;
+}
+
 export class Throttle {
   private readonly limit: LimitFunction;
   private pause: Promise<unknown> = Promise.resolve();
   /** How often in a row a call has met the limit alone. */
   private strikes = 0;
+  private isSpent = false;
 
   constructor(
     jobs: number,
@@ -40,25 +50,30 @@ export class Throttle {
     this.limit = pLimit(jobs);
   }
 
-  async run<T extends object>(call: () => Promise<T>): Promise<T> {
+  async run<T extends object>(call: () => Promise<T | Refused>): Promise<T | Refused> {
     for (;;) {
-      const { outcome, isFinal } = await this.limit(() => this.attempt(call));
-      if (isFinal) return outcome;
+      const outcome = await this.limit(() => this.attempt(call));
+      if (outcome) return outcome;
     }
   }
 
-  private async attempt<T extends object>(call: () => Promise<T>): Promise<{ outcome: T; isFinal: boolean }> {
+  /** Null when the call is to be made again. */
+  private async attempt<T extends object>(call: () => Promise<T | Refused>): Promise<T | Refused | null> {
     const jobs = this.limit.concurrency;
     await this.pause;
+    if (this.isSpent) return { failure: "was not started, since the service takes no more calls" };
     const outcome = await call();
-    if (!("isRateLimit" in outcome && outcome.isRateLimit)) {
+    const limit = "limit" in outcome && outcome.limit;
+    if (!limit) {
       this.strikes = 0;
-      return { outcome, isFinal: true };
+      return outcome;
     }
-    if (jobs === 1 && ++this.strikes > MOST_WAITS) return { outcome, isFinal: true };
+    if (limit === "rate" && jobs === 1) this.strikes++;
+    this.isSpent ||= limit === "quota" || this.strikes > MOST_WAITS;
+    if (this.isSpent) return outcome;
     // Calls that began together meet the limit together, and count as one.
     this.limit.concurrency = Math.min(this.limit.concurrency, Math.max(Math.floor(jobs / 2), 1));
     this.pause = this.wait(1000 * 2 ** this.strikes);
-    return { outcome, isFinal: false };
+    return null;
   }
 }

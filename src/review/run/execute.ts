@@ -82,7 +82,7 @@ export async function executeRun(
   if (options.fresh) kept.drop();
   kept.dropEarlier(MOST_KEPT);
   if (state) migrateAnswers(state, kept, plan.calls);
-  kept.save("about", about ?? "");
+  kept.save("about", { text: about ?? "", isOfPreview: !state || !prepared.account.about });
   if (options.candidates?.length) state?.save("given", prepared.given);
   const given = state?.read("given") ?? prepared.given;
 

@@ -53,7 +53,7 @@ export function runStateOf({ ledger, runKey }: TargetView, snapshot: Snapshot): 
 
 interface Answers {
   /** What `--about` gave, which a later attempt need not repeat. */
-  about: string;
+  about: { text: string; isOfPreview: boolean };
   /** All that was raised. Asking in another way does not make it go away. */
   raised: Candidate[];
   /** A reviewer changed the shared checkout, so each gets its own from now on. */

@@ -192,7 +192,7 @@ export class ReviewerPool {
 
     const seconds = Math.round((performance.now() - started) / 100) / 10;
     if ("failure" in answered) {
-      report({ step: answered.isRateLimit ? "waiting" : "failed", seconds, failure: answered.failure });
+      report({ step: answered.limit === "rate" ? "waiting" : "failed", seconds, failure: answered.failure });
       return answered;
     }
     const raised = raisedIn(answered.answer);
@@ -213,7 +213,7 @@ export class ReviewerPool {
     );
     const apart = !this.isApart && this.kept.read("apart");
     const message = `No usable answer came from: ${who}. No review was used.`;
-    const hint = `Mend the cause, then run \`${this.options.again}\` again. The other answers are kept${apart ? ", and each of these gets a checkout of its own, which shows who changes it" : ""}.`;
+    const hint = `Mend the cause, then run \`${this.options.again}\` again. Any other answers are kept${apart ? ", and each of these gets a checkout of its own, which shows who changes it" : ""}.`;
     return refusal("reviewer_failed", message, hint, problems);
   }
 }

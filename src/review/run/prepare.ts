@@ -22,6 +22,7 @@ import { targetFlagsOf } from "../target/asked.js";
 import { lastReviewOf } from "../target/judged.js";
 import { sortPending, writtenReport } from "../target/pending-records.js";
 import type { TargetView } from "../target/view.js";
+import { uncommittedWarnings } from "../target/warnings.js";
 import { lateCandidates } from "../write/complete-result.js";
 import { checkFlags } from "../write/guards.js";
 import type { WriteOptions } from "../write/write.js";
@@ -119,6 +120,14 @@ async function checkJobs({ jobs }: RunOptions): Promise<void> {
     throw invalidValue("--jobs", "must be a whole number from 1", seeHelp("run"));
 }
 
+/** A warning of the flags that ask for new answers, when the content has its verdict. */
+function unheeded({ whole, fresh, about, aboutFile }: RunOptions): string[] {
+  const given = { "--whole": whole, "--fresh": fresh, "--about": about ?? aboutFile };
+  const flags = Object.entries(given).flatMap(([flag, value]) => (value ? flag : []));
+  const warning = `${flags.join(" and ")} had no effect: this content has its report, and a verdict cannot be rolled again.`;
+  return flags.length > 0 ? [warning] : [];
+}
+
 /** It writes nothing, and starts nothing. */
 export async function prepareRun(
   submission: Submission,
@@ -157,7 +166,10 @@ export async function prepareRun(
     checkJobs(options),
   ]);
   const written = writtenReport(view, await sortPending(view));
-  if (written) return { written, view, warnings: lateCandidates(recordIn(written), given.candidates) };
+  if (written) {
+    const late = lateCandidates(recordIn(written), given.candidates);
+    return { written, view, warnings: [...late, ...unheeded(options), ...(await uncommittedWarnings(view))] };
+  }
 
   const { preset, verifier } = config;
   const trusting = options.trustBranch ? null : repeat({ trustBranch: true });
@@ -167,7 +179,8 @@ export async function prepareRun(
   const kept = answersAbout(view);
   const previous = lastReviewOf(freeze.judged)?.record;
   const isSameGoal = previous?.lineage === view.lineage.id;
-  const said = typed ?? kept.read("about") ?? (isSameGoal ? evidenceOf(previous).about : undefined);
+  const earlier = typed === undefined ? kept.read("about") : null;
+  const said = typed ?? earlier?.text ?? (isSameGoal ? evidenceOf(previous).about : undefined);
   const about = masked(said, material.mask) || undefined;
   if (typed === "")
     warnings.push("The text of --about is empty, so the reviewers get only the commit messages.");
@@ -179,10 +192,15 @@ export async function prepareRun(
     about: about ?? null,
   };
   const plan = new CallPlan(briefing, reviewers, options);
+  const isPrivate =
+    about !== undefined && earlier?.isOfPreview && about !== (previous && evidenceOf(previous).about);
+  if (isPrivate)
+    warnings.push("The reviewers also had the --about of a preview, which the report does not keep.");
   const account = {
     run_with: preset,
     unagreed_roles: unagreed,
-    about,
+    // A preview promises to record nothing.
+    about: isPrivate ? undefined : about,
     read_since: plan.readSince,
     not_called: plan.notCalled,
     not_shown: plan.notShown,

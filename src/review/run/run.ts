@@ -92,8 +92,7 @@ export function runReview(options: RunOptions = {}): Promise<FinishedRun | Undec
 
 /** Has the reviewers judge as `runReview` would, and records nothing. A later run of the same content uses their answers. */
 export function previewReview(options: RunOptions = {}): Promise<Preview> {
-  // The text of `about` is kept with the answers.
-  const repeated = { ...options, fresh: undefined, about: undefined };
+  const repeated = { ...options, fresh: undefined };
   const [flags, next] = [{ preview: true }, typedCommand(repeated)];
   const shown = async (
     view: TargetView,

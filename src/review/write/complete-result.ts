@@ -73,8 +73,9 @@ function oneForEachFault(
   given: readonly Finding[],
   candidates: readonly SettledCandidate[],
   fixedIds: ReadonlySet<string>,
+  ofCandidates: ReadonlySet<string>,
 ): { own: Finding[]; settled: SettledCandidate[] } {
-  const { merged, into } = mergeSameFaults(given, fixedIds);
+  const { merged, into } = mergeSameFaults(given, fixedIds, (id) => ofCandidates.has(id));
   const settled = candidates.map((candidate) => {
     const finding = into.get(candidate.disposition.finding ?? "");
     return finding ? { ...candidate, disposition: { ...candidate.disposition, finding } } : candidate;
@@ -110,7 +111,12 @@ export async function completeResult(
   const ofCandidates = new Set([...candidateIds(written), ...candidates.map(({ id }) => id)]);
   const chosen = result.findings.flatMap(({ id }) => (id && !ofCandidates.has(id) ? id : []));
   const earlier = view.lineage.reports.flatMap(({ record }) => reportFindings(record).map(({ id }) => id));
-  const { own, settled } = oneForEachFault(given, disposed.settled, new Set([...chosen, ...earlier]));
+  const { own, settled } = oneForEachFault(
+    given,
+    disposed.settled,
+    new Set([...chosen, ...earlier]),
+    ofCandidates,
+  );
   const findings = [...own, ...skills.findings];
 
   const leftOut = await leftOutOf(view, notShown);

@@ -239,6 +239,7 @@ test("a preview of uncommitted work records nothing, and the run after its commi
   repo.commit({}, "Add the constants, ".repeat(300));
   const recorded = (await staff.in(repo, "run", "--with", "claude")).json;
   expect([recorded.verdict, recorded.calls, staff.calls()]).toEqual(["blocked", 0, []]);
+  expect(repo.record(recorded.report_path).text).not.toContain("Why.");
   expect((await staff.in(repo, "run", "--with", "claude", "--preview")).json).toMatchObject({
     verdict: "blocked",
     calls: 0,
@@ -318,4 +319,39 @@ test("a report that cannot be committed yet still shows its findings, and is fin
   repo.git("rebase", "--continue");
   calls();
   expect([(await run()).json.verdict, calls()]).toEqual(["blocked", []]);
+});
+
+test("a branch that is renamed during a run gets its report, and one that is deleted is not brought back", async () => {
+  const renamed = await runWhile((during) => during.git("branch", "-m", "better"));
+  expect(renamed.outcome.json).toMatchObject({ verified_ref: "refs/heads/better", warnings: [] });
+  expect(renamed.repo.git("branch", "--list", "feature")).toBe("");
+
+  const { repo, outcome, calls, ...staff } = await runWhile((during) => {
+    during.git("switch", "-q", "main");
+    during.git("branch", "-D", "feature");
+  });
+  expect([outcome.code, problemPaths(outcome), repo.git("branch", "--list", "feature")]).toEqual([
+    4,
+    [`${FILE}:1`],
+    "",
+  ]);
+  const [back, again] = /`git (.+) && review-report (.+)`/.exec(outcome.json.error.hint).slice(1);
+  calls();
+  repo.git(...back.split(" "));
+  expect([(await staff.in(repo, ...again.split(" "))).json.verdict, calls()]).toEqual(["blocked", []]);
+});
+
+test("no call starts once a quota is used up", async () => {
+  const { run, calls } = staffed({ standards: { exit: 1, stderr: "429 insufficient_quota" } });
+  expect([(await run("--jobs", "1")).code, calls()]).toEqual([5, ["standards"]]);
+});
+
+test("content that has its report says which flags had no effect, and that an edit is not committed", async () => {
+  const { repo, run } = staffed({}, AGENT);
+  await run("--quick");
+  repo.put({ [FILE]: "mended\n" });
+  expect((await run("--whole")).json.warnings).toEqual([
+    expect.stringContaining("--whole had no effect"),
+    expect.stringContaining("Uncommitted"),
+  ]);
 });

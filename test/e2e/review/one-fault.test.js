@@ -164,3 +164,11 @@ test("the lines of a file that exists to hold secrets are not shown", async () =
   const { run } = staffed({ spec: raising(...findings) }, NO_LINTER, { ".env": "DSN=x9Kq2mZ7pLw4\n" });
   expect(Object.keys((await run()).json.code)).toEqual(["six"]);
 });
+
+test("a bug that the hunt and a lens put in the same words is one finding", async () => {
+  const { run } = staffed(
+    { spec: raising(finding()), advisory: raising(finding()) },
+    { lenses: "claude", ...NO_LINTER },
+  );
+  expect((await run()).json.findings).toHaveLength(1);
+});

@@ -1,8 +1,8 @@
 import { setImmediate as tick } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { isRateLimit, Throttle } from "../../../src/review/agents/throttle.ts";
+import { limitIn, Throttle } from "../../../src/review/agents/throttle.ts";
 
-const LIMITED = { failure: "429", isRateLimit: true };
+const LIMITED = { failure: "429", limit: "rate" };
 
 test("an account that takes one call at a time gets every call through", async () => {
   const throttle = new Throttle(7, () => tick());
@@ -21,17 +21,21 @@ test("an account that takes one call at a time gets every call through", async (
 test("the waits double, and a limit that never lifts is a failure for every call", async () => {
   const waits = [];
   const throttle = new Throttle(1, async (ms) => waits.push(ms / 1000));
-  expect(await Promise.all([1, 2].map(() => throttle.run(async () => LIMITED)))).toEqual([LIMITED, LIMITED]);
+  const outcomes = await Promise.all([1, 2].map(() => throttle.run(async () => LIMITED)));
+  expect(outcomes.map(({ failure }) => failure).sort()).toEqual([
+    "429",
+    expect.stringContaining("was not started"),
+  ]);
   expect(waits).toEqual([2, 4, 8, 16, 32, 64, 128]);
 });
 
 test.each([
-  ["API Error: 429 {}", true],
-  ["exceeded retry limit, last status: 429 Too Many Requests", true],
-  ['{"type":"overloaded_error"}', true],
-  ["Rate limit reached for model", true],
-  ['{"code":429,"status":"RESOURCE_EXHAUSTED"}', true],
-  ["429 insufficient_quota", false],
-  ["cannot read src/rate-limit.js:429", false],
-  ["took 4290 ms", false],
-])("%s is a rate limit: %s", (failure, expected) => expect(isRateLimit(failure)).toBe(expected));
+  ["API Error: 429 {}", "rate"],
+  ["exceeded retry limit, last status: 429 Too Many Requests", "rate"],
+  ['{"type":"overloaded_error"}', "rate"],
+  ["Rate limit reached for model", "rate"],
+  ['{"code":429,"status":"RESOURCE_EXHAUSTED"}', "rate"],
+  ["429 insufficient_quota", "quota"],
+  ["cannot read src/rate-limit.js:429", undefined],
+  ["took 4290 ms", undefined],
+])("%s is this limit: %s", (failure, expected) => expect(limitIn(failure)).toBe(expected));
