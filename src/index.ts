@@ -44,6 +44,7 @@ export type { Approval, Closeout, DecidedState, Override } from "./records/decis
 export { type Decoded, decodeRecord } from "./records/decode.js";
 export type {
   Candidate,
+  IdleRole,
   LeftOut,
   NotShown,
   ReviewEvidence,
@@ -111,7 +112,7 @@ export type { CodeExcerpt, FinishedRun, Preview, RunFindings, Undecided } from "
 export type { PlanOptions } from "./review/run/plan.js";
 export type { Progress } from "./review/run/pool.js";
 export type { RunOptions } from "./review/run/prepare.js";
-export type { ReviewerRequest } from "./review/run/request.js";
+export type { ReviewerRequest, RoleRequest, SharedRequest } from "./review/run/request.js";
 export type { Role } from "./review/run/roles.js";
 export type { ChangedSource } from "./review/run/rules.js";
 export { planRun, previewReview, runReview } from "./review/run/run.js";
