@@ -40,9 +40,9 @@ function unquoted(name: string): string {
 }
 
 /** The start of a file's patch says which file it is. */
-function pathsIn(start: string, prefix: string): Pick<FilePatch, "path" | "from"> {
+function pathsIn(start: string): Pick<FilePatch, "path" | "from"> {
   const [, from, to] = /\nrename from ([^\n]+)\nrename to ([^\n]+)\n/.exec(start) ?? [];
-  if (from && to) return { path: prefix + unquoted(to), from: prefix + unquoted(from) };
+  if (from && to) return { path: unquoted(to), from: unquoted(from) };
   // Any other header names the same path twice, so it splits in the middle.
   const sides = start.slice(HEADER.length, start.indexOf("\n"));
   return { path: unquoted(sides.slice(0, (sides.length - 1) / 2)).slice(2) };
@@ -59,10 +59,7 @@ class PatchSplitter {
   private size = 0;
   private unread = Buffer.alloc(0);
 
-  constructor(
-    private readonly room: { bytes: number },
-    private readonly prefix: string,
-  ) {}
+  constructor(private readonly room: { bytes: number }) {}
 
   add(chunk: Buffer): void {
     let bytes = Buffer.concat([this.unread, chunk]);
@@ -90,7 +87,7 @@ class PatchSplitter {
 
   private endFile(): void {
     const bytes = Buffer.concat(this.chunks.splice(0));
-    const { path, from } = pathsIn(bytes.toString("utf8", 0, MOST_HEADER_BYTES), this.prefix);
+    const { path, from } = pathsIn(bytes.toString("utf8", 0, MOST_HEADER_BYTES));
     const fits = this.size <= Math.min(this.room.bytes, LIMITS.inputBytes);
     if (fits) this.room.bytes -= this.size;
     this.size = 0;
@@ -114,7 +111,7 @@ async function diffOf(
   const settings = ["-c", "core.quotePath=false", "-c", "core.attributesFile=/dev/null"];
   const flags = ["-r", "-p", ...renames, "--ignore-submodules=none", "--submodule=short"];
   const sides = [`--src-prefix=a/${prefix}`, `--dst-prefix=b/${prefix}`, from, tree];
-  const splitter = new PatchSplitter(room, prefix);
+  const splitter = new PatchSplitter(room);
   await git.stream([...settings, "diff-tree", ...flags, ...sides], (chunk) => splitter.add(chunk));
   return splitter.finish();
 }

@@ -23,10 +23,11 @@ const RULE_FILES = new RegExp(
 const RULE_FOLDERS =
   /^(?:docs|\.gemini|\.(?:claude|cursor)(?:\/rules(?:\/.+)?)?|\.github(?:\/instructions(?:\/.+)?)?)$/i;
 
+/** Below the top, a name in lower case, such as `docs/agents.md`, is a page about agents. */
+const PAGE = new RegExp(`^${MEMORY}$`);
+
 function governs(folder: string, name: string): boolean {
-  // Below the top, `docs/agents.md` is a page about agents.
-  const isPage = folder !== "." && new RegExp(`^${MEMORY}$`).test(name);
-  return !isPage && RULE_FILES.test(name);
+  return RULE_FILES.test(name) && (folder === "." || !PAGE.test(name));
 }
 
 export function isRuleFile(path: string): boolean {

@@ -44,7 +44,7 @@ export function sourceChoice(configured: readonly string[] | null, named: readon
 const MOST_LINKS = 40;
 
 /** The links on the way to a file, and last the file itself. It ends early at a link that leads out of the repository. */
-export async function followLinks(
+async function followLinks(
   { repo, tree }: Content,
   path: string,
   trees = new TreeReader(repo.objects),
@@ -63,9 +63,14 @@ export async function followLinks(
   return [...links, names.join("/")];
 }
 
+/** Where a path leads, once its links are followed. */
+export async function linkTarget(content: Content, path: string, trees: TreeReader): Promise<string> {
+  return (await followLinks(content, path, trees)).at(-1) ?? path;
+}
+
 export function listInTree(content: Content, trees: TreeReader): ListFolder {
   return async (path) => {
-    const real = path === "." ? path : ((await followLinks(content, path, trees)).at(-1) ?? path);
+    const real = path === "." ? path : await linkTarget(content, path, trees);
     const found = await trees.find(content.tree, real);
     return found?.mode === TREE_MODE ? { id: found.id, names: (await trees.entries(found.id)).keys() } : null;
   };
@@ -79,7 +84,7 @@ async function usualSources(
 ): Promise<string[]> {
   const rules = new Set(await findRuleFiles(listInTree(content, trees), scope));
   for (const path of rules) {
-    const real = (await followLinks(content, path, trees)).at(-1) ?? path;
+    const real = await linkTarget(content, path, trees);
     const text = looseText(await trees.readFile(content.tree, real));
     for (const imported of importsOf(real, text)) if (isRepositoryPath(imported)) rules.add(imported);
   }

@@ -40,39 +40,32 @@ export async function awaitRelease(repo: Repository, lock: string): Promise<void
   );
 }
 
-/** Runs `work` under a lock file in our own folder. The work must run no hook and reach no remote. */
+/** The same for a lock whose work takes as long as it takes, so that it waits while its holder lives. */
+export function awaitHolder(repo: Repository, lock: string, holder: string): Promise<void> {
+  // A journal notes its lock before it takes it, so one that no journal names has no holder.
+  const hasHolder = (): boolean => {
+    const token = readIfPresent(lock)?.toString();
+    return openIntents(repo).some((intent) => intent.token === token);
+  };
+  const watch = async (): Promise<void> => {
+    while (hasHolder()) {
+      await pause();
+      await recover(repo);
+    }
+  };
+  return hasHolder() ? waitingFor(holder, watch()) : awaitRelease(repo, lock);
+}
+
+/** Runs `work` under a lock file in our own folder. With the usual `wait`, which gives up, the work must run no hook and reach no remote. */
 export function withLock<T>(
   repo: Repository,
   lock: string,
   work: (journal: Journal) => Promise<T>,
+  wait = (): Promise<void> => awaitRelease(repo, lock),
 ): Promise<T> {
   return withJournal(repo, async (journal) => {
     repo.makeStateFolder(dirname(lock));
-    while (!journal.tryLock(lock)) await awaitRelease(repo, lock);
+    while (!journal.tryLock(lock)) await wait();
     return work(journal);
-  });
-}
-
-/** The same for work that takes as long as it takes, and that nothing else waits for. `holder` says whose the lock is. */
-export function withLongLock<T>(
-  repo: Repository,
-  lock: string,
-  holder: string,
-  work: () => Promise<T>,
-): Promise<T> {
-  return withJournal(repo, async (journal) => {
-    repo.makeStateFolder(dirname(lock));
-    const take = async (): Promise<void> => {
-      while (!journal.tryLock(lock)) {
-        await pause();
-        await recover(repo);
-        // A journal notes its lock before it takes it, so one that no journal names has no holder.
-        const token = readIfPresent(lock)?.toString();
-        if (token !== undefined && !openIntents(repo).some((intent) => intent.token === token))
-          await awaitRelease(repo, lock);
-      }
-    };
-    await waitingFor(holder, take());
-    return work();
   });
 }

@@ -1,12 +1,14 @@
 // What code can tell of the place that a reviewer cites.
 
 import type { FilePatch } from "../../git/patch.js";
+import type { PatchLine } from "../../git/patch-lines.js";
 import { patchLines } from "../../git/patch-lines.js";
 import type { TreeFile } from "../../git/tree.js";
 import { isRegularFile, TreeReader } from "../../git/tree.js";
 import type { PlaceFault } from "../../records/evidence.js";
 import type { LineRange } from "../../records/findings.js";
 import { citedLines, parseLocation, pathsMeantBy } from "../../records/findings.js";
+import { remember } from "../../util/groups.js";
 import { count } from "../../util/text.js";
 import type { TargetView } from "../target/view.js";
 
@@ -23,8 +25,8 @@ function lineCount(bytes: Buffer): number {
 }
 
 /** Whether the patch adds one of these lines, or removes lines next to them. */
-function touches(patch: FilePatch, { first, last }: LineRange): boolean {
-  return patchLines(patch.text).some(
+function touches(patch: readonly PatchLine[], { first, last }: LineRange): boolean {
+  return patch.some(
     ({ sign, now }) => now >= first && (sign === "+" ? now <= last : sign === "-" && now <= last + 1),
   );
 }
@@ -49,6 +51,8 @@ export async function checkPlaces(
   // A file that the change deletes is in the scope, though not in the tree.
   const scope = new Set(snapshot.normalized_target.inclusive_scope);
   const shown = new Map(patches.filter(({ gap }) => !gap).map((patch) => [patch.path, patch]));
+  const parsed = new Map<FilePatch, PatchLine[]>();
+  const linesOf = (patch: FilePatch): PatchLine[] => remember(parsed, patch, () => patchLines(patch.text));
 
   return locations.map((location, index): WrongPlace | null => {
     if (location === null) return null;
@@ -69,7 +73,7 @@ export async function checkPlaces(
         why: `that file is not part of this ${delivery ? "change" : "review"}`,
       };
     const [patch, lines] = [shown.get(path), citedLines(location)];
-    return patch && lines && !touches(patch, lines)
+    return patch && lines && !touches(linesOf(patch), lines)
       ? { fault: "lines_not_changed", why: "the change leaves those lines as they were" }
       : null;
   });

@@ -73,6 +73,8 @@ export class Composer {
   private readonly attachments = new Map<string, string>();
   private readonly parts: FilePatch[][];
   private readonly room: number;
+  /** What is new since the last review, for those who are shown the whole change. */
+  private readonly since: string | null;
 
   /** With `isRest`, they read only what is new since the last review. */
   constructor(
@@ -88,6 +90,7 @@ export class Composer {
 
     const { form } = this;
     const reading = (isRest && material.rest) || material.whole;
+    this.since = material.since && !isRest ? this.textOf(material.since) : null;
     this.room = this.roomForPatch(command, reading);
     const measure = {
       room: this.room,
@@ -163,11 +166,10 @@ export class Composer {
     part: Call["part"],
     work?: VerifierWork,
   ): Call {
-    const { briefing, limit } = this;
+    const { briefing, limit, since } = this;
     const { frozen, material, view, about } = briefing;
     const isWhole = !this.isRest && patches.length === this.parts.flat().length;
     const paths = patches.flatMap(({ path, from }) => [from ?? [], path].flat());
-    const since = material.since && !this.isRest ? this.textOf(material.since) : null;
     const spare = this.room - this.sizeOf(patches);
     const hasRoom = !part && since !== null && this.form.sizeOf(since) + (work ? bytesOf(work) : 0) <= spare;
     const patch = view.delivery ? this.textOf(patches) : null;

@@ -18,6 +18,7 @@ import type { Call } from "./compose.js";
 import type { RunAccount, RunStateCache } from "./kept-answers.js";
 import { migrateAnswers } from "./kept-answers.js";
 import { patchesIn } from "./material.js";
+import type { CallPlan } from "./plan.js";
 import { ReviewerPool, whoIs } from "./pool.js";
 import type { Prepared } from "./prepare.js";
 import type { Briefing } from "./request.js";
@@ -71,6 +72,25 @@ async function withPlaces(
   return candidates.map((candidate, at) => ({ ...candidate, place: places[at]?.fault }));
 }
 
+/** The reviewers' notes. The report has a place for each lens's, and keeps those of other roles among its remarks. */
+function notesOf(
+  { calls, notCalled }: CallPlan,
+  answers: readonly AgentAnswer<Raised>[],
+): { byLens: Executed["lensNotes"]; ofOthers: string[]; all: string[] } {
+  const notes: ReturnType<typeof notesOf> = { byLens: {}, ofOthers: [], all: [] };
+  if (notCalled.includes("skill_adherence")) notes.byLens.skill_adherence = WHY_NOT_CALLED.skill_adherence;
+  for (const [at, call] of calls.entries()) {
+    const text = answers[at]?.answer.notes;
+    if (!text) continue;
+    const remark = `${whoIs(call)} notes: ${text}`;
+    const lens = LENSES.find((one) => one === call.role);
+    if (lens) notes.byLens[lens] = [notes.byLens[lens] ?? [], text].flat().join("\n");
+    else notes.ofOthers.push(remark);
+    notes.all.push(remark);
+  }
+  return notes;
+}
+
 /** `state` is the open run's. A preview has none. */
 export async function executeRun(
   prepared: Prepared,
@@ -99,33 +119,20 @@ export async function executeRun(
   const jobs = options.jobs ?? jobsFor(ledger);
   const pool = new ReviewerPool(briefing, kept, { jobs, again, report: options.onProgress ?? (() => {}) });
   const answers = await pool.askReviewers(plan.calls, verifier !== undefined, (soFar) => {
-    kept.save("raised", gather(soFar));
-    state?.save("candidates", gather(soFar));
+    const raised = gather(soFar);
+    kept.save("raised", raised);
+    state?.save("candidates", raised);
   });
   const candidates = await withPlaces(briefing, uniqueCandidates([...gather(answers), ...given.candidates]));
 
-  const notes = plan.calls.flatMap((call, at) => {
-    const text = answers[at]?.answer.notes;
-    return text ? { role: call.role, text, remark: `${whoIs(call)} notes: ${text}` } : [];
-  });
-  const lensNotes = Object.fromEntries(
-    LENSES.flatMap((lens) => {
-      const idle = lens === "skill_adherence" && plan.notCalled.includes(lens) ? [WHY_NOT_CALLED[lens]] : [];
-      const texts = [...idle, ...notes.filter(({ role }) => role === lens).map(({ text }) => text)];
-      return texts.length > 0 ? [[lens, texts.join("\n")]] : [];
-    }),
-  );
+  const notes = notesOf(plan, answers);
+  const { byLens: lensNotes } = notes;
   const said = withAnswers(
     { ...prepared.account, warnings: [...prepared.account.warnings, ...given.warnings] },
     plan.calls,
     answers,
   );
-  const remarks = [...(said.remarks ?? []), ...notes.map(({ remark }) => remark)];
-  // A lens's notes have a place of their own in the report.
-  const account = {
-    ...said,
-    remarks: remarks.filter((one) => !notes.some(({ role, remark }) => remark === one && role in lensNotes)),
-  };
+  const account = { ...said, remarks: [...(said.remarks ?? []), ...notes.ofOthers] };
   // If the verifier fails, a `write` by hand still records what the lenses said.
   state?.save("candidates", candidates);
   state?.save("account", account);
@@ -143,6 +150,7 @@ export async function executeRun(
     const idle: RunAccount = { ...account, not_called: [...plan.notCalled, "verifier"] };
     return { candidates, lensNotes, account: idle, result, paid: pool.paid };
   }
+  const remarks = [...(said.remarks ?? []), ...notes.all];
   const work = { candidates, remarks, must_answer: blockersToAnswer(briefing, verifier) };
   const call = plan.verifierCall(verifier, work);
   const verified = await pool.verify(call, work);

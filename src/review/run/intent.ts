@@ -2,11 +2,14 @@
 
 import { readObjects } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
+import { evidenceOf } from "../../records/evidence.js";
+import type { LedgerRecord } from "../../records/record.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { invalidValue } from "../../util/errors.js";
 import { decodeText, readInputFile, shownText } from "../../util/input.js";
 import { ownCommits } from "../target/annex-notes.js";
 import type { TargetView } from "../target/view.js";
+import type { KeptAnswers } from "./kept-answers.js";
 
 export interface AboutOptions {
   /** What the change is meant to do, such as a pull request's text. It is kept in the report. */
@@ -33,6 +36,33 @@ export async function readAbout(
   if (text.length > ABOUT_LENGTH)
     throw invalidValue(label, `has ${text.length} characters; the limit is ${ABOUT_LENGTH}`, hint);
   return text;
+}
+
+export interface ChosenAbout {
+  /** What the reviewers are told. */
+  told: string | null;
+  isRecorded: boolean;
+  warnings: string[];
+}
+
+/** The text that was typed, else that of an earlier attempt at this content, else that of the goal's last review. */
+export function chooseAbout(
+  typed: string | undefined,
+  kept: KeptAnswers,
+  view: TargetView,
+  previous: LedgerRecord | undefined,
+): ChosenAbout {
+  if (typed !== undefined) {
+    const empty = "The text of --about is empty, so the reviewers get only the commit messages.";
+    return { told: typed || null, isRecorded: true, warnings: typed ? [] : [empty] };
+  }
+  const attempt = kept.read("about");
+  const recorded = previous && evidenceOf(previous).about;
+  const told = (attempt?.text ?? (previous?.lineage === view.lineage.id ? recorded : null)) || null;
+  // A preview promises to record nothing.
+  const isPrivate = told !== null && attempt?.isOfPreview === true && told !== recorded;
+  const unkept = "The reviewers also had the --about of a preview, which the report does not keep.";
+  return { told, isRecorded: !isPrivate, warnings: isPrivate ? [unkept] : [] };
 }
 
 const MOST_MESSAGES = 100;

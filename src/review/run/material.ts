@@ -38,7 +38,7 @@ export interface Material {
   whole: Reading;
   /** What the author has changed since the last review; null before the first. */
   since: FilePatch[] | null;
-  /** What is left to read, when agents have read the rest for the report with this SHA-256. */
+  /** What no agent has read yet, if agents read the last report's change. `after` is that report's SHA-256. */
   rest: (Reading & { after: string }) | null;
   rules: ReviewRules;
   commitMessages: string[];

@@ -16,6 +16,7 @@ import { citedLines, parseLocation } from "../../records/findings.js";
 import { reportFindings } from "../../records/record.js";
 import type { Masker } from "../../util/credentials.js";
 import { isSecretsFile, masked } from "../../util/credentials.js";
+import { remember } from "../../util/groups.js";
 import { shownText } from "../../util/input.js";
 import { LIMITS } from "../../util/limits.js";
 import { shorten } from "../../util/text.js";
@@ -76,14 +77,19 @@ async function excerptsOf(
   mask: Masker,
 ): Promise<RunFindings["code"]> {
   const trees = new TreeReader(content.repo.objects);
+  const linesOf = async (file: string): Promise<string[]> => {
+    const bytes = isSecretsFile(file) ? null : await trees.readFile(content.tree, file);
+    if (!bytes || bytes.includes(0) || bytes.length > LIMITS.inputBytes) return [];
+    return mask(shownText(bytes))
+      .replace(/\r?\n$/, "")
+      .split(/\r?\n/);
+  };
+  const files = new Map<string, Promise<string[]>>();
   const code: [string, CodeExcerpt][] = [];
   for (const { id, location } of findings.slice(0, MOST_EXCERPTS)) {
     const [{ file }, cited] = [parseLocation(location), citedLines(location)];
-    const bytes = cited && !isSecretsFile(file) && (await trees.readFile(content.tree, file));
-    if (!bytes || bytes.includes(0) || bytes.length > LIMITS.inputBytes) continue;
-    const all = mask(shownText(bytes))
-      .replace(/\r?\n$/, "")
-      .split(/\r?\n/);
+    if (!cited) continue;
+    const all = await remember(files, file, () => linesOf(file));
     const first = Math.max(cited.first - LINES_AROUND, 1);
     const lines = all.slice(first - 1, Math.min(cited.last + LINES_AROUND, first - 1 + MOST_LINES));
     if (cited.first <= all.length)

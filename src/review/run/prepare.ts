@@ -3,7 +3,6 @@
 import { destinationFlags } from "../../ledger/write/destination.js";
 import type { KeptRecord } from "../../ledger/write/pending.js";
 import { recordIn } from "../../ledger/write/pending.js";
-import { evidenceOf } from "../../records/evidence.js";
 import type { ReviewerCommand } from "../../settings/reviewers.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import type { Flags } from "../../util/commands/spell.js";
@@ -28,7 +27,7 @@ import { checkFlags } from "../write/guards.js";
 import type { WriteOptions } from "../write/write.js";
 import { loadReviewTarget } from "../write/write-report.js";
 import type { AboutOptions } from "./intent.js";
-import { readAbout } from "./intent.js";
+import { chooseAbout, readAbout } from "./intent.js";
 import type { KeptAnswers, RunAccount } from "./kept-answers.js";
 import { answersAbout } from "./kept-answers.js";
 import { gatherMaterial } from "./material.js";
@@ -61,37 +60,17 @@ export interface RunOptions
   onProgress?(progress: Progress): void;
 }
 
+/** The flags that no open run remembers, so that a hint must give them again. */
+export function repeatedFlags({ reviewer, quick, whole, jobs, yes, trustBranch }: RunOptions): Flags {
+  return { reviewer, quick, whole, jobs: jobs?.toString(), yes, "trust-branch": trustBranch };
+}
+
 /** The command line that these options stand for. */
 export function typedCommand(options: RunOptions, more: Flags = {}): string {
-  const {
-    reviewer,
-    candidates,
-    supersedes,
-    followUp,
-    fresh,
-    trustBranch,
-    about,
-    aboutFile,
-    quick,
-    whole,
-    jobs,
-    yes,
-  } = options;
-  const own = {
-    about,
-    "about-file": aboutFile,
-    reviewer,
-    candidates,
-    supersedes,
-    "follow-up": followUp,
-    quick,
-    whole,
-    fresh,
-    jobs: jobs?.toString(),
-    yes,
-    "trust-branch": trustBranch,
-  };
-  return spell("run", { with: options.with }, targetFlagsOf(options), own, more, destinationFlags(options));
+  const { candidates, supersedes, followUp, fresh, about, aboutFile } = options;
+  const own = { about, "about-file": aboutFile, candidates, supersedes, "follow-up": followUp, fresh };
+  const flags = [targetFlagsOf(options), own, repeatedFlags(options), more, destinationFlags(options)];
+  return spell("run", { with: options.with }, ...flags);
 }
 
 /** This content has its report already, retained or pending. */
@@ -178,33 +157,23 @@ export async function prepareRun(
   const material = await gatherMaterial(view, freeze.judged);
   const kept = answersAbout(view);
   const previous = lastReviewOf(freeze.judged)?.record;
-  const isSameGoal = previous?.lineage === view.lineage.id;
-  const earlier = typed === undefined ? kept.read("about") : null;
-  const said = typed ?? earlier?.text ?? (isSameGoal ? evidenceOf(previous).about : undefined);
-  const about = masked(said, material.mask) || undefined;
-  if (typed === "")
-    warnings.push("The text of --about is empty, so the reviewers get only the commit messages.");
+  const about = chooseAbout(typed, kept, view, previous);
   const briefing = {
     ledger: agreed.ledger,
     frozen: masked(freeze.frozen, material.mask),
     view,
     material,
-    about: about ?? null,
+    about: masked(about.told, material.mask),
   };
   const plan = new CallPlan(briefing, reviewers, options);
-  const isPrivate =
-    about !== undefined && earlier?.isOfPreview && about !== (previous && evidenceOf(previous).about);
-  if (isPrivate)
-    warnings.push("The reviewers also had the --about of a preview, which the report does not keep.");
   const account = {
     run_with: preset,
     unagreed_roles: unagreed,
-    // A preview promises to record nothing.
-    about: isPrivate ? undefined : about,
+    about: about.isRecorded ? (briefing.about ?? undefined) : undefined,
     read_since: plan.readSince,
     not_called: plan.notCalled,
     not_shown: plan.notShown,
-    warnings,
+    warnings: [...warnings, ...about.warnings],
   };
   return { options, flags, freeze, briefing, plan, verifier, kept, given, account };
 }

@@ -76,7 +76,7 @@ function withFindings(error: unknown, { findings }: ReviewResult): unknown {
 }
 
 export function resultOfRun(
-  { freeze, options }: Prepared,
+  { freeze, options, briefing }: Prepared,
   executed: Executed,
   result: ReviewResult,
 ): ResultOfReview {
@@ -84,7 +84,7 @@ export function resultOfRun(
     read: { value: result, warnings: [], remarks: [] },
     given: { candidates: executed.candidates, warnings: [] },
     options: { ...options, supersedes: freeze.frozen.supersedes },
-    run: { account: executed.account, snapshot: freeze.snapshot },
+    run: { account: executed.account, snapshot: freeze.snapshot, mask: briefing.material.mask },
   };
 }
 
@@ -97,10 +97,8 @@ export async function recordRun(
   const { freeze, kept, account } = prepared;
   try {
     const ledger = await afterRenaming(begun, prepared.briefing.view, account.run_with);
-    const [submission, view] = [
-      { ...begun, ledger },
-      { ...prepared.briefing.view, ledger },
-    ];
+    const submission = { ...begun, ledger };
+    const view = { ...prepared.briefing.view, ledger };
     const now = await unmoved(submission, view, freeze.snapshot);
     const concluded = await retainResult(submission, now ?? view, resultOfRun(prepared, executed, result));
     kept.drop();

@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import type { FileChange } from "../../git/diff.js";
 import type { Content } from "../../git/scratch.js";
 import { ABSENT_MODE, TreeReader } from "../../git/tree.js";
-import { followLinks, isNotesFile, listInTree } from "../../ledger/snapshot/sources.js";
+import { isNotesFile, linkTarget, listInTree } from "../../ledger/snapshot/sources.js";
 import { shownText } from "../../util/input.js";
 import { foldersAbove } from "../../util/paths.js";
 import { changedSources } from "../target/changes.js";
@@ -31,7 +31,7 @@ async function baseTexts(view: TargetView): Promise<ChangedSource[]> {
   const trees = new TreeReader(start.repo.objects);
   const read = async ({ path, old_mode }: FileChange): Promise<ChangedSource> => {
     if (old_mode === ABSENT_MODE) return { path, base_text: null };
-    const file = (await followLinks(start, path, trees)).at(-1) ?? path;
+    const file = await linkTarget(start, path, trees);
     return { path, base_text: shownText((await trees.readFile(start.tree, file)) ?? Buffer.alloc(0)) };
   };
   return Promise.all(changedSources(view).map(read));

@@ -1,7 +1,7 @@
 // `run`, its preview and its dry run. Each is `prepare`, then `execute`, then `record`, as far as it goes.
 
 import type { ValidEntry } from "../../ledger/lineage.js";
-import { withLongLock } from "../../ledger/write/locks.js";
+import { awaitHolder, withLock } from "../../ledger/write/locks.js";
 import type { EncodedRecord } from "../../ledger/write/pending.js";
 import { recordIn } from "../../ledger/write/pending.js";
 import { withRecoveredLedger } from "../../ledger/write/recovery.js";
@@ -23,7 +23,7 @@ import { runStateOf } from "./kept-answers.js";
 import type { FinishedRun, Preview, Undecided } from "./outcome.js";
 import { findingsOfRun, undecidedPreview, undecidedRun } from "./outcome.js";
 import type { RunOptions } from "./prepare.js";
-import { prepareRun, typedCommand } from "./prepare.js";
+import { prepareRun, repeatedFlags, typedCommand } from "./prepare.js";
 import { recordRun, resultOfRun } from "./record.js";
 import type { RunPlan } from "./size.js";
 import { describePlan, emptyPlan, requireAgreedSize } from "./size.js";
@@ -33,7 +33,8 @@ function inTurn<T>(options: RunOptions, work: (submission: Submission) => Promis
   return withRecoveredLedger(options, ({ repo, branch }) => {
     const review = sha256(JSON.stringify([options.files ?? [], options.head ?? branch]));
     const lock = repo.worktreePath("runs", `${shortHash(review)}.lock`);
-    return withLongLock(repo, lock, "another `run` of this review", () => withSubmission(options, work));
+    const wait = (): Promise<void> => awaitHolder(repo, lock, "another `run` of this review");
+    return withLock(repo, lock, () => withSubmission(options, work), wait);
   });
 }
 
@@ -73,16 +74,7 @@ export function runReview(options: RunOptions = {}): Promise<FinishedRun | Undec
     const state = runStateOf(view, prepared.freeze.snapshot);
     if (options.fresh) state.drop();
     state.dropEarlier();
-    const { reviewer, quick, whole, jobs, yes, trustBranch } = options;
-    const flags = {
-      with: prepared.account.run_with,
-      reviewer,
-      quick,
-      whole,
-      jobs: jobs?.toString(),
-      yes,
-      "trust-branch": trustBranch,
-    };
+    const flags = { with: prepared.account.run_with, ...repeatedFlags(options) };
     const executed = await executeRun(prepared, commandFor(view, ["run", flags]), state);
     if (!executed.result) return undecidedRun(frozen, executed, material.mask);
     const concluded = await recordRun(submission, prepared, executed, executed.result);

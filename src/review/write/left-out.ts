@@ -20,18 +20,23 @@ const GENERATED_MARK = /@generated\b|Code generated .{0,200}DO NOT EDIT/;
 /** Git looks this far for a NUL byte. */
 const HEAD_BYTES = 8000;
 
+function isMadeByName(path: string): boolean {
+  return LOCK_FILE.test(path) || BUILT_FILE.test(path);
+}
+
 /** The lock files and generated files among these. The base says what is generated, so that a change cannot. */
-export async function machineMade(view: TargetView, changes: readonly FileChange[]): Promise<Set<string>> {
+export async function machineMade(
+  view: TargetView,
+  changes: readonly FileChange[],
+  read = textStarts(view, changes),
+): Promise<Set<string>> {
   const { repo } = view.ledger;
   const base = view.delivery ? view.delivery.base.commit : view.capture.head;
   const paths = changes.map(({ path }) => path);
+  const starts = await read;
   const marked = await generatedPaths(repo, base && (await new TreeReader(repo.objects).rootOf(base)), paths);
-  const starts = await textStarts(view, changes);
   const isMade = ({ path, old_id }: FileChange): boolean =>
-    LOCK_FILE.test(path) ||
-    BUILT_FILE.test(path) ||
-    marked.has(path) ||
-    GENERATED_MARK.test(starts.get(old_id)?.slice(0, 1000) ?? "");
+    isMadeByName(path) || marked.has(path) || GENERATED_MARK.test(starts.get(old_id)?.slice(0, 1000) ?? "");
   return new Set(changes.filter(isMade).map(({ path }) => path));
 }
 
@@ -57,11 +62,12 @@ export async function leftOutOf(view: TargetView, notShown: readonly NotShown[])
   const changes = await changesIn(view.capture.content, view.capture.snapshot);
   const byPath = new Map(changes.map((change) => [change.path, change]));
   const hidden = notShown.flatMap(({ path }) => byPath.get(path) ?? []);
-  const [made, texts] = await Promise.all([machineMade(view, hidden), textStarts(view, hidden)]);
+  const reading = textStarts(view, hidden);
+  const [made, texts] = await Promise.all([machineMade(view, hidden, reading), reading]);
   const mayStayUnseen = ({ path, reason }: NotShown): boolean => {
     const change = byPath.get(path);
     if (reason === "submodule") return false;
-    if (!change) return reason !== "size" || LOCK_FILE.test(path) || BUILT_FILE.test(path);
+    if (!change) return reason !== "size" || isMadeByName(path);
     // One NUL byte must not take a source file out of review, nor may a binary file turn into code unseen.
     return made.has(path) || !(texts.has(change.old_id) || texts.has(change.new_id));
   };

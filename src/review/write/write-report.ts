@@ -115,7 +115,7 @@ export interface ResultOfReview {
   given: Raised;
   options: WriteOptions;
   /** For a verifier's own result: how it came about, and what it is of. */
-  run?: { account: RunAccount; snapshot: Snapshot };
+  run?: { account: RunAccount; snapshot: Snapshot; mask: Masker };
 }
 
 type Report = Pick<NewReport, "ordinal" | "snapshot" | "result" | "completed">;
@@ -126,7 +126,8 @@ async function reportOf(
   { read, given, run }: ResultOfReview,
   written: LedgerRecord | undefined,
 ): Promise<Report & { ofResult: string[] }> {
-  const shown = await shownByDiff(view);
+  // A run has read the change already, and its account says what was not shown.
+  const shown = run ? { mask: run.mask, notShown: [] } : await shownByDiff(view);
   const { value, warnings: ofResult, remarks: said } = masked(read, shown.mask);
   const reviewer = run
     ? `${RUN_NAME} (${describeEffort(run.account.answered_by ?? []).reviewer})`

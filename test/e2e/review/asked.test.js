@@ -96,13 +96,13 @@ test("a rule file may be a link, lie in a linked folder, or import another, and 
     "AGENTS.md": "See @docs/style.md, not `@docs/other.md` or @../outside.md.\n",
     "docs/style.md": "Whole cents. Back to @../AGENTS.md\n",
     "docs/other.md": "No rule.\n",
-    "shared/money.mdc": "No floats.\n",
+    "common/money.mdc": "No floats.\n",
   });
   mkdirSync(repo.path(".cursor"));
   for (const [target, link] of [
     ["AGENTS.md", "CLAUDE.md"],
-    ["../shared", ".cursor/rules"],
-    [".", "shared/again"],
+    ["../common", ".cursor/rules"],
+    [".", "common/again"],
   ])
     symlinkSync(target, repo.path(link));
   repo.commit();
@@ -114,10 +114,10 @@ test("a rule file may be a link, lie in a linked folder, or import another, and 
   expect(seen[sources.find(({ path }) => path === "CLAUDE.md").read_at]).toContain("See @docs/style.md");
   expect(text.match(/(?<=^# The source ).*/gm).sort()).toEqual([
     "AGENTS.md",
+    "common/money.mdc",
     "docs/style.md",
-    "shared/money.mdc",
   ]);
-  expect(await sourcesOf(repo, "--file", "a.js")).toContain("shared/money.mdc");
+  expect(await sourcesOf(repo, "--file", "a.js")).toContain("common/money.mdc");
 });
 
 test("a rule file that a review did not list leaves it fresh, until that file changes", async () => {
