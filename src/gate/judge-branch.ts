@@ -11,6 +11,7 @@ import { addOutlines } from "../ledger/read/outlines.js";
 import type { RecordFileSet, Tip } from "../ledger/read/store.js";
 import type { Base } from "../ledger/snapshot/base.js";
 import { findDefaultBase } from "../ledger/snapshot/base-choice.js";
+import { leftBehindByPush } from "../ledger/sync/publishing-hook.js";
 import { commitFingerprint } from "../records/commit-fingerprint.js";
 import type { Policy } from "../settings/policy.js";
 import { beforeMerge, policyAt, readableSettingsAt } from "../settings/policy.js";
@@ -22,6 +23,7 @@ import { BASE_TIP, HEAD_TIP, proposedChange } from "./proposal.js";
 import { recordFilesAdded } from "./read/branch.js";
 import { GitSource } from "./read/gate-source.js";
 import { landingBases } from "./read/landed.js";
+import { gatePasses } from "./rules/gate-answer.js";
 
 /** A change that is yet to be merged. */
 export interface Proposal {
@@ -126,5 +128,8 @@ export async function judgeProposal(
     basesOf: () => bases,
   });
   const policy = beforeMerge(agreed);
-  return { ...(await new Gate(new Evidence(goals), source).judge(change, policy)), policy, base, from };
+  const judged = await new Gate(new Evidence(goals), source).judge(change, policy);
+  const mayBePushed = ledger.remotes.length > 0 && gatePasses(judged.answer) ? judged.answer.unpushed : [];
+  const unpushed = await leftBehindByPush(ledger, mayBePushed, uncommitted ? null : head);
+  return { ...judged, answer: { ...judged.answer, unpushed }, policy, base, from };
 }

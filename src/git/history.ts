@@ -7,7 +7,7 @@ import { commitTime } from "./tree.js";
 export interface CommitChanges {
   id: string;
   parents: string[];
-  /** At least its first 18 characters. */
+  /** At least its first 24 characters. */
   subject: string;
   changes: FileChange[];
 }
@@ -28,7 +28,7 @@ const LOG_CHANGES = [
   ...RAW_DIFF,
   "--root",
   "--diff-merges=separate",
-  "--format=%H %P%x09%<(20,trunc)%s",
+  "--format=%H %P%x09%<(26,trunc)%s",
 ];
 
 function asCommits(visit: (commit: CommitChanges) => void): VisitRaw {

@@ -2,9 +2,10 @@ import { join, relative, resolve, sep } from "node:path";
 import { blameReadOnlyFolder } from "../git/read-only.js";
 import { currentBranch } from "../git/refs.js";
 import { openRepository, type Repository } from "../git/repository.js";
-import { loadSettings, type Settings } from "../settings/settings.js";
+import type { Settings } from "../settings/settings.js";
 import { withSystemCode } from "../util/errors.js";
 import { pathAsTyped, pathWithin } from "../util/paths.js";
+import { checkoutSettings } from "./checkout-settings.js";
 
 /** What every library function takes. */
 export interface RepositoryOptions {
@@ -43,10 +44,7 @@ export async function openLedger(repo: Repository, settings: Settings | Promise<
 }
 
 export function withLedger<T>(options: RepositoryOptions, work: (ledger: Ledger) => Promise<T>): Promise<T> {
-  return withRepository(options, async (repo) => {
-    const settings = loadSettings(repo, () => repo.objects.resolveCommit("HEAD"));
-    return work(await openLedger(repo, settings));
-  });
+  return withRepository(options, async (repo) => work(await openLedger(repo, checkoutSettings(repo))));
 }
 
 /** The repository's name for a file that the user named, or null when it is outside. */

@@ -5,15 +5,16 @@ import { fileAt } from "../git/tree.js";
 import { operationUnderWay } from "../git/worktrees.js";
 import { fileLayouts } from "../records/registry.js";
 import { requireWritable } from "../settings/layout.js";
-import { DEFAULT_SETTINGS } from "../settings/settings.js";
+import { USUAL_LISTS } from "../settings/settings.js";
 import { mention } from "../util/commands/spell.js";
 import { readIfPresent, writeAtomically } from "../util/files.js";
 import { type Ledger, type RepositoryOptions, withLedger } from "./ledger.js";
 import { assembleLineage, isValid } from "./lineage.js";
 import { ledgerTips, trackingRef } from "./read/find.js";
 import { RecordFileSet, readGroups } from "./read/store.js";
+import { WRITER_PREFIX } from "./subjects.js";
 import { advanceRef } from "./write/advance.js";
-import { commitTree, editTree, WRITER_PREFIX } from "./write/commit-edits.js";
+import { commitTree, editTree } from "./write/commit-edits.js";
 import { NOT_TEXT } from "./write/editable.js";
 import { type FileEdit, type NavigationEntry, navigationEdits, navigationEntry } from "./write/navigation.js";
 
@@ -53,8 +54,8 @@ async function planEdits(ledger: Ledger, index: RecordFileSet): Promise<IndexPla
       else warnings.push(`${entry.path} is damaged, and is not listed. See ${mention("audit")}.`);
     }
   });
-  // Where pull requests carry no navigation, this command is what builds it.
-  const { navigation, log } = DEFAULT_SETTINGS;
+  // Where records come with no navigation, this command is what builds it.
+  const { navigation, log } = USUAL_LISTS;
   const turnedOn = ledger.settings.navigation === "none" && { navigation, log: ledger.settings.log ?? log };
   const settings = { ...ledger.settings, ...turnedOn };
   const edits = navigationEdits(settings, listed, true).map(({ path, apply }) => ({
@@ -92,7 +93,7 @@ export function reindexLedger(options: ReindexOptions = {}): Promise<Reindexed> 
     const tracked = (await ledgerTips(ledger)).find((tip) =>
       ledger.remotes.some((remote) => tip.ref === trackingRef(remote, ref)),
     );
-    const paths = [settings.dir, settings.log ?? DEFAULT_SETTINGS.log ?? []].flat();
+    const paths = [settings.dir, settings.log ?? USUAL_LISTS.log];
     return advanceRef(ledger, ref, paths, async ({ tip, staging, land }) => {
       const parent = tip ?? tracked?.commit;
       const index = new RecordFileSet();

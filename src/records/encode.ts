@@ -11,6 +11,15 @@ import { termsOfRun } from "./terms.js";
 export const AUTHORITY_FENCE = "```review-report-json";
 export const ANNEX_FENCE = "```review-report-annex";
 
+export const PAGE_START = "<!-- markdownlint-disable-file -->\n<!-- prettier-ignore-start -->\n\n";
+export const PAGE_END = "\n\n<!-- prettier-ignore-end -->";
+
+/** A record's bytes are its identity, so no linter or formatter may find anything to mend. Its JSON has the exact texts. */
+function keptFromFixers(page: string): string {
+  const lines = page.trim().split("\n");
+  return PAGE_START + lines.map((line) => line.trimEnd()).join("\n") + PAGE_END;
+}
+
 /** Where and when a record is kept. */
 export interface Placement {
   slug: string;
@@ -102,6 +111,6 @@ export function encodeRecord(
   const frontmatter = renderFrontmatter({ kind, slug: placement.slug, authority }, placement.domain);
   const block = (fence: string, value: unknown): string => `${fence}\n${jsonLine(value)}\n\`\`\`\n`;
   return Buffer.from(
-    `---\n${frontmatter}\n---\n\n${block(AUTHORITY_FENCE, authority)}\n${page.trim()}\n\n${block(ANNEX_FENCE, annex)}`,
+    `---\n${frontmatter}\n---\n\n${block(AUTHORITY_FENCE, authority)}\n${keptFromFixers(page)}\n\n${block(ANNEX_FENCE, annex)}`,
   );
 }

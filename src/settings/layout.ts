@@ -5,15 +5,23 @@ import { recordName, slugFor } from "../records/name.js";
 import type { RecordKind } from "../records/record.js";
 import { layoutOf } from "../records/registry.js";
 import type { FileLayout } from "../records/storage.js";
+import { LEDGER_FILES } from "../records/storage.js";
 import { stampToDate, toStamp } from "../records/time.js";
 import { type Problem, requireNoProblems } from "../util/errors.js";
 import { unlessMissing } from "../util/files.js";
 import { fileName, isInFolder } from "../util/paths.js";
-import { DEFAULT_SETTINGS, REVIEW_PHASE_LAYOUT, SETTINGS_FILE, type Settings } from "./settings.js";
+import {
+  DEFAULT_SETTINGS,
+  REVIEW_PHASE_LAYOUT,
+  SETTINGS_FILE,
+  type Settings,
+  SPARE_DIR,
+  USUAL_LISTS,
+} from "./settings.js";
 
 /** Where a layout's files are looked for. The usual folders always count, so that changing `dir` resets no count. */
 export function recordFolders(settings: Settings, { folderSetting }: FileLayout): string[] {
-  const usual = folderSetting === "dir" ? [DEFAULT_SETTINGS.dir, REVIEW_PHASE_LAYOUT.dir] : [];
+  const usual = folderSetting === "dir" ? [DEFAULT_SETTINGS.dir, SPARE_DIR, REVIEW_PHASE_LAYOUT.dir] : [];
   return [...new Set([String(settings[folderSetting as keyof Settings]), ...usual])];
 }
 
@@ -28,16 +36,28 @@ export function isRecordPath(settings: Settings, path: string): boolean {
 
 /** Indexes count even when `navigation` is `none`, since `reindex` still builds them. */
 export function isNavigationPath(settings: Settings, path: string): boolean {
-  if (path === (settings.log ?? DEFAULT_SETTINGS.log)) return true;
+  if (path === (settings.log ?? USUAL_LISTS.log)) return true;
   if (!isInFolder(path, settings.dir)) return false;
   const names =
     settings.navigation === "meta" ? /^(?:\d{4}-\d\d\/)?meta\.json$/ : /^(?:\d{4}-\d\d\/)?index\.md$/;
   return names.test(path.slice(settings.dir.length + 1));
 }
 
-/** Record files, the navigation and the log. Writing one never makes a review stale. */
+/** The nearest settings are the ones that Prettier takes, and these make it pass over the records beside them. */
+export const FORMATTER_GUARD = {
+  name: ".prettierrc",
+  text: "# Keeps Prettier from the records of review-report, whose bytes must not change.\nrequirePragma: true\n",
+};
+
+/** By its name alone. A month's folder holds nothing but records, so no file of the user's loses its settings. */
+export function isFormatterGuard(settings: Settings, path: string): boolean {
+  const folder = new RegExp(`^(.+)/\\d{4}-\\d\\d/\\${FORMATTER_GUARD.name}$`).exec(path)?.[1];
+  return folder !== undefined && recordFolders(settings, LEDGER_FILES).includes(folder);
+}
+
+/** Record files, and those that come with them. Writing one never makes a review stale. */
 export function isLedgerPath(settings: Settings, path: string): boolean {
-  return isRecordPath(settings, path) || isNavigationPath(settings, path);
+  return isRecordPath(settings, path) || isNavigationPath(settings, path) || isFormatterGuard(settings, path);
 }
 
 /** The files that list a record: its folder's, then the one that lists the months. */
@@ -56,6 +76,8 @@ export interface NewRecord {
   now: Date;
   /** The paths of the lineage's other records. */
   taken: readonly string[];
+  /** A formatter with settings of its own could rewrite it. */
+  needsGuard?: boolean;
 }
 
 /** Names a new record. Two records of one snapshot in one second would share a name, so the later waits a second. */
@@ -67,7 +89,8 @@ export function placeRecord(settings: Settings, naming: NewRecord): Placement {
     return placeRecord(settings, { ...naming, now: new Date(naming.now.getTime() + 1000) });
   const month = settings.shard === "month" ? stampToDate(reviewedAt).slice(0, 7) : "";
   const path = posix.join(settings.dir, month, name);
-  const allowedPaths = [path, ...navigationPaths(settings, path), ...(settings.log ? [settings.log] : [])];
+  const guard = naming.needsGuard && month ? posix.join(settings.dir, month, FORMATTER_GUARD.name) : [];
+  const allowedPaths = [path, ...navigationPaths(settings, path), settings.log ?? [], guard].flat();
   return { slug, domain: settings.domain, reviewedAt, allowedPaths: [...new Set(allowedPaths)] };
 }
 

@@ -20,6 +20,18 @@ export const SETTINGS_FILE = ".review-report.json";
 /** Where a repository pins the release of this tool that its CI runs. */
 export const PIN_FOLDER = ".review-report";
 
+/** Names a pinned copy that the ledger branch holds: by its SHA-256, and then as `BRANCH:PATH`. */
+export const PINNED_HASH = `${PIN_FOLDER}/package.sha256`;
+
+/** The ledger branch that `init` makes. Its records count whatever the settings say. */
+export const USUAL_LEDGER = "refs/heads/review-ledger";
+
+/** The lists that a ledger branch has by default. Anywhere else, two branches would conflict in them. */
+export const USUAL_LISTS = { navigation: "index", log: "wiki-log.md" } as const;
+
+/** Where records go when Git ignores the default `dir`, which is then some other tool's output. */
+export const SPARE_DIR = "review-reports";
+
 /** The workflow that runs the gate, at each host. GitLab starts it from the project's own pipeline file. */
 export const WORKFLOW_FILES = {
   github: ".github/workflows/review-report.yml",
@@ -57,8 +69,8 @@ const FIELDS = {
   shard: field(keyword(["month", "none"]), "month"),
   slug: field(keyword(["readable", "lineage"]), "readable"),
   domain: field(nonBlank, "project"),
-  navigation: field(keyword(["index", "meta", "none"]), "index"),
-  log: field(pathSchema.nullable(), "wiki-log.md"),
+  navigation: field(keyword(["index", "meta", "none"]), "none"),
+  log: field(pathSchema.nullable(), null),
   log_limit: field(z.int().min(1), 200),
   base: field(nonBlank.nullable(), null),
   sources: field(z.array(pathSchema).nullable(), null),
@@ -112,12 +124,20 @@ export const REVIEW_PHASE_LAYOUT = {
   log_limit: 50,
 } as const satisfies Partial<Settings>;
 
-export async function parseSettings(bytes: Buffer | null): Promise<Settings> {
-  if (!bytes) return DEFAULT_SETTINGS;
+function withDefaults(given: Partial<Settings>, found: Partial<Settings>): Settings {
+  const lists = { ...found, ...given }.ref ? USUAL_LISTS : {};
+  return { ...DEFAULT_SETTINGS, ...lists, ...found, ...(given.preset ? REVIEW_PHASE_LAYOUT : {}), ...given };
+}
+
+/** `found` takes the place of the defaults, for the keys that the file leaves out. */
+export async function parseSettings(bytes: Buffer | null, found?: Partial<Settings>): Promise<Settings> {
+  if (!bytes) return found ? withDefaults({}, found) : DEFAULT_SETTINGS;
   try {
     const document = await parseDocument(bytes, SETTINGS_FILE, HINT);
-    const given = requireSchema(settingsSchema(), document, SETTINGS_FILE, HINT);
-    const settings = { ...DEFAULT_SETTINGS, ...(given.preset ? REVIEW_PHASE_LAYOUT : {}), ...given };
+    const settings = withDefaults(
+      requireSchema(settingsSchema(), document, SETTINGS_FILE, HINT),
+      found ?? {},
+    );
     if (settings.log !== null && !/\.(?:md|mdx|markdown|txt|log)$/i.test(settings.log)) {
       // The log is never reviewed, so it must not be a source file.
       throw invalidValue("log", "must be a Markdown or text file, or null", HINT);
@@ -140,18 +160,28 @@ export async function settingsAt(objects: ObjectReader, commit: string | null): 
 
 const MISNAMED = [".review-report.yaml", ".review-report.yml"];
 
-/** The work tree's settings, or HEAD's in a bare repository. */
-export async function loadSettings(
-  { layout, objects }: { layout: { root: string | null }; objects: ObjectReader },
+/** The work tree's settings file, or HEAD's in a bare repository. */
+export async function readSettingsFile(
+  {
+    layout: { root },
+    objects,
+  }: {
+    layout: { root: string | null };
+    objects: ObjectReader;
+  },
   head: () => Promise<string | null>,
-): Promise<Settings> {
-  const { root } = layout;
-  if (!root) return settingsAt(objects, await head());
+): Promise<Buffer | null> {
+  if (!root) return fileAt(objects, await head(), SETTINGS_FILE);
   const bytes = readIfPresent(join(root, SETTINGS_FILE));
   const misnamed = !bytes && MISNAMED.find((name) => existsSync(join(root, name)));
   if (misnamed)
     throw invalidValue(misnamed, `is not read; name it ${SETTINGS_FILE}, which may hold YAML`, HINT);
-  return parseSettings(bytes);
+  return bytes;
+}
+
+/** The branch that `sync` exchanges as the ledger branch, whether or not new records go there. */
+export function ledgerBranchOf({ ref }: Settings): string {
+  return ref ?? USUAL_LEDGER;
 }
 
 /** The `validation_commands`, each as a program and its arguments. */

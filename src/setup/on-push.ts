@@ -4,14 +4,15 @@ import { listRefs, shortRefName } from "../git/refs.js";
 import { ANCHORS, fetchedRef, isInOwnPush } from "../ledger/anchors.js";
 import { type Ledger, withLedger, withRepository } from "../ledger/ledger.js";
 import { reviewBranchTips, trackingRef } from "../ledger/read/find.js";
+import { hasPublishingHook } from "../ledger/sync/publishing-hook.js";
 import { type Synced, syncWith } from "../ledger/sync/sync.js";
 import { chooseRemote } from "../ledger/write/destination.js";
 import { withRecoveredLedger } from "../ledger/write/recovery.js";
 import { type Checked, checkChange } from "../review/check/check.js";
+import { ledgerBranchOf } from "../settings/settings.js";
 import { spell } from "../util/commands/spell.js";
 import { describeProblems, ReviewReportError, unlessFailing } from "../util/errors.js";
 import { shortHash } from "../util/text.js";
-import { hasPublishingHook } from "./push-hook.js";
 import { notePush, takePushNote } from "./push-note.js";
 
 export interface PushNotice {
@@ -101,7 +102,7 @@ async function arrangePublishing(
 function branchesToJudge({ branch, settings }: Ledger, pushed: readonly PushedRef[]): PushedRef[] {
   const all = pushed.length > 0 ? pushed : [{ source: "HEAD", target: branch ?? "refs/heads/HEAD", id: "" }];
   const holdsRecords = (name: string): boolean =>
-    name === settings.ref || reviewBranchTips([{ name, id: "" }]).length > 0;
+    name === ledgerBranchOf(settings) || reviewBranchTips([{ name, id: "" }]).length > 0;
   return all.filter(
     ({ source, target }) => source !== null && target.startsWith("refs/heads/") && !holdsRecords(target),
   );

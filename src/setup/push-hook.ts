@@ -3,6 +3,7 @@
 import { existsSync, lstatSync, rmSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import type { Repository } from "../git/repository.js";
+import { hooksFolder, PUBLISHING_HOOK } from "../ledger/sync/publishing-hook.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
 import { mention } from "../util/commands/spell.js";
 import { readIfFile, unlessMissing, writeAtomically } from "../util/files.js";
@@ -48,13 +49,9 @@ function textOf(file: string): string {
   return readIfFile(file)?.toString().replaceAll("\r\n", "\n") ?? "";
 }
 
-function hooksFolder(repo: Repository): Promise<string> {
-  return repo.git.text(["rev-parse", "--path-format=absolute", "--git-path", "hooks"]);
-}
-
 /** The hook that publishes, and whose it is. */
 async function findPublisher(repo: Repository): Promise<HookFile> {
-  const file = join(await hooksFolder(repo), "reference-transaction");
+  const file = join(await hooksFolder(repo), PUBLISHING_HOOK);
   const text = textOf(file);
   const isOurs = text.startsWith(PUBLISHER_START) && OUR_LINES.test(text.slice(PUBLISHER_START.length));
   return { file, text, owner: isOurs ? "us" : isTaken(file) ? "user" : "nobody" };
@@ -62,12 +59,6 @@ async function findPublisher(repo: Repository): Promise<HookFile> {
 
 function isTaken(file: string): boolean {
   return unlessMissing(() => Boolean(lstatSync(file)), false);
-}
-
-export async function hasPublishingHook(repo: Repository): Promise<boolean> {
-  const { file, text } = await findPublisher(repo);
-  const runs = (): boolean => process.platform === "win32" || Boolean(statSync(file).mode & 0o100);
-  return /^[^#\n]*review[-_]report hooks post-push/m.test(text) && runs();
 }
 
 /** It does nothing until the pre-push hook has run. A folder that husky writes, or that other repositories use, gets none. */

@@ -7,6 +7,8 @@ const SPAN_OR_ADDRESS = new RegExp(`${CODE_SPAN}|(?://|www\\.)[^ ]+`, "gi");
 const MARKUP =
   /[\\`*[\]~$]|\{(?!\})|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|<(?!=? )|&(?=#?\w{1,40};)|(?<= )#(?=#{0,999}$|#{999})/gu;
 const ENTITIES: Record<string, string> = { "<": "&lt;", "&": "&amp;" };
+/** The other way to write one, with spaces at the end of the line, does not survive a white-space fixer. */
+export const LINE_BREAK = " \\\n";
 const WORD_JOINER = "\u2060";
 
 // Hosts draw some blocks, such as `mermaid` or `suggestion`, so only a language that is known to be code keeps its name.
@@ -61,7 +63,7 @@ function proseLines(lines: readonly string[], indent: string): string {
       const expanded = line.replaceAll("\t", "  ");
       return "\u00a0".repeat(expanded.length - expanded.trimStart().length) + inline(expanded);
     })
-    .join(`  \n${indent}`);
+    .join(LINE_BREAK + indent);
 }
 
 /**
@@ -131,8 +133,8 @@ function outsideCode(page: string, pattern: RegExp, rewrite: (match: string) => 
 
 /** One of our pages with the escapes taken out again, for a terminal. */
 export function unescaped(page: string): string {
-  const marks: Record<string, string> = { "&lt;": "<", "&amp;": "&" };
-  return outsideCode(page, /\\[!-/:-@[-`{-~]|&(?:lt|amp);/, (mark) => marks[mark] ?? mark.slice(1));
+  const marks: Record<string, string> = { "&lt;": "<", "&amp;": "&", " \\": "" };
+  return outsideCode(page, /\\[!-/:-@[-`{-~]|&(?:lt|amp);| \\$/, (mark) => marks[mark] ?? mark.slice(1));
 }
 
 /** One of our pages as a comment at a host, where `@name` would call a person and `#12` would mark an issue. */

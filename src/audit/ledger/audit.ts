@@ -3,6 +3,7 @@ import { gitReader, type RepositoryReader } from "../../git/reader.js";
 import type { Ref } from "../../git/refs.js";
 import { type Repository, requireFolder } from "../../git/repository.js";
 import { readAnchors } from "../../ledger/anchors.js";
+import { heldBackIn } from "../../ledger/held-back.js";
 import { type RepositoryOptions, withRepository } from "../../ledger/ledger.js";
 import { isHistoryRef } from "../../ledger/read/locate-in-history.js";
 import { passReportWarnings } from "../../ledger/read/pass-reports.js";
@@ -10,7 +11,7 @@ import { RecordFileSet, type Tip } from "../../ledger/read/store.js";
 import { blindSpots, NOT_FETCHED } from "../../ledger/read/visibility.js";
 import { signersFile } from "../../ledger/read/vouching.js";
 import { policyAt } from "../../settings/policy.js";
-import { loadSettings } from "../../settings/settings.js";
+import { parseSettings, readSettingsFile } from "../../settings/settings.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { invalidValue, withSystemCode } from "../../util/errors.js";
 import { compareUtf8 } from "../../util/paths.js";
@@ -102,8 +103,12 @@ async function runAudit(
   const [refs, head] = await Promise.all([reader.refs(), reader.head()]);
   const index = new RecordFileSet();
   const history = new History(reader, await historyTips(reader, refs, head), index);
-  const reading = [readAnchors(reader.objects, refs), loadSettings(reader, async () => head)] as const;
-  const [anchors, settings] = await Promise.all([...reading, history.walk()]);
+  const [anchors, settings, heldBack] = await Promise.all([
+    readAnchors(reader.objects, refs),
+    readSettingsFile(reader, async () => head).then(parseSettings),
+    heldBackIn(reader.objects, history.tips),
+    history.walk(),
+  ]);
   index.addAnchors(anchors);
 
   const warnings = blindSpots(reader.layout, reader.mayLackAnchors);
@@ -121,6 +126,7 @@ async function runAudit(
     warnings,
     unseen,
     isPartial,
+    heldBack,
     later: [],
   };
   const groups = [...index.byLineage({ everyVersion: true }).values()];

@@ -9,6 +9,9 @@ import { shortHash } from "../../util/text.js";
 import { type Audit, noteUnseen } from "./context.js";
 import type { AuditCode } from "./result.js";
 
+const HELD_BACK =
+  "the record before it was held back by its author, since what that reviews was never pushed";
+
 /** A record that is referred to and is not here. Where anchors or history are missing, it may just be unseen. */
 function reportAbsent(audit: Audit, code: AuditCode, path: string, message: string): void {
   if (audit.isPartial) audit.unfetched.push({ code, path, message });
@@ -73,7 +76,8 @@ function checkLinkBack(
   // A branch may hold a decision about the review of another, which need never be merged or published.
   const hasOnlyDecisions = lineage.overrides.length === lineage.entries.length;
 
-  if (missing && hasOnlyDecisions)
+  if (missing && audit.heldBack.has(missing)) noteUnseen(audit, HELD_BACK, path);
+  else if (missing && hasOnlyDecisions)
     noteUnseen(audit, "the review that the decision is about is not here", path);
   else if (preceding > 0 && !ordinals.has(preceding))
     reportAbsent(

@@ -22,6 +22,8 @@ export interface Audit {
   unseen: Map<string, string[]>;
   /** Whether a missing record may simply not have been fetched. */
   isPartial: boolean;
+  /** The hashes of the records that a ledger branch says were never published. */
+  heldBack: ReadonlySet<string>;
   /** What would be a problem in a complete clone. */
   unfetched: AuditProblem[];
   /** The records that history has changed or removed. */

@@ -2,7 +2,7 @@ import type { CommitChanges } from "../../git/history.js";
 import type { RepositoryReader } from "../../git/reader.js";
 import { ABSENT_MODE, isRegularFile, TreeReader } from "../../git/tree.js";
 import type { RecordFile, RecordFileSet, Tip } from "../../ledger/read/store.js";
-import { WRITER_PREFIX } from "../../ledger/write/commit-edits.js";
+import { isWritersSubject } from "../../ledger/subjects.js";
 import { layoutOf } from "../../records/registry.js";
 import { addTo, remember } from "../../util/groups.js";
 import { fileName } from "../../util/paths.js";
@@ -66,7 +66,7 @@ export class History {
     const records = changes.filter(({ path }) => path.endsWith(".md") && layoutOf(path).read(path));
     if (records.length === 0) return;
     const isMerge = parents.length > 1;
-    const byWriter = !isMerge && subject.startsWith(WRITER_PREFIX);
+    const byWriter = !isMerge && isWritersSubject(subject);
     const changed =
       !isMerge && (byWriter || changes.length <= MOST_CHANGES_KEPT) ? changes.map(({ path }) => path) : null;
     const present = records.filter(({ new_mode }) => isRegularFile(new_mode));

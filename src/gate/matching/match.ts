@@ -8,6 +8,7 @@
 
 import { mergesByUnion } from "../../git/attributes.js";
 import type { FileChange } from "../../git/diff.js";
+import { holdsChange } from "../../git/holds-change.js";
 import { type MergeSides, mergeAsCommits, mergeFile } from "../../git/merge-file.js";
 import { readObjects } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
@@ -210,21 +211,6 @@ async function composed<T>(
   }
   if (tries.length > 0) shipped.limit = MERGE_LIMIT;
   return null;
-}
-
-/** Whether a text has a change in it already. Null when Git cannot tell: the two conflict, or a blob is gone. */
-export async function holdsChange(
-  repo: Repository,
-  blob: string,
-  change: FileChange,
-): Promise<boolean | null> {
-  if (!isRegularFile(change.old_mode) || !isRegularFile(change.new_mode)) return null;
-  const [text, before, after] = (await readObjects(repo.objects, [blob, change.old_id, change.new_id])).map(
-    (object) => object?.bytes,
-  );
-  if (!text || !before || !after) return null;
-  const merged = await mergeFile(repo, [text, before, after]);
-  return merged.isClean ? text.equals(merged.text ?? NOTHING) : null;
 }
 
 /** Whether a change brings along the lines of a reviewed one. Null when a text is gone, and cannot be rebuilt. */

@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import type { FileChange } from "../../git/diff.js";
+import { holdsChange } from "../../git/holds-change.js";
 import { readObjects } from "../../git/objects.js";
 import { addedFiles, Renames } from "../../git/renames.js";
 import type { Repository } from "../../git/repository.js";
@@ -12,7 +13,7 @@ import type { LedgerRecord } from "../../records/record.js";
 import { withoutSpace } from "../../util/text.js";
 import type { Search } from "../matching/chain.js";
 import { exactMatch, mayBeMergeOf, type Reviewed, stateAfter, stateBefore } from "../matching/chain.js";
-import { changeBringsLines, holdsChange, searchMatch, surelyHolds } from "../matching/match.js";
+import { changeBringsLines, searchMatch, surelyHolds } from "../matching/match.js";
 import type { ChangeVersion } from "../rules/compare.js";
 import type { Facts } from "../rules/input.js";
 import type { GateChange } from "../rules/relations.js";

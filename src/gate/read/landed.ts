@@ -1,5 +1,6 @@
 import type { FileChange } from "../../git/diff.js";
 import { walkHistory } from "../../git/history.js";
+import { holdsChange } from "../../git/holds-change.js";
 import { isObjectId } from "../../git/objects.js";
 import { contains } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
@@ -9,7 +10,7 @@ import { type Base, existingBases } from "../../ledger/snapshot/base.js";
 import { type LedgerRecord, snapshotOf } from "../../records/record.js";
 import { addTo } from "../../util/groups.js";
 import { stateAfter } from "../matching/chain.js";
-import { holdsChange, matchChange } from "../matching/match.js";
+import { matchChange } from "../matching/match.js";
 
 /** The commits whose history decides whether a record is merged. */
 export type LandingBases = (record: LedgerRecord) => Promise<string[]>;

@@ -3,6 +3,7 @@ import { walkHistory } from "../../git/history.js";
 import type { Repository } from "../../git/repository.js";
 import type { RecordFile, RecordFileSet, StoredRecord } from "../../ledger/read/store.js";
 import { beyondAllowedPaths, signaturesOf, signersFile } from "../../ledger/read/vouching.js";
+import { isCopySubject } from "../../ledger/subjects.js";
 import { layoutOf } from "../../records/registry.js";
 import type { Policy } from "../../settings/policy.js";
 import { inBackground } from "../../util/errors.js";
@@ -25,9 +26,9 @@ async function additionsIn(
 ): Promise<Map<string, Addition[]>> {
   const tops = new Set(files.map(({ path }) => path.split("/", 1)[0] ?? ""));
   const additions = new Map<string, Addition[]>();
-  const note = ({ id: commit, parents, changes }: CommitChanges): void => {
+  const note = ({ id: commit, parents, subject, changes }: CommitChanges): void => {
     const changed = changes.map(({ path }) => path);
-    for (const { path, new_id } of parents.length > 1 ? [] : changes)
+    for (const { path, new_id } of parents.length > 1 || isCopySubject(subject) ? [] : changes)
       if (layoutOf(path).read(path)) addTo(additions, new_id, { commit, path, changed });
   };
   const folders = [...tops].filter((name) => !name.includes("\n"));

@@ -149,9 +149,12 @@ function checkRecords(
     .map(({ path }) => path);
 
   const { locationOf } = proposed;
+  // A ledger branch may lack a goal's other records, since publishing marks each that it holds back.
+  const isUnpushed = (entry: LedgerEntry): boolean =>
+    locationOf(entry) === "local" && (needed.has(entry.sha256) || !isHeld(entry));
   return {
     obstacles: ledgerProblemsIn({ stored, locationOf, isMissed }, new Set(goals.map(goalOf)), unsound),
-    unpushed: goals.flatMap(({ records }) => records).filter((entry) => locationOf(entry) === "local"),
+    unpushed: goals.flatMap(({ records }) => records).filter(isUnpushed),
   };
 }
 

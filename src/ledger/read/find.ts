@@ -7,6 +7,7 @@ import type { Snapshot } from "../../records/snapshot.js";
 import type { FileLayout } from "../../records/storage.js";
 import { LEDGER_FILES } from "../../records/storage.js";
 import type { Settings } from "../../settings/settings.js";
+import { USUAL_LEDGER } from "../../settings/settings.js";
 import { inBackground, unlessFailing } from "../../util/errors.js";
 import { fileName } from "../../util/paths.js";
 import { shortHash } from "../../util/text.js";
@@ -62,9 +63,11 @@ async function resolveTips({ repo }: Ledger, refs: readonly string[]): Promise<T
   return names.flatMap((ref, index) => (commits[index] ? [{ ref, commit: commits[index].id }] : []));
 }
 
-/** HEAD, the `ref` setting, any other refs named, and their remote-tracking branches. */
+/** HEAD, the ledger branch, any other refs named, and their remote-tracking branches. */
 export function ledgerTips(ledger: Ledger, others: readonly (string | null)[] = []): Promise<Tip[]> {
-  const refs = [ledger.branch ?? "HEAD", ledger.settings.ref, ...others].filter((ref) => ref !== null);
+  const refs = [ledger.branch ?? "HEAD", ledger.settings.ref, USUAL_LEDGER, ...others].filter(
+    (ref) => ref !== null,
+  );
   return tipsWithTracking(ledger, refs);
 }
 
@@ -86,7 +89,7 @@ async function tipsWithTracking(ledger: Ledger, refs: readonly string[]): Promis
 export function ledgerBranchTips(ledger: Ledger): Promise<Tip[]> {
   const { ref, approved_refs: approved } = ledger.settings;
   const named = approved.filter((name) => isValidRefName(name)).map(fullRefName);
-  return tipsWithTracking(ledger, [...(ref ? [ref] : []), ...named]);
+  return tipsWithTracking(ledger, [...(ref ? [ref] : []), USUAL_LEDGER, ...named]);
 }
 
 /** The default base, which may have taken in records that this branch lacks. */

@@ -6,7 +6,13 @@ import { readObjects } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import { ABSENT_MODE, FILE_MODE } from "../../git/tree.js";
 import { allKinds } from "../../records/registry.js";
-import { isNavigationPath, isOwnRecordPath, isRecordPath } from "../../settings/layout.js";
+import {
+  FORMATTER_GUARD,
+  isFormatterGuard,
+  isNavigationPath,
+  isOwnRecordPath,
+  isRecordPath,
+} from "../../settings/layout.js";
 import { readableSettingsAt } from "../../settings/policy.js";
 import type { Settings } from "../../settings/settings.js";
 import { looseText } from "../../util/input.js";
@@ -44,6 +50,8 @@ function testFor(
   rules: OwnFileRules,
 ): ((before: Buffer | null, after: Buffer | null) => boolean) | null {
   const { agreed, proposed } = rules;
+  if (isFormatterGuard(proposed, path))
+    return (...sides) => sides.every((side) => !side || side.toString() === FORMATTER_GUARD.text);
   if (isNavigationPath(proposed, path) || rules.lists.has(path))
     return (...sides) => new Set(sides.map((side) => usersPartOf(path, side ?? Buffer.alloc(0)))).size === 1;
   const isWhereRecordsGo = isRecordPath(agreed, path) || isRecordPath(proposed, path);

@@ -4,6 +4,7 @@ import { type Push, pushRefs } from "../../git/remote.js";
 import { remoteTips } from "../../git/remote-tips.js";
 import { wildcardsFor } from "../../git/wildcards.js";
 import { labelOf } from "../../records/record.js";
+import { ledgerBranchOf } from "../../settings/settings.js";
 import { DECISION_FLAGS, seeHelp } from "../../util/commands/hints.js";
 import { mention } from "../../util/commands/spell.js";
 import { hasCode, invalidValue, type Problem, type ReviewReportError, refusal } from "../../util/errors.js";
@@ -18,6 +19,7 @@ import { loadsOf } from "../write/branch-load.js";
 import { chooseRemote } from "../write/destination.js";
 import { fetchLedger, type RemoteState } from "../write/exchange.js";
 import { mayLeave, type OutgoingRecord, outgoingRecord, publishCommand } from "../write/leaving.js";
+import { tipToPublish } from "../write/publishing.js";
 import { withRecoveredLedger } from "../write/recovery.js";
 import { updateBranchesAndListAhead } from "./record-branches.js";
 import { forgetFormerAddress } from "./remote-address.js";
@@ -97,7 +99,7 @@ export async function syncWith(
   const { repo, settings } = ledger;
   const named = await namedIn(ledger, options);
   const own = new Set((await listRefs(repo, [`${ANCHORS}/`])).map(({ name }) => name));
-  const plan = { anchors: `${ANCHORS}/`, branches: [`${REVIEW_BRANCHES}/*`, settings.ref ?? []].flat() };
+  const plan = { anchors: `${ANCHORS}/`, branches: [`${REVIEW_BRANCHES}/*`, ledgerBranchOf(settings)] };
   await forgetFormerAddress(ledger, remote);
 
   for (let tries = 1; ; tries++) {
@@ -112,7 +114,8 @@ export async function syncWith(
     );
     await deleteRefs(repo, [...unwanted]);
     const ahead = await updateBranchesAndListAhead(ledger, remote, theirs, warnings);
-    const { pushes, held } = options.push === false ? NOTHING : await choose(ledger, remote, survey, ahead);
+    const { pushes, held } =
+      options.push === false ? NOTHING : await choose(ledger, remote, survey, ahead, theirs);
     try {
       await pushRefs(repo, remote, await byPattern(ledger, pushes), {
         env: pushEnvironment([]),
@@ -232,29 +235,34 @@ async function choose(
   remote: string,
   { records, withdrawn, warnings }: SyncSurvey,
   ahead: readonly Ref[],
+  theirs: RemoteState,
 ): Promise<Chosen> {
   if (ahead.length === 0 && records.every(({ pushes }) => pushes.length === 0)) return NOTHING;
   const tips = await remoteTips(ledger.repo, remote);
   const secret = new Set(withdrawn.map(({ blob }) => blob));
-  const branches = (await loadsOf(ledger, ahead, tips)).filter((branch) => {
-    if (branch.isOurs && !branch.records.some((blob) => secret.has(blob))) return true;
-    warnings.push(
-      `${shortRefName(branch.name)} was not pushed: it has unpublished commits of yours, or a withdrawn record. Push it yourself with \`git push\` if you mean to.`,
-    );
-    return false;
-  });
-  // A ledger branch goes whole, so the remote is about to have every record on it.
-  const whole = branches.filter(({ name }) => name === ledger.settings.ref);
-  const going = await mayLeave(ledger, records, [...tips, ...whole.map(({ id }) => id)]);
-  const blobs = new Set([...going].map(({ blob }) => blob));
+  const leaving = await mayLeave(ledger, records, tips);
+  const going = records.filter((one) => leaving.has(one) && !secret.has(one.blob));
+  const held = records.filter((one) => !leaving.has(one) && !secret.has(one.blob));
+  const blobs = new Set(going.map(({ blob }) => blob));
+  const pushes = going.flatMap((record) => record.pushes);
+  const branches = await loadsOf(ledger, ahead, tips);
+  for (const branch of branches) {
+    const { name, isOurs } = branch;
+    const isLedger = name === ledgerBranchOf(ledger.settings);
+    const publishing = {
+      theirs: theirs.get(name) ?? null,
+      tips,
+      going,
+      held: new Set(held.map(({ sha256 }) => sha256)),
+    };
+    const isWhole = isOurs && branch.records.every((blob) => blobs.has(blob));
+    const id = isLedger ? await tipToPublish(ledger, branch, publishing) : isWhole && branch.id;
+    if (id) pushes.push({ name, id, createOnly: false });
+    if (!isOurs || (!isLedger && branch.records.some((blob) => secret.has(blob))))
+      warnings.push(
+        `${shortRefName(name)} was not pushed${isLedger ? " whole" : ""}: it has unpublished commits of yours, or a withdrawn record. Push it yourself with \`git push\` if you mean to.`,
+      );
+  }
   const onBranches = new Set(branches.flatMap((branch) => branch.records));
-  return {
-    pushes: [
-      ...records.flatMap((record) => (going.has(record) ? record.pushes : [])),
-      ...branches
-        .filter((branch) => whole.includes(branch) || branch.records.every((blob) => blobs.has(blob)))
-        .map(({ name, id }) => ({ name, id, createOnly: false })),
-    ],
-    held: records.filter((one) => !going.has(one) && (one.pushes.length > 0 || onBranches.has(one.blob))),
-  };
+  return { pushes, held: held.filter((one) => one.pushes.length > 0 || onBranches.has(one.blob)) };
 }

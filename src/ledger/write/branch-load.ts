@@ -1,9 +1,10 @@
 import { walkHistory } from "../../git/history.js";
 import type { Ref } from "../../git/refs.js";
 import { ABSENT_MODE } from "../../git/tree.js";
-import { isLedgerPath, isRecordPath } from "../../settings/layout.js";
+import { isRecordPath } from "../../settings/layout.js";
 import type { Ledger } from "../ledger.js";
-import { WRITER_PREFIX } from "./commit-edits.js";
+import { isCopySubject, isWritersSubject } from "../subjects.js";
+import { belongsOnLedger } from "./ledger-branch.js";
 
 /** A branch, and what a push of it would add to a remote. */
 export interface LoadedBranch extends Ref {
@@ -22,10 +23,11 @@ export async function loadsOf(
   const unpublished = new Map<string, { parents: string[]; isOurs: boolean; records: string[] }>();
   const range = [...branches.map(({ id }) => id), ...tips.map((id) => `^${id}`)];
   await walkHistory(repo, branches.length > 0 ? range : [], ({ id, parents, subject, changes }) => {
-    const { isOurs = subject.startsWith(WRITER_PREFIX), records = [] } = unpublished.get(id) ?? {};
+    const { isOurs = isWritersSubject(subject) || isCopySubject(subject), records = [] } =
+      unpublished.get(id) ?? {};
     for (const { path, new_mode, new_id } of changes)
       if (new_mode !== ABSENT_MODE && isRecordPath(settings, path)) records.push(new_id);
-    const isRecords = changes.every(({ path }) => isLedgerPath(settings, path));
+    const isRecords = changes.every(({ path }) => belongsOnLedger(settings, path));
     unpublished.set(id, { parents, isOurs: isOurs && isRecords, records });
   });
   return branches.map((branch) => {

@@ -5,11 +5,9 @@ import { FILE_MODE, type TreeFile, TreeReader } from "../../git/tree.js";
 import { headlineOf, type LedgerRecord, labelOf } from "../../records/record.js";
 import { printable, shorten } from "../../util/text.js";
 import type { Ledger } from "../ledger.js";
+import { WRITER_PREFIX } from "../subjects.js";
 import { editableOnly, type Place } from "./editable.js";
 import type { FileEdit } from "./navigation.js";
-
-/** Starts the subject of every commit that we make. */
-export const WRITER_PREFIX = "review-report: ";
 
 export interface EditedFile extends TreeFile {
   edit: FileEdit;
@@ -65,5 +63,7 @@ export async function commitTree(
 export function commitMessage({ record, sha256 }: { record: LedgerRecord; sha256: string }): string {
   // Brackets go, so that a goal cannot say "[skip ci]".
   const subject = printable(shorten(record.subject, 60)).replace(/\[(.*?)\]/g, "($1)");
-  return `${WRITER_PREFIX}${labelOf(record)} of ${subject}\n\nOutcome: ${printable(headlineOf(record))}\nRecord-SHA256: ${sha256}\n`;
+  const [title, outcome] = [`${labelOf(record)} of ${subject}`, printable(headlineOf(record))];
+  // commitlint allows lines of 100 characters, and no full stop after a subject.
+  return `${WRITER_PREFIX}${shorten(title, 75).replace(/[.\s]+$/, "")}\n\nOutcome: ${shorten(outcome, 90)}\nRecord-SHA256: ${sha256}\n`;
 }

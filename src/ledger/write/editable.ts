@@ -143,8 +143,8 @@ export async function requireStorablePath(
   const { record } = encoded;
   const { repo, settings, branch } = ledger;
   const named = record.allowedPaths.map((file) => ({ path: file }));
-  if (repo.layout.root) requireWritable(repo.root, named);
   const ref = asked.ref ?? defaultRef(ledger, record);
+  if (repo.layout.root && (ref === branch || ref !== settings.ref)) requireWritable(repo.root, named);
   if (ref === null) return;
   const edits = editsToAdd(settings, encoded);
   const tip = await repo.objects.resolveCommit(ref);

@@ -1,20 +1,12 @@
-import { diffTrees } from "../../git/diff.js";
-import { ObjectBatch } from "../../git/object-batch.js";
-import { emptyTree, readBytes } from "../../git/objects.js";
 import { updateRefs } from "../../git/ref-transaction.js";
-import { contains, listRefs, mergeBase } from "../../git/refs.js";
+import { listRefs } from "../../git/refs.js";
 import { fetchRefs, listRemoteRefs } from "../../git/remote.js";
-import { ABSENT_MODE, TreeReader } from "../../git/tree.js";
-import { decodeRecord } from "../../records/decode.js";
-import { isLedgerPath, isRecordPath } from "../../settings/layout.js";
 import { hasCode } from "../../util/errors.js";
 import { matchesGlob } from "../../util/glob.js";
 import { pause } from "../../util/waiting.js";
 import { ANCHORS, fetchedRef } from "../anchors.js";
 import type { Ledger } from "../ledger.js";
 import { trackingRef } from "../read/find.js";
-import { commitTree, editTree, WRITER_PREFIX } from "./commit-edits.js";
-import { editsToAdd, type FileEdit, onePerFile, recordEdit } from "./navigation.js";
 
 /** What a remote holds, by ref name, as it has just told us. */
 export type RemoteState = Map<string, string>;
@@ -64,32 +56,4 @@ export async function fetchLedger(ledger: Ledger, remote: string, plan: FetchPla
     await updateRefs(repo, unknown);
     return new Map([...anchors, ...branches].map(({ name, id }) => [name, id]));
   }
-}
-
-/**
- * A commit that contains both tips of a ledger branch. Where they have diverged, our records are added
- * to theirs in a merge commit. Null when our side holds anything else: a user's work is never merged for them.
- */
-export async function joinTips(ledger: Ledger, ours: string, theirs: string): Promise<string | null> {
-  const { repo, settings } = ledger;
-  if (await contains(repo, ours, theirs)) return ours;
-  const base = await mergeBase(repo, ours, theirs);
-  if (base === ours) return theirs;
-
-  const trees = new TreeReader(repo.objects);
-  const added = await diffTrees(repo, base ?? emptyTree(repo.layout.format), ours);
-  if (added.some(({ path, new_mode }) => !isLedgerPath(settings, path) || new_mode === ABSENT_MODE))
-    return null;
-
-  const edits: FileEdit[] = [];
-  for (const { path, new_id: id } of added.filter((file) => isRecordPath(settings, file.path))) {
-    // Two different records can share a name. Theirs keeps it, and ours lives on in its anchor.
-    if (await trees.find(await trees.rootOf(theirs), path)) continue;
-    const bytes = await readBytes(repo.objects, id);
-    const { record } = decodeRecord(path, bytes);
-    edits.push(...(record ? editsToAdd(settings, { path, bytes, record }) : [recordEdit(path, bytes)]));
-  }
-  const batch = new ObjectBatch(repo);
-  const { tree } = await editTree(repo, batch, { parent: theirs, staging: null }, onePerFile(edits));
-  return commitTree(ledger, batch, tree, [theirs, ours], `${WRITER_PREFIX}join the records of two ledgers\n`);
 }

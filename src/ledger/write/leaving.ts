@@ -5,7 +5,8 @@
 
 import type { FileChange } from "../../git/diff.js";
 import { walkHistory } from "../../git/history.js";
-import { ABSENT_MODE } from "../../git/tree.js";
+import { holdsChange } from "../../git/holds-change.js";
+import { ABSENT_MODE, TreeReader } from "../../git/tree.js";
 import { parseRecordName } from "../../records/name.js";
 import { type LedgerRecord, snapshotOf } from "../../records/record.js";
 import { findKind } from "../../records/registry.js";
@@ -26,16 +27,30 @@ type PathState = `${string}\0${string}`;
 
 const pathState = (path: string, ...state: string[]): PathState => `${path}\0${state.join(" ")}`;
 
+interface ReviewedFile {
+  path: string;
+  before?: PathState;
+  after: PathState;
+  change?: FileChange;
+}
+
 function outcomeOf({ path, old_id, new_id, new_mode }: FileChange): PathState {
   return new_mode === ABSENT_MODE ? pathState(path, old_id, "deleted") : pathState(path, new_id, new_mode);
 }
 
-/** All that a remote must show to have a record's content. A reviewer of a change has read both of its sides. */
-function contentStates(record: LedgerRecord): PathState[] {
-  return snapshotOf(record).manifest.flatMap((file): PathState[] => {
-    if ("id" in file) return [pathState(file.path, file.id)];
-    return [outcomeOf(file), ...(file.old_mode === ABSENT_MODE ? [] : [pathState(file.path, file.old_id)])];
-  });
+/** What a record reviews. A file that was read whole counts as new. */
+function reviewedIn(record: LedgerRecord): ReviewedFile[] {
+  return snapshotOf(record).manifest.map((file) =>
+    "id" in file
+      ? { path: file.path, after: pathState(file.path, file.id) }
+      : {
+          path: file.path,
+          after: outcomeOf(file),
+          // A reviewer of a change has read both of its sides.
+          before: file.old_mode === ABSENT_MODE ? undefined : pathState(file.path, file.old_id),
+          change: file,
+        },
+  );
 }
 
 /** As much of a record as decides whether it may leave. A whole ledger of these is small. */
@@ -43,7 +58,9 @@ export interface OutgoingRecord extends Pick<LedgerEntry, "path" | "blob" | "sha
   /** The user has named it, or the remote has or once had its anchor. */
   isCleared: boolean;
   /** The versions of files that the remote must have. Empty if it is cleared, withdrawn, damaged or not about files. */
-  content: PathState[];
+  content: ReviewedFile[];
+  /** The hash of the record before it. */
+  previous: string | null;
   /** The record that it overrides. */
   about: { sha256: string; name: string } | null;
 }
@@ -56,9 +73,9 @@ export function outgoingRecord(entry: LedgerEntry, remote: string, isNamed: bool
   const kind = override?.form === "withdraw" ? parseRecordName(override.record_name)?.kind : record?.kind;
   const goesByContent =
     !isCleared && entry.standing !== "withdrawn" && findKind(kind ?? "")?.storage.isAboutFiles;
-  const content = record && goesByContent ? contentStates(record) : [];
+  const content = record && goesByContent ? reviewedIn(record) : [];
   const about = override && { sha256: override.record_sha256, name: override.record_name };
-  return { path, blob, sha256, isCleared, content, about };
+  return { path, blob, sha256, isCleared, content, previous: record?.previous ?? null, about };
 }
 
 /** Which of `wanted` the history of `tips` shows, and the name of each record that it has beside them. */
@@ -80,6 +97,19 @@ async function signsIn(
   };
   if (paths.length > 0) await walkHistory(repo, tips, note, paths.length > MOST_PATHS_SOUGHT ? [] : paths);
   return found;
+}
+
+/** Whether a tip has a reviewed edit on top of other text, as it does after a rebase. */
+async function isCarriedBy(
+  { repo }: Ledger,
+  trees: TreeReader,
+  tips: readonly string[],
+  change: FileChange,
+): Promise<boolean> {
+  const files = await Promise.all(tips.map(async (tip) => trees.find(await trees.rootOf(tip), change.path)));
+  for (const blob of new Set(files.flatMap((file) => file?.id ?? [])))
+    if (blob !== change.old_id && (await holdsChange(repo, blob, change))) return true;
+  return false;
 }
 
 /**
@@ -122,18 +152,29 @@ export async function mayLeave(
   const known = new Set(outgoingRecords.map(({ sha256 }) => sha256));
   const isOrphan = ({ about }: OutgoingRecord): boolean => about !== null && !known.has(about.sha256);
   const folders = waiting.some(isOrphan) ? recordFolders(settings, LEDGER_FILES) : [];
-  const content = waiting.flatMap((outgoing) => outgoing.content);
+  const content = waiting.flatMap((outgoing) =>
+    outgoing.content.flatMap(({ before, after }) => [before ?? [], after].flat()),
+  );
   const files = waiting.map(({ path, blob }) => pathState(path, blob));
   const [there, sent] = await Promise.all([
     signsIn(ledger, tips, [...files, ...content], folders),
     signsIn(ledger, alongside, content),
   ]);
-  admit(
-    (one) =>
-      there.has(pathState(one.path, one.blob)) ||
-      (isOrphan(one) && there.has(one.about?.name ?? "")) ||
-      (one.content.length > 0 && one.content.every((state) => there.has(state) || sent.has(state))),
-  );
+  const trees = new TreeReader(repo.objects);
+  const isThere = (state: PathState): boolean => there.has(state) || sent.has(state);
+  const hasContent = async (reviewed: readonly ReviewedFile[]): Promise<boolean> => {
+    if (reviewed.length === 0 || !reviewed.every(({ before }) => !before || isThere(before))) return false;
+    for (const { change } of reviewed.filter(({ after }) => !isThere(after)))
+      if (!change || !(await isCarriedBy(ledger, trees, [...tips, ...alongside], change))) return false;
+    return true;
+  };
+  const cleared = new Set<OutgoingRecord>();
+  for (const one of waiting) {
+    const isKnown =
+      there.has(pathState(one.path, one.blob)) || (isOrphan(one) && there.has(one.about?.name ?? ""));
+    if (isKnown || (await hasContent(one.content))) cleared.add(one);
+  }
+  admit((one) => cleared.has(one));
   return going;
 }
 

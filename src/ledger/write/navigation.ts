@@ -3,7 +3,7 @@ import { parseRecordName } from "../../records/name.js";
 import { headlineOf, type LedgerRecord, labelOf } from "../../records/record.js";
 import { layoutOf } from "../../records/registry.js";
 import { stampToText } from "../../records/time.js";
-import { navigationPaths } from "../../settings/layout.js";
+import { FORMATTER_GUARD, isFormatterGuard, navigationPaths } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
 import { invalidValue } from "../../util/errors.js";
 import { groupBy } from "../../util/groups.js";
@@ -177,7 +177,10 @@ export function editsToAdd(
   const { inclusive_scope: reviewed } = record.authority.normalized_target;
   const isOurs = (edit: FileEdit): boolean =>
     record.allowedPaths.includes(edit.path) && !reviewed.includes(edit.path);
-  return [recordEdit(path, bytes), ...listings.filter(isOurs)];
+  const guards = record.allowedPaths
+    .filter((file) => isFormatterGuard(settings, file))
+    .map((file): FileEdit => ({ path: file, apply: (old) => old ?? Buffer.from(FORMATTER_GUARD.text) }));
+  return [recordEdit(path, bytes), ...[...listings, ...guards].filter(isOurs)];
 }
 
 export function recordEdit(path: string, bytes: Buffer): FileEdit {

@@ -1,19 +1,26 @@
+import { objectId } from "../../git/objects.js";
+import type { Ref } from "../../git/refs.js";
 import { contains, shortRefName } from "../../git/refs.js";
 import { listRemoteRefs, type Push, pushRefs } from "../../git/remote.js";
 import { remoteTips } from "../../git/remote-tips.js";
 import { hasCode, ReviewReportError, refusal } from "../../util/errors.js";
 import { shellWord, someOf } from "../../util/text.js";
-import { pushEnvironment, readAnchors } from "../anchors.js";
+import { pushEnvironment } from "../anchors.js";
 import type { Ledger } from "../ledger.js";
 import type { LedgerEntry } from "../lineage.js";
 import { indexLedger, readLineages, reviewBranchTips, trackingRef } from "../read/find.js";
 import { type Attempt, Overtaken } from "./advance.js";
+import type { LoadedBranch } from "./branch-load.js";
 import { loadsOf } from "./branch-load.js";
 import { type FetchPlan, fetchLedger, type RemoteState } from "./exchange.js";
 import { mayLeave, outgoingRecord } from "./leaving.js";
+import type { EncodedRecord } from "./pending.js";
+import type { Publishing } from "./publishing.js";
+import { tipToPublish } from "./publishing.js";
 import { openIntents } from "./recovery.js";
 
 export interface RetentionPush {
+  encoded: EncodedRecord;
   remote: string;
   /** What was fetched before the commit was built, and what the remote held then. */
   plan: FetchPlan;
@@ -34,33 +41,49 @@ async function isOvertakenHere(
   return (await repo.objects.resolveCommit(branch.name)) !== tip;
 }
 
-/** The records that the branch would carry beside the one that is pushed, and that may not leave. */
-async function stowaways(ledger: Ledger, { remote, branch, anchors }: RetentionPush): Promise<LedgerEntry[]> {
-  const { repo, settings } = ledger;
-  if (branch.name === settings.ref) return [];
-  const tips = await remoteTips(repo, remote);
-  const carried = new Set((await loadsOf(ledger, [branch], tips)).flatMap(({ records }) => records));
-  const [pushed] = await readAnchors(repo.objects, anchors);
-  carried.delete(pushed?.file?.id ?? "");
-  if (carried.size === 0) return [];
+/** A branch's records, sorted by whether they may leave for a remote that is at `tips`. */
+interface SortedLoad extends Pick<Publishing, "going"> {
+  load: LoadedBranch;
+  held: LedgerEntry[];
+}
+
+/** `named` is the blob of a record that goes whatever the remote has. The content of `alongside` is sent in the same push. */
+export async function sortLoad(
+  ledger: Ledger,
+  branch: Ref,
+  to: { remote: string; tips: readonly string[]; alongside: readonly string[]; named?: string },
+): Promise<SortedLoad> {
+  const [load] = (await loadsOf(ledger, [branch], to.tips)) as [LoadedBranch];
+  const carried = new Set(load.records.filter((blob) => blob !== to.named));
+  if (carried.size === 0) return { load, going: [], held: [] };
   const groups = [...(await indexLedger(ledger)).byLineage().values()];
   const concerned = groups.filter((files) => files.some(({ blob }) => carried.has(blob)));
-  const entries = (await readLineages(repo, concerned)).flatMap((lineage) => lineage.entries);
-  const outgoingRecords = entries.map((entry) => outgoingRecord(entry, remote, false));
-  const going = new Set(
-    [...(await mayLeave(ledger, outgoingRecords, tips, [branch.id]))].map(({ blob }) => blob),
-  );
-  // A file with no anchor was committed by the user, like any other of theirs.
-  return entries.filter(
-    ({ blob, anchors: own, standing }) =>
-      carried.has(blob) && own.length > 0 && (standing === "withdrawn" || !going.has(blob)),
-  );
+  const entries = (await readLineages(ledger.repo, concerned)).flatMap((lineage) => lineage.entries);
+  const outgoing = entries.map((entry) => outgoingRecord(entry, to.remote, entry.blob === to.named));
+  const leaving = await mayLeave(ledger, outgoing, to.tips, to.alongside);
+  const going = outgoing.filter((one, at) => leaving.has(one) && entries[at]?.standing !== "withdrawn");
+  const blobs = new Set(going.map(({ blob }) => blob));
+  return { load, going, held: entries.filter(({ blob }) => carried.has(blob) && !blobs.has(blob)) };
 }
 
 /** Pushes one record, and no other that is held back. */
 export async function pushRetention(ledger: Ledger, attempt: Attempt, push: RetentionPush): Promise<void> {
-  const { remote, branch } = push;
-  const held = await stowaways(ledger, push);
+  const { repo, settings } = ledger;
+  const { remote, branch, theirs, encoded } = push;
+  const [tips, named] = [await remoteTips(repo, remote), objectId(repo.layout.format, "blob", encoded.bytes)];
+  const sorted = await sortLoad(ledger, branch, { remote, tips, alongside: [branch.id], named });
+  // The ledger branch goes whole only from the work tree that has it checked out, as any branch of the user's does.
+  if (branch.name === settings.ref && sorted.held.length > 0 && !attempt.staging) {
+    const id = await tipToPublish(ledger, sorted.load, {
+      theirs: theirs.get(branch.name) ?? null,
+      tips,
+      going: [...sorted.going, { blob: named, previous: encoded.record.previous }],
+      held: new Set(sorted.held.map(({ sha256 }) => sha256)),
+    });
+    return send(ledger, attempt, push, [...(id ? [{ ...branch, id }] : []), ...push.anchors]);
+  }
+  // A file with no anchor was committed by the user, like any other of theirs.
+  const held = sorted.held.filter(({ anchors }) => anchors.length > 0);
   // Nobody needs a `review/` branch to find a record that has its anchor.
   if (held.length === 0 || reviewBranchTips([branch]).length > 0)
     return send(ledger, attempt, push, held.length === 0 ? [branch, ...push.anchors] : push.anchors);

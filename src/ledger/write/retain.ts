@@ -12,7 +12,8 @@ import { commitHolding, readBack } from "../read/read-back.js";
 import { type Attempt, advanceRef } from "./advance.js";
 import { commitMessage, type EditedFile, editTree } from "./commit-edits.js";
 import type { Place } from "./editable.js";
-import { fetchLedger, joinTips, type RemoteState } from "./exchange.js";
+import { fetchLedger, type RemoteState } from "./exchange.js";
+import { joinTips } from "./ledger-branch.js";
 import { editsToAdd } from "./navigation.js";
 import type { EncodedRecord } from "./pending.js";
 import { pushRetention } from "./push.js";
@@ -120,7 +121,7 @@ async function attemptRetention(
     };
     if (theirs.has(anchorRef) && theirs.get(anchorRef) !== id && own?.standing === "forked")
       return { rival: null };
-    await pushRetention(ledger, attempt, { remote, plan, theirs, ...pushes });
+    await pushRetention(ledger, attempt, { encoded, remote, plan, theirs, ...pushes });
   }
   await attempt.land(built.tip, built.files, first);
   const anchor = await anchoring;

@@ -8,6 +8,7 @@ import {
   fillTemplate,
   inline,
   joinBlocks,
+  LINE_BREAK,
   paragraph,
   table,
   warningParagraphs,
@@ -89,7 +90,7 @@ function findingSection(finding: Finding, index: number, isBlocker: boolean): st
 }
 
 export function describeValidation(check: Validation): string {
-  return `**${check.outcome}:** ${code(check.command)} (${check.isolation})  \n  ${paragraph(check.evidence, "  ")}`;
+  return `**${check.outcome}:** ${code(check.command)} (${check.isolation})${LINE_BREAK}  ${paragraph(check.evidence, "  ")}`;
 }
 
 function lensTable(findings: readonly Finding[], { lens_notes: notes, blocking_severity }: Annex): string {

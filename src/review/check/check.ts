@@ -127,7 +127,7 @@ export function checkChange(options: CheckOptions = {}): Promise<Checked> {
     warnings.push(
       ...(await ledgerWarnings(repo, (await found).index)),
       ...unseen,
-      ...unpushedWarnings(ledger, answer),
+      ...unpushedWarnings(answer),
     );
     const next = await nextAtGate(
       ledger,

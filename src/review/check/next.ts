@@ -1,10 +1,10 @@
 import { whoTakes } from "../../gate/next/actions.js";
 import { goalToGoOn, planAtGate } from "../../gate/next/plan-at-gate.js";
 import { shortRefName } from "../../git/refs.js";
+import { checkoutSettings } from "../../ledger/checkout-settings.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { NOT_FETCHED, unseenWarnings } from "../../ledger/read/visibility.js";
 import { findDefaultBase } from "../../ledger/snapshot/base-choice.js";
-import { loadSettings } from "../../settings/settings.js";
 import { spell } from "../../util/commands/spell.js";
 import { ReviewReportError } from "../../util/errors.js";
 import { statusOf } from "../status/status.js";
@@ -33,7 +33,7 @@ async function firstReview(ledger: Ledger, base: string | undefined): Promise<Ne
 /** What `status` says of the goal that the failure concerns. With no goal on the branch, it is a first review. */
 async function fromStatus(ledger: Ledger, gateResult: BranchGate): Promise<NextAtGate> {
   const { base } = gateResult;
-  const own = { ...ledger, settings: await loadSettings(ledger.repo, async () => null) };
+  const own = { ...ledger, settings: await checkoutSettings(ledger.repo) };
   const defaultBase = (await findDefaultBase(own.repo, own.settings.base)).defaultBase;
   const named = base.commit === defaultBase?.commit ? undefined : base.name;
   const goal = goalToGoOn(gateResult, await goalsInProgress(own, named));

@@ -1,5 +1,4 @@
 import { type GateAnswer, gatePasses } from "../../gate/rules/gate-answer.js";
-import type { Ledger } from "../../ledger/ledger.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
 import { publishCommand } from "../../ledger/write/leaving.js";
 import { count, someOf } from "../../util/text.js";
@@ -12,8 +11,8 @@ import type { TargetView } from "../target/view.js";
 import { baseWarnings, lineageWarnings, uncommittedWarnings } from "../target/warnings.js";
 
 /** Said when the gate passes here, and would not where only a plain push has arrived. */
-export function unpushedWarnings({ remotes }: Ledger, answer: GateAnswer): string[] {
-  if (remotes.length === 0 || answer.unpushed.length === 0 || !gatePasses(answer)) return [];
+export function unpushedWarnings(answer: GateAnswer): string[] {
+  if (answer.unpushed.length === 0) return [];
   const paths = someOf(
     answer.unpushed.map(({ path }) => path),
     3,
@@ -37,7 +36,7 @@ export async function statusWarnings(
   const warnings = [
     ...found.flat(),
     ...unseenWarnings(ledger, isBegun),
-    ...(gateResult ? unpushedWarnings(ledger, gateResult.answer) : []),
+    ...(gateResult ? unpushedWarnings(gateResult.answer) : []),
   ];
   const reasons = isStopped
     ? gateResult.files

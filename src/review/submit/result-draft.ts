@@ -18,6 +18,7 @@ import { type Annex, FORMAT } from "../../records/schema.js";
 import type { TargetRequest } from "../../records/snapshot.js";
 import { stampToText } from "../../records/time.js";
 import { type NewRecord, placeRecord } from "../../settings/layout.js";
+import { hasPrettierSettings } from "../../settings/prettier.js";
 import { mention } from "../../util/commands/spell.js";
 import { invalidValue, refusal, requireNoProblems } from "../../util/errors.js";
 import { code, inline } from "../../util/markdown.js";
@@ -92,10 +93,22 @@ export function encodeResult(ledger: Ledger, lineage: FoundLineage, content: Res
 
 type Nameable = Pick<NewRecord, "kind" | "subject"> & Pick<ResultContent, "snapshot" | "now">;
 
-export function placeIn({ settings }: Ledger, { id, entries }: FoundLineage, record: Nameable): Placement {
+export function placeIn(
+  { repo, settings }: Ledger,
+  { id, entries }: FoundLineage,
+  record: Nameable,
+): Placement {
   const { snapshot, now = new Date() } = record;
   const taken = entries.map(({ path }) => path);
-  return placeRecord(settings, { ...record, lineage: id, snapshotHash: snapshot.snapshot_hash, now, taken });
+  const needsGuard = settings.ref === null && hasPrettierSettings(repo.layout.root);
+  return placeRecord(settings, {
+    ...record,
+    lineage: id,
+    snapshotHash: snapshot.snapshot_hash,
+    now,
+    taken,
+    needsGuard,
+  });
 }
 
 type KindAndResult = Pick<ResultContent, "result"> & { kind: RecordKind };

@@ -4,7 +4,7 @@ import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { readRecordFile } from "../../ledger/read/locate.js";
 import { type OpenedRecord, type RecordOptions, withRecord } from "../../ledger/read/open-record.js";
 import { closeoutPage } from "../../records/decisions/pages.js";
-import { ANNEX_FENCE, AUTHORITY_FENCE } from "../../records/encode.js";
+import { ANNEX_FENCE, AUTHORITY_FENCE, PAGE_END, PAGE_START } from "../../records/encode.js";
 import { evidenceOf } from "../../records/evidence.js";
 import type { Finding } from "../../records/findings.js";
 import { evidenceSections } from "../../records/five-lens/evidence-page.js";
@@ -41,7 +41,9 @@ export function storedPage(bytes: Buffer): string {
   const opening = text.indexOf(`\n${AUTHORITY_FENCE}\n`);
   const start = opening < 0 ? 0 : text.indexOf("\n```", opening + 1) + 4;
   const end = text.indexOf(`\n${ANNEX_FENCE}\n`, start);
-  return text.slice(start, end < 0 ? undefined : end).trim();
+  const page = text.slice(start, end < 0 ? undefined : end).trim();
+  const isWrapped = page.startsWith(PAGE_START) && page.endsWith(PAGE_END);
+  return isWrapped ? page.slice(PAGE_START.length, -PAGE_END.length) : page;
 }
 
 /** The page that a record would have with this annex. Only reports and closeouts copy from other records. */

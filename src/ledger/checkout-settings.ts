@@ -1,0 +1,41 @@
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
+import { ignoredPaths } from "../git/attributes.js";
+import type { Repository } from "../git/repository.js";
+import { readableSettingsAt } from "../settings/policy.js";
+import type { Settings } from "../settings/settings.js";
+import {
+  DEFAULT_SETTINGS,
+  parseSettings,
+  readSettingsFile,
+  SPARE_DIR,
+  USUAL_LEDGER,
+} from "../settings/settings.js";
+import { findDefaultBase } from "./snapshot/base-choice.js";
+
+/** A branch that was cut before `init` lacks its settings, and must not get reports for that. */
+async function ledgerBranchInUse(repo: Repository, own: Settings): Promise<string | null> {
+  const { defaultBase } = await findDefaultBase(repo, own.base);
+  const { ref } = await readableSettingsAt(repo, defaultBase?.commit ?? null);
+  return ref ?? ((await repo.objects.resolveCommit(USUAL_LEDGER)) && USUAL_LEDGER);
+}
+
+async function isIgnoredFolder(repo: Repository, folder: string): Promise<boolean> {
+  const { root } = repo.layout;
+  // Git refuses to speak of a path below a link.
+  const isLink = root && lstatSync(join(root, folder), { throwIfNoEntry: false })?.isSymbolicLink();
+  return !isLink && (await ignoredPaths(repo, [`${folder}/any`])).size > 0;
+}
+
+/** The checkout's settings. Where they do not say where records go, the repository does. */
+export async function checkoutSettings(repo: Repository): Promise<Settings> {
+  const bytes = await readSettingsFile(repo, () => repo.objects.resolveCommit("HEAD"));
+  const own = await parseSettings(bytes);
+  if (own.ref) return own;
+  const [ref, isIgnored] = await Promise.all([
+    ledgerBranchInUse(repo, own),
+    own.dir === DEFAULT_SETTINGS.dir && isIgnoredFolder(repo, own.dir),
+  ]);
+  if (ref) return parseSettings(bytes, { ref });
+  return isIgnored ? parseSettings(bytes, { dir: SPARE_DIR }) : own;
+}
