@@ -95,6 +95,7 @@ export {
 } from "./review/decisions/decide-finding.js";
 export { type OverrideOptions, overrideRecord } from "./review/decisions/override.js";
 export { type Diff, type DiffOptions, getDiff } from "./review/diff.js";
+export { type Dropped, dropFreeze } from "./review/drop-freeze.js";
 export { finishFix, startFix } from "./review/fix/fix.js";
 export { type Validated, type ValidateOptions, validateTarget } from "./review/fix/validate.js";
 export { type FreezeOptions, type Frozen, freezeTarget } from "./review/freeze.js";
@@ -108,7 +109,14 @@ export { jsonSchema } from "./review/input/schemas.js";
 export type { KnownFindings } from "./review/known-findings.js";
 export { type Resumed, type ResumeOptions, resumeReview } from "./review/resume/resume.js";
 export type { AboutOptions } from "./review/run/intent.js";
-export type { CodeExcerpt, FinishedRun, Preview, RunFindings, Undecided } from "./review/run/outcome.js";
+export type {
+  CodeExcerpt,
+  FinishedRun,
+  NotNeeded,
+  Preview,
+  RunFindings,
+  Undecided,
+} from "./review/run/outcome.js";
 export type { PlanOptions } from "./review/run/plan.js";
 export type { Progress } from "./review/run/pool.js";
 export type { RunOptions } from "./review/run/prepare.js";

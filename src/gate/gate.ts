@@ -7,6 +7,7 @@
  *     file     = blocked, or the best chain of records to its content   rules/file-verdict.ts
  */
 
+import type { FileChange } from "../git/diff.js";
 import type { Signature } from "../git/history.js";
 import type { Lineage } from "../ledger/lineage.js";
 import { assembleLineage } from "../ledger/lineage.js";
@@ -18,6 +19,7 @@ import { checkedFile, checkedRecord } from "./checked.js";
 import type { Evidence, NamesOf } from "./evidence/evidence.js";
 import type { Texts } from "./evidence/shared-lines.js";
 import { Edits } from "./evidence/shared-lines.js";
+import { exactMatch } from "./matching/chain.js";
 import type { FileVerdict } from "./rules/file-verdict.js";
 import type { GateAnswer } from "./rules/gate-answer.js";
 import type { Facts, GateQuestion, Inspection, JudgedChange } from "./rules/input.js";
@@ -103,6 +105,19 @@ export class Gate {
     const goals = change.changes.flatMap((file) => this.evidence.standaloneGoalsFor(file));
     const relations = new Relations(change, this.evidence);
     return this.judgeBy(goals, { relations, strict: false, isOfWholeFiles: true }, policy);
+  }
+
+  get texts(): Texts {
+    return this.source.texts;
+  }
+
+  /** Whether one file of a change is an edit, as it is or as Git merges it into other text. */
+  carries(change: GateChange, shipped: FileChange, edit: FileChange): Promise<boolean> {
+    const links = [{ change: edit, by: null }];
+    return this.source.settle(
+      change,
+      (facts) => (exactMatch(shipped, links) ?? facts.carried(shipped, links).match) !== null,
+    );
   }
 
   private lineageOf(group: RecordGroup, unsigned?: ReadonlySet<string>): Lineage {

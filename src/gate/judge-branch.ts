@@ -19,10 +19,13 @@ import type { Settings } from "../settings/settings.js";
 import { Evidence } from "./evidence/evidence.js";
 import type { GateResult } from "./gate.js";
 import { Gate } from "./gate.js";
+import { withRevert } from "./history/reverts.js";
 import { BASE_TIP, HEAD_TIP, proposedChange } from "./proposal.js";
 import { recordFilesAdded } from "./read/branch.js";
 import { GitSource } from "./read/gate-source.js";
 import { landingBases } from "./read/landed.js";
+import { historyToRevert } from "./read/revert-history.js";
+import { isPassing } from "./rules/file-status.js";
 import { gatePasses } from "./rules/gate-answer.js";
 
 /** A change that is yet to be merged. */
@@ -128,7 +131,20 @@ export async function judgeProposal(
     basesOf: () => bases,
   });
   const policy = beforeMerge(agreed);
-  const judged = await new Gate(new Evidence(goals), source).judge(change, policy);
+  let judged = await new Gate(new Evidence(goals), source).judge(change, policy);
+  const fails = judged.files.some(({ status }) => !isPassing(status, false));
+  const history =
+    fails &&
+    !uncommitted &&
+    !only &&
+    judged.answer.blockedBy.length === 0 &&
+    (await historyToRevert(ledger, change));
+  if (history)
+    judged = await withRevert(
+      judged,
+      { change, policy, commits: commits.map((one) => one.changes) },
+      history,
+    );
   const mayBePushed = ledger.remotes.length > 0 && gatePasses(judged.answer) ? judged.answer.unpushed : [];
   const unpushed = await leftBehindByPush(ledger, mayBePushed, uncommitted ? null : head);
   return { ...judged, answer: { ...judged.answer, unpushed }, policy, base, from };

@@ -16,10 +16,12 @@ import { DEFAULT_SETTINGS, type Settings } from "../settings/settings.js";
 import { inBackground } from "../util/errors.js";
 import { GoalLinks } from "./evidence/goal-links.js";
 import type { LedgerFinding } from "./findings/in-checkout.js";
-import { checkoutRange, readBranchPast } from "./read/branch.js";
+import { readBranchPast } from "./read/branch.js";
 import { GitFacts, NO_FACTS } from "./read/git-facts.js";
 import { landingBases } from "./read/landed.js";
 import { prefixesNamedBy } from "./read/record-loader.js";
+import type { CheckoutRange } from "./read/work-base.js";
+import { checkoutRange } from "./read/work-base.js";
 import type { GoalRelation, JudgeInput } from "./rules/input.js";
 import { type Family, findingKey, type Judgement, judge } from "./rules/judge.js";
 import type { JudgedFinding } from "./rules/judged-finding.js";
@@ -69,7 +71,7 @@ export function ledgerFindingsIn(judged: JudgedLineage): LedgerFinding[] {
 
 /** The checkout's change, and the goals that are its own. */
 interface CheckoutWork {
-  range: Awaited<ReturnType<typeof checkoutRange>>;
+  range: CheckoutRange | null;
   own: ReadonlySet<string>;
 }
 

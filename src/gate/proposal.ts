@@ -1,6 +1,7 @@
 // A branch that is yet to be merged, as a change for the gate.
 
 import type { RecordFile } from "../ledger/read/store.js";
+import { concernsAny } from "../records/outline.js";
 import type { GateChange, RecordLocation } from "./rules/relations.js";
 
 /** The names under which a record's `tips` list the two ends of a change. */
@@ -30,12 +31,19 @@ function isBeingPushed({ anchors }: RecordFile, { pushing }: ProposedWork): bool
   return anchors.some(({ commit }) => pushing.has(commit));
 }
 
+/** A squash makes one commit of the branch, which must then still be a revert of the record's change. */
+function leavesWithItsWork({ isTakenBack, indexed }: RecordFile, { changes }: ProposedWork): boolean {
+  const paths = new Set(changes.map(({ path }) => path));
+  return Boolean(isTakenBack && indexed?.outline && concernsAny(indexed.outline, paths));
+}
+
 function locationIn(file: RecordFile, work: ProposedWork): RecordLocation {
   const { touched, lasting, branch, keepsRecords } = work;
   const { tips, formerTips, anchors, blob } = file;
   const isInBase = isOrWasIn(file, BASE_TIP);
   const wasOnBranch = touched.has(blob) || (formerTips.includes(HEAD_TIP) && !isInBase);
-  if (wasOnBranch && !tips.includes(HEAD_TIP)) return "deleted";
+  if (wasOnBranch && !tips.includes(HEAD_TIP) && !(isInBase && leavesWithItsWork(file, work)))
+    return "deleted";
   if (isInBase) return "base";
   if (tips.includes(HEAD_TIP)) return "added";
   if (isBeingPushed(file, work)) return "shared";

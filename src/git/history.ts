@@ -56,6 +56,19 @@ export async function walkHistory(
   await streamRaw(repo, [...LOG_CHANGES, ...narrowed, "--stdin"], input, asCommits(visit));
 }
 
+/** All that each first-parent commit changed, the oldest first. With `paths`, only the commits that change one of them. */
+export async function landedChangesTo(
+  repo: Repository,
+  tip: string,
+  paths: readonly string[],
+): Promise<FileChange[][]> {
+  const flags = ["--first-parent", "--diff-merges=first-parent", "--full-diff", "--stdin"];
+  const input = [tip, "--", ...paths.map((path) => `:(literal)${path}`), ""].join("\n");
+  const commits: FileChange[][] = [];
+  await streamRaw(repo, [...LOG_CHANGES, ...flags], input, (_header, changes) => void commits.push(changes));
+  return commits.reverse();
+}
+
 /** The commits up to `tips`, and not up to `known`, that edit or delete a file in these folders. Parents come first. */
 export async function walkEditsIn(
   repo: Repository,
@@ -206,11 +219,6 @@ export async function authoredCommits(
     });
     return commits;
   });
-}
-
-/** The commits that a branch has stood at, as far as its reflog tells. */
-export function reflogOf(repo: Repository, branch: string): Promise<string[]> {
-  return repo.git.fields(["rev-list", "--walk-reflogs", branch, "--"], "\n", { accept: [128] });
 }
 
 export interface Signature {

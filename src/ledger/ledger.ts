@@ -1,6 +1,6 @@
 import { join, relative, resolve, sep } from "node:path";
 import { blameReadOnlyFolder } from "../git/read-only.js";
-import { currentBranch } from "../git/refs.js";
+import { currentBranch, shortRefName } from "../git/refs.js";
 import { openRepository, type Repository } from "../git/repository.js";
 import type { Settings } from "../settings/settings.js";
 import { withSystemCode } from "../util/errors.js";
@@ -60,4 +60,9 @@ export function committedPath({ layout: { root, cwd } }: Repository, path: strin
 /** The other way: what the user types, where they are, for a file of the repository. */
 export function pathFromHere({ layout: { root, cwd } }: Repository, path: string): string {
   return root ? relative(cwd, join(root, path)).split(sep).join("/") || "." : path;
+}
+
+/** The checked-out branch's short name, as a record keeps it. */
+export function branchName({ branch }: Ledger): string | null {
+  return branch && shortRefName(branch);
 }

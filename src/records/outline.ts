@@ -18,6 +18,7 @@ export interface RecordOutline {
   /** For a delivery: the commit that it starts from, and the one that it was frozen on. */
   base: string | null;
   head: string | null;
+  branch: string | null;
   /** The newest commit of its change that had landed already. */
   landed: string | null;
   changes: FileChange[];
@@ -59,6 +60,7 @@ function outline(
     ordinal,
     base: target.fixed_point_sha ?? null,
     head: target.head_identity?.replace(/^worktree:/, "") ?? null,
+    branch: terms.branch,
     landed: terms.landed,
     changes: manifest.filter((entry) => "new_id" in entry),
     wholeFiles: manifest.flatMap((entry) => ("id" in entry ? [{ path: entry.path, id: entry.id }] : [])),

@@ -40,6 +40,8 @@ export interface Terms {
   grant: Grant | null;
   /** The fingerprints of the change's commits. Null when the record does not list them. */
   commits: readonly string[] | null;
+  /** The branch that it was written on. Null for a detached head or a named commit, and when it does not say. */
+  branch: string | null;
   /** The newest commit of the change that the default base held already. */
   landed: string | null;
   /** It was asked for by its commits' ids, as only work that has landed needs to be. */
@@ -60,6 +62,7 @@ const NOT_SAID: Terms = {
   decision: null,
   grant: null,
   commits: null,
+  branch: null,
   landed: null,
   isOfLandedCommits: false,
 };
@@ -86,6 +89,7 @@ export function termsOf(annex: Annex | null): Terms {
       : null,
     grant: annex.grant ?? null,
     commits: annex.commits ?? null,
+    branch: annex.branch ?? null,
     landed: annex.landed ?? null,
     isOfLandedCommits: mayNameCommit && isObjectId(request.base),
   };

@@ -8,9 +8,9 @@ import { refusal, requireNoProblems } from "../util/errors.js";
 import { inMiB, LIMITS } from "../util/limits.js";
 import { isInFolder } from "../util/paths.js";
 import { someOf } from "../util/text.js";
-import { namesNoTarget, type TargetOptions } from "./target/asked.js";
+import type { TargetOptions } from "./target/asked.js";
 import { changesIn, notShownWarnings, pairsSince } from "./target/changes.js";
-import { askOrFind, goalInProgress } from "./target/in-progress.js";
+import { askOrFind } from "./target/in-progress.js";
 import { judgeGoal, lastReviewOf } from "./target/judged.js";
 import { commandFor } from "./target/next-command.js";
 import { staleRun } from "./target/refusals.js";
@@ -65,10 +65,9 @@ function pairsNamed(view: TargetView, pairs: FilePair[], names: readonly string[
 export function getDiff(options: DiffOptions = {}): Promise<Diff> {
   return withLedger(options, async (ledger) => {
     // The whole change can be shown before it has a goal.
-    const isUnnamed =
-      namesNoTarget(options) && !options.sinceReview && (await goalInProgress(ledger, options)) === undefined;
-    const view = await loadTarget(ledger, await askOrFind(ledger, options, isUnnamed));
+    const view = await loadTarget(ledger, await askOrFind(ledger, options, "answer", !options.sinceReview));
     const { capture, run } = view;
+    const isUnnamed = view.asked.isFound && !run && view.lineage.entries.length + view.pending.length === 0;
     requireContent(capture);
     if (run && !options.sinceReview && !(await view.isFresh(run.snapshot)))
       throw await staleRun(view, run.snapshot);

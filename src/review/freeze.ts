@@ -1,6 +1,5 @@
-import type { NextBy } from "../gate/next/actions.js";
 import { planReview } from "../gate/next/plan-review.js";
-import { repositoryPath } from "../ledger/ledger.js";
+import { branchName, repositoryPath } from "../ledger/ledger.js";
 import { conversionWarnings } from "../ledger/write/editable.js";
 import { recordIn } from "../ledger/write/pending.js";
 import { withRecoveredLedger } from "../ledger/write/recovery.js";
@@ -20,16 +19,17 @@ import { changedSourceWarnings } from "./target/changes.js";
 import { driftedPaths } from "./target/freshness.js";
 import { noteChange } from "./target/handoff/note.js";
 import { type JudgedGoal, judgeGoal, lastReviewOf } from "./target/judged.js";
-import { commandFor, commandOf } from "./target/next-command.js";
+import type { Next } from "./target/next-command.js";
+import { commandFor, commandOf, nextIn, stepOf } from "./target/next-command.js";
 import { closeRun, saveRun } from "./target/open-run.js";
 import { requireNoOverlap } from "./target/overlapping-goals.js";
 import { setAsideUnusable, sortPending, writtenReport } from "./target/pending-records.js";
 import { budgetExhausted, requireReviewable } from "./target/refusals.js";
 import { resultFileFor } from "./target/result-file.js";
-import { loadTarget, type TargetView } from "./target/view.js";
+import type { TargetView } from "./target/view.js";
 import { lineageWarnings, openingWarnings, targetWarnings } from "./target/warnings.js";
 import { checkSkills } from "./write/complete-result.js";
-import { actionAfterReport, type StateAndNext } from "./write/conclude.js";
+import { actionAfterReport, type StateAndNext, stepWhenUnchanged } from "./write/conclude.js";
 
 export interface FreezeOptions extends ReviewStart {
   /** Files that `worktree` leaves out, such as a result from an earlier review. */
@@ -37,7 +37,7 @@ export interface FreezeOptions extends ReviewStart {
 }
 
 /** What a reviewer needs to begin. */
-export interface Frozen extends KnownFindings {
+export interface Frozen extends KnownFindings, Pick<Next, "next" | "next_by" | "fix_first"> {
   /** `review_running`, unless this content has its report already. */
   state: State;
   mode: "delivery" | "standalone";
@@ -71,37 +71,35 @@ export interface Frozen extends KnownFindings {
   diff_command: string;
   diff_since_command: string | null;
   warnings: string[];
-  next: string;
-  next_by: NextBy;
 }
 
 /** Opens a run on the target as it is now. It uses no review. */
 export function freezeTarget(options: FreezeOptions = {}): Promise<Frozen> {
   return withRecoveredLedger(options, async (ledger) => {
-    const review = await askReview(ledger, options);
     const excluded = (options.exclude ?? []).flatMap((file) => repositoryPath(ledger.repo, file) ?? []);
-    const view = await loadTarget(ledger, review.asked, { excluded });
-    requireReviewable(view);
-    return (await planFreeze(view, review)).open();
+    const review = await askReview(ledger, options, { purpose: "begin", search: { excluded } });
+    requireReviewable(review.view);
+    return (await planFreeze(review)).open();
   });
 }
 
-function stepAfterFreeze(
+async function stepAfterFreeze(
   view: TargetView,
   judged: JudgedGoal,
   snapshot: Snapshot,
   isWritten: boolean,
-): StateAndNext {
-  if (view.freshReport) return actionAfterReport(view, view.freshReport, judged.verdictOf(view.freshReport));
-  const step = planReview({
+): Promise<StateAndNext> {
+  const { freshReport: report } = view;
+  if (report) return stepWhenUnchanged(view, actionAfterReport(view, report, judged.verdictOf(report)));
+  const action = planReview({
     isDelivery: view.goal !== null,
     report: null,
     isPending: isWritten,
     isRunning: true,
-    wasTried: false,
+    hasReviewLeft: true,
   });
-  const next = commandOf(view, step, { review: ["freeze"], snapshot });
-  return { state: isWritten ? "report_retention_pending" : "review_running", next };
+  const step = stepOf(action, commandOf(view, action, { review: ["freeze"], snapshot }));
+  return { state: isWritten ? "report_retention_pending" : "review_running", ...step };
 }
 
 /** A review that could begin. Nothing is written until it is opened. */
@@ -112,9 +110,11 @@ export interface PlannedFreeze {
   open(): Promise<Frozen>;
 }
 
-export async function planFreeze(view: TargetView, review: AskedReview): Promise<PlannedFreeze> {
+export async function planFreeze(review: AskedReview): Promise<PlannedFreeze> {
+  const { view } = review;
   const { ledger, lineage, capture, freshReport, goal, run, handoffFile } = view;
-  if (goal !== null && lineage.count >= MAX_REVIEWS) throw await budgetExhausted(view);
+  if (goal !== null && lineage.count >= MAX_REVIEWS && !(freshReport && view.asked.isFound))
+    throw await budgetExhausted(view);
 
   const [pending, skills] = await Promise.all([sortPending(view), checkSkills(capture)]);
   const written = writtenReport(view, pending);
@@ -138,7 +138,7 @@ export async function planFreeze(view: TargetView, review: AskedReview): Promise
   const kept = run && hasSameSources && (await view.isFresh(run.snapshot));
   const snapshot = done ? snapshotOf(done) : kept ? run.snapshot : capture.snapshot;
   const ordinal = done ? done.ordinal : goal === null ? null : lineage.count + 1;
-  const step = stepAfterFreeze(view, judged, snapshot, done !== undefined);
+  const step = await stepAfterFreeze(view, judged, snapshot, done !== undefined);
 
   const previous = (freshReport ?? lastReviewOf(judged))?.record;
   const drift = previous && (await view.driftSince(snapshotOf(previous)));
@@ -167,8 +167,7 @@ export async function planFreeze(view: TargetView, review: AskedReview): Promise
     diff_command: commandFor(view, "diff"),
     diff_since_command: previous ? commandFor(view, "diff", { "since-review": true }) : null,
     warnings: [...(await warnings).flat(), ...skills.warnings],
-    next: step.next,
-    next_by: "agent",
+    ...nextIn(step),
   };
 
   const open = async (): Promise<Frozen> => {
@@ -180,6 +179,8 @@ export async function planFreeze(view: TargetView, review: AskedReview): Promise
       request,
       handoffFile,
       supersedes,
+      branch: branchName(ledger) ?? undefined,
+      openedAt: new Date().toISOString(),
       preset: review.preset,
     };
     if (done) closeRun(ledger.repo, view.runKey);

@@ -76,7 +76,7 @@ export async function closingReviews(
   ]);
   const linesIn = (steps: readonly JudgedStep[]): number =>
     steps.reduce((sum, step) => sum + (stats.get(commitOf(step))?.get(step.change.path)?.lines ?? 0), 0);
-  const review = (flags: Flags): string => spell(...reviewCommand(own), flags);
+  const review = (flags: Flags): string => spell(...reviewCommand({ ...ledger, settings: own }), flags);
 
   const byCommand = new Map<string, Closing>();
   const closingOf = new Map<JudgedStep, Closing>();

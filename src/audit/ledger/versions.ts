@@ -1,13 +1,17 @@
 import { resolveVerdict } from "../../gate/rules/record-verdict.js";
+import type { FileChange } from "../../git/diff.js";
 import { shortRefName } from "../../git/refs.js";
 import { assembleLineage, decisionsIn, type Lineage } from "../../ledger/lineage.js";
 import type { RecordFile, StoredRecord, Tip } from "../../ledger/read/store.js";
+import { isTakenBack } from "../../ledger/read/taken-back.js";
+import { outlineOf } from "../../records/outline.js";
 import { layoutOf } from "../../records/registry.js";
 import { isRecordPath } from "../../settings/layout.js";
 import { groupBy } from "../../util/groups.js";
 import { fileName } from "../../util/paths.js";
 import { shellWord, shortHash, someOf } from "../../util/text.js";
 import type { Audit, Tampered } from "./context.js";
+import { noteUnseen } from "./context.js";
 import type { AuditCode } from "./result.js";
 
 // A record has one name and one set of bytes. These checks find every other version, and every absence.
@@ -72,8 +76,8 @@ export function checkVersions(
       const code = entry.fault?.code ?? "record_malformed";
       if (damage) audit.later.push(() => reportDamaged(audit, original.copy, code, damage));
       else if (altered.length > 0 || audit.history.trails.get(original.copy)?.departures.length) {
-        audit.tampered.push(tampered);
-        audit.later.push(() => reportChanged(audit, tampered));
+        const reviewed = entry.record ? outlineOf(entry.record).changes : [];
+        audit.later.push(() => reportUnlessReverted(audit, tampered, reviewed));
       }
     }
   }
@@ -103,6 +107,25 @@ function restoreCommand({ history }: Audit, original: RecordFile, path: string):
   return source
     ? `git restore --source=${shellWord(source)} -- ${shellWord(path)}`
     : `git cat-file blob ${original.blob} > ${shellWord(path)}`;
+}
+
+async function reportUnlessReverted(
+  audit: Audit,
+  tampered: Tampered,
+  reviewed: readonly FileChange[],
+): Promise<void> {
+  const { original, altered } = tampered;
+  const departures = audit.history.trails.get(original)?.departures ?? [];
+  if (altered.length === 0 && (await isTakenBack(audit.reader.objects, [...new Set(departures)], reviewed))) {
+    noteUnseen(
+      audit,
+      "a revert took the file out together with its change, and history still has it",
+      original.path,
+    );
+    return;
+  }
+  audit.tampered.push(tampered);
+  await reportChanged(audit, tampered);
 }
 
 async function reportChanged(audit: Audit, { original, altered }: Tampered): Promise<void> {

@@ -77,6 +77,7 @@ function recordItem(record: CheckedRecord): string {
 const WITH_NO_REVIEWER: Partial<Record<FileStatus, string>> = {
   approved: "A person approved it.",
   exempt: "The exempt setting lists its author.",
+  reverted: "It is part of an exact revert.",
   unseen: UNSEEN,
   validated: "A command validated it.",
   overridden: "A person decided its blockers.",

@@ -15,6 +15,7 @@ import { locationNow } from "../../views/browse/finding-words.js";
 import { overrideLines } from "../views/shared.js";
 
 const REASONS: Partial<Record<FileStatus, string>> = {
+  reverted: "It is part of an exact revert, and --strict wants a review or an approval.",
   unseen: "No reviewer was shown this file, and --strict wants a review or an approval.",
   validated: "Only focused validation covers this content, and --strict wants a review or an approval.",
   overridden: "Its blocking findings are overridden, and --strict wants a review or an approval.",

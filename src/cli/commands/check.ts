@@ -38,7 +38,7 @@ export const command: CommandSpec<CheckEachOptions & { each?: boolean; format: F
   name: "check",
   summary: "The merge gate: fail when a change is unreviewed or has an open blocker",
   details:
-    "A file passes as reviewed, carried, approved, exempt, unseen, validated, overridden or ignored. It fails as changed_since_review, unreviewed or blocked. The settings come from the base, so that a change cannot relax its own gate.",
+    "A file passes as reviewed, carried, approved, exempt, reverted, unseen, validated, overridden or ignored. It fails as changed_since_review, unreviewed or blocked. The settings come from the base, so that a change cannot relax its own gate.",
   examples: [
     "review-report check --base origin/main",
     "review-report check --each --since 2026-07-01 --until 2026-09-30 --format csv",
@@ -47,7 +47,7 @@ export const command: CommandSpec<CheckEachOptions & { each?: boolean; format: F
     cli
       .option("--base <ref>", "what the change merges into (default: origin/HEAD, main or master)")
       .option("--head <ref>", "the change (default: HEAD)")
-      .option("--strict", "fail unseen, validated and overridden files too")
+      .option("--strict", "fail reverted, unseen, validated and overridden files too")
       .option("--each", "give one row for each first-parent commit of the head")
       .option("--since <date>", "with --each, from this day on (YYYY-MM-DD, UTC)")
       .option("--until <date>", "with --each, up to and including this day")

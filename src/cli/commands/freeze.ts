@@ -1,4 +1,6 @@
 import { LENSES, ROUTES, SEVERITIES } from "../../records/findings.js";
+import type { Dropped } from "../../review/drop-freeze.js";
+import { dropFreeze } from "../../review/drop-freeze.js";
 import { type FreezeOptions, type Frozen, freezeTarget } from "../../review/freeze.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 import { count, someOf } from "../../util/text.js";
@@ -11,7 +13,7 @@ import {
   type TargetFlags,
   targetOptions,
 } from "../flags.js";
-import { findingLines, indented, jsonLines, judgedLines, titledLines } from "../views/shared.js";
+import { findingLines, indented, jsonLines, judgedLines, nextLine, titledLines } from "../views/shared.js";
 
 const FINDING_SHAPE = [
   "Each finding is an object with:",
@@ -71,11 +73,19 @@ function describe(frozen: Frozen): string[] {
     ...knownLines(frozen),
     ...titledLines("Changed since the last review:", indented(frozen.changed_since_previous ?? [])),
     ...(frozen.reused ? [] : [...toFill, ...FINDING_SHAPE]),
-    `Next: ${frozen.next}`,
+    nextLine(frozen),
   ];
 }
 
-export const command: CommandSpec<TargetFlags & FreezeOptions> = {
+function describeDropped({ dropped }: Dropped): string[] {
+  return [
+    dropped.length > 0
+      ? `Dropped the open run of ${someOf(dropped)}. No review was used.`
+      : "No run is open here.",
+  ];
+}
+
+export const command: CommandSpec<TargetFlags & FreezeOptions & { drop?: boolean }> = {
   name: "freeze",
   summary: "Start a review: note the exact content that is to be reviewed",
   details:
@@ -89,10 +99,16 @@ export const command: CommandSpec<TargetFlags & FreezeOptions> = {
     addTargetFlags(cli)
       .option("--supersedes <goal>", SUPERSEDES_HELP, repeated)
       .option("--follow-up", FOLLOW_UP_HELP)
+      .option("--drop", "close the open run, which nobody will answer")
       .option(
         "--exclude <file>",
         "with --worktree, leave out this result or candidate file (repeats)",
         repeated,
       ),
-  run: (flags, { cwd }) => replyWith(freezeTarget(targetOptions(flags, cwd)), describe),
+  run({ drop, ...flags }, { cwd }) {
+    const options = targetOptions(flags, cwd);
+    return drop
+      ? replyWith(dropFreeze(options), describeDropped)
+      : replyWith(freezeTarget(options), describe);
+  },
 };

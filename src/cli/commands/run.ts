@@ -1,11 +1,11 @@
 import { createInterface } from "node:readline";
 import type { RunOptions } from "../../review/run/prepare.js";
 import { planRun, previewReview, runReview } from "../../review/run/run.js";
-import type { RunPlan } from "../../review/run/size.js";
 import { describeSize } from "../../review/run/size.js";
 import { PRESET_FORMS } from "../../settings/reviewers.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { decodeText } from "../../util/input.js";
+import { printable, someOf } from "../../util/text.js";
 import type { CommandSpec, Context, Reply } from "../command.js";
 import { replyWith } from "../command.js";
 import type { TargetFlags } from "../flags.js";
@@ -28,11 +28,11 @@ interface RunFlags extends TargetFlags, Omit<RunOptions, "files" | "sources"> {
 }
 
 /** Asks whoever is at the terminal. Anything but a yes is a no. */
-function askToGoOn({ stdin, stderr }: Terminal, plan: RunPlan): Promise<boolean> {
+function ask({ stdin, stderr }: Terminal, question: string): Promise<boolean> {
   const lines = createInterface({ input: stdin, output: stderr });
   return new Promise((resolve) => {
     lines.on("close", () => resolve(false));
-    lines.question(`This review takes ${describeSize(plan)}. Go on? [y/N] `, (answer) => {
+    lines.question(`${question} [y/N] `, (answer) => {
       resolve(/^y(?:es)?$/i.test(answer.trim()));
       lines.close();
     });
@@ -54,10 +54,15 @@ async function run(flags: RunFlags, { cwd, terminal, json }: Context): Promise<R
   const options: RunOptions = {
     ...given,
     onProgress: progress.show,
-    confirm: canAsk ? (plan) => askToGoOn(terminal, plan) : undefined,
+    confirm: canAsk ? (plan) => ask(terminal, `This review takes ${describeSize(plan)}. Go on?`) : undefined,
+    confirmUncommitted: canAsk
+      ? (files) => ask(terminal, `Only uncommitted work differs: ${printable(someOf(files))}. Review that?`)
+      : undefined,
   };
   const outcome = await (preview ? previewReview(options) : runReview(options)).finally(progress.end);
   if ("candidates" in outcome) return { json: outcome, lines: () => undecidedLines(outcome) };
+  if (!("findings" in outcome))
+    return { json: outcome, lines: () => [outcome.summary, `Next: ${outcome.next}`] };
   const document = (): string =>
     "undecided" in outcome ? previewText(outcome, style) : reviewedText(outcome, style);
   return { json: outcome, lines: () => [], document };
@@ -65,10 +70,10 @@ async function run(flags: RunFlags, { cwd, terminal, json }: Context): Promise<R
 
 export const command: CommandSpec<RunFlags> = {
   name: "run",
-  summary: "Have an agent or your own commands review the change, and commit the report",
+  summary: "Have an agent or your own commands review the change, and keep the report",
   details: [
     "One reviewer for each lens, and one that hunts for bugs, read a disposable checkout in parallel. A verifier then decides which of the points that they raise are findings. A later review reads what is new, in one call when that is little. A reviewer that fails is exit 5 and uses no review; the next run starts only those that have not answered.",
-    '--with needs no settings. Without it, the reviewers come from .review-report.json, where the base\'s outrank the branch\'s, each as a preset or an argument list:\n{"reviewers": {"lenses": "claude", "verifier": ["./verify.sh"]}}\nWith no verifier there, the candidates are printed for you to decide.',
+    '--with needs no settings, and this clone remembers it. Otherwise the reviewers come from .review-report.json, where the base\'s outrank the branch\'s, each as a preset or an argument list:\n{"reviewers": {"lenses": "claude", "verifier": ["./verify.sh"]}}\nWith no verifier there, the candidates are printed for you to decide.',
   ].join("\n\n"),
   examples: [
     "review-report run --with claude",

@@ -2,6 +2,7 @@ import { Option } from "commander";
 import { seeHelp } from "../../util/commands/hints.js";
 import { invalidValue } from "../../util/errors.js";
 import { unescaped } from "../../util/markdown.js";
+import { newestReport } from "../../views/browse/newest.js";
 import { type ShownRecord, showRecord } from "../../views/browse/show.js";
 import { showLineage } from "../../views/browse/timeline.js";
 import { addedRecordViews } from "../added.js";
@@ -50,24 +51,25 @@ export const command: CommandSpec<{ goal?: string; lineage?: boolean; [view: str
   name: "show",
   summary: "Show a record, with its verdict and any override",
   examples: [
+    "review-report show",
     "review-report show 3fa9c1",
     "review-report show --goal login-rate-limit",
     ...addedRecordViews.map(({ flag }) => `review-report show 3fa9c1 --${flag}`),
   ],
   configure(cli) {
     cli
-      .argument("[record]", "a path, or the start of a SHA-256")
+      .argument("[record]", "a path, or the start of a SHA-256 (default: the newest report)")
       .option("--goal <id>", "show every record of this goal, in order")
       .option("--lineage", "show every record of the record's lineage, in order");
     for (const { flag, help } of addedRecordViews) cli.option(`--${flag}`, help);
   },
-  async run({ goal, lineage, ...flags }, { cwd, args: [record] }) {
+  async run({ goal, lineage, ...flags }, { cwd, args: [named] }) {
     const view = addedRecordViews.find(({ flag }) => flags[new Option(`--${flag}`).attributeName()]);
-    if (goal !== undefined && record !== undefined) refuse("--goal", "cannot be given with a record");
+    if (goal !== undefined && named !== undefined) refuse("--goal", "cannot be given with a record");
     if (view && (lineage || goal !== undefined))
       refuse(`--${view.flag}`, "is of one record, not of a lineage");
     if (goal !== undefined) return replyWith(showLineage({ cwd, goal }), lineageLines);
-    if (record === undefined) refuse("record", "is missing; give a path, the start of a SHA-256, or --goal");
+    const record = named ?? (await newestReport({ cwd }));
     if (lineage) return replyWith(showLineage({ cwd, record }), lineageLines);
     if (view) return replyWith(view.read({ cwd, record }), ({ page }) => page.trimEnd().split("\n"));
     return replyWith(showRecord({ cwd, record }), describe);

@@ -16,7 +16,7 @@ A long answer comes in pages. While it has a number as next_offset, you have not
 
 A finding routed to implementation or debugging blocks. Fix it and review again; a goal gets three reviews. If you cannot commit, pass worktree: true to freeze.
 
-\`next\` and \`hint\` in an answer are command lines. Where one names a tool of this server, call that tool. For \`fix start\` or \`fix done\`, make the fix and call freeze. Leave any other command, and every step whose next_by is person, to the user.`;
+\`next\` and \`hint\` in an answer are command lines. Where one names a tool of this server, call that tool. With fix_first, make the fix before that. Leave any other command, and every step whose next_by is person, to the user.`;
 
 /** The SDK only publishes the schema. Each tool checks its own input, so that every refusal has the same shape. */
 function published(schema: JsonSchema): StandardSchemaWithJSON {

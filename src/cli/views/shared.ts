@@ -42,8 +42,9 @@ export function closedLines(findings: readonly JudgedFinding[]): string[] {
   );
 }
 
-export function nextLine({ next, next_by }: { next: string | null; next_by: NextBy | null }): string {
-  return `Next${next_by === "person" ? ", for a person" : ""}: ${next}`;
+export function nextLine(step: { next: string | null; next_by: NextBy | null; fix_first?: true }): string {
+  const when = step.fix_first ? ", once the blockers are fixed" : "";
+  return `Next${step.next_by === "person" ? ", for a person" : when}: ${step.next}`;
 }
 
 export function overrideLines(overrides: readonly OverrideSummary[]): string[] {
@@ -64,11 +65,15 @@ export function envelopeLines(envelope: Envelope): string[] {
 }
 
 function whereaboutsLines({
+  mode,
   report_path: path,
   report_sha256: sha256,
   verified_ref: ref,
 }: Envelope): string[] {
   const show = `review-report show ${shortHash(sha256)}`;
+  // A push publishes a change's records along with it.
+  if (mode === "delivery")
+    return [`The report is on the branch ${shortRefName(ref)}. Open it with \`${show}\`.`];
   return [
     `The report is on the branch ${shortRefName(ref)}, and not in this checkout.`,
     ...columns([
@@ -125,9 +130,6 @@ export function statusLines(status: Status): string[] {
     ...(status.approved ? ["A person has approved the content as it is now."] : []),
     ...titledLines("Open findings:", judgedLines(status.findings.filter(({ state }) => state === "open"))),
     ...closedLines(status.findings.filter(needsShowing)),
-    ...(status.next.startsWith("review-report fix done") && changed.length === 0
-      ? ["Make the fix and commit it first."]
-      : []),
     nextLine(status),
     ...status.alternatives.map((command) => `Or: ${command}`),
   ];

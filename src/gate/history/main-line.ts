@@ -7,11 +7,15 @@ import type { RecordFile } from "../../ledger/read/store.js";
 import { commitFingerprint } from "../../records/commit-fingerprint.js";
 import { parseRecordName } from "../../records/name.js";
 import { stampToTime, UNDATED } from "../../records/time.js";
-import { stateAfter, stateBefore } from "../matching/chain.js";
 import type { GateChange } from "../rules/relations.js";
+import { netChanges } from "./landed-work.js";
 
 /** The first and the last of some commits, by their places on the line. */
 export type Span = [first: number, last: number];
+
+export function placesIn(span: Span | undefined): number[] {
+  return span ? Array.from({ length: span[1] - span[0] + 1 }, (_, offset) => span[0] + offset) : [];
+}
 
 /** One file's changes, and the place of each. */
 export interface FileSteps {
@@ -28,6 +32,8 @@ interface LineEnds {
   tip: string;
   /** The commits that were made on top of the last one. */
   beyond: ReadonlySet<string>;
+  /** What each commit before the first changed, the oldest first. */
+  before?(): Promise<FileChange[][]>;
 }
 
 interface RecordPlaces {
@@ -141,7 +147,16 @@ export class MainLine {
 
   /** What a commit changed outside the ledger. */
   workAt(place: number): FileChange[] {
-    return this.changesAt(place).filter(({ path }) => !this.isLedgerPath(path));
+    return this.workAmong(this.changesAt(place));
+  }
+
+  workAmong(changes: readonly FileChange[]): FileChange[] {
+    return changes.filter(({ path }) => !this.isLedgerPath(path));
+  }
+
+  /** The same for each commit before the line. Only a revert reaches so far back. */
+  async workBefore(): Promise<FileChange[][]> {
+    return ((await this.ends.before?.()) ?? []).map((changes) => this.workAmong(changes));
   }
 
   /** The place of the next commit that changes something outside the ledger. */
@@ -169,13 +184,7 @@ export class MainLine {
 
   /** What some commits changed in all. */
   private netOf([first, last]: Span): FileChange[] {
-    if (first === last) return this.changesAt(first);
-    const net = new Map<string, FileChange>();
-    for (const change of this.diffs.slice(first, last + 1).flat()) {
-      const { old_mode, old_id } = net.get(change.path) ?? change;
-      net.set(change.path, { ...change, old_mode, old_id });
-    }
-    return [...net.values()].filter((change) => stateBefore(change) !== stateAfter(change));
+    return first === last ? this.changesAt(first) : netChanges(this.diffs.slice(first, last + 1));
   }
 
   /** Some commits as one change, as `check` would have seen them before they landed. With `only`, just those that touch one file. */
@@ -184,7 +193,7 @@ export class MainLine {
     const fingerprints = new Set<string>();
     const places = only
       ? this.historyOf(only.path).places.filter((place) => place >= first && place <= last)
-      : Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
+      : placesIn(span);
     for (const place of places) {
       const { id, parents } = this.commitAt(place);
       for (const fingerprint of [id, this.fingerprintAt(place), ...parents.slice(1)])

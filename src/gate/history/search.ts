@@ -18,6 +18,7 @@ import type { FileVerdict } from "../rules/file-verdict.js";
 import { gatePasses } from "../rules/gate-answer.js";
 import type { JudgedFinding } from "../rules/judged-finding.js";
 import type { MainLine, Span } from "./main-line.js";
+import { asReverted, Reverts } from "./reverts.js";
 import { Series } from "./series.js";
 
 /** The gate's answer on one step, without the records' full texts, so that a whole history of them can be kept. */
@@ -26,6 +27,8 @@ export interface StepVerdict extends Omit<FileVerdict, "decidedBy"> {
   records: CheckedRecord[];
   /** It is ignored because a later commit of the same series changes it back. */
   isUndone?: boolean;
+  /** The commits that it passes together with, when it does not pass alone. */
+  interval?: Span;
 }
 
 export interface CommitVerdict {
@@ -36,6 +39,7 @@ export interface CommitVerdict {
 
 /** The answer on an interval. */
 interface IntervalVerdict extends Omit<CommitVerdict, "files"> {
+  span: Span;
   files: Map<string, StepVerdict>;
   /** It passes as a whole, and some record decides that. */
   passesByRecord: boolean;
@@ -72,6 +76,7 @@ function byGoal<T extends { goal: string }>(newer: readonly T[], older: readonly
 }
 
 export class HistorySearch {
+  readonly reverts: Reverts;
   private readonly series: Series;
   private readonly judged = new Map<string, Promise<IntervalVerdict>>();
   private readonly reviewedRanges = new Map<
@@ -81,13 +86,14 @@ export class HistorySearch {
   private readonly failingRanges = new Map<FileChange, Promise<StepRange>>();
 
   constructor(
-    private readonly gate: Pick<Gate, "judge" | "evidence">,
+    private readonly gate: Gate,
     private readonly line: MainLine,
     /** The policy just before a commit. */
     private readonly policyBefore: (place: number) => Policy,
     private readonly strict: boolean,
   ) {
     this.series = new Series(line, gate.evidence);
+    this.reverts = new Reverts(gate, line, this);
   }
 
   /** Frees the answers that were kept for the commits near by. */
@@ -96,6 +102,23 @@ export class HistorySearch {
   }
 
   async verdictOn(place: number): Promise<CommitVerdict> {
+    const verdict = await this.byRecords(place);
+    if (verdict.files.every(({ status }) => isPassing(status, false))) return verdict;
+    for (const span of await this.reverts.spansAround(place)) {
+      const [policy, { files }] = [this.policyBefore(span[0]), await this.judgeOver(span, place)];
+      if ([...files.values()].some(({ blockedBy }) => blockedBy)) continue;
+      if (!(await this.reverts.isExact(this.line.changeOver(span), span[0], policy))) continue;
+      const work = new Set(this.line.workAt(place).map(({ path }) => path));
+      const reverted = verdict.files.map((file) => (work.has(file.path) ? asReverted(file, policy) : file));
+      return {
+        ...verdict,
+        files: reverted.map((file) => (file.status === "reverted" ? { ...file, records: [] } : file)),
+      };
+    }
+    return verdict;
+  }
+
+  private async byRecords(place: number): Promise<CommitVerdict> {
     const alone = await this.judgeOver([place, place], place);
     const files: StepVerdict[] = [];
     const wider = new Set<IntervalVerdict>();
@@ -130,7 +153,8 @@ export class HistorySearch {
       // An interval that lacks the file has changed it and changed it back.
       const file = by.files.get(step.path) ?? (by.passesByRecord ? undone(step) : null);
       if (!file || rank(file) >= rank(best.file)) continue;
-      if (await this.isOneDelivery(by, file, placesToCheck)) best = { file, by };
+      if (await this.isOneDelivery(by, file, placesToCheck))
+        best = { file: { ...file, interval: by.span }, by };
       if (rank(best.file) === 0) break;
     }
     return best;
@@ -267,6 +291,7 @@ export class HistorySearch {
       const change = this.line.changeOver(span, only);
       const gateResult = await this.gate.judge(change, policyPlace === place ? atStep : atStart, asking);
       return {
+        span,
         files: new Map(stepVerdicts(gateResult).map((file) => [file.path, file])),
         findings: gateResult.findings,
         decisions: gateResult.answer.decisions,

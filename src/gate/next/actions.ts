@@ -11,17 +11,7 @@ export type NextBy = "agent" | "person";
 /** One action, before it is put into a command. */
 export type NextAction =
   | {
-      do:
-        | "merge"
-        | "commit"
-        | "resume"
-        | "write"
-        | "fix_start"
-        | "fix_done"
-        | "new_goal"
-        | "sign"
-        | "approve"
-        | "fetch";
+      do: "merge" | "commit" | "resume" | "write" | "new_goal" | "sign" | "approve" | "fetch";
     }
   /** `only` has the files that an earlier record left out. */
   | { do: "review" | "follow_up"; supersedes: string[]; only?: string[] }
@@ -31,6 +21,8 @@ export type NextAction =
   | { do: "decide"; finding: JudgedFinding }
   | { do: "override"; finding: JudgedFinding }
   | { do: "show"; record: string }
+  /** Mend the blockers, and then review again, or else ask `status`. */
+  | { do: "fix"; after: "review" | "look" }
   /** Only `status` can tell. */
   | { do: "look" }
   | { do: "hand_over"; goal: string };

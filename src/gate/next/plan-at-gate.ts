@@ -9,7 +9,7 @@
 import type { GateResult, GateVerdict } from "../gate.js";
 import { isPassing } from "../rules/file-status.js";
 import { gatePasses } from "../rules/gate-answer.js";
-import { isOpenBlocker } from "../rules/judged-finding.js";
+import { isOfGoal, isOpenBlocker } from "../rules/judged-finding.js";
 import type { GateAction } from "./actions.js";
 import { actionPast } from "./actions.js";
 
@@ -42,10 +42,12 @@ export function planAtGate(
   return gatePasses(answer) ? actionForStrict(gateResult) : { do: "go_on", goal: records.at(-1)?.goal };
 }
 
-/** Of the goals in progress, the newest that a failure concerns, or else the newest. With none, that of a late review's blocker. */
+/** Of the goals in progress, the newest that a failure concerns, or else the newest. A blocker of a goal `beneath`
+ * comes first, since only its own goal can end it. With none, it is that of a late review's blocker. */
 export function goalToGoOn(
   { files, records, findings, answer }: GateResult,
   inProgress: readonly string[],
+  beneath: readonly string[] = [],
 ): string | undefined {
   const failing = new Set(
     files.filter(({ status }) => !isPassing(status, false)).map(({ record }) => record),
@@ -59,6 +61,7 @@ export function goalToGoOn(
         status === "changed_since_review" && records.some((one) => one.path === record && one.goal === goal),
     );
   return (
+    beneath.find((goal) => findings.some((finding) => isOpenBlocker(finding) && isOfGoal(finding, goal))) ??
     inProgress.findLast((goal) => concerned.includes(goal)) ??
     inProgress.at(-1) ??
     findings.find((finding) => isOpenBlocker(finding) && hasChangedSinceReview(finding.goal))?.goal

@@ -2,7 +2,7 @@
  * What `status` says to do next for a delivery. `RULES` lists the rules in order, and the first that applies wins. An
  * agent that follows them reaches a pass, or an action that only a person can take.
  *
- * Say review 1 has left a blocker, and nothing has changed since. The plan is to start the fix. Once the file has
+ * Say review 1 has left a blocker, and nothing has changed since. The plan is to fix it. Once the file has
  * changed it is to review again, and after three reviews to validate the fix.
  */
 
@@ -43,6 +43,8 @@ interface GoalFacts {
   /** Its own findings, and those that it inherits. */
   findings: readonly JudgedFinding[];
   merged: boolean;
+  /** Nobody named it, and its last word is a pass, so further work is a follow-up. */
+  isFollowedUp: boolean;
   /** The goal on this branch that has taken this one's place. */
   successor: string | null;
   overlapping: readonly OverlappingGoal[];
@@ -67,6 +69,8 @@ interface FixFacts {
   lastBlocked: boolean;
   /** Something has changed since that review that could be the fix. */
   isChanged: boolean;
+  /** A review has just been asked for, of content that is still as it was blocked. */
+  isAskedAgain: boolean;
   /** The reviews after which `fix start` was run, whether a fix is under way, and the validations that fail. */
   fixProgress: { started: readonly number[]; active: boolean; failing: readonly string[][] };
 }
@@ -83,7 +87,7 @@ const RULES: ((facts: PlanFacts) => Plan | null)[] = [
   handOverToSuccessor,
   askWhenSteered,
   fixWhenContentIsUnknown,
-  finishFix,
+  repeatFailingValidation,
   writeOpenRun,
   coverFilesLeftOut,
   leaveTakenName,
@@ -124,13 +128,12 @@ function askWhenSteered(facts: GoalFacts): Plan | null {
 /** A report that lists no blobs cannot show that anything was fixed, so its blockers are taken to be still there. */
 function fixWhenContentIsUnknown(facts: PlanFacts): Plan | null {
   const isFixDue = openBlockers(facts).length > 0 && !hasTriedFix(facts);
-  return facts.lacksManifest && isFixDue ? [{ do: "fix_start" }] : null;
+  return facts.lacksManifest && isFixDue ? [fix(facts)] : null;
 }
 
-function finishFix(facts: PlanFacts): Plan | null {
-  const { active, failing } = facts.fixProgress;
-  if (failing[0] && mayCloseOut(facts)) return [validation(facts, failing[0])];
-  return active && facts.count > 0 ? [{ do: "fix_done" }] : null;
+function repeatFailingValidation(facts: PlanFacts): Plan | null {
+  const [failing] = facts.fixProgress.failing;
+  return failing && mayCloseOut(facts) ? [validation(facts, failing)] : null;
 }
 
 function writeOpenRun(facts: PlanFacts): Plan | null {
@@ -156,6 +159,7 @@ function reviewWhenDue(facts: PlanFacts): Plan | null {
   // A target that is too narrow gets a wider review, but only after its blockers have had their fix.
   const isFixDue = unchangedBlockers(facts).length > 0 && !hasTriedFix(facts);
   const isDue = !facts.isReviewed || (facts.isNarrow && !isFixDue);
+  if (isDue && facts.isFollowedUp) return [reviewOrResolveOverlap("follow_up", facts)];
   return isDue && hasReviewLeft(facts) ? [reviewOrResolveOverlap("review", facts)] : null;
 }
 
@@ -172,9 +176,9 @@ function endUnchangedBlocker(facts: PlanFacts): Plan | null {
 
   // After the third review, a fix in another file can still be validated.
   const mayValidate = mayCloseOut(facts) && !ofOtherGoal;
-  if (!hasTriedFix(facts))
-    return mayValidate ? [{ do: "fix_start" }, validation(facts)] : [{ do: "fix_start" }];
-  return mayValidate ? [validation(facts), { do: "decide", finding }] : [{ do: "decide", finding }];
+  if (mayValidate) return [validation(facts), { do: "decide", finding }];
+  if (hasTriedFix(facts)) return [{ do: "decide", finding }];
+  return hasReviewLeft(facts) ? [fix(facts)] : [fix(facts), { do: "decide", finding }];
 }
 
 function signPassingRecord({ isUnsigned }: TargetFacts): Plan | null {
@@ -206,8 +210,13 @@ function hasReviewLeft({ count }: GoalFacts): boolean {
   return count < MAX_REVIEWS;
 }
 
-function hasTriedFix({ fixProgress, count }: GoalFacts & FixFacts): boolean {
-  return fixProgress.started.includes(count);
+function hasTriedFix({ fixProgress, count, isAskedAgain }: GoalFacts & FixFacts): boolean {
+  return isAskedAgain || (fixProgress.started.includes(count) && !fixProgress.active);
+}
+
+function fix(facts: PlanFacts): NextAction {
+  const isPlainReview = hasReviewLeft(facts) && facts.overlapping.length === 0 && !facts.merged;
+  return { do: "fix", after: isPlainReview ? "review" : "look" };
 }
 
 /** The third review blocked, and something has been changed since that no review is left for. */

@@ -1,6 +1,6 @@
 /**
  * What to do next when only one review is known, as it is to `freeze` and `write`, and for a standalone review. After
- * a report that passes it is to merge, and after one that blocks to start the fix.
+ * a report that passes it is to merge, and after one that blocks to fix and review again.
  */
 
 import type { NextAction } from "./actions.js";
@@ -12,14 +12,19 @@ export interface ReviewFacts {
   report: { sha256: string; passes: boolean } | null;
   isPending: boolean;
   isRunning: boolean;
-  /** A fix has been tried since that report. */
-  wasTried: boolean;
+  hasReviewLeft: boolean;
 }
 
-export function planReview({ isDelivery, report, isPending, isRunning, wasTried }: ReviewFacts): NextAction {
+export function planReview({
+  isDelivery,
+  report,
+  isPending,
+  isRunning,
+  hasReviewLeft,
+}: ReviewFacts): NextAction {
   if (isPending) return { do: "resume" };
   if (!report) return isRunning ? { do: "write" } : { do: "review", supersedes: [] };
   if (!isDelivery) return { do: "show", record: report.sha256 };
   if (report.passes) return { do: "merge" };
-  return { do: wasTried ? "look" : "fix_start" };
+  return { do: "fix", after: hasReviewLeft ? "review" : "look" };
 }

@@ -1,14 +1,18 @@
 // What has happened on the checked-out branch. Git is the only memory of that.
 
 import { diffTrees, type FileChange } from "../../git/diff.js";
-import { type AuthoredCommit, authoredCommits, reflogOf } from "../../git/history.js";
+import { type AuthoredCommit, authoredCommits } from "../../git/history.js";
+import { formerTips } from "../../git/reflog.js";
 import { mergeBase } from "../../git/refs.js";
+import type { Repository } from "../../git/repository.js";
 import { isRegularFile, type TreeFile } from "../../git/tree.js";
 import type { Ledger } from "../../ledger/ledger.js";
+import { branchName } from "../../ledger/ledger.js";
 import { indexLedger, ledgerBranchTips } from "../../ledger/read/find.js";
 import { RecordFileSet, readGroups } from "../../ledger/read/store.js";
-import { type Base, findBase } from "../../ledger/snapshot/base.js";
-import { findDefaultBase } from "../../ledger/snapshot/base-choice.js";
+import type { Base } from "../../ledger/snapshot/base.js";
+import { commitFingerprint } from "../../records/commit-fingerprint.js";
+import type { RecordOutline } from "../../records/outline.js";
 import type { LedgerRecord } from "../../records/record.js";
 import { headCommitOf } from "../../records/snapshot.js";
 import { isOwnRecordPath } from "../../settings/layout.js";
@@ -56,7 +60,7 @@ export async function readBranchPast(
   const goals = new Map<string, LedgerRecord[]>();
   if (!head) return { commits: [], everyCommit: new Set(), goals };
   const indexing = inBackground(Promise.resolve(records()));
-  const former = branch ? await reflogOf(repo, branch) : [];
+  const former = await formerTips(repo, branch);
   const all = await authoredCommits(repo, [...new Set([head, ...former]), ...(base ? [`^${base}`] : [])]);
   const commits = reachedFrom(head, all);
   const everyCommit = new Set(all.map(({ id }) => id));
@@ -71,12 +75,19 @@ export async function readBranchPast(
   const [committed, everCommitted] = [commits, all].map(
     (some) => new Set(filesOf(some).map((file) => index.add(file)?.blob)),
   );
-  // Uncommitted work is reviewed at a commit that the base may have.
+  // Where no commit is left to tell, a record that was written on this branch is known by what a rebase keeps.
+  const [stoodAt, fingerprints] = [new Set([from, ...former]), new Set(commits.map(commitFingerprint))];
+  const wasWrittenHere = (said: Pick<RecordOutline, "branch" | "commits">, reviewed: string): boolean =>
+    said.branch === branchName(ledger) &&
+    (said.commits?.length ? said.commits.some((one) => fingerprints.has(one)) : stoodAt.has(reviewed));
   const ledgerRefs = new Set((await ledgerBranchTips(ledger)).map(({ ref }) => ref));
   for (const file of (await indexing).files()) {
-    const reviewed = file.indexed?.outline?.head ?? "";
+    const outline = file.indexed?.outline;
     const isKeptApart = file.anchors.length > 0 || file.tips.some((tip) => ledgerRefs.has(tip));
-    if (isKeptApart && (reviewed === from || everyCommit.has(reviewed))) index.adopt(file);
+    if (!outline?.head || !isKeptApart) continue;
+    // Uncommitted work is reviewed at a commit that the base may have.
+    if (outline.head === from || everyCommit.has(outline.head) || wasWrittenHere(outline, outline.head))
+      index.adopt(file);
   }
 
   await readGroups(repo.objects, index.byLineage().values(), (group) => {
@@ -85,10 +96,12 @@ export async function readBranchPast(
       if (!record || record.kind === "override" || target?.kind !== "delivery-git-diff") continue;
       const reviewed = headCommitOf(target);
       const isOfWorkTree = reviewed === from && target.head_identity !== from;
-      const wasHere = everCommitted?.has(blob) || everyCommit.has(reviewed) || isOfWorkTree;
+      const isOwn = wasWrittenHere(record.terms, reviewed);
+      const wasHere = everCommitted?.has(blob) || everyCommit.has(reviewed) || isOfWorkTree || isOwn;
       if (
         committed?.has(blob) ||
         current.has(reviewed) ||
+        (isOfWorkTree && isOwn) ||
         (wasHere && target.inclusive_scope.some((path) => paths.has(path)))
       )
         addTo(goals, record.subject, record);
@@ -97,26 +110,20 @@ export async function readBranchPast(
   return { commits, everyCommit, goals };
 }
 
-/** The checkout's change against its base. With no base to be found, it is no change at all. */
-export async function checkoutRange(
-  ledger: Ledger,
-  given?: string,
-): Promise<(BranchRange & { changes: FileChange[]; defaultBase: Base | undefined }) | null> {
-  const { repo, settings } = ledger;
-  const [head, choice] = await Promise.all([
-    repo.objects.resolveCommit("HEAD"),
-    findDefaultBase(repo, settings.base),
-  ]);
-  if (!head) return null;
-  const base = (await findBase(repo, { ...choice, given }))?.commit ?? head;
-  const from = (await mergeBase(repo, base, head)) ?? head;
+/** The change from a base to `head`. With no base, or none in common, it is no change at all. */
+export async function rangeFrom(
+  repo: Repository,
+  base: Base | undefined,
+  head: string,
+): Promise<BranchRange & { changes: FileChange[] }> {
+  const tip = base?.commit ?? head;
+  const from = (await mergeBase(repo, tip, head)) ?? head;
   const changes = from === head ? [] : await diffTrees(repo, from, head);
   return {
-    base: from === head ? head : base,
+    base: from === head ? head : tip,
     from,
     head,
     changes,
     paths: new Set(changes.map(({ path }) => path)),
-    defaultBase: choice.defaultBase,
   };
 }

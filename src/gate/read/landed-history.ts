@@ -27,7 +27,7 @@ import { shortHash } from "../../util/text.js";
 import { Evidence } from "../evidence/evidence.js";
 import { Gate } from "../gate.js";
 import { isDeletion } from "../history/gaps.js";
-import { MainLine } from "../history/main-line.js";
+import { MainLine, placesIn } from "../history/main-line.js";
 import type { CommitVerdict } from "../history/search.js";
 import { HistorySearch } from "../history/search.js";
 import { HEAD_TIP } from "../proposal.js";
@@ -97,7 +97,13 @@ export async function readMainLine(
     (changes, commit) => known.set(commit, changes),
   );
   const diffs = commits.map((commit) => known.get(commit) ?? []);
-  const ends = { start: emptyTree(repo.layout.format), tip: HEAD_TIP, beyond: await later };
+  const before = async (): Promise<FileChange[][]> => {
+    const earlier = all.slice(0, first);
+    const unknown = earlier.filter((commit) => !known.has(commit));
+    await diffLandedCommits(repo, unknown, (changes, commit) => known.set(commit, changes));
+    return earlier.map((commit) => known.get(commit) ?? []);
+  };
+  const ends = { start: emptyTree(repo.layout.format), tip: HEAD_TIP, beyond: await later, before };
   return {
     line: new MainLine(commits, diffs, ends, (path) => isLedgerPath(settings, path)),
     start: start - first,
@@ -138,10 +144,7 @@ function historyOf({ ledger: { repo }, tips }: LandedLedger, line: MainLine): Gi
   return {
     revisions: tips.map(({ commit }) => commit),
     async commitsOf({ landed }) {
-      const [first, last] = landed?.span ?? [0, -1];
-      return (
-        await Promise.all(Array.from({ length: last - first + 1 }, (_, at) => commitsAt(first + at)))
-      ).flat();
+      return (await Promise.all(placesIn(landed?.span).map(commitsAt))).flat();
     },
     formerNames: ({ landed }, path) => formerNames(path, (landed?.span[0] ?? 0) - 1),
     basesOf:
@@ -182,13 +185,17 @@ export class LandedHistory {
     return this.policies[place] as Policy;
   }
 
+  search(strict: boolean): HistorySearch {
+    return new HistorySearch(this.gate, this.line, (place) => this.policyBefore(place), strict);
+  }
+
   /** Visits the commits at these places in order. Only a batch of them is held at a time. */
   async judgeEach(
     places: readonly number[],
     strict: boolean,
     visit: (verdict: CommitVerdict, place: number) => void,
   ): Promise<void> {
-    const search = new HistorySearch(this.gate, this.line, (place) => this.policyBefore(place), strict);
+    const search = this.search(strict);
     for (let start = 0; start < places.length; start += COMMITS_AT_ONCE) {
       const batch = places.slice(start, start + COMMITS_AT_ONCE);
       const verdicts = await Promise.all(batch.map((place) => search.verdictOn(place)));

@@ -44,13 +44,18 @@ function ignoreLines(pattern: string, exempts: boolean): string[] {
 
 const GATE_FILES = [SETTINGS_FILE, GITLAB_PIPELINE, ...Object.values(WORKFLOW_FILES)];
 
+/** The gate's own rules, program and workflow, which are always reviewed. */
+export function isGateFile({ allowed_signers }: Settings, path: string): boolean {
+  return GATE_FILES.includes(path) || path === allowed_signers || path.startsWith(`${PIN_FOLDER}/`);
+}
+
 /**
  * Whether patterns such as `unreviewed_ok` exempt a path. The last pattern that matches decides. Each is matched on its
  * own, since in one list Git's rules would ignore a `!` for a file inside a folder that is listed.
  */
 export function exemptionMatcher(
-  { unreviewed_ok, allowed_signers }: Settings,
-  patterns = unreviewed_ok,
+  settings: Settings,
+  patterns = settings.unreviewed_ok,
 ): (path: string) => boolean {
   const rules = patterns.map((typed) => {
     const [, negation, pattern = ""] = /^(!?)\s*(.*)$/s.exec(typed.trim()) ?? [];
@@ -59,12 +64,8 @@ export function exemptionMatcher(
     );
     return { exempts: !negation, matcher };
   });
-  // However wide a pattern is, the gate's own rules, program and workflow are always reviewed.
   return (path) =>
-    !GATE_FILES.includes(path) &&
-    path !== allowed_signers &&
-    !path.startsWith(`${PIN_FOLDER}/`) &&
-    (rules.findLast(({ matcher }) => matcher.ignores(path))?.exempts ?? false);
+    !isGateFile(settings, path) && (rules.findLast(({ matcher }) => matcher.ignores(path))?.exempts ?? false);
 }
 
 /** The changes that the `exempt` setting passes. An author is named by address, by name, or as `Name <address>`. */

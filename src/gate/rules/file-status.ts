@@ -10,6 +10,7 @@ const FILE_STATUSES = [
   "carried",
   "approved",
   "exempt",
+  "reverted",
   "unseen",
   "validated",
   "overridden",

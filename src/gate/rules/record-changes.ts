@@ -1,6 +1,6 @@
 /**
  * A file that is named like a record needs no review when the change adds a valid record, moves one, restores one, or
- * removes one that is withdrawn or was never valid.
+ * removes one that is withdrawn, was never valid, or is of a change that it reverts.
  *
  * So a branch may add its report, or move `reports/` to `audit/`. If it edits a report, or hides code in a file of
  * such a name, that file fails.
@@ -47,7 +47,10 @@ export function soundRecordChanges(
     const isRestored =
       entry !== undefined && !isAltered && (entry.anchors.length > 0 || entry.version !== undefined);
     const isMovedAway = added.has(old_id + name);
-    const losesRecord = before !== null && !withdrawn.has(name) && !isMovedAway && !isRestored;
+    const old = entries.get(old_id + name);
+    const isReverted =
+      isDeletion && old?.isTakenBack && relations.change.proposed?.locationOf(old) !== "deleted";
+    const losesRecord = before !== null && !withdrawn.has(name) && !isMovedAway && !isRestored && !isReverted;
     if (losesRecord) return false;
 
     const isMovedHere = removed.has(new_id + name);

@@ -35,6 +35,7 @@ import {
   type StoredRecord,
   type Tip,
 } from "./store.js";
+import { markTakenBack } from "./taken-back.js";
 
 export const REVIEW_BRANCHES = "refs/heads/review";
 
@@ -214,6 +215,7 @@ export async function indexLedger(
   addFormerVersions(index, await editing);
   if (partial) await fetchRecords(repo, partial, index.files());
   await addOutlines(repo, index.files());
+  await markTakenBack(repo.objects, index, await editing);
   return index;
 }
 
@@ -230,6 +232,7 @@ export async function addToIndex(
   ]);
   addFormerVersions(index, edits);
   await addOutlines(repo, index.files());
+  await markTakenBack(repo.objects, index, edits);
 }
 
 /** Hands over every lineage in the ledger, one at a time. */

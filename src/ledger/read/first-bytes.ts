@@ -135,6 +135,7 @@ export function damageWarnings({ entries }: Lineage): string[] {
     (entry) =>
       entry.formerTips.length > 0 &&
       entry.tips.length === 0 &&
+      !entry.isTakenBack &&
       isEvidence(entry) &&
       !altered.includes(entry.path),
   );

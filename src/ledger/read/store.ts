@@ -42,6 +42,8 @@ export interface RecordFile {
   formerTips: readonly string[];
   /** Where a name has had other bytes too: how many of those came before these. */
   version?: number | undefined;
+  /** Only reverts of its change have deleted it. */
+  isTakenBack?: boolean | undefined;
   indexed?: Indexed | undefined;
 }
 
@@ -197,7 +199,7 @@ export class RecordFileSet {
 
 export function storedFrom(copy: RecordFile, bytes: Buffer): StoredRecord {
   const { record, fault } = decodeRecord(copy.path, bytes);
-  const { path, blob, lineagePrefix, anchors, tips, formerTips, version, indexed } = copy;
+  const { path, blob, lineagePrefix, anchors, tips, formerTips, version, isTakenBack, indexed } = copy;
   return {
     path,
     blob,
@@ -206,6 +208,7 @@ export function storedFrom(copy: RecordFile, bytes: Buffer): StoredRecord {
     tips,
     formerTips,
     version,
+    isTakenBack,
     indexed,
     sha256: sha256(bytes),
     record,

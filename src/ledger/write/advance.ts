@@ -84,6 +84,15 @@ function busy(ref: string, reason: string, hint: string): ReviewReportError {
   return refusal("busy", `${shortRefName(ref)} cannot be moved: ${reason}.`, hint);
 }
 
+/** Refuses a ref that Git is busy with, here or in another worktree. */
+export async function requireFree(repo: Repository, ref: string, isCheckedOut: boolean): Promise<void> {
+  const operation = isCheckedOut ? operationUnderWay(repo) : undefined;
+  if (operation)
+    throw busy(ref, `${operation} is under way on it`, "Finish or abort that first; `git status` says how.");
+  const use = isCheckedOut ? undefined : await useElsewhere(repo, ref);
+  if (use) throw busy(ref, use, "Free the branch first; `git worktree list` shows where it is in use.");
+}
+
 async function begin(
   repo: Repository,
   journal: Journal,
@@ -100,13 +109,7 @@ async function begin(
   const requireMovable = async (): Promise<void> => {
     if (checkedOut) await awaitRelease(repo, indexLock(repo));
     await requireSameBranch();
-    const operation = checkedOut ? operationUnderWay(repo) : undefined;
-    if (operation) {
-      const reason = `${operation} is under way on it`;
-      throw busy(ref, reason, "Finish or abort that first; `git status` says how.");
-    }
-    const use = checkedOut ? undefined : await useElsewhere(repo, ref);
-    if (use) throw busy(ref, use, "Free the branch first; `git worktree list` shows where it is in use.");
+    await requireFree(repo, ref, checkedOut);
   };
   await requireMovable();
   if (checkedOut) await requireWholeCheckout(repo);

@@ -3,6 +3,7 @@ import { branchBeingRebased } from "../../git/worktrees.js";
 import { slugFor } from "../../records/name.js";
 import type { LedgerRecord } from "../../records/record.js";
 import { storageOf } from "../../records/registry.js";
+import type { Snapshot } from "../../records/snapshot.js";
 import { isRetainableRef } from "../../settings/settings.js";
 import type { Flags } from "../../util/commands/spell.js";
 import { invalidValue } from "../../util/errors.js";
@@ -56,18 +57,23 @@ export async function resolveDestination(ledger: Ledger, options: DestinationOpt
   };
 }
 
+/** As much of a record as decides where it goes. */
+type Addressed = Pick<LedgerRecord, "kind" | "subject" | "lineage"> & {
+  authority: Pick<Snapshot, "mode" | "snapshot_hash">;
+};
+
 /** The current branch, which a detached HEAD lacks, or a branch of the record's own. */
-function usualRef(ledger: Ledger, { kind, authority, subject, lineage }: LedgerRecord): string | null {
+function usualRef(ledger: Ledger, { kind, authority, subject, lineage }: Addressed): string | null {
   if (authority.mode === "delivery" || storageOf(kind).staysOnBranch)
     return ledger.branch ?? branchBeingRebased(ledger.repo.layout.gitDir);
   return `${REVIEW_BRANCHES}/${slugFor(ledger.settings.slug, subject, lineage)}-${shortHash(authority.snapshot_hash)}`;
 }
 
-export function defaultRef(ledger: Ledger, record: LedgerRecord): string | null {
+export function defaultRef(ledger: Ledger, record: Addressed): string | null {
   return ledger.settings.ref ?? usualRef(ledger, record);
 }
 
-export function isApproved(ledger: Ledger, record: LedgerRecord, ref: string): boolean {
+export function isApproved(ledger: Ledger, record: Addressed, ref: string): boolean {
   const { ref: configured, approved_refs } = ledger.settings;
   if (ref === configured || ref === usualRef(ledger, record)) return true;
   return approved_refs.some((pattern) => matchesGlob(ref, fullRefName(pattern).replace(/\*+/g, "**")));

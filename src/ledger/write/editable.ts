@@ -11,9 +11,7 @@ import { invalidValue } from "../../util/errors.js";
 import { readIfPresent } from "../../util/files.js";
 import type { Ledger } from "../ledger.js";
 import type { Staging } from "./checkout.js";
-import { type Destination, defaultRef } from "./destination.js";
-import { editsToAdd, type FileEdit } from "./navigation.js";
-import type { EncodedRecord } from "./pending.js";
+import type { FileEdit } from "./navigation.js";
 
 // The rule: no write changes what Git would track, or the meaning of a file that is not ours. A record that
 // cannot keep it is refused. An edit of the navigation or the log that would break this is skipped, with a warning.
@@ -134,19 +132,16 @@ function refuseRecords(surveys: readonly Survey[]): void {
   }
 }
 
-/** Refuses, before anything is saved, a record that could not be retained where it is meant to go. */
-export async function requireStorablePath(
-  ledger: Ledger,
-  encoded: EncodedRecord,
-  asked: Destination,
+/** Refuses, before anything is saved, a record that could not be retained on `ref`. Null stands for a branch yet to be made. */
+export async function requireStorablePaths(
+  { repo, settings, branch }: Ledger,
+  ref: string | null,
+  allowedPaths: readonly string[],
+  edits: readonly FileEdit[],
 ): Promise<void> {
-  const { record } = encoded;
-  const { repo, settings, branch } = ledger;
-  const named = record.allowedPaths.map((file) => ({ path: file }));
-  const ref = asked.ref ?? defaultRef(ledger, record);
+  const named = allowedPaths.map((path) => ({ path }));
   if (repo.layout.root && (ref === branch || ref !== settings.ref)) requireWritable(repo.root, named);
   if (ref === null) return;
-  const edits = editsToAdd(settings, encoded);
   const tip = await repo.objects.resolveCommit(ref);
   const isCheckedOut = ref === branch && repo.layout.root !== null;
   refuseRecords(await survey(repo, new TreeReader(repo.objects), tip, edits, isCheckedOut));

@@ -3,10 +3,11 @@ import { FindingPlacer, type PlacedFinding } from "../../gate/findings/place.js"
 import type { GateVerdict } from "../../gate/gate.js";
 import { type JudgedProposal, judgeProposal, recordsAround } from "../../gate/judge-branch.js";
 import type { NextBy } from "../../gate/next/actions.js";
+import { findWorkBase } from "../../gate/read/work-base.js";
 import type { BlockerHistory } from "../../gate/rules/blocker-history.js";
 import { gatePasses } from "../../gate/rules/gate-answer.js";
 import type { LedgerProblem } from "../../gate/rules/ledger-problems.js";
-import { contains, fullRefName } from "../../git/refs.js";
+import { contains, currentBranch, fullRefName } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
 import { fileAt } from "../../git/tree.js";
 import { uncommittedWork } from "../../git/uncommitted.js";
@@ -18,7 +19,7 @@ import { unseenWarnings } from "../../ledger/read/visibility.js";
 import { type Base, fixedPoint, requireCommit, resolveBase } from "../../ledger/snapshot/base.js";
 import { findDefaultBase } from "../../ledger/snapshot/base-choice.js";
 import { nearerBaseWarnings } from "../../ledger/snapshot/nearer-base.js";
-import { policyAt } from "../../settings/policy.js";
+import { policyAt, readableSettingsAt } from "../../settings/policy.js";
 import { readableSettings, SETTINGS_FILE, type Settings } from "../../settings/settings.js";
 import { signAgainCommand } from "../../util/commands/git-commands.js";
 import { mention } from "../../util/commands/spell.js";
@@ -26,6 +27,7 @@ import { requireNoProblems } from "../../util/errors.js";
 import { readIfPresent } from "../../util/files.js";
 import { unpushedWarnings } from "../status/warnings.js";
 import { requireNoneTooNew } from "../target/refusals.js";
+import { LAST_COMMIT_ONLY } from "../target/warnings.js";
 import { nextAtGate } from "./next.js";
 
 export interface CheckOptions extends RepositoryOptions {
@@ -33,7 +35,7 @@ export interface CheckOptions extends RepositoryOptions {
   base?: string;
   /** Default: HEAD. */
   head?: string;
-  /** Fail `unseen`, `validated` and `overridden` too. */
+  /** Fail `reverted`, `unseen`, `validated` and `overridden` too. */
   strict?: boolean;
 }
 
@@ -51,11 +53,11 @@ export interface Checked extends GateVerdict, BlockerHistory {
   /** The command to run next, and who runs it. Both are null when nothing is left to do but merge. */
   next: string | null;
   next_by: NextBy | null;
+  fix_first?: true;
 }
 
 /** The base that every command picks. The change's own setting must name a branch that the change is not yet in. */
-async function chooseBase(repo: Repository, options: CheckOptions, head: string): Promise<Base> {
-  if (options.base !== undefined) return resolveBase(repo, { given: options.base, configured: null });
+async function usualBase(repo: Repository, options: CheckOptions, head: string): Promise<Base> {
   const root = options.head === undefined && repo.layout.root;
   const file = root
     ? readIfPresent(join(root, SETTINGS_FILE))
@@ -65,6 +67,25 @@ async function chooseBase(repo: Repository, options: CheckOptions, head: string)
   if (own === null || (base.isBranch && !(base.commit && (await contains(repo, base.commit, head)))))
     return base;
   return (await findDefaultBase(repo, null)).defaultBase ?? base;
+}
+
+/** The base that is named, else where the checkout's work ends: a release branch that it was cut from, or the usual base. */
+async function chooseBase(
+  repo: Repository,
+  options: CheckOptions,
+  head: string,
+): Promise<{ base: Base; isGuess?: boolean }> {
+  if (options.base !== undefined)
+    return { base: await resolveBase(repo, { given: options.base, configured: null }) };
+  const base = await usualBase(repo, options, head);
+  const branch = await currentBranch(repo);
+  if (repo.layout.root === null || (options.head !== undefined && fullRefName(options.head) !== branch))
+    return { base };
+  const { gate = base, isGuess } = await findWorkBase(
+    await openLedger(repo, readableSettingsAt(repo, base.commit)),
+    base,
+  );
+  return { base: gate, isGuess };
 }
 
 /** A change cannot mend the settings that judge it, so the refusal must say whose they are. */
@@ -92,7 +113,7 @@ async function placed(repo: Repository, judged: JudgedProposal, head: string): P
 export function checkChange(options: CheckOptions = {}): Promise<Checked> {
   return withRepository(options, async (repo) => {
     const head = await requireCommit(repo, "--head", options.head);
-    const base = await chooseBase(repo, options, head);
+    const { base, isGuess } = await chooseBase(repo, options, head);
     const [ledger, mergeBase] = await Promise.all([
       openLedger(repo, settingsOf(repo, base)),
       fixedPoint(repo, base, head),
@@ -115,7 +136,10 @@ export function checkChange(options: CheckOptions = {}): Promise<Checked> {
       goals.flatMap(({ entries }) => entries.filter(({ standing }) => standing === "damaged")),
     );
     const warnings =
-      options.base === undefined ? await nearerBaseWarnings(ledger, base, mergeBase, head) : [];
+      options.base === undefined && base.isBranch
+        ? await nearerBaseWarnings(ledger, base, mergeBase, head)
+        : [];
+    if (isGuess) warnings.push(LAST_COMMIT_ONLY);
     if (files.length === 0)
       warnings.push(
         `Nothing differs between ${base.name} and the head, so nothing was checked. Is --base right?`,

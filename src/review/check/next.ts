@@ -1,33 +1,57 @@
+import { judgeProposal } from "../../gate/judge-branch.js";
 import { whoTakes } from "../../gate/next/actions.js";
 import { goalToGoOn, planAtGate } from "../../gate/next/plan-at-gate.js";
-import { shortRefName } from "../../git/refs.js";
+import type { WorkBase } from "../../gate/read/work-base.js";
+import { findWorkBase } from "../../gate/read/work-base.js";
+import { gatePasses } from "../../gate/rules/gate-answer.js";
 import { checkoutSettings } from "../../ledger/checkout-settings.js";
 import type { Ledger } from "../../ledger/ledger.js";
+import { branchName } from "../../ledger/ledger.js";
 import { NOT_FETCHED, unseenWarnings } from "../../ledger/read/visibility.js";
+import { fixedPoint } from "../../ledger/snapshot/base.js";
 import { findDefaultBase } from "../../ledger/snapshot/base-choice.js";
 import { spell } from "../../util/commands/spell.js";
 import { ReviewReportError } from "../../util/errors.js";
 import { statusOf } from "../status/status.js";
+import type { TargetOptions } from "../target/asked.js";
 import { askTarget } from "../target/asked.js";
-import { goalsInProgress, newGoalName } from "../target/in-progress.js";
+import { newGoalName, readProgress } from "../target/in-progress.js";
 import type { BranchGate } from "../target/judged.js";
 import { judgeGoal } from "../target/judged.js";
-import { commandAtGate, overrideCommand, reviewCommand } from "../target/next-command.js";
+import { commandAtGate, nextIn, overrideCommand, reviewCommand } from "../target/next-command.js";
 import { overlappingGoals } from "../target/overlapping-goals.js";
+import type { TargetView } from "../target/view.js";
 import { loadTarget } from "../target/view.js";
 import type { Checked } from "./check.js";
 
-type NextAtGate = Pick<Checked, "next" | "next_by">;
+type NextAtGate = Pick<Checked, "next" | "next_by" | "fix_first">;
 
 /** In a stack, a goal below the base may stand in the way of a new one. */
 async function firstReview(ledger: Ledger, base: string | undefined): Promise<NextAtGate> {
-  const review = { next: spell(...reviewCommand(ledger.settings), { base }), next_by: "agent" } as const;
+  const review = { next: spell(...reviewCommand(ledger), { base }), next_by: "agent" } as const;
   if (base === undefined) return review;
-  const goal = newGoalName(shortRefName(ledger.branch ?? "change"));
+  const goal = newGoalName(branchName(ledger) ?? "change");
   const view = await loadTarget(ledger, askTarget(ledger.repo, { goal, base }));
   if ((await overlappingGoals(view, await judgeGoal(view))).length === 0) return review;
-  const { next, next_by } = await statusOf(view);
-  return { next, next_by };
+  return nextIn(await statusOf(view));
+}
+
+/** The gate's base, if a branch in a stack passes against the one beneath it, and so the fault lies further down. */
+async function widerThanParent(
+  ledger: Ledger,
+  gateResult: BranchGate,
+  { base: parent }: WorkBase,
+): Promise<string | undefined> {
+  const { repo, branch } = ledger;
+  const head = await repo.objects.resolveCommit("HEAD");
+  if (!parent?.isBranch || parent.commit === gateResult.base.commit || !head) return undefined;
+  const { answer } = await judgeProposal(ledger, {
+    base: parent,
+    from: await fixedPoint(repo, parent, head),
+    head,
+    branch,
+  });
+  return gatePasses(answer) ? gateResult.base.name : undefined;
 }
 
 /** What `status` says of the goal that the failure concerns. With no goal on the branch, it is a first review. */
@@ -35,17 +59,31 @@ async function fromStatus(ledger: Ledger, gateResult: BranchGate): Promise<NextA
   const { base } = gateResult;
   const own = { ...ledger, settings: await checkoutSettings(ledger.repo) };
   const defaultBase = (await findDefaultBase(own.repo, own.settings.base)).defaultBase;
-  const named = base.commit === defaultBase?.commit ? undefined : base.name;
-  const goal = goalToGoOn(gateResult, await goalsInProgress(own, named));
-  if (goal === undefined) return firstReview(own, named);
+  const work = await findWorkBase(own, defaultBase);
+  const named = base.commit === work.gate?.commit ? undefined : base.name;
+  const { recorded, opened, beneath } = await readProgress(own, { base: base.name });
+  const inProgress = recorded.length > 0 ? recorded : opened.map((one) => one.goal);
+  const goal = goalToGoOn(gateResult, inProgress, beneath) ?? work.keeps;
+  if (goal === undefined) return firstReview(own, named ?? (await widerThanParent(own, gateResult, work)));
 
-  let view = await loadTarget(own, askTarget(own.repo, { goal }));
-  if (view.delivery?.base.commit !== base.commit && (named !== undefined || view.delivery?.base.isBranch))
-    view = await loadTarget(own, askTarget(own.repo, { goal, base: base.name }));
+  const load = (flags: TargetOptions): Promise<TargetView> =>
+    loadTarget(own, { ...askTarget(own.repo, { goal, ...flags }), isFound: true });
+  let view = await load({});
+  const hasOtherBase =
+    view.delivery?.base.commit !== base.commit && (named !== undefined || view.delivery?.base.isBranch);
+  if (
+    hasOtherBase &&
+    (named !== undefined ||
+      (await widerThanParent(own, gateResult, work)) ||
+      view.delivery?.base.name !== work.base?.name)
+  )
+    view = await load({ base: base.name });
   const forked = view.lineage.entries.find(({ standing }) => standing === "forked");
   if (forked) return { next: overrideCommand(forked.sha256, "stands"), next_by: "person" };
-  const { next, next_by } = await statusOf(view, view.capture.request.worktree ? undefined : gateResult);
-  return { next, next_by };
+  const isSameChange =
+    !view.capture.request.worktree &&
+    (view.delivery?.base.commit === base.commit || !view.delivery?.base.isBranch);
+  return nextIn(await statusOf(view, isSameChange ? gateResult : undefined));
 }
 
 export async function nextAtGate(

@@ -18,6 +18,7 @@ import { annexNotes } from "../target/annex-notes.js";
 import type { TargetOptions } from "../target/asked.js";
 import { askOrFind } from "../target/in-progress.js";
 import { gateOn, judgeGoal } from "../target/judged.js";
+import { nextIn } from "../target/next-command.js";
 import { requireSoundLineage } from "../target/refusals.js";
 import { loadTarget, reloadTarget } from "../target/view.js";
 import { targetWarnings } from "../target/warnings.js";
@@ -39,7 +40,7 @@ export function approveTarget(options: ApproveOptions): Promise<Envelope> {
       problems.push({ path: "--file", message });
     }
     requireNoProblems(problems, seeHelp("approve"));
-    const view = await loadTarget(ledger, await askOrFind(ledger, options), { find });
+    const view = await loadTarget(ledger, await askOrFind(ledger, options, "go_on", true), { find });
     const { lineage, capture, subject, delivery } = view;
     requireContent(capture);
     requireSoundLineage(lineage);
@@ -77,7 +78,7 @@ export function approveTarget(options: ApproveOptions): Promise<Envelope> {
         view.isFresh(snapshotOf(record)),
     });
     const after = await reloadTarget(view, submitted.retention.ref);
-    const { state, next, next_by } = await statusOf(after);
+    const status = await statusOf(after);
     const verdict = (await judgeGoal(after)).verdictOf(submitted.entry);
     const over = verdict.closed_findings.filter(
       ({ closed_by, state }) => closed_by === submitted.entry.path && state === "accepted",
@@ -86,9 +87,8 @@ export function approveTarget(options: ApproveOptions): Promise<Envelope> {
       ({ id, impact }) => `This approval overrides the blocking finding ${id}: ${shorten(impact, 200)}`,
     );
     return envelopeOf(submitted, {
-      state,
-      next,
-      next_by,
+      state: status.state,
+      ...nextIn(status),
       judged: verdict,
       warnings: [...overruled, ...warnings],
     });

@@ -1,5 +1,6 @@
 import { recordsTouched } from "../../gate/judge-branch.js";
-import { checkoutRange, recordFilesAdded } from "../../gate/read/branch.js";
+import { recordFilesAdded } from "../../gate/read/branch.js";
+import { checkoutRange } from "../../gate/read/work-base.js";
 import { authoredCommits } from "../../git/history.js";
 import { readBytes } from "../../git/objects.js";
 import type { Ledger } from "../../ledger/ledger.js";

@@ -58,7 +58,9 @@ export function chooseAbout(
   }
   const attempt = kept.read("about");
   const recorded = previous && evidenceOf(previous).about;
-  const told = (attempt?.text ?? (previous?.lineage === view.lineage.id ? recorded : null)) || null;
+  const told =
+    (attempt?.text ?? (previous?.lineage === view.lineage.id || view.asked.isFound ? recorded : null)) ||
+    null;
   // A preview promises to record nothing.
   const isPrivate = told !== null && attempt?.isOfPreview === true && told !== recorded;
   const unkept = "The reviewers also had the --about of a preview, which the report does not keep.";

@@ -69,6 +69,24 @@ export interface Undecided extends Frozen {
   candidates: Candidate[];
 }
 
+/** The change is an exact revert, which the gate passes as it is. Nothing was started or recorded. */
+export interface NotNeeded {
+  verdict: "reverted";
+  passes: true;
+  calls: 0;
+  summary: string;
+  warnings: string[];
+  next: string;
+}
+
+export const IS_REVERT = "This is an exact revert of a change that has landed, so it needs no review.";
+
+/** `anyway` is the command that has it reviewed all the same. */
+export function notNeeded({ mergeGateCommand: next }: TargetView, anyway: string): NotNeeded {
+  const summary = `${IS_REVERT} To have one all the same, run \`${anyway}\`.`;
+  return { verdict: "reverted", passes: true, calls: 0, summary, warnings: [], next };
+}
+
 const [LINES_AROUND, MOST_LINES, MOST_CHARACTERS, MOST_EXCERPTS] = [1, 12, 400, 200];
 
 async function excerptsOf(

@@ -1,5 +1,6 @@
 // Everything that comes before the first call. Reviewers are slow and may cost money, so all that can be refused is.
 
+import { gatePasses } from "../../gate/rules/gate-answer.js";
 import { destinationFlags } from "../../ledger/write/destination.js";
 import type { KeptRecord } from "../../ledger/write/pending.js";
 import { recordIn } from "../../ledger/write/pending.js";
@@ -10,7 +11,6 @@ import { spell } from "../../util/commands/spell.js";
 import { masked } from "../../util/credentials.js";
 import { allInputs, inBackground, invalidValue } from "../../util/errors.js";
 import { agreedReviewers } from "../agents/agreed-reviewers.js";
-import { askReview } from "../ask.js";
 import type { Raised } from "../candidates/candidates.js";
 import { readCandidateFiles } from "../candidates/files.js";
 import type { PlannedFreeze } from "../freeze.js";
@@ -18,14 +18,17 @@ import { planFreeze } from "../freeze.js";
 import type { ResultInput } from "../input/read.js";
 import type { Submission } from "../submit/submission.js";
 import { targetFlagsOf } from "../target/asked.js";
-import { lastReviewOf } from "../target/judged.js";
+import { goalsInProgress } from "../target/in-progress.js";
+import type { JudgedGoal } from "../target/judged.js";
+import { gateOn, lastReviewOf } from "../target/judged.js";
 import { sortPending, writtenReport } from "../target/pending-records.js";
+import { requireReviewable } from "../target/refusals.js";
 import type { TargetView } from "../target/view.js";
-import { uncommittedWarnings } from "../target/warnings.js";
 import { lateCandidates } from "../write/complete-result.js";
 import { checkFlags } from "../write/guards.js";
+import { asksForSecondOpinion } from "../write/second-opinion.js";
 import type { WriteOptions } from "../write/write.js";
-import { loadReviewTarget } from "../write/write-report.js";
+import { askWithout } from "../write/write-report.js";
 import type { AboutOptions } from "./intent.js";
 import { chooseAbout, readAbout } from "./intent.js";
 import type { KeptAnswers, RunAccount } from "./kept-answers.js";
@@ -33,11 +36,11 @@ import { answersAbout } from "./kept-answers.js";
 import { gatherMaterial } from "./material.js";
 import type { PlanOptions } from "./plan.js";
 import { CallPlan } from "./plan.js";
-
 import type { Progress } from "./pool.js";
 import type { Briefing } from "./request.js";
 import { baseThatNamesReviewers, chooseReviewers, vetReviewers } from "./reviewers.js";
 import type { RunPlan } from "./size.js";
+import { onlyUncommitted, uncommittedOffer } from "./uncommitted.js";
 
 export interface RunOptions
   extends Omit<WriteOptions, Exclude<keyof ResultInput, "cwd"> | "retain" | "ordinal" | "gate" | "requester">,
@@ -57,6 +60,8 @@ export interface RunOptions
   yes?: boolean;
   /** Asked when they are larger than `reviewers.confirm_above_bytes`. Without it, such a run is refused. */
   confirm?(plan: RunPlan): Promise<boolean>;
+  /** Asked when only uncommitted work differs. A yes has that reviewed, as with `worktree`. */
+  confirmUncommitted?(files: string[]): Promise<boolean>;
   onProgress?(progress: Progress): void;
 }
 
@@ -77,6 +82,8 @@ export function typedCommand(options: RunOptions, more: Flags = {}): string {
 export interface Written {
   written: KeptRecord;
   view: TargetView;
+  /** The command that reviews what is uncommitted, when that is the step to take. */
+  next: string | undefined;
   warnings: string[];
 }
 
@@ -107,23 +114,42 @@ function unheeded({ whole, fresh, about, aboutFile }: RunOptions): string[] {
   return flags.length > 0 ? [warning] : [];
 }
 
+/** Whether the gate passes a change that has had no review, as a revert. */
+async function isExactRevert(view: TargetView): Promise<boolean> {
+  const { delivery, lineage } = view;
+  if (!delivery || delivery.request.head || lineage.records.length > 0) return false;
+  const { answer } = await gateOn(view, delivery);
+  return gatePasses(answer) && answer.files.some(({ status }) => status === "reverted");
+}
+
 /** It writes nothing, and starts nothing. */
 export async function prepareRun(
   submission: Submission,
   options: RunOptions,
   flags: Flags = {},
-): Promise<Prepared | Written> {
+): Promise<Prepared | Written | { isRevert: true; view: TargetView }> {
   const { ledger } = submission;
   const { repo } = ledger;
   const repeat = (changed: RunOptions): string => typedCommand({ ...options, ...changed }, flags);
   const carriers = [options.candidates ?? [], options.aboutFile ?? []].flat();
-  const review = inBackground(askReview(ledger, options));
+  const wantsSecondOpinion = async (view: TargetView, judged: JudgedGoal): Promise<boolean> =>
+    asksForSecondOpinion(view, judged, options) &&
+    (view.asked.isFound === true || (await goalsInProgress(ledger)).includes(view.subject));
+  const asking = inBackground(
+    askWithout(submission, carriers, options, { purpose: "begin", wantsSecondOpinion }),
+  );
+  const offer = await asking.then(
+    ({ view }) => uncommittedOffer(view, repeat({ worktree: true })),
+    () => null,
+  );
+  if (offer?.isAllThatDiffers && (await options.confirmUncommitted?.(offer.files)))
+    return prepareRun(submission, { ...options, worktree: true }, flags);
   const loading = inBackground(
-    loadReviewTarget(
-      submission,
-      carriers,
-      review.then(({ asked }) => asked),
-    ),
+    asking.then(({ view }) => {
+      if (offer && view.capture.snapshot.manifest.length === 0) throw onlyUncommitted(offer);
+      requireReviewable(view);
+      return view;
+    }),
   );
   const agreeing = loading.then(
     async (view) =>
@@ -147,13 +173,21 @@ export async function prepareRun(
   const written = writtenReport(view, await sortPending(view));
   if (written) {
     const late = lateCandidates(recordIn(written), given.candidates);
-    return { written, view, warnings: [...late, ...unheeded(options), ...(await uncommittedWarnings(view))] };
+    const next = offer?.isAllThatDiffers ? offer.command : undefined;
+    return {
+      written,
+      view,
+      next,
+      warnings: [...late, ...unheeded(options), ...(offer ? [offer.words] : [])],
+    };
   }
+  const review = await asking;
+  if (!options.fresh && !options.whole && (await isExactRevert(view))) return { isRevert: true, view };
 
   const { preset, verifier } = config;
   const trusting = options.trustBranch ? null : repeat({ trustBranch: true });
   const { reviewers, unagreed, warnings } = await vetReviewers(config, agreed, trusting);
-  const freeze = await planFreeze(view, { ...(await review), preset });
+  const freeze = await planFreeze({ ...review, preset });
   const material = await gatherMaterial(view, freeze.judged);
   const kept = answersAbout(view);
   const previous = lastReviewOf(freeze.judged)?.record;
@@ -165,7 +199,10 @@ export async function prepareRun(
     material,
     about: masked(about.told, material.mask),
   };
-  const plan = new CallPlan(briefing, reviewers, options);
+  const plan = new CallPlan(briefing, reviewers, {
+    ...options,
+    whole: options.whole || review.isSecondOpinion,
+  });
   const account = {
     run_with: preset,
     unagreed_roles: unagreed,

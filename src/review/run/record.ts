@@ -6,7 +6,7 @@
  * and a blocker stands until a later review has seen its fix.
  */
 
-import { reflogOf } from "../../git/history.js";
+import { formerTips } from "../../git/reflog.js";
 import { currentBranch, shortRefName } from "../../git/refs.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { ReviewResult } from "../../records/five-lens/result.js";
@@ -54,7 +54,7 @@ async function afterRenaming(
   if (!isForBranch || !branch || !head || (await repo.objects.resolveCommit(branch))) return ledger;
   const now = { ...ledger, branch: await currentBranch(repo) };
   const isOnBase = view.defaultBase !== undefined && isCheckedOut(now, view.defaultBase);
-  if (now.branch && !isOnBase && (await reflogOf(repo, now.branch)).includes(head)) return now;
+  if (now.branch && !isOnBase && (await formerTips(repo, now.branch)).includes(head)) return now;
   const back = commandLine(["git", "switch", "-c", shortRefName(branch), shortHash(head)]);
   const message = `The branch ${shortRefName(branch)} was deleted while the reviewers worked. No review was used.`;
   throw refusal(

@@ -18,6 +18,7 @@ import { invalidValue, refusal } from "../../util/errors.js";
 import { shorten } from "../../util/text.js";
 import { type AgreedReviewers, requireAgreed } from "../agents/agreed-reviewers.js";
 import { installCommand, installedAgents, missingAgent } from "../agents/presets/all.js";
+import { rememberedAgent } from "../agents/remembered-agent.js";
 import type { TargetView } from "../target/view.js";
 import type { Reviewer } from "./roles.js";
 import { isAnalyser } from "./roles.js";
@@ -51,11 +52,12 @@ export function soleReviewer(reviewers: readonly Reviewer[]): ReviewerCommand | 
 
 /** It starts nothing, and refuses an agent that is not installed. */
 export async function chooseReviewers(
-  { settings: { reviewers: set } }: Ledger,
-  { with: typed, quick }: Choice,
+  { repo, settings: { reviewers: set } }: Ledger,
+  { with: named, quick }: Choice,
   retyped: (changed: Choice) => string,
 ): Promise<ReviewerConfig> {
   const repeat = (agent: string): string => retyped({ with: agent });
+  const typed = named ?? (lensesWithoutCommand(set).length > 0 ? rememberedAgent(repo) : undefined);
   const parsed = typed === undefined ? undefined : parsePreset(typed);
   if (parsed === null)
     throw invalidValue(
@@ -95,13 +97,17 @@ export async function chooseReviewers(
   return { preset, reviewers, verifier };
 }
 
-/** The base whose settings name the reviewers. The checkout's own `base` setting must not choose it. */
+/** The base whose settings name the reviewers. Neither the checkout's own `base` setting nor a branch beneath it must choose them. */
 export async function baseThatNamesReviewers({
   ledger,
   delivery,
   hasDefaultBase,
+  asked,
+  work,
 }: TargetView): Promise<Base | undefined> {
-  if (delivery?.base.isBranch && !hasDefaultBase) return delivery.base;
+  const isChosen =
+    asked.given.base !== undefined || (!hasDefaultBase && delivery?.base.name !== (await work()).base?.name);
+  if (delivery?.base.isBranch && isChosen) return delivery.base;
   return (await findDefaultBase(ledger.repo, null)).defaultBase ?? delivery?.base;
 }
 

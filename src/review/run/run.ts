@@ -8,23 +8,25 @@ import { withRecoveredLedger } from "../../ledger/write/recovery.js";
 import { sha256 } from "../../records/identity.js";
 import type { Masker } from "../../util/credentials.js";
 import { shortHash } from "../../util/text.js";
+import { rememberAgent } from "../agents/remembered-agent.js";
 import { submitStored } from "../submit/stored.js";
 import type { Submission } from "../submit/submission.js";
 import { withSubmission } from "../submit/submission.js";
 import { notedInHandoff } from "../submit/target-draft.js";
 import { judgeGoal } from "../target/judged.js";
-import { commandFor } from "../target/next-command.js";
+import { commandFor, nextIn } from "../target/next-command.js";
 import type { TargetView } from "../target/view.js";
 import type { Concluded } from "../write/conclude.js";
-import { concludeReport } from "../write/conclude.js";
+import { concludeReport, stepWhenUnchanged } from "../write/conclude.js";
 import { encodeResult, shownByDiff } from "../write/write-report.js";
 import { executeRun } from "./execute.js";
 import { runStateOf } from "./kept-answers.js";
-import type { FinishedRun, Preview, Undecided } from "./outcome.js";
-import { findingsOfRun, undecidedPreview, undecidedRun } from "./outcome.js";
-import type { RunOptions } from "./prepare.js";
+import type { FinishedRun, NotNeeded, Preview, Undecided } from "./outcome.js";
+import { findingsOfRun, IS_REVERT, notNeeded, undecidedPreview, undecidedRun } from "./outcome.js";
+import type { RunOptions, Written } from "./prepare.js";
 import { prepareRun, repeatedFlags, typedCommand } from "./prepare.js";
 import { recordRun, resultOfRun } from "./record.js";
+import { requireRetainable } from "./retainable.js";
 import type { RunPlan } from "./size.js";
 import { describePlan, emptyPlan, requireAgreedSize } from "./size.js";
 
@@ -54,21 +56,35 @@ async function finished(
   };
 }
 
+/** The content has its report. If that blocks, and nothing was fixed, the step is no longer the author's. */
+async function finishedBefore(
+  submission: Submission,
+  { view, written, warnings, next }: Written,
+): Promise<FinishedRun> {
+  const submitted = await submitStored(submission, notedInHandoff(view, recordIn(written)), written);
+  const run = await finished(
+    view,
+    await concludeReport(view, submitted, warnings),
+    0,
+    (await shownByDiff(view)).mask,
+  );
+  const { fix_first, ...rest } = run;
+  if (next) return { ...rest, next };
+  return submitted.reused
+    ? { ...rest, ...(await stepWhenUnchanged(view, { state: run.state, ...nextIn(run) })) }
+    : run;
+}
+
 /** Runs the reviewers on one snapshot, and retains what the verifier accepts. Safe to repeat. */
-export function runReview(options: RunOptions = {}): Promise<FinishedRun | Undecided> {
+export function runReview(options: RunOptions = {}): Promise<FinishedRun | Undecided | NotNeeded> {
   return inTurn(options, async (submission) => {
     const prepared = await prepareRun(submission, options);
-    if ("written" in prepared) {
-      const { view, written, warnings } = prepared;
-      const submitted = await submitStored(submission, notedInHandoff(view, recordIn(written)), written);
-      return finished(
-        view,
-        await concludeReport(view, submitted, warnings),
-        0,
-        (await shownByDiff(view)).mask,
-      );
-    }
+    if ("isRevert" in prepared) return notNeeded(prepared.view, typedCommand({ ...options, whole: true }));
+    if ("written" in prepared) return finishedBefore(submission, prepared);
+    await requireRetainable(submission, prepared.briefing.view, (ref) => typedCommand({ ...options, ref }));
     await requireAgreedSize(prepared);
+    if (options.with && prepared.account.run_with)
+      rememberAgent(submission.ledger.repo, prepared.account.run_with);
     const { view, material } = prepared.briefing;
     const frozen = await prepared.freeze.open();
     const state = runStateOf(view, prepared.freeze.snapshot);
@@ -83,7 +99,7 @@ export function runReview(options: RunOptions = {}): Promise<FinishedRun | Undec
 }
 
 /** Has the reviewers judge as `runReview` would, and records nothing. A later run of the same content uses their answers. */
-export function previewReview(options: RunOptions = {}): Promise<Preview> {
+export function previewReview(options: RunOptions = {}): Promise<Preview | NotNeeded> {
   const repeated = { ...options, fresh: undefined };
   const [flags, next] = [{ preview: true }, typedCommand(repeated)];
   const shown = async (
@@ -100,6 +116,8 @@ export function previewReview(options: RunOptions = {}): Promise<Preview> {
   };
   return inTurn(options, async (submission) => {
     const prepared = await prepareRun(submission, options, flags);
+    if ("isRevert" in prepared)
+      return notNeeded(prepared.view, typedCommand({ ...options, whole: true }, flags));
     if ("written" in prepared) {
       const { view, written, warnings } = prepared;
       const entry = "encoded" in written ? written.encoded : written;
@@ -123,6 +141,7 @@ const HAS_REPORT = "This content has its report already, so no reviewer is calle
 export function planRun(options: RunOptions = {}): Promise<RunPlan> {
   return withSubmission(options, async (submission) => {
     const prepared = await prepareRun(submission, options, { "dry-run": true });
+    if ("isRevert" in prepared) return emptyPlan(submission.ledger, [IS_REVERT]);
     return "written" in prepared ? emptyPlan(submission.ledger, [HAS_REPORT]) : describePlan(prepared);
   });
 }

@@ -1,4 +1,3 @@
-import { whoTakes } from "../../gate/next/actions.js";
 import { type PlanFacts, planDelivery } from "../../gate/next/plan-delivery.js";
 import { isPassing } from "../../gate/rules/file-status.js";
 import { gatePasses } from "../../gate/rules/gate-answer.js";
@@ -14,13 +13,14 @@ import type { TargetOptions } from "../target/asked.js";
 import { lacksManifest } from "../target/freshness.js";
 import { goalsInProgress } from "../target/in-progress.js";
 import type { BranchGate, JudgedGoal } from "../target/judged.js";
-import { commandOf, type Next } from "../target/next-command.js";
+import { hasPassed } from "../target/judged.js";
+import { commandOf, type Next, stepOf } from "../target/next-command.js";
 import { openDeliveries } from "../target/open-run.js";
 import { overlappingGoals } from "../target/overlapping-goals.js";
 import type { TargetView } from "../target/view.js";
 
 /** What `status` knows of a delivery before it asks for the next step. */
-export interface DeliveryFacts extends Pick<PlanFacts, "isPending" | "merged" | "freshRun"> {
+export interface DeliveryFacts extends Pick<PlanFacts, "isPending" | "merged" | "freshRun" | "isAskedAgain"> {
   judged: JudgedGoal;
   gateResult: BranchGate;
   /** A closeout or an approval of this very content. */
@@ -85,6 +85,7 @@ export async function planNext(view: TargetView, known: DeliveryFacts): Promise<
     isChanged: changed.length > 0,
     lacksManifest: last !== undefined && !freshReport && lacksManifest(snapshotOf(last.record)),
     isNarrow,
+    isFollowedUp: view.asked.isFound === true && !merged && hasPassed(judged),
     isUnsigned:
       current !== null && judged.verdictOf(current).passes && gateResult.unsigned.has(current.sha256),
     lastBlocked: last !== undefined && !judged.verdictOf(last).passes,
@@ -94,5 +95,5 @@ export async function planNext(view: TargetView, known: DeliveryFacts): Promise<
   const [next = "", ...alternatives] = [action, ...others].map((one) =>
     commandOf(view, one, { from: gateResult.from, changed, wider, closing: allowedCommands }),
   );
-  return { next, next_by: whoTakes(action), alternatives };
+  return { ...stepOf(action, next), alternatives };
 }

@@ -67,8 +67,8 @@ async function newestFresh(view: TargetView, kind: "closeout" | "approval"): Pro
   return undefined;
 }
 
-/** `known` is the gate's answer, when the caller has it already. */
-export async function statusOf(view: TargetView, known?: BranchGate): Promise<Status> {
+/** `known` is the gate's answer, when the caller has it already. `isAskedAgain` is for a review of unchanged content. */
+export async function statusOf(view: TargetView, known?: BranchGate, isAskedAgain = false): Promise<Status> {
   const { ledger, lineage, capture, delivery, run, freshReport } = view;
   requireSoundLineage(lineage);
   const [pending, closeout, approval, merged, freshRun, judged, gateResult] = await Promise.all([
@@ -104,6 +104,7 @@ export async function statusOf(view: TargetView, known?: BranchGate): Promise<St
         merged,
         freshRun,
         isPending,
+        isAskedAgain,
         changed,
         settledBy: approval ?? closeout,
       })
@@ -186,7 +187,7 @@ function nextAlone(view: TargetView, state: State, passes: boolean): Next {
     report: view.freshReport && { sha256: view.freshReport.sha256, passes },
     isPending: state === "report_retention_pending",
     isRunning: state === "review_running",
-    wasTried: false,
+    hasReviewLeft: true,
   });
   return { next: commandOf(view, step), next_by: whoTakes(step), alternatives: [] };
 }

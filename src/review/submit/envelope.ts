@@ -39,12 +39,16 @@ export interface Envelope {
   next: string;
   /** Who runs it: a person when only a decision leads on. */
   next_by: NextBy;
+  /** Set when the open blockers are to be fixed before it is run. */
+  fix_first?: true;
 }
 
 /** By default the review is complete, and the next step is to read it. */
 export function envelopeOf(
   submitted: SubmitResult,
-  step: Partial<Pick<Envelope, "state" | "warnings" | "next" | "next_by">> & { judged?: Verdict } = {},
+  step: Partial<Pick<Envelope, "state" | "warnings" | "next" | "next_by" | "fix_first">> & {
+    judged?: Verdict;
+  } = {},
 ): Envelope {
   const { entry, lineage, retention, reused } = submitted;
   const { state = "review_complete", next, next_by = "agent", warnings = [] } = step;
@@ -76,5 +80,6 @@ export function envelopeOf(
     warnings: [...new Set([...stored, ...warnings, ...(retention.warnings ?? [])])],
     next: next ?? spell("show", shortHash(entry.sha256)),
     next_by,
+    ...(step.fix_first && { fix_first: true }),
   };
 }

@@ -4,8 +4,14 @@ import type { JudgedRecord } from "../../gate/rules/record-verdict.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { type Lineage, runHolder, type ValidEntry } from "../../ledger/lineage.js";
 import { type FoundLineage, findLineage } from "../../ledger/read/find.js";
-import { type Destination, destinationFlags, isApproved } from "../../ledger/write/destination.js";
-import { requireStorablePath } from "../../ledger/write/editable.js";
+import {
+  type Destination,
+  defaultRef,
+  destinationFlags,
+  isApproved,
+} from "../../ledger/write/destination.js";
+import { requireStorablePaths } from "../../ledger/write/editable.js";
+import { editsToAdd } from "../../ledger/write/navigation.js";
 import {
   clearPending,
   type EncodedRecord,
@@ -100,7 +106,8 @@ async function pendingFor({ ledger, destination }: Submission, draft: RecordDraf
     if (!runHolder(draft.lineage, record) && (await draft.isRepeat(record))) return pending;
   }
   const [encoded, asked] = [await draft.encode(), await destination];
-  await requireStorablePath(ledger, encoded, asked);
+  const ref = asked.ref ?? defaultRef(ledger, encoded.record);
+  await requireStorablePaths(ledger, ref, encoded.record.allowedPaths, editsToAdd(ledger.settings, encoded));
   return savePending(ledger, encoded, asked);
 }
 

@@ -1,10 +1,12 @@
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import type { AuthoredCommit } from "../../git/history.js";
 import { contains, mergeBase } from "../../git/refs.js";
+import { branchName } from "../../ledger/ledger.js";
 import type { Lineage } from "../../ledger/lineage.js";
 import { commitFingerprint } from "../../records/commit-fingerprint.js";
 import type { Annex } from "../../records/schema.js";
 import { inheritedReviews } from "./inherited.js";
+import { isCheckedOut } from "./take.js";
 import type { TargetView } from "./view.js";
 
 /** A delivery's commits since its base, newest first. */
@@ -19,7 +21,7 @@ export async function annexNotes(
   view: TargetView,
   family: readonly Lineage[],
   lifted: readonly JudgedFinding[] = [],
-): Promise<Pick<Annex, "follows" | "inherits" | "commits" | "landed">> {
+): Promise<Pick<Annex, "follows" | "inherits" | "commits" | "branch" | "landed">> {
   const {
     ledger: { repo },
     delivery,
@@ -37,7 +39,14 @@ export async function annexNotes(
     defaultBase?.commit &&
     defaultBase.commit !== base.commit &&
     (await mergeBase(repo, defaultBase.commit, head));
-  const isLate = defaultMergeBase && base.commit !== null && !(await contains(repo, from, defaultMergeBase));
+  // With no remote, the default branch holds each commit as soon as it is made, and that is no landing.
+  const isOwnLine =
+    !delivery.request.head &&
+    view.asked.given.base === undefined &&
+    defaultBase &&
+    isCheckedOut(view.ledger, defaultBase);
+  const isLate =
+    !isOwnLine && defaultMergeBase && base.commit !== null && !(await contains(repo, from, defaultMergeBase));
 
   const known = family
     .flatMap(({ reports }) => reports)
@@ -53,6 +62,7 @@ export async function annexNotes(
     follows: family.length + follows.length > 0 ? follows : undefined,
     inherits: inheritedReviews(view.lineage, []),
     commits: (await ownCommits(view)).map(commitFingerprint),
+    branch: (!delivery.request.head && branchName(view.ledger)) || undefined,
     landed: isLate ? defaultMergeBase : undefined,
   };
 }

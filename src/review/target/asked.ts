@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { posix, relative, resolve, sep } from "node:path";
+import type { WorkBase } from "../../gate/read/work-base.js";
 import type { Repository } from "../../git/repository.js";
 import { committedPath, type RepositoryOptions, repositoryPath } from "../../ledger/ledger.js";
 import { type DestinationOptions, destinationFlags } from "../../ledger/write/destination.js";
@@ -43,6 +44,10 @@ export interface AskedTarget {
   handoff: Handoff | null;
   /** What a follow-up takes from the goal before it. */
   inherited?: TargetRequest;
+  /** Nobody named the goal, so further work after a pass gets a follow-up. */
+  isFound?: boolean;
+  /** Where the checkout's work starts, if finding the goal has shown that. */
+  work?: WorkBase;
   /** The options as they were given, and the flags that name this target again, for hints. */
   options: TargetOptions & DestinationOptions;
   flags: Flags;

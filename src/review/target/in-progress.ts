@@ -1,66 +1,164 @@
+/**
+ * Which goal is meant when none is named. A goal belongs to the branch that began it, and ends when it is merged.
+ *
+ * Say `upper` is cut from `lower`, which has a goal. Until `upper` has a commit of its own it is the same work under
+ * another name, and has that goal. From then on it gets its own. Had `lower` been renamed, its goal would have come along.
+ */
+
 import { randomBytes } from "node:crypto";
-import { checkoutRange, readBranchPast } from "../../gate/read/branch.js";
-import { contains, shortRefName } from "../../git/refs.js";
+import type { BranchPast } from "../../gate/read/branch.js";
+import { readBranchPast } from "../../gate/read/branch.js";
+import { branchesNamed, plainName } from "../../gate/read/parent-branch.js";
+import type { CheckoutRange, WorkBase } from "../../gate/read/work-base.js";
+import { checkoutRange } from "../../gate/read/work-base.js";
+import type { AuthoredCommit } from "../../git/history.js";
+import { contains } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
 import type { Ledger } from "../../ledger/ledger.js";
+import { branchName } from "../../ledger/ledger.js";
 import type { DestinationOptions } from "../../ledger/write/destination.js";
 import { isIntact, listPending, recordIn } from "../../ledger/write/pending.js";
-import { type LedgerRecord, snapshotOf } from "../../records/record.js";
+import { commitFingerprint } from "../../records/commit-fingerprint.js";
+import type { LedgerRecord } from "../../records/record.js";
+import { snapshotOf } from "../../records/record.js";
 import { storageOf } from "../../records/registry.js";
-import { headCommitOf, type Snapshot } from "../../records/snapshot.js";
+import type { Snapshot } from "../../records/snapshot.js";
+import { headCommitOf } from "../../records/snapshot.js";
+import { isLedgerPath } from "../../settings/layout.js";
 import { mention } from "../../util/commands/spell.js";
 import { invalidInput, invalidValue } from "../../util/errors.js";
+import { groupBy } from "../../util/groups.js";
 import { LIMITS } from "../../util/limits.js";
 import { compareUtf8 } from "../../util/paths.js";
 import { shorten } from "../../util/text.js";
-import { type AskedTarget, askedWith, askTarget, namesNoTarget, type TargetOptions } from "./asked.js";
+import type { AskedTarget, TargetOptions } from "./asked.js";
+import { askedWith, askTarget, namesNoTarget } from "./asked.js";
 import { findGoal, isMerged } from "./judged.js";
-import { type OpenRun, openDeliveries } from "./open-run.js";
+import { reviewCommand } from "./next-command.js";
+import type { OpenRun } from "./open-run.js";
+import { openDeliveries } from "./open-run.js";
 
-/** The unmerged goals that have work on this branch and that no other has taken over, the newest last. */
-export async function goalsInProgress(ledger: Ledger, base?: string): Promise<string[]> {
+/** The goals on a branch, each list with the newest last. */
+export interface Progress {
+  /** Those that have a record, are unmerged, and that no other has taken over. */
+  recorded: string[];
+  /** Those with an open run, which may have been left behind by mistake. */
+  opened: { goal: string; run: OpenRun }[];
+  /** Those of the branches that this one is stacked on. */
+  beneath: string[];
+  work: WorkBase | undefined;
+}
+
+/** Whether a goal is still the work of another branch, and the checkout has gone on from there. */
+async function isOfOtherBranch(
+  ledger: Ledger,
+  range: CheckoutRange,
+  past: BranchPast,
+  records: readonly LedgerRecord[],
+): Promise<boolean> {
+  const { repo, settings } = ledger;
+  const { head, defaultBase, work } = range;
+  const owner = records.at(-1)?.terms.branch;
+  const branches = owner && ledger.branch && head ? await branchesNamed(ledger, owner) : [];
+  if (branches.some(({ name }) => name === work.base?.name && name !== defaultBase?.name)) return true;
+  const listed = new Set(records.flatMap(({ terms }) => terms.commits ?? []));
+  const isFurther = (commit: AuthoredCommit): boolean =>
+    !listed.has(commitFingerprint(commit)) &&
+    commit.changes.some(({ path }) => !isLedgerPath(settings, path));
+  if (!head || listed.size === 0 || !past.commits.some(isFurther)) return false;
+  for (const { commit } of branches) {
+    const hasWork = commit && !(defaultBase?.commit && (await contains(repo, defaultBase.commit, commit)));
+    if (hasWork && !(await contains(repo, commit, head))) return true;
+  }
+  return false;
+}
+
+export async function readProgress(
+  ledger: Ledger,
+  { base, worktree }: TargetOptions = {},
+): Promise<Progress> {
   const { repo } = ledger;
-  const range = await checkoutRange(ledger, base);
+  const range = await checkoutRange(ledger, base, { side: "goals", isUncommitted: worktree });
   const past = range && (await readBranchPast(ledger, range));
   const isHere = (snapshot: Snapshot): boolean => {
     const commit = snapshot.mode === "delivery" && headCommitOf(snapshot.normalized_target);
     return commit !== false && (!range || commit === range.head || Boolean(past?.everyCommit.has(commit)));
   };
   const runs = [...openDeliveries(repo)].filter(([, run]) => run.request.head || isHere(run.snapshot));
-  const pending = listPending(repo)
+  const waiting = listPending(repo)
     .filter(isIntact)
     .filter(({ isOwn }) => isOwn)
-    .map(recordIn);
-  const waiting = pending.filter(
-    (record) =>
-      storageOf(record.kind).followsTarget && (record.terms.request.head || isHere(snapshotOf(record))),
-  );
+    .map(recordIn)
+    .filter(
+      (record) =>
+        storageOf(record.kind).followsTarget && (record.terms.request.head || isHere(snapshotOf(record))),
+    );
   const records = [...(past?.goals.values() ?? []), waiting]
     .flat()
     .sort((left, right) => compareUtf8(left.reviewedAt, right.reviewedAt));
 
-  const begun = new Set([...runs.map(([goal]) => goal), ...waiting.map(({ subject }) => subject)]);
+  const begun = new Set([
+    ...runs.map(([goal]) => goal),
+    ...waiting.map(({ subject }) => subject),
+    range?.work.keeps,
+  ]);
   const taken = new Set([
     ...records.flatMap(({ terms }) => terms.supersedes),
     ...runs.flatMap(([, run]) => run.supersedes),
   ]);
-  const recorded: string[] = [];
-  for (const goal of new Set(records.map(({ subject }) => subject).reverse())) {
-    if (taken.has(goal) || (await isBeneath(repo, goal, records))) continue;
-    if (begun.has(goal) || !(await isMerged(ledger, await findGoal(ledger, goal), range?.defaultBase)))
-      recorded.unshift(goal);
+  const unmerged = new Map<string, LedgerRecord[]>();
+  for (const [goal, own] of [...groupBy(records.toReversed(), ({ subject }) => subject)].reverse())
+    if (
+      !taken.has(goal) &&
+      (begun.has(goal) || !(await isMerged(ledger, await findGoal(ledger, goal), range?.defaultBase)))
+    )
+      unmerged.set(goal, own.toReversed());
+
+  const isOwn = (own: readonly LedgerRecord[]): boolean =>
+    own.some(({ terms }) => terms.branch === branchName(ledger));
+  const hasOwn = ledger.branch !== null && [...unmerged.values()].some(isOwn);
+  const progress: Progress = { recorded: [], opened: [], beneath: [], work: range?.work };
+  for (const [goal, own] of unmerged) {
+    const isNamedOtherwise = !isOwn(own) && own.some(({ terms }) => terms.branch !== null);
+    const isOthers =
+      isNamedOtherwise && (hasOwn || (range && past && (await isOfOtherBranch(ledger, range, past, own))));
+    progress[isOthers || (await isBeneath(repo, goal, records)) ? "beneath" : "recorded"].push(goal);
   }
+  if (range?.work.keeps && !unmerged.has(range.work.keeps) && !taken.has(range.work.keeps))
+    progress.recorded.push(range.work.keeps);
+
   // A run that the branch has left behind was given up, if another goal has gone on since.
-  const isLive = ({ snapshot, request }: OpenRun): boolean =>
-    recorded.length === 0 ||
+  const isLive = (goal: string, { snapshot, request, supersedes }: OpenRun): boolean =>
+    progress.recorded.length === 0 ||
+    progress.recorded.includes(goal) ||
+    supersedes.length > 0 ||
     request.head !== undefined ||
     (snapshot.mode === "delivery" && headCommitOf(snapshot.normalized_target) === range?.head);
-  return [
-    ...new Set([
-      ...recorded,
-      ...runs.filter(([goal, run]) => !taken.has(goal) && isLive(run)).map(([goal]) => goal),
-    ]),
-  ];
+  const isOfParent = ({ branch }: OpenRun): boolean =>
+    Boolean(
+      branch &&
+        range?.work.base?.isBranch &&
+        range.work.base !== range.defaultBase &&
+        plainName(ledger, range.work.base.name) === branch,
+    );
+  progress.opened = runs
+    .filter(
+      ([goal, run]) =>
+        !taken.has(goal) && !progress.beneath.includes(goal) && !isOfParent(run) && isLive(goal, run),
+    )
+    .map(([goal, run]) => ({ goal, run }))
+    .sort(
+      (one, other) =>
+        Number(!one.run.request.head) - Number(!other.run.request.head) ||
+        compareUtf8(one.run.openedAt ?? "", other.run.openedAt ?? ""),
+    );
+  return progress;
+}
+
+/** The goals that have a record, or else those with an open run. */
+export async function goalsInProgress(ledger: Ledger, base?: string): Promise<string[]> {
+  const { recorded, opened } = await readProgress(ledger, { base });
+  return recorded.length > 0 ? recorded : opened.map(({ goal }) => goal);
 }
 
 /** Whether another goal on the branch is stacked on this one: its change starts after this one's newest review. */
@@ -82,36 +180,53 @@ export function newGoalName(stem: string, suffix = randomBytes(3).toString("hex"
   return `${shorten(stem.replace(/-[0-9a-f]{6}$/, ""), LIMITS.labelLength - 10)}-${suffix}`;
 }
 
-/** The one goal in progress on this branch, if there is any. */
-export async function goalInProgress(ledger: Ledger, { base }: TargetOptions): Promise<string | undefined> {
-  const goals = await goalsInProgress(ledger, base);
-  if (goals.length < 2) return goals[0];
-  const hint = `Name one, as in ${mention("status", { goal: goals.at(-1) ?? "" })}.`;
+/** Why a command wants a goal: to begin a review, to answer one that is open, or to go on with the work. */
+export type Purpose = "begin" | "answer" | "go_on";
+
+/** An open run matters to whoever answers it, and to nobody else while a goal has a record. */
+export function pickGoal({ recorded, opened }: Progress, purpose: Purpose): string | undefined {
+  const run = opened.findLast(
+    ({ run: { request } }) => !request.head || (purpose !== "begin" && recorded.length === 0),
+  );
+  if (run && (purpose === "answer" || recorded.length === 0)) return run.goal;
+  if (recorded.length < 2) return recorded[0];
+  const hint = `Name one, as in ${mention("status", { goal: recorded.at(-1) ?? "" })}.`;
   throw invalidInput(
-    goals.map((goal) => ({
+    recorded.map((goal) => ({
       path: "--goal",
-      message: `is needed: "${goal}" is one of ${goals.length} goals in progress on this branch`,
+      message: `is needed: "${goal}" is one of ${recorded.length} goals in progress on this branch`,
     })),
     hint,
   );
+}
+
+/** The one goal in progress on this branch, if there is any. */
+export async function goalInProgress(
+  ledger: Ledger,
+  options: TargetOptions,
+  purpose: Purpose = "go_on",
+): Promise<string | undefined> {
+  return pickGoal(await readProgress(ledger, options), purpose);
 }
 
 /** The target that is named, else the goal in progress. With `mayStart`, a branch that has none gets a new one. */
 export async function askOrFind(
   ledger: Ledger,
   options: TargetOptions & DestinationOptions,
-  mayStart = false,
+  purpose: Purpose = "go_on",
+  mayStart = purpose === "begin",
 ): Promise<AskedTarget> {
   const asked = askTarget(ledger.repo, options);
   if (!namesNoTarget(options)) return asked;
+  const progress = await readProgress(ledger, options);
   const goal =
-    (await goalInProgress(ledger, options)) ??
-    (mayStart ? newGoalName(shortRefName(ledger.branch ?? "change")) : undefined);
-  if (goal !== undefined) return askedWith(asked, { goal });
+    pickGoal(progress, purpose) ?? (mayStart ? newGoalName(branchName(ledger) ?? "change") : undefined);
+  if (goal !== undefined) return { ...askedWith(asked, { goal }), isFound: true, work: progress.work };
   const message = "is missing, and no goal is in progress on this branch; give --goal, --handoff or --file";
+  const begin = mention(...reviewCommand(ledger));
   throw invalidValue(
     "target",
     message,
-    `No review has begun here. Once the branch has a change, begin one with ${mention("freeze")}.`,
+    `No review has begun here. Once the branch has a change, begin one with ${begin}.`,
   );
 }

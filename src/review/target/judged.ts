@@ -7,6 +7,7 @@ import { hasLanded, landingBases } from "../../gate/read/landed.js";
 import type { GoalRelation } from "../../gate/rules/input.js";
 import { judge } from "../../gate/rules/judge.js";
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
+import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
 import { goalOf, goalsNamedBy, RecordGraph } from "../../gate/rules/record-graph.js";
 import type { Verdict } from "../../gate/rules/record-verdict.js";
 import { diffTrees, type FileChange } from "../../git/diff.js";
@@ -193,4 +194,10 @@ export async function gateOn(view: TargetView, delivery: DeliveryCapture): Promi
 /** The goal's newest review. Until it has one, that of a goal that it takes over. */
 export function lastReviewOf({ lineage, family }: JudgedGoal): ValidEntry<ReportRecord> | undefined {
   return [lineage, ...family].map(({ reports }) => reports.at(-1)).find(Boolean);
+}
+
+/** Whether the goal's last word on its content is a pass, and no blocker is open. */
+export function hasPassed({ lineage, findings, verdictOf }: JudgedGoal): boolean {
+  const last = newestOnContent(lineage);
+  return last !== undefined && verdictOf(last).passes && !findings.some(isOpenBlocker);
 }

@@ -1,22 +1,25 @@
 // The command that takes each step of a plan, for one target.
 
 import type { DecisionVerb, GateAction, NextAction, NextBy } from "../../gate/next/actions.js";
+import { whoTakes } from "../../gate/next/actions.js";
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { isRestorable, type LedgerProblem } from "../../gate/rules/ledger-problems.js";
+import type { Ledger } from "../../ledger/ledger.js";
 import { pathFromHere } from "../../ledger/ledger.js";
 import { publishCommand } from "../../ledger/write/leaving.js";
 import { STEERING } from "../../records/findings.js";
 import { sha256 } from "../../records/identity.js";
+import type { LedgerRecord } from "../../records/record.js";
 import type { Snapshot } from "../../records/snapshot.js";
 import { contentHash } from "../../records/snapshot.js";
 import { lensesWithoutCommand, parsePreset } from "../../settings/reviewers.js";
-import type { Settings } from "../../settings/settings.js";
 import { commitAllCommand, signAgainCommand, undoCommand } from "../../util/commands/git-commands.js";
 import { APPROVAL_FLAGS, DECISION_FLAGS, FINDING_FLAGS } from "../../util/commands/hints.js";
 import type { Argument, CommandName, Flags, Invocation } from "../../util/commands/spell.js";
 import { spell } from "../../util/commands/spell.js";
 import { MOST_FILES_NAMED } from "../../util/limits.js";
 import { shortHash } from "../../util/text.js";
+import { rememberedAgent } from "../agents/remembered-agent.js";
 import { askedWith, type TargetOptions } from "./asked.js";
 import { newGoalName } from "./in-progress.js";
 import { resultFileFor } from "./result-file.js";
@@ -28,8 +31,20 @@ export interface Next {
   next: string;
   /** Who runs it: a person when only a decision leads on. */
   next_by: NextBy;
+  /** Set when the open blockers are to be fixed before it is run. */
+  fix_first?: true;
   /** Other commands that lead on as well. */
   alternatives: string[];
+}
+
+export type Step = Omit<Next, "alternatives">;
+
+export function stepOf(action: NextAction, command: string): Step {
+  return { next: command, next_by: whoTakes(action), ...(action.do === "fix" && { fix_first: true }) };
+}
+
+export function nextIn({ next, next_by, fix_first }: Step): Step {
+  return { next, next_by, ...(fix_first && { fix_first }) };
 }
 
 const RETAINING: readonly CommandName[] = ["write", "run", "resume", "validate", "approve"];
@@ -41,21 +56,19 @@ export function commandFor(
   ...tail: Argument[]
 ): string {
   const [name, ...lead]: Invocation = typeof command === "string" ? [command] : command;
-  // A fix is made in the checkout, so the flags that pick out a named commit's change no longer apply.
-  const isAfterCommit = name.startsWith("fix ") && asked.options.head !== undefined;
-  const { flags } = isAfterCommit
-    ? askedWith(asked, { head: undefined, base: undefined, scope: undefined })
-    : asked;
-  return spell(name, ...lead, flags, RETAINING.includes(name) ? asked.destinationFlags : {}, ...tail);
+  return spell(name, ...lead, asked.flags, RETAINING.includes(name) ? asked.destinationFlags : {}, ...tail);
 }
 
 /** `run` both starts a review and takes up an unfinished one. A goal that an agent has reviewed stays with that agent. */
-export function reviewCommand({ reviewers }: Settings, view?: TargetView): Invocation {
-  const isConfigured = lensesWithoutCommand(reviewers).length === 0;
-  const last = view?.lineage.reports.at(-1)?.record;
+export function reviewCommand(
+  ledger: Ledger,
+  view?: TargetView,
+  last: LedgerRecord | undefined = view?.lineage.reports.at(-1)?.record,
+): Invocation {
+  const isConfigured = lensesWithoutCommand(ledger.settings.reviewers).length === 0;
   const used = view?.run ? view.run.preset : !isConfigured && last?.annex?.run_with;
   if (typeof used === "string" && parsePreset(used)) return ["run", { with: used }];
-  return [isConfigured ? "run" : "freeze"];
+  return [isConfigured || (!view?.run && rememberedAgent(ledger.repo)) ? "run" : "freeze"];
 }
 
 export function writeCommand(
@@ -63,6 +76,12 @@ export function writeCommand(
   { snapshot_hash } = (view.run ?? view.capture).snapshot,
 ): string {
   return commandFor(view, ["write", resultFileFor(snapshot_hash)]);
+}
+
+/** A follow-up that has not been opened has no name yet. */
+export function freezeCommand({ asked, run }: TargetView): string {
+  const isUnopened = asked.inherited && asked.isFound && !run;
+  return commandFor({ asked: isUnopened ? askedWith(asked, { goal: undefined }) : asked }, "freeze");
 }
 
 export function overrideCommand(recordSha256: string, form: "stands" | "withdraw"): string {
@@ -150,7 +169,7 @@ export function commandOf(view: TargetView, action: NextAction, situation: Situa
     from = "",
     changed = [],
     closing,
-    review = reviewCommand(view.ledger.settings, view),
+    review = reviewCommand(view.ledger, view),
   } = situation;
   const whole = { asked: askedWith(view.asked, wider) };
   switch (action.do) {
@@ -174,10 +193,15 @@ export function commandOf(view: TargetView, action: NextAction, situation: Situa
     }
     case "write":
       return review[0] === "freeze" ? writeCommand(view, situation.snapshot) : commandFor(view, review);
-    case "fix_start":
-      return commandFor(view, "fix start");
-    case "fix_done":
-      return commandFor(view, "fix done");
+    case "fix": {
+      // A fix is made in the checkout, so the flags that pick out a named commit's change no longer apply.
+      const inCheckout =
+        view.asked.options.head === undefined ? {} : { head: undefined, base: undefined, scope: undefined };
+      return commandFor(
+        { asked: askedWith(view.asked, inCheckout) },
+        action.after === "review" ? review : "status",
+      );
+    }
     case "review":
     case "follow_up": {
       const flags = { "follow-up": action.do === "follow_up", supersedes: action.supersedes };

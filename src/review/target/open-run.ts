@@ -17,6 +17,9 @@ export interface OpenRun {
   /** The caller's handoff, which may lie outside the repository. */
   handoffFile: string | null;
   supersedes: string[];
+  /** The branch that was checked out, and the time as ISO 8601. */
+  branch?: string;
+  openedAt?: string;
   /** What `run --with` was given. */
   preset?: string;
 }

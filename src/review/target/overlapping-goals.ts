@@ -7,8 +7,10 @@
 
 import type { OverlappingGoal } from "../../gate/next/plan-delivery.js";
 import type { BranchPast } from "../../gate/read/branch.js";
+import { plainName } from "../../gate/read/parent-branch.js";
 import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
 import { goalOf } from "../../gate/rules/record-graph.js";
+import { branchName } from "../../ledger/ledger.js";
 import { newestOnContent } from "../../ledger/lineage.js";
 import type { LedgerRecord } from "../../records/record.js";
 import { mention } from "../../util/commands/spell.js";
@@ -42,7 +44,12 @@ export async function overlappingGoals(view: TargetView, { family }: JudgedGoal)
   const overlapping: OverlappingGoal[] = [];
   for (const [goal, seen] of past.goals) {
     const mayShare = shared(seen).length > 0 || seen.some(({ terms }) => terms.supersedes.length > 0);
-    if (settled.has(goal) || !mayShare) continue;
+    // The goal of the branch beneath is outside this change, and no review of this one can end its blockers.
+    const isOfBase =
+      delivery.base.isBranch &&
+      seen.at(-1)?.terms.branch === plainName(ledger, delivery.base.name) &&
+      seen.at(-1)?.terms.branch !== branchName(ledger);
+    if (settled.has(goal) || !mayShare || isOfBase) continue;
     const lineage = await findGoal(ledger, goal);
     const judged = await judgeGoal(view, { lineage });
     const files = shared(

@@ -12,7 +12,7 @@ import { rerollRefusal } from "../submit/reroll.js";
 import { describeDrift } from "./freshness.js";
 import { HANDOFF_HINT } from "./handoff/files.js";
 import { isMerged, judgeGoal } from "./judged.js";
-import { commandFor, commandOf, overrideCommand } from "./next-command.js";
+import { commandFor, commandOf, freezeCommand, overrideCommand } from "./next-command.js";
 import type { TargetView } from "./view.js";
 
 function problemWith({ path, sha256 }: StoredRecord, message: string): Problem {
@@ -49,11 +49,7 @@ export function requireSoundLineage({ entries }: Lineage): void {
 }
 
 export function staleResult(view: TargetView, message: string): ReviewReportError {
-  return refusal(
-    "stale_snapshot",
-    message,
-    `Run \`${commandFor(view, "freeze")}\` and review what it shows.`,
-  );
+  return refusal("stale_snapshot", message, `Run \`${freezeCommand(view)}\` and review what it shows.`);
 }
 
 /** The refusal of a snapshot that the target has moved on from. */

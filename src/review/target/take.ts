@@ -1,3 +1,5 @@
+import type { WorkBase } from "../../gate/read/work-base.js";
+import { findWorkBase } from "../../gate/read/work-base.js";
 import { isObjectId } from "../../git/objects.js";
 import { fullRefName } from "../../git/refs.js";
 import { Renames } from "../../git/renames.js";
@@ -23,6 +25,7 @@ import { isRepositoryPath, sortedUnique } from "../../util/paths.js";
 import { shortHash, sortedJson } from "../../util/text.js";
 import type { AskedTarget } from "./asked.js";
 import { driftSince, isFresh } from "./freshness.js";
+import { baseAfterMove } from "./moved-base.js";
 import { type OpenRun, readRun } from "./open-run.js";
 
 /** A target as it is now, and what is stored of it. */
@@ -34,6 +37,8 @@ export interface TakenTarget {
   delivery: DeliveryCapture | null;
   /** Nobody named the base, so it may not be the one that was meant. */
   hasDefaultBase: boolean;
+  /** Where the checkout's work starts, whatever this target's base is. */
+  work(): Promise<WorkBase>;
   /** The default base, if there is one. */
   defaultBase: Base | undefined;
   /** Its goal began with a named commit, against a base that is no branch. So it is no change to be merged. */
@@ -167,9 +172,20 @@ export async function takeDelivery(ledger: Ledger, goal: string, search: TargetS
   );
   const remembered = run?.request ?? (await requestBefore(repo, search, lineage, newest, isOnTopic));
   const request = mergeRequest(remembered, search);
+  const earlier = run?.snapshot ?? (newest && snapshotOf(newest));
+  let found = search.work && Promise.resolve(search.work);
+  const work = (): Promise<WorkBase> => {
+    found ??= findWorkBase(ledger, defaultBase, request.worktree);
+    return found;
+  };
+  if (given === undefined && request.head === undefined) {
+    request.base =
+      request.base === null
+        ? ((await work()).base?.name ?? null)
+        : await baseAfterMove(ledger, request.base, defaultBase, earlier);
+  }
 
   // The same `--base HEAD~1` again means the commit it meant then, for as long as that review is fresh.
-  const earlier = run?.snapshot ?? (newest && snapshotOf(newest));
   const earlierBase = earlier?.mode === "delivery" && earlier.normalized_target.actual_base_ref;
   const pinned = given === earlierBase && isRelative(given) ? await take(request, undefined) : null;
   let capture = pinned && earlier && isFresh(await driftSince(earlier, pinned), "delivery") ? pinned : null;
@@ -179,7 +195,7 @@ export async function takeDelivery(ledger: Ledger, goal: string, search: TargetS
   const requests = [capture.request, ...lineage.reports.map(({ record }) => requestOf(record))];
   const isOfNamedCommit = !capture.base.isBranch && requests.some(({ head }) => head !== undefined);
   const mergeGateCommand = isOfNamedCommit ? coverageCommand(capture) : gateCommand(capture, defaultBase);
-  const bases = { hasDefaultBase, defaultBase, isOfNamedCommit, mergeGateCommand };
+  const bases = { hasDefaultBase, work, defaultBase, isOfNamedCommit, mergeGateCommand };
   return { runKey, capture, delivery: capture, ...bases, lineage, run, pending };
 }
 
@@ -201,6 +217,7 @@ export async function takeBundle({ repo, settings }: Ledger, search: TargetSearc
   const noBase = {
     delivery: null,
     hasDefaultBase: false,
+    work: async () => ({ base: undefined, goals: undefined, gate: undefined }),
     defaultBase: undefined,
     isOfNamedCommit: false,
     mergeGateCommand: spell("check"),

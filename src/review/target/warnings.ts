@@ -37,7 +37,11 @@ export async function openingWarnings(view: TargetView): Promise<string[]> {
   const nameClashReason = view.delivery && !view.freshReport && (await nameTakenBy(view));
   const left = count(MAX_REVIEWS - lineage.count, "review");
   const reused = `The goal "${view.subject}" ${nameClashReason}, and has only ${left} left. Other work should have a name of its own: \`${nameClashReason && newGoalCommand(view)}\`.`;
-  return [...(isUngoverned ? [NO_SOURCE] : []), ...(nameClashReason ? [reused] : [])];
+  return [
+    ...(isFirst ? await foundBaseWarnings(view) : []),
+    ...(isUngoverned ? [NO_SOURCE] : []),
+    ...(nameClashReason ? [reused] : []),
+  ];
 }
 
 /** Why the goal's name seems to belong to other work, if it does. */
@@ -54,6 +58,18 @@ async function nameTakenBy(view: TargetView): Promise<string | null> {
   );
   if (reviewed.length === 0 || reviewed.some((path) => scope.has(path))) return null;
   return (await view.past()).goals.has(view.subject) ? null : "has reviewed other files on another branch";
+}
+
+export const LAST_COMMIT_ONLY =
+  "This branch has no remote and no review to start from, so only its last commit is taken. Name an earlier start with --base.";
+
+/** Says what a first review starts from, when the tool chose that and it is not the default base. */
+async function foundBaseWarnings({ delivery, defaultBase, asked, work }: TargetView): Promise<string[]> {
+  if (!delivery || asked.given.base !== undefined || delivery.base.name === defaultBase?.name) return [];
+  const { base, isGuess } = await work();
+  if (base?.name !== delivery.base.name) return [];
+  const parent = `This branch was cut from ${base.name}, so the review is of what it adds to that. Name another base with --base.`;
+  return isGuess ? [LAST_COMMIT_ONLY] : base.isBranch ? [parent] : [];
 }
 
 export async function baseWarnings({ ledger, delivery, hasDefaultBase }: TargetView): Promise<string[]> {

@@ -2,33 +2,45 @@ import { planReview } from "../../gate/next/plan-review.js";
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import type { Verdict } from "../../gate/rules/record-verdict.js";
 import { type LedgerRecord, snapshotOf } from "../../records/record.js";
+import { MAX_REVIEWS } from "../../util/limits.js";
+import { statusOf } from "../status/status.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
 import type { SubmitResult } from "../submit/submit.js";
 import { noteChange } from "../target/handoff/note.js";
 import { judgeGoal } from "../target/judged.js";
-import { commandOf } from "../target/next-command.js";
+import type { Step } from "../target/next-command.js";
+import { commandOf, nextIn, reviewCommand, stepOf } from "../target/next-command.js";
 import { closeRun } from "../target/open-run.js";
 import type { TargetView } from "../target/view.js";
 import { lineageWarnings } from "../target/warnings.js";
 
-export type StateAndNext = Pick<Envelope, "state" | "next">;
+export type StateAndNext = Pick<Envelope, "state"> & Step;
 
 export function actionAfterReport(
   view: TargetView,
-  { sha256 }: { sha256: string },
+  { sha256, record }: { sha256: string; record: LedgerRecord },
   { passes }: Verdict,
 ): StateAndNext {
   const isDelivery = view.goal !== null;
-  const wasTried =
-    view.freshReport?.sha256 === sha256 && view.fixProgress.started.includes(view.lineage.count);
   const action = planReview({
     isDelivery,
     report: { sha256, passes },
     isPending: false,
     isRunning: false,
-    wasTried,
+    hasReviewLeft: Math.max(view.lineage.count, record.ordinal ?? 0) < MAX_REVIEWS,
   });
-  return { state: isDelivery ? "review_routed" : "review_complete", next: commandOf(view, action) };
+  const review = reviewCommand(view.ledger, view, record);
+  return {
+    state: isDelivery ? "review_routed" : "review_complete",
+    ...stepOf(action, commandOf(view, action, { review })),
+  };
+}
+
+/** The step after asking for a review of content that has one. If a blocker stands, no fix was made, so a person is next. */
+export async function stepWhenUnchanged(view: TargetView, step: StateAndNext): Promise<StateAndNext> {
+  if (!view.delivery) return step;
+  const status = await statusOf(view, undefined, true);
+  return status.next_by === "person" ? { state: step.state, ...nextIn(status) } : step;
 }
 
 /** A report that is verified in a ref, with the findings of its goal as they now stand. */

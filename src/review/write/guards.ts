@@ -9,7 +9,7 @@ import { invalidInput, invalidValue, type Problem, refusal, requireNoProblems } 
 import { MAX_REVIEWS } from "../../util/limits.js";
 import { labelProblems } from "../../util/schema-check.js";
 import { shortHash } from "../../util/text.js";
-import { commandFor } from "../target/next-command.js";
+import { commandFor, freezeCommand } from "../target/next-command.js";
 import { runsAnywhere } from "../target/open-run.js";
 import { budgetExhausted, staleResult } from "../target/refusals.js";
 import type { TargetView } from "../target/view.js";
@@ -72,13 +72,18 @@ export async function requireReviewLeft(view: TargetView, asserted: number | und
 }
 
 /** An old result that names no snapshot must not land on new code. */
-export function requireNewResult(view: TargetView, own: readonly Finding[], stale: IntactPending[]): void {
+export function requireNewResult(
+  view: TargetView,
+  own: readonly Finding[],
+  stale: IntactPending[],
+  last: LedgerRecord | undefined,
+): void {
   if (view.run) return;
-  const earlier = [view.lineage.reports.at(-1)?.record, ...stale.map(({ encoded }) => encoded.record)];
+  const earlier = [last, ...stale.map(({ encoded }) => encoded.record)];
   if (!earlier.some((record) => isReportOf(record, own))) return;
   const message =
     "This is the previous report's result again, but the content has changed since. No review was used.";
-  const hint = `Run \`${commandFor(view, "freeze")}\` and review what it shows; then the same result is accepted.`;
+  const hint = `Run \`${freezeCommand(view)}\` and review what it shows; then the same result is accepted.`;
   throw refusal("stale_snapshot", message, hint);
 }
 

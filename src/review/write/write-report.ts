@@ -1,5 +1,6 @@
 import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
 import { repositoryPath } from "../../ledger/ledger.js";
+import type { DestinationOptions } from "../../ledger/write/destination.js";
 import { type EncodedRecord, recordIn } from "../../ledger/write/pending.js";
 import type { NotShown } from "../../records/evidence.js";
 import { describeEffort } from "../../records/five-lens/evidence-page.js";
@@ -10,7 +11,9 @@ import type { Snapshot } from "../../records/snapshot.js";
 import { severityToRecord } from "../../settings/policy.js";
 import { type Masker, masked, maskerOf } from "../../util/credentials.js";
 import { allInputs, inBackground } from "../../util/errors.js";
-import { LIMITS } from "../../util/limits.js";
+import { LIMITS, MAX_REVIEWS } from "../../util/limits.js";
+import type { AskedReview, Asking, ReviewStart } from "../ask.js";
+import { askReview } from "../ask.js";
 import type { Raised } from "../candidates/candidates.js";
 import { uniqueCandidates } from "../candidates/candidates.js";
 import { readCandidateFiles } from "../candidates/files.js";
@@ -21,17 +24,15 @@ import type { Submission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
 import { notedInHandoff } from "../submit/target-draft.js";
 import { annexNotes } from "../target/annex-notes.js";
-import type { AskedTarget } from "../target/asked.js";
 import { changesIn, patchesOf } from "../target/changes.js";
-import { askOrFind } from "../target/in-progress.js";
 import { inheritedBlockers, inheritedReviews } from "../target/inherited.js";
-import { findGoal, judgeGoal, policyFor } from "../target/judged.js";
+import { findGoal, judgeGoal, lastReviewOf, policyFor } from "../target/judged.js";
 import { requireNoOverlap } from "../target/overlapping-goals.js";
 import { setAsideUnusable, sortPending, writtenReport } from "../target/pending-records.js";
 import { requireReviewable, rerolled, staleRun } from "../target/refusals.js";
 import { targetSecrets } from "../target/secrets.js";
 import { unansweredBlockers } from "../target/unanswered.js";
-import { loadTarget, type TargetView } from "../target/view.js";
+import type { TargetView } from "../target/view.js";
 import { openingWarnings, targetWarnings } from "../target/warnings.js";
 import { completeResult, isReportOf, lateCandidates } from "./complete-result.js";
 import { type Concluded, concludeReport } from "./conclude.js";
@@ -46,20 +47,19 @@ import {
   requireReviewLeft,
   requireSeenSnapshot,
 } from "./guards.js";
+import { addsBlocker } from "./second-opinion.js";
 import { unchangedFindings } from "./unchanged-lines.js";
 import type { WriteOptions } from "./write.js";
 
 /** The target of a review, without the files that carry the review itself. */
-export async function loadReviewTarget(
-  submission: Submission,
+export function askWithout(
+  { ledger, find }: Submission,
   carriers: readonly string[],
-  asked: Promise<AskedTarget>,
-): Promise<TargetView> {
-  const { ledger, find } = submission;
+  options: ReviewStart & DestinationOptions,
+  asking: Omit<Asking, "search">,
+): Promise<AskedReview> {
   const excluded = carriers.flatMap((file) => repositoryPath(ledger.repo, file) ?? []);
-  const view = await loadTarget(ledger, await asked, { excluded, find });
-  requireReviewable(view);
-  return view;
+  return askReview(ledger, options, { ...asking, search: { excluded, find } });
 }
 
 /** What `diff` would not have shown the reviewer, who can read a large file in the work tree; and the change's secrets. */
@@ -163,6 +163,16 @@ export async function encodeResult(view: TargetView, review: ResultOfReview): Pr
   return encodeNext(view, review.options, await reportOf(view, review, undefined));
 }
 
+/** The review that this one comes after, which for a follow-up is the earlier goal's. */
+async function lastReviewFor(
+  view: TargetView,
+  { supersedes }: WriteOptions,
+): Promise<LedgerRecord | undefined> {
+  const isFollowUp = view.lineage.reports.length === 0 && view.asked.inherited && !view.run;
+  return (isFollowUp ? lastReviewOf(await judgeGoal(view, { supersedes })) : view.lineage.reports.at(-1))
+    ?.record;
+}
+
 /** Makes a five-lens result the target's next report, or finds that it is already. */
 export async function retainResult(
   submission: Submission,
@@ -172,9 +182,10 @@ export async function retainResult(
   const { options, run, given, read } = review;
   const warnings = inBackground(Promise.all([openingWarnings(view), targetWarnings(view), view.past()]));
   const pending = await sortPending(view);
-  const kept = writtenReport(view, pending);
+  const earlier = writtenReport(view, pending);
+  requireSeenSnapshot(view, read.value, earlier && recordIn(earlier));
+  const kept = earlier && (await addsBlocker(view, read.value)) ? undefined : earlier;
   const written = kept && recordIn(kept);
-  requireSeenSnapshot(view, read.value, written);
   const report = await reportOf(view, review, written);
   const { ordinal, snapshot, completed } = report;
   if (kept && written && !isReportOf(written, completed.own)) {
@@ -191,7 +202,7 @@ export async function retainResult(
     admit: () => requireReviewLeft(view, options.ordinal),
     async encode() {
       if (!run && !read.value.snapshot_hash) {
-        requireNewResult(view, completed.own, pending.stale);
+        requireNewResult(view, completed.own, pending.stale, await lastReviewFor(view, options));
         await requireOnlyRun(view);
       }
       return encodeNext(view, options, report);
@@ -213,14 +224,24 @@ export async function retainResult(
 /** The same for a result that is handed in. */
 export async function writeReport(submission: Submission, options: WriteOptions): Promise<Concluded> {
   const carriers = [options.resultFile ?? [], options.candidates ?? []].flat();
-  const [read, view, , given] = await allInputs([
-    readReviewResult(options),
-    loadReviewTarget(submission, carriers, askOrFind(submission.ledger, options)),
+  const reading = inBackground(readReviewResult(options));
+  // With a review left, a second reviewer's blocker is the goal's next one.
+  const wantsSecondOpinion = async (view: TargetView): Promise<boolean> =>
+    view.asked.isFound === true &&
+    view.lineage.count >= MAX_REVIEWS &&
+    addsBlocker(view, (await reading).value);
+  const asking = askWithout(submission, carriers, options, { purpose: "answer", wantsSecondOpinion });
+  const [read, { view, supersedes }, , given] = await allInputs([
+    reading,
+    asking.then((review) => {
+      requireReviewable(review.view);
+      return review;
+    }),
     submission.destination,
     readCandidateFiles(submission.ledger.repo, options.candidates),
     checkFlags(options),
   ]);
   refuseReservedName(read.value.reviewer, "reviewer");
   if (view.run && !(await view.isFresh(view.run.snapshot))) throw await staleRun(view, view.run.snapshot);
-  return retainResult(submission, view, { read, given, options });
+  return retainResult(submission, view, { read, given, options: { ...options, supersedes } });
 }
