@@ -23,4 +23,6 @@ export const EXIT_BY_CODE: Record<ErrorCode, number> = {
   same_run_conflict: 7,
   damaged_record: 7,
   goal_overlap: 7,
+  // Installed hooks name this one.
+  records_held_back: 8,
 };

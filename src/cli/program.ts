@@ -31,6 +31,7 @@ Exit codes:
   5   not finished; the hint says how to try again
   6   the record may not be committed to that branch
   7   it conflicts with an existing record
+  8   the push would publish records that are held back
   70  a bug in this tool`;
 
 interface CommonFlags {

@@ -56,6 +56,7 @@ export const GROUPS: readonly CommandGroup[] = [
     heading: "Upkeep (for whoever looks after the repository):",
     commands: {
       init: () => import("./commands/init.js"),
+      doctor: () => import("./commands/doctor.js"),
       hooks: () => import("./commands/hooks.js"),
       sync: () => import("./commands/sync.js"),
       reindex: () => import("./commands/reindex.js"),

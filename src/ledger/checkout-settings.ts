@@ -36,6 +36,7 @@ export async function checkoutSettings(repo: Repository): Promise<Settings> {
     ledgerBranchInUse(repo, own),
     own.dir === DEFAULT_SETTINGS.dir && isIgnoredFolder(repo, own.dir),
   ]);
-  if (ref) return parseSettings(bytes, { ref });
+  const withLedger = ref ? await parseSettings(bytes, { ref }) : own;
+  if (withLedger.ref) return withLedger;
   return isIgnored ? parseSettings(bytes, { dir: SPARE_DIR }) : own;
 }

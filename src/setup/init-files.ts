@@ -17,7 +17,7 @@ export interface FileOutcomes {
   updated: string[];
   /** Files that were there already, and were left as they are. */
   kept: string[];
-  /** A pin that one of the other sort has replaced. */
+  /** A pin that one of another sort has replaced. */
   removed: string[];
 }
 
@@ -38,10 +38,12 @@ export function withLines(lines: readonly string[]): Rewrite {
   };
 }
 
-/** Writes nothing unless all can be written. */
-export function rewriteFiles(root: string, rewrites: ReadonlyMap<string, Rewrite>): FileOutcomes {
-  const outcomes: FileOutcomes = { created: [], updated: [], kept: [], removed: [] };
-  const planned = [...rewrites].map(([path, rewrite]) => {
+/** Refuses unless all can be written. Nothing is, until `write`. */
+export function planFiles(
+  root: string,
+  rewrites: readonly [path: string, rewrite: Rewrite][],
+): { write(): FileOutcomes } {
+  const planned = rewrites.map(([path, rewrite]) => {
     // A folder in the way counts as no file here, and is refused by name below.
     const before = readIfFile(join(root, path));
     const after = rewrite(before);
@@ -51,13 +53,17 @@ export function rewriteFiles(root: string, rewrites: ReadonlyMap<string, Rewrite
     root,
     planned.filter(({ isSame }) => !isSame),
   );
-  for (const { path, before, after, isSame } of planned) {
-    if (!isSame && after) writeAtomically(join(root, path), after);
-    else if (!isSame) rmSync(join(root, path));
-    if (before || after)
-      outcomes[isSame ? "kept" : !before ? "created" : after ? "updated" : "removed"].push(path);
-  }
-  return outcomes;
+  const write = (): FileOutcomes => {
+    const outcomes: FileOutcomes = { created: [], updated: [], kept: [], removed: [] };
+    for (const { path, before, after, isSame } of planned) {
+      if (!isSame && after) writeAtomically(join(root, path), after);
+      else if (!isSame) rmSync(join(root, path));
+      if (before || after)
+        outcomes[isSame ? "kept" : !before ? "created" : after ? "updated" : "removed"].push(path);
+    }
+    return outcomes;
+  };
+  return { write };
 }
 
 /** Commits those of the files that HEAD lacks, and nothing else. An ignored one is forced in, unless it is `optional`. */
@@ -80,13 +86,17 @@ export async function commitCommandFor(
     if (edited.includes(path) || (!isCommitted && plain.includes(path))) due.push(path);
   }
   const leftOut = due.filter((path) => ignored.has(path) && optional.includes(path));
-  const files = due.filter((path) => !leftOut.includes(path)).map((path) => pathFromHere(repo, path));
-  const force = due.some((path) => ignored.has(path) && !leftOut.includes(path)) ? ["--force"] : [];
+  const taken = due.filter((path) => !leftOut.includes(path));
+  const fromHere = (some: readonly string[]): string[] => some.map((path) => pathFromHere(repo, path));
+  // `git add` refuses a file whose removal is staged already, so the commit names those.
+  const added = taken.filter((path) => existsSync(join(repo.root, path)));
+  const force = added.some((path) => ignored.has(path)) ? ["--force"] : [];
+  const isNamed = staged !== "" || added.length < taken.length;
   const steps = [
-    ["git", "add", ...force, "--", ...files],
-    ["git", "commit", "-m", message, ...(staged === "" ? [] : ["--", ...files])],
+    ...(added.length > 0 ? [["git", "add", ...force, "--", ...fromHere(added)]] : []),
+    ["git", "commit", "-m", message, ...(isNamed ? ["--", ...fromHere(taken)] : [])],
   ];
-  return { command: files.length > 0 ? steps.map(commandLine).join(" && ") : null, leftOut };
+  return { command: taken.length > 0 ? steps.map(commandLine).join(" && ") : null, leftOut };
 }
 
 /** Whether a file is there, and is reached through no link. Git refuses to speak of any other. */

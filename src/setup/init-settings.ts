@@ -1,30 +1,49 @@
+// What `init` puts in the settings file. A flag sets its key; any other key is added only where the file lacks it.
+
 import { join } from "node:path";
-import { REVIEW_PHASE_LAYOUT, SETTINGS_FILE, type Settings } from "../settings/settings.js";
+import { fullRefName, shortRefName } from "../git/refs.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { parsePreset, presetText } from "../settings/reviewers.js";
+import type { Settings } from "../settings/settings.js";
+import { parseSettings, REVIEW_PHASE_LAYOUT, SETTINGS_FILE, USUAL_LEDGER } from "../settings/settings.js";
 import { testCommandsIn } from "../settings/test-command.js";
+import { parseDocument } from "../util/document.js";
 import { readIfPresent } from "../util/files.js";
 import { utf8Text } from "../util/input.js";
-import { isObject, jsonIn, jsonLike } from "../util/text.js";
+import { isObject, jsonIn } from "../util/text.js";
+import { withKey } from "./json-key.js";
 
 export interface SettingsFlags {
-  /** Leave each commit the report alone, so that parallel pull requests do not conflict. */
+  /** Set up for a team: also the workflow, its pin and the test command. */
   pullRequests?: boolean;
-  /** All that a team needs: `pullRequests`, stricter settings, folded records and the pre-push hook. */
+  /** The same as `pullRequests`. */
   team?: boolean;
-  /** Keep all records on this branch instead of the reviewed one. */
-  ledgerBranch?: string;
+  /** The branch that keeps the records. False keeps them on the reviewed branches. Default: `review-ledger`. */
+  ledgerBranch?: string | false;
+  /** The agent that reviews: a preset, as `NAME` or `NAME:MODEL`. */
+  with?: string;
   preset?: string;
 }
 
 export interface PlannedSettings {
-  /** What the file is to hold. */
-  content: Buffer;
+  /** What the file is to hold. Null is no file. */
+  content: Buffer | null;
+  /** What will count from then on. */
+  settings: Settings;
+  /** Without a `ref` key, a ledger branch takes the records just by being there. */
+  hasRefKey: boolean;
   notes: string[];
   warnings: string[];
 }
 
+type Keys = Record<string, unknown>;
+type KeyEdit = [path: string[], value: unknown];
+
 const NO_SHARED_LISTS = { navigation: "none", log: null } as const;
 
-function teamSettings(root: string): { keys: Partial<Settings>; note: string } {
+const isSame = (left: unknown, right: unknown): boolean => JSON.stringify(left) === JSON.stringify(right);
+
+function testCommand(root: string): { keys: Keys; note: string } {
   const found = testCommandsIn(root);
   const [only] = found.length === 1 ? found : [];
   const cause =
@@ -32,50 +51,91 @@ function teamSettings(root: string): { keys: Partial<Settings>; note: string } {
       ? `This project has several test commands (${found.map(({ command }) => command).join(", ")}), so any one of them`
       : "No test command was found, so any command";
   return {
-    keys: {
-      ...NO_SHARED_LISTS,
-      ...(only && { validation_commands: [only.command] }),
-    },
+    keys: only ? { validation_commands: [only.command] } : {},
     note: only
       ? `The test command is \`${only.command}\`, going by ${only.from}. Only it can validate a fix after the third review.`
       : `${cause} can validate a fix after the third review. Name yours under "validation_commands" in ${SETTINGS_FILE}.`,
   };
 }
 
-/** A new settings file. One that exists gains only those of the team's keys that it lacks. */
-export function planSettings(root: string, flags: SettingsFlags): PlannedSettings {
-  const { pullRequests, ledgerBranch, preset } = flags;
-  const team = flags.team ? teamSettings(root) : null;
-  const chosen = {
-    ...(preset === undefined ? { dir: "reports" } : REVIEW_PHASE_LAYOUT),
-    ...(pullRequests && NO_SHARED_LISTS),
-    ...team?.keys,
-    ...(ledgerBranch !== undefined && { ref: ledgerBranch }),
-  };
-  const notes = team ? [team.note] : [];
-  const before = readIfPresent(join(root, SETTINGS_FILE));
-  // A short list goes on one line, where a project's formatter would want it.
-  const fresh = jsonLike("", chosen).replace(/\[\n +(".*")\n +\]/, "[$1]");
-  if (!before) return { content: Buffer.from(fresh), notes, warnings: [] };
+/** The `ref` that the file is to have. */
+function chosenRef(current: Settings, own: Keys, { ledgerBranch, preset }: SettingsFlags): string | null {
+  if (ledgerBranch === false) return null;
+  if (typeof own.ref === "string" && fullRefName(ledgerBranch ?? own.ref) === current.ref) return own.ref;
+  if (ledgerBranch !== undefined) return ledgerBranch;
+  if (own.ref === null || preset !== undefined) return null;
+  // The workflow that the preset serves looks for its reports in the tree.
+  const ref = current.ref ?? (current.preset ? null : USUAL_LEDGER);
+  return ref && shortRefName(ref);
+}
 
-  const text = utf8Text(before) ?? "";
-  const own = jsonIn(text);
-  if (!team || !isObject(own) || ledgerBranch || preset) {
-    const unused = `${SETTINGS_FILE} exists, so the flags changed nothing in it. To apply them, add these keys to it: ${JSON.stringify(chosen)}`;
-    return {
-      content: before,
-      notes: [],
-      warnings: pullRequests || team || ledgerBranch || preset ? [unused] : [],
-    };
-  }
-  const missing = Object.entries(team.keys).filter(([key]) => !Object.hasOwn(own, key));
-  const kept = Object.entries(team.keys)
-    .filter(([key, value]) => Object.hasOwn(own, key) && JSON.stringify(own[key]) !== JSON.stringify(value))
-    .map(([key, value]) => `${SETTINGS_FILE} keeps its own "${key}", in place of ${JSON.stringify(value)}.`);
+function agentEdits(own: Keys, typed: string | undefined): { edits: KeyEdit[]; notes: string[] } {
+  const preset = typed === undefined ? null : parsePreset(typed);
+  const before = isObject(own.reviewers) ? own.reviewers : {};
+  const roles = preset ? ["lenses", "verifier"].filter((role) => before[role] !== presetText(preset)) : [];
   return {
-    content:
-      missing.length > 0 ? Buffer.from(jsonLike(text, { ...own, ...Object.fromEntries(missing) })) : before,
-    notes: [...(Object.hasOwn(own, "validation_commands") ? [] : notes), ...kept],
-    warnings: [],
+    edits: roles.map((role) => [["reviewers", role], preset && presetText(preset)]),
+    notes: roles
+      .filter((role) => role in before)
+      .map((role) => `"reviewers.${role}" was ${JSON.stringify(before[role])}.`),
   };
+}
+
+function editsFor(
+  { repo, settings }: Ledger,
+  own: Keys,
+  flags: SettingsFlags & { upgrade?: boolean },
+): { edits: KeyEdit[]; notes: string[] } {
+  const ref = chosenRef(settings, own, flags);
+  const tests = flags.pullRequests && !("validation_commands" in own) ? testCommand(repo.root) : null;
+  // Parallel pull requests would conflict in the preset's lists.
+  const layout = flags.preset && {
+    ...REVIEW_PHASE_LAYOUT,
+    ...(flags.pullRequests && !ref && NO_SHARED_LISTS),
+  };
+  const offered = Object.entries({ ...layout, ...tests?.keys });
+  const agent = agentEdits(own, flags.with);
+  return {
+    edits: [
+      ...offered.filter(([key]) => !(key in own)).map(([key, value]): KeyEdit => [[key], value]),
+      ...(flags.upgrade || own.ref === ref ? [] : [[["ref"], ref] satisfies KeyEdit]),
+      ...agent.edits,
+    ],
+    notes: [
+      ...(tests ? [tests.note] : []),
+      ...offered
+        .filter(([key, value]) => key in own && !isSame(own[key], value))
+        .map(
+          ([key, value]) => `${SETTINGS_FILE} keeps its own "${key}", in place of ${JSON.stringify(value)}.`,
+        ),
+      ...agent.notes,
+    ],
+  };
+}
+
+/** As `checkoutSettings` will read the file, where it leaves to the repository where records go. */
+async function settingsFrom(content: Buffer | null, { ref, dir }: Settings): Promise<Settings> {
+  const settings = await parseSettings(content, { ref });
+  return settings.ref ? settings : parseSettings(content, { dir });
+}
+
+export async function planSettings(
+  ledger: Ledger,
+  flags: SettingsFlags & { upgrade?: boolean },
+): Promise<PlannedSettings> {
+  const before = readIfPresent(join(ledger.repo.root, SETTINGS_FILE));
+  // Opening the ledger has read these bytes as settings already.
+  const own = (before ? await parseDocument(before, SETTINGS_FILE, "") : {}) as Keys;
+  const { edits, notes } = editsFor(ledger, own, flags);
+  const unchanged = { content: before, settings: ledger.settings, hasRefKey: "ref" in own };
+  if (edits.length === 0) return { ...unchanged, notes, warnings: [] };
+
+  const edit = (text: string): string => edits.reduce((done, one) => withKey(done, ...one), text);
+  if (before && !isObject(jsonIn(utf8Text(before)))) {
+    const warning = `${SETTINGS_FILE} is not JSON in UTF-8, so it is kept as it is. Put these keys in it, and run the same command again: ${JSON.stringify(jsonIn(edit("{}")))}`;
+    return { ...unchanged, notes: [], warnings: [warning] };
+  }
+  const content = Buffer.from(edit(before?.toString() ?? "{}\n"));
+  const settings = await settingsFrom(content, ledger.settings);
+  return { content, settings, hasRefKey: unchanged.hasRefKey || !flags.upgrade, notes, warnings: [] };
 }

@@ -1,51 +1,48 @@
-import { existsSync, lstatSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import skill from "../../templates/skill/SKILL.md?raw";
-import { shortRefName, symbolicTarget } from "../git/refs.js";
-import { type Ledger, pathFromHere, type RepositoryOptions, withLedger } from "../ledger/ledger.js";
-import { findDefaultBase } from "../ledger/snapshot/base-choice.js";
+import { shortRefName } from "../git/refs.js";
+import type { Ledger, RepositoryOptions } from "../ledger/ledger.js";
+import { withRecoveredLedger } from "../ledger/write/recovery.js";
+import { installedAgents, missingAgent } from "../review/agents/presets/all.js";
+import { lensesWithoutCommand, PRESET_FORMS, parsePreset } from "../settings/reviewers.js";
 import {
-  GITLAB_PIPELINE,
   isRetainableRef,
-  PIN_FOLDER,
-  parseSettings,
+  ledgerBranchOf,
+  PINNED_HASH,
   SETTINGS_FILE,
   type Settings,
-  WORKFLOW_FILES,
 } from "../settings/settings.js";
 import { seeHelp } from "../util/commands/hints.js";
 import { mention } from "../util/commands/spell.js";
-import { invalidValue, type Problem, requireNoProblems } from "../util/errors.js";
-import { readIfPresent } from "../util/files.js";
+import { type Problem, requireNoProblems } from "../util/errors.js";
+import { shorten } from "../util/text.js";
 import { EARLIER } from "./earlier.js";
 import type { HookChange } from "./hook-change.js";
-import {
-  commitCommandFor,
-  type FileOutcomes,
-  isPlainPath,
-  type Rewrite,
-  rewriteFiles,
-  withLines,
-} from "./init-files.js";
+import { callIn, findHook } from "./hook-file.js";
+import { commitCommandFor, type FileOutcomes, planFiles, type Rewrite, withLines } from "./init-files.js";
+import { readyLedger } from "./init-ledger.js";
+import { keepReplacedPin, type PinFlags, planPin } from "./init-pin.js";
 import { planSettings, type SettingsFlags } from "./init-settings.js";
-import { keepReplacedPin, PINNED_COPY, PINNED_SOURCE, pinIn, pinOf } from "./pin.js";
-import { installPushHook } from "./push-hook.js";
-import { type Editions, refreshed } from "./refresh.js";
-import { CI_HOSTS, type CiHost, workflowFor } from "./workflows.js";
+import { hostSteps, pinWarnings, planWorkflow } from "./init-workflow.js";
+import { PIN_FILES } from "./pin.js";
+import { fitsInGitFolder, installPushHook } from "./push-hook.js";
+import { type Editions, ownRewrites } from "./refresh.js";
+import { CI_HOSTS } from "./workflows.js";
 
-export interface InitOptions extends RepositoryOptions, SettingsFlags {
-  /** `github` or `gitlab`. Default: the one whose workflow is there; with `team`, the remote's; else `github`. */
+export interface InitOptions extends RepositoryOptions, SettingsFlags, PinFlags {
+  /** `github` or `gitlab`. Default: the one whose workflow is there, else the remote's. It implies `pullRequests`. */
   ci?: string;
-  /** Where CI gets this tool. Default: a copy of it, kept in the repository. */
-  package?: string;
-  /** Replace the pin, and bring the skill and the workflow up to this release. */
-  upgrade?: boolean;
 }
 
 export interface Initialized extends FileOutcomes {
+  /** Null when records go on the reviewed branches. */
+  ledger_branch: string | null;
+  /** How many earlier records that branch has gained. */
+  copied: number;
   /** What was chosen, and why. */
   notes: string[];
-  /** Null without `team`. */
+  /** Null when the hook was not looked at, or is left to `installHooks`. */
   hook: HookChange | null;
   /** The command that commits the files. Null when HEAD has them all. */
   commit: string | null;
@@ -56,14 +53,21 @@ export interface Initialized extends FileOutcomes {
 
 const SKILL_FILES = [".claude", ".agents"].map((folder) => `${folder}/skills/review-report/SKILL.md`);
 
-function requireSoundFlags({ ledgerBranch, preset, ci }: InitOptions): void {
+function requireSoundFlags({ ledgerBranch, preset, ci, with: agent, upgrade }: InitOptions): void {
   const problems: Problem[] = [];
   if (preset !== undefined && preset.toLowerCase() !== "review-phase")
     problems.push({ path: "--preset", message: `is "${preset}"; allowed: review-phase` });
-  if (ledgerBranch !== undefined && !isRetainableRef(ledgerBranch))
+  if (typeof ledgerBranch === "string" && !isRetainableRef(ledgerBranch))
     problems.push({ path: "--ledger-branch", message: `"${ledgerBranch}" is not a branch name` });
   if (ci !== undefined && !CI_HOSTS.some((host) => host === ci.toLowerCase()))
     problems.push({ path: "--ci", message: `is "${ci}"; allowed: ${CI_HOSTS.join(", ")}` });
+  if (agent !== undefined && !parsePreset(agent))
+    problems.push({ path: "--with", message: `is "${shorten(agent, 60)}"; allowed: ${PRESET_FORMS}` });
+  if (upgrade && (ledgerBranch !== undefined || preset !== undefined))
+    problems.push({
+      path: "--upgrade",
+      message: "never moves records, so give the flag that moves them in a command of its own",
+    });
   requireNoProblems(problems, seeHelp("init"));
 }
 
@@ -72,151 +76,107 @@ function pattern(path: string): string {
   return `/${path.replace(/[\\*?[]/g, "\\$&").replaceAll(" ", "?")}`;
 }
 
-function attributeLines({ dir, navigation, log }: Settings, isFolded: boolean): string[] {
+/** The lines that keep other tools from records in the work tree. */
+function recordGuards(
+  root: string,
+  { dir, navigation, log }: Settings,
+  isFolded: boolean,
+): [string, Rewrite][] {
   const records = `${pattern(dir)}/**/*-*Z-*.md`;
-  return [
+  const attributes = [
     // A record's bytes are its identity, so no checkout may convert its line ends.
     `${records} -text`,
     ...(isFolded ? [`${records} linguist-generated=true gitlab-generated`] : []),
     ...(navigation === "index" ? [`${pattern(dir)}/**/index.md merge=union`] : []),
     ...(log ? [`${pattern(log)} merge=union`] : []),
-    // CI reads the pin from Git itself, where a filter such as LFS would leave only a pointer.
-    `${pattern(PINNED_COPY)} binary -filter`,
+  ];
+  const guards: [string, Rewrite][] = [[".gitattributes", withLines(attributes)]];
+  if (existsSync(join(root, ".prettierignore")))
+    guards.push([".prettierignore", withLines([`${pattern(dir)}/`, ...(log ? [pattern(log)] : [])])]);
+  return guards;
+}
+
+function agentNotes({ reviewers }: Settings): string[] {
+  if (lensesWithoutCommand(reviewers).length === 0) return [];
+  const [agent = "claude"] = installedAgents();
+  return [
+    `No agent is named yet. Name one with ${mention("init", { with: agent })}, or give \`run\` the same flag.`,
   ];
 }
 
-async function hostOf({ repo }: Ledger, { ci, team }: InitOptions): Promise<CiHost> {
-  const named = CI_HOSTS.find((host) => host === ci?.toLowerCase());
-  const present = readIfPresent(join(repo.root, GITLAB_PIPELINE))?.includes(WORKFLOW_FILES.gitlab)
-    ? "gitlab"
-    : CI_HOSTS.find((host) => existsSync(join(repo.root, WORKFLOW_FILES[host])));
-  const url = (await repo.config()).get("remote.origin.url") ?? "";
-  const isGitlab =
-    /^(?:\w+:\/\/)?[^/]*gitlab/i.test(url) ||
-    (!/github/i.test(url) && existsSync(join(repo.root, GITLAB_PIPELINE)));
-  return named ?? (team && isGitlab ? "gitlab" : (present ?? "github"));
+function agentWarnings(agent: string | undefined): string[] {
+  const absent = agent === undefined ? null : missingAgent([agent]);
+  return absent ? [`--with ${absent.message}. ${absent.hint}`] : [];
 }
 
-async function mainBranch({ repo, settings }: Ledger): Promise<string> {
-  const name = (await findDefaultBase(repo, settings.base)).defaultBase?.name ?? "main";
-  const target = name === "origin/HEAD" ? await symbolicTarget(repo, `refs/remotes/${name}`) : name;
-  return (target ?? "main").replace(/^(?:refs\/remotes\/)?origin\//, "");
-}
+async function initialize(ledger: Ledger, options: InitOptions): Promise<Initialized> {
+  const { repo } = ledger;
+  const { upgrade } = options;
+  // In an upgrade, --ci and --package only say what to upgrade.
+  const isAsked = Boolean(options.pullRequests || options.team);
+  const wantsCi = isAsked || options.ci !== undefined || options.package !== undefined;
+  const isTeam = upgrade ? isAsked : wantsCi;
 
-function ledgerSteps({ ref }: Settings): string[] {
-  if (ref === null) return [];
-  return [
-    `Have it refuse force pushes to ${shortRefName(ref)}, and its deletion, but let everyone push to it.`,
-  ];
-}
+  const planned = await planSettings(ledger, { ...options, pullRequests: isTeam });
+  const { settings } = planned;
+  const pin = await planPin(ledger, planned, options, wantsCi);
+  const workflow = await planWorkflow(ledger, options, isTeam || options.ci !== undefined);
+  const ownFiles = new Map<string, Editions>(
+    SKILL_FILES.map((path) => [path, { text: skill, earlier: EARLIER.skill }]),
+  );
+  if (workflow) ownFiles.set(workflow.path, workflow);
+  const own = await ownRewrites(repo, ownFiles, upgrade);
+  const files = planFiles(repo.root, [
+    [SETTINGS_FILE, () => planned.content],
+    ...own.rewrites,
+    ...[...(workflow?.files ?? [])].map(([path, bytes]): [string, Rewrite] => [path, () => bytes]),
+    ...pin.rewrites,
+    ...(settings.ref || upgrade ? [] : recordGuards(repo.root, settings, isTeam)),
+  ]);
 
-/** A pin that is there stays, unless `upgrade` replaces it. */
-async function pinRewrites({ repo }: Ledger, options: InitOptions): Promise<[string, Rewrite][]> {
-  const present = [PINNED_COPY, PINNED_SOURCE].filter((path) => existsSync(join(repo.root, path)));
-  const isReplaced = options.upgrade || present.length === 0;
-  if (options.upgrade && options.package === undefined && present.join() === PINNED_SOURCE) {
-    const hint = `Name the new one with ${mention("init", { upgrade: true, package: "SOURCE" })}. To pin a copy in its place, delete ${PINNED_SOURCE} first.`;
-    throw invalidValue("--package", `is needed, since ${PINNED_SOURCE} pins a source`, hint);
-  }
-  const pin =
-    isReplaced || options.package !== undefined ? await pinOf(options.package, repo.layout.cwd) : null;
-  if (pin && !isReplaced && !readIfPresent(join(repo.root, pin.path))?.equals(Buffer.from(pin.content)))
-    throw invalidValue("--package", `would replace ${present[0]}`, "Run the same command with --upgrade.");
-  const rewriteOf = (path: string): Rewrite =>
-    pin ? () => (path === pin.path ? Buffer.from(pin.content) : null) : (before) => before;
-  return [
-    [PINNED_COPY, rewriteOf(PINNED_COPY)],
-    [PINNED_SOURCE, rewriteOf(PINNED_SOURCE)],
-    // Many projects ignore `*.tgz`.
-    [
-      `${PIN_FOLDER}/.gitignore`,
-      (before) => before ?? (pin?.path === PINNED_COPY ? Buffer.from("!*.tgz\n") : null),
+  // The branch comes first, so that no file ever names what is not there.
+  const copied = await readyLedger(ledger, settings, pin.onLedger, upgrade);
+  const outcomes = files.write();
+  const notes = [...planned.notes, ...own.notes, ...(workflow?.notes ?? [])];
+  if (pin.replaced) notes.push(keepReplacedPin(ledger, pin.replaced));
+  const hook = isTeam || (!upgrade && (await fitsInGitFolder(repo))) ? await installPushHook(repo) : null;
+  if (!hook && !upgrade && !callIn(await findHook(repo))?.canRefuse)
+    notes.push(`To have \`git push\` publish the records, run ${mention("hooks install")}.`);
+  if (!upgrade) notes.push(...agentNotes(settings));
+
+  const sharedHook =
+    hook?.is_shared && hook.outcome !== "manual" ? [hook.path, hook.publisher ?? []].flat() : [];
+  // A pin that was deleted by hand must go in the same commit as the one that replaces it.
+  const paths = new Set([
+    ...Object.values(outcomes).flat(),
+    ...sharedHook,
+    ...(pin.rewrites.length > 0 || wantsCi ? PIN_FILES : []),
+  ]);
+  const message = `chore: ${upgrade ? "upgrade" : "adopt"} review-report`;
+  const { command, leftOut } = await commitCommandFor(repo, [...paths], { optional: SKILL_FILES, message });
+  if (leftOut.length > 0)
+    notes.push(`Your ignore rules keep these out of the commit: ${leftOut.join(", ")}.`);
+  const readByCi = settings.ref || pin.path === PINNED_HASH ? shortRefName(ledgerBranchOf(settings)) : null;
+  return {
+    ...outcomes,
+    ledger_branch: settings.ref && shortRefName(settings.ref),
+    copied,
+    notes,
+    hook,
+    commit: command,
+    host_steps: workflow ? hostSteps(workflow, outcomes, readByCi, upgrade) : [],
+    warnings: [
+      ...planned.warnings,
+      ...agentWarnings(options.with),
+      ...(workflow ? pinWarnings(repo.root, workflow, pin.path) : []),
     ],
-  ];
+  };
 }
 
-/** A file of ours that is there stays, unless `upgrade` refreshes it. One that a link leads to is not ours to write. */
-async function ownRewrites(
-  { repo }: Ledger,
-  files: [path: string, editions: Editions][],
-  { upgrade }: InitOptions,
-): Promise<{ rewrites: [string, Rewrite][]; notes: string[] }> {
-  const rewrites: [string, Rewrite][] = [];
-  const notes: string[] = [];
-  for (const [path, editions] of files) {
-    const file = join(repo.root, path);
-    const before =
-      upgrade && isPlainPath(repo.root, path) && lstatSync(file).isFile() ? readIfPresent(file) : null;
-    const fresh = before && (await refreshed(repo, pathFromHere(repo, path), before, editions));
-    rewrites.push([path, (present) => fresh?.content ?? present ?? Buffer.from(editions.text)]);
-    if (fresh?.note) notes.push(fresh.note);
-  }
-  return { rewrites, notes };
-}
-
-/** Sets a repository up. Every other command works without it. It loses no edit, and commits nothing. */
+/** Sets a repository up. Every other command works without it. It loses no edit, and commits only to the ledger branch. */
 export function initRepository(options: InitOptions = {}): Promise<Initialized> {
-  return withLedger(options, async (ledger) => {
-    const { repo, remotes } = ledger;
-    const { team = false, upgrade } = options;
+  return withRecoveredLedger(options, (ledger) => {
     requireSoundFlags(options);
-    const { content, notes, warnings } = planSettings(repo.root, options);
-    const settings = await parseSettings(content);
-    const host = await hostOf(ledger, options);
-    const workflow = await workflowFor(host, repo.root, await mainBranch(ledger));
-    const skills = { text: skill, earlier: EARLIER.skill };
-    const own = await ownRewrites(
-      ledger,
-      [...SKILL_FILES.map((path): [string, Editions] => [path, skills]), [WORKFLOW_FILES[host], workflow]],
-      options,
-    );
-    notes.push(...own.notes, ...workflow.notes);
-
-    const rewrites = new Map<string, Rewrite>([
-      [SETTINGS_FILE, () => content],
-      ...own.rewrites,
-      ...[...workflow.files].map(([path, bytes]) => [path, () => bytes] as const),
-      ...(await pinRewrites(ledger, options)),
-      [".gitattributes", withLines(attributeLines(settings, team))],
-    ]);
-    const unformatted = [`${pattern(settings.dir)}/`, ...(settings.log ? [pattern(settings.log)] : [])];
-    if (existsSync(join(repo.root, ".prettierignore")))
-      rewrites.set(".prettierignore", withLines(unformatted));
-    const pinned = pinIn(repo);
-    const outcomes = rewriteFiles(repo.root, rewrites);
-    if (pinned && !outcomes.kept.includes(pinned.path)) notes.push(keepReplacedPin(repo, pinned));
-    const hook = team ? await installPushHook(repo) : null;
-
-    const written = readIfPresent(join(repo.root, WORKFLOW_FILES[host]))?.toString() ?? "";
-    const rewriteIt = `To take this release's, delete it and run ${mention("init", { ci: host })}.`;
-    if (!written.includes(PINNED_COPY))
-      warnings.push(`${WORKFLOW_FILES[host]} does not use the pin. ${rewriteIt}`);
-    if (!team && !upgrade && remotes.length > 0)
-      notes.push(
-        `This repository has a remote. If you merge through pull requests, run ${mention("init", { team: true })}.`,
-      );
-
-    const sharedHook =
-      hook?.is_shared && hook.outcome !== "manual"
-        ? [hook.path, ...(hook.publisher ? [hook.publisher] : [])]
-        : [];
-    const message = upgrade ? "Upgrade review-report" : "Adopt review-report";
-    const paths = [...Object.values(outcomes).flat(), ...sharedHook];
-    const { command, leftOut } = await commitCommandFor(repo, paths, { optional: SKILL_FILES, message });
-    if (leftOut.length > 0)
-      notes.push(`Your ignore rules keep these out of the commit: ${leftOut.join(", ")}.`);
-    const isNew = !upgrade || outcomes.created.includes(WORKFLOW_FILES[host]);
-    const isChanged = [WORKFLOW_FILES[host], ...workflow.files.keys()].some(
-      (path) => !outcomes.kept.includes(path),
-    );
-    const upgradeSteps = isChanged ? workflow.upgradeSteps : [];
-    return {
-      ...outcomes,
-      notes,
-      hook,
-      commit: command,
-      host_steps: isNew ? [...workflow.steps, ...ledgerSteps(settings)] : upgradeSteps,
-      warnings,
-    };
+    return initialize(ledger, options);
   });
 }

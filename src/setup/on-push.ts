@@ -1,5 +1,6 @@
 // What the hooks do before a push, and after one that has landed.
 
+import { emptyTree } from "../git/objects.js";
 import { listRefs, shortRefName } from "../git/refs.js";
 import { ANCHORS, fetchedRef, isInOwnPush } from "../ledger/anchors.js";
 import { type Ledger, withLedger, withRepository } from "../ledger/ledger.js";
@@ -9,10 +10,12 @@ import { type Synced, syncWith } from "../ledger/sync/sync.js";
 import { chooseRemote } from "../ledger/write/destination.js";
 import { withRecoveredLedger } from "../ledger/write/recovery.js";
 import { type Checked, checkChange } from "../review/check/check.js";
-import { ledgerBranchOf } from "../settings/settings.js";
-import { spell } from "../util/commands/spell.js";
+import { ledgerBranchOf, USUAL_LEDGER } from "../settings/settings.js";
+import { mention, spell } from "../util/commands/spell.js";
 import { describeProblems, ReviewReportError, unlessFailing } from "../util/errors.js";
 import { shortHash } from "../util/text.js";
+import { callIn, findHook } from "./hook-file.js";
+import { leakIn, type PushedRef } from "./push-guard.js";
 import { notePush, takePushNote } from "./push-note.js";
 
 export interface PushNotice {
@@ -32,13 +35,6 @@ export interface BeforePush {
   warnings: string[];
 }
 
-interface PushedRef {
-  /** Its name here, or else its commit. Null when it is being deleted. */
-  source: string | null;
-  target: string;
-  id: string;
-}
-
 function pushedRefs(listing: string): PushedRef[] {
   return [...listing.matchAll(/^(.+) ([0-9a-f]{40,64}) (\S+) [0-9a-f]{40,64}\r?$/gm)].map(
     ([, name = "", id = "", target = ""]) => ({
@@ -56,8 +52,13 @@ function failureWords(error: unknown): string {
   return `${code === "invalid_input" ? `${describeProblems(problems)}.` : message} ${hint}`;
 }
 
-/** Whether this clone has anchors that the remote is not known to have. */
-async function hasUnpublished({ repo }: Ledger, remote: string): Promise<boolean> {
+/** Whether this clone has anchors, or files on its ledger branch, that the remote is not known to have. */
+async function hasUnpublished({ repo, settings }: Ledger, remote: string): Promise<boolean> {
+  const branch = ledgerBranchOf(settings);
+  const [ours, theirs] = await repo.objects.describe(
+    [branch, trackingRef(remote, branch)].map((name) => `${name}^{tree}`),
+  );
+  if (ours && ours.id !== (theirs?.id ?? emptyTree(repo.layout.format))) return true;
   const own = `${ANCHORS}/`;
   const refs = await listRefs(repo, [own, fetchedRef(remote, own)]);
   const there = new Set(refs.filter(({ name }) => !name.startsWith(own)).map(({ id }) => id));
@@ -65,8 +66,8 @@ async function hasUnpublished({ repo }: Ledger, remote: string): Promise<boolean
 }
 
 /**
- * Fetches the anchors, and has ours published once the push has landed, or else gives a warning. Findings may be secret, so a push to
- * some other place, such as a mirror or a deployment, publishes none.
+ * Fetches the records, and has ours published once the push has landed, or else gives a warning. Findings may be secret,
+ * so a push to some other place, such as a mirror or a deployment, publishes none.
  */
 async function arrangePublishing(
   ledger: Ledger,
@@ -79,22 +80,22 @@ async function arrangePublishing(
   const usual = await unlessFailing("invalid_input", chooseRemote(ledger, undefined), undefined);
   const target = remote ?? usual;
   if (target === undefined || !ledger.remotes.includes(target))
-    return ["No anchor is published, since this push is not to a named remote."];
+    return ["No record is published, since this push is not to a named remote."];
   const command = spell("sync", { remote: target === usual ? undefined : target });
   if (target !== usual && (target !== "origin" || ledger.settings.remote !== null))
-    return [`No anchor is published to ${target}, which is not the usual remote. To do so: \`${command}\`.`];
+    return [`No record is published to ${target}, which is not the usual remote. To do so: \`${command}\`.`];
   const sent = pushed.filter(({ source }) => source !== null).map(({ target: name, id }) => ({ name, id }));
   if (pushed.length > 0 && sent.length === 0) return [];
   // The gate needs the reviews that others have published.
   const warnings = await syncWith(ledger, target, { push: false }).then(
     () => [],
-    (error: unknown) => [`The anchors may not be fetched. ${failureWords(error)}`],
+    (error: unknown) => [`Other people's records may not be fetched. ${failureWords(error)}`],
   );
   if ((await hasPublishingHook(repo)) && (await notePush(repo, target, sent))) return warnings;
   if (!(await hasUnpublished(ledger, target))) return warnings;
   return [
     ...warnings,
-    `No hook can publish the anchors after this push. Once it is done, run \`${command}\`.`,
+    `No hook can publish the records after this push. Once it is done, run \`${command}\`.`,
   ];
 }
 
@@ -102,7 +103,8 @@ async function arrangePublishing(
 function branchesToJudge({ branch, settings }: Ledger, pushed: readonly PushedRef[]): PushedRef[] {
   const all = pushed.length > 0 ? pushed : [{ source: "HEAD", target: branch ?? "refs/heads/HEAD", id: "" }];
   const holdsRecords = (name: string): boolean =>
-    name === ledgerBranchOf(settings) || reviewBranchTips([{ name, id: "" }]).length > 0;
+    [ledgerBranchOf(settings), USUAL_LEDGER].includes(name) ||
+    reviewBranchTips([{ name, id: "" }]).length > 0;
   return all.filter(
     ({ source, target }) => source !== null && target.startsWith("refs/heads/") && !holdsRecords(target),
   );
@@ -118,7 +120,15 @@ function asPushed(cwd: string, branch: string, gate: Checked): Promise<Checked> 
   });
 }
 
-/** Asks the gate about each branch. It sends nothing, since the push may be a dry run, or be refused. */
+/** Throws the refusal. Where the hook's line would let the push go on all the same, it gives a warning that says so. */
+async function guardLedger(ledger: Ledger, remote: string, pushed: readonly PushedRef[]): Promise<string[]> {
+  const leak = await leakIn(ledger, remote, pushed);
+  if (!leak) return [];
+  if (callIn(await findHook(ledger.repo))?.canRefuse !== false) throw leak;
+  return [`${leak.message} The hook's line cannot stop it. Renew that with ${mention("hooks install")}.`];
+}
+
+/** Guards the ledger branch, and asks the gate about each other one. It sends nothing, since the push may yet fail. */
 export async function beforePush({ cwd, remote, refs, block }: PushNotice): Promise<BeforePush> {
   const outcome: BeforePush = { ok: true, branches: [], warnings: [] };
   if (isInOwnPush()) return outcome;
@@ -130,9 +140,12 @@ export async function beforePush({ cwd, remote, refs, block }: PushNotice): Prom
       arrangePublishing(ledger, remote, pushed),
     );
   } catch (error) {
-    outcome.warnings.push(`The anchors will not be published. ${failureWords(error)}`);
+    outcome.warnings.push(`The records will not be published. ${failureWords(error)}`);
   }
-  const judged = await withLedger({ cwd }, async (ledger) => branchesToJudge(ledger, pushed));
+  const judged = await withLedger({ cwd }, async (ledger) => {
+    if (remote !== undefined) outcome.warnings.push(...(await guardLedger(ledger, remote, pushed)));
+    return branchesToJudge(ledger, pushed);
+  });
   for (const { source, target } of judged) {
     const branch = shortRefName(target);
     try {
@@ -162,6 +175,6 @@ export async function afterPush(cwd: string): Promise<AfterPush> {
     );
     return { pushed, held_back, warnings };
   } catch (error) {
-    return { ...nothing, warnings: [`The anchors may not be published. ${failureWords(error)}`] };
+    return { ...nothing, warnings: [`The records may not be published. ${failureWords(error)}`] };
   }
 }

@@ -3,25 +3,30 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { gzipSync } from "node:zlib";
-import { createTar } from "nanotar";
-import type { Repository } from "../git/repository.js";
-import { sha256 } from "../records/identity.js";
-import { PIN_FOLDER } from "../settings/settings.js";
-import { mentionFrom } from "../util/commands/spell.js";
+import { gunzipSync, gzipSync } from "node:zlib";
+import { createTar, parseTar } from "nanotar";
+import type { Ledger } from "../ledger/ledger.js";
+import { PIN_FOLDER, PINNED_HASH } from "../settings/settings.js";
 import { findCredential } from "../util/credentials.js";
 import { invalidValue } from "../util/errors.js";
-import { readIfPresent } from "../util/files.js";
+import { readIfFile } from "../util/files.js";
 import { readInputFile } from "../util/input.js";
-import { shortHash } from "../util/text.js";
+import { isObject, jsonIn } from "../util/text.js";
+import { findCopy, parseCopyLine } from "./pinned-copy.js";
 
+/** A copy in the project's own history. A repository that has one keeps it there. */
 export const PINNED_COPY = `${PIN_FOLDER}/package.tgz`;
 export const PINNED_SOURCE = `${PIN_FOLDER}/package.txt`;
+export const PIN_FILES = [PINNED_HASH, PINNED_COPY, PINNED_SOURCE];
 
+/** One of those files. */
 export interface Pin {
   path: string;
-  content: string | Buffer;
+  content: Buffer;
 }
+
+/** What npm is to install: a package's bytes, or the name of a source. */
+export type Release = Buffer | string;
 
 const HINT =
   "Give git+https://HOST/PATH.git#COMMIT with the full commit id, https://HOST/PATH.tgz, NAME@1.2.3 or a .tgz file from `npm pack`. Or leave it out, to pin a copy of this release.";
@@ -54,37 +59,51 @@ function packedCommand(): Buffer {
 }
 
 /** `source` is what `--package` gave. It must name something that cannot change afterwards. */
-export async function pinOf(source: string | undefined, cwd: string): Promise<Pin> {
+export async function releaseOf(source: string | undefined, cwd: string): Promise<Release> {
   const refuse = (message: string): never => {
     throw invalidValue("--package", message, HINT);
   };
   const typed = source?.trim();
-  if (typed === undefined) return { path: PINNED_COPY, content: packedCommand() };
+  if (typed === undefined) return packedCommand();
   if (findCredential(typed)) refuse("holds a password or a token, which would be committed");
-  if (FIXED_SOURCES.some((form) => form.test(typed))) return { path: PINNED_SOURCE, content: `${typed}\n` };
+  if (FIXED_SOURCES.some((form) => form.test(typed))) return typed;
   if (!/\.(?:tgz|tar\.gz)$/i.test(typed) || typed.includes("://"))
     refuse(`"${typed}" does not name one fixed version, so the gate could change unseen`);
   const content = await readInputFile(cwd, typed, HINT);
   if (content[0] !== 0x1f || content[1] !== 0x8b) refuse(`${typed} is not a gzip file`);
-  return { path: PINNED_COPY, content };
+  return content;
 }
 
-/** The pin that the work tree has. */
-export function pinIn({ root }: Repository): Pin | undefined {
-  const pins = [PINNED_COPY, PINNED_SOURCE].map((path) => ({
-    path,
-    content: readIfPresent(join(root, path)),
-  }));
-  return pins.find((pin): pin is Pin & { content: Buffer } => pin.content !== null);
+/** The pins that the work tree has. CI needs exactly one. */
+export function pinsIn(root: string): Pin[] {
+  return PIN_FILES.flatMap((path) => {
+    const content = readIfFile(join(root, path));
+    return content ? [{ path, content }] : [];
+  });
 }
 
-/** CI judges an upgrade with the release that it replaces, so a copy of that one is kept to review it with. */
-export function keepReplacedPin(repo: Repository, { path, content }: Pin): string {
-  const advice =
-    "CI judges this upgrade with the release that was pinned before, which may not read this one's records. So review it with that release";
-  if (path === PINNED_SOURCE) return `${advice}: ${content.toString().trim()}`;
-  // npx would take a new copy under an old name for the one that it has cached.
-  const file = repo.sharedPath("replaced-pins", `${shortHash(sha256(content))}.tgz`);
-  repo.writeState(file, content);
-  return `${advice}: run ${mentionFrom(file, "freeze")}, and begin each later step in the same way.`;
+/** Null for a copy that this clone does not have. */
+export async function pinnedRelease(ledger: Ledger, { path, content }: Pin): Promise<Release | null> {
+  if (path === PINNED_SOURCE) return content.toString().trim();
+  if (path === PINNED_COPY) return content;
+  const name = parseCopyLine(content);
+  return name && findCopy(ledger, name);
+}
+
+const MOST_UNPACKED_BYTES = 256 * 2 ** 20;
+
+function manifestIn(packed: Buffer): unknown {
+  try {
+    const files = parseTar(gunzipSync(packed, { maxOutputLength: MOST_UNPACKED_BYTES }));
+    return jsonIn(files.find(({ name }) => /^[^/]+\/package\.json$/.test(name))?.text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Null for a URL, which does not say, and for bytes that are no package. */
+export function versionOf(release: Release): string | null {
+  if (typeof release === "string") return /^[^:]+@(\d[\w.-]*)$/.exec(release)?.[1] ?? null;
+  const manifest = manifestIn(release);
+  return isObject(manifest) && typeof manifest.version === "string" ? manifest.version : null;
 }

@@ -1,9 +1,14 @@
 // Brings a file that `init` once wrote up to this release, and keeps what its owner has changed in it since.
 
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
 import { mergeFile } from "../git/merge-file.js";
 import type { Repository } from "../git/repository.js";
+import { pathFromHere } from "../ledger/ledger.js";
 import { invalidValue } from "../util/errors.js";
+import { readIfPresent } from "../util/files.js";
 import { asLatin1, commandLine } from "../util/text.js";
+import { isPlainPath, type Rewrite } from "./init-files.js";
 
 /** What this release writes into a file, and what earlier ones did. */
 export interface Editions {
@@ -11,7 +16,7 @@ export interface Editions {
   earlier: string[];
 }
 
-export interface Refreshed {
+interface Refreshed {
   content: Buffer;
   /** Null when the owner had changed nothing. */
   note: string | null;
@@ -64,8 +69,12 @@ async function yamlFault(path: string, text: string): Promise<string | undefined
   return fault && text.split("\n")[(fault.linePos?.[0].line ?? 1) - 1];
 }
 
+export function setAsideName(path: string): string {
+  return `${path}.old`;
+}
+
 /** `path` is how a command that is run here names the file. Refuses edits that cannot be carried over. */
-export async function refreshed(
+async function refreshed(
   repo: Repository,
   path: string,
   before: Buffer,
@@ -74,7 +83,7 @@ export async function refreshed(
   // As Latin-1, so that every byte survives.
   const saved = before.toString("latin1");
   const own = saved.replaceAll("\r\n", "\n");
-  const setAside = `Set it aside with \`${commandLine(["mv", "-i", path, `${path}.old`])}\`, run the same command again, and copy your edits over.`;
+  const setAside = `Set it aside with \`${commandLine(["mv", "-i", path, setAsideName(path)])}\`, run the same command again, and copy your edits over.`;
   const origin = originOf(own, editions);
   if (!origin)
     return {
@@ -101,4 +110,23 @@ export async function refreshed(
     content: bytes(saved.includes("\r\n") ? merged.replaceAll("\n", "\r\n") : merged),
     note: own === origin.base ? null : `${path} keeps your edits, and the commit takes them in.`,
   };
+}
+
+/** A file of ours that is there stays, unless `upgrade` refreshes it. One that a link leads to is not ours to write. */
+export async function ownRewrites(
+  repo: Repository,
+  files: ReadonlyMap<string, Editions>,
+  upgrade = false,
+): Promise<{ rewrites: [string, Rewrite][]; notes: string[] }> {
+  const rewrites: [string, Rewrite][] = [];
+  const notes: string[] = [];
+  for (const [path, editions] of files) {
+    const file = join(repo.root, path);
+    const before =
+      upgrade && isPlainPath(repo.root, path) && lstatSync(file).isFile() ? readIfPresent(file) : null;
+    const fresh = before && (await refreshed(repo, pathFromHere(repo, path), before, editions));
+    rewrites.push([path, (present) => fresh?.content ?? present ?? Buffer.from(editions.text)]);
+    if (fresh?.note) notes.push(fresh.note);
+  }
+  return { rewrites, notes };
 }

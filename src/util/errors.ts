@@ -23,6 +23,7 @@ const STATE_BY_CODE = {
   stale_snapshot: "review_due",
   report_retention_pending: "report_retention_pending",
   remote_failed: "review_failed",
+  records_held_back: "review_failed",
   busy: "review_failed",
   reviewer_failed: "review_running",
   retained_ref_approval_required: "retained_ref_approval_required",

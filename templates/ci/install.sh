@@ -1,18 +1,30 @@
 # The tool comes from the branch that the change merges into, so a change cannot swap its own gate.
 # Only the change that adopts it, when no such branch has a pin yet, brings its own.
 for from in "refs/remotes/origin/${TARGET#refs/heads/}" "refs/remotes/origin/$DEFAULT" "$HEAD"; do
-  pin=$(git ls-tree --name-only "$from" -- .review-report/package.tgz .review-report/package.txt)
+  pin=$(git ls-tree --name-only "$from" -- .review-report/package.sha256 .review-report/package.tgz .review-report/package.txt)
   [ -z "$pin" ] || break
 done
 mkdir -p "$tool"
 case "$pin" in
+  .review-report/package.sha256)
+    # Anyone can push to the branch that holds the copy, so only its hash vouches for it.
+    named=$(git cat-file blob "$from:$pin" | tr -d '\r')
+    package=./package.tgz
+    if ! git cat-file blob "refs/remotes/origin/${named##* }" > "$tool/$package"; then
+      echo "The pinned copy is not published. Run 'review-report sync' in the clone that pinned it, and run this job again."
+      exit 1
+    fi
+    if [ "$(sha256sum < "$tool/$package" | cut -d ' ' -f 1)" != "${named%% *}" ]; then
+      echo "The pinned copy differs from its hash. Put it back with 'review-report sync && review-report init && review-report sync', and run this job again."
+      exit 1
+    fi ;;
   .review-report/package.tgz)
     package=./package.tgz
     git cat-file blob "$from:$pin" > "$tool/$package" ;;
   .review-report/package.txt)
     package=$(git cat-file blob "$from:$pin" | tr -d '\r') ;;
   *)
-    echo "The folder .review-report must hold one pin. Run 'review-report init --upgrade', and commit it."
+    echo "The folder .review-report must hold one pin. Run 'review-report init --pull-requests --upgrade', and commit it."
     exit 1 ;;
 esac
 echo "Installing $pin as it is in $from."

@@ -17,8 +17,8 @@ function publisherLines({ publisher }: HookChange): string[] {
   if (publisher === undefined) return [];
   return [
     publisher === null
-      ? "No hook can publish the anchors here, so run `review-report sync` after a push."
-      : `The hook that publishes the anchors after a push is in ${publisher}.`,
+      ? "No hook can publish the records here, so run `review-report sync` after a push."
+      : `The hook that publishes the records after a push is in ${publisher}.`,
   ];
 }
 
@@ -70,7 +70,7 @@ const install: CommandSpec<HooksOptions & { block?: boolean }> = {
   name: "install",
   summary: "Install the hooks for git push, or an agent's hook",
   details:
-    "The pre-push hook says what the gate will say, and a reference-transaction hook publishes the anchors once the push has landed. It never replaces a hook. Where there is one, or where husky or lefthook runs them, it prints the line to add.",
+    "The pre-push hook says what the gate will say, and a reference-transaction hook publishes the records once the push has landed. It never replaces a hook. Under the pre-commit framework it writes pre-push.legacy. Where there is another hook, or where husky or lefthook runs them, it prints the line to add.",
   examples: ["review-report hooks install", "review-report hooks install --agent claude"],
   configure: (cli) =>
     cli
@@ -95,8 +95,8 @@ const prePush: CommandSpec<{ block?: boolean }> = {
   name: "pre-push",
   summary: "What the pre-push hook runs: say what the gate will say",
   details:
-    "It reads Git's list of refs on standard input. With none, it gives advice about the branch that is checked out, and refuses nothing.",
-  examples: ['review-report hooks pre-push "$@" || true'],
+    "It reads Git's list of refs on standard input. With none, it gives advice about the branch that is checked out, and refuses nothing. It exits 8, with or without --block, when a push of the ledger branch would publish records that sync holds back.",
+  examples: ['review-report hooks pre-push "$@" || [ $? -ne 8 ] || exit 1'],
   configure: (cli) =>
     cli
       .argument("[remote]", "the remote that is pushed to")

@@ -41,7 +41,9 @@ async function editsToCopy(
   const listed: NavigationEntry[] = [];
   for (const { path, id } of files) {
     // Two different records can share a name. The first keeps it, and the other lives on in its anchor.
-    if (root && (await trees.find(root, path))) continue;
+    const there = root && (await trees.find(root, path));
+    // A pinned copy that differs is one that `init` has put back.
+    if (there && (there.id === id || !isInFolder(path, PIN_FOLDER))) continue;
     const bytes = await readBytes(repo.objects, id);
     const { record } = decodeRecord(path, bytes);
     edits.push(recordEdit(path, bytes));
@@ -123,10 +125,11 @@ async function recordsToAdopt(ledger: Ledger): Promise<Copying["files"]> {
 export async function startLedgerBranch(
   ledger: Ledger,
   added?: ReadonlyMap<string, Buffer>,
+  takesRecords = ledger.settings.ref !== null,
 ): Promise<number> {
   const { repo, settings, remotes } = ledger;
   const ref = ledgerBranchOf(settings);
-  const files = settings.ref === null ? [] : await recordsToAdopt(ledger);
+  const files = takesRecords ? await recordsToAdopt(ledger) : [];
   const [published] = await existingBases(
     repo,
     ["origin", ...remotes].map((remote) => trackingRef(remote, ref)),

@@ -17,6 +17,7 @@ export type CommandName =
   | "check"
   | "coverage"
   | "diff"
+  | "doctor"
   | "export"
   | "hooks"
   | "verify"

@@ -1,0 +1,30 @@
+import type { Diagnosis, DoctorCheck } from "../../setup/doctor/checks.js";
+import { diagnose } from "../../setup/doctor/doctor.js";
+import { count } from "../../util/text.js";
+import { type CommandSpec, replyWith } from "../command.js";
+
+function checkLines({ status, topic, message, commands }: DoctorCheck): string[] {
+  const start = `${status.padEnd(7)}  ${topic.padEnd(8)}  `;
+  return [
+    start + message,
+    ...commands.map((line, index) => `${(index === 0 ? "Run: " : "Or: ").padStart(start.length)}${line}`),
+  ];
+}
+
+function describe({ ok, checks }: Diagnosis): string[] {
+  const problems = checks.filter(({ status }) => status === "problem");
+  return [
+    ...checks.flatMap(checkLines),
+    "",
+    ok ? "OK: no problem" : `FAILED: ${count(problems.length, "problem")}`,
+  ];
+}
+
+export const command: CommandSpec = {
+  name: "doctor",
+  summary: "Check this clone's set-up, and give a command for each problem",
+  details:
+    "It checks Git, the settings, the agent, the push hooks, the pin, and whether records are pending or unpublished. It writes nothing, starts no agent, and goes by what was last fetched. It exits 1 when there is a problem; a note is none.",
+  examples: ["review-report doctor"],
+  run: (_flags, { cwd }) => replyWith(diagnose({ cwd }), describe),
+};
