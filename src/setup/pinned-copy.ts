@@ -29,9 +29,10 @@ export function copyLine(name: CopyName): string {
   return `${name.sha256}  ${placeOfCopy(name)}\n`;
 }
 
-/** Null for a line that CI could not read either. */
+/** Null for a line that is not of our form. */
 export function parseCopyLine(line: Buffer): CopyName | null {
-  const [, hash, branch, path] = /^([0-9a-f]{64}) +([^\s:]+):(\S+)[\r\n]*$/.exec(line.toString()) ?? [];
+  const [, hash, branch, path] =
+    /^([0-9a-f]{64}) +([^\s:]+):(\.review-report\/\w+\.tgz)[\r\n]*$/.exec(line.toString()) ?? [];
   return hash && branch && path ? { sha256: hash, ref: fullRefName(branch), path } : null;
 }
 

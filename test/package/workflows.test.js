@@ -5,10 +5,12 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { BOT, Host } from "../support/host.js";
 import { needs } from "../support/programs.js";
-import { finding, Repo, result, scratch, spawnCli } from "../support/repo.js";
+import { finding, followHint, Repo, result, scratch, spawnCli } from "../support/repo.js";
 
 const GITHUB = ".github/workflows/review-report.yml";
-const PIN = ".review-report/package.tgz";
+const [PIN, OLD_PIN] = [".review-report/package.sha256", ".review-report/package.tgz"];
+const placeOfCopy = (repo) => repo.read(PIN).trim().split(" ").at(-1);
+const pinnedCopy = (repo) => execFileSync("git", ["cat-file", "blob", placeOfCopy(repo)], { cwd: repo.dir });
 const withScanning = (workflow) => workflow.replaceAll("#> ", "");
 
 /** Runs `init`, and then the command that it prints. */
@@ -43,6 +45,12 @@ function alwaysPassing() {
   return execFileSync("tar", ["-cz", "package"], { cwd: folder.dir });
 }
 
+function saved(packed) {
+  const file = join(scratch(), "package.tgz");
+  writeFileSync(file, packed);
+  return file;
+}
+
 describe.each([
   ["github", (host, change) => host.pullRequest(change), (host, _branch, entry) => host.mergeGroup(entry)],
   [
@@ -69,7 +77,7 @@ describe.each([
   });
 
   test("judges a fork that has no anchors by the base of the project, not by the fork's", async () => {
-    const { host } = await team(["--ci", ci]);
+    const { host } = await team(["--ci", ci, "--no-ledger-branch"]);
     const fork = host.fork();
     const guest = fork.clone();
     await propose(guest, "fix", { "src/limit.js": "let tries = 5;\n" });
@@ -101,9 +109,47 @@ describe.each([
   test("lets no change swap the pinned tool, even into a branch that has no pin", async () => {
     const { repo, host } = await team(["--ci", ci]);
     repo.git("push", "-q", "origin", "main~1:refs/heads/old-release");
-    await propose(repo, "swap", { [PIN]: alwaysPassing() }, { findings: null });
+    repo.git("switch", "-q", "-c", "swap");
+    await adopt(repo, "--upgrade", "--package", saved(alwaysPassing()));
+    repo.git("push", "-q", "origin", "swap");
+    expect(host.origin.git("cat-file", "-t", placeOfCopy(repo))).toBe("blob");
     expect(await check(host, { branch: "swap" })).toMatchObject(failedOn(PIN));
     expect(await check(host, { branch: "swap", base: "old-release" })).toMatchObject(failedOn(PIN));
+  });
+
+  test("installs no copy that is unpublished or altered, and the way on that it names works", async () => {
+    const { repo, host } = await team(null);
+    const followLog = async (expected) => {
+      const { ok, log } = await check(host, { branch: "adopt" });
+      expect([ok, log]).toEqual([false, expect.stringContaining(expected)]);
+      expect(log).not.toContain("Installing");
+      for (const step of /'(review-report .*?)'/.exec(log)[1].split(" && "))
+        await followHint(repo, step.replace("review-report ", ""));
+      expect(await check(host, { branch: "adopt" })).toMatchObject(passed);
+    };
+    repo.git("switch", "-q", "-c", "adopt");
+    await adopt(repo, "--ci", ci);
+    await repo.retain(result(), "--goal", "adopt");
+    repo.git("push", "-q", "--no-verify", "origin", "adopt");
+    await followLog("is not published");
+
+    // With a record that is held back, the branch is published as a copy.
+    await repo.put({ "src/limit.js": "let secret;\n" }).retain(result(), "--goal", "spike", "--worktree");
+    const other = host.origin.clone("-b", "review-ledger");
+    other.commit({ [placeOfCopy(repo).split(":")[1]]: alwaysPassing() });
+    other.git("push", "-q");
+    await followLog("differs from its hash");
+    expect(host.origin.reports("review-ledger")).toHaveLength(1);
+  });
+
+  test("still installs a copy that the project's own history holds, also after an upgrade", async () => {
+    const { repo, host } = await team(null);
+    repo.commit({ [OLD_PIN]: "An earlier release.", ".gitignore": "" });
+    await adopt(repo, "--ci", ci);
+    await adopt(repo, "--upgrade");
+    repo.git("push", "-q");
+    await propose(repo, "fix", { "src/limit.js": "let tries = 5;\n" });
+    expect([await check(host, { branch: "fix" }), repo.has(PIN)]).toMatchObject([passed, false]);
   });
 });
 
@@ -141,7 +187,12 @@ describe("on GitHub, where a check is kept by its name and commit", () => {
 
   test("a pull request in one of GitHub's stacks takes the pin and the settings from the stack's base", async () => {
     const { repo, host } = await team([]);
-    const lax = { [PIN]: alwaysPassing(), ".review-report.json": '{"unreviewed_ok": ["*"]}' };
+    const lax = {
+      [PIN]: null,
+      [OLD_PIN]: alwaysPassing(),
+      ".gitignore": "",
+      ".review-report.json": '{"unreviewed_ok": ["*"]}',
+    };
     await propose(repo, "lower", lax, { findings: null });
     await propose(repo, "upper", { "src/upper.js": "y\n" }, { from: "lower", findings: null });
     expect(await host.pullRequest({ branch: "upper", base: "lower", stack: "main" })).toMatchObject({
@@ -184,10 +235,11 @@ test("on GitLab a blocked branch gets a Code Quality report, with a pinned sourc
   needs("tar", "gzip");
   const first = await team([]);
   const tool = Repo.init();
-  execFileSync("tar", ["-xzf", first.repo.path(PIN), "--strip-components=1"], { cwd: tool.dir });
+  execFileSync("tar", ["-xz", "--strip-components=1"], { cwd: tool.dir, input: pinnedCopy(first.repo) });
   const { repo, host } = await team([
     "--ci",
     "gitlab",
+    "--no-ledger-branch",
     "--package",
     `git+file://${tool.dir}#${tool.commit()}`,
   ]);
@@ -224,7 +276,7 @@ test("the pinned copy is a whole program, which can pin itself again", async () 
   needs("tar", "gzip");
   const { repo } = await team([]);
   const folder = scratch();
-  execFileSync("tar", ["-xzf", repo.path(PIN)], { cwd: folder });
+  execFileSync("tar", ["-xz"], { cwd: folder, input: pinnedCopy(repo) });
   const run = (...args) =>
     spawnCli(repo.dir, [...args, "--json"], { command: `${folder}/package/dist/cli/main.js` });
   repo.commit({
@@ -236,10 +288,9 @@ test("the pinned copy is a whole program, which can pin itself again", async () 
 
 test("an upgrade keeps the release that it replaces, and prints a command that reviews it with that one", async () => {
   const { repo } = await team([]);
-  const earlier = readFileSync(repo.path(PIN));
+  const earlier = pinnedCopy(repo);
   repo.git("switch", "-q", "-c", "upgrade");
-  const newer = join(scratch(), "newer.tgz");
-  writeFileSync(newer, alwaysPassing());
+  const newer = saved(alwaysPassing());
   const { notes, commit } = (await repo.run("init", "--upgrade", "--package", newer)).json;
   const [, npx, kept] = /`(npx --yes --package[= ](\S+) review-report) freeze`/.exec(notes.join());
   expect(readFileSync(kept)).toEqual(earlier);

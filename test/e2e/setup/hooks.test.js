@@ -1,7 +1,8 @@
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { chmodSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { CLI, cli, finding, Repo, result, scratch, setHook } from "../../support/repo.js";
+import { needs } from "../../support/programs.js";
+import { CLI, cli, DECISION, finding, Repo, result, scratch, setHook } from "../../support/repo.js";
 
 /** The environment of a person who has the command installed. */
 function installed(env = {}) {
@@ -133,11 +134,22 @@ describe("the pre-push hook", () => {
     expect(repo.has(".git/hooks/reference-transaction")).toBe(name.startsWith("another"));
   });
 
+  test("with no hook that publishes, names that command for a pin too", async () => {
+    const repo = Repo.withChange();
+    repo.publish();
+    setHook(repo, "reference-transaction", "exit 0");
+    await repo.run("init");
+    expect(push(repo).said).not.toContain("review-report sync");
+    await repo.run("init", "--pull-requests");
+    repo.commit();
+    expect(push(repo).said).toContain("run `review-report sync`");
+  });
+
   test("lets a push through when the host takes only branches, the settings are broken, or the command is gone", async () => {
     const { repo, origin } = await blocked();
     await install(repo);
     setHook(origin, "update", 'case "$1" in refs/heads/*) ;; *) exit 1 ;; esac');
-    expect(push(repo)).toEqual({ ok: true, said: expect.stringContaining("anchors may not be published") });
+    expect(push(repo)).toEqual({ ok: true, said: expect.stringContaining("records may not be published") });
     repo.commit({ ".review-report.json": "{" });
     expect(push(repo).ok).toBe(true);
     repo
@@ -167,6 +179,7 @@ describe("the pre-push hook", () => {
     expect(push(repo, "--mirror", "origin").ok).toBe(true);
     repo.commit({ "src/limit.js": "export const tries = 7;\n" });
     await repo.retain(result([finding({ evidence: "Seven." })]), "--goal", "g");
+    repo.git("push", "-q", "--no-verify");
     expect(push(repo, "origin", "ledger")).toEqual({ ok: true, said: expect.not.stringContaining("gate") });
     expect(origin.head("ledger")).toBe(repo.head("ledger"));
   });
@@ -241,7 +254,7 @@ describe("the pre-push hook", () => {
       "husky",
       { ".husky/_/h": "" },
       ".husky/_",
-      /husky runs.*\.husky\/pre-push:\n {2}review-report hooks pre-push "\$@" \|\| true/s,
+      /husky runs.*\.husky\/pre-push:\n {2}review-report hooks pre-push "\$@" \|\| \[ \$\? -ne 8 \] \|\| exit 1/s,
     ],
     [
       "husky before it is set up",
@@ -275,6 +288,110 @@ describe("the pre-push hook", () => {
       false,
     ]);
   });
+});
+
+describe("a user's own push of the ledger branch", () => {
+  const LEDGER = "review-ledger";
+  const published = (origin) =>
+    origin.git("for-each-ref", "--format=%(refname:short)", `refs/heads/${LEDGER}`);
+
+  /** `feature` is pushed, and `spike` is not. Each has a review. */
+  async function withSpike() {
+    const { repo, origin } = await blocked({ settings: { ref: LEDGER } });
+    await install(repo);
+    repo.git("switch", "-q", "-c", "spike", "main");
+    repo.commit({ "src/spike.js": "export const secret = 1;\n" });
+    const spike = await repo.retain(result(), "--goal", "spike");
+    return { repo, origin, spike };
+  }
+
+  test("is refused while it has a record of work that stays here, and the hint's commands do the rest", async () => {
+    const { repo, origin, spike } = await withSpike();
+    for (const args of [
+      ["origin", `${LEDGER}:copy`],
+      ["origin", `${repo.head(LEDGER)}:refs/heads/${LEDGER}`],
+      [origin.dir, LEDGER],
+    ])
+      expect(push(repo, ...args)).toEqual({
+        ok: false,
+        said: expect.stringContaining("publish 1 record that"),
+      });
+    repo.git("branch", "it's$(odd)", "main");
+    const { ok, said } = push(repo, "origin", LEDGER, "it's$(odd)");
+    expect([ok, said, published(origin)]).toEqual([false, expect.stringContaining(spike.report_path), ""]);
+    const commands = [...said.matchAll(/`(.*?)`/g)].map(([, command]) => command);
+    expect(commands).toHaveLength(2);
+    for (const command of commands)
+      execFileSync("sh", ["-c", command], { cwd: repo.dir, env: installed(), stdio: "pipe" });
+    expect([origin.head("it's$(odd)"), origin.reports(LEDGER).length]).toEqual([repo.head("main"), 1]);
+    expect(push(repo, "origin", LEDGER).ok).toBe(false);
+    expect(push(repo, "--no-verify", "origin", LEDGER).ok).toBe(true);
+  });
+
+  test("goes on when that work goes in the same push", async () => {
+    const { repo, origin } = await withSpike();
+    expect([push(repo, "--all").ok, origin.reports(LEDGER).length]).toEqual([true, 2]);
+  });
+
+  test("is refused while it has a withdrawn record", async () => {
+    const { repo, origin, spike } = await withSpike();
+    expect((await repo.run("override", spike.report_path, "--withdraw", ...DECISION)).code).toBe(0);
+    expect(push(repo, "--all")).toEqual({ ok: false, said: expect.stringContaining("is withdrawn") });
+    expect(published(origin)).toBe("");
+  });
+
+  test("is refused by the line for a hook of one's own, which an earlier line is not taken for", async () => {
+    const { repo } = await withSpike();
+    setHook(repo, "pre-push", 'review-report hooks pre-push "$@" || true\nexit 0');
+    const { outcome, instruction, lines } = await install(repo);
+    expect([outcome, instruction]).toEqual(["manual", expect.stringContaining("in place of that")]);
+    setHook(repo, "pre-push", `set -e\n${lines[0]}\nexit 0`);
+    expect([push(repo, "origin", LEDGER).ok, (await install(repo)).outcome]).toEqual([false, "kept"]);
+    expect(push(repo.put({ ".review-report.json": "{" }), "origin", "spike").ok).toBe(true);
+  });
+
+  test("is only warned of by an earlier release's hook, which install renews and remove takes out", async () => {
+    const { repo } = await withSpike();
+    const today = repo.read(".git/hooks/pre-push");
+    const earlier = { ".git/hooks/pre-push": today.replace(/\|\| \[ \$\?.*/, "|| true") };
+    expect(push(repo.put(earlier), "--dry-run", "origin", LEDGER)).toEqual({
+      ok: true,
+      said: expect.stringContaining("cannot stop it. Renew that with `review-report hooks install`"),
+    });
+    expect([(await install(repo)).outcome, repo.read(".git/hooks/pre-push")]).toEqual(["installed", today]);
+    expect((await repo.put(earlier).run("hooks", "remove")).json.hooks[0].outcome).toBe("removed");
+  });
+
+  test.each(["before", "after"])(
+    "is refused under pre-commit, when that is installed %s our hook",
+    async (order) => {
+      needs("pre-commit");
+      const { repo, origin } = await withSpike();
+      const hook = { id: "theirs", name: "theirs", entry: "true", language: "system", always_run: true };
+      repo.put({ ".pre-commit-config.yaml": JSON.stringify({ repos: [{ repo: "local", hooks: [hook] }] }) });
+      repo.git("add", ".pre-commit-config.yaml");
+      const preCommit = () => execFileSync("pre-commit", ["install", "-t", "pre-push"], { cwd: repo.dir });
+      if (order === "before") await repo.run("hooks", "remove");
+      preCommit();
+      const theirs = repo.read(".git/hooks/pre-push");
+      expect(await install(repo)).toMatchObject({
+        path: ".git/hooks/pre-push.legacy",
+        outcome: order === "before" ? "installed" : "kept",
+      });
+      preCommit();
+      expect(push(repo, "origin", LEDGER).ok).toBe(false);
+      expect(push(repo, "origin", "spike")).toEqual({
+        ok: true,
+        said: expect.stringMatching(/of spike: OK.*theirs\.+Passed/s),
+      });
+      expect(origin.reports(LEDGER)).toHaveLength(2);
+      expect((await repo.run("hooks", "remove")).json.hooks[0].outcome).toBe("removed");
+      expect([repo.has(".git/hooks/pre-push.legacy"), repo.read(".git/hooks/pre-push")]).toEqual([
+        false,
+        theirs,
+      ]);
+    },
+  );
 });
 
 describe("Claude Code's Stop hook", () => {
