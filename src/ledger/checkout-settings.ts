@@ -1,6 +1,7 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { ignoredPaths } from "../git/attributes.js";
+import { mergeBase } from "../git/refs.js";
 import type { Repository } from "../git/repository.js";
 import { readableSettingsAt } from "../settings/policy.js";
 import type { Settings } from "../settings/settings.js";
@@ -16,8 +17,13 @@ import { findDefaultBase } from "./snapshot/base-choice.js";
 /** A branch that was cut before `init` lacks its settings, and must not get reports for that. */
 async function ledgerBranchInUse(repo: Repository, own: Settings): Promise<string | null> {
   const { defaultBase } = await findDefaultBase(repo, own.base);
-  const { ref } = await readableSettingsAt(repo, defaultBase?.commit ?? null);
-  return ref ?? ((await repo.objects.resolveCommit(USUAL_LEDGER)) && USUAL_LEDGER);
+  const base = defaultBase?.commit ?? null;
+  const { ref } = await readableSettingsAt(repo, base);
+  const head = ref && base && (await repo.objects.resolveCommit("HEAD"));
+  // One that had the setting, and has taken it out, means to.
+  const isOlder = head && (await readableSettingsAt(repo, await mergeBase(repo, base, head))).ref === null;
+  if (isOlder) return ref;
+  return (await repo.objects.resolveCommit(USUAL_LEDGER)) && USUAL_LEDGER;
 }
 
 async function isIgnoredFolder(repo: Repository, folder: string): Promise<boolean> {

@@ -46,7 +46,7 @@ export async function stepBeforeStop(cwd: string, input: string): Promise<Status
     const handed = handedSchema.safeParse(jsonIn(readIfPresent(file))).data;
     if (event.stop_hook_active && handed?.session !== event.session_id) return null;
     const steps = event.stop_hook_active ? (handed?.steps ?? []) : [];
-    const step = `${status.review_count} ${status.next}`;
+    const step = `${status.review_count} ${status.fix_first ? "fix, then " : ""}${status.next}`;
     if (steps.includes(step) || steps.length >= MOST_STEPS_IN_A_TURN) return null;
     repo.writeState(file, JSON.stringify({ session: event.session_id, steps: [...steps, step] }));
     return status;

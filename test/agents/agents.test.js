@@ -530,13 +530,14 @@ test("Claude Code's Stop hook hands over each next step, and lets an agent go th
   await repo.spawning.run("hooks", "install", "--agent", "claude");
   const bin = scratch();
   symlinkSync(CLI, join(bin, "review-report"));
-  const takesFirstStep = { tool: { name: "Bash", input: { command: "review-report fix start --goal g" } } };
-  const told = (body) =>
-    JSON.stringify(body.messages).match(/(?<=not finished\. Next: review-report )fix \w+/g);
+  const takesFirstStep = {
+    tool: { name: "Bash", input: { command: "echo mended > src/limit.js && git commit -qam Mend" } },
+  };
+  const told = (body) => JSON.stringify(body.messages).match(/(?<=not finished\. )(?:Fix|Next)/g);
   const { bodies, env } = await account((body) =>
     told(body) && toolCalls(body) === 0 ? takesFirstStep : { text: "Done." },
   );
   const flags = ["--model", AGENTS.claude.model, "--allowedTools", "Bash"];
   await start("claude", ["-p", "Work.", ...flags], repo.dir, { ...env, PATH: `${bin}:${process.env.PATH}` });
-  expect(bodies.map((body) => told(body)?.at(-1))).toEqual([undefined, "fix start", "fix start", "fix done"]);
+  expect(bodies.map((body) => told(body)?.at(-1))).toEqual([undefined, "Fix", "Fix", "Next"]);
 });

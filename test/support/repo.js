@@ -364,6 +364,13 @@ export class Repo {
   }
 }
 
+export const LISTS = { navigation: "index", log: "wiki-log.md" };
+
+/** `Repo.withChange`, with the index and the log kept on the branch. */
+export function withLists({ settings, ...options } = {}) {
+  return Repo.withChange({ ...options, settings: { ...LISTS, ...settings } });
+}
+
 export function problemPaths({ json }) {
   return (json.error ?? json).problems.map(({ path }) => path);
 }

@@ -4,7 +4,7 @@ import type { PlacedFinding } from "../../gate/findings/place.js";
 import { type FindingPlace, LENS_TITLES } from "../../records/findings.js";
 import { printable, shorten } from "../../util/text.js";
 import { stateWords } from "../../views/browse/finding-words.js";
-import { nextLine } from "../views/shared.js";
+import { nextLines } from "../views/shared.js";
 import { type GateDigest, reasonFor, remarksOn, UNSEEN, whoReviewed } from "./digest.js";
 
 /** A step shows this many annotations of each level, and drops the rest without a word. */
@@ -96,6 +96,6 @@ export function gateAnnotations(digest: GateDigest): string[] {
         .map((file) => ({ place: file, title: file.status, message: UNSEEN })),
     ]),
     summary,
-    ...(checked.next === null ? [] : [logText(nextLine(checked))]),
+    ...nextLines(checked).map(logText),
   ];
 }

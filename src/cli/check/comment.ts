@@ -8,7 +8,7 @@ import { COMMENT_MARK } from "../../setup/workflows.js";
 import { code, inline, joinBlocks, paragraph, table, withoutMentions } from "../../util/markdown.js";
 import { shorten, shortHash } from "../../util/text.js";
 import { stateWords } from "../../views/browse/finding-words.js";
-import { nextLine } from "../views/shared.js";
+import { nextLines } from "../views/shared.js";
 import { type GateDigest, reasonFor, remarksOn, UNSEEN, validationWords, whoReviewed } from "./digest.js";
 
 /** GitHub refuses a comment of more than 65,536 characters. What is left over is for the headings. */
@@ -150,7 +150,7 @@ export function gateComment(digest: GateDigest): string {
   const top = joinBlocks([
     `## Review gate: ${digest.summary}`,
     `Checked ${code(shortHash(head))} against ${code(shorten(base, 200))}.`,
-    next !== null && nextLine({ ...digest.checked, next: code(shorten(next, 4_000)) }),
+    next !== null && nextLines({ ...digest.checked, next: code(shorten(next, 4_000)) }).join(" "),
   ]);
   const sections = fitted(sectionsOf(digest), MOST_BYTES - Buffer.byteLength(top));
   return `${joinBlocks([top, ...sections.map(sectionText), COMMENT_MARK])}\n`;

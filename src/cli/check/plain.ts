@@ -5,7 +5,7 @@ import { count } from "../../util/text.js";
 import { stateWords } from "../../views/browse/finding-words.js";
 import { columns } from "../output.js";
 import { linesInFull } from "../views/findings-in-full.js";
-import { findingLines, indented, judgedLines, nextLine, titledLines } from "../views/shared.js";
+import { findingLines, indented, judgedLines, nextLines, titledLines } from "../views/shared.js";
 import { blockersCell, type GateDigest, reasonFor, remarksOn, whoReviewed } from "./digest.js";
 
 const MOST_DEBT_SHOWN = 5;
@@ -28,7 +28,7 @@ export function verdictLines({ checked, summary, uncovered, faults, uncommitted 
     ...new Set(uncovered.map((file) => `${file.status}: ${reasonFor(file)}`)),
     ...faults,
     ...uncommitted,
-    ...(checked.next === null ? [] : [nextLine(checked)]),
+    ...nextLines(checked),
   ];
 }
 

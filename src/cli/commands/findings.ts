@@ -8,7 +8,7 @@ import { locationNow } from "../../views/browse/finding-words.js";
 import { type FindingList, type FindingsOptions, listFindings } from "../../views/browse/findings.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { addDestinationFlags } from "../flags.js";
-import { judgedLines, nextLine } from "../views/shared.js";
+import { judgedLines, nextLines } from "../views/shared.js";
 
 function describe({ findings }: FindingList): string[] {
   const blockers = findings.filter(isOpenBlocker).length;
@@ -45,7 +45,7 @@ function decide(
       replyWith(decideFinding({ ...flags, cwd, id, decision }), (decided) => [
         ...judgedLines([decided.finding]),
         `${decided.reused ? "Already retained" : "Retained"} the decision: ${decided.report_path}`,
-        nextLine(decided),
+        ...nextLines(decided),
       ]),
   };
 }

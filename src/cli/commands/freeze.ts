@@ -13,7 +13,7 @@ import {
   type TargetFlags,
   targetOptions,
 } from "../flags.js";
-import { findingLines, indented, jsonLines, judgedLines, nextLine, titledLines } from "../views/shared.js";
+import { findingLines, indented, jsonLines, judgedLines, nextLines, titledLines } from "../views/shared.js";
 
 const FINDING_SHAPE = [
   "Each finding is an object with:",
@@ -73,7 +73,7 @@ function describe(frozen: Frozen): string[] {
     ...knownLines(frozen),
     ...titledLines("Changed since the last review:", indented(frozen.changed_since_previous ?? [])),
     ...(frozen.reused ? [] : [...toFill, ...FINDING_SHAPE]),
-    nextLine(frozen),
+    ...nextLines(frozen),
   ];
 }
 

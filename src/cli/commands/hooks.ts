@@ -11,7 +11,7 @@ import { digestOf } from "../check/digest.js";
 import { blockerLines, verdictLines } from "../check/plain.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import type { Terminal } from "../terminal.js";
-import { hookLines, indented, nextLine, statusLines } from "../views/shared.js";
+import { hookLines, indented, nextLines, statusLines } from "../views/shared.js";
 
 function publisherLines({ publisher }: HookChange): string[] {
   if (publisher === undefined) return [];
@@ -58,7 +58,7 @@ function describePush({ ok, branches }: BeforePush): string[] {
 /** The step comes first, since the findings may be cut short. */
 function reasonToGoOn(status: Status): string {
   const lines = [
-    `The review of this branch is not finished. ${nextLine(status)}`,
+    `The review of this branch is not finished. ${nextLines(status).join(" ")}`,
     "Take that step. If you cannot, or the user has asked for something else, say so and stop.",
     "",
     ...statusLines(status),

@@ -8,7 +8,7 @@ import { describeSize } from "../../review/run/size.js";
 import { count, shorten } from "../../util/text.js";
 import { columns } from "../output.js";
 import { linesInFull, MOST_IN_FULL } from "./findings-in-full.js";
-import { findingLines, jsonLines, judgedLines, nextLine, receiptLines, titledLines } from "./shared.js";
+import { findingLines, jsonLines, judgedLines, nextLines, receiptLines, titledLines } from "./shared.js";
 import type { Style } from "./style.js";
 
 const MOST_REJECTED = 5;
@@ -39,7 +39,12 @@ function costLine({ answered_by: answers, calls }: RunFindings): string[] {
 }
 
 /** What a person came for: the open findings, the most urgent first, and then the cost. Commands and paths are never wrapped. */
-function findingsText(run: RunFindings, style: Style, head: readonly string[], next: string): string {
+function findingsText(
+  run: RunFindings,
+  style: Style,
+  head: readonly string[],
+  next: readonly string[],
+): string {
   const { paint, wrap } = style;
   const prose = (lines: readonly string[]): string[] =>
     lines.flatMap((line) => wrap(/^ */.exec(line)?.[0] ?? "", paint(line.trimStart())));
@@ -63,7 +68,7 @@ function findingsText(run: RunFindings, style: Style, head: readonly string[], n
     ...linesInFull(open, run.code, style),
     "",
     ...prose([...describeCalls(run), ...costLine(run)]),
-    paint(next),
+    ...next.map((line) => paint(line)),
   ];
   return `${lines.join("\n")}\n`;
 }
@@ -73,7 +78,7 @@ export function reviewedText(run: FinishedRun, style: Style): string {
     run,
     style,
     receiptLines(run, run.goal === null ? [] : [["Goal", run.goal]]),
-    nextLine(run),
+    nextLines(run),
   );
 }
 
@@ -83,7 +88,7 @@ export function previewText(preview: Preview, style: Style): string {
     `Preview: ${preview.verdict}. Nothing was recorded.`,
     ...titledLines("No verifier is configured to decide these:", undecided),
   ];
-  return findingsText(preview, style, head, `To record it: ${preview.next}`);
+  return findingsText(preview, style, head, [`To record it: ${preview.next}`]);
 }
 
 export function runPlanLines(plan: RunPlan): string[] {

@@ -42,9 +42,10 @@ export function closedLines(findings: readonly JudgedFinding[]): string[] {
   );
 }
 
-export function nextLine(step: { next: string | null; next_by: NextBy | null; fix_first?: true }): string {
-  const when = step.fix_first ? ", once the blockers are fixed" : "";
-  return `Next${step.next_by === "person" ? ", for a person" : when}: ${step.next}`;
+export function nextLines(step: { next: string | null; next_by: NextBy | null; fix_first?: true }): string[] {
+  if (step.next === null) return [];
+  const line = `Next${step.next_by === "person" ? ", for a person" : ""}: ${step.next}`;
+  return step.fix_first ? ["Fix the blockers first.", line] : [line];
 }
 
 export function overrideLines(overrides: readonly OverrideSummary[]): string[] {
@@ -61,7 +62,7 @@ export function overrideLines(overrides: readonly OverrideSummary[]): string[] {
 }
 
 export function envelopeLines(envelope: Envelope): string[] {
-  return [...receiptLines(envelope), nextLine(envelope)];
+  return [...receiptLines(envelope), ...nextLines(envelope)];
 }
 
 function whereaboutsLines({
@@ -130,7 +131,7 @@ export function statusLines(status: Status): string[] {
     ...(status.approved ? ["A person has approved the content as it is now."] : []),
     ...titledLines("Open findings:", judgedLines(status.findings.filter(({ state }) => state === "open"))),
     ...closedLines(status.findings.filter(needsShowing)),
-    nextLine(status),
+    ...nextLines(status),
     ...status.alternatives.map((command) => `Or: ${command}`),
   ];
 }

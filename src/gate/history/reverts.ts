@@ -121,8 +121,15 @@ export class Reverts {
         const isPartOfMore =
           !placesIn(step.interval).every(isInside) ||
           this.reviewedFor(step).some(({ path }) => !paths.has(path));
-        if (paths.has(step.path) && (step.status === "reverted" || isPartOfMore)) return false;
+        if (paths.has(step.path) && isPartOfMore) return false;
       }
+
+    // To undo a revert is to land the first change again, so that must have passed.
+    const [original] = await work.spansUndoneBy(netChanges([undone]), first);
+    for (const place of placesIn(original)) {
+      const isUnjudged = place < offset && work.commits[place]?.length !== 0;
+      if (isUnjudged || (await stepsAt(place)).some(({ status }) => !isPassing(status, false))) return false;
+    }
 
     const leansOnSpan = (step: StepVerdict): boolean =>
       placesIn(step.interval).some(

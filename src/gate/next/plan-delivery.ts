@@ -215,7 +215,7 @@ function hasTriedFix({ fixProgress, count, isAskedAgain }: GoalFacts & FixFacts)
 }
 
 function fix(facts: PlanFacts): NextAction {
-  const isPlainReview = hasReviewLeft(facts) && facts.overlapping.length === 0 && !facts.merged;
+  const isPlainReview = hasReviewLeft(facts) && facts.overlapping.length === 0;
   return { do: "fix", after: isPlainReview ? "review" : "look" };
 }
 

@@ -260,7 +260,9 @@ async function choose(
     if (id) pushes.push({ name, id, createOnly: false });
     if (!isOurs || (!isLedger && branch.records.some((blob) => secret.has(blob))))
       warnings.push(
-        `${shortRefName(name)} was not pushed${isLedger ? " whole" : ""}: it has unpublished commits of yours, or a withdrawn record. Push it yourself with \`git push\` if you mean to.`,
+        isLedger
+          ? `${shortRefName(name)} has commits of yours. Only its records are published.`
+          : `${shortRefName(name)} was not pushed: it has unpublished commits of yours, or a withdrawn record. Push it yourself with \`git push\` if you mean to.`,
       );
   }
   const onBranches = new Set(branches.flatMap((branch) => branch.records));

@@ -26,6 +26,7 @@ import { notShownWarnings } from "../target/changes.js";
 import type { TargetView } from "../target/view.js";
 import type { Concluded } from "../write/conclude.js";
 import type { Executed } from "./execute.js";
+import type { Reverting } from "./prepare.js";
 
 /** Some lines of a file, with those that a finding cites among them. */
 export interface CodeExcerpt {
@@ -72,7 +73,7 @@ export interface Undecided extends Frozen {
 /** The change is an exact revert, which the gate passes as it is. Nothing was started or recorded. */
 export interface NotNeeded {
   verdict: "reverted";
-  passes: true;
+  passes: boolean;
   calls: 0;
   summary: string;
   warnings: string[];
@@ -82,9 +83,9 @@ export interface NotNeeded {
 export const IS_REVERT = "This is an exact revert of a change that has landed, so it needs no review.";
 
 /** `anyway` is the command that has it reviewed all the same. */
-export function notNeeded({ mergeGateCommand: next }: TargetView, anyway: string): NotNeeded {
+export function notNeeded({ view, passes }: Reverting, anyway: string): NotNeeded {
   const summary = `${IS_REVERT} To have one all the same, run \`${anyway}\`.`;
-  return { verdict: "reverted", passes: true, calls: 0, summary, warnings: [], next };
+  return { verdict: "reverted", passes, calls: 0, summary, warnings: [], next: view.mergeGateCommand };
 }
 
 const [LINES_AROUND, MOST_LINES, MOST_CHARACTERS, MOST_EXCERPTS] = [1, 12, 400, 200];

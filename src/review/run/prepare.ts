@@ -87,6 +87,12 @@ export interface Written {
   warnings: string[];
 }
 
+/** The gate lets this change through as a revert. */
+export interface Reverting {
+  view: TargetView;
+  passes: boolean;
+}
+
 export interface Prepared {
   options: RunOptions;
   /** The flags that the command was given besides `options`, for hints. */
@@ -127,7 +133,7 @@ export async function prepareRun(
   submission: Submission,
   options: RunOptions,
   flags: Flags = {},
-): Promise<Prepared | Written | { isRevert: true; view: TargetView }> {
+): Promise<Prepared | Written | Reverting> {
   const { ledger } = submission;
   const { repo } = ledger;
   const repeat = (changed: RunOptions): string => typedCommand({ ...options, ...changed }, flags);
@@ -182,7 +188,8 @@ export async function prepareRun(
     };
   }
   const review = await asking;
-  if (!options.fresh && !options.whole && (await isExactRevert(view))) return { isRevert: true, view };
+  const passes = !options.fresh && !options.whole && (await isExactRevert(view));
+  if (passes) return { view, passes };
 
   const { preset, verifier } = config;
   const trusting = options.trustBranch ? null : repeat({ trustBranch: true });

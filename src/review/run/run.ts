@@ -79,7 +79,7 @@ async function finishedBefore(
 export function runReview(options: RunOptions = {}): Promise<FinishedRun | Undecided | NotNeeded> {
   return inTurn(options, async (submission) => {
     const prepared = await prepareRun(submission, options);
-    if ("isRevert" in prepared) return notNeeded(prepared.view, typedCommand({ ...options, whole: true }));
+    if ("passes" in prepared) return notNeeded(prepared, typedCommand({ ...options, whole: true }));
     if ("written" in prepared) return finishedBefore(submission, prepared);
     await requireRetainable(submission, prepared.briefing.view, (ref) => typedCommand({ ...options, ref }));
     await requireAgreedSize(prepared);
@@ -116,8 +116,7 @@ export function previewReview(options: RunOptions = {}): Promise<Preview | NotNe
   };
   return inTurn(options, async (submission) => {
     const prepared = await prepareRun(submission, options, flags);
-    if ("isRevert" in prepared)
-      return notNeeded(prepared.view, typedCommand({ ...options, whole: true }, flags));
+    if ("passes" in prepared) return notNeeded(prepared, typedCommand({ ...options, whole: true }, flags));
     if ("written" in prepared) {
       const { view, written, warnings } = prepared;
       const entry = "encoded" in written ? written.encoded : written;
@@ -141,7 +140,7 @@ const HAS_REPORT = "This content has its report already, so no reviewer is calle
 export function planRun(options: RunOptions = {}): Promise<RunPlan> {
   return withSubmission(options, async (submission) => {
     const prepared = await prepareRun(submission, options, { "dry-run": true });
-    if ("isRevert" in prepared) return emptyPlan(submission.ledger, [IS_REVERT]);
+    if ("passes" in prepared) return emptyPlan(submission.ledger, [IS_REVERT]);
     return "written" in prepared ? emptyPlan(submission.ledger, [HAS_REPORT]) : describePlan(prepared);
   });
 }

@@ -41,10 +41,11 @@ export async function annexNotes(
     (await mergeBase(repo, defaultBase.commit, head));
   // With no remote, the default branch holds each commit as soon as it is made, and that is no landing.
   const isOwnLine =
-    !delivery.request.head &&
+    !view.isOfNamedCommit &&
     view.asked.given.base === undefined &&
-    defaultBase &&
-    isCheckedOut(view.ledger, defaultBase);
+    defaultBase !== undefined &&
+    isCheckedOut(view.ledger, defaultBase) &&
+    base.commit === (await view.work()).base?.commit;
   const isLate =
     !isOwnLine && defaultMergeBase && base.commit !== null && !(await contains(repo, from, defaultMergeBase));
 

@@ -124,8 +124,8 @@ export async function readProgress(
       isNamedOtherwise && (hasOwn || (range && past && (await isOfOtherBranch(ledger, range, past, own))));
     progress[isOthers || (await isBeneath(repo, goal, records)) ? "beneath" : "recorded"].push(goal);
   }
-  if (range?.work.keeps && !unmerged.has(range.work.keeps) && !taken.has(range.work.keeps))
-    progress.recorded.push(range.work.keeps);
+  const keeps = range?.work.keeps;
+  if (keeps && !taken.has(keeps)) Object.assign(progress, { recorded: [keeps], beneath: [] });
 
   // A run that the branch has left behind was given up, if another goal has gone on since.
   const isLive = (goal: string, { snapshot, request, supersedes }: OpenRun): boolean =>

@@ -25,7 +25,7 @@ export async function baseAfterMove(
   const reviewed = headCommitOf(last.normalized_target);
   const [head, [own]] = await Promise.all([
     repo.objects.resolveCommit("HEAD"),
-    existingBases(repo, [remembered]),
+    existingBases(repo, [remembered, `origin/${remembered}`]),
   ]);
   if (!head || head === reviewed || !own?.commit) return remembered;
 

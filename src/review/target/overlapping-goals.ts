@@ -10,9 +10,13 @@ import type { BranchPast } from "../../gate/read/branch.js";
 import { plainName } from "../../gate/read/parent-branch.js";
 import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
 import { goalOf } from "../../gate/rules/record-graph.js";
+import { contains } from "../../git/refs.js";
 import { branchName } from "../../ledger/ledger.js";
 import { newestOnContent } from "../../ledger/lineage.js";
+import type { DeliveryCapture } from "../../ledger/snapshot/delivery.js";
 import type { LedgerRecord } from "../../records/record.js";
+import type { DeliveryTarget } from "../../records/snapshot.js";
+import { headCommitOf } from "../../records/snapshot.js";
 import { mention } from "../../util/commands/spell.js";
 import { refusal } from "../../util/errors.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
@@ -26,6 +30,20 @@ import type { TargetView } from "./view.js";
 function takenOverOn({ goals }: BranchPast, own: string | null): Set<string> {
   const records = [...goals].flatMap(([goal, found]) => (goal === own ? [] : found));
   return new Set(records.flatMap(({ terms }) => terms.supersedes));
+}
+
+/** The goal of the branch beneath lies outside this change, and no review of this one can end its blockers. */
+async function isOfBaseBranch(
+  { ledger, delivery }: TargetView,
+  records: readonly LedgerRecord[],
+): Promise<boolean> {
+  const { terms, authority } = records.at(-1) as LedgerRecord;
+  const { base } = delivery as DeliveryCapture;
+  if (!base.isBranch || !base.commit || terms.branch === null || terms.branch === branchName(ledger))
+    return false;
+  const reviewed = headCommitOf(authority.normalized_target as DeliveryTarget);
+  // That branch may have been rewritten since, or renamed.
+  return terms.branch === plainName(ledger, base.name) || contains(ledger.repo, base.commit, reviewed);
 }
 
 /** The blocked or exhausted unmerged goals on this branch that share a file with the target, and that it has not taken over. */
@@ -44,12 +62,7 @@ export async function overlappingGoals(view: TargetView, { family }: JudgedGoal)
   const overlapping: OverlappingGoal[] = [];
   for (const [goal, seen] of past.goals) {
     const mayShare = shared(seen).length > 0 || seen.some(({ terms }) => terms.supersedes.length > 0);
-    // The goal of the branch beneath is outside this change, and no review of this one can end its blockers.
-    const isOfBase =
-      delivery.base.isBranch &&
-      seen.at(-1)?.terms.branch === plainName(ledger, delivery.base.name) &&
-      seen.at(-1)?.terms.branch !== branchName(ledger);
-    if (settled.has(goal) || !mayShare || isOfBase) continue;
+    if (settled.has(goal) || !mayShare || (await isOfBaseBranch(view, seen))) continue;
     const lineage = await findGoal(ledger, goal);
     const judged = await judgeGoal(view, { lineage });
     const files = shared(

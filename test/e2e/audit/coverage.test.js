@@ -292,14 +292,8 @@ describe("closing a gap", () => {
     const { next } = await reviewAsPrinted(repo, (await coverage(repo, asked)).next, [BLOCKER]);
     expect((await changed(repo, asked))[file]).toMatch(/^gap blocked/);
 
-    const step = async (command) => {
-      const { next, warnings } = JSON.parse(await asPrinted(repo, `${command} --json`));
-      expect(warnings.join()).not.toContain("merged");
-      return next;
-    };
-    const done = await step(next);
     repo.commit(edited(repo, file, { 2: "good" }));
-    const { report_path, warnings } = await reviewAsPrinted(repo, await step(done));
+    const { report_path, warnings } = await reviewAsPrinted(repo, next);
     expect(warnings.join()).not.toContain("merged");
     expect(repo.record(report_path).authority.normalized_target.inclusive_scope).toEqual([
       ...new Set([A, file]),

@@ -16,6 +16,18 @@ test.each(SEEDS)(
     const asked = { cwd: repo.dir, at: "v2", since: "v1" };
 
     const { code, json, stdout } = await repo.run("coverage", "--at", "v2", "--since", "v1");
+    const { commits } = (await repo.run("check", "--each", "--head", "v2", "--base", "v1")).json;
+    const edit = (from, to) =>
+      repo
+        .git("diff", "--unified=0", from, to, "--", ":!reports")
+        .match(/^[+-].*/gm)
+        ?.join();
+    const edits = commits.map(({ commit }) => edit(`${commit}^`, commit));
+    // An exact revert needs no review, and plain Git must agree that it is one.
+    for (const { commit } of commits.filter(({ status }) => status === "reverted")) {
+      expect(edits).toContain(edit(commit, `${commit}^`));
+      skipped.delete(commit);
+    }
     const expected = logOf(repo, skipped);
     expect(
       json.files
@@ -40,7 +52,7 @@ test.each(SEEDS)(
     for (const { path } of expected) {
       const { lines } = await blameFile({ ...asked, path });
       const plain = ({ status, reviewer }) =>
-        /^(reviewed|carried)$/.test(status) && reviewer ? "seen" : status;
+        (/^(reviewed|carried)$/.test(status) && reviewer) || status === "reverted" ? "seen" : status;
       expect(
         lines.flatMap((run) => run.text.map(() => `${run.commit} ${plain(run)}`)),
         path,

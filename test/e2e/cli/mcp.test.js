@@ -131,7 +131,11 @@ test("with 1,500 files and 2,000 findings, every tool pages, and says the verdic
   expect((await call("write", { ...input, offset: 1 })).error.problems).toMatchObject([{ path: "offset" }]);
   expect(repo.reports()).toEqual([]);
   const written = await pages("write", input);
-  expect(written[0]).toMatchObject({ verdict: "blocked", next: expect.stringContaining("fix start") });
+  expect(written[0]).toMatchObject({
+    verdict: "blocked",
+    fix_first: true,
+    next: expect.stringContaining("freeze"),
+  });
   // A second write would say that it had reused the first.
   expect(whole(written)).toMatchObject({ reused: false, finding_ids: { length: 2_000 } });
 

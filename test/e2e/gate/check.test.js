@@ -165,7 +165,9 @@ describe("check fails", () => {
     await write(repo, result(), { scope: ["other.js"] });
     const expected = { ok: false, [FILE]: "blocked", "other.js": "reviewed" };
     expect(await statuses(repo)).toEqual(expected);
-    expect((await repo.runText("check")).stdout).toContain("Next: review-report fix start --goal g\n");
+    expect((await repo.runText("check")).stdout).toContain(
+      "Fix the blockers first.\nNext: review-report freeze --goal g\n",
+    );
     const resolved = finding_ids.map((id) => ({ id, note: "It is gone." }));
     await write(repo, result([], { resolved }), { goal: "again", supersedes: ["g"] });
     expect(await statuses(repo)).toEqual(expected);

@@ -137,7 +137,11 @@ describe("after review 3", () => {
 describe("a person's decision", () => {
   test("is the next step when a fix changes nothing, and leads on as printed", async () => {
     const repo = await blockedOnce();
-    expect(await repo.status()).toMatchObject({ next: "review-report fix start --goal g", next_by: "agent" });
+    expect(await repo.status()).toMatchObject({
+      next: "review-report freeze --goal g",
+      fix_first: true,
+      next_by: "agent",
+    });
     await repo.run("fix", "start");
     const { next, next_by } = (await repo.run("fix", "done")).json;
     expect([next_by, (await repo.run("check")).json.next]).toEqual(["person", next]);

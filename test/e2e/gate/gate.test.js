@@ -203,12 +203,12 @@ describe("one answer", () => {
     expect((await inCi()).ok).toBe(true);
   });
 
-  test("a reviewed revert gets back the records that it deleted", async () => {
+  test("a branch gets back the records that it deleted", async () => {
     const repo = await passedOnce();
     squash(repo, "feature");
     const clone = repo.clone();
     clone.git("switch", "-q", "-c", "undo");
-    clone.git("revert", "--no-edit", "HEAD");
+    clone.commit({ [clone.reports()[0]]: null, [FILE]: "other\n" });
     await handIn(clone, null, [], { goal: "undo" });
     expect(await followCheck(clone)).toEqual(["review-report resume"]);
     expect([clone.reports().length, (await clone.run("audit")).code]).toEqual([2, 0]);
@@ -270,7 +270,7 @@ describe("one answer", () => {
     await handIn(repo);
     repo.commit({ "try.js": "x" }, "Try");
     repo.commit({ "try.js": null }, "Undo");
-    expect(await landed(repo, base)).toEqual(["reviewed", "unreviewed", "unreviewed"]);
+    expect(await landed(repo, base)).toEqual(["reviewed", "unreviewed", "reverted"]);
     const env = { ...process.env, GIT_COMMITTER_DATE: new Date(Date.now() + 60_000).toISOString() };
     execFileSync("git", ["rebase", "-q", "--force-rebase", "main"], { cwd: repo.dir, env });
     expect(await landed(repo, base)).toEqual(["reviewed"]);

@@ -423,8 +423,8 @@ describe("no dead end", () => {
     const repo = await withBlockedBranch();
     branch(repo, "upper", "first");
     repo.commit(edited(repo, A, { 20: "upper" }));
-    const { next } = await rr.checkChange({ cwd: repo.dir, base: "first" });
-    expect(next).toMatch(/^review-report status --goal first/);
+    const { next } = await rr.checkChange({ cwd: repo.dir });
+    expect(next).toMatch(/^review-report freeze --goal first/);
     await asPrinted(repo, next);
   });
 
@@ -435,6 +435,6 @@ describe("no dead end", () => {
     await handIn(repo, null, [BAD], { goal: "late", base: repo.head("v1"), head: pushed });
     await repo.run("fix", "start", "--goal", "late");
     repo.commit(edited(repo, A, { 2: "good" }));
-    expect((await rr.checkChange({ cwd: repo.dir })).next).toBe("review-report fix done --goal late");
+    expect((await rr.checkChange({ cwd: repo.dir })).next).toBe("review-report freeze --goal late");
   });
 });

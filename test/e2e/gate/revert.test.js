@@ -115,7 +115,11 @@ describe("it needs a review", () => {
   test.each([
     ["the last, in another file", TWO_COMMITS, "HEAD"],
     ["the first", TWO_COMMITS, "HEAD~"],
-    ["one that took a back door out", [{ [FILE]: lines({ 3: "door" }) }, { [FILE]: lines({ 3: "ok" }) }], "HEAD"],
+    [
+      "one that took a back door out",
+      [{ [FILE]: lines({ 3: "door" }) }, { [FILE]: lines({ 3: "ok" }) }],
+      "HEAD",
+    ],
   ])("when it undoes one commit of a reviewed series: %s", async (_name, commits, which) => {
     const repo = project({ ref: "ledger" });
     await deliver(repo, "f", commits, "rebase");

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
+import { installHooks } from "../../../dist/library/index.js";
 import { MOVE_NAMES, MOVES } from "../../support/team/moves.js";
-import { expectOneAnswer } from "../../support/team/properties.js";
+import { expectNoLeak, expectOneAnswer } from "../../support/team/properties.js";
 import { World } from "../../support/team/world.js";
 
 const MOVES_IN_A_HISTORY = 24;
@@ -10,6 +11,8 @@ const { SIMULATION_MINUTES: minutes, SIMULATION_SEEDS: seeds, SIMULATION_KEEP: k
 async function play(seed) {
   const world = new World(seed);
   try {
+    // One member publishes through the hook, and the other by hand.
+    if (world.settings.ref) await installHooks({ cwd: world.team[0].dir });
     for (const clone of world.team) MOVES.start(clone);
     let clone = world.team[0];
     for (let move = 0; move < MOVES_IN_A_HISTORY; move++) {
@@ -19,6 +22,7 @@ async function play(seed) {
       await MOVES[name](clone);
       await expectOneAnswer(clone);
     }
+    expectNoLeak(world);
     return world.tally;
   } catch (error) {
     error.message = `Seed ${seed}, in ${world.folder}:\n${world.log.join("\n")}\n${error.message}`;
@@ -28,7 +32,7 @@ async function play(seed) {
   }
 }
 
-test.skipIf(minutes).each((seeds ?? "2,3,5").split(",").map(Number))(
+test.skipIf(minutes).each((seeds ?? "2,3,4,5").split(",").map(Number))(
   "a team meets no dead end, no way round and one answer: seed %i",
   async (seed) => expect(Object.keys(await play(seed)).length).toBeGreaterThan(10),
 );

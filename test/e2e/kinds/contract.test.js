@@ -120,7 +120,12 @@ test("a verify is retained once, a copy edit re-runs little, and promotion needs
 
 test("a verify says so when it leaves the log as it is", async () => {
   const c = new ContractRepo();
-  c.repo.commit({ ".gitignore": "wiki-log.md", "wiki-log.md": "Private.\n" });
+  const settings = JSON.stringify({ ...JSON.parse(c.repo.read(".review-report.json")), log: "wiki-log.md" });
+  c.repo.commit({
+    ".gitignore": "wiki-log.md",
+    "wiki-log.md": "Private.\n",
+    ".review-report.json": settings,
+  });
   expect((await c.run("verify")).json.warnings).toContainEqual(
     expect.stringContaining("wiki-log.md was left as it is"),
   );

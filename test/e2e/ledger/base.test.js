@@ -43,7 +43,7 @@ test.each([
   expect((await repo.status(...GOAL)).next).toBe(fromStatus);
 });
 
-describe("a nearer base is named, with a remedy that works:", () => {
+describe("a nearer base is taken, and the gate to run names it:", () => {
   const stack = (repo, name) => {
     repo.git("switch", "-q", "-c", name);
     repo.commit({ "theirs.js": "x" });
@@ -81,12 +81,9 @@ describe("a nearer base is named, with a remedy that works:", () => {
     const repo = source.clone();
     arrange(repo);
     repo.commit({ "mine.js": "x" });
-    for (const command of [["freeze", ...GOAL], ["status", ...GOAL], ["check"]])
-      expect(nearer(await repo.run(...command))).toEqual([
-        expect.stringMatching(`1 commit of this change.*pass --base ${base},`),
-      ]);
-
-    const frozen = await repo.run("freeze", ...GOAL, "--base", base);
+    const warning = expect.stringMatching(`1 commit of this change.*pass --base ${base},`);
+    expect(nearer(await repo.run("check"))).toEqual(base === "origin/release" ? [] : [warning]);
+    const frozen = await repo.run("freeze", ...GOAL);
     expect([frozen.json.files, nearer(frozen)]).toEqual([["mine.js"], []]);
     const { next } = await repo.retain(result(), ...GOAL);
     expect(next).toBe(`review-report check --base ${base}`);

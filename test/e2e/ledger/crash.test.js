@@ -13,6 +13,7 @@ import {
   setHook,
   signWithNewKey,
   spawnCli,
+  withLists,
 } from "../../support/repo.js";
 
 const GOAL = ["--goal", "g"];
@@ -25,7 +26,7 @@ const PLACES = [
 
 /** A change to review, with some work staged and some not. */
 function busyRepo(settings) {
-  const repo = Repo.withChange({ settings, files: { "a.txt": "1\n", "wiki-log.md": "# Log\n" } });
+  const repo = withLists({ settings, files: { "a.txt": "1\n", "wiki-log.md": "# Log\n" } });
   repo.put({ "a.txt": "2\n" }).git("add", "a.txt");
   return repo.put({ "a.txt": "3\n", "wiki-log.md": "# Log\nMy note.\n" });
 }

@@ -117,14 +117,31 @@ describe("publishing", () => {
       await review(clone, { [`${at}.js`]: `${at}\n` }, [], { goal: `topic-${at}` });
       clone.git("push", "-q", "origin", "HEAD");
     }
-    expect(origin.reports(LEDGER).map((path) => /topic-\d/.exec(path)?.[0])).toEqual(["topic-0", "topic-1", "topic-2"]);
+    expect(origin.reports(LEDGER).map((path) => /topic-\d/.exec(path)?.[0])).toEqual([
+      "topic-0",
+      "topic-1",
+      "topic-2",
+    ]);
   });
 });
 
 describe("where a report goes", () => {
   test.each([
-    ["the base names a ledger branch", (repo) => repo.commit({ ".review-report.json": '{"ref":"ledger"}' }), "ledger"],
-    ["the usual one exists", (repo) => repo.git("branch", LEDGER, repo.git("commit-tree", "-m", "Start", repo.git("hash-object", "-wt", "tree", "/dev/null"))), LEDGER],
+    [
+      "the base names a ledger branch",
+      (repo) => repo.commit({ ".review-report.json": '{"ref":"ledger"}' }),
+      "ledger",
+    ],
+    [
+      "the usual one exists",
+      (repo) =>
+        repo.git(
+          "branch",
+          LEDGER,
+          repo.git("commit-tree", "-m", "Start", repo.git("hash-object", "-wt", "tree", "/dev/null")),
+        ),
+      LEDGER,
+    ],
   ])("a branch from before the set-up is left alone when %s", async (_name, setUp, ledger) => {
     const repo = Repo.withChange();
     repo.git("switch", "-q", "main");
@@ -142,7 +159,12 @@ describe("where a report goes", () => {
     const [index, status] = [repo.read(".git/index"), repo.git("status", "--porcelain")];
     const { report_path, changed_paths } = await repo.retain(result(), "--goal", "g");
     expect([repo.read(".git/index"), repo.git("status", "--porcelain")]).toEqual([index, status]);
-    expect(changed_paths).toEqual([report_path, expect.stringMatching(/index\.md$/), "reports/index.md", "wiki-log.md"]);
+    expect(changed_paths).toEqual([
+      report_path,
+      expect.stringMatching(/index\.md$/),
+      "reports/index.md",
+      "wiki-log.md",
+    ]);
   });
 });
 

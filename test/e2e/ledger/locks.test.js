@@ -13,6 +13,7 @@ import {
   scratch,
   setHook,
   spawnCli,
+  withLists,
 } from "../../support/repo.js";
 
 const GOAL = ["--goal", "g"];
@@ -63,7 +64,7 @@ test.each([
     ],
   ],
 ])("no hook and no remote sees a lock of ours while %s is pushed", async (_what, args) => {
-  const repo = Repo.withChange().put({ ".git/feedback.md": "Mend it.\n" });
+  const repo = withLists().put({ ".git/feedback.md": "Mend it.\n" });
   const origin = repo.publish();
   const look = `grep -rl --include='*.lock' '^review-report' '${repo.path(".git")}' >> '${repo.path(".git/seen")}'; basename "$0" >> '${repo.path(".git/seen")}'`;
   for (const hook of ["pre-push", "reference-transaction", "post-index-change"]) setHook(repo, hook, look);
@@ -79,7 +80,7 @@ test.each([
 test.each([{}, { ref: "ledger" }])(
   "a pre-push hook may use the index and run the gate, with %j",
   async (settings) => {
-    const repo = Repo.withChange({ settings });
+    const repo = withLists({ settings });
     const origin = repo.publish();
     setHook(repo, "pre-push", `git write-tree && '${process.execPath}' '${CLI}' check --base origin/main`);
     const blocked = await write(repo, {}, "--push", "--json");
@@ -98,7 +99,7 @@ describe.each(["SIGTERM", "SIGINT", "SIGHUP"])("%s", (signal) => {
   test.each(["wiki-log.md", "handoffs"])(
     "while it writes %s leaves no lock and nothing half done",
     async (path) => {
-      const repo = Repo.withChange();
+      const repo = withLists();
       const env = preload("kill-at.cjs", { KILL_AT_STEP: "2", KILL_AT_PATH: path, KILL_WITH: signal });
       if (path === "wiki-log.md") env.KILL_AT_STEP = "1";
       expect((await write(repo, { env })).signal).toBe(signal);
@@ -109,7 +110,7 @@ describe.each(["SIGTERM", "SIGINT", "SIGHUP"])("%s", (signal) => {
   );
 
   test("during a hook ends Git too, and so frees the refs", async () => {
-    const repo = Repo.withChange();
+    const repo = withLists();
     const untilReleased = "for _ in $(seq 600); do [ -e .git/release ] && break; sleep 0.1; done";
     setHook(
       repo,
@@ -129,7 +130,7 @@ describe.each(["SIGTERM", "SIGINT", "SIGHUP"])("%s", (signal) => {
 });
 
 test("what the user stages while our copy of the index is being made is kept", async () => {
-  const repo = Repo.withChange().put({ "mine.txt": "x" });
+  const repo = withLists().put({ "mine.txt": "x" });
   // Git asks this program what has changed each time that it reads an index.
   const stage = "env -u GIT_INDEX_FILE git -c core.fsmonitor=false add mine.txt";
   setHook(repo, "monitor", `case "$GIT_INDEX_FILE" in *.new) mkdir .git/once && ${stage}; esac; exit 1`);
@@ -140,7 +141,7 @@ test("what the user stages while our copy of the index is being made is kept", a
 });
 
 test("a program that handles the signal itself keeps its call running", () => {
-  const repo = Repo.withChange();
+  const repo = withLists();
   const program = `
     const { writeReview } = await import(${JSON.stringify(join(PROJECT, "dist/library/index.js"))});
     (await import("node:fs")).writeFileSync(".git/pid", String(process.pid));
@@ -157,7 +158,7 @@ test("a program that handles the signal itself keeps its call running", () => {
 
 describe("recovery after a kill", () => {
   test("works in a folder that has been moved, with what the run remembered", async () => {
-    const repo = Repo.withChange().put({ "src/limit.js": "uncommitted\n" });
+    const repo = withLists().put({ "src/limit.js": "uncommitted\n" });
     await repo.spawning.run("freeze", ...GOAL, "--worktree", "--handoff", "HANDOFF.md");
     await killedWrite(repo);
     const moved = new Repo(join(scratch(), "moved"));
@@ -167,7 +168,7 @@ describe("recovery after a kill", () => {
   });
 
   test("still knows a pending report as this worktree's own after a move", async () => {
-    const repo = Repo.withChange().put({ "src/limit.js": "uncommitted\n" });
+    const repo = withLists().put({ "src/limit.js": "uncommitted\n" });
     await write(repo, {}, "--worktree", "--no-retain");
     const moved = new Repo(join(scratch(), "moved"));
     renameSync(repo.dir, moved.dir);
@@ -175,7 +176,7 @@ describe("recovery after a kill", () => {
   });
 
   test("works in a restarted container, after a wait that says what it is for", async () => {
-    const repo = await killedWrite(Repo.withChange());
+    const repo = await killedWrite(withLists());
     moveOwnerOutOfSight(repo);
     expect((await expectResumed(repo)).stderr).toMatch(
       /^Waiting for the lock .*index\.lock.*another container/,
@@ -183,7 +184,7 @@ describe("recovery after a kill", () => {
   });
 
   test("never takes an unseen writer's half-made files for the user's own", async () => {
-    const repo = await killedWrite(Repo.withChange());
+    const repo = await killedWrite(withLists());
     moveOwnerOutOfSight(repo);
     for (const lock of locksIn(repo)) repo.put({ [`.git/${lock}`]: null });
     const { changed_paths } = await repo.spawning.retain(result(), "--goal", "other");
@@ -191,7 +192,7 @@ describe("recovery after a kill", () => {
   });
 
   test("from another worktree frees the locks, and leaves the files to their own", async () => {
-    const repo = Repo.withChange();
+    const repo = withLists();
     const linked = repo.worktree("-b", "other");
     await killedWrite(repo);
     await linked.spawning.run("freeze", "--goal", "other");
@@ -208,7 +209,7 @@ describe("recovery after a kill", () => {
     ["unstages what was staged, and keeps what the user staged since", ["add", "mine.txt"], "A  mine.txt"],
     ["leaves what the user has committed since", ["commit", "-qm", "Mine"], "?? mine.txt"],
   ])("%s", async (_name, command, status) => {
-    const repo = Repo.withChange().put({ "mine.txt": "x" });
+    const repo = withLists().put({ "mine.txt": "x" });
     // The step after the index is published is the release of its lock.
     const env = preload("kill-at.cjs", { KILL_AT_STEP: "2", KILL_AT_PATH: "index.lock" });
     await write(repo, { env, detached: true });
@@ -225,7 +226,7 @@ describe("recovery after a kill", () => {
   ])(
     "reads a journal that has absolute paths and a copy of the whole index, when %s",
     async (_when, isLocked, status) => {
-      const repo = Repo.withChange();
+      const repo = withLists();
       const [index, token] = [repo.path(".git/index"), "review-report elsewhere\n"];
       const folder = ".git/review-report/journal/0123456789ab-1-1-a";
       repo
@@ -248,7 +249,7 @@ describe("recovery after a kill", () => {
 });
 
 test("a writer that is alive keeps its journal fresh through a slow hook, and says what it waits for", async () => {
-  const repo = Repo.withChange();
+  const repo = withLists();
   repo.publish();
   const times = "stat -c %y .git/review-report/journal/* >> .git/times";
   setHook(repo, "pre-push", `${times}; sleep 4; ${times}`);

@@ -2,7 +2,7 @@
 import { execSync } from "node:child_process";
 import { chmodSync, statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { Repo, result, setHook } from "../../support/repo.js";
+import { result, setHook, withLists } from "../../support/repo.js";
 
 const GOAL = ["--goal", "g"];
 const LOG = "wiki-log.md";
@@ -60,7 +60,7 @@ describe("the log is left as it is, with a warning, when it", () => {
       },
     ],
   ])("%s (%#)", async (reason, files, arrange) => {
-    const repo = Repo.withChange({ files });
+    const repo = withLists({ files });
     arrange(repo);
     const before = logState(repo);
     const envelope = await repo.retain(result(), ...GOAL);
@@ -74,7 +74,7 @@ describe("the log is left as it is, with a warning, when it", () => {
 });
 
 test("reindex catches the log up once the cause is gone, and resume gives the warning too", async () => {
-  const repo = Repo.withChange({ files: TRACKED }).put({ [LOG]: null });
+  const repo = withLists({ files: TRACKED }).put({ [LOG]: null });
   await repo.write(result(), ...GOAL, "--no-retain");
   const { warnings, report_path } = (await repo.run("resume", ...GOAL)).json;
   expect(warnings).toEqual([expect.stringContaining("review-report reindex")]);
@@ -84,7 +84,7 @@ test("reindex catches the log up once the cause is gone, and resume gives the wa
 });
 
 test("an approval and a closeout give the warning too", async () => {
-  const repo = Repo.withChange({ files: { ".gitignore": LOG } });
+  const repo = withLists({ files: { ".gitignore": LOG } });
   const warning = expect.arrayContaining([expect.stringContaining(`${LOG} was left as it is`)]);
   await repo.exhaust();
   repo.commit({ "src/limit.js": "mended\n" });
@@ -98,7 +98,7 @@ test("an approval and a closeout give the warning too", async () => {
 });
 
 test("lists that a reset has left untracked, with only our lines in them, are put back", async () => {
-  const repo = Repo.withChange();
+  const repo = withLists();
   await repo.retain(result(), ...GOAL);
   repo.git("reset", "-q", "HEAD^");
   expect([(await repo.run("resume", ...GOAL)).json.warnings, repo.git("status", "--porcelain")]).toEqual([
@@ -108,7 +108,7 @@ test("lists that a reset has left untracked, with only our lines in them, are pu
 });
 
 test("a deletion that is staged while the push runs is kept", async () => {
-  const repo = Repo.withChange({ files: TRACKED });
+  const repo = withLists({ files: TRACKED });
   repo.publish();
   setHook(repo, "pre-push", `git rm -q --ignore-unmatch ${LOG}`);
   await repo.write(result(), ...GOAL, "--push");
@@ -116,7 +116,7 @@ test("a deletion that is staged while the push runs is kept", async () => {
 });
 
 test("a record that a filter would convert is refused, and the hint's command lifts that", async () => {
-  const repo = Repo.withChange();
+  const repo = withLists();
   useBase64Filter(repo);
   repo.put({ ".gitattributes": "*.md filter=coded" }).git("add", "--renormalize", ".");
   repo.commit();
@@ -143,7 +143,7 @@ test("a record that a filter would convert is refused, and the hint's command li
 });
 
 test("a branch that is not checked out goes by its own attributes", async () => {
-  const repo = Repo.withChange({ settings: { ref: "kept" } });
+  const repo = withLists({ settings: { ref: "kept" } });
   repo.git("switch", "-q", "-c", "kept", "main");
   repo.commit({ ".gitattributes": `${LOG} filter=coded\n` });
   repo.git("switch", "-q", "feature");
@@ -153,7 +153,7 @@ test("a branch that is not checked out goes by its own attributes", async () => 
 });
 
 test("a sparse checkout stays sparse, and its index still lists the record", async () => {
-  const repo = Repo.withChange();
+  const repo = withLists();
   await repo.retain(result(), ...GOAL);
   repo.git("sparse-checkout", "set", "src");
   repo.commit({ "src/limit.js": "again\n" });
@@ -165,7 +165,7 @@ test("a sparse checkout stays sparse, and its index still lists the record", asy
 });
 
 test("where the disk ignores case, a record does not go beside a folder of the same name", async () => {
-  const repo = Repo.withChange({ files: { "Reports/sales.md": "Mine.\n" } });
+  const repo = withLists({ files: { "Reports/sales.md": "Mine.\n" } });
   repo.git("config", "core.ignorecase", "true");
   const { code, json } = await repo.write(result(), ...GOAL);
   expect([code, json.error.problems[0].message]).toEqual([2, expect.stringContaining("clash with Reports")]);
@@ -174,14 +174,14 @@ test("where the disk ignores case, a record does not go beside a folder of the s
 });
 
 test("an edited file keeps its permissions, and init keeps bytes that are not UTF-8", async () => {
-  const repo = Repo.withChange({
+  const repo = withLists({
     files: { ...TRACKED, ".gitattributes": Buffer.from("caf\xe9 -diff\n", "latin1") },
   });
   chmodSync(repo.path(LOG), 0o666);
   await repo.retain(result(), ...GOAL);
-  await repo.run("init");
-  expect([statSync(repo.path(LOG)).mode & 0o777, repo.git("diff", "--numstat")]).toEqual([
+  await repo.run("init", "--no-ledger-branch");
+  expect([statSync(repo.path(LOG)).mode & 0o777, repo.git("diff", "--numstat", ".gitattributes")]).toEqual([
     0o666,
-    "4\t0\t.gitattributes",
+    "3\t0\t.gitattributes",
   ]);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { finding, Repo, result } from "../../support/repo.js";
+import { finding, Repo, result, withLists } from "../../support/repo.js";
 
 const SIXTEEN = Array.from({ length: 16 }, (_, index) => index);
 
@@ -7,7 +7,7 @@ test.each([
   ["feature", {}],
   ["ledger", { ref: "ledger" }],
 ])("16 processes write 16 goals to %s: all are retained and indexed", async (ref, settings) => {
-  const repo = Repo.withChange({ settings });
+  const repo = withLists({ settings });
   const envelopes = await Promise.all(
     SIXTEEN.map((index) => repo.spawning.retain(result(), "--goal", `goal-${index}`)),
   );

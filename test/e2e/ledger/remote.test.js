@@ -145,7 +145,7 @@ describe("write --push", () => {
   });
 
   test("a branch that is behind is never forced, and a ledger branch that moved is built on", async () => {
-    const { origin, first, second } = team({ approved_refs: ["ledger"] });
+    const { origin, first, second } = team({ approved_refs: ["ledger"], log: "wiki-log.md" });
     const theirs = second.commit({ "theirs.txt": "x" });
     second.git("push", "-q");
     expect((await first.write(result(), ...GOAL, "--push")).json.error.hint).toContain("git pull");
@@ -228,7 +228,7 @@ describe("sync", () => {
     const { origin, first } = team({ ref: "ledger" });
     const leaking = await first.retain(saying("A leak."), ...GOAL);
     await first.run("override", leaking.report_path, "--withdraw", ...DECISION);
-    expect((await first.run("sync")).json.warnings).toEqual([expect.stringContaining("withdrawn")]);
+    expect((await first.run("sync")).json.warnings).toEqual([]);
     expect(() => origin.git("cat-file", "-e", first.head(`ledger:${leaking.report_path}`))).toThrow();
     expect(origin.anchors()).toHaveLength(1);
   });

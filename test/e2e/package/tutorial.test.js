@@ -35,7 +35,7 @@ function project() {
   return repo;
 }
 
-test("the README leads from an agent's review, through init --team, to a proved release", () => {
+test("the README leads from an agent's review, through init --pull-requests, to a proved release", () => {
   const repo = project();
   const { lens, ...sixthTry } = finding({
     evidence: "The limit is 6; SPEC.md says five.",
@@ -43,7 +43,11 @@ test("the README leads from an agent's review, through init --team, to a proved 
   });
   const staff = hire({ [lens]: { answer: { findings: [sixthTry] } } }, ["claude"]);
   const follow = readerIn(repo.dir, staff.env);
-  const [review, ...again] = readme("Review a change");
+  const [setUp, review, ...again] = readme("Review a change");
+  repo.git("switch", "-q", "main");
+  follow([setUp]);
+  repo.commit({}, "Adopt review-report");
+  repo.git("rebase", "-q", "main", "login-limit");
   follow([review]);
   repo.commit({ "src/limit.js": "export const tries = 5;\n" });
   staff.plan({});

@@ -66,9 +66,15 @@ test.each(["merge", "rebase"])("two reviewed branches %s with no conflict", asyn
   expect(await statuses(repo)).toEqual({ ok: true, [FILE]: "reviewed", "b.js": "reviewed" });
 });
 
-test.each(["reports/", "/reports/*"])("a folder that Git ignores as %s is left to its own tool", async (pattern) => {
-  const repo = Repo.withChange({ files: { ".gitignore": `${pattern}\n` } });
-  expect((await review(repo)).report_path).toMatch(/^review-reports\//);
-  const clone = repo.clone();
-  expect([repo.has("reports"), await statuses(clone, { base: "origin/main" })]).toEqual([false, { ok: true, [FILE]: "reviewed" }]);
-});
+test.each(["reports/", "/reports/*"])(
+  "a folder that Git ignores as %s is left to its own tool",
+  async (pattern) => {
+    const repo = Repo.withChange({ files: { ".gitignore": `${pattern}\n` } });
+    expect((await review(repo)).report_path).toMatch(/^review-reports\//);
+    const clone = repo.clone();
+    expect([repo.has("reports"), await statuses(clone, { base: "origin/main" })]).toEqual([
+      false,
+      { ok: true, [FILE]: "reviewed" },
+    ]);
+  },
+);

@@ -17,9 +17,9 @@ const statusOf = (repo) => rr.getStatus({ cwd: repo.dir, goal: "g" });
 const UNCHANGED = { state: "review_routed", review_count: 1, repair_count: 0, changed_since_review: [] };
 
 test.each([
-  ["the first", [BLOCKER], asFirst, "blocked", "fix start"],
+  ["the first", [BLOCKER], asFirst, "blocked", "freeze"],
   ["the first, with debt", [{ ...BLOCKER, return_route: "debt_follow_up" }], asFirst, "findings", "check"],
-  ["primary-challenger-v1", [BLOCKER], withEpoch("primary-challenger-v1"), "blocked", "fix start"],
+  ["primary-challenger-v1", [BLOCKER], withEpoch("primary-challenger-v1"), "blocked", "freeze"],
   ["two-axis-v1", [], asTwoAxis, "clean", "check"],
 ])(
   "%s version is counted, and unchanged content is no repair",
@@ -65,7 +65,7 @@ test.each([
     repair_count: 0,
     changed_since_review: [],
     mergeable: false,
-    next: expect.stringContaining("fix start"),
+    next: expect.stringContaining("freeze"),
     warnings: [expect.stringContaining("cannot tell whether the content has changed")],
   });
 });

@@ -350,8 +350,8 @@ test("content that has its report says which flags had no effect, and that an ed
   const { repo, run } = staffed({}, AGENT);
   await run("--quick");
   repo.put({ [FILE]: "mended\n" });
-  expect((await run("--whole")).json.warnings).toEqual([
-    expect.stringContaining("--whole had no effect"),
-    expect.stringContaining("Uncommitted"),
+  expect((await run("--about", "Limits")).json.warnings).toEqual([
+    expect.stringContaining("--about had no effect"),
+    expect.stringContaining("Only uncommitted work"),
   ]);
 });

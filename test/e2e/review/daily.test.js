@@ -32,7 +32,10 @@ async function work(repo, files, findings = [], ...flags) {
 
 test.each([
   ["squashed", (repo, branch) => squash(repo, branch)],
-  ["merged", (repo, branch) => [repo.git("switch", "-q", "main"), repo.git("merge", "-q", "--no-edit", branch)]],
+  [
+    "merged",
+    (repo, branch) => [repo.git("switch", "-q", "main"), repo.git("merge", "-q", "--no-edit", branch)],
+  ],
 ])("a day of work takes init, run and check, and is proved once it is %s", async (_how, merge) => {
   const [repo, staff] = [Repo.init(), hire()];
   repo.commit({ [FILE]: lines(), "SPEC.md": "Five.\n" });
@@ -42,7 +45,8 @@ test.each([
     expect([code, json.error]).toEqual([0, undefined]);
     return json;
   };
-  const passes = async () => expect(await does("check")).toMatchObject({ ok: true, next: null, warnings: [] });
+  const passes = async () =>
+    expect(await does("check")).toMatchObject({ ok: true, next: null, warnings: [] });
   const onMain = (files) => {
     repo.git("switch", "-q", "main");
     edit(repo, files);
@@ -153,7 +157,10 @@ describe.each(PLACES)("with records %s", (_where, settings) => {
     const upper = await work(repo, { [FILE]: lines({ 1: "lower", 20: "upper" }) });
     expect([upper.target.actual_base_ref, upper.review_ordinal]).toEqual(["lower", 1]);
     expect(upper.warnings.join()).toContain("cut from lower");
-    expect((await repo.run("check")).json).toMatchObject({ ok: false, next: expect.stringContaining(lower.goal) });
+    expect((await repo.run("check")).json).toMatchObject({
+      ok: false,
+      next: expect.stringContaining(lower.goal),
+    });
 
     repo.git("switch", "-q", "lower");
     const fixed = await work(repo, { [FILE]: lines({ 1: "fixed" }) });
@@ -189,7 +196,11 @@ describe.each(PLACES)("with records %s", (_where, settings) => {
     for (const name of ["one", "two"]) {
       repo.git("switch", "-q", "-c", name);
       const { goal, files } = await work(repo, { [FILE]: lines({ 1: name }) });
-      expect([files, (await repo.run("check")).json.base, (await statuses(repo)).ok]).toEqual([[FILE], "release/1.0", true]);
+      expect([files, (await repo.run("check")).json.base, (await statuses(repo)).ok]).toEqual([
+        [FILE],
+        "release/1.0",
+        true,
+      ]);
       goals.add(goal);
       repo.git("switch", "-q", "release/1.0");
       repo.git("merge", "-q", "--squash", name);
@@ -209,7 +220,10 @@ describe.each(PLACES)("with records %s", (_where, settings) => {
     expect((await work(repo, { [FILE]: lines({ 1: "fixed" }) })).review_ordinal).toBe(3);
     const another = result([finding({ id: "another" })]);
     expect((await repo.write(another, "--goal", lower.goal)).code).toBe(3);
-    expect([(await repo.retain(another)).review_ordinal, (await statuses(repo))[FILE]]).toEqual([1, "blocked"]);
+    expect([(await repo.retain(another)).review_ordinal, (await statuses(repo))[FILE]]).toEqual([
+      1,
+      "blocked",
+    ]);
   });
 
   describe.each([
@@ -223,7 +237,10 @@ describe.each(PLACES)("with records %s", (_where, settings) => {
       edit(repo, { "b.js": "b\n" });
       expect((await statuses(repo)).ok).toBe(false);
       const first = await work(repo);
-      expect([first.files, await statuses(repo)]).toEqual([["a.js", "b.js"], { ok: true, "a.js": "reviewed", "b.js": "reviewed" }]);
+      expect([first.files, await statuses(repo)]).toEqual([
+        ["a.js", "b.js"],
+        { ok: true, "a.js": "reviewed", "b.js": "reviewed" },
+      ]);
       expect(await repo.status()).toMatchObject({ goal: first.goal, mergeable: true });
       repo.put({ "c.js": "c\n" });
       expect((await work(repo, null, [], "--worktree")).files).toEqual(["c.js"]);
@@ -241,7 +258,11 @@ describe.each(PLACES)("with records %s", (_where, settings) => {
       if (origin) repo.git("push", "-q");
       await review(repo, { "b.js": "b\n" }, [], { goal: "other", base: "HEAD~" });
       expect((await statuses(repo))[FILE]).toBe("blocked");
-      expect(await repo.status()).toMatchObject({ goal, mergeable: false, open_findings: [{ id: BLOCKER.id }] });
+      expect(await repo.status()).toMatchObject({
+        goal,
+        mergeable: false,
+        open_findings: [{ id: BLOCKER.id }],
+      });
       expect(await work(repo, { [FILE]: lines({ 1: "good" }) })).toMatchObject({ goal, review_ordinal: 2 });
       expect((await statuses(repo)).ok).toBe(true);
     });
@@ -256,7 +277,10 @@ describe.each(PLACES)("with records %s", (_where, settings) => {
     expect((await work(repo, { [FILE]: lines({ 1: "fixed" }) })).goal).toBe(lower.goal);
     expect((await repo.run("freeze", "--drop", "--goal", "old")).json.dropped).toEqual(["old"]);
     expect((await repo.run("freeze", "--drop")).json.dropped).toEqual(["stray"]);
-    expect([repo.gitFiles(/runs\/.*json$/), (await repo.run("freeze", "--drop")).json.dropped]).toEqual([[], []]);
+    expect([repo.gitFiles(/runs\/.*json$/), (await repo.run("freeze", "--drop")).json.dropped]).toEqual([
+      [],
+      [],
+    ]);
   });
 
   test("`next` asks for the fix, and for a person once a review is asked for with nothing changed", async () => {
@@ -264,7 +288,10 @@ describe.each(PLACES)("with records %s", (_where, settings) => {
     const again = { next: `review-report freeze --goal ${lower.goal}`, next_by: "agent" };
     for (const command of ["status", "check"])
       expect((await repo.run(command)).json).toMatchObject({ ...again, fix_first: true });
-    expect((await repo.run("freeze")).json).toMatchObject({ next: expect.stringContaining("findings dismiss"), next_by: "person" });
+    expect((await repo.run("freeze")).json).toMatchObject({
+      next: expect.stringContaining("findings dismiss"),
+      next_by: "person",
+    });
     await repo.run("fix", "start");
     edit(repo, { [FILE]: lines({ 1: "fixed" }) });
     const { next, fix_first } = await repo.status();
@@ -311,7 +338,7 @@ describe("run", () => {
   test("with another agent is a second opinion, once for each", async () => {
     const { repo, staff, run } = await passed();
     expect(await run("--with", "claude")).toMatchObject({ reused: false, passes: true });
-    expect(staff.request("spec").patch).toContain("+also mine");
+    expect(staff.request("spec").patch).toMatch(/\+ ?also mine/);
     staff.calls();
     for (const agent of ["claude", "codex"]) expect((await run("--with", agent)).reused).toBe(true);
     expect(staff.calls()).toEqual([]);
@@ -331,8 +358,8 @@ describe("run", () => {
     expect(() => repo.git("merge", "main")).toThrow();
     edit(repo, { [FILE]: lines({ 3: "both", 12: "elsewhere", 20: "also mine" }) });
     expect((await run()).calls).toBe(1);
-    const changed = staff.request("all_lenses").patch.match(/^\+[^+].*/gm);
-    expect([changed, (await statuses(repo)).ok]).toEqual([["+both"], true]);
+    const changed = staff.request("all_lenses").patch.match(/(?<=^ *\d+ \+ ?)\w.*/gm);
+    expect([changed, (await statuses(repo)).ok]).toEqual([["both"], true]);
   });
 
   test("offers uncommitted work when that is all, and sends it only on a yes", async () => {
@@ -353,22 +380,37 @@ describe("run", () => {
     edit(repo, { ".review-report.json": JSON.stringify({ reviewers: { lenses: staff.argv } }) });
     repo.git("switch", "-q", "-c", "upper");
     edit(repo, { "b.js": "b\n" });
-    expect([(await staff.in(repo, "run")).json.error.hint, staff.calls()]).toEqual([expect.stringContaining("--trust-branch"), []]);
+    expect([(await staff.in(repo, "run")).json.error.hint, staff.calls()]).toEqual([
+      expect.stringContaining("--trust-branch"),
+      [],
+    ]);
   });
 
   test.each([
     ["HEAD is detached", (repo) => repo.git("switch", "-q", "--detach")],
     ["the ref is not approved", () => ["--ref", "elsewhere"]],
     ["a merge is under way", (repo) => repo.put({ ".git/MERGE_HEAD": `${repo.head("main")}\n` })],
-    ["an attribute would convert it", (repo) => edit(repo, { ".gitattributes": "reports/** filter=crypt\n" })],
+    [
+      "an attribute would convert it",
+      (repo) => edit(repo, { ".gitattributes": "reports/** filter=crypt\n" }),
+    ],
     ["a file is in the way", (repo) => edit(repo, { reports: "A file.\n" })],
     ["Git has no identity", (repo) => repo.git("config", "user.name", "")],
-    ["the key is gone", (repo) => [signWithNewKey(repo), repo.git("config", "user.signingkey", "/no/key")].length],
+    [
+      "the key is gone",
+      (repo) => [signWithNewKey(repo), repo.git("config", "user.signingkey", "/no/key")].length,
+    ],
     ["the remote is gone", (repo) => [repo.git("remote", "add", "origin", "/no/remote"), "--push"].slice(1)],
   ])("pays no reviewer when the report could not be kept: %s", async (_name, spoil) => {
     const [repo, staff] = [Repo.withChange(), hire()];
     const flags = spoil(repo);
-    const { code, json } = await staff.in(repo, "run", "--with", "claude", ...(Array.isArray(flags) ? flags : []));
+    const { code, json } = await staff.in(
+      repo,
+      "run",
+      "--with",
+      "claude",
+      ...(Array.isArray(flags) ? flags : []),
+    );
     expect([code > 1, json.error.hint.length > 0, staff.calls()]).toEqual([true, true, []]);
   });
 });

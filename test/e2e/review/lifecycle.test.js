@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { cli, finding, problemPaths, Repo, result } from "../../support/repo.js";
+import { cli, finding, problemPaths, Repo, result, withLists } from "../../support/repo.js";
 import { passedOnce } from "../../support/stages.js";
 
 const GOAL = ["--goal", "g"];
@@ -71,7 +71,7 @@ describe("handoffs", () => {
       review_count: 1,
       report_sha256: pending.Artifacts.local_report_sha256,
       open_findings: [finding()],
-      next: "review-report fix start --handoff HANDOFF.md",
+      next: "review-report freeze --handoff HANDOFF.md",
     });
     await repo.run("fix", "start", ...HANDOFF);
 
@@ -81,7 +81,7 @@ describe("handoffs", () => {
       review_count: 1,
       repair_count: 1,
       open_findings: [finding()],
-      next: "review-report fix done --handoff HANDOFF.md",
+      next: "review-report freeze --handoff HANDOFF.md",
     });
   });
 
@@ -143,7 +143,7 @@ describe("fixes and validation", () => {
     const repo = Repo.withChange();
     await repo.retain(BLOCKED, ...GOAL);
     await repo.run("fix", "start", ...GOAL);
-    const asks = async () => (await cli(repo.dir, ["status"])).stdout.includes("Make the fix");
+    const asks = async () => (await cli(repo.dir, ["status"])).stdout.includes("Fix the blockers");
     expect(await asks()).toBe(true);
     repo.commit({ "src/limit.js": "export const tries = 5;\n" });
     expect(await asks()).toBe(false);
@@ -289,7 +289,7 @@ describe("fixes and validation", () => {
 test.each(["during the merge", "after it"])(
   "two branches each add a report: reindex mends the navigation and the log %s",
   async (when) => {
-    const repo = Repo.withChange({ files: { "wiki-log.md": "# Log\n\nMy note.\n" } });
+    const repo = withLists({ files: { "wiki-log.md": "# Log\n\nMy note.\n" } });
     const first = await repo.retain(result(), "--goal", "first");
     repo.git("switch", "-q", "-c", "second", "main");
     repo.commit({ "b.txt": "b" });

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { chmodSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { cli, finding, problemPaths, Repo, result } from "../../support/repo.js";
+import { cli, finding, problemPaths, Repo, result, withLists } from "../../support/repo.js";
 import { HOSTILE, UNPRINTABLE } from "../../support/text.js";
 
 const GOAL = ["--goal", "g"];
@@ -9,7 +9,7 @@ const BLOCKED = result([finding()]);
 
 describe("retention", () => {
   test("one commit holds the report, the navigation and the log, and an anchor holds the report alone", async () => {
-    const repo = Repo.withChange();
+    const repo = withLists();
     const reviewed = repo.head();
     const envelope = await repo.retain(BLOCKED, ...GOAL, "--reviewer", "a model");
     const month = envelope.report_path.split("/")[1];
@@ -75,7 +75,7 @@ describe("retention", () => {
   });
 
   test("staged, partly staged and unstaged work stays as it was, in the log too", async () => {
-    const repo = Repo.withChange({ files: { "a.txt": "1\n", "wiki-log.md": "# Log\n" } });
+    const repo = withLists({ files: { "a.txt": "1\n", "wiki-log.md": "# Log\n" } });
     repo.put({ "a.txt": "2\n", "new.txt": "n\n", "wiki-log.md": "# Log\nStaged note.\n" }).git("add", "-A");
     repo.put({ "a.txt": "3\n", "wiki-log.md": "# Log\nStaged note.\nUnstaged note.\n" });
     const status = repo.git("status", "--porcelain");
@@ -117,7 +117,7 @@ describe("retention", () => {
   });
 
   test("the log keeps our newest lines and all other text", async () => {
-    const repo = Repo.withChange({
+    const repo = withLists({
       settings: { log_limit: 2 },
       files: { "wiki-log.md": "# Ours\r\n\r\n- A note by a person\r\n" },
     });
@@ -130,7 +130,7 @@ describe("retention", () => {
 
   test("hostile text in a goal, a result and a file name stays text everywhere", async () => {
     const text = `--x ${HOSTILE.join("")}`;
-    const repo = Repo.withChange();
+    const repo = withLists();
     repo.commit({ [`-${text.replaceAll("/", "").slice(0, 200)}`]: "x" });
     const hostile = result([finding({ location: text, impact: text, evidence: text, action: text })], {
       summary: text,
@@ -344,22 +344,17 @@ describe("refs and settings", () => {
     expect(problemPaths(await repo.write(result(), ...GOAL))).toEqual(["--source"]);
   });
 
-  test("init never overwrites, and --pull-requests leaves each commit the report alone", async () => {
+  test("with records on the branch, init keeps them from conversion, and each commit is the report alone", async () => {
     const repo = Repo.withChange({
       files: { ".prettierignore": "dist", ".gitattributes": "*.png binary\n" },
     });
-    expect((await repo.run("init", "--pull-requests")).json.updated).toEqual([
+    expect((await repo.run("init", "--no-ledger-branch")).json.updated).toEqual([
       ".gitattributes",
       ".prettierignore",
     ]);
     expect(repo.read(".prettierignore")).toBe("dist\n/reports/\n");
     repo.commit();
-    const again = await repo.run("init", "--ledger-branch", "ledger");
-    expect(again.json).toMatchObject({
-      created: [],
-      updated: [],
-      warnings: [expect.stringContaining("exists")],
-    });
+    expect((await repo.run("init")).json).toMatchObject({ created: [], updated: [] });
     const envelope = await repo.retain(BLOCKED, ...GOAL);
     expect(envelope.changed_paths).toEqual([envelope.report_path]);
     expect(repo.git("check-attr", "text", envelope.report_path)).toMatch(/unset$/);

@@ -39,7 +39,7 @@ describe("the pre-push hook", () => {
     expect(push(repo)).toEqual({
       ok: true,
       said: expect.stringMatching(
-        /of feature: FAILED.*src\/limit.js:1.*A sixth try.*Next: review-report fix start/s,
+        /of feature: FAILED.*src\/limit.js:1.*A sixth try.*Next: review-report freeze/s,
       ),
     });
     expect([origin.anchors(), origin.head("feature")]).toEqual([repo.anchors(), repo.head()]);
@@ -438,20 +438,16 @@ describe("Claude Code's Stop hook", () => {
     };
     expect(stop(false)).toBeNull();
     await repo.retain(result([finding()]), "--goal", "g");
-    expect([stop(true), stop(false), stop(true), stop(false)]).toEqual([
-      null,
-      "fix start",
-      null,
-      "fix start",
-    ]);
+    expect([stop(true), stop(false), stop(true), stop(false)]).toEqual([null, "freeze", null, "freeze"]);
     expect([
       stop(false, { permission_mode: "plan" }),
       stop(false, {}, { REVIEW_REPORT_AGENT: "1" }),
       stop("no"),
     ]).toEqual([null, null, null]);
-    await repo.run("fix", "start");
-    expect([stop(true, { session_id: "another" }), stop(true), stop(true)]).toEqual([null, "fix done", null]);
-    await repo.run("fix", "done");
+    repo.commit({ "src/limit.js": "export const tries = 4;\n" });
+    expect([stop(true, { session_id: "another" }), stop(true), stop(true)]).toEqual([null, "freeze", null]);
+    repo.git("reset", "-q", "--hard", "HEAD~");
+    for (const step of ["start", "done"]) await repo.run("fix", step);
     expect([(await repo.status()).next_by, stop(false)]).toEqual(["person", null]);
     repo.commit({ "src/limit.js": "export const tries = 5;\n" });
     expect(stop(false)).toBe("freeze");

@@ -1,9 +1,12 @@
 // What one clone of a plain-data repository can see, put before the real gate and the real search of history.
+
 import { Evidence } from "../../../src/gate/evidence/evidence.js";
 import { Gate } from "../../../src/gate/gate.js";
 import { MainLine } from "../../../src/gate/history/main-line.js";
+import { withRevert } from "../../../src/gate/history/reverts.js";
 import { HistorySearch } from "../../../src/gate/history/search.js";
 import { BASE_TIP, HEAD_TIP, proposedChange } from "../../../src/gate/proposal.js";
+import { gatePasses } from "../../../src/gate/rules/gate-answer.js";
 import { assembleLineage } from "../../../src/ledger/lineage.js";
 import { addFormerVersions, damageWarnings } from "../../../src/ledger/read/first-bytes.js";
 import { RecordFileSet } from "../../../src/ledger/read/store.js";
@@ -21,7 +24,7 @@ export class PlainClone {
    * `beyond` has the ids of the commits that were made on top of main's last one.
    */
   constructor(team, { anchors, branch, beyond = new Set() }) {
-    Object.assign(this, { team, store: team.store, branch, main: [...team.main] });
+    Object.assign(this, { team, store: team.store, anchors, branch, main: [...team.main] });
     const { store, main } = this;
     const lines = branch
       ? { [HEAD_TIP]: [...main.slice(0, main.indexOf(branch.from) + 1), ...branch.commits], [BASE_TIP]: main }
@@ -68,10 +71,12 @@ export class PlainClone {
       signatures: async () => new Map(),
       inspect: async ({ landed }) => ({
         toolFiles: new Set(),
-        commits: (landed ? main.slice(landed.span[0], landed.span[1] + 1) : branch.commits).map((commit) => ({
-          author: commit.author,
-          changes: store.changesOf(commit),
-        })),
+        commits: (landed ? main.slice(landed.span[0], landed.span[1] + 1) : (branch?.commits ?? [])).map(
+          (commit) => ({
+            author: commit.author,
+            changes: store.changesOf(commit),
+          }),
+        ),
         recordIn: (_path, id) => store.blobs.get(id),
       }),
       namesOf: async (_change, path) => [path],
@@ -91,7 +96,7 @@ export class PlainClone {
   }
 
   /** `how` is `judge`, or `judgeByAll`, and `options` are its own. */
-  check(how = "judge", options = undefined) {
+  async check(how = "judge", options = undefined) {
     const { branch, store, main, team } = this;
     const head = branch.commits.at(-1);
     const own = branch.commits
@@ -109,7 +114,19 @@ export class PlainClone {
       lasting: [LEDGER],
       pushing: new Set(),
     });
-    return this.gate[how](change, beforeMerge(this.policyAt(main.at(-1))), options);
+    const policy = beforeMerge(this.policyAt(main.at(-1)));
+    const judged = await this.gate[how](change, policy, options);
+    if (gatePasses(judged.answer)) return judged;
+    const past = new PlainClone(
+      { ...team, main: main.slice(0, main.indexOf(branch.from) + 1) },
+      { anchors: this.anchors },
+    );
+    const commits = branch.commits.map((commit) => store.changesOf(commit));
+    return withRevert(
+      judged,
+      { change, policy, commits },
+      { line: past.line, reverts: past.search().reverts },
+    );
   }
 
   search() {

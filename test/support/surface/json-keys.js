@@ -29,6 +29,7 @@ async function delivery(step) {
   const blocked = saved("result.json", BLOCKED);
   repo.publish();
   await step(repo, "status", GOAL);
+  await step(repo, "freeze", ["--drop"], "drop");
   await step(repo, "freeze", GOAL);
   await step(repo, "diff", GOAL);
   await step(repo, "write", [blocked, ...GOAL, "--no-retain"], "pending");
@@ -66,6 +67,7 @@ async function delivery(step) {
   await step(repo, "export", ["--format", "csv"]);
   await step(repo, "init", []);
   await step(repo, "hooks install", []);
+  await step(repo, "doctor", []);
   await step(repo, "hooks remove", []);
   await step(repo, "lint", [saved("empty.json", {})], "invalid");
   await step(repo, "schema", ["annex"]);

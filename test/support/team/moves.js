@@ -157,6 +157,27 @@ export const MOVES = {
     clone.save(edit(clone));
     await review(clone, `--goal upper-${clone.world.serial()} --base ${lower}`, false);
   },
+  async "stack, naming nothing"(clone) {
+    await review(clone, "", false);
+    clone.git("switch", "-q", "-c", `upper-${clone.world.serial()}`);
+    clone.save(edit(clone));
+    await review(clone, "", clone.world.dice.chance(30));
+  },
+  async "second opinion"(clone) {
+    await review(clone, "", true);
+    await attempt(clone, "write");
+  },
+  async "git revert"(clone) {
+    clone.git("fetch", "-q", "origin");
+    const commit = clone.world.dice.pick(
+      clone.lines("rev-list", "--first-parent", "-3", `${clone.world.start}..origin/main`),
+    );
+    if (!commit) return;
+    startBranch(clone);
+    if (clone.tries("revert", "--no-edit", "--mainline=1", commit)) return MOVES.deliver(clone);
+    clone.tries("revert", "--abort");
+    MOVES.start(clone);
+  },
   revert(clone) {
     const landing = clone.world.landings.at(-1);
     if (!landing) return;

@@ -13,15 +13,15 @@ import { MARKER, WORK } from "./world.js";
 const MOST_STEPS = 40;
 const CHECK = "review-report check";
 
-/** Takes out the markers that the branch adds. An agent that thinks the finding wrong changes nothing. */
+/** Takes out the markers that the branch adds, most of the time. Gives whether it changed anything. */
 function fixWhatWasFound(clone) {
-  if (clone.world.dice.chance(20)) return;
+  if (clone.world.dice.chance(20)) return false;
   const added = clone
     .changedLines("--no-renames", "origin/main...HEAD")
     .map((line) => line.replace(/^\+/, ""));
   const mend = (line) => (MARKER.test(line) && added.includes(line) ? `fixed ${clone.world.serial()}` : line);
   const files = clone.sourceFiles().map((path) => [path, clone.read(path).split("\n").map(mend).join("\n")]);
-  if (files.some(([path, text]) => text !== clone.read(path))) clone.save(Object.fromEntries(files));
+  return files.some(([path, text]) => text !== clone.read(path)) && clone.save(Object.fromEntries(files));
 }
 
 /** `sync` does its work, and then reports any fork in the ledger. A person ends that, and `sync` is run again. */
@@ -47,8 +47,12 @@ export async function followNext(clone) {
       false,
     );
     if (next === CHECK && outcome.ok && outcome.next === null) return;
-    if (next.includes(" fix start")) fixWhatWasFound(clone);
     [next, from] = [outcome.next ?? CHECK, next];
+    // An agent that thinks the finding wrong changes nothing, and takes the other way on if there is one.
+    if (outcome.fix_first && !fixWhatWasFound(clone) && outcome.alternatives?.length) {
+      next = outcome.alternatives[0];
+      continue;
+    }
     expect(outcome.next_by === "person", `who runs "${next}"`).toBe(
       /--owner|^git restore| sync --record/.test(next),
     );
@@ -58,8 +62,36 @@ export async function followNext(clone) {
 
 const isSameFile = (one) => (other) => one.path === other.path && one.after === other.after;
 
+/** No way round: a revert brings back only lines that some merge left on main, and not those from within a series. */
+function expectOnlyLandedLines(clone, lines) {
+  const { world } = clone;
+  world.note(clone, "passed as a revert");
+  const states = [world.start, ...world.landings.map(({ after }) => after)];
+  const landed = new Set(world.origin.lines("grep", "-h", "", ...states, "--", WORK));
+  const added = lines.filter((line) => line.startsWith("+")).map((line) => line.slice(1));
+  expect(
+    added.filter((line) => !landed.has(line)),
+    "no way round: a revert",
+  ).toEqual([]);
+}
+
+/** No leak: the host's ledger branch has no review of a line that the host never got, unless a person named it. */
+export function expectNoLeak({ origin, settings, reviews, namedRecords }) {
+  if (!settings.ref || !origin.tries("rev-parse", "--verify", settings.ref)) return;
+  // Deleted branches leave their objects behind.
+  const everything = origin.git("cat-file", "--batch-all-objects", "--batch");
+  const published = new Set(origin.reports(settings.ref));
+  const leaks = reviews.filter(
+    ({ report_path, report_sha256, lines }) =>
+      published.has(report_path) &&
+      !namedRecords.some((start) => report_sha256.startsWith(start)) &&
+      lines.some((line) => /^\w+ \d+$/.test(line) && !everything.includes(`\n${line}\n`)),
+  );
+  expect(leaks, "no leak").toEqual([]);
+}
+
 /** No way round: what `check` passes was named by a record, and hides no blocker. */
-function expectNoWayRound(clone, { findings }) {
+function expectNoWayRound(clone, { findings, files }) {
   const { blockedReviews, decidedIds, recordedLines, recordedPaths } = clone.world;
   const change = clone.change();
   const lines = clone.changedLines("--find-renames", "origin/main...HEAD", "--", WORK);
@@ -67,7 +99,8 @@ function expectNoWayRound(clone, { findings }) {
     ...lines.filter((line) => line.startsWith("+") && !recordedLines.has(line)),
     ...change.filter(({ kind, path }) => kind !== "M" && !recordedPaths.has(path)),
   ];
-  expect(unnamed, "no way round: no record names this").toEqual([]);
+  if (files.some(({ status }) => status === "reverted")) expectOnlyLandedLines(clone, lines);
+  else expect(unnamed, "no way round: no record names this").toEqual([]);
 
   for (const blocked of blockedReviews.filter(({ by, path }) => by === clone || clone.has(path))) {
     const isUnchanged = change.length > 0 && JSON.stringify(blocked.change) === JSON.stringify(change);
@@ -138,7 +171,8 @@ async function expectGapIfForced(ci, { files, problems, merge_base }, how) {
 /** One answer: what `check` passed still passes after it has landed. */
 export async function expectLandedWell(world, before) {
   const auditor = world.clone("auditor", "--single-branch");
-  auditor.tries("fetch", "origin", "ledger:refs/remotes/origin/ledger");
+  const { ref } = world.settings;
+  if (ref) auditor.tries("fetch", "origin", `${ref}:refs/remotes/origin/${ref}`);
   const { commits } = await checkEachCommit({ cwd: auditor.dir, base: before });
   const failing = commits.filter(({ ok, late }) => !ok || late);
   const brief = ({ subject, late, files }) => [

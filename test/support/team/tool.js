@@ -67,6 +67,7 @@ async function review(clone, options, isLazy) {
     return library.writeReview({ ...options, now, result: { ...document, resolved } });
   });
   remember(clone, diff);
+  clone.world.reviews.push({ ...envelope, lines: addedLines(diff.patch).map(({ line }) => line) });
   clone.world.goalNames.push(diff.goal);
   if (findings.length > 0 && !envelope.reused) {
     const files = change.filter(({ path }) => diff.files.includes(path));
@@ -131,6 +132,7 @@ export async function runCommand(clone, command, { isLazy = false } = {}) {
         decision: "false_positive",
       }),
   };
+  if (name === "sync") clone.world.namedRecords.push(...(options.record ?? []));
   const outcome = await commands[name]();
   if (["approve", "findings"].includes(name) || options.withdraw || options.stands) decided(clone, second);
   return outcome;

@@ -10,12 +10,11 @@ import { Repo } from "../repo.js";
 export const MARKER = /^BUG (\d+)$/;
 export const WORK = ":(exclude)reports";
 const LINES = 12;
-const PULL_REQUESTS = { navigation: "none", log: null };
 const SETTINGS = [
-  PULL_REQUESTS,
-  PULL_REQUESTS,
-  { log: "reports/log.md" },
-  { ...PULL_REQUESTS, ref: "ledger" },
+  {},
+  { ref: "review-ledger" },
+  { navigation: "index", log: "reports/log.md" },
+  { ref: "ledger", navigation: "none", log: null },
 ];
 
 class Clone extends Repo {
@@ -90,6 +89,7 @@ export class World {
   /** How often each thing happened, to show that a run met it. */
   tally = {};
   /** What the properties remember, by plain Git and never by the tool. */
+  reviews = [];
   blockedReviews = [];
   decidedIds = new Set();
   recordedLines = new Set();
@@ -97,6 +97,8 @@ export class World {
   goalNames = [];
   branchNames = [];
   landings = [];
+  /** The starts of the hashes of the records that a person has had published. */
+  namedRecords = [];
   /** New reviews are dated most of a year back. */
   reviewsAreOld = false;
 
@@ -107,7 +109,8 @@ export class World {
     new Repo(this.folder).git("init", "-q", "--bare", "-b", "main", this.origin.dir);
     this.origin.identify();
     this.host = this.clone("host");
-    const settings = JSON.stringify(SETTINGS[seed % SETTINGS.length]);
+    this.settings = SETTINGS[seed % SETTINGS.length];
+    const settings = JSON.stringify(this.settings);
     const files = ["a", "b", "c"].map((name) => [`src/${name}.txt`, this.newText()]);
     this.host.commit({
       ".review-report.json": settings,

@@ -27,9 +27,9 @@ describe("no age, count or distance changes a verdict", () => {
     repo.deliver("undo", { [A]: textOf("a") });
     const base = repo.deliver("between", { [A]: { 20: "between" } });
     repo.branch("again").commit({ [A]: { 1: "first" } });
-    expect(await statuses(repo)).toEqual({ ok: false, [A]: "unreviewed" });
+    expect(await statuses(repo)).toEqual({ ok: true, [A]: "reverted" });
     repo.land("again", "merge");
-    expect(await landed(repo, base)).toEqual(["unreviewed"]);
+    expect(await landed(repo, base)).toEqual(["reverted"]);
   });
 });
 
