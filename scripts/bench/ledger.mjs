@@ -8,15 +8,13 @@ import { makeReport, planReviews, SOURCE_FILES, START } from "./reports.mjs";
 
 const MAIN = "refs/heads/main";
 const SCRATCH = "refs/bench/anchor";
-const BATCH = 200;
 
 /** Commits the code that each review saw, so that an audit has real commits to compare manifests with. */
-async function importCode(dir, reviews, settings) {
+async function importCode(dir, reviews) {
   const texts = Array.from({ length: SOURCE_FILES }, (_, number) => sourceText(number, 0));
   const marks = await fastImport(dir, async (stream) => {
     let head = await commitFiles(stream, { ref: MAIN, time: START }, [
       ["SPEC.md", SPEC],
-      ...(settings ? [[product.SETTINGS_FILE, JSON.stringify(settings)]] : []),
       ...texts.map((text, number) => [sourcePath(number), text]),
     ]);
     let base;
@@ -35,39 +33,19 @@ async function importCode(dir, reviews, settings) {
     Object.assign(review, { base: marks.get(review.base), head: marks.get(review.head) });
 }
 
-async function importReports(dir, reviews, settings) {
+async function importReports(dir, reviews) {
   const retained = [];
-  const listings = new Map();
   let previous = null;
   let from = git(dir, "rev-parse", MAIN);
   const marks = await fastImport(dir, async (stream) => {
-    for (let start = 0; start < reviews.length; start += BATCH) {
-      const batch = reviews.slice(start, start + BATCH).map((review) => {
-        const encoded = makeReport(settings, review, previous);
-        previous = encoded.sha256;
-        const edits = product.editsToAdd(settings, encoded);
-        return { encoded, time: review.time, edits, files: [] };
-      });
-      // fast-import stores a blob as a delta of the one before it, so like files are sent together.
-      for (const place of batch[0].edits.keys()) {
-        for (const { edits, files } of batch) {
-          const { path, apply } = edits[place];
-          const bytes = apply(listings.get(path) ?? null);
-          if (place > 0) listings.set(path, bytes);
-          files.push([path, await stream.blob(bytes)]);
-        }
-      }
-      for (const { encoded, time, files } of batch) {
-        const commit = await stream.commit({
-          ref: MAIN,
-          time,
-          message: product.commitMessage(encoded),
-          files,
-          from,
-        });
-        from = undefined;
-        retained.push({ slot: product.anchorSlot(encoded.record), time, commit, file: files[0] });
-      }
+    for (const review of reviews) {
+      const encoded = makeReport(product.DEFAULT_SETTINGS, review, previous);
+      previous = encoded.sha256;
+      const [{ time }, message] = [review, product.commitMessage(encoded)];
+      const file = [encoded.path, await stream.blob(encoded.bytes)];
+      const commit = await stream.commit({ ref: MAIN, time, message, files: [file], from });
+      from = undefined;
+      retained.push({ slot: product.anchorSlot(encoded.record), time, commit, file });
     }
   });
   return retained.map(({ commit, file: [path, blob], ...rest }) => ({
@@ -93,12 +71,11 @@ async function importAnchors(dir, retained) {
   writeFileSync(join(dir, ".git", "packed-refs"), lines.join(""));
 }
 
-/** Leaves the work tree empty. `settings`, when given, are committed as the repository's own. */
-export async function buildLedger(dir, count, settings) {
+/** Leaves the work tree empty. */
+export async function buildLedger(dir, count) {
   initRepository(dir);
   const reviews = planReviews(count);
-  await importCode(dir, reviews, settings);
-  if (count > 0)
-    await importAnchors(dir, await importReports(dir, reviews, { ...product.DEFAULT_SETTINGS, ...settings }));
+  await importCode(dir, reviews);
+  if (count > 0) await importAnchors(dir, await importReports(dir, reviews));
   git(dir, "pack-refs", "--all");
 }

@@ -8,7 +8,6 @@ const MODULES = [
   "records/five-lens/page",
   "ledger/anchors",
   "ledger/write/commit-edits",
-  "ledger/write/navigation",
   "ledger/write/pending",
   "settings/layout",
   "settings/settings",

@@ -85,10 +85,10 @@ export function repositoriesIn(folder) {
 
   return {
     resultFile,
-    /** A ledger with a change of `changed` files on top. With `reportsAlone`, no index and no log. */
-    ledger: (records, { changed = 3, reportsAlone = false } = {}) =>
-      built(`ledger-${records}-${changed}${reportsAlone ? "-alone" : ""}`, async (dir) => {
-        await buildLedger(dir, records, reportsAlone ? { navigation: "none", log: null } : undefined);
+    /** A ledger with a change of `changed` files on top. */
+    ledger: (records, { changed = 3 } = {}) =>
+      built(`ledger-${records}-${changed}`, async (dir) => {
+        await buildLedger(dir, records);
         await addChange(dir, changed);
       }),
     hotFile: (deliveries) => built(`hot-file-${deliveries}`, (dir) => buildHotFile(dir, deliveries)),

@@ -52,8 +52,7 @@ export function auditingRows(repositories, { records, manyRecords, deliveries, f
     runs: command === "audit" ? 3 : 1,
     async jobs() {
       // Every version of the month indexes would come to tens of gigabytes, so both ledgers go without.
-      const job = async (count) =>
-        JOBS[command](await restored(repositories.ledger(count, { reportsAlone: true })), count);
+      const job = async (count) => JOBS[command](await restored(repositories.ledger(count)), count);
       return { work: await job(manyRecords), baseline: await job(records) };
     },
   });
@@ -96,9 +95,14 @@ export function auditingRows(repositories, { records, manyRecords, deliveries, f
       async jobs() {
         const job = async (count) => {
           const cwd = await repositories.hotFile(count);
+          const gaps = Math.floor(count / 6);
           const expect = ({ files }) =>
-            files.at(-1).records.length === count && files.at(-1).gaps.length === Math.floor(count / 6);
-          return tool(cwd, ["coverage"], { exitCode: 1, before: () => commitAnew(cwd), expect });
+            files.at(-1).records.length === count && files.at(-1).gaps.length === gaps;
+          return tool(cwd, ["coverage"], {
+            exitCode: gaps > 0 ? 1 : 0,
+            before: () => commitAnew(cwd),
+            expect,
+          });
         };
         return { work: await job(deliveries), baseline: await job(fewDeliveries) };
       },

@@ -4,11 +4,13 @@ import type { Repository } from "../../git/repository.js";
 import { parsePreset, presetText } from "../../settings/reviewers.js";
 import { readIfPresent } from "../../util/files.js";
 
+export const agentFile = (repo: Repository): string => repo.sharedPath("agent");
+
 export function rememberedAgent(repo: Repository): string | undefined {
-  const preset = parsePreset(readIfPresent(repo.sharedPath("agent"))?.toString() ?? "");
+  const preset = parsePreset(readIfPresent(agentFile(repo))?.toString() ?? "");
   return preset ? presetText(preset) : undefined;
 }
 
 export function rememberAgent(repo: Repository, preset: string): void {
-  if (preset !== rememberedAgent(repo)) repo.writeState(repo.sharedPath("agent"), `${preset}\n`);
+  if (preset !== rememberedAgent(repo)) repo.writeState(agentFile(repo), `${preset}\n`);
 }

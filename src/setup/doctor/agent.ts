@@ -6,10 +6,10 @@ import type { Ledger } from "../../ledger/ledger.js";
 import { findDefaultBase } from "../../ledger/snapshot/base-choice.js";
 import { agreedReviewers } from "../../review/agents/agreed-reviewers.js";
 import { installCommand, installedAgents } from "../../review/agents/presets/all.js";
+import { agentFile, rememberedAgent } from "../../review/agents/remembered-agent.js";
 import type { ReviewerCommand } from "../../settings/reviewers.js";
 import { lensesWithoutCommand, parsePreset, presetIn } from "../../settings/reviewers.js";
 import { spell } from "../../util/commands/spell.js";
-import { readIfFile } from "../../util/files.js";
 import { commandLine } from "../../util/text.js";
 import { editSettingsCommand, note, orFine, problem, type Remark } from "./checks.js";
 
@@ -40,13 +40,13 @@ export async function checkAgent(ledger: Ledger): Promise<Remark[]> {
           ),
     );
 
-  const file = repo.sharedPath("agent");
-  const last = parsePreset(readIfFile(file)?.toString() ?? "")?.name;
+  const needsOne = lensesWithoutCommand(reviewers).length > 0;
+  const last = needsOne ? parsePreset(rememberedAgent(repo) ?? "")?.name : undefined;
   if (last && !named.has(last) && !isThere(last)) {
     const message = `\`run\` remembers ${last}, which is not on PATH.`;
-    found.push(problem(message, installCommand(last), commandLine(["rm", file])));
+    found.push(problem(message, installCommand(last), commandLine(["rm", agentFile(repo)])));
   }
-  if (!last && lensesWithoutCommand(reviewers).length > 0) {
+  if (needsOne && !last) {
     const [agent = "claude"] = installedAgents();
     found.push(note("No agent is named, so `run` needs --with.", spell("init", { with: agent })));
   }

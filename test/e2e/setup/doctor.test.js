@@ -114,6 +114,15 @@ describe("the agent", () => {
     person(repo, { npm }).mend("agent", /remembers codex/, { choice });
   });
 
+  test("that `run` remembers is no problem once the settings name another", async () => {
+    const repo = Repo.withChange().put({
+      [SETTINGS]: '{"reviewers": {"lenses": ["sh"]}}',
+      ".git/review-report/agent": "codex\n",
+    });
+    const { checks } = await diagnose({ cwd: repo.dir });
+    expect(checks.filter(({ topic }) => topic === "agent")).toMatchObject([{ message: "Found sh." }]);
+  });
+
   test("may be a program, which is looked for from the top", () => {
     const repo = Repo.withChange().put({
       [SETTINGS]: '{"reviewers": {"lenses": ["./gone.sh"]}}',
