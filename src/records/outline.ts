@@ -24,6 +24,8 @@ export interface RecordOutline {
   changes: FileChange[];
   /** The files of a workflow's report whose commits do not tell what it saw of them. */
   untold?: string[];
+  /** The marks of its edits, if it has any. */
+  marks?: string[];
   /** For a standalone review: the files that it read. */
   wholeFiles: { path: string; id: string }[];
   /** The fingerprints of a delivery's commits. */
@@ -63,6 +65,7 @@ function outline(
     branch: terms.branch,
     landed: terms.landed,
     changes: manifest.filter((entry) => "new_id" in entry),
+    ...(terms.edits.length > 0 && { marks: terms.edits.map(({ mark }) => mark) }),
     wholeFiles: manifest.flatMap((entry) => ("id" in entry ? [{ path: entry.path, id: entry.id }] : [])),
     commits: terms.commits,
     answers: prefixesOf(answered),

@@ -110,6 +110,8 @@ export const annexSchema = z.looseObject({
   shown_hash: textField.optional(),
   /** A fingerprint of each of the change's commits, which a rebase keeps. */
   commits: z.array(textField).optional(),
+  /** For each file whose old text the default base never had, a hash by which its edit is known without that text. */
+  edits: z.array(z.object({ path: textField, mark: sha256Field })).optional(),
   /** The branch that was checked out, whose goal this is. */
   branch: textField.optional(),
   /** The newest commit of the change that the default base held already. */

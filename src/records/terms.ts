@@ -40,6 +40,8 @@ export interface Terms {
   grant: Grant | null;
   /** The fingerprints of the change's commits. Null when the record does not list them. */
   commits: readonly string[] | null;
+  /** For a stacked change: the marks by which its edits are known once their old texts are gone. */
+  edits: NonNullable<Annex["edits"]>;
   /** The branch that it was written on. Null for a detached head or a named commit, and when it does not say. */
   branch: string | null;
   /** The newest commit of the change that the default base held already. */
@@ -62,6 +64,7 @@ const NOT_SAID: Terms = {
   decision: null,
   grant: null,
   commits: null,
+  edits: [],
   branch: null,
   landed: null,
   isOfLandedCommits: false,
@@ -89,6 +92,7 @@ export function termsOf(annex: Annex | null): Terms {
       : null,
     grant: annex.grant ?? null,
     commits: annex.commits ?? null,
+    edits: (!isFirstFormat && annex.edits) || NOT_SAID.edits,
     branch: annex.branch ?? null,
     landed: annex.landed ?? null,
     isOfLandedCommits: mayNameCommit && isObjectId(request.base),

@@ -13,6 +13,7 @@ export interface Texts {
   /** Null for a blob that is not here, or is too large to read. */
   read(ids: readonly string[]): Promise<(Buffer | null)[]>;
   rebuild(lost: readonly LostText[], shipped: Sides): Promise<(Buffer | null)[]>;
+  marksOf(shipped: Sides): Promise<string[]>;
 }
 
 interface Comparing {
@@ -61,7 +62,10 @@ export class Edits {
     const sides = { from: start, to };
     await this.learn(entries, sides, how);
     const lines = new ShippedLines(sides);
+    const marksIn = ({ file }: ManifestEntry): string[] => file.indexed?.outline?.marks ?? [];
+    const marks = entries.some((entry) => marksIn(entry).length > 0) ? await this.texts.marksOf(sides) : [];
     const found = entries.filter((entry) => {
+      if (marksIn(entry).some((mark) => marks.includes(mark))) return true;
       const edit = hasLines(entry.change) ? this.known.get(entry.blobs) : NO_LINES;
       return edit && (how.mayBeRewrapped ? lines.mayHoldRewrapped(edit) : lines.mayHold(edit));
     });

@@ -11,6 +11,8 @@ import { groupBy } from "../../util/groups.js";
 export interface Reviewed<T> {
   change: FileChange;
   by: T;
+  /** Stands in for the old text, should that be gone. */
+  mark?: string;
 }
 
 export interface Match<T> {

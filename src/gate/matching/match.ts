@@ -29,6 +29,7 @@ import {
   stateBefore,
 } from "./chain.js";
 import { bringsLines, editOf, hasEdit } from "./edit.js";
+import { marksOf } from "./edit-mark.js";
 import { type LineBalance, lineBalance, linesLeft, mayGive } from "./lines.js";
 import { REBUILD_LIMIT, recoverBlob } from "./recover.js";
 
@@ -76,7 +77,7 @@ export async function searchMatch<T>(
   if (!start || !end) return { match: null, limit: null };
 
   const shipped: Shipped = { content, change, start, end, limit: null };
-  const chain = await mergedChain(shipped, entries);
+  const chain = (await mergedChain(shipped, entries)) ?? (await markedChain(shipped, entries));
   return chain ? { match: { how: "carried", chain }, limit: null } : { match: null, limit: shipped.limit };
 }
 
@@ -103,6 +104,21 @@ async function mergedChain<T>(
       if (isShipped(shipped, reached)) return reached.chain;
   }
   return isSeveral && mayGive(wanted, legs) ? composed(shipped, origin, legs) : null;
+}
+
+/** An entry whose old text is gone, and whose mark the shipped change has. */
+async function markedChain<T>(
+  { content: { repo }, change: shipped, start, end }: Shipped,
+  entries: readonly Reviewed<T>[],
+): Promise<Reviewed<T>[] | null> {
+  const marked = entries.filter(
+    ({ change, mark }) =>
+      mark && change.old_mode === shipped.old_mode && change.new_mode === shipped.new_mode,
+  );
+  const [marks] = marked.length > 0 ? await marksOf(repo, [{ from: start, to: end }]) : [];
+  for (const entry of marked.filter(({ mark }) => mark && marks?.includes(mark)))
+    if (!(await repo.objects.describe([entry.change.old_id]))[0]) return [entry];
+  return null;
 }
 
 function isShipped({ change, end }: Shipped, { text, mode }: Reached<unknown>): boolean {

@@ -10,6 +10,7 @@ import { diffTrees } from "../../git/diff.js";
 import type { LandedCommit } from "../../git/history.js";
 import { diffLandedCommits, firstParents } from "../../git/history.js";
 import { contains, fullRefName, mergeBase, shortRefName, symbolicTarget } from "../../git/refs.js";
+import type { Repository } from "../../git/repository.js";
 import { TreeReader } from "../../git/tree.js";
 import { uncommittedWork } from "../../git/uncommitted.js";
 import type { Ledger } from "../../ledger/ledger.js";
@@ -22,12 +23,14 @@ import type { Base } from "../../ledger/snapshot/base.js";
 import { existingBases } from "../../ledger/snapshot/base.js";
 import { parseRecordName } from "../../records/name.js";
 import type { RecordOutline } from "../../records/outline.js";
+import { blobOf } from "../../records/outline.js";
 import type { LedgerRecord } from "../../records/record.js";
 import { isLedgerPath } from "../../settings/layout.js";
 import { policyOf } from "../../settings/policy.js";
 import { SETTINGS_FILE } from "../../settings/settings.js";
+import { groupBy } from "../../util/groups.js";
 import { compareUtf8 } from "../../util/paths.js";
-import { stateAfter, stateIn } from "../matching/chain.js";
+import { sameChange, stateAfter, stateIn } from "../matching/chain.js";
 import { versionIn } from "../rules/compare.js";
 import { judge } from "../rules/judge.js";
 import { NO_FACTS } from "./git-facts.js";
@@ -68,26 +71,56 @@ async function beforeAdoption({ repo }: Ledger, head: string): Promise<string | 
   return (await diffTrees(repo, parent, id)).every(isSetUp) ? id : parent;
 }
 
-/** The newest commit after `after` that leaves only content which some record has passed. */
+/** One file of a passing review, and the commit that the review starts from. */
+interface ReviewedFrom {
+  base: string | null;
+  change: FileChange;
+}
+
+/** Whether a commit only goes back to a text that passed before, as a revert does. Those reviews were not of it. */
+async function isReturn(
+  repo: Repository,
+  commit: string,
+  made: FileChange,
+  reviews: readonly ReviewedFrom[],
+): Promise<boolean> {
+  for (const { base, change } of reviews) {
+    if (sameChange(change, made) || !base || !(await contains(repo, commit, base))) return false;
+    const between = ["log", "--first-parent", "-1", "--format=%H", `--find-object=${blobOf(change)}`];
+    const path = `:(literal)${made.path}`;
+    if ((await repo.git.fields([...between, `${base}..${commit}^`, "--", path], "\n")).length === 0)
+      return false;
+  }
+  return true;
+}
+
+/** The newest commit after `after` that leaves only content which some record has passed, and one of its changes. */
 async function lastReviewed(
   { repo, settings }: Ledger,
   outlines: readonly RecordOutline[],
   head: string,
   after: string | undefined,
-): Promise<string | undefined> {
-  const passing = outlines.filter(({ gravest }) => gravest !== "blocker").flatMap(({ changes }) => changes);
-  const passed = new Set(passing.map((change) => change.path + stateAfter(change)));
+): Promise<{ id: string; change: FileChange } | undefined> {
+  const passing = outlines.filter(({ gravest }) => gravest !== "blocker");
+  const passed = groupBy(
+    passing.flatMap(({ base, changes }) => changes.map((change) => ({ base, change }))),
+    ({ change }) => change.path + stateAfter(change),
+  );
+  const reviewsOf = (change: FileChange): ReviewedFrom[] =>
+    passed.get(change.path + stateAfter(change)) ?? [];
   const commits = passed.size > 0 ? (await firstParents(repo, head, after ?? null)).reverse() : [];
   for (let start = 0; start < commits.length; start += COMMITS_AT_ONCE) {
     const batch = commits.slice(start, start + COMMITS_AT_ONCE);
-    const reviewed = new Set<LandedCommit>();
+    const reviewed = new Map<LandedCommit, FileChange[]>();
     await diffLandedCommits(repo, batch, (changes, commit) => {
       const work = changes.filter(({ path }) => !isLedgerPath(settings, path));
-      if (work.length > 0 && work.every((change) => passed.has(change.path + stateAfter(change))))
-        reviewed.add(commit);
+      if (work.length > 0 && work.every((change) => reviewsOf(change).length > 0)) reviewed.set(commit, work);
     });
-    const newest = batch.find((commit) => reviewed.has(commit));
-    if (newest) return newest.id;
+    for (const commit of batch) {
+      const [first] = reviewed.get(commit) ?? [];
+      if (first && !(await isReturn(repo, commit.id, first, reviewsOf(first))))
+        return { id: commit.id, change: first };
+    }
   }
   return undefined;
 }
@@ -172,26 +205,29 @@ export async function workOnDefaultBranch(
   ]);
   const goals: OwnGoal[] = [];
   for (const one of begun) if (await contains(repo, head, one.from)) goals.push(one);
-  const known = reviewed ?? given ?? goals.at(-1)?.from;
+  const known = reviewed?.id ?? given ?? goals.at(-1)?.from;
   const start = known ?? (await lastCommitOnly(ledger, head));
 
   // A push, or a review of later work, must not put a blocker out of sight.
   for (const { goal, from, record, passes } of goals) {
     if (passes || from === start || !(await contains(repo, start, from))) continue;
-    const isMendedSince = !(await hasAnyOf(ledger, start, record));
-    if (!isMendedSince)
-      return { base: atCommit(from), goals: atCommit(from), gate: atCommit(from), keeps: goal };
+    if (!(await hasAnyOf(ledger, start, record))) continue;
+    // The fix of a pushed blocker is judged as a push of its own, so that is what its review must read.
+    const isPushed = pushed && given && (await hasAnyOf(ledger, given, record));
+    const since = isPushed ? await diffTrees(repo, given, head) : [];
+    const base = since.some(({ path }) => versionIn(record).byPath.has(path)) ? pushed : atCommit(from);
+    return { base, goals: atCommit(from), gate: atCommit(from), keeps: goal };
   }
 
   const base = pushed && start === given ? pushed : atCommit(start);
   const isGuess = known === undefined && start !== head;
   // Until there is further work, the goal that has just passed is still the branch's.
-  const last = goals.at(-1);
+  const last = goals.findLast(({ record }) => {
+    const seen = reviewed && versionIn(record).byPath.get(reviewed.change.path);
+    return reviewed && seen && stateAfter(seen) === stateAfter(reviewed.change);
+  });
   const isIdle =
-    reviewed &&
-    last &&
-    (await hasAnyOf(ledger, reviewed, last.record)) &&
-    (await diffTrees(repo, start, head)).every(({ path }) => isLedgerPath(settings, path));
+    last && (await diffTrees(repo, start, head)).every(({ path }) => isLedgerPath(settings, path));
   const ofGoals = last && isIdle ? atCommit(last.from) : base;
   return { base, goals: ofGoals, gate: pushed ?? ofGoals, isGuess };
 }

@@ -16,6 +16,7 @@ import { readableSettings, SETTINGS_FILE } from "../../settings/settings.js";
 import { fileName } from "../../util/paths.js";
 import type { Texts } from "../evidence/shared-lines.js";
 import type { GateSource } from "../gate.js";
+import { marksOf } from "../matching/edit-mark.js";
 import { rebuildTexts } from "../matching/recover.js";
 import type { Facts, Inspection } from "../rules/input.js";
 import type { GateChange } from "../rules/relations.js";
@@ -29,6 +30,7 @@ export function textsIn(repo: Repository): Texts {
   return {
     read: async (ids) => (await readObjects(repo.objects, ids)).map((object) => object?.bytes ?? null),
     rebuild: async (lost, shipped) => (await rebuildTexts(repo, lost, shipped)).map(({ text }) => text),
+    marksOf: async (shipped) => (await marksOf(repo, [shipped])).flat(),
   };
 }
 

@@ -118,9 +118,9 @@ export class GitFacts implements Facts {
   carried<T>(shipped: FileChange, entries: readonly Reviewed<T>[]): Search<T> {
     if (!mayBeMergeOf(shipped, entries)) return { match: exactMatch(shipped, entries), limit: null };
     const name = (change: FileChange): string => stateBefore(change) + stateAfter(change);
-    const key = `carried ${shipped.path} ${name(shipped)} ${entries.map(({ change }) => name(change))}`;
+    const key = `carried ${shipped.path} ${name(shipped)} ${entries.map(({ change, mark }) => name(change) + (mark ?? ""))}`;
     const search = async (): Promise<Search<number>> => {
-      const numbered = entries.map(({ change }, index) => ({ change, by: index }));
+      const numbered = entries.map(({ change, mark }, index) => ({ change, mark, by: index }));
       return searchMatch({ repo: this.repo, tree: await this.treeOf(this.head) }, shipped, numbered);
     };
     const { match, limit } = this.ask(key, search) ?? NO_MATCH;

@@ -151,7 +151,8 @@ export class CoveringRecords {
     return (this.links.get(path) ?? []).flatMap(({ change, by: entry }) => {
       const status = statusOfFile(this.evaluation, entry, change.path);
       const hasNoSay = status === "blocked" && this.relations.reachOf(entry, change) === "nothing";
-      return status && !hasNoSay ? [{ change, by: { entry, status } }] : [];
+      const mark = entry.record.terms.edits.find((edit) => edit.path === change.path)?.mark;
+      return status && !hasNoSay ? [{ change, mark, by: { entry, status } }] : [];
     });
   }
 

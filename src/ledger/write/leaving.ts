@@ -166,15 +166,20 @@ export async function mayLeave(
     if (reviewed.length === 0 || !reviewed.every(({ before }) => !before || isThere(before))) return false;
     for (const { change } of reviewed.filter(({ after }) => !isThere(after)))
       if (!change || !(await isCarriedBy(ledger, trees, [...tips, ...alongside], change))) return false;
+    for (const { change } of reviewed) if (change) sent.add(pathState(change.path, change.new_id));
     return true;
   };
-  const cleared = new Set<OutgoingRecord>();
-  for (const one of waiting) {
-    const isKnown =
-      there.has(pathState(one.path, one.blob)) || (isOrphan(one) && there.has(one.about?.name ?? ""));
-    if (isKnown || (await hasContent(one.content))) cleared.add(one);
+  // The review of a stacked branch starts from the text that the one beneath it leaves, so that may have to go first.
+  for (let known = -1; known < sent.size; ) {
+    known = sent.size;
+    const cleared = new Set<OutgoingRecord>();
+    for (const one of waiting) {
+      const isKnown =
+        there.has(pathState(one.path, one.blob)) || (isOrphan(one) && there.has(one.about?.name ?? ""));
+      if (isKnown || (await hasContent(one.content))) cleared.add(one);
+    }
+    admit((one) => cleared.has(one));
   }
-  admit((one) => cleared.has(one));
   return going;
 }
 

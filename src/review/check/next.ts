@@ -63,14 +63,17 @@ async function fromStatus(ledger: Ledger, gateResult: BranchGate): Promise<NextA
   const named = base.commit === work.gate?.commit ? undefined : base.name;
   const { recorded, opened, beneath } = await readProgress(own, { base: base.name });
   const inProgress = recorded.length > 0 ? recorded : opened.map((one) => one.goal);
-  const goal = goalToGoOn(gateResult, inProgress, beneath) ?? work.keeps;
+  const keeps = named === undefined ? work.keeps : undefined;
+  const goal = keeps ?? goalToGoOn(gateResult, inProgress, beneath) ?? work.keeps;
   if (goal === undefined) return firstReview(own, named ?? (await widerThanParent(own, gateResult, work)));
 
   const load = (flags: TargetOptions): Promise<TargetView> =>
     loadTarget(own, { ...askTarget(own.repo, { goal, ...flags }), isFound: true });
   let view = await load({});
   const hasOtherBase =
-    view.delivery?.base.commit !== base.commit && (named !== undefined || view.delivery?.base.isBranch);
+    keeps === undefined &&
+    view.delivery?.base.commit !== base.commit &&
+    (named !== undefined || view.delivery?.base.isBranch);
   if (
     hasOtherBase &&
     (named !== undefined ||

@@ -1,6 +1,7 @@
 // Uncommitted files go to a reviewer only when the user says so. When they are all that differs, `run` offers that.
 
 import { uncommittedWork } from "../../git/uncommitted.js";
+import { operationUnderWay } from "../../git/worktrees.js";
 import { filesAndSources } from "../../records/snapshot.js";
 import { isLedgerPath } from "../../settings/layout.js";
 import { type ReviewReportError, refusal } from "../../util/errors.js";
@@ -30,6 +31,13 @@ export async function uncommittedOffer(
     !isLedgerPath(ledger.settings, path) && !request.excluded.includes(path) && path !== request.handoff;
   const files = (await uncommittedWork(ledger.repo)).filter(isWork);
   if (files.length === 0) return null;
+  const operation = operationUnderWay(ledger.repo);
+  if (operation && isEmpty)
+    throw refusal(
+      "wrong_state",
+      `Git is in the middle of ${operation}.`,
+      "Finish or abort that as `git status` says, and run this again.",
+    );
   const reviewed = new Set(filesAndSources(snapshot));
   const words = `Only uncommitted work differs: ${someOf(files)}. Review it with \`${command}\`, or commit it first.`;
   return { files, isAllThatDiffers: isEmpty || files.some((path) => reviewed.has(path)), command, words };

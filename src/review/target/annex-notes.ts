@@ -1,8 +1,14 @@
+import type { Sides } from "../../gate/matching/edit.js";
+import { marksOf } from "../../gate/matching/edit-mark.js";
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
+import { diffTrees } from "../../git/diff.js";
 import type { AuthoredCommit } from "../../git/history.js";
+import { readObjects } from "../../git/objects.js";
 import { contains, mergeBase } from "../../git/refs.js";
+import { isRegularFile } from "../../git/tree.js";
 import { branchName } from "../../ledger/ledger.js";
 import type { Lineage } from "../../ledger/lineage.js";
+import type { DeliveryCapture } from "../../ledger/snapshot/delivery.js";
 import { commitFingerprint } from "../../records/commit-fingerprint.js";
 import type { Annex } from "../../records/schema.js";
 import { inheritedReviews } from "./inherited.js";
@@ -16,12 +22,32 @@ export async function ownCommits({ delivery, past }: TargetView): Promise<readon
   return commits.slice(0, start < 0 ? undefined : start);
 }
 
+/** The marks of the files that the work beneath a delivery has changed too, since `landed`. */
+async function stackedEdits(
+  { content: { repo }, snapshot }: DeliveryCapture,
+  landed: string,
+): Promise<Annex["edits"]> {
+  const beneath = await diffTrees(repo, landed, snapshot.normalized_target.fixed_point_sha);
+  const unlanded = new Set(beneath.map(({ path }) => path));
+  const changes: (Sides & { path: string })[] = [];
+  for (const { path, old_id, old_mode, new_id, new_mode } of snapshot.manifest) {
+    if (!unlanded.has(path) || !isRegularFile(old_mode) || !isRegularFile(new_mode)) continue;
+    const [from, to] = (await readObjects(repo.objects, [old_id, new_id])).map((object) => object?.bytes);
+    if (from && to) changes.push({ path, from, to });
+  }
+  const marks = await marksOf(repo, changes);
+  const edits = changes.flatMap(({ path }, at) =>
+    (marks[at] ?? []).slice(0, 1).map((mark) => ({ path, mark })),
+  );
+  return edits.length > 0 ? edits : undefined;
+}
+
 /** What a delivery's new record keeps of its place in history, and of the other goals' reviews that it answers. */
 export async function annexNotes(
   view: TargetView,
   family: readonly Lineage[],
   lifted: readonly JudgedFinding[] = [],
-): Promise<Pick<Annex, "follows" | "inherits" | "commits" | "branch" | "landed">> {
+): Promise<Pick<Annex, "follows" | "inherits" | "commits" | "edits" | "branch" | "landed">> {
   const {
     ledger: { repo },
     delivery,
@@ -63,6 +89,7 @@ export async function annexNotes(
     follows: family.length + follows.length > 0 ? follows : undefined,
     inherits: inheritedReviews(view.lineage, []),
     commits: (await ownCommits(view)).map(commitFingerprint),
+    edits: defaultMergeBase && !isLate ? await stackedEdits(delivery, defaultMergeBase) : undefined,
     branch: (!delivery.request.head && branchName(view.ledger)) || undefined,
     landed: isLate ? defaultMergeBase : undefined,
   };

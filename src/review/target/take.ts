@@ -1,9 +1,12 @@
+import { isOnDefaultBranch } from "../../gate/read/default-branch.js";
 import type { WorkBase } from "../../gate/read/work-base.js";
 import { findWorkBase } from "../../gate/read/work-base.js";
-import { isObjectId } from "../../git/objects.js";
+import { diffTrees } from "../../git/diff.js";
+import { emptyTree, isObjectId } from "../../git/objects.js";
 import { fullRefName } from "../../git/refs.js";
 import { Renames } from "../../git/renames.js";
 import type { Repository } from "../../git/repository.js";
+import { uncommittedWork } from "../../git/uncommitted.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { FindLineage, FoundLineage } from "../../ledger/read/find.js";
 import { type Base, isRelative } from "../../ledger/snapshot/base.js";
@@ -17,7 +20,7 @@ import { listPending, type Pending } from "../../ledger/write/pending.js";
 import { deliveryLineage, identityHash, standaloneLineage } from "../../records/identity.js";
 import { lineageKey } from "../../records/name.js";
 import { type ReportRecord, snapshotOf } from "../../records/record.js";
-import { EMPTY_REQUEST, type TargetRequest } from "../../records/snapshot.js";
+import { EMPTY_REQUEST, headCommitOf, type TargetRequest } from "../../records/snapshot.js";
 import { spell } from "../../util/commands/spell.js";
 import { inBackground } from "../../util/errors.js";
 import { MOST_FILES_NAMED } from "../../util/limits.js";
@@ -88,6 +91,22 @@ export function isCheckedOut({ branch }: Ledger, base: Base): boolean {
   return fullRefName(base.name) === branch;
 }
 
+/** Whether a review's uncommitted work has been committed. Its `--worktree` then ends, so that no later file is sent unasked. */
+async function isCommittedSince(repo: Repository, report: ReportRecord): Promise<boolean> {
+  const { normalized_target: target } = report.authority;
+  const [then, now] = await Promise.all([
+    repo.objects.resolveCommit(target.kind === "delivery-git-diff" ? headCommitOf(target) : "HEAD"),
+    repo.objects.resolveCommit("HEAD"),
+  ]);
+  if (!now || now === then || repo.layout.root === null) return false;
+  const since = await diffTrees(repo, then ?? emptyTree(repo.layout.format), now);
+  const committed = new Set(since.map(({ path }) => path));
+  const waiting = target.inclusive_scope.filter((path) => !committed.has(path));
+  if (waiting.length === target.inclusive_scope.length) return false;
+  const uncommitted = new Set(waiting.length > 0 ? await uncommittedWork(repo) : []);
+  return !waiting.some((path) => uncommitted.has(path));
+}
+
 /**
  * A named commit cannot be mended, so the work that follows its review is in the checkout.
  * On a branch that has a change of its own, it is that change. Elsewhere it is the change to the same files.
@@ -98,6 +117,7 @@ async function requestAfter(
   isOnTopic: boolean,
 ): Promise<TargetRequest> {
   const { head, ...request } = requestOf(report);
+  if (request.worktree && (await isCommittedSince(repo, report))) return { ...request, worktree: false };
   if (head === undefined || !isObjectId(request.base)) return request;
   if (isOnTopic) return { ...request, base: null, scope: [] };
   const files = report.authority.normalized_target.inclusive_scope;
@@ -179,8 +199,11 @@ export async function takeDelivery(ledger: Ledger, goal: string, search: TargetS
     return found;
   };
   if (given === undefined && request.head === undefined) {
+    // A push moves the default base past the goal's change, but not past its blocker.
+    const isKept =
+      defaultBase && (await isOnDefaultBranch(ledger, defaultBase)) && (await work()).keeps === goal;
     request.base =
-      request.base === null
+      request.base === null || isKept
         ? ((await work()).base?.name ?? null)
         : await baseAfterMove(ledger, request.base, defaultBase, earlier);
   }

@@ -100,8 +100,8 @@ describe("publishing", () => {
     await repo.run("override", report_sha256, "--withdraw", ...DECISION);
     const second = await review(repo, { [FILE]: lines({ 3: "newer" }) });
     repo.git("push", "-q", "origin", "feature");
-    expect([origin.reports(LEDGER), holds(origin, SECRET)]).toEqual([
-      [first.report_path, second.report_path],
+    expect([origin.reports(LEDGER).sort(), holds(origin, SECRET)]).toEqual([
+      [first.report_path, second.report_path].sort(),
       false,
     ]);
   });

@@ -251,11 +251,22 @@ describe.each(PLACES)("with records %s", (_where, settings) => {
       expect(commits.filter(({ ok, late }) => !ok || late)).toEqual([]);
     });
 
+    test("going back to a text that once passed is new work", async () => {
+      const repo = project(settings);
+      setUp(repo);
+      await work(repo, { "a.js": "first\n" });
+      await work(repo, { "a.js": "second\n" });
+      edit(repo, { "b.js": "b\n" });
+      edit(repo, { "a.js": "first\n" });
+      expect((await work(repo)).files).toEqual(["a.js", "b.js"]);
+    });
+
     test("a blocker stays in sight through a push and later work, until it is fixed", async () => {
       const repo = project(settings);
       const origin = setUp(repo);
       const { goal } = await work(repo, { [FILE]: lines({ 1: "bad" }) }, [BLOCKER]);
       if (origin) repo.git("push", "-q");
+      expect(await repo.status()).toMatchObject({ goal, mergeable: false, fix_first: true });
       await review(repo, { "b.js": "b\n" }, [], { goal: "other", base: "HEAD~" });
       expect((await statuses(repo))[FILE]).toBe("blocked");
       expect(await repo.status()).toMatchObject({
@@ -263,8 +274,73 @@ describe.each(PLACES)("with records %s", (_where, settings) => {
         mergeable: false,
         open_findings: [{ id: BLOCKER.id }],
       });
+      expect((await repo.run("check")).json.next).toBe(`review-report freeze --goal ${goal}`);
       expect(await work(repo, { [FILE]: lines({ 1: "good" }) })).toMatchObject({ goal, review_ordinal: 2 });
       expect((await statuses(repo)).ok).toBe(true);
+    });
+  });
+
+  test.each([
+    ["passed", []],
+    ["was blocked", [BLOCKER]],
+  ])("`--worktree` ends once the work that %s is committed", async (_how, findings) => {
+    const repo = project(settings);
+    repo.git("switch", "-q", "-c", "feature");
+    repo.put({ [FILE]: lines({ 1: "new" }), "b.js": "b\n" });
+    await work(repo, null, findings, "--worktree");
+    repo.git("commit", "-qam", "A part");
+    expect((await repo.status()).changed_since_review).toEqual([]);
+    edit(repo, { [FILE]: lines({ 1: "newer" }) });
+    repo.put({ "private.txt": "mine\n" });
+    expect((await work(repo)).files).toEqual(["b.js", FILE]);
+  });
+
+  describe("a stack that shares a file, with a nit on the lower branch", () => {
+    async function stack(text = lines) {
+      const repo = project(settings);
+      edit(repo, { [FILE]: text() });
+      const origin = repo.publish();
+      await repo.run("hooks", "install");
+      repo.git("switch", "-q", "-c", "lower");
+      await work(repo, { [FILE]: text({ 3: "lower" }) });
+      repo.git("switch", "-q", "-c", "upper");
+      await work(repo, { [FILE]: text({ 3: "lower", 20: "upper" }) });
+      return { repo, origin };
+    }
+
+    /** Squashes both, with `upper` as the upper branch's text, and asks a plain clone. */
+    async function isProved({ repo, origin }, nit, upper) {
+      repo.git("switch", "-q", "lower");
+      await work(repo, { [FILE]: nit });
+      squash(repo, "lower");
+      repo.git("merge", "-q", "--squash", "-Xours", "upper");
+      edit(repo, { [FILE]: upper });
+      repo.git("push", "-q", "origin", "main");
+      origin.git("update-ref", "-d", "refs/heads/lower");
+      origin.git("update-ref", "-d", "refs/heads/upper");
+      const { json } = await origin.clone("--no-local").run("coverage", "--since", "HEAD~2");
+      expect(json.warnings.join()).not.toContain("plain clone");
+      return json.ok;
+    }
+
+    const NIT = { 3: "lower, reworded", 18: "nearby" };
+    const REPEATING = (changes = {}) =>
+      lines({ 9: "{", 10: "x", 11: "}", 19: "{", 20: "x", 21: "}", ...changes });
+    test.each([
+      ["is proved once both branches are gone", lines, { 20: "upper" }, true],
+      ["is proved where the lines around the edit occur twice", REPEATING, { 20: "upper" }, true],
+      ["is not if more than the edit lands", lines, { 20: "upper", 25: "more" }, false],
+      ["is not if the edit lands between the same lines elsewhere", REPEATING, { 10: "upper" }, false],
+    ])("%s", async (_what, text, landed, ok) => {
+      const team = await stack(text);
+      team.repo.git("push", "-q", "origin", "lower", "upper");
+      const nit = text === lines ? NIT : { 3: NIT[3] };
+      expect(await isProved(team, text(nit), text({ ...nit, ...landed }))).toBe(ok);
+    });
+
+    test("is proved when only the merged work is ever pushed", async () => {
+      const nit = { 3: "lower", 10: "nit" };
+      expect(await isProved(await stack(), lines(nit), lines({ ...nit, 20: "upper" }))).toBe(true);
     });
   });
 
@@ -413,4 +489,15 @@ describe("run", () => {
     );
     expect([code > 1, json.error.hint.length > 0, staff.calls()]).toEqual([true, true, []]);
   });
+});
+
+test("in the middle of a rebase, `run` says so, and offers no half-merged files", async () => {
+  const [repo, staff] = [project({ ref: "ledger" }), hire()];
+  repo.git("switch", "-q", "-c", "feature");
+  edit(repo, { [FILE]: lines({ 1: "ours" }) });
+  repo.git("switch", "-q", "main");
+  edit(repo, { [FILE]: lines({ 1: "theirs" }) });
+  expect(() => repo.git("rebase", "-q", "main", "feature")).toThrow();
+  const { json } = await staff.in(repo, "run", "--with", "claude");
+  expect(json.error.message).toBe("Git is in the middle of a rebase.");
 });

@@ -98,7 +98,7 @@ describe("green means provable", () => {
     repo.branch("again").commit({ [A]: { 1: "first" } });
     expect(await statuses(repo)).toEqual({ ok: true, [A]: "reviewed" });
     repo.deliver("between", { [A]: { 20: "between" } });
-    expect(await statuses(repo, { head: "again" })).toEqual({ ok: false, [A]: "unreviewed" });
+    expect(await statuses(repo, { head: "again" })).toEqual({ ok: true, [A]: "reverted" });
   });
 });
 
