@@ -9,10 +9,12 @@ import type { Ledger } from "../ledger/ledger.js";
 import { addToIndex, baseTips, indexLedger, ledgerBranchTips } from "../ledger/read/find.js";
 import { addOutlines } from "../ledger/read/outlines.js";
 import type { RecordFileSet, Tip } from "../ledger/read/store.js";
+import { isRevertSubject } from "../ledger/read/taken-back.js";
 import type { Base } from "../ledger/snapshot/base.js";
 import { findDefaultBase } from "../ledger/snapshot/base-choice.js";
 import { leftBehindByPush } from "../ledger/sync/publishing-hook.js";
 import { commitFingerprint } from "../records/commit-fingerprint.js";
+import { isLedgerPath } from "../settings/layout.js";
 import type { Policy } from "../settings/policy.js";
 import { beforeMerge, policyAt, readableSettingsAt } from "../settings/policy.js";
 import type { Settings } from "../settings/settings.js";
@@ -117,6 +119,11 @@ export async function judgeProposal(
     branch,
     keepsRecords: (agreed.settings.ref ?? proposed.ref) === null,
     touched: new Set(own.map(({ blob }) => blob)),
+    isAllReverts: commits.every(
+      (commit) =>
+        isRevertSubject(commit.subject) ||
+        commit.changes.every(({ path }) => isLedgerPath(agreed.settings, path)),
+    ),
     lasting: lasting.map(({ ref }) => ref),
     pushing: new Set(anchorsBeingPushed().map(({ id }) => id)),
   });

@@ -1,7 +1,7 @@
 // A branch that is yet to be merged, as a change for the gate.
 
+import type { FileChange } from "../git/diff.js";
 import type { RecordFile } from "../ledger/read/store.js";
-import { concernsAny } from "../records/outline.js";
 import type { GateChange, RecordLocation } from "./rules/relations.js";
 
 /** The names under which a record's `tips` list the two ends of a change. */
@@ -16,6 +16,8 @@ export interface ProposedWork extends Pick<GateChange, "from" | "head" | "change
   keepsRecords: boolean;
   /** The blobs of the records that its commits add, alter or remove. */
   touched: ReadonlySet<string>;
+  /** Each commit of its work calls itself a revert, and so a squash of them will. */
+  isAllReverts: boolean;
   /** The other refs that a plain clone will hold after the merge. */
   lasting: readonly string[];
   /** The anchors' commits that are being pushed just now. */
@@ -32,9 +34,15 @@ function isBeingPushed({ anchors }: RecordFile, { pushing }: ProposedWork): bool
 }
 
 /** A squash makes one commit of the branch, which must then still be a revert of the record's change. */
-function leavesWithItsWork({ isTakenBack, indexed }: RecordFile, { changes }: ProposedWork): boolean {
-  const paths = new Set(changes.map(({ path }) => path));
-  return Boolean(isTakenBack && indexed?.outline && concernsAny(indexed.outline, paths));
+function leavesWithItsWork(
+  { isTakenBack, indexed }: RecordFile,
+  { changes, isAllReverts }: ProposedWork,
+): boolean {
+  const undoes = (reviewed: FileChange): boolean =>
+    changes.some(
+      ({ path, new_id }) => path === reviewed.path && (isAllReverts || new_id === reviewed.old_id),
+    );
+  return Boolean(isTakenBack && indexed?.outline?.changes.some(undoes));
 }
 
 function locationIn(file: RecordFile, work: ProposedWork): RecordLocation {

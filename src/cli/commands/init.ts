@@ -18,9 +18,9 @@ function describe(done: Initialized, { upgrade }: InitOptions): string[] {
     [...(upgrade ? [] : [recordsLine(done)]), ...(done.hook ? hookLines(done.hook) : []), ...done.notes],
     [
       ...titledLines("Commit the files:", done.commit ? [`  ${done.commit}`] : []),
-      ...(isForTeam && done.commit
+      ...(!upgrade && done.commit
         ? [
-            "The hook and the gate judge that commit like any other, so they will call it unreviewed. Review it, or get it onto the default branch before you require the check.",
+            "The hook and the gate judge that commit like any other, so they will call it unreviewed. Review it, or get it onto the default branch before other work, on the remote too if you have one.",
           ]
         : []),
     ],

@@ -149,9 +149,11 @@ function checkRecords(
     .map(({ path }) => path);
 
   const { locationOf } = proposed;
-  // A ledger branch may lack a goal's other records, since publishing marks each that it holds back.
+  // A ledger branch may lack a goal's other records, since publishing marks each that it holds back. But a closeout
+  // may build on an earlier one.
   const isUnpushed = (entry: LedgerEntry): boolean =>
-    locationOf(entry) === "local" && (needed.has(entry.sha256) || !isHeld(entry));
+    locationOf(entry) === "local" &&
+    (needed.has(entry.sha256) || entry.record?.kind === "closeout" || !isHeld(entry));
   return {
     obstacles: ledgerProblemsIn({ stored, locationOf, isMissed }, new Set(goals.map(goalOf)), unsound),
     unpushed: goals.flatMap(({ records }) => records).filter(isUnpushed),

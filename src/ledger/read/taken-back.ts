@@ -16,6 +16,8 @@ import { isWritersSubject } from "../subjects.js";
 import type { PastEdit } from "./first-bytes.js";
 import type { RecordFileSet } from "./store.js";
 
+export const isRevertSubject = (subject: string): boolean => /^revert\b/i.test(subject);
+
 async function isRevertOf(
   trees: TreeReader,
   { tree, parents, message }: Commit,
@@ -28,7 +30,7 @@ async function isRevertOf(
     const [was, is] = [await trees.find(before, path), await trees.find(tree, path)];
     const isBack = old_mode === ABSENT_MODE ? is === null : is?.id === old_id;
     // With later work in the file, or after a conflict, only the subject tells.
-    if (was?.id !== is?.id && (isBack || /^revert\b/i.test(message))) return true;
+    if (was?.id !== is?.id && (isBack || isRevertSubject(message))) return true;
   }
   return false;
 }

@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { listRefs } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
@@ -23,13 +23,19 @@ export async function hasPublishingHook(repo: Repository): Promise<boolean> {
   return /^[^#\n]*review[-_]report hooks post-push/m.test(readIfFile(file)?.toString() ?? "") && runs();
 }
 
+/** Jujutsu pushes without running any hook. */
+export function isUnderJujutsu({ layout: { root } }: Repository): boolean {
+  return root !== null && existsSync(join(root, ".jj"));
+}
+
 /** Those of the records that a push of `head` would not publish. It asks no remote, and goes by what was last fetched. */
 export async function leftBehindByPush<T extends LedgerEntry>(
   ledger: Ledger,
   records: readonly T[],
   head: string | null,
 ): Promise<T[]> {
-  if (records.length === 0 || !(await hasPublishingHook(ledger.repo))) return [...records];
+  if (records.length === 0 || isUnderJujutsu(ledger.repo) || !(await hasPublishingHook(ledger.repo)))
+    return [...records];
   // Work that is not committed cannot be pushed yet.
   if (head === null) return [];
   const remote = await unlessFailing("invalid_input", chooseRemote(ledger, undefined), null);

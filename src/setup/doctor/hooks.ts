@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import which from "which";
 import type { Ledger } from "../../ledger/ledger.js";
-import { hasPublishingHook, hooksFolder } from "../../ledger/sync/publishing-hook.js";
+import { hasPublishingHook, hooksFolder, isUnderJujutsu } from "../../ledger/sync/publishing-hook.js";
 import { mention, spell } from "../../util/commands/spell.js";
 import { commandLine } from "../../util/text.js";
 import { callIn, findHook, type HookFile, isExecutable, writablePublisher } from "../hook-file.js";
@@ -31,6 +31,7 @@ function checkCall(hook: HookFile): Remark[] {
 
 export async function checkHooks({ repo, remotes }: Ledger): Promise<Remark[]> {
   if (remotes.length === 0) return [fine("There is no remote, so none is needed.")];
+  if (isUnderJujutsu(repo)) return [note(`Jujutsu runs no hook, so run ${mention("sync")} after a push.`)];
   const hook = await findHook(repo);
   const found = checkCall(hook);
   if (!callIn(hook)) return found;

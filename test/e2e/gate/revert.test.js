@@ -1,6 +1,6 @@
 // An exact revert needs no review, before it lands and after, unless it brings back what nobody passed.
 import { describe, expect, test } from "vitest";
-import { BLOCKER, FILE, landed, review, statuses } from "../../support/delivery.js";
+import { asPrinted, BLOCKER, FILE, landed, review, statuses } from "../../support/delivery.js";
 import { Repo } from "../../support/repo.js";
 import { hire } from "../../support/stand-ins.js";
 
@@ -186,4 +186,17 @@ test.each([
   expect((await repo.run("check")).json.problems.map(({ code }) => code)).toEqual(["record_deleted"]);
   land(repo, "undo");
   expect((await repo.run("audit")).json.problems.map(({ code }) => code)).toEqual(["record_deleted"]);
+});
+
+test("a branch that reverts a change and then reworks its file keeps the report, since its squash is no revert", async () => {
+  const repo = project();
+  await deliver(repo, "f", [{ [FILE]: lines({ 3: "query" }) }]);
+  revert(repo, "HEAD");
+  await review(repo, { [FILE]: lines({ 9: "rework" }) }, [], { goal: "rework" });
+  const { problems, next } = (await repo.run("check")).json;
+  expect(problems.map(({ code }) => code)).toEqual(["record_deleted"]);
+  await asPrinted(repo, next);
+  expect((await statuses(repo)).ok).toBe(true);
+  land(repo, "undo");
+  expect((await repo.run("audit")).json.problems).toEqual([]);
 });

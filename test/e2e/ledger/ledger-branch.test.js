@@ -93,6 +93,15 @@ describe("publishing", () => {
     await expectProvable(repo, origin);
   });
 
+  test("is not left to the hook under Jujutsu, which runs none", async () => {
+    const { repo } = await published();
+    repo.put({ ".jj/.gitignore": "/*\n" });
+    await review(repo, { [FILE]: lines({ 3: "new" }) });
+    expect((await repo.run("check")).json.next).toContain("review-report sync");
+    const { checks } = (await repo.run("doctor")).json;
+    expect(checks.find(({ topic }) => topic === "hooks").message).toContain("Jujutsu");
+  });
+
   test("`--push` sends that record alone, and a withdrawn one keeps no other back", async () => {
     const { repo, origin } = await published();
     const { report_sha256 } = await reviewInPrivate(repo);
