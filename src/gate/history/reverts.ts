@@ -97,7 +97,6 @@ export class Reverts {
     undone: readonly FileChange[],
   ): Promise<boolean> {
     const wanted = new Map(undone.map((one) => [one.path, reversed(one)]));
-    if (wanted.size !== changes.length) return false;
     for (const shipped of changes) {
       const edit = wanted.get(shipped.path);
       if (!edit || !(await this.gate.carries(change, shipped, edit))) return false;
@@ -137,7 +136,8 @@ export class Reverts {
       ) || this.reviewedFor(step).some((one) => states.has(one.path + stateAfter(one)));
     for (const path of paths) {
       const step = (await stepsAt(work.lastBefore(first, path))).find((one) => one.path === path);
-      if (step && (step.status === "blocked" || leansOnSpan(step))) return false;
+      // A person may have ended a blocker only because the span mended it.
+      if (step && (["blocked", "overridden"].includes(step.status) || leansOnSpan(step))) return false;
     }
     return !(await stepsAt(work.lastBefore(first))).some(leansOnSpan);
   }

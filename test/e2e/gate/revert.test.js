@@ -1,6 +1,6 @@
 // An exact revert needs no review, before it lands and after, unless it brings back what nobody passed.
 import { describe, expect, test } from "vitest";
-import { asPrinted, BLOCKER, FILE, landed, review, statuses } from "../../support/delivery.js";
+import { asPrinted, BLOCKER, FILE, landed, PERSON, review, statuses } from "../../support/delivery.js";
 import { Repo } from "../../support/repo.js";
 import { hire } from "../../support/stand-ins.js";
 
@@ -135,6 +135,18 @@ describe("it needs a review", () => {
     await review(repo, null, [], { goal: "all" });
     land(repo, "f", "rebase");
     revert(repo, "HEAD");
+    await expectUnreviewed(repo);
+  });
+
+  test("when it brings back blocked lines under later work, although their blocker was closed", async () => {
+    const repo = project({ ref: "ledger" });
+    repo.git("switch", "-q", "-c", "f");
+    await review(repo, { [FILE]: lines({ 1: "bad" }) }, [BLOCKER], { goal: "f" });
+    land(repo, "f");
+    await deliver(repo, "fix", [{ [FILE]: lines({ 1: "good" }) }]);
+    expect((await repo.run("findings", "close", BLOCKER.id, "--goal", "f", ...PERSON)).code).toBe(0);
+    await deliver(repo, "later", [{ [FILE]: lines({ 1: "good", 15: "later" }) }]);
+    revert(repo, "HEAD~");
     await expectUnreviewed(repo);
   });
 
