@@ -109,12 +109,16 @@ function problemWithAdded(
   }
 
   const preceding = record.kind === "closeout" ? MAX_REVIEWS : (record.ordinal ?? 1) - 1;
-  if (preceding === 0 || hasReview(lineage, preceding)) return null;
-  return problem(
-    entry,
-    "ordinal_gap",
-    `follows review ${preceding}, which is not here and may have had a blocker`,
-  );
+  const gap = (what: string): LedgerProblem =>
+    problem(entry, "ordinal_gap", `follows ${what}, which is not here and may have had a blocker`);
+  if (preceding > 0 && !hasReview(lineage, preceding)) return gap(`review ${preceding}`);
+  // An approval has no number, and another clone may have written a review of the same one.
+  const { kind, previous, authority } = record;
+  const isLinked = kind !== "override" && authority.mode === "delivery" && previous !== null;
+  const hasDamage = lineage.entries.some((other) => other.standing === "damaged");
+  return isLinked && !hasDamage && !isHereOrWithdrawn(previous, [lineage])
+    ? gap(`the record ${shortHash(previous)}`)
+    : null;
 }
 
 /** A damaged record may be that review, and has a problem of its own. */

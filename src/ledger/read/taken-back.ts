@@ -18,19 +18,38 @@ import type { RecordFileSet } from "./store.js";
 
 export const isRevertSubject = (subject: string): boolean => /^revert\b/i.test(subject);
 
+/** Whether an edit takes a file only towards an earlier text: it adds lines that this had, and removes lines that it lacked. */
+async function leadsBack(
+  objects: ObjectReader,
+  blobs: [was: string, is: string, earlier: string],
+): Promise<boolean> {
+  const [was, is, earlier] = (await readObjects(objects, blobs)).map(
+    (object) => object?.bytes && groupBy(object.bytes.toString("latin1").split("\n"), (line) => line),
+  );
+  if (!was || !is || !earlier) return false;
+  const lines = [...new Set([...was.keys(), ...is.keys()])];
+  const distance = (text: Map<string, string[]>, line: string): number =>
+    Math.abs((text.get(line)?.length ?? 0) - (earlier.get(line)?.length ?? 0));
+  const gains = lines.map((line) => distance(was, line) - distance(is, line));
+  return gains.some((gain) => gain > 0) && gains.every((gain) => gain >= 0);
+}
+
 async function isRevertOf(
-  trees: TreeReader,
+  objects: ObjectReader,
   { tree, parents, message }: Commit,
   reviewed: readonly FileChange[],
 ): Promise<boolean> {
   // Where a change landed as several commits, Git reverts the report's by itself.
   if (message.startsWith('Revert "') && isWritersSubject(message.slice('Revert "'.length))) return true;
+  const trees = new TreeReader(objects);
   const before = await trees.rootOf(parents[0] ?? "");
   for (const { path, old_mode, old_id } of reviewed) {
     const [was, is] = [await trees.find(before, path), await trees.find(tree, path)];
     const isBack = old_mode === ABSENT_MODE ? is === null : is?.id === old_id;
-    // With later work in the file, or after a conflict, only the subject tells.
-    if (was?.id !== is?.id && (isBack || isRevertSubject(message))) return true;
+    if (was?.id === is?.id) continue;
+    // After a conflict, only the subject tells.
+    if (isBack || isRevertSubject(message)) return true;
+    if (was && is && (await leadsBack(objects, [was.id, is.id, old_id]))) return true;
   }
   return false;
 }
@@ -41,12 +60,11 @@ export async function isTakenBack(
   deletions: readonly string[],
   reviewed: readonly FileChange[],
 ): Promise<boolean> {
-  const trees = new TreeReader(objects);
   const commits = (await readObjects(objects, deletions)).flatMap((object) =>
     object?.bytes ? parseCommit(object.bytes) : [],
   );
   const own = commits.filter(({ parents }) => parents.length === 1);
-  for (const commit of own) if (!(await isRevertOf(trees, commit, reviewed))) return false;
+  for (const commit of own) if (!(await isRevertOf(objects, commit, reviewed))) return false;
   return own.length > 0;
 }
 

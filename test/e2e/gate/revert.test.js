@@ -212,3 +212,14 @@ test("a branch that reverts a change and then reworks its file keeps the report,
   land(repo, "undo");
   expect((await repo.run("audit")).json.problems).toEqual([]);
 });
+
+test("under later work, its squash may delete the report whatever its subject is", async () => {
+  const repo = project();
+  await deliver(repo, "f", [{ [FILE]: lines({ 3: "query" }) }]);
+  await deliver(repo, "later", [{ [FILE]: lines({ 3: "query", 15: "later" }) }]);
+  revert(repo, "HEAD~");
+  expect((await statuses(repo)).ok).toBe(true);
+  const before = land(repo, "undo");
+  expect((await repo.run("check", "--each", "--base", before)).json.ok).toBe(true);
+  expect((await repo.run("audit")).json.problems).toEqual([]);
+});

@@ -86,6 +86,14 @@ test("work that is not committed is named beside the verdict", async () => {
   );
 });
 
+test("a blocked review that an approval follows cannot be left behind in the author's clone", async () => {
+  const repo = await blockedOnce();
+  repo.git("reset", "-q", "--hard", "HEAD~");
+  await repo.run("approve", "--goal", "g", "--owner", "Team lead", "--rationale", "Known.");
+  const ci = repo.publish().clone("-b", "feature");
+  expect((await ci.run("check")).json).toMatchObject({ ok: false, problems: [{ code: "ordinal_gap" }] });
+});
+
 test("a blocked review that was taken over cannot be left behind in the author's clone", async () => {
   const repo = await blockedOnce();
   repo.git("reset", "-q", "--hard", "main");
