@@ -199,11 +199,11 @@ export class HistorySearch {
     const goals = new Set(
       own.flatMap(({ goal, supersedes }) => [goal, ...supersedes.map((earlier) => earlier.goal)]),
     );
-    // A commit that the file's own reviews list is theirs, whoever else has reviewed it.
+    // A commit that these reviews list is theirs, whoever else has reviewed it.
     const isListed = (place: number): boolean =>
       this.gate.evidence
         .recordsNamingCommit(this.line.fingerprintAt(place))
-        .some(({ indexed }) => records.some(({ sha256 }) => sha256 === indexed?.sha256));
+        .some(({ indexed }) => own.some(({ sha256 }) => sha256 === indexed?.sha256));
     for (const place of placesToCheck.filter((other) => !isListed(other))) {
       const step = await this.asDelivered(place, path);
       const isBlockedOrPassedInTime =

@@ -52,6 +52,16 @@ describe("one answer", () => {
     expect(await statuses(repo)).toEqual({ ok: true, [A]: "carried" });
   });
 
+  test("a branch may change a file back, though a stacked goal has reviewed one of its edits", async () => {
+    const repo = new Scenario().branch("topic");
+    const lower = repo.commit({ [A]: { 1: "lower" }, [B]: { 1: "stays" } });
+    repo.review({ [A]: { 20: "upper" } }, [], { goal: "upper", base: lower });
+    repo.review({ [A]: textOf("a") }, [], { goal: "all" });
+    expect((await statuses(repo)).ok).toBe(true);
+    repo.land("topic", "fast-forward");
+    expect(await landed(repo, "v1", PLAIN)).toEqual(["reviewed", "reviewed"]);
+  });
+
   test("a review of a whole branch proves each commit, though another goal has reviewed one of them", async () => {
     const repo = new Scenario().branch("whole");
     const first = repo.commit({ [A]: { 1: "first" } });
