@@ -43,6 +43,8 @@ export interface Proposal {
   uncommitted?: { content: Content; changes: FileChange[] };
   /** The files to judge. Default: all that differ. */
   only?: ReadonlySet<string>;
+  /** The caller wants its blockers, and not whether it passes. That spares the search of history for what it reverts. */
+  blockersOnly?: boolean;
 }
 
 export interface JudgedProposal extends GateResult, Pick<Proposal, "base" | "from"> {
@@ -144,6 +146,7 @@ export async function judgeProposal(
     fails &&
     !uncommitted &&
     !only &&
+    !proposal.blockersOnly &&
     judged.answer.blockedBy.length === 0 &&
     (await historyToRevert(ledger, change));
   if (history)

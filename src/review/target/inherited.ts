@@ -27,7 +27,7 @@ export async function inheritedBlockers(view: TargetView, { family }: JudgedGoal
   if (!index.files().some(mayHaveOne)) return [];
 
   const own = new Set([goal, ...family.map(goalOf)]);
-  const { answer } = await gateOn(view, delivery);
+  const { answer } = await gateOn(view, delivery, { blockersOnly: true });
   const isTakenOver = (finding: JudgedFinding): boolean =>
     finding.inherited_by.some((other) => own.has(other));
   return answer.brought.filter(

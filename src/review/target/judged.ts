@@ -1,6 +1,7 @@
 // The judge's answer on one goal. It reads only that goal and those that it took over, so it is as quick
 // in a large ledger as in an empty one.
 
+import type { Proposal } from "../../gate/judge-branch.js";
 import { type JudgedProposal, judgeProposal } from "../../gate/judge-branch.js";
 import { GitFacts } from "../../gate/read/git-facts.js";
 import { hasLanded, landingBases } from "../../gate/read/landed.js";
@@ -152,7 +153,11 @@ export interface BranchGate extends JudgedProposal {
 }
 
 /** The merge gate's answer on the branch, as `check` would give it once all of the target is committed. */
-export async function gateOn(view: TargetView, delivery: DeliveryCapture): Promise<BranchGate> {
+export async function gateOn(
+  view: TargetView,
+  delivery: DeliveryCapture,
+  { blockersOnly }: Pick<Proposal, "blockersOnly"> = {},
+): Promise<BranchGate> {
   const { ledger, defaultBase, lineage } = view;
   const { repo } = ledger;
   const { head, request, content, snapshot } = delivery;
@@ -184,7 +189,7 @@ export async function gateOn(view: TargetView, delivery: DeliveryCapture): Promi
   return {
     ...(await judgeProposal(
       ledger,
-      { base, from, head, branch, uncommitted, only },
+      { base, from, head, branch, uncommitted, only, blockersOnly },
       base === delivery.base ? view.records() : undefined,
     )),
     isUncommitted,
