@@ -167,7 +167,8 @@ for (const inBrowser of [test, testsIn("firefox")]) {
       expect(await page.evaluate(() => document.activeElement.id)).toBe("main");
       await page.getByRole("link", { name: "Review 2" }).click();
       await page.getByRole("heading", { name: "Review 2: login" }).waitFor();
-      await page.evaluate(() => history.back());
+      // The page may be gone before it can reply. The next line shows whether it went back.
+      await page.evaluate(() => history.back()).catch(() => {});
       await soon(view).toEqual(["#verdict=blocked", "blocked", 1]);
 
       const phone = await open(site.url("index.html#verdict=blocked&lens=spec"), { viewport: PHONE });
