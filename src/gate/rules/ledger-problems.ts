@@ -7,6 +7,7 @@
  */
 
 import { decisionsIn, isEvidence, type LedgerEntry, type Lineage } from "../../ledger/lineage.js";
+import type { LedgerRecord } from "../../records/record.js";
 import { layoutOf } from "../../records/registry.js";
 import { followedReviews } from "../../records/terms.js";
 import { mention } from "../../util/commands/spell.js";
@@ -108,23 +109,29 @@ function problemWithAdded(
     return problem(entry, "ordinal_gap", message);
   }
 
-  const preceding = record.kind === "closeout" ? MAX_REVIEWS : (record.ordinal ?? 1) - 1;
-  const gap = (what: string): LedgerProblem =>
-    problem(entry, "ordinal_gap", `follows ${what}, which is not here and may have had a blocker`);
-  if (preceding > 0 && !hasReview(lineage, preceding)) return gap(`review ${preceding}`);
-  // An approval has no number, and another clone may have written a review of the same one.
-  const { kind, previous, authority } = record;
-  const isLinked = kind !== "override" && authority.mode === "delivery" && previous !== null;
-  const hasDamage = lineage.entries.some((other) => other.standing === "damaged");
-  return isLinked && !hasDamage && !isHereOrWithdrawn(previous, [lineage])
-    ? gap(`the record ${shortHash(previous)}`)
+  const before = missingPredecessor(record, lineage);
+  return before
+    ? problem(entry, "ordinal_gap", `follows ${before}, which is not here and may have had a blocker`)
     : null;
 }
 
-/** A damaged record may be that review, and has a problem of its own. */
+/** The name of what a record follows in its own goal, if that is neither here nor withdrawn. */
+function missingPredecessor(record: LedgerRecord, lineage: Lineage): string | null {
+  // A damaged record may be that one, and has a problem of its own.
+  if (lineage.entries.some(({ standing }) => standing === "damaged")) return null;
+
+  const { kind, ordinal, previous, authority } = record;
+  const preceding = kind === "closeout" ? MAX_REVIEWS : (ordinal ?? 1) - 1;
+  if (preceding > 0 && !hasReview(lineage, preceding)) return `review ${preceding}`;
+
+  // The number is not enough: an approval has none, and two clones may each have written a review 1.
+  if (kind === "override" || authority.mode !== "delivery" || previous === null) return null;
+  return isHereOrWithdrawn(previous, [lineage]) ? null : `the record ${shortHash(previous)}`;
+}
+
 function hasReview(lineage: Lineage, ordinal: number): boolean {
   return (
-    lineage.entries.some(({ record, standing }) => record?.ordinal === ordinal || standing === "damaged") ||
+    lineage.entries.some(({ record }) => record?.ordinal === ordinal) ||
     decisionsIn(lineage, "withdraw").some(({ review_ordinal }) => review_ordinal === ordinal)
   );
 }

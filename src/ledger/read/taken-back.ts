@@ -18,20 +18,27 @@ import type { RecordFileSet } from "./store.js";
 
 export const isRevertSubject = (subject: string): boolean => /^revert\b/i.test(subject);
 
+type LineCopies = Map<string, string[]>;
+
+function copiesOfEachLine(bytes: Buffer): LineCopies {
+  return groupBy(bytes.toString("latin1").split("\n"), (line) => line);
+}
+
 /** Whether an edit takes a file only towards an earlier text: it adds lines that this had, and removes lines that it lacked. */
 async function leadsBack(
   objects: ObjectReader,
   blobs: [was: string, is: string, earlier: string],
 ): Promise<boolean> {
   const [was, is, earlier] = (await readObjects(objects, blobs)).map(
-    (object) => object?.bytes && groupBy(object.bytes.toString("latin1").split("\n"), (line) => line),
+    (object) => object?.bytes && copiesOfEachLine(object.bytes),
   );
   if (!was || !is || !earlier) return false;
-  const lines = [...new Set([...was.keys(), ...is.keys()])];
-  const distance = (text: Map<string, string[]>, line: string): number =>
+  const copiesOff = (text: LineCopies, line: string): number =>
     Math.abs((text.get(line)?.length ?? 0) - (earlier.get(line)?.length ?? 0));
-  const gains = lines.map((line) => distance(was, line) - distance(is, line));
-  return gains.some((gain) => gain > 0) && gains.every((gain) => gain >= 0);
+  const lines = [...new Set([...was.keys(), ...is.keys()])];
+  const comesNearer = (line: string): boolean => copiesOff(is, line) < copiesOff(was, line);
+  const goesFurther = (line: string): boolean => copiesOff(is, line) > copiesOff(was, line);
+  return lines.some(comesNearer) && !lines.some(goesFurther);
 }
 
 async function isRevertOf(
