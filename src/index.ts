@@ -10,7 +10,7 @@ export {
   type ReleaseCoverage,
 } from "./audit/coverage/coverage.js";
 export type { ReleaseOptions, ReleaseRange } from "./audit/coverage/release.js";
-export { coverageStatement } from "./audit/coverage/statement.js";
+export { coveragePredicate, coverageStatement, type StatementSubject } from "./audit/coverage/statement.js";
 export {
   type CheckEachOptions,
   type CheckedCommit,
@@ -20,7 +20,8 @@ export {
 export { type AuditOptions, auditLedger } from "./audit/ledger/audit.js";
 export type { AuditCode, AuditProblem, AuditResult } from "./audit/ledger/result.js";
 export { type EnvelopeOptions, verifyEnvelope, verifyRecord } from "./audit/verify.js";
-export type { CheckedFile, CheckedRecord } from "./gate/checked.js";
+export type { CheckedAdvice, CheckedFile, CheckedRecord } from "./gate/checked.js";
+export type { Explained, ExplainedRecord } from "./gate/explain.js";
 export type { PlacedFinding } from "./gate/findings/place.js";
 export type { GateVerdict } from "./gate/gate.js";
 export type { CoverageStatus } from "./gate/history/gaps.js";

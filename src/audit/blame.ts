@@ -1,5 +1,6 @@
 import type { PlacedFinding } from "../gate/findings/place.js";
 import { isAddition, type JudgedStep } from "../gate/history/gaps.js";
+import { foremostRecord } from "../gate/history/search.js";
 import type { FileStatus } from "../gate/rules/file-status.js";
 import { type LineOrigin, lineOrigins } from "../git/blame.js";
 import { dateOf, formerNames, type LandedCommit } from "../git/history.js";
@@ -46,7 +47,11 @@ export interface BlamedLines {
   late: boolean;
   /** The path of the record that decides the status. */
   record: string | null;
+  /** As that was typed, and whom the record's signature stands for. With none of the latter, it is self-reported. */
   reviewer: string | null;
+  verified_by: string | null;
+  /** Where a rule wants approvals: the people, other than its authors, who approved this change. */
+  approved_by: string[];
   /** The open and the accepted ones that are about any of these lines. */
   findings: PlacedFinding[];
   /** The lines themselves, without their line ends. */
@@ -144,7 +149,8 @@ export function blameFile(options: BlameOptions): Promise<Blame> {
       const landed = commits.get(run.commit) as LandedCommit;
       const step = stepOf(steps, run.commit, release);
       // Whoever reviewed only an earlier version gets no credit for this one.
-      const record = step?.answer.status === "changed_since_review" ? undefined : step?.answer.records.at(-1);
+      const record =
+        step && step.answer.status !== "changed_since_review" ? foremostRecord(step.answer) : undefined;
       const isOnRun = ({ place }: PlacedFinding): boolean =>
         (place?.line ?? Number.POSITIVE_INFINITY) <= run.end && (place?.end_line ?? 0) >= run.start;
       return {
@@ -156,6 +162,8 @@ export function blameFile(options: BlameOptions): Promise<Blame> {
         late: step?.late ?? false,
         record: record?.path ?? null,
         reviewer: record?.reviewer ?? null,
+        verified_by: record?.signer ?? null,
+        approved_by: step?.answer.approved?.people ?? [],
         findings: findings.filter(isOnRun),
         text: text.slice(run.start - 1, run.end),
       };

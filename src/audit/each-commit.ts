@@ -12,10 +12,10 @@ import type { CheckOptions } from "../review/check/check.js";
 import { seeHelp } from "../util/commands/hints.js";
 import { inBackground, refusal } from "../util/errors.js";
 import { type PeriodOptions, parsePeriod } from "../util/period.js";
-import { shortHash } from "../util/text.js";
+import { nameWords, shortHash } from "../util/text.js";
 
 /** `base` here is where to stop: its own commits get no row. */
-export interface CheckEachOptions extends CheckOptions, PeriodOptions {}
+export interface CheckEachOptions extends Omit<CheckOptions, "explain">, PeriodOptions {}
 
 export interface CheckedCommit extends GateVerdict {
   commit: string;
@@ -50,13 +50,14 @@ function rowOf(
 ): CheckedCommit {
   const joined = (texts: readonly (string | null)[]): string | null =>
     [...new Set(texts.filter(Boolean))].join("; ") || null;
-  const describe = ({ form, owner, rationale }: GateDecision): string =>
-    `${owner}${form === "withdraw" ? " withdrew a report" : ""}: ${rationale}`;
-  const files = steps.map(({ path, status, records, reason }) => ({
+  const describe = ({ form, owner, verified_owner, rationale }: GateDecision): string =>
+    `${nameWords(owner, verified_owner)}${form === "withdraw" ? " withdrew a report" : ""}: ${rationale}`;
+  const files = steps.map(({ path, status, records, reason, approved }) => ({
     path,
     status,
     record: records.at(-1)?.path ?? null,
     reason,
+    ...(approved && { approved_by: approved.people }),
   }));
   // Whoever reviewed only an earlier version gets no credit for this one.
   const credited = steps.flatMap((step) => (step.status === "changed_since_review" ? [] : step.records));

@@ -19,8 +19,16 @@ export interface TargetFlags extends Omit<TargetOptions, "files" | "sources" | "
   source?: string[];
 }
 
+function addSignFlag(command: Command): Command {
+  if (command.options.some(({ long }) => long === "--sign")) return command;
+  return command.option(
+    "--sign <key>",
+    "the SSH key that signs records (default: REVIEW_REPORT_SIGNING_KEY, else Git's, if it signs commits)",
+  );
+}
+
 export function addTargetFlags(command: Command): Command {
-  return command
+  return addSignFlag(command)
     .option(
       "--goal <id>",
       "names one piece of work, which gets at most three reviews (default: the one in progress on this branch)",
@@ -49,7 +57,7 @@ export function targetOptions<T extends TargetFlags>(
 }
 
 export function addDestinationFlags(command: Command): Command {
-  return command
+  return addSignFlag(command)
     .option("--ref <branch>", "retain on this approved branch instead of the default")
     .option("--push", "push the record before keeping it here, so that two clones cannot both write it")
     .option("--remote <name>", "the remote to push to (implies --push)");
@@ -64,10 +72,11 @@ export async function standardInput({ stdin }: Terminal): Promise<string | Buffe
   return stdin.isTTY ? "" : readLimited(stdin, "standard input", "Give a file instead of `-`.");
 }
 
+export const OWNER_HELP =
+  "the person who answers for this, as a claim (required, unless the signers file names the key)";
+
 export function addDecisionFlags(command: Command): Command {
-  return command
-    .option("--owner <name>", "the person who answers for this (required)")
-    .option("--rationale <text>", "why (required)");
+  return command.option("--owner <name>", OWNER_HELP).option("--rationale <text>", "why (required)");
 }
 
 export function addKindFlag(command: Command, names: Iterable<string>): Command {
@@ -105,7 +114,8 @@ export function addReleaseFlags(command: Command): Command {
     .option(
       "--since <rev>",
       "the baseline: a tag or commit whose content is taken as given (default: just before the ledger's first record)",
-    );
+    )
+    .option("--allowed-signers <file>", "count only the keys in your own signers file, at every commit");
 }
 
 export function addFilterFlags(command: Command): Command {

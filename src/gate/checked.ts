@@ -3,9 +3,12 @@
 import type { Signature } from "../git/history.js";
 import type { Lineage, ValidEntry } from "../ledger/lineage.js";
 import { newestOnContent } from "../ledger/lineage.js";
+import { verifiedName } from "../ledger/trust.js";
 import type { ReviewOrigin } from "../records/evidence.js";
 import { originOf } from "../records/evidence.js";
+import type { Finding } from "../records/findings.js";
 import type { LedgerRecord } from "../records/record.js";
+import { labelOf, reportFindings } from "../records/record.js";
 import type { FileStatus } from "./rules/file-status.js";
 import type { FileVerdict } from "./rules/file-verdict.js";
 import type { Judgement } from "./rules/judge.js";
@@ -19,6 +22,24 @@ export interface CheckedFile {
   record: string | null;
   /** Why it fails, or needs no review, where the status does not say it all. */
   reason: string | null;
+  /** Where it fails by a rule: the part of `reason` that says which, what is missing, and who can supply it. */
+  rule?: string;
+  /** Where a rule wants approvals: the people who have approved this content. */
+  approved_by?: string[];
+}
+
+/** A record of the change that does not count. */
+export interface CheckedAdvice {
+  path: string;
+  sha256: string;
+  /** Such as "review 2". */
+  label: string;
+  goal: string;
+  /** The name that was typed, and whom its signature stands for, if the signers file knows. */
+  claimed_by: string | null;
+  verified_by: string | null;
+  reason: string;
+  findings: Pick<Finding, "id" | "severity" | "location" | "impact">[];
 }
 
 /** A record that a status rests on: who reviewed, and whether that was signed. */
@@ -36,9 +57,10 @@ export interface CheckedRecord {
   unagreed_roles: string[];
   /** Its target was narrowed by `--scope`, or taken from a work tree. The goal remembers that. */
   partial: boolean;
-  /** True only for a signature that Git verified. */
+  /** True only for a signature that was verified. Any other record is self-reported. */
   signed: boolean;
   signature: "good" | "unverified" | "none";
+  /** Whom it stands for: a principal of the signers file, or a host's `@login`. */
   signer: string | null;
   overrides: OverrideSummary[];
   /** The goals that its goal has taken over, and whether each had a blocker open then. */
@@ -49,8 +71,40 @@ export interface CheckedRecord {
   validation: { command: string; unreviewed_lines: number | null } | null;
 }
 
-export function checkedFile({ path, status, decidedBy, reason }: FileVerdict): CheckedFile {
-  return { path, status, record: decidedBy.at(-1)?.path ?? null, reason };
+export function checkedFile({ path, status, decidedBy, reason, rule, approved }: FileVerdict): CheckedFile {
+  return {
+    path,
+    status,
+    record: decidedBy.at(-1)?.path ?? null,
+    reason,
+    ...(rule && { rule }),
+    ...(approved && { approved_by: approved.people }),
+  };
+}
+
+export function checkedAdvice(entry: ValidEntry): CheckedAdvice {
+  const { path, sha256, record, trust } = entry;
+  return {
+    path,
+    sha256,
+    label: labelOf(record),
+    goal: record.subject,
+    claimed_by: record.reviewer,
+    verified_by: verifiedName(entry),
+    reason: trust?.advice ?? "",
+    findings: reportFindings(record).map(({ id, severity, location, impact }) => ({
+      id,
+      severity,
+      location,
+      impact,
+    })),
+  };
+}
+
+function signatureOf(entry: ValidEntry, ofCommit: Signature | undefined): Signature {
+  const signer = verifiedName(entry);
+  if (signer !== null) return { status: "good", signer };
+  return ofCommit ?? { status: entry.signatures ? "unverified" : "none", signer: null };
 }
 
 export function checkedRecord(
@@ -61,7 +115,7 @@ export function checkedRecord(
 ): CheckedRecord {
   const { path, sha256, record } = entry;
   const { verdict, overrides } = verdicts.get(entry) as Verdict;
-  const { status = "none", signer = null } = signature ?? {};
+  const { status, signer } = signatureOf(entry, signature);
   const home = lineages.find(({ records }) => records.includes(entry)) as Lineage;
   const wasBlocked = (goal: string): boolean => {
     const last = lineages.map(newestOnContent).find((newest) => newest?.record.subject === goal);

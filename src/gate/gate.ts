@@ -10,9 +10,13 @@
 import type { FileChange } from "../git/diff.js";
 import type { Signature } from "../git/history.js";
 import type { Lineage } from "../ledger/lineage.js";
-import { assembleLineage } from "../ledger/lineage.js";
 import type { RecordGroup, StoredRecord } from "../ledger/read/store.js";
+import type { GoalSides } from "../ledger/trust.js";
+import { sidesOf, withTrust } from "../ledger/trust.js";
+import { holderOf } from "../settings/people.js";
 import type { Policy } from "../settings/policy.js";
+import { namesPeople } from "../settings/rules.js";
+import { inBackground } from "../util/errors.js";
 import { remember } from "../util/groups.js";
 import type { CheckedFile, CheckedRecord } from "./checked.js";
 import { checkedFile, checkedRecord } from "./checked.js";
@@ -33,9 +37,14 @@ export interface GateSource {
   texts: Texts;
   /** Each goal's records, checked in full. */
   load(goals: Iterable<string>): Promise<RecordGroup[]>;
-  /** By SHA-256, the signatures of those records that have one. */
-  signatures(records: readonly StoredRecord[], policy: Policy): Promise<ReadonlyMap<string, Signature>>;
-  inspect(change: GateChange, policy: Policy, groups: readonly RecordGroup[]): Promise<Inspection>;
+  /** By SHA-256, the signatures on those records' commits. */
+  commitSignatures(records: readonly StoredRecord[], policy: Policy): Promise<ReadonlyMap<string, Signature>>;
+  inspect(
+    change: GateChange,
+    policy: Policy,
+    counted: readonly Lineage[],
+    groups: readonly RecordGroup[],
+  ): Promise<Inspection>;
   /** A file's name, and those that it had before the change. */
   namesOf(change: GateChange, path: string): Promise<string[]>;
   /** Runs the judge until Git has answered all that it asks. */
@@ -53,8 +62,9 @@ export interface GateResult extends GateVerdict {
   answer: GateAnswer;
   /** The goals that were put before the judge. */
   groups: RecordGroup[];
-  /** Under a policy that names its signers: the hashes of those records that none of them has signed. */
-  unsigned: ReadonlySet<string>;
+  /** What the policy makes of those: the records that count, and those that do not. */
+  lineages: Lineage[];
+  advice: Lineage[];
 }
 
 type JudgeOptions = Pick<GateQuestion, "strict" | "needsNoReasons">;
@@ -66,7 +76,7 @@ function isFinal({ status, blockedBy, late }: FileVerdict): boolean {
 
 export class Gate {
   private readonly edits: Edits;
-  private readonly lineages = new WeakMap<RecordGroup, Lineage>();
+  private readonly sorted = new WeakMap<RecordGroup, Map<Policy, Promise<GoalSides>>>();
 
   constructor(
     readonly evidence: Evidence,
@@ -82,29 +92,27 @@ export class Gate {
     options: JudgeOptions = { strict: false },
   ): Promise<GateResult> {
     const { evidence, edits, source } = this;
-    const relations = new Relations(change, evidence);
+    const relations = new Relations(change, evidence, () => policy.settings.allowed_signers === null || null);
     const namesOf: NamesOf = (path) => source.namesOf(change, path);
     const goals = await evidence.relevantGoals(relations, policy, edits, namesOf);
-    const gateResult = await this.judgeBy(goals, { ...options, relations }, policy);
+    const gateResult = await this.judgeBy(goals, { ...options, change }, policy);
 
     const open = new Set(gateResult.answer.files.filter((file) => !isFinal(file)).map(({ path }) => path));
     if (open.size === 0) return gateResult;
     const files = change.changes.filter(({ path }) => open.has(path));
     const wider = new Set([...goals, ...(await evidence.carrying(relations, files, edits, namesOf))]);
-    return wider.size === goals.size ? gateResult : this.judgeBy(wider, { ...options, relations }, policy);
+    return wider.size === goals.size ? gateResult : this.judgeBy(wider, { ...options, change }, policy);
   }
 
   /** The same answer, reached with every goal. It is slow, and is what `judge` is tested against. */
   judgeByAll(change: GateChange, policy: Policy, strict = false): Promise<GateResult> {
-    const relations = new Relations(change, this.evidence);
-    return this.judgeBy(this.evidence.goals.keys(), { relations, strict }, policy);
+    return this.judgeBy(this.evidence.goals.keys(), { change, strict }, policy);
   }
 
   /** What standalone reviews make of the content that a change leaves, however that came about. */
   judgeWholeFiles(change: GateChange, policy: Policy): Promise<GateResult> {
     const goals = change.changes.flatMap((file) => this.evidence.standaloneGoalsFor(file));
-    const relations = new Relations(change, this.evidence);
-    return this.judgeBy(goals, { relations, strict: false, isOfWholeFiles: true }, policy);
+    return this.judgeBy(goals, { change, strict: false, isOfWholeFiles: true }, policy);
   }
 
   get texts(): Texts {
@@ -120,39 +128,43 @@ export class Gate {
     );
   }
 
-  private lineageOf(group: RecordGroup, unsigned?: ReadonlySet<string>): Lineage {
-    const counted = group.filter(({ sha256 }) => !unsigned?.has(sha256));
-    const assemble = (): Lineage => assembleLineage(counted.map((stored) => ({ ...stored })));
-    if (counted.length < group.length) return assemble();
-    return remember(this.lineages, group, assemble);
-  }
-
-  /** Where the policy names its signers, a record that none of them has signed is as good as absent. */
-  private async unsignedAmong(groups: readonly RecordGroup[], policy: Policy): Promise<Set<string>> {
-    if (policy.settings.allowed_signers === null) return new Set();
-    const records = groups.flat();
-    const signatures = await this.source.signatures(records, policy);
-    return new Set(
-      records.map(({ sha256 }) => sha256).filter((hash) => signatures.get(hash)?.status !== "good"),
-    );
+  /** With signers and no rule that names people, a record with no signature beside it may have one on its commit. */
+  private async sidesOf(groups: readonly RecordGroup[], policy: Policy): Promise<GoalSides[]> {
+    const { settings, keys } = policy;
+    const known = (group: RecordGroup): Map<Policy, Promise<GoalSides>> =>
+      remember(this.sorted, group, () => new Map());
+    const isUnsigned = ({ signedBy = [] }: StoredRecord): boolean =>
+      !signedBy.some(({ key }) => holderOf(keys, key));
+    const takesCommits = settings.allowed_signers !== null && !namesPeople(settings);
+    const fresh = groups.filter((group) => !known(group).has(policy));
+    const ofCommits = takesCommits
+      ? inBackground(this.source.commitSignatures(fresh.flat().filter(isUnsigned), policy))
+      : undefined;
+    const sort = async (group: RecordGroup): Promise<GoalSides> =>
+      sidesOf(withTrust(group, policy, await ofCommits).map((stored) => ({ ...stored })));
+    await Promise.all([
+      ofCommits,
+      ...fresh.map((group) => remember(known(group), policy, () => sort(group))),
+    ]);
+    return Promise.all(groups.map((group) => known(group).get(policy) as Promise<GoalSides>));
   }
 
   private async judgeBy(
     goals: Iterable<string>,
-    input: JudgeOptions & Pick<GateQuestion, "relations" | "isOfWholeFiles">,
+    { change: asked, ...input }: JudgeOptions & Pick<GateQuestion, "isOfWholeFiles"> & { change: GateChange },
     policy: Policy,
   ): Promise<GateResult> {
     const { source } = this;
-    const { relations } = input;
-    const { from, head, changes, landed } = relations.change;
+    const { from, head, changes, landed } = asked;
     // Of two records that cover a file equally well, the same one is named however they were found.
     const groups = await source.load([...new Set(goals)].sort());
-    const [unsigned, inspection] = await Promise.all([
-      this.unsignedAmong(groups, policy),
-      source.inspect(relations.change, policy, groups),
-    ]);
-    const lineages = groups.map((group) => this.lineageOf(group, unsigned));
-    const gate = { ...input, ...inspection, stored: groups.map((group) => this.lineageOf(group)) };
+    const sides = await this.sidesOf(groups, policy);
+    const [lineages, advice] = (["counted", "advice"] as const).map((side) =>
+      sides.map((both) => both[side]).filter(({ entries }) => entries.length > 0),
+    ) as [Lineage[], Lineage[]];
+    const uncounted = new Set(advice.flatMap(({ entries }) => entries.map(({ blob, path }) => blob + path)));
+    const relations = new Relations(asked, this.evidence, ({ blob, path }) => !uncounted.has(blob + path));
+    const gate = { ...input, ...(await source.inspect(asked, policy, lineages, groups)), relations, advice };
     const change: JudgedChange = {
       from,
       head,
@@ -169,7 +181,11 @@ export class Gate {
 
     const answer = judgement.gate as GateAnswer;
     const decidedBy = [...new Set(answer.files.flatMap((file) => file.decidedBy))];
-    const signatures = await source.signatures(decidedBy, policy);
+    // With no signers file, Git's own settings may still know whose key signed a commit.
+    const signatures = await source.commitSignatures(
+      decidedBy.filter(({ trust }) => !trust),
+      policy,
+    );
     return {
       files: answer.files.map(checkedFile),
       records: decidedBy.map((entry) =>
@@ -178,7 +194,8 @@ export class Gate {
       findings: judgement.findings,
       answer,
       groups,
-      unsigned,
+      lineages,
+      advice,
     };
   }
 }

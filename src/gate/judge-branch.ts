@@ -26,6 +26,7 @@ import { BASE_TIP, HEAD_TIP, proposedChange } from "./proposal.js";
 import { recordFilesAdded } from "./read/branch.js";
 import { GitSource } from "./read/gate-source.js";
 import { landingBases } from "./read/landed.js";
+import { proposedPolicyProblems } from "./read/proposed-policy.js";
 import { historyToRevert } from "./read/revert-history.js";
 import { isPassing } from "./rules/file-status.js";
 import { gatePasses } from "./rules/gate-answer.js";
@@ -49,6 +50,7 @@ export interface Proposal {
 
 export interface JudgedProposal extends GateResult, Pick<Proposal, "base" | "from"> {
   policy: Policy;
+  changes: FileChange[];
 }
 
 /** The records that a change's commits add, alter or remove, in each of their versions, some of which its head may lack. */
@@ -155,7 +157,9 @@ export async function judgeProposal(
       { change, policy, commits: commits.map((one) => one.changes) },
       history,
     );
+  const invalid = await proposedPolicyProblems(content.repo, base.commit, changes, agreed);
+  judged.answer.obstacles.push(...invalid);
   const mayBePushed = ledger.remotes.length > 0 && gatePasses(judged.answer) ? judged.answer.unpushed : [];
   const unpushed = await leftBehindByPush(ledger, mayBePushed, uncommitted ? null : head);
-  return { ...judged, answer: { ...judged.answer, unpushed }, policy, base, from };
+  return { ...judged, answer: { ...judged.answer, unpushed }, policy, changes, base, from };
 }

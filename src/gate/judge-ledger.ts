@@ -1,5 +1,4 @@
 import { emptyTree } from "../git/objects.js";
-import type { Repository } from "../git/repository.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { LedgerEntry, Lineage } from "../ledger/lineage.js";
 import { newestOnContent } from "../ledger/lineage.js";
@@ -8,12 +7,16 @@ import { rememberedLineages } from "../ledger/read/remembered.js";
 import type { RecordFile, RecordFileSet } from "../ledger/read/store.js";
 import { prefixOf } from "../ledger/read/store.js";
 import { findDefaultBase } from "../ledger/snapshot/base-choice.js";
-import { blockingAt, type Finding } from "../records/findings.js";
+import { teamPolicy } from "../ledger/team-policy.js";
+import { isAdvice } from "../ledger/trust.js";
+import { type Finding, isBlocking } from "../records/findings.js";
 import type { RecordOutline } from "../records/outline.js";
 import { reportFindings } from "../records/record.js";
+import type { Policy } from "../settings/policy.js";
 import { policyAt, policyOf } from "../settings/policy.js";
-import { DEFAULT_SETTINGS, type Settings } from "../settings/settings.js";
+import { DEFAULT_SETTINGS } from "../settings/settings.js";
 import { inBackground } from "../util/errors.js";
+import { groupBy } from "../util/groups.js";
 import { GoalLinks } from "./evidence/goal-links.js";
 import type { LedgerFinding } from "./findings/in-checkout.js";
 import { readBranchPast } from "./read/branch.js";
@@ -25,7 +28,7 @@ import { checkoutRange } from "./read/work-base.js";
 import type { GoalRelation, JudgeInput } from "./rules/input.js";
 import { type Family, findingKey, type Judgement, judge } from "./rules/judge.js";
 import type { JudgedFinding } from "./rules/judged-finding.js";
-import { goalOf } from "./rules/record-graph.js";
+import { blockingFor, goalOf } from "./rules/record-graph.js";
 import type { Verdict } from "./rules/record-verdict.js";
 
 /** One lineage, with the judge's answer on it. */
@@ -41,12 +44,12 @@ export interface JudgedLineage {
 
 const LINEAGES_AT_ONCE = 500;
 
-function answerOn(lineage: Lineage, settings: Settings, judgement: Judgement): JudgedLineage {
+function answerOn(lineage: Lineage, policy: Policy, judgement: Judgement): JudgedLineage {
   const { verdicts, byReport, familyOf } = judgement;
   return {
     lineage,
     verdictOf: (entry) => verdicts.get(entry) as Verdict,
-    blocksIn: ({ record }) => blockingAt(record?.terms.blockingSeverity, settings.blocking_severity),
+    blocksIn: ({ record }) => (record ? blockingFor(record, policy) : isBlocking),
     findingIn: ({ sha256 }, id) => byReport.get(findingKey(sha256, id)),
     family: () => familyOf(lineage),
   };
@@ -92,7 +95,9 @@ class LedgerJudge {
   private readonly links: GoalLinks;
 
   private constructor(
-    private readonly repo: Repository,
+    private readonly ledger: Ledger,
+    /** The policy that says which records count. */
+    private readonly trusting: Policy,
     readonly files: ReadonlyMap<string, RecordFile[]>,
     private readonly facts: GitFacts,
     private readonly asked: Pick<
@@ -125,22 +130,37 @@ class LedgerJudge {
     const policy = base ? await policyAt(repo, base) : policyOf(ledger.settings);
     const bases = at ? async () => [head] : landingBases(repo, range ? defaultBase : undefined);
     const asked = { change, verdictsOnly, findingsOnly, isOfPast: at !== undefined, policy };
-    return new LedgerJudge(repo, index.byLineage(), new GitFacts(repo, head, bases), asked);
+    return new LedgerJudge(
+      ledger,
+      at ? (question.policy ?? policy) : await teamPolicy(ledger),
+      index.byLineage(),
+      new GitFacts(repo, head, bases),
+      asked,
+    );
   }
 
   read(groups: readonly RecordFile[][]): Promise<Lineage[]> {
     // `coverage` has no memory to spare for the index's copy of every record, and as a proof it checks each object's id.
     return this.asked.isOfPast
-      ? readLineages(this.repo, groups, { checksObjectIds: true })
-      : rememberedLineages(this.repo, groups);
+      ? readLineages(this.ledger, groups, { checksObjectIds: true, policy: this.trusting })
+      : rememberedLineages(this.ledger.repo, groups, this.trusting);
   }
 
+  /** Advice is judged among advice, so that it can close nothing that counts. */
   async judge(about: readonly Lineage[]): Promise<JudgedLineage[]> {
+    const judged: JudgedLineage[] = [];
+    for (const [side, lineages] of groupBy(about, isAdvice))
+      judged.push(...(await this.judgeSide(lineages, side)));
+    return judged;
+  }
+
+  private async judgeSide(about: readonly Lineage[], side: boolean): Promise<JudgedLineage[]> {
     const given = new Set(about.map(({ entries }) => prefixOf(entries)));
     const linked = [...this.links.around(given)].filter((prefix) => !given.has(prefix));
-    const lineages = [...(await this.read(linked.map((prefix) => this.files.get(prefix) ?? []))), ...about];
+    const others = await this.read(linked.map((prefix) => this.files.get(prefix) ?? []));
+    const lineages = [...others.filter((lineage) => isAdvice(lineage) === side), ...about];
     const judgement = await this.facts.settle((facts) => judge({ ...this.asked, lineages, about, facts }));
-    return about.map((lineage) => answerOn(lineage, this.asked.policy.settings, judgement));
+    return about.map((lineage) => answerOn(lineage, this.asked.policy, judgement));
   }
 }
 
@@ -151,6 +171,8 @@ export interface LedgerQuestion {
   findingsOnly?: boolean;
   /** In place of the checkout: a commit that has landed. */
   at?: string;
+  /** With `at`: in place of that commit's, as when an auditor brings their own signers. */
+  policy?: Policy;
   /** The records to go by. Default: all that the ledger holds. */
   index?: RecordFileSet | undefined;
   /** Leaves out the lineages that have no such record. */
@@ -187,12 +209,8 @@ export async function judgeLineage(
   const hasFindings = lineage.reports.some(({ record }) => record.authority.findings.length > 0);
   if (ledger && (hasFindings || prefixesNamedBy(lineage.entries).length > 0))
     return (await (await LedgerJudge.open(ledger, known)).judge([lineage]))[0] as JudgedLineage;
-  const settings = ledger?.settings ?? DEFAULT_SETTINGS;
-  return answerOn(
-    lineage,
-    settings,
-    judge({ lineages: [lineage], about: [lineage], policy: policyOf(settings), facts: NO_FACTS }),
-  );
+  const policy = policyOf(ledger?.settings ?? DEFAULT_SETTINGS);
+  return answerOn(lineage, policy, judge({ lineages: [lineage], about: [lineage], policy, facts: NO_FACTS }));
 }
 
 /** Every finding in the ledger, each once, or only those of the lineages that `having` wants. */

@@ -76,6 +76,13 @@ export function proposedChange(work: ProposedWork): GateChange {
     isInBase: (file) => isOrWasIn(file, BASE_TIP),
     isHeld: (file) =>
       touched.has(file.blob) || isBeingPushed(file, work) || overlapping.some((ref) => isOrWasIn(file, ref)),
-    proposed: { base, branch, locationOf: (file) => locationIn(file, work) },
+    proposed: {
+      base,
+      branch,
+      locationOf: (file) => locationIn(file, work),
+      lacksSignature: ({ trust: { signatures = [] } = {} }) =>
+        signatures.length > 0 &&
+        signatures.every(({ tips }) => !tips.some((ref) => overlapping.includes(ref))),
+    },
   };
 }

@@ -1,8 +1,7 @@
 import { hasCode, ReviewReportError } from "../util/errors.js";
 import { waitingFor } from "../util/waiting.js";
 import type { Repository } from "./repository.js";
-
-const SIGNING_TIMEOUT_MS = 30_000;
+import { SIGNING_TIMEOUT_MS } from "./ssh-keygen.js";
 
 async function signOff(repo: Repository, message: string): Promise<string> {
   const committer = (await repo.git.text(["var", "GIT_COMMITTER_IDENT"])).replace(/> \d+ [+-]\d+$/, ">");

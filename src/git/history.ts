@@ -89,6 +89,18 @@ export async function lastRemovalOf(repo: Repository, tip: string, path: string)
   return (await repo.git.text(args)) || null;
 }
 
+/** The author of the newest commit up to `tip` that changed any of these files. */
+export async function lastAuthorOf(repo: Repository, tip: string, paths: readonly string[]): Promise<string> {
+  const named = paths.filter((path) => !path.includes("\n")).map((path) => `:(literal)${path}`);
+  const input = [tip, "--", ...named, ""].join("\n");
+  return repo.git.text([...PLAIN_LOG, "-1", "--no-merges", "--format=%an <%ae>", "--stdin"], { input });
+}
+
+/** The first-parent commits up to `tip` that changed a file. */
+export function commitsChanging(repo: Repository, tip: string, path: string): Promise<string[]> {
+  return repo.git.fields(["rev-list", "--first-parent", tip, "--", `:(literal)${path}`], "\n");
+}
+
 /** Every name that a file has had on the first-parent line. */
 export async function formerNames(repo: Repository, tip: string, path: string): Promise<string[]> {
   const args = [...PLAIN_LOG, "--follow", "--first-parent", "--name-only", "-z", "--format="];

@@ -9,9 +9,13 @@ import { ReviewReportError, storageHint } from "../util/errors.js";
 const INHERITED_LOCATION =
   /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|\w+_PATHSPECS)$/;
 
-/** The caller's environment, less anything that ties Git to one repository. */
+export const KEY_VARIABLE = "REVIEW_REPORT_SIGNING_KEY";
+
+/** The caller's environment, less anything that ties Git to one repository, and less the key that signs records. */
 export function neutralEnvironment(): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(process.env).filter(([key]) => !INHERITED_LOCATION.test(key)));
+  const isKept = (name: string): boolean =>
+    !INHERITED_LOCATION.test(name) && name.toUpperCase() !== KEY_VARIABLE;
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => isKept(name)));
 }
 
 export function gitEnvironment(): NodeJS.ProcessEnv {

@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { fileName } from "../util/paths.js";
 import { type ObjectFormat, type ObjectReader, readBytes } from "./objects.js";
 
 export const TREE_MODE = "040000";
@@ -53,16 +54,20 @@ export function parseTree(bytes: Buffer, format: ObjectFormat): TreeEntry[] {
 
 const loneEntry = Buffer.allocUnsafe(8192);
 
-/** The id of a tree that holds one file and nothing else. */
-export function loneFileTree(format: ObjectFormat, { path, mode, id }: TreeFile): string {
-  let [entryMode, entryId] = [mode, id];
-  for (const name of path.split("/").reverse()) {
-    const entry = `${entryMode} ${name}\0`;
-    const start = loneEntry.write(`tree ${Buffer.byteLength(entry) + id.length / 2}\0${entry}`);
-    entryId = hash(format, loneEntry.subarray(0, start + loneEntry.write(entryId, start, "hex")));
-    entryMode = "40000";
-  }
-  return entryId;
+/** The id of a tree that holds nothing but a few files of one folder, which are given in Git's order. */
+export function loneFolderTree(format: ObjectFormat, files: readonly TreeFile[]): string {
+  const treeOf = (entries: readonly TreeFile[]): string => {
+    const named = entries.map(({ mode, path }) => `${mode} ${fileName(path)}\0`);
+    const size = Buffer.byteLength(named.join("")) + (entries.length * (entries[0]?.id.length ?? 0)) / 2;
+    let end = loneEntry.write(`tree ${size}\0`);
+    for (const [at, { id }] of entries.entries()) {
+      end += loneEntry.write(named[at] as string, end);
+      end += loneEntry.write(id, end, "hex");
+    }
+    return hash(format, loneEntry.subarray(0, end));
+  };
+  const folders = (files[0]?.path ?? "").split("/").slice(0, -1);
+  return folders.reduceRight((id, path) => treeOf([{ mode: "40000", path, id }]), treeOf(files));
 }
 
 export interface Commit {

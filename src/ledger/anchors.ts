@@ -1,8 +1,9 @@
 import type { ObjectReader } from "../git/objects.js";
 import type { Ref } from "../git/refs.js";
-import { listFiles, loneFileTree, parseCommit, type TreeFile } from "../git/tree.js";
+import { listFiles, loneFolderTree, parseCommit, type TreeFile } from "../git/tree.js";
 import { lineageKey } from "../records/name.js";
 import type { LedgerRecord } from "../records/record.js";
+import { signaturePath } from "../records/signature.js";
 import { isRetainableRef } from "../settings/settings.js";
 import { fileName } from "../util/paths.js";
 import { detached, shortHash } from "../util/text.js";
@@ -23,8 +24,9 @@ export interface Anchor {
   /** The commit and the ref that its message names. */
   reportCommit: string | null;
   retainedRef: string | null;
-  /** Null when the commit is not parentless, or does not hold exactly one file. */
+  /** Null when the commit is not parentless, or holds anything but one file and its signature. */
   file: TreeFile | null;
+  signature: TreeFile | null;
   /** Whether the commit has a signature, good or not. */
   isSigned: boolean;
 }
@@ -72,7 +74,7 @@ function placeOf(ref: string): Pick<Anchor, "slot" | "remote"> {
   return { slot: segments.slice(-2).join("/"), remote: segments.slice(0, -2).join("/") };
 }
 
-export type AnchorContent = Pick<Anchor, "reportCommit" | "retainedRef" | "file" | "isSigned">;
+export type AnchorContent = Pick<Anchor, "reportCommit" | "retainedRef" | "file" | "signature" | "isSigned">;
 
 /**
  * Reads the anchors among `refs` in a fixed number of round trips. `seen` has files by name that an
@@ -101,18 +103,24 @@ export async function readAnchors(
       reportCommit: reportCommit ? detached(reportCommit) : null,
       retainedRef: homes.get(ref) ?? null,
       file: null,
+      signature: null,
       isSigned,
     };
     contents.set(object.id, content);
     if (parents.length > 0) return;
     byName ??= seen?.();
     const likely = byName?.get(message.slice(ANCHOR_SUBJECT.length, message.indexOf("\n")));
-    if (likely && loneFileTree(reader.format, likely) === tree) content.file = likely;
+    const signature = (likely && byName?.get(signaturePath(fileName(likely.path)))) ?? null;
+    if (likely && loneFolderTree(reader.format, signature ? [likely, signature] : [likely]) === tree)
+      Object.assign(content, { file: likely, signature });
     else roots.push({ path: ".", id: tree, content });
   });
   const files = await listFiles(reader, roots);
-  for (const [index, { content }] of roots.entries())
-    content.file = files[index]?.length === 1 ? (files[index][0] ?? null) : null;
+  for (const [index, { content }] of roots.entries()) {
+    const [file, signature = null, more] = files[index] ?? [];
+    if (file && !more && (!signature || signature.path === signaturePath(file.path)))
+      Object.assign(content, { file, signature });
+  }
   // An anchor with no file may only lack an object for now.
   table?.add([...contents].filter(([, { file }]) => file !== null));
   return anchorRefs.map(({ name: ref, id: commit }) => {
@@ -121,9 +129,10 @@ export async function readAnchors(
       reportCommit = null,
       retainedRef = null,
       file = null,
+      signature = null,
       isSigned = false,
     } = contents.get(commit) ?? table?.get(commit) ?? {};
-    return { ref, slot, remote, commit, reportCommit, retainedRef, file, isSigned };
+    return { ref, slot, remote, commit, reportCommit, retainedRef, file, signature, isSigned };
   });
 }
 

@@ -4,15 +4,22 @@ import { ignoredPaths } from "../git/attributes.js";
 import { mergeBase } from "../git/refs.js";
 import type { Repository } from "../git/repository.js";
 import { readableSettingsAt } from "../settings/policy.js";
+import { ruleProblems } from "../settings/rule-problems.js";
+import { namesPeople } from "../settings/rules.js";
 import type { Settings } from "../settings/settings.js";
 import {
   DEFAULT_SETTINGS,
   parseSettings,
   readSettingsFile,
+  SETTINGS_HINT,
   SPARE_DIR,
   USUAL_LEDGER,
 } from "../settings/settings.js";
+import { requireNoProblems } from "../util/errors.js";
+import { readIfFile } from "../util/files.js";
+import { looseText } from "../util/input.js";
 import { findDefaultBase } from "./snapshot/base-choice.js";
+import { defaultBasePolicy } from "./team-policy.js";
 
 /** A branch that was cut before `init` lacks its settings, and must not get reports for that. */
 async function ledgerBranchInUse(repo: Repository, own: Settings): Promise<string | null> {
@@ -33,10 +40,24 @@ async function isIgnoredFolder(repo: Repository, folder: string): Promise<boolea
   return !isLink && (await ignoredPaths(repo, [`${folder}/any`])).size > 0;
 }
 
+async function requireSoundRules(repo: Repository, own: Settings): Promise<void> {
+  const { root } = repo.layout;
+  if (!root || (own.rules.length === 0 && own.host_signers.length === 0)) return;
+  const signers = own.allowed_signers === null ? null : readIfFile(join(root, own.allowed_signers));
+  requireNoProblems(ruleProblems(own, signers && looseText(signers)), SETTINGS_HINT);
+}
+
 /** The checkout's settings. Where they do not say where records go, the repository does. */
 export async function checkoutSettings(repo: Repository): Promise<Settings> {
   const bytes = await readSettingsFile(repo, () => repo.objects.resolveCommit("HEAD"));
   const own = await parseSettings(bytes);
+  await requireSoundRules(repo, own);
+  const { settings: agreed } = await defaultBasePolicy(repo, own.base);
+  // A branch must not send the review of itself to a place where the gate would miss it.
+  if (namesPeople(agreed)) {
+    const { reviewers, sources, blocking_severity } = own;
+    return { ...agreed, reviewers, sources, blocking_severity };
+  }
   if (own.ref) return own;
   const [ref, isIgnored] = await Promise.all([
     ledgerBranchInUse(repo, own),

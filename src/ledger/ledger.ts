@@ -6,6 +6,8 @@ import type { Settings } from "../settings/settings.js";
 import { withSystemCode } from "../util/errors.js";
 import { pathAsTyped, pathWithin } from "../util/paths.js";
 import { checkoutSettings } from "./checkout-settings.js";
+import type { SigningKey, SigningOptions } from "./signing-key.js";
+import { namedKey } from "./signing-key.js";
 
 /** What every library function takes. */
 export interface RepositoryOptions {
@@ -20,6 +22,8 @@ export interface Ledger {
   branch: string | null;
   remotes: string[];
   mayLackAnchors: boolean;
+  /** The key that the user has named to sign with. */
+  key: SigningKey | null;
 }
 
 export async function withRepository<T>(
@@ -37,14 +41,23 @@ export async function withRepository<T>(
   }
 }
 
-export async function openLedger(repo: Repository, settings: Settings | Promise<Settings>): Promise<Ledger> {
+export async function openLedger(
+  repo: Repository,
+  settings: Settings | Promise<Settings>,
+  key: SigningKey | null = null,
+): Promise<Ledger> {
   repo.objects.warmUp();
   const [loaded, branch, remotes] = await Promise.all([settings, currentBranch(repo), repo.remotes()]);
-  return { repo, settings: loaded, branch, remotes, mayLackAnchors: await repo.fetchesInPart() };
+  return { repo, settings: loaded, branch, remotes, mayLackAnchors: await repo.fetchesInPart(), key };
 }
 
-export function withLedger<T>(options: RepositoryOptions, work: (ledger: Ledger) => Promise<T>): Promise<T> {
-  return withRepository(options, async (repo) => work(await openLedger(repo, checkoutSettings(repo))));
+export function withLedger<T>(
+  options: RepositoryOptions & SigningOptions,
+  work: (ledger: Ledger) => Promise<T>,
+): Promise<T> {
+  return withRepository(options, async (repo) =>
+    work(await openLedger(repo, checkoutSettings(repo), namedKey(repo, options))),
+  );
 }
 
 /** The repository's name for a file that the user named, or null when it is outside. */

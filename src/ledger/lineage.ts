@@ -43,6 +43,8 @@ export interface Lineage {
   overrides: ValidEntry<OverrideRecord>[];
   /** The highest ordinal used. No counter is stored anywhere. */
   count: number;
+  /** It is the advice of a goal that also has records which count. */
+  isBesideCounted?: boolean;
 }
 
 export function isValid(entry: LedgerEntry): entry is ValidEntry {
@@ -62,9 +64,12 @@ export function ofKind<K extends LedgerRecord["kind"]>(
   );
 }
 
-/** Decides which of a lineage's stored records count, and in what order. Pure. */
-export function assembleLineage(stored: readonly StoredRecord[]): Lineage {
-  const standingOf = ({ record }: StoredRecord): Standing => (record ? "stands" : "damaged");
+/** Decides which of a lineage's stored records count, and in what order. `taken` has names that others have a better right to. Pure. */
+export function assembleLineage(stored: readonly StoredRecord[], taken?: ReadonlySet<string>): Lineage {
+  const standingOf = ({ path, record }: StoredRecord): Standing => {
+    if (taken?.has(fileName(path))) return "outranked";
+    return record ? "stands" : "damaged";
+  };
   const all = stored.map((one): LedgerEntry => Object.assign(one, { standing: standingOf(one) }));
   if (all.length > 1) {
     markOutranked(all);

@@ -87,7 +87,7 @@ export interface ExportedFinding extends Omit<Finding, "lens" | "severity" | "re
   file?: string;
   place?: FindingPlace | null;
   /** Why it no longer stops the work. */
-  acceptance: { by: string | null; reason: string } | null;
+  acceptance: { by: string | null; isVerified?: boolean; reason: string } | null;
 }
 
 /** What a person decided, as read from a document. */

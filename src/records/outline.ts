@@ -4,13 +4,13 @@ import { ABSENT_MODE } from "../git/tree.js";
 import { shortHash } from "../util/text.js";
 import { blocksIn, compiledOnceHot } from "./decode.js";
 import type { Severity } from "./findings.js";
-import { blockingAt, findingSchema, SEVERITIES } from "./findings.js";
+import { findingSchema, SEVERITIES } from "./findings.js";
 import { deliveryLineage } from "./identity.js";
 import type { LedgerRecord } from "./record.js";
 import { snapshotOf } from "./record.js";
 import type { Snapshot } from "./snapshot.js";
 import type { Terms } from "./terms.js";
-import { goalsNamedIn, termsOf } from "./terms.js";
+import { blockingIn, goalsNamedIn, termsOf } from "./terms.js";
 
 /** What a record is about. It tells which records a question needs, and is no evidence itself. */
 export interface RecordOutline {
@@ -45,7 +45,7 @@ const outlinedSchema = z.object({
     head_identity: z.string().optional(),
   }),
   review_ordinal: z.number().nullish(),
-  findings: z.array(findingSchema.pick({ severity: true, return_route: true }).strip()).optional(),
+  findings: z.array(findingSchema.pick({ id: true, severity: true, return_route: true }).strip()).optional(),
 });
 
 function outline(
@@ -70,7 +70,7 @@ function outline(
     commits: terms.commits,
     answers: prefixesOf(answered),
     resolves: prefixesOf(resolved),
-    gravest: findings.some(blockingAt(terms.blockingSeverity)) ? "blocker" : (worst ?? null),
+    gravest: findings.some(blockingIn(terms)) ? "blocker" : (worst ?? null),
   };
 }
 

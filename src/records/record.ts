@@ -1,11 +1,12 @@
 import type { FileChange } from "../git/diff.js";
 import { count } from "../util/text.js";
 import type { Approval, Closeout, Override } from "./decisions/schema.js";
-import { blockingAt, type Finding, type Lens, type Routing } from "./findings.js";
+import type { Finding, Lens, Routing } from "./findings.js";
 import { findingsFrom } from "./five-lens/same-fault.js";
 import type { Annex, ReportAuthority, ResultAuthority } from "./schema.js";
 import type { Snapshot } from "./snapshot.js";
 import type { Terms } from "./terms.js";
+import { blockingIn } from "./terms.js";
 
 /** What the ledger needs to know of any record to name, order and count it. */
 export interface RecordHead {
@@ -134,7 +135,7 @@ export function describeFindings<T extends Finding>(
 /** What a record concluded, in a few words, as it stood when written. */
 export function headlineOf(
   record: LedgerRecord,
-  blocks: (finding: Finding) => boolean = blockingAt(record.terms.blockingSeverity),
+  blocks: (finding: Finding) => boolean = blockingIn(record.terms),
 ): string {
   if (workflowOf(record)?.isKnown === false) return "another version, which a person must read";
   return record.kind === "review-report"

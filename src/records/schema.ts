@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { hostUserSchema } from "./decisions/schema.js";
 import { leftOutSchema, notShownSchema } from "./evidence.js";
 import { objectIdField, sha256Field, textField } from "./fields.js";
 import {
@@ -83,6 +84,13 @@ export const annexSchema = z.looseObject({
   warnings: z.array(textField).optional(),
   /** The setting of that name when a report was written. */
   blocking_severity: z.enum(SEVERITIES).optional(),
+  /** The further findings that block, by the rule for their own file. */
+  blocking: z.array(findingIdField).optional(),
+  /** Who wrote the change: each as `Name <address>`, or as a host's `@login`. */
+  authors: z.array(textField).optional(),
+  /** For a decision: whose it is, if a host signer states that; and the key that was to sign it. */
+  host_user: hostUserSchema.optional(),
+  key: textField.optional(),
   /** The reviews of other goals that this record answers: those of a goal it took over, or that an approval lifts. */
   follows: z.array(reviewLinkSchema).optional(),
   /** The reviews of other goals whose blocked lines this change has brought along. */

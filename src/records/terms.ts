@@ -8,11 +8,11 @@
 
 import { isObjectId } from "../git/objects.js";
 import { sortedJson } from "../util/text.js";
-import type { DecidedState } from "./decisions/schema.js";
+import type { DecidedState, HostUser } from "./decisions/schema.js";
 import { DECIDED_STATES } from "./decisions/schema.js";
 import type { LeftOut, NotShown } from "./evidence.js";
-import type { Severity } from "./findings.js";
-import { USUAL_BLOCKING_SEVERITY } from "./findings.js";
+import type { Finding, Severity } from "./findings.js";
+import { blockingAt, USUAL_BLOCKING_SEVERITY } from "./findings.js";
 import type { Annex, Grant, ReviewLink } from "./schema.js";
 import type { TargetRequest } from "./snapshot.js";
 import { EMPTY_REQUEST } from "./snapshot.js";
@@ -31,6 +31,12 @@ export interface Terms {
   unchanged: NonNullable<Annex["unchanged"]>;
   /** The severity at which a finding blocks whatever its route. With null, the policy alone says. */
   blockingSeverity: Severity | null;
+  /** The ids of further findings that block, by the rule for their own file. */
+  blocking: readonly string[];
+  /** Who wrote the change. Null when the record does not say. */
+  authors: readonly string[] | null;
+  /** The host's user whose decision it claims to be. */
+  hostUser: HostUser | null;
   notShown: readonly NotShown[];
   leftOut: readonly LeftOut[];
   /** For a closeout: the files that hold the fixes of blockers in other files. */
@@ -58,6 +64,9 @@ const NOT_SAID: Terms = {
   resolved: [],
   unchanged: [],
   blockingSeverity: null,
+  blocking: [],
+  authors: null,
+  hostUser: null,
   notShown: [],
   leftOut: [],
   fixed: "anywhere",
@@ -84,6 +93,9 @@ export function termsOf(annex: Annex | null): Terms {
     resolved: annex.resolved ?? NOT_SAID.resolved,
     unchanged: (!isFirstFormat && annex.unchanged) || NOT_SAID.unchanged,
     blockingSeverity: annex.blocking_severity ?? (isFirstFormat ? null : USUAL_BLOCKING_SEVERITY),
+    blocking: (!isFirstFormat && annex.blocking) || NOT_SAID.blocking,
+    authors: (!isFirstFormat && annex.authors) || null,
+    hostUser: annex.host_user ?? null,
     notShown: annex.not_shown ?? NOT_SAID.notShown,
     leftOut: annex.left_out ?? NOT_SAID.leftOut,
     fixed: annex.fixed ?? (isFirstFormat ? "anywhere" : []),
@@ -97,6 +109,15 @@ export function termsOf(annex: Annex | null): Terms {
     landed: annex.landed ?? null,
     isOfLandedCommits: mayNameCommit && isObjectId(request.base),
   };
+}
+
+/** The test for a record's blockers, as they were when it was written. */
+export function blockingIn({
+  blockingSeverity,
+  blocking,
+}: Terms = NOT_SAID): (finding: Pick<Finding, "id" | "severity" | "return_route">) => boolean {
+  const blocks = blockingAt(blockingSeverity);
+  return (finding) => blocks(finding) || blocking.includes(finding.id);
 }
 
 /** The reviews that a record names as those that it follows. */
@@ -113,7 +134,16 @@ export function goalsNamedIn(terms: Terms): { answered: string[]; resolved: stri
   };
 }
 
-const TERMS_OF_RUN = ["decision", "grant", "fixed", "left_out", "follows", "replaces"] as const;
+const TERMS_OF_RUN = [
+  "decision",
+  "grant",
+  "fixed",
+  "left_out",
+  "follows",
+  "replaces",
+  "host_user",
+  "key",
+] as const;
 
 /** The terms that make one result another record, as sorted JSON. Empty when it has none. */
 export function termsOfRun(annex: Partial<Annex>): string {

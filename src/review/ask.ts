@@ -94,8 +94,9 @@ async function isBehindBase(view: TargetView): Promise<boolean> {
 export async function askReview(
   ledger: Ledger,
   options: ReviewStart & DestinationOptions,
-  { purpose, search, wantsSecondOpinion }: Asking,
+  { purpose, search: given, wantsSecondOpinion }: Asking,
 ): Promise<AskedReview> {
+  const search = { ...given, side: "own" } as const;
   requireNoProblems(supersedesProblems(options), seeHelp("freeze"));
   const supersedes = options.supersedes?.length ? options.supersedes : undefined;
   if (options.followUp) {

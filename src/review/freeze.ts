@@ -4,14 +4,16 @@ import { conversionWarnings } from "../ledger/write/editable.js";
 import { recordIn } from "../ledger/write/pending.js";
 import { withRecoveredLedger } from "../ledger/write/recovery.js";
 import { reportRunId } from "../records/encode.js";
-import type { SkillClaim } from "../records/evidence.js";
+import type { Candidate, SkillClaim } from "../records/evidence.js";
 import type { Finding } from "../records/findings.js";
 import { resultSkeleton } from "../records/five-lens/result.js";
 import type { HashedFile } from "../records/identity.js";
 import { reportFindings, snapshotOf } from "../records/record.js";
 import type { DeliveryTarget, Snapshot, StandaloneTarget } from "../records/snapshot.js";
+import { mention } from "../util/commands/spell.js";
 import { inBackground } from "../util/errors.js";
 import { MAX_REVIEWS } from "../util/limits.js";
+import { adviceCandidates } from "./advice.js";
 import { type AskedReview, askReview, type ReviewStart } from "./ask.js";
 import { type KnownFindings, knownFindings } from "./known-findings.js";
 import type { State } from "./status/state.js";
@@ -61,6 +63,8 @@ export interface Frozen extends KnownFindings, Pick<Next, "next" | "next_by" | "
   skill_claims: SkillClaim[];
   /** What `write` will add to the result. Mending them first costs no review. */
   computed_findings: Finding[];
+  /** The findings of this change's records that do not count. A result may answer each in `dispositions`. */
+  advice_candidates?: Candidate[];
   /** A result to fill in. */
   result_skeleton: Record<string, unknown>;
   /** Where `next` expects the result: outside the work tree, so that it is never committed. */
@@ -72,6 +76,8 @@ export interface Frozen extends KnownFindings, Pick<Next, "next" | "next_by" | "
   diff_since_command: string | null;
   warnings: string[];
 }
+
+const UNCOUNTED = `This review will be only advice, unless --sign names a key that may review all of these files. ${mention("check")} says whose.`;
 
 /** Opens a run on the target as it is now. It uses no review. */
 export function freezeTarget(options: FreezeOptions = {}): Promise<Frozen> {
@@ -142,6 +148,8 @@ export async function planFreeze(review: AskedReview): Promise<PlannedFreeze> {
 
   const previous = (freshReport ?? lastReviewOf(judged))?.record;
   const drift = previous && (await view.driftSince(snapshotOf(previous)));
+  const advice = done ? [] : await adviceCandidates(view);
+  const uncounted = done || view.mayReview ? [] : [UNCOUNTED];
   const { inclusive_scope: files, ...target } = snapshot.normalized_target;
   const frozen: Frozen = {
     state: step.state,
@@ -161,12 +169,13 @@ export async function planFreeze(review: AskedReview): Promise<PlannedFreeze> {
     changed_since_previous: drift ? driftedPaths(drift) : null,
     skill_claims: skills.claims.filter(({ result }) => result === "to_verify"),
     computed_findings: skills.findings,
+    ...(advice.length > 0 && { advice_candidates: advice }),
     result_skeleton: resultSkeleton(snapshot.snapshot_hash),
     result_file: resultFileFor(snapshot.snapshot_hash),
     reused: Boolean(done),
     diff_command: commandFor(view, "diff"),
     diff_since_command: previous ? commandFor(view, "diff", { "since-review": true }) : null,
-    warnings: [...(await warnings).flat(), ...skills.warnings],
+    warnings: [...uncounted, ...(await warnings).flat(), ...skills.warnings],
     ...nextIn(step),
   };
 

@@ -43,7 +43,9 @@ async function otherFindings(view: TargetView, { family }: JudgedGoal): Promise<
   return found
     .map(({ finding }) => finding)
     .filter(
-      ({ state, goal, file }) => state === "open" && !own.has(goal) && (file === null || scope.has(file)),
+      // A reviewer leaves a known finding out, so advice must not be able to make one.
+      ({ state, goal, file, not_counted }) =>
+        state === "open" && !not_counted && !own.has(goal) && (file === null || scope.has(file)),
     );
 }
 

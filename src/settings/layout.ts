@@ -4,6 +4,7 @@ import type { Placement } from "../records/encode.js";
 import { recordName, slugFor } from "../records/name.js";
 import type { RecordKind } from "../records/record.js";
 import { layoutOf } from "../records/registry.js";
+import { signedPath } from "../records/signature.js";
 import type { FileLayout } from "../records/storage.js";
 import { LEDGER_FILES } from "../records/storage.js";
 import { stampToDate, toStamp } from "../records/time.js";
@@ -57,7 +58,11 @@ export function isFormatterGuard(settings: Settings, path: string): boolean {
 
 /** Record files, and those that come with them. Writing one never makes a review stale. */
 export function isLedgerPath(settings: Settings, path: string): boolean {
-  return isRecordPath(settings, path) || isNavigationPath(settings, path) || isFormatterGuard(settings, path);
+  return (
+    isRecordPath(settings, signedPath(path) ?? path) ||
+    isNavigationPath(settings, path) ||
+    isFormatterGuard(settings, path)
+  );
 }
 
 /** The files that list a record: its folder's, then the one that lists the months. */
@@ -117,4 +122,10 @@ export function requireWritable(root: string, files: readonly { path: string }[]
 /** Whether a path is that of a record which this tool alone writes. No target takes such a file in. */
 export function isOwnRecordPath(settings: Settings, path: string): boolean {
   return !layoutOf(path).isShared && isRecordPath(settings, path);
+}
+
+/** The same, or the signature of a record of any kind. */
+export function isRecordOrSignature(settings: Settings, path: string): boolean {
+  const signed = signedPath(path);
+  return signed === null ? isOwnRecordPath(settings, path) : isRecordPath(settings, signed);
 }

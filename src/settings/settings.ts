@@ -9,6 +9,7 @@ import { mention } from "../util/commands/spell.js";
 import { parseDocument } from "../util/document.js";
 import { inFile, invalidInput, invalidValue, problemsOf, unlessFailing } from "../util/errors.js";
 import { readIfPresent } from "../util/files.js";
+import { LIMITS } from "../util/limits.js";
 import { isRepositoryPath } from "../util/paths.js";
 import { keyword, nonBlank, requireSchema } from "../util/schema-check.js";
 import { argumentsIn, commandLine } from "../util/text.js";
@@ -39,7 +40,7 @@ export const WORKFLOW_FILES = {
 } as const;
 export const GITLAB_PIPELINE = ".gitlab-ci.yml";
 
-const HINT = `Mend ${SETTINGS_FILE}; ${mention("schema", "settings")} lists its keys.`;
+export const SETTINGS_HINT = `Mend ${SETTINGS_FILE}; ${mention("schema", "settings")} lists its keys.`;
 
 export function isRetainableRef(name: string): boolean {
   const isReserved = /^HEAD$|^refs\/(?:review-report|remotes\/|replace\/|tags\/|heads$)/.test(name);
@@ -61,6 +62,23 @@ export const pathSchema: z.ZodType<string> = z.preprocess(
 function field<T>(schema: z.ZodType<T>, usual: NoInfer<T>): { schema: z.ZodType<T>; usual: T } {
   return { schema, usual };
 }
+
+const namesSchema = z
+  .array(nonBlank.trim())
+  .min(1, "names nobody, so nobody could meet it; name someone, or leave the key out");
+
+const ruleSchema = z.strictObject({
+  paths: z
+    .array(nonBlank.trim())
+    .refine((paths) => paths.some((path) => !path.startsWith("!")), "matches no file; `*` matches all"),
+  reviewed_by: namesSchema.optional(),
+  decided_by: namesSchema.optional(),
+  approvals: z.int().min(0).max(LIMITS.approvals).optional(),
+  self_decide: z.boolean().optional(),
+  blocking_severity: keyword(SEVERITIES).optional(),
+});
+
+export type Rule = z.infer<typeof ruleSchema>;
 
 const FIELDS = {
   $schema: field(z.string(), ""),
@@ -84,6 +102,8 @@ const FIELDS = {
   exempt: field(z.array(z.strictObject({ author: nonBlank, paths: z.array(nonBlank).min(1) })), []),
   validation_commands: field(z.array(z.union([nonBlank, z.array(z.string()).min(1)])), []),
   allowed_signers: field(pathSchema.nullable(), null),
+  host_signers: field(z.array(nonBlank.trim()), []),
+  rules: field(z.array(ruleSchema).max(LIMITS.rules), []),
 };
 
 type OwnSettings = { [K in keyof typeof FIELDS]: (typeof FIELDS)[K]["usual"] };
@@ -133,18 +153,18 @@ function withDefaults(given: Partial<Settings>, found: Partial<Settings>): Setti
 export async function parseSettings(bytes: Buffer | null, found?: Partial<Settings>): Promise<Settings> {
   if (!bytes) return found ? withDefaults({}, found) : DEFAULT_SETTINGS;
   try {
-    const document = await parseDocument(bytes, SETTINGS_FILE, HINT);
+    const document = await parseDocument(bytes, SETTINGS_FILE, SETTINGS_HINT);
     const settings = withDefaults(
-      requireSchema(settingsSchema(), document, SETTINGS_FILE, HINT),
+      requireSchema(settingsSchema(), document, SETTINGS_FILE, SETTINGS_HINT),
       found ?? {},
     );
     if (settings.log !== null && !/\.(?:md|mdx|markdown|txt|log)$/i.test(settings.log)) {
       // The log is never reviewed, so it must not be a source file.
-      throw invalidValue("log", "must be a Markdown or text file, or null", HINT);
+      throw invalidValue("log", "must be a Markdown or text file, or null", SETTINGS_HINT);
     }
     return { ...settings, ref: settings.ref && fullRefName(settings.ref) };
   } catch (error) {
-    throw invalidInput(inFile(problemsOf(error), SETTINGS_FILE), HINT);
+    throw invalidInput(inFile(problemsOf(error), SETTINGS_FILE), SETTINGS_HINT);
   }
 }
 
@@ -175,7 +195,7 @@ export async function readSettingsFile(
   const bytes = readIfPresent(join(root, SETTINGS_FILE));
   const misnamed = !bytes && MISNAMED.find((name) => existsSync(join(root, name)));
   if (misnamed)
-    throw invalidValue(misnamed, `is not read; name it ${SETTINGS_FILE}, which may hold YAML`, HINT);
+    throw invalidValue(misnamed, `is not read; name it ${SETTINGS_FILE}, which may hold YAML`, SETTINGS_HINT);
   return bytes;
 }
 

@@ -10,6 +10,8 @@ export const LIMITS = {
   blocksInText: 10_000,
   filesInScope: 200_000,
   labelLength: 1_000,
+  rules: 200,
+  approvals: 20,
 } as const;
 
 export const MAX_REVIEWS = 3;

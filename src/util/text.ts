@@ -118,6 +118,16 @@ export function words(key: string): string {
   return key.replaceAll("_", " ");
 }
 
+export const SELF_REPORTED = "self-reported";
+
+/** Who did something. A typed name is only ever a claim, beside the one that a signature shows or in its place. */
+export function nameWords(claimed: string | null | undefined, verified: string | null | undefined): string {
+  if (!verified) return claimed ? `${claimed} (${SELF_REPORTED})` : SELF_REPORTED;
+  return claimed && foldText(claimed) !== foldText(verified)
+    ? `${verified} (who typed "${claimed}")`
+    : verified;
+}
+
 export function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }

@@ -1,7 +1,14 @@
 // No test may depend on the machine's own Git settings.
 
 for (const key of Object.keys(process.env)) {
-  if (key.startsWith("GIT_") || key === "EMAIL" || key === "GITHUB_ACTIONS" || key === "GITHUB_STEP_SUMMARY")
+  if (
+    key.startsWith("GIT_") ||
+    key === "EMAIL" ||
+    key === "REVIEW_REPORT_SIGNING_KEY" ||
+    key === "SSH_AUTH_SOCK" ||
+    key === "GITHUB_ACTIONS" ||
+    key === "GITHUB_STEP_SUMMARY"
+  )
     delete process.env[key];
 }
 process.env.GIT_CONFIG_GLOBAL = "/dev/null";

@@ -100,7 +100,8 @@ export function judged(steps, head, { spec = 0, author = "Dev <dev@example.inval
     change,
     gate: {
       relations,
-      stored: lineages,
+      advice: [],
+      signatureBlobs: new Set(),
       strict: false,
       toolFiles: new Set(),
       commits: [{ author, changes }],

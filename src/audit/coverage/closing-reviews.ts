@@ -12,10 +12,12 @@ import { emptyTree } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import { isRegularFile, type TreeFile } from "../../git/tree.js";
 import { pathFromHere } from "../../ledger/ledger.js";
+import { isRuled } from "../../ledger/team-policy.js";
 import { sha256 } from "../../records/identity.js";
 import { decideCommand, reviewCommand } from "../../review/target/next-command.js";
-import { isLedgerPath, isOwnRecordPath } from "../../settings/layout.js";
+import { isLedgerPath, isRecordOrSignature } from "../../settings/layout.js";
 import { readableSettingsAt } from "../../settings/policy.js";
+import { APPROVAL_FLAGS, deciderFlags, KEY } from "../../util/commands/hints.js";
 import type { Flags } from "../../util/commands/spell.js";
 import { spell } from "../../util/commands/spell.js";
 import { addTo } from "../../util/groups.js";
@@ -26,8 +28,8 @@ import type { Release } from "./release.js";
 
 /** One command that closes gaps. */
 export interface Closing {
-  /** A review of a missed `change` or of a whole `file`, a `decision` on an open blocker, or the `audit` of a record. */
-  kind: "change" | "file" | "decision" | "audit";
+  /** A review of a missed `change` or of a whole `file`, an `approval`, a `decision` on an open blocker, or the `audit` of a record. */
+  kind: "change" | "file" | "approval" | "decision" | "audit";
   command: string;
   by: NextBy;
   /** The files whose gaps it closes, by their last names. */
@@ -76,7 +78,9 @@ export async function closingReviews(
   ]);
   const linesIn = (steps: readonly JudgedStep[]): number =>
     steps.reduce((sum, step) => sum + (stats.get(commitOf(step))?.get(step.change.path)?.lines ?? 0), 0);
-  const review = (flags: Flags): string => spell(...reviewCommand({ ...ledger, settings: own }), flags);
+  const ruled = await isRuled(ledger);
+  const review = (flags: Flags): string =>
+    spell(...reviewCommand({ ...ledger, settings: own }), flags, { sign: ruled && KEY });
 
   const byCommand = new Map<string, Closing>();
   const closingOf = new Map<JudgedStep, Closing>();
@@ -94,7 +98,7 @@ export async function closingReviews(
     const action = planForGaps({
       missed,
       content,
-      isRecord: isOwnRecordPath(settings, path),
+      isRecord: isRecordOrSignature(settings, path),
       linesMissed: linesIn(missed),
     });
     const by = whoTakes(action);
@@ -104,14 +108,14 @@ export async function closingReviews(
       case "decide":
         return {
           kind: "decision",
-          command: decideCommand(action.finding, null, action.verb),
+          command: decideCommand(action.finding, null, action.verb, deciderFlags(ruled)),
           by,
           lines: null,
         };
       case "review_file": {
         const bounds = action.after && `again-${shortHash(action.after.records.at(-1)?.sha256 ?? head)}`;
         const command = review({ file: pathFromHere(repo, path), head: shortHash(head), bounds });
-        return { kind: "file", command, by, lines: size ?? null };
+        return { kind: "file", command, by: ruled ? "person" : by, lines: size ?? null };
       }
       case "review_changes":
         return null;
@@ -119,15 +123,27 @@ export async function closingReviews(
   };
 
   const byPlace = new Map<number, { path: string; step: JudgedStep }[]>();
-  for (const one of open) {
-    const { path, missed } = one;
-    const closing = closingAll(one);
+  const changeAt = (place: number): Flags => {
+    const { id, parent } = line.commitAt(place);
+    return { base: parent ? shortHash(parent) : emptyTree(repo.layout.format), head: shortHash(id) };
+  };
+  for (const { path, file, missed: all } of open) {
+    for (const step of all.filter(({ answer }) => answer.lacksOnlyApprovals)) {
+      const goal = `approval-${shortHash(commitOf(step).id)}`;
+      const command = spell("approve", { goal }, changeAt(step.place), {
+        ...APPROVAL_FLAGS,
+        ...deciderFlags(true),
+      });
+      add({ kind: "approval", command, by: "person", lines: null }, path, [step]);
+    }
+    const missed = all.filter(({ answer }) => !answer.lacksOnlyApprovals);
+    const closing = missed.length > 0 && closingAll({ path, file, missed });
     if (closing) add(closing, path, missed);
     else for (const step of missed) addTo(byPlace, step.place, { path, step });
   }
 
   for (const [place, entries] of [...byPlace].sort(([left], [right]) => left - right)) {
-    const { id, parent } = line.commits[place] as LandedCommit;
+    const { id } = line.commitAt(place);
     const names = sortedUnique(entries.flatMap(({ step }) => namesIn(step)));
     const all = line.changesAt(place).filter(({ path }) => !isLedgerPath(settings, path));
     const isNarrowed = names.length < all.length && names.length <= MOST_FILES_NAMED;
@@ -138,14 +154,14 @@ export async function closingReviews(
     const tags = [...(isNarrowed ? names : []), ...sortedUnique(tried.map((record) => record.sha256))];
     const command = review({
       goal: `late-${shortHash(id)}${tags.length > 0 ? `-${sha256(tags.join("\0")).slice(0, 6)}` : ""}`,
-      base: parent ? shortHash(parent) : emptyTree(repo.layout.format),
-      head: shortHash(id),
+      ...changeAt(place),
       scope: isNarrowed ? names.map((path) => pathspecFor(repo, path)) : undefined,
     });
     const lines = linesIn(entries.map(({ step }) => step));
-    for (const { path, step } of entries) add({ kind: "change", command, by: "agent", lines }, path, [step]);
+    for (const { path, step } of entries)
+      add({ kind: "change", command, by: ruled ? "person" : "agent", lines }, path, [step]);
   }
-  const kinds = ["change", "file", "decision", "audit"];
+  const kinds = ["change", "file", "approval", "decision", "audit"];
   const closings = [...byCommand.values()].sort(
     (left, right) => kinds.indexOf(left.kind) - kinds.indexOf(right.kind),
   );

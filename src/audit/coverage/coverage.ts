@@ -7,7 +7,7 @@ import { dateOf, type LandedCommit } from "../../git/history.js";
 import { listFiles, TREE_MODE } from "../../git/tree.js";
 import { withRepository } from "../../ledger/ledger.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
-import { isOwnRecordPath } from "../../settings/layout.js";
+import { isOwnRecordPath, isRecordOrSignature } from "../../settings/layout.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { mention } from "../../util/commands/spell.js";
 import { invalidValue } from "../../util/errors.js";
@@ -48,6 +48,8 @@ export interface CoveredFile {
   unseen: boolean;
   /** The paths of the records that pass its changes, oldest change first. */
   records: string[];
+  /** Where a rule wants approvals: the people who approved any of its changes. */
+  approved_by?: string[];
   gaps: Gap[];
 }
 
@@ -57,6 +59,8 @@ export interface ReleaseCoverage extends ReleaseRange {
   /** The files and folders that were asked about. `.` is all. */
   paths: string[];
   strict: boolean;
+  /** The auditor's own signers file, if one took the place of the repository's. */
+  allowed_signers?: string;
   /** How many of `files` have each status, and how many are late. */
   totals: Record<CoverageStatus | "late", number>;
   files: CoveredFile[];
@@ -90,7 +94,7 @@ export function getCoverage(options: CoverageOptions = {}): Promise<ReleaseCover
       ]),
     );
 
-    const isRecord = (path: string): boolean => isOwnRecordPath(ledger.settings, path);
+    const isRecord = (path: string): boolean => isRecordOrSignature(ledger.settings, path);
     const isAsked = (path: string): boolean => roots.some((root) => isInFolder(path, root.path));
     // A record that is gone does not ship. Whether it may be is the audit's question.
     const asked = [...release.histories.values()].filter(
@@ -132,12 +136,14 @@ export function getCoverage(options: CoverageOptions = {}): Promise<ReleaseCover
       const [steps, missed] = [stepsByPath.get(path) ?? [], missedByPath.get(path) ?? []];
       const own = steps.filter(isSeen).flatMap((step) => step.answer.records);
       for (const record of own) records.set(record.sha256, record);
+      const approvers = new Set(steps.filter(isSeen).flatMap(({ answer }) => answer.approved?.people ?? []));
       return {
         path,
         status: coverageStatusOf(steps, missed),
         late: steps.some(({ late }) => late),
         unseen: steps.some(({ passes, answer }) => passes && answer.status === "unseen"),
         records: [...new Set(own.map((record) => record.path))],
+        ...(approvers.size > 0 && { approved_by: [...approvers] }),
         gaps: missed.map(gapOf),
       };
     };
@@ -145,7 +151,7 @@ export function getCoverage(options: CoverageOptions = {}): Promise<ReleaseCover
     const deleted = open.filter(({ file }) => !file).map(({ path }) => describe(path));
     const ok = open.length === 0;
     const lost = [...release.histories.keys()].filter(
-      (path) => isRecord(path) && !shipped.has(path) && isAsked(path),
+      (path) => isOwnRecordPath(ledger.settings, path) && !shipped.has(path) && isAsked(path),
     );
     if (lost.length > 0)
       warnings.push(
@@ -159,6 +165,7 @@ export function getCoverage(options: CoverageOptions = {}): Promise<ReleaseCover
       tree,
       paths: roots.map(({ path }) => path),
       strict,
+      ...(options.allowedSigners && { allowed_signers: options.allowedSigners }),
       totals: totalsOf(files),
       files,
       deleted,

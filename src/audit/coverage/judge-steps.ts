@@ -5,6 +5,8 @@ import { stepVerdicts } from "../../gate/history/search.js";
 import { LandedHistory } from "../../gate/read/landed-history.js";
 import type { FileChange } from "../../git/diff.js";
 import type { Policy } from "../../settings/policy.js";
+import { namesPeople } from "../../settings/rules.js";
+import type { Settings } from "../../settings/settings.js";
 import { mention } from "../../util/commands/spell.js";
 import { addTo, groupBy, remember } from "../../util/groups.js";
 import { cloneWarnings } from "./clone-warnings.js";
@@ -35,6 +37,13 @@ class WholeFiles {
   }
 }
 
+function onlySigned(settings: Settings): string {
+  const way = namesPeople(settings)
+    ? "To count a newer key, give a file of your own with --allowed-signers."
+    : `A squash or a rebase leaves a commit's signature in the anchors: fetch those with ${mention("sync", { "no-push": true })}.`;
+  return `Only records signed by a key in ${settings.allowed_signers} count, as that file was before each commit. ${way}`;
+}
+
 /** Groups by file the steps that `check --each` groups by commit. */
 export async function judgeSteps(
   release: Release,
@@ -56,7 +65,7 @@ export async function judgeSteps(
   const failing = histories.filter((history) => stepsOf.get(history)?.some(({ passes }) => !passes));
   const blockers = await blockersOn(release, failing);
   const wholeFiles = new WholeFiles(landed);
-  const signers = new Set<string>();
+  const warnings = new Set<string>();
   for (const history of failing) {
     const steps = stepsOf.get(history) ?? [];
     for (const [at, step] of steps.entries()) {
@@ -67,16 +76,12 @@ export async function judgeSteps(
         blockers.get(history) ?? [],
         strict,
       );
-      const { allowed_signers } = landed.policyBefore(step.place).settings;
-      if (!judged.passes && allowed_signers) signers.add(allowed_signers);
+      const { settings } = landed.policyBefore(step.place);
+      if (!judged.passes && settings.allowed_signers && !found.signers) warnings.add(onlySigned(settings));
       steps[at] = judged;
     }
   }
 
-  const onlySigned = [...signers].map(
-    (file) =>
-      `Only records signed by a key in ${file} count, as that file was before each commit. A squash or a rebase leaves the signatures in the anchors: fetch those with ${mention("sync", { "no-push": true })}.`,
-  );
   const unshared = await cloneWarnings(found, [...stepsOf.values()].flat());
-  return { stepsOf, warnings: [...landed.warnings, ...onlySigned, ...unshared] };
+  return { stepsOf, warnings: [...landed.warnings, ...warnings, ...unshared] };
 }

@@ -1,15 +1,27 @@
+import type { LedgerFinding } from "../../gate/findings/in-checkout.js";
 import { findingsHeldBy, findingsHere } from "../../gate/findings/in-checkout.js";
 import type { PlacedFinding } from "../../gate/findings/place.js";
 import type { FileBlocker } from "../../gate/history/gaps.js";
 import { namesIn } from "../../gate/history/gaps.js";
+import type { LedgerQuestion } from "../../gate/judge-ledger.js";
 import { ledgerFindings } from "../../gate/judge-ledger.js";
+import type { LandedLedger } from "../../gate/read/landed-history.js";
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { pathsMeantBy } from "../../records/findings.js";
 import type { RecordOutline } from "../../records/outline.js";
 import { concernsAny } from "../../records/outline.js";
+import { policyAt, withSigners } from "../../settings/policy.js";
 import { addTo } from "../../util/groups.js";
 import type { FileHistory } from "./file-histories.js";
 import type { Release } from "./release.js";
+
+async function findingsAt(
+  { ledger, head, index, signers }: LandedLedger,
+  having?: LedgerQuestion["having"],
+): Promise<LedgerFinding[]> {
+  const policy = signers && withSigners(await policyAt(ledger.repo, head), signers.file, signers.text);
+  return ledgerFindings(ledger, { at: head, index, having, policy });
+}
 
 /** The open and the accepted findings that are about a file of the release, which has had these other names. */
 export async function findingsOn(
@@ -20,7 +32,7 @@ export async function findingsOn(
   // A finding may cite a file that its review's change left alone, so every review's findings are looked at.
   const isOnFile = ({ file, location }: JudgedFinding): boolean =>
     (file === null ? pathsMeantBy(location) : [file]).some((name) => name === path || names.includes(name));
-  const standing = (await ledgerFindings(found.ledger, { at: found.head, index: found.index })).filter(
+  const standing = (await findingsAt(found)).filter(
     ({ finding }) => ["open", "accepted"].includes(finding.state) && isOnFile(finding),
   );
   return [...(await findingsHere(found.ledger.repo, found.head, standing))]
@@ -41,8 +53,8 @@ export async function blockersOn(
 
   const names = new Set(byName.keys());
   const having = (outline: RecordOutline): boolean => concernsAny(outline, names);
-  const raised = (await ledgerFindings(found.ledger, { at: found.head, index: found.index, having })).filter(
-    ({ finding }) => finding.blocking,
+  const raised = (await findingsAt(found, having)).filter(
+    ({ finding }) => finding.blocking && !finding.not_counted,
   );
   for (const { finding, report } of await findingsHeldBy(found.ledger.repo, found.head, raised)) {
     const { mode, normalized_target: target } = report.record.authority;

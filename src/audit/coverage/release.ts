@@ -7,6 +7,7 @@ import { committedPath, type RepositoryOptions } from "../../ledger/ledger.js";
 import { INCOMPLETE } from "../../ledger/read/visibility.js";
 import { requireCommit } from "../../ledger/snapshot/base.js";
 import { requireFound } from "../../ledger/snapshot/capture.js";
+import { readOwnSigners } from "../../settings/signers.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { spell } from "../../util/commands/spell.js";
 import { inBackground, refusal, requireNoProblems } from "../../util/errors.js";
@@ -18,6 +19,8 @@ export interface ReleaseOptions extends RepositoryOptions {
   at?: string;
   /** The baseline: a commit or tag whose content is taken as given. Default: just before the ledger's first record. */
   since?: string;
+  /** An auditor's own signers file. Only its keys then count, at every commit, as when one has been revoked. */
+  allowedSigners?: string;
 }
 
 /** What every answer about a release starts with. */
@@ -71,11 +74,11 @@ type Asked = ReleaseOptions & { strict?: boolean; lines?: string | readonly stri
 
 export function releaseCommand(
   word: "coverage" | "blame",
-  { at, since, strict, lines }: Asked,
+  { at, since, strict, lines, allowedSigners }: Asked,
   paths: readonly string[],
 ): string {
   const named = paths.map((path) => path.replace(/^-/, "./-"));
-  return spell(word, ...named, { at, since, strict, lines });
+  return spell(word, ...named, { at, since, strict, lines, "allowed-signers": allowedSigners });
 }
 
 /** `word` and `paths` are the command's, for hints. */
@@ -86,13 +89,15 @@ export async function openRelease(
   options: Asked,
   paths: readonly string[],
 ): Promise<Release> {
-  const { since } = options;
+  const { since, allowedSigners } = options;
+  const signers =
+    allowedSigners === undefined ? undefined : await readOwnSigners(repo.layout.cwd, allowedSigners);
   const commandSince = (other: string, at = options.at): string =>
     releaseCommand(word, { ...options, at, since: other }, paths);
   const finding = inBackground(findLandedRecords(repo, commit));
   const commits = await firstParents(repo, commit, null);
   const changed = since === undefined ? await changesSinceAnyRecord(repo, commits) : new Map();
-  const found = await finding;
+  const found = { ...(await finding), signers };
   const baseline =
     since === undefined
       ? await defaultBaseline(found, commits, changed, commandSince)

@@ -1,8 +1,9 @@
 // Sentences about a release that the commands and the site share.
 
-import { count, shortHash, someOf } from "../../util/text.js";
+import type { CheckedRecord } from "../../gate/checked.js";
+import { count, nameWords, SELF_REPORTED, shortHash, someOf } from "../../util/text.js";
 import type { Closing } from "./closing-reviews.js";
-import type { ReleaseCoverage } from "./coverage.js";
+import type { CoveredFile, ReleaseCoverage } from "./coverage.js";
 import type { ReleaseRange } from "./release.js";
 
 export function baselineLine({ commit, since, since_source }: ReleaseRange): string {
@@ -26,8 +27,30 @@ export function closingPurpose({ kind, files, lines }: Closing): string {
   const purpose = {
     change: `Review the missed change to ${names} (${size})`,
     file: `Review the whole of ${names} (${size})`,
+    approval: `Have the change to ${names} approved by the people whom its rule names`,
     decision: `A blocker is open in ${names}. Have a fix reviewed under its goal, or a person dismiss, accept or close it`,
     audit: `${names} is named like a record, and no review can take it in. See how to mend it`,
   };
   return purpose[kind];
+}
+
+/** Who vouches for a file: the verified reviewers, or "self-reported", and then those who approved it. */
+export function vouchersOf(
+  { records, approved_by = [] }: CoveredFile,
+  byPath: ReadonlyMap<string, CheckedRecord>,
+): { reviewers: string[]; people: string[] } {
+  const own = records.flatMap((path) => byPath.get(path) ?? []);
+  const reviewers = own
+    .filter(({ kind }) => kind !== "approval")
+    .map(({ signer }) => signer ?? SELF_REPORTED);
+  const people = [
+    ...approved_by,
+    ...own
+      .filter(({ kind }) => kind === "approval")
+      .map(({ signer, reviewer }) => signer ?? nameWords(reviewer, null)),
+    ...own.flatMap(({ overrides }) =>
+      overrides.map(({ owner, verified_owner }) => verified_owner ?? nameWords(owner, null)),
+    ),
+  ];
+  return { reviewers: [...new Set(reviewers)], people: [...new Set(people)] };
 }

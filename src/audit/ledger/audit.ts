@@ -9,9 +9,8 @@ import { isHistoryRef } from "../../ledger/read/locate-in-history.js";
 import { passReportWarnings } from "../../ledger/read/pass-reports.js";
 import { RecordFileSet, type Tip } from "../../ledger/read/store.js";
 import { blindSpots, NOT_FETCHED } from "../../ledger/read/visibility.js";
-import { signersFile } from "../../ledger/read/vouching.js";
-import { policyAt } from "../../settings/policy.js";
 import { parseSettings, readSettingsFile } from "../../settings/settings.js";
+import { readOwnSigners } from "../../settings/signers.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { invalidValue, withSystemCode } from "../../util/errors.js";
 import { compareUtf8 } from "../../util/paths.js";
@@ -22,13 +21,13 @@ import { cannotTell, lackAsProblem, SHALLOW, UNFETCHED } from "./incomplete.js";
 import { checkRecords } from "./records.js";
 import { checkAnchors, checkReplaceRefs } from "./refs.js";
 import { type AuditProblem, type AuditResult, auditResult } from "./result.js";
-import { checkSignatures } from "./signatures.js";
+import { auditPolicy, checkSignatures } from "./signatures.js";
 import { History } from "./trails.js";
 
 export interface AuditOptions extends RepositoryOptions {
   /** `isomorphic` reads with isomorphic-git and no Git binary, as a second opinion. */
   reader?: "git" | "isomorphic";
-  /** Every record needs a good signature on its anchor or its writer's commit. */
+  /** Every record needs a good signature: beside it, or on its anchor or its writer's commit. */
   requireSigned?: boolean;
   /** An SSH allowed-signers file of the auditor's own, in place of the `allowed_signers` setting. */
   allowedSigners?: string;
@@ -103,7 +102,9 @@ async function runAudit(
   const [refs, head] = await Promise.all([reader.refs(), reader.head()]);
   const index = new RecordFileSet();
   const history = new History(reader, await historyTips(reader, refs, head), index);
-  const [anchors, settings, heldBack] = await Promise.all([
+  const own = signers === undefined ? undefined : await readOwnSigners(fromCwd("."), signers);
+  const [policy, anchors, settings, heldBack] = await Promise.all([
+    auditPolicy(reader, repo, head, own),
     readAnchors(reader.objects, refs),
     readSettingsFile(reader, async () => head).then(parseSettings),
     heldBackIn(reader.objects, history.tips),
@@ -121,6 +122,7 @@ async function runAudit(
     ...found,
     reader,
     settings,
+    policy,
     history,
     report,
     warnings,
@@ -134,10 +136,7 @@ async function runAudit(
 
   checkAnchors(audit, anchors, survey);
   checkReplaceRefs(audit, refs, groups);
-  if (repo && (options.requireSigned || signers !== undefined)) {
-    const file = signers === undefined ? signersFile(repo, await policyAt(repo, head)) : fromCwd(signers);
-    await checkSignatures(audit, repo, survey.kept, file);
-  }
+  if (repo && (options.requireSigned || own)) await checkSignatures(audit, repo, survey.kept);
   warnings.push(...passReportWarnings(reader.layout.root));
   if (checkpoint) checkCheckpoint(audit, checkpoint, survey);
   if (reader.layout.shallow || found.unfetched.length > 0)

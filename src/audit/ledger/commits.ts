@@ -69,7 +69,8 @@ export function writerComparisons(audit: Audit, { copy, allowedPaths }: AuditedR
 }
 
 // Which files of these sorts were the ledger's or a handoff depended on the settings of that day.
-const MAY_BE_LEFT_OUT = /\.(?:md|mdx|markdown|txt|log)$|\/(?:meta\.json|\.prettierrc)$|\.findings\.json$/i;
+const MAY_BE_LEFT_OUT =
+  /\.(?:md|md\.sig|mdx|markdown|txt|log)$|\/(?:meta\.json|\.prettierrc)$|\.findings\.json$/i;
 
 /** The check that a delivery's manifest is the real difference between the commits that it names. */
 export function manifestComparison(audit: Audit, { path, record }: ValidEntry): Comparison[] {

@@ -1,5 +1,7 @@
+import type { Signature } from "../../git/history.js";
 import type { RepositoryReader } from "../../git/reader.js";
 import type { RecordFile, StoredRecord } from "../../ledger/read/store.js";
+import type { Policy } from "../../settings/policy.js";
 import type { Settings } from "../../settings/settings.js";
 import { addTo } from "../../util/groups.js";
 import type { AuditCode, AuditProblem } from "./result.js";
@@ -15,6 +17,8 @@ export interface Tampered {
 export interface Audit {
   reader: RepositoryReader;
   settings: Settings;
+  /** It has every key that the signers file has ever had, or else the auditor's own. */
+  policy: Policy;
   history: History;
   report(code: AuditCode, path: string, message: string): void;
   warnings: string[];
@@ -41,4 +45,6 @@ export interface AuditedRecord {
   copy: RecordFile;
   sha256: string;
   allowedPaths: readonly string[];
+  /** What the signature beside it shows: a key of the policy, something else, or that there is none. */
+  signature: Signature["status"];
 }

@@ -1,8 +1,10 @@
 import { type Anchor, anchorSlot } from "../../ledger/anchors.js";
 import { isValid } from "../../ledger/lineage.js";
+import { entriesOfBoth } from "../../ledger/read/find.js";
 import { type RecordFile, readGroups, type StoredRecord } from "../../ledger/read/store.js";
+import { withTrust } from "../../ledger/trust.js";
 import { inBackground } from "../../util/errors.js";
-import { checkChain } from "./chain.js";
+import { checkChains } from "./chain.js";
 import {
   type Comparison,
   compare,
@@ -38,11 +40,13 @@ function checkLineage(audit: Audit, survey: LedgerSurvey, versions: readonly Ver
       survey.held.set(anchor, slot === anchor.slot ? anchor.slot : slot);
     }
   }
-  const { lineage, withdrawn } = checkVersions(audit, versions);
+  const { sides, withdrawn } = checkVersions(audit, withTrust(versions, audit.policy));
   for (const hash of withdrawn) survey.withdrawn.add(hash);
-  checkChain(audit, lineage);
-  survey.records += lineage.entries.length;
-  return lineage.entries.filter(isValid).flatMap((entry) => {
+  checkChains(audit, sides);
+  const entries = entriesOfBoth(sides);
+  survey.records += entries.length;
+
+  return entries.filter(isValid).flatMap((entry) => {
     const { sha256 } = entry;
     const copy = versions.find((version) => version.sha256 === sha256 && version.path === entry.path)?.copy;
     if (entry.standing === "withdrawn" || !copy) {
@@ -50,9 +54,11 @@ function checkLineage(audit: Audit, survey: LedgerSurvey, versions: readonly Ver
       return [];
     }
     if (history.isForeign(copy)) return [];
-    if (copy.anchors.length === 0) survey.unanchored.set(anchorSlot(entry.record), copy.path);
+    if (copy.anchors.length === 0 && !entry.trust?.advice)
+      survey.unanchored.set(anchorSlot(entry.record), copy.path);
     const allowedPaths = entry.record.allowedPaths.map((path) => (path === copy.path ? copy.path : path));
-    const record = { copy, sha256, allowedPaths };
+    const signature = entry.trust?.people[0] ? "good" : copy.signatures ? "unverified" : "none";
+    const record: AuditedRecord = { copy, sha256, allowedPaths, signature };
     survey.kept.push(record);
     if (entry.standing === "stands" && !history.trails.has(copy)) noteOnlyAnchored(audit, record);
     return [...writerComparisons(audit, record), ...manifestComparison(audit, entry)];

@@ -4,6 +4,7 @@ import { ABSENT_MODE, isRegularFile, TreeReader } from "../../git/tree.js";
 import type { RecordFile, RecordFileSet, Tip } from "../../ledger/read/store.js";
 import { isWritersSubject } from "../../ledger/subjects.js";
 import { layoutOf } from "../../records/registry.js";
+import { signedPath } from "../../records/signature.js";
 import { addTo, remember } from "../../util/groups.js";
 import { fileName } from "../../util/paths.js";
 import { detached } from "../../util/text.js";
@@ -63,6 +64,8 @@ export class History {
 
   private note({ id, parents, subject, changes }: CommitChanges): void {
     this.parents.set(id, parents);
+    for (const { path, new_mode: mode, new_id } of changes)
+      if (signedPath(path)) this.index.add({ path, mode, id: detached(new_id) });
     const records = changes.filter(({ path }) => path.endsWith(".md") && layoutOf(path).read(path));
     if (records.length === 0) return;
     const isMerge = parents.length > 1;

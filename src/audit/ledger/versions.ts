@@ -1,9 +1,11 @@
 import { resolveVerdict } from "../../gate/rules/record-verdict.js";
 import type { FileChange } from "../../git/diff.js";
 import { shortRefName } from "../../git/refs.js";
-import { assembleLineage, decisionsIn, type Lineage } from "../../ledger/lineage.js";
+import { decisionsIn, type Lineage } from "../../ledger/lineage.js";
 import type { RecordFile, StoredRecord, Tip } from "../../ledger/read/store.js";
 import { isTakenBack } from "../../ledger/read/taken-back.js";
+import type { GoalSides } from "../../ledger/trust.js";
+import { sidesOf } from "../../ledger/trust.js";
 import { outlineOf } from "../../records/outline.js";
 import { layoutOf } from "../../records/registry.js";
 import { isRecordPath } from "../../settings/layout.js";
@@ -22,13 +24,17 @@ const refsOf = (tips: readonly Tip[]): string =>
   someOf(tips.filter(({ ref }) => ref !== "HEAD" || tips.length === 1).map(({ ref }) => shortRefName(ref)));
 
 /** The versions that were written as such: those that an anchor holds, else those that arrived as a new file. */
-function originalsOf({ history }: Audit, versions: readonly Version[]): Version[] {
+function originalsOf(audit: Audit, versions: readonly Version[]): Version[] {
+  const { history } = audit;
   if (versions.length === 1) return [...versions];
   if (versions.some(({ path }) => layoutOf(path).isShared)) {
     const ours = versions.filter(({ copy }) => !history.isForeign(copy));
     // History comes newest first.
     return ours.length > 0 ? ours : versions.slice(0, 1);
   }
+  // Nobody's anchor or earlier file makes an unsigned copy the original of a signed record.
+  const counted = versions.filter(({ trust }) => !trust?.advice);
+  if (counted.length > 0 && counted.length < versions.length) return originalsOf(audit, counted);
   const anchored = versions.filter(({ record, anchors }) => record && anchors.length > 0);
   if (anchored.length > 0) return anchored;
   const added = versions.filter(({ copy }) =>
@@ -47,16 +53,31 @@ function isInLedger({ history, settings }: Audit, { copy, record, anchors }: Ver
   return anchors.length > 0 || [copy, ...history.arrivalsOf(copy)].some(isHome);
 }
 
+/** Advice can withdraw only advice. */
+function withdrawnHashes({ counted, advice }: GoalSides, group: readonly Version[]): Set<string> {
+  const named = (lineage: Lineage): string[] =>
+    decisionsIn(lineage, "withdraw").map(({ record_sha256 }) => record_sha256);
+  const names = new Set(counted.entries.map(({ path }) => fileName(path)));
+  const isOfCounted = (hash: string): boolean =>
+    group.some(({ sha256, path }) => sha256 === hash && names.has(fileName(path)));
+  const ofAltered = group.flatMap(({ record, trust }) =>
+    record?.kind === "override" && record.result.form === "withdraw" && trust?.isOnlyAboutAdvice
+      ? record.result.record_sha256
+      : [],
+  );
+  return new Set([...named(counted), ...ofAltered, ...named(advice).filter((hash) => !isOfCounted(hash))]);
+}
+
 /** Sorts one lineage's files into records and altered copies, reports the damage, and gives the lineage of the originals. */
 export function checkVersions(
   audit: Audit,
   group: readonly Version[],
-): { lineage: Lineage; withdrawn: Set<string> } {
+): { sides: GoalSides; withdrawn: Set<string> } {
   const sorted = [...groupBy(group, ({ path }) => fileName(path)).values()]
     .filter((versions) => versions.some((version) => isInLedger(audit, version)))
     .map((versions) => ({ versions, originals: originalsOf(audit, versions) }));
-  const lineage = assembleLineage(sorted.flatMap(({ originals }) => originals));
-  const withdrawn = new Set(decisionsIn(lineage, "withdraw").map(({ record_sha256 }) => record_sha256));
+  const sides = sidesOf(sorted.flatMap(({ originals }) => originals));
+  const withdrawn = withdrawnHashes(sides, group);
 
   for (const { versions, originals } of sorted) {
     const others = versions.filter((version) => !originals.includes(version));
@@ -64,6 +85,7 @@ export function checkVersions(
     // Nothing is reported either once an altered copy has been withdrawn.
     const isExcused = altered.length < others.length;
     for (const original of originals) {
+      const lineage = original.trust?.advice ? sides.advice : sides.counted;
       const entry = lineage.entries.find(({ sha256 }) => sha256 === original.sha256);
       if (!entry || isExcused || audit.history.isForeign(original.copy)) continue;
       const changes = altered.map(({ copy, sha256, fault }) => ({ copy, sha256, fault }));
@@ -81,7 +103,7 @@ export function checkVersions(
       }
     }
   }
-  return { lineage, withdrawn };
+  return { sides, withdrawn };
 }
 
 async function reportDamaged(

@@ -77,6 +77,7 @@ export function gateAnnotations(digest: GateDigest): string[] {
   return [
     ...annotationLines("error", [
       ...errors.map(ofFinding),
+      ...digest.ruled.map((message) => ({ title: "Rule", message })),
       ...faults.map((message) => ({ title: "Record", message })),
       ...uncovered.map((file) => ({ place: file, title: file.status, message: reasonFor(file) })),
     ]),

@@ -6,7 +6,7 @@ import type { FileStatus } from "../../gate/rules/file-status.js";
 import { LENS_TITLES } from "../../records/findings.js";
 import { COMMENT_MARK } from "../../setup/workflows.js";
 import { code, inline, joinBlocks, paragraph, table, withoutMentions } from "../../util/markdown.js";
-import { shorten, shortHash } from "../../util/text.js";
+import { nameWords, shorten, shortHash } from "../../util/text.js";
 import { stateWords } from "../../views/browse/finding-words.js";
 import { nextLines } from "../views/shared.js";
 import { type GateDigest, reasonFor, remarksOn, UNSEEN, validationWords, whoReviewed } from "./digest.js";
@@ -65,8 +65,8 @@ function closedItem(finding: PlacedFinding): string {
   return `${lead(finding)}: ${sentence(stateWords(finding))}  \n  ${passage(finding.impact, 400)}`;
 }
 
-function approvalItem({ goal, reviewer, rationale }: CheckedRecord): string {
-  return sentence(`The change of ${goal} is approved by ${reviewer}: ${rationale}`);
+function approvalItem({ goal, reviewer, signer, rationale }: CheckedRecord): string {
+  return sentence(`The change of ${goal} is approved by ${nameWords(reviewer, signer)}: ${rationale}`);
 }
 
 function recordItem(record: CheckedRecord): string {
@@ -105,7 +105,10 @@ function sectionsOf(digest: GateDigest): Section[] {
   return [
     listOf("Blockers", blockers, blockerItem),
     listOf("Problems with records", faults, sentence),
-    tableOf("Not covered", "Why", failing, (file) => [`**${file.status}**`, sentence(reasonFor(file))]),
+    tableOf("Not covered", "Why", failing, (file) => [
+      `**${file.status}**`,
+      inline(shorten(reasonFor(file), 1_000)),
+    ]),
     listOf("Open debt", debt, debtItem),
     listOf("Decisions", decisions, (item) => item),
     tableOf("Passed with no reviewer", "Why", unseen, (file) => [file.status, sentence(whyUnseen(file))]),
@@ -115,6 +118,7 @@ function sectionsOf(digest: GateDigest): Section[] {
       closedItem,
     ),
     listOf("Records", checked.records, recordItem),
+    listOf("Advice, which does not count", digest.advice, sentence),
     listOf("Warnings", [...checked.warnings, ...uncommitted], sentence),
     ...folded.map((section) => ({ ...section, isFolded: true })),
   ].filter(({ total }) => total > 0);

@@ -1,7 +1,7 @@
 import type { CheckedCommit } from "../../audit/each-commit.js";
 import { csvDocument } from "../../util/csv.js";
 import { textTable } from "../../util/markdown.js";
-import { shorten, shortHash } from "../../util/text.js";
+import { SELF_REPORTED, shorten, shortHash } from "../../util/text.js";
 import { columns } from "../output.js";
 import { annotationLines } from "./annotations.js";
 import { blockersCell, originsCell, summaryOf } from "./digest.js";
@@ -15,14 +15,17 @@ export interface CommitsView {
 }
 
 const NARROW = ["commit", "date", "author", "status", "reviewer", "signed", "override", "record"] as const;
-const HEADER = [...NARROW, "subject", "late", "findings", "origin"] as const;
+const HEADER = [...NARROW, "subject", "late", "findings", "origin", "signers", "approved_by"] as const;
 
 function cellsOf(row: CheckedCommit): Record<(typeof HEADER)[number], string | null> {
   const { commit, date, author, status, reviewer, override, record, subject } = row;
   const [signed, late] = [row.signed ? "yes" : "no", row.late ? "yes" : "no"];
   const findings = blockersCell(row.findings);
   const origin = originsCell(row.records);
+  const names = (all: string[]): string => [...new Set(all)].join("; ");
   return {
+    signers: names(row.records.map(({ signer }) => signer ?? SELF_REPORTED)),
+    approved_by: names(row.files.flatMap(({ approved_by = [] }) => approved_by)),
     origin,
     commit,
     date,
@@ -44,8 +47,8 @@ function wide(row: CheckedCommit): string[] {
 }
 
 function narrow(row: CheckedCommit): string[] {
-  const { author, reviewer, signed, override, record, findings, origin } = cellsOf(row);
-  const middle = [author, `${row.status}${row.late ? ", late" : ""}`, reviewer, signed, override];
+  const { author, reviewer, signers, override, record, findings, origin } = cellsOf(row);
+  const middle = [author, `${row.status}${row.late ? ", late" : ""}`, reviewer, signers || "no", override];
   return [
     shortHash(row.commit),
     row.date.slice(0, 10),

@@ -1,6 +1,6 @@
 // What every format of `check` says, sorted and put into words once.
 
-import type { CheckedFile, CheckedRecord } from "../../gate/checked.js";
+import type { CheckedAdvice, CheckedFile, CheckedRecord } from "../../gate/checked.js";
 import type { PlacedFinding } from "../../gate/findings/place.js";
 import type { GateDecision } from "../../gate/rules/blocker-history.js";
 import { type FileStatus, isPassing } from "../../gate/rules/file-status.js";
@@ -10,7 +10,7 @@ import type { ReviewOrigin } from "../../records/evidence.js";
 import { byUrgency } from "../../records/five-lens/page.js";
 import { labelOf } from "../../records/record.js";
 import type { Checked } from "../../review/check/check.js";
-import { count, someOf } from "../../util/text.js";
+import { capitalised, count, nameWords, SELF_REPORTED, someOf } from "../../util/text.js";
 import { locationNow } from "../../views/browse/finding-words.js";
 import { overrideLines } from "../views/shared.js";
 
@@ -21,6 +21,8 @@ const REASONS: Partial<Record<FileStatus, string>> = {
   overridden: "Its blocking findings are overridden, and --strict wants a review or an approval.",
   changed_since_review: "This file has changed since it was reviewed.",
   unreviewed: "No review covers this change. Review it, or take it out of the branch.",
+  untrusted: "Only a record that does not count has this content.",
+  unapproved: "It has its review, and lacks the approvals that a rule wants.",
   blocked: "A review of this content has blocking findings.",
 };
 
@@ -41,6 +43,10 @@ export interface GateDigest {
   /** The failing files that neither a blocker nor a fault of the records accounts for. */
   uncovered: CheckedFile[];
   faults: string[];
+  /** For the blocked files: what their rules say of it. */
+  ruled: string[];
+  /** The records that do not count, in words. */
+  advice: string[];
   /** Each list has the worst first, and each `location` is the head's. */
   blockers: PlacedFinding[];
   debt: PlacedFinding[];
@@ -65,10 +71,12 @@ export function reasonFor({ status, reason }: CheckedFile): string {
 export function whoReviewed(record: CheckedRecord): string {
   const signature = {
     good: `signed by ${record.signer}`,
-    unverified: "signed, by a key that is not verified here",
-    none: "not signed",
+    unverified: `${SELF_REPORTED}, with a signature that is not verified here`,
+    none: SELF_REPORTED,
   }[record.signature];
   const label = labelOf({ kind: record.kind, ordinal: record.review_ordinal });
+  if (record.kind === "approval")
+    return `${label} of ${record.goal} (${record.verdict}), by ${nameWords(record.reviewer, record.signer)}`;
   const by = record.kind === "closeout" ? "" : `, by ${record.reviewer ?? "an unnamed reviewer"}`;
   // What the tool knows comes before the name, which anyone can type.
   const origin = record.origin ? `, ${ORIGINS[record.origin]}` : "";
@@ -98,7 +106,8 @@ export function remarksOn(record: CheckedRecord): string[] {
 }
 
 function rulingWords(decision: GateDecision): string {
-  const { form, goal, review_ordinal: ordinal, verdict, owner, rationale } = decision;
+  const { form, goal, review_ordinal: ordinal, verdict, rationale } = decision;
+  const owner = nameWords(decision.owner, decision.verified_owner);
   const what = `${ordinal === null ? "A record" : `Review ${ordinal}`} of ${goal} (${verdict})`;
   if (form === "withdraw") return `${what} was withdrawn by ${owner}: ${rationale}`;
   if (decision.lapsed.length > 0)
@@ -106,6 +115,11 @@ function rulingWords(decision: GateDecision): string {
   if (form === "accept") return `${what} was accepted by ${owner}: ${rationale}`;
   const rival = decision.sets_blocked_aside ? "a blocked report" : "another report";
   return `${what} stands in place of ${rival}, as decided by ${owner}: ${rationale}`;
+}
+
+function adviceWords({ label, goal, claimed_by, verified_by, reason, findings }: CheckedAdvice): string {
+  const raised = findings.length > 0 ? ` It raised ${someOf(findings.map(({ id }) => id))}.` : "";
+  return `${capitalised(label)} of ${goal}, by ${nameWords(claimed_by, verified_by)}: ${reason}.${raised}`;
 }
 
 export function blockersCell(findings: readonly JudgedFinding[]): string {
@@ -156,6 +170,8 @@ export function digestOf(checked: Checked, strict: boolean): GateDigest {
     failing,
     passing,
     uncovered: failing.filter((file) => !isAccountedFor(file)),
+    ruled: [...new Set(failing.filter(isAccountedFor).flatMap(({ rule }) => rule ?? []))],
+    advice: checked.advice.map(adviceWords),
     faults: problems.map(({ path, message }) => `${path} ${message}.`),
     blockers,
     debt: findings.filter(({ blocking, state }) => !blocking && state === "open"),

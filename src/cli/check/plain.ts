@@ -1,7 +1,8 @@
 import type { CheckedFile } from "../../gate/checked.js";
+import type { Explained } from "../../gate/explain.js";
 import type { PlacedFinding } from "../../gate/findings/place.js";
 import { csvDocument } from "../../util/csv.js";
-import { count } from "../../util/text.js";
+import { count, nameWords } from "../../util/text.js";
 import { stateWords } from "../../views/browse/finding-words.js";
 import { columns } from "../output.js";
 import { linesInFull } from "../views/findings-in-full.js";
@@ -22,26 +23,58 @@ function debtLines({ debt }: GateDigest): string[] {
 }
 
 /** The verdict, why, and the next step. */
-export function verdictLines({ checked, summary, uncovered, faults, uncommitted }: GateDigest): string[] {
+export function verdictLines({
+  checked,
+  summary,
+  uncovered,
+  ruled,
+  faults,
+  uncommitted,
+}: GateDigest): string[] {
   return [
     summary,
     ...new Set(uncovered.map((file) => `${file.status}: ${reasonFor(file)}`)),
+    ...ruled.map((rule) => `blocked: ${rule}`),
     ...faults,
     ...uncommitted,
     ...nextLines(checked),
   ];
 }
 
+function explainedLines({ path, status, reason, requires, records }: Explained): string[] {
+  return [
+    `${path}: ${status ?? "not in this change"}`,
+    ...indented(reason === null ? [] : [reason]),
+    "It requires:",
+    ...indented(
+      columns(requires.map(({ key, value, rule }) => [key, rule ? `${value}, by ${rule}` : value])),
+    ),
+    records.length > 0 ? "Records:" : "No record of this change speaks of it.",
+    ...indented(
+      records.flatMap(({ counted, label, goal, claimed_by, verified_by, reason: why, path: file }) => [
+        `${counted ? "Counted" : "Not counted"}: ${label} of ${goal}, by ${nameWords(claimed_by, verified_by)}`,
+        ...indented([why, file]),
+      ]),
+    ),
+  ];
+}
+
 export function gateLines(digest: GateDigest): string[] {
   const { checked, failing, passing, closed, rulings } = digest;
+  if (checked.explained) return [...explainedLines(checked.explained), "", ...verdictLines(digest)];
   return [
-    ...columns([...failing, ...passing].map(({ status, path }) => [status, path])),
+    ...columns(
+      [...failing, ...passing].map(({ status, path, approved_by: people = [] }) =>
+        people.length > 0 ? [status, path, `approved by ${people.join(", ")}`] : [status, path],
+      ),
+    ),
     ...checked.records.flatMap((record) => [
       `Record: ${whoReviewed(record)}`,
       ...indented([record.path, ...remarksOn(record)]),
     ]),
     ...titledLines("Raised, and closed:", judgedLines(closed)),
     ...titledLines("Decisions:", indented(rulings.map(({ text }) => text))),
+    ...titledLines("Advice, which does not count:", indented(digest.advice)),
     ...debtLines(digest),
     ...blockerLines(digest),
     ...verdictLines(digest),
@@ -50,7 +83,7 @@ export function gateLines(digest: GateDigest): string[] {
 
 export function gateCsv({ checked, blockers, closed, rulings }: GateDigest): string {
   const records = new Map(checked.records.map((record) => [record.path, record]));
-  const rowOf = ({ path, status, record: source }: CheckedFile): string[] => {
+  const rowOf = ({ path, status, record: source, approved_by: people = [] }: CheckedFile): string[] => {
     const isIts = ({ file, place }: PlacedFinding): boolean => (place?.path ?? file ?? path) === path;
     const record = records.get(source ?? "");
     const own = status === "ignored" ? [] : [...blockers, ...closed].filter(isIts);
@@ -64,7 +97,7 @@ export function gateCsv({ checked, blockers, closed, rulings }: GateDigest): str
       source ?? "",
       blockersCell(own),
       review.join("; "),
-      [...decided, ...ofChange].join("; "),
+      [...decided, ...people.map((name) => `approved by ${name}`), ...ofChange].join("; "),
     ];
   };
   const paths = new Set(checked.files.map(({ path }) => path));

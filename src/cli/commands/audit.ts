@@ -15,7 +15,7 @@ export const command: CommandSpec<AuditOptions> = {
   configure: (cli) =>
     cli
       .option("--reader <name>", "git (the default), or isomorphic for a second opinion with no Git binary")
-      .option("--require-signed", "every record needs a good signature, by Git's own verification")
+      .option("--require-signed", "every record needs a good signature, beside it or on its commit")
       .option("--allowed-signers <file>", "your own SSH allowed-signers file (implies --require-signed)")
       .option("--checkpoint <file>", "every record in this checkpoint must still be here")
       .option("--save-checkpoint <file>", "list today's records there, if the audit finds no problem"),

@@ -1,5 +1,6 @@
 import { Option } from "commander";
 import { type CheckEachOptions, checkEachCommit } from "../../audit/each-commit.js";
+import type { CheckOptions } from "../../review/check/check.js";
 import { type Checked, checkChange } from "../../review/check/check.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { invalidValue } from "../../util/errors.js";
@@ -34,13 +35,14 @@ async function commitsReply(options: CheckEachOptions, format: Exclude<Format, "
   return { json, ok, document, lines: format === "github" ? view.annotations : view.lines };
 }
 
-export const command: CommandSpec<CheckEachOptions & { each?: boolean; format: Format }> = {
+export const command: CommandSpec<CheckEachOptions & CheckOptions & { each?: boolean; format: Format }> = {
   name: "check",
   summary: "The merge gate: fail when a change is unreviewed or has an open blocker",
   details:
-    "A file passes as reviewed, carried, approved, exempt, reverted, unseen, validated, overridden or ignored. It fails as changed_since_review, unreviewed or blocked. The settings come from the base, so that a change cannot relax its own gate.",
+    "A file passes as reviewed, carried, approved, exempt, reverted, unseen, validated, overridden or ignored. It fails as unapproved, changed_since_review, unreviewed, untrusted or blocked. The settings come from the base, so that a change cannot relax its own gate.",
   examples: [
     "review-report check --base origin/main",
+    "review-report check --explain src/pay/fee.ts",
     "review-report check --each --since 2026-07-01 --until 2026-09-30 --format csv",
   ],
   configure: (cli) =>
@@ -48,6 +50,7 @@ export const command: CommandSpec<CheckEachOptions & { each?: boolean; format: F
       .option("--base <ref>", "what the change merges into (default: origin/HEAD, main or master)")
       .option("--head <ref>", "the change (default: HEAD)")
       .option("--strict", "fail reverted, unseen, validated and overridden files too")
+      .option("--explain <path>", "show what this file requires, and why each record counts for it or not")
       .option("--each", "give one row for each first-parent commit of the head")
       .option("--since <date>", "with --each, from this day on (YYYY-MM-DD, UTC)")
       .option("--until <date>", "with --each, up to and including this day")
@@ -61,6 +64,8 @@ export const command: CommandSpec<CheckEachOptions & { each?: boolean; format: F
       ),
   async run({ each, format, ...flags }, { cwd }) {
     const misuse = (message: string): Error => invalidValue("usage", message, seeHelp("check"));
+    if (flags.explain !== undefined && (each || format !== "text"))
+      throw misuse("--explain is about one file of one change, so it cannot go with --each or --format");
     if (each) {
       if (format === "gitlab") throw misuse("--format gitlab is about files, so it cannot go with --each");
       return commitsReply({ ...flags, cwd }, format);

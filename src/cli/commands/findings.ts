@@ -7,7 +7,7 @@ import { count } from "../../util/text.js";
 import { locationNow } from "../../views/browse/finding-words.js";
 import { type FindingList, type FindingsOptions, listFindings } from "../../views/browse/findings.js";
 import { type CommandSpec, replyWith } from "../command.js";
-import { addDestinationFlags } from "../flags.js";
+import { addDestinationFlags, OWNER_HELP } from "../flags.js";
 import { judgedLines, nextLines } from "../views/shared.js";
 
 function describe({ findings }: FindingList): string[] {
@@ -36,7 +36,7 @@ function decide(
       addDestinationFlags(
         cli
           .argument("<id>", "the finding's id")
-          .option("--owner <name>", "the person who answers for this (required)")
+          .option("--owner <name>", OWNER_HELP)
           .option("--reason <text>", "why (required)")
           .option("--goal <id>", "its goal, when several have a finding of that id")
           .option("--record <sha256>", "the report that raised it, when the goal does not tell"),
@@ -44,7 +44,7 @@ function decide(
     run: (flags, { cwd, args: [id = ""] }) =>
       replyWith(decideFinding({ ...flags, cwd, id, decision }), (decided) => [
         ...judgedLines([decided.finding]),
-        `${decided.reused ? "Already retained" : "Retained"} the decision: ${decided.report_path}`,
+        `${decided.reused ? "Already retained" : "Retained"} the decision${decided.not_counted ? ", which does not count" : ""}: ${decided.report_path}`,
         ...nextLines(decided),
       ]),
   };

@@ -1,4 +1,5 @@
 import { LENSES, ROUTES, SEVERITIES } from "../../records/findings.js";
+import { describeCandidate } from "../../review/candidates/candidates.js";
 import type { Dropped } from "../../review/drop-freeze.js";
 import { dropFreeze } from "../../review/drop-freeze.js";
 import { type FreezeOptions, type Frozen, freezeTarget } from "../../review/freeze.js";
@@ -71,6 +72,10 @@ function describe(frozen: Frozen): string[] {
     ...titledLines("Skill claims to verify:", indented(claims)),
     ...titledLines("Findings that `write` will add, unless you mend them first:", findingLines(computed)),
     ...knownLines(frozen),
+    ...titledLines(
+      "Raised by reviews that do not count, for you to judge:",
+      indented((frozen.advice_candidates ?? []).map((one) => `${one.id} (${describeCandidate(one)})`)),
+    ),
     ...titledLines("Changed since the last review:", indented(frozen.changed_since_previous ?? [])),
     ...(frozen.reused ? [] : [...toFill, ...FINDING_SHAPE]),
     ...nextLines(frozen),

@@ -2,6 +2,7 @@ import { Option } from "commander";
 import { seeHelp } from "../../util/commands/hints.js";
 import { invalidValue } from "../../util/errors.js";
 import { unescaped } from "../../util/markdown.js";
+import { nameWords } from "../../util/text.js";
 import { newestReport } from "../../views/browse/newest.js";
 import { type ShownRecord, showRecord } from "../../views/browse/show.js";
 import { showLineage } from "../../views/browse/timeline.js";
@@ -22,6 +23,7 @@ function describe(shown: ShownRecord): string[] {
   return [
     shown.path,
     `SHA-256: ${shown.sha256}`,
+    `By: ${nameWords(shown.reviewer, shown.verified_by)}`,
     `Verdict: ${verdictWords(shown)}${detail && ` (${detail})`}`,
     `Meaning: ${shown.meaning}`,
     `What to do: ${shown.advice}`,

@@ -1,7 +1,7 @@
 import type { Blame, BlamedLines } from "../../audit/blame.js";
 import { baselineLine } from "../../audit/coverage/words.js";
 import type { PlacedFinding } from "../../gate/findings/place.js";
-import { shorten, shortHash } from "../../util/text.js";
+import { SELF_REPORTED, shorten, shortHash } from "../../util/text.js";
 import { locationNow } from "../../views/browse/finding-words.js";
 import { columns } from "../output.js";
 import { indented, titledLines } from "./shared.js";
@@ -10,12 +10,17 @@ function findingWords({ id, severity, blocking, state, impact }: PlacedFinding):
   return `${id} (${severity}${blocking ? ", blocker" : ""}, ${state}): ${shorten(impact, 200)}`;
 }
 
-function cellsOf({ commit, status, late, reviewer, date }: BlamedLines): string[] {
+function cellsOf({ commit, status, late, reviewer, verified_by, approved_by, date }: BlamedLines): string[] {
   return [
     `${shortHash(commit)} (${status}${late ? ", late" : ""}`,
-    shorten(reviewer ?? "", 24),
+    [verified_by ?? reviewer ?? "", ...approved_by].map((name) => shorten(name, 24)).join(" + "),
     date.slice(0, 10),
   ];
+}
+
+function whoWords({ verified_by, approved_by }: BlamedLines): string {
+  const approved = approved_by.length > 0 ? `, approved by ${approved_by.join(", ")}` : "";
+  return (verified_by ? `signed by ${verified_by}` : SELF_REPORTED) + approved;
 }
 
 /** One row for each line, as `git blame` has. A finding comes below the first of its lines that is shown. */
@@ -36,7 +41,7 @@ export function blameLines(blame: Blame): string[] {
     }),
   );
   const reviews = new Set(
-    runs.flatMap(({ commit, record }) => (record ? [`${shortHash(commit)} ${record}`] : [])),
+    runs.flatMap((run) => (run.record ? [`${shortHash(run.commit)} ${run.record}, ${whoWords(run)}`] : [])),
   );
   const elsewhere = blame.findings.map((finding) => `${locationNow(finding)}: ${findingWords(finding)}`);
   return [

@@ -1,9 +1,10 @@
 import type { Closing } from "../../audit/coverage/closing-reviews.js";
 import { type CoveredFile, type Gap, type ReleaseCoverage, totalsOf } from "../../audit/coverage/coverage.js";
 import { byFolder } from "../../audit/coverage/folders.js";
-import { baselineLine, closingPurpose, coverageSummary } from "../../audit/coverage/words.js";
+import { baselineLine, closingPurpose, coverageSummary, vouchersOf } from "../../audit/coverage/words.js";
 import { COVERAGE_STATUSES } from "../../gate/history/gaps.js";
 import { csvDocument } from "../../util/csv.js";
+import { groupBy } from "../../util/groups.js";
 import { count, shorten, shortHash } from "../../util/text.js";
 import { columns } from "../output.js";
 
@@ -22,6 +23,32 @@ function totalsTable({ files, totals }: ReleaseCoverage): string[] {
     ...byFolder(files, MOST_FOLDERS).map(([folder, own]) => row(`${folder}/`, totalsOf(own))),
     row("All", totals),
   ]);
+}
+
+function voucherLines({ files, records }: ReleaseCoverage): string[] {
+  const byPath = new Map(records.map((record) => [record.path, record]));
+  const each = files.filter((file) => file.records.length > 0).map((file) => vouchersOf(file, byPath));
+  const line = (title: string, names: string[]): string[] => {
+    const tally = [...groupBy(names, (name) => name)].map(
+      ([name, times]) => `${name}, ${count(times.length, "file")}`,
+    );
+    return names.length > 0
+      ? [
+          `${title}: ${tally.slice(0, MOST_FOLDERS).join("; ")}${tally.length > MOST_FOLDERS ? "; and more" : ""}`,
+        ]
+      : [];
+  };
+  const lines = [
+    ...line(
+      "Reviews",
+      each.flatMap(({ reviewers }) => reviewers),
+    ),
+    ...line(
+      "Approvals and decisions",
+      each.flatMap(({ people }) => people),
+    ),
+  ];
+  return lines.length > 0 ? ["", ...lines] : [];
 }
 
 function gapLines({ path, gaps }: CoveredFile, isDeleted: boolean): string[] {
@@ -68,6 +95,7 @@ export function coverageLines(coverage: ReleaseCoverage): string[] {
     baselineLine(coverage),
     "",
     ...totalsTable(coverage),
+    ...voucherLines(coverage),
     ...(ok ? [] : details),
     "",
     `${ok ? "OK" : "FAILED"}: ${coverageSummary(coverage)}`,
@@ -76,6 +104,7 @@ export function coverageLines(coverage: ReleaseCoverage): string[] {
 
 export function coverageCsv({ commit, since, files, deleted, records }: ReleaseCoverage): string {
   const reviewerOf = new Map(records.map(({ path, reviewer }) => [path, reviewer]));
+  const byPath = new Map(records.map((record) => [record.path, record]));
   const yesNo = (value: boolean): string => (value ? "yes" : "no");
   const row = (file: CoveredFile, isDeleted: boolean): string[] => [
     file.path,
@@ -88,9 +117,23 @@ export function coverageCsv({ commit, since, files, deleted, records }: ReleaseC
     commit,
     since ?? "",
     yesNo(file.unseen),
+    ...Object.values(vouchersOf(file, byPath)).map((names) => names.join("; ")),
   ];
   return csvDocument(
-    ["path", "status", "late", "deleted", "reviewers", "records", "gaps", "commit", "since", "unseen"],
+    [
+      "path",
+      "status",
+      "late",
+      "deleted",
+      "reviewers",
+      "records",
+      "gaps",
+      "commit",
+      "since",
+      "unseen",
+      "verified_reviewers",
+      "people",
+    ],
     [...files.map((file) => row(file, false)), ...deleted.map((file) => row(file, true))],
   );
 }

@@ -11,7 +11,7 @@ import type { Status } from "../../review/status/status.js";
 import type { Envelope } from "../../review/submit/envelope.js";
 import type { HookChange } from "../../setup/hook-change.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
-import { commandLine, count, shorten, shortHash, someOf } from "../../util/text.js";
+import { commandLine, count, nameWords, shorten, shortHash, someOf } from "../../util/text.js";
 import { stateWords } from "../../views/browse/finding-words.js";
 import type { RecordSummary } from "../../views/browse/summary.js";
 import { columns } from "../output.js";
@@ -50,7 +50,7 @@ export function nextLines(step: { next: string | null; next_by: NextBy | null; f
 
 export function overrideLines(overrides: readonly OverrideSummary[]): string[] {
   return overrides.flatMap((override) => [
-    `Override (${override.decision ?? override.form}${override.findings.length > 0 ? ` ${override.findings.join(", ")}` : ""}) by ${override.owner} at ${override.decided_at}: ${override.rationale}`,
+    `Override (${override.decision ?? override.form}${override.findings.length > 0 ? ` ${override.findings.join(", ")}` : ""}) by ${nameWords(override.owner, override.verified_owner)} at ${override.decided_at}: ${override.rationale}`,
     ...(override.grant?.expired ? ["  It has expired, and authorises nothing."] : []),
     ...(override.grant ? grantTerms(override.grant) : []).flatMap(([title, entries]) =>
       entries.map((entry) => `  ${title}: ${entry}`),
@@ -102,6 +102,7 @@ export function receiptLines(
     ...columns([
       ...more.map(([name, value]) => [`  ${name}`, value]),
       ["  State", envelope.state],
+      ...(envelope.verified_by ? [["  Signed", envelope.verified_by]] : []),
       ["  Report", envelope.report_path],
       ["  SHA-256", envelope.report_sha256],
       ["  Commit", envelope.report_commit],
@@ -144,6 +145,7 @@ export function verdictWords({
   overridden,
   standing,
   closed_findings,
+  not_counted,
 }: RecordSummary): string {
   const isPlain = standing === "stands" || standing === "damaged";
   const isHeldBack =
@@ -152,6 +154,7 @@ export function verdictWords({
     .filter(({ owner }) => owner === null)
     .map(({ id, state }) => `${id} ${state}`);
   const remarks = [
+    not_counted && "advice",
     overridden && "overridden",
     !isPlain && standing,
     isHeldBack && "an earlier blocker is open",

@@ -11,7 +11,9 @@ import type { RecordFile } from "../../ledger/read/store.js";
 import { lineagePrefixOf } from "../../ledger/read/store.js";
 import { isAtLeast } from "../../records/findings.js";
 import { blobOf } from "../../records/outline.js";
+import { signedPath } from "../../records/signature.js";
 import type { Policy } from "../../settings/policy.js";
+import { severityFor } from "../../settings/policy.js";
 import { addTo, groupBy } from "../../util/groups.js";
 import { reversed, sameChange } from "../matching/chain.js";
 import { isEmptyFile } from "../rules/compare.js";
@@ -49,9 +51,15 @@ function linksBetween(shipped: FileChange, entries: readonly ManifestEntry[]): M
   return reach("new_id", "old_id", reach("old_id", "new_id", entries));
 }
 
-function mayBlock({ indexed }: RecordFile, { settings }: Policy): boolean {
-  const [gravest, floor] = [indexed?.outline?.gravest, settings.blocking_severity];
-  return gravest === "blocker" || Boolean(gravest && floor && isAtLeast(gravest, floor));
+function mayBlock({ indexed }: RecordFile, policy: Policy, path: string): boolean {
+  const { gravest, changes = [] } = indexed?.outline ?? {};
+  if (!gravest || gravest === "blocker") return gravest === "blocker";
+  // A finding that cites no file blocks by the strictest rule among them all.
+  const floor = severityFor(
+    policy,
+    policy.settings.rules.length > 0 ? changes.map((one) => one.path) : [path],
+  );
+  return floor !== null && isAtLeast(gravest, floor);
 }
 
 /** A goal is known here by the start of its lineage's id. */
@@ -107,15 +115,6 @@ export class Evidence {
     return this.byWholeFile.get(new_id + path) ?? [];
   }
 
-  /** Whether no later review of a record's goal has another version of this file. */
-  isNewestVersion(file: RecordFile, { path, new_id }: FileChange): boolean {
-    const ordinal = file.indexed?.outline?.ordinal ?? 0;
-    return !this.filesOf(file.lineagePrefix).some(({ indexed }) => {
-      const later = (indexed?.outline?.ordinal ?? 0) > ordinal ? (indexed?.outline?.changes ?? []) : [];
-      return later.some((other) => other.path === path && other.new_id !== new_id);
-    });
-  }
-
   /** The goals that could block a change, or cover it exactly. `namesOf` gives all the names that a file has had. */
   async relevantGoals(
     relations: Relations,
@@ -136,10 +135,11 @@ export class Evidence {
         ? unmerged.filter(({ change }) => change.old_id === shipped.old_id)
         : unmerged;
       const blocking = entries.filter(
-        ({ file, change }) => mayBlock(file, policy) && relations.reachOf(file, change) === "lines",
+        ({ file, change }) =>
+          mayBlock(file, policy, change.path) && relations.reachOf(file, change) === "lines",
       );
       const isWorthRebuilding = ({ file, change }: ManifestEntry): boolean =>
-        this.isNewestVersion(file, change);
+        relations.isNewestVersion(file, change);
       return [
         ...this.entriesWithNewBlob(shipped),
         ...mayBeEarlier.filter(({ file, change }) => relations.isEarlierVersion(change, file, shipped)),
@@ -152,7 +152,7 @@ export class Evidence {
       ];
     });
     for (const { file } of (await Promise.all(onEachFile)).flat()) files.push(file);
-    const ofRecords = changes.flatMap(({ path }) => lineagePrefixOf(path) || []);
+    const ofRecords = changes.flatMap(({ path }) => lineagePrefixOf(signedPath(path) ?? path) || []);
     return this.completed([...files.map(({ lineagePrefix }) => lineagePrefix), ...ofRecords], relations);
   }
 
@@ -164,7 +164,7 @@ export class Evidence {
     namesOf: NamesOf,
   ): Promise<Set<string>> {
     const isWorthRebuilding = ({ file, change }: ManifestEntry): boolean =>
-      file.indexed?.outline?.gravest !== "blocker" || this.isNewestVersion(file, change);
+      file.indexed?.outline?.gravest !== "blocker" || relations.isNewestVersion(file, change);
     const onEachFile = files.map(async (shipped) => {
       const entries = this.entriesUnder(await namesOf(shipped.path));
       const unmerged = entries.filter(({ file }) => relations.isUnmergedWork(file));

@@ -31,7 +31,7 @@ export async function repeatableFindings(loader: RecordLoader, lineage: Lineage)
       for (const further of prefixesNamedBy(group)) named.add(further);
     }
   }
-  return [lineage, ...others.map(assembleLineage)].flatMap(findingsThatCount);
+  return [lineage, ...others.map((group) => assembleLineage(group))].flatMap(findingsThatCount);
 }
 
 /** The same for one record. A file that no ledger holds has only its own. */

@@ -98,8 +98,16 @@ export function withWholeFiles(
   const hasOpenBlocker = blockers.some(isOpenBlocker);
   for (const { blob, verdict } of hasOpenBlocker ? [] : contents) {
     const isBlocked = step.answer.blockedBy !== undefined && blob === step.change.new_id;
-    if (verdict && isPassing(verdict.status, strict) && !isBlocked)
-      return { ...step, answer: verdict, passes: true, late: true };
+    if (!verdict || !isPassing(verdict.status, strict) || isBlocked) continue;
+    // Nobody approves a standalone review, so the step's own change still needs that.
+    const { approved, reason } = step.answer;
+    if (approved?.isEnough !== false)
+      return { ...step, answer: { ...verdict, approved }, passes: true, late: true };
+    const status = step.answer.lacksOnlyApprovals ? step.answer.status : "unapproved";
+    const lacking = step.answer.lacksOnlyApprovals
+      ? reason
+      : "A review has read the whole file, and this change lacks its approvals.";
+    return { ...step, answer: { ...verdict, status, reason: lacking, approved, lacksOnlyApprovals: true } };
   }
   const failed = { ...step, whole: contents.at(-1)?.verdict ?? undefined, blockers };
   // Against the step's own content a blocker stays open, whatever came after it.

@@ -9,11 +9,11 @@
 
 import type { FileChange } from "../../git/diff.js";
 import { lineagePrefixOf } from "../../ledger/read/store.js";
+import { isGateFile } from "../../settings/patterns.js";
 import type { Policy } from "../../settings/policy.js";
 import { checkedFile } from "../checked.js";
 import type { Gate, GateResult } from "../gate.js";
 import { reversed, stateAfter } from "../matching/chain.js";
-import { isGateFile } from "../rules/exemptions.js";
 import type { FileStatus } from "../rules/file-status.js";
 import { isPassing } from "../rules/file-status.js";
 import type { GateChange } from "../rules/relations.js";
@@ -27,9 +27,17 @@ interface Verdicts {
   verdictOn(place: number): Promise<CommitVerdict>;
 }
 
-/** The verdict on a file of an exact revert. The gate's own settings, workflow and pin are always reviewed. */
-export function asReverted<T extends { path: string; status: FileStatus }>(file: T, { settings }: Policy): T {
-  const isLetOff = !isPassing(file.status, false) && !isGateFile(settings, file.path);
+/**
+ * The verdict on a file of an exact revert. The gate's own settings, workflow and pin are always reviewed, and so is a
+ * file whose rule asks for someone's word: anyone can revert a fix.
+ */
+export function asReverted<T extends { path: string; status: FileStatus }>(
+  file: T,
+  { settings, rules }: Policy,
+): T {
+  const { reviewers, approvals } = rules.of(file.path);
+  const isGuarded = isGateFile(settings, file.path) || reviewers.lists.length + approvals.length > 0;
+  const isLetOff = !isPassing(file.status, false) && !isGuarded;
   return isLetOff
     ? { ...file, status: "reverted", reason: null, blockedBy: undefined, needs: undefined }
     : file;

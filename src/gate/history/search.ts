@@ -8,6 +8,7 @@
 
 import type { FileChange } from "../../git/diff.js";
 import type { Policy } from "../../settings/policy.js";
+import { trustsTheSame } from "../../settings/policy.js";
 import { remember } from "../../util/groups.js";
 import type { CheckedRecord } from "../checked.js";
 import type { Gate, GateResult } from "../gate.js";
@@ -22,7 +23,9 @@ import { asReverted, Reverts } from "./reverts.js";
 import { Series } from "./series.js";
 
 /** The gate's answer on one step, without the records' full texts, so that a whole history of them can be kept. */
-export interface StepVerdict extends Omit<FileVerdict, "decidedBy"> {
+export interface StepVerdict extends Omit<FileVerdict, "decidedBy" | "approved"> {
+  /** Where a rule wants approvals: who gave one, and whether that is enough. */
+  approved?: { people: string[]; isEnough: boolean };
   /** The records that decide it, the last one foremost. */
   records: CheckedRecord[];
   /** It is ignored because a later commit of the same series changes it back. */
@@ -57,10 +60,16 @@ type StepRange = [first: number, last: number];
 
 export function stepVerdicts({ answer, records }: GateResult): StepVerdict[] {
   const bySha256 = new Map(records.map((record) => [record.sha256, record]));
-  return answer.files.map(({ decidedBy, ...file }) => ({
+  return answer.files.map(({ decidedBy, approved, ...file }) => ({
     ...file,
+    ...(approved && { approved: { people: approved.people, isEnough: approved.missing.length === 0 } }),
     records: decidedBy.flatMap(({ sha256 }) => bySha256.get(sha256) ?? []),
   }));
+}
+
+/** The record that speaks for a step. Where approvals come on top of a review, it is the review. */
+export function foremostRecord({ records, approved }: StepVerdict): CheckedRecord | undefined {
+  return (approved && records.findLast(({ kind }) => kind !== "approval")) || records.at(-1);
 }
 
 /** Lower is better. A file rests on a late record only where none that came in time will do. */
@@ -283,8 +292,8 @@ export class HistorySearch {
   /** An interval is judged under the policy at its start, as it was before it landed. With `only`, for that one file. */
   private judgeOver(span: Span, place: number, only?: FileChange): Promise<IntervalVerdict> {
     const [atStart, atStep] = [this.policyBefore(span[0]), this.policyBefore(place)];
-    // An unsigned record must not pass a step by claiming to have begun before signatures were asked for.
-    const policyPlace = atStart.signers === atStep.signers ? span[0] : place;
+    // A record must not pass a step by claiming to have begun before a rule came, or before its key was removed.
+    const policyPlace = trustsTheSame(atStart, atStep) ? span[0] : place;
     const key = `${span} ${policyPlace} ${only?.path ?? ""}`;
     const judge = async (): Promise<IntervalVerdict> => {
       const asking = { strict: this.strict, needsNoReasons: span[0] < span[1] };

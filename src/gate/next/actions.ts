@@ -15,6 +15,8 @@ export type NextAction =
     }
   /** `only` has the files that an earlier record left out. */
   | { do: "review" | "follow_up"; supersedes: string[]; only?: string[] }
+  /** Only a key that this clone lacks can take `action`. */
+  | { do: "ask_signer"; action: NextAction }
   /** With no command, any that the settings allow. `fixedElsewhere` has the blockers whose own file is unchanged. */
   | { do: "validate"; command?: string[]; fixedElsewhere: string[] }
   | { do: "repair"; obstacle: LedgerProblem }
@@ -50,6 +52,8 @@ export function actionPast(problem: LedgerProblem, mayLackRecords: boolean): Nex
 /** Publishing a record may give away work that was never pushed, so a person decides that too. */
 export function whoTakes(action: NextAction | GateAction | GapAction): NextBy {
   const needsDecision = action.do === "repair" && !isRestorable(action.obstacle);
-  const isDecision = ["decide", "override", "sign", "approve", "publish", "audit"].includes(action.do);
+  const isDecision = ["decide", "override", "sign", "approve", "publish", "audit", "ask_signer"].includes(
+    action.do,
+  );
   return needsDecision || isDecision ? "person" : "agent";
 }

@@ -8,7 +8,7 @@
 
 import type { GateResult, GateVerdict } from "../gate.js";
 import { isPassing } from "../rules/file-status.js";
-import { gatePasses } from "../rules/gate-answer.js";
+import { gatePasses, lacksOnlyApprovals } from "../rules/gate-answer.js";
 import { isOfGoal, isOpenBlocker } from "../rules/judged-finding.js";
 import type { GateAction } from "./actions.js";
 import { actionPast } from "./actions.js";
@@ -39,6 +39,10 @@ export function planAtGate(
   // The missing review may still be in the branch's pushed copy, which only `status` looks at.
   const mayBeSkipped = local.isCheckedOut && obstacle?.code === "ordinal_gap";
   if (obstacle && !mayBeSkipped) return actionPast(obstacle, local.mayLackRecords);
+  if (lacksOnlyApprovals(answer)) {
+    const review = records.findLast(({ kind }) => kind !== "approval");
+    return { do: "approve", goal: review?.goal, isPartial: review?.partial ?? false };
+  }
   return gatePasses(answer) ? actionForStrict(gateResult) : { do: "go_on", goal: records.at(-1)?.goal };
 }
 

@@ -10,7 +10,7 @@ import { STEERING } from "../../records/findings.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 import { isPassing } from "../rules/file-status.js";
 import type { GateAnswer } from "../rules/gate-answer.js";
-import { gatePasses } from "../rules/gate-answer.js";
+import { gatePasses, lacksOnlyApprovals } from "../rules/gate-answer.js";
 import type { JudgedFinding } from "../rules/judged-finding.js";
 import { isOpenBlocker } from "../rules/judged-finding.js";
 import type { NextAction } from "./actions.js";
@@ -60,6 +60,9 @@ interface TargetFacts {
   isNarrow: boolean;
   /** That review, or a closeout or approval of this content, passes but has no signature that counts. */
   isUnsigned: boolean;
+  /** A review that is written here would count. If not, the goal's records may be this clone's own advice. */
+  mayReview: boolean;
+  isAdvice: boolean;
   /** Nothing tells whether the content is still what the newest review saw. */
   lacksManifest: boolean;
 }
@@ -84,6 +87,8 @@ export type Plan = [NextAction, ...NextAction[]];
 const RULES: ((facts: PlanFacts) => Plan | null)[] = [
   putRecordsInOrder,
   mergeWhatPasses,
+  askForApprovals,
+  leaveAdviceBehind,
   handOverToSuccessor,
   askWhenSteered,
   fixWhenContentIsUnknown,
@@ -98,6 +103,22 @@ const RULES: ((facts: PlanFacts) => Plan | null)[] = [
 ];
 
 export function planDelivery(facts: PlanFacts): Plan {
+  const plan = firstPlan(facts);
+  if (facts.mayReview || (facts.isAdvice && plan[0].do !== "review")) return plan;
+  const isOwnLoop = facts.isAdvice && openBlockers(facts).length > 0;
+  return plan.map((action) => (isOwnLoop ? action : bySigner(action))) as Plan;
+}
+
+/** The author still makes the fix, but its review is another's to sign. */
+function bySigner(action: NextAction): NextAction {
+  if (action.do === "fix") return { ...action, after: "look" };
+  if (action.do === "write") return { do: "ask_signer", action: { do: "review", supersedes: [] } };
+  return ["review", "follow_up", "validate", "new_goal"].includes(action.do)
+    ? { do: "ask_signer", action }
+    : action;
+}
+
+function firstPlan(facts: PlanFacts): Plan {
   for (const rule of RULES) {
     const plan = rule(facts);
     if (plan) return plan;
@@ -113,6 +134,23 @@ function putRecordsInOrder({ isPending, gate, mayLackRecords }: GateFacts): Plan
 
 function mergeWhatPasses({ gate, isUncommitted }: GateFacts): Plan | null {
   return gatePasses(gate) ? [{ do: isUncommitted ? "commit" : "merge" }] : null;
+}
+
+function askForApprovals({ gate, isUncommitted }: GateFacts): Plan | null {
+  return lacksOnlyApprovals(gate) ? [{ do: isUncommitted ? "commit" : "approve" }] : null;
+}
+
+/** Advice is worth a fix while it has a blocker and a review left. Nothing else that is done to it leads to a pass. */
+function leaveAdviceBehind(facts: PlanFacts): Plan | null {
+  if (!facts.isAdvice) return null;
+  const isWorthFixing =
+    openBlockers(facts).length > 0 && hasReviewLeft(facts) && !(facts.isReviewed && hasTriedFix(facts));
+  if (isWorthFixing) return null;
+  return [
+    facts.freshRun && hasReviewLeft(facts)
+      ? { do: "write" }
+      : { do: "ask_signer", action: { do: "review", supersedes: [] } },
+  ];
 }
 
 function handOverToSuccessor({ successor }: GoalFacts): Plan | null {

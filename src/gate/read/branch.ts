@@ -11,11 +11,13 @@ import { branchName } from "../../ledger/ledger.js";
 import { indexLedger, ledgerBranchTips } from "../../ledger/read/find.js";
 import { RecordFileSet, readGroups } from "../../ledger/read/store.js";
 import type { Base } from "../../ledger/snapshot/base.js";
+import { mayReview, teamPolicy } from "../../ledger/team-policy.js";
+import { withTrust } from "../../ledger/trust.js";
 import { commitFingerprint } from "../../records/commit-fingerprint.js";
 import type { RecordOutline } from "../../records/outline.js";
 import type { LedgerRecord } from "../../records/record.js";
 import { headCommitOf } from "../../records/snapshot.js";
-import { isOwnRecordPath } from "../../settings/layout.js";
+import { isLedgerPath, isOwnRecordPath } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
 import { inBackground } from "../../util/errors.js";
 import { addTo } from "../../util/groups.js";
@@ -81,7 +83,8 @@ export async function readBranchPast(
     said.branch === branchName(ledger) &&
     (said.commits?.length ? said.commits.some((one) => fingerprints.has(one)) : stoodAt.has(reviewed));
   const ledgerRefs = new Set((await ledgerBranchTips(ledger)).map(({ ref }) => ref));
-  for (const file of (await indexing).files()) {
+  const [known, policy] = await Promise.all([indexing, teamPolicy(ledger)]);
+  for (const file of known.files()) {
     const outline = file.indexed?.outline;
     const isKeptApart = file.anchors.length > 0 || file.tips.some((tip) => ledgerRefs.has(tip));
     if (!outline?.head || !isKeptApart) continue;
@@ -90,8 +93,10 @@ export async function readBranchPast(
       index.adopt(file);
   }
 
+  for (const file of index.files()) known.withSignatures(file);
+  const ofAdvice = new Map<string, LedgerRecord[]>();
   await readGroups(repo.objects, index.byLineage().values(), (group) => {
-    for (const { record, blob } of group) {
+    for (const { record, blob, trust } of withTrust(group, policy)) {
       const target = record?.authority.normalized_target;
       if (!record || record.kind === "override" || target?.kind !== "delivery-git-diff") continue;
       const reviewed = headCommitOf(target);
@@ -104,10 +109,18 @@ export async function readBranchPast(
         (isOfWorkTree && isOwn) ||
         (wasHere && target.inclusive_scope.some((path) => paths.has(path)))
       )
-        addTo(goals, record.subject, record);
+        addTo(trust?.advice ? ofAdvice : goals, record.subject, record);
     }
   });
-  return { commits, everyCommit, goals };
+  // Advice can take any goal's name, so it must not choose the goal of a review that counts.
+  const isOwnAdvice =
+    goals.size === 0 &&
+    ofAdvice.size > 0 &&
+    !(await mayReview(
+      ledger,
+      [...paths].filter((path) => !isLedgerPath(settings, path)),
+    ));
+  return { commits, everyCommit, goals: isOwnAdvice ? ofAdvice : goals };
 }
 
 /** The change from a base to `head`. With no base, or none in common, it is no change at all. */

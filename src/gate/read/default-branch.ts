@@ -21,6 +21,7 @@ import type { RecordFile } from "../../ledger/read/store.js";
 import { prefixOf, type RecordFileSet } from "../../ledger/read/store.js";
 import type { Base } from "../../ledger/snapshot/base.js";
 import { existingBases } from "../../ledger/snapshot/base.js";
+import { isAdvice } from "../../ledger/trust.js";
 import { parseRecordName } from "../../records/name.js";
 import type { RecordOutline } from "../../records/outline.js";
 import { blobOf } from "../../records/outline.js";
@@ -153,10 +154,10 @@ async function goalsBegunHere(ledger: Ledger, index: RecordFileSet): Promise<Own
     (files) =>
       stampOf(files) === newest || files.some(({ indexed }) => indexed?.outline?.gravest === "blocker"),
   );
-  return (await readLineages(ledger.repo, worthReading)).flatMap((lineage): OwnGoal[] => {
+  return (await readLineages(ledger, worthReading)).flatMap((lineage): OwnGoal[] => {
     const last = newestOnContent(lineage);
     const from = last && versionIn(last.record).from;
-    if (!last || !from) return [];
+    if (!last || !from || isAdvice(lineage)) return [];
     const { verdicts } = judge({
       lineages: [lineage],
       about: [lineage],

@@ -5,26 +5,29 @@ import type { Signature } from "../../git/history.js";
 import { readObjects } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import { isRegularFile } from "../../git/tree.js";
+import type { Lineage } from "../../ledger/lineage.js";
 import type { RecordFile, RecordFileSet, RecordGroup, StoredRecord } from "../../ledger/read/store.js";
 import { ownFiles } from "../../ledger/snapshot/own-files.js";
 import { decodeRecord } from "../../records/decode.js";
 import { parseRecordName } from "../../records/name.js";
 import type { LedgerRecord } from "../../records/record.js";
+import { signedPath } from "../../records/signature.js";
 import type { Policy } from "../../settings/policy.js";
 import type { Settings } from "../../settings/settings.js";
 import { readableSettings, SETTINGS_FILE } from "../../settings/settings.js";
 import { fileName } from "../../util/paths.js";
+import { isSshSignature } from "../../util/ssh-signature.js";
 import type { Texts } from "../evidence/shared-lines.js";
 import type { GateSource } from "../gate.js";
 import { marksOf } from "../matching/edit-mark.js";
 import { rebuildTexts } from "../matching/recover.js";
 import type { Facts, Inspection } from "../rules/input.js";
 import type { GateChange } from "../rules/relations.js";
+import { RecordSignatures } from "./commit-signatures.js";
 import type { GitLookups } from "./git-facts.js";
 import { GitFacts, lookupsIn } from "./git-facts.js";
 import type { LandingBases } from "./landed.js";
 import { RecordLoader } from "./record-loader.js";
-import { RecordSignatures } from "./signatures.js";
 
 export function textsIn(repo: Repository): Texts {
   return {
@@ -74,7 +77,7 @@ export class GitSource implements GateSource {
     return this.loader.take(goals);
   }
 
-  signatures(records: readonly StoredRecord[], policy: Policy): Promise<Map<string, Signature>> {
+  commitSignatures(records: readonly StoredRecord[], policy: Policy): Promise<Map<string, Signature>> {
     return this.verified.of(records, policy);
   }
 
@@ -90,17 +93,36 @@ export class GitSource implements GateSource {
   async inspect(
     change: GateChange,
     { settings }: Policy,
+    counted: readonly Lineage[],
     groups: readonly RecordGroup[],
   ): Promise<Inspection> {
-    const [toolFiles, records, commits] = await Promise.all([
-      this.toolFilesIn(change, settings, groups),
+    const [toolFiles, signatureBlobs, records, commits] = await Promise.all([
+      this.toolFilesIn(
+        change,
+        settings,
+        counted.map(({ entries }) => entries),
+      ),
+      this.signaturesIn(change.changes),
       this.recordsIn(change.changes, groups),
       settings.exempt.length > 0 ? this.history.commitsOf(change) : [],
     ]);
-    return { toolFiles, commits, recordIn: (path, blob) => records.get(blob + fileName(path)) ?? null };
+    return {
+      toolFiles,
+      signatureBlobs,
+      commits,
+      recordIn: (path, blob) => records.get(blob + fileName(path)) ?? null,
+    };
   }
 
-  /** A record that comes with the change names its own lists and its handoff. */
+  private async signaturesIn(changes: readonly FileChange[]): Promise<Set<string>> {
+    const blobs = changes.flatMap(({ path, new_mode, new_id }) =>
+      signedPath(path) && isRegularFile(new_mode) ? new_id : [],
+    );
+    const texts = blobs.length > 0 ? await this.texts.read(blobs) : [];
+    return new Set(blobs.filter((_blob, at) => texts[at] && isSshSignature(texts[at])));
+  }
+
+  /** A record that counts and comes with the change names its own lists and its handoff. */
   private async toolFilesIn(
     change: GateChange,
     agreed: Settings,

@@ -19,10 +19,11 @@ import {
 import type { RecordFileSet, Tip } from "../../ledger/read/store.js";
 import { isLedgerPath } from "../../settings/layout.js";
 import type { Policy } from "../../settings/policy.js";
-import { policyAt, readableSettingsAt } from "../../settings/policy.js";
+import { asOf, policyAt, readableSettingsAt, withSigners } from "../../settings/policy.js";
 import type { Settings } from "../../settings/settings.js";
-import { SETTINGS_FILE, settingsAt } from "../../settings/settings.js";
-import { inBackground } from "../../util/errors.js";
+import { DEFAULT_SETTINGS, SETTINGS_FILE, settingsAt } from "../../settings/settings.js";
+import type { OwnSigners } from "../../settings/signers.js";
+import { describeProblems, inBackground } from "../../util/errors.js";
 import { shortHash } from "../../util/text.js";
 import { Evidence } from "../evidence/evidence.js";
 import { Gate } from "../gate.js";
@@ -42,6 +43,8 @@ export interface LandedLedger {
   index: RecordFileSet;
   /** Where they were looked for, besides the anchors and the `review/` branches. */
   tips: Tip[];
+  /** An auditor's own signers file, in place of the one that each commit had. */
+  signers?: OwnSigners | undefined;
 }
 
 /** Adds what a tip holds under some settings, and what the ledger branch that those name does. */
@@ -114,13 +117,20 @@ export async function readMainLine(
 const COMMITS_AT_ONCE = 64;
 
 /** The policy before each commit of a line. It is read again only after a commit that changes its files. */
-async function policiesOn(repo: Repository, line: MainLine): Promise<Policy[]> {
+async function policiesOn({ ledger: { repo }, signers }: LandedLedger, line: MainLine): Promise<Policy[]> {
   const policies: Policy[] = [];
-  for (const [place, { parent }] of line.commits.entries()) {
-    const last = policies.at(-1);
-    const isChanged = ({ path }: FileChange): boolean =>
-      path === SETTINGS_FILE || path === last?.settings.allowed_signers;
-    policies.push(last && !line.changesAt(place - 1).some(isChanged) ? last : await policyAt(repo, parent));
+  let [file, latest]: [string | null, number] = [null, 0];
+  for (const [place, { parent, time }] of line.commits.entries()) {
+    let policy = policies.at(-1);
+    const isChanged = ({ path }: FileChange): boolean => path === SETTINGS_FILE || path === file;
+    if (!policy || line.changesAt(place - 1).some(isChanged)) {
+      policy = await policyAt(repo, parent);
+      file = policy.settings.allowed_signers;
+      if (signers) policy = withSigners(policy, signers.file, signers.text);
+    }
+    // A commit can be given an earlier date, but cannot land before its parent.
+    latest = Math.max(latest, time);
+    policies.push(asOf(policy, latest));
   }
   return policies;
 }
@@ -166,7 +176,7 @@ export class LandedHistory {
   static async open(found: LandedLedger, line: MainLine): Promise<LandedHistory> {
     const { ledger, head, index } = found;
     const { repo } = ledger;
-    const policies = await policiesOn(repo, line);
+    const policies = await policiesOn(found, line);
     // Later settings may keep records elsewhere, and that must not hide the earlier ones.
     for (const { settings } of new Set(policies))
       await lookIn(found, { ref: HEAD_TIP, commit: head }, settings);
@@ -177,7 +187,7 @@ export class LandedHistory {
       line,
       source,
       policies,
-      await ledgerWarnings(repo, index),
+      await ledgerWarnings(ledger, index),
     );
   }
 
@@ -204,10 +214,12 @@ export class LandedHistory {
       this.source.release();
     }
     const firstUnder = new Map(places.toReversed().map((place) => [this.policyBefore(place), place]));
-    for (const [{ problems }, place] of [...firstUnder].reverse()) {
+    for (const [{ problems, settings }, place] of [...firstUnder].reverse()) {
       const commit = shortHash(this.line.commitAt(place).id);
-      if (problems.length > 0)
+      if (problems.length > 0 && settings === DEFAULT_SETTINGS)
         this.warnings.push(`The settings before ${commit} cannot be read, so the defaults apply there.`);
+      else if (problems.length > 0)
+        this.warnings.push(`The rules before ${commit} cannot all be met: ${describeProblems(problems, 3)}.`);
     }
   }
 }

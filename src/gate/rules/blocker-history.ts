@@ -13,6 +13,7 @@ import { stampToIso } from "../../records/time.js";
 import type { Evaluation } from "./evaluation.js";
 import type { JudgedFinding } from "./judged-finding.js";
 import type { FindingOccurrence } from "./record-graph.js";
+import { verifiedOwner } from "./record-verdict.js";
 
 /** A person's decision about one record. */
 export interface GateDecision
@@ -27,6 +28,8 @@ export interface GateDecision
   /** Those of its findings that a later review raised again, on lines that had changed or at a higher severity. */
   lapsed: string[];
   decided_at: string;
+  /** Whom its signature stands for. Without it, `owner` is self-reported. */
+  verified_owner?: string;
   /** The path of its own record. */
   record: string;
 }
@@ -106,6 +109,7 @@ function decisionsIn(evaluation: Evaluation, lineage: Lineage): GateDecision[] {
         form === "stands" && blockedReportsEndedBy(evaluation, override, lineage).length > 0,
       lapsed: counts && form === "accept" ? lapsedIn(evaluation, lineage, result) : [],
       owner,
+      ...verifiedOwner(override),
       rationale,
       decided_at: stampToIso(reviewedAt),
       record: override.path,

@@ -47,6 +47,7 @@ export class Closings {
 
   /** What one later record does to a finding. Null when it leaves it open. */
   by(later: ValidEntry, occurrence: FindingOccurrence, content: ContentView): Resolution | null {
+    if (!this.graph.mayEnd(later, occurrence)) return null;
     const note = this.noteOn(occurrence, later);
     if (!occurrence.blocking)
       return note === undefined ? null : this.ofDebt(this.fixIn(later, occurrence, content), note);

@@ -26,7 +26,7 @@ export class Decisions {
   on(occurrence: FindingOccurrence): Resolution | null {
     if (!this.graph.hasOverrides) return null;
     const { review, finding } = occurrence;
-    const onLater = this.decidedIn(this.graph.repeatsOf(occurrence)).findLast(({ repeat }) =>
+    const onLater = this.decidedIn(this.graph.repeatsOf(occurrence), occurrence).findLast(({ repeat }) =>
       this.isRepeatedUnchanged(occurrence, repeat),
     );
     if (onLater) return onLater.decision;
@@ -34,7 +34,7 @@ export class Decisions {
     const own = this.madeOn(review).get(finding.id);
     if (own) return own;
 
-    const onEarlier = this.decidedIn(this.graph.earlierOccurrencesOf(occurrence)).findLast(
+    const onEarlier = this.decidedIn(this.graph.earlierOccurrencesOf(occurrence), occurrence).findLast(
       ({ repeat }) =>
         isAtLeast(repeat.finding.severity, finding.severity) && this.isRepeatedUnchanged(repeat, occurrence),
     );
@@ -46,17 +46,26 @@ export class Decisions {
     if (!this.graph.hasOverrides) return null;
     for (const repeat of this.graph.repeatsOf(occurrence).toReversed()) {
       const decision = this.on(repeat);
-      if (decision && this.files.now(repeat, content).isUnchanged) return decision;
+      if (this.holdsFor(decision, occurrence) && this.files.now(repeat, content).isUnchanged) return decision;
     }
     return null;
   }
 
+  /** A repeat may be of another file, or of another author's change, where other people decide. */
+  private holdsFor(
+    decision: Resolution | null | undefined,
+    occurrence: FindingOccurrence,
+  ): decision is Resolution {
+    return Boolean(decision?.by && this.graph.mayEnd(decision.by, occurrence));
+  }
+
   private decidedIn(
     repeats: readonly FindingOccurrence[],
+    occurrence: FindingOccurrence,
   ): { repeat: FindingOccurrence; decision: Resolution }[] {
     return repeats.flatMap((repeat) => {
       const decision = this.madeOn(repeat.review).get(repeat.finding.id);
-      return decision ? [{ repeat, decision }] : [];
+      return this.holdsFor(decision, occurrence) ? [{ repeat, decision }] : [];
     });
   }
 

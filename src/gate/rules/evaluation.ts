@@ -9,6 +9,7 @@
 
 import type { FileChange } from "../../git/diff.js";
 import type { LedgerEntry, Lineage, ValidEntry } from "../../ledger/lineage.js";
+import { verifiedName } from "../../ledger/trust.js";
 import { storageOf } from "../../records/registry.js";
 import { stampToIso } from "../../records/time.js";
 import { remember } from "../../util/groups.js";
@@ -39,7 +40,7 @@ export class Evaluation {
 
   constructor(readonly input: JudgeInput) {
     const { lineages, policy, facts, change, isOfPast = false } = input;
-    this.graph = new RecordGraph(lineages, policy.settings);
+    this.graph = new RecordGraph(lineages, policy);
     const isHere = (entry: ValidEntry): boolean =>
       change?.relationOf(this.graph.lineageOf(entry)) === "in_change" || facts.hasLanded(entry);
     this.resolver = new FindingResolver(this.graph, facts, isHere, isOfPast);
@@ -107,6 +108,13 @@ export class Evaluation {
       owner,
       reason,
     };
+    const [reviewer, decider] = [
+      verifiedName(review),
+      owner !== null && resolution.by && verifiedName(resolution.by),
+    ];
+    if (reviewer) judged.verified_reviewer = reviewer;
+    if (decider) judged.verified_owner = decider;
+    if (review.trust?.advice) judged.not_counted = review.trust.advice;
     if (finding.also_in) judged.also_in = finding.also_in;
     if (finding.suggestion !== undefined) judged.suggestion = finding.suggestion;
     return judged;

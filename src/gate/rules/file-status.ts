@@ -14,8 +14,10 @@ const FILE_STATUSES = [
   "unseen",
   "validated",
   "overridden",
+  "unapproved",
   "changed_since_review",
   "unreviewed",
+  "untrusted",
   "blocked",
 ] as const;
 

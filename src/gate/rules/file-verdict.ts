@@ -10,22 +10,28 @@
 
 import type { FileChange } from "../../git/diff.js";
 import type { ValidEntry } from "../../ledger/lineage.js";
+import { speaksFor } from "../../ledger/trust.js";
 import type { LeftOut } from "../../records/evidence.js";
 import type { LedgerRecord } from "../../records/record.js";
+import { exemptionMatcher } from "../../settings/patterns.js";
+import type { Approvals } from "../../settings/rules.js";
 import { groupBy } from "../../util/groups.js";
 import { someOf } from "../../util/text.js";
 import type { Match, Reviewed, Search } from "../matching/chain.js";
 import { exactMatch, sameChange, stateAfter } from "../matching/chain.js";
+import type { Approved } from "./approvals.js";
+import { approvalsOf } from "./approvals.js";
 import type { FileBlockers } from "./blockers.js";
 import type { CoveringRecord, Disqualification } from "./covering-records.js";
 import { CoveringRecords } from "./covering-records.js";
 import type { Evaluation } from "./evaluation.js";
-import { exemptChanges, exemptionMatcher } from "./exemptions.js";
+import { exemptChanges } from "./exemptions.js";
 import type { FileStatus } from "./file-status.js";
 import { isPassing, worst } from "./file-status.js";
 import type { GateQuestion, JudgedChange } from "./input.js";
 import type { JudgedFinding } from "./judged-finding.js";
 import type { FindingOccurrence } from "./record-graph.js";
+import { withUnmetRule } from "./unmet.js";
 
 export interface FileVerdict {
   path: string;
@@ -40,6 +46,12 @@ export interface FileVerdict {
   needs?: LeftOut["needs"];
   /** It passes by a record that was made after the change had landed. */
   late?: boolean;
+  /** Set where a rule wants approvals. */
+  approved?: Approved;
+  /** It has its review, and would pass with them. */
+  lacksOnlyApprovals?: boolean;
+  /** The end of its reason: the rule that it misses, what is missing, and who can supply that. */
+  rule?: string;
 }
 
 /** One reviewed change of the file. With no record, it is a commit that the `exempt` setting passes. */
@@ -122,6 +134,52 @@ export class FileEvaluator {
   }
 
   verdictOn(shipped: FileChange): FileVerdict {
+    const requirement = this.evaluation.input.policy.rules.of(shipped.path);
+    const verdict = this.withApprovals(this.byReviews(shipped), shipped, requirement.approvals);
+    return this.gate.needsNoReasons
+      ? verdict
+      : withUnmetRule(verdict, shipped, requirement, this.gate.advice);
+  }
+
+  private withApprovals(
+    verdict: FileVerdict,
+    shipped: FileChange,
+    wanted: readonly Approvals[],
+  ): FileVerdict {
+    if (wanted.length === 0) return verdict;
+    const links = this.records
+      .of(shipped.path)
+      .filter(({ by }) => !this.records.disqualificationOf(by.entry));
+    const among = (some: readonly RecordLink[]): Approved =>
+      approvalsOf(wanted, some, verdict.decidedBy, (own) => {
+        const chain = this.search(shipped, own).match?.chain;
+        return chain && recordsOf(chain);
+      });
+    const inTime = among(links.filter(({ by }) => !this.gate.relations.isLate(by.entry)));
+    const approved = inTime.missing.length === 0 ? inTime : among(links);
+    if (!isPassing(verdict.status, false)) return { ...verdict, approved };
+    // The proof names the review too, where an approval has overruled it.
+    const isOverruled = verdict.decidedBy.at(-1)?.record.kind === "approval";
+    const proof = [...approved.records, ...(isOverruled ? this.reviewsOverruled(shipped, links) : [])];
+    if (approved.missing.length > 0)
+      return {
+        ...verdict,
+        status: "unapproved",
+        reason: null,
+        late: undefined,
+        approved,
+        lacksOnlyApprovals: true,
+      };
+    return {
+      ...verdict,
+      ...(verdict.status === "ignored" && { status: "approved", reason: null }),
+      ...(approved !== inTime && { late: true }),
+      decidedBy: [...proof.filter((entry) => !verdict.decidedBy.includes(entry)), ...verdict.decidedBy],
+      approved,
+    };
+  }
+
+  private byReviews(shipped: FileChange): FileVerdict {
     const { path } = shipped;
     const onContent = this.blockers.onContent.get(path);
     if (onContent) return blockedFile(this.evaluation, path, onContent);
@@ -186,7 +244,10 @@ export class FileEvaluator {
   /** The links that a chain may be made of, the newest first. */
   private usableLinks(shipped: FileChange, links: readonly RecordLink[]): Link[] {
     const blocked = links.filter(({ by }) => by.status === "blocked");
-    const passing = links.filter(({ by }) => by.status !== "blocked" && by.status !== "left_out");
+    const passing = links.filter(
+      ({ by }) =>
+        by.status !== "blocked" && by.status !== "left_out" && this.mayCover(by.entry, shipped, links),
+    );
     const exempt = this.exempt.get(shipped.path)?.map((change): Link => ({ change, by: null })) ?? [];
     const usable = [...passing.toReversed(), ...exempt].filter(
       (link) => !blocked.some((other) => sameChange(other.change, link.change) && this.hasOpenBlocker(other)),
@@ -196,6 +257,20 @@ export class FileEvaluator {
     // Once a report that blocked this content is withdrawn, a review gives only `overridden`, so an approval is better.
     const approvals = usable.filter(({ by }) => by?.status === "approved");
     return approvals.length > 0 && this.search(shipped, approvals).match ? approvals : usable;
+  }
+
+  /** An approval stands in for a review only if its signer may decide. Where a rule wants both, it can only overrule one. */
+  private mayCover(entry: ValidEntry, shipped: FileChange, links: readonly RecordLink[]): boolean {
+    const { policy } = this.evaluation.input;
+    if (!speaksFor(policy, entry, [shipped.path])) return false;
+    const wantsBoth = policy.rules.of(shipped.path).approvals.length > 0;
+    return entry.record.kind !== "approval" || !wantsBoth || this.reviewsOverruled(shipped, links).length > 0;
+  }
+
+  /** The reviews that have had this very change before them, whatever they made of it. */
+  private reviewsOverruled(shipped: FileChange, links: readonly RecordLink[]): ValidEntry[] {
+    const reviews = links.filter(({ by }) => by.entry.record.kind !== "approval");
+    return recordsOf(this.search(shipped, reviews.toReversed()).match?.chain ?? []);
   }
 
   /** Another record's pass of the same change is no way round a blocker on it. */

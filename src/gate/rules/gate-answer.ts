@@ -8,11 +8,12 @@
 
 import type { FileChange } from "../../git/diff.js";
 import type { LedgerEntry, Lineage, ValidEntry } from "../../ledger/lineage.js";
-import { isOwnRecordPath } from "../../settings/layout.js";
+import { isRecordOrSignature } from "../../settings/layout.js";
 import type { BlockerHistory } from "./blocker-history.js";
 import { blockerHistoryOf } from "./blocker-history.js";
 import type { FileBlockers } from "./blockers.js";
 import { findBlockers } from "./blockers.js";
+import { versionIn } from "./compare.js";
 import type { Evaluation } from "./evaluation.js";
 import { isPassing } from "./file-status.js";
 import type { FileVerdict } from "./file-verdict.js";
@@ -21,7 +22,7 @@ import type { GateQuestion, JudgedChange } from "./input.js";
 import type { JudgedFinding } from "./judged-finding.js";
 import type { LedgerProblem } from "./ledger-problems.js";
 import { ledgerProblemsIn } from "./ledger-problems.js";
-import { soundRecordChanges } from "./record-changes.js";
+import { soundLedgerChanges } from "./record-changes.js";
 import type { FindingOccurrence } from "./record-graph.js";
 import { goalOf, type RecordGraph } from "./record-graph.js";
 import type { Relations } from "./relations.js";
@@ -39,6 +40,8 @@ export interface GateAnswer extends BlockerHistory {
   nameClashes: string[];
   /** The records that the answer rests on, and that a plain push leaves out. */
   unpushed: ValidEntry[];
+  /** The records of this work that do not count. */
+  advice: ValidEntry[];
 }
 
 /** The answer, and what else must be judged to explain it. */
@@ -54,13 +57,19 @@ export function gatePasses({ files, obstacles }: GateAnswer, strict = false): bo
   return obstacles.length === 0 && files.every(({ status }) => isPassing(status, strict));
 }
 
+/** Whether the change fails, and only for want of approvals. */
+export function lacksOnlyApprovals({ files }: GateAnswer): boolean {
+  const failing = files.filter(({ status }) => !isPassing(status, false));
+  return failing.length > 0 && failing.every((file) => file.lacksOnlyApprovals);
+}
+
 export function answerGate(
   evaluation: Evaluation,
   change: JudgedChange,
   gate: GateQuestion,
 ): ExplainedAnswer {
   const { graph } = evaluation;
-  const recordChanges = soundRecordChanges(graph.settings, change.changes, gate);
+  const recordChanges = soundLedgerChanges(graph.policy.settings, change.changes, gate, graph.lineages);
   const toolOwnedPaths = new Set([...gate.toolFiles, ...recordChanges.map(({ path }) => path)]);
   const blockers = findBlockers(evaluation, gate.relations, toolOwnedPaths);
   const { files, nameClashes } = judgeFiles(evaluation, change, gate, blockers, toolOwnedPaths);
@@ -79,9 +88,31 @@ export function answerGate(
     blockedBy: describeAll(blocking),
     brought: describeAll([...blockers.onLines.values()].flat()),
     nameClashes,
+    advice: adviceOnChange(evaluation, gate, goals),
     ...checkRecords(graph, gate, files, goals, blockers),
   };
   return { answer, goals, closedBlockers };
+}
+
+/** Advice that comes with the change, has any of its content, or is about a goal that decides it. */
+function adviceOnChange(
+  { version }: Evaluation,
+  { advice, relations }: GateQuestion,
+  goals: readonly Lineage[],
+): ValidEntry[] {
+  const deciding = new Set(goals.map(goalOf));
+  const hasContent = (entry: ValidEntry): boolean =>
+    relations.isUnmergedWork(entry) &&
+    [...versionIn(entry.record).byPath.values()].some(
+      ({ path, new_id }) => version.byPath.get(path)?.new_id === new_id,
+    );
+  return advice
+    .filter(
+      (lineage) =>
+        deciding.has(goalOf(lineage)) ||
+        lineage.records.some((one) => relations.isOfWork(one) || hasContent(one)),
+    )
+    .flatMap(({ records }) => records);
 }
 
 function judgeFiles(
@@ -130,7 +161,7 @@ function goalsToTellOf(
 /** Before a merge: whether the ledger would be sound after it, and whether another clone could give the same answer. */
 function checkRecords(
   graph: RecordGraph,
-  { relations, stored }: GateQuestion,
+  { relations, advice }: GateQuestion,
   files: readonly FileVerdict[],
   deciding: readonly Lineage[],
   blockers: FileBlockers,
@@ -145,7 +176,9 @@ function checkRecords(
   const needed = recordsNeeded(graph, [...covered.flatMap(({ decidedBy }) => decidedBy), ...closing]);
   const isMissed = (entry: LedgerEntry): boolean => needed.has(entry.sha256) && !isHeld(entry);
   const unsound = files
-    .filter(({ path, status }) => !isPassing(status, false) && isOwnRecordPath(graph.settings, path))
+    .filter(
+      ({ path, status }) => !isPassing(status, false) && isRecordOrSignature(graph.policy.settings, path),
+    )
     .map(({ path }) => path);
 
   const { locationOf } = proposed;
@@ -155,7 +188,11 @@ function checkRecords(
     locationOf(entry) === "local" &&
     (needed.has(entry.sha256) || entry.record?.kind === "closeout" || !isHeld(entry));
   return {
-    obstacles: ledgerProblemsIn({ stored, locationOf, isMissed }, new Set(goals.map(goalOf)), unsound),
+    obstacles: ledgerProblemsIn(
+      { counted: graph.lineages, advice, locationOf, isMissed, lacksSignature: proposed.lacksSignature },
+      new Set(goals.map(goalOf)),
+      unsound,
+    ),
     unpushed: goals.flatMap(({ records }) => records).filter(isUnpushed),
   };
 }

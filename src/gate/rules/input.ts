@@ -61,6 +61,8 @@ export interface Inspection {
   toolFiles: ReadonlySet<string>;
   /** The record in either side of a changed file that is named like one. Null when it holds none. */
   recordIn(path: string, blob: string): LedgerRecord | null;
+  /** The blobs of the changed files that are named like a signature, and hold one. */
+  signatureBlobs: ReadonlySet<string>;
   /** The commits that make the change up, for the `exempt` setting. */
   commits: readonly { author: string; changes: readonly FileChange[] }[];
 }
@@ -68,8 +70,8 @@ export interface Inspection {
 /** What the merge gate needs besides. */
 export interface GateQuestion extends Inspection {
   relations: Relations;
-  /** Every record found, signed or not. */
-  stored: readonly Lineage[];
+  /** The records that were found and do not count. They only explain why a file fails. */
+  advice: readonly Lineage[];
   strict: boolean;
   /** Nobody will ask why a file fails, which can take many merges to find out. */
   needsNoReasons?: boolean;

@@ -24,8 +24,13 @@ export interface JudgedFinding extends Finding {
   raised_at: string;
   /** The path of the record that closed it. */
   closed_by: string | null;
-  /** The person who decided it. */
+  /** The person who decided it, as that was typed. */
   owner: string | null;
+  /** Whom the signatures of its report and of the decision stand for. Without one, that name is self-reported. */
+  verified_reviewer?: string;
+  verified_owner?: string;
+  /** Why its report does not count, if it does not. It then blocks no merge. */
+  not_counted?: string;
   /** That person's reason, or the note of the reviewer who resolved it. */
   reason: string | null;
 }

@@ -8,29 +8,41 @@
 
 import type { FileChange } from "../../git/diff.js";
 import { ABSENT_MODE } from "../../git/tree.js";
+import type { Lineage } from "../../ledger/lineage.js";
 import { decisionsIn } from "../../ledger/lineage.js";
 import { isPlainFile } from "../../ledger/snapshot/own-files.js";
 import { parseRecordName } from "../../records/name.js";
+import { signedPath } from "../../records/signature.js";
 import { isRecordPath } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
 import { fileName } from "../../util/paths.js";
 import type { GateQuestion } from "./input.js";
 
-/** The changes of record files that need no review. */
-export function soundRecordChanges(
+function withdrawnIn(lineages: readonly Lineage[]): string[] {
+  return lineages
+    .flatMap((lineage) => decisionsIn(lineage, "withdraw"))
+    .map(({ record_name }) => record_name);
+}
+
+function soundRecordChanges(
   settings: Settings,
   changes: readonly FileChange[],
   gate: GateQuestion,
+  counted: readonly Lineage[],
 ): FileChange[] {
   const named = changes.filter((change) => parseRecordName(change.path) && isPlainFile(change));
   if (named.length === 0) return [];
-  const { stored, recordIn, relations } = gate;
+  const { recordIn, relations } = gate;
+  const stored = [...counted, ...gate.advice];
   const entries = new Map(
     stored.flatMap((lineage) => lineage.entries).map((entry) => [entry.blob + fileName(entry.path), entry]),
   );
-  const withdrawn = new Set(
-    stored.flatMap((lineage) => decisionsIn(lineage, "withdraw")).map(({ record_name }) => record_name),
-  );
+  // Advice can withdraw only advice.
+  const counting = new Set(counted.flatMap((lineage) => lineage.entries.map(({ path }) => fileName(path))));
+  const withdrawn = new Set([
+    ...withdrawnIn(counted),
+    ...withdrawnIn(gate.advice).filter((name) => !counting.has(name)),
+  ]);
   const added = new Set(named.map(({ new_id, path }) => new_id + fileName(path)));
   const removed = new Set(named.map(({ old_id, path }) => old_id + fileName(path)));
 
@@ -54,8 +66,41 @@ export function soundRecordChanges(
     if (losesRecord) return false;
 
     const isMovedHere = removed.has(new_id + name);
-    const isWhereItWasWritten = (after ?? before)?.allowedPaths[0] === path;
+    // Anyone can write advice that calls any place its own.
+    const isWhereItWasWritten = (after ?? before)?.allowedPaths[0] === path && !entry?.trust?.advice;
     const isInItsPlace = isRecordPath(settings, path) || isWhereItWasWritten || isMovedAway || isMovedHere;
     return isInItsPlace && (isDeletion || (after !== null && !isAltered));
   });
+}
+
+/** A signature may be added. One by which a record counts may go only where that record goes. */
+function isSoundSignature(
+  settings: Settings,
+  change: FileChange,
+  { signatureBlobs }: GateQuestion,
+  counted: readonly Lineage[],
+  ofRecords: readonly FileChange[],
+): boolean {
+  const signed = signedPath(change.path);
+  if (signed === null || !isPlainFile(change)) return false;
+  const goesWithRecord = ofRecords.some(({ path }) => path === signed);
+  const wasRelied = counted.some(({ entries }) =>
+    entries.some(({ trust }) => trust?.signatures.some(({ blob }) => blob === change.old_id)),
+  );
+  if (!goesWithRecord && (wasRelied || !isRecordPath(settings, signed))) return false;
+  return change.new_mode === ABSENT_MODE || signatureBlobs.has(change.new_id);
+}
+
+/** The changes of records and their signatures that need no review. */
+export function soundLedgerChanges(
+  settings: Settings,
+  changes: readonly FileChange[],
+  gate: GateQuestion,
+  counted: readonly Lineage[],
+): FileChange[] {
+  const ofRecords = soundRecordChanges(settings, changes, gate, counted);
+  return [
+    ...ofRecords,
+    ...changes.filter((change) => isSoundSignature(settings, change, gate, counted, ofRecords)),
+  ];
 }

@@ -8,12 +8,15 @@
 
 import type { FileChange } from "../../git/diff.js";
 import type { LedgerEntry, Lineage, ValidEntry } from "../../ledger/lineage.js";
-import { blockingAt, type Finding, pathsMeantBy } from "../../records/findings.js";
+import { reviewedPaths, speaksFor } from "../../ledger/trust.js";
+import { type Finding, pathsMeantBy } from "../../records/findings.js";
 import { type LedgerRecord, reportFindings } from "../../records/record.js";
 import type { ReviewLink } from "../../records/schema.js";
 import type { Terms } from "../../records/terms.js";
-import { followedReviews, goalsNamedIn } from "../../records/terms.js";
-import { commandsOf, mayCloseOut, type Settings } from "../../settings/settings.js";
+import { blockingIn, followedReviews, goalsNamedIn } from "../../records/terms.js";
+import type { Policy } from "../../settings/policy.js";
+import { blockingUnder } from "../../settings/policy.js";
+import { commandsOf, mayCloseOut } from "../../settings/settings.js";
 import { addTo, remember } from "../../util/groups.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 import { versionIn } from "./compare.js";
@@ -46,6 +49,12 @@ export function goalsNamedBy({ terms }: LedgerRecord): string[] {
   return [...answered, ...resolved];
 }
 
+/** The test for a report's blockers: those that it names itself, and those that the policy adds. */
+export function blockingFor(record: LedgerRecord, policy: Policy): (finding: Finding) => boolean {
+  const [asWritten, byPolicy] = [blockingIn(record.terms), blockingUnder(policy, reviewedPaths(record))];
+  return (finding) => asWritten(finding) || byPolicy(finding);
+}
+
 export class RecordGraph {
   readonly hasOverrides: boolean;
   private readonly lineageByEntry = new Map<LedgerEntry, Lineage>();
@@ -60,7 +69,7 @@ export class RecordGraph {
 
   constructor(
     readonly lineages: readonly Lineage[],
-    readonly settings: Settings,
+    readonly policy: Policy,
   ) {
     this.hasOverrides = lineages.some(({ overrides }) => overrides.length > 0);
     for (const lineage of lineages) this.enter(lineage);
@@ -154,7 +163,7 @@ export class RecordGraph {
   raisedBy(review: ValidEntry): Map<string, FindingOccurrence> {
     return remember(this.raised, review, () => {
       const { record } = review;
-      const blocks = blockingAt(record.terms.blockingSeverity, this.settings.blocking_severity);
+      const blocks = blockingFor(record, this.policy);
       const raised = new Map<string, FindingOccurrence>();
       for (const finding of reportFindings(record)) {
         const files = versionIn(record).byPath;
@@ -181,12 +190,17 @@ export class RecordGraph {
     return [...this.raisedBy(review).values()].filter(({ blocking }) => blocking);
   }
 
+  /** Whether the rule for a finding's files lets a record's signer close or decide it. */
+  mayEnd(entry: ValidEntry, { review, cited }: FindingOccurrence): boolean {
+    return speaksFor(this.policy, entry, cited ? [cited.path] : reviewedPaths(review.record), review.record);
+  }
+
   /** False only for a closeout that does not follow review 3, or whose command the settings do not allow. */
   isAllowedByPolicy(entry: ValidEntry): boolean {
     const { record } = entry;
     if (record.kind !== "closeout") return true;
     const { report_sha256, validation } = record.result;
     const followsLast = this.bySha256.get(report_sha256)?.record.ordinal === MAX_REVIEWS;
-    return followsLast && mayCloseOut(commandsOf(this.settings), validation.command);
+    return followsLast && mayCloseOut(commandsOf(this.policy.settings), validation.command);
   }
 }

@@ -7,6 +7,7 @@
  */
 
 import type { LedgerEntry, Lineage, Standing, ValidEntry } from "../../ledger/lineage.js";
+import { verifiedName } from "../../ledger/trust.js";
 import type { Override } from "../../records/decisions/schema.js";
 import type { Finding } from "../../records/findings.js";
 import type { Conclusion } from "../../records/kind.js";
@@ -22,6 +23,8 @@ export interface OverrideSummary
   path: string;
   sha256: string;
   decided_at: string;
+  /** Whom its signature stands for. Without it, `owner` is self-reported. */
+  verified_owner?: string;
   /** For a decision that `findings` recorded: the state that it gave the finding. */
   decision?: string;
   /** Its terms, if it has any. Once it has expired, it overrides nothing. */
@@ -73,7 +76,13 @@ export function hasExpired({ expires_at }: { expires_at: string }): boolean {
   return new Date(expires_at) <= new Date();
 }
 
-function summarize({ path, sha256, record }: ValidEntry<OverrideRecord>): OverrideSummary {
+export function verifiedOwner(decision: ValidEntry): Pick<OverrideSummary, "verified_owner"> {
+  const name = verifiedName(decision);
+  return name ? { verified_owner: name } : {};
+}
+
+function summarize(override: ValidEntry<OverrideRecord>): OverrideSummary {
+  const { path, sha256, record } = override;
   const { form, owner, rationale, reverse_if, evidence, findings } = record.result;
   const decided_at = stampToIso(record.reviewedAt);
   const { decision, grant } = record.terms;
@@ -87,6 +96,7 @@ function summarize({ path, sha256, record }: ValidEntry<OverrideRecord>): Overri
     reverse_if,
     evidence,
     findings,
+    ...verifiedOwner(override),
     ...(decision && { decision }),
     ...(grant && { grant: { ...grant, expired: hasExpired(grant) } }),
   };

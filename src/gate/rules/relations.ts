@@ -11,7 +11,7 @@
 import type { FileChange } from "../../git/diff.js";
 import type { Anchor } from "../../ledger/anchors.js";
 import type { ValidEntry } from "../../ledger/lineage.js";
-import type { RecordFile } from "../../ledger/read/store.js";
+import type { RecordFile, StoredRecord } from "../../ledger/read/store.js";
 import { headCommitOf } from "../../records/snapshot.js";
 import { stampToTime } from "../../records/time.js";
 import { remember } from "../../util/groups.js";
@@ -45,7 +45,12 @@ export interface GateChange {
   /** Whether a plain clone holds a record once the change is merged. */
   isHeld(file: RecordFile): boolean;
   /** Set before the merge. `base` is the commit that it merges into, and `branch` the one whose tip it is. */
-  proposed?: { base: string | null; branch: string | null; locationOf(file: RecordFile): RecordLocation };
+  proposed?: {
+    base: string | null;
+    branch: string | null;
+    locationOf(file: RecordFile): RecordLocation /** It counts by a signature that the head does not have. */;
+    lacksSignature(record: StoredRecord): boolean;
+  };
   /** Set after it. */
   landed?: { line: MainLine; span: Span };
 }
@@ -60,16 +65,19 @@ export class Relations {
   constructor(
     readonly change: GateChange,
     private readonly evidence: Evidence,
+    /** Whether a record counts. Null until that is known, and then each answer is the one that leaves out least. */
+    private readonly counts: (file: RecordFile) => boolean | null = () => true,
   ) {}
 
   /** Whether a record's goal is that of this very work. */
   isOfThisChange({ lineagePrefix }: RecordFile): boolean {
     return remember(this.ofThisChange, lineagePrefix, () =>
-      this.evidence.filesOf(lineagePrefix).some((file) => this.isOfWork(file)),
+      this.evidence.filesOf(lineagePrefix).some((file) => this.counts(file) !== false && this.isOfWork(file)),
     );
   }
 
-  private isOfWork(file: RecordFile): boolean {
+  /** Whether a record itself is of this work. */
+  isOfWork(file: RecordFile): boolean {
     const { change } = this;
     if (change.brings(file)) return true;
     const outline = file.indexed?.outline;
@@ -118,7 +126,10 @@ export class Relations {
       const { id, time } = landed.line.commitAt(landed.span[1]);
       const reviews = this.evidence
         .recordsNamingCommit(id)
-        .filter((review) => !this.beganAfter(review) && !review.indexed?.outline?.landed);
+        .filter(
+          (review) =>
+            this.counts(review) !== false && !this.beganAfter(review) && !review.indexed?.outline?.landed,
+        );
       this.landingTime = Math.max(time, ...reviews.map((review) => landed.line.timeOf(review)));
     }
     return landed.line.timeOf(file) > this.landingTime;
@@ -131,9 +142,17 @@ export class Relations {
     if (landed && this.isWrittenAfter(file))
       return landed.line.isOfLandedWork(file, landed.span[0]) ? "same_blob" : "nothing";
     // A merged goal's blocker on a version that it later replaced matters only if those very bytes come back.
-    return this.change.isInBase(file) && !this.evidence.isNewestVersion(file, reviewedFile)
-      ? "same_blob"
-      : "lines";
+    return this.change.isInBase(file) && !this.isNewestVersion(file, reviewedFile) ? "same_blob" : "lines";
+  }
+
+  /** Whether no later review of a record's goal has another version of this file. */
+  isNewestVersion(file: RecordFile, { path, new_id }: FileChange): boolean {
+    const ordinal = file.indexed?.outline?.ordinal ?? 0;
+    return !this.evidence.filesOf(file.lineagePrefix).some((other) => {
+      const { ordinal: own, changes = [] } = other.indexed?.outline ?? {};
+      const isLater = (own ?? 0) > ordinal && this.counts(other) === true;
+      return isLater && changes.some((change) => change.path === path && change.new_id !== new_id);
+    });
   }
 
   /** Whether a record was made after the change had landed. */

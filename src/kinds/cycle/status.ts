@@ -114,7 +114,7 @@ async function allPackages(ledger: Ledger, { mission }: CycleStatusOptions): Pro
   const packageOf = (files: readonly { path: string }[]): CycleName | undefined =>
     files.map(({ path }) => parseCycleName(path)).find(isWanted) ?? undefined;
   const groups = [...(await indexLedger(ledger)).byLineage().values()].filter(packageOf);
-  for (const lineage of await readLineages(ledger.repo, groups))
+  for (const lineage of await readLineages(ledger, groups))
     add(packageOf(lineage.entries) as CycleName, lineage);
   for (const workPackage of packagesOnDisk(ledger).filter(isWanted)) add(workPackage);
 

@@ -6,6 +6,7 @@ import { allKinds, fileLayouts } from "../../records/registry.js";
 import type { Snapshot } from "../../records/snapshot.js";
 import type { FileLayout } from "../../records/storage.js";
 import { LEDGER_FILES } from "../../records/storage.js";
+import type { Policy } from "../../settings/policy.js";
 import type { Settings } from "../../settings/settings.js";
 import { USUAL_LEDGER } from "../../settings/settings.js";
 import { inBackground, unlessFailing } from "../../util/errors.js";
@@ -22,8 +23,11 @@ import {
   readAnchors,
 } from "../anchors.js";
 import type { Ledger } from "../ledger.js";
-import { assembleLineage, type Lineage } from "../lineage.js";
+import type { LedgerEntry, Lineage } from "../lineage.js";
 import { findDefaultBase } from "../snapshot/base-choice.js";
+import { teamPolicy } from "../team-policy.js";
+import type { GoalSides } from "../trust.js";
+import { lineagesOf, sidesOf, withTrust } from "../trust.js";
 import { addFormerVersions, damageWarnings, editsUpTo } from "./first-bytes.js";
 import { IndexTable } from "./index-table.js";
 import { addOutlines } from "./outlines.js";
@@ -114,7 +118,9 @@ export function reviewBranchTips(refs: readonly Ref[]): Tip[] {
     .map(({ name, id }) => ({ ref: name, commit: id }));
 }
 
-export interface FoundLineage extends Lineage {
+/** One side of a goal's records, at first the one that counts, together with both. */
+export interface FoundLineage extends Lineage, GoalSides {
+  isAdvice: boolean;
   id: string;
   anchors: Anchor[];
   tips: Tip[];
@@ -133,6 +139,7 @@ export async function findLineage(
   furtherRef: string | null = null,
 ): Promise<FoundLineage> {
   const { repo } = ledger;
+  const policy = inBackground(teamPolicy(ledger));
   const prefix = shortHash(id);
   const own = anchorFolder(id);
   const patterns = [own, ...ledger.remotes.map((remote) => fetchedRef(remote, own))];
@@ -170,7 +177,22 @@ export async function findLineage(
     // An override of an unreadable record knows no more of its lineage than the name tells.
     stored = group.filter(({ record }) => !record || record.kind === "override" || record.lineage === id);
   });
-  return { ...assembleLineage(stored), id, anchors, tips, baseRef: base[0]?.ref ?? null };
+  const sides = sidesOf(withTrust(stored, await policy));
+  return { ...sides.counted, ...sides, isAdvice: false, id, anchors, tips, baseRef: base[0]?.ref ?? null };
+}
+
+export function onSide(found: FoundLineage, isAdvice: boolean): FoundLineage {
+  return { ...found, ...(isAdvice ? found.advice : found.counted), isAdvice };
+}
+
+export function entriesOfBoth({ counted, advice }: GoalSides): LedgerEntry[] {
+  return [...counted.entries, ...advice.entries];
+}
+
+/** The side that has a record, else the one that counts. */
+export function sideWith(found: FoundLineage, sha256: string): FoundLineage {
+  const has = ({ entries }: Lineage): boolean => entries.some((entry) => entry.sha256 === sha256);
+  return onSide(found, !has(found.counted) && has(found.advice));
 }
 
 /** Finds lineages in this clone alone, with a further ref whose tip counts. */
@@ -185,7 +207,7 @@ export interface LedgerSearch {
 }
 
 async function fetchRecords(repo: Repository, partial: PartialClone, files: RecordFile[]): Promise<void> {
-  const blobs = files.map(({ blob }) => blob);
+  const blobs = files.flatMap((file) => [file, ...(file.signatures ?? [])]).map(({ blob }) => blob);
   // If the remote cannot be reached, the records that are here may be all that the command needs.
   await unlessFailing("git_failed", partial.fetch(repo, blobs), undefined);
   // Asking Git for one that is still missing would end it.
@@ -237,28 +259,35 @@ export async function addToIndex(
 
 /** Hands over every lineage in the ledger, one at a time. */
 export async function forEachLineage(ledger: Ledger, visit: (lineage: Lineage) => void): Promise<void> {
-  const index = await indexLedger(ledger);
-  await readGroups(ledger.repo.objects, index.byLineage().values(), (group) => visit(assembleLineage(group)));
+  const [index, policy] = await Promise.all([indexLedger(ledger), teamPolicy(ledger)]);
+  await readGroups(ledger.repo.objects, index.byLineage().values(), (group) => {
+    for (const lineage of lineagesOf(group, policy)) visit(lineage);
+  });
 }
 
-/** Each group of files as its lineage. For a whole ledger, `forEachLineage` needs less memory. */
+/** Each group of files as its lineage, and its advice as another. For a whole ledger, `forEachLineage` needs less memory. */
 export async function readLineages(
-  repo: Repository,
+  ledger: Ledger,
   groups: Iterable<RecordFile[]>,
-  options?: ReadOptions,
+  { policy: given, ...options }: ReadOptions & { policy?: Policy } = {},
 ): Promise<Lineage[]> {
-  const lineages: Lineage[] = [];
-  await readGroups(repo.objects, groups, (group) => lineages.push(assembleLineage(group)), options);
+  const [lineages, policy]: [Lineage[], Policy] = [[], given ?? (await teamPolicy(ledger))];
+  await readGroups(
+    ledger.repo.objects,
+    groups,
+    (group) => lineages.push(...lineagesOf(group, policy)),
+    options,
+  );
   return lineages;
 }
 
 /** The warnings about every record that has been edited or deleted, or that this release is too old to read. */
-export async function ledgerWarnings(repo: Repository, index: RecordFileSet): Promise<string[]> {
+export async function ledgerWarnings(ledger: Ledger, index: RecordFileSet): Promise<string[]> {
   const isSuspect = (file: RecordFile): boolean => file.formerTips.length > 0 || !file.indexed?.outline;
   const hasTwins = (files: RecordFile[]): boolean =>
     files.length > 1 && new Set(files.map(({ path }) => fileName(path))).size < files.length;
   const groups = [...index.byLineage().values()].filter((files) => files.some(isSuspect) || hasTwins(files));
-  return (await readLineages(repo, groups)).flatMap((lineage) => [
+  return (await readLineages(ledger, groups)).flatMap((lineage) => [
     ...damageWarnings(lineage),
     ...lineage.entries
       .filter(({ fault }) => fault?.code === "record_too_new")

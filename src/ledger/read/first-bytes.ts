@@ -11,6 +11,7 @@ import { commitsWithin } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
 import { FILE_MODE, isRegularFile } from "../../git/tree.js";
 import { parseRecordName } from "../../records/name.js";
+import { signedPath } from "../../records/signature.js";
 import { LEDGER_FILES } from "../../records/storage.js";
 import { recordFolders } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
@@ -23,7 +24,7 @@ import { IndexTable } from "./index-table.js";
 import type { RecordFile, Tip } from "./store.js";
 import { lineagePrefixOf, type RecordFileSet } from "./store.js";
 
-/** What a commit did to a file that is named like a record. `after` is null when it deleted the file. */
+/** What a commit did to a file that is named like a record or its signature. `after` is null when it deleted the file. */
 interface RecordEdit {
   commit: string;
   path: string;
@@ -48,7 +49,7 @@ function editsIn({ id: commit, changes }: CommitChanges): RecordEdit[] {
   return changes
     .filter(
       ({ path, old_mode, old_id, new_id }) =>
-        isRegularFile(old_mode) && old_id !== new_id && parseRecordName(path),
+        isRegularFile(old_mode) && old_id !== new_id && parseRecordName(signedPath(path) ?? path),
     )
     .map(({ path, old_id, new_mode, new_id }) => ({
       commit,
@@ -100,7 +101,10 @@ export async function editsUpTo(
   const byCommit = groupBy(tips, ({ commit }) => commit);
   const folders = recordFolders(settings, LEDGER_FILES);
   const edits = (await knownEdits(repo, [...byCommit.keys()], folders))
-    .filter(({ path }) => lineagePrefix === undefined || lineagePrefixOf(path) === lineagePrefix)
+    .filter(
+      ({ path }) =>
+        lineagePrefix === undefined || lineagePrefixOf(signedPath(path) ?? path) === lineagePrefix,
+    )
     .map((edit): PastEdit => ({ ...edit, refs: [] }));
   if (edits.length === 0) return [];
 
@@ -119,7 +123,8 @@ export function addFormerVersions(index: RecordFileSet, edits: readonly PastEdit
     const known = versions.get(fileName(path)) ?? [];
     versions.set(fileName(path), known);
     for (const id of after === null ? [before] : [before, after]) {
-      const copy = index.add({ path, mode: FILE_MODE, id }) as RecordFile;
+      const copy = index.add({ path, mode: FILE_MODE, id });
+      if (!copy) continue;
       if (!known.includes(copy)) known.push(copy);
       copy.version ??= known.indexOf(copy);
       copy.formerTips = [...new Set([...copy.formerTips, ...refs])];

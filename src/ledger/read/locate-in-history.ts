@@ -26,7 +26,7 @@ export async function locateInHistory(ledger: Ledger, name: string): Promise<Loc
   await addOutlines(repo, index.files());
   const mayHoldIt = (files: RecordFile[]): boolean =>
     files.some(({ path, indexed }) => isNamed({ path, sha256: indexed?.sha256 ?? "" }));
-  const lineages = await readLineages(repo, [...index.byLineage().values()].filter(mayHoldIt));
+  const lineages = await readLineages(ledger, [...index.byLineage().values()].filter(mayHoldIt));
   const lineage = lineages.find(({ entries }) => entries.some(isNamed));
   // History comes newest first, so the last is the record as it was written.
   const entry = lineage?.entries.findLast(isNamed);

@@ -8,6 +8,7 @@ import { readIfPresent, unlessMissing } from "../../util/files.js";
 import { LIMITS } from "../../util/limits.js";
 import type { Ledger } from "../ledger.js";
 import { assembleLineage, type LedgerEntry, type Lineage } from "../lineage.js";
+import { isAdvice } from "../trust.js";
 import { indexLedger, readLineages } from "./find.js";
 import { type RecordFile, type RecordFileSet, storedFrom } from "./store.js";
 
@@ -43,7 +44,7 @@ export async function locateRecord(
   const mayBeIt = (file: RecordFile): boolean =>
     prefix === null ? isNamed(file) : (file.indexed?.sha256.startsWith(prefix) ?? true);
   const lineages = await readLineages(
-    ledger.repo,
+    ledger,
     groups.filter((files) => files.some(mayBeIt)),
   );
   const found = lineages
@@ -53,7 +54,8 @@ export async function locateRecord(
   if (prefix && distinct.size > 1)
     throw recordNotFound(name, `starts the SHA-256 of ${distinct.size} records; give more of it, or a path`);
   // Of the copies under one name, the one in HEAD comes first, and an altered one last.
-  return found.find(({ entry }) => entry.standing !== "outranked") ?? found[0] ?? null;
+  const originals = found.filter(({ entry }) => entry.standing !== "outranked");
+  return originals.find(({ lineage }) => !isAdvice(lineage)) ?? originals[0] ?? found[0] ?? null;
 }
 
 /** A record file on disk, in the bytes that Git would store for it. Null when there is none. */

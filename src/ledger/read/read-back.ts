@@ -4,6 +4,7 @@ import type { Repository } from "../../git/repository.js";
 import { parseCommit, TreeReader } from "../../git/tree.js";
 import { compareTrees } from "../../git/tree-diff.js";
 import { sha256 } from "../../records/identity.js";
+import { signaturePath } from "../../records/signature.js";
 import { someOf } from "../../util/text.js";
 import type { LedgerEntry } from "../lineage.js";
 
@@ -39,7 +40,9 @@ export async function readBack(repo: Repository, claim: RetentionClaim): Promise
       : compareTrees(repo.objects, parents[0] ? await trees.rootOf(parents[0]) : null, tree),
   ]);
   const changedPaths = changes?.map((change) => change.path) ?? [path];
-  const beyond = changedPaths.filter((changed) => changed !== path && !allowedPaths.includes(changed));
+  const beyond = changedPaths.filter(
+    (changed) => changed !== path && changed !== signaturePath(path) && !allowedPaths.includes(changed),
+  );
   const faults: ReadBack["faults"] = [];
   if (!inRef) faults.push({ code: "commit_not_in_ref", message: `${ref} does not contain commit ${commit}` });
   if (!bytes || sha256(bytes) !== claim.sha256)

@@ -4,9 +4,10 @@ import type { Repository } from "../../git/repository.js";
 import { checkedEarlier } from "../../records/decode.js";
 import { layoutOf } from "../../records/registry.js";
 import type { Annex } from "../../records/schema.js";
+import type { Policy } from "../../settings/policy.js";
 import { fileName } from "../../util/paths.js";
 import type { Lineage } from "../lineage.js";
-import { assembleLineage } from "../lineage.js";
+import { lineagesOf } from "../trust.js";
 import { IndexTable } from "./index-table.js";
 import type { Indexed } from "./outlines.js";
 import type { RecordFile, StoredRecord } from "./store.js";
@@ -16,17 +17,20 @@ import { prefixOf, readGroups } from "./store.js";
 interface Kept {
   authority: unknown;
   annex: Annex;
+  /** By blob, the keys of its good signatures. */
+  keys?: Record<string, string>;
 }
 
 /** A record is valid under its own name only. */
-function keyOf({ blob, path }: RecordFile): string {
-  return `${blob} ${fileName(path)}`;
+function keyOf({ blob, path, signatures = [] }: RecordFile): string {
+  return [blob, fileName(path), ...signatures.map((file) => file.blob)].join(" ");
 }
 
 /** As `readLineages`, but only a lineage with a record that the index lacks is read from Git. */
 export async function rememberedLineages(
   repo: Repository,
   groups: readonly RecordFile[][],
+  policy: Policy,
 ): Promise<Lineage[]> {
   const table = IndexTable.of<Kept>(repo, "records");
   const isKnown = (files: readonly RecordFile[]): boolean =>
@@ -39,20 +43,24 @@ export async function rememberedLineages(
 
   // A workflow's report has no annex, and what it covers depends on commits that may yet be fetched.
   const learnt = [...read.values()].flat().flatMap((stored): [string, Kept][] => {
-    const { record } = stored;
+    const { record, signedBy } = stored;
+    const keys = signedBy && Object.fromEntries(signedBy.map(({ key, file }) => [file.blob, key]));
     const isKept = record?.annex && !layoutOf(stored.path).isShared && !table.get(keyOf(stored));
     return isKept && record.annex
-      ? [[keyOf(stored), { authority: record.authority, annex: record.annex }]]
+      ? [[keyOf(stored), { authority: record.authority, annex: record.annex, keys }]]
       : [];
   });
   table.add(learnt);
 
   const fromIndex = (file: RecordFile): StoredRecord => {
-    const { authority, annex } = table.get(keyOf(file)) as Kept;
+    const { authority, annex, keys } = table.get(keyOf(file)) as Kept;
     const record = checkedEarlier(file.path, authority, annex);
-    return { ...file, sha256: (file.indexed as Indexed).sha256, record, fault: null };
+    const signedBy = file.signatures?.flatMap((one) =>
+      keys?.[one.blob] ? [{ key: keys[one.blob] as string, file: one }] : [],
+    );
+    return { ...file, sha256: (file.indexed as Indexed).sha256, record, fault: null, signedBy };
   };
   return groups
     .filter((files) => files.length > 0)
-    .map((files) => assembleLineage(read.get(prefixOf(files)) ?? files.map(fromIndex)));
+    .flatMap((files) => lineagesOf(read.get(prefixOf(files)) ?? files.map(fromIndex), policy));
 }

@@ -11,15 +11,17 @@ import {
 import { decodeRecord } from "../../records/decode.js";
 import { sha256 } from "../../records/identity.js";
 import { type Fault, type FaultCode, type LedgerRecord, workflowOf } from "../../records/record.js";
-import { fileLayouts, layoutOf } from "../../records/registry.js";
+import { addressOf, fileLayouts, layoutOf } from "../../records/registry.js";
+import { signaturePath, signedPath, signingKeyOf } from "../../records/signature.js";
 import type { FileLayout } from "../../records/storage.js";
 import { recordFolders } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
-import { addTo, groupBy } from "../../util/groups.js";
+import { addTo, groupBy, remember } from "../../util/groups.js";
 import { inMiB, LIMITS } from "../../util/limits.js";
 import { fileName } from "../../util/paths.js";
 import { shortHash } from "../../util/text.js";
 import type { Anchor } from "../anchors.js";
+import type { Trust } from "../trust.js";
 import type { Indexed } from "./outlines.js";
 import { addWorkflowManifest } from "./workflow-manifest.js";
 
@@ -27,6 +29,13 @@ export interface Tip {
   /** A full ref name, or `HEAD` when it is detached. */
   ref: string;
   commit: string;
+}
+
+/** One version of the file beside a record. Every version is tried, so editing or deleting one takes nothing back. */
+export interface SignatureFile {
+  blob: string;
+  /** The refs whose tips hold it. */
+  tips: readonly string[];
 }
 
 /** A record file, and everywhere that these same bytes are kept under this name. */
@@ -45,6 +54,7 @@ export interface RecordFile {
   /** Only reverts of its change have deleted it. */
   isTakenBack?: boolean | undefined;
   indexed?: Indexed | undefined;
+  signatures?: readonly SignatureFile[] | undefined;
 }
 
 /** A record is its bytes. Exactly one of `record` and `fault` is set. */
@@ -52,6 +62,12 @@ export interface StoredRecord extends RecordFile {
   sha256: string;
   record: LedgerRecord | null;
   fault: Fault | null;
+  /** Those of its signatures that are of these bytes, each with its key's fingerprint. */
+  signedBy?: readonly { key: string; file: SignatureFile }[] | undefined;
+  /** It is signed and damaged, and its own bytes give it another name. */
+  isMisnamed?: boolean | undefined;
+  /** Set under a policy that names its signers. */
+  trust?: Trust | undefined;
 }
 
 /** One lineage's records. */
@@ -86,6 +102,8 @@ const NO_TIPS: readonly string[] = [];
 export class RecordFileSet {
   private readonly copies = new Map<string, RecordFile>();
   private hasLongKeys = false;
+  /** By the address of the record that they lie beside. */
+  private readonly signatures = new Map<string, SignatureFile[]>();
 
   /** Nearly all bytes have one name, so the first copy of them goes by its blob alone. */
   private keyOf(copy: Named): string {
@@ -94,8 +112,28 @@ export class RecordFileSet {
     return first === copy || longKey(first) === longKey(copy) ? copy.blob : longKey(copy);
   }
 
-  /** The copy for a file, or null when the file is not named like a record. */
-  add({ path, id, mode }: TreeFile): RecordFile | null {
+  /** Gives whether the file is named like a record's signature. */
+  private addSignature({ path, id, mode }: TreeFile, tips: readonly string[]): boolean {
+    const signed = signedPath(path);
+    if (signed === null || !isRegularFile(mode)) return signed !== null;
+    const versions = remember(this.signatures, addressOf(signed), (): SignatureFile[] => []);
+    const known = versions.find(({ blob }) => blob === id);
+    if (known) known.tips = [...new Set([...known.tips, ...tips])];
+    else versions.push({ blob: id, tips });
+    return true;
+  }
+
+  /** Gives a copy, which may be of another index, the signatures that this one has found for its name. */
+  withSignatures(copy: RecordFile): RecordFile {
+    const found = this.signatures.size > 0 && this.signatures.get(addressOf(copy.path));
+    if (found) copy.signatures = found;
+    return copy;
+  }
+
+  /** The copy for a file, or null when the file is not named like a record. A signature is kept for its record. */
+  add(file: TreeFile, tips = NO_TIPS): RecordFile | null {
+    const { path, id, mode } = file;
+    if (this.addSignature(file, tips)) return null;
     const sameBytes = this.copies.get(id);
     if (sameBytes?.path === path) return sameBytes;
     const lineagePrefix = lineagePrefixOf(path);
@@ -123,7 +161,7 @@ export class RecordFileSet {
   }
 
   files(): RecordFile[] {
-    return [...this.copies.values()];
+    return Array.from(this.copies.values(), (copy) => this.withSignatures(copy));
   }
 
   /** The files met so far, by name. */
@@ -131,12 +169,20 @@ export class RecordFileSet {
     const files = new Map<string, TreeFile>();
     for (const { path, blob } of this.copies.values())
       files.set(fileName(path), { path, mode: FILE_MODE, id: blob });
+    for (const [name, [first]] of this.signatures)
+      if (first)
+        files.set(signaturePath(name), {
+          path: signaturePath(files.get(name)?.path ?? name),
+          mode: FILE_MODE,
+          id: first.blob,
+        });
     return files;
   }
 
   addAnchors(anchors: readonly Anchor[]): void {
     for (const anchor of anchors) {
       if (!anchor.file) continue;
+      if (anchor.signature) this.add(anchor.signature);
       const copy = this.add(anchor.file);
       if (copy) copy.anchors = [...copy.anchors, anchor];
     }
@@ -178,8 +224,8 @@ export class RecordFileSet {
       ),
     );
     await forEachSharedFile(reader, roots, filter, (file, refs) => {
-      if (!isWanted(file.path)) return;
-      const copy = this.add(file);
+      if (!isWanted(signedPath(file.path) ?? file.path)) return;
+      const copy = this.add(file, refs);
       if (copy) copy.tips = copy.tips.length === 0 ? refs : [...new Set([...copy.tips, ...refs])];
     });
   }
@@ -192,7 +238,8 @@ export class RecordFileSet {
     const files = [...groupBy(shared, ({ path }) => path).values()];
     const unanchored = files.filter((versions) => versions.every(({ anchors }) => anchors.length === 0));
     const older = new Set(unanchored.flatMap((versions) => versions.slice(1)));
-    for (const copy of this.copies.values()) if (!older.has(copy)) addTo(groups, copy.lineagePrefix, copy);
+    for (const copy of this.copies.values())
+      if (!older.has(copy)) addTo(groups, copy.lineagePrefix, this.withSignatures(copy));
     return groups;
   }
 }
@@ -210,10 +257,38 @@ export function storedFrom(copy: RecordFile, bytes: Buffer): StoredRecord {
     version,
     isTakenBack,
     indexed,
+    signatures: copy.signatures,
     sha256: sha256(bytes),
     record,
     fault,
   };
+}
+
+/** A record that no ledger holds yet, so that it can be judged among those that one does. */
+export function unstored({
+  path,
+  sha256,
+  record,
+}: Pick<StoredRecord, "path" | "sha256"> & { record: LedgerRecord }): StoredRecord {
+  const nowhere = { blob: "", anchors: [], tips: [], formerTips: [] };
+  return { ...nowhere, path, lineagePrefix: shortHash(record.lineage), sha256, record, fault: null };
+}
+
+/** Adds the keys that have signed a record. `read` has the signatures' bytes, by blob. */
+function withKeys(stored: StoredRecord, bytes: Buffer, read: ReadonlyMap<string, Buffer>): StoredRecord {
+  if (!stored.signatures) return stored;
+  stored.signedBy = stored.signatures.flatMap((file) => {
+    const signature = read.get(file.blob);
+    const key = signature && signingKeyOf(signature, bytes);
+    return key ? [{ key, file }] : [];
+  });
+  if (stored.fault) stored.isMisnamed = nameWithin(bytes) !== fileName(stored.path);
+  return stored;
+}
+
+/** The name that a record gives itself, in any format. A signature is of its bytes, and anyone can copy those to another. */
+function nameWithin(bytes: Buffer): string | undefined {
+  return /"excluded_envelope":\["(?:[^"]*\/)?([^"/]*)"/.exec(bytes.toString("latin1"))?.[1];
 }
 
 /** With a `format`, the object is checked against its id. */
@@ -221,6 +296,7 @@ function toStored(
   copy: RecordFile,
   object: GitObject | null,
   format: ObjectReader["format"] | null,
+  signatures: ReadonlyMap<string, Buffer>,
 ): StoredRecord {
   // Its bytes cannot be hashed, so its object id stands in, which is enough for an override to name it.
   const unreadable = (message: string, code: FaultCode = "record_unreadable"): StoredRecord => {
@@ -231,7 +307,7 @@ function toStored(
     return unreadable(`it is larger than the limit of ${inMiB(LIMITS.recordBytes)}`, "record_too_large");
   if (format && objectId(format, object.type, object.bytes) !== copy.blob)
     return unreadable(`the content of object ${copy.blob} does not match its id`);
-  return storedFrom(copy, object.bytes);
+  return withKeys(storedFrom(copy, object.bytes), object.bytes, signatures);
 }
 
 export interface ReadOptions {
@@ -249,18 +325,23 @@ export async function readGroups(
   const copies = [...groups].flat();
   let group: { copy: RecordFile; object: GitObject | null }[] = [];
   const needingCommits: StoredRecord[][] = [];
-  const blobs = copies.map(({ blob }) => blob);
-  await reader.readEach(blobs, (found, index) => {
-    const next = copies[index];
-    if (!next) return;
+  const signatures = new Map<string, Buffer>();
+  // Each record comes just after its signatures.
+  const wanted = copies.flatMap((copy, index) => [...(copy.signatures ?? []).map(({ blob }) => blob), index]);
+  const blobs = wanted.map((one) => (typeof one === "string" ? one : (copies[one] as RecordFile).blob));
+  await reader.readEach(blobs, (found, at) => {
+    const index = wanted[at] ?? "";
+    if (typeof index === "string") return void (found?.bytes && signatures.set(index, found.bytes));
+    const next = copies[index] as RecordFile;
     group.push({ copy: next, object: found });
     if (copies[index + 1]?.lineagePrefix === next.lineagePrefix) return;
     const stored = group.map(({ copy, object }) =>
-      toStored(copy, object, checksObjectIds ? reader.format : null),
+      toStored(copy, object, checksObjectIds ? reader.format : null, signatures),
     );
     if (stored.some(({ record }) => workflowOf(record))) needingCommits.push(stored);
     else visit(stored);
     group = [];
+    signatures.clear();
   });
   for (const stored of needingCommits) {
     for (const { record } of stored)

@@ -5,6 +5,7 @@ import { join, posix } from "node:path";
 import { type Signature, verifySignatures } from "../../git/history.js";
 import type { Repository } from "../../git/repository.js";
 import { temporaryFolder } from "../../git/scratch.js";
+import { signaturePath } from "../../records/signature.js";
 import type { Policy } from "../../settings/policy.js";
 import { invalidValue } from "../../util/errors.js";
 
@@ -53,5 +54,6 @@ export function beyondAllowedPaths(
 ): string[] {
   const moved =
     path === allowedPaths[0] ? [] : [posix.join(path, "../index.md"), posix.join(path, "../../index.md")];
-  return changed.filter((other) => other !== path && !allowedPaths.includes(other) && !moved.includes(other));
+  const own = [path, signaturePath(path), ...allowedPaths, ...moved];
+  return changed.filter((other) => !own.includes(other));
 }

@@ -10,10 +10,11 @@ import {
   FORMATTER_GUARD,
   isFormatterGuard,
   isNavigationPath,
-  isOwnRecordPath,
+  isRecordOrSignature,
   isRecordPath,
 } from "../../settings/layout.js";
 import { readableSettingsAt } from "../../settings/policy.js";
+import { namesPeople } from "../../settings/rules.js";
 import type { Settings } from "../../settings/settings.js";
 import { looseText } from "../../util/input.js";
 import type { Ledger } from "../ledger.js";
@@ -52,13 +53,14 @@ function testFor(
   const { agreed, proposed } = rules;
   if (isFormatterGuard(proposed, path))
     return (...sides) => sides.every((side) => !side || side.toString() === FORMATTER_GUARD.text);
-  if (isNavigationPath(proposed, path) || rules.lists.has(path))
+  if (isNavigationPath(proposed, path) || isNavigationPath(agreed, path) || rules.lists.has(path))
     return (...sides) => new Set(sides.map((side) => usersPartOf(path, side ?? Buffer.alloc(0)))).size === 1;
   const isWhereRecordsGo = isRecordPath(agreed, path) || isRecordPath(proposed, path);
   const isOfKind = allKinds()
     .map((kind) => kind.workFileTest?.(path, isWhereRecordsGo))
     .find(Boolean);
-  if (isOfKind) return (before, after) => isOfKind(looseText(after ?? before));
+  // Anyone can write such a file, with any words in it.
+  if (isOfKind && !namesPeople(agreed)) return (before, after) => isOfKind(looseText(after ?? before));
   if (rules.handoffs.has(path) && /\.(?:md|mdx|markdown)$/i.test(path) && !isSource(path, rules))
     return (...sides) => sides.every((side) => !side || HANDOFF_SIGN.test(looseText(side)));
   return null;
@@ -72,7 +74,7 @@ export async function ownFiles(
 ): Promise<Set<string>> {
   const own = new Set<string>();
   for (const { path, old_id, new_id } of changes.filter(isPlainFile)) {
-    if (isNavigationPath(rules.agreed, path)) own.add(path);
+    if (isNavigationPath(rules.agreed, path) && !namesPeople(rules.agreed)) own.add(path);
     const test = own.has(path) ? null : testFor(path, rules);
     const [before, after] = test ? await readObjects(repo.objects, [old_id, new_id]) : [];
     if (test?.(before?.bytes ?? null, after?.bytes ?? null)) own.add(path);
@@ -99,7 +101,7 @@ export function deliveryRules({ repo, settings }: Ledger): DeliveryRules {
       };
       const leftOut = await ownFiles(view, changes, rules);
       for (const { path, old_mode } of changes) {
-        const isRecord = isOwnRecordPath(settings, path) || isOwnRecordPath(agreed, path);
+        const isRecord = isRecordOrSignature(settings, path) || isRecordOrSignature(agreed, path);
         // `--worktree` would pick up the files that carry the review itself.
         const isCarrier =
           worktree && old_mode === ABSENT_MODE && (path === handoff || excluded.includes(path));

@@ -15,6 +15,7 @@ import type { LedgerEntry } from "../lineage.js";
 import { forEachLineage, indexLedger, REVIEW_BRANCHES } from "../read/find.js";
 import { locateRecord, recordNotFound } from "../read/locate.js";
 import { markAnchorsFetched } from "../read/visibility.js";
+import { isAdvice } from "../trust.js";
 import { loadsOf } from "../write/branch-load.js";
 import { chooseRemote } from "../write/destination.js";
 import { fetchLedger, type RemoteState } from "../write/exchange.js";
@@ -199,11 +200,11 @@ async function surveyLedger(
   { hashes, goals }: Named,
 ): Promise<SyncSurvey> {
   const survey: SyncSurvey = { records: [], forks: [], withdrawn: [], warnings: [] };
-  await forEachLineage(ledger, ({ entries }) => {
-    for (const entry of entries) {
+  await forEachLineage(ledger, (lineage) => {
+    for (const entry of lineage.entries) {
       const { record, standing, sha256, path } = entry;
       const anchor = entry.anchors.find((one) => one.remote === null);
-      if (standing === "forked") survey.forks.push(entry);
+      if (standing === "forked" && !isAdvice(lineage)) survey.forks.push(entry);
       if (standing === "withdrawn") survey.withdrawn.push(entry);
       if (standing === "withdrawn" && hashes.has(sha256))
         survey.warnings.push(`${path} is withdrawn, so only its withdrawal is published.`);

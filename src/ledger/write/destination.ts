@@ -12,6 +12,7 @@ import { shortHash } from "../../util/text.js";
 import type { Ledger } from "../ledger.js";
 import type { ValidEntry } from "../lineage.js";
 import { REVIEW_BRANCHES } from "../read/find.js";
+import type { SigningOptions } from "../signing-key.js";
 
 /** Where the writer asked for a record to go. Null leaves it to the defaults. */
 export interface Destination {
@@ -20,7 +21,7 @@ export interface Destination {
 }
 
 /** Where a record is to be retained. */
-export interface DestinationOptions {
+export interface DestinationOptions extends SigningOptions {
   /** A branch other than the default. It must be approved. */
   ref?: string;
   /** Let the remote decide: push the ref and the anchor before anything moves here. */
@@ -90,6 +91,6 @@ export function isLost(ledger: Ledger, entry: ValidEntry): boolean {
 }
 
 /** The flags that send a record to the same place again, to go at the end of a hint's command. */
-export function destinationFlags({ ref, push, remote }: DestinationOptions): Flags {
-  return { ref, push, remote };
+export function destinationFlags({ ref, push, remote, sign }: DestinationOptions): Flags {
+  return { ref, push, remote, sign };
 }

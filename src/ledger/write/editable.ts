@@ -4,6 +4,7 @@ import { conversionsOf, ignoredPaths } from "../../git/attributes.js";
 import type { Repository } from "../../git/repository.js";
 import { TREE_MODE, TreeReader } from "../../git/tree.js";
 import { layoutOf } from "../../records/registry.js";
+import { signedPath } from "../../records/signature.js";
 import { placeRecord, requireWritable } from "../../settings/layout.js";
 import { SETTINGS_FILE } from "../../settings/settings.js";
 import { mention } from "../../util/commands/spell.js";
@@ -98,7 +99,7 @@ async function survey(
 }
 
 function exemptionHint(recordPath: string): string {
-  const command = `printf '\\n%s\\n' '${layoutOf(recordPath).glob} -filter -ident !working-tree-encoding' >> "$(git rev-parse --show-cdup).gitattributes"`;
+  const command = `printf '\\n%s\\n' '${layoutOf(signedPath(recordPath) ?? recordPath).glob}* -filter -ident !working-tree-encoding' >> "$(git rev-parse --show-cdup).gitattributes"`;
   return `To store records as plain text, run \`${command}\`, and commit that on the branch that keeps them.`;
 }
 

@@ -8,17 +8,19 @@ import { contains, mergeBase, shortRefName } from "../../git/refs.js";
 import type { TreeFile } from "../../git/tree.js";
 import { ABSENT_MODE, fileAt, isRegularFile, TreeReader } from "../../git/tree.js";
 import { decodeRecord } from "../../records/decode.js";
+import { signaturePath, signedPath } from "../../records/signature.js";
 import { isLedgerPath, isOwnRecordPath, isRecordPath } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
 import { ledgerBranchOf, PIN_FOLDER } from "../../settings/settings.js";
 import { refusal } from "../../util/errors.js";
 import { isInFolder } from "../../util/paths.js";
 import type { Ledger } from "../ledger.js";
-import { assembleLineage } from "../lineage.js";
 import { baseTips, indexLedger, ledgerTips, trackingRef } from "../read/find.js";
 import { readGroups } from "../read/store.js";
 import { existingBases } from "../snapshot/base.js";
 import { COPY_PREFIX } from "../subjects.js";
+import { teamPolicy } from "../team-policy.js";
+import { bestSignature, lineagesOf } from "../trust.js";
 import { advanceRef } from "./advance.js";
 import { commitTree, editTree } from "./commit-edits.js";
 import type { FileEdit, NavigationEntry } from "./navigation.js";
@@ -39,13 +41,15 @@ async function editsToCopy(
   const root = tip && (await trees.rootOf(tip));
   const edits: FileEdit[] = [];
   const listed: NavigationEntry[] = [];
+  const signed = new Set(files.map(({ path }) => signedPath(path)));
   for (const { path, id } of files) {
-    // Two different records can share a name. The first keeps it, and the other lives on in its anchor.
+    // Two different records can share a name. The first keeps it, and the other lives on in its anchor. But nobody may
+    // keep a signed one out by taking its name, and a pinned copy that differs is one that `init` has put back.
     const there = root && (await trees.find(root, path));
-    // A pinned copy that differs is one that `init` has put back.
-    if (there && (there.id === id || !isInFolder(path, PIN_FOLDER))) continue;
+    const replaces = signed.has(signedPath(path) ?? path) || isInFolder(path, PIN_FOLDER);
+    if (there && (there.id === id || !replaces)) continue;
     const bytes = await readBytes(repo.objects, id);
-    const { record } = decodeRecord(path, bytes);
+    const record = signedPath(path) === null && decodeRecord(path, bytes).record;
     edits.push(recordEdit(path, bytes));
     if (record) listed.push(navigationEntry(path, record));
   }
@@ -78,12 +82,13 @@ export async function commitCopies(
   return commitTree(ledger, batch, tree, [tip ?? [], merged ?? []].flat(), `${COPY_PREFIX}${title}\n`);
 }
 
-/** The records and pins among some changes. Lists are left out, since each copy of the branch makes its own. */
+/** The records, signatures and pins among some changes. Lists are left out, since each copy of the branch makes its own. */
 export function filesToCopy(settings: Settings, changes: readonly FileChange[]): Copying["files"] {
   return changes
     .filter(
       ({ path, new_mode }) =>
-        isRegularFile(new_mode) && (isRecordPath(settings, path) || isInFolder(path, PIN_FOLDER)),
+        isRegularFile(new_mode) &&
+        (isRecordPath(settings, signedPath(path) ?? path) || isInFolder(path, PIN_FOLDER)),
     )
     .map(({ path, new_id: id }) => ({ path, id }));
 }
@@ -111,9 +116,16 @@ async function recordsToAdopt(ledger: Ledger): Promise<Copying["files"]> {
     tips: [...(await ledgerTips(ledger)), ...(await baseTips(ledger))],
   });
   const files: Pick<TreeFile, "path" | "id">[] = [];
+  const policy = await teamPolicy(ledger);
   await readGroups(ledger.repo.objects, index.byLineage().values(), (group) => {
-    for (const { path, blob, standing } of assembleLineage(group).entries)
-      if (standing === "stands" && isOwnRecordPath(ledger.settings, path)) files.push({ path, id: blob });
+    for (const entry of lineagesOf(group, policy).flatMap(({ entries }) => entries)) {
+      const [{ path, blob, standing }, signature] = [entry, bestSignature(entry)];
+      if (standing !== "stands" || !isOwnRecordPath(ledger.settings, path)) continue;
+      files.push(
+        { path, id: blob },
+        ...(signature ? [{ path: signaturePath(path), id: signature.blob }] : []),
+      );
+    }
   });
   return files;
 }

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { parseRecordName } from "../../records/name.js";
 import { headlineOf, type LedgerRecord, labelOf } from "../../records/record.js";
 import { layoutOf } from "../../records/registry.js";
+import { signaturePath } from "../../records/signature.js";
 import { stampToText } from "../../records/time.js";
 import { FORMATTER_GUARD, isFormatterGuard, navigationPaths } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
@@ -167,10 +168,11 @@ export function onePerFile(edits: readonly FileEdit[]): FileEdit[] {
   return [...joined.values()];
 }
 
-/** The edits that add a record: its own file, and whatever lists it within its allowed paths. */
+/** The edits that add a record: its own file, its signature, and whatever lists it within its allowed paths. */
 export function editsToAdd(
   settings: Settings,
   { path, bytes, record }: Omit<EncodedRecord, "sha256">,
+  signature: Buffer | null,
 ): FileEdit[] {
   const listings = navigationEdits(settings, [navigationEntry(path, record)]);
   // A list that is itself under review must stay as it was reviewed.
@@ -180,7 +182,8 @@ export function editsToAdd(
   const guards = record.allowedPaths
     .filter((file) => isFormatterGuard(settings, file))
     .map((file): FileEdit => ({ path: file, apply: (old) => old ?? Buffer.from(FORMATTER_GUARD.text) }));
-  return [recordEdit(path, bytes), ...[...listings, ...guards].filter(isOurs)];
+  const signed = signature ? [recordEdit(signaturePath(path), signature)] : [];
+  return [recordEdit(path, bytes), ...signed, ...[...listings, ...guards].filter(isOurs)];
 }
 
 export function recordEdit(path: string, bytes: Buffer): FileEdit {

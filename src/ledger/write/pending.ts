@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
+import { KEY_VARIABLE } from "../../git/process.js";
 import type { Repository } from "../../git/repository.js";
 import { decodeRecord } from "../../records/decode.js";
 import { sha256 } from "../../records/identity.js";
@@ -14,6 +15,7 @@ import { fileName } from "../../util/paths.js";
 import { jsonIn } from "../../util/text.js";
 import type { Ledger } from "../ledger.js";
 import type { ValidEntry } from "../lineage.js";
+import type { SigningKey } from "../signing-key.js";
 import { type Destination, defaultRef } from "./destination.js";
 import { withJournal } from "./journal.js";
 
@@ -34,6 +36,8 @@ export interface Pending extends Destination {
   encoded: EncodedRecord | null;
   /** The ref that it would have gone to by default when it was saved. */
   home: string | null;
+  /** The key that was named to sign it. */
+  key: SigningKey | null;
   /** Whether this worktree wrote it. */
   isOwn: boolean;
 }
@@ -54,6 +58,10 @@ const noteSchema = z.object({
   remote: orNull,
   home: orNull,
   worktree: z.string(),
+  key: z
+    .object({ key: z.string(), source: z.enum(["--sign", KEY_VARIABLE]) })
+    .nullable()
+    .default(null),
 });
 
 /** Reads new bytes back through the one decoder, so that the writer can retain nothing that a reader would refuse. */
@@ -77,7 +85,7 @@ export async function savePending(
   asked: Destination,
 ): Promise<IntactPending> {
   const { repo } = ledger;
-  const place = { ...asked, home: defaultRef(ledger, encoded.record) };
+  const place = { ...asked, home: defaultRef(ledger, encoded.record), key: ledger.key };
   const folder = join(lineageFolder(repo, encoded.record.lineage), encoded.sha256);
   await withJournal(repo, async (journal) => {
     // Both files appear at once, or neither does.
@@ -126,9 +134,9 @@ export function listPending(repo: Repository, lineage?: string): Pending[] {
       note && bytes && record?.allowedPaths[0] === note.path
         ? { path: note.path, bytes, sha256: name, record }
         : null;
-    const { ref = null, remote = null, home = null } = note ?? {};
+    const { ref = null, remote = null, home = null, key = null } = note ?? {};
     const isOwn = !note || worktreeName(note.worktree) === worktreeName(repo.layout.gitDir);
-    return [{ folder, file, sha256: name, encoded, ref, remote, home, isOwn }];
+    return [{ folder, file, sha256: name, encoded, ref, remote, home, key, isOwn }];
   });
 }
 

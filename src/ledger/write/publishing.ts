@@ -8,7 +8,8 @@
 
 import { diffTrees } from "../../git/diff.js";
 import { emptyTree } from "../../git/objects.js";
-import { fileAt } from "../../git/tree.js";
+import { fileAt, TreeReader } from "../../git/tree.js";
+import { signedPath } from "../../records/signature.js";
 import { PIN_FOLDER, PINNED_HASH } from "../../settings/settings.js";
 import { isInFolder } from "../../util/paths.js";
 import { count } from "../../util/text.js";
@@ -29,6 +30,21 @@ async function pinsInUse(
   if (pins.length === 0) return [];
   const named = await Promise.all(tips.map((tip) => fileAt(repo.objects, tip, PINNED_HASH)));
   return pins.filter(({ path }) => named.some((text) => text?.includes(path)));
+}
+
+/** The signatures among these files that lie, in `tip`, beside one of these records. */
+async function signaturesOf(
+  { repo }: Ledger,
+  tip: string,
+  files: Copying["files"],
+  blobs: ReadonlySet<string>,
+): Promise<Copying["files"]> {
+  const trees = new TreeReader(repo.objects);
+  const root = await trees.rootOf(tip);
+  const beside = await Promise.all(
+    files.map(({ path }) => signedPath(path) && trees.find(root, signedPath(path) ?? "")),
+  );
+  return files.filter((_file, at) => beside[at] && blobs.has(beside[at].id));
 }
 
 export interface Publishing {
@@ -53,7 +69,12 @@ export async function tipToPublish(
     settings,
     await diffTrees(repo, theirs ?? emptyTree(repo.layout.format), ours.id),
   );
-  const files = [...lacking.filter(({ id }) => blobs.has(id)), ...(await pinsInUse(ledger, lacking, tips))];
+  const signatures = await signaturesOf(ledger, ours.id, lacking, blobs);
+  const files = [
+    ...lacking.filter(({ id }) => blobs.has(id)),
+    ...signatures,
+    ...(await pinsInUse(ledger, lacking, tips)),
+  ];
   const isWhole =
     ours.isOurs && files.length === lacking.length && ours.records.every((blob) => blobs.has(blob));
   if (files.length === 0) return isWhole && theirs ? ours.id : null;

@@ -58,7 +58,7 @@ export async function sortLoad(
   if (carried.size === 0) return { load, going: [], held: [] };
   const groups = [...(await indexLedger(ledger)).byLineage().values()];
   const concerned = groups.filter((files) => files.some(({ blob }) => carried.has(blob)));
-  const entries = (await readLineages(ledger.repo, concerned)).flatMap((lineage) => lineage.entries);
+  const entries = (await readLineages(ledger, concerned)).flatMap((lineage) => lineage.entries);
   const outgoing = entries.map((entry) => outgoingRecord(entry, to.remote, entry.blob === to.named));
   const leaving = await mayLeave(ledger, outgoing, to.tips, to.alongside);
   const going = outgoing.filter((one, at) => leaving.has(one) && entries[at]?.standing !== "withdrawn");

@@ -3,26 +3,42 @@ import { ObjectBatch } from "../../git/object-batch.js";
 import { readBytes } from "../../git/objects.js";
 import { updateRefs } from "../../git/ref-transaction.js";
 import { parseCommit } from "../../git/tree.js";
+import type { LedgerRecord } from "../../records/record.js";
+import { signaturePath } from "../../records/signature.js";
+import type { Policy } from "../../settings/policy.js";
+import { namesPeople } from "../../settings/rules.js";
 import { inBackground, refusal } from "../../util/errors.js";
 import { ANCHORS, anchorFolder, anchorMessage, anchorSlot, fetchedRef } from "../anchors.js";
 import type { Ledger } from "../ledger.js";
 import { type LedgerEntry, runHolder } from "../lineage.js";
-import { type FoundLineage, findLineage, trackingRef } from "../read/find.js";
+import { entriesOfBoth, type FoundLineage, findLineage, onSide, trackingRef } from "../read/find.js";
 import { commitHolding, readBack } from "../read/read-back.js";
+import { unstored } from "../read/store.js";
+import { teamPolicy } from "../team-policy.js";
+import type { Trust } from "../trust.js";
+import { bestSignature, withTrust } from "../trust.js";
 import { type Attempt, advanceRef } from "./advance.js";
 import { commitMessage, type EditedFile, editTree } from "./commit-edits.js";
 import type { Place } from "./editable.js";
 import { fetchLedger, type RemoteState } from "./exchange.js";
 import { joinTips } from "./ledger-branch.js";
+import type { FileEdit } from "./navigation.js";
 import { editsToAdd } from "./navigation.js";
 import type { EncodedRecord } from "./pending.js";
 import { pushRetention } from "./push.js";
+
+export interface NewSignature {
+  bytes: Buffer;
+  key: string;
+}
 
 export interface RetentionJob {
   encoded: EncodedRecord;
   ref: string;
   /** When set, the remote decides: nothing moves here until the push has landed. */
   remote: string | null;
+  /** Signs a record that is new. One that the ledger has is someone else's word, and keeps the signature that it has. */
+  signature?: NewSignature | null;
   /** The lineage as the caller has just read it. It serves while the ref has not moved: a taken anchor fails the transaction anyway. */
   known?: FoundLineage;
   /** Runs before a record that nothing holds yet is committed, and throws if it must not be. */
@@ -50,9 +66,8 @@ export interface LostRace {
  */
 export async function retain(ledger: Ledger, job: RetentionJob): Promise<Retention | LostRace> {
   const { encoded, ref, remote } = job;
-  const landed = await advanceRef(ledger, ref, encoded.record.allowedPaths, (attempt) =>
-    attemptRetention(ledger, job, attempt),
-  );
+  const paths = [...encoded.record.allowedPaths, signaturePath(encoded.path)];
+  const landed = await advanceRef(ledger, ref, paths, (attempt) => attemptRetention(ledger, job, attempt));
   if ("rival" in landed) return landed;
   const { commit, path, warnings } = landed;
   const claim = { ref, commit, path, sha256: encoded.sha256, allowedPaths: encoded.record.allowedPaths };
@@ -81,7 +96,6 @@ async function attemptRetention(
   const { repo } = ledger;
   const { encoded, ref, remote } = job;
   const { record } = encoded;
-  const anchorRef = `${ANCHORS}/${anchorSlot(record)}`;
   // The user's own branch is not fetched: moving its remote-tracking ref would defeat their --force-with-lease.
   const plan = { anchors: anchorFolder(record.lineage), branches: attempt.staging ? [] : [ref] };
   const theirs = remote ? await fetchLedger(ledger, remote, plan) : null;
@@ -89,10 +103,15 @@ async function attemptRetention(
     attempt.isFirst &&
     !remote &&
     (job.known?.tips.find((tip) => tip.ref === ref)?.commit ?? null) === attempt.tip;
-  const lineage =
+  const found =
     (isCurrent && job.known) || (await findLineage(ledger, record.lineage, record.authority.mode, ref));
-  const own = lineage.entries.find(({ sha256 }) => sha256 === encoded.sha256);
-  const slotTaken = lineage.anchors.some((anchor) => anchor.slot === anchorSlot(record));
+  const own = entriesOfBoth(found).find(({ sha256, isMisnamed }) => sha256 === encoded.sha256 && !isMisnamed);
+  const policy = await teamPolicy(ledger);
+  const trust = own ? own.trust : trustOfNew(found, policy, encoded, job.signature?.key);
+  const lineage = onSide(found, Boolean(trust?.advice));
+  const slot = namesPeople(policy.settings) ? slotAmong(lineage, record) : anchorSlot(record);
+  const anchorRef = `${ANCHORS}/${slot}`;
+  const slotTaken = lineage.anchors.some((anchor) => anchor.slot === slot);
   if (!own) {
     const rival = runHolder(lineage, record);
     if (rival || slotTaken) return { rival: rival ?? null };
@@ -101,10 +120,17 @@ async function attemptRetention(
 
   const parent = await startingPoint(ledger, job, attempt, lineage, theirs);
   const batch = new ObjectBatch(repo);
-  const lone = slotTaken ? null : new Map([[encoded.path, batch.addBlob(encoded.bytes)]]);
+  const kept = own && bestSignature(own);
+  const signature = kept ? await readBytes(repo.objects, kept.blob) : (!own && job.signature?.bytes) || null;
+  const edits = editsToAdd(ledger.settings, encoded, signature);
+  const lone = slotTaken
+    ? null
+    : new Map(
+        edits.filter(({ isRecord }) => isRecord).map(({ path, apply }) => [path, batch.addBlob(apply(null))]),
+      );
   const anchorTree = lone && (await batch.addTree(null, lone));
   const place = { parent, staging: attempt.staging };
-  const { commit, tip, ...rest } = await buildOn(ledger, job, place, batch, own);
+  const { commit, tip, ...rest } = await buildOn(ledger, { ...job, edits }, place, batch, own);
   const message = inBackground(commit.then((id) => anchorMessage(encoded.path, id, ref)));
   const anchoring = anchorTree
     ? createCommit(repo, anchorTree, [], message, ledger.settings)
@@ -114,7 +140,7 @@ async function attemptRetention(
   const built = { ...rest, commit: await commit, tip: tip ?? (await commit) };
 
   if (remote && theirs) {
-    const id = (await anchoring) ?? own?.anchors.find(({ slot }) => slot === anchorSlot(record))?.commit;
+    const id = (await anchoring) ?? own?.anchors.find((anchor) => anchor.slot === slot)?.commit;
     const pushes = {
       branch: { name: ref, id: built.tip, createOnly: false },
       anchors: id && !theirs.has(anchorRef) ? [{ name: anchorRef, id, createOnly: true }] : [],
@@ -128,6 +154,30 @@ async function attemptRetention(
   if (remote && anchor)
     await updateRefs(repo, [{ name: fetchedRef(remote, anchorRef), to: anchor, from: null }]);
   return built;
+}
+
+/** What the policy will make of a record that the ledger does not have yet. */
+export function trustOfNew(
+  found: FoundLineage,
+  policy: Policy,
+  { path, sha256, record }: EncodedRecord,
+  key: string | undefined,
+): Trust | undefined {
+  const signedBy = key ? [{ key, file: { blob: "", tips: [] } }] : [];
+  const added = { ...unstored({ path, sha256, record }), signedBy };
+  return withTrust([...entriesOfBoth(found), added], policy).at(-1)?.trust;
+}
+
+/** Anyone can push an anchor, so a run's slot is the first that is free, or that a record of its own side holds. */
+function slotAmong({ anchors, entries }: FoundLineage, record: LedgerRecord): string {
+  const own = new Set(
+    entries.filter((entry) => entry.record?.runId === record.runId).flatMap((entry) => entry.anchors),
+  );
+  const first = anchorSlot(record);
+  for (let tried = 1; ; tried++) {
+    const slot = tried === 1 ? first : `${first}-${tried}`;
+    if (anchors.every((anchor) => anchor.slot !== slot || own.has(anchor))) return slot;
+  }
 }
 
 /** The ref's tip. A new ref starts from its remote-tracking branch; a ledger branch takes in what its remote gained. */
@@ -158,18 +208,19 @@ interface Build extends Omit<Landed, "commit"> {
 /** Whatever an earlier try made is used again. */
 async function buildOn(
   { repo, settings }: Ledger,
-  { encoded, ref }: RetentionJob,
+  { encoded, ref, edits }: RetentionJob & { edits: FileEdit[] },
   place: Place,
   batch: ObjectBatch,
   own: LedgerEntry | undefined,
 ): Promise<Build> {
   const { parent } = place;
-  const edits = editsToAdd(settings, encoded);
   const editing = editTree(repo, batch, place, edits);
   await batch.store(editing);
   const { tree, files, warnings } = await editing;
   if (own) {
-    if (parent && (own.tips.includes(ref) || files[0]?.oldId === files[0]?.id)) {
+    const [file, signature] = files.filter(({ edit }) => edit.isRecord);
+    const hasRecord = own.tips.includes(ref) || file?.oldId === file?.id;
+    if (parent && hasRecord && signature?.oldId === signature?.id) {
       const commit = await commitHolding(repo, parent, own);
       const { path, sha256 } = own;
       const claim = { ref: parent, commit, path, sha256, allowedPaths: encoded.record.allowedPaths };

@@ -23,6 +23,14 @@ export const overrideSchema = z.strictObject({
   evidence: z.array(textField),
 });
 
+/** What a host lets a user do in a repository, from the least to the most. */
+export const HOST_ROLES = ["read", "triage", "write", "maintain", "admin"] as const;
+export type HostRole = (typeof HOST_ROLES)[number];
+
+/** The user of a host who made a decision there. */
+export const hostUserSchema = z.object({ login: textField, role: z.enum(HOST_ROLES) });
+export type HostUser = z.infer<typeof hostUserSchema>;
+
 export type Closeout = z.infer<typeof closeoutSchema>;
 export type Approval = z.infer<typeof approvalSchema>;
 export type Override = z.infer<typeof overrideSchema>;

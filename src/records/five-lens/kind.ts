@@ -1,8 +1,9 @@
-import { alwaysBlocks, blockingAt } from "../findings.js";
+import { alwaysBlocks } from "../findings.js";
 import type { Input, ReviewKind } from "../kind.js";
 import type { ReportRecord } from "../record.js";
 import { reportAuthoritySchema } from "../schema.js";
 import { DOCUMENT_STORAGE } from "../storage.js";
+import { blockingIn } from "../terms.js";
 import { nextStep } from "./page.js";
 import { checkReviewResult, type ReviewResult, reviewResultSchema } from "./result.js";
 
@@ -23,7 +24,7 @@ const OTHER_VERSION =
   "This report is of another version of the $review-phase workflow, so its verdict cannot be told. It blocks until a person has read it.";
 
 function verdictOf({ authority: { findings }, terms }: ReportRecord): keyof typeof REPORT_MEANINGS {
-  if (findings.some(blockingAt(terms.blockingSeverity))) return "blocked";
+  if (findings.some(blockingIn(terms))) return "blocked";
   return findings.length > 0 ? "findings" : "clean";
 }
 

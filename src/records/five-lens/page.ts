@@ -15,7 +15,6 @@ import {
 } from "../../util/markdown.js";
 import { shorten } from "../../util/text.js";
 import {
-  blockingAt,
   type Finding,
   isBlocking,
   LENS_TITLES,
@@ -31,6 +30,7 @@ import { describeFindings } from "../record.js";
 import { NOT_APPLICABLE, reviewedSection } from "../reviewed-section.js";
 import type { Annex, ReportAuthority } from "../schema.js";
 import type { Snapshot } from "../snapshot.js";
+import { blockingIn, termsOf } from "../terms.js";
 import { stampToText } from "../time.js";
 import { findingsFrom } from "./same-fault.js";
 
@@ -48,7 +48,7 @@ export function nextStep(
   { routing, findings, review_ordinal: ordinal }: ReportAuthority,
   annex: Annex | null,
 ): string {
-  const isBlocked = findings.some(blockingAt(annex?.blocking_severity));
+  const isBlocked = findings.some(blockingIn(termsOf(annex ?? null)));
   const steps = [FIRST_STEP[isBlocked && !findings.some(isBlocking) ? "implementation" : routing.primary]];
   if (ordinal !== null && isBlocked && routing.primary !== STEERING) {
     steps.push(
@@ -93,13 +93,14 @@ export function describeValidation(check: Validation): string {
   return `**${check.outcome}:** ${code(check.command)} (${check.isolation})${LINE_BREAK}  ${paragraph(check.evidence, "  ")}`;
 }
 
-function lensTable(findings: readonly Finding[], { lens_notes: notes, blocking_severity }: Annex): string {
+function lensTable(findings: readonly Finding[], annex: Annex): string {
+  const notes = annex.lens_notes;
   const rows = LENSES.map((lens) => {
     const row = [
       LENS_TITLES[lens],
       describeFindings(
         findings.filter((finding) => lensesOf(finding).includes(lens)),
-        blockingAt(blocking_severity),
+        blockingIn(termsOf(annex)),
       ),
     ];
     return notes ? [...row, inline(notes[lens]?.replace(/\s+/g, " ") ?? "")] : row;
@@ -121,7 +122,7 @@ export function reportPage(
 ): string {
   const { review_ordinal: ordinal, delivery_goal_identity: goal } = authority;
   const findings = findingsFrom(authority.findings, annex.suggestions);
-  const blocks = blockingAt(annex.blocking_severity);
+  const blocks = blockingIn(termsOf(annex));
   const resolved = annex.resolved?.map(
     ({ id, goal: of, note }) => `${code(id)} of ${inline(of)}: ${paragraph(note, "  ")}`,
   );

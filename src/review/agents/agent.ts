@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import type * as z from "zod";
 import { temporaryFolder } from "../../git/scratch.js";
 import type { Ledger } from "../../ledger/ledger.js";
+import { withoutAgent } from "../../ledger/team-policy.js";
 import type { AgentAccount } from "../../records/evidence.js";
 import type { PresetName } from "../../settings/reviewers.js";
 import { DEFAULT_TIMEOUT_SECONDS, presetIn, type ReviewerCommand } from "../../settings/reviewers.js";
@@ -177,7 +178,13 @@ async function attempt<T>(ledger: Ledger, call: AgentCall<T>, retry?: Retry): Pr
     argv: launch.argv,
     cwd: call.cwd,
     input: inputOf(call, retry),
-    env: { ...launch.env, PWD: call.cwd, REVIEW_REPORT_AGENT: "1", ...Object.fromEntries(named) },
+    env: {
+      ...launch.env,
+      ...(await withoutAgent(ledger)),
+      PWD: call.cwd,
+      REVIEW_REPORT_AGENT: "1",
+      ...Object.fromEntries(named),
+    },
     timeoutMs: (reviewers.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
     maxOutputBytes: Math.min(reviewers.max_output_bytes ?? LIMITS.inputBytes, LIMITS.inputBytes),
     overflow: call.answer ? "fail" : "keep_tail",

@@ -1,4 +1,8 @@
 import { join } from "node:path";
+import type { CheckedAdvice } from "../../gate/checked.js";
+import { checkedAdvice } from "../../gate/checked.js";
+import type { Explained } from "../../gate/explain.js";
+import { explainFile } from "../../gate/explain.js";
 import { FindingPlacer, type PlacedFinding } from "../../gate/findings/place.js";
 import type { GateVerdict } from "../../gate/gate.js";
 import { type JudgedProposal, judgeProposal, recordsAround } from "../../gate/judge-branch.js";
@@ -11,19 +15,23 @@ import { contains, currentBranch, fullRefName } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
 import { fileAt } from "../../git/tree.js";
 import { uncommittedWork } from "../../git/uncommitted.js";
-import { openLedger, type RepositoryOptions, withRepository } from "../../ledger/ledger.js";
-import { assembleLineage } from "../../ledger/lineage.js";
+import { committedPath, openLedger, type RepositoryOptions, withRepository } from "../../ledger/ledger.js";
+import type { Lineage } from "../../ledger/lineage.js";
 import { ledgerWarnings } from "../../ledger/read/find.js";
-import type { RecordGroup } from "../../ledger/read/store.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
+import type { SigningKey } from "../../ledger/signing-key.js";
+import { namedKey } from "../../ledger/signing-key.js";
 import { type Base, fixedPoint, requireCommit, resolveBase } from "../../ledger/snapshot/base.js";
 import { findDefaultBase } from "../../ledger/snapshot/base-choice.js";
 import { nearerBaseWarnings } from "../../ledger/snapshot/nearer-base.js";
+import { defaultBasePolicy } from "../../ledger/team-policy.js";
 import { policyAt, readableSettingsAt } from "../../settings/policy.js";
+import { namesPeople } from "../../settings/rules.js";
 import { readableSettings, SETTINGS_FILE, type Settings } from "../../settings/settings.js";
 import { signAgainCommand } from "../../util/commands/git-commands.js";
+import { seeHelp } from "../../util/commands/hints.js";
 import { mention } from "../../util/commands/spell.js";
-import { requireNoProblems } from "../../util/errors.js";
+import { invalidValue, requireNoProblems } from "../../util/errors.js";
 import { readIfPresent } from "../../util/files.js";
 import { unpushedWarnings } from "../status/warnings.js";
 import { requireNoneTooNew } from "../target/refusals.js";
@@ -37,6 +45,8 @@ export interface CheckOptions extends RepositoryOptions {
   head?: string;
   /** Fail `reverted`, `unseen`, `validated` and `overridden` too. */
   strict?: boolean;
+  /** A file, for which the answer gets `explained`. */
+  explain?: string;
 }
 
 export interface Checked extends GateVerdict, BlockerHistory {
@@ -47,6 +57,9 @@ export interface Checked extends GateVerdict, BlockerHistory {
   head: string;
   /** The files of the work tree that are not as the head has them. The answer is not about those edits. */
   uncommitted: string[];
+  /** The records of this work that do not count. */
+  advice: CheckedAdvice[];
+  explained?: Explained;
   /** Faults of the records that fail the change whatever its files' statuses are. */
   problems: LedgerProblem[];
   warnings: string[];
@@ -62,7 +75,8 @@ async function usualBase(repo: Repository, options: CheckOptions, head: string):
   const file = root
     ? readIfPresent(join(root, SETTINGS_FILE))
     : await fileAt(repo.objects, head, SETTINGS_FILE);
-  const own = (await readableSettings(file)).base;
+  const { settings: agreed } = await defaultBasePolicy(repo, null);
+  const own = namesPeople(agreed) ? null : (await readableSettings(file)).base;
   const base = await resolveBase(repo, await findDefaultBase(repo, own));
   if (own === null || (base.isBranch && !(base.commit && (await contains(repo, base.commit, head)))))
     return base;
@@ -109,13 +123,35 @@ async function placed(repo: Repository, judged: JudgedProposal, head: string): P
   return judged.findings.map((finding) => ({ ...finding, place: places.get(finding) ?? null }));
 }
 
+async function fileToExplain(repo: Repository, typed: string, head: string): Promise<string> {
+  const path = committedPath(repo, typed);
+  const [found] =
+    path === null || path.includes("\n") ? [] : await repo.objects.describe([`${head}:${path}`]);
+  if (path !== null && path !== "." && found?.type !== "tree") return path;
+  throw invalidValue(
+    "--explain",
+    `"${typed}" is not the path of a file inside the repository`,
+    seeHelp("check"),
+  );
+}
+
+/** The key only decides whose step comes next, so a wrong one is no reason to withhold the verdict. */
+function ownKeyIfAny(repo: Repository): SigningKey | null {
+  try {
+    return namedKey(repo, {});
+  } catch {
+    return null;
+  }
+}
+
 /** The merge gate: gives each file changed between the merge base and the head one status. It writes nothing. */
 export function checkChange(options: CheckOptions = {}): Promise<Checked> {
   return withRepository(options, async (repo) => {
     const head = await requireCommit(repo, "--head", options.head);
+    const explain = options.explain === undefined ? null : await fileToExplain(repo, options.explain, head);
     const { base, isGuess } = await chooseBase(repo, options, head);
     const [ledger, mergeBase] = await Promise.all([
-      openLedger(repo, settingsOf(repo, base)),
+      openLedger(repo, settingsOf(repo, base), ownKeyIfAny(repo)),
       fixedPoint(repo, base, head),
     ]);
     const named = options.head ?? "HEAD";
@@ -129,9 +165,9 @@ export function checkChange(options: CheckOptions = {}): Promise<Checked> {
     const { files, records, answer } = judged;
     const ok = gatePasses(answer, options.strict);
 
-    const isRestedOn = (group: RecordGroup): boolean =>
-      group.some(({ sha256 }) => records.some((one) => one.sha256 === sha256));
-    const goals = ok ? judged.groups.filter(isRestedOn).map(assembleLineage) : [];
+    const isRestedOn = ({ entries }: Lineage): boolean =>
+      entries.some(({ sha256 }) => records.some((one) => one.sha256 === sha256));
+    const goals = ok ? judged.lineages.filter(isRestedOn) : [];
     requireNoneTooNew(
       goals.flatMap(({ entries }) => entries.filter(({ standing }) => standing === "damaged")),
     );
@@ -145,11 +181,12 @@ export function checkChange(options: CheckOptions = {}): Promise<Checked> {
         `Nothing differs between ${base.name} and the head, so nothing was checked. Is --base right?`,
       );
     const onlySigned = `Only records signed by a key in ${ledger.settings.allowed_signers} count here. Fetch the anchors with ${mention("sync")}, or sign your own unsigned ones with \`${signAgainCommand(base.name)}\`.`;
-    if (ledger.settings.allowed_signers !== null && !ok) warnings.push(onlySigned);
+    if (ledger.settings.allowed_signers !== null && !namesPeople(ledger.settings) && !ok)
+      warnings.push(onlySigned);
     // Records from elsewhere are worth fetching when none here speaks of the change.
     const unseen = unseenWarnings(ledger, ok || records.length > 0);
     warnings.push(
-      ...(await ledgerWarnings(repo, (await found).index)),
+      ...(await ledgerWarnings(ledger, (await found).index)),
       ...unseen,
       ...unpushedWarnings(answer),
     );
@@ -169,6 +206,8 @@ export function checkChange(options: CheckOptions = {}): Promise<Checked> {
       closed_blockers: answer.closed_blockers,
       decisions: answer.decisions,
       uncommitted,
+      advice: answer.advice.map(checkedAdvice),
+      ...(explain !== null && { explained: explainFile(judged, explain) }),
       problems: answer.obstacles,
       warnings,
       ...next,

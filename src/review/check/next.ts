@@ -3,6 +3,7 @@ import { whoTakes } from "../../gate/next/actions.js";
 import { goalToGoOn, planAtGate } from "../../gate/next/plan-at-gate.js";
 import type { WorkBase } from "../../gate/read/work-base.js";
 import { findWorkBase } from "../../gate/read/work-base.js";
+import { isPassing } from "../../gate/rules/file-status.js";
 import { gatePasses } from "../../gate/rules/gate-answer.js";
 import { checkoutSettings } from "../../ledger/checkout-settings.js";
 import type { Ledger } from "../../ledger/ledger.js";
@@ -10,6 +11,9 @@ import { branchName } from "../../ledger/ledger.js";
 import { NOT_FETCHED, unseenWarnings } from "../../ledger/read/visibility.js";
 import { fixedPoint } from "../../ledger/snapshot/base.js";
 import { findDefaultBase } from "../../ledger/snapshot/base-choice.js";
+import { mayReview } from "../../ledger/team-policy.js";
+import { namesPeople } from "../../settings/rules.js";
+import { deciderFlags, KEY } from "../../util/commands/hints.js";
 import { spell } from "../../util/commands/spell.js";
 import { ReviewReportError } from "../../util/errors.js";
 import { statusOf } from "../status/status.js";
@@ -27,8 +31,17 @@ import type { Checked } from "./check.js";
 type NextAtGate = Pick<Checked, "next" | "next_by" | "fix_first">;
 
 /** In a stack, a goal below the base may stand in the way of a new one. */
-async function firstReview(ledger: Ledger, base: string | undefined): Promise<NextAtGate> {
-  const review = { next: spell(...reviewCommand(ledger), { base }), next_by: "agent" } as const;
+async function firstReview(
+  ledger: Ledger,
+  { answer }: BranchGate,
+  base: string | undefined,
+): Promise<NextAtGate> {
+  const failing = answer.files.filter(({ status }) => !isPassing(status, false)).map(({ path }) => path);
+  const sign = (await mayReview(ledger, failing)) ? undefined : KEY;
+  const review = {
+    next: spell(...reviewCommand(ledger), { base, sign }),
+    next_by: sign ? "person" : "agent",
+  } as const;
   if (base === undefined) return review;
   const goal = newGoalName(branchName(ledger) ?? "change");
   const view = await loadTarget(ledger, askTarget(ledger.repo, { goal, base }));
@@ -65,7 +78,8 @@ async function fromStatus(ledger: Ledger, gateResult: BranchGate): Promise<NextA
   const inProgress = recorded.length > 0 ? recorded : opened.map((one) => one.goal);
   const keeps = named === undefined ? work.keeps : undefined;
   const goal = keeps ?? goalToGoOn(gateResult, inProgress, beneath) ?? work.keeps;
-  if (goal === undefined) return firstReview(own, named ?? (await widerThanParent(own, gateResult, work)));
+  if (goal === undefined)
+    return firstReview(own, gateResult, named ?? (await widerThanParent(own, gateResult, work)));
 
   const load = (flags: TargetOptions): Promise<TargetView> =>
     loadTarget(own, { ...askTarget(own.repo, { goal, ...flags }), isFound: true });
@@ -82,7 +96,8 @@ async function fromStatus(ledger: Ledger, gateResult: BranchGate): Promise<NextA
   )
     view = await load({ base: base.name });
   const forked = view.lineage.entries.find(({ standing }) => standing === "forked");
-  if (forked) return { next: overrideCommand(forked.sha256, "stands"), next_by: "person" };
+  if (forked && !view.lineage.isAdvice)
+    return { next: overrideCommand(forked.sha256, "stands", deciderFlags(view.isRuled)), next_by: "person" };
   const isSameChange =
     !view.capture.request.worktree &&
     (view.delivery?.base.commit === base.commit || !view.delivery?.base.isBranch);
@@ -102,7 +117,10 @@ export async function nextAtGate(
     hasRemote: ledger.remotes.length > 0,
   });
   if (!action) return { next: null, next_by: null };
-  const planned = { next: commandAtGate(action, gateResult.from), next_by: whoTakes(action) };
+  const planned = {
+    next: commandAtGate(action, gateResult.from, namesPeople(gateResult.policy.settings)),
+    next_by: whoTakes(action),
+  };
   if (action.do !== "go_on" || !isCheckedOut) return planned;
   // Whatever stops `status`, such as a damaged record, it says itself.
   return fromStatus(ledger, gateResult).catch((error: unknown) =>

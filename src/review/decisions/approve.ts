@@ -7,7 +7,7 @@ import { approvalPage } from "../../records/decisions/pages.js";
 import { snapshotOf } from "../../records/record.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { requireNoProblems } from "../../util/errors.js";
-import { shorten } from "../../util/text.js";
+import { shorten, sortedJson } from "../../util/text.js";
 import { statusOf } from "../status/status.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
 import { isResultOf, resultDraft } from "../submit/result-draft.js";
@@ -22,11 +22,11 @@ import { nextIn } from "../target/next-command.js";
 import { requireSoundLineage } from "../target/refusals.js";
 import { loadTarget, reloadTarget } from "../target/view.js";
 import { targetWarnings } from "../target/warnings.js";
+import type { DeciderOptions } from "./decider.js";
+import { deciderOf } from "./decider.js";
 import { decisionProblems } from "./human-decision.js";
 
-export interface ApproveOptions extends TargetOptions, DestinationOptions {
-  /** The person who answers for this. */
-  owner: string;
+export interface ApproveOptions extends TargetOptions, DestinationOptions, DeciderOptions {
   rationale: string;
 }
 
@@ -34,18 +34,23 @@ export interface ApproveOptions extends TargetOptions, DestinationOptions {
 export function approveTarget(options: ApproveOptions): Promise<Envelope> {
   return withSubmission(options, async (submission) => {
     const { ledger, find } = submission;
-    const problems = decisionProblems(options);
+    const decider = await deciderOf(ledger, options);
+    const { owner = "" } = decider;
+    const problems = decisionProblems({ ...options, owner: decider.owner });
     if (options.files?.length) {
       const message = "is for standalone reviews; an approval is of a delivery, named by --goal";
       problems.push({ path: "--file", message });
     }
     requireNoProblems(problems, seeHelp("approve"));
-    const view = await loadTarget(ledger, await askOrFind(ledger, options, "go_on", true), { find });
+    const view = await loadTarget(ledger, await askOrFind(ledger, options, "go_on", true), {
+      find,
+      side: "counted",
+    });
     const { lineage, capture, subject, delivery } = view;
     requireContent(capture);
     requireSoundLineage(lineage);
 
-    const result = { owner: options.owner.trim(), rationale: options.rationale.trim() };
+    const result = { owner: owner.trim(), rationale: options.rationale.trim() };
     const [judged, gateResult] = await Promise.all([
       judgeGoal(view),
       gateOn(view, delivery as DeliveryCapture),
@@ -60,7 +65,8 @@ export function approveTarget(options: ApproveOptions): Promise<Envelope> {
     const isNew = lifted.length > 0;
     const earlier = lineage.entries.findLast(({ record }) => record?.kind === "approval");
     const replaces = isNew ? (ofKind(lineage.records, "approval").at(-1) ?? earlier)?.sha256 : undefined;
-    const notes = { ...(await annexNotes(view, judged.family, lifted)), replaces };
+    const placed = await annexNotes(view, judged.family, lifted);
+    const notes = { ...placed, ...decider.notes(placed.authors), replaces };
     const words = {
       reviewer: result.owner,
       headline: `approved by ${result.owner}`,
@@ -75,10 +81,14 @@ export function approveTarget(options: ApproveOptions): Promise<Envelope> {
       isRepeat: (record) =>
         !(isNew && runHolder(lineage, record)) &&
         isResultOf(record, content) &&
+        sortedJson([record.annex?.key, record.annex?.host_user]) ===
+          sortedJson([notes.key, notes.host_user]) &&
         view.isFresh(snapshotOf(record)),
     });
     const after = await reloadTarget(view, submitted.retention.ref);
     const status = await statusOf(after);
+    if (submitted.entry.trust?.advice)
+      return envelopeOf(submitted, { state: status.state, ...nextIn(status), warnings });
     const verdict = (await judgeGoal(after)).verdictOf(submitted.entry);
     const over = verdict.closed_findings.filter(
       ({ closed_by, state }) => closed_by === submitted.entry.path && state === "accepted",

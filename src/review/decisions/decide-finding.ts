@@ -13,14 +13,14 @@ import { keyword, requireSchema } from "../../util/schema-check.js";
 import { foldText, shorten, shortHash } from "../../util/text.js";
 import type { Envelope } from "../submit/envelope.js";
 import { withSubmission } from "../submit/submission.js";
+import type { DeciderOptions } from "./decider.js";
+import { deciderOf } from "./decider.js";
 import { decisionProblems } from "./human-decision.js";
 import { retainOverride } from "./override.js";
 
-export interface DecideFindingOptions extends RepositoryOptions, DestinationOptions {
+export interface DecideFindingOptions extends RepositoryOptions, DestinationOptions, DeciderOptions {
   id: string;
   decision: DecidedState;
-  /** The person who answers for this. */
-  owner: string;
   reason: string;
   /** Needed when several goals have a finding of that id. */
   goal?: string;
@@ -51,7 +51,11 @@ async function findingsOfReport(ledger: Ledger, name: string): Promise<JudgedFin
 
 function pickFinding(all: readonly JudgedFinding[], id: string, goal: string | undefined): JudgedFinding {
   const ofGoal = all.filter((finding) => goal === undefined || isOfGoal(finding, goal));
-  const named = ofGoal.filter((finding) => finding.id === id);
+  const withId = ofGoal.filter((finding) => finding.id === id);
+  // Anyone can write advice with the same id.
+  const named = withId.some(({ not_counted }) => !not_counted)
+    ? withId.filter(({ not_counted }) => !not_counted)
+    : withId;
   const open = named.filter(({ state }) => state === "open");
   const [only, another] = open.length === 1 ? open : named;
   if (only && !another) return only;
@@ -79,8 +83,10 @@ function pickFinding(all: readonly JudgedFinding[], id: string, goal: string | u
 export function decideFinding(options: DecideFindingOptions): Promise<DecidedFinding> {
   return withSubmission(options, async (submission) => {
     const { ledger } = submission;
-    const { owner, reason, goal, record } = options;
-    const problems = decisionProblems({ owner, rationale: reason }, "--reason");
+    const { reason, goal, record } = options;
+    const decider = await deciderOf(ledger, options);
+    const { owner = "" } = decider;
+    const problems = decisionProblems({ owner: decider.owner, rationale: reason }, "--reason");
     requireNoProblems(problems, seeHelp("findings"));
     const decision = requireSchema(
       keyword(DECIDED_STATES),
@@ -107,14 +113,17 @@ export function decideFinding(options: DecideFindingOptions): Promise<DecidedFin
       evidence: [],
       replaces,
       decision,
+      decider,
     });
-    const finding = {
+    const decided = {
       ...before,
+      verified_owner: envelope.verified_by,
       state: decision,
       closed_by: envelope.report_path,
       owner: owner.trim(),
       reason: reason.trim(),
     };
+    const finding = envelope.not_counted && !before.not_counted ? before : decided;
     const isAtGate = before.blocking && before.review_ordinal !== null;
     return { ...envelope, finding, next: isAtGate ? spell("check") : spell("findings") };
   });

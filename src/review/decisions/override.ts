@@ -3,7 +3,7 @@ import { readObjects } from "../../git/objects.js";
 import { ABSENT_MODE, FILE_MODE } from "../../git/tree.js";
 import type { Ledger, RepositoryOptions } from "../../ledger/ledger.js";
 import { isValid, type LedgerEntry } from "../../ledger/lineage.js";
-import { baseTips, indexLedger, ledgerTips } from "../../ledger/read/find.js";
+import { baseTips, indexLedger, ledgerTips, sideWith } from "../../ledger/read/find.js";
 import { type Located, locateRecord, recordNotFound } from "../../ledger/read/locate.js";
 import { locateInHistory } from "../../ledger/read/locate-in-history.js";
 import type { DestinationOptions } from "../../ledger/write/destination.js";
@@ -24,13 +24,14 @@ import { type Envelope, envelopeOf } from "../submit/envelope.js";
 import { resultDraft } from "../submit/result-draft.js";
 import { type Submission, withSubmission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
+import { authorsOfRecord } from "../target/authors.js";
+import type { Decider, DeciderOptions } from "./decider.js";
+import { deciderOf } from "./decider.js";
 import { decisionProblems, readHumanDecision } from "./human-decision.js";
 
-export interface OverrideOptions extends RepositoryOptions, DestinationOptions {
+export interface OverrideOptions extends RepositoryOptions, DestinationOptions, DeciderOptions {
   /** The record to override: its path, or the start of its SHA-256. */
   record: string;
-  /** The person who answers for this. */
-  owner?: string;
   rationale?: string;
   /** What would undo the decision. At least one is needed. */
   reverseIf?: readonly string[];
@@ -62,7 +63,8 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
     const { from, findings: only = [] } = options;
     const decision =
       from === undefined ? null : await readHumanDecision(ledger.repo.layout.cwd, from, entry.record);
-    const owner = options.owner ?? decision?.owner;
+    const decider = await deciderOf(ledger, { ...options, owner: options.owner ?? decision?.owner });
+    const { owner } = decider;
     const rationale = options.rationale ?? decision?.rationale;
     const reverseIf = [...(decision?.reverseIf ?? []), ...(options.reverseIf ?? [])];
     const evidence = [...(decision?.evidence ?? []), ...(options.evidence ?? [])];
@@ -92,6 +94,7 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
       reverse_if: reverseIf.map((text) => text.trim()),
       evidence: evidence.map((text) => text.trim()),
       grant: decision?.grant,
+      decider,
     });
   });
 }
@@ -100,13 +103,13 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
 export type Decided = Pick<
   Override,
   "form" | "findings" | "owner" | "rationale" | "reverse_if" | "evidence"
-> & { decision?: DecidedState; grant?: Grant; replaces?: string };
+> & { decision?: DecidedState; grant?: Grant; replaces?: string; decider: Decider };
 
 export async function retainOverride(
   submission: Submission,
   judged: JudgedLineage,
   entry: LedgerEntry,
-  { decision, grant, replaces, form, ...said }: Decided,
+  { decision, grant, replaces, decider, form, ...said }: Decided,
 ): Promise<Envelope> {
   const { ledger } = submission;
   const { lineageId, ordinal, subject, snapshot } = await placeOf(ledger, {
@@ -134,10 +137,14 @@ export async function retainOverride(
     snapshot,
     request,
     result,
-    notes: { decision, grant, replaces },
+    notes: { decision, grant, replaces, ...decider.notes(await authorsOfRecord(ledger, entry.record)) },
     ...told,
   } as const;
-  const draft = resultDraft(ledger, await submission.find(lineageId, "standalone"), content);
+  const draft = resultDraft(
+    ledger,
+    sideWith(await submission.find(lineageId, "standalone"), entry.sha256),
+    content,
+  );
   // Two lineages can hold shared files of the same bytes, which only the address tells apart.
   const name =
     layoutOf(entry.path).isShared && form === "accept" ? addressOf(entry.path) : shortHash(entry.sha256);

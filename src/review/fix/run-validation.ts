@@ -4,6 +4,7 @@ import { disposableCheckout } from "../../git/checkout.js";
 import { uncommittedFiles } from "../../git/diff.js";
 import { hiddenEdits, uncommittedWork } from "../../git/uncommitted.js";
 import { repositoryPath } from "../../ledger/ledger.js";
+import { withoutAgent } from "../../ledger/team-policy.js";
 import type { Validation } from "../../records/findings.js";
 import { filesAndSources } from "../../records/snapshot.js";
 import { isLedgerPath } from "../../settings/layout.js";
@@ -109,7 +110,13 @@ export async function runValidation(
   const checkout = request.isolated ? await disposableCheckout(capture.content, capture.head) : null;
   const cwd = checkout?.folder ?? repo.root;
   const limits = { timeoutMs: request.timeoutSeconds * 1000, maxOutputBytes: KEPT_OUTPUT_BYTES };
-  const outcome = await runCommand({ argv: request.argv, cwd, ...limits, overflow: "keep_tail" });
+  const outcome = await runCommand({
+    argv: request.argv,
+    cwd,
+    env: await withoutAgent(view.ledger),
+    ...limits,
+    overflow: "keep_tail",
+  });
   if (outcome.failure?.startsWith("could not be started")) {
     const hint = `Give a program and its arguments, as in \`${commandFor(view, "validate", "--", "npm", "test")}\`.`;
     throw invalidValue("command", `${command} ${outcome.failure}`, hint);

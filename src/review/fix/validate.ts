@@ -16,7 +16,7 @@ import { type Status, statusOf } from "../status/status.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
 import { resultDraft } from "../submit/result-draft.js";
 import { type Submission, withSubmission } from "../submit/submission.js";
-import { submit } from "../submit/submit.js";
+import { signatureFor, submit } from "../submit/submit.js";
 import { followingTarget } from "../submit/target-draft.js";
 import type { TargetOptions } from "../target/asked.js";
 import { noteChange } from "../target/handoff/note.js";
@@ -63,7 +63,7 @@ export function validateTarget(options: ValidateOptions): Promise<Validated> {
     const { command: typed = [], timeoutSeconds = 3600 } = options;
     requireValidFlags(typed, timeoutSeconds);
     const find = localFinder(ledger, (await submission.destination).ref);
-    const before = await loadTarget(ledger, await askOrFind(ledger, options), { find });
+    const before = await loadTarget(ledger, await askOrFind(ledger, options), { find, side: "own" });
     requireContent(before.capture);
     const allowed = await closeoutCommands(before);
     const argv = typed.length > 0 ? typed : allowed[0];
@@ -78,6 +78,7 @@ export function validateTarget(options: ValidateOptions): Promise<Validated> {
       before.lineage.count >= MAX_REVIEWS && !before.freshReport && !isClosed(before, status, allowed);
     const focused = isAfterLast && status.passes === false;
     const notes = await closeoutNotes(before, options.fixed ?? [], focused, argv);
+    if (focused) await signatureFor(ledger, ledger.key, Buffer.from("trial\n"));
     // The work tree is not the commit that `head` names.
     const isolated = Boolean(options.isolated || before.capture.request.head);
     const request = { argv, isolated, focused, timeoutSeconds, snapshotHash: status.snapshot_hash };

@@ -4,7 +4,7 @@ import { checkoutRange } from "../../gate/read/work-base.js";
 import { authoredCommits } from "../../git/history.js";
 import { readBytes } from "../../git/objects.js";
 import type { Ledger } from "../../ledger/ledger.js";
-import { assembleLineage, isValid, type ValidEntry } from "../../ledger/lineage.js";
+import { isValid, type ValidEntry } from "../../ledger/lineage.js";
 import type { FoundLineage } from "../../ledger/read/find.js";
 import { findLineage, indexLedger, readLineages } from "../../ledger/read/find.js";
 import { spell } from "../../util/commands/spell.js";
@@ -33,7 +33,7 @@ export async function putBackDeleted(
   const files = new Set(missing.map((file) => index.add(file)?.blob));
   const groups = [...index.byLineage().values()].filter((group) => group.some(({ blob }) => files.has(blob)));
   const restored: SubmitResult[] = [];
-  for (const { entries } of await readLineages(repo, groups)) {
+  for (const { entries } of await readLineages(ledger, groups)) {
     const kept = entries
       .filter(isValid)
       .filter(({ standing }) => standing !== "withdrawn" && standing !== "outranked");
@@ -56,11 +56,11 @@ export function skippedRecords({ branch }: Ledger, { records, baseRef }: FoundLi
 /** The records that the gate's answer rests on, and that a plain clone would not have after the merge. */
 export async function recordsThatGateLacks(view: TargetView): Promise<ValidEntry[]> {
   if (!view.delivery) return [];
-  const { answer, groups } = await gateOn(view, view.delivery);
+  const { answer, lineages } = await gateOn(view, view.delivery);
   const lost = new Set(
     answer.obstacles.flatMap(({ code, sha256 }) => (code === "record_lost" ? [sha256] : [])),
   );
-  return groups.flatMap((group) => assembleLineage(group).records.filter(({ sha256 }) => lost.has(sha256)));
+  return lineages.flatMap(({ records }) => records.filter(({ sha256 }) => lost.has(sha256)));
 }
 
 export async function putBack(

@@ -2,7 +2,7 @@
 
 import { resolveVerdict } from "../../gate/rules/record-verdict.js";
 import { type Ledger, pathFromHere } from "../../ledger/ledger.js";
-import { findLineage } from "../../ledger/read/find.js";
+import { findLineage, sideWith } from "../../ledger/read/find.js";
 import { locateRecord, recordNotFound } from "../../ledger/read/locate.js";
 import { destinationFlags } from "../../ledger/write/destination.js";
 import {
@@ -65,7 +65,7 @@ export async function finishUntargeted(
 
   const done: SubmitResult[] = [];
   for (const stored of name === undefined ? waiting : [await namedRecord(submission, name)]) {
-    const lineage = await submission.find(recordIn(stored).lineage, "standalone");
+    const lineage = sideWith(await submission.find(recordIn(stored).lineage, "standalone"), stored.sha256);
     done.push(await submitStored(submission, { lineage }, stored));
   }
   return done;

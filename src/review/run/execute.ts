@@ -123,7 +123,10 @@ export async function executeRun(
     kept.save("raised", raised);
     state?.save("candidates", raised);
   });
-  const candidates = await withPlaces(briefing, uniqueCandidates([...gather(answers), ...given.candidates]));
+  const candidates = await withPlaces(
+    briefing,
+    uniqueCandidates([...gather(answers), ...given.candidates, ...(frozen.advice_candidates ?? [])]),
+  );
 
   const notes = notesOf(plan, answers);
   const { byLens: lensNotes } = notes;

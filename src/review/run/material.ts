@@ -1,4 +1,3 @@
-import { exemptionMatcher } from "../../gate/rules/exemptions.js";
 import type { FilePair } from "../../git/compare-files.js";
 import { treesOf } from "../../git/compare-files.js";
 import type { FilePatch } from "../../git/patch.js";
@@ -9,6 +8,7 @@ import type { RoleAccount } from "../../records/evidence.js";
 import { evidenceOf } from "../../records/evidence.js";
 import type { ReportRecord } from "../../records/record.js";
 import { snapshotOf } from "../../records/record.js";
+import { exemptionMatcher } from "../../settings/patterns.js";
 import { readableSettingsAt } from "../../settings/policy.js";
 import { parsePreset } from "../../settings/reviewers.js";
 import type { Masker } from "../../util/credentials.js";

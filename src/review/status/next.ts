@@ -87,7 +87,12 @@ export async function planNext(view: TargetView, known: DeliveryFacts): Promise<
     isNarrow,
     isFollowedUp: view.asked.isFound === true && !merged && hasPassed(judged),
     isUnsigned:
-      current !== null && judged.verdictOf(current).passes && gateResult.unsigned.has(current.sha256),
+      current !== null &&
+      judged.verdictOf(current).passes &&
+      !view.isRuled &&
+      gateResult.advice.some(({ entries }) => entries.some(({ sha256 }) => sha256 === current.sha256)),
+    mayReview: view.mayReview,
+    isAdvice: lineage.isAdvice,
     lastBlocked: last !== undefined && !judged.verdictOf(last).passes,
     successor: isStopped ? await successorOf(view, judged, merged) : null,
     overlapping: isStopped ? await overlappingGoals(view, judged) : [],

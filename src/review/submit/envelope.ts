@@ -1,9 +1,10 @@
 import { findingsThatCount, warningsWithoutCopies } from "../../gate/findings/withdrawn-copies.js";
 import type { NextBy } from "../../gate/next/actions.js";
 import { resolveVerdict, type Verdict } from "../../gate/rules/record-verdict.js";
+import { reviewedPaths, verifiedName } from "../../ledger/trust.js";
 import type { Routing } from "../../records/findings.js";
-import { type LedgerRecord, receiptFields, reportFindings } from "../../records/record.js";
-import { spell } from "../../util/commands/spell.js";
+import { type LedgerRecord, labelOf, receiptFields, reportFindings } from "../../records/record.js";
+import { mention, spell } from "../../util/commands/spell.js";
 import { shortHash } from "../../util/text.js";
 import type { State } from "../status/state.js";
 import type { SubmitResult } from "./submit.js";
@@ -34,6 +35,10 @@ export interface Envelope {
   finding_ids: string[];
   /** The record was retained already, and this is its envelope again. */
   reused: boolean;
+  /** Whom its signature stands for, if the signers file knows. */
+  verified_by?: string;
+  /** Why the gate will not count it, if it will not. */
+  not_counted?: string;
   warnings: string[];
   /** The command to run next. */
   next: string;
@@ -41,6 +46,11 @@ export interface Envelope {
   next_by: NextBy;
   /** Set when the open blockers are to be fixed before it is run. */
   fix_first?: true;
+}
+
+function adviceWarning(record: LedgerRecord, why: string): string {
+  const does = record.kind === "approval" || record.kind === "override" ? "decide" : "review";
+  return `This ${labelOf(record)} is only advice, and the gate will not count it: ${why}. Someone who may ${does} must sign theirs with --sign KEY; ${mention("check", { explain: reviewedPaths(record)[0] })} says who.`;
 }
 
 /** By default the review is complete, and the next step is to read it. */
@@ -62,6 +72,7 @@ export function envelopeOf(
     ...closed_findings,
   ];
   const stored = warningsWithoutCopies(record.annex?.warnings ?? [], repeatable);
+  const [signer, advice] = [verifiedName(entry), entry.trust?.advice];
   return {
     state,
     kind: record.kind,
@@ -77,7 +88,16 @@ export function envelopeOf(
     pushed_to: retention.pushedTo,
     ...receiptFields(record),
     reused,
-    warnings: [...new Set([...stored, ...warnings, ...(retention.warnings ?? [])])],
+    ...(signer && { verified_by: signer }),
+    ...(advice && { not_counted: advice }),
+    warnings: [
+      ...new Set([
+        ...(advice ? [adviceWarning(record, advice)] : []),
+        ...stored,
+        ...warnings,
+        ...(retention.warnings ?? []),
+      ]),
+    ],
     next: next ?? spell("show", shortHash(entry.sha256)),
     next_by,
     ...(step.fix_first && { fix_first: true }),

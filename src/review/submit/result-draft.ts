@@ -2,6 +2,7 @@ import { resolveVerdict } from "../../gate/rules/record-verdict.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { type Lineage, ofKind, runHolder } from "../../ledger/lineage.js";
 import type { FoundLineage } from "../../ledger/read/find.js";
+import { entriesOfBoth } from "../../ledger/read/find.js";
 import { type EncodedRecord, validateEncoded } from "../../ledger/write/pending.js";
 import {
   encodeRecord,
@@ -93,17 +94,13 @@ export function encodeResult(ledger: Ledger, lineage: FoundLineage, content: Res
 
 type Nameable = Pick<NewRecord, "kind" | "subject"> & Pick<ResultContent, "snapshot" | "now">;
 
-export function placeIn(
-  { repo, settings }: Ledger,
-  { id, entries }: FoundLineage,
-  record: Nameable,
-): Placement {
+export function placeIn({ repo, settings }: Ledger, lineage: FoundLineage, record: Nameable): Placement {
   const { snapshot, now = new Date() } = record;
-  const taken = entries.map(({ path }) => path);
+  const taken = entriesOfBoth(lineage).map(({ path }) => path);
   const needsGuard = settings.ref === null && hasPrettierSettings(repo.layout.root);
   return placeRecord(settings, {
     ...record,
-    lineage: id,
+    lineage: lineage.id,
     snapshotHash: snapshot.snapshot_hash,
     now,
     taken,

@@ -4,7 +4,7 @@ import { readBytes } from "../../git/objects.js";
 import { shortRefName } from "../../git/refs.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { ValidEntry } from "../../ledger/lineage.js";
-import { type FoundLineage, findLineage } from "../../ledger/read/find.js";
+import { entriesOfBoth, type FoundLineage, findLineage } from "../../ledger/read/find.js";
 import { commitHolding, readBack } from "../../ledger/read/read-back.js";
 import { type Destination, defaultRef, isApproved, isLost } from "../../ledger/write/destination.js";
 import {
@@ -23,7 +23,7 @@ import { mention } from "../../util/commands/spell.js";
 import { type ErrorDetails, hasCode, ReviewReportError, refusal, withSystemCode } from "../../util/errors.js";
 import { sortedJson } from "../../util/text.js";
 
-export interface RetentionRequest extends Destination, Pick<RetentionJob, "known" | "recheck"> {
+export interface RetentionRequest extends Destination, Pick<RetentionJob, "known" | "recheck" | "signature"> {
   /** The command that finishes the job, on the ref that was asked for or on another. */
   retry(ref?: string): string;
   home: string | undefined;
@@ -52,6 +52,24 @@ export function stillPending(reason: string, details: ErrorDetails, counts = fal
   return new ReviewReportError("report_retention_pending", message, details);
 }
 
+/** A failure that leaves a record pending, as the refusal that says so. Any other is given back as it is. */
+export async function asPending(
+  ledger: Ledger,
+  encoded: EncodedRecord,
+  request: RetentionRequest,
+  thrown: unknown,
+): Promise<unknown> {
+  const error = withSystemCode(thrown);
+  if (!hasCode(error, "git_failed", "io_failed", "busy", "remote_failed", "invalid_input")) return error;
+  const reason = [error.message, ...error.problems.map(({ path, message }) => `${path} ${message}.`)];
+  const remedy = error.hint.replace(/, then run the same command again\.$/, ".");
+  // The anchor can land without the branch, as on a host with no atomic push.
+  const lineage = await findLineage(ledger, encoded.record.lineage, "delivery").catch(() => null);
+  const own = (lineage ? entriesOfBoth(lineage) : []).find(({ sha256 }) => sha256 === encoded.sha256);
+  const details = { hint: `${remedy} Then run \`${request.retry()}\`.`, cause: error };
+  return stillPending(reason.join(" ").replace(/[^.]$/, "$&."), details, Boolean(own?.anchors.length));
+}
+
 export async function retainOrStayPending(
   ledger: Ledger,
   encoded: EncodedRecord,
@@ -61,15 +79,7 @@ export async function retainOrStayPending(
   try {
     return await retain(ledger, { ...request, encoded, ref });
   } catch (thrown) {
-    const error = withSystemCode(thrown);
-    if (!hasCode(error, "git_failed", "io_failed", "busy", "remote_failed", "invalid_input")) throw error;
-    const reason = [error.message, ...error.problems.map(({ path, message }) => `${path} ${message}.`)];
-    const remedy = error.hint.replace(/, then run the same command again\.$/, ".");
-    // The anchor can land without the branch, as on a host with no atomic push.
-    const lineage = await findLineage(ledger, encoded.record.lineage, "delivery").catch(() => null);
-    const own = lineage?.entries.find(({ sha256 }) => sha256 === encoded.sha256);
-    const details = { hint: `${remedy} Then run \`${request.retry()}\`.`, cause: error };
-    throw stillPending(reason.join(" ").replace(/[^.]$/, "$&."), details, Boolean(own?.anchors.length));
+    throw await asPending(ledger, encoded, request, thrown);
   }
 }
 
@@ -108,7 +118,11 @@ export async function ensureRetained(
   const isCutShort = pending && home && !tips.includes(home);
 
   const isPushedIfAsked = remote === null || pushedTo !== null;
-  const isFullyRetained = !isLost(ledger, entry) && isPushedIfAsked && !isCutShort;
+  const lacksSignature =
+    containingRef !== undefined &&
+    entry.trust?.signatures.length &&
+    entry.trust.signatures.every((file) => !file.tips.includes(containingRef));
+  const isFullyRetained = !isLost(ledger, entry) && !lacksSignature && isPushedIfAsked && !isCutShort;
 
   let retention: Retention | LostRace;
   if (containingTip && isFullyRetained) {

@@ -3,7 +3,11 @@ import { join } from "node:path";
 import type { JudgedRecord } from "../../gate/rules/record-verdict.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { type Lineage, runHolder, type ValidEntry } from "../../ledger/lineage.js";
-import { type FoundLineage, findLineage } from "../../ledger/read/find.js";
+import { type FoundLineage, findLineage, onSide } from "../../ledger/read/find.js";
+import type { StoredRecord } from "../../ledger/read/store.js";
+import type { SigningKey } from "../../ledger/signing-key.js";
+import { signingKey, signRecord } from "../../ledger/signing-key.js";
+import { isRuled, teamPolicy } from "../../ledger/team-policy.js";
 import {
   type Destination,
   defaultRef,
@@ -21,13 +25,20 @@ import {
   savePending,
   setAside,
 } from "../../ledger/write/pending.js";
-import type { Retention } from "../../ledger/write/retain.js";
+import type { NewSignature, Retention } from "../../ledger/write/retain.js";
+import { trustOfNew } from "../../ledger/write/retain.js";
 import type { LedgerRecord } from "../../records/record.js";
 import type { Invocation } from "../../util/commands/spell.js";
 import { spell } from "../../util/commands/spell.js";
-import { hasCode, type ReviewReportError } from "../../util/errors.js";
+import { hasCode, type ReviewReportError, unlessFailing } from "../../util/errors.js";
 import { shortHash } from "../../util/text.js";
-import { ensureRetained, type RetentionRequest, retainOrStayPending, stillPending } from "./retention.js";
+import {
+  asPending,
+  ensureRetained,
+  type RetentionRequest,
+  retainOrStayPending,
+  stillPending,
+} from "./retention.js";
 import type { Submission } from "./submission.js";
 
 /** The lineage that a record joins, and how it gets there. */
@@ -58,12 +69,25 @@ export interface RecordDraft extends RecordRoute {
 
 /** A record that is verified in a ref. */
 export interface SubmitResult {
-  entry: JudgedRecord & { record: LedgerRecord };
+  entry: JudgedRecord & Pick<StoredRecord, "trust"> & { record: LedgerRecord };
   lineage: FoundLineage;
   retention: Retention;
   /** It was retained already. */
   reused: boolean;
   inCheckout: boolean;
+}
+
+/** Git's key is only a default. Where no rule asks for more, its signature on the commit will do. */
+export async function signatureFor(
+  ledger: Ledger,
+  named: SigningKey | null,
+  bytes: Buffer,
+): Promise<NewSignature | null> {
+  const key = await signingKey(ledger.repo, named);
+  const signing = key && signRecord(ledger.repo, key, bytes);
+  return named || !signing || (await isRuled(ledger))
+    ? signing
+    : unlessFailing("invalid_input", signing, null);
 }
 
 function isInCheckout({ repo: { layout } }: Ledger, { path }: Retention): boolean {
@@ -77,7 +101,8 @@ async function requestFor(
 ): Promise<RetentionRequest> {
   const { options } = submission;
   const command: Invocation = route.retry ?? ["resume", { record: shortHash(sha256) }];
-  const retry = (ref = options.ref): string => spell(...command, destinationFlags({ ...options, ref }));
+  const retry = (ref = options.ref): string =>
+    spell(...command, destinationFlags({ ...options, ref, sign: undefined }));
   return { ...(route.destination ?? (await submission.destination)), home: route.home, retry };
 }
 
@@ -107,7 +132,12 @@ async function pendingFor({ ledger, destination }: Submission, draft: RecordDraf
   }
   const [encoded, asked] = [await draft.encode(), await destination];
   const ref = asked.ref ?? defaultRef(ledger, encoded.record);
-  await requireStorablePaths(ledger, ref, encoded.record.allowedPaths, editsToAdd(ledger.settings, encoded));
+  await requireStorablePaths(
+    ledger,
+    ref,
+    encoded.record.allowedPaths,
+    editsToAdd(ledger.settings, encoded, null),
+  );
   return savePending(ledger, encoded, asked);
 }
 
@@ -133,16 +163,21 @@ export async function submit(submission: Submission, draft: RecordDraft): Promis
 
   const putAside = (): string => setAside(ledger.repo, pending);
   const recheck = async (): Promise<void> => draft.recheck?.(encoded.record, putAside);
-  const request = { ...asked, known: draft.lineage, recheck };
-  const retention = await retainOrStayPending(ledger, encoded, request).catch(async (error: unknown) => {
+  const stayPending = async (error: unknown): Promise<never> => {
     if (hasCode(error, "report_retention_pending", "retained_ref_approval_required"))
       await draft.onPending?.(encoded, error);
     throw error;
-  });
+  };
+  const signature = await signatureFor(ledger, ledger.key ?? pending.key, encoded.bytes).catch(
+    async (error: unknown) => stayPending(await asPending(ledger, encoded, asked, error)),
+  );
+  const request = { ...asked, known: draft.lineage, recheck, signature };
+  const retention = await retainOrStayPending(ledger, encoded, request).catch(stayPending);
+  const trust = trustOfNew(draft.lineage, await teamPolicy(ledger), encoded, signature?.key);
   if (!("rival" in retention)) {
     await clearPending(ledger.repo, pending);
     const [entry, inCheckout] = [
-      { ...encoded, standing: "stands" } as const,
+      { ...encoded, standing: "stands", trust } as const,
       isInCheckout(ledger, retention),
     ];
     return { entry, lineage: draft.lineage, retention, reused: false, inCheckout };
@@ -150,7 +185,10 @@ export async function submit(submission: Submission, draft: RecordDraft): Promis
 
   // A rival that says the same is a repeat of this very command, not a conflict.
   const keptAt = putAside();
-  const lineage = await findLineage(ledger, draft.lineage.id, "standalone", asked.ref);
+  const lineage = onSide(
+    await findLineage(ledger, draft.lineage.id, "standalone", asked.ref),
+    Boolean(trust?.advice),
+  );
   const twin = await retainedRepeat(draft, lineage);
   if (!twin) throw draft.conflict(keptAt);
   return resubmit(submission, { ...draft, lineage }, twin);

@@ -2,7 +2,6 @@ import type { Sides } from "../../gate/matching/edit.js";
 import { marksOf } from "../../gate/matching/edit-mark.js";
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { diffTrees } from "../../git/diff.js";
-import type { AuthoredCommit } from "../../git/history.js";
 import { readObjects } from "../../git/objects.js";
 import { contains, mergeBase } from "../../git/refs.js";
 import { isRegularFile } from "../../git/tree.js";
@@ -10,17 +9,15 @@ import { branchName } from "../../ledger/ledger.js";
 import type { Lineage } from "../../ledger/lineage.js";
 import type { DeliveryCapture } from "../../ledger/snapshot/delivery.js";
 import { commitFingerprint } from "../../records/commit-fingerprint.js";
+import type { Finding } from "../../records/findings.js";
+import { blockingAt } from "../../records/findings.js";
 import type { Annex } from "../../records/schema.js";
+import { blockingUnder, severityToRecord } from "../../settings/policy.js";
+import { authorsOfTarget, ownCommits } from "./authors.js";
 import { inheritedReviews } from "./inherited.js";
+import { policyFor } from "./judged.js";
 import { isCheckedOut } from "./take.js";
 import type { TargetView } from "./view.js";
-
-/** A delivery's commits since its base, newest first. */
-export async function ownCommits({ delivery, past }: TargetView): Promise<readonly AuthoredCommit[]> {
-  const { commits } = await past();
-  const start = commits.findIndex(({ id }) => id === delivery?.snapshot.normalized_target.fixed_point_sha);
-  return commits.slice(0, start < 0 ? undefined : start);
-}
 
 /** The marks of the files that the work beneath a delivery has changed too, since `landed`. */
 async function stackedEdits(
@@ -47,7 +44,7 @@ export async function annexNotes(
   view: TargetView,
   family: readonly Lineage[],
   lifted: readonly JudgedFinding[] = [],
-): Promise<Pick<Annex, "follows" | "inherits" | "commits" | "edits" | "branch" | "landed">> {
+): Promise<Pick<Annex, "follows" | "inherits" | "commits" | "edits" | "branch" | "landed" | "authors">> {
   const {
     ledger: { repo },
     delivery,
@@ -92,5 +89,18 @@ export async function annexNotes(
     edits: defaultMergeBase && !isLate ? await stackedEdits(delivery, defaultMergeBase) : undefined,
     branch: (!delivery.request.head && branchName(view.ledger)) || undefined,
     landed: isLate ? defaultMergeBase : undefined,
+    authors: await authorsOfTarget(view),
   };
+}
+
+/** What a new report keeps of the severities that block, so that its page says what the gate does. */
+export async function severityNotes(
+  view: TargetView,
+  findings: readonly Finding[],
+): Promise<Pick<Annex, "blocking_severity" | "blocking">> {
+  const [policy, reviewed] = [await policyFor(view), view.capture.snapshot.normalized_target.inclusive_scope];
+  const blocking_severity = severityToRecord(policy, view.ledger.settings, reviewed);
+  const [byAll, byRule] = [blockingAt(blocking_severity), blockingUnder(policy, reviewed)];
+  const blocking = findings.filter((finding) => byRule(finding) && !byAll(finding)).map(({ id }) => id);
+  return { blocking_severity, blocking: blocking.length > 0 ? blocking : undefined };
 }

@@ -3,6 +3,7 @@ import { posix, relative, resolve, sep } from "node:path";
 import type { WorkBase } from "../../gate/read/work-base.js";
 import type { Repository } from "../../git/repository.js";
 import { committedPath, type RepositoryOptions, repositoryPath } from "../../ledger/ledger.js";
+import type { SigningOptions } from "../../ledger/signing-key.js";
 import { type DestinationOptions, destinationFlags } from "../../ledger/write/destination.js";
 import { deliveryLineage } from "../../records/identity.js";
 import type { TargetRequest } from "../../records/snapshot.js";
@@ -15,7 +16,7 @@ import { HANDOFF_HINT, readHandoff } from "./handoff/files.js";
 import type { Handoff } from "./handoff/format.js";
 
 /** What to review. Whatever is left out is taken from the open run or the newest report. */
-export interface TargetOptions extends RepositoryOptions {
+export interface TargetOptions extends RepositoryOptions, SigningOptions {
   /** A delivery's identity. It alone decides whose three reviews are counted. Default: the goal in progress on this branch. */
   goal?: string;
   /** A Markdown file that records each change of state, and can name the goal. */
@@ -106,9 +107,10 @@ export function targetFlagsOf(options: TargetOptions): Flags {
     sources: source,
     bounds,
     locator,
+    sign,
   } = options;
   const tree = { worktree, "no-worktree": worktree === false };
-  return { goal, handoff, file, base, head, scope, ...tree, source, bounds, locator };
+  return { goal, handoff, file, base, head, scope, ...tree, source, bounds, locator, sign };
 }
 
 /** The same target, with some flags changed in its hints. */
@@ -174,7 +176,11 @@ export function askTarget(repo: Repository, options: TargetOptions & Destination
     problems.push({ path: "--handoff", message: `"${options.handoff}" is not a Markdown file` });
   requireNoProblems(problems, HINT);
 
-  const forHints = { options, flags: targetFlagsOf(options), destinationFlags: destinationFlags(options) };
+  const forHints = {
+    options,
+    flags: targetFlagsOf(options),
+    destinationFlags: destinationFlags({ ...options, sign: undefined }),
+  };
   const asked = { goal: named ?? null, given, handoffFile: null, handoff: null, ...forHints };
   if (options.handoff === undefined) return asked;
   const handoffFile = resolve(repo.layout.cwd, options.handoff);

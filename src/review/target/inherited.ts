@@ -19,7 +19,7 @@ import type { TargetView } from "./view.js";
 /** Other goals' open blockers whose lines are in this target. */
 export async function inheritedBlockers(view: TargetView, { family }: JudgedGoal): Promise<JudgedFinding[]> {
   const { delivery, goal } = view;
-  if (!delivery) return [];
+  if (!delivery || view.lineage.isAdvice) return [];
   const { index } = await view.records();
   const prefix = shortHash(view.lineage.id);
   const mayHaveOne = ({ indexed, lineagePrefix }: RecordFile): boolean =>

@@ -22,7 +22,8 @@ import {
   newestOnContent,
   type ValidEntry,
 } from "../../ledger/lineage.js";
-import { type FoundLineage, findLineage } from "../../ledger/read/find.js";
+import { type FoundLineage, findLineage, onSide } from "../../ledger/read/find.js";
+import { unstored } from "../../ledger/read/store.js";
 import type { Base } from "../../ledger/snapshot/base.js";
 import type { DeliveryCapture } from "../../ledger/snapshot/delivery.js";
 import type { EncodedRecord } from "../../ledger/write/pending.js";
@@ -30,7 +31,6 @@ import { deliveryLineage } from "../../records/identity.js";
 import type { ReportRecord } from "../../records/record.js";
 import type { Policy } from "../../settings/policy.js";
 import { beforeMerge, policyAt, policyOf } from "../../settings/policy.js";
-import { shortHash } from "../../util/text.js";
 import { isCheckedOut } from "./take.js";
 import type { TargetView } from "./view.js";
 
@@ -53,13 +53,15 @@ export interface GoalQuestion {
   lineage?: Lineage;
 }
 
-export function findGoal(ledger: Ledger, goal: string): Promise<FoundLineage> {
-  return findLineage(ledger, deliveryLineage(goal), "delivery");
+/** The side of a goal that is asked for. By default it is the one that counts, unless there is only advice. */
+export async function findGoal(ledger: Ledger, goal: string, isAdvice?: boolean): Promise<FoundLineage> {
+  const found = await findLineage(ledger, deliveryLineage(goal), "delivery");
+  return onSide(found, isAdvice ?? (found.entries.length === 0 && found.advice.entries.length > 0));
 }
 
 /** The lineages of these goals, and of every goal that `namedBy` leads to from them. */
 async function lineagesFrom(
-  ledger: Ledger,
+  { ledger, lineage: { isAdvice } }: TargetView,
   own: Lineage,
   goals: readonly string[],
   namedBy: (lineage: Lineage) => string[],
@@ -67,7 +69,7 @@ async function lineagesFrom(
   const names = new Set([...goals, ...namedBy(own)]);
   const found: Lineage[] = [];
   for (const name of names) {
-    const lineage = name === goalOf(own) ? null : await findGoal(ledger, name);
+    const lineage = name === goalOf(own) ? null : await findGoal(ledger, name, isAdvice);
     for (const next of lineage ? namedBy(lineage) : []) names.add(next);
     if (lineage) found.push(lineage);
   }
@@ -76,19 +78,7 @@ async function lineagesFrom(
 
 function withAdded(lineage: Lineage, added: GoalQuestion["added"]): Lineage {
   if (!added || lineage.entries.some(({ sha256 }) => sha256 === added.sha256)) return lineage;
-  const { path, sha256, record } = added;
-  const stored = {
-    path,
-    sha256,
-    record,
-    fault: null,
-    blob: "",
-    lineagePrefix: shortHash(record.lineage),
-    anchors: [],
-    tips: [],
-    formerTips: [],
-  };
-  return assembleLineage([...lineage.entries.map((entry) => ({ ...entry })), stored]);
+  return assembleLineage([...lineage.entries.map((entry) => ({ ...entry })), unstored(added)]);
 }
 
 /** That of the target's base. Files that are reviewed on their own have none, and go by the checkout's settings. */
@@ -100,7 +90,7 @@ export async function judgeGoal(view: TargetView, asked: GoalQuestion = {}): Pro
   const { ledger, delivery, defaultBase } = view;
   const lineage = withAdded(asked.lineage ?? view.lineage, asked.added);
   const supersededGoals = asked.supersedes ?? (asked.lineage ? [] : (view.run?.supersedes ?? []));
-  const named = await lineagesFrom(ledger, lineage, supersededGoals, ({ records }) =>
+  const named = await lineagesFrom(view, lineage, supersededGoals, ({ records }) =>
     records.flatMap(({ record }) => goalsNamedBy(record)),
   );
   const agreed = await policyFor(view);
@@ -110,7 +100,7 @@ export async function judgeGoal(view: TargetView, asked: GoalQuestion = {}): Pro
   const policy = keepsVerdict ? agreed : beforeMerge(agreed);
   const lineages = [lineage, ...named];
   const about = [...named.filter((other) => supersededGoals.includes(goalOf(other) ?? "")), lineage];
-  const graph = new RecordGraph(lineages, policy.settings);
+  const graph = new RecordGraph(lineages, policy);
   const family = [...new Set(about.flatMap((one) => [one, ...graph.predecessorsOf(one)]))].filter(
     (one) => one !== lineage,
   );

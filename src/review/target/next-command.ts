@@ -14,7 +14,13 @@ import type { Snapshot } from "../../records/snapshot.js";
 import { contentHash } from "../../records/snapshot.js";
 import { lensesWithoutCommand, parsePreset } from "../../settings/reviewers.js";
 import { commitAllCommand, signAgainCommand, undoCommand } from "../../util/commands/git-commands.js";
-import { APPROVAL_FLAGS, DECISION_FLAGS, FINDING_FLAGS } from "../../util/commands/hints.js";
+import {
+  APPROVAL_FLAGS,
+  DECISION_FLAGS,
+  deciderFlags,
+  FINDING_FLAGS,
+  KEY,
+} from "../../util/commands/hints.js";
 import type { Argument, CommandName, Flags, Invocation } from "../../util/commands/spell.js";
 import { spell } from "../../util/commands/spell.js";
 import { MOST_FILES_NAMED } from "../../util/limits.js";
@@ -84,8 +90,8 @@ export function freezeCommand({ asked, run }: TargetView): string {
   return commandFor({ asked: isUnopened ? askedWith(asked, { goal: undefined }) : asked }, "freeze");
 }
 
-export function overrideCommand(recordSha256: string, form: "stands" | "withdraw"): string {
-  return spell("override", shortHash(recordSha256), { [form]: true }, DECISION_FLAGS);
+export function overrideCommand(recordSha256: string, form: "stands" | "withdraw", who: Flags = {}): string {
+  return spell("override", shortHash(recordSha256), { [form]: true }, { ...DECISION_FLAGS, ...who });
 }
 
 /** The command that starts a new goal in place of a merged one. It is the same each time for the same change. */
@@ -105,23 +111,25 @@ export function decideCommand(
   destination: Flags = {},
 ): string {
   const record = goal === own ? undefined : shortHash(record_sha256);
-  return spell(`findings ${verb}`, id, { goal, record }, FINDING_FLAGS, destination);
+  return spell(`findings ${verb}`, id, { goal, record }, { ...FINDING_FLAGS, ...destination });
 }
 
 /** `mergeBase` is where the change starts. */
-function mendCommand({ code, path, sha256, goal }: LedgerProblem, mergeBase: string): string {
+function mendCommand({ code, path, sha256, goal }: LedgerProblem, mergeBase: string, who: Flags): string {
   if (code === "record_lost") return spell("resume", { goal: goal ?? "" });
   if (code === "record_deleted") return spell("resume");
-  if (code === "record_damaged") return undoCommand(path, shortHash(mergeBase));
-  return overrideCommand(sha256 ?? "", code === "same_run_conflict" ? "stands" : "withdraw");
+  if (code === "record_damaged") return undoCommand(path, shortHash(mergeBase), "a record");
+  if (code === "policy_invalid") return undoCommand(path, shortHash(mergeBase), "the policy");
+  return overrideCommand(sha256 ?? "", code === "same_run_conflict" ? "stands" : "withdraw", who);
 }
 
-export function commandAtGate(action: GateAction, mergeBase: string): string {
+export function commandAtGate(action: GateAction, mergeBase: string, isRuled: boolean): string {
+  const who = deciderFlags(isRuled);
   switch (action.do) {
     case "fetch":
       return spell("sync", { "no-push": true });
     case "repair":
-      return mendCommand(action.obstacle, mergeBase);
+      return mendCommand(action.obstacle, mergeBase, who);
     case "publish":
       return publishCommand(action.records);
     case "approve":
@@ -129,10 +137,10 @@ export function commandAtGate(action: GateAction, mergeBase: string): string {
         "approve",
         { goal: action.goal },
         action.isPartial ? { scope: ":/", "no-worktree": true } : {},
-        APPROVAL_FLAGS,
+        { ...APPROVAL_FLAGS, ...who },
       );
     case "decide":
-      return decideCommand(action.finding, action.goal, "accept");
+      return decideCommand(action.finding, action.goal, "accept", who);
     case "go_on":
       return action.goal === undefined ? spell("freeze") : spell("status", { goal: action.goal });
   }
@@ -172,7 +180,16 @@ export function commandOf(view: TargetView, action: NextAction, situation: Situa
     review = reviewCommand(view.ledger, view),
   } = situation;
   const whole = { asked: askedWith(view.asked, wider) };
+  const who = {
+    ...deciderFlags(view.isRuled),
+    ...view.asked.destinationFlags,
+    sign: view.isRuled ? KEY : view.asked.options.sign,
+  };
   switch (action.do) {
+    case "ask_signer": {
+      const signing = { ...view, run: null, asked: askedWith(view.asked, { sign: KEY }) };
+      return commandOf(signing, action.action, situation);
+    }
     case "merge":
       return view.mergeGateCommand;
     case "commit":
@@ -184,12 +201,12 @@ export function commandOf(view: TargetView, action: NextAction, situation: Situa
     case "show":
       return spell("show", shortHash(action.record));
     case "fetch":
-      return commandAtGate({ do: "fetch" }, from);
+      return commandAtGate({ do: "fetch" }, from, view.isRuled);
     case "repair": {
       const isOwn = action.obstacle.goal === view.goal || action.obstacle.code === "record_deleted";
       return isRestorable(action.obstacle) && isOwn
         ? commandFor(view, "resume")
-        : commandAtGate(action, from);
+        : commandAtGate(action, from, view.isRuled);
     }
     case "write":
       return review[0] === "freeze" ? writeCommand(view, situation.snapshot) : commandFor(view, review);
@@ -216,18 +233,17 @@ export function commandOf(view: TargetView, action: NextAction, situation: Situa
       return commandFor(whole, "validate", { fixed }, ...(command ? ["--", ...command] : []));
     }
     case "approve":
-      return commandFor(whole, "approve", APPROVAL_FLAGS);
+      return commandFor({ asked: askedWith(whole.asked, { sign: undefined }) }, "approve", {
+        ...APPROVAL_FLAGS,
+        ...deciderFlags(view.isRuled),
+        sign: who.sign,
+      });
     case "decide": {
       const verb = action.finding.return_route === STEERING ? "accept" : undefined;
-      return decideCommand(action.finding, view.goal, verb, view.asked.destinationFlags);
+      return decideCommand(action.finding, view.goal, verb, who);
     }
     case "override":
-      return spell(
-        "override",
-        shortHash(action.finding.record_sha256),
-        DECISION_FLAGS,
-        view.asked.destinationFlags,
-      );
+      return spell("override", shortHash(action.finding.record_sha256), { ...DECISION_FLAGS, ...who });
     case "sign":
       return signAgainCommand(view.delivery?.base.name ?? "");
     case "hand_over":

@@ -63,7 +63,7 @@ export async function overlappingGoals(view: TargetView, { family }: JudgedGoal)
   for (const [goal, seen] of past.goals) {
     const mayShare = shared(seen).length > 0 || seen.some(({ terms }) => terms.supersedes.length > 0);
     if (settled.has(goal) || !mayShare || (await isOfBaseBranch(view, seen))) continue;
-    const lineage = await findGoal(ledger, goal);
+    const lineage = await findGoal(ledger, goal, view.lineage.isAdvice);
     const judged = await judgeGoal(view, { lineage });
     const files = shared(
       [lineage, ...judged.family].flatMap(({ reports }) => reports.map(({ record }) => record)),

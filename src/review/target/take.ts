@@ -9,6 +9,7 @@ import type { Repository } from "../../git/repository.js";
 import { uncommittedWork } from "../../git/uncommitted.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { FindLineage, FoundLineage } from "../../ledger/read/find.js";
+import { onSide } from "../../ledger/read/find.js";
 import { type Base, isRelative } from "../../ledger/snapshot/base.js";
 import { findDefaultBase } from "../../ledger/snapshot/base-choice.js";
 import { bundleLocator, captureBundle } from "../../ledger/snapshot/bundle.js";
@@ -16,6 +17,8 @@ import type { Capture } from "../../ledger/snapshot/capture.js";
 import { captureRules } from "../../ledger/snapshot/capture.js";
 import { captureDelivery, type DeliveryCapture } from "../../ledger/snapshot/delivery.js";
 import { deliveryRules } from "../../ledger/snapshot/own-files.js";
+import { isRuled, mayReview } from "../../ledger/team-policy.js";
+import { reviewedPaths } from "../../ledger/trust.js";
 import { listPending, type Pending } from "../../ledger/write/pending.js";
 import { deliveryLineage, identityHash, standaloneLineage } from "../../records/identity.js";
 import { lineageKey } from "../../records/name.js";
@@ -49,6 +52,10 @@ export interface TakenTarget {
   /** The merge gate's command. It names the goal's base when the gate would pick another. */
   mergeGateCommand: string;
   lineage: FoundLineage;
+  /** A review of it that is written here would count. */
+  mayReview: boolean;
+  /** The rules say whose records count, so a decision needs a key. */
+  isRuled: boolean;
   run: OpenRun | null;
   pending: Pending[];
 }
@@ -57,6 +64,24 @@ export interface TargetSearch extends AskedTarget {
   /** Result and candidate files, relative to the repository. */
   excluded: readonly string[];
   find: FindLineage;
+  /** Where this clone's reviews would not count: whether the command works on its `own` advice, or on what is `counted`. */
+  side?: "own" | "counted";
+}
+
+/** The side of a goal that a command works on. By default it is the one that counts, unless there is only advice. */
+async function chooseSide(
+  ledger: Ledger,
+  found: FoundLineage,
+  { side }: TargetSearch,
+  taken: Capture | null,
+  pending: readonly Pending[],
+): Promise<Pick<TakenTarget, "lineage" | "mayReview" | "isRuled">> {
+  const reviewed = found.reports.flatMap(({ record }) => reviewedPaths(record));
+  const paths = reviewed.length > 0 ? reviewed : (taken?.snapshot.normalized_target.inclusive_scope ?? []);
+  const may = await mayReview(ledger, paths, ledger.key ?? pending.at(-1)?.key);
+  const hasOnlyAdvice = found.records.length === 0 && found.advice.records.length > 0;
+  const isAdvice = !may && (side ? side === "own" : hasOnlyAdvice || pending.length > 0);
+  return { lineage: onSide(found, isAdvice), mayReview: may, isRuled: await isRuled(ledger) };
 }
 
 /** What was typed now, on top of how the target was asked for before. */
@@ -184,8 +209,9 @@ export async function takeDelivery(ledger: Ledger, goal: string, search: TargetS
 
   // The newest report rarely asks for anything but the same, so the target is taken while the lineage is found.
   const early = await take(mergeRequest(run?.request, search), given).catch(() => null);
-  const lineage = await finding;
   const pending = listPending(repo, id);
+  const side = await chooseSide(ledger, await finding, search, early, pending);
+  const { lineage } = side;
   const newest = newestReport(lineage, pending);
   const isOnTopic = Boolean(
     defaultBase && !isCheckedOut(ledger, defaultBase) && early?.snapshot.manifest.length,
@@ -219,10 +245,11 @@ export async function takeDelivery(ledger: Ledger, goal: string, search: TargetS
   const isOfNamedCommit = !capture.base.isBranch && requests.some(({ head }) => head !== undefined);
   const mergeGateCommand = isOfNamedCommit ? coverageCommand(capture) : gateCommand(capture, defaultBase);
   const bases = { hasDefaultBase, work, defaultBase, isOfNamedCommit, mergeGateCommand };
-  return { runKey, capture, delivery: capture, ...bases, lineage, run, pending };
+  return { runKey, capture, delivery: capture, ...bases, ...side, run, pending };
 }
 
-export async function takeBundle({ repo, settings }: Ledger, search: TargetSearch): Promise<TakenTarget> {
+export async function takeBundle(ledger: Ledger, search: TargetSearch): Promise<TakenTarget> {
+  const { repo, settings } = ledger;
   const rules = captureRules(settings);
   // The lineage changes with the list of files, so the run goes by the locator: a new file must make it stale.
   const locator = bundleLocator({ ...EMPTY_REQUEST, ...search.given });
@@ -232,9 +259,11 @@ export async function takeBundle({ repo, settings }: Ledger, search: TargetSearc
   const remembered = run ? { ...run.request, head: undefined } : undefined;
   let capture = await captureBundle(repo, mergeRequest(remembered, search), rules);
   const { normalized_target: target, accepted_bounds_hash: bounds } = capture.snapshot;
-  const lineage = await search.find(standaloneLineage(target.locator, bounds), "standalone");
+  const found = await search.find(standaloneLineage(target.locator, bounds), "standalone");
+  const pending = listPending(repo, found.id);
+  const side = await chooseSide(ledger, found, search, capture, pending);
 
-  const sources = lineage.reports.at(-1)?.record.annex?.request.sources;
+  const sources = side.lineage.reports.at(-1)?.record.annex?.request.sources;
   if (sources?.length && !run && !search.given.sources)
     capture = await captureBundle(repo, { ...capture.request, sources }, rules);
   const noBase = {
@@ -245,5 +274,5 @@ export async function takeBundle({ repo, settings }: Ledger, search: TargetSearc
     isOfNamedCommit: false,
     mergeGateCommand: spell("check"),
   };
-  return { runKey, capture, ...noBase, lineage, run, pending: listPending(repo, lineage.id) };
+  return { runKey, capture, ...noBase, ...side, run, pending };
 }

@@ -163,6 +163,10 @@ function changesBeneath({ goals }: BranchPast, own: FoundLineage): FileChange[] 
 export function reloadTarget(view: TargetView, ref: string | null = null): Promise<TargetView> {
   const { ledger, asked, capture, handoffFile } = view;
   const handoff = handoffFile ? readHandoff(handoffFile, handoffFile) : null;
-  const search = { excluded: capture.request.excluded, find: localFinder(ledger, ref) };
+  const search = {
+    excluded: capture.request.excluded,
+    find: localFinder(ledger, ref),
+    side: view.lineage.isAdvice ? "own" : "counted",
+  } as const;
   return loadTarget(ledger, { ...asked, given: capture.request, handoffFile, handoff }, search);
 }

@@ -11,11 +11,11 @@ import type { ReviewResult } from "../../records/five-lens/result.js";
 import { identifyFindings } from "../../records/five-lens/result.js";
 import { snapshotOf } from "../../records/record.js";
 import { contentHash } from "../../records/snapshot.js";
-import { severityToRecord } from "../../settings/policy.js";
 import { parsePreset, presetText } from "../../settings/reviewers.js";
 import { withOldFaultsAsDebt } from "../candidates/candidates.js";
+import { severityNotes } from "../target/annex-notes.js";
 import type { JudgedGoal } from "../target/judged.js";
-import { judgeGoal, policyFor } from "../target/judged.js";
+import { judgeGoal } from "../target/judged.js";
 import type { TargetView } from "../target/view.js";
 
 /** Whether a result has a blocker that the passing report of this very content did not know. */
@@ -23,10 +23,11 @@ export async function addsBlocker(
   view: TargetView,
   { findings, dispositions }: ReviewResult,
 ): Promise<boolean> {
-  const { freshReport, goal, ledger } = view;
+  const { freshReport, goal } = view;
   if (!freshReport || goal === null) return false;
-  const blocks = blockingAt(severityToRecord(await policyFor(view), ledger.settings));
-  const raised = withOldFaultsAsDebt(identifyFindings(findings), dispositions ?? []).filter(blocks);
+  const given = withOldFaultsAsDebt(identifyFindings(findings), dispositions ?? []);
+  const { blocking_severity, blocking } = await severityNotes(view, given);
+  const raised = given.filter((one) => blockingAt(blocking_severity)(one) || blocking?.includes(one.id));
   if (raised.length === 0) return false;
   const judged = await judgeGoal(view);
   const known = new Set(

@@ -8,10 +8,10 @@ import type { ReviewResult } from "../../records/five-lens/result.js";
 import type { LedgerRecord } from "../../records/record.js";
 import { labelOf, snapshotOf } from "../../records/record.js";
 import type { Snapshot } from "../../records/snapshot.js";
-import { severityToRecord } from "../../settings/policy.js";
 import { type Masker, masked, maskerOf } from "../../util/credentials.js";
 import { allInputs, inBackground } from "../../util/errors.js";
 import { LIMITS, MAX_REVIEWS } from "../../util/limits.js";
+import { adviceCandidates } from "../advice.js";
 import type { AskedReview, Asking, ReviewStart } from "../ask.js";
 import { askReview } from "../ask.js";
 import type { Raised } from "../candidates/candidates.js";
@@ -23,10 +23,10 @@ import { type RunAccount, runStateOf } from "../run/kept-answers.js";
 import type { Submission } from "../submit/submission.js";
 import { submit } from "../submit/submit.js";
 import { notedInHandoff } from "../submit/target-draft.js";
-import { annexNotes } from "../target/annex-notes.js";
+import { annexNotes, severityNotes } from "../target/annex-notes.js";
 import { changesIn, patchesOf } from "../target/changes.js";
 import { inheritedBlockers, inheritedReviews } from "../target/inherited.js";
-import { findGoal, judgeGoal, lastReviewOf, policyFor } from "../target/judged.js";
+import { findGoal, judgeGoal, lastReviewOf } from "../target/judged.js";
 import { requireNoOverlap } from "../target/overlapping-goals.js";
 import { setAsideUnusable, sortPending, writtenReport } from "../target/pending-records.js";
 import { requireReviewable, rerolled, staleRun } from "../target/refusals.js";
@@ -92,14 +92,16 @@ async function encodeNext(view: TargetView, options: WriteOptions, report: Repor
     findings: completed.raised,
   });
   const inherits = inheritedReviews(view.lineage, inherited);
-  const sources = await Promise.all((inherits ?? []).map(({ goal }) => findGoal(view.ledger, goal)));
+  const sources = await Promise.all(
+    (inherits ?? []).map(({ goal }) => findGoal(view.ledger, goal, view.lineage.isAdvice)),
+  );
   const earlier = [...sources, ...judged.family, view.lineage].flatMap(({ reports }) => reports);
   const notes = {
     ...(await annexNotes(view, judged.family)),
     inherits,
     unchanged: await unchangedFindings(view, earlier, completed.findings),
     resolved: resolved.length > 0 ? resolved : undefined,
-    blocking_severity: severityToRecord(await policyFor(view), view.ledger.settings),
+    ...(await severityNotes(view, completed.findings)),
   };
   const draft = { ...options, ...report, supersedes, notes, now: options.now ?? new Date() };
   const encoded = encodeReport(view, draft);
@@ -135,7 +137,11 @@ async function reportOf(
   const result = { ...value, reviewer };
   const snapshot = (run ?? view.run ?? view.capture).snapshot;
   const state = run ? null : runStateOf(view, snapshot);
+  // Anyone can write advice, so a result that is handed in need not answer it.
+  const answered = new Set(result.dispositions?.map(({ candidate }) => candidate));
+  const advice = run || answered.size === 0 ? [] : await adviceCandidates(view);
   const candidates = uniqueCandidates([
+    ...advice.filter(({ id }) => answered.has(id)),
     ...(state?.read("candidates") ?? []),
     ...(state?.read("given")?.candidates ?? []),
     ...given.candidates,

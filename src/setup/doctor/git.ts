@@ -2,10 +2,15 @@
 
 import { createCommit } from "../../git/commit.js";
 import { emptyTree } from "../../git/objects.js";
+import { KEY_VARIABLE } from "../../git/process.js";
 import { scratchView } from "../../git/scratch.js";
 import type { Ledger } from "../../ledger/ledger.js";
-import { hasCode } from "../../util/errors.js";
-import { compareVersions, orFine, problem, type Remark } from "./checks.js";
+import { namedKey } from "../../ledger/signing-key.js";
+import { isRuled, ownName } from "../../ledger/team-policy.js";
+import { signatureFor } from "../../review/submit/submit.js";
+import { namesPeople } from "../../settings/rules.js";
+import { describeProblems, hasCode } from "../../util/errors.js";
+import { compareVersions, note, orFine, problem, type Remark } from "./checks.js";
 
 const OLDEST_GIT = "2.39";
 
@@ -17,7 +22,7 @@ async function hasIdentity({ repo }: Ledger): Promise<boolean> {
 
 /** Only signing shows whether a key can sign, so a commit is made, in a folder that is thrown away. */
 async function checkSigning({ repo, settings }: Ledger): Promise<Remark[]> {
-  const isNeeded = settings.allowed_signers !== null;
+  const isNeeded = settings.allowed_signers !== null && !namesPeople(settings) && !process.env[KEY_VARIABLE];
   if (!(await repo.isEnabled("commit.gpgsign"))) {
     const message = "The settings count only signed records, and Git signs nothing here.";
     return isNeeded ? [problem(message, "git config commit.gpgsign true")] : [];
@@ -32,6 +37,24 @@ async function checkSigning({ repo, settings }: Ledger): Promise<Remark[]> {
       ...(isNeeded ? [] : ["git config commit.gpgsign false"]),
     ];
     return [problem(`${error.message.replace(/\s+/g, " ")} ${error.hint}`, ...commands)];
+  }
+}
+
+/** Under rules an author needs no key, so only one that cannot sign is a problem. */
+async function checkKey(ledger: Ledger): Promise<Remark[]> {
+  try {
+    const key = namedKey(ledger.repo, {});
+    const isSigned =
+      (key || (await isRuled(ledger))) && (await signatureFor(ledger, key, Buffer.from("trial\n")));
+    if (!(await isRuled(ledger)) || (isSigned && (await ownName({ ...ledger, key })))) return [];
+    return [
+      note(
+        `Records that are written here are only advice, since ${isSigned ? "the signers file lacks your key" : "no key signs them"}.`,
+      ),
+    ];
+  } catch (error) {
+    if (!hasCode(error, "invalid_input")) throw error;
+    return [problem(`${describeProblems(error.problems)}. ${error.hint}`)];
   }
 }
 
@@ -52,5 +75,5 @@ export async function checkGit(ledger: Ledger): Promise<Remark[]> {
         "git config user.name NAME && git config user.email ADDRESS",
       ),
     );
-  return orFine(found, `Git ${version} can commit.`);
+  return orFine([...found, ...(await checkKey(ledger))], `Git ${version} can commit.`);
 }

@@ -8,10 +8,10 @@ export function commitAllCommand(message: string, except: readonly string[]): st
   return `${commandLine(["git", "add", "--all", "--", ...pathspecs])} && ${commandLine(["git", "commit", `--message=${message}`])}`;
 }
 
-/** Puts a record back as a commit had it. */
-export function undoCommand(path: string, commit: string): string {
+/** Puts a file back as a commit had it. */
+export function undoCommand(path: string, commit: string, what: "a record" | "the policy"): string {
   const file = shellWord(`:/${path}`);
-  return `git restore --source=${commit} --staged --worktree -- ${file} && git commit --message='Undo a change to a record' -- ${file}`;
+  return `git restore --source=${commit} --staged --worktree -- ${file} && git commit --message='Undo a change to ${what}' -- ${file}`;
 }
 
 export function signAgainCommand(base: string): string {

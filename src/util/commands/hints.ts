@@ -9,3 +9,11 @@ export function seeHelp(name: CommandName): string {
 export const DECISION_FLAGS: Flags = { owner: "NAME", rationale: "WHY", "reverse-if": "WHEN" };
 export const APPROVAL_FLAGS: Flags = { owner: "NAME", rationale: "WHY" };
 export const FINDING_FLAGS: Flags = { owner: "NAME", reason: "WHY" };
+
+/** It stands for the file of someone's signing key. */
+export const KEY = "KEY";
+
+/** Where rules say who may decide, a key takes the place of the typed name. */
+export function deciderFlags(isRuled: boolean): Flags {
+  return isRuled ? { owner: undefined, sign: KEY } : {};
+}

@@ -5,11 +5,12 @@ import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/judged-findi
 import { goalOf } from "../../gate/rules/record-graph.js";
 import { acceptanceNow } from "../../gate/rules/record-verdict.js";
 import { isEvidence, type Standing } from "../../ledger/lineage.js";
-import { blockingAt, isBlocking } from "../../records/findings.js";
+import { isBlocking } from "../../records/findings.js";
 import { REPORT_MEANINGS } from "../../records/five-lens/kind.js";
 import type { Explanation } from "../../records/kind.js";
 import { reportFindings } from "../../records/record.js";
 import { kindOf } from "../../records/registry.js";
+import { blockingIn } from "../../records/terms.js";
 import { mention } from "../../util/commands/spell.js";
 import { someOf, words } from "../../util/text.js";
 import type { TimelineItem } from "./timeline.js";
@@ -79,7 +80,7 @@ function adviceNow(
   if (successors.length > 0 && (!summary.passes || blockers.length > 0))
     return `Go by the goal that took this one over: ${someOf(successors.map(({ goal }) => goal))}.`;
   if (blockers.length > 0) {
-    const raised = reportFindings(entry.record).filter(blockingAt(entry.record?.terms.blockingSeverity));
+    const raised = reportFindings(entry.record).filter(blockingIn(entry.record?.terms));
     const isAsWritten =
       blockers.length === raised.length && raised.every(({ id }) => blockers.some((open) => open.id === id));
     return isAsWritten ? null : fixTheRest;
@@ -97,6 +98,11 @@ export function explainRecord(item: TimelineItem, goalSummary: GoalSummary): Exp
   if (summary.standing !== "stands" || !entry.record)
     return BY_STANDING[summary.standing === "stands" ? "damaged" : summary.standing];
   const { meaning, advice } = kindOf(entry.record).explain(entry.record);
+  if (summary.not_counted)
+    return {
+      meaning: `This is only advice, which the gate does not count: ${summary.not_counted}.`,
+      advice: `Go by ${mention("check")}.`,
+    };
   // Today's settings can make a blocker of a finding that was none when it was raised.
   const isBlocked = summary.kind === "review-report" && summary.verdict === "blocked";
   return {

@@ -1,7 +1,7 @@
 import type { PlacedFinding } from "../../gate/findings/place.js";
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { citedLines, parseLocation } from "../../records/findings.js";
-import { shorten } from "../../util/text.js";
+import { nameWords, shorten } from "../../util/text.js";
 
 /** The reviewer's own words for the place, unless they no longer hold. */
 export function locationNow({ location, place }: PlacedFinding): string {
@@ -18,8 +18,9 @@ export function locationNow({ location, place }: PlacedFinding): string {
 
 export function stateWords(finding: JudgedFinding, stateWord: string = finding.state): string {
   const { state, file, file_unchanged, blocking, owner, reason } = finding;
+  if (finding.not_counted && state === "open") return `${stateWord}, and only advice`;
   const why = reason === null ? "" : `: ${shorten(reason, 300)}`;
-  if (owner !== null) return `${stateWord}, decided by ${owner}${why}`;
+  if (owner !== null) return `${stateWord}, decided by ${nameWords(owner, finding.verified_owner)}${why}`;
   const isOdd = blocking && file_unchanged && state !== "open";
   return `${stateWord}${isOdd ? `, although ${file ?? "what was reviewed"} did not change` : ""}${why}`;
 }

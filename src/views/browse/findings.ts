@@ -89,7 +89,7 @@ export function listFindings(options: FindingsOptions = {}): Promise<FindingList
       warnings: [
         ...unknown,
         ...unseenWarnings(ledger, found.length > 0),
-        ...(await ledgerWarnings(ledger.repo, index)),
+        ...(await ledgerWarnings(ledger, index)),
       ],
     };
   });

@@ -103,7 +103,7 @@ export async function listRecords(options: ListOptions = {}): Promise<RecordList
     const warnings = [
       ...unseenWarnings(ledger),
       ...passReportWarnings(ledger.repo.layout.root, options.goal),
-      ...(await ledgerWarnings(ledger.repo, index)),
+      ...(await ledgerWarnings(ledger, index)),
     ];
     return { records: records.sort(byTime), warnings: [...warnings, ...wanted.warnings()] };
   });

@@ -25,7 +25,9 @@ export function newestReport(options: RepositoryOptions): Promise<string> {
       .filter(({ stamp }) => stamp !== undefined)
       .sort((one, other) => compareUtf8(other.stamp ?? "", one.stamp ?? ""));
     for (const { files } of groups) {
-      const newest = (await readLineages(ledger.repo, [files]))[0]?.records.findLast(isReview);
+      const newest = (await readLineages(ledger, [files]))
+        .map(({ records }) => records.findLast(isReview))
+        .find(Boolean);
       if (newest) return newest.sha256;
     }
     throw refusal(

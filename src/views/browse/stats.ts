@@ -256,7 +256,7 @@ export async function getStats(options: StatsOptions = {}): Promise<Stats> {
     const stats = tally.stats(({ time }) => time >= from && time <= to);
     return {
       ...stats,
-      warnings: [...stats.warnings, ...unseenWarnings(ledger), ...(await ledgerWarnings(ledger.repo, index))],
+      warnings: [...stats.warnings, ...unseenWarnings(ledger), ...(await ledgerWarnings(ledger, index))],
     };
   });
 }

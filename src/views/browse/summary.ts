@@ -2,10 +2,12 @@ import type { JudgedLineage } from "../../gate/judge-ledger.js";
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import type { OverrideSummary } from "../../gate/rules/record-verdict.js";
 import type { LedgerEntry, Standing } from "../../ledger/lineage.js";
+import { verifiedName } from "../../ledger/trust.js";
 import { parseRecordName } from "../../records/name.js";
 import { headlineOf, type LedgerRecord } from "../../records/record.js";
 import { kindName, layoutOf } from "../../records/registry.js";
 import { stampToIso, UNDATED } from "../../records/time.js";
+import { nameWords } from "../../util/text.js";
 
 /** One row of `list`. What only a readable record can tell is null for a damaged one. */
 export interface RecordSummary {
@@ -24,7 +26,12 @@ export interface RecordSummary {
   cycle_number: number | null;
   /** ISO 8601, in UTC. Empty for a record that does not say when it was written. */
   reviewed_at: string;
+  /** The reviewer or the owner, as that was typed. */
   reviewer: string | null;
+  /** Whom its signature stands for. Without it, the record is self-reported. */
+  verified_by?: string;
+  /** Why the gate does not count it, if it is only advice. */
+  not_counted?: string;
   verdict: string;
   passes: boolean;
   overridden: boolean;
@@ -36,9 +43,16 @@ export interface RecordSummary {
   headline: string;
 }
 
+/** A decision's stored headline ends in the name that was typed. */
+function withVerifiedOwner(headline: string, record: LedgerRecord, signer: string | null): string {
+  if (record.kind !== "approval" && record.kind !== "override") return headline;
+  const { owner } = record.result;
+  return headline.endsWith(owner) ? headline.slice(0, -owner.length) + nameWords(owner, signer) : headline;
+}
+
 export function summarize(entry: LedgerEntry, judged: JudgedLineage): RecordSummary {
   const { damage, open_findings: _open, ...verdict } = judged.verdictOf(entry);
-  const { record } = entry;
+  const [{ record }, signer] = [entry, verifiedName(entry)];
   const named = record ?? parseRecordName(entry.path);
   const fromPath = layoutOf(entry.path).read(entry.path);
   const kind = (record?.kind ?? fromPath?.kind ?? "review-report") as RecordSummary["kind"];
@@ -55,8 +69,11 @@ export function summarize(entry: LedgerEntry, judged: JudgedLineage): RecordSumm
     cycle_number: fromPath?.number ?? null,
     reviewed_at: named && named.reviewedAt !== UNDATED ? stampToIso(named.reviewedAt) : "",
     reviewer: record?.reviewer ?? null,
+    ...(signer && { verified_by: signer }),
+    ...(entry.trust?.advice && { not_counted: entry.trust.advice }),
     ...verdict,
-    headline: damage ?? (record ? headlineOf(record, judged.blocksIn(entry)) : ""),
+    headline:
+      damage ?? (record ? withVerifiedOwner(headlineOf(record, judged.blocksIn(entry)), record, signer) : ""),
   };
 }
 

@@ -83,7 +83,8 @@ export function viewOf(judged: JudgedLineage, timeline = timelineOf(judged)): Li
 
 async function lineageNamed(ledger: Ledger, subject: string): Promise<Lineage> {
   const delivery = await findLineage(ledger, deliveryLineage(subject), "delivery");
-  if (delivery.entries.length > 0) return delivery;
+  const side = [delivery.counted, delivery.advice].find(({ entries }) => entries.length > 0);
+  if (side) return side;
   const found: Lineage[] = [];
   await forEachLineage(ledger, (lineage) => {
     if (lineage.entries.some(({ record }) => record?.subject === subject)) found.push(lineage);

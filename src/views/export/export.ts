@@ -3,7 +3,7 @@ import { seeHelp } from "../../util/commands/hints.js";
 import { csvDocument } from "../../util/csv.js";
 import { allInputs } from "../../util/errors.js";
 import { keyword, requireSchema } from "../../util/schema-check.js";
-import { jsonLine, printableLines } from "../../util/text.js";
+import { jsonLine, printableLines, SELF_REPORTED } from "../../util/text.js";
 import { recordFilter } from "../browse/list.js";
 import { statementsOf } from "./in-toto.js";
 import { codeScanningWarnings, sarifLog } from "./sarif.js";
@@ -30,7 +30,7 @@ export interface Exported {
 const CSV_COLUMNS = [
   "reviewed_at gate subject review_ordinal reviewer verdict overridden",
   "finding_id status lens severity blocking return_route location line impact evidence action accepted_by",
-  "record_path record_sha256 state",
+  "record_path record_sha256 state verified_by accepted_verified not_counted",
 ].flatMap((names) => names.split(" "));
 
 function findingRow({
@@ -43,6 +43,8 @@ function findingRow({
     finding_id: id,
     line: finding.place ? finding.place.line : parseLocation(finding.location).line,
     accepted_by: acceptance?.by,
+    accepted_verified: acceptance?.by && (acceptance.isVerified ? "yes" : SELF_REPORTED),
+    verified_by: record.verified_by ?? SELF_REPORTED,
   };
   const cells: Record<string, unknown> = { ...record, ...finding, ...derived };
   return CSV_COLUMNS.map((column) => String(cells[column] ?? ""));

@@ -21,8 +21,8 @@ function reviewedFiles({ annex }: PublishedRecord): Subject[] {
 
 /** An unsigned in-toto Statement, version 1. There is none for a record that is not evidence. */
 export function statementsOf(record: PublishedRecord): object[] {
-  // An override always passes, so a policy could take its Statement for a pass of the files.
-  if (!record.authority || record.kind === "override") return [];
+  // An override always passes, so a policy could take its Statement for a pass of the files. So it could that of advice.
+  if (!record.authority || record.kind === "override" || record.not_counted) return [];
   const files = reviewedFiles(record);
   // A change that only deletes, or a report with no manifest, has no file to name.
   const snapshot = { name: "snapshot", digest: { sha256: record.authority.snapshot_hash } };

@@ -10,6 +10,7 @@ import type { ExportedFinding } from "../../records/kind.js";
 import { reportFindings } from "../../records/record.js";
 import { kindOf } from "../../records/registry.js";
 import type { Annex, ReportAuthority, ResultAuthority } from "../../records/schema.js";
+import { nameWords } from "../../util/text.js";
 import { earlierIds, type FindingStatus } from "../browse/finding-trace.js";
 import type { RecordSummary } from "../browse/summary.js";
 import type { TimelineItem } from "../browse/timeline.js";
@@ -23,6 +24,8 @@ export interface PublishedFinding extends Finding {
   state: FindingState;
   /** The person who decided it, and why; or the note of the reviewer who resolved it. */
   owner: string | null;
+  /** Whom the signature of that decision stands for. Without it, `owner` is self-reported. */
+  verified_owner?: string | undefined;
   reason: string | null;
   /** The SHA-256 of the override that accepts it. */
   accepted_by: string | null;
@@ -38,7 +41,7 @@ export interface PublishedRecord extends RecordSummary {
   annex: Annex | null;
 }
 
-type Decided = Pick<PublishedFinding, "owner" | "reason" | "accepted_by">;
+type Decided = Pick<PublishedFinding, "owner" | "verified_owner" | "reason" | "accepted_by">;
 
 /** A judged lineage, and the findings that its records may repeat. */
 export interface Publishable extends JudgedLineage {
@@ -59,13 +62,14 @@ export function publishRecord(
   const record = isEvidence(summary) ? entry.record : null;
   const earlier = earlierIds(lineage, entry.sha256);
   // A decision about a later review is not one about this report.
-  const decisionOn = ({ id, owner, reason, closed_by }: JudgedFinding): Decided => {
+  const decisionOn = ({ id, owner, verified_owner, reason, closed_by }: JudgedFinding): Decided => {
     const by = lineage.overrides.find(({ path }) => path === closed_by);
     const isLater = (by?.record.result.review_ordinal ?? 0) > (record?.ordinal ?? Number.POSITIVE_INFINITY);
-    if (!isLater) return { owner, reason, accepted_by: by?.sha256 ?? null };
+    if (!isLater) return { owner, verified_owner, reason, accepted_by: by?.sha256 ?? null };
     const direct = summary.overrides.findLast(({ findings }) => findings.includes(id));
     return {
       owner: direct?.owner ?? null,
+      verified_owner: direct?.verified_owner,
       reason: direct?.rationale ?? null,
       accepted_by: direct?.sha256 ?? null,
     };
@@ -95,23 +99,37 @@ export function publishRecord(
   };
 }
 
+function accepted(
+  owner: string,
+  verified: string | undefined,
+  why: string | null,
+): ExportedFinding["acceptance"] {
+  return {
+    by: verified ?? owner,
+    isVerified: verified !== undefined,
+    reason: `${nameWords(owner, verified)}: ${why}`,
+  };
+}
+
 /** A record's findings, each with the override that accepts it. Some kinds judge a whole document, and have none. */
 export function findingsOf(record: PublishedRecord): ExportedFinding[] {
   const { authority, overrides, overridden } = record;
   const acceptanceBy = (override?: OverrideSummary): ExportedFinding["acceptance"] =>
-    override ? { by: override.owner, reason: `${override.owner}: ${override.rationale}` } : null;
+    override ? accepted(override.owner, override.verified_owner, override.rationale) : null;
   const ofWhole = overridden ? acceptanceBy(acceptanceNow(overrides)) : null;
   const inResult = authority && "result" in authority ? (kindOf(record).findings?.of(authority) ?? []) : [];
-  const inAuthority = record.findings.map(({ accepted_by: _override, owner, reason, ...finding }) => {
-    const unreviewed =
-      finding.state === "fixed_unreviewed"
-        ? { by: null, reason: "Fixed, and no reviewer has seen the fix." }
-        : null;
-    return {
-      ...finding,
-      acceptance: owner === null ? unreviewed : { by: owner, reason: `${owner}: ${reason}` },
-    };
-  });
+  const inAuthority = record.findings.map(
+    ({ accepted_by: _override, owner, verified_owner, reason, ...finding }) => {
+      const unreviewed =
+        finding.state === "fixed_unreviewed"
+          ? { by: null, reason: "Fixed, and no reviewer has seen the fix." }
+          : null;
+      return {
+        ...finding,
+        acceptance: owner === null ? unreviewed : accepted(owner, verified_owner, reason),
+      };
+    },
+  );
   for (const finding of inResult) if (finding.blocking) finding.acceptance ??= ofWhole;
   return [...inAuthority, ...inResult];
 }

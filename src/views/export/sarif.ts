@@ -11,7 +11,7 @@ import { identityHash } from "../../records/identity.js";
 import type { ExportedFinding } from "../../records/kind.js";
 import { allKinds, kindName } from "../../records/registry.js";
 import { isRepositoryPath } from "../../util/paths.js";
-import { shortHash } from "../../util/text.js";
+import { SELF_REPORTED, shortHash } from "../../util/text.js";
 import { recordLabel } from "../browse/timeline.js";
 import type { PublishedRecord } from "./published.js";
 import type { Selected } from "./select.js";
@@ -114,7 +114,15 @@ function resultOf(finding: ExportedFinding, record: PublishedRecord): object {
     suppressions: acceptance
       ? [{ kind: "external", status: "accepted", justification: acceptance.reason }]
       : [],
-    properties: { ...properties, subject, review_ordinal, record_path, record_sha256 },
+    properties: {
+      ...properties,
+      subject,
+      review_ordinal,
+      record_path,
+      record_sha256,
+      verified_by: record.verified_by ?? SELF_REPORTED,
+      not_counted: record.not_counted,
+    },
   };
 }
 

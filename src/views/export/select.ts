@@ -84,7 +84,7 @@ export async function selectRecords(selection: Selection): Promise<Selected> {
     await withLedger({ cwd }, async (ledger) => {
       warnings.push(...unseenWarnings(ledger));
       const index = await indexWithWithdrawals(ledger);
-      warnings.push(...(await ledgerWarnings(ledger.repo, index)));
+      warnings.push(...(await ledgerWarnings(ledger, index)));
       const loader = new RecordLoader(ledger.repo, index.byLineage());
       await forEachJudged(ledger, async (judged) => take(await publishable(judged, loader)), { index });
       if (open) records = await openInCheckout(ledger.repo, raised);

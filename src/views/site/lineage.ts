@@ -53,7 +53,7 @@ export function siteLineage(judged: Publishable, evidence: SiteEvidence): SiteLi
     ...publishRecord(item, judged),
     audit: evidence.auditOf(item.entry),
   }));
-  const id = timeline[0]?.entry.lineagePrefix ?? "";
+  const id = (timeline[0]?.entry.lineagePrefix ?? "") + (judged.lineage.isBesideCounted ? "-advice" : "");
   const uncounted = evidence.uncounted.get(id);
   const standing = lineageStanding(audited, goalSummary, uncounted !== undefined);
   const doubt = standing.flaws.includes("damaged")

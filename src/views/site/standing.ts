@@ -1,7 +1,7 @@
 // The judge's answer and the audit's, put into the words that the pages show and the lists filter by.
 
 import { isEvidence } from "../../ledger/lineage.js";
-import { words } from "../../util/text.js";
+import { nameWords, words } from "../../util/text.js";
 import type { GoalSummary } from "../browse/advice.js";
 import type { RecordSummary } from "../browse/summary.js";
 import type { RecordAudit } from "./evidence.js";
@@ -18,6 +18,7 @@ export const DELIVERY_TONES = {
   validated: "good",
   approved: "good",
   passed: "good",
+  advice: "quiet",
   superseded: "quiet",
   withdrawn: "quiet",
 } satisfies Record<string, Tone>;
@@ -43,6 +44,11 @@ export function verdictText({ verdict }: RecordSummary): string {
   return words(verdict).toLowerCase();
 }
 
+/** Who made a record, as far as that can be told. */
+export function byWords({ reviewer, verified_by }: RecordSummary): string {
+  return `${reviewer === null && !verified_by ? "" : "by "}${nameWords(reviewer, verified_by)}`;
+}
+
 export function isDamaged({ standing, audit }: Audited): boolean {
   const isFault = audit.problems.some(({ code }) => code !== "same_run_conflict");
   return isFault || standing === "damaged" || standing === "outranked";
@@ -51,7 +57,8 @@ export function isDamaged({ standing, audit }: Audited): boolean {
 /** As the judge has it, with no regard to the audit. */
 function judgedBadge({ newest, blockers, successors }: GoalSummary): Badge {
   if (!newest) return standingBadge("withdrawn");
-  const { kind, mode, passes, overridden } = newest.summary;
+  const { kind, mode, passes, overridden, not_counted } = newest.summary;
+  if (not_counted) return standingBadge("advice");
   if (successors.length > 0) return standingBadge("superseded");
   if (blockers.length > 0) return standingBadge("blocked");
   if (overridden && passes) return standingBadge("overridden");
@@ -89,6 +96,7 @@ export function recordBadges(record: Audited, goalSummary: GoalSummary, { flaws 
     text === "damaged" ? since : [{ text: `was ${text}`, tone: "quiet" }, ...since];
   if (isDamaged(record)) return past(standingBadge("damaged"));
   if (!isEvidence(record)) return past({ text: words(standing), tone: "quiet" });
+  if (record.not_counted) return [{ text, tone: "quiet" }, standingBadge("advice")];
   if (standing === "forked") return past(standingBadge("forked"));
   if (kind === "override") return [{ text, tone: "note" }];
   const own: Badge = { text, tone: text === "findings" ? "note" : "good" };

@@ -81,12 +81,16 @@ test("each file has one status, in JSON, for people, as CSV and as a Statement",
   };
   const text = await printed();
   expect(text).toContain(`since ${since.slice(0, 12)} (just before the ledger's first record)`);
-  expect(text).toMatch(/^src\/ +1 +1 +0 +0 +0\nAll +3 +1 +2 +1 +0\n\nGaps:/m);
+  expect(text).toMatch(
+    /^src\/ +1 +1 +0 +0 +0\nAll +3 +1 +2 +1 +0\n\nReviews: self-reported, 1 file\n\nGaps:/m,
+  );
   expect(text).not.toContain("\u001b");
   const rows = (await printed("--format", "csv")).split("\r\n");
-  expect(rows[0]).toBe("path,status,late,deleted,reviewers,records,gaps,commit,since,unseen");
+  expect(rows[0]).toBe(
+    "path,status,late,deleted,reviewers,records,gaps,commit,since,unseen,verified_reviewers,people",
+  );
   expect(rows[2]).toMatch(/^"?'=cmd/);
-  expect(rows[6]).toBe(`${A},covered,no,no,of one,${record},,${commit},${since},no`);
+  expect(rows[6]).toBe(`${A},covered,no,no,of one,${record},,${commit},${since},no,self-reported,`);
   const statement = JSON.parse(await printed("--format", "in-toto"));
   expect(statement).toMatchObject({
     _type: "https://in-toto.io/Statement/v1",

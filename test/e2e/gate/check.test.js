@@ -188,7 +188,7 @@ describe("check fails", () => {
     await write(repo, result(), { goal: "hand-made" });
     repo.commit({ signers: repo.read("signers") + signWithNewKey(repo) });
     await write(repo, result(), { goal: "stranger" });
-    expect(await statuses(repo)).toEqual({ ok: false, [FILE]: "unreviewed", signers: "unreviewed" });
+    expect(await statuses(repo)).toEqual({ ok: false, [FILE]: "untrusted", signers: "untrusted" });
 
     sign();
     const blocked = await write(repo, BLOCKED, { reviewer: "a model" });
@@ -313,7 +313,7 @@ test("--each gives a row for each first-parent commit of a period, also as CSV",
           status: "overridden",
           author: "Test <test@example.invalid>",
           reviewer: "=cmd()",
-          override: "Tech lead: The risk is known.",
+          override: "Tech lead (self-reported): The risk is known.",
           record: blocked.report_path,
         },
         { subject: "Hotfix", status: "unreviewed", reviewer: null },

@@ -124,7 +124,7 @@ describe("after review 3", () => {
     repo.commit({ [FILE]: "fixed\n" });
     expect((await repo.run("validate", "--", "true")).json.state).toBe("clean_handoff");
     const exported = async (format) => (await repo.runText("export", "--format", format, "--latest")).stdout;
-    expect(await exported("csv")).toMatch(/,sixth-try,.*,fixed_unreviewed\r\n$/);
+    expect(await exported("csv")).toMatch(/,sixth-try,.*,fixed_unreviewed,self-reported,,\r\n$/);
     expect(await exported("sarif")).toContain("fixed_unreviewed");
     for (const format of ["text", "markdown", "github"]) {
       const { code, stdout } = await repo.runText("check", "--format", format);

@@ -67,7 +67,11 @@ test("a lineage shows each finding as new, still open or gone, and every export 
 
   const [run] = JSON.parse(await exported(repo, "sarif", "--latest", "--goal", "login")).runs;
   expect(run.results).toMatchObject([
-    { ruleId: "spec", level: "error", suppressions: [{ justification: "Product owner: Rare." }] },
+    {
+      ruleId: "spec",
+      level: "error",
+      suppressions: [{ justification: "Product owner (self-reported): Rare." }],
+    },
     { ruleId: "simplify", suppressions: [], properties: { id: "two-counters", state: "open" } },
   ]);
   expect(run.invocations[0].toolExecutionNotifications[0].message.text).toContain(DAMAGED);
@@ -141,7 +145,9 @@ test("a Statement names a standalone file by its SHA-256, and has a subject when
 test("an empty ledger gives valid empty documents, and bad flags are named", async () => {
   const repo = Repo.withChange();
   expect(JSON.parse(await exported(repo, "sarif")).runs[0].results).toEqual([]);
-  expect(await exported(repo, "csv")).toMatch(/^reviewed_at,.*,record_sha256,state\r\n$/);
+  expect(await exported(repo, "csv")).toMatch(
+    /^reviewed_at,.*,record_sha256,state,verified_by,accepted_verified,not_counted\r\n$/,
+  );
   for (const [flags, paths] of [
     [[], ["--format"]],
     [

@@ -54,6 +54,7 @@ export async function check(repo, options = {}) {
     closed_blockers: answer.closed_blockers,
     decisions: answer.decisions,
     uncommitted: [],
+    advice: [],
     problems: answer.obstacles,
     warnings: [],
     next: step && commandAtGate(step, from.id),

@@ -68,9 +68,10 @@ export class PlainClone {
     this.gate = new Gate(new Evidence(goals), {
       texts: { read: async (ids) => ids.map((id) => store.textOf(id)) },
       load: async (wanted) => [...wanted].map((goal) => this.groups.get(goal)).filter(Boolean),
-      signatures: async () => new Map(),
+      commitSignatures: async () => new Map(),
       inspect: async ({ landed }) => ({
         toolFiles: new Set(),
+        signatureBlobs: new Set(),
         commits: (landed ? main.slice(landed.span[0], landed.span[1] + 1) : (branch?.commits ?? [])).map(
           (commit) => ({
             author: commit.author,

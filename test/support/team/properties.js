@@ -54,7 +54,7 @@ export async function followNext(clone) {
       continue;
     }
     expect(outcome.next_by === "person", `who runs "${next}"`).toBe(
-      /--owner|^git restore| sync --record/.test(next),
+      /--owner|--sign KEY|^git restore| sync --record/.test(next),
     );
   }
   expect.fail(`no dead end: ${MOST_STEPS} steps did not reach a passing check`);
@@ -154,7 +154,7 @@ export async function passesInCi(author, branch, how) {
 /** One answer: what `check` fails has a gap if it is merged all the same. Only this clone's main gets it. */
 async function expectGapIfForced(ci, { files, problems, merge_base }, how) {
   const isFailing = files.some(({ status }) =>
-    ["unreviewed", "changed_since_review", "blocked"].includes(status),
+    ["unapproved", "unreviewed", "changed_since_review", "blocked"].includes(status),
   );
   if (!isFailing || problems.length > 0 || merge_base !== ci.head("origin/main")) return;
   const { branch } = ci;

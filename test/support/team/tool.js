@@ -1,8 +1,10 @@
 // Runs a printed command through the library, with a reviewer where it needs one.
+
 import { execFileSync } from "node:child_process";
 import { parseArgs } from "node:util";
 import * as library from "../../../dist/library/index.js";
 import { filledIn } from "../delivery.js";
+import { keyOf } from "../keys.js";
 import { finding, result } from "../repo.js";
 import { MARKER } from "./world.js";
 
@@ -11,7 +13,7 @@ const list = { type: "string", multiple: true };
 const flag = { type: "boolean" };
 const FLAGS = {
   ...Object.fromEntries(
-    ["goal", "base", "bounds", "owner", "reason", "rationale"].map((name) => [name, text]),
+    ["goal", "base", "bounds", "owner", "reason", "rationale", "sign"].map((name) => [name, text]),
   ),
   ...Object.fromEntries(["scope", "record", "supersedes", "fixed", "reverse-if"].map((name) => [name, list])),
   ...Object.fromEntries(["follow-up", "no-push", "stands", "withdraw"].map((name) => [name, flag])),
@@ -78,9 +80,9 @@ async function review(clone, options, isLazy) {
 }
 
 /** Runs a command that keeps a record of the target without a review. */
-async function settle(clone, { cwd, goal, base, scope }, run) {
+async function settle(clone, { cwd, goal, base, scope, sign }, run) {
   const outcome = await run();
-  if (outcome.report_sha256) remember(clone, await library.getDiff({ cwd, goal, base, scope }));
+  if (outcome.report_sha256) remember(clone, await library.getDiff({ cwd, goal, base, scope, sign }));
   return outcome;
 }
 
@@ -113,6 +115,9 @@ export async function runCommand(clone, command, { isLazy = false } = {}) {
   const { positionals, options: flags } = parse(filledIn(command));
   const [name, first, second] = positionals;
   const options = { cwd: clone.dir, ...flags };
+  // Under rules, the team's reviewer and its lead each do their own part in the author's clone.
+  if (clone.world.settings.rules && !clone.isForger && !["check", "status", "sync"].includes(name))
+    options.sign = keyOf(["approve", "findings", "override"].includes(name) ? "lead" : "ci");
   const commands = {
     check: () => library.checkChange(options),
     status: () => library.getStatus(options),

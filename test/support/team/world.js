@@ -5,6 +5,7 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Dice } from "../dice.js";
+import { SIGNERS, signersFile } from "../keys.js";
 import { Repo } from "../repo.js";
 
 export const MARKER = /^BUG (\d+)$/;
@@ -15,6 +16,11 @@ const SETTINGS = [
   { ref: "review-ledger" },
   { navigation: "index", log: "reports/log.md" },
   { ref: "ledger", navigation: "none", log: null },
+];
+
+const RULES = [
+  { paths: ["*"], reviewed_by: ["ci"], decided_by: ["lead"] },
+  { paths: ["src/a.txt", "src/new-*"], approvals: 1 },
 ];
 
 class Clone extends Repo {
@@ -102,20 +108,23 @@ export class World {
   /** New reviews are dated most of a year back. */
   reviewsAreOld = false;
 
-  constructor(seed) {
+  /** With `policy`, only signed records count. It has the `signers`, by name, and may have `settings` of its own. */
+  constructor(seed, policy) {
     this.dice = new Dice(seed);
     this.folder = realpathSync(mkdtempSync(join(tmpdir(), "rr-team-")));
     this.origin = new Clone(this, "origin.git");
     new Repo(this.folder).git("init", "-q", "--bare", "-b", "main", this.origin.dir);
     this.origin.identify();
     this.host = this.clone("host");
-    this.settings = SETTINGS[seed % SETTINGS.length];
+    const ruled = policy && { allowed_signers: SIGNERS, rules: RULES, ...policy.settings };
+    this.settings = { ...SETTINGS[seed % SETTINGS.length], ...ruled };
     const settings = JSON.stringify(this.settings);
     const files = ["a", "b", "c"].map((name) => [`src/${name}.txt`, this.newText()]);
     this.host.commit({
       ".review-report.json": settings,
       ".gitattributes": "/reports/**/index.md merge=union\n/reports/log.md merge=union\n",
       "SPEC.md": "No marker.\n",
+      ...(policy && { [SIGNERS]: signersFile(...policy.signers) }),
       ...Object.fromEntries(files),
     });
     this.host.git("push", "-q", "origin", "HEAD:main");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { exemptionMatcher } from "../../../src/gate/rules/exemptions.js";
+import { exemptionMatcher } from "../../../src/settings/patterns.js";
 import { DEFAULT_SETTINGS } from "../../../src/settings/settings.js";
 
 test.each([

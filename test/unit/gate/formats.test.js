@@ -38,7 +38,7 @@ test("a flood of hostile findings stays text, worst first, and within the host's
     /^::error file=a.js,line=20,title=critical%2C blocks%3A Spec \(blocker-59\)::/,
   );
   expect(ofLevel("error")[9]).toContain("And 52 more");
-  expect(ofLevel("notice")[0]).toContain("decided by Tech lead: Not so.");
+  expect(ofLevel("notice")[0]).toContain("decided by Tech lead (self-reported): Not so.");
 
   const comment = await shown(repo, "markdown");
   expect(Buffer.byteLength(comment)).toBeLessThan(65_536);
@@ -73,7 +73,7 @@ test("the comment names all that passed with no reviewer, and who answers for it
   repo.commit({ "docs/a.md": "x", "deps.lock": "y" });
   const comment = await shown(repo, "markdown");
   expect(comment).toMatch(
-    /^## Review gate: OK.*### Decisions.*approved by Tech lead: Only a comment changed\./s,
+    /^## Review gate: OK.*### Decisions.*approved by Tech lead \(self-reported\): Only a comment changed\./s,
   );
   expect(/### Passed with no reviewer.*?<details>/s.exec(comment)[0].match(/^\| `.*?` \| \w+/gm)).toEqual([
     "| `deps.lock` | exempt",

@@ -74,5 +74,5 @@ test.each([
   repo.dismiss(report, "bad");
   repo.review({ [A]: edit }, [again], { goal: "first", unchanged: 2 in edit ? [] : [report] });
   expect(await check(repo)).toMatchObject({ ok: false, decisions: [{ lapsed: ["bad"] }] });
-  await expectTold(repo, "A decision by Tech lead on bad has lapsed");
+  await expectTold(repo, "A decision by Tech lead (self-reported) on bad has lapsed");
 });

@@ -1,5 +1,6 @@
 import type { CoveredFile, Gap, ReleaseCoverage } from "../../../audit/coverage/coverage.js";
 import { byFolder } from "../../../audit/coverage/folders.js";
+import { vouchersOf } from "../../../audit/coverage/words.js";
 import type { CoverageStatus } from "../../../gate/history/gaps.js";
 import { shorten, shortHash, words } from "../../../util/text.js";
 import { html, type Markup } from "../html.js";
@@ -51,7 +52,14 @@ export function gapLine({ status, commit, date, author, subject }: Gap): Markup 
 }
 
 export function fileRows(coverage: ReleaseCoverage, links: RecordLinks): ListRow[] {
-  const row = ({ path, status, late, records, gaps }: CoveredFile, folder: string | null): ListRow => {
+  const byPath = new Map(coverage.records.map((record) => [record.path, record]));
+  const row = (file: CoveredFile, folder: string | null): ListRow => {
+    const { path, status, late, records, gaps } = file;
+    const { reviewers, people } = vouchersOf(file, byPath);
+    const who = [
+      reviewers.length > 0 && `Reviews: ${reviewers.join(", ")}.`,
+      people.length > 0 && ` Approvals and decisions: ${people.join(", ")}.`,
+    ];
     const reasons =
       gaps.length > 0
         ? gaps.slice(-MOST_SHOWN).map(gapLine)
@@ -61,7 +69,7 @@ export function fileRows(coverage: ReleaseCoverage, links: RecordLinks): ListRow
     return {
       cells: html`<th scope="row"><code>${path}</code></th>
         <td class="tight">${badge({ text, tone: STATUS_TONES[status] })}${late && badge({ text: "late", tone: "note" })}</td>
-        <td class="wide">${plainList([...reasons.reverse(), ...(earlier > 0 ? [`and ${earlier} earlier`] : [])])}</td>`,
+        <td class="wide">${plainList([...reasons.reverse(), ...(earlier > 0 ? [`and ${earlier} earlier`] : [])])}${records.length > 0 && html`<span class="faint">${who}</span>`}</td>`,
       values: {
         status: text,
         folder: folder ?? [],

@@ -54,7 +54,7 @@ export function recordRow(record: SiteRecord, lineage: SiteLineage): ListRow {
     cells: html`<th scope="row"><a href="lineages/${lineage.id}.html">${shorten(record.subject ?? record.path, 200)}</a></th>
       <td class="tight"><a href="records/${record.id}.html">${label}</a></td>
       <td class="wide">${badges.map(badge)}<span class="faint">${shorten(headlineBeside(record), 120)}</span></td>
-      <td class="aside">${shorten(record.reviewer ?? "", 80)}</td><td class="aside tight">${time(record.reviewed_at)}</td>`,
+      <td class="aside">${shorten(record.verified_by ?? record.reviewer ?? "", 80)}</td><td class="aside tight">${time(record.reviewed_at)}</td>`,
     values: {
       gate: record.gate,
       verdict: [

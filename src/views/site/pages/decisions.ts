@@ -9,7 +9,7 @@ import { titled } from "../../../records/page-parts.js";
 import type { LedgerRecord } from "../../../records/record.js";
 import { layoutOf } from "../../../records/registry.js";
 import type { Grant } from "../../../records/schema.js";
-import { count, shorten, words } from "../../../util/text.js";
+import { count, nameWords, shorten, words } from "../../../util/text.js";
 import { stateWords } from "../../browse/finding-words.js";
 import { html, type Markup, type Part } from "../html.js";
 import type { SiteLineage, SiteRecord } from "../lineage.js";
@@ -70,7 +70,7 @@ export function overrideNotice(override: OverrideSummary, decided: SiteRecord): 
     "note",
     link,
     facts([
-      ["Owner", html`${override.owner}, ${time(override.decided_at)}`],
+      ["Owner", html`${nameWords(override.owner, override.verified_owner)}, ${time(override.decided_at)}`],
       ["Findings", decided.authority && findingLinks(override.findings, decided)],
       ...reasons(override),
     ]),
@@ -97,7 +97,11 @@ export function validationFacts({ command, outcome, isolation, evidence }: Valid
 }
 
 /** The body of an override, an approval or a closeout. Undefined for any other kind. */
-export function decisionSection(record: LedgerRecord, { records }: SiteLineage): Markup | undefined {
+export function decisionSection(
+  record: LedgerRecord,
+  signer: string | undefined,
+  { records }: SiteLineage,
+): Markup | undefined {
   const card = (title: string, ...content: Markup[]): Markup =>
     section(title, html`<div class="card">${content}</div>`);
   const find = (hash: string): SiteRecord | undefined => records.findLast(({ sha256 }) => sha256 === hash);
@@ -107,7 +111,7 @@ export function decisionSection(record: LedgerRecord, { records }: SiteLineage):
     return card(
       "The decision",
       facts([
-        ["Owner", record.result.owner],
+        ["Owner", nameWords(record.result.owner, signer)],
         ["Rationale", prose(record.result.rationale)],
       ]),
     );
@@ -119,7 +123,7 @@ export function decisionSection(record: LedgerRecord, { records }: SiteLineage):
       facts([
         ["Decides", named(decided)],
         ["Findings", decided?.authority && findingLinks(result.findings, decided)],
-        ["Owner", result.owner],
+        ["Owner", nameWords(result.owner, signer)],
         ...reasons({ ...result, grant: record.annex.grant }),
       ]),
     );

@@ -19,6 +19,7 @@ import {
   stateBadge,
   time,
 } from "../parts.js";
+import { byWords } from "../standing.js";
 import { uncountedWords } from "./audit.js";
 import { blockerList } from "./blockers.js";
 import { closedNotice, overrideNotice, recordLink } from "./decisions.js";
@@ -46,7 +47,7 @@ function timelineItem(record: SiteRecord): Markup {
   return html`<li class="${record.badges.at(-1)?.tone}">
     <p><strong>${recordLink(record)}</strong>${record.badges.map(badge)}</p>
     ${headline && html`<p>${phrase(capitalised(shorten(headline, 500)))}</p>`}
-    <p class="faint">${time(record.reviewed_at)}${record.reviewer !== null && html` · by ${record.reviewer}`}</p>
+    <p class="faint">${time(record.reviewed_at)} · ${byWords(record)}</p>
     ${auditNotices(record)}${record.overrides.map((override) => overrideNotice(override, record))}
     ${record.closed_findings.filter(({ owner }) => owner === null).map(closedNotice)}</li>`;
 }

@@ -21,6 +21,7 @@ import {
   time,
 } from "../parts.js";
 import type { ReviewedFile } from "../reviewed-code.js";
+import { byWords } from "../standing.js";
 import { problemCause } from "./audit.js";
 import { blockerList } from "./blockers.js";
 import { closedNotice, decisionSection, overrideNotice, recordLink } from "./decisions.js";
@@ -181,7 +182,10 @@ function content(record: SiteRecord, lineage: SiteLineage, { document, code }: R
   const stored = { ...record.entry.record, annex: record.annex } as LedgerRecord;
   if (stored.kind === "review-report") return reportSections(stored, record, lineage, code);
   return (
-    decisionSection(stored, lineage) ?? [documentSection(record, document ?? ""), resultFindings(record)]
+    decisionSection(stored, record.verified_by, lineage) ?? [
+      documentSection(record, document ?? ""),
+      resultFindings(record),
+    ]
   );
 }
 
@@ -202,7 +206,7 @@ export function recordPage(
   return page(site, { title, root: "../", tab: lineage.isDelivery ? "deliveries" : "records" }, [
     html`<p class="crumbs">${lineageCrumb(lineage)} / <a href="../lineages/${lineage.id}.html">${lineage.title}</a></p>
       <h1>${title}</h1>
-      <p class="lead">${record.badges.map(badge)} ${time(record.reviewed_at)}${record.reviewer !== null && html` · by ${record.reviewer}`}</p>`,
+      <p class="lead">${record.badges.map(badge)} ${time(record.reviewed_at)} · ${byWords(record)}</p>`,
     verdictCard(record, lineage),
     auditNotices(record),
     others.map((other) =>

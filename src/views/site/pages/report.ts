@@ -7,7 +7,7 @@ import { evidenceSections } from "../../../records/five-lens/evidence-page.js";
 import { byUrgency } from "../../../records/five-lens/page.js";
 import { parseRecordName } from "../../../records/name.js";
 import { type ReportRecord, workflowOf } from "../../../records/record.js";
-import { shorten, shortHash } from "../../../util/text.js";
+import { nameWords, shorten, shortHash } from "../../../util/text.js";
 import type { PublishedFinding } from "../../export/published.js";
 import { fromMarkdown, html, type Markup, type Part } from "../html.js";
 import type { SiteLineage, SiteRecord } from "../lineage.js";
@@ -68,7 +68,10 @@ function findingCard(
         isRepeated && html`<a href="../${findingHref(now.record_sha256, id)}">Another review</a>`,
       ],
       ["Closed by", closedBy(now?.closed_by, lineage)],
-      [owner === null ? "The reviewer's note" : `Decided by ${owner}`, reason !== null && prose(reason)],
+      [
+        owner === null ? "The reviewer's note" : `Decided by ${nameWords(owner, finding.verified_owner)}`,
+        reason !== null && prose(reason),
+      ],
     ])}</article>`;
 }
 

@@ -1,0 +1,41 @@
+// Whose decision a record is.
+
+import * as z from "zod";
+import type { Ledger } from "../../ledger/ledger.js";
+import { isRuled, ownKey, ownName } from "../../ledger/team-policy.js";
+import type { HostUser } from "../../records/decisions/schema.js";
+import { hostUserSchema } from "../../records/decisions/schema.js";
+import type { Annex } from "../../records/schema.js";
+import { nonBlank, requireSchema } from "../../util/schema-check.js";
+
+export interface DeciderOptions {
+  /** The person who answers for this. It is only a claim. Default: the name that the signers file has for the key. */
+  owner?: string;
+  /** For a key that `host_signers` names: the host's user who decided, and who wrote the change, as `@login`. */
+  onBehalfOf?: HostUser & { authors: readonly string[] };
+}
+
+const onBehalfSchema = hostUserSchema.extend({ login: nonBlank, authors: z.array(nonBlank).min(1) });
+
+export interface Decider {
+  owner: string | undefined;
+  /** What the annex says of them, given who wrote the change by Git's account. */
+  notes(authors: readonly string[] | undefined): Pick<Annex, "authors" | "host_user" | "key">;
+}
+
+export async function deciderOf(ledger: Ledger, { owner, onBehalfOf }: DeciderOptions): Promise<Decider> {
+  const hint = "Give { login, role, authors }, as docs/policy.md describes.";
+  const user = onBehalfOf && requireSchema(onBehalfSchema, onBehalfOf, "onBehalfOf", hint);
+  const host_user = user && { login: user.login.replace(/^@/, ""), role: user.role };
+  // Two people may say the very same, and their records must still differ.
+  const key = ((await isRuled(ledger)) && (await ownKey(ledger))) || undefined;
+  const logins = user?.authors.map((login) => `@${login.replace(/^@/, "")}`);
+  return {
+    owner: owner ?? (host_user ? `@${host_user.login}` : ((await ownName(ledger)) ?? undefined)),
+    notes: (authors) => ({
+      authors: logins ? [...(authors ?? []), ...logins] : authors && [...authors],
+      host_user,
+      key,
+    }),
+  };
+}
