@@ -1,20 +1,23 @@
 // Builds a ledger on `main`: the reviewed commits, then one commit and one anchor for each report.
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { SPEC, sourcePath, sourceText } from "./content.mjs";
 import { blobId, commitFiles, fastImport, git, initRepository } from "./git.mjs";
 import { product } from "./product.mjs";
 import { makeReport, planReviews, SOURCE_FILES, START } from "./reports.mjs";
+import { newSigner } from "./signer.mjs";
 
 const MAIN = "refs/heads/main";
 const SCRATCH = "refs/bench/anchor";
 
 /** Commits the code that each review saw, so that an audit has real commits to compare manifests with. */
-async function importCode(dir, reviews) {
+async function importCode(dir, reviews, more) {
   const texts = Array.from({ length: SOURCE_FILES }, (_, number) => sourceText(number, 0));
   const marks = await fastImport(dir, async (stream) => {
     let head = await commitFiles(stream, { ref: MAIN, time: START }, [
       ["SPEC.md", SPEC],
+      ...more,
       ...texts.map((text, number) => [sourcePath(number), text]),
     ]);
     let base;
@@ -33,7 +36,7 @@ async function importCode(dir, reviews) {
     Object.assign(review, { base: marks.get(review.base), head: marks.get(review.head) });
 }
 
-async function importReports(dir, reviews) {
+async function importReports(dir, reviews, signer) {
   const retained = [];
   let previous = null;
   let from = git(dir, "rev-parse", MAIN);
@@ -42,26 +45,26 @@ async function importReports(dir, reviews) {
       const encoded = makeReport(product.DEFAULT_SETTINGS, review, previous);
       previous = encoded.sha256;
       const [{ time }, message] = [review, product.commitMessage(encoded)];
-      const file = [encoded.path, await stream.blob(encoded.bytes)];
-      const commit = await stream.commit({ ref: MAIN, time, message, files: [file], from });
+      const files = [[encoded.path, await stream.blob(encoded.bytes)]];
+      if (signer) files.push([`${encoded.path}.sig`, await stream.blob(signer.sign(encoded.bytes))]);
+      const commit = await stream.commit({ ref: MAIN, time, message, files, from });
       from = undefined;
-      retained.push({ slot: product.anchorSlot(encoded.record), time, commit, file });
+      retained.push({ slot: product.anchorSlot(encoded.record), time, commit, files });
     }
   });
-  return retained.map(({ commit, file: [path, blob], ...rest }) => ({
+  return retained.map(({ commit, files, ...rest }) => ({
     ...rest,
-    path,
     commit: marks.get(commit),
-    blob: marks.get(blob),
+    files: files.map(([path, blob]) => [path, marks.get(blob)]),
   }));
 }
 
 async function importAnchors(dir, retained) {
   const anchors = [];
   const marks = await fastImport(dir, async (stream) => {
-    for (const { slot, time, commit, path, blob } of retained) {
-      const message = product.anchorMessage(path, commit, MAIN);
-      const mark = await stream.commit({ ref: SCRATCH, from: null, time, message, files: [[path, blob]] });
+    for (const { slot, time, commit, files } of retained) {
+      const message = product.anchorMessage(files[0][0], commit, MAIN);
+      const mark = await stream.commit({ ref: SCRATCH, from: null, time, message, files });
       anchors.push([mark, `${product.ANCHORS}/${slot}`]);
     }
   });
@@ -71,11 +74,12 @@ async function importAnchors(dir, retained) {
   writeFileSync(join(dir, ".git", "packed-refs"), lines.join(""));
 }
 
-/** Leaves the work tree empty. */
-export async function buildLedger(dir, count) {
+/** Leaves the work tree empty. With `isSigned`, a rule counts only one key, which signs every report. */
+export async function buildLedger(dir, count, isSigned = false) {
+  const signer = isSigned && newSigner();
   initRepository(dir);
   const reviews = planReviews(count);
-  await importCode(dir, reviews);
-  if (count > 0) await importAnchors(dir, await importReports(dir, reviews));
+  await importCode(dir, reviews, signer ? signer.policy : []);
+  if (count > 0) await importAnchors(dir, await importReports(dir, reviews, signer));
   git(dir, "pack-refs", "--all");
 }

@@ -86,9 +86,9 @@ export function repositoriesIn(folder) {
   return {
     resultFile,
     /** A ledger with a change of `changed` files on top. */
-    ledger: (records, { changed = 3 } = {}) =>
-      built(`ledger-${records}-${changed}`, async (dir) => {
-        await buildLedger(dir, records);
+    ledger: (records, { changed = 3, isSigned = false } = {}) =>
+      built(`ledger-${records}-${changed}${isSigned ? "-signed" : ""}`, async (dir) => {
+        await buildLedger(dir, records, isSigned);
         await addChange(dir, changed);
       }),
     hotFile: (deliveries) => built(`hot-file-${deliveries}`, (dir) => buildHotFile(dir, deliveries)),

@@ -55,9 +55,10 @@ export function withLedger<T>(
   options: RepositoryOptions & SigningOptions,
   work: (ledger: Ledger) => Promise<T>,
 ): Promise<T> {
-  return withRepository(options, async (repo) =>
-    work(await openLedger(repo, checkoutSettings(repo), namedKey(repo, options))),
-  );
+  return withRepository(options, async (repo) => {
+    const key = namedKey(repo, options);
+    return work(await openLedger(repo, checkoutSettings(repo), key));
+  });
 }
 
 /** The repository's name for a file that the user named, or null when it is outside. */

@@ -39,8 +39,9 @@ export async function adviceCandidates(view: TargetView): Promise<Candidate[]> {
     );
   const raised = byUrgency(findings, alwaysBlocks)
     .slice(0, MOST_CANDIDATES)
-    .map(({ severity, location, impact, evidence }) => ({
+    .map(({ id, severity, location, impact, evidence }) => ({
       source: "advice",
+      rule: shorten(id, 100),
       severity,
       location: shorten(location, 200),
       title: shorten(impact, 500),

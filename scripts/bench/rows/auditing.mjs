@@ -67,6 +67,20 @@ export function auditingRows(repositories, { records, manyRecords, deliveries, f
         return { work: JOBS.audit(cwd, records), baseline: floor(cwd, "--log") };
       },
     },
+    {
+      id: "audit-signed",
+      work: `\`audit --require-signed\`, ${among}, each signed with Ed25519`,
+      baseline: "`audit` of the same, unsigned",
+      target: 2,
+      async jobs() {
+        const cwd = await restored(repositories.ledger(records, { changed: 100, isSigned: true }));
+        const { expect } = JOBS.audit(cwd, records);
+        return {
+          work: tool(cwd, ["audit", "--require-signed"], { expect }),
+          baseline: JOBS.audit(await ledger(), records),
+        };
+      },
+    },
     againstAudit("each", "check --each", "history"),
     againstAudit("coverage", "coverage", "tree"),
     {

@@ -47,7 +47,7 @@ function explainedLines({ path, status, reason, requires, records }: Explained):
     ...indented(reason === null ? [] : [reason]),
     "It requires:",
     ...indented(
-      columns(requires.map(({ key, value, rule }) => [key, rule ? `${value}, by ${rule}` : value])),
+      columns(requires.map(({ key, value, rule }) => [key, rule ? `${value}; from ${rule}` : value])),
     ),
     records.length > 0 ? "Records:" : "No record of this change speaks of it.",
     ...indented(

@@ -190,7 +190,8 @@ export class FileEvaluator {
       return { path, status: "ignored", decidedBy: [], reason: "The unreviewed_ok setting lists it." };
     }
 
-    const links = this.records.of(path);
+    const all = this.records.of(path);
+    const links = all.filter(({ by }) => this.mayCover(by.entry, shipped, all));
     const verdict = this.byRecords(shipped, links);
     if (onLines) return this.withBlockedLines(verdict, onLines);
     return isPassing(verdict.status, false) ? this.preferringRecordsInTime(shipped, links, verdict) : verdict;
@@ -244,10 +245,7 @@ export class FileEvaluator {
   /** The links that a chain may be made of, the newest first. */
   private usableLinks(shipped: FileChange, links: readonly RecordLink[]): Link[] {
     const blocked = links.filter(({ by }) => by.status === "blocked");
-    const passing = links.filter(
-      ({ by }) =>
-        by.status !== "blocked" && by.status !== "left_out" && this.mayCover(by.entry, shipped, links),
-    );
+    const passing = links.filter(({ by }) => by.status !== "blocked" && by.status !== "left_out");
     const exempt = this.exempt.get(shipped.path)?.map((change): Link => ({ change, by: null })) ?? [];
     const usable = [...passing.toReversed(), ...exempt].filter(
       (link) => !blocked.some((other) => sameChange(other.change, link.change) && this.hasOpenBlocker(other)),

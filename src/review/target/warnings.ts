@@ -17,13 +17,18 @@ import type { TargetView } from "./view.js";
 
 const NO_SOURCE = "No governing source was found, such as SPEC.md or AGENTS.md. Name one with --source.";
 const UNSIGNED =
-  "The merge gate here counts only signed records, and commit.gpgsign is off. Turn it on with `git config commit.gpgsign true`.";
+  "The merge gate here counts only signed records, and nothing signs them. Name a key with --sign, or run `git config commit.gpgsign true`.";
 
 /** What a reviewer should know about the target before trusting the snapshot. */
 export async function targetWarnings(view: TargetView): Promise<string[]> {
   const { ledger, delivery } = view;
   const { settings, repo } = ledger;
-  const isUnsigned = delivery && settings.allowed_signers && !(await repo.isEnabled("commit.gpgsign"));
+  const isUnsigned =
+    delivery &&
+    settings.allowed_signers &&
+    !view.isRuled &&
+    !ledger.key &&
+    !(await repo.isEnabled("commit.gpgsign"));
   const more = await Promise.all([uncommittedWarnings(view), baseWarnings(view), strayResultWarnings(view)]);
   return [...(isUnsigned ? [UNSIGNED] : []), ...more.flat()];
 }
