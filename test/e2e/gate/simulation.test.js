@@ -53,16 +53,16 @@ test.skipIf(minutes).each((seeds ?? FIXED).split(",").map((named) => named.split
 );
 
 test.runIf(minutes)("the same on fresh seeds, for SIMULATION_MINUTES", { timeout: 0 }, async () => {
-  const [first, end] = [Math.floor(Math.random() * 1e9), Date.now() + minutes * 60_000];
+  const end = Date.now() + minutes * 60_000;
   const games = process.env.SIMULATION_GAMES?.split(",") ?? Object.keys(GAMES);
   const [totals, failures] = [{ histories: 0 }, []];
   for (; Date.now() < end; totals.histories++) {
     const game = games[totals.histories % games.length];
-    const tally = await play(game, first + Math.floor(totals.histories / games.length)).catch(
+    const tally = await play(game, Math.floor(Math.random() * 1e9)).catch(
       (error) => void failures.push(error),
     );
     for (const [what, times] of Object.entries(tally ?? {})) totals[what] = (totals[what] ?? 0) + times;
   }
-  process.stdout.write(`From seed ${first}: ${JSON.stringify(totals, null, 1)}\n`);
+  process.stdout.write(`${JSON.stringify(totals, null, 1)}\n`);
   if (failures.length > 0) throw new AggregateError(failures);
 });
