@@ -128,6 +128,11 @@ export function nameWords(claimed: string | null | undefined, verified: string |
     : verified;
 }
 
+/** "by ann", or only "self-reported" when nobody is named at all. */
+export function byWords(claimed: string | null | undefined, verified: string | null | undefined): string {
+  return `${claimed || verified ? "by " : ""}${nameWords(claimed, verified)}`;
+}
+
 export function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }

@@ -10,7 +10,7 @@ import type { ReviewOrigin } from "../../records/evidence.js";
 import { byUrgency } from "../../records/five-lens/page.js";
 import { labelOf } from "../../records/record.js";
 import type { Checked } from "../../review/check/check.js";
-import { capitalised, count, nameWords, SELF_REPORTED, someOf } from "../../util/text.js";
+import { byWords, capitalised, count, nameWords, SELF_REPORTED, someOf } from "../../util/text.js";
 import { locationNow } from "../../views/browse/finding-words.js";
 import { overrideLines } from "../views/shared.js";
 
@@ -119,7 +119,7 @@ function rulingWords(decision: GateDecision): string {
 
 function adviceWords({ label, goal, claimed_by, verified_by, reason, findings }: CheckedAdvice): string {
   const raised = findings.length > 0 ? ` It raised ${someOf(findings.map(({ id }) => id))}.` : "";
-  return `${capitalised(label)} of ${goal}, by ${nameWords(claimed_by, verified_by)}: ${reason}.${raised}`;
+  return `${capitalised(label)} of ${goal}, ${byWords(claimed_by, verified_by)}: ${reason}.${raised}`;
 }
 
 export function blockersCell(findings: readonly JudgedFinding[]): string {

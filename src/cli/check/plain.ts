@@ -2,7 +2,7 @@ import type { CheckedFile } from "../../gate/checked.js";
 import type { Explained } from "../../gate/explain.js";
 import type { PlacedFinding } from "../../gate/findings/place.js";
 import { csvDocument } from "../../util/csv.js";
-import { count, nameWords } from "../../util/text.js";
+import { byWords, count } from "../../util/text.js";
 import { stateWords } from "../../views/browse/finding-words.js";
 import { columns } from "../output.js";
 import { linesInFull } from "../views/findings-in-full.js";
@@ -52,7 +52,7 @@ function explainedLines({ path, status, reason, requires, records }: Explained):
     records.length > 0 ? "Records:" : "No record of this change speaks of it.",
     ...indented(
       records.flatMap(({ counted, label, goal, claimed_by, verified_by, reason: why, path: file }) => [
-        `${counted ? "Counted" : "Not counted"}: ${label} of ${goal}, by ${nameWords(claimed_by, verified_by)}`,
+        `${counted ? "Counted" : "Not counted"}: ${label} of ${goal}, ${byWords(claimed_by, verified_by)}`,
         ...indented([why, file]),
       ]),
     ),

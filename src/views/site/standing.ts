@@ -1,7 +1,7 @@
 // The judge's answer and the audit's, put into the words that the pages show and the lists filter by.
 
 import { isEvidence } from "../../ledger/lineage.js";
-import { nameWords, words } from "../../util/text.js";
+import { words } from "../../util/text.js";
 import type { GoalSummary } from "../browse/advice.js";
 import type { RecordSummary } from "../browse/summary.js";
 import type { RecordAudit } from "./evidence.js";
@@ -42,11 +42,6 @@ function standingBadge(text: DeliveryStanding): Badge {
 
 export function verdictText({ verdict }: RecordSummary): string {
   return words(verdict).toLowerCase();
-}
-
-/** Who made a record, as far as that can be told. */
-export function byWords({ reviewer, verified_by }: RecordSummary): string {
-  return `${reviewer === null && !verified_by ? "" : "by "}${nameWords(reviewer, verified_by)}`;
 }
 
 export function isDamaged({ standing, audit }: Audited): boolean {

@@ -1,6 +1,6 @@
 import { LENS_TITLES } from "../../../records/findings.js";
 import { MAX_REVIEWS } from "../../../util/limits.js";
-import { capitalised, count, shorten } from "../../../util/text.js";
+import { byWords, capitalised, count, shorten } from "../../../util/text.js";
 import type { FindingStatus, TracedFinding } from "../../browse/finding-trace.js";
 import { reviewHeadings } from "../../browse/timeline.js";
 import { page, type SiteFrame } from "../frame.js";
@@ -19,7 +19,6 @@ import {
   stateBadge,
   time,
 } from "../parts.js";
-import { byWords } from "../standing.js";
 import { uncountedWords } from "./audit.js";
 import { blockerList } from "./blockers.js";
 import { closedNotice, overrideNotice, recordLink } from "./decisions.js";
@@ -47,7 +46,7 @@ function timelineItem(record: SiteRecord): Markup {
   return html`<li class="${record.badges.at(-1)?.tone}">
     <p><strong>${recordLink(record)}</strong>${record.badges.map(badge)}</p>
     ${headline && html`<p>${phrase(capitalised(shorten(headline, 500)))}</p>`}
-    <p class="faint">${time(record.reviewed_at)} · ${byWords(record)}</p>
+    <p class="faint">${time(record.reviewed_at)} · ${byWords(record.reviewer, record.verified_by)}</p>
     ${auditNotices(record)}${record.overrides.map((override) => overrideNotice(override, record))}
     ${record.closed_findings.filter(({ owner }) => owner === null).map(closedNotice)}</li>`;
 }

@@ -1,7 +1,7 @@
 import type { LedgerRecord } from "../../../records/record.js";
 import { changeInWords } from "../../../records/snapshot.js";
 import { mention } from "../../../util/commands/spell.js";
-import { capitalised, count, shorten } from "../../../util/text.js";
+import { byWords, capitalised, count, shorten } from "../../../util/text.js";
 import { findingsOf } from "../../export/published.js";
 import { WITHHELD } from "../../export/withheld.js";
 import { page, type SiteFrame } from "../frame.js";
@@ -21,7 +21,6 @@ import {
   time,
 } from "../parts.js";
 import type { ReviewedFile } from "../reviewed-code.js";
-import { byWords } from "../standing.js";
 import { problemCause } from "./audit.js";
 import { blockerList } from "./blockers.js";
 import { closedNotice, decisionSection, overrideNotice, recordLink } from "./decisions.js";
@@ -206,7 +205,7 @@ export function recordPage(
   return page(site, { title, root: "../", tab: lineage.isDelivery ? "deliveries" : "records" }, [
     html`<p class="crumbs">${lineageCrumb(lineage)} / <a href="../lineages/${lineage.id}.html">${lineage.title}</a></p>
       <h1>${title}</h1>
-      <p class="lead">${record.badges.map(badge)} ${time(record.reviewed_at)} · ${byWords(record)}</p>`,
+      <p class="lead">${record.badges.map(badge)} ${time(record.reviewed_at)} · ${byWords(record.reviewer, record.verified_by)}</p>`,
     verdictCard(record, lineage),
     auditNotices(record),
     others.map((other) =>
