@@ -62,3 +62,32 @@ test("the README leads a reader with no agent to a passing gate and a proved rel
   readerIn(repo.dir)([...readme("Review without an agent"), ...readme("Prove a release")]);
   expect(repo.git("show", "v1.0.0:src/limit.js")).toContain("tries = 6");
 });
+
+test("the policy's page leads from two new keys to a change that is reviewed, approved and checked", () => {
+  needs("ssh-keygen");
+  const repo = Repo.withChange({ files: { "pay/fee.js": "export const fee = 1;\n" } });
+  const page = readFileSync(join(PROJECT, "docs/policy.md"), "utf8");
+  const [keys, signers, work, verify] = stepsOf("docs/policy.md");
+  const follow = readerIn(repo.dir, { ...hire({}, ["claude"]).env, HOME: scratch() });
+  repo.git("switch", "-q", "main");
+  repo.publish();
+  follow([
+    { script: `review-report init --with claude\n${keys.script.replace("-f ~/lead", "-N '' $&")}` },
+    signers,
+  ]);
+  const settings = {
+    ...JSON.parse(repo.read(".review-report.json")),
+    ...JSON.parse(/```json\n(.*?)```/s.exec(page)[1]),
+  };
+  repo.commit({ ".review-report.json": JSON.stringify(settings) }, "Adopt a policy");
+  repo.git("push", "-q", "origin", "main");
+  repo.git("switch", "-qc", "fee");
+  repo.commit({ "pay/fee.js": "export const fee = 2;\n" });
+  repo.git("push", "-q", "origin", "fee");
+
+  const shown = "reviewed  pay/fee.js  approved by lead@example.com\n…\nOK: 1 file covered\n";
+  follow([{ script: "review-report check  # exits 1\n" }, work, { script: "review-report check\n", shown }]);
+  const [record] = repo.git("ls-tree", "-r", "--name-only", "review-ledger").match(/^.*review-report\.md$/m);
+  repo.git("restore", "--source", "review-ledger", "reports");
+  follow([{ script: verify.script.replaceAll("RECORD", record) }]);
+});
