@@ -64,6 +64,18 @@ function approvalProblems(settings: Settings, signers: readonly Signer[]): Probl
   return [...messages.values()].map((message) => ({ path: "rules", message }));
 }
 
+/** What sound rules lack when only these keys are valid. It depends on the day, so it is asked only of a change. */
+export function lapsedKeyProblems(settings: Settings, valid: readonly Signer[]): Problem[] {
+  if (!namesPeople(settings)) return [];
+  const rules = new Rules(settings, valid);
+  const keyless = settings.rules.flatMap((rule, at) =>
+    (["reviewed_by", "decided_by"] as const)
+      .filter((key) => rule[key] && rules.peopleIn([{ names: rule[key], rule: key }]).length === 0)
+      .map((key) => ({ path: `rules[${at}].${key}`, message: "names nobody whose key is valid today" })),
+  );
+  return inFile(keyless.length > 0 ? keyless : approvalProblems(settings, valid), SETTINGS_FILE);
+}
+
 /** `signersText` is the file that `allowed_signers` names, or null if it is missing. */
 export function ruleProblems(settings: Settings, signersText: string | null): Problem[] {
   const file = settings.allowed_signers;

@@ -6,6 +6,7 @@ import type { Repository } from "../../git/repository.js";
 import { fileAt, isRegularFile } from "../../git/tree.js";
 import type { Policy } from "../../settings/policy.js";
 import { readPolicy } from "../../settings/policy.js";
+import { lapsedKeyProblems } from "../../settings/rule-problems.js";
 import { SETTINGS_FILE } from "../../settings/settings.js";
 import { describeProblems } from "../../util/errors.js";
 import type { LedgerProblem } from "../rules/ledger-problems.js";
@@ -21,11 +22,13 @@ export async function proposedPolicyProblems(
     ({ path }) => path === SETTINGS_FILE || path === agreed.settings.allowed_signers,
   );
   if (!touched[0]) return [];
-  const { problems } = await readPolicy(async (path) => {
+  const proposed = await readPolicy(async (path) => {
     const change = changes.find((one) => one.path === path);
     if (!change) return fileAt(repo.objects, base, path);
     return isRegularFile(change.new_mode) ? readBytes(repo.objects, change.new_id) : null;
   });
+  const problems =
+    proposed.problems.length > 0 ? proposed.problems : lapsedKeyProblems(proposed.settings, proposed.keys);
   const message = `would leave a policy that cannot be used: ${describeProblems(problems, 5)}`;
   return problems.length > 0
     ? [{ code: "policy_invalid", path: touched[0].path, sha256: null, goal: null, message }]

@@ -488,6 +488,18 @@ describe("the policy itself", () => {
     },
   );
 
+  test.each([
+    ["ci", 'valid-before="20200101"', ["policy_invalid"]],
+    ["ci", 'valid-after="29990101"', ["policy_invalid"]],
+    ["bob", 'valid-before="20200101"', ["policy_invalid"]],
+    ["ann", 'valid-before="20200101"', []],
+    ["ci", 'valid-before="29990101"', []],
+  ])("that makes %s's key %s has the problems %j", async (name, option, codes) => {
+    const repo = ruled([ALL, PAY]);
+    repo.commit({ [SIGNERS]: repo.read(SIGNERS).replace(new RegExp(`^${name} `, "m"), `$&${option} `) });
+    expect((await repo.run("check")).json.problems.map(({ code }) => code)).toEqual(codes);
+  });
+
   test("is refused when it is sound on the branch, and would not be on the base as that is now", async () => {
     const repo = ruled();
     withSettings(repo, { rules: [{ ...ALL, reviewed_by: ["dev"] }] });
