@@ -7,7 +7,7 @@ import { rememberedLineages } from "../ledger/read/remembered.js";
 import type { RecordFile, RecordFileSet } from "../ledger/read/store.js";
 import { prefixOf } from "../ledger/read/store.js";
 import { findDefaultBase } from "../ledger/snapshot/base-choice.js";
-import { teamPolicy } from "../ledger/team-policy.js";
+import { policyWithPast } from "../ledger/team-policy.js";
 import { isAdvice } from "../ledger/trust.js";
 import { type Finding, isBlocking } from "../records/findings.js";
 import type { RecordOutline } from "../records/outline.js";
@@ -132,7 +132,7 @@ class LedgerJudge {
     const asked = { change, verdictsOnly, findingsOnly, isOfPast: at !== undefined, policy };
     return new LedgerJudge(
       ledger,
-      at ? (question.policy ?? policy) : await teamPolicy(ledger),
+      at ? (question.policy ?? policy) : await policyWithPast(ledger),
       index.byLineage(),
       new GitFacts(repo, head, bases),
       asked,

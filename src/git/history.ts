@@ -96,11 +96,6 @@ export async function lastAuthorOf(repo: Repository, tip: string, paths: readonl
   return repo.git.text([...PLAIN_LOG, "-1", "--no-merges", "--format=%an <%ae>", "--stdin"], { input });
 }
 
-/** The first-parent commits up to `tip` that changed a file. */
-export function commitsChanging(repo: Repository, tip: string, path: string): Promise<string[]> {
-  return repo.git.fields(["rev-list", "--first-parent", tip, "--", `:(literal)${path}`], "\n");
-}
-
 /** Every name that a file has had on the first-parent line. */
 export async function formerNames(repo: Repository, tip: string, path: string): Promise<string[]> {
   const args = [...PLAIN_LOG, "--follow", "--first-parent", "--name-only", "-z", "--format="];
@@ -179,11 +174,12 @@ function parseAuthored(entry: string): Omit<AuthoredCommit, "changes"> {
   };
 }
 
-/** The first-parent commits up to `tip`, oldest first. */
+/** The first-parent commits up to `tip`, oldest first. With `paths`, only those that change one of them. */
 export async function firstParents(
   repo: Repository,
   tip: string,
   after: string | null,
+  paths: readonly string[] = [],
 ): Promise<LandedCommit[]> {
   const args = [
     ...PLAIN_LOG,
@@ -193,6 +189,7 @@ export async function firstParents(
     tip,
     ...(after ? [`^${after}`] : []),
     "--",
+    ...paths.map((path) => `:(top,literal)${path}`),
   ];
   const landed: LandedCommit[] = [];
   await streamRaw(repo, args, "", (header) => {

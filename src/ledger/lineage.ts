@@ -84,7 +84,11 @@ export function assembleLineage(stored: readonly StoredRecord[], taken?: Readonl
   // A withdrawn ordinal stays used, even when its record has been purged.
   let count = 0;
   for (const { record } of reports) count = Math.max(count, record.ordinal ?? 0);
-  for (const { record } of overrides) count = Math.max(count, record.result.review_ordinal ?? 0);
+  for (const { record, trust } of overrides) {
+    // Advice can be about a review that counts, which is none of its own.
+    const isOwn = !trust?.advice || all.some(({ sha256 }) => sha256 === record.result.record_sha256);
+    if (isOwn) count = Math.max(count, record.result.review_ordinal ?? 0);
+  }
   return { entries, records, reports, overrides, count };
 }
 

@@ -66,7 +66,8 @@ async function keygen(signer: SigningKey, args: readonly string[], program?: str
   const { stdout, failure } = await runKeygen(args, program);
   if (failure === null) return stdout;
   const unlock = `No passphrase is asked for: unlock the key first, with \`ssh-add ${shellWord(signer.key.replace(/\.pub$/, ""))}\`.`;
-  const hint = /passphrase|agent/i.test(failure) ? unlock : MAKE_ONE;
+  const protect = `Keep others from reading it, with \`chmod 600 ${shellWord(signer.key)}\`.`;
+  const hint = /too open/.test(failure) ? protect : /passphrase|agent/i.test(failure) ? unlock : MAKE_ONE;
   throw invalidValue(
     signer.source,
     `cannot sign: ${shorten(failure, 400)}`,

@@ -1,6 +1,7 @@
 // The policy by which commands other than the gate tell what counts, and whether this clone's key does.
 
 import type { Repository } from "../git/repository.js";
+import { withEarlier } from "../settings/earlier-policies.js";
 import { holderOf } from "../settings/people.js";
 import { type Policy, policyAt } from "../settings/policy.js";
 import { namesPeople } from "../settings/rules.js";
@@ -10,24 +11,38 @@ import { fingerprintOfKey, type SigningKey, signingKey } from "./signing-key.js"
 import { findDefaultBase } from "./snapshot/base-choice.js";
 import { whyNotReviewer } from "./trust.js";
 
-const policies = new WeakMap<Repository, Map<string | null, Promise<Policy>>>();
+const bases = new WeakMap<Repository, Map<string | null, Promise<string | null>>>();
 
-/** The default base's. A checkout's `own` base is heeded only where that cannot take it out from under the rules. */
-export function defaultBasePolicy(repo: Repository, own: string | null): Promise<Policy> {
-  const at = async (base: string | null): Promise<Policy> =>
-    policyAt(repo, (await findDefaultBase(repo, base)).defaultBase?.commit ?? null);
+/** The default base. A checkout's `own` base is heeded only where that cannot take it out from under the rules. */
+function rulingCommit(repo: Repository, own: string | null): Promise<string | null> {
+  const commitOf = async (base: string | null): Promise<string | null> =>
+    (await findDefaultBase(repo, base)).defaultBase?.commit ?? null;
   return remember(
-    remember(policies, repo, () => new Map()),
+    remember(bases, repo, () => new Map()),
     own,
     async () => {
-      const policy = await at(null);
-      return own === null || namesPeople(policy.settings) ? policy : at(own);
+      const usual = await commitOf(null);
+      return own === null || namesPeople((await policyAt(repo, usual)).settings) ? usual : commitOf(own);
     },
   );
 }
 
+export async function defaultBasePolicy(repo: Repository, own: string | null): Promise<Policy> {
+  return policyAt(repo, await rulingCommit(repo, own));
+}
+
 export function teamPolicy({ repo, settings }: Ledger): Promise<Policy> {
   return defaultBasePolicy(repo, settings.base);
+}
+
+const withPast = new WeakMap<Repository, Promise<Policy>>();
+
+/** For showing the ledger, which has the records of earlier policies too. */
+export function policyWithPast(ledger: Ledger): Promise<Policy> {
+  const { repo, settings } = ledger;
+  return remember(withPast, repo, async () =>
+    withEarlier(repo, await rulingCommit(repo, settings.base), await teamPolicy(ledger)),
+  );
 }
 
 /** Whether the rules say whose records count. */

@@ -9,8 +9,10 @@
 import type { Signature } from "../git/history.js";
 import { type LedgerRecord, type OverrideRecord, reportFindings } from "../records/record.js";
 import { layoutOf } from "../records/registry.js";
+import { headCommitOf } from "../records/snapshot.js";
+import { stampToTime } from "../records/time.js";
 import { holderOf, hostUser, isAmongAuthors, isNamed, type Person } from "../settings/people.js";
-import { type Policy, pathsConcerned } from "../settings/policy.js";
+import { asOf, type Policy, pathsConcerned } from "../settings/policy.js";
 import { type Circle, circleRules, circleWords, isIn, namesPeople } from "../settings/rules.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
 import { fileName } from "../util/paths.js";
@@ -27,6 +29,8 @@ export interface Trust {
   advice: string | null;
   /** It is a decision that would count, were it not about advice. */
   isOnlyAboutAdvice?: boolean;
+  /** The policy that it counts under, if that is no longer in force. */
+  under?: Policy;
 }
 
 /** A record's verified reviewer or decider. Null when it is self-reported. */
@@ -100,11 +104,12 @@ function whyNotDecider(
 
 /** Whether a record that counts may speak for these files, which `review` read. It may count for other files alone. */
 export function speaksFor(
-  policy: Policy,
+  inForce: Policy,
   { record, trust }: StoredRecord,
   paths: readonly string[],
   review?: LedgerRecord,
 ): boolean {
+  const policy = trust?.under ?? inForce;
   if (!trust || trust.advice || !namesPeople(policy.settings)) return true;
   const isDecision = record?.kind === "approval" || record?.kind === "override";
   return trust.people.some(
@@ -116,7 +121,7 @@ export function speaksFor(
 }
 
 /** The people behind a record's signatures, or why there are none. */
-function signersOf(stored: StoredRecord, { keys, settings }: Policy, ofCommit: Signature | undefined): Trust {
+function signersOf(stored: StoredRecord, { keys, allKeys, settings }: Policy, ofCommit?: Signature): Trust {
   const known = (stored.signedBy ?? []).flatMap(({ key, file }) => {
     const holder = holderOf(keys, key);
     return holder ? [{ holder, file }] : [];
@@ -134,7 +139,9 @@ function signersOf(stored: StoredRecord, { keys, settings }: Policy, ofCommit: S
   let advice = "it is not signed";
   if (known[0])
     advice = `it speaks for @${user?.login}, and host_signers does not name ${known[0].holder.name}`;
-  else if (foreign) advice = `its key, ${foreign.key}, is not a valid one of ${settings.allowed_signers}`;
+  else if (foreign && holderOf(allKeys, foreign.key))
+    advice = `its key has expired, or is not valid yet, by the dates in ${settings.allowed_signers}`;
+  else if (foreign) advice = `its key, ${foreign.key}, is not in ${settings.allowed_signers}`;
   else if (stored.signatures) advice = "its signature is not one of these bytes";
   else if (ofCommit?.status === "unverified")
     advice = `its commit is signed by no key of ${settings.allowed_signers}`;
@@ -180,10 +187,7 @@ function objectionTo(
 ): string | null {
   if (!record) return null;
   if (record.kind === "approval") return whyNotApprover(policy, person, record);
-  if (record.kind !== "override")
-    return record.terms.hostUser
-      ? "a host's user reviews nothing"
-      : whyNotReviewer(policy, person, reviewedPaths(record));
+  if (record.kind !== "override") return whyNotReviewer(policy, person, reviewedPaths(record));
   const about = group.find((one) => one.record && one.sha256 === record.result.record_sha256)?.record;
   return whyNotDecider(policy, person, pathsDecided(record, about, group), authorsIn([record, about]));
 }
@@ -240,6 +244,52 @@ function demoteDecisionsOnAdvice(all: readonly Trusted[]): void {
     };
 }
 
+function isVerified({ advice, people }: Trust): boolean {
+  return advice === null && people.length > 0;
+}
+
+/** The policies that have held since a record was written, the newest first. Its time is only its writer's word. */
+function policiesSince({ record }: StoredRecord, policy: Policy): Policy[] {
+  const { earlier = [] } = policy;
+  const target = record?.authority.normalized_target;
+  // A change of the policy is reviewed after it is committed, and a fast-forward keeps that commit's time.
+  const head = target?.kind === "delivery-git-diff" && headCommitOf(target);
+  const oldest = earlier.findLastIndex(({ until, endedBy }) => timeOf(record) < until || endedBy === head);
+  return [policy, ...earlier.slice(0, oldest + 1).map((ended) => ended.policy)];
+}
+
+function timeOf(record: LedgerRecord | null): number {
+  return record ? stampToTime(record.reviewedAt) : Date.now();
+}
+
+/**
+ * Lets a goal's records count if they did under any policy since its best review. That is the one which counts under the
+ * latest policy, so a record that claims an earlier time cannot take a signed goal back to before the rules.
+ */
+function restoreLapsed(
+  all: readonly Trusted[],
+  policy: Policy,
+  trustUnder: (one: StoredRecord, policy: Policy) => Trust,
+): void {
+  const trustsIn = (one: StoredRecord, policies: readonly Policy[]): Trust[] =>
+    policies.map((held) => {
+      const under = asOf(held, timeOf(one.record));
+      return { ...trustUnder(one, under), under };
+    });
+  const [best] = all
+    .filter(({ record }) => record && record.kind !== "override")
+    .map((one) => {
+      const policies = policiesSince(one, policy);
+      return { policies, age: trustsIn(one, policies).findIndex(({ advice }) => advice === null) };
+    })
+    .filter(({ age }) => age >= 0)
+    .sort((one, other) => one.age - other.age || one.policies.length - other.policies.length);
+  for (const one of all.filter(({ trust }) => !isVerified(trust))) {
+    const trusts = [one.trust, ...trustsIn(one, best?.policies ?? [])];
+    one.trust = trusts.find(isVerified) ?? trusts.find(({ advice }) => advice === null) ?? one.trust;
+  }
+}
+
 /** Product, deal, contract and cycle reviews never reach the gate, so its policy says nothing of them. */
 function isOfOtherKind(group: RecordGroup): boolean {
   if (group.some((one) => isReview(one) || one.record?.kind === "approval")) return false;
@@ -261,17 +311,17 @@ export function withTrust<T extends StoredRecord>(
   policy: Policy,
   ofCommits?: ReadonlyMap<string, Signature>,
 ): readonly T[] {
-  const { settings } = policy;
-  if (settings.allowed_signers === null) return group;
-  const isRuled = namesPeople(settings);
-  if (isOfOtherKind(group) || !(isRuled || ofCommits))
-    return group.map((one) => ({ ...one, trust: { ...signersOf(one, policy, undefined), advice: null } }));
-
-  // A rebase signs every commit anew, so a commit's signature does not show that its signer has written the record.
-  const all = group.map((one) => ({
-    ...one,
-    trust: trustIn(one, policy, group, isRuled ? undefined : ofCommits?.get(one.sha256)),
-  }));
+  if (policy.settings.allowed_signers === null) return group;
+  const [isRuled, isOutside] = [namesPeople(policy.settings), isOfOtherKind(group)];
+  const trustUnder = (one: StoredRecord, under: Policy): Trust => {
+    // A rebase signs every commit anew, so a commit's signature does not show that its signer has written the record.
+    if (!isOutside && namesPeople(under.settings)) return trustIn(one, under, group);
+    if (!isOutside && ofCommits) return trustIn(one, under, group, ofCommits.get(one.sha256));
+    return { ...signersOf(one, under), advice: null };
+  };
+  const all = group.map((one) => ({ ...one, trust: trustUnder(one, policy) }));
+  if (policy.earlier && !all.every(({ trust }) => isVerified(trust))) restoreLapsed(all, policy, trustUnder);
+  if (isOutside) return all;
   if (isRuled && all.length > 1) demoteIntruders(all, policy);
   demoteDecisionsOnAdvice(all);
   return all;

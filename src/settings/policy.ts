@@ -29,6 +29,15 @@ export interface Policy {
   rules: Rules;
   /** What is wrong with it. No merge may rest on it then. Settings that cannot be read at all are the defaults. */
   problems: Problem[];
+  /** For reading the whole ledger: the policies before it, the newest first. The gate never has them. */
+  earlier?: readonly EndedPolicy[];
+}
+
+export interface EndedPolicy {
+  policy: Policy;
+  /** The commit that replaced it, and that commit's time. */
+  endedBy: string;
+  until: number;
 }
 
 function keysAt(allKeys: readonly Signer[], time: number): Signer[] {

@@ -61,7 +61,7 @@ function approvalProblems(settings: Settings, signers: readonly Signer[]): Probl
           `${rule} wants ${count(wanted, "approval")} of a file such as ${path}, and only ${someOf(people) || "nobody"} could give one`,
         );
     }
-  return [...messages.values()].map((message) => ({ path: "rules", message }));
+  return [...messages.values()].map((message) => ({ path: "approvals", message }));
 }
 
 /** What sound rules lack when only these keys are valid. It depends on the day, so it is asked only of a change. */

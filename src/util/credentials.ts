@@ -9,6 +9,8 @@
  * Every repeat in a pattern is bounded, since an open one overflows the stack on megabytes of text.
  */
 
+import { existsSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import { type SecretSpan, secretlintSpans } from "./secretlint.js";
 
 export const MASK = "[masked]";
@@ -122,13 +124,11 @@ export function secretsIn(path: string, text: string): string[] {
   ].filter(isDistinctive);
 }
 
-/** The values of the variables whose names say that they are secret. */
+/** The values of the variables whose names say that they are secret. One that only names a key's file is none. */
 export function environmentSecrets(): string[] {
-  return Object.entries(process.env).flatMap(([name, value = ""]) =>
-    SECRET_NAME.test(name) && !/^GIT_CONFIG_/.test(name) && !/^(?:.{0,3}|true|false)$/is.test(value)
-      ? [value]
-      : [],
-  );
+  return Object.entries(process.env)
+    .flatMap(([name, value = ""]) => (SECRET_NAME.test(name) && !/^GIT_CONFIG_/.test(name) ? value : []))
+    .filter((value) => !/^(?:.{0,3}|true|false)$/is.test(value) && !(isAbsolute(value) && existsSync(value)));
 }
 
 /** What sort of secret the text holds, if any. */

@@ -33,3 +33,13 @@ export function signedBy(name, input, namespace = "review-report", ...flags) {
   const args = ["-Y", "sign", "-n", namespace, "-f", keyOf(name), ...flags];
   return execFileSync("ssh-keygen", args, { input, stdio: "pipe" });
 }
+
+/** Does something with that person's Git identity, since whoever has the author's cannot decide. */
+export async function atDeskOf(name, work) {
+  process.env.GIT_AUTHOR_EMAIL = `${name}@example.invalid`;
+  try {
+    return await work();
+  } finally {
+    delete process.env.GIT_AUTHOR_EMAIL;
+  }
+}

@@ -1,7 +1,7 @@
 // A repository under rules, and each person's part in it.
 import { approveTarget, checkChange, decideFinding } from "../../dist/library/index.js";
 import { review } from "./delivery.js";
-import { keyOf, SIGNERS, signersFile } from "./keys.js";
+import { atDeskOf, keyOf, SIGNERS, signersFile } from "./keys.js";
 import { Repo } from "./repo.js";
 
 export const FEE = "pay/fee.js";
@@ -20,12 +20,13 @@ export function reviewAs(name, repo, files = null, findings = [], options = {}) 
 }
 
 export function approveAs(name, repo, options = {}) {
-  return approveTarget({ cwd: repo.dir, goal: "g", rationale: "Read it.", sign: keyOf(name), ...options });
+  const approval = { goal: "g", rationale: "Read it.", sign: keyOf(name), ...options };
+  return atDeskOf(name, () => approveTarget({ cwd: repo.dir, ...approval }));
 }
 
 export function dismissAs(name, repo, id, options = {}) {
   const decision = { id, decision: "false_positive", reason: "Not so." };
-  return decideFinding({ cwd: repo.dir, ...decision, sign: keyOf(name), ...options });
+  return atDeskOf(name, () => decideFinding({ cwd: repo.dir, ...decision, sign: keyOf(name), ...options }));
 }
 
 /** What `check` says of one file. */

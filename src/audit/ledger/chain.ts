@@ -6,7 +6,6 @@
 import { anchorSlot } from "../../ledger/anchors.js";
 import { decisionsIn, isValid, type Lineage, onlyShareName, type ValidEntry } from "../../ledger/lineage.js";
 import type { GoalSides } from "../../ledger/trust.js";
-import { isAdvice } from "../../ledger/trust.js";
 import { shortHash } from "../../util/text.js";
 import { type Audit, noteUnseen } from "./context.js";
 import type { AuditCode } from "./result.js";
@@ -20,37 +19,34 @@ function reportAbsent(audit: Audit, code: AuditCode, path: string, message: stri
   else audit.report(code, path, message);
 }
 
-/** Checks that each side's records form one unbroken line, and that each anchor sits in its record's slot. */
+/**
+ * Checks that the records which count form one unbroken line, and that each anchor sits in its record's slot. Anyone can
+ * write advice, in any order, and nothing rests on it.
+ */
 export function checkChains(audit: Audit, { counted, advice }: GoalSides): void {
-  checkChain(audit, counted, withPredecessorsIn(counted, advice));
-  if (advice.entries.length > 0)
-    checkChain(audit, advice, withPredecessorsIn(advice, counted, counted.overrides));
-}
-
-/** A record may follow one of the other side, as when the rules have changed between the two. */
-function withPredecessorsIn(own: Lineage, other: Lineage, overrides: Lineage["overrides"] = []): Lineage {
-  if (other.entries.length === 0) return own;
-  const named = new Set(own.records.map(({ record }) => record.previous));
-  return {
-    ...own,
-    entries: [...own.entries, ...other.entries.filter(({ sha256 }) => named.has(sha256))],
-    reports: [...own.reports, ...other.reports.filter(({ sha256 }) => named.has(sha256))],
-    overrides: [...own.overrides, ...overrides],
-  };
-}
-
-function checkChain(audit: Audit, own: Lineage, lineage: Lineage): void {
   // A damaged record has been reported, and may be the very one that seems to be missing.
-  const hasDamage = own.entries.some(({ standing }) => standing === "damaged");
+  const hasDamage = counted.entries.some(({ standing }) => standing === "damaged");
+  const lineage = withPredecessorsIn(counted, advice);
   const accounted = accountedIn(lineage);
-  for (const entry of own.records) {
-    // Nobody is asked to choose between two pieces of advice.
-    if (!isAdvice(own)) checkRivals(audit, entry, own);
+  for (const entry of counted.records) {
+    checkRivals(audit, entry, counted);
     if (hasDamage) continue;
     checkLinkBack(audit, entry, lineage, accounted);
     checkCloseout(audit, entry, lineage, accounted);
   }
-  checkAnchorSlots(audit, own);
+  checkAnchorSlots(audit, counted);
+  checkAnchorSlots(audit, advice);
+}
+
+/** A record may follow one that no longer counts, as when the rules have changed between the two. */
+function withPredecessorsIn(counted: Lineage, advice: Lineage): Lineage {
+  if (advice.entries.length === 0) return counted;
+  const named = new Set(counted.records.map(({ record }) => record.previous));
+  return {
+    ...counted,
+    entries: [...counted.entries, ...advice.entries.filter(({ sha256 }) => named.has(sha256))],
+    reports: [...counted.reports, ...advice.reports.filter(({ sha256 }) => named.has(sha256))],
+  };
 }
 
 /** The hashes and review numbers that a lineage accounts for. A withdrawal stands in for a record that was purged. */

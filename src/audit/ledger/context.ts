@@ -1,4 +1,3 @@
-import type { Signature } from "../../git/history.js";
 import type { RepositoryReader } from "../../git/reader.js";
 import type { RecordFile, StoredRecord } from "../../ledger/read/store.js";
 import type { Policy } from "../../settings/policy.js";
@@ -17,7 +16,7 @@ export interface Tampered {
 export interface Audit {
   reader: RepositoryReader;
   settings: Settings;
-  /** It has every key that the signers file has ever had, or else the auditor's own. */
+  /** HEAD's, with those before it, or else with the auditor's own signers. */
   policy: Policy;
   history: History;
   report(code: AuditCode, path: string, message: string): void;
@@ -45,6 +44,6 @@ export interface AuditedRecord {
   copy: RecordFile;
   sha256: string;
   allowedPaths: readonly string[];
-  /** What the signature beside it shows: a key of the policy, something else, or that there is none. */
-  signature: Signature["status"];
+  /** The fingerprints of the keys that have signed it, beside it. */
+  keys: readonly string[];
 }

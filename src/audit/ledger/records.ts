@@ -57,8 +57,8 @@ function checkLineage(audit: Audit, survey: LedgerSurvey, versions: readonly Ver
     if (copy.anchors.length === 0 && !entry.trust?.advice)
       survey.unanchored.set(anchorSlot(entry.record), copy.path);
     const allowedPaths = entry.record.allowedPaths.map((path) => (path === copy.path ? copy.path : path));
-    const signature = entry.trust?.people[0] ? "good" : copy.signatures ? "unverified" : "none";
-    const record: AuditedRecord = { copy, sha256, allowedPaths, signature };
+    const keys = entry.signedBy?.map(({ key }) => key) ?? [];
+    const record: AuditedRecord = { copy, sha256, allowedPaths, keys };
     survey.kept.push(record);
     if (entry.standing === "stands" && !history.trails.has(copy)) noteOnlyAnchored(audit, record);
     return [...writerComparisons(audit, record), ...manifestComparison(audit, entry)];

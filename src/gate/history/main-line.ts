@@ -28,6 +28,8 @@ export interface FileSteps {
 interface LineEnds {
   /** The commit or the empty tree below the first commit. */
   start: string;
+  /** The latest time of the commits below the first. */
+  startTime?: number;
   /** The name of the line's end among a record's tips. */
   tip: string;
   /** The commits that were made on top of the last one. */
@@ -80,6 +82,15 @@ export class MainLine {
       if (isAdded) steps.additions.push(place);
     } else this.steps.set(path, { changes: [change], places: [place], additions: isAdded ? [place] : [] });
     if (parseRecordName(path) && !this.arrivals.has(new_id)) this.arrivals.set(new_id, place);
+  }
+
+  /** When each commit landed. One can be given an earlier date, but cannot land before its parent. */
+  landingTimes(): number[] {
+    let latest = this.ends.startTime ?? 0;
+    return this.commits.map(({ time }) => {
+      latest = Math.max(latest, time);
+      return latest;
+    });
   }
 
   commitAt(place: number): LandedCommit {

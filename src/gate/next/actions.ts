@@ -36,8 +36,8 @@ export type GateAction =
   | { do: "fetch" }
   | { do: "repair"; obstacle: LedgerProblem }
   | { do: "publish"; records: readonly { sha256: string }[] }
-  /** `isPartial` is for a goal whose target has been narrower than its branch. */
-  | { do: "approve"; goal: string | undefined; isPartial: boolean }
+  /** `isPartial` is for a goal whose target has been narrower than its branch, and `isStacked` for one that may start above the base. */
+  | { do: "approve"; goal: string | undefined; isPartial: boolean; isStacked?: boolean }
   | { do: "decide"; finding: JudgedFinding; goal: string | undefined }
   /** The rest depends on the state of a goal, if there is one yet. */
   | { do: "go_on"; goal: string | undefined };

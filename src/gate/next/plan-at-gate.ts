@@ -41,7 +41,8 @@ export function planAtGate(
   if (obstacle && !mayBeSkipped) return actionPast(obstacle, local.mayLackRecords);
   if (lacksOnlyApprovals(answer)) {
     const review = records.findLast(({ kind }) => kind !== "approval");
-    return { do: "approve", goal: review?.goal, isPartial: review?.partial ?? false };
+    const isStacked = records.some(({ goal }) => goal !== review?.goal);
+    return { do: "approve", goal: review?.goal, isPartial: review?.partial ?? false, isStacked };
   }
   return gatePasses(answer) ? actionForStrict(gateResult) : { do: "go_on", goal: records.at(-1)?.goal };
 }

@@ -106,7 +106,14 @@ export async function readMainLine(
     await diffLandedCommits(repo, unknown, (changes, commit) => known.set(commit, changes));
     return earlier.map((commit) => known.get(commit) ?? []);
   };
-  const ends = { start: emptyTree(repo.layout.format), tip: HEAD_TIP, beyond: await later, before };
+  const startTime = all.slice(0, first).reduce((latest, { time }) => Math.max(latest, time), 0);
+  const ends = {
+    start: emptyTree(repo.layout.format),
+    startTime,
+    tip: HEAD_TIP,
+    beyond: await later,
+    before,
+  };
   return {
     line: new MainLine(commits, diffs, ends, (path) => isLedgerPath(settings, path)),
     start: start - first,
@@ -119,18 +126,16 @@ const COMMITS_AT_ONCE = 64;
 /** The policy before each commit of a line. It is read again only after a commit that changes its files. */
 async function policiesOn({ ledger: { repo }, signers }: LandedLedger, line: MainLine): Promise<Policy[]> {
   const policies: Policy[] = [];
-  let [file, latest]: [string | null, number] = [null, 0];
-  for (const [place, { parent, time }] of line.commits.entries()) {
+  let file: string | null = null;
+  for (const [place, time] of line.landingTimes().entries()) {
     let policy = policies.at(-1);
     const isChanged = ({ path }: FileChange): boolean => path === SETTINGS_FILE || path === file;
     if (!policy || line.changesAt(place - 1).some(isChanged)) {
-      policy = await policyAt(repo, parent);
+      policy = await policyAt(repo, line.commitAt(place).parent);
       file = policy.settings.allowed_signers;
       if (signers) policy = withSigners(policy, signers.file, signers.text);
     }
-    // A commit can be given an earlier date, but cannot land before its parent.
-    latest = Math.max(latest, time);
-    policies.push(asOf(policy, latest));
+    policies.push(asOf(policy, time));
   }
   return policies;
 }

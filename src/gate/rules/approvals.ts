@@ -3,7 +3,8 @@
  * come on top of the review, and an exemption from review is none from them.
  *
  * Say `pay/` wants two, and Ann and Bob approve `pay/fee.js`. It passes. If the author then edits it, it is
- * `unapproved` until both have approved again. Ann with two keys is still one person.
+ * `unapproved` until both have approved again. Ann with two keys is still one person. Where a change has several parts, as
+ * a stack of branches does, each part may have its own two.
  */
 
 import type { ValidEntry } from "../../ledger/lineage.js";
@@ -11,6 +12,7 @@ import { authorsIn, exclusionFrom } from "../../ledger/trust.js";
 import type { Approvals } from "../../settings/rules.js";
 import { groupBy } from "../../util/groups.js";
 import type { Reviewed } from "../matching/chain.js";
+import { sameChange } from "../matching/chain.js";
 import type { CoveringRecord } from "./covering-records.js";
 
 export interface Approved {
@@ -23,12 +25,30 @@ export interface Approved {
 
 type Link = Reviewed<CoveringRecord>;
 
+type ChainOf = (links: readonly Link[]) => ValidEntry[] | undefined;
+
+/** The approvals of a chain of changes, each of which `count` people have approved. */
+function inParts(
+  links: readonly Link[],
+  count: number,
+  personOf: (link: Link) => string | undefined,
+  chainOf: ChainOf,
+): ValidEntry[] | undefined {
+  const alike = ({ change }: Link): Link[] => links.filter((other) => sameChange(other.change, change));
+  const enough = links.filter(
+    (link) => new Set(alike(link).map((one) => personOf(one)?.toLowerCase())).size >= count,
+  );
+  return chainOf(enough.toReversed())
+    ?.flatMap((entry) => enough.filter(({ by }) => by.entry === entry).flatMap(alike))
+    .map(({ by }) => by.entry);
+}
+
 /** `reviews` are the records that cover the file. `chainOf` gives those of some links that lead to the shipped content. */
 export function approvalsOf(
   wanted: readonly Approvals[],
   links: readonly Link[],
   reviews: readonly ValidEntry[],
-  chainOf: (links: readonly Link[]) => ValidEntry[] | undefined,
+  chainOf: ChainOf,
 ): Approved {
   const approvals = links.filter(({ by }) => by.entry.record.kind === "approval");
   const approved: Approved = { people: [], records: [], missing: [] };
@@ -37,15 +57,17 @@ export function approvalsOf(
       const authors = authorsIn([entry, ...reviews].map(({ record }) => record));
       return entry.trust?.people.find((person) => exclusionFrom(circle, person, authors) === null)?.name;
     };
-    let given = 0;
-    for (const [name, own] of groupBy(approvals, (link) => personOf(link)?.toLowerCase())) {
-      const chain = name !== undefined && chainOf(own.toReversed());
-      if (!chain) continue;
-      given++;
-      approved.people.push(personOf(own[0] as Link) as string);
-      approved.records.push(...chain);
+    const byPerson = groupBy(approvals.filter(personOf), (link) => personOf(link)?.toLowerCase());
+    const chains = [...byPerson.values()].map((own) => ({ own, chain: chainOf(own.toReversed()) }));
+    const whole = chains.flatMap(({ chain }) => (chain ? [chain] : []));
+    const more = circle.count - whole.length;
+    const partial = chains.flatMap(({ own, chain }) => (chain ? [] : own));
+    const parts = more > 0 ? inParts(partial, more, personOf, chainOf) : [];
+    for (const entry of [...whole.flat(), ...(parts ?? [])]) {
+      approved.records.push(entry);
+      approved.people.push(personOf(approvals.find(({ by }) => by.entry === entry) as Link) as string);
     }
-    if (given < circle.count) approved.missing.push({ wanted: circle, more: circle.count - given });
+    if (!parts) approved.missing.push({ wanted: circle, more });
   }
   return { ...approved, people: [...new Set(approved.people)], records: [...new Set(approved.records)] };
 }

@@ -14,6 +14,7 @@ import { isPlainFile } from "../../ledger/snapshot/own-files.js";
 import { parseRecordName } from "../../records/name.js";
 import { signedPath } from "../../records/signature.js";
 import { isRecordPath } from "../../settings/layout.js";
+import { namesPeople } from "../../settings/rules.js";
 import type { Settings } from "../../settings/settings.js";
 import { fileName } from "../../util/paths.js";
 import type { GateQuestion } from "./input.js";
@@ -66,9 +67,12 @@ function soundRecordChanges(
     if (losesRecord) return false;
 
     const isMovedHere = removed.has(new_id + name);
-    // Anyone can write advice that calls any place its own.
-    const isWhereItWasWritten = (after ?? before)?.allowedPaths[0] === path && !entry?.trust?.advice;
-    const isInItsPlace = isRecordPath(settings, path) || isWhereItWasWritten || isMovedAway || isMovedHere;
+    const isWhereItWasWritten = (after ?? before)?.allowedPaths[0] === path;
+    // Anyone can write advice with any text, and put it where agents or a site would read it.
+    const mayBeAnywhere =
+      isDeletion || !namesPeople(settings) || (entry !== undefined && !entry.trust?.advice);
+    const isInItsPlace =
+      isRecordPath(settings, path) || (mayBeAnywhere && (isWhereItWasWritten || isMovedAway || isMovedHere));
     return isInItsPlace && (isDeletion || (after !== null && !isAltered));
   });
 }

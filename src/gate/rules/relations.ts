@@ -48,7 +48,8 @@ export interface GateChange {
   proposed?: {
     base: string | null;
     branch: string | null;
-    locationOf(file: RecordFile): RecordLocation /** It counts by a signature that the head does not have. */;
+    locationOf(file: RecordFile): RecordLocation;
+    /** It counts by a signature that the head does not have. */
     lacksSignature(record: StoredRecord): boolean;
   };
   /** Set after it. */

@@ -25,7 +25,7 @@ import {
 import type { Ledger } from "../ledger.js";
 import type { LedgerEntry, Lineage } from "../lineage.js";
 import { findDefaultBase } from "../snapshot/base-choice.js";
-import { teamPolicy } from "../team-policy.js";
+import { policyWithPast, teamPolicy } from "../team-policy.js";
 import type { GoalSides } from "../trust.js";
 import { lineagesOf, sidesOf, withTrust } from "../trust.js";
 import { addFormerVersions, damageWarnings, editsUpTo } from "./first-bytes.js";
@@ -259,7 +259,7 @@ export async function addToIndex(
 
 /** Hands over every lineage in the ledger, one at a time. */
 export async function forEachLineage(ledger: Ledger, visit: (lineage: Lineage) => void): Promise<void> {
-  const [index, policy] = await Promise.all([indexLedger(ledger), teamPolicy(ledger)]);
+  const [index, policy] = await Promise.all([indexLedger(ledger), policyWithPast(ledger)]);
   await readGroups(ledger.repo.objects, index.byLineage().values(), (group) => {
     for (const lineage of lineagesOf(group, policy)) visit(lineage);
   });

@@ -2,6 +2,7 @@ import { walkHistory } from "../../git/history.js";
 import { listRefs } from "../../git/refs.js";
 import { isAnchorRef } from "../anchors.js";
 import type { Ledger } from "../ledger.js";
+import { policyWithPast } from "../team-policy.js";
 import { readLineages } from "./find.js";
 import { type Located, namedBy } from "./locate.js";
 import { addOutlines } from "./outlines.js";
@@ -26,7 +27,9 @@ export async function locateInHistory(ledger: Ledger, name: string): Promise<Loc
   await addOutlines(repo, index.files());
   const mayHoldIt = (files: RecordFile[]): boolean =>
     files.some(({ path, indexed }) => isNamed({ path, sha256: indexed?.sha256 ?? "" }));
-  const lineages = await readLineages(ledger, [...index.byLineage().values()].filter(mayHoldIt));
+  const lineages = await readLineages(ledger, [...index.byLineage().values()].filter(mayHoldIt), {
+    policy: await policyWithPast(ledger),
+  });
   const lineage = lineages.find(({ entries }) => entries.some(isNamed));
   // History comes newest first, so the last is the record as it was written.
   const entry = lineage?.entries.findLast(isNamed);

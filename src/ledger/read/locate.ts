@@ -8,6 +8,7 @@ import { readIfPresent, unlessMissing } from "../../util/files.js";
 import { LIMITS } from "../../util/limits.js";
 import type { Ledger } from "../ledger.js";
 import { assembleLineage, type LedgerEntry, type Lineage } from "../lineage.js";
+import { policyWithPast } from "../team-policy.js";
 import { isAdvice } from "../trust.js";
 import { indexLedger, readLineages } from "./find.js";
 import { type RecordFile, type RecordFileSet, storedFrom } from "./store.js";
@@ -46,6 +47,7 @@ export async function locateRecord(
   const lineages = await readLineages(
     ledger,
     groups.filter((files) => files.some(mayBeIt)),
+    { policy: await policyWithPast(ledger) },
   );
   const found = lineages
     .flatMap((lineage) => lineage.entries.map((entry) => ({ entry, lineage })))

@@ -7,6 +7,8 @@ import type { HostUser } from "../../records/decisions/schema.js";
 import { hostUserSchema } from "../../records/decisions/schema.js";
 import type { Annex } from "../../records/schema.js";
 import { nonBlank, requireSchema } from "../../util/schema-check.js";
+import { foldText } from "../../util/text.js";
+import { ownIdentity } from "../target/authors.js";
 
 export interface DeciderOptions {
   /** The person who answers for this. It is only a claim. Default: the name that the signers file has for the key. */
@@ -23,6 +25,10 @@ export interface Decider {
   notes(authors: readonly string[] | undefined): Pick<Annex, "authors" | "host_user" | "key">;
 }
 
+function addressIn(identity: string): string {
+  return foldText(identity.replace(/^.*</s, ""));
+}
+
 export async function deciderOf(ledger: Ledger, { owner, onBehalfOf }: DeciderOptions): Promise<Decider> {
   const hint = "Give { login, role, authors }, as docs/policy.md describes.";
   const user = onBehalfOf && requireSchema(onBehalfSchema, onBehalfOf, "onBehalfOf", hint);
@@ -30,10 +36,15 @@ export async function deciderOf(ledger: Ledger, { owner, onBehalfOf }: DeciderOp
   // Two people may say the very same, and their records must still differ.
   const key = ((await isRuled(ledger)) && (await ownKey(ledger))) || undefined;
   const logins = user?.authors.map((login) => `@${login.replace(/^@/, "")}`);
+  const signer = !user && key && (await ownName(ledger));
+  const address = signer && addressIn(await ownIdentity(ledger.repo));
+  // The signers file may have another name for the person whose commits these are.
+  const aliases = (authors: readonly string[]): string[] =>
+    logins ?? (signer && authors.some((author) => addressIn(author) === address) ? [signer] : []);
   return {
     owner: owner ?? (host_user ? `@${host_user.login}` : ((await ownName(ledger)) ?? undefined)),
     notes: (authors) => ({
-      authors: logins ? [...(authors ?? []), ...logins] : authors && [...authors],
+      authors: authors ? [...authors, ...aliases(authors)] : logins,
       host_user,
       key,
     }),

@@ -63,7 +63,7 @@ export function validateTarget(options: ValidateOptions): Promise<Validated> {
     const { command: typed = [], timeoutSeconds = 3600 } = options;
     requireValidFlags(typed, timeoutSeconds);
     const find = localFinder(ledger, (await submission.destination).ref);
-    const before = await loadTarget(ledger, await askOrFind(ledger, options), { find, side: "own" });
+    const before = await loadTarget(ledger, await askOrFind(ledger, options), { find });
     requireContent(before.capture);
     const allowed = await closeoutCommands(before);
     const argv = typed.length > 0 ? typed : allowed[0];

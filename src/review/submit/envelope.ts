@@ -1,6 +1,7 @@
 import { findingsThatCount, warningsWithoutCopies } from "../../gate/findings/withdrawn-copies.js";
 import type { NextBy } from "../../gate/next/actions.js";
 import { resolveVerdict, type Verdict } from "../../gate/rules/record-verdict.js";
+import type { Trust } from "../../ledger/trust.js";
 import { reviewedPaths, verifiedName } from "../../ledger/trust.js";
 import type { Routing } from "../../records/findings.js";
 import { type LedgerRecord, labelOf, receiptFields, reportFindings } from "../../records/record.js";
@@ -48,7 +49,9 @@ export interface Envelope {
   fix_first?: true;
 }
 
-function adviceWarning(record: LedgerRecord, why: string): string {
+function adviceWarning(record: LedgerRecord, { advice: why, isOnlyAboutAdvice }: Trust): string {
+  if (isOnlyAboutAdvice)
+    return "The gate does not count the record that this is about, so it changes nothing there.";
   const does = record.kind === "approval" || record.kind === "override" ? "decide" : "review";
   return `This ${labelOf(record)} is only advice, and the gate will not count it: ${why}. Someone who may ${does} must sign theirs with --sign KEY; ${mention("check", { explain: reviewedPaths(record)[0] })} says who.`;
 }
@@ -92,7 +95,7 @@ export function envelopeOf(
     ...(advice && { not_counted: advice }),
     warnings: [
       ...new Set([
-        ...(advice ? [adviceWarning(record, advice)] : []),
+        ...(entry.trust?.advice ? [adviceWarning(record, entry.trust)] : []),
         ...stored,
         ...warnings,
         ...(retention.warnings ?? []),

@@ -1,12 +1,13 @@
 // Who wrote a change. Each record keeps that, since a squash leaves only one author, who may be whoever merged.
 
 import type { AuthoredCommit } from "../../git/history.js";
-import { lastAuthorOf } from "../../git/history.js";
+import { authoredCommits, lastAuthorOf } from "../../git/history.js";
 import type { Repository } from "../../git/repository.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { isRuled } from "../../ledger/team-policy.js";
 import { reviewedPaths } from "../../ledger/trust.js";
 import type { LedgerRecord } from "../../records/record.js";
+import { isLedgerPath } from "../../settings/layout.js";
 import { sortedUnique } from "../../util/paths.js";
 import type { TargetView } from "./view.js";
 
@@ -17,18 +18,22 @@ export async function ownCommits({ delivery, past }: TargetView): Promise<readon
   return commits.slice(0, start < 0 ? undefined : start);
 }
 
-async function ownIdentity({ git }: Repository): Promise<string> {
+export async function ownIdentity({ git }: Repository): Promise<string> {
   return (await git.text(["var", "GIT_AUTHOR_IDENT"])).replace(/> \d+ [+-]\d+$/, ">");
 }
 
-/** Undefined where no rule asks. Whoever only merged the base in is no author. */
-export async function authorsOfTarget(view: TargetView): Promise<string[] | undefined> {
-  const { ledger, delivery } = view;
+/** Undefined where no rule asks. Whoever only merged the base in, or only added a record, is no author. */
+export async function authorsOfTarget({ ledger, delivery }: TargetView): Promise<string[] | undefined> {
   if (!delivery || !(await isRuled(ledger))) return undefined;
-  const commits = await ownCommits(view);
-  const written = commits.filter(({ parents }) => parents.length < 2);
+  const { head, base, snapshot, request } = delivery;
+  // A named commit may have landed, so the branch's own commits do not tell.
+  const start = base.commit === null ? [] : [`^${snapshot.normalized_target.fixed_point_sha}`];
+  const commits = head ? await authoredCommits(ledger.repo, [head, ...start]) : [];
+  const written = commits.filter(({ changes }) =>
+    changes.some(({ path }) => !isLedgerPath(ledger.settings, path)),
+  );
   const authors = (written.length > 0 ? written : commits).map(({ author }) => author);
-  const isOwnWork = delivery.request.worktree || authors.length === 0;
+  const isOwnWork = request.worktree || authors.length === 0;
   return sortedUnique([...authors, ...(isOwnWork ? [await ownIdentity(ledger.repo)] : [])]);
 }
 

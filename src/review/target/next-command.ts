@@ -135,7 +135,7 @@ export function commandAtGate(action: GateAction, mergeBase: string, isRuled: bo
     case "approve":
       return spell(
         "approve",
-        { goal: action.goal },
+        { goal: action.goal, base: action.isStacked ? shortHash(mergeBase) : undefined },
         action.isPartial ? { scope: ":/", "no-worktree": true } : {},
         { ...APPROVAL_FLAGS, ...who },
       );

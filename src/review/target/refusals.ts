@@ -8,6 +8,7 @@ import { mention } from "../../util/commands/spell.js";
 import { invalidValue, type Problem, type ReviewReportError, refusal } from "../../util/errors.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 import { shortHash } from "../../util/text.js";
+import { closeoutCommands } from "../fix/closeout-scope.js";
 import { rerollRefusal } from "../submit/reroll.js";
 import { describeDrift } from "./freshness.js";
 import { HANDOFF_HINT } from "./handoff/files.js";
@@ -75,7 +76,8 @@ const WAYS_ON: Partial<Record<NextAction["do"], string>> = {
 async function waysOnAfterThree(view: TargetView): Promise<string> {
   const merged = await isMerged(view.ledger, view.lineage, view.defaultBase);
   const actions = planAfterLastReview(merged, merged ? [] : (await judgeGoal(view)).findings);
-  const commands = actions.map((action) => commandOf(view, action, { review: ["freeze"] }));
+  const closing = await closeoutCommands(view);
+  const commands = actions.map((action) => commandOf(view, action, { review: ["freeze"], closing }));
   if (merged) return `That goal is merged, so other work needs a new name: \`${commands[0]}\`.`;
   return `The ways on are ${actions.map((action, at) => `${WAYS_ON[action.do]}, with \`${commands[at]}\``).join("; or ")}.`;
 }

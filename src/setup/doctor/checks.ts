@@ -37,8 +37,8 @@ export function orFine(found: readonly Remark[], message: string): Remark[] {
 }
 
 /** For what only a person can put right. */
-export function editSettingsCommand(repo: Repository): string {
-  return `\${EDITOR:-vi} ${shellWord(pathFromHere(repo, SETTINGS_FILE))}`;
+export function editSettingsCommand(repo: Repository, file = SETTINGS_FILE): string {
+  return `\${EDITOR:-vi} ${shellWord(pathFromHere(repo, file))}`;
 }
 
 /** Below zero when `left` is the older. Only the numbers count. */

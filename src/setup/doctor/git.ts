@@ -49,7 +49,7 @@ async function checkKey(ledger: Ledger): Promise<Remark[]> {
     if (!(await isRuled(ledger)) || (isSigned && (await ownName({ ...ledger, key })))) return [];
     return [
       note(
-        `Records that are written here are only advice, since ${isSigned ? "the signers file lacks your key" : "no key signs them"}.`,
+        `Records that are written here are only advice, since ${isSigned ? "your key is not a valid one of the signers file" : "no key signs them"}.`,
       ),
     ];
   } catch (error) {

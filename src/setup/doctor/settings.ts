@@ -4,13 +4,16 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Ledger, pathFromHere } from "../../ledger/ledger.js";
 import { findBase } from "../../ledger/snapshot/base.js";
+import { ruleMatcher } from "../../settings/patterns.js";
+import { readPolicy } from "../../settings/policy.js";
+import { lapsedKeyProblems } from "../../settings/rule-problems.js";
 import { parseSettings, SETTINGS_FILE } from "../../settings/settings.js";
 import { describeProblems, type ReviewReportError, unlessFailing } from "../../util/errors.js";
 import { listFolder, readIfFile } from "../../util/files.js";
 import { fileName } from "../../util/paths.js";
 import { commandLine } from "../../util/text.js";
 import { setAsideName } from "../refresh.js";
-import { editSettingsCommand, orFine, problem, type Remark } from "./checks.js";
+import { editSettingsCommand, note, orFine, problem, type Remark } from "./checks.js";
 
 const ALIKE = /^\.?review[-_]?reports?(?:rc|\.config)?(?:\.(?:json[c5]?|ya?ml|toml))?$/i;
 
@@ -63,6 +66,23 @@ async function checkNames({ repo, settings, remotes }: Ledger, root: string): Pr
   return faults.map((fault) => problem(fault, editSettingsCommand(repo)));
 }
 
+/** Rules that read well, and yet do not do what was meant. */
+async function checkRules({ repo }: Ledger, root: string): Promise<Remark[]> {
+  const { settings, keys } = await readPolicy(async (path) => readIfFile(join(root, path)));
+  if (settings.rules.length === 0) return [];
+  const files = await repo.git.fields(["ls-files", "-z"], "\0");
+  const idle = settings.rules
+    .flatMap(({ paths }) => paths)
+    .filter((pattern) => !pattern.startsWith("!") && !files.some(ruleMatcher([pattern])));
+  const editSigners = editSettingsCommand(repo, settings.allowed_signers ?? SETTINGS_FILE);
+  return [
+    ...lapsedKeyProblems(settings, keys).map((one) => problem(`${describeProblems([one])}.`, editSigners)),
+    ...idle.map((pattern) =>
+      note(`A rule is about ${pattern}, and no file matches that.`, editSettingsCommand(repo)),
+    ),
+  ];
+}
+
 /** `failure` is why the settings could not be read, if so. */
 export async function checkSettings(
   ledger: Ledger,
@@ -75,8 +95,14 @@ export async function checkSettings(
   // With no file of the right name, the failure is about a stray one.
   if (failure && (exists || strays.length === 0)) {
     const cause = failure.problems.length > 0 ? `${describeProblems(failure.problems)}.` : failure.message;
-    found.push(problem(`They cannot be read: ${cause}`, editSettingsCommand(ledger.repo)));
+    const own = await unlessFailing(
+      "invalid_input",
+      parseSettings(readIfFile(join(root, SETTINGS_FILE))),
+      null,
+    );
+    const signers = failure.problems.find(({ path }) => path === own?.allowed_signers)?.path;
+    found.push(problem(`They cannot be read: ${cause}`, editSettingsCommand(ledger.repo, signers)));
   }
-  found.push(...(await checkNames(ledger, root)));
+  found.push(...(await checkNames(ledger, root)), ...(failure ? [] : await checkRules(ledger, root)));
   return orFine(found, exists ? `${SETTINGS_FILE} is sound.` : "There are none, so the defaults count.");
 }

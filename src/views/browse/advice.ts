@@ -5,6 +5,7 @@ import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/judged-findi
 import { goalOf } from "../../gate/rules/record-graph.js";
 import { acceptanceNow } from "../../gate/rules/record-verdict.js";
 import { isEvidence, type Standing } from "../../ledger/lineage.js";
+import { isAdvice } from "../../ledger/trust.js";
 import { isBlocking } from "../../records/findings.js";
 import { REPORT_MEANINGS } from "../../records/five-lens/kind.js";
 import type { Explanation } from "../../records/kind.js";
@@ -23,6 +24,8 @@ export interface GoalSummary {
   blockers: JudgedFinding[];
   /** The goals that have taken it over, and its blockers with it. */
   successors: { goal: string; lineagePrefix: string }[];
+  /** The policy counts none of its records. */
+  isAdvice: boolean;
 }
 
 export function speaksOfContent({ summary }: TimelineItem): boolean {
@@ -33,6 +36,7 @@ export function summarizeGoal(judged: JudgedLineage, timeline: readonly Timeline
   const { earlier, later } = judged.family();
   const reports = [judged.lineage, ...earlier].flatMap((lineage) => lineage.reports);
   return {
+    isAdvice: isAdvice(judged.lineage),
     newest: timeline.findLast(speaksOfContent),
     blockers: findingsIn(judged, reports).filter(isOpenBlocker),
     successors: later.map((lineage) => ({

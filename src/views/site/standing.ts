@@ -50,10 +50,10 @@ export function isDamaged({ standing, audit }: Audited): boolean {
 }
 
 /** As the judge has it, with no regard to the audit. */
-function judgedBadge({ newest, blockers, successors }: GoalSummary): Badge {
+function judgedBadge({ newest, blockers, successors, isAdvice }: GoalSummary): Badge {
+  if (isAdvice) return standingBadge("advice");
   if (!newest) return standingBadge("withdrawn");
-  const { kind, mode, passes, overridden, not_counted } = newest.summary;
-  if (not_counted) return standingBadge("advice");
+  const { kind, mode, passes, overridden } = newest.summary;
   if (successors.length > 0) return standingBadge("superseded");
   if (blockers.length > 0) return standingBadge("blocked");
   if (overridden && passes) return standingBadge("overridden");

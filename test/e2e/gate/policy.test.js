@@ -1,4 +1,5 @@
 // The rules by path: whose reviews count, who may decide, how many must approve, and what blocks.
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -7,6 +8,7 @@ import {
   auditLedger,
   blameFile,
   checkChange,
+  diagnose,
   exportRecords,
   freezeTarget,
   getCoverage,
@@ -15,19 +17,23 @@ import {
   listRecords,
   overrideRecord,
   syncLedger,
+  validateTarget,
+  writeCycle,
 } from "../../../dist/library/index.js";
 import {
   asPrinted,
   BLOCKER,
   DEBT,
   FILE,
+  findingStates,
   landed,
   review,
   reviewAsPrinted,
+  reviewThrice,
   squash,
   statuses,
 } from "../../support/delivery.js";
-import { keyOf, publicKeyOf, SIGNERS, signersFile } from "../../support/keys.js";
+import { atDeskOf, keyOf, publicKeyOf, SIGNERS, signersFile } from "../../support/keys.js";
 import { ALL, approveAs, dismissAs, FEE, fileIn, reviewAs, ruled } from "../../support/policy.js";
 import { finding, scratch } from "../../support/repo.js";
 import { publish, textsIn } from "../../support/site.js";
@@ -37,15 +43,10 @@ const SETTINGS = ".review-report.json";
 const PAY = { paths: ["pay/"], approvals: 1, decided_by: ["bob"] };
 const BLOCKED = { ok: false, [FILE]: "blocked" };
 const withKey = (command, name) => command.replace(" KEY", ` ${keyOf(name)}`);
-const withdrawAs = (name, repo, record) =>
-  overrideRecord({
-    cwd: repo.dir,
-    record,
-    withdraw: true,
-    rationale: "No.",
-    reverseIf: ["Never."],
-    sign: keyOf(name),
-  });
+const withdrawAs = (name, repo, record, options = {}) => {
+  const decision = { withdraw: true, rationale: "No.", reverseIf: ["Never."], sign: keyOf(name), ...options };
+  return atDeskOf(name, () => overrideRecord({ cwd: repo.dir, record, ...decision }));
+};
 
 function withSettings(repo, more) {
   return repo.commit({ [SETTINGS]: JSON.stringify({ ...JSON.parse(repo.read(SETTINGS)), ...more }) });
@@ -99,6 +100,69 @@ describe("a review that does not count", () => {
     ]);
   });
 
+  test("is counted by itself, so an author's dismissal and then their own review leave the audit clean", async () => {
+    const repo = ruled();
+    await reviewAs("ci", repo, null, [BLOCKER]);
+    await dismissAs("test", repo, BLOCKER.id);
+    expect((await review(repo, { [FILE]: "fixed\n" })).review_ordinal).toBe(1);
+    const second = await review(repo, { [FILE]: "again\n" });
+    const alone = ruled();
+    alone.commit({ [second.report_path]: repo.read(second.report_path) });
+    for (const { dir } of [repo, alone]) expect((await auditLedger({ cwd: dir })).problems).toEqual([]);
+  });
+
+  test("has no place of its own outside the ledger", async () => {
+    const elsewhere = ruled([], { dir: "src" });
+    const { report_path: path } = await review(elsewhere, null, [], { goal: "own" });
+    const repo = ruled();
+    await reviewAs("ci", repo);
+    repo.commit({ [path]: elsewhere.read(path) });
+    expect((await statuses(repo)).ok).toBe(false);
+  });
+
+  test("cannot be moved out of the ledger without a review", async () => {
+    const repo = ruled();
+    const { report_path: path } = await review(repo);
+    squash(repo, "feature");
+    repo.git("switch", "-qc", "move");
+    repo.git("mv", path, "src");
+    repo.commit();
+    expect((await statuses(repo)).ok).toBe(false);
+  });
+
+  test("is all that a copy of a signed report is under another name", async () => {
+    const repo = ruled([ALL], { ref: "review-ledger" });
+    const { report_path: path } = await reviewAs("ci", repo);
+    repo.git("switch", "-q", "review-ledger");
+    const other = path.replace("review-report.md", "later-kind.md");
+    repo.commit({ [other]: repo.read(path), [`${other}.sig`]: repo.read(`${path}.sig`) });
+    repo.git("switch", "-q", "feature");
+    expect(await statuses(repo)).toEqual({ ok: true, [FILE]: "reviewed" });
+  });
+
+  test("takes with it a decision that is about it", async () => {
+    const repo = ruled();
+    const { report_path } = await review(repo, null, [BLOCKER]);
+    const { not_counted, warnings } = await withdrawAs("ann", repo, report_path);
+    expect([not_counted, warnings[0]]).toEqual([
+      "it is about a record that does not count",
+      expect.stringMatching(/changes nothing there/),
+    ]);
+    expect((await reviewAs("ci", repo)).review_ordinal).toBe(1);
+  });
+
+  test("is what an author's own validation makes after three reviews, and the signer's then passes", async () => {
+    const repo = ruled();
+    await reviewThrice(repo, [BLOCKER], { sign: keyOf("ci") });
+    repo.commit({ [FILE]: "fixed\n" });
+    const own = await validateTarget({ cwd: repo.dir, command: ["true"] });
+    expect(own).toMatchObject({ not_counted: "it is not signed", review_count: 3, next_by: "person" });
+    expect((await statuses(repo)).ok).toBe(false);
+    await asPrinted(repo, withKey(own.next, "ci").replace("COMMAND", "true"));
+    expect(await statuses(repo)).toEqual({ ok: true, [FILE]: "validated" });
+    expect((await auditLedger({ cwd: repo.dir })).problems).toEqual([]);
+  });
+
   test("hands its findings to the verifier as candidates, and never as known ones", async () => {
     const { argv, env, request } = hire();
     const repo = ruled([ALL], { reviewers: { lenses: argv, verifier: argv } });
@@ -134,8 +198,17 @@ describe("a review that does not count", () => {
     await reviewAs("ci", repo);
     await review(repo, null, [], { goal: "own", handoff: "notes.md" });
     repo.commit({ "notes.md": "# Handoff\nAnything at all.\n", "wiki-log.md": "And here.\n" });
+    const cycle = {
+      mission: "m",
+      wp: "WP01",
+      wpSlug: "WP01-a",
+      feedbackFile: "f.md",
+      feedback: "And here too.",
+    };
+    const { report_path: path } = await writeCycle({ cwd: repo.dir, ...cycle });
     expect(await statuses(repo)).toMatchObject({
       ok: false,
+      [path]: "unreviewed",
       "notes.md": "unreviewed",
       "wiki-log.md": "unreviewed",
     });
@@ -203,6 +276,52 @@ describe("a decision", () => {
     expect((await listFindings({ cwd: repo.dir })).findings).toMatchObject([
       { id: BLOCKER.id, state: "open" },
     ]);
+  });
+
+  test("that does not say who wrote the change does not count once a rule asks", async () => {
+    const repo = ruled([]);
+    await approveAs("test", repo);
+    repo.git("switch", "-q", "main");
+    withSettings(repo, { rules: [ALL] });
+    expect(await fileIn(repo, FILE, { base: "main", head: "feature" })).toMatchObject({
+      status: "untrusted",
+      reason: expect.stringMatching(/does not say who wrote the change/),
+    });
+  });
+
+  test("that is good for one file lifts no blocker on another", async () => {
+    const repo = ruled([ALL, { paths: ["pay/"], decided_by: ["bob"] }]);
+    await reviewAs("ci", repo, { [FEE]: "wrong\n" }, [{ ...BLOCKER, location: `${FEE}:1` }]);
+    expect((await approveAs("ann", repo)).not_counted).toBeUndefined();
+    expect([(await statuses(repo))[FEE], await findingStates(repo)]).toEqual([
+      "blocked",
+      { [BLOCKER.id]: "open" },
+    ]);
+  });
+
+  test("that does not count lets no merged report be removed unseen", async () => {
+    const repo = ruled();
+    const { report_path: path } = await reviewAs("ci", repo);
+    squash(repo, "feature");
+    const since = repo.head();
+    await withdrawAs("test", repo, path);
+    repo.commit({ [path]: null, [`${path}.sig`]: null });
+    expect(await landed(repo, since)).toEqual(["unreviewed"]);
+  });
+
+  test("by the author closes nothing, whatever the signers file calls their key", async () => {
+    const { repo } = await blocked();
+    const { json } = await repo.run(
+      "findings",
+      "dismiss",
+      BLOCKER.id,
+      "--reason",
+      "No.",
+      "--sign",
+      keyOf("ann"),
+    );
+    expect(json.not_counted).toMatch(/ann is an author of the change/);
+    expect(await statuses(repo)).toEqual(BLOCKED);
   });
 
   test("that does not count neither keeps a report from being published, nor excuses its deletion", async () => {
@@ -311,7 +430,7 @@ describe("approvals", () => {
     expect((await fileIn(repo, FEE)).status).toBe("untrusted");
 
     const { next, next_by } = await checkChange({ cwd: repo.dir });
-    await asPrinted(repo, withKey(next, "bob"));
+    await atDeskOf("bob", () => asPrinted(repo, withKey(next, "bob")));
     expect([next_by, await fileIn(repo, FEE)]).toMatchObject([
       "person",
       { status: "reviewed", approved_by: ["ann", "bob"] },
@@ -395,7 +514,7 @@ describe("approvals", () => {
       next,
     } = await getCoverage(asked);
     expect(gaps).toMatchObject([{ status: "unapproved" }]);
-    await asPrinted(repo, withKey(next, "bob"));
+    await atDeskOf("bob", () => asPrinted(repo, withKey(next, "bob")));
     expect(await getCoverage(asked)).toMatchObject({
       ok: true,
       files: [{ late: true, approved_by: ["bob"] }],
@@ -520,6 +639,57 @@ describe("the policy itself", () => {
   });
 });
 
+describe("a stack", () => {
+  /** Two reviewed branches that edit the fee, each approved by some people. */
+  async function approvedBy(approvals, lower, upper) {
+    const rules = [ALL, { paths: ["pay/"], approvals, decided_by: ["ann", "bob", "dev"] }];
+    const repo = ruled(rules, { ref: "review-ledger" });
+    await reviewAs("ci", repo, { [FEE]: "one\n" });
+    for (const name of lower) await approveAs(name, repo);
+    repo.git("switch", "-qc", "upper");
+    await reviewAs("ci", repo, { [FEE]: "two\n" }, [], { goal: "upper", base: "feature" });
+    for (const name of upper) await approveAs(name, repo, { goal: "upper" });
+    return repo;
+  }
+
+  test.each([
+    [1, ["ann"], ["bob"]],
+    [2, ["ann", "bob"], ["bob", "dev"]],
+  ])("passes when each part has %i of its own approvals", async (count, lower, upper) => {
+    const repo = await approvedBy(count, lower, upper);
+    const { status, approved_by } = await fileIn(repo, FEE, { base: "main" });
+    expect([status, approved_by.toSorted()]).toEqual(["reviewed", [...new Set([...lower, ...upper])]]);
+  });
+
+  test.each([
+    [1, [], ["bob"]],
+    [2, ["ann"], ["bob", "dev"]],
+  ])("that lacks one of %i below is told to approve it all", async (count, lower, upper) => {
+    const repo = await approvedBy(count, lower, upper);
+    const { ok, next } = await checkChange({ cwd: repo.dir, base: "main" });
+    expect(ok).toBe(false);
+    await atDeskOf("bob", () => asPrinted(repo, withKey(next, "bob")));
+    expect((await checkChange({ cwd: repo.dir, base: "main" })).ok).toBe(true);
+  });
+});
+
+test.each([
+  [
+    /valid today/,
+    SIGNERS,
+    { [SIGNERS]: signersFile("ci", "ann", "bob", "test").replace("ci ", '$&valid-before="20200101" ') },
+  ],
+  [/line 2 is not/, SIGNERS, { [SIGNERS]: `${signersFile("ci")}ann\n` }],
+  [/about pay\/, and no file/, SETTINGS, { [FEE]: null }],
+])("doctor says %s, and opens %s", async (expected, file, files) => {
+  const repo = ruled([ALL, PAY]);
+  repo.commit(files);
+  const { checks } = await diagnose({ cwd: repo.dir });
+  expect(checks.find(({ message }) => expected.test(message)).commands).toEqual([
+    expect.stringContaining(file),
+  ]);
+});
+
 describe("history", () => {
   test("keeps the proofs of a key that was removed, and an auditor's own file revokes it", async () => {
     const repo = ruled();
@@ -567,6 +737,21 @@ describe("history", () => {
     expect(await statuses(repo)).toEqual({ ok: false, [FILE]: "untrusted" });
     squash(repo, "feature");
     expect(await landed(repo, since)).toEqual(["untrusted"]);
+
+    const env = { ...process.env, GIT_COMMITTER_DATE: "2019-07-01T00:00:00Z" };
+    execFileSync("git", ["commit", "-q", "--amend", "--no-edit"], { cwd: repo.dir, env });
+    expect(await landed(repo, since)).toEqual(["untrusted"]);
+  });
+
+  test("keeps a merged blocker on its lines, though advice claims to have replaced them", async () => {
+    const repo = ruled();
+    await reviewAs("ci", repo, { [FILE]: "const blocked = true;\n" }, [BLOCKER]);
+    for (const text of ["one\n", "two\n"]) await review(repo, { [FILE]: text });
+    squash(repo, "feature");
+    repo.git("switch", "-qc", "again");
+    repo.commit({ [FILE]: "const blocked = true;\n\n" });
+    const { must_answer } = await freezeTarget({ cwd: repo.dir, goal: "again", sign: keyOf("ci") });
+    expect(must_answer).toEqual([BLOCKER.id]);
   });
 });
 

@@ -1,7 +1,7 @@
 // The signature beside a record: who makes it, where it goes, and what cannot be done to it.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { chmodSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { auditLedger, getCoverage, syncLedger } from "../../../dist/library/index.js";
@@ -15,6 +15,11 @@ import { hire, staffed } from "../../support/stand-ins.js";
 const VARIABLE = "REVIEW_REPORT_SIGNING_KEY";
 const PASSES = { ok: true, [FILE]: "reviewed" };
 const lockedKey = () => keyOf("locked", "-N", "a passphrase");
+
+function openKey() {
+  chmodSync(keyOf("open"), 0o644);
+  return keyOf("open");
+}
 
 describe("ssh-keygen and the tool agree", () => {
   test.each(["ed25519", "ecdsa", "rsa"])("on %s", async (type) => {
@@ -105,12 +110,18 @@ describe("the key", () => {
   test.each([
     ["is missing", () => ["--sign", "no-such-key"], /is not a file/],
     ["is locked", () => ["--sign", lockedKey()], /ssh-add/],
+    ["others can read", () => ["--sign", openKey()], /chmod 600/],
     ["is no key", () => ["--sign", "SPEC.md"], /cannot sign/],
   ])("that %s stops a run before any reviewer", async (_what, flags, expected) => {
     const { run, calls, repo } = staffed();
     const { code, json } = await run(...flags());
     expect([code, problemPaths({ json }), calls(), repo.anchors()]).toEqual([2, ["--sign"], [], []]);
     expect(JSON.stringify(json.error)).toMatch(expected);
+  });
+
+  test("that is locked is named in the hint, though its variable looks like a secret's", async () => {
+    const { stdout } = await ruled().cli(["doctor"], { env: { [VARIABLE]: lockedKey() } });
+    expect(stdout).toContain(`ssh-add ${lockedKey()}`);
   });
 
   test("is never repeated, if the variable holds it in place of its file", async () => {
@@ -186,7 +197,7 @@ describe("the key", () => {
 
 describe("a signature that is bad or foreign is never a pass", () => {
   test.each([
-    ["a stranger's", (bytes) => signedBy("stranger", bytes), /its key, SHA256:\S+, is not a valid one/],
+    ["a stranger's", (bytes) => signedBy("stranger", bytes), /its key, SHA256:\S+, is not in /],
     [
       "a signer's whom the rule does not name",
       (bytes) => signedBy("dev", bytes),

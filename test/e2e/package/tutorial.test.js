@@ -84,6 +84,7 @@ test("the policy's page leads from two new keys to a change that is reviewed, ap
   repo.git("switch", "-qc", "fee");
   repo.commit({ "pay/fee.js": "export const fee = 2;\n" });
   repo.git("push", "-q", "origin", "fee");
+  repo.git("config", "user.email", "lead@example.com");
 
   const shown = "reviewed  pay/fee.js  approved by lead@example.com\n…\nOK: 1 file covered\n";
   follow([{ script: "review-report check  # exits 1\n" }, work, { script: "review-report check\n", shown }]);

@@ -4,7 +4,7 @@ import { checkChange, getCoverage, getStatus, syncLedger } from "../../../dist/l
 import { keyOf, SIGNERS } from "../keys.js";
 import { setHook } from "../repo.js";
 import { FORGERIES, LEDGER } from "./forger.js";
-import { runCommand } from "./tool.js";
+import { orRefusal, runCommand } from "./tool.js";
 import { MARKER } from "./world.js";
 
 const ROUNDS = 4;
@@ -64,7 +64,11 @@ async function review(author) {
   await handTo(ci, author);
   const { review_count: used } = await getStatus({ cwd: ci.dir, goal, sign: keyOf("ci") });
   expect(used, "nobody else has used the goal's reviews").toBe(world.reviewsOf(goal));
-  if (used === 3 || (await runCommand(ci, `review-report freeze --goal ${goal}`)).reused) return;
+  if (used === 3) return;
+  const frozen = await orRefusal(runCommand(ci, `review-report freeze --goal ${goal}`));
+  // A copy of another's blocked commits gets no count of its own.
+  if (frozen.reused || (author.isForger && frozen.code === "goal_overlap")) return;
+  if (frozen instanceof Error) throw frozen;
   await runCommand(ci, `review-report write --goal ${goal}`);
   Object.assign(world.reviews.at(-1), { goal, branch });
   await syncLedger({ cwd: ci.dir });
@@ -117,13 +121,32 @@ function begin(author, name, isBad) {
   author.save({ [path]: author.edited(path, isBad) });
 }
 
+/** The reviewer of a copy of the author's work has cited the author's file for the forger's line. */
+async function dismissWrongBlocker(author, { id, goal }) {
+  const { lead } = author.world;
+  expect(goal, "only a signed review of the forger's own work can be that wrong").toMatch(/^pr-forged/);
+  await handTo(lead, author);
+  const { report_sha256 } = await runCommand(
+    lead,
+    `review-report findings dismiss ${id} --goal ${goal} --reason WHY`,
+  );
+  await syncLedger({ cwd: lead.dir, records: [report_sha256] });
+}
+
 /** No dead end: whatever the forger has done, the author's work is fixed, reviewed, approved and proved. */
 async function deliver(author) {
   const { world, branch } = author;
   for (let step = 0; step < MOST_STEPS; step++) {
-    const { ok, files, next } = await gate(author);
+    const { ok, files, findings, next } = await gate(author);
     if (ok) return land(world, branch);
     const [{ path, status }] = files.filter((file) => file.status !== "ignored");
+    if (status === "blocked" && !/^BUG/m.test(author.read(path))) {
+      await dismissWrongBlocker(
+        author,
+        findings.find(({ state }) => state === "open"),
+      );
+      continue;
+    }
     if (status === "blocked") author.save({ [path]: author.read(path).replace(/^BUG/m, "fixed") });
     if (status !== "unapproved") {
       await reviewAndNote(author);

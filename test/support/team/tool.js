@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { parseArgs } from "node:util";
 import * as library from "../../../dist/library/index.js";
 import { filledIn } from "../delivery.js";
-import { keyOf } from "../keys.js";
+import { atDeskOf, keyOf } from "../keys.js";
 import { finding, result } from "../repo.js";
 import { MARKER } from "./world.js";
 
@@ -116,8 +116,10 @@ export async function runCommand(clone, command, { isLazy = false } = {}) {
   const [name, first, second] = positionals;
   const options = { cwd: clone.dir, ...flags };
   // Under rules, the team's reviewer and its lead each do their own part in the author's clone.
-  if (clone.world.settings.rules && !clone.isForger && !["check", "status", "sync"].includes(name))
-    options.sign = keyOf(["approve", "findings", "override"].includes(name) ? "lead" : "ci");
+  const isSigned =
+    clone.world.settings.rules && !clone.isForger && !["check", "status", "sync"].includes(name);
+  const signer = isSigned && (["approve", "findings", "override"].includes(name) ? "lead" : "ci");
+  if (signer) options.sign = keyOf(signer);
   const commands = {
     check: () => library.checkChange(options),
     status: () => library.getStatus(options),
@@ -138,7 +140,7 @@ export async function runCommand(clone, command, { isLazy = false } = {}) {
       }),
   };
   if (name === "sync") clone.world.namedRecords.push(...(options.record ?? []));
-  const outcome = await commands[name]();
+  const outcome = await (signer === "lead" ? atDeskOf(signer, commands[name]) : commands[name]());
   if (["approve", "findings"].includes(name) || options.withdraw || options.stands) decided(clone, second);
   return outcome;
 }

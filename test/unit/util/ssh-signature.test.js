@@ -62,10 +62,20 @@ test("a file that holds more than a signature is none", () => {
   ]);
 });
 
+const field = (part) =>
+  Buffer.concat([Buffer.of(0, 0, part.length >> 8, part.length & 255), Buffer.from(part)]);
+const fields = (...parts) => Buffer.concat(parts.map(field));
+
+test("an RSA key that is small enough to break is no key", () => {
+  const isKey = (modulusLength) => {
+    const { e, n } = generateKeyPairSync("rsa", { modulusLength }).publicKey.export({ format: "jwk" });
+    const blob = fields("ssh-rsa", ...[e, n].map((part) => Buffer.from(part, "base64url")));
+    return keyFingerprint(blob.toString("base64")) !== null;
+  };
+  expect([512, 1024].map(isKey)).toEqual([false, true]);
+});
+
 test("a hardware token's signature is good here exactly as it is to ssh-keygen", () => {
-  const field = (part) =>
-    Buffer.concat([Buffer.of(0, 0, part.length >> 8, part.length & 255), Buffer.from(part)]);
-  const fields = (...parts) => Buffer.concat(parts.map(field));
   const sha256 = (bytes) => hash("sha256", bytes, "buffer");
   const { publicKey, privateKey } = generateKeyPairSync("ed25519");
   const type = "sk-ssh-ed25519@openssh.com";
