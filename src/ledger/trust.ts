@@ -9,13 +9,12 @@
 import type { Signature } from "../git/history.js";
 import { type LedgerRecord, type OverrideRecord, reportFindings } from "../records/record.js";
 import { layoutOf } from "../records/registry.js";
-import { headCommitOf } from "../records/snapshot.js";
-import { stampToTime } from "../records/time.js";
 import { holderOf, hostUser, isAmongAuthors, isNamed, type Person } from "../settings/people.js";
-import { asOf, type Policy, pathsConcerned } from "../settings/policy.js";
+import { type Policy, pathsConcerned } from "../settings/policy.js";
 import { type Circle, circleRules, circleWords, isIn, namesPeople } from "../settings/rules.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
 import { fileName } from "../util/paths.js";
+import { restoreLapsed } from "./lapsed-trust.js";
 import { assembleLineage, type Lineage } from "./lineage.js";
 import type { RecordGroup, SignatureFile, StoredRecord } from "./read/store.js";
 
@@ -203,7 +202,7 @@ function trustIn(stored: StoredRecord, policy: Policy, group: RecordGroup, ofCom
   return people.length > 0 ? { ...signed, people } : { ...signed, advice: reasons[0] ?? null };
 }
 
-type Trusted = StoredRecord & { trust: Trust };
+export type Trusted = StoredRecord & { trust: Trust };
 
 function isReview({ record }: StoredRecord): boolean {
   return record?.kind === "review-report" || record?.kind === "closeout";
@@ -244,52 +243,6 @@ function demoteDecisionsOnAdvice(all: readonly Trusted[]): void {
     };
 }
 
-function isVerified({ advice, people }: Trust): boolean {
-  return advice === null && people.length > 0;
-}
-
-/** The policies that have held since a record was written, the newest first. Its time is only its writer's word. */
-function policiesSince({ record }: StoredRecord, policy: Policy): Policy[] {
-  const { earlier = [] } = policy;
-  const target = record?.authority.normalized_target;
-  // A change of the policy is reviewed after it is committed, and a fast-forward keeps that commit's time.
-  const head = target?.kind === "delivery-git-diff" && headCommitOf(target);
-  const oldest = earlier.findLastIndex(({ until, endedBy }) => timeOf(record) < until || endedBy === head);
-  return [policy, ...earlier.slice(0, oldest + 1).map((ended) => ended.policy)];
-}
-
-function timeOf(record: LedgerRecord | null): number {
-  return record ? stampToTime(record.reviewedAt) : Date.now();
-}
-
-/**
- * Lets a goal's records count if they did under any policy since its best review. That is the one which counts under the
- * latest policy, so a record that claims an earlier time cannot take a signed goal back to before the rules.
- */
-function restoreLapsed(
-  all: readonly Trusted[],
-  policy: Policy,
-  trustUnder: (one: StoredRecord, policy: Policy) => Trust,
-): void {
-  const trustsIn = (one: StoredRecord, policies: readonly Policy[]): Trust[] =>
-    policies.map((held) => {
-      const under = asOf(held, timeOf(one.record));
-      return { ...trustUnder(one, under), under };
-    });
-  const [best] = all
-    .filter(({ record }) => record && record.kind !== "override")
-    .map((one) => {
-      const policies = policiesSince(one, policy);
-      return { policies, age: trustsIn(one, policies).findIndex(({ advice }) => advice === null) };
-    })
-    .filter(({ age }) => age >= 0)
-    .sort((one, other) => one.age - other.age || one.policies.length - other.policies.length);
-  for (const one of all.filter(({ trust }) => !isVerified(trust))) {
-    const trusts = [one.trust, ...trustsIn(one, best?.policies ?? [])];
-    one.trust = trusts.find(isVerified) ?? trusts.find(({ advice }) => advice === null) ?? one.trust;
-  }
-}
-
 /** Product, deal, contract and cycle reviews never reach the gate, so its policy says nothing of them. */
 function isOfOtherKind(group: RecordGroup): boolean {
   if (group.some((one) => isReview(one) || one.record?.kind === "approval")) return false;
@@ -320,7 +273,7 @@ export function withTrust<T extends StoredRecord>(
     return { ...signersOf(one, under), advice: null };
   };
   const all = group.map((one) => ({ ...one, trust: trustUnder(one, policy) }));
-  if (policy.earlier && !all.every(({ trust }) => isVerified(trust))) restoreLapsed(all, policy, trustUnder);
+  if (policy.earlier) restoreLapsed(all, policy, trustUnder);
   if (isOutside) return all;
   if (isRuled && all.length > 1) demoteIntruders(all, policy);
   demoteDecisionsOnAdvice(all);
