@@ -53,7 +53,9 @@ test("a flood of hostile findings stays text, worst first, and within the host's
   ]);
   expect(html).not.toMatch(/<(?:script|img|a|b|hr)\b/);
   expect(html.replace(/<code.*?<\/code>/gs, "")).not.toMatch(/@someone|#12/);
-  expect(comment).toMatch(/blocker-59.*And \d+ more.*false\\?_positive, decided by Tech lead: Not so\./s);
+  expect(comment).toMatch(
+    /blocker-59.*And \d+ more.*false\\?_positive, decided by Tech lead \(self-reported\): Not so\./s,
+  );
 });
 
 test("a file's name cannot end its annotation", async () => {
