@@ -5,7 +5,6 @@
  */
 
 import type { LedgerRecord } from "../records/record.js";
-import { headCommitOf } from "../records/snapshot.js";
 import { stampToTime } from "../records/time.js";
 import type { Policy } from "../settings/policy.js";
 import { asOf } from "../settings/policy.js";
@@ -21,7 +20,7 @@ function policiesSince({ record }: StoredRecord, policy: Policy): Policy[] {
   const { earlier = [] } = policy;
   const target = record?.authority.normalized_target;
   // A change of the policy is reviewed after it is committed, and a fast-forward keeps that commit's time.
-  const head = target?.kind === "delivery-git-diff" && headCommitOf(target);
+  const head = target?.kind === "delivery-git-diff" && target.head_identity;
   const oldest = earlier.findLastIndex(({ until, endedBy }) => timeOf(record) < until || endedBy === head);
   return [policy, ...earlier.slice(0, oldest + 1).map((ended) => ended.policy)];
 }

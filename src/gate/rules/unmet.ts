@@ -98,7 +98,7 @@ export function withUnmetRule(
   ];
   if (wants.length === 0) return verdict;
   return withRule(
-    { ...verdict, status: untrusted && !verdict.needs ? "untrusted" : status },
+    { ...verdict, status: untrusted && lacksReview && !verdict.needs ? "untrusted" : status },
     isStrictest && "The gate's own files must meet every rule.",
     ...wants,
     untrusted && notCounted(untrusted),

@@ -55,7 +55,8 @@ test("adopting rules leaves earlier reviews as they were, and later ones that no
   squash(repo, "feature");
   onMain(repo, withRules(repo, [ALL]));
   repo.git("switch", "-qc", "later");
-  await review(repo, { [FILE]: "later\n" }, [], { goal: "later" });
+  repo.put({ [FILE]: "later\n" });
+  await review(repo, null, [], { goal: "later", worktree: true });
   expect((await shown(repo)).records).toEqual(["review-report advice", "review-report undefined"]);
 });
 

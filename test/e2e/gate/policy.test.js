@@ -427,7 +427,7 @@ describe("approvals", () => {
         "Rule 2 (pay/) needs 1 more approval of this content by ann or bob or test, but no author of the change.",
     });
     await approveAs("test", repo);
-    expect((await fileIn(repo, FEE)).status).toBe("untrusted");
+    expect((await fileIn(repo, FEE)).status).toBe("unapproved");
 
     const { next, next_by } = await checkChange({ cwd: repo.dir });
     await atDeskOf("bob", () => asPrinted(repo, withKey(next, "bob")));
