@@ -39,9 +39,10 @@ export type { Standing } from "./ledger/lineage.js";
 export type { RecordOptions } from "./ledger/read/open-record.js";
 export type { ReadBackCode } from "./ledger/read/read-back.js";
 export { type Reindexed, type ReindexOptions, reindexLedger } from "./ledger/reindex.js";
+export type { SigningOptions } from "./ledger/signing-key.js";
 export { type HeldBack, type Synced, type SyncOptions, syncLedger } from "./ledger/sync/sync.js";
 export type { DestinationOptions } from "./ledger/write/destination.js";
-export type { Approval, Closeout, DecidedState, Override } from "./records/decisions/schema.js";
+export type { Approval, Closeout, DecidedState, HostUser, Override } from "./records/decisions/schema.js";
 export { type Decoded, decodeRecord } from "./records/decode.js";
 export type {
   Candidate,
@@ -94,6 +95,7 @@ export {
   type DecideFindingOptions,
   decideFinding,
 } from "./review/decisions/decide-finding.js";
+export type { DeciderOptions } from "./review/decisions/decider.js";
 export { type OverrideOptions, overrideRecord } from "./review/decisions/override.js";
 export { type Diff, type DiffOptions, getDiff } from "./review/diff.js";
 export { type Dropped, dropFreeze } from "./review/drop-freeze.js";

@@ -211,7 +211,9 @@ test("each finding shows its own state, and its code exactly", async (open) => {
     /Those findings do not block.*Fix what still blocks \(other\)/,
   );
   await page.getByRole("link", { name: BLOCKER.impact }).click();
-  expect(await textOf(page, ".finding:target")).toMatch(/accepted.*Decided by Tech lead Known\./);
+  expect(await textOf(page, ".finding:target")).toMatch(
+    /accepted.*Decided by Tech lead \(self-reported\) Known\./,
+  );
   expect(await rowsAt(page, site.url("findings.html#state=open&file=src&severity=HIGH"))).toEqual([
     `Other. ${FILE}:1 · Spec | open, blocking`,
   ]);
