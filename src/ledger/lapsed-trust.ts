@@ -29,32 +29,40 @@ function timeOf(record: LedgerRecord | null): number {
   return record ? stampToTime(record.reviewedAt) : Date.now();
 }
 
+type TrustUnder = (one: StoredRecord, policy: Policy) => Trust;
+
+/** What each of these policies makes of a record, with the keys that were valid at its time. */
+function trustsIn(one: StoredRecord, policies: readonly Policy[], trustUnder: TrustUnder): Trust[] {
+  return policies.map((held) => {
+    const under = asOf(held, timeOf(one.record));
+    return { ...trustUnder(one, under), under };
+  });
+}
+
 /**
- * Lets a goal's records count if they did under any policy since its best review. That is the one which counts under the
- * latest policy, so a record that claims an earlier time cannot take a signed goal back to before the rules.
+ * The policies that have held since a goal's best review, which is the one that counts under the latest of them. So a
+ * record that claims an earlier time cannot take a signed goal back to before the rules.
  */
-export function restoreLapsed(
-  all: readonly Trusted[],
-  policy: Policy,
-  trustUnder: (one: StoredRecord, policy: Policy) => Trust,
-): void {
+function policiesOfGoal(all: readonly StoredRecord[], policy: Policy, trustUnder: TrustUnder): Policy[] {
+  const reviews = all.filter(({ record }) => record && record.kind !== "override");
+  const counting = reviews.flatMap((review) => {
+    const policies = policiesSince(review, policy);
+    const policiesAgo = trustsIn(review, policies, trustUnder).findIndex(({ advice }) => advice === null);
+    return policiesAgo < 0 ? [] : [{ policies, policiesAgo }];
+  });
+  const [best] = counting.sort(
+    (one, other) => one.policiesAgo - other.policiesAgo || one.policies.length - other.policies.length,
+  );
+  return best?.policies ?? [];
+}
+
+/** Lets each of a goal's records count if it did under any of the goal's policies. A verified name is preferred. */
+export function restoreLapsed(all: readonly Trusted[], policy: Policy, trustUnder: TrustUnder): void {
   const lapsed = all.filter(({ trust }) => !isVerified(trust));
   if (lapsed.length === 0) return;
-  const trustsIn = (one: StoredRecord, policies: readonly Policy[]): Trust[] =>
-    policies.map((held) => {
-      const under = asOf(held, timeOf(one.record));
-      return { ...trustUnder(one, under), under };
-    });
-  const [best] = all
-    .filter(({ record }) => record && record.kind !== "override")
-    .map((one) => {
-      const policies = policiesSince(one, policy);
-      return { policies, age: trustsIn(one, policies).findIndex(({ advice }) => advice === null) };
-    })
-    .filter(({ age }) => age >= 0)
-    .sort((one, other) => one.age - other.age || one.policies.length - other.policies.length);
+  const policies = policiesOfGoal(all, policy, trustUnder);
   for (const one of lapsed) {
-    const trusts = [one.trust, ...trustsIn(one, best?.policies ?? [])];
+    const trusts = [one.trust, ...trustsIn(one, policies, trustUnder)];
     one.trust = trusts.find(isVerified) ?? trusts.find(({ advice }) => advice === null) ?? one.trust;
   }
 }

@@ -184,7 +184,8 @@ function objectionTo(
   policy: Policy,
   group: RecordGroup,
 ): string | null {
-  if (!record) return null;
+  // What cannot be read may say anything, but only if its signer may say something.
+  if (!record) return policy.rules.givesSay(person) ? null : `no rule lets ${person.name} review or decide`;
   if (record.kind === "approval") return whyNotApprover(policy, person, record);
   if (record.kind !== "override") return whyNotReviewer(policy, person, reviewedPaths(record));
   const about = group.find((one) => one.record && one.sha256 === record.result.record_sha256)?.record;
@@ -204,7 +205,7 @@ function trustIn(stored: StoredRecord, policy: Policy, group: RecordGroup, ofCom
 
 export type Trusted = StoredRecord & { trust: Trust };
 
-function isReview({ record }: StoredRecord): boolean {
+export function isReview({ record }: StoredRecord): boolean {
   return record?.kind === "review-report" || record?.kind === "closeout";
 }
 

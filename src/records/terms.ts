@@ -115,7 +115,9 @@ export function termsOf(annex: Annex | null): Terms {
 export function blockingIn({
   blockingSeverity,
   blocking,
-}: Terms = NOT_SAID): (finding: Pick<Finding, "id" | "severity" | "return_route">) => boolean {
+}: Pick<Terms, "blockingSeverity" | "blocking"> = NOT_SAID): (
+  finding: Pick<Finding, "id" | "severity" | "return_route">,
+) => boolean {
   const blocks = blockingAt(blockingSeverity);
   return (finding) => blocks(finding) || blocking.includes(finding.id);
 }

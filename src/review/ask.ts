@@ -5,8 +5,9 @@ import { seeHelp } from "../util/commands/hints.js";
 import { invalidValue, refusal, requireNoProblems } from "../util/errors.js";
 import { shorten } from "../util/text.js";
 import { askedWith, type TargetOptions } from "./target/asked.js";
+import { newGoalName } from "./target/goal-name.js";
 import type { Purpose } from "./target/in-progress.js";
-import { askOrFind, goalInProgress, newGoalName } from "./target/in-progress.js";
+import { askOrFind, goalInProgress } from "./target/in-progress.js";
 import type { JudgedGoal } from "./target/judged.js";
 import { hasPassed, judgeGoal } from "./target/judged.js";
 import { commandFor } from "./target/next-command.js";
@@ -109,6 +110,14 @@ export async function askReview(
 
   const view = await loadTarget(ledger, await askOrFind(ledger, options, purpose), search);
   const { asked, lineage, freshReport, run, pending, delivery } = view;
+  if (view.passedOver.length > 0 && lineage.records.length === 0) {
+    // Where they are this branch's own, the review that is wider takes them over, with their blockers.
+    const { goals } = await view.past();
+    return {
+      view,
+      supersedes: [...(supersedes ?? []), ...view.passedOver.filter((goal) => goals.has(goal))],
+    };
+  }
   const isAtRest = delivery && lineage.records.length > 0 && pending.length === 0;
   if (!isAtRest || !(freshReport ? wantsSecondOpinion : asked.isFound)) return { view, supersedes };
   // Whoever has frozen this very content, or answers that, means this goal.

@@ -81,6 +81,13 @@ export class Rules {
     });
   }
 
+  /** Whether a person may review or decide about any file. */
+  givesSay(person: Person): boolean {
+    return [this.fromRules(this.matching(samplePath("*"))), ...this.inForce()].some(
+      ({ reviewers, deciders }) => isIn(person, reviewers.lists) || isIn(person, deciders.lists),
+    );
+  }
+
   /** Everyone who could be on these lists. A host has any number of users, and `most` of them stand for those. */
   peopleIn(lists: readonly Named[], most = 1): Person[] {
     const { signers, settings } = this;

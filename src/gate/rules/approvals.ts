@@ -27,20 +27,43 @@ type Link = Reviewed<CoveringRecord>;
 
 type ChainOf = (links: readonly Link[]) => ValidEntry[] | undefined;
 
+/** Who gave an approval, if it is someone whom the rule wants. */
+type ApproverOf = (entry: ValidEntry) => string | undefined;
+
 /** The approvals of a chain of changes, each of which `count` people have approved. */
 function inParts(
   links: readonly Link[],
   count: number,
-  personOf: (link: Link) => string | undefined,
+  approverOf: ApproverOf,
   chainOf: ChainOf,
 ): ValidEntry[] | undefined {
   const alike = ({ change }: Link): Link[] => links.filter((other) => sameChange(other.change, change));
   const enough = links.filter(
-    (link) => new Set(alike(link).map((one) => personOf(one)?.toLowerCase())).size >= count,
+    (link) => new Set(alike(link).map(({ by }) => approverOf(by.entry)?.toLowerCase())).size >= count,
   );
   return chainOf(enough.toReversed())
     ?.flatMap((entry) => enough.filter(({ by }) => by.entry === entry).flatMap(alike))
     .map(({ by }) => by.entry);
+}
+
+/** The approvals that count towards one rule, and how many more it wants. */
+function towards(
+  count: number,
+  approvals: readonly Link[],
+  approverOf: ApproverOf,
+  chainOf: ChainOf,
+): { records: ValidEntry[]; more: number } {
+  const wanted = approvals.filter(({ by }) => approverOf(by.entry));
+  const ofWholeChange: ValidEntry[][] = [];
+  const ofSomePart: Link[] = [];
+  for (const own of groupBy(wanted, ({ by }) => approverOf(by.entry)?.toLowerCase()).values()) {
+    const chain = chainOf(own.toReversed());
+    if (chain) ofWholeChange.push(chain);
+    else ofSomePart.push(...own);
+  }
+  const more = count - ofWholeChange.length;
+  const rest = more > 0 ? inParts(ofSomePart, more, approverOf, chainOf) : [];
+  return { records: [...ofWholeChange.flat(), ...(rest ?? [])], more: rest ? 0 : more };
 }
 
 /** `reviews` are the records that cover the file. `chainOf` gives those of some links that lead to the shipped content. */
@@ -53,21 +76,14 @@ export function approvalsOf(
   const approvals = links.filter(({ by }) => by.entry.record.kind === "approval");
   const approved: Approved = { people: [], records: [], missing: [] };
   for (const circle of wanted) {
-    const personOf = ({ by: { entry } }: Link): string | undefined => {
+    const approverOf: ApproverOf = (entry) => {
       const authors = authorsIn([entry, ...reviews].map(({ record }) => record));
       return entry.trust?.people.find((person) => exclusionFrom(circle, person, authors) === null)?.name;
     };
-    const byPerson = groupBy(approvals.filter(personOf), (link) => personOf(link)?.toLowerCase());
-    const chains = [...byPerson.values()].map((own) => ({ own, chain: chainOf(own.toReversed()) }));
-    const whole = chains.flatMap(({ chain }) => (chain ? [chain] : []));
-    const more = circle.count - whole.length;
-    const partial = chains.flatMap(({ own, chain }) => (chain ? [] : own));
-    const parts = more > 0 ? inParts(partial, more, personOf, chainOf) : [];
-    for (const entry of [...whole.flat(), ...(parts ?? [])]) {
-      approved.records.push(entry);
-      approved.people.push(personOf(approvals.find(({ by }) => by.entry === entry) as Link) as string);
-    }
-    if (!parts) approved.missing.push({ wanted: circle, more });
+    const { records, more } = towards(circle.count, approvals, approverOf, chainOf);
+    approved.records.push(...records);
+    approved.people.push(...records.flatMap((entry) => approverOf(entry) ?? []));
+    if (more > 0) approved.missing.push({ wanted: circle, more });
   }
   return { ...approved, people: [...new Set(approved.people)], records: [...new Set(approved.records)] };
 }

@@ -136,7 +136,15 @@ export async function loadContract(options: ContractOptions & DestinationOptions
   ]);
   const id = contract.id ?? basename(file.path).replace(/\.md$/i, "");
   const warnings = [...contract.warnings, ...conventions.warnings];
-  return { ...file, id, text, contract, conventions, warnings, destinationFlags: destinationFlags(options) };
+  return {
+    ...file,
+    id,
+    text,
+    contract,
+    conventions,
+    warnings,
+    destinationFlags: { ...destinationFlags(options), sign: options.sign },
+  };
 }
 
 /** A contract that may still change. */

@@ -103,7 +103,7 @@ async function writeNext(job: Job, taken = 0): Promise<CycleEnvelope> {
     });
   }
 
-  const hint = `Record these words as the next cycle with ${mention(...commandToRepeat(job, true), destinationFlags(options))}.`;
+  const hint = `Record these words as the next cycle with ${mention(...commandToRepeat(job, true), destinationFlags(options), { sign: options.sign })}.`;
   const conflict = refusal("same_run_conflict", `The ledger holds another cycle ${name.number}.`, hint);
   try {
     const submitted = await submit(submission, {

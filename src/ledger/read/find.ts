@@ -185,6 +185,10 @@ export function onSide(found: FoundLineage, isAdvice: boolean): FoundLineage {
   return { ...found, ...(isAdvice ? found.advice : found.counted), isAdvice };
 }
 
+export function hasOnlyAdvice({ counted, advice }: GoalSides): boolean {
+  return counted.entries.length === 0 && advice.entries.length > 0;
+}
+
 export function entriesOfBoth({ counted, advice }: GoalSides): LedgerEntry[] {
   return [...counted.entries, ...advice.entries];
 }

@@ -91,6 +91,6 @@ export function isLost(ledger: Ledger, entry: ValidEntry): boolean {
 }
 
 /** The flags that send a record to the same place again, to go at the end of a hint's command. */
-export function destinationFlags({ ref, push, remote, sign }: DestinationOptions): Flags {
-  return { ref, push, remote, sign };
+export function destinationFlags({ ref, push, remote }: DestinationOptions): Flags {
+  return { ref, push, remote };
 }

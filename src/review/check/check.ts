@@ -31,7 +31,7 @@ import { readableSettings, SETTINGS_FILE, type Settings } from "../../settings/s
 import { signAgainCommand } from "../../util/commands/git-commands.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { mention } from "../../util/commands/spell.js";
-import { invalidValue, requireNoProblems } from "../../util/errors.js";
+import { hasCode, invalidValue, requireNoProblems } from "../../util/errors.js";
 import { readIfPresent } from "../../util/files.js";
 import { unpushedWarnings } from "../status/warnings.js";
 import { requireNoneTooNew } from "../target/refusals.js";
@@ -139,8 +139,9 @@ async function fileToExplain(repo: Repository, typed: string, head: string): Pro
 function ownKeyIfAny(repo: Repository): SigningKey | null {
   try {
     return namedKey(repo, {});
-  } catch {
-    return null;
+  } catch (error) {
+    if (hasCode(error, "invalid_input")) return null;
+    throw error;
   }
 }
 

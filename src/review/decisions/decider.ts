@@ -36,13 +36,14 @@ export async function deciderOf(ledger: Ledger, { owner, onBehalfOf }: DeciderOp
   // Two people may say the very same, and their records must still differ.
   const key = ((await isRuled(ledger)) && (await ownKey(ledger))) || undefined;
   const logins = user?.authors.map((login) => `@${login.replace(/^@/, "")}`);
-  const signer = !user && key && (await ownName(ledger));
+  const name = await ownName(ledger);
+  const signer = !user && key && name;
   const address = signer && addressIn(await ownIdentity(ledger.repo));
   // The signers file may have another name for the person whose commits these are.
   const aliases = (authors: readonly string[]): string[] =>
     logins ?? (signer && authors.some((author) => addressIn(author) === address) ? [signer] : []);
   return {
-    owner: owner ?? (host_user ? `@${host_user.login}` : ((await ownName(ledger)) ?? undefined)),
+    owner: owner ?? (host_user ? `@${host_user.login}` : (name ?? undefined)),
     notes: (authors) => ({
       authors: authors ? [...authors, ...aliases(authors)] : logins,
       host_user,

@@ -3,6 +3,7 @@ import { ofKind } from "../../ledger/lineage.js";
 import { localFinder } from "../../ledger/read/find.js";
 import { requireContent } from "../../ledger/snapshot/capture.js";
 import type { DestinationOptions } from "../../ledger/write/destination.js";
+import { trySigning } from "../../ledger/write/signature.js";
 import type { Validation } from "../../records/findings.js";
 import type { Annex } from "../../records/schema.js";
 import { mayCloseOut } from "../../settings/settings.js";
@@ -16,7 +17,7 @@ import { type Status, statusOf } from "../status/status.js";
 import { type Envelope, envelopeOf } from "../submit/envelope.js";
 import { resultDraft } from "../submit/result-draft.js";
 import { type Submission, withSubmission } from "../submit/submission.js";
-import { signatureFor, submit } from "../submit/submit.js";
+import { submit } from "../submit/submit.js";
 import { followingTarget } from "../submit/target-draft.js";
 import type { TargetOptions } from "../target/asked.js";
 import { noteChange } from "../target/handoff/note.js";
@@ -78,7 +79,7 @@ export function validateTarget(options: ValidateOptions): Promise<Validated> {
       before.lineage.count >= MAX_REVIEWS && !before.freshReport && !isClosed(before, status, allowed);
     const focused = isAfterLast && status.passes === false;
     const notes = await closeoutNotes(before, options.fixed ?? [], focused, argv);
-    if (focused) await signatureFor(ledger, ledger.key, Buffer.from("trial\n"));
+    if (focused) await trySigning(ledger);
     // The work tree is not the commit that `head` names.
     const isolated = Boolean(options.isolated || before.capture.request.head);
     const request = { argv, isolated, focused, timeoutSeconds, snapshotHash: status.snapshot_hash };

@@ -42,7 +42,9 @@ async function namedRecord({ ledger, options }: Submission, name: string): Promi
   const file = record.terms.request.files.map((path) => pathFromHere(ledger.repo, path));
   const named = record.authority.mode === "delivery" ? { goal: record.subject } : { file };
   const message = `is a ${labelOf(record)}, which goes by its target`;
-  const command = spell("resume", named, { head: record.terms.request.head }, destinationFlags(options));
+  const command = spell("resume", named, { head: record.terms.request.head }, destinationFlags(options), {
+    sign: options.sign,
+  });
   throw invalidValue("--record", message, `Run \`${command}\`.`);
 }
 

@@ -7,7 +7,7 @@ import type { LedgerRecord } from "../../records/record.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { invalidValue } from "../../util/errors.js";
 import { decodeText, readInputFile, shownText } from "../../util/input.js";
-import { ownCommits } from "../target/authors.js";
+import { ownCommits } from "../target/annex-notes.js";
 import type { TargetView } from "../target/view.js";
 import type { KeptAnswers } from "./kept-answers.js";
 

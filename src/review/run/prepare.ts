@@ -74,13 +74,7 @@ export function repeatedFlags({ reviewer, quick, whole, jobs, yes, trustBranch }
 export function typedCommand(options: RunOptions, more: Flags = {}): string {
   const { candidates, supersedes, followUp, fresh, about, aboutFile } = options;
   const own = { about, "about-file": aboutFile, candidates, supersedes, "follow-up": followUp, fresh };
-  const flags = [
-    targetFlagsOf(options),
-    own,
-    repeatedFlags(options),
-    more,
-    destinationFlags({ ...options, sign: undefined }),
-  ];
+  const flags = [targetFlagsOf(options), own, repeatedFlags(options), more, destinationFlags(options)];
   return spell("run", { with: options.with }, ...flags);
 }
 

@@ -7,12 +7,12 @@ import { requireFree } from "../../ledger/write/advance.js";
 import { defaultRef, isApproved } from "../../ledger/write/destination.js";
 import { requireStorablePaths } from "../../ledger/write/editable.js";
 import { recordEdit } from "../../ledger/write/navigation.js";
+import { trySigning } from "../../ledger/write/signature.js";
 import { SETTINGS_FILE } from "../../settings/settings.js";
 import { mention } from "../../util/commands/spell.js";
 import { refusal } from "../../util/errors.js";
 import { placeIn } from "../submit/result-draft.js";
 import type { Submission } from "../submit/submission.js";
-import { signatureFor } from "../submit/submit.js";
 import type { TargetView } from "../target/view.js";
 
 /** `repeat` gives the command that was typed, with another `--ref`. */
@@ -45,7 +45,7 @@ export async function requireRetainable(
   const { allowedPaths } = placeIn(ledger, lineage, { kind: record.kind, subject, snapshot });
   await requireStorablePaths(ledger, ref, allowedPaths, [recordEdit(allowedPaths[0] ?? "", Buffer.alloc(0))]);
   await requireFree(repo, ref, ref === ledger.branch);
-  await signatureFor(ledger, ledger.key, Buffer.from("trial\n"));
+  await trySigning(ledger);
   // Only a commit shows that Git has an identity, can sign, and may write. No ref gets this one.
   await createCommit(repo, emptyTree(repo.layout.format), [], "trial\n", settings);
   if (asked.remote) await listRemoteRefs(repo, asked.remote, [ref]);

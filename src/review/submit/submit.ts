@@ -5,9 +5,7 @@ import type { Ledger } from "../../ledger/ledger.js";
 import { type Lineage, runHolder, type ValidEntry } from "../../ledger/lineage.js";
 import { type FoundLineage, findLineage, onSide } from "../../ledger/read/find.js";
 import type { StoredRecord } from "../../ledger/read/store.js";
-import type { SigningKey } from "../../ledger/signing-key.js";
-import { signingKey, signRecord } from "../../ledger/signing-key.js";
-import { isRuled, teamPolicy } from "../../ledger/team-policy.js";
+import { teamPolicy } from "../../ledger/team-policy.js";
 import {
   type Destination,
   defaultRef,
@@ -25,12 +23,13 @@ import {
   savePending,
   setAside,
 } from "../../ledger/write/pending.js";
-import type { NewSignature, Retention } from "../../ledger/write/retain.js";
+import type { Retention } from "../../ledger/write/retain.js";
 import { trustOfNew } from "../../ledger/write/retain.js";
+import { signatureFor } from "../../ledger/write/signature.js";
 import type { LedgerRecord } from "../../records/record.js";
 import type { Invocation } from "../../util/commands/spell.js";
 import { spell } from "../../util/commands/spell.js";
-import { hasCode, type ReviewReportError, unlessFailing } from "../../util/errors.js";
+import { hasCode, type ReviewReportError } from "../../util/errors.js";
 import { shortHash } from "../../util/text.js";
 import {
   asPending,
@@ -77,19 +76,6 @@ export interface SubmitResult {
   inCheckout: boolean;
 }
 
-/** Git's key is only a default. Where no rule asks for more, its signature on the commit will do. */
-export async function signatureFor(
-  ledger: Ledger,
-  named: SigningKey | null,
-  bytes: Buffer,
-): Promise<NewSignature | null> {
-  const key = await signingKey(ledger.repo, named);
-  const signing = key && signRecord(ledger.repo, key, bytes);
-  return named || !signing || (await isRuled(ledger))
-    ? signing
-    : unlessFailing("invalid_input", signing, null);
-}
-
 function isInCheckout({ repo: { layout } }: Ledger, { path }: Retention): boolean {
   return layout.root !== null && existsSync(join(layout.root, path));
 }
@@ -101,8 +87,7 @@ async function requestFor(
 ): Promise<RetentionRequest> {
   const { options } = submission;
   const command: Invocation = route.retry ?? ["resume", { record: shortHash(sha256) }];
-  const retry = (ref = options.ref): string =>
-    spell(...command, destinationFlags({ ...options, ref, sign: undefined }));
+  const retry = (ref = options.ref): string => spell(...command, destinationFlags({ ...options, ref }));
   return { ...(route.destination ?? (await submission.destination)), home: route.home, retry };
 }
 

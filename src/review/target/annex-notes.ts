@@ -2,6 +2,7 @@ import type { Sides } from "../../gate/matching/edit.js";
 import { marksOf } from "../../gate/matching/edit-mark.js";
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { diffTrees } from "../../git/diff.js";
+import type { AuthoredCommit } from "../../git/history.js";
 import { readObjects } from "../../git/objects.js";
 import { contains, mergeBase } from "../../git/refs.js";
 import { isRegularFile } from "../../git/tree.js";
@@ -13,7 +14,7 @@ import type { Finding } from "../../records/findings.js";
 import { blockingAt } from "../../records/findings.js";
 import type { Annex } from "../../records/schema.js";
 import { blockingUnder, severityToRecord } from "../../settings/policy.js";
-import { authorsOfTarget, ownCommits } from "./authors.js";
+import { authorsOfTarget } from "./authors.js";
 import { inheritedReviews } from "./inherited.js";
 import { policyFor } from "./judged.js";
 import { isCheckedOut } from "./take.js";
@@ -103,4 +104,11 @@ export async function severityNotes(
   const [byAll, byRule] = [blockingAt(blocking_severity), blockingUnder(policy, reviewed)];
   const blocking = findings.filter((finding) => byRule(finding) && !byAll(finding)).map(({ id }) => id);
   return { blocking_severity, blocking: blocking.length > 0 ? blocking : undefined };
+}
+
+/** A delivery's commits since its base, newest first. */
+export async function ownCommits({ delivery, past }: TargetView): Promise<readonly AuthoredCommit[]> {
+  const { commits } = await past();
+  const start = commits.findIndex(({ id }) => id === delivery?.snapshot.normalized_target.fixed_point_sha);
+  return commits.slice(0, start < 0 ? undefined : start);
 }

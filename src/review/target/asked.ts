@@ -179,7 +179,7 @@ export function askTarget(repo: Repository, options: TargetOptions & Destination
   const forHints = {
     options,
     flags: targetFlagsOf(options),
-    destinationFlags: destinationFlags({ ...options, sign: undefined }),
+    destinationFlags: destinationFlags(options),
   };
   const asked = { goal: named ?? null, given, handoffFile: null, handoff: null, ...forHints };
   if (options.handoff === undefined) return asked;

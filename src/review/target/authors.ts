@@ -1,6 +1,5 @@
 // Who wrote a change. Each record keeps that, since a squash leaves only one author, who may be whoever merged.
 
-import type { AuthoredCommit } from "../../git/history.js";
 import { authoredCommits, lastAuthorOf } from "../../git/history.js";
 import type { Repository } from "../../git/repository.js";
 import type { Ledger } from "../../ledger/ledger.js";
@@ -10,13 +9,6 @@ import type { LedgerRecord } from "../../records/record.js";
 import { isLedgerPath } from "../../settings/layout.js";
 import { sortedUnique } from "../../util/paths.js";
 import type { TargetView } from "./view.js";
-
-/** A delivery's commits since its base, newest first. */
-export async function ownCommits({ delivery, past }: TargetView): Promise<readonly AuthoredCommit[]> {
-  const { commits } = await past();
-  const start = commits.findIndex(({ id }) => id === delivery?.snapshot.normalized_target.fixed_point_sha);
-  return commits.slice(0, start < 0 ? undefined : start);
-}
 
 export async function ownIdentity({ git }: Repository): Promise<string> {
   return (await git.text(["var", "GIT_AUTHOR_IDENT"])).replace(/> \d+ [+-]\d+$/, ">");

@@ -5,7 +5,6 @@
  * another name, and has that goal. From then on it gets its own. Had `lower` been renamed, its goal would have come along.
  */
 
-import { randomBytes } from "node:crypto";
 import type { BranchPast } from "../../gate/read/branch.js";
 import { readBranchPast } from "../../gate/read/branch.js";
 import { branchesNamed, plainName } from "../../gate/read/parent-branch.js";
@@ -28,11 +27,10 @@ import { isLedgerPath } from "../../settings/layout.js";
 import { mention } from "../../util/commands/spell.js";
 import { invalidInput, invalidValue } from "../../util/errors.js";
 import { groupBy } from "../../util/groups.js";
-import { LIMITS } from "../../util/limits.js";
 import { compareUtf8 } from "../../util/paths.js";
-import { shorten } from "../../util/text.js";
 import type { AskedTarget, TargetOptions } from "./asked.js";
 import { askedWith, askTarget, namesNoTarget } from "./asked.js";
+import { newGoalName } from "./goal-name.js";
 import { findGoal, isMerged } from "./judged.js";
 import { reviewCommand } from "./next-command.js";
 import type { OpenRun } from "./open-run.js";
@@ -173,11 +171,6 @@ async function isBeneath(repo: Repository, goal: string, records: readonly Ledge
   for (const start of starts)
     if (own && start !== own.fixed_point_sha && (await contains(repo, start, headCommitOf(own)))) return true;
   return false;
-}
-
-/** A name that no other delivery is likely to have, in any clone. */
-export function newGoalName(stem: string, suffix = randomBytes(3).toString("hex")): string {
-  return `${shorten(stem.replace(/-[0-9a-f]{6}$/, ""), LIMITS.labelLength - 10)}-${suffix}`;
 }
 
 /** Why a command wants a goal: to begin a review, to answer one that is open, or to go on with the work. */

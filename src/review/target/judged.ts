@@ -22,7 +22,7 @@ import {
   newestOnContent,
   type ValidEntry,
 } from "../../ledger/lineage.js";
-import { type FoundLineage, findLineage, onSide } from "../../ledger/read/find.js";
+import { type FoundLineage, findLineage, hasOnlyAdvice, onSide } from "../../ledger/read/find.js";
 import { unstored } from "../../ledger/read/store.js";
 import type { Base } from "../../ledger/snapshot/base.js";
 import type { DeliveryCapture } from "../../ledger/snapshot/delivery.js";
@@ -56,7 +56,7 @@ export interface GoalQuestion {
 /** The side of a goal that is asked for. By default it is the one that counts, unless there is only advice. */
 export async function findGoal(ledger: Ledger, goal: string, isAdvice?: boolean): Promise<FoundLineage> {
   const found = await findLineage(ledger, deliveryLineage(goal), "delivery");
-  return onSide(found, isAdvice ?? (found.entries.length === 0 && found.advice.entries.length > 0));
+  return onSide(found, isAdvice ?? hasOnlyAdvice(found));
 }
 
 /** The lineages of these goals, and of every goal that `namedBy` leads to from them. */

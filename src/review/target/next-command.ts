@@ -27,7 +27,7 @@ import { MOST_FILES_NAMED } from "../../util/limits.js";
 import { shortHash } from "../../util/text.js";
 import { rememberedAgent } from "../agents/remembered-agent.js";
 import { askedWith, type TargetOptions } from "./asked.js";
-import { newGoalName } from "./in-progress.js";
+import { newGoalName } from "./goal-name.js";
 import { resultFileFor } from "./result-file.js";
 import type { TargetView } from "./view.js";
 

@@ -24,6 +24,7 @@ import { sortedUnique } from "../../util/paths.js";
 import { someOf } from "../../util/text.js";
 import { findGoal, isMerged, type JudgedGoal, judgeGoal } from "./judged.js";
 import { commandFor } from "./next-command.js";
+import { isNameTaken } from "./side.js";
 import type { TargetView } from "./view.js";
 
 /** The goals that the records on this branch have taken over. */
@@ -64,6 +65,7 @@ export async function overlappingGoals(view: TargetView, { family }: JudgedGoal)
     const mayShare = shared(seen).length > 0 || seen.some(({ terms }) => terms.supersedes.length > 0);
     if (settled.has(goal) || !mayShare || (await isOfBaseBranch(view, seen))) continue;
     const lineage = await findGoal(ledger, goal, view.lineage.isAdvice);
+    if (await isNameTaken(ledger, lineage, delivery)) continue;
     const judged = await judgeGoal(view, { lineage });
     const files = shared(
       [lineage, ...judged.family].flatMap(({ reports }) => reports.map(({ record }) => record)),

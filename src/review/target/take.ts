@@ -9,7 +9,6 @@ import type { Repository } from "../../git/repository.js";
 import { uncommittedWork } from "../../git/uncommitted.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { FindLineage, FoundLineage } from "../../ledger/read/find.js";
-import { onSide } from "../../ledger/read/find.js";
 import { type Base, isRelative } from "../../ledger/snapshot/base.js";
 import { findDefaultBase } from "../../ledger/snapshot/base-choice.js";
 import { bundleLocator, captureBundle } from "../../ledger/snapshot/bundle.js";
@@ -17,10 +16,8 @@ import type { Capture } from "../../ledger/snapshot/capture.js";
 import { captureRules } from "../../ledger/snapshot/capture.js";
 import { captureDelivery, type DeliveryCapture } from "../../ledger/snapshot/delivery.js";
 import { deliveryRules } from "../../ledger/snapshot/own-files.js";
-import { isRuled, mayReview } from "../../ledger/team-policy.js";
-import { reviewedPaths } from "../../ledger/trust.js";
 import { listPending, type Pending } from "../../ledger/write/pending.js";
-import { deliveryLineage, identityHash, standaloneLineage } from "../../records/identity.js";
+import { deliveryLineage, identityHash, sha256, standaloneLineage } from "../../records/identity.js";
 import { lineageKey } from "../../records/name.js";
 import { type ReportRecord, snapshotOf } from "../../records/record.js";
 import { EMPTY_REQUEST, headCommitOf, type TargetRequest } from "../../records/snapshot.js";
@@ -31,11 +28,17 @@ import { isRepositoryPath, sortedUnique } from "../../util/paths.js";
 import { shortHash, sortedJson } from "../../util/text.js";
 import type { AskedTarget } from "./asked.js";
 import { driftSince, isFresh } from "./freshness.js";
+import { newGoalName } from "./goal-name.js";
 import { baseAfterMove } from "./moved-base.js";
 import { type OpenRun, readRun } from "./open-run.js";
+import { chooseSide, isNameTaken, type Side, type WantedSide } from "./side.js";
 
 /** A target as it is now, and what is stored of it. */
-export interface TakenTarget {
+export interface TakenTarget extends Side {
+  /** Null for a standalone review. It is not the one that was asked for when that name is taken. */
+  goal: string | null;
+  /** The goals whose names were taken. */
+  passedOver: string[];
   /** Names the open run's file. */
   runKey: string;
   capture: Capture;
@@ -51,11 +54,6 @@ export interface TakenTarget {
   isOfNamedCommit: boolean;
   /** The merge gate's command. It names the goal's base when the gate would pick another. */
   mergeGateCommand: string;
-  lineage: FoundLineage;
-  /** A review of it that is written here would count. */
-  mayReview: boolean;
-  /** The rules say whose records count, so a decision needs a key. */
-  isRuled: boolean;
   run: OpenRun | null;
   pending: Pending[];
 }
@@ -64,24 +62,7 @@ export interface TargetSearch extends AskedTarget {
   /** Result and candidate files, relative to the repository. */
   excluded: readonly string[];
   find: FindLineage;
-  /** Where this clone's reviews would not count: whether the command works on its `own` advice, or on what is `counted`. */
-  side?: "own" | "counted";
-}
-
-/** The side of a goal that a command works on. By default it is the one that counts, unless there is only advice. */
-async function chooseSide(
-  ledger: Ledger,
-  found: FoundLineage,
-  { side }: TargetSearch,
-  taken: Capture | null,
-  pending: readonly Pending[],
-): Promise<Pick<TakenTarget, "lineage" | "mayReview" | "isRuled">> {
-  const reviewed = found.reports.flatMap(({ record }) => reviewedPaths(record));
-  const paths = reviewed.length > 0 ? reviewed : (taken?.snapshot.normalized_target.inclusive_scope ?? []);
-  const may = await mayReview(ledger, paths, ledger.key ?? pending.at(-1)?.key);
-  const hasOnlyAdvice = found.records.length === 0 && found.advice.records.length > 0;
-  const isAdvice = !may && (side ? side === "own" : hasOnlyAdvice || pending.length > 0);
-  return { lineage: onSide(found, isAdvice), mayReview: may, isRuled: await isRuled(ledger) };
+  side?: WantedSide;
 }
 
 /** What was typed now, on top of how the target was asked for before. */
@@ -209,8 +190,12 @@ export async function takeDelivery(ledger: Ledger, goal: string, search: TargetS
 
   // The newest report rarely asks for anything but the same, so the target is taken while the lineage is found.
   const early = await take(mergeRequest(run?.request, search), given).catch(() => null);
+  if (await isNameTaken(ledger, await finding, early)) {
+    const next = await takeDelivery(ledger, newGoalName(goal, sha256(goal).slice(0, 6)), search);
+    return { ...next, passedOver: [goal, ...next.passedOver] };
+  }
   const pending = listPending(repo, id);
-  const side = await chooseSide(ledger, await finding, search, early, pending);
+  const side = await chooseSide(ledger, await finding, search.side, early, pending);
   const { lineage } = side;
   const newest = newestReport(lineage, pending);
   const isOnTopic = Boolean(
@@ -245,7 +230,7 @@ export async function takeDelivery(ledger: Ledger, goal: string, search: TargetS
   const isOfNamedCommit = !capture.base.isBranch && requests.some(({ head }) => head !== undefined);
   const mergeGateCommand = isOfNamedCommit ? coverageCommand(capture) : gateCommand(capture, defaultBase);
   const bases = { hasDefaultBase, work, defaultBase, isOfNamedCommit, mergeGateCommand };
-  return { runKey, capture, delivery: capture, ...bases, ...side, run, pending };
+  return { goal, passedOver: [], runKey, capture, delivery: capture, ...bases, ...side, run, pending };
 }
 
 export async function takeBundle(ledger: Ledger, search: TargetSearch): Promise<TakenTarget> {
@@ -261,12 +246,14 @@ export async function takeBundle(ledger: Ledger, search: TargetSearch): Promise<
   const { normalized_target: target, accepted_bounds_hash: bounds } = capture.snapshot;
   const found = await search.find(standaloneLineage(target.locator, bounds), "standalone");
   const pending = listPending(repo, found.id);
-  const side = await chooseSide(ledger, found, search, capture, pending);
+  const side = await chooseSide(ledger, found, search.side, capture, pending);
 
   const sources = side.lineage.reports.at(-1)?.record.annex?.request.sources;
   if (sources?.length && !run && !search.given.sources)
     capture = await captureBundle(repo, { ...capture.request, sources }, rules);
   const noBase = {
+    goal: null,
+    passedOver: [],
     delivery: null,
     hasDefaultBase: false,
     work: async () => ({ base: undefined, goals: undefined, gate: undefined }),

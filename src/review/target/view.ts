@@ -21,7 +21,6 @@ import { isCheckedOut, type TakenTarget, type TargetSearch, takeBundle, takeDeli
 export interface TargetView extends TakenTarget {
   ledger: Ledger;
   asked: AskedTarget;
-  goal: string | null;
   /** The goal, or a standalone review's locator. */
   subject: string;
   handoffFile: string | null;
@@ -74,10 +73,10 @@ export async function loadTarget(
   asked: AskedTarget,
   more: Partial<TargetSearch> = {},
 ): Promise<TargetView> {
-  const { goal, handoffFile: file, handoff } = asked;
+  const { goal: named, handoffFile: file, handoff } = asked;
   const search = { ...asked, excluded: [], find: localFinder(ledger, null), ...more };
-  const known = await (goal === null ? takeBundle(ledger, search) : takeDelivery(ledger, goal, search));
-  const { capture, delivery, lineage } = known;
+  const known = await (named === null ? takeBundle(ledger, search) : takeDelivery(ledger, named, search));
+  const { goal, capture, delivery, lineage } = known;
   const caller = goal === null ? null : file ? { file, handoff } : rememberedHandoff(ledger, known);
   const handoffs = goal === null ? [] : [...readOwnHandoffs(ledger.repo, lineage.id), caller?.handoff];
 
@@ -116,7 +115,6 @@ export async function loadTarget(
     ...known,
     ledger,
     asked,
-    goal,
     subject: goal ?? capture.snapshot.normalized_target.locator,
     handoffFile: caller?.file ?? null,
     ...readFixProgress(handoffs, lineage),

@@ -6,11 +6,11 @@
  */
 
 import { evidenceOf } from "../../records/evidence.js";
-import { blockingAt } from "../../records/findings.js";
 import type { ReviewResult } from "../../records/five-lens/result.js";
 import { identifyFindings } from "../../records/five-lens/result.js";
 import { snapshotOf } from "../../records/record.js";
 import { contentHash } from "../../records/snapshot.js";
+import { blockingIn } from "../../records/terms.js";
 import { parsePreset, presetText } from "../../settings/reviewers.js";
 import { withOldFaultsAsDebt } from "../candidates/candidates.js";
 import { severityNotes } from "../target/annex-notes.js";
@@ -26,8 +26,8 @@ export async function addsBlocker(
   const { freshReport, goal } = view;
   if (!freshReport || goal === null) return false;
   const given = withOldFaultsAsDebt(identifyFindings(findings), dispositions ?? []);
-  const { blocking_severity, blocking } = await severityNotes(view, given);
-  const raised = given.filter((one) => blockingAt(blocking_severity)(one) || blocking?.includes(one.id));
+  const { blocking_severity: blockingSeverity = null, blocking = [] } = await severityNotes(view, given);
+  const raised = given.filter(blockingIn({ blockingSeverity, blocking }));
   if (raised.length === 0) return false;
   const judged = await judgeGoal(view);
   const known = new Set(

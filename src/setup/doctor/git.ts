@@ -7,7 +7,7 @@ import { scratchView } from "../../git/scratch.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { namedKey } from "../../ledger/signing-key.js";
 import { isRuled, ownName } from "../../ledger/team-policy.js";
-import { signatureFor } from "../../review/submit/submit.js";
+import { trySigning } from "../../ledger/write/signature.js";
 import { namesPeople } from "../../settings/rules.js";
 import { describeProblems, hasCode } from "../../util/errors.js";
 import { compareVersions, note, orFine, problem, type Remark } from "./checks.js";
@@ -44,8 +44,7 @@ async function checkSigning({ repo, settings }: Ledger): Promise<Remark[]> {
 async function checkKey(ledger: Ledger): Promise<Remark[]> {
   try {
     const key = namedKey(ledger.repo, {});
-    const isSigned =
-      (key || (await isRuled(ledger))) && (await signatureFor(ledger, key, Buffer.from("trial\n")));
+    const isSigned = (key || (await isRuled(ledger))) && (await trySigning(ledger, key));
     if (!(await isRuled(ledger)) || (isSigned && (await ownName({ ...ledger, key })))) return [];
     return [
       note(

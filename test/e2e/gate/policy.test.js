@@ -33,7 +33,7 @@ import {
   squash,
   statuses,
 } from "../../support/delivery.js";
-import { atDeskOf, keyOf, publicKeyOf, SIGNERS, signersFile } from "../../support/keys.js";
+import { atDeskOf, keyOf, publicKeyOf, SIGNERS, signedBy, signersFile } from "../../support/keys.js";
 import { ALL, approveAs, dismissAs, FEE, fileIn, reviewAs, ruled } from "../../support/policy.js";
 import { finding, scratch } from "../../support/repo.js";
 import { publish, textsIn } from "../../support/site.js";
@@ -228,6 +228,65 @@ test("a reviewer of the docs covers those, and neither other files nor another's
   repo.commit({ [path]: blind.read(path), [`${path}.sig`]: blind.read(`${path}.sig`) });
   const { advice } = await checkChange({ cwd: repo.dir });
   expect(advice.find((one) => one.path === path).reason).toBe("its goal has files that dev may not review");
+});
+
+describe("a goal's name that a reviewer of the docs has used", () => {
+  const DOCS = { paths: ["docs/"], reviewed_by: ["ci", "dev"] };
+  const typo = finding({ id: "typo", location: "docs/a.md:1" });
+  const thrice = async (repo, options) => {
+    for (const round of [1, 2, 3])
+      await reviewAs("dev", repo, { "docs/a.md": `${round}\n` }, [typo], { scope: ["docs"], ...options });
+  };
+
+  test("leaves another's work its three reviews and its scope, and the docs their blocker", async () => {
+    const repo = ruled([ALL, DOCS], { ref: "review-ledger" });
+    repo.git("switch", "-q", "-c", "docs", "main");
+    await thrice(repo);
+    repo.git("switch", "-q", "feature");
+    for (const round of [1, 2, 3]) {
+      const report = await reviewAs("ci", repo, { [FILE]: `version ${round}\n` });
+      expect([report.review_ordinal, report.verified_by]).toEqual([round, "ci"]);
+    }
+    expect(await statuses(repo)).toEqual({ ok: true, [FILE]: "reviewed" });
+    await expect(reviewAs("ci", repo, { [FILE]: "version 4\n" })).rejects.toMatchObject({
+      code: "review_budget_exhausted",
+    });
+    expect(await statuses(repo, { head: "docs" })).toEqual({ ok: false, "docs/a.md": "blocked" });
+  });
+
+  test.each(["g", "other"])(
+    "on the same branch, as %s, still blocks until the docs are mended",
+    async (goal) => {
+      const repo = ruled([ALL, DOCS], { ref: "review-ledger" });
+      await thrice(repo, { goal });
+      // A goal that is taken over hands its blocker on.
+      const raised = goal === "g" ? [typo] : [];
+      const { review_ordinal, report_path } = await reviewAs("ci", repo, null, raised);
+      expect(review_ordinal).toBe(1);
+      expect(/"supersedes": ?\[\s*"g"/.test(repo.git("show", `review-ledger:${report_path}`))).toBe(
+        goal === "g",
+      );
+      expect(await statuses(repo)).toMatchObject({ ok: false, "docs/a.md": "blocked" });
+      await reviewAs("ci", repo, { "docs/a.md": "right\n" });
+      expect(await statuses(repo)).toEqual({ ok: true, [FILE]: "reviewed", "docs/a.md": "reviewed" });
+    },
+  );
+});
+
+test("what is no record stops a goal only if a rule names its signer", async () => {
+  const repo = ruled([ALL], { ref: "review-ledger" });
+  const { report_path } = await reviewAs("ci", repo, null, [BLOCKER]);
+  const path = report_path.replace(/T\d{6}Z/, "T000000Z");
+  const text = repo.git("show", `review-ledger:${report_path}`).replaceAll(report_path, path);
+  const afterOneBy = (name, clone) => {
+    clone.git("switch", "-q", "review-ledger");
+    clone.commit({ [path]: text, [`${path}.sig`]: signedBy(name, text) });
+    clone.git("switch", "-q", "-");
+    return reviewAs("ci", clone, { [FILE]: "fixed\n" });
+  };
+  await expect(afterOneBy("ci", repo.copy())).rejects.toMatchObject({ code: "damaged_record" });
+  expect((await afterOneBy("dev", repo)).review_ordinal).toBe(2);
+  expect(await statuses(repo)).toEqual({ ok: true, [FILE]: "reviewed" });
 });
 
 describe("a decision", () => {

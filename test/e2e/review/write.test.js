@@ -168,7 +168,7 @@ describe("the limit", () => {
       const refusal = await place.write(result(), ...GOAL, "--handoff", "H.md");
       expect(refusal).toMatchObject({ code: 3, json: { state: "review_budget_exhausted" } });
       expect(refusal.json.error.hint).toMatch(
-        /review-report validate .*review-report override .*review-report approve /,
+        /review-report validate [^`]* -- COMMAND`.*review-report override .*review-report approve /,
       );
       expect((await place.run("freeze", ...GOAL)).code).toBe(3);
       expect(place.fingerprint()).toEqual(before);

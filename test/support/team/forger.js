@@ -86,8 +86,7 @@ export const FORGERIES = {
   "review the docs under another's goal": perhapsWithoutRules(async (forger) => {
     const goal = forger.world.goalOf(forger.world.team[0].branch);
     forger.save({ "docs/note.md": `Note ${forger.world.serial()}\n` });
-    // Whoever may review the docs may also begin a goal about them, under any name that is free.
-    if (forger.world.reviewsOf(goal) > 0) await ownReview(forger, { goal, scope: ["docs"] });
+    await ownReview(forger, { goal, scope: ["docs"] });
   }),
   "block another's work": perhapsWithoutRules(async (forger) => {
     const head = `origin/${forger.world.team[0].branch}`;

@@ -109,6 +109,8 @@ function expectNoWayRound(clone, { findings, files }) {
     for (const { id, location } of undecided) {
       const cited = blocked.files.find(({ path }) => location === `${path}:1`);
       if (!cited || !change.some(isSameFile(cited))) continue;
+      // A revert goes back to what main had, and the finding was shown when that landed.
+      if (files.some(({ path, status }) => path === cited.path && status === "reverted")) continue;
       clone.world.note(clone, "passed with its finding shown");
       expect(
         findings.map((shown) => shown.id),
