@@ -44,6 +44,7 @@ export default defineConfig({
       project("unit", { setupFiles: ["src/kinds/register.ts"] }),
       project("e2e", DRIVES_THE_BUILD),
       project("package", DRIVES_THE_BUILD),
+      project("hosts", { ...DRIVES_THE_BUILD, include: ["test/hosts/*.test.js"] }),
     ],
     globalSetup: ["test/support/isolate.js"],
     // No test mocks a module, so files share a worker, and the code that it has warmed.

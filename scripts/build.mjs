@@ -41,6 +41,7 @@ const OCCASIONAL = [
   })),
   { importedAs: "#secretlint", out: "secretlint", in: createRequire(import.meta.url).resolve("#secretlint") },
   { importedAs: "./sdk.js", out: "mcp-sdk", in: "src/cli/mcp/sdk.ts" },
+  { importedAs: "./octokit.js", out: "octokit", in: "src/ci/hosts/octokit.ts" },
   { importedAs: "./screen-libraries.js", out: "screen", in: "src/cli/views/screen-libraries.ts" },
 ];
 const occasionalFiles = {

@@ -57,6 +57,7 @@ export const GROUPS: readonly CommandGroup[] = [
     commands: {
       init: () => import("./commands/init.js"),
       doctor: () => import("./commands/doctor.js"),
+      ci: () => import("./commands/ci.js"),
       hooks: () => import("./commands/hooks.js"),
       sync: () => import("./commands/sync.js"),
       reindex: () => import("./commands/reindex.js"),

@@ -92,7 +92,7 @@ export function whyNotReviewer({ rules }: Policy, person: Person, paths: readonl
   return firstExclusion(paths, (path) => rules.of(path).reviewers, person, null);
 }
 
-function whyNotDecider(
+export function whyNotDecider(
   { rules }: Policy,
   person: Person,
   paths: readonly string[],
@@ -165,13 +165,16 @@ function pathsDecided(
 }
 
 /** An approval is of each file by itself, so it counts if it is good for any. */
-function whyNotApprover({ rules }: Policy, person: Person, record: LedgerRecord): string | null {
+export function whyNotApprover(
+  { rules }: Policy,
+  person: Person,
+  paths: readonly string[],
+  authors: readonly string[] | null,
+): string | null {
   let first: string | null = null;
-  for (const path of reviewedPaths(record)) {
+  for (const path of paths) {
     const { deciders, approvals } = rules.of(path);
-    const reasons = [...approvals, deciders].map((circle) =>
-      exclusionFrom(circle, person, record.terms.authors),
-    );
+    const reasons = [...approvals, deciders].map((circle) => exclusionFrom(circle, person, authors));
     if (reasons.includes(null)) return null;
     first ??= `for ${path}, ${reasons[0]}`;
   }
@@ -186,7 +189,8 @@ function objectionTo(
 ): string | null {
   // What cannot be read may say anything, but only if its signer may say something.
   if (!record) return policy.rules.givesSay(person) ? null : `no rule lets ${person.name} review or decide`;
-  if (record.kind === "approval") return whyNotApprover(policy, person, record);
+  if (record.kind === "approval")
+    return whyNotApprover(policy, person, reviewedPaths(record), record.terms.authors);
   if (record.kind !== "override") return whyNotReviewer(policy, person, reviewedPaths(record));
   const about = group.find((one) => one.record && one.sha256 === record.result.record_sha256)?.record;
   return whyNotDecider(policy, person, pathsDecided(record, about, group), authorsIn([record, about]));

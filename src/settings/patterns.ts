@@ -1,7 +1,15 @@
 // The patterns of files in the settings, which are those of `.gitignore` as people really type them.
 
 import ignore from "ignore";
-import { GITLAB_PIPELINE, PIN_FOLDER, SETTINGS_FILE, type Settings, WORKFLOW_FILES } from "./settings.js";
+import {
+  GITLAB_PIPELINE,
+  PIN_FOLDER,
+  REQUEST_WORKFLOW,
+  REVIEW_WORKFLOW_FILES,
+  SETTINGS_FILE,
+  type Settings,
+  WORKFLOW_FILES,
+} from "./settings.js";
 
 /**
  * Brackets are part of a name, as in `app/[id]/`, unless they plainly list characters: after a `*` in the same name
@@ -27,7 +35,12 @@ function ignoreLines(pattern: string, exempts: boolean): string[] {
   return [asTyped, line.split("/").map(withLiteralBrackets).join("/"), ...(exempts ? [] : [line])];
 }
 
-const GATE_FILES = [SETTINGS_FILE, GITLAB_PIPELINE, ...Object.values(WORKFLOW_FILES)];
+const GATE_FILES = [
+  SETTINGS_FILE,
+  GITLAB_PIPELINE,
+  REQUEST_WORKFLOW,
+  ...[WORKFLOW_FILES, REVIEW_WORKFLOW_FILES].flatMap(Object.values),
+];
 
 /** The gate's own rules, program and workflow, which are always reviewed. */
 export function isGateFile({ allowed_signers }: Settings, path: string): boolean {

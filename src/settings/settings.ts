@@ -38,6 +38,12 @@ export const WORKFLOW_FILES = {
   github: ".github/workflows/review-report.yml",
   gitlab: ".gitlab/review-report.yml",
 } as const;
+/** The same where CI does the review too. On GitHub a second workflow starts that one. */
+export const REVIEW_WORKFLOW_FILES = {
+  github: ".github/workflows/review-report-ci.yml",
+  gitlab: ".gitlab/review-report-ci.yml",
+} as const;
+export const REQUEST_WORKFLOW = ".github/workflows/review-report-request.yml";
 export const GITLAB_PIPELINE = ".gitlab-ci.yml";
 
 export const SETTINGS_HINT = `Mend ${SETTINGS_FILE}; ${mention("schema", "settings")} lists its keys.`;

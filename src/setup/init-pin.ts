@@ -9,6 +9,7 @@ import { shortHash } from "../util/text.js";
 import type { Rewrite } from "./init-files.js";
 import type { PlannedSettings } from "./init-settings.js";
 import {
+  canReviewInCi,
   PIN_FILES,
   PINNED_COPY,
   PINNED_SOURCE,
@@ -127,4 +128,13 @@ export function keepReplacedPin({ repo }: Ledger, release: Release): string {
   const file = repo.sharedPath("replaced-pins", `${shortHash(sha256(release))}.tgz`);
   repo.writeState(file, release);
   return `${advice}: run ${mentionFrom(file, "freeze")}, and begin each later step in the same way.`;
+}
+
+/** A pin that stays must be able to do the review. A source does not show what it holds. */
+export async function requirePinWithCi(ledger: Ledger): Promise<void> {
+  const [pin] = pinsIn(ledger.repo.root);
+  const release = pin && (await pinnedRelease(ledger, pin));
+  if (!(release instanceof Buffer) || canReviewInCi(release)) return;
+  const hint = `Run ${mention("init", { upgrade: true })}, merge that, and run the same command again.`;
+  throw invalidValue(pin?.path ?? "", "pins a release that cannot review in CI", hint);
 }

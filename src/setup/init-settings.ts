@@ -8,15 +8,17 @@ import type { Settings } from "../settings/settings.js";
 import { parseSettings, REVIEW_PHASE_LAYOUT, SETTINGS_FILE, USUAL_LEDGER } from "../settings/settings.js";
 import { testCommandsIn } from "../settings/test-command.js";
 import { parseDocument } from "../util/document.js";
+import { refusal } from "../util/errors.js";
 import { readIfPresent } from "../util/files.js";
 import { utf8Text } from "../util/input.js";
 import { isObject, jsonIn } from "../util/text.js";
+import { teamKeys } from "./init-team.js";
 import { withKey } from "./json-key.js";
 
 export interface SettingsFlags {
   /** Set up for a team: also the workflow, its pin and the test command. */
   pullRequests?: boolean;
-  /** The same as `pullRequests`. */
+  /** The same. Together with `with`, CI does the review too, and only its reviews count. */
   team?: boolean;
   /** The branch that keeps the records. False keeps them on the reviewed branches. Default: `review-ledger`. */
   ledgerBranch?: string | false;
@@ -43,6 +45,10 @@ const NO_SHARED_LISTS = { navigation: "none", log: null } as const;
 
 const isSame = (left: unknown, right: unknown): boolean => JSON.stringify(left) === JSON.stringify(right);
 
+export function hasCiReview({ team, with: agent }: SettingsFlags): boolean {
+  return Boolean(team) && agent !== undefined;
+}
+
 function testCommand(root: string): { keys: Keys; note: string } {
   const found = testCommandsIn(root);
   const [only] = found.length === 1 ? found : [];
@@ -59,10 +65,12 @@ function testCommand(root: string): { keys: Keys; note: string } {
 }
 
 /** The `ref` that the file is to have. */
-function chosenRef(current: Settings, own: Keys, { ledgerBranch, preset }: SettingsFlags): string | null {
+function chosenRef(current: Settings, own: Keys, flags: SettingsFlags): string | null {
+  const { ledgerBranch, preset } = flags;
   if (ledgerBranch === false) return null;
   if (typeof own.ref === "string" && fullRefName(ledgerBranch ?? own.ref) === current.ref) return own.ref;
   if (ledgerBranch !== undefined) return ledgerBranch;
+  if (hasCiReview(flags)) return shortRefName(current.ref ?? USUAL_LEDGER);
   if (own.ref === null || preset !== undefined) return null;
   // The workflow that the preset serves looks for its reports in the tree.
   const ref = current.ref ?? (current.preset ? null : USUAL_LEDGER);
@@ -84,10 +92,14 @@ function agentEdits(own: Keys, typed: string | undefined): { edits: KeyEdit[]; n
 function editsFor(
   { repo, settings }: Ledger,
   own: Keys,
+  ofFile: Settings,
   flags: SettingsFlags & { upgrade?: boolean },
 ): { edits: KeyEdit[]; notes: string[] } {
   const ref = chosenRef(settings, own, flags);
-  const tests = flags.pullRequests && !("validation_commands" in own) ? testCommand(repo.root) : null;
+  const tests =
+    flags.pullRequests && !hasCiReview(flags) && !("validation_commands" in own)
+      ? testCommand(repo.root)
+      : null;
   // Parallel pull requests would conflict in the preset's lists.
   const layout = flags.preset && {
     ...REVIEW_PHASE_LAYOUT,
@@ -98,8 +110,13 @@ function editsFor(
   return {
     edits: [
       ...offered.filter(([key]) => !(key in own)).map(([key, value]): KeyEdit => [[key], value]),
-      ...(flags.upgrade || own.ref === ref ? [] : [[["ref"], ref] satisfies KeyEdit]),
+      ...((flags.upgrade && !hasCiReview(flags)) || own.ref === ref
+        ? []
+        : [[["ref"], ref] satisfies KeyEdit]),
       ...agent.edits,
+      ...Object.entries(hasCiReview(flags) ? teamKeys(ofFile) : {}).map(
+        ([key, value]): KeyEdit => [[key], value],
+      ),
     ],
     notes: [
       ...(tests ? [tests.note] : []),
@@ -126,13 +143,14 @@ export async function planSettings(
   const before = readIfPresent(join(ledger.repo.root, SETTINGS_FILE));
   // Opening the ledger has read these bytes as settings already.
   const own = (before ? await parseDocument(before, SETTINGS_FILE, "") : {}) as Keys;
-  const { edits, notes } = editsFor(ledger, own, flags);
+  const { edits, notes } = editsFor(ledger, own, await parseSettings(before), flags);
   const unchanged = { content: before, settings: ledger.settings, hasRefKey: "ref" in own };
   if (edits.length === 0) return { ...unchanged, notes, warnings: [] };
 
   const edit = (text: string): string => edits.reduce((done, one) => withKey(done, ...one), text);
   if (before && !isObject(jsonIn(utf8Text(before)))) {
     const warning = `${SETTINGS_FILE} is not JSON in UTF-8, so it is kept as it is. Put these keys in it, and run the same command again: ${JSON.stringify(jsonIn(edit("{}")))}`;
+    if (hasCiReview(flags)) throw refusal("invalid_input", "Nothing was written.", warning);
     return { ...unchanged, notes: [], warnings: [warning] };
   }
   const content = Buffer.from(edit(before?.toString() ?? "{}\n"));

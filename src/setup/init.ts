@@ -5,7 +5,7 @@ import { shortRefName } from "../git/refs.js";
 import type { Ledger, RepositoryOptions } from "../ledger/ledger.js";
 import { withRecoveredLedger } from "../ledger/write/recovery.js";
 import { installedAgents, missingAgent } from "../review/agents/presets/all.js";
-import { lensesWithoutCommand, PRESET_FORMS, parsePreset } from "../settings/reviewers.js";
+import { lensesWithoutCommand, PRESET_FORMS, parsePreset, presetText } from "../settings/reviewers.js";
 import {
   isRetainableRef,
   ledgerBranchOf,
@@ -20,11 +20,14 @@ import { shorten } from "../util/text.js";
 import { EARLIER } from "./earlier.js";
 import type { HookChange } from "./hook-change.js";
 import { callIn, findHook } from "./hook-file.js";
+import { GITLAB_LIMIT } from "./host/gitlab.js";
+import { earlierGateNotes, hostSetUp, keyElsewhere, reviewSteps } from "./host/steps.js";
 import { commitCommandFor, type FileOutcomes, planFiles, type Rewrite, withLines } from "./init-files.js";
 import { readyLedger } from "./init-ledger.js";
-import { keepReplacedPin, type PinFlags, planPin } from "./init-pin.js";
-import { planSettings, type SettingsFlags } from "./init-settings.js";
-import { hostSteps, pinWarnings, planWorkflow } from "./init-workflow.js";
+import { keepReplacedPin, type PinFlags, planPin, requirePinWithCi } from "./init-pin.js";
+import { hasCiReview, planSettings, type SettingsFlags } from "./init-settings.js";
+import { signersWithCi, teamWarnings } from "./init-team.js";
+import { hostSteps, planWorkflow, workflowWarnings } from "./init-workflow.js";
 import { PIN_FILES } from "./pin.js";
 import { fitsInGitFolder, installPushHook } from "./push-hook.js";
 import { type Editions, ownRewrites } from "./refresh.js";
@@ -46,6 +49,8 @@ export interface Initialized extends FileOutcomes {
   hook: HookChange | null;
   /** The command that commits the files. Null when HEAD has them all. */
   commit: string | null;
+  /** The agent with which CI does the review. Null when it does none. */
+  ci_agent: string | null;
   /** What a person must switch on at the host. With `upgrade`, only what that calls for. */
   host_steps: string[];
   warnings: string[];
@@ -53,7 +58,8 @@ export interface Initialized extends FileOutcomes {
 
 const SKILL_FILES = [".claude", ".agents"].map((folder) => `${folder}/skills/review-report/SKILL.md`);
 
-function requireSoundFlags({ ledgerBranch, preset, ci, with: agent, upgrade }: InitOptions): void {
+function requireSoundFlags(options: InitOptions): void {
+  const { ledgerBranch, preset, ci, with: agent, upgrade } = options;
   const problems: Problem[] = [];
   if (preset !== undefined && preset.toLowerCase() !== "review-phase")
     problems.push({ path: "--preset", message: `is "${preset}"; allowed: review-phase` });
@@ -63,6 +69,11 @@ function requireSoundFlags({ ledgerBranch, preset, ci, with: agent, upgrade }: I
     problems.push({ path: "--ci", message: `is "${ci}"; allowed: ${CI_HOSTS.join(", ")}` });
   if (agent !== undefined && !parsePreset(agent))
     problems.push({ path: "--with", message: `is "${shorten(agent, 60)}"; allowed: ${PRESET_FORMS}` });
+  if (hasCiReview(options) && ledgerBranch === false)
+    problems.push({
+      path: "--no-ledger-branch",
+      message: "cannot go with --team --with, since CI never touches a pull request's branch",
+    });
   if (upgrade && (ledgerBranch !== undefined || preset !== undefined))
     problems.push({
       path: "--upgrade",
@@ -120,17 +131,20 @@ async function initialize(ledger: Ledger, options: InitOptions): Promise<Initial
   const planned = await planSettings(ledger, { ...options, pullRequests: isTeam });
   const { settings } = planned;
   const pin = await planPin(ledger, planned, options, wantsCi);
-  const workflow = await planWorkflow(ledger, options, isTeam || options.ci !== undefined);
-  const ownFiles = new Map<string, Editions>(
-    SKILL_FILES.map((path) => [path, { text: skill, earlier: EARLIER.skill }]),
-  );
-  if (workflow) ownFiles.set(workflow.path, workflow);
+  const workflow = await planWorkflow(ledger, settings, options, isTeam || options.ci !== undefined);
+  const ciAgent = workflow?.agent ?? null;
+  if (ciAgent && pin.rewrites.length === 0) await requirePinWithCi(ledger);
+  const ownFiles = new Map<string, Editions>([
+    ...SKILL_FILES.map((path): [string, Editions] => [path, { text: skill, earlier: EARLIER.skill }]),
+    ...(workflow?.own ?? []),
+  ]);
   const own = await ownRewrites(repo, ownFiles, upgrade);
   const files = planFiles(repo.root, [
     [SETTINGS_FILE, () => planned.content],
     ...own.rewrites,
     ...[...(workflow?.files ?? [])].map(([path, bytes]): [string, Rewrite] => [path, () => bytes]),
     ...pin.rewrites,
+    ...(hasCiReview(options) ? [await signersWithCi(repo, settings)] : []),
     ...(settings.ref || upgrade ? [] : recordGuards(repo.root, settings, isTeam)),
   ]);
 
@@ -139,8 +153,12 @@ async function initialize(ledger: Ledger, options: InitOptions): Promise<Initial
   const outcomes = files.write();
   const notes = [...planned.notes, ...own.notes, ...(workflow?.notes ?? [])];
   if (pin.replaced) notes.push(keepReplacedPin(ledger, pin.replaced));
-  const hook = isTeam || (!upgrade && (await fitsInGitFolder(repo))) ? await installPushHook(repo) : null;
-  if (!hook && !upgrade && !callIn(await findHook(repo))?.canRefuse)
+  if (ciAgent) notes.push(...earlierGateNotes(ledger));
+  if (hasCiReview(options)) notes.push(...keyElsewhere(ledger, settings));
+  // Where CI does the review, an author has no records to publish.
+  const wantsHook = !ciAgent && (isTeam || (!upgrade && (await fitsInGitFolder(repo))));
+  const hook = wantsHook ? await installPushHook(repo) : null;
+  if (!hook && !upgrade && !ciAgent && !callIn(await findHook(repo))?.canRefuse)
     notes.push(`To have \`git push\` publish the records, run ${mention("hooks install")}.`);
   if (!upgrade) notes.push(...agentNotes(settings));
 
@@ -157,6 +175,10 @@ async function initialize(ledger: Ledger, options: InitOptions): Promise<Initial
   if (leftOut.length > 0)
     notes.push(`Your ignore rules keep these out of the commit: ${leftOut.join(", ")}.`);
   const readByCi = settings.ref || pin.path === PINNED_HASH ? shortRefName(ledgerBranchOf(settings)) : null;
+  const forReview =
+    workflow && ciAgent
+      ? reviewSteps(ledger, workflow.host, await hostSetUp(ledger, settings, ciAgent))
+      : undefined;
   return {
     ...outcomes,
     ledger_branch: settings.ref && shortRefName(settings.ref),
@@ -164,11 +186,13 @@ async function initialize(ledger: Ledger, options: InitOptions): Promise<Initial
     notes,
     hook,
     commit: command,
-    host_steps: workflow ? hostSteps(workflow, outcomes, readByCi, upgrade) : [],
+    ci_agent: ciAgent && presetText(ciAgent),
+    host_steps: workflow ? hostSteps(workflow, outcomes, readByCi, upgrade, forReview) : [],
     warnings: [
       ...planned.warnings,
-      ...agentWarnings(options.with),
-      ...(workflow ? pinWarnings(repo.root, workflow, pin.path) : []),
+      ...(ciAgent ? teamWarnings(settings) : agentWarnings(options.with)),
+      ...(ciAgent && workflow?.host === "gitlab" ? [GITLAB_LIMIT] : []),
+      ...(workflow ? workflowWarnings(repo.root, workflow, pin.path) : []),
     ],
   };
 }

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { createTar, parseTar } from "nanotar";
+import { createTar, type ParsedTarFileItem, parseTar } from "nanotar";
 import type { Ledger } from "../ledger/ledger.js";
 import { PIN_FOLDER, PINNED_HASH } from "../settings/settings.js";
 import { findCredential } from "../util/credentials.js";
@@ -92,18 +92,23 @@ export async function pinnedRelease(ledger: Ledger, { path, content }: Pin): Pro
 
 const MOST_UNPACKED_BYTES = 256 * 2 ** 20;
 
-function manifestIn(packed: Buffer): unknown {
+/** Empty for bytes that are no package. */
+function filesIn(packed: Buffer): ParsedTarFileItem[] {
   try {
-    const files = parseTar(gunzipSync(packed, { maxOutputLength: MOST_UNPACKED_BYTES }));
-    return jsonIn(files.find(({ name }) => /^[^/]+\/package\.json$/.test(name))?.text);
+    return parseTar(gunzipSync(packed, { maxOutputLength: MOST_UNPACKED_BYTES }));
   } catch {
-    return undefined;
+    return [];
   }
+}
+
+/** Only such a release has a host's client. */
+export function canReviewInCi(packed: Buffer): boolean {
+  return filesIn(packed).some(({ name }) => name.endsWith("/dist/cli/octokit.js"));
 }
 
 /** Null for a URL, which does not say, and for bytes that are no package. */
 export function versionOf(release: Release): string | null {
   if (typeof release === "string") return /^[^:]+@(\d[\w.-]*)$/.exec(release)?.[1] ?? null;
-  const manifest = manifestIn(release);
+  const manifest = jsonIn(filesIn(release).find(({ name }) => /^[^/]+\/package\.json$/.test(name))?.text);
   return isObject(manifest) && typeof manifest.version === "string" ? manifest.version : null;
 }

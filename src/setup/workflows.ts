@@ -1,5 +1,6 @@
 // What each host needs: the files that run the gate, and the switches that only a person can set.
 
+import findPin from "../../templates/ci/find-pin.sh?raw";
 import github from "../../templates/ci/github.yml?raw";
 import gitlab from "../../templates/ci/gitlab.yml?raw";
 import install from "../../templates/ci/install.sh?raw";
@@ -16,7 +17,9 @@ export type CiHost = (typeof CI_HOSTS)[number];
 /** The last line of the gate's comment, by which a later run finds it. */
 export const COMMENT_MARK = "<!-- review-report:gate -->";
 
-export interface Workflow extends Editions {
+export interface Workflow {
+  /** The files that are ours. The first is the one that installs the pin. */
+  own: Map<string, Editions>;
   /** The project's own files, as they must be for the host to run it. */
   files: Map<string, Buffer>;
   notes: string[];
@@ -29,7 +32,10 @@ export interface Workflow extends Editions {
 function editionsOf(template: string, earlier: string[], values: Record<string, string>): Editions {
   const indent = /^ *(?=\{\{install\}\})/m.exec(template)?.[0];
   return {
-    text: fillTemplate(template, { ...values, install: install.trimEnd().replaceAll("\n", `\n${indent}`) }),
+    text: fillTemplate(template, {
+      ...values,
+      install: (findPin + install).trimEnd().replaceAll("\n", `\n${indent}`),
+    }),
     earlier: earlier.map((text) => fillTemplate(text, values)),
   };
 }
@@ -40,7 +46,12 @@ function forGithub(branch: string): Workflow {
   const otherBranches =
     'Only a pull request into the default branch has the check "review-gate". In the ruleset of any other branch that needs the gate, require "review-gate (refs/heads/BRANCH)" in its place, with that branch\'s name.';
   return {
-    ...editionsOf(github, EARLIER.github, { mark: COMMENT_MARK, branch: JSON.stringify(branch) }),
+    own: new Map([
+      [
+        WORKFLOW_FILES.github,
+        editionsOf(github, EARLIER.github, { mark: COMMENT_MARK, branch: JSON.stringify(branch) }),
+      ],
+    ]),
     files: new Map(),
     notes: [],
     steps: [
@@ -57,7 +68,12 @@ async function forGitlab(root: string, branch: string): Promise<Workflow> {
   const seeItFail =
     "Open a merge request that has no review, and see review-gate fail: rules in another project's files can keep it from running.";
   return {
-    ...editionsOf(gitlab, EARLIER.gitlab, { stage: JSON.stringify(stage).slice(1, -1) }),
+    own: new Map([
+      [
+        WORKFLOW_FILES.gitlab,
+        editionsOf(gitlab, EARLIER.gitlab, { stage: JSON.stringify(stage).slice(1, -1) }),
+      ],
+    ]),
     files,
     notes,
     steps: [

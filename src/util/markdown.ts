@@ -137,9 +137,9 @@ export function unescaped(page: string): string {
   return outsideCode(page, /\\[!-/:-@[-`{-~]|&(?:lt|amp);| \\$/, (mark) => marks[mark] ?? mark.slice(1));
 }
 
-/** One of our pages as a comment at a host, where `@name` would call a person and `#12` would mark an issue. */
+/** One of our pages as a comment at a host, where `@name` would call a person and `#12` or `!12` would mark another page. */
 export function withoutMentions(page: string): string {
-  return outsideCode(page, /\\?(?:@(?=\w)|#(?=\d))|[Gg][Hh]-(?=\d)/, (mark) => mark + WORD_JOINER);
+  return outsideCode(page, /\\?(?:@(?=\w)|[#!](?=\d))|[Gg][Hh]-(?=\d)/, (mark) => mark + WORD_JOINER);
 }
 
 /** A table of users' texts. */

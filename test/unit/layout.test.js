@@ -9,6 +9,7 @@ const FOLDERS = [
   "kinds",
   "cli",
   "setup",
+  "ci",
   "views",
   "audit",
   "review",

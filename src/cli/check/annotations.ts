@@ -20,7 +20,7 @@ interface Annotation {
 }
 
 /** No line starts with users' text, and `##[` is broken up, so none can be read as a workflow command. */
-function logText(text: string): string {
+export function logText(text: string): string {
   return printable(text).replaceAll("##[", "## [");
 }
 

@@ -10,28 +10,43 @@ function recordsLine({ ledger_branch: branch, copied }: Initialized): string {
   return `Records go on the branch ${branch}.${copied > 0 ? ` Copied ${count(copied, "earlier record")} there.` : ""}`;
 }
 
+function commitLines({ commit, ci_agent }: Initialized, upgrade = false): string[] {
+  if (!commit) return [];
+  const judged =
+    "The hook and the gate judge that commit like any other, so they will call it unreviewed. Review it, or get it onto the default branch before other work, on the remote too if you have one.";
+  const publish = [
+    "Get that onto the default branch, and publish the copy of this tool that CI runs:",
+    "  git push && review-report sync",
+  ];
+  return ["Commit the files:", `  ${commit}`, ...(ci_agent ? publish : upgrade ? [] : [judged])];
+}
+
+/** Commands get no number, so that they can be pasted together. */
+function hostLines({ host_steps: steps }: Initialized): string[] {
+  const areCommands = steps.some((step) => /^gh /.test(step));
+  return titledLines(
+    areCommands
+      ? "Then run these as an administrator, one at a time. One asks for the agent's key:"
+      : "Then, at the host:",
+    steps.map((step, index) => `  ${areCommands ? "" : `${index + 1}. `}${step}`),
+  );
+}
+
+function closingLines({ ci_agent, host_steps }: Initialized): string[][] {
+  if (ci_agent)
+    return [[`From then on, ${ci_agent} reviews each pull request. Nobody else installs anything.`]];
+  const forTeam = "Each teammate installs the tool, and runs `review-report hooks install` in their clone.";
+  return [host_steps.length > 0 ? [forTeam] : [], ["Next: review-report run"]];
+}
+
 function describe(done: Initialized, { upgrade }: InitOptions): string[] {
   const outcomes = ["created", "updated", "removed", "kept"] as const;
-  const isForTeam = !upgrade && done.host_steps.length > 0;
   const paragraphs = [
     outcomes.flatMap((outcome) => done[outcome].map((path) => `${outcome.padEnd(7)} ${path}`)),
     [...(upgrade ? [] : [recordsLine(done)]), ...(done.hook ? hookLines(done.hook) : []), ...done.notes],
-    [
-      ...titledLines("Commit the files:", done.commit ? [`  ${done.commit}`] : []),
-      ...(!upgrade && done.commit
-        ? [
-            "The hook and the gate judge that commit like any other, so they will call it unreviewed. Review it, or get it onto the default branch before other work, on the remote too if you have one.",
-          ]
-        : []),
-    ],
-    titledLines(
-      "Then, at the host:",
-      done.host_steps.map((step, index) => `  ${index + 1}. ${step}`),
-    ),
-    isForTeam
-      ? ["Each teammate installs the tool, and runs `review-report hooks install` in their clone."]
-      : [],
-    upgrade ? [] : ["Next: review-report run"],
+    commitLines(done, upgrade),
+    hostLines(done),
+    ...(upgrade ? [] : closingLines(done)),
   ];
   return paragraphs.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : [])).slice(1);
 }
@@ -40,9 +55,10 @@ export const command: CommandSpec<InitOptions> = {
   name: "init",
   summary: "Set up a repository: a branch for the records, the agent, its skill and the push hooks",
   details:
-    "Reviewing works without it, and it is safe to repeat. Records from before are copied to the ledger branch, which is the only one that it commits to. With --pull-requests it also writes a CI workflow and the pin, which is the release of this tool that CI runs. It replaces no file, except that --upgrade replaces the pin, and merges this release's skill and workflow with your edits to them.",
+    "Reviewing works without it, and it is safe to repeat. Records from before are copied to the ledger branch, which is the only one that it commits to. With --pull-requests it also writes a CI workflow and the pin, which is the release of this tool that CI runs. With --team and --with it also makes CI a signing key, and a policy under which only that key's reviews count. It replaces no file, except that --upgrade replaces the pin, and merges this release's skill and workflow with your edits to them.",
   examples: [
     "review-report init --with claude",
+    "review-report init --team --with claude",
     "review-report init --pull-requests",
     "review-report init --upgrade",
   ],
@@ -58,7 +74,7 @@ export const command: CommandSpec<InitOptions> = {
         "--pull-requests",
         "set up for a team: also the gate in CI, its pin, and the project's test command",
       )
-      .option("--team", "the same as --pull-requests")
+      .option("--team", "the same; together with --with, CI does the review too, and only its reviews count")
       .option("--ci <host>", `${CI_HOSTS.join(" or ")} (default: the remote's); implies --pull-requests`)
       .option(
         "--package <source>",

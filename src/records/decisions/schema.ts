@@ -28,7 +28,12 @@ export const HOST_ROLES = ["read", "triage", "write", "maintain", "admin"] as co
 export type HostRole = (typeof HOST_ROLES)[number];
 
 /** The user of a host who made a decision there. */
-export const hostUserSchema = z.object({ login: textField, role: z.enum(HOST_ROLES) });
+export const hostUserSchema = z.object({
+  login: textField,
+  role: z.enum(HOST_ROLES),
+  /** The address of the comment in which they did. */
+  source: textField.optional(),
+});
 export type HostUser = z.infer<typeof hostUserSchema>;
 
 export type Closeout = z.infer<typeof closeoutSchema>;

@@ -32,7 +32,11 @@ function addressIn(identity: string): string {
 export async function deciderOf(ledger: Ledger, { owner, onBehalfOf }: DeciderOptions): Promise<Decider> {
   const hint = "Give { login, role, authors }, as docs/policy.md describes.";
   const user = onBehalfOf && requireSchema(onBehalfSchema, onBehalfOf, "onBehalfOf", hint);
-  const host_user = user && { login: user.login.replace(/^@/, ""), role: user.role };
+  const host_user = user && {
+    login: user.login.replace(/^@/, ""),
+    role: user.role,
+    ...(user.source && { source: user.source }),
+  };
   // Two people may say the very same, and their records must still differ.
   const key = ((await isRuled(ledger)) && (await ownKey(ledger))) || undefined;
   const logins = user?.authors.map((login) => `@${login.replace(/^@/, "")}`);

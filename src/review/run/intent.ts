@@ -19,7 +19,7 @@ export interface AboutOptions {
 }
 
 /** As much as GitHub allows a pull request's text. */
-const ABOUT_LENGTH = 65_536;
+export const ABOUT_LENGTH = 65_536;
 
 /** Undefined when nothing was given. An empty text takes back an earlier one. */
 export async function readAbout(

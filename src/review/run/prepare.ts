@@ -128,10 +128,10 @@ async function isExactRevert(view: TargetView): Promise<boolean> {
   return gatePasses(answer) && answer.files.some(({ status }) => status === "reverted");
 }
 
-/** It writes nothing, and starts nothing. */
+/** It writes nothing, and starts nothing. With `keepsReviewers` they are the ledger's, whatever the base names. */
 export async function prepareRun(
   submission: Submission,
-  options: RunOptions,
+  options: RunOptions & { keepsReviewers?: true },
   flags: Flags = {},
 ): Promise<Prepared | Written | Reverting> {
   const { ledger } = submission;
@@ -161,7 +161,7 @@ export async function prepareRun(
     async (view) =>
       agreedReviewers(
         ledger,
-        await baseThatNamesReviewers(view),
+        options.keepsReviewers ? undefined : await baseThatNamesReviewers(view),
         view.delivery?.changes.map(({ path }) => path),
       ),
     () => agreedReviewers(ledger, undefined),

@@ -40,8 +40,8 @@ async function isOfBaseBranch(
 ): Promise<boolean> {
   const { terms, authority } = records.at(-1) as LedgerRecord;
   const { base } = delivery as DeliveryCapture;
-  if (!base.isBranch || !base.commit || terms.branch === null || terms.branch === branchName(ledger))
-    return false;
+  const isOfThisBranch = terms.branch !== null && terms.branch === branchName(ledger);
+  if (!base.isBranch || !base.commit || isOfThisBranch) return false;
   const reviewed = headCommitOf(authority.normalized_target as DeliveryTarget);
   // That branch may have been rewritten since, or renamed.
   return terms.branch === plainName(ledger, base.name) || contains(ledger.repo, base.commit, reviewed);

@@ -6,7 +6,7 @@ import { SETTINGS_FILE } from "../../settings/settings.js";
 import { shellWord } from "../../util/text.js";
 
 export interface DoctorCheck {
-  topic: "git" | "settings" | "agent" | "hooks" | "pin" | "records";
+  topic: "git" | "settings" | "agent" | "hooks" | "pin" | "host" | "records";
   /** A note is worth knowing, and may be just as you want it. */
   status: "ok" | "note" | "problem";
   message: string;

@@ -2,12 +2,14 @@ import { checkoutSettings } from "../../ledger/checkout-settings.js";
 import { openLedger, type RepositoryOptions, withRepository } from "../../ledger/ledger.js";
 import { forgoIndex } from "../../ledger/read/index-table.js";
 import { chooseRemote } from "../../ledger/write/destination.js";
-import { DEFAULT_SETTINGS } from "../../settings/settings.js";
+import { DEFAULT_SETTINGS, REVIEW_WORKFLOW_FILES } from "../../settings/settings.js";
 import { ReviewReportError, unlessFailing, withSystemCode } from "../../util/errors.js";
+import { presentHost } from "../init-workflow.js";
 import { checkAgent } from "./agent.js";
 import { type Diagnosis, type DoctorCheck, problem, type Remark } from "./checks.js";
 import { checkGit } from "./git.js";
 import { checkHooks } from "./hooks.js";
+import { checkHost } from "./host.js";
 import { checkPin } from "./pin.js";
 import { checkRecords } from "./records.js";
 import { checkSettings } from "./settings.js";
@@ -19,7 +21,7 @@ function knownFailure(thrown: unknown): ReviewReportError {
   throw error;
 }
 
-/** Looks for what a user would otherwise find out late. It writes nothing, asks no remote, and starts no agent. */
+/** Looks for what a user would otherwise find out late. It writes nothing, fetches nothing, and starts no agent. */
 export function diagnose(options: RepositoryOptions = {}): Promise<Diagnosis> {
   return withRepository(options, async (repo) => {
     const { root } = repo;
@@ -40,11 +42,14 @@ export function diagnose(options: RepositoryOptions = {}): Promise<Diagnosis> {
     };
     await add("git", checkGit(ledger));
     await add("settings", checkSettings(ledger, root, isReadable ? null : settings));
-    await add("hooks", checkHooks(ledger));
+    // Where CI does the review, a clone needs neither hooks nor an agent.
+    const reviewingHost = presentHost(root, REVIEW_WORKFLOW_FILES);
+    if (!reviewingHost) await add("hooks", checkHooks(ledger));
     // These would be judged by settings that nobody chose.
     if (isReadable) {
-      await add("agent", checkAgent(ledger));
+      if (!reviewingHost) await add("agent", checkAgent(ledger));
       await add("pin", checkPin(ledger, remote));
+      if (reviewingHost) await add("host", checkHost(ledger, reviewingHost));
       await add("records", checkRecords(ledger, remote));
     }
     return { ok: checks.every(({ status }) => status !== "problem"), checks };

@@ -15,6 +15,7 @@ export type CommandName =
   | "audit"
   | "blame"
   | "check"
+  | "ci"
   | "coverage"
   | "diff"
   | "doctor"

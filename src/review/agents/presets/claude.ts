@@ -103,6 +103,8 @@ function claudeMessage(events: readonly AgentEvent[], event: AgentEvent): FinalM
 
 export const claude: PresetRules = {
   installs: "@anthropic-ai/claude-code",
+  version: "2.1.358",
+  keyVariable: () => "ANTHROPIC_API_KEY",
   requestBytes: USUAL_REQUEST_BYTES,
   start: async (schema, place) => ({
     args: [

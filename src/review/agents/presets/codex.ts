@@ -106,6 +106,8 @@ function codexMessage(events: readonly AgentEvent[]): FinalMessage {
 
 export const codex: PresetRules = {
   installs: "@openai/codex",
+  version: "0.177.3",
+  keyVariable: () => "CODEX_API_KEY",
   requestBytes: USUAL_REQUEST_BYTES,
   async start(schema, { cwd, file }, program) {
     const limits = await codexLimits(program, cwd);

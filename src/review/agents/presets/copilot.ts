@@ -68,6 +68,8 @@ function copilotMessage(events: readonly AgentEvent[]): FinalMessage {
 
 export const copilot: PresetRules = {
   installs: "@github/copilot",
+  version: "1.0.102",
+  keyVariable: () => "COPILOT_GITHUB_TOKEN",
   requestBytes: USUAL_REQUEST_BYTES,
   async start(_schema, place) {
     // An agent in the branch's `.github/agents` must not be able to take the name.

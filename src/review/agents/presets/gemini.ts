@@ -121,6 +121,8 @@ function geminiStream(events: readonly AgentEvent[], result: AgentEvent): FinalM
 
 export const gemini: PresetRules = {
   installs: "@google/gemini-cli",
+  version: "0.72.0",
+  keyVariable: () => "GEMINI_API_KEY",
   get requestBytes() {
     return isSandboxed() ? SANDBOX_REQUEST_BYTES : USUAL_REQUEST_BYTES;
   },

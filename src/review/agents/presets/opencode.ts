@@ -122,6 +122,8 @@ function opencodeMessage(events: readonly AgentEvent[]): FinalMessage {
 
 export const opencode: PresetRules = {
   installs: "opencode-ai",
+  version: "1.19.5",
+  keyVariable: (model) => `${(/^(\w+)\//.exec(model ?? "")?.[1] ?? "anthropic").toUpperCase()}_API_KEY`,
   requestBytes: USUAL_REQUEST_BYTES,
   async start(_schema, { ledger: { repo } }) {
     const { OPENCODE_CONFIG: named, OPENCODE_CONFIG_CONTENT: content } = process.env;

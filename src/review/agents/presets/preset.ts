@@ -41,6 +41,10 @@ export type PresetStart = { args: string[]; env?: NodeJS.ProcessEnv } | { failur
 export interface PresetRules {
   /** The npm package of its makers. */
   installs: string;
+  /** The version that is tested, which CI installs. */
+  version: string;
+  /** The variable that signs it in, where nobody is at the keyboard. */
+  keyVariable(model: string | null): string;
   /** The most bytes of one request. */
   readonly requestBytes: number;
   /** The names of the files and folders that it obeys when it finds them: memory, settings, hooks, skills, files to hide. */

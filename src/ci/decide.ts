@@ -1,0 +1,206 @@
+/**
+ * Makes people's comments into signed records in their names. Each job reads all comments, so none is lost with its event.
+ *
+ * A decision is about what was there when it was made. Say Ann approves, and the author pushes before the job runs. Her
+ * approval is then not recorded, and she is told so.
+ */
+
+import { isOpenBlocker } from "../gate/rules/judged-finding.js";
+import { isEvidence } from "../ledger/lineage.js";
+import { whyNotApprover, whyNotDecider } from "../ledger/trust.js";
+import type { HostUser } from "../records/decisions/schema.js";
+import { approveTarget } from "../review/decisions/approve.js";
+import { decideFinding } from "../review/decisions/decide-finding.js";
+import { overrideRecord } from "../review/decisions/override.js";
+import type { Envelope } from "../review/submit/envelope.js";
+import { hostUser, isNamed, type Person } from "../settings/people.js";
+import { hasCode } from "../util/errors.js";
+import type { Clone } from "./clone.js";
+import type { Host, PullRequest, Pushes, Remark } from "./host.js";
+import { hasMark, replyMark } from "./marks.js";
+import { REPLIES } from "./replies.js";
+import { type Request, requestIn } from "./requests.js";
+import { goalName, type Standing, standingOf, targetOf } from "./standing.js";
+
+export interface Decided {
+  standing: Standing;
+  /** The SHA-256 of each new record. */
+  records: string[];
+  /** To be posted once those are published. */
+  replies: { to: Remark; text: string }[];
+  /** Someone with write access has asked for a review of this very content, or has approved it. */
+  isAsked: boolean;
+}
+
+interface Outcome {
+  reply?: string;
+  records?: Envelope[];
+}
+
+class Decisions {
+  private pushes: Promise<Pushes> | undefined;
+
+  constructor(
+    private readonly host: Host,
+    private readonly clone: Clone,
+    private readonly pull: PullRequest,
+    public standing: Standing,
+  ) {}
+
+  private pushed(): Promise<Pushes> {
+    this.pushes ??= this.host.pushesTo(this.pull);
+    return this.pushes;
+  }
+
+  private async isOfThisContent({ at, commit }: Remark): Promise<boolean> {
+    return (commit === undefined || commit === this.pull.head) && (await this.pushed()).lastAt < at;
+  }
+
+  private async whoWrote(
+    remark: Remark,
+  ): Promise<{ person: Person; user: HostUser & { authors: string[] } } | null> {
+    const role = await this.host.roleOf(remark);
+    if (role === null) return null;
+    const authors = (await this.pushed()).authors.map((login) => `@${login}`);
+    const user = { login: remark.login, role, source: remark.url, authors };
+    return { person: hostUser(this.standing.policy.keys, user), user };
+  }
+
+  private changedPaths(): string[] {
+    return this.standing.checked.files.map(({ path }) => path);
+  }
+
+  /** Why a remark does not ask for a review. Null when it does. */
+  async whyNotAsking(remark: Remark): Promise<string | null> {
+    if (!(await this.isOfThisContent(remark))) return REPLIES.pushedSince;
+    const who = await this.whoWrote(remark);
+    return who && isNamed(who.person, "role:write") ? null : REPLIES.mayNotAsk;
+  }
+
+  private async onFinding(remark: Remark, request: Request & { do: "dismiss" | "accept" }): Promise<Outcome> {
+    const { findings, policy } = this.standing;
+    const finding = findings.find(({ id }) => id === request.id);
+    if (!finding) return { reply: REPLIES.noSuchFinding(request.id, findings) };
+    if (finding.state !== "open") return { reply: REPLIES.closedAlready(finding) };
+    const paths = finding.file === null ? this.changedPaths() : [finding.file];
+    const who = await this.whoWrote(remark);
+    const refusal = { reply: REPLIES.mayNotDecide(remark, policy, paths) };
+    if (!who || whyNotDecider(policy, who.person, paths, who.user.authors)) return refusal;
+    if (Date.parse(finding.raised_at) > remark.at) return { reply: REPLIES.reviewedSince };
+    const envelope = await decideFinding({
+      ...this.clone.options,
+      id: finding.id,
+      record: finding.record_sha256,
+      decision: request.do === "dismiss" ? "false_positive" : "accepted",
+      reason: request.reason,
+      onBehalfOf: who.user,
+    });
+    return envelope.not_counted
+      ? refusal
+      : { records: [envelope], reply: REPLIES.decided(remark, request.do, finding) };
+  }
+
+  private async approve(remark: Remark, rationale: string): Promise<Outcome> {
+    const { findings, policy, goals } = this.standing;
+    // The host itself shows that a press of its button is out of date.
+    if (!(await this.isOfThisContent(remark))) return remark.button ? {} : { reply: REPLIES.pushedSince };
+    const who = await this.whoWrote(remark);
+    const refusal = { reply: REPLIES.mayNotDecide(remark, policy, this.changedPaths()) };
+    if (!who || whyNotApprover(policy, who.person, this.changedPaths(), who.user.authors)) return refusal;
+    const blockers = findings.filter(isOpenBlocker);
+    if (blockers.some(({ raised_at }) => Date.parse(raised_at) > remark.at))
+      return { reply: REPLIES.reviewedSince };
+    const target = targetOf(this.pull, goals.at(-1) ?? goalName(this.pull.number, 0));
+    const envelope = await approveTarget({
+      ...this.clone.options,
+      ...target,
+      rationale,
+      onBehalfOf: who.user,
+    });
+    if (envelope.not_counted) return refusal;
+    const isQuiet = remark.button && blockers.length === 0;
+    return {
+      records: [envelope],
+      reply: isQuiet ? undefined : REPLIES.approved(remark, this.pull, blockers),
+    };
+  }
+
+  /** Takes back the approvals that this person gave before. */
+  private async withdraw(remark: Remark, rationale: string): Promise<Outcome> {
+    const own = this.standing.entries.filter(
+      (entry) =>
+        isEvidence(entry) &&
+        entry.record?.kind === "approval" &&
+        entry.record.terms.hostUser?.login === remark.login,
+    );
+    const who = own.length > 0 && (await this.whoWrote(remark));
+    if (!who) return {};
+    const records: Envelope[] = [];
+    const decision = { withdraw: true, rationale, reverseIf: ["They approve again."], onBehalfOf: who.user };
+    for (const { sha256 } of own)
+      records.push(await overrideRecord({ ...this.clone.options, record: sha256, ...decision }));
+    return { records, reply: REPLIES.withdrawn(remark) };
+  }
+
+  async carryOut(remark: Remark, request: Request): Promise<Outcome> {
+    switch (request.do) {
+      case "nothing":
+        return { reply: REPLIES.notUnderstood(request.why) };
+      case "review":
+        return this.needsAsking
+          ? { reply: (await this.whyNotAsking(remark)) ?? REPLIES.asked(this.pull) }
+          : {};
+      case "approve":
+        return this.approve(remark, request.reason);
+      case "withdraw":
+        return this.withdraw(remark, request.reason);
+      default:
+        return this.onFinding(remark, request);
+    }
+  }
+
+  get needsAsking(): boolean {
+    return this.pull.isFork || this.pull.isDraft;
+  }
+}
+
+/** Only a person's last press of a button stands. */
+function isOutdone(remark: Remark, all: readonly Remark[]): boolean {
+  return (
+    Boolean(remark.button) && all.findLast(({ button, login }) => button && login === remark.login) !== remark
+  );
+}
+
+export async function decideAll(
+  host: Host,
+  clone: Clone,
+  pull: PullRequest,
+  remarks: readonly Remark[],
+): Promise<Decided> {
+  const decisions = new Decisions(host, clone, pull, await standingOf(clone, pull));
+  const decided: Omit<Decided, "standing"> = { records: [], replies: [], isAsked: false };
+  for (const remark of remarks.filter((one) => !isOutdone(one, remarks))) {
+    const { findings, entries } = decisions.standing;
+    const request = requestIn(
+      remark,
+      findings.map(({ id }) => id),
+    );
+    if (!request) continue;
+    const isAsking = decisions.needsAsking && (request.do === "review" || request.do === "approve");
+    decided.isAsked ||= isAsking && (await decisions.whyNotAsking(remark)) === null;
+    const isDone =
+      entries.some(({ record }) => record?.terms.hostUser?.source === remark.url) ||
+      remarks.some((other) => hasMark(other, replyMark(remark)));
+    if (isDone) continue;
+    const { reply, records = [] } = await decisions
+      .carryOut(remark, request)
+      .catch((error: unknown): Outcome => {
+        if (hasCode(error, "invalid_input", "empty_target")) return { reply: REPLIES.refused(error) };
+        throw error;
+      });
+    if (reply) decided.replies.push({ to: remark, text: reply });
+    decided.records.push(...records.map(({ report_sha256 }) => report_sha256));
+    if (records.length > 0) decisions.standing = await standingOf(clone, pull);
+  }
+  return { ...decided, standing: decisions.standing };
+}

@@ -1,0 +1,93 @@
+// Commits that are about to land, in a merge queue, and those that have. Both are judged as `coverage` will judge them.
+
+import { getCoverage } from "../audit/coverage/coverage.js";
+import { checkEachCommit } from "../audit/each-commit.js";
+import { firstParents } from "../git/history.js";
+import { policyAt } from "../settings/policy.js";
+import { SETTINGS_FILE } from "../settings/settings.js";
+import { commandLine, count, shortHash } from "../util/text.js";
+import { type Clone, onRemote } from "./clone.js";
+import type { Host, HostEvent, Status } from "./host.js";
+
+export interface Outcome {
+  ok: boolean;
+  lines: string[];
+}
+
+export async function judgeQueue(
+  host: Host,
+  clone: Clone,
+  { target, commit }: HostEvent & { kind: "queue" },
+): Promise<Outcome> {
+  const judging = async (): Promise<string[]> => {
+    await clone.fetch([target], [commit]);
+    const { commits } = await checkEachCommit({ ...clone.options, base: onRemote(target), head: commit });
+    return commits.flatMap((one) =>
+      one.ok ? [] : `${shortHash(one.commit)} is ${one.status}: ${one.subject}`,
+    );
+  };
+  const failing = await judging().catch(async (error: unknown) => {
+    await host.setStatus(commit, target, { state: "error", description: "The queue could not be judged" });
+    throw error;
+  });
+  const status: Status =
+    failing.length === 0
+      ? { state: "success", description: "Passed" }
+      : {
+          state: "failure",
+          description: `No review covers ${count(failing.length, "commit")} as merged here`,
+        };
+  await host.setStatus(commit, target, status);
+  return { ok: failing.length === 0, lines: [...failing, status.description] };
+}
+
+/** Where the push began, or the commit that gave CI its key if that came later. Nothing could have reviewed that one. */
+function baselineOf(clone: Clone, before: string, commit: string): Promise<string> {
+  return clone.read(async ({ repo }) => {
+    const isAdopted = async (at: string): Promise<boolean> =>
+      (await policyAt(repo, at)).settings.host_signers.length > 0;
+    const known = /^0+$/.test(before) ? null : before;
+    if (known && (await isAdopted(known))) return known;
+    for (const { id } of await firstParents(repo, commit, null, [SETTINGS_FILE]))
+      if (await isAdopted(id)) return id;
+    return known ?? commit;
+  });
+}
+
+/** Only CI's reviews count, and it reviews pull requests. So a gap is closed by one that has just that commit. */
+function lateReview(commit: string): string {
+  const name = `late-${shortHash(commit)}`;
+  const push = commandLine([
+    "git",
+    "push",
+    "origin",
+    `${commit}:refs/heads/${name}`,
+    `${commit}~1:refs/heads/${name}-base`,
+  ]);
+  return `To have ${shortHash(commit)} reviewed now, run \`${push}\`, and open a pull request from ${name} into ${name}-base. Close it once it passes.`;
+}
+
+export async function proveLanded(
+  clone: Clone,
+  { before, commit }: HostEvent & { kind: "push" },
+): Promise<Outcome> {
+  await clone.fetch([], [commit]);
+  await clone.fetchIfThere(/^0+$/.test(before) ? [] : [before]);
+  const since = await baselineOf(clone, before, commit);
+  const { ok, files, deleted } = await getCoverage({ ...clone.options, at: commit, since });
+  const gaps = [...files, ...deleted].flatMap((file) => file.gaps);
+  const range = `${shortHash(since)}..${shortHash(commit)}`;
+  return {
+    ok,
+    lines: [
+      ...gaps.map(
+        (gap) =>
+          `Gap: ${gap.path} is ${gap.status} in ${shortHash(gap.commit)}, by ${gap.author}: ${gap.subject}`,
+      ),
+      ...[...new Set(gaps.map((gap) => gap.commit))].map(lateReview),
+      ok
+        ? `OK: no gap in ${range}`
+        : `FAILED: ${count(gaps.length, "change")} in ${range} landed past the gate`,
+    ],
+  };
+}

@@ -1,0 +1,72 @@
+// What `init --team --with AGENT` adds: CI's key, and a policy under which only that key's reviews count.
+
+import { existsSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { CI_SIGNER } from "../ci/names.js";
+import type { Repository } from "../git/repository.js";
+import { runKeygen } from "../git/ssh-keygen.js";
+import { isSameName } from "../settings/people.js";
+import { PIN_FOLDER, type Rule, type Settings } from "../settings/settings.js";
+import { parseSigners } from "../settings/signers.js";
+import { invalidValue } from "../util/errors.js";
+import { makeFolder, readIfFile } from "../util/files.js";
+import { looseText } from "../util/input.js";
+import { ciKeyFile } from "./host/needs.js";
+import { type Rewrite, withLines } from "./init-files.js";
+
+const SIGNERS_FILE = `${PIN_FOLDER}/signers`;
+const TEAM_RULE: Rule = { paths: ["*"], reviewed_by: [CI_SIGNER], decided_by: ["role:write"] };
+
+const namesCi = (names: readonly string[]): boolean => names.some((name) => isSameName(name, CI_SIGNER));
+
+/** The settings to put in. A team's own rules come later, and so stand. */
+export function teamKeys({ allowed_signers, host_signers, rules }: Settings): Partial<Settings> {
+  const hasRule = rules.some((rule) => rule.decided_by?.some((name) => /^(?:role:|@)/i.test(name)));
+  return {
+    ...(allowed_signers === null && { allowed_signers: SIGNERS_FILE }),
+    ...(!namesCi(host_signers) && { host_signers: [...host_signers, CI_SIGNER] }),
+    ...(!hasRule && { rules: [TEAM_RULE, ...rules] }),
+  };
+}
+
+/** Where a team's own rules keep CI or the host's users out. */
+export function teamWarnings({ rules }: Settings): string[] {
+  return rules.flatMap(({ reviewed_by, decided_by }, index) => [
+    ...(reviewed_by && !namesCi(reviewed_by)
+      ? [`Rule ${index + 1} does not let ${CI_SIGNER} review, so CI cannot review a change to its files.`]
+      : []),
+    ...(decided_by?.every((name) => !/^(?:role:|@)/i.test(name))
+      ? [
+          `Rule ${index + 1} names no login or role, so a comment decides for its files only if the signers file has that @LOGIN beside the person's name.`,
+        ]
+      : []),
+  ]);
+}
+
+/** The key stays until the host has it, so a second `init` takes the same one. */
+async function publicKey(repo: Repository): Promise<string> {
+  const file = ciKeyFile(repo);
+  makeFolder(dirname(file));
+  const made = existsSync(file)
+    ? null
+    : await runKeygen(["-q", "-t", "ed25519", "-N", "", "-C", "", "-f", file]);
+  rmSync(`${file}.pub`, { force: true });
+  const { stdout, failure } = made?.failure ? made : await runKeygen(["-y", "-P", "", "-f", file]);
+  if (failure === null) return stdout.trim();
+  throw invalidValue(
+    "--team",
+    `needs a key for CI: ${failure}`,
+    "Install OpenSSH's client, and run the same command again.",
+  );
+}
+
+/** A key that the signers file has for CI already stays. */
+export async function signersWithCi(
+  repo: Repository,
+  { allowed_signers }: Settings,
+): Promise<[string, Rewrite]> {
+  const path = allowed_signers ?? SIGNERS_FILE;
+  const { signers } = parseSigners(looseText(readIfFile(join(repo.root, path)) ?? Buffer.alloc(0)));
+  const isListed = signers.some(({ names }) => namesCi(names));
+  return [path, withLines(isListed ? [] : [`${CI_SIGNER} ${await publicKey(repo)}`])];
+}
