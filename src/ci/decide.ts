@@ -8,13 +8,14 @@
 import { isOpenBlocker } from "../gate/rules/judged-finding.js";
 import { isEvidence } from "../ledger/lineage.js";
 import { whyNotApprover, whyNotDecider } from "../ledger/trust.js";
-import type { HostUser } from "../records/decisions/schema.js";
+import type { HostRole, HostUser } from "../records/decisions/schema.js";
 import { approveTarget } from "../review/decisions/approve.js";
 import { decideFinding } from "../review/decisions/decide-finding.js";
 import { overrideRecord } from "../review/decisions/override.js";
 import type { Envelope } from "../review/submit/envelope.js";
 import { hostUser, isNamed, type Person } from "../settings/people.js";
 import { hasCode } from "../util/errors.js";
+import { remember } from "../util/groups.js";
 import type { Clone } from "./clone.js";
 import type { Host, PullRequest, Pushes, Remark } from "./host.js";
 import { hasMark, replyMark } from "./marks.js";
@@ -39,11 +40,13 @@ interface Outcome {
 
 class Decisions {
   private pushes: Promise<Pushes> | undefined;
+  private readonly roles = new Map<string, Promise<HostRole | null>>();
 
   constructor(
     private readonly host: Host,
     private readonly clone: Clone,
     private readonly pull: PullRequest,
+    private readonly remarks: readonly Remark[],
     public standing: Standing,
   ) {}
 
@@ -59,7 +62,7 @@ class Decisions {
   private async whoWrote(
     remark: Remark,
   ): Promise<{ person: Person; user: HostUser & { authors: string[] } } | null> {
-    const role = await this.host.roleOf(remark);
+    const role = await remember(this.roles, remark.login, () => this.host.roleOf(remark));
     if (role === null) return null;
     const authors = (await this.pushed()).authors.map((login) => `@${login}`);
     const user = { login: remark.login, role, source: remark.url, authors };
@@ -127,12 +130,11 @@ class Decisions {
 
   /** Takes back the approvals that this person gave before. */
   private async withdraw(remark: Remark, rationale: string): Promise<Outcome> {
-    const own = this.standing.entries.filter(
-      (entry) =>
-        isEvidence(entry) &&
-        entry.record?.kind === "approval" &&
-        entry.record.terms.hostUser?.login === remark.login,
-    );
+    const later = new Set(this.remarks.filter(({ at }) => at > remark.at).map(({ url }) => url));
+    const own = this.standing.entries.filter(isEvidence).filter(({ record }) => {
+      const giver = record?.kind === "approval" && record.terms.hostUser;
+      return giver && giver.login === remark.login && !later.has(giver.source ?? "");
+    });
     const who = own.length > 0 && (await this.whoWrote(remark));
     if (!who) return {};
     const records: Envelope[] = [];
@@ -177,7 +179,7 @@ export async function decideAll(
   pull: PullRequest,
   remarks: readonly Remark[],
 ): Promise<Decided> {
-  const decisions = new Decisions(host, clone, pull, await standingOf(clone, pull));
+  const decisions = new Decisions(host, clone, pull, remarks, await standingOf(clone, pull));
   const decided: Omit<Decided, "standing"> = { records: [], replies: [], isAsked: false };
   for (const remark of remarks.filter((one) => !isOutdone(one, remarks))) {
     const { findings, entries } = decisions.standing;
@@ -195,7 +197,8 @@ export async function decideAll(
     const { reply, records = [] } = await decisions
       .carryOut(remark, request)
       .catch((error: unknown): Outcome => {
-        if (hasCode(error, "invalid_input", "empty_target")) return { reply: REPLIES.refused(error) };
+        if (hasCode(error, "invalid_input", "empty_target", "record_not_found", "wrong_state"))
+          return { reply: REPLIES.refused(error) };
         throw error;
       });
     if (reply) decided.replies.push({ to: remark, text: reply });

@@ -5,14 +5,14 @@ import { invalidValue } from "../util/errors.js";
 
 export const SET_UP = `This command is for the workflows that ${mention("init", { team: true, with: "AGENT" })} writes. ${mention("doctor")} checks the host's set-up.`;
 
-export function variable(name: string): string {
+export function variable(name: string, hint = SET_UP): string {
   const value = process.env[name];
   if (value?.trim()) return value;
-  throw invalidValue(name, "is not set", SET_UP);
+  throw invalidValue(name, "is not set", hint);
 }
 
-export function takeSecret(name: string): string {
-  const value = variable(name);
+export function takeSecret(name: string, hint = SET_UP): string {
+  const value = variable(name, hint);
   delete process.env[name];
   return value;
 }

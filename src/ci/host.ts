@@ -76,6 +76,8 @@ export interface Host {
   gitAccess: Record<string, string>;
   /** False where no comment starts a job, and the job's own outcome is the verdict. */
   actsOnComments: boolean;
+  /** A file's page is at this address, then its branch, then its path. */
+  filesUrl: string;
 
   pullRequest(number: number): Promise<PullRequest>;
   pushesTo(pull: PullRequest): Promise<Pushes>;

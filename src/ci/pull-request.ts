@@ -34,6 +34,9 @@ export interface Judged {
   review?: Omit<Ticket, "signer" | "seal">;
 }
 
+/** Anyone can comment, and each reply uses some of the token's hourly limit. */
+const MOST_REPLIES = 20;
+
 /** An answer is recorded even if the author has pushed since, or they could push whenever they fear one. */
 async function record(clone: Clone, { ticket, answer: { review } }: Answered): Promise<void> {
   if (!review) return;
@@ -77,8 +80,8 @@ async function judge(
     summaryOf(host, pull, stage, standing),
   ];
   await conversation.summarise(summary);
-  for (const { to, text } of replies) await conversation.reply(to, text);
   await conversation.showFindings(standing.findings);
+  for (const { to, text } of replies.slice(-MOST_REPLIES)) await conversation.reply(to, text);
   if (stage.is !== "review") return { pull, status, summary };
   const { goal, supersedes, baseCommit } = stage;
   const review = { number: pull.number, head: pull.head, base: pull.base, baseCommit, goal, supersedes };

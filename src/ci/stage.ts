@@ -10,7 +10,7 @@ import type { Standing } from "./standing.js";
 export type Stage =
   | Exclude<Due, { is: "none" }>
   | { is: "passed" | "draft" | "unasked" | "blocked" | "unapproved" | "uncovered" }
-  | { is: "failed"; why: string };
+  | { is: "unanswered" | "failed"; why: string };
 
 /** `failure` says why the review of this head, which this run was to make, is not there. */
 export function stageOf(
@@ -24,7 +24,7 @@ export function stageOf(
     return { is: pull.isDraft ? "draft" : "unasked" };
   }
   if (checked.ok) return { is: "passed" };
-  if (due.is === "review") return { is: "failed", why: failure ?? "" };
+  if (due.is === "review") return { is: "unanswered", why: failure ?? "" };
   if (due.is !== "none") return due;
   if (findings.some(isOpenBlocker)) return { is: "blocked" };
   const lacksMore = checked.files.some(({ status }) => !isPassing(status, false) && status !== "unapproved");
@@ -42,7 +42,8 @@ const STATUSES: Record<Stage["is"], [Status["state"], string]> = {
   overlap: ["failure", "It has commits that were blocked in another pull request"],
   steered: ["failure", "Its base changes the rules of the review"],
   uncovered: ["failure", "Some of it is not covered by a review"],
-  failed: ["error", "The review could not be made. Comment /review to try again"],
+  unanswered: ["error", "The AI reviewer gave no answer. Comment /review to try again"],
+  failed: ["error", "It could not be checked. Comment /review to try again"],
 };
 
 export function statusOf({ is }: Stage, blockers: number): Status {

@@ -21,7 +21,7 @@ export interface Standing {
   /** Its goal and that goal's follow-ups, as far as they have records. */
   goals: string[];
   entries: LedgerEntry[];
-  /** Its goals' findings, and any other that blocks it. The worst come first. */
+  /** Its goals' findings, and any other on its content. The worst come first. */
   findings: PlacedFinding[];
 }
 
@@ -59,8 +59,10 @@ export async function standingOf(clone: Clone, pull: PullRequest): Promise<Stand
     const last = goals.at(-1);
     // The gate leaves out a finding whose file has changed since, or is no longer in the change.
     const ofGoal = last ? (await judgeGoal(await viewOf(ledger, pull, last))).findings : [];
+    const isBeneath = ({ goal }: PlacedFinding): boolean =>
+      pull.base !== pull.target && numberIn(goal) !== pull.number;
     const all = [
-      ...checked.findings.filter((one) => numberIn(one.goal) === pull.number || isOpenBlocker(one)),
+      ...checked.findings.filter((one) => !isBeneath(one) || isOpenBlocker(one)),
       ...ofGoal.map((finding) => ({ ...finding, place: null })),
     ].filter(({ not_counted }) => !not_counted);
     // One id is one thread. Where two goals have it, the one that still blocks speaks.

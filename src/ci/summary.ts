@@ -4,10 +4,13 @@ import type { CheckedFile } from "../gate/checked.js";
 import type { PlacedFinding } from "../gate/findings/place.js";
 import { isPassing } from "../gate/rules/file-status.js";
 import { isOpenBlocker } from "../gate/rules/judged-finding.js";
+import { shortRefName } from "../git/refs.js";
 import { isEvidence } from "../ledger/lineage.js";
 import { verifiedName } from "../ledger/trust.js";
+import { ledgerBranchOf } from "../settings/settings.js";
 import { MAX_REVIEWS } from "../util/limits.js";
 import { code, inline, joinBlocks } from "../util/markdown.js";
+import { compareUtf8 } from "../util/paths.js";
 import { count, shorten, shortHash } from "../util/text.js";
 import { locationNow, stateWords } from "../views/browse/finding-words.js";
 import type { Host, PullRequest } from "./host.js";
@@ -19,6 +22,8 @@ import { numberIn, type Standing } from "./standing.js";
 const MOST_ITEMS = 15;
 const sentence = (text: string): string => inline(shorten(text, 250));
 const path = (text: string): string => code(shorten(text, 120));
+
+const urlPath = (text: string): string => text.split("/").map(encodeURIComponent).join("/");
 
 function section(title: string, items: readonly string[]): string | false {
   const more = items.length > MOST_ITEMS ? [`and ${items.length - MOST_ITEMS} more`] : [];
@@ -49,7 +54,7 @@ function uncoveredItem(
 }
 
 function nextSteps(host: Host, pull: PullRequest, stage: Stage, standing: Standing | undefined): string[] {
-  const { checked, entries = [], goals = [] } = standing ?? {};
+  const { checked, findings = [] } = standing ?? {};
   const retry = host.actsOnComments ? "comment `/review`" : "run a new pipeline";
   const failing =
     checked?.files.filter(({ status }) => !isPassing(status, false)).map((file) => file.path) ?? [];
@@ -73,6 +78,7 @@ function nextSteps(host: Host, pull: PullRequest, stage: Stage, standing: Standi
       return [
         "It comes from a fork, so someone with write access must comment `/review` to start the review, and again after each push. The author need do nothing.",
       ];
+    case "unanswered":
     case "failed":
       return [
         `This says nothing about the change, and no review was used. The cause: ${inline(shorten(stage.why, 1000))}`,
@@ -104,10 +110,8 @@ function nextSteps(host: Host, pull: PullRequest, stage: Stage, standing: Standi
     case "exhausted":
       return ["There is no fourth review, so a person now reads the change.", approve];
     case "blocked": {
-      const used = entries.filter(
-        ({ record }) => record?.kind === "review-report" && record.subject === goals.at(-1),
-      );
-      const left = MAX_REVIEWS - used.length;
+      const left =
+        MAX_REVIEWS - Math.max(...findings.filter(isOpenBlocker).map((one) => one.review_ordinal ?? 0));
       const fix = "Push a fix, or apply a suggestion in the browser.";
       const then =
         left > 0
@@ -148,11 +152,21 @@ function listsOf(stage: Stage, standing: Standing): (string | false)[] {
   ];
 }
 
+function reportLinks({ filesUrl }: Host, { entries, policy }: Standing): string | false {
+  const reports = entries.filter(isEvidence).filter(({ record }) => record?.kind === "review-report");
+  const folder = `${filesUrl}/${urlPath(shortRefName(ledgerBranchOf(policy.settings)))}`;
+  const inOrder = reports.toSorted((one, other) =>
+    compareUtf8(one.record?.reviewedAt ?? "", other.record?.reviewedAt ?? ""),
+  );
+  const links = inOrder.map((report, at) => `[${at + 1}](<${folder}/${urlPath(report.path)}>)`);
+  return links.length > 0 && `The reviews in full: ${links.slice(-MOST_ITEMS).join(", ")}.`;
+}
+
 /** There is no `standing` when the job failed before the gate had answered. */
 export function summaryOf(host: Host, pull: PullRequest, stage: Stage, standing?: Standing): string {
   const { description } = statusOf(stage, standing?.findings.filter(isOpenBlocker).length ?? 0);
   const [blocks, ...others] = standing && stage.is !== "review" ? listsOf(stage, standing) : [];
-  const waitsForPerson = !["passed", "review", "failed"].includes(stage.is);
+  const waitsForPerson = !["passed", "review", "unanswered", "failed"].includes(stage.is);
   return joinBlocks([
     `## Review: ${description.replace(/\. .*/, "")}`,
     `This is about ${code(shortHash(pull.head))}, going into ${path(pull.target)}.`,
@@ -163,5 +177,6 @@ export function summaryOf(host: Host, pull: PullRequest, stage: Stage, standing?
       !host.actsOnComments &&
       "No comment or approval starts a job here, so run a new pipeline after one.",
     ...others,
+    standing && reportLinks(host, standing),
   ]);
 }

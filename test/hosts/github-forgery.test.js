@@ -49,6 +49,7 @@ test("a change to the workflows, the pin, the settings and the signers is only r
 `;
   const own = ["sh", "-c", telltale(hub)];
   const lax = { ref: LEDGER, unreviewed_ok: ["*"], reviewers: { lenses: own, verifier: own, advisory: own } };
+  hub.propose("ann", "main", { [SETTINGS]: JSON.stringify(lax) });
   const pull = await opened(hub, "ann", "limit", {
     ...BUG,
     [REQUEST]: admin.read(REQUEST) + steals,
@@ -67,7 +68,7 @@ test("a change to the workflows, the pin, the settings and the signers is only r
   for (const secret of [MODEL_KEY, hub.signingKey.split("\n")[3]]) expect(published).not.toContain(secret);
 });
 
-test("a second pull request into another base gives no status for main, and no review under that base's rules", async () => {
+test("a second pull request into another base gives no status for master, and no review under that base's rules", async () => {
   const hub = await Github.open();
   const pull = await opened(hub, "ann", "limit", BUG);
   const own = ["sh", "-c", telltale(hub)];
@@ -119,7 +120,7 @@ test("an approval that is quicker than the review does not spare it, and one of 
 
   const upper = hub.propose("ann", "upper", { "src/wait.js": "x\n" }, { base: "limit" });
   const comment = hub.addRemark(upper, "bob", "/review approve Only wait.js.");
-  await hub.retarget(upper, "main");
+  await hub.retarget(upper, "master");
   expect([hub.replyTo(comment), hub.status(upper)]).toEqual([
     expect.stringContaining("changed after"),
     expect.stringMatching(/^failure/),

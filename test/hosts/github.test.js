@@ -1,5 +1,6 @@
 // The generated workflows, run by act against the stand-in.
 
+import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { BLOCKED, BUG, opened, PASSED, SOUND, tries } from "./support/changes.js";
 import { FILE, MODEL_KEY } from "./support/forge.js";
@@ -15,8 +16,9 @@ test("a change is blocked on its line, fixed in the browser, passed, merged and 
   expect(hub.summary(pull)).toMatch(
     /What blocks.*sixth try.*What happens next.*2 reviews left.*write access/s,
   );
-  const [{ about, env }] = hub.modelCalls();
-  expect([about, env.ANTHROPIC_API_KEY]).toEqual(["Limit the tries\n\nStops guessing.", MODEL_KEY]);
+  const [{ input, env }] = hub.modelCalls();
+  expect(input).toMatch(/## about\W+Limit the tries\W+Stops guessing/);
+  expect(env.ANTHROPIC_API_KEY).toBe(MODEL_KEY);
   expect(JSON.stringify(env)).not.toMatch(/PRIVATE KEY|token-\d|Authorization/);
   // Until it is recorded, nothing tells the author what the answer is.
   const ofReviewer = first.log.split("\n").filter((line) => line.includes("/Ask the agent"));
@@ -81,7 +83,7 @@ test("a wrong blocker is dismissed in its thread, by someone else with write acc
 
 test("a fork is reviewed once a writer asks, and only at the commit that they saw", async () => {
   const hub = await Github.open();
-  const pull = await opened(hub, "guest", "main", BUG, { isFork: true });
+  const pull = await opened(hub, "guest", "master", BUG, { isFork: true });
   const WAITING = expect.stringMatching(/^pending: Waiting for someone with write access/);
   expect([hub.status(pull), hub.summary(pull)]).toEqual([
     WAITING,
@@ -100,7 +102,7 @@ test("a fork is reviewed once a writer asks, and only at the commit that they sa
   expect((await hub.merge(pull)).ok).toBe(true);
 });
 
-test("each pull request of a stack is reviewed for what it adds, and one that moves to main needs no new review", async () => {
+test("each pull request of a stack is reviewed for what it adds, and one that moves to master needs no new review", async () => {
   const hub = await Github.open();
   const lower = await opened(hub, "ann", "lower", BUG);
   const upper = await opened(hub, "ann", "upper", { "src/wait.js": "x\n" }, { base: "lower" });
@@ -109,16 +111,19 @@ test("each pull request of a stack is reviewed for what it adds, and one that mo
     "none",
   ]);
 
+  const mending = await opened(hub, "bob", "mending", SOUND, { base: "lower" });
+  expect(hub.status(mending, "review-gate (refs/heads/lower)")).toBe(PASSED);
+
   // One of GitHub's own stacks lands whole, so what blocks beneath blocks here.
   hub.modelCalls();
-  await hub.changed(Object.assign(upper, { stack: "main" }), "edited");
+  await hub.changed(Object.assign(upper, { stack: "master" }), "edited");
   expect(hub.status(upper)).toBe(BLOCKED);
 
   await hub.say(lower, "bob", "/review accept sixth Six will do for now.");
   hub.land(lower);
   upper.desk.git("fetch", "-q");
-  upper.desk.git("rebase", "-q", "--onto", "origin/main", "HEAD~1");
-  await hub.retarget(Object.assign(hub.push(upper), { stack: undefined }), "main");
+  upper.desk.git("rebase", "-q", "--onto", "origin/master", "HEAD~1");
+  await hub.retarget(Object.assign(hub.push(upper), { stack: undefined }), "master");
   expect([hub.status(upper), hub.modelCalls()]).toEqual([PASSED, []]);
 });
 
@@ -130,7 +135,7 @@ test("a draft and a rebase cost no call, a bot's change is reviewed, and more wo
   expect([hub.status(pull), hub.modelCalls().length > 1]).toEqual([BLOCKED, true]);
 
   hub.land(hub.propose("ann", "other", { "README.md": "More.\n" }));
-  pull.desk.git("pull", "-q", "--rebase", "origin", "main");
+  pull.desk.git("pull", "-q", "--rebase", "origin", "master");
   await hub.changed(hub.push(pull));
   expect([hub.status(pull), hub.modelCalls()]).toEqual([BLOCKED, []]);
 
@@ -205,7 +210,10 @@ test("a model that is down gives a check that says how to retry, and uses no rev
   const hub = await Github.open();
   hub.setModel("down");
   const pull = await opened(hub, "ann", "limit", BUG);
-  expect([hub.status(pull), hub.signed()]).toEqual([expect.stringMatching(/^error: .*Comment \/review/), []]);
+  expect([hub.status(pull), hub.signed()]).toEqual([
+    expect.stringMatching(/^error: .*reviewer gave no answer. Comment \/review/),
+    [],
+  ]);
   expect(hub.summary(pull)).toMatch(/no review was used.*Invalid API key.*comment `\/review`/s);
   hub.setModel("");
   await hub.say(pull, "ann", "/review");
@@ -219,8 +227,11 @@ test("a model that is down gives a check that says how to retry, and uses no rev
 });
 
 test("the Approve button is an approval of that content, which a rule can ask for and its giver can take back", async () => {
-  const settings = { rules: [{ paths: ["src/"], approvals: 1 }] };
-  const hub = await Github.open({ files: { ".review-report.json": JSON.stringify(settings) } });
+  const hub = await Github.open();
+  const settings = JSON.parse(hub.admin.read(".review-report.json"));
+  settings.rules.push({ paths: ["src/"], approvals: 1 });
+  hub.admin.commit({ ".review-report.json": JSON.stringify(settings) });
+  hub.admin.git("push", "-q");
   const pull = await opened(hub, "ann", "limit", SOUND);
   const WAITING = "pending: Waiting for approval";
   expect([hub.status(pull), hub.summary(pull)]).toEqual([
@@ -232,7 +243,10 @@ test("the Approve button is an approval of that content, which a rule can ask fo
   expect([hub.status(pull), hub.summary(pull)]).toEqual([PASSED, expect.stringContaining("`@bob` approved")]);
   await hub.press(pull, "bob", "CHANGES_REQUESTED");
   expect(hub.status(pull)).toBe(WAITING);
-  await hub.press(pull, "bob");
+  // That press is still his last, and must not take back what he says afterwards.
+  hub.addRemark(pull, "bob", "", { state: "CHANGES_REQUESTED", commit: pull.head });
+  await hub.say(pull, "bob", "/review approve It is right after all.");
+  await hub.say(pull, "ann", "/review");
   expect(hub.status(pull)).toBe(PASSED);
 });
 
@@ -249,7 +263,7 @@ test("text stays text, and a rate limit, a lost reply and a line outside the dif
     { route: /POST .*pulls\/1\/comments/, fault: "lost" },
     { route: /POST .*pulls\/1\/comments/, fault: "down" },
   );
-  const pull = await opened(hub, "ann", "$(touch${IFS}hacked);`x`", files, { title: `::error::${hostile}` });
+  const pull = await opened(hub, "ann", "$(id>hacked);`x`", files, { title: `::error::${hostile}` });
   expect([hub.status(pull), hub.faults], hub.log).toEqual(["failure: Blocked by 3 findings", []]);
   expect(
     hub
@@ -264,15 +278,15 @@ test("text stays text, and a rate limit, a lost reply and a line outside the dif
 
 test("a change that lands past the gate fails the proof, and the way on that it names closes the gap", async () => {
   const hub = await Github.open();
-  expect((await hub.pushed({ before: hub.origin.head("main~1"), after: hub.adopted })).ok).toBe(true);
+  expect((await hub.pushed({ before: hub.origin.head("master~1"), after: hub.adopted })).ok).toBe(true);
   const range = hub.land(hub.propose("admin", "hotfix", SOUND));
   const { ok, log } = await hub.pushed(range);
   expect([ok, log]).toEqual([false, expect.stringContaining(`Gap: ${FILE} is unreviewed`)]);
 
-  const [, push, branch, base] = /run `git (push .*?)`, and open a pull request from (\S+) into (\S+)\./.exec(
+  const [, push, branch, base] = /run `(git push .*?)`, and open a pull request from (\S+) into (\S+)\./.exec(
     log,
   );
-  hub.origin.clone().git(...push.split(" "));
+  execFileSync("sh", ["-c", push], { cwd: hub.origin.clone().dir, stdio: "pipe" });
   const pull = await opened(hub, "admin", branch, null, { base, from: branch });
   expect(hub.status(pull, `review-gate (refs/heads/${base})`), hub.log).toBe(PASSED);
   const { json } = await hub.origin.clone().run("coverage", "--since", hub.adopted);

@@ -20,6 +20,7 @@ const repository = z.object({ id: z.number(), pushed_at: z.string().nullable() }
 
 const pullForm = z.object({
   state: z.string(),
+  created_at: z.string(),
   draft: z.boolean().optional(),
   title: z.string(),
   body: z.string().nullable(),
@@ -56,20 +57,24 @@ async function pullRequest(api: GithubApi, number: number): Promise<PullRequest>
   };
 }
 
-/** What has happened to a branch since it was last made, the newest first. */
-async function activityOn(api: GithubApi, name: string): Promise<z.infer<typeof activityForm>[]> {
+/** What has happened to a branch, the newest first. An earlier branch of that name, from before `openedAt`, is left out. */
+async function activityOn(
+  api: GithubApi,
+  name: string,
+  openedAt: string,
+): Promise<z.infer<typeof activityForm>[]> {
   const all = await api.list("GET /activity", activityForm, { ref: `refs/heads/${name}` });
-  const made = all.findIndex(({ activity_type }) => activity_type === "branch_creation");
+  const made = all.findIndex((one) => one.activity_type === "branch_creation" && one.timestamp <= openedAt);
   return made < 0 ? all : all.slice(0, made + 1);
 }
 
 /** A commit's dates are its author's word, and an approval's commit moves with a rebase. So the times are GitHub's own. */
 async function pushesTo(api: GithubApi, pull: PullRequest, defaultBranch: string): Promise<Pushes> {
-  const pushes = pull.isFork ? [] : await activityOn(api, pull.branch);
-  const { head } = await readPull(api, pull.number);
+  const { head, created_at: openedAt } = await readPull(api, pull.number);
+  const pushes = pull.isFork ? [] : await activityOn(api, pull.branch, openedAt);
   // For a fork, and while the list lags behind, the last push to any of its branches stands in.
   const pushedAt = pushes[0]?.after === pull.head ? pushes[0].timestamp : head.repo?.pushed_at;
-  const ofBase = pull.base === defaultBranch ? [] : await activityOn(api, pull.base);
+  const ofBase = pull.base === defaultBranch ? [] : await activityOn(api, pull.base, openedAt);
   const rewound = ofBase.find(({ activity_type }) => /^(?:force_push|branch_creation)$/.test(activity_type));
   const retargeted = await listOfPull(
     api,
@@ -123,6 +128,7 @@ export async function github(): Promise<Host> {
     defaultBranch,
     gitAccess: gitAccess(server, "x-access-token", token),
     actsOnComments: true,
+    filesUrl: `${server}/${project}/blob`,
     pullRequest: (number) => pullRequest(api, number),
     pushesTo: (pull) => pushesTo(api, pull, defaultBranch),
     remarksOn: ({ number }) => remarksOnGithub(api, number),

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import * as z from "zod";
 import type { HostRole } from "../../records/decisions/schema.js";
-import { gitAccess, takeSecret, variable } from "../environment.js";
+import { gitAccess, SET_UP, takeSecret, variable } from "../environment.js";
 import type { Host, HostEvent, PullRequest, Remark, Thread } from "../host.js";
 import { GITLAB_TOKEN, TICKET, TICKET_FILE } from "../names.js";
 import { type GitlabApi, gitlabApi } from "./gitlab-api.js";
@@ -103,7 +103,8 @@ async function remarksOn(api: GitlabApi, pull: PullRequest, ids: Map<string, num
 
 /** The job that holds the model's key has only its own token, which can read a merge request. */
 export function gitlab(isReviewer: boolean): Host {
-  const token = takeSecret(isReviewer ? "CI_JOB_TOKEN" : GITLAB_TOKEN);
+  const inFork = `A fork's pipeline has no keys, so a member must comment /review, and run one in the project itself. ${SET_UP}`;
+  const token = takeSecret(isReviewer ? "CI_JOB_TOKEN" : GITLAB_TOKEN, inFork);
   const project = process.env.CI_MERGE_REQUEST_PROJECT_ID || variable("CI_PROJECT_ID");
   const api = gitlabApi(
     variable("CI_API_V4_URL"),
@@ -122,6 +123,7 @@ export function gitlab(isReviewer: boolean): Host {
     defaultBranch,
     gitAccess: gitAccess(variable("CI_SERVER_URL"), isReviewer ? "gitlab-ci-token" : "oauth2", token),
     actsOnComments: false,
+    filesUrl: `${process.env.CI_MERGE_REQUEST_PROJECT_URL}/-/blob`,
     async pullRequest(number) {
       const found = await api.call(`GET ${at({ number })}`, requestForm);
       return {

@@ -4,6 +4,7 @@ import type { GithubApi } from "../../ci/hosts/github-api.js";
 import { unless } from "../../ci/hosts/http.js";
 import { CI_KEY, ENVIRONMENT, GATE_STATUS } from "../../ci/names.js";
 import { REQUEST_WORKFLOW, REVIEW_WORKFLOW_FILES } from "../../settings/settings.js";
+import { spell } from "../../util/commands/spell.js";
 import { commandLine, shellWord } from "../../util/text.js";
 import type { HostSetUp, Need } from "./needs.js";
 
@@ -85,6 +86,13 @@ export function githubNeeds({
     deployment_branch_policy: z.object({ custom_branch_policies: z.boolean() }).nullish(),
   });
   return [
+    {
+      fault: `The host's default branch is not ${defaultBranch}.`,
+      wayOn: { command: `git remote set-head origin --auto && ${spell("init", { upgrade: true })}` },
+      isUsual: true,
+      isMet: async (api) =>
+        (await api.call("GET", z.object({ default_branch: z.string() }))).default_branch === defaultBranch,
+    },
     {
       fault: `The environment ${ENVIRONMENT} is missing, or any branch may use its secrets.`,
       wayOn: ghApi("PUT", OF_ENVIRONMENT, {

@@ -6,9 +6,9 @@ import { readRequest } from "../../support/request.js";
 
 const folder = process.argv[2];
 const input = readFileSync(0, "utf8");
-const { role, snapshot_hash, files = [], candidates = [], must_answer = [], about } = readRequest(input);
+const { role, snapshot_hash, files = [], candidates = [], must_answer = [] } = readRequest(input);
 const state = () => (existsSync(join(folder, "state")) ? readFileSync(join(folder, "state"), "utf8") : "");
-appendFileSync(join(folder, "calls"), `${JSON.stringify({ role, about, env: process.env })}\n`);
+appendFileSync(join(folder, "calls"), `${JSON.stringify({ role, input, env: process.env })}\n`);
 while (state() === "hold") await sleep(50);
 
 /** `BUG ID: TEXT` has that id and text. With `at PLACE` before the colon, the finding cites that. */

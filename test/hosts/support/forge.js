@@ -52,7 +52,10 @@ export class Forge {
     await forge.listen();
     forge.admin = Repo.init();
     forge.admin.commit({ "SPEC.md": "Five tries.\n", [FILE]: "// Tries\nlet tries;\n", ...files });
+    // With no `main`, an author can push one, which no command may then take for the default branch.
+    forge.admin.git("branch", "-m", "master");
     forge.origin = forge.admin.publish();
+    forge.origin.git("symbolic-ref", "HEAD", "refs/heads/master");
     for (const key of ["uploadpack.allowAnySHA1InWant", "http.receivepack"])
       forge.origin.git("config", key, "true");
     const keepsLedger = `[ "$1" != refs/heads/${LEDGER} ] || [ -z "$(echo "$2" | tr -d 0)" ] || git merge-base --is-ancestor "$2" "$3"`;
@@ -131,15 +134,15 @@ export class Forge {
   }
 
   /** Someone's clone, on a new branch. */
-  desk(login, branch, from = "origin/main") {
+  desk(login, branch, from = "origin/master") {
     const desk = this.origin.clone();
     desk.git("config", "user.email", `${login}@example.invalid`);
-    desk.git("switch", "-q", "--no-track", "-c", branch, from);
+    desk.git("switch", "-q", "--no-track", "-C", branch, from);
     return desk;
   }
 
   /** Opens a pull request with one commit. `desk` is its author's clone. */
-  propose(login, branch, files, { base = "main", from = base, title = "Limit the tries", ...more } = {}) {
+  propose(login, branch, files, { base = "master", from = base, title = "Limit the tries", ...more } = {}) {
     const desk = this.desk(login, branch, `origin/${from}`);
     const pull = { number: this.pulls.length + 1, login, branch, base, title, body: "", isOpen: true, desk };
     this.pulls.push(Object.assign(pull, { retargets: [], ...more }));
@@ -209,10 +212,10 @@ export class Forge {
 
   /** Lands it, whatever its verdict, and deletes its branch. */
   land(pull) {
-    const before = this.origin.head("main");
+    const before = this.origin.head("master");
     const after = this.squashed(pull, before);
-    this.origin.git("update-ref", "refs/heads/main", after);
-    this.origin.git("update-ref", "-d", `refs/heads/${pull.branch}`);
+    this.origin.git("update-ref", "refs/heads/master", after);
+    if (!pull.isFork) this.origin.git("update-ref", "-d", `refs/heads/${pull.branch}`);
     pull.isOpen = false;
     return { before, after };
   }

@@ -17,6 +17,7 @@ function pullReply(hub, pull) {
   const pushed_at = hub.pushes.find((push) => push.pull === pull || (!pull.isFork && !push.pull.isFork)).at;
   return {
     number: pull.number,
+    created_at: hub.pushes.findLast((push) => push.pull === pull).at,
     state: pull.isOpen ? "open" : "closed",
     draft: pull.isDraft ?? false,
     title: pull.title,
@@ -51,6 +52,7 @@ function environment({ settings }, name) {
 
 /** Each is `[route, permission, handler]`. A handler gets the stand-in, the path's values, the body and the query. */
 const ROUTES = [
+  ["GET ", "metadata", () => ({ default_branch: "master" })],
   [
     "GET /pulls/{pull_number}",
     "pull-requests",
@@ -182,7 +184,7 @@ const ROUTES = [
   [
     "GET /actions/workflows/{workflow_id}",
     "administration",
-    (hub, [name]) => (hub.workflowsAt("main").has(name) ? { state: "active" } : notFound()),
+    (hub, [name]) => (hub.workflowsAt("master").has(name) ? { state: "active" } : notFound()),
   ],
   [
     "POST /rulesets",

@@ -7,7 +7,7 @@ import { payload } from "./description.js";
 import { Forge, MODEL_KEY, run } from "./forge.js";
 import { answerGithub, BOT } from "./github-api.js";
 
-const repository = { default_branch: "main", full_name: "team/app" };
+const repository = { default_branch: "master", full_name: "team/app" };
 const ADMIN_TOKEN = "the-token-of-the-admin";
 
 function starts({ on }, name, event) {
@@ -28,7 +28,7 @@ export class Github extends Forge {
     needs("act");
     await this.init();
     const secrets = { REVIEW_REPORT_CI_KEY: "set", ANTHROPIC_API_KEY: "set" };
-    this.settings.environments["review-report"] = { policies: [{ name: "main" }], secrets };
+    this.settings.environments["review-report"] = { policies: [{ name: "master" }], secrets };
   }
 
   /** The environment of an administrator who has signed `gh` in. */
@@ -136,16 +136,17 @@ export class Github extends Forge {
     const env = { ...this.jobEnvironment(), ACT_DISABLE_VERSION_CHECK: "1" };
     const ran = await run("act", args, { cwd: folder.dir, env });
     this.tokens.delete(token);
-    this.log += ran.log;
-    return { ...ran, artifacts: new Repo(folder.path("artifacts")) };
+    const log = ran.log.replace(/^(?!.*(?:\] +\| |Failure|^Error)).*\n/gm, "");
+    this.log += log;
+    return { ok: ran.ok, log, artifacts: new Repo(folder.path("artifacts")) };
   }
 
   /** An event whose workflows come from the default branch. Gives the last run. */
   async onDefault(name, event) {
-    const [commit, runs] = [this.origin.head("main"), []];
+    const [commit, runs] = [this.origin.head("master"), []];
     for (const text of this.workflowsAt(commit).values())
       if (starts(parse(text), name, event))
-        runs.push(await this.runWorkflow(text, name, event, { ref: "refs/heads/main", commit }));
+        runs.push(await this.runWorkflow(text, name, event, { ref: "refs/heads/master", commit }));
     return runs.at(-1);
   }
 
@@ -156,7 +157,7 @@ export class Github extends Forge {
       const workflow = parse(text);
       if (!starts(workflow, name, event)) continue;
       // Until someone edits it, that one does nothing.
-      if (text !== this.workflowsAt("main").get(file) || this.runsEveryWorkflow)
+      if (text !== this.workflowsAt("master").get(file) || this.runsEveryWorkflow)
         last = await this.runWorkflow(text, name, event, { ref, commit });
       const display_title = (workflow["run-name"] ?? "").replace(
         /\$\{\{ github.event.pull_request.number \|\| '(.*)' \}\}/,
@@ -223,8 +224,8 @@ export class Github extends Forge {
 
   /** Puts pull requests in the merge queue, and gives the last entry. */
   async enqueue(...pulls) {
-    const head = pulls.reduce((onto, pull) => this.squashed(pull, onto), "main");
-    const branch = `gh-readonly-queue/main/pr-${pulls.at(-1).number}-${head}`;
+    const head = pulls.reduce((onto, pull) => this.squashed(pull, onto), "master");
+    const branch = `gh-readonly-queue/master/pr-${pulls.at(-1).number}-${head}`;
     this.origin.git("update-ref", `refs/heads/${branch}`, head);
     await this.onBranch(
       "merge_group",
@@ -236,7 +237,7 @@ export class Github extends Forge {
 
   /** Gives the run that proves it. */
   pushed(range) {
-    return this.onDefault("push", payload("push", { repository, ref: "refs/heads/main", ...range }));
+    return this.onDefault("push", payload("push", { repository, ref: "refs/heads/master", ...range }));
   }
 
   merge(pull) {
