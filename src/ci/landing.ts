@@ -1,11 +1,12 @@
 // Commits that are about to land, in a merge queue, and those that have. Both are judged as `coverage` will judge them.
 
+import { lateReviewInCi } from "../audit/coverage/closing-reviews.js";
 import { getCoverage } from "../audit/coverage/coverage.js";
 import { checkEachCommit } from "../audit/each-commit.js";
 import { firstParents } from "../git/history.js";
 import { policyAt } from "../settings/policy.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
-import { commandLine, count, shortHash } from "../util/text.js";
+import { count, shortHash } from "../util/text.js";
 import { type Clone, onRemote } from "./clone.js";
 import type { Host, HostEvent, Status } from "./host.js";
 
@@ -54,19 +55,6 @@ function baselineOf(clone: Clone, before: string, commit: string): Promise<strin
   });
 }
 
-/** Only CI's reviews count, and it reviews pull requests. So a gap is closed by one that has just that commit. */
-function lateReview(commit: string): string {
-  const name = `late-${shortHash(commit)}`;
-  const push = commandLine([
-    "git",
-    "push",
-    "origin",
-    `${commit}:refs/heads/${name}`,
-    `${commit}~1:refs/heads/${name}-base`,
-  ]);
-  return `To have ${shortHash(commit)} reviewed now, run \`${push}\`, and open a pull request from ${name} into ${name}-base. Close it once it passes.`;
-}
-
 export async function proveLanded(
   clone: Clone,
   { before, commit }: HostEvent & { kind: "push" },
@@ -84,7 +72,7 @@ export async function proveLanded(
         (gap) =>
           `Gap: ${gap.path} is ${gap.status} in ${shortHash(gap.commit)}, by ${gap.author}: ${gap.subject}`,
       ),
-      ...[...new Set(gaps.map((gap) => gap.commit))].map(lateReview),
+      ...[...new Set(gaps.map((gap) => gap.commit))].map(lateReviewInCi),
       ok
         ? `OK: no gap in ${range}`
         : `FAILED: ${count(gaps.length, "change")} in ${range} landed past the gate`,

@@ -55,7 +55,7 @@ function packedCommand(): Buffer {
     .sort()
     .map((name) => ({ name: `package/dist/cli/${name}`, data: readFileSync(join(folder, name)) }));
   const entries = [{ name: "package/package.json", data: JSON.stringify(manifest, null, 2) }, ...files];
-  return gzipSync(createTar(entries, { attrs: { mode: "755", mtime: 0, uid: 0, gid: 0 } }), { level: 9 });
+  return gzipSync(createTar(entries, { attrs: { mode: "755", mtime: 0, uid: 0, gid: 0 } }));
 }
 
 /** `source` is what `--package` gave. It must name something that cannot change afterwards. */

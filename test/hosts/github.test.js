@@ -283,6 +283,10 @@ test("a change that lands past the gate fails the proof, and the way on that it 
   const { ok, log } = await hub.pushed(range);
   expect([ok, log]).toEqual([false, expect.stringContaining(`Gap: ${FILE} is unreviewed`)]);
 
+  const warned = (await hub.origin.clone().run("coverage", "--since", hub.adopted)).json.warnings.find(
+    (one) => one.startsWith("If CI"),
+  );
+  expect(log).toContain(warned.replace("If CI holds the key: ", ""));
   const [, push, branch, base] = /run `(git push .*?)`, and open a pull request from (\S+) into (\S+)\./.exec(
     log,
   );

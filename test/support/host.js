@@ -1,4 +1,5 @@
 // A stand-in for a code host. It keeps a repository, and runs the shell steps of the workflows that `init` writes.
+
 import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
@@ -6,6 +7,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { parse } from "yaml";
+import { jobEnvironment } from "./job.js";
 import { needs } from "./programs.js";
 import { Repo, scratch } from "./repo.js";
 
@@ -21,22 +23,6 @@ function bash(script, cwd, env) {
       (error, log) => done({ ok: !error, log }),
     );
   });
-}
-
-/** A job starts with no account, no registry, and no review-report that works. */
-function jobEnvironment() {
-  const home = new Repo(scratch()).put({ "bin/.keep": "" });
-  symlinkSync("/bin/false", home.path("bin/review-report"));
-  return {
-    PATH: `${home.path("bin")}:${process.env.PATH}`,
-    HOME: home.dir,
-    TMPDIR: home.dir,
-    GIT_CONFIG_NOSYSTEM: "1",
-    // Each job installs the tool anew, so its compiled code would be saved for nothing.
-    NODE_DISABLE_COMPILE_CACHE: "1",
-    npm_config_offline: "true",
-    npm_config_update_notifier: "false",
-  };
 }
 
 /** GitHub's expressions, as far as the workflow uses them. Their operators are also JavaScript's. */

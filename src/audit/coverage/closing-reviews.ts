@@ -23,7 +23,7 @@ import { spell } from "../../util/commands/spell.js";
 import { addTo } from "../../util/groups.js";
 import { MOST_FILES_NAMED } from "../../util/limits.js";
 import { sortedUnique } from "../../util/paths.js";
-import { shortHash } from "../../util/text.js";
+import { commandLine, shortHash } from "../../util/text.js";
 import type { Release } from "./release.js";
 
 /** One command that closes gaps. */
@@ -166,4 +166,17 @@ export async function closingReviews(
     (left, right) => kinds.indexOf(left.kind) - kinds.indexOf(right.kind),
   );
   return { closings, closingOf };
+}
+
+/** Where CI holds the key, it reviews only pull requests. So a gap is closed by one that has just that commit. */
+export function lateReviewInCi(commit: string): string {
+  const name = `late-${shortHash(commit)}`;
+  const push = commandLine([
+    "git",
+    "push",
+    "origin",
+    `${commit}:refs/heads/${name}`,
+    `${commit}~1:refs/heads/${name}-base`,
+  ]);
+  return `To have ${shortHash(commit)} reviewed now, run \`${push}\`, and open a pull request from ${name} into ${name}-base. Close it once it passes.`;
 }

@@ -184,6 +184,10 @@ export function checkChange(options: CheckOptions = {}): Promise<Checked> {
     const onlySigned = `Only records signed by a key in ${ledger.settings.allowed_signers} count here. Fetch the anchors with ${mention("sync")}, or sign your own unsigned ones with \`${signAgainCommand(base.name)}\`.`;
     if (ledger.settings.allowed_signers !== null && !namesPeople(ledger.settings) && !ok)
       warnings.push(onlySigned);
+    if (ledger.settings.host_signers.length > 0 && !ok && !ledger.key)
+      warnings.push(
+        `If CI holds the key, push this branch and open a pull request, where it reviews and people decide. ${mention("sync")} then brings those records here.`,
+      );
     // Records from elsewhere are worth fetching when none here speaks of the change.
     const unseen = unseenWarnings(ledger, ok || records.length > 0);
     warnings.push(

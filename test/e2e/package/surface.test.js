@@ -9,8 +9,8 @@ import { jsonKeyLines } from "../../support/surface/json-keys.js";
 const SNAPSHOT = join(PROJECT, "test/fixtures/surface.txt");
 const HINT =
   "If this change is meant, run `UPDATE_SURFACE=1 npx vitest run surface`, and commit the snapshot";
-/** These speak the protocol of Git or of an agent. */
-const PRINT_NO_JSON = ["mcp", "hooks pre-push", "hooks post-push", "hooks stop"];
+/** These speak the protocol of Git, of an agent or of a host. */
+const PRINT_NO_JSON = ["ci", "mcp", "hooks pre-push", "hooks post-push", "hooks stop"];
 
 test("flags, JSON keys and exit codes are exactly those of the snapshot", async () => {
   const [flags, keys] = await Promise.all([flagLines(), jsonKeyLines()]);

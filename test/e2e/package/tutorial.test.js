@@ -35,7 +35,7 @@ function project() {
   return repo;
 }
 
-test("the README leads from an agent's review, through init --pull-requests, to a proved release", () => {
+test("the README leads from an agent's review, to a proved release and a team's set-up", () => {
   const repo = project();
   const { lens, ...sixthTry } = finding({
     evidence: "The limit is 6; SPEC.md says five.",
@@ -51,9 +51,8 @@ test("the README leads from an agent's review, through init --pull-requests, to 
   follow([review]);
   repo.commit({ "src/limit.js": "export const tries = 5;\n" });
   staff.plan({});
-  follow([...again, ...readme("Require it on every pull request")]);
-  repo.commit({}, "Adopt review-report");
-  follow(readme("Prove a release"));
+  follow([...again, ...readme("Prove a release"), ...readme("Have every pull request reviewed")]);
+  expect(repo.has(".github/workflows/review-report-ci.yml")).toBe(true);
   expect(repo.git("show", "v1.0.0:src/limit.js")).toContain("tries = 5");
 });
 

@@ -1,11 +1,11 @@
 // What both stand-in hosts share: a repository served over HTTP on loopback, its people, and its pull requests.
+
 import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import which from "which";
+import { jobEnvironment } from "../../support/job.js";
 import { needs } from "../../support/programs.js";
 import { PROJECT, Repo, scratch, setHook } from "../../support/repo.js";
 
@@ -79,25 +79,12 @@ export class Forge {
       for (const one of [server, local]) one.close().closeAllConnections();
       if (this.violations.length > 0) throw new Error(this.violations.join("\n"));
     });
-    const agent = [process.execPath, join(PROJECT, "test/hosts/support/agent.js"), this.folder.dir].join(" ");
-    const npm = readFileSync(join(PROJECT, "test/hosts/support/npm.sh"), "utf8");
-    const variables = `REAL_NPM=${which.sync("npm")} AGENT='${agent}' INSTALLS=${process.env.TEST_SANDBOX}`;
-    this.folder.put({ "bin/.keep": "" });
-    writeFileSync(this.folder.path("bin/npm"), npm.replace("\n", `\n${variables}\n`), { mode: 0o755 });
   }
 
-  /** A job starts with no account, no registry and no agent. */
   jobEnvironment() {
-    const home = scratch();
-    return {
-      PATH: this.folder.path("bin") + delimiter + process.env.PATH,
-      HOME: home,
-      TMPDIR: home,
-      GIT_CONFIG_NOSYSTEM: "1",
-      GIT_TERMINAL_PROMPT: "0",
-      npm_config_offline: "true",
-      npm_config_update_notifier: "false",
-    };
+    return jobEnvironment(
+      [process.execPath, join(PROJECT, "test/hosts/support/agent.js"), this.folder.dir].join(" "),
+    );
   }
 
   /** Runs `init`, commits and publishes as it says, and gives what it said. */

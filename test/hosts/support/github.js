@@ -25,7 +25,7 @@ export class Github extends Forge {
   log = "";
 
   async adopt() {
-    needs("act");
+    needs("act", "curl");
     await this.init();
     const secrets = { REVIEW_REPORT_CI_KEY: "set", ANTHROPIC_API_KEY: "set" };
     this.settings.environments["review-report"] = { policies: [{ name: "master" }], secrets };

@@ -6,7 +6,7 @@ case "$*" in
     program="$(dirname "$(command -v review-report)")/claude"
     printf '#!/bin/sh\nexec %s\n' "$AGENT" > "$program"
     chmod +x "$program" ;;
-  *)
+  *./package.tgz)
     installed="$INSTALLS/pin-$(sha256sum < package.tgz | cut -c 1-20)"
     if [ ! -e "$installed" ]; then
       own=$(mktemp -d "$installed.XXXXXX")
@@ -16,4 +16,5 @@ case "$*" in
     fi
     mkdir -p bin
     ln -s "$installed/bin/review-report" bin/review-report ;;
+  *) exec "$REAL_NPM" "$@" ;;
 esac
