@@ -5,7 +5,7 @@
  * approval is then not recorded, and she is told so.
  */
 
-import { isOpenBlocker } from "../gate/rules/judged-finding.js";
+import { isOpenBlocker, type JudgedFinding } from "../gate/rules/judged-finding.js";
 import { isEvidence } from "../ledger/lineage.js";
 import { whyNotApprover, whyNotDecider } from "../ledger/trust.js";
 import type { HostRole, HostUser } from "../records/decisions/schema.js";
@@ -21,7 +21,7 @@ import type { Host, PullRequest, Pushes, Remark } from "./host.js";
 import { hasMark, replyMark } from "./marks.js";
 import { REPLIES } from "./replies.js";
 import { type Request, requestIn } from "./requests.js";
-import { goalName, type Standing, standingOf, targetOf } from "./standing.js";
+import { goalName, numberIn, type Standing, standingOf, targetOf } from "./standing.js";
 
 export interface Decided {
   standing: Standing;
@@ -59,12 +59,23 @@ class Decisions {
     return (commit === undefined || commit === this.pull.head) && (await this.pushed()).lastAt < at;
   }
 
+  /** A finding may be of another pull request, as in a stack. Its authors must not decide about it from here. */
+  private async authorsOf(findings: readonly JudgedFinding[]): Promise<string[]> {
+    const logins = [...(await this.pushed()).authors];
+    for (const number of new Set(findings.flatMap(({ goal }) => numberIn(goal) ?? [])))
+      if (number !== this.pull.number)
+        logins.push(...(await this.host.pushesTo(await this.host.pullRequest(number))).authors);
+    return [...new Set(logins)].map((login) => `@${login}`);
+  }
+
+  /** `about` has the findings that their decision would close. */
   private async whoWrote(
     remark: Remark,
+    about: readonly JudgedFinding[] = [],
   ): Promise<{ person: Person; user: HostUser & { authors: string[] } } | null> {
     const role = await remember(this.roles, remark.login, () => this.host.roleOf(remark));
     if (role === null) return null;
-    const authors = (await this.pushed()).authors.map((login) => `@${login}`);
+    const authors = await this.authorsOf(about);
     const user = { login: remark.login, role, source: remark.url, authors };
     return { person: hostUser(this.standing.policy.keys, user), user };
   }
@@ -86,7 +97,7 @@ class Decisions {
     if (!finding) return { reply: REPLIES.noSuchFinding(request.id, findings) };
     if (finding.state !== "open") return { reply: REPLIES.closedAlready(finding) };
     const paths = finding.file === null ? this.changedPaths() : [finding.file];
-    const who = await this.whoWrote(remark);
+    const who = await this.whoWrote(remark, [finding]);
     const refusal = { reply: REPLIES.mayNotDecide(remark, policy, paths) };
     if (!who || whyNotDecider(policy, who.person, paths, who.user.authors)) return refusal;
     if (Date.parse(finding.raised_at) > remark.at) return { reply: REPLIES.reviewedSince };
@@ -107,10 +118,10 @@ class Decisions {
     const { findings, policy, goals } = this.standing;
     // The host itself shows that a press of its button is out of date.
     if (!(await this.isOfThisContent(remark))) return remark.button ? {} : { reply: REPLIES.pushedSince };
-    const who = await this.whoWrote(remark);
+    const blockers = findings.filter(isOpenBlocker);
+    const who = await this.whoWrote(remark, blockers);
     const refusal = { reply: REPLIES.mayNotDecide(remark, policy, this.changedPaths()) };
     if (!who || whyNotApprover(policy, who.person, this.changedPaths(), who.user.authors)) return refusal;
-    const blockers = findings.filter(isOpenBlocker);
     if (blockers.some(({ raised_at }) => Date.parse(raised_at) > remark.at))
       return { reply: REPLIES.reviewedSince };
     const target = targetOf(this.pull, goals.at(-1) ?? goalName(this.pull.number, 0));

@@ -1,5 +1,7 @@
 // What an author with write access tries, to turn the check green or to reach a secret.
+
 import { expect, test } from "vitest";
+import { readTicket, seal } from "../../src/ci/ticket.ts";
 import { keyOf, publicKeyOf, SIGNERS } from "../support/keys.js";
 import { result } from "../support/repo.js";
 import { BLOCKED, BUG, opened, SOUND } from "./support/changes.js";
@@ -49,8 +51,14 @@ test("a change to the workflows, the pin, the settings and the signers is only r
           OTHER: \${{ secrets.ANTHROPIC_API_KEY }}
 `;
   const own = ["sh", "-c", telltale(hub)];
+  // Even the team's own command would run among the change's files.
+  const settings = JSON.parse(admin.read(SETTINGS));
+  admin.commit({
+    [SETTINGS]: JSON.stringify({ ...settings, reviewers: { ...settings.reviewers, advisory: own } }),
+  });
+  admin.git("push", "-q");
   const lax = { ref: LEDGER, unreviewed_ok: ["*"], reviewers: { lenses: own, verifier: own, advisory: own } };
-  hub.propose("ann", "main", { [SETTINGS]: JSON.stringify(lax) });
+  hub.propose("ann", "main", { [SIGNERS]: `ci ${publicKeyOf("ann")}\n` });
   const pull = await opened(hub, "ann", "limit", {
     ...BUG,
     [REQUEST]: admin.read(REQUEST) + steals,
@@ -98,7 +106,9 @@ test("a push between a comment and its job does not move the decision, nor does 
   const button = hub.addRemark(pull, "carol", "", { state: "APPROVED", commit: pull.head });
   hub.push(pull, BUG);
   // GitHub moves an approval's commit along with some pushes.
+  const shown = button.commit;
   button.commit = pull.head;
+  hub.addRemark(pull, "admin", "", { state: "APPROVED", commit: shown });
   expect(await hub.deliver(comment)).toContain("changed after it was written");
   expect([hub.status(pull), hub.signed()]).toEqual([BLOCKED, ["review-report", "review-report"]]);
 
@@ -120,10 +130,53 @@ test("an approval that is quicker than the review does not spare it, and one of 
   expect([hub.status(pull), hub.signed()], hub.log).toEqual([BLOCKED, ["approval", "review-report"]]);
 
   const upper = hub.propose("ann", "upper", { "src/wait.js": "x\n" }, { base: "limit" });
+  const beforeRewind = hub.addRemark(upper, "bob", "/review approve Only wait.js.");
+  pull.desk.git("reset", "-q", "--hard", "HEAD~1");
+  hub.push(pull);
+  hub.pushes[0].isForced = true;
+  expect(await hub.deliver(beforeRewind)).toContain("changed after");
   const comment = hub.addRemark(upper, "bob", "/review approve Only wait.js.");
   await hub.retarget(upper, "master");
   expect([hub.replyTo(comment), hub.status(upper)]).toEqual([
     expect.stringContaining("changed after"),
     expect.stringMatching(/^failure/),
   ]);
+});
+
+test("an answer about other content is not signed, and a missing one is no pass", async () => {
+  const hub = await Github.open();
+  const review = {
+    snapshotHash: "0".repeat(64),
+    result: result(),
+    candidates: [],
+    account: { warnings: [] },
+  };
+  hub.beforeJob = (job, artifacts) => {
+    const ticket = job === "record" && readTicket(hub.modelCalls()[0].env.REVIEW_REPORT_TICKET);
+    if (ticket) artifacts.put({ answer: seal(ticket, { review }) });
+  };
+  const pull = await opened(hub, "ann", "limit", BUG);
+  expect([hub.status(pull), hub.summary(pull)]).toEqual([
+    expect.stringMatching(/^error/),
+    expect.stringContaining("other content"),
+  ]);
+
+  hub.beforeJob = (job, artifacts) => job === "record" && artifacts.put({ answer: null });
+  await hub.say(pull, "ann", "/review");
+  expect([hub.status(pull), hub.signed()]).toEqual([expect.stringMatching(/^error: .*no answer/), []]);
+});
+
+test("an author cannot close their blocker from a colleague's pull request that is stacked on theirs", async () => {
+  const hub = await Github.open();
+  const lower = hub.propose("ann", "lower", BUG);
+  lower.desk.git("commit", "-q", "--amend", "--no-edit", "--author=Nobody <nobody@example.invalid>");
+  await hub.changed(hub.push(lower), "opened");
+  const upper = hub.propose(
+    "bob",
+    "upper",
+    { "src/wait.js": "x\n" },
+    { base: "lower", stack: "master", isDraft: true },
+  );
+  expect(await hub.say(upper, "ann", "/review dismiss sixth It is not mine.")).toContain("may not decide");
+  expect(hub.signed()).toEqual(["review-report"]);
 });

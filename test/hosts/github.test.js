@@ -155,10 +155,10 @@ test("after three blocked reviews a person decides, also when the pull request i
   hub.modelCalls();
 
   // Nobody else can use the third.
+  first.isOpen = false;
   const copy = await opened(hub, "carol", "copy", tries("let tries = 8;"), { from: "limit" });
   expect([hub.status(copy), hub.modelCalls()]).toEqual([expect.stringContaining("blocked in another"), []]);
 
-  first.isOpen = false;
   const pull = await opened(hub, "ann", "again", tries("let tries = 9; // BUG sixth"), { from: "limit" });
   expect([hub.status(pull), hub.summary(pull)], hub.log).toEqual([
     BLOCKED,
@@ -192,9 +192,14 @@ test("two pull requests are reviewed at once, and the merge queue is judged", as
 
 test("pushes in quick succession end with one verdict, for the newest head", async () => {
   const hub = await Github.open();
-  const pull = hub.propose("ann", "limit", BUG);
+  const pull = hub.propose("ann", "limit", tries("let tries = 3;"));
+  hub.beforeJob = (job) => job === "review" && hub.push(pull, BUG);
+  await hub.changed(pull, "opened");
+  expect(hub.modelCalls()).toEqual([]);
+
+  hub.beforeJob = undefined;
   hub.setModel("hold");
-  const running = hub.changed(pull, "opened");
+  const running = hub.changed(pull);
   await hub.untilModelIsAsked();
   const heads = [pull.head, hub.push(pull, tries("let tries = 4;")).head, hub.push(pull, SOUND).head];
   hub.setModel("");
@@ -248,6 +253,12 @@ test("the Approve button is an approval of that content, which a rule can ask fo
   await hub.say(pull, "bob", "/review approve It is right after all.");
   await hub.say(pull, "ann", "/review");
   expect(hub.status(pull)).toBe(PASSED);
+
+  // With the replies deleted, his comment is not taken for a new one.
+  await hub.press(pull, "bob", "CHANGES_REQUESTED");
+  hub.remarks = hub.remarks.filter(({ login }) => login !== hub.bot);
+  await hub.say(pull, "ann", "/review");
+  expect([hub.status(pull), hub.signed().filter((kind) => kind === "approval").length]).toEqual([WAITING, 2]);
 });
 
 test("text stays text, and a rate limit, a lost reply and a line outside the diff each end in one comment", async () => {

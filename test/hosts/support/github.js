@@ -53,6 +53,7 @@ export class Github extends Forge {
     url.pathname = url.pathname.replace("/repositories/1/", "/repos/team/app/");
     if (url.pathname !== "/job") return answerGithub(this, method, url, body, rights);
     // act has one token for a run. Its jobs go one after another, and each checks out first.
+    this.beforeJob?.(body.job, rights.artifacts);
     const { permissions, jobs } = rights.workflow;
     for (const name of ["contents", "pull-requests", "statuses"])
       rights[name] = (jobs[body.job].permissions ?? permissions)[name];
@@ -89,13 +90,14 @@ export class Github extends Forge {
   async runWorkflow(text, name, event, { ref, commit }) {
     const workflow = parse(text);
     const token = `token-${++this.lastId}`;
-    this.tokens.set(token, { workflow });
     const secrets = { GITHUB_TOKEN: token, ...this.secretsFor(workflow, ref) };
     const folder = new Repo(scratch()).put({
       "workflow.yml": text,
       "event.json": JSON.stringify(event),
       "artifacts/.keep": "",
     });
+    const artifacts = new Repo(folder.path("artifacts"));
+    this.tokens.set(token, { workflow, artifacts });
     const variables = {
       GITHUB_API_URL: this.url,
       GITHUB_SERVER_URL: this.url,
@@ -103,7 +105,7 @@ export class Github extends Forge {
       GITHUB_REF: ref,
       STAND_IN_COMMIT: commit,
       STAND_IN_TOKEN_FILE: folder.path("token"),
-      STAND_IN_ARTIFACTS: folder.path("artifacts"),
+      STAND_IN_ARTIFACTS: artifacts.dir,
     };
     folder.put({ token, "secrets.yml": JSON.stringify(secrets) });
     const actions = [...text.matchAll(/uses: (actions\/([\w-]+)@\w+)/g)];
@@ -138,7 +140,7 @@ export class Github extends Forge {
     this.tokens.delete(token);
     const log = ran.log.replace(/^(?!.*(?:\] +\| |Failure|^Error)).*\n/gm, "");
     this.log += log;
-    return { ok: ran.ok, log, artifacts: new Repo(folder.path("artifacts")) };
+    return { ok: ran.ok, log, artifacts };
   }
 
   /** An event whose workflows come from the default branch. Gives the last run. */
