@@ -38,7 +38,12 @@ interface Outcome {
   records?: Envelope[];
 }
 
+function isRaisedAfter({ raised_at }: JudgedFinding, { at }: Remark): boolean {
+  return Date.parse(raised_at) > at;
+}
+
 class Decisions {
+  isAsked = false;
   private pushes: Promise<Pushes> | undefined;
   private readonly roles = new Map<string, Promise<HostRole | null>>();
 
@@ -87,43 +92,43 @@ class Decisions {
   /** Why a remark does not ask for a review. Null when it does. */
   async whyNotAsking(remark: Remark): Promise<string | null> {
     if (!(await this.isOfThisContent(remark))) return REPLIES.pushedSince;
+    // Once a writer has asked, anyone may have a review that failed tried again.
+    if (this.isAsked) return null;
     const who = await this.whoWrote(remark);
     return who && isNamed(who.person, "role:write") ? null : REPLIES.mayNotAsk;
   }
 
   private async onFinding(remark: Remark, request: Request & { do: "dismiss" | "accept" }): Promise<Outcome> {
-    const { findings, policy } = this.standing;
+    const { findings, open, policy } = this.standing;
     const finding = findings.find(({ id }) => id === request.id);
     if (!finding) return { reply: REPLIES.noSuchFinding(request.id, findings) };
     if (finding.state !== "open") return { reply: REPLIES.closedAlready(finding) };
+    // An earlier pull request with this content may have raised it too.
+    const alike = open.filter(({ id, file }) => id === finding.id && file === finding.file);
     const paths = finding.file === null ? this.changedPaths() : [finding.file];
-    const who = await this.whoWrote(remark, [finding]);
+    const who = await this.whoWrote(remark, alike);
     const refusal = { reply: REPLIES.mayNotDecide(remark, policy, paths) };
     if (!who || whyNotDecider(policy, who.person, paths, who.user.authors)) return refusal;
-    if (Date.parse(finding.raised_at) > remark.at) return { reply: REPLIES.reviewedSince };
-    const envelope = await decideFinding({
-      ...this.clone.options,
-      id: finding.id,
-      record: finding.record_sha256,
-      decision: request.do === "dismiss" ? "false_positive" : "accepted",
-      reason: request.reason,
-      onBehalfOf: who.user,
-    });
-    return envelope.not_counted
-      ? refusal
-      : { records: [envelope], reply: REPLIES.decided(remark, request.do, finding) };
+    if (alike.some((one) => isRaisedAfter(one, remark))) return { reply: REPLIES.reviewedSince };
+    const records: Envelope[] = [];
+    for (const { id, record_sha256: record } of alike) {
+      const decision = request.do === "dismiss" ? "false_positive" : "accepted";
+      const decided = { id, record, decision, reason: request.reason, onBehalfOf: who.user } as const;
+      records.push(await decideFinding({ ...this.clone.options, ...decided }));
+    }
+    const counts = records.every(({ not_counted }) => !not_counted);
+    return counts ? { records, reply: REPLIES.decided(remark, request.do, finding) } : refusal;
   }
 
   private async approve(remark: Remark, rationale: string): Promise<Outcome> {
-    const { findings, policy, goals } = this.standing;
+    const { open, policy, goals } = this.standing;
     // The host itself shows that a press of its button is out of date.
     if (!(await this.isOfThisContent(remark))) return remark.button ? {} : { reply: REPLIES.pushedSince };
-    const blockers = findings.filter(isOpenBlocker);
+    const blockers = open.filter(isOpenBlocker);
     const who = await this.whoWrote(remark, blockers);
     const refusal = { reply: REPLIES.mayNotDecide(remark, policy, this.changedPaths()) };
     if (!who || whyNotApprover(policy, who.person, this.changedPaths(), who.user.authors)) return refusal;
-    if (blockers.some(({ raised_at }) => Date.parse(raised_at) > remark.at))
-      return { reply: REPLIES.reviewedSince };
+    if (blockers.some((one) => isRaisedAfter(one, remark))) return { reply: REPLIES.reviewedSince };
     const target = targetOf(this.pull, goals.at(-1) ?? goalName(this.pull.number, 0));
     const envelope = await approveTarget({
       ...this.clone.options,
@@ -191,7 +196,7 @@ export async function decideAll(
   remarks: readonly Remark[],
 ): Promise<Decided> {
   const decisions = new Decisions(host, clone, pull, remarks, await standingOf(clone, pull));
-  const decided: Omit<Decided, "standing"> = { records: [], replies: [], isAsked: false };
+  const decided: Pick<Decided, "records" | "replies"> = { records: [], replies: [] };
   for (const remark of remarks.filter((one) => !isOutdone(one, remarks))) {
     const { findings, entries } = decisions.standing;
     const request = requestIn(
@@ -200,7 +205,7 @@ export async function decideAll(
     );
     if (!request) continue;
     const isAsking = decisions.needsAsking && (request.do === "review" || request.do === "approve");
-    decided.isAsked ||= isAsking && (await decisions.whyNotAsking(remark)) === null;
+    decisions.isAsked ||= isAsking && (await decisions.whyNotAsking(remark)) === null;
     const isDone =
       entries.some(({ record }) => record?.terms.hostUser?.source === remark.url) ||
       remarks.some((other) => hasMark(other, replyMark(remark)));
@@ -216,5 +221,5 @@ export async function decideAll(
     decided.records.push(...records.map(({ report_sha256 }) => report_sha256));
     if (records.length > 0) decisions.standing = await standingOf(clone, pull);
   }
-  return { ...decided, standing: decisions.standing };
+  return { ...decided, standing: decisions.standing, isAsked: decisions.isAsked };
 }

@@ -2,11 +2,11 @@
 
 import { lateReviewInCi } from "../audit/coverage/closing-reviews.js";
 import { getCoverage } from "../audit/coverage/coverage.js";
-import { checkEachCommit } from "../audit/each-commit.js";
+import { type CheckedCommit, checkEachCommit } from "../audit/each-commit.js";
 import { firstParents } from "../git/history.js";
 import { policyAt } from "../settings/policy.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
-import { count, shortHash } from "../util/text.js";
+import { count, shortHash, words } from "../util/text.js";
 import { type Clone, onRemote } from "./clone.js";
 import type { Host, HostEvent, Status } from "./host.js";
 
@@ -20,26 +20,30 @@ export async function judgeQueue(
   clone: Clone,
   { target, commit }: HostEvent & { kind: "queue" },
 ): Promise<Outcome> {
-  const judging = async (): Promise<string[]> => {
+  const judging = async (): Promise<CheckedCommit[]> => {
     await clone.fetch([target], [commit]);
     const { commits } = await checkEachCommit({ ...clone.options, base: onRemote(target), head: commit });
-    return commits.flatMap((one) =>
-      one.ok ? [] : `${shortHash(one.commit)} is ${one.status}: ${one.subject}`,
-    );
+    return commits.filter(({ ok }) => !ok);
   };
   const failing = await judging().catch(async (error: unknown) => {
     await host.setStatus(commit, target, { state: "error", description: "The queue could not be judged" });
     throw error;
   });
-  const status: Status =
-    failing.length === 0
-      ? { state: "success", description: "Passed" }
-      : {
-          state: "failure",
-          description: `No review covers ${count(failing.length, "commit")} as merged here`,
-        };
+  const [first] = failing;
+  const status: Status = first
+    ? {
+        state: "failure",
+        description: `As merged here it is ${words(first.status)}. Update the branch, to be told more`,
+      }
+    : { state: "success", description: "Passed" };
   await host.setStatus(commit, target, status);
-  return { ok: failing.length === 0, lines: [...failing, status.description] };
+  return {
+    ok: failing.length === 0,
+    lines: [
+      ...failing.map((one) => `${shortHash(one.commit)} is ${one.status}: ${one.subject}`),
+      status.description,
+    ],
+  };
 }
 
 /** Where the push began, or the commit that gave CI its key if that came later. Nothing could have reviewed that one. */

@@ -9,6 +9,10 @@ export function findingMark(id: string): string {
   return `<!-- review-report:finding ${id} -->`;
 }
 
+export function blocksMark(id: string, report: string): string {
+  return `<!-- review-report:blocks ${id} ${report} -->`;
+}
+
 export function replyMark({ id }: Remark): string {
   return `<!-- review-report:reply ${id} -->`;
 }

@@ -6,13 +6,14 @@ import { MASK } from "../util/credentials.js";
 import { code, joinBlocks, paragraph, withoutMentions } from "../util/markdown.js";
 import { printableLines, shorten } from "../util/text.js";
 import { locationNow } from "../views/browse/finding-words.js";
-import type { Host, PullRequest, Remark, Spot } from "./host.js";
+import type { Host, PullRequest, Remark, Spot, Thread } from "./host.js";
 import { statusOf } from "./hosts/http.js";
-import { findingMark, findingOf, hasMark, replyMark, SUMMARY_MARK } from "./marks.js";
+import { blocksMark, findingMark, findingOf, hasMark, replyMark, SUMMARY_MARK } from "./marks.js";
 
 /** The next job posts the rest, and the summary names the worst. */
 const MOST_THREADS_AT_ONCE = 50;
 const LONGEST_SUGGESTION = 10_000;
+const [BLOCKS, DOES_NOT_BLOCK] = ["**Blocks the merge**", "**Does not block**"];
 
 /** GitLab carries out a line that starts with a slash, such as `/merge`, so a finding's lines are indented. */
 const passage = (text: string): string => paragraph(shorten(text, 3000), " ");
@@ -30,7 +31,7 @@ function findingComment(host: Host, finding: PlacedFinding, spot: Spot): string 
   const { blocking, severity, id, impact, evidence, action } = finding;
   const where = spot.lines ? "" : `, at ${code(shorten(locationNow(finding), 200))}`;
   return joinBlocks([
-    `**${blocking ? "Blocks the merge" : "Does not block"}** (${severity}, id ${code(shorten(id, 100))})${where}: ${passage(impact)}`,
+    `${blocking ? BLOCKS : DOES_NOT_BLOCK} (${severity}, id ${code(shorten(id, 100))})${where}: ${passage(impact)}`,
     `**Why:** ${passage(evidence)}`,
     `**To do:** ${passage(action)}`,
     suggestionBlock(host, finding, spot),
@@ -78,7 +79,7 @@ export class Conversation {
     else if (earlier.body !== body) await host.edit(pull, earlier, body);
   }
 
-  /** Gives each open finding a thread, and resolves that of each closed one. */
+  /** Gives each open finding a thread, and resolves every other thread of ours. */
   async showFindings(findings: readonly PlacedFinding[]): Promise<void> {
     const { host, pull } = this;
     const threads = new Map(this.remarks.map(({ thread }) => [findingOf(thread), thread]));
@@ -89,11 +90,27 @@ export class Conversation {
         if (await this.post(text, findingMark(finding.id), (body) => host.startThread(pull, spot, body)))
           break;
       }
-    for (const finding of findings) {
-      const thread = threads.get(finding.id);
-      const isOutOfDate = thread?.isResolved ? isOpenBlocker(finding) : finding.state !== "open";
-      if (thread && isOutOfDate) await host.setResolved(pull, thread, !thread.isResolved);
+    for (const [id, thread] of threads) {
+      const finding = findings.find((one) => one.id === id);
+      if (id === undefined || !thread) continue;
+      if (finding && isOpenBlocker(finding)) await this.showThatItBlocks(finding, thread);
+      else if (finding?.state !== "open" && !thread.isResolved) await host.setResolved(pull, thread, true);
     }
+  }
+
+  /** A thread may be resolved, or say that it does not block, from before a later review or a stricter rule. */
+  private async showThatItBlocks(
+    { id, impact, record_sha256 }: PlacedFinding,
+    thread: Thread,
+  ): Promise<void> {
+    const { host, pull } = this;
+    const mark = blocksMark(id, record_sha256);
+    const saysOtherwise = thread.isResolved || thread.remarks[0]?.body.startsWith(DOES_NOT_BLOCK);
+    if (saysOtherwise && !thread.remarks.some((remark) => hasMark(remark, mark)))
+      await this.post(`${BLOCKS} until it is fixed or decided: ${passage(impact)}`, mark, (body) =>
+        host.comment(pull, body, thread),
+      );
+    if (thread.isResolved) await host.setResolved(pull, thread, false);
   }
 }
 

@@ -16,7 +16,7 @@ import { reviewDue } from "./due.js";
 import type { Host, PullRequest, Remark, Status } from "./host.js";
 import { Conversation } from "./publish.js";
 import { type Stage, stageOf, statusOf } from "./stage.js";
-import { type Standing, targetOf } from "./standing.js";
+import { findingsOnLines, type Standing, targetOf } from "./standing.js";
 import { summaryOf } from "./summary.js";
 import type { Ticket } from "./ticket.js";
 
@@ -80,7 +80,7 @@ async function judge(
     summaryOf(host, pull, stage, standing),
   ];
   await conversation.summarise(summary);
-  await conversation.showFindings(standing.findings);
+  await conversation.showFindings(findingsOnLines(pull, standing));
   for (const { to, text } of replies.slice(-MOST_REPLIES)) await conversation.reply(to, text);
   if (stage.is !== "review") return { pull, status, summary };
   const { goal, supersedes, baseCommit } = stage;

@@ -33,9 +33,9 @@ export function whoMayDecide({ rules }: Policy, paths: readonly string[]): strin
 }
 
 function idsOf(findings: readonly JudgedFinding[]): string {
-  return findings
+  return [...new Set(findings.map(({ id }) => id))]
     .slice(0, 20)
-    .map(({ id }) => code(shorten(id, 100)))
+    .map((id) => code(shorten(id, 100)))
     .join(", ");
 }
 
@@ -45,6 +45,7 @@ const USAGE =
 const NOT_UNDERSTOOD: Record<(Request & { do: "nothing" })["why"], string> = {
   unknown: `That is no command. ${USAGE}`,
   not_first: "A command must be at the start of its comment. Post it as a new one.",
+  several: "A comment can hold one command. Post each as a comment of its own.",
   no_id: `That names no finding. ${USAGE}`,
   no_reason: `A decision needs a reason, which is kept with it. ${USAGE}`,
   edited: "That comment was edited, and others can edit it too. Post the command as a new comment.",
@@ -58,7 +59,8 @@ export const REPLIES = {
     "That was not acted on, since the pull request changed after it was written. Look at what is new, and post it again.",
   reviewedSince: `${NOTHING} A review came in after that was written. Look at its findings, and then post it again.`,
   mayNotAsk: "Only someone with write access can ask for this review.",
-  asked: ({ head }: PullRequest): string => `${code(shortHash(head))} may now be reviewed.`,
+  asked: ({ head }: PullRequest): string =>
+    `${code(shortHash(head))} is reviewed now, unless it has had its review.`,
   mayNotDecide: ({ login }: Remark, policy: Policy, paths: readonly string[]): string =>
     `${NOTHING} ${code(login)} may not decide this. ${whoMayDecide(policy, paths)}`,
   noSuchFinding(id: string, findings: readonly JudgedFinding[]): string {

@@ -7,9 +7,10 @@ export type Request =
   | { do: "review" }
   | { do: "dismiss" | "accept"; id: string; reason: string }
   | { do: "approve" | "withdraw"; reason: string }
-  | { do: "nothing"; why: "unknown" | "not_first" | "no_id" | "no_reason" | "edited" };
+  | { do: "nothing"; why: "unknown" | "not_first" | "several" | "no_id" | "no_reason" | "edited" };
 
 const COMMAND = /^\/review(?:\s+|$)/i;
+const COMMAND_ON_ANY_LINE = /^[ \t]*\/review(?:\s|$)/im;
 
 /** The text below any quotation, as "Quote reply" puts one at the top. */
 function ownWords(body: string): string {
@@ -27,8 +28,10 @@ function firstWord(text: string): [word: string, rest: string] {
 
 /** `ids` are those of the pull request's findings. A reply in a finding's thread needs none. */
 function commandIn(text: string, remark: Remark, ids: readonly string[]): Request {
-  const [verb, rest] = firstWord(text.replace(COMMAND, ""));
-  if (verb === "") return { do: "review" };
+  const words = text.replace(COMMAND, "");
+  if (COMMAND_ON_ANY_LINE.test(words)) return { do: "nothing", why: "several" };
+  const [verb, rest] = firstWord(words);
+  if (["", "please", "again"].includes(verb) && rest === "") return { do: "review" };
   if (verb === "approve") return rest ? { do: verb, reason: rest } : { do: "nothing", why: "no_reason" };
   if (verb !== "dismiss" && verb !== "accept") return { do: "nothing", why: "unknown" };
   const [named, afterId] = firstWord(rest);
@@ -47,5 +50,5 @@ export function requestIn(remark: Remark, ids: readonly string[]): Request | nul
   const own = remark.isEdited ? "" : text;
   if (remark.button === "approve") return { do: "approve", reason: own || "Pressed Approve." };
   if (remark.button) return { do: "withdraw", reason: own || "Took the approval back." };
-  return /^\/review(?:\s|$)/im.test(text) ? { do: "nothing", why: "not_first" } : null;
+  return COMMAND_ON_ANY_LINE.test(text) ? { do: "nothing", why: "not_first" } : null;
 }

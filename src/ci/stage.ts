@@ -9,7 +9,7 @@ import type { Standing } from "./standing.js";
 
 export type Stage =
   | Exclude<Due, { is: "none" }>
-  | { is: "passed" | "draft" | "unasked" | "blocked" | "unapproved" | "uncovered" }
+  | { is: "passed" | "draft" | "unasked" | "blocked" | "unapproved" | "uncovered" | "invalid" | "damaged" }
   | { is: "unanswered" | "failed"; why: string };
 
 /** `failure` says why the review of this head, which this run was to make, is not there. */
@@ -19,6 +19,7 @@ export function stageOf(
   due: Due,
   { isAsked, failure }: { isAsked: boolean; failure?: string },
 ): Stage {
+  if (checked.problems.some(({ code }) => code === "policy_invalid")) return { is: "invalid" };
   if (due.is === "review" && failure === undefined) {
     if (isAsked || !(pull.isDraft || pull.isFork)) return due;
     return { is: pull.isDraft ? "draft" : "unasked" };
@@ -28,7 +29,8 @@ export function stageOf(
   if (due.is !== "none") return due;
   if (findings.some(isOpenBlocker)) return { is: "blocked" };
   const lacksMore = checked.files.some(({ status }) => !isPassing(status, false) && status !== "unapproved");
-  return { is: lacksMore || checked.problems.length > 0 ? "uncovered" : "unapproved" };
+  if (checked.problems.length > 0) return { is: "damaged" };
+  return { is: lacksMore ? "uncovered" : "unapproved" };
 }
 
 const STATUSES: Record<Stage["is"], [Status["state"], string]> = {
@@ -42,6 +44,8 @@ const STATUSES: Record<Stage["is"], [Status["state"], string]> = {
   overlap: ["failure", "It has commits that were blocked in another pull request"],
   steered: ["failure", "Its base changes the rules of the review"],
   uncovered: ["failure", "Some of it is not covered by a review"],
+  invalid: ["failure", "It breaks the review's own settings"],
+  damaged: ["failure", "A record of its reviews has a problem"],
   unanswered: ["error", "The AI reviewer gave no answer. Comment /review to try again"],
   failed: ["error", "It could not be checked. Comment /review to try again"],
 };

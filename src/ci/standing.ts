@@ -1,6 +1,7 @@
 // Where a pull request stands: the gate's answer, and its goal.
 
 import type { PlacedFinding } from "../gate/findings/place.js";
+import { findingKey } from "../gate/rules/judge.js";
 import { isOpenBlocker } from "../gate/rules/judged-finding.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { LedgerEntry } from "../ledger/lineage.js";
@@ -23,6 +24,8 @@ export interface Standing {
   entries: LedgerEntry[];
   /** Its goals' findings, and any other on its content. The worst come first. */
   findings: PlacedFinding[];
+  /** The open ones, once for each goal that has raised them. */
+  open: PlacedFinding[];
 }
 
 /** A pull request is one goal, `pr-7`, with its follow-ups, `pr-7-2` and so on. */
@@ -69,6 +72,29 @@ export async function standingOf(clone: Clone, pull: PullRequest): Promise<Stand
     const byWeight = [...all.filter(isOpenBlocker), ...all.filter(({ state }) => state === "open"), ...all];
     const findings = byWeight.filter(({ id }, at) => byWeight.findIndex((other) => other.id === id) === at);
     const policy = await teamPolicy(ledger);
-    return { checked, policy, goals, entries, findings: byUrgency(findings, ({ blocking }) => blocking) };
+    const open = [
+      ...new Map(
+        all
+          .filter(({ state }) => state === "open")
+          .map((one) => [findingKey(one.record_sha256, one.id), one]),
+      ).values(),
+    ];
+    return {
+      checked,
+      policy,
+      goals,
+      entries,
+      open,
+      findings: byUrgency(findings, ({ blocking }) => blocking),
+    };
   });
+}
+
+/** The findings that are to have a thread. Another goal's has one only while it stands on this content. */
+export function findingsOnLines({ number }: PullRequest, { findings, checked }: Standing): PlacedFinding[] {
+  return findings.filter(
+    (one) =>
+      !(checked.ok && isOpenBlocker(one)) &&
+      (numberIn(one.goal) === number || one.file_unchanged || one.place?.lines === "same"),
+  );
 }

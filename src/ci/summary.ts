@@ -8,6 +8,7 @@ import { shortRefName } from "../git/refs.js";
 import { isEvidence } from "../ledger/lineage.js";
 import { verifiedName } from "../ledger/trust.js";
 import { ledgerBranchOf } from "../settings/settings.js";
+import { mention } from "../util/commands/spell.js";
 import { MAX_REVIEWS } from "../util/limits.js";
 import { code, inline, joinBlocks } from "../util/markdown.js";
 import { compareUtf8 } from "../util/paths.js";
@@ -20,7 +21,7 @@ import { numberIn, type Standing } from "./standing.js";
 
 /** With these, the comment stays well below GitHub's 65,536 characters. */
 const MOST_ITEMS = 15;
-const sentence = (text: string): string => inline(shorten(text, 250));
+const sentence = (text: string): string => inline(shorten(text.replace(/\s+/g, " "), 250));
 const path = (text: string): string => code(shorten(text, 120));
 
 const urlPath = (text: string): string => text.split("/").map(encodeURIComponent).join("/");
@@ -60,7 +61,7 @@ function nextSteps(host: Host, pull: PullRequest, stage: Stage, standing: Standi
     checked?.files.filter(({ status }) => !isPassing(status, false)).map((file) => file.path) ?? [];
   const deciders = standing ? whoMayDecide(standing.policy, failing) : "";
   const approve = `A person can pass it as it is, with the Approve button or \`/review approve REASON\`. ${deciders}`;
-  const decide = `If a finding is wrong, a person can reply \`/review dismiss REASON\` in its thread, or comment \`/review dismiss ID REASON\` here. If it is right but can wait, the word is \`accept\`. An approval accepts them all. ${deciders}`;
+  const decide = `If a finding is wrong, a person can reply \`/review dismiss REASON\` in its thread, or comment \`/review dismiss ID REASON\` here. If it is right but can wait, the word is \`accept\`. An approval accepts them all, but only for this version of the change. ${deciders}`;
   switch (stage.is) {
     case "passed":
       return [
@@ -84,6 +85,10 @@ function nextSteps(host: Host, pull: PullRequest, stage: Stage, standing: Standi
         `This says nothing about the change, and no review was used. The cause: ${inline(shorten(stage.why, 1000))}`,
         `To try again, ${retry}.`,
       ];
+    case "invalid":
+      return ["Mend the file that is named above, and push. No decision can pass it as it is."];
+    case "damaged":
+      return [`A maintainer can run ${mention("check")} on this branch, which says how to mend it.`];
     case "unapproved":
       return [
         "The review found nothing that blocks. Those who are named above press Approve, or comment `/review approve REASON`.",
@@ -115,7 +120,7 @@ function nextSteps(host: Host, pull: PullRequest, stage: Stage, standing: Standi
       const fix = "Push a fix, or apply a suggestion in the browser.";
       const then =
         left > 0
-          ? `It is then reviewed again, with ${count(left, "review")} left.`
+          ? `It is then reviewed again${pull.isFork ? ", once someone with write access comments `/review`" : ""}. Each new version uses a review, and it has ${count(left, "review")} left.`
           : "There is no fourth review, so a person then reads the change, and approves it.";
       return [`${fix} ${then}`, decide];
     }
@@ -166,7 +171,7 @@ function reportLinks({ filesUrl }: Host, { entries, policy }: Standing): string 
 export function summaryOf(host: Host, pull: PullRequest, stage: Stage, standing?: Standing): string {
   const { description } = statusOf(stage, standing?.findings.filter(isOpenBlocker).length ?? 0);
   const [blocks, ...others] = standing && stage.is !== "review" ? listsOf(stage, standing) : [];
-  const waitsForPerson = !["passed", "review", "unanswered", "failed"].includes(stage.is);
+  const waitsForPerson = !["passed", "review", "unanswered", "failed", "invalid"].includes(stage.is);
   return joinBlocks([
     `## Review: ${description.replace(/\. .*/, "")}`,
     `This is about ${code(shortHash(pull.head))}, going into ${path(pull.target)}.`,

@@ -60,13 +60,21 @@ async function publicKey(repo: Repository): Promise<string> {
   );
 }
 
-/** A key that the signers file has for CI already stays. */
+function isCiLine(line: string): boolean {
+  return parseSigners(line).signers.some(({ names }) => namesCi(names));
+}
+
+/** A key that the signers file has for CI already stays, unless a new one is asked for. */
 export async function signersWithCi(
   repo: Repository,
   { allowed_signers }: Settings,
+  wantsNewKey = false,
 ): Promise<[string, Rewrite]> {
   const path = allowed_signers ?? SIGNERS_FILE;
-  const { signers } = parseSigners(looseText(readIfFile(join(repo.root, path)) ?? Buffer.alloc(0)));
-  const isListed = signers.some(({ names }) => namesCi(names));
-  return [path, withLines(isListed ? [] : [`${CI_SIGNER} ${await publicKey(repo)}`])];
+  const lines = looseText(readIfFile(join(repo.root, path)) ?? Buffer.alloc(0)).split(/(?<=\n)/);
+  if (lines.some(isCiLine) && !wantsNewKey) return [path, (before) => before];
+  if (wantsNewKey) rmSync(ciKeyFile(repo), { force: true });
+  const others = Buffer.from(lines.filter((line) => !isCiLine(line)).join(""));
+  const withKey = withLines([`${CI_SIGNER} ${await publicKey(repo)}`]);
+  return [path, () => withKey(others)];
 }

@@ -95,18 +95,16 @@ export function workflowWarnings(
   return [`${path} does not use the pin. ${wayOn}`];
 }
 
-/** `ledgerBranch` is the one that CI reads, if any, and `forReview` has the steps where CI does the review. After an upgrade, only the steps that are new are due. */
+/** `ledgerBranch` is the one that CI reads, if any. After an upgrade, only the steps that are new are due. */
 export function hostSteps(
   workflow: PlannedWorkflow,
   { created, kept }: FileOutcomes,
   ledgerBranch: string | null,
   upgrade = false,
-  forReview?: readonly string[],
 ): string[] {
   const isChanged = [...workflow.own.keys(), ...workflow.files.keys()].some((path) => !kept.includes(path));
   if (upgrade && !created.some((path) => workflow.own.has(path)))
     return isChanged ? workflow.upgradeSteps : [];
   const protect = `Protect the branch ${ledgerBranch}: refuse force pushes and its deletion, but let every author push to it directly.`;
-  if (forReview) return [...workflow.steps, ...forReview];
   return [...workflow.steps, ...(ledgerBranch ? [protect] : [])];
 }

@@ -15,7 +15,7 @@ import {
 } from "../settings/settings.js";
 import { seeHelp } from "../util/commands/hints.js";
 import { mention } from "../util/commands/spell.js";
-import { type Problem, requireNoProblems } from "../util/errors.js";
+import { invalidValue, type Problem, requireNoProblems } from "../util/errors.js";
 import { shorten } from "../util/text.js";
 import { EARLIER } from "./earlier.js";
 import type { HookChange } from "./hook-change.js";
@@ -36,6 +36,8 @@ import { CI_HOSTS } from "./workflows.js";
 export interface InitOptions extends RepositoryOptions, SettingsFlags, PinFlags {
   /** `github` or `gitlab`. Default: the one whose workflow is there, else the remote's. It implies `pullRequests`. */
   ci?: string;
+  /** Where CI does the review: replace its signing key. */
+  newKey?: boolean;
 }
 
 export interface Initialized extends FileOutcomes {
@@ -131,8 +133,19 @@ async function initialize(ledger: Ledger, options: InitOptions): Promise<Initial
   const planned = await planSettings(ledger, { ...options, pullRequests: isTeam });
   const { settings } = planned;
   const pin = await planPin(ledger, planned, options, wantsCi);
-  const workflow = await planWorkflow(ledger, settings, options, isTeam || options.ci !== undefined);
+  const workflow = await planWorkflow(
+    ledger,
+    settings,
+    options,
+    isTeam || options.ci !== undefined || options.newKey === true,
+  );
   const ciAgent = workflow?.agent ?? null;
+  if (options.newKey && !ciAgent)
+    throw invalidValue(
+      "--new-key",
+      "replaces CI's key, and CI does no review here",
+      `Set that up with ${mention("init", { team: true, with: "AGENT" })}.`,
+    );
   if (ciAgent && pin.rewrites.length === 0) await requirePinWithCi(ledger);
   const ownFiles = new Map<string, Editions>([
     ...SKILL_FILES.map((path): [string, Editions] => [path, { text: skill, earlier: EARLIER.skill }]),
@@ -144,7 +157,7 @@ async function initialize(ledger: Ledger, options: InitOptions): Promise<Initial
     ...own.rewrites,
     ...[...(workflow?.files ?? [])].map(([path, bytes]): [string, Rewrite] => [path, () => bytes]),
     ...pin.rewrites,
-    ...(hasCiReview(options) ? [await signersWithCi(repo, settings)] : []),
+    ...(hasCiReview(options) || options.newKey ? [await signersWithCi(repo, settings, options.newKey)] : []),
     ...(settings.ref || upgrade ? [] : recordGuards(repo.root, settings, isTeam)),
   ]);
 
@@ -175,10 +188,11 @@ async function initialize(ledger: Ledger, options: InitOptions): Promise<Initial
   if (leftOut.length > 0)
     notes.push(`Your ignore rules keep these out of the commit: ${leftOut.join(", ")}.`);
   const readByCi = settings.ref || pin.path === PINNED_HASH ? shortRefName(ledgerBranchOf(settings)) : null;
-  const forReview =
-    workflow && ciAgent
-      ? reviewSteps(ledger, workflow.host, await hostSetUp(ledger, settings, ciAgent))
-      : undefined;
+  const steps = !workflow
+    ? []
+    : ciAgent
+      ? reviewSteps(ledger, workflow, await hostSetUp(ledger, settings, ciAgent), outcomes)
+      : hostSteps(workflow, outcomes, readByCi, upgrade);
   return {
     ...outcomes,
     ledger_branch: settings.ref && shortRefName(settings.ref),
@@ -187,7 +201,7 @@ async function initialize(ledger: Ledger, options: InitOptions): Promise<Initial
     hook,
     commit: command,
     ci_agent: ciAgent && presetText(ciAgent),
-    host_steps: workflow ? hostSteps(workflow, outcomes, readByCi, upgrade, forReview) : [],
+    host_steps: steps,
     warnings: [
       ...planned.warnings,
       ...(ciAgent ? teamWarnings(settings) : agentWarnings(options.with)),

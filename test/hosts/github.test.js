@@ -68,6 +68,13 @@ test("a wrong blocker is dismissed in its thread, by someone else with write acc
   expect([hub.status(pull), hub.signed()]).toEqual([BLOCKED, ["review-report"]]);
 
   hub.modelCalls();
+  // Resolving its thread decides nothing.
+  thread.isResolved = true;
+  await hub.say(pull, "ann", "/review");
+  expect([thread.isResolved, hub.own(pull).at(-1)]).toMatchObject([
+    false,
+    { root: thread, body: expect.stringMatching(/^\*\*Blocks/) },
+  ]);
   for (const words of ["Is it?", "I think not."]) hub.addRemark(pull, "ann", words, { root: thread });
   expect(await hub.say(pull, "bob", "/review dismiss Six is agreed.", thread)).toMatch(
     /^Recorded: `bob` dismissed/,
@@ -187,7 +194,9 @@ test("two pull requests are reviewed at once, and the merge queue is judged", as
   ]);
   expect(hub.status(await hub.enqueue(...pulls))).toBe(PASSED);
   hub.push(pulls[1], { "src/wait.js": "unread\n" });
-  expect(hub.status(await hub.enqueue(...pulls))).toMatch(/^failure: No review covers 1 commit/);
+  expect(hub.status(await hub.enqueue(...pulls))).toMatch(
+    /^failure: As merged here it is changed since review/,
+  );
 });
 
 test("pushes in quick succession end with one verdict, for the newest head", async () => {
@@ -306,4 +315,22 @@ test("a change that lands past the gate fails the proof, and the way on that it 
   expect(hub.status(pull, `review-gate (refs/heads/${base})`), hub.log).toBe(PASSED);
   const { json } = await hub.origin.clone().run("coverage", "--since", hub.adopted);
   expect([json.ok, json.totals.late]).toEqual([true, 1]);
+});
+
+test("a closed pull request's blocker takes one dismissal where it comes back, and has no thread where it is mended", async () => {
+  const hub = await Github.open();
+  const more = { "src/wait.js": "x\n" };
+  (await opened(hub, "ann", "first", { ...BUG, ...more })).isOpen = false;
+  const mended = await opened(hub, "ann", "mended", { ...SOUND, ...more });
+  expect([hub.status(mended), hub.threads(mended)]).toEqual([PASSED, []]);
+  const same = await opened(hub, "ann", "same", BUG);
+  await hub.say(same, "bob", "/review dismiss sixth It is\nagreed.");
+  expect([hub.status(same), hub.summary(same)]).toEqual([PASSED, expect.stringContaining("It is agreed.")]);
+});
+
+test("a change that breaks the settings is told to mend them, and costs no call", async () => {
+  const hub = await Github.open();
+  const pull = await opened(hub, "ann", "rules", { ".review-report.json": "{ nope" });
+  expect([hub.status(pull), hub.modelCalls()]).toEqual(["failure: It breaks the review's own settings", []]);
+  expect(hub.summary(pull)).toMatch(/`.review-report.json`.*Mend the file/s);
 });

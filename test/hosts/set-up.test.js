@@ -1,6 +1,8 @@
 // `init --team --with`, the commands that it prints, and `doctor`.
+
 import { execFileSync, spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
+import { SIGNERS } from "../support/keys.js";
 import { needs } from "../support/programs.js";
 import { cli, Repo, result, scratch } from "../support/repo.js";
 import { BLOCKED, BUG, opened, PASSED } from "./support/changes.js";
@@ -108,7 +110,8 @@ test("an upgrade can change the agent, and actionlint and zizmor pass the workfl
     "opencode:openai/gpt": "OPENAI_API_KEY",
   };
   for (const [agent, key] of Object.entries(keys)) {
-    await repo.run("init", "--team", "--with", agent, ...(repo.has(WORKFLOW) ? ["--upgrade"] : []));
+    const { json } = await repo.run("init", "--with", agent, repo.has(WORKFLOW) ? "--upgrade" : "--team");
+    expect(json.host_steps).toContain(`gh secret set ${key} --env review-report`);
     expect(repo.read(WORKFLOW).match(/secrets\.\w+API_KEY/g)).toEqual([`secrets.${key}`]);
     for (const [program, ...args] of [
       ["actionlint"],
@@ -121,4 +124,28 @@ test("an upgrade can change the agent, and actionlint and zizmor pass the workfl
   }
   const refused = await repo.run("init", "--team", "--with", "claude", "--no-ledger-branch");
   expect(refused.json.error.problems).toMatchObject([{ path: "--no-ledger-branch" }]);
+});
+
+test("CI's key is replaced in a pull request that the old one reviews, and the new one signs from then on", async () => {
+  const hub = await Github.open();
+  const { admin } = hub;
+  const { host_steps: steps } = (await admin.run("init", "--new-key")).json;
+  expect(steps).toEqual([
+    expect.stringContaining("gh secret set REVIEW_REPORT_CI_KEY"),
+    expect.stringContaining("doctor"),
+  ]);
+  const replacing = await opened(hub, "admin", "new-key", { [SIGNERS]: admin.read(SIGNERS) });
+  expect([hub.status(replacing), admin.read(SIGNERS).match(/^ci /gm).length]).toEqual([PASSED, 1]);
+  hub.land(replacing);
+  const pull = await opened(hub, "ann", "limit", BUG);
+  expect([hub.status(pull), hub.summary(pull)]).toEqual([
+    expect.stringMatching(/^error/),
+    expect.stringContaining("is not a key whose reviews count"),
+  ]);
+  hub.signingKey = admin.read(KEY_FILE);
+  await hub.say(pull, "ann", "/review");
+  expect(hub.status(pull)).toBe(BLOCKED);
+  expect((await Repo.withChange().run("init", "--new-key")).json.error.problems).toMatchObject([
+    { path: "--new-key" },
+  ]);
 });

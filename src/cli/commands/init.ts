@@ -15,7 +15,7 @@ function commitLines({ commit, ci_agent }: Initialized, upgrade = false): string
   const judged =
     "The hook and the gate judge that commit like any other, so they will call it unreviewed. Review it, or get it onto the default branch before other work, on the remote too if you have one.";
   const publish = [
-    "Get that onto the default branch, and publish the copy of this tool that CI runs:",
+    "Push that, on a branch if the default one is protected, and publish the copy of this tool that CI runs:",
     "  git push && review-report sync",
   ];
   return ["Commit the files:", `  ${commit}`, ...(ci_agent ? publish : upgrade ? [] : [judged])];
@@ -26,7 +26,7 @@ function hostLines({ host_steps: steps }: Initialized): string[] {
   const areCommands = steps.some((step) => /^gh /.test(step));
   return titledLines(
     areCommands
-      ? "Then run these as an administrator, one at a time. One asks for the agent's key:"
+      ? "Once it is on the default branch, run these as an administrator, one at a time, since one may ask for the agent's key:"
       : "Then, at the host:",
     steps.map((step, index) => `  ${areCommands ? "" : `${index + 1}. `}${step}`),
   );
@@ -80,6 +80,7 @@ export const command: CommandSpec<InitOptions> = {
         "--package <source>",
         "have CI install this fixed source, in place of a copy of this release; implies --pull-requests",
       )
+      .option("--new-key", "replace the key with which CI signs")
       .option("--upgrade", "refresh the skill, and any workflow and pin; it moves no record")
       .option(
         "--preset <name>",

@@ -52,7 +52,8 @@ export async function checkHost(ledger: Ledger, host: CiHost): Promise<Remark[]>
     process.env[apiVariable] ?? (server === name ? api : null),
     process.env[tokenVariable],
   ];
-  if (!url || !token || !project) {
+  if (!project) return [...ofRules, note("The host was not checked, since origin is no address at one.")];
+  if (!url || !token) {
     const command = `${url ? "" : `${apiVariable}=URL `}${doctorAt(host)}`;
     return [
       ...ofRules,

@@ -78,6 +78,7 @@ export function githubNeeds({
   const isDefault = ({ name, type = "branch" }: { name?: string; type?: string }): boolean =>
     name === defaultBranch && type === "branch";
   const secret = (name: string, more = ""): Need<GithubApi> => ({
+    secret: name,
     fault: `The environment ${ENVIRONMENT} lacks the secret ${name}.`,
     wayOn: { command: commandLine(["gh", "secret", "set", name, "--env", ENVIRONMENT]) + more },
     isMet: (api) => exists(api, `${OF_ENVIRONMENT}/secrets/${name}`),

@@ -12,6 +12,7 @@ function variable(key: string, job: "record" | "review", value: string): Need<Gi
   const scope = `${ENVIRONMENT}/${job}`;
   const form = z.object({ key: z.string(), environment_scope: z.string(), protected: z.boolean() });
   return {
+    secret: key,
     fault: `No unprotected variable ${key} is there for the environment ${scope} alone.`,
     wayOn: {
       step: `Under Settings > CI/CD > Variables, add ${key} for the environment ${scope}, not protected, with ${value}.`,

@@ -16,6 +16,8 @@ export interface Need<Api> {
   fault: string;
   /** A shell command that meets it, or else what to do by hand. */
   wayOn: { command: string } | { step: string };
+  /** The name of the secret, if that is what it is. */
+  secret?: string;
   /** A new host meets it already. */
   isUsual?: true;
   isMet(api: Api): Promise<boolean>;

@@ -6,14 +6,21 @@ import { CI_KEY, CI_SIGNER } from "../../ci/names.js";
 import { shortRefName } from "../../git/refs.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { Preset } from "../../settings/reviewers.js";
-import { GITLAB_PIPELINE, ledgerBranchOf, type Settings, WORKFLOW_FILES } from "../../settings/settings.js";
-import { spell } from "../../util/commands/spell.js";
-import { mainBranch, presentHost } from "../init-workflow.js";
+import {
+  GITLAB_PIPELINE,
+  ledgerBranchOf,
+  REVIEW_WORKFLOW_FILES,
+  type Settings,
+  WORKFLOW_FILES,
+} from "../../settings/settings.js";
+import { mention, spell } from "../../util/commands/spell.js";
+import type { FileOutcomes } from "../init-files.js";
+import { mainBranch, type PlannedWorkflow, presentHost } from "../init-workflow.js";
 import { modelKeyOf } from "../review-workflows.js";
 import type { CiHost } from "../workflows.js";
 import { githubNeeds } from "./github.js";
 import { gitlabNeeds } from "./gitlab.js";
-import { ciKeyFile, type HostSetUp } from "./needs.js";
+import { ciKeyFile, type HostSetUp, type Need } from "./needs.js";
 
 export async function hostSetUp(ledger: Ledger, settings: Settings, agent: Preset): Promise<HostSetUp> {
   const { repo } = ledger;
@@ -32,18 +39,25 @@ export function doctorAt(host: CiHost): string {
 
 /** What to say where the signers file has a key for CI that this clone does not. */
 export function keyElsewhere({ repo }: Ledger, { allowed_signers }: Settings): string[] {
-  const note = `${CI_KEY} must hold the private half of ${CI_SIGNER}'s key in ${allowed_signers}. If the host does not have it, and nobody else may have seen it, take it from where you keep it. Otherwise delete that line, and run the same \`init\` again.`;
+  const note = `The host's secret ${CI_KEY} must hold the private half of ${CI_SIGNER}'s key in ${allowed_signers}, which is not in this clone. If that is lost, or others have seen it, make another with ${mention("init", { "new-key": true })}.`;
   return existsSync(ciKeyFile(repo)) ? [] : [note];
 }
 
-/** On GitHub each is a command. */
-export function reviewSteps({ repo }: Ledger, host: CiHost, setUp: HostSetUp): string[] {
+/** On GitHub each is a command. Once the workflow is there, only a secret that has changed is due, and `doctor` tells of the rest. */
+export function reviewSteps(
+  { repo }: Ledger,
+  { host, steps: ofFiles }: PlannedWorkflow,
+  setUp: HostSetUp,
+  { created, updated }: FileOutcomes,
+): string[] {
+  const path = REVIEW_WORKFLOW_FILES[host];
+  const isDue = ({ secret, isUsual }: Pick<Need<never>, "secret" | "isUsual">): boolean => {
+    if (secret === CI_KEY) return existsSync(ciKeyFile(repo));
+    return created.includes(path) ? !isUsual : secret === setUp.modelKey && updated.includes(path);
+  };
   const needs = host === "github" ? githubNeeds(setUp) : gitlabNeeds(setUp);
-  const hasKey = existsSync(ciKeyFile(repo));
-  const steps = needs
-    .flatMap(({ wayOn, isUsual }) => (isUsual ? [] : Object.values(wayOn)))
-    .filter((step) => hasKey || !step.includes(setUp.keyFile));
-  return [...steps, doctorAt(host)];
+  const steps = needs.filter(isDue).flatMap(({ wayOn }) => Object.values(wayOn));
+  return steps.length > 0 ? [...ofFiles, ...steps, doctorAt(host)] : [];
 }
 
 /** The workflow that only runs the gate judges the change that brings the new ones in, so it goes in the one after. */

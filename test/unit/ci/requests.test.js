@@ -28,6 +28,8 @@ test.each([
     { button: "approve", isEdited: true },
     { do: "approve", reason: "Pressed Approve." },
   ],
+  ["/review please", {}, { do: "review" }],
+  ["/review dismiss sixth Fine.\n/review dismiss spec-1a Fine.", {}, nothing("several")],
   ["/review approve", {}, nothing("no_reason")],
   ["/review dismiss sixth", { thread: THREAD }, nothing("no_reason")],
   ["/review dismiss", {}, nothing("no_id")],
