@@ -15,6 +15,8 @@ case "$*" in
       ln -sT "$own" "$installed" || true
     fi
     mkdir -p bin
-    ln -s "$installed/bin/review-report" bin/review-report ;;
+    # No job runs long enough to gain from optimised code.
+    printf '#!/bin/sh\nexec node --liftoff-only --no-opt --single-threaded %s "$@"\n' "$installed/bin/review-report" > bin/review-report
+    chmod +x bin/review-report ;;
   *) exec "$REAL_NPM" "$@" ;;
 esac
