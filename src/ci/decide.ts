@@ -157,7 +157,9 @@ class Decisions {
     const decision = { withdraw: true, rationale, reverseIf: ["They approve again."], onBehalfOf: who.user };
     for (const { sha256 } of own)
       records.push(await overrideRecord({ ...this.clone.options, record: sha256, ...decision }));
-    return { records, reply: REPLIES.withdrawn(remark) };
+    if (records.every(({ not_counted }) => !not_counted))
+      return { records, reply: REPLIES.withdrawn(remark) };
+    return { reply: REPLIES.mayNotDecide(remark, this.standing.policy, this.changedPaths()) };
   }
 
   async carryOut(remark: Remark, request: Request): Promise<Outcome> {

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { CI_SIGNER } from "../ci/names.js";
 import type { Repository } from "../git/repository.js";
 import { runKeygen } from "../git/ssh-keygen.js";
-import { isSameName } from "../settings/people.js";
+import { isSameName, roleIn } from "../settings/people.js";
 import { PIN_FOLDER, type Rule, type Settings } from "../settings/settings.js";
 import { parseSigners } from "../settings/signers.js";
 import { invalidValue } from "../util/errors.js";
@@ -19,9 +19,15 @@ const TEAM_RULE: Rule = { paths: ["*"], reviewed_by: [CI_SIGNER], decided_by: ["
 
 const namesCi = (names: readonly string[]): boolean => names.some((name) => isSameName(name, CI_SIGNER));
 
+const namesUsers = (names: readonly string[]): boolean =>
+  names.some((name) => name.startsWith("@") || roleIn(name));
+
 /** The settings to put in. A team's own rules come later, and so stand. */
 export function teamKeys({ allowed_signers, host_signers, rules }: Settings): Partial<Settings> {
-  const hasRule = rules.some((rule) => rule.decided_by?.some((name) => /^(?:role:|@)/i.test(name)));
+  const hasRule = rules.some(
+    ({ paths, reviewed_by = [], decided_by = [] }) =>
+      paths.includes("*") && namesCi(reviewed_by) && namesUsers(decided_by),
+  );
   return {
     ...(allowed_signers === null && { allowed_signers: SIGNERS_FILE }),
     ...(!namesCi(host_signers) && { host_signers: [...host_signers, CI_SIGNER] }),
@@ -35,7 +41,7 @@ export function teamWarnings({ rules }: Settings): string[] {
     ...(reviewed_by && !namesCi(reviewed_by)
       ? [`Rule ${index + 1} does not let ${CI_SIGNER} review, so CI cannot review a change to its files.`]
       : []),
-    ...(decided_by?.every((name) => !/^(?:role:|@)/i.test(name))
+    ...(decided_by && !namesUsers(decided_by)
       ? [
           `Rule ${index + 1} names no login or role, so a comment decides for its files only if the signers file has that @LOGIN beside the person's name.`,
         ]
