@@ -179,9 +179,11 @@ function writeOpenRun(facts: PlanFacts): Plan | null {
   return isUsable && hasReviewLeft(facts) ? [{ do: "write" }] : null;
 }
 
-/** All that fails is files which a record could not take in: another review reads them, or else a person. */
+/** All that fails is files which a record could not take in: another review reads them, or else a person. Approvals come after. */
 function coverFilesLeftOut(facts: PlanFacts): Plan | null {
-  const failing = facts.gate.files.filter(({ status }) => !isPassing(status, false));
+  const failing = facts.gate.files.filter(
+    (file) => !isPassing(file.status, false) && !file.lacksOnlyApprovals,
+  );
   if (facts.count === 0 || openBlockers(facts).length > 0 || !failing.every(({ needs }) => needs))
     return null;
   const readable = failing.filter(({ needs }) => needs === "review").map(({ path }) => path);

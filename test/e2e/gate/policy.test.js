@@ -289,6 +289,17 @@ test("what is no record stops a goal only if a rule names its signer", async () 
   expect(await statuses(repo)).toEqual({ ok: true, [FILE]: "reviewed" });
 });
 
+test("a file that a closeout leaves out gets its review, though another lacks its approval", async () => {
+  const repo = ruled([ALL, PAY]);
+  const sign = keyOf("ci");
+  repo.commit({ [FEE]: "new fee\n" });
+  await reviewThrice(repo, [BLOCKER], { sign });
+  repo.commit({ [FILE]: "fixed\n", "src/other.js": "x\n" });
+  const { next } = await validateTarget({ cwd: repo.dir, goal: "g", sign, command: ["true"] });
+  expect(await statuses(repo)).toMatchObject({ [FEE]: "unapproved", "src/other.js": "unreviewed" });
+  expect(next).toMatch(/freeze .*--follow-up/);
+});
+
 describe("a decision", () => {
   const blocked = async (...args) => {
     const repo = ruled(...args);

@@ -16,7 +16,9 @@ const FLAGS = {
     ["goal", "base", "bounds", "owner", "reason", "rationale", "sign"].map((name) => [name, text]),
   ),
   ...Object.fromEntries(["scope", "record", "supersedes", "fixed", "reverse-if"].map((name) => [name, list])),
-  ...Object.fromEntries(["follow-up", "no-push", "stands", "withdraw"].map((name) => [name, flag])),
+  ...Object.fromEntries(
+    ["follow-up", "no-push", "no-worktree", "stands", "withdraw"].map((name) => [name, flag]),
+  ),
 };
 
 function parse(command) {
@@ -24,7 +26,7 @@ function parse(command) {
   const { values, positionals } = parseArgs({ args: words.slice(1), options: FLAGS, allowPositionals: true });
   const camelCase = (name) => name.replace(/-(.)/g, (_, letter) => letter.toUpperCase());
   const options = Object.fromEntries(Object.entries(values).map(([name, value]) => [camelCase(name), value]));
-  return { positionals, options };
+  return { positionals, options: { ...options, ...(options.noWorktree && { worktree: false }) } };
 }
 
 /** The lines that a patch adds, each with its file. */
