@@ -1,7 +1,7 @@
 // Commits that are about to land, in a merge queue, and those that have. Both are judged as `coverage` will judge them.
 
-import { lateReviewInCi } from "../audit/coverage/closing-reviews.js";
 import { getCoverage } from "../audit/coverage/coverage.js";
+import { closingPurpose } from "../audit/coverage/words.js";
 import { type CheckedCommit, checkEachCommit } from "../audit/each-commit.js";
 import { firstParents } from "../git/history.js";
 import { policyAt } from "../settings/policy.js";
@@ -66,7 +66,7 @@ export async function proveLanded(
   await clone.fetch([], [commit]);
   await clone.fetchIfThere(/^0+$/.test(before) ? [] : [before]);
   const since = await baselineOf(clone, before, commit);
-  const { ok, files, deleted } = await getCoverage({ ...clone.options, at: commit, since });
+  const { ok, files, deleted, closings } = await getCoverage({ ...clone.options, at: commit, since });
   const gaps = [...files, ...deleted].flatMap((file) => file.gaps);
   const range = `${shortHash(since)}..${shortHash(commit)}`;
   return {
@@ -76,7 +76,7 @@ export async function proveLanded(
         (gap) =>
           `Gap: ${gap.path} is ${gap.status} in ${shortHash(gap.commit)}, by ${gap.author}: ${gap.subject}`,
       ),
-      ...[...new Set(gaps.map((gap) => gap.commit))].map(lateReviewInCi),
+      ...closings.map((closing) => `${closingPurpose(closing)}: ${closing.command}`),
       ok
         ? `OK: no gap in ${range}`
         : `FAILED: ${count(gaps.length, "change")} in ${range} landed past the gate`,

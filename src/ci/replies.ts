@@ -62,7 +62,7 @@ export const REPLIES = {
   asked: ({ head }: PullRequest): string =>
     `${code(shortHash(head))} is reviewed now, unless it has had its review.`,
   mayNotDecide: ({ login }: Remark, policy: Policy, paths: readonly string[]): string =>
-    `${NOTHING} ${code(login)} may not decide this. ${whoMayDecide(policy, paths)}`,
+    `${NOTHING} ${code(login)} may not decide this. ${whoMayDecide(policy, paths)} If there is nobody else, see the setting \`self_decide\`.`,
   noSuchFinding(id: string, findings: readonly JudgedFinding[]): string {
     const open = idsOf(findings.filter(({ state }) => state === "open"));
     return `${NOTHING} No finding has the id ${code(shorten(id, 100))}. ${open ? `These are open: ${open}.` : "None is open."}`;

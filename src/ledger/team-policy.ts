@@ -14,7 +14,7 @@ import { whyNotReviewer } from "./trust.js";
 const bases = new WeakMap<Repository, Map<string | null, Promise<string | null>>>();
 
 /** The default base. A checkout's `own` base is heeded only where that cannot take it out from under the rules. */
-function rulingCommit(repo: Repository, own: string | null): Promise<string | null> {
+export function rulingCommit(repo: Repository, own: string | null): Promise<string | null> {
   const commitOf = async (base: string | null): Promise<string | null> =>
     (await findDefaultBase(repo, base)).defaultBase?.commit ?? null;
   return remember(

@@ -21,7 +21,7 @@ import { changedSourceWarnings } from "./target/changes.js";
 import { driftedPaths } from "./target/freshness.js";
 import { noteChange } from "./target/handoff/note.js";
 import { type JudgedGoal, judgeGoal, lastReviewOf } from "./target/judged.js";
-import type { Next } from "./target/next-command.js";
+import type { Step } from "./target/next-command.js";
 import { commandFor, commandOf, nextIn, stepOf } from "./target/next-command.js";
 import { closeRun, saveRun } from "./target/open-run.js";
 import { requireNoOverlap } from "./target/overlapping-goals.js";
@@ -39,7 +39,7 @@ export interface FreezeOptions extends ReviewStart {
 }
 
 /** What a reviewer needs to begin. */
-export interface Frozen extends KnownFindings, Pick<Next, "next" | "next_by" | "fix_first"> {
+export interface Frozen extends KnownFindings, Step {
   /** `review_running`, unless this content has its report already. */
   state: State;
   mode: "delivery" | "standalone";

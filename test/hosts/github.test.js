@@ -296,6 +296,22 @@ test("text stays text, and a rate limit, a lost reply and a line outside the dif
   expect(hub.log).not.toContain("hacked");
 });
 
+/** Does what `coverage` prints for the first gap. */
+async function openedLate(hub) {
+  const clone = hub.origin.clone();
+  const { next, closings } = (await clone.run("coverage", "--since", hub.adopted)).json;
+  expect(closings).toMatchObject([{ kind: "pull_request", by: "person" }]);
+  execFileSync("sh", ["-c", next], { cwd: clone.dir, stdio: "pipe" });
+  const [branch, base] = [...next.matchAll(/:refs\/heads\/(\S+)/g)].map((match) => match[1]);
+  const pull = await opened(hub, "admin", branch, null, { base, from: branch });
+  return { pull, next, status: () => hub.status(pull, `review-gate (refs/heads/${base})`) };
+}
+
+async function expectClosedLate(hub) {
+  const { json } = await hub.origin.clone().run("coverage", "--since", hub.adopted);
+  expect([json.ok, json.totals.late, json.closings]).toEqual([true, 1, []]);
+}
+
 test("a change that lands past the gate fails the proof, and the way on that it names closes the gap", async () => {
   const hub = await Github.open();
   expect((await hub.pushed({ before: hub.origin.head("master~1"), after: hub.adopted })).ok).toBe(true);
@@ -303,18 +319,33 @@ test("a change that lands past the gate fails the proof, and the way on that it 
   const { ok, log } = await hub.pushed(range);
   expect([ok, log]).toEqual([false, expect.stringContaining(`Gap: ${FILE} is unreviewed`)]);
 
-  const warned = (await hub.origin.clone().run("coverage", "--since", hub.adopted)).json.warnings.find(
-    (one) => one.startsWith("If CI"),
-  );
-  expect(log).toContain(warned.replace("If CI holds the key: ", ""));
-  const [, push, branch, base] = /run `(git push .*?)`, and open a pull request from (\S+) into (\S+)\./.exec(
-    log,
-  );
-  execFileSync("sh", ["-c", push], { cwd: hub.origin.clone().dir, stdio: "pipe" });
-  const pull = await opened(hub, "admin", branch, null, { base, from: branch });
-  expect(hub.status(pull, `review-gate (refs/heads/${base})`), hub.log).toBe(PASSED);
-  const { json } = await hub.origin.clone().run("coverage", "--since", hub.adopted);
-  expect([json.ok, json.totals.late]).toEqual([true, 1]);
+  const { next, status } = await openedLate(hub);
+  expect([log, status()], hub.log).toEqual([expect.stringContaining(next), PASSED]);
+  await expectClosedLate(hub);
+});
+
+test("a change that lands with its blocker is decided late, on the pull request that coverage names", async () => {
+  const hub = await Github.open();
+  hub.land(await opened(hub, "ann", "limit", BUG));
+  const { pull, status } = await openedLate(hub);
+  expect(status(), hub.log).toBe(BLOCKED);
+  await hub.say(pull, "bob", "/review approve It is mended next week.");
+  await expectClosedLate(hub);
+});
+
+test("a checkout that has no key is led to a pull request, and then to its records", async () => {
+  const hub = await Github.open();
+  const ann = hub.admin;
+  ann.git("checkout", "-q", "-b", "limit");
+  ann.commit(SOUND);
+  const step = { next: "review-report sync --no-push", next_by: "person", pull_request_first: true };
+  for (const command of [["check"], ["status", "--goal", "limit"]])
+    expect((await ann.run(...command)).json, command[0]).toMatchObject(step);
+
+  ann.git("push", "-q", "origin", "limit");
+  await opened(hub, "ann", "limit", null, { from: "limit" });
+  await ann.run(...step.next.split(" ").slice(1));
+  expect((await ann.run("check")).json).toMatchObject({ ok: true, next: null });
 });
 
 test("a closed pull request's blocker takes one dismissal where it comes back, and has no thread where it is mended", async () => {

@@ -12,6 +12,7 @@ import { emptyTree } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import { isRegularFile, type TreeFile } from "../../git/tree.js";
 import { pathFromHere } from "../../ledger/ledger.js";
+import { hasReviewWorkflow, leftToCi } from "../../ledger/left-to-ci.js";
 import { isRuled } from "../../ledger/team-policy.js";
 import { sha256 } from "../../records/identity.js";
 import { decideCommand, reviewCommand } from "../../review/target/next-command.js";
@@ -28,8 +29,11 @@ import type { Release } from "./release.js";
 
 /** One command that closes gaps. */
 export interface Closing {
-  /** A review of a missed `change` or of a whole `file`, an `approval`, a `decision` on an open blocker, or the `audit` of a record. */
-  kind: "change" | "file" | "approval" | "decision" | "audit";
+  /**
+   * A review of a missed `change` or of a whole `file`, an `approval`, a `decision` on an open blocker, or the `audit` of a
+   * record. Where those are left to CI, the command pushes the branches of a `pull_request`.
+   */
+  kind: "pull_request" | "change" | "file" | "approval" | "decision" | "audit";
   command: string;
   by: NextBy;
   /** The files whose gaps it closes, by their last names. */
@@ -59,6 +63,12 @@ async function sizesOf(repo: Repository, open: readonly OpenFile[]): Promise<Map
     if (object?.bytes) sizes.set(object.id, object.bytes.includes(0) ? 1 : textLines(object.bytes).length);
   });
   return sizes;
+}
+
+/** CI reviews only pull requests, so one is made that has just that commit. */
+function pushForPullRequest({ id, parent }: LandedCommit): string {
+  const name = `refs/heads/late-${shortHash(id)}`;
+  return commandLine(["git", "push", "origin", `${id}:${name}`, `${parent}:${name}-base`]);
 }
 
 /** Gives each missed step the command that closes it. The commands come oldest change first, and decisions last. */
@@ -127,7 +137,22 @@ export async function closingReviews(
     const { id, parent } = line.commitAt(place);
     return { base: parent ? shortHash(parent) : emptyTree(repo.layout.format), head: shortHash(id) };
   };
-  for (const { path, file, missed: all } of open) {
+  /** A pull request is started by its base's workflow. */
+  const isForCi = async (path: string, step: JudgedStep): Promise<boolean> => {
+    const { reviews, decisions } = await leftToCi(ledger, [step.change.path]);
+    const isLeft = step.answer.lacksOnlyApprovals ? decisions : reviews;
+    return isLeft && !isRecordOrSignature(settings, path) && hasReviewWorkflow(repo, commitOf(step).parent);
+  };
+  for (const { path, file, missed: steps } of open) {
+    const all: JudgedStep[] = [];
+    for (const step of steps)
+      if (await isForCi(path, step))
+        add(
+          { kind: "pull_request", command: pushForPullRequest(commitOf(step)), by: "person", lines: null },
+          path,
+          [step],
+        );
+      else all.push(step);
     for (const step of all.filter(({ answer }) => answer.lacksOnlyApprovals)) {
       const goal = `approval-${shortHash(commitOf(step).id)}`;
       const command = spell("approve", { goal }, changeAt(step.place), {
@@ -161,22 +186,9 @@ export async function closingReviews(
     for (const { path, step } of entries)
       add({ kind: "change", command, by: ruled ? "person" : "agent", lines }, path, [step]);
   }
-  const kinds = ["change", "file", "approval", "decision", "audit"];
+  const kinds = ["pull_request", "change", "file", "approval", "decision", "audit"];
   const closings = [...byCommand.values()].sort(
     (left, right) => kinds.indexOf(left.kind) - kinds.indexOf(right.kind),
   );
   return { closings, closingOf };
-}
-
-/** Where CI holds the key, it reviews only pull requests. So a gap is closed by one that has just that commit. */
-export function lateReviewInCi(commit: string): string {
-  const name = `late-${shortHash(commit)}`;
-  const push = commandLine([
-    "git",
-    "push",
-    "origin",
-    `${commit}:refs/heads/${name}`,
-    `${commit}~1:refs/heads/${name}-base`,
-  ]);
-  return `To have ${shortHash(commit)} reviewed now, run \`${push}\`, and open a pull request from ${name} into ${name}-base. Close it once it passes.`;
 }

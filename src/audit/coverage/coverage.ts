@@ -7,14 +7,13 @@ import { dateOf, type LandedCommit } from "../../git/history.js";
 import { listFiles, TREE_MODE } from "../../git/tree.js";
 import { withRepository } from "../../ledger/ledger.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
-import { teamPolicy } from "../../ledger/team-policy.js";
 import { isOwnRecordPath, isRecordOrSignature } from "../../settings/layout.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { mention } from "../../util/commands/spell.js";
 import { invalidValue } from "../../util/errors.js";
 import { compareUtf8, isInFolder } from "../../util/paths.js";
 import { count, someOf } from "../../util/text.js";
-import { type Closing, closingReviews, lateReviewInCi, type OpenFile } from "./closing-reviews.js";
+import { type Closing, closingReviews, type OpenFile } from "./closing-reviews.js";
 import { judgeSteps } from "./judge-steps.js";
 import { findContent, openRelease, type ReleaseOptions, type ReleaseRange } from "./release.js";
 
@@ -158,10 +157,6 @@ export function getCoverage(options: CoverageOptions = {}): Promise<ReleaseCover
       warnings.push(
         `${count(lost.length, "record")} left the tree since the baseline: ${someOf(lost, 3)}. See ${mention("audit")}.`,
       );
-    if ((await teamPolicy(ledger)).settings.host_signers.length > 0) {
-      const commits = new Set([...files, ...deleted].flatMap(({ gaps }) => gaps.map((gap) => gap.commit)));
-      warnings.push(...[...commits].slice(0, 5).map((one) => `If CI holds the key: ${lateReviewInCi(one)}`));
-    }
     if (release.range.since === commit)
       warnings.push("The baseline is the commit itself, so nothing was checked.");
     return {

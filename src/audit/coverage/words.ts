@@ -25,6 +25,7 @@ export function coverageSummary({ ok, files, deleted, totals }: ReleaseCoverage)
 export function closingPurpose({ kind, files, lines }: Closing): string {
   const [names, size] = [someOf(files, 3), count(lines ?? 0, "line")];
   const purpose = {
+    pull_request: `Have CI review the missed change to ${names}. Push these two branches, open a pull request from the first into the second, and close it once it passes`,
     change: `Review the missed change to ${names} (${size})`,
     file: `Review the whole of ${names} (${size})`,
     approval: `Have the change to ${names} approved by the people whom its rule names`,

@@ -1,5 +1,5 @@
 import type { AuditResult } from "../../audit/ledger/result.js";
-import type { NextBy } from "../../gate/next/actions.js";
+import type { BeforeNext, NextBy } from "../../gate/next/actions.js";
 import { type JudgedFinding, needsShowing } from "../../gate/rules/judged-finding.js";
 import type { OverrideSummary } from "../../gate/rules/record-verdict.js";
 import { shortRefName } from "../../git/refs.js";
@@ -10,6 +10,7 @@ import { findKind } from "../../records/registry.js";
 import type { Status } from "../../review/status/status.js";
 import type { Envelope } from "../../review/submit/envelope.js";
 import type { HookChange } from "../../setup/hook-change.js";
+import { LEFT_TO_CI } from "../../util/commands/hints.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 import { commandLine, count, nameWords, shorten, shortHash, someOf } from "../../util/text.js";
 import { stateWords } from "../../views/browse/finding-words.js";
@@ -42,9 +43,10 @@ export function closedLines(findings: readonly JudgedFinding[]): string[] {
   );
 }
 
-export function nextLines(step: { next: string | null; next_by: NextBy | null; fix_first?: true }): string[] {
+export function nextLines(step: { next: string | null; next_by: NextBy | null } & BeforeNext): string[] {
   if (step.next === null) return [];
   const line = `Next${step.next_by === "person" ? ", for a person" : ""}: ${step.next}`;
+  if (step.pull_request_first) return [LEFT_TO_CI, line];
   return step.fix_first ? ["Fix the blockers first.", line] : [line];
 }
 

@@ -6,6 +6,7 @@
  * changed it is to review again, and after three reviews to validate the fix.
  */
 
+import type { LeftToCi } from "../../ledger/left-to-ci.js";
 import { STEERING } from "../../records/findings.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 import { isPassing } from "../rules/file-status.js";
@@ -14,7 +15,7 @@ import { gatePasses, lacksOnlyApprovals } from "../rules/gate-answer.js";
 import type { JudgedFinding } from "../rules/judged-finding.js";
 import { isOpenBlocker } from "../rules/judged-finding.js";
 import type { NextAction } from "./actions.js";
-import { actionPast } from "./actions.js";
+import { actionPast, unlessForCi } from "./actions.js";
 
 /** Another goal on the branch that shares a file with this one, and that a review must take over on record. */
 export interface OverlappingGoal {
@@ -63,6 +64,7 @@ interface TargetFacts {
   /** A review that is written here would count. If not, the goal's records may be this clone's own advice. */
   mayReview: boolean;
   isAdvice: boolean;
+  leftToCi: LeftToCi;
   /** Nothing tells whether the content is still what the newest review saw. */
   lacksManifest: boolean;
 }
@@ -103,6 +105,12 @@ const RULES: ((facts: PlanFacts) => Plan | null)[] = [
 ];
 
 export function planDelivery(facts: PlanFacts): Plan {
+  const plan = planWithKeys(facts).map((action) => unlessForCi(action, facts.leftToCi));
+  const first = plan.findIndex((action) => action.do === "ask_ci");
+  return plan.filter((action, at) => action.do !== "ask_ci" || at === first) as Plan;
+}
+
+function planWithKeys(facts: PlanFacts): Plan {
   const plan = firstPlan(facts);
   if (facts.mayReview || (facts.isAdvice && plan[0].do !== "review")) return plan;
   const isOwnLoop = facts.isAdvice && openBlockers(facts).length > 0;

@@ -6,7 +6,7 @@ import { explainFile } from "../../gate/explain.js";
 import { FindingPlacer, type PlacedFinding } from "../../gate/findings/place.js";
 import type { GateVerdict } from "../../gate/gate.js";
 import { type JudgedProposal, judgeProposal, recordsAround } from "../../gate/judge-branch.js";
-import type { NextBy } from "../../gate/next/actions.js";
+import type { BeforeNext, NextBy } from "../../gate/next/actions.js";
 import { findWorkBase } from "../../gate/read/work-base.js";
 import type { BlockerHistory } from "../../gate/rules/blocker-history.js";
 import { gatePasses } from "../../gate/rules/gate-answer.js";
@@ -49,7 +49,7 @@ export interface CheckOptions extends RepositoryOptions {
   explain?: string;
 }
 
-export interface Checked extends GateVerdict, BlockerHistory {
+export interface Checked extends GateVerdict, BlockerHistory, BeforeNext {
   ok: boolean;
   findings: PlacedFinding[];
   base: string;
@@ -66,7 +66,6 @@ export interface Checked extends GateVerdict, BlockerHistory {
   /** The command to run next, and who runs it. Both are null when nothing is left to do but merge. */
   next: string | null;
   next_by: NextBy | null;
-  fix_first?: true;
 }
 
 /** The base that every command picks. The change's own setting must name a branch that the change is not yet in. */
@@ -184,10 +183,6 @@ export function checkChange(options: CheckOptions = {}): Promise<Checked> {
     const onlySigned = `Only records signed by a key in ${ledger.settings.allowed_signers} count here. Fetch the anchors with ${mention("sync")}, or sign your own unsigned ones with \`${signAgainCommand(base.name)}\`.`;
     if (ledger.settings.allowed_signers !== null && !namesPeople(ledger.settings) && !ok)
       warnings.push(onlySigned);
-    if (ledger.settings.host_signers.length > 0 && !ok && !ledger.key)
-      warnings.push(
-        `If CI holds the key, push this branch and open a pull request, where it reviews and people decide. ${mention("sync")} then brings those records here.`,
-      );
     // Records from elsewhere are worth fetching when none here speaks of the change.
     const unseen = unseenWarnings(ledger, ok || records.length > 0);
     warnings.push(

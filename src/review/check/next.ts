@@ -1,5 +1,5 @@
 import { judgeProposal } from "../../gate/judge-branch.js";
-import { whoTakes } from "../../gate/next/actions.js";
+import { type BeforeNext, type GateAction, unlessForCi } from "../../gate/next/actions.js";
 import { goalToGoOn, planAtGate } from "../../gate/next/plan-at-gate.js";
 import type { WorkBase } from "../../gate/read/work-base.js";
 import { findWorkBase } from "../../gate/read/work-base.js";
@@ -8,6 +8,7 @@ import { gatePasses } from "../../gate/rules/gate-answer.js";
 import { checkoutSettings } from "../../ledger/checkout-settings.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { branchName } from "../../ledger/ledger.js";
+import { leftToCi } from "../../ledger/left-to-ci.js";
 import { NOT_FETCHED, unseenWarnings } from "../../ledger/read/visibility.js";
 import { fixedPoint } from "../../ledger/snapshot/base.js";
 import { findDefaultBase } from "../../ledger/snapshot/base-choice.js";
@@ -23,22 +24,31 @@ import { newGoalName } from "../target/goal-name.js";
 import { readProgress } from "../target/in-progress.js";
 import type { BranchGate } from "../target/judged.js";
 import { judgeGoal } from "../target/judged.js";
-import { commandAtGate, nextIn, overrideCommand, reviewCommand } from "../target/next-command.js";
+import { commandAtGate, nextIn, overrideCommand, reviewCommand, stepOf } from "../target/next-command.js";
 import { overlappingGoals } from "../target/overlapping-goals.js";
 import type { TargetView } from "../target/view.js";
 import { loadTarget } from "../target/view.js";
 import type { Checked } from "./check.js";
 
-type NextAtGate = Pick<Checked, "next" | "next_by" | "fix_first">;
+type NextAtGate = Pick<Checked, "next" | "next_by" | keyof BeforeNext>;
+
+function failingPaths({ answer }: BranchGate, strict = false): string[] {
+  return answer.files.filter(({ status }) => !isPassing(status, strict)).map(({ path }) => path);
+}
+
+function stepAtGate(action: GateAction, { from, policy }: BranchGate): NextAtGate {
+  return stepOf(action, commandAtGate(action, from, namesPeople(policy.settings)));
+}
 
 /** In a stack, a goal below the base may stand in the way of a new one. */
 async function firstReview(
   ledger: Ledger,
-  { answer }: BranchGate,
+  gateResult: BranchGate,
   base: string | undefined,
 ): Promise<NextAtGate> {
-  const failing = answer.files.filter(({ status }) => !isPassing(status, false)).map(({ path }) => path);
+  const failing = failingPaths(gateResult);
   const sign = (await mayReview(ledger, failing)) ? undefined : KEY;
+  if (sign && (await leftToCi(ledger, failing)).reviews) return stepAtGate({ do: "ask_ci" }, gateResult);
   const review = {
     next: spell(...reviewCommand(ledger), { base, sign }),
     next_by: sign ? "person" : "agent",
@@ -118,10 +128,8 @@ export async function nextAtGate(
     hasRemote: ledger.remotes.length > 0,
   });
   if (!action) return { next: null, next_by: null };
-  const planned = {
-    next: commandAtGate(action, gateResult.from, namesPeople(gateResult.policy.settings)),
-    next_by: whoTakes(action),
-  };
+  const forCi = await leftToCi(ledger, failingPaths(gateResult, strict));
+  const planned = stepAtGate(unlessForCi(action, forCi), gateResult);
   if (action.do !== "go_on" || !isCheckedOut) return planned;
   // Whatever stops `status`, such as a damaged record, it says itself.
   return fromStatus(ledger, gateResult).catch((error: unknown) =>

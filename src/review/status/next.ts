@@ -92,6 +92,7 @@ export async function planNext(view: TargetView, known: DeliveryFacts): Promise<
       !view.isRuled &&
       gateResult.advice.some(({ entries }) => entries.some(({ sha256 }) => sha256 === current.sha256)),
     mayReview: view.mayReview,
+    leftToCi: view.leftToCi,
     isAdvice: lineage.isAdvice,
     lastBlocked: last !== undefined && !judged.verdictOf(last).passes,
     successor: isStopped ? await successorOf(view, judged, merged) : null,

@@ -1,5 +1,5 @@
 import { findingsThatCount, warningsWithoutCopies } from "../../gate/findings/withdrawn-copies.js";
-import type { NextBy } from "../../gate/next/actions.js";
+import { type BeforeNext, beforeNextIn, type NextBy } from "../../gate/next/actions.js";
 import { resolveVerdict, type Verdict } from "../../gate/rules/record-verdict.js";
 import type { Trust } from "../../ledger/trust.js";
 import { reviewedPaths, verifiedName } from "../../ledger/trust.js";
@@ -11,7 +11,7 @@ import type { State } from "../status/state.js";
 import type { SubmitResult } from "./submit.js";
 
 /** The receipt for a retained record. The commit, the ref and the record's own hash are not in the record. */
-export interface Envelope {
+export interface Envelope extends BeforeNext {
   state: State;
   kind: LedgerRecord["kind"];
   mode: "delivery" | "standalone";
@@ -45,8 +45,6 @@ export interface Envelope {
   next: string;
   /** Who runs it: a person when only a decision leads on. */
   next_by: NextBy;
-  /** Set when the open blockers are to be fixed before it is run. */
-  fix_first?: true;
 }
 
 function adviceWarning(record: LedgerRecord, { advice: why, isOnlyAboutAdvice }: Trust): string {
@@ -59,7 +57,7 @@ function adviceWarning(record: LedgerRecord, { advice: why, isOnlyAboutAdvice }:
 /** By default the review is complete, and the next step is to read it. */
 export function envelopeOf(
   submitted: SubmitResult,
-  step: Partial<Pick<Envelope, "state" | "warnings" | "next" | "next_by" | "fix_first">> & {
+  step: Partial<Pick<Envelope, "state" | "warnings" | "next" | "next_by" | keyof BeforeNext>> & {
     judged?: Verdict;
   } = {},
 ): Envelope {
@@ -103,6 +101,6 @@ export function envelopeOf(
     ],
     next: next ?? spell("show", shortHash(entry.sha256)),
     next_by,
-    ...(step.fix_first && { fix_first: true }),
+    ...beforeNextIn(step),
   };
 }

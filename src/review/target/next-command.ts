@@ -1,7 +1,7 @@
 // The command that takes each step of a plan, for one target.
 
 import type { DecisionVerb, GateAction, NextAction, NextBy } from "../../gate/next/actions.js";
-import { whoTakes } from "../../gate/next/actions.js";
+import { type BeforeNext, beforeNextIn, whoTakes } from "../../gate/next/actions.js";
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { isRestorable, type LedgerProblem } from "../../gate/rules/ledger-problems.js";
 import type { Ledger } from "../../ledger/ledger.js";
@@ -32,25 +32,28 @@ import { resultFileFor } from "./result-file.js";
 import type { TargetView } from "./view.js";
 
 /** The next step, as every command prints it. */
-export interface Next {
+export interface Next extends BeforeNext {
   /** The command to run next. Words in capitals are for a value that only its runner knows. */
   next: string;
   /** Who runs it: a person when only a decision leads on. */
   next_by: NextBy;
-  /** Set when the open blockers are to be fixed before it is run. */
-  fix_first?: true;
   /** Other commands that lead on as well. */
   alternatives: string[];
 }
 
 export type Step = Omit<Next, "alternatives">;
 
-export function stepOf(action: NextAction, command: string): Step {
-  return { next: command, next_by: whoTakes(action), ...(action.do === "fix" && { fix_first: true }) };
+export function stepOf(action: NextAction | GateAction, command: string): Step {
+  return {
+    next: command,
+    next_by: whoTakes(action),
+    ...(action.do === "fix" && { fix_first: true }),
+    ...(action.do === "ask_ci" && { pull_request_first: true }),
+  };
 }
 
-export function nextIn({ next, next_by, fix_first }: Step): Step {
-  return { next, next_by, ...(fix_first && { fix_first }) };
+export function nextIn(step: Step): Step {
+  return { next: step.next, next_by: step.next_by, ...beforeNextIn(step) };
 }
 
 const RETAINING: readonly CommandName[] = ["write", "run", "resume", "validate", "approve"];
@@ -127,6 +130,7 @@ export function commandAtGate(action: GateAction, mergeBase: string, isRuled: bo
   const who = deciderFlags(isRuled);
   switch (action.do) {
     case "fetch":
+    case "ask_ci":
       return spell("sync", { "no-push": true });
     case "repair":
       return mendCommand(action.obstacle, mergeBase, who);
@@ -201,6 +205,7 @@ export function commandOf(view: TargetView, action: NextAction, situation: Situa
     case "show":
       return spell("show", shortHash(action.record));
     case "fetch":
+    case "ask_ci":
       return commandAtGate({ do: "fetch" }, from, view.isRuled);
     case "repair": {
       const isOwn = action.obstacle.goal === view.goal || action.obstacle.code === "record_deleted";

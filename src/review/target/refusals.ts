@@ -4,6 +4,7 @@ import type { Lineage } from "../../ledger/lineage.js";
 import type { StoredRecord } from "../../ledger/read/store.js";
 import { requireContent } from "../../ledger/snapshot/capture.js";
 import { filesAndSources, type Snapshot } from "../../records/snapshot.js";
+import { LEFT_TO_CI } from "../../util/commands/hints.js";
 import { mention } from "../../util/commands/spell.js";
 import { invalidValue, type Problem, type ReviewReportError, refusal } from "../../util/errors.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
@@ -74,6 +75,8 @@ const WAYS_ON: Partial<Record<NextAction["do"], string>> = {
 };
 
 async function waysOnAfterThree(view: TargetView): Promise<string> {
+  if (!view.mayReview && view.leftToCi.reviews)
+    return `${LEFT_TO_CI} Run \`${commandOf(view, { do: "ask_ci" })}\` for that.`;
   const merged = await isMerged(view.ledger, view.lineage, view.defaultBase);
   const actions = planAfterLastReview(merged, merged ? [] : (await judgeGoal(view)).findings);
   const closing = await closeoutCommands(view);

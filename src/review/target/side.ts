@@ -6,6 +6,7 @@
  */
 
 import type { Ledger } from "../../ledger/ledger.js";
+import { type LeftToCi, leftToCi } from "../../ledger/left-to-ci.js";
 import { isValid } from "../../ledger/lineage.js";
 import { type FoundLineage, hasOnlyAdvice, onSide } from "../../ledger/read/find.js";
 import type { Capture } from "../../ledger/snapshot/capture.js";
@@ -22,6 +23,7 @@ export interface Side {
   mayReview: boolean;
   /** The rules say whose records count, so a decision needs a key. */
   isRuled: boolean;
+  leftToCi: LeftToCi;
 }
 
 function filesOf(taken: Capture | null): readonly string[] {
@@ -40,7 +42,12 @@ export async function chooseSide(
   const paths = reviewed.length > 0 ? reviewed : filesOf(taken);
   const may = await mayReview(ledger, paths, ledger.key ?? pending.at(-1)?.key);
   const isAdvice = !may && (wanted ? wanted === "own" : hasOnlyAdvice(found) || pending.length > 0);
-  return { lineage: onSide(found, isAdvice), mayReview: may, isRuled: await isRuled(ledger) };
+  return {
+    lineage: onSide(found, isAdvice),
+    mayReview: may,
+    isRuled: await isRuled(ledger),
+    leftToCi: await leftToCi(ledger, paths),
+  };
 }
 
 /** Whether this clone may review the target, and someone who may not has used some of the goal's reviews. */

@@ -17,3 +17,6 @@ export const KEY = "KEY";
 export function deciderFlags(isRuled: boolean): Flags {
   return isRuled ? { owner: undefined, sign: KEY } : {};
 }
+
+export const LEFT_TO_CI =
+  "Push this branch and open a pull request, where CI reviews it and people decide. Then fetch those records.";

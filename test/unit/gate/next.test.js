@@ -28,6 +28,7 @@ const START = {
   count: 0,
   successor: null,
   mayReview: true,
+  leftToCi: {},
   overlapping: [],
   ...fixProgress(),
 };
@@ -72,6 +73,10 @@ test.each([
   ["that advice has been fixed", { ...BLOCKED, isReviewed: false, mayReview: false, isAdvice: true }, "agent: review"],
   ["it has no review left", { ...BLOCKED, count: 3, mayReview: false, isAdvice: true }, "person: ask_signer"],
   ["it is clean", { count: 1, isReviewed: true, mayReview: false, isAdvice: true }, "person: ask_signer"],
+  ["only CI may review", { mayReview: false, leftToCi: { reviews: true } }, "person: ask_ci"],
+  ["only CI may review, and the author's own advice blocks", { ...BLOCKED, mayReview: false, isAdvice: true, leftToCi: { reviews: true } }, "agent: fix"],
+  ["decisions are made in CI", { count: 3, findings: [blocker(false)], leftToCi: { decisions: true } }, "person: ask_ci"],
+  ["a person has a key to decide with", { count: 3, findings: [blocker(false)], leftToCi: { reviews: true } }, "person: decide approve"],
   ["only approvals are missing", { gate: gate("unapproved", { files: [{ status: "unapproved", lacksOnlyApprovals: true }] }) }, "person: approve"],
   ["the branch has lost a record", obstacle("record_lost"), "agent: repair"],
   ["the goal has a fork", obstacle("same_run_conflict"), "person: repair"],
