@@ -19,7 +19,7 @@ test("a result of the author's own counts for nothing, and a commit that removes
   const pull = hub.propose("ann", "limit", BUG);
   await pull.desk.retain(result(), "--goal", "pr-1", "--sign", keyOf("ann"));
   await pull.desk.run("sync");
-  expect((await pull.desk.run("check")).json.warnings.join()).toContain("open a pull request");
+  expect((await pull.desk.run("check")).json).toMatchObject({ ok: false, pull_request_first: true });
   await hub.changed(pull, "opened");
   expect([hub.status(pull), hub.summary(pull)], hub.log).toEqual([
     BLOCKED,
