@@ -52,7 +52,7 @@ export default defineConfig({
     // Most tests wait on real processes, and no test is a measure of speed.
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    maxWorkers: availableParallelism() + 1,
+    maxWorkers: Math.max(availableParallelism(), 2),
     // Node loads the built library itself, which is quicker and smaller than through Vite.
     server: { deps: { external: [/\/dist\/library\//] } },
     sequence: { sequencer: SlowFirst },

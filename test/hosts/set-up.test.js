@@ -88,7 +88,8 @@ test("a team that has only the gate upgrades, and CI reviews the pull request th
   await commitAfter("--upgrade");
   await admin.retain(result(), "--goal", "earlier", "--base", "HEAD~1");
 
-  await hub.adopt();
+  await hub.init();
+  hub.setUp();
   const GATE = ".github/workflows/review-report.yml";
   expect((await admin.run("init", "--upgrade")).json.notes.join()).toMatch(
     /review-report.yml judges this change.*delete that file/,

@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { BOT, Host } from "../support/host.js";
 import { needs } from "../support/programs.js";
-import { finding, followHint, Repo, result, scratch, spawnCli } from "../support/repo.js";
+import { finding, followHint, Repo, result, scenario, scratch, spawnCli } from "../support/repo.js";
 
 const GITHUB = ".github/workflows/review-report.yml";
 const [PIN, OLD_PIN] = [".review-report/package.sha256", ".review-report/package.tgz"];
@@ -19,12 +19,17 @@ async function adopt(repo, ...flags) {
   execFileSync("sh", ["-c", json.commit], { cwd: repo.dir });
 }
 
-/** A team whose `main` has the tool, unless `flags` is null. */
-async function team(flags) {
+const published = scenario(async (flags) => {
   const repo = Repo.init();
   repo.commit({ "SPEC.md": "Five tries.\n", "src/limit.js": "let tries;\n", ".gitignore": "*.tgz\n" });
   if (flags) await adopt(repo, "--pull-requests", ...flags);
-  return { repo, host: new Host(repo.publish()) };
+  return { repo, origin: repo.publish() };
+});
+
+/** A team whose `main` has the tool, unless `flags` is null. */
+async function team(flags) {
+  const { repo, origin } = await published(flags);
+  return { repo, host: new Host(origin) };
 }
 
 /** Commits files on a new branch, has them reviewed unless `findings` is null, and pushes. */

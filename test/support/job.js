@@ -1,11 +1,11 @@
 import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import which from "which";
-import { PROJECT, Repo, scratch } from "./repo.js";
+import { PROJECT, QUICK_GIT, Repo, scratch } from "./repo.js";
 
 /** A CI job starts with no account, no registry, and no review-report that works. Its npm installs `agent` as Claude Code. */
 export function jobEnvironment(agent = "false") {
-  const home = new Repo(scratch()).put({ "bin/.keep": "" });
+  const home = new Repo(scratch()).put({ "bin/.keep": "", ".gitconfig": QUICK_GIT });
   symlinkSync("/bin/false", home.path("bin/review-report"));
   const variables = `REAL_NPM=${which.sync("npm")} AGENT='${agent}' INSTALLS=${process.env.TEST_SANDBOX}`;
   const npm = readFileSync(join(PROJECT, "test/support/npm.sh"), "utf8").replace("\n", `\n${variables}\n`);

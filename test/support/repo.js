@@ -27,6 +27,8 @@ import { needs } from "./programs.js";
 export const PROJECT = fileURLToPath(new URL("../..", import.meta.url));
 export const CLI = join(PROJECT, "dist/cli/main.js");
 export const LENSES = ["standards", "skill_adherence", "architecture", "simplify", "spec"];
+/** Git's upkeep and compression only cost time in a repository that lasts for seconds. */
+export const QUICK_GIT = "[gc]\nauto = 0\n[maintenance]\nauto = false\n[core]\ncompression = 0\n";
 
 /** A folder that is removed when the test ends. */
 export function scratch() {
@@ -128,17 +130,22 @@ function saved(repo) {
 }
 
 /**
- * Runs `build` for the first test that asks, and gives each later one a copy. `build` gives `{ repo }` and any plain
- * data. Nothing in them may name a folder, as a remote or a worktree does.
+ * Runs `build` for the first test that asks with some arguments, and gives each later one a copy. `build` gives
+ * `{ repo }`, its `origin` if it has one, and any plain data. Nothing else in them may name a folder, as a worktree does.
  */
 export function scenario(build) {
-  let again;
-  return async () => {
-    if (again) return again();
-    const { repo, ...data } = await build();
-    const copy = saved(repo);
-    again = () => ({ repo: copy(), ...structuredClone(data) });
-    return { repo, ...structuredClone(data) };
+  const built = new Map();
+  return async (...args) => {
+    const key = JSON.stringify(args);
+    if (built.has(key)) return built.get(key)();
+    const { repo, origin, ...data } = await build(...args);
+    const [copy, copyOrigin] = [saved(repo), origin && saved(origin)];
+    built.set(key, () => {
+      const again = { repo: copy(), origin: copyOrigin?.(), ...structuredClone(data) };
+      if (origin) again.repo.git("remote", "set-url", "origin", again.origin.dir);
+      return again;
+    });
+    return { repo, origin, ...structuredClone(data) };
   };
 }
 
@@ -199,11 +206,7 @@ export class Repo {
     const config = this.has(".git/config")
       ? this.path(".git/config")
       : resolve(this.dir, this.git("rev-parse", "--git-path", "config"));
-    writeFileSync(
-      config,
-      "[user]\nname = Test\nemail = test@example.invalid\n[gc]\nauto = 0\n[maintenance]\nauto = false\n",
-      { flag: "a" },
-    );
+    writeFileSync(config, `[user]\nname = Test\nemail = test@example.invalid\n${QUICK_GIT}`, { flag: "a" });
     return this;
   }
 

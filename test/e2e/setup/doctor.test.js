@@ -11,6 +11,7 @@ import {
   PROJECT,
   Repo,
   result,
+  scenario,
   scratch,
   setHook,
   signWithNewKey,
@@ -50,13 +51,13 @@ function person(repo, scripts = {}, more = {}) {
 }
 
 /** A clone that is set up, with a remote. */
-async function ready(...flags) {
+const ready = scenario(async (...flags) => {
   const repo = Repo.withChange();
   const origin = repo.publish();
   await repo.run("init", ...flags);
   repo.commit();
   return { repo, origin };
-}
+});
 
 /** An editor that saves this text. */
 const saving = (text) => [{ edit: `printf '%s' '${text}' > "$1"` }, { EDITOR: "edit" }];

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { jobEnvironment } from "../../support/job.js";
 import { needs } from "../../support/programs.js";
-import { PROJECT, Repo, scratch, setHook } from "../../support/repo.js";
+import { PROJECT, Repo, scenario, scratch, setHook } from "../../support/repo.js";
 
 export const FILE = "src/limit.js";
 export const LEDGER = "review-ledger";
@@ -31,6 +31,29 @@ export class Refusal extends Error {
   }
 }
 
+/** Runs `init`, and commits and publishes as it says. */
+async function adopt(repo, flags) {
+  const { json } = await repo.run("init", "--team", "--with", "claude", ...flags);
+  execFileSync("sh", ["-c", json.commit], { cwd: repo.dir });
+  repo.git("push", "-q");
+  await repo.run("sync");
+  return { json, adopted: repo.head(), signingKey: repo.read(".git/review-report/ci-key") };
+}
+
+const project = scenario(async (files, initFlags) => {
+  const repo = Repo.init();
+  repo.commit({ "SPEC.md": "Five tries.\n", [FILE]: "// Tries\nlet tries;\n", ...files });
+  // With no `main`, an author can push one, which no command may then take for the default branch.
+  repo.git("branch", "-m", "master");
+  const origin = repo.publish();
+  origin.git("symbolic-ref", "HEAD", "refs/heads/master");
+  for (const key of ["uploadpack.allowAnySHA1InWant", "http.receivepack"]) origin.git("config", key, "true");
+  const keepsLedger = `[ "$1" != refs/heads/${LEDGER} ] || [ -z "$(echo "$2" | tr -d 0)" ] || git merge-base --is-ancestor "$2" "$3"`;
+  setHook(origin, "update", keepsLedger);
+  const { adopted, signingKey } = initFlags ? await adopt(repo, initFlags) : {};
+  return { repo, origin, adopted, signingKey };
+});
+
 export class Forge {
   pulls = [];
   /** Every comment and press of a button. */
@@ -50,17 +73,9 @@ export class Forge {
     needs("ssh-keygen", "bash");
     const forge = new this();
     await forge.listen();
-    forge.admin = Repo.init();
-    forge.admin.commit({ "SPEC.md": "Five tries.\n", [FILE]: "// Tries\nlet tries;\n", ...files });
-    // With no `main`, an author can push one, which no command may then take for the default branch.
-    forge.admin.git("branch", "-m", "master");
-    forge.origin = forge.admin.publish();
-    forge.origin.git("symbolic-ref", "HEAD", "refs/heads/master");
-    for (const key of ["uploadpack.allowAnySHA1InWant", "http.receivepack"])
-      forge.origin.git("config", key, "true");
-    const keepsLedger = `[ "$1" != refs/heads/${LEDGER} ] || [ -z "$(echo "$2" | tr -d 0)" ] || git merge-base --is-ancestor "$2" "$3"`;
-    setHook(forge.origin, "update", keepsLedger);
-    if (adopts) await forge.adopt();
+    const { repo, origin, ...ci } = await project(files, adopts && forge.initFlags);
+    Object.assign(forge, { admin: repo, origin, ...ci });
+    if (adopts) forge.setUp();
     return forge;
   }
 
@@ -87,14 +102,10 @@ export class Forge {
     );
   }
 
-  /** Runs `init`, commits and publishes as it says, and gives what it said. */
+  /** Gives what `init` said. */
   async init(...flags) {
-    const { json } = await this.admin.run("init", "--team", "--with", "claude", ...flags);
-    execFileSync("sh", ["-c", json.commit], { cwd: this.admin.dir });
-    this.admin.git("push", "-q");
-    await this.admin.run("sync");
-    this.adopted = this.admin.head();
-    this.signingKey = this.admin.read(".git/review-report/ci-key");
+    const { json, ...ci } = await adopt(this.admin, flags);
+    Object.assign(this, ci);
     return json;
   }
 

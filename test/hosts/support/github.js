@@ -17,6 +17,7 @@ function starts({ on }, name, event) {
 }
 
 export class Github extends Forge {
+  initFlags = [];
   bot = BOT;
   limitStatus = 403;
   statuses = [];
@@ -24,9 +25,9 @@ export class Github extends Forge {
   /** The logs of all runs. */
   log = "";
 
-  async adopt() {
+  /** What the commands that `init` prints come to. */
+  setUp() {
     needs("act", "curl");
-    await this.init();
     const secrets = { REVIEW_REPORT_CI_KEY: "set", ANTHROPIC_API_KEY: "set" };
     this.settings.environments["review-report"] = { policies: [{ name: "master" }], secrets };
   }

@@ -13,16 +13,11 @@ const notFound = () => {
 };
 
 export class Gitlab extends Forge {
+  initFlags = ["--ci", "gitlab"];
   bot = BOT;
   limitStatus = 429;
   logins = [BOT];
   settings = { variables: [], protected: [], mustSucceed: false };
-
-  async adopt() {
-    needs("rsync");
-    await this.init("--ci", "gitlab");
-    this.setUp();
-  }
 
   /** What the steps that `init` prints come to. */
   setUp() {
@@ -151,6 +146,7 @@ export class Gitlab extends Forge {
   }
 
   async pipeline(commit, predefined, variables = this.settings.variables) {
+    needs("rsync");
     this.asAdmin();
     this.tokens.set(JOB_TOKEN, { contents: "read" });
     const clone = this.origin.clone();
