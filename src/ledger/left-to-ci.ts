@@ -24,10 +24,11 @@ export async function leftToCi(ledger: Ledger, paths: readonly string[]): Promis
   const isSetUp =
     settings.host_signers.length > 0 &&
     (await hasReviewWorkflow(ledger.repo, await rulingCommit(ledger.repo, ledger.settings.base)));
+  if (!isSetUp) return { reviews: false, decisions: false };
   const people = keys
     .flatMap(({ key }) => holderOf(keys, key) ?? [])
     .filter((holder) => !settings.host_signers.some((name) => isNamed(holder, name)));
   const hasNobody = (circle: "reviewers" | "deciders"): boolean =>
     !people.some((person) => paths.every((path) => isIn(person, rules.of(path)[circle].lists)));
-  return { reviews: isSetUp && hasNobody("reviewers"), decisions: isSetUp && hasNobody("deciders") };
+  return { reviews: hasNobody("reviewers"), decisions: hasNobody("deciders") };
 }

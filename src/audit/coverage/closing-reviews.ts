@@ -137,23 +137,21 @@ export async function closingReviews(
     const { id, parent } = line.commitAt(place);
     return { base: parent ? shortHash(parent) : emptyTree(repo.layout.format), head: shortHash(id) };
   };
-  /** A pull request is started by its base's workflow. */
+  /** A pull request onto a commit from before CI was set up may have no workflow to start. */
   const isForCi = async (path: string, step: JudgedStep): Promise<boolean> => {
     const { reviews, decisions } = await leftToCi(ledger, [step.change.path]);
     const isLeft = step.answer.lacksOnlyApprovals ? decisions : reviews;
     return isLeft && !isRecordOrSignature(settings, path) && hasReviewWorkflow(repo, commitOf(step).parent);
   };
   for (const { path, file, missed: steps } of open) {
-    const all: JudgedStep[] = [];
-    for (const step of steps)
-      if (await isForCi(path, step))
-        add(
-          { kind: "pull_request", command: pushForPullRequest(commitOf(step)), by: "person", lines: null },
-          path,
-          [step],
-        );
-      else all.push(step);
-    for (const step of all.filter(({ answer }) => answer.lacksOnlyApprovals)) {
+    const closedHere: JudgedStep[] = [];
+    for (const step of steps) {
+      if (await isForCi(path, step)) {
+        const command = pushForPullRequest(commitOf(step));
+        add({ kind: "pull_request", command, by: "person", lines: null }, path, [step]);
+      } else closedHere.push(step);
+    }
+    for (const step of closedHere.filter(({ answer }) => answer.lacksOnlyApprovals)) {
       const goal = `approval-${shortHash(commitOf(step).id)}`;
       const command = spell("approve", { goal }, changeAt(step.place), {
         ...APPROVAL_FLAGS,
@@ -161,7 +159,7 @@ export async function closingReviews(
       });
       add({ kind: "approval", command, by: "person", lines: null }, path, [step]);
     }
-    const missed = all.filter(({ answer }) => !answer.lacksOnlyApprovals);
+    const missed = closedHere.filter(({ answer }) => !answer.lacksOnlyApprovals);
     const closing = missed.length > 0 && closingAll({ path, file, missed });
     if (closing) add(closing, path, missed);
     else for (const step of missed) addTo(byPlace, step.place, { path, step });
