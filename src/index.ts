@@ -110,6 +110,16 @@ export {
 export type { ResultInput } from "./review/input/read.js";
 export { jsonSchema } from "./review/input/schemas.js";
 export type { KnownFindings } from "./review/known-findings.js";
+export { reviewAndFix } from "./review/loop/loop.js";
+export type { FixOptions } from "./review/loop/options.js";
+export type {
+  Dispute,
+  FixCommit,
+  FixedRun,
+  FixOutcome,
+  LoopCost,
+  LoopReview,
+} from "./review/loop/outcome.js";
 export { type Resumed, type ResumeOptions, resumeReview } from "./review/resume/resume.js";
 export type { AboutOptions } from "./review/run/intent.js";
 export type {

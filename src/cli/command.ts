@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import type { ErrorCode } from "../util/errors.js";
 import type { Terminal } from "./terminal.js";
 
 /** What a command hands back. The frame prints it and picks the exit code. */
@@ -11,6 +12,8 @@ export interface Reply {
   document?: () => string;
   /** False when a check ran and said no. */
   ok?: boolean;
+  /** What cut the work short, when there is something to report all the same. It picks the exit code. */
+  errorCode?: ErrorCode;
 }
 
 export interface Context {

@@ -72,7 +72,7 @@ export function printProgress({ stderr }: Terminal, ...lines: string[]): void {
 
 export function printReply(
   terminal: Terminal,
-  { json: value, lines, document, ok }: Reply,
+  { json: value, lines, document, ok, errorCode }: Reply,
   json: boolean,
 ): number {
   if (json) printJson(terminal, value);
@@ -80,6 +80,7 @@ export function printReply(
   else printLines(terminal.stdout, lines());
   const warnings = !json && "warnings" in value && Array.isArray(value.warnings) ? value.warnings : [];
   for (const warning of warnings) printProgress(terminal, `warning: ${warning}`);
+  if (errorCode) return EXIT_BY_CODE[errorCode];
   return ok === false ? EXIT.refused : EXIT.done;
 }
 

@@ -22,11 +22,13 @@ export interface Checkout {
   changedFiles(): Promise<string[]>;
   /** Those of these paths that no ignore rule matches, in the snapshot or in the user's own repository. */
   notIgnored(paths: readonly string[]): Promise<string[]>;
+  /** Stores these files as they are there now, in the user's repository, and gives the snapshot's tree with them. */
+  treeWith(paths: readonly string[]): Promise<string>;
 }
 
 export interface CheckoutOptions {
   /** The submodules to fill in, where this clone has them. */
-  submodules?: ReadonlySet<string>;
+  submodules?: ReadonlySet<string> | "all";
   /** Go on without the files that cannot be fetched. */
   mayLack?: boolean;
   /** Its Git repository is an empty one. */
@@ -69,19 +71,19 @@ class ScratchWorktree {
   }
 
   /** Writes the files, and gives those that it could not. */
-  async fill({ submodules, mayLack }: CheckoutOptions, isInner = false): Promise<string[]> {
+  async fill({ submodules, mayLack }: CheckoutOptions): Promise<string[]> {
     const { repo, tree } = this.content;
     const absent = await this.fields(["read-tree", "--reset", "-u", tree]).catch((error: unknown) =>
       mayLack && hasCode(error, "git_failed") ? this.fillInPart(error) : Promise.reject(error),
     );
-    for (const { mode, id, path } of submodules?.size || isInner ? await this.entries() : []) {
-      const isWanted = mode === SUBMODULE_MODE && (isInner || submodules?.has(path));
+    for (const { mode, id, path } of submodules === "all" || submodules?.size ? await this.entries() : []) {
+      const isWanted = mode === SUBMODULE_MODE && (submodules === "all" || submodules?.has(path));
       const inner = isWanted && (await openSubmodule(repo, path, [id]));
       if (!inner) continue;
-      const lacking = await new ScratchWorktree({ repo: inner, tree: id }, join(this.folder, path)).fill(
-        { mayLack },
-        true,
-      );
+      const lacking = await new ScratchWorktree({ repo: inner, tree: id }, join(this.folder, path)).fill({
+        submodules: "all",
+        mayLack,
+      });
       for (const file of lacking) absent.push(`${path}/${file}`);
     }
     return absent;
@@ -131,6 +133,11 @@ export async function disposableCheckout(
     folder,
     absent,
     changedFiles: () => worktree.fields(["ls-files", "-z", "--modified"]),
+    async treeWith(paths) {
+      const input = paths.map((path) => `${path}\0`).join("");
+      await worktree.fields(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input });
+      return worktree.git.text([...INDEX_SETTINGS, ...CHECKOUT_SETTINGS, "write-tree"]);
+    },
     async notIgnored(paths) {
       const here = await ignoredPaths(repo, paths, worktree.git);
       const rest = paths.filter((path) => !here.has(path));

@@ -11,7 +11,7 @@ async function signOff(repo: Repository, message: string): Promise<string> {
 
 /**
  * Makes a commit under the identity that `git commit` would use, signed when `commit.gpgsign` says so.
- * It runs no hook. The message ends in a line end, and any body that it has is made of trailers.
+ * It runs no hook. The message ends in a line end, and any body that it has ends in trailers.
  */
 export async function createCommit(
   repo: Repository,

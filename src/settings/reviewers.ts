@@ -42,7 +42,7 @@ export const reviewerCommandSchema = z.union(
 
 /** The `reviewers` setting: the outside commands that do the reviewing. A folder in `kinds/` may add its own. */
 export interface ReviewerSettings
-  extends Partial<Record<Lens | "lenses" | "advisory" | "verifier", ReviewerCommand>> {
+  extends Partial<Record<Lens | "lenses" | "advisory" | "verifier" | "repair", ReviewerCommand>> {
   timeout_seconds?: number;
   max_output_bytes?: number;
   max_request_bytes?: number;
@@ -57,6 +57,7 @@ registerReviewerSettings({
   lenses: reviewerCommandSchema.describe("Reviews each lens that has no command of its own."),
   advisory: reviewerCommandSchema,
   verifier: reviewerCommandSchema,
+  repair: reviewerCommandSchema.describe("Mends the blockers in `run --fix`."),
   timeout_seconds: z.number().positive().max(86_400),
   max_output_bytes: z.int().min(1),
   max_request_bytes: z.int().min(50_000).describe("A larger change is split into parts."),
@@ -73,6 +74,9 @@ export function registerReviewerSettings(
 export function reviewersSchema(): z.ZodType {
   return z.strictObject(schemas);
 }
+
+/** The role, and the setting, of whoever mends the blockers. */
+export const FIXER_ROLE = "repair";
 
 export const DEFAULT_TIMEOUT_SECONDS = 900;
 

@@ -1,11 +1,15 @@
 import { createInterface } from "node:readline";
+import { InvalidArgumentError } from "commander";
+import { reviewAndFix } from "../../review/loop/loop.js";
+import type { FixOptions } from "../../review/loop/options.js";
 import type { RunOptions } from "../../review/run/prepare.js";
 import { planRun, previewReview, runReview } from "../../review/run/run.js";
 import { describeSize } from "../../review/run/size.js";
 import { PRESET_FORMS } from "../../settings/reviewers.js";
 import { seeHelp } from "../../util/commands/hints.js";
+import { requireNoProblems } from "../../util/errors.js";
 import { decodeText } from "../../util/input.js";
-import { printable, someOf } from "../../util/text.js";
+import { argumentsIn, printable, someOf } from "../../util/text.js";
 import type { CommandSpec, Context, Reply } from "../command.js";
 import { replyWith } from "../command.js";
 import type { TargetFlags } from "../flags.js";
@@ -17,12 +21,16 @@ import {
   targetOptions,
   wholeNumber,
 } from "../flags.js";
+import { printProgress } from "../output.js";
 import type { Terminal } from "../terminal.js";
+import { fixedText } from "../views/fixed.js";
 import { previewText, reviewedText, runPlanLines, undecidedLines } from "../views/run.js";
 import { progressView } from "../views/run-progress.js";
 import { styleFor } from "../views/style.js";
 
-interface RunFlags extends TargetFlags, Omit<RunOptions, "files" | "sources"> {
+interface RunFlags extends TargetFlags, Omit<FixOptions, "files" | "sources" | "test"> {
+  fix?: boolean;
+  test?: string;
   preview?: boolean;
   dryRun?: boolean;
 }
@@ -45,8 +53,29 @@ async function withPipedAbout(flags: RunFlags, terminal: Terminal): Promise<RunF
   return { ...flags, aboutFile: undefined, about };
 }
 
+function requireOneMode({ fix, preview, dryRun, test, maxCost }: RunFlags): void {
+  const others = fix
+    ? { "--preview": preview, "--dry-run": dryRun }
+    : { "--test": test, "--max-cost": maxCost };
+  const message = fix ? "changes nothing, so it cannot go with --fix" : "belongs to --fix";
+  const problems = Object.entries(others).flatMap(([path, value]) =>
+    value === undefined ? [] : { path, message },
+  );
+  requireNoProblems(problems, seeHelp("run"));
+}
+
+function dollars(value: string): number {
+  if (!/^\$?(?:\d+\.?\d*|\.\d+)$/.test(value))
+    throw new InvalidArgumentError("It must be an amount of US dollars, such as 2.50.");
+  return Number(value.replace("$", ""));
+}
+
 async function run(flags: RunFlags, { cwd, terminal, json }: Context): Promise<Reply> {
-  const { preview, dryRun, ...given } = targetOptions(await withPipedAbout(flags, terminal), cwd);
+  requireOneMode(flags);
+  const { preview, dryRun, fix, test, maxCost, ...given } = targetOptions(
+    await withPipedAbout(flags, terminal),
+    cwd,
+  );
   if (dryRun) return replyWith(planRun(given), runPlanLines);
 
   const [progress, style] = await Promise.all([progressView(terminal), styleFor(terminal.stdout)]);
@@ -59,6 +88,16 @@ async function run(flags: RunFlags, { cwd, terminal, json }: Context): Promise<R
       ? (files) => ask(terminal, `Only uncommitted work differs: ${printable(someOf(files))}. Review that?`)
       : undefined,
   };
+  if (fix) {
+    const onStep = (words: string): void => {
+      progress.end();
+      printProgress(terminal, words);
+    };
+    const loop = { ...options, test: test === undefined ? undefined : argumentsIn(test), maxCost, onStep };
+    const fixed = await reviewAndFix(loop).finally(progress.end);
+    const document = (): string => fixedText(fixed, style);
+    return { json: fixed, lines: () => [], document, ok: fixed.ok, errorCode: fixed.error?.code };
+  }
   const outcome = await (preview ? previewReview(options) : runReview(options)).finally(progress.end);
   if ("candidates" in outcome) return { json: outcome, lines: () => undecidedLines(outcome) };
   if (!("findings" in outcome))
@@ -74,15 +113,24 @@ export const command: CommandSpec<RunFlags> = {
   details: [
     "One reviewer for each lens, and one that hunts for bugs, read a disposable checkout in parallel. A verifier then decides which of the points that they raise are findings. A later review reads what is new, in one call when that is little. A reviewer that fails is exit 5 and uses no review; the next run starts only those that have not answered.",
     '--with needs no settings, and this clone remembers it. Otherwise the reviewers come from .review-report.json, where the base\'s outrank the branch\'s, each as a preset or an argument list:\n{"reviewers": {"lenses": "claude", "verifier": ["./verify.sh"]}}\nWith no verifier there, the candidates are printed for you to decide.',
+    "With --fix, an agent then mends the blockers in a disposable checkout. Each fix whose tests pass is committed to this branch, and reviewed in turn. It exits 0 once the gate passes, and 1 when it stops short of that, with the reason and the next step. After a kill, the same command goes on where it was.",
   ].join("\n\n"),
   examples: [
     "review-report run --with claude",
+    "review-report run --with claude --fix --max-cost 5",
     'review-report run --with codex --about "Lock an account after five failed logins"',
     "review-report run --with gemini:gemini-2.5-pro --worktree --preview --quick",
     "review-report run --goal login-rate-limit --candidates scan.sarif",
   ],
   configure: (cli) =>
     addReportFlags(cli.option("--with <agent>", `who reviews and verifies: ${PRESET_FORMS}`))
+      .option("--fix", "have the agent, or reviewers.repair, mend the blockers until the gate passes")
+      .option(
+        "--max-cost <usd>",
+        "with --fix, start no further call once this much is spent on the goal",
+        dollars,
+      )
+      .option("--test <command>", "with --fix, a command that each fix must pass, besides the base's tests")
       .option("--about <text>", "what the change is meant to do; the report keeps it")
       .option("--about-file <file>", "the same from a text file, or - for standard input")
       .option("--preview", "show the findings and record nothing; a later run uses the same answers")
@@ -93,6 +141,6 @@ export const command: CommandSpec<RunFlags> = {
       .option("--yes", "go on without asking, however large the change is")
       .option("--follow-up", FOLLOW_UP_HELP)
       .option("--trust-branch", TRUST_BRANCH_HELP)
-      .option("--fresh", "ask every reviewer again, rather than keep earlier answers"),
+      .option("--fresh", "ask every reviewer, or the fixer, again, rather than keep earlier answers"),
   run,
 };

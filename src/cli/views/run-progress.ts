@@ -67,7 +67,9 @@ async function liveLines({ stderr }: Terminal): Promise<ProgressView> {
     },
     end() {
       clearInterval(timer);
+      timer = undefined;
       if (calls.size === 0) return;
+      calls.clear();
       draw.done();
       stderr.write("\n");
     },

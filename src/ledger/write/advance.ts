@@ -17,9 +17,14 @@ import { fileStamp } from "../../util/files.js";
 import { withoutStopping } from "../../util/stop.js";
 import { pause, waitingFor } from "../../util/waiting.js";
 import type { Ledger } from "../ledger.js";
-import { bringInStep, indexLock, readStaging, type Staging } from "./checkout.js";
-import type { EditedFile } from "./commit-edits.js";
-import { localObjection } from "./editable.js";
+import {
+  bringInStep,
+  indexLock,
+  isOvertaken,
+  type LandedFile,
+  readStaging,
+  type Staging,
+} from "./checkout.js";
 import { type Journal, toNoted, withJournal } from "./journal.js";
 import { awaitRelease, UNSEEN_WRITER } from "./locks.js";
 import { hasUnseenWriter, isHalfCheckedOut, recover } from "./recovery.js";
@@ -33,7 +38,7 @@ export interface Attempt {
   isFirst: boolean;
   journal: Journal;
   /** Moves the ref to `commit`, after creating `first`. `files` are what the commit changed. */
-  land(commit: string, files: readonly EditedFile[], first?: Promise<RefUpdate[]>): Promise<void>;
+  land(commit: string, files: readonly LandedFile[], first?: Promise<RefUpdate[]>): Promise<void>;
 }
 
 /** Thrown from an attempt whose reading of the repository turned out to be old. The message names who was quicker. */
@@ -163,11 +168,11 @@ async function currentStaging(
   repo: Repository,
   paths: readonly string[],
   earlier: Staging,
-  files: readonly EditedFile[],
+  files: readonly LandedFile[],
 ): Promise<Staging> {
   await requireWholeCheckout(repo);
   const staging = fileStamp(indexPath(repo)) === earlier.stamp ? earlier : await readStaging(repo, paths);
-  const changed = files.find(({ edit, oldId }) => localObjection(repo, edit, oldId !== null, staging));
+  const changed = files.find((file) => isOvertaken(repo, file, staging));
   if (changed) throw new Overtaken(`a change to ${changed.path}`);
   return staging;
 }

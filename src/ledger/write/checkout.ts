@@ -4,11 +4,19 @@ import { draftIndex, type IndexEdit, indexPath, type StagedFile, stagedFiles } f
 import { ObjectBatch } from "../../git/object-batch.js";
 import { readBytes } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
-import { TreeReader } from "../../git/tree.js";
+import { type TreeFile, TreeReader } from "../../git/tree.js";
 import { sha256 } from "../../records/identity.js";
 import { requireWritable } from "../../settings/layout.js";
-import { fileStamp, listFolder, readIfPresent, rename, writeAtomically } from "../../util/files.js";
+import {
+  type FileWriteOptions,
+  fileStamp,
+  listFolder,
+  readIfPresent,
+  rename,
+  writeAtomically,
+} from "../../util/files.js";
 import type { EditedFile } from "./commit-edits.js";
+import { localObjection } from "./editable.js";
 import { type CheckoutNote, type Journal, toNoted } from "./journal.js";
 
 /** The index entries at some paths, and the stamp that the index had before they were read. */
@@ -45,22 +53,43 @@ async function publishIndex(
   }
 }
 
-interface FilePlan extends IndexEdit {
-  entry: StagedFile;
+export interface FilePlan extends IndexEdit {
   before: Buffer | null;
-  /** Null for a file that a sparse checkout leaves out. */
+  /** Null for a file that is removed, or that a sparse checkout leaves out. */
   after: Buffer | null;
+  /** Its permissions on disk, where they change. */
+  permissions?: { before: number | undefined; after: number };
+}
+
+/** A file that a commit replaces whole, or removes. Its plan holds while it is staged as `oldId`, and on disk as `before`. */
+export interface ReplacedFile extends FilePlan {
+  oldId: string | null;
+}
+
+export type LandedFile = EditedFile | ReplacedFile;
+
+/** Whether the user has changed a file since its plan was made, so that it cannot be written. */
+export function isOvertaken(repo: Repository, file: LandedFile, staging: Staging): boolean {
+  if ("edit" in file) return localObjection(repo, file.edit, file.oldId !== null, staging) !== undefined;
+  const now = readIfPresent(join(repo.root, file.path));
+  const isAsBefore = now && file.before ? now.equals(file.before) : now === file.before;
+  return !isAsBefore || (staging.entries.get(file.path)?.id ?? null) !== file.oldId;
 }
 
 async function planFiles(
   repo: Repository,
-  files: readonly EditedFile[],
+  files: readonly LandedFile[],
   { entries }: Staging,
 ): Promise<FilePlan[]> {
   const batch = new ObjectBatch(repo);
   let hasUserStaging = false;
   const plans: FilePlan[] = [];
-  for (const { path, edit, ...file } of files) {
+  for (const file of files) {
+    if (!("edit" in file)) {
+      plans.push(file);
+      continue;
+    }
+    const { path, edit } = file;
     const old = entries.get(path);
     const isStagedByUser = old && old.id !== file.oldId;
     const staged = isStagedByUser ? edit.apply(await readBytes(repo.objects, old.id)) : file.bytes;
@@ -89,23 +118,25 @@ export async function bringInStep(
   repo: Repository,
   journal: Journal,
   { ref, commit }: Pick<CheckoutNote, "ref" | "commit">,
-  files: readonly EditedFile[],
+  files: readonly LandedFile[],
   staging: Staging,
 ): Promise<boolean> {
   requireWritable(repo.root, files);
   const plans = await planFiles(repo, files, staging);
-  const undo = plans.map(({ path, before, after, entry }) => ({
+  const undo = plans.map(({ path, before, after, entry, permissions }) => ({
     path,
     before: before?.toString("base64") ?? null,
-    afterSha256: sha256(after ?? ""),
-    staged: { before: staging.entries.get(path) ?? null, afterId: entry.id },
+    permissions: permissions?.before,
+    afterSha256: after && sha256(after),
+    staged: { before: staging.entries.get(path) ?? null, afterId: entry?.id, afterMode: entry?.mode },
   }));
   const checkout = { ref, commit, index: toNoted(repo, indexPath(repo)), files: undo };
   journal.note({ checkout });
   let isPublished = false;
   try {
-    for (const { path, after } of plans)
-      if (after) writeAtomically(join(repo.root, path), after, { stagingFolder: journal.folder });
+    for (const { path, before, after, permissions } of plans)
+      if (after || before)
+        putFile(join(repo.root, path), after, { stagingFolder: journal.folder, mode: permissions?.after });
     isPublished = await publishIndex(repo, journal, staging.stamp, plans);
     return isPublished;
   } finally {
@@ -127,22 +158,28 @@ export async function undoCheckout(
   const trees = new TreeReader(repo.objects);
   const head = await repo.objects.resolveCommit("HEAD");
   const edits: IndexEdit[] = [];
-  for (const { path, before, afterSha256, staged } of files) {
-    if (staged && entries.get(path)?.id !== staged.before?.id) {
+  for (const { path, before, permissions, afterSha256, staged } of files) {
+    const entry = entries.get(path);
+    if (staged && (entry?.id !== staged.before?.id || entry?.mode !== staged.before?.mode)) {
+      const isOurs = (file?: TreeFile | null): boolean =>
+        file?.id === staged.afterId && file?.mode === (staged.afterMode ?? file?.mode);
       const committed = head ? await trees.find(await trees.rootOf(head), path) : null;
-      if (entries.get(path)?.id !== staged.afterId || committed?.id === staged.afterId) continue;
+      if (!isOurs(entry) || isOurs(committed)) continue;
       edits.push({ path, entry: staged.before, isOnDisk: false });
     }
-    restoreFile(resolve(repo.root, path), before, afterSha256, journal.folder);
+    const file = resolve(repo.root, path);
+    const now = readIfPresent(file);
+    const earlier = before === null ? null : Buffer.from(before, "base64");
+    if ((now || earlier) && (now && sha256(now)) === afterSha256)
+      putFile(file, earlier, { stagingFolder: journal.folder, mode: permissions });
   }
   if (edits.length === 0 || (await publishIndex(repo, journal, stamp, edits))) journal.closeCheckout();
 }
 
-function restoreFile(path: string, before: string | null, afterSha256: string, stagingFolder: string): void {
-  const now = readIfPresent(path);
-  if (!now || sha256(now) !== afterSha256) return;
-  if (before !== null) {
-    writeAtomically(path, Buffer.from(before, "base64"), { stagingFolder });
+/** With no content it is removed, and so are the folders that this leaves empty. */
+function putFile(path: string, content: Buffer | null, options: FileWriteOptions): void {
+  if (content) {
+    writeAtomically(path, content, options);
     return;
   }
   rmSync(path);

@@ -24,9 +24,12 @@ export interface CheckoutNote {
     path: string;
     /** In base64; null when there was no file. */
     before: string | null;
-    afterSha256: string;
-    /** The index entry as it was, and the blob that we stage. */
-    staged?: { before: StagedFile | null; afterId: string };
+    /** Its permissions, where a new file would not get them back. */
+    permissions?: number;
+    /** Null when the file is removed. */
+    afterSha256: string | null;
+    /** The index entry as it was, and the blob that we stage, if any. */
+    staged?: { before: StagedFile | null; afterId?: string; afterMode?: string };
   }[];
 }
 

@@ -29,7 +29,7 @@ function claimRow({ task, skill, status, result, finding }: SkillClaim): string[
 }
 
 const tokens = (amount: number | undefined): string => amount?.toLocaleString("en-US") ?? "";
-const dollars = (amount: number | undefined): string =>
+export const dollars = (amount: number | undefined): string =>
   amount === undefined ? "" : `${amount.toFixed(amount < 0.1 ? 4 : 2)} USD`;
 
 function answerRow({ role, part, agent, model, seconds, attempts, ...used }: RoleAccount): string[] {

@@ -50,7 +50,12 @@ export interface AnswerRules<T> extends AnswerShape {
   explainsExit?(answer: T): boolean;
   /** Whether this answer would pass the work, with no verifier to weigh what was said beside it. */
   passesAlone?(answer: T): boolean;
+  /** Where the form is optional: the answer that this message stands for, unless it is meant to be in that form. */
+  fromWords?(said: Said): T | undefined;
 }
+
+/** Is told as an agent starts, and throws if none may. What it gives is told of the end. */
+export type Meter = (role: string) => (account: AgentAccount, hasAnswered: boolean) => void;
 
 /** One question to one outside agent. */
 export interface AgentCall<T> {
@@ -64,6 +69,9 @@ export interface AgentCall<T> {
   values: Record<string, string>;
   /** Null when its output is not wanted. */
   answer: AnswerRules<T> | null;
+  /** It may edit `cwd`. It is then never asked again there, where it could have left settings for itself. */
+  mayEdit?: boolean;
+  meter?: Meter;
   onRetry?(problems: string): void;
 }
 
@@ -135,6 +143,8 @@ async function checkOutput<T>(
   try {
     said = await readAnswer(stdout, rules, "its output", { preset });
     const { failure, text, remarks, usage } = said;
+    const inWords = failure ? undefined : rules.fromWords?.(said);
+    if (inWords) return { answer: inWords, text, remarks, usage };
     if (failure || text.trim() === "") return { failure: failure ?? "printed nothing", usage };
     const document = said.isProse ? null : requireParsed(said, "its output", "");
     if (typeof document !== "object" || document === null)
@@ -155,7 +165,10 @@ async function checkOutput<T>(
   }
 }
 
-async function launchOf<T>(ledger: Ledger, { command, answer, cwd }: AgentCall<T>): Promise<Launch> {
+async function launchOf<T>(
+  ledger: Ledger,
+  { command, answer, cwd, mayEdit = false }: AgentCall<T>,
+): Promise<Launch> {
   const preset = presetIn(command);
   if (!preset || !answer) return { argv: [command].flat() };
   const file = (name: string, text: string): string => {
@@ -163,10 +176,10 @@ async function launchOf<T>(ledger: Ledger, { command, answer, cwd }: AgentCall<T
     writeFileSync(path, text);
     return path;
   };
-  return presetCommand(preset, answerSchemaFor(command, answer.schema), { cwd, ledger, file });
+  return presetCommand(preset, answerSchemaFor(command, answer.schema), { cwd, ledger, file, mayEdit });
 }
 
-async function attempt<T>(ledger: Ledger, call: AgentCall<T>, retry?: Retry): Promise<Attempt<T>> {
+async function start<T>(ledger: Ledger, call: AgentCall<T>, retry?: Retry): Promise<Attempt<T>> {
   const { reviewers } = ledger.settings;
   const named = Object.entries(call.values).map(([name, value]) => [
     `REVIEW_REPORT_${name.toUpperCase()}`,
@@ -224,6 +237,13 @@ function accountOf(
   };
 }
 
+async function attempt<T>(ledger: Ledger, call: AgentCall<T>, retry?: Retry): Promise<Attempt<T>> {
+  const [ended, started] = [call.meter?.(call.values.role ?? ""), performance.now()];
+  const made = await start(ledger, call, retry);
+  ended?.(accountOf(call.command, [made], performance.now() - started), "answer" in made);
+  return made;
+}
+
 function cutToFit(command: ReviewerCommand, text: string): string {
   let kept = shorten(text, RETRY_TEXT_BYTES);
   while (Buffer.byteLength(jsonFor(command, kept)) > RETRY_TEXT_BYTES)
@@ -248,7 +268,7 @@ export async function askAgent<T = undefined>(ledger: Ledger, call: AgentCall<T>
   });
   const first = await attempt(ledger, call);
   if ("answer" in first) return answered(first, [first], first.remarks);
-  if (!first.invalid) return { failure: first.failure, limit: limitMet(first) };
+  if (!first.invalid || call.mayEdit) return { failure: first.failure, limit: limitMet(first) };
 
   const { text, isProse, remarks } = first.invalid;
   call.onRetry?.(first.failure);

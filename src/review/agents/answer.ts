@@ -54,7 +54,7 @@ function withoutGivingUp(value: unknown): Pick<Said, "value" | "failure"> {
   const text = typeof reason === "string" ? reason : JSON.stringify(reason ?? null);
   return NO_REASON.includes(foldText(text))
     ? { value: rest }
-    : { failure: `could not do the review: ${excerpt(text)}` };
+    : { failure: `could not do the work: ${excerpt(text)}` };
 }
 
 function remark(sort: Remark["sort"], what: string, words: string | undefined): Remark[] {

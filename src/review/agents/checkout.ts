@@ -18,6 +18,7 @@ import { unlessMissing } from "../../util/files.js";
 import { LIMITS } from "../../util/limits.js";
 import { shortHash } from "../../util/text.js";
 import { steersAnAgent } from "./presets/all.js";
+import { type MaskedText, unmasked } from "./unmask.js";
 
 export interface ReviewCheckoutPlan {
   content: Content;
@@ -54,7 +55,7 @@ function leadsOut(top: string, link: string): boolean {
 }
 
 /** What a reviewer reads goes to a model, so it must hold no secret, and lead to none. */
-function hideSecrets(top: string, path: string, mask: Masker): void {
+function hideSecrets(top: string, path: string, mask: Masker): MaskedText | null {
   const file = join(top, path);
   const found = lstatSync(file, { throwIfNoEntry: false });
   if (found?.isSymbolicLink() && leadsOut(top, file)) {
@@ -62,12 +63,14 @@ function hideSecrets(top: string, path: string, mask: Masker): void {
     rmSync(file);
     writeFileSync(file, target);
   }
-  if (!found?.isFile() || found.size > LIMITS.inputBytes) return;
+  if (!found?.isFile() || found.size > LIMITS.inputBytes) return null;
   // Latin-1 keeps every other byte, whatever the file's encoding.
   const text = readFileSync(file, "latin1");
-  if (text.includes("\0")) return;
+  if (text.includes("\0")) return null;
   const shown = isSecretsFile(path) ? maskerOf(secretsIn(path, text))(mask(text)) : mask(text);
-  if (shown !== text) writeFileSync(file, shown, "latin1");
+  if (shown === text) return null;
+  writeFileSync(file, shown, "latin1");
+  return { text, shown };
 }
 
 /** No file of a snapshot or a tree can have that one's own hash in its name. */
@@ -88,7 +91,7 @@ function mendLink(file: string, suffix: string): void {
   symlinkSync(inertPath(target, suffix), file);
 }
 
-/** A disposable checkout for agents to read, which notices when one of them writes. */
+/** A disposable checkout for agents, which notices what they write. */
 export class ReviewCheckout {
   readonly folder: string;
   readonly absent: readonly string[];
@@ -108,12 +111,17 @@ export class ReviewCheckout {
       // `git show` would print what is masked, and every secret that was ever committed.
       withoutHistory: inertSuffix !== undefined,
     });
-    if (mask) for (const path of filesUnder(checkout.folder)) hideSecrets(checkout.folder, path, mask);
-    return new ReviewCheckout(checkout, inertSuffix);
+    const maskedFiles = new Map<string, MaskedText>();
+    for (const path of mask ? filesUnder(checkout.folder) : []) {
+      const hidden = mask && hideSecrets(checkout.folder, path, mask);
+      if (hidden) maskedFiles.set(path, hidden);
+    }
+    return new ReviewCheckout(checkout, maskedFiles, inertSuffix);
   }
 
   private constructor(
     private readonly checkout: Checkout,
+    readonly maskedFiles: ReadonlyMap<string, MaskedText>,
     private readonly inertSuffix = "",
   ) {
     this.folder = checkout.folder;
@@ -147,6 +155,27 @@ export class ReviewCheckout {
     for (const path of await this.checkout.notIgnored(added)) this.touched.add(path);
     for (const [path, time] of this.changeTimes) if (this.changeTime(path) !== time) this.touched.add(path);
     return [...this.touched];
+  }
+
+  /** Stores what a fixer has written, under the true names and with the secrets back in. Gives the tree, and those files. */
+  async takeEdits(removed: readonly string[]): Promise<{ tree: string; paths: string[] }> {
+    // Only the checkout's own files are looked for, so no path or link leads out of it.
+    const present = removed.length > 0 ? filesUnder(this.folder) : [];
+    for (const path of present.filter((one) => removed.includes(one))) rmSync(join(this.folder, path));
+    const paths = new Set<string>();
+    for (const touched of await this.touchedFiles()) {
+      const path = this.inertSuffix ? touched.replaceAll(this.inertSuffix, "") : touched;
+      const [from, file] = [join(this.folder, touched), join(this.folder, path)];
+      const found = unlessMissing(() => lstatSync(from), null);
+      if (found && path !== touched) {
+        mkdirSync(dirname(file), { recursive: true });
+        renameSync(from, file);
+      }
+      const hidden = found?.isFile() && this.maskedFiles.get(path);
+      if (hidden) writeFileSync(file, unmasked(readFileSync(file, "latin1"), hidden), "latin1");
+      paths.add(path);
+    }
+    return { tree: await this.checkout.treeWith([...paths]), paths: [...paths] };
   }
 
   /** No program can set a file's change time back. */

@@ -1,6 +1,8 @@
 import type { ChildProcess } from "node:child_process";
+import { resolve } from "node:path";
 import spawn from "cross-spawn";
 import { neutralEnvironment } from "../../git/process.js";
+import type { ReviewerCommand } from "../../settings/reviewers.js";
 import { systemCode } from "../../util/errors.js";
 import { onStop } from "../../util/stop.js";
 
@@ -27,6 +29,13 @@ export interface CommandOutcome {
   stderr: Buffer;
 }
 
+/** A command that starts in a checkout. That has no ignored files, and installed tools are such, so its program is the work tree's. */
+export function fromRoot(root: string, command: ReviewerCommand): ReviewerCommand {
+  const located = (word: string, index: number): string =>
+    index === 0 && word.includes("/") ? resolve(root, word) : word;
+  return Array.isArray(command) ? command.map(located) : command;
+}
+
 const STDERR_BYTES = 64 * 1024;
 /** How long a finished command's pipes may stay open, held by a process that left its group. */
 const DRAIN_MS = 1_000;
@@ -42,6 +51,15 @@ function endGroup({ pid }: ChildProcess): void {
       // The group has ended already.
     }
   }
+}
+
+/** No handler of ours runs at SIGKILL, so a shell waits for its pipe from us to close. Gives what calls that off. */
+function endGroupWithUs({ pid }: ChildProcess): () => void {
+  if (pid === undefined || process.platform === "win32") return () => {};
+  const script = `read _; kill -s KILL -- -${pid}`;
+  const watcher = spawn("/bin/sh", ["-c", script], { detached: true, stdio: ["pipe", "ignore", "ignore"] });
+  watcher.on("error", () => {});
+  return () => watcher.kill("SIGKILL");
 }
 
 class Tail {
@@ -94,6 +112,7 @@ export function runCommand(request: CommandRequest): Promise<CommandOutcome> {
     };
     // A group of its own does not hear the terminal's Ctrl-C.
     const forgetStop = onStop({ atSignal: () => endGroup(child), beforeEnd: () => endGroup(child) });
+    const stopWatching = endGroupWithUs(child);
 
     child.stdout?.on("data", (chunk: Buffer) => {
       stdout.add(chunk);
@@ -104,6 +123,7 @@ export function runCommand(request: CommandRequest): Promise<CommandOutcome> {
     child.on("error", (error) => abort(`could not be started: ${whyNotStarted(program, error)}`));
     child.on("exit", () => {
       endGroup(child);
+      stopWatching();
       clearTimeout(timer);
       timer = setTimeout(() => {
         child.stdout?.destroy();

@@ -10,7 +10,7 @@ import { readObjects } from "../../git/objects.js";
 import { fileAt, TreeReader } from "../../git/tree.js";
 import type { LeftOut } from "../../records/evidence.js";
 import { type LedgerRecord, snapshotOf } from "../../records/record.js";
-import { filesBehind, PACKAGE_FILE } from "../../settings/command-files.js";
+import { type FilesBehind, filesBehind, PACKAGE_FILE } from "../../settings/command-files.js";
 import { readableSettingsAt } from "../../settings/policy.js";
 import { commandsOf } from "../../settings/settings.js";
 import { testCommandsAt } from "../../settings/test-command.js";
@@ -89,8 +89,18 @@ export async function unreviewedDefinitions(
     before: asReviewed?.bytes ?? (await fileAt(ledger.repo.objects, base.commit, PACKAGE_FILE)),
     now: await new TreeReader(content.repo.objects).readFile(content.tree, PACKAGE_FILE),
   };
-  const { definitions, named } = await filesBehind(ledger.repo, base.commit, argv, new Set(unseen), packages);
-  // A command may well name the file that is being fixed, or its test.
-  const isUnderTest = (path: string): boolean => blocked.includes(path) || isTestOf(path, read);
-  return [...definitions, ...named.filter((path) => !isUnderTest(path))];
+  return definitionsAmong(
+    await filesBehind(ledger.repo, base.commit, argv, new Set(unseen), packages),
+    blocked,
+    read,
+  );
+}
+
+/** A command may well name a `blocked` file, which is being fixed, or the test of one that was `read`. Those do not define it. */
+export function definitionsAmong(
+  { definitions, named }: FilesBehind,
+  blocked: readonly string[],
+  read: readonly string[],
+): string[] {
+  return [...definitions, ...named.filter((path) => !blocked.includes(path) && !isTestOf(path, read))];
 }

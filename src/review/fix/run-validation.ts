@@ -52,12 +52,17 @@ function secretsAround(root: string): string[] {
   return [...environmentSecrets(), ...inFiles];
 }
 
-function outputOf({ status, failure, stdout, stderr }: CommandOutcome, folder: string, mask: Masker): string {
+export function outputOf(
+  { status, failure, stdout, stderr }: CommandOutcome,
+  folder: string,
+  mask: Masker,
+  length = EVIDENCE_LENGTH,
+): string {
   // Masked before it is cut, so that no half of a secret is left.
   const tails = [stdout, stderr].map((bytes) =>
     mask(relativeTo(folder, stripVTControlCharacters(bytes.toString())))
       .trim()
-      .slice(-EVIDENCE_LENGTH),
+      .slice(-length),
   );
   return [failure ? `The command ${failure}.` : `Exit ${status}.`, ...tails].filter(Boolean).join("\n");
 }
@@ -81,6 +86,30 @@ async function editsBeyond({
   const sources = request.worktree ? [] : await uncommittedFiles(repo, request.sources);
   const beyond = edits.filter((path) => !taken.has(path) && !isLedgerPath(settings, path));
   return [...new Set([...beyond, ...sources, ...hidden.map(({ path }) => path)])];
+}
+
+/** Runs a test command in a folder. */
+export async function runTests(
+  { ledger }: TargetView,
+  { argv, timeoutSeconds }: Pick<ValidationRequest, "argv" | "timeoutSeconds">,
+  cwd: string,
+  env: NodeJS.ProcessEnv = {},
+): Promise<CommandOutcome> {
+  return runCommand({
+    argv,
+    cwd,
+    env: { ...env, ...(await withoutAgent(ledger)) },
+    timeoutMs: timeoutSeconds * 1000,
+    maxOutputBytes: KEPT_OUTPUT_BYTES,
+    overflow: "keep_tail",
+  });
+}
+
+/** Masks the target's secrets, and those that a command may have loaded. */
+export async function maskerAround(view: TargetView): Promise<Masker> {
+  const { content, snapshot } = view.capture;
+  const patches = await patchesOf(view, await changesIn(content, snapshot), LIMITS.inputBytes);
+  return maskerOf([...secretsAround(view.ledger.repo.root), ...(await targetSecrets(view, patches))]);
 }
 
 /** Runs a command against the target, and proves that it left the target as it was. Gives the target as it is afterwards too. */
@@ -109,14 +138,7 @@ export async function runValidation(
 
   const checkout = request.isolated ? await disposableCheckout(capture.content, capture.head) : null;
   const cwd = checkout?.folder ?? repo.root;
-  const limits = { timeoutMs: request.timeoutSeconds * 1000, maxOutputBytes: KEPT_OUTPUT_BYTES };
-  const outcome = await runCommand({
-    argv: request.argv,
-    cwd,
-    env: await withoutAgent(view.ledger),
-    ...limits,
-    overflow: "keep_tail",
-  });
+  const outcome = await runTests(view, request, cwd);
   if (outcome.failure?.startsWith("could not be started")) {
     const hint = `Give a program and its arguments, as in \`${commandFor(view, "validate", "--", "npm", "test")}\`.`;
     throw invalidValue("command", `${command} ${outcome.failure}`, hint);
@@ -131,9 +153,7 @@ export async function runValidation(
     const hint = `See what changed with \`git status\`, then run a command that only reads with \`${commandFor(view, "validate", "--", "COMMAND")}\`.`;
     throw refusal("stale_snapshot", message, hint);
   }
-  const patches = await patchesOf(view, await changesIn(capture.content, snapshot), LIMITS.inputBytes);
-  const secrets = [...secretsAround(repo.root), ...(await targetSecrets(view, patches))];
-  const output = outputOf(outcome, cwd, maskerOf(secrets));
+  const output = outputOf(outcome, cwd, await maskerAround(view));
   const validation: Validation = {
     command,
     isolation: checkout ? "disposable-checkout" : "proven-no-write",

@@ -59,9 +59,16 @@ const NOT_BLOCKED =
 
 /** Runs a command on the target, and records it. After fix 3 a passing one closes the delivery out. */
 export function validateTarget(options: ValidateOptions): Promise<Validated> {
+  return validateWith(options, runValidation);
+}
+
+export const TEST_SECONDS = 3600;
+
+/** The same, with the caller's way to get the command's outcome. */
+export function validateWith(options: ValidateOptions, run: typeof runValidation): Promise<Validated> {
   return withSubmission(options, async (submission) => {
     const { ledger } = submission;
-    const { command: typed = [], timeoutSeconds = 3600 } = options;
+    const { command: typed = [], timeoutSeconds = TEST_SECONDS } = options;
     requireValidFlags(typed, timeoutSeconds);
     const find = localFinder(ledger, (await submission.destination).ref);
     const before = await loadTarget(ledger, await askOrFind(ledger, options), { find });
@@ -83,7 +90,7 @@ export function validateTarget(options: ValidateOptions): Promise<Validated> {
     // The work tree is not the commit that `head` names.
     const isolated = Boolean(options.isolated || before.capture.request.head);
     const request = { argv, isolated, focused, timeoutSeconds, snapshotHash: status.snapshot_hash };
-    const { validation, after } = await runValidation(before, request);
+    const { validation, after } = await run(before, request);
     const outcome = { ok: validation.outcome === "passed", focused, validation };
     if (focused)
       return {

@@ -8,6 +8,7 @@ import { invalidValue } from "../../util/errors.js";
 import { asJsonSchema } from "../../util/strict-schema.js";
 import { strictAnswerSchema } from "../agents/answer.js";
 import { autoreviewSchema } from "../candidates/advisory.js";
+import { fixerAnswerSchema } from "../loop/fixer.js";
 import { lensAnswerSchema, verifierAnswerSchema } from "../run/answers.js";
 
 interface NamedSchema {
@@ -32,6 +33,7 @@ function allSchemas(): Map<string, NamedSchema> {
       "lens-answer": lensAnswerSchema,
       "advisory-answer": autoreviewSchema,
       "verifier-answer": verifierAnswerSchema,
+      "repair-answer": fixerAnswerSchema,
     },
     true,
   );

@@ -7,7 +7,7 @@ import { WHY_NOT_CALLED } from "../../records/five-lens/evidence-page.js";
 import type { ReviewResult } from "../../records/five-lens/result.js";
 import type { ReviewerCommand } from "../../settings/reviewers.js";
 import { presetIn } from "../../settings/reviewers.js";
-import type { AgentAnswer } from "../agents/agent.js";
+import type { AgentAnswer, Meter } from "../agents/agent.js";
 import { jobsFor } from "../agents/throttle.js";
 import type { Raised } from "../candidates/candidates.js";
 import { uniqueCandidates } from "../candidates/candidates.js";
@@ -96,6 +96,7 @@ export async function executeRun(
   prepared: Prepared,
   again: string,
   state: RunStateCache | null,
+  meter?: Meter,
 ): Promise<Executed> {
   const { options, briefing, plan, verifier, kept } = prepared;
   const { frozen, ledger, about } = briefing;
@@ -117,7 +118,12 @@ export async function executeRun(
       earlier,
     );
   const jobs = options.jobs ?? jobsFor(ledger);
-  const pool = new ReviewerPool(briefing, kept, { jobs, again, report: options.onProgress ?? (() => {}) });
+  const pool = new ReviewerPool(briefing, kept, {
+    jobs,
+    again,
+    report: options.onProgress ?? (() => {}),
+    meter,
+  });
   const answers = await pool.askReviewers(plan.calls, verifier !== undefined, (soFar) => {
     const raised = gather(soFar);
     kept.save("raised", raised);

@@ -1,13 +1,13 @@
-import { resolve } from "node:path";
 import { alwaysBlocks } from "../../records/findings.js";
 import type { ReviewResult } from "../../records/five-lens/result.js";
 import { presetIn } from "../../settings/reviewers.js";
 import type { Problem } from "../../util/errors.js";
 import { type ReviewReportError, refusal } from "../../util/errors.js";
 import { count, someOf, words } from "../../util/text.js";
-import type { AgentAnswer, AgentCall, Answered, AnswerRules } from "../agents/agent.js";
+import type { AgentAnswer, AgentCall, Answered, AnswerRules, Meter } from "../agents/agent.js";
 import { askInCheckout } from "../agents/agent.js";
 import { inertSuffixFor, ReviewCheckout } from "../agents/checkout.js";
+import { fromRoot } from "../agents/command.js";
 import type { Question } from "../agents/fan-out.js";
 import { askAll } from "../agents/fan-out.js";
 import { Throttle } from "../agents/throttle.js";
@@ -53,6 +53,7 @@ export interface PoolOptions {
   /** The command that takes a failed run up again. */
   again: string;
   report(progress: Progress): void;
+  meter: Meter | undefined;
 }
 
 export function whoIs({ role, part }: Call): string {
@@ -172,19 +173,17 @@ export class ReviewerPool {
     const checkout = await this.checkout(call);
     for (const [path, text] of call.attachments) checkout.attach(path, text);
     const asked = { snapshotHash: frozen.snapshot_hash, roots: [checkout.folder, root] };
-    // The checkout has no ignored files, and installed tools are such.
-    const fromRoot = (word: string, index: number): string =>
-      index === 0 && word.includes("/") ? resolve(root, word) : word;
     const read = (document: object): T =>
       reading.read((presetIn(command) ? withAtSigns(document) : document) as Record<string, unknown>, asked);
     const started = performance.now();
     report({ step: "started" });
     const question: Omit<AgentCall<T>, "cwd"> = {
       who: whoIs(call),
-      command: Array.isArray(command) ? command.map(fromRoot) : command,
+      command: fromRoot(root, command),
       request,
       values: { role, root },
       answer: { ...reading, keys: ANSWER_KEYS, schema: answerSchemaOf(call), read },
+      meter: this.options.meter,
       onRetry: (failure) => report({ step: "retried", failure }),
     };
     const answered = await askInCheckout(ledger, checkout, question, isShared);

@@ -1,13 +1,16 @@
 // `run`, its preview and its dry run. Each is `prepare`, then `execute`, then `record`, as far as it goes.
 
+import type { Ledger } from "../../ledger/ledger.js";
 import type { ValidEntry } from "../../ledger/lineage.js";
 import { awaitHolder, withLock } from "../../ledger/write/locks.js";
 import type { EncodedRecord } from "../../ledger/write/pending.js";
 import { recordIn } from "../../ledger/write/pending.js";
 import { withRecoveredLedger } from "../../ledger/write/recovery.js";
 import { sha256 } from "../../records/identity.js";
+import type { Flags } from "../../util/commands/spell.js";
 import type { Masker } from "../../util/credentials.js";
 import { shortHash } from "../../util/text.js";
+import type { Meter } from "../agents/agent.js";
 import { rememberAgent } from "../agents/remembered-agent.js";
 import { submitStored } from "../submit/stored.js";
 import type { Submission } from "../submit/submission.js";
@@ -31,13 +34,18 @@ import type { RunPlan } from "./size.js";
 import { describePlan, emptyPlan, requireAgreedSize } from "./size.js";
 
 /** A second run of the same review waits for the first, and then finds its report, or its answers. */
-function inTurn<T>(options: RunOptions, work: (submission: Submission) => Promise<T>): Promise<T> {
-  return withRecoveredLedger(options, ({ repo, branch }) => {
+export function inTurn<T>(options: RunOptions, work: (ledger: Ledger) => Promise<T>): Promise<T> {
+  return withRecoveredLedger(options, (ledger) => {
+    const { repo, branch } = ledger;
     const review = sha256(JSON.stringify([options.files ?? [], options.head ?? branch]));
     const lock = repo.worktreePath("runs", `${shortHash(review)}.lock`);
     const wait = (): Promise<void> => awaitHolder(repo, lock, "another `run` of this review");
-    return withLock(repo, lock, () => withSubmission(options, work), wait);
+    return withLock(repo, lock, () => work(ledger), wait);
   });
+}
+
+function submitInTurn<T>(options: RunOptions, work: (submission: Submission) => Promise<T>): Promise<T> {
+  return inTurn(options, () => withSubmission(options, work));
 }
 
 async function finished(
@@ -75,27 +83,43 @@ async function finishedBefore(
     : run;
 }
 
+/** What a loop adds to each of its reviews. */
+export interface InLoop {
+  /** Its own flags, for hints. */
+  flags: Flags;
+  meterFor(view: TargetView): Meter;
+}
+
+/** `runReview`, for a caller whose turn it is. */
+export async function reviewInTurn(
+  submission: Submission,
+  options: RunOptions,
+  loop?: InLoop,
+): Promise<FinishedRun | Undecided | NotNeeded> {
+  const prepared = await prepareRun(submission, options, loop?.flags);
+  if ("passes" in prepared) return notNeeded(prepared, typedCommand({ ...options, whole: true }));
+  if ("written" in prepared) return finishedBefore(submission, prepared);
+  await requireRetainable(submission, prepared.briefing.view, (ref) =>
+    typedCommand({ ...options, ref }, loop?.flags),
+  );
+  await requireAgreedSize(prepared);
+  if (options.with && prepared.account.run_with)
+    rememberAgent(submission.ledger.repo, prepared.account.run_with);
+  const { view, material } = prepared.briefing;
+  const frozen = await prepared.freeze.open();
+  const state = runStateOf(view, prepared.freeze.snapshot);
+  if (options.fresh) state.drop();
+  state.dropEarlier();
+  const flags = { with: prepared.account.run_with, ...repeatedFlags(options), ...loop?.flags };
+  const executed = await executeRun(prepared, commandFor(view, ["run", flags]), state, loop?.meterFor(view));
+  if (!executed.result) return undecidedRun(frozen, executed, material.mask);
+  const concluded = await recordRun(submission, prepared, executed, executed.result);
+  return finished(view, concluded, executed.paid, material.mask, frozen.warnings);
+}
+
 /** Runs the reviewers on one snapshot, and retains what the verifier accepts. Safe to repeat. */
 export function runReview(options: RunOptions = {}): Promise<FinishedRun | Undecided | NotNeeded> {
-  return inTurn(options, async (submission) => {
-    const prepared = await prepareRun(submission, options);
-    if ("passes" in prepared) return notNeeded(prepared, typedCommand({ ...options, whole: true }));
-    if ("written" in prepared) return finishedBefore(submission, prepared);
-    await requireRetainable(submission, prepared.briefing.view, (ref) => typedCommand({ ...options, ref }));
-    await requireAgreedSize(prepared);
-    if (options.with && prepared.account.run_with)
-      rememberAgent(submission.ledger.repo, prepared.account.run_with);
-    const { view, material } = prepared.briefing;
-    const frozen = await prepared.freeze.open();
-    const state = runStateOf(view, prepared.freeze.snapshot);
-    if (options.fresh) state.drop();
-    state.dropEarlier();
-    const flags = { with: prepared.account.run_with, ...repeatedFlags(options) };
-    const executed = await executeRun(prepared, commandFor(view, ["run", flags]), state);
-    if (!executed.result) return undecidedRun(frozen, executed, material.mask);
-    const concluded = await recordRun(submission, prepared, executed, executed.result);
-    return finished(view, concluded, executed.paid, material.mask, frozen.warnings);
-  });
+  return submitInTurn(options, (submission) => reviewInTurn(submission, options));
 }
 
 /** Has the reviewers judge as `runReview` would, and records nothing. A later run of the same content uses their answers. */
@@ -114,7 +138,7 @@ export function previewReview(options: RunOptions = {}): Promise<Preview | NotNe
     const found = await findingsOfRun(view, { record: entry.record, findings }, calls, mask);
     return { verdict, passes, ...found, undecided: [], warnings: [...new Set(warnings)], next };
   };
-  return inTurn(options, async (submission) => {
+  return submitInTurn(options, async (submission) => {
     const prepared = await prepareRun(submission, options, flags);
     if ("passes" in prepared) return notNeeded(prepared, typedCommand({ ...options, whole: true }, flags));
     if ("written" in prepared) {

@@ -1,3 +1,4 @@
+import type { NextAction } from "../../gate/next/actions.js";
 import { type PlanFacts, planDelivery } from "../../gate/next/plan-delivery.js";
 import { isPassing } from "../../gate/rules/file-status.js";
 import { gatePasses } from "../../gate/rules/gate-answer.js";
@@ -59,7 +60,15 @@ async function successorOf(
   return others.findLast((other) => named.has(other)) ?? others.at(-1) ?? null;
 }
 
-export async function planNext(view: TargetView, known: DeliveryFacts): Promise<Next> {
+/** The next step as a command, and as data for whoever carries it out. */
+export interface Planned {
+  next: Next;
+  action: NextAction;
+  /** The flags that make the target take in every file that fails. */
+  wider: TargetOptions;
+}
+
+export async function planNext(view: TargetView, known: DeliveryFacts): Promise<Planned> {
   const { ledger, lineage, fixProgress, freshReport, subject } = view;
   const { judged, gateResult, settledBy, merged } = known;
   const isStopped = !gatePasses(gateResult.answer);
@@ -101,5 +110,5 @@ export async function planNext(view: TargetView, known: DeliveryFacts): Promise<
   const [next = "", ...alternatives] = [action, ...others].map((one) =>
     commandOf(view, one, { from: gateResult.from, changed, wider, closing: allowedCommands }),
   );
-  return { ...stepOf(action, next), alternatives };
+  return { next: { ...stepOf(action, next), alternatives }, action, wider };
 }

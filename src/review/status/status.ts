@@ -18,7 +18,7 @@ import { commandOf, type Next } from "../target/next-command.js";
 import { sortPending } from "../target/pending-records.js";
 import { requireSoundLineage } from "../target/refusals.js";
 import { loadTarget, type TargetView } from "../target/view.js";
-import { planNext } from "./next.js";
+import { type Planned, planNext } from "./next.js";
 import { type State, stateOf } from "./state.js";
 import { statusWarnings } from "./warnings.js";
 
@@ -69,6 +69,20 @@ async function newestFresh(view: TargetView, kind: "closeout" | "approval"): Pro
 
 /** `known` is the gate's answer, when the caller has it already. `isAskedAgain` is for a review of unchanged content. */
 export async function statusOf(view: TargetView, known?: BranchGate, isAskedAgain = false): Promise<Status> {
+  return (await plannedStatus(view, known, isAskedAgain)).status;
+}
+
+/** A status, with its next step as data, and the gate's answer behind it. */
+export interface PlannedStatus extends Omit<Planned, "next"> {
+  status: Status;
+  gateResult: BranchGate | null;
+}
+
+export async function plannedStatus(
+  view: TargetView,
+  known?: BranchGate,
+  isAskedAgain = false,
+): Promise<PlannedStatus> {
   const { ledger, lineage, capture, delivery, run, freshReport } = view;
   requireSoundLineage(lineage);
   const [pending, closeout, approval, merged, freshRun, judged, gateResult] = await Promise.all([
@@ -97,7 +111,7 @@ export async function statusOf(view: TargetView, known?: BranchGate, isAskedAgai
   const changed = report && !freshReport && !isOver ? await changedSince(view, report) : [];
   const verdict = report && judged.verdictOf(report);
   const isPending = pending.fresh.length > 0 || (isUnverified && !passes);
-  const next = gateResult
+  const { next, ...planned } = gateResult
     ? await planNext(view, {
         judged,
         gateResult,
@@ -110,7 +124,7 @@ export async function statusOf(view: TargetView, known?: BranchGate, isAskedAgai
       })
     : nextAlone(view, state, verdict?.passes ?? false);
   const open = judged.findings.filter((finding) => finding.state === "open");
-  return {
+  const status: Status = {
     state,
     mode: capture.snapshot.mode,
     goal: view.goal,
@@ -137,6 +151,7 @@ export async function statusOf(view: TargetView, known?: BranchGate, isAskedAgai
     }),
     ...next,
   };
+  return { ...planned, status, gateResult };
 }
 
 interface RecordsNow {
@@ -181,15 +196,16 @@ function withBlockersOfOthers(findings: JudgedFinding[], gateResult: BranchGate 
 }
 
 /** A standalone review has no gate, and no limit. */
-function nextAlone(view: TargetView, state: State, passes: boolean): Next {
-  const step = planReview({
+function nextAlone(view: TargetView, state: State, passes: boolean): Planned {
+  const action = planReview({
     isDelivery: false,
     report: view.freshReport && { sha256: view.freshReport.sha256, passes },
     isPending: state === "report_retention_pending",
     isRunning: state === "review_running",
     hasReviewLeft: true,
   });
-  return { next: commandOf(view, step), next_by: whoTakes(step), alternatives: [] };
+  const next = { next: commandOf(view, action), next_by: whoTakes(action), alternatives: [] };
+  return { next, action, wider: {} };
 }
 
 /** The `$review-phase` workflow hashes a patch in its own way, so its reports and ours compare by their files. */

@@ -27,9 +27,10 @@ import type { Retention } from "../../ledger/write/retain.js";
 import { trustOfNew } from "../../ledger/write/retain.js";
 import { signatureFor } from "../../ledger/write/signature.js";
 import type { LedgerRecord } from "../../records/record.js";
+import { FIXER_ROLE } from "../../settings/reviewers.js";
 import type { Invocation } from "../../util/commands/spell.js";
 import { spell } from "../../util/commands/spell.js";
-import { hasCode, type ReviewReportError } from "../../util/errors.js";
+import { hasCode, type ReviewReportError, refusal } from "../../util/errors.js";
 import { shortHash } from "../../util/text.js";
 import {
   asPending,
@@ -135,6 +136,12 @@ function withRemembered(ledger: Ledger, asked: RetentionRequest, saved: IntactPe
 /** The one way from a draft of any kind to a retained record. It is safe to repeat, and does only what is missing. */
 export async function submit(submission: Submission, draft: RecordDraft): Promise<SubmitResult> {
   const { ledger, options } = submission;
+  if (process.env.REVIEW_REPORT_ROLE === FIXER_ROLE)
+    throw refusal(
+      "wrong_state",
+      "A fixer writes no record, and decides nothing.",
+      "If a blocker is wrong, give the reason under `disputed` in your answer.",
+    );
   const repeat = await retainedRepeat(draft, draft.lineage);
   if (repeat) return resubmit(submission, draft, repeat);
 

@@ -97,13 +97,17 @@ export function overrideCommand(recordSha256: string, form: "stands" | "withdraw
   return spell("override", shortHash(recordSha256), { [form]: true }, { ...DECISION_FLAGS, ...who });
 }
 
-/** The command that starts a new goal in place of a merged one. It is the same each time for the same change. */
-export function newGoalCommand(view: TargetView, review: Invocation = ["freeze"]): string {
+/** A new goal in place of a merged one. It is the same each time for the same change. */
+export function asNewGoal(view: TargetView): Pick<TargetView, "asked"> {
   const goal = newGoalName(
     view.subject,
     sha256(view.lineage.id + contentHash(view.capture.snapshot)).slice(0, 6),
   );
-  return commandFor({ asked: askedWith(view.asked, { goal, handoff: undefined }) }, review);
+  return { asked: askedWith(view.asked, { goal, handoff: undefined }) };
+}
+
+export function newGoalCommand(view: TargetView, review: Invocation = ["freeze"]): string {
+  return commandFor(asNewGoal(view), review);
 }
 
 /** Another goal's finding may bar this change in an earlier wording than its newest, so its report is named too. */
@@ -155,7 +159,7 @@ function commitCommand({ capture: { request }, delivery, subject }: TargetView):
   return commitAllCommand(subject, [...request.excluded, request.handoff ?? [], secrets].flat());
 }
 
-function narrowedTo({ asked }: TargetView, files: readonly string[]): Pick<TargetView, "asked"> {
+export function narrowedTo({ asked }: TargetView, files: readonly string[]): Pick<TargetView, "asked"> {
   const scope = files.slice(0, MOST_FILES_NAMED).map((path) => `:(top,literal)${path}`);
   return { asked: askedWith(asked, { scope }) };
 }

@@ -205,7 +205,7 @@ test("an agent's own reason for failing reaches the user, it is not asked twice,
     standards: "exited with 1, and reported an error: Not logged in",
     architecture: "exited with 41, and printed nothing; it reported an error: No key",
     simplify: "reported an error: Blocked for safety",
-    spec: "could not do the review: I could not open src/limit.js.",
+    spec: "could not do the work: I could not open src/limit.js.",
   });
   expect(staff.calls()).toEqual(READERS.toSorted());
   const again = "review-report run --with gemini --goal g";

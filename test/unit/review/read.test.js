@@ -190,7 +190,7 @@ describe("a result as people and models save it", () => {
     [
       "a reason for giving up",
       { ...CLEAN, could_not_review: "No access." },
-      "could not do the review: No access.",
+      "could not do the work: No access.",
     ],
     ["an agent's error", { type: "result", is_error: true, result: "Not logged in" }, "Not logged in"],
     ["a comment in JSON", JSON_TEXT.replace("{\n", "{\n  // mine\n"), "has a comment"],

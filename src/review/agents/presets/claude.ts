@@ -46,19 +46,20 @@ async function signIn(repo: Repository, own: AgentEvent): Promise<AgentEvent> {
 
 /**
  * The user's settings hold the provider, so they are loaded. No flag takes back the folders that they add to every session;
- * where there are some, a copy without them is loaded instead.
+ * where there are some, a copy without them is loaded instead. The same goes for rules that could let a fixer write elsewhere.
  */
-async function claudeSettings({ file, ledger }: PresetPlace): Promise<string[]> {
+async function claudeSettings({ file, ledger, mayEdit }: PresetPlace): Promise<string[]> {
   const folder = process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
   const own = settingsIn(readIfFile(join(folder, "settings.json")));
-  const { additionalDirectories: added, ...kept } = objectAt(own, "permissions");
+  const { additionalDirectories: added, allow, ...kept } = objectAt(own, "permissions");
+  const isCopied = Boolean(added || (mayEdit && allow));
   const settings = {
-    ...(added ? own : {}),
+    ...(isCopied ? own : {}),
     ...(await signIn(ledger.repo, own)),
-    permissions: { ...(added ? kept : {}), blockReadsOutsideWorkingDirectories: true },
+    permissions: { ...(isCopied ? kept : {}), blockReadsOutsideWorkingDirectories: true },
   };
   const path = file("settings.json", JSON.stringify(settings));
-  return ["--setting-sources", added ? "" : "user", "--settings", path];
+  return ["--setting-sources", isCopied ? "" : "user", "--settings", path];
 }
 
 /** What Claude's model wrote up to its last look at the checkout, and what it wrote from then on. */
@@ -105,11 +106,14 @@ export const claude: PresetRules = {
   installs: "@anthropic-ai/claude-code",
   version: "2.1.358",
   keyVariable: () => "ANTHROPIC_API_KEY",
+  reportsCost: true,
   requestBytes: USUAL_REQUEST_BYTES,
   start: async (schema, place) => ({
     args: [
       ...["-p", PROMPT, "--output-format", "stream-json", "--verbose", "--json-schema", schema],
-      ...["--tools", "Read,Grep,Glob", "--strict-mcp-config", "--no-session-persistence"],
+      ...["--tools", place.mayEdit ? "Read,Grep,Glob,Edit,Write" : "Read,Grep,Glob"],
+      ...(place.mayEdit ? ["--allowedTools", "Edit(./**)"] : []),
+      ...["--strict-mcp-config", "--no-session-persistence"],
       // Safe mode alone still takes the model and the permissions from the project's settings.
       ...["--safe-mode", "--permission-mode", "dontAsk", ...(await claudeSettings(place))],
     ],

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { readIfFile } from "../../../util/files.js";
 import { isObject, jsonIn } from "../../../util/text.js";
 import { type CommandOutcome, runCommand } from "../command.js";
-import type { AgentEvent, FinalMessage, PresetRules } from "./preset.js";
+import type { AgentEvent, FinalMessage, PresetPlace, PresetRules } from "./preset.js";
 import { asideAndDrafts, errorText, objectAt, PROMPT, total, USUAL_REQUEST_BYTES } from "./preset.js";
 
 const PROFILE = "review-report";
@@ -22,17 +22,19 @@ const FEATURES_OFF = [
 ];
 
 /** An inline table of TOML. */
-function table(keys: readonly string[], value: string): string {
-  return `{${keys.map((key) => `${JSON.stringify(key)}=${value}`).join(",")}}`;
+function table(keys: readonly string[], value: string, others: Record<string, string> = {}): string {
+  const entries = Object.entries({ ...Object.fromEntries(keys.map((key) => [key, value])), ...others });
+  return `{${entries.map(([key, one]) => `${JSON.stringify(key)}=${one}`).join(",")}}`;
 }
 
 const asFlags = (settings: readonly string[]): string[] => settings.flatMap((setting) => ["-c", setting]);
 
 /** `:minimal` is the system's own programs, libraries and settings. */
-function profileWith(paths: readonly string[]): string[] {
+function profileWith(paths: readonly string[], writable?: string): string[] {
+  const edits = writable ? { [writable]: '"write"' } : {};
   return [
     `default_permissions="${PROFILE}"`,
-    `permissions.${PROFILE}.filesystem=${table([":minimal", ":workspace_roots", ...paths], '"read"')}`,
+    `permissions.${PROFILE}.filesystem=${table([":minimal", ":workspace_roots", ...paths], '"read"', edits)}`,
     `features=${table(FEATURES_OFF, "false")}`,
   ];
 }
@@ -61,15 +63,18 @@ async function serverNames(program: string, cwd: string): Promise<string[] | nul
   return Array.isArray(servers) ? servers.filter(isObject).map(({ name }) => String(name)) : null;
 }
 
-/** The flags that let Codex read `cwd` and do nothing else. */
-async function codexLimits(program: string, cwd: string): Promise<string[] | { failure: string }> {
+/** The flags that let Codex read `cwd`, or edit it, and do nothing else. */
+async function codexLimits(
+  program: string,
+  { cwd, mayEdit }: PresetPlace,
+): Promise<string[] | { failure: string }> {
   const [paths, servers] = await Promise.all([ownFiles(program, cwd), serverNames(program, cwd)]);
   if (!servers)
     return {
       failure: "was not started, since its MCP servers could not be listed; `codex mcp list` says why",
     };
   return asFlags([
-    ...profileWith(paths),
+    ...profileWith(paths, mayEdit ? cwd : undefined),
     // For a Codex that knows no profiles. As a flag, `--sandbox` would outrank the profile.
     'sandbox_mode="read-only"',
     'approval_policy="never"',
@@ -108,12 +113,13 @@ export const codex: PresetRules = {
   installs: "@openai/codex",
   version: "0.177.3",
   keyVariable: () => "CODEX_API_KEY",
+  reportsCost: false,
   requestBytes: USUAL_REQUEST_BYTES,
-  async start(schema, { cwd, file }, program) {
-    const limits = await codexLimits(program, cwd);
+  async start(schema, place, program) {
+    const limits = await codexLimits(program, place);
     if ("failure" in limits) return limits;
     const args = [
-      ...["exec", "--json", "--output-schema", file("schema.json", schema)],
+      ...["exec", "--json", "--output-schema", place.file("schema.json", schema)],
       ...["--ephemeral", "--ignore-rules", "-c", "project_doc_max_bytes=0", ...limits],
       PROMPT,
     ];

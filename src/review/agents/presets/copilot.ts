@@ -70,6 +70,7 @@ export const copilot: PresetRules = {
   installs: "@github/copilot",
   version: "1.0.102",
   keyVariable: () => "COPILOT_GITHUB_TOKEN",
+  reportsCost: false,
   requestBytes: USUAL_REQUEST_BYTES,
   async start(_schema, place) {
     // An agent in the branch's `.github/agents` must not be able to take the name.
@@ -77,7 +78,10 @@ export const copilot: PresetRules = {
     return {
       args: [
         ...["--agent", agent, "--output-format", "json", "--no-ask-user", "--no-auto-update"],
-        ...["--available-tools=view,grep,glob", "--disallow-temp-dir", "--disable-builtin-mcps"],
+        ...(place.mayEdit
+          ? ["--available-tools=view,grep,glob,create,edit,apply_patch", "--allow-tool=write"]
+          : ["--available-tools=view,grep,glob"]),
+        ...["--disallow-temp-dir", "--disable-builtin-mcps"],
         ...["--no-custom-instructions", "--no-remote-export"],
       ],
       env: { ...UNTRUSTING, COPILOT_HOME: homeWith(agent, place) },

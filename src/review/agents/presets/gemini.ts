@@ -1,7 +1,7 @@
 // Gemini CLI
 
 import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, sep } from "node:path";
 import { parseEnv } from "node:util";
 import type { Repository } from "../../../git/repository.js";
 import { readIfFile } from "../../../util/files.js";
@@ -21,6 +21,21 @@ toolName = ["read_file", "list_directory", "glob", "grep_search"]
 decision = "allow"
 priority = 999
 `;
+
+/** Gemini's own rule would let it write in every folder that the user's settings include, so the path is matched here. */
+function editingPolicy(cwd: string): string {
+  const folder = JSON.stringify(cwd + sep)
+    .slice(1, -1)
+    .replace(/[^\w/]/g, "\\$&");
+  const pattern = `"file_path":"${folder}(?![^"]*(?:\\.\\.[/\\\\]|%))`;
+  return `
+[[rule]]
+toolName = ["write_file", "replace"]
+argsPattern = ${JSON.stringify(pattern)}
+decision = "allow"
+priority = 999
+`;
+}
 
 /**
  * For its sandbox, Gemini quotes the request twice over into one argument, which Linux limits to 131,072 bytes. An
@@ -123,13 +138,14 @@ export const gemini: PresetRules = {
   installs: "@google/gemini-cli",
   version: "0.72.0",
   keyVariable: () => "GEMINI_API_KEY",
+  reportsCost: false,
   get requestBytes() {
     return isSandboxed() ? SANDBOX_REQUEST_BYTES : USUAL_REQUEST_BYTES;
   },
-  async start(_schema, { file, ledger }) {
+  async start(_schema, { file, ledger, cwd, mayEdit }) {
     const conflict = await otherSignIn(ledger.repo);
     if (conflict) return conflict;
-    const policy = file("read-only.toml", READ_ONLY_POLICY);
+    const policy = file("policy.toml", READ_ONLY_POLICY + (mayEdit ? editingPolicy(cwd) : ""));
     return {
       args: [
         ...["-p", PROMPT, "-o", "stream-json", "--skip-trust", "--approval-mode", "default"],

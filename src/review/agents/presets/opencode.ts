@@ -24,6 +24,8 @@ const SWITCHED_OFF = {
   share: "disabled",
   // A language server starts when a file is read, and may run the branch's code.
   lsp: false,
+  // So may a formatter, when one is written.
+  formatter: false,
   // It would keep a copy of the checkout.
   snapshot: false,
   // With a small window, the model would go on to review a summary of the change.
@@ -58,13 +60,20 @@ async function projectProvider(repo: Repository): Promise<AgentEvent> {
 }
 
 /** The last rule that fits counts, and an agent's rules come after the user's. */
-function readOnlyAgent(): AgentEvent {
+function confinedAgent(mayEdit: boolean): AgentEvent {
   const data = process.env.XDG_DATA_HOME || join(homedir(), ".local/share");
   // Unless it is denied by name, every agent may read the long outputs of the user's other sessions.
   const outside = { "*": "deny", [join(data, "opencode/tool-output/*")]: "deny" };
   return {
     mode: "primary",
-    permission: { "*": "deny", read: "allow", grep: "allow", glob: "allow", external_directory: outside },
+    permission: {
+      "*": "deny",
+      read: "allow",
+      grep: "allow",
+      glob: "allow",
+      ...(mayEdit && { edit: "allow" }),
+      external_directory: outside,
+    },
   };
 }
 
@@ -124,8 +133,9 @@ export const opencode: PresetRules = {
   installs: "opencode-ai",
   version: "1.19.5",
   keyVariable: (model) => `${(/^(\w+)\//.exec(model ?? "")?.[1] ?? "anthropic").toUpperCase()}_API_KEY`,
+  reportsCost: true,
   requestBytes: USUAL_REQUEST_BYTES,
-  async start(_schema, { ledger: { repo } }) {
+  async start(_schema, { ledger: { repo }, mayEdit }) {
     const { OPENCODE_CONFIG: named, OPENCODE_CONFIG_CONTENT: content } = process.env;
     const [file, inline] = [named && (await agreedPath(repo, named)), settingsIn(content)];
     // An agent of the user's with the same name would be merged with this one.
@@ -134,7 +144,7 @@ export const opencode: PresetRules = {
       inline,
       SWITCHED_OFF,
       { mcp: serversOff(file ? [file] : [], inline) },
-      { agent: { [agent]: readOnlyAgent() } },
+      { agent: { [agent]: confinedAgent(mayEdit) } },
     ].reduce(merged, await projectProvider(repo));
     return {
       // With no title, it would send the request to a second model for one.

@@ -10,6 +10,8 @@ export interface PresetPlace {
   cwd: string;
   /** The user's own repository, of which `cwd` is a disposable checkout. */
   ledger: Ledger;
+  /** It is a fixer, and may write in `cwd`. */
+  mayEdit: boolean;
   /** Saves a text outside the checkout, and gives its path. */
   file(name: string, text: string): string;
 }
@@ -45,6 +47,8 @@ export interface PresetRules {
   version: string;
   /** The variable that signs it in, where nobody is at the keyboard. */
   keyVariable(model: string | null): string;
+  /** Whether it can say what a call has cost. */
+  reportsCost: boolean;
   /** The most bytes of one request. */
   readonly requestBytes: number;
   /** The names of the files and folders that it obeys when it finds them: memory, settings, hooks, skills, files to hide. */

@@ -1,0 +1,81 @@
+// How `run --fix` ends: what was found, what was changed, what is left, and what it cost.
+
+import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
+import { describeEffort } from "../../records/five-lens/evidence-page.js";
+import { byUrgency } from "../../records/five-lens/page.js";
+import type { FixCommit, FixedRun, LoopReview } from "../../review/loop/outcome.js";
+import { count, shorten, shortHash, someOf } from "../../util/text.js";
+import { stateWords } from "../../views/browse/finding-words.js";
+import { problemLines } from "../output.js";
+import { linesInFull, MOST_IN_FULL } from "./findings-in-full.js";
+import { indented, nextLines, titledLines } from "./shared.js";
+import type { Style } from "./style.js";
+
+function foundLines({ reviews, findings }: FixedRun): string[] {
+  const ofReview = ({ review_ordinal, verdict, finding_ids }: LoopReview): string[] => [
+    `Review ${review_ordinal}: ${verdict}`,
+    ...findings
+      .filter(({ id }) => finding_ids.includes(id))
+      .slice(0, MOST_IN_FULL)
+      .map(
+        (one) =>
+          `  ${shorten(one.location, 200)}: ${shorten(one.impact, 300)} (${one.id}, now ${stateWords(one)})`,
+      ),
+  ];
+  return reviews.length > 0 ? reviews.flatMap(ofReview) : ["Nothing: there is no review."];
+}
+
+function fixLines({ review_ordinal, commit, files, summary, attempts, tests }: FixCommit): string[] {
+  const tries = attempts > 1 ? `, at attempt ${attempts}` : "";
+  return [
+    `Fix ${review_ordinal}: commit ${shortHash(commit)} changes ${someOf(files)}. It passed ${tests.join(", ")}${tries}.`,
+    ...(summary ? [`  The fixer said: ${shorten(summary, 600)}`] : []),
+  ];
+}
+
+function costLine({ answered_by, cut_short }: FixedRun): string {
+  const { reviewer, effort } = describeEffort(answered_by);
+  const unknown =
+    cut_short > 0
+      ? ` A kill cut ${count(cut_short, "further call")} short, at a cost that is not known.`
+      : "";
+  return `Cost: ${answered_by.length > 0 ? `${reviewer}; ${effort}` : "no call ended"}.${unknown}`;
+}
+
+export function fixedText(run: FixedRun, style: Style): string {
+  const { paint, wrap } = style;
+  const prose = (lines: readonly string[]): string[] =>
+    lines.flatMap((line) => wrap(/^ */.exec(line)?.[0] ?? "", paint(line.trimStart())));
+  const asTheyAre = (lines: readonly string[]): string[] => lines.map((line) => paint(line));
+  const open = byUrgency(
+    run.findings.filter(({ state }) => state === "open"),
+    isOpenBlocker,
+  );
+  const left =
+    open.length === 0
+      ? "no open finding."
+      : `${count(open.length, "open finding")}, ${open.filter(isOpenBlocker).length || "none"} blocking:`;
+  const lines = [
+    ...wrap(
+      "",
+      `${run.ok ? paint("Done.", "green", "bold") : paint("Stopped.", "red", "bold")} ${paint(run.reason)}`,
+    ),
+    ...asTheyAre(run.error ? [...problemLines(run.error.problems), run.error.hint] : []),
+    ...asTheyAre(indented(run.test_output?.split(/\r?\n/).slice(-30) ?? [])),
+    ...run.disputed.flatMap(({ id, reason, command }) => [
+      ...prose([`  ${id}: ${shorten(reason, 2000)}`]),
+      paint(`    If you agree: ${command}`),
+    ]),
+    "",
+    ...prose(titledLines("Found:", indented(foundLines(run)))),
+    ...prose(
+      run.fixes.length > 0 ? ["Changed:", ...indented(run.fixes.flatMap(fixLines))] : ["Changed: nothing."],
+    ),
+    `Left: ${left}`,
+    ...linesInFull(open, {}, style),
+    "",
+    ...prose([costLine(run)]),
+    ...asTheyAre([...nextLines(run), ...run.alternatives.map((command) => `Or: ${command}`)]),
+  ];
+  return `${lines.join("\n")}\n`;
+}

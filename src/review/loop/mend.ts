@@ -1,0 +1,207 @@
+/**
+ * The planner's step "fix the blockers". The fixer is asked, its edits are checked, and they are tested as a commit.
+ * Only then does the branch move. Each stage is noted, so that this can be entered again at any of them.
+ *
+ * Say the first attempt fails the tests. The fixer is asked again, with its edits and the tests' output. After three
+ * attempts, or the same edits twice, the loop stops.
+ */
+
+import { uncommittedFiles } from "../../git/diff.js";
+import { readObjects } from "../../git/objects.js";
+import { ABSENT_MODE } from "../../git/tree.js";
+import { deciderFlags } from "../../util/commands/hints.js";
+import { commandLine, count, shortHash, someOf, sortedJson } from "../../util/text.js";
+import { decideCommand } from "../target/next-command.js";
+import type { Crew } from "./crew.js";
+import { faultOf } from "./faults.js";
+import { askFixer } from "./fixer.js";
+import { changedBeneath, commitFix, fixMessage, landFix } from "./land.js";
+import { type Attempt, type Fix, failedRun } from "./notes.js";
+import { type FixOptions, loopCommand } from "./options.js";
+import { type Dispute, Stopped } from "./outcome.js";
+import { meterOf } from "./spending.js";
+import type { Standing } from "./standing.js";
+import { testCommit } from "./tests.js";
+
+const MOST_ATTEMPTS = 3;
+
+export interface Mending extends Standing {
+  options: FixOptions;
+  crew: Crew;
+  fix: Fix;
+  branch: string;
+  head: string;
+}
+
+function disputesIn({ answer }: Attempt, { blockers, view }: Standing): Dispute[] {
+  const who = { ...deciderFlags(view.isRuled), ...view.asked.destinationFlags };
+  return answer.disputed.flatMap(({ id, reason }) => {
+    const blocker = blockers.find((one) => one.id === id);
+    return blocker ? { id, reason, command: decideCommand(blocker, view.goal, "dismiss", who) } : [];
+  });
+}
+
+/** A sound fix is paid for, so it is finished before the planner's next step, even if the user has committed since. */
+export function hasFixInHand(standing: Standing): boolean {
+  const { fix, blockers } = standing;
+  const last = fix?.attempts.at(-1);
+  if (!fix || !last || fix.commit || last.fault || failedRun(last)) return false;
+  return disputesIn(last, standing).length === 0 && blockers.some(({ id }) => fix.blockers.includes(id));
+}
+
+/** Why the attempts so far no longer fit the branch, if they do not. */
+export async function whyOutdated({ view, fix, head }: Mending): Promise<string | null> {
+  const { repo } = view.ledger;
+  const changes = fix.attempts.flatMap((attempt) => attempt.changes);
+  const changed = await changedBeneath(repo, head, changes);
+  if (changed.length > 0) return `${someOf([...new Set(changed)])} has changed on the branch since`;
+  const ids = changes.filter(({ new_mode }) => new_mode !== ABSENT_MODE).map(({ new_id }) => new_id);
+  return (await readObjects(repo.objects, ids)).includes(null) ? "Git has pruned its files" : null;
+}
+
+function yieldTo(options: FixOptions, files: readonly string[], more: string): Stopped {
+  const reason = `You have uncommitted work in ${someOf(files)}. ${more} Commit that work or put it aside, and go on.`;
+  return new Stopped("overtaken", reason, { next: loopCommand(options), next_by: "person" });
+}
+
+function problemOf(attempt: Attempt, { failsWithout }: Fix): string {
+  const run = failedRun(attempt);
+  const anyway = failsWithout
+    ? " That fails without the fix too, in a checkout that has only the committed files and your installed dependencies."
+    : "";
+  return run ? `The fix fails \`${run.command}\`.${anyway}` : `The fixer ${attempt.fault?.words}`;
+}
+
+async function askOnceMore(mending: Mending): Promise<void> {
+  const { view, crew, fix, notes, blockers, options, head } = mending;
+  const edited = await uncommittedFiles(
+    view.ledger.repo,
+    blockers.flatMap(({ file }) => file ?? []),
+  );
+  if (edited.length > 0) throw yieldTo(options, edited, "A blocker is there, so the fixer was not started.");
+  const last = fix.attempts.at(-1);
+  const sound = fix.attempts.findLast(({ fault }) => !fault);
+  const output = last && failedRun(last)?.output;
+  const meter = meterOf(notes, options);
+  const { answer, changes } = await askFixer(view, crew, {
+    parent: head,
+    blockers,
+    upheld: fix.upheld,
+    start: sound?.changes ?? [],
+    last_attempt: last
+      ? {
+          problem: [problemOf(last, fix), output ?? []].flat().join("\n"),
+          summary: last.answer.summary,
+          is_in_checkout: last === sound,
+        }
+      : null,
+    meter(role) {
+      const ended = meter(role);
+      options.onStep?.(
+        `Fix ${fix.ordinal}: the fixer ${last ? "tries again" : `has ${count(blockers.length, "blocker")} to mend`}.`,
+      );
+      return ended;
+    },
+    again: loopCommand(options),
+  });
+  fix.blockers = blockers.map(({ id }) => id);
+  fix.attempts.push({ answer, changes });
+  notes.save("fixes");
+  options.onStep?.(
+    `Fix ${fix.ordinal}: the fixer changed ${someOf(changes.map(({ path }) => path)) || "nothing"}.`,
+  );
+}
+
+async function isTested({ view, crew, head }: Mending, attempt: Attempt): Promise<boolean> {
+  const { tested } = attempt;
+  const hasPassed = (argv: string[]): boolean =>
+    Boolean(
+      tested?.runs.some(({ command, outcome }) => command === commandLine(argv) && outcome === "passed"),
+    );
+  // Tests that failed are run again, since the cause may have been mended outside the code.
+  if (tested?.parent !== head || !crew.tests.every(hasPassed)) return false;
+  return (await view.ledger.repo.objects.resolveCommit(tested.commit)) !== null;
+}
+
+/** Null while a further attempt may do better. */
+function givingUp({ fix, options }: Mending, last: Attempt): Stopped | null {
+  const { attempts } = fix;
+  const isSame = attempts
+    .slice(0, -1)
+    .some(({ changes }) => sortedJson(changes) === sortedJson(last.changes));
+  const sort = last.fault?.sort ?? "tests_failed";
+  // A fixer that did nothing but dispute has not yet turned to what is left.
+  const isHopeless = sort === "repeated" || (sort === "unchanged" && last.answer.disputed.length === 0);
+  if (!isHopeless && !isSame && attempts.length < MOST_ATTEMPTS) return null;
+  const run = failedRun(last);
+  const reason = [
+    problemOf(last, fix),
+    attempts.length > 1 && `It had ${attempts.length} attempts${isSame ? ", and repeated itself" : ""}.`,
+    last.answer.summary && `It said: ${last.answer.summary}`,
+    run && `The branch has not moved; \`git show ${shortHash(last.tested?.commit ?? "")}\` shows the fix.`,
+  ];
+  return new Stopped(sort, reason.filter(Boolean).join(" "), {
+    wasTried: isHopeless,
+    test_output: run?.output,
+    alternatives: [loopCommand(options, { fresh: true })],
+  });
+}
+
+function requireUndisputed(mending: Mending, last: Attempt): void {
+  const disputed = disputesIn(last, mending);
+  if (!disputed[0]) return;
+  const reason = `The fixer disputes ${count(disputed.length, "blocker")}, and only a person can decide that. If you disagree, have it try again, or mend the code yourself.`;
+  const alternatives = [loopCommand(mending.options, { fresh: true })];
+  throw new Stopped("disputed", reason, {
+    disputed,
+    next: disputed[0].command,
+    next_by: "person",
+    alternatives,
+  });
+}
+
+async function hasMoved({ view, head }: Mending): Promise<boolean> {
+  return (await view.ledger.repo.objects.resolveCommit("HEAD")) !== head;
+}
+
+/** Checks the last attempt, and tests it or lands it. False when it is no good. */
+async function advance(mending: Mending, last: Attempt): Promise<boolean> {
+  const { view, crew, fix, notes, blockers, options, head, branch } = mending;
+  requireUndisputed(mending, last);
+  last.fault = await faultOf(view, crew, blockers, last.changes);
+  if (last.fault) {
+    last.tested = undefined;
+    notes.save("fixes");
+    return false;
+  }
+  if (last.tested && (await isTested(mending, last))) {
+    const inTheWay = await landFix(view.ledger, branch, last.tested, last.changes);
+    if (inTheWay.length === 0) return true;
+    const waits = `The fix changes the same, so it waits as the commit ${shortHash(last.tested.commit)}.`;
+    throw yieldTo(options, inTheWay, waits);
+  }
+  const made = await commitFix(view.ledger, head, last.changes, fixMessage(fix.ordinal, blockers));
+  options.onStep?.(`Fix ${fix.ordinal}: running ${crew.tests.map(commandLine).join(", ")}.`);
+  const runs = await testCommit(view, made.commit, crew.tests);
+  if (await hasMoved(mending)) return true;
+  last.tested = { parent: head, ...made, runs };
+  notes.save("fixes");
+  if (!failedRun(last)) return true;
+  fix.failsWithout = (await testCommit(view, head, crew.tests)).some(({ outcome }) => outcome !== "passed");
+  return false;
+}
+
+/** It returns once a fix has passed its tests, or the user has committed, so that the planner is asked before the branch moves. */
+export async function mend(mending: Mending): Promise<void> {
+  const { fix, options } = mending;
+  while (!(await hasMoved(mending))) {
+    const last = fix.attempts.at(-1);
+    if (last) {
+      if (await advance(mending, last)) return;
+      const stopped = givingUp(mending, last);
+      if (stopped) throw stopped;
+      options.onStep?.(`Fix ${fix.ordinal}: ${problemOf(last, fix)}`);
+    }
+    await askOnceMore(mending);
+  }
+}

@@ -1,0 +1,46 @@
+// What `run --fix` is asked to do.
+
+import { seeHelp } from "../../util/commands/hints.js";
+import type { Flags } from "../../util/commands/spell.js";
+import { type Problem, requireNoProblems } from "../../util/errors.js";
+import { credentialProblems } from "../../util/schema-check.js";
+import { commandLine } from "../../util/text.js";
+import { type RunOptions, typedCommand } from "../run/prepare.js";
+
+export interface FixOptions extends RunOptions {
+  /** A program and its arguments that each fix must pass, besides the base's test commands. */
+  test?: readonly string[];
+  /** In US dollars. No further call starts once the loop has spent this much on the goal. */
+  maxCost?: number;
+  /** Is told of each step, in a sentence. */
+  onStep?(words: string): void;
+}
+
+export function loopFlags({ test, maxCost }: FixOptions): Flags {
+  return { fix: true, test: test && commandLine(test), "max-cost": maxCost?.toString() };
+}
+
+/** The command that goes on with the loop. It leaves `--fresh` out, which would pay again. */
+export function loopCommand(options: FixOptions, changed: FixOptions = {}): string {
+  const again = { ...options, fresh: undefined, ...changed };
+  return typedCommand(again, loopFlags(again));
+}
+
+export function checkOptions({ files, head, worktree, test, maxCost }: FixOptions): void {
+  const others = { "--file": files?.length, "--head": head, "--worktree": worktree };
+  const message = "cannot go with --fix, which adds commits to the committed work of this branch";
+  const problems: Problem[] = Object.entries(others).flatMap(([path, value]) =>
+    value ? { path, message } : [],
+  );
+  if (maxCost !== undefined && !(Number.isFinite(maxCost) && maxCost > 0))
+    problems.push({ path: "--max-cost", message: "must be an amount of US dollars above 0" });
+  if (test !== undefined && !(Array.isArray(test) && test[0]))
+    problems.push({ path: "--test", message: "must be a program and its arguments" });
+  else if (test?.some((word) => /^(?:&&|\|\|?|;)$/.test(word)))
+    problems.push({
+      path: "--test",
+      message: "is read by no shell; put several commands in a script, or after sh -c",
+    });
+  else if (test) problems.push(...credentialProblems(test.join(" "), ["--test"]));
+  requireNoProblems(problems, seeHelp("run"));
+}
