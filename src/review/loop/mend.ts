@@ -49,14 +49,28 @@ export function hasFixInHand(standing: Standing): boolean {
   return disputesIn(last, standing).length === 0 && blockers.some(({ id }) => fix.blockers.includes(id));
 }
 
-/** Why the attempts so far no longer fit the branch, if they do not. */
-export async function whyOutdated({ view, fix, head }: Mending): Promise<string | null> {
-  const { repo } = view.ledger;
+/** Drops the attempts so far if they no longer fit the branch, and says so. */
+export async function setAsideIfOutdated({
+  view: { ledger },
+  fix,
+  notes,
+  blockers,
+  head,
+}: Omit<Mending, "crew">): Promise<string | null> {
   const changes = fix.attempts.flatMap((attempt) => attempt.changes);
-  const changed = await changedBeneath(repo, head, changes);
-  if (changed.length > 0) return `${someOf([...new Set(changed)])} has changed on the branch since`;
   const ids = changes.filter(({ new_mode }) => new_mode !== ABSENT_MODE).map(({ new_id }) => new_id);
-  return (await readObjects(repo.objects, ids)).includes(null) ? "Git has pruned its files" : null;
+  const isPruned = (await readObjects(ledger.repo.objects, ids)).includes(null);
+  const changed = [...new Set(await changedBeneath(ledger.repo, head, changes))];
+  const last = fix.attempts.at(-1);
+  if (!last || (!isPruned && changed.length === 0)) return null;
+  let words = "A fix that was never committed is lost, since Git has pruned its files.";
+  if (!isPruned) {
+    const { commit } = await commitFix(ledger, last.parent, last.changes, fixMessage(fix.ordinal, blockers));
+    words = `A fix was set aside, since you have changed ${someOf(changed)} too. \`git show ${shortHash(commit)}\` shows it.`;
+  }
+  fix.attempts = [];
+  notes.save("fixes");
+  return words;
 }
 
 function yieldTo(options: FixOptions, files: readonly string[], more: string): Stopped {
@@ -105,7 +119,7 @@ async function askOnceMore(mending: Mending): Promise<void> {
     again: loopCommand(options),
   });
   fix.blockers = blockers.map(({ id }) => id);
-  fix.attempts.push({ answer, changes });
+  fix.attempts.push({ answer, parent: head, changes });
   notes.save("fixes");
   options.onStep?.(
     `Fix ${fix.ordinal}: the fixer changed ${someOf(changes.map(({ path }) => path)) || "nothing"}.`,

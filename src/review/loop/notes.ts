@@ -17,6 +17,8 @@ export interface Fault {
 /** One call of the fixer, and what came of it. */
 export interface Attempt {
   answer: FixerAnswer;
+  /** The commit that the fixer was given. */
+  parent: string;
   /** All that the fix changes, the edits of earlier attempts included. */
   changes: FileChange[];
   fault?: Fault;
@@ -26,6 +28,8 @@ export interface Attempt {
 
 /** The fix that follows one review. */
 export interface Fix {
+  /** The SHA-256 of that review's report, and its number. */
+  review: string | undefined;
   ordinal: number;
   /** The ids of the blockers that it is for. */
   blockers: string[];
@@ -59,10 +63,35 @@ export class LoopNotes implements Entries {
     this.fixes = this.cache.read("fixes") ?? [];
   }
 
+  /** The one that follows the newest review, if it has begun. */
+  fixOf({ lineage }: TargetView): Fix | undefined {
+    return this.fixes.find(({ review }) => review === lineage.reports.at(-1)?.sha256);
+  }
+
+  beginFix({ lineage }: TargetView): Fix {
+    const review = lineage.reports.at(-1)?.sha256;
+    const fix = { review, ordinal: lineage.count, blockers: [], attempts: [], upheld: [] };
+    this.fixes.push(fix);
+    return fix;
+  }
+
   save(key: keyof Entries): void {
     if (key === "calls" && this.calls.length === 1) this.cache.dropEarlier(GOALS_KEPT);
     this.cache.save(key, this[key]);
   }
+}
+
+export function startOver(fix: Fix): void {
+  const disputed = fix.attempts.flatMap(({ answer }) => answer.disputed.map(({ id }) => id));
+  Object.assign(fix, { attempts: [], commit: undefined, upheld: [...new Set([...fix.upheld, ...disputed])] });
+}
+
+/** The tests that the target has passed, if it is just as this fix left it. */
+export function runsOn(fix: Fix | undefined, { capture }: TargetView): TestRun[] {
+  const tested = fix?.attempts.at(-1)?.tested;
+  return tested?.tree === capture.content.tree
+    ? tested.runs.filter(({ outcome }) => outcome === "passed")
+    : [];
 }
 
 export function failedRun({ tested }: Attempt): TestRun | undefined {

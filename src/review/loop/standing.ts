@@ -43,7 +43,7 @@ export async function readStanding(
   const view = await loadTarget(ledger, asked);
   const notes = new LoopNotes(view);
   for (const fix of notes.fixes.filter(({ commit }) => !commit)) await noteLanding(view, notes, fix);
-  const fix = notes.fixes.find(({ ordinal }) => ordinal === view.lineage.count);
+  const fix = notes.fixOf(view);
   const planned = await plannedStatus(view, undefined, wasTried || fix?.commit !== undefined);
   const found = [...planned.status.findings, ...(planned.gateResult?.answer.brought ?? [])].filter(
     isOpenBlocker,

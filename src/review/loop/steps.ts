@@ -1,33 +1,25 @@
 // Carries out the planner's steps, each with the mechanism that its command uses.
 
-import { join } from "node:path";
 import type { NextAction } from "../../gate/next/actions.js";
 import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
 import { syncLedger } from "../../ledger/sync/sync.js";
-import { commandLine, count, shortHash } from "../../util/text.js";
-import { validateWith } from "../fix/validate.js";
+import { count } from "../../util/text.js";
 import { resumeReview } from "../resume/resume.js";
 import { reviewInTurn } from "../run/run.js";
 import { withSubmission } from "../submit/submission.js";
-import { askedWith, type TargetOptions } from "../target/asked.js";
+import { askedWith } from "../target/asked.js";
 import { asNewGoal, narrowedTo } from "../target/next-command.js";
 import { readValidations, saveValidation } from "../target/open-run.js";
+import { closeOut } from "./close-out.js";
 import type { Crew } from "./crew.js";
 import { chooseCrew } from "./crew.js";
-import { hasFixInHand, mend, whyOutdated } from "./mend.js";
-import { type Fix, LoopNotes } from "./notes.js";
+import { hasFixInHand, mend, setAsideIfOutdated } from "./mend.js";
+import { LoopNotes, runsOn, startOver } from "./notes.js";
 import { type FixOptions, loopCommand, loopFlags } from "./options.js";
 import { Stopped } from "./outcome.js";
 import { meterOf } from "./spending.js";
 import type { Standing } from "./standing.js";
-import type { TestRun } from "./tests.js";
-import { asValidation, testCommit } from "./tests.js";
-
-/** What the tests have said of the branch as it is, if its last commit is a fix. */
-function runsOfFix({ fix, view }: Pick<Standing, "fix" | "view">): TestRun[] {
-  const tested = fix?.attempts.at(-1)?.tested;
-  return tested?.tree === view.capture.content.tree ? tested.runs : [];
-}
+import { asValidation } from "./tests.js";
 
 export class Steps {
   /** Undefined until a goal has a record, or the planner has named one. */
@@ -52,7 +44,7 @@ export class Steps {
       view.pending.length === 0 &&
       !["fix", "hand_over"].includes(action.do)
     )
-      return this.review(standing, {});
+      return this.review(standing, this.goal === undefined ? options : { goal: this.goal });
     this.goal = view.subject;
     const mayRetry =
       options.fresh && !this.hasWorked && view.freshReport && standing.fix && action.do === "decide";
@@ -64,7 +56,6 @@ export class Steps {
 
   private async takeOwn(standing: Standing, action: NextAction): Promise<void> {
     const { view, wider, blockers } = standing;
-    const whole = askedWith(view.asked, wider).options;
     switch (action.do) {
       case "hand_over":
         this.requireFirstStep();
@@ -76,20 +67,22 @@ export class Steps {
       case "fetch":
         return this.noteWarnings(await syncLedger({ cwd: this.options.cwd, push: false }));
       case "write":
-        return this.review(standing, view.asked.options);
+        return this.review(standing, { goal: view.subject });
       case "new_goal":
         this.requireFirstStep();
-        return this.review(standing, asNewGoal(view).asked.options);
+        return this.review(standing, { ...asNewGoal(view).asked.options, followUp: false });
       case "review":
       case "follow_up": {
         const followUp =
           action.do === "follow_up" || (this.options.followUp && blockers.length === 0 && !this.hasWorked);
         if (followUp) this.requireFirstStep();
-        const target = action.only ? narrowedTo(view, action.only).asked.options : whole;
+        const { options: target } = action.only
+          ? narrowedTo(view, action.only).asked
+          : askedWith(view.asked, wider);
         return this.review(standing, { ...target, followUp, supersedes: action.supersedes });
       }
       case "validate":
-        return this.validate(standing, action, whole);
+        return this.noteWarnings(await closeOut(standing, action, await this.begin(standing)));
       default:
         throw new Stopped("needs_person", "What was reviewed is not committed yet.");
     }
@@ -127,12 +120,12 @@ export class Steps {
     await this.begin(standing);
     const { snapshot } = view.capture;
     const saved = readValidations(view.ledger.repo, view.runKey, snapshot).map(({ command }) => command);
-    for (const run of runsOfFix(standing).filter(({ command }) => !saved.includes(command)))
+    for (const run of runsOn(standing.fix, view).filter(({ command }) => !saved.includes(command)))
       saveValidation(view.ledger.repo, view.runKey, snapshot, asValidation(run, snapshot.snapshot_hash));
 
     const asked: FixOptions = {
       ...options,
-      followUp: view.lineage.records.length === 0 && options.followUp,
+      followUp: false,
       ...target,
       fresh: options.fresh && !hasWorked,
       // These are about the code as it first was.
@@ -159,68 +152,16 @@ export class Steps {
   }
 
   private async fix(standing: Standing): Promise<void> {
-    const { view, notes, blockers } = standing;
+    const { view, notes } = standing;
     const { options, hasWorked, branch } = this;
-    const crew = await this.begin(standing);
-    const fix: Fix = standing.fix ?? { ordinal: view.lineage.count, blockers: [], attempts: [], upheld: [] };
-    if (!standing.fix) notes.fixes.push(fix);
-    if (options.fresh && !hasWorked) {
-      const disputed = fix.attempts.flatMap(({ answer }) => answer.disputed.map(({ id }) => id));
-      Object.assign(fix, {
-        attempts: [],
-        commit: undefined,
-        upheld: [...new Set([...fix.upheld, ...disputed])],
-      });
-    }
-    const mending = { ...standing, options, crew, fix, blockers, branch, head: view.capture.head ?? "" };
-    const why = await whyOutdated(mending);
-    if (!why) return mend(mending);
-
-    const commit = fix.attempts.at(-1)?.tested?.commit;
-    fix.attempts = [];
-    notes.save("fixes");
-    const words = `A fix was set aside, as ${why}.${commit ? ` \`git show ${shortHash(commit)}\` shows it.` : ""}`;
-    if (hasWorked) throw new Stopped("overtaken", words, { next: loopCommand(options), next_by: "person" });
-    this.warnings.add(words);
-    this.hasWorked = false;
-  }
-
-  private async validate(
-    standing: Standing,
-    action: NextAction & { do: "validate" },
-    target: TargetOptions,
-  ): Promise<void> {
-    const { view, fix } = standing;
-    const crew = await this.begin(standing);
-    // That a fix in another file mends a blocker is a claim, and only the fixer can make it.
-    const { answer, changes = [] } = (fix?.commit && fix.attempts.at(-1)) || {};
-    const fixed = action.fixedElsewhere.map((id) => {
-      const claim = answer?.fixed_elsewhere.find(
-        (one) => one.id === id && changes.some(({ path }) => path === one.path),
-      );
-      if (claim) return `${id}=${join(view.ledger.repo.root, claim.path)}`;
-      const [next = "", ...alternatives] = [...standing.status.alternatives, standing.status.next];
-      throw new Stopped(
-        "needs_person",
-        `No review is left, and the file of the blocker ${id} has not changed.`,
-        { next, next_by: "person", alternatives },
-      );
-    });
-    const command = action.command ?? crew.tests[0];
-    const validated = await validateWith(
-      { ...target, command, fixed },
-      async (now, { argv, snapshotHash }) => {
-        const known = runsOfFix({ fix, view: now }).find(
-          (run) => run.command === commandLine(argv) && run.outcome === "passed",
-        );
-        const [run = known as TestRun] = known ? [] : await testCommit(now, now.capture.head ?? "", [argv]);
-        if (run.outcome !== "passed")
-          throw new Stopped("tests_failed", `The fix after review 3 fails \`${run.command}\`.`, {
-            test_output: run.output,
-          });
-        return { validation: asValidation(run, snapshotHash), after: now };
-      },
-    );
-    this.noteWarnings(validated);
+    const fix = standing.fix ?? notes.beginFix(view);
+    if (options.fresh && !hasWorked) startOver(fix);
+    const mending = { ...standing, options, fix, branch, head: view.capture.head ?? "" };
+    const setAside = await setAsideIfOutdated(mending);
+    if (!setAside) return mend({ ...mending, crew: await this.begin(standing) });
+    // While the user is at work on the same files, a review would be of what they have half done.
+    if (hasWorked)
+      throw new Stopped("overtaken", setAside, { next: loopCommand(options), next_by: "person" });
+    this.warnings.add(setAside);
   }
 }

@@ -14,7 +14,8 @@ import { agreedText, agreedVariables } from "./sign-in.js";
 const READ_ONLY_POLICY = `[[rule]]
 toolName = "*"
 decision = "deny"
-priority = 998
+denyMessage = "Only the working folder may be used. Give full paths."
+priority = 997
 
 [[rule]]
 toolName = ["read_file", "list_directory", "glob", "grep_search"]
@@ -22,19 +23,23 @@ decision = "allow"
 priority = 999
 `;
 
-/** Gemini's own rule would let it write in every folder that the user's settings include, so the path is matched here. */
+/**
+ * Gemini's own rule would let it write in every folder that the user's settings include, where it also looks for a relative
+ * path. So only a full path is allowed, and none that could climb: Gemini decodes `%2e`, and drops a NUL.
+ */
 function editingPolicy(cwd: string): string {
   const folder = JSON.stringify(cwd + sep)
-    .slice(1, -1)
-    .replace(/[^\w/]/g, "\\$&");
-  const pattern = `"file_path":"${folder}(?![^"]*(?:\\.\\.[/\\\\]|%))`;
-  return `
+    .slice(0, -1)
+    .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  // It matches the arguments as JSON, with a NUL around each.
+  const rule = (decision: string, priority: number, path: string): string => `
 [[rule]]
 toolName = ["write_file", "replace"]
-argsPattern = ${JSON.stringify(pattern)}
-decision = "allow"
-priority = 999
+argsPattern = ${JSON.stringify(String.raw`\x00"file_path":${path}`)}
+decision = "${decision}"
+priority = ${priority}
 `;
+  return rule("deny", 999, String.raw`[^\x00]*(?:\.\.[/\\]|%|\\u0000)`) + rule("allow", 998, folder);
 }
 
 /**
