@@ -29,7 +29,7 @@ function run(args, expected = 0) {
     cwd: repository,
     encoding: "utf8",
   });
-  console.log(`${stdout}${stderr}${status === 0 ? "" : `(exit ${status})\n`}`);
+  console.log(`${stderr}${stdout}${status === 0 ? "" : `(exit ${status})\n`}`);
   if (status !== expected) throw new Error(`Expected exit ${expected}, got ${status}.`);
   return stdout;
 }
@@ -55,7 +55,9 @@ git("init", "--quiet", "--initial-branch", "main");
 git("config", "user.name", "Demo");
 git("config", "user.email", "demo@example.invalid");
 git("config", "commit.gpgsign", "false");
-commit("Write the spec", { "SPEC.md": "A user may try to log in at most five times a minute.\n" });
+commit("Write the spec", {
+  "SPEC.md": "A user may try to log in five times. The account is then locked for 15 minutes.\n",
+});
 git("switch", "--quiet", "--create", "rate-limit");
 commit("Limit login attempts", limiter("<="));
 
@@ -84,6 +86,24 @@ step("The fix is committed, which makes review 2 due.");
 commit("Stop at five tries", limiter("<"));
 run(["status", ...goal]);
 run(["write", "../result.json", ...goal]);
+
+step("That merges. For the next branch, a script stands in for the agent that reviews and fixes.");
+git("switch", "--quiet", "main");
+git("merge", "--quiet", "--ff-only", "rate-limit");
+const agent = [process.execPath, fileURLToPath(new URL("demo-agent.mjs", import.meta.url))];
+const reviewers = { lenses: agent, verifier: agent, repair: agent };
+commit("Name the reviewers and the tests", {
+  ".review-report.json": JSON.stringify({ reviewers, validation_commands: ["node test.mjs"] }),
+  "test.mjs":
+    'import { lockedUntil } from "./src/lock.mjs";\nprocess.exitCode = lockedUntil(0) > 0 ? 0 : 1;\n',
+});
+git("switch", "--quiet", "--create", "lock");
+commit("Lock the account", { "src/lock.mjs": "export const lockedUntil = (now) => now + 15 * 1000;\n" });
+
+step("Left alone, the loop reviews, fixes, tests and reviews again. Its first try at a fix fails the tests.");
+run(["run", "--fix", "--quick"]);
+console.log(`$ git show ':/^fix:'\n${git("show", "--no-color", "--format=%B", ":/^fix:")}`);
+run(["check"]);
 
 step("Anyone with the repository can read and verify the reports.");
 run(["list"]);

@@ -11,16 +11,17 @@ import { linesInFull, MOST_IN_FULL } from "./findings-in-full.js";
 import { indented, nextLines, titledLines } from "./shared.js";
 import type { Style } from "./style.js";
 
+/** Each finding stands under the first review that raised it. */
 function foundLines({ reviews, findings }: FixedRun): string[] {
-  const ofReview = ({ review_ordinal, verdict, finding_ids }: LoopReview): string[] => [
-    `Review ${review_ordinal}: ${verdict}`,
+  const ofReview = (review: LoopReview): string[] => [
+    `Review ${review.review_ordinal}: ${review.verdict}`,
     ...findings
-      .filter(({ id }) => finding_ids.includes(id))
+      .filter(({ id }) => reviews.find(({ finding_ids }) => finding_ids.includes(id)) === review)
       .slice(0, MOST_IN_FULL)
-      .map(
-        (one) =>
-          `  ${shorten(one.location, 200)}: ${shorten(one.impact, 300)} (${one.id}, now ${stateWords(one)})`,
-      ),
+      .flatMap((one) => [
+        `  ${one.id} at ${shorten(one.location, 200)}, now ${stateWords({ ...one, reason: null })}`,
+        `    ${shorten(one.impact, 300)}`,
+      ]),
   ];
   return reviews.length > 0 ? reviews.flatMap(ofReview) : ["Nothing: there is no review."];
 }

@@ -136,7 +136,10 @@ export async function bringInStep(
   try {
     for (const { path, before, after, permissions } of plans)
       if (after || before)
-        putFile(join(repo.root, path), after, { stagingFolder: journal.folder, mode: permissions?.after });
+        putFile(repo, join(repo.root, path), after, {
+          stagingFolder: journal.folder,
+          mode: permissions?.after,
+        });
     isPublished = await publishIndex(repo, journal, staging.stamp, plans);
     return isPublished;
   } finally {
@@ -171,18 +174,27 @@ export async function undoCheckout(
     const now = readIfPresent(file);
     const earlier = before === null ? null : Buffer.from(before, "base64");
     if ((now || earlier) && (now && sha256(now)) === afterSha256)
-      putFile(file, earlier, { stagingFolder: journal.folder, mode: permissions });
+      putFile(repo, file, earlier, { stagingFolder: journal.folder, mode: permissions });
   }
   if (edits.length === 0 || (await publishIndex(repo, journal, stamp, edits))) journal.closeCheckout();
 }
 
-/** With no content it is removed, and so are the folders that this leaves empty. */
-function putFile(path: string, content: Buffer | null, options: FileWriteOptions): void {
+/** With no content it is removed, and so are the folders that this leaves empty, but for the one that the user is in. */
+function putFile(
+  { layout }: Repository,
+  path: string,
+  content: Buffer | null,
+  options: FileWriteOptions,
+): void {
   if (content) {
     writeAtomically(path, content, options);
     return;
   }
   rmSync(path);
-  for (let empty = dirname(path); existsSync(empty) && listFolder(empty).length === 0; empty = dirname(empty))
+  for (
+    let empty = dirname(path);
+    empty !== layout.cwd && existsSync(empty) && listFolder(empty).length === 0;
+    empty = dirname(empty)
+  )
     rmdirSync(empty);
 }

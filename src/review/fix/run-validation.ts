@@ -95,7 +95,7 @@ export async function runTests(
   cwd: string,
   env: NodeJS.ProcessEnv = {},
 ): Promise<CommandOutcome> {
-  return runCommand({
+  return await runCommand({
     argv,
     cwd,
     env: { ...env, ...(await withoutAgent(ledger)) },

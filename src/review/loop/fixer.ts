@@ -23,6 +23,7 @@ import { inertPath, inertSuffixFor, ReviewCheckout } from "../agents/checkout.js
 import { fromRoot } from "../agents/command.js";
 import { Throttle } from "../agents/throttle.js";
 import { maskerAround } from "../fix/run-validation.js";
+import { commitMessages } from "../run/intent.js";
 import { changesIn, patchesOf } from "../target/changes.js";
 import type { TargetView } from "../target/view.js";
 import type { Crew } from "./crew.js";
@@ -106,6 +107,7 @@ async function requestFor(
     upheld: task.upheld,
     last_attempt: task.last_attempt,
     about: (last && evidenceOf(last).about) ?? null,
+    commit_messages: await commitMessages(view),
     sources: snapshot.source_paths_and_hashes.map(({ path }) => (suffix ? inertPath(path, suffix) : path)),
     test_commands: crew.tests.map(commandLine),
     files: snapshot.normalized_target.inclusive_scope,

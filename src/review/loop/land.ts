@@ -26,7 +26,7 @@ function inert(text: string): string {
 export function fixMessage(ordinal: number, blockers: readonly JudgedFinding[]): string {
   const lines = blockers.flatMap(({ id, location, impact }) => [
     shorten(`- ${id} at ${inert(location)}`, 100),
-    shorten(`  ${inert(impact)}`, 100),
+    ...(shorten(inert(impact), 500).match(/\S.{0,69}(?= |$)|\S{1,70}/gu) ?? []).map((line) => `  ${line}`),
   ]);
   const trailers = blockers.map(({ id }) => `Review-Finding: ${id}`);
   return [

@@ -6,6 +6,7 @@ import { delimiter, dirname, join } from "node:path";
 import { disposableCheckout } from "../../git/checkout.js";
 import type { Repository } from "../../git/repository.js";
 import type { Validation } from "../../records/findings.js";
+import { isSecretsFile } from "../../util/credentials.js";
 import { LIMITS } from "../../util/limits.js";
 import { commandLine, someOf } from "../../util/text.js";
 import { maskerAround, outputOf, runTests } from "../fix/run-validation.js";
@@ -22,15 +23,16 @@ const OUTPUT_LENGTH = 8_000;
 /** Where package managers put dependencies. Build output is left behind: it is large, and of other code than the fix. */
 const DEPENDENCIES = /(?:^|\/)(?:node_modules|bower_components|vendor|deps|Pods|\.bundle|\.yarn)(?:\/|$)/;
 
+const SETTINGS = /\.(?:json|ya?ml|toml|ini|conf|cfg|properties)$|^\.pnp\.[^/]+$/;
+
 /** A link would not do. Tests write there, and a workspace's own packages are links that must lead to the fix. */
 async function copyInstalled(repo: Repository, folder: string): Promise<void> {
   const listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
   for (const path of await repo.git.fields(listing, "\0")) {
     const [from, to] = [join(repo.root, path), join(folder, path)];
     if (!existsSync(from) || existsSync(to)) continue;
-    const found = statSync(from);
-    const isLooseFile = found.isFile() && found.size <= LIMITS.inputBytes && existsSync(dirname(to));
-    if (isLooseFile || DEPENDENCIES.test(path))
+    const isSettings = (isSecretsFile(path) || SETTINGS.test(path)) && existsSync(dirname(to));
+    if (DEPENDENCIES.test(path) || (isSettings && statSync(from).size <= LIMITS.inputBytes))
       await cp(realpathSync(from), to, {
         recursive: true,
         verbatimSymlinks: true,

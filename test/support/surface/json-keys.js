@@ -3,6 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ContractRepo, criticFinding } from "../contract.js";
 import { example } from "../examples.js";
+import { buggy, hireCrew, limit } from "../loop.js";
 import { cli, DECISION, finding, PROJECT, Repo, result, scratch, spawnCli } from "../repo.js";
 
 function keysOf(value, path = "") {
@@ -99,6 +100,13 @@ async function reviewers(step) {
   await step(staffed({ lenses: argv, verifier: argv }), "run", GOAL);
   await step(staffed({ lenses: argv, verifier: argv }), "run", [...GOAL, "--preview"], "preview");
   await step(staffed({ lenses: argv, verifier: argv }), "run", [...GOAL, "--dry-run"], "dry run");
+  const fixer = hireCrew({
+    1: limit("BUG_two"),
+    2: { disputed: [{ id: "two", reason: "It is meant." }] },
+  }).argv;
+  const fixing = (repair) => buggy({ settings: { reviewers: { lenses: fixer, verifier: fixer, repair } } });
+  await step(fixing(fixer), "run", ["--fix", "--quick"], "fix");
+  await step(fixing(["false"]), "run", ["--fix", "--quick"], "fixer failing");
   await step(staffed({ lenses: ["false"] }), "run", GOAL, "failing");
 }
 

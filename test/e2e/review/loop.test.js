@@ -1,5 +1,6 @@
 // `run --fix`: how far it goes, and why it stops.
 import { describe, expect, test } from "vitest";
+import { keyOf } from "../../support/keys.js";
 import {
   blocked,
   buggy,
@@ -8,8 +9,10 @@ import {
   LOOP,
   limit,
   ON_LEDGER,
+  TESTS,
   THREE_FIXES,
 } from "../../support/loop.js";
+import { ALL, ruled } from "../../support/policy.js";
 import { problemPaths, Repo, scratch } from "../../support/repo.js";
 
 const REVIEW = ["all_lenses", "verifier"];
@@ -252,6 +255,38 @@ describe("--max-cost", () => {
     const blind = await crew.in(commands, "run", "--fix", "--quick", "--max-cost", "1");
     expect([blind.json.outcome, crew.roles()]).toEqual(["max_cost", REVIEW]);
   });
+});
+
+test("under rules, it mends what it can and leaves the signature or the approval to a person", async () => {
+  const rules = [ALL, { paths: ["src/"], approvals: 1 }];
+  const repo = ruled(rules, { ...TESTS, ...ON_LEDGER }, { "test.sh": "true\n" });
+  repo.commit({ "src/limit.js": "BUG_one\n" });
+  const crew = hireCrew({ 1: limit("five") });
+  for (const [flags, next] of [
+    [[], "run"],
+    [["--sign", keyOf("ci")], "approve"],
+  ]) {
+    const { code, json } = await crew.loop(repo.copy(), ...flags);
+    expect([code, json.outcome, json.fixes.length, json.next]).toEqual([
+      1,
+      "needs_person",
+      1,
+      expect.stringMatching(`^review-report ${next} .*--sign KEY`),
+    ]);
+  }
+});
+
+test("a goal that reviews uncommitted work gets no fix until that is committed", async () => {
+  const [repo, crew] = [buggy({ settings: ON_LEDGER }), hireCrew({ 1: limit("five") })];
+  await crew.in(repo.put({ "src/more.js": "more\n" }), "run", "--with", "claude", "--quick", "--worktree");
+  const { json } = await crew.loop(repo);
+  expect([json.outcome, json.reason, crew.roles()]).toEqual([
+    "needs_person",
+    expect.stringContaining("uncommitted"),
+    REVIEW,
+  ]);
+  repo.commit();
+  expect((await crew.follow(repo, json.next)).json.outcome).toBe("passed");
 });
 
 test("reviewers.repair outranks --with, gets the blockers as JSON, and need print nothing", async () => {

@@ -1,8 +1,8 @@
 // What a fixer may change, and what the loop does with the user's own work.
 import { statSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { blocked, fixesOn, hireCrew, limit } from "../../support/loop.js";
-import { CLI } from "../../support/repo.js";
+import { blocked, fixesOn, hireCrew, LOOP, limit } from "../../support/loop.js";
+import { CLI, cli } from "../../support/repo.js";
 
 const FIVE = limit("five");
 const KEY = ["ghp", "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dE3fG5"].join("_");
@@ -72,18 +72,20 @@ test("a fix may add, remove and change files of any mode, which reach the work t
     ".gitattributes": "*.txt text eol=crlf\n",
     ".gitignore": "*.log\n",
     "old/a.js": "a\n",
-    "b.js": "b\n",
+    "here/b.js": "b\n",
     "c.txt": "c\r\n",
     "tool.py": "",
   };
   const repo = await blocked(["limit"], { files });
   const sh = `${FIVE}; rm -r old; printf 'd\\r\\n' >> c.txt; mkdir bin; echo x > bin/run; chmod +x bin/run tool.py; echo x > noise.log`;
   const outside = repo.path("README.md");
-  await hireCrew({ 1: { sh, deleted: ["./b.js", outside] } }).loop(repo);
+  // Its last file goes, but the folder that the command runs in must stay.
+  await cli(repo.path("here"), LOOP, { env: hireCrew({ 1: { sh, deleted: ["./here/b.js", outside] } }).env });
+  expect((await repo.status()).review_count).toBe(2);
   expect(repo.git("show", "--format=", "--name-status", fixesOn(repo)[0]).split("\n")).toEqual([
-    "D\tb.js",
     "A\tbin/run",
     "M\tc.txt",
+    "D\there/b.js",
     "D\told/a.js",
     "M\tsrc/limit.js",
     "M\ttool.py",
@@ -102,18 +104,23 @@ test("a fix may add, remove and change files of any mode, which reach the work t
 test("the tests run on the fix, with a copy of what is installed, and may not change the code", async () => {
   const checks = [
     "grep -q five node_modules/own/limit.js",
-    "test -f local.conf -a ! -e dist",
+    "test -f local.conf -a ! -e dist -a ! -e src/limit.o",
     'test "$(echo "$PYTHONPATH" | cut -d: -f1)" = "$PWD/src"',
     "echo used > node_modules/dep/index.js",
     "! grep -q TIDY src/limit.js || echo five > src/limit.js",
   ];
   const files = {
     "test.sh": `set -e\n${checks.join("\n")}\n`,
-    ".gitignore": "node_modules\ndist\nlocal.conf\n",
+    ".gitignore": "node_modules\ndist\nlocal.conf\n*.o\n",
     "pyproject.toml": "",
   };
   const repo = await blocked(["limit"], { files });
-  repo.put({ "node_modules/dep/index.js": "as installed\n", "dist/old.js": "", "local.conf": "" });
+  repo.put({
+    "node_modules/dep/index.js": "as installed\n",
+    "dist/old.js": "",
+    "src/limit.o": "",
+    "local.conf": "",
+  });
   symlinkSync("../src", repo.path("node_modules/own"));
   const { json } = await hireCrew({ 1: [limit("five TIDY"), FIVE] }).loop(repo);
   expect([json.ok, json.fixes[0].attempts, repo.read("node_modules/dep/index.js")]).toEqual([
