@@ -75,7 +75,8 @@ test("records and rules read no file, only Git and agents are started, and only 
   const readers = matching(/"node:fs/);
   expect(outside(PURE, readers)).toEqual(readers);
   const starters = matching(/"(?:node:child_process|simple-git|cross-spawn|isomorphic-git)"/);
-  expect(outside(["git/", "review/agents/"], starters)).toEqual([]);
+  // The MCP server starts this command itself.
+  expect(outside(["git/", "review/agents/"], starters)).toEqual(["cli/mcp/run-process.ts"]);
   expect(outside(["cli/"], matching(/console\.|process\.(?:stdout|stderr|exit\()/))).toEqual([]);
 });
 

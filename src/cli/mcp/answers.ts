@@ -3,7 +3,7 @@ import { invalidValue, withSystemCode } from "../../util/errors.js";
 import { isObject, sortedJson } from "../../util/text.js";
 import { failureOf } from "../output.js";
 import { type Pages, pagesOf } from "./pages.js";
-import type { Tool } from "./tools.js";
+import type { CallContext, Tool } from "./tools.js";
 
 const MOST_KEPT = 8;
 
@@ -18,9 +18,7 @@ function noSuchPage(why: string): CallToolResult {
 export class ToolAnswers {
   private readonly kept = new Map<string, Pages>();
 
-  constructor(private readonly cwd: string) {}
-
-  async to(name: string, tool: Tool, input: unknown): Promise<CallToolResult> {
+  async to(name: string, tool: Tool, input: unknown, context: CallContext): Promise<CallToolResult> {
     const { offset, ...asked } = isObject(input) ? input : {};
     // Some agents send null for an argument that they leave out.
     const key = (): string =>
@@ -28,9 +26,9 @@ export class ToolAnswers {
     // The tool itself refuses an offset that is no whole number.
     const from = Number.isInteger(offset) ? Math.max(Number(offset), 0) : 0;
     let pages = from > 0 ? this.kept.get(key()) : undefined;
-    if (!pages && from > 0 && !tool.readOnly)
+    if (!pages && from > 0 && !tool.annotations.readOnlyHint)
       return noSuchPage("belongs to no recent answer to these arguments, so nothing was done");
-    pages ??= await tool.call(input, this.cwd).then((value) => pagesOf(value, false), failed);
+    pages ??= await tool.call(input, context).then((value) => pagesOf(value, false), failed);
     if (!pages.isOnePage) this.keep(key(), pages);
     else if (pages.at(0)?.isError) return pages.at(0) as CallToolResult;
     return pages.at(from) ?? noSuchPage("is past the end of the answer");

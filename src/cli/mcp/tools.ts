@@ -1,6 +1,7 @@
 // An agent's side of the work. The server runs outside the agent's sandbox, so no tool takes a person's decision,
 // chooses where to push, or names a file to write.
 
+import type { ToolAnnotations } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { FINDING_STATES } from "../../gate/rules/finding-state.js";
 import { LENSES, SEVERITIES } from "../../records/findings.js";
@@ -10,19 +11,27 @@ import { getDiff } from "../../review/diff.js";
 import { freezeTarget } from "../../review/freeze.js";
 import { getStatus } from "../../review/status/status.js";
 import { writeReview } from "../../review/write/write.js";
+import { PRESET_FORMS } from "../../settings/reviewers.js";
 import type { DocumentInput } from "../../util/document.js";
 import { keyword, requireSchema } from "../../util/schema-check.js";
 import { asJsonSchema, type JsonSchema, withoutUnset } from "../../util/strict-schema.js";
 import { listFindings } from "../../views/browse/findings.js";
+import { type Caller, type Runs, WAIT_SECONDS } from "./runs.js";
+
+export interface CallContext {
+  cwd: string;
+  runs: Runs;
+  caller: Caller;
+}
 
 export interface Tool {
   description: string;
-  readOnly: boolean;
-  /** It reaches a remote where the settings name one. */
-  mayPush?: boolean;
+  annotations: ToolAnnotations;
+  /** It spends its time waiting, so other calls must not queue behind it. */
+  isOutOfTurn?: boolean;
   inputSchema: JsonSchema;
   /** Gives what the command of the same name prints with `--json`, all pages of it. */
-  call(input: unknown, cwd: string): Promise<object>;
+  call(input: unknown, context: CallContext): Promise<object>;
 }
 
 const OFFSET = z
@@ -32,9 +41,9 @@ const OFFSET = z
   .describe("The next_offset of the page before. Keep the other arguments as they were.");
 
 function tool<Shape extends z.ZodRawShape>(
-  about: Pick<Tool, "description" | "readOnly" | "mayPush">,
+  about: Pick<Tool, "description" | "annotations" | "isOutOfTurn">,
   shape: Shape,
-  call: (input: z.infer<z.ZodObject<Shape>> & { cwd: string }) => Promise<object>,
+  call: (input: z.infer<z.ZodObject<Shape>> & { cwd: string }, context: CallContext) => Promise<object>,
 ): Tool {
   const schema = z.strictObject({ ...shape, offset: OFFSET });
   const hint = "Call the tool again, with the arguments that its input schema lists.";
@@ -42,10 +51,10 @@ function tool<Shape extends z.ZodRawShape>(
   return {
     ...about,
     inputSchema,
-    async call(input, cwd) {
+    async call(input, context) {
       const checked = requireSchema(schema, withoutUnset(input ?? {}, schema), "arguments", hint);
       const { offset: _page, ...options } = checked as { offset?: number };
-      return call({ ...(options as z.infer<z.ZodObject<Shape>>), cwd });
+      return call({ ...(options as z.infer<z.ZodObject<Shape>>), cwd: context.cwd }, context);
     },
   };
 }
@@ -56,40 +65,77 @@ const list = (description: string): z.ZodOptional<z.ZodArray<z.ZodString>> =>
 const flag = (description: string): z.ZodOptional<z.ZodBoolean> =>
   z.boolean().optional().describe(description);
 
-const TARGET = {
+const CHANGE = {
   goal: text("The name of this piece of work. Default: the one in progress on this branch."),
   base: text("What the change is compared with. Default: origin/HEAD, main or master."),
   head: text("A commit to review in place of the checkout, as for a change that has landed."),
   scope: list("Pathspecs that narrow the change."),
   worktree: flag("Take in uncommitted and untracked files."),
-  files: list("Files or folders to review on their own, in place of a change."),
-  sources: list("Governing documents, besides the usual ones."),
   bounds: text("Names what the review is to judge. A new one reviews the same files again."),
 };
 
+const TARGET = {
+  ...CHANGE,
+  files: list("Files or folders to review on their own, in place of a change."),
+  sources: list("Governing documents, besides the usual ones."),
+};
+const FOLLOW_UP = flag("Start a new goal that takes over this one, which must have no open blocker.");
+
+const READS = { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false };
+/** No tool changes or removes a record, or a file of the user's. */
+const ADDS = { ...READS, readOnlyHint: false };
+
 export const TOOLS: Record<string, Tool> = {
+  run: tool(
+    {
+      description:
+        "Have independent reviewers judge the change, and commit their report, which uses one of the goal's three reviews. It starts agents on the user's account, which send the change to their service. It takes minutes: while the answer has running: true, call it again with the same arguments. That never starts a second run.",
+      // After a failure, the same call asks and pays again.
+      annotations: { ...ADDS, idempotentHint: false, openWorldHint: true },
+      isOutOfTurn: true,
+    },
+    {
+      ...CHANGE,
+      with: text(
+        `Who reviews: ${PRESET_FORMS}. Default: the settings' reviewers, or the last that was named.`,
+      ),
+      about: text("What the change is meant to do. The report keeps it."),
+      quick: flag("Have one call cover all lenses."),
+      whole: flag("In a later review, read the whole change again, and not only what is new."),
+      follow_up: FOLLOW_UP,
+      wait_seconds: z
+        .number()
+        .min(0)
+        .max(WAIT_SECONDS.most)
+        .optional()
+        .describe(`How long this call waits for the run. Default: ${WAIT_SECONDS.usual}.`),
+      stop: flag("End the run that is going, and start none. The answers so far are kept."),
+    },
+    ({ stop, wait_seconds: seconds, follow_up: followUp, ...request }, { runs, caller }) =>
+      stop ? runs.stop() : runs.call({ ...request, followUp }, caller, seconds),
+  ),
   status: tool(
-    { description: "Say where a review stands, with the open findings and the next step.", readOnly: true },
+    {
+      description: "Say where a review stands, with the open findings and the next step.",
+      annotations: READS,
+    },
     TARGET,
-    getStatus,
+    (target) => getStatus(target),
   ),
   freeze: tool(
     {
       description:
-        "Begin a review: fix the snapshot that is to be reviewed. Gives its files, governing sources, earlier findings and a result to fill in. It uses none of the goal's three reviews.",
-      readOnly: false,
+        "Begin a review by hand, where run has no reviewer: fix the snapshot that is to be reviewed. Gives its files, governing sources, earlier findings and a result to fill in. It uses none of the goal's three reviews.",
+      annotations: ADDS,
     },
-    {
-      ...TARGET,
-      follow_up: flag("Start a new goal that takes over this one, which must have no open blocker."),
-    },
+    { ...TARGET, follow_up: FOLLOW_UP },
     ({ follow_up: followUp, ...target }) => freezeTarget({ ...target, followUp }),
   ),
   diff: tool(
     {
       description:
         "Give the change that a reviewer must read. While next_offset is not null, there is more: call again with it.",
-      readOnly: true,
+      annotations: READS,
     },
     {
       ...TARGET,
@@ -104,8 +150,7 @@ export const TOOLS: Record<string, Tool> = {
     {
       description:
         "Hand in a five-lens review of the frozen snapshot. It commits the report, which never changes, and uses one of the goal's three reviews. It pushes the report where the repository's remote setting says so. Repeating it is safe.",
-      readOnly: false,
-      mayPush: true,
+      annotations: { ...ADDS, openWorldHint: true },
     },
     {
       ...TARGET,
@@ -116,7 +161,7 @@ export const TOOLS: Record<string, Tool> = {
     ({ result, ...target }) => writeReview({ ...target, result: result as DocumentInput }),
   ),
   findings: tool(
-    { description: "List the findings of every review, and what became of each.", readOnly: true },
+    { description: "List the findings of every review, and what became of each.", annotations: READS },
     {
       state: keyword([...FINDING_STATES, "all"])
         .optional()
@@ -127,18 +172,18 @@ export const TOOLS: Record<string, Tool> = {
       lens: keyword(LENSES).optional(),
       reviewer: text("Only those that this reviewer raised."),
     },
-    listFindings,
+    (filter) => listFindings(filter),
   ),
   check: tool(
     {
       description: "Ask the merge gate whether the committed change may merge. The answer is in ok.",
-      readOnly: true,
+      annotations: READS,
     },
     {
       base: TARGET.base,
       head: text("The change. Default: HEAD."),
       strict: flag("Fail validated and overridden files too."),
     },
-    checkChange,
+    (change) => checkChange(change),
   ),
 };

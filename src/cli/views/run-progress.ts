@@ -12,7 +12,7 @@ export interface ProgressView {
   end(): void;
 }
 
-function progressLine({ name, step, seconds, candidates, failure = "" }: Progress): string {
+export function progressLine({ name, step, seconds, candidates, failure = "" }: Progress): string {
   if (step === "retried") return `${name}: asked again, since it ${shorten(failure, 200)}`;
   if (step === "waiting") return `${name}: met a rate limit, so the run backs off`;
   const time = seconds === undefined ? "" : ` after ${seconds} s`;

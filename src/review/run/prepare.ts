@@ -38,7 +38,8 @@ import type { PlanOptions } from "./plan.js";
 import { CallPlan } from "./plan.js";
 import type { Progress } from "./pool.js";
 import type { Briefing } from "./request.js";
-import { baseThatNamesReviewers, chooseReviewers, vetReviewers } from "./reviewers.js";
+import { baseThatNamesReviewers, chooseReviewers, everyRole, vetReviewers } from "./reviewers.js";
+import { requireNoPush, requirePlainPresets } from "./sandboxed.js";
 import type { RunPlan } from "./size.js";
 import { onlyUncommitted, uncommittedOffer } from "./uncommitted.js";
 
@@ -63,6 +64,8 @@ export interface RunOptions
   /** Asked when only uncommitted work differs. A yes has that reviewed, as with `worktree`. */
   confirmUncommitted?(files: string[]): Promise<boolean>;
   onProgress?(progress: Progress): void;
+  /** The caller is an agent in a sandbox, so start only presets, with no sign-in of the project's, and push nothing. */
+  isForSandboxed?: boolean;
 }
 
 /** The flags that no open run remembers, so that a hint must give them again. */
@@ -137,6 +140,7 @@ export async function prepareRun(
   const { ledger } = submission;
   const { repo } = ledger;
   const repeat = (changed: RunOptions): string => typedCommand({ ...options, ...changed }, flags);
+  if (options.isForSandboxed) requireNoPush(ledger, repeat({}));
   const carriers = [options.candidates ?? [], options.aboutFile ?? []].flat();
   const wantsSecondOpinion = async (view: TargetView, judged: JudgedGoal): Promise<boolean> =>
     asksForSecondOpinion(view, judged, options) &&
@@ -194,6 +198,7 @@ export async function prepareRun(
   const { preset, verifier } = config;
   const trusting = options.trustBranch ? null : repeat({ trustBranch: true });
   const { reviewers, unagreed, warnings } = await vetReviewers(config, agreed, trusting);
+  if (options.isForSandboxed) await requirePlainPresets(ledger, everyRole(reviewers, verifier), repeat({}));
   const freeze = await planFreeze({ ...review, preset });
   const material = await gatherMaterial(view, freeze.judged);
   const kept = answersAbout(view);

@@ -111,6 +111,13 @@ export async function baseThatNamesReviewers({
   return (await findDefaultBase(ledger.repo, null)).defaultBase ?? delivery?.base;
 }
 
+export function everyRole(
+  reviewers: readonly Reviewer[],
+  verifier: ReviewerCommand | undefined,
+): { role: string; command: ReviewerCommand }[] {
+  return [...reviewers, ...(verifier ? [{ role: "verifier", command: verifier }] : [])];
+}
+
 export interface VettedReviewers {
   reviewers: Reviewer[];
   /** The roles whose command the base has not agreed to. */
@@ -133,7 +140,7 @@ export async function vetReviewers(
     reviewers = reviewers.filter((one) => !isAnalyser(one));
     warnings.push(`reviewers.advisory was not run: ${doubt}. --trust-branch starts it.`);
   }
-  const all = [...reviewers, ...(config.verifier ? [{ role: "verifier", command: config.verifier }] : [])];
+  const all = everyRole(reviewers, config.verifier);
   if (trusting)
     await requireAgreed(
       agreed,

@@ -1,33 +1,10 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { Client } from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
+import { connect } from "../../support/mcp.js";
 import { needs } from "../../support/programs.js";
 import { CLI, commandCopy, finding, Repo, result, scratch, spawnCli } from "../../support/repo.js";
-
-async function connect(cwd) {
-  const client = new Client({ name: "test", version: "1" });
-  await client.connect(
-    new StdioClientTransport({ command: process.execPath, args: [CLI, "mcp"], cwd, env: process.env }),
-  );
-  onTestFinished(() => client.close());
-  const call = async (name, input = {}) => {
-    const sent = await client.callTool({ name, arguments: input });
-    const { content, structuredContent, isError } = sent;
-    expect(Buffer.byteLength(JSON.stringify(sent))).toBeLessThan(29_500);
-    expect([JSON.parse(content[0].text), isError]).toEqual([structuredContent, "error" in structuredContent]);
-    return structuredContent;
-  };
-  /** Every page of an answer. */
-  const pages = async (name, input = {}) => {
-    const all = [await call(name, input)];
-    while (all.at(-1).next_offset) all.push(await call(name, { ...input, offset: all.at(-1).next_offset }));
-    return all;
-  };
-  return { client, call, pages };
-}
 
 /** Adds a page's share of a value to the earlier ones. `path` is where in the whole it starts. */
 function extended(earlier, share, path = []) {
@@ -81,21 +58,55 @@ test("it offers no decision, push or file to write, and a refusal does not end i
   const repo = Repo.withChange();
   const { client, call } = await connect(repo.dir);
   const { tools } = await client.listTools();
-  expect(tools.map(({ name }) => name)).toEqual(["status", "freeze", "diff", "write", "findings", "check"]);
-  expect(tools[3].inputSchema).toMatchObject({
+  const hints = ({ annotations }) => Object.keys(annotations).filter((hint) => annotations[hint]);
+  const reads = ["readOnlyHint", "idempotentHint"];
+  expect(Object.fromEntries(tools.map((tool) => [tool.name, hints(tool)]))).toEqual({
+    run: ["openWorldHint"],
+    status: reads,
+    freeze: ["idempotentHint"],
+    diff: reads,
+    write: ["idempotentHint", "openWorldHint"],
+    findings: reads,
+    check: reads,
+  });
+  expect(tools[4].inputSchema).toMatchObject({
     required: ["result"],
     properties: { result: { required: ["lens_outcomes", "findings"] } },
   });
-  const reaching = tools.filter(({ annotations }) => annotations.openWorldHint);
-  expect(reaching.map(({ name }) => name)).toEqual(["write"]);
   const before = repo.fingerprint();
   const stray = { handoff: "/tmp/h.md", push: true, cwd: "/", resultFile: "SPEC.md", supersedes: ["x"] };
   const refused = await call("write", { goal: "g", result: result(), ...stray });
   expect(refused.error.problems.map(({ path }) => path)).toEqual(Object.keys(stray));
+  const forRun = {
+    trust_branch: true,
+    yes: true,
+    fix: true,
+    push: true,
+    sign: "k",
+    about_file: "f",
+    files: [],
+  };
+  expect((await call("run", forRun)).error.problems.map(({ path }) => path)).toEqual(Object.keys(forRun));
   for (const given of [{ findings: [] }, 7, null, undefined])
     expect((await call("write", { goal: "g", result: given })).error.code).toBe("invalid_input");
   expect(repo.fingerprint()).toEqual(before);
   expect((await (await connect(scratch())).call("status")).error.code).toBe("not_a_repository");
+});
+
+test("the tools that say so change nothing, or nothing more when they are repeated", async () => {
+  const repo = Repo.withChange();
+  await repo.retain(result(), "--goal", "g");
+  repo.commit({ "more.js": "1\n" });
+  repo.put({ "new.js": "2\n" });
+  const { call } = await connect(repo.dir);
+  const before = repo.fingerprint();
+  for (const name of ["status", "diff"]) await call(name, { worktree: true });
+  for (const name of ["findings", "check"]) await call(name);
+  expect(repo.fingerprint()).toEqual(before);
+  const first = await call("freeze", { goal: "g", follow_up: true });
+  expect(first.supersedes).toEqual(["g"]);
+  expect((await call("freeze", { goal: "g", follow_up: true })).goal).toBe(first.goal);
+  expect((await call("freeze", { follow_up: true })).goal).toBe(first.goal);
 });
 
 test("a long diff comes in pages that add up to the whole, whatever its characters", async () => {

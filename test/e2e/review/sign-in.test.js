@@ -3,6 +3,8 @@ import { execSync } from "node:child_process";
 import { readFileSync, symlinkSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { expect, test } from "vitest";
+import { withLedger } from "../../../src/ledger/ledger.js";
+import { agreedCommand, forgetProjectSignIn } from "../../../src/review/agents/presets/sign-in.js";
 import { Repo, scratch } from "../../support/repo.js";
 import { given, started } from "./started.js";
 
@@ -141,4 +143,15 @@ test("OpenCode gets the project's provider, and nothing else of the project's", 
     for (const path of [/^\{file:(.*)\}$/.exec(baseURL)[1], launch.env.OPENCODE_CONFIG])
       expect(readFileSync(path, "utf8")).toBe("base");
   });
+});
+
+test("for an agent in a sandbox, the user's own helper finds no script of the project's", async () => {
+  const repo = Repo.withChange({ files: { "of-base.sh": "" } }).put({ "untracked.sh": "" });
+  const found = (isForgotten) =>
+    withLedger({ cwd: repo.dir }, async ({ repo: opened }) => {
+      if (isForgotten) forgetProjectSignIn(opened);
+      const command = await agreedCommand(opened, "ls of-base.sh untracked.sh 2>/dev/null || true");
+      return execSync(command, { cwd: repo.dir, encoding: "utf8" });
+    });
+  expect([await found(false), await found(true)]).toEqual(["of-base.sh\nuntracked.sh\n", ""]);
 });

@@ -118,6 +118,7 @@ export const claude: PresetRules = {
       ...["--safe-mode", "--permission-mode", "dontAsk", ...(await claudeSettings(place))],
     ],
   }),
+  projectSignIn: (repo) => signIn(repo, {}),
   steeredBy: [
     "CLAUDE.md",
     "CLAUDE.local.md",

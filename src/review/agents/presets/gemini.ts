@@ -167,6 +167,10 @@ export const gemini: PresetRules = {
       },
     };
   },
+  projectSignIn: async (repo) => ({
+    ...(await projectVariables(repo)),
+    ...((await otherSignIn(repo)) && { selectedType: true }),
+  }),
   steeredBy: [
     "GEMINI.md",
     "GEMINI.local.md",

@@ -157,6 +157,7 @@ export const opencode: PresetRules = {
       },
     };
   },
+  projectSignIn: projectProvider,
   steeredBy: [
     "AGENTS.md",
     "CLAUDE.md",

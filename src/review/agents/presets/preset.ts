@@ -1,6 +1,7 @@
 // What a preset is, and what the presets share. A preset knows how to start one agent, and how to read what it prints.
 
 import { parse } from "jsonc-parser";
+import type { Repository } from "../../../git/repository.js";
 import type { Ledger } from "../../../ledger/ledger.js";
 import type { DocumentInput } from "../../../util/document.js";
 import { isObject, jsonIn } from "../../../util/text.js";
@@ -55,6 +56,8 @@ export interface PresetRules {
   steeredBy: readonly string[];
   /** It must print a stream of events. As one JSON object, an agent leaves out all that its model said before the answer. */
   start(schema: string, place: PresetPlace, program: string): Promise<PresetStart>;
+  /** What it would take from the project's own files, if it takes anything. */
+  projectSignIn?(repo: Repository): Promise<object>;
   /** Undefined when the events are not this agent's. */
   finalMessage(events: readonly AgentEvent[]): FinalMessage | undefined;
 }

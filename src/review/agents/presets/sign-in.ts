@@ -16,8 +16,16 @@ import { remember } from "../../../util/groups.js";
 import { foldersAbove, pathAsTyped, pathWithin } from "../../../util/paths.js";
 import { argumentsIn, shellWord } from "../../../util/text.js";
 
+const forgotten = new WeakSet<Repository>();
+
+/** From now on no file of the project counts: its settings are empty, and a helper of the user's runs in an empty folder. */
+export function forgetProjectSignIn(repo: Repository): void {
+  forgotten.add(repo);
+}
+
 /** Not the base that the checkout's settings name: the branch writes those. */
 async function baseCommit(repo: Repository): Promise<string | null> {
+  if (forgotten.has(repo)) return null;
   return (await findDefaultBase(repo, null)).defaultBase?.commit ?? null;
 }
 
@@ -30,7 +38,7 @@ function realFile(path: string): string | null {
 async function untrackedFile(repo: Repository, path: string): Promise<string | null> {
   const { root } = repo.layout;
   const real = root && realFile(join(root, path));
-  if (!real) return null;
+  if (!real || forgotten.has(repo)) return null;
   const names = [path, pathAsTyped(realpathSync.native(root), real) ?? path];
   // Some disks ignore letter case.
   const steps = new Set([...names, ...foldersAbove(names)].map((name) => name.toLowerCase()));
