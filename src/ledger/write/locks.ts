@@ -1,11 +1,11 @@
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import type { Repository } from "../../git/repository.js";
 import { refusal } from "../../util/errors.js";
-import { fileStamp, readIfPresent } from "../../util/files.js";
+import { fileStamp, listFolder, readIfPresent } from "../../util/files.js";
 import { shellWord } from "../../util/text.js";
 import { pause, waitingFor } from "../../util/waiting.js";
-import { type Journal, LOCK_MARK, withJournal } from "./journal.js";
-import { hasUnseenWriter, openIntents, recover, SILENCE_MS } from "./recovery.js";
+import { type Journal, LOCK_MARK, readIntent, withJournal } from "./journal.js";
+import { hasEnded, hasUnseenWriter, openIntents, recover, SILENCE_MS } from "./recovery.js";
 
 /** Another of our writers will be done soon. Anyone else's lock may have been left for good. */
 const PATIENCE_MS = { ours: 120_000, foreign: 3_000 };
@@ -54,6 +54,17 @@ export function awaitHolder(repo: Repository, lock: string, holder: string): Pro
     }
   };
   return hasHolder() ? waitingFor(holder, watch()) : awaitRelease(repo, lock);
+}
+
+/** Whether a command that still lives holds a lock in this folder. It changes nothing. */
+export function hasLiveLock(repo: Repository, folder: string): boolean {
+  return listFolder(folder).some((name) => {
+    const token = name.endsWith(".lock") ? readIfPresent(join(folder, name))?.toString() : undefined;
+    const [mark, owner = ""] = token?.trim().split(" ") ?? [];
+    return (
+      mark === LOCK_MARK && readIntent(repo.sharedPath("journal", owner)) !== null && !hasEnded(repo, owner)
+    );
+  });
 }
 
 /** Runs `work` under a lock file in our own folder. With the usual `wait`, which gives up, the work must run no hook and reach no remote. */

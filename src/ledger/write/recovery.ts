@@ -25,7 +25,7 @@ function stateOf(owner: string): ReturnType<typeof ownerState> {
   return owner.startsWith(LEFT_OVER) ? "ended" : ownerState(owner);
 }
 
-function hasEnded(repo: Repository, owner: string): boolean {
+export function hasEnded(repo: Repository, owner: string): boolean {
   const state = stateOf(owner);
   if (state !== "unknown") return state === "ended";
   const touched = unlessMissing(() => statSync(repo.sharedPath("journal", owner)).mtimeMs, Date.now());

@@ -1,8 +1,11 @@
-import { execFileSync, spawnSync } from "node:child_process";
-import { chmodSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { chmodSync, readdirSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { needs } from "../../support/programs.js";
 import { CLI, cli, DECISION, finding, Repo, result, scratch, setHook } from "../../support/repo.js";
+import { staffed } from "../../support/stand-ins.js";
 
 /** The environment of a person who has the command installed. */
 function installed(env = {}) {
@@ -457,5 +460,52 @@ describe("Claude Code's Stop hook", () => {
     expect(stop(true)).toBeNull();
     await repo.retain(result(), "--goal", "g");
     expect(stop(false)).toBeNull();
+  });
+
+  const event = (more) => ({ input: JSON.stringify({ session_id: "s", stop_hook_active: false, ...more }) });
+  const decision = async (repo, more) =>
+    (await repo.cli(["hooks", "stop", "--json"], event(more))).json.decision;
+
+  test("lets the agent wait for a background task or a live run, but not for a killed one", async () => {
+    const { repo, env, signal, read } = staffed({ standards: { after: "released" } });
+    await repo.run("freeze", "--goal", "g");
+    const task = { id: "b1", type: "shell", status: "running", command: "review-report run" };
+    expect(await decision(repo, { background_tasks: [task] })).toBeUndefined();
+    expect(await decision(repo, { background_tasks: [] })).toBe("block");
+
+    const run = spawn(process.execPath, [CLI, "run", "--jobs", "1"], {
+      cwd: repo.dir,
+      env: { ...process.env, ...env },
+      stdio: "ignore",
+    });
+    onTestFinished(() => run.kill());
+    while (read("calls") === "") await sleep(20);
+    expect(await decision(repo)).toBeUndefined();
+    run.kill("SIGKILL");
+    await once(run, "close");
+    signal("released");
+    expect(readdirSync(repo.path(".git/review-report/runs"))).toContainEqual(
+      expect.stringMatching(/\.lock$/),
+    );
+    expect(await decision(repo)).toBe("block");
+  });
+
+  test("hands a step over once when the plugin's hook and the project's both run", async () => {
+    const repo = Repo.withChange();
+    await repo.retain(result([finding()]), "--goal", "g");
+    const both = async (more) => (await Promise.all([1, 2].map(() => decision(repo.spawning, more)))).sort();
+    expect(await both({ prompt_id: "1" })).toEqual(["block", undefined]);
+    repo.commit({ "src/limit.js": "export const tries = 5;\n" });
+    expect(await both({ prompt_id: "1", stop_hook_active: true })).toEqual(["block", undefined]);
+    expect(await decision(repo, { prompt_id: "2" })).toBe("block");
+  });
+
+  test("says and writes nothing outside a repository, or in one that never used the tool", async () => {
+    const trunk = Repo.withChange();
+    trunk.git("branch", "-m", "main", "trunk");
+    for (const repo of [new Repo(scratch()), Repo.init(), Repo.withChange(), trunk]) {
+      expect(await repo.cli(["hooks", "stop"], event())).toMatchObject({ code: 0, stdout: "", stderr: "" });
+      expect(repo.has(".git/review-report")).toBe(false);
+    }
   });
 });
