@@ -1,4 +1,4 @@
-// Builds the bundled command, the library and its types.
+// Builds the bundled command, the library and its types, and the plugin's manifests.
 // With --for-tests, no types, but the command as a function for the tests to call, which is not shipped.
 
 import { execFileSync } from "node:child_process";
@@ -7,9 +7,11 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import "./dependencies.mjs";
+import { writePlugin } from "./plugin.mjs";
 
 const { build } = await import("esbuild");
-const { version } = JSON.parse(readFileSync("package.json", "utf8"));
+const manifest = JSON.parse(readFileSync("package.json", "utf8"));
+const { version } = manifest;
 const sources = readdirSync("src", { recursive: true }).filter((name) => name.endsWith(".ts"));
 const buildId = hash("sha256", Buffer.concat(sources.sort().map((name) => readFileSync(`src/${name}`))));
 // The site's own script is shipped as text, like the other templates, rather than bundled as code.
@@ -114,5 +116,6 @@ const imports = {
 };
 writeFileSync("dist/cli/package.json", `${JSON.stringify({ type: "commonjs", imports })}\n`);
 writeFileSync("dist/cli/main.js", readFileSync("scripts/launcher.cjs"), { mode: 0o755 });
+writePlugin(manifest);
 if (!isForTests)
   execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: ["ignore", 2, 2] });

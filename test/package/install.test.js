@@ -28,6 +28,7 @@ function projectCopy() {
     "package-lock.json",
     "tsconfig.json",
     ".gitignore",
+    "bin",
     "src",
     "scripts",
     "templates",
@@ -54,7 +55,7 @@ const refusal = await getStatus({ cwd: process.argv[2], goal: "" }).catch((error
 console.log(text, refusal instanceof ReviewReportError && refusal.code);
 `;
 
-test("the packed file gives the command, and the library with its types", () => {
+test("the packed file gives the command, the library with its types, and the plugin", () => {
   const copy = projectCopy();
   // The install from Git, below, starts without dependencies.
   symlinkSync(join(PROJECT, "node_modules"), copy.path("node_modules"));
@@ -80,6 +81,25 @@ test("the packed file gives the command, and the library with its types", () => 
     "use.ts",
   );
   expect(run(user.dir, process.execPath, "use.js", repo.dir)).toBe("1 invalid_input\n");
+
+  const packed = new Repo(user.path("node_modules/review-report"));
+  const [{ version }, plugin, { plugins }] = [
+    "package.json",
+    ".claude-plugin/plugin.json",
+    ".claude-plugin/marketplace.json",
+  ].map((file) => JSON.parse(packed.read(file)));
+  expect([plugin.version, run(repo.dir, packed.path("bin/review-report"), "--version").trim()]).toEqual([
+    version,
+    version,
+  ]);
+  expect(plugins).toMatchObject([{ name: plugin.name, source: "./" }]);
+  const server = plugin.mcpServers["review-report"].args[0].replace(/^\$\{CLAUDE_PLUGIN_ROOT\}/, ".");
+  expect([server, `${plugin.skills[0]}/SKILL.md`].filter((path) => !packed.has(path))).toEqual([]);
+  const said = execFileSync("sh", ["-c", plugin.hooks.Stop[0].hooks[0].command], {
+    input: JSON.stringify({ cwd: repo.dir, stop_hook_active: false }),
+    env: { ...env, CLAUDE_PLUGIN_ROOT: packed.dir },
+  });
+  expect(JSON.parse(said).decision).toBe("block");
 });
 
 test("the README's command for a Git URL installs the command globally", () => {

@@ -1,6 +1,7 @@
 // Reviewers for tests: `reviewer.js` as a command, and as a stand-in for each agent.
 import { readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { expect, vi } from "vitest";
 import { cli, LENSES, PROJECT, Repo, scratch } from "./repo.js";
 
 export const AGENTS = ["claude", "codex", "gemini"];
@@ -54,3 +55,15 @@ export function staffed(plan, reviewers = {}, files = {}) {
 export function failures({ json }) {
   return Object.fromEntries(json.error.problems.map(({ path, message }) => [path, message]));
 }
+
+/** A zombie has ended too: in a container, nothing may be there to reap it. */
+function isAlive(pid) {
+  try {
+    process.kill(pid, 0);
+    return process.platform !== "linux" || !readFileSync(`/proc/${pid}/stat`, "utf8").includes(") Z ");
+  } catch {
+    return false;
+  }
+}
+
+export const ended = (pid) => vi.waitFor(() => expect(isAlive(Number(pid))).toBe(false), 30_000);

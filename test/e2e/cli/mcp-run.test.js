@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { connect } from "../../support/mcp.js";
 import { CLI, Repo, scratch } from "../../support/repo.js";
-import { hire } from "../../support/stand-ins.js";
+import { ended, hire } from "../../support/stand-ins.js";
 
 // One call for the lenses and one for the verifier keep these cheap.
 const ASK = { with: "claude", quick: true };
@@ -82,14 +82,6 @@ test("a waiting call gets progress and holds up no other, and a failure is its a
 });
 
 describe("no reviewer is left running", () => {
-  const isAlive = (pid) => {
-    try {
-      return process.kill(pid, 0);
-    } catch {
-      return false;
-    }
-  };
-
   test.each([
     ["the call is cancelled", (_server, cancelling) => cancelling.abort()],
     ["the agent stops the run", ({ call }) => call("run", { stop: true })],
@@ -101,7 +93,8 @@ describe("no reviewer is left running", () => {
     await callUntil(server.call, "verifier", cancelling.signal);
     await until(() => existsSync(join(server.argv[2], "child")) && server.read("child"));
     await end(server, cancelling);
-    await until(() => !server.isLocked() && !isAlive(Number(server.read("child"))));
+    await ended(server.read("child"));
+    await until(() => !server.isLocked());
     expect([server.calls(), server.repo.reports()]).toEqual([["all_lenses", "verifier"], []]);
     if (!how.includes("cancelled")) return;
     server.plan({});

@@ -1,23 +1,12 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { CLI, finding, LENSES, PROJECT, problemPaths, Repo, result, scratch } from "../../support/repo.js";
-import { BUSY_LENSES, failures, staffed, WITH_SKILL } from "../../support/stand-ins.js";
+import { BUSY_LENSES, ended, failures, staffed, WITH_SKILL } from "../../support/stand-ins.js";
 
 const tool = (name) => join(PROJECT, "node_modules/.bin", name);
-
-/** A zombie has ended too: in a container, nothing may be there to reap it. */
-function isAlive(pid) {
-  try {
-    process.kill(pid, 0);
-    return process.platform !== "linux" || !readFileSync(`/proc/${pid}/stat`, "utf8").includes(") Z ");
-  } catch {
-    return false;
-  }
-}
-const ended = (pid) => vi.waitFor(() => expect(isAlive(Number(pid))).toBe(false), 30_000);
 
 const advice = (title) => ({
   title,
