@@ -39,7 +39,7 @@ import { CallPlan } from "./plan.js";
 import type { Progress } from "./pool.js";
 import type { Briefing } from "./request.js";
 import { baseThatNamesReviewers, chooseReviewers, everyRole, vetReviewers } from "./reviewers.js";
-import { requireNoPush, requirePlainPresets } from "./sandboxed.js";
+import { requirePlainGit, requirePlainPresets } from "./sandboxed.js";
 import type { RunPlan } from "./size.js";
 import { onlyUncommitted, uncommittedOffer } from "./uncommitted.js";
 
@@ -140,7 +140,7 @@ export async function prepareRun(
   const { ledger } = submission;
   const { repo } = ledger;
   const repeat = (changed: RunOptions): string => typedCommand({ ...options, ...changed }, flags);
-  if (options.isForSandboxed) requireNoPush(ledger, repeat({}));
+  if (options.isForSandboxed) await requirePlainGit(ledger, repeat({}));
   const carriers = [options.candidates ?? [], options.aboutFile ?? []].flat();
   const wantsSecondOpinion = async (view: TargetView, judged: JudgedGoal): Promise<boolean> =>
     asksForSecondOpinion(view, judged, options) &&
@@ -198,7 +198,14 @@ export async function prepareRun(
   const { preset, verifier } = config;
   const trusting = options.trustBranch ? null : repeat({ trustBranch: true });
   const { reviewers, unagreed, warnings } = await vetReviewers(config, agreed, trusting);
-  if (options.isForSandboxed) await requirePlainPresets(ledger, everyRole(reviewers, verifier), repeat({}));
+  if (options.isForSandboxed) {
+    await requirePlainGit(
+      ledger,
+      repeat({}),
+      view.delivery?.changes.map(({ path }) => path),
+    );
+    await requirePlainPresets(ledger, everyRole(reviewers, verifier), repeat({}));
+  }
   const freeze = await planFreeze({ ...review, preset });
   const material = await gatherMaterial(view, freeze.judged);
   const kept = answersAbout(view);

@@ -5,6 +5,10 @@
  * program: the reviewers are presets, with the user's own sign-in. Any other run is left to a shell.
  */
 
+import { stagedFiles } from "../../git/index-file.js";
+import type { Repository } from "../../git/repository.js";
+import { openSubmodule } from "../../git/submodule.js";
+import { SUBMODULE_MODE } from "../../git/tree.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { ReviewerCommand } from "../../settings/reviewers.js";
 import { presetIn } from "../../settings/reviewers.js";
@@ -21,9 +25,36 @@ export function notForSandboxed(problems: Problem[], command: string): ReviewRep
   return refusal("invalid_input", message, `Run \`${command}\` in a shell, or ask the user to.`, problems);
 }
 
-export function requireNoPush({ settings }: Ledger, command: string): void {
+/** The submodules whose Git folder is not in `store`. Git would run the filters that their own configuration names. */
+async function straySubmodules(
+  repo: Repository,
+  store: string,
+  more: readonly string[] = [],
+): Promise<Problem[]> {
+  const staged = [...(await stagedFiles(repo, ["."])).values()];
+  const paths = staged.flatMap((entry) => (entry?.mode === SUBMODULE_MODE ? entry.path : []));
+  const problems: Problem[] = [];
+  for (const path of new Set([...paths, ...more])) {
+    const inner = await openSubmodule(repo, path, []);
+    // Git passes over a `.git` that is no repository, and finds the outer one.
+    if (!inner || inner.layout.gitDir === repo.layout.gitDir) continue;
+    if (inner.layout.commonDir.startsWith(`${store}/`))
+      problems.push(...(await straySubmodules(inner, store)));
+    else problems.push({ path, message: "is a submodule whose Git folder is not in this repository's" });
+  }
+  return problems;
+}
+
+/** It must come before any look at the work tree. `changed` are the files under review, once they are known. */
+export async function requirePlainGit(
+  { repo, settings }: Ledger,
+  command: string,
+  changed: readonly string[] = [],
+): Promise<void> {
+  const problems = await straySubmodules(repo, repo.layout.commonDir, changed);
   const message = "is set, so the report would be pushed, and a push runs the project's hook";
-  if (settings.remote !== null) throw notForSandboxed([{ path: "remote", message }], command);
+  if (settings.remote !== null) problems.push({ path: "remote", message });
+  if (problems.length > 0) throw notForSandboxed(problems, command);
 }
 
 export async function requirePlainPresets(

@@ -155,6 +155,25 @@ describe("it starts nothing that the project can choose", () => {
     expect([apiKeyHelper, readdirSync(marks)]).toEqual([undefined, []]);
   });
 
+  test("nor a filter of a submodule whose Git folder is in the work tree", async () => {
+    const [repo, inner, marks] = [Repo.withChange(), Repo.init(), scratch()];
+    inner.commit({ ".gitattributes": "* filter=own\n", "a.txt": "a\n" });
+    cpSync(inner.dir, repo.path("inner"), { recursive: true });
+    repo.commit({ ".gitmodules": `[submodule "inner"]\npath = inner\nurl = ${inner.dir}\n` });
+    const config = repo.read("inner/.git/config");
+    const filter = `[filter "own"]\nclean = tee ${marks}/clean\nsmudge = tee ${marks}/smudge\n`;
+    repo.put({ "inner/.git/config": config + filter, "inner/a.txt": "b\n" });
+    const { call, finish } = await served({}, repo);
+    const refused = async () => [(await call("run", ASK)).error.problems, readdirSync(marks)];
+    expect(await refused()).toMatchObject([[{ path: "inner" }], []]);
+    repo.git("update-index", "--force-remove", "inner");
+    expect(await refused()).toMatchObject([[{ path: "inner" }], []]);
+
+    repo.put({ "inner/.git/config": config, "inner/a.txt": "a\n" }).git("reset", "-q");
+    repo.git("submodule", "--quiet", "absorbgitdirs");
+    expect(await finish()).toMatchObject({ passes: true });
+  });
+
   test("nor the tool itself, an agent or its settings from the work tree", async () => {
     const repo = Repo.withChange();
     const [staff, bin] = [hire(), scratch()];
