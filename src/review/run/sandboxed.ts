@@ -31,8 +31,9 @@ async function straySubmodules(
   store: string,
   more: readonly string[] = [],
 ): Promise<Problem[]> {
-  const staged = [...(await stagedFiles(repo, ["."])).values()];
-  const paths = staged.flatMap((entry) => (entry?.mode === SUBMODULE_MODE ? entry.path : []));
+  const staged = [...(await stagedFiles(repo, ["."]))];
+  // A path in conflict has no entry, and may be one too.
+  const paths = staged.flatMap(([path, entry]) => (!entry || entry.mode === SUBMODULE_MODE ? path : []));
   const problems: Problem[] = [];
   for (const path of new Set([...paths, ...more])) {
     const inner = await openSubmodule(repo, path, []);

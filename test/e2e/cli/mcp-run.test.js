@@ -164,8 +164,11 @@ describe("it starts nothing that the project can choose", () => {
     const filter = `[filter "own"]\nclean = tee ${marks}/clean\nsmudge = tee ${marks}/smudge\n`;
     repo.put({ "inner/.git/config": config + filter, "inner/a.txt": "b\n" });
     const { call, finish } = await served({}, repo);
-    const refused = async () => [(await call("run", ASK)).error.problems, readdirSync(marks)];
-    expect(await refused()).toMatchObject([[{ path: "inner" }], []]);
+    const refused = async (more) => [
+      (await call("run", { ...ASK, ...more })).error.problems,
+      readdirSync(marks),
+    ];
+    expect(await refused({ worktree: true })).toMatchObject([[{ path: "inner" }], []]);
     repo.git("update-index", "--force-remove", "inner");
     expect(await refused()).toMatchObject([[{ path: "inner" }], []]);
 
