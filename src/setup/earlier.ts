@@ -5,10 +5,5 @@ import gitlab1 from "../../templates/earlier/0.1.0/gitlab.yml?raw";
 import skill1 from "../../templates/earlier/0.1.0/SKILL.md?raw";
 import github3 from "../../templates/earlier/0.3.0/github.yml?raw";
 import skill3 from "../../templates/earlier/0.3.0/SKILL.md?raw";
-import signingSkill3 from "../../templates/earlier/0.3.0/SKILL-signing.md?raw";
 
-export const EARLIER = {
-  github: [github3, github1],
-  gitlab: [gitlab1],
-  skill: [signingSkill3, skill3, skill1],
-};
+export const EARLIER = { github: [github3, github1], gitlab: [gitlab1], skill: [skill3, skill1] };

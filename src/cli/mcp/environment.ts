@@ -1,4 +1,4 @@
-// A run for a sandboxed agent must not find its programs in the work tree, which that agent can edit.
+// The server works for a sandboxed agent, so it must not find its programs in the work tree, which that agent can edit.
 
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
@@ -32,8 +32,8 @@ export function requireOutsideWorkTree(cwd: string, paths: readonly string[], co
   if (problems.length > 0) throw notForSandboxed(problems, command);
 }
 
-/** Changes this process's environment, and refuses where that is not enough. `command` does the same run from a shell. */
-export function leaveWorkTreeOut(cwd: string, command: string): void {
+/** Changes this process's environment, for every tool. */
+export function leaveWorkTreeOut(cwd: string): void {
   const { env } = process;
   env.PATH = (env.PATH ?? "")
     .split(delimiter)
@@ -45,7 +45,11 @@ export function leaveWorkTreeOut(cwd: string, command: string): void {
     env[`GIT_CONFIG_VALUE_${count}`] = value;
     env.GIT_CONFIG_COUNT = String(count + 1);
   }
-  const homes = [homedir(), ...HOMES.flatMap((name) => env[name] || [])];
+}
+
+/** `command` does the same run from a shell. */
+export function requireAgentsOutside(cwd: string, command: string): void {
+  const homes = [homedir(), ...HOMES.flatMap((name) => process.env[name] || [])];
   const agents = PRESET_NAMES.flatMap((name) => which.sync(name, { nothrow: true }) ?? []);
   requireOutsideWorkTree(cwd, [...homes, ...agents], command);
 }

@@ -18,7 +18,7 @@ import { WAIT_CHANNEL } from "../../util/waiting.js";
 import { failureOf } from "../output.js";
 import type { Terminal } from "../terminal.js";
 import { progressLine } from "../views/run-progress.js";
-import { leaveWorkTreeOut, requireOutsideWorkTree } from "./environment.js";
+import { requireAgentsOutside, requireOutsideWorkTree } from "./environment.js";
 
 export type RunRequest = RunOptions & { cwd: string };
 
@@ -77,7 +77,7 @@ export async function serveOneRun({ stdin, stdout }: Terminal): Promise<void> {
   subscribe(WAIT_CHANNEL, (wait) => tell("", (wait as { message: string }).message));
   try {
     const request: RunRequest = JSON.parse(line);
-    leaveWorkTreeOut(request.cwd, typedCommand(request));
+    requireAgentsOutside(request.cwd, typedCommand(request));
     const answer = await runReview({
       ...request,
       isForSandboxed: true,

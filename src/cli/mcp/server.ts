@@ -6,6 +6,7 @@ import type { JsonSchema } from "../../util/strict-schema.js";
 import { printProgress } from "../output.js";
 import type { Terminal } from "../terminal.js";
 import { ToolAnswers } from "./answers.js";
+import { leaveWorkTreeOut } from "./environment.js";
 import { messagesWithinLimit } from "./messages.js";
 import { type Caller, Runs } from "./runs.js";
 import { McpServer, StdioServerTransport, serveStdio } from "./sdk.js";
@@ -51,6 +52,7 @@ function callerOf({ mcpReq: { signal, _meta, notify } }: ServerContext): Caller 
 
 /** Serves one client on standard input and output. When it leaves, a run is stopped, and any other call is finished. */
 export async function serveMcp(cwd: string, terminal: Terminal): Promise<void> {
+  leaveWorkTreeOut(cwd);
   const [answers, runs] = [new ToolAnswers(), new Runs()];
   // Calls take turns, as commands typed one after another do.
   let last: Promise<unknown> = Promise.resolve();

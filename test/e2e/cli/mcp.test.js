@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { connect } from "../../support/mcp.js";
 import { needs } from "../../support/programs.js";
-import { CLI, commandCopy, finding, Repo, result, scratch, spawnCli } from "../../support/repo.js";
+import { CLI, commandCopy, finding, Repo, result, scratch, setHook, spawnCli } from "../../support/repo.js";
 
 /** Adds a page's share of a value to the earlier ones. `path` is where in the whole it starts. */
 function extended(earlier, share, path = []) {
@@ -201,4 +201,13 @@ test("where a sandbox mounts .git read-only, freeze and write say so and point h
     expect(stderr).not.toContain("free space");
   }
   expect(run("diff").stdout).toContain("+export const tries = 6;");
+});
+
+test("write runs no hook, which the agent could have written", async () => {
+  const repo = Repo.withChange({ settings: { remote: "origin" } });
+  const origin = repo.publish();
+  setHook(repo, "pre-push", "touch hooked");
+  const { call } = await connect(repo.dir);
+  await call("write", { goal: "g", result: result() });
+  expect([origin.reports("feature").length, repo.has("hooked")]).toEqual([1, false]);
 });

@@ -471,19 +471,17 @@ describe("--upgrade", () => {
     const repo = released(last.replace("node-version: 22", "node-version: 24"));
     await upgrade(repo);
     expect(repo.read(WORKFLOW)).toBe((await today()).replace("node-version: 22", "node-version: 24"));
-    for (const edition of ["SKILL.md", "SKILL-signing.md"]) {
-      const alone = project({ [SKILLS[0]]: template(`earlier/0.3.0/${edition}`) });
-      expect((await alone.run("init", "--upgrade")).json).toMatchObject({ created: [SKILLS[1]], notes: [] });
-      expect(alone.read(SKILLS[0])).toBe(template("skill/SKILL.md"));
-    }
+    const alone = project({ [SKILLS[0]]: template("earlier/0.3.0/SKILL.md") });
+    expect((await alone.run("init", "--upgrade")).json).toMatchObject({ created: [SKILLS[1]], notes: [] });
+    expect(alone.read(SKILLS[0])).toBe(template("skill/SKILL.md"));
   });
 
   test("loses no edit of a skill whose text this release has rewritten", async () => {
-    const theirs = OLD_SKILL.replace("## Fix\n", "## Fix\n\nAsk Dana first.\n");
+    const theirs = OLD_SKILL.replace("## Fix\n", "## Fix\n\nAsk the lead first.\n");
     const repo = project({ [SKILLS[0]]: theirs });
     const { error } = (await repo.run("init", "--upgrade")).json;
     expect(error.problems).toEqual([
-      { path: SKILLS[0], message: expect.stringContaining("Ask Dana first.") },
+      { path: SKILLS[0], message: expect.stringContaining("Ask the lead first.") },
     ]);
     shell(repo.dir, /`(mv .*?)`/.exec(error.hint)[1]);
     await repo.run("init", "--upgrade");
