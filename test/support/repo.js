@@ -189,9 +189,11 @@ export class Repo {
       repo.commit({ "src/limit.js": "export const tries = 6;\n" });
       return repo;
     };
-    return Object.keys(files).length + flags.length > 0
-      ? build()
-      : builtOnce(JSON.stringify({ settings }), build);
+    // A large set-up is seldom asked for twice.
+    const isSmall = Object.values(files).every((text) => typeof text === "string" && text.length < 1000);
+    return flags.length === 0 && isSmall && Object.keys(files).length < 10
+      ? builtOnce(JSON.stringify({ settings, files }), build)
+      : build();
   }
 
   copy() {

@@ -43,7 +43,7 @@ class Clone extends Repo {
   }
 
   get branch() {
-    return this.git("branch", "--show-current");
+    return /^ref: refs\/heads\/(.*)/.exec(this.read(".git/HEAD"))?.[1] ?? "";
   }
 
   sourceFiles() {
