@@ -15,6 +15,8 @@ export async function holdsChange(
     (object) => object?.bytes,
   );
   if (!text || !before || !after) return null;
-  const merged = await mergeFile(repo, [text, before, after]);
-  return merged.isClean ? merged.text?.equals(text) === true : null;
+  return repo.askOnce("holds", [blob, change.old_id, change.new_id], async () => {
+    const merged = await mergeFile(repo, [text, before, after]);
+    return merged.isClean ? merged.text?.equals(text) === true : null;
+  });
 }

@@ -64,15 +64,17 @@ async function isJustBehind({ objects, layout }: Repository, commit: string, tip
 
 export async function mergeBase(repo: Repository, left: string, right: string): Promise<string | null> {
   if (await isJustBehind(repo, left, right)) return left;
-  return (await repo.git.text(["merge-base", left, right], { accept: [1] })) || null;
+  const ask = (): Promise<string> => repo.git.text(["merge-base", left, right], { accept: [1] });
+  return (await repo.askOnce("merge base", [left, right], ask)) || null;
 }
 
 /** Whether `commit` is `tip` or one of its ancestors. False, too, when the commit is gone. */
 export async function contains(repo: Repository, tip: string, commit: string): Promise<boolean> {
   if (await isJustBehind(repo, commit, tip)) return true;
-  return (
-    (await repo.git.run(["merge-base", "--is-ancestor", commit, tip], { accept: [1, 128] })).status === 0
-  );
+  const ask = async (): Promise<number> =>
+    (await repo.git.run(["merge-base", "--is-ancestor", commit, tip], { accept: [1, 128] })).status;
+  // A commit that is gone may yet be fetched.
+  return (await repo.askOnce("contains", [tip, commit], ask, (status) => status !== 128)) === 0;
 }
 
 /** The commits up to these tips that have `ancestor` in their history. */
@@ -102,7 +104,9 @@ export async function commitsWithin(
   repo: Repository,
   tip: string,
   commits: ReadonlySet<string>,
-): Promise<Set<string>> {
-  const history = await repo.git.fields(["rev-list", tip, "--"], "\n");
-  return new Set(history.filter((id) => commits.has(id)));
+): Promise<ReadonlySet<string>> {
+  return repo.askOnce("within", [tip, ...commits], async () => {
+    const history = await repo.git.fields(["rev-list", tip, "--"], "\n");
+    return new Set(history.filter((id) => commits.has(id)));
+  });
 }

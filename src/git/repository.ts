@@ -33,14 +33,14 @@ async function readConfig(git: Git): Promise<Map<string, string>> {
   return new Map(pairs);
 }
 
-const ANSWERS_KEPT = 16;
+const ANSWERS_KEPT = 64;
 
 /** An open repository. It holds a Git process and temporary files until `close`. */
 export class Repository {
   readonly git: Git;
   readonly objects: ObjectStore;
   private readonly cleanups: (() => void)[] = [];
-  private readonly recentAnswers = new Map<string, unknown>();
+  private readonly recentAnswers = new Map<string, Promise<unknown>>();
   private forgetStop: (() => void) | undefined;
 
   constructor(
@@ -97,15 +97,23 @@ export class Repository {
 
   /**
    * The steps of one command ask Git the same few questions. Where those name only object ids, the answer cannot change, so
-   * the last few are kept. `name` tells one sort of question from another.
+   * the last few are kept. `name` tells one sort of question from another. A failure is not kept, nor what is not final.
    */
-  async askOnce<T>(name: string, revisions: readonly string[], ask: () => Promise<T>): Promise<T> {
-    if (!revisions.every((revision) => isObjectId(revision.replace(/^\^/, "")))) return ask();
+  askOnce<T>(
+    name: string,
+    revisions: readonly string[],
+    ask: () => Promise<T>,
+    isFinal: (answer: T) => boolean = () => true,
+  ): Promise<T> {
+    // A shallow clone can gain history below a commit.
+    if (this.layout.shallow || !revisions.every((one) => isObjectId(one.replace(/^\^/, "")))) return ask();
     const key = [name, ...revisions].join(" ");
-    if (this.recentAnswers.has(key)) return this.recentAnswers.get(key) as T;
-    const answer = await ask();
+    if (this.recentAnswers.has(key)) return this.recentAnswers.get(key) as Promise<T>;
+    const answer = ask();
     if (this.recentAnswers.size === ANSWERS_KEPT) this.recentAnswers.clear();
     this.recentAnswers.set(key, answer);
+    const forget = (): boolean => this.recentAnswers.delete(key);
+    answer.then((value) => isFinal(value) || forget(), forget);
     return answer;
   }
 

@@ -53,6 +53,21 @@ function reachedFrom(head: string, all: readonly AuthoredCommit[]): AuthoredComm
   return all.filter(({ id }) => reached.has(id));
 }
 
+/** Until a branch is rewritten, its former tips add nothing to the commits that the gate reads anyway. */
+async function commitsEverOn(
+  repo: Repository,
+  head: string,
+  former: readonly string[],
+  base: string | null,
+): Promise<readonly AuthoredCommit[]> {
+  const since = base ? [`^${base}`] : [];
+  const commits = await authoredCommits(repo, [head, ...since]);
+  const reached = new Set([head, ...commits.flatMap(({ parents }) => parents)]);
+  return former.every((tip) => reached.has(tip))
+    ? commits
+    : authoredCommits(repo, [...new Set([head, ...former]), ...since]);
+}
+
 export async function readBranchPast(
   ledger: Ledger,
   { base, from, head, paths }: BranchRange,
@@ -63,7 +78,7 @@ export async function readBranchPast(
   if (!head) return { commits: [], everyCommit: new Set(), goals };
   const indexing = inBackground(Promise.resolve(records()));
   const former = await formerTips(repo, branch);
-  const all = await authoredCommits(repo, [...new Set([head, ...former]), ...(base ? [`^${base}`] : [])]);
+  const all = await commitsEverOn(repo, head, former, base);
   const commits = reachedFrom(head, all);
   const everyCommit = new Set(all.map(({ id }) => id));
   const current = new Set(commits.map(({ id }) => id));

@@ -41,7 +41,10 @@ export async function branchesNamed(ledger: Ledger, name: string): Promise<Base[
 
 /** How many of a head's commits a base lacks. */
 export async function commitsAhead({ repo }: Ledger, { commit }: Base, head: string): Promise<number> {
-  return Number(await repo.git.text(["rev-list", "--count", head, ...(commit ? [`^${commit}`] : []), "--"]));
+  const range = [head, ...(commit ? [`^${commit}`] : [])];
+  return Number(
+    await repo.askOnce("count", range, () => repo.git.text(["rev-list", "--count", ...range, "--"])),
+  );
 }
 
 /** The other branches on which this one's commits were reviewed. */

@@ -72,7 +72,8 @@ export async function captureDelivery(
     contentOf(repo, head, request),
   ]);
   const [all, scoped] = await Promise.all([
-    diffTrees(content.repo, from, changed),
+    // The gate asks the same by the commit's id, and gets this answer.
+    diffTrees(content.repo, from, head && !request.worktree ? head : changed),
     request.scope.length > 0 ? diffTrees(content.repo, from, changed, request.scope).catch(blameScope) : null,
   ]);
 
