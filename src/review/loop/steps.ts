@@ -62,8 +62,13 @@ export class Steps {
         this.goal = action.goal;
         return;
       case "resume":
-      case "repair":
         return this.noteWarnings(await resumeReview(view.asked.options));
+      case "repair": {
+        const goal = action.obstacle.code === "record_lost" ? action.obstacle.goal : undefined;
+        return this.noteWarnings(
+          await resumeReview(askedWith(view.asked, { goal: goal ?? view.subject }).options),
+        );
+      }
       case "fetch":
         return this.noteWarnings(await syncLedger({ cwd: this.options.cwd, push: false }));
       case "write":

@@ -2,7 +2,7 @@
 import { statSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { blocked, fixesOn, hireCrew, LOOP, limit } from "../../support/loop.js";
-import { CLI, cli } from "../../support/repo.js";
+import { CLI, cli, setHook } from "../../support/repo.js";
 
 const FIVE = limit("five");
 const KEY = ["ghp", "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dE3fG5"].join("_");
@@ -134,7 +134,9 @@ describe("work that the user does meanwhile", () => {
   /** The user runs `doing` while the fixer works. */
   async function meanwhile(doing, options) {
     const repo = await blocked(["limit"], options);
-    const crew = hireCrew({ 1: `${FIVE}; echo new > src/new.js; cd '${repo.dir}'; ${doing}` });
+    const crew = hireCrew({
+      1: `${FIVE}; echo new > src/new.js; mkdir lib; echo new > lib/new.js; cd '${repo.dir}'; ${doing}`,
+    });
     return { repo, crew, ...(await crew.loop(repo)) };
   }
 
@@ -156,6 +158,7 @@ describe("work that the user does meanwhile", () => {
       "git update-index --assume-unchanged src/limit.js; echo mine > src/limit.js",
       "src/limit.js",
     ],
+    ["a file in a folder's place", "echo mine > lib", "lib"],
     ["a new file", "echo mine > src/new.js", "src/new.js"],
   ])("as %s in the fix's way is never overwritten", async (name, doing, path) => {
     const { repo, crew, code, json } = await meanwhile(doing);
@@ -164,6 +167,7 @@ describe("work that the user does meanwhile", () => {
     expect([(await crew.loop(repo)).json.outcome, repo.read(path)]).toEqual(["overtaken", "mine\n"]);
     if (name !== "an edit") return;
     repo.git("stash", "-q");
+    repo.commit({ "README.md": "More.\n" });
     expect([(await crew.follow(repo, json.next)).json.ok, crew.roles()]).toEqual([
       true,
       ["repair", "all_lenses", "verifier"],
@@ -179,6 +183,32 @@ describe("work that the user does meanwhile", () => {
       "mine\n",
       [],
     ]);
+  });
+
+  test("in the instant before the branch moves is not overwritten either", async () => {
+    const edited = await blocked();
+    setHook(edited, "reference-transaction", '[ "$1" != prepared ] || echo mine > src/limit.js');
+    expect([(await hireCrew({ 1: FIVE }).loop(edited)).json.outcome, edited.read("src/limit.js")]).toEqual([
+      "overtaken",
+      "mine\n",
+    ]);
+
+    const committed = await blocked(["limit"], { files: { ".gitattributes": "*.js filter=late\n" } });
+    const once = `[ "$(pwd)" = '${committed.dir}' ] && mkdir .git/once`;
+    committed.git("config", "filter.late.smudge", `${once} && git commit -q --allow-empty -m Mine; cat`);
+    const { json } = await hireCrew({ 1: FIVE }).loop(committed);
+    expect([json.ok, committed.git("log", "-1", "--format=%s", "HEAD~")]).toEqual([true, "Mine"]);
+  });
+
+  test("as a pruning of the fix that waits has the fixer asked again", async () => {
+    const { repo, crew } = await meanwhile("echo mine > src/limit.js");
+    repo.git("reset", "-q", "--hard");
+    repo.git("prune");
+    crew.plan({ 1: FIVE });
+    expect((await crew.loop(repo)).json).toMatchObject({
+      ok: true,
+      warnings: expect.arrayContaining([expect.stringContaining("pruned")]),
+    });
   });
 
   test("on another branch stops the loop, which moves neither", async () => {

@@ -13,7 +13,7 @@ import {
   THREE_FIXES,
 } from "../../support/loop.js";
 import { ALL, ruled } from "../../support/policy.js";
-import { problemPaths, Repo, scratch } from "../../support/repo.js";
+import { problemPaths, Repo, scratch, setHook } from "../../support/repo.js";
 
 const REVIEW = ["all_lenses", "verifier"];
 const dismissal = (line) => line.replace("NAME", "Lead").replace("WHY", "Intended");
@@ -194,7 +194,9 @@ describe("a disputed blocker", () => {
       { disputed: [{ id: "other", reason: "No." }] },
       { say: '{"disputed": [{"id": "limit"' },
     ]) {
-      const { code, json } = await hireCrew({ 1: { sh: limit("five"), ...said } }).loop(repo);
+      const crew = hireCrew({ 1: { sh: limit("five"), ...said } });
+      const { code, json } = await crew.loop(repo);
+      expect(crew.roles()).toEqual(["repair"]);
       expect([code, json.outcome, json.error.code, fixesOn(repo)]).toEqual([
         5,
         "failed",
@@ -221,6 +223,27 @@ test("a fix that changes nothing, or goes back to what was blocked, is left to a
     "repeated",
     2,
     1,
+  ]);
+});
+
+test("a step that makes no difference is not taken again", async () => {
+  const repo = await blocked();
+  const undo = "git -c core.hooksPath=/dev/null reset -q --hard HEAD~";
+  setHook(repo, "reference-transaction", `[ "$1" != committed ] || ! grep -q heads/feature || ${undo}`);
+  expect((await hireCrew({ 1: limit("five") }).loop(repo)).json).toMatchObject({
+    outcome: "repeated",
+    fixes: [],
+  });
+});
+
+test("a record that a reset took off the branch is put back, and not paid for again", async () => {
+  const repo = await blocked(["limit"], { settings: {} });
+  repo.git("reset", "-q", "--hard", "HEAD~");
+  const crew = hireCrew({ 1: limit("five") });
+  expect([(await crew.loop(repo)).json.ok, crew.roles(), repo.reports().length]).toEqual([
+    true,
+    ["repair", ...REVIEW],
+    2,
   ]);
 });
 
