@@ -9,6 +9,7 @@ import { PRESET_FORMS } from "../../settings/reviewers.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { requireNoProblems } from "../../util/errors.js";
 import { decodeText } from "../../util/input.js";
+import { onStop } from "../../util/stop.js";
 import { argumentsIn, printable, someOf } from "../../util/text.js";
 import type { CommandSpec, Context, Reply } from "../command.js";
 import { replyWith } from "../command.js";
@@ -16,6 +17,7 @@ import type { TargetFlags } from "../flags.js";
 import {
   addReportFlags,
   FOLLOW_UP_HELP,
+  repeated,
   standardInput,
   TRUST_BRANCH_HELP,
   targetOptions,
@@ -28,9 +30,9 @@ import { previewText, reviewedText, runPlanLines, undecidedLines } from "../view
 import { progressView } from "../views/run-progress.js";
 import { styleFor } from "../views/style.js";
 
-interface RunFlags extends TargetFlags, Omit<FixOptions, "files" | "sources" | "test"> {
+interface RunFlags extends TargetFlags, Omit<FixOptions, "files" | "sources"> {
   fix?: boolean;
-  test?: string;
+  test?: string[];
   preview?: boolean;
   dryRun?: boolean;
 }
@@ -93,8 +95,9 @@ async function run(flags: RunFlags, { cwd, terminal, json }: Context): Promise<R
       progress.end();
       printProgress(terminal, words);
     };
-    const loop = { ...options, test: test === undefined ? undefined : argumentsIn(test), maxCost, onStep };
-    const fixed = await reviewAndFix(loop).finally(progress.end);
+    const loop = { ...options, tests: test?.map(argumentsIn), maxCost, onStep };
+    const forgetStop = onStop({ beforeEnd: () => onStep("Stopped. The same command goes on from here.") });
+    const fixed = await reviewAndFix(loop).finally(progress.end).finally(forgetStop);
     const document = (): string => fixedText(fixed, style);
     return { json: fixed, lines: () => [], document, ok: fixed.ok, errorCode: fixed.error?.code };
   }
@@ -130,7 +133,11 @@ export const command: CommandSpec<RunFlags> = {
         "with --fix, start no further call once this much is spent on the goal",
         dollars,
       )
-      .option("--test <command>", "with --fix, a command that each fix must pass, besides the base's tests")
+      .option(
+        "--test <command>",
+        "with --fix, a command that each fix must pass, besides the base's tests (repeats)",
+        repeated,
+      )
       .option("--about <text>", "what the change is meant to do; the report keeps it")
       .option("--about-file <file>", "the same from a text file, or - for standard input")
       .option("--preview", "show the findings and record nothing; a later run uses the same answers")

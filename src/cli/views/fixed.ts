@@ -4,7 +4,7 @@ import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
 import { describeEffort } from "../../records/five-lens/evidence-page.js";
 import { byUrgency } from "../../records/five-lens/page.js";
 import type { FixCommit, FixedRun, LoopReview } from "../../review/loop/outcome.js";
-import { count, shorten, shortHash, someOf } from "../../util/text.js";
+import { count, shorten, shortHash, someOf, words } from "../../util/text.js";
 import { stateWords } from "../../views/browse/finding-words.js";
 import { problemLines } from "../output.js";
 import { linesInFull, MOST_IN_FULL } from "./findings-in-full.js";
@@ -13,13 +13,19 @@ import type { Style } from "./style.js";
 
 /** Each finding stands under the first review that raised it. */
 function foundLines({ reviews, findings }: FixedRun): string[] {
+  const firstToRaise = (id: string): LoopReview | undefined =>
+    reviews.find(({ finding_ids }) => finding_ids.includes(id));
+  const again = (review: LoopReview): string => {
+    const ids = review.finding_ids.filter((id) => firstToRaise(id) !== review);
+    return ids.length > 0 ? `, and again ${someOf(ids)}` : "";
+  };
   const ofReview = (review: LoopReview): string[] => [
-    `Review ${review.review_ordinal}: ${review.verdict}`,
+    `Review ${review.review_ordinal}: ${review.verdict}${again(review)}`,
     ...findings
-      .filter(({ id }) => reviews.find(({ finding_ids }) => finding_ids.includes(id)) === review)
+      .filter(({ id }) => firstToRaise(id) === review)
       .slice(0, MOST_IN_FULL)
       .flatMap((one) => [
-        `  ${one.id} at ${shorten(one.location, 200)}, now ${stateWords({ ...one, reason: null })}`,
+        `  ${one.id} at ${shorten(one.location, 200)}, now ${stateWords({ ...one, reason: null }, words(one.state))}`,
         `    ${shorten(one.impact, 300)}`,
       ]),
   ];
@@ -40,7 +46,7 @@ function costLine({ answered_by, cut_short }: FixedRun): string {
     cut_short > 0
       ? ` A kill cut ${count(cut_short, "further call")} short, at a cost that is not known.`
       : "";
-  return `Cost: ${answered_by.length > 0 ? `${reviewer}; ${effort}` : "no call ended"}.${unknown}`;
+  return `Cost: ${answered_by.length > 0 ? `${effort}, from ${reviewer}` : "no call ended"}.${unknown}`;
 }
 
 export function fixedText(run: FixedRun, style: Style): string {

@@ -25,11 +25,14 @@ function stemOf(path: string): string {
   return fileName(path).replace(/\.[^.]*$/, "");
 }
 
+export function isTestFile(path: string): boolean {
+  return TEST_FOLDER.test(path) || TEST_AFFIX.test(stemOf(path));
+}
+
 /** A test goes by the name of its file: `limit.test.js`, `test_limit.py`, `LimitTest.java` or `test/limit.js`. */
 export function isTestOf(path: string, files: readonly string[]): boolean {
-  const stem = stemOf(path);
-  if (!TEST_FOLDER.test(path) && !TEST_AFFIX.test(stem)) return false;
-  const tested = stem.replace(TEST_AFFIX, "").toLowerCase();
+  if (!isTestFile(path)) return false;
+  const tested = stemOf(path).replace(TEST_AFFIX, "").toLowerCase();
   const namesOf = (file: string): string[] => {
     const own = stemOf(file).toLowerCase();
     // Such a file goes by its folder's name too.

@@ -1,9 +1,11 @@
 // Who fixes, and which tests a fix must pass. All that would stop the loop halfway is refused before it pays for anything.
 
+import { resolve } from "node:path";
+import which from "which";
 import type { Ledger } from "../../ledger/ledger.js";
 import { FIXER_ROLE, presetIn, type ReviewerCommand } from "../../settings/reviewers.js";
 import { SETTINGS_FILE } from "../../settings/settings.js";
-import { invalidValue } from "../../util/errors.js";
+import { invalidValue, requireNoProblems } from "../../util/errors.js";
 import { commandLine } from "../../util/text.js";
 import { agreedReviewers, requireAgreed } from "../agents/agreed-reviewers.js";
 import { missingAgent, PRESETS } from "../agents/presets/all.js";
@@ -55,13 +57,25 @@ export async function chooseCrew(view: TargetView, options: FixOptions): Promise
       `Without it, the loop still ends after three reviews and three fixes: \`${repeat({ maxCost: undefined })}\`.`,
     );
 
-  const named = [...(await closeoutCommands(view)), ...(options.test ? [[...options.test]] : [])];
+  const named = [...(await closeoutCommands(view)), ...(options.tests ?? []).map((argv) => [...argv])];
   const tests = [...new Map(named.map((argv) => [commandLine(argv), argv])).values()];
   if (tests.length === 0)
     throw invalidValue(
       "--test",
       "is missing, and the base shows no test command. A fix is committed only once its tests pass",
-      `Name one, as in \`${repeat({ test: ["COMMAND"] })}\`, or list it under validation_commands in ${SETTINGS_FILE} on the base.`,
+      `Name one, as in \`${repeat({ tests: [["COMMAND"]] })}\`, or list it under validation_commands in ${SETTINGS_FILE} on the base.`,
     );
+  const { root } = view.ledger.repo;
+  const lacking = tests.filter(
+    ([program = ""]) =>
+      !which.sync(program.includes("/") ? resolve(root, program) : program, { nothrow: true }),
+  );
+  requireNoProblems(
+    lacking.map((argv) => ({
+      path: "tests",
+      message: `\`${commandLine(argv)}\` names no program that can be started from the top of the repository`,
+    })),
+    "Install that program, or mend the command, and start the loop again.",
+  );
   return { reviewers: set, fixer, commands, tests };
 }

@@ -92,24 +92,23 @@ async function forbiddenEdits(
   return found;
 }
 
-/** The review that has seen the very content which these changes would give. */
-function reviewOfSame(
-  { lineage, capture: { snapshot } }: TargetView,
-  changes: readonly FileChange[],
-): number | undefined {
-  const contentOf = (steps: readonly FileChange[]): string => {
-    const files = new Map<string, [from: string, to: string]>();
-    for (const { path, old_mode, old_id, new_mode, new_id } of steps)
-      files.set(path, [files.get(path)?.[0] ?? old_mode + old_id, new_mode + new_id]);
-    return sortedJson(Object.fromEntries([...files].filter(([, [from, to]]) => from !== to)));
-  };
-  if (snapshot.mode !== "delivery") return undefined;
-  const next = contentOf([...snapshot.manifest, ...changes]);
+/** What a series of changes comes to, as a text that is equal when that is. */
+function netChange(steps: readonly FileChange[]): string {
+  const files = new Map<string, [from: string, to: string]>();
+  for (const { path, old_mode, old_id, new_mode, new_id } of steps)
+    files.set(path, [files.get(path)?.[0] ?? old_mode + old_id, new_mode + new_id]);
+  return sortedJson(Object.fromEntries([...files].filter(([, [from, to]]) => from !== to)));
+}
+
+/** How these changes would bring the branch back to where it has been, if they would. */
+function stepBack({ lineage, delivery }: TargetView, changes: readonly FileChange[]): string | undefined {
+  const next = netChange([...(delivery?.snapshot.manifest ?? []), ...changes]);
+  if (next === netChange([])) return "would undo the whole change, which only a person may give up.";
   const same = lineage.reports.find(({ record }) => {
     const reviewed = snapshotOf(record);
-    return reviewed.mode === "delivery" && contentOf(reviewed.manifest) === next;
+    return reviewed.mode === "delivery" && netChange(reviewed.manifest) === next;
   });
-  return same?.record.ordinal ?? undefined;
+  return same && `went back to the code that review ${same.record.ordinal} read.`;
 }
 
 export async function faultOf(
@@ -122,8 +121,6 @@ export async function faultOf(
   const forbidden = await forbiddenEdits(view, crew, blockers, changes);
   if (forbidden.length > 0)
     return { sort: "forbidden_edit", words: `edited what it may not: ${someOf(forbidden, 20)}.` };
-  const ordinal = reviewOfSame(view, changes);
-  return ordinal === undefined
-    ? undefined
-    : { sort: "repeated", words: `went back to the code that review ${ordinal} read.` };
+  const words = stepBack(view, changes);
+  return words === undefined ? undefined : { sort: "repeated", words };
 }

@@ -132,7 +132,7 @@ async function afterStop(
 ): Promise<FixedRun> {
   const cause = withSystemCode(thrown);
   const isFailure = cause instanceof ReviewReportError;
-  if (!(cause instanceof Stopped) && !(isFailure && steps.goal !== undefined)) throw cause;
+  if (!(cause instanceof Stopped) && !(isFailure && steps.hasWorked && steps.goal !== undefined)) throw cause;
   return withLedger(options, async (ledger) => {
     requireBranch(ledger, branch, options);
     if (!isFailure)

@@ -6,11 +6,13 @@
  * attempts, or the same edits twice, the loop stops.
  */
 
-import { uncommittedFiles } from "../../git/diff.js";
+import { type FileChange, uncommittedFiles } from "../../git/diff.js";
 import { readObjects } from "../../git/objects.js";
 import { ABSENT_MODE } from "../../git/tree.js";
 import { deciderFlags } from "../../util/commands/hints.js";
+import { MAX_REVIEWS } from "../../util/limits.js";
 import { commandLine, count, shortHash, someOf, sortedJson } from "../../util/text.js";
+import { isTestFile } from "../fix/closeout-scope.js";
 import { decideCommand } from "../target/next-command.js";
 import type { Crew } from "./crew.js";
 import { faultOf } from "./faults.js";
@@ -21,7 +23,7 @@ import { type FixOptions, loopCommand } from "./options.js";
 import { type Dispute, Stopped } from "./outcome.js";
 import { meterOf } from "./spending.js";
 import type { Standing } from "./standing.js";
-import { testCommit } from "./tests.js";
+import { type TestRun, testCommit } from "./tests.js";
 
 const MOST_ATTEMPTS = 3;
 
@@ -133,7 +135,7 @@ async function isTested({ view, crew, head }: Mending, attempt: Attempt): Promis
       tested?.runs.some(({ command, outcome }) => command === commandLine(argv) && outcome === "passed"),
     );
   // Tests that failed are run again, since the cause may have been mended outside the code.
-  if (tested?.parent !== head || !crew.tests.every(hasPassed)) return false;
+  if (tested?.parent !== head || failedRun(attempt) || !crew.tests.every(hasPassed)) return false;
   return (await view.ledger.repo.objects.resolveCommit(tested.commit)) !== null;
 }
 
@@ -151,20 +153,26 @@ function givingUp({ fix, options }: Mending, last: Attempt): Stopped | null {
   const reason = [
     problemOf(last, fix),
     attempts.length > 1 && `It had ${attempts.length} attempts${isSame ? ", and repeated itself" : ""}.`,
-    last.answer.summary && `It said: ${last.answer.summary}`,
+    last.answer.summary && `It said: "${last.answer.summary}"`,
     run && `The branch has not moved; \`git show ${shortHash(last.tested?.commit ?? "")}\` shows the fix.`,
+    isHopeless && "Mend the blockers yourself, or dismiss one that is wrong.",
   ];
   return new Stopped(sort, reason.filter(Boolean).join(" "), {
     wasTried: isHopeless,
     test_output: run?.output,
-    alternatives: [loopCommand(options, { fresh: true })],
+    // Once what the tests lack is there, the fix in hand may pass.
+    alternatives: [
+      ...(run && fix.failsWithout ? [loopCommand(options)] : []),
+      loopCommand(options, { fresh: true }),
+    ],
   });
 }
 
 function requireUndisputed(mending: Mending, last: Attempt): void {
   const disputed = disputesIn(last, mending);
   if (!disputed[0]) return;
-  const reason = `The fixer disputes ${count(disputed.length, "blocker")}, and only a person can decide that. If you disagree, have it try again, or mend the code yourself.`;
+  const kept = last.changes.length > 0 ? " Its other edits are kept, and go ahead once that is decided." : "";
+  const reason = `The fixer disputes ${count(disputed.length, "blocker")}, and only a person can decide that. If you disagree, have it try again, or mend the code yourself.${kept}`;
   const alternatives = [loopCommand(mending.options, { fresh: true })];
   throw new Stopped("disputed", reason, {
     disputed,
@@ -176,6 +184,25 @@ function requireUndisputed(mending: Mending, last: Attempt): void {
 
 async function hasMoved({ view, head }: Mending): Promise<boolean> {
   return (await view.ledger.repo.objects.resolveCommit("HEAD")) !== head;
+}
+
+/** No reviewer reads the last fix, so it must also pass the tests as they were. Gives the run that shows that it does not. */
+async function failureOfOldTests(
+  { view, crew, blockers, head }: Mending,
+  { changes }: Attempt,
+): Promise<TestRun[]> {
+  const isOldTest = ({ path, old_mode }: FileChange): boolean =>
+    old_mode !== ABSENT_MODE && isTestFile(path) && !blockers.some(({ file }) => file === path);
+  if (view.lineage.count < MAX_REVIEWS || !changes.some(isOldTest)) return [];
+  const { commit } = await commitFix(
+    view.ledger,
+    head,
+    changes.filter((change) => !isOldTest(change)),
+    "trial\n",
+  );
+  const remark = `No review is left, so the fix must also pass without its edits to ${someOf(changes.filter(isOldTest).map(({ path }) => path))}.`;
+  const failed = (await testCommit(view, commit, crew.tests)).filter(({ outcome }) => outcome !== "passed");
+  return failed.map((run) => ({ ...run, output: `${run.output}\n${remark}` }));
 }
 
 /** Checks the last attempt, and tests it or lands it. False when it is no good. */
@@ -197,6 +224,8 @@ async function advance(mending: Mending, last: Attempt): Promise<boolean> {
   const made = await commitFix(view.ledger, head, last.changes, fixMessage(fix.ordinal, blockers));
   options.onStep?.(`Fix ${fix.ordinal}: running ${crew.tests.map(commandLine).join(", ")}.`);
   const runs = await testCommit(view, made.commit, crew.tests);
+  if (runs.every(({ outcome }) => outcome === "passed"))
+    runs.push(...(await failureOfOldTests(mending, last)));
   if (await hasMoved(mending)) return true;
   last.tested = { parent: head, ...made, runs };
   notes.save("fixes");

@@ -88,10 +88,8 @@ export function startOver(fix: Fix): void {
 
 /** The tests that the target has passed, if it is just as this fix left it. */
 export function runsOn(fix: Fix | undefined, { capture }: TargetView): TestRun[] {
-  const tested = fix?.attempts.at(-1)?.tested;
-  return tested?.tree === capture.content.tree
-    ? tested.runs.filter(({ outcome }) => outcome === "passed")
-    : [];
+  const last = fix?.attempts.at(-1);
+  return last?.tested?.tree === capture.content.tree && !failedRun(last) ? last.tested.runs : [];
 }
 
 export function failedRun({ tested }: Attempt): TestRun | undefined {

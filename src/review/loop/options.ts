@@ -8,16 +8,16 @@ import { commandLine } from "../../util/text.js";
 import { type RunOptions, typedCommand } from "../run/prepare.js";
 
 export interface FixOptions extends RunOptions {
-  /** A program and its arguments that each fix must pass, besides the base's test commands. */
-  test?: readonly string[];
+  /** Commands that each fix must pass, besides the base's. Each is a program and its arguments. */
+  tests?: readonly (readonly string[])[];
   /** In US dollars. No further call starts once the loop has spent this much on the goal. */
   maxCost?: number;
   /** Is told of each step, in a sentence. */
   onStep?(words: string): void;
 }
 
-export function loopFlags({ test, maxCost }: FixOptions): Flags {
-  return { fix: true, test: test && commandLine(test), "max-cost": maxCost?.toString() };
+export function loopFlags({ tests, maxCost }: FixOptions): Flags {
+  return { fix: true, test: tests?.map(commandLine), "max-cost": maxCost?.toString() };
 }
 
 /** The command that goes on with the loop. It leaves `--fresh` out, which would pay again. */
@@ -26,7 +26,20 @@ export function loopCommand(options: FixOptions, changed: FixOptions = {}): stri
   return typedCommand(again, loopFlags(again));
 }
 
-export function checkOptions({ files, head, worktree, test, maxCost }: FixOptions): void {
+function testProblems(argv: readonly string[]): Problem[] {
+  const path = "--test";
+  if (!Array.isArray(argv) || !argv[0]) return [{ path, message: "must be a program and its arguments" }];
+  if (/^\w+=/.test(argv[0]) || argv.some((word) => /^(?:&&|\|\|?|;)$/.test(word)))
+    return [
+      {
+        path,
+        message: "is read by no shell; repeat the flag for several commands, and put env before a variable",
+      },
+    ];
+  return credentialProblems(argv.join(" "), [path]);
+}
+
+export function checkOptions({ files, head, worktree, tests = [], maxCost }: FixOptions): void {
   const others = { "--file": files?.length, "--head": head, "--worktree": worktree };
   const message = "cannot go with --fix, which adds commits to the committed work of this branch";
   const problems: Problem[] = Object.entries(others).flatMap(([path, value]) =>
@@ -34,13 +47,6 @@ export function checkOptions({ files, head, worktree, test, maxCost }: FixOption
   );
   if (maxCost !== undefined && !(Number.isFinite(maxCost) && maxCost > 0))
     problems.push({ path: "--max-cost", message: "must be an amount of US dollars above 0" });
-  if (test !== undefined && !(Array.isArray(test) && test[0]))
-    problems.push({ path: "--test", message: "must be a program and its arguments" });
-  else if (test?.some((word) => /^(?:&&|\|\|?|;)$/.test(word)))
-    problems.push({
-      path: "--test",
-      message: "is read by no shell; put several commands in a script, or after sh -c",
-    });
-  else if (test) problems.push(...credentialProblems(test.join(" "), ["--test"]));
+  problems.push(...tests.flatMap(testProblems));
   requireNoProblems(problems, seeHelp("run"));
 }

@@ -7,7 +7,7 @@ import { type PlannedStatus, plannedStatus } from "../status/status.js";
 import { askTarget, namesNoTarget } from "../target/asked.js";
 import { askOrFind } from "../target/in-progress.js";
 import { loadTarget, type TargetView } from "../target/view.js";
-import { type Fix, LoopNotes } from "./notes.js";
+import { type Fix, failedRun, LoopNotes } from "./notes.js";
 import type { FixOptions } from "./options.js";
 
 export interface Standing extends PlannedStatus {
@@ -20,7 +20,9 @@ export interface Standing extends PlannedStatus {
 
 /** The branch shows whether a fix has landed, so a kill just after that loses nothing. */
 async function noteLanding({ ledger: { repo } }: TargetView, notes: LoopNotes, fix: Fix): Promise<void> {
-  const tested = fix.attempts.at(-1)?.tested;
+  const last = fix.attempts.at(-1);
+  // The user may have taken a fix that failed, and it is then their own.
+  const tested = last && !failedRun(last) ? last.tested : undefined;
   const [head, commit] = await Promise.all(
     ["HEAD", tested?.commit ?? "HEAD"].map((name) => repo.objects.resolveCommit(name)),
   );

@@ -1,9 +1,10 @@
 // Carries out the planner's steps, each with the mechanism that its command uses.
 
 import type { NextAction } from "../../gate/next/actions.js";
+import { isPassing } from "../../gate/rules/file-status.js";
 import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
 import { syncLedger } from "../../ledger/sync/sync.js";
-import { count } from "../../util/text.js";
+import { count, someOf } from "../../util/text.js";
 import { resumeReview } from "../resume/resume.js";
 import { reviewInTurn } from "../run/run.js";
 import { withSubmission } from "../submit/submission.js";
@@ -26,7 +27,7 @@ export class Steps {
   goal: string | undefined;
   readonly warnings = new Set<string>();
   /** It has reviewed, fixed or validated since it was started. */
-  private hasWorked = false;
+  hasWorked = false;
   private crew: Promise<Crew> | undefined;
 
   constructor(
@@ -58,7 +59,7 @@ export class Steps {
     const { view, wider, blockers } = standing;
     switch (action.do) {
       case "hand_over":
-        this.requireFirstStep();
+        this.requireFirstStep(standing);
         this.goal = action.goal;
         return;
       case "resume":
@@ -74,13 +75,13 @@ export class Steps {
       case "write":
         return this.review(standing, { goal: view.subject });
       case "new_goal":
-        this.requireFirstStep();
+        this.requireFirstStep(standing);
         return this.review(standing, { ...asNewGoal(view).asked.options, followUp: false });
       case "review":
       case "follow_up": {
         const followUp =
           action.do === "follow_up" || (this.options.followUp && blockers.length === 0 && !this.hasWorked);
-        if (followUp) this.requireFirstStep();
+        if (followUp) this.requireFirstStep(standing);
         const { options: target } = action.only
           ? narrowedTo(view, action.only).asked
           : askedWith(view.asked, wider);
@@ -94,12 +95,14 @@ export class Steps {
   }
 
   /** A new goal has three reviews of its own, so a loop that went on to one would have no limit. */
-  private requireFirstStep(): void {
-    if (this.hasWorked)
-      throw new Stopped(
-        "needs_review",
-        "This goal's work is done, but the branch has changes that it does not cover. They need a review of their own.",
-      );
+  private requireFirstStep({ gateResult, status }: Standing): void {
+    if (!this.hasWorked) return;
+    const files = gateResult?.answer.files.filter((file) => !isPassing(file.status, false)) ?? [];
+    const reason = `This goal's work is done, but a review of its own must still cover ${someOf(files.map(({ path }) => path))}.`;
+    throw new Stopped("needs_review", reason, {
+      next: loopCommand(this.options),
+      alternatives: [status.next],
+    });
   }
 
   private noteWarnings({ warnings }: { warnings: readonly string[] }): void {
@@ -152,7 +155,7 @@ export class Steps {
     this.goal = run.goal ?? undefined;
     const blockers = run.findings.filter(isOpenBlocker).length;
     options.onStep?.(
-      `Review ${run.review_ordinal}: ${blockers > 0 ? count(blockers, "blocker") : "no blocker"}.`,
+      `Review ${run.review_ordinal}: ${blockers > 0 ? count(blockers, "blocker") : "no open blocker"}.`,
     );
   }
 

@@ -98,10 +98,27 @@ describe("fix 3", () => {
     expect([(await crew.loop(repo)).json.outcome, crew.roles()]).toEqual(["needs_person", ["repair"]]);
   });
 
+  test("may add to the tests, but must pass them as they were", async () => {
+    const files = { "test.sh": "sh test/limit.sh\n", "test/limit.sh": "! grep -q BROKEN src/limit.js\n" };
+    const repo = buggy({ settings: ON_LEDGER, files });
+    await repo.exhaust();
+    const gutting = `${limit("BROKEN")}; echo true > test/limit.sh`;
+    const crew = hireCrew({
+      3: [gutting, `${limit("five")}; echo 'grep -q five src/limit.js' > test/limit.sh`],
+    });
+    const { json } = await crew.loop(repo);
+    expect([json.outcome, repo.read("src/limit.js")]).toEqual(["validated", "five\n"]);
+    expect(crew.calls()[1].request.last_attempt.problem).toContain("without its edits to test/limit.sh");
+  });
+
   test("ends the loop, even when it adds a file that needs a review of its own", async () => {
     const { repo, crew, code, json } = await afterThree(`${limit("five")}; echo new > src/new.js`);
     expect([code, json.outcome, crew.roles()]).toEqual([1, "needs_review", ["repair"]]);
-    expect([(await crew.loop(repo)).json.outcome, (await repo.run("check")).code]).toEqual(["passed", 0]);
+    expect(json.reason).toContain("src/new.js");
+    expect([(await crew.follow(repo, json.next)).json.outcome, (await repo.run("check")).code]).toEqual([
+      "passed",
+      0,
+    ]);
   });
 
   test("that the user has made is not validated while its tests fail", async () => {
@@ -140,6 +157,16 @@ describe("a fix that breaks the tests", () => {
     expect([repo.head(), repo.git("status", "--porcelain")]).toEqual([before, ""]);
     crew.plan({ 1: limit("five") });
     expect((await crew.follow(repo, (await crew.loop(repo)).json.alternatives.at(-1))).json.ok).toBe(true);
+  });
+
+  test("is held to each --test, and is never said to have passed one that it failed", async () => {
+    const [repo, crew] = [await blocked(), hireCrew({ 1: limit("five") })];
+    expect((await crew.loop(repo, "--test", "false", "--test", "true")).json.outcome).toBe("tests_failed");
+    expect(await crew.in(repo, "run", "--fix", "--with", "nobody")).toMatchObject({
+      code: 2,
+      json: { state: "review_failed" },
+    });
+    expect((await crew.loop(repo)).json.fixes).toMatchObject([{ tests: ["sh test.sh"] }]);
   });
 
   test("says so when they fail without it too, and lands it once what they need is installed", async () => {
@@ -207,7 +234,7 @@ describe("a disputed blocker", () => {
   });
 });
 
-test("a fix that changes nothing, or goes back to what was blocked, is left to a person", async () => {
+test("a fix that changes nothing, undoes the change, or goes back to what was blocked, is left to a person", async () => {
   const idle = hireCrew({ 1: { say: "I see nothing wrong." } });
   const { json } = await idle.loop(await blocked());
   expect(json).toMatchObject({
@@ -218,6 +245,10 @@ test("a fix that changes nothing, or goes back to what was blocked, is left to a
   expect(idle.roles()).toEqual(["repair"]);
 
   const repo = await blocked();
+  expect((await hireCrew({ 1: limit("export const tries = 0;") }).loop(repo.copy())).json).toMatchObject({
+    outcome: "repeated",
+    fixes: [],
+  });
   const circling = await hireCrew({ 1: limit("BUG_two"), 2: limit("BUG_limit") }).loop(repo);
   expect([circling.json.outcome, circling.json.reviews.length, fixesOn(repo).length]).toEqual([
     "repeated",
@@ -335,8 +366,13 @@ test("what would stop it halfway is refused before any call", async () => {
     ["--max-cost", "0"],
     ["--test", "a && b"],
     ["--test", ""],
+    ["--test", "CI=1 true"],
   ])
     expect(problemPaths(await crew.loop(repo, ...flags))).toEqual([flags[0]]);
+  expect(problemPaths(await crew.loop(repo, "--test", "./absent.sh", "--test", "absent"))).toEqual([
+    "tests",
+    "tests",
+  ]);
   expect(problemPaths(await crew.in(repo, "run", "--max-cost", "1"))).toEqual(["--max-cost"]);
   for (const [reviewers, lacking] of [
     [{ lenses: "claude" }, "verifier"],
