@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { fileStamp } from "../util/files.js";
 import { shortRefName } from "./refs.js";
 import type { Repository } from "./repository.js";
 
@@ -10,7 +12,10 @@ export interface RefMove {
 /** The newest first. Empty where Git keeps no log, as in a fresh clone on a server. */
 export async function reflogOf(repo: Repository, ref: string): Promise<RefMove[]> {
   const args = ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", ref, "--"];
-  const lines = await repo.git.fields(args, "\n", { accept: [128] });
+  const ask = (): Promise<string[]> => repo.git.fields(args, "\n", { accept: [128] });
+  // The answer holds until the log's file is written. A reftable has no such file.
+  const stamp = fileStamp(join(ref === "HEAD" ? repo.layout.gitDir : repo.layout.commonDir, "logs", ref));
+  const lines = await (stamp ? repo.askOnce(`reflog ${ref} ${stamp}`, [], ask) : ask());
   return lines.map((line) => ({
     id: line.slice(0, line.indexOf(" ")),
     why: line.slice(line.indexOf(" ") + 1),

@@ -1,7 +1,7 @@
 // A blocked change and the stand-ins of `loop-agent.js`, for tests of `run --fix`.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { cli, finding, PROJECT, Repo, result, scratch } from "./repo.js";
+import { cli, finding, PROJECT, Repo, result, scenario, scratch } from "./repo.js";
 
 export const LOOP = ["run", "--fix", "--with", "claude", "--quick"];
 export const TESTS = { validation_commands: ["sh test.sh"] };
@@ -56,6 +56,10 @@ export const fixesOn = (repo) =>
 
 /** Review 1 has blocked it, with the findings of these ids, each in the file of that name. */
 export async function blocked(ids = ["limit"], options = {}) {
+  return (await blockedOnce(ids, options)).repo;
+}
+
+const blockedOnce = scenario(async (ids, options) => {
   const change = Object.fromEntries(ids.map((id) => [`src/${id}.js`, `BUG_${id}\n`]));
   const repo = buggy({ settings: ON_LEDGER, change, ...options });
   await repo.retain(
@@ -63,5 +67,5 @@ export async function blocked(ids = ["limit"], options = {}) {
     "--goal",
     "g",
   );
-  return repo;
-}
+  return { repo };
+});

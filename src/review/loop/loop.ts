@@ -77,12 +77,14 @@ async function summarise(
 }
 
 /** All that a step could change. If it comes again, the step would only do again what it did. */
-function fingerprint({ view, status, fix }: Standing): string {
+function fingerprint({ view, status, action, fix }: Standing): string {
   return sortedJson([
     view.goal,
     view.capture.head,
     status.state,
+    action.do,
     status.next,
+    view.pending.length,
     view.lineage.entries.length,
     fix ?? null,
   ]);

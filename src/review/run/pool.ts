@@ -143,6 +143,9 @@ export class ReviewerPool {
           onAnswer(soFar);
           this.kept.save(keyOf(call), answer);
           this.paid++;
+          // Only now, so that what is called answered outlives a kill.
+          const candidates = raisedIn(answer.answer)?.candidates.length;
+          report({ step: "answered", seconds: answer.account.seconds, candidates });
         },
       };
     });
@@ -189,13 +192,12 @@ export class ReviewerPool {
     const answered = await askInCheckout(ledger, checkout, question, isShared);
     if ("wasTouched" in answered && isShared) this.kept.save("apart", true);
 
-    const seconds = Math.round((performance.now() - started) / 100) / 10;
     if ("failure" in answered) {
+      const seconds = Math.round((performance.now() - started) / 100) / 10;
       report({ step: answered.limit === "rate" ? "waiting" : "failed", seconds, failure: answered.failure });
       return answered;
     }
     const raised = raisedIn(answered.answer);
-    report({ step: "answered", seconds, candidates: raised?.candidates.length });
     const lacking = `The reviewers' checkout lacked ${count(checkout.absent.length, "file")} that this partial clone could not fetch: ${someOf(checkout.absent)}.`;
     const warnings = [
       ...answered.warnings,

@@ -103,6 +103,7 @@ test("OpenCode may read only its checkout, and starts no server or plugin", asyn
     expect(settings).toEqual({
       mcp: { a: off, b: off, c: { ...server, ...off } },
       share: "disabled",
+      formatter: false,
       lsp: false,
       snapshot: false,
       compaction: { auto: false },

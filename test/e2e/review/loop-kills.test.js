@@ -87,7 +87,7 @@ test("a kill while the work tree gets the fix is taken back, and the fix lands o
     ["/src/", 3],
     ["/src/", 4],
     ["/.git/index", 2],
-    ["/fixes.json", 2],
+    ["/fixes.json", 1],
   ]) {
     const repo = template.copy();
     const env = preload("kill-at.cjs", {
@@ -110,6 +110,14 @@ test("a kill while the work tree gets the fix is taken back, and the fix lands o
       statSync(repo.path("src/mode.sh")).mode & 0o100,
     ]).toEqual(["", false, 0o100]);
   }
+});
+
+test("a kill between a report and the closing of its run is no state that repeats", async () => {
+  const [repo, crew] = [buggy(), hireCrew({ 1: limit("five") })];
+  const env = preload("kill-at.cjs", { ...crew.env, KILL_AT_PATH: "/runs/", KILL_AT_STEP: "3" });
+  await spawnCli(repo.dir, LOOP, { env, detached: true });
+  expect([repo.reports().length, repo.gitFiles(/runs\/\w+\.json$/).length]).toEqual([1, 1]);
+  expect((await crew.loop(repo)).json).toMatchObject({ outcome: "passed", cost_usd: 1.25 });
 });
 
 test("an agent does not go on spending after a kill", async () => {

@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { reflogOf } from "../../../src/git/reflog.js";
 import { commitsWithin, contains, mergeBase } from "../../../src/git/refs.js";
 import { openRepository } from "../../../src/git/repository.js";
 import { Repo } from "../../support/repo.js";
@@ -8,6 +9,25 @@ async function open(repo) {
   onTestFinished(() => opened.close());
   return opened;
 }
+
+test("a reflog is asked for once, and again when it has changed", async () => {
+  const repo = Repo.withChange().worktree("-b", "other");
+  const opened = await open(repo);
+  const starts = vi.spyOn(opened.git, "stream");
+  for (const ref of ["HEAD", "refs/heads/other"]) {
+    for (const change of [
+      ["commit", "--allow-empty", "-m", "More"],
+      ["reflog", "delete", `${ref}@{1}`],
+    ]) {
+      repo.git(...change);
+      starts.mockClear();
+      await reflogOf(opened, ref);
+      const moves = (await reflogOf(opened, ref)).map(({ id, why }) => `${id} ${why}`);
+      expect(moves.join("\n")).toBe(repo.git("log", "--walk-reflogs", "--format=%H %gs", ref, "--"));
+      expect(starts).toHaveBeenCalledOnce();
+    }
+  }
+});
 
 describe("an answer about commits", () => {
   /** Two branches that have each gone on from `fork`. */
