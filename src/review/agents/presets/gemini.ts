@@ -11,11 +11,11 @@ import { busiest, errorText, objectAt, PROMPT, settingsIn, total, USUAL_REQUEST_
 import { agreedText, agreedVariables } from "./sign-in.js";
 
 // A user's own settings may allow Gemini a shell, and this outranks them.
-const READ_ONLY_POLICY = `[[rule]]
+const readingPolicy = (denial: number): string => `[[rule]]
 toolName = "*"
 decision = "deny"
 denyMessage = "Only the working folder may be used. Give full paths."
-priority = 997
+priority = ${denial}
 
 [[rule]]
 toolName = ["read_file", "list_directory", "glob", "grep_search"]
@@ -39,7 +39,8 @@ argsPattern = ${JSON.stringify(String.raw`\x00"file_path":${path}`)}
 decision = "${decision}"
 priority = ${priority}
 `;
-  return rule("deny", 999, String.raw`[^\x00]*(?:\.\.[/\\]|%|\\u0000)`) + rule("allow", 998, folder);
+  const edits = rule("deny", 999, String.raw`[^\x00]*(?:\.\.[/\\]|%|\\u0000)`) + rule("allow", 998, folder);
+  return readingPolicy(997) + edits;
 }
 
 /**
@@ -150,7 +151,7 @@ export const gemini: PresetRules = {
   async start(_schema, { file, ledger, cwd, mayEdit }) {
     const conflict = await otherSignIn(ledger.repo);
     if (conflict) return conflict;
-    const policy = file("policy.toml", READ_ONLY_POLICY + (mayEdit ? editingPolicy(cwd) : ""));
+    const policy = file("policy.toml", mayEdit ? editingPolicy(cwd) : readingPolicy(998));
     return {
       args: [
         ...["-p", PROMPT, "-o", "stream-json", "--skip-trust", "--approval-mode", "default"],
