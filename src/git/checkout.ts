@@ -2,7 +2,9 @@ import { copyFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { hasCode } from "../util/errors.js";
 import { ignoredPaths } from "./attributes.js";
+import type { FileChange } from "./diff.js";
 import { Git, type GitRunOptions, gitEnvironment } from "./process.js";
+import type { Repository } from "./repository.js";
 import {
   type Content,
   copyIndex,
@@ -63,6 +65,10 @@ class ScratchWorktree {
     return this.git.fields([...INDEX_SETTINGS, ...CHECKOUT_SETTINGS, ...args], "\0", options);
   }
 
+  writeTree(): Promise<string> {
+    return this.git.text([...INDEX_SETTINGS, ...CHECKOUT_SETTINGS, "write-tree"]);
+  }
+
   private async entries(): Promise<{ mode: string; id: string; path: string }[]> {
     return (await this.fields(["ls-files", "-z", "--stage"])).map((line) => {
       const [mode = "", id = ""] = line.split(" ", 2);
@@ -102,6 +108,19 @@ class ScratchWorktree {
   }
 }
 
+/** Stores a commit's tree with these changes made to it. */
+export async function treeAfter(
+  repo: Repository,
+  commit: string,
+  changes: readonly FileChange[],
+): Promise<string> {
+  const worktree = new ScratchWorktree({ repo, tree: commit }, temporaryFolder(repo));
+  const input = changes.map(({ new_mode, new_id, path }) => `${new_mode} ${new_id}\t${path}\0`).join("");
+  await worktree.fields(["read-tree", commit]);
+  await worktree.fields(["update-index", "-z", "--index-info"], { input });
+  return worktree.writeTree();
+}
+
 /**
  * Checks a tree out as a repository of its own that borrows our objects, so that `git diff` and
  * `git log` work there, and nothing done there reaches the user's refs, index or worktree list.
@@ -136,7 +155,7 @@ export async function disposableCheckout(
     async treeWith(paths) {
       const input = paths.map((path) => `${path}\0`).join("");
       await worktree.fields(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input });
-      return worktree.git.text([...INDEX_SETTINGS, ...CHECKOUT_SETTINGS, "write-tree"]);
+      return worktree.writeTree();
     },
     async notIgnored(paths) {
       const here = await ignoredPaths(repo, paths, worktree.git);

@@ -4,7 +4,6 @@ import { delimiter, join } from "node:path";
 import { messageOf, ReviewReportError } from "../util/errors.js";
 import { listFolder, unlessMissing } from "../util/files.js";
 import { newOwnerName, ownerState } from "../util/owner.js";
-import type { FileChange } from "./diff.js";
 import { Repository } from "./repository.js";
 
 const PREFIX = "review-report-";
@@ -104,21 +103,6 @@ export async function addFiles(view: Repository, files: readonly string[]): Prom
     "--force",
   );
   return { repo: view, tree: await view.git.text([...INDEX_SETTINGS, "write-tree"]) };
-}
-
-/** Stores a commit's tree with these changes made to it. */
-export async function treeAfter(
-  repo: Repository,
-  commit: string,
-  changes: readonly FileChange[],
-): Promise<string> {
-  const folder = temporaryFolder(repo);
-  const git = repo.gitIn(folder, join(folder, "index"));
-  const settings = [...INDEX_SETTINGS, "-c", "core.sparseCheckout=false", "-c", "core.hooksPath=/dev/null"];
-  const input = changes.map(({ new_mode, new_id, path }) => `${new_mode} ${new_id}\t${path}\0`).join("");
-  await git.run([...settings, "read-tree", commit]);
-  await git.run([...settings, "update-index", "-z", "--index-info"], { input });
-  return git.text([...settings, "write-tree"]);
 }
 
 /** What Git would store for these files of the work tree, with line ends and filters applied, without storing it. */

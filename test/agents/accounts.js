@@ -236,6 +236,16 @@ export function permissive(folder, url, more) {
   };
 }
 
+export function acceptingAll(candidates) {
+  return candidates.map(({ id }) => ({
+    candidate: id,
+    outcome: "accepted",
+    finding: id,
+    reason: null,
+    preexisting: null,
+  }));
+}
+
 export function nothingFound({ role, snapshot_hash }) {
   const nothing =
     role === "verifier"

@@ -8,6 +8,7 @@ import { ContractRepo, criticFinding, withFields } from "../support/contract.js"
 import { CLI, finding, LENSES, PROJECT, Repo, scratch, spawnCli } from "../support/repo.js";
 import {
   AGENTS,
+  acceptingAll,
   account,
   nothingFound,
   OTHER_SESSION,
@@ -33,13 +34,7 @@ describe.each(Object.entries(AGENTS))("%s", (name, { model, read, search, write,
     const { bodies, env } = await account((body) => {
       const { role, snapshot_hash, candidates, part, whole_patch_file } = requestIn(body);
       const common = { snapshot_hash, could_not_review: null };
-      const dispositions = candidates.map(({ id }) => ({
-        candidate: id,
-        outcome: "accepted",
-        finding: id,
-        reason: null,
-        preexisting: null,
-      }));
+      const dispositions = acceptingAll(candidates);
       if (role === "verifier")
         return answer({ ...common, dispositions, summary: "One.", findings: null, resolved: null });
       if (role !== "spec" || part.number < part.of) return answer({ ...common, findings: [], notes: null });

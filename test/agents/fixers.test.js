@@ -6,6 +6,7 @@ import { buggy, fixesOn, ON_LEDGER } from "../support/loop.js";
 import { finding, Repo, scratch, spawnCli } from "../support/repo.js";
 import {
   AGENTS,
+  acceptingAll,
   account,
   nothingFound,
   permissive,
@@ -64,13 +65,7 @@ function reviewed(request) {
     return /\+ BUG_one/.test(patch)
       ? { ...usual, findings: [finding({ id: "one", suggestion: null })] }
       : usual;
-  const dispositions = candidates.map(({ id }) => ({
-    candidate: id,
-    outcome: "accepted",
-    finding: id,
-    reason: null,
-    preexisting: null,
-  }));
+  const dispositions = acceptingAll(candidates);
   return {
     ...usual,
     dispositions,

@@ -4,8 +4,9 @@ import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
 import type { Severity } from "../../records/findings.js";
 import { citedLines, lensTitles } from "../../records/findings.js";
+import { byUrgency } from "../../records/five-lens/page.js";
 import type { CodeExcerpt, RunFindings } from "../../review/run/outcome.js";
-import { shorten } from "../../util/text.js";
+import { count, shorten } from "../../util/text.js";
 import { titledLines } from "./shared.js";
 import type { Colour, Style } from "./style.js";
 import { PLAIN } from "./style.js";
@@ -62,6 +63,19 @@ function inFull(
       suggested.flatMap((line) => wrap("   + ", paint(line, "green"))),
     ),
   ];
+}
+
+/** The most urgent first. */
+export function openAmong(findings: readonly JudgedFinding[]): JudgedFinding[] {
+  return byUrgency(
+    findings.filter(({ state }) => state === "open"),
+    isOpenBlocker,
+  );
+}
+
+/** The heading of a list of them. */
+export function tallyOf(open: readonly JudgedFinding[]): string {
+  return `${count(open.length, "open finding")}, ${open.filter(isOpenBlocker).length || "none"} blocking:`;
 }
 
 /** The lines are safe for a terminal as they are. `code` is by finding id. */

@@ -1,15 +1,13 @@
 // How `run --fix` ends: what was found, what was changed, what is left, and what it cost.
 
-import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
 import { describeEffort } from "../../records/five-lens/evidence-page.js";
-import { byUrgency } from "../../records/five-lens/page.js";
 import type { FixCommit, FixedRun, LoopReview } from "../../review/loop/outcome.js";
 import { count, shorten, shortHash, someOf, words } from "../../util/text.js";
 import { stateWords } from "../../views/browse/finding-words.js";
 import { problemLines } from "../output.js";
-import { linesInFull, MOST_IN_FULL } from "./findings-in-full.js";
+import { linesInFull, MOST_IN_FULL, openAmong, tallyOf } from "./findings-in-full.js";
 import { indented, nextLines, titledLines } from "./shared.js";
-import type { Style } from "./style.js";
+import { proseIn, type Style } from "./style.js";
 
 /** Each finding stands under the first review that raised it. */
 function foundLines({ reviews, findings }: FixedRun): string[] {
@@ -51,17 +49,9 @@ function costLine({ answered_by, cut_short }: FixedRun): string {
 
 export function fixedText(run: FixedRun, style: Style): string {
   const { paint, wrap } = style;
-  const prose = (lines: readonly string[]): string[] =>
-    lines.flatMap((line) => wrap(/^ */.exec(line)?.[0] ?? "", paint(line.trimStart())));
+  const prose = (lines: readonly string[]): string[] => proseIn(style, lines);
   const asTheyAre = (lines: readonly string[]): string[] => lines.map((line) => paint(line));
-  const open = byUrgency(
-    run.findings.filter(({ state }) => state === "open"),
-    isOpenBlocker,
-  );
-  const left =
-    open.length === 0
-      ? "no open finding."
-      : `${count(open.length, "open finding")}, ${open.filter(isOpenBlocker).length || "none"} blocking:`;
+  const open = openAmong(run.findings);
   const lines = [
     ...wrap(
       "",
@@ -78,7 +68,7 @@ export function fixedText(run: FixedRun, style: Style): string {
     ...prose(
       run.fixes.length > 0 ? ["Changed:", ...indented(run.fixes.flatMap(fixLines))] : ["Changed: nothing."],
     ),
-    `Left: ${left}`,
+    `Left: ${open.length === 0 ? "no open finding." : tallyOf(open)}`,
     ...linesInFull(open, {}, style),
     "",
     ...prose([costLine(run)]),

@@ -1,15 +1,14 @@
 import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
 import { describeCalls, describeEffort } from "../../records/five-lens/evidence-page.js";
-import { byUrgency } from "../../records/five-lens/page.js";
 import { describeCandidate } from "../../review/candidates/candidates.js";
 import type { FinishedRun, Preview, RunFindings, Undecided } from "../../review/run/outcome.js";
 import type { PlannedCall, RunPlan } from "../../review/run/size.js";
 import { describeSize } from "../../review/run/size.js";
 import { count, shorten } from "../../util/text.js";
 import { columns } from "../output.js";
-import { linesInFull, MOST_IN_FULL } from "./findings-in-full.js";
+import { linesInFull, MOST_IN_FULL, openAmong, tallyOf } from "./findings-in-full.js";
 import { findingLines, jsonLines, judgedLines, nextLines, receiptLines, titledLines } from "./shared.js";
-import type { Style } from "./style.js";
+import { proseIn, type Style } from "./style.js";
 
 const MOST_REJECTED = 5;
 
@@ -45,26 +44,18 @@ function findingsText(
   head: readonly string[],
   next: readonly string[],
 ): string {
-  const { paint, wrap } = style;
-  const prose = (lines: readonly string[]): string[] =>
-    lines.flatMap((line) => wrap(/^ */.exec(line)?.[0] ?? "", paint(line.trimStart())));
-  const open = byUrgency(
-    run.findings.filter(({ state }) => state === "open"),
-    isOpenBlocker,
-  );
+  const { paint } = style;
+  const prose = (lines: readonly string[]): string[] => proseIn(style, lines);
+  const open = openAmong(run.findings);
   const closed = run.findings.filter(({ state }) => state !== "open");
-  const blockers = open.filter(isOpenBlocker).length;
-  const tally =
-    open.length === 0
-      ? "No finding is open."
-      : `${count(open.length, "open finding")}, ${blockers || "none"} blocking:`;
+  const tally = open.length === 0 ? "No finding is open." : tallyOf(open);
   const lines = [
     ...head.map((line) => paint(line)),
     "",
     ...prose(run.summary ? [...shorten(run.summary, 2000).split(/\r?\n/), ""] : []),
     ...prose(rejectedLines(run)),
     ...prose(titledLines("No longer open:", judgedLines(closed.slice(0, MOST_IN_FULL)))),
-    paint(tally, blockers > 0 ? "red" : "green", "bold"),
+    paint(tally, open.some(isOpenBlocker) ? "red" : "green", "bold"),
     ...linesInFull(open, run.code, style),
     "",
     ...prose([...describeCalls(run), ...costLine(run)]),

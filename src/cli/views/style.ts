@@ -16,6 +16,11 @@ export interface Style {
 
 export const PLAIN: Style = { isTerminal: false, paint: printable, wrap: (lead, text) => [lead + text] };
 
+/** Lines of prose, each wrapped under its own indent. */
+export function proseIn({ paint, wrap }: Style, lines: readonly string[]): string[] {
+  return lines.flatMap((line) => wrap(/^ */.exec(line)?.[0] ?? "", paint(line.trimStart())));
+}
+
 export async function styleFor(stream: OutputStream): Promise<Style> {
   if (!stream.isTTY) return PLAIN;
   const { wrapAnsi } = await import("./screen-libraries.js");

@@ -112,16 +112,17 @@ export class ReviewCheckout {
       withoutHistory: inertSuffix !== undefined,
     });
     const maskedFiles = new Map<string, MaskedText>();
-    for (const path of mask ? filesUnder(checkout.folder) : []) {
-      const hidden = mask && hideSecrets(checkout.folder, path, mask);
-      if (hidden) maskedFiles.set(path, hidden);
-    }
+    if (mask)
+      for (const path of filesUnder(checkout.folder)) {
+        const hidden = hideSecrets(checkout.folder, path, mask);
+        if (hidden) maskedFiles.set(path, hidden);
+      }
     return new ReviewCheckout(checkout, maskedFiles, inertSuffix);
   }
 
   private constructor(
     private readonly checkout: Checkout,
-    readonly maskedFiles: ReadonlyMap<string, MaskedText>,
+    private readonly maskedFiles: ReadonlyMap<string, MaskedText>,
     private readonly inertSuffix = "",
   ) {
     this.folder = checkout.folder;

@@ -29,11 +29,14 @@ export interface CommandOutcome {
   stderr: Buffer;
 }
 
-/** A command that starts in a checkout. That has no ignored files, and installed tools are such, so its program is the work tree's. */
+/** A program that is named by a path is the work tree's, since a checkout lacks ignored files, and installed tools are such. */
+export function programFromRoot(root: string, program: string): string {
+  return program.includes("/") ? resolve(root, program) : program;
+}
+
 export function fromRoot(root: string, command: ReviewerCommand): ReviewerCommand {
-  const located = (word: string, index: number): string =>
-    index === 0 && word.includes("/") ? resolve(root, word) : word;
-  return Array.isArray(command) ? command.map(located) : command;
+  if (!Array.isArray(command)) return command;
+  return command.map((word, index) => (index === 0 ? programFromRoot(root, word) : word));
 }
 
 const STDERR_BYTES = 64 * 1024;

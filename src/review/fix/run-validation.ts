@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { disposableCheckout } from "../../git/checkout.js";
 import { uncommittedFiles } from "../../git/diff.js";
+import type { FilePatch } from "../../git/patch.js";
 import { hiddenEdits, uncommittedWork } from "../../git/uncommitted.js";
 import { repositoryPath } from "../../ledger/ledger.js";
 import { withoutAgent } from "../../ledger/team-policy.js";
@@ -17,10 +18,9 @@ import {
 } from "../../util/credentials.js";
 import { invalidValue, refusal, requireNoProblems } from "../../util/errors.js";
 import { listFolder, readIfFile } from "../../util/files.js";
-import { LIMITS } from "../../util/limits.js";
 import { commandLine, someOf } from "../../util/text.js";
 import { type CommandOutcome, runCommand } from "../agents/command.js";
-import { changesIn, patchesOf } from "../target/changes.js";
+import { targetPatches } from "../target/changes.js";
 import { describeDrift } from "../target/freshness.js";
 import { commandFor } from "../target/next-command.js";
 import { targetSecrets } from "../target/secrets.js";
@@ -106,9 +106,8 @@ export async function runTests(
 }
 
 /** Masks the target's secrets, and those that a command may have loaded. */
-export async function maskerAround(view: TargetView): Promise<Masker> {
-  const { content, snapshot } = view.capture;
-  const patches = await patchesOf(view, await changesIn(content, snapshot), LIMITS.inputBytes);
+export async function maskerAround(view: TargetView, known?: readonly FilePatch[]): Promise<Masker> {
+  const patches = known ?? (await targetPatches(view));
   return maskerOf([...secretsAround(view.ledger.repo.root), ...(await targetSecrets(view, patches))]);
 }
 

@@ -1,6 +1,5 @@
 // Who fixes, and which tests a fix must pass. All that would stop the loop halfway is refused before it pays for anything.
 
-import { resolve } from "node:path";
 import which from "which";
 import type { Ledger } from "../../ledger/ledger.js";
 import { FIXER_ROLE, presetIn, type ReviewerCommand } from "../../settings/reviewers.js";
@@ -8,6 +7,7 @@ import { SETTINGS_FILE } from "../../settings/settings.js";
 import { invalidValue, requireNoProblems } from "../../util/errors.js";
 import { commandLine } from "../../util/text.js";
 import { agreedReviewers, requireAgreed } from "../agents/agreed-reviewers.js";
+import { programFromRoot } from "../agents/command.js";
 import { missingAgent, PRESETS } from "../agents/presets/all.js";
 import { closeoutCommands } from "../fix/closeout-scope.js";
 import { baseThatNamesReviewers, chooseReviewers } from "../run/reviewers.js";
@@ -67,8 +67,7 @@ export async function chooseCrew(view: TargetView, options: FixOptions): Promise
     );
   const { root } = view.ledger.repo;
   const lacking = tests.filter(
-    ([program = ""]) =>
-      !which.sync(program.includes("/") ? resolve(root, program) : program, { nothrow: true }),
+    ([program = ""]) => !which.sync(programFromRoot(root, program), { nothrow: true }),
   );
   requireNoProblems(
     lacking.map((argv) => ({

@@ -4,15 +4,14 @@ import { resolve } from "node:path";
 import * as z from "zod";
 import brief from "../../../templates/briefs/repair.md?raw";
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
+import { treeAfter } from "../../git/checkout.js";
 import type { FileChange } from "../../git/diff.js";
 import { diffTrees } from "../../git/diff.js";
-import { treeAfter } from "../../git/scratch.js";
 import { evidenceOf } from "../../records/evidence.js";
 import { plainFinding } from "../../records/findings.js";
 import { FIXER_ROLE, presetIn } from "../../settings/reviewers.js";
 import { masked } from "../../util/credentials.js";
 import { refusal, requireNoProblems } from "../../util/errors.js";
-import { LIMITS } from "../../util/limits.js";
 import { pathAsTyped } from "../../util/paths.js";
 import { nonBlank, requireSchema } from "../../util/schema-check.js";
 import { commandLine, foldText, isObject } from "../../util/text.js";
@@ -24,7 +23,7 @@ import { fromRoot } from "../agents/command.js";
 import { Throttle } from "../agents/throttle.js";
 import { maskerAround } from "../fix/run-validation.js";
 import { commitMessages } from "../run/intent.js";
-import { changesIn, patchesOf } from "../target/changes.js";
+import { targetPatches } from "../target/changes.js";
 import type { TargetView } from "../target/view.js";
 import type { Crew } from "./crew.js";
 
@@ -91,12 +90,12 @@ async function requestFor(
   view: TargetView,
   crew: Crew,
   task: FixerTask,
+  patch: string,
   folder: string,
   suffix: string | undefined,
 ): Promise<object> {
-  const { content, snapshot } = view.capture;
+  const { snapshot } = view.capture;
   const last = view.lineage.reports.at(-1)?.record;
-  const patches = await patchesOf(view, await changesIn(content, snapshot), LIMITS.inputBytes);
   return {
     role: FIXER_ROLE,
     brief,
@@ -111,7 +110,7 @@ async function requestFor(
     sources: snapshot.source_paths_and_hashes.map(({ path }) => (suffix ? inertPath(path, suffix) : path)),
     test_commands: crew.tests.map(commandLine),
     files: snapshot.normalized_target.inclusive_scope,
-    patch: patches.map(({ text }) => text).join(""),
+    patch,
     answer_schema: answerSchemaFor(crew.fixer, fixerAnswerSchema),
   };
 }
@@ -125,12 +124,14 @@ export async function askFixer(
   const { repo, settings } = view.ledger;
   const ledger = { ...view.ledger, settings: { ...settings, reviewers: crew.reviewers } };
   const { parent, start, meter } = task;
-  const [mask, tree] = await Promise.all([maskerAround(view), treeAfter(repo, parent, start)]);
+  const [patches, tree] = await Promise.all([targetPatches(view), treeAfter(repo, parent, start)]);
+  const mask = await maskerAround(view, patches);
+  const patch = patches.map(({ text }) => text).join("");
   const inertSuffix = presetIn(crew.fixer) ? inertSuffixFor(tree) : undefined;
   const command = fromRoot(repo.root, crew.fixer);
   const outcome = await new Throttle(1).run(async () => {
     const checkout = await ReviewCheckout.open({ content: { repo, tree }, head: parent, mask, inertSuffix });
-    const whole = masked(await requestFor(view, crew, task, checkout.folder, inertSuffix), mask);
+    const whole = masked(await requestFor(view, crew, task, patch, checkout.folder, inertSuffix), mask);
     const fits = Buffer.byteLength(jsonFor(command, whole)) <= requestLimit(ledger, command);
     const answered = await askAgent(ledger, {
       who: "The fixer",

@@ -3,10 +3,10 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
+import { treeAfter } from "../../git/checkout.js";
 import { createCommit } from "../../git/commit.js";
 import { type FileChange, uncommittedFiles } from "../../git/diff.js";
 import type { Repository } from "../../git/repository.js";
-import { treeAfter } from "../../git/scratch.js";
 import { ABSENT_MODE, FILE_MODE, TreeReader } from "../../git/tree.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { advanceRef } from "../../ledger/write/advance.js";

@@ -1,8 +1,8 @@
 /**
  * `run --fix`. It asks the planner for the next step, takes it, and asks again, until the step is to merge or is a person's.
  *
- * So the limit of three reviews, and the validation after fix 3, are the planner's. The loop only stops where going on
- * would change nothing.
+ * So the limit of three reviews, and the validation after fix 3, are the planner's. A step that cannot go on throws
+ * `Stopped`, with one of the outcomes in outcome.ts.
  */
 
 import { shortRefName } from "../../git/refs.js";

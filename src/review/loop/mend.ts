@@ -23,7 +23,7 @@ import { type FixOptions, loopCommand } from "./options.js";
 import { type Dispute, Stopped } from "./outcome.js";
 import { meterOf } from "./spending.js";
 import type { Standing } from "./standing.js";
-import { type TestRun, testCommit } from "./tests.js";
+import { hasFailed, type TestRun, testCommit } from "./tests.js";
 
 const MOST_ATTEMPTS = 3;
 
@@ -33,6 +33,8 @@ export interface Mending extends Standing {
   fix: Fix;
   branch: string;
   head: string;
+  /** Whether the tests fail on `head` too. It is found out once, when a fix first fails them. */
+  failsWithout?: boolean;
 }
 
 function disputesIn({ answer }: Attempt, { blockers, view }: Standing): Dispute[] {
@@ -80,7 +82,7 @@ function yieldTo(options: FixOptions, files: readonly string[], more: string): S
   return new Stopped("overtaken", reason, { next: loopCommand(options), next_by: "person" });
 }
 
-function problemOf(attempt: Attempt, { failsWithout }: Fix): string {
+function problemOf(attempt: Attempt, { failsWithout }: Mending): string {
   const run = failedRun(attempt);
   const anyway = failsWithout
     ? " That fails without the fix too, in a checkout that has only the committed files and your installed dependencies."
@@ -106,7 +108,7 @@ async function askOnceMore(mending: Mending): Promise<void> {
     start: sound?.changes ?? [],
     last_attempt: last
       ? {
-          problem: [problemOf(last, fix), output ?? []].flat().join("\n"),
+          problem: [problemOf(last, mending), output ?? []].flat().join("\n"),
           summary: last.answer.summary,
           is_in_checkout: last === sound,
         }
@@ -128,19 +130,20 @@ async function askOnceMore(mending: Mending): Promise<void> {
   );
 }
 
-async function isTested({ view, crew, head }: Mending, attempt: Attempt): Promise<boolean> {
+/** The attempt as a commit that may land: it is on top of `head`, and has passed every test. */
+async function readyCommit({ view, crew, head }: Mending, attempt: Attempt): Promise<Attempt["tested"]> {
   const { tested } = attempt;
-  const hasPassed = (argv: string[]): boolean =>
-    Boolean(
-      tested?.runs.some(({ command, outcome }) => command === commandLine(argv) && outcome === "passed"),
-    );
   // Tests that failed are run again, since the cause may have been mended outside the code.
-  if (tested?.parent !== head || failedRun(attempt) || !crew.tests.every(hasPassed)) return false;
-  return (await view.ledger.repo.objects.resolveCommit(tested.commit)) !== null;
+  if (tested?.parent !== head || failedRun(attempt)) return undefined;
+  const hasRun = (argv: string[]): boolean =>
+    tested.runs.some(({ command }) => command === commandLine(argv));
+  const isReady = crew.tests.every(hasRun) && (await view.ledger.repo.objects.resolveCommit(tested.commit));
+  return isReady ? tested : undefined;
 }
 
 /** Null while a further attempt may do better. */
-function givingUp({ fix, options }: Mending, last: Attempt): Stopped | null {
+function givingUp(mending: Mending, last: Attempt): Stopped | null {
+  const { fix, options, failsWithout } = mending;
   const { attempts } = fix;
   const isSame = attempts
     .slice(0, -1)
@@ -151,7 +154,7 @@ function givingUp({ fix, options }: Mending, last: Attempt): Stopped | null {
   if (!isHopeless && !isSame && attempts.length < MOST_ATTEMPTS) return null;
   const run = failedRun(last);
   const reason = [
-    problemOf(last, fix),
+    problemOf(last, mending),
     attempts.length > 1 && `It had ${attempts.length} attempts${isSame ? ", and repeated itself" : ""}.`,
     last.answer.summary && `It said: "${last.answer.summary}"`,
     run && `The branch has not moved; \`git show ${shortHash(last.tested?.commit ?? "")}\` shows the fix.`,
@@ -162,7 +165,7 @@ function givingUp({ fix, options }: Mending, last: Attempt): Stopped | null {
     test_output: run?.output,
     // Once what the tests lack is there, the fix in hand may pass.
     alternatives: [
-      ...(run && fix.failsWithout ? [loopCommand(options)] : []),
+      ...(run && failsWithout ? [loopCommand(options)] : []),
       loopCommand(options, { fresh: true }),
     ],
   });
@@ -201,37 +204,50 @@ async function failureOfOldTests(
     "trial\n",
   );
   const remark = `No review is left, so the fix must also pass without its edits to ${someOf(changes.filter(isOldTest).map(({ path }) => path))}.`;
-  const failed = (await testCommit(view, commit, crew.tests)).filter(({ outcome }) => outcome !== "passed");
+  const failed = (await testCommit(view, commit, crew.tests)).filter(hasFailed);
   return failed.map((run) => ({ ...run, output: `${run.output}\n${remark}` }));
 }
 
-/** Checks the last attempt, and tests it or lands it. False when it is no good. */
-async function advance(mending: Mending, last: Attempt): Promise<boolean> {
-  const { view, crew, fix, notes, blockers, options, head, branch } = mending;
+/** Commits an attempt on top of `head`, and runs the tests on that. No ref moves. */
+async function commitAndTest(mending: Mending, attempt: Attempt): Promise<Attempt["tested"]> {
+  const { view, crew, fix, blockers, options, head } = mending;
+  const made = await commitFix(view.ledger, head, attempt.changes, fixMessage(fix.ordinal, blockers));
+  options.onStep?.(`Fix ${fix.ordinal}: running ${crew.tests.map(commandLine).join(", ")}.`);
+  const runs = await testCommit(view, made.commit, crew.tests);
+  if (!runs.some(hasFailed)) runs.push(...(await failureOfOldTests(mending, attempt)));
+  return { parent: head, ...made, runs };
+}
+
+/** Takes the last attempt one stage on: it lands if it is ready, and is tested if not. `refused` calls for another attempt. */
+async function advance(mending: Mending, last: Attempt): Promise<"refused" | "ask_planner"> {
+  const { view, crew, notes, blockers, options, head, branch } = mending;
   requireUndisputed(mending, last);
   last.fault = await faultOf(view, crew, blockers, last.changes);
   if (last.fault) {
     last.tested = undefined;
     notes.save("fixes");
-    return false;
+    return "refused";
   }
-  if (last.tested && (await isTested(mending, last))) {
-    const inTheWay = await landFix(view.ledger, branch, last.tested, last.changes);
-    if (inTheWay.length === 0) return true;
-    const waits = `The fix changes the same, so it waits as the commit ${shortHash(last.tested.commit)}.`;
-    throw yieldTo(options, inTheWay, waits);
+
+  const ready = await readyCommit(mending, last);
+  if (ready) {
+    const inTheWay = await landFix(view.ledger, branch, ready, last.changes);
+    if (inTheWay.length === 0) return "ask_planner";
+    throw yieldTo(
+      options,
+      inTheWay,
+      `The fix changes the same, so it waits as the commit ${shortHash(ready.commit)}.`,
+    );
   }
-  const made = await commitFix(view.ledger, head, last.changes, fixMessage(fix.ordinal, blockers));
-  options.onStep?.(`Fix ${fix.ordinal}: running ${crew.tests.map(commandLine).join(", ")}.`);
-  const runs = await testCommit(view, made.commit, crew.tests);
-  if (runs.every(({ outcome }) => outcome === "passed"))
-    runs.push(...(await failureOfOldTests(mending, last)));
-  if (await hasMoved(mending)) return true;
-  last.tested = { parent: head, ...made, runs };
+
+  const tested = await commitAndTest(mending, last);
+  // The user has committed meanwhile, so these results are of a commit that can no longer land.
+  if (await hasMoved(mending)) return "ask_planner";
+  last.tested = tested;
   notes.save("fixes");
-  if (!failedRun(last)) return true;
-  fix.failsWithout = (await testCommit(view, head, crew.tests)).some(({ outcome }) => outcome !== "passed");
-  return false;
+  if (!failedRun(last)) return "ask_planner";
+  mending.failsWithout ??= (await testCommit(view, head, crew.tests)).some(hasFailed);
+  return "refused";
 }
 
 /** It returns once a fix has passed its tests, or the user has committed, so that the planner is asked before the branch moves. */
@@ -240,10 +256,10 @@ export async function mend(mending: Mending): Promise<void> {
   while (!(await hasMoved(mending))) {
     const last = fix.attempts.at(-1);
     if (last) {
-      if (await advance(mending, last)) return;
+      if ((await advance(mending, last)) === "ask_planner") return;
       const stopped = givingUp(mending, last);
       if (stopped) throw stopped;
-      options.onStep?.(`Fix ${fix.ordinal}: ${problemOf(last, fix)}`);
+      options.onStep?.(`Fix ${fix.ordinal}: ${problemOf(last, mending)}`);
     }
     await askOnceMore(mending);
   }

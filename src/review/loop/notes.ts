@@ -5,7 +5,7 @@ import type { RoleAccount } from "../../records/evidence.js";
 import { AnswerCache } from "../agents/answer-cache.js";
 import type { TargetView } from "../target/view.js";
 import type { FixerAnswer } from "./fixer.js";
-import type { TestRun } from "./tests.js";
+import { hasFailed, type TestRun } from "./tests.js";
 
 /** Why an attempt cannot be committed. */
 export interface Fault {
@@ -22,7 +22,7 @@ export interface Attempt {
   /** All that the fix changes, the edits of earlier attempts included. */
   changes: FileChange[];
   fault?: Fault;
-  /** These changes as a commit on top of `parent`, and what the tests said of it. */
+  /** These changes as a commit on top of the branch as it then was, and what the tests said of it. */
   tested?: { parent: string; commit: string; tree: string; runs: TestRun[] };
 }
 
@@ -36,8 +36,6 @@ export interface Fix {
   attempts: Attempt[];
   /** The blockers that a fixer has disputed, and that a person has had it try again. */
   upheld: string[];
-  /** The tests fail on the branch as it is, too. */
-  failsWithout?: boolean;
   /** Once the branch has had it. */
   commit?: string;
 }
@@ -93,5 +91,5 @@ export function runsOn(fix: Fix | undefined, { capture }: TargetView): TestRun[]
 }
 
 export function failedRun({ tested }: Attempt): TestRun | undefined {
-  return tested?.runs.find(({ outcome }) => outcome !== "passed");
+  return tested?.runs.find(hasFailed);
 }

@@ -19,15 +19,12 @@ export interface Standing extends PlannedStatus {
 }
 
 /** The branch shows whether a fix has landed, so a kill just after that loses nothing. */
-async function noteLanding({ ledger: { repo } }: TargetView, notes: LoopNotes, fix: Fix): Promise<void> {
+async function noteLanding({ ledger, capture }: TargetView, notes: LoopNotes, fix: Fix): Promise<void> {
   const last = fix.attempts.at(-1);
   // The user may have taken a fix that failed, and it is then their own.
-  const tested = last && !failedRun(last) ? last.tested : undefined;
-  const [head, commit] = await Promise.all(
-    ["HEAD", tested?.commit ?? "HEAD"].map((name) => repo.objects.resolveCommit(name)),
-  );
-  if (fix.commit || !tested || !head || !commit || !(await contains(repo, head, commit))) return;
-  fix.commit = commit;
+  if (!last?.tested || failedRun(last) || !capture.head) return;
+  if (!(await contains(ledger.repo, capture.head, last.tested.commit))) return;
+  fix.commit = last.tested.commit;
   notes.save("fixes");
 }
 

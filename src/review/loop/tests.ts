@@ -18,6 +18,10 @@ export interface TestRun extends Pick<Validation, "command" | "outcome" | "evide
   output?: string;
 }
 
+export function hasFailed({ outcome }: TestRun): boolean {
+  return outcome !== "passed";
+}
+
 const OUTPUT_LENGTH = 8_000;
 
 /** Where package managers put dependencies. Build output is left behind: it is large, and of other code than the fix. */

@@ -9,6 +9,7 @@ import { isNotesFile } from "../../ledger/snapshot/sources.js";
 import type { NotShown } from "../../records/evidence.js";
 import { type LedgerRecord, snapshotOf } from "../../records/record.js";
 import type { Snapshot } from "../../records/snapshot.js";
+import { LIMITS } from "../../util/limits.js";
 import { shellWord, shortHash, someOf } from "../../util/text.js";
 import { type SinceReview, sinceReview } from "./since.js";
 import type { TargetView } from "./view.js";
@@ -55,6 +56,12 @@ export async function patchesOf(
   maxBytes: number,
 ): Promise<FilePatch[]> {
   return pairs.length === 0 ? [] : filePatches(await treesOf(capture.content.repo, pairs), maxBytes);
+}
+
+/** The same for the whole target. */
+export async function targetPatches(view: TargetView): Promise<FilePatch[]> {
+  const { content, snapshot } = view.capture;
+  return patchesOf(view, await changesIn(content, snapshot), LIMITS.inputBytes);
 }
 
 /** The governing sources that a delivery edits, adds or deletes. Its notes are claims, not rules. */
