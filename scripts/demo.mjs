@@ -64,7 +64,7 @@ commit("Limit login attempts", limiter("<="));
 step("A branch adds a rate limiter. Freeze what the reviewer will see.");
 run(["freeze", ...goal]);
 
-step("The reviewer finds an off-by-one. Retain that report.");
+step("The reviewer finds an off-by-one. Save that report.");
 saveResult([
   {
     lens: "spec",
@@ -107,7 +107,7 @@ run(["check"]);
 
 step("Anyone with the repository can read and verify the reports.");
 run(["list"]);
-const report = /Report +(\S+)/.exec(first)[1];
+const report = /File +(\S+)/.exec(first)[1];
 run(["verify", report]);
 
 console.log(`Open the first report: ${join(repository, report)}`);

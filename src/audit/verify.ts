@@ -24,7 +24,7 @@ import { auditIn } from "./ledger/audit.js";
 import { cannotTell, SHALLOW } from "./ledger/incomplete.js";
 import { type AuditProblem, type AuditResult, auditResult } from "./ledger/result.js";
 
-const NO_ANNEX = "has no annex, so its manifest and its place in the chain cannot be recomputed.";
+const NO_ANNEX = "has no list of reviewed files, so those and its place among the reviews cannot be checked.";
 
 /** With no anchor, only history says what was first written. */
 async function changesInHistory(repo: Repository, path: string): Promise<AuditProblem[]> {
@@ -51,19 +51,23 @@ async function verifyOpened({ entry, lineage, ledger, onDisk }: OpenedRecord): P
   const { damage } = resolveVerdict(entry, lineage);
   if (damage) problems.push({ code: entry.fault?.code ?? "record_modified", path, message: damage });
   if (entry.standing === "forked")
-    problems.push({ code: "same_run_conflict", path, message: "a different report claims the same run" });
+    problems.push({
+      code: "same_run_conflict",
+      path,
+      message: "there is a different report for the same review",
+    });
   const outranked = lineage.entries.filter((other) => other !== entry && other.standing === "outranked");
   if (outranked.some((other) => fileName(other.path) === fileName(path)))
     problems.push({
       code: "record_modified",
       path,
-      message: "a branch holds other bytes than were first written",
+      message: "a branch holds an edited copy of it",
     });
   else if (ledger && onDisk && !isForeign && sha256(onDisk) !== entry.sha256)
     problems.push({
       code: "record_modified",
       path,
-      message: "the file on disk is not the retained record",
+      message: "the file on disk differs from the one in the ledger",
     });
   if (ledger && entry.anchors.length === 0 && problems.length === 0)
     problems.push(...(await changesInHistory(ledger.repo, path)));
@@ -136,7 +140,7 @@ export function verifyEnvelope(options: EnvelopeOptions): Promise<AuditResult> {
     const actual = { ...receiptFields(record), changed_paths: back?.changedPaths };
     for (const key of Object.keys(actual) as (keyof typeof actual)[]) {
       if (claim[key] === undefined || JSON.stringify(claim[key]) === JSON.stringify(actual[key])) continue;
-      const message = `the envelope's ${key} is not the record's`;
+      const message = `the receipt's ${key} is not the record's`;
       problems.push({ code: "envelope_mismatch", path, message });
     }
     return auditResult(1, problems, []);

@@ -99,7 +99,7 @@ async function runJob(options: CiOptions): Promise<Outcome> {
     // Where a host cannot keep it from this job, the agent at least does not inherit it.
     for (const name of [CI_KEY, GITLAB_TOKEN]) delete process.env[name];
     writeAtomically(resolve(cwd, review), seal(ticket, await answerTicket(host, cwd, ticket)));
-    return { ok: true, lines: ["The answer is sealed. The next job records it."] };
+    return { ok: true, lines: ["The review is done. The next job signs and publishes it."] };
   }
   if (event.kind === "pull_request") return onPullRequest(host, event, options);
   if (event.kind === "queue") return judgeQueue(host, new Clone(host, { cwd }), event);

@@ -3,10 +3,11 @@
 import { getCoverage } from "../audit/coverage/coverage.js";
 import { closingPurpose } from "../audit/coverage/words.js";
 import { type CheckedCommit, checkEachCommit } from "../audit/each-commit.js";
+import { STATUS_WORDS } from "../gate/words.js";
 import { firstParents } from "../git/history.js";
 import { policyAt } from "../settings/policy.js";
 import { SETTINGS_FILE } from "../settings/settings.js";
-import { count, shortHash, words } from "../util/text.js";
+import { count, shortHash } from "../util/text.js";
 import { type Clone, onRemote } from "./clone.js";
 import type { Host, HostEvent, Status } from "./host.js";
 
@@ -33,14 +34,14 @@ export async function judgeQueue(
   const status: Status = first
     ? {
         state: "failure",
-        description: `As merged here it is ${words(first.status)}. Update the branch, to be told more`,
+        description: `As merged here it is ${STATUS_WORDS[first.status]}. Update the branch, to be told more`,
       }
     : { state: "success", description: "Passed" };
   await host.setStatus(commit, target, status);
   return {
     ok: failing.length === 0,
     lines: [
-      ...failing.map((one) => `${shortHash(one.commit)} is ${one.status}: ${one.subject}`),
+      ...failing.map((one) => `${shortHash(one.commit)} is ${STATUS_WORDS[one.status]}: ${one.subject}`),
       status.description,
     ],
   };
@@ -74,7 +75,7 @@ export async function proveLanded(
     lines: [
       ...gaps.map(
         (gap) =>
-          `Gap: ${gap.path} is ${gap.status} in ${shortHash(gap.commit)}, by ${gap.author}: ${gap.subject}`,
+          `Gap: ${gap.path} is ${STATUS_WORDS[gap.status]} in ${shortHash(gap.commit)}, by ${gap.author}: ${gap.subject}`,
       ),
       ...closings.map((closing) => `${closingPurpose(closing)}: ${closing.command}`),
       ok

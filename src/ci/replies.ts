@@ -68,7 +68,7 @@ export const REPLIES = {
     return `${NOTHING} No finding has the id ${code(shorten(id, 100))}. ${open ? `These are open: ${open}.` : "None is open."}`;
   },
   closedAlready: (finding: JudgedFinding): string =>
-    `${NOTHING} ${idsOf([finding])} is closed already: ${inline(stateWords(finding, stateName(finding)))}`,
+    `${NOTHING} ${idsOf([finding])} is closed already: ${inline(stateWords(finding))}`,
   refused: ({ message, problems }: ReviewReportError): string =>
     `${NOTHING} ${inline(shorten(problems.length > 0 ? describeProblems(problems) : message, 500))}`,
   decided: ({ login }: Remark, verb: "dismiss" | "accept", finding: JudgedFinding): string =>
@@ -77,7 +77,3 @@ export const REPLIES = {
     `Recorded: ${code(login)} approved ${code(shortHash(head))}.${over.length > 0 ? ` That accepts what blocked it: ${idsOf(over)}.` : ""}`,
   withdrawn: ({ login }: Remark): string => `Recorded: ${code(login)} took their approval back.`,
 };
-
-export function stateName({ state }: JudgedFinding): string {
-  return state === "false_positive" ? "dismissed" : state.replaceAll("_", " ");
-}

@@ -43,9 +43,9 @@ const STATUSES: Record<Stage["is"], [Status["state"], string]> = {
   exhausted: ["failure", "Blocked three times, so a person decides"],
   overlap: ["failure", "It has commits that were blocked in another pull request"],
   steered: ["failure", "Its base changes the rules of the review"],
-  uncovered: ["failure", "Some of it is not covered by a review"],
+  uncovered: ["failure", "Some of it has not been reviewed"],
   invalid: ["failure", "It breaks the review's own settings"],
-  damaged: ["failure", "A record of its reviews has a problem"],
+  damaged: ["failure", "Its reports in the ledger have a problem"],
   unanswered: ["error", "The AI reviewer gave no answer. Comment /review to try again"],
   failed: ["error", "It could not be checked. Comment /review to try again"],
 };

@@ -15,7 +15,7 @@ import { compareUtf8 } from "../util/paths.js";
 import { count, shorten, shortHash } from "../util/text.js";
 import { locationNow, stateWords } from "../views/browse/finding-words.js";
 import type { Host, PullRequest } from "./host.js";
-import { stateName, whoIsIn, whoMayDecide } from "./replies.js";
+import { whoIsIn, whoMayDecide } from "./replies.js";
 import { type Stage, statusOf } from "./stage.js";
 import { numberIn, type Standing } from "./standing.js";
 
@@ -34,8 +34,7 @@ function section(title: string, items: readonly string[]): string | false {
 
 function findingItem(finding: PlacedFinding): string {
   const { severity, impact, action, id, state } = finding;
-  const last =
-    state === "open" ? `**To do:** ${sentence(action)}` : sentence(stateWords(finding, stateName(finding)));
+  const last = state === "open" ? `**To do:** ${sentence(action)}` : sentence(stateWords(finding));
   return `${path(locationNow(finding))} (${severity}, id ${code(shorten(id, 100))}): ${sentence(impact)}  \n  ${last}`;
 }
 

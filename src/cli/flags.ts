@@ -19,33 +19,46 @@ export interface TargetFlags extends Omit<TargetOptions, "files" | "sources" | "
   source?: string[];
 }
 
+const USUAL_FLAGS = "Options:";
+const SAVING_FLAGS = "How it is saved:";
+
 function addSignFlag(command: Command): Command {
   if (command.options.some(({ long }) => long === "--sign")) return command;
-  return command.option(
-    "--sign <key>",
-    "the SSH key that signs records (default: REVIEW_REPORT_SIGNING_KEY, else Git's, if it signs commits)",
-  );
+  return command
+    .optionsGroup(SAVING_FLAGS)
+    .option(
+      "--sign <key>",
+      "the SSH key that signs reports and decisions (default: REVIEW_REPORT_SIGNING_KEY, else Git's, if it signs commits)",
+    )
+    .optionsGroup(USUAL_FLAGS);
 }
 
 export function addTargetFlags(command: Command): Command {
-  return addSignFlag(command)
+  command
+    .optionsGroup("What is under review:")
     .option(
       "--goal <id>",
-      "names one piece of work, which gets at most three reviews (default: the one in progress on this branch)",
+      "the name under which a change's three reviews are counted (default: this branch's)",
     )
-    .option("--handoff <file>", "a Markdown file that records each state, and can name the goal")
-    .option("--base <ref>", "what the delivery is compared with (default: origin/HEAD, main or master)")
+    .option("--handoff <file>", "a Markdown file in which to note each step, for whoever takes over")
+    .option("--base <ref>", "what the change merges into (default: origin/HEAD, main or master)")
     .option("--head <rev>", "review this commit in place of the checkout, as for a change that has landed")
-    .option("--scope <pathspec>", "narrow the delivery to these files (repeats)", repeated)
+    .option("--scope <pathspec>", "review only these files of the change (repeats)", repeated)
     .option("--worktree", "take in uncommitted and untracked files")
     .option("--no-worktree", "go back to committed files only")
-    .option("--file <path>", "a file or folder, for a standalone review (repeats)", repeated)
-    .option("--source <file>", "a governing document, besides the usual ones (repeats)", repeated)
+    .option("--file <path>", "review this whole file or folder, in place of a change (repeats)", repeated)
+    .option(
+      "--source <file>",
+      "a document to judge by, besides SPEC.md, AGENTS.md and the like (repeats)",
+      repeated,
+    )
     .option(
       "--bounds <id>",
       "a label for the review's purpose; give a new one to review the same files again",
     )
-    .option("--locator <text>", "a label for what is reviewed, such as a ticket; the record keeps it");
+    .option("--locator <text>", "a label for what is reviewed, such as a ticket; the report keeps it")
+    .optionsGroup(USUAL_FLAGS);
+  return addSignFlag(command);
 }
 
 /** The flags as the library takes them. */
@@ -58,9 +71,11 @@ export function targetOptions<T extends TargetFlags>(
 
 export function addDestinationFlags(command: Command): Command {
   return addSignFlag(command)
-    .option("--ref <branch>", "retain on this approved branch instead of the default")
-    .option("--push", "push the record before keeping it here, so that two clones cannot both write it")
-    .option("--remote <name>", "the remote to push to (implies --push)");
+    .optionsGroup(SAVING_FLAGS)
+    .option("--ref <branch>", "commit to this branch, which approved_refs must list")
+    .option("--push", "push the report before keeping it here, so that two clones cannot both write it")
+    .option("--remote <name>", "the remote to push to (implies --push)")
+    .optionsGroup(USUAL_FLAGS);
 }
 
 /** A file argument, or `-` for standard input, which must be a pipe or a file: no command waits for typing. */
@@ -90,15 +105,19 @@ export function addRecordFlags(command: Command): Command {
 
 export const TRUST_BRANCH_HELP = "start commands that only this branch names, or whose script it changes";
 
-export const FOLLOW_UP_HELP = "start a new goal that takes over this one, which must have no open blocker";
+export const FOLLOW_UP_HELP = "begin three new reviews for further work; no blocker may be open";
 export const SUPERSEDES_HELP =
-  "take over the files of a goal that is blocked or has used its three reviews (repeats)";
+  "take over from the change with this name, which is blocked or has had its three reviews (repeats)";
 
 /** For a command that retains a five-lens report. */
 export function addReportFlags(command: Command): Command {
   return addRecordFlags(command)
     .option("--reviewer <name>", "who reviewed; `run` names its programs by default")
-    .option("--candidates <file>", "advisory candidates, as SARIF or autoreview JSON (repeats)", repeated)
+    .option(
+      "--candidates <file>",
+      "possible findings from a linter, as SARIF or autoreview JSON (repeats)",
+      repeated,
+    )
     .option("--supersedes <goal>", SUPERSEDES_HELP, repeated);
 }
 
@@ -113,15 +132,15 @@ export function addReleaseFlags(command: Command): Command {
     .option("--at <rev>", "the tag or commit whose files are asked about (default: HEAD)")
     .option(
       "--since <rev>",
-      "the baseline: a tag or commit whose content is taken as given (default: just before the ledger's first record)",
+      "the last release: a tag or commit whose content is taken as given (default: just before the ledger's first record)",
     )
     .option("--allowed-signers <file>", "count only the keys in your own signers file, at every commit");
 }
 
 export function addFilterFlags(command: Command): Command {
   command
-    .option("--goal <id>", "only this goal, locator or document id")
-    .option("--gate <name>", "only this kind, such as five-lens or override")
-    .option("--verdict <word>", "only this verdict, such as clean, findings, blocked or overridden");
+    .option("--goal <id>", "only the change or document with this name")
+    .option("--gate <name>", "only this kind, such as `five-lens` or `override`")
+    .option("--verdict <word>", "only this verdict, such as `clean`, `findings`, `blocked` or `overridden`");
   return addPeriodFlags(command);
 }

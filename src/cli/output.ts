@@ -1,6 +1,6 @@
 import { fstatSync, writeFileSync } from "node:fs";
 import { maskCredentials } from "../util/credentials.js";
-import { type Problem, ReviewReportError } from "../util/errors.js";
+import { ONE_PROBLEM, type Problem, ReviewReportError } from "../util/errors.js";
 import { printable, printableLines } from "../util/text.js";
 import type { Reply } from "./command.js";
 import { EXIT, EXIT_BY_CODE } from "./exit-codes.js";
@@ -104,14 +104,13 @@ export function failureOf(thrown: unknown): Failure {
 export function printFailure(terminal: Terminal, thrown: unknown, json: boolean): number {
   const known = thrown instanceof ReviewReportError ? thrown : undefined;
   const { state, error } = failureOf(thrown);
+  const problems = problemLines(error.problems);
+  const cause =
+    error.message === ONE_PROBLEM
+      ? [`error: ${problems[0]?.trimStart()}`]
+      : [`error: ${error.message}`, ...problems];
   if (json) printJson(terminal, { state, error });
-  else
-    printProgress(
-      terminal,
-      `error: ${error.message}`,
-      ...problemLines(error.problems),
-      `hint: ${error.hint}`,
-    );
+  else printProgress(terminal, ...cause, `hint: ${error.hint}`);
   const stack = !known && thrown instanceof Error ? maskCredentials(thrown.stack ?? "") : "";
   printProgress(terminal, ...stack.split("\n").slice(1));
   return known ? EXIT_BY_CODE[known.code] : EXIT.bug;

@@ -1,4 +1,3 @@
-import { documentKinds } from "../records/registry.js";
 import "../kinds/register.js";
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { resolve } from "node:path";
@@ -8,31 +7,10 @@ import { joinBlocks } from "../util/markdown.js";
 import { WAIT_CHANNEL } from "../util/waiting.js";
 import type { CommandSpec, Reply } from "./command.js";
 import { EXIT } from "./exit-codes.js";
+import { DESCRIPTION, footer, overview } from "./help.js";
 import { printFailure, printProgress, printReply, printText } from "./output.js";
 import { GROUPS } from "./registry.js";
 import type { Terminal } from "./terminal.js";
-
-const DESCRIPTION =
-  "Keeps code reviews in Git, says whether a branch may merge, and proves that what shipped is what was reviewed.";
-
-const FOOTER = `
-Reviews of a document use lint and write, with ${[...documentKinds().keys()].map((name) => `--gate ${name}`).join(" or ")}.
-
-Example:
-  review-report run --with claude
-  review-report check
-
-Exit codes:
-  0   done
-  1   a check ran, and failed
-  2   bad input
-  3   the three reviews are used
-  4   what was under review has changed
-  5   not finished; the hint says how to try again
-  6   the record may not be committed to that branch
-  7   it conflicts with an existing record
-  8   the push would publish records that are held back
-  70  a bug in this tool`;
 
 interface CommonFlags {
   C?: string;
@@ -86,7 +64,7 @@ export async function runProgram(argv: readonly string[], terminal: Terminal): P
       .enablePositionalOptions()
       .exitOverride()
       .configureOutput({ outputError: () => {}, writeOut: (text) => printText(terminal.stdout, text) })
-      .addHelpText("after", FOOTER);
+      .option("--all", "with --help, describe every command");
     for (const { heading, commands } of GROUPS) {
       program.commandsGroup(heading);
       const loaders = Object.entries(commands).filter(([key]) => !isKnown || key === name);
@@ -98,6 +76,9 @@ export async function runProgram(argv: readonly string[], terminal: Terminal): P
     }
     // This puts `help` in the last group; left alone, it would get a heading of its own.
     program.helpCommand(true);
+    // Only now, since a command takes its parent's way of showing help when it is added.
+    if (argv.includes("--all")) program.addHelpText("after", footer());
+    else program.configureHelp({ formatHelp: overview });
     for (const parent of [program, ...program.commands])
       parent.hook("preSubcommand", (_parent, child) => void entered.push(child.name()));
     await program.parseAsync(argv, { from: "user" });

@@ -2,7 +2,7 @@ import type { CommandLoader } from "./added.js";
 import { addedCommands } from "./added.js";
 
 interface CommandGroup {
-  /** Its heading in the help, which says who uses these commands. */
+  /** Its heading in the help. */
   heading: string;
   commands: Record<string, CommandLoader>;
 }
@@ -10,57 +10,69 @@ interface CommandGroup {
 /** In the order of the help. Each command loads only when it is asked for, which keeps every start quick. */
 export const GROUPS: readonly CommandGroup[] = [
   {
-    heading: "Reviewing (for authors and their agents):",
+    heading: "Every day:",
     commands: {
       run: () => import("./commands/run.js"),
-      freeze: () => import("./commands/freeze.js"),
-      diff: () => import("./commands/diff.js"),
-      write: () => import("./commands/write.js"),
-      status: () => import("./commands/status.js"),
       check: () => import("./commands/check.js"),
-      fix: () => import("./commands/fix.js"),
-      validate: () => import("./commands/validate.js"),
-      resume: () => import("./commands/resume.js"),
-      lint: () => import("./commands/lint.js"),
-      schema: () => import("./commands/schema.js"),
+      status: () => import("./commands/status.js"),
+      findings: () => import("./commands/findings.js"),
+      show: () => import("./commands/show.js"),
+    },
+  },
+  {
+    heading: "Setting up:",
+    commands: {
+      init: () => import("./commands/init.js"),
+      doctor: () => import("./commands/doctor.js"),
+      hooks: () => import("./commands/hooks.js"),
+      ci: () => import("./commands/ci.js"),
       mcp: () => import("./commands/mcp.js"),
     },
   },
   {
-    heading: "Deciding (for the person who answers for a change):",
+    heading: "Reviewing by hand:",
     commands: {
-      findings: () => import("./commands/findings.js"),
+      freeze: () => import("./commands/freeze.js"),
+      diff: () => import("./commands/diff.js"),
+      write: () => import("./commands/write.js"),
+      lint: () => import("./commands/lint.js"),
+      schema: () => import("./commands/schema.js"),
+    },
+  },
+  {
+    heading: "Fixing by hand:",
+    commands: {
+      validate: () => import("./commands/validate.js"),
+      fix: () => import("./commands/fix.js"),
+      resume: () => import("./commands/resume.js"),
+    },
+  },
+  {
+    heading: "Deciding:",
+    commands: {
       approve: () => import("./commands/approve.js"),
       override: () => import("./commands/override.js"),
     },
   },
   {
-    heading: "Auditing (for release managers and auditors):",
+    heading: "Proving a release:",
     commands: {
       coverage: () => import("./commands/coverage.js"),
-      blame: () => import("./commands/blame.js"),
       audit: () => import("./commands/audit.js"),
+      blame: () => import("./commands/blame.js"),
       verify: () => import("./commands/verify.js"),
-      list: () => import("./commands/list.js"),
-      show: () => import("./commands/show.js"),
-      stats: () => import("./commands/stats.js"),
-      site: () => import("./commands/site.js"),
-      export: () => import("./commands/export.js"),
     },
   },
   {
-    heading: "Other kinds (for reviews that have commands of their own):",
-    commands: addedCommands,
-  },
-  {
-    heading: "Upkeep (for whoever looks after the repository):",
+    heading: "The ledger:",
     commands: {
-      init: () => import("./commands/init.js"),
-      doctor: () => import("./commands/doctor.js"),
-      ci: () => import("./commands/ci.js"),
-      hooks: () => import("./commands/hooks.js"),
+      list: () => import("./commands/list.js"),
+      stats: () => import("./commands/stats.js"),
+      site: () => import("./commands/site.js"),
+      export: () => import("./commands/export.js"),
       sync: () => import("./commands/sync.js"),
       reindex: () => import("./commands/reindex.js"),
     },
   },
+  { heading: "Other reviews:", commands: addedCommands },
 ];

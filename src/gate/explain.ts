@@ -10,13 +10,13 @@ import type { Policy } from "../settings/policy.js";
 import type { Circle } from "../settings/rules.js";
 import { circleRules, circleWords } from "../settings/rules.js";
 import { compareUtf8 } from "../util/paths.js";
-import { words } from "../util/text.js";
 import type { JudgedProposal } from "./judge-branch.js";
 import { sameChange, stateAfter } from "./matching/chain.js";
 import { versionIn } from "./rules/compare.js";
 import type { FileStatus } from "./rules/file-status.js";
 import { isPassing } from "./rules/file-status.js";
 import type { FileVerdict } from "./rules/file-verdict.js";
+import { decisionWord, STANDING_WORDS } from "./words.js";
 
 export interface ExplainedRecord {
   path: string;
@@ -72,8 +72,8 @@ function partPlayed(
   { policy, answer }: JudgedProposal,
 ): [counted: boolean, reason: string] {
   const { record, standing, trust, sha256 } = entry;
-  if (trust?.advice) return [false, `It is advice: ${trust.advice}.`];
-  if (!isEvidence(entry)) return [false, `It is ${words(standing)}.`];
+  if (trust?.advice) return [false, `It does not count: ${trust.advice}.`];
+  if (!isEvidence(entry)) return [false, `It is ${STANDING_WORDS[standing]}.`];
   if (!file || !shipped) return [false, "The change does not touch this file."];
   const isAmong = (entries: readonly ValidEntry[] = []): boolean =>
     entries.some((one) => one.sha256 === sha256);
@@ -84,7 +84,7 @@ function partPlayed(
   if (record.kind === "override") {
     const isInForce = answer.decisions.some((decision) => decision.record === entry.path);
     return isInForce
-      ? [true, `It is a decision: ${record.annex.decision ?? record.result.form}.`.replace("_", " ")]
+      ? [true, `It is a decision: ${decisionWord(record.result.form, record.terms.decision)}.`]
       : [false, "It is about a record that has no bearing here."];
   }
 
@@ -100,7 +100,7 @@ function partPlayed(
   return [
     false,
     sameChange(seen, shipped)
-      ? "Another record decides the file."
+      ? "Another review or decision settles the file."
       : "It starts from another version of the file.",
   ];
 }

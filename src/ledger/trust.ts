@@ -141,7 +141,7 @@ function signersOf(stored: StoredRecord, { keys, allKeys, settings }: Policy, of
   else if (foreign && holderOf(allKeys, foreign.key))
     advice = `its key has expired, or is not valid yet, by the dates in ${settings.allowed_signers}`;
   else if (foreign) advice = `its key, ${foreign.key}, is not in ${settings.allowed_signers}`;
-  else if (stored.signatures) advice = "its signature is not one of these bytes";
+  else if (stored.signatures) advice = "its signature does not match its content";
   else if (ofCommit?.status === "unverified")
     advice = `its commit is signed by no key of ${settings.allowed_signers}`;
   return { people: [], signatures: [], advice };
@@ -201,7 +201,8 @@ function trustIn(stored: StoredRecord, policy: Policy, group: RecordGroup, ofCom
   // An object that this clone lacks may be anything, and nobody can push one.
   if (stored.fault?.code === "record_unreadable") return { ...signed, advice: null };
   if (signed.advice) return signed;
-  if (stored.isMisnamed) return { ...signed, advice: "it is a copy of a record under another name" };
+  if (stored.isMisnamed)
+    return { ...signed, advice: "it is a copy of a report or decision under another name" };
   const reasons = signed.people.map((person) => objectionTo(stored, person, policy, group));
   const people = signed.people.filter((_person, at) => reasons[at] === null);
   return people.length > 0 ? { ...signed, people } : { ...signed, advice: reasons[0] ?? null };
@@ -229,7 +230,7 @@ function demoteIntruders(all: readonly Trusted[], policy: Policy): void {
     reviews.some((other) => !mayReview(one, other) && mayReview(other, one) && !leadsTo(one, other)),
   );
   for (const one of intruders)
-    one.trust = { ...one.trust, advice: `its goal has files that ${verifiedName(one)} may not review` };
+    one.trust = { ...one.trust, advice: `its change has files that ${verifiedName(one)} may not review` };
 }
 
 /** A decision goes with the record that it is about. */
@@ -243,7 +244,7 @@ function demoteDecisionsOnAdvice(all: readonly Trusted[]): void {
   for (let found = all.find(isAboutAdvice); found; found = all.find(isAboutAdvice))
     found.trust = {
       ...found.trust,
-      advice: "it is about a record that does not count",
+      advice: "it is about a report that does not count",
       isOnlyAboutAdvice: true,
     };
 }

@@ -48,7 +48,8 @@ async function goalToFollow(
   search: Asking["search"],
 ): Promise<{ view: TargetView; name?: string }> {
   const view = await loadTarget(ledger, await askOrFind(ledger, options), search);
-  if (view.goal === null) throw invalidValue("--follow-up", "belongs to a delivery", seeHelp("freeze"));
+  if (view.goal === null)
+    throw invalidValue("--follow-up", "is for the review of a change, and not of --file", seeHelp("freeze"));
   if (view.lineage.records.length > 0 || view.run?.supersedes.length) return { view };
   const earlier = await goalInProgress(ledger, options);
   if (earlier !== undefined && earlier !== view.goal)
@@ -59,7 +60,7 @@ async function goalToFollow(
   const hint = `Begin with \`${commandFor(view, "freeze")}\`.`;
   throw refusal(
     "wrong_state",
-    `The goal "${view.goal}" has no record yet, so there is nothing to follow up.`,
+    `The change "${view.goal}" has no review yet, so there is nothing to follow up.`,
     hint,
   );
 }
@@ -138,6 +139,6 @@ async function requireNoBlocker(view: TargetView): Promise<void> {
   const blockers = (await judgeGoal(view)).findings.filter(isOpenBlocker);
   if (blockers.length === 0) return;
   const problems = blockers.map(({ id, impact }) => ({ path: id, message: shorten(impact, 200) }));
-  const message = `The goal "${view.subject}" has an open blocker, and a follow-up is only for further work.`;
+  const message = `The change "${view.subject}" has an open blocker, and a follow-up is only for further work.`;
   throw refusal("wrong_state", message, `Go on as \`${commandFor(view, "status")}\` says.`, problems);
 }

@@ -75,7 +75,7 @@ export function getDiff(options: DiffOptions = {}): Promise<Diff> {
     if (review === undefined)
       throw refusal(
         "wrong_state",
-        "This target has no review yet.",
+        "This has no review yet.",
         `See its whole change with \`${commandFor(view, "diff")}\`.`,
       );
     const { pairs: all, whole } = review

@@ -77,7 +77,7 @@ export interface Frozen extends KnownFindings, Step {
   warnings: string[];
 }
 
-const UNCOUNTED = `This review will be only advice, unless --sign names a key that may review all of these files. ${mention("check")} says whose.`;
+const UNCOUNTED = `The gate will not count this review, unless --sign names a key that may review all of these files. ${mention("check")} says whose.`;
 
 /** Opens a run on the target as it is now. It uses no review. */
 export function freezeTarget(options: FreezeOptions = {}): Promise<Frozen> {

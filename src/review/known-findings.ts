@@ -105,11 +105,11 @@ export function resolutionsIn(
     const candidates = [...own.filter(({ state }) => state === "open"), ...debt].map((finding) => finding.id);
     if (!named[0])
       return refuse(
-        `is no finding of this goal, nor debt on a file that it changes; open are: ${someOf(candidates, 20) || "none"}`,
+        `is no finding of this change, nor an open one in a file that it touches; open are: ${someOf(candidates, 20) || "none"}`,
       );
     if (named.length > 1)
       return refuse(
-        `is a finding of several goals; add one of these as \`goal\`: ${someOf(
+        `is a finding of several changes; add one of these as \`goal\`: ${someOf(
           named.map((one) => one.goal),
           20,
         )}`,
@@ -119,7 +119,7 @@ export function resolutionsIn(
   });
   requireNoProblems(
     problems,
-    `See the ids with ${mention("findings")}. Debt on a file that was renamed since is closed with ${mention("findings close")}.`,
+    `See the ids with ${mention("findings")}. A finding in a file that was renamed since is closed with ${mention("findings close")}.`,
   );
   return found;
 }

@@ -30,12 +30,12 @@ export function presetText({ name, model }: Preset): string {
   return model === null ? name : `${name}:${model}`;
 }
 
-const ALLOWED = `must be a list of a program and its arguments, or a preset: ${PRESET_FORMS}`;
+const ALLOWED = `must be a list of a program and its arguments, or an agent: ${PRESET_FORMS}`;
 
 export const reviewerCommandSchema = z.union(
   [
     z.array(z.string()).min(1).describe("A program and its arguments. No shell reads them."),
-    z.string().refine(parsePreset, ALLOWED).describe(`A preset: ${PRESET_FORMS}.`),
+    z.string().refine(parsePreset, ALLOWED).describe(`An agent: ${PRESET_FORMS}.`),
   ],
   ALLOWED,
 );

@@ -47,7 +47,7 @@ function requireRoomOnLedger({ settings, hasRefKey }: PlannedSettings): void {
     const hint = `Give it "ref": "review-ledger" to keep them there, or "ref": null to leave them where they are, and run the same command again.`;
     throw invalidValue(
       SETTINGS_FILE,
-      'has no "ref", so the branch that holds the pin would also take the records',
+      'has no "ref", so the branch that holds CI\'s copy of this tool would also take the reports',
       hint,
     );
   }
@@ -122,7 +122,7 @@ export async function planPin(
 /** CI judges an upgrade with the release that it replaces, so a copy of that one is kept to review it with. */
 export function keepReplacedPin({ repo }: Ledger, release: Release): string {
   const advice =
-    "CI judges this upgrade with the release that was pinned before, which may not read this one's records. So review it with that release";
+    "CI judges this upgrade with the release that was pinned before, which may not read this one's reports. So review it with that release";
   if (typeof release === "string") return `${advice}: ${release}`;
   // npx would take a new copy under an old name for the one that it has cached.
   const file = repo.sharedPath("replaced-pins", `${shortHash(sha256(release))}.tgz`);

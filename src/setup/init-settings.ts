@@ -59,8 +59,8 @@ function testCommand(root: string): { keys: Keys; note: string } {
   return {
     keys: only ? { validation_commands: [only.command] } : {},
     note: only
-      ? `The test command is \`${only.command}\`, going by ${only.from}. Only it can validate a fix after the third review.`
-      : `${cause} can validate a fix after the third review. Name yours under "validation_commands" in ${SETTINGS_FILE}.`,
+      ? `The test command is \`${only.command}\`, going by ${only.from}. Only it can confirm a fix after the third review.`
+      : `${cause} can confirm a fix after the third review. Name yours under "validation_commands" in ${SETTINGS_FILE}.`,
   };
 }
 

@@ -83,7 +83,10 @@ export function workflowWarnings(
 ): string[] {
   const [path = ""] = own.keys();
   const textOf = (file: string): string => readIfFile(join(root, file))?.toString() ?? "";
-  if (pin === null) return [`${path} has no pin to install. Add one with ${mention("init", { ci: host })}.`];
+  if (pin === null)
+    return [
+      `${path} has no pinned release of this tool to install. Add one with ${mention("init", { ci: host })}.`,
+    ];
   if (agent && !textOf(REVIEW_WORKFLOW_FILES[host]).includes(PRESETS[agent.name].installs))
     return [
       `${REVIEW_WORKFLOW_FILES[host]} installs another agent. Refresh it with ${mention("init", { upgrade: true })}.`,
@@ -92,7 +95,7 @@ export function workflowWarnings(
   const wayOn = textOf(path).includes(".review-report/package.")
     ? `Refresh it with ${mention("init", { upgrade: true })}.`
     : `To take this release's, delete it and run ${mention("init", { ci: host })}.`;
-  return [`${path} does not use the pin. ${wayOn}`];
+  return [`${path} does not use the pinned release of this tool. ${wayOn}`];
 }
 
 /** `ledgerBranch` is the one that CI reads, if any. After an upgrade, only the steps that are new are due. */

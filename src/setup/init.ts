@@ -79,7 +79,7 @@ function requireSoundFlags(options: InitOptions): void {
   if (upgrade && (ledgerBranch !== undefined || preset !== undefined))
     problems.push({
       path: "--upgrade",
-      message: "never moves records, so give the flag that moves them in a command of its own",
+      message: "never moves reports, so give the flag that moves them in a command of its own",
     });
   requireNoProblems(problems, seeHelp("init"));
 }
@@ -172,7 +172,7 @@ async function initialize(ledger: Ledger, options: InitOptions): Promise<Initial
   const wantsHook = !ciAgent && (isTeam || (!upgrade && (await fitsInGitFolder(repo))));
   const hook = wantsHook ? await installPushHook(repo) : null;
   if (!hook && !upgrade && !ciAgent && !callIn(await findHook(repo))?.canRefuse)
-    notes.push(`To have \`git push\` publish the records, run ${mention("hooks install")}.`);
+    notes.push(`To have \`git push\` publish the reports, run ${mention("hooks install")}.`);
   if (!upgrade) notes.push(...agentNotes(settings));
 
   const sharedHook =

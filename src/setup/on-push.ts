@@ -80,22 +80,22 @@ async function arrangePublishing(
   const usual = await unlessFailing("invalid_input", chooseRemote(ledger, undefined), undefined);
   const target = remote ?? usual;
   if (target === undefined || !ledger.remotes.includes(target))
-    return ["No record is published, since this push is not to a named remote."];
+    return ["No report is published, since this push is not to a named remote."];
   const command = spell("sync", { remote: target === usual ? undefined : target });
   if (target !== usual && (target !== "origin" || ledger.settings.remote !== null))
-    return [`No record is published to ${target}, which is not the usual remote. To do so: \`${command}\`.`];
+    return [`No report is published to ${target}, which is not the usual remote. To do so: \`${command}\`.`];
   const sent = pushed.filter(({ source }) => source !== null).map(({ target: name, id }) => ({ name, id }));
   if (pushed.length > 0 && sent.length === 0) return [];
   // The gate needs the reviews that others have published.
   const warnings = await syncWith(ledger, target, { push: false }).then(
     () => [],
-    (error: unknown) => [`Other people's records may not be fetched. ${failureWords(error)}`],
+    (error: unknown) => [`Other people's reviews may not be fetched. ${failureWords(error)}`],
   );
   if ((await hasPublishingHook(repo)) && (await notePush(repo, target, sent))) return warnings;
   if (!(await hasUnpublished(ledger, target))) return warnings;
   return [
     ...warnings,
-    `No hook can publish the records after this push. Once it is done, run \`${command}\`.`,
+    `No hook can publish the reports after this push. Once it is done, run \`${command}\`.`,
   ];
 }
 
@@ -140,7 +140,7 @@ export async function beforePush({ cwd, remote, refs, block }: PushNotice): Prom
       arrangePublishing(ledger, remote, pushed),
     );
   } catch (error) {
-    outcome.warnings.push(`The records will not be published. ${failureWords(error)}`);
+    outcome.warnings.push(`The reports will not be published. ${failureWords(error)}`);
   }
   const judged = await withLedger({ cwd }, async (ledger) => {
     if (remote !== undefined) outcome.warnings.push(...(await guardLedger(ledger, remote, pushed)));
@@ -175,6 +175,6 @@ export async function afterPush(cwd: string): Promise<AfterPush> {
     );
     return { pushed, held_back, warnings };
   } catch (error) {
-    return { ...nothing, warnings: [`The records may not be published. ${failureWords(error)}`] };
+    return { ...nothing, warnings: [`The reports may not be published. ${failureWords(error)}`] };
   }
 }

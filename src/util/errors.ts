@@ -71,9 +71,10 @@ export function refusal(
   return new ReviewReportError(code, message, { hint, problems });
 }
 
+export const ONE_PROBLEM = "The input has a problem.";
+
 export function invalidInput(problems: Problem[], hint: string): ReviewReportError {
-  const message =
-    problems.length === 1 ? "The input has a problem." : `The input has ${problems.length} problems.`;
+  const message = problems.length === 1 ? ONE_PROBLEM : `The input has ${problems.length} problems.`;
   return new ReviewReportError("invalid_input", message, { hint, problems });
 }
 

@@ -41,7 +41,7 @@ export async function givenBaseline(
   const nothing = emptyTree(repo.layout.format);
   if (since === nothing) return { commit: null, source: "given", start: 0 };
   const commit = await repo.objects.resolveCommit(since);
-  const hint = "The baseline is a commit or a tag, and no date. See the tags with `git tag`.";
+  const hint = "--since takes a commit or a tag, and no date. See the tags with `git tag`.";
   if (!commit) throw invalidValue("--since", `"${since}" names no commit`, hint);
   const place = line.findIndex(({ id }) => id === commit);
   if (place >= 0) return { commit, source: "given", start: place + 1 };
@@ -157,6 +157,6 @@ export async function defaultBaseline(
   throw invalidValue(
     "--since",
     `is needed, since the ledger has no record from before commit ${shortHash(head)}`,
-    `Name the last release as the baseline, or take in all of history with \`${commandSince(emptyTree(repo.layout.format))}\`.`,
+    `Name the last release with --since, or take in all of history with \`${commandSince(emptyTree(repo.layout.format))}\`.`,
   );
 }

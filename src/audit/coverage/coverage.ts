@@ -155,10 +155,10 @@ export function getCoverage(options: CoverageOptions = {}): Promise<ReleaseCover
     );
     if (lost.length > 0)
       warnings.push(
-        `${count(lost.length, "record")} left the tree since the baseline: ${someOf(lost, 3)}. See ${mention("audit")}.`,
+        `${count(lost.length, "record")} left the tree in this period: ${someOf(lost, 3)}. See ${mention("audit")}.`,
       );
     if (release.range.since === commit)
-      warnings.push("The baseline is the commit itself, so nothing was checked.");
+      warnings.push("It starts and ends at the same commit, so nothing was checked.");
     return {
       ok,
       ...release.range,

@@ -40,7 +40,7 @@ class WholeFiles {
 function onlySigned(settings: Settings): string {
   const way = namesPeople(settings)
     ? "To count a newer key, give a file of your own with --allowed-signers."
-    : `A squash or a rebase leaves a commit's signature in the anchors: fetch those with ${mention("sync", { "no-push": true })}.`;
+    : `A squash or a rebase leaves a commit's signature in the backup refs: fetch those with ${mention("sync", { "no-push": true })}.`;
   return `Only records signed by a key in ${settings.allowed_signers} count, as that file was before each commit. ${way}`;
 }
 

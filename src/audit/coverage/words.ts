@@ -1,6 +1,7 @@
 // Sentences about a release that the commands and the site share.
 
 import type { CheckedRecord } from "../../gate/checked.js";
+import { STATUS_WORDS } from "../../gate/words.js";
 import { count, nameWords, SELF_REPORTED, shortHash, someOf } from "../../util/text.js";
 import type { Closing } from "./closing-reviews.js";
 import type { CoveredFile, ReleaseCoverage } from "./coverage.js";
@@ -15,11 +16,11 @@ export function baselineLine({ commit, since, since_source }: ReleaseRange): str
 export function coverageSummary({ ok, files, deleted, totals }: ReleaseCoverage): string {
   const late = totals.late > 0 ? `, ${totals.late} of them reviewed late` : "";
   const hidden = files.filter(({ unseen }) => unseen).length;
-  const unseen = hidden > 0 ? `, ${hidden} of them unseen` : "";
+  const unseen = hidden > 0 ? `, ${hidden} of them ${STATUS_WORDS.unseen}` : "";
   const gone = deleted.length > 0 ? `, and in ${count(deleted.length, "deleted file")}` : "";
   return ok
-    ? `no gap in ${count(files.length, "file")}${late}${unseen}`
-    : `gaps in ${totals.gap} of ${count(files.length, "file")}${gone}`;
+    ? `every change passes the gate, so there is no gap in ${count(files.length, "file")}${late}${unseen}`
+    : `a change that does not pass the gate leaves gaps in ${totals.gap} of ${count(files.length, "file")}${gone}`;
 }
 
 export function closingPurpose({ kind, files, lines }: Closing): string {
@@ -29,7 +30,7 @@ export function closingPurpose({ kind, files, lines }: Closing): string {
     change: `Review the missed change to ${names} (${size})`,
     file: `Review the whole of ${names} (${size})`,
     approval: `Have the change to ${names} approved by the people whom its rule names`,
-    decision: `A blocker is open in ${names}. Have a fix reviewed under its goal, or a person dismiss, accept or close it`,
+    decision: `A blocker is open in ${names}. Have a fix reviewed under the same --goal, or a person dismiss, accept or close it`,
     audit: `${names} is named like a record, and no review can take it in. See how to mend it`,
   };
   return purpose[kind];

@@ -73,12 +73,12 @@ function checkRivals(audit: Audit, entry: ValidEntry, { records }: Lineage): voi
   const { path, record, standing } = entry;
   if (standing === "forked") {
     const rival = records.find((other) => other !== entry && other.record.runId === record.runId);
-    const message = `is one side of a fork: a different report claims the same run (SHA-256 ${shortHash(entry.sha256)} against ${shortHash(rival?.sha256 ?? "")})`;
+    const message = `is one of two different reports for the same review (SHA-256 ${shortHash(entry.sha256)} against ${shortHash(rival?.sha256 ?? "")})`;
     audit.report("same_run_conflict", path, message);
   }
   const hasNameClash = records.length > 1 && records.some((other) => onlyShareName(entry, other));
   if (hasNameClash && standing === "stands")
-    noteUnseen(audit, "another delivery, of other files, chose the same goal name", path);
+    noteUnseen(audit, "another change, to other files, has the same name", path);
 }
 
 function checkLinkBack(
@@ -116,13 +116,13 @@ function checkCloseout(
 ): void {
   if (record.kind !== "closeout") return;
   if (!ordinals.has(3)) {
-    reportAbsent(audit, "ordinal_gap", path, "is a closeout, but review 3 is missing");
+    reportAbsent(audit, "ordinal_gap", path, "is the test run after a third review, but review 3 is missing");
     return;
   }
   if (namesReport(lineage, record.result.report_sha256, 3)) return;
   // It may name the side of a fork that was decided against, which only an anchor keeps.
   const wasForked = decisionsIn(lineage, "stands").some(({ review_ordinal }) => review_ordinal === 3);
-  const message = "does not name review 3 of its goal";
+  const message = "does not name review 3 of its change";
   if (wasForked && !hashes.has(record.result.report_sha256))
     reportAbsent(audit, "broken_chain", path, message);
   else audit.report("broken_chain", path, message);
@@ -135,7 +135,11 @@ function checkAnchorSlots(audit: Audit, { entries }: Lineage): void {
     for (const anchor of anchors) {
       // The other side of a fork is kept beside its slot.
       if (anchor.slot !== slot && !anchor.slot.startsWith(`${slot}-`))
-        audit.report("anchor_moved", path, `is held by ${anchor.ref}, which is the anchor of another run`);
+        audit.report(
+          "anchor_moved",
+          path,
+          `is held by ${anchor.ref}, which is the backup ref of another review`,
+        );
     }
   }
 }

@@ -57,7 +57,7 @@ export function checkCheckpoint(
     const home = record && in_history ? droppedFrom(audit, record) : undefined;
     if (record && !home) continue;
     const where = home
-      ? `the history of ${home}; only its anchor still holds it`
+      ? `the history of ${home}; only its backup ref still holds it`
       : `every ref here${audit.isPartial ? " (this clone is incomplete)" : ""}`;
     const message = `was in the checkpoint of ${checkpoint.saved_at} (SHA-256 ${shortHash(sha256)}), and is missing from ${where}: history was rewritten`;
     audit.report("missing_since_checkpoint", path, message);

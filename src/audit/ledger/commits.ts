@@ -15,15 +15,15 @@ import { type Audit, type AuditedRecord, noteUnseen } from "./context.js";
 // Checks of records against the commits that they and their anchors name.
 
 const UNSEEN = {
-  boundary: "the writer's commit is at the edge of this shallow clone, so what it changed is unknown",
-  writer: "the writer's commit is not here, as after a squash or a rebase",
-  amended: "the writer's commit was amended, and holds other changes too",
+  boundary: "the commit that added it is at the edge of this shallow clone, so what it changed is unknown",
+  writer: "the commit that added it is not here, as after a squash or a rebase",
+  amended: "the commit that added it was amended, and holds other changes too",
   annex:
-    "there is no annex, as in the $review-phase workflow's own reports, so the patch or bundle hash and the chain cannot be recomputed",
+    "there is no list of reviewed files, as in the $review-phase workflow's own reports, so what was reviewed and its place among the reviews cannot be checked",
   version: "the report is of another version of the $review-phase workflow, so only its identity was checked",
-  worktree: "a work tree was reviewed, so no commit holds the manifest's files",
+  worktree: "uncommitted work was reviewed, so no commit holds its files",
   reviewed:
-    "the reviewed commits are not here, as after a squash or a rebase, so the manifest was checked only against its own hash",
+    "the reviewed commits are not here, as after a squash or a rebase, so the list of reviewed files was checked only against its own hash",
 };
 
 /** A diff that is still to be made, and what to do with it. */
@@ -38,7 +38,7 @@ export function writerComparisons(audit: Audit, { copy, allowedPaths }: AuditedR
   const checkAllowedPaths = (commit: string, path: string, changed: readonly string[]): void => {
     const beyond = beyondAllowedPaths(changed, path, allowedPaths);
     if (beyond.length === 0) return;
-    const message = `its writer's commit ${shortHash(commit)} changed more than the envelope: ${someOf(beyond.sort())}`;
+    const message = `the commit that added it, ${shortHash(commit)}, changed other files too: ${someOf(beyond.sort())}`;
     // An amended commit keeps the writer's subject, and is the user's own: the gate judges what it changed.
     if (anchored.includes(commit)) audit.report("commit_exceeds_envelope", copy.path, message);
     else noteUnseen(audit, UNSEEN.amended, copy.path);
@@ -61,7 +61,7 @@ export function writerComparisons(audit: Audit, { copy, allowedPaths }: AuditedR
       audit.report(
         "anchor_moved",
         copy.path,
-        `its anchor names commit ${shortHash(to)}, which did not add these bytes`,
+        `its backup ref names commit ${shortHash(to)}, which did not add these bytes`,
       );
   };
   const unseen: Comparison["unseen"] = [UNSEEN.writer, copy.path];
@@ -92,7 +92,7 @@ export function manifestComparison(audit: Audit, { path, record }: ValidEntry): 
       canonicalPatchHash(changes.filter((change) => inScope.has(change.path))) === canonical_patch_hash;
     if (isTrue && omitted.length === 0) return;
     const how = isTrue ? `it leaves out ${someOf(omitted)}` : "its files, modes or object ids are not theirs";
-    const message = `its manifest disagrees with the commits ${shortHash(from)}..${shortHash(to)} that it names: ${how}`;
+    const message = `its list of reviewed files disagrees with the commits ${shortHash(from)}..${shortHash(to)} that it names: ${how}`;
     audit.report("manifest_mismatch", path, message);
   };
   return [{ from, to, judge, unseen: [UNSEEN.reviewed, path] }];
@@ -132,5 +132,5 @@ export function noteOnlyAnchored(audit: Audit, record: AuditedRecord): void {
   const why = home
     ? `and ${home} does not; ${mention("resume", { goal: "GOAL" })} puts it back`
     : "as when its branch was deleted or is not fetched";
-  noteUnseen(audit, `only the anchor holds it, ${why}`, record.copy.path);
+  noteUnseen(audit, `only its backup ref holds it, ${why}`, record.copy.path);
 }

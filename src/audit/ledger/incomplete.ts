@@ -17,7 +17,8 @@ export const SHALLOW: Lack = {
 };
 
 export const UNFETCHED: Lack = {
-  message: "A record follows another that is not in this clone, which has not fetched the remote's anchors.",
+  message:
+    "A record follows another that is not in this clone, which has not fetched the remote's backup refs.",
   hint: `Fetch them with ${mention("sync", { "no-push": true })} in that clone, then run the same command again.`,
 };
 

@@ -30,8 +30,8 @@ export function checkAnchors({ report }: Audit, anchors: readonly Anchor[], surv
       continue;
     const message =
       holds === undefined
-        ? `the anchor ${anchor.ref} is not a parentless commit that holds one record`
-        : `its anchor ${anchor.ref} was moved to another record`;
+        ? `the backup ref ${anchor.ref} is not a parentless commit that holds one record`
+        : `its backup ref ${anchor.ref} was moved to another record`;
     report("anchor_moved", path ?? anchor.ref, message);
   }
 }

@@ -9,7 +9,7 @@ import type { OwnSigners } from "../../settings/signers.js";
 import type { Audit, AuditedRecord } from "./context.js";
 
 const UNSIGNED =
-  "is not signed: it has no signature beside it, and neither has its writer's commit or its anchor";
+  "is not signed: it has no signature beside it, and neither has the commit that added it, or its backup ref";
 const UNKNOWN_SIGNER = "is signed, but the signature is bad or its key is not an allowed signer";
 
 /** An auditor's own file says which keys hold, whatever the repository's has had. */

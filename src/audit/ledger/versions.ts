@@ -166,7 +166,7 @@ async function reportChanged(audit: Audit, { original, altered }: Tampered): Pro
     const how =
       departures.length > 0 || original.anchors.length === 0
         ? `was modified by commit ${shortHash(arrivals[0] ?? "")}`
-        : "is not the record that its anchor holds";
+        : "was edited: it differs from the copy in its backup ref";
     const where = tips.length > 0 ? refsOf(tips) : someOf(copy.anchors.map(({ ref }) => ref));
     const message = `${how}, in ${where}${fault ? `: ${fault.message}` : ""}. ${mend(copy.path)}`;
     audit.report("record_modified", copy.path, message);

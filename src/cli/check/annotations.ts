@@ -1,6 +1,7 @@
 // Workflow commands for GitHub Actions.
 
 import type { PlacedFinding } from "../../gate/findings/place.js";
+import { STATE_WORDS, STATUS_WORDS } from "../../gate/words.js";
 import { type FindingPlace, LENS_TITLES } from "../../records/findings.js";
 import { printable, shorten } from "../../util/text.js";
 import { stateWords } from "../../views/browse/finding-words.js";
@@ -61,7 +62,7 @@ function ofFinding(finding: PlacedFinding): Annotation {
     state === "open"
       ? [impact, `Evidence: ${evidence}`, `Action: ${action}`]
       : [impact, `State: ${stateWords(finding)}`];
-  const standing = state !== "open" ? state : blocking ? "blocks" : "does not block";
+  const standing = state !== "open" ? STATE_WORDS[state] : blocking ? "blocks" : "does not block";
   const where = place?.lines === "same" ? [] : [`Where: ${shorten(location, 200)}`];
   return {
     place,
@@ -78,8 +79,12 @@ export function gateAnnotations(digest: GateDigest): string[] {
     ...annotationLines("error", [
       ...errors.map(ofFinding),
       ...digest.ruled.map((message) => ({ title: "Rule", message })),
-      ...faults.map((message) => ({ title: "Record", message })),
-      ...uncovered.map((file) => ({ place: file, title: file.status, message: reasonFor(file) })),
+      ...faults.map((message) => ({ title: "Ledger", message })),
+      ...uncovered.map((file) => ({
+        place: file,
+        title: STATUS_WORDS[file.status],
+        message: reasonFor(file),
+      })),
     ]),
     ...annotationLines("warning", [
       ...warnings.map(ofFinding),
@@ -94,7 +99,7 @@ export function gateAnnotations(digest: GateDigest): string[] {
       })),
       ...passing
         .filter(({ status }) => status === "unseen")
-        .map((file) => ({ place: file, title: file.status, message: UNSEEN })),
+        .map((file) => ({ place: file, title: STATUS_WORDS[file.status], message: UNSEEN })),
     ]),
     summary,
     ...nextLines(checked).map(logText),

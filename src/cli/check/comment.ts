@@ -3,6 +3,7 @@
 import type { CheckedFile, CheckedRecord } from "../../gate/checked.js";
 import type { PlacedFinding } from "../../gate/findings/place.js";
 import type { FileStatus } from "../../gate/rules/file-status.js";
+import { STATUS_WORDS } from "../../gate/words.js";
 import { LENS_TITLES } from "../../records/findings.js";
 import { COMMENT_MARK } from "../../setup/workflows.js";
 import { code, inline, joinBlocks, paragraph, table, withoutMentions } from "../../util/markdown.js";
@@ -79,7 +80,7 @@ const WITH_NO_REVIEWER: Partial<Record<FileStatus, string>> = {
   exempt: "The exempt setting lists its author.",
   reverted: "It is part of an exact revert.",
   unseen: UNSEEN,
-  validated: "A command validated it.",
+  validated: "Only the tests have seen its last fix.",
   overridden: "A person decided its blockers.",
 };
 
@@ -100,25 +101,31 @@ function sectionsOf(digest: GateDigest): Section[] {
     ...checked.records.filter(({ rationale }) => rationale !== null).map(approvalItem),
   ];
   const folded = [
-    tableOf("Covered files", "Record", passing, ({ status, record }) => [status, code(record ?? "")]),
+    tableOf("Files that pass", "Report", passing, ({ status, record }) => [
+      STATUS_WORDS[status],
+      code(record ?? ""),
+    ]),
   ];
   return [
     listOf("Blockers", blockers, blockerItem),
-    listOf("Problems with records", faults, sentence),
-    tableOf("Not covered", "Why", failing, (file) => [
-      `**${file.status}**`,
+    listOf("Problems in the ledger", faults, sentence),
+    tableOf("Files that fail", "Why", failing, (file) => [
+      `**${STATUS_WORDS[file.status]}**`,
       inline(shorten(reasonFor(file), 1_000)),
     ]),
-    listOf("Open debt", debt, debtItem),
+    listOf("Findings that do not block", debt, debtItem),
     listOf("Decisions", decisions, (item) => item),
-    tableOf("Passed with no reviewer", "Why", unseen, (file) => [file.status, sentence(whyUnseen(file))]),
+    tableOf("Passed with no reviewer", "Why", unseen, (file) => [
+      STATUS_WORDS[file.status],
+      sentence(whyUnseen(file)),
+    ]),
     listOf(
       "Blockers that were closed",
       closed.filter(({ owner }) => owner === null),
       closedItem,
     ),
-    listOf("Records", checked.records, recordItem),
-    listOf("Advice, which does not count", digest.advice, sentence),
+    listOf("Reviews", checked.records, recordItem),
+    listOf("Reviews and decisions that do not count", digest.advice, sentence),
     listOf("Warnings", [...checked.warnings, ...uncommitted], sentence),
     ...folded.map((section) => ({ ...section, isFolded: true })),
   ].filter(({ total }) => total > 0);
@@ -153,8 +160,8 @@ export function gateComment(digest: GateDigest): string {
   const { head, base, next } = digest.checked;
   const top = joinBlocks([
     `## Review gate: ${digest.summary}`,
-    `Checked ${code(shortHash(head))} against ${code(shorten(base, 200))}.`,
     next !== null && nextLines({ ...digest.checked, next: code(shorten(next, 4_000)) }).join(" "),
+    `Checked ${code(shortHash(head))} against ${code(shorten(base, 200))}.`,
   ]);
   const sections = fitted(sectionsOf(digest), MOST_BYTES - Buffer.byteLength(top));
   return `${joinBlocks([top, ...sections.map(sectionText), COMMENT_MARK])}\n`;

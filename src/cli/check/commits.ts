@@ -1,4 +1,5 @@
 import type { CheckedCommit } from "../../audit/each-commit.js";
+import { STATE_WORDS, STATUS_WORDS } from "../../gate/words.js";
 import { csvDocument } from "../../util/csv.js";
 import { textTable } from "../../util/markdown.js";
 import { SELF_REPORTED, shorten, shortHash } from "../../util/text.js";
@@ -14,10 +15,27 @@ export interface CommitsView {
   csv(): string;
 }
 
-const NARROW = ["commit", "date", "author", "status", "reviewer", "signed", "override", "record"] as const;
-const HEADER = [...NARROW, "subject", "late", "findings", "origin", "signers", "approved_by"] as const;
+const TITLES = "COMMIT DATE AUTHOR STATUS REVIEWER SIGNED DECISION BLOCKERS ORIGIN REPORT".split(" ");
+const HEADER = [
+  "commit",
+  "date",
+  "author",
+  "status",
+  "reviewer",
+  "signed",
+  "override",
+  "record",
+  "subject",
+  "late",
+  "findings",
+  "origin",
+  "signers",
+  "approved_by",
+] as const;
 
-function cellsOf(row: CheckedCommit): Record<(typeof HEADER)[number], string | null> {
+type Cells = Record<(typeof HEADER)[number], string | null>;
+
+function cellsOf(row: CheckedCommit): Cells {
   const { commit, date, author, status, reviewer, override, record, subject } = row;
   const [signed, late] = [row.signed ? "yes" : "no", row.late ? "yes" : "no"];
   const findings = blockersCell(row.findings);
@@ -41,21 +59,27 @@ function cellsOf(row: CheckedCommit): Record<(typeof HEADER)[number], string | n
   };
 }
 
-function wide(row: CheckedCommit): string[] {
-  const cells = cellsOf(row);
+function wide(row: CheckedCommit, inWords: Partial<Cells> = {}): string[] {
+  const cells = { ...cellsOf(row), ...inWords };
   return HEADER.map((key) => cells[key] ?? "");
 }
 
 function narrow(row: CheckedCommit): string[] {
-  const { author, reviewer, signers, override, record, findings, origin } = cellsOf(row);
-  const middle = [author, `${row.status}${row.late ? ", late" : ""}`, reviewer, signers || "no", override];
+  const { author, reviewer, signers, override, record, origin } = cellsOf(row);
+  const middle = [
+    author,
+    `${STATUS_WORDS[row.status]}${row.late ? ", late" : ""}`,
+    reviewer,
+    signers || "no",
+    override,
+  ];
   return [
     shortHash(row.commit),
     row.date.slice(0, 10),
     ...middle.map((cell) => shorten(cell ?? "", 40)),
-    record ?? "",
-    findings ?? "",
+    blockersCell(row.findings, STATE_WORDS),
     origin ?? "",
+    record ?? "",
   ];
 }
 
@@ -71,19 +95,18 @@ export function commitsView(commits: Iterable<CheckedCommit>): CommitsView {
   return {
     lines() {
       const { rows, summary } = tabled(narrow);
-      return [
-        ...columns([[...NARROW, "findings", "origin"].map((name) => name.toUpperCase()), ...rows]),
-        summary,
-      ];
+      return [summary, ...columns([TITLES, ...rows])];
     },
     annotations() {
       const { rows, summary } = tabled(({ ok, commit, status }) =>
-        ok ? [] : [{ title: status, message: `Commit ${commit} is ${status}.` }],
+        ok ? [] : [{ title: STATUS_WORDS[status], message: `Commit ${commit} is ${STATUS_WORDS[status]}.` }],
       );
       return [...annotationLines("error", rows.flat()), summary];
     },
     markdown() {
-      const { rows, summary } = tabled(wide);
+      const { rows, summary } = tabled((row) =>
+        wide(row, { status: STATUS_WORDS[row.status], findings: blockersCell(row.findings, STATE_WORDS) }),
+      );
       return `## Review gate: ${summary}\n\n${textTable(HEADER, rows)}\n`;
     },
     csv: () => csvDocument(HEADER, tabled(wide).rows),

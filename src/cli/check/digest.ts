@@ -6,31 +6,32 @@ import type { GateDecision } from "../../gate/rules/blocker-history.js";
 import { type FileStatus, isPassing } from "../../gate/rules/file-status.js";
 import { findingKey } from "../../gate/rules/judge.js";
 import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/judged-finding.js";
+import { type STATE_WORDS, STATUS_WORDS } from "../../gate/words.js";
 import type { ReviewOrigin } from "../../records/evidence.js";
 import { byUrgency } from "../../records/five-lens/page.js";
 import { labelOf } from "../../records/record.js";
 import type { Checked } from "../../review/check/check.js";
 import { byWords, capitalised, count, nameWords, SELF_REPORTED, someOf } from "../../util/text.js";
 import { locationNow } from "../../views/browse/finding-words.js";
-import { overrideLines } from "../views/shared.js";
+import { overrideLines, verdictWord } from "../views/shared.js";
 
 const REASONS: Partial<Record<FileStatus, string>> = {
   reverted: "It is part of an exact revert, and --strict wants a review or an approval.",
   unseen: "No reviewer was shown this file, and --strict wants a review or an approval.",
-  validated: "Only focused validation covers this content, and --strict wants a review or an approval.",
-  overridden: "Its blocking findings are overridden, and --strict wants a review or an approval.",
+  validated: "Only the tests have seen its last fix, and --strict wants a review or an approval.",
+  overridden: "It passes only by a decision about its blockers, and --strict wants a review or an approval.",
   changed_since_review: "This file has changed since it was reviewed.",
   unreviewed: "No review covers this change. Review it, or take it out of the branch.",
-  untrusted: "Only a record that does not count has this content.",
+  untrusted: "Its only review is one that the gate does not count.",
   unapproved: "It has its review, and lacks the approvals that a rule wants.",
-  blocked: "A review of this content has blocking findings.",
+  blocked: "Its review has an open blocker.",
 };
 
 export const UNSEEN = "No reviewer was shown this file.";
 
 const ORIGINS: Record<ReviewOrigin, string> = {
   run: "run by the tool",
-  run_lenses: "handed in after the tool ran the lenses",
+  run_lenses: "handed in after the tool ran the reviewers",
   handed_in: "handed in",
 };
 
@@ -60,8 +61,8 @@ export interface GateDigest {
 
 export function summaryOf(failing: number, all: number, noun: string): string {
   return failing === 0
-    ? `OK: ${count(all, noun)} covered`
-    : `FAILED: ${failing} of ${count(all, noun)} not covered`;
+    ? `OK: ${count(all, noun)} ${all === 1 ? "passes" : "pass"} the gate`
+    : `FAILED: ${failing} of ${count(all, noun)} ${failing === 1 ? "fails" : "fail"} the gate`;
 }
 
 export function reasonFor({ status, reason }: CheckedFile): string {
@@ -76,17 +77,18 @@ export function whoReviewed(record: CheckedRecord): string {
   }[record.signature];
   const label = labelOf({ kind: record.kind, ordinal: record.review_ordinal });
   if (record.kind === "approval")
-    return `${label} of ${record.goal} (${record.verdict}), by ${nameWords(record.reviewer, record.signer)}`;
+    return `${label} of ${record.goal}, by ${nameWords(record.reviewer, record.signer)}`;
   const by = record.kind === "closeout" ? "" : `, by ${record.reviewer ?? "an unnamed reviewer"}`;
+  const verdict = record.kind === "closeout" ? "" : ` (${verdictWord(record.verdict)})`;
   // What the tool knows comes before the name, which anyone can type.
   const origin = record.origin ? `, ${ORIGINS[record.origin]}` : "";
-  return `${label} of ${record.goal} (${record.verdict})${origin}${by}, ${signature}`;
+  return `${label} of ${record.goal}${verdict}${origin}${by}, ${signature}`;
 }
 
 export function validationWords({ validation }: CheckedRecord): string[] {
   const lines = validation?.unreviewed_lines;
   const unseen = typeof lines === "number" ? count(lines, "changed line") : "the last fix";
-  return validation ? [`Validated with: ${validation.command}. No reviewer saw ${unseen}.`] : [];
+  return validation ? [`Tested with: ${validation.command}. No reviewer saw ${unseen}.`] : [];
 }
 
 /** What a reader must know of a record beyond who made it. */
@@ -100,7 +102,7 @@ export function remarksOn(record: CheckedRecord): string[] {
         ]
       : []),
     ...record.supersedes.map(
-      ({ goal, blocked }) => `It takes over the goal ${goal}${blocked ? ", which was blocked" : ""}.`,
+      ({ goal, blocked }) => `It takes over from ${goal}${blocked ? ", which was blocked" : ""}.`,
     ),
   ];
 }
@@ -108,7 +110,7 @@ export function remarksOn(record: CheckedRecord): string[] {
 function rulingWords(decision: GateDecision): string {
   const { form, goal, review_ordinal: ordinal, verdict, rationale } = decision;
   const owner = nameWords(decision.owner, decision.verified_owner);
-  const what = `${ordinal === null ? "A record" : `Review ${ordinal}`} of ${goal} (${verdict})`;
+  const what = `${ordinal === null ? "A record" : `Review ${ordinal}`} of ${goal} (${verdictWord(verdict)})`;
   if (form === "withdraw") return `${what} was withdrawn by ${owner}: ${rationale}`;
   if (decision.lapsed.length > 0)
     return `A decision by ${owner} on ${someOf(decision.lapsed)} has lapsed, since a later review raised that again on changed lines, or as more severe. Its reason was: ${rationale}`;
@@ -122,10 +124,11 @@ function adviceWords({ label, goal, claimed_by, verified_by, reason, findings }:
   return `${capitalised(label)} of ${goal}, ${byWords(claimed_by, verified_by)}: ${reason}.${raised}`;
 }
 
-export function blockersCell(findings: readonly JudgedFinding[]): string {
+/** A spreadsheet gets each state's key, and a terminal its words. */
+export function blockersCell(findings: readonly JudgedFinding[], words?: typeof STATE_WORDS): string {
   return findings
     .filter(({ blocking }) => blocking)
-    .map(({ id, state }) => `${id} (${state})`)
+    .map(({ id, state }) => `${id} (${words?.[state] ?? state})`)
     .join("; ");
 }
 
@@ -141,8 +144,8 @@ export function digestOf(checked: Checked, strict: boolean): GateDigest {
   const unseen = failing.length > 0 ? 0 : passing.filter(({ status }) => status === "unseen").length;
   const covered =
     summaryOf(failing.length, failing.length + passing.length, "file") +
-    (unseen > 0 ? `, ${unseen} of them unseen` : "") +
-    (ignored > 0 ? `, ${ignored} ignored` : "");
+    (unseen > 0 ? `, ${unseen} of them ${STATUS_WORDS.unseen}` : "") +
+    (ignored > 0 ? `; ${ignored} more ${ignored === 1 ? "needs" : "need"} no review` : "");
   const findings = byUrgency(checked.findings, ({ blocking }) => blocking).map((finding) => ({
     ...finding,
     location: locationNow(finding),
@@ -165,7 +168,7 @@ export function digestOf(checked: Checked, strict: boolean): GateDigest {
     checked,
     summary:
       problems.length > 0
-        ? `${covered.replace(/^OK/, "FAILED")}, ${count(problems.length, "problem")} with records`
+        ? `FAILED: the ledger has ${count(problems.length, "problem")}; ${covered.replace(/^\w+: /, "")}`
         : covered,
     failing,
     passing,

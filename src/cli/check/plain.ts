@@ -1,8 +1,9 @@
 import type { CheckedFile } from "../../gate/checked.js";
 import type { Explained } from "../../gate/explain.js";
 import type { PlacedFinding } from "../../gate/findings/place.js";
+import { STATUS_WORDS } from "../../gate/words.js";
 import { csvDocument } from "../../util/csv.js";
-import { byWords, count } from "../../util/text.js";
+import { byWords, capitalised, count } from "../../util/text.js";
 import { stateWords } from "../../views/browse/finding-words.js";
 import { columns } from "../output.js";
 import { linesInFull } from "../views/findings-in-full.js";
@@ -33,8 +34,8 @@ export function verdictLines({
 }: GateDigest): string[] {
   return [
     summary,
-    ...new Set(uncovered.map((file) => `${file.status}: ${reasonFor(file)}`)),
-    ...ruled.map((rule) => `blocked: ${rule}`),
+    ...new Set(uncovered.map((file) => `${capitalised(STATUS_WORDS[file.status])}: ${reasonFor(file)}`)),
+    ...ruled.map((rule) => `Blocked: ${rule}`),
     ...faults,
     ...uncommitted,
     ...nextLines(checked),
@@ -43,13 +44,13 @@ export function verdictLines({
 
 function explainedLines({ path, status, reason, requires, records }: Explained): string[] {
   return [
-    `${path}: ${status ?? "not in this change"}`,
+    `${path}: ${status ? STATUS_WORDS[status] : "not in this change"}`,
     ...indented(reason === null ? [] : [reason]),
     "It requires:",
     ...indented(
       columns(requires.map(({ key, value, rule }) => [key, rule ? `${value}; from ${rule}` : value])),
     ),
-    records.length > 0 ? "Records:" : "No record of this change speaks of it.",
+    records.length > 0 ? "In the ledger:" : "No review or decision of this change speaks of it.",
     ...indented(
       records.flatMap(({ counted, label, goal, claimed_by, verified_by, reason: why, path: file }) => [
         `${counted ? "Counted" : "Not counted"}: ${label} of ${goal}, ${byWords(claimed_by, verified_by)}`,
@@ -61,23 +62,26 @@ function explainedLines({ path, status, reason, requires, records }: Explained):
 
 export function gateLines(digest: GateDigest): string[] {
   const { checked, failing, passing, closed, rulings } = digest;
-  if (checked.explained) return [...explainedLines(checked.explained), "", ...verdictLines(digest)];
+  if (checked.explained) return [...verdictLines(digest), "", ...explainedLines(checked.explained)];
   return [
+    ...verdictLines(digest),
+    "",
+    ...blockerLines(digest),
     ...columns(
-      [...failing, ...passing].map(({ status, path, approved_by: people = [] }) =>
-        people.length > 0 ? [status, path, `approved by ${people.join(", ")}`] : [status, path],
-      ),
+      [...failing, ...passing].map(({ status, path, approved_by: people = [] }) => [
+        STATUS_WORDS[status],
+        path,
+        people.length > 0 ? `approved by ${people.join(", ")}` : "",
+      ]),
     ),
-    ...checked.records.flatMap((record) => [
-      `Record: ${whoReviewed(record)}`,
-      ...indented([record.path, ...remarksOn(record)]),
-    ]),
+    ...debtLines(digest),
     ...titledLines("Raised, and closed:", judgedLines(closed)),
     ...titledLines("Decisions:", indented(rulings.map(({ text }) => text))),
-    ...titledLines("Advice, which does not count:", indented(digest.advice)),
-    ...debtLines(digest),
-    ...blockerLines(digest),
-    ...verdictLines(digest),
+    ...titledLines("Reviews and decisions that do not count:", indented(digest.advice)),
+    ...checked.records.flatMap((record) => [
+      capitalised(whoReviewed(record)),
+      ...indented([...remarksOn(record), record.path]),
+    ]),
   ];
 }
 

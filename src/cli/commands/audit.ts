@@ -5,7 +5,7 @@ import { auditLines } from "../views/shared.js";
 
 export const command: CommandSpec<AuditOptions> = {
   name: "audit",
-  summary: "Check that no record was altered or removed, and list every problem",
+  summary: "Check that nothing in the ledger was altered or removed",
   details:
     "It writes nothing to the repository, and runs nothing from it. It exits 1 on any problem, and 2 in a clone that lacks too much to tell, such as a shallow one.",
   examples: [

@@ -7,7 +7,7 @@ export const command: CommandSpec<BlameOptions> = {
   name: "blame",
   summary: "Show the commit that landed each line of a file, and the review that saw it",
   details:
-    "A line has the status that `check --each` gives its commit's change to the file, or is unchanged since the baseline. Open and accepted findings are shown at their lines.",
+    "A line has the status that `check --each` gives its commit's change to the file, or is unchanged since --since. Open and accepted findings are shown at their lines.",
   examples: ["review-report blame src/limit.js", "review-report blame src/limit.js -L 10,20 --at v2.0.0"],
   configure: (cli) =>
     addReleaseFlags(

@@ -37,9 +37,9 @@ async function commitsReply(options: CheckEachOptions, format: Exclude<Format, "
 
 export const command: CommandSpec<CheckEachOptions & CheckOptions & { each?: boolean; format: Format }> = {
   name: "check",
-  summary: "The merge gate: fail when a change is unreviewed or has an open blocker",
+  summary: "Ask the gate whether the branch may merge",
   details:
-    "A file passes as reviewed, carried, approved, exempt, reverted, unseen, validated, overridden or ignored. It fails as unapproved, changed_since_review, unreviewed, untrusted or blocked. The settings come from the base, so that a change cannot relax its own gate.",
+    "A file passes when a review has seen that very change to it and no blocker is open, or by a person's decision. It exits 1 when any file fails. The settings come from the base, so that a change cannot relax its own gate.",
   examples: [
     "review-report check --base origin/main",
     "review-report check --explain src/pay/fee.ts",
@@ -49,8 +49,11 @@ export const command: CommandSpec<CheckEachOptions & CheckOptions & { each?: boo
     cli
       .option("--base <ref>", "what the change merges into (default: origin/HEAD, main or master)")
       .option("--head <ref>", "the change (default: HEAD)")
-      .option("--strict", "fail reverted, unseen, validated and overridden files too")
-      .option("--explain <path>", "show what this file requires, and why each record counts for it or not")
+      .option("--strict", "pass only what a reviewer passed, a person approved or the settings exempt")
+      .option(
+        "--explain <path>",
+        "show what this file requires, and why each review or decision counts for it or not",
+      )
       .option("--each", "give one row for each first-parent commit of the head")
       .option("--since <date>", "with --each, from this day on (YYYY-MM-DD, UTC)")
       .option("--until <date>", "with --each, up to and including this day")

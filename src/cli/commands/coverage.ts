@@ -14,9 +14,9 @@ export const command: CommandSpec<
   CoverageOptions & { format: (typeof FORMATS)[number]; subject?: string[] }
 > = {
   name: "coverage",
-  summary: "Prove a release: fail when a change to any of its files was not reviewed",
+  summary: "Prove that every change in a release was reviewed",
   details:
-    "Each file is unchanged since the baseline, covered, ignored, or a gap. For each gap it prints the smallest review that closes it. It needs only a plain clone.",
+    "A gap is a change after --since that does not pass the gate. For each gap it exits 1 and prints the smallest review that closes it. It needs only a plain clone.",
   examples: [
     "review-report coverage --at v2.0.0 --since v1.0.0",
     "review-report coverage src --strict --format csv",
@@ -24,7 +24,7 @@ export const command: CommandSpec<
   ],
   configure: (cli) =>
     addReleaseFlags(cli.argument("[path...]", "files or folders (default: all)"))
-      .option("--strict", "count unseen, validated and overridden changes as gaps too")
+      .option("--strict", "judge each change as `check --strict` does")
       .addOption(
         new Option(
           "--format <name>",

@@ -4,7 +4,7 @@ import { addFilterFlags } from "../flags.js";
 
 export const command: CommandSpec<ExportOptions> = {
   name: "export",
-  summary: "Print the records as SARIF, in-toto Statements, CSV or JSON Lines",
+  summary: "Print the ledger as SARIF, in-toto Statements, CSV or JSON Lines",
   details:
     "sarif and csv have one entry for each finding; in-toto and jsonl have one line for each record. With --json the text is under `document`.",
   examples: [

@@ -8,15 +8,14 @@ import { locationNow } from "../../views/browse/finding-words.js";
 import { type FindingList, type FindingsOptions, listFindings } from "../../views/browse/findings.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { addDestinationFlags, OWNER_HELP } from "../flags.js";
+import { verdictLine, whereaboutsLines } from "../views/receipt.js";
 import { judgedLines, nextLines } from "../views/shared.js";
 
 function describe({ findings }: FindingList): string[] {
   const blockers = findings.filter(isOpenBlocker).length;
   return [
-    ...judgedLines(findings.map((finding) => ({ ...finding, location: locationNow(finding) }))).map((line) =>
-      line.slice(2),
-    ),
     `${count(findings.length, "finding")}, ${blockers || "none"} blocking`,
+    ...judgedLines(findings.map((finding) => ({ ...finding, location: locationNow(finding) }))),
   ];
 }
 
@@ -30,7 +29,7 @@ function decide(
     name,
     summary,
     details:
-      "It is a person's decision. It is kept as an override of the report, and holds for later reviews while the file is unchanged.",
+      "It is a person's decision. The ledger keeps it, and it holds for later reviews while the cited lines are unchanged.",
     examples: [`review-report findings ${name} spec-3fa9c1d2 --owner "Team lead" --reason "${reason}"`],
     configure: (cli) =>
       addDestinationFlags(
@@ -38,26 +37,27 @@ function decide(
           .argument("<id>", "the finding's id")
           .option("--owner <name>", OWNER_HELP)
           .option("--reason <text>", "why (required)")
-          .option("--goal <id>", "its goal, when several have a finding of that id")
-          .option("--record <sha256>", "the report that raised it, when the goal does not tell"),
+          .option("--goal <id>", "the name of its change, when several have a finding of that id")
+          .option("--record <sha256>", "the report that raised it, when --goal does not tell"),
       ),
     run: (flags, { cwd, args: [id = ""] }) =>
       replyWith(decideFinding({ ...flags, cwd, id, decision }), (decided) => [
-        ...judgedLines([decided.finding]),
-        `${decided.reused ? "Already retained" : "Retained"} the decision${decided.not_counted ? ", which does not count" : ""}: ${decided.report_path}`,
+        verdictLine(decided),
         ...nextLines(decided),
+        ...judgedLines([decided.finding]),
+        ...whereaboutsLines(decided),
       ]),
   };
 }
 
 export const command: CommandSpec<FindingsOptions> = {
   name: "findings",
-  summary: "List the findings and what became of them, or record a decision about one",
+  summary: "List the findings, or dismiss or accept one",
   examples: ["review-report findings", "review-report findings --state all --goal login-rate-limit"],
   configure: (cli) =>
     cli
       .option("--state <state>", `${FINDING_STATES.join(", ")} or all (default: open)`)
-      .option("--goal <id>", "only those of this goal, and those that it inherits")
+      .option("--goal <id>", "only those of the change with this name, and those that it inherits")
       .option("--file <path>", "only those in this file, by its name then or now, or in this folder")
       .option("--severity <word>", `only this one: ${SEVERITIES.join(", ")}`)
       .option("--lens <name>", `only this one: ${LENSES.join(", ")}`)

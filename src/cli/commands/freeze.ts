@@ -4,7 +4,7 @@ import type { Dropped } from "../../review/drop-freeze.js";
 import { dropFreeze } from "../../review/drop-freeze.js";
 import { type FreezeOptions, type Frozen, freezeTarget } from "../../review/freeze.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
-import { count, someOf } from "../../util/text.js";
+import { capitalised, count, someOf, words } from "../../util/text.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import {
   addTargetFlags,
@@ -41,7 +41,7 @@ function knownLines({
   const lines = [
     ...titledLines("Open findings:", judgedLines(open)),
     ...titledLines("Decided by a person:", judgedLines(decided)),
-    ...titledLines("Other goals' open findings on these files:", judgedLines(others)),
+    ...titledLines("Open findings of other changes to these files:", judgedLines(others)),
   ];
   const advice =
     'Reuse a listed id only for that same finding. Name one that is mended in "resolved": [{"id": ID, "note": WHY}].';
@@ -51,24 +51,27 @@ function knownLines({
 
 function describe(frozen: Frozen): string[] {
   const { goal, supersedes, review_ordinal: ordinal, computed_findings: computed } = frozen;
-  const review = ordinal === null ? "a standalone review" : `review ${ordinal} of ${MAX_REVIEWS}`;
+  const review = ordinal === null ? "a review of whole files" : `review ${ordinal} of ${MAX_REVIEWS}`;
   const claims = frozen.skill_claims.map(
-    ({ task, skill, status, how, reason }) => `${task} ${skill} (${status}): ${reason ?? how}`,
+    ({ task, skill, status, how, reason }) =>
+      `${task} ${skill} (${words(status ?? "no row")}): ${reason ?? how}`,
   );
   const toFill = [
     `Fill in this result, and save it as ${frozen.result_file}:`,
     ...jsonLines(frozen.result_skeleton),
   ];
-  const reused = `This content already has ${review} (${frozen.state}), so no run was opened.`;
+  const reused = `This content has had ${review}, so no new one has begun.`;
+  const begun = `${capitalised(review)} has begun. Read what is under review, and fill in the result below.`;
   return [
-    frozen.reused ? reused : `Frozen for ${review}.`,
+    frozen.reused ? reused : begun,
+    ...nextLines(frozen),
+    "",
     ...(goal === null
       ? []
-      : [`Goal: ${goal}${supersedes.length > 0 ? `, which takes over ${someOf(supersedes)}` : ""}`]),
-    `Snapshot: ${frozen.snapshot_hash}`,
+      : [`Change: ${goal}${supersedes.length > 0 ? `, which takes over from ${someOf(supersedes)}` : ""}`]),
     ...diffLines(frozen),
     ...titledLines(`${count(frozen.files.length, "file")}:`, indented(frozen.files)),
-    ...titledLines("Sources:", indented(frozen.sources.map(({ path }) => path))),
+    ...titledLines("Documents to judge by:", indented(frozen.sources.map(({ path }) => path))),
     ...titledLines("Skill claims to verify:", indented(claims)),
     ...titledLines("Findings that `write` will add, unless you mend them first:", findingLines(computed)),
     ...knownLines(frozen),
@@ -78,23 +81,22 @@ function describe(frozen: Frozen): string[] {
     ),
     ...titledLines("Changed since the last review:", indented(frozen.changed_since_previous ?? [])),
     ...(frozen.reused ? [] : [...toFill, ...FINDING_SHAPE]),
-    ...nextLines(frozen),
   ];
 }
 
 function describeDropped({ dropped }: Dropped): string[] {
   return [
     dropped.length > 0
-      ? `Dropped the open run of ${someOf(dropped)}. No review was used.`
-      : "No run is open here.",
+      ? `Dropped the unfinished review of ${someOf(dropped)}. No review was used.`
+      : "No review is under way here.",
   ];
 }
 
 export const command: CommandSpec<TargetFlags & FreezeOptions & { drop?: boolean }> = {
   name: "freeze",
-  summary: "Start a review: note the exact content that is to be reviewed",
+  summary: "Begin a review by hand: note the exact content that is to be read",
   details:
-    "It prints the files, the sources, the earlier findings and a result to fill in. It uses none of the three reviews. With no --goal or --file it takes the goal (the named piece of work) in progress on this branch, or makes one.",
+    "It prints the files, the documents to judge them by, the earlier findings and a result to fill in. It locks nothing, and uses none of the three reviews. With no --goal or --file it takes this branch's change.",
   examples: [
     "review-report freeze",
     "review-report freeze --goal login-rate-limit --follow-up",
@@ -104,7 +106,7 @@ export const command: CommandSpec<TargetFlags & FreezeOptions & { drop?: boolean
     addTargetFlags(cli)
       .option("--supersedes <goal>", SUPERSEDES_HELP, repeated)
       .option("--follow-up", FOLLOW_UP_HELP)
-      .option("--drop", "close the open run, which nobody will answer")
+      .option("--drop", "drop a review that was begun, and that nobody will finish")
       .option(
         "--exclude <file>",
         "with --worktree, leave out this result or candidate file (repeats)",

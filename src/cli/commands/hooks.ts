@@ -11,14 +11,15 @@ import { digestOf } from "../check/digest.js";
 import { blockerLines, verdictLines } from "../check/plain.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import type { Terminal } from "../terminal.js";
-import { hookLines, indented, nextLines, statusLines } from "../views/shared.js";
+import { hookLines, indented } from "../views/shared.js";
+import { statusLines } from "../views/status.js";
 
 function publisherLines({ publisher }: HookChange): string[] {
   if (publisher === undefined) return [];
   return [
     publisher === null
-      ? "No hook can publish the records here, so run `review-report sync` after a push."
-      : `The hook that publishes the records after a push is in ${publisher}.`,
+      ? "No hook can publish the reports here, so run `review-report sync` after a push."
+      : `The hook that publishes the reports after a push is in ${publisher}.`,
   ];
 }
 
@@ -29,7 +30,7 @@ async function standardInput({ stdin }: Terminal, name: CommandName): Promise<st
   return stdin.isTTY ? "" : String(await readLimited(stdin, "standard input", seeHelp(name)));
 }
 
-const GOES_ON = "review-report: that is only advice, and the push goes on.";
+const GOES_ON = "review-report: that is only a warning, and the push goes on.";
 const IS_REFUSED =
   "review-report: the push is refused. To push all the same, push with --no-verify, then run `review-report sync`.";
 
@@ -48,18 +49,17 @@ function describePush({ ok, branches }: BeforePush): string[] {
       const [summary, ...rest] = verdictLines(digest);
       return [
         `review-report: against ${gate.base}, the gate will say of ${branch}: ${summary}`,
-        ...indented([...blockerLines(digest), ...gate.warnings, ...rest].filter(Boolean)),
+        ...indented([...rest, ...blockerLines(digest), ...gate.warnings].filter(Boolean)),
       ];
     }),
     ...(ok && branches.every(({ gate }) => gate.ok) ? [] : [ok ? GOES_ON : IS_REFUSED]),
   ];
 }
 
-/** The step comes first, since the findings may be cut short. */
 function reasonToGoOn(status: Status): string {
   const lines = [
-    `The review of this branch is not finished. ${nextLines(status).join(" ")}`,
-    "Take that step. If you cannot, or the user has asked for something else, say so and stop.",
+    "The review of this branch is not finished. Take the next step below.",
+    "If you cannot, or the user has asked for something else, say so and stop.",
     "",
     ...statusLines(status),
   ];
@@ -70,7 +70,7 @@ const install: CommandSpec<HooksOptions & { block?: boolean }> = {
   name: "install",
   summary: "Install the hooks for git push, or an agent's hook",
   details:
-    "The pre-push hook says what the gate will say, and a reference-transaction hook publishes the records once the push has landed. It never replaces a hook. Under the pre-commit framework it writes pre-push.legacy. Where there is another hook, or where husky or lefthook runs them, it prints the line to add.",
+    "The pre-push hook says what the gate will say, and a reference-transaction hook publishes the reports once the push has landed. It never replaces a hook. Under the pre-commit framework it writes pre-push.legacy. Where there is another hook, or where husky or lefthook runs them, it prints the line to add.",
   examples: ["review-report hooks install", "review-report hooks install --agent claude"],
   configure: (cli) =>
     cli
@@ -95,7 +95,7 @@ const prePush: CommandSpec<{ block?: boolean }> = {
   name: "pre-push",
   summary: "What the pre-push hook runs: say what the gate will say",
   details:
-    "It reads Git's list of refs on standard input. With none, it gives advice about the branch that is checked out, and refuses nothing. It exits 8, with or without --block, when a push of the ledger branch would publish records that sync holds back.",
+    "It reads Git's list of refs on standard input. With none, it speaks of the branch that is checked out, and refuses nothing. It exits 8, with or without --block, when a push of the ledger branch would publish records that sync holds back.",
   examples: ['review-report hooks pre-push "$@" || [ $? -ne 8 ] || exit 1'],
   configure: (cli) =>
     cli

@@ -6,8 +6,8 @@ import { type CommandSpec, replyWith } from "../command.js";
 import { hookLines, titledLines } from "../views/shared.js";
 
 function recordsLine({ ledger_branch: branch, copied }: Initialized): string {
-  if (branch === null) return "Records go on the branch that is reviewed.";
-  return `Records go on the branch ${branch}.${copied > 0 ? ` Copied ${count(copied, "earlier record")} there.` : ""}`;
+  if (branch === null) return "Reports go on the branch that is reviewed.";
+  return `Reports go on the branch ${branch}, which is the ledger.${copied > 0 ? ` Copied ${count(copied, "earlier record")} there.` : ""}`;
 }
 
 function commitLines({ commit, ci_agent }: Initialized, upgrade = false): string[] {
@@ -53,9 +53,9 @@ function describe(done: Initialized, { upgrade }: InitOptions): string[] {
 
 export const command: CommandSpec<InitOptions> = {
   name: "init",
-  summary: "Set up a repository: a branch for the records, the agent, its skill and the push hooks",
+  summary: "Set up a repository, for one person or for a team",
   details:
-    "Reviewing works without it, and it is safe to repeat. Records from before are copied to the ledger branch, which is the only one that it commits to. With --pull-requests it also writes a CI workflow and the pin, which is the release of this tool that CI runs. With --team and --with it also makes CI a signing key, and a policy under which only that key's reviews count. It replaces no file, except that --upgrade replaces the pin, and merges this release's skill and workflow with your edits to them.",
+    "It makes a branch for the ledger, names the agent, and writes instructions for coding agents and the push hooks. Reviewing works without it, and it is safe to repeat. Earlier reports are copied to the ledger branch, which is the only one that it commits to. With --pull-requests it also writes a CI workflow, and pins the release of this tool that CI runs. With --team and --with it also makes CI a signing key, and a policy under which only that key's reviews count. It replaces no file, except that --upgrade pins this release, and merges this release's skill and workflow with your edits to them.",
   examples: [
     "review-report init --with claude",
     "review-report init --team --with claude",
@@ -65,15 +65,12 @@ export const command: CommandSpec<InitOptions> = {
   configure: (cli) =>
     cli
       .option("--with <agent>", `the agent that reviews: ${PRESET_FORMS}`)
-      .option("--ledger-branch <name>", "keep every record on this branch (default: review-ledger)")
+      .option("--ledger-branch <name>", "keep the ledger on this branch (default: review-ledger)")
       .option(
         "--no-ledger-branch",
-        "keep records on the reviewed branches, for authors who push only to forks",
+        "keep reports on the reviewed branches, for authors who push only to forks",
       )
-      .option(
-        "--pull-requests",
-        "set up for a team: also the gate in CI, its pin, and the project's test command",
-      )
+      .option("--pull-requests", "set up for a team: also the gate in CI, and the project's test command")
       .option("--team", "the same; together with --with, CI does the review too, and only its reviews count")
       .option("--ci <host>", `${CI_HOSTS.join(" or ")} (default: the remote's); implies --pull-requests`)
       .option(
@@ -81,10 +78,10 @@ export const command: CommandSpec<InitOptions> = {
         "have CI install this fixed source, in place of a copy of this release; implies --pull-requests",
       )
       .option("--new-key", "replace the key with which CI signs")
-      .option("--upgrade", "refresh the skill, and any workflow and pin; it moves no record")
+      .option("--upgrade", "bring the agents' instructions, the workflows and CI's release up to this one")
       .option(
         "--preset <name>",
-        "review-phase: keep records in the folders and names that the $review-phase agent skill expects",
+        "review-phase: keep reports in the folders and names that the $review-phase agent skill expects",
       ),
   run: (flags, { cwd }) => replyWith(initRepository({ ...flags, cwd }), (done) => describe(done, flags)),
 };

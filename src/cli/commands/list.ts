@@ -10,17 +10,17 @@ import { verdictWords } from "../views/shared.js";
 function describe({ records }: RecordList): string[] {
   const rows = records.map((record) => {
     const { sha256, reviewed_at: time, kind, review_ordinal: ordinal, subject, path } = record;
-    const label = subject === null ? kind : labelOf({ kind, ordinal });
+    const label = subject === null ? kind.replaceAll("-", " ") : labelOf({ kind, ordinal });
     const about = [label, verdictWords(record), shorten(subject ?? "", 40)];
-    return [shortHash(sha256), isoToMinute(time), ...about, path];
+    return [isoToMinute(time), ...about, shortHash(sha256), path];
   });
-  const header = ["SHA-256", "TIME (UTC)", "RECORD", "VERDICT", "SUBJECT", "PATH"];
-  return rows.length === 0 ? ["No record was found here."] : columns([header, ...rows]);
+  const header = ["TIME (UTC)", "WHAT", "VERDICT", "OF", "SHA-256", "PATH"];
+  return rows.length === 0 ? ["The ledger here has no such review or decision."] : columns([header, ...rows]);
 }
 
 export const command: CommandSpec<ListOptions> = {
   name: "list",
-  summary: "List the records, oldest first",
+  summary: "List the ledger's reviews and decisions, oldest first",
   examples: ["review-report list --verdict blocked --since 2026-01-01"],
   configure: addFilterFlags,
   run: (flags, { cwd }) => replyWith(listRecords({ ...flags, cwd }), describe),

@@ -1,7 +1,7 @@
 import { type OverrideOptions, overrideRecord } from "../../review/decisions/override.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { addDecisionFlags, addDestinationFlags, repeated } from "../flags.js";
-import { envelopeLines } from "../views/shared.js";
+import { envelopeLines } from "../views/receipt.js";
 
 export const command: CommandSpec<OverrideOptions & { finding?: string[] }> = {
   name: "override",

@@ -112,10 +112,10 @@ async function run(flags: RunFlags, { cwd, terminal, json }: Context): Promise<R
 
 export const command: CommandSpec<RunFlags> = {
   name: "run",
-  summary: "Have an agent or your own commands review the change, and keep the report",
+  summary: "Have an agent review the change; with --fix, mend the blockers too",
   details: [
-    "One reviewer for each lens, and one that hunts for bugs, read a disposable checkout in parallel. A verifier then decides which of the points that they raise are findings. A later review reads what is new, in one call when that is little. A reviewer that fails is exit 5 and uses no review; the next run starts only those that have not answered.",
-    '--with needs no settings, and this clone remembers it. Otherwise the reviewers come from .review-report.json, where the base\'s outrank the branch\'s, each as a preset or an argument list:\n{"reviewers": {"lenses": "claude", "verifier": ["./verify.sh"]}}\nWith no verifier there, the candidates are printed for you to decide.',
+    "Several copies of the agent read the change side by side: one hunts for bugs, and the others ask one question each. A last one, the verifier, decides which of their points are findings, and the report goes into the ledger. A later review reads what is new, in one call when that is little. A reviewer that fails is exit 5 and uses no review; the next run starts only those that have not answered.",
+    '--with needs no settings, and this clone remembers it. Otherwise the reviewers come from .review-report.json, where the base\'s outrank the branch\'s, each as an agent\'s name or an argument list:\n{"reviewers": {"lenses": "claude", "verifier": ["./verify.sh"]}}\nWith no verifier there, the possible findings are printed for you to decide.',
     "With --fix, an agent then mends the blockers in a disposable checkout. Each fix whose tests pass is committed to this branch, and reviewed in turn. It exits 0 once the gate passes, and 1 when it stops short of that, with the reason and the next step. After a kill, the same command goes on where it was.",
   ].join("\n\n"),
   examples: [
@@ -126,28 +126,31 @@ export const command: CommandSpec<RunFlags> = {
     "review-report run --goal login-rate-limit --candidates scan.sarif",
   ],
   configure: (cli) =>
-    addReportFlags(cli.option("--with <agent>", `who reviews and verifies: ${PRESET_FORMS}`))
-      .option("--fix", "have the agent, or reviewers.repair, mend the blockers until the gate passes")
-      .option(
-        "--max-cost <usd>",
-        "with --fix, start no further call once this much is spent on the goal",
-        dollars,
-      )
-      .option(
-        "--test <command>",
-        "with --fix, a command that each fix must pass, besides the base's tests (repeats)",
-        repeated,
-      )
-      .option("--about <text>", "what the change is meant to do; the report keeps it")
-      .option("--about-file <file>", "the same from a text file, or - for standard input")
-      .option("--preview", "show the findings and record nothing; a later run uses the same answers")
-      .option("--dry-run", "list the calls and their sizes, and start none")
-      .option("--quick", "have one call cover all lenses")
-      .option("--whole", "in a later review, read the whole change again, and not only what is new")
-      .option("--jobs <n>", "how many calls run at once (default: 7)", wholeNumber)
-      .option("--yes", "go on without asking, however large the change is")
-      .option("--follow-up", FOLLOW_UP_HELP)
-      .option("--trust-branch", TRUST_BRANCH_HELP)
-      .option("--fresh", "ask every reviewer, or the fixer, again, rather than keep earlier answers"),
+    addReportFlags(
+      cli
+        .option("--with <agent>", `who reviews and verifies: ${PRESET_FORMS}`)
+        .option("--fix", "have the agent, or reviewers.repair, mend the blockers until the gate passes")
+        .option(
+          "--max-cost <usd>",
+          "with --fix, start no further call once this much is spent on the change",
+          dollars,
+        )
+        .option(
+          "--test <command>",
+          "with --fix, a command that each fix must pass, besides the base's tests (repeats)",
+          repeated,
+        )
+        .option("--about <text>", "what the change is meant to do; the report keeps it")
+        .option("--about-file <file>", "the same from a text file, or - for standard input")
+        .option("--preview", "show the findings and record nothing; a later run uses the same answers")
+        .option("--dry-run", "list the calls and their sizes, and start none")
+        .option("--quick", "have one call ask all the questions")
+        .option("--whole", "in a later review, read the whole change again, and not only what is new")
+        .option("--jobs <n>", "how many calls run at once (default: 7)", wholeNumber)
+        .option("--yes", "go on without asking, however large the change is")
+        .option("--follow-up", FOLLOW_UP_HELP)
+        .option("--trust-branch", TRUST_BRANCH_HELP)
+        .option("--fresh", "ask every reviewer, or the fixer, again, rather than keep earlier answers"),
+    ),
   run,
 };

@@ -26,7 +26,7 @@ export const command: CommandSpec<
   name: "sync",
   summary: "Fetch and push the reviews that plain Git leaves behind",
   details:
-    "Each record is also kept under a ref of its own, its anchor, which a plain push or clone does not carry. This exchanges the anchors and the branches that hold only records, and never pushes a commit of yours. A record goes only if the remote has it or all that it reviews, or if you name it; the rest are listed. A review that `write --gate` took from a document goes only if you name it. If two clones wrote different reports for one review, it keeps both and exits 7.",
+    "Each record in the ledger, which is a report or a decision, also has a backup ref that a plain push or clone does not carry. This exchanges those refs and the branches that hold only records, and never pushes a commit of yours. A record goes only if the remote has it or all that it reviews, or if you name it; the rest are listed. A review that `write --gate` took from a document goes only if you name it. If two clones wrote different reports for one review, it keeps both and exits 7.",
   examples: [
     "review-report sync",
     "review-report sync --record 3fa9c1",
@@ -40,7 +40,11 @@ export const command: CommandSpec<
         "publish this record whatever the remote has: a path, or the start of a SHA-256 (repeats)",
         repeated,
       )
-      .option("--goal <id>", "the same for every record of this goal or document (repeats)", repeated)
+      .option(
+        "--goal <id>",
+        "the same for every record of the change or document with this name (repeats)",
+        repeated,
+      )
       .option("--no-push", "only fetch"),
   run: ({ record: records, goal: goals, ...flags }, { cwd }) =>
     replyWith(syncLedger({ ...flags, records, goals, cwd }), describe),

@@ -9,13 +9,13 @@ import {
   targetOptions,
   wholeNumber,
 } from "../flags.js";
-import { envelopeLines } from "../views/shared.js";
+import { envelopeLines } from "../views/receipt.js";
 
 export const command: CommandSpec<TargetFlags & WriteOptions> = {
   name: "write",
   summary: "Commit a reviewer's result as a report",
   details:
-    "It prints the envelope, a receipt that says where the report is. If you have not run `freeze`, it does that first. Repeating it is safe: the same result gives the same envelope. A report with findings is still exit 0. A review of another kind, which --gate names, goes by the id inside it, and its target is --file or the review itself.",
+    "It prints the verdict and where the report is. If you have not run `freeze`, it does that first. Repeating it is safe: the same result gives the same report. A report with findings is still exit 0. A review of another kind, which --gate names, goes by the id inside it, and is of --file, or else of the review's own file.",
   examples: [
     "review-report write /tmp/result.json --goal login-rate-limit",
     "review-report write - --file docs/design.md < result.yaml",
@@ -24,7 +24,7 @@ export const command: CommandSpec<TargetFlags & WriteOptions> = {
   configure: (cli) =>
     addKindFlag(addReportFlags(cli), writableKinds())
       .argument("<result>", "a JSON or YAML file, or - for standard input")
-      .option("--no-retain", "only save the report as pending (exit 5); `resume` retains it")
+      .option("--no-retain", "save the report without committing it (exit 5); `resume` commits it")
       .option("--ordinal <n>", "assert that this is review n", wholeNumber)
       .option(
         "--requester <name>",

@@ -12,17 +12,7 @@ import { type Caller, Runs } from "./runs.js";
 import { McpServer, StdioServerTransport, serveStdio } from "./sdk.js";
 import { TOOLS } from "./tools.js";
 
-const INSTRUCTIONS = `review-report keeps code reviews in Git. Use it when the user asks for a review, or the repository has .review-report.json.
-
-To have a change reviewed, commit it and call run. Independent reviewers then judge it, which takes minutes: while the answer has running: true, call run again with the same arguments. Then call check. Never grade your own work when run has a reviewer.
-
-Only where it has none, review by hand: call freeze, read diff and the sources that freeze lists, judge the change through the five lenses (standards, skill_adherence, architecture, simplify, spec), and call write with the result and its snapshot_hash.
-
-A long answer comes in pages. While it has a number as next_offset, you have not seen all of it: call the same tool with the same arguments, and that as offset.
-
-A finding routed to implementation or debugging blocks. Fix it and review again; a goal gets three reviews. If you cannot commit, pass worktree: true.
-
-\`next\` and \`hint\` in an answer are command lines. Where one names a tool of this server, call that tool, unless the hint says to use a shell. With fix_first, make the fix before that. Leave any other command, and every step whose next_by is person, to the user.`;
+const INSTRUCTIONS = `review-report keeps code reviews in Git. Use it when the user asks for a review, or the repository has .review-report.json.\n\nTo have a change reviewed, commit it and call run. Independent reviewers then judge it, which takes minutes: while the answer has running: true, call run again with the same arguments. Then call check. Never grade your own work when run has a reviewer.\n\nOnly where it has none, review by hand: call freeze, read diff and the sources that freeze lists, judge the change through the five lenses (standards, skill_adherence, architecture, simplify, spec), and call write with the result and its snapshot_hash.\n\nA long answer comes in pages. While it has a number as next_offset, you have not seen all of it: call the same tool with the same arguments, and that as offset.\n\nA finding whose return_route is implementation or debugging blocks. Fix it and review again; a change gets three reviews. If you cannot commit, pass worktree: true.\n\n\`next\` and \`hint\` in an answer are command lines. Where one names a tool of this server, call that tool, unless the hint says to use a shell. With fix_first, make the fix before that. Leave any other command, and every step whose next_by is person, to the user.`;
 
 /** The SDK only publishes the schema. Each tool checks its own input, so that every refusal has the same shape. */
 function published(schema: JsonSchema): StandardSchemaWithJSON {

@@ -77,9 +77,9 @@ const CHANGE = {
 const TARGET = {
   ...CHANGE,
   files: list("Files or folders to review on their own, in place of a change."),
-  sources: list("Governing documents, besides the usual ones."),
+  sources: list("Documents to judge by, besides the usual ones."),
 };
-const FOLLOW_UP = flag("Start a new goal that takes over this one, which must have no open blocker.");
+const FOLLOW_UP = flag("Begin three new reviews for further work. No blocker may be open.");
 
 const READS = { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false };
 /** No tool changes or removes a record, or a file of the user's. */
@@ -89,7 +89,7 @@ export const TOOLS: Record<string, Tool> = {
   run: tool(
     {
       description:
-        "Have independent reviewers judge the change, and commit their report, which uses one of the goal's three reviews. It starts agents on the user's account, which send the change to their service. It takes minutes: while the answer has running: true, call it again with the same arguments. That never starts a second run.",
+        "Have independent reviewers judge the change, and commit their report, which uses one of the change's three reviews. It starts agents on the user's account, which send the change to their service. It takes minutes: while the answer has running: true, call it again with the same arguments. That never starts a second run.",
       // After a failure, the same call asks and pays again.
       annotations: { ...ADDS, idempotentHint: false, openWorldHint: true },
       isOutOfTurn: true,
@@ -100,7 +100,7 @@ export const TOOLS: Record<string, Tool> = {
         `Who reviews: ${PRESET_FORMS}. Default: the settings' reviewers, or the last that was named.`,
       ),
       about: text("What the change is meant to do. The report keeps it."),
-      quick: flag("Have one call cover all lenses."),
+      quick: flag("Have one call ask all the questions."),
       whole: flag("In a later review, read the whole change again, and not only what is new."),
       follow_up: FOLLOW_UP,
       wait_seconds: z
@@ -125,7 +125,7 @@ export const TOOLS: Record<string, Tool> = {
   freeze: tool(
     {
       description:
-        "Begin a review by hand, where run has no reviewer: fix the snapshot that is to be reviewed. Gives its files, governing sources, earlier findings and a result to fill in. It uses none of the goal's three reviews.",
+        "Begin a review by hand, where run has no reviewer: note the exact content that is to be reviewed. Gives its files, the documents to judge them by, earlier findings and a result to fill in. It uses none of the change's three reviews.",
       annotations: ADDS,
     },
     { ...TARGET, follow_up: FOLLOW_UP },
@@ -149,7 +149,7 @@ export const TOOLS: Record<string, Tool> = {
   write: tool(
     {
       description:
-        "Hand in a five-lens review of the frozen snapshot. It commits the report, which never changes, and uses one of the goal's three reviews. It pushes the report where the repository's remote setting says so. Repeating it is safe.",
+        "Hand in a five-lens review of what freeze noted. It commits the report, which never changes, and uses one of the change's three reviews. It pushes the report where the repository's remote setting says so. Repeating it is safe.",
       annotations: { ...ADDS, openWorldHint: true },
     },
     {
@@ -166,7 +166,7 @@ export const TOOLS: Record<string, Tool> = {
       state: keyword([...FINDING_STATES, "all"])
         .optional()
         .describe("Default: open."),
-      goal: text("Only those of this goal."),
+      goal: text("Only those of the change with this name."),
       file: text("Only those that cite this file, or one in this folder."),
       severity: keyword(SEVERITIES).optional(),
       lens: keyword(LENSES).optional(),
@@ -182,7 +182,7 @@ export const TOOLS: Record<string, Tool> = {
     {
       base: TARGET.base,
       head: text("The change. Default: HEAD."),
-      strict: flag("Fail validated and overridden files too."),
+      strict: flag("Pass only what a reviewer passed, a person approved or the settings exempt."),
     },
     (change) => checkChange(change),
   ),

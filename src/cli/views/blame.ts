@@ -1,18 +1,19 @@
 import type { Blame, BlamedLines } from "../../audit/blame.js";
 import { baselineLine } from "../../audit/coverage/words.js";
 import type { PlacedFinding } from "../../gate/findings/place.js";
+import { STATE_WORDS, STATUS_WORDS } from "../../gate/words.js";
 import { SELF_REPORTED, shorten, shortHash } from "../../util/text.js";
 import { locationNow } from "../../views/browse/finding-words.js";
 import { columns } from "../output.js";
 import { indented, titledLines } from "./shared.js";
 
 function findingWords({ id, severity, blocking, state, impact }: PlacedFinding): string {
-  return `${id} (${severity}${blocking ? ", blocker" : ""}, ${state}): ${shorten(impact, 200)}`;
+  return `${id} (${severity}${blocking ? ", blocker" : ""}, ${STATE_WORDS[state]}): ${shorten(impact, 200)}`;
 }
 
 function cellsOf({ commit, status, late, reviewer, verified_by, approved_by, date }: BlamedLines): string[] {
   return [
-    `${shortHash(commit)} (${status}${late ? ", late" : ""}`,
+    `${shortHash(commit)} (${status === "unchanged" ? status : STATUS_WORDS[status]}${late ? ", late" : ""}`,
     [verified_by ?? reviewer ?? "", ...approved_by].map((name) => shorten(name, 24)).join(" + "),
     date.slice(0, 10),
   ];

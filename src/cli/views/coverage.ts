@@ -3,6 +3,7 @@ import { type CoveredFile, type Gap, type ReleaseCoverage, totalsOf } from "../.
 import { byFolder } from "../../audit/coverage/folders.js";
 import { baselineLine, closingPurpose, coverageSummary, vouchersOf } from "../../audit/coverage/words.js";
 import { COVERAGE_STATUSES } from "../../gate/history/gaps.js";
+import { STATUS_WORDS } from "../../gate/words.js";
 import { csvDocument } from "../../util/csv.js";
 import { groupBy } from "../../util/groups.js";
 import { count, shorten, shortHash } from "../../util/text.js";
@@ -55,7 +56,7 @@ function gapLines({ path, gaps }: CoveredFile, isDeleted: boolean): string[] {
   const cells = (gap: Gap): string[] => [
     `    ${shortHash(gap.commit)}`,
     gap.date.slice(0, 10),
-    gap.status,
+    STATUS_WORDS[gap.status],
     shorten(gap.author, 40),
     shorten(gap.subject, 60) + (gap.path === path ? "" : ` (as ${gap.path})`),
   ];
@@ -82,23 +83,22 @@ export function coverageLines(coverage: ReleaseCoverage): string[] {
   const unlisted = (shown: number, noun: string): string[] =>
     shown > MOST_FILES ? [`  and ${count(shown - MOST_FILES, noun)} more; --json lists them all`] : [];
   const details = [
+    "To close them, run these and the steps that they print, and then this command again:",
+    ...closings.slice(0, MOST_FILES).flatMap(closingLines),
+    ...unlisted(closings.length, "command"),
     "",
     "Gaps:",
     ...gaps.slice(0, MOST_FILES).flat(),
     ...unlisted(gaps.length, "file"),
-    "",
-    "To close them, run these and the steps that they print, and then this command again:",
-    ...closings.slice(0, MOST_FILES).flatMap(closingLines),
-    ...unlisted(closings.length, "command"),
   ];
   return [
-    baselineLine(coverage),
+    `${ok ? "OK" : "FAILED"}: ${coverageSummary(coverage)}`,
+    ...(ok ? [] : details),
     "",
     ...totalsTable(coverage),
     ...voucherLines(coverage),
-    ...(ok ? [] : details),
     "",
-    `${ok ? "OK" : "FAILED"}: ${coverageSummary(coverage)}`,
+    baselineLine(coverage),
   ];
 }
 

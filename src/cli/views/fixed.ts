@@ -2,7 +2,7 @@
 
 import { describeEffort } from "../../records/five-lens/evidence-page.js";
 import type { FixCommit, FixedRun, LoopReview } from "../../review/loop/outcome.js";
-import { count, shorten, shortHash, someOf, words } from "../../util/text.js";
+import { count, shorten, shortHash, someOf } from "../../util/text.js";
 import { stateWords } from "../../views/browse/finding-words.js";
 import { problemLines } from "../output.js";
 import { linesInFull, MOST_IN_FULL, openAmong, tallyOf } from "./findings-in-full.js";
@@ -18,12 +18,12 @@ function foundLines({ reviews, findings }: FixedRun): string[] {
     return ids.length > 0 ? `, and again ${someOf(ids)}` : "";
   };
   const ofReview = (review: LoopReview): string[] => [
-    `Review ${review.review_ordinal}: ${review.verdict}${again(review)}`,
+    `Review ${review.review_ordinal}: ${review.verdict === "blocked" ? "blocked" : "passed"}${again(review)}`,
     ...findings
       .filter(({ id }) => firstToRaise(id) === review)
       .slice(0, MOST_IN_FULL)
       .flatMap((one) => [
-        `  ${one.id} at ${shorten(one.location, 200)}, now ${stateWords({ ...one, reason: null }, words(one.state))}`,
+        `  ${one.id} at ${shorten(one.location, 200)}, now ${stateWords({ ...one, reason: null })}`,
         `    ${shorten(one.impact, 300)}`,
       ]),
   ];
@@ -44,13 +44,14 @@ function costLine({ answered_by, cut_short }: FixedRun): string {
     cut_short > 0
       ? ` A kill cut ${count(cut_short, "further call")} short, at a cost that is not known.`
       : "";
-  return `Cost: ${answered_by.length > 0 ? `${effort}, from ${reviewer}` : "no call ended"}.${unknown}`;
+  return `Cost: ${answered_by.length > 0 ? `${effort}, by ${reviewer}` : "no call ended"}.${unknown}`;
 }
 
 export function fixedText(run: FixedRun, style: Style): string {
   const { paint, wrap } = style;
   const prose = (lines: readonly string[]): string[] => proseIn(style, lines);
   const asTheyAre = (lines: readonly string[]): string[] => lines.map((line) => paint(line));
+  const testOutput = run.test_output?.split(/\r?\n/).slice(-30) ?? [];
   const open = openAmong(run.findings);
   const lines = [
     ...wrap(
@@ -58,12 +59,13 @@ export function fixedText(run: FixedRun, style: Style): string {
       `${run.ok ? paint("Done.", "green", "bold") : paint("Stopped.", "red", "bold")} ${paint(run.reason)}`,
     ),
     ...asTheyAre(run.error ? [...problemLines(run.error.problems), run.error.hint] : []),
-    ...asTheyAre(indented(run.test_output?.split(/\r?\n/).slice(-30) ?? [])),
     ...run.disputed.flatMap(({ id, reason, command }) => [
       ...prose([`  ${id}: ${shorten(reason, 2000)}`]),
       paint(`    If you agree: ${command}`),
     ]),
+    ...asTheyAre([...nextLines(run), ...run.alternatives.map((command) => `Or: ${command}`)]),
     "",
+    ...asTheyAre(titledLines("The end of the tests' output:", indented(testOutput))),
     ...prose(titledLines("Found:", indented(foundLines(run)))),
     ...prose(
       run.fixes.length > 0 ? ["Changed:", ...indented(run.fixes.flatMap(fixLines))] : ["Changed: nothing."],
@@ -72,7 +74,6 @@ export function fixedText(run: FixedRun, style: Style): string {
     ...linesInFull(open, {}, style),
     "",
     ...prose([costLine(run)]),
-    ...asTheyAre([...nextLines(run), ...run.alternatives.map((command) => `Or: ${command}`)]),
   ];
   return `${lines.join("\n")}\n`;
 }

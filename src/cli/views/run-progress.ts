@@ -16,7 +16,7 @@ export function progressLine({ name, step, seconds, candidates, failure = "" }: 
   if (step === "retried") return `${name}: asked again, since it ${shorten(failure, 200)}`;
   if (step === "waiting") return `${name}: met a rate limit, so the run backs off`;
   const time = seconds === undefined ? "" : ` after ${seconds} s`;
-  const raised = candidates === undefined ? "" : `, ${count(candidates, "candidate")}`;
+  const raised = candidates === undefined ? "" : `, ${count(candidates, "point")} raised`;
   return `${name}: ${step === "kept" ? "kept from an earlier attempt" : step}${time}${raised}`;
 }
 
@@ -51,8 +51,8 @@ async function liveLines({ stderr }: Terminal): Promise<ProgressView> {
         const [words, colour] = STEPS[step];
         const time = step === "kept" ? "" : `${Math.round(seconds)} s`;
         // A line that wraps would be hard to read, and to redraw.
-        const hasRoom = width + 35 < (stderr.columns || 80);
-        const raised = candidates && hasRoom ? `  ${count(candidates, "candidate")}` : "";
+        const hasRoom = width + 38 < (stderr.columns || 80);
+        const raised = candidates && hasRoom ? `  ${count(candidates, "point")} raised` : "";
         return `${paint(name.padEnd(width))}  ${paint(words.padEnd(11), colour)}${paint(time.padStart(6), "dim")}${raised}`;
       });
     draw([...(hidden.size > 0 ? [`${count(hidden.size, "call")} done`] : []), ...lines].join("\n"));

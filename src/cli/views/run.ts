@@ -4,10 +4,12 @@ import { describeCandidate } from "../../review/candidates/candidates.js";
 import type { FinishedRun, Preview, RunFindings, Undecided } from "../../review/run/outcome.js";
 import type { PlannedCall, RunPlan } from "../../review/run/size.js";
 import { describeSize } from "../../review/run/size.js";
+import { PRESET_NAMES } from "../../settings/reviewers.js";
 import { count, shorten } from "../../util/text.js";
 import { columns } from "../output.js";
 import { linesInFull, MOST_IN_FULL, openAmong, tallyOf } from "./findings-in-full.js";
-import { findingLines, jsonLines, judgedLines, nextLines, receiptLines, titledLines } from "./shared.js";
+import { verdictLine, whereaboutsLines } from "./receipt.js";
+import { findingLines, jsonLines, judgedLines, nextLines, titledLines } from "./shared.js";
 import { proseIn, type Style } from "./style.js";
 
 const MOST_REJECTED = 5;
@@ -21,7 +23,7 @@ function rejectedLines({ rejected }: RunFindings): string[] {
       `  ${describeCandidate(one)}`,
       `    Rejected: ${shorten(one.disposition.reason ?? "", 300)}`,
     ]);
-  return [`${count(rejected.length, "candidate")} raised and rejected${rest}:`, ...lines, ""];
+  return [`${count(rejected.length, "point")} that the verifier rejected${rest}:`, ...lines, ""];
 }
 
 function costLine({ answered_by: answers, calls }: RunFindings): string[] {
@@ -34,15 +36,15 @@ function costLine({ answered_by: answers, calls }: RunFindings): string[] {
       : calls === 0
         ? " All were there already, so this run paid nothing."
         : ` ${kept} of them had been paid for before.`;
-  return [`Cost: ${reviewer}; ${effort}.${paid}`];
+  return [`Cost: ${effort}, by ${reviewer}.${paid}`];
 }
 
-/** What a person came for: the open findings, the most urgent first, and then the cost. Commands and paths are never wrapped. */
+/** The verdict and what to do, the open findings with the most urgent first, and then the cost. Commands and paths are never wrapped. */
 function findingsText(
   run: RunFindings,
   style: Style,
   head: readonly string[],
-  next: readonly string[],
+  foot: readonly string[] = [],
 ): string {
   const { paint } = style;
   const prose = (lines: readonly string[]): string[] => proseIn(style, lines);
@@ -52,34 +54,32 @@ function findingsText(
   const lines = [
     ...head.map((line) => paint(line)),
     "",
-    ...prose(run.summary ? [...shorten(run.summary, 2000).split(/\r?\n/), ""] : []),
-    ...prose(rejectedLines(run)),
-    ...prose(titledLines("No longer open:", judgedLines(closed.slice(0, MOST_IN_FULL)))),
     paint(tally, open.some(isOpenBlocker) ? "red" : "green", "bold"),
     ...linesInFull(open, run.code, style),
     "",
+    ...prose(titledLines("No longer open:", judgedLines(closed.slice(0, MOST_IN_FULL)))),
+    ...prose(run.summary ? [...shorten(run.summary, 2000).split(/\r?\n/), ""] : []),
+    ...prose(rejectedLines(run)),
     ...prose([...describeCalls(run), ...costLine(run)]),
-    ...next.map((line) => paint(line)),
+    ...foot.map((line) => paint(line)),
   ];
   return `${lines.join("\n")}\n`;
 }
 
 export function reviewedText(run: FinishedRun, style: Style): string {
-  return findingsText(
-    run,
-    style,
-    receiptLines(run, run.goal === null ? [] : [["Goal", run.goal]]),
-    nextLines(run),
-  );
+  const hasAgent = run.answered_by.some(({ agent }) => PRESET_NAMES.some((name) => name === agent));
+  const loop = run.fix_first && hasAgent ? ["Or have the agent fix them: review-report run --fix"] : [];
+  return findingsText(run, style, [verdictLine(run), ...nextLines(run), ...loop], whereaboutsLines(run));
 }
 
 export function previewText(preview: Preview, style: Style): string {
   const undecided = preview.undecided.map((one) => `  ${describeCandidate(one)}`);
   const head = [
-    `Preview: ${preview.verdict}. Nothing was recorded.`,
-    ...titledLines("No verifier is configured to decide these:", undecided),
+    `Preview: it would ${preview.verdict === "blocked" ? "be blocked" : "pass"}. Nothing was saved.`,
+    `To save it: ${preview.next}`,
+    ...titledLines("Possible findings, which no verifier is set up to decide:", undecided),
   ];
-  return findingsText(preview, style, head, [`To record it: ${preview.next}`]);
+  return findingsText(preview, style, head);
 }
 
 export function runPlanLines(plan: RunPlan): string[] {
@@ -94,7 +94,9 @@ export function runPlanLines(plan: RunPlan): string[] {
     `The run would make ${describeSize(plan)}. None was started.`,
     ...columns([
       ...calls.map((call) => row(call, call.kept ? "answered already" : "")),
-      ...(verifier ? [row(verifier, "and its candidates; only if there is something to verify")] : []),
+      ...(verifier
+        ? [row(verifier, "and the points that were raised; only if there is something to verify")]
+        : []),
     ]),
     ...describeCalls({ read_since: read_since ?? undefined, not_called }),
     ...(plan.bytes > plan.confirm_above_bytes
@@ -109,14 +111,14 @@ export function undecidedLines(run: Undecided): string[] {
     ({ task, skill, status, how }) => `  ${task} ${skill}, ${status}: ${shorten(how, 200)}`,
   );
   return [
-    `${run.state}: ${count(candidates.length, "candidate")}, and no verifier is configured, so you decide.`,
+    `You decide: the reviewers raised ${count(candidates.length, "possible finding")}, and no verifier is set up.`,
+    `Next: ${run.next}`,
     ...candidates.map(
       (one) => `  ${one.id} (${describeCandidate(one)})${one.suppressed ? ", suppressed" : ""}`,
     ),
     ...titledLines("Skill claims that code could not decide:", claims),
     ...titledLines("Findings that `write` will add:", findingLines(computed_findings)),
-    `Fill in this result, and save it as ${run.result_file}. Keeping a proposed finding accepts it; to reject one, remove it and add a disposition.`,
+    `Fill in this result, and save it as ${run.result_file}. Keeping a proposed finding accepts it; to reject one, remove it and add an entry to \`dispositions\`.`,
     ...jsonLines(run.result_skeleton),
-    `Next: ${run.next}`,
   ];
 }

@@ -1,27 +1,22 @@
 import type { AuditResult } from "../../audit/ledger/result.js";
 import type { BeforeNext, NextBy } from "../../gate/next/actions.js";
-import { type JudgedFinding, needsShowing } from "../../gate/rules/judged-finding.js";
+import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import type { OverrideSummary } from "../../gate/rules/record-verdict.js";
-import { shortRefName } from "../../git/refs.js";
-import { publishCommand } from "../../ledger/write/leaving.js";
+import { decisionWord, STANDING_WORDS, STATE_WORDS } from "../../gate/words.js";
 import { grantTerms } from "../../records/decisions/pages.js";
-import type { Finding } from "../../records/findings.js";
+import { type Finding, isBlocking } from "../../records/findings.js";
 import { findKind } from "../../records/registry.js";
-import type { Status } from "../../review/status/status.js";
-import type { Envelope } from "../../review/submit/envelope.js";
 import type { HookChange } from "../../setup/hook-change.js";
 import { LEFT_TO_CI } from "../../util/commands/hints.js";
-import { MAX_REVIEWS } from "../../util/limits.js";
-import { commandLine, count, nameWords, shorten, shortHash, someOf } from "../../util/text.js";
+import { count, nameWords, shorten, shortHash, someOf, words } from "../../util/text.js";
 import { stateWords } from "../../views/browse/finding-words.js";
 import type { RecordSummary } from "../../views/browse/summary.js";
-import { columns } from "../output.js";
 
 // Text that more than one command prints.
 
 export function findingLines(findings: readonly Finding[]): string[] {
   return findings.flatMap((finding) => [
-    `  ${finding.id} (${finding.severity}, ${finding.return_route}) at ${shorten(finding.location, 200)}`,
+    `  ${finding.id} (${finding.severity}${isBlocking(finding) ? ", blocker" : ""}) at ${shorten(finding.location, 200)}`,
     `    ${shorten(finding.impact, 300)}`,
     `    Action: ${shorten(finding.action, 300)}`,
   ]);
@@ -30,7 +25,7 @@ export function findingLines(findings: readonly Finding[]): string[] {
 /** Findings with their goals and states. */
 export function judgedLines(findings: readonly JudgedFinding[]): string[] {
   return findings.flatMap((finding) => [
-    `  ${finding.id} (${finding.severity}, ${finding.blocking ? "blocker" : finding.return_route}) at ${shorten(finding.location, 200)}, of ${finding.goal}: ${stateWords(finding)}`,
+    `  ${finding.id} (${finding.severity}, ${finding.blocking ? "blocker" : "does not block"}) at ${shorten(finding.location, 200)}, of ${finding.goal}: ${stateWords(finding)}`,
     `    ${shorten(finding.impact, 300)}`,
     ...(finding.state === "open" ? [`    Action: ${shorten(finding.action, 300)}`] : []),
   ]);
@@ -50,9 +45,14 @@ export function nextLines(step: { next: string | null; next_by: NextBy | null } 
   return step.fix_first ? ["Fix the blockers first.", line] : [line];
 }
 
+function decidedWords({ form, decision, findings }: OverrideSummary): string {
+  const verb = decisionWord(form, decision);
+  return findings.length > 0 ? `${findings.join(", ")} ${verb}` : verb;
+}
+
 export function overrideLines(overrides: readonly OverrideSummary[]): string[] {
   return overrides.flatMap((override) => [
-    `Override (${override.decision ?? override.form}${override.findings.length > 0 ? ` ${override.findings.join(", ")}` : ""}) by ${nameWords(override.owner, override.verified_owner)} at ${override.decided_at}: ${override.rationale}`,
+    `Decision: ${decidedWords(override)} by ${nameWords(override.owner, override.verified_owner)} at ${override.decided_at}: ${override.rationale}`,
     ...(override.grant?.expired ? ["  It has expired, and authorises nothing."] : []),
     ...(override.grant ? grantTerms(override.grant) : []).flatMap(([title, entries]) =>
       entries.map((entry) => `  ${title}: ${entry}`),
@@ -61,57 +61,6 @@ export function overrideLines(overrides: readonly OverrideSummary[]): string[] {
     ...override.evidence.map((evidence) => `  Evidence: ${evidence}`),
     ...(override.grant ? [`  Its own record: ${shortHash(override.sha256)}`] : []),
   ]);
-}
-
-export function envelopeLines(envelope: Envelope): string[] {
-  return [...receiptLines(envelope), ...nextLines(envelope)];
-}
-
-function whereaboutsLines({
-  mode,
-  report_path: path,
-  report_sha256: sha256,
-  verified_ref: ref,
-}: Envelope): string[] {
-  const show = `review-report show ${shortHash(sha256)}`;
-  // A push publishes a change's records along with it.
-  if (mode === "delivery")
-    return [`The report is on the branch ${shortRefName(ref)}. Open it with \`${show}\`.`];
-  return [
-    `The report is on the branch ${shortRefName(ref)}, and not in this checkout.`,
-    ...columns([
-      ["  Open it", show],
-      ["  Share it", `${publishCommand([{ sha256 }])}, and then review-report sync in the reader's clone`],
-      [
-        "  Save it",
-        `${commandLine(["git", "show", `${shortRefName(ref)}:${path}`])} > report-${shortHash(sha256)}.md`,
-      ],
-    ]),
-  ];
-}
-
-export function receiptLines(
-  envelope: Envelope,
-  more: readonly (readonly [string, string])[] = [],
-): string[] {
-  const { kind, review_ordinal: ordinal, routing, finding_ids: ids } = envelope;
-  const what = ordinal === null ? `the ${kind.replaceAll("-", " ")}` : `review ${ordinal} of ${MAX_REVIEWS}`;
-  const findings =
-    routing && ids.length > 0 ? `, ${count(ids.length, "finding")}, routed to ${routing.primary}` : "";
-  const isHeldBack = routing && !envelope.passes && envelope.verdict !== "blocked";
-  return [
-    `${envelope.reused ? "Already retained" : "Retained"} ${what}: ${envelope.verdict}${findings}${isHeldBack ? ", but an earlier blocker is open" : ""}`,
-    ...columns([
-      ...more.map(([name, value]) => [`  ${name}`, value]),
-      ["  State", envelope.state],
-      ...(envelope.verified_by ? [["  Signed", envelope.verified_by]] : []),
-      ["  Report", envelope.report_path],
-      ["  SHA-256", envelope.report_sha256],
-      ["  Commit", envelope.report_commit],
-      ["  Ref", envelope.verified_ref + (envelope.pushed_to ? `, pushed to ${envelope.pushed_to}` : "")],
-    ]),
-    ...(envelope.in_checkout ? [] : whereaboutsLines(envelope)),
-  ];
 }
 
 /** A title above its lines, or nothing when there are none. */
@@ -123,20 +72,8 @@ export function jsonLines(value: unknown): string[] {
   return JSON.stringify(value, null, 2).split("\n");
 }
 
-export function statusLines(status: Status): string[] {
-  const { review_count: reviews, report_path: path, changed_since_review: changed } = status;
-  const used = `${reviews} of ${MAX_REVIEWS} reviews used, ${count(status.repair_count, "repair")}`;
-  return [
-    `${status.state}: ${status.goal === null ? count(reviews, "review") : used}${status.merged ? ", merged" : ""}`,
-    ...(status.goal === null ? [] : [`Goal: ${status.goal}`]),
-    ...(path ? [`Report: ${path} (${status.verdict}${status.overridden ? ", overridden" : ""})`] : []),
-    ...(changed.length > 0 ? [`Changed since the last review: ${someOf(changed)}`] : []),
-    ...(status.approved ? ["A person has approved the content as it is now."] : []),
-    ...titledLines("Open findings:", judgedLines(status.findings.filter(({ state }) => state === "open"))),
-    ...closedLines(status.findings.filter(needsShowing)),
-    ...nextLines(status),
-    ...status.alternatives.map((command) => `Or: ${command}`),
-  ];
+export function verdictWord(verdict: string): string {
+  return verdict === "findings" ? "no blocker" : words(verdict);
 }
 
 /** The recorded verdict, and whatever was decided about it. */
@@ -154,20 +91,20 @@ export function verdictWords({
     findKind(kind)?.storage.followsTarget && standing === "stands" && !passes && verdict !== "blocked";
   const closed = closed_findings
     .filter(({ owner }) => owner === null)
-    .map(({ id, state }) => `${id} ${state}`);
+    .map(({ id, state }) => `${id} ${STATE_WORDS[state]}`);
   const remarks = [
-    not_counted && "advice",
-    overridden && "overridden",
-    !isPlain && standing,
+    not_counted && "does not count",
+    overridden && "passed by a decision",
+    !isPlain && STANDING_WORDS[standing],
     isHeldBack && "an earlier blocker is open",
     someOf(closed, 2),
   ];
-  return [verdict, ...remarks.filter(Boolean)].join(", ");
+  return [verdictWord(verdict), ...remarks.filter(Boolean)].join(", ");
 }
 
 export function auditLines({ ok, records, problems }: AuditResult): string[] {
   const summary = `${ok ? "OK" : "FAILED"}: ${count(records, "record")} checked, ${count(problems.length, "problem")}`;
-  return [...problems.map(({ code, path, message }) => `${path}: ${message} [${code}]`), summary];
+  return [summary, ...problems.map(({ path, message }) => `${path}: ${message}`)];
 }
 
 export function indented(lines: readonly string[]): string[] {

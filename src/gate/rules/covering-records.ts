@@ -167,12 +167,12 @@ export class CoveringRecords {
     if (!this.relations.change.isHeld(entry))
       return {
         status: "unreviewed",
-        reason: `${label} covers this, but a plain clone would not have that record, which is only in an anchor.`,
+        reason: `${label} covers this, but a plain clone would not have that report, which is only in a backup ref.`,
       };
     if (this.hasNameClash(entry))
       return {
         status: "unreviewed",
-        reason: `Another delivery has been merged under the name ${record.subject}, so this one needs a name of its own.`,
+        reason: `Another change has been merged under the name ${record.subject}, so this one needs a name of its own.`,
       };
     const missing = [...versionIn(record).byPath.values()].filter((part) => this.isMissing(part, entry));
     if (missing.length === 0) return null;

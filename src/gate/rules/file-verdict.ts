@@ -94,7 +94,7 @@ export function blockedFile(
 
 function whyLeftOut({ kind, terms }: LedgerRecord, path: string, needs: FileVerdict["needs"]): string {
   if (kind === "closeout")
-    return "A closeout covers only the third review's files, their tests and --fixed, and no reviewer has seen this one.";
+    return "The test run after the last fix covers only the third review's files, their tests and --fixed, and no reviewer has seen this one.";
   if (terms.notShown.some((file) => file.path === path && file.reason === "submodule"))
     return "No reviewer was shown this change, since the clone lacked that submodule. Fetch it with `git submodule update --init` and follow the review up, or have a person read it.";
   if (needs === "review")

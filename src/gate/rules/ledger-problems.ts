@@ -38,7 +38,7 @@ export function isRestorable({ code }: LedgerProblem): boolean {
   return code === "record_lost" || code === "record_deleted";
 }
 
-const FORKED = "is one side of a fork: different reports of the same files claim one run";
+const FORKED = "is one of two different reports for the same review";
 
 /** Every record found, signed or not, and where each is. */
 interface Delivery {

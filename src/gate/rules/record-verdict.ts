@@ -8,7 +8,7 @@
 
 import type { LedgerEntry, Lineage, Standing, ValidEntry } from "../../ledger/lineage.js";
 import { verifiedName } from "../../ledger/trust.js";
-import type { Override } from "../../records/decisions/schema.js";
+import type { DecidedState, Override } from "../../records/decisions/schema.js";
 import type { Finding } from "../../records/findings.js";
 import type { Conclusion } from "../../records/kind.js";
 import type { Fault, LedgerRecord, OverrideRecord } from "../../records/record.js";
@@ -26,7 +26,7 @@ export interface OverrideSummary
   /** Whom its signature stands for. Without it, `owner` is self-reported. */
   verified_owner?: string;
   /** For a decision that `findings` recorded: the state that it gave the finding. */
-  decision?: string;
+  decision?: DecidedState;
   /** Its terms, if it has any. Once it has expired, it overrides nothing. */
   grant?: Grant & { expired: boolean };
 }
@@ -69,7 +69,7 @@ function recordedVerdict(record: LedgerRecord): Conclusion | { damage: string } 
   if ("problems" in judged)
     return { damage: `its result is not valid: ${describeProblems(judged.problems, 3)}` };
   const isOwn = (judged.subject ?? record.subject) === record.subject;
-  return isOwn ? judged : { damage: "its lineage is not that of the id in its result" };
+  return isOwn ? judged : { damage: "it is filed under another id than its result has" };
 }
 
 export function hasExpired({ expires_at }: { expires_at: string }): boolean {
@@ -143,8 +143,7 @@ export function resolveVerdict(
   const overrides = own.concat(decided.map(summarize));
   const recorded = record ? recordedVerdict(record) : { damage: entry.fault?.message ?? "it cannot be read" };
   if ("damage" in recorded || standing === "outranked") {
-    const damage =
-      "damage" in recorded ? recorded.damage : "it differs from the bytes that were first written";
+    const damage = "damage" in recorded ? recorded.damage : "it was edited after it was written";
     const failed = {
       verdict: "damaged",
       passes: false,

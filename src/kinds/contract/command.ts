@@ -87,7 +87,7 @@ const verify: CommandSpec<{ critic?: [string, string][] }> = {
   name: "verify",
   summary: "Run the checks and the planned critics, and record the outcome",
   details:
-    "It writes the two findings files, stamps the contract, and retains a full verify in the ledger. It exits 1 when blockers are open, and 5 when a planned critic gives no valid answer.",
+    "It writes the two findings files, stamps the contract, and keeps a full verify in the ledger. It exits 1 when blockers are open, and 5 when a planned critic gives no valid answer.",
   examples: [
     "review-report contract verify SC-005",
     "review-report contract verify SC-005 --fast --critic edge-cases=ec.json --critic security=sec.json",

@@ -55,7 +55,7 @@ export function findingsCheckLines({ valid, count: findings, problems }: Finding
 
 function promotableLine({ promotable, overridden, openBlockers }: ContractStanding): string {
   if (promotable)
-    return `Promotable: yes (${overridden ? `an override accepts ${count(openBlockers, "blocker")}` : "0 blockers"})`;
+    return `Promotable: yes (${overridden ? `a decision accepts ${count(openBlockers, "blocker")}` : "0 blockers"})`;
   return `Not promotable: ${openBlockers > 0 ? `${count(openBlockers, "blocker")} to fix` : "this was a fast verify"}`;
 }
 
@@ -95,7 +95,7 @@ export function fixLines(fixed: FixedContract): string[] {
 export function promotionLines(promotion: Promotion): string[] {
   const { contractId, promoted, overridden, blockers, report_path } = promotion;
   if (promoted)
-    return [`Promoted ${contractId}${overridden ? ", on an override" : ""}.`, `Record: ${report_path}`];
+    return [`Promoted ${contractId}${overridden ? ", on a decision" : ""}.`, `Record: ${report_path}`];
   return [`Not promoted: ${count(blockers.length, "blocker")} to fix`, ...briefLines(blockers)];
 }
 

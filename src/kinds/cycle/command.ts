@@ -1,7 +1,7 @@
 import { type CommandSpec, replyWith } from "../../cli/command.js";
 import { addDestinationFlags, repeated, standardInput } from "../../cli/flags.js";
 import { columns } from "../../cli/output.js";
-import { envelopeLines } from "../../cli/views/shared.js";
+import { whereaboutsLines } from "../../cli/views/receipt.js";
 import type { AffectedFile } from "./content.js";
 import type { CycleWriteOptions } from "./input.js";
 import { type CycleStatus, type CycleStatusOptions, getCycleStatus } from "./status.js";
@@ -21,9 +21,13 @@ function cycleLines(envelope: CycleEnvelope): string[] {
   const { report_commit, verified_ref, address } = envelope;
   const details =
     report_commit && verified_ref
-      ? envelopeLines({ ...envelope, report_commit, verified_ref })
-      : [`Only the file is written: ${envelope.report_path}`, `Next: ${envelope.next}`];
-  return [`Cycle ${envelope.cycle_number}, ${envelope.verdict}: ${address}`, ...details];
+      ? ["", ...whereaboutsLines({ ...envelope, report_commit, verified_ref })]
+      : [`Only the file is written: ${envelope.report_path}`];
+  return [
+    `Cycle ${envelope.cycle_number}, ${envelope.verdict}: ${address}`,
+    `Next: ${envelope.next}`,
+    ...details,
+  ];
 }
 
 const WRITE_EXAMPLE =
@@ -32,7 +36,7 @@ const STATUS_EXAMPLE = "review-report cycle status --mission checkout";
 
 const write: CommandSpec<WriteFlags> = {
   name: "write",
-  summary: "Commit a work package's next review cycle, and print its envelope",
+  summary: "Commit a work package's next review cycle",
   details:
     "Repeating the command that wrote the newest cycle returns that cycle. A rejection is still exit 0.",
   examples: [WRITE_EXAMPLE],

@@ -98,7 +98,7 @@ export function cyclesOf({ repo, settings }: Ledger, of: WorkPackage, lineage: L
     if (hashes.includes(known?.entry?.sha256 ?? "")) continue;
     if (known && fileName(known.path) !== file) known.contested ||= known.entry?.anchors.length === 0;
     else if (known?.entry?.anchors.length)
-      warnings.push(`${path} differs from the cycle that was retained, which is the one that counts.`);
+      warnings.push(`${path} differs from the cycle in the ledger, which is the one that counts.`);
     else byNumber.set(name.number, cycleOf(name, path, entry, false));
   }
   return { cycles: [...byNumber.values()].sort((left, right) => left.number - right.number), warnings };

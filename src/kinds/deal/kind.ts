@@ -22,7 +22,7 @@ const outdatedState: DocumentRules<DealReview>["objection"] = (review, earlier) 
   if (version >= newest) return null;
   return {
     path: "based_on_state_version",
-    message: `is ${version}, but must be ${newest} or later: a review of state version ${newest} is retained already`,
+    message: `is ${version}, but must be ${newest} or later: a review of state version ${newest} is in the ledger already`,
     hint: `Review the current state. ${mention("list", { gate: "deal", goal: id })} shows the earlier reviews.`,
   };
 };

@@ -25,7 +25,7 @@ const test = z.strictObject({
 });
 
 export const dealReviewSchema = z.strictObject({
-  negotiation_id: documentId().describe("Reviews with one id form one lineage."),
+  negotiation_id: documentId().describe("Reviews with one id are of the same thing, and follow each other."),
   request_id: textOrNumber,
   based_on_state_version: z.int().min(0, "must not be negative"),
   offer_reviewed: textOrNumber,

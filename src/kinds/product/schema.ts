@@ -83,7 +83,7 @@ const context = {
 export const productReviewSchema = z.strictObject({
   // YAML reads an unquoted 2.1 as a number.
   schema_version: z.preprocess((version) => (version === 2.1 ? "2.1" : version), z.literal("2.1")),
-  review_id: documentId().describe("Reviews with one id form one lineage."),
+  review_id: documentId().describe("Reviews with one id are of the same thing, and follow each other."),
   product_direction: nonBlank,
   mode: keyword(["quick_gate", "standard_gate", "ux3_council"]),
   stage: keyword(["idea", "prototype", "launch", "scale"]),

@@ -295,6 +295,6 @@ export async function ledgerWarnings(ledger: Ledger, index: RecordFileSet): Prom
     ...damageWarnings(lineage),
     ...lineage.entries
       .filter(({ fault }) => fault?.code === "record_too_new")
-      .map(({ path, fault }) => `${path} cannot be used (record_too_new): ${fault?.message}.`),
+      .map(({ path, fault }) => `${path} needs a newer review-report: ${fault?.message}.`),
   ]);
 }

@@ -145,9 +145,7 @@ export function damageWarnings({ entries }: Lineage): string[] {
       !altered.includes(entry.path),
   );
   return [
-    ...altered.map(
-      (path) => `${path} differs from the bytes that were first written, and those count. ${audit}`,
-    ),
+    ...altered.map((path) => `${path} was edited after it was written, and the original counts. ${audit}`),
     ...deleted.map(({ path }) => `${path} was deleted, and still counts. ${audit}`),
   ];
 }

@@ -5,7 +5,7 @@ import { mention } from "../../util/commands/spell.js";
 import type { Ledger } from "../ledger.js";
 import { DEEPEN_COMMAND } from "../snapshot/base.js";
 
-export const NOT_FETCHED = `The remote's anchors are not fetched, so reviews made elsewhere may be missing here. Fetch them with ${mention("sync", { "no-push": true })}.`;
+export const NOT_FETCHED = `Reviews that were made elsewhere may be missing here. Fetch them with ${mention("sync", { "no-push": true })}.`;
 export const INCOMPLETE = `This is a shallow clone, so its history is incomplete. Fetch the rest with \`${DEEPEN_COMMAND}\`.`;
 
 type Clone = Pick<RepositoryLayout, "commonDir" | "shallow">;

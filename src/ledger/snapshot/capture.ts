@@ -75,10 +75,10 @@ export function requireFound(
 }
 
 export function requireRecordable(paths: readonly string[]): void {
-  const hint = `Narrow the target, as in ${mention("freeze", { goal: "GOAL", scope: "src" })}.`;
+  const hint = `Review less at a time, as in ${mention("freeze", { goal: "GOAL", scope: "src" })}.`;
   const tooMany = `has ${paths.length} files; the limit is ${LIMITS.filesInScope}`;
-  if (paths.length > LIMITS.filesInScope) throw invalidValue("target", tooMany, hint);
-  const message = "has a name that is not UTF-8, which a record cannot hold; rename it";
+  if (paths.length > LIMITS.filesInScope) throw invalidValue("the review", tooMany, hint);
+  const message = "has a name that is not UTF-8, which a report cannot hold; rename it";
   const garbled = paths.filter((path) => path.includes("\ufffd")).map((path) => ({ path, message }));
   requireNoProblems(garbled, hint);
 }
@@ -91,13 +91,13 @@ export function requireContent({ snapshot, request }: Capture): void {
     target.kind === "delivery-git-diff"
       ? [
           `is empty: no file${request.scope.length > 0 ? " in --scope" : ""} differs between ${target.actual_base_ref} and ${request.worktree ? "the work tree" : (request.head ?? "HEAD")}`,
-          "Commit the change, take uncommitted work in with --worktree, or name another base with --base; `git log --oneline --decorate` shows the candidates.",
+          "Commit the change, take uncommitted work in with --worktree, or name another base with --base; `git log --oneline --decorate` shows the branches.",
         ]
       : [
           "is empty: --file names no file that Git would keep",
           "Name a file with --file; `git status --ignored` shows what Git ignores.",
         ];
-  throw refusal("empty_target", "There is nothing to review.", hint, [{ path: "target", message }]);
+  throw refusal("empty_target", "There is nothing to review.", hint, [{ path: "the review", message }]);
 }
 
 export function captureRules(settings: Settings): CaptureRules {

@@ -165,9 +165,10 @@ function forkError(forks: readonly LedgerEntry[]): ReviewReportError {
   const where = ({ anchors }: LedgerEntry): string => anchors.map(({ ref }) => ref).join(", ") || "a branch";
   const problems: Problem[] = forks.map((entry) => ({
     path: entry.path,
-    message: `is one side of a fork (SHA-256 ${shortHash(entry.sha256)}), kept in ${where(entry)}`,
+    message: `is one of the two, kept in ${where(entry)} (SHA-256 ${shortHash(entry.sha256)})`,
   }));
-  const message = "Different reports claim one run. Both sides are kept, and everything else is in step.";
+  const message =
+    "Two clones wrote different reports for the same review. Both are kept, and everything else is in step.";
   const hint = `A person decides which stands, for example with ${mention("override", shortHash(forks[0]?.sha256 ?? ""), { stands: true }, DECISION_FLAGS)}; then run ${mention("sync")} again.`;
   return refusal("same_run_conflict", message, hint, problems);
 }

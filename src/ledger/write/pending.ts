@@ -67,7 +67,7 @@ const noteSchema = z.object({
 /** Reads new bytes back through the one decoder, so that the writer can retain nothing that a reader would refuse. */
 export function validateEncoded(path: string, bytes: Buffer): EncodedRecord {
   if (bytes.length > LIMITS.recordBytes) {
-    const hint = `Shorten the longest texts, or narrow the target with --scope; see ${mention("write", { help: true })}.`;
+    const hint = `Shorten the longest texts, or review less with --scope; see ${mention("write", { help: true })}.`;
     throw invalidValue("record", `would be larger than the limit of ${inMiB(LIMITS.recordBytes)}`, hint);
   }
   const { record, fault } = decodeRecord(path, bytes);

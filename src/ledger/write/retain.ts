@@ -76,7 +76,7 @@ export async function retain(ledger: Ledger, job: RetentionJob): Promise<Retenti
   const [fault] = faults.filter(({ code }) => landed.isNew || code !== "commit_exceeds_envelope");
   if (fault) {
     const hint = "Check the repository with `git fsck`.";
-    throw refusal("git_failed", `The read-back failed: ${fault.message}.`, hint);
+    throw refusal("git_failed", `Git does not hold what was just written: ${fault.message}.`, hint);
   }
   return { path, commit, ref, changedPaths, pushedTo: remote, warnings };
 }

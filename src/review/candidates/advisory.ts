@@ -11,7 +11,7 @@ import { identifyCandidates, type Raised, type RaisedCandidate } from "./candida
 import { locationAt, pathFromRoots } from "./paths.js";
 import { sarifCandidates, sarifSchema, sarifTrouble } from "./sarif.js";
 
-export const CANDIDATES_HINT = `Candidates are SARIF 2.1.0, or the autoreview JSON that ${mention("schema", "advisory-answer")} prints.`;
+export const CANDIDATES_HINT = `--candidates takes SARIF 2.1.0, or the autoreview JSON that ${mention("schema", "advisory-answer")} prints.`;
 
 const SEVERITY_BY_PRIORITY = { P0: "critical", P1: "high", P2: "medium", P3: "low" } as const;
 
@@ -76,7 +76,7 @@ export function readCandidates(
     return { candidates: identifyCandidates(masked(raised), lens), warnings };
   throw invalidValue(
     label,
-    `has ${raised.length} candidates; the limit is ${LIMITS.findings}`,
+    `has ${raised.length} possible findings; the limit is ${LIMITS.findings}`,
     CANDIDATES_HINT,
   );
 }

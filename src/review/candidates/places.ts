@@ -61,12 +61,12 @@ export async function checkPlaces(
     if (!file) {
       const isProse = line === null && /^[\p{L} ]+ \p{L}+$/u.test(path);
       const isKnown = isProse || shown.has(path) || scope.has(path);
-      return isKnown ? null : { fault: "no_such_file", why: "the snapshot has no such file" };
+      return isKnown ? null : { fault: "no_such_file", why: "what was reviewed has no such file" };
     }
     const length = file.path === path ? lengths.get(file.id) : undefined;
     if (length === undefined) return null;
     if (line !== null && (line < 1 || line > Math.max(length, 1)))
-      return { fault: "no_such_line", why: `that file has ${count(length, "line")} in the snapshot` };
+      return { fault: "no_such_line", why: `that file has ${count(length, "line")} as it was reviewed` };
     if (!scope.has(path))
       return {
         fault: "file_not_changed",

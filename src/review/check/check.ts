@@ -180,7 +180,7 @@ export function checkChange(options: CheckOptions = {}): Promise<Checked> {
       warnings.push(
         `Nothing differs between ${base.name} and the head, so nothing was checked. Is --base right?`,
       );
-    const onlySigned = `Only records signed by a key in ${ledger.settings.allowed_signers} count here. Fetch the anchors with ${mention("sync")}, or sign your own unsigned ones with \`${signAgainCommand(base.name)}\`.`;
+    const onlySigned = `Only reviews signed by a key in ${ledger.settings.allowed_signers} count here. Fetch others' reviews with ${mention("sync")}, or sign your own unsigned ones with \`${signAgainCommand(base.name)}\`.`;
     if (ledger.settings.allowed_signers !== null && !namesPeople(ledger.settings) && !ok)
       warnings.push(onlySigned);
     // Records from elsewhere are worth fetching when none here speaks of the change.

@@ -38,7 +38,7 @@ export function approveTarget(options: ApproveOptions): Promise<Envelope> {
     const { owner = "" } = decider;
     const problems = decisionProblems({ ...options, owner: decider.owner });
     if (options.files?.length) {
-      const message = "is for standalone reviews; an approval is of a delivery, named by --goal";
+      const message = "is for reviews of whole files; an approval is of a change, named by --goal";
       problems.push({ path: "--file", message });
     }
     requireNoProblems(problems, seeHelp("approve"));
@@ -94,7 +94,7 @@ export function approveTarget(options: ApproveOptions): Promise<Envelope> {
       ({ closed_by, state }) => closed_by === submitted.entry.path && state === "accepted",
     );
     const overruled = over.map(
-      ({ id, impact }) => `This approval overrides the blocking finding ${id}: ${shorten(impact, 200)}`,
+      ({ id, impact }) => `This approval accepts the blocker ${id}: ${shorten(impact, 200)}`,
     );
     return envelopeOf(submitted, {
       state: status.state,

@@ -1,6 +1,7 @@
 import { judgeLineage, ledgerFindings } from "../../gate/judge-ledger.js";
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { isOfGoal } from "../../gate/rules/judged-finding.js";
+import { STATE_WORDS } from "../../gate/words.js";
 import type { Ledger, RepositoryOptions } from "../../ledger/ledger.js";
 import { type Located, locateRecord, recordNotFound } from "../../ledger/read/locate.js";
 import type { DestinationOptions } from "../../ledger/write/destination.js";
@@ -62,10 +63,10 @@ function pickFinding(all: readonly JudgedFinding[], id: string, goal: string | u
   const candidates = only ? named : ofGoal.filter(({ state }) => state === "open");
   const problems = candidates.map((one) => ({
     path: one.id,
-    message: `of the goal ${one.goal} (report ${shortHash(one.record_sha256)}), ${one.state}, at ${shorten(one.location, 100)}: ${shorten(one.impact, 100)}`,
+    message: `of ${one.goal}, ${STATE_WORDS[one.state]}, at ${shorten(one.location, 100)}: ${shorten(one.impact, 100)} (report ${shortHash(one.record_sha256)})`,
   }));
   if (!only) {
-    const message = `No finding${goal === undefined ? "" : ` of the goal "${goal}"`} has the id "${id}". ${problems.length > 0 ? "These are open:" : "None is open."}`;
+    const message = `No finding${goal === undefined ? "" : ` of "${goal}"`} has the id "${id}". ${problems.length > 0 ? "These are open:" : "None is open."}`;
     throw refusal(
       "record_not_found",
       message,

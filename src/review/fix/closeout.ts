@@ -52,7 +52,7 @@ function readFixes(
     if (!file) refuse(`"${text}" is not ID=PATH`);
     else if (!blockers.some((blocker) => blocker.id === id))
       refuse(
-        `"${id}" is no open blocker of this goal; those are: ${
+        `"${id}" is no open blocker of this change; those are: ${
           someOf(
             blockers.map((blocker) => blocker.id),
             20,
@@ -127,11 +127,7 @@ export async function closeoutNotes(
 ): Promise<Partial<Annex>> {
   const { lineage } = view;
   if (!focused && typed.length > 0)
-    throw invalidValue(
-      "--fixed",
-      "belongs to the validation of the fix of a blocked review 3",
-      seeHelp("validate"),
-    );
+    throw invalidValue("--fixed", "is only for the fix that follows a blocked review 3", seeHelp("validate"));
   if (!focused) return {};
   const judged = await judgeGoal(view);
   const last = lineage.reports.at(-1)?.record;
@@ -140,7 +136,7 @@ export async function closeoutNotes(
   const rewritten = last ? await unreviewedDefinitions(view, last, argv, blockedFiles(judged)) : [];
   if (rewritten.length > 0) {
     const message = `No reviewer has seen what \`${commandLine(argv)}\` now runs, so it proves nothing, and was not run.`;
-    const hint = `Take those edits out until the fix is validated; a follow-up review can then cover them. Or a person can approve the change, with \`${commandFor(view, "approve", APPROVAL_FLAGS)}\`.`;
+    const hint = `Take those edits out until the fix has passed its tests; a follow-up review can then cover them. Or a person can approve the change, with \`${commandFor(view, "approve", APPROVAL_FLAGS)}\`.`;
     throw refusal(
       "wrong_state",
       message,
@@ -166,7 +162,7 @@ export async function closeoutNotes(
   if (!open[0]) return notes;
   const problems = open.map(({ id, file, impact }) => ({
     path: id,
-    message: `${file ?? "what was reviewed"} has no change in this target, beyond white space, that could fix it: ${shorten(impact, 200)}`,
+    message: `${file ?? "what was reviewed"} has no change, beyond white space, that could fix it: ${shorten(impact, 200)}`,
   }));
   const [closing] = await filesThatClose(view, judged, changed, [[...argv]]);
   const elsewhere =
@@ -175,7 +171,7 @@ export async function closeoutNotes(
   const hint = `Fix it and commit that.${elsewhere ?? ""} If the finding is wrong, a person can say so with \`${decideCommand(open[0], view.goal)}\`.`;
   throw refusal(
     "wrong_state",
-    "A closeout would leave a blocker open, so the command was not run.",
+    "A blocker would stay open even if the command passed, so it was not run.",
     hint,
     problems,
   );

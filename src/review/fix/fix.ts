@@ -29,13 +29,16 @@ function markFix(options: TargetOptions, active: boolean): Promise<Status> {
     const isBlocked = findings.some(isOpenBlocker);
     const merged = status.merged && !isBlocked;
     let obstacle: string | undefined;
-    if (view.goal === null) obstacle = "A standalone review has no fixes; they belong to a delivery.";
-    else if (lineage.count === 0) obstacle = "This goal has no review yet, so there is nothing to fix.";
+    if (view.goal === null)
+      obstacle = "A review of whole files has no fixes; they belong to the review of a change.";
+    else if (lineage.count === 0) obstacle = "This change has no review yet, so there is nothing to fix.";
     else if (
       active &&
       (merged || (state === "clean_handoff" && !isBlocked) || state === "report_retention_pending")
     ) {
-      obstacle = `No fix can start while this goal is ${merged ? "merged" : `in ${state}`}.`;
+      const why =
+        state === "clean_handoff" ? "the last one has passed its tests" : "a report is not committed yet";
+      obstacle = `No fix can start, since ${merged ? "this change is merged" : why}.`;
     }
     if (obstacle) throw refusal("wrong_state", obstacle, `Go on with \`${next}\`.`);
     const started = active ? [...new Set([...fixProgress.started, lineage.count])] : fixProgress.started;

@@ -125,14 +125,14 @@ export async function runValidation(
   const editedOnDisk = async (): Promise<string[]> =>
     delivery && !capture.request.worktree && !request.isolated ? uncommittedFiles(repo, files) : [];
 
-  const message = "is not committed as it is here, so the command would not test the target";
+  const message = "is not committed as it is here, so the command would not test what is under review";
   const beyond = request.isolated ? [] : await editsBeyond(view);
   // A closeout refuses any uncommitted work. Another validation passes no file, so it only lists such work as evidence.
   const dirty = request.focused ? beyond : await editedOnDisk();
   const isolating = commandFor(view, "validate", { isolated: true }, "--", ...request.argv);
   requireNoProblems(
     dirty.map((path) => ({ path, message })),
-    `Commit them, put them aside with \`git stash --include-untracked\`, or test the target alone with \`${isolating}\`.`,
+    `Commit them, put them aside with \`git stash --include-untracked\`, or test only what is committed with \`${isolating}\`.`,
   );
 
   const checkout = request.isolated ? await disposableCheckout(capture.content, capture.head) : null;
@@ -148,7 +148,7 @@ export async function runValidation(
   const edited = (await (checkout?.changedFiles() ?? editedOnDisk())).filter((path) => inTarget.has(path));
   const changed = edited.length > 0 ? someOf(edited) : describeDrift(await after.driftSince(snapshot));
   if (changed) {
-    const message = `The target changed while the command ran: ${changed}. The validation is void, and was not recorded.`;
+    const message = `Files under review changed while the command ran: ${changed}. So its outcome was not recorded.`;
     const hint = `See what changed with \`git status\`, then run a command that only reads with \`${commandFor(view, "validate", "--", "COMMAND")}\`.`;
     throw refusal("stale_snapshot", message, hint);
   }
@@ -161,7 +161,7 @@ export async function runValidation(
     outcome: outcome.status === 0 ? "passed" : "failed",
     evidence:
       beyond.length > 0
-        ? `${output}\nIt ran with uncommitted work that is not in the target: ${someOf(beyond)}.`
+        ? `${output}\nIt ran with uncommitted work that is not under review: ${someOf(beyond)}.`
         : output,
   };
   return { validation, after };

@@ -52,10 +52,9 @@ export type Validated = Partial<Omit<Envelope, keyof Status>> &
   };
 
 const EXAMPLE = `For example, ${mention("validate", "--", "npm", "test")}.`;
-const NOT_KEPT = "This content has its record already, which never changes, so this validation is not kept.";
-const MERGED = "A merged goal is never closed out again, so this validation is not kept.";
-const NOT_BLOCKED =
-  "Review 3 left no blocker to fix, so there is no closeout, and this validation is not kept.";
+const NOT_KEPT = "This content is in the ledger already, so this test run is not kept.";
+const MERGED = "This change is merged, so this test run is not kept.";
+const NOT_BLOCKED = "Review 3 left no blocker to fix, so this test run is not kept.";
 
 /** Runs a command on the target, and records it. After fix 3 a passing one closes the delivery out. */
 export function validateTarget(options: ValidateOptions): Promise<Validated> {
@@ -129,7 +128,7 @@ async function afterFixThree(
   if (failing.length > 0 || !isAllowed) {
     const status = await applyFixProgress(view, { ...fixProgress, failing }, validation);
     const stillOpen = `Fix 3 stays open until this passes too: ${failing.map(commandLine).join("; ")}. If it never can, a person can end that with \`${commandFor(view, "approve", APPROVAL_FLAGS)}\`.`;
-    const notAllowed = `This command does not close the delivery out. Only the base's own can: ${allowed.map(commandLine).join("; ")}.`;
+    const notAllowed = `This command cannot confirm the last fix. Only the base's own can: ${allowed.map(commandLine).join("; ")}.`;
     if (validation.outcome === "passed" || !isAllowed)
       status.warnings.push(isAllowed ? stillOpen : notAllowed);
     return status;

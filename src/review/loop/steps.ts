@@ -98,7 +98,7 @@ export class Steps {
   private requireFirstStep({ gateResult, status }: Standing): void {
     if (!this.hasWorked) return;
     const files = gateResult?.answer.files.filter((file) => !isPassing(file.status, false)) ?? [];
-    const reason = `This goal's work is done, but a review of its own must still cover ${someOf(files.map(({ path }) => path))}.`;
+    const reason = `The blockers are fixed, but a further review must still cover ${someOf(files.map(({ path }) => path))}.`;
     throw new Stopped("needs_review", reason, {
       next: loopCommand(this.options),
       alternatives: [status.next],
@@ -113,7 +113,7 @@ export class Steps {
     if (gateResult?.isUncommitted)
       throw new Stopped(
         "needs_person",
-        "This goal reviews uncommitted work, and a fix is a commit. Commit your work, and go on.",
+        "The last review was of uncommitted work, and a fix is a commit. Commit your work, and go on.",
         { next: loopCommand(this.options), next_by: "person" },
       );
     this.crew ??= chooseCrew(view, this.options);

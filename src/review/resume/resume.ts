@@ -82,8 +82,7 @@ async function refuseUnusable(view: TargetView, { stale, edited }: SortedPending
       path: setAside(ledger.repo, pending),
       message: "was edited after it was saved, and is set aside here",
     }));
-    const message =
-      "The pending report is not the one that was written, so it is not retained. No review was used.";
+    const message = "The saved report was edited, so it is not committed. No review was used.";
     const hint = `Write the result again with \`${writeCommand(view)}\`.`;
     throw refusal("damaged_record", message, hint, problems);
   }
@@ -92,7 +91,7 @@ async function refuseUnusable(view: TargetView, { stale, edited }: SortedPending
     const rival = runHolder(lineage, record);
     if (!rival) throw await staleRun(view, snapshotOf(record), setAside(ledger.repo, pending));
     if (!isTwin(record, rival.record)) {
-      const holder = `Another writer has retained this ${labelOf(record)} first`;
+      const holder = `Another command has committed this ${labelOf(record)} first`;
       throw rerolled(view, holder, setAside(ledger.repo, pending));
     }
   }

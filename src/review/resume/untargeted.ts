@@ -35,13 +35,14 @@ async function namedRecord({ ledger, options }: Submission, name: string): Promi
   const retained = pending ? null : await locateRecord(ledger, name);
   const counted = retained?.lineage.records.find((one) => one === retained.entry);
   const found = another ? null : (pending ?? counted);
-  if (!found) throw recordNotFound(name, "does not name one record that is pending, or retained and counts");
+  if (!found)
+    throw recordNotFound(name, "does not name one record that is unfinished, or is in the ledger and counts");
   const record = recordIn(found);
   if (!storageOf(record.kind).followsTarget) return found;
 
   const file = record.terms.request.files.map((path) => pathFromHere(ledger.repo, path));
   const named = record.authority.mode === "delivery" ? { goal: record.subject } : { file };
-  const message = `is a ${labelOf(record)}, which goes by its target`;
+  const message = `is a ${labelOf(record)}, which goes by --goal or --file`;
   const command = spell("resume", named, { head: record.terms.request.head }, destinationFlags(options), {
     sign: options.sign,
   });

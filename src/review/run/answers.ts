@@ -58,7 +58,7 @@ function refuse(problems: Problem[]): never {
 
 function requireSnapshot(seen: unknown, { snapshotHash }: LensQuestion): void {
   if (String(seen).trim().toLowerCase() === snapshotHash) return;
-  const message = `is of another snapshot, "${shorten(String(seen), 64)}", not ${snapshotHash}`;
+  const message = `is about other content, "${shorten(String(seen), 64)}", not ${snapshotHash}`;
   refuse([{ path: "snapshot_hash", message }]);
 }
 

@@ -119,7 +119,7 @@ async function checkJobs({ jobs }: RunOptions): Promise<void> {
 function unheeded({ whole, fresh, about, aboutFile }: RunOptions): string[] {
   const given = { "--whole": whole, "--fresh": fresh, "--about": about ?? aboutFile };
   const flags = Object.entries(given).flatMap(([flag, value]) => (value ? flag : []));
-  const warning = `${flags.join(" and ")} had no effect: this content has its report, and a verdict cannot be rolled again.`;
+  const warning = `${flags.join(" and ")} had no effect: this content has its report, and the same content is not reviewed twice.`;
   return flags.length > 0 ? [warning] : [];
 }
 

@@ -38,7 +38,7 @@ export async function requireRetainable(
     const hint = `Run \`${repeat(undefined)}\`, or add the ref to approved_refs in ${SETTINGS_FILE}.`;
     throw refusal(
       "retained_ref_approval_required",
-      `${ref} is not an approved ref. No reviewer was started.`,
+      `${ref} is not a branch that may take reports. No reviewer was started.`,
       hint,
     );
   }

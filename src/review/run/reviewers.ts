@@ -71,7 +71,7 @@ export async function chooseReviewers(
     const message = "has no command, nor has reviewers.lenses";
     const own = `Commands of your own go in ${SETTINGS_FILE}; ${mention("run", { help: true })} has an example.`;
     const problems = missing.map((lens) => ({ path: `reviewers.${lens}`, message }));
-    const summary = "Each lens needs a reviewer: name an agent with --with, or set `reviewers`.";
+    const summary = "No reviewer is set up: name an agent with --with, or set `reviewers`.";
     throw refusal("invalid_input", summary, `${agentAdvice(repeat)} ${own}`, problems);
   }
 
@@ -81,7 +81,7 @@ export async function chooseReviewers(
   if (quick && !soleReviewer(reviewers))
     throw invalidValue(
       "--quick",
-      "needs one reviewer for all lenses, and the settings name several",
+      "needs one reviewer for all the questions, and the settings name several",
       `Run \`${retyped({ quick: undefined })}\`.`,
     );
   // A linter is no hunt for bugs, so an agent does that beside it.
@@ -153,7 +153,7 @@ export async function vetReviewers(
   for (const name of PRESET_NAMES)
     if (all.some(({ command }) => Array.isArray(command) && basename(command[0] ?? "") === name))
       warnings.push(
-        `The settings start ${name} with arguments of their own, so the branch's agent settings and memory files may steer it. The preset prevents that: write "${name}" in place of the list.`,
+        `The settings start ${name} with arguments of their own, so the branch's agent settings and memory files may steer it. The tool's own arguments prevent that: write "${name}" in place of the list.`,
       );
   return { reviewers, unagreed, warnings };
 }

@@ -64,7 +64,7 @@ export async function requirePlainPresets(
   command: string,
 ): Promise<void> {
   const problems = reviewers.flatMap(({ role, command: own }): Problem[] => {
-    const message = `is \`${shorten(commandLine([own].flat()), 200)}\`, which is no preset`;
+    const message = `is \`${shorten(commandLine([own].flat()), 200)}\`, which is none of the agents that this tool knows`;
     return presetIn(own) ? [] : [{ path: `reviewers.${role}`, message }];
   });
   // To go on without it would send the code through the wrong account.

@@ -163,7 +163,7 @@ export function checkSkillEvidence(
     );
   if (plan === null && rows.length > 0)
     warnings.push(
-      `The snapshot has no ${planPath}, so missing and extra skill evidence could not be checked. Commit it, or name it with --source.`,
+      `What is reviewed has no ${planPath}, so missing and extra skill evidence could not be checked. Commit it, or name it with --source.`,
     );
   return { claims, warnings };
 }

@@ -18,7 +18,7 @@ export function unpushedWarnings(answer: GateAnswer): string[] {
     3,
   );
   return [
-    `The gate's answer rests on records that a plain push leaves out: ${paths}. Publish them with \`${publishCommand(answer.unpushed)}\`.`,
+    `The gate's answer rests on reports that a plain push leaves out: ${paths}. Publish them with \`${publishCommand(answer.unpushed)}\`.`,
   ];
 }
 
@@ -50,24 +50,25 @@ export async function statusWarnings(
   const home = (view.defaultBase ?? view.delivery?.base)?.name;
   if (facts.merged && isStopped && !freshReport && !facts.isBlocked)
     warn(
-      `This goal is merged into ${home}. Other work should have a name of its own: \`${newGoalCommand(view)}\`.`,
+      `This change is merged into ${home}. Other work should have a name of its own: \`${newGoalCommand(view)}\`.`,
     );
-  else if (facts.merged && !facts.isBlocked)
-    warn(`This goal's change is merged into ${home}, so it keeps its last state.`);
+  else if (facts.merged && !facts.isBlocked) warn(`This change is merged into ${home}.`);
   else if (capture.snapshot.manifest.length === 0)
-    warn("The target is empty here: no file differs from the base.");
+    warn("There is nothing to review here: no file differs from the base.");
   const drift = run && !facts.freshRun && describeDrift(await view.driftSince(run.snapshot));
-  if (drift) warn(`The open run is stale. Changed since it was frozen: ${drift}.`);
+  if (drift) warn(`The review under way is out of date. Changed since it began: ${drift}.`);
   for (const { file } of pending.stale)
-    warn(`The pending record ${file} went stale or lost its run to another, and will be set aside.`);
+    warn(
+      `The uncommitted report ${file} is out of date, or another took its place, and it will be set aside.`,
+    );
   for (const { file } of pending.edited)
-    warn(`The pending record ${file} was edited after it was saved, and cannot be retained.`);
+    warn(`The uncommitted report ${file} was edited after it was saved, and cannot be committed.`);
   for (const line of asked.handoff?.ignoredLines ?? [])
-    warn(`The handoff's record on line ${line} is torn or malformed, and is ignored.`);
+    warn(`The handoff file's note on line ${line} is cut off or malformed, and is ignored.`);
   const claimed = asked.handoff?.claimedCounts.find((claim) => claim !== lineage.count);
   if (claimed !== undefined)
     warn(
-      `The handoff claims ${count(claimed, "review")}, but Git holds ${lineage.count}. Git outranks the handoff.`,
+      `The handoff file claims ${count(claimed, "review")}, but the ledger holds ${lineage.count}. The ledger counts.`,
     );
   return warnings;
 }

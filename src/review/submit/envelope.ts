@@ -49,9 +49,9 @@ export interface Envelope extends BeforeNext {
 
 function adviceWarning(record: LedgerRecord, { advice: why, isOnlyAboutAdvice }: Trust): string {
   if (isOnlyAboutAdvice)
-    return "The gate does not count the record that this is about, so it changes nothing there.";
+    return "The gate does not count the report that this is about, so it changes nothing there.";
   const does = record.kind === "approval" || record.kind === "override" ? "decide" : "review";
-  return `This ${labelOf(record)} is only advice, and the gate will not count it: ${why}. Someone who may ${does} must sign theirs with --sign KEY; ${mention("check", { explain: reviewedPaths(record)[0] })} says who.`;
+  return `The gate will not count this ${labelOf(record)}: ${why}. Someone who may ${does} must sign theirs with --sign KEY; ${mention("check", { explain: reviewedPaths(record)[0] })} says who.`;
 }
 
 /** By default the review is complete, and the next step is to read it. */

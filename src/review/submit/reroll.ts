@@ -28,7 +28,7 @@ export function rerollRefusal({ earlier, waysOn, keptAt }: Reroll): ReviewReport
   const kept = keptAt ? ` This result is kept at ${keptAt}.` : "";
   return refusal(
     "same_run_conflict",
-    `${earlier} A verdict cannot be rolled again.${kept}`,
+    `${earlier} The same content is not reviewed twice.${kept}`,
     waysOn.join(" "),
   );
 }

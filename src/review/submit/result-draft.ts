@@ -1,4 +1,5 @@
 import { resolveVerdict } from "../../gate/rules/record-verdict.js";
+import { STANDING_WORDS } from "../../gate/words.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { type Lineage, ofKind, runHolder } from "../../ledger/lineage.js";
 import type { FoundLineage } from "../../ledger/read/find.js";
@@ -52,7 +53,7 @@ function earlierVerdicts(lineage: Lineage, kind: RecordKind): string[] {
   const named = earlier.slice(0, MOST_EARLIER).map((entry) => {
     const { verdict, overridden } = resolveVerdict(entry, lineage);
     const time = stampToText(entry.record.reviewedAt);
-    return `${code(verdict)}${overridden ? ", overridden" : ""} (record ${shortHash(entry.sha256)}, ${time})`;
+    return `${code(verdict)}${overridden ? ", passed by a decision" : ""} (record ${shortHash(entry.sha256)}, ${time})`;
   });
   if (earlier.length > named.length) named.push(`and ${earlier.length - named.length} before that`);
   const title = earlier.length > 1 ? "Earlier verdicts, the newest first" : "Earlier verdict";
@@ -132,7 +133,7 @@ export function resultDraft(ledger: Ledger, lineage: FoundLineage, content: Resu
       const known = runHolder(lineage, { runId });
       if (known) {
         const hint = `See why with ${mention("show", shortHash(known.sha256))}.`;
-        const message = `This very record was retained before, and is ${known.standing}.`;
+        const message = `This very record is in the ledger already, and is ${STANDING_WORDS[known.standing]}.`;
         throw refusal("same_run_conflict", message, hint);
       }
       const objection = objectionTo(lineage, content);
@@ -142,7 +143,7 @@ export function resultDraft(ledger: Ledger, lineage: FoundLineage, content: Resu
     },
     encode: () => encodeResult(ledger, lineage, content),
     conflict(keptAt) {
-      const message = `This record's anchor exists, and cannot be read. The record is kept at ${keptAt}.`;
+      const message = `This record's backup ref exists, and cannot be read. The record is kept at ${keptAt}.`;
       return refusal("damaged_record", message, `Find the cause with ${mention("audit")}.`);
     },
   };

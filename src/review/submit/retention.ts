@@ -37,18 +37,18 @@ function approvedRef(ledger: Ledger, record: LedgerRecord, request: RetentionReq
 
   const message =
     ref === null
-      ? "HEAD is detached, so there is no current branch to retain the record on."
-      : `${ref} is not an approved ref.`;
+      ? "HEAD is detached, so there is no current branch to commit to."
+      : `${ref} is not a branch that may take reports.`;
   const hint =
     usual === null
       ? `Make a branch with \`git switch -c BRANCH\`, then run \`${retry(ref === null ? undefined : "BRANCH")}\`.`
       : `Run \`${retry(shortRefName(usual))}\`, or add the ref to approved_refs in ${SETTINGS_FILE} and run it with that ref.`;
-  throw refusal("retained_ref_approval_required", `${message} The record stays pending.`, hint);
+  throw refusal("retained_ref_approval_required", `${message} The result is saved, but not committed.`, hint);
 }
 
 export function stillPending(reason: string, details: ErrorDetails, counts = false): ReviewReportError {
-  const budget = counts ? "though it has its anchor and counts already" : "and no review was used";
-  const message = `${reason} The record stays pending, ${budget}.`;
+  const budget = counts ? "though it has its backup ref and counts already" : "and no review was used";
+  const message = `${reason} The result is saved but not committed, ${budget}.`;
   return new ReviewReportError("report_retention_pending", message, details);
 }
 
@@ -139,8 +139,8 @@ export async function ensureRetained(
     retention = await retainOrStayPending(ledger, encoded, { ...request, remote }, ref);
   }
   if ("rival" in retention) {
-    const message = `${remote} holds a different record for this run.`;
-    throw refusal("same_run_conflict", message, `See both sides with ${mention("sync")}.`);
+    const message = `${remote} holds a different report for this review.`;
+    throw refusal("same_run_conflict", message, `See both with ${mention("sync")}.`);
   }
   if (pending) await clearPending(repo, pending);
   // Nothing is left for a pending twin to do.

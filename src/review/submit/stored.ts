@@ -11,7 +11,7 @@ import type { Submission } from "./submission.js";
 import { type RecordDraft, type RecordRoute, resubmit, type SubmitResult, submit } from "./submit.js";
 
 function lostRun(record: LedgerRecord, keptAt: string): ReviewReportError {
-  const message = `Another writer has retained this ${labelOf(record)} first, with a different result. This result is kept at ${keptAt}.`;
+  const message = `Another command has committed this ${labelOf(record)} first, with a different result. This result is kept at ${keptAt}.`;
   return refusal("same_run_conflict", message, `See what the ledger holds with ${mention("list")}.`);
 }
 
@@ -35,7 +35,7 @@ export async function submitStored(
       if (runHolder(route.lineage, record)) throw lostRun(record, putAside());
       const objection = "result" in record && objectionTo(route.lineage, record);
       if (objection) {
-        const message = `The pending record is out of date, and is kept at ${putAside()}.`;
+        const message = `The uncommitted result is out of date, and is kept at ${putAside()}.`;
         throw refusal("stale_snapshot", message, objection.hint, [objection]);
       }
       const reroll = "result" in record && rerollOf(route.lineage, attemptOf(record as DocumentRecord));

@@ -139,7 +139,7 @@ export async function submit(submission: Submission, draft: RecordDraft): Promis
   if (process.env.REVIEW_REPORT_ROLE === FIXER_ROLE)
     throw refusal(
       "wrong_state",
-      "A fixer writes no record, and decides nothing.",
+      "A fixer writes nothing to the ledger, and decides nothing.",
       "If a blocker is wrong, give the reason under `disputed` in your answer.",
     );
   const repeat = await retainedRepeat(draft, draft.lineage);
@@ -150,8 +150,8 @@ export async function submit(submission: Submission, draft: RecordDraft): Promis
   const { encoded } = pending;
   const asked = withRemembered(ledger, await requestFor(submission, draft, encoded.sha256), pending);
   await draft.onPending?.(encoded);
-  const saved = `The record is saved at ${pending.file}.`;
-  if (options.retain === false) throw stillPending(saved, { hint: `Retain it with \`${asked.retry()}\`.` });
+  const saved = `The result is saved at ${pending.file}.`;
+  if (options.retain === false) throw stillPending(saved, { hint: `Commit it with \`${asked.retry()}\`.` });
 
   const putAside = (): string => setAside(ledger.repo, pending);
   const recheck = async (): Promise<void> => draft.recheck?.(encoded.record, putAside);

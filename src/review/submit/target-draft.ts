@@ -41,7 +41,7 @@ export function notedInHandoff(
       }),
     conflict(keptAt) {
       closeRun(view.ledger.repo, view.runKey);
-      return rerolled(view, `Another writer has retained this ${labelOf(of)} first`, keptAt);
+      return rerolled(view, `Another command has committed this ${labelOf(of)} first`, keptAt);
     },
   };
 }

@@ -56,7 +56,7 @@ export interface AskedTarget {
   destinationFlags: Flags;
 }
 
-const HINT = `Name a delivery with --goal or a bundle with --file; see ${mention("freeze", { help: true })}.`;
+const HINT = `Name a change with --goal, or whole files with --file; see ${mention("freeze", { help: true })}.`;
 
 function existingPaths(repo: Repository, flag: string, typed: string[], problems: Problem[]): string[] {
   const paths = typed.flatMap((name) => {
@@ -126,11 +126,11 @@ function goalFromHandoff(handoff: Handoff | null, asked: string | undefined, lab
   const refuse = (message: string): never => {
     throw invalidValue("--handoff", `${label} ${message}`, HANDOFF_HINT);
   };
-  const unnamed = "names no goal; pass --goal, or add a line `delivery_goal_identity: GOAL`";
+  const unnamed = "names no change; pass --goal, or add a line `delivery_goal_identity: GOAL`";
   if (goal === undefined) return refuse(handoff ? unnamed : "does not exist; pass --goal to start it");
-  if (named !== undefined && named !== goal) refuse(`is the handoff of another goal, "${named}"`);
+  if (named !== undefined && named !== goal) refuse(`is about another change, "${named}"`);
   const lineage = handoff?.workflow.at(-1)?.lineage;
-  if (lineage && lineage !== deliveryLineage(goal)) refuse(`holds records of another goal than "${goal}"`);
+  if (lineage && lineage !== deliveryLineage(goal)) refuse(`holds notes of another change than "${goal}"`);
   return goal;
 }
 
@@ -162,7 +162,8 @@ export function askTarget(repo: Repository, options: TargetOptions & Destination
 
   if (given.files) {
     const deliveryFlags = { "--goal": named, "--base": base, "--scope": given.scope, "--worktree": worktree };
-    const message = "belongs to a delivery, and --file to a standalone review; give one or the other";
+    const message =
+      "is for the review of a change, and --file for that of whole files; give one or the other";
     for (const [path, value] of Object.entries(deliveryFlags))
       if (value !== undefined) problems.push({ path, message });
   }

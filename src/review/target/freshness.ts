@@ -45,8 +45,8 @@ export function driftedPaths({ files, sources }: Drift): string[] {
 export function describeDrift({ files, sources, bounds }: Drift): string {
   const parts = [
     files.length > 0 && someOf(files),
-    sources.length > 0 && `the sources (${someOf(sources)})`,
-    bounds && "the bounds",
+    sources.length > 0 && `the documents to judge by (${someOf(sources)})`,
+    bounds && "what --bounds says",
   ];
   return parts.filter(Boolean).join("; ");
 }

@@ -187,7 +187,7 @@ export function pickGoal({ recorded, opened }: Progress, purpose: Purpose): stri
   throw invalidInput(
     recorded.map((goal) => ({
       path: "--goal",
-      message: `is needed: "${goal}" is one of ${recorded.length} goals in progress on this branch`,
+      message: `is needed: "${goal}" is one of ${recorded.length} changes under review on this branch`,
     })),
     hint,
   );
@@ -215,7 +215,7 @@ export async function askOrFind(
   const goal =
     pickGoal(progress, purpose) ?? (mayStart ? newGoalName(branchName(ledger) ?? "change") : undefined);
   if (goal !== undefined) return { ...askedWith(asked, { goal }), isFound: true, work: progress.work };
-  const message = "is missing, and no goal is in progress on this branch; give --goal, --handoff or --file";
+  const message = "is missing, and no review has begun on this branch; give --goal, --handoff or --file";
   const begin = mention(...reviewCommand(ledger));
   throw invalidValue(
     "target",

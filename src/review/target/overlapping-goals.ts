@@ -95,17 +95,17 @@ export async function requireNoOverlap(view: TargetView, judged: JudgedGoal): Pr
   const overlapping = await overlappingGoals(view, judged);
   if (overlapping.length === 0) return;
   const problems = overlapping.map(({ goal, files, blockers }) => {
-    const why = blockers.length > 0 ? "has blocking findings" : `has had its ${MAX_REVIEWS} reviews`;
-    return { path: "--goal", message: `the goal "${goal}" ${why}, and covers ${someOf(files)}` };
+    const why = blockers.length > 0 ? "has an open blocker" : `has had its ${MAX_REVIEWS} reviews`;
+    return { path: "--goal", message: `the change "${goal}" ${why}, and covers ${someOf(files)}` };
   });
   const blocked = overlapping.find(({ blockers }) => blockers.length > 0);
   const takeover = commandFor(view, "freeze", { supersedes: overlapping.map(({ goal }) => goal) });
   throw refusal(
     "goal_overlap",
-    "Another goal on this branch already covers these files, and a new goal does not start its count again.",
+    "These files are under review on this branch already, and a new name does not start the count of three again.",
     blocked
-      ? `Go on with that goal, as ${mention("status", { goal: blocked.goal })} says.`
-      : `Nothing of it blocks, so put the takeover on record with \`${takeover}\`.`,
+      ? `Go on with that change, as ${mention("status", { goal: blocked.goal })} says.`
+      : `Nothing of it blocks, so take over from it with \`${takeover}\`.`,
     problems,
   );
 }

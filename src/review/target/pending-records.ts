@@ -42,9 +42,9 @@ export function writtenReport({ freshReport }: TargetView, { fresh }: SortedPend
 /** Sets aside what can never be retained, and says where it went. */
 export function setAsideUnusable({ ledger }: TargetView, { stale, edited }: SortedPending): string[] {
   const tell = (why: string) => (pending: Pending) =>
-    `A pending record ${why}. It is kept at ${setAside(ledger.repo, pending)}.`;
+    `An uncommitted report ${why}. It is kept at ${setAside(ledger.repo, pending)}.`;
   return [
-    ...stale.map(tell("went stale or lost its run to another")),
-    ...edited.map(tell("was edited after it was saved, so it cannot be retained")),
+    ...stale.map(tell("is out of date, or another took its place")),
+    ...edited.map(tell("was edited after it was saved, so it cannot be committed")),
   ];
 }

@@ -27,7 +27,12 @@ export function requireNoneTooNew(records: readonly StoredRecord[]): void {
   if (tooNew.length === 0) return;
   const hint = `Install a newer review-report; ${mention("", { version: true })} shows this one.`;
   const problems = tooNew.map((record) => problemWith(record, record.fault?.message ?? ""));
-  throw refusal("record_too_new", "A record of this lineage is newer than this tool.", hint, problems);
+  throw refusal(
+    "record_too_new",
+    "The ledger has a report of this work from a newer review-report.",
+    hint,
+    problems,
+  );
 }
 
 /** A fork or a damaged record makes the count unknowable, until a person decides. */
@@ -36,17 +41,17 @@ export function requireSoundLineage({ entries }: Lineage): void {
   requireNoneTooNew(damaged);
   const problems = damaged.map((entry) => problemWith(entry, entry.fault?.message ?? ""));
   if (damaged[0]) {
-    const message = "A record of this lineage is damaged, and no anchor here holds its bytes.";
-    const hint = `Fetch the anchors with ${mention("sync")}, find the command that restores it with ${mention("audit")}, or end it with \`${overrideCommand(damaged[0].sha256, "withdraw")}\`.`;
+    const message = "A report of this work was edited or damaged, and this clone has no good copy.";
+    const hint = `Fetch a copy with ${mention("sync")}, find the command that restores it with ${mention("audit")}, or withdraw it with \`${overrideCommand(damaged[0].sha256, "withdraw")}\`.`;
     throw refusal("damaged_record", message, hint, problems);
   }
   const forked = entries.filter(({ standing }) => standing === "forked");
   if (!forked[0]) return;
   throw refusal(
     "same_run_conflict",
-    "This lineage has a fork: different reports claim one run.",
+    "There are two different reports for the same review, as when one was edited or two clones each wrote it.",
     `A person decides which stands, for example with \`${overrideCommand(forked[0].sha256, "stands")}\`.`,
-    forked.map((entry) => problemWith(entry, "is one side of the fork")),
+    forked.map((entry) => problemWith(entry, "is one of the two")),
   );
 }
 
@@ -60,7 +65,7 @@ export async function staleRun(
   frozen: Snapshot,
   keptAt?: string,
 ): Promise<ReviewReportError> {
-  const changed = `The target changed after it was frozen: ${describeDrift(await view.driftSince(frozen))}.`;
+  const changed = `The content changed after its review began: ${describeDrift(await view.driftSince(frozen))}.`;
   return staleResult(
     view,
     `${changed} No review was used.${keptAt ? ` The report is kept at ${keptAt}.` : ""}`,
@@ -69,8 +74,8 @@ export async function staleRun(
 
 const WAYS_ON: Partial<Record<NextAction["do"], string>> = {
   follow_up: "a follow-up review",
-  validate: "focused validation of the fix",
-  override: "an override of the findings",
+  validate: "a test run of the fix",
+  override: "a decision about the findings",
   approve: "an approval of the content",
 };
 
@@ -81,7 +86,7 @@ async function waysOnAfterThree(view: TargetView): Promise<string> {
   const actions = planAfterLastReview(merged, merged ? [] : (await judgeGoal(view)).findings);
   const closing = await closeoutCommands(view);
   const commands = actions.map((action) => commandOf(view, action, { review: ["freeze"], closing }));
-  if (merged) return `That goal is merged, so other work needs a new name: \`${commands[0]}\`.`;
+  if (merged) return `That change is merged, so other work needs a new name: \`${commands[0]}\`.`;
   return `The ways on are ${actions.map((action, at) => `${WAYS_ON[action.do]}, with \`${commands[at]}\``).join("; or ")}.`;
 }
 
@@ -90,7 +95,7 @@ export async function budgetExhausted(view: TargetView): Promise<ReviewReportErr
     view.lineage.count >= MAX_REVIEWS
       ? ["has had its", await waysOnAfterThree(view)]
       : ["can have at most", `See which review is next with \`${commandFor(view, "status")}\`.`];
-  const message = `The goal "${view.subject}" ${used} ${MAX_REVIEWS} reviews. There is never a fourth.`;
+  const message = `The change "${view.subject}" ${used} ${MAX_REVIEWS} reviews. There is never a fourth.`;
   return refusal("review_budget_exhausted", message, hint);
 }
 
@@ -109,12 +114,12 @@ export function requireReviewable({ ledger, capture, lineage }: TargetView): voi
   requireSoundLineage(lineage);
   const { handoff, worktree } = capture.request;
   if (worktree && handoff && filesAndSources(capture.snapshot).includes(handoff)) {
-    const message = `${handoff} is a governing source or a file of the project, and writing to it would change what is reviewed`;
+    const message = `${handoff} is a document to judge by or a file of the project, and writing to it would change what is reviewed`;
     throw invalidValue("--handoff", message, HANDOFF_HINT);
   }
   if (ledger.settings.preset === null || capture.snapshot.source_paths_and_hashes.length > 0) return;
   const message =
-    "is needed: the review-phase preset wants at least one governing source, and none was found";
+    "is needed: the review-phase preset wants at least one document to judge by, and none was found";
   const hint = `Add a SPEC.md or AGENTS.md, or name a file with --source; see ${mention("freeze", { help: true })}.`;
   throw invalidValue("--source", message, hint);
 }

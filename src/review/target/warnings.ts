@@ -15,9 +15,10 @@ import { commandFor, newGoalCommand } from "./next-command.js";
 import { strayResultWarnings } from "./result-file.js";
 import type { TargetView } from "./view.js";
 
-const NO_SOURCE = "No governing source was found, such as SPEC.md or AGENTS.md. Name one with --source.";
+const NO_SOURCE =
+  "The reviewers have no written rules or spec to judge by, such as AGENTS.md or SPEC.md. That is optional; --source names one.";
 const UNSIGNED =
-  "The merge gate here counts only signed records, and nothing signs them. Name a key with --sign, or run `git config commit.gpgsign true`.";
+  "The gate here counts only signed reviews, and nothing signs them. Name a key with --sign, or run `git config commit.gpgsign true`.";
 
 /** What a reviewer should know about the target before trusting the snapshot. */
 export async function targetWarnings(view: TargetView): Promise<string[]> {
@@ -41,7 +42,7 @@ export async function openingWarnings(view: TargetView): Promise<string[]> {
   const isUngoverned = isFirst && capture.snapshot.source_paths_and_hashes.length === 0;
   const nameClashReason = view.delivery && !view.freshReport && (await nameTakenBy(view));
   const left = count(MAX_REVIEWS - lineage.count, "review");
-  const reused = `The goal "${view.subject}" ${nameClashReason}, and has only ${left} left. Other work should have a name of its own: \`${nameClashReason && newGoalCommand(view)}\`.`;
+  const reused = `The change "${view.subject}" ${nameClashReason}, and has only ${left} left. Other work should have a name of its own: \`${nameClashReason && newGoalCommand(view)}\`.`;
   return [
     ...(isFirst ? await foundBaseWarnings(view) : []),
     ...(isUngoverned ? [NO_SOURCE] : []),
@@ -109,7 +110,9 @@ export async function uncommittedWarnings({ ledger, delivery }: TargetView): Pro
   }
   const dirty = await uncommittedFiles(ledger.repo, filesAndSources(snapshot));
   if (dirty.length === 0) return [];
-  return [`Uncommitted edits are not part of the target: ${someOf(dirty)}. Commit them, or pass --worktree.`];
+  return [
+    `Uncommitted edits are not part of the review: ${someOf(dirty)}. Commit them, or pass --worktree to a review without --fix.`,
+  ];
 }
 
 /** What is not known of the reviews that the `$review-phase` workflow made itself. */
@@ -121,7 +124,7 @@ function workflowWarnings(
   const last = lineage.reports.at(-1);
   if (last && !freshReport && !isJustReviewed && lacksManifest(snapshotOf(last.record)))
     warnings.push(
-      `review-report cannot tell whether the content has changed since ${labelOf(last.record)}: ${last.path} has no manifest, and the commits that it names are not here or do not give its files. Fetch them if they exist. Otherwise use another review only if the content has changed.`,
+      `review-report cannot tell whether the content has changed since ${labelOf(last.record)}: ${last.path} does not list its files, and the commits that it names are not here or do not give its files. Fetch them if they exist. Otherwise use another review only if the content has changed.`,
     );
   return warnings;
 }
@@ -136,11 +139,9 @@ export async function lineageWarnings(view: TargetView, exceptSha256?: string): 
   );
   const lost = others.filter((entry) => isLost(ledger, entry)).map(({ path }) => path);
   const sources = freshReport ? (await view.driftSince(snapshotOf(freshReport.record))).sources : [];
-  const drifted = `The sources have changed since this review: ${someOf(sources)}. Pass a new --bounds to review the files again.`;
+  const drifted = `The documents to judge by have changed since this review: ${someOf(sources)}. Pass a new --bounds to review the files again.`;
   return [
-    ...altered.map(
-      (path) => `${path} differs from the bytes that were first written, and those count. ${mend}`,
-    ),
+    ...altered.map((path) => `${path} was edited after it was written, and the original counts. ${mend}`),
     ...lost.map((path) => `The branch has lost ${path}. It still counts. ${mend}`),
     ...(sources.length > 0 ? [drifted] : []),
     ...workflowWarnings(view, exceptSha256 !== undefined),

@@ -39,7 +39,7 @@ export interface CompletedResult {
   warnings: string[];
 }
 
-const DISPOSITION_HINT = `Give each candidate an entry in \`dispositions\`: {"candidate": ID, "outcome": "accepted", "finding": ID}, or "rejected" with a "reason". Candidates come from \`run\`, and from each --candidates FILE. See ${mention("schema", "result")}.`;
+const DISPOSITION_HINT = `Give each possible finding an entry in \`dispositions\`: {"candidate": ID, "outcome": "accepted", "finding": ID}, or "rejected" with a "reason". They come from \`run\`, and from each --candidates FILE. See ${mention("schema", "result")}.`;
 
 export async function checkSkills(capture: Capture): Promise<SkillCheck> {
   const sources = capture.snapshot.source_paths_and_hashes.map(({ path }) => path);

@@ -20,7 +20,7 @@ export async function findingWarnings(view: TargetView, findings: Finding[]): Pr
     return `The finding ${finding.id} cites ${shorten(finding.location, 200)}, but ${place.why}.`;
   });
   const rest = warnings.splice(MOST_MISPLACED).length;
-  if (rest > 0) warnings.push(`And ${rest} more findings cite places that are not in the snapshot.`);
+  if (rest > 0) warnings.push(`And ${rest} more findings cite places that are not in what was reviewed.`);
   return warnings;
 }
 
@@ -41,13 +41,10 @@ export function blockerWarnings(
     ...closed.map(({ id, review_ordinal: ordinal, file }) => {
       const outcome = ids.has(id) ? "no longer blocks" : "is said to be resolved";
       const label = labelOf({ kind: "review-report", ordinal });
-      return `The blocking finding ${id} of ${label} ${outcome}, although ${file ?? "the reviewed files"} did not change.`;
+      return `The blocker ${id} of ${label} ${outcome}, although ${file ?? "the reviewed files"} did not change.`;
     }),
     ...open_findings
       .filter((one) => !own.some((mine) => mine.id === one.id && mine.return_route === one.return_route))
-      .map(
-        ({ id }) =>
-          `The blocking finding ${id} stays open, since this review saw no change that could fix it.`,
-      ),
+      .map(({ id }) => `The blocker ${id} stays open, since this review saw no change that could fix it.`),
   ];
 }

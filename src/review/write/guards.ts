@@ -40,9 +40,12 @@ export async function checkFlags(options: WriteOptions): Promise<void> {
   if (ordinal !== undefined && !(Number.isInteger(ordinal) && ordinal >= 1))
     problems.push({ path: "--ordinal", message: "must be a whole number from 1" });
   if (files.length > 0 && ordinal !== undefined)
-    problems.push({ path: "--ordinal", message: "belongs to a delivery; a standalone review has none" });
+    problems.push({
+      path: "--ordinal",
+      message: "is for the review of a change; reviews of whole files are not numbered",
+    });
   if (files.length > 0 && supersedes.length > 0)
-    problems.push({ path: "--supersedes", message: "belongs to a delivery" });
+    problems.push({ path: "--supersedes", message: "is for the review of a change, and not of --file" });
   requireNoProblems(problems, seeHelp("write"));
   refuseReservedName(reviewer, "--reviewer");
 }
@@ -56,7 +59,7 @@ export function requireSeenSnapshot(
   const known = [run?.snapshot, capture.snapshot, written?.authority].map((found) => found?.snapshot_hash);
   if (!seen || known.includes(seen)) return;
   const target = shortHash((run ?? capture).snapshot.snapshot_hash);
-  const about = `The result is about snapshot ${shortHash(seen)}, but the target is ${target}.`;
+  const about = `The result is about other content than is here: its snapshot_hash is ${shortHash(seen)}, and should be ${target}.`;
   throw staleResult(view, `${about} No review was used.`);
 }
 
@@ -68,7 +71,12 @@ export async function requireReviewLeft(view: TargetView, asserted: number | und
   const problems = [{ path: "--ordinal", message: `is ${asserted}, but the next review is ${count + 1}` }];
   const hint = `See the count with \`${commandFor(view, "status")}\`.`;
   if (asserted > count) throw invalidInput(problems, hint);
-  throw refusal("same_run_conflict", `Review ${asserted} of this goal is retained already.`, hint, problems);
+  throw refusal(
+    "same_run_conflict",
+    `Review ${asserted} of this change is in the ledger already.`,
+    hint,
+    problems,
+  );
 }
 
 /** An old result that names no snapshot must not land on new code. */
@@ -91,7 +99,7 @@ export function requireNewResult(
 export async function requireOnlyRun(view: TargetView): Promise<void> {
   for (const { snapshot } of view.goal === null ? [] : runsAnywhere(view.ledger.repo, view.runKey)) {
     if (await view.isFresh(snapshot)) continue;
-    const message = `This goal has an open run on other content in another worktree (snapshot ${shortHash(snapshot.snapshot_hash)}), and the result names no snapshot. No review was used.`;
+    const message = `This change is under review in another worktree, with other content, and the result has no snapshot_hash to say which it is about. No review was used. The other's is ${shortHash(snapshot.snapshot_hash)}.`;
     const hint = `Write it in the worktree that was reviewed; \`git worktree list\` shows them. To review this one, run \`${commandFor(view, "freeze")}\`, and put its snapshot_hash in the result.`;
     throw refusal("stale_snapshot", message, hint);
   }

@@ -195,7 +195,7 @@ export async function retainResult(
   const report = await reportOf(view, review, written);
   const { ordinal, snapshot, completed } = report;
   if (kept && written && !isReportOf(written, completed.own)) {
-    const where = "file" in kept ? `pending at ${kept.file}` : kept.path;
+    const where = "file" in kept ? `not yet committed, at ${kept.file}` : kept.path;
     throw rerolled(view, `This content already has its ${labelOf(written)}, ${where}`);
   }
 

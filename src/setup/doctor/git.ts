@@ -24,7 +24,7 @@ async function hasIdentity({ repo }: Ledger): Promise<boolean> {
 async function checkSigning({ repo, settings }: Ledger): Promise<Remark[]> {
   const isNeeded = settings.allowed_signers !== null && !namesPeople(settings) && !process.env[KEY_VARIABLE];
   if (!(await repo.isEnabled("commit.gpgsign"))) {
-    const message = "The settings count only signed records, and Git signs nothing here.";
+    const message = "The settings count only signed reviews, and Git signs nothing here.";
     return isNeeded ? [problem(message, "git config commit.gpgsign true")] : [];
   }
   try {
@@ -48,7 +48,7 @@ async function checkKey(ledger: Ledger): Promise<Remark[]> {
     if (!(await isRuled(ledger)) || (isSigned && (await ownName({ ...ledger, key })))) return [];
     return [
       note(
-        `Records that are written here are only advice, since ${isSigned ? "your key is not a valid one of the signers file" : "no key signs them"}.`,
+        `The gate does not count reviews that are written here, since ${isSigned ? "your key is not a valid one of the signers file" : "no key signs them"}.`,
       ),
     ];
   } catch (error) {

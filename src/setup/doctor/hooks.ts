@@ -17,10 +17,10 @@ function checkCall(hook: HookFile): Remark[] {
   const call = callIn(hook);
   const byHand = hook.owner === "us" || hook.owner === "nobody" ? "" : " The command prints what to change.";
   if (!call)
-    return [problem(`The pre-push hook is not installed, so a push publishes no record.${byHand}`, INSTALL)];
+    return [problem(`The pre-push hook is not installed, so a push publishes no report.${byHand}`, INSTALL)];
   if (!call.canRefuse)
     return [
-      problem(`The pre-push hook's line cannot stop a push of records that are held back.${byHand}`, INSTALL),
+      problem(`The pre-push hook's line cannot stop a push of reports that are held back.${byHand}`, INSTALL),
     ];
   const isLost =
     hook.owner === "us" && !which.sync("review-report", { nothrow: true }) && /^review_/m.test(hook.text);
@@ -51,8 +51,8 @@ export async function checkHooks({ repo, remotes }: Ledger): Promise<Remark[]> {
   if (!(await hasPublishingHook(repo)))
     found.push(
       (await writablePublisher(repo, hook))
-        ? problem("The hook that publishes the records after a push is missing, or not executable.", INSTALL)
-        : note(`No hook can publish the records here, so run ${mention("sync")} after a push.`),
+        ? problem("The hook that publishes the reports after a push is missing, or not executable.", INSTALL)
+        : note(`No hook can publish the reports here, so run ${mention("sync")} after a push.`),
     );
-  return orFine(found, "A push publishes the records of what it sends.");
+  return orFine(found, "A push publishes the reports of what it sends.");
 }

@@ -40,7 +40,7 @@ function checkVersion(ledger: Ledger, pin: Pin, release: Release): Remark {
     return problem(`CI runs ${pinned}, which is newer than this release, ${PACKAGE_VERSION}.`, install);
   const source = isSource ? release.slice(0, -pinned.length) + PACKAGE_VERSION : undefined;
   return problem(
-    `CI runs ${pinned}, which may refuse the records of this release, ${PACKAGE_VERSION}.`,
+    `CI runs ${pinned}, which may refuse the reports of this release, ${PACKAGE_VERSION}.`,
     install,
     spell("init", { upgrade: true, package: source }),
   );
@@ -89,13 +89,18 @@ async function checkCopy(
   }
   if (!remote || there === "sound") return [];
   return (await isPushed(ledger, remote, name))
-    ? [problem(`${remote} has the pin but not its copy, so CI cannot install it.`, spell("sync"))]
+    ? [
+        problem(
+          `${remote} names a pinned release but lacks its copy, so CI cannot install it.`,
+          spell("sync"),
+        ),
+      ]
     : [note(`The pinned copy is published once ${PINNED_HASH} is pushed.`)];
 }
 
 export async function checkPin(ledger: Ledger, remote: string | null): Promise<Remark[]> {
   const [pin, ...others] = pinsIn(ledger.repo.root);
-  if (!pin) return [fine("There is none, which only CI needs.")];
+  if (!pin) return [fine("No release is pinned, which only CI needs.")];
   if (others.length > 0) {
     const files = others.map(({ path }) => pathFromHere(ledger.repo, path));
     return [

@@ -15,7 +15,7 @@ import { note, orFine, problem, type Remark } from "./checks.js";
 
 function checkPending({ repo }: Ledger, { encoded, file, sha256, isOwn }: Pending): Remark {
   if (!encoded)
-    return note(`The pending record ${file} was edited after it was saved, and cannot be retained.`);
+    return note(`The uncommitted report ${file} was edited after it was saved, and cannot be committed.`);
   const { record } = encoded;
   const { files, head } = record.terms.request;
   const target =
@@ -66,6 +66,9 @@ async function checkPublished(ledger: Ledger, remote: string): Promise<Remark[]>
 
 export async function checkRecords(ledger: Ledger, remote: string | null): Promise<Remark[]> {
   const pending = listPending(ledger.repo).map((one) => checkPending(ledger, one));
-  if (remote === null) return orFine(pending, "None is pending.");
-  return orFine([...pending, ...(await checkPublished(ledger, remote))], "None is pending or unpublished.");
+  if (remote === null) return orFine(pending, "Every report is committed.");
+  return orFine(
+    [...pending, ...(await checkPublished(ledger, remote))],
+    "Every report is committed and published.",
+  );
 }

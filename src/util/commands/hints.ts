@@ -19,4 +19,4 @@ export function deciderFlags(isRuled: boolean): Flags {
 }
 
 export const LEFT_TO_CI =
-  "Push this branch and open a pull request, where CI reviews it and people decide. Then fetch those records.";
+  "Push this branch and open a pull request, where CI reviews it and people decide. Then fetch those reviews and decisions.";

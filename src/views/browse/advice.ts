@@ -51,20 +51,20 @@ const DAMAGED_ADVICE = `Do not rely on it. ${mention("audit")} says how to mend 
 const BY_STANDING: Record<Exclude<Standing, "stands">, Explanation> = {
   damaged: { meaning: "This file cannot be read as a record, so it is no evidence.", advice: DAMAGED_ADVICE },
   outranked: {
-    meaning: "This is an altered copy of a record, so it is no evidence.",
+    meaning: "This is an edited copy, so it is no evidence.",
     advice: DAMAGED_ADVICE,
   },
   withdrawn: {
-    meaning: "A person withdrew this record, so it is no longer evidence.",
+    meaning: "A person withdrew this, so it is no longer evidence.",
     advice: "Do not rely on it.",
   },
   set_aside: {
     meaning:
-      "Two reports claimed one run, and a person decided for the other. This one is no longer evidence.",
+      "There were two reports for the same review, and a person decided for the other. This one is no longer evidence.",
     advice: "Do not rely on it.",
   },
   forked: {
-    meaning: "A different report claims the same run, so neither passes.",
+    meaning: "There is a different report for the same review, so neither passes.",
     advice: `A person decides which one stands, with ${mention("override", { stands: true })}.`,
   },
 };
@@ -79,10 +79,10 @@ function adviceNow(
   const fixTheRest = `Fix what still blocks (${ids}), or have a person decide. ${mention("status")} gives the next step.`;
   if (summary.kind === "override") return blockers.length > 0 && successors.length === 0 ? fixTheRest : null;
   if (newest.entry !== entry)
-    return `Go by what followed. The newest record is ${recordLabel(newest.summary)}, whose verdict is ${words(newest.summary.verdict)}${newest.summary.overridden ? ", overridden" : ""}.`;
+    return `Go by what followed. The newest is ${recordLabel(newest.summary)}, whose verdict is ${words(newest.summary.verdict)}${newest.summary.overridden ? ", passed by a decision" : ""}.`;
   const isBlocked = summary.kind === "review-report" && summary.verdict === "blocked";
   if (successors.length > 0 && (!summary.passes || blockers.length > 0))
-    return `Go by the goal that took this one over: ${someOf(successors.map(({ goal }) => goal))}.`;
+    return `Go by the change that took over from this one: ${someOf(successors.map(({ goal }) => goal))}.`;
   if (blockers.length > 0) {
     const raised = reportFindings(entry.record).filter(blockingIn(entry.record?.terms));
     const isAsWritten =
@@ -91,8 +91,8 @@ function adviceNow(
   }
   const grant = acceptanceNow(summary.overrides)?.grant;
   if (grant)
-    return `A person has overridden this verdict. Work may go on within that scope, until ${grant.expires_at}.`;
-  if (summary.overridden) return "A person has overridden this verdict, so the work may go on.";
+    return `A person has decided against this verdict. Work may go on within that scope, until ${grant.expires_at}.`;
+  if (summary.overridden) return "A person has decided against this verdict, so the work may go on.";
   return isBlocked ? "None of its blockers is open any more. The work as it is now needs a review." : null;
 }
 
@@ -104,7 +104,7 @@ export function explainRecord(item: TimelineItem, goalSummary: GoalSummary): Exp
   const { meaning, advice } = kindOf(entry.record).explain(entry.record);
   if (summary.not_counted)
     return {
-      meaning: `This is only advice, which the gate does not count: ${summary.not_counted}.`,
+      meaning: `The gate does not count this: ${summary.not_counted}.`,
       advice: `Go by ${mention("check")}.`,
     };
   // Today's settings can make a blocker of a finding that was none when it was raised.

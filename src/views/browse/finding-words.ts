@@ -1,5 +1,6 @@
 import type { PlacedFinding } from "../../gate/findings/place.js";
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
+import { STATE_WORDS } from "../../gate/words.js";
 import { citedLines, parseLocation } from "../../records/findings.js";
 import { nameWords, shorten } from "../../util/text.js";
 
@@ -16,11 +17,12 @@ export function locationNow({ location, place }: PlacedFinding): string {
   return `${path} (line ${cited.first} in the review, ${lines === "gone" ? "gone since" : "not found here"})`;
 }
 
-export function stateWords(finding: JudgedFinding, stateWord: string = finding.state): string {
+export function stateWords(finding: JudgedFinding): string {
   const { state, file, file_unchanged, blocking, owner, reason } = finding;
-  if (finding.not_counted && state === "open") return `${stateWord}, and only advice`;
+  const stateWord = STATE_WORDS[state];
+  if (finding.not_counted && state === "open") return `${stateWord}, in a review that does not count`;
   const why = reason === null ? "" : `: ${shorten(reason, 300)}`;
-  if (owner !== null) return `${stateWord}, decided by ${nameWords(owner, finding.verified_owner)}${why}`;
+  if (owner !== null) return `${stateWord} by ${nameWords(owner, finding.verified_owner)}${why}`;
   const isOdd = blocking && file_unchanged && state !== "open";
   return `${stateWord}${isOdd ? `, although ${file ?? "what was reviewed"} did not change` : ""}${why}`;
 }

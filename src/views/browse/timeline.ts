@@ -95,8 +95,13 @@ async function lineageNamed(ledger: Ledger, subject: string): Promise<Lineage> {
   if (found.length === 1) return first;
   const records = found.flatMap(({ entries }) => entries.slice(0, 1).map(({ sha256 }) => shortHash(sha256)));
   const hint = `Pick one by a record of it, as in ${mention("show", records[0] ?? "", { lineage: true })}.`;
-  const problems = [{ path: subject, message: `is the subject of the lineages of ${someOf(records)}` }];
-  throw refusal("record_not_found", `That names ${found.length} lineages.`, hint, problems);
+  const problems = [{ path: subject, message: `is the name of each of ${someOf(records)}` }];
+  throw refusal(
+    "record_not_found",
+    `That names ${found.length} different things that were reviewed.`,
+    hint,
+    problems,
+  );
 }
 
 /** One lineage: its records in order, and each finding as new, still open or gone in each review. */
@@ -109,5 +114,5 @@ export async function showLineage({ goal, record, cwd }: LineageOptions): Promis
     return withRecord({ cwd, record }, async ({ lineage, ledger }) => view(lineage, ledger));
   if (goal?.trim() && record === undefined)
     return withLedger({ cwd }, async (ledger) => view(await lineageNamed(ledger, goal), ledger));
-  throw invalidValue("--goal", "give either a goal or a record", seeHelp("show"));
+  throw invalidValue("--goal", "give either --goal or a record", seeHelp("show"));
 }

@@ -1,35 +1,43 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cli, PROJECT } from "../../support/repo.js";
 
-const GROUPS = ["Reviewing", "Deciding", "Auditing", "Other kinds", "Upkeep"];
-
-/** Each list of commands in the help, with the first words of its heading. */
-async function groupsInHelp() {
-  const { stdout } = await cli(PROJECT, ["--help"]);
-  return [...stdout.matchAll(/^([A-Z][a-z ]+)(?: \(.*\))?:\n((?: .*\n)+)/gm)]
-    .filter(([, heading]) => !["Options", "Example", "Exit codes"].includes(heading))
-    .map(([, heading, list]) => ({ heading, names: list.match(/(?<=^ {2})[a-z-]+/gm) }));
-}
-
-test("the help has every command once, in one of five groups", async () => {
-  const groups = await groupsInHelp();
-  const commands = readdirSync(join(PROJECT, "src/cli/commands")).map((file) => file.replace(/\.ts$/, ""));
-  const ofKinds = readdirSync(join(PROJECT, "src/kinds")).filter((kind) =>
+const COMMANDS = [
+  ...readdirSync(join(PROJECT, "src/cli/commands")).map((file) => file.replace(/\.ts$/, "")),
+  ...readdirSync(join(PROJECT, "src/kinds")).filter((kind) =>
     existsSync(join(PROJECT, "src/kinds", kind, "command.ts")),
-  );
-  expect(groups.map(({ heading }) => heading)).toEqual(GROUPS);
-  expect(groups.flatMap(({ names }) => names).sort()).toEqual([...commands, ...ofKinds, "help"].sort());
+  ),
+].sort();
+
+const help = async (...words) => (await cli(PROJECT, [...words, "--help"])).stdout;
+const namesIn = (list) => list.match(/(?<=^ {2})(?!help |review-report )[a-z][a-z-]*/gm) ?? [];
+
+test("the help fits one screen, has the everyday commands first, and names every other", async () => {
+  const text = await help();
+  const lines = text.trimEnd().split("\n");
+  expect(lines.length).toBeLessThan(24);
+  expect(lines.filter((line) => line.length > 80)).toEqual([]);
+  expect(namesIn(text)).toEqual(["run", "check", "status", "findings", "show"]);
+  const others = [...text.matchAll(/^[A-Z][a-z ]+: {2,}(.*)$/gm)].flatMap(([, names]) => names.split(", "));
+  expect([...namesIn(text), ...others].sort()).toEqual(COMMANDS);
 });
 
-test("the command reference has the same groups, in the same order", async () => {
-  const page = readFileSync(join(PROJECT, "docs/commands.md"), "utf8");
-  const listed = (await groupsInHelp()).flatMap(({ heading, names }) => [
-    `## ${heading}`,
-    ...names.filter((name) => name !== "help").map((name) => `### ${name}`),
-  ]);
-  expect(page.match(/^(?:## .*|### \S+)$/gm)).toEqual(listed);
+test("--all describes every command once, and lists the exit codes", async () => {
+  const text = await help("--all");
+  expect(namesIn(text).sort()).toEqual(COMMANDS);
+  expect(text).toMatch(/^Exit codes:\n {2}0 +done/m);
+});
+
+test("every command and subcommand has an example", async () => {
+  const lackingIn = async (words) => {
+    const text = await help(...words);
+    const lacking = /^Example:\n {2}review-report /m.test(text) ? [] : [words.join(" ")];
+    for (const child of namesIn(/^Commands:\n(?: .*\n)+/m.exec(text)?.[0] ?? ""))
+      lacking.push(...(await lackingIn([...words, child])));
+    return lacking;
+  };
+  for (const name of COMMANDS) expect(await lackingIn([name])).toEqual([]);
 });
 
 test("`help COMMAND` prints that command's help", async () => {

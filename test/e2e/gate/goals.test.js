@@ -159,7 +159,7 @@ describe("a takeover", () => {
       { id: "sixth-try", goal: "g" },
     ]);
     await review(repo, null, [], target);
-    expect((await repo.runText("check")).stdout).toContain("It takes over the goal g, which was blocked.");
+    expect((await repo.runText("check")).stdout).toContain("It takes over from g, which was blocked.");
   });
 
   test("as a follow-up gives further work its review, with a diff since the last one", async () => {

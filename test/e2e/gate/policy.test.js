@@ -145,7 +145,7 @@ describe("a review that does not count", () => {
     const { report_path } = await review(repo, null, [BLOCKER]);
     const { not_counted, warnings } = await withdrawAs("ann", repo, report_path);
     expect([not_counted, warnings[0]]).toEqual([
-      "it is about a record that does not count",
+      "it is about a report that does not count",
       expect.stringMatching(/changes nothing there/),
     ]);
     expect((await reviewAs("ci", repo)).review_ordinal).toBe(1);
@@ -227,7 +227,7 @@ test("a reviewer of the docs covers those, and neither other files nor another's
   const { report_path: path } = await reviewAs("dev", blind, null, [], { scope: ["docs"] });
   repo.commit({ [path]: blind.read(path), [`${path}.sig`]: blind.read(`${path}.sig`) });
   const { advice } = await checkChange({ cwd: repo.dir });
-  expect(advice.find((one) => one.path === path).reason).toBe("its goal has files that dev may not review");
+  expect(advice.find((one) => one.path === path).reason).toBe("its change has files that dev may not review");
 });
 
 describe("a goal's name that a reviewer of the docs has used", () => {

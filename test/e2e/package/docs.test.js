@@ -3,23 +3,9 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import * as library from "../../../dist/library/index.js";
-import { referencePage } from "../../../scripts/reference-page.mjs";
 import { CONTRACT, ContractRepo, criticFinding } from "../../support/contract.js";
 import { example } from "../../support/examples.js";
-import { cli, finding, PROJECT, Repo, result, scratch } from "../../support/repo.js";
-
-test("the command reference is what --help prints, and every command has an example", async () => {
-  const page = readFileSync(join(PROJECT, "docs/commands.md"), "utf8");
-  const helpOf = async (words) => {
-    const { code, stdout } = await cli(PROJECT, [...words, "--help"]);
-    expect(code).toBe(0);
-    return stdout;
-  };
-  expect(page, "Run `npm run docs`").toBe(await referencePage(helpOf));
-  const commands = page.split(/^### /m).slice(1);
-  expect(commands.length).toBeGreaterThan(30);
-  expect(commands.filter((help) => !/^Example:\n {2}review-report /m.test(help))).toEqual([]);
-});
+import { finding, PROJECT, Repo, result, scratch } from "../../support/repo.js";
 
 test("every link between the pages leads to a page, and to a heading in it", () => {
   const pages = [

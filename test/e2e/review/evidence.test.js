@@ -108,7 +108,7 @@ describe("warnings", () => {
     ];
     const findings = places.map((location, index) => finding({ id: `f${index}`, location }));
     expect((await repo.retain(result(findings), "--goal", "g")).warnings).toEqual([
-      "The finding f0 cites src/ghost.js:1, but the snapshot has no such file.",
+      "The finding f0 cites src/ghost.js:1, but what was reviewed has no such file.",
       "The finding f1 cites src/limit.js:2, but that file has 1 line in the snapshot.",
       "The finding f4 cites SPEC.md, but that file is not part of this change.",
     ]);
@@ -144,7 +144,7 @@ describe("warnings", () => {
       ),
       expect.stringContaining("softened of review 1 no longer blocks"),
     ]);
-    expect(repo.record(report_path).page).toContain("**Warning:** The blocking finding dropped");
+    expect(repo.record(report_path).page).toContain("**Warning:** The blocker dropped");
     expect((await repo.retain(second, "--goal", "g")).warnings).toEqual(warnings);
   });
 });

@@ -95,7 +95,7 @@ describe("handoffs", () => {
       });
       expect((await repo.run("resume", ...HANDOFF)).json).toMatchObject({
         review_count: 1,
-        warnings: [`The handoff claims ${claim} reviews, but Git holds 1. Git outranks the handoff.`],
+        warnings: [`The handoff file claims ${claim} reviews, but Git holds 1. The ledger counts.`],
       });
     }
   });

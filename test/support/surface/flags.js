@@ -2,14 +2,13 @@
 import { cli, PROJECT } from "../repo.js";
 
 export async function flagLines(words = []) {
-  const { stdout } = await cli(PROJECT, [...words, "--help"]);
-  const listed = (heading) => new RegExp(`^${heading}:\\n((?: .*\\n)+)`, "m").exec(stdout)?.[1] ?? "";
+  const { stdout } = await cli(PROJECT, [...words, "--help", ...(words.length === 0 ? ["--all"] : [])]);
   const name = ["review-report", ...words].join(" ");
   const usage = /^Usage: .*/.exec(stdout)[0];
   const positional = usage.match(/<[^>]+>|\[(?!options|command\])[^\]]+\]/g) ?? [];
-  const flags = [...listed("Options").matchAll(/^ {2}(-\S+?(?:, -\S+)?)( <\S+>)?(?: {2}|$)/gm)];
-  const groups = [...stdout.matchAll(/^(?:Commands|[A-Z].* \(for .*\)):\n((?: .*\n)+)/gm)];
-  const children = groups.flatMap(([, list]) => [...list.matchAll(/^ {2}(?!help )([a-z-]+)/gm)]);
+  const flags = [...stdout.matchAll(/^ {2}(-\S+?(?:, -\S+)?)( <\S+>)?(?: {2}|$)/gm)];
+  const groups = [...stdout.matchAll(/^(?!Arguments|Example|Exit codes)[A-Z][a-z ]+:\n((?: .*\n)+)/gm)];
+  const children = groups.flatMap(([, list]) => [...list.matchAll(/^ {2}(?!help )([a-z][a-z-]*)/gm)]);
   return [
     `${name} requires ${positional.filter((word) => word.startsWith("<")).length} arguments`,
     ...positional.map(

@@ -10,7 +10,7 @@ import { decodeText } from "../../../util/input.js";
 import { LIMITS } from "../../../util/limits.js";
 import { appendEntry, type Handoff, parseHandoff } from "./format.js";
 
-export const HANDOFF_HINT = `Name this goal's own Markdown file, as in ${mention("status", { goal: "GOAL", handoff: "HANDOFF.md" })}.`;
+export const HANDOFF_HINT = `Name this change's own Markdown file, as in ${mention("status", { goal: "GOAL", handoff: "HANDOFF.md" })}.`;
 
 /** Null when there is no such file yet. */
 export function readHandoff(file: string, label: string): Handoff | null {

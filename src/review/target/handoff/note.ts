@@ -133,6 +133,6 @@ export async function requireNoted(view: TargetView, change: Change): Promise<vo
 export function noteChange(view: TargetView, change: Change): Promise<string[]> {
   return requireNoted(view, change).then(
     () => [],
-    (error: unknown) => [`The handoff was not updated: ${messageOf(error)}`],
+    (error: unknown) => [`The handoff file was not updated: ${messageOf(error)}`],
   );
 }

@@ -9,7 +9,7 @@ import { titled } from "../../../records/page-parts.js";
 import type { LedgerRecord } from "../../../records/record.js";
 import { layoutOf } from "../../../records/registry.js";
 import type { Grant } from "../../../records/schema.js";
-import { count, nameWords, shorten, words } from "../../../util/text.js";
+import { count, nameWords, shorten } from "../../../util/text.js";
 import { stateWords } from "../../browse/finding-words.js";
 import { html, type Markup, type Part } from "../html.js";
 import type { SiteLineage, SiteRecord } from "../lineage.js";
@@ -84,7 +84,7 @@ export function closedNotice(finding: JudgedFinding): Markup {
   return notice(
     "note",
     "A blocker was closed, though no reviewer saw a fix in its file.",
-    html`${link} (${stateWords(finding, words(finding.state))})`,
+    html`${link} (${stateWords(finding)})`,
   );
 }
 
