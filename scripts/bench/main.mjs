@@ -7,6 +7,7 @@ import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { BROWSERS } from "../browsers.mjs";
+import { measureCalls } from "./calls.mjs";
 import { git } from "./git.mjs";
 import { sizesAt, usualLedger } from "./jobs.mjs";
 import { compare } from "./measure.mjs";
@@ -39,7 +40,7 @@ const repositories = repositoriesIn(folder);
 const sizes = sizesAt(scale);
 // A row may have a `target`, the most that its ratio may be. Its `jobs` builds what it needs, and gives the work and its baseline.
 const rows = [everydayRows, auditingRows, reviewingRows].flatMap((rowsOf) => rowsOf(repositories, sizes));
-const ids = [...rows.map(({ id }) => id), "site"];
+const ids = [...rows.map(({ id }) => id), "site", "calls"];
 const unknown = filters.find((filter) => !ids.some((id) => id.includes(filter)));
 if (unknown) refuse(`No row matches "${unknown}". The rows: ${ids.join(", ")}.`);
 const isChosen = (id) => filters.length === 0 || filters.some((filter) => id.includes(filter));
@@ -79,6 +80,12 @@ for (const row of rows.filter(({ id }) => isChosen(id))) {
     process.exitCode = 1;
   }
 }
+
+if (isChosen("calls"))
+  for (const { work, calls, bytes } of measureCalls(folder))
+    console.log(
+      `\n\`run\`, ${work}: ${calls} call${calls === 1 ? "" : "s"}, ${bytes.toLocaleString("en-US")} bytes of requests.`,
+    );
 
 if (isChosen("site") && !BROWSERS.chromium)
   console.log("\nThe site was not measured: no chromium was found on PATH.");

@@ -1,4 +1,4 @@
-// Follows "Adding a review kind" in docs/architecture.md, in a copy of the project.
+// Follows "Adding a review kind" in docs/contributing/architecture.md, in a copy of the project.
 import { spawnSync } from "node:child_process";
 import { cpSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
@@ -33,7 +33,7 @@ test("a new kind takes the files that the architecture page names, and then ever
   copy.put({ "src/kinds/license/kind.ts": sample("kind.ts") });
   expect(build(copy)).toMatchObject({ status: 0, stderr: "" });
 
-  const section = readFileSync(join(PROJECT, "docs/architecture.md"), "utf8").split(
+  const section = readFileSync(join(PROJECT, "docs/contributing/architecture.md"), "utf8").split(
     "## Adding a review kind",
   )[1];
   const named = [...section.matchAll(/^\| `((?:src|templates)\/\S+)` \|/gm)].map(([, path]) => path);

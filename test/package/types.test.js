@@ -54,7 +54,7 @@ function withTypesNamed(checker, symbols) {
 
 test("the library exports the types that its docs and its signatures name, and no others", () => {
   const { hidden, spare } = withExports((checker, exported) => {
-    const docs = readFileSync(join(PROJECT, "docs/library.md"), "utf8");
+    const docs = readFileSync(join(PROJECT, "docs/reference/library.md"), "utf8");
     const isShown = ({ flags, name }) => flags & SymbolFlags.Value || docs.includes(`\`${name}\``);
     const reached = withTypesNamed(checker, [...exported].filter(isShown));
     const namesOf = (some, others) => [...some].filter((one) => !others.has(one)).map(({ name }) => name);

@@ -1,7 +1,7 @@
 import { parse } from "yaml";
 import { example } from "./examples.js";
 
-export const YAML = example("deal.md", "yaml");
+export const YAML = example("kinds/deal.md", "yaml");
 export const BASE = parse(YAML).deal_review_result;
 const PASSED = { ...BASE.tests, hidden_timebombs: BASE.tests.interests };
 

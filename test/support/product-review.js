@@ -1,7 +1,7 @@
 import { parse } from "yaml";
 import { example } from "./examples.js";
 
-export const YAML = example("product.md", "yaml");
+export const YAML = example("kinds/product.md", "yaml");
 export const BASE = parse(YAML);
 
 export function review(change = () => {}) {

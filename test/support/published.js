@@ -37,7 +37,7 @@ export const DAMAGED = "reports/2026-01/torn-0123456789ab-20260102T030405Z-01234
 
 /** The example of the docs: a conditional deal. */
 export function dealResult() {
-  const example = parse(docsExample("deal.md", "yaml"));
+  const example = parse(docsExample("kinds/deal.md", "yaml"));
   const deal = example.deal_review_result ?? example;
   return { ...deal, negotiation_id: "hosting-renewal", offer_reviewed: `Two years. ${MARKUP}` };
 }

@@ -45,7 +45,7 @@ export function hostFailure(what: string, cause: unknown): ReviewReportError {
   const status = statusOf(cause);
   const hint =
     status === 401 || status === 403 || status === 404
-      ? "Give the token the rights that docs/ci.md lists, and try again."
+      ? "Give the token the rights that docs/team.md lists, and try again."
       : "Try again.";
   const message = `The host did not answer ${what}: ${shorten(messageOf(cause), 300)}`;
   return Object.assign(refusal("remote_failed", message, hint), { status });

@@ -30,7 +30,7 @@ function addressIn(identity: string): string {
 }
 
 export async function deciderOf(ledger: Ledger, { owner, onBehalfOf }: DeciderOptions): Promise<Decider> {
-  const hint = "Give { login, role, authors }, as docs/policy.md describes.";
+  const hint = "Give { login, role, authors }, as docs/reference/library.md describes.";
   const user = onBehalfOf && requireSchema(onBehalfSchema, onBehalfOf, "onBehalfOf", hint);
   const host_user = user && {
     login: user.login.replace(/^@/, ""),

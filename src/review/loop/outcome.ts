@@ -5,17 +5,24 @@ import type { RoleAccount } from "../../records/evidence.js";
 import type { ErrorCode, Problem } from "../../util/errors.js";
 import type { Next } from "../target/next-command.js";
 
-/** Why the loop ended. docs/fixing.md says what each means. */
+/** Why the loop ended. */
 export type FixOutcome =
   | "passed"
+  /** The gate passes, and only the tests have seen the third fix. */
   | "validated"
+  /** The next step is a decision, an approval or a signature, or CI's. */
   | "needs_person"
+  /** The blockers are fixed, but some file is not covered, such as a new one in the third fix. */
   | "needs_review"
+  /** The fixer says that a blocker is wrong, or not its to mend. */
   | "disputed"
+  /** The fixer changed nothing. */
   | "unchanged"
+  /** The fix would bring back code that a review has read or undo the whole change, or a step made no difference. */
   | "repeated"
   | "tests_failed"
   | "forbidden_edit"
+  /** The user's own work is in the same files. */
   | "overtaken"
   | "max_cost"
   | "failed";

@@ -6,7 +6,7 @@
 import type { Routing } from "../../records/findings.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 
-/** "States" in docs/lifecycle.md says what each means. The names are those of the `$review-phase` workflow. */
+/** docs/reference/json.md says what each means. The names are those of the `$review-phase` workflow. */
 export type State =
   | "review_due"
   | "review_running"

@@ -41,10 +41,13 @@ export function blockerWarnings(
     ...closed.map(({ id, review_ordinal: ordinal, file }) => {
       const outcome = ids.has(id) ? "no longer blocks" : "is said to be resolved";
       const label = labelOf({ kind: "review-report", ordinal });
-      return `The blocker ${id} of ${label} ${outcome}, although ${file ?? "the reviewed files"} did not change.`;
+      return `The blocking finding ${id} of ${label} ${outcome}, although ${file ?? "the reviewed files"} did not change.`;
     }),
     ...open_findings
       .filter((one) => !own.some((mine) => mine.id === one.id && mine.return_route === one.return_route))
-      .map(({ id }) => `The blocker ${id} stays open, since this review saw no change that could fix it.`),
+      .map(
+        ({ id }) =>
+          `The blocking finding ${id} stays open, since this review saw no change that could fix it.`,
+      ),
   ];
 }

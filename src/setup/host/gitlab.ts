@@ -5,7 +5,7 @@ import { CI_KEY, ENVIRONMENT, GITLAB_TOKEN } from "../../ci/names.js";
 import type { HostSetUp, Need } from "./needs.js";
 
 export const GITLAB_LIMIT =
-  "GitLab cannot keep a secret from a branch: whoever can push one can read the keys, and so forge a review. The gate holds against an author or agent who leaves the pipeline alone, and against a fork. docs/ci.md has the details.";
+  "GitLab cannot keep a secret from a branch: whoever can push one can read the keys, and so forge a review. The gate holds against an author or agent who leaves the pipeline alone, and against a fork. docs/team.md has the details.";
 
 /** A protected variable reaches no merge request of an ordinary branch. */
 function variable(key: string, job: "record" | "review", value: string): Need<GitlabApi> {

@@ -18,8 +18,8 @@ test("audit passes a ledger of every kind, lets another tool edit its cycles, an
   const repo = Repo.withChange({ files: { [FOREIGN]: "Looks fine.\n", "feedback.md": "Off by one.\n" } });
   const cwd = repo.dir;
   await writeReview({ cwd, goal: "g", result: result() });
-  await writeProductReview({ cwd, result: example("product.md", "yaml") });
-  await writeDealReview({ cwd, result: example("deal.md", "yaml") });
+  await writeProductReview({ cwd, result: example("kinds/product.md", "yaml") });
+  await writeDealReview({ cwd, result: example("kinds/deal.md", "yaml") });
   const { report_path: ours } = await writeCycle({
     cwd,
     mission: "m",

@@ -33,7 +33,7 @@ const packages = async (repo) => (await getCycleStatus({ cwd: repo.dir })).packa
 
 test("the documented example commits a rejection and an approval, each alone", async () => {
   const repo = Repo.withChange();
-  const output = runExample("cycles.md", repo);
+  const output = runExample("kinds/cycles.md", repo);
   expect(output).toMatch(/checkout +WP03-rate-limit +2 +2 +approved\n/);
   expect(output).toContain("# Review cycle 1");
   const folder = "kitty-specs/checkout/tasks/WP03-rate-limit";

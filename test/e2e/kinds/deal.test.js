@@ -12,7 +12,7 @@ import { problemPaths, Repo } from "../../support/repo.js";
 
 test("the documented example is retained, and its accept is shown with its conditions", async () => {
   const repo = Repo.withChange().put({ "offer.yaml": YAML });
-  expect(runExample("deal.md", repo)).toMatch(/deal report +CONDITIONAL +warehouse-lease/);
+  expect(runExample("kinds/deal.md", repo)).toMatch(/deal report +CONDITIONAL +warehouse-lease/);
   const again = await writeDealReview({ cwd: repo.dir, result: BASE });
   expect(again).toMatchObject({ reused: true, passes: false });
   const { page, headline, annex } = await showRecord({ cwd: repo.dir, record: again.report_path });

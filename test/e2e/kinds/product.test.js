@@ -14,7 +14,7 @@ import { problemPaths, Repo } from "../../support/repo.js";
 
 test("the documented example is retained, once however it is saved, and has a context pack", async () => {
   const repo = Repo.withChange().put({ "review.yaml": YAML });
-  const output = runExample("product.md", repo);
+  const output = runExample("kinds/product.md", repo);
   const again = await repo.retain({ ...BASE, mode: "Quick Gate" }, "--gate", "Product");
   expect(again).toMatchObject({ reused: true, kind: "product-report", verdict: "continue", passes: true });
   for (const text of ["Reserve stock", "Signed-in shoppers", "one shopper in ten", again.report_sha256])

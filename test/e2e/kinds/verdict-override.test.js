@@ -4,7 +4,7 @@ import { example } from "../../support/examples.js";
 import { review, toVerify } from "../../support/product-review.js";
 import { Repo } from "../../support/repo.js";
 
-const OVERRIDE = JSON.parse(example("product.md", "json"));
+const OVERRIDE = JSON.parse(example("kinds/product.md", "json"));
 
 async function stoppedReview() {
   const repo = Repo.withChange();

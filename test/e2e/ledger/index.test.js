@@ -92,7 +92,7 @@ test("each change that bears on an answer is seen, and only adds to the index", 
 test("with the index in use, list sees an override expire, and findings sees the work tree", async () => {
   const repo = await largeLedger();
   const cwd = repo.dir;
-  const granted = example("product.md", "json");
+  const granted = example("kinds/product.md", "json");
   const { report_sha256: record } = await rr.writeProductReview({ cwd, result: review(toVerify) });
   await rr.overrideRecord({ cwd: repo.put({ "override.json": granted }).dir, record, from: "override.json" });
   repo.put({ "override.json": null, "src/new.js": "export const draft = 1;\n" });

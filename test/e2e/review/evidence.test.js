@@ -144,7 +144,7 @@ describe("warnings", () => {
       ),
       expect.stringContaining("softened of review 1 no longer blocks"),
     ]);
-    expect(repo.record(report_path).page).toContain("**Warning:** The blocker dropped");
+    expect(repo.record(report_path).page).toContain("**Warning:** The blocking finding dropped");
     expect((await repo.retain(second, "--goal", "g")).warnings).toEqual(warnings);
   });
 });

@@ -10,7 +10,7 @@ import { cli, copyFolder, DECISION, finding, followHint, Repo, result, scratch }
 const GOAL = ["--goal", "g"];
 const SETTINGS = { approved_refs: ["audit/*"] };
 const deal = (version = 1) =>
-  example("deal.md", "yaml").replace(/(based_on_state_version:) \d+/, `$1 ${version}`);
+  example("kinds/deal.md", "yaml").replace(/(based_on_state_version:) \d+/, `$1 ${version}`);
 
 /** A command that reads this text from standard input, which no hint can do again. */
 const piping =
@@ -41,7 +41,7 @@ const KINDS = {
   },
   "product-report": async () => {
     const repo = Repo.withChange({ settings: SETTINGS });
-    const review = example("product.md", "yaml");
+    const review = example("kinds/product.md", "yaml");
     return [
       repo,
       piping(repo, review, "write", "-", "--gate", "product"),
@@ -264,7 +264,7 @@ describe("resume", () => {
     await repo.write(result(), ...GOAL, "--no-retain");
     repo.git("branch", "-m", "main", "trunk");
     await repo.write(deal(), "--gate", "deal", "--no-retain");
-    await repo.write(example("product.md", "yaml"), "--gate", "product", "--no-retain");
+    await repo.write(example("kinds/product.md", "yaml"), "--gate", "product", "--no-retain");
 
     const { json } = await repo.run("resume");
     expect(json).toMatchObject({

@@ -54,7 +54,7 @@ test.each([
     const [source] = await recordsOf(repo, first);
     const { sha256: later } = (await recordsOf(repo, second)).at(-1);
     const envelope = { envelope: ["resume", "--goal", second, "--json"] };
-    const warning = new RegExp(`The blocker \\S*(?:${secret.source})`);
+    const warning = new RegExp(`The blocking finding \\S*(?:${secret.source})`);
     expect(await givingOut(repo, warning, later, envelope)).toEqual([...EVERYWHERE, "envelope"]);
 
     await withdraw(repo, source.sha256);

@@ -19,7 +19,7 @@ const OLD_CYCLE = "kitty-specs/m/tasks/old/review-cycle-4.md";
 const DECISION = { owner: "Product owner", rationale: "The risk is known.", reverseIf: ["Refunds rise."] };
 
 function reviewToVerify() {
-  const review = parse(example("product.md", "yaml"));
+  const review = parse(example("kinds/product.md", "yaml"));
   review.reviews.business.verdict = "verify";
   return { ...review, combined_verdict: "verify", context_pack_required: false, proof_step: "Price it." };
 }
@@ -29,7 +29,7 @@ test("one ledger lists, shows, verifies and overrides every kind", async () => {
   const cwd = repo.dir;
   await writeReview({ cwd, goal: "g", result: result() });
   const product = await writeProductReview({ cwd, result: reviewToVerify() });
-  const deal = await writeDealReview({ cwd, result: example("deal.md", "yaml") });
+  const deal = await writeDealReview({ cwd, result: example("kinds/deal.md", "yaml") });
   const cycle = await writeCycle({
     cwd,
     mission: "m",

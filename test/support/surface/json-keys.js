@@ -112,7 +112,9 @@ async function reviewers(step) {
 
 async function documents(step) {
   const repo = Repo.withChange();
-  const [product, deal] = ["product", "deal"].map((name) => saved("r.yaml", example(`${name}.md`, "yaml")));
+  const [product, deal] = ["product", "deal"].map((name) =>
+    saved("r.yaml", example(`kinds/${name}.md`, "yaml")),
+  );
   const { report_sha256 } = await step(repo, "write", [product, "--gate", "product"], "product");
   await step(repo, "show", [report_sha256, "--context-pack"], "context pack");
   await step(repo, "write", [deal, "--gate", "deal", "--reviewer", "A", "--requester", "B"], "deal");

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { steersAnAgent } from "../../../src/review/agents/presets/all.js";
 
-test("every name that docs/agents.md lists is made inert, in any letter case, and no other", () => {
+test("every name that an agent obeys is made inert, in any letter case, and no other", () => {
   const memory = ["CLAUDE", "AGENTS", "GEMINI"].flatMap((name) =>
     ["", ".local", ".override"].map((form) => `${name}${form}.md`),
   );

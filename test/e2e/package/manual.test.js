@@ -1,4 +1,4 @@
-// The tutorial and the README, followed as they are written.
+// The README and the manual, followed as they are written.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -9,10 +9,10 @@ import { readerIn, stepsOf } from "../../support/walkthrough.js";
 
 const readme = (heading) => stepsOf("README.md", heading);
 
-test("the tutorial's commands give the output and the exit codes that it shows", () => {
-  const steps = stepsOf("docs/tutorial.md");
+test("the steps of a review by hand give the output that the manual shows", () => {
+  const steps = stepsOf("docs/alone.md", "Reviewing by hand");
   // An output that does not directly follow its commands would go unchecked.
-  const outputs = readFileSync(join(PROJECT, "docs/tutorial.md"), "utf8").match(/^```text$/gm);
+  const outputs = readFileSync(join(PROJECT, "docs/alone.md"), "utf8").match(/^```text$/gm);
   expect(steps.filter(({ shown }) => shown)).toHaveLength(outputs.length);
   readerIn(scratch())(steps);
 });
@@ -43,7 +43,7 @@ test("the README leads from an agent's review, to a proved release and a team's 
   });
   const staff = hire({ [lens]: { answer: { findings: [sixthTry] } } }, ["claude"]);
   const follow = readerIn(repo.dir, staff.env);
-  const [setUp, review, ...again] = readme("Review a change");
+  const [setUp, review, ...again] = readme("Alone");
   repo.git("switch", "-q", "main");
   follow([setUp]);
   repo.commit({}, "Adopt review-report");
@@ -51,22 +51,23 @@ test("the README leads from an agent's review, to a proved release and a team's 
   follow([review]);
   repo.commit({ "src/limit.js": "export const tries = 5;\n" });
   staff.plan({});
-  follow([...again, ...readme("Prove a release"), ...readme("Have every pull request reviewed")]);
+  follow([...again, ...readme("Prove a release"), ...readme("For a team")]);
   expect(repo.has(".github/workflows/review-report-ci.yml")).toBe(true);
   expect(repo.git("show", "v1.0.0:src/limit.js")).toContain("tries = 5");
 });
 
-test("the README leads a reader with no agent to a passing gate and a proved release", () => {
+test("the README's first two commands need no set-up, and lead to a proved release", () => {
   const repo = project();
-  readerIn(repo.dir)([...readme("Review without an agent"), ...readme("Prove a release")]);
+  readerIn(repo.dir, hire({}, ["claude"]).env)([readme()[0], ...readme("Prove a release")]);
   expect(repo.git("show", "v1.0.0:src/limit.js")).toContain("tries = 6");
 });
 
 test("the policy's page leads from two new keys to a change that is reviewed, approved and checked", () => {
   needs("ssh-keygen");
   const repo = Repo.withChange({ files: { "pay/fee.js": "export const fee = 1;\n" } });
-  const page = readFileSync(join(PROJECT, "docs/policy.md"), "utf8");
-  const [keys, signers, work, verify] = stepsOf("docs/policy.md");
+  const page = readFileSync(join(PROJECT, "docs/team.md"), "utf8");
+  const [keys, signers, work] = stepsOf("docs/team.md", "A policy");
+  const [verify] = stepsOf("docs/reference/settings.md", "Signing");
   const follow = readerIn(repo.dir, { ...hire({}, ["claude"]).env, HOME: scratch() });
   repo.git("switch", "-q", "main");
   repo.publish();
@@ -85,9 +86,9 @@ test("the policy's page leads from two new keys to a change that is reviewed, ap
   repo.git("push", "-q", "origin", "fee");
   repo.git("config", "user.email", "lead@example.com");
 
-  const shown = "reviewed  pay/fee.js  approved by lead@example.com\n…\nOK: 1 file covered\n";
+  const shown = "OK: 1 file passes the gate\n\nreviewed  pay/fee.js  approved by lead@example.com\n…\n";
   follow([{ script: "review-report check  # exits 1\n" }, work, { script: "review-report check\n", shown }]);
   const [record] = repo.git("ls-tree", "-r", "--name-only", "review-ledger").match(/^.*review-report\.md$/m);
   repo.git("restore", "--source", "review-ledger", "reports");
-  follow([{ script: verify.script.replaceAll("RECORD", record) }]);
+  follow([{ script: verify.script.replaceAll("REPORT", record) }]);
 });
