@@ -67,7 +67,7 @@ export function makeReport(settings, review, previous) {
     summary:
       "The change was read against the spec and the code that calls it. Each path through it was followed to its end, the failing ones too, and the tests were run on the frozen files.",
   };
-  const page = product.reportPage(authority, annex, snapshot, []);
+  const page = product.reportPage(authority, annex, snapshot);
   // Sealing reads the bytes back, so a report that the product would refuse stops the build.
   return product.validateEncoded(
     placement.allowedPaths[0],

@@ -42,13 +42,13 @@ export function inconsistencies(
   if (record.annex && !givesTarget(snapshotOf(record)))
     faults.push({
       code: "manifest_mismatch",
-      message: "the manifest does not give the target's files and content hash",
+      message: "its list of files does not match what was reviewed",
     });
   if (record.kind !== "review-report") expect(resultRules(record));
   else {
     expect(reportRules(record));
     if ((record.ordinal ?? 1) > MAX_REVIEWS) {
-      const message = `review_ordinal is ${record.ordinal}, but a delivery has at most ${MAX_REVIEWS} reviews`;
+      const message = `it is review ${record.ordinal}, but a change has at most ${MAX_REVIEWS} reviews`;
       faults.push({ code: "fourth_review", message });
     }
     expect(findingRules(record.authority));
@@ -66,11 +66,11 @@ function sameList(left: readonly string[], right: readonly string[]): boolean {
 
 function nameRules({ authority, allowedPaths }: LedgerRecord, path: string, name: RecordName): Rules {
   return {
-    "the file name is of another lineage": authority.review_lineage_id.startsWith(name.lineagePrefix),
-    "the time in the file name is not reviewed_at": authority.reviewed_at === name.reviewedAt,
-    "the file name is of another snapshot": authority.snapshot_hash.startsWith(name.snapshot12),
+    "the file name is of another change": authority.review_lineage_id.startsWith(name.lineagePrefix),
+    "the time in the file name is not the time of the review": authority.reviewed_at === name.reviewedAt,
+    "the file name is of other reviewed content": authority.snapshot_hash.startsWith(name.snapshot12),
     // Only the name is compared, since a folder of records may be moved.
-    "excluded_envelope does not start with this record": fileName(allowedPaths[0] ?? "") === fileName(path),
+    "excluded_envelope does not start with this file": fileName(allowedPaths[0] ?? "") === fileName(path),
     "excluded_envelope has a path that leaves the repository": allowedPaths.every(isRepositoryPath),
   };
 }
@@ -80,15 +80,16 @@ function snapshotRules({ authority }: LedgerRecord): Rules {
   const isDiff = target.kind === "delivery-git-diff";
   const computed = identify(target, authority.accepted_bounds_identity, sources);
   return {
-    "the target is not of the record's mode": (authority.mode === "delivery") === isDiff,
+    "mode does not fit what was reviewed": (authority.mode === "delivery") === isDiff,
     "inclusive_scope is not sorted and unique": isSortedUnique(target.inclusive_scope),
     "source_paths_and_hashes is not sorted and unique": isSortedUnique(sources.map(({ path }) => path)),
     "ordered_file_identities is not inclusive_scope":
       isDiff || sameList(target.ordered_file_identities, target.inclusive_scope),
-    "accepted_bounds_hash does not recompute":
+    "accepted_bounds_hash does not match the reviewed files":
       computed.accepted_bounds_hash === authority.accepted_bounds_hash,
-    "snapshot_hash does not recompute": computed.snapshot_hash === authority.snapshot_hash,
-    "source_set_hash does not recompute": computed.source_set_hash === authority.source_set_hash,
+    "snapshot_hash does not match what was reviewed": computed.snapshot_hash === authority.snapshot_hash,
+    "source_set_hash does not match the listed rules and specs":
+      computed.source_set_hash === authority.source_set_hash,
   };
 }
 
@@ -108,13 +109,14 @@ function reportRules({ authority, annex, lineage, runId, ordinal, subject }: Rep
   const isDelivery = authority.mode === "delivery";
   const computed = goal === null ? standaloneLineage(target.locator, bounds) : deliveryLineage(goal);
   return {
-    "the delivery fields do not fit the mode":
+    "the change's name and the review's number do not fit its mode":
       (goal !== null) === isDelivery && (ordinal !== null) === isDelivery,
-    "review_lineage_id does not recompute": computed === lineage,
-    "review_run_id does not recompute": reportRunId(lineage, ordinal, authority.snapshot_hash) === runId,
+    "review_lineage_id does not match the name of what was reviewed": computed === lineage,
+    "review_run_id does not match this review":
+      reportRunId(lineage, ordinal, authority.snapshot_hash) === runId,
     "preceding_repair_ordinal does not follow from review_ordinal":
       authority.preceding_repair_ordinal === precedingRepair(ordinal),
-    "the annex's subject is not the goal or locator": !annex || annex.subject === subject,
+    "its two JSON blocks name different changes": !annex || annex.subject === subject,
   };
 }
 
@@ -127,7 +129,7 @@ function findingRules({ findings, lens_outcomes: outcomes, routing, validation }
     "routing does not follow from the findings":
       primary === routing.primary && secondary === routing.secondary_architecture_follow_up,
     "two findings have one id": new Set(findings.map(({ id }) => id)).size === findings.length,
-    "a validation changed its target": validation.every(
+    "a test run changed the reviewed files": validation.every(
       ({ before_hash, after_hash }) => before_hash === after_hash,
     ),
   };
@@ -142,11 +144,11 @@ function resultRules(record: ResultRecord): Rules {
   const run = outcomeRun(kind, lineage, authority.snapshot_hash, sortedJson(authority.result) + terms);
   const ran = record.kind === "closeout" && record.result.validation;
   return {
-    "the authority block is of another kind than the file name": authority.kind === kind,
-    "review_run_id does not recompute from the result": run === runId,
-    [`the mode does not fit a record of kind ${kind}`]: !mode || authority.mode === mode,
-    "review_lineage_id does not recompute": !mode || computed === lineage,
-    "the closeout's validation did not pass on an unchanged target":
+    "the JSON is of another kind than the file name": authority.kind === kind,
+    "review_run_id does not match the result": run === runId,
+    [`mode does not fit the kind ${kind}`]: !mode || authority.mode === mode,
+    "review_lineage_id does not match the name of what was reviewed": !mode || computed === lineage,
+    "the test run after the last fix failed, or changed the files":
       !ran || (ran.outcome === "passed" && ran.before_hash === ran.after_hash),
   };
 }

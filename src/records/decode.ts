@@ -4,8 +4,10 @@ import { describeProblems } from "../util/errors.js";
 import { checkSchema } from "../util/schema-check.js";
 import { isObject, jsonIn, shorten } from "../util/text.js";
 import { inconsistencies } from "./consistency.js";
+import { ownWordsIn } from "./decisions/own-words.js";
 import { approvalSchema, closeoutSchema, overrideSchema } from "./decisions/schema.js";
 import { ANNEX_FENCE, AUTHORITY_FENCE } from "./encode.js";
+import { FOLD_END } from "./folds.js";
 import { frontmatterMismatch } from "./frontmatter.js";
 import type { RecordName } from "./name.js";
 import { parseRecordName } from "./name.js";
@@ -72,7 +74,7 @@ function decodeOrThrow(path: string, bytes: Buffer): LedgerRecord {
   const inOwnFormat = layoutOf(path).decode?.(path, bytes);
   if (inOwnFormat) return inOwnFormat;
   const name = parseRecordName(path);
-  if (!name) throw new Undecodable("the file name is not that of a record");
+  if (!name) throw new Undecodable("the file name is not that of a report or a decision");
   const { kind } = name;
   if (!isLedgerNamed(kind)) {
     const message = `it is of the kind ${kind}, which is newer than this tool; upgrade review-report`;
@@ -82,7 +84,7 @@ function decodeOrThrow(path: string, bytes: Buffer): LedgerRecord {
   // The format comes first: a later one may lay everything else out differently.
   const annex = readAnnex(bytes);
   const { frontmatter, authority } = splitBlocks(bytes);
-  const record = assemble(kind, parseJson(authority, "the authority block"), annex);
+  const record = assemble(kind, parseJson(authority, FIRST_BLOCK), annex);
 
   const faults = inconsistencies(record, path, name);
   const mismatch = frontmatterMismatch(frontmatter, { kind, slug: name.slug, authority: record.authority });
@@ -91,7 +93,8 @@ function decodeOrThrow(path: string, bytes: Buffer): LedgerRecord {
   // Another version may compute its identities in another way.
   const workflow = workflowOf(record);
   if (lead && workflow?.isKnown === false && workflow.version !== UNNAMED) throw otherVersion(workflow);
-  if (lead) throw new Undecodable(faults.map(({ message }) => message).join("; "), lead.code);
+  const causes = faults.map(({ message }) => message).join("; ");
+  if (lead) throw new Undecodable(`it was edited or is damaged: ${causes}`, lead.code);
   return record;
 }
 
@@ -99,6 +102,10 @@ const START = Buffer.from("---\n");
 const AUTHORITY_OPENING = Buffer.from(`\n---\n\n${AUTHORITY_FENCE}\n`);
 const AUTHORITY_TAG = Buffer.from(AUTHORITY_FENCE);
 const ANNEX_OPENING = Buffer.from(`\n${ANNEX_FENCE}\n`);
+/** The annex ends the file, in a fold or, in older records, bare. */
+const ENDINGS = ["", "\n", FOLD_END, `${FOLD_END}\n`].map((text) => Buffer.from(text));
+const FIRST_BLOCK = "its first JSON block";
+const LAST_BLOCK = "its last JSON block";
 const RULE = Buffer.from("\n---\n");
 
 /** The single line of a fence that opens just before `start`, and where the fence ends. */
@@ -117,28 +124,29 @@ function splitBlocks(bytes: Buffer): { frontmatter: string; authority: string } 
     );
   }
   const opening = bytes.indexOf(AUTHORITY_OPENING);
-  if (opening < 0) throw new Undecodable("no authority block follows the frontmatter");
-  const { line, end } = fencedLine(bytes, opening + AUTHORITY_OPENING.length, "the authority block");
+  if (opening < 0) throw new Undecodable("no JSON block follows the frontmatter");
+  const { line, end } = fencedLine(bytes, opening + AUTHORITY_OPENING.length, FIRST_BLOCK);
   if (bytes.includes(AUTHORITY_TAG, end) || bytes.includes(RULE, end))
-    throw new Undecodable("it has a second authority block or frontmatter");
+    throw new Undecodable("it has its first JSON block or its frontmatter twice");
   return { frontmatter: bytes.toString("utf8", START.length, opening), authority: line };
 }
 
 function readAnnex(bytes: Buffer): Annex | null {
   const opening = bytes.indexOf(ANNEX_OPENING);
   if (opening < 0) return null;
-  const { line, end } = fencedLine(bytes, opening + ANNEX_OPENING.length, "the annex");
-  const annex = parseJson(line, "the annex");
+  const { line, end } = fencedLine(bytes, opening + ANNEX_OPENING.length, LAST_BLOCK);
+  const annex = parseJson(line, LAST_BLOCK);
   if (isObject(annex) && typeof annex.format === "number" && annex.format > FORMAT) {
     const message = `it has format ${annex.format} and is newer than this tool, which reads format ${FORMAT}; upgrade review-report`;
     throw new Undecodable(message, "record_too_new");
   }
-  if (end + 1 < bytes.length) throw new Undecodable("there is text after the annex");
-  const parsed = shaped(annexSchema, annex, "the annex");
+  if (!ENDINGS.some((ending) => ending.equals(bytes.subarray(end))))
+    throw new Undecodable("there is text after its last JSON block");
+  const parsed = shaped(annexSchema, annex, LAST_BLOCK);
   // Format 1 let a reader skip what it did not know, which could be an expiry.
   const unknown = parsed.format === 1 ? undefined : unknownKeyOf(annex, parsed);
   if (unknown === undefined) return parsed;
-  const message = `its annex has the key "${shorten(unknown, 80)}", which is newer than this tool and may change its verdict; upgrade review-report`;
+  const message = `it has the key "${shorten(unknown, 80)}", which is newer than this tool and may change its verdict; upgrade review-report`;
   throw new Undecodable(message, "record_too_new");
 }
 
@@ -146,7 +154,7 @@ function readAnnex(bytes: Buffer): Annex | null {
 export function blocksIn(bytes: Buffer): { authority: unknown; annex: Annex } | null {
   try {
     const annex = readAnnex(bytes);
-    return annex && { annex, authority: parseJson(splitBlocks(bytes).authority, "the authority block") };
+    return annex && { annex, authority: parseJson(splitBlocks(bytes).authority, FIRST_BLOCK) };
   } catch (error) {
     if (error instanceof Undecodable || error instanceof RangeError) return null;
     throw error;
@@ -205,31 +213,28 @@ function assemble(kind: LedgerNamed["kind"], json: unknown, annex: Annex | null)
   if (kind === "review-report") {
     const theirs = annex ? null : readWorkflowReport(json);
     if (theirs && !theirs.authority) throw otherVersion(theirs.workflow);
-    const authority = theirs?.authority ?? shaped(reportAuthoritySchema, json, "the authority block");
+    const authority = theirs?.authority ?? shaped(reportAuthoritySchema, json, FIRST_BLOCK);
     const report = reportOf(authority, annex);
     return theirs ? { ...report, workflow: theirs.workflow } : report;
   }
-  if (!annex) throw new Undecodable("it has no annex");
-  const authority = shaped(resultAuthoritySchema, json, "the authority block");
+  if (!annex) throw new Undecodable(`${LAST_BLOCK} is missing`);
+  const authority = shaped(resultAuthoritySchema, json, FIRST_BLOCK);
   const schema = RESULT_SCHEMAS[kind];
-  const result = schema ? shaped(schema, authority.result, "the result") : authority.result;
-  const head = headOf(authority, annex, annex.subject);
-  return { ...head, kind, ordinal: null, authority, annex, result } as ResultRecord;
+  if (schema) shaped(schema, authority.result, "its result");
+  return resultOf(kind, authority, annex);
 }
 
 /** The record with these blocks, which `decodeRecord` has accepted under this name before. */
 export function checkedEarlier(path: string, blocks: unknown, annex: Annex): LedgerRecord {
   const { kind } = parseRecordName(path) as RecordName;
   if (kind === "review-report") return reportOf(blocks as ReportAuthority, annex);
-  const authority = blocks as ResultAuthority;
-  return {
-    ...headOf(authority, annex, annex.subject),
-    kind,
-    ordinal: null,
-    authority,
-    annex,
-    result: authority.result,
-  } as ResultRecord;
+  return resultOf(kind, blocks as ResultAuthority, annex);
+}
+
+function resultOf(kind: string, authority: ResultAuthority, annex: Annex): ResultRecord {
+  const head = headOf(authority, annex, annex.subject);
+  const result = ownWordsIn(authority.result, annex);
+  return { ...head, kind, ordinal: null, authority, annex, result } as ResultRecord;
 }
 
 function reportOf(authority: ReportAuthority, annex: Annex | null): ReportRecord {

@@ -1,6 +1,7 @@
 import { jsonLine, sortedJson } from "../util/text.js";
 import { type Finding, outcomesOf, routingOf, type Validation } from "./findings.js";
 import { storedFindings } from "./five-lens/same-fault.js";
+import { FOLD_END, foldStart } from "./folds.js";
 import { renderFrontmatter } from "./frontmatter.js";
 import { deliveryRun, outcomeRun, standaloneRun } from "./identity.js";
 import type { RecordKind, ResultRecord } from "./record.js";
@@ -100,17 +101,30 @@ export function resultAuthority(content: ResultFields, placement: Placement): Re
   return { ...sharedAuthority(lineage, resultRunId(content), snapshot, placement), kind, result };
 }
 
-/** The bytes of a record of any kind. `page` is Markdown in which users' text is escaped already. */
+/**
+ * The bytes of a record of any kind. `page` is Markdown in which users' text is escaped already.
+ *
+ * The `$review-phase` validator wants exactly this frontmatter, and the authority block right after it, with nothing
+ * around either. So that block is one line, the least that a host can show, and starts with the outcome.
+ */
 export function encodeRecord(
   kind: RecordKind,
   placement: Placement,
-  authority: SharedAuthority,
+  authority: ReportAuthority | ResultAuthority,
   page: string,
   annex: Annex,
 ): Buffer {
   const frontmatter = renderFrontmatter({ kind, slug: placement.slug, authority }, placement.domain);
-  const block = (fence: string, value: unknown): string => `${fence}\n${jsonLine(value)}\n\`\`\`\n`;
-  return Buffer.from(
-    `---\n${frontmatter}\n---\n\n${block(AUTHORITY_FENCE, authority)}\n${keptFromFixers(page)}\n\n${block(ANNEX_FENCE, annex)}`,
-  );
+  const block = (fence: string, value: unknown): string => `${fence}\n${jsonLine(value)}\n\`\`\``;
+  const outcome =
+    "result" in authority
+      ? { kind: authority.kind, result: authority.result }
+      : { findings: authority.findings, routing: authority.routing };
+  const parts = [
+    `---\n${frontmatter}\n---`,
+    block(AUTHORITY_FENCE, { ...outcome, ...authority }),
+    keptFromFixers(page),
+    foldStart("Data for review-report") + block(ANNEX_FENCE, annex) + FOLD_END,
+  ];
+  return Buffer.from(`${parts.join("\n\n")}\n`);
 }

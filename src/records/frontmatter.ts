@@ -62,5 +62,5 @@ export function frontmatterMismatch(text: string, record: Described): string | u
     if (typeof value !== "string") return line !== `${key}: []`;
     return !line.startsWith(`${key}: `) || stringOf(line.slice(key.length + 2)) !== value;
   });
-  return wrong && `the frontmatter's ${wrong[0]} line does not agree with the name and the authority block`;
+  return wrong && `the frontmatter's ${wrong[0]} line does not agree with the file name and the JSON`;
 }

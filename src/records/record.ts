@@ -117,10 +117,12 @@ export function reportFindings(record: LedgerRecord | null | undefined): Finding
   return findingsFrom(record.authority.findings, record.annex?.suggestions);
 }
 
-/** What a record is, in a few words: "review 2", "standalone review", "closeout". */
+const LABELS: Partial<Record<RecordKind, string>> = { closeout: "test run", override: "decision" };
+
+/** What a record is, in a few words: "review 2", "standalone review", "decision". */
 export function labelOf({ kind, ordinal }: Pick<LedgerRecord, "kind" | "ordinal">): string {
   if (kind === "review-report") return ordinal === null ? "standalone review" : `review ${ordinal}`;
-  return kind.replaceAll("-", " ");
+  return LABELS[kind] ?? kind.replaceAll("-", " ");
 }
 
 export function describeFindings<T extends Finding>(

@@ -70,7 +70,7 @@ function asUnknown(said: Json, version: string): ReportAuthority | undefined {
     location: "The whole report",
     impact: `This report is of another version of the $review-phase workflow (${version}), so its verdict cannot be told.`,
     evidence:
-      "review-report raises this, not the reviewer. The report's identity is sound, and its review is counted.",
+      "review-report raises this, not the reviewer. The report is not damaged, and its review is counted.",
     action: "Have a person read the report's file and decide, or upgrade review-report.",
     return_route: STEERING,
   };

@@ -90,6 +90,13 @@ export function code(text: string): string {
   return withoutOurFences(ticks + gap + line + gap + ticks);
 }
 
+/** A path as a part of a link's address. */
+export function linkPath(path: string): string {
+  return path.replace(/[^\w./~-]/gu, (character) =>
+    Buffer.from(character).toString("hex").toUpperCase().replace(/../g, "%$&"),
+  );
+}
+
 /** The items are Markdown already. */
 export function bullets(items: readonly string[], whenEmpty = "None."): string {
   return items.length === 0 ? whenEmpty : items.map((item) => `- ${item}`).join("\n");
@@ -120,7 +127,7 @@ export function fillTemplate(template: string, values: Record<string, string>): 
 }
 
 /** Rewrites what `pattern` matches in one of our own pages, but not in its code. */
-function outsideCode(page: string, pattern: RegExp, rewrite: (match: string) => string): string {
+export function outsideCode(page: string, pattern: RegExp, rewrite: (match: string) => string): string {
   const lines = page.split("\n");
   const isCode = new Set<number>();
   for (const { start, end } of findFences(lines, { maxIndent: Infinity }))

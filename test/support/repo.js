@@ -340,7 +340,9 @@ export class Repo {
   record(path, ref = "HEAD") {
     const text = `${this.git("show", `${ref}:${path}`)}\n`;
     const [, authority, page, annex] =
-      /```review-report-json\n(.*)\n```\n([\s\S]*)```review-report-annex\n(.*)\n```\n$/.exec(text);
+      /```review-report-json\n(.*)\n```\n([\s\S]*)```review-report-annex\n(.*)\n```\n(?:\n<\/details>\n)?$/.exec(
+        text,
+      );
     return { text, page, authority: JSON.parse(authority), annex: JSON.parse(annex) };
   }
 

@@ -25,7 +25,7 @@ export function delivery(head, blob) {
   return sealDelivery(place, [change], "bounds:v1:login-rate-limit", [AGENTS, SPEC]);
 }
 
-/** Our bytes up to the end of the authority block, which is all that one of their clean reports holds. */
+/** Our frontmatter and our JSON with its keys in their order, which is all that one of their clean reports holds. */
 export function withoutPage(content, reviewedAt) {
   const slug = slugFor("lineage", "", content.lineage);
   const name = recordName(slug, reviewedAt, content.snapshot.snapshot_hash, "review-report");
@@ -37,7 +37,8 @@ export function withoutPage(content, reviewedAt) {
   };
   const authority = reportAuthority({ ...content, findings: [], validation: [] }, placement);
   const bytes = encodeRecord("review-report", placement, authority, "", {});
-  return { name, authority, bytes: bytes.subarray(0, bytes.indexOf("\n```\n") + 4) };
+  const head = bytes.subarray(0, bytes.indexOf("\n{") + 1);
+  return { name, authority, bytes: Buffer.from(`${head}${JSON.stringify(authority)}\n\`\`\``) };
 }
 
 export const GOAL = "goal:login-rate-limit";

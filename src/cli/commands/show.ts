@@ -2,7 +2,7 @@ import { Option } from "commander";
 import { seeHelp } from "../../util/commands/hints.js";
 import { invalidValue } from "../../util/errors.js";
 import { unescaped } from "../../util/markdown.js";
-import { nameWords } from "../../util/text.js";
+import { nameWords, words } from "../../util/text.js";
 import { newestReport } from "../../views/browse/newest.js";
 import { type ShownRecord, showRecord } from "../../views/browse/show.js";
 import { showLineage } from "../../views/browse/timeline.js";
@@ -21,12 +21,10 @@ import {
 function describe(shown: ShownRecord): string[] {
   const detail = shown.headline.replace(new RegExp(`^${shown.verdict}(?:, |$)`), "");
   return [
-    shown.path,
-    `SHA-256: ${shown.sha256}`,
-    `By: ${nameWords(shown.reviewer, shown.verified_by)}`,
     `Verdict: ${verdictWords(shown)}${detail && ` (${detail})`}`,
     `Meaning: ${shown.meaning}`,
     `What to do: ${shown.advice}`,
+    `By: ${nameWords(shown.reviewer, shown.verified_by)}`,
     ...overrideLines(shown.overrides),
     ...closedLines(shown.closed_findings),
     ...titledLines(
@@ -35,13 +33,16 @@ function describe(shown: ShownRecord): string[] {
     ),
     ...titledLines(
       "Its findings now:",
-      indented(shown.finding_states.map(({ id, state }) => `${id}: ${state}`)),
+      indented(shown.finding_states.map(({ id, state }) => `${id}: ${words(state)}`)),
     ),
     "",
     // The `$review-phase` workflow's reports have no page to speak of.
     ...(shown.annex
       ? unescaped(shown.page).replaceAll("\t", "  ").split("\n")
       : findingLines(shown.findings)),
+    "",
+    `File: ${shown.path}`,
+    `SHA-256: ${shown.sha256}`,
   ];
 }
 
@@ -51,7 +52,7 @@ function refuse(path: string, message: string): never {
 
 export const command: CommandSpec<{ goal?: string; lineage?: boolean; [view: string]: unknown }> = {
   name: "show",
-  summary: "Show a record, with its verdict and any override",
+  summary: "Show a report or a decision, with its verdict and what to do",
   examples: [
     "review-report show",
     "review-report show 3fa9c1",
@@ -61,15 +62,15 @@ export const command: CommandSpec<{ goal?: string; lineage?: boolean; [view: str
   configure(cli) {
     cli
       .argument("[record]", "a path, or the start of a SHA-256 (default: the newest report)")
-      .option("--goal <id>", "show every record of this goal, in order")
-      .option("--lineage", "show every record of the record's lineage, in order");
+      .option("--goal <id>", "show every review and decision of this change, in order")
+      .option("--lineage", "the same, for the change that this report is of");
     for (const { flag, help } of addedRecordViews) cli.option(`--${flag}`, help);
   },
   async run({ goal, lineage, ...flags }, { cwd, args: [named] }) {
     const view = addedRecordViews.find(({ flag }) => flags[new Option(`--${flag}`).attributeName()]);
-    if (goal !== undefined && named !== undefined) refuse("--goal", "cannot be given with a record");
+    if (goal !== undefined && named !== undefined) refuse("--goal", "cannot be given with a report");
     if (view && (lineage || goal !== undefined))
-      refuse(`--${view.flag}`, "is of one record, not of a lineage");
+      refuse(`--${view.flag}`, "is of one report, not of a whole change");
     if (goal !== undefined) return replyWith(showLineage({ cwd, goal }), lineageLines);
     const record = named ?? (await newestReport({ cwd }));
     if (lineage) return replyWith(showLineage({ cwd, record }), lineageLines);

@@ -1,4 +1,5 @@
 import template from "../../../templates/pages/deal.md?raw";
+import { folded } from "../../records/folds.js";
 import type { Explanation } from "../../records/kind.js";
 import { fieldList, listSection, markdownSection, titled } from "../../records/page-parts.js";
 import {
@@ -17,14 +18,14 @@ import type { DealReview, DealStatus } from "./schema.js";
 const MEANINGS: Record<DealStatus, string> = {
   PASS: "The evidence shows no unresolved critical failure.",
   CONDITIONAL: "The deal is acceptable only once the conditions below are resolved.",
-  FAIL: "The deal fails. Accepting it takes the user's recorded override.",
+  FAIL: "The deal fails. Accepting it takes the user's recorded decision.",
   INSUFFICIENT_INFORMATION: "A material question cannot be judged yet.",
 };
 
 const ADVICE: Record<DealStatus, string> = {
   PASS: "The user decides whether to accept the deal.",
   CONDITIONAL: "Resolve each condition, then have the deal reviewed again. Do not accept it before that.",
-  FAIL: "Do not accept this offer. Renegotiate or walk away, unless the user overrides the review.",
+  FAIL: "Do not accept this offer. Renegotiate or walk away, unless the user decides otherwise.",
   INSUFFICIENT_INFORMATION: "Get the missing information, then have the deal reviewed again.",
 };
 
@@ -72,19 +73,20 @@ export function dealPage(review: DealReview, requester: string | undefined): str
     words(status),
     length > 0 ? count(length, "failure") : "none",
   ];
+  const asked = fieldList({
+    request: review.request_id,
+    requested_by: requester,
+    state_version: String(review.based_on_state_version),
+  });
   return fillTemplate(template, {
     id: inline(review.negotiation_id),
-    status,
-    recommendation: recommendationOf(review),
+    status: words(status).toLowerCase(),
+    recommendation: words(recommendationOf(review)),
+    advice: ADVICE[status],
     meaning: MEANINGS[status],
     rationale: paragraph(rationale),
     warnings: warningParagraphs(dealWarnings(review)).join("\n\n"),
     conditions: listSection("Conditions to accept", conditions),
-    offer: `${paragraph(review.offer_reviewed)}\n\n${fieldList({
-      request: review.request_id,
-      requested_by: requester,
-      state_version: String(review.based_on_state_version),
-    })}`,
     test_table: textTable(["Test", "Status", "Critical failures"], tests.map(testRow)),
     tests: joinBlocks(tests.map(({ name, notes }) => notes.length > 0 && `### ${name}\n\n${bullets(notes)}`)),
     unknowns: tableSection("Material unknowns", review.unresolved_material_unknowns, {
@@ -92,16 +94,19 @@ export function dealPage(review: DealReview, requester: string | undefined): str
       "Why it matters": "why_it_matters",
       "Required before acceptance": "required_before_acceptance",
     }),
-    variances: tableSection("Pre-commitment variances", review.precommitment_variances, {
-      Criterion: "criterion_id",
-      "Prior threshold": "prior_threshold",
-      "Current offer": "current_offer",
-      Variance: "variance",
-      Status: "status",
-    }),
-    evidence_warnings: tableSection("Evidence warnings", review.evidence_warnings, {
-      Warning: "warning",
-      Evidence: "evidence_status",
-    }),
+    folds: folded(
+      markdownSection("The offer", `${paragraph(review.offer_reviewed)}\n\n${asked}`),
+      tableSection("Pre-commitment variances", review.precommitment_variances, {
+        Criterion: "criterion_id",
+        "Prior threshold": "prior_threshold",
+        "Current offer": "current_offer",
+        Variance: "variance",
+        Status: "status",
+      }),
+      tableSection("Evidence warnings", review.evidence_warnings, {
+        Warning: "warning",
+        Evidence: "evidence_status",
+      }),
+    ),
   });
 }

@@ -1,6 +1,7 @@
 import packTemplate from "../../../templates/pages/context-pack.md?raw";
 import pageTemplate from "../../../templates/pages/product.md?raw";
 import boundariesTemplate from "../../../templates/pages/product-boundaries.md?raw";
+import { folded } from "../../records/folds.js";
 import type { Explanation } from "../../records/kind.js";
 import { fieldList, listSection, markdownSection, textList, titled } from "../../records/page-parts.js";
 import {
@@ -17,6 +18,7 @@ import { words } from "../../util/text.js";
 import type { ProductReview } from "./schema.js";
 
 const MODES = { quick_gate: "Quick Gate", standard_gate: "Standard Gate", ux3_council: "Council" };
+const VERDICTS = { continue: "continue", verify: "verify first", stop_reframe: "stop and reframe" };
 const LANE_ORDER = ["user", "evidence", "business"] as const;
 
 /** The limits that an implementer works within. */
@@ -109,37 +111,41 @@ export function productPage(review: ProductReview): string {
     const { verdict, evidence_tier, ...reasons } = review.reviews[flow];
     const name = titled(flow) + (flow === review.weakest_flow ? " (weakest)" : "");
     return {
-      row: [name, code(verdict), evidence_tier],
+      row: [name, VERDICTS[verdict], evidence_tier],
       text: `### ${titled(flow)}\n\n${fieldList(reasons)}`,
     };
   });
+  const grounds = fieldList({
+    mode: MODES[review.mode],
+    stage: review.stage,
+    strongest_signal: review.strongest_signal,
+    riskiest_claim: review.riskiest_claim,
+    main_uncertainty: review.main_uncertainty,
+    "main trade-off": review.main_trade_off,
+    "human-owned decision": review.human_owned_decision,
+    decision_record: review.human_decision_record_id,
+    evidence_receipts: review.evidence_receipt_ids,
+  });
   return fillTemplate(pageTemplate, {
     id: inline(review.review_id),
-    verdict: code(review.combined_verdict),
+    verdict: VERDICTS[review.combined_verdict],
     weakest_flow: review.weakest_flow,
     tier: review.evidence_tier,
     confidence: review.confidence_level.replace("_", " "),
     branch: branch(review),
     next_action: paragraph(review.next_smallest_action),
-    direction: `${paragraph(review.product_direction)}\n\n${fieldList({
-      mode: MODES[review.mode],
-      stage: review.stage,
-      strongest_signal: review.strongest_signal,
-      riskiest_claim: review.riskiest_claim,
-      main_uncertainty: review.main_uncertainty,
-      "main trade-off": review.main_trade_off,
-      "human-owned decision": review.human_owned_decision,
-      decision_record: review.human_decision_record_id,
-      evidence_receipts: review.evidence_receipt_ids,
-    })}`,
+    direction: paragraph(review.product_direction),
     lane_table: table(
       ["Lane", "Verdict", "Evidence tier"],
       lanes.map(({ row }) => row),
     ),
-    lanes: lanes.map(({ text }) => text).join("\n\n"),
-    council: council(review),
     boundaries: boundaries(review),
-    context: context(review),
+    folds: folded(
+      markdownSection("What the verdict rests on", grounds),
+      markdownSection("Each lane's reasons", joinBlocks(lanes.map(({ text }) => text))),
+      council(review),
+      context(review),
+    ),
   });
 }
 

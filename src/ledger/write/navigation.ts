@@ -9,7 +9,7 @@ import type { Settings } from "../../settings/settings.js";
 import { invalidValue } from "../../util/errors.js";
 import { groupBy } from "../../util/groups.js";
 import { utf8Text } from "../../util/input.js";
-import { inline } from "../../util/markdown.js";
+import { inline, linkPath } from "../../util/markdown.js";
 import { compareUtf8, fileName } from "../../util/paths.js";
 import { asLatin1, isObject, jsonIn, jsonLike, shorten, sortedJson } from "../../util/text.js";
 import type { EncodedRecord } from "./pending.js";
@@ -121,10 +121,7 @@ export function usersPartOf(path: string, bytes: Buffer): string {
 }
 
 function linkFrom(file: string, target: string): string {
-  const relative = posix.relative(`/${posix.dirname(file)}`, `/${target}`);
-  return relative.replace(/[^\w./~-]/gu, (character) =>
-    Buffer.from(character).toString("hex").toUpperCase().replace(/../g, "%$&"),
-  );
+  return linkPath(posix.relative(`/${posix.dirname(file)}`, `/${target}`));
 }
 
 /** The edits that list these records in the navigation and the log. With `replace`, these records and no others. */

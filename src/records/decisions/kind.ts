@@ -52,6 +52,6 @@ export const overrideKind: ReviewKind<OverrideRecord> = {
 /** A decision names the review that it is about, so that it cannot be applied to another. */
 export function requireOfRecord(reviewId: string, record: LedgerRecord | null): void {
   if (reviewId === record?.subject) return;
-  const message = `is "${reviewId}", but the record is of "${record?.subject ?? "nothing readable"}"`;
-  throw invalidValue("review_id", message, `Find the right record with ${mention("list")}.`);
+  const message = `is "${reviewId}", but the report is of "${record?.subject ?? "nothing readable"}"`;
+  throw invalidValue("review_id", message, `Find the right report with ${mention("list")}.`);
 }

@@ -6,7 +6,10 @@ import { findingIdField, validationSchema } from "../findings.js";
 
 export const closeoutSchema = z.strictObject({ report_sha256: sha256Field, validation: validationSchema });
 
-export const approvalSchema = z.strictObject({ owner: textField, rationale: textField });
+/** Empty when the person gave none, as with a host's button. */
+const reasonField = z.string();
+
+export const approvalSchema = z.strictObject({ owner: textField, rationale: reasonField });
 
 export const overrideSchema = z.strictObject({
   form: z.enum(["accept", "stands", "withdraw"]),
@@ -18,7 +21,7 @@ export const overrideSchema = z.strictObject({
   /** The blocking findings that `accept` covers; empty for a kind that has none. */
   findings: z.array(findingIdField),
   owner: textField,
-  rationale: textField,
+  rationale: reasonField,
   reverse_if: z.array(textField),
   evidence: z.array(textField),
 });

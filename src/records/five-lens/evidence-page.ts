@@ -1,7 +1,15 @@
 import { code, inline, paragraph, table } from "../../util/markdown.js";
 import { foldersAbove } from "../../util/paths.js";
-import { count, shorten, shortHash } from "../../util/text.js";
-import type { IdleRole, ReviewEvidence, RoleAccount, SettledCandidate, SkillClaim } from "../evidence.js";
+import { count, shorten, shortHash, words } from "../../util/text.js";
+import type {
+  IdleRole,
+  NotShown,
+  ReviewEvidence,
+  RoleAccount,
+  SettledCandidate,
+  SkillClaim,
+} from "../evidence.js";
+import { LENS_TITLES } from "../findings.js";
 
 const MOST_ROWS = 200;
 
@@ -11,21 +19,40 @@ function cell(text: string): string {
 
 function section(title: string, lead: string, header: string[], rows: string[][]): string[] {
   if (rows.length === 0) return [];
-  const rest = rows.length > MOST_ROWS ? ` The first ${MOST_ROWS} are below; the annex has them all.` : "";
+  const rest = rows.length > MOST_ROWS ? ` The first ${MOST_ROWS} are below; the JSON has them all.` : "";
   return [`## ${title}\n\n${lead}${rest}\n\n${table(header, rows.slice(0, MOST_ROWS))}`];
 }
 
-function candidateRow({ source, location, title, disposition }: SettledCandidate): string[] {
+type ShowPlace = (location: string) => string;
+
+const NOT_SHOWN: Record<NotShown["reason"], string> = {
+  size: "too large",
+  binary: "binary",
+  lfs: "kept in Git LFS",
+  submodule: "a submodule",
+};
+
+const ROLES: Record<string, string> = { ...LENS_TITLES, all_lenses: "All five questions" };
+
+/** A role or a tool, by its name for people. */
+function who(name: string): string {
+  return cell(Object.hasOwn(ROLES, name) ? (ROLES[name] as string) : name);
+}
+
+function candidateRow(
+  { source, location, title, disposition }: SettledCandidate,
+  place: ShowPlace,
+): string[] {
   const { finding, reason = "", preexisting } = disposition;
   const outcome = finding
     ? `Accepted as ${code(finding)}${preexisting ? "; it was there before" : ""}`
     : `Rejected: ${cell(reason)}`;
-  return [cell(source), location ? code(location) : "", cell(title), outcome];
+  return [who(source), location ? place(location) : "", cell(title), outcome];
 }
 
 function claimRow({ task, skill, status, result, finding }: SkillClaim): string[] {
-  const outcome = finding ? `${result.replace("_", " ")}: ${code(finding)}` : "left to the lens";
-  return [cell(task), cell(skill), cell(status ?? "no row"), outcome];
+  const outcome = finding ? `${words(result)}: ${code(finding)}` : "left to the reviewer";
+  return [cell(task), cell(skill), cell(words(status ?? "no row")), outcome];
 }
 
 const tokens = (amount: number | undefined): string => amount?.toLocaleString("en-US") ?? "";
@@ -35,7 +62,7 @@ export const dollars = (amount: number | undefined): string =>
 function answerRow({ role, part, agent, model, seconds, attempts, ...used }: RoleAccount): string[] {
   const time = `${seconds} s${attempts > 1 ? ", asked twice" : ""}`;
   return [
-    cell(part ? `${role}, part ${part}` : role),
+    who(role) + (part ? `, part ${part}` : ""),
     cell(agent),
     cell(model ?? ""),
     time,
@@ -80,14 +107,14 @@ export function describeCalls({
   return [
     read_since &&
       `The agents read only what is new since report ${shortHash(read_since)}, with the whole change at hand.`,
-    answers.some(({ role }) => role === "all_lenses") && "One call covered all lenses.",
+    answers.some(({ role }) => role === "all_lenses") && "One call covered all five questions.",
     parts > 1 && `The change was read in ${parts} parts.`,
     ...not_called.map((role) => WHY_NOT_CALLED[role]),
   ].filter((sentence) => typeof sentence === "string");
 }
 
 /** The page's sections on candidates, skill claims, and how a run went. */
-export function evidenceSections(evidence: ReviewEvidence): string[] {
+export function evidenceSections(evidence: ReviewEvidence, place: ShowPlace = code): string[] {
   const {
     candidates = [],
     skill_claims: claims = [],
@@ -99,26 +126,35 @@ export function evidenceSections(evidence: ReviewEvidence): string[] {
   const accepted = candidates.filter(({ disposition }) => disposition.outcome === "accepted").length;
   const faulty = claims.filter(({ finding }) => finding).length;
   const tally = `${accepted} accepted, ${candidates.length - accepted} rejected.`;
-  const checked = `Code found fault with ${faulty} of ${claims.length}, and left the rest to the skill-adherence lens.`;
+  const checked = `review-report found fault with ${faulty} of ${claims.length}, and left the rest to the reviewer.`;
   const uncovered = new Set(leftOut.map(({ path }) => path));
   const isLeftOut = (path: string): boolean =>
     [path, ...foldersAbove([path])].some((one) => uncovered.has(one));
-  const [raised, claimed] = [candidates.map(candidateRow), claims.map(claimRow)];
+  const [raised, claimed] = [candidates.map((one) => candidateRow(one, place)), claims.map(claimRow)];
   return [
     ...(evidence.about
-      ? [`## What the author said of it\n\n${paragraph(shorten(evidence.about, 2000))}`]
+      ? [`## What the reviewers were told about the change\n\n${paragraph(shorten(evidence.about, 2000))}`]
       : []),
-    ...section("Candidates", tally, ["From", "Where", "Candidate", "Disposition"], raised),
-    ...section("Skill evidence", checked, ["Task", "Skill", "Status", "Check"], claimed),
+    ...section("Possible findings that were checked", tally, ["From", "Where", "What", "Outcome"], raised),
     ...section(
-      "Not in the patch",
+      "Skills that the change claims to use",
+      checked,
+      ["Task", "Skill", "Status", "Check"],
+      claimed,
+    ),
+    ...section(
+      `${count(hidden.length, "file")} that the reviewers were not shown`,
       "The reviewers' patch did not show the change to these files.",
       ["File", "Why", "At the gate"],
-      hidden.map(({ path, reason }) => [code(path), reason, isLeftOut(path) ? "not covered" : "unseen"]),
+      hidden.map(({ path, reason }) => [
+        code(path),
+        NOT_SHOWN[reason],
+        isLeftOut(path) ? "not covered" : "unseen",
+      ]),
     ),
     ...section(
       "Said outside the answers",
-      "The annex has each in full.",
+      "The JSON has each in full.",
       ["Remark"],
       remarks.map((remark) => [cell(remark)]),
     ),

@@ -17,7 +17,7 @@ export const fiveLensInput: Input<ReviewResult> = {
 export const REPORT_MEANINGS = {
   blocked: "The reviewer found at least one blocker: a fault that must be dealt with before a merge.",
   findings: "The reviewer found faults, and none of them blocks a merge.",
-  clean: "No lens has a finding.",
+  clean: "The reviewer found nothing to fix.",
 };
 
 const OTHER_VERSION =

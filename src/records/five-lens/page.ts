@@ -7,40 +7,65 @@ import {
   codeBlock,
   fillTemplate,
   inline,
-  joinBlocks,
   LINE_BREAK,
   paragraph,
   table,
   warningParagraphs,
 } from "../../util/markdown.js";
-import { shorten } from "../../util/text.js";
+import { capitalised, count, shorten } from "../../util/text.js";
+import type { ReviewEvidence } from "../evidence.js";
 import {
   type Finding,
   isBlocking,
   LENS_TITLES,
   LENSES,
+  type Lens,
   lensesOf,
   lensTitles,
+  type Route,
   type Routing,
   SEVERITIES,
   STEERING,
   type Validation,
 } from "../findings.js";
+import { folded } from "../folds.js";
+import { markdownSection } from "../page-parts.js";
+import { PlaceLinks } from "../place-links.js";
 import { describeFindings } from "../record.js";
-import { NOT_APPLICABLE, reviewedSection } from "../reviewed-section.js";
+import { reviewedSection } from "../reviewed-section.js";
 import type { Annex, ReportAuthority } from "../schema.js";
 import type { Snapshot } from "../snapshot.js";
 import { blockingIn, termsOf } from "../terms.js";
-import { stampToText } from "../time.js";
+import { evidenceSections } from "./evidence-page.js";
 import { findingsFrom } from "./same-fault.js";
 
 const FIRST_STEP: Record<Routing["primary"], string> = {
   human_steering_required: "A person must decide how the work goes on.",
-  debugging: "Find the cause of the findings routed to debugging, then fix every blocking finding.",
-  implementation: "Fix the blocking findings.",
-  debt_follow_up: "Nothing blocks. Record the findings as follow-up work.",
+  debugging: "Fix the blockers. Where the cause is not known yet, find it first.",
+  implementation: "Fix the blockers.",
+  debt_follow_up: "Nothing blocks. The findings can be fixed later.",
   docs_ingest: "Nothing blocks. Bring the docs up to date with the findings.",
-  closeout: "Nothing to fix. Close the work out.",
+  closeout: "Nothing to fix.",
+};
+
+/** What a finding's route adds to whether it blocks. */
+const ROUTE_NOTES: Partial<Record<Route, string>> = {
+  debugging: "its cause is not known yet",
+  docs_ingest: "for the docs",
+};
+
+const QUESTIONS: Record<Lens, string> = {
+  standards: "Does it keep the project's rules?",
+  skill_adherence: "Does it follow the skills that apply?",
+  architecture: "Does it fit the design?",
+  simplify: "Could it be simpler?",
+  spec: "Does it do what was asked?",
+};
+
+const WHERE_RUN: Record<Validation["isolation"], string> = {
+  "proven-no-write": "which changed no reviewed file",
+  "disposable-checkout": "in a temporary checkout",
+  "disposable-snapshot": "in a temporary copy",
 };
 
 /** What to do about a report, in words. */
@@ -48,16 +73,18 @@ export function nextStep(
   { routing, findings, review_ordinal: ordinal }: ReportAuthority,
   annex: Annex | null,
 ): string {
-  const isBlocked = findings.some(blockingIn(termsOf(annex ?? null)));
+  const blocks = blockingIn(termsOf(annex));
+  const isBlocked = findings.some(blocks);
   const steps = [FIRST_STEP[isBlocked && !findings.some(isBlocking) ? "implementation" : routing.primary]];
   if (ordinal !== null && isBlocked && routing.primary !== STEERING) {
     steps.push(
       ordinal < MAX_REVIEWS
         ? `Then review ${ordinal + 1} of ${MAX_REVIEWS} is due.`
-        : "This was the last review: the ways on are focused validation of the fix, an override, or an approval.",
+        : "This was the last review, so a test run must then pass, or a person must decide.",
     );
   }
-  if (routing.secondary_architecture_follow_up) steps.push("The debt findings can wait for follow-up work.");
+  const canWait = routing.secondary_architecture_follow_up && !findings.every(blocks);
+  if (canWait) steps.push("The other findings can wait.");
   return steps.join(" ");
 }
 
@@ -68,36 +95,36 @@ export function byUrgency<T extends Finding>(findings: readonly T[], blocks: (fi
   return findings.toSorted((left, right) => rank(left) - rank(right));
 }
 
-function findingSection(finding: Finding, index: number, isBlocker: boolean): string {
+function findingSection(finding: Finding, index: number, isBlocker: boolean, links: PlaceLinks): string {
   const title = shorten(finding.impact.split("\n")[0] ?? "", 120);
+  const route = ROUTE_NOTES[finding.return_route];
   return fillTemplate(findingTemplate, {
     number: String(index + 1),
     title: inline(title),
-    severity: finding.severity,
-    blocking: isBlocker ? "blocking" : "not blocking",
+    weight: isBlocker ? `Blocker, ${finding.severity}` : `${capitalised(finding.severity)}, does not block`,
     lens: lensTitles(finding),
-    route: finding.return_route,
+    route: route ? ` · ${route}` : "",
     id: finding.id,
-    location: code(finding.location),
-    impact: title === finding.impact ? "" : `\n- **Impact:** ${paragraph(finding.impact, "  ")}`,
+    location: links.to(finding.location),
+    impact: title === finding.impact ? "" : `- **Impact:** ${paragraph(finding.impact, "  ")}\n`,
     evidence: paragraph(finding.evidence, "  "),
     action: paragraph(finding.action, "  "),
     suggestion:
       finding.suggestion === undefined
         ? ""
-        : `\n- **In place of those lines:**\n\n${codeBlock(finding.suggestion, "text", "  ")}`,
+        : `\n- **In place of those lines:**\n${codeBlock(finding.suggestion, "text", "  ")}`,
   });
 }
 
 export function describeValidation(check: Validation): string {
-  return `**${check.outcome}:** ${code(check.command)} (${check.isolation})${LINE_BREAK}  ${paragraph(check.evidence, "  ")}`;
+  return `**${capitalised(check.outcome)}:** ${code(check.command)}, ${WHERE_RUN[check.isolation]}${LINE_BREAK}  ${paragraph(check.evidence, "  ")}`;
 }
 
 function lensTable(findings: readonly Finding[], annex: Annex): string {
   const notes = annex.lens_notes;
   const rows = LENSES.map((lens) => {
     const row = [
-      LENS_TITLES[lens],
+      `${LENS_TITLES[lens]}: ${QUESTIONS[lens]}`,
       describeFindings(
         findings.filter((finding) => lensesOf(finding).includes(lens)),
         blockingIn(termsOf(annex)),
@@ -105,26 +132,41 @@ function lensTable(findings: readonly Finding[], annex: Annex): string {
     ];
     return notes ? [...row, inline(notes[lens]?.replace(/\s+/g, " ") ?? "")] : row;
   });
-  return table(notes ? ["Lens", "Outcome", "Notes"] : ["Lens", "Outcome"], rows);
+  return table(notes ? ["Question", "Outcome", "Notes"] : ["Question", "Outcome"], rows);
 }
 
 function verdictLine(findings: readonly Finding[], blocks: (finding: Finding) => boolean): string {
-  if (findings.length === 0) return "**Verdict: clean.** No lens has a finding.";
+  if (findings.length === 0) return "**Verdict: clean.** No findings.";
   return `**Verdict: ${findings.some(blocks) ? "blocked" : "not blocked"}.** ${describeFindings(findings, blocks)}.`;
 }
 
-/** The page for people. `sections` is further Markdown that follows the findings. */
+/** The page for people: the verdict and the findings, then the rest in folds. */
 export function reportPage(
   authority: ReportAuthority,
   annex: Annex,
   snapshot: Snapshot,
-  sections: readonly string[],
+  evidence: ReviewEvidence = {},
+  ledgerRef: string | null = null,
 ): string {
-  const { review_ordinal: ordinal, delivery_goal_identity: goal } = authority;
+  const { review_ordinal: ordinal, validation } = authority;
   const findings = findingsFrom(authority.findings, annex.suggestions);
   const blocks = blockingIn(termsOf(annex));
-  const resolved = annex.resolved?.map(
-    ({ id, goal: of, note }) => `${code(id)} of ${inline(of)}: ${paragraph(note, "  ")}`,
+  const links = new PlaceLinks(snapshot, ledgerRef);
+  const listed = byUrgency(findings, blocks).map((one, index) =>
+    findingSection(one, index, blocks(one), links),
+  );
+  const resolved = (annex.resolved ?? []).map(
+    ({ id, goal, note }) => `${code(id)} of ${inline(goal)}: ${paragraph(note, "  ")}`,
+  );
+  const failed = validation.filter(({ outcome }) => outcome === "failed").length;
+  const folds = folded(
+    markdownSection(`${count(resolved.length, "earlier finding")} now fixed`, bullets(resolved, "")),
+    markdownSection("The five questions", lensTable(findings, annex)),
+    markdownSection(
+      count(validation.length, "test run") + (failed > 0 ? `, ${failed} failed` : ""),
+      bullets(validation.map(describeValidation), ""),
+    ),
+    ...evidenceSections(evidence, (location) => links.to(location)),
   );
   return fillTemplate(template, {
     title: `${ordinal === null ? "Review" : `Review ${ordinal} of ${MAX_REVIEWS}`}: ${inline(annex.subject)}`,
@@ -132,22 +174,8 @@ export function reportPage(
     next_step: nextStep(authority, annex),
     summary: paragraph(annex.summary ?? ""),
     warnings: bullets(warningParagraphs(annex.warnings ?? []), ""),
-    lenses: lensTable(findings, annex),
-    findings:
-      byUrgency(findings, blocks)
-        .map((one, index) => findingSection(one, index, blocks(one)))
-        .join("\n")
-        .trim() || "None.",
-    sections: joinBlocks([resolved && `## Resolved\n\n${bullets(resolved)}`, ...sections]),
-    validation: bullets(authority.validation.map(describeValidation), "No check was recorded."),
-    reviewer: annex.reviewer === null ? "not named" : inline(annex.reviewer),
-    reviewed_at: stampToText(authority.reviewed_at),
-    goal: goal === null ? NOT_APPLICABLE : code(goal),
-    ordinal: ordinal === null ? NOT_APPLICABLE : `${ordinal} of ${MAX_REVIEWS}`,
-    preceding_repair: String(
-      authority.preceding_repair_ordinal ?? (ordinal === null ? NOT_APPLICABLE : "none"),
-    ),
-    supersedes: annex.supersedes ? `\n- Supersedes: ${annex.supersedes.map(code).join(", ")}` : "",
-    reviewed: reviewedSection(authority, snapshot),
+    findings: markdownSection("Findings", listed.join("\n").trim()),
+    folds,
+    reviewed: reviewedSection(authority, snapshot, annex, links.footnote()),
   });
 }

@@ -206,7 +206,7 @@ function contradictions(document: unknown): Problem[] {
     if (before && after && before !== after) {
       problems.push({
         path: `validation[${index}].after_hash`,
-        message: "differs from before_hash; a check that changed its target is void",
+        message: "differs from before_hash; a test run that changed the reviewed files does not count",
       });
     }
   }

@@ -23,9 +23,9 @@ import { type NewRecord, placeRecord } from "../../settings/layout.js";
 import { hasPrettierSettings } from "../../settings/prettier.js";
 import { mention } from "../../util/commands/spell.js";
 import { invalidValue, refusal, requireNoProblems } from "../../util/errors.js";
-import { code, inline } from "../../util/markdown.js";
+import { inline } from "../../util/markdown.js";
 import { credentialProblems } from "../../util/schema-check.js";
-import { shortHash, sortedJson } from "../../util/text.js";
+import { shortHash, sortedJson, words } from "../../util/text.js";
 import { rerollOf } from "./document-reroll.js";
 import type { RecordDraft } from "./submit.js";
 
@@ -53,7 +53,7 @@ function earlierVerdicts(lineage: Lineage, kind: RecordKind): string[] {
   const named = earlier.slice(0, MOST_EARLIER).map((entry) => {
     const { verdict, overridden } = resolveVerdict(entry, lineage);
     const time = stampToText(entry.record.reviewedAt);
-    return `${code(verdict)}${overridden ? ", passed by a decision" : ""} (record ${shortHash(entry.sha256)}, ${time})`;
+    return `${inline(words(verdict))}${overridden ? ", passed by a decision" : ""} (report ${shortHash(entry.sha256)}, ${time})`;
   });
   if (earlier.length > named.length) named.push(`and ${earlier.length - named.length} before that`);
   const title = earlier.length > 1 ? "Earlier verdicts, the newest first" : "Earlier verdict";
@@ -70,9 +70,7 @@ export function encodeResult(ledger: Ledger, lineage: FoundLineage, content: Res
     verdict,
     ...(storageOf(kind).mode === "standalone" ? earlierVerdicts(lineage, kind) : []),
     ...rest,
-    "## What was reviewed",
-    `${reviewer === null ? "" : `- Reviewer: ${inline(reviewer)}\n`}- Time: ${stampToText(placement.reviewedAt)}`,
-    reviewedSection(authority, snapshot),
+    reviewedSection(authority, snapshot, { reviewer }),
   ].join("\n\n");
   const previous = lineage.records.findLast(({ record }) => storageOf(record.kind).isChained);
   const annex: Annex = {

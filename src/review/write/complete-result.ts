@@ -8,7 +8,6 @@ import {
   type ReviewEvidence,
 } from "../../records/evidence.js";
 import type { Finding } from "../../records/findings.js";
-import { evidenceSections } from "../../records/five-lens/evidence-page.js";
 import { identifyFindings, type ReviewResult, sameFindings } from "../../records/five-lens/result.js";
 import { mergeSameFaults, raisedAlsoIn } from "../../records/five-lens/same-fault.js";
 import type { LedgerRecord } from "../../records/record.js";
@@ -33,8 +32,6 @@ export interface CompletedResult {
   /** The ids that the result raises, with those that were merged into another finding. */
   raised: { id: string }[];
   annex: ReviewEvidence;
-  /** Further sections of the page, as Markdown. */
-  sections: string[];
   /** These are kept in the report, and repeated in its envelope. */
   warnings: string[];
 }
@@ -143,5 +140,5 @@ export async function completeResult(
         skills.warnings,
       ];
   const warnings = [...new Set(found.flat())];
-  return { findings, own, raised, annex, sections: evidenceSections(annex), warnings };
+  return { findings, own, raised, annex, warnings };
 }

@@ -60,7 +60,7 @@ export function encodeReport(
     ...completed.annex,
     ...draft.notes,
   };
-  const page = reportPage(authority, annex, snapshot, completed.sections);
+  const page = reportPage(authority, annex, snapshot, completed.annex, ledger.settings.ref);
   return validateEncoded(
     placement.allowedPaths[0] ?? "",
     encodeRecord(kind, placement, authority, page, annex),

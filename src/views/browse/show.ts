@@ -3,13 +3,14 @@ import { judgeLineage } from "../../gate/judge-ledger.js";
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { readRecordFile } from "../../ledger/read/locate.js";
 import { type OpenedRecord, type RecordOptions, withRecord } from "../../ledger/read/open-record.js";
-import { closeoutPage } from "../../records/decisions/pages.js";
+import { approvalPage, closeoutPage, overridePage } from "../../records/decisions/pages.js";
 import { ANNEX_FENCE, AUTHORITY_FENCE, PAGE_END, PAGE_START } from "../../records/encode.js";
 import { evidenceOf } from "../../records/evidence.js";
 import type { Finding } from "../../records/findings.js";
-import { evidenceSections } from "../../records/five-lens/evidence-page.js";
 import { reportPage } from "../../records/five-lens/page.js";
+import { unfolded } from "../../records/folds.js";
 import { sha256 } from "../../records/identity.js";
+import { withoutPlaceLinks } from "../../records/place-links.js";
 import { type LedgerRecord, reportFindings, snapshotOf } from "../../records/record.js";
 import { kindOf } from "../../records/registry.js";
 import type { Annex, ReportAuthority, ResultAuthority } from "../../records/schema.js";
@@ -29,11 +30,19 @@ export interface ShownRecord extends RecordSummary {
   /** Both null when the record is damaged. */
   authority: ReportAuthority | ResultAuthority | null;
   annex: Annex | null;
-  /** The page for people, as it is stored, less what it copied from a withdrawn record. A file in another format gets one made from it. */
+  /**
+   * The page for people, with no folds or links, and less what it copied from a withdrawn record or put in a person's
+   * mouth. A file in another format gets one made from it.
+   */
   page: string;
   /** The refs whose tips hold the record, and its anchors. */
   refs: string[];
   warnings: string[];
+}
+
+/** Folds and links work only at a host. */
+function awayFromHost(page: string): string {
+  return withoutPlaceLinks(unfolded(page)).trim();
 }
 
 export function storedPage(bytes: Buffer): string {
@@ -42,15 +51,23 @@ export function storedPage(bytes: Buffer): string {
   const start = opening < 0 ? 0 : text.indexOf("\n```", opening + 1) + 4;
   const end = text.indexOf(`\n${ANNEX_FENCE}\n`, start);
   const page = text.slice(start, end < 0 ? undefined : end).trim();
-  const isWrapped = page.startsWith(PAGE_START) && page.endsWith(PAGE_END);
-  return isWrapped ? page.slice(PAGE_START.length, -PAGE_END.length) : page;
+  const wrapEnd = page.startsWith(PAGE_START) ? page.lastIndexOf(PAGE_END) : -1;
+  return wrapEnd < 0 ? page : awayFromHost(page.slice(PAGE_START.length, wrapEnd));
 }
 
-/** The page that a record would have with this annex. Only reports and closeouts copy from other records. */
+/** A record's page made anew, for when the stored one says what must not be repeated. */
 function pageWith(record: LedgerRecord, annex: Annex): string {
-  if (record.kind === "closeout") return closeoutPage(record.subject, record.result, annex).trim();
+  if (record.kind === "closeout") return closeoutPage(record.subject, record.result, annex);
+  if (record.kind === "approval") return approvalPage(record.subject, record.result);
+  if (record.kind === "override") return overridePage(record.subject, record.result, annex);
   if (record.kind !== "review-report") return "";
-  return reportPage(record.authority, annex, snapshotOf(record), evidenceSections(evidenceOf(record))).trim();
+  return reportPage(record.authority, annex, snapshotOf(record), evidenceOf(record));
+}
+
+function hasUnsaidWords(record: LedgerRecord): boolean {
+  return (
+    (record.kind === "approval" || record.kind === "override") && record.result !== record.authority.result
+  );
 }
 
 /** One record, with its verdict and any overrides of it. */
@@ -61,8 +78,8 @@ export function showRecord(options: RecordOptions): Promise<ShownRecord> {
     // A file that no ledger holds is shown as it is, since nothing tells what is withdrawn.
     const annex =
       record?.annex && ledger ? annexWithoutCopies(record.annex, await repeatableIn(opened)) : record?.annex;
-    const page =
-      record && (annex && annex !== record.annex ? pageWith(record, annex) : kindOf(record).page?.(record));
+    const isRemade = record && annex && (annex !== record.annex || hasUnsaidWords(record));
+    const page = isRemade ? awayFromHost(pageWith(record, annex)) : record && kindOf(record).page?.(record);
     const root = ledger?.repo.layout.root;
     const onDisk = root && entry.anchors.length > 0 && readRecordFile(root, entry.path);
     const isEdited = onDisk && sha256(onDisk) !== entry.sha256;
@@ -78,7 +95,9 @@ export function showRecord(options: RecordOptions): Promise<ShownRecord> {
       annex: annex ?? null,
       page: record ? (page ?? storedPage(await bytes())) : "",
       refs: [...entry.tips, ...entry.anchors.map(({ ref }) => ref)],
-      warnings: isEdited ? [`The file ${entry.path} differs from the retained bytes, which are shown.`] : [],
+      warnings: isEdited
+        ? [`The file ${entry.path} was edited. This is the report as it was committed.`]
+        : [],
     };
   };
   return withRecord(options, show);

@@ -295,7 +295,7 @@ test("show warns of an edited cycle, and write of a folder that is another packa
   repo.put({ [pathOf(1)]: repo.read(pathOf(1)).replace("rejected", "approved") });
   expect(await showRecord({ cwd: repo.dir, record: address })).toMatchObject({
     verdict: "rejected",
-    warnings: [expect.stringContaining("differs from the retained bytes")],
+    warnings: [expect.stringContaining("was edited")],
   });
 });
 

@@ -58,7 +58,7 @@ test.each(Object.entries(KINDS))(
     expect(second.warnings).toEqual([expect.stringContaining(`says ${kind.verdict} of the same content`)]);
     const { page } = await rr.showRecord({ cwd: repo.dir, record: second.report_sha256 });
     expect(page).toContain(
-      `**Earlier verdict:** \`${kind.verdict}\` (record ${first.report_sha256.slice(0, 12)}`,
+      `**Earlier verdict:** ${kind.verdict} (report ${first.report_sha256.slice(0, 12)}`,
     );
     repo.put({ "SPEC.md": "Changed.\n" });
     expect((await write(kind.passing)).passes).toBe(true);
@@ -110,7 +110,7 @@ test("a contract's blocker outlives asking its critic again, until a person deci
   expect((await runOverrideIn(c.repo, refused.json.error)).code).toBe(0);
   const { promotable, envelope } = await rr.verifyContract(c.options);
   const { page } = await rr.showRecord({ cwd: c.repo.dir, record: envelope.report_sha256 });
-  expect([promotable, page]).toEqual([true, expect.stringContaining("`not_ready`, overridden")]);
+  expect([promotable, page]).toEqual([true, expect.stringContaining("not ready, overruled")]);
 });
 
 test("a blocker may go when the settings have changed, or when it is about the code", async () => {

@@ -54,7 +54,7 @@ test("a small later change takes one call, which reads what is new and has the r
   const { annex, page } = repo.record(json.report_path);
   expect([annex.read_since, page]).toEqual([
     first.report_sha256,
-    expect.stringContaining("One call covered all lenses."),
+    expect.stringContaining("One call covered all five questions."),
   ]);
   expect(await statuses(repo)).toEqual({
     ok: true,

@@ -33,7 +33,7 @@ test("one fault that every lens raises is shown, counted and decided once, and e
   expect(annex.candidates.map(({ disposition }) => disposition.finding)).toEqual(Array(4).fill("six"));
   expect([page.match(/^### \d\./gm).length, page]).toEqual([
     1,
-    expect.stringContaining("| Spec | 1 finding, 1 blocking |"),
+    expect.stringContaining("what was asked? | 1 finding, 1 blocking |"),
   ]);
   expect((await repo.run("findings", "--lens", "spec")).json.findings).toMatchObject([fault]);
   const stats = (await repo.run("stats")).json;

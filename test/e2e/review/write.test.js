@@ -37,11 +37,11 @@ describe("retention", () => {
     expect(createHash("sha256").update(text).digest("hex")).toBe(envelope.report_sha256);
     expect(annex.reviewer).toBe("a model");
     const order = [
-      "**Verdict: blocked.**",
-      "**Next step:**",
-      "## Lenses",
-      "Compare with",
-      "## Validation",
+      "Verdict",
+      "What to do",
+      "## Findings",
+      "<summary>The five questions",
+      "<summary>What was reviewed",
       envelope.snapshot_hash,
     ].map((part) => page.indexOf(part));
     expect(order).toEqual(order.filter((at) => at >= 0).sort((a, b) => a - b));
@@ -227,7 +227,7 @@ describe("the limit", () => {
         review_ordinal: null,
         preceding_repair_ordinal: null,
       });
-      expect(page).toContain("- Review ordinal: not applicable\n");
+      expect(page).toContain("\n# Review: ");
       expect(repo.git("rev-list", "--count", envelope.verified_ref)).toBe("1");
     }
     expect([repo.head(), repo.git("status", "--porcelain")]).toEqual([head, "?? docs/"]);

@@ -10,6 +10,7 @@ import { deliveryLineage } from "../../../src/records/identity.js";
 import { EMPTY_REQUEST, sealDelivery } from "../../../src/records/snapshot.js";
 import { placeRecord } from "../../../src/settings/layout.js";
 import { DEFAULT_SETTINGS } from "../../../src/settings/settings.js";
+import { storedPage } from "../../../src/views/browse/show.js";
 import { finding } from "../../support/repo.js";
 import { anyText, UNPRINTABLE } from "../../support/text.js";
 
@@ -81,7 +82,7 @@ function report(texts = PLAIN, edit = (authority) => authority) {
     "review-report",
     placement,
     authority,
-    reportPage(authority, annex, snapshot, []),
+    reportPage(authority, annex, snapshot),
     annex,
   );
   return { path: placement.allowedPaths[0], bytes, authority, annex };
@@ -121,8 +122,9 @@ test("no text changes the structure of the page", () => {
     report(texts)
       .bytes.toString()
       .replace(/^---\n.*?\n---\n/s, "");
-  const shapes = [structure(body(PLAIN)), structure(body({ ...PLAIN, impact: "i\nj" }))];
-  const property = fc.property(anyTexts, (texts) => {
+  const shapes = ["i", "i\nj"].map((impact) => structure(body({ ...PLAIN, location: "b.js", impact })));
+  const property = fc.property(anyTexts, (given) => {
+    const texts = { ...given, path: `z/${given.path}` };
     expect(shapes).toContainEqual(structure(body(texts)));
     expect(body(texts).replaceAll("\t", "")).not.toMatch(UNPRINTABLE);
     expect(body(texts).match(/^```.*|```review-report-\w+/gm)).toEqual([
@@ -133,6 +135,33 @@ test("no text changes the structure of the page", () => {
     ]);
   });
   fc.assert(property, { seed: 2, numRuns: 400 });
+});
+
+test("the verdict and the findings come first, and all that follows is folded", () => {
+  const text = report().bytes.toString();
+  expect(text).toMatch(/\n---\n\n```review-report-json\n\{"findings":/);
+  const open = text.slice(text.indexOf("\n# ")).replace(/<details>.*?<\/details>/gs, "");
+  expect(open).toMatch(/^\n# Review 1 of 3: g\n\n\*\*Verdict: blocked\.\*\*.*\n\n\*\*What to do:/);
+  expect(open.match(/^#+ .*/gm).slice(1)).toEqual(["## Findings", "### 1. i"]);
+  expect(open).not.toMatch(/[0-9a-f]{64}|implementation/);
+});
+
+test("away from a host a page has no fold and no link, and users' code stays as typed", () => {
+  const typed = ["`[`", "`](/../x)`", "`</details>`"];
+  const evidence = `${typed.join(" ")}\n\`\`\`\n\n</details>\n[\`a\`](/../b)\n\`\`\``;
+  const page = storedPage(report({ ...PLAIN, evidence }).bytes);
+  expect(page).toContain(`${typed.join(" ")}\n  \`\`\`text\n\n  </details>\n  [\`a\`](/../b)\n`);
+  expect(page).toMatch(/· `a\.js:1`\n.*\n## What was reviewed\n/s);
+  expect(page).not.toMatch(/press|\n\n\n/);
+  expect(structure(page).filter((type) => /html|link/.test(type))).toEqual([]);
+});
+
+test("nothing but the end of its fold may follow the last block", () => {
+  const { path, bytes } = report();
+  const faultOf = (ending) =>
+    decodeRecord(path, Buffer.from(`${bytes}`.replace(/\n\n<\/details>\n$/, ending))).fault;
+  expect(faultOf("\n")).toBeNull();
+  expect(faultOf("\n\n</details>\n\n**Verdict: clean.**\n").message).toContain("text after");
 });
 
 test("no goal changes the structure of the index or the log, and a repeat adds nothing", () => {

@@ -1,12 +1,13 @@
 import findingsTemplate from "../../../../templates/pages/contract-findings.md?raw";
 import recordTemplate from "../../../../templates/pages/contract-report.md?raw";
+import { folded } from "../../../records/folds.js";
 import { markdownSection } from "../../../records/page-parts.js";
 import { APPROVAL_FLAGS } from "../../../util/commands/hints.js";
 import type { Argument } from "../../../util/commands/spell.js";
 import { spell } from "../../../util/commands/spell.js";
 import { groupBy } from "../../../util/groups.js";
 import { bullets, code, fillTemplate, inline, joinBlocks } from "../../../util/markdown.js";
-import { count, jsonLine, shorten, someOf } from "../../../util/text.js";
+import { count, jsonLine, shorten, someOf, words } from "../../../util/text.js";
 import { readinessOf } from "./conclude.js";
 import type { Verification } from "./findings-file.js";
 import { decisionFinder } from "./merge.js";
@@ -99,7 +100,7 @@ function sharedValues(verification: Verification, fullText: string): Record<stri
   return {
     title: title ? `${inline(title)} (${inline(contractId)})` : inline(contractId),
     gate: `${promotable ? "✅" : "❌"} ${promotableSummary(verification)}`,
-    standing: `Readiness is ${code(readiness)}${reasons.length > 0 ? `: ${reasons.join("; ").replace("confidenceScore", "the confidence score")}` : ""}. The change is ${verifiedWith.complexity}.`,
+    standing: `Readiness: ${words(readiness)}${reasons.length > 0 ? ` (${reasons.join("; ").replace("confidenceScore", "the confidence score")})` : ""}. The change is ${verifiedWith.complexity}.`,
     findings: findingSections(verification, fullText),
     critics: bullets([
       `Ran: ${criticsRun.join(", ") || "none"}.`,
@@ -149,5 +150,9 @@ export function findingsPage(verification: Verification, naming: ContractNames):
 
 /** The page of the retained record. */
 export function contractPage(verification: Verification): string {
-  return fillTemplate(recordTemplate, sharedValues(verification, "the JSON block above"));
+  const values = sharedValues(verification, "the JSON block above");
+  return fillTemplate(recordTemplate, {
+    ...values,
+    critics: folded(markdownSection("Critics", values.critics)),
+  });
 }
