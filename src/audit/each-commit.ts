@@ -12,7 +12,7 @@ import type { CheckOptions } from "../review/check/check.js";
 import { seeHelp } from "../util/commands/hints.js";
 import { inBackground, refusal } from "../util/errors.js";
 import { type PeriodOptions, parsePeriod } from "../util/period.js";
-import { nameWords, shortHash } from "../util/text.js";
+import { nameWords, shortHash, withReason } from "../util/text.js";
 
 /** `base` here is where to stop: its own commits get no row. */
 export interface CheckEachOptions extends Omit<CheckOptions, "explain">, PeriodOptions {}
@@ -51,7 +51,10 @@ function rowOf(
   const joined = (texts: readonly (string | null)[]): string | null =>
     [...new Set(texts.filter(Boolean))].join("; ") || null;
   const describe = ({ form, owner, verified_owner, rationale }: GateDecision): string =>
-    `${nameWords(owner, verified_owner)}${form === "withdraw" ? " withdrew a report" : ""}: ${rationale}`;
+    withReason(
+      `${nameWords(owner, verified_owner)}${form === "withdraw" ? " withdrew a report" : ""}`,
+      rationale,
+    );
   const files = steps.map(({ path, status, records, reason, approved }) => ({
     path,
     status,

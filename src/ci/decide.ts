@@ -154,7 +154,7 @@ class Decisions {
     const who = own.length > 0 && (await this.whoWrote(remark));
     if (!who) return {};
     const records: Envelope[] = [];
-    const decision = { withdraw: true, rationale, reverseIf: ["They approve again."], onBehalfOf: who.user };
+    const decision = { withdraw: true, rationale, onBehalfOf: who.user };
     for (const { sha256 } of own)
       records.push(await overrideRecord({ ...this.clone.options, record: sha256, ...decision }));
     if (records.every(({ not_counted }) => !not_counted))

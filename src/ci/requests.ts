@@ -6,6 +6,7 @@ import { findingOf } from "./marks.js";
 export type Request =
   | { do: "review" }
   | { do: "dismiss" | "accept"; id: string; reason: string }
+  /** The reason is empty when a button was pressed with no comment. */
   | { do: "approve" | "withdraw"; reason: string }
   | { do: "nothing"; why: "unknown" | "not_first" | "several" | "no_id" | "no_reason" | "edited" };
 
@@ -48,7 +49,7 @@ export function requestIn(remark: Remark, ids: readonly string[]): Request | nul
   if (COMMAND.test(text))
     return remark.isEdited ? { do: "nothing", why: "edited" } : commandIn(text, remark, ids);
   const own = remark.isEdited ? "" : text;
-  if (remark.button === "approve") return { do: "approve", reason: own || "Pressed Approve." };
-  if (remark.button) return { do: "withdraw", reason: own || "Took the approval back." };
+  if (remark.button === "approve") return { do: "approve", reason: own };
+  if (remark.button) return { do: "withdraw", reason: own };
   return COMMAND_ON_ANY_LINE.test(text) ? { do: "nothing", why: "not_first" } : null;
 }

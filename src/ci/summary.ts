@@ -12,7 +12,7 @@ import { mention } from "../util/commands/spell.js";
 import { MAX_REVIEWS } from "../util/limits.js";
 import { code, inline, joinBlocks } from "../util/markdown.js";
 import { compareUtf8 } from "../util/paths.js";
-import { count, shorten, shortHash } from "../util/text.js";
+import { count, shorten, shortHash, withReason } from "../util/text.js";
 import { locationNow, stateWords } from "../views/browse/finding-words.js";
 import type { Host, PullRequest } from "./host.js";
 import { whoIsIn, whoMayDecide } from "./replies.js";
@@ -135,7 +135,10 @@ function listsOf(stage: Stage, standing: Standing): (string | false)[] {
     const { record } = entry;
     if (record?.kind !== "approval") return [];
     const commit = shortHash(record.terms.request.head ?? "");
-    return `${code(verifiedName(entry) ?? "")} approved ${code(commit)}: ${sentence(record.result.rationale)}`;
+    return withReason(
+      `${code(verifiedName(entry) ?? "")} approved ${code(commit)}`,
+      sentence(record.result.rationale),
+    );
   });
   const blockers =
     stage.is === "overlap"

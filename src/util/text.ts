@@ -118,6 +118,11 @@ export function words(key: string): string {
   return key.replaceAll("_", " ");
 }
 
+/** What a person did, and their reason if they gave one. */
+export function withReason(deed: string, reason: string | null): string {
+  return reason ? `${deed}: ${reason}` : deed;
+}
+
 export const SELF_REPORTED = "self-reported";
 
 /** Who did something. A typed name is only ever a claim, beside the one that a signature shows or in its place. */

@@ -254,7 +254,10 @@ test("the Approve button is an approval of that content, which a rule can ask fo
   ]);
   expect(await hub.press(pull, "reader")).toContain("may not decide");
   await hub.press(pull, "bob");
-  expect([hub.status(pull), hub.summary(pull)]).toEqual([PASSED, expect.stringContaining("`@bob` approved")]);
+  expect([hub.status(pull), hub.summary(pull)]).toEqual([
+    PASSED,
+    expect.stringMatching(/`@bob` approved `\w+`$/m),
+  ]);
   await hub.press(pull, "bob", "CHANGES_REQUESTED");
   expect(hub.status(pull)).toBe(WAITING);
   // That press is still his last, and must not take back what he says afterwards.

@@ -7,7 +7,7 @@ import { STATUS_WORDS } from "../../gate/words.js";
 import { LENS_TITLES } from "../../records/findings.js";
 import { COMMENT_MARK } from "../../setup/workflows.js";
 import { code, inline, joinBlocks, paragraph, table, withoutMentions } from "../../util/markdown.js";
-import { nameWords, shorten, shortHash } from "../../util/text.js";
+import { nameWords, shorten, shortHash, withReason } from "../../util/text.js";
 import { stateWords } from "../../views/browse/finding-words.js";
 import { nextLines } from "../views/shared.js";
 import { type GateDigest, reasonFor, remarksOn, UNSEEN, validationWords, whoReviewed } from "./digest.js";
@@ -67,7 +67,9 @@ function closedItem(finding: PlacedFinding): string {
 }
 
 function approvalItem({ goal, reviewer, signer, rationale }: CheckedRecord): string {
-  return sentence(`The change of ${goal} is approved by ${nameWords(reviewer, signer)}: ${rationale}`);
+  return sentence(
+    withReason(`The change of ${goal} is approved by ${nameWords(reviewer, signer)}`, rationale),
+  );
 }
 
 function recordItem(record: CheckedRecord): string {

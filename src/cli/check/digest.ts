@@ -11,7 +11,15 @@ import type { ReviewOrigin } from "../../records/evidence.js";
 import { byUrgency } from "../../records/five-lens/page.js";
 import { labelOf } from "../../records/record.js";
 import type { Checked } from "../../review/check/check.js";
-import { byWords, capitalised, count, nameWords, SELF_REPORTED, someOf } from "../../util/text.js";
+import {
+  byWords,
+  capitalised,
+  count,
+  nameWords,
+  SELF_REPORTED,
+  someOf,
+  withReason,
+} from "../../util/text.js";
 import { locationNow } from "../../views/browse/finding-words.js";
 import { overrideLines, verdictWord } from "../views/shared.js";
 
@@ -111,7 +119,7 @@ function rulingWords(decision: GateDecision): string {
   const { form, goal, review_ordinal: ordinal, verdict, rationale } = decision;
   const owner = nameWords(decision.owner, decision.verified_owner);
   const what = `${ordinal === null ? "A record" : `Review ${ordinal}`} of ${goal} (${verdictWord(verdict)})`;
-  if (form === "withdraw") return `${what} was withdrawn by ${owner}: ${rationale}`;
+  if (form === "withdraw") return withReason(`${what} was withdrawn by ${owner}`, rationale);
   if (decision.lapsed.length > 0)
     return `A decision by ${owner} on ${someOf(decision.lapsed)} has lapsed, since a later review raised that again on changed lines, or as more severe. Its reason was: ${rationale}`;
   if (form === "accept") return `${what} was accepted by ${owner}: ${rationale}`;

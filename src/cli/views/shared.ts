@@ -8,7 +8,7 @@ import { type Finding, isBlocking } from "../../records/findings.js";
 import { findKind } from "../../records/registry.js";
 import type { HookChange } from "../../setup/hook-change.js";
 import { LEFT_TO_CI } from "../../util/commands/hints.js";
-import { count, nameWords, shorten, shortHash, someOf, words } from "../../util/text.js";
+import { count, nameWords, shorten, shortHash, someOf, withReason, words } from "../../util/text.js";
 import { stateWords } from "../../views/browse/finding-words.js";
 import type { RecordSummary } from "../../views/browse/summary.js";
 
@@ -52,7 +52,7 @@ function decidedWords({ form, decision, findings }: OverrideSummary): string {
 
 export function overrideLines(overrides: readonly OverrideSummary[]): string[] {
   return overrides.flatMap((override) => [
-    `Decision: ${decidedWords(override)} by ${nameWords(override.owner, override.verified_owner)} at ${override.decided_at}: ${override.rationale}`,
+    withReason(`Decision: ${decidedWords(override)} by ${nameWords(override.owner, override.verified_owner)} at ${override.decided_at}`, override.rationale),
     ...(override.grant?.expired ? ["  It has expired, and authorises nothing."] : []),
     ...(override.grant ? grantTerms(override.grant) : []).flatMap(([title, entries]) =>
       entries.map((entry) => `  ${title}: ${entry}`),

@@ -26,7 +26,7 @@ function reasonOf({ by, note }: Resolution): Pick<JudgedFinding, "owner" | "reas
   const record = by?.record;
   if (record?.kind !== "override" && record?.kind !== "approval")
     return { owner: null, reason: note ?? null };
-  return { owner: record.result.owner, reason: record.result.rationale };
+  return { owner: record.result.owner, reason: record.result.rationale || null };
 }
 
 export class Evaluation {

@@ -99,7 +99,7 @@ function readVerdictOverride(
     owner: document.accountable_owner,
     rationale: document.rationale,
     reverseIf: document.tripwires,
-    evidence: [`Decision (${document.override_id}): the weakest flow, ${review.weakest_flow}, is accepted.`],
+    evidence: [`Acknowledged weakest flow (${document.override_id}): ${document.acknowledged_weakest_flow}`],
     grant,
   };
 }

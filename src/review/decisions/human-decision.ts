@@ -8,6 +8,7 @@ import type { Problem } from "../../util/errors.js";
 import { readInputFile } from "../../util/input.js";
 import { labelProblems, placeholderProblems, requireSchema } from "../../util/schema-check.js";
 import { isObject } from "../../util/text.js";
+import type { DeciderOptions } from "./decider.js";
 
 function schemaHint(): string {
   const names = ["human-decision", ...allKinds().flatMap((kind) => kind.decisionDocument?.name ?? [])];
@@ -45,12 +46,14 @@ export async function readHumanDecision(
 
 /** Problems with the owner and the rationale that every decision of a person needs. */
 export function decisionProblems(
-  { owner, rationale }: { owner?: string; rationale?: string },
+  { owner, rationale, onBehalfOf }: DeciderOptions & { rationale?: string },
   flag = "--rationale",
 ): Problem[] {
   const problems = labelProblems({ "--owner": owner });
   if (owner === undefined)
     problems.push({ path: "--owner", message: "is missing; name the person who answers for this" });
-  if (!rationale?.trim()) problems.push({ path: flag, message: "is missing; say why" });
+  // A host's button asks for no reason, and none is made up.
+  const isByButton = onBehalfOf !== undefined && rationale === "";
+  if (!rationale?.trim() && !isByButton) problems.push({ path: flag, message: "is missing; say why" });
   return [...problems, ...placeholderProblems("--owner", owner), ...placeholderProblems(flag, rationale)];
 }

@@ -33,7 +33,7 @@ export interface OverrideOptions extends RepositoryOptions, DestinationOptions, 
   /** The record to override: its path, or the start of its SHA-256. */
   record: string;
   rationale?: string;
-  /** What would undo the decision. At least one is needed. */
+  /** What would undo the decision. At least one is needed, except with `onBehalfOf`. */
   reverseIf?: readonly string[];
   evidence?: readonly string[];
   /** Accept only these blocking findings. Default: all of them. */
@@ -72,18 +72,18 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
 
     const judged = await judgeLineage(ledger, located.lineage);
     const problems = [
-      ...decisionProblems({ owner, rationale }),
+      ...decisionProblems({ ...options, owner, rationale }),
       ...formProblems(judged, entry, form, options),
     ];
     if (decision?.grant && form !== "accept")
       problems.push({ path: "--from", message: `is a verdict override, which cannot go with --${form}` });
-    if (reverseIf.length === 0)
+    if (reverseIf.length === 0 && !options.onBehalfOf)
       problems.push({ path: "--reverse-if", message: "is missing; say what would undo this decision" });
     for (const [path, texts] of Object.entries({ "--reverse-if": reverseIf, "--evidence": evidence })) {
       if (texts.some((text) => text.trim() === "")) problems.push({ path, message: "must not be blank" });
       problems.push(...texts.flatMap((text) => placeholderProblems(path, text)));
     }
-    if (problems.length > 0 || !owner || !rationale) throw invalidInput(problems, HINT);
+    if (problems.length > 0 || !owner || rationale === undefined) throw invalidInput(problems, HINT);
 
     const blocking = blockingIds(judged, entry).filter((id) => only.length === 0 || only.includes(id));
     return retainOverride(submission, judged, entry, {

@@ -32,6 +32,9 @@ export function fixMessage(ordinal: number, blockers: readonly JudgedFinding[]):
   return [
     `fix: mend ${count(blockers.length, "blocker")} of review ${ordinal}`,
     "",
+    // The commit is in the user's name, and none of these words is theirs.
+    "An agent wrote this fix. The reviewers had found:",
+    "",
     ...lines,
     "",
     ...trailers,

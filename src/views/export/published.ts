@@ -10,7 +10,7 @@ import type { ExportedFinding } from "../../records/kind.js";
 import { reportFindings } from "../../records/record.js";
 import { kindOf } from "../../records/registry.js";
 import type { Annex, ReportAuthority, ResultAuthority } from "../../records/schema.js";
-import { nameWords } from "../../util/text.js";
+import { nameWords, withReason } from "../../util/text.js";
 import { earlierIds, type FindingStatus } from "../browse/finding-trace.js";
 import type { RecordSummary } from "../browse/summary.js";
 import type { TimelineItem } from "../browse/timeline.js";
@@ -107,7 +107,7 @@ function accepted(
   return {
     by: verified ?? owner,
     isVerified: verified !== undefined,
-    reason: `${nameWords(owner, verified)}: ${why}`,
+    reason: withReason(nameWords(owner, verified), why),
   };
 }
 

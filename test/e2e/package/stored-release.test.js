@@ -140,3 +140,12 @@ test("reviewers that have answered are not asked again", async () => {
   const { json } = await cli(dir, ["run", "--goal", "answered", "--json"], { env: { ASKED } });
   expect([readFileSync(ASKED, "utf8"), json.finding_ids]).toEqual(["spec\nverifier\n", ["two-counters"]]);
 });
+
+test("the condition that the release filled in for a dismissal is not shown as the person's", async () => {
+  const repo = restored("ledger", "main");
+  const [{ closed_by, record }] = (await library.listFindings({ cwd: repo.dir, state: "false_positive" }))
+    .findings;
+  expect(repo.read(closed_by)).toContain("The finding turns out to be true.");
+  for (const path of [closed_by, record])
+    expect((await repo.runText("show", path)).stdout).toMatch(/^(?!.*turns out).*Verdict/s);
+});

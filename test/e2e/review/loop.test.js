@@ -40,7 +40,7 @@ test("one round: the fix is one tested commit that names its finding, and a repe
     "",
   ]);
   expect(repo.git("log", "-1", "--format=%B")).toBe(
-    "fix: mend 1 blocker of review 1\n\n- one at src/limit.js:1\n  It closes # 12 for @ lead (skip ci).\n\nReview-Finding: one\n",
+    "fix: mend 1 blocker of review 1\n\nAn agent wrote this fix. The reviewers had found:\n\n- one at src/limit.js:1\n  It closes # 12 for @ lead (skip ci).\n\nReview-Finding: one\n",
   );
   expect(repo.record(json.reviews[1].report_path, "review-ledger").text).toContain("sh test.sh");
   const calls = crew.calls();

@@ -23,11 +23,7 @@ test.each([
   ["/review dismiss It is.", { thread: threadOf(THREAD.remarks[0].body, false) }, dismissal("it", "is.")],
   ["/review approve Read it.", {}, { do: "approve", reason: "Read it." }],
   ["Good.", { button: "approve" }, { do: "approve", reason: "Good." }],
-  [
-    "Put in by another.",
-    { button: "approve", isEdited: true },
-    { do: "approve", reason: "Pressed Approve." },
-  ],
+  ["Put in by another.", { button: "approve", isEdited: true }, { do: "approve", reason: "" }],
   ["/review please", {}, { do: "review" }],
   ["/review dismiss sixth Fine.\n/review dismiss spec-1a Fine.", {}, nothing("several")],
   ["/review approve", {}, nothing("no_reason")],

@@ -42,7 +42,7 @@ export function recordLink({ id, label }: SiteRecord): Markup {
 function reasons({ rationale, reverse_if, evidence, grant }: Said): [string, Part][] {
   const terms = grant ? grantTerms(grant) : [];
   return [
-    ["Rationale", prose(rationale)],
+    ["Rationale", rationale !== "" && prose(rationale)],
     ...terms.map(([title, entries]): [string, Part] => [title, plainList(entries.map(prose))]),
     ["Reverse if", plainList(reverse_if.map(prose))],
     ["Evidence", plainList(evidence.map(prose))],
@@ -112,7 +112,7 @@ export function decisionSection(
       "The decision",
       facts([
         ["Owner", nameWords(record.result.owner, signer)],
-        ["Rationale", prose(record.result.rationale)],
+        ["Rationale", record.result.rationale !== "" && prose(record.result.rationale)],
       ]),
     );
   if (record.kind === "override") {
