@@ -207,9 +207,7 @@ test("each finding shows its own state, and its code exactly", async (open) => {
   expect(await textOf(page, "#finding-other")).toMatch(/It has `s`: const .* That is all\./);
 
   await page.goto(recordUrl(site, override));
-  expect(await textOf(page, ".verdict")).toMatch(
-    /Those findings do not block.*Fix what still blocks \(other\)/,
-  );
+  expect(await textOf(page, ".verdict")).toMatch(/so they do not block.*Fix what still blocks \(other\)/);
   await page.getByRole("link", { name: BLOCKER.impact }).click();
   expect(await textOf(page, ".finding:target")).toMatch(
     /accepted.*Decided by Tech lead \(self-reported\) Known\./,

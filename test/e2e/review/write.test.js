@@ -37,9 +37,9 @@ describe("retention", () => {
     expect(createHash("sha256").update(text).digest("hex")).toBe(envelope.report_sha256);
     expect(annex.reviewer).toBe("a model");
     const order = [
-      "Verdict",
+      "**Verdict: blocked.**",
       "What to do",
-      "## Findings",
+      "Compare with",
       "<summary>The five questions",
       "<summary>What was reviewed",
       envelope.snapshot_hash,
