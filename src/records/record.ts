@@ -119,9 +119,9 @@ export function reportFindings(record: LedgerRecord | null | undefined): Finding
 
 const LABELS: Partial<Record<RecordKind, string>> = { closeout: "test run", override: "decision" };
 
-/** What a record is, in a few words: "review 2", "standalone review", "decision". */
+/** What a record is, in a few words: "review 2", "file review", "decision". */
 export function labelOf({ kind, ordinal }: Pick<LedgerRecord, "kind" | "ordinal">): string {
-  if (kind === "review-report") return ordinal === null ? "standalone review" : `review ${ordinal}`;
+  if (kind === "review-report") return ordinal === null ? "file review" : `review ${ordinal}`;
   return LABELS[kind] ?? kind.replaceAll("-", " ");
 }
 

@@ -51,7 +51,7 @@ function knownLines({
 
 function describe(frozen: Frozen): string[] {
   const { goal, supersedes, review_ordinal: ordinal, computed_findings: computed } = frozen;
-  const review = ordinal === null ? "a review of whole files" : `review ${ordinal} of ${MAX_REVIEWS}`;
+  const review = ordinal === null ? "a file review" : `review ${ordinal} of ${MAX_REVIEWS}`;
   const claims = frozen.skill_claims.map(
     ({ task, skill, status, how, reason }) =>
       `${task} ${skill} (${words(status ?? "no row")}): ${reason ?? how}`,

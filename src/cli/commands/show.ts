@@ -1,8 +1,9 @@
 import { Option } from "commander";
+import { STATE_WORDS } from "../../gate/words.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { invalidValue } from "../../util/errors.js";
 import { unescaped } from "../../util/markdown.js";
-import { nameWords, words } from "../../util/text.js";
+import { nameWords } from "../../util/text.js";
 import { newestReport } from "../../views/browse/newest.js";
 import { type ShownRecord, showRecord } from "../../views/browse/show.js";
 import { showLineage } from "../../views/browse/timeline.js";
@@ -33,7 +34,7 @@ function describe(shown: ShownRecord): string[] {
     ),
     ...titledLines(
       "Its findings now:",
-      indented(shown.finding_states.map(({ id, state }) => `${id}: ${words(state)}`)),
+      indented(shown.finding_states.map(({ id, state }) => `${id}: ${STATE_WORDS[state]}`)),
     ),
     "",
     // The `$review-phase` workflow's reports have no page to speak of.
@@ -52,7 +53,7 @@ function refuse(path: string, message: string): never {
 
 export const command: CommandSpec<{ goal?: string; lineage?: boolean; [view: string]: unknown }> = {
   name: "show",
-  summary: "Show a report or a decision, with its verdict and what to do",
+  summary: "Open a report or a decision",
   examples: [
     "review-report show",
     "review-report show 3fa9c1",

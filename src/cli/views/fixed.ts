@@ -44,7 +44,7 @@ function costLine({ answered_by, cut_short }: FixedRun): string {
     cut_short > 0
       ? ` A kill cut ${count(cut_short, "further call")} short, at a cost that is not known.`
       : "";
-  return `Cost: ${answered_by.length > 0 ? `${effort}, by ${reviewer}` : "no call ended"}.${unknown}`;
+  return `Cost: ${answered_by.length > 0 ? `${effort}, with ${reviewer}` : "no call ended"}.${unknown}`;
 }
 
 export function fixedText(run: FixedRun, style: Style): string {

@@ -36,7 +36,7 @@ function costLine({ answered_by: answers, calls }: RunFindings): string[] {
       : calls === 0
         ? " All were there already, so this run paid nothing."
         : ` ${kept} of them had been paid for before.`;
-  return [`Cost: ${effort}, by ${reviewer}.${paid}`];
+  return [`Cost: ${effort}, with ${reviewer}.${paid}`];
 }
 
 /** The verdict and what to do, the open findings with the most urgent first, and then the cost. Commands and paths are never wrapped. */

@@ -52,7 +52,10 @@ function decidedWords({ form, decision, findings }: OverrideSummary): string {
 
 export function overrideLines(overrides: readonly OverrideSummary[]): string[] {
   return overrides.flatMap((override) => [
-    withReason(`Decision: ${decidedWords(override)} by ${nameWords(override.owner, override.verified_owner)} at ${override.decided_at}`, override.rationale),
+    withReason(
+      `Decision: ${decidedWords(override)} by ${nameWords(override.owner, override.verified_owner)} at ${override.decided_at}`,
+      override.rationale,
+    ),
     ...(override.grant?.expired ? ["  It has expired, and authorises nothing."] : []),
     ...(override.grant ? grantTerms(override.grant) : []).flatMap(([title, entries]) =>
       entries.map((entry) => `  ${title}: ${entry}`),

@@ -84,7 +84,7 @@ export function describeEffort(answers: readonly RoleAccount[]): { reviewer: str
   };
   const agents = answers.map(({ agent, model }) => (model ? `${agent}:${model}` : agent));
   const effort = [
-    count(answers.length, "answer"),
+    count(answers.length, "call"),
     ...sum("input_tokens", (amount) => `${tokens(amount)} tokens in`),
     ...sum("output_tokens", (amount) => `${tokens(amount)} out`),
     ...sum("cost_usd", dollars),
@@ -146,11 +146,7 @@ export function evidenceSections(evidence: ReviewEvidence, place: ShowPlace = co
       `${count(hidden.length, "file")} that the reviewers were not shown`,
       "The reviewers' patch did not show the change to these files.",
       ["File", "Why", "At the gate"],
-      hidden.map(({ path, reason }) => [
-        code(path),
-        NOT_SHOWN[reason],
-        isLeftOut(path) ? "not covered" : "unseen",
-      ]),
+      hidden.map(({ path, reason }) => [code(path), NOT_SHOWN[reason], isLeftOut(path) ? "fails" : "passes"]),
     ),
     ...section(
       "Said outside the answers",
