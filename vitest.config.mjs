@@ -4,7 +4,7 @@ import { BaseSequencer } from "vitest/node";
 
 // Vitest starts the largest files first. These are small and slow, and would keep one core busy long after the rest.
 const SLOW =
-  /\/(?:simulation|github[\w-]*|gitlab|set-up|workflows|install|model|crash|loop[\w-]*|new-kind|surface|extremes|site-pages|site-answers|hints)\.test\.js$/;
+  /\/(?:simulation|github[\w-]*|gitlab|set-up|workflows|install|model|crash|loop[\w-]*|new-kind|surface|extremes|site-pages|site-answers|site-jobs|hints)\.test\.js$/;
 
 class SlowFirst extends BaseSequencer {
   async sort(files) {

@@ -159,7 +159,12 @@ export { type ErrorCode, type ErrorDetails, type Problem, ReviewReportError } fr
 export { LIMITS } from "./util/limits.js";
 export type { PeriodOptions } from "./util/period.js";
 export type { FindingStatus, TracedFinding } from "./views/browse/finding-trace.js";
-export { type FindingList, type FindingsOptions, listFindings } from "./views/browse/findings.js";
+export {
+  type FindingList,
+  type FindingsOptions,
+  type ListedFinding,
+  listFindings,
+} from "./views/browse/findings.js";
 export { type ListOptions, listRecords, type RecordFilter, type RecordList } from "./views/browse/list.js";
 export { type ShownRecord, showRecord } from "./views/browse/show.js";
 export {

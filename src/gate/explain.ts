@@ -42,7 +42,7 @@ export interface Explained {
   records: ExplainedRecord[];
 }
 
-function requirementsOf({ rules, settings }: Policy, path: string): Explained["requires"] {
+export function requirementsOf({ rules, settings }: Policy, path: string): Explained["requires"] {
   const { reviewers, deciders, approvals, severity } = rules.of(path);
   const who = (key: string, circle: Circle): Explained["requires"][number] => ({
     key,

@@ -40,18 +40,20 @@ export interface JudgedLineage {
   /** A finding of one of its reports, or of a goal that it took over, as it stands now. */
   findingIn(report: LedgerEntry, id: string): JudgedFinding | undefined;
   family(): Family;
+  firstToRaise: Judgement["firstToRaise"];
 }
 
 const LINEAGES_AT_ONCE = 500;
 
 function answerOn(lineage: Lineage, policy: Policy, judgement: Judgement): JudgedLineage {
-  const { verdicts, byReport, familyOf } = judgement;
+  const { verdicts, byReport, familyOf, firstToRaise } = judgement;
   return {
     lineage,
     verdictOf: (entry) => verdicts.get(entry) as Verdict,
     blocksIn: ({ record }) => (record ? blockingFor(record, policy) : isBlocking),
     findingIn: ({ sha256 }, id) => byReport.get(findingKey(sha256, id)),
     family: () => familyOf(lineage),
+    firstToRaise,
   };
 }
 
@@ -68,7 +70,9 @@ export function ledgerFindingsIn(judged: JudgedLineage): LedgerFinding[] {
   const newest = newestOnContent(judged.lineage);
   return findingsIn(judged).flatMap((finding) => {
     const report = judged.lineage.reports.find(({ sha256 }) => sha256 === finding.record_sha256);
-    return report && newest ? [{ finding, report, newest }] : [];
+    return report && newest
+      ? [{ finding, report, newest, first: judged.firstToRaise(report, finding.id) }]
+      : [];
   });
 }
 

@@ -119,6 +119,8 @@ export interface ReviewKind<R extends LedgerRecord = LedgerRecord> {
   conclude(record: R): Conclusion | { problems: Problem[] };
   /** A valid record's verdict, as it stood when written. */
   explain(record: R): Explanation;
+  /** For badges: plainer words for a verdict, and whether it passes only with a caution. */
+  verdicts?: Record<string, { words: string; isCaution?: boolean }>;
   /** For a kind that `write --gate` retains. Any other has a command of its own. */
   document?: DocumentRules;
   /** Its other inputs, by the name that `lint --gate` and `schema` take. */

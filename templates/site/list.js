@@ -1,13 +1,17 @@
-// Search, filters and pages for any list. The address holds all three, so links and Back work.
+// Search, filters, order and pages for any list. The address holds them all, so links and Back work.
 const PAGE_SIZE = 50;
 const SHORTEST_HASH = 6;
 /** A hash, or the time in a record's name. */
 const HASHES = /\b(?=[a-f]*\d)[0-9a-f]{8,}\b|\b\d{8}t\d{6}z\b/g;
+const WHOLE_PATH = "A file or folder goes by its whole path. To find a part of a name, use the search.";
 const rows = self.listRows;
 const byId = (id) => document.getElementById(id);
-const { texts: textsFile, one, many, order } = byId("list").dataset;
+const { texts: textsFile, one, many } = byId("list").dataset;
 const form = byId("filters");
 const fields = [...form.elements];
+const { sort } = form.elements;
+const sortButtons = [...document.querySelectorAll("[data-sort]")];
+const collator = new Intl.Collator("en", { numeric: true });
 const amount = (number) => number.toLocaleString("en-US");
 const fold = (text) => text.trim().normalize("NFC").toLowerCase();
 let pageNumber = 1;
@@ -29,14 +33,21 @@ function wordTest(word) {
   return (text) => text.includes(word) && (start?.test(text) || text.replace(HASHES, " ").includes(word));
 }
 
+/** As `findings --file`: that very file, or all that is in that folder. */
+function pathTest(typed) {
+  const parts = [];
+  for (const part of typed.trim().split(/[\\/]/)) {
+    if (part === ".." && parts.length > 0) parts.pop();
+    else if (part !== "" && part !== ".") parts.push(part);
+  }
+  const wanted = parts.join("/");
+  return (path) => wanted === "" || path === wanted || path.startsWith(`${wanted}/`);
+}
+
 function fieldTest({ name, value, dataset: { match } }) {
   if (match === "since") return ({ time: [time] }) => time >= value;
   if (match === "until") return ({ time: [time] }) => time !== "" && time.slice(0, 10) <= value;
-  const typed = fold(value)
-    .replaceAll("\\", "/")
-    .replace(/^\.?\//, "");
-  const isPath = (path) => `/${fold(path)}`.includes(`/${typed}`);
-  const isWanted = match === "path" ? isPath : (held) => held === value;
+  const isWanted = match === "path" ? pathTest(value) : (held) => held === value;
   return (values, pair) => [pair[name] ?? values[name] ?? []].flat().some(isWanted);
 }
 
@@ -49,6 +60,22 @@ function matching(filters, words) {
   );
 }
 
+/** Rows that tie keep the list's own order. */
+function sorted(found) {
+  const [name, sign] = [sort.value.replace(/^-/, ""), sort.value.startsWith("-") ? -1 : 1];
+  if (!name) return found;
+  const compare = (left, right) => (typeof left === "number" ? left - right : collator.compare(left, right));
+  return found.toSorted((left, right) => sign * compare(left.ranks[name], right.ranks[name]));
+}
+
+function showOrder() {
+  for (const { dataset, parentElement: heading } of sortButtons) {
+    const order = { [dataset.sort]: "ascending", [`-${dataset.sort}`]: "descending" }[sort.value];
+    if (order) heading.setAttribute("aria-sort", order);
+    else heading.removeAttribute("aria-sort");
+  }
+}
+
 function labelOf(field) {
   return field.labels[0].firstElementChild.textContent;
 }
@@ -56,8 +83,8 @@ function labelOf(field) {
 function render() {
   const words = fold(form.elements.q.value).split(/\s+/).filter(Boolean);
   if (words.length > 0 && !self.listTexts) return loadTexts();
-  const filters = fields.filter(({ name, value }) => name !== "q" && value.trim());
-  const found = unusable.length > 0 ? [] : matching(filters, words);
+  const filters = fields.filter(({ name, value }) => name !== "q" && name !== "sort" && value.trim());
+  const found = unusable.length > 0 ? [] : sorted(matching(filters, words));
   const isFiltered = filters.length + words.length + unusable.length > 0;
   const pages = Math.max(1, Math.ceil(found.length / PAGE_SIZE));
   pageNumber = Math.min(Math.max(pageNumber, 1), pages);
@@ -66,14 +93,16 @@ function render() {
   byId("rows").innerHTML = shown.map(({ html }) => `<tr>${html}</tr>`).join("");
 
   const total = `${amount(rows.length)} ${rows.length === 1 ? one : many}`;
-  byId("matches").textContent = isFiltered ? `${amount(found.length)} of ${total}` : `${total}, ${order}`;
+  byId("matches").textContent = isFiltered ? `${amount(found.length)} of ${total}` : total;
+  showOrder();
   const chosen = filters.map(
     (field) => `${labelOf(field)}: ${field.selectedOptions?.[0].text ?? field.value}`,
   );
   byId("more").firstElementChild.textContent = chosen.join(" · ") || "Filters";
   for (const label of form.querySelectorAll(".extra")) label.hidden = !label.control.value;
-  byId("unknown").textContent = unusable.join(" ");
-  byId("unknown").hidden = unusable.length === 0;
+  const lacksPath = found.length === 0 && filters.some(({ dataset }) => dataset.match === "path");
+  byId("unknown").textContent = unusable.join(" ") || (lacksPath ? WHOLE_PATH : "");
+  byId("unknown").hidden = !byId("unknown").textContent;
   byId("clear").hidden = !isFiltered;
   byId("pages").hidden = pages === 1;
   byId("place").textContent = `Page ${amount(pageNumber)} of ${amount(pages)}`;
@@ -97,14 +126,17 @@ function setField(name, typed) {
   if (!field)
     return `This list has no filter "${name}". It has: ${fields.map((known) => known.name).join(", ")}.`;
   const loosely = (text) => fold(text).replaceAll("_", " ");
-  const options = [...(field.options ?? [])].map(({ value }) => value);
-  field.value = options.includes(typed)
-    ? typed
-    : (options.find((value) => loosely(value) === loosely(typed)) ?? typed);
+  const options = [...(field.options ?? [])];
+  const isLike = ({ value, text }) => [value, text].some((name) => loosely(name) === loosely(typed));
+  field.value = (options.find(({ value }) => value === typed) ?? options.find(isLike))?.value ?? typed;
   if (field.value || !typed.trim()) return undefined;
   field.selectedIndex = 0;
   if (field.type === "date") return `"${typed}" is not a date such as 2026-01-31.`;
-  const known = options.slice(1, 21).join(", ") || "none";
+  const known =
+    [...field.options]
+      .slice(1, 21)
+      .map(({ text }) => text)
+      .join("; ") || "none";
   return `Nothing here has "${typed}" for "${labelOf(field)}". The choices are: ${known}.`;
 }
 
@@ -128,8 +160,15 @@ form.addEventListener("submit", (event) => event.preventDefault());
 form.elements.q.addEventListener("focus", loadTexts);
 byId("newer").addEventListener("click", () => turnPage(-1));
 byId("older").addEventListener("click", () => turnPage(1));
+for (const button of sortButtons)
+  button.addEventListener("click", () => {
+    sort.value = sort.value === button.dataset.sort ? `-${button.dataset.sort}` : button.dataset.sort;
+    showPage(1);
+  });
 byId("clear").addEventListener("click", () => {
+  const order = sort.value;
   form.reset();
+  sort.value = order;
   showPage(1);
   form.elements.q.focus();
 });

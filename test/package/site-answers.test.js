@@ -63,7 +63,7 @@ test("nothing of a withdrawn record is in the site or in any export", async (ope
       null,
     );
   }
-  expect(await textOf(await open(recordUrl(site, deal)))).toMatch(/withdrew this record.*Tech lead/);
+  expect(await textOf(await open(recordUrl(site, deal)))).toMatch(/ withdrawn .*Decided by Tech lead/);
 });
 
 test("only what is blocked now is listed as blocked, and an old review says what followed", async (open) => {
@@ -78,19 +78,19 @@ test("only what is blocked now is listed as blocked, and an old review says what
   const site = await publish(repo);
 
   const page = await open(site.url());
-  expect(await textsOf(page, "#blocked :is(h3, strong)")).toEqual(["1 delivery is blocked now", "stuck"]);
+  expect(await textsOf(page, "#blocked :is(h3, strong)")).toEqual(["1 change is blocked now", "stuck"]);
   expect(await textOf(page, "#blocked")).toContain(BLOCKER.impact);
   expect(await rowsAt(page, site.url("index.html#verdict=blocked"))).toEqual(["stuck | Review 2"]);
   expect((await rowsAt(page, site.url("deliveries.html"))).sort()).toEqual([
-    "excused | overridden",
+    expect.stringMatching(/^excused \| .*decision/),
     "mended | passed",
     "new | passed",
-    "old | superseded by new",
+    "old | taken over by new",
     "stuck | blocked 1 open blocker",
   ]);
   await page.goto(recordUrl(site, mended[0]));
   expect(await textOf(page, ".verdict")).toMatch(
-    /What followed Review 2 was blocked followed .* Review 3 clean/,
+    /What followed Review 2 was blocked not the latest .* Review 3 clean/,
   );
   await page.goto(recordUrl(site, taken));
   await page.locator(".verdict").getByRole("link", { name: "new" }).click();
@@ -116,12 +116,8 @@ test("an edited and a deleted report are named with the cause and never pass, wi
     expect(site).toMatchObject({ records: 4, damaged: 2, audit_ok: false });
     const page = await open(site.url());
     expect(await textsOf(page, "#problems li")).toEqual([
-      expect.stringContaining(
-        `Review 1: deleted Record deleted: it was deleted by commit ${removal.slice(0, 12)}`,
-      ),
-      expect.stringContaining(
-        `Review 1: edited Record modified: it was modified by commit ${edit.slice(0, 12)}`,
-      ),
+      expect.stringMatching(`^Review 1: deleted .*${removal.slice(0, 12)}`),
+      expect.stringMatching(`^Review 1: edited .*${edit.slice(0, 12)}`),
     ]);
     expect(await textOf(page, ".figures li")).toMatch(/ 3 1 passing$/);
     expect((await rowsAt(page, site.url("deliveries.html#passes=no"))).sort()).toEqual([
@@ -150,10 +146,10 @@ test("a clone that has not synced says what it lacks", async (open) => {
   const site = await publish(clone);
   const page = await open(site.url());
   expect(await textsOf(page, "#missing li")).toEqual([
-    expect.stringMatching(/anchors are not fetched.*review-report sync --no-push/),
-    "pushed blocked 1 record of it, only in origin/pushed, not counted here.",
+    expect.stringMatching(/review-report sync --no-push/),
+    "pushed blocked 1 of its reports and decisions is only in origin/pushed, and not counted here.",
   ]);
-  expect(await textOf(page, ".figures li")).toBe("Deliveries that this clone counts 1 1 passing");
+  expect(await textOf(page, ".figures li")).toBe("Changes that this clone counts 1 1 passing");
   await page.goto(site.url("deliveries.html"));
   expect(await textOf(page, ".doubts")).toBe("Evidence may be missing here.");
 
@@ -161,7 +157,7 @@ test("a clone that has not synced says what it lacks", async (open) => {
   await publish(clone, { out: site.out });
   await page.goto(site.url());
   expect(await page.locator("#missing, .doubts").count()).toBe(0);
-  expect(await textOf(page)).toMatch(/last fetched at .* 2 deliveries are blocked now/);
+  expect(await textOf(page)).toMatch(/2 changes are blocked now .* last fetched at/);
 });
 
 test("a withdrawal that only a fetched branch holds keeps its record off the site", async (open) => {
@@ -172,7 +168,7 @@ test("a withdrawal that only a fetched branch holds keeps its record off the sit
   await decide(repo, leaking, { withdraw: true });
   const site = await publish(repo.clone("--branch", "main"));
   expect(textsIn(site.out).join()).not.toContain("zanzibar");
-  expect(await textOf(await open(recordUrl(site, leaking)))).toContain("withdrew this record");
+  expect(await textOf(await open(recordUrl(site, leaking)), ".lead")).toContain("withdrawn");
 });
 
 test("a delivery whose earlier review is not in the clone does not pass", async (open) => {
@@ -181,9 +177,7 @@ test("a delivery whose earlier review is not in the clone does not pass", async 
   repo.commit({ [first.report_path]: null });
   const site = await publish(repo.clone("--depth", "1"));
   const page = await open(site.url());
-  expect(await textOf(page, "#missing")).toMatch(
-    /shallow clone.*Review 2: g is review 2, but review 1 is missing/,
-  );
+  expect(await textOf(page, "#missing")).toMatch(/shallow.*Review 2: g .* in this clone/);
   expect(await rowsAt(page, site.url("deliveries.html#passes=no"))).toEqual(["g | incomplete"]);
   await page.goto(site.url("coverage.html"));
   expect(await textOf(page)).toMatch(/coverage is unknown.*git fetch/);
@@ -202,7 +196,7 @@ test("each finding shows its own state, and its code exactly", async (open) => {
   const site = await publish(repo);
   const page = await open(recordUrl(site, report));
   expect(await textsOf(page, ".finding .badge")).toEqual(["open, blocking", "accepted"]);
-  expect(await textOf(page, ".verdict")).toContain("Fix what still blocks (other)");
+  expect(await textOf(page, ".verdict")).toMatch(/What to do .*\bother\b/);
   expect(await page.locator("#finding-other pre code").textContent()).toBe(snippet);
   expect(await textOf(page, "#finding-other")).toMatch(/It has `s`: const .* That is all\./);
 

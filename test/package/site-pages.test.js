@@ -32,9 +32,11 @@ function lookAtPage() {
       Number.parseInt(link.textContent, 10),
     ]),
     // What users typed, paths and hashes are in code or in their own span.
-    keys: [...document.querySelectorAll("dt, th[scope=col], h2, strong, .badge")].flatMap(
-      ({ textContent }) => textContent.match(/\b[a-z]+(?:_[a-z]+|[A-Z][a-z]+)+\b/g) ?? [],
-    ),
+    keys: [
+      ...document.querySelectorAll(
+        "dt, th[scope=col], h2, strong, .badge, [name=state] option, [name=verdict] option",
+      ),
+    ].flatMap(({ textContent }) => textContent.match(/\b[a-z]+(?:_[a-z]+|[A-Z][a-z]+)+\b/g) ?? []),
     first: [...document.querySelectorAll("main :is(dt, dd)")]
       .slice(0, 4)
       .map(({ textContent }) => textContent)
@@ -103,7 +105,7 @@ test("every page fits a phone and keeps text as text, and every total leads to w
     ]),
   );
   expect(await rowsAt(page, site.url("files.html#q=unreviewed.js"), 3)).toEqual([
-    expect.stringMatching(/^unreviewed.js \| gap \| unreviewed: .* by Test, [\d-]+$/),
+    expect.stringMatching(/^unreviewed.js \| gap \| .* by Test, [\d-]+ \w{12}$/),
   ]);
 });
 
@@ -120,11 +122,11 @@ test("a long list has pages, with JavaScript and without", async (open) => {
   expect(times).toHaveLength(60);
   await page.fill("[name=since]", "2024-01-01");
   await page.fill("[name=until]", "2024-12-31");
-  expect(await textOf(page, "#matches")).toBe("70 of 210 records");
+  expect(await textOf(page, "#matches")).toBe("70 of 210 reports and decisions");
 
   const plain = await open(site.url(), { javaScriptEnabled: false });
   const links = () => plain.locator("a[href^='records/']").evaluateAll((all) => all.map(({ href }) => href));
-  await plain.getByRole("link", { name: "210 records in all" }).click();
+  await plain.getByRole("link", { name: "210 in all" }).click();
   await plain.getByRole("link", { name: "Next" }).waitFor();
   const reached = await links();
   await plain.getByRole("link", { name: "Next" }).click();
@@ -172,7 +174,7 @@ for (const inBrowser of [test, testsIn("firefox")]) {
       await soon(view).toEqual(["#verdict=blocked", "blocked", 1]);
 
       const phone = await open(site.url("index.html#verdict=blocked&lens=spec"), { viewport: PHONE });
-      await soon(() => textOf(phone, "#matches")).toBe("1 of 2 records");
+      await soon(() => textOf(phone, "#matches")).toBe("1 of 2 reports and decisions");
       expect(await textOf(phone, "#more summary")).toBe("Verdict: blocked · Lens: Spec");
       const bottom = await phone.evaluate(
         () => document.querySelector("#rows tr").getBoundingClientRect().bottom,
@@ -193,7 +195,7 @@ for (const inBrowser of [test, testsIn("firefox")]) {
         expect(await listed(`q=${part}`)).toEqual([]);
       await phone.getByRole("button", { name: "Clear filters" }).click();
       await phone.keyboard.type("NEVER resets");
-      await soon(() => textOf(phone, "#matches")).toBe("1 of 2 records");
+      await soon(() => textOf(phone, "#matches")).toBe("1 of 2 reports and decisions");
     },
   );
 }

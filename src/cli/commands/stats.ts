@@ -1,21 +1,12 @@
 import { LENS_TITLES } from "../../records/findings.js";
 import { count, shorten } from "../../util/text.js";
 import { getStats, type ReviewTally, type Stats, type StatsOptions } from "../../views/browse/stats.js";
-import { rateWords, usageWords } from "../../views/browse/stats-words.js";
+import { ageWords, NO_REVIEWS, NO_USAGE, rateWords, usageWords } from "../../views/browse/stats-words.js";
 import { type CommandSpec, replyWith } from "../command.js";
 import { addPeriodFlags } from "../flags.js";
 import { columns } from "../output.js";
 
-const FINDING_COLUMNS = [
-  "RAISED",
-  "FIXED",
-  "DROPPED",
-  "ACCEPTED",
-  "FALSE",
-  "OPEN",
-  "OTHER",
-  "CANDIDATES REJECTED",
-];
+const FINDING_COLUMNS = ["RAISED", "FIXED", "DROPPED", "ACCEPTED", "DISMISSED", "OPEN", "OTHER", "RULED OUT"];
 
 function findingCells(tally: ReviewTally): string[] {
   const { raised, dropped, accepted, open } = tally;
@@ -33,13 +24,14 @@ function findingCells(tally: ReviewTally): string[] {
 }
 
 function describe({ totals, reviewers, lenses, deliveries, debt }: Stats): string[] {
-  if (totals.reviews === 0) return ["No five-lens review was found."];
+  if (totals.reviews === 0) return [NO_REVIEWS];
   const rows = [
     ...reviewers.map((row) => ({ ...row, name: shorten(row.reviewer ?? "(not named)", 40) })),
     ...(reviewers.length > 1 ? [{ ...totals, name: "All" }] : []),
   ];
   const usage = [["REVIEWER", "TOKENS", "COST"], ...rows.map((row) => [row.name, ...usageWords(row)])];
   const spread = Object.entries(deliveries.by_reviews).map(([reviews, goals]) => `${goals} had ${reviews}`);
+  const ages = ageWords(debt);
   return [
     ...columns([
       ["REVIEWER", "REVIEWS", "BLOCKED", ...FINDING_COLUMNS],
@@ -52,14 +44,12 @@ function describe({ totals, reviewers, lenses, deliveries, debt }: Stats): strin
     ]),
     "",
     ...(totals.input_tokens === null && totals.cost_usd === null
-      ? ["Tokens and cost: unknown. Only `run --with` records them."]
+      ? [`Tokens and cost: unknown. ${NO_USAGE}`]
       : [...columns(usage), ""]),
     deliveries.reviews_each === null
-      ? "Deliveries: none began."
-      : `Deliveries: ${deliveries.count}, with ${count(deliveries.reviews, "review")} (${deliveries.reviews_each.toFixed(1)} each): ${spread.join(", ")}.`,
-    debt.median_days === null || debt.oldest_days === null
-      ? "Open debt: none."
-      : `Open debt: ${count(debt.count, "finding")}. Median age ${count(debt.median_days, "day")}, oldest ${count(debt.oldest_days, "day")}; ${rateWords(debt.over_90_days)} over 90 days.`,
+      ? "Changes: none had its first review in this period."
+      : `Changes: ${deliveries.count}, with ${count(deliveries.reviews, "review")} (${deliveries.reviews_each.toFixed(1)} each): ${spread.join(", ")}.`,
+    `Open findings that do not block: ${ages ? `${debt.count}. ${ages}` : "none"}.`,
   ];
 }
 
@@ -67,7 +57,7 @@ export const command: CommandSpec<StatsOptions> = {
   name: "stats",
   summary: "Count the reviews by reviewer and lens, and what became of their findings",
   details:
-    "A finding counts once, for the review that raised it first, in the state that it has now. OTHER is fixed_unreviewed, removed and closed.",
+    "A finding counts once, for the review that raised it first, in the state that it has now. DROPPED counts blockers that a later review no longer held to block. OTHER counts those that were fixed with no review of the fix, went with their code, or no longer apply. RULED OUT counts suspected faults that a second look kept out of the report.",
   examples: ["review-report stats", "review-report stats --since 2026-07-01 --until 2026-09-30"],
   configure: addPeriodFlags,
   run: (flags, { cwd }) => replyWith(getStats({ ...flags, cwd }), describe),

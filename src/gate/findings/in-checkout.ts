@@ -14,6 +14,8 @@ export interface LedgerFinding {
   finding: JudgedFinding;
   report: ValidEntry;
   newest: ValidEntry;
+  /** The report that raised it first, which `report` may only repeat. */
+  first: ValidEntry;
 }
 
 async function placed(

@@ -31,6 +31,7 @@ export interface Judgement {
   byReport: Map<string, JudgedFinding>;
   gate: GateAnswer | null;
   familyOf(lineage: Lineage): Family;
+  firstToRaise: RecordGraph["firstToRaise"];
 }
 
 export function findingKey(reportSha256: string, id: string): string {
@@ -60,6 +61,7 @@ export function judge(input: JudgeInput): Judgement {
     ...describeFindings(evaluation, [...raised, ...(explained?.closedBlockers ?? [])]),
     gate: explained?.answer ?? null,
     familyOf: (goal) => familyOf(graph, goal),
+    firstToRaise: (review, id) => graph.firstToRaise(review, id),
   };
 }
 

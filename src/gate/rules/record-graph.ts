@@ -186,6 +186,14 @@ export class RecordGraph {
     return this.before(review).flatMap((earlier) => this.raisedBy(earlier).get(finding.id) ?? []);
   }
 
+  /** The review that raised a finding before any other repeated it. */
+  firstToRaise(review: ValidEntry, id: string): ValidEntry {
+    const chain = new Set([review]);
+    for (const one of chain)
+      chain.add(this.before(one).find((earlier) => this.raisedBy(earlier).has(id)) ?? one);
+    return [...chain].at(-1) ?? review;
+  }
+
   blockersOf(review: ValidEntry): FindingOccurrence[] {
     return [...this.raisedBy(review).values()].filter(({ blocking }) => blocking);
   }

@@ -93,6 +93,7 @@ registerKind<DocumentRecord>({
   storage: { ...DOCUMENT_STORAGE, isAboutFiles: true },
   conclude: ({ result }) => concludeContract(result),
   explain: ({ result }) => EXPLANATIONS[result.readiness as Readiness["readiness"]],
+  verdicts: { review_needed: { words: "needs a person's review", isCaution: true } },
   findings: { of: exportedFindings, description: "A critic found a gap in a contract." },
   answerSchemas: { "critic-answer": criticAnswerSchema },
   workFileTest: (path) => (FINDINGS_FILE.test(path) ? (text) => isFindingsFile(path, text) : null),

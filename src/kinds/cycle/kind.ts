@@ -96,6 +96,7 @@ registerKind<CycleRecord>({
   },
   conclude: ({ result: { verdict } }) => ({ verdict, passes: verdict === "approved" }),
   explain: explainCycle,
+  verdicts: { unknown: { words: "no verdict" } },
   page: cyclePage,
   feedback: ({ result }) => result.feedback,
   overrideWithin: ({ result: { override, reviewed_at } }) =>

@@ -48,6 +48,7 @@ registerKind({
       warnings: reviewerWarnings,
     },
   },
+  verdicts: { verify: { words: "needs proof" }, stop_reframe: { words: "stop and rethink" } },
   decisionDocument: verdictOverrideDocument,
 });
 

@@ -6,6 +6,22 @@ import type { Finding } from "../../records/findings.js";
 import { byUrgency } from "../../records/five-lens/page.js";
 import type { ReportRecord } from "../../records/record.js";
 import { reportFindings } from "../../records/record.js";
+import { stampToIso } from "../../records/time.js";
+
+/** A finding has one date and one reviewer in every view: those of the review that raised it first. */
+export interface FirstRaised {
+  first_raised_at: string;
+  first_reviewer: string | null;
+  first_record_sha256: string;
+}
+
+export function firstRaised({ record, sha256 }: ValidEntry): FirstRaised {
+  return {
+    first_raised_at: stampToIso(record.reviewedAt),
+    first_reviewer: record.reviewer,
+    first_record_sha256: sha256,
+  };
+}
 
 export type FindingStatus = "new" | "still_open" | "gone";
 

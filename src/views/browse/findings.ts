@@ -1,8 +1,9 @@
-import { findingsInCheckout } from "../../gate/findings/in-checkout.js";
+import { findingsInCheckout, type LedgerFinding } from "../../gate/findings/in-checkout.js";
 import type { PlacedFinding } from "../../gate/findings/place.js";
 import { ledgerFindings } from "../../gate/judge-ledger.js";
 import { FINDING_STATES } from "../../gate/rules/finding-state.js";
-import { isOfGoal, isOpenBlocker, type JudgedFinding } from "../../gate/rules/judged-finding.js";
+import { isOfGoal, isOpenBlocker } from "../../gate/rules/judged-finding.js";
+import type { Repository } from "../../git/repository.js";
 import { type RepositoryOptions, repositoryPath, withLedger } from "../../ledger/ledger.js";
 import { indexLedger, ledgerWarnings } from "../../ledger/read/find.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
@@ -13,6 +14,7 @@ import { allInputs, invalidValue } from "../../util/errors.js";
 import { compareUtf8, isInFolder } from "../../util/paths.js";
 import { keyword, requireSchema } from "../../util/schema-check.js";
 import { foldText } from "../../util/text.js";
+import { type FirstRaised, firstRaised } from "./finding-trace.js";
 import { unheardOf } from "./list.js";
 
 export interface FindingsOptions extends RepositoryOptions {
@@ -24,18 +26,29 @@ export interface FindingsOptions extends RepositoryOptions {
   file?: string;
   severity?: string;
   lens?: string;
+  /** The reviewer who raised it first. */
   reviewer?: string;
 }
 
+export type ListedFinding = PlacedFinding & FirstRaised;
+
 export interface FindingList {
   /** Open blockers first, then by severity, then oldest first. */
-  findings: PlacedFinding[];
+  findings: ListedFinding[];
   warnings: string[];
 }
 
 /** The names that its file may have, then and now. */
 export function pathsOfFinding({ file, location, place }: PlacedFinding): string[] {
   return [...(file === null ? pathsMeantBy(location) : [file]), ...(place ? [place.path] : [])];
+}
+
+/** Each with its place in the checkout, the oldest first. */
+export async function listed(repo: Repository, raised: readonly LedgerFinding[]): Promise<ListedFinding[]> {
+  const places = await findingsInCheckout(repo, raised);
+  return raised
+    .map((one) => ({ ...one.finding, ...firstRaised(one.first), place: places.get(one) ?? null }))
+    .sort((left, right) => compareUtf8(left.first_raised_at, right.first_raised_at));
 }
 
 /** The findings of every five-lens review, each with its state and its place as the checkout has it. */
@@ -57,26 +70,21 @@ export function listFindings(options: FindingsOptions = {}): Promise<FindingList
     if (place === null)
       throw invalidValue("--file", `"${file}" is outside the repository`, seeHelp("findings"));
     const isThere = (path: string): boolean => path === place || isInFolder(path, place ?? ".");
-    const isWanted = (finding: JudgedFinding): boolean =>
+    const isWanted = ({ finding, first }: LedgerFinding): boolean =>
       (state === "all" || finding.state === state) &&
       (goal === undefined || isOfGoal(finding, goal)) &&
       (severity ?? finding.severity) === finding.severity &&
       lensesOf(finding).includes(lens ?? finding.lens) &&
-      (reviewer === undefined || foldText(finding.reviewer ?? "") === foldText(reviewer));
+      (reviewer === undefined || foldText(first.record.reviewer ?? "") === foldText(reviewer));
 
     const isInFile = (finding: PlacedFinding): boolean =>
       place === undefined || pathsOfFinding(finding).some(isThere);
 
     const index = await indexLedger(ledger);
     const raised = await ledgerFindings(ledger, { index });
-    const wanted = raised.filter(({ finding }) => isWanted(finding));
-    const places = await findingsInCheckout(ledger.repo, wanted);
     const goals = raised.flatMap(({ finding }) => [finding.goal, ...finding.inherited_by]);
-    const reviewers = raised.flatMap(({ finding }) => finding.reviewer ?? []);
-    const found = wanted
-      .map((one) => ({ ...one.finding, place: places.get(one) ?? null }))
-      .filter(isInFile)
-      .sort((left, right) => compareUtf8(left.raised_at, right.raised_at));
+    const reviewers = raised.flatMap(({ first }) => first.record.reviewer ?? []);
+    const found = (await listed(ledger.repo, raised.filter(isWanted))).filter(isInFile);
     const unknown =
       found.length > 0
         ? []

@@ -1,5 +1,14 @@
 import { count } from "../../util/text.js";
-import type { Rate, ReviewTally } from "./stats.js";
+import type { Rate, ReviewTally, Stats } from "./stats.js";
+
+export const NO_REVIEWS = "No code review was found.";
+export const NO_USAGE = "No agent reported them.";
+
+/** How long the open findings that do not block have waited. Null when there is none. */
+export function ageWords({ median_days, oldest_days, over_90_days }: Stats["debt"]): string | null {
+  if (median_days === null || oldest_days === null) return null;
+  return `Median age ${count(median_days, "day")}, oldest ${count(oldest_days, "day")}; ${rateWords(over_90_days)} over 90 days`;
+}
 
 export function rateWords({ count: found, of, rate }: Rate): string {
   return rate === null ? "-" : `${found} of ${of} (${Math.round(rate * 100)}%)`;

@@ -1,17 +1,15 @@
-import { forEachJudged, type JudgedLineage } from "../../gate/judge-ledger.js";
+import { forEachJudged, type JudgedLineage, ledgerFindingsIn } from "../../gate/judge-ledger.js";
 import { FINDING_STATES, type FindingState } from "../../gate/rules/finding-state.js";
-import { findingKey } from "../../gate/rules/judge.js";
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { type RepositoryOptions, withLedger } from "../../ledger/ledger.js";
 import { indexLedger, ledgerWarnings } from "../../ledger/read/find.js";
 import { unseenWarnings } from "../../ledger/read/visibility.js";
 import { evidenceOf, type RoleAccount, type SettledCandidate } from "../../records/evidence.js";
 import { LENSES, type Lens, lensesOf } from "../../records/findings.js";
-import { reportFindings } from "../../records/record.js";
 import { stampToTime } from "../../records/time.js";
 import { seeHelp } from "../../util/commands/hints.js";
 import { mention } from "../../util/commands/spell.js";
-import { groupBy } from "../../util/groups.js";
+import { addTo, groupBy } from "../../util/groups.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 import { compareUtf8 } from "../../util/paths.js";
 import { type PeriodOptions, parsePeriod } from "../../util/period.js";
@@ -68,9 +66,10 @@ export interface Stats {
   warnings: string[];
 }
 
-type CountedFinding = Pick<JudgedFinding, "record_sha256" | "id" | "lens" | "also_in" | "state" | "blocking">;
+type CountedFinding = Pick<JudgedFinding, "lens" | "also_in" | "state" | "blocking">;
 
 interface Review {
+  sha256: string;
   time: number;
   reviewer: string | null;
   isBlocked: boolean;
@@ -127,24 +126,15 @@ function reviewerStats(reviews: readonly Review[]): ReviewerStats {
   };
 }
 
-function reviewsIn(judged: JudgedLineage): Review[] {
+function reviewsIn(judged: JudgedLineage): Omit<Review, "findings">[] {
   return judged.lineage.reports.map((report) => {
     const { record } = report;
     const { candidates = [], answered_by: answers = [] } = evidenceOf(record);
     return {
+      sha256: report.sha256,
       time: stampToTime(record.reviewedAt),
       reviewer: record.reviewer,
       isBlocked: judged.verdictOf(report).verdict === "blocked",
-      findings: reportFindings(record)
-        .flatMap(({ id }) => judged.findingIn(report, id) ?? [])
-        .map(({ record_sha256, id, lens, also_in, state, blocking }) => ({
-          record_sha256,
-          id,
-          lens,
-          also_in,
-          state,
-          blocking,
-        })),
       candidates: candidates
         .filter(({ suppressed, disposition }) => !suppressed || disposition.outcome === "accepted")
         .map(({ lens, disposition }) => ({ lens, disposition })),
@@ -153,24 +143,16 @@ function reviewsIn(judged: JudgedLineage): Review[] {
   });
 }
 
-/** A finding that later reviews repeat counts once, for the review that raised it first. */
-function withoutRepeats(reviews: readonly Review[]): Review[] {
-  const known = new Set<string>();
-  const isNew = ({ record_sha256, id }: CountedFinding): boolean =>
-    known.size < known.add(findingKey(record_sha256, id)).size;
-  return reviews
-    .toSorted((left, right) => left.time - right.time)
-    .map((review) => ({ ...review, findings: review.findings.filter(isNew) }));
+/** A finding's age, in whole days. */
+export function daysSince(time: number, now: number): number {
+  return Math.max(Math.floor((now - time) / DAY_MS), 0);
 }
 
-function debtOf(reviews: readonly Review[]): Stats["debt"] {
-  const now = Date.now();
+function debtOf(reviews: readonly Review[], now: number): Stats["debt"] {
   const ages = reviews
     .toReversed()
     .flatMap(({ time, findings }) =>
-      findings
-        .filter(({ state, blocking }) => state === "open" && !blocking)
-        .map(() => Math.max(Math.floor((now - time) / DAY_MS), 0)),
+      findings.filter(({ state, blocking }) => state === "open" && !blocking).map(() => daysSince(time, now)),
     );
   const [below, above] = [Math.floor, Math.ceil].map((round) => ages[round((ages.length - 1) / 2)]);
   return {
@@ -196,7 +178,9 @@ function deliveriesOf(goals: Stats["deliveries"]["goals"]): Stats["deliveries"] 
 
 /** What the figures of any period are made from. */
 interface Counted {
-  reviews: Review[];
+  reviews: Omit<Review, "findings">[];
+  /** By the hash of the report that raised them first, which may be another goal's. */
+  findings: Map<string, CountedFinding[]>;
   /** Each with the time of its first review. */
   goals: { goal: string; reviews: number; time: number }[];
   damaged: number;
@@ -204,7 +188,7 @@ interface Counted {
 
 /** Gathers the figures one lineage at a time. */
 export class StatsTally {
-  private readonly counted: Counted = { reviews: [], goals: [], damaged: 0 };
+  private readonly counted: Counted = { reviews: [], findings: new Map(), goals: [], damaged: 0 };
 
   add(judged: JudgedLineage): void {
     const { counted } = this;
@@ -214,34 +198,32 @@ export class StatsTally {
     if (first?.authority.mode === "delivery" && own[0])
       counted.goals.push({ goal: first.subject, reviews: used, time: own[0].time });
     counted.reviews.push(...own);
+    for (const { finding, first: report } of ledgerFindingsIn(judged)) {
+      const { lens, also_in, state, blocking } = finding;
+      addTo(counted.findings, report.sha256, { lens, also_in, state, blocking });
+    }
     counted.damaged += entries.filter(({ standing }) => standing === "damaged").length;
   }
 
-  /** By `findingKey`, the reviewer whom each finding counts for. */
-  firstReviewers(): Map<string, string | null> {
-    return new Map(
-      withoutRepeats(this.counted.reviews).flatMap(({ reviewer, findings }) =>
-        findings.map(({ record_sha256, id }) => [findingKey(record_sha256, id), reviewer] as const),
-      ),
-    );
-  }
-
-  stats(inPeriod: (review: { time: number }) => boolean = () => true): Stats {
-    const { goals, damaged } = this.counted;
-    const reviews = withoutRepeats(this.counted.reviews).filter(inPeriod);
+  stats(now: number, inPeriod: (review: { time: number }) => boolean = () => true): Stats {
+    const { goals, findings, damaged } = this.counted;
+    const reviews = this.counted.reviews
+      .filter(inPeriod)
+      .sort((left, right) => left.time - right.time)
+      .map((review) => ({ ...review, findings: findings.get(review.sha256) ?? [] }));
     const reviewers = [...groupBy(reviews, ({ reviewer }) => reviewer && foldText(reviewer)).values()]
       .map((own) => ({ reviewer: own[0]?.reviewer ?? null, ...reviewerStats(own) }))
       .sort(
         (left, right) =>
           right.reviews - left.reviews || compareUtf8(left.reviewer ?? "", right.reviewer ?? ""),
       );
-    const unread = `This leaves out ${count(damaged, "damaged record")}. See ${mention("audit")}.`;
+    const unread = `This leaves out ${count(damaged, "damaged file")} of the ledger. See ${mention("audit")}.`;
     return {
       totals: reviewerStats(reviews),
       reviewers,
       lenses: LENSES.map((lens) => ({ lens, ...tallyOf(reviews, lens) })),
       deliveries: deliveriesOf(goals.filter(inPeriod).map(({ goal, reviews }) => ({ goal, reviews }))),
-      debt: debtOf(reviews),
+      debt: debtOf(reviews, now),
       warnings: damaged > 0 ? [unread] : [],
     };
   }
@@ -253,7 +235,7 @@ export async function getStats(options: StatsOptions = {}): Promise<Stats> {
   return withLedger(options, async (ledger) => {
     const [tally, index] = [new StatsTally(), await indexLedger(ledger)];
     await forEachJudged(ledger, (judged) => tally.add(judged), { index });
-    const stats = tally.stats(({ time }) => time >= from && time <= to);
+    const stats = tally.stats(Date.now(), ({ time }) => time >= from && time <= to);
     return {
       ...stats,
       warnings: [...stats.warnings, ...unseenWarnings(ledger), ...(await ledgerWarnings(ledger, index))],

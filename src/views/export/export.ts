@@ -31,6 +31,7 @@ const CSV_COLUMNS = [
   "reviewed_at gate subject review_ordinal reviewer verdict overridden",
   "finding_id status lens severity blocking return_route location line impact evidence action accepted_by",
   "record_path record_sha256 state verified_by accepted_verified not_counted",
+  "first_raised_at first_reviewer",
 ].flatMap((names) => names.split(" "));
 
 function findingRow({

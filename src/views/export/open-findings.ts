@@ -5,6 +5,7 @@ import type { JudgedLineage } from "../../gate/judge-ledger.js";
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import type { Repository } from "../../git/repository.js";
 import { isValid, newestOnContent, type ValidEntry } from "../../ledger/lineage.js";
+import type { RecordSummary } from "../browse/summary.js";
 import type { TimelineItem } from "../browse/timeline.js";
 import { findingsOf, type Publishable, type PublishedRecord, publishRecord } from "./published.js";
 
@@ -15,11 +16,19 @@ export interface OpenRecord {
 }
 
 /** A record with only the open findings that no later review repeats. None when it has no such finding. */
-export function withOpenFindings(item: TimelineItem, judged: Publishable): OpenRecord[] {
-  const { entry } = item;
+export function withOpenFindings(
+  item: TimelineItem,
+  judged: Publishable,
+  isWanted: (summary: RecordSummary) => boolean,
+): OpenRecord[] {
+  const { entry, summary } = item;
   const whole = publishRecord(item, judged);
   const findings = whole.findings.filter(
-    ({ id, state }) => state === "open" && judged.findingIn(entry, id)?.record_sha256 === entry.sha256,
+    ({ id, state, first_raised_at }) =>
+      state === "open" &&
+      judged.findingIn(entry, id)?.record_sha256 === entry.sha256 &&
+      // A period is about the day that a finding was first raised, as in `stats`.
+      isWanted({ ...summary, reviewed_at: first_raised_at }),
   );
   const published = { ...whole, findings };
   const isOpen = findingsOf(published).some(({ acceptance }) => acceptance === null);
@@ -37,6 +46,7 @@ export async function openInCheckout(
       finding: judged.findingIn(report, id) as JudgedFinding,
       report,
       newest,
+      first: judged.firstToRaise(report, id),
     }));
   });
   const head = await repo.objects.resolveCommit("HEAD");

@@ -4,19 +4,19 @@ import type { RecordLoader } from "../../gate/read/record-loader.js";
 import type { FindingState } from "../../gate/rules/finding-state.js";
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { acceptanceNow, type OverrideSummary } from "../../gate/rules/record-verdict.js";
-import { isEvidence } from "../../ledger/lineage.js";
+import { isEvidence, type ValidEntry } from "../../ledger/lineage.js";
 import { type Finding, type FindingPlace, plainFinding } from "../../records/findings.js";
 import type { ExportedFinding } from "../../records/kind.js";
 import { reportFindings } from "../../records/record.js";
 import { kindOf } from "../../records/registry.js";
 import type { Annex, ReportAuthority, ResultAuthority } from "../../records/schema.js";
 import { nameWords, withReason } from "../../util/text.js";
-import { earlierIds, type FindingStatus } from "../browse/finding-trace.js";
+import { earlierIds, type FindingStatus, type FirstRaised, firstRaised } from "../browse/finding-trace.js";
 import type { RecordSummary } from "../browse/summary.js";
 import type { TimelineItem } from "../browse/timeline.js";
 import { publicContent, publicSummary } from "./withheld.js";
 
-export interface PublishedFinding extends Finding {
+export interface PublishedFinding extends Finding, FirstRaised {
   blocking: boolean;
   /** Whether the review before had it too. */
   status: Exclude<FindingStatus, "gone">;
@@ -80,6 +80,7 @@ export function publishRecord(
     status: isNew ? "new" : "still_open",
     state: now.state,
     ...decisionOn(now),
+    ...firstRaised(judged.firstToRaise(entry as ValidEntry, finding.id)),
   });
   const own = reportFindings(record);
   const ids = new Set(own.map(({ id }) => id));

@@ -74,9 +74,11 @@ export async function selectRecords(selection: Selection): Promise<Selected> {
       // Said whatever the filters are, since nothing tells which of them a damaged record would pass.
       if (summary.verdict === "damaged" && summary.standing !== "withdrawn")
         warnings.push(`${summary.path} is damaged: ${summary.headline}. See ${mention("audit")}.`);
-      if (summary.standing === "outranked" || !wanted.matches(summary)) continue;
-      if (open) raised.push(...withOpenFindings(item, judged));
-      else records.push(publishRecord(item, judged, latest));
+      if (summary.standing === "outranked") continue;
+      // Asked of every record, since the filter notes which goals and verdicts there are.
+      const isWanted = wanted.matches(summary);
+      if (open) raised.push(...withOpenFindings(item, judged, wanted.matches));
+      else if (isWanted) records.push(publishRecord(item, judged, latest));
     }
   };
 

@@ -1,5 +1,4 @@
 import { LENS_TITLES, SEVERITIES } from "../../records/findings.js";
-import { groupBy } from "../../util/groups.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 import { count } from "../../util/text.js";
 import { html, type Markup } from "./html.js";
@@ -46,7 +45,8 @@ export function stackedBar(
 function chart(all: readonly ListRow[], { title, caption, list, within, bars, series }: Chart): Markup {
   const rows = rowsWith(all, within);
   const [[barName, barTitles], [seriesName, seriesTitles]] = [bars, series];
-  const byBar = groupBy(rows, ({ values }) => values[barName]);
+  // A finding that several lenses raised is in each one's bar.
+  const byBar = new Map(Object.keys(barTitles).map((bar) => [bar, rowsWith(rows, { [barName]: bar })]));
   const longest = Math.max(...[...byBar.values()].map(({ length }) => length));
   const lines = Object.entries(barTitles).map(([bar, label]) => {
     const [own, values] = [byBar.get(bar) ?? [], { ...within, [barName]: bar }];
@@ -83,8 +83,8 @@ export function deliveryChart(deliveries: readonly ListRow[]): Markup {
     (reviews) => reviews !== "0" || rowsWith(deliveries, { reviews }).length > 0,
   );
   return chart(deliveries, {
-    title: "Reviews used per delivery",
-    caption: `A delivery gets at most ${MAX_REVIEWS}.`,
+    title: "Reviews used per change",
+    caption: `A change gets at most ${MAX_REVIEWS}.`,
     list: "deliveries",
     within: {},
     bars: ["reviews", asChoices(used, (number) => count(Number(number), "review"))],

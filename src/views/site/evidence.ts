@@ -40,6 +40,7 @@ export interface SiteEvidence {
   audit: AuditResult;
   /** The ledger's records, each as it was written. */
   index: RecordFileSet;
+  filesOf(lineagePrefix: string): readonly RecordFile[];
   auditOf(entry: LedgerEntry): RecordAudit;
   /** What kinds of thing this clone cannot see. */
   blindSpots: string[];
@@ -120,9 +121,11 @@ export async function gatherEvidence(ledger: Ledger): Promise<SiteEvidence> {
     index,
     details.records.map(({ copy }) => copy),
   );
+  const files = index.byLineage();
   return {
     audit: details.result,
     index,
+    filesOf: (prefix) => files.get(prefix) ?? [],
     auditOf: auditByRecord(details),
     blindSpots: unseenWarnings(ledger),
     unfetched: details.unfetched,

@@ -11,7 +11,7 @@ const MARK_TEXT = `${mention("site")} made this folder, and may replace its page
 const FOLDERS = ["records", "lineages", "assets"];
 /** What an earlier run may have written, and this one need not. */
 const PASSING_FILE =
-  /^(?:(?:records|lineages)\/[0-9a-f]{12,16}\.html|\.\/(?:deliveries|findings|records|files)-\d+\.html|assets\/search\.js)$/;
+  /^(?:(?:records|lineages)\/[0-9a-f]{12,16}(?:-advice)?\.html|\.\/(?:deliveries|findings|records|files)-\d+\.html|assets\/search\.js)$/;
 
 function whyNotOurs(path: string): string | undefined {
   const found = unlessMissing(() => statSync(path), null);

@@ -1,20 +1,26 @@
 import { spell } from "../../util/commands/spell.js";
 import { count } from "../../util/text.js";
 import { html, type Part } from "./html.js";
+import { time } from "./parts.js";
 
 /** What every page of one site says around its content. */
 export interface SiteFrame {
   name: string;
+  /** When the site was made, which is "today" on every page. */
+  madeAt: Date;
+  /** The release that the coverage is about, if one was asked for. */
+  release: string | null;
   auditProblems: number;
   mayLackEvidence: boolean;
 }
 
 const TABS = {
-  deliveries: "Deliveries",
+  deliveries: "Changes",
   findings: "Findings",
   coverage: "Coverage",
+  rules: "Rules",
   stats: "Stats",
-  records: "Records",
+  records: "Ledger",
   audit: "Audit",
 };
 
@@ -39,6 +45,14 @@ function doubts({ auditProblems, mayLackEvidence }: SiteFrame, root: string | un
   return links.some(Boolean) && html`<p class="doubts ${auditProblems > 0 ? "bad" : "note"}">${links}</p>`;
 }
 
+/** Which day the pages are of. */
+export function asOfWords({ madeAt, release }: SiteFrame): Part {
+  const made = time(madeAt.toISOString());
+  return release === null
+    ? html`As of ${made}.`
+    : html`Coverage is of ${release}. Everything else is as of ${made}.`;
+}
+
 export function page(site: SiteFrame, { title, tab, root, scripts = [] }: PageHead, body: Part): string {
   const tabs = Object.entries(TABS).map(
     ([name, text]) =>
@@ -61,7 +75,7 @@ export function page(site: SiteFrame, { title, tab, root, scripts = [] }: PageHe
     <a class="brand" href="${root}index.html">${site.name}</a><span class="tabs">${tabs}</span>
     </nav>${doubts(site, root)}</header>
     <main id="main" tabindex="-1">${body}</main>
-    <footer>A copy made by review-report. The ledger itself is in Git: check it with <code>${spell("audit")}</code>.</footer>
+    <footer>${asOfWords(site)} This is a copy, made by review-report. The ledger itself is in Git: check it with <code>${spell("audit")}</code>.</footer>
     </body>
     </html>
   `.source;

@@ -1,16 +1,19 @@
 // What more than one page shows.
 
 import type { FindingState } from "../../gate/rules/finding-state.js";
+import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
+import { STATE_WORDS } from "../../gate/words.js";
 import { isoToMinute } from "../../records/time.js";
 import { textBlocks } from "../../util/fences.js";
 import { CODE_SPAN } from "../../util/markdown.js";
-import { words } from "../../util/text.js";
 import { html, type Markup, type Part } from "./html.js";
+import { badgeWords } from "./words.js";
 
 export type Tone = "good" | "note" | "bad" | "quiet";
 
 export interface Badge {
-  text: string;
+  /** Its value in a list's address. */
+  key: string;
   tone: Tone;
 }
 
@@ -18,8 +21,16 @@ export function amount(number: number): string {
   return number.toLocaleString("en-US");
 }
 
-export function badge({ text, tone }: Badge): Markup {
+export function pill(text: string, tone: Tone): Markup {
   return html`<span class="badge ${tone}">${text}</span> `;
+}
+
+export function badge({ key, tone }: Badge): Markup {
+  return pill(badgeWords(key), tone);
+}
+
+export function day(iso: string): Markup {
+  return html`<time datetime="${iso}">${iso.slice(0, 10)}</time>`;
 }
 
 export function time(iso: string): Markup {
@@ -73,6 +84,18 @@ export function plainList(items: readonly Part[] = []): Part {
   return items.length > 0 && html`<ul class="plain">${items.map((item) => html`<li>${item}</li>`)}</ul>`;
 }
 
+/** The first few items, and the rest behind a fold that opens without JavaScript. */
+export function foldedList(items: readonly Part[], shown: number, others = "more"): Part {
+  const rest = items.slice(shown);
+  return (
+    items.length > 0 && [
+      plainList(items.slice(0, shown)),
+      rest.length > 0 &&
+        html`<details class="rest"><summary>and ${amount(rest.length)} ${others}</summary>${plainList(rest)}</details>`,
+    ]
+  );
+}
+
 export function section(title: string, body: Part, id?: string): Markup {
   return html`<section ${id && html`id="${id}"`}><h2>${title}</h2>${body}</section>`;
 }
@@ -104,10 +127,21 @@ export function severityMark(severity: string): Markup {
   return html`<span class="severity ${severity}">${severity}</span> `;
 }
 
-/** Only an open blocker looks like one. */
-export function stateBadge({ state, blocking }: { state: FindingState; blocking: boolean }): Markup {
-  if (state === "open")
-    return badge(blocking ? { text: "open, blocking", tone: "bad" } : { text: "open debt", tone: "note" });
-  const isMended = state === "fixed" || state === "removed";
-  return badge({ text: words(state), tone: isMended ? "good" : "quiet" });
+export interface FindingNow {
+  state: FindingState;
+  blocking: boolean;
+  not_counted?: string | undefined;
+}
+
+/** A blocker in a report that does not count stops no merge. */
+export function blocksNow(finding: FindingNow): boolean {
+  return isOpenBlocker(finding) && !finding.not_counted;
+}
+
+/** Only what blocks now looks like a blocker. */
+export function stateBadge({ state, blocking, not_counted }: FindingNow): Markup {
+  if (state !== "open")
+    return pill(STATE_WORDS[state], state === "fixed" || state === "removed" ? "good" : "quiet");
+  if (not_counted) return pill("open, does not count", "quiet");
+  return blocking ? pill("open, blocking", "bad") : pill("open, can wait", "note");
 }

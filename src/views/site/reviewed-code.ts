@@ -9,14 +9,13 @@ import { changeInWords } from "../../records/snapshot.js";
 import { type Masker, maskerOf, secretsIn } from "../../util/credentials.js";
 import { groupBy } from "../../util/groups.js";
 import { inMiB } from "../../util/limits.js";
-import type { PublishedFinding } from "../export/published.js";
-import type { SiteRecord } from "./lineage.js";
+import type { SiteFinding, SiteRecord } from "./lineage.js";
 
 export interface ReviewedFile {
   path: string;
   change: string;
   /** Those that cite it. */
-  findings: PublishedFinding[];
+  findings: SiteFinding[];
   /** Its two sides, or why they are not shown. */
   diff: { before: string[]; after: string[]; hunks: Hunk[] } | { gap: string };
 }

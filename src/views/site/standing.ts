@@ -1,11 +1,14 @@
 // The judge's answer and the audit's, put into the words that the pages show and the lists filter by.
 
 import { isEvidence } from "../../ledger/lineage.js";
-import { words } from "../../util/text.js";
+import { kindOf } from "../../records/registry.js";
 import type { GoalSummary } from "../browse/advice.js";
 import type { RecordSummary } from "../browse/summary.js";
+import type { ChangeApprovals } from "./approvals.js";
+import type { DecisionState } from "./decision-state.js";
 import type { RecordAudit } from "./evidence.js";
 import type { Badge, Tone } from "./parts.js";
+import { verdictKey } from "./words.js";
 
 /** Where a delivery can stand, the most urgent first. */
 export const DELIVERY_TONES = {
@@ -14,6 +17,8 @@ export const DELIVERY_TONES = {
   forked: "bad",
   incomplete: "note",
   "review due": "note",
+  "needs approval": "note",
+  "merged without approval": "note",
   overridden: "note",
   validated: "good",
   approved: "good",
@@ -25,7 +30,14 @@ export const DELIVERY_TONES = {
 
 export type DeliveryStanding = keyof typeof DELIVERY_TONES;
 
-type Audited = RecordSummary & { audit: RecordAudit };
+const SHORT_OF_APPROVALS = ["needs approval", "merged without approval"];
+
+type Audited = RecordSummary & { audit: RecordAudit; decision: DecisionState | undefined };
+
+/** What the judge and the gate say of a lineage. */
+export interface GoalNow extends GoalSummary {
+  approvals: ChangeApprovals | undefined;
+}
 
 export interface LineageStanding {
   badges: Badge[];
@@ -36,12 +48,15 @@ export interface LineageStanding {
   isStopped: boolean;
 }
 
-function standingBadge(text: DeliveryStanding): Badge {
-  return { text, tone: DELIVERY_TONES[text] };
+function standingBadge(key: DeliveryStanding): Badge {
+  return { key, tone: DELIVERY_TONES[key] };
 }
 
-export function verdictText({ verdict }: RecordSummary): string {
-  return words(verdict).toLowerCase();
+/** A verdict in the colour that it has while it holds. */
+function verdictBadge(summary: RecordSummary): Badge {
+  const { verdict, passes } = summary;
+  const isCaution = verdict === "findings" || kindOf(summary).verdicts?.[verdict]?.isCaution;
+  return { key: verdictKey(verdict), tone: passes ? (isCaution ? "note" : "good") : "bad" };
 }
 
 export function isDamaged({ standing, audit }: Audited): boolean {
@@ -50,21 +65,41 @@ export function isDamaged({ standing, audit }: Audited): boolean {
 }
 
 /** As the judge has it, with no regard to the audit. */
-function judgedBadge({ newest, blockers, successors, isAdvice }: GoalSummary): Badge {
+function judgedBadge({ newest, blockers, successors, isAdvice, approvals }: GoalNow): Badge {
   if (isAdvice) return standingBadge("advice");
   if (!newest) return standingBadge("withdrawn");
   const { kind, mode, passes, overridden } = newest.summary;
   if (successors.length > 0) return standingBadge("superseded");
   if (blockers.length > 0) return standingBadge("blocked");
+  if (approvals?.lacksReview || (!passes && (kind === "review-report" || mode === "delivery")))
+    return standingBadge("review due");
+  if (approvals?.isShort)
+    return standingBadge(approvals.isMerged ? "merged without approval" : "needs approval");
   if (overridden && passes) return standingBadge("overridden");
-  if (!passes && (kind === "review-report" || mode === "delivery")) return standingBadge("review due");
   if (kind === "review-report") return standingBadge("passed");
-  return { text: verdictText(newest.summary), tone: passes ? "good" : "bad" };
+  return verdictBadge(newest.summary);
+}
+
+/** Where a rule wants several records of one version, a later one does not take the place of the others. */
+export function isPartOfNewest(
+  { path, kind, overridden }: RecordSummary,
+  { approvals }: Pick<GoalNow, "approvals">,
+): boolean {
+  return kind === "approval"
+    ? Boolean(approvals?.counted.has(path))
+    : !overridden && Boolean(approvals?.reviews.has(path));
+}
+
+export function isLapsedApproval(
+  { path }: RecordSummary,
+  { approvals }: Pick<GoalNow, "approvals">,
+): boolean {
+  return Boolean(approvals?.outdated.has(path));
 }
 
 export function lineageStanding(
   records: readonly Audited[],
-  goalSummary: GoalSummary,
+  goal: GoalNow,
   hasUncounted: boolean,
 ): LineageStanding {
   const flaws = [
@@ -72,39 +107,54 @@ export function lineageStanding(
     records.some(({ standing }) => standing === "forked") && ("forked" as const),
     (hasUncounted || records.some(({ audit }) => audit.unfetched.length > 0)) && ("incomplete" as const),
   ].filter((flaw) => flaw !== false);
-  const judged = judgedBadge(goalSummary);
+  const judged = judgedBadge(goal);
   // A flaw takes any pass away, and leaves bad news standing.
-  const stays = flaws.length === 0 || judged.tone === "bad" || judged.text === "superseded";
+  const stays = flaws.length === 0 || judged.tone === "bad" || judged.key === "superseded";
   return {
     badges: [...flaws.map(standingBadge), ...(stays ? [judged] : [])],
     flaws,
     isStopped: judged.tone === "bad",
-    passes: flaws.length === 0 && (judged.tone === "good" || judged.text === "overridden"),
+    passes: flaws.length === 0 && (judged.tone === "good" || judged.key === "overridden"),
   };
 }
 
+/** A decision has a colour only while it holds. */
+function decisionBadges({ key, holds, ending }: DecisionState): Badge[] {
+  const own: Badge = holds ? { key, tone: "note" } : { key: `was ${key}`, tone: "quiet" };
+  if (!ending) return [own];
+  const isOpenAgain = ending === "expired" || ending === "lapsed";
+  return [
+    own,
+    {
+      key: holds ? `partly ${ending === "moot" ? "fixed" : ending}` : ending,
+      tone: isOpenAgain ? "bad" : "quiet",
+    },
+  ];
+}
+
 /** A record's verdict, which has a colour only while it holds, and then what has become of it. */
-export function recordBadges(record: Audited, goalSummary: GoalSummary, { flaws }: LineageStanding): Badge[] {
-  const { kind, standing, passes, overridden } = record;
-  const text = verdictText(record);
+export function recordBadges(record: Audited, goal: GoalNow, { flaws }: LineageStanding): Badge[] {
+  const { kind, standing, passes, overridden, decision, path } = record;
+  const key = decision?.key ?? verdictKey(record.verdict);
   const past = (...since: Badge[]): Badge[] =>
-    text === "damaged" ? since : [{ text: `was ${text}`, tone: "quiet" }, ...since];
+    key === "damaged" ? since : [{ key: `was ${key}`, tone: "quiet" }, ...since];
   if (isDamaged(record)) return past(standingBadge("damaged"));
-  if (!isEvidence(record)) return past({ text: words(standing), tone: "quiet" });
-  if (record.not_counted) return [{ text, tone: "quiet" }, standingBadge("advice")];
+  if (!isEvidence(record)) return past({ key: verdictKey(standing), tone: "quiet" });
+  if (record.not_counted) return [{ key, tone: "quiet" }, standingBadge("advice")];
   if (standing === "forked") return past(standingBadge("forked"));
-  if (kind === "override") return [{ text, tone: "note" }];
-  const own: Badge = { text, tone: text === "findings" ? "note" : "good" };
-  if (
-    record.sha256 !== goalSummary.newest?.summary.sha256 ||
-    record.path !== goalSummary.newest.summary.path
-  ) {
-    const followed: Badge = { text: "followed", tone: "quiet" };
-    if (overridden) return past({ text: "overridden", tone: "quiet" }, followed);
+  if (decision) return decisionBadges(decision);
+
+  const own = verdictBadge(record);
+  const [{ newest }, now] = [goal, judgedBadge(goal)];
+  const isNewest = record.sha256 === newest?.summary.sha256 && path === newest.summary.path;
+  if (isLapsedApproval(record, goal)) return past({ key: "lapsed", tone: "quiet" });
+  if (!isNewest && !isPartOfNewest(record, goal)) {
+    const followed: Badge = { key: "followed", tone: "quiet" };
+    if (overridden) return past({ key: "overridden", tone: "quiet" }, followed);
     return passes && flaws.length === 0 ? [{ ...own, tone: "quiet" }, followed] : past(followed);
   }
-  const now = judgedBadge(goalSummary);
-  if (flaws.length > 0 && now.tone !== "bad") return past({ text: "in doubt", tone: "bad" });
-  if (now.text === "passed") return [own];
-  return now.text === text ? [now] : past(now);
+  if (flaws.length > 0 && now.tone !== "bad") return past({ key: "in doubt", tone: "bad" });
+  if (SHORT_OF_APPROVALS.includes(now.key) && !overridden) return kind === "approval" ? [own] : [own, now];
+  if (now.key === "passed" || (!isNewest && now.tone === "good")) return [own];
+  return now.key === key ? [now] : past(now);
 }

@@ -420,7 +420,7 @@ describe("a decision", () => {
       true,
     ]);
     const exported = async (format) => (await exportRecords({ cwd: repo.dir, format })).document;
-    expect(await exported("csv")).toMatch(/,ann,\S+,false_positive,ci,yes,\r\n$/);
+    expect(await exported("csv")).toMatch(/,ann,\S+,false_positive,ci,yes,,[^,]+,\r\n$/);
     expect(JSON.parse(await exported("sarif")).runs[0].results[0]).toMatchObject({
       suppressions: [{ justification: `${shown}: Not so.` }],
       properties: { verified_by: "ci" },

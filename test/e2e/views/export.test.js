@@ -146,7 +146,7 @@ test("an empty ledger gives valid empty documents, and bad flags are named", asy
   const repo = Repo.withChange();
   expect(JSON.parse(await exported(repo, "sarif")).runs[0].results).toEqual([]);
   expect(await exported(repo, "csv")).toMatch(
-    /^reviewed_at,.*,record_sha256,state,verified_by,accepted_verified,not_counted\r\n$/,
+    /^reviewed_at,.*,record_sha256,state,verified_by,accepted_verified,not_counted,first_raised_at,first_reviewer\r\n$/,
   );
   for (const [flags, paths] of [
     [[], ["--format"]],

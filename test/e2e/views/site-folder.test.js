@@ -57,7 +57,7 @@ test("cycles with the same bytes or no date each get a page, and go by their num
   const { out, records } = await publish(repo);
   expect([records, readdirSync(join(out, "records")).length]).toEqual([3, 3]);
   const timeline = textsIn(join(out, "lineages")).find((text) => text.includes("<h1>m/a</h1>"));
-  expect(timeline).toMatch(/<ol.*>Cycle 2<.*>Accepted, by an override<.*>Cycle 10<.*undated/s);
+  expect(timeline).toMatch(/<ol.*>Cycle 2<.*>Decision <span[^>]*>accepted<.*>Cycle 10<.*undated/s);
   const latest = await repo.runText("export", "--format", "jsonl", "--latest", "--goal", "m/a");
   expect(JSON.parse(latest.stdout).cycle_number).toBe(10);
 });

@@ -2,53 +2,69 @@ import type { CoveredFile, Gap, ReleaseCoverage } from "../../../audit/coverage/
 import { byFolder } from "../../../audit/coverage/folders.js";
 import { vouchersOf } from "../../../audit/coverage/words.js";
 import type { CoverageStatus } from "../../../gate/history/gaps.js";
-import { shorten, shortHash, words } from "../../../util/text.js";
-import { html, type Markup } from "../html.js";
+import { STATUS_WORDS } from "../../../gate/words.js";
+import { shorten, shortHash } from "../../../util/text.js";
+import { html, type Markup, type Part } from "../html.js";
 import type { RecordLinks } from "../links.js";
-import { badge, plainList, type Tone } from "../parts.js";
-import { asChoices, type ListRow, type ListSpec, searchText } from "./list.js";
+import { day, foldedList, pill, type Tone } from "../parts.js";
+import type { SiteRelease } from "../release.js";
+import { asChoices, byText, type ListRow, type ListSpec, PATH_FILTER, searchText } from "./list.js";
 
-export const STATUS_TONES: Record<CoverageStatus, Tone> = {
-  gap: "bad",
-  covered: "good",
-  ignored: "quiet",
-  unchanged: "quiet",
+export const STATUSES: Record<CoverageStatus, { title: string; tone: Tone }> = {
+  gap: { title: "gap", tone: "bad" },
+  covered: { title: "covered", tone: "good" },
+  ignored: { title: STATUS_WORDS.ignored, tone: "quiet" },
+  unchanged: { title: "unchanged", tone: "quiet" },
 };
 
+const DELETED = "deleted with a gap";
 const MOST_FOLDERS = 60;
 const MOST_SHOWN = 5;
 
-export const FILE_LIST: ListSpec = {
-  name: "files",
-  tab: "coverage",
-  title: "Files",
-  lead: "Each file of the commit that the coverage page is about, with the reviews that cover it or the changes that none does.",
-  nouns: ["file", "files"],
-  order: "gaps first",
-  columns: ["File", "Status", "Why"],
-  placeholder: "Search by name",
-  filters: [
-    {
-      name: "status",
-      label: "Status",
-      known: asChoices([...Object.keys(STATUS_TONES), "deleted with a gap"]),
-    },
-    { name: "folder", label: "Folder" },
-    { name: "late", label: "Reviewed late", known: asChoices(["yes", "no"]) },
-    { name: "gap", label: "Has a gap", known: asChoices(["yes", "no"]), isExtra: true },
-    { name: "shipped", label: "In the commit", known: asChoices(["yes", "no"]), isExtra: true },
-  ],
-};
+export function fileList({ name }: SiteRelease): ListSpec {
+  const titles = Object.entries(STATUSES).map(([status, { title }]) => [status, title]);
+  return {
+    name: "files",
+    tab: "coverage",
+    title: name === null ? "Files" : `Files of ${name}`,
+    lead: "Each file that the coverage page counts, with the reviews that cover it or the commits that none does.",
+    nouns: ["file", "files"],
+    order: "gaps first",
+    columns: [
+      byText("File", "file"),
+      { title: "Status", sort: ["status", "Worst status first", "Best status first"] },
+      { title: "Why", sort: ["gaps", "Fewest gaps first", "Most gaps first"] },
+    ],
+    placeholder: "Search by name",
+    filters: [
+      { name: "status", label: "Status", known: { ...Object.fromEntries(titles), [DELETED]: DELETED } },
+      PATH_FILTER,
+      { name: "late", label: "Reviewed late", known: asChoices(["yes", "no"]) },
+      { name: "folder", label: "Counted under the folder", isExtra: true },
+      { name: "gap", label: "Has a gap", known: asChoices(["yes", "no"]), isExtra: true },
+      { name: "shipped", label: "In the commit", known: asChoices(["yes", "no"]), isExtra: true },
+    ],
+  };
+}
 
 export function siteFolders({ files }: ReleaseCoverage): [string, CoveredFile[]][] {
   return byFolder(files, MOST_FOLDERS);
 }
 
-export function gapLine({ status, commit, date, author, subject }: Gap): Markup {
+function gapLine({ status, commit, date, author, subject }: Gap): Markup {
   // A site may have more readers than the repository, so it gives out no address.
   const name = author.replace(/ <[^<]*>$/, "");
-  return html`${words(status)}: <code>${shortHash(commit)}</code> ${shorten(subject, 80)}
-    <span class="faint">by ${shorten(name, 60)}, ${date.slice(0, 10)}</span>`;
+  return html`${STATUS_WORDS[status]}: ${shorten(subject, 80)}
+    <span class="faint">by ${shorten(name, 60)}, ${day(date)} <code>${shortHash(commit)}</code></span>`;
+}
+
+/** The newest first. */
+export function gapList(gaps: readonly Gap[], shown: number): Part {
+  return foldedList(gaps.toReversed().map(gapLine), shown, "earlier");
+}
+
+function rankOf({ status }: CoveredFile): number {
+  return Object.keys(STATUSES).indexOf(status);
 }
 
 export function fileRows(coverage: ReleaseCoverage, links: RecordLinks): ListRow[] {
@@ -62,28 +78,34 @@ export function fileRows(coverage: ReleaseCoverage, links: RecordLinks): ListRow
     ];
     const reasons =
       gaps.length > 0
-        ? gaps.slice(-MOST_SHOWN).map(gapLine)
-        : records.slice(-MOST_SHOWN).map((one) => links.to(one));
-    const earlier = (gaps.length || records.length) - reasons.length;
-    const text = folder === null ? "deleted with a gap" : status;
+        ? gapList(gaps, MOST_SHOWN)
+        : foldedList(
+            records.toReversed().map((one) => links.to(one)),
+            MOST_SHOWN,
+            "earlier",
+          );
+    const { title, tone } = STATUSES[status];
     return {
       cells: html`<th scope="row"><code>${path}</code></th>
-        <td class="tight">${badge({ text, tone: STATUS_TONES[status] })}${late && badge({ text: "late", tone: "note" })}</td>
-        <td class="wide">${plainList([...reasons.reverse(), ...(earlier > 0 ? [`and ${earlier} earlier`] : [])])}${records.length > 0 && html`<span class="faint">${who}</span>`}</td>`,
+        <td class="tight">${pill(folder === null ? DELETED : title, tone)}${late && pill("late", "note")}</td>
+        <td class="wide">${reasons}${records.length > 0 && html`<span class="faint">${who}</span>`}</td>`,
       values: {
-        status: text,
+        status: folder === null ? DELETED : status,
+        file: path,
         folder: folder ?? [],
         late: late ? "yes" : "no",
         gap: status === "gap" ? "yes" : "no",
         shipped: folder === null ? "no" : "yes",
       },
+      ranks: { file: path, status: rankOf(file), gaps: gaps.length },
       text: searchText(path),
     };
   };
   const shipped = siteFolders(coverage).flatMap(([folder, files]) => files.map((file) => ({ file, folder })));
-  const rank = ({ file }: (typeof shipped)[number]): number => Object.keys(STATUS_TONES).indexOf(file.status);
   return [
     ...coverage.deleted.map((file) => row(file, null)),
-    ...shipped.sort((left, right) => rank(left) - rank(right)).map(({ file, folder }) => row(file, folder)),
+    ...shipped
+      .sort((left, right) => rankOf(left.file) - rankOf(right.file))
+      .map(({ file, folder }) => row(file, folder)),
   ];
 }

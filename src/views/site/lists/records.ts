@@ -1,48 +1,66 @@
-import { isOpenBlocker } from "../../../gate/rules/judged-finding.js";
 import { isEvidence } from "../../../ledger/lineage.js";
 import { LENS_TITLES, SEVERITIES } from "../../../records/findings.js";
-import { count, shorten } from "../../../util/text.js";
-import type { PublishedFinding } from "../../export/published.js";
+import { count, SELF_REPORTED, shorten } from "../../../util/text.js";
 import { WITHHELD } from "../../export/withheld.js";
 import { html } from "../html.js";
 import type { SiteLineage, SiteRecord } from "../lineage.js";
-import { badge, time } from "../parts.js";
-import { verdictText } from "../standing.js";
-import { asChoices, DATE_FILTERS, type ListRow, type ListSpec, reviewerValue, searchText } from "./list.js";
+import { badge, blocksNow, type FindingNow, time } from "../parts.js";
+import { badgeWords, kindWords, verdictKey } from "../words.js";
+import {
+  asChoices,
+  byText,
+  dateFilters,
+  type ListRow,
+  type ListSpec,
+  reviewerValue,
+  searchText,
+  signerNote,
+} from "./list.js";
 
 export const RECORD_LIST: ListSpec = {
   name: "records",
   tab: "records",
-  title: "Records",
-  lead: "Every review and decision in the ledger. A verdict that no longer holds is grey, and the filter passes it by.",
-  nouns: ["record", "records"],
+  title: "The ledger",
+  lead: "Every report and decision. A verdict that no longer holds is grey, and the filter passes it by.",
+  nouns: ["report or decision", "reports and decisions"],
   order: "newest first",
-  columns: ["Subject", "Record", "Verdict", "Reviewer", "Time"],
-  placeholder: "Search by goal, file, finding or hash",
+  columns: [
+    byText("About", "about"),
+    byText("Kind", "kind"),
+    { title: "Verdict" },
+    byText("By", "by"),
+    { title: "Time", sort: ["latest", "Oldest first", "Latest first"] },
+  ],
+  placeholder: "Search by change, file, finding or hash",
   filters: [
-    { name: "gate", label: "Kind" },
-    { name: "verdict", label: "Verdict", known: asChoices(["blocked", "damaged"]) },
+    { name: "gate", label: "Kind", titleOf: kindWords },
+    { name: "verdict", label: "Verdict", known: asChoices(["blocked", "damaged"]), titleOf: badgeWords },
     { name: "reviewer", label: "Reviewer" },
+    { name: "signer", label: "Signed by" },
     { name: "lens", label: "Lens", known: LENS_TITLES },
     { name: "severity", label: "Severity", known: asChoices(SEVERITIES) },
-    ...DATE_FILTERS,
-    { name: "counted", label: "Counted in the stats as", isExtra: true },
-    { name: "stops", label: "Stops", isExtra: true },
+    ...dateFilters("Written"),
+    { name: "counted", label: "Counted in the stats as", titleOf: badgeWords, isExtra: true },
+    { name: "stops", label: "Stops", known: { "a delivery": "a change" }, isExtra: true },
   ],
 };
 
 /** How some findings stand now. */
-export function findingTally(findings: readonly PublishedFinding[]): string {
-  const [open, blocking] = [findings.filter(({ state }) => state === "open"), findings.filter(isOpenBlocker)];
+export function findingTally(findings: readonly FindingNow[]): string {
+  const [open, blocking] = [findings.filter(({ state }) => state === "open"), findings.filter(blocksNow)];
   return `${count(findings.length, "finding")}, ${blocking.length > 0 ? `${blocking.length} blocking` : `${open.length || "none"} open`}`;
 }
 
 /** The outcome in a few words, unless the verdict has said it all. */
 export function headlineBeside(record: SiteRecord): string {
-  const { headline, verdict, authority, findings, cycle_number, kind } = record;
+  const { headline, verdict, authority, findings, cycle_number, entry, not_counted } = record;
+  if (not_counted) return not_counted;
   if (findings.length > 0) return findingTally(findings);
   if (cycle_number !== null || (verdict !== "damaged" && !authority)) return "";
-  if (kind === "override") return headline.replace(/^(?:accepted|stands|withdrawn), /, "");
+  const { record: stored } = entry;
+  if (authority && (stored?.kind === "override" || stored?.kind === "approval"))
+    return stored.result.rationale;
+  if (authority && stored?.kind === "closeout") return "";
   return `${headline}, `.startsWith(`${verdict}, `) ? headline.slice(verdict.length + 2) : headline;
 }
 
@@ -54,14 +72,15 @@ export function recordRow(record: SiteRecord, lineage: SiteLineage): ListRow {
     cells: html`<th scope="row"><a href="lineages/${lineage.id}.html">${shorten(record.subject ?? record.path, 200)}</a></th>
       <td class="tight"><a href="records/${record.id}.html">${label}</a></td>
       <td class="wide">${badges.map(badge)}<span class="faint">${shorten(headlineBeside(record), 120)}</span></td>
-      <td class="aside">${shorten(record.verified_by ?? record.reviewer ?? "", 80)}</td><td class="aside tight">${time(record.reviewed_at)}</td>`,
+      <td class="aside">${record.reviewer !== record.verified_by && shorten(record.reviewer ?? "", 80)}${signerNote(record.entry)}</td><td class="aside tight">${time(record.reviewed_at)}</td>`,
     values: {
       gate: record.gate,
       verdict: [
-        ...badges.map(({ text }) => text),
+        ...(record.not_counted ? badges.slice(-1) : badges).map(({ key }) => key),
         ...(record.audit.problems.length > 0 ? ["audit failed"] : []),
       ],
       reviewer: reviewerValue(record.reviewer),
+      signer: record.verified_by ?? `(${SELF_REPORTED})`,
       time: record.reviewed_at,
       stops:
         record === lineage.newest && lineage.isStopped
@@ -69,19 +88,26 @@ export function recordRow(record: SiteRecord, lineage: SiteLineage): ListRow {
             ? "a delivery"
             : "other work"
           : [],
-      counted: isCounted ? ["a review", verdictText(record)] : [],
+      counted: isCounted ? ["a review", verdictKey(record.verdict)] : [],
+    },
+    ranks: {
+      about: record.subject ?? record.path,
+      kind: label,
+      by: reviewerValue(record.reviewer),
+      latest: record.reviewed_at,
     },
     among: pairs.size > 0 ? [...pairs.values()] : undefined,
     text: searchText([
       [
         record.subject,
         record.reviewer,
+        record.verified_by,
         record.sha256,
         record.headline,
         label,
         record.subject !== WITHHELD && record.path,
       ],
-      badges.map(({ text }) => text),
+      badges.map(({ key }) => badgeWords(key)),
       findings.map(({ id, location, impact, evidence, action }) => [id, location, impact, evidence, action]),
       [authority?.normalized_target.inclusive_scope, annex?.summary, annex?.lens_notes],
       authority && "result" in authority && { ...authority.result, record_name: null },

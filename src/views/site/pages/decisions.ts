@@ -5,9 +5,7 @@ import type { OverrideSummary } from "../../../gate/rules/record-verdict.js";
 import { grantTerms } from "../../../records/decisions/pages.js";
 import type { Override } from "../../../records/decisions/schema.js";
 import type { Validation } from "../../../records/findings.js";
-import { titled } from "../../../records/page-parts.js";
 import type { LedgerRecord } from "../../../records/record.js";
-import { layoutOf } from "../../../records/registry.js";
 import type { Grant } from "../../../records/schema.js";
 import { count, nameWords, shorten } from "../../../util/text.js";
 import { stateWords } from "../../browse/finding-words.js";
@@ -20,19 +18,19 @@ import {
   findingHref,
   notice,
   phrase,
+  pill,
   plainList,
   prose,
-  recordId,
   section,
   time,
 } from "../parts.js";
 
 type Said = Pick<Override, "rationale" | "reverse_if" | "evidence"> & { grant?: Grant };
 
-const FORMS: Record<Override["form"], string> = {
-  accept: "Accepted",
-  stands: "Chosen to stand",
-  withdraw: "Withdrawn",
+const ISOLATION_WORDS: Record<Validation["isolation"], string> = {
+  "proven-no-write": "and changed no file",
+  "disposable-checkout": "in a throwaway checkout",
+  "disposable-snapshot": "in a throwaway copy",
 };
 
 export function recordLink({ id, label }: SiteRecord): Markup {
@@ -42,9 +40,9 @@ export function recordLink({ id, label }: SiteRecord): Markup {
 function reasons({ rationale, reverse_if, evidence, grant }: Said): [string, Part][] {
   const terms = grant ? grantTerms(grant) : [];
   return [
-    ["Rationale", rationale !== "" && prose(rationale)],
+    ["Reason", rationale !== "" && prose(rationale)],
     ...terms.map(([title, entries]): [string, Part] => [title, plainList(entries.map(prose))]),
-    ["Reverse if", plainList(reverse_if.map(prose))],
+    ["Undo it if", plainList(reverse_if.map(prose))],
     ["Evidence", plainList(evidence.map(prose))],
   ];
 }
@@ -60,17 +58,21 @@ function findingLinks(ids: readonly string[], decided: SiteRecord | undefined): 
   );
 }
 
-export function overrideNotice(override: OverrideSummary, decided: SiteRecord): Markup {
-  const title = `${override.decision ? titled(override.decision) : FORMS[override.form]}, by an override${override.grant?.expired ? " that has expired" : ""}`;
-  // One that is written into the record's own file has no page of its own.
-  const link = layoutOf(override.path).isShared
-    ? title
-    : html`<a href="../records/${recordId(override.sha256)}.html">${title}</a>`;
+export function overrideNotice(
+  override: OverrideSummary,
+  decided: SiteRecord,
+  { records }: SiteLineage,
+): Markup {
+  // One that is written into the report's own file has no page of its own.
+  const own = records.find(({ kind, sha256 }) => kind === "override" && sha256 === override.sha256);
   return notice(
-    "note",
-    link,
+    own?.decision?.holds === false ? "quiet" : "note",
+    own ? [recordLink(own), own.badges.map(badge)] : ["Decision ", pill("accepted", "note")],
     facts([
-      ["Owner", html`${nameWords(override.owner, override.verified_owner)}, ${time(override.decided_at)}`],
+      [
+        "Decided by",
+        html`${nameWords(override.owner, override.verified_owner)}, ${time(override.decided_at)}`,
+      ],
       ["Findings", decided.authority && findingLinks(override.findings, decided)],
       ...reasons(override),
     ]),
@@ -91,7 +93,7 @@ export function closedNotice(finding: JudgedFinding): Markup {
 export function validationFacts({ command, outcome, isolation, evidence }: Validation): Markup {
   return facts([
     ["Command", codeText(command)],
-    ["Outcome", `${outcome} (${isolation.replaceAll("-", " ")})`],
+    ["Outcome", `${outcome}, ${ISOLATION_WORDS[isolation]}`],
     ["Evidence", prose(evidence)],
   ]);
 }
@@ -106,13 +108,13 @@ export function decisionSection(
     section(title, html`<div class="card">${content}</div>`);
   const find = (hash: string): SiteRecord | undefined => records.findLast(({ sha256 }) => sha256 === hash);
   const named = (found: SiteRecord | undefined): Part =>
-    found ? [recordLink(found), found.badges.map(badge)] : "A record that is not in this clone";
+    found ? [recordLink(found), found.badges.map(badge)] : "A report that is not in this clone";
   if (record.kind === "approval")
     return card(
-      "The decision",
+      "The approval",
       facts([
-        ["Owner", nameWords(record.result.owner, signer)],
-        ["Rationale", record.result.rationale !== "" && prose(record.result.rationale)],
+        ["Approved by", nameWords(record.result.owner, signer)],
+        ["Reason", record.result.rationale !== "" && prose(record.result.rationale)],
       ]),
     );
   if (record.kind === "override") {
@@ -123,7 +125,7 @@ export function decisionSection(
       facts([
         ["Decides", named(decided)],
         ["Findings", decided?.authority && findingLinks(result.findings, decided)],
-        ["Owner", nameWords(result.owner, signer)],
+        ["Decided by", nameWords(result.owner, signer)],
         ...reasons({ ...result, grant: record.annex.grant }),
       ]),
     );
@@ -138,5 +140,5 @@ export function decisionSection(
     ],
     ["No reviewer saw", lines !== undefined && count(lines, "changed line")],
   ]);
-  return html`${card("The fix", fixes)}${card("Validation", validationFacts(record.result.validation))}`;
+  return html`${card("The fix", fixes)}${card("The test run", validationFacts(record.result.validation))}`;
 }

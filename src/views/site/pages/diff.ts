@@ -1,8 +1,8 @@
 import { citedLines, type LineRange, parseLocation } from "../../../records/findings.js";
 import { addTo } from "../../../util/groups.js";
 import { count, shorten } from "../../../util/text.js";
-import type { PublishedFinding } from "../../export/published.js";
 import { html, type Markup, type Part } from "../html.js";
+import type { SiteFinding } from "../lineage.js";
 import { phrase, section, severityMark, stateBadge } from "../parts.js";
 import { FILES_PER_REVIEW, type ReviewedFile } from "../reviewed-code.js";
 
@@ -35,13 +35,13 @@ function allLines({ before, after, hunks }: Diff): DiffLine[] {
   return lines;
 }
 
-function remark(finding: PublishedFinding): Markup {
+function remark(finding: SiteFinding): Markup {
   return html`<div class="remark" id="code-${finding.id}">${severityMark(finding.severity)}${stateBadge(finding)}
     <a href="#finding-${finding.id}">${phrase(shorten(finding.impact, 300))}</a></div>`;
 }
 
 /** Null when it cites no line that the file has. In "a.js, b.js:3" the line is the other file's. */
-function rangeOf({ location }: PublishedFinding, path: string, length: number): LineRange | null {
+function rangeOf({ location }: SiteFinding, path: string, length: number): LineRange | null {
   const cited = parseLocation(location).file === path ? citedLines(location) : null;
   return cited && cited.first <= length ? { ...cited, last: Math.min(cited.last, length) } : null;
 }
@@ -51,7 +51,7 @@ function diffTable({ path, findings }: ReviewedFile, diff: Diff): Part {
   const lines = allLines(diff);
   const side = diff.after.length > 0 ? "after" : "before";
   const placeOf = new Map(lines.map((line, at) => [line[side], at]));
-  const remarks = new Map<number, PublishedFinding[]>();
+  const remarks = new Map<number, SiteFinding[]>();
   const [cited, shown] = [new Uint8Array(lines.length), new Uint8Array(lines.length)];
   const show = (first: number, last: number): unknown =>
     shown.fill(1, Math.max(first - CONTEXT, 0), last + CONTEXT + 1);

@@ -1,26 +1,30 @@
+import type { ExportedFinding } from "../../../records/kind.js";
 import type { LedgerRecord } from "../../../records/record.js";
 import { changeInWords } from "../../../records/snapshot.js";
 import { mention } from "../../../util/commands/spell.js";
-import { byWords, capitalised, count, shorten } from "../../../util/text.js";
+import { byWords, capitalised, shorten } from "../../../util/text.js";
 import { findingsOf } from "../../export/published.js";
 import { WITHHELD } from "../../export/withheld.js";
 import { page, type SiteFrame } from "../frame.js";
 import { fromMarkdown, html, type Markup, type Part } from "../html.js";
 import type { SiteLineage, SiteRecord } from "../lineage.js";
 import {
-  amount,
   badge,
   codeText,
   facts,
+  foldedList,
   message,
   notice,
   phrase,
+  pill,
   plainList,
   prose,
   section,
   time,
 } from "../parts.js";
 import type { ReviewedFile } from "../reviewed-code.js";
+import { isPartOfNewest } from "../standing.js";
+import { approvalSection } from "./approvals.js";
 import { problemCause } from "./audit.js";
 import { blockerList } from "./blockers.js";
 import { closedNotice, decisionSection, overrideNotice, recordLink } from "./decisions.js";
@@ -33,7 +37,7 @@ export interface RecordExtras {
   code?: readonly ReviewedFile[];
 }
 
-const MOST_FILES_SHOWN = 1000;
+const MOST_FILES_SHOWN = 10;
 const MOST_BLOCKERS = 10;
 const LONGEST_DOCUMENT = 500_000;
 
@@ -45,6 +49,14 @@ export function successorLinks({ successors }: SiteLineage): Part {
   );
 }
 
+/** A reviewer's name is only ever typed. A signature says who vouches for it. */
+export function signedWords({ reviewer, verified_by, kind }: SiteRecord): string {
+  if (!verified_by) return byWords(reviewer, null);
+  const isDecision = kind === "override" || kind === "approval";
+  if (isDecision || !reviewer || reviewer === verified_by) return `signed ${byWords(reviewer, verified_by)}`;
+  return `by ${reviewer}, signed by ${verified_by}`;
+}
+
 function verdictCard(record: SiteRecord, lineage: SiteLineage): Markup {
   const { records, newest, blockers, successors } = lineage;
   const later = records
@@ -52,10 +64,13 @@ function verdictCard(record: SiteRecord, lineage: SiteLineage): Markup {
     .filter(({ authority, kind }) => authority && kind !== "override");
   const own = new Set(record.findings.map(({ id }) => id));
   const earlier =
-    record === newest && successors.length === 0 ? blockers.filter(({ id }) => !own.has(id)) : [];
+    record === newest && successors.length === 0 && !lineage.isAdvice
+      ? blockers.filter(({ id }) => !own.has(id))
+      : [];
   return html`<div class="card verdict ${record.badges.at(-1)?.tone}">${facts([
     ["What it means", record.meaning],
     ["What to do", message(shorten(record.advice, 2000))],
+    ["Who counts", record.not_counted && html`<a href="../rules.html">The rules and signers</a>`],
     ["Earlier blockers", blockerList(earlier, MOST_BLOCKERS, "../")],
     [
       "What followed",
@@ -76,10 +91,13 @@ export function auditNotices({ audit, verdict, standing, headline, authority }: 
   const isAltered = audit.problems.some(
     ({ code }) => code === "record_modified" || code === "record_deleted",
   );
-  const shown = isAltered && authority && html`<p>The site shows the record as it was written.</p>`;
+  const shown = isAltered && authority && html`<p>The site shows it as it was written.</p>`;
   return [
     audit.problems.map((problem) =>
-      notice("bad", standing === "forked" ? "Forked." : "Damaged.", [problemCause(problem), shown]),
+      notice("bad", standing === "forked" ? "Two reports for the same review." : "Damaged.", [
+        problemCause(problem),
+        shown,
+      ]),
     ),
     audit.problems.length === 0 &&
       verdict === "damaged" &&
@@ -106,45 +124,37 @@ function documentSection({ meaning, sha256 }: SiteRecord, document: string): Mar
 }
 
 /** The stored page may give only the start of a finding, so they are shown in full. */
-function resultFindings(record: SiteRecord): Part {
+function resultFindings(record: SiteRecord, { newest }: SiteLineage): Part {
+  const mark = ({ severity, status, blocking, acceptance }: ExportedFinding): Markup => {
+    if (status !== "open") return pill(`${severity}, ${status}`, "quiet");
+    if (record !== newest) return pill(`${severity}, was open`, "quiet");
+    return acceptance
+      ? pill(`${severity}, accepted`, "quiet")
+      : pill(`${severity}, open`, blocking ? "bad" : "note");
+  };
   const urgentFirst = findingsOf(record).sort(
     (left, right) => Number(right.blocking) - Number(left.blocking),
   );
-  const cards = urgentFirst.map(
-    ({
-      id,
-      severity,
-      status,
-      lens,
-      location,
-      impact,
-      evidence,
-      action,
-      blocking,
-      acceptance,
-    }) => html`<article class="card finding">
-      <p class="tags">${badge({ text: `${severity}, ${acceptance && status === "open" ? "overridden" : status}`, tone: acceptance ? "quiet" : blocking ? "bad" : "note" })}
+  const cards = urgentFirst.map((finding) => {
+    const { id, lens, location, impact, evidence, action } = finding;
+    return html`<article class="card finding"><p class="tags">${mark(finding)}
       <span class="faint">${lens}</span><span class="id">${id}</span></p><h3>${phrase(impact)}</h3>
       ${facts([
         ["Where", location],
         ["See", evidence !== "" && prose(evidence)],
         ["Action", prose(action)],
-      ])}</article>`,
-  );
+      ])}</article>`;
+  });
   return cards.length > 0 && section("Each finding in full", cards);
 }
 
 function fileList({ authority, annex }: SiteRecord): Part {
   const paths = authority?.normalized_target.inclusive_scope ?? [];
-  const items = paths.slice(0, MOST_FILES_SHOWN).map((path, index): Part => {
+  const items = paths.map((path, index): Part => {
     const item = annex?.manifest[index];
     return html`<code>${path}</code> <span class="faint">${item && "new_id" in item && changeInWords(item)}</span>`;
   });
-  const rest = paths.length - items.length;
-  const list = plainList([...items, ...(rest > 0 ? [`and ${amount(rest)} more`] : [])]);
-  return paths.length > 10
-    ? html`<details><summary>${count(paths.length, "file")}</summary>${list}</details>`
-    : list;
+  return foldedList(items, MOST_FILES_SHOWN);
 }
 
 function identities(record: SiteRecord, site: SiteFrame): Markup {
@@ -155,22 +165,22 @@ function identities(record: SiteRecord, site: SiteFrame): Markup {
   const delivery = target?.kind === "delivery-git-diff" ? target : undefined;
   const isSound = authority && audit.problems.length + audit.unfetched.length === 0;
   const remarks = [
-    html`<a href="../audit.html">The audit</a> found no problem with this record${site.auditProblems > 0 && ", though it did with others"}.`,
+    html`<a href="../audit.html">The audit</a> found no problem with it${site.auditProblems > 0 && ", though it did with others"}.`,
     ...audit.warnings.map(message),
   ];
   return section(
-    reviewed ? "What was reviewed" : "Where it is kept",
+    reviewed ? "What was reviewed" : "Where it is saved",
     html`<div class="card">${facts([
       ["Files", reviewed && fileList(record)],
-      ["Judged by", plainList(reviewed?.source_paths_and_hashes.map(({ path }) => codeText(path)))],
+      ["Checked against", plainList(reviewed?.source_paths_and_hashes.map(({ path }) => codeText(path)))],
+      ["Takes over", plainList(annex?.supersedes)],
+      ["Audit", isSound && plainList(remarks)],
+      ["Saved as", record.subject !== WITHHELD && codeText(record.path)],
       ["Base", delivery && html`${delivery.actual_base_ref} at ${codeText(delivery.fixed_point_sha)}`],
       ["Head", codeText(delivery?.head_identity)],
-      ["Bounds", codeText(reviewed?.accepted_bounds_identity)],
-      ["Takes over", plainList(annex?.supersedes)],
-      ["Snapshot", codeText(reviewed?.snapshot_hash)],
-      ["Record", record.subject !== WITHHELD && codeText(record.path)],
-      ["SHA-256", codeText(record.sha256)],
-      ["Audit", isSound && plainList(remarks)],
+      ["Limits of the review", codeText(reviewed?.accepted_bounds_identity)],
+      ["Hash of what was reviewed", codeText(reviewed?.snapshot_hash)],
+      ["Hash of its file", codeText(record.sha256)],
     ])}</div>`,
   );
 }
@@ -183,15 +193,15 @@ function content(record: SiteRecord, lineage: SiteLineage, { document, code }: R
   return (
     decisionSection(stored, record.verified_by, lineage) ?? [
       documentSection(record, document ?? ""),
-      resultFindings(record),
+      resultFindings(record, lineage),
     ]
   );
 }
 
 export function lineageCrumb({ isDelivery }: SiteLineage): Markup {
   return isDelivery
-    ? html`<a href="../deliveries.html">Deliveries</a>`
-    : html`<a href="../records.html">Records</a>`;
+    ? html`<a href="../deliveries.html">Changes</a>`
+    : html`<a href="../records.html">Ledger</a>`;
 }
 
 export function recordPage(
@@ -200,22 +210,24 @@ export function recordPage(
   lineage: SiteLineage,
   extras: RecordExtras,
 ): string {
-  const title = `${record.label}: ${record.subject ?? "Unreadable record"}`;
+  const title = `${record.label}: ${record.subject ?? "Unreadable file"}`;
   const others = lineage.records.filter((other) => other !== record && other.audit.problems.length > 0);
   return page(site, { title, root: "../", tab: lineage.isDelivery ? "deliveries" : "records" }, [
     html`<p class="crumbs">${lineageCrumb(lineage)} / <a href="../lineages/${lineage.id}.html">${lineage.title}</a></p>
       <h1>${title}</h1>
-      <p class="lead">${record.badges.map(badge)} ${time(record.reviewed_at)} · ${byWords(record.reviewer, record.verified_by)}</p>`,
+      <p class="lead">${record.badges.map(badge)} ${time(record.reviewed_at)} · ${signedWords(record)}</p>`,
     verdictCard(record, lineage),
     auditNotices(record),
     others.map((other) =>
       notice("bad", html`${recordLink(other)}is in question.`, other.audit.problems.map(problemCause)),
     ),
-    record.overrides.map((override) => overrideNotice(override, record)),
+    record.overrides.map((override) => overrideNotice(override, record, lineage)),
     record.closed_findings.filter(({ owner }) => owner === null).map(closedNotice),
     record.annex?.warnings
       ?.filter((text) => !extras.document?.includes(text))
       .map((text) => notice("note", "Warning.", message(text))),
+    (record === lineage.newest || record.kind === "approval" || isPartOfNewest(record, lineage)) &&
+      approvalSection(lineage),
     content(record, lineage, extras),
     identities(record, site),
   ]);

@@ -1,6 +1,5 @@
-// The body of a five-lens review's page.
+// The body of a code review's page.
 
-import { isOpenBlocker } from "../../../gate/rules/judged-finding.js";
 import { evidenceOf } from "../../../records/evidence.js";
 import { LENS_TITLES, LENSES, lensesOf, lensTitles, type Route } from "../../../records/findings.js";
 import { evidenceSections } from "../../../records/five-lens/evidence-page.js";
@@ -8,22 +7,32 @@ import { byUrgency } from "../../../records/five-lens/page.js";
 import { parseRecordName } from "../../../records/name.js";
 import { type ReportRecord, workflowOf } from "../../../records/record.js";
 import { nameWords, shorten, shortHash } from "../../../util/text.js";
-import type { PublishedFinding } from "../../export/published.js";
 import { fromMarkdown, html, type Markup, type Part } from "../html.js";
-import type { SiteLineage, SiteRecord } from "../lineage.js";
+import type { SiteFinding, SiteLineage, SiteRecord } from "../lineage.js";
 import { listHref } from "../lists/list.js";
 import { findingTally } from "../lists/records.js";
-import { codeText, facts, findingHref, phrase, prose, section, severityMark, stateBadge } from "../parts.js";
+import {
+  blocksNow,
+  codeText,
+  day,
+  facts,
+  findingHref,
+  phrase,
+  prose,
+  section,
+  severityMark,
+  stateBadge,
+} from "../parts.js";
 import type { ReviewedFile } from "../reviewed-code.js";
 import { recordLink, validationFacts } from "./decisions.js";
 import { diffSection } from "./diff.js";
 
 const ROUTE_WORDS: Record<Route, string> = {
-  human_steering_required: "A person, who decides how the work goes on",
-  debugging: "Debugging: find the cause first",
-  implementation: "Implementation",
-  debt_follow_up: "Follow-up work",
-  docs_ingest: "The docs",
+  human_steering_required: "A person decides how the work goes on",
+  debugging: "Find the cause first",
+  implementation: "Fix the code",
+  debt_follow_up: "Follow up later",
+  docs_ingest: "Update the docs",
 };
 
 const MOST_IN_TITLE = 300;
@@ -33,12 +42,12 @@ function closedBy(path: string | null | undefined, { records }: SiteLineage): Pa
   const other = path && parseRecordName(path);
   if (own) return recordLink(own);
   return (
-    other && html`<a href="../lineages/${shortHash(other.lineagePrefix)}.html">A record of another goal</a>`
+    other && html`<a href="../lineages/${shortHash(other.lineagePrefix)}.html">A review of another change</a>`
   );
 }
 
 function findingCard(
-  finding: PublishedFinding,
+  finding: SiteFinding,
   record: SiteRecord,
   lineage: SiteLineage,
   isInDiff: boolean,
@@ -47,6 +56,7 @@ function findingCard(
   const now = lineage.judged.findingIn(record.entry, id);
   const isShort = impact.length <= MOST_IN_TITLE && !impact.includes("\n");
   const title = isShort ? impact : shorten(impact.slice(0, MOST_IN_TITLE + 1).split("\n")[0] ?? "", 120);
+  const isFirst = finding.first_record_sha256 === record.sha256;
   const isRepeated = now && now.record_sha256 !== record.sha256;
   return html`<article class="card finding" id="finding-${id}">
     <p class="tags">${severityMark(finding.severity)}${stateBadge(finding)}
@@ -62,7 +72,12 @@ function findingCard(
       ["Evidence", prose(finding.evidence)],
       ["Action", prose(finding.action)],
       ["In place of those lines", finding.suggestion && html`<pre><code>${finding.suggestion}</code></pre>`],
-      ["Goes to", ROUTE_WORDS[finding.return_route]],
+      ["Next step", ROUTE_WORDS[finding.return_route]],
+      [
+        "First raised",
+        !isFirst &&
+          html`<a href="../${findingHref(finding.first_record_sha256, id)}">${day(finding.first_raised_at)}</a>${finding.first_reviewer && ` by ${finding.first_reviewer}`}`,
+      ],
       [
         "Also raised in",
         isRepeated && html`<a href="../${findingHref(now.record_sha256, id)}">Another review</a>`,
@@ -80,7 +95,7 @@ function lensCards({ findings, annex, entry }: SiteRecord): Markup {
     const own = findings.filter((finding) => lensesOf(finding).includes(lens));
     const open = own.filter(({ state }) => state === "open");
     const tone =
-      own.length === 0 ? "good" : open.length === 0 ? "quiet" : open.some(isOpenBlocker) ? "bad" : "note";
+      own.length === 0 ? "good" : open.length === 0 ? "quiet" : open.some(blocksNow) ? "bad" : "note";
     const outcome = own.length === 0 ? "clean" : findingTally(own);
     const note = annex?.lens_notes?.[lens];
     return html`<li class="card ${tone}"><strong>${LENS_TITLES[lens]}</strong>
@@ -96,7 +111,7 @@ export function reportSections(
   code: readonly ReviewedFile[] | undefined,
 ): Part {
   const { validation } = report.authority;
-  const findings = byUrgency(record.findings, isOpenBlocker);
+  const findings = byUrgency(record.findings, blocksNow);
   const inDiff = new Set(code?.flatMap((file) => file.findings.map(({ id }) => id)));
   const resolved = report.annex?.resolved?.map(
     ({ id, goal, note }) =>
@@ -115,7 +130,7 @@ export function reportSections(
     code && diffSection(code),
     validation.length > 0 &&
       section(
-        "Validation",
+        "Tests that it ran",
         html`<ul class="card rows">${validation.map((check) => html`<li>${validationFacts(check)}</li>`)}</ul>`,
       ),
     evidence.length > 0 && html`<div class="card document">${fromMarkdown(evidence.join("\n\n"))}</div>`,

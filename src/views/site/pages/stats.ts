@@ -1,13 +1,13 @@
 import { FINDING_STATES } from "../../../gate/rules/finding-state.js";
+import { STATE_WORDS } from "../../../gate/words.js";
 import { LENS_TITLES } from "../../../records/findings.js";
-import { titled } from "../../../records/page-parts.js";
 import { spell } from "../../../util/commands/spell.js";
-import { count, shorten } from "../../../util/text.js";
+import { capitalised, shorten } from "../../../util/text.js";
 import type { Rate, ReviewerStats, ReviewTally, Stats } from "../../browse/stats.js";
-import { rateWords, usageWords } from "../../browse/stats-words.js";
+import { ageWords, NO_REVIEWS, NO_USAGE, rateWords, usageWords } from "../../browse/stats-words.js";
 import { page, type SiteFrame } from "../frame.js";
 import { html, type Markup, type Part } from "../html.js";
-import { counted, reviewerValue } from "../lists/list.js";
+import { counted, listHref, reviewerValue } from "../lists/list.js";
 import { facts, figureTable, message, notice, section } from "../parts.js";
 
 type Values = Record<string, string>;
@@ -19,7 +19,11 @@ function share({ rate }: Rate): Part {
 function tables({ totals, reviewers, lenses }: Stats): Part {
   const states = FINDING_STATES.filter((state) => state === "open" || state === "fixed" || totals[state] > 0);
   const hasCandidates = totals.rejected.of > 0;
-  const header = ["Findings", ...states.map(titled), ...(hasCandidates ? ["Candidates rejected"] : [])];
+  const header = [
+    "Findings",
+    ...states.map((state) => capitalised(STATE_WORDS[state])),
+    ...(hasCandidates ? ["Ruled out on a second look"] : []),
+  ];
   const findingCells = (tally: ReviewTally, within: Values): Part[] => [
     counted(tally.raised, "findings", within),
     ...states.map((state) => [
@@ -30,13 +34,12 @@ function tables({ totals, reviewers, lenses }: Stats): Part {
     ...(hasCandidates ? [rateWords(tally.rejected)] : []),
   ];
   const reviewerRow = (name: string, row: ReviewerStats, reviewer?: string): Part[] => {
-    const [ofRecords, ofFindings]: [Values, Values] =
-      reviewer === undefined ? [{}, {}] : [{ reviewer }, { first: reviewer }];
+    const within: Values = reviewer === undefined ? {} : { reviewer };
     return [
       name,
-      counted(row.reviews, "records", { ...ofRecords, counted: "a review" }),
-      [counted(row.blocked.count, "records", { ...ofRecords, counted: "blocked" }), share(row.blocked)],
-      ...findingCells(row, ofFindings),
+      counted(row.reviews, "records", { ...within, counted: "a review" }),
+      [counted(row.blocked.count, "records", { ...within, counted: "blocked" }), share(row.blocked)],
+      ...findingCells(row, within),
     ];
   };
   const named = reviewers.map((row) => ({ ...row, name: shorten(row.reviewer ?? "(not named)", 80) }));
@@ -66,30 +69,29 @@ function tables({ totals, reviewers, lenses }: Stats): Part {
     section(
       "Tokens and cost",
       totals.input_tokens === null && totals.cost_usd === null
-        ? html`<p class="faint">Unknown. Only <code>${spell("run", { with: true })}</code> records them.</p>`
+        ? html`<p class="faint">Unknown. ${NO_USAGE}</p>`
         : figureTable(["Reviewer", "Tokens", "Cost"], usage),
     ),
   ];
 }
 
 function summary({ deliveries, debt }: Stats): Markup {
-  const reviewed = { reviewed: "yes" };
+  const [reviewed, waiting, ages] = [{ reviewed: "yes" }, { state: "open", weight: "debt" }, ageWords(debt)];
   const spread = Object.entries(deliveries.by_reviews).map(([reviews, goals]) => [
     reviews !== "1" && ", ",
     counted(goals, "deliveries", { ...reviewed, reviews }, `had ${reviews}`),
   ]);
   return html`<div class="card">${facts([
-    ["Reviewed deliveries", counted(deliveries.count, "deliveries", reviewed)],
+    ["Reviewed changes", counted(deliveries.count, "deliveries", reviewed)],
     [
       "Reviews for each",
       deliveries.reviews_each !== null && [`${deliveries.reviews_each.toFixed(1)} on average: `, spread],
     ],
-    ["Open debt", counted(debt.count, "findings", { state: "open", weight: "debt" })],
+    ["Open findings that can wait", counted(debt.count, "findings", waiting)],
     [
-      "Age of the debt",
-      debt.median_days !== null &&
-        debt.oldest_days !== null &&
-        `Median ${count(debt.median_days, "day")}, oldest ${count(debt.oldest_days, "day")}; ${rateWords(debt.over_90_days)} over 90 days`,
+      "How long they have waited",
+      ages &&
+        html`${ages}. <a href="${listHref("findings", { ...waiting, sort: "raised" })}">See the oldest first</a>`,
     ],
   ])}</div>`;
 }
@@ -101,12 +103,10 @@ export function statsPage(site: SiteFrame, stats: Stats): string {
     site.auditProblems > 0 &&
       notice(
         "note",
-        "Some records are damaged.",
+        "Some reports are damaged.",
         "These figures count them as they were written, so the command's may differ.",
       ),
     stats.warnings.map((warning) => notice("note", "Warning.", message(warning))),
-    stats.totals.reviews === 0
-      ? notice("quiet", "No five-lens review was found.", null)
-      : [summary(stats), tables(stats)],
+    stats.totals.reviews === 0 ? notice("quiet", NO_REVIEWS, null) : [summary(stats), tables(stats)],
   ]);
 }
