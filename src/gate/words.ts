@@ -2,6 +2,7 @@
 
 import type { Standing } from "../ledger/lineage.js";
 import type { DecidedState, Override } from "../records/decisions/schema.js";
+import { words } from "../util/text.js";
 import type { FileStatus } from "./rules/file-status.js";
 import type { FindingState } from "./rules/finding-state.js";
 
@@ -45,4 +46,15 @@ export const STANDING_WORDS: Record<Standing, string> = {
 /** What a person decided about a report, or about some of its findings. */
 export function decisionWord(form: Override["form"], decision?: DecidedState | null): string {
   return { accept: STATE_WORDS[decision ?? "accepted"], withdraw: "withdrawn", stands: "chosen" }[form];
+}
+
+const VERDICT_WORDS = new Map([
+  ["findings", "no blocker"],
+  ["validated", "passed"],
+  ...(["accept", "withdraw", "stands"] as const).map((form) => [form, decisionWord(form)] as const),
+]);
+
+/** A record's verdict. Another kind of review has its own words. */
+export function verdictWord(verdict: string): string {
+  return VERDICT_WORDS.get(verdict) ?? words(verdict);
 }

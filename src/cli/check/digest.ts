@@ -6,7 +6,7 @@ import type { GateDecision } from "../../gate/rules/blocker-history.js";
 import { type FileStatus, isPassing } from "../../gate/rules/file-status.js";
 import { findingKey } from "../../gate/rules/judge.js";
 import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/judged-finding.js";
-import { type STATE_WORDS, STATUS_WORDS } from "../../gate/words.js";
+import { type STATE_WORDS, STATUS_WORDS, verdictWord } from "../../gate/words.js";
 import type { ReviewOrigin } from "../../records/evidence.js";
 import { byUrgency } from "../../records/five-lens/page.js";
 import { labelOf } from "../../records/record.js";
@@ -21,7 +21,7 @@ import {
   withReason,
 } from "../../util/text.js";
 import { locationNow } from "../../views/browse/finding-words.js";
-import { overrideLines, verdictWord } from "../views/shared.js";
+import { overrideLines } from "../views/shared.js";
 
 const REASONS: Partial<Record<FileStatus, string>> = {
   reverted: "It is part of an exact revert, and --strict wants a review or an approval.",
@@ -87,10 +87,9 @@ export function whoReviewed(record: CheckedRecord): string {
   if (record.kind === "approval")
     return `${label} of ${record.goal}, by ${nameWords(record.reviewer, record.signer)}`;
   const by = record.kind === "closeout" ? "" : `, by ${record.reviewer ?? "an unnamed reviewer"}`;
-  const verdict = record.kind === "closeout" ? "" : ` (${verdictWord(record.verdict)})`;
   // What the tool knows comes before the name, which anyone can type.
   const origin = record.origin ? `, ${ORIGINS[record.origin]}` : "";
-  return `${label} of ${record.goal}${verdict}${origin}${by}, ${signature}`;
+  return `${label} of ${record.goal} (${verdictWord(record.verdict)})${origin}${by}, ${signature}`;
 }
 
 export function validationWords({ validation }: CheckedRecord): string[] {

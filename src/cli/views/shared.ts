@@ -2,13 +2,13 @@ import type { AuditResult } from "../../audit/ledger/result.js";
 import type { BeforeNext, NextBy } from "../../gate/next/actions.js";
 import type { JudgedFinding } from "../../gate/rules/judged-finding.js";
 import type { OverrideSummary } from "../../gate/rules/record-verdict.js";
-import { decisionWord, STANDING_WORDS, STATE_WORDS } from "../../gate/words.js";
+import { decisionWord, STANDING_WORDS, STATE_WORDS, verdictWord } from "../../gate/words.js";
 import { grantTerms } from "../../records/decisions/pages.js";
 import { type Finding, isBlocking } from "../../records/findings.js";
 import { findKind } from "../../records/registry.js";
 import type { HookChange } from "../../setup/hook-change.js";
 import { LEFT_TO_CI } from "../../util/commands/hints.js";
-import { count, nameWords, shorten, shortHash, someOf, withReason, words } from "../../util/text.js";
+import { count, nameWords, shorten, shortHash, someOf, withReason } from "../../util/text.js";
 import { stateWords } from "../../views/browse/finding-words.js";
 import type { RecordSummary } from "../../views/browse/summary.js";
 
@@ -73,10 +73,6 @@ export function titledLines(title: string, lines: readonly string[]): string[] {
 
 export function jsonLines(value: unknown): string[] {
   return JSON.stringify(value, null, 2).split("\n");
-}
-
-export function verdictWord(verdict: string): string {
-  return verdict === "findings" ? "no blocker" : words(verdict);
 }
 
 /** The recorded verdict, and whatever was decided about it. */

@@ -41,9 +41,9 @@ export const resultFindingSchema = z.strictObject({
   severity: keyword(SEVERITIES),
   location: nonBlank.describe("A file and line, such as src/limit.ts:14 or src/limit.ts:14-16."),
   impact: nonBlank.describe("What goes wrong, and for whom."),
-  evidence: nonBlank.describe("What in the snapshot shows it."),
+  evidence: nonBlank.describe("What in the reviewed files shows it."),
   action: nonBlank.describe("The change that mends it."),
-  return_route: keyword(ROUTES).describe("debugging and implementation block the delivery."),
+  return_route: keyword(ROUTES).describe("debugging and implementation block the merge."),
   suggestion: z
     .string()
     .nullish()
@@ -60,7 +60,7 @@ export const dispositionSchema = z
     preexisting: z
       .boolean()
       .nullish()
-      .describe("When accepted: true if the fault was there before this change, which makes it debt."),
+      .describe("When accepted: true if the fault was there before this change, so that it need not block."),
   })
   .superRefine(({ outcome, finding, reason }, context) => {
     const refuse = (field: string, message: string): void =>
@@ -74,13 +74,13 @@ export const resolvedSchema = z
   .array(
     z.strictObject({
       id: z.preprocess(lowerCased, findingIdField),
-      note: nonBlank.describe("What in the snapshot shows that it is mended."),
-      goal: nonBlank.nullish().describe("Only when several goals have a finding of that id."),
+      note: nonBlank.describe("What in the reviewed files shows that it is mended."),
+      goal: nonBlank.nullish().describe("Only when several changes have a finding of that id."),
     }),
   )
   .nullish()
   .describe(
-    "Earlier findings that are mended now: this goal's, or any goal's debt on a file that this change changes.",
+    "Earlier findings that are mended now: this change's, or any that does not block and is in a file that this change touches.",
   );
 
 const hashField = z.preprocess(lowerCased, sha256Field);

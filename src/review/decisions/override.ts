@@ -76,7 +76,10 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
       ...formProblems(judged, entry, form, options),
     ];
     if (decision?.grant && form !== "accept")
-      problems.push({ path: "--from", message: `is a verdict override, which cannot go with --${form}` });
+      problems.push({
+        path: "--from",
+        message: `is a verdict-override document, which cannot go with --${form}`,
+      });
     if (reverseIf.length === 0 && !options.onBehalfOf)
       problems.push({ path: "--reverse-if", message: "is missing; say what would undo this decision" });
     for (const [path, texts] of Object.entries({ "--reverse-if": reverseIf, "--evidence": evidence })) {

@@ -4,6 +4,7 @@ import { findingsIn, type JudgedLineage } from "../../gate/judge-ledger.js";
 import { isOpenBlocker, type JudgedFinding } from "../../gate/rules/judged-finding.js";
 import { goalOf } from "../../gate/rules/record-graph.js";
 import { acceptanceNow } from "../../gate/rules/record-verdict.js";
+import { verdictWord } from "../../gate/words.js";
 import { isEvidence, type Standing } from "../../ledger/lineage.js";
 import { isAdvice } from "../../ledger/trust.js";
 import { isBlocking } from "../../records/findings.js";
@@ -13,7 +14,7 @@ import { reportFindings } from "../../records/record.js";
 import { kindOf } from "../../records/registry.js";
 import { blockingIn } from "../../records/terms.js";
 import { mention } from "../../util/commands/spell.js";
-import { someOf, words } from "../../util/text.js";
+import { someOf } from "../../util/text.js";
 import type { TimelineItem } from "./timeline.js";
 import { recordLabel } from "./timeline.js";
 
@@ -79,7 +80,7 @@ function adviceNow(
   const fixTheRest = `Fix what still blocks (${ids}), or have a person decide. ${mention("status")} gives the next step.`;
   if (summary.kind === "override") return blockers.length > 0 && successors.length === 0 ? fixTheRest : null;
   if (newest.entry !== entry)
-    return `Go by what followed. The newest is ${recordLabel(newest.summary)}, whose verdict is ${words(newest.summary.verdict)}${newest.summary.overridden ? ", passed by a decision" : ""}.`;
+    return `Go by what followed. The newest is ${recordLabel(newest.summary)}, whose verdict is "${verdictWord(newest.summary.verdict)}"${newest.summary.overridden ? ", passed by a decision" : ""}.`;
   const isBlocked = summary.kind === "review-report" && summary.verdict === "blocked";
   if (successors.length > 0 && (!summary.passes || blockers.length > 0))
     return `Go by the change that took over from this one: ${someOf(successors.map(({ goal }) => goal))}.`;

@@ -13,7 +13,7 @@ const NOT_FOR_AUTHORS = /^(?:ledger\/anchors|views\/export\/export|kinds\/(?:con
 
 /** What is typed stays as it is typed. */
 const prose = (text) =>
-  text.replace(/`[^`]*`|^review-report [a-z].*|--[a-z-]+(?: <\w+>)?|"\w+":|\w+-override\b/g, "");
+  text.replace(/`[^`]*`|href="[^"]*"|^review-report [a-z].*|--[a-z-]+(?: <\w+>)?|"\w+":|\w+-override\b/g, "");
 
 test("no message needs the glossary, or shows a state's key", () => {
   const all = messages().filter(({ file }) => !NOT_FOR_AUTHORS.test(file));

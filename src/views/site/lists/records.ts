@@ -41,7 +41,7 @@ export const RECORD_LIST: ListSpec = {
     { name: "severity", label: "Severity", known: asChoices(SEVERITIES) },
     ...dateFilters("Written"),
     { name: "counted", label: "Counted in the stats as", titleOf: badgeWords, isExtra: true },
-    { name: "stops", label: "Stops", known: { "a delivery": "a change" }, isExtra: true },
+    { name: "stops", label: "Stops", known: asChoices(["a change"]), isExtra: true },
   ],
 };
 
@@ -85,7 +85,7 @@ export function recordRow(record: SiteRecord, lineage: SiteLineage): ListRow {
       stops:
         record === lineage.newest && lineage.isStopped
           ? lineage.isDelivery
-            ? "a delivery"
+            ? "a change"
             : "other work"
           : [],
       counted: isCounted ? ["a review", verdictKey(record.verdict)] : [],
