@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { FileChange } from "../git/diff.js";
 import { ABSENT_MODE } from "../git/tree.js";
 import { shortHash } from "../util/text.js";

@@ -80,6 +80,10 @@ test("records and rules read no file, only Git and agents are started, and only 
   expect(outside(["cli/"], matching(/console\.|process\.(?:stdout|stderr|exit\()/))).toEqual([]);
 });
 
+test("no import of zod's `z` brings all its languages into the bundle, which every start reads", () => {
+  expect(matching(/import \{[^}]*\bz\b[^}]*\} from "zod"/)).toEqual([]);
+});
+
 test("each file of the gate's rules opens by saying its rule", () => {
   const rules = sources.filter(({ path }) => /^gate\/(?:rules|next|history)\//.test(path));
   expect(rules.length).toBeGreaterThan(20);
