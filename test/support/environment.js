@@ -14,6 +14,9 @@ for (const key of Object.keys(process.env)) {
 process.env.GIT_CONFIG_GLOBAL = "/dev/null";
 process.env.GIT_CONFIG_NOSYSTEM = "1";
 
+// A command ends too soon to gain from four helper threads in V8.
+process.env.NODE_OPTIONS = "--v8-pool-size=1";
+
 // Extra certificates slow every start of Node, and only npm's downloads use TLS.
 if (process.env.NODE_EXTRA_CA_CERTS) process.env.CA_CERTS_FOR_NPM = process.env.NODE_EXTRA_CA_CERTS;
 delete process.env.NODE_EXTRA_CA_CERTS;

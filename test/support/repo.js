@@ -28,7 +28,8 @@ export const PROJECT = fileURLToPath(new URL("../..", import.meta.url));
 export const CLI = join(PROJECT, "dist/cli/main.js");
 export const LENSES = ["standards", "skill_adherence", "architecture", "simplify", "spec"];
 /** Git's upkeep and compression only cost time in a repository that lasts for seconds. */
-export const QUICK_GIT = "[gc]\nauto = 0\n[maintenance]\nauto = false\n[core]\ncompression = 0\n";
+export const QUICK_GIT =
+  "[gc]\nauto = 0\n[maintenance]\nauto = false\n[receive]\nautogc = false\n[core]\ncompression = 0\n";
 
 /** A folder that is removed when the test ends. */
 export function scratch() {
@@ -100,7 +101,8 @@ export async function followHint(repo, words) {
 
 /** The environment that loads one of the scripts in this folder into the command. */
 export function preload(script, env = {}) {
-  return { ...env, NODE_OPTIONS: `--require ${JSON.stringify(join(PROJECT, "test/support", script))}` };
+  const file = JSON.stringify(join(PROJECT, "test/support", script));
+  return { ...env, NODE_OPTIONS: `${process.env.NODE_OPTIONS} --require ${file}` };
 }
 
 /** A copy of the built command, without its cache, that any user can run. Gives its folder. */
