@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import which from "which";
 import { Repo, scratch } from "../support/repo.js";
-import { readRequest } from "../support/request.js";
+import { readRequest } from "../support/request.cjs";
 import { startModelServer, TOKENS } from "./model-server.js";
 
 if (Object.keys(networkInterfaces()).join() !== "lo")

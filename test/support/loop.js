@@ -1,4 +1,4 @@
-// A blocked change and the stand-ins of `loop-agent.js`, for tests of `run --fix`.
+// A blocked change and the stand-ins of `loop-agent.cjs`, for tests of `run --fix`.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { cli, finding, PROJECT, Repo, result, scenario, scratch } from "./repo.js";
@@ -24,7 +24,7 @@ export function buggy({ settings, files, change } = {}) {
 /** `plan` has the fixer's shell command for each review, or a list with one for each attempt. */
 export function hireCrew(plan = {}) {
   const [folder, bin] = [scratch(), scratch()];
-  const argv = [process.execPath, join(PROJECT, "test/support/loop-agent.js"), folder];
+  const argv = [process.execPath, join(PROJECT, "test/support/loop-agent.cjs"), folder];
   for (const name of ["claude", "codex"])
     writeFileSync(join(bin, name), `#!/bin/sh\nexec '${argv.join("' '")}' ${name}\n`, { mode: 0o755 });
   const log = join(folder, "calls");

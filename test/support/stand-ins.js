@@ -1,4 +1,4 @@
-// Reviewers for tests: `reviewer.js` as a command, and as a stand-in for each agent.
+// Reviewers for tests: `reviewer.cjs` as a command, and as a stand-in for each agent.
 import { readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, vi } from "vitest";
@@ -15,7 +15,7 @@ export const WITH_SKILL = { ".claude/skills/logging/SKILL.md": "Log each refusal
 /** Reviewers that behave as `plan` says. `env` has the stand-ins of `agents` on its PATH. */
 export function hire(plan = {}, agents = AGENTS) {
   const [folder, bin] = [scratch(), scratch()];
-  const argv = [process.execPath, join(PROJECT, "test/support/reviewer.js"), folder];
+  const argv = [process.execPath, join(PROJECT, "test/support/reviewer.cjs"), folder];
   for (const name of agents)
     writeFileSync(join(bin, name), `#!/bin/sh\nexec '${argv.join("' '")}' ${name} "$@"\n`, { mode: 0o755 });
   const read = (name) => readFileSync(join(folder, name), "utf8");

@@ -178,7 +178,7 @@ describe("a person's decision", () => {
 
   test("is told to the next round's reviewers, and holds if they raise the finding again", async () => {
     const folder = scratch();
-    const command = [process.execPath, join(PROJECT, "test/support/reviewer.js"), folder];
+    const command = [process.execPath, join(PROJECT, "test/support/reviewer.cjs"), folder];
     const repo = Repo.withChange({ settings: { reviewers: { lenses: command, verifier: command } } });
     const other = finding({ id: "missing", location: "src/other.js:1" });
     await handIn(repo, { "src/other.js": "1\n" }, [BLOCKER, other]);

@@ -83,7 +83,7 @@ test("every export of the library has a line and an example, and the examples ru
 
   const stage = scratch();
   writeFileSync(join(stage, "plan.json"), "{}");
-  const reviewer = [process.execPath, join(PROJECT, "test/support/reviewer.js"), stage];
+  const reviewer = [process.execPath, join(PROJECT, "test/support/reviewer.cjs"), stage];
   const contract = new ContractRepo(CONTRACT, { lenses: reviewer, verifier: reviewer });
   contract.answer("security", [criticFinding("security")]);
   const { repo } = contract;

@@ -98,7 +98,7 @@ export class Forge {
 
   jobEnvironment() {
     return jobEnvironment(
-      [process.execPath, join(PROJECT, "test/hosts/support/agent.js"), this.folder.dir].join(" "),
+      [process.execPath, join(PROJECT, "test/hosts/support/agent.cjs"), this.folder.dir].join(" "),
     );
   }
 

@@ -94,7 +94,7 @@ async function decisions(step) {
 async function reviewers(step) {
   const folder = scratch();
   writeFileSync(join(folder, "plan.json"), JSON.stringify({ spec: { answer: { findings: [finding()] } } }));
-  const argv = [process.execPath, join(PROJECT, "test/support/reviewer.js"), folder];
+  const argv = [process.execPath, join(PROJECT, "test/support/reviewer.cjs"), folder];
   const staffed = (commands) => Repo.withChange({ settings: { reviewers: commands } });
   await step(staffed({ lenses: argv }), "run", GOAL, "no verifier");
   await step(staffed({ lenses: argv, verifier: argv }), "run", GOAL);

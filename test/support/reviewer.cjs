@@ -1,8 +1,7 @@
 // A reviewer for tests. Its argument is a folder outside the checkout: `plan.json` there says how
 // each role behaves, and each call leaves its request there. With an agent's name next,
 // it prints what that agent would.
-import { spawn, spawnSync } from "node:child_process";
-import {
+const {
   appendFileSync,
   existsSync,
   mkdirSync,
@@ -10,10 +9,9 @@ import {
   readFileSync,
   rmdirSync,
   writeFileSync,
-} from "node:fs";
-import { dirname, join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { readRequest } from "./request.js";
+} = require("node:fs");
+const { dirname, join } = require("node:path");
+const { readRequest, sleep } = require("./request.cjs");
 
 const [folder, agent, ...args] = process.argv.slice(2);
 const input = readFileSync(0, "utf8");
@@ -23,8 +21,8 @@ const planned = JSON.parse(readFileSync(join(folder, "plan.json"), "utf8"))[role
 const isFirst = !request.retry && !(planned.first?.once && existsSync(join(folder, `${role}.request`)));
 const plan = { ...planned, ...(isFirst ? planned.first : {}) };
 const mark = (name, text = "") => writeFileSync(join(folder, name), text);
-const until = async (isDone) => {
-  while (!isDone()) await sleep(20);
+const until = (isDone) => {
+  while (!isDone()) sleep(20);
 };
 
 appendFileSync(join(folder, "calls"), `${role}\n`);
@@ -55,12 +53,12 @@ if (plan.alone) {
     console.error(plan.alone);
     process.exit(1);
   }
-  await sleep(300);
+  sleep(300);
   rmdirSync(join(folder, "busy"));
 }
 if (plan.meet)
-  await until(() => readdirSync(folder).filter((name) => name.endsWith(".request")).length >= plan.meet);
-if (plan.after) await until(() => existsSync(join(folder, plan.after)));
+  until(() => readdirSync(folder).filter((name) => name.endsWith(".request")).length >= plan.meet);
+if (plan.after) until(() => existsSync(join(folder, plan.after)));
 if (plan.edit) {
   const before = readFileSync(plan.edit);
   writeFileSync(plan.edit, "changed\n");
@@ -72,12 +70,14 @@ for (const path of [plan.create ?? []].flat()) {
   writeFileSync(path, "new\n");
 }
 if (plan.hang) {
+  const { spawn } = require("node:child_process");
   mark("child", String(spawn(process.execPath, ["-e", "setTimeout(() => {}, 60000)"]).pid));
-  await sleep(60_000);
+  sleep(60_000);
 }
 if (plan.signal) process.kill(process.pid, plan.signal);
 
 function typeErrors(compiler) {
+  const { spawnSync } = require("node:child_process");
   const { stdout } = spawnSync(compiler, ["--noEmit", "--pretty", "false", ...request.files], {
     encoding: "utf8",
   });
@@ -153,6 +153,6 @@ const EVENTS = {
   ],
 };
 const output = agent ? EVENTS[agent].map((event) => JSON.stringify(event)).join("\n") : said;
-process.stdout.write(plan.print?.replace('"ANSWER"', () => JSON.stringify(answer)) ?? output);
-process.stderr.write(plan.stderr ?? "");
+writeFileSync(1, plan.print?.replace('"ANSWER"', () => JSON.stringify(answer)) ?? output);
+writeFileSync(2, plan.stderr ?? "");
 process.exitCode = plan.exit ?? 0;

@@ -1,15 +1,14 @@
 // Claude Code with a scripted model. It blocks each line that has BUG, and notes each that has DEBT.
-import { appendFileSync, existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { readRequest } from "../../support/request.js";
+const { appendFileSync, existsSync, readFileSync, writeFileSync } = require("node:fs");
+const { join } = require("node:path");
+const { readRequest, sleep } = require("../../support/request.cjs");
 
 const folder = process.argv[2];
 const input = readFileSync(0, "utf8");
 const { role, snapshot_hash, files = [], candidates = [], must_answer = [] } = readRequest(input);
 const state = () => (existsSync(join(folder, "state")) ? readFileSync(join(folder, "state"), "utf8") : "");
 appendFileSync(join(folder, "calls"), `${JSON.stringify({ role, input, env: process.env })}\n`);
-while (state() === "hold") await sleep(50);
+while (state() === "hold") sleep(50);
 
 /** `BUG ID: TEXT` has that id and text. With `at PLACE` before the colon, the finding cites that. */
 function findingsIn(path) {
@@ -44,4 +43,4 @@ const answer =
     : { findings: ["spec", "all_lenses"].includes(role) ? files.flatMap(findingsIn) : [] };
 const isDown = state() === "down" || !process.env.ANTHROPIC_API_KEY;
 const result = isDown ? "Invalid API key" : JSON.stringify({ snapshot_hash, ...answer });
-console.log(JSON.stringify({ type: "result", is_error: isDown, result }));
+writeFileSync(1, `${JSON.stringify({ type: "result", is_error: isDown, result })}\n`);

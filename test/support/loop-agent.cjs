@@ -1,9 +1,8 @@
 // A stand-in for every role of `run --fix`, which goes by the code and so answers alike however often it is started.
 // A reviewer raises each `BUG_name` under src/. The fixer does what `plan.json` lists for that review and attempt.
-import { execFileSync } from "node:child_process";
-import { appendFileSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { readRequest } from "./request.js";
+const { appendFileSync, readdirSync, readFileSync, writeFileSync } = require("node:fs");
+const { join } = require("node:path");
+const { readRequest } = require("./request.cjs");
 
 const [folder, agent] = process.argv.slice(2);
 const request = readRequest(readFileSync(0, "utf8"));
@@ -39,7 +38,7 @@ function mend() {
   const tries = [plan[review_ordinal] ?? []].flat();
   const step = tries[attempt - 1] ?? tries.at(-1) ?? "true";
   const { sh = "true", say, ...answer } = typeof step === "string" ? { sh: step } : step;
-  execFileSync("sh", ["-ec", sh], { stdio: ["ignore", 2, 2] });
+  require("node:child_process").execFileSync("sh", ["-ec", sh], { stdio: ["ignore", 2, 2] });
   return say ?? { summary: `Try ${attempt}.`, ...answer };
 }
 
@@ -47,6 +46,7 @@ const answer =
   role === "repair" ? mend() : role === "verifier" ? verdict() : { snapshot_hash, findings: bugs() };
 const result = typeof answer === "string" ? answer : JSON.stringify(answer);
 const cost = plan.cost === undefined ? 0.25 : plan.cost;
-console.log(
-  agent ? JSON.stringify({ type: "result", is_error: false, result, total_cost_usd: cost }) : result,
-);
+const output = agent
+  ? JSON.stringify({ type: "result", is_error: false, result, total_cost_usd: cost })
+  : result;
+writeFileSync(1, `${output}\n`);
