@@ -22,7 +22,7 @@ test("a change is blocked on its line, fixed in the browser, passed, merged and 
   expect(JSON.stringify(env)).not.toMatch(/PRIVATE KEY|token-\d|Authorization/);
   // Until it is recorded, nothing tells the author what the answer is.
   const ofReviewer = first.log.split("\n").filter((line) => line.includes("/Ask the agent"));
-  expect(ofReviewer.join()).toContain("The answer is sealed");
+  expect(ofReviewer.join()).toContain("The review is done");
   expect(ofReviewer.join() + first.artifacts.read("answer")).not.toMatch(/sixth|block/i);
 
   await hub.changed(pull);
@@ -195,7 +195,7 @@ test("two pull requests are reviewed at once, and the merge queue is judged", as
   expect(hub.status(await hub.enqueue(...pulls))).toBe(PASSED);
   hub.push(pulls[1], { "src/wait.js": "unread\n" });
   expect(hub.status(await hub.enqueue(...pulls))).toMatch(
-    /^failure: As merged here it is changed since review/,
+    /^failure: As merged here it is changed since its review/,
   );
 });
 
@@ -320,7 +320,7 @@ test("a change that lands past the gate fails the proof, and the way on that it 
   expect((await hub.pushed({ before: hub.origin.head("master~1"), after: hub.adopted })).ok).toBe(true);
   const range = hub.land(hub.propose("admin", "hotfix", SOUND));
   const { ok, log } = await hub.pushed(range);
-  expect([ok, log]).toEqual([false, expect.stringContaining(`Gap: ${FILE} is unreviewed`)]);
+  expect([ok, log]).toEqual([false, expect.stringContaining(`Gap: ${FILE} is not reviewed`)]);
 
   const { next, status } = await openedLate(hub);
   expect([log, status()], hub.log).toEqual([expect.stringContaining(next), PASSED]);

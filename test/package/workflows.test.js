@@ -64,10 +64,10 @@ describe.each([
     (host, branch, train) => host.mergeRequest({ branch, train }),
   ],
 ])("the workflow for %s", (ci, check, checkQueued) => {
-  const passed = { ok: true, log: expect.stringMatching(/^OK: \d+ files? covered/m) };
+  const passed = { ok: true, log: expect.stringMatching(/^OK: \d+ files? pass(?:es)? the gate/m) };
   const failedOn = (path) => ({
     ok: false,
-    log: expect.stringMatching(new RegExp(`file=${path},title=unreviewed|^unreviewed +${path}`, "m")),
+    log: expect.stringMatching(new RegExp(`file=${path},title=not reviewed|^not reviewed +${path}`, "m")),
   });
 
   test("judges the change that adopts the tool with that change's own copy", async () => {
@@ -203,7 +203,7 @@ describe("on GitHub, where a check is kept by its name and commit", () => {
     expect(await host.pullRequest({ branch: "upper", base: "lower", stack: "main" })).toMatchObject({
       ok: false,
       name: "review-gate",
-      log: expect.stringContaining("file=src/upper.js,title=unreviewed"),
+      log: expect.stringContaining("file=src/upper.js,title=not reviewed"),
     });
   });
 });

@@ -1,6 +1,7 @@
 // What `run` shows on stderr while its reviewers work.
 
 import type { Progress } from "../../review/run/pool.js";
+import { callWords } from "../../review/run/roles.js";
 import { count, shorten } from "../../util/text.js";
 import { printProgress } from "../output.js";
 import type { Terminal } from "../terminal.js";
@@ -12,7 +13,8 @@ export interface ProgressView {
   end(): void;
 }
 
-export function progressLine({ name, step, seconds, candidates, failure = "" }: Progress): string {
+export function progressLine({ step, seconds, candidates, failure = "", ...call }: Progress): string {
+  const name = callWords(call.name);
   if (step === "retried") return `${name}: asked again, since it ${shorten(failure, 200)}`;
   if (step === "waiting") return `${name}: met a rate limit, so the run backs off`;
   const time = seconds === undefined ? "" : ` after ${seconds} s`;
@@ -61,7 +63,7 @@ async function liveLines({ stderr }: Terminal): Promise<ProgressView> {
   return {
     show(progress) {
       const began = progress.step === "retried" && calls.get(progress.name)?.since;
-      calls.set(progress.name, { ...progress, since: began || Date.now() });
+      calls.set(progress.name, { ...progress, name: callWords(progress.name), since: began || Date.now() });
       timer ??= setInterval(redraw, REDRAW_MS).unref();
       redraw();
     },

@@ -2,6 +2,7 @@ import { isOpenBlocker } from "../../gate/rules/judged-finding.js";
 import { describeCalls, describeEffort } from "../../records/five-lens/evidence-page.js";
 import { describeCandidate } from "../../review/candidates/candidates.js";
 import type { FinishedRun, Preview, RunFindings, Undecided } from "../../review/run/outcome.js";
+import { callWords } from "../../review/run/roles.js";
 import type { PlannedCall, RunPlan } from "../../review/run/size.js";
 import { describeSize } from "../../review/run/size.js";
 import { PRESET_NAMES } from "../../settings/reviewers.js";
@@ -85,7 +86,7 @@ export function previewText(preview: Preview, style: Style): string {
 export function runPlanLines(plan: RunPlan): string[] {
   const { calls, verifier, read_since, not_called } = plan;
   const row = ({ name, agent, bytes }: PlannedCall, remark: string): string[] => [
-    `  ${name}`,
+    `  ${callWords(name)}`,
     agent,
     `${bytes.toLocaleString("en-US").padStart(9)} bytes`,
     remark,

@@ -17,7 +17,7 @@ import { Composer } from "./compose.js";
 import type { Reading } from "./material.js";
 import type { Briefing, VerifierWork } from "./request.js";
 import { soleReviewer } from "./reviewers.js";
-import type { Reviewer, Role } from "./roles.js";
+import type { Reviewer } from "./roles.js";
 import { isAnalyser } from "./roles.js";
 
 export interface PlanOptions {
@@ -95,15 +95,9 @@ export class CallPlan {
   }
 }
 
-const ROLE_NAMES: Partial<Record<Role, string>> = {
-  advisory: "bugs",
-  skill_adherence: "skills",
-  all_lenses: "reviewer",
-};
-
 /** A call's name in a message. */
-export function nameOf(call: Call): string {
+export function nameOf(call: Call, all: readonly Call[]): string {
   const { role, part, command } = call;
-  const name = isAnalyser(call) ? `analyser (${basename(command[0] ?? "")})` : (ROLE_NAMES[role] ?? role);
-  return `${name}${part ? `, part ${part.number} of ${part.of}` : ""}`;
+  const hasTwin = isAnalyser(call) && all.some((other) => other.role === role && !isAnalyser(other));
+  return `${role}${hasTwin ? ` (${basename(command[0] ?? "")})` : ""}${part ? `, part ${part.number} of ${part.of}` : ""}`;
 }

@@ -23,11 +23,11 @@ import { nameOf } from "./plan.js";
 import type { Briefing, VerifierWork } from "./request.js";
 import { withAtSigns } from "./request-forms.js";
 import type { Role } from "./roles.js";
-import { answerSchemaOf, isAnalyser } from "./roles.js";
+import { answerSchemaOf, callWords, isAnalyser } from "./roles.js";
 
 export interface Progress {
   role: Role;
-  /** The role in words, with its part when the change was split. No two calls of a run have one name. */
+  /** The role, with its part when the change was split. No two calls of a run have one name. */
   name: string;
   /**
    * `kept` is an answer from an earlier attempt. `retried` says that an invalid answer is asked for again, and `waiting`
@@ -131,7 +131,7 @@ export class ReviewerPool {
     const kept = calls.map((call) => this.kept.read(keyOf(call)) as AgentAnswer<T> | null);
     const isShared = !this.isApart && kept.filter((answer) => !answer).length > 1;
     const questions = calls.map((call, index): Question<AgentAnswer<T>> => {
-      const [name, earlier = null] = [nameOf(call), kept[index]];
+      const [name, earlier = null] = [nameOf(call, calls), kept[index]];
       const report = (progress: Omit<Progress, "role" | "name">): void =>
         this.options.report({ role: call.role, name, ...progress });
       if (earlier) report({ step: "kept", candidates: raisedIn(earlier.answer)?.candidates.length });
@@ -209,7 +209,7 @@ export class ReviewerPool {
 
   private failure(problems: Problem[]): ReviewReportError {
     const who = someOf(
-      problems.map(({ path }) => path),
+      problems.map(({ path }) => callWords(path)),
       8,
     );
     const apart = !this.isApart && this.kept.read("apart");

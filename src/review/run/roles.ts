@@ -19,6 +19,17 @@ import { lensAnswerSchema, verifierAnswerSchema } from "./answers.js";
 /** `all_lenses` is one reviewer in place of the five lenses and an agent's advisory run. */
 export type Role = Lens | "advisory" | "all_lenses" | "verifier";
 
+const ROLE_WORDS = new Map<string, string>([
+  ["advisory", "bugs"],
+  ["skill_adherence", "skills"],
+  ["all_lenses", "reviewer"],
+] satisfies [Role, string][]);
+
+/** A call's name, which starts with its role's key, as people read it. */
+export function callWords(name: string): string {
+  return name.replace(/^\w+/, (role) => ROLE_WORDS.get(role) ?? role);
+}
+
 export interface Reviewer<R extends Role = Exclude<Role, "verifier">> {
   role: R;
   command: ReviewerCommand;

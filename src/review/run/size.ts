@@ -67,7 +67,7 @@ export function describePlan({
 }: Prepared): RunPlan {
   const describe = (call: Call): PlannedCall => ({
     role: call.role,
-    name: nameOf(call),
+    name: nameOf(call, plan.calls),
     agent: typeof call.command === "string" ? call.command : basename(call.command[0] ?? ""),
     bytes: Buffer.byteLength(call.request),
     kept: !options.fresh && kept.read(keyOf(call)) !== null,

@@ -22,7 +22,7 @@ export function stateWords(finding: JudgedFinding): string {
   const stateWord = STATE_WORDS[state];
   if (finding.not_counted && state === "open") return `${stateWord}, in a review that does not count`;
   const why = reason === null ? "" : `: ${shorten(reason, 300)}`;
-  if (owner !== null) return `${stateWord} by ${nameWords(owner, finding.verified_owner)}${why}`;
+  if (owner !== null) return `${stateWord}, decided by ${nameWords(owner, finding.verified_owner)}${why}`;
   const isOdd = blocking && file_unchanged && state !== "open";
   return `${stateWord}${isOdd ? `, although ${file ?? "what was reviewed"} did not change` : ""}${why}`;
 }

@@ -210,7 +210,7 @@ describe("tampering is named, with its record and cause, by both readers", () =>
     repo.git("commit", "-q", "--amend", "--no-edit");
     for (const place of [repo, repo.clone()]) {
       const { code, stdout } = await place.run("audit");
-      expect([code, stdout]).toEqual([0, expect.stringContaining("commit was amended")]);
+      expect([code, stdout]).toEqual([0, expect.stringContaining("that added it was amended")]);
       expect((await place.run("check", "--base", "HEAD^")).json.files).toContainEqual(
         expect.objectContaining({ path: "src/backdoor.js", status: "unreviewed" }),
       );
@@ -352,7 +352,7 @@ describe("kinds of clone", () => {
       return json.warnings.join("\n");
     };
     expect(await warningsOf("--mirror")).toBe("");
-    expect(await warningsOf("--bare")).toMatch(/not fetched.*review-report sync/);
+    expect(await warningsOf("--bare")).toMatch(/may be missing.*review-report sync/);
     expect(await warningsOf("--filter=blob:none", "--no-checkout")).toMatch(/not fetched/);
   });
 

@@ -81,9 +81,8 @@ test("each file has one status, in JSON, for people, as CSV and as a Statement",
   };
   const text = await printed();
   expect(text).toContain(`since ${since.slice(0, 12)} (just before the ledger's first record)`);
-  expect(text).toMatch(
-    /^src\/ +1 +1 +0 +0 +0\nAll +3 +1 +2 +1 +0\n\nReviews: self-reported, 1 file\n\nGaps:/m,
-  );
+  expect(text).toMatch(/^src\/ +1 +1 +0 +0 +0\nAll +3 +1 +2 +1 +0\n\nReviews: self-reported, 1 file$/m);
+  expect(text).toMatch(/^FAILED: .*\nTo close them.*^Gaps:/ms);
   expect(text).not.toContain("\u001b");
   const rows = (await printed("--format", "csv")).split("\r\n");
   expect(rows[0]).toBe(
@@ -414,7 +413,7 @@ test("bad input exits 2, with a remedy that works", async () => {
     ...Array(2).fill([2, "incomplete_history"]),
   ]);
   await expect(asPrinted(repo, hintIn(refusals[0]))).rejects.toMatchObject({ status: 1 });
-  expect(await asPrinted(repo, hintIn(refusals[1]))).toContain("OK: no gap in 2 files");
+  expect(await asPrinted(repo, hintIn(refusals[1]))).toContain("no gap in 2 files");
   const swapped = await repo.run("coverage", "--at", "v1", "--since", "main");
   expect(await asPrinted(repo, hintIn(swapped))).toMatch(/^All +3 +1 /m);
   await asPrinted(shallow, /`(git .+?)`/.exec(refusals[4].json.error.hint)[1]);

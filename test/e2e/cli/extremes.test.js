@@ -63,7 +63,7 @@ test("a record of a later release's kind is too new, and no sign of tampering", 
   for (const flags of [[], ["--each"]])
     expect((await repo.run("check", ...flags)).json).toMatchObject({
       ok: false,
-      warnings: [expect.stringContaining("record_too_new")],
+      warnings: [expect.stringContaining("needs a newer review-report")],
     });
   expect((await repo.run("site", "--out", join(scratch(), "site"))).code).toBe(0);
   expect((await repo.run("list")).json.records.map(({ kind }) => kind).sort()).toEqual([

@@ -59,7 +59,7 @@ test("a run goes on between calls, beside other tools, and its answer waits for 
   expect(going).toEqual({
     running: true,
     hint: expect.stringContaining("again with the same arguments"),
-    progress: [expect.stringMatching(/lenses: answered/), "verifier: started"],
+    progress: [expect.stringMatching(/^reviewer: answered/), "verifier: started"],
   });
   const { error } = await call("run", { with: "codex" });
   expect([error.code, JSON.parse(/with (\{.*?\})/.exec(error.hint)[1])]).toEqual(["busy", ASK]);

@@ -107,7 +107,7 @@ describe("after review 3", () => {
     const ready = join(scratch(), "ready");
     const { next } = (await repo.run("validate", "--fixed", fixed, "--", "test", "-e", ready)).json;
     writeFileSync(ready, "");
-    expect(await asPrinted(repo, next)).toContain("clean_handoff");
+    expect(await asPrinted(repo, next)).toContain("The gate passes: 3 of 3");
   });
 
   test("a rename is not offered as the fix", async () => {
@@ -128,7 +128,7 @@ describe("after review 3", () => {
     expect(await exported("sarif")).toContain("fixed_unreviewed");
     for (const format of ["text", "markdown", "github"]) {
       const { code, stdout } = await repo.runText("check", "--format", format);
-      expect([code, stdout.replaceAll("\\", "")]).toEqual([0, expect.stringMatching(/fixed_unreviewed/)]);
+      expect([code, stdout.replaceAll("\\", "")]).toEqual([0, expect.stringMatching(/fixed, not reviewed/)]);
       expect(stdout).toContain("Validated with: true. No reviewer saw 2 changed lines.");
     }
   });
@@ -238,7 +238,7 @@ test("an unknown or ambiguous id lists the candidates, and nothing is written", 
   const resolving = (id) => repo.write(result([], { resolved: [{ id, note: "Gone." }] }), "--goal", "h");
   for (const [refused, told] of [
     [await repo.run("findings", "dismiss", "nothing", ...PERSON), /two-counters/],
-    [await repo.run("findings", "accept", "two-counters", ...PERSON), /goal g.*goal h|goal h.*goal g/],
+    [await repo.run("findings", "accept", "two-counters", ...PERSON), /of g,.*of h,|of h,.*of g,/],
     [await repo.run("findings", "close", "two-counters", "--goal", "h"), /--owner.*--reason/],
     [await resolving("nothing"), /resolved\[0\]\.id.*two-counters/],
   ])

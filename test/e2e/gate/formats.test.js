@@ -42,7 +42,7 @@ describe("a finding is at the head's lines", () => {
       off: "b.js 23 24 same",
       beside: "other.js 3 3 same",
     });
-    expect(await shown(clone, "text", ...base)).toMatch(/^1\. b.js:23-24 .*Evidence: The count.*^Next: /ms);
+    expect(await shown(clone, "text", ...base)).toMatch(/^Next: .*^1\. b.js:23-24 .*Evidence: The count/ms);
     expect(await shown(clone, "github", ...base)).toMatch(
       /^::error file=b.js,line=23,endLine=24,.*^::warning file=other.js,line=3,/ms,
     );

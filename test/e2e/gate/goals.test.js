@@ -86,7 +86,7 @@ describe("a name", () => {
     expect(await landed(auditor, "HEAD~2")).toEqual(["reviewed", "reviewed"]);
     expect((await auditor.run("audit")).json).toMatchObject({
       ok: true,
-      warnings: expect.arrayContaining([expect.stringContaining("the same goal name")]),
+      warnings: expect.arrayContaining([expect.stringContaining("has the same name")]),
     });
   });
 
@@ -256,5 +256,5 @@ test("a whole delivery, in a clone that has not synced and has no source, warns 
     note(await repo.write(result(findings)));
     for (const command of ["resume", "check"]) note(await repo.run(command));
   }
-  expect(warnings).toEqual([expect.stringContaining("No governing source")]);
+  expect(warnings).toEqual([expect.stringContaining("no written rules or spec")]);
 });

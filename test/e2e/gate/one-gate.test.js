@@ -233,7 +233,7 @@ describe("first bytes count", () => {
   const cleaned = (text) => text.replaceAll('"implementation"', '"debt_follow_up"');
 
   test.each([
-    ["edited", cleaned, "differs from the bytes that were first written"],
+    ["edited", cleaned, "was edited after it was written"],
     ["deleted", () => null, "was deleted, and still counts"],
   ])("a blocking report that was %s, in every command of a plain clone", async (_how, change, warning) => {
     const origin = await withBlockedBranch();
@@ -326,7 +326,7 @@ describe("no way round", () => {
       owner: "Lead",
       rationale: "Fine.",
     });
-    expect(warnings[0]).toContain("overrides the blocking finding bad");
+    expect(warnings[0]).toContain("accepts the blocker bad");
     expect(await statuses(repo)).toEqual({ ok: true, [A]: "overridden" });
   });
 

@@ -58,7 +58,7 @@ describe("a review that does not count", () => {
     const own = await reviewAs("test", repo, null, [], { reviewer: "ci" });
     expect([own.not_counted, own.warnings[0]]).toEqual([
       `for ${FILE}, rule 1 (*) wants ci, and not test`,
-      expect.stringMatching(/^This review 1 is only advice/),
+      expect.stringMatching(/^The gate will not count this review 1/),
     ]);
     const { code, json } = await repo.run("check");
     expect([code, json.records, json.advice]).toMatchObject([
@@ -847,7 +847,7 @@ test("--explain shows the rule, and why each record counts or does not", async (
     "approval, ann, false: For this file, rule 2 (pay/) wants bob, but no author of the change, and not ann.",
     "approval, bob, true: It approves this content.",
     "review 1, ci, false: It is of another version of the file.",
-    "review 1, null, false: It is advice: it is not signed.",
+    "review 1, null, false: It does not count: it is not signed.",
     "review 2, ci, true: It covers this content.",
   ]);
   const { code, stdout } = await repo.runText("check", "--explain", FEE);

@@ -203,8 +203,8 @@ describe("a signature that is bad or foreign is never a pass", () => {
       (bytes) => signedBy("dev", bytes),
       /rule 1 \(\*\) wants ci, and not dev/,
     ],
-    ["the reviewer's, of other bytes", (bytes) => signedBy("ci", `${bytes}\n`), /is not one of these bytes/],
-    ["the reviewer's, for a commit", (bytes) => signedBy("ci", bytes, "git"), /is not one of these bytes/],
+    ["the reviewer's, of other bytes", (bytes) => signedBy("ci", `${bytes}\n`), /does not match its content/],
+    ["the reviewer's, for a commit", (bytes) => signedBy("ci", bytes, "git"), /does not match its content/],
   ])("%s", async (_whose, signatureOf, expected) => {
     const repo = ruled();
     const { report_path: path } = await review(repo);

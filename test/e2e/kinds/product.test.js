@@ -79,7 +79,7 @@ test("write says how to open, share and save a report that is not in the checkou
   const repo = Repo.withChange().put({ "review.yaml": YAML });
   const origin = repo.publish();
   const { stdout } = await repo.runText("write", "review.yaml", "--gate", "product");
-  const [open, share, save] = ["Open", "Share", "Save"].map(
+  const [open, share, save] = ["Open", "Share", "Copy"].map(
     (verb) => new RegExp(`${verb} it +([^,\\n]*)`).exec(stdout)[1],
   );
   const run = (clone, command) => clone.runText(...command.split(" ").slice(1));

@@ -1,4 +1,4 @@
-// A verdict cannot be rolled again, whatever its kind.
+// A verdict is not reviewed twice, whatever its kind.
 
 import { expect, test } from "vitest";
 import * as rr from "../../../dist/library/index.js";
@@ -8,7 +8,7 @@ import { filledIn } from "../../support/delivery.js";
 import { BASE, review, toVerify } from "../../support/product-review.js";
 import { Repo } from "../../support/repo.js";
 
-const REROLL = { code: "same_run_conflict", message: expect.stringContaining("cannot be rolled again") };
+const REROLL = { code: "same_run_conflict", message: expect.stringContaining("is not reviewed twice") };
 const runOverrideIn = (repo, { hint }) =>
   repo.run(.../`review-report (override [^`]*)`/.exec(filledIn(hint))[1].split(" "));
 

@@ -19,7 +19,10 @@ test("a write whose commit cannot be read back from its branch gives no envelope
   const takeBack = `git -c core.hooksPath=/dev/null update-ref refs/heads/feature ${repo.head()}`;
   setHook(repo, "reference-transaction", `if [ "$1" = committed ]; then ${takeBack}; fi`);
   const { code, json } = await repo.write(result(), ...GOAL);
-  expect([code, json.error?.message]).toEqual([5, expect.stringContaining("The read-back failed")]);
+  expect([code, json.error?.message]).toEqual([
+    5,
+    expect.stringContaining("Git does not hold what was just written"),
+  ]);
 });
 
 test("a change that is committed while the report waits for the remote makes it stale", async () => {

@@ -177,7 +177,7 @@ describe("sync", () => {
 
     expect(await second.status(...GOAL)).toMatchObject({
       review_count: 0,
-      warnings: [expect.stringMatching(/not fetched.*review-report sync/)],
+      warnings: [expect.stringMatching(/may be missing.*review-report sync/)],
     });
     second.git("config", "fetch.prune", "true");
     expect((await second.run("sync", "--no-push")).json).toMatchObject({

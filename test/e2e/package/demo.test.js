@@ -8,6 +8,6 @@ test("the demo takes a scratch repository through a review, and through the loop
     env: { ...process.env, TMPDIR: scratch() },
     encoding: "utf8",
   });
-  expect(output).toContain("Retained review 2 of 3: clean");
+  expect(output).toContain("Passed: review 2 of 3 found nothing.");
   expect(output).toMatch(/The fix fails `node test.mjs`.*Done\. The gate passes.*\+.*15 \* 60 \* 1000/s);
 });

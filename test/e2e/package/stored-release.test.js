@@ -105,7 +105,7 @@ test("a blocker that silence closed in a stored report is shown as dropped where
     ["check", "--each", "--base", "v1"],
     ["export", "--format", "jsonl"],
   ])
-    expect((await repo.runText(...args)).stdout, args.join(" ")).toMatch(/dropped(?!-by)/);
+    expect((await repo.runText(...args)).stdout, args.join(" ")).toMatch(/"dropped"|no longer a blocker/);
 });
 
 test("a handoff still names its goal and its state", async () => {

@@ -20,6 +20,8 @@ test("a report with no annex is read, verified and counted", async () => {
   expect((await repo.run("list")).json.records).toMatchObject([
     { goal: GOAL, review_ordinal: 2, verdict: "clean" },
   ]);
-  expect((await repo.run("verify", `${FOLDER}/${name}`)).json.warnings.join()).toContain("no annex");
+  expect((await repo.run("verify", `${FOLDER}/${name}`)).json.warnings.join()).toContain(
+    "no list of reviewed files",
+  );
   expect((await repo.run("freeze", "--goal", GOAL)).json.review_ordinal).toBe(3);
 });

@@ -251,9 +251,7 @@ test("what a preview raised is still weighed when the review is asked for in ano
   const { next } = (await run("--preview")).json;
   plan({});
   expect((await run("--preview", "--quick", "--about", "It is fine.")).json.verdict).toBe("blocked");
-  expect((await cli(repo.dir, next.split(" ").slice(1), { env })).stdout).toContain(
-    "Retained review 1 of 3: blocked",
-  );
+  expect((await cli(repo.dir, next.split(" ").slice(1), { env })).stdout).toContain("Blocked: review 1 of 3");
   const undecided = await staffed(BLOCKS, { verifier: undefined }).run("--preview");
   expect(undecided.json).toMatchObject({ passes: false, undecided: [{ id: "six" }] });
 });
@@ -267,7 +265,9 @@ test("a second run of the same review waits for the first, and pays nothing", as
     "Waiting for another `run` of this review",
   );
   signal("go");
-  expect(String((await once(second.stdout, "data"))[0])).toContain("Already retained review 1");
+  expect(String((await once(second.stdout, "data"))[0])).toContain(
+    "review 1 of 3 found nothing. It was saved before",
+  );
   expect([(await first).code, calls()]).toEqual([0, BUSY_LENSES.toSorted()]);
 });
 

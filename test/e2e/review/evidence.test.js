@@ -109,7 +109,7 @@ describe("warnings", () => {
     const findings = places.map((location, index) => finding({ id: `f${index}`, location }));
     expect((await repo.retain(result(findings), "--goal", "g")).warnings).toEqual([
       "The finding f0 cites src/ghost.js:1, but what was reviewed has no such file.",
-      "The finding f1 cites src/limit.js:2, but that file has 1 line in the snapshot.",
+      "The finding f1 cites src/limit.js:2, but that file has 1 line as it was reviewed.",
       "The finding f4 cites SPEC.md, but that file is not part of this change.",
     ]);
   });

@@ -95,7 +95,7 @@ describe("handoffs", () => {
       });
       expect((await repo.run("resume", ...HANDOFF)).json).toMatchObject({
         review_count: 1,
-        warnings: [`The handoff file claims ${claim} reviews, but Git holds 1. The ledger counts.`],
+        warnings: [`The handoff file claims ${claim} reviews, but the ledger holds 1. The ledger counts.`],
       });
     }
   });
@@ -106,7 +106,7 @@ describe("handoffs", () => {
     repo.put({ "HANDOFF.md": repo.read("HANDOFF.md").slice(0, -40) });
     expect(await repo.status(...HANDOFF)).toMatchObject({
       state: "review_routed",
-      warnings: [expect.stringContaining("torn")],
+      warnings: [expect.stringContaining("cut off")],
     });
     await repo.run("fix", "start", ...HANDOFF);
     const clone = repo.clone().put({ "HANDOFF.md": repo.read("HANDOFF.md") });

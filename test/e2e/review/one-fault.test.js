@@ -140,7 +140,7 @@ test("a terminal gets live lines, then findings in colour with their code, wrapp
     terminal: { columns: 60, hasColors: () => true },
   });
   expect(stripVTControlCharacters(shown.stderr)).toMatch(
-    /^spec +reading +0 s$[\s\S]*^spec +done +\d+ s {2}2 candidates$/m,
+    /^spec +reading +0 s$[\s\S]*^spec +done +\d+ s {2}2 points raised$/m,
   );
   expect(shown.stdout).toContain("\u001b[31m");
   const text = stripVTControlCharacters(shown.stdout);

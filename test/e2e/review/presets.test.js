@@ -100,7 +100,7 @@ test("a run ends with its findings, and the next review of the goal names the sa
   const repo = Repo.withChange();
   const say = (...args) => cli(repo.dir, args, { env: staff.env });
   const { stdout } = await say("run", "--with", "claude:opus", "--goal", "g");
-  expect(stdout).toContain("claude:opus; 6 answers, 600 tokens in, 60 out, 1.50 USD");
+  expect(stdout).toContain("6 calls, 600 tokens in, 60 out, 1.50 USD, with claude:opus");
   expect(stdout).toContain(`2 open findings, 1 blocking:
 
 1. src/limit.js:1  (high, blocks; Spec, six)
@@ -180,7 +180,7 @@ test("--with starts nothing that the branch brings: neither its advisory command
 
 test("a setting that is neither a preset nor a list is refused, and an agent with hand-written flags is warned of", async () => {
   const refused = await staffed({}, { verifier: "./verify.sh --now" }).run();
-  expect(failures(refused)["reviewers.verifier"]).toContain("or a preset: claude, codex, gemini");
+  expect(failures(refused)["reviewers.verifier"]).toContain("or an agent: claude, codex, gemini");
   const { json } = await staffed({}, { verifier: ["claude", "-p"] }).run();
   expect(json.warnings).toEqual([expect.stringContaining('write "claude" in place of the list')]);
 });

@@ -54,7 +54,7 @@ test("six reviewers run at once in one checkout of the snapshot, and only what t
 
   const { code, json, stderr } = await run();
   expect([code, json.review_ordinal]).toEqual([0, 1]);
-  expect(stderr).toMatch(/^advisory: answered after [\d.]+ s, 2 candidates$/m);
+  expect(stderr).toMatch(/^bugs: answered after [\d.]+ s, 2 points raised$/m);
   const roles = [...LENSES, "advisory", "verifier"];
   expect(calls()).toEqual(roles.toSorted());
   const { cwd } = request("spec");
@@ -106,7 +106,7 @@ test("each failing reviewer is named, no review is used, and only the rest run a
     standards: "exited with 3 (stderr: out of quota)",
     skill_adherence: "printed nothing",
     architecture: "printed no JSON object, but: Looks good to me.",
-    simplify: expect.stringContaining("is of another snapshot"),
+    simplify: expect.stringContaining("is about other content"),
     advisory: "was ended by SIGKILL",
   });
   expect(await repo.status("--goal", "g")).toMatchObject({ state: "review_running", review_count: 0 });

@@ -32,13 +32,13 @@ test("binary, lock and generated files are unseen, which passes unless --strict"
   expect(await statuses(repo)).toEqual({ ok: true, [FILE]: "reviewed", "Cargo.lock": "reviewed", ...unseen });
   for (const format of ["text", "github", "gitlab", "markdown", "csv"])
     expect((await repo.runText("check", "--format", format)).stdout).toMatch(
-      /unseen.*logo\.png|logo\.png.*unseen|"review-report\/unseen"/,
+      /not shown.*logo\.png|logo\.png.*(?:not shown|,unseen)|"review-report\/unseen"/,
     );
   expect((await repo.run("check", "--strict")).json).toMatchObject({ ok: false, next_by: "person" });
 
   squash(repo, "feature");
   expect((await repo.runText("coverage", "--since", base)).stdout).toMatch(
-    /^OK: no gap .*, 4 of them unseen$/m,
+    /^OK: .*no gap .*, 4 of them not shown to a reviewer$/m,
   );
   expect((await repo.run("coverage", "--since", base, "--strict")).json.totals.gap).toBe(4);
 });

@@ -70,7 +70,7 @@ test("finds no problem after init, prints each check, and leaves no file behind"
   const { code, stdout } = await repo.runText("doctor");
   expect([code, repo.gitFiles(/./)]).toEqual([0, files]);
   expect(stdout).toMatch(/^note +agent +No agent is named.*\n +Run: review-report init --with claude$/m);
-  expect(stdout).toMatch(/is published once.*holds back 1 record.*\nOK: no problem\n$/s);
+  expect(stdout).toMatch(/^OK: no problem\n.*is published once.*holds back 1 record/s);
   repo.git("push", "-q");
   const { checks } = await diagnose({ cwd: repo.dir });
   expect(checks.filter(({ status }) => status !== "ok")).toMatchObject([{ topic: "agent" }]);
@@ -95,7 +95,7 @@ describe("Git", () => {
     }
     repo.git("config", "user.signingkey", KEY);
     repo.put({ signers: signer, [SETTINGS]: '{"allowed_signers": "signers"}' });
-    person(repo).mend("git", /only signed records/);
+    person(repo).mend("git", /only signed reviews/);
   });
 });
 
@@ -141,8 +141,8 @@ describe("the hooks", () => {
   test.each([
     [/not installed/, (repo) => repo.put({ [PRE]: null })],
     [/pre-push is not executable/, (repo) => chmodSync(repo.path(PRE), 0o644)],
-    [/publishes the records .* missing/, (repo) => repo.put({ [PUBLISHER]: null })],
-    [/publishes the records .* not executable/, (repo) => chmodSync(repo.path(PUBLISHER), 0o644)],
+    [/publishes the reports .* missing/, (repo) => repo.put({ [PUBLISHER]: null })],
+    [/publishes the reports .* not executable/, (repo) => chmodSync(repo.path(PUBLISHER), 0o644)],
     [/cannot stop a push/, edited(/\|\| \[ \$\?.*/, "|| true")],
   ])("are mended: %s", async (message, damage) => {
     const { repo } = await ready();
@@ -194,8 +194,8 @@ describe("the pin", () => {
   const copyPath = (repo) => repo.read(HASH).trim().split(":")[1];
 
   test.each([
-    ["0.0.9", /may refuse the records/, 0],
-    ["0.0.9", /may refuse the records/, 1],
+    ["0.0.9", /may refuse the reports/, 0],
+    ["0.0.9", /may refuse the reports/, 1],
     ["10.0.0", /is newer/, 0],
   ])("of %s is installed, or upgraded: %s (%i)", async (version, message, choice) => {
     needs("npm");
@@ -223,7 +223,7 @@ describe("the pin", () => {
   test("must be published with the branch that names it, and fetched by a clone of one branch", async () => {
     const { repo, origin } = await ready("--pull-requests");
     repo.git("push", "-q", "--no-verify");
-    person(repo).mend("pin", /has the pin but not its copy/);
+    person(repo).mend("pin", /names a pinned release but lacks its copy/);
     const clone = origin.clone("--single-branch", "-b", "feature");
     await clone.run("hooks", "install");
     person(clone).mend("pin", /may only need fetching/);

@@ -42,7 +42,7 @@ describe("the pre-push hook", () => {
     expect(push(repo)).toEqual({
       ok: true,
       said: expect.stringMatching(
-        /of feature: FAILED.*src\/limit.js:1.*A sixth try.*Next: review-report freeze/s,
+        /of feature: FAILED.*Next: review-report freeze.*src\/limit.js:1.*A sixth try/s,
       ),
     });
     expect([origin.anchors(), origin.head("feature")]).toEqual([repo.anchors(), repo.head()]);
@@ -152,7 +152,7 @@ describe("the pre-push hook", () => {
     const { repo, origin } = await blocked();
     await install(repo);
     setHook(origin, "update", 'case "$1" in refs/heads/*) ;; *) exit 1 ;; esac');
-    expect(push(repo)).toEqual({ ok: true, said: expect.stringContaining("records may not be published") });
+    expect(push(repo)).toEqual({ ok: true, said: expect.stringContaining("reports may not be published") });
     repo.commit({ ".review-report.json": "{" });
     expect(push(repo).ok).toBe(true);
     repo

@@ -29,7 +29,7 @@ describe("plain init", () => {
     const { stdout, stderr } = await cli(repo.path("src"), ["init", "--with", "Claude: opus"]);
     expect([stdout, stderr]).toEqual([
       expect.stringMatching(
-        /on the branch review-ledger\.\nThe pre-push hook is installed.*\nNext: review-report run\n$/s,
+        /on the branch review-ledger, which is the ledger\.\nThe pre-push hook is installed.*\nNext: review-report run\n$/s,
       ),
       expect.stringContaining("claude, which is not on PATH"),
     ]);
@@ -107,7 +107,9 @@ describe("plain init", () => {
     const { report_path: path } = await repo.retain(result([finding()]), "--goal", "g");
     expect((await repo.run("init", "--upgrade")).json.ledger_branch).toBeNull();
     expect([settingsOf(repo), repo.git("branch", "--list", "review*")]).toEqual([{ dir: "reports" }, ""]);
-    expect((await repo.runText("init")).stdout).toContain("review-ledger. Copied 1 earlier record there.");
+    expect((await repo.runText("init")).stdout).toContain(
+      "review-ledger, which is the ledger. Copied 1 earlier record there.",
+    );
     expect(repo.head(`review-ledger:${path}`)).toBe(repo.head(`HEAD:${path}`));
     expect((await repo.run("audit")).json.ok).toBe(true);
 

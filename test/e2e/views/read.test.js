@@ -64,7 +64,7 @@ test("verify checks a record against its anchor and its file, and an envelope ag
   expect(await repo.status("--goal", "g")).toMatchObject({
     review_count: 1,
     open_findings: [finding()],
-    warnings: [expect.stringContaining("first written, and those count")],
+    warnings: [expect.stringContaining("and the original counts")],
   });
 });
 

@@ -62,7 +62,7 @@ test("a file's name cannot end its annotation", async () => {
   const repo = new Scenario().branch("feature");
   repo.commit({ "a,b\n::stop-commands::x <b>.js": "x" });
   expect(await shown(repo, "github")).toMatch(
-    /^::error file=a%2Cb%0A%3A%3Astop-commands%3A%3Ax <b>.js,title=unreviewed::/m,
+    /^::error file=a%2Cb%0A%3A%3Astop-commands%3A%3Ax <b>.js,title=not reviewed::/m,
   );
 });
 
@@ -80,6 +80,6 @@ test("the comment names all that passed with no reviewer, and who answers for it
   expect(/### Passed with no reviewer.*?<details>/s.exec(comment)[0].match(/^\| `.*?` \| \w+/gm)).toEqual([
     "| `deps.lock` | exempt",
     "| `src/limit.js` | approved",
-    "| `docs/a.md` | ignored",
+    "| `docs/a.md` | needs",
   ]);
 });

@@ -76,7 +76,7 @@ describe("one answer", () => {
     const repo = new Scenario().branch("feature");
     repo.review({ [A]: { 1: "open" }, "guard.js": "guard\n" });
     repo.commit({ "guard.js": null });
-    expect(await shown(repo, "text")).toMatch(/^changed_since_review: .* is missing: guard\.js\.$/m);
+    expect(await shown(repo, "text")).toMatch(/^Changed since its review: .* is missing: guard\.js\.$/m);
     repo.land("feature");
     expect(await landed(repo, "v1")).toEqual(["changed_since_review"]);
   });
