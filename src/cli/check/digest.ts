@@ -147,7 +147,8 @@ export function digestOf(checked: Checked, strict: boolean): GateDigest {
   const { files, problems } = checked;
   const failing = files.filter(({ status }) => !isPassing(status, strict));
   const passing = files.filter(({ status }) => status !== "ignored" && isPassing(status, strict));
-  const ignored = files.length - failing.length - passing.length;
+  // The ledger's own files have no reason, and are not worth a mention.
+  const ignored = files.filter(({ status, reason }) => status === "ignored" && reason !== null).length;
   const unseen = failing.length > 0 ? 0 : passing.filter(({ status }) => status === "unseen").length;
   const covered =
     summaryOf(failing.length, failing.length + passing.length, "file") +

@@ -61,7 +61,7 @@ function findingsText(
     ...prose(titledLines("No longer open:", judgedLines(closed.slice(0, MOST_IN_FULL)))),
     ...prose(run.summary ? [...shorten(run.summary, 2000).split(/\r?\n/), ""] : []),
     ...prose(rejectedLines(run)),
-    ...prose([...describeCalls(run), ...costLine(run)]),
+    ...prose([...describeCalls({ ...run, not_called: [] }), ...costLine(run)]),
     ...foot.map((line) => paint(line)),
   ];
   return `${lines.join("\n")}\n`;

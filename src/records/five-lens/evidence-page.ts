@@ -32,7 +32,12 @@ const NOT_SHOWN: Record<NotShown["reason"], string> = {
   submodule: "a submodule",
 };
 
-const ROLES: Record<string, string> = { ...LENS_TITLES, all_lenses: "All five questions" };
+const ROLES: Record<string, string> = {
+  ...LENS_TITLES,
+  all_lenses: "All five questions",
+  advisory: "Bugs",
+  verifier: "Verifier",
+};
 
 /** A role or a tool, by its name for people. */
 function who(name: string): string {

@@ -85,7 +85,7 @@ function findingCard(
       ["Closed by", closedBy(now?.closed_by, lineage)],
       [
         owner === null ? "The reviewer's note" : `Decided by ${nameWords(owner, finding.verified_owner)}`,
-        reason !== null && prose(reason),
+        reason === null ? owner !== null && "No reason was given." : prose(reason),
       ],
     ])}</article>`;
 }
