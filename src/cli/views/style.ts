@@ -1,6 +1,6 @@
 // How text is set: plainly for a pipe, and in colour and wrapped for a terminal.
 
-import { styleText } from "node:util";
+import { stripVTControlCharacters, styleText } from "node:util";
 import { printable } from "../../util/text.js";
 import type { OutputStream } from "../terminal.js";
 
@@ -21,6 +21,11 @@ export function proseIn({ paint, wrap }: Style, lines: readonly string[]): strin
   return lines.flatMap((line) => wrap(/^ */.exec(line)?.[0] ?? "", paint(line.trimStart())));
 }
 
+/** A colour's code may come before the space that a break has left. */
+function unindented(line: string): string {
+  return stripVTControlCharacters(line).startsWith(" ") ? line.replace(/ +/, "") : line;
+}
+
 export async function styleFor(stream: OutputStream): Promise<Style> {
   if (!stream.isTTY) return PLAIN;
   const { wrapAnsi } = await import("./screen-libraries.js");
@@ -35,6 +40,6 @@ export async function styleFor(stream: OutputStream): Promise<Style> {
     wrap: (lead, text) =>
       wrapAnsi(text, Math.max((stream.columns || 80) - lead.length, 20), { hard: true, trim: false })
         .split("\n")
-        .map((line, index) => (index === 0 ? lead + line : " ".repeat(lead.length) + line.trimStart())),
+        .map((line, index) => (index === 0 ? lead + line : " ".repeat(lead.length) + unindented(line))),
   };
 }
