@@ -99,7 +99,10 @@ function readVerdictOverride(
     owner: document.accountable_owner,
     rationale: document.rationale,
     reverseIf: document.tripwires,
-    evidence: [`Acknowledged weakest flow (${document.override_id}): ${document.acknowledged_weakest_flow}`],
+    // A later review that cites this id finds it by the start of the line.
+    evidence: [
+      `Decision (${document.override_id}): acknowledged weakest flow: ${document.acknowledged_weakest_flow}`,
+    ],
     grant,
   };
 }

@@ -33,7 +33,7 @@ export interface OverrideOptions extends RepositoryOptions, DestinationOptions, 
   /** The record to override: its path, or the start of its SHA-256. */
   record: string;
   rationale?: string;
-  /** What would undo the decision. At least one is needed, except with `onBehalfOf`. */
+  /** What would undo the decision. At least one is needed, except to withdraw with `onBehalfOf`. */
   reverseIf?: readonly string[];
   evidence?: readonly string[];
   /** Accept only these blocking findings. Default: all of them. */
@@ -71,8 +71,10 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
     const form = options.withdraw ? "withdraw" : options.stands ? "stands" : "accept";
 
     const judged = await judgeLineage(ledger, located.lineage);
+    // Of these decisions, a host's button makes only a withdrawal.
+    const onBehalfOf = form === "withdraw" ? options.onBehalfOf : undefined;
     const problems = [
-      ...decisionProblems({ ...options, owner, rationale }),
+      ...decisionProblems({ owner, rationale, onBehalfOf }),
       ...formProblems(judged, entry, form, options),
     ];
     if (decision?.grant && form !== "accept")
@@ -80,7 +82,7 @@ export function overrideRecord(options: OverrideOptions): Promise<Envelope> {
         path: "--from",
         message: `is a verdict-override document, which cannot go with --${form}`,
       });
-    if (reverseIf.length === 0 && !options.onBehalfOf)
+    if (reverseIf.length === 0 && !onBehalfOf)
       problems.push({ path: "--reverse-if", message: "is missing; say what would undo this decision" });
     for (const [path, texts] of Object.entries({ "--reverse-if": reverseIf, "--evidence": evidence })) {
       if (texts.some((text) => text.trim() === "")) problems.push({ path, message: "must not be blank" });

@@ -46,6 +46,29 @@ test("its scope replaces the review's, and once it has expired it authorises not
   expect((await rr.auditLedger({ cwd: repo.dir })).problems).toEqual([]);
 });
 
+test("a later review can cite it by its id, once its file is gone", async () => {
+  const { repo, override } = await stoppedReview();
+  await override();
+  repo.put({ "override.json": null });
+  const citing = (human_decision_record_id, stage) =>
+    review((document) =>
+      Object.assign(document, { stage, human_owned_decision: "risk", human_decision_record_id }),
+    );
+  const warningsOf = async (result) =>
+    (await rr.writeProductReview({ cwd: repo.dir, result })).warnings.join();
+  expect(await warningsOf(citing(OVERRIDE.override_id, "launch"))).not.toContain("names no record");
+  expect(await warningsOf(citing("another-id", "scale"))).toContain("names no record");
+});
+
+test("a host's user must give a reason and a condition, unless they withdraw", async () => {
+  const { options } = await stoppedReview();
+  const onBehalfOf = { login: "lead", role: "write", authors: ["author"] };
+  const { problems } = await rr
+    .overrideRecord({ ...options, onBehalfOf, rationale: "" })
+    .catch((error) => error);
+  expect(problems.map(({ path }) => path)).toEqual(["--rationale", "--reverse-if"]);
+});
+
 test("one that does not fit its review is refused by field", async () => {
   const { repo, override } = await stoppedReview();
   const scope = (action) => ({ authorized_scope: { ...OVERRIDE.authorized_scope, may_do: [action] } });
