@@ -14,8 +14,8 @@ function textOf(node) {
 }
 
 function* textsIn(node) {
-  const text = textOf(node);
-  // A single word is a key or a name.
+  const text = node.callee?.name === "count" ? `{} ${textOf(node.arguments[1])}` : textOf(node);
+  // A single word is a key or a name, unless it is counted.
   if (/[A-Za-z]{2}/.test(text) && text.includes(" ")) yield { start: node.start, text };
   for (const child of Object.values(node).flat()) if (child?.type) yield* textsIn(child);
 }

@@ -104,7 +104,8 @@ export function failureOf(thrown: unknown): Failure {
 export function printFailure(terminal: Terminal, thrown: unknown, json: boolean): number {
   const known = thrown instanceof ReviewReportError ? thrown : undefined;
   const { state, error } = failureOf(thrown);
-  const problems = problemLines(error.problems);
+  // The target is no flag or file to point at, and the message has said what is wrong with it.
+  const problems = problemLines(error.problems.filter(({ path }) => path !== "target"));
   const cause =
     error.message === ONE_PROBLEM
       ? [`error: ${problems[0]?.trimStart()}`]

@@ -36,7 +36,13 @@ function addCommand(
   addCommonFlags(command).addHelpText("after", ["\nExample:", ...examples].join("\n  "));
   for (const child of spec.subcommands ?? []) addCommand(command, child, terminal, deliver);
   if (!spec.run) return;
+  if (spec.subcommands) command.allowExcessArguments();
   command.action(async () => {
+    // Commander would call a mistyped subcommand one argument too many.
+    if (spec.subcommands && command.args.length > 0)
+      command.error(
+        `unknown command '${command.args[0]}'; known: ${spec.subcommands.map((one) => one.name).join(", ")}`,
+      );
     const { C = ".", json = false, ...flags } = command.optsWithGlobals<CommonFlags>();
     const reply = await spec.run?.(flags as never, { cwd: resolve(C), json, args: command.args, terminal });
     if (reply) deliver(reply);

@@ -44,7 +44,7 @@ const OWNED = ".review-report.json and .review-report/";
 
 function forGithub(branch: string): Workflow {
   const otherBranches =
-    'Only a pull request into the default branch has the check "review-gate". In the ruleset of any other branch that needs the gate, require "review-gate (refs/heads/BRANCH)" in its place, with that branch\'s name.';
+    'If another branch needs the gate too, require the check "review-gate (refs/heads/BRANCH)" there, with its name in place of BRANCH.';
   return {
     own: new Map([
       [

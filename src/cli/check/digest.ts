@@ -177,7 +177,9 @@ export function digestOf(checked: Checked, strict: boolean): GateDigest {
     summary:
       problems.length > 0
         ? `FAILED: the ledger has ${count(problems.length, "problem")}; ${covered.replace(/^\w+: /, "")}`
-        : covered,
+        : files.length === 0 && checked.uncommitted.length > 0
+          ? "Nothing was checked: your work is not committed"
+          : covered,
     failing,
     passing,
     uncovered: failing.filter((file) => !isAccountedFor(file)),

@@ -13,7 +13,7 @@ function recordsLine({ ledger_branch: branch, copied }: Initialized): string {
 function commitLines({ commit, ci_agent }: Initialized, upgrade = false): string[] {
   if (!commit) return [];
   const judged =
-    "The hook and the gate judge that commit like any other, so they will call it unreviewed. Review it, or get it onto the default branch before other work, on the remote too if you have one.";
+    "Put that on the default branch before other work, and push it if you have a remote. The hook will warn that it has no review, and let it through.";
   const publish = [
     "Push that, on a branch if the default one is protected, and publish the copy of this tool that CI runs:",
     "  git push && review-report sync",
@@ -26,7 +26,7 @@ function hostLines({ host_steps: steps }: Initialized): string[] {
   const areCommands = steps.some((step) => /^gh /.test(step));
   return titledLines(
     areCommands
-      ? "Once it is on the default branch, run these as an administrator, one at a time, since one may ask for the agent's key:"
+      ? "Once it is on the default branch, run these as an administrator, one at a time, since one may ask for the agent's key. The last lists whatever else the host lacks:"
       : "Then, at the host:",
     steps.map((step, index) => `  ${areCommands ? "" : `${index + 1}. `}${step}`),
   );
@@ -34,9 +34,14 @@ function hostLines({ host_steps: steps }: Initialized): string[] {
 
 function closingLines({ ci_agent, host_steps }: Initialized): string[][] {
   if (ci_agent)
-    return [[`From then on, ${ci_agent} reviews each pull request. Nobody else installs anything.`]];
+    return [
+      [`Once the host has all that, ${ci_agent} reviews each pull request. Nobody else installs anything.`],
+    ];
   const forTeam = "Each teammate installs the tool, and runs `review-report hooks install` in their clone.";
-  return [host_steps.length > 0 ? [forTeam] : [], ["Next: review-report run"]];
+  return [
+    host_steps.length > 0 ? [forTeam] : [],
+    ["Then commit a change on a branch, and have it reviewed: review-report run"],
+  ];
 }
 
 function describe(done: Initialized, { upgrade }: InitOptions): string[] {

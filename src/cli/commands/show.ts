@@ -37,6 +37,8 @@ function describe(shown: ShownRecord): string[] {
       indented(shown.finding_states.map(({ id, state }) => `${id}: ${STATE_WORDS[state]}`)),
     ),
     "",
+    "As it was written:",
+    "",
     // The `$review-phase` workflow's reports have no page to speak of.
     ...(shown.annex
       ? unescaped(shown.page).replaceAll("\t", "  ").split("\n")

@@ -9,6 +9,8 @@ import { commandLine, count, shortHash, words } from "../../util/text.js";
 import { columns } from "../output.js";
 import { nextLines } from "./shared.js";
 
+const isDecision = ({ kind }: Envelope): boolean => kind === "approval" || kind === "override";
+
 function reviewVerdict({ verdict, passes, review_ordinal: ordinal, finding_ids: ids }: Envelope): string {
   const review = ordinal === null ? "the review" : `review ${ordinal} of ${MAX_REVIEWS}`;
   const found = `${review} ${ids.length === 0 ? "found nothing" : `raised ${count(ids.length, "finding")}`}`;
@@ -18,11 +20,16 @@ function reviewVerdict({ verdict, passes, review_ordinal: ordinal, finding_ids: 
 }
 
 export function verdictLine(envelope: Envelope): string {
-  const { kind, routing, verdict, reused, not_counted } = envelope;
+  const { kind, routing, verdict, passes, reused, not_counted } = envelope;
+  const isLast = envelope.review_ordinal === MAX_REVIEWS;
   const saved = `The ${labelOf({ kind, ordinal: null })} is in the ledger`;
-  const isDecision = kind === "approval" || kind === "override";
   return [
-    routing ? reviewVerdict(envelope) : isDecision ? `${saved}.` : `Verdict: ${words(verdict)}. ${saved}.`,
+    routing
+      ? reviewVerdict(envelope)
+      : isDecision(envelope)
+        ? `${saved}.`
+        : `Verdict: ${words(verdict)}. ${saved}.`,
+    ...(isLast && !passes ? ["That was the last review, so your tests must confirm the fix."] : []),
     ...(not_counted ? ["The gate does not count it."] : []),
     ...(reused ? ["It was saved before, so nothing is new."] : []),
   ].join(" ");
@@ -50,6 +57,10 @@ export function whereaboutsLines(envelope: Envelope): string[] {
     ...columns([
       ["  Open it", `review-report show ${shortHash(sha256)}`],
       ...toShare,
+      // Whoever decides may have nothing to push.
+      ...(isDecision(envelope) && !envelope.in_checkout && !remote && toShare.length === 0
+        ? [["  Share it", "review-report sync, if you have a remote"]]
+        : []),
       ...(envelope.in_checkout ? [["  File", path]] : []),
     ]),
   ];

@@ -69,7 +69,10 @@ function findingsText(
 
 export function reviewedText(run: FinishedRun, style: Style): string {
   const hasAgent = run.answered_by.some(({ agent }) => PRESET_NAMES.some((name) => name === agent));
-  const loop = run.fix_first && hasAgent ? ["Or have the agent fix them: review-report run --fix"] : [];
+  const loop =
+    run.fix_first && hasAgent
+      ? ["Or, with all your work committed, have the agent fix them: review-report run --fix"]
+      : [];
   return findingsText(run, style, [verdictLine(run), ...nextLines(run), ...loop], whereaboutsLines(run));
 }
 

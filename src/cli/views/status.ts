@@ -2,6 +2,7 @@
 
 import { isOpenBlocker, needsShowing } from "../../gate/rules/judged-finding.js";
 import type { Status } from "../../review/status/status.js";
+import { spell } from "../../util/commands/spell.js";
 import { MAX_REVIEWS } from "../../util/limits.js";
 import { count, someOf } from "../../util/text.js";
 import { closedLines, judgedLines, nextLines, titledLines } from "./shared.js";
@@ -33,6 +34,6 @@ export function statusLines(status: Status): string[] {
     ...(status.overridden ? ["Its report passes by a person's decision."] : []),
     ...titledLines("Open findings:", judgedLines(status.findings.filter(({ state }) => state === "open"))),
     ...closedLines(status.findings.filter(needsShowing)),
-    ...(path ? [`Report: ${path}`] : []),
+    ...(path ? [`Open its report: ${spell("show", path)}`] : []),
   ];
 }

@@ -8,7 +8,7 @@ import type { Snapshot, TargetRequest } from "../../records/snapshot.js";
 import { isLedgerPath } from "../../settings/layout.js";
 import type { Settings } from "../../settings/settings.js";
 import { mention } from "../../util/commands/spell.js";
-import { invalidValue, refusal, requireNoProblems } from "../../util/errors.js";
+import { refusal, requireNoProblems } from "../../util/errors.js";
 import { LIMITS } from "../../util/limits.js";
 import { shortHash } from "../../util/text.js";
 import { requireCommit } from "./base.js";
@@ -76,8 +76,9 @@ export function requireFound(
 
 export function requireRecordable(paths: readonly string[]): void {
   const hint = `Review less at a time, as in ${mention("freeze", { goal: "GOAL", scope: "src" })}.`;
-  const tooMany = `has ${paths.length} files; the limit is ${LIMITS.filesInScope}`;
-  if (paths.length > LIMITS.filesInScope) throw invalidValue("the review", tooMany, hint);
+  const tooMany = `That is ${paths.length} files; the limit is ${LIMITS.filesInScope}.`;
+  if (paths.length > LIMITS.filesInScope)
+    throw refusal("invalid_input", tooMany, hint, [{ path: "target", message: tooMany }]);
   const message = "has a name that is not UTF-8, which a report cannot hold; rename it";
   const garbled = paths.filter((path) => path.includes("\ufffd")).map((path) => ({ path, message }));
   requireNoProblems(garbled, hint);
@@ -90,14 +91,16 @@ export function requireContent({ snapshot, request }: Capture): void {
   const [message, hint] =
     target.kind === "delivery-git-diff"
       ? [
-          `is empty: no file${request.scope.length > 0 ? " in --scope" : ""} differs between ${target.actual_base_ref} and ${request.worktree ? "the work tree" : (request.head ?? "HEAD")}`,
+          `no file${request.scope.length > 0 ? " in --scope" : ""} differs between ${target.actual_base_ref} and ${request.worktree ? "the work tree" : (request.head ?? "HEAD")}`,
           "Commit the change, take uncommitted work in with --worktree, or name another base with --base; `git log --oneline --decorate` shows the branches.",
         ]
       : [
-          "is empty: --file names no file that Git would keep",
+          "--file names no file that Git would keep",
           "Name a file with --file; `git status --ignored` shows what Git ignores.",
         ];
-  throw refusal("empty_target", "There is nothing to review.", hint, [{ path: "the review", message }]);
+  throw refusal("empty_target", `There is nothing to review: ${message}.`, hint, [
+    { path: "target", message },
+  ]);
 }
 
 export function captureRules(settings: Settings): CaptureRules {

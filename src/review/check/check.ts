@@ -178,7 +178,7 @@ export function checkChange(options: CheckOptions = {}): Promise<Checked> {
     if (isGuess) warnings.push(LAST_COMMIT_ONLY);
     if (files.length === 0)
       warnings.push(
-        `Nothing differs between ${base.name} and the head, so nothing was checked. Is --base right?`,
+        `No commit here differs from ${base.name}, so nothing was checked. Commit your work, or name another --base or --head.`,
       );
     const onlySigned = `Only reviews signed by a key in ${ledger.settings.allowed_signers} count here. Fetch others' reviews with ${mention("sync")}, or sign your own unsigned ones with \`${signAgainCommand(base.name)}\`.`;
     if (ledger.settings.allowed_signers !== null && !namesPeople(ledger.settings) && !ok)

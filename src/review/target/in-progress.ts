@@ -25,7 +25,7 @@ import type { Snapshot } from "../../records/snapshot.js";
 import { headCommitOf } from "../../records/snapshot.js";
 import { isLedgerPath } from "../../settings/layout.js";
 import { mention } from "../../util/commands/spell.js";
-import { invalidInput, invalidValue } from "../../util/errors.js";
+import { invalidInput, refusal } from "../../util/errors.js";
 import { groupBy } from "../../util/groups.js";
 import { compareUtf8 } from "../../util/paths.js";
 import type { AskedTarget, TargetOptions } from "./asked.js";
@@ -215,11 +215,8 @@ export async function askOrFind(
   const goal =
     pickGoal(progress, purpose) ?? (mayStart ? newGoalName(branchName(ledger) ?? "change") : undefined);
   if (goal !== undefined) return { ...askedWith(asked, { goal }), isFound: true, work: progress.work };
-  const message = "is missing, and no review has begun on this branch; give --goal, --handoff or --file";
+  const message = "No review has begun on this branch.";
   const begin = mention(...reviewCommand(ledger));
-  throw invalidValue(
-    "target",
-    message,
-    `No review has begun here. Once the branch has a change, begin one with ${begin}.`,
-  );
+  const hint = `Commit a change, and begin one with ${begin}. To ask about other work, name it with --goal.`;
+  throw refusal("invalid_input", message, hint, [{ path: "target", message }]);
 }

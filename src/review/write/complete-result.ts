@@ -61,7 +61,7 @@ function candidateIds(written: LedgerRecord | undefined): Set<string> {
 export function lateCandidates(written: LedgerRecord | undefined, given: readonly Candidate[]): string[] {
   const known = candidateIds(written);
   const late = written ? given.filter(({ id }) => !known.has(id)) : [];
-  const warning = `This content has its report already, which does not hold ${count(late.length, "candidate")} given now: ${someOf(late.map(describeCandidate), 3)}. Give them again at the next review.`;
+  const warning = `This content has its report already, which does not hold ${count(late.length, "possible finding")} given now: ${someOf(late.map(describeCandidate), 3)}. Give them again at the next review.`;
   return late.length > 0 ? [warning] : [];
 }
 

@@ -29,7 +29,7 @@ describe("plain init", () => {
     const { stdout, stderr } = await cli(repo.path("src"), ["init", "--with", "Claude: opus"]);
     expect([stdout, stderr]).toEqual([
       expect.stringMatching(
-        /on the branch review-ledger, which is the ledger\.\nThe pre-push hook is installed.*\nNext: review-report run\n$/s,
+        /on the branch review-ledger, which is the ledger\.\nThe pre-push hook is installed.*have it reviewed: review-report run\n$/s,
       ),
       expect.stringContaining("claude, which is not on PATH"),
     ]);
