@@ -143,17 +143,28 @@ export function originsCell(records: readonly CheckedRecord[]): string {
   return [...new Set(records.flatMap(({ origin }) => (origin ? [ORIGINS[origin]] : [])))].join("; ");
 }
 
+function headline(checked: Checked, failing: CheckedFile[], passing: CheckedFile[]): string {
+  const { files, problems, uncommitted } = checked;
+  const judged = failing.length + passing.length;
+  // The ledger's own files have no reason, and are not worth a mention.
+  const ignored = files.filter(({ status, reason }) => status === "ignored" && reason !== null).length;
+  const unseen = failing.length > 0 ? 0 : passing.filter(({ status }) => status === "unseen").length;
+  const tally =
+    summaryOf(failing.length, judged, "file") +
+    (unseen > 0 ? `, ${unseen} of them ${STATUS_WORDS.unseen}` : "") +
+    (ignored > 0 ? `; ${ignored} more ${ignored === 1 ? "needs" : "need"} no review` : "");
+  if (problems.length > 0)
+    return `FAILED: the ledger has ${count(problems.length, "problem")}; ${tally.replace(/^\w+: /, "")}`;
+  if (judged + ignored > 0) return tally;
+  return uncommitted.length > 0
+    ? "Nothing was checked: your work is not committed"
+    : "OK: there is nothing to check";
+}
+
 export function digestOf(checked: Checked, strict: boolean): GateDigest {
   const { files, problems } = checked;
   const failing = files.filter(({ status }) => !isPassing(status, strict));
   const passing = files.filter(({ status }) => status !== "ignored" && isPassing(status, strict));
-  // The ledger's own files have no reason, and are not worth a mention.
-  const ignored = files.filter(({ status, reason }) => status === "ignored" && reason !== null).length;
-  const unseen = failing.length > 0 ? 0 : passing.filter(({ status }) => status === "unseen").length;
-  const covered =
-    summaryOf(failing.length, failing.length + passing.length, "file") +
-    (unseen > 0 ? `, ${unseen} of them ${STATUS_WORDS.unseen}` : "") +
-    (ignored > 0 ? `; ${ignored} more ${ignored === 1 ? "needs" : "need"} no review` : "");
   const findings = byUrgency(checked.findings, ({ blocking }) => blocking).map((finding) => ({
     ...finding,
     location: locationNow(finding),
@@ -174,12 +185,7 @@ export function digestOf(checked: Checked, strict: boolean): GateDigest {
   const edits = `Not checked, since they are uncommitted: ${someOf(checked.uncommitted)}.`;
   return {
     checked,
-    summary:
-      problems.length > 0
-        ? `FAILED: the ledger has ${count(problems.length, "problem")}; ${covered.replace(/^\w+: /, "")}`
-        : files.length === 0 && checked.uncommitted.length > 0
-          ? "Nothing was checked: your work is not committed"
-          : covered,
+    summary: headline(checked, failing, passing),
     failing,
     passing,
     uncovered: failing.filter((file) => !isAccountedFor(file)),

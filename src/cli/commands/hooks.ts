@@ -36,7 +36,7 @@ const IS_REFUSED =
 
 function describePublished({ pushed, held_back: held }: AfterPush): string[] {
   return [
-    pushed.length > 0 && `review-report: published ${count(pushed.length, "ref")} of the ledger.`,
+    pushed.length > 0 && `review-report: published the ledger (${count(pushed.length, "Git ref")}).`,
     held.length > 0 &&
       `review-report: held back ${count(held.length, "record")}, since the remote lacks what was reviewed. \`review-report sync\` lists them.`,
   ].filter((line) => line !== false);

@@ -7,7 +7,7 @@ import { columns } from "../output.js";
 const MOST_LISTED = 50;
 
 function describe({ remote, fetched, pushed, held_back: held }: Synced): string[] {
-  const done = `Fetched ${count(fetched.length, "record")} from ${remote}, and pushed ${count(pushed.length, "ref")}.`;
+  const done = `Exchanged the ledger with ${remote}: ${count(fetched.length, "Git ref")} fetched, and ${pushed.length} pushed.`;
   if (held.length === 0) return [done];
   const rows = held
     .slice(0, MOST_LISTED)

@@ -20,7 +20,7 @@ function totalsTable({ files, totals }: ReleaseCoverage): string[] {
     ...names.map((key) => String(counts[key])),
   ];
   return columns([
-    ["FOLDER", ...names.map((name) => name.toUpperCase())],
+    ["FOLDER", ...names.map((name) => (name === "late" ? "REVIEWED LATE" : name.toUpperCase()))],
     ...byFolder(files, MOST_FOLDERS).map(([folder, own]) => row(`${folder}/`, totalsOf(own))),
     row("All", totals),
   ]);

@@ -63,7 +63,7 @@ async function isOfOtherBranch(
   const isFurther = (commit: AuthoredCommit): boolean =>
     !listed.has(commitFingerprint(commit)) &&
     commit.changes.some(({ path }) => !isLedgerPath(settings, path));
-  if (!head || listed.size === 0 || !past.commits.some(isFurther)) return false;
+  if (!head || !past.commits.some(isFurther)) return false;
   for (const { commit } of branches) {
     const hasWork = commit && !(defaultBase?.commit && (await contains(repo, defaultBase.commit, commit)));
     if (hasWork && !(await contains(repo, commit, head))) return true;

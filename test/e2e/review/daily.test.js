@@ -501,3 +501,21 @@ test("in the middle of a rebase, `run` says so, and offers no half-merged files"
   const { json } = await staff.in(repo, "run", "--with", "claude");
   expect(json.error.message).toBe("Git is in the middle of a rebase.");
 });
+
+test.each(PLACES)(
+  "a review of uncommitted work stays with its branch, and not its siblings, %s",
+  async (_where, settings) => {
+    const repo = project(settings);
+    repo.git("switch", "-qc", "first");
+    repo.put({ [FILE]: lines({ 3: "first" }) });
+    const { goal } = await work(repo, null, [], "--worktree");
+    edit(repo, {});
+    repo.git("switch", "-qc", "second", "main");
+    expect(await work(repo, { [FILE]: lines({ 20: "second" }) })).toMatchObject({
+      goal: expect.stringMatching(/^second-/),
+      supersedes: [],
+    });
+    repo.git("switch", "-q", "first");
+    expect(await repo.status()).toMatchObject({ goal, mergeable: true });
+  },
+);
