@@ -158,7 +158,7 @@ export type { DocumentInput } from "./util/document.js";
 export { type ErrorCode, type ErrorDetails, type Problem, ReviewReportError } from "./util/errors.js";
 export { LIMITS } from "./util/limits.js";
 export type { PeriodOptions } from "./util/period.js";
-export type { FindingStatus, TracedFinding } from "./views/browse/finding-trace.js";
+export type { FindingStatus, FirstRaised, TracedFinding } from "./views/browse/finding-trace.js";
 export {
   type FindingList,
   type FindingsOptions,

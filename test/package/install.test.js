@@ -104,7 +104,9 @@ test("the packed file gives the command, the library with its types, and the plu
 
 test("the README's command for a Git URL installs the command globally", () => {
   const prefix = scratch();
-  const [, flags] = /^npm (install .*) git\+file:/m.exec(readFileSync(join(PROJECT, "README.md"), "utf8"));
+  const [, flags] = /^npm (install .*) git\+file:/m.exec(
+    readFileSync(join(PROJECT, "docs/reference/library.md"), "utf8"),
+  );
   run(prefix, "npm", ...flags.split(" "), "--prefix", prefix, ...QUIET, `git+file://${projectCopy().dir}`);
   const command = join(prefix, "bin/review-report");
   expectMainJob(command);

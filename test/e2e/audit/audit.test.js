@@ -353,7 +353,7 @@ describe("kinds of clone", () => {
     };
     expect(await warningsOf("--mirror")).toBe("");
     expect(await warningsOf("--bare")).toMatch(/may be missing.*review-report sync/);
-    expect(await warningsOf("--filter=blob:none", "--no-checkout")).toMatch(/not fetched/);
+    expect(await warningsOf("--filter=blob:none", "--no-checkout")).toMatch(/may be missing/);
   });
 
   test("the isomorphic reader needs no Git binary, and refuses what it cannot read", async () => {

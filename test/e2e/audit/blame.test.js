@@ -93,7 +93,7 @@ test("`findings` points old debt at today's code, and says when its lines are go
   expect(findings.find(({ id }) => id === "shifted").location).toBe(`${A}:10-11`);
   const { stdout } = await repo.runText("findings");
   expect(stdout).toContain(`shifted (high, does not block) at ${MOVED}:12-13,`);
-  expect(stdout).toMatch(/^gone .* gone/m);
+  expect(stdout).toMatch(/^ {2}gone .* gone/m);
 });
 
 test("a finding of another branch's work, or of uncommitted work, is on no line here", async () => {

@@ -124,12 +124,12 @@ describe("after review 3", () => {
     repo.commit({ [FILE]: "fixed\n" });
     expect((await repo.run("validate", "--", "true")).json.state).toBe("clean_handoff");
     const exported = async (format) => (await repo.runText("export", "--format", format, "--latest")).stdout;
-    expect(await exported("csv")).toMatch(/,sixth-try,.*,fixed_unreviewed,self-reported,,\r\n$/);
+    expect(await exported("csv")).toMatch(/,sixth-try,.*,fixed_unreviewed,self-reported,,,[^,]+,[^,]*\r\n$/);
     expect(await exported("sarif")).toContain("fixed_unreviewed");
     for (const format of ["text", "markdown", "github"]) {
       const { code, stdout } = await repo.runText("check", "--format", format);
       expect([code, stdout.replaceAll("\\", "")]).toEqual([0, expect.stringMatching(/fixed, not reviewed/)]);
-      expect(stdout).toContain("Validated with: true. No reviewer saw 2 changed lines.");
+      expect(stdout).toContain("Tested with: true. No reviewer saw 2 changed lines.");
     }
   });
 });

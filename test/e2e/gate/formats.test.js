@@ -47,7 +47,7 @@ describe("a finding is at the head's lines", () => {
       /^::error file=b.js,line=23,endLine=24,.*^::warning file=other.js,line=3,/ms,
     );
     expect(await shown(clone, "markdown", ...base)).toMatch(
-      /### Blockers.*`b.js:23-24`.*### Open debt.*`other.js:3`/s,
+      /### Blockers.*`b.js:23-24`.*### Findings that do not block.*`other.js:3`/s,
     );
     expect(JSON.parse(await shown(clone, "gitlab", ...base))).toMatchObject([
       {

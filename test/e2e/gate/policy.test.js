@@ -856,7 +856,7 @@ test("--explain shows the rule, and why each record counts or does not", async (
     expect.stringContaining("Not counted: review 1 of own, by Me (self-reported)"),
   ]);
   expect((await repo.runText("check", "--explain", "pay/other.js")).stdout).toMatch(
-    /^pay\/other.js: not in this change\nIt requires:/,
+    /^pay\/other.js: not in this change\nIt requires:/m,
   );
   for (const flags of [["pay"], ["../outside"], [FEE, "--each"]])
     expect((await repo.runText("check", "--explain", ...flags)).code).toBe(2);

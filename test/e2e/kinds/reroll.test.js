@@ -110,7 +110,7 @@ test("a contract's blocker outlives asking its critic again, until a person deci
   expect((await runOverrideIn(c.repo, refused.json.error)).code).toBe(0);
   const { promotable, envelope } = await rr.verifyContract(c.options);
   const { page } = await rr.showRecord({ cwd: c.repo.dir, record: envelope.report_sha256 });
-  expect([promotable, page]).toEqual([true, expect.stringContaining("not ready, overruled")]);
+  expect([promotable, page]).toEqual([true, expect.stringContaining("not ready, passed by a decision")]);
 });
 
 test("a blocker may go when the settings have changed, or when it is about the code", async () => {

@@ -225,7 +225,7 @@ describe("faults leave the report pending, and use no review", () => {
     expect([write.status, write.stderr]).toEqual([2, expect.stringContaining("permission denied")]);
     expect(write.stderr).toMatch(/\.git is read-only here.*\n.*review-report mcp.*--add-dir/);
     expect(write.stderr).not.toContain("free space");
-    expect([status.status, status.stdout]).toEqual([0, expect.stringContaining("review_due")]);
+    expect([status.status, status.stdout]).toEqual([0, expect.stringContaining("Not reviewed yet")]);
   });
 
   test("a pending report that was edited by hand is set aside, never retained", async () => {

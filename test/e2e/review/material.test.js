@@ -29,7 +29,7 @@ test("a lock file gets only the room that is left, and what has none is a file i
     expect.stringContaining("long.js, a.lock: there was no room"),
     expect.stringContaining("does not cover long.js,"),
   ]);
-  expect(page).toContain("| `long.js` | size |");
+  expect(page).toContain("| `long.js` | too large |");
 });
 
 test("lists that are too long for the request are files in the checkout, and a second asking fits too", async () => {

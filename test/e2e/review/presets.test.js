@@ -80,7 +80,7 @@ test.each([
       annex.answered_by,
       `review-report run (${agent}:${model})`,
     ]);
-    expect(page).toContain("6 answers, 600 tokens in, 60 out");
+    expect(page).toContain("6 calls, 600 tokens in, 60 out");
     expect(authority.findings).toMatchObject([{ location: "GEMINI.md:1" }]);
     expect((await repo.run("audit")).code).toBe(0);
   },
@@ -111,7 +111,7 @@ test("a run ends with its findings, and the next review of the goal names the sa
 
 2. src/limit.js:1  (low, does not block; Simplify, `);
   expect(stdout).toContain(
-    "1 candidate raised and rejected:\n  simplify, low, src/limit.js:1: Mere noise.\n    Rejected: It is noise.",
+    "1 point that the verifier rejected:\n  simplify, low, src/limit.js:1: Mere noise.\n    Rejected: It is noise.",
   );
   expect(stdout).not.toContain("\u001b");
 

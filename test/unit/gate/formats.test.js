@@ -46,15 +46,15 @@ test("a flood of hostile findings stays text, worst first, and within the host's
   expect(html.match(/<h\d>.*?[:(]/g).map((heading) => heading.slice(4, -1).trim())).toEqual([
     "Review gate",
     "Blockers",
-    "Not covered",
-    "Open debt",
+    "Files that fail",
+    "Findings that do not block",
     "Decisions",
-    "Records",
+    "Reviews",
   ]);
   expect(html).not.toMatch(/<(?:script|img|a|b|hr)\b/);
   expect(html.replace(/<code.*?<\/code>/gs, "")).not.toMatch(/@someone|#12/);
   expect(comment).toMatch(
-    /blocker-59.*And \d+ more.*false\\?_positive, decided by Tech lead \(self-reported\): Not so\./s,
+    /blocker-59.*And \d+ more.*dismissed, decided by Tech lead \(self-reported\): Not so\./s,
   );
 });
 
