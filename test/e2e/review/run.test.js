@@ -159,7 +159,7 @@ test("a failed run hides nothing that a finished lens raised, and the next step 
   repo.put({ ".git/late.json": JSON.stringify({ findings: [advice("Too late")] }) });
   expect((await run("--candidates", ".git/late.json")).json).toMatchObject({
     reused: true,
-    warnings: [expect.stringContaining("does not hold 1 candidate given now")],
+    warnings: [expect.stringContaining("does not hold 1 possible finding given now")],
   });
 });
 
