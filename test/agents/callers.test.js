@@ -97,7 +97,7 @@ describe("the MCP server", () => {
 const told = (body) =>
   textsIn(body.messages)
     .join()
-    .match(/(?<=Stop hook feedback:\n.*not finished\. )(?:Fix|Next)/g);
+    .match(/(?<=Stop hook feedback:\n.*not finished\..*\n.*\n\n.*\n)(?:Fix|Next)/g);
 const claude = (cwd, env, ...tools) =>
   start(
     "claude",
@@ -204,7 +204,7 @@ describe("the plugin", () => {
     await claude(repo.dir, env, "Skill", "mcp__plugin_review-report_review-report");
     expect(textsIn(bodies[0]).join()).toContain("- review-report:review-report: Have a change reviewed");
     expect(textsIn(bodies.at(-1).messages).join()).toMatch(
-      /# Get a change reviewed.*still at work.*"verdict":"clean".*not finished.*Next: review-report run/s,
+      /# Get a change reviewed.*still at work.*"verdict":"clean".*Next: review-report run.*not finished/s,
     );
     expect([repo.reports().length, told(bodies.at(-1))]).toEqual([1, ["Next"]]);
   });
