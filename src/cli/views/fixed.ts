@@ -1,5 +1,6 @@
 // How `run --fix` ends: what was found, what was changed, what is left, and what it cost.
 
+import { verdictWord } from "../../gate/words.js";
 import { describeEffort } from "../../records/five-lens/evidence-page.js";
 import type { FixCommit, FixedRun, LoopReview } from "../../review/loop/outcome.js";
 import { count, shorten, shortHash, someOf } from "../../util/text.js";
@@ -18,7 +19,7 @@ function foundLines({ reviews, findings }: FixedRun): string[] {
     return ids.length > 0 ? `, and again ${someOf(ids)}` : "";
   };
   const ofReview = (review: LoopReview): string[] => [
-    `Review ${review.review_ordinal}: ${review.verdict === "blocked" ? "blocked" : "passed"}${again(review)}`,
+    `Review ${review.review_ordinal}: ${verdictWord(review.verdict)}${again(review)}`,
     ...findings
       .filter(({ id }) => firstToRaise(id) === review)
       .slice(0, MOST_IN_FULL)

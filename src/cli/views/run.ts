@@ -79,7 +79,7 @@ export function reviewedText(run: FinishedRun, style: Style): string {
 export function previewText(preview: Preview, style: Style): string {
   const undecided = preview.undecided.map((one) => `  ${describeCandidate(one)}`);
   const head = [
-    `Preview: it would ${preview.verdict === "blocked" ? "be blocked" : "pass"}. Nothing was saved.`,
+    `Preview: it would ${preview.passes ? "pass" : "be blocked"}. Nothing was saved.`,
     `To save it: ${preview.next}`,
     ...titledLines("Possible findings, which no verifier is set up to decide:", undecided),
   ];
